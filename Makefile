@@ -1,0 +1,101 @@
+# `make` builds build/fitd. `make demo` and `make test` first install the packages they need.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SANITIZE ?=
+MAKEFLAGS += --no-print-directory
+JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+LIBRARIES := glib-2.0 libcjson libmicrohttpd sqlite3 zlib lapacke openblas
+TEST_LIBRARIES := check libcurl
+system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 $(WERROR)
+INCLUDES := -Iinclude -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
+	$(call system_includes,$(LIBRARIES))
+# Contraction would let the compiler choose where to round, and results would vary by build.
+COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong \
+	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+C_FLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes $(INCLUDES) $(COMMON) \
+	$(CPPFLAGS) $(CFLAGS)
+CXX_FLAGS = -std=c++17 -fno-exceptions -fno-rtti $(WARNINGS) $(INCLUDES) $(COMMON) \
+	$(CPPFLAGS) $(CFLAGS)
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lstdc++ -lm
+
+# Each file of kernels is compiled once for every instruction set: see src/math/kernels/simd.h.
+ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi2 -mpopcnt
+ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
+
+sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))
+objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
+KERNELS := $(call sources_in,src/math/kernels)
+SOURCES := $(filter-out src/main.c $(KERNELS),$(call sources_in,src))
+OBJECTS := $(call objects_of,$(SOURCES)) \
+	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
+SUITES := unit contract api
+
+.PHONY: all clean demo format lint test suites $(SUITES:%=test-%)
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/fitd
+
+$(BUILD)/fitd: $(BUILD)/src/main.o $(BUILD)/libfitd.a
+	$(CC) $(COMMON) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libfitd.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D) && echo "  CC $<"
+	@$(CC) $(C_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.cc
+	@mkdir -p $(@D) && echo "  CXX $<"
+	@$(CXX) $(CXX_FLAGS) -MMD -MP -c -o $@ $<
+
+define kernel_rule
+$$(BUILD)/%.$(1).o: %.c
+	@mkdir -p $$(@D) && echo "  CC $$< ($(1))"
+	@$$(CC) $$(C_FLAGS) $$(ISA_FLAGS_$(1)) -DKERNEL_ISA=$(1) -DKERNEL_ISA_$(1) -MMD -MP -c -o $$@ $$<
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+$(BUILD)/tests/%.o: INCLUDES += -Itests -Isrc
+
+define suite_rule
+$$(BUILD)/test-$(1): $$(call objects_of,$$(call sources_in,tests/$(1) tests/support)) \
+		$$(BUILD)/libfitd.a
+	@$$(CC) $$(COMMON) $$(LDFLAGS) -o $$@ $$^ $$(LIBS) $$(shell pkg-config --libs $$(TEST_LIBRARIES))
+
+# GLib's slice allocator locks in a way that the sanitizers cannot follow.
+test-$(1): $$(BUILD)/test-$(1)
+	@FITD=$$(BUILD)/fitd G_SLICE=always-malloc $$<
+endef
+$(foreach suite,$(SUITES),$(eval $(call suite_rule,$(suite))))
+test-api: $(BUILD)/fitd
+suites: $(SUITES:%=test-%)
+
+# A second make reads the flags of the libraries that were just installed.
+test:
+	@scripts/install-packages.sh build test
+	@$(MAKE) $(JOBS) --output-sync=target suites
+
+demo:
+	@scripts/install-packages.sh build demo
+	@$(MAKE) $(JOBS) all
+	@scripts/demo.sh $(BUILD)/fitd
+
+lint:
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%)
+	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -Isrc -DKERNEL_ISA=portable
+
+format:
+	clang-format -i $$(find src include tests -name '*.[ch]' -o -name '*.cc')
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -1,0 +1,156 @@
+/* The contract between the model layer and a learning algorithm: features in, numbers out.
+ *
+ * An algorithm is one Algorithm value and one line of src/algo/registry.c. It is planned, fitted
+ * into a bundle of arrays, and prepared from that bundle, whether fresh or loaded. From then on it
+ * is immutable and serves any number of threads. The same data, parameters and seed give the same
+ * bits on any number of threads, and a row's prediction does not depend on its batch. */
+#pragma once
+
+#include "fitd/algo/features.h"
+#include "fitd/base/params.h"
+#include "fitd/base/progress.h"
+#include "fitd/base/warnings.h"
+
+typedef enum {
+    TASK_CLASSIFICATION,
+    TASK_REGRESSION,
+    TASK_CLUSTERING,
+    TASK_PROJECTION,
+    TASK_ASSOCIATION,
+    TASK_COUNT
+} Task;
+
+extern const char *const task_names[TASK_COUNT + 1];
+
+static inline bool task_is_supervised(Task task)
+{
+    return task == TASK_CLASSIFICATION || task == TASK_REGRESSION;
+}
+
+/* How an algorithm wants a table encoded. */
+typedef enum {
+    INPUT_MATRIX,  /* as a matrix, so the rare levels of a wide category are pooled */
+    INPUT_COLUMNS, /* as it is: the algorithm reads codes and missing numbers itself */
+    INPUT_BASKETS, /* as sets of items, in the words block, numbered in order of name */
+} Input;
+
+/* The default of the request's `scale`. */
+typedef enum { SCALE_NEVER, SCALE_ALWAYS, SCALE_MIXED_TYPES } Scaling;
+
+/* All that is known before any row is looked at. */
+typedef struct {
+    Task task;
+    const void *params; /* the struct that Algorithm.params describes */
+    const Layout *layout;
+    Names classes; /* sorted, and at least two; none unless the task is classification */
+} Shape;
+
+typedef struct {
+    Shape shape;
+    Features x;              /* at least one row and one column */
+    const uint32_t *classes; /* of each row, to classify; in a fold, a class may have no rows */
+    const double *targets;   /* of each row, for regression */
+    uint64_t seed;
+    Progress progress;
+    Warnings *warnings; /* for the fitting thread alone; may be NULL */
+} Problem;
+
+/* What the `outputs` values of a predicted row are. */
+typedef enum {
+    VALUES_TARGET,        /* the one predicted number */
+    VALUES_PROBABILITIES, /* of each class */
+    VALUES_SCORES,        /* of each class, or of the second of two */
+    VALUES_DISTANCES,     /* to each centre */
+    VALUES_PROJECTIONS,
+} ValueKind;
+
+typedef struct {
+    /* Given to `prepare`. */
+    Shape shape;
+    const Bundle *arrays; /* every double in it is finite */
+    Arena arena;          /* lives as long as the estimator */
+
+    /* Set by `prepare`. */
+    const void *state; /* the algorithm's own view of the arrays, laid out for serving */
+    ValueKind value_kind;
+    size_t outputs;
+    size_t row_cost; /* roughly, in multiply-adds; cheap requests skip the trip to a worker */
+} Estimator;
+
+/* Room for the rows asked for, the first of them at index 0. */
+typedef struct {
+    uint32_t *labels; /* a class or cluster for each row; NULL for other tasks */
+    double *values;   /* `outputs` for each row */
+} Outputs;
+
+enum { PREDICT_BLOCK_ROWS = 256 };
+
+/* A query's reply: members of an open JSON object or, if it sets `media_type`, text instead. */
+typedef struct {
+    Writer *json;
+    Buffer text;
+    const char *media_type;
+} Answer;
+
+/* A question that a fitted model answers at /v1/models/REF/NAME, such as its rules. */
+typedef struct {
+    const char *name;
+    const char *help;
+    bool takes_body; /* a POST whose JSON body holds parameters; otherwise a GET */
+    ParamTable params;
+    bool (*answer)(const Estimator *estimator, const void *params, Answer *answer, Error *err);
+} Query;
+
+typedef struct {
+    const char *name;
+    const char *help;
+    bool tasks[TASK_COUNT];
+    Input input;
+    Scaling scaling;
+    ParamTable params;
+
+    /* Whether, with these parameters, it keeps words sparse and so can take a whole vocabulary.
+     * Otherwise, or if this is NULL, it gets the commonest terms. */
+    bool (*keeps_words_sparse)(const void *params);
+
+    /* Refuses what is wrong before a job is accepted, and estimates the peak bytes of the fit,
+     * its result included and its features not. It takes no more than a pass over the rows. */
+    bool (*plan)(const Problem *problem, size_t *bytes, Error *err);
+
+    /* Runs after `plan` has passed. All that it stores must be finite. */
+    bool (*fit)(const Problem *problem, Bundle *arrays, Error *err);
+
+    /* The arrays may come from an outside file: verify every count and index that the functions
+     * below rely on, against the shape. */
+    bool (*prepare)(Estimator *estimator, Error *err);
+
+    /* Writes the members of the model document's `details`. */
+    bool (*describe)(const Estimator *estimator, Writer *out, Error *err);
+
+    /* The rest may be NULL. */
+
+    /* Predicts or projects at most PREDICT_BLOCK_ROWS rows. */
+    bool (*predict)(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
+                    Error *err);
+
+    /* Maps `rows` projections back to rows of `width` features, in scaled units. */
+    void (*inverse)(const Estimator *estimator, const double *projections, size_t rows,
+                    double *features);
+
+    /* Writes the members of `metrics.training` for a task that has no target. */
+    bool (*score)(const Estimator *estimator, const Problem *problem, Writer *out, Error *err);
+
+    const Query *queries; /* up to one with no name */
+} Algorithm;
+
+size_t algorithm_count(void);
+const Algorithm *algorithm_at(size_t index);
+
+/* An unknown name is an error that suggests the nearest. */
+bool algorithm_find(const char *name, const Algorithm **out, Error *err);
+
+/* NULL if it has none of that name. */
+const Query *algorithm_query(const Algorithm *algorithm, const char *name);
+
+/* For Algorithm.keeps_words_sparse. */
+bool always_sparse(const void *params);

@@ -1,0 +1,46 @@
+/* Budgeted allocations that are freed together. An arena belongs to one thread at a time.
+ *
+ *     g_auto(Arena) arena = {0};
+ *     double *sums;
+ *     TRY(ARENA_NEW(&arena, sums, count, err));
+ */
+#pragma once
+
+#include "fitd/base/error.h"
+#include "fitd/base/text.h"
+
+#include <stdint.h>
+
+typedef struct {
+    struct ArenaBlock *blocks;
+    char *spare; /* the unused end of the newest block of small allocations */
+    size_t spare_bytes;
+} Arena;
+
+/* Zeroed, on a cache line, and never NULL on success, even for a count of 0. */
+void *arena_alloc(Arena *arena, size_t count, size_t size, Error *err);
+#define ARENA_NEW(arena, pointer, count, err)                                                      \
+    (((pointer) = arena_alloc(arena, count, sizeof *(pointer), err)) != NULL)
+
+/* Terminated copies; NULL on failure. */
+char *arena_text(Arena *arena, Text text, Error *err);
+char *arena_printf(Arena *arena, Error *err, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Has the arena call destroy(object) when it is cleared, newest first. */
+void arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
+
+void arena_clear(Arena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
+
+/* A product that saturates, so that an overflow becomes a refused allocation. */
+static inline size_t size_times(size_t a, size_t b)
+{
+    size_t product;
+    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+/* How many chunks of `chunk` cover `count`. */
+static inline size_t chunks_of(size_t count, size_t chunk)
+{
+    return count / chunk + (count % chunk != 0);
+}

@@ -1,0 +1,34 @@
+/* Numbers distinct strings 0, 1, 2... in order of arrival. Budgeted; {0} is empty.
+ * Any number of threads may read one that is no longer added to. */
+#pragma once
+
+#include "fitd/base/buffer.h"
+#include "fitd/base/bundle.h"
+
+#define NO_CODE UINT32_MAX
+
+typedef struct {
+    uint32_t count;
+    Buffer strings; /* each terminated, in code order */
+    Buffer ends;    /* uint64_t: just past each terminator */
+    Buffer slots;   /* the hash table */
+} Dictionary;
+
+/* The text holds no NUL byte. */
+bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *err);
+
+/* NO_CODE if absent. */
+uint32_t dictionary_find(const Dictionary *dictionary, Text text);
+
+/* Terminated, and valid until the next addition. */
+Text dictionary_text(const Dictionary *dictionary, uint32_t code);
+
+/* The bundle borrows the strings. */
+void dictionary_store(const Dictionary *dictionary, Bundle *bundle, const char *name);
+bool dictionary_load(Dictionary *empty, const Bundle *bundle, const char *name, Error *err);
+
+/* An empty dictionary that the arena clears; NULL on failure. */
+Dictionary *dictionary_new(Arena *arena, Error *err);
+
+void dictionary_clear(Dictionary *dictionary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dictionary, dictionary_clear)

@@ -1,0 +1,12 @@
+/* One line on standard error for each event. Control characters are escaped, so that users' text
+ * cannot forge a line. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum { LOG_ERROR, LOG_WARNING, LOG_INFO, LOG_DEBUG } LogLevel;
+
+/* Events less severe than this are dropped. It starts at LOG_INFO. */
+void log_set_level(LogLevel level);
+
+void log_event(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,114 @@
+/* Parameter tables. One row gives a parameter's type, default, range and help; validation, query
+ * parsing, stored requests and /v1/algorithms all come from it.
+ *
+ *     static const Param rows[] = {
+ *         PARAM_INT(ForestParams, n_estimators, .initial = "100", .min = 1, .max = 5000,
+ *                   .help = "More trees give steadier predictions."),
+ *     };
+ *
+ * Any value may arrive as a string, as it does from a query: "3", "true", "a,b" or "[[1,2]]". */
+#pragma once
+
+#include "fitd/base/writer.h"
+
+#include <math.h>
+
+/* A nested value, such as starting centres. Read it with the tree_ functions below. */
+typedef struct cJSON ParamTree;
+
+/* An int64_t, or the index of a word, that was given as null. */
+#define PARAM_UNSET (-1)
+
+/* A number, or one of the row's words. */
+typedef struct {
+    int word;      /* its index, or PARAM_UNSET */
+    double number; /* NAN for a word or null */
+    bool whole;    /* typed with no point or exponent: a count and not a share */
+} NumberOrWord;
+
+typedef enum {
+    PARAM_KIND_INT,    /* int64_t, never negative; null is PARAM_UNSET */
+    PARAM_KIND_REAL,   /* double; null is NAN */
+    PARAM_KIND_BOOL,   /* bool */
+    PARAM_KIND_CHOICE, /* int or an enum, the index among the words; null is PARAM_UNSET */
+    PARAM_KIND_MIXED,  /* NumberOrWord */
+    PARAM_KIND_STRING, /* const char *; null is NULL */
+    PARAM_KIND_NAMES,  /* Names, from a list or from "a,b"; null has NULL items */
+    PARAM_KIND_TREE,   /* const ParamTree *: one of the words, a list or an object; null is NULL */
+} ParamKind;
+
+typedef struct {
+    const char *name;
+    ParamKind kind;
+    size_t offset;
+    const char *initial;      /* the default, spelt as in a query; NULL for null */
+    bool nullable;            /* implied by a default of null */
+    double min, max;          /* both inclusive; a max of 0 means none */
+    bool above_min;           /* excludes min itself */
+    const char *const *words; /* PARAM_WORDS("gini", "entropy") */
+    const char *help;
+} Param;
+
+typedef struct {
+    const Param *rows;
+    size_t count;
+    size_t size; /* of the struct that holds the values */
+} ParamTable;
+
+/* clang-format off */
+#define PARAM_ROW(kind_, Type, member, ...)                                                        \
+    {.name = #member, .kind = (kind_), .offset = offsetof(Type, member), __VA_ARGS__}
+#define PARAM_TABLE(Type, rows) {rows, G_N_ELEMENTS(rows), sizeof(Type)}
+/* clang-format on */
+#define PARAM_INT(...) PARAM_ROW(PARAM_KIND_INT, __VA_ARGS__)
+#define PARAM_REAL(...) PARAM_ROW(PARAM_KIND_REAL, __VA_ARGS__)
+#define PARAM_BOOL(...) PARAM_ROW(PARAM_KIND_BOOL, __VA_ARGS__)
+#define PARAM_CHOICE(...) PARAM_ROW(PARAM_KIND_CHOICE, __VA_ARGS__)
+#define PARAM_MIXED(...) PARAM_ROW(PARAM_KIND_MIXED, __VA_ARGS__)
+#define PARAM_STRING(...) PARAM_ROW(PARAM_KIND_STRING, __VA_ARGS__)
+#define PARAM_NAMES(...) PARAM_ROW(PARAM_KIND_NAMES, __VA_ARGS__)
+#define PARAM_TREE(...) PARAM_ROW(PARAM_KIND_TREE, __VA_ARGS__)
+#define PARAM_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The page of a list that a request asks for, in int64_t members `limit` and `offset`. */
+#define PARAM_PAGE(Type)                                                                           \
+    PARAM_INT(Type, limit, .initial = "100", .help = "The most entries to return."),               \
+        PARAM_INT(Type, offset, .initial = "0", .help = "How many entries to pass over.")
+
+const Param *params_find(const ParamTable *table, const char *name);
+
+/* Fills `values` from the defaults and the members of `given`, which may be NULL. Strings, names
+ * and trees are copied into the arena. An unknown member is an error that suggests a name. */
+bool params_bind(const ParamTable *table, const ParamTree *given, Arena *arena, void *values,
+                 Error *err);
+
+/* Deals the members of `given` to the first table that has each name, for a query that mixes
+ * several tables. parts[i] receives an object, owned by the arena, to bind to tables[i]. */
+bool params_split(const ParamTable *const *tables, size_t count, const ParamTree *given,
+                  Arena *arena, ParamTree **parts, Error *err);
+
+/* The values as an object that binds to the same values again. */
+void params_write(const ParamTable *table, const void *values, Writer *out, const char *key);
+
+/* The table as a list of {name, type, default, help, ...}. */
+void params_describe(const ParamTable *table, Writer *out, const char *key);
+
+/* NULL unless the tree is a single word. */
+const char *tree_word(const ParamTree *tree);
+
+/* The entries of a list or object; 0 for anything else. */
+size_t tree_count(const ParamTree *tree);
+
+/* Finds one branch for each name, in a list with just as many entries, or in an object, where an
+ * absent name gives NULL and an unknown key is an error. `field` is named in errors. */
+bool tree_branches(const ParamTree *tree, Names names, const char *field, const ParamTree **out,
+                   Error *err);
+
+/* The same for numbers. Values whose names are absent, or all if the tree is NULL, stay as they
+ * are. A bare number does for a single name. */
+bool tree_numbers(const ParamTree *tree, Names names, const char *field, double *values,
+                  Error *err);
+
+/* Steps through a list or object. Each returns NULL at the end. */
+const ParamTree *tree_first(const ParamTree *tree);
+const ParamTree *tree_next(const ParamTree *branch);

@@ -1,0 +1,47 @@
+/* Borrowed runs of UTF-8, and lists of names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+typedef struct {
+    const char *bytes; /* not always terminated */
+    size_t length;
+} Text;
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} Names;
+
+#define NOT_FOUND ((size_t)-1)
+
+/* Arguments for "%.*s" that quote no more of a user's text than a message has room for. */
+#define TEXT_EXCERPT(text) text_excerpt_length(text), (text).bytes
+int text_excerpt_length(Text text);
+
+static inline Text text_of(const char *string)
+{
+    return (Text){string, strlen(string)};
+}
+
+static inline bool text_equal(Text a, Text b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+}
+
+/* Drops ASCII white space from both ends. */
+Text text_trim(Text text);
+
+/* A key that is the same whatever the letter case, outer spaces or accent composition.
+ * The text must be valid UTF-8. Free the result with g_free. */
+char *text_fold(Text text);
+
+size_t names_find(Names names, const char *name);
+
+/* The name that is fewest edits from a misspelt one; NULL for an empty list. */
+const char *names_nearest(Names names, const char *misspelt);
+
+/* "a, b, c", cut short if the list is long. Free the result with g_free. */
+char *names_join(Names names);

@@ -1,0 +1,28 @@
+/* What was dropped, guessed or left unconverged, for the user to read. {0} is an empty list.
+ * A list belongs to one thread at a time. */
+#pragma once
+
+#include "fitd/base/writer.h"
+
+typedef struct {
+    char *code;
+    char *message;
+} Warning;
+
+typedef struct {
+    Warning *items;
+    size_t count;
+} Warnings;
+
+/* Does nothing with a NULL list. Repeats are dropped, and so is a flood under one code. */
+void warn(Warnings *warnings, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void warnings_extend(Warnings *warnings, const Warnings *more);
+
+/* The member "warnings": [{code, message}]. */
+void write_warnings(Writer *out, const Warnings *warnings);
+
+/* Adds the warnings of a JSON object that write_warnings wrote into. */
+bool warnings_read(Warnings *warnings, Text object, Error *err);
+
+void warnings_clear(Warnings *warnings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Warnings, warnings_clear)

@@ -1,0 +1,48 @@
+/* Vector kernels on dense doubles. Each gives the same bits for the same inputs on one instruction
+ * set, wherever the arrays lie. */
+#pragma once
+
+#include "fitd/math/isa.h"
+
+#include <stddef.h>
+
+/* x becomes ((x is NaN ? fill : x) - shift) * factor. */
+typedef struct {
+    double fill, shift, factor;
+} Affine;
+
+/* Of the values that are not NaN, measured from a pivot. */
+typedef struct {
+    double count, sum, squares;
+    double min, max; /* of the values themselves */
+} PivotSums;
+
+/* C += A B, where A is m x k, B is k x n and C is m x n. The rows of B and C are contiguous. */
+typedef struct {
+    size_t m, n, k;
+    const double *a;
+    size_t a_row_stride, a_column_stride;
+    const double *b;
+    size_t b_stride;
+    double *c;
+    size_t c_stride;
+} Product;
+
+typedef struct {
+    double (*dot)(const double *x, const double *y, size_t count);
+
+    /* y += a x */
+    void (*axpy)(double a, const double *x, double *y, size_t count);
+
+    void (*affine)(const double *x, size_t count, Affine map, double *out);
+    PivotSums (*pivot_sums)(const double *x, size_t count, double pivot);
+
+    /* In place, within 2 ulp; results below about 1e-307 are 0. */
+    void (*exp)(double *x, size_t count);
+
+    /* Each entry of C is one chain of multiply-adds in order of k, so it does not depend on m, n
+     * or its neighbours: a row predicts the same bits alone as in a batch. */
+    void (*product)(const Product *product);
+} DenseKernels;
+
+KERNEL_FAMILY(DenseKernels, dense_kernels)

@@ -1,0 +1,35 @@
+/* A trained model: an encoder, an estimator and the report of its training. It is immutable and
+ * reference-counted, and knows neither its name nor its version. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+#include "fitd/table/schema.h"
+
+typedef struct Model Model;
+
+Model *model_ref(Model *model);
+void model_unref(Model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_unref)
+
+const Algorithm *model_algorithm(const Model *model);
+
+/* For its task, classes, row cost and queries. */
+const Estimator *model_estimator(const Model *model);
+
+/* NULL if the task has none. */
+const char *model_target(const Model *model);
+
+/* The feature columns, as rows must be read for it. */
+const Schema *model_schema(const Model *model);
+
+/* About the memory that it occupies. */
+size_t model_bytes(const Model *model);
+
+/* Members of the model document, into an open object. The summary is the few that a list shows:
+ * algorithm, task, target, dataset, rows and created. The document is all but name and version. */
+void model_write_summary(const Model *model, Writer *out);
+bool model_write_document(const Model *model, Writer *out, Error *err);
+
+/* Loading verifies the checksums, and that the parts agree with one another. */
+bool model_save(const Model *model, Sink sink, Error *err);
+bool model_load(Source source, Model **out, Error *err);

@@ -1,0 +1,40 @@
+/* Rows in, predictions or projections out. */
+#pragma once
+
+#include "fitd/model/model.h"
+
+typedef struct {
+    size_t rows;
+    Outputs outputs; /* as the model's estimator describes them */
+    Arena arena;
+} Prediction;
+
+void prediction_clear(Prediction *prediction);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prediction, prediction_clear)
+
+typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE } ModelUse;
+
+/* Fails, naming the call to make instead, unless the model serves this use. */
+bool model_allows(const Model *model, ModelUse use, Error *err);
+
+/* Predicts or projects a table that begins with the columns of model_schema. `out` starts as {0}.
+ */
+bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
+                   Error *err);
+
+/* Relabels: the second of two classes wherever its probability or score reaches the threshold. */
+bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
+                                Error *err);
+
+/* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
+ * `scores`, or with `distances`. */
+void prediction_write(const Model *model, const Prediction *prediction, Writer *out);
+
+/* The member of a reply to /transform: `projections`. */
+void prediction_write_projections(const Model *model, const Prediction *prediction, Writer *out);
+
+/* One number column for each component, as projections must be read for model_write_inverse. */
+const Schema *model_projection_schema(const Model *model);
+
+/* The members `columns` and `rows`: the projections mapped back to the features' own units. */
+bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err);

@@ -1,0 +1,47 @@
+/* A training request, less its table. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+#include "fitd/base/document.h"
+#include "fitd/table/table.h"
+
+typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO } Promotion;
+
+typedef struct {
+    enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
+    size_t folds;
+    double holdout;
+    const char *time; /* a column */
+} Validation;
+
+/* The keys of a request, as `recipe_params` binds them. */
+typedef struct {
+    const char *algorithm;
+    const char *dataset;
+    const char *target;
+    Names features, exclude;
+    int task; /* a Task, or PARAM_UNSET */
+    const ParamTree *params;
+    int scale; /* false, true or PARAM_UNSET */
+    const ParamTree *validation;
+    int64_t seed;
+    Promotion promote;
+} RecipeKeys;
+
+extern const ParamTable recipe_params;
+
+typedef struct {
+    RecipeKeys keys;
+    const Algorithm *algorithm;
+    const void *params; /* bound to the algorithm's table */
+    Validation validation;
+    Arena arena;
+} Recipe;
+
+/* Checks all that can be checked without the table. */
+bool recipe_parse(const cJSON *request, Recipe **out, Error *err);
+void recipe_free(Recipe *recipe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
+
+/* An object that recipe_parse reads back as the same recipe. */
+void recipe_write(const Recipe *recipe, Writer *out, const char *key);

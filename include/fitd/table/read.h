@@ -1,0 +1,32 @@
+/* The one reader, from the bytes of a request to a table: CSV, JSON, NDJSON and baskets. */
+#pragma once
+
+#include "fitd/base/params.h"
+#include "fitd/table/schema.h"
+
+/* The query options that settle what is ambiguous: format, delimiter, header and the rest.
+ * Bind `read_params` to an allocation of read_params.size bytes. */
+typedef struct ReadOptions ReadOptions;
+extern const ParamTable read_params;
+
+typedef struct {
+    Text body;
+    const char *content_type;   /* the header as sent, or NULL */
+    const ReadOptions *options; /* NULL for the defaults */
+} Upload;
+
+/* Columns that a request does not use cannot spoil it: what would be an error in one of their
+ * cells makes them categories instead. Names match as in table_find; unknown ones are ignored. */
+typedef struct {
+    Names only;   /* if there are any, no other column is used */
+    Names except; /* not used */
+} ColumnUse;
+
+/* Infers each column's type. The table has at least one row. */
+bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warnings, Error *err);
+
+/* Reads cells as the schema's types, into the schema's columns in its order, followed by the
+ * columns in `keep` as categories spelt as they were typed. Other columns are ignored, and an
+ * absent one is an error. There may be no rows. This is the path of every prediction. */
+bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
+                   Warnings *warnings, Error *err);

@@ -1,0 +1,22 @@
+/* The names, types and notations that a model expects of the rows it is sent. Immutable. */
+#pragma once
+
+#include "fitd/table/table.h"
+
+typedef struct Schema Schema;
+
+/* Of all the table's columns, in order. The table need not outlive it. */
+bool schema_of(const Table *table, Schema **out, Error *err);
+void schema_free(Schema *schema);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
+
+Names schema_names(const Schema *schema);
+ColumnType schema_type(const Schema *schema, size_t column);
+
+/* Under names that begin "schema.". Loading verifies all that it reads, and keeps no pointer into
+ * the bundle. */
+bool schema_store(const Schema *schema, Bundle *bundle, Error *err);
+bool schema_load(const Bundle *bundle, Schema **out, Error *err);
+
+/* What table_read_as does, for a table that is already in memory. */
+bool table_conform(const Table *table, const Schema *schema, Names keep, Table **out, Error *err);

@@ -1,0 +1,74 @@
+/* Typed columns in memory. A table is immutable once made, and reference-counted. */
+#pragma once
+
+#include "fitd/base/dictionary.h"
+#include "fitd/base/warnings.h"
+
+/* The values are stored. */
+typedef enum {
+    COLUMN_NUMBER,
+    COLUMN_CATEGORY,
+    COLUMN_TEXT,
+    COLUMN_DATE,
+    COLUMN_BASKET, /* a set of items in each row; such a column is the only one of its table */
+    COLUMN_TYPES
+} ColumnType;
+
+extern const char *const column_type_names[COLUMN_TYPES + 1];
+
+/* How a column's cells were spelt: its decimal mark, date order and words for a missing value.
+ * A model keeps it, so that later rows are read in the same way. */
+typedef struct Notation Notation;
+
+typedef struct {
+    const char *name;
+    ColumnType type;
+    bool blank_header; /* its cell in the header was empty, as above R's row names */
+    const Notation *notation;
+
+    /* Numbers, or dates as seconds since 1970 UTC: finite, or NaN where missing. */
+    const double *numbers;
+
+    /* Categories, text and items: codes into `levels`, or NO_CODE where missing. In a table that
+     * was taken from another, some levels may be in no row. */
+    const uint32_t *codes;
+    const Dictionary *levels;
+
+    /* Basket r has the codes from starts[r] up to starts[r + 1], each once, in no set order. */
+    const uint64_t *starts;
+} Column;
+
+typedef struct {
+    size_t rows; /* below UINT32_MAX */
+    size_t width;
+    const Column *columns;
+} Table;
+
+Table *table_ref(const Table *table);
+void table_unref(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_unref)
+
+/* Finds a column, ignoring letter case and outer spaces if no name is exact. ERR_UNKNOWN_COLUMN
+ * suggests the nearest name, and blames the parameter `field`. */
+bool table_find(const Table *table, const char *name, const char *field, size_t *index, Error *err);
+
+/* Some of the columns, in the given order, sharing their cells with the table. */
+bool table_select(const Table *table, const size_t *columns, size_t count, Table **out, Error *err);
+
+/* A copy of some of the rows, in the given order. Codes and levels stay as they are. */
+bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err);
+
+/* Counts the distinct values that a column holds, missing cells aside, up to `cap`. */
+bool column_distinct(const Column *column, size_t rows, size_t cap, size_t *out, Error *err);
+
+/* About the memory that the cells occupy. */
+size_t table_bytes(const Table *table);
+
+bool table_save(const Table *table, Sink sink, Error *err);
+bool table_load(Source source, Table **out, Error *err);
+
+/* The members `rows` and `columns`: [{name, type, missing, distinct, ...}]. */
+bool table_write_profile(const Table *table, Writer *out, Error *err);
+
+/* The members `columns`, `rows` and `total`, for one page of the rows. */
+void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *out);

@@ -1,0 +1,27 @@
+/* Trains and queries models within the test's process. What these return lasts until the test
+ * ends, and any failure but try_fit's fails the test. JSON is written with ' for ". */
+#pragma once
+
+#include "fitd/model/predict.h"
+#include "fitd/model/train.h"
+#include "support/test.h"
+
+/* CSV or JSON. */
+const Table *table_from(const char *body);
+
+/* Row-major x as the columns x0, x1..., then y as the column y unless it is NULL. */
+const Table *table_from_matrix(const double *x, size_t rows, size_t columns, const double *y);
+
+/* `request` is a training request, such as "{'algorithm':'pca','params':{'n_components':2}}". */
+Model *fit(const Table *table, const char *request);
+bool try_fit(const Table *table, const char *request, Progress progress, Model **out, Error *err);
+
+const cJSON *document_of(const Model *model);
+const Prediction *predict(const Model *model, const Table *table);
+
+/* The JSON answer to one of the algorithm's queries. */
+const cJSON *ask(const Model *model, const char *query, const char *params);
+
+/* The model's stored form, and the model after a trip through it. */
+Text stored_form(const Model *model);
+Model *reloaded(const Model *model);

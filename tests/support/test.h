@@ -1,0 +1,76 @@
+/* Check tests that register themselves. Each file is a suite named by its path under tests/, so
+ * CK_RUN_SUITE=unit/base/json runs one file and CK_RUN_CASE=name runs one test. */
+#pragma once
+
+#include "fitd/base/document.h"
+
+#include <check.h>
+#include <math.h>
+
+void test_register(const char *file, const TTest *test, int repeats);
+
+/* A test that runs once for each `_i` below `count`. */
+#define TEST_EACH(name, count)                                                                     \
+    static void name(int _i);                                                                      \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        static const TTest test = {#name, name, __FILE__, __LINE__};                               \
+        test_register(__FILE__, &test, (int)(count));                                              \
+    }                                                                                              \
+    static void name(int _i G_GNUC_UNUSED)
+
+#define TEST(name) TEST_EACH(name, 1)
+
+/* Both expect an `Error err` in scope. */
+#define assert_ok(call)                                                                            \
+    do {                                                                                           \
+        if (!(call))                                                                               \
+            ck_abort_msg("%s failed: %s", #call, err.message);                                     \
+    } while (0)
+
+#define assert_fails(call, expected_kind, words)                                                   \
+    do {                                                                                           \
+        ck_assert_msg(!(call), "%s succeeded", #call);                                             \
+        assert_contains(err.message, words);                                                       \
+        ck_assert_str_eq(error_code(err.kind), error_code(expected_kind));                         \
+    } while (0)
+
+#define assert_contains(text, words)                                                               \
+    ck_assert_msg(strstr(text, words), "\"%.1500s\" lacks \"%s\"", text, words)
+
+/* Unlike ck_assert it costs nothing when it holds, so it suits inner loops. NaN fails. */
+#define assert_near(actual, expected, tolerance)                                                   \
+    do {                                                                                           \
+        double actual_ = (actual), expected_ = (expected);                                         \
+        if (!(fabs(actual_ - expected_) <= (tolerance)))                                           \
+            ck_abort_msg("%s is %.17g, not %.17g", #actual, actual_, expected_);                   \
+    } while (0)
+
+/* Frees the object when the test ends. */
+void *test_keep(void *object, GDestroyNotify destroy);
+
+/* printf into a string that lasts until the test ends. */
+const char *test_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Gives parallel_for this many threads until the test ends. A test starts with 2. */
+void test_use_threads(size_t threads);
+
+/* The path of a file in ../shared; or NULL, having said that the test is skipped. */
+const char *test_shared_file(const char *name);
+
+/* Parsed JSON that lasts until the test ends. ' stands for " so that tests need no escapes. */
+const cJSON *test_json(const char *text);
+
+/* The value at a path such as "details.centers.0.1". json_find gives NULL if there is none; the
+ * others fail the test. */
+const cJSON *json_find(const cJSON *root, const char *path);
+const cJSON *json_at(const cJSON *root, const char *path);
+double number_at(const cJSON *root, const char *path);
+const char *string_at(const cJSON *root, const char *path);
+size_t length_at(const cJSON *root, const char *path);
+
+/* The value as compact JSON, with ' for ". */
+const char *printed_at(const cJSON *root, const char *path);
+
+/* The message of the document's warning with this code, or NULL. */
+const char *warning_in(const cJSON *document, const char *code);
