@@ -1,0 +1,27 @@
+/* All that the daemon keeps: data sets, jobs and models, over one data folder.
+ * Every function that takes a Service, here and in the neighbouring headers, is thread-safe. */
+#pragma once
+
+#include "fitd/base/error.h"
+
+typedef struct Service Service;
+
+typedef struct {
+    const char *data_dir; /* made if it is absent; one service a folder */
+    size_t threads;       /* for computing, shared by all jobs */
+} ServiceConfig;
+
+/* Set the memory limit first. The service makes the lower-priority compute pool, gives it to
+ * parallel_for and becomes the budget's reclaimer, so a process has one service at a time. */
+bool service_open(const ServiceConfig *config, Service **out, Error *err);
+
+/* Begins to run jobs, first those that the last run left unfinished. `job_ended`, which may be
+ * NULL, is called on any thread after a job has ended, until service_stop returns. */
+void service_start(Service *service, void (*job_ended)(void *context), void *context);
+
+/* Interrupts the running jobs, which the next start runs again, and waits for their threads. */
+void service_stop(Service *service);
+
+/* Stops the service if it still runs. */
+void service_free(Service *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
