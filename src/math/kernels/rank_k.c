@@ -1,0 +1,117 @@
+/* A tile of dot products is summed lane by lane in registers, so columns need no transposing. */
+#include "fitd/math/rank_k.h"
+
+#include "simd.h"
+
+enum {
+    TILE_I = 4,
+    TILE_J = VEC_REGISTERS == 32 ? 6 : 3,
+    TILE = TILE_I * TILE_J,
+    BAND = 64, /* vectors of A that stay in the second-level cache while B streams past */
+};
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* The sums of neighbouring lanes: those of a, then those of b. */
+static inline Vec add_pairs(Vec a, Vec b)
+{
+#if defined(KERNEL_ISA_avx512)
+#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14
+#elif defined(KERNEL_ISA_avx2)
+#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6
+#else
+#define EVERY_OTHER(n) n, n + 2
+#endif
+    return __builtin_shufflevector(a, b, EVERY_OTHER(0)) +
+           __builtin_shufflevector(a, b, EVERY_OTHER(1));
+}
+
+/* Lane i of the result is the sum of vectors[i], which it overwrites. */
+SPECIALISED Vec sum_each(Vec *vectors)
+{
+    UNROLLED
+    for (int halving = 1; halving <= __builtin_ctz(LANES); halving++) {
+        UNROLLED
+        for (size_t i = 0; i < (size_t)LANES >> halving; i++)
+            vectors[i] = add_pairs(vectors[2 * i], vectors[2 * i + 1]);
+    }
+    return vectors[0];
+}
+
+SPECIALISED void multiply_step(const double *const *a, const double *const *b, size_t at,
+                               size_t count, Vec *sums)
+{
+    Vec right[TILE_J];
+    UNROLLED
+    for (size_t j = 0; j < TILE_J; j++)
+        right[j] = count == LANES ? vec_load(b[j] + at) : vec_load_first(b[j] + at, count);
+    UNROLLED
+    for (size_t i = 0; i < TILE_I; i++) {
+        Vec left = count == LANES ? vec_load(a[i] + at) : vec_load_first(a[i] + at, count);
+        UNROLLED
+        for (size_t j = 0; j < TILE_J; j++)
+            sums[i * TILE_J + j] = vec_fma(left, right[j], sums[i * TILE_J + j]);
+    }
+}
+
+/* A tile that overhangs the edge repeats the last vector, and drops those products. */
+static void update_tile(const RankUpdate *update, size_t top, size_t left)
+{
+    const double *a[TILE_I], *b[TILE_J];
+    UNROLLED
+    for (size_t i = 0; i < TILE_I; i++)
+        a[i] = update->a + smaller(top + i, update->last - 1) * update->stride;
+    UNROLLED
+    for (size_t j = 0; j < TILE_J; j++)
+        b[j] = update->b + smaller(left + j, update->last - 1) * update->stride;
+
+    Vec sums[TILE] = {0};
+    size_t at = 0;
+    for (; at + LANES <= update->length; at += LANES)
+        multiply_step(a, b, at, LANES, sums);
+    if (at < update->length)
+        multiply_step(a, b, at, update->length % LANES, sums);
+
+    double totals[TILE + LANES] = {0};
+    UNROLLED
+    for (size_t t = 0; t < TILE; t += LANES)
+        vec_store(totals + t, sum_each(sums + t));
+
+    for (size_t i = top < left ? left : top; i < smaller(top + TILE_I, update->last); i++) {
+        double *c = update->c + i * update->c_stride + left;
+        const double *row = totals + (i - top) * TILE_J;
+        for (size_t j = 0; j < smaller(TILE_J, i + 1 - left); j++)
+            c[j] += row[j];
+    }
+}
+
+static void update(const RankUpdate *update)
+{
+    for (size_t band = update->first; band < update->last; band += BAND) {
+        size_t end = smaller(band + BAND, update->last);
+        for (size_t left = 0; left < end; left += TILE_J)
+            for (size_t top = band; top < end; top += TILE_I)
+                if (left < top + TILE_I)
+                    update_tile(update, top, left);
+    }
+}
+
+static void update_sparse(const MixedRow *row, double *c, size_t c_stride)
+{
+    for (size_t e = 0; e < row->count; e++) {
+        double value = row->values[e], *sums = c + row->columns[e] * c_stride;
+        size_t j = 0;
+        for (; j + LANES <= row->n_dense; j += LANES)
+            vec_store(sums + j,
+                      vec_fma(vec_splat(value), vec_load(row->dense + j), vec_load(sums + j)));
+        for (; j < row->n_dense; j++)
+            sums[j] += value * row->dense[j];
+        for (size_t other = 0; other <= e; other++)
+            sums[row->columns[other]] += value * row->values[other];
+    }
+}
+
+const RankKernels KERNELS(rank_kernels) = {.update = update, .update_sparse = update_sparse};
