@@ -1,0 +1,69 @@
+#include "fitd/math/sets.h"
+
+#include "simd.h"
+
+#include <stdlib.h>
+
+typedef uint32_t Members __attribute__((vector_size(sizeof(Vec))));
+enum { MEMBER_LANES = sizeof(Members) / sizeof(uint32_t), SHORT_LIST = 128 };
+
+static int compare_members(const void *a, const void *b)
+{
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* A member's place is the number of smaller ones. Counting them takes no branch on the data. */
+static void sort(uint32_t *members, size_t count)
+{
+    if (count > SHORT_LIST) {
+        qsort(members, count, sizeof *members, compare_members);
+        return;
+    }
+    uint32_t given[SHORT_LIST + MEMBER_LANES];
+    memset(given + count, 0, sizeof(Members));
+    memcpy(given, members, count * sizeof *members);
+    for (size_t first = 0; first < count; first += MEMBER_LANES) {
+        Members block, places = {0};
+        memcpy(&block, given + first, sizeof block);
+        for (size_t i = 0; i < count; i++)
+            places -= (Members)(block > given[i]);
+        for (size_t lane = 0; lane < MEMBER_LANES && first + lane < count; lane++)
+            members[places[lane]] = given[first + lane];
+    }
+}
+
+#if defined(KERNEL_ISA_avx512)
+
+/* Looks up the bits of each half byte (Mula, Kurz and Lemire, 2018). */
+static size_t intersect(const uint64_t *a, const uint64_t *b, size_t words, uint64_t *both)
+{
+    const __m512i bits_in = _mm512_set4_epi32(0x04030302, 0x03020201, 0x03020201, 0x02010100);
+    const __m512i low = _mm512_set1_epi8(0x0f);
+    __m512i sums = {0};
+    for (size_t w = 0; w < words; w += LANES) {
+        __mmask8 live = words - w < LANES ? (__mmask8)((1u << (words - w)) - 1) : 0xff;
+        __m512i v = _mm512_maskz_loadu_epi64(live, a + w) & _mm512_maskz_loadu_epi64(live, b + w);
+        _mm512_mask_storeu_epi64(both + w, live, v);
+        __m512i bytes = _mm512_shuffle_epi8(bits_in, v & low) +
+                        _mm512_shuffle_epi8(bits_in, _mm512_srli_epi64(v, 4) & low);
+        sums += _mm512_sad_epu8(bytes, _mm512_setzero_si512());
+    }
+    return (size_t)_mm512_reduce_add_epi64(sums);
+}
+
+#else
+
+static size_t intersect(const uint64_t *a, const uint64_t *b, size_t words, uint64_t *both)
+{
+    size_t count = 0;
+    for (size_t w = 0; w < words; w++) {
+        both[w] = a[w] & b[w];
+        count += (size_t)__builtin_popcountll(both[w]);
+    }
+    return count;
+}
+
+#endif
+
+const SetKernels KERNELS(set_kernels) = {.sort = sort, .intersect = intersect};
