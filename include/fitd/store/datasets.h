@@ -1,0 +1,41 @@
+/* datasets.db: immutable generations of rows, and the names that point at some of them. */
+#pragma once
+
+#include "fitd/store/store.h"
+
+typedef struct {
+    const char *name; /* NULL for rows that came with a training request */
+    int64_t generation;
+    int64_t rows, columns;
+    const char *profile;  /* a JSON object; NULL without a name, and in lists */
+    const char *warnings; /* a JSON object; NULL in lists */
+    const char *created;
+} DatasetRecord;
+
+/* Stores a new generation and points the record's name, if it has one, at it. `previous` receives
+ * the generation that had the name, or 0. The record's generation and time are ignored. */
+bool store_add_generation(Store *store, const DatasetRecord *record, Saver cells,
+                          int64_t *generation, int64_t *previous, Error *err);
+
+/* Each gives NULL if there is none. */
+bool store_find_dataset(Store *store, const char *name, Arena *arena, const DatasetRecord **out,
+                        Error *err);
+bool store_find_generation(Store *store, int64_t generation, Arena *arena,
+                           const DatasetRecord **out, Error *err);
+
+/* DatasetRecords, by name. */
+bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
+
+/* The int64_t of each generation that has no name. */
+bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err);
+bool store_generation_is_named(Store *store, int64_t generation, bool *out, Error *err);
+
+bool store_load_generation(Store *store, int64_t generation, Loader cells, Error *err);
+
+/* Removes the name alone. `previous` receives the generation that had it, or 0. */
+bool store_unname_dataset(Store *store, const char *name, int64_t *previous, Error *err);
+
+/* Deletes a generation that has no name. Later ones reuse its space, until store_shrink_datasets
+ * returns that to the file system. */
+bool store_drop_generation(Store *store, int64_t generation, Error *err);
+void store_shrink_datasets(Store *store);

@@ -1,0 +1,69 @@
+/* models.db: training jobs. They share a file with the versions so that a job's success, its
+ * version and the move of `live` are one transaction. */
+#pragma once
+
+#include "fitd/store/models.h"
+
+typedef enum {
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_STATES
+} JobState;
+
+/* As they are stored. */
+extern const char *const job_state_names[JOB_STATES];
+
+typedef struct {
+    int64_t id;
+    const char *model;
+    const char *request; /* a JSON object */
+    int64_t generation;  /* of its rows, in datasets.db */
+    int64_t memory;      /* the bytes that it should need */
+    JobState state;
+    int64_t attempts;
+
+    /* Once it has succeeded. */
+    int64_t version;
+    const char *summary; /* the version's, or NULL if that has been deleted */
+    bool promoted;
+    const char *promotion; /* why it was promoted or not */
+
+    const char *error; /* a JSON object, once it has failed or been cancelled */
+    const char *created, *started, *finished;
+} JobRecord;
+
+/* Queues a job with the record's model, request, generation and memory. */
+bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
+
+/* Marks a queued job as running, which counts as an attempt; and takes both back. */
+bool store_begin_job(Store *store, int64_t id, Error *err);
+bool store_requeue_job(Store *store, int64_t id, Error *err);
+
+/* Ends an unfinished job as JOB_FAILED or JOB_CANCELLED. */
+bool store_abandon_job(Store *store, int64_t id, JobState state, const char *error, Error *err);
+
+typedef struct {
+    VersionRecord version; /* its number is ignored */
+    int64_t blob;
+    bool promoted;
+    const char *promotion;
+} JobSuccess;
+
+/* Ends a running job and gives its model the next version; a promoted one becomes `live`. */
+bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int64_t *version,
+                       Error *err);
+
+/* Queues again the jobs that a crash left running, except that those which have had `attempts`
+ * fail with `error`. Lists the JobRecords of the whole queue, oldest first. */
+bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena *arena,
+                        Listing *out, Error *err);
+
+/* NULL if there is none. */
+bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err);
+
+/* JobRecords, newest first: of one model or, if that is NULL, of all. */
+bool store_list_jobs(Store *store, const char *model, Slice slice, Arena *arena, Listing *out,
+                     Error *err);

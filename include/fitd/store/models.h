@@ -1,0 +1,57 @@
+/* models.db: the versions of each model, and their aliases. */
+#pragma once
+
+#include "fitd/store/store.h"
+
+#define LIVE_ALIAS "live"
+
+typedef struct {
+    const char *model;
+    int64_t version;
+    const char *task;
+    const char *target;  /* may be NULL */
+    const char *summary; /* a JSON object */
+} VersionRecord;
+
+typedef struct {
+    const char *alias;
+    int64_t version;
+    bool pinned; /* set by hand */
+} AliasRecord;
+
+/* Stores a model's bytes, for store_succeed_job to make a version of. A blob that no version takes
+ * is deleted by store_discard_model_blob, or else when the store is next opened. */
+bool store_add_model_blob(Store *store, Saver model, int64_t *blob, Error *err);
+void store_discard_model_blob(Store *store, int64_t blob);
+
+/* `found` is false, and nothing is loaded, if there is no such version. */
+bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
+                        bool *found, Error *err);
+
+/* Each gives NULL if there is none. */
+bool store_find_version(Store *store, const char *model, int64_t version, Arena *arena,
+                        const VersionRecord **out, Error *err);
+bool store_find_alias(Store *store, const char *model, const char *alias, Arena *arena,
+                      const AliasRecord **out, Error *err);
+
+/* A VersionRecord for each model, by name: its live version, or else its newest. */
+bool store_list_models(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
+
+/* VersionRecords, oldest first, and all the AliasRecords, as they stood at one moment. */
+bool store_list_versions(Store *store, const char *model, Slice slice, Arena *arena,
+                         Listing *versions, Listing *aliases, Error *err);
+
+/* The version must exist. */
+bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err);
+bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err);
+
+/* No alias may hold the version. */
+bool store_delete_version(Store *store, const char *model, int64_t version, Error *err);
+
+/* Deletes every version and alias, and cancels the model's unfinished jobs with `job_error`.
+ * `found` is false if there was none of these. The version numbers stay used. */
+bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
+                        Error *err);
+
+/* Returns the space of what was deleted to the file system. */
+void store_shrink_models(Store *store);

@@ -1,0 +1,37 @@
+/* The data folder and its two SQLite files. The store keeps bytes, and knows no model or table.
+ *
+ * Every function is thread-safe. A change is whole and on disk when its function returns true,
+ * and absent otherwise. Reads never wait for a write. Records come back in the caller's arena, and
+ * times are ISO 8601 in UTC. */
+#pragma once
+
+#include "fitd/base/bundle.h"
+
+typedef struct Store Store;
+
+/* Fails if another process has the folder, or if a later release has written to it. */
+bool store_open(const char *folder, Store **out, Error *err);
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* Large things are streamed in and out. */
+typedef struct {
+    bool (*save)(const void *object, Sink sink, Error *err);
+    const void *object;
+} Saver;
+
+typedef struct {
+    bool (*load)(Source source, void *out, Error *err);
+    void *out;
+} Loader;
+
+/* The part of a list to return. */
+typedef struct {
+    int64_t limit, offset;
+} Slice;
+
+typedef struct {
+    void *records;
+    size_t count;
+    size_t total; /* in the whole list */
+} Listing;

@@ -1,0 +1,119 @@
+#include "blob.h"
+
+#include "fitd/base/log.h"
+
+enum { CHUNK_BYTES = 256 << 10, CHUNKS_PER_TRANSACTION = 64 };
+
+#define DELETE_BLOB "DELETE FROM chunks WHERE blob = ?"
+
+typedef struct {
+    Database *database;
+    Transaction tx;
+    int64_t blob, position;
+    char *partial; /* the start of the next chunk */
+    size_t partial_length;
+} BlobWriter;
+
+static bool put_chunk(BlobWriter *writer, Text bytes, Error *err)
+{
+    if (!writer->tx.database)
+        TRY(database_write(writer->database, &writer->tx, err));
+    TRY(sql_run(&writer->tx,
+                SQL("INSERT INTO chunks (blob, position, bytes) VALUES (?, ?, ?)",
+                    sql_int(writer->blob), sql_int(writer->position), sql_blob(bytes)),
+                err));
+    return ++writer->position % CHUNKS_PER_TRANSACTION != 0 || transaction_commit(&writer->tx, err);
+}
+
+static bool write_bytes(void *context, const void *bytes, size_t count, Error *err)
+{
+    BlobWriter *writer = context;
+    for (const char *next = bytes; count > 0;) {
+        size_t length = MIN(count, CHUNK_BYTES - writer->partial_length);
+        if (length == CHUNK_BYTES) {
+            TRY(put_chunk(writer, (Text){next, length}, err));
+        } else {
+            memcpy(writer->partial + writer->partial_length, next, length);
+            writer->partial_length = (writer->partial_length + length) % CHUNK_BYTES;
+            if (writer->partial_length == 0)
+                TRY(put_chunk(writer, (Text){writer->partial, CHUNK_BYTES}, err));
+        }
+        next += length;
+        count -= length;
+    }
+    return true;
+}
+
+static bool write_all(BlobWriter *writer, Saver saver, Error *err)
+{
+    TRY(saver.save(saver.object, (Sink){write_bytes, writer}, err));
+    if (writer->partial_length > 0)
+        TRY(put_chunk(writer, (Text){writer->partial, writer->partial_length}, err));
+    return !writer->tx.database || transaction_commit(&writer->tx, err);
+}
+
+bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err)
+{
+    uint64_t random;
+    sqlite3_randomness(sizeof random, &random);
+    g_autofree char *partial = g_malloc(CHUNK_BYTES);
+    BlobWriter writer = {
+        .database = database, .blob = (int64_t)(random >> 2) + 1, .partial = partial};
+    if (!write_all(&writer, saver, err)) {
+        transaction_clear(&writer.tx);
+        blob_discard(database, writer.blob);
+        return false;
+    }
+    *blob = writer.blob;
+    return true;
+}
+
+typedef struct {
+    sqlite3_stmt *chunks;
+    Text unread; /* of the current chunk */
+} BlobReader;
+
+static bool read_bytes(void *context, void *bytes, size_t count, Error *err)
+{
+    BlobReader *reader = context;
+    for (char *next = bytes; count > 0;) {
+        while (reader->unread.length == 0) {
+            bool has_row;
+            TRY(sql_step(reader->chunks, &has_row, err));
+            if (!has_row)
+                return fail(err, ERR_DAMAGED, NULL, "the stored bytes end too soon");
+            reader->unread.bytes = sqlite3_column_blob(reader->chunks, 0);
+            reader->unread.length = (size_t)sqlite3_column_bytes(reader->chunks, 0);
+        }
+        size_t length = MIN(count, reader->unread.length);
+        memcpy(next, reader->unread.bytes, length);
+        reader->unread = (Text){reader->unread.bytes + length, reader->unread.length - length};
+        next += length;
+        count -= length;
+    }
+    return true;
+}
+
+bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err)
+{
+    g_autoptr(sqlite3_stmt) chunks = NULL;
+    TRY(sql_prepare(tx,
+                    SQL("SELECT bytes FROM chunks WHERE blob = ? ORDER BY position", sql_int(blob)),
+                    &chunks, err));
+    BlobReader reader = {.chunks = chunks};
+    return loader.load((Source){read_bytes, &reader}, loader.out, err);
+}
+
+bool blob_delete(Transaction *tx, int64_t blob, Error *err)
+{
+    return sql_run(tx, SQL(DELETE_BLOB, sql_int(blob)), err);
+}
+
+void blob_discard(Database *database, int64_t blob)
+{
+    Error err;
+    if (sql_change(database, SQL(DELETE_BLOB, sql_int(blob)), &err))
+        database_shrink(database);
+    else
+        log_event(LOG_WARNING, "unused bytes stay until the next start: %s", err.message);
+}

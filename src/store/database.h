@@ -1,0 +1,51 @@
+/* One SQLite file in WAL mode: a connection that writers take in turn, and one for each reader.
+ *
+ *     g_auto(Transaction) tx = {0};
+ *     TRY(database_write(database, &tx, err));
+ *     TRY(sql_run(&tx, SQL("DELETE FROM datasets WHERE name = ?", sql_text(name)), err));
+ *     return transaction_commit(&tx, err);
+ */
+#pragma once
+
+#include "fitd/base/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+typedef struct Database Database;
+
+typedef struct {
+    const char *file;
+    int32_t application_id;
+    int page_size;
+
+    /* SQL scripts. The file's user_version is how many of them it has been through. */
+    const char *const *migrations;
+    size_t migration_count;
+} DatabaseFormat;
+
+/* Makes the file or brings it up to date, in one transaction. Another program's file, or a later
+ * release's, is refused untouched. */
+bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err);
+void database_free(Database *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
+
+/* Returns free pages to the file system, a few at a time so that other writers get their turns. */
+void database_shrink(Database *database);
+
+typedef struct {
+    Database *database;
+    sqlite3 *connection;
+} Transaction;
+
+/* Each begins a transaction in one that is {0}. A reader sees the file as it was at one moment. */
+bool database_read(Database *database, Transaction *tx, Error *err);
+bool database_write(Database *database, Transaction *tx, Error *err);
+
+/* Each ends the transaction and leaves it {0}. Clearing rolls back. */
+bool transaction_commit(Transaction *tx, Error *err);
+void transaction_clear(Transaction *tx);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Transaction, transaction_clear)
+
+/* Describes the connection's last failure, and returns false. */
+bool database_failure(sqlite3 *connection, Error *err);

@@ -1,0 +1,97 @@
+/* A released migration is never edited: change a schema by adding one to the end of its list. */
+#include "formats.h"
+
+/* A blob is its chunks in order of position. They may be of any length. */
+#define CREATE_CHUNKS                                                                              \
+    "CREATE TABLE chunks ("                                                                        \
+    "  blob INTEGER NOT NULL,"                                                                     \
+    "  position INTEGER NOT NULL,"                                                                 \
+    "  bytes BLOB NOT NULL,"                                                                       \
+    "  UNIQUE (blob, position)"                                                                    \
+    ") STRICT;"
+
+static const char *const models_migrations[] = {
+    CREATE_CHUNKS
+
+    /* A row outlives its model, so that no version number is used twice. */
+    "CREATE TABLE models ("
+    "  name TEXT PRIMARY KEY,"
+    "  last_version INTEGER NOT NULL"
+    ") STRICT, WITHOUT ROWID;"
+
+    /* The task, target and summary repeat what the blob holds, for use without loading it. */
+    "CREATE TABLE versions ("
+    "  model TEXT NOT NULL REFERENCES models,"
+    "  version INTEGER NOT NULL,"
+    "  blob INTEGER NOT NULL UNIQUE,"
+    "  task TEXT NOT NULL,"
+    "  target TEXT,"
+    "  summary TEXT NOT NULL,"
+    "  created TEXT NOT NULL,"
+    "  UNIQUE (model, version)"
+    ") STRICT;"
+
+    "CREATE TABLE aliases ("
+    "  model TEXT NOT NULL,"
+    "  alias TEXT NOT NULL,"
+    "  version INTEGER NOT NULL,"
+    "  pinned INTEGER NOT NULL,"
+    "  PRIMARY KEY (model, alias),"
+    "  FOREIGN KEY (model, version) REFERENCES versions (model, version)"
+    ") STRICT, WITHOUT ROWID;"
+
+    /* A job outlives its version and its generation, so it has no foreign keys. */
+    "CREATE TABLE jobs ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  model TEXT NOT NULL,"
+    "  state TEXT NOT NULL,"
+    "  attempts INTEGER NOT NULL DEFAULT 0,"
+    "  generation INTEGER NOT NULL,"
+    "  memory INTEGER NOT NULL,"
+    "  created TEXT NOT NULL,"
+    "  started TEXT,"
+    "  finished TEXT,"
+    "  version INTEGER,"
+    "  promoted INTEGER,"
+    "  promotion TEXT,"
+    "  error TEXT,"
+    "  request TEXT NOT NULL"
+    ") STRICT;"
+    "CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished IS NULL;",
+};
+
+static const char *const datasets_migrations[] = {
+    CREATE_CHUNKS
+
+    /* A generation's id is that of the blob which holds its cells. */
+    "CREATE TABLE generations ("
+    "  id INTEGER PRIMARY KEY,"
+    "  row_count INTEGER NOT NULL,"
+    "  column_count INTEGER NOT NULL,"
+    "  created TEXT NOT NULL,"
+    "  warnings TEXT NOT NULL,"
+    "  profile TEXT"
+    ") STRICT;"
+
+    "CREATE TABLE datasets ("
+    "  name TEXT PRIMARY KEY,"
+    "  generation INTEGER NOT NULL UNIQUE REFERENCES generations"
+    ") STRICT, WITHOUT ROWID;",
+};
+
+/* Small pages keep the many small commits cheap to replicate. */
+const DatabaseFormat models_format = {
+    .file = "models.db",
+    .application_id = 0x6669744d, /* "fitM" */
+    .page_size = 8192,
+    .migrations = models_migrations,
+    .migration_count = G_N_ELEMENTS(models_migrations),
+};
+
+const DatabaseFormat datasets_format = {
+    .file = "datasets.db",
+    .application_id = 0x66697444, /* "fitD" */
+    .page_size = 32768,
+    .migrations = datasets_migrations,
+    .migration_count = G_N_ELEMENTS(datasets_migrations),
+};

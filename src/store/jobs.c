@@ -1,0 +1,147 @@
+#include "fitd/store/jobs.h"
+
+#include "formats.h"
+#include "versions.h"
+
+const char *const job_state_names[JOB_STATES] = {
+    [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",     [JOB_SUCCEEDED] = "succeeded",
+    [JOB_FAILED] = "failed", [JOB_CANCELLED] = "cancelled",
+};
+
+#define SELECT_JOBS                                                                                \
+    "SELECT id, model, request, generation, memory, state, attempts, version, summary, promoted,"  \
+    " promotion, error, jobs.created, started, finished"                                           \
+    " FROM jobs LEFT JOIN versions USING (model, version) "
+
+static JobState state_named(const char *name)
+{
+    size_t state = names_find((Names){job_state_names, JOB_STATES}, name ? name : "");
+    return state == NOT_FOUND ? JOB_FAILED : (JobState)state;
+}
+
+static void read_job(Row *row, void *record)
+{
+    *(JobRecord *)record = (JobRecord){
+        .id = row_integer(row, 0),
+        .model = row_text(row, 1),
+        .request = row_text(row, 2),
+        .generation = row_integer(row, 3),
+        .memory = row_integer(row, 4),
+        .state = state_named(row_text(row, 5)),
+        .attempts = row_integer(row, 6),
+        .version = row_integer(row, 7),
+        .summary = row_text(row, 8),
+        .promoted = row_integer(row, 9),
+        .promotion = row_text(row, 10),
+        .error = row_text(row, 11),
+        .created = row_text(row, 12),
+        .started = row_text(row, 13),
+        .finished = row_text(row, 14),
+    };
+}
+
+static const RecordType job_record = {sizeof(JobRecord), read_job};
+
+bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t added;
+    TRY(database_write(store->models, &tx, err));
+    TRY(sql_integer(&tx,
+                    SQL("INSERT INTO jobs (model, request, generation, memory, state, created)"
+                        " VALUES (?, ?, ?, ?, 'queued', " SQL_NOW ") RETURNING id",
+                        sql_text(record->model), sql_text(record->request),
+                        sql_int(record->generation), sql_int(record->memory)),
+                    &added, err));
+    TRY(transaction_commit(&tx, err));
+    *id = added;
+    return true;
+}
+
+bool store_begin_job(Store *store, int64_t id, Error *err)
+{
+    Sql sql = SQL("UPDATE jobs SET state = 'running', attempts = attempts + 1, started = " SQL_NOW
+                  " WHERE id = ? AND state = 'queued'",
+                  sql_int(id));
+    return sql_change(store->models, sql, err);
+}
+
+bool store_requeue_job(Store *store, int64_t id, Error *err)
+{
+    Sql sql = SQL("UPDATE jobs SET state = 'queued', attempts = attempts - 1, started = NULL"
+                  " WHERE id = ? AND state = 'running'",
+                  sql_int(id));
+    return sql_change(store->models, sql, err);
+}
+
+bool store_abandon_job(Store *store, int64_t id, JobState state, const char *error, Error *err)
+{
+    Sql sql = SQL("UPDATE jobs SET state = ?, error = ?, finished = " SQL_NOW
+                  " WHERE id = ? AND finished IS NULL",
+                  sql_text(job_state_names[state]), sql_text(error), sql_int(id));
+    return sql_change(store->models, sql, err);
+}
+
+bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int64_t *version,
+                       Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t number;
+    TRY(database_write(store->models, &tx, err));
+    TRY(version_insert(&tx, &success->version, success->blob, &number, err));
+    if (success->promoted)
+        TRY(alias_upsert(&tx, success->version.model, (AliasRecord){LIVE_ALIAS, number, false},
+                         err));
+    TRY(sql_run(&tx,
+                SQL("UPDATE jobs SET state = 'succeeded', version = ?, promoted = ?, promotion = ?,"
+                    " finished = " SQL_NOW " WHERE id = ? AND state = 'running'",
+                    sql_int(number), sql_int(success->promoted), sql_text(success->promotion),
+                    sql_int(id)),
+                err));
+    if (sqlite3_changes(tx.connection) == 0)
+        return fail(err, ERR_CANCELLED, NULL, "the job is no longer running");
+    TRY(transaction_commit(&tx, err));
+    *version = number;
+    return true;
+}
+
+bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena *arena,
+                        Listing *out, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_write(store->models, &tx, err));
+    TRY(sql_run(&tx,
+                SQL("UPDATE jobs SET state = 'failed', error = ?, finished = " SQL_NOW
+                    " WHERE finished IS NULL AND attempts >= ?",
+                    sql_text(error), sql_int(attempts)),
+                err));
+    TRY(sql_run(&tx,
+                SQL("UPDATE jobs SET state = 'queued', started = NULL"
+                    " WHERE finished IS NULL AND state = 'running'"),
+                err));
+    TRY(sql_list(&tx, SQL(SELECT_JOBS "WHERE finished IS NULL ORDER BY id"), job_record, arena, out,
+                 err));
+    return transaction_commit(&tx, err);
+}
+
+bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err)
+{
+    const void *record;
+    TRY(sql_find(store->models, SQL(SELECT_JOBS "WHERE id = ?", sql_int(id)), job_record, arena,
+                 &record, err));
+    *out = record;
+    return true;
+}
+
+bool store_list_jobs(Store *store, const char *model, Slice slice, Arena *arena, Listing *out,
+                     Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->models, &tx, err));
+    return sql_slice(
+        &tx,
+        SQL(SELECT_JOBS "WHERE ?1 IS NULL OR model = ?1 ORDER BY id DESC LIMIT ?2 OFFSET ?3",
+            sql_text(model), sql_int(slice.limit), sql_int(slice.offset)),
+        SQL("SELECT count(*) FROM jobs WHERE ?1 IS NULL OR model = ?1", sql_text(model)),
+        job_record, arena, out, err);
+}

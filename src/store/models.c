@@ -1,0 +1,190 @@
+#include "fitd/store/models.h"
+
+#include "blob.h"
+#include "formats.h"
+#include "versions.h"
+
+#define SELECT_VERSIONS "SELECT model, version, task, target, summary FROM versions "
+#define SELECT_ALIASES "SELECT alias, version, pinned FROM aliases "
+
+static void read_version(Row *row, void *record)
+{
+    *(VersionRecord *)record = (VersionRecord){
+        .model = row_text(row, 0),
+        .version = row_integer(row, 1),
+        .task = row_text(row, 2),
+        .target = row_text(row, 3),
+        .summary = row_text(row, 4),
+    };
+}
+
+static void read_alias(Row *row, void *record)
+{
+    *(AliasRecord *)record = (AliasRecord){
+        .alias = row_text(row, 0),
+        .version = row_integer(row, 1),
+        .pinned = row_integer(row, 2),
+    };
+}
+
+static const RecordType version_record = {sizeof(VersionRecord), read_version};
+static const RecordType alias_record = {sizeof(AliasRecord), read_alias};
+
+bool store_add_model_blob(Store *store, Saver model, int64_t *blob, Error *err)
+{
+    return blob_write(store->models, model, blob, err);
+}
+
+void store_discard_model_blob(Store *store, int64_t blob)
+{
+    blob_discard(store->models, blob);
+}
+
+bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, int64_t *version,
+                    Error *err)
+{
+    TRY(sql_integer(tx,
+                    SQL("INSERT INTO models (name, last_version) VALUES (?, 1) ON CONFLICT"
+                        " DO UPDATE SET last_version = last_version + 1 RETURNING last_version",
+                        sql_text(record->model)),
+                    version, err));
+    return sql_run(tx,
+                   SQL("INSERT INTO versions (model, version, blob, task, target, summary, created)"
+                       " VALUES (?, ?, ?, ?, ?, ?, " SQL_NOW ")",
+                       sql_text(record->model), sql_int(*version), sql_int(blob),
+                       sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
+                   err);
+}
+
+bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
+                        bool *found, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t blob;
+    TRY(database_read(store->models, &tx, err));
+    TRY(sql_integer(&tx,
+                    SQL("SELECT blob FROM versions WHERE model = ? AND version = ?",
+                        sql_text(model), sql_int(version)),
+                    &blob, err));
+    if (blob != 0)
+        TRY(blob_read(&tx, blob, loader, err));
+    *found = blob != 0;
+    return true;
+}
+
+bool store_find_version(Store *store, const char *model, int64_t version, Arena *arena,
+                        const VersionRecord **out, Error *err)
+{
+    Sql sql =
+        SQL(SELECT_VERSIONS "WHERE model = ? AND version = ?", sql_text(model), sql_int(version));
+    const void *record;
+    TRY(sql_find(store->models, sql, version_record, arena, &record, err));
+    *out = record;
+    return true;
+}
+
+bool store_find_alias(Store *store, const char *model, const char *alias, Arena *arena,
+                      const AliasRecord **out, Error *err)
+{
+    Sql sql = SQL(SELECT_ALIASES "WHERE model = ? AND alias = ?", sql_text(model), sql_text(alias));
+    const void *record;
+    TRY(sql_find(store->models, sql, alias_record, arena, &record, err));
+    *out = record;
+    return true;
+}
+
+bool store_list_models(Store *store, Slice slice, Arena *arena, Listing *out, Error *err)
+{
+    Sql sql = SQL(SELECT_VERSIONS
+                  "JOIN models ON model = name AND version = coalesce("
+                  "  (SELECT version FROM aliases WHERE model = name AND alias = '" LIVE_ALIAS "'),"
+                  "  (SELECT max(version) FROM versions WHERE model = name))"
+                  " ORDER BY name LIMIT ? OFFSET ?",
+                  sql_int(slice.limit), sql_int(slice.offset));
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->models, &tx, err));
+    return sql_slice(&tx, sql, SQL("SELECT count(DISTINCT model) FROM versions"), version_record,
+                     arena, out, err);
+}
+
+bool store_list_versions(Store *store, const char *model, Slice slice, Arena *arena,
+                         Listing *versions, Listing *aliases, Error *err)
+{
+    SqlValue name = sql_text(model);
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->models, &tx, err));
+    TRY(sql_slice(&tx,
+                  SQL(SELECT_VERSIONS "WHERE model = ? ORDER BY version LIMIT ? OFFSET ?", name,
+                      sql_int(slice.limit), sql_int(slice.offset)),
+                  SQL("SELECT count(*) FROM versions WHERE model = ?", name), version_record, arena,
+                  versions, err));
+    return sql_list(&tx, SQL(SELECT_ALIASES "WHERE model = ? ORDER BY alias", name), alias_record,
+                    arena, aliases, err);
+}
+
+bool alias_upsert(Transaction *tx, const char *model, AliasRecord alias, Error *err)
+{
+    return sql_run(tx,
+                   SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",
+                       sql_text(model), sql_text(alias.alias), sql_int(alias.version),
+                       sql_int(alias.pinned)),
+                   err);
+}
+
+bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_write(store->models, &tx, err));
+    TRY(alias_upsert(&tx, model, alias, err));
+    return transaction_commit(&tx, err);
+}
+
+bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err)
+{
+    return sql_change(
+        store->models,
+        SQL("DELETE FROM aliases WHERE model = ? AND alias = ?", sql_text(model), sql_text(alias)),
+        err);
+}
+
+bool store_delete_version(Store *store, const char *model, int64_t version, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t blob;
+    TRY(database_write(store->models, &tx, err));
+    TRY(sql_integer(&tx,
+                    SQL("DELETE FROM versions WHERE model = ? AND version = ? RETURNING blob",
+                        sql_text(model), sql_int(version)),
+                    &blob, err));
+    TRY(blob_delete(&tx, blob, err));
+    return transaction_commit(&tx, err);
+}
+
+bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
+                        Error *err)
+{
+    SqlValue name = sql_text(model);
+    const Sql steps[] = {
+        SQL("UPDATE jobs SET state = 'cancelled', error = ?, finished = " SQL_NOW
+            " WHERE model = ? AND finished IS NULL",
+            sql_text(job_error), name),
+        SQL("DELETE FROM chunks WHERE blob IN (SELECT blob FROM versions WHERE model = ?)", name),
+        SQL("DELETE FROM aliases WHERE model = ?", name),
+        SQL("DELETE FROM versions WHERE model = ?", name),
+    };
+    g_auto(Transaction) tx = {0};
+    bool changed = false;
+    TRY(database_write(store->models, &tx, err));
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        TRY(sql_run(&tx, steps[i], err));
+        changed |= sqlite3_changes(tx.connection) > 0;
+    }
+    TRY(transaction_commit(&tx, err));
+    *found = changed;
+    return true;
+}
+
+void store_shrink_models(Store *store)
+{
+    database_shrink(store->models);
+}

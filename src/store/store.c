@@ -1,0 +1,66 @@
+#include "fitd/store/store.h"
+
+#include "formats.h"
+#include "sql.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The inner query reads the index alone, and none of the chunks. */
+#define DELETE_CHUNKS_EXCEPT(blobs)                                                                \
+    "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE blob NOT IN (" blobs "))"
+
+static bool is_empty(const char *path)
+{
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    return entries && !g_dir_read_name(entries);
+}
+
+static bool claim_folder(Store *store, const char *path, Error *err)
+{
+    if (g_mkdir_with_parents(path, 0700) == 0)
+        store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder < 0)
+        return fail(err, ERR_UNAVAILABLE, "data-dir", "cannot use the data folder %s: %s", path,
+                    g_strerror(errno));
+    if (flock(store->folder, LOCK_EX | LOCK_NB) != 0)
+        return fail(err, ERR_CONFLICT, "data-dir", "cannot lock the data folder %s: %s", path,
+                    errno == EWOULDBLOCK ? "another fitd is using it; stop that one, or choose "
+                                           "another folder"
+                                         : g_strerror(errno));
+
+    /* A folder with other uses keeps its mode; our files are private in any case. */
+    struct stat status;
+    if (fstat(store->folder, &status) == 0 && !(status.st_mode & S_ISVTX) && is_empty(path))
+        fchmod(store->folder, 0700);
+    return true;
+}
+
+bool store_open(const char *folder, Store **out, Error *err)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->folder = -1;
+    TRY(claim_folder(store, folder, err));
+    TRY(database_open(folder, &models_format, &store->models, err));
+    TRY(database_open(folder, &datasets_format, &store->datasets, err));
+
+    /* A crash may have cut blobs short, or left them whole and not yet named. */
+    TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
+    TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
+    *out = g_steal_pointer(&store);
+    return true;
+}
+
+void store_free(Store *store)
+{
+    if (!store)
+        return;
+    database_free(store->datasets);
+    database_free(store->models);
+    if (store->folder >= 0)
+        close(store->folder);
+    g_free(store);
+}
