@@ -12,7 +12,7 @@ typedef struct {
     /* The request. */
     void *app;                               /* HttpConfig.app */
     const char *captures[HTTP_MAX_CAPTURES]; /* the path's {segments}, unescaped */
-    const cJSON *query; /* an object of unescaped strings, or NULL if there is no query */
+    const cJSON *query; /* an object of unescaped strings ("true" for ?flag), or NULL if empty */
     Text body;          /* whole and decompressed; a large one is mapped from an unlinked file */
 
     /* The reply. */
@@ -25,14 +25,14 @@ typedef struct {
     Arena arena;
 } HttpCall;
 
-/* On failure the reply so far is dropped and the error form is sent. */
+/* On failure the reply so far is dropped and the error form is sent, with any added headers. */
 typedef bool (*HttpHandler)(HttpCall *call, Error *err);
 
 typedef struct {
     const char *method;
     const char *path; /* "/v1/models/{ref}/predict"; the first route that matches wins */
     HttpHandler handler;
-    bool in_place; /* starts on the connection's own thread, and so must not block; else a worker */
+    bool in_place; /* may start on the connection's own thread, so must not block; else a worker */
     const char *summary;
 } HttpRoute;
 
@@ -55,6 +55,7 @@ typedef struct {
     size_t threads;
     size_t workers;
     size_t max_body;
+    unsigned idle_seconds; /* after which a silent connection is closed; 0 for the default */
     const char *spool_dir;
     Names cors_origins, allowed_hosts;
     const HttpRoute *routes; /* up to one with no method */

@@ -1,0 +1,144 @@
+#include "body.h"
+
+#include "fitd/base/budget.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    SMALL_BODY = 64 << 10,   /* may draw on the reserve that keeps predictions going */
+    LARGEST_HELD = 4 << 20,  /* in memory */
+    INFLATE_STEP = 64 << 10, /* bytes in and out of zlib at a time */
+    GZIP_ONLY = 16,          /* added to zlib's window bits */
+};
+
+bool body_expect(const Body *body, size_t length, Error *err)
+{
+    if (length <= body->limit)
+        return true;
+    g_autofree char *limit = g_format_size_full(body->limit, G_FORMAT_SIZE_IEC_UNITS);
+    return fail(err, ERR_TOO_LARGE, NULL,
+                "the body is larger than %s, counted after any decompression; send less, or raise "
+                "the max-body setting",
+                limit);
+}
+
+static bool spool_failed(Error *err)
+{
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        return fail(err, ERR_DISK_FULL, NULL,
+                    "the disk has no room for the body; free some space in the data folder");
+    return fail(err, ERR_UNAVAILABLE, NULL,
+                "the body cannot be kept in the data folder (%s); try again later",
+                g_strerror(errno));
+}
+
+static bool spool_write(const Body *body, Text text, Error *err)
+{
+    for (size_t done = 0; done < text.length;) {
+        ssize_t written = write(body->file, text.bytes + done, text.length - done);
+        if (written < 0)
+            return spool_failed(err);
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static bool spool_begin(Body *body, Error *err)
+{
+    g_autofree char *path = g_build_filename(body->spool_dir, "body-XXXXXX", NULL);
+    body->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (body->file < 0)
+        return spool_failed(err);
+    unlink(path);
+    body->spooled = true;
+    TRY(spool_write(body, buffer_text(&body->memory), err));
+    buffer_clear(&body->memory);
+    return true;
+}
+
+static bool may_hold(size_t length)
+{
+    return length <= SMALL_BODY ||
+           (length <= LARGEST_HELD && budget_used() + length <= budget_share() / 2);
+}
+
+bool body_append(Body *body, const char *bytes, size_t count, Error *err)
+{
+    size_t length = body->length + count;
+    TRY(body_expect(body, length, err));
+    if (!body->spooled && !(may_hold(length) && buffer_append(&body->memory, bytes, count, err)))
+        TRY(spool_begin(body, err));
+    if (body->spooled)
+        TRY(spool_write(body, (Text){bytes, count}, err));
+    body->length = length;
+    return true;
+}
+
+bool body_text(Body *body, Text *out, Error *err)
+{
+    if (body->spooled && !body->mapping) {
+        void *mapping = mmap(NULL, body->length, PROT_READ, MAP_SHARED, body->file, 0);
+        if (mapping == MAP_FAILED)
+            return spool_failed(err);
+        body->mapping = mapping;
+    }
+    *out = body->spooled ? (Text){body->mapping, body->length} : buffer_text(&body->memory);
+    return true;
+}
+
+static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
+{
+    const Bytef *end = (const Bytef *)packed.bytes + packed.length;
+    stream->next_in = (const Bytef *)packed.bytes;
+    char piece[INFLATE_STEP];
+    for (;;) {
+        stream->avail_in = (uInt)MIN(end - stream->next_in, INFLATE_STEP);
+        stream->next_out = (Bytef *)piece;
+        stream->avail_out = sizeof piece;
+        int status = inflate(stream, Z_NO_FLUSH);
+        if (status != Z_OK && status != Z_STREAM_END)
+            return fail(err, ERR_MALFORMED, NULL,
+                        "the body is not whole gzip data (%s); send it with curl's --data-binary, "
+                        "or drop Content-Encoding if it is not compressed",
+                        stream->msg ? stream->msg : "it ends early");
+        if (stream->avail_out < sizeof piece)
+            TRY(body_append(plain, piece, sizeof piece - stream->avail_out, err));
+        if (status == Z_STREAM_END && stream->next_in == end)
+            return true;
+        if (status == Z_STREAM_END)
+            inflateReset(stream); /* gzip files may be joined end to end */
+    }
+}
+
+bool body_gunzip(Body *body, size_t limit, Error *err)
+{
+    Text packed;
+    TRY(body_text(body, &packed, err));
+    z_stream stream = {0};
+    if (inflateInit2(&stream, MAX_WBITS + GZIP_ONLY) != Z_OK)
+        g_error("out of memory");
+    g_auto(Body) other = body_new(limit, body->spool_dir);
+    bool inflated = inflate_all(&stream, packed, &other, err);
+    inflateEnd(&stream);
+    TRY(inflated);
+
+    Body plain = other;
+    other = *body;
+    *body = plain;
+    return true;
+}
+
+void body_clear(Body *body)
+{
+    if (body->mapping)
+        munmap(body->mapping, body->length);
+    if (body->spooled)
+        close(body->file);
+    buffer_clear(&body->memory);
+    *body = body_new(body->limit, body->spool_dir);
+}

@@ -1,0 +1,190 @@
+#include "call.h"
+
+#include "linger.h"
+#include "target.h"
+
+enum {
+    LARGEST_GUNZIPPED_IN_PLACE = 32 << 10, /* about 100 microseconds of work */
+    LONGEST_WAIT_SECONDS = 24 * 60 * 60,
+};
+
+Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url)
+{
+    size_t url_size = strlen(url) + 1;
+    Call *call = g_malloc(sizeof *call + url_size);
+    *call = (Call){
+        .http = {.app = site->config.app, .status = MHD_HTTP_OK},
+        .site = site,
+        .connection = connection,
+        .link = {.data = call},
+        .body = body_new(site->config.max_body, site->config.spool_dir),
+    };
+    memcpy(call->path, url, url_size);
+    return call;
+}
+
+static void release_inputs(Call *call)
+{
+    arena_clear(&call->http.arena);
+    body_clear(&call->body);
+}
+
+void call_free(Call *call)
+{
+    release_inputs(call);
+    writer_clear(&call->http.reply);
+    cJSON_Delete(call->query);
+    if (call->headers)
+        g_ptr_array_unref(call->headers);
+    g_free(call->failure);
+    g_free(call);
+}
+
+static void record_failure(Call *call, const Error *err)
+{
+    call->failure = g_memdup2(err, sizeof *err);
+    call->next = NULL;
+    call->waiting = false;
+    release_inputs(call);
+}
+
+const char *http_header(const HttpCall *call, const char *name)
+{
+    return MHD_lookup_connection_value(((const Call *)call)->connection, MHD_HEADER_KIND, name);
+}
+
+void http_add_header(HttpCall *call, const char *name, const char *value)
+{
+    Call *self = (Call *)call;
+    if (!self->headers)
+        self->headers = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(self->headers, g_strdup(name));
+    g_ptr_array_add(self->headers, g_strdup(value));
+}
+
+void http_defer(HttpCall *call, HttpHandler next)
+{
+    ((Call *)call)->next = next;
+}
+
+bool http_wait(HttpCall *call, double seconds, HttpHandler next)
+{
+    Call *self = (Call *)call;
+    int64_t now = g_get_monotonic_time();
+    if (self->deadline == 0 && seconds > 0)
+        self->deadline = now + (int64_t)(MIN(seconds, LONGEST_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
+    if (now >= self->deadline || self->site->stopping)
+        return false;
+    self->next = next;
+    self->waiting = true;
+    return true;
+}
+
+/* Grants whatever a listed origin asks, so that its page sees our own error for a bad call. */
+static bool answer_preflight(Call *call)
+{
+    const char *method = http_header(&call->http, "Access-Control-Request-Method");
+    const char *headers = http_header(&call->http, "Access-Control-Request-Headers");
+    if (!method || !access_shares_with(&call->site->access, call->head.origin))
+        return false;
+    http_add_header(&call->http, "Access-Control-Allow-Methods", method);
+    if (headers)
+        http_add_header(&call->http, "Access-Control-Allow-Headers", headers);
+    http_add_header(&call->http, "Access-Control-Max-Age", "7200");
+    return true;
+}
+
+static bool answer_without_route(Call *call, const char *method, const Path *path, Error *err)
+{
+    bool options = g_str_equal(method, MHD_HTTP_METHOD_OPTIONS);
+    call->http.status = MHD_HTTP_NO_CONTENT;
+    if (options && answer_preflight(call))
+        return true;
+    g_autofree char *methods = route_methods(call->site->config.routes, path);
+    if (!methods)
+        return fail(err, ERR_NOT_FOUND, NULL,
+                    "there is no such path; check its spelling, as in /v1/models/NAME/predict");
+    http_add_header(&call->http, MHD_HTTP_HEADER_ALLOW, methods);
+    return options || fail(err, ERR_METHOD, NULL, "this path does not take %.*s; use one of %s",
+                           TEXT_EXCERPT(text_of(method)), methods);
+}
+
+static bool admit(Call *call, const char *method, Error *err)
+{
+    TRY(access_check(&call->site->access, &call->head, err));
+    Path path;
+    TRY(path_split(call->path, &path, err));
+    const HttpRoute *route =
+        route_find(call->site->config.routes, method, &path, call->http.captures);
+    if (!route)
+        return answer_without_route(call, method, &path, err);
+    TRY(query_read(call->connection, &call->query, err));
+    TRY(body_expect(&call->body, call->head.length, err));
+    call->http.query = call->query;
+    call->next = route->handler;
+    call->in_place = route->in_place;
+    return true;
+}
+
+bool call_begin(Call *call, const char *method, const char *version)
+{
+    Error err;
+    bool understood = head_read(call->connection, version, &call->head, &err);
+    if (!understood || !admit(call, method, &err))
+        record_failure(call, &err);
+    bool has_body = call->head.chunked || call->head.length > 0;
+    return understood && (call->next || !has_body);
+}
+
+bool call_receive(Call *call, const char *bytes, size_t count)
+{
+    /* The library sends no reply in mid-upload, so a failure has to wait for the body's end. */
+    if (call->failure)
+        return g_get_monotonic_time() < call->deadline;
+    Error err;
+    if (!body_append(&call->body, bytes, count, &err)) {
+        record_failure(call, &err);
+        call->deadline = g_get_monotonic_time() + LINGER_SECONDS * G_TIME_SPAN_SECOND;
+    }
+    return true;
+}
+
+static bool gunzip(Call *call, size_t limit, Error *err)
+{
+    if (call->head.gzipped && call->body.length > 0)
+        TRY(body_gunzip(&call->body, MIN(limit, call->body.limit), err));
+    call->head.gzipped = false;
+    return true;
+}
+
+static void run_next(Call *call)
+{
+    HttpHandler handler = call->next;
+    call->next = NULL;
+    call->wakes_seen = call->site->wakes;
+    Error err;
+    if (!gunzip(call, SIZE_MAX, &err) || !body_text(&call->body, &call->http.body, &err) ||
+        !handler(&call->http, &err))
+        record_failure(call, &err);
+}
+
+void call_run_in_place(Call *call)
+{
+    if (!call->next || !call->in_place || call->body.spooled)
+        return;
+    if (call->head.gzipped) {
+        Error retried_on_a_worker;
+        if (call->body.length > LARGEST_GUNZIPPED_IN_PLACE ||
+            !gunzip(call, LARGEST_GUNZIPPED_IN_PLACE, &retried_on_a_worker))
+            return;
+    }
+    run_next(call);
+}
+
+void call_run_on_worker(Call *call)
+{
+    while (call->next && !call->waiting)
+        run_next(call);
+    if (!call->next)
+        release_inputs(call); /* freeing a large body would hold up the connection's thread */
+}

@@ -1,0 +1,55 @@
+/* One request, from its headers to its reply. A call belongs to one thread at a time: its
+ * connection's, or a worker's while the connection is suspended. */
+#pragma once
+
+#include "access.h"
+#include "body.h"
+#include "fitd/http/http.h"
+
+#include <stdatomic.h>
+
+/* What all of a server's calls share. */
+typedef struct {
+    HttpConfig config;
+    Access access;
+    atomic_uint wakes; /* counts http_server_wake */
+    atomic_bool stopping;
+} Site;
+
+typedef struct {
+    HttpCall http; /* first, so that a handler's pointer is one to the Call */
+    const Site *site;
+    struct MHD_Connection *connection;
+    struct Loop *loop;
+    GList link; /* in one of the loop's queues */
+
+    Head head;
+    cJSON *query;
+    Body body;
+    bool in_place;
+
+    HttpHandler next;    /* NULL once the reply or the failure is ready */
+    bool waiting;        /* for a wake or the deadline, before `next` runs */
+    unsigned wakes_seen; /* when the latest handler began */
+    int64_t deadline;    /* of the wait, or of discarding a refused body; 0 until needed */
+
+    GPtrArray *headers; /* the reply's names and values, in turn; NULL if there are none */
+    Error *failure;
+    char path[]; /* holds the captures */
+} Call;
+
+Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url);
+void call_free(Call *call);
+
+/* Checks the headers and finds the route. Returns false if the reply cannot wait for the end of
+ * the request, because a body is not wanted or its length is in doubt. */
+bool call_begin(Call *call, const char *method, const char *version);
+
+/* Takes a piece of the body. Returns false if a refused body has gone on for too long. */
+bool call_receive(Call *call, const char *bytes, size_t count);
+
+/* Does as much as is quick enough for the connection's thread. */
+void call_run_in_place(Call *call);
+
+/* Runs handlers until the call has its reply or waits. */
+void call_run_on_worker(Call *call);

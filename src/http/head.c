@@ -1,0 +1,91 @@
+#include "head.h"
+
+#include "fitd/base/text.h"
+
+#include <stdlib.h>
+
+typedef enum { HOST, ORIGIN, CONTENT_LENGTH, TRANSFER_ENCODING, CONTENT_ENCODING, FIELDS } Field;
+
+#define LITERAL(string) string, sizeof(string) - 1
+static const Text field_names[FIELDS] = {
+    [HOST] = {LITERAL("Host")},
+    [ORIGIN] = {LITERAL("Origin")},
+    [CONTENT_LENGTH] = {LITERAL("Content-Length")},
+    [TRANSFER_ENCODING] = {LITERAL("Transfer-Encoding")},
+    [CONTENT_ENCODING] = {LITERAL("Content-Encoding")},
+};
+
+typedef struct {
+    const char *values[FIELDS];
+    const char *repeated;
+    bool misshapen;
+} Fields;
+
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                   const char *name, size_t name_length, const char *value,
+                                   size_t value_length G_GNUC_UNUSED)
+{
+    Fields *fields = context;
+    /* libmicrohttpd 0.9.75 joins a folded line to a copy of the name, which then lies past the
+     * value. There is no other sign that "Content-: 2" and " Length" became a length. */
+    bool folded = (uintptr_t)name > (uintptr_t)value;
+    if (folded || name_length == 0 || strcspn(name, " \t\r") != name_length)
+        fields->misshapen = true;
+    for (Field field = 0; field < FIELDS; field++) {
+        if (name_length != field_names[field].length ||
+            g_ascii_strcasecmp(name, field_names[field].bytes) != 0)
+            continue;
+        if (fields->values[field])
+            fields->repeated = field_names[field].bytes;
+        fields->values[field] = value;
+    }
+    return MHD_YES;
+}
+
+static bool read_framing(const Fields *fields, bool old_version, Head *head, Error *err)
+{
+    const char *length = fields->values[CONTENT_LENGTH];
+    const char *transfer = fields->values[TRANSFER_ENCODING];
+    if (transfer && length)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "the request has both Content-Length and Transfer-Encoding; send only one");
+    if (transfer && (old_version || g_ascii_strcasecmp(transfer, "chunked") != 0))
+        return fail(err, ERR_MALFORMED, NULL,
+                    "the only Transfer-Encoding is chunked, in HTTP/1.1; compress a body with "
+                    "Content-Encoding: gzip");
+    head->chunked = transfer != NULL;
+    head->length = length ? strtoull(length, NULL, 10) : 0; /* the library has checked it */
+    return true;
+}
+
+static bool read_coding(const char *coding, Head *head, Error *err)
+{
+    if (!coding || !*coding || g_ascii_strcasecmp(coding, "identity") == 0)
+        return true;
+    if (g_ascii_strcasecmp(coding, "gzip") != 0 && g_ascii_strcasecmp(coding, "x-gzip") != 0)
+        return fail(err, ERR_MEDIA_TYPE, NULL,
+                    "Content-Encoding \"%.*s\" is not supported; use gzip or none",
+                    TEXT_EXCERPT(text_of(coding)));
+    head->gzipped = true;
+    return true;
+}
+
+bool head_read(struct MHD_Connection *connection, const char *version, Head *head, Error *err)
+{
+    Fields fields = {0};
+    MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &fields);
+    *head = (Head){.host = fields.values[HOST], .origin = fields.values[ORIGIN]};
+
+    if (fields.misshapen)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "a header is folded or has white space in its name; write each on one line, as "
+                    "Name: value");
+    if (fields.repeated)
+        return fail(err, ERR_MALFORMED, NULL, "the request has two %s headers; send only one",
+                    fields.repeated);
+    bool old_version = g_str_equal(version, MHD_HTTP_VERSION_1_0);
+    if (!head->host && !old_version)
+        return fail(err, ERR_MALFORMED, NULL, "the request has no Host header; add one");
+    TRY(read_framing(&fields, old_version, head, err));
+    return read_coding(fields.values[CONTENT_ENCODING], head, err);
+}

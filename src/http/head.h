@@ -1,0 +1,16 @@
+/* What a request's headers say about its framing and its sender, read in one walk. */
+#pragma once
+
+#include "fitd/base/error.h"
+
+#include <microhttpd.h>
+
+typedef struct {
+    const char *host, *origin; /* NULL where absent */
+    size_t length;             /* of the body, where it is declared */
+    bool chunked, gzipped;
+} Head;
+
+/* Refuses headers that a proxy in front might read differently from us. On failure `head` holds
+ * what could be read, so that the refusal can still be addressed to its origin. */
+bool head_read(struct MHD_Connection *connection, const char *version, Head *head, Error *err);

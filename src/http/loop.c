@@ -1,0 +1,284 @@
+#include "loop.h"
+
+#include "fitd/base/budget.h"
+#include "fitd/base/log.h"
+#include "linger.h"
+#include "reply.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_IDLE_SECONDS = 75, /* longer than proxies keep a connection, so that they close first */
+    GRACE_SECONDS = 5,         /* for clients to finish sending or reading when we stop */
+};
+
+#define NEVER INT64_MAX
+
+struct Loop {
+    const Site *site;
+    Pool *workers;
+    struct MHD_Daemon *daemon;
+    int daemon_events, signal;
+    pthread_t thread;
+
+    pthread_mutex_t inbox_lock;
+    GQueue new_sockets, returned_calls;
+
+    /* The thread's own. */
+    size_t calls, suspended_calls;
+    GQueue parked;
+    int64_t parked_deadline; /* the earliest */
+    int64_t stop_deadline;
+    Linger linger;
+};
+
+void loop_signal(Loop *loop)
+{
+    eventfd_write(loop->signal, 1);
+}
+
+void loop_adopt(Loop *loop, int socket)
+{
+    pthread_mutex_lock(&loop->inbox_lock);
+    g_queue_push_tail(&loop->new_sockets, GINT_TO_POINTER(socket));
+    pthread_mutex_unlock(&loop->inbox_lock);
+    loop_signal(loop);
+}
+
+static void work_on(void *context)
+{
+    Call *call = context;
+    Loop *loop = call->loop;
+    call_run_on_worker(call);
+    pthread_mutex_lock(&loop->inbox_lock);
+    g_queue_push_tail_link(&loop->returned_calls, &call->link);
+    pthread_mutex_unlock(&loop->inbox_lock);
+    loop_signal(loop);
+}
+
+/* Sends a call whose connection is suspended to wherever it belongs next. */
+static void dispatch(Loop *loop, Call *call)
+{
+    const Site *site = loop->site;
+    if (call->waiting && call->wakes_seen == site->wakes && !site->stopping &&
+        g_get_monotonic_time() < call->deadline) {
+        g_queue_push_tail_link(&loop->parked, &call->link);
+        loop->parked_deadline = MIN(loop->parked_deadline, call->deadline);
+    } else if (call->next) {
+        call->waiting = false;
+        pool_submit(loop->workers, work_on, call);
+    } else {
+        MHD_resume_connection(call->connection);
+        loop->suspended_calls--;
+        loop->stop_deadline = NEVER; /* its reply gets the whole grace period */
+    }
+}
+
+static void dispatch_all(Loop *loop, GQueue calls)
+{
+    while (!g_queue_is_empty(&calls))
+        dispatch(loop, g_queue_pop_head_link(&calls)->data);
+}
+
+static GQueue take_all(GQueue *queue)
+{
+    GQueue taken = *queue;
+    g_queue_init(queue);
+    return taken;
+}
+
+static void review_parked(Loop *loop)
+{
+    loop->parked_deadline = NEVER;
+    dispatch_all(loop, take_all(&loop->parked));
+}
+
+static void add_connection(Loop *loop, int socket)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    if (getpeername(socket, (struct sockaddr *)&peer, &size) != 0)
+        close(socket);
+    else if (MHD_add_connection(loop->daemon, socket, (struct sockaddr *)&peer, size) != MHD_YES)
+        log_event(LOG_WARNING, "dropped a new connection: %s", g_strerror(errno));
+}
+
+static void read_inbox(Loop *loop)
+{
+    eventfd_read(loop->signal, &(eventfd_t){0});
+    pthread_mutex_lock(&loop->inbox_lock);
+    GQueue sockets = take_all(&loop->new_sockets);
+    GQueue calls = take_all(&loop->returned_calls);
+    pthread_mutex_unlock(&loop->inbox_lock);
+
+    while (!g_queue_is_empty(&sockets))
+        add_connection(loop, GPOINTER_TO_INT(g_queue_pop_head(&sockets)));
+    review_parked(loop);
+    dispatch_all(loop, calls);
+}
+
+/* The library closes the connection after a reply that comes before the request's end. */
+static enum MHD_Result reply_early(Loop *loop, Call *call)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    linger_add(&loop->linger, info->connect_fd);
+    return reply_send(call);
+}
+
+/* Called for the headers, for each piece of the body, at the body's end, and after resuming. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *piece,
+                                  size_t *piece_size, void **state)
+{
+    Loop *loop = context;
+    Call *call = *state;
+    if (!call) {
+        *state = call = call_new(loop->site, connection, url);
+        call->loop = loop;
+        loop->calls++;
+        return call_begin(call, method, version) ? MHD_YES : reply_early(loop, call);
+    }
+    if (*piece_size > 0) {
+        bool wanted = call_receive(call, piece, *piece_size);
+        *piece_size = 0;
+        return wanted ? MHD_YES : MHD_NO;
+    }
+    call_run_in_place(call);
+    if (!call->next)
+        return reply_send(call);
+    MHD_suspend_connection(connection);
+    loop->suspended_calls++;
+    dispatch(loop, call);
+    return MHD_YES;
+}
+
+static void on_request_end(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
+                           void **state, enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
+{
+    Loop *loop = context;
+    if (*state) {
+        call_free(g_steal_pointer(state));
+        loop->calls--;
+    }
+}
+
+static size_t leave_escaped(void *context G_GNUC_UNUSED,
+                            struct MHD_Connection *connection G_GNUC_UNUSED, char *text)
+{
+    return strlen(text);
+}
+
+/* In milliseconds, as poll takes it. */
+static int time_to_sleep(const Loop *loop, int64_t deadline)
+{
+    MHD_UNSIGNED_LONG_LONG wanted;
+    int64_t sleep = MHD_get_timeout(loop->daemon, &wanted) == MHD_YES ? (int64_t)wanted : INT_MAX;
+    if (deadline == NEVER)
+        return (int)sleep;
+    int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
+    return (int)CLAMP(left, 0, sleep);
+}
+
+/* Returns whether the loop was signalled. */
+static bool wait_for_events(Loop *loop)
+{
+    enum { SIGNAL, DAEMON, LINGERING };
+    struct pollfd events[LINGERING + LINGER_MAX_SOCKETS];
+    events[SIGNAL] = (struct pollfd){.fd = loop->signal, .events = POLLIN};
+    events[DAEMON] = (struct pollfd){.fd = loop->daemon_events, .events = POLLIN};
+    int64_t deadline = linger_watch(&loop->linger, events + LINGERING);
+    deadline = MIN(deadline, MIN(loop->parked_deadline, loop->stop_deadline));
+    poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
+    return events[SIGNAL].revents != 0;
+}
+
+static bool may_stop(Loop *loop)
+{
+    /* Handlers are always waited for: the library aborts if stopped with a suspended connection. */
+    if (loop->suspended_calls > 0) {
+        loop->stop_deadline = NEVER;
+        return false;
+    }
+    int64_t now = g_get_monotonic_time();
+    if (loop->stop_deadline == NEVER)
+        loop->stop_deadline = now + GRACE_SECONDS * G_TIME_SPAN_SECOND;
+    return loop->calls == 0 || now >= loop->stop_deadline;
+}
+
+static void *run(void *context)
+{
+    Loop *loop = context;
+    pthread_setname_np(pthread_self(), "http");
+    budget_allow_reserve(true);
+    for (bool stopping = false; !stopping || !may_stop(loop);) {
+        bool signalled = wait_for_events(loop);
+        /* Read before the inbox, so that the last sockets to be accepted are served. */
+        stopping = loop->site->stopping;
+        if (signalled || stopping)
+            read_inbox(loop);
+        if (loop->parked_deadline != NEVER && g_get_monotonic_time() >= loop->parked_deadline)
+            review_parked(loop);
+        linger_drain(&loop->linger);
+        MHD_run(loop->daemon);
+    }
+    MHD_stop_daemon(loop->daemon);
+    linger_clear(&loop->linger);
+    return NULL;
+}
+
+static struct MHD_Daemon *start_daemon(Loop *loop, unsigned max_connections)
+{
+    unsigned idle_seconds = loop->site->config.idle_seconds;
+    /* clang-format off */
+    return MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
+        on_request, loop,
+        MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
+        MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, max_connections,
+        MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds ? idle_seconds : DEFAULT_IDLE_SECONDS,
+        MHD_OPTION_END);
+    /* clang-format on */
+}
+
+bool loop_start(const Site *site, Pool *workers, unsigned max_connections, Loop **out, Error *err)
+{
+    Loop *loop = g_new(Loop, 1);
+    *loop = (Loop){
+        .site = site,
+        .workers = workers,
+        .signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .inbox_lock = PTHREAD_MUTEX_INITIALIZER,
+        .parked_deadline = NEVER,
+        .stop_deadline = NEVER,
+    };
+    loop->daemon = loop->signal >= 0 ? start_daemon(loop, max_connections) : NULL;
+    if (!loop->daemon) {
+        const char *cause = g_strerror(errno);
+        loop_free(loop);
+        return fail(err, ERR_UNAVAILABLE, "http-threads",
+                    "cannot start an HTTP thread (%s); lower http-threads", cause);
+    }
+    loop->daemon_events = MHD_get_daemon_info(loop->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    if (pthread_create(&loop->thread, NULL, run, loop) != 0)
+        g_error("cannot start a thread");
+    *out = loop;
+    return true;
+}
+
+void loop_join(Loop *loop)
+{
+    pthread_join(loop->thread, NULL);
+}
+
+void loop_free(Loop *loop)
+{
+    if (loop->signal >= 0)
+        close(loop->signal);
+    pthread_mutex_destroy(&loop->inbox_lock);
+    g_free(loop);
+}

@@ -1,0 +1,23 @@
+/* An HTTP thread: one libmicrohttpd daemon, driven by our own loop. The library's own epoll thread
+ * stalls when exactly 128 events are ready, and its pool does not spread connections evenly.
+ *
+ * Only this thread calls the daemon. Other threads leave new sockets and finished calls in its
+ * inbox and signal an eventfd. */
+#pragma once
+
+#include "call.h"
+#include "fitd/base/pool.h"
+
+typedef struct Loop Loop;
+
+bool loop_start(const Site *site, Pool *workers, unsigned max_connections, Loop **out, Error *err);
+
+/* Takes ownership of a connected socket. */
+void loop_adopt(Loop *loop, int socket);
+
+/* Has the loop look at the site's `wakes` and `stopping` again. */
+void loop_signal(Loop *loop);
+
+/* Once the site is stopping, waits for the calls in flight and closes every connection. */
+void loop_join(Loop *loop);
+void loop_free(Loop *loop);

@@ -1,0 +1,70 @@
+#include "reply.h"
+
+#include "fitd/base/log.h"
+
+static void write_failure(HttpCall *call, const Error *failure)
+{
+    call->status = error_status(failure->kind);
+    call->media_type = NULL;
+    writer_clear(&call->reply);
+    call->reply = (Writer){0};
+    write_object(&call->reply, NULL);
+    write_error(&call->reply, failure);
+    write_end(&call->reply);
+    bool our_fault = call->status >= MHD_HTTP_INTERNAL_SERVER_ERROR;
+    log_event(our_fault ? LOG_ERROR : LOG_DEBUG, "answered %u: %s", call->status, failure->message);
+}
+
+static Text finish_body(Call *call)
+{
+    HttpCall *http = &call->http;
+    Error err;
+    if (call->failure)
+        write_failure(http, call->failure);
+    else if (http->reply.failed && !writer_finish(&http->reply, &err))
+        write_failure(http, &err);
+    if (!http->reply.failed)
+        return buffer_text(&http->reply.buffer);
+
+    /* The budget has no room even for the error form. */
+    http->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+    return text_of("{\"error\":\"the server is out of memory; try again later, or raise the "
+                   "memory-limit setting\",\"code\":\"unavailable\"}");
+}
+
+static void add_cors_headers(const Call *call, struct MHD_Response *response)
+{
+    const Access *access = &call->site->access;
+    if (access->origins->len > 0)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Origin");
+    if (access_shares_with(access, call->head.origin)) {
+        MHD_add_response_header(response, "Access-Control-Allow-Origin", call->head.origin);
+        MHD_add_response_header(response, "Access-Control-Expose-Headers",
+                                "Location, Allow, Retry-After");
+    }
+}
+
+enum MHD_Result reply_send(Call *call)
+{
+    Text body = finish_body(call);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(body.length, (void *)body.bytes, MHD_RESPMEM_PERSISTENT);
+    if (!response)
+        return MHD_NO;
+
+    const char *media_type = call->http.media_type;
+    if (media_type || body.length > 0)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                                media_type ? media_type : "application/json");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
+    add_cors_headers(call, response);
+    /* The library refuses a value with a line break, so users' text cannot add a header. */
+    for (size_t i = 0; call->headers && i < call->headers->len; i += 2)
+        MHD_add_response_header(response, call->headers->pdata[i], call->headers->pdata[i + 1]);
+    if (call->site->stopping)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+
+    enum MHD_Result queued = MHD_queue_response(call->connection, call->http.status, response);
+    MHD_destroy_response(response);
+    return queued;
+}

@@ -1,0 +1,27 @@
+/* A request's path and query. We unescape them ourselves, for libmicrohttpd would cut a path at
+ * %00 and turn %2F into a separator. */
+#pragma once
+
+#include "fitd/http/http.h"
+
+#include <microhttpd.h>
+
+enum { PATH_MAX_SEGMENTS = 8 };
+
+typedef struct {
+    const char *segments[PATH_MAX_SEGMENTS];
+    size_t count; /* of all the segments, though only the first are kept */
+} Path;
+
+/* Cuts up and unescapes `text` in place. */
+bool path_split(char *text, Path *out, Error *err);
+
+/* NULL if no route has this method and path. HEAD finds the route for GET. */
+const HttpRoute *route_find(const HttpRoute *routes, const char *method, const Path *path,
+                            const char *captures[HTTP_MAX_CAPTURES]);
+
+/* The path's methods, as an Allow header lists them, or NULL. Free the result with g_free. */
+char *route_methods(const HttpRoute *routes, const Path *path);
+
+/* Gives NULL if there are no parameters. */
+bool query_read(struct MHD_Connection *connection, cJSON **out, Error *err);
