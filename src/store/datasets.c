@@ -110,6 +110,14 @@ bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err)
     return sql_list(&tx, sql, (RecordType){sizeof(int64_t), read_id}, arena, out, err);
 }
 
+bool store_named_generation(Store *store, const char *name, int64_t *out, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->datasets, &tx, err));
+    return sql_integer(&tx, SQL("SELECT generation FROM datasets WHERE name = ?", sql_text(name)),
+                       out, err);
+}
+
 bool store_generation_is_named(Store *store, int64_t generation, bool *out, Error *err)
 {
     g_auto(Transaction) tx = {0};

@@ -4,7 +4,14 @@
 
 #include "fitd/base/error.h"
 
+#include <stdint.h>
+
 typedef struct Service Service;
+
+/* The part of a list to write. */
+typedef struct {
+    int64_t limit, offset;
+} Page;
 
 typedef struct {
     const char *data_dir; /* made if it is absent; one service a folder */
@@ -16,7 +23,8 @@ typedef struct {
 bool service_open(const ServiceConfig *config, Service **out, Error *err);
 
 /* Begins to run jobs, first those that the last run left unfinished. `job_ended`, which may be
- * NULL, is called on any thread after a job has ended, until service_stop returns. */
+ * NULL, is called on any thread after a job has ended, until service_stop returns. It must not
+ * call the service. */
 void service_start(Service *service, void (*job_ended)(void *context), void *context);
 
 /* Interrupts the running jobs, which the next start runs again, and waits for their threads. */

@@ -28,6 +28,9 @@ bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, 
 
 /* The int64_t of each generation that has no name. */
 bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err);
+
+/* 0 if no generation has the name. */
+bool store_named_generation(Store *store, const char *name, int64_t *out, Error *err);
 bool store_generation_is_named(Store *store, int64_t generation, bool *out, Error *err);
 
 bool store_load_generation(Store *store, int64_t generation, Loader cells, Error *err);

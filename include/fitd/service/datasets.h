@@ -1,0 +1,30 @@
+/* Named tables. Replacing or deleting one does not disturb those who are using it. */
+#pragma once
+
+#include "fitd/service/service.h"
+#include "fitd/table/table.h"
+
+/* A table and the warnings from reading it. {0} is empty. */
+typedef struct {
+    Table *table;
+    Warnings warnings;
+
+    /* Set for one that was opened, whose stored rows are kept until it is cleared. */
+    Service *service;
+    int64_t generation;
+} Dataset;
+
+bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err);
+void dataset_clear(Dataset *dataset);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
+
+/* Stores the table under the name, and writes what datasets_write would. */
+bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
+                  Writer *out, Error *err);
+bool datasets_delete(Service *service, const char *name, Error *err);
+
+/* {name, rows, columns, warnings} */
+bool datasets_write(Service *service, const char *name, Writer *out, Error *err);
+
+/* {datasets, total} */
+bool datasets_write_list(Service *service, Page page, Writer *out, Error *err);

@@ -1,0 +1,42 @@
+/* The stored models: their versions and aliases, and the loaded copies that serve. */
+#pragma once
+
+#include "fitd/model/model.h"
+#include "fitd/service/names.h"
+#include "fitd/service/service.h"
+
+/* One version, which works until it is cleared, whatever is deleted or moved meanwhile. */
+typedef struct {
+    Model *model;
+    int64_t version;
+} LoadedModel;
+
+void loaded_model_clear(LoadedModel *loaded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedModel, loaded_model_clear)
+
+/* Each sees every change that has been acknowledged. Peeking never blocks or allocates, and is
+ * false unless the model is in memory; loading reads it from disk if need be. */
+bool models_peek(Service *service, const ModelRef *ref, LoadedModel *out);
+bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error *err);
+
+/* The model document. */
+bool loaded_model_write(const LoadedModel *loaded, const char *name, Writer *out, const char *key,
+                        Error *err);
+
+/* {models, total} */
+bool models_write_list(Service *service, Page page, Writer *out, Error *err);
+
+/* {name, versions, total, aliases, live_pinned} */
+bool models_write_versions(Service *service, const char *name, Page page, Writer *out, Error *err);
+
+/* Setting `live` pins it, so that it stops following new versions. Deleting `live` only unpins it.
+ */
+bool models_set_alias(Service *service, const char *name, const char *alias, int64_t version,
+                      Error *err);
+bool models_delete_alias(Service *service, const char *name, const char *alias, Error *err);
+
+/* ERR_CONFLICT while an alias holds the version. */
+bool models_delete_version(Service *service, const char *name, int64_t version, Error *err);
+
+/* Also cancels the model's unfinished jobs, which would otherwise bring it back. */
+bool models_delete(Service *service, const char *name, Error *err);

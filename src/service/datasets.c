@@ -1,0 +1,105 @@
+#include "fitd/service/datasets.h"
+
+#include "fitd/service/names.h"
+#include "parts.h"
+
+static bool no_such_dataset(const char *name, Error *err)
+{
+    return fail(err, ERR_NOT_FOUND, NULL,
+                "there is no data set \"%s\"; upload it with PUT /v1/datasets/%s", name, name);
+}
+
+bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err)
+{
+    g_auto(Dataset) dataset = {.service = service};
+    TRY(name_check(name, "data set", err));
+    TRY(generations_hold_named(service->generations, name, &dataset.generation, err));
+    if (dataset.generation == 0)
+        return no_such_dataset(name, err);
+    TRY(generations_load(service->generations, dataset.generation, &dataset.table,
+                         &dataset.warnings, err));
+    *empty = dataset;
+    dataset = (Dataset){0};
+    return true;
+}
+
+void dataset_clear(Dataset *dataset)
+{
+    g_clear_pointer(&dataset->table, table_unref);
+    warnings_clear(&dataset->warnings);
+    if (dataset->generation != 0)
+        generations_release(dataset->service->generations, dataset->generation);
+    *dataset = (Dataset){0};
+}
+
+bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
+                  Writer *out, Error *err)
+{
+    g_auto(Writer) profile = {0};
+    TRY(name_check(name, "data set", err));
+    write_object(&profile, NULL);
+    TRY(table_write_profile(dataset->table, &profile, err));
+    write_end(&profile);
+    TRY(writer_finish(&profile, err));
+
+    /* The reply comes first, so that nothing can fail once the change is made. */
+    write_object(out, NULL);
+    write_string(out, "name", name);
+    write_raw_members(out, buffer_text(&profile.buffer));
+    write_warnings(out, &dataset->warnings);
+    write_end(out);
+    TRY(writer_finish(out, err));
+
+    int64_t generation;
+    TRY(generations_add(service->generations, name, profile.buffer.bytes, dataset->table,
+                        &dataset->warnings, &generation, replaced, err));
+    generations_release(service->generations, generation);
+    return true;
+}
+
+bool datasets_delete(Service *service, const char *name, Error *err)
+{
+    bool found;
+    TRY(name_check(name, "data set", err));
+    TRY(generations_unname(service->generations, name, &found, err));
+    return found || no_such_dataset(name, err);
+}
+
+bool datasets_write(Service *service, const char *name, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const DatasetRecord *record;
+    TRY(name_check(name, "data set", err));
+    TRY(store_find_dataset(service->store, name, &arena, &record, err));
+    if (!record)
+        return no_such_dataset(name, err);
+    write_object(out, NULL);
+    write_string(out, "name", name);
+    write_raw_members(out, text_of(record->profile));
+    write_raw_members(out, text_of(record->warnings));
+    write_end(out);
+    return true;
+}
+
+bool datasets_write_list(Service *service, Page page, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing listing;
+    TRY(store_list_datasets(service->store, slice_of(page), &arena, &listing, err));
+    const DatasetRecord *records = listing.records;
+
+    write_object(out, NULL);
+    write_array(out, "datasets");
+    for (size_t i = 0; i < listing.count; i++) {
+        write_object(out, NULL);
+        write_string(out, "name", records[i].name);
+        write_count(out, "rows", (uint64_t)records[i].rows);
+        write_count(out, "column_count", (uint64_t)records[i].columns);
+        write_string(out, "created", records[i].created);
+        write_end(out);
+    }
+    write_end(out);
+    write_count(out, "total", listing.total);
+    write_end(out);
+    return true;
+}

@@ -1,0 +1,155 @@
+#include "generations.h"
+
+#include "fitd/base/log.h"
+#include "locked.h"
+
+struct Generations {
+    Store *store;
+
+    /* Names are looked up under the lock, so a generation that is found to be neither held nor
+     * named under it can never be held again. */
+    pthread_mutex_t lock;
+    GArray *holds; /* an int64_t for each hold; the queue's bound keeps them few */
+};
+
+Generations *generations_new(Store *store)
+{
+    Generations *generations = g_new0(Generations, 1);
+    generations->store = store;
+    generations->holds = g_array_new(false, false, sizeof(int64_t));
+    pthread_mutex_init(&generations->lock, NULL);
+    return generations;
+}
+
+void generations_free(Generations *generations)
+{
+    pthread_mutex_destroy(&generations->lock);
+    g_array_unref(generations->holds);
+    g_free(generations);
+}
+
+static size_t find_hold(const Generations *generations, int64_t id)
+{
+    for (size_t i = 0; i < generations->holds->len; i++)
+        if (g_array_index(generations->holds, int64_t, i) == id)
+            return i;
+    return NOT_FOUND;
+}
+
+static bool is_unused(Generations *generations, int64_t id)
+{
+    LOCK_SCOPE(&generations->lock);
+    Error err;
+    bool named;
+    return find_hold(generations, id) == NOT_FOUND &&
+           store_generation_is_named(generations->store, id, &named, &err) && !named;
+}
+
+/* True if it was deleted. */
+static bool drop_if_unused(Generations *generations, int64_t id)
+{
+    Error err;
+    if (!is_unused(generations, id))
+        return false;
+    if (store_drop_generation(generations->store, id, &err))
+        return true;
+    log_event(LOG_WARNING, "unused rows stay until the next start: %s", err.message);
+    return false;
+}
+
+void generations_hold(Generations *generations, int64_t id)
+{
+    LOCK_SCOPE(&generations->lock);
+    g_array_append_val(generations->holds, id);
+}
+
+bool generations_hold_named(Generations *generations, const char *name, int64_t *id, Error *err)
+{
+    LOCK_SCOPE(&generations->lock);
+    TRY(store_named_generation(generations->store, name, id, err));
+    if (*id != 0)
+        g_array_append_vals(generations->holds, id, 1);
+    return true;
+}
+
+void generations_release(Generations *generations, int64_t id)
+{
+    pthread_mutex_lock(&generations->lock);
+    g_array_remove_index_fast(generations->holds, (guint)find_hold(generations, id));
+    pthread_mutex_unlock(&generations->lock);
+    if (drop_if_unused(generations, id))
+        store_shrink_datasets(generations->store);
+}
+
+static bool save_table(const void *table, Sink sink, Error *err)
+{
+    return table_save(table, sink, err);
+}
+
+static bool load_table(Source source, void *out, Error *err)
+{
+    return table_load(source, out, err);
+}
+
+bool generations_add(Generations *generations, const char *name, const char *profile,
+                     const Table *table, const Warnings *warnings, int64_t *id, bool *replaced,
+                     Error *err)
+{
+    g_auto(Writer) notes = {0};
+    write_object(&notes, NULL);
+    write_warnings(&notes, warnings);
+    write_end(&notes);
+    TRY(writer_finish(&notes, err));
+
+    DatasetRecord record = {
+        .name = name,
+        .rows = (int64_t)table->rows,
+        .columns = (int64_t)table->width,
+        .profile = profile,
+        .warnings = notes.buffer.bytes,
+    };
+    int64_t previous;
+    TRY(store_add_generation(generations->store, &record, (Saver){save_table, table}, id, &previous,
+                             err));
+    generations_hold(generations, *id);
+
+    /* Shrinking would copy the new rows into the old ones' place. The next upload will use it. */
+    if (previous != 0)
+        drop_if_unused(generations, previous);
+    *replaced = previous != 0;
+    return true;
+}
+
+bool generations_load(Generations *generations, int64_t id, Table **table, Warnings *warnings,
+                      Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const DatasetRecord *record;
+    TRY(store_find_generation(generations->store, id, &arena, &record, err));
+    if (!record)
+        return fail(err, ERR_CONFLICT, NULL,
+                    "the rows are no longer in datasets.db; upload them and train again");
+    TRY(warnings_read(warnings, text_of(record->warnings), err));
+    return store_load_generation(generations->store, id, (Loader){load_table, table}, err);
+}
+
+bool generations_unname(Generations *generations, const char *name, bool *found, Error *err)
+{
+    int64_t previous;
+    TRY(store_unname_dataset(generations->store, name, &previous, err));
+    if (previous != 0 && drop_if_unused(generations, previous))
+        store_shrink_datasets(generations->store);
+    *found = previous != 0;
+    return true;
+}
+
+bool generations_sweep(Generations *generations, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing unnamed;
+    TRY(store_list_unnamed(generations->store, &arena, &unnamed, err));
+    const int64_t *ids = unnamed.records;
+    for (size_t i = 0; i < unnamed.count; i++)
+        drop_if_unused(generations, ids[i]);
+    return true;
+}

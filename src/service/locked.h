@@ -1,0 +1,16 @@
+/* LOCK_SCOPE(&mutex) holds a mutex until the enclosing block ends. */
+#pragma once
+
+#include <glib.h>
+#include <pthread.h>
+
+typedef pthread_mutex_t Locked;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Locked, pthread_mutex_unlock)
+
+static inline Locked *lock_scope(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+#define LOCK_SCOPE(mutex) g_autoptr(Locked) scope_lock G_GNUC_UNUSED = lock_scope(mutex)

@@ -1,0 +1,212 @@
+#include "fitd/service/models.h"
+
+#include "runner.h"
+
+static const Slice no_versions = {0, 0};
+
+static bool no_such_model(const char *name, Error *err)
+{
+    return fail(err, ERR_NOT_FOUND, NULL,
+                "there is no model \"%s\"; train it with POST /v1/models/%s/train, or wait for its "
+                "first job to end",
+                name, name);
+}
+
+/* Says which part of the reference is unknown. */
+static bool not_found(Service *service, const ModelRef *ref, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const char *name = ref->name;
+    Listing versions, aliases;
+    TRY(store_list_versions(service->store, name, no_versions, &arena, &versions, &aliases, err));
+    if (versions.total == 0)
+        return no_such_model(name, err);
+    if (ref->version != 0)
+        return fail(err, ERR_NOT_FOUND, NULL,
+                    "the model \"%s\" has no version %" G_GINT64_FORMAT
+                    "; GET /v1/models/%s/versions lists them",
+                    name, ref->version, name);
+    return fail(
+        err, ERR_NOT_FOUND, NULL,
+        "the model \"%s\" has no alias \"%s\"; name a version, as in %s@1, or set the alias "
+        "with PUT /v1/models/%s/aliases/%s",
+        name, ref->alias, name, name, ref->alias);
+}
+
+void loaded_model_clear(LoadedModel *loaded)
+{
+    g_clear_pointer(&loaded->model, model_unref);
+}
+
+bool models_peek(Service *service, const ModelRef *ref, LoadedModel *out)
+{
+    return registry_peek(service->registry, ref, out);
+}
+
+bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error *err)
+{
+    LoadedModel loaded = {0};
+    TRY(registry_load(service->registry, ref, &loaded, err));
+    if (!loaded.model)
+        return not_found(service, ref, err);
+    *out = loaded;
+    return true;
+}
+
+bool loaded_model_write(const LoadedModel *loaded, const char *name, Writer *out, const char *key,
+                        Error *err)
+{
+    write_object(out, key);
+    write_string(out, "name", name);
+    write_count(out, "version", (uint64_t)loaded->version);
+    TRY(model_write_document(loaded->model, out, err));
+    write_end(out);
+    return true;
+}
+
+static void write_summaries(const Listing *versions, Writer *out, const char *key)
+{
+    const VersionRecord *records = versions->records;
+    write_array(out, key);
+    for (size_t i = 0; i < versions->count; i++) {
+        write_object(out, NULL);
+        write_string(out, "name", records[i].model);
+        write_count(out, "version", (uint64_t)records[i].version);
+        write_raw_members(out, text_of(records[i].summary));
+        write_end(out);
+    }
+    write_end(out);
+    write_count(out, "total", versions->total);
+}
+
+bool models_write_list(Service *service, Page page, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing models;
+    TRY(store_list_models(service->store, slice_of(page), &arena, &models, err));
+    write_object(out, NULL);
+    write_summaries(&models, out, "models");
+    write_end(out);
+    return true;
+}
+
+bool models_write_versions(Service *service, const char *name, Page page, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing versions, aliases;
+    TRY(name_check(name, "model", err));
+    TRY(store_list_versions(service->store, name, slice_of(page), &arena, &versions, &aliases,
+                            err));
+    if (versions.total == 0)
+        return no_such_model(name, err);
+
+    const AliasRecord *records = aliases.records;
+    bool live_pinned = false;
+    write_object(out, NULL);
+    write_string(out, "name", name);
+    write_summaries(&versions, out, "versions");
+    write_object(out, "aliases");
+    for (size_t i = 0; i < aliases.count; i++) {
+        write_count(out, records[i].alias, (uint64_t)records[i].version);
+        live_pinned |= records[i].pinned && g_str_equal(records[i].alias, LIVE_ALIAS);
+    }
+    write_end(out);
+    write_bool(out, "live_pinned", live_pinned);
+    write_end(out);
+    return true;
+}
+
+static bool require_version(Service *service, const char *name, int64_t version, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const VersionRecord *record;
+    TRY(name_check(name, "model", err));
+    TRY(store_find_version(service->store, name, version, &arena, &record, err));
+    ModelRef ref = model_ref_to_version(name, version);
+    return record || not_found(service, &ref, err);
+}
+
+bool models_set_alias(Service *service, const char *name, const char *alias, int64_t version,
+                      Error *err)
+{
+    TRY(alias_check(alias, err));
+    LOCK_SCOPE(&service->changes);
+    TRY(require_version(service, name, version, err));
+    TRY(store_set_alias(service->store, name, (AliasRecord){alias, version, true}, err));
+    registry_forget(service->registry, model_ref_to_alias(name, alias));
+    return true;
+}
+
+bool models_delete_alias(Service *service, const char *name, const char *alias, Error *err)
+{
+    TRY(name_check(name, "model", err));
+    TRY(alias_check(alias, err));
+    ModelRef ref = model_ref_to_alias(name, alias);
+    g_auto(Arena) arena = {0};
+    const AliasRecord *record;
+
+    LOCK_SCOPE(&service->changes);
+    TRY(store_find_alias(service->store, name, alias, &arena, &record, err));
+    if (!record)
+        return not_found(service, &ref, err);
+    if (g_str_equal(alias, LIVE_ALIAS))
+        return store_set_alias(service->store, name, (AliasRecord){alias, record->version, false},
+                               err);
+    TRY(store_delete_alias(service->store, name, alias, err));
+    registry_forget(service->registry, ref);
+    return true;
+}
+
+static bool delete_version(Service *service, const char *name, int64_t version, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing versions, aliases;
+    LOCK_SCOPE(&service->changes);
+    TRY(require_version(service, name, version, err));
+    TRY(store_list_versions(service->store, name, no_versions, &arena, &versions, &aliases, err));
+    const AliasRecord *records = aliases.records;
+    for (size_t i = 0; i < aliases.count; i++)
+        if (records[i].version == version)
+            return fail(err, ERR_CONFLICT, NULL,
+                        "the alias \"%s\" holds %s@%" G_GINT64_FORMAT
+                        "; move the alias first, or delete the whole model",
+                        records[i].alias, name, version);
+    TRY(store_delete_version(service->store, name, version, err));
+    registry_forget(service->registry, model_ref_to_version(name, version));
+    return true;
+}
+
+bool models_delete_version(Service *service, const char *name, int64_t version, Error *err)
+{
+    TRY(delete_version(service, name, version, err));
+    store_shrink_models(service->store);
+    return true;
+}
+
+static bool delete_model(Service *service, const char *name, GSList **withdrawn, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Error reason;
+    error_set(&reason, ERR_CANCELLED, NULL, 0, NULL,
+              "the job was cancelled because its model was deleted");
+    const char *error = runner_error_json(&reason, &arena, err);
+    bool found;
+
+    LOCK_SCOPE(&service->changes);
+    TRY(error && store_delete_model(service->store, name, error, &found, err));
+    if (!found)
+        return no_such_model(name, err);
+    registry_forget_model(service->registry, name);
+    *withdrawn = queue_withdraw(service->queue, 0, name);
+    return true;
+}
+
+bool models_delete(Service *service, const char *name, Error *err)
+{
+    GSList *withdrawn = NULL;
+    TRY(name_check(name, "model", err));
+    TRY(delete_model(service, name, &withdrawn, err));
+    runner_dismiss(service, withdrawn);
+    store_shrink_models(service->store);
+    return true;
+}

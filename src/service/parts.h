@@ -1,0 +1,31 @@
+/* What a Service is made of. */
+#pragma once
+
+#include "fitd/service/service.h"
+#include "fitd/store/store.h"
+#include "generations.h"
+#include "locked.h"
+#include "queue.h"
+#include "registry.h"
+
+struct Service {
+    Store *store;
+    Generations *generations;
+    Registry *registry;
+    Queue *queue;
+
+    /* Held while models or jobs change, from the checks, through the commit, until the registry
+     * and the queue agree with the store. It is taken before their locks, and by no reader. */
+    pthread_mutex_t changes;
+
+    void (*job_ended)(void *context);
+    void *job_ended_context;
+};
+
+/* Calls the hook, if the service runs and has one. */
+void service_announce_job_end(Service *service);
+
+static inline Slice slice_of(Page page)
+{
+    return (Slice){page.limit, page.offset};
+}

@@ -1,0 +1,177 @@
+#include "runner.h"
+
+#include "fitd/base/budget.h"
+#include "fitd/base/log.h"
+#include "fitd/model/train.h"
+#include "promotion.h"
+
+/* A job that brings the daemon down must not do so for ever. */
+enum { MAX_ATTEMPTS = 3 };
+
+const char *runner_error_json(const Error *failure, Arena *arena, Error *err)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_error(&json, failure);
+    write_end(&json);
+    return writer_finish(&json, err) ? arena_text(arena, buffer_text(&json.buffer), err) : NULL;
+}
+
+Job *runner_new_job(Service *service, const JobRecord *record)
+{
+    Job *job = g_new0(Job, 1);
+    job->id = record->id;
+    job->model = g_strdup(record->model);
+    job->request = g_strdup(record->request);
+    job->generation = record->generation;
+    job->memory = (size_t)record->memory;
+    generations_hold(service->generations, job->generation);
+    return job;
+}
+
+bool runner_recover(Service *service, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Error crashed;
+    error_set(&crashed, ERR_UNAVAILABLE, NULL, 0, NULL,
+              "the daemon died during each of this job's %d runs; see its log, check that "
+              "memory-limit suits the machine, and train again",
+              MAX_ATTEMPTS);
+    const char *error = runner_error_json(&crashed, &arena, err);
+    TRY(error);
+
+    Listing unfinished;
+    TRY(store_recover_jobs(service->store, MAX_ATTEMPTS, error, &arena, &unfinished, err));
+    const JobRecord *records = unfinished.records;
+    for (size_t i = 0; i < unfinished.count; i++)
+        queue_add(service->queue, runner_new_job(service, &records[i]));
+    if (unfinished.count > 0)
+        log_event(LOG_INFO, "unfinished jobs to resume: %zu", unfinished.count);
+    return true;
+}
+
+void runner_dismiss(Service *service, GSList *withdrawn)
+{
+    service_announce_job_end(service);
+    for (GSList *link = withdrawn; link; link = link->next) {
+        Job *job = link->data;
+        generations_release(service->generations, job->generation);
+        job_free(job);
+    }
+    g_slist_free(withdrawn);
+}
+
+static bool train(Service *service, Job *job, Model **model, Promotion *promotion, Error *err)
+{
+    Progress progress = {&job->monitor, 0, 1};
+    g_autoptr(cJSON) request = NULL;
+    g_autoptr(Recipe) recipe = NULL;
+    TRY(store_begin_job(service->store, job->id, err));
+    TRY(document_parse(text_of(job->request), &request, err));
+    TRY(recipe_parse(request, &recipe, err));
+    if (!job->table) {
+        progress_stage(progress, "loading");
+        TRY(generations_load(service->generations, job->generation, &job->table, &job->warnings,
+                             err));
+    }
+    TRY(model_train(recipe, job->table, &job->warnings, progress_part(progress, 0, 0.99), model,
+                    err));
+    g_clear_pointer(&job->table, table_unref);
+    *promotion = recipe->keys.promote;
+    progress_stage(progress, "storing");
+    return true;
+}
+
+/* Makes the stored blob the model's next version. */
+static bool commit_version(Service *service, Job *job, Model *model, Promotion promotion,
+                           JobSuccess *success, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    LOCK_SCOPE(&service->changes);
+    Live live;
+    TRY(live_find(service->store, job->model, &arena, &live, err));
+    Verdict verdict = promotion_decide(promotion, live, &success->version);
+    success->promoted = verdict.promoted;
+    success->promotion = verdict.reason;
+
+    int64_t version;
+    TRY(store_succeed_job(service->store, job->id, success, &version, err));
+    registry_add(service->registry, job->model, version, model);
+    if (verdict.promoted)
+        registry_forget(service->registry, model_ref_to_alias(job->model, LIVE_ALIAS));
+    /* Or else nightly retraining would fill the memory with versions that nobody asks for. */
+    if (verdict.promoted && live.version)
+        registry_forget(service->registry, model_ref_to_version(job->model, live.version->version));
+    job->ended = true;
+    log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, job->model,
+              version);
+    return true;
+}
+
+static bool save_model(const void *model, Sink sink, Error *err)
+{
+    return model_save(model, sink, err);
+}
+
+static bool publish(Service *service, Job *job, Model *model, Promotion promotion, Error *err)
+{
+    g_auto(Writer) summary = {0};
+    write_object(&summary, NULL);
+    model_write_summary(model, &summary);
+    write_end(&summary);
+    TRY(writer_finish(&summary, err));
+
+    JobSuccess success = {0};
+    success.version = (VersionRecord){
+        .model = job->model,
+        .task = task_names[model_estimator(model)->shape.task],
+        .target = model_target(model),
+        .summary = summary.buffer.bytes,
+    };
+    TRY(store_add_model_blob(service->store, (Saver){save_model, model}, &success.blob, err));
+    if (commit_version(service, job, model, promotion, &success, err))
+        return true;
+    store_discard_model_blob(service->store, success.blob);
+    return false;
+}
+
+/* Fails the job, unless it was cancelled or the service is stopping. */
+static void settle_failure(Service *service, Job *job, const Error *failure)
+{
+    g_auto(Arena) arena = {0};
+    Error err;
+    LOCK_SCOPE(&service->changes);
+    if (job->ended)
+        return;
+    if (failure->kind == ERR_CANCELLED) {
+        if (!store_requeue_job(service->store, job->id, &err))
+            log_event(LOG_WARNING, "cannot requeue job %" G_GINT64_FORMAT ": %s", job->id,
+                      err.message);
+        return;
+    }
+    log_event(LOG_WARNING, "job %" G_GINT64_FORMAT " failed: %s", job->id, failure->message);
+    const char *error = runner_error_json(failure, &arena, &err);
+    if (!error || !store_abandon_job(service->store, job->id, JOB_FAILED, error, &err))
+        queue_keep_failure(service->queue, job->id, failure);
+    job->ended = true;
+}
+
+void runner_run(void *context, Job *job)
+{
+    Service *service = context;
+    g_autoptr(Model) model = NULL;
+    Promotion promotion = PROMOTE_NEVER;
+    Error err;
+    bool trained = train(service, job, &model, &promotion, &err);
+
+    /* The little that ending takes must not depend on what other jobs have left. */
+    budget_allow_reserve(true);
+    if (!trained || !publish(service, job, model, promotion, &err))
+        settle_failure(service, job, &err);
+    budget_allow_reserve(false);
+
+    if (job->ended) {
+        service_announce_job_end(service);
+        generations_release(service->generations, job->generation);
+    }
+}

@@ -1,0 +1,20 @@
+/* A job's life after it is accepted: its run, and each way in which it can end. */
+#pragma once
+
+#include "fitd/store/jobs.h"
+#include "parts.h"
+
+/* A job for the queue. Its generation is held until it ends. */
+Job *runner_new_job(Service *service, const JobRecord *record);
+
+/* Queues the jobs that the last run left unfinished. */
+bool runner_recover(Service *service, Error *err);
+
+/* For queue_new, with the Service as its context. */
+void runner_run(void *context, Job *job);
+
+/* Disposes of what queue_withdraw returned. Call it without `changes`, as it may delete rows. */
+void runner_dismiss(Service *service, GSList *withdrawn);
+
+/* The error form, as a job stores it. The arena keeps the result, which is NULL on failure. */
+const char *runner_error_json(const Error *failure, Arena *arena, Error *err);

@@ -1,0 +1,63 @@
+#include "fitd/service/service.h"
+
+#include "fitd/base/budget.h"
+#include "runner.h"
+
+bool service_open(const ServiceConfig *config, Service **out, Error *err)
+{
+    Store *store;
+    TRY(store_open(config->data_dir, &store, err));
+
+    g_autoptr(Service) service = g_new0(Service, 1);
+    service->store = store;
+    service->generations = generations_new(store);
+    service->registry = registry_new(store);
+    service->queue = queue_new(config->threads, runner_run, service);
+    pthread_mutex_init(&service->changes, NULL);
+    budget_set_reclaimer(registry_evict, service->registry);
+
+    /* In this order, so that unfinished jobs hold their rows through the sweep. */
+    TRY(runner_recover(service, err));
+    TRY(generations_sweep(service->generations, err));
+    *out = g_steal_pointer(&service);
+    return true;
+}
+
+static void set_hook(Service *service, void (*job_ended)(void *context), void *context)
+{
+    LOCK_SCOPE(&service->changes);
+    service->job_ended = job_ended;
+    service->job_ended_context = context;
+}
+
+void service_announce_job_end(Service *service)
+{
+    LOCK_SCOPE(&service->changes);
+    if (service->job_ended)
+        service->job_ended(service->job_ended_context);
+}
+
+void service_start(Service *service, void (*job_ended)(void *context), void *context)
+{
+    set_hook(service, job_ended, context);
+    queue_start(service->queue);
+}
+
+void service_stop(Service *service)
+{
+    queue_stop(service->queue);
+    set_hook(service, NULL, NULL);
+}
+
+void service_free(Service *service)
+{
+    if (!service)
+        return;
+    queue_free(service->queue);
+    budget_set_reclaimer(NULL, NULL);
+    registry_free(service->registry);
+    generations_free(service->generations);
+    store_free(service->store);
+    pthread_mutex_destroy(&service->changes);
+    g_free(service);
+}
