@@ -1,0 +1,214 @@
+#include "setup.h"
+
+#include "model.h"
+
+#include "fitd/algo/class_weight.h"
+
+static const double IMPOSSIBLE_SCORE = -1000; /* its exponential is 0 */
+static const double MAX_PENALTY = 1e300;
+
+/* Sets the present classes, labels, shares and baseline, and returns the rows' total weight. */
+static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, double *total_weight,
+                          Error *err)
+{
+    const LogisticParams *params = problem->shape.params;
+    size_t classes = problem->shape.classes.count;
+    const double *weights;
+    double *rows, *labels, *shares;
+    TRY(class_weights(problem, params->class_weight, arena, &weights, err));
+    TRY(ARENA_NEW(arena, rows, classes, err));
+    TRY(ARENA_NEW(arena, labels, classes, err));
+    TRY(ARENA_NEW(arena, shares, classes, err));
+    TRY(ARENA_NEW(arena, setup->present, classes, err));
+    for (size_t row = 0; row < problem->x.rows; row++)
+        rows[problem->classes[row]]++;
+
+    double total = 0;
+    for (size_t k = 0; k < classes; k++)
+        total += rows[k] * weights[k];
+    if (!isnormal(total))
+        return fail(err, ERR_INVALID, "class_weight",
+                    "the weights of the rows add up to %g; give their classes weights nearer 1",
+                    total);
+    for (uint32_t k = 0; k < classes; k++) {
+        shares[k] = weights[k] / total;
+        if (rows[k] * shares[k] > 0 || params->max_iter == 0) {
+            labels[k] = (double)setup->n_present;
+            setup->present[setup->n_present++] = k;
+        }
+    }
+
+    Loss *loss = &setup->loss;
+    loss->labels = labels;
+    loss->shares = shares;
+    loss->outputs = outputs_for(setup->n_present);
+    TRY(ARENA_NEW(arena, setup->baseline, loss_size(loss), err));
+    double *intercepts = setup->baseline + loss_weights(loss);
+    for (size_t i = 0; i < setup->n_present && loss->has_intercept; i++) {
+        double log_share = log(rows[setup->present[i]] * shares[setup->present[i]]);
+        if (loss->outputs > 1)
+            intercepts[i] = log_share;
+        else
+            intercepts[0] += i == 0 ? -log_share : log_share;
+    }
+    *total_weight = total;
+    return true;
+}
+
+/* Centres a number and rescales it so that its spread and its penalty together have a curvature
+ * of about 1. The penalty is transformed to match, so the minimum is the same model. */
+static void balance(Moments moments, bool centred, Affine *map, double *penalty)
+{
+    double spread = centred ? moments.deviation : hypot(moments.mean, moments.deviation);
+    double root = sqrt(*penalty), stretch = 1 / hypot(spread * map->factor, root);
+    if (centred)
+        map->shift = moments.mean;
+    if (spread > 0 && isnormal(stretch) && isfinite(map->factor * stretch)) {
+        map->factor *= stretch;
+        *penalty = pow(root * stretch, 2);
+    } else {
+        map->factor = 0;
+    }
+}
+
+static bool choose_coordinates(const Problem *problem, double total_weight, Arena *arena,
+                               Loss *loss, Error *err)
+{
+    const LogisticParams *params = problem->shape.params;
+    const Layout *layout = problem->shape.layout;
+    Affine *scales;
+    double *penalties;
+    TRY(ARENA_NEW(arena, scales, layout->n_numbers, err));
+    TRY(ARENA_NEW(arena, penalties, layout->width, err));
+    double penalty = isnan(params->C) ? 0 : fmin(1 / (params->C * total_weight), MAX_PENALTY);
+    for (size_t j = 0; j < layout->width; j++)
+        penalties[j] = penalty;
+
+    for (size_t j = 0; j < layout->n_numbers; j++) {
+        scales[j] = layout->scales[j];
+        if (!params->fit_intercept) /* centring would bring an intercept back */
+            scales[j].shift = 0;
+        if (params->max_iter == 0) /* so that `init` is kept to the bit */
+            scales[j] = (Affine){.fill = scales[j].fill, .factor = 1};
+        else if (params->solver == SOLVER_AUTO)
+            balance(layout->moments[j], params->fit_intercept, &scales[j], &penalties[j]);
+    }
+    loss->x.scales = scales;
+    loss->penalties = penalties;
+    return true;
+}
+
+/* Reads `init` as a point that scores every class, in the columns' own units. */
+static bool read_init(const Shape *shape, Arena *arena, double **out, Error *err)
+{
+    static const char *const keys[] = {"intercept", "coefficients"};
+    const LogisticParams *params = shape->params;
+    const Layout *layout = shape->layout;
+    size_t outputs = outputs_for(shape->classes.count);
+    const ParamTree *parts[G_N_ELEMENTS(keys)], **by_class;
+    double *point;
+    TRY(ARENA_NEW(arena, point, size_times(outputs, layout->width + 1), err));
+    TRY(ARENA_NEW(arena, by_class, outputs, err));
+    TRY(tree_branches(params->init, (Names){.items = keys, .count = G_N_ELEMENTS(keys)}, "init",
+                      parts, err));
+
+    double *intercepts = point + outputs * layout->width;
+    Names scored = outputs > 1 ? shape->classes : (Names){.items = keys, .count = 1};
+    TRY(tree_numbers(parts[0], scored, "init.intercept", intercepts, err));
+    if (!params->fit_intercept && largest_magnitude(intercepts, outputs) > 0)
+        return fail(err, ERR_INVALID, "init.intercept",
+                    "init has an intercept but fit_intercept is false; leave one of them out");
+
+    if (outputs == 1)
+        by_class[0] = parts[1];
+    else if (parts[1])
+        TRY(tree_branches(parts[1], shape->classes, "init.coefficients", by_class, err));
+    for (size_t k = 0; k < outputs; k++)
+        TRY(tree_numbers(by_class[k], layout->names, "init.coefficients", point + k * layout->width,
+                         err));
+    *out = point;
+    return true;
+}
+
+/* Adds a multiple of one output of a point that has `from_outputs` to an output of another. */
+static void add_output(size_t width, double multiple, const double *from, size_t from_outputs,
+                       size_t from_output, double *to, size_t to_outputs, size_t to_output)
+{
+    dense_kernels()->axpy(multiple, from + from_output * width, to + to_output * width, width);
+    to[to_outputs * width + to_output] += multiple * from[from_outputs * width + from_output];
+}
+
+static bool place_init(const Shape *shape, Arena *arena, Setup *setup, Error *err)
+{
+    const Loss *loss = &setup->loss;
+    size_t width = shape->layout->width, outputs = outputs_for(shape->classes.count);
+    double *given, *point = setup->init;
+    TRY(read_init(shape, arena, &given, err));
+    if (outputs == loss->outputs) {
+        memcpy(point, given, loss_size(loss) * sizeof *point);
+    } else {
+        for (size_t i = 0; i < setup->n_present; i++)
+            add_output(width, loss->outputs == 1 && i == 0 ? -1 : 1, given, outputs,
+                       setup->present[i], point, loss->outputs, MIN(i, loss->outputs - 1));
+    }
+
+    for (size_t k = 0; k < loss->outputs; k++) {
+        double *weights = point + k * width;
+        for (size_t j = 0; j < shape->layout->n_numbers; j++) {
+            Affine map = loss->x.scales[j];
+            point[loss_weights(loss) + k] += weights[j] * map.shift;
+            weights[j] = map.factor == 0 ? 0 : weights[j] / map.factor;
+        }
+    }
+    if (!isfinite(largest_magnitude(point, loss_size(loss))))
+        return fail(err, ERR_INVALID, "init",
+                    "init times the columns' values is too large for a double; start nearer 0");
+    return true;
+}
+
+bool setup_new(const Problem *problem, Arena *arena, Setup *out, Error *err)
+{
+    const LogisticParams *params = problem->shape.params;
+    Setup setup = {.loss = {.x = problem->x,
+                            .classes = problem->classes,
+                            .has_intercept = params->fit_intercept,
+                            .sample_every = 1,
+                            .progress = problem->progress}};
+    double total_weight;
+    TRY(weigh_classes(problem, arena, &setup, &total_weight, err));
+    TRY(choose_coordinates(problem, total_weight, arena, &setup.loss, err));
+    TRY(ARENA_NEW(arena, setup.init, loss_size(&setup.loss), err));
+    if (params->init)
+        TRY(place_init(&problem->shape, arena, &setup, err));
+    *out = setup;
+    return true;
+}
+
+bool setup_all_classes(const Setup *setup, size_t classes, const double *point, Arena *arena,
+                       const double **out, Error *err)
+{
+    if (setup->n_present == classes) {
+        *out = point;
+        return true;
+    }
+    size_t width = setup->loss.x.layout->width, outputs = outputs_for(classes);
+    size_t fitted = setup->loss.outputs;
+    double *wide;
+    TRY(ARENA_NEW(arena, wide, size_times(outputs, width + 1), err));
+    double *intercepts = wide + outputs * width;
+    if (outputs == 1) {
+        intercepts[0] = setup->present[0] == 0 ? IMPOSSIBLE_SCORE : -IMPOSSIBLE_SCORE;
+    } else {
+        for (size_t k = 0; k < classes; k++)
+            intercepts[k] = IMPOSSIBLE_SCORE;
+        for (size_t i = 0; i < setup->n_present; i++) {
+            /* Two classes split their log odds between them. */
+            double multiple = fitted > 1 ? 1 : (double)i - (double)(setup->n_present - 1) / 2;
+            intercepts[setup->present[i]] = 0;
+            add_output(width, multiple, point, fitted, MIN(i, fitted - 1), wide, outputs,
+                       setup->present[i]);
+        }
+    }
+    *out = wide;
+    return true;
+}

@@ -1,0 +1,176 @@
+#include "fitd/math/logistic.h"
+
+#include "simd.h"
+
+/* For x >= 0. With 1 + x = 2^n m and m within a factor of sqrt 2 of 1, the logarithm is
+ * n ln 2 + 2 atanh s, where s = (m - 1) / (m + 1), plus what rounding took from 1 + x. */
+static inline Vec vec_log1p(Vec x)
+{
+    const int64_t sqrt_half = 0x3fe6a09e667f3bcd, exponent_field = 0x7ff0000000000000;
+    Vec sum = x + 1;
+    Mask exponent = ((Mask)sum - sqrt_half) & exponent_field;
+    Vec m = (Vec)((Mask)sum - exponent);
+    Vec n = (Vec)((exponent >> 52) | (Mask)vec_splat(0x1p52)) - 0x1p52;
+
+    Vec s = (m - 1) / (m + 1), series = vec_splat(0);
+    UNROLLED
+    for (int power = 21; power > 0; power -= 2)
+        series = vec_fma(series, s * s, vec_splat(2.0 / power));
+    return vec_fma(n, vec_splat(0x1.62e42fefa39efp-1), vec_fma(series, s, (x - (sum - 1)) / sum));
+}
+
+SPECIALISED Vec load(const double *from, size_t count)
+{
+    return count == LANES ? vec_load(from) : vec_load_first(from, count);
+}
+
+SPECIALISED void store(double *to, Vec v, size_t count)
+{
+    if (count == LANES)
+        vec_store(to, v);
+    else
+        vec_store_first(to, v, count);
+}
+
+SPECIALISED Vec sigmoid_losses(double *scores, Vec labels, size_t count)
+{
+    Vec signs = 1 - 2 * labels;
+    Vec against = signs * load(scores, count); /* the log odds of the wrong label */
+    Vec odds = vec_exp(-vec_abs(against));
+    store(scores, signs * vec_select(against > 0, vec_splat(1), odds) / (1 + odds), count);
+    return vec_max(vec_splat(0), against) + vec_log1p(odds);
+}
+
+SPECIALISED Vec softmax_losses(double *scores, size_t outputs, size_t stride, Vec labels,
+                               size_t count)
+{
+    Vec top = load(scores, count);
+    for (size_t k = 1; k < outputs; k++)
+        top = vec_max(top, load(scores + k * stride, count));
+
+    /* The label's own term is kept apart, lest it swamp the others. */
+    Vec own_score = {0}, own = {0}, others = {0};
+    for (size_t k = 0; k < outputs; k++) {
+        Mask is_own = labels == (double)k;
+        Vec score = load(scores + k * stride, count) - top, term = vec_exp(score);
+        own_score = vec_select(is_own, score, own_score);
+        own = vec_select(is_own, term, own);
+        others += vec_select(is_own, vec_splat(0), term);
+        store(scores + k * stride, term, count);
+    }
+
+    Vec inverse_total = 1 / (own + others);
+    for (size_t k = 0; k < outputs; k++) {
+        Vec term = vec_select(labels == (double)k, -others, load(scores + k * stride, count));
+        store(scores + k * stride, term * inverse_total, count);
+    }
+    return vec_log1p(others + (own - 1)) - own_score;
+}
+
+SPECIALISED Vec losses(double *scores, size_t outputs, size_t stride, const double *labels,
+                       size_t count)
+{
+    return outputs == 1 ? sigmoid_losses(scores, load(labels, count), count)
+                        : softmax_losses(scores, outputs, stride, load(labels, count), count);
+}
+
+static double cross_entropy(double *scores, size_t outputs, size_t stride, const double *labels,
+                            const double *weights, size_t rows)
+{
+    Vec sum = {0};
+    size_t row = 0;
+    for (; row + LANES <= rows; row += LANES)
+        sum = vec_fma(vec_load(weights + row),
+                      losses(scores + row, outputs, stride, labels + row, LANES), sum);
+    if (row < rows)
+        sum = vec_fma(vec_load_first(weights + row, rows - row),
+                      losses(scores + row, outputs, stride, labels + row, rows - row), sum);
+    return vec_sum(sum);
+}
+
+static void multiply(const double *a, const double *b, size_t count, double *out)
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        vec_store(out + i, vec_load(a + i) * vec_load(b + i));
+    size_t left = count - i;
+    vec_store_first(out + i, vec_load_first(a + i, left) * vec_load_first(b + i, left), left);
+}
+
+enum { TILE_HEIGHT = VEC_REGISTERS == 32 ? 5 : 3, TILE_WIDTH = VEC_REGISTERS == 32 ? 5 : 4 };
+
+/* Folding in halves takes fewer and shorter chains of additions than vec_sum. */
+static inline double folded_sum(Vec v)
+{
+    typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
+    Pair pairs[LANES / 2];
+    memcpy(pairs, &v, sizeof v);
+    UNROLLED
+    for (int half = LANES / 4; half > 0; half /= 2) {
+        UNROLLED
+        for (int i = 0; i < half; i++)
+            pairs[i] += pairs[i + half];
+    }
+    return pairs[0][0] + pairs[0][1];
+}
+
+SPECIALISED void tile_step(BlockColumns a, BlockColumns b, size_t row, size_t count,
+                           Vec sums[TILE_HEIGHT][TILE_WIDTH])
+{
+    Vec left[TILE_HEIGHT];
+    UNROLLED
+    for (size_t i = 0; i < a.count; i++)
+        left[i] = load(a.values + i * a.stride + row, count);
+    UNROLLED
+    for (size_t j = 0; j < b.count; j++) {
+        Vec right = load(b.values + j * b.stride + row, count);
+        UNROLLED
+        for (size_t i = 0; i < a.count; i++)
+            sums[i][j] = vec_fma(left[i], right, sums[i][j]);
+    }
+}
+
+SPECIALISED void tile(BlockColumns a, BlockColumns b, size_t rows, double *out, size_t out_stride)
+{
+    Vec sums[TILE_HEIGHT][TILE_WIDTH] = {0};
+    size_t row = 0;
+    for (; row + LANES <= rows; row += LANES)
+        tile_step(a, b, row, LANES, sums);
+    if (row < rows)
+        tile_step(a, b, row, rows - row, sums);
+    UNROLLED
+    for (size_t i = 0; i < a.count; i++) {
+        UNROLLED
+        for (size_t j = 0; j < b.count; j++)
+            out[i * out_stride + j] += folded_sum(sums[i][j]);
+    }
+}
+
+static inline BlockColumns some(BlockColumns all, size_t first, size_t count)
+{
+    return (BlockColumns){all.values + first * all.stride, count, all.stride};
+}
+
+SPECIALISED void strip(BlockColumns a, BlockColumns b, size_t rows, double *out, size_t out_stride)
+{
+    size_t j = 0;
+    for (; j + TILE_WIDTH <= b.count; j += TILE_WIDTH)
+        tile(a, some(b, j, TILE_WIDTH), rows, out + j, out_stride);
+    for (; j < b.count; j++)
+        tile(a, some(b, j, 1), rows, out + j, out_stride);
+}
+
+static void dots(BlockColumns a, BlockColumns b, size_t rows, double *out, size_t out_stride)
+{
+    size_t i = 0;
+    for (; i + TILE_HEIGHT <= a.count; i += TILE_HEIGHT)
+        strip(some(a, i, TILE_HEIGHT), b, rows, out + i * out_stride, out_stride);
+    for (; i < a.count; i++)
+        strip(some(a, i, 1), b, rows, out + i * out_stride, out_stride);
+}
+
+const LogisticKernels KERNELS(logistic_kernels) = {
+    .cross_entropy = cross_entropy,
+    .multiply = multiply,
+    .dots = dots,
+};

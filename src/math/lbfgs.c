@@ -1,0 +1,186 @@
+#include "fitd/math/lbfgs.h"
+
+#include "fitd/math/dense.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_TRIALS = 60 };
+static const double SUFFICIENT_FALL = 1e-4, SUFFICIENT_FLATTENING = 0.9;
+static const double VALUE_NOISE = 1e-12; /* relative */
+
+/* The objective at a distance along the direction. */
+typedef struct {
+    double length, value, slope;
+} Trial;
+
+static double dot(const Lbfgs *search, const double *a, const double *b)
+{
+    return dense_kernels()->dot(a, b, search->objective.size);
+}
+
+static void add_multiple(const Lbfgs *search, double factor, const double *from, double *to)
+{
+    dense_kernels()->axpy(factor, from, to, search->objective.size);
+}
+
+static void copy(const Lbfgs *search, const double *from, double *to)
+{
+    memcpy(to, from, search->objective.size * sizeof *to);
+}
+
+static void precondition(const Lbfgs *search, double *vector)
+{
+    if (search->objective.precondition)
+        search->objective.precondition(search->objective.context, vector);
+}
+
+static bool evaluate_trial(Lbfgs *search, double *value, Error *err)
+{
+    return search->objective.evaluate(search->objective.context, search->trial_point, value,
+                                      search->trial_gradient, err);
+}
+
+static void accept_trial(Lbfgs *search, double value)
+{
+    copy(search, search->trial_point, search->point);
+    copy(search, search->trial_gradient, search->gradient);
+    search->value = value;
+}
+
+bool lbfgs_start(Objective objective, const double *start, size_t memory, Arena *arena, Lbfgs *out,
+                 Error *err)
+{
+    Lbfgs search = {.objective = objective, .memory = memory};
+    TRY(ARENA_NEW(arena, search.point, objective.size, err));
+    TRY(ARENA_NEW(arena, search.gradient, objective.size, err));
+    TRY(ARENA_NEW(arena, search.direction, objective.size, err));
+    TRY(ARENA_NEW(arena, search.trial_point, objective.size, err));
+    TRY(ARENA_NEW(arena, search.trial_gradient, objective.size, err));
+    TRY(ARENA_NEW(arena, search.steps, size_times(memory, objective.size), err));
+    TRY(ARENA_NEW(arena, search.changes, size_times(memory, objective.size), err));
+    copy(&search, start, search.point);
+    TRY(objective.evaluate(objective.context, start, &search.value, search.gradient, err));
+    *out = search;
+    return true;
+}
+
+bool lbfgs_offer(Lbfgs *search, const double *point, Error *err)
+{
+    double value;
+    copy(search, point, search->trial_point);
+    TRY(evaluate_trial(search, &value, err));
+    if (isfinite(value) && !(search->value <= value)) {
+        accept_trial(search, value);
+        lbfgs_forget(search);
+    }
+    return true;
+}
+
+void lbfgs_forget(Lbfgs *search)
+{
+    search->remembered = 0;
+}
+
+/* Scales the preconditioner M by s'y / y'My, to match the curvature along the latest step. */
+static double preconditioner_scale(Lbfgs *search)
+{
+    if (search->remembered == 0)
+        return 1;
+    const double *change = search->changes + search->newest * search->objective.size;
+    copy(search, change, search->trial_gradient);
+    precondition(search, search->trial_gradient);
+    return search->curvatures[search->newest] / dot(search, change, search->trial_gradient);
+}
+
+static size_t slot_of_age(const Lbfgs *search, size_t age)
+{
+    return (search->newest + search->memory - age) % search->memory;
+}
+
+/* The two-loop recursion. */
+double lbfgs_aim(Lbfgs *search)
+{
+    size_t size = search->objective.size;
+    double *direction = search->direction, shares[LBFGS_MAX_MEMORY];
+    for (size_t i = 0; i < size; i++)
+        direction[i] = -search->gradient[i];
+
+    size_t remembered = search->remembered;
+    for (size_t age = 0; age < remembered; age++) {
+        size_t slot = slot_of_age(search, age);
+        shares[age] =
+            dot(search, search->steps + slot * size, direction) / search->curvatures[slot];
+        add_multiple(search, -shares[age], search->changes + slot * size, direction);
+    }
+    precondition(search, direction);
+    Affine rescale = {.fill = NAN, .factor = preconditioner_scale(search)};
+    dense_kernels()->affine(direction, size, rescale, direction);
+    for (size_t age = remembered; age-- > 0;) {
+        size_t slot = slot_of_age(search, age);
+        double excess =
+            dot(search, search->changes + slot * size, direction) / search->curvatures[slot];
+        add_multiple(search, shares[age] - excess, search->steps + slot * size, direction);
+    }
+    return -dot(search, search->gradient, direction);
+}
+
+/* Armijo's condition. Near a minimum the fall drowns in rounding, so there it is judged from the
+ * slopes, as for a parabola (Hager and Zhang, SIAM J. Optimization 16, 2005, section 4). */
+static bool falls_enough(Trial origin, Trial trial)
+{
+    if (!isfinite(trial.value) || !isfinite(trial.slope))
+        return false;
+    double rise = trial.value - origin.value;
+    if (fabs(rise) <= VALUE_NOISE * fabs(origin.value))
+        return trial.slope <= (2 * SUFFICIENT_FALL - 1) * origin.slope;
+    return rise <= SUFFICIENT_FALL * trial.length * origin.slope;
+}
+
+/* The lowest point of the parabola through both trials, kept well inside them. */
+static double length_between(Trial too_short, Trial too_long)
+{
+    double width = too_long.length - too_short.length, fall = -too_short.slope * width;
+    double share = fall / (2 * (too_long.value - too_short.value + fall));
+    return too_short.length + width * fmin(fmax(share, 0.1), 0.5);
+}
+
+static void remember_trial(Lbfgs *search, Trial origin, Trial trial)
+{
+    size_t size = search->objective.size, slot = (search->newest + 1) % search->memory;
+    double *step = search->steps + slot * size, *change = search->changes + slot * size;
+    for (size_t i = 0; i < size; i++) {
+        step[i] = trial.length * search->direction[i];
+        change[i] = search->trial_gradient[i] - search->gradient[i];
+    }
+    search->curvatures[slot] = trial.length * (trial.slope - origin.slope);
+    search->newest = slot;
+    search->remembered = MIN(search->remembered + 1, search->memory);
+}
+
+bool lbfgs_advance(Lbfgs *search, bool *moved, Error *err)
+{
+    Trial origin = {0, search->value, dot(search, search->gradient, search->direction)};
+    Trial too_short = origin, too_long = {.length = INFINITY}, trial = {.length = 1};
+    for (int attempt = 0; attempt < MAX_TRIALS && origin.slope < 0; attempt++) {
+        copy(search, search->point, search->trial_point);
+        add_multiple(search, trial.length, search->direction, search->trial_point);
+        TRY(evaluate_trial(search, &trial.value, err));
+        trial.slope = dot(search, search->trial_gradient, search->direction);
+
+        if (!falls_enough(origin, trial)) {
+            too_long = trial;
+        } else if (trial.slope < SUFFICIENT_FLATTENING * origin.slope) {
+            too_short = trial;
+        } else {
+            remember_trial(search, origin, trial);
+            accept_trial(search, trial.value);
+            *moved = true;
+            return true;
+        }
+        trial.length =
+            isinf(too_long.length) ? 4 * trial.length : length_between(too_short, too_long);
+    }
+    *moved = false;
+    return true;
+}
