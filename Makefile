@@ -1,4 +1,5 @@
-# `make` builds build/fitd. `make demo` and `make test` first install the packages they need.
+# `make` builds build/fitd. `make demo`, `make test` and `make lint` first install the packages
+# that they need. `make test-unit`, `test-contract` and `test-api` run one suite.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -9,7 +10,7 @@ JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 LIBRARIES := glib-2.0 libcjson libmicrohttpd sqlite3 zlib lapacke openblas
 TEST_LIBRARIES := check libcurl
-system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
+system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 $(WERROR)
 INCLUDES := -Iinclude -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
@@ -24,7 +25,7 @@ CXX_FLAGS = -std=c++17 -fno-exceptions -fno-rtti $(WARNINGS) $(INCLUDES) $(COMMO
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lstdc++ -lm
 
 # Each file of kernels is compiled once for every instruction set: see src/math/kernels/simd.h.
-ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || :)),avx2 avx512)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mbmi2 -mpopcnt
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512vl -mavx512bw
 
@@ -36,7 +37,7 @@ OBJECTS := $(call objects_of,$(SOURCES)) \
 	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
 SUITES := unit contract api
 
-.PHONY: all clean demo format lint test suites $(SUITES:%=test-%)
+.PHONY: all analyse clean demo format lint test suites $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -48,16 +49,22 @@ $(BUILD)/libfitd.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+# Names what is missing, before the compiler fails on it less clearly.
+$(BUILD)/.checked:
+	@{ pkg-config --exists $(LIBRARIES) && $(CXX) -E -x c++ -include csv.h /dev/null; } \
+		>/dev/null 2>&1 || scripts/install-packages.sh --check build
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.o: %.c | $(BUILD)/.checked
 	@mkdir -p $(@D) && echo "  CC $<"
 	@$(CC) $(C_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/%.o: %.cc
+$(BUILD)/%.o: %.cc | $(BUILD)/.checked
 	@mkdir -p $(@D) && echo "  CXX $<"
 	@$(CXX) $(CXX_FLAGS) -MMD -MP -c -o $@ $<
 
 define kernel_rule
-$$(BUILD)/%.$(1).o: %.c
+$$(BUILD)/%.$(1).o: %.c | $$(BUILD)/.checked
 	@mkdir -p $$(@D) && echo "  CC $$< ($(1))"
 	@$$(CC) $$(C_FLAGS) $$(ISA_FLAGS_$(1)) -DKERNEL_ISA=$(1) -DKERNEL_ISA_$(1) -MMD -MP -c -o $$@ $$<
 endef
@@ -89,8 +96,13 @@ demo:
 	@scripts/demo.sh $(BUILD)/fitd
 
 lint:
+	@scripts/install-packages.sh build test lint
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%)
-	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -Isrc -DKERNEL_ISA=portable
+	@$(MAKE) analyse
+
+# Lint without the build. FILES="src/http src/main.c" narrows what clang-tidy reads.
+analyse:
+	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -Isrc -DKERNEL_ISA=portable -DKERNEL_ISA_portable
 
 format:
 	clang-format -i $$(find src include tests -name '*.[ch]' -o -name '*.cc')

@@ -149,11 +149,12 @@ static void launch(Daemon *daemon)
 {
     daemon->pid = spawn(daemon->flags, daemon->log_path);
     int64_t deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
-    while ((daemon->port = logged_port(daemon)) == 0) {
+    while (logged_port(daemon) == 0) {
         if (waitpid(daemon->pid, NULL, WNOHANG) != 0 || g_get_monotonic_time() > deadline)
             abort_with_log(daemon, "the daemon did not start");
         g_usleep(POLL_MICROSECONDS);
     }
+    daemon->port = logged_port(daemon);
 }
 
 static int end_with(Daemon *daemon, int signal)

@@ -1,0 +1,62 @@
+#!/bin/bash
+# Fails if a source includes a layer or a library that its own layer may not use.
+# It checks the tree in the current folder.
+set -euo pipefail
+
+# Every layer may also use itself, base, GLib and the C library. "main" is the top of src/.
+declare -rA may_use=(
+    [main]="api http service math"
+    [api]="http service model table cJSON"
+    [http]="libmicrohttpd zlib cJSON"
+    [service]="store model table"
+    [store]="SQLite"
+    [model]="algo table math cJSON"
+    [algo]="math"
+    [table]="libcsv"
+    [math]="OpenBLAS intrinsics"
+    [base]="cJSON zlib"
+)
+
+# Sets `layer` to the one that a path lies in.
+find_layer() {
+    layer=main
+    if [[ $1 =~ ^(src|include/fitd)/([^/]+)/ ]]; then
+        layer=${BASH_REMATCH[2]}
+    fi
+}
+
+# Sets `owner` to the layer or library of a header that a file includes.
+find_owner() {
+    local -r file=$1 header=$2
+    local layer
+    case $header in
+    fitd/base/document.h) layer=cJSON ;; # it hands out cJSON's trees
+    fitd/*) find_layer "include/$header" ;;
+    ../*) find_layer "$(realpath -m --relative-to=. "${file%/*}/$header")" ;;
+    *cJSON*.h) layer=cJSON ;;
+    microhttpd.h) layer=libmicrohttpd ;;
+    sqlite3*.h) layer=SQLite ;;
+    csv.h) layer=libcsv ;;
+    zlib.h) layer=zlib ;;
+    cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;
+    *intrin.h | arm_neon.h) layer=intrinsics ;;
+    *) layer=base ;;
+    esac
+    owner=$layer
+}
+
+includes=$(grep -rnoE '^\s*#\s*include\s*[<"][^>"]+' src include)
+status=0
+while IFS=: read -r file line directive; do
+    header=${directive##*[<\"]}
+    find_layer "$file"
+    find_owner "$file" "$header"
+    if [[ -z ${may_use[$layer]:-} ]]; then
+        echo "$file:$line: the layer $layer is not listed in $0" >&2
+        status=1
+    elif [[ " $layer base ${may_use[$layer]} " != *" $owner "* ]]; then
+        echo "$file:$line: $layer may not use $owner ($header)" >&2
+        status=1
+    fi
+done <<<"$includes"
+exit $status

@@ -1,0 +1,93 @@
+#!/bin/bash
+# Starts fitd on a temporary folder, trains a model on a generated sample, and serves until Ctrl-C.
+# FITD_LISTEN chooses another address.
+set -euo pipefail
+
+readonly fitd=${1:-build/fitd}
+readonly listen=${FITD_LISTEN:-127.0.0.1:8642}
+folder=$(mktemp -d -t fitd-demo-XXXXXX)
+readonly folder
+
+clean_up() {
+    if [[ -n ${daemon:-} ]]; then
+        kill "$daemon" 2>/dev/null || true
+        wait "$daemon" || true
+    fi
+    rm -rf "$folder"
+}
+trap clean_up EXIT
+trap 'exit 0' INT TERM HUP
+
+# Customers leave more often when they are new, pay more, call support and have no contract.
+write_sample() {
+    awk 'function uniform() { seed = seed * 16807 % 2147483647; return seed / 2147483647 }
+    BEGIN {
+        seed = 20240229
+        print "months,monthly_fee,support_calls,contract,churned"
+        for (row = 0; row < 600; row++) {
+            months = 1 + int(60 * uniform())
+            fee = 20 + int(80 * uniform())
+            calls = int(6 * uniform())
+            yearly = uniform() < 0.4
+            risk = -2 - 0.09 * months + 0.04 * fee + 0.7 * calls - 2.5 * yearly
+            churned = uniform() < 1 / (1 + exp(-risk))
+            print months "," fee "," calls "," (yearly ? "yearly" : "monthly") "," \
+                (churned ? "yes" : "no")
+        }
+    }'
+}
+
+# Sets `daemon` and `url`.
+start_daemon() {
+    touch "$folder/log"
+    "$fitd" --listen "$listen" --data-dir "$folder/data" --log-level info 2>>"$folder/log" &
+    daemon=$!
+    until url=$(grep -o -m 1 'http://[^ ]*' "$folder/log"); do
+        if ! kill -0 "$daemon" 2>/dev/null; then
+            cat "$folder/log" >&2
+            if grep -q 'in use' "$folder/log"; then
+                echo "Another program has $listen. For a free port: FITD_LISTEN=127.0.0.1:0 make demo" >&2
+            fi
+            exit 1
+        fi
+        sleep 0.05
+    done
+}
+
+# Prints a POST as it would be typed, then its reply, cut to a few lines.
+show_post() {
+    local -r body=$1 path=$2
+    printf "\n\$ curl --data-binary '%s' \\\\\n    '%s'\n" "$body" "$url$path"
+    curl --silent --show-error --fail-with-body --globoff --noproxy '*' \
+        --data-binary "$body" "$url$path" | sed -E 's/^(.{300}).+/\1 .../'
+    echo
+}
+
+write_sample >"$folder/customers.csv"
+start_daemon
+echo "fitd is serving $url. Training on 600 generated customers, then asking about a new one:"
+show_post "@$folder/customers.csv" \
+    "/v1/models/churn/train?algorithm=logistic_regression&target=churned&wait=60"
+show_post '{"months":3,"monthly_fee":85,"support_calls":4,"contract":"monthly"}' \
+    /v1/models/churn/predict
+
+cat <<END
+
+Try these in another terminal:
+
+  # The model's scores and coefficients
+  curl $url/v1/models/churn
+
+  # Score a whole file
+  curl --data-binary @$folder/customers.csv $url/v1/models/churn/predict
+
+  # Find three kinds of customer
+  curl --data-binary @$folder/customers.csv \\
+    '$url/v1/models/segments/train?algorithm=kmeans&n_clusters=3&exclude=churned&wait=60'
+
+  # Every algorithm and its parameters
+  curl $url/v1/algorithms
+
+Ctrl-C stops the daemon and removes its data.
+END
+wait "$daemon" || { cat "$folder/log" >&2 && exit 1; }
