@@ -1,0 +1,59 @@
+/* What the daemon says about itself. */
+#include "handlers.h"
+#include "request.h"
+
+bool get_health(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    write_object(&call->reply, NULL);
+    write_string(&call->reply, "status", "ok");
+    write_string(&call->reply, "version", FITD_VERSION);
+    write_end(&call->reply);
+    return true;
+}
+
+static void write_query(const Query *query, Writer *out)
+{
+    write_object(out, NULL);
+    write_string(out, "name", query->name);
+    write_string(out, "method", query->takes_body ? "POST" : "GET");
+    write_string(out, "help", query->help);
+    params_describe(&query->params, out, "params");
+    write_end(out);
+}
+
+static void write_algorithm(const Algorithm *algorithm, Writer *out)
+{
+    write_object(out, NULL);
+    write_string(out, "name", algorithm->name);
+    write_string(out, "help", algorithm->help);
+    write_array(out, "tasks");
+    for (size_t task = 0; task < TASK_COUNT; task++)
+        if (algorithm->tasks[task])
+            write_string(out, NULL, task_names[task]);
+    write_end(out);
+    params_describe(&algorithm->params, out, "params");
+    write_array(out, "queries");
+    for (const Query *query = algorithm->queries; query && query->name; query++)
+        write_query(query, out);
+    write_end(out);
+    write_end(out);
+}
+
+bool list_algorithms(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    Page page;
+    TRY(bind_page(call, &page, err));
+    size_t total = algorithm_count(), first = MIN((size_t)page.offset, total);
+    size_t end = first + MIN((size_t)page.limit, total - first);
+
+    Writer *out = &call->reply;
+    write_object(out, NULL);
+    write_array(out, "algorithms");
+    for (size_t i = first; i < end; i++)
+        write_algorithm(algorithm_at(i), out);
+    write_end(out);
+    write_count(out, "total", total);
+    write_end(out);
+    return true;
+}

@@ -1,0 +1,40 @@
+/* The handlers that routes.c lists, by the file that holds them. */
+#pragma once
+
+#include "fitd/http/http.h"
+
+/* about.c */
+bool get_health(HttpCall *call, Error *err);
+bool list_algorithms(HttpCall *call, Error *err);
+
+/* datasets.c */
+bool list_datasets(HttpCall *call, Error *err);
+bool put_dataset(HttpCall *call, Error *err);
+bool get_dataset(HttpCall *call, Error *err);
+bool get_dataset_rows(HttpCall *call, Error *err);
+bool delete_dataset(HttpCall *call, Error *err);
+
+/* train.c */
+bool post_train(HttpCall *call, Error *err);
+
+/* jobs.c */
+bool list_jobs(HttpCall *call, Error *err);
+bool get_job(HttpCall *call, Error *err);
+bool cancel_job(HttpCall *call, Error *err);
+
+/* models.c */
+bool list_models(HttpCall *call, Error *err);
+bool get_model(HttpCall *call, Error *err);
+bool delete_model(HttpCall *call, Error *err);
+bool list_versions(HttpCall *call, Error *err);
+bool put_alias(HttpCall *call, Error *err);
+bool delete_alias(HttpCall *call, Error *err);
+
+/* serving.c */
+bool post_predict(HttpCall *call, Error *err);
+bool post_transform(HttpCall *call, Error *err);
+bool post_inverse_transform(HttpCall *call, Error *err);
+
+/* queries.c */
+bool get_query(HttpCall *call, Error *err);
+bool post_query(HttpCall *call, Error *err);

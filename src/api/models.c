@@ -1,0 +1,87 @@
+#include "handlers.h"
+#include "request.h"
+
+bool list_models(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    Page page;
+    TRY(bind_page(call, &page, err));
+    return models_write_list(call->app, page, &call->reply, err);
+}
+
+bool get_model(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    TRY(bind_nothing(call, err));
+    TRY(model_ref_parse(call->captures[0], &ref, err));
+    TRY(models_load(call->app, &ref, &loaded, err));
+    return loaded_model_write(&loaded, ref.name, &call->reply, NULL, err);
+}
+
+bool delete_model(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    ModelRef ref;
+    TRY(bind_nothing(call, err));
+    TRY(model_ref_parse(call->captures[0], &ref, err));
+    call->status = STATUS_NO_CONTENT;
+    if (ref.version != 0)
+        return models_delete_version(call->app, ref.name, ref.version, err);
+    if (!strchr(call->captures[0], '@'))
+        return models_delete(call->app, ref.name, err);
+    return fail(err, ERR_INVALID, NULL,
+                "a version is deleted by its number; to remove the alias, "
+                "DELETE /v1/models/%s/aliases/%s",
+                ref.name, ref.alias);
+}
+
+bool list_versions(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    Page page;
+    TRY(bind_page(call, &page, err));
+    return models_write_versions(call->app, call->captures[0], page, &call->reply, err);
+}
+
+typedef struct {
+    int64_t version;
+} AliasRequest;
+
+static const Param alias_rows[] = {
+    PARAM_INT(AliasRequest, version, .min = 1, .help = "The version that the alias is to name."),
+};
+static const ParamTable alias_params = PARAM_TABLE(AliasRequest, alias_rows);
+
+bool put_alias(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    const char *name = call->captures[0], *alias = call->captures[1];
+    const char *example = "{\"version\": 1}";
+    cJSON *body;
+    AliasRequest request;
+    TRY(bind_nothing(call, err));
+    TRY(parse_body(call, example, &body, err));
+    TRY(params_bind(&alias_params, body, &call->arena, &request, err));
+    if (request.version == PARAM_UNSET)
+        return fail(err, ERR_INVALID, "version", "the body names no version; send %s", example);
+
+    /* The reply comes first, so that nothing can fail once the alias has moved. */
+    write_object(&call->reply, NULL);
+    write_string(&call->reply, "name", name);
+    write_string(&call->reply, "alias", alias);
+    write_count(&call->reply, "version", (uint64_t)request.version);
+    write_end(&call->reply);
+    TRY(writer_finish(&call->reply, err));
+    return models_set_alias(call->app, name, alias, request.version, err);
+}
+
+bool delete_alias(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    TRY(bind_nothing(call, err));
+    TRY(models_delete_alias(call->app, call->captures[0], call->captures[1], err));
+    call->status = STATUS_NO_CONTENT;
+    return true;
+}

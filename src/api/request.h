@@ -1,0 +1,44 @@
+/* What handlers share: options from the query, tables from the body, and common parts of replies.
+ */
+#pragma once
+
+#include "fitd/base/budget.h"
+#include "fitd/http/http.h"
+#include "fitd/service/models.h"
+#include "fitd/table/read.h"
+
+enum { STATUS_CREATED = 201, STATUS_ACCEPTED = 202, STATUS_NO_CONTENT = 204 };
+
+/* Each refuses an option that it does not know. */
+bool bind_query(HttpCall *call, const ParamTable *table, void *values, Error *err);
+bool bind_page(HttpCall *call, Page *page, Error *err);
+bool bind_nothing(HttpCall *call, Error *err);
+
+/* For a query that has the reader's options beside the call's own. `own` may be NULL. */
+bool bind_upload(HttpCall *call, const ParamTable *own, void *values, Upload *out, Error *err);
+
+/* The body as a table to be read with these of the reader's options, which may be NULL. */
+bool make_upload(HttpCall *call, const ParamTree *options, Upload *out, Error *err);
+
+/* For a call that names a stored data set, and so has no table to read. */
+bool refuse_read_options(const HttpCall *call, Error *err);
+
+/* The body as a JSON object, which the call's arena keeps. `example` is shown in errors. */
+bool parse_body(HttpCall *call, const char *example, cJSON **out, Error *err);
+
+/* Copies the members of one object into another; a name that is in both is an error. */
+bool merge_members(cJSON *into, const cJSON *from, Error *err);
+
+/* Opens a serving reply with `model` and `version`. */
+void begin_serving_reply(HttpCall *call, const ModelRef *ref, const LoadedModel *loaded);
+
+/* USE_RESERVE; opens the budget's reserve to a worker until the block ends, so that the call is
+ * answered while uploads and jobs have taken the rest. */
+typedef bool ReserveUse;
+static inline void reserve_close(ReserveUse *use G_GNUC_UNUSED)
+{
+    budget_allow_reserve(false);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReserveUse, reserve_close)
+#define USE_RESERVE                                                                                \
+    g_auto(ReserveUse) reserve_use G_GNUC_UNUSED = (budget_allow_reserve(true), true)

@@ -1,0 +1,187 @@
+/* Training has two forms. With `algorithm` in the query, the query is the request and the body is
+ * the table. Otherwise the body is the request, in JSON, and holds the table or names it. */
+#include "fitd/base/json.h"
+#include "fitd/service/jobs.h"
+#include "handlers.h"
+#include "jobs.h"
+#include "request.h"
+
+typedef struct {
+    cJSON *request; /* as recipe_parse takes it */
+    Upload upload;
+    bool has_table;
+    const ParamTree *wait;
+} Training;
+
+static void training_clear(Training *training)
+{
+    cJSON_Delete(training->request);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
+
+static bool is_one_of(Text key, const char *const *words)
+{
+    while (*words && !text_equal(key, text_of(*words)))
+        words++;
+    return *words != NULL;
+}
+
+/* Whether the body is one JSON object with a key that marks a request. As a table it would have one
+ * row, too few to train on. */
+static bool is_json_request(Text body)
+{
+    g_auto(JsonScanner) scanner = json_scanner(body);
+    JsonValue value;
+    Error ignored;
+    bool marked = false, more;
+    TRY(json_value(&scanner, &value, &ignored) && value.type == JSON_OBJECT);
+    for (Text key; json_next_member(&scanner, &more, &key, &ignored);) {
+        if (!more)
+            return marked && json_at_end(&scanner);
+        /* Spares a large table a second pass. */
+        if (!marked && is_one_of(key, PARAM_WORDS("rows", "baskets")))
+            return false;
+        marked |= is_one_of(key, PARAM_WORDS("algorithm", "dataset", "data", "params"));
+        TRY(json_value(&scanner, &value, &ignored) && json_skip(&scanner, value.type, &ignored));
+    }
+    return false;
+}
+
+/* Gathers the algorithm's parameters, given one by one or as ?params={...}, under `params`. */
+static bool nest_params(cJSON *request, const cJSON *flat, Error *err)
+{
+    g_autoptr(cJSON) given = cJSON_DetachItemFromObjectCaseSensitive(request, "params");
+    g_autoptr(cJSON) params = NULL;
+    TRY(document_parse(text_of(given ? given->valuestring : "{}"), &params, err));
+    if (!cJSON_IsObject(params))
+        return fail(err, ERR_INVALID, "params", "params must be a JSON object");
+    TRY(merge_members(params, flat, err));
+    cJSON_AddItemToObject(request, "params", g_steal_pointer(&params));
+    return true;
+}
+
+static bool read_query_form(HttpCall *call, const char *algorithm_name, Training *out, Error *err)
+{
+    if (is_json_request(call->body))
+        return fail(err, ERR_INVALID, "algorithm",
+                    "with algorithm in the query the body must be a table, but it is a JSON "
+                    "request; put the whole request in the query or in the body");
+    const Algorithm *algorithm;
+    TRY(algorithm_find(algorithm_name, &algorithm, err));
+
+    enum { RECIPE, WAIT, PARAMS, READING, PARTS };
+    const ParamTable *tables[PARTS] = {&recipe_params, &wait_params, &algorithm->params,
+                                       &read_params};
+    ParamTree *parts[PARTS];
+    TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
+    out->request = cJSON_Duplicate(parts[RECIPE], true);
+    out->wait = parts[WAIT];
+    out->has_table = text_trim(call->body).length > 0;
+    TRY(nest_params(out->request, parts[PARAMS], err));
+    return make_upload(call, parts[READING], &out->upload, err);
+}
+
+/* What was meant for the other form gets a message that says so, and not a syntax error. */
+static bool check_json_form(const HttpCall *call, Error *err)
+{
+    const cJSON *option;
+    cJSON_ArrayForEach (option, call->query)
+        if (params_find(&recipe_params, option->string))
+            return fail(err, ERR_INVALID, option->string,
+                        "%s is in the query but algorithm is not; put the whole request in the "
+                        "query, with a table as the body, or all of it in a JSON body",
+                        option->string);
+
+    g_auto(JsonScanner) scanner = json_scanner(call->body);
+    const char *type = http_header(call, "Content-Type");
+    JsonValue value;
+    Error cause;
+    bool opens_as_json = json_value(&scanner, &value, &cause);
+    if (opens_as_json ? value.type == JSON_OBJECT
+                      : type && g_str_has_prefix(type, "application/json"))
+        return true;
+    return fail(err, ERR_INVALID, "algorithm",
+                "no algorithm is named; add ?algorithm=NAME to train on a table in the body, or "
+                "send {\"algorithm\": NAME, \"dataset\": NAME}");
+}
+
+static bool read_json_form(HttpCall *call, Training *out, Error *err)
+{
+    enum { WAIT, READING, PARTS };
+    const ParamTable *tables[PARTS] = {&wait_params, &read_params};
+    ParamTree *parts[PARTS];
+    Text data;
+    TRY(check_json_form(call, err));
+    TRY(document_parse_except(call->body, "data", &data, &out->request, err));
+    TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
+    TRY(make_upload(call, parts[READING], &out->upload, err));
+    out->upload.body = data;
+    out->upload.content_type = "application/json";
+    out->has_table = data.bytes && !text_equal(text_trim(data), text_of("null"));
+    out->wait = parts[WAIT];
+    return true;
+}
+
+static bool columns_in_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
+{
+    const RecipeKeys *keys = &recipe->keys;
+    ColumnUse use = {.except = keys->exclude};
+    if (keys->features.count > 0) {
+        const char **names;
+        size_t count = keys->features.count;
+        TRY(ARENA_NEW(arena, names, count + 2, err));
+        memcpy(names, keys->features.items, count * sizeof *names);
+        if (keys->target)
+            names[count++] = keys->target;
+        if (recipe->validation.time)
+            names[count++] = recipe->validation.time;
+        use.only = (Names){names, count};
+    }
+    *out = use;
+    return true;
+}
+
+static bool get_rows(HttpCall *call, const Training *training, const Recipe *recipe, Dataset *rows,
+                     Error *err)
+{
+    if (recipe->keys.dataset && training->has_table)
+        return fail(err, ERR_INVALID, "dataset",
+                    "the request both names a data set and sends a table; give only one");
+    if (recipe->keys.dataset)
+        return refuse_read_options(call, err) &&
+               datasets_open(call->app, recipe->keys.dataset, rows, err);
+    if (!training->has_table)
+        return fail(err, ERR_INVALID, "dataset",
+                    "there are no rows to train on; name a stored dataset, or send a table as "
+                    "the body or as a JSON request's data");
+    ColumnUse use;
+    TRY(columns_in_use(recipe, &call->arena, &use, err));
+    return table_read(&training->upload, use, &rows->table, &rows->warnings, err);
+}
+
+static bool submit(HttpCall *call, JobWait *wait, Error *err)
+{
+    const char *model = call->captures[0];
+    const char *algorithm =
+        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
+    g_auto(Training) training = {0};
+    g_autoptr(Recipe) recipe = NULL;
+    g_auto(Dataset) rows = {0};
+
+    TRY(name_check(model, "model", err));
+    TRY(algorithm ? read_query_form(call, algorithm, &training, err)
+                  : read_json_form(call, &training, err));
+    TRY(params_bind(&wait_params, training.wait, &call->arena, wait, err));
+    TRY(recipe_parse(training.request, &recipe, err));
+    TRY(jobs_have_room(call->app, err));
+    TRY(get_rows(call, &training, recipe, &rows, err));
+    return jobs_submit(call->app, model, recipe, &rows, &wait->job, err);
+}
+
+bool post_train(HttpCall *call, Error *err)
+{
+    JobWait *wait;
+    TRY(ARENA_NEW(&call->arena, wait, 1, err));
+    TRY(submit(call, wait, err));
+    return answer_submission(call, wait, err);
+}
