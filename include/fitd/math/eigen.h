@@ -1,0 +1,43 @@
+/* The largest eigenvalues of symmetric matrices, and their eigenvectors. */
+#pragma once
+
+#include "fitd/base/progress.h"
+#include "fitd/math/rng.h"
+
+/* The caller's room for the `count` largest pairs, largest first; count <= order. */
+typedef struct {
+    size_t count, order;
+    double *values;
+    double *vectors; /* orthonormal rows of `order` entries */
+} Eigenpairs;
+
+/* Of a stored matrix, which it overwrites. Errors are about 1e-16 of the largest eigenvalue. */
+bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err);
+
+/* The same for a positive semidefinite matrix, whose eigenvalues that are mere rounding become 0.
+ * Up to an order of 512, the small ones stay accurate however widely the diagonal ranges. */
+bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err);
+
+/* The most memory that either takes. */
+size_t eigen_bytes(size_t order);
+
+/* Sets to 0 the values too small to tell from the rounding of the largest. */
+void eigen_drop_noise(Eigenpairs pairs);
+
+/* A symmetric matrix, known only by its products with `count` vectors that lie end to end. */
+typedef struct {
+    bool (*apply)(void *context, const double *vectors, size_t count, double *products, Error *err);
+    void *context;
+} Operator;
+
+/* Of an operator, by a block Krylov method that finds repeated eigenvalues too. It suits a count
+ * well below the order, and applies the operator to no more vectors than that at once.
+ * If its steps run out it gives its best, with `converged` false. */
+bool eigen_lanczos(Operator matrix, uint64_t seed, Progress progress, Eigenpairs out,
+                   bool *converged, Error *err);
+size_t eigen_lanczos_bytes(size_t order, size_t count);
+
+/* Makes row `index` of `rows` a unit vector orthogonal to the orthonormal rows before it, of which
+ * there are fewer than `order`. If it lies in their span, a random direction replaces it.
+ * `scratch` has room for `index` doubles. */
+void orthonormalise(double *rows, size_t order, size_t index, Rng *rng, double *scratch);

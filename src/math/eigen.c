@@ -1,0 +1,124 @@
+#include "fitd/math/eigen.h"
+
+#include "fitd/math/factor.h"
+#include "lapack.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MAX_JACOBI_ORDER = 512 };
+
+/* A diagonal that ranges more widely would leave its small eigenvalues fewer than 10 digits. */
+static const double graded_range = 1e6;
+
+static double rounding_level(size_t order)
+{
+    return DBL_EPSILON * (16 + sqrt((double)order) * 4);
+}
+
+bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    lapack_int n = (lapack_int)out.order, found = n, *support, info;
+    double *rising, *vectors = matrix;
+    TRY(ARENA_NEW(&arena, rising, out.order, err));
+    if (out.count * 4 <= out.order) {
+        TRY(ARENA_NEW(&arena, vectors, out.count * out.order, err));
+        TRY(ARENA_NEW(&arena, support, 2 * out.order, err));
+        info = LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', n, matrix, n, 0, 0,
+                              n + 1 - (lapack_int)out.count, n, 0, &found, rising, vectors, n,
+                              support);
+    } else {
+        info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, matrix, n, rising);
+    }
+    TRY(lapack_check(info ? info : (size_t)found < out.count, "an eigenvalue solver", err));
+
+    for (size_t k = 0; k < out.count; k++) {
+        size_t from = (size_t)found - 1 - k;
+        out.values[k] = rising[from];
+        memcpy(out.vectors + k * out.order, vectors + from * out.order, out.order * sizeof(double));
+    }
+    return true;
+}
+
+static bool is_graded(const double *matrix, size_t order)
+{
+    double least = INFINITY, most = 0;
+    for (size_t j = 0; j < order; j++) {
+        double entry = matrix[j * order + j];
+        least = entry > 0 ? fmin(least, entry) : least;
+        most = fmax(most, entry);
+    }
+    return most > graded_range * least;
+}
+
+/* With A = R'R, the eigenvectors of A are the right singular vectors of R. Cholesky and one-sided
+ * Jacobi are both blind to the scale of each column, so every eigenvalue gets a small relative
+ * error (Demmel and Veselic, "Jacobi's method is more accurate than QR", 1992). */
+static bool eigen_graded(double *matrix, Eigenpairs out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t order = out.order;
+    lapack_int n = (lapack_int)order, counts[3];
+    double *singular, *right = matrix, *left, statistics[7];
+    Factor factor;
+    TRY(factor_gram(matrix, order, order, NULL, rounding_level(order), &arena, &factor, err));
+    TRY(ARENA_NEW(&arena, singular, order, err));
+    TRY(ARENA_NEW(&arena, left, order * order, err));
+    TRY(lapack_check(LAPACKE_dgejsv(LAPACK_COL_MAJOR, 'C', 'U', 'V', 'N', 'N', 'N', n, n, factor.r,
+                                    n, singular, left, n, right, n, statistics, counts),
+                     "a singular value decomposition", err));
+
+    for (size_t k = 0; k < out.count; k++) {
+        double root = singular[k] * (statistics[0] / statistics[1]);
+        out.values[k] = k < factor.rank ? root * root : 0;
+        for (size_t j = 0; j < order; j++)
+            out.vectors[k * order + factor.pivots[j]] = right[k * order + j];
+    }
+    return true;
+}
+
+bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err)
+{
+    if (out.order <= MAX_JACOBI_ORDER && is_graded(matrix, out.order))
+        return eigen_graded(matrix, out, err);
+    TRY(eigen_symmetric(matrix, out, err));
+    eigen_drop_noise(out);
+    return true;
+}
+
+size_t eigen_bytes(size_t order)
+{
+    size_t squares = order <= MAX_JACOBI_ORDER ? 4 : 2;
+    return size_times(size_times(order, order + 64), squares * sizeof(double));
+}
+
+void eigen_drop_noise(Eigenpairs pairs)
+{
+    double noise = rounding_level(pairs.order) * fmax(pairs.values[0], 0);
+    for (size_t k = 0; k < pairs.count; k++)
+        if (pairs.values[k] <= noise)
+            pairs.values[k] = 0;
+}
+
+/* Gram-Schmidt, repeated until a pass removes little (Daniel, Gragg, Kaufman and Stewart, 1976). */
+void orthonormalise(double *rows, size_t order, size_t index, Rng *rng, double *scratch)
+{
+    int n = (int)order, earlier = (int)index;
+    double *row = rows + index * order;
+    for (;;) {
+        double norm = cblas_dnrm2(n, row, 1);
+        for (int pass = 0; pass < 3 && norm >= DBL_MIN && norm <= DBL_MAX; pass++) {
+            cblas_dscal(n, 1 / norm, row, 1);
+            cblas_dgemv(CblasRowMajor, CblasNoTrans, earlier, n, 1, rows, n, row, 1, 0, scratch, 1);
+            cblas_dgemv(CblasRowMajor, CblasTrans, earlier, n, -1, rows, n, scratch, 1, 1, row, 1);
+            norm = cblas_dnrm2(n, row, 1);
+            if (norm > M_SQRT1_2) {
+                cblas_dscal(n, 1 / norm, row, 1);
+                return;
+            }
+        }
+        for (size_t j = 0; j < order; j++)
+            row[j] = rng_uniform(rng) - 0.5;
+    }
+}
