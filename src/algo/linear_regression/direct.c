@@ -1,0 +1,279 @@
+/* Least squares by factorisation, with no more care than the data calls for.
+ *
+ * A pivoted Cholesky factor R of the Gram matrix picks a basis among the columns and solves the
+ * normal equations on it. Where that may have lost digits, the weights are refined by
+ *
+ *     v -= (R'R)^-1 Z'Z v,
+ *
+ * with the gradient computed in double-double (Bjorck, "Stability analysis of the method of
+ * seminormal equations", 1987). Each column outside the basis is regressed on it in the same way,
+ * which gives a null vector. If the basis is too ill-conditioned for Cholesky, or a column proves
+ * only nearly dependent, R comes from a QR factorisation instead, and the rank from its SVD. */
+#include "least_squares.h"
+
+enum {
+    MAX_REFINEMENTS = 30,
+    ALWAYS_REFINED_CELLS = 1 << 17, /* on so little data, the last digits cost next to nothing */
+};
+
+/* A variance inflation factor is about what the normal equations multiply rounding errors by. */
+static const double unrefined_inflation = 1e3, cholesky_inflation = 1e10;
+
+/* What is smaller than this, beside the uncentred columns, is the rounding of the data itself. */
+static const double rank_cut = 1e-14;
+
+typedef struct {
+    const LeastSquares *problem;
+    size_t unknowns, order;
+    double *gram;  /* Z'Z + alpha M^2 */
+    double *norms; /* of the uncentred columns; 0 for the omitted */
+    bool *omitted; /* kept out of the basis beforehand */
+    NullSpace null;
+
+    Factor factor;
+    double *inverse_diagonal;
+    double inflation; /* the largest variance inflation factor in the basis */
+
+    double *step;
+    Wide *trial;
+} Direct;
+
+size_t direct_bytes(const Features *x)
+{
+    size_t order = x->layout->width + 2;
+    return sizeof(double) * order * (7 * order + 160) + MAX(gram_bytes(x), chunked_qr_bytes(x));
+}
+
+static double squares_of(const Direct *direct, size_t column)
+{
+    return direct->gram[column * direct->order + column];
+}
+
+static bool direct_start(Direct *direct, Arena *arena, Error *err)
+{
+    const LeastSquares *problem = direct->problem;
+    size_t unknowns = direct->unknowns = problem->unknowns, order = direct->order = unknowns + 1;
+    TRY(ARENA_NEW(arena, direct->gram, order * order, err));
+    TRY(ARENA_NEW(arena, direct->norms, unknowns, err));
+    TRY(ARENA_NEW(arena, direct->omitted, unknowns, err));
+    TRY(ARENA_NEW(arena, direct->null.vectors, unknowns * unknowns, err));
+    TRY(ARENA_NEW(arena, direct->inverse_diagonal, unknowns, err));
+    TRY(ARENA_NEW(arena, direct->step, unknowns, err));
+    TRY(ARENA_NEW(arena, direct->trial, order, err));
+    TRY(gram_of(&problem->design, progress_part(problem->progress, 0, 0.8), direct->gram, err));
+
+    size_t ones = design_ones(&problem->design);
+    double root_rows = sqrt((double)problem->design.x.rows);
+    for (size_t j = 0; j < unknowns; j++) {
+        direct->omitted[j] = squares_of(direct, j) == 0 || (j == ones && !problem->fit_intercept);
+        if (direct->omitted[j])
+            continue;
+        direct->gram[j * order + j] += penalty_root(problem, j) * penalty_root(problem, j);
+        double offset = j == ones ? 0 : root_rows * intercept_share(problem, j);
+        direct->norms[j] = hypot(sqrt(squares_of(direct, j)), offset);
+    }
+    return true;
+}
+
+/* The levels of a category sum to the ones or, with no intercept, to the levels of another.
+ * That is known beforehand, so it is no collinearity: the commonest level stays out of the basis.
+ */
+static void omit_reference_levels(Direct *direct)
+{
+    const Features *x = &direct->problem->design.x;
+    const uint32_t *starts = x->layout->level_starts;
+    size_t ones_first = x->layout->width, ones_end = ones_first + direct->problem->fit_intercept;
+    for (size_t c = 0; c < x->layout->n_categories; c++) {
+        size_t commonest = starts[c];
+        double rows = 0;
+        for (size_t j = starts[c]; j < starts[c + 1]; j++) {
+            rows += squares_of(direct, j);
+            commonest = squares_of(direct, j) > squares_of(direct, commonest) ? j : commonest;
+        }
+        if (rows < (double)x->rows)
+            continue;
+        if (ones_first == ones_end) {
+            ones_first = starts[c];
+            ones_end = starts[c + 1];
+            continue;
+        }
+        double *null = direct->null.vectors + direct->null.one_hot++ * direct->unknowns;
+        for (size_t j = starts[c]; j < starts[c + 1]; j++)
+            null[j] = !direct->omitted[j];
+        for (size_t j = ones_first; j < ones_end; j++)
+            null[j] = -!direct->omitted[j];
+        direct->omitted[commonest] = true;
+        direct->norms[commonest] = 0;
+    }
+}
+
+/* Solves the normal equations for a column on the basis, and returns the squares left over. */
+static double regress(const Direct *direct, size_t column, Wide *weights)
+{
+    memcpy(direct->step, direct->gram + column * direct->order, direct->unknowns * sizeof(double));
+    double explained = factor_solve(&direct->factor, direct->step);
+    memset(weights, 0, direct->order * sizeof *weights);
+    for (size_t j = 0; j < direct->unknowns; j++)
+        weights[j].high = direct->step[j];
+    weights[column].high = -1;
+    return squares_of(direct, column) - explained;
+}
+
+/* Refines until what error is left would not show, or until the steps stop shrinking. */
+static bool refine(const Direct *direct, Wide *weights, double *squares, Error *err)
+{
+    double contraction = fmin(1, 1e-14 * direct->inflation), previous = INFINITY;
+    for (size_t round = 0; round < MAX_REFINEMENTS; round++) {
+        TRY(exact_gradient(direct->problem, weights, direct->step, squares, err));
+        double gain = factor_solve(&direct->factor, direct->step), moved = 0, size = 0;
+        if (!(gain < previous))
+            break;
+        for (size_t j = 0; j < direct->unknowns; j++) {
+            weights[j] = wide_add(weights[j], (Wide){-direct->step[j], 0});
+            moved = fmax(moved, fabs(direct->step[j]));
+            size = fmax(size, fabs(weights[j].high));
+        }
+        *squares = fmax(*squares - gain, 0);
+        if (moved * contraction <= 1e-22 * size)
+            break;
+        previous = gain;
+    }
+    return true;
+}
+
+/* The size of the uncentred terms that the weights combine. */
+static double magnitude(const Direct *direct, const Wide *weights)
+{
+    double sum = 0;
+    for (size_t j = 0; j < direct->unknowns; j++)
+        sum = hypot(sum, weights[j].high * direct->norms[j]);
+    return sum;
+}
+
+/* Copies the trial weights for a column, less those that contribute no more than `noise`: kept,
+ * they would tie unrelated columns to the dependent ones. Returns whether any number takes part. */
+static bool copy_significant(const Direct *direct, size_t column, double noise, double *out)
+{
+    bool has_numbers = false;
+    for (size_t j = 0; j < direct->unknowns; j++) {
+        double weight = direct->trial[j].high;
+        out[j] = j == column || fabs(weight) * sqrt(squares_of(direct, j)) > noise ? weight : 0;
+        has_numbers |= out[j] != 0 && j < direct->problem->design.x.layout->n_numbers;
+    }
+    return has_numbers;
+}
+
+/* Finds the null vector of a column outside the basis, and whether the data bears it out. */
+static bool find_null_vector(Direct *direct, size_t column, bool *dependent, Error *err)
+{
+    double *null = direct->null.vectors + direct->null.count++ * direct->unknowns;
+    double squares = regress(direct, column, direct->trial),
+           norm = sqrt(squares_of(direct, column));
+    TRY(progress_check(direct->problem->progress, err));
+
+    /* Counts enter the Gram matrix unrounded, so among levels and words it has the last word. */
+    bool among_counts = !copy_significant(direct, column, 1e-9 * norm, null);
+    if (among_counts && direct->problem->root_alpha == 0 && direct->inflation < 1e6) {
+        *dependent = true;
+        return true;
+    }
+    TRY(refine(direct, direct->trial, &squares, err));
+    double noise = rank_cut * magnitude(direct, direct->trial);
+    copy_significant(direct, column, noise, null);
+    *dependent = sqrt(squares) <= noise;
+    return true;
+}
+
+/* Measures the factor's condition, and whether its basis stands clear of the data's rounding. */
+static bool assess_factor(Direct *direct, bool *sound, Error *err)
+{
+    TRY(factor_inverse_diagonal(&direct->factor, direct->inverse_diagonal, err));
+    double least_share = INFINITY;
+    direct->inflation = 1;
+    direct->null.count = direct->null.one_hot;
+    for (size_t k = 0; k < direct->factor.rank; k++) {
+        size_t j = direct->factor.pivots[k];
+        double inverse = direct->inverse_diagonal[j];
+        direct->inflation = fmax(direct->inflation, inverse * squares_of(direct, j));
+        least_share = fmin(least_share, 1 / (sqrt(inverse) * direct->norms[j]));
+    }
+    *sound = direct->inflation <= cholesky_inflation && least_share > 10 * rank_cut;
+    return true;
+}
+
+static bool try_cholesky(Direct *direct, Arena *arena, bool *sound, Error *err)
+{
+    const Factor *factor = &direct->factor;
+    TRY(factor_gram(direct->gram, direct->unknowns, direct->order, direct->omitted,
+                    1 / cholesky_inflation, arena, &direct->factor, err));
+    TRY(assess_factor(direct, sound, err));
+    for (size_t k = factor->rank; k < factor->order && *sound; k++) {
+        if (direct->omitted[factor->pivots[k]])
+            continue;
+        if (direct->problem->root_alpha > 0)
+            *sound =
+                false; /* the penalty, lost in the Gram matrix, still tells the columns apart */
+        else
+            TRY(find_null_vector(direct, factor->pivots[k], sound, err));
+    }
+    return true;
+}
+
+static bool use_qr(Direct *direct, Arena *arena, Error *err)
+{
+    const Factor *factor = &direct->factor;
+    double *triangle;
+    bool unused;
+    TRY(ARENA_NEW(arena, triangle, direct->unknowns * direct->unknowns, err));
+    TRY(chunked_qr(direct->problem, triangle, err));
+    TRY(factor_triangle(triangle, direct->unknowns, direct->norms, rank_cut, arena, &direct->factor,
+                        err));
+    TRY(assess_factor(direct, &unused, err));
+    for (size_t k = factor->rank; k < factor->order; k++)
+        if (!direct->omitted[factor->pivots[k]])
+            TRY(find_null_vector(direct, factor->pivots[k], &unused, err));
+    return true;
+}
+
+/* The variance of a'v is s^2 a'(B'B)^-1 a, where s^2 is the residual variance. */
+static void find_errors(const Direct *direct, double squares, double *errors)
+{
+    const LeastSquares *problem = direct->problem;
+    size_t rows = problem->design.x.rows, ones = design_ones(&problem->design);
+    if (problem->root_alpha > 0 || rows <= direct->factor.rank)
+        return;
+
+    double variance = squares / (double)(rows - direct->factor.rank);
+    for (size_t j = 0; j < direct->unknowns; j++)
+        direct->step[j] = intercept_share(problem, j);
+    double intercept_inverse = factor_solve(&direct->factor, direct->step);
+    for (size_t j = 0; j < direct->unknowns; j++)
+        if (!direct->omitted[j] && is_identified(problem, &direct->null, j))
+            errors[j] =
+                sqrt(variance * (j == ones ? intercept_inverse : direct->inverse_diagonal[j]));
+}
+
+bool solve_directly(const LeastSquares *problem, Solution out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Direct direct = {.problem = problem};
+    bool sound;
+    TRY(direct_start(&direct, &arena, err));
+    if (problem->root_alpha == 0)
+        omit_reference_levels(&direct);
+    TRY(try_cholesky(&direct, &arena, &sound, err));
+    if (!sound)
+        TRY(use_qr(&direct, &arena, err));
+
+    /* In a close fit, the squares left over are a small difference of large sums. */
+    size_t target = design_target(&problem->design);
+    double squares = regress(&direct, target, out.weights);
+    if (direct.inflation > unrefined_inflation || squares < 1e-4 * squares_of(&direct, target) ||
+        problem->design.x.rows * direct.order <= ALWAYS_REFINED_CELLS)
+        TRY(refine(&direct, out.weights, &squares, err));
+
+    TRY(minimise_norm(problem, &direct.null, out.weights, err));
+    find_errors(&direct, squares, out.errors);
+    warn_if_collinear(problem, &direct.null);
+    return true;
+}

@@ -1,0 +1,113 @@
+/* Residuals and their gradient in double-double arithmetic, from the columns as they were given. */
+#include "least_squares.h"
+
+#include "fitd/base/pool.h"
+
+enum { BLOCK_ROWS = 512 };
+
+typedef struct {
+    const LeastSquares *problem;
+    const Wide *weights;
+    Parts parts;
+    Wide *sums; /* for each part, the gradient and then the sum of squares */
+} Pass;
+
+static Wide entry(WideVector vector, size_t i)
+{
+    return (Wide){vector.high[i], vector.low[i]};
+}
+
+static void set_entry(WideVector vector, size_t i, Wide value)
+{
+    vector.high[i] = value.high;
+    vector.low[i] = value.low;
+}
+
+/* The ones, levels and words of a row, times their weights. */
+static Wide sparse_product(const Features *x, size_t row, const Wide *weights)
+{
+    const Layout *layout = x->layout;
+    Wide sum = weights[layout->width];
+    for (size_t c = 0; c < layout->n_categories; c++)
+        if (x->codes[c][row] != NO_CODE)
+            sum = wide_add(sum, weights[layout->level_starts[c] + x->codes[c][row]]);
+    if (layout->n_words == 0)
+        return sum;
+    const Wide *words = weights + layout_first_word(layout);
+    for (uint64_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++)
+        sum = wide_add(sum, wide_times(words[x->words.columns[e]], x->words.values[e]));
+    return sum;
+}
+
+static void add_to(Wide *sum, Wide term)
+{
+    *sum = wide_add(*sum, term);
+}
+
+static void add_sparse_gradient(const Features *x, size_t row, Wide residual, Wide *gradient)
+{
+    const Layout *layout = x->layout;
+    add_to(&gradient[layout->width], residual);
+    for (size_t c = 0; c < layout->n_categories; c++)
+        if (x->codes[c][row] != NO_CODE)
+            add_to(&gradient[layout->level_starts[c] + x->codes[c][row]], residual);
+    if (layout->n_words == 0)
+        return;
+    Wide *words = gradient + layout_first_word(layout);
+    for (uint64_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++)
+        add_to(&words[x->words.columns[e]], wide_times(residual, x->words.values[e]));
+}
+
+static void add_block(const Pass *pass, Rows rows, Wide *sums)
+{
+    const Design *design = &pass->problem->design;
+    const Features *x = &design->x;
+    const WideKernels *kernels = wide_kernels();
+    double high[BLOCK_ROWS], low[BLOCK_ROWS];
+    WideVector residuals = {high, low, rows.count};
+
+    for (size_t r = 0; r < rows.count; r++)
+        set_entry(residuals, r, sparse_product(x, rows.first + r, pass->weights));
+    for (size_t j = 0; j < x->layout->n_numbers; j++)
+        kernels->axpy(pass->weights[j], x->numbers[j] + rows.first, x->scales[j], residuals);
+    kernels->axpy(pass->weights[design_target(design)], design->target + rows.first,
+                  design->target_map, residuals);
+
+    for (size_t r = 0; r < rows.count; r++)
+        add_sparse_gradient(x, rows.first + r, entry(residuals, r), sums);
+    for (size_t j = 0; j < x->layout->n_numbers; j++)
+        add_to(&sums[j], kernels->dot(x->numbers[j] + rows.first, x->scales[j], residuals));
+    add_to(&sums[pass->problem->unknowns], kernels->dot(high, (Affine){.factor = 1}, residuals));
+}
+
+static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Pass *pass = context;
+    Rows part = part_rows(pass->parts, index);
+    for (size_t b = 0; b < chunks_of(part.count, BLOCK_ROWS); b++) {
+        TRY(progress_check(pass->problem->progress, err));
+        add_block(pass, rows_within(part, BLOCK_ROWS, b),
+                  pass->sums + index * (pass->problem->unknowns + 1));
+    }
+    return true;
+}
+
+bool exact_gradient(const LeastSquares *problem, const Wide *weights, double *gradient,
+                    double *squares, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t length = problem->unknowns + 1;
+    Pass pass = {problem, weights, parts_of(problem->design.x.rows, 4096, length * sizeof(Wide)),
+                 NULL};
+    TRY(ARENA_NEW(&arena, pass.sums, pass.parts.count * length, err));
+    TRY(parallel_for(pass.parts.count, sum_part, &pass, err));
+
+    for (size_t i = length; i < pass.parts.count * length; i++)
+        add_to(&pass.sums[i % length], pass.sums[i]);
+    for (size_t j = 0; j < problem->unknowns; j++) {
+        double root = penalty_root(problem, j);
+        gradient[j] = wide_add(pass.sums[j], wide_times(wide_times(weights[j], root), root)).high;
+    }
+    *squares = pass.sums[problem->unknowns].high;
+    return true;
+}

@@ -1,0 +1,277 @@
+/* With C the centred features, the axes come from whichever is cheapest: the eigenvectors of C'C;
+ * those of C C', when there are fewer rows than columns; or Lanczos, for a few of very many. */
+#include "axes.h"
+
+#include "fitd/algo/gram.h"
+#include "fitd/base/pool.h"
+#include "fitd/math/blas.h"
+#include "fitd/math/rank_k.h"
+
+enum {
+    SMALL_WIDTH = 256, /* C'C costs little, however few the rows */
+    QUICK_DENSE_ORDER = 1500,
+    MAX_DENSE_ORDER = 4096,
+    MAX_LANCZOS_AXES = 512,
+    BLOCK_COLUMNS = 512,
+    BAND_ROWS = 64,
+};
+
+typedef enum { BY_COLUMNS, BY_ROWS, BY_LANCZOS } Method;
+
+/* C = (X - means) D. X has each number brought near 1, and the diagonal D restores its size. */
+typedef struct {
+    Features x;
+    double *sizes;
+    double *scores, *weighted; /* scratch for Lanczos */
+    Progress progress;
+} Centred;
+
+static Method method_for(const Features *x, size_t count)
+{
+    size_t width = x->layout->width, order = MIN(x->rows, width);
+    bool mostly_sparse = width > QUICK_DENSE_ORDER && x->layout->n_numbers < width / 8;
+    if (order > MAX_DENSE_ORDER || ((order > QUICK_DENSE_ORDER || mostly_sparse) &&
+                                    count <= MIN(order / 32, MAX_LANCZOS_AXES)))
+        return BY_LANCZOS;
+    return width <= MAX(x->rows, SMALL_WIDTH) ? BY_COLUMNS : BY_ROWS;
+}
+
+bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
+{
+    size_t rows = x->rows, width = x->layout->width, doubles = (count + 8) * width;
+    switch (method_for(x, count)) {
+    case BY_COLUMNS:
+        doubles += (width + 1) * (width + 1);
+        *bytes = MAX(gram_bytes(x), eigen_bytes(width));
+        break;
+    case BY_ROWS:
+        doubles += rows * (rank_k_stride(width) + rows + count);
+        *bytes = eigen_bytes(rows);
+        break;
+    case BY_LANCZOS:
+        if (count > MAX_LANCZOS_AXES)
+            return fail(err, ERR_INVALID, "n_components",
+                        "with more than %d rows and features, n_components must be a count of at "
+                        "most %d",
+                        MAX_DENSE_ORDER, MAX_LANCZOS_AXES);
+        doubles += count * (rows + width);
+        *bytes = eigen_lanczos_bytes(width, count) + features_times_bytes(x, count);
+        break;
+    }
+    *bytes += doubles * sizeof(double);
+    return true;
+}
+
+static bool choose_units(Centred *data, Arena *arena, double *unit, Error *err)
+{
+    const Layout *layout = data->x.layout;
+    Affine *maps;
+    TRY(ARENA_NEW(arena, maps, layout->n_numbers, err));
+    TRY(ARENA_NEW(arena, data->sizes, layout->width, err));
+    double largest = 0;
+    for (size_t j = 0; j < layout->width; j++) {
+        data->sizes[j] = 1;
+        if (j < layout->n_numbers) {
+            Moments moments = layout->moments[j];
+            maps[j] = (Affine){moments.mean, moments.mean, exact_factor(moments.deviation)};
+            data->sizes[j] = moments.deviation > 0 ? layout->scales[j].factor / maps[j].factor : 0;
+        }
+        largest = fmax(largest, data->sizes[j]);
+    }
+    *unit = 1 / exact_factor(largest);
+    for (size_t j = 0; j < layout->width; j++)
+        data->sizes[j] /= *unit;
+    data->x.scales = maps;
+    return true;
+}
+
+static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Design design = {.x = data->x};
+    size_t width = data->x.layout->width, order = design_order(&design);
+    double *gram, rows = (double)data->x.rows;
+    TRY(ARENA_NEW(&arena, gram, order * order, err));
+    TRY(gram_of(&design, progress_part(data->progress, 0, 0.8), gram, err));
+
+    /* The scatter matrix overwrites the Gram's start. For counts, the bracket is exact. */
+    const double *sums = gram + design_ones(&design) * order;
+    for (size_t i = 0; i < width; i++) {
+        for (size_t j = 0; j < width; j++)
+            gram[i * width + j] = (rows * gram[i * order + j] - sums[i] * sums[j]) / rows *
+                                  (data->sizes[i] * data->sizes[j]);
+        axes->total += gram[i * width + i];
+        axes->offsets[i] = sums[i] / rows;
+    }
+    return eigen_semidefinite(gram, axes->pairs, err);
+}
+
+/* Finds the means and the total scatter, in one pass. */
+static void measure_columns(const Centred *data, double *squares, Axes *axes)
+{
+    const Features *x = &data->x;
+    const Layout *layout = x->layout;
+    double *sums = axes->offsets, rows = (double)x->rows;
+    for (size_t j = 0; j < layout->n_numbers; j++) {
+        for (size_t r = 0; r < x->rows; r++) {
+            double value = (x->numbers[j][r] - x->scales[j].shift) * x->scales[j].factor;
+            sums[j] += isnan(value) ? 0 : value;
+            squares[j] += isnan(value) ? 0 : value * value;
+        }
+    }
+    for (size_t c = 0; c < layout->n_categories; c++) {
+        for (size_t r = 0; r < x->rows; r++) {
+            if (x->codes[c][r] != NO_CODE) {
+                size_t j = layout->level_starts[c] + x->codes[c][r];
+                squares[j] = ++sums[j];
+            }
+        }
+    }
+    if (layout->n_words > 0) {
+        for (uint64_t e = x->words.starts[0]; e < x->words.starts[x->rows]; e++) {
+            size_t j = layout_first_word(layout) + x->words.columns[e];
+            sums[j] += x->words.values[e];
+            squares[j] += x->words.values[e] * x->words.values[e];
+        }
+    }
+    for (size_t j = 0; j < layout->width; j++) {
+        axes->total += (squares[j] - sums[j] * sums[j] / rows) * data->sizes[j] * data->sizes[j];
+        sums[j] /= rows;
+    }
+}
+
+typedef struct {
+    const double *rows; /* of C */
+    size_t count, width, stride;
+    double *products;
+    Progress progress;
+} RowProducts;
+
+static bool multiply_band(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const RowProducts *job = context;
+    Rows band = rows_chunk(job->count, BAND_ROWS, chunks_of(job->count, BAND_ROWS) - 1 - index);
+    for (size_t first = 0; first < job->width; first += BLOCK_COLUMNS) {
+        TRY(progress_check(job->progress, err));
+        rank_kernels()->update(&(RankUpdate){.a = job->rows + first,
+                                             .b = job->rows + first,
+                                             .length = MIN(BLOCK_COLUMNS, job->width - first),
+                                             .stride = job->stride,
+                                             .first = band.first,
+                                             .last = band.first + band.count,
+                                             .c = job->products,
+                                             .c_stride = job->count});
+    }
+    return true;
+}
+
+/* If u is an eigenvector of C C', then C'u is one of C'C. Where the eigenvalue is small, that
+ * product is largely rounding, and has to be made orthogonal to the others. */
+static bool map_to_axes(const RowProducts *job, Eigenpairs of_rows, double *scratch, Axes *axes,
+                        Error *err)
+{
+    Rng rng = rng_stream(0, 0);
+    int count = (int)job->count, width = (int)job->width;
+    for (size_t first = 0; first < of_rows.count; first += BAND_ROWS) {
+        TRY(progress_check(job->progress, err));
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans,
+                    (int)MIN(BAND_ROWS, of_rows.count - first), width, count, 1,
+                    of_rows.vectors + first * job->count, count, job->rows, (int)job->stride, 0,
+                    axes->pairs.vectors + first * job->width, width);
+    }
+    for (size_t k = 0; k < of_rows.count; k++) {
+        double *axis = axes->pairs.vectors + k * job->width;
+        TRY(progress_check(job->progress, err));
+        if (of_rows.values[k] > 1e-4 * of_rows.values[0])
+            cblas_dscal(width, 1 / cblas_dnrm2(width, axis, 1), axis, 1);
+        else
+            orthonormalise(axes->pairs.vectors, job->width, k, &rng, scratch);
+    }
+    return true;
+}
+
+static bool find_by_rows(const Centred *data, Axes *axes, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t count = data->x.rows, width = data->x.layout->width, stride = rank_k_stride(width);
+    RowProducts job = {NULL, count, width, stride, NULL, data->progress};
+    Eigenpairs of_rows = {axes->pairs.count, count, axes->pairs.values, NULL};
+    double *rows, *scratch;
+    TRY(ARENA_NEW(&arena, rows, size_times(count, stride), err));
+    TRY(ARENA_NEW(&arena, scratch, width, err));
+    TRY(ARENA_NEW(&arena, job.products, count * count, err));
+    TRY(ARENA_NEW(&arena, of_rows.vectors, of_rows.count * count, err));
+
+    measure_columns(data, scratch, axes);
+    features_pack_rows(&data->x, (Rows){0, count}, rows, stride);
+    for (size_t r = 0; r < count; r++)
+        for (size_t j = 0; j < width; j++)
+            rows[r * stride + j] = (rows[r * stride + j] - axes->offsets[j]) * data->sizes[j];
+    job.rows = rows;
+    TRY(parallel_for(chunks_of(count, BAND_ROWS), multiply_band, &job, err));
+    TRY(progress_step(data->progress, 1, 2, err));
+    TRY(eigen_symmetric(job.products, of_rows, err));
+    eigen_drop_noise(axes->pairs);
+    return map_to_axes(&job, of_rows, scratch, axes, err);
+}
+
+static void apply_sizes(const Centred *data, const double *vectors, size_t count, double *out)
+{
+    size_t width = data->x.layout->width;
+    for (size_t k = 0; k < count; k++)
+        for (size_t j = 0; j < width; j++)
+            out[k * width + j] = vectors[k * width + j] * data->sizes[j];
+}
+
+/* Centring the scores centres the columns, and leaves the sparse ones sparse. */
+static bool apply_scatter(void *context, const double *vectors, size_t count, double *products,
+                          Error *err)
+{
+    const Centred *data = context;
+    apply_sizes(data, vectors, count, data->weighted);
+    TRY(features_times(&data->x, data->weighted, count, data->scores, err));
+    TRY(progress_check(data->progress, err));
+    for (size_t k = 0; k < count; k++)
+        centre(data->scores + k * data->x.rows, data->x.rows);
+    TRY(features_transposed_times(&data->x, data->scores, count, products, err));
+    apply_sizes(data, products, count, products);
+    return true;
+}
+
+static bool find_by_lanczos(Centred *data, const Problem *problem, Axes *axes, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t count = axes->pairs.count;
+    bool converged;
+    TRY(ARENA_NEW(&arena, data->scores, size_times(count, data->x.rows), err));
+    TRY(ARENA_NEW(&arena, data->weighted, count * data->x.layout->width, err));
+    measure_columns(data, data->weighted, axes);
+    TRY(eigen_lanczos((Operator){apply_scatter, data}, problem->seed, data->progress, axes->pairs,
+                      &converged, err));
+    eigen_drop_noise(axes->pairs);
+    if (!converged)
+        warn(problem->warnings, "not_converged",
+             "the components are approximate, as their variances are nearly equal to the next "
+             "ones; another n_components may do better");
+    return true;
+}
+
+bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Error *err)
+{
+    size_t width = problem->x.layout->width;
+    Centred data = {.x = problem->x, .progress = problem->progress};
+    Axes axes = {.pairs = {.count = count, .order = width}};
+    TRY(ARENA_NEW(arena, axes.pairs.values, count, err));
+    TRY(ARENA_NEW(arena, axes.pairs.vectors, size_times(count, width), err));
+    TRY(ARENA_NEW(arena, axes.offsets, width, err));
+    TRY(choose_units(&data, arena, &axes.unit, err));
+
+    Method method = method_for(&data.x, count);
+    TRY(method == BY_COLUMNS ? find_by_columns(&data, &axes, err)
+        : method == BY_ROWS  ? find_by_rows(&data, &axes, err)
+                             : find_by_lanczos(&data, problem, &axes, err));
+    for (size_t j = 0; j < data.x.layout->n_numbers; j++)
+        axes.offsets[j] *= data.sizes[j] * axes.unit;
+    *out = axes;
+    return true;
+}

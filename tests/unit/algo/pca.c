@@ -1,0 +1,143 @@
+#include "fitd/base/bundle.h"
+#include "fitd/math/blas.h"
+#include "support/fitting.h"
+#include "support/mixed_features.h"
+
+extern const Algorithm pca_algorithm;
+
+static const char *request(const char *params)
+{
+    return test_format("{'algorithm':'pca','params':%s}", params);
+}
+
+static const double *stored(const Estimator *estimator, const char *name)
+{
+    Error err;
+    const double *values;
+    assert_ok(
+        BUNDLE_GET(estimator->arrays, name, values, bundle_count(estimator->arrays, name), &err));
+    return values;
+}
+
+static double *centred_matrix(MixedFeatures data)
+{
+    size_t rows = data.x.rows, width = data.x.layout->width;
+    double *centred = test_doubles(rows * width), *means = test_doubles(width);
+    for (size_t i = 0; i < rows * width; i++)
+        means[i % width] += data.dense[i] / (double)rows;
+    for (size_t i = 0; i < rows * width; i++)
+        centred[i] = data.dense[i] - means[i % width];
+    return centred;
+}
+
+/* By columns, by rows and by Lanczos. */
+static const struct {
+    size_t rows, numbers, categories, words, count;
+} shapes[] = {{200, 8, 2, 12, 26},  {5, 9, 0, 0, 5},     {200, 40, 0, 0, 3},
+              {30, 2000, 1, 0, 30}, {40, 300, 2, 60, 4}, {130, 3, 2, 1800, 4}};
+
+TEST_EACH(every_method_agrees_with_the_svd, G_N_ELEMENTS(shapes))
+{
+    Error err;
+    size_t rows = shapes[_i].rows, count = shapes[_i].count;
+    MixedFeatures data =
+        mixed_features(rows, shapes[_i].numbers, shapes[_i].categories, shapes[_i].words);
+    int width = (int)data.x.layout->width;
+    const Estimator *estimator =
+        fit_features(&pca_algorithm, test_format("{'n_components':%zu}", count), data.x, NULL);
+    const double *components = stored(estimator, "components"), *centred = centred_matrix(data);
+    double *singular = test_doubles(rows), *projections = test_doubles(rows * count);
+    ck_assert_int_eq(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'N', width, (int)rows, centred_matrix(data),
+                                    width, singular, NULL, 1, NULL, 1),
+                     0);
+    assert_ok(pca_algorithm.predict(estimator, &data.x, (Rows){0, rows},
+                                    (Outputs){NULL, projections}, &err));
+
+    double total = cblas_ddot((int)rows, singular, 1, singular, 1);
+    for (size_t k = 0; k < count; k++) {
+        const double *axis = components + k * (size_t)width;
+        assert_near(stored(estimator, "deviations")[k], singular[k] / sqrt((double)rows - 1),
+                    1e-11);
+        assert_near(stored(estimator, "ratios")[k], singular[k] * singular[k] / total, 1e-12);
+        assert_near(cblas_dnrm2((int)rows, projections + k, (int)count), singular[k], 1e-9);
+        if (singular[k] > 1e-9)
+            ck_assert_double_gt(axis[cblas_idamax(width, axis, 1)], 0);
+        for (size_t other = 0; other <= k; other++)
+            assert_near(cblas_ddot(width, axis, 1, components + other * (size_t)width, 1),
+                        other == k, 1e-11);
+        for (size_t r = 0; r < rows; r++)
+            assert_near(projections[r * count + k],
+                        cblas_ddot(width, axis, 1, centred + r * (size_t)width, 1), 1e-11);
+    }
+}
+
+TEST(whitened_projections_have_unit_variance_and_invert)
+{
+    enum { ROWS = 100, WIDTH = 7 };
+    Error err;
+    MixedFeatures data = mixed_features(ROWS, 4, 1, 0);
+    const Estimator *estimator = fit_features(&pca_algorithm, "{'whiten':true}", data.x, NULL);
+    double projections[ROWS * WIDTH], restored[ROWS * WIDTH];
+    ck_assert_uint_eq(estimator->outputs, WIDTH);
+    assert_ok(pca_algorithm.predict(estimator, &data.x, (Rows){0, ROWS},
+                                    (Outputs){NULL, projections}, &err));
+
+    /* The levels sum to one, which leaves the last component no variance. */
+    for (size_t k = 0; k < WIDTH; k++)
+        assert_near(cblas_dnrm2(ROWS, projections + k, WIDTH), k < WIDTH - 1 ? sqrt(ROWS - 1) : 0,
+                    1e-11);
+    pca_algorithm.inverse(estimator, projections, ROWS, restored);
+    for (size_t i = 0; i < G_N_ELEMENTS(restored); i++)
+        assert_near(restored[i], data.dense[i], 1e-12);
+}
+
+/* The columns are uncorrelated, with 9/14, 4/14 and 1/14 of the variance. */
+static const char three_axes[] = "a,b,c\n3,2,1\n3,-2,-1\n-3,2,-1\n-3,-2,1\n";
+
+TEST(a_share_keeps_the_fewest_components_that_exceed_it)
+{
+    const double shares[] = {0.6, 0.9, 0.95};
+    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+        Model *model =
+            fit(table_from(three_axes), request(test_format("{'n_components':%g}", shares[i])));
+        ck_assert_uint_eq(length_at(document_of(model), "details.components"), i + 1);
+    }
+}
+
+TEST(impossible_counts_are_refused)
+{
+    const char *const cases[][2] = {{"4", "at most 3"}, {"1.5", "a count"}, {"0", "n_components"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Error err;
+        Model *model;
+        assert_fails(try_fit(table_from(three_axes),
+                             request(test_format("{'n_components':%s}", cases[i][0])),
+                             (Progress){0}, &model, &err),
+                     ERR_INVALID, cases[i][1]);
+    }
+}
+
+TEST(a_small_column_keeps_its_variance_beside_a_huge_one)
+{
+    Model *model = fit(table_from("a,b\n3,1e12\n1,1e12\n-1,-1e12\n-3,-1e12\n"), request("{}"));
+    assert_near(number_at(document_of(model), "details.explained_variance.1"), 4.0 / 3, 1e-14);
+}
+
+TEST_EACH(extreme_magnitudes_neither_overflow_nor_vanish, 2)
+{
+    double unit = _i ? 1e300 : 1e-300, x[] = {0, 0, 3 * unit, 4 * unit, 6 * unit, 8 * unit};
+    const Table *table = table_from_matrix(x, 3, 2, NULL);
+    Model *model = fit(table, request("{'n_components':1}"));
+    assert_near(number_at(document_of(model), "details.explained_variance_ratio.0"), 1, 1e-15);
+    assert_near(predict(model, table)->outputs.values[2] / unit, 5, 1e-14);
+}
+
+TEST(data_with_no_variance_whitens_to_zero)
+{
+    const char *const tables[] = {"a,b\n1,2\n", "a,b\n0.1,2\n0.1,2\n0.1,2\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        Model *model = fit(table_from(tables[i]), request("{'whiten':true}"));
+        ck_assert_ptr_nonnull(warning_in(document_of(model), "zero_variance"));
+        assert_near(predict(model, table_from("a,b\n5,5\n"))->outputs.values[0], 0, 0);
+    }
+}
