@@ -29,6 +29,9 @@ char *arena_printf(Arena *arena, Error *err, const char *format, ...) G_GNUC_PRI
 /* Has the arena call destroy(object) when it is cleared, newest first. */
 void arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 
+/* The memory that it has drawn from the budget, adopted objects aside. */
+size_t arena_bytes(const Arena *arena);
+
 void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
 

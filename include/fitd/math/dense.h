@@ -4,12 +4,18 @@
 
 #include "fitd/math/isa.h"
 
+#include <math.h>
 #include <stddef.h>
 
 /* x becomes ((x is NaN ? fill : x) - shift) * factor. */
 typedef struct {
     double fill, shift, factor;
 } Affine;
+
+static inline double affine_apply(Affine map, double x)
+{
+    return ((isnan(x) ? map.fill : x) - map.shift) * map.factor;
+}
 
 /* Of the values that are not NaN, measured from a pivot. */
 typedef struct {

@@ -149,6 +149,21 @@ static inline void vec_store_first(double *to, Vec v, size_t count)
 
 #endif
 
+/* The same, but plain loads and stores where `count` is known to be LANES. */
+SPECIALISED Vec vec_load_some(const double *from, size_t count)
+{
+    return __builtin_constant_p(count) && count == LANES ? vec_load(from)
+                                                         : vec_load_first(from, count);
+}
+
+SPECIALISED void vec_store_some(double *to, Vec v, size_t count)
+{
+    if (__builtin_constant_p(count) && count == LANES)
+        vec_store(to, v);
+    else
+        vec_store_first(to, v, count);
+}
+
 static inline Vec vec_abs(Vec v)
 {
     return (Vec)((Mask)v & INT64_MAX);

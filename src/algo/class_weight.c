@@ -1,0 +1,45 @@
+#include "fitd/algo/class_weight.h"
+
+static void balance(const Problem *problem, double *weights)
+{
+    size_t n_classes = problem->shape.classes.count, present = 0;
+    for (size_t row = 0; row < problem->x.rows; row++)
+        present += weights[problem->classes[row]]++ == 0;
+    for (size_t c = 0; c < n_classes; c++)
+        weights[c] = weights[c] > 0 ? (double)problem->x.rows / ((double)present * weights[c]) : 1;
+}
+
+static bool check_weights(const Problem *problem, const double *weights, Error *err)
+{
+    /* Wide enough for any use, and narrow enough that sums over rows stay finite. */
+    const double heaviest = 1e15;
+    Names classes = problem->shape.classes;
+    for (size_t c = 0; c < classes.count; c++)
+        if (weights[c] < 0 || weights[c] > heaviest)
+            return fail(err, ERR_INVALID, "class_weight",
+                        "class_weight gives \"%s\" the weight %g; use one from 0 to %g",
+                        classes.items[c], weights[c], heaviest);
+    for (size_t row = 0; row < problem->x.rows; row++)
+        if (weights[problem->classes[row]] > 0)
+            return true;
+    return fail(err, ERR_INVALID, "class_weight",
+                "class_weight gives every row the weight 0; raise some class's weight");
+}
+
+bool class_weights(const Problem *problem, const ParamTree *given, Arena *arena, const double **out,
+                   Error *err)
+{
+    Names classes = problem->shape.classes;
+    double *weights;
+    TRY(ARENA_NEW(arena, weights, classes.count, err));
+    if (tree_word(given)) {
+        balance(problem, weights);
+    } else {
+        for (size_t c = 0; c < classes.count; c++)
+            weights[c] = 1;
+        TRY(tree_numbers(given, classes, "class_weight", weights, err));
+        TRY(check_weights(problem, weights, err));
+    }
+    *out = weights;
+    return true;
+}

@@ -1,0 +1,56 @@
+#include "fitd/algo/algorithm.h"
+
+#define EACH_ALGORITHM(X)
+
+#define DECLARE(name) extern const Algorithm name##_algorithm;
+#define ADDRESS(name) &name##_algorithm,
+#define NAME(name) #name,
+
+EACH_ALGORITHM(DECLARE)
+static const Algorithm *const algorithms[] = {EACH_ALGORITHM(ADDRESS)};
+static const char *const names[] = {EACH_ALGORITHM(NAME)};
+
+const char *const task_names[TASK_COUNT + 1] = {
+    [TASK_CLASSIFICATION] = "classification", [TASK_REGRESSION] = "regression",
+    [TASK_CLUSTERING] = "clustering",         [TASK_PROJECTION] = "projection",
+    [TASK_ASSOCIATION] = "association",
+};
+
+size_t algorithm_count(void)
+{
+    return G_N_ELEMENTS(algorithms);
+}
+
+const Algorithm *algorithm_at(size_t index)
+{
+    return algorithms[index];
+}
+
+bool algorithm_find(const char *name, const Algorithm **out, Error *err)
+{
+    Names known = {names, algorithm_count()};
+    size_t index = name ? names_find(known, name) : NOT_FOUND;
+    if (index != NOT_FOUND) {
+        *out = algorithms[index];
+        return true;
+    }
+    g_autofree char *list = names_join(known);
+    if (!name)
+        return fail(err, ERR_INVALID, "algorithm", "name an algorithm: one of %s", list);
+    return fail(err, ERR_INVALID, "algorithm",
+                "there is no algorithm \"%.*s\"; did you mean \"%s\"? There are %s",
+                TEXT_EXCERPT(text_of(name)), names_nearest(known, name), list);
+}
+
+const Query *algorithm_query(const Algorithm *algorithm, const char *name)
+{
+    for (const Query *query = algorithm->queries; query && query->name; query++)
+        if (strcmp(query->name, name) == 0)
+            return query;
+    return NULL;
+}
+
+bool always_sparse(const void *params G_GNUC_UNUSED)
+{
+    return true;
+}

@@ -1,0 +1,155 @@
+/* Open addressing with linear probing. A slot holds half the hash beside the code, so a probe
+ * rarely compares strings in vain and growing never hashes again. */
+#include "fitd/base/dictionary.h"
+
+#include <sys/auxv.h>
+
+enum { FIRST_SLOTS = 32 };
+
+typedef struct {
+    uint32_t hash;
+    uint32_t code_plus_one; /* 0 in an empty slot */
+} Slot;
+
+/* Unknown to whoever sends the strings, so they cannot be chosen to collide. Codes follow the
+ * order of arrival, so results do not depend on it. */
+static uint64_t secret[2];
+
+__attribute__((constructor)) static void choose_secret(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's 16 random bytes */
+    memcpy(secret, (const void *)getauxval(AT_RANDOM), sizeof secret);
+}
+
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+    __extension__ unsigned __int128 product = (unsigned __int128)(a ^ secret[0]) * (b ^ secret[1]);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static uint32_t hash_of(Text text)
+{
+    uint64_t hash = text.length, word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= text.length; at += sizeof word) {
+        memcpy(&word, text.bytes + at, sizeof word);
+        hash = mix(word, hash);
+    }
+    for (word = 0; at < text.length; at++)
+        word = word << 8 | (unsigned char)text.bytes[at];
+    return (uint32_t)(mix(word, hash) * 0x9e3779b97f4a7c15 >> 32);
+}
+
+static size_t slot_count(const Dictionary *dictionary)
+{
+    return dictionary->slots.length / sizeof(Slot);
+}
+
+Text dictionary_text(const Dictionary *dictionary, uint32_t code)
+{
+    const uint64_t *ends = (const uint64_t *)dictionary->ends.bytes;
+    uint64_t start = code > 0 ? ends[code - 1] : 0;
+    return (Text){dictionary->strings.bytes + start, ends[code] - start - 1};
+}
+
+/* The text's slot, or the empty one where it belongs. */
+static Slot *probe(const Dictionary *dictionary, Text text, uint32_t hash)
+{
+    Slot *slots = (Slot *)dictionary->slots.bytes;
+    size_t mask = slot_count(dictionary) - 1;
+    for (size_t i = hash & mask;; i = (i + 1) & mask) {
+        Slot *slot = &slots[i];
+        if (slot->code_plus_one == 0 ||
+            (slot->hash == hash &&
+             text_equal(text, dictionary_text(dictionary, slot->code_plus_one - 1))))
+            return slot;
+    }
+}
+
+static bool double_slots(Dictionary *dictionary, Error *err)
+{
+    size_t old_count = slot_count(dictionary), count = MAX(FIRST_SLOTS, 2 * old_count);
+    Buffer grown = {0};
+    TRY(buffer_grow(&grown, count * sizeof(Slot), err));
+    grown.length = count * sizeof(Slot);
+    Slot *slots = memset(grown.bytes, 0, grown.length);
+
+    const Slot *old = (const Slot *)dictionary->slots.bytes;
+    for (size_t from = 0; from < old_count; from++) {
+        if (old[from].code_plus_one == 0)
+            continue;
+        size_t to = old[from].hash & (count - 1);
+        while (slots[to].code_plus_one != 0)
+            to = (to + 1) & (count - 1);
+        slots[to] = old[from];
+    }
+    buffer_clear(&dictionary->slots);
+    dictionary->slots = grown;
+    return true;
+}
+
+bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *err)
+{
+    if (dictionary->count >= slot_count(dictionary) / 2)
+        TRY(double_slots(dictionary, err));
+    uint32_t hash = hash_of(text);
+    Slot *slot = probe(dictionary, text, hash);
+    if (slot->code_plus_one == 0) {
+        if (dictionary->count == INT32_MAX)
+            return fail(err, ERR_TOO_LARGE, NULL, "there are over %d distinct values", INT32_MAX);
+        uint64_t end = dictionary->strings.length + text.length + 1;
+        TRY(buffer_reserve(&dictionary->ends, sizeof end, err));
+        TRY(buffer_append(&dictionary->strings, text.bytes, text.length, err));
+        dictionary->strings.bytes[dictionary->strings.length++] = '\0';
+        TRY(buffer_append(&dictionary->ends, &end, sizeof end, err));
+        *slot = (Slot){hash, ++dictionary->count};
+    }
+    *code = slot->code_plus_one - 1;
+    return true;
+}
+
+uint32_t dictionary_find(const Dictionary *dictionary, Text text)
+{
+    if (dictionary->count == 0)
+        return NO_CODE;
+    return probe(dictionary, text, hash_of(text))->code_plus_one - 1; /* 0 wraps to NO_CODE */
+}
+
+void dictionary_store(const Dictionary *dictionary, Bundle *bundle, const char *name)
+{
+    Text strings = buffer_text(&dictionary->strings);
+    BUNDLE_BORROW(bundle, name, strings.bytes, strings.length);
+}
+
+bool dictionary_load(Dictionary *empty, const Bundle *bundle, const char *name, Error *err)
+{
+    size_t length = bundle_count(bundle, name);
+    const char *strings;
+    TRY(BUNDLE_GET(bundle, name, strings, length, err));
+    TRY(bundle_require(length == 0 || strings[length - 1] == '\0', name, err));
+    for (size_t at = 0; at < length;) {
+        Text text = text_of(strings + at);
+        uint32_t expected = empty->count, code;
+        TRY(bundle_require(g_utf8_validate(text.bytes, -1, NULL), name, err));
+        TRY(dictionary_add(empty, text, &code, err));
+        TRY(bundle_require(code == expected, name, err));
+        at += text.length + 1;
+    }
+    return true;
+}
+
+Dictionary *dictionary_new(Arena *arena, Error *err)
+{
+    Dictionary *dictionary;
+    if (ARENA_NEW(arena, dictionary, 1, err))
+        arena_adopt(arena, dictionary, (GDestroyNotify)dictionary_clear);
+    return dictionary;
+}
+
+void dictionary_clear(Dictionary *dictionary)
+{
+    buffer_clear(&dictionary->strings);
+    buffer_clear(&dictionary->ends);
+    buffer_clear(&dictionary->slots);
+    dictionary->count = 0;
+}

@@ -1,0 +1,288 @@
+#include "fitd/base/json.h"
+
+#include "fitd/base/number.h"
+
+enum { END = -1, SHOWN_BYTES = 24 };
+
+JsonScanner json_scanner(Text text)
+{
+    const char *start = text.length > 0 ? text.bytes : "";
+    size_t mark = text.length >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    return (JsonScanner){.start = start, .at = start + mark, .end = start + text.length};
+}
+
+size_t json_line(const JsonScanner *scanner)
+{
+    size_t line = 1;
+    for (const char *at = scanner->start; at < scanner->at; at++)
+        line += *at == '\n';
+    return line;
+}
+
+static bool expected(const JsonScanner *scanner, const char *what, Error *err)
+{
+    size_t line = json_line(scanner);
+    if (scanner->at == scanner->end)
+        return fail_at(err, ERR_MALFORMED, line, NULL,
+                       "the JSON is malformed: it ends on line %zu where it needs %s", line, what);
+    int shown = (int)MIN(SHOWN_BYTES, scanner->end - scanner->at);
+    return fail_at(err, ERR_MALFORMED, line, NULL,
+                   "the JSON is malformed on line %zu: expected %s at `%.*s`", line, what, shown,
+                   scanner->at);
+}
+
+/* Passes over white space, and returns the next byte without taking it. */
+static inline int peek(JsonScanner *scanner)
+{
+    for (; scanner->at < scanner->end; scanner->at++) {
+        unsigned char c = (unsigned char)*scanner->at;
+        if (c > ' ' || (c != ' ' && c != '\n' && c != '\r' && c != '\t'))
+            return c;
+    }
+    return END;
+}
+
+static bool take(JsonScanner *scanner, Text literal)
+{
+    if ((size_t)(scanner->end - scanner->at) < literal.length ||
+        memcmp(scanner->at, literal.bytes, literal.length) != 0)
+        return false;
+    scanner->at += literal.length;
+    return true;
+}
+
+/* Reads the XXXX of \uXXXX. */
+static bool take_hex(JsonScanner *scanner, gunichar *out)
+{
+    gunichar unit = 0;
+    for (int i = 0; i < 4; i++) {
+        if (scanner->at == scanner->end || !g_ascii_isxdigit(*scanner->at))
+            return false;
+        unit = unit << 4 | (gunichar)g_ascii_xdigit_value(*scanner->at++);
+    }
+    *out = unit;
+    return true;
+}
+
+static bool take_code_point(JsonScanner *scanner, gunichar *out)
+{
+    gunichar high, low;
+    TRY(take(scanner, text_of("\\u")) && take_hex(scanner, &high));
+    if (high < 0xD800 || high > 0xDFFF) {
+        *out = high;
+        return high != 0;
+    }
+    TRY(high < 0xDC00 && take(scanner, text_of("\\u")) && take_hex(scanner, &low));
+    *out = 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+    return low >= 0xDC00 && low <= 0xDFFF;
+}
+
+static bool unescape(JsonScanner *scanner, Buffer *into, Error *err)
+{
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    const char *backslash = scanner->at;
+    const char *letter =
+        backslash + 1 < scanner->end ? memchr(letters, backslash[1], sizeof letters - 1) : NULL;
+    if (letter) {
+        scanner->at += 2;
+        return buffer_append(into, &meanings[letter - letters], 1, err);
+    }
+    gunichar character;
+    if (!take_code_point(scanner, &character)) {
+        scanner->at = backslash;
+        return expected(scanner, "a valid escape (not \\u0000 or half a surrogate pair)", err);
+    }
+    char utf8[6];
+    return buffer_append(into, utf8, (size_t)g_unichar_to_utf8(character, utf8), err);
+}
+
+/* Takes the bytes up to the next quote, backslash or control character. */
+static inline bool take_run(JsonScanner *scanner, Text *run, Error *err)
+{
+    const char *start = scanner->at, *at = start;
+    unsigned char seen = 0;
+    for (; at < scanner->end; at++) {
+        unsigned char c = (unsigned char)*at;
+        if (c == '"' || c == '\\' || c < ' ')
+            break;
+        seen |= c;
+    }
+    *run = (Text){start, (size_t)(at - start)};
+    if (seen >= 0x80 && !g_utf8_validate_len(start, run->length, &scanner->at))
+        return expected(scanner, "text in UTF-8", err);
+    scanner->at = at;
+    return true;
+}
+
+/* A string without escapes is returned where it lies. */
+static inline bool read_string(JsonScanner *scanner, Buffer *unescaped, Text *out, Error *err)
+{
+    scanner->at++;
+    Text run;
+    TRY(take_run(scanner, &run, err));
+    if (scanner->at < scanner->end && *scanner->at == '\\') {
+        unescaped->length = 0;
+        TRY(buffer_append(unescaped, run.bytes, run.length, err));
+        while (scanner->at < scanner->end && *scanner->at == '\\') {
+            TRY(unescape(scanner, unescaped, err) && take_run(scanner, &run, err));
+            TRY(buffer_append(unescaped, run.bytes, run.length, err));
+        }
+        run = buffer_text(unescaped);
+    }
+    if (scanner->at == scanner->end || *scanner->at != '"')
+        return expected(scanner, "a closing quote (write a line break as \\n)", err);
+    scanner->at++;
+    *out = run;
+    return true;
+}
+
+/* Just past one or more digits, or NULL. They are appended to `digits`, which may overflow. */
+static inline const char *take_digits(const char *at, const char *end, uint64_t *digits)
+{
+    const char *start = at;
+    for (; at < end && (unsigned)(*at - '0') <= 9; at++)
+        *digits = *digits * 10 + (uint64_t)(*at - '0');
+    return at > start ? at : NULL;
+}
+
+static bool read_number(JsonScanner *scanner, JsonValue *out, Error *err)
+{
+    static const double powers_of_ten[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const char *start = scanner->at, *end = scanner->end;
+    const char *first = start + (*start == '-');
+    uint64_t digits = 0;
+    const char *point = take_digits(first, end, &digits), *at = point;
+    if (!point || (*first == '0' && point > first + 1))
+        return expected(scanner, "a value", err);
+    if (at < end && *at == '.')
+        at = take_digits(at + 1, end, &digits);
+
+    /* Up to 15 digits and their power of ten are exact doubles, so one division rounds rightly. */
+    bool is_short = at && at - first <= 15;
+    if (at && at < end && (*at == 'e' || *at == 'E')) {
+        bool is_signed = at + 1 < end && (at[1] == '+' || at[1] == '-');
+        at = take_digits(at + 1 + is_signed, end, &digits);
+        is_short = false;
+    }
+    if (!at)
+        return expected(scanner, "a complete number", err);
+
+    *out = (JsonValue){JSON_NUMBER, {start, (size_t)(at - start)}, 0};
+    if (is_short) {
+        double size = (double)(int64_t)digits / powers_of_ten[at > point ? at - point - 1 : 0];
+        out->number = first > start ? -size : size;
+    } else if (!number_parse(start, out->text.length, &out->number)) {
+        return expected(scanner, "a number below 1.8e308", err);
+    }
+    scanner->at = at;
+    return true;
+}
+
+static bool read_word(JsonScanner *scanner, const char *word, JsonType type, JsonValue *out,
+                      Error *err)
+{
+    *out = (JsonValue){type, text_of(word), 0};
+    return take(scanner, out->text) || expected(scanner, "a value", err);
+}
+
+static bool open_bracket(JsonScanner *scanner, JsonType type, JsonValue *out, Error *err)
+{
+    if (scanner->depth == JSON_MAX_DEPTH)
+        return fail_at(err, ERR_TOO_LARGE, json_line(scanner), NULL,
+                       "the JSON nests deeper than %d levels; flatten it", JSON_MAX_DEPTH);
+    *out = (JsonValue){type, {scanner->at++, 1}, 0};
+    scanner->depth++;
+    scanner->just_opened = true;
+    return true;
+}
+
+bool json_value(JsonScanner *scanner, JsonValue *out, Error *err)
+{
+    switch (peek(scanner)) {
+    case '"':
+        *out = (JsonValue){.type = JSON_STRING};
+        return read_string(scanner, &scanner->string, &out->text, err);
+    case '[':
+        return open_bracket(scanner, JSON_ARRAY, out, err);
+    case '{':
+        return open_bracket(scanner, JSON_OBJECT, out, err);
+    case 'n':
+        return read_word(scanner, "null", JSON_NULL, out, err);
+    case 't':
+        return read_word(scanner, "true", JSON_TRUE, out, err);
+    case 'f':
+        return read_word(scanner, "false", JSON_FALSE, out, err);
+    case END:
+        return expected(scanner, "a value", err);
+    default:
+        return read_number(scanner, out, err);
+    }
+}
+
+static inline bool next_entry(JsonScanner *scanner, char closer, bool *more, Error *err)
+{
+    int c = peek(scanner);
+    bool is_first = scanner->just_opened;
+    scanner->just_opened = false;
+    *more = c != closer;
+    if (c == closer)
+        scanner->depth--;
+    else if (is_first)
+        return true;
+    else if (c != ',')
+        return expected(scanner, closer == ']' ? "a comma or ]" : "a comma or }", err);
+    scanner->at++;
+    return true;
+}
+
+bool json_next_item(JsonScanner *scanner, bool *more, Error *err)
+{
+    return next_entry(scanner, ']', more, err);
+}
+
+bool json_next_member(JsonScanner *scanner, bool *more, Text *key, Error *err)
+{
+    TRY(next_entry(scanner, '}', more, err));
+    if (!*more)
+        return true;
+    if (peek(scanner) != '"')
+        return expected(scanner, "a key in double quotes", err);
+    TRY(read_string(scanner, &scanner->key, key, err));
+    if (peek(scanner) != ':')
+        return expected(scanner, "a colon", err);
+    scanner->at++;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than JSON_MAX_DEPTH */
+bool json_skip(JsonScanner *scanner, JsonType type, Error *err)
+{
+    while (type == JSON_ARRAY || type == JSON_OBJECT) {
+        bool more;
+        Text key;
+        JsonValue value;
+        TRY(type == JSON_ARRAY ? json_next_item(scanner, &more, err)
+                               : json_next_member(scanner, &more, &key, err));
+        if (!more)
+            break;
+        TRY(json_value(scanner, &value, err) && json_skip(scanner, value.type, err));
+    }
+    return true;
+}
+
+bool json_at_end(JsonScanner *scanner)
+{
+    return peek(scanner) == END;
+}
+
+bool json_finish(JsonScanner *scanner, Error *err)
+{
+    return json_at_end(scanner) || expected(scanner, "nothing more", err);
+}
+
+void json_scanner_clear(JsonScanner *scanner)
+{
+    buffer_clear(&scanner->key);
+    buffer_clear(&scanner->string);
+}

@@ -1,0 +1,223 @@
+/* Binds one given value to one row of a parameter table. */
+#include "params_private.h"
+
+#include "fitd/base/document.h"
+#include "fitd/base/number.h"
+
+#define LARGEST_WHOLE 0x1p53
+
+/* A scalar as it was typed, whether JSON gave it as a string or not; NULL for anything else. */
+static const char *spelling_of(const cJSON *given)
+{
+    if (cJSON_IsBool(given))
+        return cJSON_IsTrue(given) ? "true" : "false";
+    return given ? given->valuestring : NULL;
+}
+
+static int find_word(const char *const *words, const char *spelling)
+{
+    for (int i = 0; words && spelling && words[i]; i++)
+        if (g_ascii_strcasecmp(words[i], spelling) == 0)
+            return i;
+    return PARAM_UNSET;
+}
+
+static bool is_null(const Param *param, const cJSON *given)
+{
+    if (!given || cJSON_IsNull(given))
+        return true;
+    if (param->kind == PARAM_KIND_STRING || param->kind == PARAM_KIND_NAMES)
+        return false; /* a column may be named "null" */
+    const char *spelling = spelling_of(given);
+    return find_word(param->words, spelling) == PARAM_UNSET &&
+           find_word(PARAM_WORDS("null", "none"), spelling) != PARAM_UNSET;
+}
+
+static bool read_number(const Param *param, const char *spelling, double *out)
+{
+    TRY(spelling);
+    Text text = text_trim(text_of(spelling));
+    TRY(number_parse(text.bytes, text.length, out));
+    return (param->above_min ? *out > param->min : *out >= param->min) &&
+           (param->max == 0 || *out <= param->max);
+}
+
+static bool read_whole(const Param *param, const char *spelling, int64_t *out)
+{
+    double number;
+    TRY(read_number(param, spelling, &number));
+    TRY(number == floor(number) && number <= LARGEST_WHOLE);
+    *out = (int64_t)number;
+    return true;
+}
+
+static bool read_bool(const char *spelling, bool *out)
+{
+    /* A bare ?flag arrives as "". */
+    int word = find_word(PARAM_WORDS("false", "true", "0", "1", "no", "yes", "off", ""), spelling);
+    *out = word % 2 == 1;
+    return word != PARAM_UNSET;
+}
+
+static bool read_mixed(const Param *param, const char *spelling, NumberOrWord *out)
+{
+    *out = (NumberOrWord){.word = find_word(param->words, spelling), .number = NAN};
+    if (out->word != PARAM_UNSET)
+        return true;
+    TRY(read_number(param, spelling, &out->number));
+    out->whole = !strpbrk(spelling, ".eE") && fabs(out->number) <= LARGEST_WHOLE;
+    return true;
+}
+
+static bool refuse(const Param *param, const cJSON *given, Error *err)
+{
+    g_autofree char *expectation = param_expectation(param);
+    g_auto(Writer) shown = {0};
+    write_document(&shown, NULL, given);
+    return fail(err, ERR_INVALID, param->name, "%s must be %s, not %.*s", param->name, expectation,
+                TEXT_EXCERPT(buffer_text(&shown.buffer)));
+}
+
+static bool holds_json(const cJSON *given)
+{
+    return cJSON_IsString(given) && (*given->valuestring == '[' || *given->valuestring == '{');
+}
+
+/* A copy that the arena owns, with JSON inside a string unpacked. */
+static bool own_tree(const Param *param, const cJSON *given, Arena *arena, const cJSON **out,
+                     Error *err)
+{
+    cJSON *tree;
+    if (!holds_json(given))
+        tree = cJSON_Duplicate(given, true);
+    else if (!document_parse(text_of(given->valuestring), &tree, err))
+        return fail(err, err->kind, param->name, "in %s, %s", param->name, err->message);
+    arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
+    *out = tree;
+    return true;
+}
+
+static bool bind_tree(const Param *param, const cJSON *given, Arena *arena, const cJSON **out,
+                      Error *err)
+{
+    if (holds_json(given) || cJSON_IsArray(given) || cJSON_IsObject(given))
+        return own_tree(param, given, arena, out, err);
+    int word = find_word(param->words, spelling_of(given));
+    if (word == PARAM_UNSET)
+        return refuse(param, given, err);
+    cJSON canonical = {.type = cJSON_String, .valuestring = (char *)param->words[word]};
+    return own_tree(param, &canonical, arena, out, err);
+}
+
+static bool split_names(const char *list, Arena *arena, Names *out, Error *err)
+{
+    size_t most = 1, count = 0;
+    for (const char *at = list; *at; at++)
+        most += *at == ',';
+    char *rest = arena_text(arena, text_of(list), err);
+    const char **items;
+    TRY(rest && ARENA_NEW(arena, items, most, err));
+    for (char *name; (name = strsep(&rest, ","));)
+        if (*g_strstrip(name))
+            items[count++] = name;
+    *out = (Names){items, count};
+    return true;
+}
+
+static bool bind_names(const Param *param, const cJSON *given, Arena *arena, Names *out, Error *err)
+{
+    const char *spelling = spelling_of(given);
+    if (spelling && !g_str_has_prefix(spelling, "[\""))
+        return split_names(spelling, arena, out, err);
+
+    const cJSON *list, *item;
+    TRY(own_tree(param, given, arena, &list, err));
+    if (!cJSON_IsArray(list))
+        return refuse(param, given, err);
+    const char **items;
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, items, tree_count(list), err));
+    cJSON_ArrayForEach (item, list) {
+        items[count] = spelling_of(item);
+        if (!items[count++])
+            return refuse(param, given, err);
+    }
+    *out = (Names){items, count};
+    return true;
+}
+
+static bool bind_string(const Param *param, const cJSON *given, Arena *arena, const char **out,
+                        Error *err)
+{
+    const char *spelling = spelling_of(given);
+    if (!spelling)
+        return refuse(param, given, err);
+    *out = arena_text(arena, text_of(spelling), err);
+    return *out != NULL;
+}
+
+static void set_null(ParamKind kind, void *member)
+{
+    switch (kind) {
+    case PARAM_KIND_INT:
+        *(int64_t *)member = PARAM_UNSET;
+        break;
+    case PARAM_KIND_REAL:
+        *(double *)member = NAN;
+        break;
+    case PARAM_KIND_BOOL:
+        *(bool *)member = false;
+        break;
+    case PARAM_KIND_CHOICE:
+        *(int *)member = PARAM_UNSET;
+        break;
+    case PARAM_KIND_MIXED:
+        *(NumberOrWord *)member = (NumberOrWord){.word = PARAM_UNSET, .number = NAN};
+        break;
+    case PARAM_KIND_STRING:
+        *(const char **)member = NULL;
+        break;
+    case PARAM_KIND_NAMES:
+        *(Names *)member = (Names){0};
+        break;
+    case PARAM_KIND_TREE:
+        *(const ParamTree **)member = NULL;
+        break;
+    }
+}
+
+bool param_bind(const Param *param, const cJSON *given, Arena *arena, void *values, Error *err)
+{
+    void *member = (char *)values + param->offset;
+    if (is_null(param, given)) {
+        set_null(param->kind, member);
+        return param_is_nullable(param) || refuse(param, given, err);
+    }
+    const char *spelling = spelling_of(given);
+    switch (param->kind) {
+    case PARAM_KIND_INT:
+        return read_whole(param, spelling, member) || refuse(param, given, err);
+    case PARAM_KIND_REAL:
+        return read_number(param, spelling, member) || refuse(param, given, err);
+    case PARAM_KIND_BOOL:
+        return read_bool(spelling, member) || refuse(param, given, err);
+    case PARAM_KIND_CHOICE:
+        *(int *)member = find_word(param->words, spelling);
+        return *(int *)member != PARAM_UNSET || refuse(param, given, err);
+    case PARAM_KIND_MIXED:
+        return read_mixed(param, spelling, member) || refuse(param, given, err);
+    case PARAM_KIND_STRING:
+        return bind_string(param, given, arena, member, err);
+    case PARAM_KIND_NAMES:
+        return bind_names(param, given, arena, member, err);
+    case PARAM_KIND_TREE:
+        return bind_tree(param, given, arena, member, err);
+    }
+    g_assert_not_reached();
+}
+
+bool param_bind_default(const Param *param, Arena *arena, void *values, Error *err)
+{
+    cJSON initial = {.type = cJSON_String, .valuestring = (char *)param->initial};
+    return param_bind(param, param->initial ? &initial : NULL, arena, values, err);
+}

@@ -1,0 +1,226 @@
+/* A loop lives on its caller's stack and is listed in the pool while it has indices to give out.
+ * Idle threads join it, and the caller waits only for those that did, so a loop never waits for a
+ * busy pool and nesting cannot deadlock. */
+#include "fitd/base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Solvers run short loops back to back, and waking a thread costs more than such a loop. So a
+ * thread that has just worked on one looks out for the next before it sleeps. */
+enum { LINGER_MICROSECONDS = 200 };
+
+typedef struct {
+    void (*run)(void *context);
+    void *context;
+} PoolTask;
+
+typedef struct Loop {
+    struct Loop *older;
+    LoopBody body;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    size_t lanes;          /* given out so far */
+    atomic_size_t helpers; /* still at work */
+    size_t failed_index;
+    Error *err;
+} Loop;
+
+struct Pool {
+    pthread_mutex_t lock;
+    pthread_cond_t work_came, helper_left;
+    atomic_size_t arrivals; /* changes whenever work comes */
+    GQueue tasks;
+    Loop *loops;
+    bool closing;
+    const char *name;
+    int niceness;
+    size_t size;
+    pthread_t threads[];
+};
+
+static Pool *compute;
+
+/* Returns once `value` differs from `from`, or soon in any case. */
+static void linger(const atomic_size_t *value, size_t from)
+{
+    int64_t deadline = g_get_monotonic_time() + LINGER_MICROSECONDS;
+    while (*value == from && g_get_monotonic_time() < deadline)
+        sched_yield();
+}
+
+static void run_indices(Pool *pool, Loop *loop, size_t lane)
+{
+    Error error;
+    for (size_t index; (index = loop->next++) < loop->count;) {
+        if (loop->body(loop->context, index, lane, &error))
+            continue;
+        loop->next = loop->count;
+        pthread_mutex_lock(&pool->lock);
+        if (index < loop->failed_index) {
+            loop->failed_index = index;
+            *loop->err = error;
+        }
+        pthread_mutex_unlock(&pool->lock);
+    }
+}
+
+/* Each of these is called with the lock held, and returns whether it found work. */
+static bool run_task(Pool *pool)
+{
+    g_autofree PoolTask *task = g_queue_pop_head(&pool->tasks);
+    if (!task)
+        return false;
+    pthread_mutex_unlock(&pool->lock);
+    task->run(task->context);
+    pthread_mutex_lock(&pool->lock);
+    return true;
+}
+
+static bool help_loop(Pool *pool)
+{
+    Loop *loop = pool->loops;
+    while (loop && (loop->next >= loop->count || loop->lanes == pool->size))
+        loop = loop->older;
+    if (!loop)
+        return false;
+    size_t lane = loop->lanes++;
+    loop->helpers++;
+    pthread_mutex_unlock(&pool->lock);
+    run_indices(pool, loop, lane);
+    pthread_mutex_lock(&pool->lock);
+    loop->helpers--;
+    pthread_cond_broadcast(&pool->helper_left);
+    return true;
+}
+
+static void *work(void *argument)
+{
+    Pool *pool = argument;
+    pthread_setname_np(pthread_self(), pool->name);
+    if (pool->niceness > 0) /* on Linux, priority belongs to the thread */
+        setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + pool->niceness);
+
+    pthread_mutex_lock(&pool->lock);
+    for (bool helped = false;;) {
+        if (run_task(pool))
+            continue;
+        if (help_loop(pool)) {
+            helped = true;
+        } else if (pool->closing) {
+            break;
+        } else if (helped) {
+            size_t arrivals = pool->arrivals;
+            pthread_mutex_unlock(&pool->lock);
+            linger(&pool->arrivals, arrivals);
+            pthread_mutex_lock(&pool->lock);
+            helped = pool->arrivals != arrivals;
+        } else {
+            pthread_cond_wait(&pool->work_came, &pool->lock);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+Pool *pool_new(const char *name, size_t threads, int niceness)
+{
+    Pool *pool = g_malloc0(sizeof *pool + threads * sizeof(pthread_t));
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_came, NULL);
+    pthread_cond_init(&pool->helper_left, NULL);
+    pool->name = name;
+    pool->niceness = niceness;
+    pool->size = threads;
+    for (size_t i = 0; i < threads; i++) {
+        int refusal = pthread_create(&pool->threads[i], NULL, work, pool);
+        if (refusal != 0)
+            g_error("cannot start %zu %s threads: %s", threads, name, g_strerror(refusal));
+    }
+    return pool;
+}
+
+void pool_submit(Pool *pool, void (*task)(void *context), void *context)
+{
+    PoolTask *entry = g_memdup2(&(PoolTask){task, context}, sizeof *entry);
+    pthread_mutex_lock(&pool->lock);
+    g_queue_push_tail(&pool->tasks, entry);
+    pool->arrivals++;
+    pthread_cond_signal(&pool->work_came);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_free(Pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->work_came);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->size; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->work_came);
+    pthread_cond_destroy(&pool->helper_left);
+    pthread_mutex_destroy(&pool->lock);
+    g_free(pool);
+}
+
+void parallel_use(Pool *pool)
+{
+    compute = pool;
+}
+
+size_t parallel_lanes(void)
+{
+    return compute ? compute->size : 1;
+}
+
+static void offer_loop(Pool *pool, Loop *loop)
+{
+    pthread_mutex_lock(&pool->lock);
+    loop->older = pool->loops;
+    pool->loops = loop;
+    pool->arrivals++;
+    pthread_cond_broadcast(&pool->work_came);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void withdraw_loop(Pool *pool, Loop *loop)
+{
+    size_t helpers = loop->helpers;
+    if (helpers > 0)
+        linger(&loop->helpers, helpers);
+    pthread_mutex_lock(&pool->lock);
+    Loop **link = &pool->loops;
+    while (*link != loop)
+        link = &(*link)->older;
+    *link = loop->older;
+    while (loop->helpers > 0)
+        pthread_cond_wait(&pool->helper_left, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool parallel_for(size_t count, LoopBody body, void *context, Error *err)
+{
+    if (count <= 1 || parallel_lanes() == 1) {
+        for (size_t index = 0; index < count; index++)
+            TRY(body(context, index, 0, err));
+        return true;
+    }
+    Loop loop = {.body = body,
+                 .context = context,
+                 .count = count,
+                 .lanes = 1,
+                 .failed_index = SIZE_MAX,
+                 .err = err};
+    offer_loop(compute, &loop);
+    run_indices(compute, &loop, 0);
+    withdraw_loop(compute, &loop);
+    return loop.failed_index == SIZE_MAX;
+}

@@ -1,0 +1,85 @@
+#include "fitd/base/text.h"
+
+#include <glib.h>
+
+enum { EXCERPT_BYTES = 80, COMPARED_BYTES = 64, JOINED_BYTES = 240 };
+
+int text_excerpt_length(Text text)
+{
+    if (text.length <= EXCERPT_BYTES)
+        return (int)text.length;
+    const char *cut = g_utf8_find_prev_char(text.bytes, text.bytes + EXCERPT_BYTES + 1);
+    return cut ? (int)(cut - text.bytes) : 0;
+}
+
+Text text_trim(Text text)
+{
+    while (text.length > 0 && g_ascii_isspace(text.bytes[text.length - 1]))
+        text.length--;
+    while (text.length > 0 && g_ascii_isspace(text.bytes[0]))
+        text = (Text){text.bytes + 1, text.length - 1};
+    return text;
+}
+
+char *text_fold(Text text)
+{
+    text = text_trim(text);
+    g_autofree char *folded = g_utf8_casefold(text.bytes, (gssize)text.length);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
+}
+
+size_t names_find(Names names, const char *name)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], name) == 0)
+            return i;
+    return NOT_FOUND;
+}
+
+/* Like Levenshtein's distance, but a changed letter costs as much as two dropped ones. That keeps
+ * a shortened name ("clusters") nearer its full form than any other short name. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t a_length = strnlen(a, COMPARED_BYTES), b_length = strnlen(b, COMPARED_BYTES);
+    size_t row[COMPARED_BYTES + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 1; i <= a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            bool same = g_ascii_tolower(a[i - 1]) == g_ascii_tolower(b[j - 1]);
+            size_t best = same ? diagonal : MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = best;
+        }
+    }
+    return row[b_length];
+}
+
+const char *names_nearest(Names names, const char *misspelt)
+{
+    const char *nearest = NULL;
+    double least = G_MAXDOUBLE;
+    for (size_t i = 0; i < names.count; i++) {
+        size_t letters =
+            strnlen(names.items[i], COMPARED_BYTES) + strnlen(misspelt, COMPARED_BYTES);
+        double share = (double)edit_distance(names.items[i], misspelt) / (double)MAX(letters, 1);
+        if (share < least) {
+            least = share;
+            nearest = names.items[i];
+        }
+    }
+    return nearest;
+}
+
+char *names_join(Names names)
+{
+    GString *list = g_string_new(NULL);
+    size_t shown = 0;
+    for (; shown < names.count && list->len < JOINED_BYTES; shown++)
+        g_string_append_printf(list, "%s%.*s", shown > 0 ? ", " : "",
+                               TEXT_EXCERPT(text_of(names.items[shown])));
+    if (shown < names.count)
+        g_string_append_printf(list, " and %zu more", names.count - shown);
+    return g_string_free(list, FALSE);
+}

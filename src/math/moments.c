@@ -1,0 +1,67 @@
+/* Each block is summed about a pivot near its mean, and blocks are merged by the pairwise update
+ * of Chan, Golub and LeVeque (1983). */
+#include "fitd/math/moments.h"
+
+#include "fitd/math/dense.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { BLOCK = 2048 };
+
+/* Between these, the squares of a column's differences neither overflow nor vanish. */
+#define SAFE_LOW 0x1p-400
+#define SAFE_HIGH 0x1p400
+
+/* Of the values times `unit`, which is a power of two and so exact. */
+static Moments scaled_moments(const double *values, size_t count, double unit)
+{
+    const DenseKernels *dense = dense_kernels();
+    double present = 0, mean = 0, squares = 0, min = INFINITY, max = -INFINITY;
+    double scaled[BLOCK];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t size = MIN(BLOCK, count - first);
+        const double *block = values + first;
+        if (unit != 1) {
+            dense->affine(block, size, (Affine){NAN, 0, unit}, scaled);
+            block = scaled;
+        }
+        PivotSums sums = dense->pivot_sums(block, size, mean);
+        if (sums.count == 0)
+            continue;
+
+        /* A pivot further off than the block's deviation would cancel digits: go again, from the
+         * block's own mean, while it is in the cache. */
+        double pivot = mean;
+        if (!(2 * sums.sum * (sums.sum / sums.count) <= sums.squares)) {
+            pivot = CLAMP(pivot + sums.sum / sums.count, sums.min, sums.max);
+            sums = dense->pivot_sums(block, size, pivot);
+        }
+        double offset = sums.sum / sums.count, gap = pivot - mean + offset;
+        double share = sums.count / (present + sums.count);
+        squares += sums.squares - sums.sum * offset + present * share * gap * gap;
+        mean += share * gap;
+        present += sums.count;
+        min = fmin(min, sums.min);
+        max = fmax(max, sums.max);
+    }
+    if (present == 0)
+        return (Moments){0};
+    if (min == max)
+        return (Moments){(size_t)present, min, 0, min, max};
+    return (Moments){(size_t)present, mean, sqrt(fmax(squares, 0) / present), min, max};
+}
+
+Moments moments_of(const double *values, size_t count)
+{
+    Moments moments = scaled_moments(values, count, 1);
+    double largest = fmax(fabs(moments.min), fabs(moments.max));
+    if (moments.min == moments.max || (largest > SAFE_LOW && largest < SAFE_HIGH))
+        return moments;
+
+    double unit = largest < 1 ? 0x1p700 : 0x1p-700;
+    Moments scaled = scaled_moments(values, count, unit);
+    moments.mean = scaled.mean / unit;
+    moments.deviation = scaled.deviation / unit;
+    return moments;
+}
