@@ -149,7 +149,8 @@ static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
         TRY(add_dense(gram, rows, scratch.block, sums, err));
         if (gram->n_dense < gram->order)
             add_sparse(gram, rows, &scratch, sums);
-        TRY(progress_step(gram->progress, gram->rows_done += rows.count, gram->parts.rows, err));
+        size_t done = atomic_fetch_add(&gram->rows_done, rows.count);
+        TRY(progress_step(gram->progress, done, gram->parts.rows, err));
     }
     return true;
 }

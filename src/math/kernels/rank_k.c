@@ -19,14 +19,13 @@ static inline size_t smaller(size_t a, size_t b)
 static inline Vec add_pairs(Vec a, Vec b)
 {
 #if defined(KERNEL_ISA_avx512)
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
+           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
 #elif defined(KERNEL_ISA_avx2)
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
 #else
-#define EVERY_OTHER(n) n, n + 2
+    return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
 #endif
-    return __builtin_shufflevector(a, b, EVERY_OTHER(0)) +
-           __builtin_shufflevector(a, b, EVERY_OTHER(1));
 }
 
 /* Lane i of the result is the sum of vectors[i], which it overwrites. */
