@@ -1,0 +1,159 @@
+/* Association rules: the sets of items that many baskets hold, and the rules "baskets with these
+ * items tend to have those" that follow from their counts (Agrawal, Imielinski and Swami, 1993). */
+#include "catalogue.h"
+#include "mining.h"
+#include "queries.h"
+
+#include "fitd/base/budget.h"
+#include "fitd/base/pool.h"
+
+typedef enum { METHOD_AUTO, METHOD_APRIORI } Method;
+
+typedef struct {
+    double min_support, min_confidence, min_lift;
+    int64_t max_len, max_consequent;
+    Method method;
+    const char *basket_column, *item_column; /* read by the model layer */
+} RuleParams;
+
+static const Param params[] = {
+    PARAM_REAL(RuleParams, min_support, .initial = "0.01", .above_min = true, .max = 1,
+               .help = "The least share of the baskets that an itemset must be in."),
+    PARAM_REAL(RuleParams, min_confidence, .initial = "0.2", .max = 1,
+               .help = "The least share of the baskets with a rule's antecedent that must also "
+                       "have its consequent."),
+    PARAM_REAL(RuleParams, min_lift,
+               .help = "The least factor by which a rule's antecedent must make its consequent "
+                       "more likely. At 1 the two are independent."),
+    PARAM_INT(RuleParams, max_len, .min = 1,
+              .help = "The most items in an itemset, and so in both sides of a rule together."),
+    PARAM_INT(RuleParams, max_consequent, .min = 1,
+              .help = "The most items in a rule's consequent."),
+    PARAM_CHOICE(RuleParams, method, .initial = "auto", .words = PARAM_WORDS("auto", "apriori"),
+                 .help = "How to find the itemsets. Both give the same; auto, which is Eclat, is "
+                         "much the faster."),
+    PARAM_STRING(RuleParams, basket_column,
+                 .help = "In a table with a row for each item bought, the column that tells the "
+                         "baskets apart."),
+    PARAM_STRING(RuleParams, item_column,
+                 .help = "In a table with a row for each item bought, the column of the items."),
+};
+
+/* The peak bytes of a fit for each itemset and each rule, with the slack of growing buffers. */
+enum { ITEMSET_BYTES = 64, RULE_BYTES = 36 };
+
+/* A small budget lowers a limit, so that too many results are refused as such and in good time. */
+static size_t affordable(size_t limit, size_t bytes_each)
+{
+    return MIN(limit, budget_share() / 3 / bytes_each);
+}
+
+static size_t cap_of(int64_t param)
+{
+    return param == PARAM_UNSET ? SIZE_MAX : (size_t)param;
+}
+
+/* How many results there are is not known until they are found. This allows for an itemset and a
+ * rule for each item of each basket, and the budget is drawn on for any more. */
+static bool plan(const Problem *problem, size_t *bytes, Error *err)
+{
+    const Features *x = &problem->x;
+    if (too_many_entries(x))
+        return fail(err, ERR_TOO_LARGE, NULL,
+                    "the baskets hold more than 4 billion items in all; train on a sample of them");
+    size_t entries = x->words.starts[x->rows] + x->rows, lanes = parallel_lanes();
+    *bytes = (2 + 2 * lanes) * entries * sizeof(uint32_t) + (64 + 12 * lanes) * x->layout->n_words +
+             MIN(entries, affordable(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
+             MIN(entries, affordable(MAX_RULES, RULE_BYTES) / 4) * RULE_BYTES;
+    return true;
+}
+
+static bool find_itemsets(const Problem *problem, Progress progress, Bundle *arrays, Itemsets *out,
+                          Error *err)
+{
+    const RuleParams *given = problem->shape.params;
+    g_auto(Arena) scratch = {0};
+    Mining mining = {.max_length = cap_of(given->max_len),
+                     .max_itemsets = affordable(MAX_ITEMSETS, ITEMSET_BYTES),
+                     .progress = progress};
+    TRY(rank_baskets(&problem->x, given->min_support, &scratch, &mining.baskets, err));
+    TRY(BUNDLE_COPY(arrays, "item_columns", mining.baskets.columns, mining.baskets.items, err));
+    if (given->method == METHOD_AUTO)
+        return mine_eclat(&mining, bundle_arena(arrays), out, err);
+
+    /* Apriori would take many slow passes to learn that there are too many, so Eclat goes ahead. */
+    Itemsets scouted;
+    mining.progress = progress_part(progress, 0, 0.1);
+    TRY(mine_eclat(&mining, &scratch, &scouted, err));
+    mining.progress = progress_part(progress, 0.1, 1);
+    return mine_apriori(&mining, bundle_arena(arrays), out, err);
+}
+
+static void warn_of_no_rules(const RuleParams *given, const Itemsets *sets, Warnings *warnings)
+{
+    const char *reason = "none is confident enough; lower min_confidence or min_support";
+    if (given->max_len == 1)
+        reason = "a rule takes two items; raise max_len";
+    else if (sets->nodes - 1 == itemsets_items(sets))
+        reason = "no two items are together in enough baskets; lower min_support";
+    else if (given->min_lift > 0)
+        reason = "none has enough confidence and lift; lower min_confidence or min_lift";
+    warn(warnings, "no_rules", "no rule was found, since %s", reason);
+}
+
+static bool fit(const Problem *problem, Bundle *arrays, Error *err)
+{
+    const RuleParams *given = problem->shape.params;
+    g_auto(Arena) scratch = {0};
+    Itemsets sets;
+    TRY(find_itemsets(problem, progress_part(problem->progress, 0, 0.7), arrays, &sets, err));
+    TRY(itemsets_link(&sets, &scratch, err));
+
+    RuleLimits limits = {.min_confidence = given->min_confidence,
+                         .min_lift = isnan(given->min_lift) ? 0 : given->min_lift,
+                         .max_consequent = cap_of(given->max_consequent),
+                         .max_rules = affordable(MAX_RULES, RULE_BYTES)};
+    Rules rules;
+    TRY(rules_derive(&sets, limits, progress_part(problem->progress, 0.7, 1), bundle_arena(arrays),
+                     &rules, err));
+    if (rules.count == 0)
+        warn_of_no_rules(given, &sets, problem->warnings);
+    itemsets_store(&sets, arrays);
+    rules_store(rules, arrays);
+    return true;
+}
+
+static bool prepare(Estimator *estimator, Error *err)
+{
+    Catalogue *catalogue;
+    TRY(ARENA_NEW(&estimator->arena, catalogue, 1, err));
+    TRY(catalogue_load(estimator->arrays, estimator->shape.layout->names, &estimator->arena,
+                       catalogue, err));
+    estimator->state = catalogue;
+    estimator->row_cost = catalogue->sets.nodes + catalogue->rules.count;
+    return true;
+}
+
+static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
+{
+    const Catalogue *catalogue = estimator->state;
+    write_count(out, "baskets", catalogue->sets.counts[EMPTY_SET]);
+    write_count(out, "itemsets", catalogue->sets.nodes - 1);
+    write_count(out, "rules", catalogue->rules.count);
+    return true;
+}
+
+const Algorithm association_rules_algorithm = {
+    .name = "association_rules",
+    .help = "Finds the items that baskets often hold together, the rules between them, and what to "
+            "recommend for a cart.",
+    .tasks = {[TASK_ASSOCIATION] = true},
+    .input = INPUT_BASKETS,
+    .scaling = SCALE_NEVER,
+    .params = PARAM_TABLE(RuleParams, params),
+    .plan = plan,
+    .fit = fit,
+    .prepare = prepare,
+    .describe = describe,
+    .queries = association_queries,
+};

@@ -1,0 +1,32 @@
+/* A fitted model as its queries see it, and its items by name. */
+#pragma once
+
+#include "fitd/base/warnings.h"
+#include "rules.h"
+
+typedef struct {
+    Itemsets sets;
+    Rules rules;
+    Names names;             /* of all items, by column, and so in strcmp order */
+    const uint32_t *columns; /* of the item of rank r, at r - 1 */
+    const uint32_t *rank_of; /* of each column; 0 for an item that is not frequent */
+} Catalogue;
+
+bool catalogue_load(const Bundle *arrays, Names names, Arena *arena, Catalogue *out, Error *err);
+
+/* The frequent items that a request names. */
+typedef struct {
+    const uint32_t *ranks; /* rising, each once */
+    size_t count;
+    const bool *holds; /* by rank */
+    bool complete;     /* every name is among them */
+} Selection;
+
+/* Warns of each name that is unknown or not frequent. */
+bool catalogue_select(const Catalogue *catalogue, Names names, Arena *arena, Selection *out,
+                      Warnings *warnings, Error *err);
+
+const char *catalogue_name(const Catalogue *catalogue, uint32_t rank);
+
+/* The names of a node's items, in order. */
+void catalogue_write_items(const Catalogue *catalogue, uint32_t node, Writer *out, const char *key);

@@ -1,0 +1,105 @@
+#include "mining.h"
+
+#include "fitd/base/pool.h"
+#include "fitd/math/sets.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_BASKETS = 4096 };
+
+bool too_many_entries(const Features *x)
+{
+    return x->words.starts[x->rows] + x->rows >= UINT32_MAX;
+}
+
+/* The least count whose support, rounded once as the threshold was when it was read, meets it.
+ * The product alone will not do: 0.07 × 100 is above 7, whereas 7 / 100 is 0.07. */
+static size_t least_count(double min_support, size_t baskets)
+{
+    size_t count = (size_t)(min_support * (double)baskets);
+    while (count == 0 || (double)count / (double)baskets < min_support)
+        count++;
+    return count;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* Sets the items, columns and counts, and each column's rank, which stays 0 for a rare item. */
+static bool rank_items(const Features *x, Arena *arena, RankedBaskets *ranked, uint32_t *rank_of,
+                       Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    uint32_t *tally, *columns, *counts;
+    uint64_t *keys; /* a count above a column */
+    TRY(ARENA_NEW(&scratch, tally, x->layout->n_words, err));
+    TRY(ARENA_NEW(&scratch, keys, x->layout->n_words, err));
+    for (size_t i = 0, end = x->words.starts[x->rows]; i < end; i++)
+        tally[x->words.columns[i]]++;
+
+    size_t items = 0;
+    for (size_t column = 0; column < x->layout->n_words; column++)
+        if (tally[column] >= ranked->min_count)
+            keys[items++] = (uint64_t)tally[column] << 32 | column;
+    qsort(keys, items, sizeof *keys, compare_keys);
+
+    TRY(ARENA_NEW(arena, columns, items, err));
+    TRY(ARENA_NEW(arena, counts, items + 1, err));
+    counts[0] = (uint32_t)x->rows;
+    for (uint32_t rank = 1; rank <= items; rank++) {
+        uint32_t column = (uint32_t)keys[rank - 1];
+        columns[rank - 1] = column;
+        counts[rank] = tally[column];
+        rank_of[column] = rank;
+    }
+    ranked->items = items;
+    ranked->columns = columns;
+    ranked->counts = counts;
+    return true;
+}
+
+typedef struct {
+    const Features *x;
+    const uint32_t *rank_of;
+    uint32_t *entries;
+} Recoding;
+
+/* A chunk has room for all its items, and what its rare ones leave of that stays BASKET_END. */
+static bool recode_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                         Error *err G_GNUC_UNUSED)
+{
+    const Recoding *work = context;
+    const SetKernels *sets = set_kernels();
+    Sparse given = work->x->words;
+    Rows rows = rows_chunk(work->x->rows, CHUNK_BASKETS, index);
+    uint32_t *basket = work->entries + given.starts[rows.first] + rows.first;
+    for (size_t r = rows.first; r < rows.first + rows.count; r++) {
+        size_t length = 0;
+        for (size_t i = given.starts[r]; i < given.starts[r + 1]; i++) {
+            basket[length] = work->rank_of[given.columns[i]];
+            length += basket[length] != BASKET_END;
+        }
+        sets->sort(basket, length);
+        basket += length + 1;
+    }
+    return true;
+}
+
+bool rank_baskets(const Features *x, double min_support, Arena *arena, RankedBaskets *out,
+                  Error *err)
+{
+    RankedBaskets ranked = {.min_count = least_count(min_support, x->rows),
+                            .length = x->words.starts[x->rows] + x->rows};
+    uint32_t *rank_of, *entries;
+    TRY(ARENA_NEW(arena, rank_of, x->layout->n_words, err));
+    TRY(ARENA_NEW(arena, entries, ranked.length, err));
+    TRY(rank_items(x, arena, &ranked, rank_of, err));
+    Recoding work = {x, rank_of, entries};
+    TRY(parallel_for(chunks_of(x->rows, CHUNK_BASKETS), recode_chunk, &work, err));
+    ranked.entries = entries;
+    *out = ranked;
+    return true;
+}

@@ -1,0 +1,245 @@
+#include "queries.h"
+
+#include "ranking.h"
+#include "recommend.h"
+
+/* Which nodes hold all of some items. */
+typedef struct {
+    const uint8_t *held; /* how many of them each node holds; NULL if there are none */
+    size_t wanted;
+} ItemFilter;
+
+static bool item_filter(const Catalogue *catalogue, Names names, Arena *arena, ItemFilter *out,
+                        Warnings *warnings, Error *err)
+{
+    if (names.count == 0) {
+        *out = (ItemFilter){0};
+        return true;
+    }
+    const Itemsets *sets = &catalogue->sets;
+    Selection items;
+    uint8_t *held;
+    TRY(catalogue_select(catalogue, names, arena, &items, warnings, err));
+    TRY(ARENA_NEW(arena, held, sets->nodes, err));
+    for (size_t node = 1; node < sets->nodes; node++)
+        held[node] = held[sets->parents[node]] + items.holds[sets->ranks[node]];
+    *out = (ItemFilter){held, items.complete ? items.count : SIZE_MAX};
+    return true;
+}
+
+static bool passes(ItemFilter filter, size_t node)
+{
+    return !filter.held || filter.held[node] == filter.wanted;
+}
+
+typedef struct {
+    Names items;
+    double min_support;
+    int64_t min_len, max_len;
+    int64_t limit, offset;
+} ItemsetQuery;
+
+static const Param itemset_params[] = {
+    PARAM_NAMES(ItemsetQuery, items, .help = "Only the itemsets that have all of these items."),
+    PARAM_REAL(ItemsetQuery, min_support, .initial = "0", .max = 1,
+               .help = "Only the itemsets that are in at least this share of the baskets."),
+    PARAM_INT(ItemsetQuery, min_len, .initial = "1", .min = 1,
+              .help = "Only the itemsets with at least this many items."),
+    PARAM_INT(ItemsetQuery, max_len, .min = 1,
+              .help = "Only the itemsets with at most this many items."),
+    PARAM_PAGE(ItemsetQuery),
+};
+
+static double support_of(const Itemsets *sets, size_t node)
+{
+    return (double)sets->counts[node] / sets->counts[EMPTY_SET];
+}
+
+static void offer_itemsets(const Itemsets *sets, const ItemsetQuery *query, ItemFilter filter,
+                           Ranking *ranking)
+{
+    int64_t longest = query->max_len == PARAM_UNSET ? MAX_LENGTH : MIN(query->max_len, MAX_LENGTH);
+    NodeRange level = {0, 1};
+    for (int64_t length = 1; length <= longest; length++) {
+        level = itemsets_next_level(sets, level);
+        if (length < query->min_len)
+            continue;
+        for (size_t node = level.first; node < level.end; node++)
+            if (passes(filter, node) && support_of(sets, node) >= query->min_support)
+                ranking_offer(ranking, (uint32_t)node, sets->counts[node]);
+    }
+}
+
+static bool answer_itemsets(const Estimator *estimator, const void *params, Answer *answer,
+                            Error *err)
+{
+    const Catalogue *catalogue = estimator->state;
+    const Itemsets *sets = &catalogue->sets;
+    const ItemsetQuery *query = params;
+    g_auto(Arena) scratch = {0};
+    g_auto(Warnings) warnings = {0};
+    ItemFilter filter;
+    Ranking ranking;
+    TRY(item_filter(catalogue, query->items, &scratch, &filter, &warnings, err));
+    TRY(ranking_init(&ranking, sets->nodes, (size_t)query->offset, (size_t)query->limit, &scratch,
+                     err));
+    offer_itemsets(sets, query, filter, &ranking);
+
+    size_t count;
+    const Ranked *page = ranking_page(&ranking, &count);
+    Writer *out = answer->json;
+    write_count(out, "total", ranking.total);
+    write_array(out, "itemsets");
+    for (size_t i = 0; i < count; i++) {
+        write_object(out, NULL);
+        catalogue_write_items(catalogue, page[i].index, out, "items");
+        write_count(out, "count", sets->counts[page[i].index]);
+        write_number(out, "support", support_of(sets, page[i].index));
+        write_end(out);
+    }
+    write_end(out);
+    write_warnings(out, &warnings);
+    return true;
+}
+
+typedef enum { BY_LIFT, BY_CONFIDENCE, BY_SUPPORT, BY_COUNT, BY_LEVERAGE, BY_CONVICTION } Order;
+
+typedef struct {
+    Names antecedent, consequent;
+    double min_support, min_confidence, min_lift;
+    Order sort;
+    int64_t limit, offset;
+} RuleQuery;
+
+static const Param rule_params[] = {
+    PARAM_NAMES(RuleQuery, antecedent,
+                .help = "Only the rules whose antecedent has all of these items."),
+    PARAM_NAMES(RuleQuery, consequent,
+                .help = "Only the rules whose consequent has all of these items."),
+    PARAM_REAL(RuleQuery, min_support, .initial = "0", .max = 1,
+               .help = "Only the rules with at least this support."),
+    PARAM_REAL(RuleQuery, min_confidence, .initial = "0", .max = 1,
+               .help = "Only the rules with at least this confidence."),
+    PARAM_REAL(RuleQuery, min_lift, .initial = "0",
+               .help = "Only the rules with at least this lift."),
+    PARAM_CHOICE(
+        RuleQuery, sort, .initial = "lift",
+        .words = PARAM_WORDS("lift", "confidence", "support", "count", "leverage", "conviction"),
+        .help = "The measure to list the rules by, from the highest down."),
+    PARAM_PAGE(RuleQuery),
+};
+
+static double score_of(RuleCounts n, Order order)
+{
+    switch (order) {
+    case BY_LIFT:
+        return rule_lift(n);
+    case BY_CONFIDENCE:
+        return rule_confidence(n);
+    case BY_LEVERAGE:
+        return rule_leverage(n);
+    case BY_CONVICTION:
+        return rule_conviction(n);
+    default:
+        return (double)n.both;
+    }
+}
+
+/* A threshold of 0 costs no division. */
+static bool meets_thresholds(RuleCounts n, const RuleQuery *query)
+{
+    return (query->min_support == 0 || rule_support(n) >= query->min_support) &&
+           (query->min_confidence == 0 || rule_confidence(n) >= query->min_confidence) &&
+           (query->min_lift == 0 || rule_lift(n) >= query->min_lift);
+}
+
+static void write_rule(const Catalogue *catalogue, Rule rule, Writer *out)
+{
+    RuleCounts n = rule_counts(&catalogue->sets, rule);
+    write_object(out, NULL);
+    catalogue_write_items(catalogue, rule.antecedent, out, "antecedent");
+    catalogue_write_items(catalogue, rule.consequent, out, "consequent");
+    write_count(out, "count", n.both);
+    write_number(out, "support", rule_support(n));
+    write_number(out, "confidence", rule_confidence(n));
+    write_number(out, "lift", rule_lift(n));
+    write_number(out, "leverage", rule_leverage(n));
+    write_number(out, "conviction", rule_conviction(n));
+    write_end(out);
+}
+
+static bool answer_rules(const Estimator *estimator, const void *params, Answer *answer, Error *err)
+{
+    const Catalogue *catalogue = estimator->state;
+    Rules rules = catalogue->rules;
+    const RuleQuery *query = params;
+    g_auto(Arena) scratch = {0};
+    g_auto(Warnings) warnings = {0};
+    ItemFilter antecedents, consequents;
+    Ranking ranking;
+    TRY(item_filter(catalogue, query->antecedent, &scratch, &antecedents, &warnings, err));
+    TRY(item_filter(catalogue, query->consequent, &scratch, &consequents, &warnings, err));
+    TRY(ranking_init(&ranking, rules.count, (size_t)query->offset, (size_t)query->limit, &scratch,
+                     err));
+    for (uint32_t r = 0; r < rules.count; r++) {
+        Rule rule = rules.items[r];
+        if (!passes(antecedents, rule.antecedent) || !passes(consequents, rule.consequent))
+            continue;
+        RuleCounts n = rule_counts(&catalogue->sets, rule);
+        if (meets_thresholds(n, query))
+            ranking_offer(&ranking, r, score_of(n, query->sort));
+    }
+
+    size_t count;
+    const Ranked *page = ranking_page(&ranking, &count);
+    write_count(answer->json, "total", ranking.total);
+    write_array(answer->json, "rules");
+    for (size_t i = 0; i < count; i++)
+        write_rule(catalogue, rules.items[page[i].index], answer->json);
+    write_end(answer->json);
+    write_warnings(answer->json, &warnings);
+    return true;
+}
+
+typedef struct {
+    Names items;
+    int64_t limit;
+} CartQuery;
+
+static const Param cart_params[] = {
+    PARAM_NAMES(CartQuery, items, .help = "What is in the cart. It is required, but may be empty."),
+    PARAM_INT(CartQuery, limit, .initial = "10", .help = "The most items to recommend."),
+};
+
+static bool answer_recommend(const Estimator *estimator, const void *params, Answer *answer,
+                             Error *err)
+{
+    const CartQuery *query = params;
+    if (!query->items.items)
+        return fail(err, ERR_INVALID, "items",
+                    "the cart is missing; send it as {\"items\":[\"tea\",\"jam\"]}");
+    g_auto(Arena) scratch = {0};
+    g_auto(Warnings) warnings = {0};
+    Selection cart;
+    TRY(catalogue_select(estimator->state, query->items, &scratch, &cart, &warnings, err));
+    TRY(write_recommendations(estimator->state, &cart, (size_t)query->limit, answer->json, err));
+    write_warnings(answer->json, &warnings);
+    return true;
+}
+
+const Query association_queries[] = {
+    {.name = "itemsets",
+     .help = "The frequent itemsets, from the commonest down.",
+     .params = PARAM_TABLE(ItemsetQuery, itemset_params),
+     .answer = answer_itemsets},
+    {.name = "rules",
+     .help = "The rules and their measures. An infinite conviction is null.",
+     .params = PARAM_TABLE(RuleQuery, rule_params),
+     .answer = answer_rules},
+    {.name = "recommend",
+     .help = "Items that a cart makes more likely, by confidence, and then popular ones.",
+     .takes_body = true,
+     .params = PARAM_TABLE(CartQuery, cart_params),
+     .answer = answer_recommend},
+    {0},
+};

@@ -1,0 +1,6 @@
+/* /itemsets, /rules and /recommend, for an estimator whose state is a Catalogue. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+
+extern const Query association_queries[];

@@ -1,0 +1,27 @@
+/* One page of a list in falling order of score, without sorting the list: it takes time in
+ * proportion to the entries offered, and memory in proportion to the end of the page. */
+#pragma once
+
+#include "fitd/base/arena.h"
+
+typedef struct {
+    double score; /* not NaN */
+    uint32_t index;
+} Ranked;
+
+typedef struct {
+    size_t total; /* of the entries offered */
+    size_t offset, end;
+    Ranked *entries;
+    size_t count, capacity;
+    double floor; /* the score that a further entry must beat */
+} Ranking;
+
+/* For at most `most` entries. */
+bool ranking_init(Ranking *ranking, size_t most, size_t offset, size_t limit, Arena *arena,
+                  Error *err);
+
+/* Offer entries in rising order of index, which is the order of those with equal scores. */
+void ranking_offer(Ranking *ranking, uint32_t index, double score);
+
+const Ranked *ranking_page(Ranking *ranking, size_t *count);

@@ -1,0 +1,107 @@
+/* The cart's subsets are never listed. The search follows the tree through the sets that have at
+ * most one item from outside the cart, so it visits no node twice however large the cart is. */
+#include "recommend.h"
+
+#include "ranking.h"
+
+typedef struct {
+    const Itemsets *sets;
+    const Selection *cart;
+    Rule *best; /* for each rank; of the empty set while there is none */
+} Search;
+
+/* Of two rules that are as confident, the earlier antecedent has no more items. */
+static void consider(const Search *search, Rule rule)
+{
+    RuleCounts n = rule_counts(search->sets, rule);
+    if (n.both * n.all <= n.antecedent * n.consequent)
+        return;
+    Rule *best = &search->best[rule.consequent];
+    RuleCounts m = rule_counts(search->sets, *best);
+    uint64_t offered = n.both * m.antecedent, held = m.both * n.antecedent;
+    if (best->itemset == EMPTY_SET || offered > held ||
+        (offered == held && rule.antecedent < best->antecedent))
+        *best = rule;
+}
+
+/* Considers a rule, and those with more of the cart in the antecedent, from its item `first` on. */
+static void extend_rule(const Search *search, Rule rule, size_t first)
+{
+    const Itemsets *sets = search->sets;
+    const Selection *cart = search->cart;
+    consider(search, rule);
+
+    /* Whichever list is the shorter is looked up in the other. */
+    uint32_t eldest = sets->children[rule.itemset];
+    size_t children = sets->children[rule.itemset + 1] - eldest;
+    bool by_cart = cart->count - first < children;
+    for (size_t i = 0; i < (by_cart ? cart->count - first : children); i++) {
+        uint32_t rank = by_cart ? cart->ranks[first + i] : sets->ranks[eldest + i];
+        uint32_t itemset = cart->holds[rank] ? itemsets_child(sets, rule.itemset, rank) : EMPTY_SET;
+        if (itemset == EMPTY_SET)
+            continue;
+        Rule longer = {itemset, itemsets_child(sets, rule.antecedent, rank), rule.consequent};
+        extend_rule(search, longer, by_cart ? first + i + 1 : first);
+    }
+}
+
+/* From a node whose items are all in the cart. */
+static void search_below(const Search *search, uint32_t node)
+{
+    const Itemsets *sets = search->sets;
+    for (uint32_t child = sets->children[node]; child < sets->children[node + 1]; child++) {
+        uint32_t rank = sets->ranks[child];
+        if (search->cart->holds[rank])
+            search_below(search, child);
+        else
+            extend_rule(search, (Rule){child, node, rank}, 0);
+    }
+}
+
+static void write_page(const Catalogue *catalogue, const Rule *best, Ranking *ranking, Writer *out)
+{
+    size_t count;
+    const Ranked *page = ranking_page(ranking, &count);
+    for (size_t i = 0; i < count; i++) {
+        Rule rule = best[page[i].index];
+        RuleCounts n = rule_counts(&catalogue->sets, rule);
+        write_object(out, NULL);
+        write_string(out, "item", catalogue_name(catalogue, rule.consequent));
+        write_number(out, "confidence", rule_confidence(n));
+        write_number(out, "lift", rule_lift(n));
+        catalogue_write_items(catalogue, rule.antecedent, out, "because");
+        write_end(out);
+    }
+}
+
+bool write_recommendations(const Catalogue *catalogue, const Selection *cart, size_t limit,
+                           Writer *out, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    const Itemsets *sets = &catalogue->sets;
+    size_t items = itemsets_items(sets);
+    Search search = {.sets = sets, .cart = cart};
+    TRY(ARENA_NEW(&scratch, search.best, items + 1, err));
+    search_below(&search, EMPTY_SET);
+
+    /* Of two items that are as likely, the lower rank is the rarer and so has the higher lift. */
+    Ranking linked, popular;
+    TRY(ranking_init(&linked, items, 0, limit, &scratch, err));
+    for (uint32_t rank = 1; rank <= items; rank++)
+        if (search.best[rank].itemset != EMPTY_SET)
+            ranking_offer(&linked, rank, rule_confidence(rule_counts(sets, search.best[rank])));
+
+    TRY(ranking_init(&popular, items, 0, limit - MIN(limit, linked.total), &scratch, err));
+    for (uint32_t rank = 1; rank <= items; rank++) {
+        if (search.best[rank].itemset != EMPTY_SET || cart->holds[rank])
+            continue;
+        search.best[rank] = (Rule){rank, EMPTY_SET, rank};
+        ranking_offer(&popular, rank, sets->counts[rank]);
+    }
+
+    write_array(out, "recommendations");
+    write_page(catalogue, search.best, &linked, out);
+    write_page(catalogue, search.best, &popular, out);
+    write_end(out);
+    return true;
+}
