@@ -1,6 +1,6 @@
 #include "fitd/algo/algorithm.h"
 
-#define EACH_ALGORITHM(X)
+#define EACH_ALGORITHM(X) X(association_rules)
 
 #define DECLARE(name) extern const Algorithm name##_algorithm;
 #define ADDRESS(name) &name##_algorithm,
