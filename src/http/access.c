@@ -48,8 +48,10 @@ static bool add_origin(Access *access, const char *origin, Error *err)
                     "\"%s\" in cors-origins is not an origin; name each in full and without a "
                     "path, such as https://app.example.com or http://localhost:3000",
                     origin);
-    g_ptr_array_add(access->origins, g_uri_join(G_URI_FLAGS_SCHEME_NORMALIZE, g_uri_get_scheme(uri),
-                                                NULL, host, g_uri_get_port(uri), "", NULL, NULL));
+    char *normal = g_uri_join(G_URI_FLAGS_SCHEME_NORMALIZE, g_uri_get_scheme(uri), NULL, host,
+                              g_uri_get_port(uri), "/", NULL, NULL);
+    *strrchr(normal, '/') = '\0';
+    g_ptr_array_add(access->origins, normal);
     return true;
 }
 

@@ -30,7 +30,6 @@ struct Daemon {
 typedef struct {
     Reply reply;
     GString *headers, *body;
-    GPtrArray *header_values;
     cJSON *json;
 } KeptReply;
 
@@ -191,7 +190,6 @@ static void reply_free(void *object)
     KeptReply *kept = object;
     g_string_free(kept->headers, true);
     g_string_free(kept->body, true);
-    g_ptr_array_unref(kept->header_values);
     cJSON_Delete(kept->json);
     g_free(kept);
 }
@@ -295,7 +293,6 @@ const Reply *api_request(Daemon *daemon, const Request *request)
     KeptReply *kept = g_new0(KeptReply, 1);
     kept->headers = g_string_new("");
     kept->body = g_string_new("");
-    kept->header_values = g_ptr_array_new_with_free_func(g_free);
     keep(daemon, daemon->replies, kept);
 
     CURL *client = take_client(daemon);
@@ -310,8 +307,7 @@ const Reply *api_request(Daemon *daemon, const Request *request)
 
     Reply *reply = &kept->reply;
     *reply = (Reply){(int)status, kept->headers->str, kept->body->str, kept->body->len, NULL};
-    if (status && reply->length &&
-        !g_strcmp0(reply_header(reply, "Content-Type"), "application/json")) {
+    if (status && reply->length && strstr(reply->headers, "Content-Type: application/json\r")) {
         reply->json = kept->json = cJSON_ParseWithOpts(reply->text, NULL, true);
         ck_assert_msg(reply->json, "the reply is not JSON: %.*s", SHOWN_BYTES, reply->text);
     }
@@ -325,9 +321,7 @@ const char *reply_header(const Reply *reply, const char *name)
     if (!found)
         return NULL;
     found += strlen(start);
-    char *value = g_strndup(found, strcspn(found, "\r"));
-    g_ptr_array_add(((const KeptReply *)reply)->header_values, value);
-    return value;
+    return test_format("%.*s", (int)strcspn(found, "\r"), found);
 }
 
 const cJSON *expect_status(const Reply *reply, int status)

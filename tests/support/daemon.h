@@ -59,7 +59,7 @@ typedef struct {
     api_request(daemon, &(Request){.method = (method_), .path = __VA_ARGS__})
 const Reply *api_request(Daemon *daemon, const Request *request);
 
-/* NULL if the reply lacks it. */
+/* NULL if the reply lacks it. Only for the test's own thread. */
 const char *reply_header(const Reply *reply, const char *name);
 
 /* Fails the test unless the reply has this status. Returns its JSON, if any. */

@@ -1,0 +1,65 @@
+#include "support/daemon.h"
+
+#include <stdlib.h>
+
+TEST(version_is_printed)
+{
+    const char *output;
+    ck_assert_int_eq(daemon_run("--version", &output), 0);
+    ck_assert_str_eq(output, "fitd " FITD_VERSION "\n");
+}
+
+TEST(the_sample_file_documents_every_setting_and_is_valid)
+{
+    g_autofree char *sample = NULL;
+    ck_assert(g_file_get_contents("conf/fitd.conf", &sample, NULL, NULL));
+    g_autoptr(GString) enabled = g_string_new(sample);
+    const char *help;
+    ck_assert_int_eq(daemon_run("--help", &help), 0);
+    size_t count = 0;
+    for (const char *flag = help; (flag = strstr(flag + 1, "\n  --")) != NULL;) {
+        const char *name = flag + strlen("\n  --");
+        name = test_format("%.*s", (int)strcspn(name, "= "), name);
+        if (g_str_equal(name, "config") || g_str_equal(name, "version"))
+            continue;
+        const char *line = test_format("#%s = ", name);
+        ck_assert_msg(g_string_replace(enabled, line, line + 1, 0) == 1, "%s is missing", name);
+        count++;
+    }
+    ck_assert_uint_ge(count, 10);
+
+    const char *path = test_format("%s/fitd.conf", temporary_folder());
+    ck_assert(g_file_set_contents(path, enabled->str, -1, NULL));
+    Daemon *daemon = daemon_start(test_format("--config %s", path));
+    assert_contains(daemon_log(daemon), "8 threads, 512 MiB");
+    expect_status(api_send(daemon, "GET", "/healthz", .headers = {"Host: ml.example.com"}), 200);
+}
+
+TEST(variables_reach_the_daemon)
+{
+    setenv("FITD_SIMD", "portable", true);
+    assert_contains(daemon_log(daemon_start(NULL)), "portable kernels");
+}
+
+static const struct {
+    const char *flags, *words;
+} refused[] = {
+    {"--lisen 127.0.0.1:0", "--lisen"},
+    {"--listen 8642", "an address and a port"},
+    {"--listen 127.0.0.1:70000", "an address and a port"},
+    {"--listen 0.0.0.0:0", "loopback"},
+    {"--listen [::]:0", "loopback"},
+    {"--cors-origins '*'", "not an origin"},
+    {"--cors-origins localhost:3000", "not an origin"},
+    {"--cors-origins https://example.com/app", "not an origin"},
+    {"--allowed-hosts https://example.com", "not a host name"},
+};
+
+TEST_EACH(a_bad_setting_stops_start_up_and_is_named, G_N_ELEMENTS(refused))
+{
+    const char *output;
+    const char *flags =
+        test_format("--listen 127.0.0.1:0 --data-dir %s %s", temporary_folder(), refused[_i].flags);
+    ck_assert_int_ne(daemon_run(flags, &output), 0);
+    assert_contains(output, refused[_i].words);
+}

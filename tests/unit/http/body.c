@@ -1,0 +1,149 @@
+#include "fixture.h"
+
+#include "fitd/base/budget.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#define GZIP "Content-Encoding: gzip\r\n"
+
+enum { KIB = 1 << 10, MIB = 1 << 20 };
+
+static Text sample(size_t length)
+{
+    char *bytes = test_keep(g_malloc(length + 1), g_free);
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (char)(i % 251);
+    return (Text){bytes, length};
+}
+
+static Text gzipped(Text plain)
+{
+    z_stream stream = {.next_in = (const Bytef *)plain.bytes, .avail_in = (uInt)plain.length};
+    deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+    stream.avail_out = (uInt)deflateBound(&stream, plain.length);
+    char *packed = test_keep(g_malloc(stream.avail_out), g_free);
+    stream.next_out = (Bytef *)packed;
+    ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&stream);
+    return (Text){packed, stream.total_out};
+}
+
+static Text joined(Text first, Text second)
+{
+    char *bytes = test_keep(g_malloc(first.length + second.length), g_free);
+    memcpy(bytes, first.bytes, first.length);
+    memcpy(bytes + first.length, second.bytes, second.length);
+    return (Text){bytes, first.length + second.length};
+}
+
+static void assert_arrived(const Reply *reply, Text body, const char *thread)
+{
+    const cJSON *echo = expect_status(reply, 200);
+    assert_near(number_at(echo, "length"), body.length, 0);
+    assert_near(number_at(echo, "crc"), crc32_z(0, (const Bytef *)body.bytes, body.length), 0);
+    ck_assert_str_eq(string_at(echo, "thread"), thread);
+}
+
+static const Reply *post_in_chunks(const Fixture *fixture, Text body)
+{
+    int socket = wire_connect(fixture->port);
+    wire_send(socket, "POST /echo HTTP/1.1\r\n" HOST "Transfer-Encoding: chunked\r\n\r\n");
+    for (size_t sent = 0, count; sent < body.length; sent += count) {
+        count = MIN(body.length - sent, 50000);
+        wire_send(socket, test_format("%zx\r\n", count));
+        wire_send_bytes(socket, body.bytes + sent, count);
+        wire_send(socket, "\r\n");
+    }
+    wire_send(socket, "0\r\n\r\n");
+    return wire_receive(socket);
+}
+
+static const struct {
+    size_t length;
+    const char *plain_thread, *gzip_thread;
+} sizes[] = {
+    {0, "connection", "connection"},    {100, "connection", "connection"},
+    {64 * KIB, "connection", "worker"}, {4 * MIB, "connection", "worker"},
+    {4 * MIB + 1, "worker", "worker"},
+};
+
+TEST_EACH(a_body_arrives_whole_however_it_is_sent, G_N_ELEMENTS(sizes))
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    Text body = sample(sizes[_i].length);
+    assert_arrived(post(fixture, "", body), body, sizes[_i].plain_thread);
+    assert_arrived(post_in_chunks(fixture, body), body, sizes[_i].plain_thread);
+    assert_arrived(post(fixture, GZIP, gzipped(body)), body, sizes[_i].gzip_thread);
+
+    http_server_stop(fixture->server);
+    ck_assert_uint_eq(budget_used(), 0);
+    ck_assert_msg(rmdir(fixture->spool_dir) == 0, "a spooled body was left behind");
+}
+
+TEST(a_body_past_the_memory_budget_goes_to_the_disk)
+{
+    budget_set_limit(MIB);
+    Text body = sample(2 * MIB);
+    assert_arrived(post(fixture_start((HttpConfig){0}), "", body), body, "worker");
+}
+
+TEST(a_full_disk_fails_only_the_large_body)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, MIB});
+    assert_error(expect_status(post(fixture, "", sample(5 * MIB)), 507), "no room");
+    expect_status(post(fixture, "", sample(KIB)), 200);
+}
+
+TEST(joined_gzip_files_are_one_body)
+{
+    Text first = text_of("a,b\n"), second = sample(300);
+    const Reply *reply =
+        post(fixture_start((HttpConfig){0}), GZIP, joined(gzipped(first), gzipped(second)));
+    assert_arrived(reply, joined(first, second), "connection");
+}
+
+TEST(damaged_gzip_and_other_codings_are_refused)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    Text packed = gzipped(sample(300));
+    const Text damaged[] = {
+        text_of("a,b\n1,2\n"), {packed.bytes, packed.length - 1}, joined(packed, text_of("more"))};
+    for (size_t i = 0; i < G_N_ELEMENTS(damaged); i++)
+        assert_error(expect_status(post(fixture, GZIP, damaged[i]), 400), "gzip");
+    assert_error(expect_status(post(fixture, "Content-Encoding: br\r\n", packed), 415), "\"br\"");
+}
+
+TEST(the_limit_is_exact_and_counts_decompressed_bytes)
+{
+    Fixture *fixture = fixture_start((HttpConfig){.max_body = 100 * KIB});
+    for (size_t excess = 0; excess < 2; excess++) {
+        Text body = sample(100 * KIB + excess);
+        int status = excess ? 413 : 200;
+        expect_status(post(fixture, "", body), status);
+        expect_status(post_in_chunks(fixture, body), status);
+        expect_status(post(fixture, GZIP, gzipped(body)), status);
+    }
+}
+
+TEST(a_declared_excess_is_refused_before_it_is_sent)
+{
+    Fixture *fixture = fixture_start((HttpConfig){.max_body = KIB});
+    expect_status(ask(fixture, "POST /echo", "Content-Length: 2000\r\n"), 413);
+    expect_status(ask(fixture, "POST /echo", "Content-Length: 9\r\nExpect: 100-continue\r\n"), 100);
+    expect_status(ask(fixture, "POST /echo", "Content-Length: 2000\r\nExpect: 100-continue\r\n"),
+                  413);
+}
+
+TEST(a_client_that_sends_everything_before_reading_sees_the_refusal)
+{
+    Fixture *fixture = fixture_start((HttpConfig){.max_body = KIB});
+    Text body = sample(32 * MIB);
+    assert_error(expect_status(post(fixture, "", body), 413), "max-body");
+    assert_error(expect_status(post_in_chunks(fixture, body), 413), "max-body");
+}

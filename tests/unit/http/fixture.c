@@ -1,0 +1,116 @@
+#include "fixture.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <zlib.h>
+
+static bool echo(HttpCall *call, Error *err)
+{
+    char thread[16] = "";
+    prctl(PR_GET_NAME, thread);
+    Writer *out = &call->reply;
+    write_object(out, NULL);
+    write_string(out, "thread", g_str_equal(thread, "http") ? "connection" : "worker");
+    write_string(out, "a", call->captures[0]);
+    write_string(out, "b", call->captures[1]);
+    write_string(out, "accept", http_header(call, "accept"));
+    write_document(out, "query", call->query);
+    write_count(out, "length", call->body.length);
+    write_count(out, "crc", crc32_z(0, (const Bytef *)call->body.bytes, call->body.length));
+    write_end(out);
+    return writer_finish(out, err);
+}
+
+static bool defer(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    http_defer(call, echo);
+    return true;
+}
+
+static bool wait_for_release(HttpCall *call, Error *err)
+{
+    Fixture *fixture = call->app;
+    bool released = fixture->released;
+    fixture->looks++;
+    if (!released && http_wait(call, strtod(call->captures[0], NULL), wait_for_release))
+        return true;
+    write_object(&call->reply, NULL);
+    write_bool(&call->reply, "released", released);
+    write_end(&call->reply);
+    return writer_finish(&call->reply, err);
+}
+
+static bool fail_halfway(HttpCall *call, Error *err)
+{
+    call->media_type = "text/csv";
+    write_array(&call->reply, NULL);
+    write_count(&call->reply, NULL, 1);
+    error_set(err, ERR_INVALID, "k", 0, NULL, "k is too large");
+    return false;
+}
+
+static bool send_text(HttpCall *call, Error *err)
+{
+    call->status = 201;
+    call->media_type = "text/plain";
+    http_add_header(call, "Location", "/echo");
+    http_add_header(call, "Link", "x\r\nInjected: yes");
+    return buffer_printf(&call->reply.buffer, err, "hello");
+}
+
+static bool send_nothing(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    call->status = 204;
+    return true;
+}
+
+static const HttpRoute routes[] = {
+    {"GET", "/echo", echo, .in_place = true},
+    {"POST", "/echo", echo, .in_place = true},
+    {"PUT", "/echo/{a}/and/{b}", echo, .in_place = false},
+    {"GET", "/defer", defer, .in_place = true},
+    {"GET", "/wait/{seconds}", wait_for_release, .in_place = true},
+    {"GET", "/fail", fail_halfway, .in_place = false},
+    {"GET", "/text", send_text, .in_place = true},
+    {"DELETE", "/text", send_nothing, .in_place = true},
+    {0},
+};
+
+static void fixture_free(void *object)
+{
+    Fixture *fixture = object;
+    http_server_free(fixture->server);
+    g_free(fixture);
+}
+
+Fixture *fixture_start(HttpConfig config)
+{
+    Fixture *fixture = g_new0(Fixture, 1);
+    config.listen = "127.0.0.1:0";
+    config.threads = MAX(config.threads, 1);
+    config.workers = MAX(config.workers, 1);
+    config.max_body = config.max_body ? config.max_body : 16 << 20;
+    config.spool_dir = config.spool_dir ? config.spool_dir : temporary_folder();
+    config.routes = routes;
+    config.app = fixture;
+    Error err;
+    assert_ok(http_server_start(&config, &fixture->server, &err));
+    fixture->spool_dir = config.spool_dir;
+    fixture->port = strtoul(strchr(http_server_address(fixture->server), ':') + 1, NULL, 10);
+    return test_keep(fixture, fixture_free);
+}
+
+const Reply *ask(const Fixture *fixture, const char *request, const char *headers)
+{
+    return wire_exchange(fixture->port,
+                         test_format("%s HTTP/1.1\r\n" HOST "%s\r\n", request, headers));
+}
+
+const Reply *post(const Fixture *fixture, const char *headers, Text body)
+{
+    int socket = wire_connect(fixture->port);
+    wire_send(socket, test_format("POST /echo HTTP/1.1\r\n" HOST "Content-Length: %zu\r\n%s\r\n",
+                                  body.length, headers));
+    wire_send_bytes(socket, body.bytes, body.length);
+    return wire_receive(socket);
+}

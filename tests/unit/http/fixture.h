@@ -1,0 +1,33 @@
+/* A server in the test's own process, with routes that show what the HTTP layer did:
+ *
+ *     GET, POST /echo            in place: {thread, query, length, crc}
+ *     PUT /echo/{a}/and/{b}      on a worker: the same, with {a, b}
+ *     GET /defer                 starts in place and echoes on a worker
+ *     GET /wait/{seconds}        parks until `released`: {released}
+ *     GET /fail                  writes half a reply, then fails
+ *     GET /text                  plain text, with a Location
+ *     DELETE /text               204
+ */
+#pragma once
+
+#include "fitd/http/http.h"
+#include "support/wire.h"
+
+#include <stdatomic.h>
+
+#define HOST "Host: localhost\r\n"
+
+typedef struct {
+    HttpServer *server;
+    unsigned port;
+    const char *spool_dir;
+    atomic_bool released;
+    atomic_uint looks; /* by calls to /wait */
+} Fixture;
+
+/* What `config` leaves out gets a default: one thread, one worker and bodies of up to 16 MiB. */
+Fixture *fixture_start(HttpConfig config);
+
+/* Sends "METHOD TARGET" with a Host and these further header lines. */
+const Reply *ask(const Fixture *fixture, const char *request, const char *headers);
+const Reply *post(const Fixture *fixture, const char *headers, Text body);

@@ -1,0 +1,102 @@
+#include "settings.h"
+#include "support/daemon.h"
+
+/* Both are split at spaces. */
+static bool load(const char *flags, const char *variables, Arena *arena, Settings *out, Error *err)
+{
+    g_auto(GStrv) arguments = g_strsplit(test_format("fitd%s%s", *flags ? " " : "", flags), " ", 0);
+    g_auto(GStrv) environment = g_strsplit(variables, " ", 0);
+    return settings_load(arguments, environment, arena, out, err);
+}
+
+static const char *file_of(const char *text)
+{
+    const char *path = test_format("%s/fitd.conf", temporary_folder());
+    ck_assert(g_file_set_contents(path, text, -1, NULL));
+    return path;
+}
+
+TEST(defaults_are_as_documented)
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    g_setenv("STATE_DIRECTORY", "/var/lib/fitd:/var/lib/other", true);
+    assert_ok(load("", "FITD=build/fitd", &arena, &settings, &err));
+    ck_assert_str_eq(settings.listen, "127.0.0.1:8642");
+    ck_assert_str_eq(settings.data_dir, "/var/lib/fitd");
+    ck_assert_uint_eq(settings.max_body, (size_t)2 << 30);
+    ck_assert_uint_eq(settings.http_threads, MIN(settings.threads, 4));
+    ck_assert_uint_eq(settings.cors_origins.count, 0);
+    ck_assert_int_eq(settings.simd, isa_current());
+
+    g_unsetenv("STATE_DIRECTORY");
+    assert_ok(load("", "", &arena, &settings, &err));
+    ck_assert_str_eq(settings.data_dir, test_format("%s/fitd", g_get_user_data_dir()));
+}
+
+TEST(a_flag_overrides_a_variable_which_overrides_the_file)
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    const char *file = file_of("[fitd]\nthreads = 11\nhttp-threads = 12\nmax-body = 13\n");
+    const char *variables =
+        test_format("FITD_THREADS=21 FITD_HTTP_THREADS=22 FITD_CONFIG=%s", file);
+    assert_ok(load("--threads 31", variables, &arena, &settings, &err));
+    ck_assert_uint_eq(settings.threads, 31);
+    ck_assert_uint_eq(settings.http_threads, 22);
+    ck_assert_uint_eq(settings.max_body, 13);
+}
+
+TEST(a_file_may_be_written_as_people_write_them)
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    const char *file = file_of("\xEF\xBB\xBF# No heading\r\n  data-dir = ~/modèles \r\n\r\n"
+                               "allowed-hosts=a.example , b.example,\r\n"
+                               "memory-limit = 1.5 GiB\r\nmax-body = 64kb");
+    assert_ok(load(test_format("--config %s", file), "", &arena, &settings, &err));
+    g_autofree char *folder = g_build_filename(g_get_home_dir(), "modèles", NULL);
+    ck_assert_str_eq(settings.data_dir, folder);
+    ck_assert_uint_eq(settings.allowed_hosts.count, 2);
+    ck_assert_str_eq(settings.allowed_hosts.items[0], "a.example");
+    ck_assert_str_eq(settings.allowed_hosts.items[1], "b.example");
+    ck_assert_uint_eq(settings.memory_limit, (size_t)3 << 29);
+    ck_assert_uint_eq(settings.max_body, 64 << 10);
+}
+
+static const struct {
+    const char *flags, *variables, *file, *words;
+} mistakes[] = {
+    {"--thread 2", "", "", "--thread"},
+    {"serve", "", "", "\"serve\" is not a flag"},
+    {"--threads", "", "", "--threads"},
+    {"--threads 0", "", "", "--threads must be a whole number from 1"},
+    {"--threads 2.5", "", "", "not \"2.5\""},
+    {"--max-body -1", "", "", "--max-body must be a size"},
+    {"--max-body 5X", "", "", "--max-body must be a size"},
+    {"--max-body 99999999999T", "", "", "--max-body must be a size"},
+    {"--simd neon", "", "", "--simd must be auto"},
+    {"--log-level loud", "", "", "--log-level must be error"},
+    {"", "FITD_DATA_DIR=", "", "FITD_DATA_DIR must be a folder"},
+    {"", "FITD_DATADIR=x", "", "FITD_DATADIR is not a setting; the nearest is data-dir"},
+    {"", "", "max_body = 1M", "the nearest is max-body"},
+    {"", "", "[server]\nthreads = 1", "[server]"},
+    {"", "", "threads 2", "threads 2"},
+    {"", "", "data-dir = \"/srv/fitd\"", "quotes"},
+    {"", "", "data-dir = /srv/fitd # here", "comment"},
+    {"--config /nonexistent.conf", "", "", "/nonexistent.conf"},
+};
+
+TEST_EACH(a_mistake_is_named, G_N_ELEMENTS(mistakes))
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    const char *variables =
+        test_format("%s FITD_CONFIG=%s", mistakes[_i].variables, file_of(mistakes[_i].file));
+    ck_assert(!load(mistakes[_i].flags, variables, &arena, &settings, &err));
+    assert_contains(err.message, mistakes[_i].words);
+}
