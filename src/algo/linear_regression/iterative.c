@@ -23,12 +23,12 @@ size_t iterative_bytes(const Features *x)
     return sizeof(double) * (4 * x->layout->width + 2 * x->rows) + features_times_bytes(x, 1);
 }
 
-/* With more columns than rows and no penalty, P = M^-2 picks the coefficients of least norm.
+/* With more columns than rows, P = M^-2 picks the coefficients of least norm, as a penalty would.
  * Otherwise P only affects the speed, and the working units are best. */
 static void choose_preconditioner(const Descent *state)
 {
     const double *metric = state->problem->metric;
-    bool underdetermined = state->rows <= state->width && state->problem->root_alpha == 0;
+    bool underdetermined = state->rows <= state->width;
     double logs = 0, count = 0;
     for (size_t j = 0; j < state->width; j++) {
         logs += metric[j] > 0 ? log(metric[j]) : 0;
