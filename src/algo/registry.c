@@ -1,6 +1,8 @@
 #include "fitd/algo/algorithm.h"
 
-#define EACH_ALGORITHM(X) X(association_rules)
+#define EACH_ALGORITHM(X)                                                                          \
+    X(linear_regression)                                                                           \
+    X(association_rules)
 
 #define DECLARE(name) extern const Algorithm name##_algorithm;
 #define ADDRESS(name) &name##_algorithm,
