@@ -2,6 +2,7 @@
 
 #define EACH_ALGORITHM(X)                                                                          \
     X(linear_regression)                                                                           \
+    X(pca)                                                                                         \
     X(association_rules)
 
 #define DECLARE(name) extern const Algorithm name##_algorithm;
