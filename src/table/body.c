@@ -1,0 +1,206 @@
+#include "body.h"
+
+#include <errno.h>
+
+enum { CONVERSION_STEP = 1 << 16 };
+
+size_t count_byte(Text text, char byte)
+{
+    const char *end = text.bytes + text.length;
+    size_t count = 0;
+    for (const char *at = text.bytes; (at = memchr(at, byte, (size_t)(end - at))); at++)
+        count++;
+    return count;
+}
+
+size_t count_line_ends(Text text)
+{
+    const char *end = text.bytes + text.length;
+    size_t count = count_byte(text, '\n');
+    for (const char *at = text.bytes; (at = memchr(at, '\r', (size_t)(end - at))); at++)
+        count += at + 1 == end || at[1] != '\n';
+    return count;
+}
+
+size_t body_line(const Body *body, const char *at)
+{
+    return 1 + count_line_ends((Text){body->text.bytes, (size_t)(at - body->text.bytes)});
+}
+
+static bool opens_with(Text text, const char *word)
+{
+    return take_prefix(&text, word);
+}
+
+/* Files that people send in place of a table, by their first bytes. */
+static bool check_signature(Text bytes, Error *err)
+{
+    static const struct {
+        const char *signature, *advice;
+    } files[] = {
+        {"PK\x03\x04", "an xlsx workbook or a zip archive; save the sheet as CSV and send that"},
+        {"\xD0\xCF\x11\xE0", "an xls workbook; save the sheet as CSV and send that"},
+        {"PAR1\x15", "a Parquet file; write it as CSV and send that"},
+        {"\x1F\x8B", "compressed; send the header Content-Encoding: gzip"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (opens_with(bytes, files[i].signature))
+            return fail(err, ERR_MEDIA_TYPE, NULL, "the body is %s", files[i].advice);
+    }
+    return true;
+}
+
+static bool refuse_undecodable(size_t line, const char *charset, Error *err)
+{
+    return fail_at(err, ERR_INVALID, line, NULL,
+                   "line %zu is not %.40s text; save the file as UTF-8, or name its encoding, as "
+                   "with charset=latin1, charset=gbk or charset=utf-16",
+                   line, charset);
+}
+
+/* In steps, and not by g_convert, so that the text is drawn from the budget. */
+static bool convert_with(GIConv converter, const char *charset, Body *body, Error *err)
+{
+    g_auto(Buffer) text = {0};
+    char *in = (char *)body->text.bytes;
+    for (size_t left = body->text.length; left > 0;) {
+        TRY(buffer_reserve(&text, CONVERSION_STEP, err));
+        char *out = text.bytes + text.length;
+        size_t room = CONVERSION_STEP;
+        bool stuck = g_iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
+        text.length += CONVERSION_STEP - room;
+        if (stuck)
+            return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err);
+    }
+    body->text.length = text.length;
+    body->text.bytes = text.length > 0 ? buffer_give_to(&text, &body->arena) : "";
+    return true;
+}
+
+static bool convert(Body *body, const char *charset, Error *err)
+{
+    if (g_ascii_strcasecmp(charset, "utf-8") == 0 || g_ascii_strcasecmp(charset, "utf8") == 0)
+        return true;
+    /* Python's spelling, which iconv lacks. */
+    const char *name = g_ascii_strcasecmp(charset, "latin-1") == 0 ? "latin1" : charset;
+    GIConv converter = g_iconv_open("UTF-8", name);
+    if ((intptr_t)converter == -1)
+        return fail(err, ERR_INVALID, "charset",
+                    "the charset \"%.*s\" is unknown; try latin1, windows-1252, gbk or utf-16",
+                    TEXT_EXCERPT(text_of(charset)));
+    bool converted = convert_with(converter, charset, body, err);
+    g_iconv_close(converter);
+    return converted;
+}
+
+static bool decode(Body *body, const char *content_type, Error *err)
+{
+    if (body->options->charset)
+        return convert(body, body->options->charset, err);
+    const char *parameters = strchr(content_type, ';');
+    const char *named = parameters ? strcasestr(parameters, "charset=") : NULL;
+    if (!named)
+        return true;
+    named += strlen("charset=");
+    named += *named == '"';
+    g_autofree char *charset = g_strndup(named, strcspn(named, "\"; "));
+    return convert(body, charset, err);
+}
+
+/* Passes over ASCII a word at a time, since most tables hold nothing else. */
+static bool check_utf8(const Body *body, Error *err)
+{
+    const uint64_t ones = 0x0101010101010101;
+    const char *at = body->text.bytes, *end = at + body->text.length, *bad;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        if ((word | (word - ones)) & ones << 7)
+            break;
+    }
+    if (g_utf8_validate_len(at, (size_t)(end - at), &bad))
+        return true;
+    size_t line = body_line(body, bad);
+    if (*bad != '\0')
+        return refuse_undecodable(line, "UTF-8", err);
+    return fail_at(err, ERR_INVALID, line, NULL,
+                   "line %zu holds a NUL byte; remove it, or if the file is UTF-16, add "
+                   "charset=utf-16",
+                   line);
+}
+
+static bool is_type(Text type, const char *name)
+{
+    return type.length == strlen(name) && g_ascii_strncasecmp(type.bytes, name, type.length) == 0;
+}
+
+static bool looks_like_json(Text text)
+{
+    text = text_trim(text);
+    return opens_with(text, "{") || opens_with(text, "[");
+}
+
+typedef enum { MEDIA_JSON, MEDIA_CSV, MEDIA_TSV, MEDIA_VAGUE } Media;
+
+static bool media_of(const char *content_type, Media *out, Error *err)
+{
+    static const struct {
+        const char *name;
+        Media media;
+    } types[] = {
+        {"application/json", MEDIA_JSON},
+        {"application/x-www-form-urlencoded", MEDIA_VAGUE},
+        {"", MEDIA_VAGUE},
+        {"text/csv", MEDIA_CSV},
+        {"text/tab-separated-values", MEDIA_TSV},
+        {"application/x-ndjson", MEDIA_JSON},
+        {"application/ndjson", MEDIA_JSON},
+        {"application/jsonl", MEDIA_JSON},
+        {"application/csv", MEDIA_CSV},
+        {"application/vnd.ms-excel", MEDIA_CSV}, /* what browsers on Windows call a CSV */
+        {"application/octet-stream", MEDIA_VAGUE},
+        {"text/plain", MEDIA_VAGUE},
+    };
+    Text type = text_trim((Text){content_type, strcspn(content_type, ";")});
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (is_type(type, types[i].name)) {
+            *out = types[i].media;
+            return true;
+        }
+    }
+    if (is_type(type, "multipart/form-data"))
+        return fail(err, ERR_MEDIA_TYPE, NULL,
+                    "the body is a multipart form; send the file itself, as with curl "
+                    "--data-binary @FILE in place of -F");
+    return fail(err, ERR_MEDIA_TYPE, NULL,
+                "a table cannot be read from \"%.*s\"; send text/csv, text/tab-separated-values, "
+                "application/json or application/x-ndjson",
+                TEXT_EXCERPT(type));
+}
+
+bool body_open(Body *body, const Upload *upload, Error *err)
+{
+    const char *content_type = upload->content_type ? upload->content_type : "";
+    body->text = upload->body.length > 0 ? upload->body : (Text){"", 0};
+    body->options = upload->options ? upload->options : &default_read_options;
+    int format = body->options->format;
+    Media media = MEDIA_VAGUE;
+    TRY(check_signature(body->text, err));
+    if (!media_of(content_type, &media, err))
+        TRY(format != PARAM_UNSET && !strcasestr(content_type, "multipart/"));
+    TRY(decode(body, content_type, err));
+    take_prefix(&body->text, "\uFEFF");
+
+    if (text_trim(body->text).length == 0)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "the body is empty; send a table, as with curl --data-binary @FILE");
+    if (opens_with(body->text, "```"))
+        return fail_at(err, ERR_MALFORMED, 1, NULL,
+                       "line 1 is a Markdown code fence; remove it, and the one at the end");
+    body->is_tabbed = media == MEDIA_TSV;
+    if (format == PARAM_UNSET || format == FORMAT_BASKETS)
+        body->is_json =
+            media == MEDIA_JSON || (media == MEDIA_VAGUE && looks_like_json(body->text));
+    else
+        body->is_json = format != FORMAT_CSV;
+    return body->is_json || check_utf8(body, err);
+}

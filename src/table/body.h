@@ -1,0 +1,28 @@
+/* The first stage of reading: what form a body has, and its text as UTF-8. */
+#pragma once
+
+#include "options.h"
+
+typedef struct {
+    Text text; /* with no byte order mark; valid UTF-8 with no NUL, unless it is JSON */
+    const ReadOptions *options;
+    bool is_json;
+    bool is_tabbed; /* by its Content-Type */
+    Arena arena;    /* for whatever lasts as long as the reading */
+} Body;
+
+/* `body` starts as {0}. */
+bool body_open(Body *body, const Upload *upload, Error *err);
+
+static inline void body_clear(Body *body)
+{
+    arena_clear(&body->arena);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Body, body_clear)
+
+/* LF, CRLF and CR each end a line. */
+size_t count_line_ends(Text text);
+size_t count_byte(Text text, char byte);
+
+/* The line of a position in the text, from 1. */
+size_t body_line(const Body *body, const char *at);

@@ -1,0 +1,239 @@
+#include "cell.h"
+
+#include "fitd/table/limits.h"
+
+#include <math.h>
+
+/* A message that opens by quoting the cell. */
+#define refuse_cell(err, kind, rule, text, format, ...)                                            \
+    fail_at(err, kind, 0, (rule)->name, "\"%.*s\" in column \"%.*s\" " format, TEXT_EXCERPT(text), \
+            TEXT_EXCERPT(text_of((rule)->name)), ##__VA_ARGS__)
+
+bool blame_line(Error *err, size_t line)
+{
+    if (err->line > 0 || err->kind == ERR_MEMORY)
+        return false;
+    Error cause = *err;
+    return fail_at(err, cause.kind, line, cause.column, "line %zu: %s", line, cause.message);
+}
+
+bool refuse_long_cell(Error *err)
+{
+    return fail(err, ERR_TOO_LARGE, NULL,
+                "a cell is longer than the limit of %d bytes; shorten it, or look for a quote "
+                "that is never closed",
+                TABLE_MAX_CELL_BYTES);
+}
+
+Rule rule_for(const char *name, ColumnType type, Notation notation)
+{
+    Rule rule = {.name = name, .take = TAKE_LEVELS, .notation = notation};
+    if (type == COLUMN_NUMBER) {
+        rule.take = TAKE_NUMBERS;
+        if (!notation.grouped)
+            rule.refused = notation.decimal == MARK_COMMA ? MAYBE_POINT : MAYBE_COMMA;
+        if (!notation.percent)
+            rule.refused |= PERCENT;
+    } else if (type == COLUMN_DATE) {
+        rule.take = TAKE_DATES;
+        rule.refused = notation.order == ORDER_UNKNOWN ? MAYBE_DMY
+                       : notation.order == ORDER_DMY   ? SAYS_MDY
+                                                       : SAYS_DMY;
+    }
+    return rule;
+}
+
+static bool refuse_word(const Rule *rule, size_t row, Text text, Error *err)
+{
+    const char *wanted = rule->take == TAKE_DATES ? "a date" : "a finite number";
+    if (is_total_label(text))
+        return refuse_cell(err, ERR_INVALID, rule, text,
+                           "is not %s; if it labels a totals row, add skip_footer=1", wanted);
+    return refuse_cell(err, ERR_INVALID, rule, text,
+                       "is not %s; correct it, or add missing=%.*s if it stands for a missing "
+                       "value, or train with types=%.*s:category%s",
+                       wanted, TEXT_EXCERPT(text), TEXT_EXCERPT(text_of(rule->name)),
+                       row == 0 ? " (to pass over a row of units, add skip_after_header=1)" : "");
+}
+
+static bool refuse_traits(const Rule *rule, Text text, Traits traits, Error *err)
+{
+    if (traits & (MAYBE_POINT | MAYBE_COMMA))
+        return refuse_cell(err, ERR_AMBIGUOUS, rule, text,
+                           "could have a decimal mark or a thousands separator; name the decimal "
+                           "mark with decimal=. or decimal=,");
+    if (traits & (SAYS_POINT | SAYS_COMMA))
+        return refuse_cell(err, ERR_AMBIGUOUS, rule, text,
+                           "does not fit the column's decimal %s; use one mark throughout, and "
+                           "name it with decimal=. or decimal=,",
+                           traits & SAYS_POINT ? "comma" : "point");
+    if (traits & MAYBE_DMY)
+        return refuse_cell(err, ERR_AMBIGUOUS, rule, text,
+                           "could have the day or the month first; add date_order=dmy or "
+                           "date_order=mdy");
+    if (traits & (SAYS_DMY | SAYS_MDY))
+        return refuse_cell(err, ERR_AMBIGUOUS, rule, text,
+                           "has the %s first, unlike the column's other dates; use one order "
+                           "throughout, and name it with date_order=dmy or date_order=mdy",
+                           traits & SAYS_DMY ? "day" : "month");
+    return refuse_cell(err, ERR_INVALID, rule, text,
+                       "differs from the column's other numbers in its currency or percent sign; "
+                       "give them all in one unit");
+}
+
+static bool is_blank(const Notation *notation, Text text)
+{
+    return text.length == 0 || (notation->missing && missing_has_word(notation->missing, text));
+}
+
+static double unless_missing(const Notation *notation, double value)
+{
+    return notation->missing && missing_has_number(notation->missing, value) ? NAN : value;
+}
+
+static bool put_value(Slot *slot, size_t row, Text text, Error *err)
+{
+    const Rule *rule = slot->rule;
+    const Notation *notation = &rule->notation;
+    double *value = (double *)slot->cells + row;
+    Traits traits = 0;
+    if (is_blank(notation, text)) {
+        *value = NAN;
+    } else if (rule->take == TAKE_NUMBERS &&
+               numeral_read(text, notation->decimal, value, &traits)) {
+        *value = unless_missing(notation, *value);
+    } else if (rule->take != TAKE_DATES || !date_read(text, notation->order, value, &traits)) {
+        *value = NAN;
+        return is_gap_marker(text) || refuse_word(rule, row, text, err);
+    }
+    slot->traits |= traits;
+    return !(traits & rule->refused) || refuse_traits(rule, text, traits & rule->refused, err);
+}
+
+bool level_add_verbatim(Dictionary *levels, Text text, const char *column, uint32_t *code,
+                        Error *err)
+{
+    if (text.length > TABLE_MAX_CELL_BYTES)
+        return refuse_long_cell(err);
+    TRY(dictionary_add(levels, text, code, err));
+    return levels->count <= TABLE_MAX_LEVELS ||
+           fail_at(err, ERR_TOO_LARGE, 0, column,
+                   "column \"%.*s\" has more than the limit of %d distinct values; remove it",
+                   TEXT_EXCERPT(text_of(column)), TABLE_MAX_LEVELS);
+}
+
+static bool is_ascii(Text text)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < text.length; i++)
+        bits |= (unsigned char)text.bytes[i];
+    return bits < 0x80;
+}
+
+/* Composes accents, and makes no-break spaces plain. Free the result with g_free. */
+static char *canonical(Text text)
+{
+    g_autofree char *composed = g_utf8_normalize(text.bytes, (gssize)text.length, G_NORMALIZE_NFC);
+    g_auto(GStrv) words = g_strsplit(composed, "\u00A0", -1);
+    return g_strjoinv(" ", words);
+}
+
+bool level_add(Dictionary *levels, Text text, const char *column, uint32_t *code, Error *err)
+{
+    if (is_ascii(text) || text.length > TABLE_MAX_CELL_BYTES)
+        return level_add_verbatim(levels, text, column, code, err);
+    *code = dictionary_find(levels, text);
+    if (*code != NO_CODE)
+        return true;
+    g_autofree char *spelling = canonical(text);
+    return level_add_verbatim(levels, text_of(spelling), column, code, err);
+}
+
+static bool put_level(Slot *slot, size_t row, Text text, Error *err)
+{
+    const Rule *rule = slot->rule;
+    uint32_t *code = (uint32_t *)slot->cells + row;
+    if (is_blank(&rule->notation, text)) {
+        *code = NO_CODE;
+        return true;
+    }
+    if (rule->take == TAKE_VERBATIM)
+        return level_add_verbatim(slot->levels, text, rule->name, code, err);
+    if (rule->notation.truth != TRUTH_AS_TYPED)
+        text = truth_respell(text, rule->notation.truth);
+    return level_add(slot->levels, text, rule->name, code, err);
+}
+
+double census_count(Census *census, Text text, const Notation *notation, size_t cells)
+{
+    double value;
+    Traits traits;
+    if (is_blank(notation, text))
+        return NAN;
+    if (numeral_read(text, notation->decimal, &value, &traits)) {
+        census->numbers += cells;
+        census->traits |= traits;
+        return unless_missing(notation, value);
+    }
+    if (date_read(text, notation->order, &value, &traits)) {
+        census->dates += cells;
+        census->traits |= traits;
+        return value;
+    }
+    if (is_gap_marker(text)) {
+        census->markers += cells;
+    } else {
+        census->words += cells;
+        census->infinities += is_infinity(text) ? cells : 0;
+    }
+    return NAN;
+}
+
+void census_add(Census *census, const Census *more)
+{
+    census->numbers += more->numbers;
+    census->dates += more->dates;
+    census->markers += more->markers;
+    census->words += more->words;
+    census->infinities += more->infinities;
+    census->traits |= more->traits;
+}
+
+bool slot_put(Slot *slot, size_t row, Text text, Error *err)
+{
+    const Rule *rule = slot->rule;
+    switch (rule->take) {
+    case TAKE_NOTHING:
+        return true;
+    case TAKE_GUESS:
+        ((double *)slot->cells)[row] =
+            census_count(slot->census, trim_cell(text), &rule->notation, 1);
+        return true;
+    case TAKE_NUMBERS:
+    case TAKE_DATES:
+        return put_value(slot, row, trim_cell(text), err);
+    default:
+        return put_level(slot, row, trim_cell(text), err);
+    }
+}
+
+/* It can be too long to be exact, but nothing else about it is in doubt. */
+static void count_number(Census *census, Text spelling, double value)
+{
+    Traits traits = value == trunc(value) ? 0 : NOT_CODE;
+    if (fabs(value) >= 0x1p53)
+        numeral_read(spelling, MARK_POINT, &value, &traits);
+    census->numbers++;
+    census->traits |= (traits & (NOT_CODE | INEXACT)) | (value != 0 ? BARE : 0);
+}
+
+bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error *err)
+{
+    const Rule *rule = slot->rule;
+    if (rule->take == TAKE_GUESS)
+        count_number(slot->census, spelling, value);
+    else if (rule->take != TAKE_NUMBERS)
+        return slot_put(slot, row, spelling, err);
+    ((double *)slot->cells)[row] = unless_missing(&rule->notation, value);
+    return !(rule->refused & BARE) || value == 0 || refuse_traits(rule, spelling, BARE, err);
+}

@@ -1,0 +1,69 @@
+/* The one path from a cell to its column, whatever form the table came in. */
+#pragma once
+
+#include "notation.h"
+
+typedef enum {
+    TAKE_NOTHING,
+    TAKE_GUESS,    /* whatever reads as a number or a date, with a census of the cells */
+    TAKE_NUMBERS,  /* or fail */
+    TAKE_DATES,    /* or fail */
+    TAKE_LEVELS,   /* categories and text */
+    TAKE_VERBATIM, /* the same, with accents and spaces left as they were typed */
+} Take;
+
+/* How a column's cells are read. */
+typedef struct {
+    const char *name;
+    Take take;
+    Notation notation;
+    Traits refused; /* a cell with one of these is an error */
+    bool unused;    /* by the request, so nothing in it is an error */
+} Rule;
+
+typedef struct {
+    size_t numbers, dates, markers, words;
+    size_t infinities; /* among the words */
+    Traits traits;
+} Census;
+
+/* Where a column's cells go. */
+typedef struct {
+    const Rule *rule;
+    void *cells; /* doubles, or codes into `levels` */
+    Dictionary *levels;
+    Census *census; /* for TAKE_GUESS */
+    Traits traits;  /* of what TAKE_NUMBERS and TAKE_DATES have read */
+} Slot;
+
+static inline bool takes_codes(Take take)
+{
+    return take == TAKE_LEVELS || take == TAKE_VERBATIM;
+}
+
+static inline size_t cell_size(Take take)
+{
+    return takes_codes(take) ? sizeof(uint32_t) : sizeof(double);
+}
+
+/* The rule for a column whose type and notation are known. It refuses what has two readings. */
+Rule rule_for(const char *name, ColumnType type, Notation notation);
+
+/* An error names the column; the caller adds the place, with blame_line. */
+bool slot_put(Slot *slot, size_t row, Text text, Error *err);
+
+/* For a cell that came as a number, to which no notation applies. */
+bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error *err);
+
+/* The code of a trimmed category or item, with its accents composed or just as it is. */
+bool level_add(Dictionary *levels, Text text, const char *column, uint32_t *code, Error *err);
+bool level_add_verbatim(Dictionary *levels, Text text, const char *column, uint32_t *code,
+                        Error *err);
+
+/* Counts a trimmed spelling that `cells` cells share. Returns its value, or NaN. */
+double census_count(Census *census, Text text, const Notation *notation, size_t cells);
+void census_add(Census *census, const Census *more);
+
+/* Says where the input caused an error. Returns false. */
+bool blame_line(Error *err, size_t line);
+bool refuse_long_cell(Error *err);

@@ -1,0 +1,76 @@
+/* Fits a table in memory to a schema. Columns that already fit are shared; the cells of the
+ * others go the way that a request's cells do. */
+#include "fitd/base/number.h"
+#include "schema_private.h"
+
+static bool fits(const Column *column, ColumnType type, const Rule *rule)
+{
+    if (column->type == COLUMN_BASKET)
+        return true;
+    if (rule->notation.missing)
+        return false;
+    if (holds_numbers(type))
+        return column->type == type;
+    return !holds_numbers(column->type) &&
+           (!rule->notation.truth || rule->notation.truth == column->notation->truth);
+}
+
+static bool copy_cell(const Column *column, size_t row, Slot *slot, Error *err)
+{
+    if (cell_is_missing(column, row))
+        return slot_put(slot, row, text_of(""), err);
+    if (!holds_numbers(column->type))
+        return slot_put(slot, row, dictionary_text(column->levels, column->codes[row]), err);
+    double value = column->numbers[row];
+    if (column->type == COLUMN_DATE) {
+        char date[DATE_TEXT_SIZE];
+        return slot_put(slot, row, (Text){date, date_format(value, date)}, err);
+    }
+    char number[NUMBER_TEXT_SIZE];
+    return slot_put_number(slot, row, (Text){number, number_format(value, number)}, value, err);
+}
+
+static bool conform_column(const Column *from, const Rule *rule, Draft *draft, Column *to,
+                           Error *err)
+{
+    size_t rows = draft->table.rows;
+    if (fits(from, to->type, rule)) {
+        to->numbers = from->numbers;
+        to->codes = from->codes;
+        to->levels = from->levels;
+        to->starts = from->starts;
+        return true;
+    }
+    Slot slot = {.rule = rule};
+    TRY(draft_furnish(draft, &slot, 1, rows, err));
+    for (size_t r = 0; r < rows; r++)
+        TRY(copy_cell(from, r, &slot, err));
+    column_adopt(to, &slot);
+    return true;
+}
+
+bool table_conform(const Table *table, const Schema *schema, Names keep, Table **out, Error *err)
+{
+    bool baskets = table->width == 1 && table->columns[0].type == COLUMN_BASKET;
+    TRY(schema_check_form(schema, baskets, err));
+    g_auto(Arena) arena = {0};
+    g_autoptr(Draft) draft = NULL;
+    Names names;
+    NameIndex index;
+    TRY(table_names(table, &arena, &names, err));
+    TRY(name_index_init(&index, names, &arena, err));
+    TRY(schema_draft(schema, baskets ? (Names){0} : keep, &draft, err));
+    draft_borrow(draft, table);
+    draft->table.rows = table->rows;
+    for (size_t c = 0; c < draft->table.width; c++) {
+        Column *column = &draft->columns[c];
+        uint32_t source = name_index_find(&index, text_of(column->name));
+        if (source == NO_CODE)
+            return refuse_absent(column->name, names, "", err);
+        Rule kept = {.name = column->name, .take = TAKE_VERBATIM};
+        const Rule *rule = c < schema->names.count ? &schema->rules[c] : &kept;
+        TRY(conform_column(&table->columns[source], rule, draft, column, err));
+    }
+    *out = draft_finish(&draft);
+    return true;
+}

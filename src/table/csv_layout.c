@@ -1,0 +1,180 @@
+/* Finds a CSV's delimiter, header and rows, from its first records. */
+#include "grid.h"
+
+enum { SAMPLE_RECORDS = 40, SAMPLE_BYTES = 1 << 18, LEAST_SAMPLE = 3 };
+
+typedef struct {
+    const char *start;
+    size_t width;
+    size_t filled; /* cells that are not empty */
+    size_t words;  /* those that are not numbers, dates or gaps */
+} Shape;
+
+typedef struct {
+    Shape shapes[SAMPLE_RECORDS];
+    size_t count;
+    size_t usual_width, agreeing;
+} Sample;
+
+static Shape shape_of(const Splitter *record, bool count_words)
+{
+    Shape shape = {.start = record->start, .width = record->width};
+    Census census = {0};
+    for (size_t i = 0; i < record->width; i++) {
+        Text cell = trim_cell(splitter_cell(record, i));
+        shape.filled += cell.length > 0;
+        if (count_words)
+            census_count(&census, cell, &(Notation){0}, 1);
+    }
+    shape.words = census.words;
+    return shape;
+}
+
+/* A record that cannot be split ends the sample; reading the rows will report it. */
+static void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *sample)
+{
+    g_auto(Splitter) splitter = splitter_over(lines, dialect);
+    Error ignored;
+    sample->count = sample->usual_width = sample->agreeing = 0;
+    while (sample->count < SAMPLE_RECORDS &&
+           (sample->count < LEAST_SAMPLE || splitter.at - lines.bytes < SAMPLE_BYTES) &&
+           splitter_next_filled(&splitter, &ignored) && splitter.width > 0)
+        sample->shapes[sample->count++] = shape_of(&splitter, count_words);
+
+    for (size_t i = 0; i < sample->count; i++) {
+        size_t width = sample->shapes[i].width, agreeing = 0;
+        for (size_t j = 0; j < sample->count; j++)
+            agreeing += sample->shapes[j].width == width;
+        if (width > 1 && agreeing > sample->agreeing) {
+            sample->usual_width = width;
+            sample->agreeing = agreeing;
+        }
+    }
+}
+
+/* The delimiter that splits most records into equally many cells. One that splits the first record
+ * into as many is preferred, and commas lose ties, since they also come in numbers and prose. */
+static char find_delimiter(Text lines, bool quotes)
+{
+    char best = ',';
+    size_t best_score = 0;
+    for (const char *candidate = "\t;,|"; *candidate; candidate++) {
+        if (!memchr(lines.bytes, *candidate, MIN(lines.length, SAMPLE_BYTES)))
+            continue;
+        if (*candidate == ',' && best_score == 0 && !memchr(lines.bytes, '|', line_length(lines)))
+            break;
+        Sample sample;
+        sample_lines(lines, (Dialect){*candidate, quotes}, false, &sample);
+        if (sample.agreeing == 0)
+            continue;
+        size_t first = sample.shapes[0].width;
+        if (first == 1 && (*candidate == '|' || sample.agreeing * 2 <= sample.count))
+            continue;
+        size_t score = sample.agreeing + (first == sample.usual_width ? SAMPLE_RECORDS / 2 : 0);
+        if (score > best_score) {
+            best = *candidate;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static bool find_dialect(Grid *grid, Error *err)
+{
+    const ReadOptions *options = grid->body->options;
+    char delimiter, declared = take_sep_line(&grid->lines);
+    TRY(options_delimiter(options, &delimiter, err));
+    if (!delimiter)
+        delimiter = declared;
+    if (!delimiter)
+        delimiter = grid->body->is_tabbed ? '\t' : find_delimiter(grid->lines, options->quotes);
+    grid->dialect = (Dialect){delimiter, options->quotes};
+    return true;
+}
+
+static bool keep_header(Grid *grid, const Splitter *record, Error *err)
+{
+    Arena *arena = &grid->body->arena;
+    const char **names;
+    TRY(ARENA_NEW(arena, names, record->width, err));
+    for (size_t c = 0; c < record->width; c++) {
+        names[c] = arena_text(arena, splitter_cell(record, c), err);
+        TRY(names[c]);
+    }
+    grid->header = (Names){names, record->width};
+    return true;
+}
+
+static bool next_filled(const Grid *grid, Splitter *splitter, Error *err)
+{
+    return splitter_next_filled(splitter, err) ||
+           blame_line(err, body_line(grid->body, splitter->start));
+}
+
+bool csv_open(Grid *grid, Error *err)
+{
+    const Body *body = grid->body;
+    bool has_header = body->options->header != 0;
+    if (has_header && line_length(body->text) == body->text.length &&
+        !strchr("\r\n", body->text.bytes[body->text.length - 1]))
+        return fail_at(err, ERR_INVALID, 1, NULL,
+                       "the body is one line, so it has a header and no rows; curl -d removes line "
+                       "ends, so use --data-binary, or add header=false if the line is a row");
+    grid->form = GRID_CSV;
+    grid->lines = wanted_lines(body);
+    TRY(find_dialect(grid, err));
+
+    g_auto(Splitter) splitter = splitter_over(grid->lines, grid->dialect);
+    TRY(next_filled(grid, &splitter, err));
+    if (splitter.width == 0)
+        return fail(err, ERR_INVALID, NULL,
+                    "no line holds a cell; check the file, and skip_rows and skip_footer");
+    grid->width = splitter.width;
+    grid->least_width = splitter_filled_width(&splitter);
+    grid->row_lines = grid->lines = (Text){splitter.start, (size_t)(splitter.end - splitter.start)};
+    if (has_header) {
+        TRY(keep_header(grid, &splitter, err));
+        for (int64_t i = 0; i < body->options->skip_after_header && !splitter_done(&splitter); i++)
+            TRY(next_filled(grid, &splitter, err));
+        grid->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};
+    }
+    grid->most_rows = csv_most_rows(grid, grid->row_lines);
+    return true;
+}
+
+/* Whether a record fuller than all above it is the real header. */
+static bool is_header(const Sample *sample, size_t index)
+{
+    const Shape *first = sample->shapes, *shape = first + index, *next = shape + 1;
+    if (shape->width != sample->usual_width || shape->filled + 1 < shape->width ||
+        shape->words == 0)
+        return false;
+    bool all_words = shape->words == shape->filled;
+    if (first->filled == 1 && (first->width == 1 || shape->filled > 2))
+        return true;
+    return all_words && next->words < next->filled;
+}
+
+bool csv_check_title(const Grid *grid, Error *err)
+{
+    const ReadOptions *options = grid->body->options;
+    if (options->skip_rows != PARAM_UNSET || options->header == 0)
+        return true;
+    Sample sample;
+    sample_lines(grid->lines, grid->dialect, true, &sample);
+    size_t fullest = 0;
+    for (size_t i = 0; i + 1 < sample.count; i++) {
+        const Shape *shape = &sample.shapes[i];
+        if (i > 0 && shape->filled > fullest && is_header(&sample, i)) {
+            size_t line = body_line(grid->body, shape->start);
+            return fail_at(
+                err, ERR_AMBIGUOUS, line, NULL,
+                "line %zu has %zu cells and looks like the header, under a title of %zu; "
+                "add skip_rows=%zu to pass over the title, or skip_rows=0 if the first "
+                "line is the header",
+                line, shape->filled, sample.shapes[0].filled, line - 1);
+        }
+        fullest = MAX(fullest, shape->filled);
+    }
+    return true;
+}

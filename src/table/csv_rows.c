@@ -1,0 +1,211 @@
+/* One pass over a CSV's rows. A long text is cut into parts at line ends. Each part writes its
+ * rows where the line counts before it say, and numbers levels on its own; the parts are then
+ * closed up in order, so the result is that of one thread. A cut that falls inside quotes shows as
+ * a part that ends inside them, and the pass is then made in one piece. */
+#include "fitd/base/pool.h"
+#include "fitd/table/limits.h"
+#include "grid.h"
+
+enum { LEAST_PART_BYTES = 1 << 19, MOST_PARTS = 32, TITLE_LINES = 20 };
+
+typedef struct {
+    Text lines;
+    size_t first_row;
+    Sheet sheet;
+    bool torn;
+} Part;
+
+typedef struct {
+    const Grid *grid;
+    Sheet *sheet;
+    Part parts[MOST_PARTS];
+    size_t count;
+    Arena arena;
+} Pass;
+
+/* The sum over parts is no more than the figure for the whole. */
+size_t csv_most_rows(const Grid *grid, Text lines)
+{
+    const char *end = lines.bytes + lines.length;
+    size_t last = end == grid->row_lines.bytes + grid->row_lines.length;
+    return MIN(count_line_ends(lines) + last, (lines.length + last) / grid->least_width);
+}
+
+static bool refuse_ragged(const Grid *grid, const Splitter *record, Error *err)
+{
+    size_t line = body_line(grid->body, record->start);
+    g_autofree char *advice = NULL;
+    if (record->width < grid->width && splitter_done(record))
+        advice = g_strdup("fill it out, or add skip_footer=1 if it is a footer");
+    else if (record->width < grid->width)
+        advice = g_strdup("give each line a cell for every column, empty if need be, or pass over "
+                          "a footer with skip_footer");
+    else if (line <= TITLE_LINES)
+        advice = g_strdup_printf("quote any cell that holds the delimiter, or name another with "
+                                 "delimiter=; or if this line is the header, add skip_rows=%zu",
+                                 line - 1);
+    else
+        advice = g_strdup("quote any cell that holds the delimiter");
+    return fail_at(err, ERR_MALFORMED, line, NULL, "line %zu has %zu cell%s, but %s has %zu; %s",
+                   line, record->width, record->width == 1 ? "" : "s",
+                   grid->header.count > 0 ? "the header" : "the first row", grid->width, advice);
+}
+
+static bool put_record(const Grid *grid, const Splitter *record, Sheet *sheet, size_t row,
+                       Error *err)
+{
+    for (size_t c = 0; c < grid->width; c++) {
+        if (sheet->routes[c] == NO_CODE)
+            continue;
+        Text cell = c < record->width ? splitter_cell(record, c) : text_of("");
+        TRY(slot_put(&sheet->slots[sheet->routes[c]], row, cell, err));
+    }
+    return true;
+}
+
+static bool read_record(const Grid *grid, Splitter *record, Part *part, Error *err)
+{
+    Sheet *sheet = &part->sheet;
+    TRY(splitter_next(record, err));
+    size_t filled = splitter_filled_width(record);
+    if (grid->width == 1) {
+        sheet->blank_rows += record->width == 0; /* a lone column's way to leave a cell empty */
+    } else if (filled == 0) {
+        sheet->blank_rows += record->width > 1;
+        return true;
+    }
+    if (filled > grid->width || MAX(record->width, 1) < grid->least_width)
+        return refuse_ragged(grid, record, err);
+    return put_record(grid, record, sheet, part->first_row + sheet->rows++, err);
+}
+
+static bool read_part(const Grid *grid, Part *part, Error *err)
+{
+    g_auto(Splitter) record = splitter_over(part->lines, grid->dialect);
+    size_t limit = part->sheet.sample > 0 ? part->sheet.sample : SIZE_MAX;
+    while (!splitter_done(&record) && part->sheet.rows < limit) {
+        if (!read_record(grid, &record, part, err)) {
+            part->torn = record.torn;
+            return blame_line(err, body_line(grid->body, record.start));
+        }
+    }
+    return true;
+}
+
+static bool read_whole(const Grid *grid, Sheet *sheet, Error *err)
+{
+    Part whole = {.lines = grid->row_lines, .sheet = *sheet};
+    TRY(read_part(grid, &whole, err));
+    *sheet = whole.sheet;
+    return true;
+}
+
+/* The part gets slots of its own, over the same cells. */
+static bool add_part(Pass *pass, Text lines, size_t first_row, Error *err)
+{
+    Part *part = &pass->parts[pass->count++];
+    *part = (Part){.lines = lines, .first_row = first_row, .sheet = *pass->sheet};
+    Census *censuses;
+    TRY(ARENA_NEW(&pass->arena, part->sheet.slots, part->sheet.count, err));
+    TRY(ARENA_NEW(&pass->arena, censuses, part->sheet.count, err));
+    for (size_t s = 0; s < part->sheet.count; s++) {
+        Slot *slot = &part->sheet.slots[s];
+        *slot = pass->sheet->slots[s];
+        slot->census = &censuses[s];
+        if (takes_codes(slot->rule->take)) {
+            slot->levels = dictionary_new(&pass->arena, err);
+            TRY(slot->levels);
+        }
+    }
+    return true;
+}
+
+static bool cut_parts(Pass *pass, Error *err)
+{
+    Text rest = pass->grid->row_lines;
+    size_t step = MAX(chunks_of(rest.length, MOST_PARTS), LEAST_PART_BYTES), first_row = 0;
+    while (rest.length > 0) {
+        const char *cut =
+            rest.length > step ? memchr(rest.bytes + step, '\n', rest.length - step) : NULL;
+        Text lines = {rest.bytes, cut ? (size_t)(cut + 1 - rest.bytes) : rest.length};
+        TRY(add_part(pass, lines, first_row, err));
+        first_row += csv_most_rows(pass->grid, lines);
+        rest = (Text){rest.bytes + lines.length, rest.length - lines.length};
+    }
+    return true;
+}
+
+static bool run_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    Pass *pass = context;
+    Part part = pass->parts[index]; /* away from its neighbours' cache lines */
+    bool read = read_part(pass->grid, &part, err);
+    pass->parts[index] = part;
+    return read;
+}
+
+static bool recode(Slot *whole, Dictionary *own, uint32_t *codes, size_t rows, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *shared;
+    TRY(ARENA_NEW(&arena, shared, own->count, err));
+    for (uint32_t code = 0; code < own->count; code++)
+        TRY(level_add_verbatim(whole->levels, dictionary_text(own, code), whole->rule->name,
+                               &shared[code], err));
+    for (size_t r = 0; r < rows; r++)
+        codes[r] = codes[r] == NO_CODE ? NO_CODE : shared[codes[r]];
+    dictionary_clear(own);
+    return true;
+}
+
+static bool join_slot(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Pass *pass = context;
+    Slot *whole = &pass->sheet->slots[index];
+    Take take = whole->rule->take;
+    char *cells = whole->cells, *to = cells;
+    for (size_t p = 0; p < pass->count && take != TAKE_NOTHING; p++) {
+        const Part *part = &pass->parts[p];
+        const Slot *slot = &part->sheet.slots[index];
+        const char *from = cells + part->first_row * cell_size(take);
+        size_t bytes = part->sheet.rows * cell_size(take);
+        if (to != from)
+            memmove(to, from, bytes);
+        if (takes_codes(take))
+            TRY(recode(whole, slot->levels, (uint32_t *)to, part->sheet.rows, err));
+        if (take == TAKE_GUESS)
+            census_add(whole->census, slot->census);
+        whole->traits |= slot->traits;
+        to += bytes;
+    }
+    return true;
+}
+
+static bool read_in_parts(Pass *pass, Error *err)
+{
+    TRY(cut_parts(pass, err));
+    if (!parallel_for(pass->count, run_part, pass, err)) {
+        bool torn = false;
+        for (size_t p = 0; p + 1 < pass->count; p++)
+            torn |= pass->parts[p].torn;
+        arena_clear(&pass->arena);
+        return torn && read_whole(pass->grid, pass->sheet, err);
+    }
+    for (size_t p = 0; p < pass->count; p++) {
+        pass->sheet->rows += pass->parts[p].sheet.rows;
+        pass->sheet->blank_rows += pass->parts[p].sheet.blank_rows;
+    }
+    return parallel_for(pass->sheet->count, join_slot, pass, err);
+}
+
+bool csv_fill(const Grid *grid, Sheet *sheet, Error *err)
+{
+    if (grid->most_rows > TABLE_MAX_ROWS)
+        return refuse_many_rows(err);
+    if (sheet->sample > 0 || grid->row_lines.length <= LEAST_PART_BYTES)
+        return read_whole(grid, sheet, err);
+    Pass pass = {.grid = grid, .sheet = sheet};
+    bool read = read_in_parts(&pass, err);
+    arena_clear(&pass.arena);
+    return read;
+}

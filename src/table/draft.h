@@ -1,0 +1,57 @@
+/* A table while it is being made, and the memory behind it afterwards. */
+#pragma once
+
+#include "cell.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+typedef struct {
+    Table table;
+    Column *columns; /* the table's, writable */
+    atomic_size_t references;
+    Table *lender; /* a table whose names, levels or cells this one shares, or NULL */
+    Arena arena;   /* holds all the rest, this struct included */
+} Draft;
+
+/* With zeroed columns and no rows. */
+bool draft_new(size_t width, const Table *lender, Draft **out, Error *err);
+void draft_free(Draft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+
+/* Has the draft share memory with one more table. */
+void draft_borrow(Draft *draft, const Table *table);
+
+/* Gives each slot room for `rows` cells, and levels if its rule takes them. */
+bool draft_furnish(Draft *draft, Slot *slots, size_t count, size_t rows, Error *err);
+
+/* Points a column at the cells in a slot. */
+void column_adopt(Column *column, const Slot *slot);
+
+static inline Table *draft_finish(Draft **draft)
+{
+    return &g_steal_pointer(draft)->table;
+}
+
+static inline bool holds_numbers(ColumnType type)
+{
+    return type == COLUMN_NUMBER || type == COLUMN_DATE;
+}
+
+static inline bool cell_is_missing(const Column *column, size_t row)
+{
+    return holds_numbers(column->type) ? isnan(column->numbers[row])
+                                       : column->codes[row] == NO_CODE;
+}
+
+/* How many codes a column of categories, text or baskets holds. */
+static inline size_t column_code_count(const Column *column, size_t rows)
+{
+    return column->type == COLUMN_BASKET ? column->starts[rows] : rows;
+}
+
+/* How often each level occurs. */
+bool count_levels(const uint32_t *codes, size_t count, const Dictionary *levels, Arena *arena,
+                  uint32_t **out, Error *err);
+
+bool table_names(const Table *table, Arena *arena, Names *out, Error *err);

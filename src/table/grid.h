@@ -1,0 +1,76 @@
+/* Rows of cells in a body of any form. Opening a grid finds where its header and rows lie; each
+ * call of grid_fill then makes one pass over the rows, and deals their cells to slots. */
+#pragma once
+
+#include "cell.h"
+#include "fitd/base/json.h"
+#include "name_index.h"
+#include "splitter.h"
+
+typedef enum { GRID_CSV, GRID_JSON_ARRAYS, GRID_JSON_OBJECTS, GRID_BASKETS } GridForm;
+
+typedef struct {
+    Body *body;
+    GridForm form;
+    size_t width;       /* of objects, known only after json_survey */
+    size_t least_width; /* a CSV may leave out empty cells with no name above them */
+    Names header;       /* as typed; empty if the columns have no names */
+    size_t most_rows;
+
+    Dialect dialect;
+    Text lines;     /* of a CSV, from its header */
+    Text row_lines; /* from its first row */
+
+    bool listed;        /* JSON rows are in an array, and not one after another */
+    const char *member; /* that array's key in the outer object, or NULL */
+} Grid;
+
+typedef struct {
+    Slot *slots;
+    size_t count;
+    const uint32_t *routes; /* the slot of each position in a row, or NO_CODE */
+    const NameIndex *index; /* the slot of each key in an object */
+    bool keys_required;     /* an object that lacks a slot's key is an error */
+    size_t sample;          /* if not 0, no more rows than this are read */
+
+    size_t rows;       /* those read */
+    size_t blank_rows; /* of a CSV: rows of bare separators, or a lone column's blank lines */
+} Sheet;
+
+bool grid_open(Body *body, Grid *out, Error *err);
+
+/* How many cells each of `slots` slots needs room for. */
+size_t grid_capacity(const Grid *grid, size_t slots);
+
+bool grid_fill(const Grid *grid, Sheet *sheet, Error *err);
+
+/* The header made fit for use: trimmed, with x0, x1... where it has no name. */
+bool grid_names(const Grid *grid, Arena *arena, Names *out, Error *err);
+
+bool refuse_duplicate(Text name, Error *err);
+bool refuse_many_rows(Error *err);
+
+bool csv_open(Grid *grid, Error *err);
+bool csv_fill(const Grid *grid, Sheet *sheet, Error *err);
+
+/* No fewer than the rows in these whole lines. */
+size_t csv_most_rows(const Grid *grid, Text lines);
+
+/* Fails if the real header seems to lie below a title. */
+bool csv_check_title(const Grid *grid, Error *err);
+
+/* Questions a first line that may be data, and a last row that may not be. */
+bool csv_check_ends(const Grid *grid, const Table *table, Warnings *warnings, Error *err);
+
+bool json_open(Grid *grid, Error *err);
+bool json_fill(const Grid *grid, Sheet *sheet, Error *err);
+
+/* Makes the keys of all the objects into a header. */
+bool json_survey(Grid *grid, Error *err);
+
+/* Steps through a JSON grid's rows. Each row is opened, and the caller reads the rest of it.
+ * The end of the document is checked when `more` turns false. */
+bool json_rows_begin(const Grid *grid, JsonScanner *scanner, Error *err);
+bool json_rows_next(const Grid *grid, JsonScanner *scanner, bool *more, Error *err);
+
+bool baskets_read(const Grid *grid, Table **out, Error *err);

@@ -1,0 +1,120 @@
+#include "notation.h"
+
+#include "fitd/base/number.h"
+#include "fitd/table/limits.h"
+
+#include <math.h>
+
+static const char *const truths[TRUTHS][2] = {
+    [TRUTH_LOWER] = {"false", "true"},
+    [TRUTH_TITLE] = {"False", "True"},
+    [TRUTH_UPPER] = {"FALSE", "TRUE"},
+};
+
+static bool is_among(Text text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strlen(words[i]) == text.length &&
+            g_ascii_strncasecmp(text.bytes, words[i], text.length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool missing_new(Names words, Arena *arena, const Missing **out, Error *err)
+{
+    if (words.count == 0) {
+        *out = NULL;
+        return true;
+    }
+    if (words.count > TABLE_MAX_MISSING_WORDS)
+        return fail(err, ERR_TOO_LARGE, "missing", "missing lists %zu words; the limit is %d",
+                    words.count, TABLE_MAX_MISSING_WORDS);
+    Missing *missing;
+    const char **copies;
+    double *numbers;
+    TRY(ARENA_NEW(arena, missing, 1, err));
+    TRY(ARENA_NEW(arena, copies, words.count, err));
+    TRY(ARENA_NEW(arena, numbers, words.count, err));
+    for (size_t i = 0; i < words.count; i++) {
+        Text word = trim_cell(text_of(words.items[i]));
+        copies[i] = arena_text(arena, word, err);
+        TRY(copies[i]);
+        if (!number_parse(word.bytes, word.length, &numbers[i]))
+            numbers[i] = NAN;
+    }
+    *missing = (Missing){{copies, words.count}, numbers};
+    *out = missing;
+    return true;
+}
+
+bool missing_has_word(const Missing *missing, Text text)
+{
+    for (size_t i = 0; i < missing->words.count; i++) {
+        if (text_equal(text, text_of(missing->words.items[i])))
+            return true;
+    }
+    return false;
+}
+
+bool missing_has_number(const Missing *missing, double value)
+{
+    for (size_t i = 0; i < missing->words.count; i++) {
+        if (missing->numbers[i] == value)
+            return true;
+    }
+    return false;
+}
+
+bool is_gap_marker(Text text)
+{
+    static const char *const markers[] = {
+        "NA",      "N/A",     "NaN",   "-NaN",   "NaT",   "null",   "?",       "<NA>",   "\\N",
+        "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#N/A",
+    };
+    /* Only as Python prints it: "none" can as well mean zero. */
+    return is_among(text, markers, G_N_ELEMENTS(markers)) || text_equal(text, text_of("None"));
+}
+
+bool is_infinity(Text text)
+{
+    static const char *const words[] = {"inf", "infinity", "∞"};
+    if (!take_prefix(&text, "-"))
+        take_prefix(&text, "+");
+    return is_among(text, words, G_N_ELEMENTS(words));
+}
+
+bool is_total_label(Text text)
+{
+    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum",
+                                         "summe", "gesamt", "totale",      "totaal",   "Итого",
+                                         "合计",  "总计",   "合計",        "합계"};
+    take_suffix(&text, ":");
+    return is_among(text, labels, G_N_ELEMENTS(labels));
+}
+
+TruthCase truth_case(Text text)
+{
+    if (text.length < 4 || text.length > 5 || !is_among(text, truths[TRUTH_LOWER], 2))
+        return TRUTH_AS_TYPED;
+    if (g_ascii_islower(text.bytes[0]))
+        return TRUTH_LOWER;
+    return g_ascii_islower(text.bytes[1]) ? TRUTH_TITLE : TRUTH_UPPER;
+}
+
+Text truth_respell(Text text, TruthCase wanted)
+{
+    if (wanted == TRUTH_AS_TYPED || truth_case(text) == TRUTH_AS_TYPED)
+        return text;
+    return text_of(truths[wanted][g_ascii_tolower(text.bytes[0]) == 't']);
+}
+
+Text trim_wide(Text text)
+{
+    for (;;) {
+        text = text_trim(text);
+        if (!take_prefix(&text, "\u00A0") && !take_suffix(&text, "\u00A0") &&
+            !take_prefix(&text, "\u3000") && !take_suffix(&text, "\u3000"))
+            return text;
+    }
+}

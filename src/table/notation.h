@@ -1,0 +1,113 @@
+/* The ways in which people spell numbers, dates, truth values and gaps. */
+#pragma once
+
+#include "fitd/table/table.h"
+
+/* What a spelling reveals. A column's notation is decided from the union of its cells' traits. */
+typedef uint32_t Traits;
+enum {
+    SAYS_POINT = 1 << 0,  /* 1.5 or 1,234,567: the decimal mark is a point */
+    SAYS_COMMA = 1 << 1,  /* 1,5 or 1.234.567 */
+    MAYBE_POINT = 1 << 2, /* 1.234: a fraction, or thousands */
+    MAYBE_COMMA = 1 << 3, /* 1,234 */
+    GROUPED = 1 << 4,     /* has a thousands separator for certain */
+    PADDED = 1 << 5,      /* 007 */
+    INEXACT = 1 << 6,     /* a whole number that a double would round */
+    NOT_CODE = 1 << 7,    /* more than digits, so it is no identifier */
+    BARE = 1 << 8,        /* not zero, and has no sign of a unit */
+
+    SAYS_DMY = 1 << 9,
+    SAYS_MDY = 1 << 10,
+    MAYBE_DMY = 1 << 11, /* 01/02/2024 */
+    DOTTED = 1 << 12,    /* 01.02.2024, which by custom has the day first */
+    SHORT_YEAR = 1 << 13,
+
+    PERCENT = 1 << 16,
+    FIRST_CURRENCY = 1 << 17, /* each currency has a bit */
+    CURRENCIES = 0xFF * FIRST_CURRENCY,
+};
+
+/* The values of these enums are stored. */
+typedef enum { MARK_UNKNOWN, MARK_POINT, MARK_COMMA, MARKS } DecimalMark;
+typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDERS } DateOrder;
+typedef enum { TRUTH_AS_TYPED, TRUTH_LOWER, TRUTH_TITLE, TRUTH_UPPER, TRUTHS } TruthCase;
+
+/* The user's own words for a missing value. */
+typedef struct {
+    Names words;
+    const double *numbers; /* each word's value or NaN, so that -200 also matches -200.0 */
+} Missing;
+
+struct Notation {
+    uint8_t decimal; /* DecimalMark */
+    uint8_t order;   /* DateOrder */
+    uint8_t truth;   /* TruthCase: how the column spells true and false */
+    bool grouped;    /* the mark that is not the decimal one separates thousands */
+    bool percent;
+    const Missing *missing; /* NULL if there are none; one list serves a whole table */
+};
+
+/* Reads a number as spreadsheets show them: -1.5e3, 1 234,5, $1,200, (45), 45-, 12%.
+ * `decimal` settles 1.234 and 1,234; if it is unknown, they are read as fractions. */
+bool numeral_read(Text text, DecimalMark decimal, double *value, Traits *traits);
+
+/* Reads a date, with or without a time, as seconds since 1970 UTC.
+ * `order` settles 01/02/2024; if it is unknown, the day is taken to come first. */
+bool date_read(Text text, DateOrder order, double *seconds, Traits *traits);
+
+/* ISO 8601, as 2024-01-31T09:30:00Z, or at midnight 2024-01-31. Years run from 1 to 9999. */
+enum { DATE_TEXT_SIZE = 40 };
+bool date_in_range(double seconds);
+size_t date_format(double seconds, char text[DATE_TEXT_SIZE]);
+
+/* A copy in the arena; NULL for no words. */
+bool missing_new(Names words, Arena *arena, const Missing **out, Error *err);
+bool missing_has_word(const Missing *missing, Text text);
+bool missing_has_number(const Missing *missing, double value);
+
+/* NA, #DIV/0! and the like, which are gaps among numbers and dates but values elsewhere. */
+bool is_gap_marker(Text text);
+bool is_infinity(Text text);
+
+/* "Total", "Sum" and the like. */
+bool is_total_label(Text text);
+
+/* The case in which the text spells true or false; TRUTH_AS_TYPED if it does not. */
+TruthCase truth_case(Text text);
+
+/* The text, or if it is true or false, that word in the given case. */
+Text truth_respell(Text text, TruthCase wanted);
+
+/* Drops white space, no-break spaces included, from both ends. */
+Text trim_wide(Text text);
+
+static inline Text trim_cell(Text text)
+{
+    bool tight = text.length > 0 && g_ascii_isgraph(text.bytes[0]) &&
+                 g_ascii_isgraph(text.bytes[text.length - 1]);
+    return tight ? text : trim_wide(text);
+}
+
+/* Each drops the word from one end of the text, if it is there. */
+static inline bool take_prefix(Text *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->length < length || memcmp(text->bytes, word, length) != 0)
+        return false;
+    *text = (Text){text->bytes + length, text->length - length};
+    return true;
+}
+
+static inline bool take_suffix(Text *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->length < length || memcmp(text->bytes + text->length - length, word, length) != 0)
+        return false;
+    text->length -= length;
+    return true;
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}

@@ -1,0 +1,178 @@
+/* A table as JSON: what each column holds, and pages of rows. */
+#include "draft.h"
+#include "fitd/base/pool.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { DISTINCT_CAP = 10000, TOP_LEVELS = 10 };
+
+typedef struct {
+    size_t missing, distinct;
+    double min, max, mean, deviation;
+    struct {
+        uint32_t code, count;
+    } top[TOP_LEVELS];
+} Summary;
+
+typedef struct {
+    const Table *table;
+    Summary *summaries;
+} Survey;
+
+/* The corrected two-pass algorithm (Chan, Golub and LeVeque, 1983), on values scaled by a power of
+ * two so that no square overflows. The deviation is the sample's. */
+static void summarise_numbers(const double *numbers, size_t rows, Summary *out)
+{
+    double min = INFINITY, max = -INFINITY, centre = 0, share = 0.5 / (double)rows;
+    size_t present = 0;
+    for (size_t r = 0; r < rows; r++) {
+        double value = numbers[r];
+        if (isnan(value))
+            continue;
+        present++;
+        min = MIN(value, min);
+        max = MAX(value, max);
+        centre += value * share;
+    }
+    *out = (Summary){rows - present, 0, min, max, NAN, NAN, {{0}}};
+    if (present == 0)
+        return;
+    double n = (double)present, scale = ldexp(1, -ilogb(MAX(MAX(-min, max), DBL_MIN)));
+    centre = CLAMP(centre / (share * n), min, max) * scale;
+    double sum = 0, squares = 0;
+    for (size_t r = 0; r < rows; r++) {
+        double offset = numbers[r] * scale - centre;
+        if (isnan(offset))
+            continue;
+        sum += offset;
+        squares += offset * offset;
+    }
+    out->mean = (centre + sum / n) / scale;
+    if (present > 1)
+        out->deviation = sqrt(fmax(squares - sum * sum / n, 0) / (n - 1)) / scale;
+}
+
+static bool summarise_levels(const Column *column, size_t rows, Summary *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *counts;
+    out->missing = column_code_count(column, rows);
+    TRY(count_levels(column->codes, out->missing, column->levels, &arena, &counts, err));
+    for (uint32_t code = 0; code < column->levels->count; code++) {
+        out->missing -= counts[code];
+        out->distinct += counts[code] > 0;
+        for (size_t rank = TOP_LEVELS; rank-- > 0 && counts[code] > out->top[rank].count;) {
+            if (rank + 1 < TOP_LEVELS)
+                out->top[rank + 1] = out->top[rank];
+            out->top[rank].code = code;
+            out->top[rank].count = counts[code];
+        }
+    }
+    return true;
+}
+
+static bool summarise(void *context, size_t c, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Survey *survey = context;
+    const Column *column = &survey->table->columns[c];
+    Summary *summary = &survey->summaries[c];
+    size_t rows = survey->table->rows;
+    if (!holds_numbers(column->type))
+        return summarise_levels(column, rows, summary, err);
+    summarise_numbers(column->numbers, rows, summary);
+    return column_distinct(column, rows, DISTINCT_CAP, &summary->distinct, err);
+}
+
+static void write_date(Writer *out, const char *key, double seconds)
+{
+    char text[DATE_TEXT_SIZE];
+    if (isfinite(seconds))
+        write_text(out, key, (Text){text, date_format(seconds, text)});
+    else
+        write_null(out, key);
+}
+
+static void write_top(Writer *out, const Column *column, const Summary *summary)
+{
+    write_array(out, "top");
+    for (size_t rank = 0; rank < MIN(summary->distinct, TOP_LEVELS); rank++) {
+        write_object(out, NULL);
+        write_text(out, "value", dictionary_text(column->levels, summary->top[rank].code));
+        write_count(out, "count", summary->top[rank].count);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+static void write_summary(Writer *out, const Column *column, const Summary *summary)
+{
+    write_object(out, NULL);
+    write_string(out, "name", column->name);
+    write_string(out, "type", column_type_names[column->type]);
+    write_count(out, "missing", summary->missing);
+    write_count(out, "distinct", summary->distinct);
+    if (holds_numbers(column->type) && summary->distinct == DISTINCT_CAP)
+        write_bool(out, "distinct_capped", true);
+    if (column->type == COLUMN_NUMBER) {
+        write_number(out, "min", summary->min);
+        write_number(out, "max", summary->max);
+        write_number(out, "mean", summary->mean);
+        write_number(out, "std", summary->deviation);
+    } else if (column->type == COLUMN_DATE) {
+        write_date(out, "min", summary->min);
+        write_date(out, "max", summary->max);
+    } else if (column->type != COLUMN_TEXT) {
+        write_top(out, column, summary);
+    }
+    write_end(out);
+}
+
+bool table_write_profile(const Table *table, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Survey survey = {.table = table};
+    TRY(ARENA_NEW(&arena, survey.summaries, table->width, err));
+    TRY(parallel_for(table->width, summarise, &survey, err));
+    write_count(out, "rows", table->rows);
+    write_array(out, "columns");
+    for (size_t c = 0; c < table->width; c++)
+        write_summary(out, &table->columns[c], &survey.summaries[c]);
+    write_end(out);
+    return true;
+}
+
+static void write_cell(Writer *out, const Column *column, size_t row)
+{
+    if (column->type == COLUMN_NUMBER) {
+        write_number(out, NULL, column->numbers[row]);
+    } else if (column->type == COLUMN_DATE) {
+        write_date(out, NULL, column->numbers[row]);
+    } else if (column->type == COLUMN_BASKET) {
+        write_array(out, NULL);
+        for (uint64_t i = column->starts[row]; i < column->starts[row + 1]; i++)
+            write_text(out, NULL, dictionary_text(column->levels, column->codes[i]));
+        write_end(out);
+    } else if (column->codes[row] == NO_CODE) {
+        write_null(out, NULL);
+    } else {
+        write_text(out, NULL, dictionary_text(column->levels, column->codes[row]));
+    }
+}
+
+void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *out)
+{
+    write_array(out, "columns");
+    for (size_t c = 0; c < table->width; c++)
+        write_string(out, NULL, table->columns[c].name);
+    write_end(out);
+    write_array(out, "rows");
+    for (size_t r = offset; r < table->rows && r - offset < limit; r++) {
+        write_array(out, NULL);
+        for (size_t c = 0; c < table->width; c++)
+            write_cell(out, &table->columns[c], r);
+        write_end(out);
+    }
+    write_end(out);
+    write_count(out, "total", table->rows);
+}

@@ -1,0 +1,209 @@
+/* Reads a table whose types are known, in one pass. Columns to keep take a second, since a cell
+ * can be wanted both as a feature and as it was typed. */
+#include "grid.h"
+#include "schema_private.h"
+
+enum { FEW_SLOTS = 64 };
+
+/* Some columns of the result, and how to find and read each. */
+typedef struct {
+    Column *columns;
+    const Rule *rules;
+    const NameIndex *index;
+    bool positional; /* unnamed columns may stand for them, in order */
+} Wanted;
+
+/* Routes each name to the slot that it matches exactly, or else loosely to a slot with no exact
+ * match. `sources` receives the position that fills each slot. */
+static bool route_names(Names names, const NameIndex *index, uint32_t *routes, uint32_t *sources,
+                        Error *err)
+{
+    memset(sources, 0xFF, index->count * sizeof *sources);
+    for (size_t c = 0; c < names.count; c++) {
+        Text name = text_of(names.items[c]);
+        routes[c] = name_index_exact(index, name);
+        if (routes[c] == NO_CODE)
+            continue;
+        if (sources[routes[c]] != NO_CODE)
+            return refuse_duplicate(name, err);
+        sources[routes[c]] = (uint32_t)c;
+    }
+    for (size_t c = 0; c < names.count; c++) {
+        Text name = text_of(names.items[c]);
+        uint32_t slot = routes[c] == NO_CODE ? name_index_folded(index, name) : NO_CODE;
+        if (slot == NO_CODE)
+            continue;
+        if (sources[slot] == NO_CODE) {
+            routes[c] = slot;
+            sources[slot] = (uint32_t)c;
+        } else if (!text_equal(text_of(names.items[sources[slot]]), index->names[slot])) {
+            return refuse_duplicate(name, err);
+        }
+    }
+    return true;
+}
+
+static void route_in_order(size_t width, size_t count, uint32_t *routes)
+{
+    for (size_t c = 0; c < width; c++)
+        routes[c] = c < count ? (uint32_t)c : NO_CODE;
+}
+
+static bool refuse_unmatched(const Grid *grid, Wanted wanted, size_t slot, Names names, Error *err)
+{
+    size_t count = wanted.index->count;
+    if (grid->header.count > 0 || !wanted.positional) {
+        if (grid->form == GRID_CSV)
+            TRY(csv_check_title(grid, err));
+        return refuse_absent(wanted.rules[slot].name, names,
+                             grid->form == GRID_CSV && grid->header.count > 0
+                                 ? ", or add header=false if the first line is a row"
+                                 : "",
+                             err);
+    }
+    const char *absent = grid->width < count ? wanted.rules[grid->width].name : NULL;
+    return fail_at(err, ERR_INVALID, 0, absent,
+                   "a row has %zu unnamed values, but %zu are expected, from \"%.*s\" to \"%.*s\" "
+                   "in the order of the features; send just those, or name the columns",
+                   grid->width, count, TEXT_EXCERPT(wanted.index->names[0]),
+                   TEXT_EXCERPT(wanted.index->names[count - 1]));
+}
+
+/* Unnamed columns stand for the wanted ones in order. They also answer to x0, x1..., so that a
+ * file with no header can be sent just as it was for training. */
+static bool find_routes(const Grid *grid, Wanted wanted, const uint32_t **out, Error *err)
+{
+    Arena *arena = &grid->body->arena;
+    size_t count = wanted.index->count;
+    uint32_t *routes, *sources;
+    TRY(ARENA_NEW(arena, routes, grid->width + count, err));
+    sources = routes + grid->width;
+    *out = routes;
+    bool in_order = wanted.positional && grid->header.count == 0 && grid->least_width <= count &&
+                    count <= grid->width;
+    if (!in_order || grid->form == GRID_CSV) {
+        Names names;
+        TRY(grid_names(grid, arena, &names, err));
+        TRY(route_names(names, wanted.index, routes, sources, err));
+        size_t slot = 0;
+        while (slot < count && sources[slot] != NO_CODE)
+            slot++;
+        if (slot == count)
+            return true;
+        if (!in_order)
+            return refuse_unmatched(grid, wanted, slot, names, err);
+    }
+    route_in_order(grid->width, count, routes);
+    return true;
+}
+
+/* Rows that show a decimal mark other than the model's leave its reading of 1.234 in doubt. */
+static bool check_marks(const Sheet *sheet, Error *err)
+{
+    const Rule *doubtful = NULL;
+    bool foreign = false;
+    for (const Slot *slot = sheet->slots; slot < sheet->slots + sheet->count; slot++) {
+        if (!slot->traits)
+            continue;
+        bool comma = slot->rule->notation.decimal == MARK_COMMA;
+        foreign |= (slot->traits & (comma ? SAYS_POINT : SAYS_COMMA)) != 0;
+        if (!doubtful && slot->traits & (MAYBE_POINT | MAYBE_COMMA))
+            doubtful = slot->rule;
+    }
+    if (!foreign || !doubtful)
+        return true;
+    return fail_at(err, ERR_AMBIGUOUS, 0, doubtful->name,
+                   "these rows use another decimal mark than the training data, so a number such "
+                   "as 1.234 or 1,234 in column \"%.*s\" has two readings; name the mark with "
+                   "decimal=. or decimal=,",
+                   TEXT_EXCERPT(text_of(doubtful->name)));
+}
+
+static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings *warnings,
+                        Error *err)
+{
+    Slot few[FEW_SLOTS];
+    size_t count = wanted.index->count;
+    Sheet sheet = {.slots = few, .count = count, .index = wanted.index, .keys_required = true};
+    if (count > FEW_SLOTS)
+        TRY(ARENA_NEW(&grid->body->arena, sheet.slots, count, err));
+    for (size_t s = 0; s < count; s++)
+        sheet.slots[s] = (Slot){.rule = &wanted.rules[s]};
+    if (grid->form != GRID_JSON_OBJECTS)
+        TRY(find_routes(grid, wanted, &sheet.routes, err));
+    TRY(draft_furnish(draft, sheet.slots, count, grid_capacity(grid, count), err));
+    TRY(grid_fill(grid, &sheet, err) && check_marks(&sheet, err));
+    for (size_t s = 0; s < count; s++)
+        column_adopt(&wanted.columns[s], &sheet.slots[s]);
+    draft->table.rows = sheet.rows;
+    if (sheet.blank_rows > 0 && grid->width > 1)
+        warn(warnings, "blank_rows_dropped",
+             "rows with nothing but separators (%zu) were passed over", sheet.blank_rows);
+    return true;
+}
+
+/* The schema's rules, with what the request says of notation in place of what was stored. */
+static bool find_rules(const Schema *schema, Body *body, const Rule **out, Error *err)
+{
+    const ReadOptions *options = body->options;
+    *out = schema->rules;
+    if (options->decimal == PARAM_UNSET && options->date_order == PARAM_UNSET &&
+        !options->missing.items)
+        return true;
+    Notation given;
+    Rule *rules;
+    TRY(options_notation(options, &body->arena, &given, err));
+    TRY(ARENA_NEW(&body->arena, rules, schema->names.count, err));
+    for (size_t c = 0; c < schema->names.count; c++) {
+        Notation notation = schema->rules[c].notation;
+        if (given.decimal != MARK_UNKNOWN) {
+            notation.decimal = given.decimal;
+            notation.grouped = true;
+        }
+        if (given.order != ORDER_UNKNOWN)
+            notation.order = given.order;
+        if (options->missing.items)
+            notation.missing = given.missing;
+        rules[c] = rule_for(schema->names.items[c], schema_type(schema, c), notation);
+        if (given.decimal != MARK_UNKNOWN)
+            rules[c].refused |= given.decimal == MARK_COMMA ? SAYS_POINT : SAYS_COMMA;
+    }
+    *out = rules;
+    return true;
+}
+
+static bool read_kept(const Grid *grid, Names keep, Draft *draft, Error *err)
+{
+    Arena *arena = &grid->body->arena;
+    NameIndex index;
+    Rule *rules;
+    TRY(name_index_init(&index, keep, arena, err));
+    if (index.exact->count < keep.count)
+        return fail(err, ERR_INVALID, "keep", "keep names a column twice; name each once");
+    TRY(ARENA_NEW(arena, rules, keep.count, err));
+    for (size_t k = 0; k < keep.count; k++)
+        rules[k] = (Rule){.name = keep.items[k], .take = TAKE_VERBATIM};
+    Wanted kept = {draft->columns + draft->table.width - keep.count, rules, &index, false};
+    return read_wanted(grid, kept, draft, NULL, err);
+}
+
+bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
+                   Warnings *warnings, Error *err)
+{
+    g_auto(Body) body = {0};
+    Grid grid;
+    TRY(body_open(&body, upload, err) && grid_open(&body, &grid, err));
+    TRY(schema_check_form(schema, grid.form == GRID_BASKETS, err));
+    if (grid.form == GRID_BASKETS)
+        return baskets_read(&grid, out, err);
+
+    g_autoptr(Draft) draft = NULL;
+    TRY(schema_draft(schema, keep, &draft, err));
+    Wanted features = {draft->columns, NULL, &schema->index, true};
+    TRY(find_rules(schema, &body, &features.rules, err));
+    TRY(read_wanted(&grid, features, draft, warnings, err));
+    if (keep.count > 0)
+        TRY(read_kept(&grid, keep, draft, err));
+    *out = draft_finish(&draft);
+    return true;
+}

@@ -1,0 +1,81 @@
+#include "schema_private.h"
+
+static bool schema_finish(Draft **draft, Schema **out, Error *err)
+{
+    Arena *arena = &(*draft)->arena;
+    const Table *heads = &(*draft)->table;
+    Schema *schema;
+    TRY(ARENA_NEW(arena, schema, 1, err));
+    TRY(table_names(heads, arena, &schema->names, err));
+    TRY(name_index_init(&schema->index, schema->names, arena, err));
+    TRY(ARENA_NEW(arena, schema->rules, heads->width, err));
+    for (size_t c = 0; c < heads->width; c++) {
+        const Column *column = &heads->columns[c];
+        schema->rules[c] = rule_for(column->name, column->type, *column->notation);
+    }
+    schema->heads = draft_finish(draft);
+    *out = schema;
+    return true;
+}
+
+bool schema_of(const Table *table, Schema **out, Error *err)
+{
+    g_autoptr(Bundle) bundle = bundle_new();
+    return heads_store(table, bundle, err) && schema_load(bundle, out, err);
+}
+
+bool schema_store(const Schema *schema, Bundle *bundle, Error *err)
+{
+    return heads_store(schema->heads, bundle, err);
+}
+
+bool schema_load(const Bundle *bundle, Schema **out, Error *err)
+{
+    g_autoptr(Draft) draft = NULL;
+    return heads_load(bundle, &draft, err) && schema_finish(&draft, out, err);
+}
+
+void schema_free(Schema *schema)
+{
+    if (schema)
+        table_unref(schema->heads);
+}
+
+Names schema_names(const Schema *schema)
+{
+    return schema->names;
+}
+
+ColumnType schema_type(const Schema *schema, size_t column)
+{
+    return schema->heads->columns[column].type;
+}
+
+bool schema_draft(const Schema *schema, Names keep, Draft **out, Error *err)
+{
+    static const Notation plain;
+    size_t width = schema->heads->width;
+    g_autoptr(Draft) draft = NULL;
+    TRY(draft_new(width + keep.count, schema->heads, &draft, err));
+    memcpy(draft->columns, schema->heads->columns, width * sizeof *draft->columns);
+    for (size_t k = 0; k < keep.count; k++) {
+        if (!g_utf8_validate(keep.items[k], -1, NULL))
+            return fail(err, ERR_INVALID, "keep", "a name in keep is not UTF-8");
+        const char *name = arena_text(&draft->arena, text_of(keep.items[k]), err);
+        TRY(name);
+        draft->columns[width + k] =
+            (Column){.name = name, .type = COLUMN_CATEGORY, .notation = &plain};
+    }
+    *out = g_steal_pointer(&draft);
+    return true;
+}
+
+bool schema_check_form(const Schema *schema, bool baskets, Error *err)
+{
+    bool wanted = schema->names.count == 1 && schema_type(schema, 0) == COLUMN_BASKET;
+    if (wanted == baskets)
+        return true;
+    return fail(err, ERR_INVALID, NULL, "%s",
+                wanted ? "baskets are expected; send {\"baskets\":[...]}, or add format=baskets"
+                       : "these are baskets, but a table with columns is expected");
+}

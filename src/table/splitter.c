@@ -1,0 +1,176 @@
+/* libcsv reports no positions and limits nothing, so it is fed a line, or a slice of a long line,
+ * at a time. */
+#include "splitter.h"
+
+#include "cell.h"
+#include "fitd/table/limits.h"
+
+enum { SLICE = 1024, STRICT = CSV_STRICT | CSV_STRICT_FINI };
+
+static bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+/* Up to the end of a line, if one is near. Python on Windows can end lines with CR CR LF. */
+static size_t slice_length(Text text)
+{
+    size_t window = MIN(text.length, SLICE);
+    const char *feed = memchr(text.bytes, '\n', window);
+    size_t length = feed ? (size_t)(feed - text.bytes) + 1 : window;
+    const char *carriage = memchr(text.bytes, '\r', length);
+    if (!carriage)
+        return length;
+    Text rest = {carriage + 1, text.length - (size_t)(carriage + 1 - text.bytes)};
+    if (!take_prefix(&rest, "\n"))
+        take_prefix(&rest, "\r\n");
+    return text.length - rest.length;
+}
+
+size_t line_length(Text text)
+{
+    size_t length = 0;
+    while (length < text.length && (length == 0 || !is_line_end(text.bytes[length - 1])))
+        length += slice_length((Text){text.bytes + length, text.length - length});
+    return length;
+}
+
+/* Drops the lines at the end that hold nothing but the given bytes, and the last line's end. */
+static Text drop_last_lines(Text text, const char *filler)
+{
+    size_t length = text.length;
+    for (size_t i = length; i > 0; i--) {
+        if (is_line_end(text.bytes[i - 1]))
+            length = i - 1;
+        else if (!strchr(filler, text.bytes[i - 1]))
+            break;
+    }
+    return (Text){text.bytes, length};
+}
+
+Text wanted_lines(const Body *body)
+{
+    Text text = body->text;
+    for (int64_t i = 0; i < body->options->skip_rows && text.length > 0; i++) {
+        size_t length = line_length(text);
+        text = (Text){text.bytes + length, text.length - length};
+    }
+    for (int64_t i = 0; i < body->options->skip_footer && text.length > 0; i++) {
+        text = drop_last_lines(text, " \t,;|");
+        while (text.length > 0 && !is_line_end(text.bytes[text.length - 1]))
+            text.length--;
+    }
+    return drop_last_lines(text, " \t");
+}
+
+char take_sep_line(Text *lines)
+{
+    size_t length = line_length(*lines);
+    Text line = {lines->bytes, length};
+    if (take_prefix(&line, "\"") && line.length > 5 && line.bytes[5] == '"')
+        line.length = 5;
+    if (!take_prefix(&line, "sep=") || line.length == 0 || strchr("\"\r\n", line.bytes[0]) ||
+        text_trim((Text){line.bytes + 1, line.length - 1}).length > 0)
+        return 0;
+    *lines = (Text){lines->bytes + length, lines->length - length};
+    return line.bytes[0];
+}
+
+Splitter splitter_over(Text text, Dialect dialect)
+{
+    Splitter splitter = {.start = text.bytes, .at = text.bytes, .end = text.bytes + text.length};
+    csv_init(&splitter.parser, STRICT);
+    csv_set_delim(&splitter.parser, (unsigned char)dialect.delimiter);
+    csv_set_quote(&splitter.parser, dialect.quotes ? '"' : '\0');
+    csv_set_blk_size(&splitter.parser, SLICE);
+    csv_set_realloc_func(&splitter.parser, g_realloc);
+    csv_set_free_func(&splitter.parser, g_free);
+    return splitter;
+}
+
+static void keep_cell(void *bytes, size_t length, void *context)
+{
+    Splitter *splitter = context;
+    size_t end = splitter->bytes.length + length;
+    splitter->failed |= !buffer_append(&splitter->bytes, bytes, length, splitter->err) ||
+                        !buffer_append(&splitter->ends, &end, sizeof end, splitter->err);
+    splitter->width++;
+}
+
+static bool feed(Splitter *splitter, size_t length, Error *err)
+{
+    struct csv_parser *parser = &splitter->parser;
+    const char *end = splitter->at + length;
+    for (;;) {
+        splitter->at += csv_parse(parser, splitter->at, (size_t)(end - splitter->at), keep_cell,
+                                  NULL, splitter);
+        if (splitter->at == end)
+            break;
+        if (parser->quoted)
+            return fail(err, ERR_MALFORMED, NULL,
+                        "text follows a closing quote; double each quote inside a quoted cell, or "
+                        "add quotes=false if the file does not quote its cells");
+        /* A quote within a bare cell, as in 5" pipe, can only be text. */
+        csv_set_opts(parser, 0);
+        splitter->at += csv_parse(parser, splitter->at, 1, keep_cell, NULL, splitter);
+        csv_set_opts(parser, STRICT);
+    }
+    if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE)
+        return refuse_long_cell(err);
+    return !splitter->failed;
+}
+
+static bool finish(Splitter *splitter, Error *err)
+{
+    splitter->torn = csv_fini(&splitter->parser, keep_cell, NULL, splitter) != 0;
+    if (splitter->torn)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "a quote is never closed; close it, or add quotes=false if the file does not "
+                    "quote its cells");
+    return !splitter->failed;
+}
+
+bool splitter_next(Splitter *splitter, Error *err)
+{
+    splitter->start = splitter->at;
+    splitter->width = splitter->bytes.length = splitter->ends.length = 0;
+    splitter->err = err;
+    for (bool ended = splitter_done(splitter); !ended;) {
+        Text rest = {splitter->at, (size_t)(splitter->end - splitter->at)};
+        TRY(feed(splitter, slice_length(rest), err));
+        ended = is_line_end(splitter->at[-1]) && !splitter->parser.quoted;
+        if (!ended && splitter_done(splitter)) {
+            TRY(finish(splitter, err));
+            ended = true;
+        }
+        if (splitter->width > TABLE_MAX_COLUMNS)
+            return fail(err, ERR_TOO_LARGE, NULL,
+                        "there are more cells than the limit of %d columns; if curl -d joined the "
+                        "lines, use --data-binary",
+                        TABLE_MAX_COLUMNS);
+    }
+    return true;
+}
+
+bool splitter_next_filled(Splitter *splitter, Error *err)
+{
+    do
+        TRY(splitter_next(splitter, err));
+    while (splitter->width > 0 ? splitter_filled_width(splitter) == 0 : !splitter_done(splitter));
+    return true;
+}
+
+size_t splitter_filled_width(const Splitter *splitter)
+{
+    size_t width = splitter->width;
+    while (width > 0 && trim_cell(splitter_cell(splitter, width - 1)).length == 0)
+        width--;
+    return width;
+}
+
+void splitter_clear(Splitter *splitter)
+{
+    csv_free(&splitter->parser);
+    buffer_clear(&splitter->bytes);
+    buffer_clear(&splitter->ends);
+}

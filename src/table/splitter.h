@@ -1,0 +1,59 @@
+/* Delimited text, one record at a time, by way of libcsv. */
+#pragma once
+
+#include "body.h"
+
+#include <csv.h>
+
+typedef struct {
+    char delimiter;
+    bool quotes;
+} Dialect;
+
+typedef struct {
+    const char *start; /* of the current record */
+    const char *at, *end;
+    size_t width; /* the record's cells; a blank line has none */
+    bool torn;    /* the text ended inside quotes */
+
+    struct csv_parser parser;
+    Buffer bytes;
+    Buffer ends; /* size_t: where each cell ends among the bytes */
+    Error *err;
+    bool failed;
+} Splitter;
+
+Splitter splitter_over(Text text, Dialect dialect);
+
+static inline bool splitter_done(const Splitter *splitter)
+{
+    return splitter->at == splitter->end;
+}
+
+/* Reads a record, unless done. An error is about the line at `start`, but does not name it. */
+bool splitter_next(Splitter *splitter, Error *err);
+
+/* Passes over blank lines and rows of bare separators. If nothing else is left, the width is 0. */
+bool splitter_next_filled(Splitter *splitter, Error *err);
+
+static inline Text splitter_cell(const Splitter *splitter, size_t index)
+{
+    const size_t *ends = (const size_t *)splitter->ends.bytes;
+    size_t start = index > 0 ? ends[index - 1] : 0;
+    return (Text){splitter->bytes.bytes + start, ends[index] - start};
+}
+
+/* The width, less the empty cells at the end. */
+size_t splitter_filled_width(const Splitter *splitter);
+
+void splitter_clear(Splitter *splitter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Splitter, splitter_clear)
+
+/* The length of the first line, with its end. */
+size_t line_length(Text text);
+
+/* The body, less the lines that skip_rows and skip_footer pass over and blank ones at the end. */
+Text wanted_lines(const Body *body);
+
+/* Takes a line such as "sep=;", which tells Excel the delimiter. Returns that, or 0. */
+char take_sep_line(Text *lines);

@@ -1,0 +1,199 @@
+/* The stored forms. A schema is the "schema." arrays: names and missing words, each terminated,
+ * and one byte a column for each other fact. A table is a bundle of those and "rows", then one
+ * bundle for each column: "numbers", or "codes" and "levels", with "starts" for baskets. */
+#include "fitd/table/limits.h"
+#include "schema_private.h"
+
+#include <math.h>
+
+enum { TYPE, BLANK_HEADER, DECIMAL, GROUPING, PERCENTAGE, ORDER, TRUTH, FACTS };
+
+static const struct {
+    const char *array;
+    uint8_t choices;
+} facts[FACTS] = {
+    [TYPE] = {"schema.types", COLUMN_TYPES},     [BLANK_HEADER] = {"schema.blank_headers", 2},
+    [DECIMAL] = {"schema.decimal_marks", MARKS}, [GROUPING] = {"schema.grouped", 2},
+    [PERCENTAGE] = {"schema.percent", 2},        [ORDER] = {"schema.date_orders", ORDERS},
+    [TRUTH] = {"schema.truth_cases", TRUTHS},
+};
+
+static bool names_store(Names names, Bundle *bundle, const char *array, Error *err)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < names.count; i++)
+        length += strlen(names.items[i]) + 1;
+    char *bytes;
+    TRY(BUNDLE_ADD(bundle, array, bytes, length, err));
+    for (size_t i = 0; i < names.count; i++)
+        bytes = g_stpcpy(bytes, names.items[i]) + 1;
+    return true;
+}
+
+static bool names_load(const Bundle *bundle, const char *array, size_t max, Arena *arena,
+                       Names *out, Error *err)
+{
+    size_t length = bundle_count(bundle, array), count = 0;
+    const char *bytes, **items;
+    TRY(BUNDLE_GET(bundle, array, bytes, length, err));
+    for (size_t i = 0; i < length; i++)
+        count += bytes[i] == '\0';
+    TRY(bundle_require(count <= max && (length == 0 || bytes[length - 1] == '\0'), array, err));
+    TRY(ARENA_NEW(arena, items, count, err));
+    for (size_t i = 0; i < count; i++, bytes += strlen(bytes) + 1) {
+        TRY(bundle_require(g_utf8_validate(bytes, -1, NULL), array, err));
+        items[i] = arena_text(arena, text_of(bytes), err);
+        TRY(items[i]);
+    }
+    *out = (Names){items, count};
+    return true;
+}
+
+bool heads_store(const Table *table, Bundle *bundle, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Names names, missing = {0};
+    uint8_t *values[FACTS];
+    for (size_t f = 0; f < FACTS; f++)
+        TRY(BUNDLE_ADD(bundle, facts[f].array, values[f], table->width, err));
+    for (size_t c = 0; c < table->width; c++) {
+        const Notation *notation = table->columns[c].notation;
+        values[TYPE][c] = (uint8_t)table->columns[c].type;
+        values[BLANK_HEADER][c] = table->columns[c].blank_header;
+        values[DECIMAL][c] = notation->decimal;
+        values[GROUPING][c] = notation->grouped;
+        values[PERCENTAGE][c] = notation->percent;
+        values[ORDER][c] = notation->order;
+        values[TRUTH][c] = notation->truth;
+        if (notation->missing)
+            missing = notation->missing->words;
+    }
+    TRY(table_names(table, &arena, &names, err));
+    return names_store(names, bundle, "schema.names", err) &&
+           names_store(missing, bundle, "schema.missing", err);
+}
+
+static bool facts_load(const Bundle *bundle, size_t width, const uint8_t *values[FACTS], Error *err)
+{
+    for (size_t f = 0; f < FACTS; f++) {
+        TRY(BUNDLE_GET(bundle, facts[f].array, values[f], width, err));
+        for (size_t c = 0; c < width; c++)
+            TRY(bundle_require(values[f][c] < facts[f].choices, facts[f].array, err));
+    }
+    return bundle_require(width <= 1 || !memchr(values[TYPE], COLUMN_BASKET, width),
+                          facts[TYPE].array, err);
+}
+
+bool heads_load(const Bundle *bundle, Draft **out, Error *err)
+{
+    size_t width = bundle_count(bundle, facts[TYPE].array);
+    const uint8_t *values[FACTS];
+    TRY(bundle_require(width <= TABLE_MAX_COLUMNS, facts[TYPE].array, err));
+    TRY(facts_load(bundle, width, values, err));
+
+    g_autoptr(Draft) draft = NULL;
+    TRY(draft_new(width, NULL, &draft, err));
+    Arena *arena = &draft->arena;
+    Names names, words;
+    const Missing *missing;
+    Notation *notations;
+    TRY(names_load(bundle, "schema.names", width, arena, &names, err));
+    TRY(bundle_require(names.count == width, "schema.names", err));
+    TRY(names_load(bundle, "schema.missing", TABLE_MAX_MISSING_WORDS, arena, &words, err));
+    TRY(missing_new(words, arena, &missing, err));
+    TRY(ARENA_NEW(arena, notations, width, err));
+    for (size_t c = 0; c < width; c++) {
+        notations[c] = (Notation){.decimal = values[DECIMAL][c],
+                                  .order = values[ORDER][c],
+                                  .truth = values[TRUTH][c],
+                                  .grouped = values[GROUPING][c],
+                                  .percent = values[PERCENTAGE][c],
+                                  .missing = missing};
+        draft->columns[c] = (Column){.name = names.items[c],
+                                     .type = values[TYPE][c],
+                                     .blank_header = values[BLANK_HEADER][c],
+                                     .notation = &notations[c]};
+    }
+    *out = g_steal_pointer(&draft);
+    return true;
+}
+
+static bool column_save(const Column *column, size_t rows, Sink sink, Error *err)
+{
+    g_autoptr(Bundle) bundle = bundle_new();
+    if (holds_numbers(column->type)) {
+        BUNDLE_BORROW(bundle, "numbers", column->numbers, rows);
+    } else {
+        BUNDLE_BORROW(bundle, "codes", column->codes, column_code_count(column, rows));
+        dictionary_store(column->levels, bundle, "levels");
+        if (column->type == COLUMN_BASKET)
+            BUNDLE_BORROW(bundle, "starts", column->starts, rows + 1);
+    }
+    return bundle_save(bundle, sink, err);
+}
+
+bool table_save(const Table *table, Sink sink, Error *err)
+{
+    g_autoptr(Bundle) bundle = bundle_new();
+    TRY(heads_store(table, bundle, err));
+    TRY(bundle_put_size(bundle, "rows", table->rows, err));
+    TRY(bundle_save(bundle, sink, err));
+    for (size_t c = 0; c < table->width; c++)
+        TRY(column_save(&table->columns[c], table->rows, sink, err));
+    return true;
+}
+
+static bool numbers_load(Column *column, size_t rows, const Bundle *bundle, Error *err)
+{
+    TRY(BUNDLE_GET(bundle, "numbers", column->numbers, rows, err));
+    bool sound = true;
+    for (size_t r = 0; r < rows; r++) {
+        double value = column->numbers[r];
+        sound &= column->type == COLUMN_DATE ? isnan(value) || date_in_range(value) : !isinf(value);
+    }
+    return bundle_require(sound, "numbers", err);
+}
+
+static bool codes_load(Column *column, size_t rows, const Bundle *bundle, Arena *arena, Error *err)
+{
+    bool baskets = column->type == COLUMN_BASKET, sound = true;
+    if (baskets) {
+        TRY(BUNDLE_GET(bundle, "starts", column->starts, rows + 1, err));
+        for (size_t r = 0; r < rows; r++)
+            sound &= column->starts[r] <= column->starts[r + 1];
+        TRY(bundle_require(sound && column->starts[0] == 0, "starts", err));
+    }
+    size_t count = column_code_count(column, rows);
+    Dictionary *levels = dictionary_new(arena, err);
+    TRY(levels && dictionary_load(levels, bundle, "levels", err));
+    TRY(BUNDLE_GET(bundle, "codes", column->codes, count, err));
+    for (size_t i = 0; i < count; i++)
+        sound &= column->codes[i] < levels->count || (column->codes[i] == NO_CODE && !baskets);
+    column->levels = levels;
+    return bundle_require(sound, "codes", err);
+}
+
+static void release(void *bundle)
+{
+    bundle_free(bundle);
+}
+
+bool table_load(Source source, Table **out, Error *err)
+{
+    g_autoptr(Bundle) heads = NULL;
+    g_autoptr(Draft) draft = NULL;
+    size_t rows;
+    TRY(bundle_load(source, &heads, err));
+    TRY(heads_load(heads, &draft, err));
+    TRY(bundle_size(heads, "rows", TABLE_MAX_ROWS, &rows, err));
+    draft->table.rows = rows;
+    for (Column *column = draft->columns; column < draft->columns + draft->table.width; column++) {
+        Bundle *cells;
+        TRY(bundle_load(source, &cells, err));
+        arena_adopt(&draft->arena, cells, release);
+        TRY(holds_numbers(column->type) ? numbers_load(column, rows, cells, err)
+                                        : codes_load(column, rows, cells, &draft->arena, err));
+    }
+    *out = draft_finish(&draft);
+    return true;
+}

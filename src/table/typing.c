@@ -1,0 +1,242 @@
+#include "typing.h"
+
+enum { MOST_QUESTIONED_LEVELS = 10000 };
+
+bool mostly_numbers(const Census *census)
+{
+    return census->numbers > census->dates + census->words;
+}
+
+bool mostly_words(const Census *census)
+{
+    return census->words > census->numbers + census->dates;
+}
+
+/* One in twenty, or in a short column one or two. */
+static bool are_few(size_t strays, size_t values)
+{
+    return strays * 19 <= values || (strays == 1 && values >= 2) || (strays == 2 && values >= 6);
+}
+
+static DecimalMark mark_said_by(Traits traits)
+{
+    traits &= SAYS_POINT | SAYS_COMMA;
+    return traits == SAYS_POINT ? MARK_POINT : traits == SAYS_COMMA ? MARK_COMMA : MARK_UNKNOWN;
+}
+
+/* A column that does not show its mark follows the others. Files with semicolons mostly come from
+ * lands of the decimal comma, so there 1.234 needs evidence too. */
+static DecimalMark find_mark(Traits traits, const Setting *setting)
+{
+    if (setting->given.decimal != MARK_UNKNOWN)
+        return setting->given.decimal;
+    if (traits & (SAYS_POINT | SAYS_COMMA))
+        return traits & SAYS_POINT ? MARK_POINT : MARK_COMMA;
+    DecimalMark others = mark_said_by(setting->marks);
+    if (others == MARK_COMMA && traits & MAYBE_POINT && setting->delimiter != ';')
+        return MARK_UNKNOWN;
+    if (others != MARK_UNKNOWN)
+        return others;
+    return traits & MAYBE_COMMA || (traits & MAYBE_POINT && setting->delimiter == ';')
+               ? MARK_UNKNOWN
+               : MARK_POINT;
+}
+
+static Verdict judge_numbers(const char *name, Traits traits, const Setting *setting)
+{
+    Notation notation = setting->given;
+    notation.decimal = find_mark(traits, setting);
+    bool comma = notation.decimal == MARK_COMMA, known = notation.decimal != MARK_UNKNOWN;
+    bool thousands = known && traits & (comma ? MAYBE_POINT : MAYBE_COMMA);
+    notation.grouped |= thousands || traits & GROUPED;
+    notation.percent = traits & PERCENT;
+
+    Rule rule = rule_for(name, COLUMN_NUMBER, notation);
+    Traits currencies = traits & CURRENCIES;
+    rule.refused |= !known ? MAYBE_POINT | MAYBE_COMMA : comma ? SAYS_POINT : SAYS_COMMA;
+    rule.refused |= notation.percent ? CURRENCIES | BARE : currencies & (currencies - 1);
+    return (Verdict){COLUMN_NUMBER, rule, !thousands || setting->given.decimal != MARK_UNKNOWN};
+}
+
+static Verdict judge_dates(const char *name, Traits traits, const Setting *setting)
+{
+    Notation notation = setting->given;
+    if (notation.order == ORDER_UNKNOWN && traits & (SAYS_DMY | SAYS_MDY | DOTTED))
+        notation.order = (traits & (SAYS_DMY | SAYS_MDY)) == SAYS_MDY ? ORDER_MDY : ORDER_DMY;
+    return (Verdict){COLUMN_DATE, rule_for(name, COLUMN_DATE, notation),
+                     notation.order != ORDER_MDY || setting->given.order == ORDER_MDY};
+}
+
+static void report_notation(const Verdict *verdict, Traits traits, const Setting *setting,
+                            Warnings *warnings)
+{
+    const Notation *notation = &verdict->rule.notation;
+    Text name = text_of(verdict->rule.name);
+    if (verdict->type == COLUMN_DATE) {
+        if (setting->given.order == ORDER_UNKNOWN && !(traits & (SAYS_DMY | SAYS_MDY)) &&
+            traits & DOTTED)
+            warn(warnings, "date_order_assumed",
+                 "column \"%.*s\" was read with the day first; date_order=mdy overrules that",
+                 TEXT_EXCERPT(name));
+        if (traits & SHORT_YEAR)
+            warn(warnings, "short_years",
+                 "column \"%.*s\" was read as dates that end in a two-digit year, from 1969 to "
+                 "2068",
+                 TEXT_EXCERPT(name));
+        return;
+    }
+    if (traits & (PERCENT | CURRENCIES))
+        warn(warnings, "unit_sign_dropped", "column \"%.*s\" was read without its %s",
+             TEXT_EXCERPT(name),
+             traits & PERCENT ? "percent signs, so 12% is 12" : "currency signs");
+    if (setting->given.decimal != MARK_UNKNOWN)
+        return;
+    if (notation->decimal == MARK_COMMA && traits & (SAYS_COMMA | MAYBE_COMMA | MAYBE_POINT))
+        warn(warnings, "decimal_comma",
+             "numbers were read with a decimal comma, and any points in them as thousands "
+             "separators; decimal=, confirms that");
+    else if (notation->grouped)
+        warn(warnings, "thousands_separators",
+             "column \"%.*s\" was read as numbers with thousands separators", TEXT_EXCERPT(name));
+}
+
+/* The type that the cells suggest, strays aside. */
+static ColumnType likely_type(const Rule *guess, const Census *census, Warnings *warnings)
+{
+    bool dates = census->dates > census->numbers;
+    size_t values = dates ? census->dates : census->numbers;
+    size_t strays = census->words + (dates ? census->numbers : census->dates);
+    if (values == 0)
+        return strays + census->markers == 0 ? COLUMN_NUMBER : COLUMN_CATEGORY;
+    if (!are_few(strays, values) && (dates || strays > census->infinities)) {
+        if (values * 3 >= strays && !guess->unused)
+            warn(warnings, "mixed_column",
+                 "column \"%.*s\" has %zu %s and %zu other values, so it was read as a category; "
+                 "if those stand for missing values, list them in missing=",
+                 TEXT_EXCERPT(text_of(guess->name)), values, dates ? "dates" : "numbers", strays);
+        return COLUMN_CATEGORY;
+    }
+    if (dates || census->traits & NOT_CODE || !(census->traits & (PADDED | INEXACT)))
+        return dates ? COLUMN_DATE : COLUMN_NUMBER;
+    if (!guess->unused)
+        warn(warnings, "codes_kept",
+             "column \"%.*s\" was read as a category, to keep its %s; add types=%.*s:number if it "
+             "holds amounts",
+             TEXT_EXCERPT(text_of(guess->name)),
+             census->traits & PADDED ? "leading zeros" : "long numbers exact",
+             TEXT_EXCERPT(text_of(guess->name)));
+    return COLUMN_CATEGORY;
+}
+
+Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
+                     const Setting *setting, Warnings *warnings)
+{
+    ColumnType type = forced != COLUMN_TYPES ? forced : likely_type(guess, census, warnings);
+    Verdict verdict = {type, rule_for(guess->name, type, setting->given), false};
+    if (type == COLUMN_NUMBER || type == COLUMN_DATE) {
+        Verdict typed = type == COLUMN_DATE ? judge_dates(guess->name, census->traits, setting)
+                                            : judge_numbers(guess->name, census->traits, setting);
+        bool sound = census->words == 0 && !(census->traits & typed.rule.refused) &&
+                     (type == COLUMN_DATE ? census->numbers : census->dates) == 0;
+        typed.guess_stands &= sound;
+        if (sound && !guess->unused)
+            report_notation(&typed, census->traits, setting, warnings);
+        if (sound || !guess->unused)
+            verdict = typed;
+        else
+            verdict = (Verdict){COLUMN_CATEGORY,
+                                rule_for(guess->name, COLUMN_CATEGORY, setting->given), false};
+    }
+    verdict.rule.unused = guess->unused;
+    return verdict;
+}
+
+/* In Chinese, Japanese and Thai, which have no spaces, a word is two or three characters. */
+static double count_words(Text text)
+{
+    size_t spaces = 0, unspaced = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char byte = (unsigned char)text.bytes[i];
+        unsigned char next = (unsigned char)text.bytes[i + 1];
+        spaces += byte <= ' ' && next > ' ';
+        unspaced += (byte >= 0xE3 && byte <= 0xE9) || (byte == 0xE0 && (next | 1) == 0xB9);
+    }
+    return (double)spaces + MAX(1, 0.4 * (double)unspaced);
+}
+
+bool is_prose(const Dictionary *levels, const uint32_t *counts)
+{
+    size_t cells = 0;
+    for (uint32_t code = 0; code < levels->count; code++)
+        cells += counts[code];
+    if ((size_t)levels->count * 2 <= cells || levels->count < 2)
+        return false;
+    double words = 0;
+    for (uint32_t code = 0; code < levels->count; code++)
+        words += counts[code] * count_words(dictionary_text(levels, code));
+    return words >= 2.5 * (double)cells;
+}
+
+TruthCase levels_truth_case(const Dictionary *levels, bool *mixed)
+{
+    TruthCase first = TRUTH_AS_TYPED;
+    *mixed = false;
+    for (uint32_t code = 0; code < levels->count; code++) {
+        Text level = dictionary_text(levels, code);
+        if (first == TRUTH_AS_TYPED)
+            first = truth_case(level);
+        *mixed |= !text_equal(level, truth_respell(level, first));
+    }
+    return first;
+}
+
+/* What follows the number that the text opens with; empty if it opens with none. */
+static Text unit_of(Text text)
+{
+    size_t length = strspn(text.bytes, "0123456789.,-");
+    double value;
+    Traits traits;
+    if (!numeral_read((Text){text.bytes, length}, MARK_UNKNOWN, &value, &traits))
+        length = text.length;
+    return text_trim((Text){text.bytes + length, text.length - length});
+}
+
+static void question_units(const Column *column, Warnings *warnings)
+{
+    const Dictionary *levels = column->levels;
+    Text first = dictionary_text(levels, 0), unit = unit_of(first);
+    for (uint32_t code = 1; code < levels->count; code++) {
+        Text level = dictionary_text(levels, code);
+        if (!text_equal(unit, unit_of(level)) && !is_gap_marker(level))
+            return;
+    }
+    if (unit.length > 0)
+        warn(warnings, "units_in_cells",
+             "column \"%.*s\" was read as a category, since each number has a unit, as in "
+             "\"%.*s\"; move the unit to the header to have numbers",
+             TEXT_EXCERPT(text_of(column->name)), TEXT_EXCERPT(first));
+}
+
+bool question_levels(const Column *column, Warnings *warnings, Error *err)
+{
+    const Dictionary *levels = column->levels;
+    if (levels->count > 2)
+        question_units(column, warnings);
+    if (levels->count > MOST_QUESTIONED_LEVELS)
+        return true;
+    g_auto(Dictionary) folded = {0};
+    for (uint32_t code = 0, same; code < levels->count; code++) {
+        Text level = dictionary_text(levels, code);
+        g_autofree char *key = text_fold(level);
+        TRY(dictionary_add(&folded, text_of(key), &same, err));
+        if (same != code) {
+            warn(warnings, "categories_differ_in_case",
+                 "column \"%.*s\" has both \"%.*s\" and \"%.*s\", which differ only in letter case "
+                 "and were kept apart; spell them alike if they are one",
+                 TEXT_EXCERPT(text_of(column->name)), TEXT_EXCERPT(dictionary_text(levels, same)),
+                 TEXT_EXCERPT(level));
+            break;
+        }
+    }
+    return true;
+}

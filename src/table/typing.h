@@ -1,0 +1,35 @@
+/* Decides what a column is, and how it is spelt, from the census of its cells. */
+#pragma once
+
+#include "cell.h"
+
+/* What is known beyond the column itself. */
+typedef struct {
+    Notation given; /* by the options */
+    Traits marks;   /* SAYS_POINT and SAYS_COMMA, as the table's number columns have them */
+    char delimiter; /* 0 for JSON */
+} Setting;
+
+typedef struct {
+    ColumnType type;
+    Rule rule;
+    bool guess_stands; /* the values that TAKE_GUESS read are right */
+} Verdict;
+
+bool mostly_numbers(const Census *census);
+bool mostly_words(const Census *census);
+
+/* `guess` is the rule that the census was taken under, and `forced` is COLUMN_TYPES unless the
+ * request names a type. Where cells are at odds, the verdict's rule refuses them, so that reading
+ * the column under it fails at the first one. */
+Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
+                     const Setting *setting, Warnings *warnings);
+
+/* Whether levels with these counts are prose: mostly distinct, and several words long. */
+bool is_prose(const Dictionary *levels, const uint32_t *counts);
+
+/* The case of the first true or false among the levels; `mixed` says if another's differs. */
+TruthCase levels_truth_case(const Dictionary *levels, bool *mixed);
+
+/* Warns of categories that may be one, or may be numbers with a unit. */
+bool question_levels(const Column *column, Warnings *warnings, Error *err);
