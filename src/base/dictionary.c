@@ -138,6 +138,32 @@ bool dictionary_load(Dictionary *empty, const Bundle *bundle, const char *name, 
     return true;
 }
 
+bool names_store(Names names, Bundle *bundle, const char *name, Error *err)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < names.count; i++)
+        length += strlen(names.items[i]) + 1;
+    char *strings;
+    TRY(BUNDLE_ADD(bundle, name, strings, length, err));
+    for (size_t i = 0; i < names.count; i++)
+        strings = stpcpy(strings, names.items[i]) + 1;
+    return true;
+}
+
+bool names_load(const Bundle *bundle, const char *name, Arena *arena, const Dictionary **dictionary,
+                Names *names, Error *err)
+{
+    Dictionary *loaded = dictionary_new(arena, err);
+    const char **items;
+    TRY(loaded && dictionary_load(loaded, bundle, name, err));
+    TRY(ARENA_NEW(arena, items, loaded->count, err));
+    for (uint32_t code = 0; code < loaded->count; code++)
+        items[code] = dictionary_text(loaded, code).bytes;
+    *dictionary = loaded;
+    *names = (Names){items, loaded->count};
+    return true;
+}
+
 Dictionary *dictionary_new(Arena *arena, Error *err)
 {
     Dictionary *dictionary;

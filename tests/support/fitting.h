@@ -19,9 +19,13 @@ bool try_fit(const Table *table, const char *request, Progress progress, Model *
 const cJSON *document_of(const Model *model);
 const Prediction *predict(const Model *model, const Table *table);
 
-/* The JSON answer to one of the algorithm's queries. */
-const cJSON *ask(const Model *model, const char *query, const char *params);
+/* The answer to one of the algorithm's queries; one in text comes as the member `text`. */
+const cJSON *ask(const Model *model, const char *name, const char *params);
 
 /* The model's stored form, and the model after a trip through it. */
 Text stored_form(const Model *model);
 Model *reloaded(const Model *model);
+
+/* Streams in memory. */
+Sink memory_sink(GByteArray **bytes);
+Source memory_source(Text bytes);

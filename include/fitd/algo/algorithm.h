@@ -143,6 +143,11 @@ typedef struct {
     const Query *queries; /* up to one with no name */
 } Algorithm;
 
+static inline bool algorithm_is_supervised(const Algorithm *algorithm)
+{
+    return algorithm->tasks[TASK_CLASSIFICATION] || algorithm->tasks[TASK_REGRESSION];
+}
+
 size_t algorithm_count(void);
 const Algorithm *algorithm_at(size_t index);
 

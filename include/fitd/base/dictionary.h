@@ -27,6 +27,11 @@ Text dictionary_text(const Dictionary *dictionary, uint32_t code);
 void dictionary_store(const Dictionary *dictionary, Bundle *bundle, const char *name);
 bool dictionary_load(Dictionary *empty, const Bundle *bundle, const char *name, Error *err);
 
+/* The same stored form, for distinct names in a given order. What loads belongs to the arena. */
+bool names_store(Names names, Bundle *bundle, const char *name, Error *err);
+bool names_load(const Bundle *bundle, const char *name, Arena *arena, const Dictionary **dictionary,
+                Names *names, Error *err);
+
 /* An empty dictionary that the arena clears; NULL on failure. */
 Dictionary *dictionary_new(Arena *arena, Error *err);
 

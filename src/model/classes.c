@@ -1,0 +1,109 @@
+#include "classes.h"
+
+#include "fitd/base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    double number; /* INFINITY unless the name spells one */
+    uint32_t arrival;
+} Class;
+
+static int compare_classes(const void *left, const void *right)
+{
+    const Class *a = left, *b = right;
+    if (a->number != b->number)
+        return a->number < b->number ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+/* Numbers the distinct cells in order of arrival. The key of a number is its shortest spelling. */
+static bool gather(const Column *target, size_t rows, Dictionary *seen, uint32_t *of_row,
+                   Error *err)
+{
+    for (size_t row = 0; row < rows; row++) {
+        char digits[NUMBER_TEXT_SIZE];
+        Text name = target->type == COLUMN_NUMBER
+                        ? (Text){digits, number_format(target->numbers[row] + 0.0, digits)}
+                        : dictionary_text(target->levels, target->codes[row]);
+        TRY(dictionary_add(seen, name, &of_row[row], err));
+        if (seen->count > MAX_CLASSES)
+            return fail(err, ERR_INVALID, "target",
+                        "the target \"%s\" has over %d classes; group them, or use regression",
+                        target->name, MAX_CLASSES);
+    }
+    if (seen->count < 2)
+        return fail(err, ERR_INVALID, "target",
+                    "the target \"%s\" has only one class, \"%.*s\"; a classifier needs rows of at "
+                    "least two",
+                    target->name, TEXT_EXCERPT(dictionary_text(seen, 0)));
+    return true;
+}
+
+bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
+                const uint32_t **of_row, Error *err)
+{
+    Dictionary *seen = dictionary_new(arena, err);
+    uint32_t *labels;
+    TRY(seen && ARENA_NEW(arena, labels, rows, err) && gather(target, rows, seen, labels, err));
+
+    Class sorted[MAX_CLASSES];
+    for (uint32_t c = 0; c < seen->count; c++) {
+        Text name = dictionary_text(seen, c);
+        sorted[c] = (Class){name.bytes, INFINITY, c};
+        number_parse(name.bytes, name.length, &sorted[c].number);
+    }
+    qsort(sorted, seen->count, sizeof *sorted, compare_classes);
+
+    const char **names;
+    double *numbers;
+    uint32_t rank[MAX_CLASSES];
+    TRY(ARENA_NEW(arena, names, seen->count, err) && ARENA_NEW(arena, numbers, seen->count, err));
+    for (uint32_t c = 0; c < seen->count; c++) {
+        names[c] = sorted[c].name;
+        numbers[c] = sorted[c].number;
+        rank[sorted[c].arrival] = c;
+    }
+    for (size_t row = 0; row < rows; row++)
+        labels[row] = rank[labels[row]];
+    *out = (Classes){{names, seen->count}, target->type == COLUMN_NUMBER ? numbers : NULL};
+    *of_row = labels;
+    return true;
+}
+
+bool classes_store(const Classes *classes, Bundle *bundle, Error *err)
+{
+    TRY(names_store(classes->names, bundle, "classes", err));
+    return BUNDLE_COPY(bundle, "class_numbers", classes->numbers,
+                       classes->numbers ? classes->names.count : 0, err);
+}
+
+bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err)
+{
+    Classes classes = {0};
+    const Dictionary *dictionary;
+    TRY(names_load(bundle, "classes", arena, &dictionary, &classes.names, err));
+    TRY(bundle_require(classes.names.count <= MAX_CLASSES, "classes", err));
+    if (bundle_count(bundle, "class_numbers") > 0)
+        TRY(BUNDLE_GET(bundle, "class_numbers", classes.numbers, classes.names.count, err));
+    *out = classes;
+    return true;
+}
+
+void write_class(Writer *out, const char *key, const Classes *classes, uint32_t index)
+{
+    if (classes->numbers)
+        write_number(out, key, classes->numbers[index]);
+    else
+        write_string(out, key, classes->names.items[index]);
+}
+
+void write_classes(Writer *out, const char *key, const Classes *classes)
+{
+    write_array(out, key);
+    for (uint32_t c = 0; c < classes->names.count; c++)
+        write_class(out, NULL, classes, c);
+    write_end(out);
+}

@@ -1,0 +1,41 @@
+/* Turns a table's columns into an algorithm's features, in a way that is fixed by the training rows
+ * and stored with the model. Like an estimator, it is fitted into a bundle and then opened. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+#include "fitd/table/schema.h"
+
+typedef struct Encoder Encoder;
+
+typedef struct {
+    Input input;
+    bool scaled;
+    bool sparse_words;
+    const char *basket_column, *item_column; /* of a long table of baskets, or NULL */
+} EncoderOptions;
+
+/* Also encodes the table. The features point into it, the encoder and `scratch`. */
+bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Arena *scratch,
+                 Features *x, Warnings *warnings, Error *err);
+
+/* The same for other rows, which begin with the schema's columns. Not for baskets. */
+bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, Features *x,
+                   Warnings *warnings, Error *err);
+
+const Layout *encoder_layout(const Encoder *encoder);
+const Schema *encoder_schema(const Encoder *encoder);
+
+/* The names of the cells that encoder_write_decoded writes, as a list. */
+void encoder_write_decoded_names(const Encoder *encoder, Writer *out, const char *key);
+
+/* One row of `width` features back in the table's units, each category as its likeliest level. */
+void encoder_write_decoded(const Encoder *encoder, const double *features, Writer *out);
+
+size_t encoder_bytes(const Encoder *encoder);
+bool encoder_save(const Encoder *encoder, Sink sink, Error *err);
+
+/* It must be one that gives this kind of input. */
+bool encoder_load(Source source, Input input, Encoder **out, Error *err);
+
+void encoder_free(Encoder *encoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, encoder_free)

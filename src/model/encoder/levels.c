@@ -1,0 +1,125 @@
+/* The levels of a category: which get columns, and what a cell's code is. */
+#include "private.h"
+#include "terms.h"
+
+/* Above WIDE levels, those in too few rows to learn from share one column. */
+enum { WIDE = 100, LEAST_ROWS = 5, MOST_KEPT = 1000 };
+
+/* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */
+static inline size_t slot_of(uint32_t code)
+{
+    return (uint32_t)(code + 1);
+}
+
+static Text slot_text(const Column *cells, size_t slot)
+{
+    return slot == 0 ? text_of("") : dictionary_text(cells->levels, (uint32_t)(slot - 1));
+}
+
+static bool count_slots(const Column *cells, size_t rows, Arena *arena, uint32_t **out, Error *err)
+{
+    uint32_t *counts;
+    TRY(ARENA_NEW(arena, counts, cells->levels->count + (size_t)1, err));
+    for (size_t row = 0; row < rows; row++)
+        counts[slot_of(cells->codes[row])]++;
+    *out = counts;
+    return true;
+}
+
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays, size_t part,
+                Warnings *warnings, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t slots = cells->levels->count + (size_t)1, count = 0;
+    uint32_t *counts;
+    Term *levels;
+    TRY(count_slots(cells, rows, &arena, &counts, err) && ARENA_NEW(&arena, levels, slots, err));
+    for (size_t slot = 0; slot < slots; slot++)
+        if (counts[slot] > 0)
+            levels[count++] = (Term){slot_text(cells, slot).bytes, counts[slot]};
+
+    bool pools = may_pool && count > WIDE;
+    size_t kept =
+        terms_keep_commonest(levels, count, pools ? MOST_KEPT : count, pools ? LEAST_ROWS : 1);
+    if (kept < count)
+        warn(warnings, "rare_levels",
+             "the %zu rarest of the %zu categories of \"%s\" were pooled as (other)", count - kept,
+             count, cells->name);
+    return terms_store(levels, count, arrays, part_array(part, "levels").text, err) &&
+           bundle_put_size(arrays, part_array(part, "kept").text, kept, err);
+}
+
+static bool index_folded(Names names, Arena *arena, Levels *levels, Error *err)
+{
+    Dictionary *folded = dictionary_new(arena, err);
+    uint32_t *unfolded;
+    TRY(folded && ARENA_NEW(arena, unfolded, names.count, err));
+    for (uint32_t level = 0; level < names.count; level++) {
+        g_autofree char *key = text_fold(text_of(names.items[level]));
+        uint32_t known = folded->count, code;
+        TRY(dictionary_add(folded, text_of(key), &code, err));
+        unfolded[code] = code < known ? NO_CODE : level;
+    }
+    levels->folded = folded;
+    levels->unfolded = unfolded;
+    return true;
+}
+
+bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
+                 Error *err)
+{
+    Names seen;
+    ArrayName name = part_array(part, "levels");
+    TRY(names_load(arrays, name.text, arena, &out->seen, &seen, err));
+    TRY(bundle_require(seen.count > 0, name.text, err) && index_folded(seen, arena, out, err));
+    TRY(bundle_size(arrays, part_array(part, "kept").text, seen.count, &out->kept, err));
+
+    const char **shown;
+    TRY(ARENA_NEW(arena, shown, out->kept + 1, err));
+    for (size_t level = 0; level < out->kept; level++)
+        shown[level] = *seen.items[level] ? seen.items[level] : "(missing)";
+    shown[out->kept] = "(other)";
+    *values = (Names){shown, MIN(out->kept + 1, seen.count)};
+    return true;
+}
+
+static uint32_t code_of(const Levels *levels, Text cell)
+{
+    uint32_t level = dictionary_find(levels->seen, cell);
+    if (level == NO_CODE) {
+        g_autofree char *key = text_fold(cell);
+        uint32_t folded = dictionary_find(levels->folded, text_of(key));
+        level = folded == NO_CODE ? NO_CODE : levels->unfolded[folded];
+    }
+    return level == NO_CODE ? NO_CODE : MIN(level, (uint32_t)levels->kept);
+}
+
+bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
+                   const uint32_t **out, Warnings *warnings, Error *err)
+{
+    uint32_t *slots, *codes;
+    TRY(count_slots(cells, rows, scratch, &slots, err) && ARENA_NEW(scratch, codes, rows, err));
+
+    /* Each slot's count gives way to its code. */
+    size_t unseen_rows = 0;
+    Text unseen = {0};
+    for (size_t slot = 0; slot <= cells->levels->count; slot++) {
+        size_t count = slots[slot];
+        if (count == 0)
+            continue;
+        slots[slot] = code_of(&part->levels, slot_text(cells, slot));
+        if (slots[slot] == NO_CODE && slot > 0) {
+            unseen = unseen_rows == 0 ? slot_text(cells, slot) : unseen;
+            unseen_rows += count;
+        }
+    }
+    for (size_t row = 0; row < rows; row++)
+        codes[row] = slots[slot_of(cells->codes[row])];
+    if (unseen_rows > 0)
+        warn(warnings, "unseen_category",
+             "in %zu of %zu rows, \"%s\" has a category that training never saw, such as \"%.*s\"; "
+             "it is treated as unknown",
+             unseen_rows, rows, part->name, TEXT_EXCERPT(unseen));
+    *out = codes;
+    return true;
+}

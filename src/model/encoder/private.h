@@ -1,0 +1,90 @@
+/* A source column yields one or more parts, and each part is a number, a category or words. */
+#pragma once
+
+#include "encoder.h"
+
+/* The values are stored. */
+typedef enum {
+    PART_NUMBER,
+    PART_TREND, /* a date, in days since 1970 */
+    PART_CATEGORY,
+    PART_WEEKDAY,
+    PART_MONTH,
+    PART_HOUR,
+    PART_WORDS,
+    PART_ITEMS,
+    PART_KINDS
+} PartKind;
+
+/* In the order that the layout has them. */
+typedef enum { BLOCK_NUMBERS, BLOCK_CATEGORIES, BLOCK_WORDS, BLOCKS } Block;
+
+static inline Block block_of(PartKind kind)
+{
+    return kind < PART_CATEGORY ? BLOCK_NUMBERS
+           : kind < PART_WORDS  ? BLOCK_CATEGORIES
+                                : BLOCK_WORDS;
+}
+
+/* The levels of a category that training saw. A missing cell is the level "". */
+typedef struct {
+    const Dictionary *seen;
+    size_t kept;              /* so many have columns of their own; the rest share one more */
+    const Dictionary *folded; /* the levels by text_fold, for cells typed in another case */
+    const uint32_t *unfolded; /* the level of each of those; NO_CODE if there are several */
+} Levels;
+
+typedef struct {
+    PartKind kind;
+    size_t source;
+    const char *name;
+    size_t first, width; /* its columns in the layout */
+    Levels levels;
+    const Dictionary *words;
+} Part;
+
+struct Encoder {
+    Bundle *arrays;
+    Schema *schema;
+    const Part *parts; /* numbers, then categories, then words */
+    size_t n_parts;
+    Layout layout;
+    Arena arena;
+};
+
+/* Whether a column of that type can yield the part. */
+bool part_suits(PartKind kind, ColumnType source);
+
+/* The name of a part's own array: "part.3.levels". */
+typedef struct {
+    char text[48];
+} ArrayName;
+
+ArrayName part_array(size_t part, const char *what);
+
+/* Takes the bundle, even on failure. */
+bool encoder_open(Bundle *arrays, Encoder **out, Error *err);
+
+/* The cells of a part, as a column of numbers, categories or text: the source column itself, or
+ * what is derived from a date. */
+bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch, Column *out,
+                Error *err);
+
+/* "sold.weekday" for a part of a date; otherwise the column's name. */
+const char *part_name(PartKind kind, const char *source, Arena *arena, Error *err);
+
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays, size_t part,
+                Warnings *warnings, Error *err);
+
+/* `values` receives the name of each of the part's columns. */
+bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
+                 Error *err);
+bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
+                   const uint32_t **out, Warnings *warnings, Error *err);
+
+bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
+                    Warnings *warnings, Error *err);
+
+/* Counts the words of every text column, row by row. */
+bool vocabulary_encode(const Encoder *encoder, const Table *table, Arena *scratch, Sparse *out,
+                       Error *err);

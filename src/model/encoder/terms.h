@@ -1,0 +1,15 @@
+/* Chooses which levels or words get a column of their own. */
+#pragma once
+
+#include "fitd/base/bundle.h"
+
+typedef struct {
+    const char *name;
+    size_t rows; /* that it occurs in */
+} Term;
+
+/* Moves to the front the commonest terms, at most `most` and each in at least `least_rows` rows,
+ * and returns how many those are. Each of the two groups ends up in order of name. */
+size_t terms_keep_commonest(Term *terms, size_t count, size_t most, size_t least_rows);
+
+bool terms_store(const Term *terms, size_t count, Bundle *arrays, const char *name, Error *err);

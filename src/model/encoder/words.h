@@ -1,0 +1,12 @@
+/* Splits text into case-folded words. Scripts that are written without spaces, such as Chinese,
+ * give overlapping pairs of characters instead. */
+#pragma once
+
+#include "fitd/base/error.h"
+#include "fitd/base/text.h"
+
+/* The word is valid only during the call. */
+typedef bool (*WordVisitor)(void *context, Text word, Error *err);
+
+/* The text must be valid UTF-8. */
+bool words_visit(Text text, WordVisitor visit, void *context, Error *err);

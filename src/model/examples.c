@@ -1,0 +1,96 @@
+#include "examples.h"
+
+#include "roles.h"
+
+/* The table itself where every row has a target, or else a copy of those that do. */
+static bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
+                             Error *err)
+{
+    const Column *column = &table->columns[target];
+    size_t present = column_count_present(column, table->rows, table->rows);
+    if (present == table->rows) {
+        *out = table_ref(table);
+        return true;
+    }
+    g_auto(Arena) arena = {0};
+    uint32_t *rows;
+    TRY(ARENA_NEW(&arena, rows, present, err));
+    for (size_t row = 0, kept = 0; row < table->rows; row++)
+        if (column_is_present(column, row))
+            rows[kept++] = (uint32_t)row;
+    warn(warnings, "missing_target", "%zu of %zu rows have no value for \"%s\" and were dropped",
+         table->rows - present, table->rows, column->name);
+    return table_take(table, rows, present, out, err);
+}
+
+static bool wants_scaling(const Recipe *recipe, const Table *features)
+{
+    if (recipe->keys.scale != PARAM_UNSET)
+        return recipe->keys.scale;
+    if (recipe->algorithm->scaling != SCALE_MIXED_TYPES)
+        return recipe->algorithm->scaling == SCALE_ALWAYS;
+    for (size_t c = 1; c < features->width; c++)
+        if (features->columns[c].type != features->columns[0].type)
+            return true;
+    return features->columns[0].type == COLUMN_DATE; /* a trend in days, beside categories */
+}
+
+static bool read_answers(const Table *table, Roles roles, Examples *out, Error *err)
+{
+    const Column *target = &table->columns[roles.target];
+    out->target = target->name;
+    if (roles.time != NOT_FOUND)
+        out->times = table->columns[roles.time].numbers;
+    if (out->task == TASK_CLASSIFICATION)
+        return classes_of(target, table->rows, &out->arena, &out->classes, &out->labels, err);
+    out->targets = target->numbers;
+    return true;
+}
+
+bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
+                 Warnings *warnings, Error *err)
+{
+    Roles roles;
+    TRY(roles_assign(recipe, table, &out->arena, &roles, warnings, err));
+    const Column *target = roles.target == NOT_FOUND ? NULL : &table->columns[roles.target];
+    TRY(task_choose(recipe, target, table->rows, live, &out->task, err));
+    if (target) {
+        Table *answered;
+        TRY(rows_with_target(table, roles.target, &answered, warnings, err));
+        arena_adopt(&out->arena, answered, (GDestroyNotify)table_unref);
+        table = answered;
+        TRY(read_answers(table, roles, out, err));
+    }
+    TRY(table_select(table, roles.features, roles.n_features, &out->features, err));
+    out->scaled = wants_scaling(recipe, out->features);
+    return true;
+}
+
+bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Examples *out,
+                   Error *err)
+{
+    *out = (Examples){
+        .task = all->task, .target = all->target, .scaled = all->scaled, .classes = all->classes};
+    TRY(table_take(all->features, rows, count, &out->features, err));
+    if (all->labels) {
+        uint32_t *labels;
+        TRY(ARENA_NEW(&out->arena, labels, count, err));
+        for (size_t i = 0; i < count; i++)
+            labels[i] = all->labels[rows[i]];
+        out->labels = labels;
+    }
+    if (all->targets) {
+        double *targets;
+        TRY(ARENA_NEW(&out->arena, targets, count, err));
+        for (size_t i = 0; i < count; i++)
+            targets[i] = all->targets[rows[i]];
+        out->targets = targets;
+    }
+    return true;
+}
+
+void examples_clear(Examples *examples)
+{
+    g_clear_pointer(&examples->features, table_unref);
+    arena_clear(&examples->arena);
+}

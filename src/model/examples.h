@@ -1,0 +1,28 @@
+/* The rows that a model learns from: the feature columns, with each row's answer beside them. */
+#pragma once
+
+#include "classes.h"
+#include "fitd/model/train.h"
+
+typedef struct {
+    Task task;
+    const char *target; /* NULL if the task has none */
+    bool scaled;
+    Classes classes;
+    Table *features;
+    const uint32_t *labels; /* for classification */
+    const double *targets;  /* for regression */
+    const double *times;    /* for validation by time; NaN where missing */
+    Arena arena;
+} Examples;
+
+/* Picks the columns and the task, and drops the rows with no target. `out` starts as {0}. */
+bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
+                 Warnings *warnings, Error *err);
+
+/* A copy of some of the rows, which borrows the names and classes. `out` starts as {0}. */
+bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Examples *out,
+                   Error *err);
+
+void examples_clear(Examples *examples);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Examples, examples_clear)

@@ -1,0 +1,180 @@
+#include "model_private.h"
+
+#include "fitd/base/json.h"
+
+bool model_begin(Bundle *record, Model **out, Error *err)
+{
+    g_autoptr(Model) model = g_new0(Model, 1);
+    model->references = 1;
+    model->record = record;
+
+    const char *recipe;
+    g_autoptr(cJSON) request = NULL;
+    TRY(bundle_text(record, "recipe", &recipe, err) &&
+        document_parse(text_of(recipe), &request, err));
+    TRY(recipe_parse(request, &model->recipe, err));
+    TRY(classes_load(record, &model->arena, &model->classes, err));
+
+    int task = model->recipe->keys.task;
+    size_t n_classes = model->classes.names.count;
+    TRY(bundle_require(task != PARAM_UNSET, "recipe", err));
+    TRY(bundle_require(task == TASK_CLASSIFICATION ? n_classes >= 2 : n_classes == 0, "classes",
+                       err));
+    *out = g_steal_pointer(&model);
+    return true;
+}
+
+/* It will be copied into replies as it is, so it must be one object and nothing else. */
+static bool stored_object(const Bundle *record, const char *name, Text *out, Error *err)
+{
+    const char *text;
+    TRY(bundle_text(record, name, &text, err));
+    *out = text_of(text);
+    g_auto(JsonScanner) scanner = json_scanner(*out);
+    JsonValue value;
+    bool sound = g_str_has_prefix(text, "{\"") && json_value(&scanner, &value, err) &&
+                 json_skip(&scanner, value.type, err) && scanner.at == scanner.end;
+    return bundle_require(sound, name, err);
+}
+
+static bool make_projection_schema(Model *model, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t width = model->pipeline.estimator.outputs;
+    Column *columns;
+    TRY(ARENA_NEW(&arena, columns, width, err));
+    for (size_t c = 0; c < width; c++) {
+        columns[c] =
+            (Column){.name = arena_printf(&arena, err, "pc%zu", c + 1), .type = COLUMN_NUMBER};
+        TRY(columns[c].name);
+    }
+    return schema_of(&(Table){.width = width, .columns = columns}, &model->projections, err);
+}
+
+bool model_complete(Model *model, Error *err)
+{
+    TRY(stored_object(model->record, "summary", &model->summary, err));
+    TRY(stored_object(model->record, "report", &model->report, err));
+    return !model_algorithm(model)->inverse || make_projection_schema(model, err);
+}
+
+bool model_save(const Model *model, Sink sink, Error *err)
+{
+    return bundle_save(model->record, sink, err) &&
+           encoder_save(model->pipeline.encoder, sink, err) &&
+           bundle_save(model->pipeline.arrays, sink, err);
+}
+
+bool model_load(Source source, Model **out, Error *err)
+{
+    Bundle *record;
+    g_autoptr(Model) model = NULL;
+    TRY(bundle_load(source, &record, err) && model_begin(record, &model, err));
+
+    Pipeline *pipeline = &model->pipeline;
+    const Recipe *recipe = model->recipe;
+    pipeline->algorithm = recipe->algorithm;
+    TRY(encoder_load(source, recipe->algorithm->input, &pipeline->encoder, err));
+    TRY(bundle_load(source, &pipeline->arrays, err));
+    TRY(bundle_require(bundle_all_finite(pipeline->arrays), "estimator", err));
+
+    Shape shape = {recipe->keys.task, recipe->params, encoder_layout(pipeline->encoder),
+                   model->classes.names};
+    TRY(pipeline_prepare(pipeline, shape, err) && model_complete(model, err));
+    *out = g_steal_pointer(&model);
+    return true;
+}
+
+Model *model_ref(Model *model)
+{
+    atomic_fetch_add_explicit(&model->references, 1, memory_order_relaxed);
+    return model;
+}
+
+void model_unref(Model *model)
+{
+    if (!model || --model->references > 0)
+        return;
+    g_clear_pointer(&model->projections, schema_free);
+    pipeline_clear(&model->pipeline);
+    arena_clear(&model->arena);
+    recipe_free(model->recipe);
+    bundle_free(model->record);
+    g_free(model);
+}
+
+const Algorithm *model_algorithm(const Model *model)
+{
+    return model->recipe->algorithm;
+}
+
+const Estimator *model_estimator(const Model *model)
+{
+    return &model->pipeline.estimator;
+}
+
+const char *model_target(const Model *model)
+{
+    return task_is_supervised(model->recipe->keys.task) ? model->recipe->keys.target : NULL;
+}
+
+const Schema *model_schema(const Model *model)
+{
+    return encoder_schema(model->pipeline.encoder);
+}
+
+const Schema *model_projection_schema(const Model *model)
+{
+    return model->projections;
+}
+
+size_t model_bytes(const Model *model)
+{
+    const Pipeline *pipeline = &model->pipeline;
+    return bundle_bytes(model->record) + arena_bytes(&model->arena) +
+           encoder_bytes(pipeline->encoder) + bundle_bytes(pipeline->arrays) +
+           arena_bytes(&pipeline->estimator.arena);
+}
+
+void model_write_summary(const Model *model, Writer *out)
+{
+    write_raw_members(out, model->summary);
+}
+
+static void write_features(const Schema *schema, Writer *out)
+{
+    Names names = schema_names(schema);
+    write_array(out, "features");
+    for (size_t c = 0; c < names.count; c++) {
+        write_object(out, NULL);
+        write_string(out, "name", names.items[c]);
+        write_string(out, "type", column_type_names[schema_type(schema, c)]);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+bool model_write_document(const Model *model, Writer *out, Error *err)
+{
+    const Recipe *recipe = model->recipe;
+    const Estimator *estimator = model_estimator(model);
+    Task task = estimator->shape.task;
+
+    model_write_summary(model, out);
+    params_write(&recipe->algorithm->params, recipe->params, out, "params");
+    write_bool(out, "scale", estimator->shape.layout->scaled);
+    write_count(out, "seed", (uint64_t)recipe->keys.seed);
+    write_features(model_schema(model), out);
+    if (task == TASK_CLASSIFICATION)
+        write_classes(out, "classes", &model->classes);
+    else
+        write_null(out, "classes");
+    write_raw_members(out, model->report);
+
+    write_object(out, "details");
+    if (task == TASK_CLUSTERING || task == TASK_PROJECTION) /* centres and axes are bare lists */
+        write_strings(out, "columns", estimator->shape.layout->names);
+    TRY(recipe->algorithm->describe(estimator, out, err));
+    write_end(out);
+    return true;
+}

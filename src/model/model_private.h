@@ -1,0 +1,24 @@
+#pragma once
+
+#include "pipeline.h"
+
+/* A model is stored as three bundles: its record, its encoder and its estimator. */
+struct Model {
+    atomic_size_t references;
+
+    /* The record, and what is read from it. */
+    Bundle *record;
+    Recipe *recipe; /* with its task, target and scale settled */
+    Classes classes;
+    Text summary, report; /* JSON objects, whose members go into the model's document */
+
+    Pipeline pipeline;
+    Schema *projections; /* NULL unless the algorithm has an inverse */
+    Arena arena;
+};
+
+/* A model comes into being in three steps, whether it is trained or loaded. The first takes the
+ * record, even on failure, and needs its "recipe" and classes. The second is to make the pipeline.
+ * The third needs the record's "summary" and "report". */
+bool model_begin(Bundle *record, Model **out, Error *err);
+bool model_complete(Model *model, Error *err);

@@ -1,0 +1,102 @@
+#include "pipeline.h"
+
+#include "fitd/base/pool.h"
+#include "roles.h"
+
+/* Multiply-adds that are worth handing to another thread. */
+enum { WORK_PER_CHUNK = 1 << 20 };
+
+bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,
+                   Warnings *warnings, Error *err)
+{
+    const Algorithm *algorithm = pipeline->algorithm = recipe->algorithm;
+    EncoderOptions options = {
+        .input = algorithm->input,
+        .scaled = examples->scaled,
+        .sparse_words =
+            algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
+        .basket_column = recipe_string_param(recipe, "basket_column"),
+        .item_column = recipe_string_param(recipe, "item_column"),
+    };
+    Features x;
+    TRY(encoder_fit(examples->features, options, &pipeline->encoder, &out->scratch, &x, warnings,
+                    err));
+    out->problem = (Problem){
+        .shape = {examples->task, recipe->params, x.layout, examples->classes.names},
+        .x = x,
+        .classes = examples->labels,
+        .targets = examples->targets,
+        .seed = (uint64_t)recipe->keys.seed,
+        .warnings = warnings,
+    };
+    return algorithm->plan(&out->problem, &out->bytes, err);
+}
+
+bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err)
+{
+    pipeline->estimator = (Estimator){.shape = shape, .arrays = pipeline->arrays};
+    return pipeline->algorithm->prepare(&pipeline->estimator, err);
+}
+
+bool pipeline_fit(Pipeline *pipeline, Posed *posed, Progress progress, Error *err)
+{
+    posed->problem.progress = progress;
+    pipeline->arrays = bundle_new();
+    TRY(progress_check(progress, err));
+    TRY(pipeline->algorithm->fit(&posed->problem, pipeline->arrays, err));
+    if (!bundle_all_finite(pipeline->arrays))
+        return fail(err, ERR_INVALID, "scale",
+                    "the fit overflowed the range of numbers; set scale=true, or bring extreme "
+                    "columns and parameters nearer to 1");
+    return pipeline_prepare(pipeline, posed->problem.shape, err);
+}
+
+typedef struct {
+    const Pipeline *pipeline;
+    const Features *x;
+    size_t chunk_rows;
+    Outputs outputs;
+    Progress progress;
+} Batch;
+
+static bool predict_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Batch *batch = context;
+    const Estimator *estimator = &batch->pipeline->estimator;
+    Rows chunk = rows_chunk(batch->x->rows, batch->chunk_rows, index);
+    TRY(progress_step(batch->progress, chunk.first, batch->x->rows, err));
+    for (size_t done = 0; done < chunk.count; done += PREDICT_BLOCK_ROWS) {
+        Rows rows = {chunk.first + done, MIN(PREDICT_BLOCK_ROWS, chunk.count - done)};
+        Outputs out = {batch->outputs.labels ? batch->outputs.labels + rows.first : NULL,
+                       batch->outputs.values + rows.first * estimator->outputs};
+        TRY(batch->pipeline->algorithm->predict(estimator, batch->x, rows, out, err));
+    }
+    return true;
+}
+
+bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress progress,
+                      Prediction *out, Error *err)
+{
+    const Estimator *estimator = &pipeline->estimator;
+    Task task = estimator->shape.task;
+    out->rows = x->rows;
+    TRY(ARENA_NEW(&out->arena, out->outputs.values, size_times(x->rows, estimator->outputs), err));
+    if (task == TASK_CLASSIFICATION || task == TASK_CLUSTERING)
+        TRY(ARENA_NEW(&out->arena, out->outputs.labels, x->rows, err));
+
+    size_t blocks = chunks_of(WORK_PER_CHUNK, PREDICT_BLOCK_ROWS * MAX(estimator->row_cost, 1));
+    Batch batch = {pipeline, x, blocks * PREDICT_BLOCK_ROWS, out->outputs, progress};
+    return parallel_for(chunks_of(x->rows, batch.chunk_rows), predict_chunk, &batch, err);
+}
+
+void posed_clear(Posed *posed)
+{
+    arena_clear(&posed->scratch);
+}
+
+void pipeline_clear(Pipeline *pipeline)
+{
+    arena_clear(&pipeline->estimator.arena);
+    g_clear_pointer(&pipeline->arrays, bundle_free);
+    g_clear_pointer(&pipeline->encoder, encoder_free);
+}

@@ -1,0 +1,129 @@
+#include "fitd/model/recipe.h"
+
+static const Param recipe_rows[] = {
+    PARAM_STRING(RecipeKeys, algorithm, .help = "One of those that /v1/algorithms lists."),
+    PARAM_STRING(RecipeKeys, dataset, .help = "The stored data set to train on."),
+    PARAM_STRING(RecipeKeys, target, .help = "The column to predict."),
+    PARAM_NAMES(RecipeKeys, features,
+                .help =
+                    "The columns to learn from; by default, all but the target and identifiers."),
+    PARAM_NAMES(RecipeKeys, exclude, .help = "Columns to leave out."),
+    PARAM_CHOICE(RecipeKeys, task, .words = task_names,
+                 .help = "Classification or regression, where the algorithm does both."),
+    PARAM_TREE(RecipeKeys, params, .help = "The algorithm's own parameters."),
+    PARAM_CHOICE(RecipeKeys, scale, .words = PARAM_WORDS("false", "true"),
+                 .help = "Whether to standardise number columns; the default suits the algorithm."),
+    PARAM_TREE(RecipeKeys, validation, .initial = "auto", .nullable = true,
+               .words = PARAM_WORDS("auto", "none"),
+               .help = "How to score on unseen rows: auto, none, {\"folds\": K}, {\"holdout\": F} "
+                       "or {\"time\": COLUMN}."),
+    PARAM_INT(RecipeKeys, seed, .initial = "0", .help = "The same seed gives the same model."),
+    PARAM_CHOICE(
+        RecipeKeys, promote, .initial = "auto", .words = PARAM_WORDS("false", "true", "auto"),
+        .help = "Whether the new version goes live. With auto it does, unless live was set "
+                "by hand or the task or target changed."),
+};
+
+const ParamTable recipe_params = PARAM_TABLE(RecipeKeys, recipe_rows);
+
+typedef struct {
+    int64_t folds;
+    double holdout;
+    const char *time;
+} ValidationKeys;
+
+static const Param validation_rows[] = {
+    PARAM_INT(ValidationKeys, folds, .min = 2, .max = 1000),
+    PARAM_REAL(ValidationKeys, holdout, .above_min = true, .max = 0.99),
+    PARAM_STRING(ValidationKeys, time, .help = "A column of dates or numbers."),
+};
+
+static const ParamTable validation_params = PARAM_TABLE(ValidationKeys, validation_rows);
+
+static bool parse_validation(const ParamTree *given, Arena *arena, Validation *out, Error *err)
+{
+    if (!given || tree_word(given)) {
+        bool is_auto = g_strcmp0(tree_word(given), "auto") == 0;
+        *out = (Validation){.method = is_auto ? VALIDATE_AUTO : VALIDATE_NONE};
+        return true;
+    }
+    ValidationKeys keys;
+    TRY(params_bind(&validation_params, given, arena, &keys, err));
+    bool by_folds = keys.folds != PARAM_UNSET, by_holdout = !isnan(keys.holdout);
+    if (by_folds + by_holdout + (keys.time != NULL) != 1)
+        return fail(err, ERR_INVALID, "validation",
+                    "validation takes just one of folds, holdout and time");
+    *out = (Validation){by_folds     ? VALIDATE_FOLDS
+                        : by_holdout ? VALIDATE_HOLDOUT
+                                     : VALIDATE_TIME,
+                        by_folds ? (size_t)keys.folds : 0, keys.holdout, keys.time};
+    return true;
+}
+
+/* The likeliest slip is an algorithm's parameter beside `params` and not inside it. */
+static bool refuse_misplaced_params(const cJSON *request, Error *err)
+{
+    const Algorithm *algorithm;
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(request, "algorithm"));
+    if (!name)
+        return true;
+    TRY(algorithm_find(name, &algorithm, err));
+    const cJSON *member;
+    cJSON_ArrayForEach (member, request) {
+        if (params_find(&algorithm->params, member->string))
+            return fail(err, ERR_UNKNOWN_PARAMETER, member->string,
+                        "\"%s\" is a parameter of %s; put it inside \"params\"", member->string,
+                        name);
+    }
+    return true;
+}
+
+bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
+{
+    g_autoptr(Recipe) recipe = g_new0(Recipe, 1);
+    RecipeKeys *keys = &recipe->keys;
+    TRY(refuse_misplaced_params(request, err));
+    TRY(params_bind(&recipe_params, request, &recipe->arena, keys, err));
+    TRY(algorithm_find(keys->algorithm, &recipe->algorithm, err));
+    TRY(parse_validation(keys->validation, &recipe->arena, &recipe->validation, err));
+
+    const Algorithm *algorithm = recipe->algorithm;
+    void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
+    TRY(params && params_bind(&algorithm->params, keys->params, &recipe->arena, params, err));
+    recipe->params = params;
+
+    if (keys->task != PARAM_UNSET && !algorithm->tasks[keys->task])
+        return fail(err, ERR_INVALID, "task",
+                    "%s does not do %s; leave task out, or choose an algorithm that does",
+                    algorithm->name, task_names[keys->task]);
+    if (!keys->target && algorithm_is_supervised(algorithm))
+        return fail(err, ERR_INVALID, "target", "%s needs a target: name the column to predict",
+                    algorithm->name);
+    *out = g_steal_pointer(&recipe);
+    return true;
+}
+
+void recipe_free(Recipe *recipe)
+{
+    if (recipe)
+        arena_clear(&recipe->arena);
+    g_free(recipe);
+}
+
+/* The algorithm's parameters are written in full, so that a stored recipe means the same under a
+ * release with other defaults. */
+void recipe_write(const Recipe *recipe, Writer *out, const char *key)
+{
+    g_auto(Writer) params = {0};
+    params_write(&recipe->algorithm->params, recipe->params, &params, NULL);
+    g_autoptr(cJSON) complete = NULL;
+    Error refusal;
+    if (!writer_finish(&params, &refusal) ||
+        !document_parse(buffer_text(&params.buffer), &complete, &refusal)) {
+        out->failed = true;
+        return;
+    }
+    RecipeKeys keys = recipe->keys;
+    keys.params = complete;
+    params_write(&recipe_params, &keys, out, key);
+}

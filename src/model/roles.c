@@ -1,0 +1,235 @@
+#include "roles.h"
+
+#include "classes.h"
+
+enum {
+    MANY_ROWS = 50,      /* from here, a category that is mostly distinct labels rows */
+    FEW_CLASSES = 20,    /* whole numbers are classes if they take no more values than this */
+    ROWS_PER_CLASS = 10, /* and average this many rows each */
+};
+
+#define NEARLY_ALL 0.95
+
+/* "id", "Row", "Unnamed: 0"; "user_id", "order no"; "PassengerId", "customerid"; "id_client". */
+static const char id_like_name[] =
+    "(?i)^(index|idx|key|pk|#|n°|row.?(names?|num)?|serial|unnamed:? ?\\d+|编号|序号)$"
+    "|(^|[^\\pL])(id|uuid|guid|identifier|no|nr|number)\\.?$|^id[^\\pL]"
+    "|(?-i:\\p{Ll}(Id|ID|No|Number)$)"
+    "|(user|customer|client|passenger|order|product|item|row|record|account|patient|employee)id$";
+
+static bool all_whole(const Column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (column->numbers[row] > floor(column->numbers[row]))
+            return false;
+    return true;
+}
+
+bool column_is_present(const Column *column, size_t row)
+{
+    if (column->type == COLUMN_NUMBER || column->type == COLUMN_DATE)
+        return !isnan(column->numbers[row]);
+    return column->type == COLUMN_BASKET || column->codes[row] != NO_CODE;
+}
+
+size_t column_count_present(const Column *column, size_t rows, size_t cap)
+{
+    size_t present = 0;
+    for (size_t row = 0; row < rows && present < cap; row++)
+        present += column_is_present(column, row);
+    return present;
+}
+
+static bool is_identifier(const Column *column, size_t rows, GRegex *id_like, bool *out, Error *err)
+{
+    bool is_named_so = column->blank_header || g_regex_match(id_like, column->name, 0, NULL);
+    bool may_be = column->type == COLUMN_CATEGORY || (is_named_so && column->type == COLUMN_TEXT) ||
+                  (is_named_so && column->type == COLUMN_NUMBER && all_whole(column, rows));
+    size_t distinct = 0;
+    if (may_be)
+        TRY(column_distinct(column, rows, rows, &distinct, err));
+    *out = (column->type == COLUMN_CATEGORY && rows >= MANY_ROWS && distinct > rows / 2) ||
+           (is_named_so && distinct > 1 &&
+            (double)distinct >= NEARLY_ALL * (double)column_count_present(column, rows, rows));
+    return true;
+}
+
+static bool default_features(const Table *table, const bool *left_out, size_t *features,
+                             size_t *count, Warnings *warnings, Error *err)
+{
+    g_autoptr(GRegex) id_like = g_regex_new(id_like_name, 0, 0, NULL);
+    for (size_t c = 0; c < table->width; c++) {
+        const Column *column = &table->columns[c];
+        bool identifies;
+        if (left_out[c])
+            continue;
+        TRY(is_identifier(column, table->rows, id_like, &identifies, err));
+        if (identifies)
+            warn(warnings, "identifier",
+                 "column \"%s\" looks like an identifier and was left out; list it in features to "
+                 "use it",
+                 column->name);
+        else if (column_count_present(column, table->rows, 1) == 0)
+            warn(warnings, "empty_column", "column \"%s\" is empty and was left out", column->name);
+        else
+            features[(*count)++] = c;
+    }
+    return true;
+}
+
+static bool named_features(const Table *table, Names names, const char *field, size_t target,
+                           const bool *left_out, size_t *features, size_t *count, Error *err)
+{
+    g_autofree bool *seen = g_new0(bool, table->width);
+    for (size_t i = 0; i < names.count; i++) {
+        size_t c;
+        TRY(table_find(table, names.items[i], field, &c, err));
+        if (c == target || seen[c])
+            return fail(err, ERR_INVALID, field, "\"%s\" is %s; take it out of %s",
+                        table->columns[c].name, seen[c] ? "named twice" : "the target", field);
+        seen[c] = true;
+        if (!left_out[c])
+            features[(*count)++] = c;
+    }
+    return true;
+}
+
+const char *recipe_string_param(const Recipe *recipe, const char *name)
+{
+    const Param *param = params_find(&recipe->algorithm->params, name);
+    return param ? *(const char *const *)((const char *)recipe->params + param->offset) : NULL;
+}
+
+/* A long table of baskets has just the columns that its parameters name. */
+static bool long_table_features(const Recipe *recipe, const Table *table, size_t *features,
+                                size_t *count, Error *err)
+{
+    static const char *const fields[] = {"basket_column", "item_column"};
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        const char *name = recipe_string_param(recipe, fields[i]);
+        if (name)
+            TRY(table_find(table, name, fields[i], &features[(*count)++], err));
+    }
+    if (*count == 2 && features[0] == features[1])
+        return fail(err, ERR_INVALID, fields[1], "%s and %s must name different columns", fields[0],
+                    fields[1]);
+    return true;
+}
+
+static bool find_time(const Table *table, const char *name, size_t *out, Error *err)
+{
+    TRY(table_find(table, name, "validation", out, err));
+    const Column *column = &table->columns[*out];
+    return column->type == COLUMN_DATE || column->type == COLUMN_NUMBER ||
+           fail(err, ERR_INVALID, "validation",
+                "column \"%s\" cannot order the rows in time; name one of dates or numbers",
+                column->name);
+}
+
+bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles *out,
+                  Warnings *warnings, Error *err)
+{
+    const RecipeKeys *keys = &recipe->keys;
+    if (table->columns[0].type == COLUMN_BASKET && recipe->algorithm->input != INPUT_BASKETS)
+        return fail(err, ERR_INVALID, "algorithm",
+                    "%s needs a table with columns; for baskets, use association_rules",
+                    recipe->algorithm->name);
+
+    size_t *features, count = 0, target = NOT_FOUND, time = NOT_FOUND;
+    bool *left_out;
+    TRY(ARENA_NEW(arena, features, table->width + 1, err));
+    TRY(ARENA_NEW(arena, left_out, table->width, err));
+    for (size_t i = 0, c; i < keys->exclude.count; i++) {
+        TRY(table_find(table, keys->exclude.items[i], "exclude", &c, err));
+        left_out[c] = true;
+    }
+    if (keys->target) {
+        TRY(table_find(table, keys->target, "target", &target, err));
+        left_out[target] = true;
+    }
+    if (recipe->validation.method == VALIDATE_TIME)
+        TRY(find_time(table, recipe->validation.time, &time, err));
+
+    TRY(long_table_features(recipe, table, features, &count, err));
+    if (count == 0 && keys->features.items)
+        TRY(named_features(table, keys->features, "features", target, left_out, features, &count,
+                           err));
+    else if (count == 0)
+        TRY(default_features(table, left_out, features, &count, warnings, err));
+    if (count == 0)
+        return fail(err, ERR_INVALID, "features",
+                    "no column is left to learn from, once the target, excluded columns, empty "
+                    "ones and identifiers are set aside; list some in features");
+
+    if (target != NOT_FOUND && !algorithm_is_supervised(recipe->algorithm)) {
+        warn(warnings, "unused_target", "%s has no target, so column \"%s\" was left out",
+             recipe->algorithm->name, table->columns[target].name);
+        target = NOT_FOUND;
+    }
+    *out = (Roles){target, time, features, count};
+    return true;
+}
+
+static Task only_task(const Algorithm *algorithm)
+{
+    Task task = 0;
+    while (!algorithm->tasks[task])
+        task++;
+    return task;
+}
+
+/* Refuses a target that the task cannot use or, unless the request insists, is plainly unmeant. */
+static bool check_target(const Recipe *recipe, Task task, const Column *target, size_t present,
+                         size_t distinct, Error *err)
+{
+    if (present == 0)
+        return fail(err, ERR_INVALID, "target", "the target \"%s\" is empty in every row",
+                    target->name);
+    if (task == TASK_REGRESSION && target->type != COLUMN_NUMBER)
+        return fail(err, ERR_INVALID, "target",
+                    "regression needs numbers, but the target \"%s\" is of type %s; use a "
+                    "classifier such as logistic_regression",
+                    target->name, column_type_names[target->type]);
+    if (target->type == COLUMN_DATE)
+        return fail(err, ERR_INVALID, "target",
+                    "the target \"%s\" holds dates; predict a number or a category", target->name);
+
+    size_t least_rows = target->type == COLUMN_NUMBER ? ROWS_PER_CLASS : 2;
+    if (task == TASK_CLASSIFICATION && recipe->keys.task == PARAM_UNSET && distinct > FEW_CLASSES &&
+        present < least_rows * distinct)
+        return fail(err, ERR_INVALID, "target",
+                    "the target \"%s\" has %zu distinct values in %zu rows, which do not look like "
+                    "classes; predict quantities by regression, or insist with task=classification",
+                    target->name, distinct, present);
+    return true;
+}
+
+bool task_choose(const Recipe *recipe, const Column *target, size_t rows, Precedent live, Task *out,
+                 Error *err)
+{
+    const Algorithm *algorithm = recipe->algorithm;
+    if (!target) {
+        *out = only_task(algorithm);
+        return true;
+    }
+    size_t present = column_count_present(target, rows, rows), distinct;
+    TRY(column_distinct(target, rows, MAX_CLASSES + 1, &distinct, err));
+
+    Task task;
+    if (recipe->keys.task != PARAM_UNSET)
+        task = recipe->keys.task;
+    else if (!algorithm->tasks[TASK_CLASSIFICATION] || !algorithm->tasks[TASK_REGRESSION])
+        task = only_task(algorithm);
+    else if (target->type == COLUMN_NUMBER && g_strcmp0(live.target, target->name) == 0)
+        task = live.task;
+    else if (target->type != COLUMN_NUMBER || distinct == 2 ||
+             (distinct <= FEW_CLASSES && present >= ROWS_PER_CLASS * distinct &&
+              all_whole(target, rows)))
+        task = TASK_CLASSIFICATION;
+    else
+        task = TASK_REGRESSION;
+
+    TRY(check_target(recipe, task, target, present, distinct, err));
+    *out = task;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Decides what each column of a training table is for, and which task the target poses. */
+#pragma once
+
+#include "fitd/model/train.h"
+
+typedef struct {
+    size_t target; /* NOT_FOUND if the task has none */
+    size_t time;   /* the column that orders validation, or NOT_FOUND */
+    const size_t *features;
+    size_t n_features;
+} Roles;
+
+bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles *out,
+                  Warnings *warnings, Error *err);
+
+/* `target` is NULL if there is none. */
+bool task_choose(const Recipe *recipe, const Column *target, size_t rows, Precedent live, Task *out,
+                 Error *err);
+
+/* The value of one of the algorithm's string parameters; NULL if it is null or there is none. */
+const char *recipe_string_param(const Recipe *recipe, const char *name);
+
+/* Whether a cell is not missing, and how many are, counted up to `cap`. */
+bool column_is_present(const Column *column, size_t row);
+size_t column_count_present(const Column *column, size_t rows, size_t cap);

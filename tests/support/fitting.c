@@ -1,0 +1,151 @@
+#include "support/fitting.h"
+
+#include "fitd/table/read.h"
+
+const Table *table_from(const char *body)
+{
+    bool is_json = *body == '{' || *body == '[';
+    g_autofree char *text = g_strdelimit(g_strdup(body), is_json ? "'" : "", '"');
+    Table *table;
+    Error err;
+    assert_ok(table_read(&(Upload){.body = text_of(text)}, (ColumnUse){0}, &table, NULL, &err));
+    return test_keep(table, (GDestroyNotify)table_unref);
+}
+
+const Table *table_from_matrix(const double *x, size_t rows, size_t columns, const double *y)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_array(&json, "columns");
+    for (size_t c = 0; c < columns; c++)
+        write_string(&json, NULL, test_format("x%zu", c));
+    if (y)
+        write_string(&json, NULL, "y");
+    write_end(&json);
+
+    write_array(&json, "rows");
+    for (size_t row = 0; row < rows; row++) {
+        write_array(&json, NULL);
+        for (size_t c = 0; c < columns; c++)
+            write_number(&json, NULL, x[row * columns + c]);
+        if (y)
+            write_number(&json, NULL, y[row]);
+        write_end(&json);
+    }
+    write_end(&json);
+    write_end(&json);
+    Error err;
+    assert_ok(writer_finish(&json, &err));
+    return table_from(json.buffer.bytes);
+}
+
+bool try_fit(const Table *table, const char *request, Progress progress, Model **out, Error *err)
+{
+    g_autoptr(Recipe) recipe = NULL;
+    size_t bytes;
+    TRY(recipe_parse(test_json(request), &recipe, err));
+    TRY(training_plan(recipe, table, (Precedent){0}, &bytes, err));
+    TRY(model_train(recipe, table, NULL, progress, out, err));
+    test_keep(*out, (GDestroyNotify)model_unref);
+    return true;
+}
+
+Model *fit(const Table *table, const char *request)
+{
+    Model *model = NULL;
+    Error err;
+    assert_ok(try_fit(table, request, (Progress){0}, &model, &err));
+    return model;
+}
+
+/* Closes the object that the writer has open, and parses it. */
+static const cJSON *finished(Writer *json)
+{
+    cJSON *document;
+    Error err;
+    write_end(json);
+    assert_ok(writer_finish(json, &err) &&
+              document_parse(buffer_text(&json->buffer), &document, &err));
+    return test_keep(document, (GDestroyNotify)cJSON_Delete);
+}
+
+const cJSON *document_of(const Model *model)
+{
+    g_auto(Writer) json = {0};
+    Error err;
+    write_object(&json, NULL);
+    assert_ok(model_write_document(model, &json, &err));
+    return finished(&json);
+}
+
+const Prediction *predict(const Model *model, const Table *table)
+{
+    Prediction *prediction = test_keep(g_new0(Prediction, 1), g_free);
+    test_keep(prediction, (GDestroyNotify)prediction_clear);
+    g_autoptr(Table) conformed = NULL;
+    Error err;
+    assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
+    assert_ok(model_predict(model, conformed, prediction, NULL, &err));
+    return prediction;
+}
+
+const cJSON *ask(const Model *model, const char *name, const char *params)
+{
+    const Query *query = algorithm_query(model_algorithm(model), name);
+    ck_assert_ptr_nonnull(query);
+    g_auto(Arena) arena = {0};
+    g_auto(Writer) json = {0};
+    g_autofree void *values = g_malloc0(query->params.size);
+    Answer answer = {.json = &json};
+    Error err;
+    write_object(&json, NULL);
+    assert_ok(params_bind(&query->params, params ? test_json(params) : NULL, &arena, values, &err));
+    assert_ok(query->answer(model_estimator(model), values, &answer, &err));
+    if (answer.media_type)
+        write_text(&json, "text", buffer_text(&answer.text));
+    buffer_clear(&answer.text);
+    return finished(&json);
+}
+
+static bool append_bytes(void *array, const void *bytes, size_t count, Error *err G_GNUC_UNUSED)
+{
+    g_byte_array_append(array, bytes, (unsigned)count);
+    return true;
+}
+
+static bool take_bytes(void *context, void *bytes, size_t count, Error *err)
+{
+    Text *rest = context;
+    if (count > rest->length)
+        return fail(err, ERR_DAMAGED, NULL, "the stored bytes are damaged: they end early");
+    memcpy(bytes, rest->bytes, count);
+    *rest = (Text){rest->bytes + count, rest->length - count};
+    return true;
+}
+
+Sink memory_sink(GByteArray **bytes)
+{
+    *bytes = test_keep(g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
+    return (Sink){append_bytes, *bytes};
+}
+
+Source memory_source(Text bytes)
+{
+    return (Source){take_bytes, test_keep(g_memdup2(&bytes, sizeof bytes), g_free)};
+}
+
+Text stored_form(const Model *model)
+{
+    GByteArray *bytes;
+    Error err;
+    assert_ok(model_save(model, memory_sink(&bytes), &err));
+    return (Text){(const char *)bytes->data, bytes->len};
+}
+
+Model *reloaded(const Model *model)
+{
+    Model *copy = NULL;
+    Error err;
+    assert_ok(model_load(memory_source(stored_form(model)), &copy, &err));
+    return test_keep(copy, (GDestroyNotify)model_unref);
+}
