@@ -8,6 +8,11 @@ const char *tree_word(const cJSON *tree)
     return cJSON_GetStringValue(tree);
 }
 
+bool tree_is_list(const cJSON *tree)
+{
+    return cJSON_IsArray(tree);
+}
+
 size_t tree_count(const cJSON *tree)
 {
     return (size_t)cJSON_GetArraySize(tree);

@@ -4,7 +4,12 @@
 
 #include "fitd/base/document.h"
 
+/* Check has a deprecated macro of the same name as ours. */
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
+#pragma pop_macro("fail")
+
 #include <math.h>
 
 void test_register(const char *file, const TTest *test, int repeats);

@@ -96,6 +96,8 @@ void params_describe(const ParamTable *table, Writer *out, const char *key);
 /* NULL unless the tree is a single word. */
 const char *tree_word(const ParamTree *tree);
 
+bool tree_is_list(const ParamTree *tree);
+
 /* The entries of a list or object; 0 for anything else. */
 size_t tree_count(const ParamTree *tree);
 

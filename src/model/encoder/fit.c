@@ -115,8 +115,11 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
     return fit_numbers(parts.cells, n_numbers, table->rows, arrays, err);
 }
 
-static bool fit_baskets(const Baskets *baskets, Bundle *arrays, Error *err)
+static bool fit_baskets(const Baskets *baskets, Bundle *arrays, Warnings *warnings, Error *err)
 {
+    if (baskets->dropped_rows > 0)
+        warn(warnings, "missing_basket", "%zu rows name no basket and were dropped",
+             baskets->dropped_rows);
     uint32_t kind = PART_ITEMS, source = 0;
     Text names = buffer_text(&baskets->names->strings);
     TRY(store_parts(&(PartList){.kinds = &kind, .sources = &source, .count = 1}, arrays, err));
@@ -136,7 +139,7 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
     Baskets baskets = {0};
     if (options.input == INPUT_BASKETS)
         TRY(baskets_of(table, options.basket_column, options.item_column, scratch, &baskets, err) &&
-            fit_baskets(&baskets, arrays, err));
+            fit_baskets(&baskets, arrays, warnings, err));
     else
         TRY(fit_columns(table, options, arrays, warnings, err));
 
