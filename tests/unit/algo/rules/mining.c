@@ -97,6 +97,23 @@ TEST_EACH(limits_are_exact_on_any_number_of_threads, 3)
     ck_assert_uint_eq(rules.count, 57002);
 }
 
+TEST(rules_dropped_for_their_lift_have_a_limit_too)
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    Mining mining = mining_of((Shop){5000, 10, 0.7, 0, 0.001, SIZE_MAX}, &arena);
+    Itemsets sets;
+    assert_ok(mine_eclat(&mining, &arena, &sets, &err) && itemsets_link(&sets, &arena, &err));
+
+    Rules rules;
+    RuleLimits limits = {.min_lift = 1.3, .max_consequent = SIZE_MAX, .max_rules = 10000};
+    assert_ok(rules_derive(&sets, limits, (Progress){0}, &arena, &rules, &err));
+    ck_assert_uint_eq(rules.count, 0);
+    limits.max_rules = 1000;
+    assert_fails(rules_derive(&sets, limits, (Progress){0}, &arena, &rules, &err), ERR_INVALID,
+                 "1000 rules reach min_confidence");
+}
+
 /* Of the items a and b in 4 baskets: {}, {a}, {b} and {a, b}, and the rule from a to b. */
 typedef struct {
     uint32_t parents[4], ranks[4], counts[4], columns[2], rule[3];
