@@ -1,0 +1,264 @@
+/* Lloyd's iteration (1982): give each row to its nearest centre, then move each centre to the
+ * middle of its rows, which lowers the sum over rows of min over c of cost(x, c).
+ *
+ * Most rows are skipped by Hamerly's bounds (2010), kept here as one number: a row's lead, the
+ * least by which its second nearest centre is farther than its nearest. By the triangle inequality
+ * a lead shrinks by no more than those two centres move. Rows whose lead has run out are screened
+ * in single precision, and measured in doubles if that is too close to call. */
+#include "lloyd.h"
+
+#include "members.h"
+
+#include <string.h>
+
+/* Taken off a lead, as a share of the distances, for the rounding of doubles. */
+static const double LEAD_MARGIN = 1e-7;
+
+typedef struct {
+    const Sweep *sweep;
+    const Sketch *sketch;
+    Members members;
+
+    Centres *centres;
+    double *positions, *previous; /* the centres, a row each, now and one iteration ago */
+    RoughCentres rough;
+    bool screened;
+
+    double *leads;   /* of each row */
+    double *erosion; /* of the leads in each cluster, by the centres' last move */
+    atomic_bool reassigned;
+
+    double *costs; /* of each row, when some cluster is empty */
+    double totals[MAX_SHARDS];
+} Lloyd;
+
+/* In the metric that the triangle inequality holds for. */
+static double length_of(const Space *space, double cost)
+{
+    return space->metric == METRIC_MANHATTAN ? cost : sqrt(cost);
+}
+
+static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row)
+{
+    const Centres *centres = lloyd->centres;
+    uint32_t nearest =
+        centres_nearest(centres, sweep_point(lloyd->sweep, shard, row), shard->costs);
+    double least = shard->costs[nearest], second = INFINITY;
+    shard->costs[nearest] = INFINITY;
+    for (size_t c = 0; c < centres->count; c++)
+        second = MIN(shard->costs[c], second);
+    lloyd->leads[row] =
+        length_of(centres->space, second) * (1 - LEAD_MARGIN) - length_of(centres->space, least);
+    return nearest;
+}
+
+/* Positive only if the lowest score is certainly the nearest centre's. */
+static double screened_lead(const Sketch *sketch, size_t row, Lowest lowest)
+{
+    float best = sketch->squares[row] + lowest.best, second = sketch->squares[row] + lowest.second;
+    float upper = best + sketch_error(sketch, row, best);
+    float lower = second - sketch_error(sketch, row, second);
+    return lower > upper ? (sqrtf(lower) - sqrtf(upper)) * sketch->unzoom : 0;
+}
+
+/* Erodes the block's leads, and lists the rows that have none left. */
+static size_t list_doubtful(Lloyd *lloyd, Rows block, uint32_t *listed)
+{
+    const uint32_t *labels = lloyd->members.labels;
+    size_t count = 0;
+    for (size_t row = block.first; row < block.first + block.count; row++) {
+        double lead = lloyd->leads[row];
+        if (labels[row] != NO_CLUSTER)
+            lloyd->leads[row] = lead -= lloyd->erosion[labels[row]];
+        listed[count] = (uint32_t)row;
+        count += !(lead > 0);
+    }
+    return count;
+}
+
+static void assign_block(void *context, Rows block, Shard *shard)
+{
+    Lloyd *lloyd = context;
+    uint32_t listed[BLOCK_ROWS];
+    Lowest lowest[BLOCK_ROWS];
+    size_t count = list_doubtful(lloyd, block, listed);
+    bool screened = lloyd->screened, reassigned = false;
+    if (screened)
+        lloyd->centres->kernels->lowest(&lloyd->sketch->rows, listed, count, &lloyd->rough, lowest,
+                                        NULL);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = listed[i];
+        lloyd->leads[row] = screened ? screened_lead(lloyd->sketch, row, lowest[i]) : 0;
+        uint32_t nearest =
+            screened && lloyd->leads[row] > 0 ? lowest[i].centre : measure_row(lloyd, shard, row);
+        if (nearest != lloyd->members.labels[row]) {
+            members_move(&lloyd->members, shard, row, nearest);
+            reassigned = true;
+        }
+    }
+    if (reassigned && !lloyd->reassigned)
+        lloyd->reassigned = true;
+}
+
+static bool assign_rows(Lloyd *lloyd, Error *err)
+{
+    lloyd->screened = sketch_centres(lloyd->sketch, lloyd->centres, &lloyd->rough);
+    lloyd->reassigned = false;
+    return sweep_run(lloyd->sweep, assign_block, lloyd, err);
+}
+
+/* A blank row is as near to the first centre as to any. */
+static uint32_t label_of(const Lloyd *lloyd, size_t row)
+{
+    return lloyd->members.labels[row] == NO_CLUSTER ? 0 : lloyd->members.labels[row];
+}
+
+static void cost_block(void *context, Rows block, Shard *shard)
+{
+    Lloyd *lloyd = context;
+    double total = 0;
+    for (size_t row = block.first; row < block.first + block.count; row++) {
+        const Point *point = sweep_point(lloyd->sweep, shard, row);
+        double cost = centres_cost(lloyd->centres, label_of(lloyd, row), point, shard->costs);
+        total += cost;
+        if (lloyd->costs)
+            lloyd->costs[row] = point->blank ? 0 : cost;
+    }
+    lloyd->totals[shard->index] += total;
+}
+
+static bool any_empty(const Lloyd *lloyd)
+{
+    for (size_t c = 0; c < lloyd->centres->count; c++)
+        if (members_size(&lloyd->members, c) == 0)
+            return true;
+    return false;
+}
+
+/* The costliest row that is not alone in its cluster; false if all cost nothing. */
+static bool find_farthest(const Lloyd *lloyd, size_t *out)
+{
+    double most = 0;
+    for (size_t row = 0; row < lloyd->sweep->x->rows; row++) {
+        if (lloyd->costs[row] > most && members_size(&lloyd->members, label_of(lloyd, row)) > 1) {
+            most = lloyd->costs[row];
+            *out = row;
+        }
+    }
+    return most > 0;
+}
+
+/* Keeps a row's copies from starting another cluster at the same place. */
+static void rule_out_copies(Lloyd *lloyd, size_t original)
+{
+    const Sweep *sweep = lloyd->sweep;
+    double cost = lloyd->costs[original];
+    uint64_t hash = point_hash(sweep_point(sweep, sweep->shards, original));
+    for (size_t row = 0; row < sweep->x->rows; row++)
+        if (lloyd->costs[row] == cost && point_hash(sweep_point(sweep, sweep->shards, row)) == hash)
+            lloyd->costs[row] = 0;
+}
+
+/* Gives each empty cluster one of the rows that are farthest from their centres. */
+static bool fill_empty_clusters(Lloyd *lloyd, Arena *arena, Error *err)
+{
+    const Sweep *sweep = lloyd->sweep;
+    TRY(lloyd->costs || ARENA_NEW(arena, lloyd->costs, sweep->x->rows, err));
+    TRY(sweep_run(sweep, cost_block, lloyd, err));
+    for (uint32_t c = 0; c < lloyd->centres->count; c++) {
+        size_t row = 0;
+        if (members_size(&lloyd->members, c) > 0 || !find_farthest(lloyd, &row))
+            continue;
+        members_move(&lloyd->members, sweep->shards, row, c);
+        lloyd->leads[row] = 0;
+        rule_out_copies(lloyd, row);
+        TRY(progress_check(sweep->progress, err));
+    }
+    return true;
+}
+
+/* Sets the erosion from how far each centre has moved, and returns their squared movement. */
+static double measure_movement(Lloyd *lloyd)
+{
+    const Space *space = lloyd->sweep->space;
+    double total = 0, longest = 0, runner_up = 0;
+    for (size_t c = 0; c < lloyd->centres->count; c++) {
+        double squares = 0, absolutes = 0;
+        for (size_t i = c * space->width; i < (c + 1) * space->width; i++) {
+            double step = lloyd->positions[i] - lloyd->previous[i];
+            squares += step * step;
+            absolutes += fabs(step);
+        }
+        double length = space->metric == METRIC_MANHATTAN ? absolutes : sqrt(squares);
+        lloyd->erosion[c] = length;
+        runner_up = fmax(runner_up, fmin(longest, length));
+        longest = fmax(longest, length);
+        total += squares;
+    }
+    for (size_t c = 0; c < lloyd->centres->count; c++)
+        lloyd->erosion[c] += lloyd->erosion[c] == longest ? runner_up : longest;
+    return total;
+}
+
+static bool move_centres(Lloyd *lloyd, double *movement, Error *err)
+{
+    size_t values = lloyd->centres->count * lloyd->sweep->space->width;
+    memcpy(lloyd->previous, lloyd->positions, values * sizeof(double));
+    TRY(members_recentre(&lloyd->members, lloyd->positions, err));
+    centres_set(lloyd->centres, lloyd->positions);
+    *movement = measure_movement(lloyd);
+    return true;
+}
+
+static bool lloyd_init(Lloyd *lloyd, Arena *arena, Error *err)
+{
+    const Sweep *sweep = lloyd->sweep;
+    size_t clusters = lloyd->centres->count, values = size_times(clusters, sweep->space->width);
+    TRY(members_init(&lloyd->members, sweep, clusters, arena, err));
+    TRY(rough_centres_init(&lloyd->rough, lloyd->centres, arena, err));
+    TRY(ARENA_NEW(arena, lloyd->positions, values, err));
+    TRY(ARENA_NEW(arena, lloyd->previous, values, err));
+    TRY(ARENA_NEW(arena, lloyd->erosion, clusters, err));
+    TRY(ARENA_NEW(arena, lloyd->leads, sweep->x->rows, err));
+    centres_get(lloyd->centres, lloyd->positions);
+    for (size_t row = 0; row < sweep->x->rows; row++)
+        lloyd->leads[row] = sketch_is_blank(lloyd->sketch, row) ? INFINITY : 0;
+    return true;
+}
+
+static bool sum_up(Lloyd *lloyd, Outcome *out, Error *err)
+{
+    memset(lloyd->totals, 0, sizeof lloyd->totals);
+    TRY(sweep_run(lloyd->sweep, cost_block, lloyd, err));
+    out->cost = 0;
+    for (size_t s = 0; s < lloyd->sweep->n_shards; s++)
+        out->cost += lloyd->totals[s];
+    memset(out->sizes, 0, lloyd->centres->count * sizeof *out->sizes);
+    for (size_t row = 0; row < lloyd->sweep->x->rows; row++)
+        out->sizes[label_of(lloyd, row)]++;
+    return true;
+}
+
+bool lloyd_run(const Sweep *sweep, const Sketch *sketch, Stopping stopping, Centres *centres,
+               Outcome *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Lloyd lloyd = {.sweep = sweep, .sketch = sketch, .centres = centres};
+    TRY(lloyd_init(&lloyd, &arena, err));
+    TRY(assign_rows(&lloyd, err));
+
+    size_t iterations = 0;
+    bool settled = false;
+    while (!settled && iterations < stopping.max_iterations) {
+        double movement;
+        TRY(!any_empty(&lloyd) || fill_empty_clusters(&lloyd, &arena, err));
+        TRY(move_centres(&lloyd, &movement, err));
+        TRY(assign_rows(&lloyd, err));
+        settled = movement == 0 || (movement <= stopping.tolerance && !any_empty(&lloyd));
+        TRY(progress_step(sweep->progress, ++iterations, stopping.max_iterations, err));
+    }
+    TRY(sum_up(&lloyd, out, err));
+    out->iterations = iterations;
+    out->converged = settled || !lloyd.reassigned;
+    return true;
+}

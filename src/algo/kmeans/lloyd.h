@@ -1,0 +1,20 @@
+/* One run of k-means, from starting centres to a local optimum. */
+#pragma once
+
+#include "sketch.h"
+
+typedef struct {
+    size_t max_iterations;
+    double tolerance; /* of the centres' squared movement in one iteration */
+} Stopping;
+
+/* Of the rows' nearest final centres. */
+typedef struct {
+    double cost;
+    uint64_t *sizes; /* the caller's room, one for each centre */
+    size_t iterations;
+    bool converged;
+} Outcome;
+
+bool lloyd_run(const Sweep *sweep, const Sketch *sketch, Stopping stopping, Centres *centres,
+               Outcome *out, Error *err);

@@ -1,0 +1,99 @@
+/* Runs go in parallel, and threads that are left over help with their shards. */
+#include "restarts.h"
+
+#include "seeding.h"
+
+#include "fitd/base/pool.h"
+
+#include <pthread.h>
+#include <string.h>
+
+typedef struct {
+    const Search *search;
+    const Problem *problem;
+    Sketch sketch;
+    Stopping stopping;
+
+    pthread_mutex_t lock; /* over the rest */
+    size_t finished, best_run;
+    double *centres;
+    Outcome best;
+} Restarts;
+
+size_t search_bytes(const Search *search, const Features *x)
+{
+    const size_t row_bytes = 32, centre_copies = 4, small_change = 1 << 18;
+    size_t shards = count_shards(x, search->clusters), width = search->space.width;
+    size_t centres = (search->clusters + ROUGH_GROUP) * (width + 2) * sizeof(double);
+    size_t run = x->rows * row_bytes + (centre_copies + 2 * shards) * centres + small_change;
+    size_t sketch = search->space.metric == METRIC_MANHATTAN ? 0 : sketch_bytes(x);
+    return sketch + 2 * centres + MIN(search->runs, parallel_lanes()) * run;
+}
+
+static bool start_run(const Restarts *restarts, const Sweep *sweep, size_t run, Centres *centres,
+                      Error *err)
+{
+    Rng rng = rng_stream(restarts->problem->seed, run);
+    if (restarts->search->start == START_GREEDY)
+        return seed_greedily(sweep, &restarts->sketch, &rng, centres, err);
+    if (restarts->search->start == START_RANDOM)
+        return seed_at_random(sweep, &rng, centres, err);
+    centres_set(centres, restarts->search->given);
+    return true;
+}
+
+/* Of equally good runs the first is kept, whichever ends first. Returns how many have ended. */
+static size_t keep_if_best(Restarts *restarts, size_t run, const Centres *centres, Outcome outcome)
+{
+    pthread_mutex_lock(&restarts->lock);
+    Outcome *best = &restarts->best;
+    if (restarts->finished == 0 || outcome.cost < best->cost ||
+        (outcome.cost == best->cost && run < restarts->best_run)) {
+        outcome.sizes = memcpy(best->sizes, outcome.sizes, centres->count * sizeof *best->sizes);
+        *best = outcome;
+        restarts->best_run = run;
+        centres_get(centres, restarts->centres);
+    }
+    size_t finished = ++restarts->finished;
+    pthread_mutex_unlock(&restarts->lock);
+    return finished;
+}
+
+static bool run_once(void *context, size_t run, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    Restarts *restarts = context;
+    const Search *search = restarts->search;
+    const Problem *problem = restarts->problem;
+    /* Runs overlap, so only the first reports its iterations. */
+    Progress progress = progress_part(problem->progress, 0, run ? 0 : 1 / (double)search->runs);
+
+    g_auto(Arena) arena = {0};
+    Sweep sweep;
+    Centres centres;
+    Outcome outcome;
+    TRY(sweep_init(&sweep, &search->space, &problem->x, search->clusters, progress, &arena, err));
+    TRY(centres_init(&centres, &search->space, search->clusters, &arena, err));
+    TRY(ARENA_NEW(&arena, outcome.sizes, search->clusters, err));
+    TRY(start_run(restarts, &sweep, run, &centres, err));
+    TRY(lloyd_run(&sweep, &restarts->sketch, restarts->stopping, &centres, &outcome, err));
+    size_t finished = keep_if_best(restarts, run, &centres, outcome);
+    return progress_step(problem->progress, finished, search->runs, err);
+}
+
+bool search_run(const Search *search, const Problem *problem, double *centres, Outcome *out,
+                Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Restarts restarts = {.search = search, .problem = problem, .lock = PTHREAD_MUTEX_INITIALIZER};
+    restarts.centres = centres;
+    restarts.best.sizes = out->sizes;
+
+    Sweep sweep;
+    double variance;
+    TRY(sweep_init(&sweep, &search->space, &problem->x, 1, problem->progress, &arena, err));
+    TRY(sketch_init(&restarts.sketch, &sweep, &variance, &arena, err));
+    restarts.stopping = (Stopping){search->max_iterations, search->tolerance * variance};
+    TRY(parallel_for(search->runs, run_once, &restarts, err));
+    *out = restarts.best;
+    return true;
+}

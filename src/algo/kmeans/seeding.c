@@ -1,0 +1,224 @@
+/* Greedy k-means++ (Arthur and Vassilvitskii, 2007). For each centre after the first, draw
+ * 2 + ln k rows with probability proportional to their cost to the nearest centre so far, and keep
+ * the one that lowers the total cost most. */
+#include "seeding.h"
+
+#include <string.h>
+
+enum { MAX_TRIALS = ROUGH_GROUP };
+
+/* A sketched cost serves as a weight once it is this many times its greatest possible error. */
+static const float TRUSTED_RATIO = 4;
+
+typedef struct {
+    const Sweep *sweep;
+    const Sketch *sketch;
+    double *costs;       /* of each row, to its nearest centre */
+    double *block_costs; /* their totals */
+
+    size_t drawn[MAX_TRIALS]; /* the rows on trial */
+    Centres trials;
+    RoughCentres rough;
+    bool screened;
+    uint16_t *helped_by; /* for each row, a bit for each trial that would lower its cost */
+    double gains[MAX_SHARDS][MAX_TRIALS];
+    size_t winner;
+} Seeding;
+
+/* The trials' costs to some rows of one block. */
+typedef struct {
+    uint32_t rows[BLOCK_ROWS];
+    size_t count;
+    Lowest lowest[BLOCK_ROWS];
+    float scores[BLOCK_ROWS][MAX_TRIALS];
+} Screening;
+
+static void screen(const Seeding *seeding, Screening *screening)
+{
+    if (seeding->screened)
+        seeding->trials.kernels->lowest(&seeding->sketch->rows, screening->rows, screening->count,
+                                        &seeding->rough, screening->lowest, screening->scores[0]);
+}
+
+/* The costs from the i-th screened row to the trials, or NULL if none of them helps it. Small costs
+ * are exact, so that a copy of a centre is never drawn. */
+static inline const double *trial_costs(const Seeding *seeding, const Screening *screening,
+                                        size_t i, Shard *shard)
+{
+    const Sketch *sketch = seeding->sketch;
+    size_t row = screening->rows[i];
+    if (seeding->screened) {
+        float square = sketch->squares[row], least = square + screening->lowest[i].best;
+        if (least > TRUSTED_RATIO * sketch_error(sketch, row, least)) {
+            if (least * sketch->unzoom * sketch->unzoom >= seeding->costs[row])
+                return NULL;
+            for (size_t t = 0; t < seeding->trials.count; t++)
+                shard->costs[t] =
+                    (square + screening->scores[i][t]) * sketch->unzoom * sketch->unzoom;
+            return shard->costs;
+        }
+    }
+    centres_nearest(&seeding->trials, sweep_point(seeding->sweep, shard, row), shard->costs);
+    return shard->costs;
+}
+
+static void weigh_trials(void *context, Rows block, Shard *shard)
+{
+    Seeding *seeding = context;
+    Screening screening;
+    screening.count = block.count;
+    for (size_t i = 0; i < block.count; i++)
+        screening.rows[i] = (uint32_t)(block.first + i);
+    screen(seeding, &screening);
+
+    double gains[MAX_TRIALS] = {0};
+    for (size_t i = 0; i < block.count; i++) {
+        const double *costs = trial_costs(seeding, &screening, i, shard);
+        unsigned helpers = 0;
+        for (size_t t = 0; costs && t < seeding->trials.count; t++) {
+            double gain = seeding->costs[block.first + i] - costs[t];
+            gains[t] += (gain + fabs(gain)) / 2; /* its positive part, with no branch */
+            helpers |= (unsigned)(gain > 0) << t;
+        }
+        seeding->helped_by[block.first + i] = (uint16_t)helpers;
+    }
+    for (size_t t = 0; t < seeding->trials.count; t++)
+        seeding->gains[shard->index][t] += gains[t];
+}
+
+static void adopt_winner(void *context, Rows block, Shard *shard)
+{
+    Seeding *seeding = context;
+    Screening screening;
+    size_t count = 0;
+    for (size_t row = block.first; row < block.first + block.count; row++) {
+        screening.rows[count] = (uint32_t)row;
+        count += (seeding->helped_by[row] >> seeding->winner) & 1;
+    }
+    if (count == 0)
+        return;
+    screening.count = count;
+    screen(seeding, &screening);
+
+    for (size_t i = 0; i < count; i++) {
+        const double *costs = trial_costs(seeding, &screening, i, shard);
+        if (costs)
+            seeding->costs[screening.rows[i]] = costs[seeding->winner];
+    }
+    double total = 0;
+    for (size_t row = block.first; row < block.first + block.count; row++)
+        total += seeding->costs[row];
+    seeding->block_costs[block.first / BLOCK_ROWS] = total;
+}
+
+/* The index at which the running total passes `target`, which is left with the remainder. Rounding
+ * never lands it on a weight of 0, unless all are. */
+static size_t find_share(const double *weights, size_t count, double *target)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (weights[i] > 0)
+            found = i;
+        if (*target < weights[i])
+            break;
+        *target -= weights[i];
+    }
+    return found;
+}
+
+static void draw_trials(Seeding *seeding, Rng *rng)
+{
+    size_t rows = seeding->sweep->x->rows, blocks = chunks_of(rows, BLOCK_ROWS);
+    double total = 0;
+    for (size_t b = 0; b < blocks; b++)
+        total += seeding->block_costs[b];
+    for (size_t t = 0; t < seeding->trials.count; t++) {
+        double target = rng_uniform(rng) * total;
+        Rows block =
+            rows_chunk(rows, BLOCK_ROWS, find_share(seeding->block_costs, blocks, &target));
+        seeding->drawn[t] =
+            block.first + find_share(seeding->costs + block.first, block.count, &target);
+    }
+}
+
+static void place_trials(Seeding *seeding)
+{
+    const Sweep *sweep = seeding->sweep;
+    centres_clear(&seeding->trials);
+    for (size_t t = 0; t < seeding->trials.count; t++)
+        centres_place(&seeding->trials, t, sweep_point(sweep, sweep->shards, seeding->drawn[t]));
+    seeding->screened = sketch_centres(seeding->sketch, &seeding->trials, &seeding->rough);
+}
+
+static bool choose_winner(Seeding *seeding, Error *err)
+{
+    memset(seeding->gains, 0, sizeof seeding->gains);
+    TRY(sweep_run(seeding->sweep, weigh_trials, seeding, err));
+    double *gains = seeding->gains[0];
+    seeding->winner = 0;
+    for (size_t t = 0; t < seeding->trials.count; t++) {
+        for (size_t s = 1; s < seeding->sweep->n_shards; s++)
+            gains[t] += seeding->gains[s][t];
+        if (gains[t] > gains[seeding->winner])
+            seeding->winner = t;
+    }
+    return true;
+}
+
+/* The first centre is any row, and wins unopposed. Blank rows cost nothing, so none is drawn. */
+static void draw_first(Seeding *seeding, Rng *rng)
+{
+    const Sweep *sweep = seeding->sweep;
+    for (size_t row = 0; row < sweep->x->rows; row++) {
+        bool blank = sketch_is_blank(seeding->sketch, row);
+        seeding->costs[row] = blank ? 0 : INFINITY;
+        seeding->helped_by[row] = !blank;
+    }
+    size_t first;
+    do
+        first = rng_below(rng, sweep->x->rows);
+    while (sketch_is_blank(seeding->sketch, first));
+    for (size_t t = 0; t < seeding->trials.count; t++)
+        seeding->drawn[t] = first;
+}
+
+bool seed_greedily(const Sweep *sweep, const Sketch *sketch, Rng *rng, Centres *centres, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Seeding seeding = {.sweep = sweep, .sketch = sketch};
+    size_t rows = sweep->x->rows, trials = MIN(2 + (size_t)log((double)centres->count), MAX_TRIALS);
+    TRY(ARENA_NEW(&arena, seeding.costs, rows, err));
+    TRY(ARENA_NEW(&arena, seeding.helped_by, rows, err));
+    TRY(ARENA_NEW(&arena, seeding.block_costs, chunks_of(rows, BLOCK_ROWS), err));
+    TRY(centres_init(&seeding.trials, sweep->space, trials, &arena, err));
+    TRY(rough_centres_init(&seeding.rough, &seeding.trials, &arena, err));
+
+    draw_first(&seeding, rng);
+    place_trials(&seeding);
+    centres_place(centres, 0, sweep_point(sweep, sweep->shards, seeding.drawn[0]));
+    for (size_t c = 1; c < centres->count; c++) {
+        TRY(sweep_run(sweep, adopt_winner, &seeding, err));
+        draw_trials(&seeding, rng);
+        place_trials(&seeding);
+        TRY(choose_winner(&seeding, err));
+        centres_place(centres, c, sweep_point(sweep, sweep->shards, seeding.drawn[seeding.winner]));
+    }
+    return true;
+}
+
+bool seed_at_random(const Sweep *sweep, Rng *rng, Centres *centres, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t rows = sweep->x->rows;
+    uint32_t *order;
+    TRY(ARENA_NEW(&arena, order, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        order[row] = (uint32_t)row;
+    rng_shuffle(rng, order, rows);
+    for (size_t i = 0, placed = 0; i < rows && placed < centres->count; i++) {
+        const Point *point = sweep_point(sweep, sweep->shards, order[i]);
+        if (!point->blank)
+            centres_place(centres, placed++, point);
+    }
+    return true;
+}

@@ -1,0 +1,63 @@
+#include "sweep.h"
+
+#include "fitd/base/pool.h"
+
+enum { MIN_SHARD_ROWS = 4096, FEW_CLUSTERS = 64 };
+
+size_t count_entries(const Features *x)
+{
+    size_t words = x->layout->n_words > 0 ? x->words.starts[x->rows] - x->words.starts[0] : 0;
+    return x->rows * x->layout->n_categories + words;
+}
+
+size_t count_shards(const Features *x, size_t clusters)
+{
+    /* With many clusters, measuring against them dwarfs merging, and only memory matters. */
+    size_t values = x->rows * x->layout->n_numbers + count_entries(x);
+    size_t values_per_total = clusters <= FEW_CLUSTERS ? 128 : 16;
+    size_t totals = clusters * x->layout->width;
+    size_t most = MIN(x->rows / MIN_SHARD_ROWS, values / values_per_total / totals);
+    size_t shards = 1;
+    while (2 * shards <= MIN(most, MAX_SHARDS))
+        shards *= 2;
+    return shards;
+}
+
+bool sweep_init(Sweep *sweep, const Space *space, const Features *x, size_t clusters,
+                Progress progress, Arena *arena, Error *err)
+{
+    *sweep = (Sweep){space, x, progress, count_shards(x, clusters), NULL};
+    TRY(ARENA_NEW(arena, sweep->shards, sweep->n_shards, err));
+    for (size_t s = 0; s < sweep->n_shards; s++) {
+        Shard *shard = &sweep->shards[s];
+        shard->index = s;
+        TRY(point_init(&shard->point, x, (Rows){0, x->rows}, arena, err));
+        TRY(ARENA_NEW(arena, shard->costs, costs_room(MAX(clusters, ROUGH_GROUP)), err));
+    }
+    return true;
+}
+
+typedef struct {
+    const Sweep *sweep;
+    BlockVisitor visit;
+    void *context;
+} Pass;
+
+static bool visit_shard(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Pass *pass = context;
+    const Sweep *sweep = pass->sweep;
+    Shard shard = sweep->shards[index]; /* a copy shares no cache line with its neighbours */
+    size_t blocks = chunks_of(sweep->x->rows, BLOCK_ROWS);
+    size_t end = blocks * (index + 1) / sweep->n_shards;
+    for (size_t block = blocks * index / sweep->n_shards; block < end; block++) {
+        TRY(progress_check(sweep->progress, err));
+        pass->visit(pass->context, rows_chunk(sweep->x->rows, BLOCK_ROWS, block), &shard);
+    }
+    return true;
+}
+
+bool sweep_run(const Sweep *sweep, BlockVisitor visit, void *context, Error *err)
+{
+    return parallel_for(sweep->n_shards, visit_shard, &(Pass){sweep, visit, context}, err);
+}

@@ -1,0 +1,45 @@
+/* Passes over the training rows. The rows are cut into shards by the data alone, and a shard's
+ * blocks are visited in order by one thread, so totals kept by shard give the same bits on any
+ * number of threads. */
+#pragma once
+
+#include "space.h"
+
+#include "fitd/base/progress.h"
+
+enum { BLOCK_ROWS = 256, MAX_SHARDS = 32 };
+
+typedef struct {
+    size_t index;
+    Point point;   /* scratch */
+    double *costs; /* scratch, with room for every centre */
+} Shard;
+
+typedef struct {
+    const Space *space;
+    const Features *x;
+    Progress progress;
+    size_t n_shards;
+    Shard *shards;
+} Sweep;
+
+/* How many sparse entries the rows have, at most. */
+size_t count_entries(const Features *x);
+
+/* Few enough that totals for each shard, cluster and column are small beside the data. */
+size_t count_shards(const Features *x, size_t clusters);
+
+bool sweep_init(Sweep *sweep, const Space *space, const Features *x, size_t clusters,
+                Progress progress, Arena *arena, Error *err);
+
+typedef void (*BlockVisitor)(void *context, Rows block, Shard *shard);
+
+/* Fails only if cancelled. */
+bool sweep_run(const Sweep *sweep, BlockVisitor visit, void *context, Error *err);
+
+/* The row as a point, valid until the shard loads another. */
+static inline const Point *sweep_point(const Sweep *sweep, Shard *shard, size_t row)
+{
+    point_load(&shard->point, sweep->space, sweep->x, row);
+    return &shard->point;
+}
