@@ -69,18 +69,16 @@ static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref
     Answer answer = {.json = &call->reply};
     begin_serving_reply(call, ref, loaded);
     bool answered = query->answer(model_estimator(loaded->model), params, &answer, err);
-    g_auto(Buffer) text = answer.text;
-    TRY(answered);
     if (answer.media_type) {
         writer_clear(&call->reply);
-        call->reply = (Writer){.buffer = text};
+        call->reply = (Writer){.buffer = answer.text};
         call->media_type = answer.media_type;
-        text = (Buffer){0};
     } else {
+        buffer_clear(&answer.text);
         write_warnings(&call->reply, &(Warnings){0});
         write_end(&call->reply);
     }
-    return true;
+    return answered;
 }
 
 static bool ask(HttpCall *call, bool posted, Error *err)

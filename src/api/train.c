@@ -19,14 +19,15 @@ static void training_clear(Training *training)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
 
-static bool is_one_of(Text key, const char *const *words)
+static bool is_request_key(Text key)
 {
-    while (*words && !text_equal(key, text_of(*words)))
-        words++;
-    return *words != NULL;
+    for (size_t i = 0; i < recipe_params.count; i++)
+        if (text_equal(key, text_of(recipe_params.rows[i].name)))
+            return true;
+    return text_equal(key, text_of("data"));
 }
 
-/* Whether the body is one JSON object with a key that marks a request. As a table it would have one
+/* Whether the body is one JSON object with a key of a request. As a table it would have one
  * row, too few to train on. */
 static bool is_json_request(Text body)
 {
@@ -39,9 +40,9 @@ static bool is_json_request(Text body)
         if (!more)
             return marked && json_at_end(&scanner);
         /* Spares a large table a second pass. */
-        if (!marked && is_one_of(key, PARAM_WORDS("rows", "baskets")))
+        if (!marked && (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
             return false;
-        marked |= is_one_of(key, PARAM_WORDS("algorithm", "dataset", "data", "params"));
+        marked |= is_request_key(key);
         TRY(json_value(&scanner, &value, &ignored) && json_skip(&scanner, value.type, &ignored));
     }
     return false;

@@ -11,15 +11,17 @@ static bool no_such_dataset(const char *name, Error *err)
 
 bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err)
 {
-    g_auto(Dataset) dataset = {.service = service};
+    Dataset dataset = {.service = service};
     TRY(name_check(name, "data set", err));
     TRY(generations_hold_named(service->generations, name, &dataset.generation, err));
     if (dataset.generation == 0)
         return no_such_dataset(name, err);
-    TRY(generations_load(service->generations, dataset.generation, &dataset.table,
-                         &dataset.warnings, err));
+    if (!generations_load(service->generations, dataset.generation, &dataset.table,
+                          &dataset.warnings, err)) {
+        dataset_clear(&dataset);
+        return false;
+    }
     *empty = dataset;
-    dataset = (Dataset){0};
     return true;
 }
 

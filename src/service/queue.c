@@ -10,7 +10,7 @@ enum { COMPUTE_NICENESS = 10 };
 struct Queue {
     Pool *pool;
     size_t threads;
-    void (*run)(void *context, Job *job);
+    JobRunner run;
     void *context;
 
     pthread_mutex_t lock;
@@ -34,7 +34,7 @@ void job_free(Job *job)
     g_free(job);
 }
 
-Queue *queue_new(size_t threads, void (*run)(void *context, Job *job), void *context)
+Queue *queue_new(size_t threads, JobRunner run, void *context)
 {
     Queue *queue = g_new(Queue, 1);
     *queue = (Queue){
@@ -104,12 +104,19 @@ static void run_task(void *context)
 {
     Job *job = context;
     Queue *queue = job->queue;
-    queue->run(queue->context, job);
+    bool done = queue->run(queue->context, job);
     job_drop_rows(job);
 
     LOCK_SCOPE(&queue->lock);
     g_queue_remove(&queue->running, job);
-    job_free(job);
+    if (done) {
+        job_free(job);
+    } else {
+        job->queue = NULL;
+        job->alone = true;
+        job->memory = budget_share() + 1;
+        g_queue_push_head(&queue->waiting, job);
+    }
     start_jobs(queue);
     if (queue->running.length == 0)
         pthread_cond_broadcast(&queue->idle);

@@ -23,15 +23,19 @@ typedef struct {
     Monitor monitor;
     atomic_bool ended; /* its outcome is settled, even if its thread has yet to notice */
 
-    struct Queue *queue; /* set when it starts */
+    struct Queue *queue; /* set while it runs */
+    bool alone;          /* it was put back, and now has the whole budget */
 } Job;
 
 void job_free(Job *job);
 
 typedef struct Queue Queue;
 
-/* The queue's pool also serves parallel_for. `run` is called on one of its threads for each job. */
-Queue *queue_new(size_t threads, void (*run)(void *context, Job *job), void *context);
+/* Runs a job on one of the queue's threads. False puts it back, to run again with no other. */
+typedef bool (*JobRunner)(void *context, Job *job);
+
+/* The queue's pool also serves parallel_for. */
+Queue *queue_new(size_t threads, JobRunner run, void *context);
 void queue_free(Queue *queue);
 
 /* No job starts until queue_start. Stopping cancels the monitors of the running jobs, without

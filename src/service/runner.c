@@ -66,6 +66,7 @@ static bool train(Service *service, Job *job, Model **model, Promotion *promotio
     Progress progress = {&job->monitor, 0, 1};
     g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
+    TRY(progress_check(progress, err));
     TRY(store_begin_job(service->store, job->id, err));
     TRY(document_parse(text_of(job->request), &request, err));
     TRY(recipe_parse(request, &recipe, err));
@@ -156,13 +157,22 @@ static void settle_failure(Service *service, Job *job, const Error *failure)
     job->ended = true;
 }
 
-void runner_run(void *context, Job *job)
+/* Whether a job that ran out of memory did so while other work held a good part of it. */
+static bool was_crowded_out(Job *job, const Error *failure)
+{
+    g_clear_pointer(&job->table, table_unref);
+    return failure->kind == ERR_MEMORY && !job->alone && budget_used() > budget_share() / 16;
+}
+
+bool runner_run(void *context, Job *job)
 {
     Service *service = context;
     g_autoptr(Model) model = NULL;
     Promotion promotion = PROMOTE_NEVER;
     Error err;
     bool trained = train(service, job, &model, &promotion, &err);
+    if (!trained && was_crowded_out(job, &err) && store_requeue_job(service->store, job->id, &err))
+        return false;
 
     /* The little that ending takes must not depend on what other jobs have left. */
     budget_allow_reserve(true);
@@ -174,4 +184,5 @@ void runner_run(void *context, Job *job)
         service_announce_job_end(service);
         generations_release(service->generations, job->generation);
     }
+    return true;
 }

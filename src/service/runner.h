@@ -10,8 +10,8 @@ Job *runner_new_job(Service *service, const JobRecord *record);
 /* Queues the jobs that the last run left unfinished. */
 bool runner_recover(Service *service, Error *err);
 
-/* For queue_new, with the Service as its context. */
-void runner_run(void *context, Job *job);
+/* A JobRunner, with the Service as its context. */
+bool runner_run(void *context, Job *job);
 
 /* Disposes of what queue_withdraw returned. Call it without `changes`, as it may delete rows. */
 void runner_dismiss(Service *service, GSList *withdrawn);

@@ -242,9 +242,12 @@ static bool shrink(Database *database, Error *err)
         TRY(run_script(tx.connection, step, err));
         TRY(transaction_commit(&tx, err));
     }
-    /* The file is cut short only at a checkpoint. */
+    /* The files are cut short only at a checkpoint. If readers are in its way, a later one does. */
     take_writer(database, &tx);
-    return run_script(tx.connection, "PRAGMA wal_checkpoint(PASSIVE)", err);
+    sqlite3_busy_timeout(tx.connection, 0);
+    bool checkpointed = run_script(tx.connection, "PRAGMA wal_checkpoint(TRUNCATE)", err);
+    sqlite3_busy_timeout(tx.connection, BUSY_TIMEOUT_MS);
+    return checkpointed;
 }
 
 void database_shrink(Database *database)
