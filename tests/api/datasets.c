@@ -1,0 +1,69 @@
+#include "support/training.h"
+
+TEST(a_data_set_is_uploaded_read_replaced_and_deleted)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const cJSON *put = api_put(daemon, "/v1/datasets/d", "x,kind\n1,a\n3,b\n,a\n", 201);
+    ck_assert_str_eq(string_at(put, "name"), "d");
+    assert_near(number_at(put, "rows"), 3, 0);
+    assert_near(number_at(put, "columns.0.mean"), 2, 0);
+    assert_near(number_at(put, "columns.0.missing"), 1, 0);
+    ck_assert_str_eq(printed_at(put, "columns.1.top.0"), "{'value':'a','count':2}");
+    ck_assert(cJSON_Compare(put, api_get(daemon, "/v1/datasets/d", 200), true));
+
+    const cJSON *page = api_get(daemon, "/v1/datasets/d/rows?offset=1&limit=5", 200);
+    ck_assert_str_eq(printed_at(page, "rows"), "[[3,'b'],[null,'a']]");
+    assert_near(number_at(page, "total"), 3, 0);
+
+    api_put(daemon, "/v1/datasets/d", "[{'z':5}]", 200);
+    ck_assert_str_eq(printed_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows"), "[[5]]");
+    api_delete(daemon, "/v1/datasets/d", 204);
+    assert_error(api_get(daemon, "/v1/datasets/d", 404), "no data set \"d\"");
+    api_get(daemon, "/v1/datasets/d/rows", 404);
+    api_delete(daemon, "/v1/datasets/d", 404);
+}
+
+TEST(data_sets_are_listed_by_name_in_pages)
+{
+    Daemon *daemon = daemon_start(NULL);
+    ck_assert_uint_eq(length_at(api_get(daemon, "/v1/datasets", 200), "datasets"), 0);
+    for (const char *name = "cab"; *name; name++)
+        api_put(daemon, test_format("/v1/datasets/%c", *name), "x\n1\n2\n", 201);
+    const cJSON *page = api_get(daemon, "/v1/datasets?limit=1&offset=1", 200);
+    ck_assert_uint_eq(length_at(page, "datasets"), 1);
+    ck_assert_str_eq(string_at(page, "datasets.0.name"), "b");
+    assert_near(number_at(page, "datasets.0.rows"), 2, 0);
+    assert_near(number_at(page, "total"), 3, 0);
+}
+
+TEST(codes_and_na_are_stored_as_typed)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", "code,region,n\n007,NA,1\n07,EU,NA\n7,NA,3\n7,,4\n", 201);
+    daemon_restart(daemon);
+    ck_assert_str_eq(printed_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows"),
+                     "[['007','NA',1],['07','EU',null],['7','NA',3],['7',null,4]]");
+}
+
+TEST(reading_options_come_from_the_query)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const cJSON *put = api_put(daemon, "/v1/datasets/d?header=false", "1,2\n3,4\n", 201);
+    assert_near(number_at(put, "rows"), 2, 0);
+    ck_assert_str_eq(string_at(put, "columns.1.name"), "x1");
+}
+
+TEST(a_queued_job_trains_on_the_rows_it_was_given)
+{
+    Daemon *daemon = daemon_start("--threads 1");
+    const char *blocker = submit_endless(daemon, "other");
+    api_put(daemon, "/v1/datasets/d", "x,y\n0,0\n1,4\n2,8\n", 201);
+    const cJSON *job =
+        api_post(daemon, "/v1/models/m/train",
+                 "{'algorithm':'linear_regression','dataset':'d','target':'y'}", 202);
+    api_put(daemon, "/v1/datasets/d", "x,y\n0,0\n1,9\n2,18\n", 200);
+    api_delete(daemon, "/v1/datasets/d", 204);
+    api_post(daemon, test_format("%s/cancel", blocker), NULL, 200);
+    await_state(daemon, test_format("/v1/jobs/%s", string_at(job, "id")), "succeeded");
+    ck_assert_int_eq(slope_of(daemon, "m"), 4);
+}

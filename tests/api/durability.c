@@ -1,0 +1,148 @@
+#include "support/training.h"
+
+#include <sqlite3.h>
+
+/* Runs a statement on a file of a daemon that is not running. Returns its first value, or "". */
+static const char *in_file(Daemon *daemon, const char *file, const char *sql)
+{
+    sqlite3 *database;
+    sqlite3_stmt *statement;
+    ck_assert(!sqlite3_open(test_format("%s/%s", daemon_folder(daemon), file), &database));
+    ck_assert(!sqlite3_prepare_v2(database, sql, -1, &statement, NULL));
+    bool has_row = sqlite3_step(statement) == SQLITE_ROW;
+    const char *value = has_row ? test_format("%s", sqlite3_column_text(statement, 0)) : "";
+    ck_assert(!sqlite3_finalize(statement));
+    sqlite3_close(database);
+    return value;
+}
+
+static const char *mixed_table(size_t rows)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    GString *csv = g_string_new("a,b,kind,y\n");
+    for (size_t row = 0; row < rows; row++) {
+        double a = g_rand_double(random), b = g_rand_double(random);
+        g_string_append_printf(csv, "%.17g,%.17g,k%d,%d\n", a, b, g_rand_int_range(random, 0, 3),
+                               a + g_rand_double(random) > 2 * b);
+    }
+    return test_keep(g_string_free(csv, false), g_free);
+}
+
+TEST(after_a_kill_every_model_answers_with_the_same_bits)
+{
+    static const struct {
+        const char *request, *method, *call;
+    } models[] = {
+        {"algorithm=linear_regression&target=a", "POST", "/predict?dataset=d"},
+        {"algorithm=logistic_regression&target=y", "POST", "/predict?dataset=d"},
+        {"algorithm=kmeans&n_clusters=3", "POST", "/predict?dataset=d"},
+        {"algorithm=pca&n_components=2", "POST", "/transform?dataset=d"},
+        {"algorithm=association_rules&features=kind,y", "GET", "/rules"},
+    };
+    const char *answers[G_N_ELEMENTS(models)], *documents[G_N_ELEMENTS(models)];
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", mixed_table(100), 201);
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        const char *path = test_format("/v1/models/m%zu", i);
+        api_post(daemon, test_format("%s/train?wait=60&dataset=d&%s", path, models[i].request),
+                 NULL, 201);
+        answers[i] =
+            api_send(daemon, models[i].method, test_format("%s%s", path, models[i].call))->text;
+        documents[i] = api_send(daemon, "GET", path)->text;
+    }
+    daemon_kill(daemon);
+    daemon_restart(daemon);
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        const char *path = test_format("/v1/models/m%zu", i);
+        const Reply *reply =
+            api_send(daemon, models[i].method, test_format("%s%s", path, models[i].call));
+        expect_status(reply, 200);
+        ck_assert_msg(g_str_equal(reply->text, answers[i]), "%s", models[i].request);
+        ck_assert(g_str_equal(api_send(daemon, "GET", path)->text, documents[i]));
+    }
+}
+
+TEST(a_job_survives_two_crashes_and_any_number_of_clean_stops)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *endless = submit_endless(daemon, "m"), *queued = submit_line(daemon, "m", 6);
+    for (int stop = 0; stop < 7; stop++) {
+        /* The stage changes only once the attempt has been stored. */
+        const char *stage;
+        do
+            stage = string_at(await_state(daemon, endless, "running"), "stage");
+        while (g_str_equal(stage, "running"));
+        if (stop >= 4)
+            daemon_kill(daemon);
+        daemon_restart(daemon);
+    }
+    assert_error(await_state(daemon, endless, "failed"), "died");
+    await_state(daemon, queued, "succeeded");
+    ck_assert_int_eq(slope_of(daemon, "m"), 6);
+}
+
+TEST(kills_during_writes_leave_each_accepted_job_exactly_one_version)
+{
+    enum { ROUNDS = 12, JOBS_A_ROUND = 6 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    Daemon *daemon = daemon_start(NULL);
+    int versions = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        /* The jobs pile up behind an endless one, so that the kill finds them being stored. */
+        const char *blocker = submit_endless(daemon, "m"), *last = NULL;
+        for (int job = 0; job < JOBS_A_ROUND; job++)
+            last = submit_line(daemon, "m", ++versions);
+        api_post(daemon, test_format("%s/cancel", blocker), NULL, 200);
+        g_usleep((gulong)g_rand_int_range(random, 0, 8000));
+        daemon_kill(daemon);
+        daemon_restart(daemon);
+        await_state(daemon, last, "succeeded");
+        ck_assert_int_eq(slope_of(daemon, "m"), versions);
+    }
+    for (int version = 1; version <= versions; version++)
+        ck_assert_int_eq(slope_of(daemon, test_format("m@%d", version)), version);
+
+    daemon_stop(daemon);
+    ck_assert_str_eq(in_file(daemon, "models.db", "PRAGMA integrity_check"), "ok");
+    ck_assert_str_eq(in_file(daemon, "datasets.db", "PRAGMA integrity_check"), "ok");
+    ck_assert_str_eq(in_file(daemon, "models.db", "SELECT count(DISTINCT blob) FROM chunks"),
+                     test_format("%d", versions));
+    ck_assert_str_eq(in_file(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
+}
+
+TEST(a_damaged_model_fails_alone_and_can_be_replaced)
+{
+    Daemon *daemon = daemon_start(NULL);
+    train_line(daemon, "hurt", 1, "");
+    train_line(daemon, "whole", 2, "");
+    daemon_stop(daemon);
+    in_file(daemon, "models.db",
+            "UPDATE chunks SET bytes = substr(bytes, 1, length(bytes) - 9)"
+            " WHERE blob = (SELECT blob FROM versions WHERE model = 'hurt')");
+    daemon_restart(daemon);
+
+    const Reply *reply = api_send(daemon, "POST", "/v1/models/hurt/predict", .body = "x\n1\n");
+    ck_assert_str_eq(string_at(reply->json, "code"), error_code(ERR_DAMAGED));
+    assert_error(reply->json, "hurt@1");
+    ck_assert_int_eq(slope_of(daemon, "whole"), 2);
+    ck_assert_uint_eq(length_at(api_get(daemon, "/v1/models", 200), "models"), 2);
+    api_get(daemon, "/v1/jobs/1", 200);
+    train_line(daemon, "hurt", 3, "");
+    ck_assert_int_eq(slope_of(daemon, "hurt"), 3);
+    api_delete(daemon, "/v1/models/hurt@1", 204);
+}
+
+TEST(a_folder_in_use_or_from_a_newer_release_is_refused)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *flags = test_format("--listen 127.0.0.1:0 --data-dir %s", daemon_folder(daemon));
+    const char *output;
+    ck_assert_int_ne(daemon_run(flags, &output), 0);
+    assert_contains(output, "another fitd");
+    api_get(daemon, "/healthz", 200);
+
+    daemon_stop(daemon);
+    in_file(daemon, "models.db", "PRAGMA user_version = 1000");
+    ck_assert_int_ne(daemon_run(flags, &output), 0);
+    assert_contains(output, "newer fitd");
+}

@@ -1,0 +1,98 @@
+#include "service/queue.h"
+
+#include "fitd/base/budget.h"
+#include "support/fitting.h"
+
+/* The first run of a job of the model "crowded" is cut short. */
+static bool run_until_cancelled(void *context G_GNUC_UNUSED, Job *job)
+{
+    if (g_str_equal(job->model, "crowded") && !job->alone)
+        return false;
+    while (!job->monitor.cancelled)
+        g_usleep(200);
+    return true;
+}
+
+static Queue *started_queue(size_t threads)
+{
+    Queue *queue = queue_new(threads, run_until_cancelled, NULL);
+    queue_start(queue);
+    return test_keep(queue, (GDestroyNotify)queue_free);
+}
+
+/* The job stays valid until it is ended. */
+static Job *add(Queue *queue, int64_t id, const char *model, size_t memory)
+{
+    Job *job = g_new0(Job, 1);
+    job->id = id;
+    job->model = g_strdup(model);
+    job->memory = memory;
+    job->table = table_ref(table_from("x\n1\n"));
+    queue_add(queue, job);
+    return job;
+}
+
+/* A letter for each of the jobs from 1: running, waiting or ended. */
+static const char *states(Queue *queue, int64_t count)
+{
+    char *letters = test_keep(g_malloc0((size_t)count + 1), g_free);
+    for (int64_t id = 1; id <= count; id++) {
+        JobStatus status;
+        letters[id - 1] = !queue_status(queue, id, &status) ? '-' : status.running ? 'r' : 'w';
+    }
+    return letters;
+}
+
+static void end(Queue *queue, int64_t id)
+{
+    size_t length = queue_length(queue);
+    g_slist_free_full(queue_withdraw(queue, id, NULL), (GDestroyNotify)job_free);
+    while (queue_length(queue) == length)
+        g_usleep(200);
+}
+
+TEST(a_models_jobs_run_in_order_and_others_overtake_them)
+{
+    Queue *queue = started_queue(2);
+    const char *models[] = {"a", "a", "a", "b", "c"};
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
+        add(queue, (int64_t)i + 1, models[i], 0);
+    ck_assert_str_eq(states(queue, 5), "rwwrw");
+    end(queue, 1);
+    ck_assert_str_eq(states(queue, 5), "-rwrw");
+    end(queue, 4);
+    ck_assert_str_eq(states(queue, 5), "-rw-r");
+}
+
+TEST(a_job_waits_for_its_memory_and_is_not_overtaken)
+{
+    budget_set_limit(100 << 20);
+    Queue *queue = started_queue(3);
+    add(queue, 1, "a", budget_share() / 2);
+    add(queue, 2, "b", budget_share() * 2);
+    add(queue, 3, "c", 1);
+    ck_assert_str_eq(states(queue, 3), "rww");
+    end(queue, 1);
+    ck_assert_str_eq(states(queue, 3), "-rw");
+    end(queue, 2);
+    ck_assert_str_eq(states(queue, 3), "--r");
+}
+
+TEST(a_job_that_is_put_back_runs_alone)
+{
+    Queue *queue = started_queue(3);
+    add(queue, 1, "a", 0);
+    add(queue, 2, "crowded", 0);
+    while (!g_str_equal(states(queue, 2), "rw"))
+        g_usleep(200);
+    add(queue, 3, "b", 0);
+    end(queue, 1);
+    ck_assert_str_eq(states(queue, 3), "-rw");
+}
+
+TEST(only_a_job_that_starts_at_once_keeps_its_table)
+{
+    Queue *queue = started_queue(1);
+    ck_assert_ptr_nonnull(add(queue, 1, "a", 0)->table);
+    ck_assert_ptr_null(add(queue, 2, "b", 0)->table);
+}

@@ -1,0 +1,178 @@
+#include "fitd/base/budget.h"
+#include "fitd/service/jobs.h"
+#include "fitd/service/models.h"
+#include "service/parts.h"
+#include "store/formats.h"
+#include "store/sql.h"
+#include "support/daemon.h"
+#include "support/fitting.h"
+
+static const char line[] = "x,y\n1,2.5\n2,4.5\n3,6.5\n4,8.5\n";
+
+static Service *opened(const char *folder)
+{
+    Error err;
+    Service *service;
+    assert_ok(service_open(&(ServiceConfig){folder, 2}, &service, &err));
+    return service;
+}
+
+static bool try_submit(Service *service, const char *model, const Dataset *rows, int64_t *id,
+                       Error *err)
+{
+    g_autoptr(Recipe) recipe = NULL;
+    TRY(recipe_parse(
+        test_json("{'algorithm':'linear_regression','target':'y','validation':'none'}"), &recipe,
+        err));
+    return jobs_submit(service, model, recipe, rows, id, err);
+}
+
+static int64_t submit(Service *service, const char *model, const char *csv)
+{
+    Error err;
+    g_auto(Dataset) rows = {.table = table_ref(table_from(csv))};
+    int64_t id;
+    assert_ok(try_submit(service, model, &rows, &id, &err));
+    return id;
+}
+
+/* Waits until every job has ended and tidied up. */
+static JobOutcome outcome_of(Service *service, int64_t id)
+{
+    Error err;
+    JobOutcome outcome;
+    while (queue_length(service->queue) > 0)
+        g_usleep(500);
+    assert_ok(jobs_outcome(service, id, &outcome, &err));
+    ck_assert(outcome.finished);
+    return outcome;
+}
+
+static void put_line(Service *service)
+{
+    Error err;
+    g_auto(Dataset) rows = {.table = table_ref(table_from(line))};
+    g_auto(Writer) reply = {0};
+    bool replaced;
+    assert_ok(datasets_put(service, "d", &rows, &replaced, &reply, &err));
+}
+
+static int64_t on_writer(Database *database, const char *query)
+{
+    Error err;
+    g_auto(Transaction) tx = {0};
+    int64_t value;
+    assert_ok(database_write(database, &tx, &err) && sql_integer(&tx, SQL(query), &value, &err));
+    assert_ok(transaction_commit(&tx, &err));
+    return value;
+}
+
+static int64_t generations_in(Service *service)
+{
+    return on_writer(service->store->datasets, "SELECT count(*) FROM generations");
+}
+
+TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    g_autoptr(Service) service = opened(folder);
+    Dataset rows = {0};
+    int64_t id;
+    put_line(service);
+    assert_ok(datasets_open(service, "d", &rows, &err));
+    assert_ok(try_submit(service, "m", &rows, &id, &err));
+    dataset_clear(&rows);
+    put_line(service);
+    put_line(service);
+    ck_assert_int_eq(generations_in(service), 2);
+    assert_ok(datasets_delete(service, "d", &err));
+    ck_assert_int_eq(generations_in(service), 1);
+
+    service_free(service);
+    service = opened(folder);
+    service_start(service, NULL, NULL);
+    ck_assert(outcome_of(service, id).succeeded);
+    ck_assert_int_eq(generations_in(service), 0);
+}
+
+TEST(rows_whose_job_was_never_stored_are_swept)
+{
+    const char *folder = temporary_folder();
+    g_autoptr(Service) service = opened(folder);
+    submit(service, "m", line);
+    on_writer(service->store->models, "DELETE FROM jobs");
+    ck_assert_int_eq(generations_in(service), 1);
+    service_free(service);
+    service = opened(folder);
+    ck_assert_int_eq(generations_in(service), 0);
+}
+
+TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    g_auto(Dataset) stored = {0};
+    g_auto(Dataset) sent = {.table = table_ref(table_from(line))};
+    int64_t id;
+    put_line(service);
+    assert_ok(datasets_open(service, "d", &stored, &err));
+    for (size_t i = 0; i < JOBS_MAX_UNFINISHED; i++)
+        assert_ok(try_submit(service, "m", &stored, &id, &err));
+
+    assert_fails(try_submit(service, "m", &sent, &id, &err), ERR_QUEUE_FULL, "unfinished");
+    ck_assert_int_eq(generations_in(service), 1);
+    assert_ok(jobs_cancel(service, id, &err));
+    assert_ok(try_submit(service, "m", &sent, &id, &err));
+}
+
+TEST(a_failure_that_cannot_be_stored_is_still_reported)
+{
+    g_autoptr(Service) service = opened(temporary_folder());
+    int64_t id = submit(service, "m", line);
+    on_writer(service->store->models,
+              "CREATE TRIGGER broken BEFORE UPDATE ON jobs BEGIN SELECT raise(ABORT, 'no'); END");
+    service_start(service, NULL, NULL);
+    ck_assert(!outcome_of(service, id).succeeded);
+}
+
+TEST(a_job_that_is_crowded_out_twice_fails)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    int64_t id = submit(service, "m", line);
+    budget_set_limit(64 << 20);
+    size_t rest = budget_share() - budget_used();
+    assert_ok(budget_take(rest, &err));
+    service_start(service, NULL, NULL);
+    while (queue_length(service->queue) > 0)
+        g_usleep(500);
+    budget_give(rest);
+    ck_assert_int_eq(outcome_of(service, id).failure, ERR_MEMORY);
+    ck_assert_int_eq(generations_in(service), 0);
+}
+
+TEST(the_least_recently_used_model_is_evicted_and_loads_again)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    ModelRef a = model_ref_to_alias("a", "live"), b = model_ref_to_alias("b", "live");
+    g_auto(LoadedModel) loaded = {0};
+    service_start(service, NULL, NULL);
+    submit(service, "a", line);
+    ck_assert(outcome_of(service, submit(service, "b", line)).succeeded);
+    const ModelRef *uses[] = {&a, &b, &a};
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        assert_ok(models_load(service, uses[i], &loaded, &err));
+        loaded_model_clear(&loaded);
+    }
+
+    budget_set_limit(64 << 20);
+    size_t one_byte_too_many = budget_share() - budget_used() + 1;
+    assert_ok(budget_take(one_byte_too_many, &err));
+    budget_give(one_byte_too_many);
+    ck_assert(!models_peek(service, &b, &loaded));
+    ck_assert(models_peek(service, &a, &loaded));
+    loaded_model_clear(&loaded);
+    assert_ok(models_load(service, &b, &loaded, &err));
+}

@@ -1,0 +1,119 @@
+#include "store/sql.h"
+#include "support/daemon.h"
+
+static const char *const steps[] = {
+    "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('first')",
+    "ALTER TABLE notes ADD COLUMN stars INTEGER NOT NULL DEFAULT 3",
+    "UPDATE notes SET stars = stars + 1",
+    "UPDATE notes SET stars = 100; INSERT INTO absent VALUES (1)",
+};
+
+static bool open_at(const char *folder, size_t version, Database **out, Error *err)
+{
+    DatabaseFormat format = {"notes.db", 7, 4096, steps, version};
+    return database_open(folder, &format, out, err);
+}
+
+static Database *opened_at(const char *folder, size_t version)
+{
+    Error err;
+    Database *database;
+    assert_ok(open_at(folder, version, &database, &err));
+    return database;
+}
+
+static int64_t integer_of(Database *database, const char *query)
+{
+    Error err;
+    g_auto(Transaction) tx = {0};
+    int64_t value;
+    assert_ok(database_read(database, &tx, &err) && sql_integer(&tx, SQL(query), &value, &err));
+    return value;
+}
+
+static GBytes *contents_of(const char *folder)
+{
+    char *bytes;
+    size_t length;
+    ck_assert(g_file_get_contents(test_format("%s/notes.db", folder), &bytes, &length, NULL));
+    return test_keep(g_bytes_new_take(bytes, length), (GDestroyNotify)g_bytes_unref);
+}
+
+TEST(each_migration_runs_once_and_in_order)
+{
+    const char *folder = temporary_folder();
+    database_free(opened_at(folder, 1));
+    database_free(opened_at(folder, 3));
+    g_autoptr(Database) database = opened_at(folder, 3);
+    ck_assert_int_eq(integer_of(database, "SELECT sum(stars) FROM notes"), 4);
+    ck_assert_int_eq(integer_of(database, "PRAGMA user_version"), 3);
+}
+
+TEST(a_failed_migration_undoes_the_whole_upgrade)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    g_autoptr(Database) database = NULL;
+    database_free(opened_at(folder, 2));
+    assert_fails(open_at(folder, 4, &database, &err), ERR_INTERNAL, "absent");
+    database = opened_at(folder, 2);
+    ck_assert_int_eq(integer_of(database, "SELECT stars FROM notes"), 3);
+}
+
+TEST(newer_and_foreign_files_are_refused_untouched)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    Database *database;
+    database_free(opened_at(folder, 3));
+    GBytes *before = contents_of(folder);
+
+    DatabaseFormat foreign = {"notes.db", 8, 4096, steps, 3};
+    assert_fails(open_at(folder, 2, &database, &err), ERR_CONFLICT, "newer fitd");
+    assert_fails(database_open(folder, &foreign, &database, &err), ERR_CONFLICT, "is not fitd's");
+    ck_assert(g_bytes_equal(before, contents_of(folder)));
+}
+
+TEST(a_file_that_is_no_database_is_refused)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    Database *database;
+    ck_assert(g_file_set_contents(test_format("%s/notes.db", folder), "milk, tea", -1, NULL));
+    assert_fails(open_at(folder, 1, &database, &err), ERR_DAMAGED, "notes.db");
+}
+
+TEST(the_writer_has_the_durable_settings)
+{
+    static const struct {
+        const char *query;
+        int64_t value;
+    } settings[] = {
+        {"SELECT journal_mode = 'wal' FROM pragma_journal_mode", 1},
+        {"PRAGMA synchronous", 2},
+        {"PRAGMA secure_delete", 0},
+        {"PRAGMA auto_vacuum", 2},
+        {"PRAGMA foreign_keys", 1},
+    };
+    Error err;
+    g_autoptr(Database) database = opened_at(temporary_folder(), 1);
+    g_auto(Transaction) tx = {0};
+    assert_ok(database_write(database, &tx, &err));
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        int64_t value;
+        assert_ok(sql_integer(&tx, SQL(settings[i].query), &value, &err));
+        ck_assert_msg(value == settings[i].value, "%s is wrong", settings[i].query);
+    }
+}
+
+TEST(readers_neither_wait_for_a_write_nor_see_it_early)
+{
+    Error err;
+    g_autoptr(Database) database = opened_at(temporary_folder(), 1);
+    g_auto(Transaction) tx = {0};
+    assert_ok(database_write(database, &tx, &err));
+    assert_ok(sql_run(&tx, SQL("INSERT INTO notes VALUES (?)", sql_text("second")), &err));
+    ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 1);
+    assert_ok(transaction_commit(&tx, &err));
+    ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 2);
+}

@@ -1,0 +1,211 @@
+#include "fitd/store/datasets.h"
+#include "fitd/store/jobs.h"
+#include "store/formats.h"
+#include "store/sql.h"
+#include "support/daemon.h"
+
+#include <sys/stat.h>
+
+/* Bytes that depend on their position, streamed in pieces of one size. */
+typedef struct {
+    size_t length, piece;
+    bool fails_at_end;
+} Pattern;
+
+static void fill(char *bytes, size_t first, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (char)((first + i) % 251);
+}
+
+static bool save_pattern(const void *object, Sink sink, Error *err)
+{
+    const Pattern *pattern = object;
+    g_autofree char *bytes = g_malloc(pattern->piece);
+    for (size_t at = 0; at < pattern->length; at += pattern->piece) {
+        size_t count = MIN(pattern->piece, pattern->length - at);
+        fill(bytes, at, count);
+        TRY(sink.write(sink.context, bytes, count, err));
+    }
+    if (pattern->fails_at_end)
+        error_set(err, ERR_MEMORY, NULL, 0, NULL, "the saver gave up");
+    return !pattern->fails_at_end;
+}
+
+static bool check_pattern(Source source, void *object, Error *err)
+{
+    const Pattern *pattern = object;
+    g_autofree char *bytes = g_malloc(pattern->piece), *expected = g_malloc(pattern->piece);
+    for (size_t at = 0; at < pattern->length; at += pattern->piece) {
+        size_t count = MIN(pattern->piece, pattern->length - at);
+        fill(expected, at, count);
+        TRY(source.read(source.context, bytes, count, err));
+        ck_assert(memcmp(bytes, expected, count) == 0);
+    }
+    return true;
+}
+
+static Store *opened(const char *folder)
+{
+    Error err;
+    Store *store;
+    assert_ok(store_open(folder, &store, &err));
+    return store;
+}
+
+static bool add_dataset(Store *store, const char *name, Pattern pattern, int64_t *id, Error *err)
+{
+    DatasetRecord record = {.name = name, .profile = "{}", .warnings = "{}"};
+    int64_t previous;
+    return store_add_generation(store, &record, (Saver){save_pattern, &pattern}, id, &previous,
+                                err);
+}
+
+static int64_t on_writer(Database *database, const char *query)
+{
+    Error err;
+    g_auto(Transaction) tx = {0};
+    int64_t value;
+    assert_ok(database_write(database, &tx, &err) && sql_integer(&tx, SQL(query), &value, &err));
+    return value;
+}
+
+static struct stat status_of(const char *folder, const char *file)
+{
+    struct stat status;
+    ck_assert_int_eq(stat(test_format("%s/%s", folder, file), &status), 0);
+    return status;
+}
+
+static const Pattern patterns[] = {
+    {1, 1, false},
+    {256 << 10, 1000, false},
+    {(256 << 10) + 1, 1 << 20, false},
+    {1 << 20, 300001, false},
+    {(16 << 20) + 5, 1 << 20, false},
+};
+
+TEST_EACH(blobs_come_back_whole_and_no_longer, G_N_ELEMENTS(patterns))
+{
+    Error err;
+    g_autoptr(Store) store = opened(temporary_folder());
+    int64_t id;
+    assert_ok(add_dataset(store, "d", patterns[_i], &id, &err));
+    Pattern reading = {patterns[_i].length, 77777, false};
+    assert_ok(store_load_generation(store, id, (Loader){check_pattern, &reading}, &err));
+    reading.length++;
+    assert_fails(store_load_generation(store, id, (Loader){check_pattern, &reading}, &err),
+                 ERR_DAMAGED, "end too soon");
+}
+
+TEST(a_blob_that_fails_after_its_first_commit_leaves_nothing)
+{
+    Error err;
+    g_autoptr(Store) store = opened(temporary_folder());
+    int64_t id;
+    assert_fails(add_dataset(store, "d", (Pattern){17 << 20, 1 << 20, true}, &id, &err), ERR_MEMORY,
+                 "gave up");
+    ck_assert_int_eq(on_writer(store->datasets, "SELECT count(*) FROM chunks"), 0);
+    ck_assert_int_eq(on_writer(store->datasets, "SELECT count(*) FROM datasets"), 0);
+}
+
+TEST(deleting_returns_space_and_mends_a_full_disk)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    g_autoptr(Store) store = opened(folder);
+    Pattern pattern = {9 << 20, 1 << 20, false};
+    int64_t first, second;
+    on_writer(store->datasets, "PRAGMA max_page_count = 400");
+    assert_ok(add_dataset(store, "first", pattern, &first, &err));
+    assert_fails(add_dataset(store, "second", pattern, &second, &err), ERR_DISK_FULL, "full");
+    assert_ok(store_load_generation(store, first, (Loader){check_pattern, &pattern}, &err));
+    ck_assert_int_gt(status_of(folder, "datasets.db").st_size, 9 << 20);
+
+    assert_ok(store_unname_dataset(store, "first", &first, &err));
+    assert_ok(store_drop_generation(store, first, &err));
+    store_shrink_datasets(store);
+    ck_assert_int_lt(status_of(folder, "datasets.db").st_size, 1 << 20);
+    ck_assert_int_eq(status_of(folder, "datasets.db-wal").st_size, 0);
+    assert_ok(add_dataset(store, "second", pattern, &second, &err));
+}
+
+TEST(the_folder_is_private_and_has_one_owner)
+{
+    Error err;
+    const char *folder = test_format("%s/made/here", temporary_folder());
+    Store *store = opened(folder), *second;
+    ck_assert_int_eq(status_of(folder, ".").st_mode & 0777, 0700);
+    ck_assert_int_eq(status_of(folder, "models.db").st_mode & 0777, 0600);
+    assert_fails(store_open(folder, &second, &err), ERR_CONFLICT, "another fitd");
+    store_free(store);
+    store_free(opened(folder));
+}
+
+static int64_t running_job(Store *store)
+{
+    Error err;
+    int64_t id;
+    assert_ok(store_add_job(store, &(JobRecord){.model = "m", .request = "{}"}, &id, &err));
+    assert_ok(store_begin_job(store, id, &err));
+    return id;
+}
+
+static bool succeed(Store *store, int64_t job, int64_t *version, Error *err)
+{
+    JobSuccess success = {{"m", 0, "regression", "y", "{}"}, .promoted = true};
+    TRY(store_add_model_blob(store, (Saver){save_pattern, &patterns[0]}, &success.blob, err));
+    return store_succeed_job(store, job, &success, version, err);
+}
+
+TEST(version_numbers_outlive_the_model)
+{
+    Error err;
+    g_autoptr(Store) store = opened(temporary_folder());
+    int64_t version;
+    bool found;
+    assert_ok(succeed(store, running_job(store), &version, &err));
+    assert_ok(store_delete_model(store, "m", "{}", &found, &err));
+    ck_assert(found);
+    ck_assert_int_eq(on_writer(store->models, "SELECT count(*) FROM chunks"), 0);
+    assert_ok(succeed(store, running_job(store), &version, &err));
+    ck_assert_int_eq(version, 2);
+}
+
+TEST(a_cancelled_job_makes_no_version_and_its_blob_is_swept)
+{
+    Error err;
+    const char *folder = temporary_folder();
+    g_autoptr(Store) store = opened(folder);
+    int64_t version, job = running_job(store);
+    assert_ok(succeed(store, running_job(store), &version, &err));
+    assert_ok(store_abandon_job(store, job, JOB_CANCELLED, "{}", &err));
+    assert_fails(succeed(store, job, &version, &err), ERR_CANCELLED, "no longer running");
+    ck_assert_int_eq(on_writer(store->models, "SELECT version FROM aliases"), 1);
+    ck_assert_int_eq(on_writer(store->models, "SELECT last_version FROM models"), 1);
+    ck_assert_int_eq(on_writer(store->models, "SELECT count(*) FROM chunks"), 2);
+
+    store_free(store);
+    store = opened(folder);
+    ck_assert_int_eq(on_writer(store->models, "SELECT count(*) FROM chunks"), 1);
+}
+
+TEST(crashes_use_up_a_jobs_attempts_and_clean_stops_do_not)
+{
+    Error err;
+    g_autoptr(Store) store = opened(temporary_folder());
+    g_auto(Arena) arena = {0};
+    int64_t id = running_job(store);
+    for (int stop = 0; stop < 5; stop++)
+        assert_ok(store_requeue_job(store, id, &err) && store_begin_job(store, id, &err));
+
+    for (int crash = 1; crash <= 3; crash++) {
+        Listing queue;
+        assert_ok(store_recover_jobs(store, 3, "{}", &arena, &queue, &err));
+        ck_assert_uint_eq(queue.count, crash < 3);
+        assert_ok(store_begin_job(store, id, &err));
+    }
+    const JobRecord *job;
+    assert_ok(store_find_job(store, id, &arena, &job, &err));
+    ck_assert_int_eq(job->state, JOB_FAILED);
+}
