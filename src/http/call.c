@@ -166,6 +166,8 @@ static void run_next(Call *call)
     if (!gunzip(call, SIZE_MAX, &err) || !body_text(&call->body, &call->http.body, &err) ||
         !handler(&call->http, &err))
         record_failure(call, &err);
+    else if (call->waiting)
+        body_clear(&call->body);
 }
 
 void call_run_in_place(Call *call)

@@ -47,7 +47,8 @@ void http_defer(HttpCall *call, HttpHandler next);
 
 /* Parks the call, on no thread, once this handler has returned true. A worker runs `next` after any
  * http_server_wake since this handler began, or when `seconds` from the call's first wait are up.
- * Returns false, parking nothing, if that time has passed or the server is stopping. */
+ * The body is let go, so `next` finds it empty. Returns false, parking nothing, if that time has
+ * passed or the server is stopping. */
 bool http_wait(HttpCall *call, double seconds, HttpHandler next);
 
 typedef struct {

@@ -45,8 +45,7 @@ static bool fail_halfway(HttpCall *call, Error *err)
     call->media_type = "text/csv";
     write_array(&call->reply, NULL);
     write_count(&call->reply, NULL, 1);
-    error_set(err, ERR_INVALID, "k", 0, NULL, "k is too large");
-    return false;
+    return fail(err, ERR_INVALID, "k", "k is too large");
 }
 
 static bool send_text(HttpCall *call, Error *err)

@@ -82,6 +82,17 @@ TEST(parked_calls_hold_no_worker_and_end_on_a_wake)
         ck_assert(was_released(wire_receive(sockets[i])));
 }
 
+TEST(a_parked_call_lets_go_of_its_body)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    int socket = wire_connect(fixture->port);
+    wire_send(socket, "GET /wait/600 HTTP/1.1\r\n" HOST "Content-Length: 4\r\n\r\nbody");
+    while (fixture->looks == 0)
+        g_usleep(100);
+    expect_status(ask(fixture, "DELETE /text", ""), 204); /* by now the call is parked */
+    ck_assert_uint_eq(budget_used(), 0);
+}
+
 TEST(a_wake_between_looking_and_parking_is_not_lost)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
