@@ -26,9 +26,7 @@ typedef struct {
 
 static double number_at(const Features *x, size_t column, size_t row)
 {
-    Affine map = x->scales[column];
-    double value = x->numbers[column][row];
-    return ((isnan(value) ? map.fill : value) - map.shift) * map.factor;
+    return affine_apply(x->scales[column], x->numbers[column][row]);
 }
 
 /* The inverse of a bound on the curvature, which the trace of the Hessian gives. */
@@ -54,7 +52,7 @@ static bool safe_rate(const Loss *loss, double *out, Error *err)
 /* The row's numbers, in scratch space that is free between sweeps. */
 static const double *gather_numbers(const Loss *loss, size_t row)
 {
-    double *numbers = loss->lanes[0].numbers;
+    double *numbers = loss->lanes[0].row_numbers;
     for (size_t j = 0; j < loss->x.layout->n_numbers; j++)
         numbers[j] = number_at(&loss->x, j, row);
     return numbers;

@@ -1,7 +1,6 @@
 /* The terms that join the outputs a and b form a panel X' diag(h) X, where X ends in a column of
- * ones and h = share * P(a) ([a = b] - P(b)). A panel is summed as a square of `width`, then the
- * intercept's row, then the intercept's own term. Of the square, products of two numbers are kept
- * below the diagonal and the rest above, as the kernels leave them. */
+ * ones and h = share * P(a) ([a = b] - P(b)). A panel is summed with |h|, as a lower triangle in
+ * rows of `width`; the intercept's row comes last and is one longer. */
 #include "hessian.h"
 
 #include "fitd/base/pool.h"
@@ -82,7 +81,7 @@ double hessian_bytes(const Loss *loss)
     return most;
 }
 
-/* Sets the block's factors to h, and its weighted numbers to diag(h) X. */
+/* Sets the block's factors to |h|, and its weighted numbers to diag(|h|) X. */
 static void weigh_rows(const Loss *loss, const Block *block, size_t a, size_t b)
 {
     size_t rows = block->rows.count, stride = block->stride;
@@ -92,7 +91,7 @@ static void weigh_rows(const Loss *loss, const Block *block, size_t a, size_t b)
             block->factors[row] = fabs(errors_a[row]) * (1 - fabs(errors_a[row]));
     } else {
         for (size_t row = 0; row < rows; row++)
-            block->factors[row] = -(errors_a[row] + (block->labels[row] == (double)a)) *
+            block->factors[row] = (errors_a[row] + (block->labels[row] == (double)a)) *
                                   (errors_b[row] + (block->labels[row] == (double)b));
     }
     const LogisticKernels *kernels = logistic_kernels();
@@ -121,36 +120,23 @@ static void add_diagonal(const void *context, const Block *block, double *sums)
     }
 }
 
-/* Two categories at a time, so that their corner of the panel stays in the cache. */
-static void add_level_pairs(const Features *x, const Block *block, double *panel)
+static void add_sparse_terms(const Features *x, const Block *block, double *panel)
 {
-    const Layout *layout = x->layout;
-    size_t width = layout->width, rows = block->rows.count;
-    for (size_t c = 0; c < layout->n_categories; c++) {
-        for (size_t d = c + 1; d < layout->n_categories; d++) {
-            const uint32_t *down = x->codes[c] + block->rows.first;
-            const uint32_t *across = x->codes[d] + block->rows.first;
-            double *corner = panel + layout->level_starts[c] * width + layout->level_starts[d];
-            for (size_t row = 0; row < rows; row++)
-                if (down[row] != NO_CODE && across[row] != NO_CODE)
-                    corner[down[row] * width + across[row]] += block->factors[row];
-        }
-    }
-}
-
-static void add_word_pairs(const Features *x, const Block *block, double *panel)
-{
-    size_t width = x->layout->width, first_word = layout_first_word(x->layout);
+    MixedRow scaled = {.dense = block->row_numbers,
+                       .n_dense = x->layout->n_numbers,
+                       .columns = block->row_columns,
+                       .values = block->row_values};
+    const RankKernels *kernels = rank_kernels();
     for (size_t row = 0; row < block->rows.count; row++) {
-        const uint64_t *starts = x->words.starts + block->rows.first + row;
-        uint64_t from = starts[0];
+        double root = sqrt(block->factors[row]);
+        for (size_t j = 0; j < scaled.n_dense; j++)
+            block->row_numbers[j] = root * block->numbers[j * block->stride + row];
+        scaled.count = 0;
         for (SparseCursor at = sparse_row(x, block->rows.first + row); sparse_next(&at);) {
-            double *words = panel + at.column * width + first_word;
-            double factor = block->factors[row] * at.value;
-            for (uint64_t entry = from; entry < starts[1]; entry++)
-                words[x->words.columns[entry]] += factor * x->words.values[entry];
-            from += at.column >= first_word;
+            block->row_columns[scaled.count] = (uint32_t)at.column;
+            block->row_values[scaled.count++] = root * at.value;
         }
+        kernels->update_sparse(&scaled, panel, x->layout->width);
     }
 }
 
@@ -167,11 +153,8 @@ static void add_panel(const Loss *loss, const Block *block, double *panel)
         .c = panel,
         .c_stride = width,
     });
-    features_sparse_transposed(&loss->x, block->rows, block->weighted_numbers, stride, numbers,
-                               panel);
-    add_level_pairs(&loss->x, block, panel);
-    if (layout->n_words > 0)
-        add_word_pairs(&loss->x, block, panel);
+    if (width > numbers)
+        add_sparse_terms(&loss->x, block, panel);
     double *last_row = panel + width * width;
     block_add_transposed(loss, block, block->factors, 1, last_row, last_row + width);
 }
@@ -190,31 +173,24 @@ static void add_panels(const void *context, const Block *block, double *sums)
 }
 
 /* Writes out a panel as a symmetric square of width + 1. */
-static void unfold_panel(const Loss *loss, const double *panel, double *out, size_t stride)
+static void unfold_panel(const Loss *loss, const double *panel, double sign, double *out,
+                         size_t stride)
 {
-    const Layout *layout = loss->x.layout;
-    size_t width = layout->width;
-    const double *last_row = panel + width * width;
-    for (size_t i = 0; i < width; i++) {
-        for (size_t j = i; j < width; j++)
-            out[i * stride + j] = out[j * stride + i] =
-                panel[j < layout->n_numbers ? j * width + i : i * width + j];
-        out[i * stride + width] = out[width * stride + i] = loss->has_intercept ? last_row[i] : 0;
-    }
-    out[width * stride + width] = last_row[width];
-
-    /* A level is 0 or 1, and so is its own square. */
-    for (size_t j = layout->n_numbers; j < layout_first_word(layout); j++)
-        out[j * stride + j] = last_row[j];
+    size_t width = loss->x.layout->width;
+    for (size_t i = 0; i < width + loss->has_intercept; i++)
+        for (size_t j = 0; j <= i; j++)
+            out[i * stride + j] = out[j * stride + i] = sign * panel[i * width + j];
 }
 
 static void assemble(const Loss *loss, Systems systems, const double *panels, double damping,
                      double *matrix)
 {
     size_t width = loss->x.layout->width, order = systems.order;
+    memset(matrix, 0, order * order * sizeof *matrix);
     for (size_t a = 0; a < systems.outputs; a++)
         for (size_t b = 0; b <= a; b++, panels += panel_size(loss))
-            unfold_panel(loss, panels, matrix + (b * order + a) * (width + 1), order);
+            unfold_panel(loss, panels, a == b ? 1 : -1, matrix + (b * order + a) * (width + 1),
+                         order);
     for (size_t i = 0; i < order; i++) {
         size_t j = i % (width + 1);
         double diagonal = matrix[i * order + i] + (j < width ? loss->penalties[j] : 0);
@@ -242,13 +218,19 @@ static bool factor_system(void *context, size_t index, size_t lane G_GNUC_UNUSED
     return fail_overflow(err);
 }
 
+/* Rare words share their few rows, so their own small curvatures would invite steps that are far
+ * too long together. Drawing the diagonal towards its mean takes fewer iterations than the diagonal
+ * itself. */
 static void invert_diagonal(const Hessian *hessian)
 {
     const Loss *loss = hessian->loss;
     size_t width = loss->x.layout->width;
+    const double *diagonal = hessian->sums.values, own_share = 0.1;
+    double mean =
+        dense_kernels()->pivot_sums(diagonal, loss_size(loss), 0).sum / (double)loss_size(loss);
     for (size_t i = 0; i < loss_size(loss); i++) {
         double penalty = i < loss_weights(loss) ? loss->penalties[i % width] : 0;
-        hessian->factors[i] = 1 / (hessian->sums.values[i] + penalty + LEAST_CURVATURE);
+        hessian->factors[i] = 1 / (own_share * diagonal[i] + mean + penalty + LEAST_CURVATURE);
     }
 }
 

@@ -62,7 +62,8 @@ double loss_gradient_work(const Loss *loss)
 
 bool loss_allocate_lanes(Loss *loss, Arena *arena, Error *err)
 {
-    size_t stride = block_stride(loss), numbers = size_times(loss->x.layout->n_numbers, stride);
+    const Layout *layout = loss->x.layout;
+    size_t stride = block_stride(loss), numbers = size_times(layout->n_numbers, stride);
     TRY(ARENA_NEW(arena, loss->lanes, parallel_lanes(), err));
     for (size_t lane = 0; lane < parallel_lanes(); lane++) {
         Block *block = &loss->lanes[lane];
@@ -72,6 +73,9 @@ bool loss_allocate_lanes(Loss *loss, Arena *arena, Error *err)
         TRY(ARENA_NEW(arena, block->factors, stride, err));
         TRY(ARENA_NEW(arena, block->numbers, numbers, err));
         TRY(ARENA_NEW(arena, block->weighted_numbers, numbers, err));
+        TRY(ARENA_NEW(arena, block->row_numbers, layout->n_numbers, err));
+        TRY(ARENA_NEW(arena, block->row_values, layout->width, err));
+        TRY(ARENA_NEW(arena, block->row_columns, layout->width, err));
         TRY(ARENA_NEW(arena, block->errors, size_times(loss->outputs, stride), err));
     }
     return true;
@@ -80,7 +84,8 @@ bool loss_allocate_lanes(Loss *loss, Arena *arena, Error *err)
 double loss_lanes_bytes(const Loss *loss)
 {
     size_t columns = 3 + 2 * loss->x.layout->n_numbers + loss->outputs;
-    return (double)(parallel_lanes() * columns * block_stride(loss) * sizeof(double));
+    size_t values = columns * block_stride(loss) + 3 * loss->x.layout->width;
+    return (double)(parallel_lanes() * values * sizeof(double));
 }
 
 Sums sums_plan(size_t size, double work)
@@ -122,10 +127,9 @@ static void find_errors(const Loss *loss, const double *point, Block *block)
 
     double *scores = block->errors;
     for (size_t k = 0; k < loss->outputs; k++) {
-        Affine to_intercept = {.shift = -point[loss_weights(loss) + k], .factor = 1};
-        memset(scores + k * block->stride, 0, rows * sizeof *scores);
-        dense_kernels()->affine(scores + k * block->stride, rows, to_intercept,
-                                scores + k * block->stride);
+        double intercept = point[loss_weights(loss) + k];
+        for (size_t row = 0; row < rows; row++)
+            scores[k * block->stride + row] = intercept;
     }
     features_pack_numbers(&loss->x, block->rows, block->numbers, block->stride);
     dense_kernels()->product(&(Product){

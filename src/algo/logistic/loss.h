@@ -17,6 +17,10 @@ typedef struct {
     double *factors;          /* a spare column */
     double *weighted_numbers; /* spare columns, one for each number */
     double loss;
+
+    /* Room for one row: its numbers, and the columns and values of its levels and words. */
+    double *row_numbers, *row_values;
+    uint32_t *row_columns;
 } Block;
 
 typedef struct {

@@ -10,7 +10,7 @@
 
 enum {
     TRIFLING_WORK = 1 << 22,
-    FIRST_ALLOWANCE = 12,   /* the gradients' worth of work that the first Hessian may take */
+    FIRST_ALLOWANCE = 24,   /* the gradients' worth of work that the first Hessian may take */
     DIAGONAL_INTERVAL = 10, /* a diagonal changes too little to be worth renewing sooner */
     SAMPLE_EVERY = 16,
     MIN_SAMPLE_ROWS = 4096,
@@ -89,13 +89,13 @@ static bool hessian_is_due(const Newton *newton)
     if (newton->hessian.form == HESSIAN_DIAGONAL)
         return newton->hessian_age >= DIAGONAL_INTERVAL;
     double spent = (double)newton->hessian_age * loss_gradient_work(newton->loss);
-    return hessian_work(newton->loss, newton->hessian.form) <= fmax(TRIFLING_WORK, 2 * spent);
+    return hessian_work(newton->loss, newton->hessian.form) <= fmax(TRIFLING_WORK, spent);
 }
 
 static bool renew_hessian(Newton *newton, Error *err)
 {
     HessianForm form = affordable_form(newton);
-    if (form == HESSIAN_WHOLE) /* old steps have nothing to add to it */
+    if (form != HESSIAN_DIAGONAL) /* it knows the curvature better than old steps do */
         lbfgs_forget(&newton->search);
     newton->hessian_age = 0;
     return hessian_update(&newton->hessian, form, newton->search.point, err);

@@ -19,50 +19,38 @@ static inline Vec vec_log1p(Vec x)
     return vec_fma(n, vec_splat(0x1.62e42fefa39efp-1), vec_fma(series, s, (x - (sum - 1)) / sum));
 }
 
-SPECIALISED Vec load(const double *from, size_t count)
-{
-    return count == LANES ? vec_load(from) : vec_load_first(from, count);
-}
-
-SPECIALISED void store(double *to, Vec v, size_t count)
-{
-    if (count == LANES)
-        vec_store(to, v);
-    else
-        vec_store_first(to, v, count);
-}
-
 SPECIALISED Vec sigmoid_losses(double *scores, Vec labels, size_t count)
 {
     Vec signs = 1 - 2 * labels;
-    Vec against = signs * load(scores, count); /* the log odds of the wrong label */
+    Vec against = signs * vec_load_some(scores, count); /* the log odds of the wrong label */
     Vec odds = vec_exp(-vec_abs(against));
-    store(scores, signs * vec_select(against > 0, vec_splat(1), odds) / (1 + odds), count);
+    vec_store_some(scores, signs * vec_select(against > 0, vec_splat(1), odds) / (1 + odds), count);
     return vec_max(vec_splat(0), against) + vec_log1p(odds);
 }
 
 SPECIALISED Vec softmax_losses(double *scores, size_t outputs, size_t stride, Vec labels,
                                size_t count)
 {
-    Vec top = load(scores, count);
+    Vec top = vec_load_some(scores, count);
     for (size_t k = 1; k < outputs; k++)
-        top = vec_max(top, load(scores + k * stride, count));
+        top = vec_max(top, vec_load_some(scores + k * stride, count));
 
     /* The label's own term is kept apart, lest it swamp the others. */
     Vec own_score = {0}, own = {0}, others = {0};
     for (size_t k = 0; k < outputs; k++) {
         Mask is_own = labels == (double)k;
-        Vec score = load(scores + k * stride, count) - top, term = vec_exp(score);
+        Vec score = vec_load_some(scores + k * stride, count) - top, term = vec_exp(score);
         own_score = vec_select(is_own, score, own_score);
         own = vec_select(is_own, term, own);
         others += vec_select(is_own, vec_splat(0), term);
-        store(scores + k * stride, term, count);
+        vec_store_some(scores + k * stride, term, count);
     }
 
     Vec inverse_total = 1 / (own + others);
     for (size_t k = 0; k < outputs; k++) {
-        Vec term = vec_select(labels == (double)k, -others, load(scores + k * stride, count));
-        store(scores + k * stride, term * inverse_total, count);
+        Vec term =
+            vec_select(labels == (double)k, -others, vec_load_some(scores + k * stride, count));
+        vec_store_some(scores + k * stride, term * inverse_total, count);
     }
     return vec_log1p(others + (own - 1)) - own_score;
 }
@@ -70,8 +58,9 @@ SPECIALISED Vec softmax_losses(double *scores, size_t outputs, size_t stride, Ve
 SPECIALISED Vec losses(double *scores, size_t outputs, size_t stride, const double *labels,
                        size_t count)
 {
-    return outputs == 1 ? sigmoid_losses(scores, load(labels, count), count)
-                        : softmax_losses(scores, outputs, stride, load(labels, count), count);
+    return outputs == 1
+               ? sigmoid_losses(scores, vec_load_some(labels, count), count)
+               : softmax_losses(scores, outputs, stride, vec_load_some(labels, count), count);
 }
 
 static double cross_entropy(double *scores, size_t outputs, size_t stride, const double *labels,
@@ -120,10 +109,10 @@ SPECIALISED void tile_step(BlockColumns a, BlockColumns b, size_t row, size_t co
     Vec left[TILE_HEIGHT];
     UNROLLED
     for (size_t i = 0; i < a.count; i++)
-        left[i] = load(a.values + i * a.stride + row, count);
+        left[i] = vec_load_some(a.values + i * a.stride + row, count);
     UNROLLED
     for (size_t j = 0; j < b.count; j++) {
-        Vec right = load(b.values + j * b.stride + row, count);
+        Vec right = vec_load_some(b.values + j * b.stride + row, count);
         UNROLLED
         for (size_t i = 0; i < a.count; i++)
             sums[i][j] = vec_fma(left[i], right, sums[i][j]);
