@@ -2,6 +2,7 @@
 
 #define EACH_ALGORITHM(X)                                                                          \
     X(linear_regression)                                                                           \
+    X(logistic_regression)                                                                         \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
     X(association_rules)
