@@ -50,6 +50,18 @@ static bool check_signature(Text bytes, Error *err)
     return true;
 }
 
+/* What comes along when a table is copied from a page, and would hide its form. */
+static bool check_preamble(Text text, Error *err)
+{
+    if (opens_with(text, "```"))
+        return fail_at(err, ERR_MALFORMED, 1, NULL,
+                       "line 1 is a Markdown code fence; remove it, and the one at the end");
+    if (opens_with(text, "// "))
+        return fail_at(err, ERR_MALFORMED, 1, NULL,
+                       "line 1 is a comment, which neither JSON nor CSV allows; remove it");
+    return true;
+}
+
 static bool refuse_undecodable(size_t line, const char *charset, Error *err)
 {
     return fail_at(err, ERR_INVALID, line, NULL,
@@ -79,7 +91,7 @@ static bool convert_with(GIConv converter, const char *charset, Body *body, Erro
 
 static bool convert(Body *body, const char *charset, Error *err)
 {
-    if (g_ascii_strcasecmp(charset, "utf-8") == 0 || g_ascii_strcasecmp(charset, "utf8") == 0)
+    if (!*charset || g_ascii_strcasecmp(charset, "utf-8") == 0)
         return true;
     /* Python's spelling, which iconv lacks. */
     const char *name = g_ascii_strcasecmp(charset, "latin-1") == 0 ? "latin1" : charset;
@@ -155,7 +167,10 @@ static bool media_of(const char *content_type, Media *out, Error *err)
         {"application/x-ndjson", MEDIA_JSON},
         {"application/ndjson", MEDIA_JSON},
         {"application/jsonl", MEDIA_JSON},
+        {"application/jsonlines", MEDIA_JSON},
         {"application/csv", MEDIA_CSV},
+        {"text/x-csv", MEDIA_CSV},
+        {"text/comma-separated-values", MEDIA_CSV},
         {"application/vnd.ms-excel", MEDIA_CSV}, /* what browsers on Windows call a CSV */
         {"application/octet-stream", MEDIA_VAGUE},
         {"text/plain", MEDIA_VAGUE},
@@ -193,14 +208,13 @@ bool body_open(Body *body, const Upload *upload, Error *err)
     if (text_trim(body->text).length == 0)
         return fail(err, ERR_MALFORMED, NULL,
                     "the body is empty; send a table, as with curl --data-binary @FILE");
-    if (opens_with(body->text, "```"))
-        return fail_at(err, ERR_MALFORMED, 1, NULL,
-                       "line 1 is a Markdown code fence; remove it, and the one at the end");
+    if (body->options->skip_rows == PARAM_UNSET)
+        TRY(check_preamble(body->text, err));
     body->is_tabbed = media == MEDIA_TSV;
     if (format == PARAM_UNSET || format == FORMAT_BASKETS)
         body->is_json =
             media == MEDIA_JSON || (media == MEDIA_VAGUE && looks_like_json(body->text));
     else
         body->is_json = format != FORMAT_CSV;
-    return body->is_json || check_utf8(body, err);
+    return check_utf8(body, err);
 }

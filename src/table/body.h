@@ -4,7 +4,7 @@
 #include "options.h"
 
 typedef struct {
-    Text text; /* with no byte order mark; valid UTF-8 with no NUL, unless it is JSON */
+    Text text; /* with no byte order mark; valid UTF-8 with no NUL */
     const ReadOptions *options;
     bool is_json;
     bool is_tabbed; /* by its Content-Type */

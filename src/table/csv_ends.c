@@ -16,11 +16,17 @@ enum {
 typedef struct {
     size_t values, words;
     bool years, rising, even;
+    bool above_years; /* so the names are as likely the first of them */
 } NameSeries;
+
+static bool is_year(double value)
+{
+    return value >= FIRST_YEAR && value <= LAST_YEAR && value == trunc(value);
+}
 
 static NameSeries name_series(const Table *table)
 {
-    NameSeries series = {.years = true, .rising = true, .even = true};
+    NameSeries series = {.years = true, .rising = true, .even = true, .above_years = true};
     double last = 0, step = 0;
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
         if (!holds_numbers(column->type) || column->blank_header)
@@ -33,7 +39,8 @@ static NameSeries name_series(const Table *table)
             series.words++;
             continue;
         }
-        series.years &= value >= FIRST_YEAR && value <= LAST_YEAR && value == trunc(value);
+        series.years &= is_year(value);
+        series.above_years &= is_year(column->numbers[0]);
         series.rising &= series.values == 0 || value > last;
         series.even &= value == trunc(value) && (series.values < 2 || value - last == step);
         step = value - last;
@@ -56,10 +63,11 @@ static bool names_recur(const Table *table)
 static bool check_first_line(const Grid *grid, const Table *table, Warnings *warnings, Error *err)
 {
     NameSeries series = name_series(table);
-    if (series.words > 0 || (series.values > 0 ? series.years : !names_recur(table)))
+    if (series.words > 0 ||
+        (series.values > 0 ? series.years && !series.above_years : !names_recur(table)))
         return true;
     size_t line = body_line(grid->body, grid->lines.bytes);
-    if (series.values > 0 && !(series.rising && (series.even || series.values >= LONG_SERIES)))
+    if (!series.years && !(series.rising && (series.even || series.values >= LONG_SERIES)))
         return fail_at(err, ERR_AMBIGUOUS, line, NULL,
                        "line %zu looks like data, and not a header; add header=false if it is a "
                        "row, or header=true if it names the columns",

@@ -197,7 +197,11 @@ static bool finish_column(Inference *in, size_t c, Error *err)
 {
     Column *column = &in->draft->columns[c];
     column_adopt(column, &in->sheet.slots[c]);
-    if (column->type != COLUMN_CATEGORY || in->forced[c] == COLUMN_CATEGORY)
+    if (in->forced[c] != COLUMN_TYPES)
+        return true;
+    if (column->type == COLUMN_NUMBER && !in->rules[c].unused)
+        question_numbers(column, in->sheet.rows, in->warnings);
+    if (column->type != COLUMN_CATEGORY)
         return true;
     g_auto(Arena) arena = {0};
     uint32_t *counts;

@@ -28,10 +28,11 @@ static char peek(const JsonScanner *scanner)
     return rest.length > 0 ? rest.bytes[0] : '\0';
 }
 
-/* "data" is what pandas calls the rows, and "instances" what other model servers do. */
+/* "data" is what pandas calls the rows, "instances" what other model servers do, and
+ * "projections" what /transform does. */
 static const char *rows_key(Text key)
 {
-    static const char *const keys[] = {"baskets", "rows", "data", "instances"};
+    static const char *const keys[] = {"baskets", "rows", "data", "instances", "projections"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (text_equal(key, text_of(keys[i])))
             return keys[i];

@@ -51,13 +51,14 @@ static bool names_load(const Bundle *bundle, const char *array, size_t max, Aren
 
 bool heads_store(const Table *table, Bundle *bundle, Error *err)
 {
+    static const Notation plain;
     g_auto(Arena) arena = {0};
     Names names, missing = {0};
     uint8_t *values[FACTS];
     for (size_t f = 0; f < FACTS; f++)
         TRY(BUNDLE_ADD(bundle, facts[f].array, values[f], table->width, err));
     for (size_t c = 0; c < table->width; c++) {
-        const Notation *notation = table->columns[c].notation;
+        const Notation *notation = table->columns[c].notation ? table->columns[c].notation : &plain;
         values[TYPE][c] = (uint8_t)table->columns[c].type;
         values[BLANK_HEADER][c] = table->columns[c].blank_header;
         values[DECIMAL][c] = notation->decimal;

@@ -1,6 +1,10 @@
 #include "typing.h"
 
-enum { MOST_QUESTIONED_LEVELS = 10000 };
+enum {
+    MOST_QUESTIONED_LEVELS = 10000,
+    SERIAL_1970 = 25569, /* as spreadsheets count days */
+    SERIAL_2050 = 54789,
+};
 
 bool mostly_numbers(const Census *census)
 {
@@ -188,6 +192,23 @@ TruthCase levels_truth_case(const Dictionary *levels, bool *mixed)
         *mixed |= !text_equal(level, truth_respell(level, first));
     }
     return first;
+}
+
+void question_numbers(const Column *column, size_t rows, Warnings *warnings)
+{
+    if (!strcasestr(column->name, "date") && g_ascii_strcasecmp(column->name, "day") != 0)
+        return;
+    size_t serials = 0;
+    for (size_t r = 0; r < rows; r++) {
+        if (column->numbers[r] < SERIAL_1970 || column->numbers[r] > SERIAL_2050)
+            return;
+        serials += column->numbers[r] > 0;
+    }
+    if (serials > 0)
+        warn(warnings, "serial_dates",
+             "column \"%.*s\" was read as numbers, but they look like a spreadsheet's serial "
+             "dates; format them as dates before saving",
+             TEXT_EXCERPT(text_of(column->name)));
 }
 
 /* What follows the number that the text opens with; empty if it opens with none. */

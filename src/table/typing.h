@@ -31,5 +31,8 @@ bool is_prose(const Dictionary *levels, const uint32_t *counts);
 /* The case of the first true or false among the levels; `mixed` says if another's differs. */
 TruthCase levels_truth_case(const Dictionary *levels, bool *mixed);
 
+/* Warns of numbers that may be dates which a spreadsheet left unformatted. */
+void question_numbers(const Column *column, size_t rows, Warnings *warnings);
+
 /* Warns of categories that may be one, or may be numbers with a unit. */
 bool question_levels(const Column *column, Warnings *warnings, Error *err);

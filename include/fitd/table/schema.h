@@ -5,7 +5,8 @@
 
 typedef struct Schema Schema;
 
-/* Of all the table's columns, in order. The table need not outlive it. */
+/* Of all the table's columns, in order. The table need not outlive it, and its columns
+ * need only names and types. */
 bool schema_of(const Table *table, Schema **out, Error *err);
 void schema_free(Schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
