@@ -1,0 +1,69 @@
+#include "model/baskets.h"
+#include "support/fitting.h"
+
+/* The baskets as "a b|c", in the order of their items' numbers. */
+static const char *spelt(const Baskets *baskets)
+{
+    g_autoptr(GString) text = g_string_new("");
+    const uint64_t *starts = baskets->items.starts;
+    for (size_t b = 0; b < baskets->count; b++) {
+        g_string_append(text, b > 0 ? "|" : "");
+        for (size_t i = starts[b]; i < starts[b + 1]; i++)
+            g_string_append_printf(
+                text, "%s%s", i > starts[b] ? " " : "",
+                dictionary_text(baskets->names, baskets->items.columns[i]).bytes);
+    }
+    return test_format("%s", text->str);
+}
+
+static const struct {
+    const char *table, *basket_column, *item_column, *expected;
+} readings[] = {
+    {"{'baskets':[['tea','jam','tea'],['oat','Tea']]}", NULL, NULL, "jam tea|Tea oat"},
+    {"id,item\nb,tea\na,oat\nb,jam\nb,tea\nc,\n", "id", "item", "jam tea|oat|"},
+    {"Item,Order\n9,1001\n10,1001\n2.5,7\n9,1001\n", "order", "item", "10 9|2.5"},
+    {"size,n\nbig,2\n,3\nsmall,\n", NULL, NULL, "n=2 size=big|n=3|size=small"},
+    {"a,b,c,d\n1,TRUE,no,0\n0,false,Yes,0\n,True,,0\n", NULL, NULL, "a b|c|b"},
+    {"a,b\n0,yes\n1,no\n2,maybe\n", NULL, NULL, "a=0 b=yes|a=1 b=no|a=2 b=maybe"},
+    {"a,a=x\nx,1\ny,1\n", NULL, NULL, "a=x|a=x a=y"},
+};
+
+TEST_EACH(reads_each_form_of_table, G_N_ELEMENTS(readings))
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    Baskets baskets;
+    assert_ok(baskets_of(table_from(readings[_i].table), readings[_i].basket_column,
+                         readings[_i].item_column, &arena, &baskets, &err));
+    ck_assert_str_eq(spelt(&baskets), readings[_i].expected);
+}
+
+TEST(rows_that_name_no_basket_are_counted_and_leave_no_name)
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    Baskets baskets;
+    const Table *table = table_from("id,item\n1,tea\n,jam\n2,oat\n");
+    assert_ok(baskets_of(table, "id", "item", &arena, &baskets, &err));
+    ck_assert_str_eq(spelt(&baskets), "tea|oat");
+    ck_assert_uint_eq(baskets.names->count, 2);
+    ck_assert_uint_eq(baskets.dropped_rows, 1);
+}
+
+TEST(unusable_requests_name_the_remedy)
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    Baskets out;
+    const Table *table = table_from("id,item\n1,tea\n");
+    assert_fails(baskets_of(table, "id", NULL, &arena, &out, &err), ERR_INVALID,
+                 "give item_column");
+    assert_fails(baskets_of(table, NULL, "item", &arena, &out, &err), ERR_INVALID,
+                 "give basket_column");
+    assert_fails(baskets_of(table, "id", "ID", &arena, &out, &err), ERR_INVALID, "same column");
+    assert_fails(baskets_of(table, "id", "iten", &arena, &out, &err), ERR_UNKNOWN_COLUMN, "item");
+    assert_fails(baskets_of(table_from("{'baskets':[['a']]}"), "a", "b", &arena, &out, &err),
+                 ERR_INVALID, "in baskets already");
+    assert_fails(baskets_of(table_from("a,b\n0,no\n"), NULL, NULL, &arena, &out, &err), ERR_INVALID,
+                 "every basket is empty");
+}
