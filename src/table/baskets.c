@@ -1,5 +1,5 @@
-/* Baskets, as lines of text or as JSON lists. An item counts once in a basket, and a line or a list
- * with no items is not a basket. */
+/* Baskets, as lines of text or as JSON lists. An item counts once in a basket, and a line with no
+ * items is not a basket, though an empty list is. */
 #include "draft.h"
 #include "fitd/table/limits.h"
 #include "grid.h"
@@ -42,8 +42,6 @@ static bool add_item(Baskets *baskets, Text text, Error *err)
 static bool end_basket(Baskets *baskets, Error *err)
 {
     uint64_t end = baskets->codes.length / sizeof(uint32_t);
-    if (end == ((uint64_t *)baskets->starts.bytes)[baskets->rows])
-        return true;
     if (baskets->rows++ == TABLE_MAX_ROWS)
         return refuse_many_rows(err);
     return buffer_append(&baskets->starts, &end, sizeof end, err);
@@ -74,10 +72,11 @@ static char find_separator(Text lines)
 
 static bool read_line(Splitter *line, Baskets *baskets, Error *err)
 {
+    size_t before = baskets->codes.length;
     TRY(splitter_next(line, err));
     for (size_t i = 0; i < line->width; i++)
         TRY(add_item(baskets, splitter_cell(line, i), err));
-    return end_basket(baskets, err);
+    return baskets->codes.length == before || end_basket(baskets, err);
 }
 
 static bool read_lines(const Body *body, Baskets *baskets, Error *err)
@@ -137,7 +136,7 @@ bool baskets_read(const Grid *grid, Table **out, Error *err)
     TRY(baskets.items && buffer_append(&baskets.starts, &start, sizeof start, err));
     TRY(grid->body->is_json ? read_lists(grid, &baskets, err)
                             : read_lines(grid->body, &baskets, err));
-    if (baskets.rows == 0)
+    if (baskets.codes.length == 0)
         return fail(err, ERR_INVALID, NULL, "no basket holds an item; send at least one");
     draft->table.rows = baskets.rows;
     draft->columns[0] = (Column){.name = column_name,

@@ -36,14 +36,16 @@ bool missing_new(Names words, Arena *arena, const Missing **out, Error *err)
     TRY(ARENA_NEW(arena, missing, 1, err));
     TRY(ARENA_NEW(arena, copies, words.count, err));
     TRY(ARENA_NEW(arena, numbers, words.count, err));
+    size_t count = 0;
     for (size_t i = 0; i < words.count; i++) {
         Text word = trim_cell(text_of(words.items[i]));
-        copies[i] = arena_text(arena, word, err);
-        TRY(copies[i]);
-        if (!number_parse(word.bytes, word.length, &numbers[i]))
-            numbers[i] = NAN;
+        copies[count] = arena_text(arena, word, err);
+        TRY(copies[count]);
+        if (!number_parse(word.bytes, word.length, &numbers[count]))
+            numbers[count] = NAN;
+        count += names_find((Names){copies, count}, copies[count]) == NOT_FOUND;
     }
-    *missing = (Missing){{copies, words.count}, numbers};
+    *missing = (Missing){{copies, count}, numbers};
     *out = missing;
     return true;
 }

@@ -60,7 +60,7 @@ enum { DATE_TEXT_SIZE = 40 };
 bool date_in_range(double seconds);
 size_t date_format(double seconds, char text[DATE_TEXT_SIZE]);
 
-/* A copy in the arena; NULL for no words. */
+/* A copy in the arena, with each word once; NULL for no words. */
 bool missing_new(Names words, Arena *arena, const Missing **out, Error *err);
 bool missing_has_word(const Missing *missing, Text text);
 bool missing_has_number(const Missing *missing, double value);

@@ -18,37 +18,6 @@ static const struct {
     [TRUTH] = {"schema.truth_cases", TRUTHS},
 };
 
-static bool names_store(Names names, Bundle *bundle, const char *array, Error *err)
-{
-    size_t length = 0;
-    for (size_t i = 0; i < names.count; i++)
-        length += strlen(names.items[i]) + 1;
-    char *bytes;
-    TRY(BUNDLE_ADD(bundle, array, bytes, length, err));
-    for (size_t i = 0; i < names.count; i++)
-        bytes = g_stpcpy(bytes, names.items[i]) + 1;
-    return true;
-}
-
-static bool names_load(const Bundle *bundle, const char *array, size_t max, Arena *arena,
-                       Names *out, Error *err)
-{
-    size_t length = bundle_count(bundle, array), count = 0;
-    const char *bytes, **items;
-    TRY(BUNDLE_GET(bundle, array, bytes, length, err));
-    for (size_t i = 0; i < length; i++)
-        count += bytes[i] == '\0';
-    TRY(bundle_require(count <= max && (length == 0 || bytes[length - 1] == '\0'), array, err));
-    TRY(ARENA_NEW(arena, items, count, err));
-    for (size_t i = 0; i < count; i++, bytes += strlen(bytes) + 1) {
-        TRY(bundle_require(g_utf8_validate(bytes, -1, NULL), array, err));
-        items[i] = arena_text(arena, text_of(bytes), err);
-        TRY(items[i]);
-    }
-    *out = (Names){items, count};
-    return true;
-}
-
 bool heads_store(const Table *table, Bundle *bundle, Error *err)
 {
     static const Notation plain;
@@ -95,12 +64,14 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
     g_autoptr(Draft) draft = NULL;
     TRY(draft_new(width, NULL, &draft, err));
     Arena *arena = &draft->arena;
+    const Dictionary *spellings;
     Names names, words;
     const Missing *missing;
     Notation *notations;
-    TRY(names_load(bundle, "schema.names", width, arena, &names, err));
+    TRY(names_load(bundle, "schema.names", arena, &spellings, &names, err));
     TRY(bundle_require(names.count == width, "schema.names", err));
-    TRY(names_load(bundle, "schema.missing", TABLE_MAX_MISSING_WORDS, arena, &words, err));
+    TRY(names_load(bundle, "schema.missing", arena, &spellings, &words, err));
+    TRY(bundle_require(words.count <= TABLE_MAX_MISSING_WORDS, "schema.missing", err));
     TRY(missing_new(words, arena, &missing, err));
     TRY(ARENA_NEW(arena, notations, width, err));
     for (size_t c = 0; c < width; c++) {
