@@ -11,7 +11,7 @@
 enum {
     MAX_PARTS = 64,
     MAX_PARTS_BYTES = 64 << 20,
-    BLOCK_DOUBLES = 48 << 10, /* well within a second-level cache */
+    BLOCK_DOUBLES = 28 << 10, /* two such fit a second-level cache */
     BAND_COLUMNS = 256,       /* a block with more is itself shared among threads */
 };
 
@@ -39,6 +39,7 @@ typedef struct {
     double *block; /* the dense columns */
     double *dense, *values;
     uint32_t *columns;
+    const double **upcoming; /* the next block of each number */
 } Scratch;
 
 typedef struct {
@@ -78,8 +79,9 @@ static bool add_band(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     return true;
 }
 
-static bool add_dense(const Gram *gram, Rows rows, double *block, double *sums, Error *err)
+static bool add_dense(const Gram *gram, Rows rows, const Scratch *scratch, double *sums, Error *err)
 {
+    double *block = scratch->block;
     const Design *design = gram->design;
     double *ones = block + design->x.layout->n_numbers * gram->stride;
     features_pack_numbers(&design->x, rows, block, gram->stride);
@@ -95,7 +97,12 @@ static bool add_dense(const Gram *gram, Rows rows, double *block, double *sums, 
                          .stride = gram->stride,
                          .last = gram->n_dense,
                          .c = sums,
-                         .c_stride = gram->order};
+                         .c_stride = gram->order,
+                         .upcoming = scratch->upcoming};
+    size_t next = rows.first + rows.count;
+    if (gram->n_dense <= BAND_COLUMNS && next + rows.count <= design->x.rows)
+        for (size_t j = 0; j < design->x.layout->n_numbers; j++)
+            scratch->upcoming[update.n_upcoming++] = design->x.numbers[j] + next;
     return parallel_for(chunks_of(gram->n_dense, BAND_COLUMNS), add_band, &update, err);
 }
 
@@ -138,6 +145,7 @@ static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
     g_auto(Arena) arena = {0};
     Scratch scratch;
     TRY(ARENA_NEW(&arena, scratch.block, gram->n_dense * gram->stride, err));
+    TRY(ARENA_NEW(&arena, scratch.upcoming, gram->n_dense, err));
     TRY(ARENA_NEW(&arena, scratch.dense, gram->n_dense, err));
     TRY(ARENA_NEW(&arena, scratch.values, gram->order, err));
     TRY(ARENA_NEW(&arena, scratch.columns, gram->order, err));
@@ -146,7 +154,7 @@ static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
     double *sums = gram->sums + index * gram->order * gram->order;
     for (size_t b = 0; b < chunks_of(part.count, gram->block_rows); b++) {
         Rows rows = rows_within(part, gram->block_rows, b);
-        TRY(add_dense(gram, rows, scratch.block, sums, err));
+        TRY(add_dense(gram, rows, &scratch, sums, err));
         if (gram->n_dense < gram->order)
             add_sparse(gram, rows, &scratch, sums);
         size_t done = atomic_fetch_add(&gram->rows_done, rows.count);

@@ -25,6 +25,16 @@ typedef struct {
     Rng rng;
 } Krylov;
 
+bool stored_matrix_apply(void *context, const double *vectors, size_t count, double *products,
+                         Error *err G_GNUC_UNUSED)
+{
+    const StoredMatrix *matrix = context;
+    int order = (int)matrix->order;
+    cblas_dsymm(CblasRowMajor, CblasRight, CblasLower, (int)count, order, 1, matrix->entries, order,
+                vectors, order, 0, products, order);
+    return true;
+}
+
 static size_t capacity_for(size_t order, size_t count)
 {
     return MIN(order, 6 * count + 40);

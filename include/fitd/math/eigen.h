@@ -11,7 +11,8 @@ typedef struct {
     double *vectors; /* orthonormal rows of `order` entries */
 } Eigenpairs;
 
-/* Of a stored matrix, which it overwrites. Errors are about 1e-16 of the largest eigenvalue. */
+/* Of a row-major matrix, of which it reads the lower triangle and overwrites all. Errors are about
+ * 1e-16 of the largest eigenvalue. */
 bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err);
 
 /* The same for a positive semidefinite matrix, whose eigenvalues that are mere rounding become 0.
@@ -29,6 +30,15 @@ typedef struct {
     bool (*apply)(void *context, const double *vectors, size_t count, double *products, Error *err);
     void *context;
 } Operator;
+
+typedef struct {
+    const double *entries; /* row-major; only the lower triangle is read */
+    size_t order;
+} StoredMatrix;
+
+/* For an Operator whose context is a StoredMatrix. */
+bool stored_matrix_apply(void *context, const double *vectors, size_t count, double *products,
+                         Error *err);
 
 /* Of an operator, by a block Krylov method that finds repeated eigenvalues too. It suits a count
  * well below the order, and applies the operator to no more vectors than that at once.

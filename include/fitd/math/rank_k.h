@@ -15,6 +15,11 @@ typedef struct {
     size_t first, last;
     double *c;
     size_t c_stride;
+
+    /* Optional: runs of `length` doubles that the caller will read next. They are fetched from
+     * memory while the arithmetic goes on. */
+    const double *const *upcoming;
+    size_t n_upcoming;
 } RankUpdate;
 
 /* A row that has `n_dense` leading values and then `count` entries, in rising order of column. */

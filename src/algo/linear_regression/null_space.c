@@ -46,8 +46,13 @@ bool minimise_norm(const LeastSquares *problem, const NullSpace *null, Wide *wei
     Factor factor;
     scale_to_unit(problem->metric, length, metric);
     measure_directions(null, metric, length, directions, sizes);
-    rank_kernels()->update(
-        &(RankUpdate){directions, directions, length, length, 0, count, gram, count});
+    rank_kernels()->update(&(RankUpdate){.a = directions,
+                                         .b = directions,
+                                         .length = length,
+                                         .stride = length,
+                                         .last = count,
+                                         .c = gram,
+                                         .c_stride = count});
     TRY(factor_gram(gram, count, count, NULL, 1e-13, &arena, &factor, err));
 
     for (size_t round = 0; round < PROJECTION_ROUNDS; round++) {

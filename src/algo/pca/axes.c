@@ -1,5 +1,6 @@
 /* With C the centred features, the axes come from whichever is cheapest: the eigenvectors of C'C;
- * those of C C', when there are fewer rows than columns; or Lanczos, for a few of very many. */
+ * those of C C', when there are fewer rows than columns; or, when C is sparse or both are too
+ * large to store, Lanczos on products with C itself. */
 #include "axes.h"
 
 #include "fitd/algo/gram.h"
@@ -16,23 +17,37 @@ enum {
     BAND_ROWS = 64,
 };
 
-typedef enum { BY_COLUMNS, BY_ROWS, BY_LANCZOS } Method;
+typedef enum { BY_COLUMNS, BY_ROWS, BY_PRODUCTS } Method;
 
 /* C = (X - means) D. X has each number brought near 1, and the diagonal D restores its size. */
 typedef struct {
     Features x;
     double *sizes;
-    double *scores, *weighted; /* scratch for Lanczos */
-    Progress progress;
+    double *scores, *weighted; /* scratch for products with C */
+    const Problem *problem;
 } Centred;
+
+static bool few_of(size_t count, size_t order)
+{
+    return count <= order / 32;
+}
+
+static bool suits_lanczos(size_t count, size_t order)
+{
+    return order > QUICK_DENSE_ORDER && few_of(count, order);
+}
+
+static size_t solver_bytes(size_t count, size_t order)
+{
+    return suits_lanczos(count, order) ? eigen_lanczos_bytes(order, count) : eigen_bytes(order);
+}
 
 static Method method_for(const Features *x, size_t count)
 {
     size_t width = x->layout->width, order = MIN(x->rows, width);
     bool mostly_sparse = width > QUICK_DENSE_ORDER && x->layout->n_numbers < width / 8;
-    if (order > MAX_DENSE_ORDER || ((order > QUICK_DENSE_ORDER || mostly_sparse) &&
-                                    count <= MIN(order / 32, MAX_LANCZOS_AXES)))
-        return BY_LANCZOS;
+    if (order > MAX_DENSE_ORDER || (mostly_sparse && few_of(count, order)))
+        return BY_PRODUCTS;
     return width <= MAX(x->rows, SMALL_WIDTH) ? BY_COLUMNS : BY_ROWS;
 }
 
@@ -42,13 +57,13 @@ bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
     switch (method_for(x, count)) {
     case BY_COLUMNS:
         doubles += (width + 1) * (width + 1);
-        *bytes = MAX(gram_bytes(x), eigen_bytes(width));
+        *bytes = MAX(gram_bytes(x), solver_bytes(count, width));
         break;
     case BY_ROWS:
         doubles += rows * (rank_k_stride(width) + rows + count);
-        *bytes = eigen_bytes(rows);
+        *bytes = solver_bytes(count, rows);
         break;
-    case BY_LANCZOS:
+    case BY_PRODUCTS:
         if (count > MAX_LANCZOS_AXES)
             return fail(err, ERR_INVALID, "n_components",
                         "with more than %d rows and features, n_components must be a count of at "
@@ -85,6 +100,27 @@ static bool choose_units(Centred *data, Arena *arena, double *unit, Error *err)
     return true;
 }
 
+static bool run_lanczos(Operator matrix, const Problem *problem, Eigenpairs out, Error *err)
+{
+    bool converged;
+    TRY(eigen_lanczos(matrix, problem->seed, problem->progress, out, &converged, err));
+    eigen_drop_noise(out);
+    if (!converged)
+        warn(problem->warnings, "not_converged",
+             "the components are approximate, as their variances are nearly equal to the next "
+             "ones; another n_components may do better");
+    return true;
+}
+
+/* Of a matrix whose lower triangle is stored. */
+static bool solve_stored(double *matrix, const Problem *problem, Eigenpairs out, Error *err)
+{
+    if (!suits_lanczos(out.count, out.order))
+        return eigen_semidefinite(matrix, out, err);
+    StoredMatrix stored = {matrix, out.order};
+    return run_lanczos((Operator){stored_matrix_apply, &stored}, problem, out, err);
+}
+
 static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -92,7 +128,7 @@ static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
     size_t width = data->x.layout->width, order = design_order(&design);
     double *gram, rows = (double)data->x.rows;
     TRY(ARENA_NEW(&arena, gram, order * order, err));
-    TRY(gram_of(&design, progress_part(data->progress, 0, 0.8), gram, err));
+    TRY(gram_of(&design, progress_part(data->problem->progress, 0, 0.8), gram, err));
 
     /* The scatter matrix overwrites the Gram's start. For counts, the bracket is exact. */
     const double *sums = gram + design_ones(&design) * order;
@@ -103,7 +139,7 @@ static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
         axes->total += gram[i * width + i];
         axes->offsets[i] = sums[i] / rows;
     }
-    return eigen_semidefinite(gram, axes->pairs, err);
+    return solve_stored(gram, data->problem, axes->pairs, err);
 }
 
 /* Finds the means and the total scatter, in one pass. */
@@ -194,7 +230,7 @@ static bool find_by_rows(const Centred *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t count = data->x.rows, width = data->x.layout->width, stride = rank_k_stride(width);
-    RowProducts job = {NULL, count, width, stride, NULL, data->progress};
+    RowProducts job = {NULL, count, width, stride, NULL, data->problem->progress};
     Eigenpairs of_rows = {axes->pairs.count, count, axes->pairs.values, NULL};
     double *rows, *scratch;
     TRY(ARENA_NEW(&arena, rows, size_times(count, stride), err));
@@ -209,8 +245,8 @@ static bool find_by_rows(const Centred *data, Axes *axes, Error *err)
             rows[r * stride + j] = (rows[r * stride + j] - axes->offsets[j]) * data->sizes[j];
     job.rows = rows;
     TRY(parallel_for(chunks_of(count, BAND_ROWS), multiply_band, &job, err));
-    TRY(progress_step(data->progress, 1, 2, err));
-    TRY(eigen_symmetric(job.products, of_rows, err));
+    TRY(progress_step(data->problem->progress, 1, 2, err));
+    TRY(solve_stored(job.products, data->problem, of_rows, err));
     eigen_drop_noise(axes->pairs);
     return map_to_axes(&job, of_rows, scratch, axes, err);
 }
@@ -230,7 +266,7 @@ static bool apply_scatter(void *context, const double *vectors, size_t count, do
     const Centred *data = context;
     apply_sizes(data, vectors, count, data->weighted);
     TRY(features_times(&data->x, data->weighted, count, data->scores, err));
-    TRY(progress_check(data->progress, err));
+    TRY(progress_check(data->problem->progress, err));
     for (size_t k = 0; k < count; k++)
         centre(data->scores + k * data->x.rows, data->x.rows);
     TRY(features_transposed_times(&data->x, data->scores, count, products, err));
@@ -238,28 +274,20 @@ static bool apply_scatter(void *context, const double *vectors, size_t count, do
     return true;
 }
 
-static bool find_by_lanczos(Centred *data, const Problem *problem, Axes *axes, Error *err)
+static bool find_by_products(Centred *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t count = axes->pairs.count;
-    bool converged;
     TRY(ARENA_NEW(&arena, data->scores, size_times(count, data->x.rows), err));
     TRY(ARENA_NEW(&arena, data->weighted, count * data->x.layout->width, err));
     measure_columns(data, data->weighted, axes);
-    TRY(eigen_lanczos((Operator){apply_scatter, data}, problem->seed, data->progress, axes->pairs,
-                      &converged, err));
-    eigen_drop_noise(axes->pairs);
-    if (!converged)
-        warn(problem->warnings, "not_converged",
-             "the components are approximate, as their variances are nearly equal to the next "
-             "ones; another n_components may do better");
-    return true;
+    return run_lanczos((Operator){apply_scatter, data}, data->problem, axes->pairs, err);
 }
 
 bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Error *err)
 {
     size_t width = problem->x.layout->width;
-    Centred data = {.x = problem->x, .progress = problem->progress};
+    Centred data = {.x = problem->x, .problem = problem};
     Axes axes = {.pairs = {.count = count, .order = width}};
     TRY(ARENA_NEW(arena, axes.pairs.values, count, err));
     TRY(ARENA_NEW(arena, axes.pairs.vectors, size_times(count, width), err));
@@ -269,7 +297,7 @@ bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Er
     Method method = method_for(&data.x, count);
     TRY(method == BY_COLUMNS ? find_by_columns(&data, &axes, err)
         : method == BY_ROWS  ? find_by_rows(&data, &axes, err)
-                             : find_by_lanczos(&data, problem, &axes, err));
+                             : find_by_products(&data, &axes, err));
     for (size_t j = 0; j < data.x.layout->n_numbers; j++)
         axes.offsets[j] *= data.sizes[j] * axes.unit;
     *out = axes;

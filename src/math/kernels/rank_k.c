@@ -57,7 +57,7 @@ SPECIALISED void multiply_step(const double *const *a, const double *const *b, s
 }
 
 /* A tile that overhangs the edge repeats the last vector, and drops those products. */
-static void update_tile(const RankUpdate *update, size_t top, size_t left)
+static void update_tile(const RankUpdate *update, size_t top, size_t left, const double *upcoming)
 {
     const double *a[TILE_I], *b[TILE_J];
     UNROLLED
@@ -69,8 +69,10 @@ static void update_tile(const RankUpdate *update, size_t top, size_t left)
 
     Vec sums[TILE] = {0};
     size_t at = 0;
-    for (; at + LANES <= update->length; at += LANES)
+    for (; at + LANES <= update->length; at += LANES) {
+        __builtin_prefetch(upcoming + at, 0, 2);
         multiply_step(a, b, at, LANES, sums);
+    }
     if (at < update->length)
         multiply_step(a, b, at, update->length % LANES, sums);
 
@@ -89,12 +91,19 @@ static void update_tile(const RankUpdate *update, size_t top, size_t left)
 
 static void update(const RankUpdate *update)
 {
+    size_t fetched = 0;
     for (size_t band = update->first; band < update->last; band += BAND) {
         size_t end = smaller(band + BAND, update->last);
-        for (size_t left = 0; left < end; left += TILE_J)
-            for (size_t top = band; top < end; top += TILE_I)
-                if (left < top + TILE_I)
-                    update_tile(update, top, left);
+        for (size_t left = 0; left < end; left += TILE_J) {
+            for (size_t top = band; top < end; top += TILE_I) {
+                if (left >= top + TILE_I)
+                    continue;
+                const double *upcoming = fetched < update->n_upcoming
+                                             ? update->upcoming[fetched++]
+                                             : update->b + left * update->stride;
+                update_tile(update, top, left, upcoming);
+            }
+        }
     }
 }
 

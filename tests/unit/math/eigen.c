@@ -24,17 +24,6 @@ static Matrix with_spectrum(const double *values, size_t order)
     return matrix;
 }
 
-static bool multiply(void *context, const double *vectors, size_t count, double *products,
-                     Error *err G_GNUC_UNUSED)
-{
-    const Matrix *matrix = context;
-    size_t order = matrix->order;
-    for (size_t i = 0; i < count * order; i++)
-        products[i] = dense_kernels()->dot(matrix->entries + i % order * order,
-                                           vectors + i / order * order, order);
-    return true;
-}
-
 static Eigenpairs room_for(size_t count, size_t order)
 {
     return (Eigenpairs){count, order, test_doubles(count), test_doubles(count * order)};
@@ -43,13 +32,12 @@ static Eigenpairs room_for(size_t count, size_t order)
 static void assert_eigenpairs(Matrix matrix, Eigenpairs pairs, const double *values)
 {
     size_t order = pairs.order;
-    double *images = test_doubles(pairs.count * order);
-    multiply(&matrix, pairs.vectors, pairs.count, images, NULL);
     for (size_t k = 0; k < pairs.count; k++) {
         const double *vector = pairs.vectors + k * order;
         assert_near(pairs.values[k], values[k], 1e-12);
         for (size_t j = 0; j < order; j++)
-            assert_near(images[k * order + j], values[k] * vector[j], 1e-9);
+            assert_near(dense_kernels()->dot(matrix.entries + j * order, vector, order),
+                        values[k] * vector[j], 1e-9);
         for (size_t other = 0; other <= k; other++)
             assert_near(dense_kernels()->dot(vector, pairs.vectors + other * order, order),
                         other == k, 1e-12);
@@ -73,8 +61,9 @@ TEST_EACH(both_solvers_find_a_known_spectrum, G_N_ELEMENTS(shapes))
     Matrix matrix = with_spectrum(values, order);
 
     Eigenpairs pairs = room_for(shapes[_i].count, order);
-    assert_ok(
-        eigen_lanczos((Operator){multiply, &matrix}, 0, (Progress){0}, pairs, &converged, &err));
+    StoredMatrix stored = {matrix.entries, order};
+    assert_ok(eigen_lanczos((Operator){stored_matrix_apply, &stored}, 0, (Progress){0}, pairs,
+                            &converged, &err));
     ck_assert(converged);
     assert_eigenpairs(matrix, pairs, values);
 

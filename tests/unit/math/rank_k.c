@@ -23,7 +23,8 @@ TEST_EACH(update_adds_just_the_band_of_the_triangle, ISA_COUNT)
         size_t length = 1 + rng_below(&rng, 40), first = rng_below(&rng, order) / 2;
         double *a = whole_numbers(order * length, &rng), *b = whole_numbers(order * length, &rng);
         double *c = test_doubles(order * order);
-        RankUpdate update = {a, b, length, length, first, order, c, order};
+        RankUpdate update = {a, b, length, length, first, order, c, order, (const double *[]){a, b},
+                             2};
         rank_kernels()->update(&update);
         rank_kernels()->update(&update);
         for (size_t i = 0; i < order; i++) {
