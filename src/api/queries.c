@@ -75,7 +75,6 @@ static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref
         call->media_type = answer.media_type;
     } else {
         buffer_clear(&answer.text);
-        write_warnings(&call->reply, &(Warnings){0});
         write_end(&call->reply);
     }
     return answered;

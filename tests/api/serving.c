@@ -102,6 +102,8 @@ TEST(an_algorithms_queries_take_the_url_and_the_body)
         api_post(daemon, "/v1/models/m/recommend?limit=1", "{'items':['tea']}", 200);
     ck_assert_uint_eq(length_at(advice, "recommendations"), 1);
     ck_assert_str_eq(string_at(advice, "recommendations.0.item"), "jam");
+    advice = api_post(daemon, "/v1/models/m/recommend", "{'items':['rye']}", 200);
+    assert_contains(string_at(advice, "warnings.0.message"), "rye");
     assert_error(api_get(daemon, "/v1/models/m/recommend", 405), "POST");
     assert_error(api_get(daemon, "/v1/models/m/rules?min_lfit=1", 422), "min_lift");
 }
