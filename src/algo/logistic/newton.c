@@ -197,20 +197,28 @@ bool newton_solve(const Loss *loss, Stopping stopping, const double *guess, doub
     return solve_from(loss, stopping, guess, point, out, err);
 }
 
-static bool largest_score(const Loss *loss, const double *point, double *out, Error *err)
+/* Whether the step changes some row's score by much, both outright and for the size of the score,
+ * which may be huge in an outlier. */
+static bool moves_a_score(const Loss *loss, const double *point, const double *step, bool *out,
+                          Error *err)
 {
     enum { ROWS = 64 };
+    const double least_change = 0.25, least_share = 1e-3;
+    size_t weights = loss_weights(loss), outputs = loss->outputs;
     g_auto(Arena) arena = {0};
-    double *scores, largest = 0;
-    TRY(ARENA_NEW(&arena, scores, size_times(ROWS, loss->outputs), err));
-    for (size_t i = 0; i < chunks_of(loss->x.rows, ROWS); i++) {
-        Rows rows = rows_chunk(loss->x.rows, ROWS, i);
+    double *scores, *changes;
+    TRY(ARENA_NEW(&arena, scores, size_times(ROWS, outputs), err));
+    TRY(ARENA_NEW(&arena, changes, size_times(ROWS, outputs), err));
+    bool moves = false;
+    for (size_t chunk = 0; chunk < chunks_of(loss->x.rows, ROWS) && !moves; chunk++) {
+        Rows rows = rows_chunk(loss->x.rows, ROWS, chunk);
         TRY(progress_check(loss->progress, err));
-        TRY(features_linear(&loss->x, rows, point, point + loss_weights(loss), loss->outputs,
-                            scores, err));
-        largest = fmax(largest, largest_magnitude(scores, rows.count * loss->outputs));
+        TRY(features_linear(&loss->x, rows, point, point + weights, outputs, scores, err));
+        TRY(features_linear(&loss->x, rows, step, step + weights, outputs, changes, err));
+        for (size_t i = 0; i < rows.count * outputs; i++)
+            moves |= fabs(changes[i]) > fmax(least_change, least_share * fabs(scores[i]));
     }
-    *out = largest;
+    *out = moves;
     return true;
 }
 
@@ -218,13 +226,12 @@ static bool largest_score(const Loss *loss, const double *point, double *out, Er
  * for ever. So the sign is a step that gains next to nothing, yet still moves some row's score. */
 bool newton_finds_separation(const Loss *loss, const double *point, bool *out, Error *err)
 {
-    const double next_to_nothing = 1e-2 / (double)loss->x.rows, still_moving = 0.25;
+    const double next_to_nothing = 1e-2 / (double)loss->x.rows;
     g_auto(Newton) newton = {0};
     TRY(newton_start(&newton, loss, point, err));
     TRY(renew_hessian(&newton, err));
-    double movement = 0;
     if (lbfgs_aim(&newton.search) < next_to_nothing)
-        TRY(largest_score(loss, newton.search.direction, &movement, err));
-    *out = movement > still_moving;
+        return moves_a_score(loss, point, newton.search.direction, out, err);
+    *out = false;
     return true;
 }

@@ -7,7 +7,7 @@
 static const double IMPOSSIBLE_SCORE = -1000; /* its exponential is 0 */
 static const double MAX_PENALTY = 1e300;
 
-/* Sets the present classes, labels, shares and baseline, and returns the rows' total weight. */
+/* Sets the present classes, labels, shares and baseline, and sums the rows' weights. */
 static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, double *total_weight,
                           Error *err)
 {
