@@ -8,6 +8,9 @@
 /* The share of the final fit's stretch of progress that goes to scoring the training rows. */
 #define SCORING_SHARE 0.1
 
+/* For the blocks that arenas and buffers start with, and the model's record. */
+enum { FIXED_BYTES = 256 << 10 };
+
 static bool refuse_size(const Recipe *recipe, const Features *x, size_t bytes, Error *err)
 {
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
@@ -29,7 +32,7 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
     TRY(splits_make(&examples, recipe->validation, (uint64_t)recipe->keys.seed, &posed.scratch,
                     &splits, NULL, err));
 
-    size_t fit = MIN(posed.bytes, SIZE_MAX / 8) + arena_bytes(&posed.scratch) +
+    size_t fit = FIXED_BYTES + MIN(posed.bytes, SIZE_MAX / 8) + arena_bytes(&posed.scratch) +
                  encoder_bytes(pipeline.encoder);
     size_t peak = fit + validation_bytes(&examples, &splits, fit);
     if (peak + table_bytes(table) > budget_share())
@@ -168,6 +171,7 @@ bool model_train(const Recipe *recipe, const Table *table, const Warnings *warni
 
     Training training = {model, &examples, &all, &report, .started = started};
     TRY(fit_and_report(&training, progress, err) && model_complete(model, err));
+    TRY(progress_step(progress, 1, 1, err));
     *out = g_steal_pointer(&model);
     return true;
 }

@@ -1,0 +1,164 @@
+/* Every algorithm ends cleanly when cancelled, starved, given odd tables or loaded from bad bytes.
+ */
+#include "subject.h"
+
+#include "base/bundle_private.h"
+#include "fitd/base/budget.h"
+#include "fitd/math/rng.h"
+#include "model/pipeline.h"
+
+enum { ROWS = 120 };
+
+static Recipe *planned(Subject subject, const Table *table, const char *more, size_t *bytes)
+{
+    Recipe *recipe = NULL;
+    Error err;
+    assert_ok(recipe_parse(test_json(subject_request(subject, more)), &recipe, &err));
+    assert_ok(training_plan(recipe, table, (Precedent){0}, bytes, &err));
+    return test_keep(recipe, (GDestroyNotify)recipe_free);
+}
+
+/* Leaves jobs this much beyond what is in use, the reserve aside. */
+static void allow(size_t bytes)
+{
+    budget_set_limit((budget_used() + bytes) / 7 * 8 + 8);
+}
+
+TEST_EACH(the_fit_itself_notices_cancellation, subject_count())
+{
+    size_t bytes;
+    const Table *table = sample_table(ROWS, 1);
+    Recipe *recipe = planned(subject_at(_i), table, "", &bytes);
+    g_auto(Examples) examples = {0};
+    g_auto(Pipeline) pipeline = {0};
+    g_auto(Posed) posed = {0};
+    g_autoptr(Bundle) arrays = bundle_new();
+    Error err;
+    assert_ok(examples_of(recipe, table, (Precedent){0}, &examples, NULL, &err));
+    assert_ok(pipeline_pose(&pipeline, recipe, &examples, &posed, NULL, &err));
+    posed.problem.progress = (Progress){&(Monitor){.cancelled = true}, 0, 1};
+    assert_fails(recipe->algorithm->fit(&posed.problem, arrays, &err), ERR_CANCELLED, "cancelled");
+}
+
+TEST_EACH(training_reports_progress, subject_count())
+{
+    Monitor monitor = {0};
+    Model *model;
+    Error err;
+    assert_ok(try_fit(sample_table(ROWS, 1), subject_request(subject_at(_i), ""),
+                      (Progress){&monitor, 0, 1}, &model, &err));
+    ck_assert(monitor.fraction == 1 && monitor.stage);
+}
+
+TEST_EACH(a_refused_allocation_fails_only_the_job, subject_count())
+{
+    size_t estimate, refusals = 0;
+    const Table *table = sample_table(ROWS, 1);
+    Recipe *recipe = planned(subject_at(_i), table, ",'validation':{'folds':2}", &estimate);
+    size_t before = budget_used();
+    g_autoptr(Model) model = NULL;
+    Error err;
+    for (size_t bytes = 0;; bytes += 3000 + bytes / 16, refusals++) {
+        allow(bytes);
+        if (model_train(recipe, table, NULL, (Progress){0}, &model, &err))
+            break;
+        ck_assert_msg(err.kind == ERR_MEMORY, "%s", err.message);
+        ck_assert_uint_eq(budget_used(), before);
+    }
+    ck_assert_uint_gt(refusals, 10);
+}
+
+TEST_EACH(the_planned_memory_is_enough, subject_count())
+{
+    size_t estimate;
+    const Table *table = sample_table(1500, 1);
+    Recipe *recipe = planned(subject_at(_i), table, ",'validation':{'holdout':0.2}", &estimate);
+    g_autoptr(Model) model = NULL;
+    Error err;
+    allow(estimate);
+    assert_ok(model_train(recipe, table, NULL, (Progress){0}, &model, &err));
+}
+
+static const char *const odd_tables[] = {
+    "a,y\n1,1\n",
+    "a,y\n1,0\n1,1\n",
+    "a,b,y\n5,k,0\n5,k,1\n5,k,0\n5,k,1\n5,k,1\n5,k,0\n5,k,1\n5,k,0\n5,k,1\n5,k,1\n5,k,0\n",
+    "a,b,y\n1e308,1,0\n-1e308,2,1\n1.7e308,3,0\n0,4,1\n1,5,1\n2,6,0\n3,7,1\n4,8,0\n5,9,1\n6,1,0\n",
+    "a,b,y\n1e-320,,0\n2e-320,,1\n3e-320,,0\n0,1,1\n0,,1\n5e-324,,0\n1e-310,,1\n2e-310,,0\n3e-310,,"
+    "1\n",
+    "a,y\n1,1e308\n2,-1e308\n3,1e308\n4,-1e308\n5,1e308\n6,1e308\n7,-1e308\n8,1e308\n9,1e308\n0,-"
+    "1e308\n",
+};
+
+TEST_EACH(an_odd_table_trains_or_is_refused_with_a_reason,
+          subject_count() * G_N_ELEMENTS(odd_tables))
+{
+    Subject subject = subject_at(_i / G_N_ELEMENTS(odd_tables));
+    const Table *table = table_from(odd_tables[_i % G_N_ELEMENTS(odd_tables)]);
+    for (int scale = 0; scale < 2; scale++) {
+        const char *request = test_format("{'algorithm':'%s','task':'%s','target':'y','scale':%s}",
+                                          subject.algorithm->name, task_names[subject.task],
+                                          scale ? "true" : "false");
+        Model *model;
+        Error err;
+        if (try_fit(table, request, (Progress){0}, &model, &err))
+            ck_assert_str_eq(behaviour_of(reloaded(model), table), behaviour_of(model, table));
+        else
+            ck_assert_msg(err.kind == ERR_INVALID, "%s: %s", request, err.message);
+    }
+}
+
+/* Changes one item or shortens one array. Saving then makes the checksums agree. */
+static void tamper(Bundle *bundle, Rng *rng)
+{
+    Array *array = g_ptr_array_index(bundle->arrays, rng_below(rng, bundle->arrays->len));
+    if (array->count == 0)
+        return;
+    const uint64_t wholes[] = {
+        0, 1, 2, rng_below(rng, 300), UINT32_MAX, UINT64_MAX, UINT64_C(1) << 61};
+    const double numbers[] = {0, -1, 1e308, NAN};
+    size_t size = array_item_size(array->type);
+    char *item = (char *)array->items + size * rng_below(rng, array->count);
+    if (rng_below(rng, 8) == 0)
+        array->count--;
+    else if (array->type == ARRAY_F64)
+        memcpy(item, &numbers[rng_below(rng, G_N_ELEMENTS(numbers))], size);
+    else
+        memcpy(item, &wholes[rng_below(rng, G_N_ELEMENTS(wholes))], size);
+}
+
+static Source tampered(Text stored, Rng *rng)
+{
+    enum { BUNDLES = 3 };
+    Source source = memory_source(stored);
+    GByteArray *bytes;
+    Sink sink = memory_sink(&bytes);
+    size_t victim = MIN(rng_below(rng, 5), BUNDLES - 1); /* most often the estimator */
+    for (size_t i = 0; i < BUNDLES; i++) {
+        g_autoptr(Bundle) bundle = NULL;
+        Error err;
+        assert_ok(bundle_load(source, &bundle, &err));
+        if (i == victim)
+            tamper(bundle, rng);
+        assert_ok(bundle_save(bundle, sink, &err));
+    }
+    return memory_source((Text){(const char *)bytes->data, bytes->len});
+}
+
+TEST_EACH(a_tampered_model_is_refused_or_harmless, subject_count())
+{
+    Text stored = stored_form(subject_fit(subject_at(_i), 60));
+    const Table *table = sample_table(60, 2);
+    Rng rng = rng_stream(1, 0);
+    size_t refused = 0;
+    for (int round = 0; round < 200; round++) {
+        g_autoptr(Model) model = NULL;
+        g_autoptr(Table) conformed = NULL;
+        Error err;
+        if (!model_load(tampered(stored, &rng), &model, &err))
+            refused++;
+        else if (table_conform(table, model_schema(model), (Names){0}, &conformed, &err))
+            behaviour_of(model, table);
+    }
+    ck_assert_uint_gt(refused, 40);
+}

@@ -1,0 +1,127 @@
+/* Every algorithm learns, and says sound things about what it learnt. */
+#include "subject.h"
+
+#include "fitd/math/isa.h"
+
+enum { ROWS = 300 };
+
+TEST(the_sample_has_every_type_of_column)
+{
+    const Table *table = sample_table(ROWS, 1);
+    const ColumnType types[] = {COLUMN_NUMBER, COLUMN_CATEGORY, COLUMN_DATE, COLUMN_TEXT};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        ck_assert_int_eq(table->columns[2 + i].type, types[i]);
+}
+
+TEST_EACH(every_parameter_and_query_has_help, algorithm_count())
+{
+    const Algorithm *algorithm = algorithm_at(_i), *found;
+    Error err;
+    assert_ok(algorithm_find(algorithm->name, &found, &err));
+    ck_assert(found == algorithm && algorithm->help);
+    for (size_t p = 0; p < algorithm->params.count; p++) {
+        const Param *param = &algorithm->params.rows[p];
+        ck_assert_msg(param->help, "%s has no help", param->name);
+        ck_assert_msg(!params_find(&recipe_params, param->name), "%s is taken", param->name);
+    }
+    for (const Query *query = algorithm->queries; query && query->name; query++)
+        ck_assert_msg(query->help, "%s has no help", query->name);
+}
+
+/* The mean distance between the outputs of rows `step` apart; every third row is of one kind. */
+static double mean_distance(const Prediction *prediction, size_t outputs, size_t step)
+{
+    double sum = 0;
+    for (size_t row = 0; row + step < prediction->rows; row++) {
+        const double *a = prediction->outputs.values + row * outputs, *b = a + step * outputs;
+        double squares = 0;
+        for (size_t o = 0; o < outputs; o++)
+            squares += (a[o] - b[o]) * (a[o] - b[o]);
+        sum += sqrt(squares);
+    }
+    return sum / (double)(prediction->rows - step);
+}
+
+TEST_EACH(it_finds_the_structure_of_the_sample, subject_count())
+{
+    Subject subject = subject_at(_i);
+    Model *model = fit(sample_table(ROWS, 1), subject_request(subject, ""));
+    const cJSON *document = document_of(model);
+    if (subject.task == TASK_CLASSIFICATION) {
+        ck_assert_double_gt(number_at(document, "metrics.validation.accuracy"), 0.85);
+        assert_near(number_at(document, "metrics.baseline.accuracy"), 1.0 / 3, 0.01);
+    } else if (subject.task == TASK_REGRESSION) {
+        ck_assert_double_gt(number_at(document, "metrics.validation.r2"), 0.85);
+        ck_assert_double_le(number_at(document, "metrics.baseline.r2"), 0);
+    } else if (subject.task == TASK_ASSOCIATION) {
+        const cJSON *rules = ask(model, "rules", "{'antecedent':['kind=top'],'sort':'confidence'}");
+        ck_assert_str_eq(printed_at(rules, "rules.0.consequent"), "['colour=blue']");
+    } else {
+        const Prediction *prediction = predict(model, sample_table(ROWS, 2));
+        size_t outputs = model_estimator(model)->outputs;
+        ck_assert_double_lt(mean_distance(prediction, outputs, 3),
+                            0.97 * mean_distance(prediction, outputs, 1));
+    }
+}
+
+TEST_EACH(a_label_is_the_best_of_its_values, subject_count())
+{
+    Subject subject = subject_at(_i);
+    if (subject.task != TASK_CLASSIFICATION && subject.task != TASK_CLUSTERING)
+        return;
+    Model *model = subject_fit(subject, ROWS);
+    const Estimator *estimator = model_estimator(model);
+    Outputs predicted = predict(model, sample_table(ROWS, 2))->outputs;
+    double sign = estimator->value_kind == VALUES_DISTANCES ? -1 : 1;
+    for (size_t row = 0; row < ROWS; row++) {
+        const double *values = predicted.values + row * estimator->outputs;
+        double sum = 0, best = -INFINITY;
+        for (size_t o = 0; o < estimator->outputs; o++) {
+            sum += values[o];
+            best = fmax(best, sign * values[o]);
+        }
+        assert_near(sign * values[predicted.labels[row]], best, 0);
+        if (estimator->value_kind == VALUES_PROBABILITIES)
+            assert_near(sum, 1, 1e-12);
+    }
+}
+
+static void assert_predict_alike(const Prediction *a, const Prediction *b, size_t outputs,
+                                 double tolerance)
+{
+    for (size_t i = 0; i < a->rows * outputs; i++)
+        assert_near(a->outputs.values[i], b->outputs.values[i],
+                    tolerance * (1 + fabs(b->outputs.values[i])));
+}
+
+TEST_EACH(the_order_of_columns_does_not_matter, subject_count())
+{
+    Subject subject = subject_at(_i);
+    const Table *table = sample_table(ROWS, 1), *unseen = sample_table(ROWS, 2);
+    const size_t backwards[] = {7, 6, 5, 4, 3, 2, 1, 0};
+    g_autoptr(Table) reversed = NULL;
+    Error err;
+    assert_ok(table_select(table, backwards, table->width, &reversed, &err));
+    const char *request = subject_request(subject, ",'validation':'none'");
+    Model *model = fit(table, request), *other = fit(reversed, request);
+    if (subject.algorithm->predict)
+        assert_predict_alike(predict(model, unseen), predict(other, unseen),
+                             model_estimator(model)->outputs, 1e-6);
+    else
+        ck_assert_str_eq(behaviour_of(model, unseen), behaviour_of(other, unseen));
+}
+
+TEST_EACH(every_instruction_set_serves_a_model_alike, subject_count())
+{
+    Subject subject = subject_at(_i);
+    if (!subject.algorithm->predict)
+        return;
+    Model *model = subject_fit(subject, ROWS);
+    const Table *unseen = sample_table(ROWS, 2);
+    const Prediction *expected = predict(model, unseen);
+    for (Isa isa = 0; isa < ISA_COUNT && isa_supported(isa); isa++) {
+        isa_select(isa);
+        assert_predict_alike(predict(reloaded(model), unseen), expected,
+                             model_estimator(model)->outputs, 1e-10);
+    }
+}

@@ -1,0 +1,146 @@
+#include "fitd/base/json.h"
+#include "fitd/base/number.h"
+#include "fitd/math/rng.h"
+#include "support/test.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static const char *const malformed[] = {
+    "",
+    "{",
+    "[1,]",
+    "[,1]",
+    "{\"a\":1,}",
+    "{\"a\" 1}",
+    "{a:1}",
+    "[1 2]",
+    "[1}",
+    "{\"a\":1]",
+    "[1] x",
+    "01",
+    "1.",
+    ".5",
+    "-",
+    "+1",
+    "1e",
+    "1e999",
+    "NaN",
+    "nul",
+    "'a'",
+    "\"a",
+    "\"a\nb\"",
+    "\"\\x\"",
+    "\"\\",
+    "\"\\u0000\"",
+    "\"\\u12\"",
+    "\"\\ud800\"",
+    "\"\\udc00\"",
+    "\"\xff\"",
+    "\"\xc3\"",
+    "\x01 1",
+    "[[],[]",
+    "{\"a\":1,\"a\":2}",
+    "\"\\ud800\\u0041\"",
+};
+
+TEST_EACH(malformed_json_is_refused, G_N_ELEMENTS(malformed))
+{
+    cJSON *document;
+    Error err;
+    assert_fails(document_parse(text_of(malformed[_i]), &document, &err), ERR_MALFORMED, "JSON");
+    ck_assert_uint_eq(err.line, 1);
+}
+
+TEST(an_error_gives_its_line)
+{
+    cJSON *document;
+    Error err;
+    assert_fails(document_parse(text_of("[\n1,\noops]"), &document, &err), ERR_MALFORMED, "oops");
+    ck_assert_uint_eq(err.line, 3);
+}
+
+TEST(nesting_is_limited)
+{
+    g_autofree char *brackets = g_strnfill(100000, '[');
+    cJSON *document;
+    Error err;
+    assert_fails(document_parse(text_of(brackets), &document, &err), ERR_TOO_LARGE, "32 levels");
+}
+
+TEST(a_document_prints_as_it_was_read)
+{
+    const cJSON *document =
+        test_json("\xEF\xBB\xBF { 'a' : [1.0, -0, 9007199254740993, true, null, {}, []],\r\n"
+                  "'\\u00e9\\ud83d\\ude00' : 'x\\n\\t\\\\\\/牛' }");
+    ck_assert_str_eq(printed_at(document, ""),
+                     "{'a':[1.0,-0,9007199254740993,true,null,{},[]],'é😀':'x\\n\\u0009\\\\/牛'}");
+}
+
+TEST(one_member_can_stay_out_of_the_tree)
+{
+    g_autoptr(cJSON) document = NULL;
+    Text data;
+    Error err;
+    const char *text = "{\"p\":{\"data\":1},\"data\": [[\"]\"]] ,\"z\":2}";
+    assert_ok(document_parse_except(text_of(text), "data", &data, &document, &err));
+    ck_assert(text_equal(data, text_of("[[\"]\"]]")));
+    ck_assert_str_eq(printed_at(document, ""), "{'p':{'data':1},'z':2}");
+}
+
+static double scanned(const char *text)
+{
+    g_auto(JsonScanner) scanner = json_scanner(text_of(text));
+    JsonValue value;
+    Error err;
+    assert_ok(json_value(&scanner, &value, &err) && json_finish(&scanner, &err));
+    return value.number;
+}
+
+TEST(numbers_read_back_as_the_same_double)
+{
+    Rng rng = rng_stream(1, 0);
+    for (int round = 0; round < 50000; round++) {
+        uint64_t bits = rng_next(&rng);
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        char text[64];
+        if (isfinite(value)) {
+            number_format(value, text);
+            assert_near(scanned(text), value, 0);
+        }
+        g_snprintf(text, sizeof text, "%.*f", round % 18, rng_normal(&rng) * pow(10, round % 7));
+        assert_near(scanned(text), strtod(text, NULL), 0);
+    }
+}
+
+TEST(numbers_are_spelt_plainly)
+{
+    g_auto(Writer) out = {0};
+    Error err;
+    const double values[] = {0.1 + 0.2, 1e15, 0x1p53 - 1, -0.0, 1e-7, DBL_MAX, NAN, INFINITY};
+    write_numbers(&out, NULL, values, G_N_ELEMENTS(values));
+    assert_ok(writer_finish(&out, &err));
+    ck_assert_str_eq(out.buffer.bytes, "[0.30000000000000004,1000000000000000,9007199254740991,-0,"
+                                       "1e-07,1.7976931348623157e+308,null,null]");
+}
+
+TEST(number_parse_takes_only_finite_decimals)
+{
+    static const char *const refused[] = {"",      "+",    "+-1", "inf", "nan",
+                                          "1e999", "0x10", "1 ",  "1,5"};
+    double value;
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
+        ck_assert_msg(!number_parse(refused[i], strlen(refused[i]), &value), "%s", refused[i]);
+    ck_assert(number_parse("+.5e1", 5, &value) && value == 5);
+    ck_assert(number_parse("1e-999", 6, &value) && value == 0);
+}
+
+TEST(the_writer_repairs_bytes_that_are_not_utf8)
+{
+    g_auto(Writer) out = {0};
+    Error err;
+    write_string(&out, NULL, "a\xff\"\xe7\x89");
+    assert_ok(writer_finish(&out, &err));
+    ck_assert_str_eq(out.buffer.bytes, "\"a\\ufffd\\\"\\ufffd\\ufffd\"");
+}

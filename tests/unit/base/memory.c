@@ -1,0 +1,84 @@
+#include "fitd/base/budget.h"
+#include "fitd/base/dictionary.h"
+#include "fitd/base/writer.h"
+#include "support/test.h"
+
+TEST(an_arena_returns_all_that_it_drew)
+{
+    Arena arena = {0};
+    Error err;
+    for (size_t count = 0; count < 5000; count += 37) {
+        char *bytes;
+        assert_ok(ARENA_NEW(&arena, bytes, count, &err));
+        ck_assert((uintptr_t)bytes % 64 == 0 && (count == 0 || bytes[count - 1] == 0));
+        memset(bytes, 1, count);
+    }
+    Buffer buffer = {0};
+    assert_ok(buffer_reserve(&buffer, 9000, &err) && buffer_printf(&buffer, &err, "%d", 42));
+    ck_assert_str_eq((char *)buffer_give_to(&buffer, &arena), "42");
+    ck_assert_uint_gt(budget_used(), 300000);
+    arena_clear(&arena);
+    ck_assert_uint_eq(budget_used(), 0);
+}
+
+TEST(an_overflowing_size_is_refused)
+{
+    g_auto(Arena) arena = {0};
+    Error err;
+    assert_fails(arena_alloc(&arena, SIZE_MAX / 4 + 1, 8, &err), ERR_MEMORY, "memory-limit");
+}
+
+TEST(the_reserve_is_kept_for_those_allowed_it)
+{
+    Error err;
+    budget_set_limit(800);
+    assert_ok(budget_take(700, &err));
+    assert_fails(budget_take(1, &err), ERR_MEMORY, "budget");
+    budget_allow_reserve(true);
+    assert_ok(budget_take(100, &err));
+    assert_fails(budget_take(1, &err), ERR_MEMORY, "budget");
+}
+
+static bool give_back_hundred(void *cached)
+{
+    if (*(size_t *)cached == 0)
+        return false;
+    *(size_t *)cached -= 100;
+    budget_give(100);
+    return true;
+}
+
+TEST(a_cache_shrinks_before_a_refusal)
+{
+    size_t cached = 600;
+    Error err;
+    budget_set_limit(800);
+    budget_set_reclaimer(give_back_hundred, &cached);
+    assert_ok(budget_take(cached, &err) && budget_take(300, &err));
+    ck_assert_uint_eq(cached, 400);
+}
+
+TEST(a_writer_reports_what_it_lost)
+{
+    g_auto(Writer) out = {0};
+    Error err;
+    budget_set_limit(4000);
+    for (int i = 0; i < 4000; i++)
+        write_count(&out, NULL, 1);
+    assert_fails(writer_finish(&out, &err), ERR_MEMORY, "ask for less");
+}
+
+TEST(a_dictionary_numbers_strings_in_order_of_arrival)
+{
+    g_auto(Dictionary) dictionary = {0};
+    Error err;
+    ck_assert_uint_eq(dictionary_find(&dictionary, text_of("")), NO_CODE);
+    for (uint32_t i = 0, code; i < 20000; i++) {
+        char name[32];
+        g_snprintf(name, sizeof name, "%0*u", (int)(i % 10000 % 20), i % 10000);
+        assert_ok(dictionary_add(&dictionary, text_of(name), &code, &err));
+        assert_near(code, i % 10000, 0);
+        assert_near(dictionary_find(&dictionary, dictionary_text(&dictionary, code)), code, 0);
+    }
+    ck_assert_uint_eq(dictionary_find(&dictionary, text_of("absent")), NO_CODE);
+}
