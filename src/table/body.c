@@ -1,8 +1,10 @@
 #include "body.h"
 
+#include "fitd/base/pool.h"
+
 #include <errno.h>
 
-enum { CONVERSION_STEP = 1 << 16 };
+enum { CONVERSION_STEP = 1 << 16, STRETCH = 1 << 20 };
 
 size_t count_byte(Text text, char byte)
 {
@@ -119,11 +121,22 @@ static bool decode(Body *body, const char *content_type, Error *err)
     return convert(body, charset, err);
 }
 
-/* Passes over ASCII a word at a time, since most tables hold nothing else. */
-static bool check_utf8(const Body *body, Error *err)
+/* Where a stretch begins: at a character's first byte, if the text is valid. */
+static const char *stretch_start(Text text, size_t index)
 {
+    size_t at = MIN(index * STRETCH, text.length);
+    for (int i = 0; i < 3 && at > 0 && at < text.length && (text.bytes[at] & 0xC0) == 0x80; i++)
+        at++;
+    return text.bytes + at;
+}
+
+/* Passes over ASCII a word at a time, since most tables hold nothing else. */
+static bool check_stretch(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Body *body = context;
     const uint64_t ones = 0x0101010101010101;
-    const char *at = body->text.bytes, *end = at + body->text.length, *bad;
+    const char *at = stretch_start(body->text, index), *bad;
+    const char *end = stretch_start(body->text, index + 1);
     for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
         memcpy(&word, at, sizeof word);
         if ((word | (word - ones)) & ones << 7)
@@ -138,6 +151,13 @@ static bool check_utf8(const Body *body, Error *err)
                    "line %zu holds a NUL byte; remove it, or if the file is UTF-16, add "
                    "charset=utf-16",
                    line);
+}
+
+static bool check_utf8(Body *body, Error *err)
+{
+    size_t stretches = chunks_of(body->text.length, STRETCH);
+    return stretches == 1 ? check_stretch(body, 0, 0, err)
+                          : parallel_for(stretches, check_stretch, body, err);
 }
 
 static bool is_type(Text type, const char *name)

@@ -140,7 +140,7 @@ static bool check_last_row(const Grid *grid, const Table *table, Warnings *warni
     bool unlabelled_total = row.vacated > 0 && row.sums == row.filled;
     bool total = row.sums > 0 && (row.label || (unlabelled_total && last >= SEVERAL_ROWS));
     bool note = row.filled == 1 && row.numbers == 0 && row.vacated >= 2;
-    if (!total && !note && !row.label && !(unlabelled_total && row.sums > 0))
+    if (!total && !note && !row.label && !(unlabelled_total && row.sums > 1))
         return true;
     size_t line = body_line(grid->body, grid->lines.bytes + grid->lines.length);
     if (total)

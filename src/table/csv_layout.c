@@ -138,8 +138,7 @@ bool csv_open(Grid *grid, Error *err)
             TRY(next_filled(grid, &splitter, err));
         grid->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};
     }
-    grid->most_rows = csv_most_rows(grid, grid->row_lines);
-    return true;
+    return csv_cut(grid, err);
 }
 
 /* Whether a record fuller than all above it is the real header. */

@@ -23,12 +23,34 @@ typedef struct {
     Arena arena;
 } Pass;
 
-/* The sum over parts is no more than the figure for the whole. */
-size_t csv_most_rows(const Grid *grid, Text lines)
+/* A row takes a line, and a byte for each cell. */
+static bool count_span(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                       Error *err G_GNUC_UNUSED)
 {
-    const char *end = lines.bytes + lines.length;
-    size_t last = end == grid->row_lines.bytes + grid->row_lines.length;
-    return MIN(count_line_ends(lines) + last, (lines.length + last) / grid->least_width);
+    const Grid *grid = context;
+    Span *span = &grid->spans[index];
+    size_t unended = index + 1 == grid->span_count;
+    span->most_rows = MIN(count_line_ends(span->lines) + unended,
+                          (span->lines.length + unended) / grid->least_width);
+    return true;
+}
+
+bool csv_cut(Grid *grid, Error *err)
+{
+    Text rest = grid->row_lines;
+    size_t step = MAX(chunks_of(rest.length, MOST_PARTS), LEAST_PART_BYTES);
+    TRY(ARENA_NEW(&grid->body->arena, grid->spans, MOST_PARTS, err));
+    while (rest.length > 0) {
+        const char *cut =
+            rest.length > step ? memchr(rest.bytes + step, '\n', rest.length - step) : NULL;
+        size_t length = cut ? (size_t)(cut + 1 - rest.bytes) : rest.length;
+        grid->spans[grid->span_count++].lines = (Text){rest.bytes, length};
+        rest = (Text){rest.bytes + length, rest.length - length};
+    }
+    TRY(parallel_for(grid->span_count, count_span, grid, err));
+    for (size_t i = 0; i < grid->span_count; i++)
+        grid->most_rows += grid->spans[i].most_rows;
+    return grid->most_rows <= TABLE_MAX_ROWS || refuse_many_rows(err);
 }
 
 static bool refuse_ragged(const Grid *grid, const Splitter *record, Error *err)
@@ -120,21 +142,6 @@ static bool add_part(Pass *pass, Text lines, size_t first_row, Error *err)
     return true;
 }
 
-static bool cut_parts(Pass *pass, Error *err)
-{
-    Text rest = pass->grid->row_lines;
-    size_t step = MAX(chunks_of(rest.length, MOST_PARTS), LEAST_PART_BYTES), first_row = 0;
-    while (rest.length > 0) {
-        const char *cut =
-            rest.length > step ? memchr(rest.bytes + step, '\n', rest.length - step) : NULL;
-        Text lines = {rest.bytes, cut ? (size_t)(cut + 1 - rest.bytes) : rest.length};
-        TRY(add_part(pass, lines, first_row, err));
-        first_row += csv_most_rows(pass->grid, lines);
-        rest = (Text){rest.bytes + lines.length, rest.length - lines.length};
-    }
-    return true;
-}
-
 static bool run_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     Pass *pass = context;
@@ -183,7 +190,9 @@ static bool join_slot(void *context, size_t index, size_t lane G_GNUC_UNUSED, Er
 
 static bool read_in_parts(Pass *pass, Error *err)
 {
-    TRY(cut_parts(pass, err));
+    const Span *spans = pass->grid->spans;
+    for (size_t i = 0, row = 0; i < pass->grid->span_count; row += spans[i++].most_rows)
+        TRY(add_part(pass, spans[i].lines, row, err));
     if (!parallel_for(pass->count, run_part, pass, err)) {
         bool torn = false;
         for (size_t p = 0; p + 1 < pass->count; p++)
@@ -200,9 +209,7 @@ static bool read_in_parts(Pass *pass, Error *err)
 
 bool csv_fill(const Grid *grid, Sheet *sheet, Error *err)
 {
-    if (grid->most_rows > TABLE_MAX_ROWS)
-        return refuse_many_rows(err);
-    if (sheet->sample > 0 || grid->row_lines.length <= LEAST_PART_BYTES)
+    if (sheet->sample > 0 || grid->span_count <= 1)
         return read_whole(grid, sheet, err);
     Pass pass = {.grid = grid, .sheet = sheet};
     bool read = read_in_parts(&pass, err);

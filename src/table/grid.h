@@ -9,6 +9,12 @@
 
 typedef enum { GRID_CSV, GRID_JSON_ARRAYS, GRID_JSON_OBJECTS, GRID_BASKETS } GridForm;
 
+/* Whole lines of a CSV, for one thread to read. */
+typedef struct {
+    Text lines;
+    size_t most_rows;
+} Span;
+
 typedef struct {
     Body *body;
     GridForm form;
@@ -20,6 +26,8 @@ typedef struct {
     Dialect dialect;
     Text lines;     /* of a CSV, from its header */
     Text row_lines; /* from its first row */
+    Span *spans;    /* those same lines, cut up */
+    size_t span_count;
 
     bool listed;        /* JSON rows are in an array, and not one after another */
     const char *member; /* that array's key in the outer object, or NULL */
@@ -53,8 +61,8 @@ bool refuse_many_rows(Error *err);
 bool csv_open(Grid *grid, Error *err);
 bool csv_fill(const Grid *grid, Sheet *sheet, Error *err);
 
-/* No fewer than the rows in these whole lines. */
-size_t csv_most_rows(const Grid *grid, Text lines);
+/* Cuts the rows into spans, and bounds their number. */
+bool csv_cut(Grid *grid, Error *err);
 
 /* Fails if the real header seems to lie below a title. */
 bool csv_check_title(const Grid *grid, Error *err);

@@ -12,6 +12,9 @@ enum {
     LONGEST_NUMERAL = 400 /* room for the largest double written out in full */
 };
 
+static const double powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
 static DecimalMark mark_of(char separator)
 {
     return separator == '.' ? MARK_POINT : MARK_COMMA;
@@ -43,11 +46,29 @@ static const char *add_digits(const char *at, const char *end, uint64_t *number)
     return at;
 }
 
+/* Whether the text is all digits. Fractions vary in length, which a loop over their digits pays for
+ * in mispredictions, so four to eight are padded with zeros and summed within one word. */
+static bool add_fraction(const char *at, size_t count, uint64_t *number)
+{
+    if (count < 4 || count > 8)
+        return count > 0 && add_digits(at, at + count, number) == at + count;
+    const uint64_t ones = 0x0101010101010101;
+    uint32_t head, tail;
+    memcpy(&head, at, sizeof head);
+    memcpy(&tail, at + count - sizeof tail, sizeof tail);
+    uint64_t word = (uint64_t)(GUINT32_FROM_LE(head) ^ 0x30303030) << 8 * (8 - count) |
+                    (uint64_t)(GUINT32_FROM_LE(tail) ^ 0x30303030) << 32;
+    if ((word | (word + 0x76 * ones)) & 0x80 * ones)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    *number = *number * (uint32_t)powers[count] + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
 /* Both operands of the division are exact, so it rounds correctly (Clinger, 1990). */
 static bool read_short(Text text, DecimalMark decimal, double *value, Traits *traits)
 {
-    static const double powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     static const double signs[] = {1, -1};
     const char *end = text.bytes + text.length;
     bool negative = text.bytes[0] == '-';
@@ -60,8 +81,7 @@ static bool read_short(Text text, DecimalMark decimal, double *value, Traits *tr
         found |= whole_digits > 1 && whole[0] == '0' ? PADDED : 0;
     } else {
         fraction_digits = (size_t)(end - at - 1);
-        if ((*at != '.' && *at != ',') || fraction_digits == 0 ||
-            add_digits(at + 1, end, &digits) != end)
+        if ((*at != '.' && *at != ',') || !add_fraction(at + 1, fraction_digits, &digits))
             return false;
         found |= NOT_CODE | lone_mark_traits(whole, whole_digits, fraction_digits);
     }

@@ -1,0 +1,218 @@
+/* One table, saved in many ways. */
+#include "reading.h"
+
+static const char clean[] = "n:number city:category [[1.5,'Zürich'],[-2,'Oslo'],[null,null]]";
+
+static const struct {
+    const char *body, *options;
+} forms[] = {
+    {"n,city\n1.5,Zürich\n-2,Oslo\nNA,\n", NULL},
+    {"n,city\r\n1.5,Zürich\r-2,Oslo\n#DIV/0!,", NULL},
+    {"n,city\r\r\n1.5,Zürich\r\r\n-2,Oslo\r\r\nnan,\r\r\n", NULL},
+    {"\uFEFF\"n\";\"city\"\n\"1.5\";\"Zürich\"\n-2;Oslo\n?;\"\"\n", NULL},
+    {"n\tcity\n15e-1\tZu\u0308rich\n\u22122\tOslo\nnull\t\n", NULL},
+    {"n|city\n1.5|Zürich\n(2)|Oslo\nN/A|\n", NULL},
+    {"sep=:\nn:city\n1.5:Zürich\n2-:Oslo\nNA:\n", NULL},
+    {"n;city\n1,5;Zürich\n-2;Oslo\nNA;\n", NULL},
+    {"\n n , city \n 1.5 , Zürich\u00A0\n\n  \n,\n-2, \"Oslo\" \nNA,\n,\n,\n\n", NULL},
+    {"n,city,\n1.5,Zürich,\n-2,Oslo\nNA,,\n", NULL},
+    {"n,city\n1.5,Zürich,\n-2,Oslo,\nNA,,\n", NULL},
+    {"n,,city\n$1.50,,Zürich\n-$2,,Oslo\nNA,,\n", NULL},
+    {"n,city\n1.5,Z\xFCrich\n-2,Oslo\nNA,\n", "{'charset':'latin1'}"},
+    {"n city\n1.5 Zürich\n-2 Oslo\n-200.0 NONE\n", "{'delimiter':'space','missing':'-200,NONE'}"},
+    {"Title\n\nn,city\nkg,\n1.5,Zürich\n-2,Oslo\nNA,\n\nTotal,\nSource: us\n,\n",
+     "{'skip_rows':2,'skip_after_header':1,'skip_footer':2}"},
+    {"[{\"n\":1.5,\"city\":\"Zürich\"},{\"city\":\" Oslo\",\"n\":\"-2\"},{}]", NULL},
+    {"{\"n\":1.5,\"city\":\"Z\\u00fcrich\"}\n{\"n\":-2,\"city\":\"Oslo\"}\n{\"n\":null}\n", NULL},
+    {"{\"columns\":[\"n\",\"city\"],\"rows\":[[1.5,\"Zürich\"],[-2,\"Oslo\"],[null,\"\"]]}", NULL},
+    {"{\"data\":[[1.5,\"Zürich\"],[-2,\"Oslo\"],[null,null]],\"index\":[0,1,2],"
+     "\"columns\":[\"n\",\"city\"]}",
+     NULL},
+};
+
+TEST_EACH(every_form_gives_the_same_table, G_N_ELEMENTS(forms))
+{
+    ck_assert_str_eq(table_text(must_read(forms[_i].body, forms[_i].options)), clean);
+}
+
+static const struct {
+    const char *body, *options, *table, *warnings;
+} readings[] = {
+    {"code\n007\n07\n7\n", NULL, "code:category [['007'],['07'],['7']]", "codes_kept "},
+    {"region,n\nNA,1\nEU,NA\nNA,3\n,4\n", NULL,
+     "region:category n:number [['NA',1],['EU',null],['NA',3],[null,4]]", ""},
+    {"x\n1\n\n3\n\n", NULL, "x:number [[1],[null],[3]]", "blank_lines_kept "},
+    {"id\n9007199254740993\n1\n", NULL, "id:category [['9007199254740993'],['1']]", "codes_kept "},
+    {"[{\"id\":9007199254740993}]", NULL, "id:category [['9007199254740993']]", "codes_kept "},
+    {"x\n10000000000000000\n1\n", NULL, "x:number [[1e+16],[1]]", ""},
+    {"[{\"ok\":true},{\"ok\":false}]", NULL, "ok:category [['true'],['false']]", ""},
+    {"ok\nTrue\nFALSE\ntrue\n", NULL, "ok:category [['True'],['False'],['True']]", ""},
+    {"[[1,\"a\"],[2,\"b\"]]", NULL, "x0:number x1:category [[1,'a'],[2,'b']]", ""},
+    {"1.5,a,\n2,b,\n", "{'header':false}", "x0:number x1:category [[1.5,'a'],[2,'b']]", ""},
+    {",x0\n1,5\n2,6\n", NULL, "x0_:number x0:number [[1,5],[2,6]]", ""},
+    {"a,b\n\"x, \"\"y\"\"\nz\",5\" pipe\n", NULL,
+     "a:category b:category [['x, \\'y\\'\\nz','5\\' pipe']]", ""},
+    {"a\n\"x\" y\n", "{'quotes':false}", "a:category [['\\'x\\' y']]", ""},
+    {"note\nab\nc;d\ne\n", NULL, "note:category [['ab'],['c;d'],['e']]", ""},
+    {"name,2023,2024\nann,1,2\n", NULL, "name:category 2023:number 2024:number [['ann',1,2]]", ""},
+    {"0,1,2\n5,4,7\n", NULL, "0:number 1:number 2:number [[5,4,7]]", "header_assumed "},
+    {"a,b\n1,2\n2,3\n3,5\n", NULL, "a:number b:number [[1,2],[2,3],[3,5]]", ""},
+    {"k,n\na,1\nb,2\nTotal,3\n", "{'skip_footer':0}",
+     "k:category n:number [['a',1],['b',2],['Total',3]]", ""},
+    {"k,n\na,1\nb,2\nTotal,9\n", NULL, "k:category n:number [['a',1],['b',2],['Total',9]]",
+     "footer_kept "},
+    {"n\n1\n2\na\nb\n", NULL, "n:category [['1'],['2'],['a'],['b']]", "mixed_column "},
+    {"c\nRed\nred\n", NULL, "c:category [['Red'],['red']]", "categories_differ_in_case "},
+    {"w\n1 kg\n2 kg\n3.5 kg\n", NULL, "w:category [['1 kg'],['2 kg'],['3.5 kg']]",
+     "units_in_cells "},
+    {"t\nwin a prize now\nsee you later\n", NULL, "t:text [['win a prize now'],['see you later']]",
+     ""},
+    {"zip,t\n10001,a\n007,b\n", "{'types':'ZIP:number,t:text'}",
+     "zip:number t:text [[10001,'a'],[7,'b']]", ""},
+    {"a,b\n\"1,200\",0.5\n7,1\n", NULL, "a:number b:number [[1200,0.5],[7,1]]",
+     "thousands_separators "},
+    {"a;b\n1.200;0,5\n7;8,125\n", NULL, "a:number b:number [[1200,0.5],[7,8.125]]",
+     "decimal_comma "},
+    {"a;b\n1.200;1\n", "{'decimal':','}", "a:number b:number [[1200,1]]", ""},
+    {"a,b\n1.200,1\n", NULL, "a:number b:number [[1.2,1]]", ""},
+    {"p\n12%\n0\n", NULL, "p:number [[12],[0]]", "unit_sign_dropped "},
+    {"d\n02/03/2024\n12/31/2024\nNA\n", NULL, "d:date [['2024-02-03'],['2024-12-31'],[null]]", ""},
+    {"d\n02/03/2024\n31/12/2024\n", NULL, "d:date [['2024-03-02'],['2024-12-31']]", ""},
+    {"d\n02/03/2024\n", "{'date_order':'mdy'}", "d:date [['2024-02-03']]", ""},
+    {"d\n02.03.2024\n", NULL, "d:date [['2024-03-02']]", "date_order_assumed "},
+    {"date\n45306\n", NULL, "date:number [[45306]]", "serial_dates "},
+    {"tea,jam,tea\n\n,\noat milk\n", "{'format':'baskets'}",
+     "items:basket [[['tea','jam']],[['oat milk']]]", ""},
+    {"1 2  3 \n2\n", "{'format':'baskets'}", "items:basket [[['1','2','3']],[['2']]]", ""},
+    {"milk 1,5%;tea\ntea;jam\n", "{'format':'baskets'}",
+     "items:basket [[['milk 1,5%','tea']],[['tea','jam']]]", ""},
+    {"{\"baskets\":[[\"tea\",7,\"tea\"],[],[\"7\"]]}", NULL,
+     "items:basket [[['tea','7']],[[]],[['7']]]", ""},
+};
+
+TEST_EACH(cells_are_read_as_they_were_meant, G_N_ELEMENTS(readings))
+{
+    const char *body = readings[_i].body, *options = readings[_i].options;
+    ck_assert_str_eq(table_text(must_read(body, options)), readings[_i].table);
+    ck_assert_str_eq(warning_codes(body, options), readings[_i].warnings);
+}
+
+static const struct {
+    const char *body, *options;
+    ErrorKind kind;
+    size_t line;
+    const char *column, *words;
+} refusals[] = {
+    {"", NULL, ERR_MALFORMED, 0, "", "empty"},
+    {"a,b\n", NULL, ERR_INVALID, 0, "", "no rows"},
+    {"[]", NULL, ERR_INVALID, 0, "", "no rows"},
+    {"a,b1,23,4", NULL, ERR_INVALID, 1, "", "--data-binary"},
+    {"a,b\n\"x\ny\",2\n3\n4,5\n", NULL, ERR_MALFORMED, 4, "", "has 1 cell, but the header has 2"},
+    {"a,b\r1,2\r3,4,5\r", NULL, ERR_MALFORMED, 3, "", "has 3 cells"},
+    {"a,b\n1,2\nSource: us\n", NULL, ERR_MALFORMED, 3, "", "skip_footer=1"},
+    {"a,b\n1,\"x\n2,y\n", NULL, ERR_MALFORMED, 2, "", "never closed"},
+    {"a,b\n1,\"x\" y\n2,\"z\"\n", NULL, ERR_MALFORMED, 2, "", "quotes=false"},
+    {"a,b\n1,x\n2,Z\xFCrich\n", NULL, ERR_INVALID, 3, "", "charset=latin1"},
+    {"[{\"a\":\"\xFC\"}]", NULL, ERR_INVALID, 1, "", "charset=latin1"},
+    {"a\n1\n", "{'charset':'klingon'}", ERR_INVALID, 0, "", "unknown"},
+    {"PK\x03\x04", NULL, ERR_MEDIA_TYPE, 0, "", "xlsx"},
+    {"a,b,a\n1,2,3\n", NULL, ERR_INVALID, 1, "a", "duplicate"},
+    {"Sales\n\na,b\n1,2\n", NULL, ERR_AMBIGUOUS, 3, "", "skip_rows=2"},
+    {"Sales,,\n,,\nk,2023,2024\nx,1,2\n", NULL, ERR_AMBIGUOUS, 3, "", "skip_rows=2"},
+    {"5.1,3.5,setosa\n4.9,3,setosa\n", NULL, ERR_AMBIGUOUS, 1, "", "header=false"},
+    {"a,b\nkg,m\n1,2\n3,4\n", NULL, ERR_INVALID, 2, "a", "skip_after_header=1"},
+    {"k,n\na,1\nb,2\nTotal,3\n", NULL, ERR_AMBIGUOUS, 4, "", "skip_footer=1"},
+    {"k,n\na,1\nb,2\nc,3\nd,4\ne,5\n,15\n", NULL, ERR_AMBIGUOUS, 7, "", "skip_footer=1"},
+    {"n\n1\n2\noops\n4\n", NULL, ERR_INVALID, 4, "n", "missing=oops"},
+    {"n\n1\ninf\n-inf\n", NULL, ERR_INVALID, 3, "n", "finite"},
+    {"n\n1\n2\n1e999\n", NULL, ERR_INVALID, 4, "n", "finite"},
+    {"a;b\n7;1\n1.200;2\n", NULL, ERR_AMBIGUOUS, 3, "a", "decimal=,"},
+    {"a,b\n\"1,200\",1\n", NULL, ERR_AMBIGUOUS, 2, "a", "decimal=,"},
+    {"a;b\n1.5;1\n2,5;2\n", NULL, ERR_AMBIGUOUS, 3, "a", "one mark"},
+    {"p\n12%\n0.5\n", NULL, ERR_INVALID, 3, "p", "one unit"},
+    {"p\n$1\n€2\n", NULL, ERR_INVALID, 3, "p", "one unit"},
+    {"d\n01/01/2024\n01/02/2024\n", NULL, ERR_AMBIGUOUS, 3, "d", "date_order=dmy"},
+    {"d\n31/01/2024\n01/31/2024\n", NULL, ERR_AMBIGUOUS, 3, "d", "month first"},
+    {"d\n2024-02-28\n2024-02-29\n2024-02-30\n", NULL, ERR_INVALID, 4, "d", "not a date"},
+    {"a\n1\n", "{'types':'b:text'}", ERR_UNKNOWN_COLUMN, 0, "b", "did you mean \"a\""},
+    {"a\n1\n", "{'types':'a:float'}", ERR_INVALID, 0, "", "COLUMN:TYPE"},
+    {"a\n1\n", "{'delimiter':'ab'}", ERR_INVALID, 0, "", "one ASCII character"},
+    {"[{\"a\":1},\n{\"a\":1,\"a\":2}]", NULL, ERR_INVALID, 2, "a", "duplicate"},
+    {"[{\"a\":[1]}]", NULL, ERR_INVALID, 1, "a", "a list or an object"},
+    {"[[1,2],[3]]", NULL, ERR_INVALID, 1, "", "row 2 has 1 values"},
+    {"[[1],{\"a\":1}]", NULL, ERR_INVALID, 1, "", "all objects or all arrays"},
+    {"[1,2]", NULL, ERR_INVALID, 1, "", "not a table"},
+    {"[{\"a\":1}] x", NULL, ERR_MALFORMED, 1, "", "malformed"},
+    {"{\"a\":1", NULL, ERR_MALFORMED, 1, "", "malformed"},
+    {"{\"rows\":[[1]],\"rows\":[[2]]}", NULL, ERR_INVALID, 1, "", "duplicate"},
+    {"{\"baskets\":[[]]}", NULL, ERR_INVALID, 0, "", "no basket"},
+};
+
+TEST_EACH(a_refusal_names_the_place_and_the_remedy, G_N_ELEMENTS(refusals))
+{
+    Error err;
+    const Table *table;
+    assert_fails(try_read(refusals[_i].body, refusals[_i].options, &table, &err), refusals[_i].kind,
+                 refusals[_i].words);
+    ck_assert_uint_eq(err.line, refusals[_i].line);
+    ck_assert_str_eq(err.column, refusals[_i].column);
+}
+
+TEST(the_content_type_gives_the_form_and_the_charset)
+{
+    Error err;
+    Table *table;
+    Upload upload = {
+        {"\xFF\xFE[\0,\0b\0\n\0x\0,\0\xE9\0", 16}, "Text/CSV; charset=\"UTF-16\"", NULL};
+    assert_ok(table_read(&upload, (ColumnUse){0}, &table, NULL, &err));
+    ck_assert_str_eq(table_text(keep_table(table)), "[:category b:category [['x','é']]");
+
+    upload.content_type = "text/csv";
+    assert_fails(table_read(&upload, (ColumnUse){0}, &table, NULL, &err), ERR_INVALID, "utf-16");
+    upload.content_type = "multipart/form-data; boundary=x";
+    assert_fails(table_read(&upload, (ColumnUse){0}, &table, NULL, &err), ERR_MEDIA_TYPE,
+                 "--data-binary");
+}
+
+TEST_EACH(an_unused_column_spoils_nothing, 2)
+{
+    Error err;
+    Table *table;
+    Upload upload = upload_of("[{\"x\":1,\"n\":1,\"d\":\"01/02/2024\",\"o\":{\"k\":1}},"
+                              "{\"x\":2,\"n\":2},{\"x\":3,\"n\":\"oops\"}]",
+                              NULL);
+    ColumnUse uses[] = {{.only = {(const char *[]){"X", "nowhere"}, 2}},
+                        {.except = {(const char *[]){"n", " D", "o"}, 3}}};
+    assert_ok(table_read(&upload, uses[_i], &table, NULL, &err));
+    ck_assert_str_eq(table_text(keep_table(table)),
+                     "x:number n:category d:category o:category "
+                     "[[1,'1','01/02/2024','{\\'k\\':1}'],[2,'2',null,null],[3,'oops',null,null]]");
+}
+
+static const struct {
+    const char *file, *options;
+    size_t rows;
+    const char *types; /* initials */
+} published[] = {
+    {"data/adult.csv", NULL, 32561, "ncncncccccnnncc"},
+    {"data/penguins.csv", NULL, 344, "ccnnnncn"},
+    {"data/sms_spam.csv", NULL, 5574, "ct"},
+    {"data/titanic.csv", NULL, 891, "nnntcnnncncc"},
+    {"data/winequality-red.csv", NULL, 1599, "nnnnnnnnnnnn"},
+    {"data/groceries.csv", "{'format':'baskets'}", 9835, "b"},
+    {"data/chess.dat", "{'format':'baskets'}", 3196, "b"},
+};
+
+TEST_EACH(public_files_load_as_published, G_N_ELEMENTS(published))
+{
+    const char *path = test_shared_file(published[_i].file);
+    if (!path)
+        return;
+    g_autofree char *body = NULL;
+    ck_assert(g_file_get_contents(path, &body, NULL, NULL));
+    const Table *table = must_read(body, published[_i].options);
+    ck_assert_uint_eq(table->rows, published[_i].rows);
+    ck_assert_uint_eq(table->width, strlen(published[_i].types));
+    for (size_t c = 0; c < table->width; c++)
+        ck_assert_int_eq(column_type_names[table->columns[c].type][0], published[_i].types[c]);
+}

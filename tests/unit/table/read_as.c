@@ -1,0 +1,116 @@
+#include "reading.h"
+
+static const char houses[] = "w,Kind,ok\n1.5,a,True\n2,7,False\n3,b,True\n4,c,True\n5,d,True\n";
+static const char european[] = "n;d\n1.234,5;31/01/2024\n-200;01/02/2024\n";
+
+static const struct {
+    const char *training, *body, *options, *keep, *rows;
+} requests[] = {
+    {houses, "{\"w\":2,\"Kind\":\"a\",\"ok\":true}", NULL, NULL, "[[2,'a','True']]"},
+    {houses, "{\"OK\":null,\"more\":[1],\" kind\":7,\"w\":\"29.85\"}", NULL, NULL,
+     "[[29.85,'7',null]]"},
+    {houses,
+     "[{\"W\":1,\"w\":2,\"Kind\":\"\",\"ok\":\"FALSE\"},{\"w\":3,\"W\":4,\"Kind\":\"NA\",\"ok\":"
+     "null}]",
+     NULL, NULL, "[[2,null,'False'],[3,'NA',null]]"},
+    {houses, "[[\"NA\",\"z\",false]]", NULL, NULL, "[[null,'z','False']]"},
+    {houses, "{\"model\":\"m\",\"projections\":[[1,2,3]],\"warnings\":[]}", NULL, NULL,
+     "[[1,'2','3']]"},
+    {houses, "[]", NULL, NULL, "[]"},
+    {houses, "ok,w,kind\n", NULL, NULL, "[]"},
+    {houses, "id;OK;kind;W;id2\n007;true;a;1,5;x\n", NULL, "ID", "[[1.5,'a','True','007']]"},
+    {houses, "{\"w\":1.50,\"Kind\":1,\"ok\":1}", NULL, "w", "[[1.5,'1','1','1.50']]"},
+    {houses, "1,a,true", "{'header':false}", NULL, "[[1,'a','True']]"},
+    {"x1,x2\n1,2\n", "a,5,6\n", "{'header':false}", NULL, "[[5,6]]"},
+    {european, "d;n\n01/02/2024;1.234\n2024-01-02;-200\n", NULL, NULL,
+     "[[1234,'2024-02-01'],[null,'2024-01-02']]"},
+    {european, "{\"n\":1.234,\"d\":null}", NULL, NULL, "[[1.234,null]]"},
+    {european, "d,n\n01/02/2024,1.234\nx,-200\n",
+     "{'decimal':'.','date_order':'mdy','missing':'x'}", NULL,
+     "[[1.234,'2024-01-02'],[-200,null]]"},
+};
+
+static const Schema *schema_for(const char *training)
+{
+    return schema_from(training, training == european ? "{'missing':'-200'}" : NULL);
+}
+
+TEST_EACH(cells_are_read_as_the_schema_says, G_N_ELEMENTS(requests))
+{
+    Error err;
+    const Table *table = NULL;
+    assert_ok(try_read_as(schema_for(requests[_i].training), requests[_i].body,
+                          requests[_i].options, requests[_i].keep, &table, &err));
+    ck_assert_str_eq(rows_text(table), requests[_i].rows);
+}
+
+static const struct {
+    const char *training, *body;
+    ErrorKind kind;
+    const char *column, *words;
+} refusals[] = {
+    {houses, "{\"w\":1,\"ok\":true}", ERR_UNKNOWN_COLUMN, "Kind", "absent"},
+    {houses, "[{\"w\":1,\"Kind\":1,\"ok\":1},{\"w\":1,\"Kind\":1}]", ERR_UNKNOWN_COLUMN, "ok",
+     "row 2"},
+    {houses, "w,ok\n1,true\n", ERR_UNKNOWN_COLUMN, "Kind", "the table has w, ok"},
+    {houses, "Title\nw,kind,ok\n1,a,true\n", ERR_AMBIGUOUS, "", "skip_rows=1"},
+    {houses, "w,kind,ok,w\n1,a,true,2\n", ERR_INVALID, "w", "duplicate"},
+    {houses, "{\"w\":1,\"Kind\":1,\"ok\":1,\"z\":1,\"z\":2}", ERR_INVALID, "z", "duplicate"},
+    {houses, "[[1,\"a\"]]", ERR_INVALID, "ok", "3 are expected"},
+    {houses, "[[9,1,\"a\",true]]", ERR_INVALID, "", "3 are expected"},
+    {houses, "{\"w\":\"wide\",\"Kind\":1,\"ok\":1}", ERR_INVALID, "w", "not a finite number"},
+    {houses, "{\"w\":\"1,234\",\"Kind\":1,\"ok\":1}", ERR_AMBIGUOUS, "w", "decimal="},
+    {houses, "{\"w\":\"12%\",\"Kind\":1,\"ok\":1}", ERR_INVALID, "w", "percent"},
+    {houses, "w;kind;ok\n1.200;a;\n1,5;a;\n", ERR_AMBIGUOUS, "w", "decimal="},
+    {houses, "{\"baskets\":[[\"tea\"]]}", ERR_INVALID, "", "baskets"},
+    {european, "n,d\n1.234,\n2.5,\n", ERR_AMBIGUOUS, "n", "decimal="},
+    {european, "n,d\n1,01/31/2024\n", ERR_AMBIGUOUS, "d", "date_order"},
+    {"d\n2024-01-31\n", "d\n01/02/2024\n", ERR_AMBIGUOUS, "d", "date_order"},
+};
+
+TEST_EACH(rows_that_do_not_fit_are_refused, G_N_ELEMENTS(refusals))
+{
+    Error err;
+    const Table *table;
+    assert_fails(
+        try_read_as(schema_for(refusals[_i].training), refusals[_i].body, NULL, NULL, &table, &err),
+        refusals[_i].kind, refusals[_i].words);
+    ck_assert_str_eq(err.column, refusals[_i].column);
+}
+
+TEST(a_table_in_memory_is_fitted_in_the_same_way)
+{
+    Error err;
+    Table *fitted;
+    const Table *table = must_read("day,OK,kind,w\n2024-01-31,true,7,007\n,false,,2\n", NULL);
+    Names keep = {(const char *[]){"day"}, 1};
+    assert_ok(table_conform(table, schema_for(houses), keep, &fitted, &err));
+    ck_assert_str_eq(table_text(keep_table(fitted)),
+                     "w:number Kind:category ok:category day:category "
+                     "[[7,'7','True','2024-01-31'],[2,null,'False',null]]");
+    assert_fails(table_conform(table, schema_for(european), keep, &fitted, &err),
+                 ERR_UNKNOWN_COLUMN, "\"n\" is absent");
+}
+
+TEST(rows_outlive_their_schema)
+{
+    Error err;
+    Schema *schema = NULL;
+    const Table *table = NULL;
+    Column column = {.name = "x", .type = COLUMN_NUMBER};
+    assert_ok(schema_of(&(Table){.width = 1, .columns = &column}, &schema, &err));
+    assert_ok(try_read_as(schema, "[[1]]", NULL, NULL, &table, &err));
+    schema_free(schema);
+    ck_assert_str_eq(table_text(table), "x:number [[1]]");
+}
+
+TEST(a_stored_schema_is_verified)
+{
+    Error err;
+    Schema *schema;
+    g_autoptr(Bundle) bundle = bundle_new();
+    assert_fails(schema_load(bundle, &schema, &err), ERR_DAMAGED, "schema.types");
+    assert_ok(schema_store(schema_for(houses), bundle, &err));
+    *(uint8_t *)bundle_get(bundle, "schema.date_orders", ARRAY_BYTES, 3, &err) = 9;
+    assert_fails(schema_load(bundle, &schema, &err), ERR_DAMAGED, "schema.date_orders");
+}

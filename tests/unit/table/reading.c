@@ -1,0 +1,99 @@
+#include "reading.h"
+
+static void free_arena(void *arena)
+{
+    arena_clear(arena);
+    g_free(arena);
+}
+
+Upload upload_of(const char *body, const char *options)
+{
+    /* With no terminator, so that the sanitizer sees a read past the end. */
+    Upload upload = {.body = {test_keep(g_memdup2(body, strlen(body)), g_free), strlen(body)}};
+    if (options) {
+        Error err;
+        void *values = test_keep(g_malloc0(read_params.size), g_free);
+        Arena *arena = test_keep(g_new0(Arena, 1), free_arena);
+        assert_ok(params_bind(&read_params, test_json(options), arena, values, &err));
+        upload.options = values;
+    }
+    return upload;
+}
+
+const Table *keep_table(Table *table)
+{
+    return test_keep(table, (GDestroyNotify)table_unref);
+}
+
+bool try_read(const char *body, const char *options, const Table **out, Error *err)
+{
+    Upload upload = upload_of(body, options);
+    Table *table;
+    TRY(table_read(&upload, (ColumnUse){0}, &table, NULL, err));
+    *out = keep_table(table);
+    return true;
+}
+
+const Table *must_read(const char *body, const char *options)
+{
+    Error err;
+    const Table *table = NULL;
+    assert_ok(try_read(body, options, &table, &err));
+    return table;
+}
+
+const char *warning_codes(const char *body, const char *options)
+{
+    Error err;
+    Upload upload = upload_of(body, options);
+    g_autoptr(Table) table = NULL;
+    g_auto(Warnings) warnings = {0};
+    assert_ok(table_read(&upload, (ColumnUse){0}, &table, &warnings, &err));
+    const char *codes = "";
+    for (size_t i = 0; i < warnings.count; i++)
+        codes = test_format("%s%s ", codes, warnings.items[i].code);
+    return codes;
+}
+
+const Schema *schema_from(const char *body, const char *options)
+{
+    Error err;
+    g_autoptr(Schema) fresh = NULL;
+    g_autoptr(Bundle) bundle = bundle_new();
+    Schema *loaded = NULL;
+    assert_ok(schema_of(must_read(body, options), &fresh, &err));
+    assert_ok(schema_store(fresh, bundle, &err));
+    assert_ok(schema_load(bundle, &loaded, &err));
+    return test_keep(loaded, (GDestroyNotify)schema_free);
+}
+
+bool try_read_as(const Schema *schema, const char *body, const char *options, const char *keep,
+                 const Table **out, Error *err)
+{
+    Upload upload = upload_of(body, options);
+    Table *table;
+    TRY(table_read_as(&upload, schema, (Names){&keep, keep != NULL}, &table, NULL, err));
+    *out = keep_table(table);
+    return true;
+}
+
+const char *rows_text(const Table *table)
+{
+    Error err;
+    g_auto(Writer) out = {0};
+    g_autoptr(cJSON) page = NULL;
+    write_object(&out, NULL);
+    table_write_rows(table, 0, SIZE_MAX, &out);
+    write_end(&out);
+    assert_ok(writer_finish(&out, &err));
+    assert_ok(document_parse(buffer_text(&out.buffer), &page, &err));
+    return printed_at(page, "rows");
+}
+
+const char *table_text(const Table *table)
+{
+    const char *heads = "";
+    for (const Column *column = table->columns; column < table->columns + table->width; column++)
+        heads = test_format("%s%s:%s ", heads, column->name, column_type_names[column->type]);
+    return test_format("%s%s", heads, rows_text(table));
+}
