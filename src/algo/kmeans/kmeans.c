@@ -116,7 +116,7 @@ static bool require_distinct_rows(const Search *search, const Features *x, Arena
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     Point point;
     uint64_t *hashes;
-    TRY(point_init(&point, x, (Rows){0, x->rows}, arena, err));
+    TRY(points_init(&point, 1, x, (Rows){0, x->rows}, arena, err));
     TRY(ARENA_NEW(arena, hashes, search->clusters, err));
 
     size_t distinct = 0;
@@ -263,7 +263,7 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     uint32_t columns[STACK_VALUES];
     Point point = {.row = {.numbers = numbers, .columns = columns, .values = values}};
     if (x->layout->n_numbers > STACK_VALUES || most_entries(x, rows) > STACK_VALUES)
-        TRY(point_init(&point, x, rows, &arena, err));
+        TRY(points_init(&point, 1, x, rows, &arena, err));
     if (centres->stride > STACK_VALUES)
         TRY(ARENA_NEW(&arena, costs, centres->stride, err));
 

@@ -22,7 +22,7 @@ typedef struct {
     Centres *centres;
     double *positions, *previous; /* the centres, a row each, now and one iteration ago */
     RoughCentres rough;
-    bool screened;
+    bool screenable;
 
     double *leads;   /* of each row */
     double *erosion; /* of the leads in each cluster, by the centres' last move */
@@ -38,11 +38,10 @@ static double length_of(const Space *space, double cost)
     return space->metric == METRIC_MANHATTAN ? cost : sqrt(cost);
 }
 
-static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row)
+static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row, const Point *point)
 {
     const Centres *centres = lloyd->centres;
-    uint32_t nearest =
-        centres_nearest(centres, sweep_point(lloyd->sweep, shard, row), shard->costs);
+    uint32_t nearest = centres_nearest(centres, point, shard->costs);
     double least = shard->costs[nearest], second = INFINITY;
     shard->costs[nearest] = INFINITY;
     for (size_t c = 0; c < centres->count; c++)
@@ -62,7 +61,7 @@ static double screened_lead(const Sketch *sketch, size_t row, Lowest lowest)
 }
 
 /* Erodes the block's leads, and lists the rows that have none left. */
-static size_t list_doubtful(Lloyd *lloyd, Rows block, uint32_t *listed)
+static void list_doubtful(Lloyd *lloyd, Rows block, RowList *list)
 {
     const uint32_t *labels = lloyd->members.labels;
     size_t count = 0;
@@ -70,39 +69,58 @@ static size_t list_doubtful(Lloyd *lloyd, Rows block, uint32_t *listed)
         double lead = lloyd->leads[row];
         if (labels[row] != NO_CLUSTER)
             lloyd->leads[row] = lead -= lloyd->erosion[labels[row]];
-        listed[count] = (uint32_t)row;
+        list->rows[count] = (uint32_t)row;
         count += !(lead > 0);
     }
-    return count;
+    list->count = count;
+}
+
+/* Drops the rows that certainly stay where they are. For each that is left, `nearest` is the
+ * cluster that it certainly moves to, or NO_CLUSTER. */
+static void screen_rows(Lloyd *lloyd, RowList *list, uint32_t *nearest)
+{
+    Lowest lowest[BLOCK_ROWS];
+    lloyd->centres->kernels->lowest(&lloyd->sketch->rows, list->rows, list->count, &lloyd->rough,
+                                    lowest, NULL);
+    size_t left = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        uint32_t row = list->rows[i];
+        double lead = screened_lead(lloyd->sketch, row, lowest[i]);
+        lloyd->leads[row] = lead;
+        list->rows[left] = row;
+        nearest[left] = lead > 0 ? lowest[i].centre : NO_CLUSTER;
+        left += !(lead > 0) || lowest[i].centre != lloyd->members.labels[row];
+    }
+    list->count = left;
 }
 
 static void assign_block(void *context, Rows block, Shard *shard)
 {
     Lloyd *lloyd = context;
-    uint32_t listed[BLOCK_ROWS];
-    Lowest lowest[BLOCK_ROWS];
-    size_t count = list_doubtful(lloyd, block, listed);
-    bool screened = lloyd->screened, reassigned = false;
-    if (screened)
-        lloyd->centres->kernels->lowest(&lloyd->sketch->rows, listed, count, &lloyd->rough, lowest,
-                                        NULL);
-    for (size_t i = 0; i < count; i++) {
-        size_t row = listed[i];
-        lloyd->leads[row] = screened ? screened_lead(lloyd->sketch, row, lowest[i]) : 0;
+    RowList list;
+    uint32_t screened[BLOCK_ROWS];
+    list_doubtful(lloyd, block, &list);
+    if (lloyd->screenable)
+        screen_rows(lloyd, &list, screened);
+    else
+        memset(screened, 0xff, sizeof screened); /* NO_CLUSTER */
+
+    for (size_t i = 0; i < list.count; i++) {
+        size_t row = list.rows[i];
+        const Point *point = sweep_next(lloyd->sweep, shard, &list, i);
         uint32_t nearest =
-            screened && lloyd->leads[row] > 0 ? lowest[i].centre : measure_row(lloyd, shard, row);
-        if (nearest != lloyd->members.labels[row]) {
-            members_move(&lloyd->members, shard, row, nearest);
-            reassigned = true;
-        }
+            screened[i] != NO_CLUSTER ? screened[i] : measure_row(lloyd, shard, row, point);
+        if (nearest == lloyd->members.labels[row])
+            continue;
+        members_move(&lloyd->members, shard, row, point, nearest);
+        if (!lloyd->reassigned) /* reading it keeps the cache line shared */
+            lloyd->reassigned = true;
     }
-    if (reassigned && !lloyd->reassigned)
-        lloyd->reassigned = true;
 }
 
 static bool assign_rows(Lloyd *lloyd, Error *err)
 {
-    lloyd->screened = sketch_centres(lloyd->sketch, lloyd->centres, &lloyd->rough);
+    lloyd->screenable = sketch_centres(lloyd->sketch, lloyd->centres, &lloyd->rough);
     lloyd->reassigned = false;
     return sweep_run(lloyd->sweep, assign_block, lloyd, err);
 }
@@ -117,8 +135,11 @@ static void cost_block(void *context, Rows block, Shard *shard)
 {
     Lloyd *lloyd = context;
     double total = 0;
-    for (size_t row = block.first; row < block.first + block.count; row++) {
-        const Point *point = sweep_point(lloyd->sweep, shard, row);
+    RowList list;
+    list_block(&list, block);
+    for (size_t i = 0; i < list.count; i++) {
+        size_t row = list.rows[i];
+        const Point *point = sweep_next(lloyd->sweep, shard, &list, i);
         double cost = centres_cost(lloyd->centres, label_of(lloyd, row), point, shard->costs);
         total += cost;
         if (lloyd->costs)
@@ -169,7 +190,8 @@ static bool fill_empty_clusters(Lloyd *lloyd, Arena *arena, Error *err)
         size_t row = 0;
         if (members_size(&lloyd->members, c) > 0 || !find_farthest(lloyd, &row))
             continue;
-        members_move(&lloyd->members, sweep->shards, row, c);
+        members_move(&lloyd->members, sweep->shards, row, sweep_point(sweep, sweep->shards, row),
+                     c);
         lloyd->leads[row] = 0;
         rule_out_copies(lloyd, row);
         TRY(progress_check(sweep->progress, err));

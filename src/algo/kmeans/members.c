@@ -43,23 +43,23 @@ static void add_row(double sign, const MixedRow *row, double *sums, double *erro
         add_exactly(sign * row->values[e], &sums[row->columns[e]], &errors[row->columns[e]]);
 }
 
-void members_move(Members *members, Shard *shard, size_t row, uint32_t cluster)
+void members_move(Members *members, const Shard *shard, size_t row, const Point *point,
+                  uint32_t cluster)
 {
     const Tally *tally = &members->tallies[shard->index];
-    const Point *point = tally->sums ? sweep_point(members->sweep, shard, row) : NULL;
     size_t width = members->sweep->space->width;
     uint32_t from = members->labels[row];
 
     members->labels[row] = cluster;
     tally->sizes[cluster]++;
     tally->changed[cluster] = true;
-    if (point)
+    if (tally->sums)
         add_row(1, &point->row, tally->sums + cluster * width, tally->errors + cluster * width);
     if (from == NO_CLUSTER)
         return;
     tally->sizes[from]--; /* it may wrap, and the total over the shards is still right */
     tally->changed[from] = true;
-    if (point)
+    if (tally->sums)
         add_row(-1, &point->row, tally->sums + from * width, tally->errors + from * width);
 }
 

@@ -29,7 +29,8 @@ typedef struct {
 bool members_init(Members *members, const Sweep *sweep, size_t clusters, Arena *arena, Error *err);
 
 /* Any shard may move any row, but only one thread may use a shard at a time. */
-void members_move(Members *members, Shard *shard, size_t row, uint32_t cluster);
+void members_move(Members *members, const Shard *shard, size_t row, const Point *point,
+                  uint32_t cluster);
 
 size_t members_size(const Members *members, size_t cluster);
 

@@ -25,9 +25,13 @@ size_t search_bytes(const Search *search, const Features *x)
     const size_t row_bytes = 32, centre_copies = 4, small_change = 1 << 18;
     size_t shards = count_shards(x, search->clusters), width = search->space.width;
     size_t centres = (search->clusters + ROUGH_GROUP) * (width + 2) * sizeof(double);
-    size_t run = x->rows * row_bytes + (centre_copies + 2 * shards) * centres + small_change;
+    size_t point = search->space.n_numbers * sizeof(double) +
+                   most_entries(x, (Rows){0, x->rows}) * (sizeof(double) + sizeof(uint32_t)) + 256;
+    size_t points = POINT_BATCH * point * count_shards(x, 1);
+    size_t run =
+        points + x->rows * row_bytes + (centre_copies + 2 * shards) * centres + small_change;
     size_t sketch = search->space.metric == METRIC_MANHATTAN ? 0 : sketch_bytes(x);
-    return sketch + 2 * centres + MIN(search->runs, parallel_lanes()) * run;
+    return sketch + points + 2 * centres + MIN(search->runs, parallel_lanes()) * run;
 }
 
 static bool start_run(const Restarts *restarts, const Sweep *sweep, size_t run, Centres *centres,

@@ -27,8 +27,7 @@ typedef struct {
 
 /* The trials' costs to some rows of one block. */
 typedef struct {
-    uint32_t rows[BLOCK_ROWS];
-    size_t count;
+    RowList list;
     Lowest lowest[BLOCK_ROWS];
     float scores[BLOCK_ROWS][MAX_TRIALS];
 } Screening;
@@ -36,8 +35,9 @@ typedef struct {
 static void screen(const Seeding *seeding, Screening *screening)
 {
     if (seeding->screened)
-        seeding->trials.kernels->lowest(&seeding->sketch->rows, screening->rows, screening->count,
-                                        &seeding->rough, screening->lowest, screening->scores[0]);
+        seeding->trials.kernels->lowest(&seeding->sketch->rows, screening->list.rows,
+                                        screening->list.count, &seeding->rough, screening->lowest,
+                                        screening->scores[0]);
 }
 
 /* The costs from the i-th screened row to the trials, or NULL if none of them helps it. Small costs
@@ -46,7 +46,7 @@ static inline const double *trial_costs(const Seeding *seeding, const Screening 
                                         size_t i, Shard *shard)
 {
     const Sketch *sketch = seeding->sketch;
-    size_t row = screening->rows[i];
+    size_t row = screening->list.rows[i];
     if (seeding->screened) {
         float square = sketch->squares[row], least = square + screening->lowest[i].best;
         if (least > TRUSTED_RATIO * sketch_error(sketch, row, least)) {
@@ -66,9 +66,7 @@ static void weigh_trials(void *context, Rows block, Shard *shard)
 {
     Seeding *seeding = context;
     Screening screening;
-    screening.count = block.count;
-    for (size_t i = 0; i < block.count; i++)
-        screening.rows[i] = (uint32_t)(block.first + i);
+    list_block(&screening.list, block);
     screen(seeding, &screening);
 
     double gains[MAX_TRIALS] = {0};
@@ -92,18 +90,18 @@ static void adopt_winner(void *context, Rows block, Shard *shard)
     Screening screening;
     size_t count = 0;
     for (size_t row = block.first; row < block.first + block.count; row++) {
-        screening.rows[count] = (uint32_t)row;
+        screening.list.rows[count] = (uint32_t)row;
         count += (seeding->helped_by[row] >> seeding->winner) & 1;
     }
     if (count == 0)
         return;
-    screening.count = count;
+    screening.list.count = count;
     screen(seeding, &screening);
 
     for (size_t i = 0; i < count; i++) {
         const double *costs = trial_costs(seeding, &screening, i, shard);
         if (costs)
-            seeding->costs[screening.rows[i]] = costs[seeding->winner];
+            seeding->costs[screening.list.rows[i]] = costs[seeding->winner];
     }
     double total = 0;
     for (size_t row = block.first; row < block.first + block.count; row++)

@@ -38,7 +38,8 @@ static void draw_rows(Sample *sample)
 /* Makes room for any row of the sample. */
 static bool sample_point_init(const Sample *sample, Point *point, Arena *arena, Error *err)
 {
-    return point_init(point, &sample->problem->x, (Rows){0, sample->problem->x.rows}, arena, err);
+    return points_init(point, 1, &sample->problem->x, (Rows){0, sample->problem->x.rows}, arena,
+                       err);
 }
 
 static bool label_rows(Sample *sample, Arena *arena, Error *err)

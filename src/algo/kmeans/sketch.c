@@ -83,8 +83,10 @@ static void sketch_block(void *context, Rows block, Shard *shard)
     Sketching *sketching = context;
     const DenseKernels *dense = dense_kernels();
     double *sums = sketching->sums[shard->index], squares = 0;
-    for (size_t r = block.first; r < block.first + block.count; r++) {
-        const Point *point = sweep_point(sketching->sweep, shard, r);
+    RowList list;
+    list_block(&list, block);
+    for (size_t i = 0; i < list.count; i++) {
+        const Point *point = sweep_next(sketching->sweep, shard, &list, i);
         const MixedRow *row = &point->row;
         dense->axpy(-1, sketching->sketch->origin, row->numbers, row->n_numbers);
         dense->axpy(1, row->numbers, sums, row->n_numbers);
@@ -95,7 +97,7 @@ static void sketch_block(void *context, Rows block, Shard *shard)
         }
         squares += square;
         if (sketching->sketch->squares)
-            copy_point(sketching->sketch, r, point, square);
+            copy_point(sketching->sketch, list.rows[i], point, square);
     }
     sketching->squares[shard->index] += squares;
 }

@@ -66,12 +66,16 @@ size_t most_entries(const Features *x, Rows rows)
     return x->layout->n_categories + words;
 }
 
-bool point_init(Point *point, const Features *x, Rows rows, Arena *arena, Error *err)
+bool points_init(Point *points, size_t count, const Features *x, Rows rows, Arena *arena,
+                 Error *err)
 {
     size_t entries = most_entries(x, rows);
-    return ARENA_NEW(arena, point->row.numbers, x->layout->n_numbers, err) &&
-           ARENA_NEW(arena, point->row.columns, entries, err) &&
-           ARENA_NEW(arena, point->row.values, entries, err);
+    for (size_t i = 0; i < count; i++) {
+        TRY(ARENA_NEW(arena, points[i].row.numbers, x->layout->n_numbers, err));
+        TRY(ARENA_NEW(arena, points[i].row.columns, entries, err));
+        TRY(ARENA_NEW(arena, points[i].row.values, entries, err));
+    }
+    return true;
 }
 
 static double largest_of(const double *values, size_t count, double largest)
@@ -112,19 +116,9 @@ bool make_unit(double *values, size_t width)
     return make_row_unit(&(MixedRow){.numbers = values, .n_numbers = width});
 }
 
-void point_load(Point *point, const Space *space, const Features *x, size_t row)
+static void load_entries(MixedRow *out, double magnifier, const Features *x, size_t row)
 {
     const Layout *layout = x->layout;
-    const double magnifier = space->magnifier;
-    MixedRow *out = &point->row;
-
-    out->n_numbers = layout->n_numbers;
-    for (size_t j = 0; j < layout->n_numbers; j++) {
-        double value = x->numbers[j][row];
-        out->numbers[j] =
-            scaled(x->scales[j], isnan(value) ? x->scales[j].fill : value) * magnifier;
-    }
-
     size_t entries = 0;
     for (size_t c = 0; c < layout->n_categories; c++) {
         if (x->codes[c][row] == NO_CODE)
@@ -139,7 +133,25 @@ void point_load(Point *point, const Space *space, const Features *x, size_t row)
         }
     }
     out->n_entries = entries;
-    point->blank = space->metric == METRIC_COSINE && !make_row_unit(out);
+}
+
+void points_load(Point *points, const Space *space, const Features *x, const uint32_t *rows,
+                 size_t count)
+{
+    const double magnifier = space->magnifier;
+    for (size_t j = 0; j < space->n_numbers; j++) {
+        const double *column = x->numbers[j];
+        const Affine map = x->scales[j];
+        for (size_t i = 0; i < count; i++) {
+            double value = column[rows[i]];
+            points[i].row.numbers[j] = scaled(map, isnan(value) ? map.fill : value) * magnifier;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        points[i].row.n_numbers = space->n_numbers;
+        load_entries(&points[i].row, magnifier, x, rows[i]);
+        points[i].blank = space->metric == METRIC_COSINE && !make_row_unit(&points[i].row);
+    }
 }
 
 /* Stirs a column's value in with the finaliser of SplitMix64. */

@@ -33,9 +33,19 @@ typedef struct {
 /* The most sparse entries that any of the rows has. */
 size_t most_entries(const Features *x, Rows rows);
 
-/* Makes room for any one of the rows. */
-bool point_init(Point *point, const Features *x, Rows rows, Arena *arena, Error *err);
-void point_load(Point *point, const Space *space, const Features *x, size_t row);
+/* Makes room in each point for any one of the rows. */
+bool points_init(Point *points, size_t count, const Features *x, Rows rows, Arena *arena,
+                 Error *err);
+
+/* Loads the listed rows. Several at once are much faster, for their cache misses overlap. */
+void points_load(Point *points, const Space *space, const Features *x, const uint32_t *rows,
+                 size_t count);
+
+static inline void point_load(Point *point, const Space *space, const Features *x, size_t row)
+{
+    points_load(point, space, x, &(uint32_t){(uint32_t)row}, 1);
+}
+
 uint64_t point_hash(const Point *point);
 
 /* Scales `width` values to length 1. False if they are all zero. */

@@ -31,7 +31,8 @@ bool sweep_init(Sweep *sweep, const Space *space, const Features *x, size_t clus
     for (size_t s = 0; s < sweep->n_shards; s++) {
         Shard *shard = &sweep->shards[s];
         shard->index = s;
-        TRY(point_init(&shard->point, x, (Rows){0, x->rows}, arena, err));
+        TRY(ARENA_NEW(arena, shard->points, POINT_BATCH, err));
+        TRY(points_init(shard->points, POINT_BATCH, x, (Rows){0, x->rows}, arena, err));
         TRY(ARENA_NEW(arena, shard->costs, costs_room(MAX(clusters, ROUGH_GROUP)), err));
     }
     return true;
@@ -47,12 +48,12 @@ static bool visit_shard(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
 {
     const Pass *pass = context;
     const Sweep *sweep = pass->sweep;
-    Shard shard = sweep->shards[index]; /* a copy shares no cache line with its neighbours */
     size_t blocks = chunks_of(sweep->x->rows, BLOCK_ROWS);
     size_t end = blocks * (index + 1) / sweep->n_shards;
     for (size_t block = blocks * index / sweep->n_shards; block < end; block++) {
         TRY(progress_check(sweep->progress, err));
-        pass->visit(pass->context, rows_chunk(sweep->x->rows, BLOCK_ROWS, block), &shard);
+        pass->visit(pass->context, rows_chunk(sweep->x->rows, BLOCK_ROWS, block),
+                    &sweep->shards[index]);
     }
     return true;
 }

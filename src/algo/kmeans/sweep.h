@@ -7,11 +7,11 @@
 
 #include "fitd/base/progress.h"
 
-enum { BLOCK_ROWS = 256, MAX_SHARDS = 32 };
+enum { BLOCK_ROWS = 256, MAX_SHARDS = 32, POINT_BATCH = 32 };
 
 typedef struct {
     size_t index;
-    Point point;   /* scratch */
+    Point *points; /* scratch, POINT_BATCH of them */
     double *costs; /* scratch, with room for every centre */
 } Shard;
 
@@ -40,6 +40,29 @@ bool sweep_run(const Sweep *sweep, BlockVisitor visit, void *context, Error *err
 /* The row as a point, valid until the shard loads another. */
 static inline const Point *sweep_point(const Sweep *sweep, Shard *shard, size_t row)
 {
-    point_load(&shard->point, sweep->space, sweep->x, row);
-    return &shard->point;
+    point_load(shard->points, sweep->space, sweep->x, row);
+    return shard->points;
+}
+
+/* At most a block of rows. */
+typedef struct {
+    uint32_t rows[BLOCK_ROWS];
+    size_t count;
+} RowList;
+
+static inline void list_block(RowList *list, Rows block)
+{
+    list->count = block.count;
+    for (size_t i = 0; i < block.count; i++)
+        list->rows[i] = (uint32_t)(block.first + i);
+}
+
+/* The same as sweep_point but faster, for a loop that takes each `i` of a list in turn. */
+static inline const Point *sweep_next(const Sweep *sweep, Shard *shard, const RowList *list,
+                                      size_t i)
+{
+    if (i % POINT_BATCH == 0)
+        points_load(shard->points, sweep->space, sweep->x, list->rows + i,
+                    MIN(list->count - i, POINT_BATCH));
+    return &shard->points[i % POINT_BATCH];
 }
