@@ -43,7 +43,8 @@ SUITES := unit contract api
 all: $(BUILD)/fitd
 
 $(BUILD)/fitd: $(BUILD)/src/main.o $(BUILD)/libfitd.a
-	$(CC) $(COMMON) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@echo "  LINK $@"
+	@$(CC) $(COMMON) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/libfitd.a: $(OBJECTS)
 	@rm -f $@

@@ -20,11 +20,10 @@ bool body_expect(const Body *body, size_t length, Error *err)
 {
     if (length <= body->limit)
         return true;
-    g_autofree char *limit = g_format_size_full(body->limit, G_FORMAT_SIZE_IEC_UNITS);
     return fail(err, ERR_TOO_LARGE, NULL,
-                "the body is larger than %s, counted after any decompression; send less, or raise "
-                "the max-body setting",
-                limit);
+                "the body is larger than %zu bytes, counted after any decompression; send less, or "
+                "raise the max-body setting",
+                body->limit);
 }
 
 static bool spool_failed(Error *err)
