@@ -231,7 +231,6 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_
 {
     const KMeans *model = estimator->state;
     const Layout *layout = estimator->shape.layout;
-    write_strings(out, "columns", layout->names);
     write_array(out, "centers");
     for (size_t c = 0; c < model->centres.count; c++) {
         const double *centre = model->positions + c * layout->width;

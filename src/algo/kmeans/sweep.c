@@ -2,7 +2,7 @@
 
 #include "fitd/base/pool.h"
 
-enum { MIN_SHARD_ROWS = 4096, FEW_CLUSTERS = 64 };
+enum { MIN_SHARD_ROWS = 4096, FEW_CLUSTERS = 64, LINE_DOUBLES = 8 };
 
 size_t count_entries(const Features *x)
 {
@@ -61,4 +61,27 @@ static bool visit_shard(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
 bool sweep_run(const Sweep *sweep, BlockVisitor visit, void *context, Error *err)
 {
     return parallel_for(sweep->n_shards, visit_shard, &(Pass){sweep, visit, context}, err);
+}
+
+/* Asks once for each cache line that holds a number of the batch from `first`. */
+static void prefetch_batch(const Features *x, const RowList *list, size_t first)
+{
+    for (size_t i = first; i < MIN(first + POINT_BATCH, list->count); i++) {
+        if (i > 0 && list->rows[i] / LINE_DOUBLES == list->rows[i - 1] / LINE_DOUBLES)
+            continue;
+        for (size_t j = 0; j < x->layout->n_numbers; j++)
+            __builtin_prefetch(x->numbers[j] + list->rows[i], 0, 2);
+    }
+}
+
+const Point *sweep_next(const Sweep *sweep, Shard *shard, const RowList *list, size_t i)
+{
+    if (i == 0)
+        prefetch_batch(sweep->x, list, 0);
+    if (i % POINT_BATCH == 0) {
+        prefetch_batch(sweep->x, list, i + POINT_BATCH);
+        points_load(shard->points, sweep->space, sweep->x, list->rows + i,
+                    MIN(list->count - i, POINT_BATCH));
+    }
+    return &shard->points[i % POINT_BATCH];
 }

@@ -58,11 +58,4 @@ static inline void list_block(RowList *list, Rows block)
 }
 
 /* The same as sweep_point but faster, for a loop that takes each `i` of a list in turn. */
-static inline const Point *sweep_next(const Sweep *sweep, Shard *shard, const RowList *list,
-                                      size_t i)
-{
-    if (i % POINT_BATCH == 0)
-        points_load(shard->points, sweep->space, sweep->x, list->rows + i,
-                    MIN(list->count - i, POINT_BATCH));
-    return &shard->points[i % POINT_BATCH];
-}
+const Point *sweep_next(const Sweep *sweep, Shard *shard, const RowList *list, size_t i);
