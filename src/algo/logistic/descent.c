@@ -6,7 +6,7 @@
 #include "fitd/math/logistic.h"
 #include "fitd/math/rng.h"
 
-enum { PATIENCE = 3, MAX_HALVINGS = 30, ROWS_PER_CHECK = 64 };
+enum { PATIENCE = 5, MAX_HALVINGS = 30, ROWS_PER_CHECK = 64 };
 
 typedef struct {
     const Loss *loss;
@@ -184,9 +184,9 @@ static bool iterate(Walk *walk, const Sums *sums, Stopping stopping, Rng rng, Ou
         return fail_overflow(err);
 
     double value = first, last = INFINITY, best = INFINITY;
-    size_t passes = 0, setbacks = 0;
+    size_t passes = 0, setbacks = 0, halvings = 0;
     while (!has_converged(walk, value - last, stopping.tol)) {
-        if (passes == stopping.max_iter || setbacks == (size_t)PATIENCE * MAX_HALVINGS) {
+        if (passes == stopping.max_iter || halvings == MAX_HALVINGS) {
             Ending ending = passes == stopping.max_iter ? ENDED_AT_LIMIT : ENDED_STALLED;
             *out = (Outcome){value > first ? ENDED_DIVERGED : ending, passes};
             return true;
@@ -200,10 +200,13 @@ static bool iterate(Walk *walk, const Sums *sums, Stopping stopping, Rng rng, Ou
                         "gradient descent diverged until its numbers overflowed; lower "
                         "learning_rate from %g, or leave it out to have a safe one chosen",
                         walk->rate);
-        if (value < best)
-            best = value;
-        else if (in_batches(walk) && ++setbacks % PATIENCE == 0)
+        setbacks = value < best ? 0 : setbacks + 1;
+        best = fmin(best, value);
+        if (in_batches(walk) && setbacks == PATIENCE) {
             walk->rate /= 2;
+            halvings++;
+            setbacks = 0;
+        }
     }
     *out = (Outcome){ENDED_CONVERGED, passes};
     return true;

@@ -111,9 +111,12 @@ static bool report_progress(const Newton *newton, Stopping stopping, double fall
 }
 
 /* A small gradient alone proves little along a direction of little curvature, so the fall that a
- * Newton step promises, which is the same in any coordinates, must be small too. */
+ * Newton step promises, which is the same in any coordinates, must be small too. Once
+ * that is mere rounding, so is the gradient, however large wild values make it. */
 static bool has_converged(const Newton *newton, double fall, double tol)
 {
+    if (fabs(fall) <= LEAST_TOL * LEAST_TOL)
+        return true;
     return fabs(fall) <= tol * tol &&
            largest_magnitude(newton->search.gradient, loss_size(newton->loss)) <= tol;
 }

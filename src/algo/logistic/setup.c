@@ -55,14 +55,43 @@ static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, do
     return true;
 }
 
+typedef struct {
+    double centre, spread;
+} Bulk;
+
+/* Where most of a column lies. A wild value, such as 999999999 for "unknown", drags the mean and
+ * deviation so far that the other rows would look alike; then a sample's quartiles stand in. */
+static Bulk bulk_of(const Features *x, size_t column)
+{
+    enum { SAMPLE = 17 };
+    const double wild = 1e-3, narrowest = 1e-30; /* as shares of the deviation */
+    Moments moments = x->layout->moments[column];
+    double sorted[SAMPLE];
+    size_t count = 0, taken = MIN(SAMPLE, x->rows);
+    for (size_t i = 0; i < taken; i++) {
+        double value = x->numbers[column][i * x->rows / taken];
+        if (isnan(value))
+            continue;
+        size_t at = count++;
+        for (; at > 0 && sorted[at - 1] > value; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = value;
+    }
+    double middle_half = count > 0 ? sorted[count - 1 - count / 4] - sorted[count / 4] : 0;
+    if (count == 0 || middle_half >= wild * moments.deviation)
+        return (Bulk){moments.mean, moments.deviation};
+    return (Bulk){sorted[count / 2],
+                  middle_half > narrowest * moments.deviation ? middle_half : moments.deviation};
+}
+
 /* Centres a number and rescales it so that its spread and its penalty together have a curvature
  * of about 1. The penalty is transformed to match, so the minimum is the same model. */
-static void balance(Moments moments, bool centred, Affine *map, double *penalty)
+static void balance(Bulk bulk, bool centred, Affine *map, double *penalty)
 {
-    double spread = centred ? moments.deviation : hypot(moments.mean, moments.deviation);
+    double spread = centred ? bulk.spread : hypot(bulk.centre, bulk.spread);
     double root = sqrt(*penalty), stretch = 1 / hypot(spread * map->factor, root);
     if (centred)
-        map->shift = moments.mean;
+        map->shift = bulk.centre;
     if (spread > 0 && isnormal(stretch) && isfinite(map->factor * stretch)) {
         map->factor *= stretch;
         *penalty = pow(root * stretch, 2);
@@ -91,7 +120,7 @@ static bool choose_coordinates(const Problem *problem, double total_weight, Aren
         if (params->max_iter == 0) /* so that `init` is kept to the bit */
             scales[j] = (Affine){.fill = scales[j].fill, .factor = 1};
         else if (params->solver == SOLVER_AUTO)
-            balance(layout->moments[j], params->fit_intercept, &scales[j], &penalties[j]);
+            balance(bulk_of(&problem->x, j), params->fit_intercept, &scales[j], &penalties[j]);
     }
     loss->x.scales = scales;
     loss->penalties = penalties;

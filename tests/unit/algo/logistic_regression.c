@@ -162,10 +162,24 @@ TEST_EACH(scaling_makes_the_size_of_a_column_irrelevant, 2)
     assert_near(probabilities(fitted(csv, ""), csv)[1], expected, 1e-7);
 }
 
-TEST(a_far_outlier_does_not_hide_the_other_rows)
+TEST_EACH(a_far_outlier_does_not_hide_the_other_rows, 6)
 {
-    const Model *model = fitted(test_format("%s1e6,1\n", HOURS), "");
-    assert_near(detail(model, "coefficients.x"), detail(fitted(HOURS, ""), "coefficients.x"), 1e-5);
+    static const double outliers[] = {1e6, 999999999, 1e15};
+    const char *params = _i % 2 ? "'C':null" : "";
+    const Model *model = fitted(test_format("%s%g,1\n", HOURS, outliers[_i / 2]), params);
+    ck_assert(converged(model));
+    assert_near(detail(model, "coefficients.x"), detail(fitted(HOURS, params), "coefficients.x"),
+                1e-6);
+}
+
+TEST(wild_values_in_both_classes_converge)
+{
+    const Model *model =
+        fitted(test_format("%s1e15,0\n1e15,1\n1e15,1\n2,0\n3,0\n4,1\n5,1\n", HOURS), "");
+    ck_assert(converged(model));
+    const double *p = probabilities(model, "x\n3\n1e15\n");
+    assert_near(p[1], 1.0 / 2, 1e-6);
+    assert_near(p[3], 2.0 / 3, 1e-6);
 }
 
 TEST(a_class_weight_counts_like_repeated_rows)

@@ -2,6 +2,7 @@
 #include "algo/logistic/hessian.h"
 #include "algo/logistic/solvers.h"
 #include "fitd/math/rng.h"
+#include "support/mixed_features.h"
 #include "support/test.h"
 
 enum { NUMBERS = 3, CATEGORIES = 2, LEVELS = 3, WORDS_IN_ROW = 3, MAX_CLASSES = 4 };
@@ -83,7 +84,7 @@ static Loss random_loss(size_t rows, size_t vocabulary, size_t n_classes, Arena 
 static double *random_point(const Loss *loss, uint64_t seed)
 {
     Rng rng = rng_stream(seed, 0);
-    double *point = zeros(loss_size(loss), sizeof *point);
+    double *point = test_doubles(loss_size(loss));
     for (size_t i = 0; i < loss_size(loss); i++)
         point[i] = rng_normal(&rng) / 3;
     loss_centre_classes(loss, point);
@@ -100,7 +101,7 @@ static Evaluation evaluate(const Loss *loss, const double *point)
     Error err;
     g_auto(Arena) arena = {0};
     Sums sums = gradient_sums_plan(loss);
-    Evaluation result = {.gradient = zeros(loss_size(loss), sizeof(double))};
+    Evaluation result = {.gradient = test_doubles(loss_size(loss))};
     assert_ok(sums_allocate(&sums, &arena, &err));
     assert_ok(loss_evaluate(loss, &sums, point, &result.value, result.gradient, &err));
     return result;
@@ -111,7 +112,7 @@ static Evaluation differences(const Loss *loss, const double *point, const doubl
 {
     const double step = 1e-5;
     size_t size = loss_size(loss);
-    double *ahead = zeros(size, sizeof *ahead), *behind = zeros(size, sizeof *behind);
+    double *ahead = test_doubles(size), *behind = test_doubles(size);
     for (size_t i = 0; i < size; i++) {
         ahead[i] = point[i] + step * direction[i];
         behind[i] = point[i] - step * direction[i];
@@ -155,18 +156,18 @@ TEST(the_diagonal_is_the_curvature_along_each_axis)
     g_auto(Hessian) hessian = {.loss = &loss};
     assert_ok(hessian_update(&hessian, HESSIAN_DIAGONAL, point, &err));
     for (size_t i = 0; i < loss_size(&loss); i++) {
-        double *axis = zeros(loss_size(&loss), sizeof *axis);
+        double *axis = test_doubles(loss_size(&loss));
         axis[i] = 1;
-        double *solved = differences(&loss, point, axis).gradient;
-        hessian_solve(&hessian, solved);
-        assert_near(solved[i], 1, 1e-6);
+        double penalty = i < loss_weights(&loss) ? loss.penalties[i] : 0;
+        assert_near(hessian.sums.values[i] + penalty, differences(&loss, point, axis).gradient[i],
+                    1e-8);
     }
 }
 
 static double *newton_minimum(const Loss *loss, Outcome *outcome)
 {
     Error err;
-    double *point = zeros(loss_size(loss), sizeof *point);
+    double *point = test_doubles(loss_size(loss));
     assert_ok(newton_solve(loss, (Stopping){1000, 1e-9}, NULL, point, outcome, &err));
     ck_assert_int_eq(outcome->ending, ENDED_CONVERGED);
     return point;
@@ -190,7 +191,7 @@ TEST_EACH(descent_in_batches_nears_the_same_minimum, 4)
     Loss loss = random_loss(150, 9, 2 + (size_t)_i % 2, &arena);
     Outcome outcome;
     double least = evaluate(&loss, newton_minimum(&loss, &outcome)).value;
-    double *point = zeros(loss_size(&loss), sizeof *point);
+    double *point = test_doubles(loss_size(&loss));
     Descent descent = {.learning_rate = NAN, .batch_rows = _i < 2 ? 1 : 16};
     assert_ok(descent_solve(&loss, (Stopping){1000, 1e-7}, descent, point, &outcome, &err));
     assert_near(evaluate(&loss, point).value, least, 1e-4);
