@@ -22,9 +22,10 @@ typedef struct {
 
 static Systems systems_of(const Loss *loss, HessianForm form)
 {
-    size_t outputs = form == HESSIAN_WHOLE ? loss->outputs : 1;
-    return (Systems){loss->outputs / outputs, outputs, outputs * (loss->x.layout->width + 1),
-                     outputs * (outputs + 1) / 2};
+    size_t outputs = loss->outputs;
+    if (form == HESSIAN_WHOLE)
+        return (Systems){1, outputs, loss_size(loss), outputs * (outputs + 1) / 2};
+    return (Systems){outputs, 1, loss->x.layout->width + 1, 1};
 }
 
 static size_t panel_size(const Loss *loss)
