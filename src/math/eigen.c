@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MAX_JACOBI_ORDER = 512 };
+enum { MAX_JACOBI_ORDER = 256 };
 
 /* A diagonal that ranges more widely would leave its small eigenvalues fewer than 10 digits. */
 static const double graded_range = 1e6;
@@ -52,35 +52,72 @@ static bool is_graded(const double *matrix, size_t order)
     return most > graded_range * least;
 }
 
-/* With A = R'R, the eigenvectors of A are the right singular vectors of R. Cholesky and one-sided
- * Jacobi are both blind to the scale of each column, so every eigenvalue gets a small relative
- * error (Demmel and Veselic, "Jacobi's method is more accurate than QR", 1992). */
+/* One-sided Jacobi is blind to the scale of each column, so every singular value gets a small
+ * relative error (Demmel and Veselic, "Jacobi's method is more accurate than QR", 1992). */
+static bool jacobi_svd(double *r, size_t order, double *singular, double *right, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    lapack_int n = (lapack_int)order, counts[3];
+    double *left, statistics[7];
+    TRY(ARENA_NEW(&arena, left, order * order, err));
+    TRY(lapack_check(LAPACKE_dgejsv(LAPACK_COL_MAJOR, 'C', 'U', 'V', 'N', 'N', 'N', n, n, r, n,
+                                    singular, left, n, right, n, statistics, counts),
+                     "a singular value decomposition", err));
+    cblas_dscal(n, statistics[0] / statistics[1], singular, 1);
+    return true;
+}
+
+static bool bidiagonal_svd(double *r, size_t order, double *singular, double *right, Error *err)
+{
+    lapack_int n = (lapack_int)order;
+    TRY(lapack_check(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'O', n, n, r, n, singular, NULL, n, right, n),
+                     "a singular value decomposition", err));
+    cblas_dimatcopy(CblasColMajor, CblasTrans, n, n, 1, right, n, n);
+    return true;
+}
+
+/* With A = R'R, the eigenvectors of A are the right singular vectors of R. Cholesky loses nothing
+ * to the scale of the columns, and singular values span only the square root of the range. */
 static bool eigen_graded(double *matrix, Eigenpairs out, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t order = out.order;
-    lapack_int n = (lapack_int)order, counts[3];
-    double *singular, *right = matrix, *left, statistics[7];
+    double *singular, *right = matrix;
     Factor factor;
     TRY(factor_gram(matrix, order, order, NULL, rounding_level(order), &arena, &factor, err));
     TRY(ARENA_NEW(&arena, singular, order, err));
-    TRY(ARENA_NEW(&arena, left, order * order, err));
-    TRY(lapack_check(LAPACKE_dgejsv(LAPACK_COL_MAJOR, 'C', 'U', 'V', 'N', 'N', 'N', n, n, factor.r,
-                                    n, singular, left, n, right, n, statistics, counts),
-                     "a singular value decomposition", err));
+    TRY(order <= MAX_JACOBI_ORDER ? jacobi_svd(factor.r, order, singular, right, err)
+                                  : bidiagonal_svd(factor.r, order, singular, right, err));
 
     for (size_t k = 0; k < out.count; k++) {
-        double root = singular[k] * (statistics[0] / statistics[1]);
-        out.values[k] = k < factor.rank ? root * root : 0;
+        out.values[k] = k < factor.rank ? singular[k] * singular[k] : 0;
         for (size_t j = 0; j < order; j++)
             out.vectors[k * order + factor.pivots[j]] = right[k * order + j];
     }
     return true;
 }
 
+bool eigen_of_rows(double *rows, size_t count, size_t stride, Eigenpairs out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    double *singular, *unused;
+    TRY(ARENA_NEW(&arena, singular, count, err));
+    TRY(ARENA_NEW(&arena, unused, count * count, err));
+    TRY(lapack_check(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'O', (lapack_int)out.order, (lapack_int)count,
+                                    rows, (lapack_int)stride, singular, NULL, 1, unused,
+                                    (lapack_int)count),
+                     "a singular value decomposition", err));
+    for (size_t k = 0; k < out.count; k++) {
+        bool is_noise = singular[k] <= rounding_level(count) * singular[0];
+        out.values[k] = is_noise ? 0 : singular[k] * singular[k];
+        memcpy(out.vectors + k * out.order, rows + k * stride, out.order * sizeof *rows);
+    }
+    return true;
+}
+
 bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err)
 {
-    if (out.order <= MAX_JACOBI_ORDER && is_graded(matrix, out.order))
+    if (is_graded(matrix, out.order))
         return eigen_graded(matrix, out, err);
     TRY(eigen_symmetric(matrix, out, err));
     eigen_drop_noise(out);
@@ -89,8 +126,7 @@ bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err)
 
 size_t eigen_bytes(size_t order)
 {
-    size_t squares = order <= MAX_JACOBI_ORDER ? 4 : 2;
-    return size_times(size_times(order, order + 64), squares * sizeof(double));
+    return size_times(size_times(order, order + 64), 6 * sizeof(double));
 }
 
 void eigen_drop_noise(Eigenpairs pairs)

@@ -16,10 +16,14 @@ typedef struct {
 bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err);
 
 /* The same for a positive semidefinite matrix, whose eigenvalues that are mere rounding become 0.
- * Up to an order of 512, the small ones stay accurate however widely the diagonal ranges. */
+ * Where the diagonal ranges widely, the small ones stay accurate. */
 bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err);
 
-/* The most memory that either takes. */
+/* Of A'A, from the SVD of the `count` <= order rows of A, which it overwrites. It is slower than
+ * forming the product, but keeps eigenvalues down to about 1e-28 of the largest. */
+bool eigen_of_rows(double *rows, size_t count, size_t stride, Eigenpairs out, Error *err);
+
+/* The most memory that any of these takes, for a matrix of this order or so many rows. */
 size_t eigen_bytes(size_t order);
 
 /* Sets to 0 the values too small to tell from the rounding of the largest. */

@@ -37,11 +37,6 @@ static bool suits_lanczos(size_t count, size_t order)
     return order > QUICK_DENSE_ORDER && few_of(count, order);
 }
 
-static size_t solver_bytes(size_t count, size_t order)
-{
-    return suits_lanczos(count, order) ? eigen_lanczos_bytes(order, count) : eigen_bytes(order);
-}
-
 static Method method_for(const Features *x, size_t count)
 {
     size_t width = x->layout->width, order = MIN(x->rows, width);
@@ -57,11 +52,11 @@ bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
     switch (method_for(x, count)) {
     case BY_COLUMNS:
         doubles += (width + 1) * (width + 1);
-        *bytes = MAX(gram_bytes(x), solver_bytes(count, width));
+        *bytes = MAX(gram_bytes(x), eigen_bytes(width));
         break;
     case BY_ROWS:
         doubles += rows * (rank_k_stride(width) + rows + count);
-        *bytes = solver_bytes(count, rows);
+        *bytes = eigen_bytes(rows);
         break;
     case BY_PRODUCTS:
         if (count > MAX_LANCZOS_AXES)
@@ -112,13 +107,28 @@ static bool run_lanczos(Operator matrix, const Problem *problem, Eigenpairs out,
     return true;
 }
 
-/* Of a matrix whose lower triangle is stored. */
-static bool solve_stored(double *matrix, const Problem *problem, Eigenpairs out, Error *err)
+/* Whether some columns are so much larger than others that their rounding, in a solver which
+ * works to a share of the largest eigenvalue, may have swamped the least that was found. */
+static bool is_swamped(const Centred *data, Eigenpairs pairs)
 {
-    if (!suits_lanczos(out.count, out.order))
-        return eigen_semidefinite(matrix, out, err);
-    StoredMatrix stored = {matrix, out.order};
-    return run_lanczos((Operator){stored_matrix_apply, &stored}, problem, out, err);
+    /* Centring always leaves as many axes as rows one short of full rank. */
+    size_t last = MIN(pairs.count, MAX(data->x.rows, 2) - 1) - 1;
+    bool uneven = false;
+    for (size_t j = 0; j < data->x.layout->width; j++)
+        uneven |= data->sizes[j] > 0 && data->sizes[j] < 1e-3;
+    return uneven && pairs.values[last] < 1e-7 * pairs.values[0];
+}
+
+/* Of a matrix whose lower triangle is stored. */
+static bool solve_stored(double *matrix, const Centred *data, Eigenpairs out, Error *err)
+{
+    if (suits_lanczos(out.count, out.order)) {
+        StoredMatrix stored = {matrix, out.order};
+        TRY(run_lanczos((Operator){stored_matrix_apply, &stored}, data->problem, out, err));
+        if (!is_swamped(data, out))
+            return true;
+    }
+    return eigen_semidefinite(matrix, out, err);
 }
 
 static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
@@ -139,7 +149,7 @@ static bool find_by_columns(const Centred *data, Axes *axes, Error *err)
         axes->total += gram[i * width + i];
         axes->offsets[i] = sums[i] / rows;
     }
-    return solve_stored(gram, data->problem, axes->pairs, err);
+    return solve_stored(gram, data, axes->pairs, err);
 }
 
 /* Finds the means and the total scatter, in one pass. */
@@ -246,8 +256,9 @@ static bool find_by_rows(const Centred *data, Axes *axes, Error *err)
     job.rows = rows;
     TRY(parallel_for(chunks_of(count, BAND_ROWS), multiply_band, &job, err));
     TRY(progress_step(data->problem->progress, 1, 2, err));
-    TRY(solve_stored(job.products, data->problem, of_rows, err));
-    eigen_drop_noise(axes->pairs);
+    TRY(solve_stored(job.products, data, of_rows, err));
+    if (is_swamped(data, of_rows))
+        return eigen_of_rows(rows, count, stride, axes->pairs, err);
     return map_to_axes(&job, of_rows, scratch, axes, err);
 }
 
@@ -281,7 +292,11 @@ static bool find_by_products(Centred *data, Axes *axes, Error *err)
     TRY(ARENA_NEW(&arena, data->scores, size_times(count, data->x.rows), err));
     TRY(ARENA_NEW(&arena, data->weighted, count * data->x.layout->width, err));
     measure_columns(data, data->weighted, axes);
-    return run_lanczos((Operator){apply_scatter, data}, data->problem, axes->pairs, err);
+    TRY(run_lanczos((Operator){apply_scatter, data}, data->problem, axes->pairs, err));
+    return !is_swamped(data, axes->pairs) ||
+           fail(err, ERR_INVALID, "scale",
+                "some columns vary so much more than others that the smaller components are lost "
+                "in rounding; set scale to true, or ask for fewer components");
 }
 
 bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Error *err)

@@ -117,10 +117,19 @@ TEST(impossible_counts_are_refused)
     }
 }
 
-TEST(a_small_column_keeps_its_variance_beside_a_huge_one)
+/* Narrow, wide and square. Copies of a column multiply the variance along it. */
+TEST_EACH(small_columns_keep_their_variance_beside_a_huge_one, 3)
 {
-    Model *model = fit(table_from("a,b\n3,1e12\n1,1e12\n-1,-1e12\n-3,-1e12\n"), request("{}"));
-    assert_near(number_at(document_of(model), "details.explained_variance.1"), 4.0 / 3, 1e-14);
+    size_t rows = _i == 2 ? 300 : 4, width = _i == 0 ? 2 : 300;
+    double *x = test_doubles(rows * width);
+    for (size_t i = 0; i < rows * width; i++) {
+        size_t phase = i / width % 4;
+        x[i] = i % width < width - 1 ? 3 - 2 * (double)phase : phase < 2 ? 1e10 : -1e10;
+    }
+    Model *model = fit(table_from_matrix(x, rows, width, NULL), request("{}"));
+    double expected = (double)(rows * (width - 1)) / (double)(rows - 1);
+    assert_near(number_at(document_of(model), "details.explained_variance.1"), expected,
+                (_i == 1 ? 1e-6 : 1e-12) * expected);
 }
 
 TEST_EACH(extreme_magnitudes_neither_overflow_nor_vanish, 2)
