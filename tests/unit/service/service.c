@@ -1,4 +1,5 @@
 #include "fitd/base/budget.h"
+#include "fitd/base/log.h"
 #include "fitd/service/jobs.h"
 #include "fitd/service/models.h"
 #include "service/parts.h"
@@ -13,6 +14,7 @@ static Service *opened(const char *folder)
 {
     Error err;
     Service *service;
+    log_set_level(LOG_ERROR);
     assert_ok(service_open(&(ServiceConfig){folder, 2}, &service, &err));
     return service;
 }
