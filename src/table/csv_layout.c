@@ -7,7 +7,9 @@ typedef struct {
     const char *start;
     size_t width;
     size_t filled; /* cells that are not empty */
-    size_t words;  /* those that are not numbers, dates or gaps */
+    size_t values; /* numbers and dates among them */
+    size_t words;
+    bool below_gap;
 } Shape;
 
 typedef struct {
@@ -26,6 +28,7 @@ static Shape shape_of(const Splitter *record, bool count_words)
         if (count_words)
             census_count(&census, cell, &(Notation){0}, 1);
     }
+    shape.values = census.numbers + census.dates;
     shape.words = census.words;
     return shape;
 }
@@ -37,9 +40,14 @@ static void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *
     Error ignored;
     sample->count = sample->usual_width = sample->agreeing = 0;
     while (sample->count < SAMPLE_RECORDS &&
-           (sample->count < LEAST_SAMPLE || splitter.at - lines.bytes < SAMPLE_BYTES) &&
-           splitter_next_filled(&splitter, &ignored) && splitter.width > 0)
-        sample->shapes[sample->count++] = shape_of(&splitter, count_words);
+           (sample->count < LEAST_SAMPLE || splitter.at - lines.bytes < SAMPLE_BYTES)) {
+        const char *previous_end = splitter.at;
+        if (!splitter_next_filled(&splitter, &ignored) || splitter.width == 0)
+            break;
+        Shape shape = shape_of(&splitter, count_words);
+        shape.below_gap = splitter.start != previous_end;
+        sample->shapes[sample->count++] = shape;
+    }
 
     for (size_t i = 0; i < sample->count; i++) {
         size_t width = sample->shapes[i].width, agreeing = 0;
@@ -68,9 +76,11 @@ static char find_delimiter(Text lines, bool quotes)
         if (sample.agreeing == 0)
             continue;
         size_t first = sample.shapes[0].width;
-        if (first == 1 && (*candidate == '|' || sample.agreeing * 2 <= sample.count))
+        bool most_agree = sample.agreeing * 2 > sample.count;
+        if (first == 1 && (*candidate == '|' || !most_agree))
             continue;
-        size_t score = sample.agreeing + (first == sample.usual_width ? SAMPLE_RECORDS / 2 : 0);
+        size_t score =
+            sample.agreeing + (most_agree && first == sample.usual_width ? SAMPLE_RECORDS / 2 : 0);
         if (score > best_score) {
             best = *candidate;
             best_score = score;
@@ -141,17 +151,19 @@ bool csv_open(Grid *grid, Error *err)
     return csv_cut(grid, err);
 }
 
-/* Whether a record fuller than all above it is the real header. */
-static bool is_header(const Sample *sample, size_t index)
+/* Whether a record is the real header. `fullest` is the most cells that any above it fills. */
+static bool is_header(const Sample *sample, size_t index, size_t fullest)
 {
     const Shape *first = sample->shapes, *shape = first + index, *next = shape + 1;
     if (shape->width != sample->usual_width || shape->filled + 1 < shape->width ||
         shape->words == 0)
         return false;
-    bool all_words = shape->words == shape->filled;
-    if (first->filled == 1 && (first->width == 1 || shape->filled > 2))
+    bool fuller = shape->filled > fullest;
+    if (fuller && first->filled == 1 && (first->width == 1 || shape->filled > 2))
         return true;
-    return all_words && next->words < next->filled;
+    if (shape->words < shape->filled || next->values == 0)
+        return false;
+    return fuller || (shape->below_gap && next->values == next->filled);
 }
 
 bool csv_check_title(const Grid *grid, Error *err)
@@ -164,7 +176,7 @@ bool csv_check_title(const Grid *grid, Error *err)
     size_t fullest = 0;
     for (size_t i = 0; i + 1 < sample.count; i++) {
         const Shape *shape = &sample.shapes[i];
-        if (i > 0 && shape->filled > fullest && is_header(&sample, i)) {
+        if (i > 0 && is_header(&sample, i, fullest)) {
             size_t line = body_line(grid->body, shape->start);
             return fail_at(
                 err, ERR_AMBIGUOUS, line, NULL,

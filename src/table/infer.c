@@ -223,8 +223,12 @@ static void drop_gaps(Inference *in)
             column->blank_header || (in->grid->form == GRID_CSV && c >= in->grid->least_width);
         for (size_t r = 0; gap && r < draft->table.rows; r++)
             gap = cell_is_missing(column, r);
-        if (!gap)
-            draft->columns[kept++] = *column;
+        if (gap)
+            continue;
+        if (column->blank_header && c > 0)
+            warn(in->warnings, "column_named",
+                 "a column with no name in the header was named \"%s\"", column->name);
+        draft->columns[kept++] = *column;
     }
     draft->table.width = kept;
 }
