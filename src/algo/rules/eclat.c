@@ -14,7 +14,7 @@ typedef struct {
 } Found;
 
 typedef struct {
-    _Alignas(64) Projector projector; /* lanes share no cache line */
+    _Alignas(64) Projector projector;     /* lanes share no cache line */
     ProjectionRoom rooms[MAX_LENGTH + 1]; /* by the length of the set */
     Buffer found;
     size_t unreported;

@@ -19,7 +19,7 @@ static const char *spelt(const Baskets *baskets)
 static const struct {
     const char *table, *basket_column, *item_column, *expected;
 } readings[] = {
-    {"{'baskets':[['tea','jam','tea'],['oat','Tea']]}", NULL, NULL, "jam tea|Tea oat"},
+    {"{'baskets':[['tea','jam','tea'],[],['oat','Tea']]}", NULL, NULL, "jam tea||Tea oat"},
     {"id,item\nb,tea\na,oat\nb,jam\nb,tea\nc,\n", "id", "item", "jam tea|oat|"},
     {"Item,Order\n9,1001\n10,1001\n2.5,7\n9,1001\n", "order", "item", "10 9|2.5"},
     {"size,n\nbig,2\n,3\nsmall,\n", NULL, NULL, "n=2 size=big|n=3|size=small"},
