@@ -68,9 +68,10 @@ static bool refuse_ragged(const Grid *grid, const Splitter *record, Error *err)
                                  line - 1);
     else
         advice = g_strdup("quote any cell that holds the delimiter");
-    return fail_at(err, ERR_MALFORMED, line, NULL, "line %zu has %zu cell%s, but %s has %zu; %s",
+    return fail_at(err, ERR_MALFORMED, line, NULL, "line %zu has %zu cell%s, but %s has %zu; %s%s",
                    line, record->width, record->width == 1 ? "" : "s",
-                   grid->header.count > 0 ? "the header" : "the first row", grid->width, advice);
+                   grid->header.count > 0 ? "the header" : "the first row", grid->width, advice,
+                   line <= TITLE_LINES ? " (for a basket on each line, add format=baskets)" : "");
 }
 
 static bool put_record(const Grid *grid, const Splitter *record, Sheet *sheet, size_t row,

@@ -110,6 +110,7 @@ static const struct {
     {"[]", NULL, ERR_INVALID, 0, "", "no rows"},
     {"a,b1,23,4", NULL, ERR_INVALID, 1, "", "--data-binary"},
     {"a,b\n\"x\ny\",2\n3\n4,5\n", NULL, ERR_MALFORMED, 4, "", "has 1 cell, but the header has 2"},
+    {"tea,jam\noat\ntea\n", NULL, ERR_MALFORMED, 2, "", "format=baskets"},
     {"a,b\r1,2\r3,4,5\r", NULL, ERR_MALFORMED, 3, "", "has 3 cells"},
     {"a,b\n1,2\nSource: us\n", NULL, ERR_MALFORMED, 3, "", "skip_footer=1"},
     {"a,b\n1,\"x\n2,y\n", NULL, ERR_MALFORMED, 2, "", "never closed"},
