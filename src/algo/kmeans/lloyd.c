@@ -97,13 +97,12 @@ static void screen_rows(Lloyd *lloyd, RowList *list, uint32_t *nearest)
 static void assign_block(void *context, Rows block, Shard *shard)
 {
     Lloyd *lloyd = context;
-    RowList list;
+    RowList list = {0};
     uint32_t screened[BLOCK_ROWS];
+    memset(screened, 0xff, sizeof screened); /* NO_CLUSTER */
     list_doubtful(lloyd, block, &list);
     if (lloyd->screenable)
         screen_rows(lloyd, &list, screened);
-    else
-        memset(screened, 0xff, sizeof screened); /* NO_CLUSTER */
 
     for (size_t i = 0; i < list.count; i++) {
         size_t row = list.rows[i];

@@ -27,17 +27,17 @@ typedef struct {
 
 /* The trials' costs to some rows of one block. */
 typedef struct {
-    RowList list;
+    const RowList *list;
     Lowest lowest[BLOCK_ROWS];
     float scores[BLOCK_ROWS][MAX_TRIALS];
 } Screening;
 
-static void screen(const Seeding *seeding, Screening *screening)
+static void screen(const Seeding *seeding, const RowList *list, Screening *screening)
 {
+    screening->list = list;
     if (seeding->screened)
-        seeding->trials.kernels->lowest(&seeding->sketch->rows, screening->list.rows,
-                                        screening->list.count, &seeding->rough, screening->lowest,
-                                        screening->scores[0]);
+        seeding->trials.kernels->lowest(&seeding->sketch->rows, list->rows, list->count,
+                                        &seeding->rough, screening->lowest, screening->scores[0]);
 }
 
 /* The costs from the i-th screened row to the trials, or NULL if none of them helps it. Small costs
@@ -46,7 +46,7 @@ static inline const double *trial_costs(const Seeding *seeding, const Screening 
                                         size_t i, Shard *shard)
 {
     const Sketch *sketch = seeding->sketch;
-    size_t row = screening->list.rows[i];
+    size_t row = screening->list->rows[i];
     if (seeding->screened) {
         float square = sketch->squares[row], least = square + screening->lowest[i].best;
         if (least > TRUSTED_RATIO * sketch_error(sketch, row, least)) {
@@ -65,9 +65,10 @@ static inline const double *trial_costs(const Seeding *seeding, const Screening 
 static void weigh_trials(void *context, Rows block, Shard *shard)
 {
     Seeding *seeding = context;
+    RowList list = {0};
     Screening screening;
-    list_block(&screening.list, block);
-    screen(seeding, &screening);
+    list_block(&list, block);
+    screen(seeding, &list, &screening);
 
     double gains[MAX_TRIALS] = {0};
     for (size_t i = 0; i < block.count; i++) {
@@ -87,21 +88,22 @@ static void weigh_trials(void *context, Rows block, Shard *shard)
 static void adopt_winner(void *context, Rows block, Shard *shard)
 {
     Seeding *seeding = context;
+    RowList list = {0};
     Screening screening;
     size_t count = 0;
     for (size_t row = block.first; row < block.first + block.count; row++) {
-        screening.list.rows[count] = (uint32_t)row;
+        list.rows[count] = (uint32_t)row;
         count += (seeding->helped_by[row] >> seeding->winner) & 1;
     }
     if (count == 0)
         return;
-    screening.list.count = count;
-    screen(seeding, &screening);
+    list.count = count;
+    screen(seeding, &list, &screening);
 
     for (size_t i = 0; i < count; i++) {
         const double *costs = trial_costs(seeding, &screening, i, shard);
         if (costs)
-            seeding->costs[screening.list.rows[i]] = costs[seeding->winner];
+            seeding->costs[list.rows[i]] = costs[seeding->winner];
     }
     double total = 0;
     for (size_t row = block.first; row < block.first + block.count; row++)

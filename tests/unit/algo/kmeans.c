@@ -240,3 +240,17 @@ TEST_EACH(sizes_and_inertia_agree_with_predictions_on_any_threads, 3)
     ck_assert_str_eq(printed_at(document_of(fit(table, request(params))), "details"),
                      printed_at(document_of(model), "details"));
 }
+
+TEST(a_wide_model_with_many_centres_predicts)
+{
+    enum { SIZE = 300 };
+    double *identity = test_keep(g_new0(double, (size_t)SIZE *SIZE), g_free);
+    for (size_t row = 0; row < SIZE; row++)
+        identity[row * SIZE + row] = 1;
+    const Table *table = table_from_matrix(identity, SIZE, SIZE, NULL);
+    const Model *model = fit(table, request("'n_clusters':300,'n_init':1,'init':'random'"));
+    Outputs outputs = predict(model, table)->outputs;
+    for (size_t row = 0; row < SIZE; row++)
+        for (size_t c = 0; c < SIZE; c++)
+            assert_near(outputs.values[row * SIZE + c], c == outputs.labels[row] ? 0 : G_SQRT2, 0);
+}
