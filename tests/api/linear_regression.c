@@ -20,8 +20,9 @@ TEST(collinear_columns_get_modest_coefficients_and_a_warning)
     const cJSON *model =
         train(daemon, "", "c,k,y\n0,273.15,1\n10,283.15,22\n20,293.15,40\n35,308.15,71\n");
     assert_near(predicted(daemon, "{'c':15,'k':288.15}"), 31.018692, 1e-6);
-    assert_near(number_at(model, "details.coefficients.c"), 106.0 / 107, 1e-12);
-    assert_near(number_at(model, "details.coefficients.k"), 106.0 / 107, 1e-12);
+    /* Each takes half of the slope Sxy / Sxx. */
+    assert_near(number_at(model, "details.coefficients.c"), 1327.5 / 668.75 / 2, 1e-12);
+    assert_near(number_at(model, "details.coefficients.k"), 1327.5 / 668.75 / 2, 1e-12);
     ck_assert_ptr_nonnull(warning_in(model, "collinear"));
     assert_contains(warning_in(model, "collinear"), "c, k");
 }
