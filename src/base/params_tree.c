@@ -13,6 +13,11 @@ bool tree_is_list(const cJSON *tree)
     return cJSON_IsArray(tree);
 }
 
+bool tree_has(const cJSON *tree, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(tree, key) != NULL;
+}
+
 size_t tree_count(const cJSON *tree)
 {
     return (size_t)cJSON_GetArraySize(tree);

@@ -90,6 +90,8 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     const Algorithm *algorithm = recipe->algorithm;
     void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
     TRY(params && params_bind(&algorithm->params, keys->params, &recipe->arena, params, err));
+    if (algorithm->settle)
+        algorithm->settle(params, keys->params);
     recipe->params = params;
 
     if (keys->task != PARAM_UNSET && !algorithm->tasks[keys->task])

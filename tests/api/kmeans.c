@@ -35,8 +35,10 @@ TEST(five_points_fall_into_two_clusters)
     const cJSON *job = api_post(daemon, "/v1/models/m/train?wait=30",
                                 "{'algorithm':'kmeans','scale':false,'validation':'none',"
                                 "'data':[[2,3],[3,3],[6,6],[8,8],[7,7]],"
-                                "'params':{'n_clusters':2,'init':[[2,3],[8,8]]}}",
+                                "'params':{'init':[[2,3],[8,8]]}}",
                                 201);
+    assert_contains(printed_at(job, "model.params"), "'n_clusters':2,");
+    assert_contains(printed_at(job, "model.params"), "'n_init':1,");
     ck_assert_str_eq(printed_at(job, "model.details.centers"), "[[2.5,3],[7,7]]");
     ck_assert_str_eq(printed_at(job, "model.details.sizes"), "[2,3]");
     assert_near(number_at(job, "model.details.inertia"), 4.5, 0);

@@ -109,6 +109,10 @@ typedef struct {
     Scaling scaling;
     ParamTable params;
 
+    /* Sets the defaults that follow from other parameters, so that the model shows what was used.
+     * `given` is what the request stated. May be NULL. */
+    void (*settle)(void *params, const ParamTree *given);
+
     /* Whether, with these parameters, it keeps words sparse and so can take a whole vocabulary.
      * Otherwise, or if this is NULL, it gets the commonest terms. */
     bool (*keeps_words_sparse)(const void *params);

@@ -98,6 +98,9 @@ const char *tree_word(const ParamTree *tree);
 
 bool tree_is_list(const ParamTree *tree);
 
+/* Whether an object, which may be NULL, has the key. */
+bool tree_has(const ParamTree *tree, const char *key);
+
 /* The entries of a list or object; 0 for anything else. */
 size_t tree_count(const ParamTree *tree);
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_CLUSTERS = 8, MAX_CLUSTERS = 10000, STACK_VALUES = 256 };
+enum { MAX_CLUSTERS = 10000, STACK_VALUES = 256 };
 
 typedef struct {
     int64_t n_clusters;
@@ -19,8 +19,8 @@ typedef struct {
 } KMeansParams;
 
 static const Param param_rows[] = {
-    PARAM_INT(KMeansParams, n_clusters, .min = 1, .max = MAX_CLUSTERS,
-              .help = "How many clusters to find: by default 8, or as many as init has centres."),
+    PARAM_INT(KMeansParams, n_clusters, .initial = "8", .min = 1, .max = MAX_CLUSTERS,
+              .help = "How many clusters to find. Centres given in init imply it."),
     PARAM_CHOICE(KMeansParams, metric, .initial = "euclidean",
                  .words = PARAM_WORDS("euclidean", "manhattan", "cosine"),
                  .help = "How distance is measured. Manhattan centres are medians, which resist "
@@ -37,6 +37,16 @@ static const Param param_rows[] = {
                .help = "A run stops when the centres' squared movement is at most this share of "
                        "the columns' mean variance."),
 };
+
+static void settle(void *values, const ParamTree *given)
+{
+    KMeansParams *params = values;
+    if (!tree_is_list(params->init))
+        return;
+    params->n_init = 1;
+    if (!tree_has(given, "n_clusters"))
+        params->n_clusters = (int64_t)tree_count(params->init);
+}
 
 static bool keeps_words_sparse(const void *params)
 {
@@ -77,7 +87,7 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Searc
         return fail(err, ERR_INVALID, "init",
                     "init must be \"k-means++\", \"random\" or a list of 1 to %d centres",
                     MAX_CLUSTERS);
-    if (params->n_clusters != PARAM_UNSET && count != search->clusters)
+    if (count != search->clusters)
         return fail(err, ERR_INVALID, "init",
                     "n_clusters is %zu but init lists %zu; make them agree or leave n_clusters out",
                     search->clusters, count);
@@ -85,9 +95,7 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Searc
     double *centre;
     TRY(ARENA_NEW(arena, centre, size_times(count, layout->width), err));
     search->given = centre;
-    search->clusters = count;
     search->start = START_GIVEN;
-    search->runs = 1;
     for (const ParamTree *tree = tree_first(params->init); tree; tree = tree_next(tree)) {
         TRY(read_centre(tree, layout, &search->space, centre, err));
         centre += layout->width;
@@ -101,7 +109,7 @@ static bool read_search(const Shape *shape, Search *search, Arena *arena, Error 
     const char *word = tree_word(params->init);
     *search = (Search){
         .space = space_for(shape->layout, params->metric),
-        .clusters = params->n_clusters == PARAM_UNSET ? DEFAULT_CLUSTERS : params->n_clusters,
+        .clusters = params->n_clusters,
         .runs = params->n_init,
         .max_iterations = params->max_iter,
         .tolerance = params->tol,
@@ -292,6 +300,7 @@ const Algorithm kmeans_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_MIXED_TYPES,
     .params = PARAM_TABLE(KMeansParams, param_rows),
+    .settle = settle,
     .keeps_words_sparse = keeps_words_sparse,
     .plan = plan,
     .fit = fit,
