@@ -130,7 +130,7 @@ static void add_sparse(const Gram *gram, Rows rows, const Scratch *scratch, doub
 {
     const Features *x = &gram->design->x;
     const RankKernels *kernels = rank_kernels();
-    MixedRow row = {scratch->dense, gram->n_dense, scratch->columns, scratch->values, 0};
+    OuterRow row = {scratch->dense, gram->n_dense, scratch->columns, scratch->values, 0};
     for (size_t r = 0; r < rows.count; r++) {
         for (size_t j = 0; j < gram->n_dense; j++)
             scratch->dense[j] = scratch->block[j * gram->stride + r];

@@ -29,13 +29,13 @@ typedef struct {
     const uint32_t *columns;
     const double *values;
     size_t count;
-} MixedRow;
+} OuterRow;
 
 typedef struct {
     void (*update)(const RankUpdate *update);
 
     /* Adds the row's outer product with itself, but for the block where both factors are dense. */
-    void (*update_sparse)(const MixedRow *row, double *c, size_t c_stride);
+    void (*update_sparse)(const OuterRow *row, double *c, size_t c_stride);
 } RankKernels;
 
 KERNEL_FAMILY(RankKernels, rank_kernels)

@@ -123,7 +123,7 @@ static void add_diagonal(const void *context, const Block *block, double *sums)
 
 static void add_sparse_terms(const Features *x, const Block *block, double *panel)
 {
-    MixedRow scaled = {.dense = block->row_numbers,
+    OuterRow scaled = {.dense = block->row_numbers,
                        .n_dense = x->layout->n_numbers,
                        .columns = block->row_columns,
                        .values = block->row_values};

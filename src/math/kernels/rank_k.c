@@ -107,7 +107,7 @@ static void update(const RankUpdate *update)
     }
 }
 
-static void update_sparse(const MixedRow *row, double *c, size_t c_stride)
+static void update_sparse(const OuterRow *row, double *c, size_t c_stride)
 {
     for (size_t e = 0; e < row->count; e++) {
         double value = row->values[e], *sums = c + row->columns[e] * c_stride;

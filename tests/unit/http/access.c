@@ -49,15 +49,15 @@ TEST_EACH(hosts_and_origins_are_checked, G_N_ELEMENTS(callers))
 TEST(a_strange_origin_is_refused_before_its_body)
 {
     const Reply *reply =
-        ask(start(), "POST /echo", "Origin: http://example.org\r\nContent-Length: 10\r\n");
+        exchange(start(), "POST /echo", "Origin: http://example.org\r\nContent-Length: 10\r\n");
     assert_error(expect_status(reply, 403), "cors-origins");
 }
 
 TEST(a_listed_origin_passes_its_preflight)
 {
-    const Reply *reply = ask(start(), "OPTIONS /echo/a/and/b",
-                             "Origin: " APP "\r\nAccess-Control-Request-Method: PUT\r\n"
-                             "Access-Control-Request-Headers: content-type\r\n");
+    const Reply *reply = exchange(start(), "OPTIONS /echo/a/and/b",
+                                  "Origin: " APP "\r\nAccess-Control-Request-Method: PUT\r\n"
+                                  "Access-Control-Request-Headers: content-type\r\n");
     expect_status(reply, 204);
     ck_assert_str_eq(reply_header(reply, "Access-Control-Allow-Origin"), APP);
     ck_assert_str_eq(reply_header(reply, "Access-Control-Allow-Methods"), "PUT");
@@ -68,11 +68,11 @@ TEST(a_listed_origin_can_read_replies_and_errors)
 {
     Fixture *fixture = start();
     const Reply *replies[] = {
-        ask(fixture, "GET /text", "Origin: " APP "\r\n"),
-        ask(fixture, "GET /fail", "Origin: " APP "\r\n"),
-        ask(fixture, "GET /none", "Origin: " APP "\r\n"),
-        ask(fixture, "POST /echo", "Content-Encoding: br\r\nOrigin: " APP "\r\n"),
-        ask(fixture, "POST /echo", "Content-Length: 99999999999\r\nOrigin: " APP "\r\n"),
+        exchange(fixture, "GET /text", "Origin: " APP "\r\n"),
+        exchange(fixture, "GET /fail", "Origin: " APP "\r\n"),
+        exchange(fixture, "GET /none", "Origin: " APP "\r\n"),
+        exchange(fixture, "POST /echo", "Content-Encoding: br\r\nOrigin: " APP "\r\n"),
+        exchange(fixture, "POST /echo", "Content-Length: 99999999999\r\nOrigin: " APP "\r\n"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(replies); i++) {
         ck_assert_str_eq(reply_header(replies[i], "Access-Control-Allow-Origin"), APP);

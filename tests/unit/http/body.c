@@ -134,10 +134,11 @@ TEST(the_limit_is_exact_and_counts_decompressed_bytes)
 TEST(a_declared_excess_is_refused_before_it_is_sent)
 {
     Fixture *fixture = fixture_start((HttpConfig){.max_body = KIB});
-    expect_status(ask(fixture, "POST /echo", "Content-Length: 2000\r\n"), 413);
-    expect_status(ask(fixture, "POST /echo", "Content-Length: 9\r\nExpect: 100-continue\r\n"), 100);
-    expect_status(ask(fixture, "POST /echo", "Content-Length: 2000\r\nExpect: 100-continue\r\n"),
-                  413);
+    expect_status(exchange(fixture, "POST /echo", "Content-Length: 2000\r\n"), 413);
+    expect_status(exchange(fixture, "POST /echo", "Content-Length: 9\r\nExpect: 100-continue\r\n"),
+                  100);
+    expect_status(
+        exchange(fixture, "POST /echo", "Content-Length: 2000\r\nExpect: 100-continue\r\n"), 413);
 }
 
 TEST(a_client_that_sends_everything_before_reading_sees_the_refusal)

@@ -99,7 +99,7 @@ Fixture *fixture_start(HttpConfig config)
     return test_keep(fixture, fixture_free);
 }
 
-const Reply *ask(const Fixture *fixture, const char *request, const char *headers)
+const Reply *exchange(const Fixture *fixture, const char *request, const char *headers)
 {
     return wire_exchange(fixture->port,
                          test_format("%s HTTP/1.1\r\n" HOST "%s\r\n", request, headers));

@@ -29,5 +29,5 @@ typedef struct {
 Fixture *fixture_start(HttpConfig config);
 
 /* Sends "METHOD TARGET" with a Host and these further header lines. */
-const Reply *ask(const Fixture *fixture, const char *request, const char *headers);
+const Reply *exchange(const Fixture *fixture, const char *request, const char *headers);
 const Reply *post(const Fixture *fixture, const char *headers, Text body);

@@ -26,7 +26,8 @@ TEST_EACH(ambiguous_framing_is_refused_and_smuggles_no_request, G_N_ELEMENTS(amb
 
 TEST(a_length_that_is_no_number_is_refused)
 {
-    expect_status(ask(fixture_start((HttpConfig){0}), "POST /echo", "Content-Length: -1\r\n"), 400);
+    expect_status(exchange(fixture_start((HttpConfig){0}), "POST /echo", "Content-Length: -1\r\n"),
+                  400);
 }
 
 TEST(http_1_0_needs_no_host_and_has_no_chunks)

@@ -38,21 +38,21 @@ TEST(pipelined_calls_are_answered_in_order_on_their_own_threads)
 TEST(a_handler_chooses_the_status_type_and_headers)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
-    const Reply *text = ask(fixture, "GET /text", "");
+    const Reply *text = exchange(fixture, "GET /text", "");
     expect_status(text, 201);
     ck_assert_str_eq(text->text, "hello");
     ck_assert_str_eq(reply_header(text, "Content-Type"), "text/plain");
     ck_assert_str_eq(reply_header(text, "Location"), "/echo");
     ck_assert_ptr_null(reply_header(text, "Injected"));
 
-    const Reply *nothing = ask(fixture, "DELETE /text", "");
+    const Reply *nothing = exchange(fixture, "DELETE /text", "");
     expect_status(nothing, 204);
     ck_assert_ptr_null(reply_header(nothing, "Content-Type"));
 }
 
 TEST(a_failure_replaces_the_reply_so_far)
 {
-    const Reply *reply = ask(fixture_start((HttpConfig){0}), "GET /fail", "");
+    const Reply *reply = exchange(fixture_start((HttpConfig){0}), "GET /fail", "");
     assert_error(expect_status(reply, 422), "k is too large");
     ck_assert_str_eq(string_at(reply->json, "field"), "k");
     ck_assert_str_eq(reply_header(reply, "Content-Type"), "application/json");
@@ -62,7 +62,7 @@ TEST(an_exhausted_budget_still_gives_the_error_form)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
     budget_set_limit(1);
-    assert_error(expect_status(ask(fixture, "GET /echo", ""), 503), "memory-limit");
+    assert_error(expect_status(exchange(fixture, "GET /echo", ""), 503), "memory-limit");
 }
 
 TEST(parked_calls_hold_no_worker_and_end_on_a_wake)
@@ -71,7 +71,7 @@ TEST(parked_calls_hold_no_worker_and_end_on_a_wake)
     int sockets[20];
     for (size_t i = 0; i < G_N_ELEMENTS(sockets); i++)
         sockets[i] = begin_waiting(fixture);
-    expect_status(ask(fixture, "GET /defer", ""), 200);
+    expect_status(exchange(fixture, "GET /defer", ""), 200);
     ck_assert_uint_eq(fixture->looks, G_N_ELEMENTS(sockets));
 
     http_server_wake(fixture->server);
@@ -89,7 +89,7 @@ TEST(a_parked_call_lets_go_of_its_body)
     wire_send(socket, "GET /wait/600 HTTP/1.1\r\n" HOST "Content-Length: 4\r\n\r\nbody");
     while (fixture->looks == 0)
         g_usleep(100);
-    expect_status(ask(fixture, "DELETE /text", ""), 204); /* by now the call is parked */
+    expect_status(exchange(fixture, "DELETE /text", ""), 204); /* by now the call is parked */
     ck_assert_uint_eq(budget_used(), 0);
 }
 
@@ -112,9 +112,9 @@ TEST(a_wait_ends_when_its_time_is_up)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
     int64_t start = g_get_monotonic_time();
-    ck_assert(!was_released(ask(fixture, "GET /wait/0.05", "")));
+    ck_assert(!was_released(exchange(fixture, "GET /wait/0.05", "")));
     ck_assert_int_ge(g_get_monotonic_time() - start, 50 * G_TIME_SPAN_MILLISECOND);
-    ck_assert(!was_released(ask(fixture, "GET /wait/0", "")));
+    ck_assert(!was_released(exchange(fixture, "GET /wait/0", "")));
 }
 
 TEST(silent_connections_are_closed_but_parked_ones_are_not)

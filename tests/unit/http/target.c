@@ -4,7 +4,7 @@ TEST(captures_are_unescaped_after_the_path_is_split)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
     const cJSON *echo =
-        expect_status(ask(fixture, "PUT /%65cho/a%2Fb+c/and/m%40%C3%A9%2541", ""), 200);
+        expect_status(exchange(fixture, "PUT /%65cho/a%2Fb+c/and/m%40%C3%A9%2541", ""), 200);
     ck_assert_str_eq(string_at(echo, "a"), "a/b+c");
     ck_assert_str_eq(string_at(echo, "b"), "m@é%41");
 }
@@ -12,10 +12,10 @@ TEST(captures_are_unescaped_after_the_path_is_split)
 TEST(the_query_becomes_an_object_of_strings)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
-    const Reply *reply = ask(fixture, "GET /echo?a+b=1%2B1+x&&flag&empty=&c=%26=&A+b=2&", "");
+    const Reply *reply = exchange(fixture, "GET /echo?a+b=1%2B1+x&&flag&empty=&c=%26=&A+b=2&", "");
     ck_assert_str_eq(printed_at(reply->json, "query"),
                      "{'a b':'1+1 x','flag':'true','empty':'','c':'&=','A b':'2'}");
-    ck_assert_str_eq(printed_at(ask(fixture, "GET /echo?", "")->json, "query"), "null");
+    ck_assert_str_eq(printed_at(exchange(fixture, "GET /echo?", "")->json, "query"), "null");
 }
 
 static const struct {
@@ -55,9 +55,9 @@ TEST_EACH(a_bad_target_gets_the_error_form_and_keeps_the_connection, G_N_ELEMENT
 TEST(allow_lists_the_methods_of_a_path)
 {
     Fixture *fixture = fixture_start((HttpConfig){0});
-    ck_assert_str_eq(reply_header(ask(fixture, "POST /text", ""), "Allow"),
+    ck_assert_str_eq(reply_header(exchange(fixture, "POST /text", ""), "Allow"),
                      "GET, HEAD, DELETE, OPTIONS");
-    const Reply *options = ask(fixture, "OPTIONS /echo/a/and/b", "");
+    const Reply *options = exchange(fixture, "OPTIONS /echo/a/and/b", "");
     expect_status(options, 204);
     ck_assert_str_eq(reply_header(options, "Allow"), "PUT, OPTIONS");
 }

@@ -46,7 +46,7 @@ TEST_EACH(sparse_update_is_an_outer_product, ISA_COUNT)
     enum { DENSE = 11, ORDER = 16 };
     double full[ORDER] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 2, 0, 0, -3};
     double c[ORDER * ORDER] = {0};
-    MixedRow row = {full, DENSE, (uint32_t[]){12, 15}, (double[]){2, -3}, 2};
+    OuterRow row = {full, DENSE, (uint32_t[]){12, 15}, (double[]){2, -3}, 2};
     rank_kernels()->update_sparse(&row, c, ORDER);
     for (size_t i = 0; i < ORDER; i++)
         for (size_t j = 0; j < ORDER; j++)
