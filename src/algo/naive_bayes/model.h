@@ -1,0 +1,76 @@
+/* Naive Bayes takes the columns to be independent within each class:
+ *
+ *     log P(class | x) = log P(class) + sum over columns of log P(x_j | class) + a constant
+ *
+ * Every table here has a row for each column, level or word, and in it an entry for each class. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+#include "fitd/math/gaussian.h"
+
+typedef enum { NUMBERS_GAUSSIAN, NUMBERS_MULTINOMIAL, NUMBERS_BERNOULLI } Distribution;
+
+typedef struct {
+    double alpha;
+    Distribution distribution;
+    double var_smoothing, binarize;
+} BayesParams;
+
+typedef struct {
+    const double *priors, *log_priors;
+    Gaussians gaussians;
+    const bool *is_count; /* of each number */
+
+    /* Log probabilities. Multinomial numbers have a row each, and Bernoulli numbers two: for no,
+     * then yes. Outcomes are the levels and words, in the layout's order. */
+    const double *number_logs, *outcome_logs;
+} Bayes;
+
+/* Larger counts could overflow a score. */
+#define MOST_COUNT 1e100
+
+/* Stands for log 0, which only alpha = 0 gives. Its exp is exactly 0, yet where every class has
+ * such a factor the classes can still be compared, as they are in the limit of a small alpha. */
+#define LOG_NEVER (-1e4)
+
+static inline size_t number_log_rows(const Shape *shape)
+{
+    Distribution distribution = ((const BayesParams *)shape->params)->distribution;
+    size_t each = distribution == NUMBERS_BERNOULLI ? 2 : distribution == NUMBERS_MULTINOMIAL;
+    return each * shape->layout->n_numbers;
+}
+
+/* False for the trend of a date, which is named apart from its column and counts nothing. */
+static inline bool is_count(const Layout *layout, size_t number)
+{
+    return g_str_equal(layout->names.items[number],
+                       layout->sources.items[layout->source_of[number]]);
+}
+
+/* The size of the vocabulary that starts at the layout's column `first`. */
+static inline size_t words_of_text(const Layout *layout, size_t first)
+{
+    size_t end = first;
+    while (end < layout->width && layout->source_of[end] == layout->source_of[first])
+        end++;
+    return end - first;
+}
+
+#define fail_negative(err, name, value)                                                            \
+    fail_at(err, ERR_INVALID, 0, name,                                                             \
+            "column \"%.*s\" has the negative value %g, but distribution=multinomial takes "       \
+            "counts; correct it, or train with distribution=gaussian",                             \
+            TEXT_EXCERPT(text_of(name)), value)
+
+/* gaussian.c */
+size_t gaussians_bytes(const Problem *problem);
+bool gaussians_fit(const Problem *problem, Progress progress, Bundle *arrays, Error *err);
+bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err);
+
+/* counts.c */
+bool counts_check(const Problem *problem, Error *err);
+size_t counts_bytes(const Problem *problem);
+bool counts_fit(const Problem *problem, Progress progress, Bundle *arrays, Error *err);
+
+/* describe.c */
+bool bayes_describe(const Estimator *estimator, Writer *out, Error *err);

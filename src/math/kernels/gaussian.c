@@ -1,0 +1,37 @@
+#include "fitd/math/gaussian.h"
+
+#include "simd.h"
+
+#include <math.h>
+
+/* -2 log density = ((z - mean) / deviation)^2 + log variance, with a class in each lane. */
+static Vec deviances(const Gaussians *g, const double *const *columns, size_t row, size_t first,
+                     size_t lanes)
+{
+    Vec sum = {0};
+    for (size_t j = 0, at = first; j < g->columns; j++, at += g->classes) {
+        double z = columns[j][row] * g->units[j] - g->centres[j];
+        if (__builtin_expect(!(fabs(z) <= GAUSSIAN_REACH), 0)) {
+            if (isnan(z))
+                continue;
+            z = copysign(GAUSSIAN_REACH, z);
+        }
+        Vec distance =
+            (z - vec_load_first(g->means + at, lanes)) * vec_load_first(g->sharpness + at, lanes);
+        sum += vec_fma(distance, distance, vec_load_first(g->log_variances + at, lanes));
+    }
+    return sum;
+}
+
+static void add_log_density(const Gaussians *g, const double *const *columns, size_t row,
+                            double *scores)
+{
+    for (size_t first = 0; first < g->classes; first += LANES) {
+        size_t lanes = g->classes - first < LANES ? g->classes - first : LANES;
+        Vec sums = deviances(g, columns, row, first, lanes);
+        for (size_t lane = 0; lane < lanes; lane++)
+            scores[first + lane] -= sums[lane] / 2;
+    }
+}
+
+const GaussianKernels KERNELS(gaussian_kernels) = {.add_log_density = add_log_density};
