@@ -155,32 +155,6 @@ Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
     return verdict;
 }
 
-/* In Chinese, Japanese and Thai, which have no spaces, a word is two or three characters. */
-static double count_words(Text text)
-{
-    size_t spaces = 0, unspaced = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        unsigned char byte = (unsigned char)text.bytes[i];
-        unsigned char next = (unsigned char)text.bytes[i + 1];
-        spaces += byte <= ' ' && next > ' ';
-        unspaced += (byte >= 0xE3 && byte <= 0xE9) || (byte == 0xE0 && (next | 1) == 0xB9);
-    }
-    return (double)spaces + MAX(1, 0.4 * (double)unspaced);
-}
-
-bool is_prose(const Dictionary *levels, const uint32_t *counts)
-{
-    size_t cells = 0;
-    for (uint32_t code = 0; code < levels->count; code++)
-        cells += counts[code];
-    if ((size_t)levels->count * 2 <= cells || levels->count < 2)
-        return false;
-    double words = 0;
-    for (uint32_t code = 0; code < levels->count; code++)
-        words += counts[code] * count_words(dictionary_text(levels, code));
-    return words >= 2.5 * (double)cells;
-}
-
 TruthCase levels_truth_case(const Dictionary *levels, bool *mixed)
 {
     TruthCase first = TRUTH_AS_TYPED;

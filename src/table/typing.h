@@ -25,7 +25,7 @@ bool mostly_words(const Census *census);
 Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
                      const Setting *setting, Warnings *warnings);
 
-/* Whether levels with these counts are prose: mostly distinct, and several words long. */
+/* Whether levels with these counts are prose, and not names, codes or categories. */
 bool is_prose(const Dictionary *levels, const uint32_t *counts);
 
 /* The case of the first true or false among the levels; `mixed` says if another's differs. */
