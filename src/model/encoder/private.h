@@ -82,6 +82,13 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, N
 bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Warnings *warnings, Error *err);
 
+/* How many cells of a text column are worth handing to another thread. */
+static inline size_t text_chunk_cells(const Column *cells)
+{
+    enum { CHUNK_BYTES = 64 << 10 };
+    return 1 + CHUNK_BYTES / (1 + cells->levels->strings.length / MAX(cells->levels->count, 1));
+}
+
 bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
                     Warnings *warnings, Error *err);
 

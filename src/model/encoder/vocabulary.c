@@ -1,131 +1,136 @@
-/* Text as word counts. */
+/* Chooses the words of a text column, by the number of rows that each is in. Every thread takes a
+ * census of its own; their sum, in order of name, is the same however the cells were shared out. */
 #include "private.h"
 #include "terms.h"
 #include "words.h"
 
-#include <stdlib.h>
+#include "fitd/base/pool.h"
 
 /* For each text column: the most words that an algorithm gets if it keeps them sparse, and if not.
- * In the second case a word must also recur, for there each column has a cost. */
+ * In the second case each column has a cost, so where not all fit, a word must also recur. */
 enum { SPARSE_WORDS = 200000, DENSE_WORDS = 500, DENSE_LEAST_ROWS = 2 };
-
-static bool visit_cell(const Column *cells, size_t row, WordVisitor visit, void *context,
-                       Error *err)
-{
-    uint32_t code = cells->codes[row];
-    return code == NO_CODE ||
-           words_visit(dictionary_text(cells->levels, code), visit, context, err);
-}
 
 typedef struct {
     uint32_t rows;
-    uint32_t last_row;
+    uint32_t last_cell;
 } Sightings;
 
 typedef struct {
-    Dictionary *words;
-    Buffer *sightings;
-    uint32_t row;
+    _Alignas(64) Dictionary words; /* no two threads share a cache line */
+    Buffer sightings, folded;
+    uint32_t cell, cell_rows; /* the distinct cell being read, and the rows that hold it */
 } Census;
+
+typedef struct {
+    const Dictionary *cells;
+    uint32_t *cell_rows;
+    size_t chunk_cells;
+    Census *censuses;
+} Survey;
+
+static Sightings *sightings_of(const Census *census, uint32_t code)
+{
+    return (Sightings *)census->sightings.bytes + code;
+}
+
+static void census_clear(void *object)
+{
+    Census *census = object;
+    dictionary_clear(&census->words);
+    buffer_clear(&census->sightings);
+    buffer_clear(&census->folded);
+}
+
+static inline bool census_enter(Census *census, Text word, Sightings **out, Error *err)
+{
+    uint32_t known = census->words.count, code;
+    TRY(buffer_reserve(&census->sightings, sizeof(Sightings), err));
+    TRY(dictionary_add(&census->words, word, &code, err));
+    *out = sightings_of(census, code);
+    if (code == known) {
+        **out = (Sightings){0, NO_CODE};
+        census->sightings.length += sizeof(Sightings);
+    }
+    return true;
+}
 
 static bool sight_word(void *context, Text word, Error *err)
 {
     Census *census = context;
-    uint32_t known = census->words->count, code;
-    TRY(dictionary_add(census->words, word, &code, err));
-    if (code == known)
-        return buffer_append(census->sightings, &(Sightings){1, census->row}, sizeof(Sightings),
-                             err);
-    Sightings *seen = (Sightings *)census->sightings->bytes + code;
-    seen->rows += seen->last_row != census->row;
-    seen->last_row = census->row;
+    Sightings *seen;
+    TRY(census_enter(census, word, &seen, err));
+    seen->rows += seen->last_cell != census->cell ? census->cell_rows : 0;
+    seen->last_cell = census->cell;
+    return true;
+}
+
+static bool survey_chunk(void *context, size_t index, size_t lane, Error *err)
+{
+    const Survey *survey = context;
+    Census *census = &survey->censuses[lane];
+    Rows chunk = rows_chunk(survey->cells->count, survey->chunk_cells, index);
+    for (census->cell = (uint32_t)chunk.first; census->cell < chunk.first + chunk.count;
+         census->cell++) {
+        census->cell_rows = survey->cell_rows[census->cell];
+        if (census->cell_rows > 0)
+            TRY(words_visit(dictionary_text(survey->cells, census->cell), &census->folded,
+                            sight_word, census, err));
+    }
+    return true;
+}
+
+/* Empties `part` into `whole`. */
+static bool census_merge(Census *whole, Census *part, Error *err)
+{
+    for (uint32_t code = 0; code < part->words.count; code++) {
+        Sightings *seen;
+        TRY(census_enter(whole, dictionary_text(&part->words, code), &seen, err));
+        seen->rows += sightings_of(part, code)->rows;
+    }
+    census_clear(part);
+    return true;
+}
+
+/* A cell that many rows hold is read once. */
+static bool take_census(const Column *column, size_t rows, Arena *arena, const Census **out,
+                        Error *err)
+{
+    Survey survey = {.cells = column->levels, .chunk_cells = text_chunk_cells(column)};
+    size_t lanes = parallel_lanes();
+    TRY(ARENA_NEW(arena, survey.cell_rows, survey.cells->count, err));
+    TRY(ARENA_NEW(arena, survey.censuses, lanes, err));
+    for (size_t lane = 0; lane < lanes; lane++)
+        arena_adopt(arena, &survey.censuses[lane], census_clear);
+    for (size_t row = 0; row < rows; row++)
+        if (column->codes[row] != NO_CODE)
+            survey.cell_rows[column->codes[row]]++;
+
+    TRY(parallel_for(chunks_of(survey.cells->count, survey.chunk_cells), survey_chunk, &survey,
+                     err));
+    for (size_t lane = 1; lane < lanes; lane++)
+        TRY(census_merge(&survey.censuses[0], &survey.censuses[lane], err));
+    *out = &survey.censuses[0];
     return true;
 }
 
 bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
                     Warnings *warnings, Error *err)
 {
-    g_auto(Dictionary) words = {0};
-    g_auto(Buffer) sightings = {0};
-    for (Census census = {&words, &sightings, 0}; census.row < rows; census.row++)
-        TRY(visit_cell(cells, census.row, sight_word, &census, err));
-
     g_auto(Arena) arena = {0};
+    const Census *census;
     Term *terms;
-    TRY(ARENA_NEW(&arena, terms, words.count, err));
-    for (uint32_t code = 0; code < words.count; code++)
-        terms[code] = (Term){dictionary_text(&words, code).bytes,
-                             ((const Sightings *)sightings.bytes)[code].rows};
-    size_t kept = sparse ? terms_keep_commonest(terms, words.count, SPARSE_WORDS, 1)
-                         : terms_keep_commonest(terms, words.count, DENSE_WORDS, DENSE_LEAST_ROWS);
-    if (kept < words.count)
+    TRY(take_census(cells, rows, &arena, &census, err));
+    uint32_t count = census->words.count;
+    TRY(ARENA_NEW(&arena, terms, count, err));
+    for (uint32_t code = 0; code < count; code++)
+        terms[code] =
+            (Term){dictionary_text(&census->words, code).bytes, sightings_of(census, code)->rows};
+
+    size_t kept = sparse || count <= DENSE_WORDS
+                      ? terms_keep_commonest(terms, count, SPARSE_WORDS, 1)
+                      : terms_keep_commonest(terms, count, DENSE_WORDS, DENSE_LEAST_ROWS);
+    if (kept < count)
         warn(warnings, "rare_words", "only the commonest %zu of the %u words of \"%s\" are used",
-             kept, words.count, cells->name);
+             kept, count, cells->name);
     return terms_store(terms, kept, arrays, part_array(part, "words").text, err);
-}
-
-/* The columns of the known words of one row, once for each occurrence. */
-typedef struct {
-    const Dictionary *vocabulary;
-    uint32_t first_column;
-    Buffer *columns;
-} Occurrences;
-
-static bool note_word(void *context, Text word, Error *err)
-{
-    Occurrences *found = context;
-    uint32_t code = dictionary_find(found->vocabulary, word), column = found->first_column + code;
-    return code == NO_CODE || buffer_append(found->columns, &column, sizeof column, err);
-}
-
-static bool find_words(const Encoder *encoder, const Table *table, size_t row, Buffer *found,
-                       Error *err)
-{
-    const Layout *layout = &encoder->layout;
-    found->length = 0;
-    for (size_t p = layout->n_numbers + layout->n_categories; p < encoder->n_parts; p++) {
-        const Part *part = &encoder->parts[p];
-        Occurrences occurrences = {part->words, (uint32_t)(part->first - layout_first_word(layout)),
-                                   found};
-        TRY(visit_cell(&table->columns[part->source], row, note_word, &occurrences, err));
-    }
-    return true;
-}
-
-static int compare_columns(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-static bool append_counts(Buffer *found, Buffer *columns, Buffer *counts, Error *err)
-{
-    uint32_t *words = (uint32_t *)found->bytes;
-    size_t total = found->length / sizeof *words;
-    if (total > 1)
-        qsort(words, total, sizeof *words, compare_columns);
-    for (size_t start = 0, end = 0; start < total; start = end) {
-        while (end < total && words[end] == words[start])
-            end++;
-        double count = (double)(end - start);
-        TRY(buffer_append(columns, &words[start], sizeof *words, err));
-        TRY(buffer_append(counts, &count, sizeof count, err));
-    }
-    return true;
-}
-
-bool vocabulary_encode(const Encoder *encoder, const Table *table, Arena *scratch, Sparse *out,
-                       Error *err)
-{
-    g_auto(Buffer) found = {0}, columns = {0}, counts = {0};
-    uint64_t *starts;
-    TRY(ARENA_NEW(scratch, starts, table->rows + 1, err));
-    TRY(buffer_reserve(&columns, 0, err) && buffer_reserve(&counts, 0, err));
-    for (size_t row = 0; row < table->rows; row++) {
-        TRY(find_words(encoder, table, row, &found, err));
-        TRY(append_counts(&found, &columns, &counts, err));
-        starts[row + 1] = counts.length / sizeof(double);
-    }
-    *out = (Sparse){starts, buffer_give_to(&columns, scratch), buffer_give_to(&counts, scratch)};
-    return true;
 }

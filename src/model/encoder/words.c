@@ -1,7 +1,7 @@
 #include "words.h"
 
-/* Longer runs are addresses or encoded data, which say nothing past their start. */
-enum { LONGEST_WORD = 64 };
+/* In bytes. Longer words are addresses or encoded data, which say nothing past their start. */
+enum { LONGEST_WORD = 64, LONGEST_PIECE = 128 };
 
 typedef enum {
     GLYPH_GAP,
@@ -26,13 +26,17 @@ static bool is_unspaced(gunichar character)
     }
 }
 
-static inline Glyph glyph_at(const char *at)
+static inline bool is_common_han(gunichar character)
 {
-    if ((unsigned char)*at < 0x80)
-        return g_ascii_isalnum(*at) || *at == '_' ? GLYPH_LETTER
-               : *at == '$'                       ? GLYPH_SIGN
-                                                  : GLYPH_GAP;
-    gunichar character = g_utf8_get_char(at);
+    return character >= 0x4E00 && character <= 0x9FFF;
+}
+
+static Glyph glyph_of(gunichar character)
+{
+    if (is_common_han(character))
+        return GLYPH_UNSPACED;
+    if (character >= 0xFE00 && character <= 0xFE0F) /* marks that choose how an emoji is drawn */
+        return GLYPH_GAP;
     if (g_unichar_isalnum(character) || g_unichar_ismark(character))
         return is_unspaced(character) ? GLYPH_UNSPACED : GLYPH_LETTER;
     GUnicodeType type = g_unichar_type(character);
@@ -40,16 +44,87 @@ static inline Glyph glyph_at(const char *at)
                                                                                : GLYPH_GAP;
 }
 
-/* Compatibility forms, such as full-width letters, fold to the ordinary ones. */
-static char *fold(Text text)
+static inline bool is_ascii(char byte)
 {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.length; i++)
-        bits |= (unsigned char)text.bytes[i];
-    if (bits < 0x80) /* the same result, many times faster */
-        return g_ascii_strdown(text.bytes, (gssize)text.length);
-    g_autofree char *normal = g_utf8_normalize(text.bytes, (gssize)text.length, G_NORMALIZE_NFKC);
-    return g_utf8_casefold(normal, -1);
+    return (unsigned char)byte < 0x80;
+}
+
+static inline bool is_ascii_letter(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_';
+}
+
+static inline Glyph glyph_at(const char *at)
+{
+    if (!is_ascii(*at))
+        return glyph_of(g_utf8_get_char(at));
+    return is_ascii_letter(*at) ? GLYPH_LETTER : *at == '$' ? GLYPH_SIGN : GLYPH_GAP;
+}
+
+static inline char ascii_lower(char byte)
+{
+    return (char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
+}
+
+static bool is_full_width_ascii(gunichar character)
+{
+    return character >= 0xFF01 && character <= 0xFF5E;
+}
+
+/* Common characters that join with none before them, and are easy to fold. */
+static bool is_simple(gunichar character)
+{
+    return character < 0x80 || is_common_han(character) || is_full_width_ascii(character) ||
+           character == 0x3001 || character == 0x3002; /* 、。 */
+}
+
+/* The end of the piece to be folded as one: up to a simple character, or up to a length
+ * that keeps normalising, which is quadratic, quick. */
+static const char *piece_end(const char *start, const char *end)
+{
+    const char *at = g_utf8_next_char(start);
+    for (; at < end && at - start < 2 * LONGEST_PIECE; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (is_simple(character) || (at - start >= LONGEST_PIECE && !g_unichar_ismark(character)))
+            break;
+    }
+    return at;
+}
+
+static bool fold_piece(Text piece, Buffer *out, Error *err)
+{
+    gunichar first = g_utf8_get_char(piece.bytes);
+    if (is_simple(first) && g_utf8_next_char(piece.bytes) == piece.bytes + piece.length) {
+        first = is_full_width_ascii(first) ? first - 0xFF01 + '!' : first;
+        return first < 0x80 ? buffer_append(out, &(char){ascii_lower((char)first)}, 1, err)
+                            : buffer_append(out, piece.bytes, piece.length, err);
+    }
+    g_autofree char *normal = g_utf8_normalize(piece.bytes, (gssize)piece.length, G_NORMALIZE_NFKC);
+    g_autofree char *folded = g_utf8_casefold(normal, -1);
+    return buffer_append(out, folded, strlen(folded), err);
+}
+
+/* NFKC, which turns forms such as full-width letters into the ordinary ones, then case folding.
+ * GLib does both slowly, so it gets only the pieces that need it. The result is terminated. */
+static bool fold(Text text, Buffer *out, Error *err)
+{
+    out->length = 0;
+    for (const char *at = text.bytes, *end = at + text.length; at < end;) {
+        size_t left = (size_t)(end - at), plain = 0;
+        TRY(buffer_reserve(out, left, err));
+        for (char *to = out->bytes + out->length; plain < left && is_ascii(at[plain]); plain++)
+            to[plain] = ascii_lower(at[plain]);
+        if (plain > 0 && plain < left)
+            plain--; /* an accent may follow */
+        out->length += plain;
+        at += plain;
+        if (at < end) {
+            const char *after = piece_end(at, end);
+            TRY(fold_piece((Text){at, (size_t)(after - at)}, out, err));
+            at = after;
+        }
+    }
+    return buffer_append(out, "", 1, err);
 }
 
 static bool visit_pairs(const char *start, const char *end, WordVisitor visit, void *context,
@@ -65,20 +140,31 @@ static bool visit_pairs(const char *start, const char *end, WordVisitor visit, v
     return true;
 }
 
-bool words_visit(Text text, WordVisitor visit, void *context, Error *err)
+static inline const char *run_end(const char *start, Glyph glyph)
 {
-    g_autofree char *folded = fold(text);
-    for (const char *start = folded, *end; *start; start = end) {
+    const char *end = is_ascii(*start) ? start + 1 : g_utf8_next_char(start);
+    if (glyph == GLYPH_SIGN || glyph == GLYPH_GAP)
+        return end;
+    while (glyph == GLYPH_LETTER && is_ascii_letter(*end))
+        end++;
+    while (glyph_at(end) == glyph)
+        end = g_utf8_next_char(end);
+    return end;
+}
+
+bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err)
+{
+    TRY(fold(text, scratch, err));
+    for (const char *start = scratch->bytes, *end; *start; start = end) {
         Glyph glyph = glyph_at(start);
-        const char *cut = end = g_utf8_next_char(start);
-        while (glyph != GLYPH_SIGN && *end && glyph_at(end) == glyph) {
-            end = g_utf8_next_char(end);
-            cut = end - start <= LONGEST_WORD ? end : cut;
-        }
-        if (glyph == GLYPH_UNSPACED)
+        end = run_end(start, glyph);
+        if (glyph == GLYPH_UNSPACED) {
             TRY(visit_pairs(start, end, visit, context, err));
-        else if (glyph != GLYPH_GAP)
+        } else if (glyph != GLYPH_GAP) {
+            const char *cut =
+                end - start > LONGEST_WORD ? g_utf8_prev_char(start + LONGEST_WORD + 1) : end;
             TRY(visit(context, (Text){start, (size_t)(cut - start)}, err));
+        }
     }
     return true;
 }

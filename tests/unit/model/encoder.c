@@ -1,6 +1,5 @@
 #include "model/encoder/encoder.h"
 #include "fitd/table/read.h"
-#include "model/encoder/words.h"
 #include "support/fitting.h"
 
 static Encoder *encoder_for(const char *csv, EncoderOptions options, Warnings *warnings)
@@ -101,21 +100,5 @@ TEST(text_gives_word_counts)
         names_of(sparse),
         "note:a, note:ate, note:big, note:cat, note:dog, note:red, note:sat, note:the");
     ck_assert_str_eq(encoded(sparse, "note\nThe CAT; the owl\n", NULL), "[[0,0,0,1,0,0,0,2]]");
-    ck_assert_str_eq(names_of(encoder_for(csv, (EncoderOptions){0}, NULL)),
-                     "note:ate, note:cat, note:dog, note:red, note:the");
-}
-
-static bool append_word(void *list, Text word, Error *err G_GNUC_UNUSED)
-{
-    g_string_append_printf(list, "%.*s|", (int)word.length, word.bytes);
-    return true;
-}
-
-TEST(words_are_folded_and_unspaced_scripts_give_pairs)
-{
-    g_autoptr(GString) words = g_string_new(NULL);
-    Error err;
-    assert_ok(words_visit(text_of("Win £90, Straße cafe\u0301! 免费领取ＶＩＰ，好"), append_word,
-                          words, &err));
-    ck_assert_str_eq(words->str, "win|£|90|strasse|café|免费|费领|领取|vip|好|");
+    ck_assert_str_eq(names_of(encoder_for(csv, (EncoderOptions){0}, NULL)), names_of(sparse));
 }

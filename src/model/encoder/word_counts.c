@@ -1,0 +1,148 @@
+/* Text as sparse rows of word counts. Chunks of rows first list their words, which shows where each
+ * row will start, and then write their counts in place. */
+#include "private.h"
+#include "words.h"
+
+#include "fitd/base/pool.h"
+#include "fitd/math/sets.h"
+
+#include <stdlib.h>
+
+/* Closes a row in a chunk's list. */
+#define END_OF_ROW NO_CODE
+
+typedef struct {
+    const Encoder *encoder;
+    const Table *table;
+    size_t chunk_rows;
+    Buffer *lists; /* for each chunk, row by row: the column of every known word, sorted */
+    uint64_t *starts;
+    uint32_t *columns;
+    double *counts;
+} Counting;
+
+typedef struct {
+    const Dictionary *vocabulary;
+    uint32_t first_column;
+    Buffer *list;
+} Listing;
+
+static size_t first_text_part(const Encoder *encoder)
+{
+    return encoder->layout.n_numbers + encoder->layout.n_categories;
+}
+
+static bool list_word(void *context, Text word, Error *err)
+{
+    Listing *listing = context;
+    uint32_t code = dictionary_find(listing->vocabulary, word);
+    uint32_t column = listing->first_column + code;
+    return code == NO_CODE || buffer_append(listing->list, &column, sizeof column, err);
+}
+
+static int compare_columns(const void *a, const void *b)
+{
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* The quick sort for short lists needs distinct keys, so each carries its place in the low bits. */
+static void sort_columns(uint32_t *columns, size_t count, size_t n_words)
+{
+    enum { PLACE_BITS = 7 };
+    if (count > 1 << PLACE_BITS || n_words > UINT32_MAX >> PLACE_BITS) {
+        qsort(columns, count, sizeof *columns, compare_columns);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = columns[i] << PLACE_BITS | i;
+    set_kernels()->sort(columns, count);
+    for (size_t i = 0; i < count; i++)
+        columns[i] >>= PLACE_BITS;
+}
+
+/* Leaves the row's number of distinct words where the next row's start will be. */
+static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer *folded, Error *err)
+{
+    const Encoder *encoder = counting->encoder;
+    size_t first_word = layout_first_word(&encoder->layout), before = list->length;
+    for (size_t p = first_text_part(encoder); p < encoder->n_parts; p++) {
+        const Part *part = &encoder->parts[p];
+        const Column *cells = &counting->table->columns[part->source];
+        Listing listing = {part->words, (uint32_t)(part->first - first_word), list};
+        if (cells->codes[row] != NO_CODE)
+            TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_word,
+                            &listing, err));
+    }
+    size_t count = (list->length - before) / sizeof(uint32_t), distinct = 0;
+    TRY(buffer_append(list, &(uint32_t){END_OF_ROW}, sizeof(uint32_t), err));
+    uint32_t *columns = (uint32_t *)(list->bytes + before);
+    sort_columns(columns, count, encoder->layout.n_words);
+    for (size_t i = 0; i < count; i++)
+        distinct += columns[i] != columns[i + 1];
+    counting->starts[row + 1] = distinct;
+    return true;
+}
+
+static bool list_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Counting *counting = context;
+    Rows rows = rows_chunk(counting->table->rows, counting->chunk_rows, index);
+    g_auto(Buffer) list = {0}, folded = {0};
+    for (size_t row = rows.first; row < rows.first + rows.count; row++)
+        TRY(list_row(counting, row, &list, &folded, err));
+    counting->lists[index] = list;
+    list = (Buffer){0};
+    return true;
+}
+
+static bool count_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                        Error *err G_GNUC_UNUSED)
+{
+    const Counting *counting = context;
+    Buffer *list = &counting->lists[index];
+    const uint32_t *columns = (const uint32_t *)list->bytes;
+    uint64_t entry = counting->starts[index * counting->chunk_rows];
+    for (size_t i = 0, repeats = 0; i < list->length / sizeof *columns; i++) {
+        if (columns[i] == END_OF_ROW)
+            continue;
+        repeats++;
+        if (columns[i] != columns[i + 1]) {
+            counting->columns[entry] = columns[i];
+            counting->counts[entry++] = (double)repeats;
+            repeats = 0;
+        }
+    }
+    buffer_clear(list);
+    return true;
+}
+
+static bool count_words(Counting *counting, size_t chunks, Arena *scratch, Error *err)
+{
+    size_t rows = counting->table->rows;
+    TRY(parallel_for(chunks, list_chunk, counting, err));
+    for (size_t row = 0; row < rows; row++)
+        counting->starts[row + 1] += counting->starts[row];
+    TRY(ARENA_NEW(scratch, counting->columns, counting->starts[rows], err));
+    TRY(ARENA_NEW(scratch, counting->counts, counting->starts[rows], err));
+    return parallel_for(chunks, count_chunk, counting, err);
+}
+
+bool vocabulary_encode(const Encoder *encoder, const Table *table, Arena *scratch, Sparse *out,
+                       Error *err)
+{
+    Counting counting = {.encoder = encoder, .table = table, .chunk_rows = SIZE_MAX};
+    for (size_t p = first_text_part(encoder); p < encoder->n_parts; p++)
+        counting.chunk_rows =
+            MIN(counting.chunk_rows, text_chunk_cells(&table->columns[encoder->parts[p].source]));
+    size_t chunks = chunks_of(table->rows, counting.chunk_rows);
+    TRY(ARENA_NEW(scratch, counting.starts, table->rows + 1, err));
+    TRY(ARENA_NEW(scratch, counting.lists, chunks, err));
+
+    bool counted = count_words(&counting, chunks, scratch, err);
+    for (size_t i = 0; i < chunks; i++)
+        buffer_clear(&counting.lists[i]);
+    if (counted)
+        *out = (Sparse){counting.starts, counting.columns, counting.counts};
+    return counted;
+}
