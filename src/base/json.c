@@ -19,16 +19,23 @@ size_t json_line(const JsonScanner *scanner)
     return line;
 }
 
-static bool expected(const JsonScanner *scanner, const char *what, Error *err)
+static void report_expected(const JsonScanner *scanner, const char *what, Error *err)
 {
     size_t line = json_line(scanner);
-    if (scanner->at == scanner->end)
-        return fail_at(err, ERR_MALFORMED, line, NULL,
-                       "the JSON is malformed: it ends on line %zu where it needs %s", line, what);
     int shown = (int)MIN(SHOWN_BYTES, scanner->end - scanner->at);
-    return fail_at(err, ERR_MALFORMED, line, NULL,
-                   "the JSON is malformed on line %zu: expected %s at `%.*s`", line, what, shown,
-                   scanner->at);
+    if (shown == 0)
+        error_set(err, ERR_MALFORMED, NULL, line, NULL,
+                  "the JSON is malformed: it ends on line %zu where it needs %s", line, what);
+    else
+        error_set(err, ERR_MALFORMED, NULL, line, NULL,
+                  "the JSON is malformed on line %zu: expected %s at `%.*s`", line, what, shown,
+                  scanner->at);
+}
+
+static inline bool expected(const JsonScanner *scanner, const char *what, Error *err)
+{
+    report_expected(scanner, what, err);
+    return false;
 }
 
 /* Passes over white space, and returns the next byte without taking it. */

@@ -38,7 +38,7 @@ char *param_expectation(const Param *param)
 static void write_word(Writer *out, const char *key, const Param *param, int word)
 {
     const char *text = word == PARAM_UNSET ? NULL : param->words[word];
-    if (g_strcmp0(text, "true") == 0 || g_strcmp0(text, "false") == 0)
+    if (text && (g_str_equal(text, "true") || g_str_equal(text, "false")))
         write_raw(out, key, text_of(text));
     else
         write_string(out, key, text);

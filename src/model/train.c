@@ -105,7 +105,8 @@ typedef struct {
     const Examples *examples;
     Warnings *warnings;
     Writer *report;
-    double started, fit_seconds;
+    int64_t started;
+    double fit_seconds;
     size_t fit_bytes;
 } Training;
 
@@ -118,7 +119,7 @@ static bool fit_final(Training *training, Progress progress, Error *err)
     TRY(pipeline_pose(&model->pipeline, model->recipe, training->examples, &posed,
                       training->warnings, err));
     TRY(pipeline_fit(&model->pipeline, &posed, progress_part(progress, 0, 1 - SCORING_SHARE), err));
-    training->fit_seconds = clock_seconds() - training->started;
+    training->fit_seconds = seconds_since(training->started);
     training->fit_bytes = posed.bytes;
 
     progress_stage(progress, "scoring");
@@ -149,7 +150,7 @@ static bool fit_and_report(Training *training, Progress progress, Error *err)
 
     write_object(report, "timing");
     write_number(report, "fit_seconds", training->fit_seconds);
-    write_number(report, "total_seconds", clock_seconds() - training->started);
+    write_number(report, "total_seconds", seconds_since(training->started));
     write_end(report);
     write_warnings(report, training->warnings);
     write_end(report);
@@ -159,7 +160,7 @@ static bool fit_and_report(Training *training, Progress progress, Error *err)
 bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
                  Progress progress, Model **out, Error *err)
 {
-    double started = clock_seconds();
+    int64_t started = g_get_monotonic_time();
     g_auto(Warnings) all = {0};
     g_auto(Examples) examples = {0};
     g_auto(Writer) report = {0};

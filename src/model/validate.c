@@ -126,7 +126,7 @@ static void record(Trial *trial, Rows place, const Examples *scored, const Predi
 {
     memcpy(trial->model.values + place.first * outputs, prediction->outputs.values,
            place.count * outputs * sizeof(double));
-    if (scored->labels) {
+    if (trial->labels) {
         size_t bytes = place.count * sizeof(uint32_t);
         memcpy(trial->labels + place.first, scored->labels, bytes);
         memcpy(trial->model.labels + place.first, prediction->outputs.labels, bytes);

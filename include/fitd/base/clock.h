@@ -2,12 +2,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <time.h>
 
-/* From an arbitrary start; it never steps back. */
-static inline double clock_seconds(void)
+/* `start` is from g_get_monotonic_time. */
+static inline double seconds_since(int64_t start)
 {
-    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+    return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 }
 
 enum { TIMESTAMP_SIZE = 32 };
