@@ -1,0 +1,229 @@
+#include "ensemble.h"
+
+#include "attributes.h"
+
+const StreamFormat stream_formats[STREAM_COUNT] = {
+    [STREAM_ATTRIBUTES] = {"node.attributes", ARRAY_U32},
+    [STREAM_TALLIES] = {"node.tallies", ARRAY_U32},
+    [STREAM_WEIGHTS] = {"node.weights", ARRAY_U32},
+    [STREAM_MEANS] = {"node.means", ARRAY_F64},
+    [STREAM_FALLBACKS] = {"split.fallbacks", ARRAY_U32},
+    [STREAM_THRESHOLDS] = {"split.thresholds", ARRAY_F64},
+    [STREAM_ROUTES] = {"split.routes", ARRAY_U32},
+};
+
+typedef struct {
+    const Ensemble *ensemble;
+    uint32_t *at;
+    Error *err;
+} Reader;
+
+static inline bool require(bool sound, Stream stream, Error *err)
+{
+    return bundle_require(sound, stream_formats[stream].name, err);
+}
+
+static inline bool has_items(Reader reader, Stream stream, size_t count)
+{
+    return require(reader.at[stream] + count <= reader.ensemble->lengths[stream], stream,
+                   reader.err);
+}
+
+static inline bool read_whole(Reader reader, Stream stream, uint32_t *out)
+{
+    TRY(has_items(reader, stream, 1));
+    *out = ((const uint32_t *)reader.ensemble->streams[stream])[reader.at[stream]++];
+    return true;
+}
+
+static inline bool read_real(Reader reader, Stream stream, double *out)
+{
+    TRY(has_items(reader, stream, 1));
+    *out = ((const double *)reader.ensemble->streams[stream])[reader.at[stream]++];
+    return true;
+}
+
+/* Its keys are below `keys`. */
+static inline bool read_list(Reader reader, Stream stream, size_t keys, Pairs *out)
+{
+    TRY(has_items(reader, stream, 1));
+    Pairs list = pairs_at((const uint32_t *)reader.ensemble->streams[stream] + reader.at[stream]);
+    TRY(has_items(reader, stream, 1 + 2 * list.count));
+    for (size_t i = list.count; i-- > 0; keys = list.items[i][0])
+        TRY(require(list.items[i][0] < keys, stream, reader.err));
+    reader.at[stream] += 1 + 2 * (uint32_t)list.count;
+    *out = list;
+    return true;
+}
+
+static bool read_value(Reader reader, StoredNode *node)
+{
+    const Ensemble *ensemble = reader.ensemble;
+    if (ensemble->n_classes == 0) {
+        uint32_t weight;
+        TRY(read_whole(reader, STREAM_WEIGHTS, &weight));
+        node->weight = weight;
+        return require(weight > 0, STREAM_WEIGHTS, reader.err) &&
+               read_real(reader, STREAM_MEANS, &node->mean);
+    }
+    TRY(read_list(reader, STREAM_TALLIES, ensemble->n_classes, &node->tally));
+    node->weight = tally_weight(node->tally, ensemble->class_weights);
+    return require(node->weight > 0 && isfinite(node->weight), STREAM_TALLIES, reader.err);
+}
+
+static bool read_routes(Reader reader, StoredNode *node)
+{
+    const Layout *layout = reader.ensemble->layout;
+    size_t levels = layout_levels(layout, node->attribute - layout->n_numbers);
+    TRY(read_list(reader, STREAM_ROUTES, levels, &node->routes));
+    Pairs routes = node->routes;
+    for (size_t i = 0; i < routes.count; i++) {
+        uint32_t branch = routes.items[i][1];
+        TRY(require(branch < routes.count, STREAM_ROUTES, reader.err));
+        node->n_children = MAX(node->n_children, branch + 1);
+    }
+    return require(node->n_children >= 2, STREAM_ROUTES, reader.err);
+}
+
+static bool read_test(Reader reader, StoredNode *node)
+{
+    const Layout *layout = reader.ensemble->layout;
+    TRY(require(node->attribute < attribute_count(layout), STREAM_ATTRIBUTES, reader.err));
+    if (attribute_is_category(layout, node->attribute)) {
+        TRY(read_routes(reader, node));
+    } else {
+        node->n_children = 2;
+        TRY(read_real(reader, STREAM_THRESHOLDS, &node->threshold));
+    }
+    return read_whole(reader, STREAM_FALLBACKS, &node->fallback) &&
+           require(node->fallback < node->n_children, STREAM_FALLBACKS, reader.err);
+}
+
+bool ensemble_read(const Ensemble *ensemble, Bookmark *bookmark, StoredNode *out, Error *err)
+{
+    Reader reader = {ensemble, bookmark->at, err};
+    StoredNode node = {0};
+    TRY(read_whole(reader, STREAM_ATTRIBUTES, &node.attribute) && read_value(reader, &node));
+    TRY(node.attribute == NO_ATTRIBUTE || read_test(reader, &node));
+    *out = node;
+    return true;
+}
+
+static uint64_t mask_of(const StoredNode *node)
+{
+    uint64_t mask = node->fallback ? UINT64_MAX : 0;
+    for (size_t i = 0; i < node->routes.count; i++)
+        mask ^= (uint64_t)(node->routes.items[i][1] != node->fallback) << node->routes.items[i][0];
+    return mask;
+}
+
+static uint32_t test_of(uint32_t attribute, bool second_slot, StepKind kind)
+{
+    return (2 * attribute + second_slot) << STEP_KIND_BITS | kind;
+}
+
+static Step step_of(const Layout *layout, const StoredNode *node, uint32_t routes_at)
+{
+    uint32_t attribute = node->attribute;
+    if (node->n_children == 0 && node->tally.count == 0)
+        return (Step){.mean = node->mean, .test = STEP_LEAF};
+    if (node->n_children == 0)
+        return (Step){.label = node->tally.count == 1 ? node->tally.items[0][0] : NO_CODE,
+                      .test = STEP_LEAF};
+    if (node->routes.count == 0)
+        return (Step){.operand = number_key(node->threshold),
+                      .test = test_of(attribute, node->fallback, STEP_COMPARE)};
+    if (node->n_children == 2 &&
+        layout_levels(layout, attribute - layout->n_numbers) <= MASK_LEVELS)
+        return (Step){.operand = mask_of(node), .test = test_of(attribute, false, STEP_MASK)};
+    return (Step){.search = {routes_at, node->fallback},
+                  .test = test_of(attribute, true, STEP_SEARCH)};
+}
+
+static bool open_tree(Ensemble *ensemble, Bookmark *bookmark, Step *steps, uint32_t *tally_at,
+                      Error *err)
+{
+    size_t index = bookmark->at[STREAM_ATTRIBUTES], end = index + 1, level_end = end, depth = 0;
+    for (; index < end; index++) {
+        if (index == level_end) {
+            level_end = end;
+            depth++;
+        }
+        uint32_t tally = bookmark->at[STREAM_TALLIES], routes = bookmark->at[STREAM_ROUTES];
+        StoredNode node;
+        TRY(ensemble_read(ensemble, bookmark, &node, err));
+        steps[index] = step_of(ensemble->layout, &node, routes);
+        steps[index].first_child = (uint32_t)end;
+        if (ensemble->n_classes > 0)
+            tally_at[index] = tally;
+        end += node.n_children;
+        ensemble->leaves += node.n_children == 0;
+    }
+    ensemble->depth = MAX(ensemble->depth, depth);
+    return true;
+}
+
+static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
+{
+    TRY(bundle_size(arrays, "trees", MOST_TREES, &ensemble->n_trees, err));
+    TRY(bundle_require(ensemble->n_trees > 0, "trees", err));
+    TRY(bundle_size(arrays, "rows", UINT32_MAX, &ensemble->rows, err));
+    TRY(BUNDLE_GET(arrays, "importances", ensemble->importances, ensemble->layout->sources.count,
+                   err));
+    TRY(BUNDLE_GET(arrays, "class.weights", ensemble->class_weights, ensemble->n_classes, err));
+    for (size_t label = 0; label < ensemble->n_classes; label++)
+        TRY(bundle_require(ensemble->class_weights[label] >= 0, "class.weights", err));
+    for (Stream stream = 0; stream < STREAM_COUNT; stream++) {
+        StreamFormat format = stream_formats[stream];
+        size_t length = ensemble->lengths[stream] = bundle_count(arrays, format.name);
+        ensemble->streams[stream] = bundle_get(arrays, format.name, format.type, length, err);
+        TRY(ensemble->streams[stream] && require(length <= MOST_STREAM_ITEMS, stream, err));
+    }
+    return true;
+}
+
+bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
+                   Error *err)
+{
+    Ensemble ensemble = {.layout = shape->layout, .n_classes = shape->classes.count};
+    TRY(find_arrays(&ensemble, arrays, err));
+
+    size_t nodes = ensemble.lengths[STREAM_ATTRIBUTES];
+    Bookmark *starts;
+    Step *steps;
+    uint32_t *tally_at;
+    TRY(ARENA_NEW(arena, starts, ensemble.n_trees + 1, err) && ARENA_NEW(arena, steps, nodes, err));
+    TRY(ARENA_NEW(arena, tally_at, ensemble.n_classes > 0 ? nodes : 0, err));
+    for (size_t tree = 0; tree < ensemble.n_trees; tree++) {
+        starts[tree + 1] = starts[tree];
+        TRY(open_tree(&ensemble, &starts[tree + 1], steps, tally_at, err));
+    }
+    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+        TRY(require(starts[ensemble.n_trees].at[stream] == ensemble.lengths[stream], stream, err));
+    ensemble.starts = starts;
+    ensemble.steps = steps;
+    ensemble.tally_at = tally_at;
+    *out = ensemble;
+    return true;
+}
+
+bool ensemble_prepare(Estimator *estimator, Error *err)
+{
+    enum { COST_OF_STEP = 4 };
+    Ensemble *ensemble;
+    TRY(ARENA_NEW(&estimator->arena, ensemble, 1, err));
+    TRY(ensemble_open(&estimator->shape, estimator->arrays, &estimator->arena, ensemble, err));
+    estimator->state = ensemble;
+    estimator->value_kind = ensemble->n_classes > 0 ? VALUES_PROBABILITIES : VALUES_TARGET;
+    estimator->outputs = MAX(ensemble->n_classes, 1);
+    estimator->row_cost = COST_OF_STEP * ensemble->n_trees * (ensemble->depth / 2 + 1) +
+                          attribute_count(ensemble->layout) + ensemble->n_classes;
+    return true;
+}
+
+void ensemble_describe(const Ensemble *ensemble, Writer *out)
+{
+    write_count(out, "depth", ensemble->depth);
+    write_count(out, "leaves", ensemble->leaves);
+    write_named_numbers(out, "importances", ensemble->layout->sources, ensemble->importances);
+}

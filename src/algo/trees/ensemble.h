@@ -1,0 +1,129 @@
+/* One or more fitted trees, as they are stored and as they are served.
+ *
+ * Each stored array is a stream that runs through the trees in turn, and through each tree breadth
+ * first. So a node's children are the next nodes that have no parent yet, and no index is stored.
+ * Every node, inner or not, has its weight and value: for classes, both follow from its tally. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+
+typedef enum {
+    STREAM_ATTRIBUTES, /* each node: what it tests, or NO_ATTRIBUTE for a leaf */
+    STREAM_TALLIES,    /* each node, for classes: a list of (class, rows with their repeats) */
+    STREAM_WEIGHTS,    /* each node, for regression: its rows with their repeats */
+    STREAM_MEANS,      /* each node, for regression */
+    STREAM_FALLBACKS,  /* each split: the branch for a missing number or an unlisted level */
+    STREAM_THRESHOLDS, /* each split of a number or word: the most that takes the first branch */
+    STREAM_ROUTES,     /* each split of a category: a list of (level, branch) */
+    STREAM_COUNT
+} Stream;
+
+typedef struct {
+    const char *name;
+    ArrayType type;
+} StreamFormat;
+
+extern const StreamFormat stream_formats[STREAM_COUNT];
+
+#define NO_ATTRIBUTE UINT32_MAX
+enum { MOST_TREES = 5000, MOST_STREAM_ITEMS = INT32_MAX };
+
+/* A list is stored as its count and then its pairs, in rising order of their first halves. */
+typedef struct {
+    const uint32_t (*items)[2];
+    size_t count;
+} Pairs;
+
+static inline Pairs pairs_at(const uint32_t *list)
+{
+    return (Pairs){(const uint32_t(*)[2])(list + 1), list[0]};
+}
+
+static inline double tally_weight(Pairs tally, const double *class_weights)
+{
+    double weight = 0;
+    for (size_t i = 0; i < tally.count; i++)
+        weight += tally.items[i][1] * class_weights[tally.items[i][0]];
+    return weight;
+}
+
+/* A node as prediction reads it. A row is laid out as two slots for each attribute:
+ * - a number is in both, but if missing it is the least key in the first and the greatest in the
+ *   second, so the choice of slot sends it to the fallback;
+ * - a category is one bit in the first, if it has few levels, and its code in the second. */
+typedef enum { STEP_COMPARE, STEP_MASK, STEP_SEARCH, STEP_LEAF } StepKind;
+
+enum { STEP_KIND_BITS = 2, MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
+
+typedef struct {
+    union {
+        uint64_t operand; /* the threshold's key, or the levels that take the second branch */
+        struct {
+            uint32_t routes_at, fallback;
+        } search;
+        double mean;    /* of a leaf */
+        uint32_t label; /* of a leaf; NO_CODE if it has several */
+    };
+    uint32_t first_child;
+    uint32_t test; /* the slot, and then the kind */
+} Step;
+
+static inline StepKind step_kind(const Step *step)
+{
+    return step->test & ((1 << STEP_KIND_BITS) - 1);
+}
+
+/* Keys order as the numbers do. */
+static inline uint64_t number_key(double number)
+{
+    uint64_t bits, sign = UINT64_C(1) << 63;
+    number += 0.0; /* -0 becomes 0 */
+    memcpy(&bits, &number, sizeof bits);
+    return bits ^ (-(bits >> 63) | sign);
+}
+
+/* A place in the streams. */
+typedef struct {
+    uint32_t at[STREAM_COUNT];
+} Bookmark;
+
+typedef struct {
+    const Layout *layout;
+    size_t n_classes; /* 0 for regression */
+    size_t rows;      /* in training */
+    const double *class_weights, *importances;
+    const void *streams[STREAM_COUNT];
+    size_t lengths[STREAM_COUNT];
+
+    size_t n_trees;
+    const Bookmark *starts; /* of each tree, and then the end */
+    const Step *steps;      /* by node */
+    const uint32_t *tally_at;
+    size_t leaves, depth; /* of all trees together, and of the deepest */
+} Ensemble;
+
+static inline uint32_t ensemble_root(const Ensemble *ensemble, size_t tree)
+{
+    return ensemble->starts[tree].at[STREAM_ATTRIBUTES];
+}
+
+/* All that is stored of one node. */
+typedef struct {
+    Pairs tally;
+    double weight, mean;
+    uint32_t attribute, n_children, fallback;
+    double threshold;
+    Pairs routes; /* none unless it splits a category */
+} StoredNode;
+
+/* Reads and verifies the node at the bookmark, and moves that on. */
+bool ensemble_read(const Ensemble *ensemble, Bookmark *bookmark, StoredNode *out, Error *err);
+
+bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
+                   Error *err);
+
+/* For Algorithm.prepare: the estimator's state is an Ensemble. */
+bool ensemble_prepare(Estimator *estimator, Error *err);
+
+/* Writes `depth`, `leaves` and `importances`. */
+void ensemble_describe(const Ensemble *ensemble, Writer *out);

@@ -1,0 +1,60 @@
+#include "outline.h"
+
+#include "attributes.h"
+
+/* Deals the names of a split's levels to its children. */
+static bool name_levels(const Layout *layout, const StoredNode *split, OutlineNode *children,
+                        Arena *arena, Error *err)
+{
+    const char *const *values = layout->values + attribute_column(layout, split->attribute);
+    Pairs routes = split->routes;
+    const char **names;
+    TRY(ARENA_NEW(arena, names, routes.count, err));
+    for (size_t i = 0; i < routes.count; i++)
+        children[routes.items[i][1]].levels.count++;
+    for (size_t branch = 0, first = 0; branch < split->n_children; branch++) {
+        size_t count = children[branch].levels.count;
+        children[branch].levels = (Names){names + first, 0};
+        first += count;
+    }
+    for (size_t i = 0; i < routes.count; i++) {
+        Names *levels = &children[routes.items[i][1]].levels;
+        names[(size_t)(levels->items - names) + levels->count++] = values[routes.items[i][0]];
+    }
+    return true;
+}
+
+bool outline_new(const Estimator *estimator, size_t tree, Arena *arena, Outline *out, Error *err)
+{
+    const Ensemble *ensemble = estimator->state;
+    size_t count = ensemble_root(ensemble, tree + 1) - ensemble_root(ensemble, tree);
+    Bookmark bookmark = ensemble->starts[tree];
+    OutlineNode *nodes;
+    TRY(ARENA_NEW(arena, nodes, count, err));
+    for (uint32_t index = 0, next = 1; index < count; index++) {
+        OutlineNode *node = &nodes[index];
+        TRY(ensemble_read(ensemble, &bookmark, &node->stored, err));
+        node->first_child = next;
+        for (size_t i = 0; i < node->stored.n_children; i++)
+            nodes[next++] = (OutlineNode){.parent = index, .depth = node->depth + 1};
+        if (node->stored.routes.count > 0)
+            TRY(name_levels(ensemble->layout, &node->stored, nodes + node->first_child, arena,
+                            err));
+    }
+    *out = (Outline){&estimator->shape, ensemble->class_weights, ensemble->rows, nodes, count};
+    return true;
+}
+
+const char *outline_class(const Outline *outline, const StoredNode *node, double *share)
+{
+    uint32_t best = 0;
+    *share = -1;
+    for (size_t i = 0; i < node->tally.count; i++) {
+        double candidate = outline_share(outline, node, i);
+        if (candidate > *share) {
+            best = node->tally.items[i][0];
+            *share = candidate;
+        }
+    }
+    return outline->shape->classes.items[best];
+}

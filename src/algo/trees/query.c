@@ -1,0 +1,110 @@
+#include "query.h"
+
+#include "attributes.h"
+#include "outline.h"
+#include "settings.h"
+
+enum { FORMAT_JSON, FORMAT_TEXT, FORMAT_DOT };
+
+typedef struct {
+    int format;
+    int64_t index;
+} TreeQuery;
+
+static const Param query_params[] = {
+    PARAM_CHOICE(TreeQuery, format, .initial = "json", .words = PARAM_WORDS("json", "text", "dot"),
+                 .help = "json is a flat list of nodes, text is rules to read, and dot is a "
+                         "drawing for Graphviz."),
+    PARAM_INT(TreeQuery, index, .initial = "0", .help = "Which tree of a forest, from 0."),
+};
+
+static void write_classes(const Outline *outline, const StoredNode *node, Writer *out)
+{
+    bool in_bits = criterion_is_in_bits(criterion_of(outline->shape));
+    double best_share, impurity = 0;
+    write_string(out, "prediction", outline_class(outline, node, &best_share));
+    write_object(out, "probabilities");
+    for (size_t i = 0; i < node->tally.count; i++) {
+        double share = outline_share(outline, node, i);
+        write_number(out, outline->shape->classes.items[node->tally.items[i][0]], share);
+        if (share > 0)
+            impurity += share * (in_bits ? -log2(share) : 1 - share);
+    }
+    write_end(out);
+    write_number(out, "impurity", impurity);
+}
+
+static void write_split(const Outline *outline, const OutlineNode *node, Writer *out)
+{
+    const StoredNode *split = &node->stored;
+    write_text(out, "feature", attribute_name(outline->shape->layout, split->attribute));
+    if (split->routes.count == 0) {
+        write_number(out, "threshold", split->threshold);
+    } else {
+        write_array(out, "categories");
+        for (size_t i = 0; i < split->n_children; i++)
+            write_strings(out, NULL, outline->nodes[node->first_child + i].levels);
+        write_end(out);
+    }
+    write_count(out, "fallback", node->first_child + split->fallback);
+}
+
+static void write_node(const Outline *outline, size_t index, Writer *out)
+{
+    const OutlineNode *node = &outline->nodes[index];
+    write_object(out, NULL);
+    write_count(out, "id", index);
+    write_count(out, "depth", node->depth);
+    write_number(out, "weight", node->stored.weight);
+    if (node->stored.tally.count > 0)
+        write_classes(outline, &node->stored, out);
+    else
+        write_number(out, "prediction", node->stored.mean);
+    if (node->stored.n_children > 0)
+        write_split(outline, node, out);
+    write_array(out, "children");
+    for (size_t i = 0; i < node->stored.n_children; i++)
+        write_count(out, NULL, node->first_child + i);
+    write_end(out);
+    write_end(out);
+}
+
+static bool answer_tree(const Estimator *estimator, const void *params, Answer *answer, Error *err)
+{
+    const TreeQuery *query = params;
+    const Ensemble *ensemble = estimator->state;
+    size_t index = (size_t)query->index;
+    if (index >= ensemble->n_trees)
+        return fail(err, ERR_INVALID, "index",
+                    "the model has no tree %zu; give an index from 0 to %zu", index,
+                    ensemble->n_trees - 1);
+
+    g_auto(Arena) arena = {0};
+    Outline outline;
+    TRY(outline_new(estimator, index, &arena, &outline, err));
+    if (query->format == FORMAT_TEXT) {
+        answer->media_type = "text/plain; charset=utf-8";
+        return outline_print_rules(&outline, &answer->text, err);
+    }
+    if (query->format == FORMAT_DOT) {
+        answer->media_type = "text/vnd.graphviz; charset=utf-8";
+        return outline_print_dot(&outline, &answer->text, err);
+    }
+    write_count(answer->json, "index", index);
+    write_count(answer->json, "trees", ensemble->n_trees);
+    write_array(answer->json, "nodes");
+    for (size_t node = 0; node < outline.count; node++)
+        write_node(&outline, node, answer->json);
+    write_end(answer->json);
+    write_warnings(answer->json, &(Warnings){0});
+    return true;
+}
+
+const Query tree_queries[] = {
+    {.name = "tree",
+     .help = "A tree's nodes. A number up to the threshold goes to the first child, and a missing "
+             "number or an unlisted category to the fallback.",
+     .params = PARAM_TABLE(TreeQuery, query_params),
+     .answer = answer_tree},
+    {0},
+};

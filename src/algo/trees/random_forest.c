@@ -1,0 +1,221 @@
+/* The mean of many trees, each grown on a bootstrap sample of the rows and choosing each split
+ * among a few attributes drawn at random (Breiman, 2001). */
+#include "attributes.h"
+#include "fitd/base/pool.h"
+#include "grower.h"
+#include "harvest.h"
+#include "out_of_bag.h"
+#include "query.h"
+
+/* Where ranking ends and where scoring starts, in the progress. */
+#define RANKED 0.03
+#define GROWN 0.92
+
+enum { FEATURES_AUTO, FEATURES_SQRT, FEATURES_LOG2 };
+
+static const Param param_rows[] = {
+    PARAM_INT(TreeParams, n_estimators, .initial = "100", .min = 1, .max = MOST_TREES,
+              .help = "The number of trees. More give steadier predictions."),
+    PARAM_MIXED(TreeParams, max_features, .initial = "auto", .nullable = true, .above_min = true,
+                .words = PARAM_WORDS("auto", "sqrt", "log2"),
+                .help = "How many features each split chooses among: sqrt or log2 of their "
+                        "number, a count, a share, or null for all. auto is sqrt for classes "
+                        "and all for regression."),
+    PARAM_BOOL(TreeParams, bootstrap, .initial = "true",
+               .help = "Grow each tree on rows drawn with replacement. With false, each has all "
+                       "the rows and there is no oob_score."),
+    PARAM_INT(TreeParams, max_bins, .initial = "255", .nullable = true, .min = 2,
+              .help = "A number with more distinct values than this is split only between as "
+                      "many bins of about equal rows, which is faster. null tries every value."),
+    TREE_PARAM_ROWS,
+};
+
+static bool count_candidates(const Shape *shape, size_t *out, Error *err)
+{
+    NumberOrWord given = ((const TreeParams *)shape->params)->max_features;
+    double all = (double)attribute_count(shape->layout), count = given.number;
+    if (given.word == FEATURES_SQRT ||
+        (given.word == FEATURES_AUTO && shape->task == TASK_CLASSIFICATION))
+        count = sqrt(all);
+    else if (given.word == FEATURES_LOG2)
+        count = log2(all);
+    else if (isnan(count))
+        count = all;
+    else if (!given.whole && count <= 1)
+        count *= all;
+    else if (count != floor(count))
+        return fail(err, ERR_INVALID, "max_features",
+                    "max_features is %g; give a whole number of features, or a share up to 1",
+                    count);
+    *out = (size_t)CLAMP(count, 1, all);
+    return true;
+}
+
+static bool forest_settings(const Problem *problem, Arena *arena, Settings *out, Error *err)
+{
+    const TreeParams *params = problem->shape.params;
+    Settings settings;
+    TRY(settings_of(problem, arena, &settings, err));
+    TRY(count_candidates(&problem->shape, &settings.candidates, err));
+    if (params->max_bins != PARAM_UNSET)
+        settings.max_bins = (size_t)params->max_bins;
+    *out = settings;
+    return true;
+}
+
+static bool plan(const Problem *problem, size_t *bytes, Error *err)
+{
+    const TreeParams *params = problem->shape.params;
+    g_auto(Arena) arena = {0};
+    double rows = (double)problem->x.rows, trees = (double)params->n_estimators;
+    Settings settings;
+    TreeBytes tree;
+    TRY(forest_settings(problem, &arena, &settings, err));
+    TRY(tree_bytes(problem, &settings, params->bootstrap ? rows * (1 - 1 / M_E) : rows, &tree,
+                   err));
+
+    /* Buffers grow by half. Harvests are freed as they are stored, before the trees are prepared.
+     */
+    double lane = grower_bytes(problem) + rows * sizeof(Sample) + 1.5 * tree.growing;
+    double total = lesson_bytes(problem, &settings) + fmin((double)parallel_lanes(), trees) * lane +
+                   trees * (1.25 * tree.stored + tree.prepared + rows / 8);
+    *bytes = (size_t)fmin(total, (double)(SIZE_MAX / 2));
+    return true;
+}
+
+/* One thread's ground for growing trees. */
+typedef struct {
+    Grower *grower;
+    Sample *samples;
+    Tree tree;
+    Arena arena;
+} Plot;
+
+typedef struct {
+    const Lesson *lesson;
+    size_t n_trees;
+    Bags bags; /* no words without the bootstrap */
+    Plot *plots;
+    Harvest *harvests;
+} Forest;
+
+static void plot_clear(void *object)
+{
+    Plot *plot = object;
+    tree_clear(&plot->tree);
+    arena_clear(&plot->arena);
+}
+
+/* Keeps the samples that were drawn, marks their rows in the bag, and returns their count. */
+static size_t bootstrap(Sample *samples, size_t count, Rng *rng, uint64_t *bag)
+{
+    for (size_t i = 0; i < count; i++)
+        samples[i].times = 0;
+    for (size_t i = 0; i < count; i++)
+        samples[rng_below(rng, count)].times++;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        Sample sample = samples[i];
+        bag[sample.row / 64] |= (uint64_t)(sample.times > 0) << sample.row % 64;
+        samples[kept] = sample;
+        kept += sample.times > 0;
+    }
+    return kept;
+}
+
+static bool grow_tree(void *context, size_t index, size_t lane, Error *err)
+{
+    const Forest *forest = context;
+    const Lesson *lesson = forest->lesson;
+    Plot *plot = &forest->plots[lane];
+    size_t count = lesson->n_samples;
+    TRY(progress_step(progress_part(lesson->problem->progress, RANKED, GROWN), index,
+                      forest->n_trees, err));
+    if (!plot->samples)
+        TRY(growers_new(lesson, 1, &plot->arena, &plot->grower, err) &&
+            ARENA_NEW(&plot->arena, plot->samples, count, err));
+
+    Rng rng = rng_stream(lesson->problem->seed, index);
+    Bags bags = forest->bags;
+    memcpy(plot->samples, lesson->samples, count * sizeof(Sample));
+    if (bags.words)
+        count = bootstrap(plot->samples, count, &rng, bags.words + index * bags.stride);
+    return tree_plant(&plot->tree, (Node){.count = (uint32_t)count}, err) &&
+           grower_grow(plot->grower, &plot->tree, plot->samples, &rng, err) &&
+           harvest_tree(lesson, &plot->tree, &forest->harvests[index], err);
+}
+
+static bool grow_forest(const Problem *problem, Bags bags, Bundle *arrays, Error *err)
+{
+    const TreeParams *params = problem->shape.params;
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Lesson lesson;
+    Forest forest = {.lesson = &lesson, .n_trees = (size_t)params->n_estimators, .bags = bags};
+    TRY(forest_settings(problem, &arena, &settings, err));
+    TRY(lesson_new(problem, &settings, progress_part(problem->progress, 0, RANKED), &arena, &lesson,
+                   err));
+    TRY(harvests_new(forest.n_trees, &arena, &forest.harvests, err));
+    TRY(ARENA_NEW(&arena, forest.plots, parallel_lanes(), err));
+    for (size_t lane = 0; lane < parallel_lanes(); lane++)
+        arena_adopt(&arena, &forest.plots[lane], plot_clear);
+    return parallel_for(forest.n_trees, grow_tree, &forest, err) &&
+           harvests_store(&lesson, forest.harvests, forest.n_trees, arrays, err);
+}
+
+static bool fit(const Problem *problem, Bundle *arrays, Error *err)
+{
+    const TreeParams *params = problem->shape.params;
+    if (!params->bootstrap)
+        return grow_forest(problem, (Bags){0}, arrays, err);
+
+    g_auto(Arena) arena = {0};
+    Bags bags = {.stride = chunks_of(problem->x.rows, 64)};
+    Ensemble ensemble;
+    double score;
+    TRY(ARENA_NEW(&arena, bags.words, bags.stride * (size_t)params->n_estimators, err));
+    TRY(grow_forest(problem, bags, arrays, err));
+    TRY(ensemble_open(&problem->shape, arrays, &arena, &ensemble, err));
+    TRY(out_of_bag_score(problem, &ensemble, &bags, progress_part(problem->progress, GROWN, 1),
+                         &score, err));
+    return !isfinite(score) || bundle_put_number(arrays, "oob_score", score, err);
+}
+
+static bool find_score(const Estimator *estimator, double *out, Error *err)
+{
+    if (bundle_count(estimator->arrays, "oob_score") > 0)
+        return bundle_number(estimator->arrays, "oob_score", out, err);
+    *out = NAN;
+    return true;
+}
+
+static bool prepare(Estimator *estimator, Error *err)
+{
+    double score;
+    return find_score(estimator, &score, err) && ensemble_prepare(estimator, err);
+}
+
+static bool describe(const Estimator *estimator, Writer *out, Error *err)
+{
+    double score;
+    TRY(find_score(estimator, &score, err));
+    write_string(out, "criterion", criterion_names[criterion_of(&estimator->shape)]);
+    write_number(out, "oob_score", score);
+    ensemble_describe(estimator->state, out);
+    return true;
+}
+
+const Algorithm random_forest_algorithm = {
+    .name = "random_forest",
+    .help = "Averages many decision trees. It predicts well on most tables without tuning.",
+    .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
+    .input = INPUT_COLUMNS,
+    .scaling = SCALE_NEVER,
+    .params = PARAM_TABLE(TreeParams, param_rows),
+    .plan = plan,
+    .fit = fit,
+    .prepare = prepare,
+    .describe = describe,
+    .predict = ensemble_predict,
+    .queries = tree_queries,
+};

@@ -1,0 +1,31 @@
+/* Each attribute is sorted once and replaced by small codes that order as its values do. */
+#pragma once
+
+#include "fitd/algo/algorithm.h"
+
+typedef struct {
+    double low, high;
+} Bin;
+
+typedef struct {
+    const uint8_t *narrow; /* a code for each row, if they fit in a byte */
+    const uint32_t *wide;  /* otherwise */
+    uint32_t n_codes;
+    uint32_t missing; /* the last code, or NO_CODE if no number is missing */
+    bool is_category;
+    const Bin *bins;       /* the values of each code; NULL for many codes of one value each */
+    const double *numbers; /* by row, where there are no bins */
+    Buffer memory;
+} Ranks;
+
+static inline uint32_t rank_at(const Ranks *ranks, size_t row)
+{
+    return ranks->narrow ? ranks->narrow[row] : ranks->wide[row];
+}
+
+/* One Ranks for each attribute. A number with more than `max_bins` values has them gathered into
+ * bins of about equal rows. */
+bool ranks_new(const Features *x, size_t max_bins, Progress progress, Arena *arena,
+               const Ranks **out, Error *err);
+
+double ranks_bytes(const Features *x, size_t max_bins);

@@ -1,0 +1,67 @@
+#include "settings.h"
+
+const char *const criterion_names[] = {"gini", "entropy", "gain_ratio", "squared_error", NULL};
+
+Criterion criterion_of(const Shape *shape)
+{
+    const TreeParams *params = shape->params;
+    if (params->criterion != PARAM_UNSET)
+        return (Criterion)params->criterion;
+    return shape->task == TASK_REGRESSION ? CRITERION_SQUARED_ERROR : CRITERION_GINI;
+}
+
+static bool check_task(const Shape *shape, Error *err)
+{
+    const TreeParams *params = shape->params;
+    Criterion criterion = criterion_of(shape);
+    bool regression = shape->task == TASK_REGRESSION;
+    if (regression && criterion != CRITERION_SQUARED_ERROR)
+        return fail(err, ERR_INVALID, "criterion",
+                    "the criterion %s is for classification, and the task is regression; use "
+                    "squared_error, or set task=classification",
+                    criterion_names[criterion]);
+    if (!regression && criterion == CRITERION_SQUARED_ERROR)
+        return fail(err, ERR_INVALID, "criterion",
+                    "the criterion squared_error is for regression, and the task is "
+                    "classification; use gini, entropy or gain_ratio, or set task=regression");
+    if (regression && params->class_weight)
+        return fail(err, ERR_INVALID, "class_weight",
+                    "class_weight is for classification, and the task is regression; leave it "
+                    "out, or set task=classification");
+    return true;
+}
+
+static bool count_of_rows(NumberOrWord given, const char *name, size_t rows, size_t *out,
+                          Error *err)
+{
+    bool is_share = !given.whole && given.number <= 1;
+    if (!is_share && given.number != floor(given.number))
+        return fail(err, ERR_INVALID, name,
+                    "%s is %g; give a whole number of rows, or a share of them up to 1", name,
+                    given.number);
+    double count = is_share ? ceil(given.number * (double)rows) : given.number;
+    *out = (size_t)fmin(count, (double)rows + 1);
+    return true;
+}
+
+bool settings_of(const Problem *problem, Arena *arena, Settings *out, Error *err)
+{
+    const TreeParams *params = problem->shape.params;
+    size_t rows = problem->x.rows;
+    Settings settings = {
+        .criterion = criterion_of(&problem->shape),
+        .multiway = params->split == SPLIT_MULTIWAY,
+        .max_depth = params->max_depth == PARAM_UNSET ? SIZE_MAX : (size_t)params->max_depth,
+        .ccp_alpha = params->ccp_alpha,
+        .max_bins = SIZE_MAX,
+    };
+    TRY(check_task(&problem->shape, err));
+    TRY(count_of_rows(params->min_samples_leaf, "min_samples_leaf", rows, &settings.min_leaf, err));
+    TRY(count_of_rows(params->min_samples_split, "min_samples_split", rows, &settings.min_split,
+                      err));
+    settings.min_split = MAX(settings.min_split, 2 * settings.min_leaf);
+    if (problem->shape.task == TASK_CLASSIFICATION)
+        TRY(class_weights(problem, params->class_weight, arena, &settings.class_weights, err));
+    *out = settings;
+    return true;
+}

@@ -1,0 +1,68 @@
+/* The parameters that a tree and a forest share, and what they come to for one problem. */
+#pragma once
+
+#include "fitd/algo/class_weight.h"
+
+typedef enum {
+    CRITERION_GINI,
+    CRITERION_ENTROPY,
+    CRITERION_GAIN_RATIO,
+    CRITERION_SQUARED_ERROR
+} Criterion;
+
+extern const char *const criterion_names[];
+
+enum { SPLIT_BINARY, SPLIT_MULTIWAY };
+
+typedef struct {
+    int criterion, split;
+    int64_t max_depth;
+    NumberOrWord min_samples_split, min_samples_leaf;
+    double ccp_alpha;
+    const ParamTree *class_weight;
+
+    /* A forest's alone. */
+    int64_t n_estimators, max_bins;
+    NumberOrWord max_features;
+    bool bootstrap;
+} TreeParams;
+
+#define TREE_PARAM_ROWS                                                                            \
+    PARAM_CHOICE(TreeParams, criterion, .words = criterion_names,                                  \
+                 .help = "What a split should improve: gini (the default), entropy or gain_ratio " \
+                         "for classes, and squared_error for regression."),                        \
+        PARAM_CHOICE(TreeParams, split, .initial = "binary",                                       \
+                     .words = PARAM_WORDS("binary", "multiway"),                                   \
+                     .help = "binary parts a category's levels into two sets (CART); multiway "    \
+                             "gives each a branch (ID3, C4.5). Numbers always split in two."),     \
+        PARAM_INT(TreeParams, max_depth, .min = 1,                                                 \
+                  .help = "The most questions on the way to a leaf; by default, no limit."),       \
+        PARAM_MIXED(TreeParams, min_samples_split, .initial = "2", .above_min = true,              \
+                    .help = "The fewest rows that may be split: a count, or a share of all."),     \
+        PARAM_MIXED(TreeParams, min_samples_leaf, .initial = "1", .above_min = true,               \
+                    .help = "The fewest rows in a leaf: a count, or a share of all."),             \
+        PARAM_REAL(TreeParams, ccp_alpha, .initial = "0",                                          \
+                   .help = "Prunes branches that lower the tree's impurity by no more than this "  \
+                           "for each leaf that they add."),                                        \
+        PARAM_CLASS_WEIGHT(TreeParams)
+
+typedef struct {
+    Criterion criterion;
+    bool multiway;
+    size_t max_depth, min_split, min_leaf;
+    double ccp_alpha;
+    const double *class_weights; /* NULL for regression */
+
+    size_t max_bins;   /* SIZE_MAX keeps every value apart */
+    size_t candidates; /* how many attributes a node draws; 0 tries all, in order of name */
+} Settings;
+
+Criterion criterion_of(const Shape *shape);
+
+static inline bool criterion_is_in_bits(Criterion criterion)
+{
+    return criterion == CRITERION_ENTROPY || criterion == CRITERION_GAIN_RATIO;
+}
+
+/* As for a single tree; a forest then sets the last two members. */
+bool settings_of(const Problem *problem, Arena *arena, Settings *out, Error *err);

@@ -1,0 +1,209 @@
+#include "tally.h"
+
+enum {
+    CELLS_PER_ROW = 8, /* counting beats sorting up to here */
+    MOST_CELLS = 1 << 16,
+    FEW_BITS = 6,
+    FEW_ROWS = 1 << FEW_BITS,
+    MOST_DIGIT_BITS = 11,
+};
+
+/* A cell counts rows in its high half, and the times that they were drawn in its low half. */
+#define ONE_ROW (UINT64_C(1) << 32)
+
+static size_t cells_for(size_t rows)
+{
+    return MIN(CELLS_PER_ROW * rows, MOST_CELLS);
+}
+
+bool tallier_init(Tallier *tallier, const Lesson *lesson, Arena *arena, Error *err)
+{
+    size_t rows = lesson->n_samples;
+    return ARENA_NEW(arena, tallier->entries, rows + 1, err) &&
+           ARENA_NEW(arena, tallier->keys, rows, err) &&
+           ARENA_NEW(arena, tallier->spare_keys, rows, err) &&
+           ARENA_NEW(arena, tallier->cells, cells_for(rows), err) &&
+           ARENA_NEW(arena, tallier->sums, cells_for(rows) / 2, err);
+}
+
+double tallier_bytes(size_t rows)
+{
+    return (double)rows * (sizeof(Entry) + 2 * sizeof(uint64_t)) +
+           (double)cells_for(rows) * (sizeof(uint64_t) + sizeof(double) / 2.0);
+}
+
+/* The three ways of counting write an entry for every cell and keep it if the cell had rows, which
+ * is cheaper than a branch that cannot be foreseen. */
+
+static size_t count_targets(Tallier *tallier, const Group *group, Ranks ranks)
+{
+    uint64_t *cells = tallier->cells;
+    double *sums = tallier->sums, mean = group->mean;
+    for (const Sample *s = group->samples, *end = s + group->count; s < end; s++) {
+        uint32_t code = rank_at(&ranks, s->row);
+        cells[code] += ONE_ROW + s->times;
+        sums[code] += s->times * (s->target - mean);
+    }
+    Entry *next = tallier->entries;
+    for (uint32_t code = 0; code < ranks.n_codes; code++) {
+        uint64_t cell = cells[code];
+        *next = (Entry){code, cell >> 32, (uint32_t)cell, .sum = sums[code]};
+        next += cell != 0;
+    }
+    memset(cells, 0, ranks.n_codes * sizeof *cells);
+    memset(sums, 0, ranks.n_codes * sizeof *sums);
+    return (size_t)(next - tallier->entries);
+}
+
+static Entry *list_pairs(const uint64_t *cells, uint32_t n_codes, const double *weights,
+                         Entry *next)
+{
+    double first_weight = weights[0], second_weight = weights[1];
+    for (uint32_t code = 0; code < n_codes; code++, cells += 2) {
+        uint32_t rows = (cells[0] + cells[1]) >> 32;
+        double second = (uint32_t)cells[1] * second_weight;
+        *next = (Entry){code, rows, (uint32_t)cells[0] * first_weight + second, .sum = second};
+        next += rows != 0;
+    }
+    return next;
+}
+
+static Entry *list_classes(const uint64_t *cells, uint32_t n_codes, const Lesson *lesson,
+                           const Group *group, Entry *next)
+{
+    for (uint32_t code = 0; code < n_codes; code++, cells += lesson->n_classes) {
+        for (size_t i = 0; i < group->n_present; i++) {
+            uint32_t label = group->present[i];
+            uint64_t cell = cells[label];
+            double weight = (uint32_t)cell * lesson->settings.class_weights[label];
+            *next = (Entry){code, cell >> 32, weight, .label = label};
+            next += cell != 0;
+        }
+    }
+    return next;
+}
+
+static size_t count_labels(Tallier *tallier, const Lesson *lesson, const Group *group, Ranks ranks)
+{
+    uint64_t *cells = tallier->cells;
+    size_t n_classes = lesson->n_classes;
+    for (const Sample *s = group->samples, *end = s + group->count; s < end; s++)
+        cells[rank_at(&ranks, s->row) * n_classes + s->label] += ONE_ROW + s->times;
+    Entry *end =
+        lesson->one_sum
+            ? list_pairs(cells, ranks.n_codes, lesson->settings.class_weights, tallier->entries)
+            : list_classes(cells, ranks.n_codes, lesson, group, tallier->entries);
+    memset(cells, 0, ranks.n_codes * n_classes * sizeof *cells);
+    return (size_t)(end - tallier->entries);
+}
+
+/* The sorts return keys: a code in the high half, and a sample's index in the low. */
+
+typedef int32_t Four __attribute__((vector_size(16)));
+
+/* A key's place is the number of keys below it. That takes no branches, and four at a time. */
+static const uint64_t *sort_few(Tallier *tallier, const Group *group, Ranks ranks)
+{
+    union {
+        int32_t one[FEW_ROWS + 8];
+        Four four[FEW_ROWS / 4 + 2];
+    } keys, places;
+    size_t count = group->count;
+    keys.four[count / 4] = keys.four[count / 4 + 1] = (Four){0};
+    for (size_t i = 0; i < count; i++)
+        keys.one[i] = (int32_t)(rank_at(&ranks, group->samples[i].row) << FEW_BITS | i);
+    for (size_t block = 0; 4 * block < count; block += 2) {
+        Four low = {0}, high = {0};
+        for (size_t i = 0; i < count; i++) {
+            low -= keys.four[block] > keys.one[i];
+            high -= keys.four[block + 1] > keys.one[i];
+        }
+        places.four[block] = low;
+        places.four[block + 1] = high;
+    }
+    for (size_t i = 0; i < count; i++)
+        tallier->keys[places.one[i]] = (uint64_t)(keys.one[i] >> FEW_BITS) << 32 | i;
+    return tallier->keys;
+}
+
+static void deal_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
+                          unsigned bits)
+{
+    uint32_t starts[1 << MOST_DIGIT_BITS], total = 0;
+    size_t mask = ((size_t)1 << bits) - 1;
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[from[i] >> shift & mask]++;
+    for (size_t digit = 0; digit <= mask; digit++) {
+        uint32_t size = starts[digit];
+        starts[digit] = total;
+        total += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i] >> shift & mask]++] = from[i];
+}
+
+static bool in_order(const uint64_t *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (keys[i] < keys[i - 1])
+            return false;
+    return true;
+}
+
+/* A radix sort from the least digit up, with no more buckets than the rows can pay for. */
+static const uint64_t *sort_many(Tallier *tallier, const Group *group, Ranks ranks)
+{
+    uint64_t *keys = tallier->keys, *spare = tallier->spare_keys;
+    size_t count = group->count;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)rank_at(&ranks, group->samples[i].row) << 32 | i;
+    if (in_order(keys, count))
+        return keys;
+
+    unsigned bits = g_bit_storage(ranks.n_codes - 1);
+    size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MOST_DIGIT_BITS));
+    unsigned digit_bits = (unsigned)chunks_of(bits, digits);
+    for (unsigned done = 0; done < bits; done += digit_bits) {
+        deal_by_digit(keys, spare, count, 32 + done, digit_bits);
+        uint64_t *dealt = spare;
+        spare = keys;
+        keys = dealt;
+    }
+    return keys;
+}
+
+static void list_samples(const uint64_t *keys, const Lesson *lesson, const Group *group,
+                         Entry *entries)
+{
+    const double *weights = lesson->settings.class_weights, mean = group->mean;
+    const Sample *samples = group->samples;
+    bool one_sum = lesson->one_sum;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        const Sample *sample = &samples[(uint32_t)keys[i]];
+        uint32_t code = keys[i] >> 32;
+        if (!weights) {
+            double sum = sample->times * (sample->target - mean);
+            entries[i] = (Entry){code, 1, sample->times, .sum = sum};
+        } else if (one_sum) {
+            double weight = sample->times * weights[sample->label];
+            entries[i] = (Entry){code, 1, weight, .sum = weight * sample->label};
+        } else {
+            double weight = sample->times * weights[sample->label];
+            entries[i] = (Entry){code, 1, weight, .label = sample->label};
+        }
+    }
+}
+
+Entries tally(Tallier *tallier, const Lesson *lesson, const Group *group, const Ranks *ranks)
+{
+    if (ranks->n_codes * MAX(lesson->n_classes, 2) <= cells_for(group->count)) {
+        size_t count = lesson->n_classes == 0 ? count_targets(tallier, group, *ranks)
+                                              : count_labels(tallier, lesson, group, *ranks);
+        return (Entries){tallier->entries, count};
+    }
+    bool few = group->count <= FEW_ROWS && ranks->n_codes <= INT32_MAX >> FEW_BITS;
+    list_samples(few ? sort_few(tallier, group, *ranks) : sort_many(tallier, group, *ranks), lesson,
+                 group, tallier->entries);
+    return (Entries){tallier->entries, group->count};
+}
