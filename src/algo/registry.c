@@ -3,6 +3,7 @@
 #define EACH_ALGORITHM(X)                                                                          \
     X(linear_regression)                                                                           \
     X(logistic_regression)                                                                         \
+    X(decision_tree)                                                                               \
     X(naive_bayes)                                                                                 \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
