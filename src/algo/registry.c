@@ -4,6 +4,7 @@
     X(linear_regression)                                                                           \
     X(logistic_regression)                                                                         \
     X(decision_tree)                                                                               \
+    X(random_forest)                                                                               \
     X(naive_bayes)                                                                                 \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
