@@ -31,11 +31,11 @@ static inline Vec add_pairs(Vec a, Vec b)
 /* Lane i of the result is the sum of vectors[i], which it overwrites. */
 SPECIALISED Vec sum_each(Vec *vectors)
 {
-    enum { HALVINGS = __builtin_ctz(LANES) };
     UNROLLED
-    for (int halving = 1; halving <= HALVINGS; halving++) {
+    for (int halving = 1; halving <= __builtin_ctz(LANES); halving++) {
+        size_t count = (size_t)LANES >> halving;
         UNROLLED
-        for (size_t i = 0; i < (size_t)LANES >> halving; i++)
+        for (size_t i = 0; i < count; i++)
             vectors[i] = add_pairs(vectors[2 * i], vectors[2 * i + 1]);
     }
     return vectors[0];
