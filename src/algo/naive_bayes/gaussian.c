@@ -9,7 +9,8 @@
 
 #include <float.h>
 
-enum { LEAST_BLOCK_ROWS = 2048, BLOCK_ROWS_PER_CLASS = 64, BLOCKS_PER_CHECK = 256 };
+enum { LEAST_BLOCK_ROWS = 1024, BLOCK_ROWS_PER_CLASS = 64, BLOCKS_PER_CHECK = 256 };
+enum { LINE_VALUES = 8, VALUES_AHEAD = 1024 }; /* for prefetching */
 
 /* Far beyond what a fit gives, and near enough that no score overflows. */
 #define LEAST_DEVIATION 1e-50
@@ -89,7 +90,14 @@ static void add_block(const Survey *survey, size_t j, size_t block, double *deal
     const double *values = survey->problem->x.numbers[j] + rows.first;
     const uint16_t *places = survey->deal.places + rows.first;
     double unit = survey->units[j];
-    for (size_t r = 0; r < rows.count; r++)
+    size_t r = 0;
+    for (; r + LINE_VALUES <= rows.count; r += LINE_VALUES) {
+        __builtin_prefetch(values + r + VALUES_AHEAD, 0, 2);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LINE_VALUES; i++)
+            dealt[places[r + i]] = values[r + i] * unit;
+    }
+    for (; r < rows.count; r++)
         dealt[places[r]] = values[r] * unit;
 
     const uint32_t *ends = survey->deal.ends + block * classes;

@@ -4,12 +4,16 @@
 
 #include <math.h>
 
+/* The processor does not follow so many columns by itself. */
+enum { ROWS_AHEAD = 16 };
+
 /* -2 log density = ((z - mean) / deviation)^2 + log variance, with a class in each lane. */
 static Vec deviances(const Gaussians *g, const double *const *columns, size_t row, size_t first,
                      size_t lanes)
 {
     Vec sum = {0};
     for (size_t j = 0, at = first; j < g->columns; j++, at += g->classes) {
+        __builtin_prefetch(columns[j] + row + ROWS_AHEAD);
         double z = columns[j][row] * g->units[j] - g->centres[j];
         if (__builtin_expect(!(fabs(z) <= GAUSSIAN_REACH), 0)) {
             if (isnan(z))
