@@ -41,26 +41,36 @@ static void census_clear(void *object)
     buffer_clear(&census->folded);
 }
 
-static inline bool census_enter(Census *census, Text word, Sightings **out, Error *err)
+/* Finds the codes of at most WORD_BATCH words, giving one to each that is new. */
+static bool census_enter(Census *census, const Text *words, size_t count, uint32_t *codes,
+                         Error *err)
 {
-    uint32_t known = census->words.count, code;
-    TRY(buffer_reserve(&census->sightings, sizeof(Sightings), err));
-    TRY(dictionary_add(&census->words, word, &code, err));
-    *out = sightings_of(census, code);
-    if (code == known) {
-        **out = (Sightings){0, NO_CODE};
-        census->sightings.length += sizeof(Sightings);
+    for (size_t i = 0; i < count; i++)
+        codes[i] = dictionary_find(&census->words, words[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] != NO_CODE)
+            continue;
+        uint32_t known = census->words.count;
+        TRY(buffer_reserve(&census->sightings, sizeof(Sightings), err));
+        TRY(dictionary_add(&census->words, words[i], &codes[i], err));
+        if (codes[i] == known) {
+            *sightings_of(census, known) = (Sightings){0, NO_CODE};
+            census->sightings.length += sizeof(Sightings);
+        }
     }
     return true;
 }
 
-static bool sight_word(void *context, Text word, Error *err)
+static bool sight_words(void *context, const Text *words, size_t count, Error *err)
 {
     Census *census = context;
-    Sightings *seen;
-    TRY(census_enter(census, word, &seen, err));
-    seen->rows += seen->last_cell != census->cell ? census->cell_rows : 0;
-    seen->last_cell = census->cell;
+    uint32_t codes[WORD_BATCH];
+    TRY(census_enter(census, words, count, codes, err));
+    for (size_t i = 0; i < count; i++) {
+        Sightings *seen = sightings_of(census, codes[i]);
+        seen->rows += seen->last_cell != census->cell ? census->cell_rows : 0;
+        seen->last_cell = census->cell;
+    }
     return true;
 }
 
@@ -74,7 +84,7 @@ static bool survey_chunk(void *context, size_t index, size_t lane, Error *err)
         census->cell_rows = survey->cell_rows[census->cell];
         if (census->cell_rows > 0)
             TRY(words_visit(dictionary_text(survey->cells, census->cell), &census->folded,
-                            sight_word, census, err));
+                            sight_words, census, err));
     }
     return true;
 }
@@ -82,10 +92,14 @@ static bool survey_chunk(void *context, size_t index, size_t lane, Error *err)
 /* Empties `part` into `whole`. */
 static bool census_merge(Census *whole, Census *part, Error *err)
 {
-    for (uint32_t code = 0; code < part->words.count; code++) {
-        Sightings *seen;
-        TRY(census_enter(whole, dictionary_text(&part->words, code), &seen, err));
-        seen->rows += sightings_of(part, code)->rows;
+    for (uint32_t first = 0; first < part->words.count; first += WORD_BATCH) {
+        Text words[WORD_BATCH];
+        uint32_t codes[WORD_BATCH], count = MIN(WORD_BATCH, part->words.count - first);
+        for (uint32_t i = 0; i < count; i++)
+            words[i] = dictionary_text(&part->words, first + i);
+        TRY(census_enter(whole, words, count, codes, err));
+        for (uint32_t i = 0; i < count; i++)
+            sightings_of(whole, codes[i])->rows += sightings_of(part, first + i)->rows;
     }
     census_clear(part);
     return true;
@@ -113,22 +127,39 @@ static bool take_census(const Column *column, size_t rows, Arena *arena, const C
     return true;
 }
 
+/* A number of rows below which no word is among the `most` commonest. Most words are that rare,
+ * and need not be sorted. */
+static uint32_t least_rows_among(const Census *census, size_t most)
+{
+    enum { COMMON = 255 };
+    size_t words_in[COMMON + 1] = {0};
+    for (uint32_t code = 0; code < census->words.count; code++)
+        words_in[MIN(sightings_of(census, code)->rows, COMMON)]++;
+    uint32_t rows = COMMON;
+    for (size_t words = words_in[rows]; words < most && rows > 1;)
+        words += words_in[--rows];
+    return rows;
+}
+
 bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
                     Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Census *census;
-    Term *terms;
     TRY(take_census(cells, rows, &arena, &census, err));
     uint32_t count = census->words.count;
+    size_t most = sparse ? SPARSE_WORDS : DENSE_WORDS, candidates = 0;
+    uint32_t least_rows = least_rows_among(census, most);
+    if (!sparse && count > most)
+        least_rows = MAX(least_rows, DENSE_LEAST_ROWS);
+
+    Term *terms;
     TRY(ARENA_NEW(&arena, terms, count, err));
     for (uint32_t code = 0; code < count; code++)
-        terms[code] =
-            (Term){dictionary_text(&census->words, code).bytes, sightings_of(census, code)->rows};
-
-    size_t kept = sparse || count <= DENSE_WORDS
-                      ? terms_keep_commonest(terms, count, SPARSE_WORDS, 1)
-                      : terms_keep_commonest(terms, count, DENSE_WORDS, DENSE_LEAST_ROWS);
+        if (sightings_of(census, code)->rows >= least_rows)
+            terms[candidates++] = (Term){dictionary_text(&census->words, code).bytes,
+                                         sightings_of(census, code)->rows};
+    size_t kept = terms_keep_commonest(terms, candidates, most, 1);
     if (kept < count)
         warn(warnings, "rare_words", "only the commonest %zu of the %u words of \"%s\" are used",
              kept, count, cells->name);

@@ -32,12 +32,17 @@ static size_t first_text_part(const Encoder *encoder)
     return encoder->layout.n_numbers + encoder->layout.n_categories;
 }
 
-static bool list_word(void *context, Text word, Error *err)
+static bool list_words(void *context, const Text *words, size_t count, Error *err)
 {
-    Listing *listing = context;
-    uint32_t code = dictionary_find(listing->vocabulary, word);
-    uint32_t column = listing->first_column + code;
-    return code == NO_CODE || buffer_append(listing->list, &column, sizeof column, err);
+    const Listing *listing = context;
+    uint32_t codes[WORD_BATCH];
+    for (size_t i = 0; i < count; i++)
+        codes[i] = dictionary_find(listing->vocabulary, words[i]);
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (codes[i] != NO_CODE)
+            codes[known++] = listing->first_column + codes[i];
+    return buffer_append(listing->list, codes, known * sizeof *codes, err);
 }
 
 static int compare_columns(const void *a, const void *b)
@@ -71,7 +76,7 @@ static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer 
         const Column *cells = &counting->table->columns[part->source];
         Listing listing = {part->words, (uint32_t)(part->first - first_word), list};
         if (cells->codes[row] != NO_CODE)
-            TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_word,
+            TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_words,
                             &listing, err));
     }
     size_t count = (list->length - before) / sizeof(uint32_t), distinct = 0;

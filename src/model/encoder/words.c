@@ -127,15 +127,31 @@ static bool fold(Text text, Buffer *out, Error *err)
     return buffer_append(out, "", 1, err);
 }
 
-static bool visit_pairs(const char *start, const char *end, WordVisitor visit, void *context,
-                        Error *err)
+typedef struct {
+    WordVisitor visit;
+    void *context;
+    Text *words;
+    size_t count;
+} Batch;
+
+static inline bool add_word(Batch *batch, const char *start, const char *end, Error *err)
+{
+    if (batch->count == WORD_BATCH) {
+        TRY(batch->visit(batch->context, batch->words, batch->count, err));
+        batch->count = 0;
+    }
+    batch->words[batch->count++] = (Text){start, (size_t)(end - start)};
+    return true;
+}
+
+static bool add_pairs(Batch *batch, const char *start, const char *end, Error *err)
 {
     const char *second = g_utf8_next_char(start);
     if (second == end)
-        return visit(context, (Text){start, (size_t)(end - start)}, err);
+        return add_word(batch, start, end, err);
     for (const char *after; second < end; start = second, second = after) {
         after = g_utf8_next_char(second);
-        TRY(visit(context, (Text){start, (size_t)(after - start)}, err));
+        TRY(add_word(batch, start, after, err));
     }
     return true;
 }
@@ -154,17 +170,19 @@ static inline const char *run_end(const char *start, Glyph glyph)
 
 bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err)
 {
+    Text words[WORD_BATCH];
+    Batch batch = {visit, context, words, 0};
     TRY(fold(text, scratch, err));
     for (const char *start = scratch->bytes, *end; *start; start = end) {
         Glyph glyph = glyph_at(start);
         end = run_end(start, glyph);
         if (glyph == GLYPH_UNSPACED) {
-            TRY(visit_pairs(start, end, visit, context, err));
+            TRY(add_pairs(&batch, start, end, err));
         } else if (glyph != GLYPH_GAP) {
             const char *cut =
                 end - start > LONGEST_WORD ? g_utf8_prev_char(start + LONGEST_WORD + 1) : end;
-            TRY(visit(context, (Text){start, (size_t)(cut - start)}, err));
+            TRY(add_word(&batch, start, cut, err));
         }
     }
-    return true;
+    return batch.count == 0 || visit(context, words, batch.count, err);
 }

@@ -4,8 +4,11 @@
 
 #include "fitd/base/buffer.h"
 
-/* The word is valid only during the call. */
-typedef bool (*WordVisitor)(void *context, Text word, Error *err);
+enum { WORD_BATCH = 64 };
+
+/* Takes up to WORD_BATCH words, so that their look-ups can wait for memory together. They are
+ * valid only during the call. */
+typedef bool (*WordVisitor)(void *context, const Text *words, size_t count, Error *err);
 
 /* The text must be valid UTF-8. `scratch` is overwritten, and can serve many calls. */
 bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err);

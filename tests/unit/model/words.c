@@ -3,10 +3,10 @@
 #include "model/encoder/encoder.h"
 #include "support/fitting.h"
 
-static bool append_word(void *list, Text word, Error *err G_GNUC_UNUSED)
+static bool append_words(void *list, const Text *words, size_t count, Error *err G_GNUC_UNUSED)
 {
-    g_string_append_len(list, word.bytes, (gssize)word.length);
-    g_string_append_c(list, '|');
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(list, "%.*s|", (int)words[i].length, words[i].bytes);
     return true;
 }
 
@@ -15,7 +15,7 @@ static const char *words_of(const char *text)
     g_autoptr(GString) words = g_string_new(NULL);
     g_auto(Buffer) scratch = {0};
     Error err;
-    assert_ok(words_visit(text_of(text), &scratch, append_word, words, &err));
+    assert_ok(words_visit(text_of(text), &scratch, append_words, words, &err));
     return test_format("%s", words->str);
 }
 
