@@ -1,0 +1,149 @@
+#include "fitd/algo/expansion.h"
+
+/* The kernel's values are made a block at a time, which stays in the first-level cache. */
+enum { BLOCK_ROWS = 8, BLOCK_VECTORS = 8 * PANEL_POINTS };
+
+/* Of the kernel function itself, in multiply-adds. */
+enum { FUNCTION_COST = 20 };
+
+bool expansion_store(const KernelSpace *space, Subset vectors, Bundle *arrays, Error *err)
+{
+    const Points *points = &space->points;
+    size_t dense = points->dense;
+    uint64_t *starts;
+    TRY(BUNDLE_ADD(arrays, "vector_starts", starts, vectors.count + 1, err));
+    for (size_t v = 0; v < vectors.count; v++)
+        starts[v + 1] =
+            starts[v] + points->starts[vectors.items[v] + 1] - points->starts[vectors.items[v]];
+
+    double *numbers, *values;
+    uint32_t *columns;
+    TRY(BUNDLE_ADD(arrays, "vector_numbers", numbers, vectors.count * dense, err));
+    TRY(BUNDLE_ADD(arrays, "vector_columns", columns, starts[vectors.count], err));
+    TRY(BUNDLE_ADD(arrays, "vector_values", values, starts[vectors.count], err));
+    for (size_t v = 0; v < vectors.count; v++) {
+        size_t point = vectors.items[v], first = points->starts[point];
+        size_t entries = starts[v + 1] - starts[v];
+        memcpy(numbers + v * dense, points->numbers + point * dense, dense * sizeof *numbers);
+        memcpy(columns + starts[v], points->columns + first, entries * sizeof *columns);
+        memcpy(values + starts[v], points->values + first, entries * sizeof *values);
+    }
+    return bundle_put_number(arrays, "gamma", space->kernel.gamma, err);
+}
+
+size_t expansion_bytes(const Features *x, size_t vectors)
+{
+    size_t unpacked = whole_panels(vectors) * (x->layout->width + 3) * sizeof(double);
+    return unpacked + MIN(points_bytes(x), 2 * unpacked);
+}
+
+/* Whether the `count` + 1 starts rise from 0 to `end`. */
+static bool starts_are_sound(const uint64_t *starts, size_t count, size_t end)
+{
+    for (size_t i = 0; i < count; i++)
+        if (starts[i] > starts[i + 1])
+            return false;
+    return starts[0] == 0 && starts[count] == end;
+}
+
+static bool load_vectors(const Layout *layout, const Bundle *arrays, Points *out, Error *err)
+{
+    size_t bounds = bundle_count(arrays, "vector_starts");
+    size_t entries = bundle_count(arrays, "vector_columns");
+    TRY(bundle_require(bounds >= 1 && bounds <= UINT32_MAX, "vector_starts", err));
+    Points points = {.count = bounds - 1, .dense = layout->n_numbers, .width = layout->width};
+    TRY(BUNDLE_GET(arrays, "vector_starts", points.starts, bounds, err));
+    TRY(BUNDLE_GET(arrays, "vector_numbers", points.numbers, size_times(points.count, points.dense),
+                   err));
+    TRY(BUNDLE_GET(arrays, "vector_columns", points.columns, entries, err));
+    TRY(BUNDLE_GET(arrays, "vector_values", points.values, entries, err));
+    TRY(bundle_require(starts_are_sound(points.starts, points.count, entries), "vector_starts",
+                       err));
+    for (size_t e = 0; e < entries; e++)
+        TRY(bundle_require(points.columns[e] >= points.dense && points.columns[e] < points.width,
+                           "vector_columns", err));
+    *out = points;
+    return true;
+}
+
+static bool pack_panels(Points vectors, Arena *arena, const double **out, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    size_t count = chunks_of(vectors.count, PANEL_POINTS), size = panel_doubles(vectors.width);
+    double *panels;
+    Subset all;
+    TRY(points_add_norms(&vectors, &scratch, err));
+    TRY(subset_of_all(vectors.count, &scratch, &all, err));
+    TRY(ARENA_NEW(arena, panels, size_times(count, size), err));
+    for (size_t p = 0; p < count; p++)
+        panel_fill(&vectors, subset_chunk(all, PANEL_POINTS, p), panels + p * size);
+    *out = panels;
+    return true;
+}
+
+bool expansion_open(const Shape *shape, const Bundle *arrays, size_t groups, size_t outputs,
+                    Arena *arena, Expansion *out, Error *err)
+{
+    Points vectors;
+    double gamma;
+    TRY(load_vectors(shape->layout, arrays, &vectors, err));
+    TRY(bundle_number(arrays, "gamma", &gamma, err) && bundle_require(gamma >= 0, "gamma", err));
+    Expansion opened = {
+        .kernel = kernel_with_gamma(shape->params, gamma),
+        .vectors = vectors.count,
+        .groups = groups,
+        .outputs = outputs,
+        .row_cost = vectors.count * (points_entries(&vectors) + FUNCTION_COST + outputs),
+    };
+    TRY(BUNDLE_GET(arrays, "coefficients", opened.coefficients, size_times(outputs, vectors.count),
+                   err));
+    TRY(BUNDLE_GET(arrays, "group_starts", opened.group_starts, groups + 1, err));
+    TRY(bundle_require(starts_are_sound(opened.group_starts, groups, vectors.count), "group_starts",
+                       err));
+    TRY(kernel_scales(opened.kernel.kind, shape->layout, arena, &opened.scales, err));
+    TRY(pack_panels(vectors, arena, &opened.panels, err));
+    *out = opened;
+    return true;
+}
+
+/* Adds to one row's sums the terms of a run of vectors, given their kernel values. */
+static void add_terms(const Expansion *expansion, Rows run, const double *values, double *sums)
+{
+    const DenseKernels *dense = dense_kernels();
+    for (size_t g = 0; g < expansion->groups; g++, sums += expansion->outputs) {
+        size_t first = MAX(expansion->group_starts[g], run.first);
+        size_t end = MIN(expansion->group_starts[g + 1], run.first + run.count);
+        for (size_t o = 0; first < end && o < expansion->outputs; o++)
+            sums[o] += dense->dot(expansion->coefficients + o * expansion->vectors + first,
+                                  values + (first - run.first), end - first);
+    }
+}
+
+static void add_block(const Expansion *expansion, const Points *points, Subset rows, Rows run,
+                      double *sums)
+{
+    _Alignas(64) double values[BLOCK_ROWS * BLOCK_VECTORS];
+    const SimilarityKernels *similarity = similarity_kernels();
+    size_t size = panel_doubles(points->width), row_sums = expansion->groups * expansion->outputs;
+    const double *panel = expansion->panels + run.first / PANEL_POINTS * size;
+    for (size_t done = 0; done < run.count; done += PANEL_POINTS, panel += size)
+        similarity->block(&expansion->kernel, points, rows, panel, values + done, BLOCK_VECTORS);
+    for (size_t r = 0; r < rows.count; r++)
+        add_terms(expansion, run, values + r * BLOCK_VECTORS, sums + rows.items[r] * row_sums);
+}
+
+bool expansion_sums(const Expansion *expansion, const Features *x, Rows rows, double *sums,
+                    Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Points points;
+    Subset all;
+    TRY(points_of(x, expansion->scales, rows, &arena, &points, err));
+    TRY(subset_of_all(rows.count, &arena, &all, err));
+    memset(sums, 0, rows.count * expansion->groups * expansion->outputs * sizeof *sums);
+    for (size_t v = 0; v < chunks_of(expansion->vectors, BLOCK_VECTORS); v++)
+        for (size_t r = 0; r < chunks_of(rows.count, BLOCK_ROWS); r++)
+            add_block(expansion, &points, subset_chunk(all, BLOCK_ROWS, r),
+                      rows_chunk(expansion->vectors, BLOCK_VECTORS, v), sums);
+    return true;
+}

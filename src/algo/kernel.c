@@ -1,0 +1,203 @@
+#include "fitd/algo/kernel.h"
+
+#include "fitd/algo/gram.h"
+
+/* Leaves room to square the kernel's values and to sum them. */
+static const double largest_kernel_value = 1e150;
+
+bool kernel_scales(KernelKind kind, const Layout *layout, Arena *arena, const Affine **out,
+                   Error *err)
+{
+    if (kind == KERNEL_LINEAR || kind == KERNEL_RBF)
+        return layout_centred_scales(layout, arena, out, err);
+    *out = layout->scales;
+    return true;
+}
+
+static size_t most_sparse_entries(const Features *x, Rows rows)
+{
+    size_t levels = rows.count * x->layout->n_categories;
+    if (x->layout->n_words == 0)
+        return levels;
+    return levels + x->words.starts[rows.first + rows.count] - x->words.starts[rows.first];
+}
+
+size_t points_bytes(const Features *x)
+{
+    return x->rows * (x->layout->n_numbers + 2) * sizeof(double) +
+           most_sparse_entries(x, (Rows){0, x->rows}) * (sizeof(double) + sizeof(uint32_t));
+}
+
+/* Returns how many entries it wrote. */
+static size_t list_sparse_entries(const Features *x, size_t row, uint32_t *columns, double *values)
+{
+    const Layout *layout = x->layout;
+    size_t count = 0;
+    for (size_t c = 0; c < layout->n_categories; c++) {
+        if (x->codes[c][row] == NO_CODE)
+            continue;
+        columns[count] = layout->level_starts[c] + x->codes[c][row];
+        values[count++] = 1;
+    }
+    if (layout->n_words == 0)
+        return count;
+    for (uint64_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++) {
+        columns[count] = (uint32_t)layout_first_word(layout) + x->words.columns[e];
+        values[count++] = x->words.values[e];
+    }
+    return count;
+}
+
+bool points_of(const Features *x, const Affine *scales, Rows rows, Arena *arena, Points *out,
+               Error *err)
+{
+    size_t dense = x->layout->n_numbers, entries = most_sparse_entries(x, rows);
+    double *numbers, *values;
+    uint64_t *starts;
+    uint32_t *columns;
+    TRY(ARENA_NEW(arena, numbers, size_times(rows.count, dense), err));
+    TRY(ARENA_NEW(arena, starts, rows.count + 1, err));
+    TRY(ARENA_NEW(arena, columns, entries, err));
+    TRY(ARENA_NEW(arena, values, entries, err));
+    for (size_t r = 0; r < rows.count; r++) {
+        for (size_t j = 0; j < dense; j++)
+            numbers[r * dense + j] = affine_apply(scales[j], x->numbers[j][rows.first + r]);
+        starts[r + 1] = starts[r] + list_sparse_entries(x, rows.first + r, columns + starts[r],
+                                                        values + starts[r]);
+    }
+    Points points = {rows.count, dense, x->layout->width, numbers, starts, columns, values, NULL};
+    TRY(points_add_norms(&points, arena, err));
+    *out = points;
+    return true;
+}
+
+bool points_add_norms(Points *points, Arena *arena, Error *err)
+{
+    double *norms;
+    TRY(ARENA_NEW(arena, norms, points->count, err));
+    for (size_t p = 0; p < points->count; p++)
+        norms[p] = similarity_kernels()->norm(points, p);
+    points->norms = norms;
+    return true;
+}
+
+size_t points_entries(const Points *points)
+{
+    return points->dense + chunks_of(points->starts[points->count], MAX(points->count, 1));
+}
+
+double point_dot(const Points *points, size_t point, const double *weights)
+{
+    size_t dense = points->dense;
+    double sum = dense_kernels()->dot(points->numbers + point * dense, weights, dense);
+    for (uint64_t e = points->starts[point]; e < points->starts[point + 1]; e++)
+        sum += points->values[e] * weights[points->columns[e]];
+    return sum;
+}
+
+void point_add(const Points *points, size_t point, double factor, double *weights)
+{
+    dense_kernels()->axpy(factor, points->numbers + point * points->dense, weights, points->dense);
+    for (uint64_t e = points->starts[point]; e < points->starts[point + 1]; e++)
+        weights[points->columns[e]] += factor * points->values[e];
+}
+
+void panel_fill(const Points *points, Subset members, double *panel)
+{
+    for (size_t m = 0; m < members.count; m++) {
+        size_t point = members.items[m];
+        for (size_t j = 0; j < points->dense; j++)
+            panel[j * PANEL_POINTS + m] = points->numbers[point * points->dense + j];
+        for (uint64_t e = points->starts[point]; e < points->starts[point + 1]; e++)
+            panel[(size_t)points->columns[e] * PANEL_POINTS + m] = points->values[e];
+        panel[points->width * PANEL_POINTS + m] = points->norms[point];
+    }
+}
+
+void panel_wipe(const Points *points, Subset members, double *panel)
+{
+    for (size_t m = 0; m < members.count; m++) {
+        const uint64_t *starts = points->starts + members.items[m];
+        for (uint64_t e = starts[0]; e < starts[1]; e++)
+            panel[(size_t)points->columns[e] * PANEL_POINTS + m] = 0;
+    }
+}
+
+bool subset_of_all(size_t count, Arena *arena, Subset *out, Error *err)
+{
+    uint32_t *items;
+    TRY(ARENA_NEW(arena, items, count, err));
+    for (size_t i = 0; i < count; i++)
+        items[i] = (uint32_t)i;
+    *out = (Subset){items, count};
+    return true;
+}
+
+/* Of all the entries of the uncentred matrix together: the mean of the columns' variances, plus
+ * the variance of their means. */
+static bool overall_variance(const Layout *layout, const Points *points, double *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    double *means, within = 0, rows = (double)points->count;
+    TRY(ARENA_NEW(&arena, means, layout->width, err));
+    for (uint64_t e = 0; e < points->starts[points->count]; e++) {
+        means[points->columns[e]] += points->values[e];
+        within += points->values[e] * points->values[e];
+    }
+    for (size_t j = layout->n_numbers; j < layout->width; j++) {
+        within -= means[j] * means[j] / rows;
+        means[j] /= rows;
+    }
+    within = fmax(within, 0) / rows;
+    for (size_t j = 0; j < layout->n_numbers; j++) {
+        double deviation = layout->moments[j].deviation * layout->scales[j].factor;
+        means[j] = affine_apply(layout->scales[j], layout->moments[j].mean);
+        within += deviation * deviation;
+    }
+    double between = moments_of(means, layout->width).deviation;
+    *out = within / (double)layout->width + between * between;
+    return true;
+}
+
+static bool settle_gamma(NumberOrWord asked, const Layout *layout, const Points *points,
+                         double *out, Error *err)
+{
+    double variance = 1;
+    if (asked.word == GAMMA_SCALE)
+        TRY(overall_variance(layout, points, &variance, err));
+    double automatic = 1 / ((double)layout->width * variance);
+    *out = !isnan(asked.number) ? asked.number : isfinite(automatic) ? automatic : 1;
+    return true;
+}
+
+static double kernel_bound(Kernel kernel, double largest_norm)
+{
+    if (kernel.kind == KERNEL_POLY)
+        return pow(kernel.gamma * largest_norm + fabs(kernel.coef0), kernel.degree);
+    return kernel.kind == KERNEL_LINEAR ? largest_norm : 1;
+}
+
+bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,
+                     Error *err)
+{
+    const Affine *scales;
+    Points points;
+    double gamma, largest_norm = 0;
+    for (size_t j = 0; j < x->layout->n_numbers; j++)
+        TRY(require_centrable(x->layout->moments[j], x->layout->names.items[j], err));
+    TRY(kernel_scales(params->kernel, x->layout, arena, &scales, err));
+    TRY(points_of(x, scales, (Rows){0, x->rows}, arena, &points, err));
+    for (size_t p = 0; p < points.count; p++) {
+        if (!isfinite(4 * points.norms[p]))
+            return fail_kernel_overflow(err);
+        largest_norm = MAX(largest_norm, points.norms[p]);
+    }
+    TRY(settle_gamma(params->gamma, x->layout, &points, &gamma, err));
+
+    Kernel kernel = kernel_with_gamma(params, gamma);
+    double bound = kernel_bound(kernel, largest_norm);
+    if (!(bound <= largest_kernel_value))
+        return fail_kernel_overflow(err);
+    *out = (KernelSpace){kernel, points, bound};
+    return true;
+}

@@ -1,0 +1,119 @@
+/* The Nystrom method (Williams and Seeger, 2001), at a reduced rank. The leading axes of the
+ * landmarks, with some to spare, are an orthonormal basis in feature space. Every row is projected
+ * on it, and plain PCA of those projections turns the basis to suit all the rows. So the results
+ * are exactly centred and uncorrelated, and each eigenvalue is a little below the true one. */
+#include "nystrom.h"
+
+#include "fitd/algo/expansion.h"
+#include "fitd/base/pool.h"
+#include "fitd/math/blas.h"
+#include "fitd/math/eigen.h"
+
+enum { SPARE_AXES = 64, CHUNK_ROWS = 256 };
+
+bool nystrom_landmarks(const Problem *problem, Arena *arena, Subset *out, Error *err)
+{
+    Rng rng = rng_stream(problem->seed, 1);
+    uint32_t *chosen;
+    TRY(ARENA_NEW(arena, chosen, LANDMARKS, err));
+    for (size_t row = 0, count = 0; count < LANDMARKS; row++)
+        if (rng_below(&rng, problem->x.rows - row) < LANDMARKS - count)
+            chosen[count++] = (uint32_t)row;
+    *out = (Subset){chosen, LANDMARKS};
+    return true;
+}
+
+size_t nystrom_bytes(const Features *x, size_t count)
+{
+    size_t rank = count + SPARE_AXES;
+    return spectrum_bytes(rank, LANDMARKS, x->layout->width) + eigen_bytes(rank) +
+           expansion_bytes(x, LANDMARKS) +
+           (x->rows * (rank + 1) + 2 * rank * rank) * sizeof(double);
+}
+
+typedef struct {
+    const Features *x;
+    Progress progress;
+    Expansion basis;
+    double *projections; /* [row * rank + axis] */
+} Projecting;
+
+static bool project_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Projecting *job = context;
+    Rows rows = rows_chunk(job->x->rows, CHUNK_ROWS, index);
+    return progress_step(job->progress, rows.first, job->x->rows, err) &&
+           expansion_sums(&job->basis, job->x, rows,
+                          job->projections + rows.first * job->basis.outputs, err);
+}
+
+static bool project_all(const Problem *problem, const KernelSpace *space, Subset landmarks,
+                        const Spectrum *basis, double *projections, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(Bundle) arrays = bundle_new();
+    const uint64_t starts[] = {0, landmarks.count};
+    Projecting job = {.x = &problem->x,
+                      .progress = progress_part(problem->progress, 0.5, 1),
+                      .projections = projections};
+    BUNDLE_BORROW(arrays, "group_starts", starts, 2);
+    BUNDLE_BORROW(arrays, "coefficients", basis->coefficients, basis->count * landmarks.count);
+    TRY(expansion_store(space, landmarks, arrays, err));
+    TRY(expansion_open(&problem->shape, arrays, 1, basis->count, &arena, &job.basis, err));
+    return parallel_for(chunks_of(problem->x.rows, CHUNK_ROWS), project_chunk, &job, err);
+}
+
+/* Centres the projections, and finds their means and the lower triangle of their scatter. */
+static bool summarise(const Problem *problem, double *projections, size_t rank, double *means,
+                      double *scatter, Error *err)
+{
+    size_t rows = problem->x.rows;
+    for (size_t row = 0; row < rows; row++)
+        dense_kernels()->axpy(1 / (double)rows, projections + row * rank, means, rank);
+    for (size_t index = 0; index < chunks_of(rows, CHUNK_ROWS); index++) {
+        Rows chunk = rows_chunk(rows, CHUNK_ROWS, index);
+        double *block = projections + chunk.first * rank;
+        for (size_t row = 0; row < chunk.count; row++)
+            dense_kernels()->axpy(-1, means, block + row * rank, rank);
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, (int)rank, (int)chunk.count, 1, block,
+                    (int)rank, 1, scatter, (int)rank);
+        TRY(progress_check(problem->progress, err));
+    }
+    return true;
+}
+
+bool nystrom_find(const Problem *problem, const KernelSpace *space, Subset landmarks, Spectrum *out,
+                  Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const DenseKernels *dense = dense_kernels();
+    size_t rows = problem->x.rows, rank = out->count + SPARE_AXES, members = landmarks.count;
+    Spectrum basis;
+    TRY(spectrum_new(rank, members, &arena, &basis, err));
+    TRY(spectrum_find(space, landmarks, problem->seed, progress_part(problem->progress, 0, 0.5),
+                      &basis, err));
+
+    double *projections, *means, *scatter, *scores;
+    Eigenpairs turns = {.count = out->count, .order = rank, .values = out->eigenvalues};
+    TRY(ARENA_NEW(&arena, projections, rows * rank, err) && ARENA_NEW(&arena, scores, rows, err));
+    TRY(ARENA_NEW(&arena, means, rank, err) && ARENA_NEW(&arena, scatter, rank * rank, err));
+    TRY(ARENA_NEW(&arena, turns.vectors, turns.count * rank, err));
+    TRY(project_all(problem, space, landmarks, &basis, projections, err));
+    TRY(summarise(problem, projections, rank, means, scatter, err));
+    TRY(eigen_symmetric(scatter, turns, err));
+    eigen_drop_noise(turns);
+
+    for (size_t k = 0; k < out->count && out->eigenvalues[k] > 0; k++) {
+        const double *turn = turns.vectors + k * rank;
+        for (size_t row = 0; row < rows; row++)
+            scores[row] = dense->dot(turn, projections + row * rank, rank);
+        double sign = orientation(scores, rows);
+        for (size_t axis = 0; axis < rank; axis++)
+            dense->axpy(sign * turn[axis], basis.coefficients + axis * members,
+                        out->coefficients + k * members, members);
+        out->intercepts[k] = -sign * dense->dot(turn, means, rank);
+        TRY(progress_check(problem->progress, err));
+    }
+    out->converged = basis.converged;
+    return true;
+}

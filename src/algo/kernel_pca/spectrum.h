@@ -1,0 +1,22 @@
+/* The principal axes of some points in a kernel's feature space. */
+#pragma once
+
+#include "fitd/algo/kernel.h"
+
+/* A point x projects on axis k to intercepts[k] + sum over members m of
+ * coefficients[k * members + m] K(x, m). An axis with no variance is all zeros. */
+typedef struct {
+    size_t count;
+    double *eigenvalues, *coefficients, *intercepts;
+    bool converged;
+} Spectrum;
+
+bool spectrum_new(size_t count, size_t members, Arena *arena, Spectrum *out, Error *err);
+
+/* Fills a new spectrum, whose count is at most that of the members. */
+bool spectrum_find(const KernelSpace *space, Subset members, uint64_t seed, Progress progress,
+                   Spectrum *out, Error *err);
+size_t spectrum_bytes(size_t count, size_t members, size_t width);
+
+/* 1 or -1: whichever makes the largest of the values positive, the first among near equals. */
+double orientation(const double *values, size_t count);

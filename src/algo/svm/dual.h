@@ -1,0 +1,44 @@
+/* The one problem behind classification and regression, in signed coefficients b:
+ *
+ *     minimise  b'K b / 2 - t'b + epsilon |b|_1   where  sum b = 0  and  lower <= b <= upper.
+ *
+ * To classify, t is +1 or -1, epsilon is 0, and b lies between 0 and t C (Cortes and Vapnik, 1995).
+ * For regression, t is the target and b lies between -C and C (Smola and Schoelkopf, 2004). The
+ * fitted function is K b + intercept, and the residuals are r = t - K b. */
+#pragma once
+
+#include "fitd/algo/kernel.h"
+
+typedef struct {
+    const KernelSpace *space;
+    Subset rows; /* the point of each variable */
+    double *targets, *lower, *upper;
+    double epsilon, tolerance;
+    size_t cache_bytes; /* changes the speed alone */
+    uint64_t seed;
+} Dual;
+
+typedef struct {
+    double *coefficients, *residuals;
+    double intercept;
+    bool converged;
+} Solution;
+
+/* At the optimum, no variable gains more by rising than another costs to lower. A unit's gain or
+ * cost is the residual plus one of these offsets. */
+static inline double rise_offset(const Dual *dual, size_t variable, double value)
+{
+    return value >= dual->upper[variable] ? -INFINITY : value >= 0 ? -dual->epsilon : dual->epsilon;
+}
+
+static inline double fall_offset(const Dual *dual, size_t variable, double value)
+{
+    return value <= dual->lower[variable] ? INFINITY : value <= 0 ? dual->epsilon : -dual->epsilon;
+}
+
+/* Stops when the largest gain exceeds the least cost by under the tolerance, or when its allowance
+ * of work runs out. A variable whose bounds are both 0 takes no part, but gets its residual. */
+bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out, Error *err);
+
+/* The most memory that solving takes, its result included and the cache not. */
+size_t dual_bytes(size_t variables, size_t width);

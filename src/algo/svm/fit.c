@@ -1,0 +1,258 @@
+/* Trains the machines side by side, and gathers them into the arrays that svm.h lists. */
+#include "machine.h"
+#include "svm.h"
+
+#include "fitd/algo/class_weight.h"
+#include "fitd/algo/expansion.h"
+#include "fitd/algo/gram.h"
+#include "fitd/base/budget.h"
+#include "fitd/base/pool.h"
+
+#include <float.h>
+
+/* The caches of one fit take no more than this in all, nor than this part of the budget. */
+enum { CACHE_BYTES = 256 << 20, CACHE_PART = 16 };
+
+/* For points of fewer bytes, a kernel value is made faster than it is read from memory. */
+enum { LEAST_CACHED_POINT = 512 };
+
+typedef struct {
+    const Problem *problem;
+    const SvmParams *params;
+    KernelSpace space;
+    Side *sides; /* for each class, or one for regression */
+    Affine target_map;
+
+    double *coefficients; /* [rival * rows + row] */
+    double *intercepts, *sigmoids, *weights;
+    atomic_size_t unconverged;
+} Training;
+
+static bool is_linear(const SvmParams *params)
+{
+    return params->function.kernel == KERNEL_LINEAR;
+}
+
+static size_t machines_at_once(const Shape *shape)
+{
+    return MIN(svm_machines(shape), parallel_lanes());
+}
+
+/* For each machine. */
+static size_t cache_bytes(const Problem *problem)
+{
+    size_t rows = problem->x.rows;
+    if (points_bytes(&problem->x) / rows < LEAST_CACHED_POINT)
+        return 0;
+    size_t allowed = MIN(CACHE_BYTES, budget_share() / CACHE_PART);
+    size_t whole = size_times(rows, whole_panels(rows) * sizeof(double));
+    return MIN(allowed / machines_at_once(&problem->shape), whole);
+}
+
+static bool check_params(const Problem *problem, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const SvmParams *params = problem->shape.params;
+    const double *weights;
+    if (problem->shape.task == TASK_CLASSIFICATION)
+        return class_weights(problem, params->class_weight, &arena, &weights, err);
+    if (!params->probability && !params->class_weight)
+        return true;
+    const char *name = params->probability ? "probability" : "class_weight";
+    return fail(err, ERR_INVALID, name,
+                "%s applies only to classification; leave it out, or set task=classification",
+                name);
+}
+
+bool svm_plan(const Problem *problem, size_t *bytes, Error *err)
+{
+    const Shape *shape = &problem->shape;
+    const Features *x = &problem->x;
+    size_t width = x->layout->width, machines = svm_machines(shape);
+    TRY(check_params(problem, err));
+
+    double coefficients = (double)svm_rivals(shape) * (double)x->rows * sizeof(double);
+    double each = (double)machine_bytes(x->rows, width), model = 3.0 * sizeof(double) * machines;
+    if (is_linear(shape->params)) {
+        model += (double)machines * (double)width * sizeof(double);
+    } else {
+        each += (double)cache_bytes(problem);
+        model += coefficients + (double)expansion_bytes(x, x->rows);
+    }
+    double total = (double)(points_bytes(x) + 2 * x->rows * sizeof(uint32_t)) + coefficients +
+                   (double)machines_at_once(shape) * each + model;
+    *bytes = (size_t)fmin(total, 0x1p62);
+    return true;
+}
+
+/* A class of weight 0 is left with no rows. */
+static bool split_classes(Training *training, Arena *arena, Error *err)
+{
+    const Problem *problem = training->problem;
+    size_t classes = problem->shape.classes.count, *next;
+    const double *weights;
+    uint32_t *rows;
+    TRY(class_weights(problem, training->params->class_weight, arena, &weights, err));
+    TRY(ARENA_NEW(arena, rows, problem->x.rows, err) && ARENA_NEW(arena, next, classes, err));
+    for (size_t row = 0; row < problem->x.rows; row++)
+        next[problem->classes[row]]++;
+    for (size_t c = 0, first = 0; c < classes; c++) {
+        size_t count = next[c];
+        double C = fmin(training->params->C * weights[c], DBL_MAX);
+        training->sides[c] = (Side){{rows + first, C > 0 ? count : 0}, C};
+        next[c] = first;
+        first += count;
+    }
+    for (size_t row = 0; row < problem->x.rows; row++)
+        rows[next[problem->classes[row]]++] = (uint32_t)row;
+    return true;
+}
+
+/* The target is always centred, which only moves the intercept. */
+static bool map_target(Training *training, Arena *arena, Bundle *arrays, Error *err)
+{
+    const Problem *problem = training->problem;
+    Moments moments = moments_of(problem->targets, problem->x.rows);
+    TRY(require_centrable(moments, "the target", err));
+    bool scaled = problem->x.layout->scaled && moments.deviation >= DBL_MIN;
+    double unit = scaled ? moments.deviation : 1;
+    training->target_map = (Affine){.shift = moments.mean, .factor = 1 / unit};
+    training->sides[0].C = training->params->C;
+    return subset_of_all(problem->x.rows, arena, &training->sides[0].rows, err) &&
+           bundle_put_number(arrays, "target_centre", moments.mean, err) &&
+           bundle_put_number(arrays, "target_unit", unit, err);
+}
+
+typedef struct {
+    size_t first, second;
+} Pair;
+
+/* Regression's one machine sets its one group against itself. */
+static Pair pair_at(const Shape *shape, size_t machine)
+{
+    if (shape->task == TASK_REGRESSION)
+        return (Pair){0, 0};
+    size_t first = 0;
+    for (size_t later = svm_rivals(shape); machine >= later; first++, later--)
+        machine -= later;
+    return (Pair){first, first + 1 + machine};
+}
+
+static void record(Training *training, size_t machine, Pair pair, const Dual *dual,
+                   const Solution *solution)
+{
+    const Points *points = &training->space.points;
+    for (size_t v = 0; v < dual->rows.count; v++) {
+        double coefficient = solution->coefficients[v];
+        size_t row = dual->rows.items[v];
+        size_t rival = v < training->sides[pair.first].rows.count
+                           ? rival_index(pair.first, pair.second)
+                           : rival_index(pair.second, pair.first);
+        training->coefficients[rival * points->count + row] = coefficient;
+        if (training->weights && coefficient != 0)
+            point_add(points, row, coefficient, training->weights + machine * points->width);
+    }
+    training->intercepts[machine] = solution->intercept;
+    training->unconverged += !solution->converged;
+}
+
+static bool train_machine(void *context, size_t machine, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Training *training = context;
+    const Problem *problem = training->problem;
+    const SvmParams *params = training->params;
+    const Side *sides = training->sides;
+    Pair pair = pair_at(&problem->shape, machine);
+    Dual dual = {.space = &training->space,
+                 .epsilon = params->epsilon,
+                 .tolerance = params->tol,
+                 .cache_bytes = cache_bytes(problem),
+                 .seed = problem->seed};
+    TRY(problem->shape.task == TASK_REGRESSION
+            ? pose_regression(&dual, sides[0], problem->targets, training->target_map, &arena, err)
+            : pose_classes(&dual, sides[pair.first], sides[pair.second], &arena, err));
+
+    double machines = (double)svm_machines(&problem->shape), share = params->probability ? 0.2 : 1;
+    Progress progress =
+        progress_part(problem->progress, machine / machines, (machine + 1) / machines);
+    Solution solution;
+    TRY(dual_solve(&dual, progress_part(progress, 0, share), &arena, &solution, err));
+    if (params->probability) {
+        Sigmoid sigmoid;
+        TRY(calibrate(&dual, &solution, progress_part(progress, share, 1), &sigmoid, err));
+        training->sigmoids[2 * machine] = sigmoid.slope;
+        training->sigmoids[2 * machine + 1] = sigmoid.offset;
+    }
+    record(training, machine, pair, &dual, &solution);
+    return progress_step(progress, 1, 1, err);
+}
+
+static bool is_support(const Training *training, size_t row)
+{
+    for (size_t rival = 0; rival < svm_rivals(&training->problem->shape); rival++)
+        if (training->coefficients[rival * training->space.points.count + row] != 0)
+            return true;
+    return false;
+}
+
+static bool store_support(const Training *training, Arena *arena, Bundle *arrays, Error *err)
+{
+    const Shape *shape = &training->problem->shape;
+    size_t groups = svm_groups(shape), rows = training->space.points.count, count = 0;
+    uint32_t *support;
+    uint64_t *starts;
+    TRY(ARENA_NEW(arena, support, rows, err) && ARENA_NEW(arena, starts, groups + 1, err));
+    for (size_t g = 0; g < groups; g++) {
+        Subset members = training->sides[g].rows;
+        for (size_t i = 0; i < members.count; i++)
+            if (is_support(training, members.items[i]))
+                support[count++] = members.items[i];
+        starts[g + 1] = count;
+    }
+    TRY(bundle_put_size(arrays, "n_support", count, err));
+    if (is_linear(training->params))
+        return true;
+
+    double *coefficients;
+    TRY(BUNDLE_ADD(arrays, "coefficients", coefficients, svm_rivals(shape) * count, err));
+    for (size_t rival = 0; rival < svm_rivals(shape); rival++)
+        for (size_t v = 0; v < count; v++)
+            *coefficients++ = training->coefficients[rival * rows + support[v]];
+    return BUNDLE_COPY(arrays, "group_starts", starts, groups + 1, err) &&
+           expansion_store(&training->space, (Subset){support, count}, arrays, err);
+}
+
+static bool allocate_results(Training *training, Arena *arena, Bundle *arrays, Error *err)
+{
+    const Shape *shape = &training->problem->shape;
+    size_t machines = svm_machines(shape), rows = training->problem->x.rows;
+    TRY(ARENA_NEW(arena, training->coefficients, size_times(svm_rivals(shape), rows), err));
+    TRY(BUNDLE_ADD(arrays, "intercepts", training->intercepts, machines, err));
+    if (training->params->probability)
+        TRY(BUNDLE_ADD(arrays, "sigmoids", training->sigmoids, 2 * machines, err));
+    return !is_linear(training->params) ||
+           BUNDLE_ADD(arrays, "weights", training->weights,
+                      size_times(machines, shape->layout->width), err);
+}
+
+bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Shape *shape = &problem->shape;
+    Training training = {.problem = problem, .params = shape->params};
+    TRY(kernel_space_of(&problem->x, &training.params->function, &arena, &training.space, err));
+    TRY(ARENA_NEW(&arena, training.sides, svm_groups(shape), err));
+    TRY(shape->task == TASK_REGRESSION ? map_target(&training, &arena, arrays, err)
+                                       : split_classes(&training, &arena, err));
+    TRY(allocate_results(&training, &arena, arrays, err));
+    TRY(parallel_for(svm_machines(shape), train_machine, &training, err));
+
+    if (training.unconverged > 0)
+        warn(problem->warnings, "not_converged",
+             "the SVM reached its limit of work short of the optimum, so it may predict poorly; "
+             "%slower C or raise tol",
+             shape->layout->scaled ? "" : "set scale=true, ");
+    TRY(bundle_put_size(arrays, "converged", training.unconverged == 0, err));
+    return store_support(&training, &arena, arrays, err);
+}

@@ -1,0 +1,209 @@
+/* Serving and describing a fitted SVM. */
+#include "probability.h"
+#include "svm.h"
+
+#include "fitd/algo/expansion.h"
+
+enum { TYPICAL_WORDS = 32 };
+
+/* The most doubles that a block of rows holds for its machines, and that fit on the stack. */
+enum { BLOCK_DOUBLES = 1 << 16, STACK_DOUBLES = 1024 };
+
+typedef struct {
+    size_t machines, n_support, converged;
+    const double *intercepts;
+    const double *sigmoids; /* NULL without probabilities */
+    double target_centre, target_unit;
+
+    const double *weights; /* NULL unless the kernel is linear */
+    const Affine *scales;
+    Expansion expansion;
+} Svm;
+
+static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
+{
+    const Shape *shape = &estimator->shape;
+    const Layout *layout = shape->layout;
+    const SvmParams *params = shape->params;
+    if (params->function.kernel != KERNEL_LINEAR) {
+        TRY(expansion_open(shape, estimator->arrays, svm_groups(shape), svm_rivals(shape),
+                           &estimator->arena, &svm->expansion, err));
+        estimator->row_cost = svm->expansion.row_cost + svm->machines;
+        return true;
+    }
+    estimator->row_cost = svm->machines * (layout->n_numbers + layout->n_categories +
+                                           MIN(layout->n_words, TYPICAL_WORDS));
+    return BUNDLE_GET(estimator->arrays, "weights", svm->weights,
+                      size_times(svm->machines, layout->width), err) &&
+           kernel_scales(KERNEL_LINEAR, layout, &estimator->arena, &svm->scales, err);
+}
+
+static bool prepare_outputs(Estimator *estimator, Svm *svm, Error *err)
+{
+    const SvmParams *params = estimator->shape.params;
+    size_t classes = estimator->shape.classes.count;
+    if (estimator->shape.task == TASK_REGRESSION) {
+        estimator->value_kind = VALUES_TARGET;
+        estimator->outputs = 1;
+        return bundle_number(estimator->arrays, "target_centre", &svm->target_centre, err) &&
+               bundle_number(estimator->arrays, "target_unit", &svm->target_unit, err);
+    }
+    if (params->probability) {
+        estimator->value_kind = VALUES_PROBABILITIES;
+        estimator->outputs = classes;
+        estimator->row_cost += svm->machines * (classes + 32);
+        return BUNDLE_GET(estimator->arrays, "sigmoids", svm->sigmoids, 2 * svm->machines, err);
+    }
+    estimator->value_kind = VALUES_SCORES;
+    estimator->outputs = classes == 2 ? 1 : classes;
+    return true;
+}
+
+bool svm_prepare(Estimator *estimator, Error *err)
+{
+    const Bundle *arrays = estimator->arrays;
+    Svm *svm;
+    TRY(ARENA_NEW(&estimator->arena, svm, 1, err));
+    *svm = (Svm){.machines = svm_machines(&estimator->shape), .target_unit = 1};
+    TRY(BUNDLE_GET(arrays, "intercepts", svm->intercepts, svm->machines, err));
+    TRY(bundle_size(arrays, "n_support", UINT32_MAX, &svm->n_support, err));
+    TRY(bundle_size(arrays, "converged", 1, &svm->converged, err));
+    estimator->state = svm;
+    return prepare_function(estimator, svm, err) && prepare_outputs(estimator, svm, err);
+}
+
+static void describe_plane(const Svm *svm, const Layout *layout, Writer *out)
+{
+    double intercept = svm->intercepts[0], length = 0;
+    write_object(out, "coefficients");
+    for (size_t j = 0; j < layout->width; j++) {
+        Affine map = j < layout->n_numbers ? svm->scales[j] : (Affine){.factor = 1};
+        write_number(out, layout->names.items[j], svm->weights[j] * map.factor * svm->target_unit);
+        intercept -= svm->weights[j] * (map.factor * map.shift);
+        length = hypot(length, svm->weights[j]);
+    }
+    write_end(out);
+    write_number(out, "intercept", svm->target_centre + svm->target_unit * intercept);
+    write_number(out, "margin", 2 / length);
+}
+
+bool svm_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
+{
+    const Svm *svm = estimator->state;
+    write_count(out, "n_support", svm->n_support);
+    write_bool(out, "converged", svm->converged);
+    if (!svm->weights)
+        write_number(out, "gamma", svm->expansion.kernel.gamma);
+    else if (svm->machines == 1)
+        describe_plane(svm, estimator->shape.layout, out);
+    return true;
+}
+
+/* Each machine's decision is what its two classes sum against each other. */
+static void pair_sums(const Svm *svm, const double *sums, double *decisions)
+{
+    size_t groups = svm->expansion.groups, rivals = svm->expansion.outputs, machine = 0;
+    if (groups == 1)
+        decisions[0] = sums[0] + svm->intercepts[0];
+    for (size_t i = 0; i < groups; i++)
+        for (size_t j = i + 1; j < groups; j++, machine++)
+            decisions[machine] = sums[i * rivals + rival_index(i, j)] +
+                                 sums[j * rivals + rival_index(j, i)] + svm->intercepts[machine];
+}
+
+/* decisions[row * machines + machine]. `scratch` has twice the room. */
+static bool decide(const Svm *svm, const Features *x, Rows rows, double *decisions, double *scratch,
+                   Error *err)
+{
+    if (svm->weights) {
+        Features centred = *x;
+        centred.scales = svm->scales;
+        TRY(features_linear(&centred, rows, svm->weights, svm->intercepts, svm->machines, decisions,
+                            err));
+    } else {
+        size_t row_sums = svm->expansion.groups * svm->expansion.outputs;
+        TRY(expansion_sums(&svm->expansion, x, rows, scratch, err));
+        for (size_t r = 0; r < rows.count; r++)
+            pair_sums(svm, scratch + r * row_sums, decisions + r * svm->machines);
+    }
+    for (size_t i = 0; i < rows.count * svm->machines; i++)
+        if (!isfinite(decisions[i]))
+            return fail_kernel_overflow(err);
+    return true;
+}
+
+/* A class scores its votes, plus its summed decisions squeezed within 1/3 to settle ties. */
+static void vote(const double *decisions, size_t classes, double *confidences, double *scores)
+{
+    for (size_t c = 0; c < classes; c++)
+        scores[c] = confidences[c] = 0;
+    for (size_t i = 0; i < classes; i++) {
+        for (size_t j = i + 1; j < classes; j++, decisions++) {
+            scores[*decisions > 0 ? j : i]++;
+            confidences[i] -= *decisions;
+            confidences[j] += *decisions;
+        }
+    }
+    for (size_t c = 0; c < classes; c++)
+        scores[c] += copysign(1 - 1 / (fabs(confidences[c]) + 1), confidences[c]) / 3;
+}
+
+static void weigh(const Svm *svm, double *decisions, size_t classes, double *scratch,
+                  double *probabilities)
+{
+    for (size_t m = 0; m < svm->machines; m++)
+        decisions[m] =
+            sigmoid_at((Sigmoid){svm->sigmoids[2 * m], svm->sigmoids[2 * m + 1]}, decisions[m]);
+    if (classes > 2) {
+        couple_pairs(decisions, classes, scratch, probabilities);
+    } else {
+        probabilities[0] = 1 - decisions[0];
+        probabilities[1] = decisions[0];
+    }
+}
+
+/* Fills a row's values and returns its label: the largest of them, the first of equals. */
+static uint32_t classify(const Svm *svm, double *decisions, size_t classes, double *scratch,
+                         double *values)
+{
+    if (svm->sigmoids) {
+        weigh(svm, decisions, classes, scratch, values);
+    } else if (classes > 2) {
+        vote(decisions, classes, scratch, values);
+    } else {
+        values[0] = decisions[0];
+        return decisions[0] > 0;
+    }
+    uint32_t best = 0;
+    for (uint32_t c = 1; c < classes; c++)
+        if (values[c] > values[best])
+            best = c;
+    return best;
+}
+
+bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Svm *svm = estimator->state;
+    size_t classes = estimator->shape.classes.count, machines = svm->machines;
+    size_t step = CLAMP(BLOCK_DOUBLES / machines, 1, rows.count);
+    size_t doubles = 3 * step * machines + classes;
+    double few[STACK_DOUBLES], *decisions = few;
+    if (doubles > STACK_DOUBLES)
+        TRY(ARENA_NEW(&arena, decisions, doubles, err));
+    double *scratch = decisions + step * machines;
+
+    for (size_t done = 0; done < rows.count; done += step) {
+        Rows block = {rows.first + done, MIN(step, rows.count - done)};
+        TRY(decide(svm, x, block, decisions, scratch, err));
+        for (size_t r = 0; r < block.count; r++) {
+            double *values = out.values + (done + r) * estimator->outputs;
+            if (estimator->shape.task == TASK_REGRESSION)
+                *values = svm->target_centre + svm->target_unit * decisions[r];
+            else
+                out.labels[done + r] =
+                    classify(svm, decisions + r * machines, classes, scratch, values);
+        }
+    }
+    return true;
+}

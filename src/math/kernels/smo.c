@@ -1,0 +1,90 @@
+#include "fitd/math/smo.h"
+
+#include "simd.h"
+
+#include <math.h>
+
+/* Independent searches, to cover the latency of a comparison. */
+enum { CHAINS = 2, STEP = CHAINS * LANES };
+
+/* For each lane, the best score so far and the start of the vector that held it. */
+typedef struct {
+    Vec score, start;
+} Leaders;
+
+static inline void challenge(Leaders *leaders, Vec score, Vec start)
+{
+    leaders->start = vec_select(score > leaders->score, start, leaders->start);
+    leaders->score = vec_max(score, leaders->score);
+}
+
+static inline double largest_lane(Vec v)
+{
+    double largest = v[0];
+    UNROLLED
+    for (int lane = 1; lane < LANES; lane++)
+        largest = v[lane] > largest ? v[lane] : largest;
+    return largest;
+}
+
+static inline size_t winner(const Leaders *chains)
+{
+    double best = largest_lane(vec_max(chains[0].score, chains[1].score));
+    Vec lanes, negated = vec_splat(-INFINITY);
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = lane;
+    UNROLLED
+    for (size_t c = 0; c < CHAINS; c++) {
+        Vec index = chains[c].start + lanes + (double)(c * LANES);
+        negated = vec_select(chains[c].score == best, vec_max(-index, negated), negated);
+    }
+    return (size_t)-largest_lane(negated);
+}
+
+static size_t advance(const SmoVariables *variables, double step, const double *raised,
+                      const double *lowered)
+{
+    SmoVariables v = *variables;
+    Leaders none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
+    Vec start = {0};
+    for (size_t first = 0; first < v.count; first += STEP, start += (double)STEP) {
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++) {
+            size_t i = first + c * LANES;
+            Vec residual = vec_fma(vec_splat(step), vec_load(lowered + i) - vec_load(raised + i),
+                                   vec_load(v.residuals + i));
+            vec_store(v.residuals + i, residual);
+            challenge(&chains[c], residual + vec_load(v.rise + i), start);
+        }
+    }
+    return winner(chains);
+}
+
+static size_t partner(const SmoVariables *variables, size_t riser, const double *row, double *gap)
+{
+    SmoVariables v = *variables;
+    double gain = v.residuals[riser] + v.rise[riser], own = v.diagonal[riser];
+    Leaders none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
+    Vec start = {0}, widest = {0};
+    for (size_t first = 0; first < v.count; first += STEP, start += (double)STEP) {
+        UNROLLED
+        for (size_t c = 0; c < CHAINS; c++) {
+            size_t i = first + c * LANES;
+            Vec cost = vec_load(v.residuals + i) + vec_load(v.fall + i);
+            Vec slope = vec_max(gain - cost, vec_splat(0));
+            Vec curvature =
+                vec_fma(vec_splat(-2), vec_load(row + i), vec_load(v.diagonal + i) + own);
+            challenge(&chains[c], slope * slope / vec_max(curvature, vec_splat(SMO_FLATTEST)),
+                      start);
+            widest = vec_max(slope, widest);
+        }
+    }
+    *gap = largest_lane(widest);
+    return winner(chains);
+}
+
+const SmoKernels KERNELS(smo_kernels) = {
+    .advance = advance,
+    .partner = partner,
+};

@@ -1,0 +1,154 @@
+/* The solver against the conditions for the optimum, with the kernel worked out afresh. */
+#include "algo/svm/machine.h"
+#include "fitd/math/rng.h"
+#include "support/mixed_features.h"
+#include "support/test.h"
+
+typedef struct {
+    Arena arena;
+    MixedFeatures data;
+    KernelSpace space;
+    Dual dual;
+} Fixture;
+
+static void fixture_free(void *fixture)
+{
+    arena_clear(&((Fixture *)fixture)->arena);
+    g_free(fixture);
+}
+
+/* A noisy curve to regress on, or its sign with the second class weighing double. */
+static Fixture *posed(size_t rows, KernelKind kind, bool regression)
+{
+    Fixture *f = test_keep(g_new0(Fixture, 1), fixture_free);
+    KernelParams params = {kind, {.word = GAMMA_SCALE, .number = NAN}, 3, 0.5};
+    Rng rng = rng_stream(rows, 0);
+    Error err;
+    uint32_t *sorted;
+    f->data = mixed_features(rows, 3, 1, 4);
+    f->dual = (Dual){.space = &f->space, .epsilon = 0.2, .tolerance = 1e-4};
+    assert_ok(kernel_space_of(&f->data.x, &params, &f->arena, &f->space, &err));
+    assert_ok(ARENA_NEW(&f->arena, sorted, rows, &err));
+
+    double *targets = test_doubles(rows);
+    size_t firsts = 0, seconds = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        const double *x = f->data.dense + row * f->data.x.layout->width;
+        targets[row] = sin(x[0]) + x[3] - 0.3 + 0.3 * rng_normal(&rng);
+        sorted[targets[row] < 0 ? firsts++ : rows - ++seconds] = row;
+    }
+    assert_ok(regression ? pose_regression(&f->dual, (Side){{sorted, rows}, 0.7}, targets,
+                                           (Affine){.factor = 1}, &f->arena, &err)
+                         : pose_classes(&f->dual, (Side){{sorted, firsts}, 0.7},
+                                        (Side){{sorted + firsts, seconds}, 1.4}, &f->arena, &err));
+    return f;
+}
+
+static Solution solved(Fixture *f)
+{
+    Solution solution = {0};
+    Error err;
+    assert_ok(dual_solve(&f->dual, (Progress){0}, &f->arena, &solution, &err));
+    return solution;
+}
+
+/* K b + intercept, at every variable. */
+static const double *fitted_values(const Fixture *f, Solution solution)
+{
+    const Points *points = &f->space.points;
+    Subset rows = f->dual.rows;
+    double *panel = test_doubles(panel_doubles(points->width)), *fitted = test_doubles(rows.count);
+    double *block = test_doubles(rows.count * PANEL_POINTS);
+    for (size_t first = 0; first < rows.count; first += PANEL_POINTS) {
+        Subset members = subset_chunk(rows, PANEL_POINTS, first / PANEL_POINTS);
+        panel_fill(points, members, panel);
+        similarity_kernels()->block(&f->space.kernel, points, rows, panel, block, PANEL_POINTS);
+        panel_wipe(points, members, panel);
+        for (size_t m = 0; m < members.count; m++) {
+            fitted[first + m] = solution.intercept;
+            for (size_t v = 0; v < rows.count; v++)
+                fitted[first + m] += solution.coefficients[v] * block[v * PANEL_POINTS + m];
+        }
+    }
+    return fitted;
+}
+
+/* Each kernel and task, within one working set and beyond it. */
+TEST_EACH(the_solution_meets_the_kkt_conditions, 16)
+{
+    Fixture *f = posed(_i / 8 ? 1100 : 90, _i % 4, _i / 4 % 2);
+    const Dual *dual = &f->dual;
+    Solution solution = solved(f);
+    const double *fitted = fitted_values(f, solution);
+    double sum = 0, epsilon = dual->epsilon;
+    size_t support = 0;
+    for (size_t v = 0; v < dual->rows.count; v++) {
+        double b = solution.coefficients[v], error = dual->targets[v] - fitted[v];
+        double least = b == dual->lower[v] ? -INFINITY : b > 0 ? epsilon : -epsilon;
+        double most = b == dual->upper[v] ? INFINITY : b < 0 ? -epsilon : epsilon;
+        assert_near(b, CLAMP(b, dual->lower[v], dual->upper[v]), 0);
+        assert_near(error, CLAMP(error, least, most), dual->tolerance);
+        sum += b;
+        support += b != 0;
+    }
+    assert_near(sum, 0, 1e-10);
+    ck_assert(solution.converged && support > 10 && support < dual->rows.count);
+}
+
+TEST(the_cache_and_the_threads_change_no_bit)
+{
+    enum { ROWS = 1500 };
+    static const size_t cached_rows[] = {1, 300, ROWS};
+    Fixture *f = posed(ROWS, KERNEL_RBF, true);
+    Solution expected = solved(f);
+    for (size_t i = 0; i < G_N_ELEMENTS(cached_rows); i++) {
+        test_use_threads(1 + i);
+        f->dual.cache_bytes = cached_rows[i] * whole_panels(ROWS) * sizeof(double);
+        Solution solution = solved(f);
+        ck_assert_mem_eq(solution.coefficients, expected.coefficients, ROWS * sizeof(double));
+        ck_assert_mem_eq(solution.residuals, expected.residuals, ROWS * sizeof(double));
+    }
+}
+
+TEST_EACH(a_variable_held_at_zero_still_gets_its_decision, 2)
+{
+    Fixture *f = posed(700, _i ? KERNEL_RBF : KERNEL_LINEAR, false);
+    for (size_t v = 0; v < 700; v += 2)
+        f->dual.lower[v] = f->dual.upper[v] = 0;
+    Solution solution = solved(f);
+    const double *fitted = fitted_values(f, solution);
+    for (size_t v = 0; v < 700; v += 2) {
+        assert_near(solution.coefficients[v], 0, 0);
+        assert_near(f->dual.targets[v] - solution.residuals[v] + solution.intercept, fitted[v],
+                    1e-9);
+    }
+}
+
+TEST(the_sigmoid_recovers_the_curve_behind_the_labels)
+{
+    enum { COUNT = 20000 };
+    double *decisions = test_doubles(COUNT), *signs = test_doubles(COUNT);
+    Rng rng = rng_stream(1, 0);
+    for (size_t i = 0; i < COUNT; i++) {
+        decisions[i] = rng_normal(&rng);
+        signs[i] = rng_uniform(&rng) < 1 / (1 + exp(0.5 - 2 * decisions[i])) ? 1 : -1;
+    }
+    Sigmoid sigmoid = sigmoid_fit(decisions, signs, COUNT);
+    assert_near(sigmoid.slope, 2, 0.1);
+    assert_near(sigmoid.offset, -0.5, 0.06);
+
+    sigmoid = sigmoid_fit((double[]){1, 1, -1}, (double[]){-1, -1, 1}, 3);
+    assert_near(sigmoid_at(sigmoid, 5), 0.4, 1e-15);
+}
+
+TEST(coupling_recovers_probabilities_that_agree)
+{
+    const double truth[] = {0.1, 0.45, 0.05, 0.4};
+    double seconds[6], scratch[16], coupled[4];
+    for (size_t i = 0, pair = 0; i < 4; i++)
+        for (size_t j = i + 1; j < 4; j++)
+            seconds[pair++] = truth[j] / (truth[i] + truth[j]);
+    couple_pairs(seconds, 4, scratch, coupled);
+    for (size_t i = 0; i < 4; i++)
+        assert_near(coupled[i], truth[i], 1e-14);
+}
