@@ -34,6 +34,13 @@ TEST(columns_of_very_different_sizes_do_not_hang)
     const char *csv = "x,z,y\n1,25e4,A\n2,90e4,A\n3,40e4,B\n4,70e4,A\n5,30e4,B\n6,80e4,B\n";
     Daemon *daemon = daemon_start(NULL);
     const cJSON *model = train(daemon, "&kernel=linear&scale=false&validation=none", csv);
+    ck_assert(cJSON_IsTrue(json_at(model, "details.converged")));
+    assert_near(number_at(model, "details.coefficients.x"), 1.5, 1e-3);
+    assert_near(number_at(model, "details.coefficients.z"), -1e-5, 1e-8);
+
+    /* Sizes this far apart are beyond double precision. */
+    model = train(daemon, "&kernel=linear&scale=false&validation=none",
+                  "x,z,y\n1,25e12,A\n2,90e12,A\n3,40e12,B\n4,70e12,A\n5,30e12,B\n6,80e12,B\n");
     ck_assert(cJSON_IsFalse(json_at(model, "details.converged")));
     assert_contains(warning_in(model, "not_converged"), "scale=true");
 

@@ -1,5 +1,5 @@
 /* The two scans that make up a step of sequential minimal optimisation. Among equals, each chooses
- * the first. */
+ * the last. */
 #pragma once
 
 #include "fitd/math/isa.h"
@@ -21,14 +21,14 @@ typedef struct {
 
 typedef struct {
     /* Subtracts step (raised - lowered) from the residuals, and returns the variable that then
-     * gains most by rising. */
+     * costs least to lower. */
     size_t (*advance)(const SmoVariables *variables, double step, const double *raised,
                       const double *lowered);
 
-    /* The variable to lower against `riser`, whose kernel row is given: that with the largest
-     * (gain - cost)^2 / curvature among those that cost less than the gain. Sets `gap` to the
+    /* The variable to raise against `faller`, whose kernel row is given: that with the largest
+     * (gain - cost)^2 / curvature among those that gain more than the cost. Sets `gap` to the
      * largest gain - cost, or 0. */
-    size_t (*partner)(const SmoVariables *variables, size_t riser, const double *row, double *gap);
+    size_t (*partner)(const SmoVariables *variables, size_t faller, const double *row, double *gap);
 } SmoKernels;
 
 KERNEL_FAMILY(SmoKernels, smo_kernels)

@@ -39,9 +39,8 @@ static double visit(Descent *descent, size_t variable)
     double violation = MAX(gain, -cost);
     if (violation > 0) {
         double curvature = points->norms[point] + descent->stiffness;
-        double moved = gain > 0
-                           ? MIN(value + gain / curvature, value < 0 ? 0 : dual->upper[variable])
-                           : MAX(value + cost / curvature, value > 0 ? 0 : dual->lower[variable]);
+        double moved = gain > 0 ? MIN(value + gain / curvature, rise_limit(dual, variable, value))
+                                : MAX(value + cost / curvature, fall_limit(dual, variable, value));
         point_add(points, point, moved - value, descent->weights);
         descent->sum += moved - value;
         descent->coefficients[variable] = moved;

@@ -9,14 +9,13 @@
 
 #include "fitd/base/pool.h"
 
+#include <float.h>
+
 /* The share of its gap that a working set, and a shrunk problem, may leave. */
 static const double round_reduction = 0.2, shrunk_reduction = 0.01;
 
 /* Shrinking is worth its cost once no more than this share of the variables is unsettled. */
 static const double shrinking_share = 0.7;
-
-/* Work is counted in visits to a variable or a kernel value. This is a step's overhead. */
-enum { STEP_WORK = 100 };
 
 typedef struct {
     const Dual *dual;
@@ -26,6 +25,7 @@ typedef struct {
     WorkingSet set;
     RowCache cache;
     double work_left, first_gap;
+    double travelled; /* the sum of all the moves, which bounds the rounding in the residuals */
 } Solver;
 
 typedef struct {
@@ -79,6 +79,8 @@ static size_t count_unsettled(const Variables *variables, Subset active, Extreme
 
 static bool pass_on(Solver *solver, Moves moves, Subset targets, Error *err)
 {
+    for (size_t m = 0; m < moves.variables.count; m++)
+        solver->travelled += fabs(moves.amounts[m]);
     size_t each = is_linear(solver->dual) ? 0 : moves.variables.count;
     solver->work_left -= (double)(targets.count * (each + 32));
     return matrix_apply(&solver->matrix, moves, targets, solver->variables.residuals, err);
@@ -89,12 +91,12 @@ static bool run_round(Solver *solver, Subset active, double tolerance, Error *er
     WorkingSet *set = &solver->set;
     working_set_choose(set, &solver->variables, active);
     TRY(matrix_block(&solver->matrix, (Subset){set->members, set->count}, set->block, err));
-    size_t steps = working_set_optimise(set, solver->dual, &solver->variables, tolerance);
-    solver->work_left -= (double)((steps + set->count + 1) * (set->count + STEP_WORK));
+    size_t work = working_set_optimise(set, solver->dual, &solver->variables, tolerance);
+    solver->work_left -= (double)(work + set->count * set->count);
 
-    uint32_t moved[WORKING_SET];
-    double amounts[WORKING_SET];
-    CachedRow rows[WORKING_SET];
+    uint32_t moved[WHOLE_PROBLEM];
+    double amounts[WHOLE_PROBLEM];
+    CachedRow rows[WHOLE_PROBLEM];
     size_t count = 0;
     for (size_t i = 0; i < set->count; i++) {
         moved[count] = set->members[i];
@@ -175,29 +177,39 @@ static bool optimise(Solver *solver, Subset active, double tolerance, Error *err
                                 fmax(tolerance, shrunk_reduction * gap), err));
         } else {
             /* Going a little past the tolerance spares a last round for the sake of rounding. */
-            double reduction = active.count > WORKING_SET ? round_reduction : shrunk_reduction;
+            double reduction = active.count > WHOLE_PROBLEM ? round_reduction : shrunk_reduction;
             TRY(run_round(solver, active, fmax(0.9 * tolerance, reduction * gap), err));
         }
     }
     return true;
 }
 
-/* Begins at 0 or, for a large linear problem, near the optimum. */
-static bool start(Solver *solver, Subset all, Error *err)
+static bool recompute_residuals(Solver *solver, Subset all, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Dual *dual = solver->dual;
     Variables *variables = &solver->variables;
-    if (is_linear(dual) && all.count > WORKING_SET)
-        TRY(descend(dual, solver->progress, variables->coefficients, err));
-    for (size_t v = 0; v < all.count; v++) {
-        assign(solver, v, variables->coefficients[v]);
-        variables->residuals[v] = dual->targets[v];
-    }
     double *zeros;
     uint32_t *room;
     TRY(ARENA_NEW(&arena, zeros, all.count, err) && ARENA_NEW(&arena, room, all.count, err));
+    memcpy(variables->residuals, solver->dual->targets, all.count * sizeof(double));
     return pass_on(solver, moves_since(variables, all, zeros, room), all, err);
+}
+
+static bool solve(Solver *solver, Subset all, Error *err)
+{
+    const Dual *dual = solver->dual;
+    double *coefficients = solver->variables.coefficients;
+    if (is_linear(dual) && all.count > WHOLE_PROBLEM)
+        TRY(descend(dual, solver->progress, coefficients, err));
+    for (size_t v = 0; v < all.count; v++)
+        assign(solver, v, coefficients[v]);
+    TRY(recompute_residuals(solver, all, err) && optimise(solver, all, dual->tolerance, err));
+
+    /* Where the residuals may have drifted, convergence is judged on fresh ones. */
+    if (DBL_EPSILON * dual->space->bound * solver->travelled < dual->tolerance / 100)
+        return true;
+    return recompute_residuals(solver, all, err) &&
+           optimise(solver, all, dual->tolerance / 2, err) && recompute_residuals(solver, all, err);
 }
 
 /* The mean price of the free variables or, with none, the middle of what the others allow. */
@@ -234,7 +246,7 @@ bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out
     if (!is_linear(dual))
         solver.cache = cache_new(count, dual->cache_bytes, &scratch);
 
-    TRY(start(&solver, all, err) && optimise(&solver, all, dual->tolerance, err));
+    TRY(solve(&solver, all, err));
     for (size_t v = 0; v < count; v++)
         if (!isfinite(variables->residuals[v]))
             return fail_kernel_overflow(err);
@@ -250,7 +262,7 @@ size_t dual_bytes(size_t variables, size_t width)
     /* The state, the cache's index, and the lists of every depth of shrinking, with their arenas.
      */
     enum { EACH_VARIABLE = 104, ARENAS = 512 << 10 };
-    size_t set = whole_panels(MIN(variables, WORKING_SET));
+    size_t set = whole_panels(MIN(variables, WHOLE_PROBLEM));
     size_t doubles = set * (set + 8) + parallel_lanes() * panel_doubles(width) + 2 * width;
     return ARENAS + variables * EACH_VARIABLE + doubles * sizeof(double);
 }

@@ -36,6 +36,17 @@ static inline double fall_offset(const Dual *dual, size_t variable, double value
     return value <= dual->lower[variable] ? INFINITY : value <= 0 ? dual->epsilon : -dual->epsilon;
 }
 
+/* How far it can go before its offset changes: to a bound, or to 0. */
+static inline double rise_limit(const Dual *dual, size_t variable, double value)
+{
+    return value < 0 && dual->epsilon > 0 ? 0 : dual->upper[variable];
+}
+
+static inline double fall_limit(const Dual *dual, size_t variable, double value)
+{
+    return value > 0 && dual->epsilon > 0 ? 0 : dual->lower[variable];
+}
+
 /* Stops when the largest gain exceeds the least cost by under the tolerance, or when its allowance
  * of work runs out. A variable whose bounds are both 0 takes no part, but gets its residual. */
 bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out, Error *err);

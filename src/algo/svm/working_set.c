@@ -1,8 +1,14 @@
 /* Working sets of the worst violators (Joachims, 1999), each optimised two variables at a time
- * (Platt, 1998) with the second-order choice of pairs of Fan, Chen and Lin (2005). */
+ * (Platt, 1998) with the second-order choice of pairs of Fan, Chen and Lin (2005).
+ *
+ * An indefinite kernel has many local optima. Pairs are chosen in LIBSVM's order, ties included, so
+ * that a small problem tends to end at the same one. */
 #include "working_set.h"
 
-enum { STEPS_PER_MEMBER = 16, LEAST_STEPS = 2000 };
+#include "face.h"
+
+/* Steps on pairs come in bouts. A problem that outlasts a bout is probably ill-conditioned. */
+enum { BOUTS = 4, STEPS_PER_MEMBER = 4, LEAST_STEPS = 200 };
 
 /* A step leaves its two variables tied, and rounding would choose between them next time. This
  * share of the tolerance for each place in the set chooses instead, so that the order of the
@@ -11,7 +17,7 @@ static const double tie_break = 1e-7;
 
 bool working_set_new(size_t variables, Arena *arena, WorkingSet *out, Error *err)
 {
-    size_t room = whole_panels(MIN(variables, WORKING_SET));
+    size_t room = whole_panels(MIN(variables, WHOLE_PROBLEM));
     *out = (WorkingSet){0};
     return ARENA_NEW(arena, out->members, room, err) && ARENA_NEW(arena, out->values, room, err) &&
            ARENA_NEW(arena, out->block, room * room, err) &&
@@ -79,7 +85,7 @@ static void retain_free(WorkingSet *set, const Variables *variables)
 
 void working_set_choose(WorkingSet *set, const Variables *variables, Subset active)
 {
-    if (active.count <= WORKING_SET) {
+    if (active.count <= WHOLE_PROBLEM) {
         memcpy(set->members, active.items, active.count * sizeof *active.items);
         set->count = active.count;
         return;
@@ -92,9 +98,9 @@ void working_set_choose(WorkingSet *set, const Variables *variables, Subset acti
         set->taken[set->members[i]] = false;
 }
 
-static void place(WorkingSet *set, const Dual *dual, size_t member, double value)
+void working_set_place(WorkingSet *set, const Dual *dual, size_t member, double value)
 {
-    double handicap = tie_break * dual->tolerance * (double)member;
+    double handicap = tie_break * dual->tolerance * (double)(set->count - member);
     set->values[member] = value;
     set->scan.rise[member] = rise_offset(dual, set->members[member], value) - handicap;
     set->scan.fall[member] = fall_offset(dual, set->members[member], value) + handicap;
@@ -107,7 +113,7 @@ static void load(WorkingSet *set, const Dual *dual, const Variables *variables)
     for (size_t i = 0; i < set->count; i++) {
         scan->residuals[i] = variables->residuals[set->members[i]];
         scan->diagonal[i] = set->block[i * whole_panels(set->count) + i];
-        place(set, dual, i, variables->coefficients[set->members[i]]);
+        working_set_place(set, dual, i, variables->coefficients[set->members[i]]);
     }
     for (size_t i = set->count; i < scan->count; i++) {
         scan->residuals[i] = scan->diagonal[i] = 0;
@@ -122,36 +128,49 @@ static double step_pair(WorkingSet *set, const Dual *dual, size_t up, size_t dow
 {
     const SmoVariables *scan = &set->scan;
     double rising = set->values[up], falling = set->values[down];
-    double ceiling = rising < 0 ? 0 : dual->upper[set->members[up]];
-    double bottom = falling > 0 ? 0 : dual->lower[set->members[down]];
+    double ceiling = rise_limit(dual, set->members[up], rising);
+    double bottom = fall_limit(dual, set->members[down], falling);
     double slope = (scan->residuals[up] + rise_offset(dual, set->members[up], rising)) -
                    (scan->residuals[down] + fall_offset(dual, set->members[down], falling));
     double curvature = scan->diagonal[up] + scan->diagonal[down] - 2 * between;
     double room = MIN(ceiling - rising, falling - bottom);
     double step = CLAMP(slope / MAX(curvature, SMO_FLATTEST), 0, room);
-
-    /* What rounding would leave of the way to a bound must not pass for a free variable. */
-    double reach = step * (1 + 1e-13);
-    place(set, dual, up, reach >= ceiling - rising ? ceiling : rising + step);
-    place(set, dual, down, reach >= falling - bottom ? bottom : falling - step);
+    double reach = step * PAST_ROUNDING;
+    working_set_place(set, dual, up, reach >= ceiling - rising ? ceiling : rising + step);
+    working_set_place(set, dual, down, reach >= falling - bottom ? bottom : falling - step);
     return step;
+}
+
+/* Returns how many of the steps it took: fewer than all, once the gap is within the tolerance. */
+static size_t step_pairs(WorkingSet *set, const Dual *dual, double tolerance, size_t steps)
+{
+    const SmoKernels *smo = smo_kernels();
+    size_t stride = whole_panels(set->count), taken = 0;
+    size_t down = smo->advance(&set->scan, 0, set->block, set->block);
+    for (; taken < steps && down < set->count; taken++) {
+        const double *lowered = set->block + down * stride;
+        double gap;
+        size_t up = smo->partner(&set->scan, down, lowered, &gap);
+        if (gap < tolerance || up >= set->count)
+            break;
+        double step = step_pair(set, dual, up, down, lowered[up]);
+        down = smo->advance(&set->scan, step, set->block + up * stride, lowered);
+    }
+    return taken;
 }
 
 size_t working_set_optimise(WorkingSet *set, const Dual *dual, const Variables *variables,
                             double tolerance)
 {
-    const SmoKernels *smo = smo_kernels();
-    size_t stride = whole_panels(set->count), steps = 0;
+    size_t steps = LEAST_STEPS + STEPS_PER_MEMBER * set->count, step_work = set->count + STEP_WORK;
+    size_t work = 0;
     load(set, dual, variables);
-    size_t up = smo->advance(&set->scan, 0, set->block, set->block);
-    for (; steps < LEAST_STEPS + STEPS_PER_MEMBER * set->count && up < set->count; steps++) {
-        const double *raised = set->block + up * stride;
-        double gap;
-        size_t down = smo->partner(&set->scan, up, raised, &gap);
-        if (gap < tolerance || down >= set->count)
+    for (int bout = 0; bout < BOUTS; bout++) {
+        size_t taken = step_pairs(set, dual, tolerance, steps);
+        work += (taken + 1) * step_work;
+        if (taken < steps)
             break;
-        double step = step_pair(set, dual, up, down, raised[down]);
-        up = smo->advance(&set->scan, step, raised, set->block + down * stride);
+        work += face_optimise(set, dual, tolerance, steps * step_work);
     }
-    return steps;
+    return work;
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 static inline void challenge(Leaders *leaders, Vec score, Vec start)
 {
-    leaders->start = vec_select(score > leaders->score, start, leaders->start);
+    leaders->start = vec_select(score >= leaders->score, start, leaders->start);
     leaders->score = vec_max(score, leaders->score);
 }
 
@@ -30,16 +30,16 @@ static inline double largest_lane(Vec v)
 static inline size_t winner(const Leaders *chains)
 {
     double best = largest_lane(vec_max(chains[0].score, chains[1].score));
-    Vec lanes, negated = vec_splat(-INFINITY);
+    Vec lanes, last = {0};
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = lane;
     UNROLLED
     for (size_t c = 0; c < CHAINS; c++) {
         Vec index = chains[c].start + lanes + (double)(c * LANES);
-        negated = vec_select(chains[c].score == best, vec_max(-index, negated), negated);
+        last = vec_select(chains[c].score == best, vec_max(index, last), last);
     }
-    return (size_t)-largest_lane(negated);
+    return (size_t)largest_lane(last);
 }
 
 static size_t advance(const SmoVariables *variables, double step, const double *raised,
@@ -55,23 +55,23 @@ static size_t advance(const SmoVariables *variables, double step, const double *
             Vec residual = vec_fma(vec_splat(step), vec_load(lowered + i) - vec_load(raised + i),
                                    vec_load(v.residuals + i));
             vec_store(v.residuals + i, residual);
-            challenge(&chains[c], residual + vec_load(v.rise + i), start);
+            challenge(&chains[c], -(residual + vec_load(v.fall + i)), start);
         }
     }
     return winner(chains);
 }
 
-static size_t partner(const SmoVariables *variables, size_t riser, const double *row, double *gap)
+static size_t partner(const SmoVariables *variables, size_t faller, const double *row, double *gap)
 {
     SmoVariables v = *variables;
-    double gain = v.residuals[riser] + v.rise[riser], own = v.diagonal[riser];
+    double cost = v.residuals[faller] + v.fall[faller], own = v.diagonal[faller];
     Leaders none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
     Vec start = {0}, widest = {0};
     for (size_t first = 0; first < v.count; first += STEP, start += (double)STEP) {
         UNROLLED
         for (size_t c = 0; c < CHAINS; c++) {
             size_t i = first + c * LANES;
-            Vec cost = vec_load(v.residuals + i) + vec_load(v.fall + i);
+            Vec gain = vec_load(v.residuals + i) + vec_load(v.rise + i);
             Vec slope = vec_max(gain - cost, vec_splat(0));
             Vec curvature =
                 vec_fma(vec_splat(-2), vec_load(row + i), vec_load(v.diagonal + i) + own);

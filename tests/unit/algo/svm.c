@@ -53,7 +53,7 @@ TEST_EACH(probabilities_are_near_the_true_ones, 2)
 {
     size_t classes = 2 + (size_t)_i;
     Model *model =
-        fit(overlapping(900, classes, 1), request("'kernel':'linear','probability':true", ""));
+        fit(overlapping(6000, classes, 1), request("'kernel':'linear','probability':true", ""));
     const Table *unseen = overlapping(50, classes, 2);
     Outputs out = predict(reloaded(model), unseen)->outputs;
     for (size_t row = 0; row < unseen->rows; row++) {

@@ -73,14 +73,12 @@ static const double *fitted_values(const Fixture *f, Solution solution)
     return fitted;
 }
 
-/* Each kernel and task, within one working set and beyond it. */
-TEST_EACH(the_solution_meets_the_kkt_conditions, 16)
+static void assert_optimal(Fixture *f)
 {
-    Fixture *f = posed(_i / 8 ? 1100 : 90, _i % 4, _i / 4 % 2);
     const Dual *dual = &f->dual;
     Solution solution = solved(f);
     const double *fitted = fitted_values(f, solution);
-    double sum = 0, epsilon = dual->epsilon;
+    double sum = 0, size = 0, epsilon = dual->epsilon;
     size_t support = 0;
     for (size_t v = 0; v < dual->rows.count; v++) {
         double b = solution.coefficients[v], error = dual->targets[v] - fitted[v];
@@ -89,10 +87,27 @@ TEST_EACH(the_solution_meets_the_kkt_conditions, 16)
         assert_near(b, CLAMP(b, dual->lower[v], dual->upper[v]), 0);
         assert_near(error, CLAMP(error, least, most), dual->tolerance);
         sum += b;
+        size += fabs(b);
         support += b != 0;
     }
-    assert_near(sum, 0, 1e-10);
+    assert_near(sum / size, 0, 1e-13);
     ck_assert(solution.converged && support > 10 && support < dual->rows.count);
+}
+
+/* Each kernel and task, within one working set and beyond it. */
+TEST_EACH(the_solution_meets_the_kkt_conditions, 16)
+{
+    assert_optimal(posed(_i / 8 ? 1500 : 90, _i % 4, _i / 4 % 2));
+}
+
+TEST_EACH(an_ill_conditioned_problem_converges, 2)
+{
+    Fixture *f = posed(200, KERNEL_LINEAR, _i);
+    for (size_t v = 0; v < 200; v++) {
+        f->dual.lower[v] *= 1e7;
+        f->dual.upper[v] *= 1e7;
+    }
+    assert_optimal(f);
 }
 
 TEST(the_cache_and_the_threads_change_no_bit)

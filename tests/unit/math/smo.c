@@ -13,16 +13,17 @@ static double *small_numbers(size_t count, Rng *rng)
     return values;
 }
 
-static size_t plain_partner(const SmoVariables *v, size_t riser, const double *row, double *gap)
+static size_t plain_partner(const SmoVariables *v, size_t faller, const double *row, double *gap)
 {
     size_t best = 0;
     double best_score = 0;
     *gap = 0;
     for (size_t i = 0; i < v->count; i++) {
-        double slope = v->residuals[riser] + v->rise[riser] - v->residuals[i] - v->fall[i];
-        double curvature = fmax(v->diagonal[riser] + v->diagonal[i] - 2 * row[i], SMO_FLATTEST);
+        double slope =
+            fmax(v->residuals[i] + v->rise[i] - v->residuals[faller] - v->fall[faller], 0);
+        double curvature = fmax(v->diagonal[faller] + v->diagonal[i] - 2 * row[i], SMO_FLATTEST);
         *gap = fmax(*gap, slope);
-        if (slope > 0 && slope * slope / curvature > best_score) {
+        if (slope * slope / curvature >= best_score) {
             best_score = slope * slope / curvature;
             best = i;
         }
@@ -37,7 +38,7 @@ TEST_EACH(the_scans_match_plain_loops, ISA_COUNT)
     isa_select(_i);
     Rng rng = rng_stream(1, 0);
     for (size_t round = 0; round < 100; round++) {
-        size_t count = SMO_MULTIPLE * (1 + round % 5), riser = 0;
+        size_t count = SMO_MULTIPLE * (1 + round % 5), faller = 0;
         SmoVariables v = {count, small_numbers(count, &rng), test_doubles(count),
                           test_doubles(count), small_numbers(count, &rng)};
         double *raised = small_numbers(count, &rng), *lowered = small_numbers(count, &rng);
@@ -46,13 +47,13 @@ TEST_EACH(the_scans_match_plain_loops, ISA_COUNT)
             v.rise[i] = rng_below(&rng, 3) ? -0.5 : -INFINITY;
             v.fall[i] = rng_below(&rng, 3) ? 0.5 : INFINITY;
             expected[i] = v.residuals[i] - 2 * (raised[i] - lowered[i]);
-            if (expected[i] + v.rise[i] > expected[riser] + v.rise[riser])
-                riser = i;
+            if (expected[i] + v.fall[i] <= expected[faller] + v.fall[faller])
+                faller = i;
         }
-        ck_assert_uint_eq(smo_kernels()->advance(&v, 2, raised, lowered), riser);
+        ck_assert_uint_eq(smo_kernels()->advance(&v, 2, raised, lowered), faller);
         ck_assert_mem_eq(v.residuals, expected, count * sizeof *expected);
-        ck_assert_uint_eq(smo_kernels()->partner(&v, riser, raised, &gap),
-                          plain_partner(&v, riser, raised, &expected_gap));
+        ck_assert_uint_eq(smo_kernels()->partner(&v, faller, raised, &gap),
+                          plain_partner(&v, faller, raised, &expected_gap));
         assert_near(gap, expected_gap, 0);
     }
 }
