@@ -3,6 +3,7 @@
 #define EACH_ALGORITHM(X)                                                                          \
     X(linear_regression)                                                                           \
     X(logistic_regression)                                                                         \
+    X(svm)                                                                                         \
     X(decision_tree)                                                                               \
     X(random_forest)                                                                               \
     X(naive_bayes)                                                                                 \
