@@ -9,6 +9,7 @@
     X(naive_bayes)                                                                                 \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
+    X(kernel_pca)                                                                                  \
     X(association_rules)
 
 #define DECLARE(name) extern const Algorithm name##_algorithm;
