@@ -10,6 +10,10 @@ enum { LEAST_TRUNK_ROWS = 512, LIMBS_WANTED = 64 };
 /* The trunk's share of the progress. */
 #define TRUNK_SHARE 0.4
 
+/* A split this share of the risk behind another cannot win or sway a tie, so it does not matter
+ * whether a thread hears of the better one in time to pass it over. */
+#define OUT_OF_REACH (1e6 * TIE_MARGIN)
+
 typedef struct {
     size_t root; /* in the trunk */
     Tree tree;
@@ -21,7 +25,9 @@ typedef struct {
     Tree *tree;
     Sample *samples;
     Grower *growers;
-    Split *splits; /* of the node in hand, in order of name */
+    Split *splits;      /* of the node in hand, in order of name */
+    _Atomic double bar; /* well below some split of that node */
+    bool scores_all;
     Limb *limbs;
     size_t n_limbs;
 } Crew;
@@ -30,8 +36,13 @@ static bool try_attribute(void *context, size_t place, size_t lane, Error *err)
 {
     Crew *crew = context;
     TRY(progress_check(crew->progress, err));
-    crew->splits[place] = split_find(&crew->growers[lane].splitter, &crew->growers[0].group,
-                                     crew->lesson->by_name[place], NO_SPLIT);
+    const Group *group = &crew->growers[0].group;
+    Split split =
+        split_find(&crew->growers[lane].splitter, group, crew->lesson->by_name[place], crew->bar);
+    double bar = split.score - OUT_OF_REACH * group->risk;
+    if (!crew->scores_all && bar > crew->bar)
+        crew->bar = bar;
+    crew->splits[place] = split;
     return true;
 }
 
@@ -42,6 +53,8 @@ static bool grow_trunk_node(Crew *crew, size_t index, double *scores, Error *err
     TRY(grower_visit(leader, crew->tree, index, crew->samples, &may_split, err));
     if (!may_split)
         return true;
+    crew->bar = NO_SPLIT;
+    crew->scores_all = scores != NULL;
     TRY(parallel_for(crew->lesson->n_attributes, try_attribute, crew, err));
     const Split *best = crew->splits;
     for (const Split *split = best; split < crew->splits + crew->lesson->n_attributes; split++) {

@@ -153,7 +153,7 @@ static bool open_tree(Ensemble *ensemble, Bookmark *bookmark, Step *steps, uint3
         StoredNode node;
         TRY(ensemble_read(ensemble, bookmark, &node, err));
         steps[index] = step_of(ensemble->layout, &node, routes);
-        steps[index].first_child = (uint32_t)end;
+        steps[index].first_child = (uint32_t)(node.n_children > 0 ? end : index);
         if (ensemble->n_classes > 0)
             tally_at[index] = tally;
         end += node.n_children;

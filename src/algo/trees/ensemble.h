@@ -64,8 +64,8 @@ typedef struct {
         double mean;    /* of a leaf */
         uint32_t label; /* of a leaf; NO_CODE if it has several */
     };
-    uint32_t first_child;
-    uint32_t test; /* the slot, and then the kind */
+    uint32_t first_child; /* a leaf's is itself */
+    uint32_t test;        /* the slot, and then the kind */
 } Step;
 
 static inline StepKind step_kind(const Step *step)

@@ -11,7 +11,23 @@ typedef struct {
     size_t max_bins;
     Progress progress;
     Ranks *ranks;
+
+    /* Room for the numbers, in one piece so that it lies in few pages. */
+    uint32_t *codes;
+    Bin *bins;
+    size_t code_stride, bin_stride;
 } Ranking;
+
+/* Enough for one number, whatever its values. */
+static size_t code_words(size_t rows, size_t max_bins)
+{
+    return chunks_of(rows, sizeof(uint32_t)) + (max_bins < NARROW_CODES ? 0 : rows);
+}
+
+static size_t most_bins(size_t rows, size_t max_bins)
+{
+    return max_bins < rows ? max_bins : MIN(rows, NARROW_CODES);
+}
 
 /* A column in rising order, the missing last. */
 typedef struct {
@@ -55,74 +71,68 @@ static size_t end_of_bin(const Sorted *sorted, size_t first, size_t bins_left, s
     return end;
 }
 
-static void set_codes(const Ranks *ranks, void *codes, const uint32_t *rows, size_t count,
-                      uint32_t code)
+/* `wide` is NULL for narrow codes. Otherwise the bytes are bands. */
+static inline void set_codes(uint8_t *bytes, uint32_t *wide, const uint32_t *rows, size_t count,
+                             uint32_t code, size_t band)
 {
     for (size_t i = 0; i < count; i++) {
-        if (ranks->narrow)
-            ((uint8_t *)codes)[rows[i]] = (uint8_t)code;
-        else
-            ((uint32_t *)codes)[rows[i]] = code;
+        bytes[rows[i]] = (uint8_t)(wide ? band : code);
+        if (wide)
+            wide[rows[i]] = code;
     }
 }
 
-static bool rank_numbers(const double *numbers, size_t rows, size_t max_bins, Ranks *ranks,
-                         Error *err)
+static bool rank_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error *err)
 {
+    const Ranking *ranking = context;
+    const double *numbers = ranking->x->numbers[j];
+    size_t rows = ranking->x->rows;
     g_auto(Arena) scratch = {0};
     Sorted sorted;
+    TRY(progress_step(ranking->progress, j, ranking->x->layout->n_numbers, err));
     TRY(sort_column(numbers, rows, &scratch, &sorted, err));
 
-    size_t most = MIN(sorted.distinct, max_bins), runs_left = sorted.distinct;
+    size_t most = MIN(sorted.distinct, ranking->max_bins), runs_left = sorted.distinct;
     bool has_gaps = sorted.present < rows, narrow = most + has_gaps <= NARROW_CODES;
-    size_t n_bins = narrow || most < sorted.distinct ? most : 0;
-    TRY(buffer_reserve(&ranks->memory,
-                       n_bins * sizeof(Bin) + rows * (narrow ? 1 : sizeof(uint32_t)), err));
-    Bin *bins = (Bin *)ranks->memory.bytes;
-    void *codes = bins + n_bins;
-    ranks->narrow = narrow ? codes : NULL;
-    ranks->wide = narrow ? NULL : codes;
-    ranks->bins = n_bins > 0 ? bins : NULL;
-    ranks->numbers = numbers;
-
-    uint32_t code = 0;
+    Bin *bins = narrow || most < sorted.distinct ? ranking->bins + j * ranking->bin_stride : NULL;
+    uint32_t *room = ranking->codes + j * ranking->code_stride, code = 0;
+    uint32_t *wide = narrow ? NULL : room + chunks_of(rows, sizeof *room);
+    uint8_t *bytes = (uint8_t *)room;
+    double bands_per_row = (BANDS - (1 << MOST_BAND_SHIFT)) / (double)(sorted.present + 1);
     for (size_t first = 0, end; first < sorted.present; first = end, code++) {
         end = end_of_bin(&sorted, first, most - code, &runs_left);
-        set_codes(ranks, codes, sorted.rows + first, end - first, code);
-        if (n_bins > 0)
+        set_codes(bytes, wide, sorted.rows + first, end - first, code,
+                  (size_t)((double)first * bands_per_row));
+        if (bins)
             bins[code] = (Bin){sorted.values[first], sorted.values[end - 1]};
     }
-    set_codes(ranks, codes, sorted.rows + sorted.present, rows - sorted.present, code);
-    ranks->missing = has_gaps ? code : NO_CODE;
-    ranks->n_codes = code + has_gaps;
+    set_codes(bytes, wide, sorted.rows + sorted.present, rows - sorted.present, code, BANDS - 1);
+    ranking->ranks[j] = (Ranks){
+        .narrow = narrow ? bytes : NULL,
+        .wide = wide,
+        .bands = narrow ? NULL : bytes,
+        .n_codes = code + has_gaps,
+        .missing = has_gaps ? code : NO_CODE,
+        .bins = bins,
+        .numbers = numbers,
+    };
     return true;
 }
 
-static bool rank_levels(const uint32_t *codes, size_t rows, size_t levels, Ranks *ranks, Error *err)
+static bool rank_levels(const uint32_t *codes, size_t rows, size_t levels, Arena *arena,
+                        Ranks *ranks, Error *err)
 {
     *ranks = (Ranks){.n_codes = (uint32_t)levels, .missing = NO_CODE, .is_category = true};
     if (levels > NARROW_CODES) {
         ranks->wide = codes;
         return true;
     }
-    TRY(buffer_reserve(&ranks->memory, rows, err));
-    uint8_t *narrow = (uint8_t *)ranks->memory.bytes;
+    uint8_t *narrow;
+    TRY(ARENA_NEW(arena, narrow, rows, err));
     for (size_t row = 0; row < rows; row++)
         narrow[row] = (uint8_t)codes[row];
     ranks->narrow = narrow;
     return true;
-}
-
-static bool rank_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
-{
-    const Ranking *ranking = context;
-    const Features *x = ranking->x;
-    Ranks *ranks = &ranking->ranks[index];
-    TRY(progress_step(ranking->progress, index, attribute_count(x->layout), err));
-    if (index < x->layout->n_numbers)
-        return rank_numbers(x->numbers[index], x->rows, ranking->max_bins, ranks, err);
-    size_t category = index - x->layout->n_numbers;
-    return rank_levels(x->codes[category], x->rows, layout_levels(x->layout, category), ranks, err);
 }
 
 /* A word's count is its code, up to the last that a byte can hold. */
@@ -151,28 +161,33 @@ static bool rank_words(const Features *x, Arena *arena, Ranks *ranks, Error *err
 bool ranks_new(const Features *x, size_t max_bins, Progress progress, Arena *arena,
                const Ranks **out, Error *err)
 {
-    size_t dense = x->layout->n_numbers + x->layout->n_categories;
-    Ranking ranking = {x, max_bins, progress, NULL};
-    TRY(ARENA_NEW(arena, ranking.ranks, attribute_count(x->layout), err));
-    for (size_t i = 0; i < dense; i++)
-        arena_adopt(arena, &ranking.ranks[i].memory, (GDestroyNotify)buffer_clear);
-    TRY(parallel_for(dense, rank_column, &ranking, err));
-    if (x->layout->n_words > 0)
-        TRY(rank_words(x, arena, ranking.ranks + dense, err));
+    const Layout *layout = x->layout;
+    Ranking ranking = {x, max_bins, progress, .code_stride = code_words(x->rows, max_bins),
+                       .bin_stride = most_bins(x->rows, max_bins)};
+    TRY(ARENA_NEW(arena, ranking.ranks, attribute_count(layout), err));
+    TRY(ARENA_NEW(arena, ranking.codes, layout->n_numbers * ranking.code_stride, err));
+    TRY(ARENA_NEW(arena, ranking.bins, layout->n_numbers * ranking.bin_stride, err));
+    TRY(parallel_for(layout->n_numbers, rank_number, &ranking, err));
+
+    Ranks *next = ranking.ranks + layout->n_numbers;
+    for (size_t c = 0; c < layout->n_categories; c++)
+        TRY(rank_levels(x->codes[c], x->rows, layout_levels(layout, c), arena, next++, err));
+    if (layout->n_words > 0)
+        TRY(rank_words(x, arena, next, err));
     *out = ranking.ranks;
     return true;
 }
 
 double ranks_bytes(const Features *x, size_t max_bins)
 {
-    enum { SORT_ROW_BYTES = 24, SORT_FIXED_BYTES = 64 << 10, LEAST_BUFFER = 512 };
+    enum { SORT_ROW_BYTES = 24, SORT_FIXED_BYTES = 64 << 10 };
     const Layout *layout = x->layout;
     double rows = (double)x->rows;
-    double bins = (double)MIN(x->rows, max_bins < x->rows ? max_bins : NARROW_CODES);
-    double number = rows * (max_bins < NARROW_CODES ? 1 : sizeof(uint32_t)) + bins * sizeof(Bin);
-    return (double)layout->n_numbers * number +
+    size_t number = code_words(x->rows, max_bins) * sizeof(uint32_t) +
+                    most_bins(x->rows, max_bins) * sizeof(Bin);
+    return (double)layout->n_numbers * (double)number +
            (double)(layout->n_categories + layout->n_words) * rows +
-           (double)attribute_count(layout) * (sizeof(Ranks) + LEAST_BUFFER) +
+           (double)attribute_count(layout) * sizeof(Ranks) +
            (double)MIN(parallel_lanes(), layout->n_numbers) *
                (SORT_ROW_BYTES * rows + SORT_FIXED_BYTES);
 }

@@ -7,15 +7,19 @@ typedef struct {
     double low, high;
 } Bin;
 
+/* Bands are runs of about equal rows. The last is for the missing alone, and stays so when bands
+ * are merged by a shift of up to MOST_BAND_SHIFT bits. */
+enum { BANDS = 256, MOST_BAND_SHIFT = 4 };
+
 typedef struct {
     const uint8_t *narrow; /* a code for each row, if they fit in a byte */
     const uint32_t *wide;  /* otherwise */
+    const uint8_t *bands;  /* for each row, of a number with wide codes */
     uint32_t n_codes;
     uint32_t missing; /* the last code, or NO_CODE if no number is missing */
     bool is_category;
     const Bin *bins;       /* the values of each code; NULL for many codes of one value each */
     const double *numbers; /* by row, where there are no bins */
-    Buffer memory;
 } Ranks;
 
 static inline uint32_t rank_at(const Ranks *ranks, size_t row)

@@ -1,5 +1,7 @@
 #include "tally.h"
 
+#include "fitd/math/sets.h"
+
 enum {
     CELLS_PER_ROW = 8, /* counting beats sorting up to here */
     MOST_CELLS = 1 << 16,
@@ -99,30 +101,15 @@ static size_t count_labels(Tallier *tallier, const Lesson *lesson, const Group *
 
 /* The sorts return keys: a code in the high half, and a sample's index in the low. */
 
-typedef int32_t Four __attribute__((vector_size(16)));
-
-/* A key's place is the number of keys below it. That takes no branches, and four at a time. */
 static const uint64_t *sort_few(Tallier *tallier, const Group *group, Ranks ranks)
 {
-    union {
-        int32_t one[FEW_ROWS + 8];
-        Four four[FEW_ROWS / 4 + 2];
-    } keys, places;
+    uint32_t keys[FEW_ROWS];
     size_t count = group->count;
-    keys.four[count / 4] = keys.four[count / 4 + 1] = (Four){0};
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = rank_at(&ranks, group->samples[i].row) << FEW_BITS | i;
+    set_kernels()->sort(keys, count);
     for (size_t i = 0; i < count; i++)
-        keys.one[i] = (int32_t)(rank_at(&ranks, group->samples[i].row) << FEW_BITS | i);
-    for (size_t block = 0; 4 * block < count; block += 2) {
-        Four low = {0}, high = {0};
-        for (size_t i = 0; i < count; i++) {
-            low -= keys.four[block] > keys.one[i];
-            high -= keys.four[block + 1] > keys.one[i];
-        }
-        places.four[block] = low;
-        places.four[block + 1] = high;
-    }
-    for (size_t i = 0; i < count; i++)
-        tallier->keys[places.one[i]] = (uint64_t)(keys.one[i] >> FEW_BITS) << 32 | i;
+        tallier->keys[i] = (uint64_t)(keys[i] >> FEW_BITS) << 32 | keys[i] % FEW_ROWS;
     return tallier->keys;
 }
 
@@ -202,7 +189,7 @@ Entries tally(Tallier *tallier, const Lesson *lesson, const Group *group, const 
                                               : count_labels(tallier, lesson, group, *ranks);
         return (Entries){tallier->entries, count};
     }
-    bool few = group->count <= FEW_ROWS && ranks->n_codes <= INT32_MAX >> FEW_BITS;
+    bool few = group->count <= FEW_ROWS && ranks->n_codes <= UINT32_MAX >> FEW_BITS;
     list_samples(few ? sort_few(tallier, group, *ranks) : sort_many(tallier, group, *ranks), lesson,
                  group, tallier->entries);
     return (Entries){tallier->entries, group->count};

@@ -70,12 +70,13 @@ static void walk_to_leaves(Poll *poll)
             const Step *step = &steps[walk.node];
             StepKind kind = step_kind(step);
             uint64_t value = slots[walk.row_slots + (step->test >> STEP_KIND_BITS)];
-            uint32_t branch = kind == STEP_MASK ? (value & step->operand) != 0 : 0;
-            branch |= (kind == STEP_COMPARE) & (value > step->operand);
+            uint32_t branch = ((kind == STEP_COMPARE) & (value > step->operand)) |
+                              ((kind == STEP_MASK) & ((value & step->operand) != 0));
             if (G_UNLIKELY(kind == STEP_SEARCH))
                 branch = search_routes(poll->ensemble, step, value);
             poll->leaf_of[walk.index] = walk.node;
             walk.node = step->first_child + branch;
+            __builtin_prefetch(&steps[walk.node]);
             poll->walks[kept] = walk;
             kept += kind != STEP_LEAF;
         }
