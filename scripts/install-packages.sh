@@ -6,7 +6,7 @@ set -euo pipefail
 declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev liblapacke-dev
              libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev zlib1g-dev"
-    [test]="check libcurl4-openssl-dev"
+    [test]="check curl libcurl4-openssl-dev"
     [demo]="curl"
     [lint]="clang-format clang-tidy shellcheck"
 )
