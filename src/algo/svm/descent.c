@@ -5,14 +5,23 @@
  *     multiplier (sum b) + stiffness (sum b)^2 / 2,
  *
  * and after each sweep the multiplier, which tends to the unpenalised intercept, takes up the pull
- * of the second term. */
+ * of the second term.
+ *
+ * Where many variables end at a bound, they creep there over hundreds of sweeps. So the first
+ * sweeps weaken the kernel, which is the same as a smaller C and lets them arrive in a step. */
 #include "descent.h"
 
 #include "fitd/math/rng.h"
 
-/* It stops at this violation, or after the work of so many full sweeps. */
+/* Of the kernel's strength, from 2^-WEAKEST up by factors of 4. */
+enum { WEAKEST = 8, SWEEPS_WHILE_WEAK = 3 };
+
+/* At full strength it stops at this violation, or after the work of so many whole sweeps. */
 static const double close_enough = 0.02;
-static const double most_sweeps = 200, stiffness_share = 0.05;
+enum { MOST_SWEEPS = 20 };
+
+/* Shares of a point's mean norm, and of the last sweep's worst violation. */
+static const double stiffness_share = 0.02, retiring_share = 0.2;
 
 enum { CHECK_EVERY = 1024, LOOKAHEAD = 8, LINE_DOUBLES = 8, SWEEP_WORK = 64 };
 
@@ -20,6 +29,8 @@ typedef struct {
     const Dual *dual;
     double *coefficients, *weights;
     double sum, multiplier, stiffness;
+    double strength; /* multiplies the kernel and the stiffness */
+    Rng rng;
     uint32_t *order; /* the first `active` are still visited */
     size_t active;
 } Descent;
@@ -32,13 +43,13 @@ static double visit(Descent *descent, size_t variable)
     const Points *points = &dual->space->points;
     size_t point = dual->rows.items[variable];
     double value = descent->coefficients[variable];
-    double residual = dual->targets[variable] - point_dot(points, point, descent->weights) -
-                      (descent->multiplier + descent->stiffness * descent->sum);
+    double fitted = point_dot(points, point, descent->weights) + descent->stiffness * descent->sum;
+    double residual = dual->targets[variable] - descent->strength * fitted - descent->multiplier;
     double gain = residual + rise_offset(dual, variable, value);
     double cost = residual + fall_offset(dual, variable, value);
     double violation = MAX(gain, -cost);
     if (violation > 0) {
-        double curvature = points->norms[point] + descent->stiffness;
+        double curvature = descent->strength * (points->norms[point] + descent->stiffness);
         double moved = gain > 0 ? MIN(value + gain / curvature, rise_limit(dual, variable, value))
                                 : MAX(value + cost / curvature, fall_limit(dual, variable, value));
         point_add(points, point, moved - value, descent->weights);
@@ -56,10 +67,10 @@ static void prefetch(const Descent *descent, size_t variable)
         __builtin_prefetch(numbers + j);
 }
 
-/* Visits the active variables, and retires those held by more than the last sweep's `worst`. */
-static bool sweep(Descent *descent, Progress progress, double *worst, Error *err)
+/* Visits the active variables in a random order, and retires those held with more to `spare`. */
+static bool sweep(Descent *descent, double spare, Progress progress, double *worst, Error *err)
 {
-    double spare = *worst;
+    rng_shuffle(&descent->rng, descent->order, descent->active);
     size_t kept = 0;
     *worst = 0;
     for (size_t i = 0; i < descent->active; i++) {
@@ -76,7 +87,37 @@ static bool sweep(Descent *descent, Progress progress, double *worst, Error *err
         }
     }
     descent->active = kept;
-    descent->multiplier += descent->stiffness * descent->sum;
+    descent->multiplier += descent->strength * descent->stiffness * descent->sum;
+    return true;
+}
+
+static bool sweep_while_weak(Descent *descent, Progress progress, Error *err)
+{
+    double worst;
+    for (int halvings = WEAKEST; halvings > 0; halvings -= 2) {
+        descent->strength = ldexp(1, -halvings);
+        for (int i = 0; i < SWEEPS_WHILE_WEAK; i++)
+            TRY(sweep(descent, INFINITY, progress, &worst, err));
+    }
+    return true;
+}
+
+static bool sweep_until_close(Descent *descent, Progress progress, Error *err)
+{
+    size_t count = descent->dual->rows.count;
+    double worst = INFINITY;
+    descent->strength = 1;
+    for (size_t work = 0; work < MOST_SWEEPS * count;) {
+        bool whole = descent->active == count;
+        work += descent->active + SWEEP_WORK;
+        TRY(sweep(descent, retiring_share * worst, progress, &worst, err));
+        if (worst > close_enough)
+            continue;
+        if (whole)
+            break;
+        descent->active = count;
+        worst = INFINITY;
+    }
     return true;
 }
 
@@ -103,7 +144,10 @@ bool descend(const Dual *dual, Progress progress, double *coefficients, Error *e
     g_auto(Arena) arena = {0};
     const Points *points = &dual->space->points;
     size_t count = dual->rows.count;
-    Descent descent = {.dual = dual, .coefficients = coefficients, .active = count};
+    Descent descent = {.dual = dual,
+                       .coefficients = coefficients,
+                       .rng = rng_stream(dual->seed, 0),
+                       .active = count};
     TRY(ARENA_NEW(&arena, descent.weights, points->width, err));
     TRY(ARENA_NEW(&arena, descent.order, count, err));
     double mean_norm = 0;
@@ -113,20 +157,7 @@ bool descend(const Dual *dual, Progress progress, double *coefficients, Error *e
     }
     descent.stiffness = mean_norm > 0 ? stiffness_share * mean_norm : 1;
 
-    Rng rng = rng_stream(dual->seed, 0);
-    double worst = INFINITY;
-    for (size_t work = 0; work < most_sweeps * count;) {
-        bool whole = descent.active == count;
-        work += descent.active + SWEEP_WORK;
-        rng_shuffle(&rng, descent.order, descent.active);
-        TRY(sweep(&descent, progress, &worst, err));
-        if (worst > close_enough)
-            continue;
-        if (whole)
-            break;
-        descent.active = count;
-        worst = INFINITY;
-    }
+    TRY(sweep_while_weak(&descent, progress, err) && sweep_until_close(&descent, progress, err));
     balance(dual, coefficients);
     return true;
 }
