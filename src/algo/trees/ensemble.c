@@ -117,31 +117,42 @@ static uint64_t mask_of(const StoredNode *node)
     return mask;
 }
 
-static uint32_t test_of(uint32_t attribute, bool second_slot, StepKind kind)
+/* The serving layout, while it is built. */
+typedef struct {
+    Step *steps;
+    uint32_t *tally_at;
+    Buffer *searches;
+} Packing;
+
+static Step leaf_step(const StoredNode *node, uint32_t index)
 {
-    return (2 * attribute + second_slot) << STEP_KIND_BITS | kind;
+    Step step = {.mean = node->mean, .first_child = index, .test = TEST_OF_LEAF};
+    if (node->tally.count > 0)
+        step.label = node->tally.count == 1 ? node->tally.items[0][0] : NO_CODE;
+    return step;
 }
 
-static Step step_of(const Layout *layout, const StoredNode *node, uint32_t routes_at)
+static bool pack_node(const Layout *layout, const StoredNode *node, uint32_t index,
+                      uint32_t first_child, Packing packing, Error *err)
 {
-    uint32_t attribute = node->attribute;
-    if (node->n_children == 0 && node->tally.count == 0)
-        return (Step){.mean = node->mean, .test = STEP_LEAF};
-    if (node->n_children == 0)
-        return (Step){.label = node->tally.count == 1 ? node->tally.items[0][0] : NO_CODE,
-                      .test = STEP_LEAF};
-    if (node->routes.count == 0)
-        return (Step){.operand = number_key(node->threshold),
-                      .test = test_of(attribute, node->fallback, STEP_COMPARE)};
-    if (node->n_children == 2 &&
-        layout_levels(layout, attribute - layout->n_numbers) <= MASK_LEVELS)
-        return (Step){.operand = mask_of(node), .test = test_of(attribute, false, STEP_MASK)};
-    return (Step){.search = {routes_at, node->fallback},
-                  .test = test_of(attribute, true, STEP_SEARCH)};
+    Step *step = &packing.steps[index];
+    uint32_t slot = (uint32_t)first_slot(node->attribute);
+    if (node->n_children == 0) {
+        *step = leaf_step(node, index);
+    } else if (node->routes.count == 0) {
+        *step = (Step){{number_key(node->threshold)}, first_child, 2 * (slot + node->fallback) + 1};
+    } else if (node->n_children == 2 &&
+               layout_levels(layout, node->attribute - layout->n_numbers) <= MASK_LEVELS) {
+        *step = (Step){{mask_of(node)}, first_child, 2 * slot};
+    } else {
+        Search search = {node->routes, slot + 1, first_child, node->fallback};
+        *step = (Step){{.search = packing.searches->length / sizeof search}, index, TEST_OF_SEARCH};
+        TRY(buffer_append(packing.searches, &search, sizeof search, err));
+    }
+    return true;
 }
 
-static bool open_tree(Ensemble *ensemble, Bookmark *bookmark, Step *steps, uint32_t *tally_at,
-                      Error *err)
+static bool open_tree(Ensemble *ensemble, Bookmark *bookmark, Packing packing, Error *err)
 {
     size_t index = bookmark->at[STREAM_ATTRIBUTES], end = index + 1, level_end = end, depth = 0;
     for (; index < end; index++) {
@@ -149,13 +160,12 @@ static bool open_tree(Ensemble *ensemble, Bookmark *bookmark, Step *steps, uint3
             level_end = end;
             depth++;
         }
-        uint32_t tally = bookmark->at[STREAM_TALLIES], routes = bookmark->at[STREAM_ROUTES];
+        uint32_t tally_at = bookmark->at[STREAM_TALLIES];
         StoredNode node;
         TRY(ensemble_read(ensemble, bookmark, &node, err));
-        steps[index] = step_of(ensemble->layout, &node, routes);
-        steps[index].first_child = (uint32_t)(node.n_children > 0 ? end : index);
+        TRY(pack_node(ensemble->layout, &node, (uint32_t)index, (uint32_t)end, packing, err));
         if (ensemble->n_classes > 0)
-            tally_at[index] = tally;
+            packing.tally_at[index] = tally_at;
         end += node.n_children;
         ensemble->leaves += node.n_children == 0;
     }
@@ -190,19 +200,21 @@ bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensem
 
     size_t nodes = ensemble.lengths[STREAM_ATTRIBUTES];
     Bookmark *starts;
-    Step *steps;
-    uint32_t *tally_at;
-    TRY(ARENA_NEW(arena, starts, ensemble.n_trees + 1, err) && ARENA_NEW(arena, steps, nodes, err));
-    TRY(ARENA_NEW(arena, tally_at, ensemble.n_classes > 0 ? nodes : 0, err));
+    g_auto(Buffer) searches = {0};
+    Packing packing = {.searches = &searches};
+    TRY(ARENA_NEW(arena, starts, ensemble.n_trees + 1, err));
+    TRY(ARENA_NEW(arena, packing.steps, nodes, err));
+    TRY(ARENA_NEW(arena, packing.tally_at, ensemble.n_classes > 0 ? nodes : 0, err));
     for (size_t tree = 0; tree < ensemble.n_trees; tree++) {
         starts[tree + 1] = starts[tree];
-        TRY(open_tree(&ensemble, &starts[tree + 1], steps, tally_at, err));
+        TRY(open_tree(&ensemble, &starts[tree + 1], packing, err));
     }
     for (Stream stream = 0; stream < STREAM_COUNT; stream++)
         TRY(require(starts[ensemble.n_trees].at[stream] == ensemble.lengths[stream], stream, err));
     ensemble.starts = starts;
-    ensemble.steps = steps;
-    ensemble.tally_at = tally_at;
+    ensemble.steps = packing.steps;
+    ensemble.tally_at = packing.tally_at;
+    ensemble.searches = buffer_give_to(&searches, arena);
     *out = ensemble;
     return true;
 }

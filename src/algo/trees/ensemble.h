@@ -47,31 +47,37 @@ static inline double tally_weight(Pairs tally, const double *class_weights)
     return weight;
 }
 
-/* A node as prediction reads it. A row is laid out as two slots for each attribute:
- * - a number is in both, but if missing it is the least key in the first and the greatest in the
- *   second, so the choice of slot sends it to the fallback;
+/* For prediction, a row is laid out as a slot of zero and then two slots for each attribute:
+ * - a number's key is in both, but a missing one is the least key in the first and the greatest in
+ *   the second, so that the choice of slot sends it to the fallback;
  * - a category is one bit in the first, if it has few levels, and its code in the second. */
-typedef enum { STEP_COMPARE, STEP_MASK, STEP_SEARCH, STEP_LEAF } StepKind;
+enum { MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
 
-enum { STEP_KIND_BITS = 2, MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
+static inline size_t first_slot(size_t attribute)
+{
+    return 1 + 2 * attribute;
+}
 
+/* A node as prediction reads it. Leaves, and the splits that need a Search, test the slot of zero
+ * and are their own first child, so a walk that reaches one stays there. */
 typedef struct {
     union {
         uint64_t operand; /* the threshold's key, or the levels that take the second branch */
-        struct {
-            uint32_t routes_at, fallback;
-        } search;
-        double mean;    /* of a leaf */
-        uint32_t label; /* of a leaf; NO_CODE if it has several */
+        uint32_t search;  /* an index */
+        double mean;      /* of a leaf */
+        uint32_t label;   /* of a leaf; NO_CODE if it has several */
     };
-    uint32_t first_child; /* a leaf's is itself */
-    uint32_t test;        /* the slot, and then the kind */
+    uint32_t first_child;
+    uint32_t test; /* twice the slot, plus 1 to compare it and not to mask it */
 } Step;
 
-static inline StepKind step_kind(const Step *step)
-{
-    return step->test & ((1 << STEP_KIND_BITS) - 1);
-}
+enum { TEST_OF_LEAF = 0, TEST_OF_SEARCH = 1 };
+
+/* A split of a category with too many levels or branches for a mask. */
+typedef struct {
+    Pairs routes;
+    uint32_t slot, first_child, fallback;
+} Search;
 
 /* Keys order as the numbers do. */
 static inline uint64_t number_key(double number)
@@ -96,9 +102,10 @@ typedef struct {
     size_t lengths[STREAM_COUNT];
 
     size_t n_trees;
-    const Bookmark *starts; /* of each tree, and then the end */
-    const Step *steps;      /* by node */
-    const uint32_t *tally_at;
+    const Bookmark *starts;   /* of each tree, and then the end */
+    const Step *steps;        /* by node */
+    const uint32_t *tally_at; /* by node, if there are classes */
+    const Search *searches;
     size_t leaves, depth; /* of all trees together, and of the deepest */
 } Ensemble;
 

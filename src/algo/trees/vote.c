@@ -4,12 +4,12 @@
 
 #include "attributes.h"
 
-enum { WALKS = PREDICT_BLOCK_ROWS, MOST_SLOTS = 1 << 15, STACK_SLOTS = 256 };
+enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MOST_SLOTS = 1 << 15, STACK_SLOTS = 256 };
 
 typedef struct {
+    const uint64_t *slots; /* of its row */
     uint32_t node;
-    uint16_t row_slots; /* where its row's slots start */
-    uint16_t index;     /* among the walks that began together */
+    uint32_t index; /* among the walks that began together */
 } Walk;
 
 typedef struct {
@@ -35,6 +35,7 @@ static void lay_out_words(const Features *x, size_t row, uint64_t *slots)
 
 static void lay_out_row(const Features *x, size_t row, uint64_t *slots)
 {
+    *slots++ = 0;
     for (size_t j = 0, count = x->layout->n_numbers; j < count; j++) {
         double number = x->numbers[j][row];
         *slots++ = isnan(number) ? 0 : number_key(number);
@@ -48,37 +49,44 @@ static void lay_out_row(const Features *x, size_t row, uint64_t *slots)
         lay_out_words(x, row, slots);
 }
 
-static uint32_t search_routes(const Ensemble *ensemble, const Step *step, uint64_t level)
+static uint32_t child_by_search(const Search *search, const uint64_t *slots)
 {
-    const uint32_t *lists = ensemble->streams[STREAM_ROUTES];
-    Pairs routes = pairs_at(lists + step->search.routes_at);
-    size_t low = 0;
+    Pairs routes = search->routes;
+    size_t level = slots[search->slot], low = 0;
     for (size_t count = routes.count; count > 1; count -= count / 2)
         low += routes.items[low + count / 2][0] <= level ? count / 2 : 0;
-    return routes.items[low][0] == level ? routes.items[low][1] : step->search.fallback;
+    return search->first_child +
+           (routes.items[low][0] == level ? routes.items[low][1] : search->fallback);
 }
 
-/* Those that have reached a leaf drop out of the list, without a branch. */
+/* One formula, with no branch, is  value > operand  or  (value & operand) > 0. */
+static void step_each(const Step *steps, Walk *walks, size_t count)
+{
+    for (Walk *walk = walks; walk < walks + count; walk++) {
+        Step step = steps[walk->node];
+        uint64_t value = walk->slots[step.test / 2], compares = -(uint64_t)(step.test % 2);
+        walk->node =
+            step.first_child + ((value & (step.operand | compares)) > (step.operand & compares));
+        __builtin_prefetch(&steps[walk->node]);
+    }
+}
+
+/* After each round, the walks that have reached a leaf drop out. */
 static void walk_to_leaves(Poll *poll)
 {
-    const Step *steps = poll->ensemble->steps;
-    const uint64_t *slots = poll->slots;
+    const Ensemble *ensemble = poll->ensemble;
     for (size_t going = poll->count, kept; going > 0; going = kept) {
+        for (size_t i = 0; i < STEPS_PER_ROUND; i++)
+            step_each(ensemble->steps, poll->walks, going);
         kept = 0;
         for (size_t i = 0; i < going; i++) {
             Walk walk = poll->walks[i];
-            const Step *step = &steps[walk.node];
-            StepKind kind = step_kind(step);
-            uint64_t value = slots[walk.row_slots + (step->test >> STEP_KIND_BITS)];
-            uint32_t branch = ((kind == STEP_COMPARE) & (value > step->operand)) |
-                              ((kind == STEP_MASK) & ((value & step->operand) != 0));
-            if (G_UNLIKELY(kind == STEP_SEARCH))
-                branch = search_routes(poll->ensemble, step, value);
+            const Step *step = &ensemble->steps[walk.node];
+            if (G_UNLIKELY(step->test == TEST_OF_SEARCH))
+                walk.node = child_by_search(&ensemble->searches[step->search], walk.slots);
             poll->leaf_of[walk.index] = walk.node;
-            walk.node = step->first_child + branch;
-            __builtin_prefetch(&steps[walk.node]);
             poll->walks[kept] = walk;
-            kept += kind != STEP_LEAF;
+            kept += step->test != TEST_OF_LEAF;
         }
     }
 }
@@ -128,7 +136,7 @@ static void poll_trees(Poll *poll, Rows rows, size_t row_slots, const Bags *bags
         size_t count = poll->count;
         for (uint32_t row = 0; row < rows.count; row++) {
             bool has_say = !is_in_bag(bags, tree, rows.first + row);
-            poll->walks[count] = (Walk){root, (uint16_t)(row * row_slots), (uint16_t)count};
+            poll->walks[count] = (Walk){poll->slots + row * row_slots, root, (uint32_t)count};
             poll->row_of[count] = row;
             count += has_say;
             votes[row] += has_say;
@@ -152,7 +160,8 @@ static uint32_t settle(double *sums, size_t outputs, double total)
 bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const Bags *bags,
                    Outputs out, Error *err)
 {
-    size_t outputs = MAX(ensemble->n_classes, 1), row_slots = 2 * attribute_count(x->layout);
+    size_t outputs = MAX(ensemble->n_classes, 1),
+           row_slots = first_slot(attribute_count(x->layout));
     size_t at_once = MAX(MIN(MOST_SLOTS / row_slots, rows.count), 1);
     g_auto(Arena) arena = {0};
     uint64_t few_slots[STACK_SLOTS], *slots = few_slots;
