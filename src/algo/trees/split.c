@@ -176,8 +176,10 @@ static size_t heaviest_classes(const Lesson *lesson, const Group *group, uint32_
 static void split_in_two_sets(Splitter *splitter, const Group *group, Entries entries, double bar,
                               Split *split)
 {
-    uint32_t labels[MOST_ORDERINGS + 1] = {group->present[0]};
-    size_t count = group->n_present > 2 ? heaviest_classes(splitter->lesson, group, labels) : 1;
+    uint32_t labels[MOST_ORDERINGS + 1] = {0};
+    size_t count = heaviest_classes(splitter->lesson, group, labels);
+    if (count <= 2) /* a regression has one order, and those of two classes mirror each other */
+        count = 1;
     for (size_t i = 0; i < count; i++) {
         Levels levels = order_levels(splitter, entries, labels[i]);
         if (improve(splitter, group, entries_by_branch(splitter, entries, levels), &bar, split))
