@@ -4,7 +4,7 @@
 
 #include <sys/auxv.h>
 
-enum { FIRST_SLOTS = 32 };
+enum { FIRST_SLOTS = 32, BATCH = 64 };
 
 typedef struct {
     uint32_t hash;
@@ -113,6 +113,42 @@ uint32_t dictionary_find(const Dictionary *dictionary, Text text)
     if (dictionary->count == 0)
         return NO_CODE;
     return probe(dictionary, text, hash_of(text))->code_plus_one - 1; /* 0 wraps to NO_CODE */
+}
+
+/* A look-up reads a slot, then an end, then a string. Each stage fetches for the next. */
+static void find_batch(const Dictionary *dictionary, const Text *texts, size_t count,
+                       uint32_t *codes)
+{
+    const Slot *slots = (const Slot *)dictionary->slots.bytes;
+    size_t mask = slot_count(dictionary) - 1;
+    uint32_t hashes[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_of(texts[i]);
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] & mask;
+        while (slots[at].code_plus_one != 0 && slots[at].hash != hashes[i])
+            at = (at + 1) & mask;
+        codes[i] = slots[at].code_plus_one - 1;
+        if (codes[i] != NO_CODE)
+            __builtin_prefetch((const uint64_t *)dictionary->ends.bytes + codes[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (codes[i] != NO_CODE)
+            __builtin_prefetch(dictionary_text(dictionary, codes[i]).bytes);
+    for (size_t i = 0; i < count; i++)
+        if (codes[i] != NO_CODE && !text_equal(texts[i], dictionary_text(dictionary, codes[i])))
+            codes[i] = probe(dictionary, texts[i], hashes[i])->code_plus_one - 1;
+}
+
+void dictionary_find_all(const Dictionary *dictionary, const Text *texts, size_t count,
+                         uint32_t *codes)
+{
+    for (size_t i = 0; i < count; i++)
+        codes[i] = NO_CODE;
+    for (size_t first = 0; dictionary->count > 0 && first < count; first += BATCH)
+        find_batch(dictionary, texts + first, MIN(BATCH, count - first), codes + first);
 }
 
 void dictionary_store(const Dictionary *dictionary, Bundle *bundle, const char *name)

@@ -20,6 +20,10 @@ bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *er
 /* NO_CODE if absent. */
 uint32_t dictionary_find(const Dictionary *dictionary, Text text);
 
+/* The same for many at once, which is faster where the dictionary outgrows the cache. */
+void dictionary_find_all(const Dictionary *dictionary, const Text *texts, size_t count,
+                         uint32_t *codes);
+
 /* Terminated, and valid until the next addition. */
 Text dictionary_text(const Dictionary *dictionary, uint32_t code);
 

@@ -45,8 +45,7 @@ static void census_clear(void *object)
 static bool census_enter(Census *census, const Text *words, size_t count, uint32_t *codes,
                          Error *err)
 {
-    for (size_t i = 0; i < count; i++)
-        codes[i] = dictionary_find(&census->words, words[i]);
+    dictionary_find_all(&census->words, words, count, codes);
     for (size_t i = 0; i < count; i++) {
         if (codes[i] != NO_CODE)
             continue;

@@ -36,8 +36,7 @@ static bool list_words(void *context, const Text *words, size_t count, Error *er
 {
     const Listing *listing = context;
     uint32_t codes[WORD_BATCH];
-    for (size_t i = 0; i < count; i++)
-        codes[i] = dictionary_find(listing->vocabulary, words[i]);
+    dictionary_find_all(listing->vocabulary, words, count, codes);
     size_t known = 0;
     for (size_t i = 0; i < count; i++)
         if (codes[i] != NO_CODE)
