@@ -60,25 +60,35 @@ TEST_EACH(close_values_are_split, 2)
     }
 }
 
+/* The work is quadratic in the depth, and takes a minute in full under ThreadSanitizer. */
+#ifdef __SANITIZE_THREAD__
+enum { DEEP_ROWS = 4000 };
+#else
+enum { DEEP_ROWS = 20000 };
+#endif
+
 TEST(a_very_deep_tree_fits_stores_prints_and_predicts)
 {
-    enum { ROWS = 20000, MOST_BYTES_PER_NODE = 200 };
+    enum { MOST_BYTES_PER_NODE = 200 };
     Daemon *daemon = daemon_start(NULL);
     g_autoptr(GString) csv = g_string_new("x,y\n");
-    for (int x = 0; x < ROWS; x++)
+    for (int x = 0; x < DEEP_ROWS; x++)
         g_string_append_printf(csv, "%d,%d\n", x, x % 2);
     const cJSON *model = train(daemon, "decision_tree", csv->str);
-    assert_near(number_at(model, "details.depth"), ROWS - 1, 0);
+    assert_near(number_at(model, "details.depth"), DEEP_ROWS - 1, 0);
     assert_near(number_at(model, "metrics.training.accuracy"), 1, 0);
 
     daemon_restart(daemon);
-    ck_assert_str_eq(predictions(daemon, "x\n0\n1\n19998\n19999\n"), "[0,1,0,1]");
-    const char *const formats[][2] = {
-        {"json", "\"depth\":19999"}, {"text", "[depth 19999] x > "}, {"dot", "-> 39998 "}};
+    ck_assert_str_eq(
+        predictions(daemon, test_format("x\n0\n1\n%d\n%d\n", DEEP_ROWS - 2, DEEP_ROWS - 1)),
+        "[0,1,0,1]");
+    const char *const formats[][2] = {{"json", test_format("\"depth\":%d", DEEP_ROWS - 1)},
+                                      {"text", test_format("[depth %d] x > ", DEEP_ROWS - 1)},
+                                      {"dot", test_format("-> %d ", 2 * DEEP_ROWS - 2)}};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const Reply *reply = printed_tree(daemon, formats[i][0]);
         assert_contains(reply->text, formats[i][1]);
-        ck_assert_uint_lt(reply->length, 2 * ROWS * MOST_BYTES_PER_NODE);
+        ck_assert_uint_lt(reply->length, 2 * DEEP_ROWS * MOST_BYTES_PER_NODE);
     }
 }
 
