@@ -2,9 +2,18 @@
 
 #include "simd.h"
 
+#include <float.h>
+#include <math.h>
+
 /* A tile of dot products that fits in the registers, with room left for a column of the panel. */
 enum { TILE_ROWS = 4, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_POINTS = TILE_VECS * LANES };
 enum { PANEL_VECS = PANEL_POINTS / LANES };
+
+/* A tile of exponentials, each of which holds three registers. */
+enum { DECAY_ROWS = VEC_REGISTERS / 16, ROW_VECS = 4 };
+enum { DECAY_VECS = DECAY_ROWS * ROW_VECS, DECAY_POINTS = ROW_VECS * LANES };
+
+typedef uint64_t Bits __attribute__((vector_size(sizeof(Vec))));
 
 static double norm(const Points *points, size_t point)
 {
@@ -71,33 +80,78 @@ static inline Vec hyperbolic_tangent(Vec x)
     return vec_select(x < 0, -magnitude, magnitude);
 }
 
-/* Norms that overflow give NaN here, and such points are far apart. */
-static inline Vec gaussian(Vec dot, Vec norms, double gamma)
+/* 2^x for x <= 0, as 2^n 2^f where n is the nearest whole number. It is half of an RBF kernel's
+ * work, so it drops vec_exp's care for the range and advances several series together. It stops at
+ * 2^-600, which NaN gives too: no sum notices that much, and no product with it is subnormal. */
+SPECIALISED void decay(Vec *x, size_t count)
 {
-    Vec exponent = vec_fma(dot, vec_splat(2), -norms) * gamma;
-    return vec_exp(vec_min(vec_max(exponent, vec_splat(-1000)), vec_splat(0)));
+    enum { DEGREE = 12 };
+    const double rounder = 0x1.8p52; /* adding it leaves n in the low bits */
+    double taylor[DEGREE + 1] = {1};
+    UNROLLED
+    for (int k = 1; k <= DEGREE; k++)
+        taylor[k] = taylor[k - 1] * M_LN2 / k;
+
+    Vec fractions[DECAY_VECS], shifted[DECAY_VECS];
+    UNROLLED
+    for (size_t v = 0; v < count; v++) {
+        Vec bounded = vec_min(vec_max(x[v], vec_splat(-600)), vec_splat(0));
+        shifted[v] = bounded + rounder;
+        fractions[v] = bounded - (shifted[v] - rounder);
+        x[v] = vec_splat(taylor[DEGREE]);
+    }
+    UNROLLED
+    for (int k = DEGREE - 1; k >= 0; k--) {
+        UNROLLED
+        for (size_t v = 0; v < count; v++)
+            x[v] = vec_fma(x[v], fractions[v], vec_splat(taylor[k]));
+    }
+    UNROLLED
+    for (size_t v = 0; v < count; v++)
+        x[v] = (Vec)((Bits)x[v] + ((Bits)shifted[v] << 52));
 }
 
-/* Turns a row of dot products into values of the kernel. */
-SPECIALISED void finish_row(Kernel kernel, KernelKind kind, double own_norm, const double *norms,
-                            double *row)
+/* Turns `rows` by DECAY_POINTS dot products into values. Norms that overflow give NaN on the way,
+ * and such points count as far apart. */
+SPECIALISED void gaussian_tile(double rate, const Points *points, const uint32_t *sources,
+                               size_t rows, const double *norms, double *out, size_t stride)
 {
+    Vec values[DECAY_VECS];
     UNROLLED
-    for (size_t p = 0; p < PANEL_POINTS; p += LANES) {
-        Vec dot = vec_load(row + p), shifted = dot * kernel.gamma + kernel.coef0;
-        vec_store(row + p, kind == KERNEL_RBF
-                               ? gaussian(dot, vec_load(norms + p) + own_norm, kernel.gamma)
-                           : kind == KERNEL_POLY ? power(shifted, kernel.degree)
-                                                 : hyperbolic_tangent(shifted));
+    for (size_t v = 0; v < rows * ROW_VECS; v++) {
+        size_t row = v / ROW_VECS, p = v % ROW_VECS * LANES;
+        Vec dot = vec_load(out + row * stride + p);
+        values[v] = (dot + dot - (vec_load(norms + p) + points->norms[sources[row]])) * rate;
+    }
+    decay(values, rows * ROW_VECS);
+    UNROLLED
+    for (size_t v = 0; v < rows * ROW_VECS; v++)
+        vec_store(out + v / ROW_VECS * stride + v % ROW_VECS * LANES, values[v]);
+}
+
+static void finish_gaussian(double gamma, const Points *points, Subset sources, const double *norms,
+                            double *out, size_t stride)
+{
+    double rate = gamma < DBL_MAX / 2 ? gamma * M_LOG2E : DBL_MAX;
+    for (size_t p = 0; p < PANEL_POINTS; p += DECAY_POINTS, norms += DECAY_POINTS) {
+        size_t s = 0;
+        for (; s + DECAY_ROWS <= sources.count; s += DECAY_ROWS)
+            gaussian_tile(rate, points, sources.items + s, DECAY_ROWS, norms, out + s * stride + p,
+                          stride);
+        for (; s < sources.count; s++)
+            gaussian_tile(rate, points, sources.items + s, 1, norms, out + s * stride + p, stride);
     }
 }
 
-SPECIALISED void finish(Kernel kernel, KernelKind kind, const Points *points, Subset sources,
-                        const double *panel, double *out, size_t stride)
+/* For the kernels that are functions of gamma x.z + coef0. */
+static void finish_row(Kernel kernel, double *row)
 {
-    const double *norms = panel + points->width * PANEL_POINTS;
-    for (size_t s = 0; s < sources.count; s++)
-        finish_row(kernel, kind, points->norms[sources.items[s]], norms, out + s * stride);
+    UNROLLED
+    for (size_t p = 0; p < PANEL_POINTS; p += LANES) {
+        Vec shifted = vec_load(row + p) * kernel.gamma + kernel.coef0;
+        vec_store(row + p, kernel.kind == KERNEL_POLY ? power(shifted, kernel.degree)
+                                                      : hyperbolic_tangent(shifted));
+    }
 }
 
 static void block(const Kernel *kernel, const Points *points, Subset sources, const double *panel,
@@ -111,11 +165,11 @@ static void block(const Kernel *kernel, const Points *points, Subset sources, co
             dot_tile(points, sources.items + s, 1, panel + p, out + s * stride + p, stride);
     }
     if (kernel->kind == KERNEL_RBF)
-        finish(*kernel, KERNEL_RBF, points, sources, panel, out, stride);
-    else if (kernel->kind == KERNEL_POLY)
-        finish(*kernel, KERNEL_POLY, points, sources, panel, out, stride);
-    else if (kernel->kind == KERNEL_SIGMOID)
-        finish(*kernel, KERNEL_SIGMOID, points, sources, panel, out, stride);
+        finish_gaussian(kernel->gamma, points, sources, panel + points->width * PANEL_POINTS, out,
+                        stride);
+    else if (kernel->kind != KERNEL_LINEAR)
+        for (size_t s = 0; s < sources.count; s++)
+            finish_row(*kernel, out + s * stride);
 }
 
 static void combine(const double *const *rows, const double *factors, size_t count, double *sums)
