@@ -170,11 +170,12 @@ static bool settle_gamma(NumberOrWord asked, const Layout *layout, const Points 
     return true;
 }
 
-static double kernel_bound(Kernel kernel, double largest_norm)
+/* On the size of its values, between points of no more than this norm. */
+static double kernel_bound(Kernel kernel, double norm)
 {
     if (kernel.kind == KERNEL_POLY)
-        return pow(kernel.gamma * largest_norm + fabs(kernel.coef0), kernel.degree);
-    return kernel.kind == KERNEL_LINEAR ? largest_norm : 1;
+        return pow(kernel.gamma * norm + fabs(kernel.coef0), kernel.degree);
+    return kernel.kind == KERNEL_LINEAR ? norm : 1;
 }
 
 bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,
@@ -182,7 +183,7 @@ bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena
 {
     const Affine *scales;
     Points points;
-    double gamma, largest_norm = 0;
+    double gamma, largest_norm = 0, mean_norm = 0;
     for (size_t j = 0; j < x->layout->n_numbers; j++)
         TRY(require_centrable(x->layout->moments[j], x->layout->names.items[j], err));
     TRY(kernel_scales(params->kernel, x->layout, arena, &scales, err));
@@ -191,6 +192,7 @@ bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena
         if (!isfinite(4 * points.norms[p]))
             return fail_kernel_overflow(err);
         largest_norm = MAX(largest_norm, points.norms[p]);
+        mean_norm += points.norms[p] / (double)points.count;
     }
     TRY(settle_gamma(params->gamma, x->layout, &points, &gamma, err));
 
@@ -198,6 +200,6 @@ bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena
     double bound = kernel_bound(kernel, largest_norm);
     if (!(bound <= largest_kernel_value))
         return fail_kernel_overflow(err);
-    *out = (KernelSpace){kernel, points, bound};
+    *out = (KernelSpace){kernel, points, bound, kernel_bound(kernel, mean_norm)};
     return true;
 }

@@ -38,7 +38,7 @@ enum { GAMMA_SCALE, GAMMA_AUTO };
 typedef struct {
     Kernel kernel;
     Points points;
-    double bound; /* on the size of the kernel's values */
+    double bound, typical; /* the size of the kernel's values: at most, and at the mean norm */
 } KernelSpace;
 
 bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,

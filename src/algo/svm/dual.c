@@ -1,267 +1,108 @@
-/* Decomposition with shrinking. A round optimises a working set and passes its moves on to the
- * residuals of the active variables. When most of those look settled at a bound, the others are
- * solved as a smaller problem of the same kind, and the settled ones hear only of its net moves. */
+/* With a large C, or large columns, a variable has a very long way to go to its bound. Which ones
+ * end there changes little with C, though. So such a problem is first solved in a smaller box, and
+ * then the box and the solution grow together. If the work or the precision runs out on the way,
+ * the optimum for a smaller C is a far better model than a point stranded on the way to this one.
+ */
 #include "dual.h"
 
+#include "decompose.h"
 #include "descent.h"
-#include "matrix.h"
 #include "working_set.h"
 
 #include "fitd/base/pool.h"
 
 #include <float.h>
 
-/* The share of its gap that a working set, and a shrunk problem, may leave. */
-static const double round_reduction = 0.2, shrunk_reduction = 0.01;
+/* The largest product of C and a typical kernel value that is solved directly. */
+static const double direct_limit = 1024;
 
-/* Shrinking is worth its cost once no more than this share of the variables is unsettled. */
-static const double shrinking_share = 0.7;
-
-typedef struct {
-    const Dual *dual;
-    Progress progress;
-    Variables variables;
-    KernelMatrix matrix;
-    WorkingSet set;
-    RowCache cache;
-    double work_left, first_gap;
-    double travelled; /* the sum of all the moves, which bounds the rounding in the residuals */
-} Solver;
-
-typedef struct {
-    double gain, cost; /* the best of each */
-} Extremes;
-
-static bool is_linear(const Dual *dual)
-{
-    return dual->space->kernel.kind == KERNEL_LINEAR;
-}
+/* The box grows by this power of two, which rounds nothing. */
+enum { GROWTH_BITS = 3 };
 
 /* Seconds for a small problem, and dozens of passes over the matrix of a large one. */
 static double work_allowed(const Dual *dual)
 {
     double count = (double)dual->rows.count;
-    return 1e9 + 4e8 * sqrt(count) + (is_linear(dual) ? 0 : 50 * count * count);
+    return 1e9 + 2e8 * sqrt(count) + (dual_is_linear(dual) ? 0 : 50 * count * count);
 }
 
-static void assign(Solver *solver, size_t variable, double value)
+static int growths_needed(const Dual *dual)
 {
-    solver->variables.coefficients[variable] = value;
-    solver->variables.rise[variable] = rise_offset(solver->dual, variable, value);
-    solver->variables.fall[variable] = fall_offset(solver->dual, variable, value);
+    double widest = 0;
+    for (size_t v = 0; v < dual->rows.count; v++)
+        widest = MAX(widest, MAX(dual->upper[v], -dual->lower[v]));
+    double excess = log2(widest) + log2(dual->space->typical / direct_limit);
+    return excess > 0 ? (int)ceil(excess / GROWTH_BITS) : 0;
 }
 
-static Extremes extremes_of(const Variables *variables, Subset active)
+static void shrink_box(const Dual *dual, int growths, Dual *stage)
 {
-    Extremes best = {-INFINITY, INFINITY};
-    for (size_t i = 0; i < active.count; i++) {
-        size_t v = active.items[i];
-        best.gain = MAX(variables->residuals[v] + variables->rise[v], best.gain);
-        best.cost = MIN(variables->residuals[v] + variables->fall[v], best.cost);
+    for (size_t v = 0; v < dual->rows.count; v++) {
+        stage->lower[v] = ldexp(dual->lower[v], -GROWTH_BITS * growths);
+        stage->upper[v] = ldexp(dual->upper[v], -GROWTH_BITS * growths);
     }
-    return best;
 }
 
-/* Whether it is part of no pair that could improve the objective. */
-static bool is_settled(const Variables *variables, size_t v, Extremes best)
+/* If it does not, the solution holds for any larger box too. */
+static bool touches_box(const Dual *dual, const double *coefficients)
 {
-    return (variables->residuals[v] + variables->rise[v] < best.cost) &
-           (variables->residuals[v] + variables->fall[v] > best.gain);
+    for (size_t v = 0; v < dual->rows.count; v++)
+        if (coefficients[v] != 0 &&
+            (coefficients[v] == dual->lower[v] || coefficients[v] == dual->upper[v]))
+            return true;
+    return false;
 }
 
-static size_t count_unsettled(const Variables *variables, Subset active, Extremes best)
+/* Whether the rounding of K b would stay within the tolerance. */
+static bool is_resolvable(const Dual *dual, const double *coefficients)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < active.count; i++)
-        count += !is_settled(variables, active.items[i], best);
-    return count;
+    double length = sqrt(dense_kernels()->dot(coefficients, coefficients, dual->rows.count));
+    return DBL_EPSILON * dual->space->typical * length < dual->tolerance;
 }
 
-static bool pass_on(Solver *solver, Moves moves, Subset targets, Error *err)
+static bool solution_new(size_t count, Arena *arena, Solution *out, Error *err)
 {
-    for (size_t m = 0; m < moves.variables.count; m++)
-        solver->travelled += fabs(moves.amounts[m]);
-    size_t each = is_linear(solver->dual) ? 0 : moves.variables.count;
-    solver->work_left -= (double)(targets.count * (each + 32));
-    return matrix_apply(&solver->matrix, moves, targets, solver->variables.residuals, err);
-}
-
-static bool run_round(Solver *solver, Subset active, double tolerance, Error *err)
-{
-    WorkingSet *set = &solver->set;
-    working_set_choose(set, &solver->variables, active);
-    TRY(matrix_block(&solver->matrix, (Subset){set->members, set->count}, set->block, err));
-    size_t work = working_set_optimise(set, solver->dual, &solver->variables, tolerance);
-    solver->work_left -= (double)(work + set->count * set->count);
-
-    uint32_t moved[WHOLE_PROBLEM];
-    double amounts[WHOLE_PROBLEM];
-    CachedRow rows[WHOLE_PROBLEM];
-    size_t count = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        moved[count] = set->members[i];
-        amounts[count] = set->values[i] - solver->variables.coefficients[set->members[i]];
-        count += amounts[count] != 0;
-        assign(solver, set->members[i], set->values[i]);
-    }
-    cache_fetch(&solver->cache, (Subset){moved, count}, rows);
-    return pass_on(solver, (Moves){{moved, count}, amounts, rows}, active, err);
-}
-
-/* Lists the candidates that have left their values in `before`, over which it writes the amounts.
- * `room` may be the candidates' own. */
-static Moves moves_since(const Variables *variables, Subset candidates, double *before,
-                         uint32_t *room)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < candidates.count; i++) {
-        room[count] = candidates.items[i];
-        before[count] = variables->coefficients[candidates.items[i]] - before[i];
-        count += before[count] != 0;
-    }
-    return (Moves){{room, count}, before, NULL};
-}
-
-static void change_active(Solver *solver, Subset active)
-{
-    solver->set.count = 0;
-    cache_reset(&solver->cache, active.count);
-}
-
-static bool optimise(Solver *solver, Subset active, double tolerance, Error *err);
-
-static bool optimise_shrunk(Solver *solver, Subset active, Extremes best, size_t unsettled,
-                            double tolerance, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    const Variables *variables = &solver->variables;
-    uint32_t *parted;
-    double *before;
-    TRY(ARENA_NEW(&arena, parted, active.count, err) && ARENA_NEW(&arena, before, unsettled, err));
-    size_t next[] = {0, unsettled};
-    for (size_t i = 0; i < active.count; i++)
-        parted[next[is_settled(variables, active.items[i], best)]++] = active.items[i];
-    Subset kept = {parted, unsettled}, settled = {parted + unsettled, active.count - unsettled};
-    for (size_t i = 0; i < kept.count; i++)
-        before[i] = variables->coefficients[kept.items[i]];
-
-    TRY(optimise(solver, kept, tolerance, err));
-    change_active(solver, active);
-    return pass_on(solver, moves_since(variables, kept, before, parted), settled, err);
-}
-
-/* The gap closes at a roughly steady rate, on a logarithmic scale. */
-static bool report(const Solver *solver, Subset active, double gap, Error *err)
-{
-    enum { STEPS = 1000 };
-    double done = log(solver->first_gap / gap) / log(solver->first_gap / solver->dual->tolerance);
-    double trusted = (double)active.count / (double)solver->dual->rows.count;
-    return progress_step(solver->progress, (size_t)(STEPS * trusted * fmin(fmax(done, 0), 1)),
-                         STEPS, err);
-}
-
-static bool optimise(Solver *solver, Subset active, double tolerance, Error *err)
-{
-    change_active(solver, active);
-    while (solver->work_left > 0) {
-        Extremes best = extremes_of(&solver->variables, active);
-        double gap = best.gain - best.cost;
-        if (!(gap >= tolerance) || isinf(gap))
-            break;
-        solver->first_gap = fmax(solver->first_gap, gap);
-        TRY(report(solver, active, gap, err));
-
-        size_t unsettled = count_unsettled(&solver->variables, active, best);
-        if ((double)unsettled <= shrinking_share * (double)active.count) {
-            TRY(optimise_shrunk(solver, active, best, unsettled,
-                                fmax(tolerance, shrunk_reduction * gap), err));
-        } else {
-            /* Going a little past the tolerance spares a last round for the sake of rounding. */
-            double reduction = active.count > WHOLE_PROBLEM ? round_reduction : shrunk_reduction;
-            TRY(run_round(solver, active, fmax(0.9 * tolerance, reduction * gap), err));
-        }
-    }
-    return true;
-}
-
-static bool recompute_residuals(Solver *solver, Subset all, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    Variables *variables = &solver->variables;
-    double *zeros;
-    uint32_t *room;
-    TRY(ARENA_NEW(&arena, zeros, all.count, err) && ARENA_NEW(&arena, room, all.count, err));
-    memcpy(variables->residuals, solver->dual->targets, all.count * sizeof(double));
-    return pass_on(solver, moves_since(variables, all, zeros, room), all, err);
-}
-
-static bool solve(Solver *solver, Subset all, Error *err)
-{
-    const Dual *dual = solver->dual;
-    double *coefficients = solver->variables.coefficients;
-    if (is_linear(dual) && all.count > WHOLE_PROBLEM)
-        TRY(descend(dual, solver->progress, coefficients, err));
-    for (size_t v = 0; v < all.count; v++)
-        assign(solver, v, coefficients[v]);
-    TRY(recompute_residuals(solver, all, err) && optimise(solver, all, dual->tolerance, err));
-
-    /* Where the residuals may have drifted, convergence is judged on fresh ones. */
-    if (DBL_EPSILON * dual->space->bound * solver->travelled < dual->tolerance / 100)
-        return true;
-    return recompute_residuals(solver, all, err) &&
-           optimise(solver, all, dual->tolerance / 2, err) && recompute_residuals(solver, all, err);
-}
-
-/* The mean price of the free variables or, with none, the middle of what the others allow. */
-static double intercept_of(const Variables *variables, size_t count, Extremes best)
-{
-    double sum = 0, n_free = 0;
-    for (size_t v = 0; v < count; v++) {
-        if (is_free(variables, v)) {
-            sum += variables->residuals[v] + variables->rise[v];
-            n_free++;
-        }
-    }
-    if (n_free > 0)
-        return sum / n_free;
-    if (isfinite(best.gain) && isfinite(best.cost))
-        return best.gain / 2 + best.cost / 2;
-    return isfinite(best.gain) ? best.gain : isfinite(best.cost) ? best.cost : 0;
+    *out = (Solution){0};
+    return ARENA_NEW(arena, out->coefficients, count, err) &&
+           ARENA_NEW(arena, out->residuals, count, err);
 }
 
 bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out, Error *err)
 {
-    g_auto(Arena) scratch = {0};
     size_t count = dual->rows.count;
-    Solver solver = {.dual = dual, .progress = progress, .work_left = work_allowed(dual)};
-    Variables *variables = &solver.variables;
-    Subset all;
-    TRY(ARENA_NEW(arena, variables->coefficients, count, err));
-    TRY(ARENA_NEW(arena, variables->residuals, count, err));
-    TRY(ARENA_NEW(&scratch, variables->rise, count, err));
-    TRY(ARENA_NEW(&scratch, variables->fall, count, err));
-    TRY(subset_of_all(count, &scratch, &all, err));
-    TRY(matrix_new(dual, progress, &scratch, &solver.matrix, err));
-    TRY(working_set_new(count, &scratch, &solver.set, err));
-    if (!is_linear(dual))
-        solver.cache = cache_new(count, dual->cache_bytes, &scratch);
+    int growths = growths_needed(dual), left = growths;
+    double work_left = work_allowed(dual), share = 1.0 / (growths + 1);
+    Dual stage = *dual;
+    Solution best, next;
+    TRY(solution_new(count, arena, &best, err) && solution_new(count, arena, &next, err));
+    TRY(ARENA_NEW(arena, stage.lower, count, err) && ARENA_NEW(arena, stage.upper, count, err));
 
-    TRY(solve(&solver, all, err));
-    for (size_t v = 0; v < count; v++)
-        if (!isfinite(variables->residuals[v]))
-            return fail_kernel_overflow(err);
-    Extremes best = extremes_of(variables, all);
-    *out =
-        (Solution){variables->coefficients, variables->residuals,
-                   intercept_of(variables, count, best), best.gain - best.cost < dual->tolerance};
+    shrink_box(dual, left, &stage);
+    if (dual_is_linear(dual) && count > WHOLE_PROBLEM)
+        TRY(descend(&stage, progress, best.coefficients, err));
+    TRY(decompose(&stage, progress_part(progress, 0, share), &work_left, &best, err));
+    while (best.converged && left > 0 && touches_box(&stage, best.coefficients)) {
+        shrink_box(dual, --left, &stage);
+        for (size_t v = 0; v < count; v++)
+            next.coefficients[v] = ldexp(best.coefficients[v], GROWTH_BITS);
+        Progress part = progress_part(progress, 1 - (left + 1) * share, 1 - left * share);
+        best.converged = next.converged = false;
+        if (is_resolvable(dual, next.coefficients))
+            TRY(decompose(&stage, part, &work_left, &next, err));
+        if (next.converged) {
+            Solution spare = best;
+            best = next;
+            next = spare;
+        }
+    }
+    *out = best;
     return true;
 }
 
 size_t dual_bytes(size_t variables, size_t width)
 {
-    /* The state, the cache's index, and the lists of every depth of shrinking, with their arenas.
-     */
-    enum { EACH_VARIABLE = 104, ARENAS = 512 << 10 };
+    /* The state, the cache's index, and the lists and arenas of every depth of shrinking. */
+    enum { EACH_VARIABLE = 136, ARENAS = 512 << 10 };
     size_t set = whole_panels(MIN(variables, WHOLE_PROBLEM));
     size_t doubles = set * (set + 8) + parallel_lanes() * panel_doubles(width) + 2 * width;
     return ARENAS + variables * EACH_VARIABLE + doubles * sizeof(double);

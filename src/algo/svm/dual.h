@@ -24,6 +24,11 @@ typedef struct {
     bool converged;
 } Solution;
 
+static inline bool dual_is_linear(const Dual *dual)
+{
+    return dual->space->kernel.kind == KERNEL_LINEAR;
+}
+
 /* At the optimum, no variable gains more by rising than another costs to lower. A unit's gain or
  * cost is the residual plus one of these offsets. */
 static inline double rise_offset(const Dual *dual, size_t variable, double value)

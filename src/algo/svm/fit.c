@@ -250,7 +250,8 @@ bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)
 
     if (training.unconverged > 0)
         warn(problem->warnings, "not_converged",
-             "the SVM reached its limit of work short of the optimum, so it may predict poorly; "
+             "the SVM ran out of work or of precision short of the optimum, so it may be smoother "
+             "than C asks, or predict poorly; "
              "%slower C or raise tol",
              shape->layout->scaled ? "" : "set scale=true, ");
     TRY(bundle_put_size(arrays, "converged", training.unconverged == 0, err));

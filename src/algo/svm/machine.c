@@ -99,5 +99,5 @@ bool calibrate(const Dual *dual, Solution *solution, Progress progress, Sigmoid 
 
 size_t machine_bytes(size_t rows, size_t width)
 {
-    return dual_bytes(rows, width) + 9 * rows * sizeof(double);
+    return dual_bytes(rows, width) + 13 * rows * sizeof(double);
 }

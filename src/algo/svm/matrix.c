@@ -137,7 +137,7 @@ bool matrix_apply(const KernelMatrix *matrix, Moves moves, Subset targets, doubl
     ApplyJob job = {matrix, moves, targets, residuals};
     if (moves.variables.count == 0)
         return true;
-    if (dual->space->kernel.kind != KERNEL_LINEAR)
+    if (!dual_is_linear(dual))
         return parallel_for(chunks_of(targets.count, KERNEL_CHUNK), apply_by_kernel, &job, err);
 
     memset(matrix->direction, 0, points->width * sizeof *matrix->direction);

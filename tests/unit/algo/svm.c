@@ -125,6 +125,17 @@ TEST(a_constant_target_needs_no_support)
     assert_near(predict(reloaded(model), table)->outputs.values[0], 7.5, 0);
 }
 
+TEST(a_hard_margin_on_overlapping_classes_still_gives_a_good_model)
+{
+    const Table *table = overlapping(300, 2, 1);
+    const cJSON *soft = document_of(fit(table, request("'kernel':'linear','C':1e4", "")));
+    const cJSON *hard = document_of(fit(table, request("'kernel':'linear','C':1e300", "")));
+    ck_assert(cJSON_IsTrue(json_at(soft, "details.converged")));
+    ck_assert(cJSON_IsFalse(json_at(hard, "details.converged")));
+    assert_near(number_at(hard, "details.coefficients.x0"),
+                number_at(soft, "details.coefficients.x0"), 0.01);
+}
+
 TEST(an_unreachable_tolerance_ends_with_a_warning)
 {
     const cJSON *document = document_of(fit(overlapping(30, 2, 1), request("'tol':1e-300", "")));
