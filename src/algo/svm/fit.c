@@ -35,7 +35,8 @@ static bool is_linear(const SvmParams *params)
 
 static size_t machines_at_once(const Shape *shape)
 {
-    return MIN(svm_machines(shape), parallel_lanes());
+    size_t machines = svm_machines(shape), lanes = parallel_lanes();
+    return CLAMP(lanes, 1, machines);
 }
 
 /* For each machine. */

@@ -28,7 +28,8 @@ static inline size_t svm_rivals(const Shape *shape)
 
 static inline size_t svm_machines(const Shape *shape)
 {
-    return MAX(svm_groups(shape) * svm_rivals(shape) / 2, 1);
+    size_t pairs = svm_groups(shape) * svm_rivals(shape) / 2;
+    return MAX(pairs, 1);
 }
 
 /* Where `rival` comes among the classes other than `own`. */

@@ -132,15 +132,9 @@ TEST(a_hard_margin_on_overlapping_classes_still_gives_a_good_model)
     const cJSON *hard = document_of(fit(table, request("'kernel':'linear','C':1e300", "")));
     ck_assert(cJSON_IsTrue(json_at(soft, "details.converged")));
     ck_assert(cJSON_IsFalse(json_at(hard, "details.converged")));
+    assert_contains(warning_in(hard, "not_converged"), "lower C");
     assert_near(number_at(hard, "details.coefficients.x0"),
                 number_at(soft, "details.coefficients.x0"), 0.01);
-}
-
-TEST(an_unreachable_tolerance_ends_with_a_warning)
-{
-    const cJSON *document = document_of(fit(overlapping(30, 2, 1), request("'tol':1e-300", "")));
-    ck_assert(cJSON_IsFalse(json_at(document, "details.converged")));
-    assert_contains(warning_in(document, "not_converged"), "raise tol");
 }
 
 TEST(what_cannot_work_is_refused_with_a_reason)

@@ -1,4 +1,5 @@
 /* The solver against the conditions for the optimum, with the kernel worked out afresh. */
+#include "algo/svm/decompose.h"
 #include "algo/svm/machine.h"
 #include "fitd/math/rng.h"
 #include "support/mixed_features.h"
@@ -108,6 +109,17 @@ TEST_EACH(an_ill_conditioned_problem_converges, 2)
         f->dual.upper[v] *= 1e7;
     }
     assert_optimal(f);
+}
+
+TEST(an_unreachable_tolerance_ends_with_the_work_allowed)
+{
+    Fixture *f = posed(90, KERNEL_RBF, true);
+    Solution solution = {.coefficients = test_doubles(90), .residuals = test_doubles(90)};
+    double work_left = 1e7;
+    Error err;
+    f->dual.tolerance = 1e-300;
+    assert_ok(decompose(&f->dual, (Progress){0}, &work_left, &solution, &err));
+    ck_assert(!solution.converged && work_left <= 0 && work_left > -1e6);
 }
 
 TEST(the_cache_and_the_threads_change_no_bit)
