@@ -84,9 +84,11 @@ static bool run_round(Solver *solver, Subset active, double tolerance, Error *er
     CachedRow rows[WHOLE_PROBLEM];
     size_t count = 0;
     for (size_t i = 0; i < set->count; i++) {
+        double amount = set->values[i] - solver->variables.coefficients[set->members[i]];
+        if (amount == 0)
+            continue;
         moved[count] = set->members[i];
-        amounts[count] = set->values[i] - solver->variables.coefficients[set->members[i]];
-        count += amounts[count] != 0;
+        amounts[count++] = amount;
         assign(solver, set->members[i], set->values[i]);
     }
     cache_fetch(&solver->cache, (Subset){moved, count}, rows);
