@@ -9,6 +9,11 @@ TEST(the_tutorial_shows_what_the_daemon_replies)
     ck_assert_uint_eq(page_run(daemon_start(NULL), path), g_strv_length(around_replies) - 1);
 }
 
+TEST(the_readme_shows_what_the_daemon_replies)
+{
+    ck_assert_uint_gt(page_run(daemon_start(NULL), "README.md"), 0);
+}
+
 static const struct {
     const char *shown, *difference;
 } excerpts[] = {
