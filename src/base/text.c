@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-enum { EXCERPT_BYTES = 80, COMPARED_BYTES = 64, JOINED_BYTES = 240 };
+enum { EXCERPT_BYTES = 80, COMPARED_BYTES = 64, JOINED_BYTES = 240, PIECE_BYTES = 128 };
 
 int text_excerpt_length(Text text)
 {
@@ -21,11 +21,35 @@ Text text_trim(Text text)
     return text;
 }
 
+/* Marks, the vowels and finals of a Hangul syllable, and half-width voicing signs. */
+static bool joins_previous(gunichar character)
+{
+    return g_unichar_ismark(character) || (character >= 0x1160 && character <= 0x11FF) ||
+           character == 0xFF9E || character == 0xFF9F;
+}
+
+/* GLib takes quadratic time, so it gets short pieces, cut where characters do not join. Only a
+ * run of accents far longer than any language has is cut regardless. */
+char *text_normalize(Text text, TextForm form)
+{
+    GNormalizeMode mode = form == TEXT_NFKC ? G_NORMALIZE_NFKC : G_NORMALIZE_NFC;
+    GString *normal = g_string_sized_new(text.length);
+    const char *end = text.bytes + text.length;
+    for (const char *start = text.bytes, *at = start; start < end; start = at) {
+        while (at < end && at - start < 2 * PIECE_BYTES &&
+               (at - start < PIECE_BYTES || joins_previous(g_utf8_get_char(at))))
+            at = g_utf8_next_char(at);
+        g_autofree char *piece = g_utf8_normalize(start, at - start, mode);
+        g_string_append(normal, piece);
+    }
+    return g_string_free(normal, FALSE);
+}
+
 char *text_fold(Text text)
 {
     text = text_trim(text);
     g_autofree char *folded = g_utf8_casefold(text.bytes, (gssize)text.length);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
+    return text_normalize(text_of(folded), TEXT_NFC);
 }
 
 size_t names_find(Names names, const char *name)

@@ -130,12 +130,20 @@ static bool is_ascii(Text text)
     return bits < 0x80;
 }
 
-/* Composes accents, and makes no-break spaces plain. Free the result with g_free. */
+/* Composes accents, and makes no-break and full-width spaces plain. Free the result with g_free. */
 static char *canonical(Text text)
 {
-    g_autofree char *composed = g_utf8_normalize(text.bytes, (gssize)text.length, G_NORMALIZE_NFC);
-    g_auto(GStrv) words = g_strsplit(composed, "\u00A0", -1);
-    return g_strjoinv(" ", words);
+    char *composed = text_normalize(text, TEXT_NFC), *to = composed;
+    for (Text rest = text_of(composed); rest.length > 0;) {
+        if (take_wide_space(&rest)) {
+            *to++ = ' ';
+        } else {
+            *to++ = *rest.bytes++;
+            rest.length--;
+        }
+    }
+    *to = '\0';
+    return composed;
 }
 
 bool level_add(Dictionary *levels, Text text, const char *column, uint32_t *code, Error *err)

@@ -111,12 +111,29 @@ Text truth_respell(Text text, TruthCase wanted)
     return text_of(truths[wanted][g_ascii_tolower(text.bytes[0]) == 't']);
 }
 
+/* No-break, thin, narrow no-break and full-width. */
+static const char *const wide_spaces[] = {"\u00A0", "\u2009", "\u202F", "\u3000"};
+
+bool take_wide_space(Text *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(wide_spaces); i++) {
+        if (take_prefix(text, wide_spaces[i]))
+            return true;
+    }
+    return false;
+}
+
 Text trim_wide(Text text)
 {
-    for (;;) {
+    for (size_t before = SIZE_MAX; text.length < before;) {
+        before = text.length;
         text = text_trim(text);
-        if (!take_prefix(&text, "\u00A0") && !take_suffix(&text, "\u00A0") &&
-            !take_prefix(&text, "\u3000") && !take_suffix(&text, "\u3000"))
-            return text;
+        take_wide_space(&text);
+        /* These have no width: one comes from web pages, the other from joined files. */
+        (void)(take_prefix(&text, "\u200B") || take_suffix(&text, "\u200B") ||
+               take_prefix(&text, "\uFEFF"));
+        for (size_t i = 0; i < G_N_ELEMENTS(wide_spaces); i++)
+            take_suffix(&text, wide_spaces[i]);
     }
+    return text;
 }

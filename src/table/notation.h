@@ -78,6 +78,9 @@ TruthCase truth_case(Text text);
 /* The text, or if it is true or false, that word in the given case. */
 Text truth_respell(Text text, TruthCase wanted);
 
+/* Drops one space that is not ASCII from the start of the text, if it is there. */
+bool take_wide_space(Text *text);
+
 /* Drops white space, no-break spaces included, from both ends. */
 Text trim_wide(Text text);
 

@@ -34,6 +34,12 @@ static inline bool text_equal(Text a, Text b)
 /* Drops ASCII white space from both ends. */
 Text text_trim(Text text);
 
+/* NFC composes accents. NFKC also turns forms such as full-width letters into ordinary ones. */
+typedef enum { TEXT_NFC, TEXT_NFKC } TextForm;
+
+/* In linear time. The text must be valid UTF-8. Free the result with g_free. */
+char *text_normalize(Text text, TextForm form);
+
 /* A key that is the same whatever the letter case, outer spaces or accent composition.
  * The text must be valid UTF-8. Free the result with g_free. */
 char *text_fold(Text text);

@@ -1,7 +1,7 @@
 #include "words.h"
 
 /* In bytes. Longer words are addresses or encoded data, which say nothing past their start. */
-enum { LONGEST_WORD = 64, LONGEST_PIECE = 128 };
+enum { LONGEST_WORD = 64 };
 
 typedef enum {
     GLYPH_GAP,
@@ -78,16 +78,12 @@ static bool is_simple(gunichar character)
            character == 0x3001 || character == 0x3002; /* 、。 */
 }
 
-/* The end of the piece to be folded as one: up to a simple character, or up to a length
- * that keeps normalising, which is quadratic, quick. */
+/* The end of the piece to be folded as one: up to the next simple character. */
 static const char *piece_end(const char *start, const char *end)
 {
     const char *at = g_utf8_next_char(start);
-    for (; at < end && at - start < 2 * LONGEST_PIECE; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (is_simple(character) || (at - start >= LONGEST_PIECE && !g_unichar_ismark(character)))
-            break;
-    }
+    while (at < end && !is_simple(g_utf8_get_char(at)))
+        at = g_utf8_next_char(at);
     return at;
 }
 
@@ -99,7 +95,7 @@ static bool fold_piece(Text piece, Buffer *out, Error *err)
         return first < 0x80 ? buffer_append(out, &(char){ascii_lower((char)first)}, 1, err)
                             : buffer_append(out, piece.bytes, piece.length, err);
     }
-    g_autofree char *normal = g_utf8_normalize(piece.bytes, (gssize)piece.length, G_NORMALIZE_NFKC);
+    g_autofree char *normal = text_normalize(piece, TEXT_NFKC);
     g_autofree char *folded = g_utf8_casefold(normal, -1);
     return buffer_append(out, folded, strlen(folded), err);
 }
