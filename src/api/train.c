@@ -123,11 +123,30 @@ static bool read_json_form(HttpCall *call, Training *out, Error *err)
     return true;
 }
 
+/* The columns of a long table of baskets hold names, so that item 1.10 is not item 1.1. */
+static bool label_columns(const Recipe *recipe, Arena *arena, Names *out, Error *err)
+{
+    static const char *const params[] = {"basket_column", "item_column"};
+    const char **names;
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, names, G_N_ELEMENTS(params), err));
+    for (size_t i = 0; i < G_N_ELEMENTS(params); i++) {
+        const char *name = recipe_string_param(recipe, params[i]);
+        if (name)
+            names[count++] = name;
+    }
+    *out = (Names){names, count};
+    return true;
+}
+
 static bool columns_in_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
     ColumnUse use = {.except = keys->exclude};
-    if (keys->features.count > 0) {
+    TRY(label_columns(recipe, arena, &use.labels, err));
+    if (use.labels.count > 0) {
+        use.only = use.labels;
+    } else if (keys->features.count > 0) {
         const char **names;
         size_t count = keys->features.count;
         TRY(ARENA_NEW(arena, names, count + 2, err));

@@ -129,3 +129,9 @@ void recipe_write(const Recipe *recipe, Writer *out, const char *key)
     keys.params = complete;
     params_write(&recipe_params, &keys, out, key);
 }
+
+const char *recipe_string_param(const Recipe *recipe, const char *name)
+{
+    const Param *param = params_find(&recipe->algorithm->params, name);
+    return param ? *(const char *const *)((const char *)recipe->params + param->offset) : NULL;
+}

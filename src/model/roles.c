@@ -94,12 +94,6 @@ static bool named_features(const Table *table, Names names, const char *field, s
     return true;
 }
 
-const char *recipe_string_param(const Recipe *recipe, const char *name)
-{
-    const Param *param = params_find(&recipe->algorithm->params, name);
-    return param ? *(const char *const *)((const char *)recipe->params + param->offset) : NULL;
-}
-
 /* A long table of baskets has just the columns that its parameters name. */
 static bool long_table_features(const Recipe *recipe, const Table *table, size_t *features,
                                 size_t *count, Error *err)

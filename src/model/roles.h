@@ -17,9 +17,6 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles 
 bool task_choose(const Recipe *recipe, const Column *target, size_t rows, Precedent live, Task *out,
                  Error *err);
 
-/* The value of one of the algorithm's string parameters; NULL if it is null or there is none. */
-const char *recipe_string_param(const Recipe *recipe, const char *name);
-
 /* Whether a cell is not missing, and how many are, counted up to `cap`. */
 bool column_is_present(const Column *column, size_t row);
 size_t column_count_present(const Column *column, size_t rows, size_t cap);

@@ -31,14 +31,25 @@ static bool refuse_repeated_name(const Grid *grid, const char *name, Error *err)
                    line, TEXT_EXCERPT(text_of(name)));
 }
 
-static void mark_unused(Inference *in, const NameIndex *index, Names names, bool unused)
+static uint32_t find_column(const NameIndex *index, const char *name)
 {
-    for (size_t i = 0; i < names.count; i++) {
-        if (!g_utf8_validate(names.items[i], -1, NULL))
-            continue;
-        uint32_t column = name_index_find(index, text_of(names.items[i]));
-        if (column != NO_CODE)
-            in->rules[column].unused = unused;
+    return g_utf8_validate(name, -1, NULL) ? name_index_find(index, text_of(name)) : NO_CODE;
+}
+
+static void apply_use(Inference *in, const NameIndex *index, ColumnUse use)
+{
+    uint32_t c;
+    for (size_t i = 0; i < use.only.count; i++) {
+        if ((c = find_column(index, use.only.items[i])) != NO_CODE)
+            in->rules[c].unused = false;
+    }
+    for (size_t i = 0; i < use.except.count; i++) {
+        if ((c = find_column(index, use.except.items[i])) != NO_CODE)
+            in->rules[c].unused = true;
+    }
+    for (size_t i = 0; i < use.labels.count; i++) {
+        if ((c = find_column(index, use.labels.items[i])) != NO_CODE)
+            in->forced[c] = COLUMN_CATEGORY;
     }
 }
 
@@ -67,8 +78,7 @@ static bool name_columns(Inference *in, ColumnUse use, Error *err)
     if (grid->form == GRID_JSON_OBJECTS && index.folded->count < names.count)
         warn(in->warnings, "names_differ_in_case",
              "some keys differ only in letter case, and were read as separate columns");
-    mark_unused(in, &index, use.only, false);
-    mark_unused(in, &index, use.except, true);
+    apply_use(in, &index, use);
     return options_types(grid->body->options, &in->draft->table, in->forced, err);
 }
 

@@ -45,3 +45,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
 
 /* An object that recipe_parse reads back as the same recipe. */
 void recipe_write(const Recipe *recipe, Writer *out, const char *key);
+
+/* The value of one of the algorithm's string parameters; NULL if it is null or there is none. */
+const char *recipe_string_param(const Recipe *recipe, const char *name);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Names only;   /* if there are any, no other column is used */
     Names except; /* not used */
+    Names labels; /* categories whatever they look like, unless `types` says otherwise */
 } ColumnUse;
 
 /* Infers each column's type. The table has at least one row. */
