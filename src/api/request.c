@@ -22,7 +22,9 @@ bool bind_nothing(HttpCall *call, Error *err)
 
 bool make_upload(HttpCall *call, const ParamTree *options, Upload *out, Error *err)
 {
-    Upload upload = {call->body, http_header(call, "Content-Type"), NULL};
+    Upload upload = {.body = call->body, .content_type = http_header(call, "Content-Type")};
+    if (call->body_is_mapped)
+        upload.mapping = call->body;
     if (options && options->child) {
         ReadOptions *bound = arena_alloc(&call->arena, 1, read_params.size, err);
         TRY(bound && params_bind(&read_params, options, &call->arena, bound, err));

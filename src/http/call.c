@@ -157,14 +157,19 @@ static bool gunzip(Call *call, size_t limit, Error *err)
     return true;
 }
 
+static bool lend_body(Call *call, Error *err)
+{
+    call->http.body_is_mapped = call->body.spooled;
+    return body_text(&call->body, &call->http.body, err);
+}
+
 static void run_next(Call *call)
 {
     HttpHandler handler = call->next;
     call->next = NULL;
     call->wakes_seen = call->site->wakes;
     Error err;
-    if (!gunzip(call, SIZE_MAX, &err) || !body_text(&call->body, &call->http.body, &err) ||
-        !handler(&call->http, &err))
+    if (!gunzip(call, SIZE_MAX, &err) || !lend_body(call, &err) || !handler(&call->http, &err))
         record_failure(call, &err);
     else if (call->waiting)
         body_clear(&call->body);

@@ -3,8 +3,18 @@
 #include "fitd/base/pool.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { CONVERSION_STEP = 1 << 16, STRETCH = 1 << 20 };
+
+void body_release(const Body *body, Text part)
+{
+    if ((uintptr_t)part.bytes - (uintptr_t)body->mapping.bytes >= body->mapping.length)
+        return;
+    size_t lead = (uintptr_t)part.bytes % (size_t)getpagesize();
+    madvise((char *)part.bytes - lead, lead + part.length, MADV_DONTNEED);
+}
 
 size_t count_byte(Text text, char byte)
 {
@@ -12,6 +22,17 @@ size_t count_byte(Text text, char byte)
     size_t count = 0;
     for (const char *at = text.bytes; (at = memchr(at, byte, (size_t)(end - at))); at++)
         count++;
+    return count;
+}
+
+size_t body_count_byte(const Body *body, char byte)
+{
+    size_t count = 0;
+    for (size_t done = 0; done < body->text.length; done += RELEASE_STEP) {
+        Text part = {body->text.bytes + done, MIN(body->text.length - done, RELEASE_STEP)};
+        count += count_byte(part, byte);
+        body_release(body, part);
+    }
     return count;
 }
 
@@ -86,6 +107,7 @@ static bool convert_with(GIConv converter, const char *charset, Body *body, Erro
         if (stuck)
             return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err);
     }
+    body_release(body, body->text);
     body->text.length = text.length;
     body->text.bytes = text.length > 0 ? buffer_give_to(&text, &body->arena) : "";
     return true;
@@ -135,15 +157,17 @@ static bool check_stretch(void *context, size_t index, size_t lane G_GNUC_UNUSED
 {
     const Body *body = context;
     const uint64_t ones = 0x0101010101010101;
-    const char *at = stretch_start(body->text, index), *bad;
+    const char *start = stretch_start(body->text, index), *at = start, *bad;
     const char *end = stretch_start(body->text, index + 1);
     for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
         memcpy(&word, at, sizeof word);
         if ((word | (word - ones)) & ones << 7)
             break;
     }
-    if (g_utf8_validate_len(at, (size_t)(end - at), &bad))
+    if (g_utf8_validate_len(at, (size_t)(end - at), &bad)) {
+        body_release(body, (Text){start, (size_t)(end - start)});
         return true;
+    }
     size_t line = body_line(body, bad);
     if (*bad != '\0')
         return refuse_undecodable(line, "UTF-8", err);
@@ -217,6 +241,7 @@ bool body_open(Body *body, const Upload *upload, Error *err)
     const char *content_type = upload->content_type ? upload->content_type : "";
     body->text = upload->body.length > 0 ? upload->body : (Text){"", 0};
     body->options = upload->options ? upload->options : &default_read_options;
+    body->mapping = upload->mapping;
     int format = body->options->format;
     Media media = MEDIA_VAGUE;
     TRY(check_signature(body->text, err));

@@ -8,6 +8,7 @@ typedef struct {
     const ReadOptions *options;
     bool is_json;
     bool is_tabbed; /* by its Content-Type */
+    Text mapping;   /* the upload's */
     Arena arena;    /* for whatever lasts as long as the reading */
 } Body;
 
@@ -20,9 +21,26 @@ static inline void body_clear(Body *body)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Body, body_clear)
 
+enum { RELEASE_STEP = 4 << 20 };
+
+/* Lets go of the memory under a part of the text. It comes back if the part is read again. */
+void body_release(const Body *body, Text part);
+
+/* For a long pass: now and then releases the text from `mark` up to `at`, and moves the mark. */
+static inline void body_release_behind(const Body *body, const char **mark, const char *at)
+{
+    if (at - *mark < RELEASE_STEP)
+        return;
+    body_release(body, (Text){*mark, (size_t)(at - *mark)});
+    *mark = at;
+}
+
 /* LF, CRLF and CR each end a line. */
 size_t count_line_ends(Text text);
 size_t count_byte(Text text, char byte);
+
+/* count_byte for the whole text, which is released on the way. */
+size_t body_count_byte(const Body *body, char byte);
 
 /* The line of a position in the text, from 1. */
 size_t body_line(const Body *body, const char *at);

@@ -32,6 +32,7 @@ static bool count_span(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     size_t unended = index + 1 == grid->span_count;
     span->most_rows = MIN(count_line_ends(span->lines) + unended,
                           (span->lines.length + unended) / grid->least_width);
+    body_release(grid->body, span->lines);
     return true;
 }
 
@@ -106,12 +107,15 @@ static bool read_part(const Grid *grid, Part *part, Error *err)
 {
     g_auto(Splitter) record = splitter_over(part->lines, grid->dialect);
     size_t limit = part->sheet.sample > 0 ? part->sheet.sample : SIZE_MAX;
+    const char *mark = record.at;
     while (!splitter_done(&record) && part->sheet.rows < limit) {
         if (!read_record(grid, &record, part, err)) {
             part->torn = record.torn;
             return blame_line(err, body_line(grid->body, record.start));
         }
+        body_release_behind(grid->body, &mark, record.at);
     }
+    body_release(grid->body, (Text){mark, (size_t)(record.at - mark)});
     return true;
 }
 

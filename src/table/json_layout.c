@@ -116,7 +116,7 @@ static bool find_rows(Grid *grid, Error *err)
 {
     Text text = grid->body->text;
     grid->form = GRID_JSON_OBJECTS;
-    if (text.bytes[0] == '{' && !memchr(text.bytes, '[', text.length))
+    if (text.bytes[0] == '{' && body_count_byte(grid->body, '[') == 0)
         return true;
     g_auto(JsonScanner) scanner = json_scanner(text);
     JsonValue value;
@@ -141,7 +141,7 @@ bool json_open(Grid *grid, Error *err)
         return true;
     }
     bool arrays = grid->form == GRID_JSON_ARRAYS;
-    grid->most_rows = count_byte(grid->body->text, arrays ? '[' : '{');
+    grid->most_rows = body_count_byte(grid->body, arrays ? '[' : '{');
     if (!arrays)
         grid->header = (Names){0};
     grid->width = grid->header.count;
@@ -220,11 +220,13 @@ bool json_survey(Grid *grid, Error *err)
     Dictionary *keys = dictionary_new(arena, err);
     TRY(keys && json_rows_begin(grid, &scanner, err));
     grid->most_rows = 0;
+    const char *mark = scanner.at;
     for (bool more;; grid->most_rows++) {
         TRY(json_rows_next(grid, &scanner, &more, err));
         if (!more)
             break;
         TRY(survey_object(&scanner, keys, err));
+        body_release_behind(grid->body, &mark, scanner.at);
     }
     const char **names;
     TRY(ARENA_NEW(arena, names, keys->count, err));

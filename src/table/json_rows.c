@@ -161,6 +161,7 @@ bool json_fill(const Grid *grid, Sheet *sheet, Error *err)
     else
         TRY(ARENA_NEW(&pass.arena, pass.visits, sheet->count, err));
     TRY(json_rows_begin(grid, &pass.scanner, err));
+    const char *mark = pass.scanner.at;
     for (bool more; sheet->sample == 0 || sheet->rows < sheet->sample; sheet->rows++) {
         TRY(json_rows_next(grid, &pass.scanner, &more, err));
         if (!more)
@@ -168,6 +169,7 @@ bool json_fill(const Grid *grid, Sheet *sheet, Error *err)
         if (!(grid->form == GRID_JSON_OBJECTS ? read_object(&pass, err)
                                               : read_array(&pass, grid->width, err)))
             return blame_line(err, json_line(&pass.scanner));
+        body_release_behind(grid->body, &mark, pass.scanner.at);
     }
     return true;
 }

@@ -1,5 +1,5 @@
 /* libcsv reports no positions and limits nothing, so it is fed a line, or a slice of a long line,
- * at a time. */
+ * at a time. A line with no quote needs neither it nor a copy. */
 #include "splitter.h"
 
 #include "cell.h"
@@ -91,9 +91,9 @@ Splitter splitter_over(Text text, Dialect dialect)
 static void keep_cell(void *bytes, size_t length, void *context)
 {
     Splitter *splitter = context;
-    size_t end = splitter->bytes.length + length;
-    splitter->failed |= !buffer_append(&splitter->bytes, bytes, length, splitter->err) ||
-                        !buffer_append(&splitter->ends, &end, sizeof end, splitter->err);
+    Text cell = {NULL, length}; /* placed once the buffer has stopped moving */
+    splitter->failed |= !buffer_append(&splitter->unquoted, bytes, length, splitter->err) ||
+                        !buffer_append(&splitter->cells, &cell, sizeof cell, splitter->err);
     splitter->width++;
 }
 
@@ -130,12 +130,20 @@ static bool finish(Splitter *splitter, Error *err)
     return !splitter->failed;
 }
 
-bool splitter_next(Splitter *splitter, Error *err)
+static bool check_width(const Splitter *splitter, Error *err)
 {
-    splitter->start = splitter->at;
-    splitter->width = splitter->bytes.length = splitter->ends.length = 0;
+    return splitter->width <= TABLE_MAX_COLUMNS ||
+           fail(err, ERR_TOO_LARGE, NULL,
+                "there are more cells than the limit of %d columns; if curl -d joined the lines, "
+                "use --data-binary",
+                TABLE_MAX_COLUMNS);
+}
+
+static bool split_quoted(Splitter *splitter, Error *err)
+{
+    splitter->unquoted.length = 0;
     splitter->err = err;
-    for (bool ended = splitter_done(splitter); !ended;) {
+    for (bool ended = false; !ended;) {
         Text rest = {splitter->at, (size_t)(splitter->end - splitter->at)};
         TRY(feed(splitter, slice_length(rest), err));
         ended = is_line_end(splitter->at[-1]) && !splitter->parser.quoted;
@@ -143,13 +151,40 @@ bool splitter_next(Splitter *splitter, Error *err)
             TRY(finish(splitter, err));
             ended = true;
         }
-        if (splitter->width > TABLE_MAX_COLUMNS)
-            return fail(err, ERR_TOO_LARGE, NULL,
-                        "there are more cells than the limit of %d columns; if curl -d joined the "
-                        "lines, use --data-binary",
-                        TABLE_MAX_COLUMNS);
+        TRY(check_width(splitter, err));
     }
+    Text *cells = (Text *)splitter->cells.bytes;
+    const char *bytes = buffer_text(&splitter->unquoted).bytes;
+    for (size_t c = 0; c < splitter->width; bytes += cells[c++].length)
+        cells[c].bytes = bytes;
     return true;
+}
+
+static bool split_plain(Splitter *splitter, Text line, Error *err)
+{
+    const char *at = line.bytes, *end = splitter->at = at + line.length;
+    while (end > at && is_line_end(end[-1]))
+        end--;
+    for (const char *cut = at; cut; splitter->width++) {
+        cut = memchr(at, splitter->parser.delim_char, (size_t)(end - at));
+        Text cell = {at, (size_t)((cut ? cut : end) - at)};
+        TRY(buffer_append(&splitter->cells, &cell, sizeof cell, err));
+        at += cell.length + (cut != NULL);
+    }
+    if (splitter->width == 1 && text_trim(line).length == 0)
+        splitter->width = 0;
+    return check_width(splitter, err);
+}
+
+bool splitter_next(Splitter *splitter, Error *err)
+{
+    splitter->start = splitter->at;
+    splitter->width = splitter->cells.length = 0;
+    Text line = {splitter->at, MIN((size_t)(splitter->end - splitter->at), TABLE_MAX_CELL_BYTES)};
+    line.length = line_length(line);
+    bool plain = line.length < TABLE_MAX_CELL_BYTES &&
+                 !memchr(line.bytes, splitter->parser.quote_char, line.length);
+    return plain ? split_plain(splitter, line, err) : split_quoted(splitter, err);
 }
 
 bool splitter_next_filled(Splitter *splitter, Error *err)
@@ -171,6 +206,6 @@ size_t splitter_filled_width(const Splitter *splitter)
 void splitter_clear(Splitter *splitter)
 {
     csv_free(&splitter->parser);
-    buffer_clear(&splitter->bytes);
-    buffer_clear(&splitter->ends);
+    buffer_clear(&splitter->cells);
+    buffer_clear(&splitter->unquoted);
 }

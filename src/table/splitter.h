@@ -1,4 +1,4 @@
-/* Delimited text, one record at a time, by way of libcsv. */
+/* Delimited text, one record at a time, by way of libcsv where it has quotes. */
 #pragma once
 
 #include "body.h"
@@ -17,8 +17,8 @@ typedef struct {
     bool torn;    /* the text ended inside quotes */
 
     struct csv_parser parser;
-    Buffer bytes;
-    Buffer ends; /* size_t: where each cell ends among the bytes */
+    Buffer cells;    /* Text: within the line, or within `unquoted` */
+    Buffer unquoted; /* the cells that libcsv gave, end to end */
     Error *err;
     bool failed;
 } Splitter;
@@ -36,11 +36,10 @@ bool splitter_next(Splitter *splitter, Error *err);
 /* Passes over blank lines and rows of bare separators. If nothing else is left, the width is 0. */
 bool splitter_next_filled(Splitter *splitter, Error *err);
 
+/* It may have spaces around it. */
 static inline Text splitter_cell(const Splitter *splitter, size_t index)
 {
-    const size_t *ends = (const size_t *)splitter->ends.bytes;
-    size_t start = index > 0 ? ends[index - 1] : 0;
-    return (Text){splitter->bytes.bytes + start, ends[index] - start};
+    return ((const Text *)splitter->cells.bytes)[index];
 }
 
 /* The width, less the empty cells at the end. */

@@ -14,6 +14,7 @@ typedef struct {
     const char *captures[HTTP_MAX_CAPTURES]; /* the path's {segments}, unescaped */
     const cJSON *query; /* an object of unescaped strings ("true" for ?flag), or NULL if empty */
     Text body;          /* whole and decompressed; a large one is mapped from an unlinked file */
+    bool body_is_mapped;
 
     /* The reply. */
     unsigned status;        /* starts as 200 */

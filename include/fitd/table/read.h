@@ -13,6 +13,7 @@ typedef struct {
     Text body;
     const char *content_type;   /* the header as sent, or NULL */
     const ReadOptions *options; /* NULL for the defaults */
+    Text mapping; /* a mapped file, or empty. A body within it is let go of as it is read. */
 } Upload;
 
 /* Columns that a request does not use cannot spoil it: what would be an error in one of their

@@ -167,8 +167,8 @@ TEST(the_content_type_gives_the_form_and_the_charset)
 {
     Error err;
     Table *table;
-    Upload upload = {
-        {"\xFF\xFE[\0,\0b\0\n\0x\0,\0\xE9\0", 16}, "Text/CSV; charset=\"UTF-16\"", NULL};
+    Upload upload = {.body = {"\xFF\xFE[\0,\0b\0\n\0x\0,\0\xE9\0", 16},
+                     .content_type = "Text/CSV; charset=\"UTF-16\""};
     assert_ok(table_read(&upload, (ColumnUse){0}, &table, NULL, &err));
     ck_assert_str_eq(table_text(keep_table(table)), "[:category b:category [['x','é']]");
 
