@@ -82,7 +82,7 @@ static bool read_line(Splitter *line, Baskets *baskets, Error *err)
 static bool read_lines(const Body *body, Baskets *baskets, Error *err)
 {
     Text lines = wanted_lines(body);
-    Dialect dialect = {.quotes = body->options->quotes};
+    Dialect dialect = {.quotes = body->options->quotes != 0};
     TRY(options_delimiter(body->options, &dialect.delimiter, err));
     char declared = take_sep_line(&lines);
     if (!dialect.delimiter)

@@ -92,13 +92,14 @@ static char find_delimiter(Text lines, bool quotes)
 static bool find_dialect(Grid *grid, Error *err)
 {
     const ReadOptions *options = grid->body->options;
+    bool quotes = options->quotes != 0;
     char delimiter, declared = take_sep_line(&grid->lines);
     TRY(options_delimiter(options, &delimiter, err));
     if (!delimiter)
         delimiter = declared;
     if (!delimiter)
-        delimiter = grid->body->is_tabbed ? '\t' : find_delimiter(grid->lines, options->quotes);
-    grid->dialect = (Dialect){delimiter, options->quotes};
+        delimiter = grid->body->is_tabbed ? '\t' : find_delimiter(grid->lines, quotes);
+    grid->dialect = (Dialect){delimiter, quotes};
     return true;
 }
 
@@ -119,6 +120,20 @@ static bool next_filled(const Grid *grid, Splitter *splitter, Error *err)
 {
     return splitter_next_filled(splitter, err) ||
            blame_line(err, body_line(grid->body, splitter->start));
+}
+
+/* A Chinese or Japanese keyboard types these in place of the comma and the semicolon. */
+static bool check_lone_name(const Grid *grid, Error *err)
+{
+    const char *name = grid->header.items[0];
+    if (grid->body->options->delimiter || (!strstr(name, "，") && !strstr(name, "；")))
+        return true;
+    size_t line = body_line(grid->body, grid->lines.bytes);
+    return fail_at(err, ERR_AMBIGUOUS, line, NULL,
+                   "line %zu is separated by full-width marks (， or ；), which are not "
+                   "delimiters; replace them with ASCII commas, or add skip_rows=%zu if the line "
+                   "is a title, or delimiter=tab if the table has one column",
+                   line, line);
 }
 
 bool csv_open(Grid *grid, Error *err)
@@ -144,6 +159,7 @@ bool csv_open(Grid *grid, Error *err)
     grid->row_lines = grid->lines = (Text){splitter.start, (size_t)(splitter.end - splitter.start)};
     if (has_header) {
         TRY(keep_header(grid, &splitter, err));
+        TRY(grid->width > 1 || check_lone_name(grid, err));
         for (int64_t i = 0; i < body->options->skip_after_header && !splitter_done(&splitter); i++)
             TRY(next_filled(grid, &splitter, err));
         grid->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};

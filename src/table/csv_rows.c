@@ -58,7 +58,10 @@ static bool refuse_ragged(const Grid *grid, const Splitter *record, Error *err)
 {
     size_t line = body_line(grid->body, record->start);
     g_autofree char *advice = NULL;
-    if (record->width < grid->width && splitter_done(record))
+    if (record->width < grid->width &&
+        memmem(record->start, (size_t)(record->at - record->start), "，", strlen("，")))
+        advice = g_strdup("if a full-width comma (，) stands between cells, make it an ASCII one");
+    else if (record->width < grid->width && splitter_done(record))
         advice = g_strdup("fill it out, or add skip_footer=1 if it is a footer");
     else if (record->width < grid->width)
         advice = g_strdup("give each line a cell for every column, empty if need be, or pass over "
@@ -73,6 +76,36 @@ static bool refuse_ragged(const Grid *grid, const Splitter *record, Error *err)
                    line, record->width, record->width == 1 ? "" : "s",
                    grid->header.count > 0 ? "the header" : "the first row", grid->width, advice,
                    line <= TITLE_LINES ? " (for a basket on each line, add format=baskets)" : "");
+}
+
+/* Many tab files quote nothing. In one of those, a cell that opens with a quotation mark would
+ * swallow the rows down to the next mark; the sign is that each of its lines is a whole row. */
+static bool check_swallowed_rows(const Grid *grid, const Splitter *record, Error *err)
+{
+    Text rest = {record->start, (size_t)(record->at - record->start)};
+    size_t lines = 0;
+    for (; rest.length > 0; lines++) {
+        Text line = {rest.bytes, line_length(rest)};
+        if (line.length == rest.length && lines == 0)
+            return true;
+        if (count_byte(line, '\t') + 1 != grid->width)
+            return true;
+        rest = (Text){rest.bytes + line.length, rest.length - line.length};
+    }
+    return fail(err, ERR_AMBIGUOUS, NULL,
+                "a quotation mark joins %zu lines that each look like a row; add quotes=false if "
+                "the file does not quote its cells, or quotes=true if it does",
+                lines);
+}
+
+/* Adds a remedy to the error in a row that has only its first cell. */
+static bool suspect_note(Error *err)
+{
+    if (err->kind != ERR_INVALID)
+        return false;
+    Error cause = *err;
+    return fail_at(err, cause.kind, 0, cause.column,
+                   "%s; for a note under the table, add skip_footer", cause.message);
 }
 
 static bool put_record(const Grid *grid, const Splitter *record, Sheet *sheet, size_t row,
@@ -98,9 +131,13 @@ static bool read_record(const Grid *grid, Splitter *record, Part *part, Error *e
         sheet->blank_rows += record->width > 1;
         return true;
     }
+    if (grid->dialect.delimiter == '\t' && grid->width > 1 &&
+        grid->body->options->quotes == PARAM_UNSET)
+        TRY(check_swallowed_rows(grid, record, err));
     if (filled > grid->width || MAX(record->width, 1) < grid->least_width)
         return refuse_ragged(grid, record, err);
-    return put_record(grid, record, sheet, part->first_row + sheet->rows++, err);
+    return put_record(grid, record, sheet, part->first_row + sheet->rows++, err) ||
+           (filled == 1 && grid->width > 1 && suspect_note(err));
 }
 
 static bool read_part(const Grid *grid, Part *part, Error *err)

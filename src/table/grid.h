@@ -67,8 +67,14 @@ bool csv_cut(Grid *grid, Error *err);
 /* Fails if the real header seems to lie below a title. */
 bool csv_check_title(const Grid *grid, Error *err);
 
-/* Questions a first line that may be data, and a last row that may not be. */
-bool csv_check_ends(const Grid *grid, const Table *table, Warnings *warnings, Error *err);
+/* Questions a first line that may be data. */
+bool csv_check_header(const Grid *grid, const Table *table, Warnings *warnings, Error *err);
+
+/* Questions last rows that may be totals or notes. */
+bool csv_check_footer(const Grid *grid, const Table *table, Warnings *warnings, Error *err);
+
+/* The same for totals alone, in a table that has only some of the file's columns. */
+bool csv_check_totals(const Grid *grid, const Table *table, Error *err);
 
 bool json_open(Grid *grid, Error *err);
 bool json_fill(const Grid *grid, Sheet *sheet, Error *err);

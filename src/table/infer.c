@@ -218,8 +218,10 @@ static bool finish_column(Inference *in, size_t c, Error *err)
     TRY(count_levels(column->codes, in->sheet.rows, column->levels, &arena, &counts, err));
     if (is_prose(column->levels, counts))
         column->type = COLUMN_TEXT;
-    return column->type == COLUMN_TEXT || in->rules[c].unused ||
-           question_levels(column, in->warnings, err);
+    if (column->type == COLUMN_TEXT || in->rules[c].unused)
+        return true;
+    question_units(column, in->warnings);
+    return merge_cases(&in->sheet.slots[c], in->sheet.rows, counts, in->warnings, err);
 }
 
 /* A separator at the end of each line, or a gap between blocks of a sheet, is not a column. */
@@ -293,7 +295,8 @@ bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warn
                            .setting.delimiter = grid.dialect.delimiter};
     TRY(infer(&inference, use, err));
     if (grid.form == GRID_CSV)
-        TRY(csv_check_ends(&grid, &draft->table, warnings, err));
+        TRY(csv_check_header(&grid, &draft->table, warnings, err) &&
+            csv_check_footer(&grid, &draft->table, warnings, err));
     *out = draft_finish(&draft);
     return true;
 }

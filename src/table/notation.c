@@ -71,8 +71,9 @@ bool missing_has_number(const Missing *missing, double value)
 bool is_gap_marker(Text text)
 {
     static const char *const markers[] = {
-        "NA",      "N/A",     "NaN",   "-NaN",   "NaT",   "null",   "?",       "<NA>",   "\\N",
-        "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#N/A",
+        "NA",     "N/A",     "NaN",     "-NaN",    "NaT",   "null",   "?",
+        "<NA>",   "\\N",     "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
+        "#NULL!", "#SPILL!", "#CALC!",  "#N/A",    "#NA",   "N.A.",
     };
     /* Only as Python prints it: "none" can as well mean zero. */
     return is_among(text, markers, G_N_ELEMENTS(markers)) || text_equal(text, text_of("None"));
@@ -88,9 +89,11 @@ bool is_infinity(Text text)
 
 bool is_total_label(Text text)
 {
-    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum",
-                                         "summe", "gesamt", "totale",      "totaal",   "Итого",
-                                         "合计",  "总计",   "合計",        "합계"};
+    static const char *const labels[] = {
+        "total",       "totals", "grand total",    "subtotal",      "sum",
+        "summe",       "gesamt", "gesamtergebnis", "total général", "total general",
+        "total geral", "totale", "totaal",         "Итого",         "合计",
+        "总计",        "合計",   "総計",           "합계"};
     take_suffix(&text, ":");
     return is_among(text, labels, G_N_ELEMENTS(labels));
 }

@@ -32,6 +32,13 @@ typedef enum { MARK_UNKNOWN, MARK_POINT, MARK_COMMA, MARKS } DecimalMark;
 typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDERS } DateOrder;
 typedef enum { TRUTH_AS_TYPED, TRUTH_LOWER, TRUTH_TITLE, TRUTH_UPPER, TRUTHS } TruthCase;
 
+/* MARK_UNKNOWN if the traits show neither mark, or both. */
+static inline DecimalMark mark_said_by(Traits traits)
+{
+    traits &= SAYS_POINT | SAYS_COMMA;
+    return traits == SAYS_POINT ? MARK_POINT : traits == SAYS_COMMA ? MARK_COMMA : MARK_UNKNOWN;
+}
+
 /* The user's own words for a missing value. */
 typedef struct {
     Names words;

@@ -9,8 +9,9 @@ static const Param rows[] = {
     PARAM_STRING(ReadOptions, delimiter,
                  .help = "What separates cells: one character, or comma, semicolon, tab or space. "
                          "By default it is found from the first lines."),
-    PARAM_BOOL(ReadOptions, quotes, .initial = "true",
-               .help = "With false, a quotation mark is text like any other."),
+    PARAM_CHOICE(ReadOptions, quotes, .words = PARAM_WORDS("false", "true"),
+                 .help = "Whether quotation marks enclose cells, as they do by default. With "
+                         "false, they are text like any other."),
     PARAM_CHOICE(ReadOptions, header, .words = PARAM_WORDS("false", "true"),
                  .help = "Whether the first line names the columns. By default it does, and one "
                          "that looks like data is refused."),
@@ -34,7 +35,7 @@ const ParamTable read_params = PARAM_TABLE(ReadOptions, rows);
 
 const ReadOptions default_read_options = {
     .format = PARAM_UNSET,
-    .quotes = true,
+    .quotes = PARAM_UNSET,
     .header = PARAM_UNSET,
     .skip_rows = PARAM_UNSET,
     .skip_after_header = PARAM_UNSET,

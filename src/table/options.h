@@ -10,8 +10,7 @@ struct ReadOptions {
     int format;
     const char *charset;
     const char *delimiter;
-    bool quotes;
-    int header; /* 0 or 1 */
+    int quotes, header; /* 0 or 1 */
     int64_t skip_rows, skip_after_header, skip_footer;
     int decimal;
     int date_order;

@@ -1,5 +1,5 @@
 /* Reads a table whose types are known, in one pass. Columns to keep take a second, since a cell
- * can be wanted both as a feature and as it was typed. */
+ * can be wanted both as a feature and as it was typed. Cells with two readings take a census. */
 #include "grid.h"
 #include "schema_private.h"
 
@@ -97,26 +97,42 @@ static bool find_routes(const Grid *grid, Wanted wanted, const uint32_t **out, E
     return true;
 }
 
-/* Rows that show a decimal mark other than the model's leave its reading of 1.234 in doubt. */
-static bool check_marks(const Sheet *sheet, Error *err)
+/* Whether the rows suggest a decimal mark other than the model's. Where no cell shows one, the
+ * delimiter hints at it: commas go with the decimal point, and semicolons with the decimal comma.
+ */
+static bool is_foreign(const Grid *grid, const Slot *slot, Traits all)
 {
+    bool comma = slot->rule->notation.decimal == MARK_COMMA;
+    if (slot->traits & (comma ? SAYS_POINT : SAYS_COMMA))
+        return true;
+    return slot->traits & (comma ? MAYBE_POINT : MAYBE_COMMA) &&
+           !(all & (SAYS_POINT | SAYS_COMMA)) && grid->width > 1 &&
+           grid->dialect.delimiter == (comma ? ',' : ';') &&
+           grid->body->options->decimal == PARAM_UNSET;
+}
+
+/* Foreign rows leave the model's reading of 1.234 in doubt. */
+static bool check_marks(const Grid *grid, const Sheet *sheet, Error *err)
+{
+    const Slot *end = sheet->slots + sheet->count;
     const Rule *doubtful = NULL;
-    bool foreign = false;
-    for (const Slot *slot = sheet->slots; slot < sheet->slots + sheet->count; slot++) {
-        if (!slot->traits)
-            continue;
-        bool comma = slot->rule->notation.decimal == MARK_COMMA;
-        foreign |= (slot->traits & (comma ? SAYS_POINT : SAYS_COMMA)) != 0;
+    Traits all = 0;
+    for (const Slot *slot = sheet->slots; slot < end; slot++) {
+        all |= slot->traits;
         if (!doubtful && slot->traits & (MAYBE_POINT | MAYBE_COMMA))
             doubtful = slot->rule;
     }
-    if (!foreign || !doubtful)
+    bool foreign = false;
+    for (const Slot *slot = sheet->slots; doubtful && slot < end; slot++)
+        foreign |= is_foreign(grid, slot, all);
+    if (!foreign)
         return true;
-    return fail_at(err, ERR_AMBIGUOUS, 0, doubtful->name,
-                   "these rows use another decimal mark than the training data, so a number such "
-                   "as 1.234 or 1,234 in column \"%.*s\" has two readings; name the mark with "
-                   "decimal=. or decimal=,",
-                   TEXT_EXCERPT(text_of(doubtful->name)));
+    return fail_at(
+        err, ERR_AMBIGUOUS, 0, doubtful->name,
+        "these rows seem to use another decimal mark than the training data, so a number such "
+        "as 1.234 or 1,234 in column \"%.*s\" has two readings; name the mark with "
+        "decimal=. or decimal=,",
+        TEXT_EXCERPT(text_of(doubtful->name)));
 }
 
 static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings *warnings,
@@ -132,7 +148,7 @@ static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings 
     if (grid->form != GRID_JSON_OBJECTS)
         TRY(find_routes(grid, wanted, &sheet.routes, err));
     TRY(draft_furnish(draft, sheet.slots, count, grid_capacity(grid, count), err));
-    TRY(grid_fill(grid, &sheet, err) && check_marks(&sheet, err));
+    TRY(grid_fill(grid, &sheet, err) && check_marks(grid, &sheet, err));
     for (size_t s = 0; s < count; s++)
         column_adopt(&wanted.columns[s], &sheet.slots[s]);
     draft->table.rows = sheet.rows;
@@ -172,6 +188,74 @@ static bool find_rules(const Schema *schema, Body *body, const Rule **out, Error
     return true;
 }
 
+/* What the spellings in each number and date column reveal. */
+static bool survey_wanted(const Grid *grid, Wanted wanted, Census **out, Error *err)
+{
+    Arena *arena = &grid->body->arena;
+    size_t count = wanted.index->count;
+    Sheet sheet = {.count = count, .index = wanted.index, .keys_required = true};
+    Rule *rules;
+    Census *censuses;
+    TRY(ARENA_NEW(arena, sheet.slots, count, err));
+    TRY(ARENA_NEW(arena, rules, count, err));
+    TRY(ARENA_NEW(arena, censuses, count, err));
+    for (size_t s = 0; s < count; s++) {
+        rules[s] = wanted.rules[s];
+        rules[s].take = takes_codes(rules[s].take) ? TAKE_NOTHING : TAKE_GUESS;
+        sheet.slots[s] = (Slot){.rule = &rules[s], .census = &censuses[s]};
+    }
+    if (grid->form != GRID_JSON_OBJECTS)
+        TRY(find_routes(grid, wanted, &sheet.routes, err));
+    g_autoptr(Draft) trial = NULL;
+    TRY(draft_new(0, NULL, &trial, err));
+    TRY(draft_furnish(trial, sheet.slots, count, grid_capacity(grid, count), err));
+    TRY(grid_fill(grid, &sheet, err));
+    *out = censuses;
+    return true;
+}
+
+/* Rules under which the rows' own evidence settles 1,234 and 01/02/2024. A date order that the
+ * model or the request has is never overruled. */
+static bool adapt_rules(const Grid *grid, Wanted *wanted, Error *err)
+{
+    size_t count = wanted->index->count;
+    Census *censuses;
+    Rule *rules;
+    TRY(survey_wanted(grid, *wanted, &censuses, err));
+    TRY(ARENA_NEW(&grid->body->arena, rules, count, err));
+    Traits all = 0;
+    for (size_t s = 0; s < count; s++)
+        all |= censuses[s].traits;
+    DecimalMark mark =
+        grid->body->options->decimal == PARAM_UNSET ? mark_said_by(all) : MARK_UNKNOWN;
+    for (size_t s = 0; s < count; s++) {
+        const Rule *rule = &wanted->rules[s];
+        Notation notation = rule->notation;
+        Traits order = censuses[s].traits & (SAYS_DMY | SAYS_MDY);
+        rules[s] = *rule;
+        if (rule->take == TAKE_NUMBERS && mark != MARK_UNKNOWN) {
+            notation.decimal = mark;
+            notation.grouped = censuses[s].traits & GROUPED;
+            rules[s] = rule_for(rule->name, COLUMN_NUMBER, notation);
+        } else if (rule->take == TAKE_DATES && notation.order == ORDER_UNKNOWN && order) {
+            notation.order = order == SAYS_MDY ? ORDER_MDY : ORDER_DMY;
+            rules[s] = rule_for(rule->name, COLUMN_DATE, notation);
+        }
+    }
+    wanted->rules = rules;
+    return true;
+}
+
+static bool read_features(const Grid *grid, Wanted features, Draft *draft, Warnings *warnings,
+                          Error *err)
+{
+    if (!read_wanted(grid, features, draft, warnings, err))
+        TRY(err->kind == ERR_AMBIGUOUS && adapt_rules(grid, &features, err) &&
+            read_wanted(grid, features, draft, warnings, err));
+    Table read = {draft->table.rows, features.index->count, features.columns};
+    return grid->form != GRID_CSV || csv_check_totals(grid, &read, err);
+}
+
 static bool read_kept(const Grid *grid, Names keep, Draft *draft, Error *err)
 {
     Arena *arena = &grid->body->arena;
@@ -201,7 +285,7 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
     TRY(schema_draft(schema, keep, &draft, err));
     Wanted features = {draft->columns, NULL, &schema->index, true};
     TRY(find_rules(schema, &body, &features.rules, err));
-    TRY(read_wanted(&grid, features, draft, warnings, err));
+    TRY(read_features(&grid, features, draft, warnings, err));
     if (keep.count > 0)
         TRY(read_kept(&grid, keep, draft, err));
     *out = draft_finish(&draft);

@@ -1,7 +1,6 @@
 #include "typing.h"
 
 enum {
-    MOST_QUESTIONED_LEVELS = 10000,
     SERIAL_1970 = 25569, /* as spreadsheets count days */
     SERIAL_2050 = 54789,
 };
@@ -20,12 +19,6 @@ bool mostly_words(const Census *census)
 static bool are_few(size_t strays, size_t values)
 {
     return strays * 19 <= values || (strays == 1 && values >= 2) || (strays == 2 && values >= 6);
-}
-
-static DecimalMark mark_said_by(Traits traits)
-{
-    traits &= SAYS_POINT | SAYS_COMMA;
-    return traits == SAYS_POINT ? MARK_POINT : traits == SAYS_COMMA ? MARK_COMMA : MARK_UNKNOWN;
 }
 
 /* A column that does not show its mark follows the others. Files with semicolons mostly come from
@@ -196,9 +189,11 @@ static Text unit_of(Text text)
     return text_trim((Text){text.bytes + length, text.length - length});
 }
 
-static void question_units(const Column *column, Warnings *warnings)
+void question_units(const Column *column, Warnings *warnings)
 {
     const Dictionary *levels = column->levels;
+    if (levels->count <= 2)
+        return;
     Text first = dictionary_text(levels, 0), unit = unit_of(first);
     for (uint32_t code = 1; code < levels->count; code++) {
         Text level = dictionary_text(levels, code);
@@ -210,28 +205,4 @@ static void question_units(const Column *column, Warnings *warnings)
              "column \"%.*s\" was read as a category, since each number has a unit, as in "
              "\"%.*s\"; move the unit to the header to have numbers",
              TEXT_EXCERPT(text_of(column->name)), TEXT_EXCERPT(first));
-}
-
-bool question_levels(const Column *column, Warnings *warnings, Error *err)
-{
-    const Dictionary *levels = column->levels;
-    if (levels->count > 2)
-        question_units(column, warnings);
-    if (levels->count > MOST_QUESTIONED_LEVELS)
-        return true;
-    g_auto(Dictionary) folded = {0};
-    for (uint32_t code = 0, same; code < levels->count; code++) {
-        Text level = dictionary_text(levels, code);
-        g_autofree char *key = text_fold(level);
-        TRY(dictionary_add(&folded, text_of(key), &same, err));
-        if (same != code) {
-            warn(warnings, "categories_differ_in_case",
-                 "column \"%.*s\" has both \"%.*s\" and \"%.*s\", which differ only in letter case "
-                 "and were kept apart; spell them alike if they are one",
-                 TEXT_EXCERPT(text_of(column->name)), TEXT_EXCERPT(dictionary_text(levels, same)),
-                 TEXT_EXCERPT(level));
-            break;
-        }
-    }
-    return true;
 }

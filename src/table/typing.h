@@ -34,5 +34,9 @@ TruthCase levels_truth_case(const Dictionary *levels, bool *mixed);
 /* Warns of numbers that may be dates which a spreadsheet left unformatted. */
 void question_numbers(const Column *column, size_t rows, Warnings *warnings);
 
-/* Warns of categories that may be one, or may be numbers with a unit. */
-bool question_levels(const Column *column, Warnings *warnings, Error *err);
+/* Warns of categories that may be numbers with a unit. */
+void question_units(const Column *column, Warnings *warnings);
+
+/* Makes one level of words that differ only in letter case, and warns of any that stay apart.
+ * `counts` has the rows of each level. */
+bool merge_cases(Slot *slot, size_t rows, const uint32_t *counts, Warnings *warnings, Error *err);

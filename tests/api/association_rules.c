@@ -85,6 +85,14 @@ TEST(an_item_twice_in_a_basket_counts_once)
     assert_rule(rules_between(daemon, "jam", "tea"), 0.5, 0.5, 1);
 }
 
+TEST(items_that_look_like_numbers_stay_as_typed)
+{
+    Daemon *daemon = daemon_start(NULL);
+    train(daemon, "basket_column=order&item_column=sku", "order,sku\n1.1,1.10\n1.1,1.1\n1.10,2\n",
+          201);
+    assert_rule(rules_between(daemon, "1.10", "1.1"), 0.5, 1, 2);
+}
+
 TEST(a_long_table_is_grouped_by_its_basket_column)
 {
     Daemon *daemon = daemon_start(NULL);

@@ -82,6 +82,19 @@ TEST(limits_are_stated)
         assert_fails(try_read(bodies[i], NULL, &table, &err), ERR_TOO_LARGE, "limit");
 }
 
+TEST_EACH(accents_compose_wherever_they_fall_in_a_long_cell, 2)
+{
+    static const char *const spellings[][2] = {{"xe\u0323\u0302", "x\u1EC7"},
+                                               {"x\u1112\u1161\u11AB", "x\uD55C"}};
+    g_autoptr(GString) csv = g_string_new("a\n");
+    for (int row = 0; row < 2; row++) {
+        for (int i = 0; i < 1000; i++)
+            g_string_append_printf(csv, "%.*s%s", i % 5, "abcd", spellings[_i][row]);
+        g_string_append_c(csv, '\n');
+    }
+    ck_assert_uint_eq(must_read(csv->str, NULL)->columns[0].levels->count, 1);
+}
+
 TEST_EACH(a_shortage_of_memory_fails_cleanly, 3)
 {
     const char *bodies[] = {long_csv(false), "[{\"a\":\"x\",\"b\":\"007\"},{\"c\":true}]",

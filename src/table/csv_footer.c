@@ -1,0 +1,168 @@
+/* A CSV does not say whether its last rows are totals or notes. Strong evidence that they are is an
+ * error that an option settles; weak evidence is a warning. */
+#include "draft.h"
+#include "grid.h"
+
+#include <math.h>
+
+enum { SEVERAL_ROWS = 5, MOST_NOTES = 20, SENTENCE_SPACES = 2 };
+
+static const char totals[] = "the totals of the rows above";
+
+/* What marks the last row out from those above it. */
+typedef struct {
+    size_t numbers, sums; /* its numbers, and those that add up their columns */
+    size_t towering;      /* sums too far above their terms to be chance */
+    size_t filled;
+    size_t vacated; /* cells that are empty where no other row's are */
+    bool labelled;  /* by a word such as "Total" that no other row has */
+} LastRow;
+
+static void weigh_number(const double *numbers, size_t last, LastRow *row)
+{
+    double sum = 0, size = 0, largest = 0;
+    size_t terms = 0, present = 0;
+    for (size_t r = 0; r < last; r++) {
+        if (isnan(numbers[r]))
+            continue;
+        sum += numbers[r];
+        size += fabs(numbers[r]);
+        largest = MAX(largest, fabs(numbers[r]));
+        present++;
+        terms += numbers[r] != 0;
+    }
+    row->vacated += isnan(numbers[last]) && present == last;
+    row->numbers += !isnan(numbers[last]);
+    /* A spreadsheet adds the cells before it rounds them for display. */
+    bool adds_up = terms >= 2 && fabs(sum - numbers[last]) <= 1e-3 * fabs(sum) + 1e-12 * size;
+    row->sums += adds_up;
+    row->towering += adds_up && terms >= SEVERAL_ROWS && fabs(numbers[last]) > 2.5 * largest;
+}
+
+static bool is_first_of_its_level(const Column *column, size_t row)
+{
+    for (size_t r = 0; r < row; r++) {
+        if (column->codes[r] == column->codes[row])
+            return false;
+    }
+    return true;
+}
+
+static void weigh_level(const Column *column, size_t last, LastRow *row)
+{
+    uint32_t code = column->codes[last];
+    if (code == NO_CODE)
+        row->vacated += is_first_of_its_level(column, last);
+    else if (is_total_label(dictionary_text(column->levels, code)))
+        row->labelled |= is_first_of_its_level(column, last);
+}
+
+static LastRow weigh_last_row(const Table *table)
+{
+    const Column *end = table->columns + table->width;
+    size_t last = table->rows - 1;
+    LastRow row = {0};
+    for (const Column *column = table->columns; column < end; column++) {
+        row.filled += !cell_is_missing(column, last);
+        if (!holds_numbers(column->type))
+            weigh_level(column, last, &row);
+    }
+    /* With neither a label nor a gap, one number that is no sum shows it to be like any other. */
+    bool marked = row.labelled || row.filled < table->width;
+    for (const Column *column = table->columns; column < end; column++) {
+        if (holds_numbers(column->type) && (marked || row.towering == row.numbers))
+            weigh_number(column->numbers, last, &row);
+    }
+    return row;
+}
+
+static bool is_total(LastRow row, size_t rows)
+{
+    if (row.labelled && (row.sums > 0 || row.vacated > 0))
+        return true;
+    if (row.vacated > 0 && row.sums > 0 && row.sums == row.filled && rows > SEVERAL_ROWS)
+        return true;
+    return row.towering >= 2 && row.towering == row.numbers;
+}
+
+static bool has_only_first_cell(const Table *table, size_t row)
+{
+    for (size_t c = 0; c < table->width; c++) {
+        if (cell_is_missing(&table->columns[c], row) == (c == 0))
+            return false;
+    }
+    return true;
+}
+
+static bool reads_as_note(Text text)
+{
+    return strchr("*#(", text.bytes[0]) || strstr(text.bytes, ": ") || strstr(text.bytes, "：") ||
+           count_byte(text, ' ') >= SENTENCE_SPACES;
+}
+
+/* Rows at the end that hold a remark in the first cell and nothing else, unlike all those above. */
+static size_t count_notes(const Table *table)
+{
+    const Column *first = table->columns;
+    if (table->width < 2 || first->type != COLUMN_CATEGORY)
+        return 0;
+    size_t rows = table->rows;
+    bool remark = false;
+    for (; rows > 2 && table->rows - rows < MOST_NOTES && has_only_first_cell(table, rows - 1);
+         rows--)
+        remark |= reads_as_note(dictionary_text(first->levels, first->codes[rows - 1])) &&
+                  is_first_of_its_level(first, rows - 1);
+    for (size_t r = 0; remark && r < rows; r++)
+        remark = !has_only_first_cell(table, r);
+    return remark ? table->rows - rows : 0;
+}
+
+static size_t last_line(const Grid *grid)
+{
+    return body_line(grid->body, grid->lines.bytes + grid->lines.length);
+}
+
+/* The skip_footer that passes over this many more rows. */
+static size_t footer_with(const Grid *grid, size_t rows)
+{
+    return (size_t)MAX(grid->body->options->skip_footer, 0) + rows;
+}
+
+static bool refuse_footer(const Grid *grid, size_t rows, const char *finding, Error *err)
+{
+    size_t line = last_line(grid);
+    return fail_at(err, ERR_AMBIGUOUS, line, NULL,
+                   "the table ends, by line %zu, in %s; add skip_footer=%zu to pass over that, or "
+                   "skip_footer=0 to keep every row",
+                   line, finding, footer_with(grid, rows));
+}
+
+static bool is_open_to_question(const Grid *grid, const Table *table)
+{
+    return grid->body->options->skip_footer != 0 && table->rows > 2;
+}
+
+bool csv_check_totals(const Grid *grid, const Table *table, Error *err)
+{
+    return !is_open_to_question(grid, table) || !is_total(weigh_last_row(table), table->rows) ||
+           refuse_footer(grid, 1, totals, err);
+}
+
+bool csv_check_footer(const Grid *grid, const Table *table, Warnings *warnings, Error *err)
+{
+    if (!is_open_to_question(grid, table))
+        return true;
+    size_t notes = count_notes(table);
+    if (notes > 0)
+        return refuse_footer(grid, notes, "what looks like a note", err);
+    LastRow row = weigh_last_row(table);
+    if (is_total(row, table->rows))
+        return refuse_footer(grid, 1, totals, err);
+    bool bare = row.filled == 1 && row.numbers == 0 && row.vacated >= 2;
+    if (bare || row.labelled || (row.vacated > 0 && row.sums == row.filled && row.sums > 1))
+        warn(warnings, "footer_kept",
+             "the last row, by line %zu, may be a total or a note, and was kept; add "
+             "skip_footer=%zu to pass over it",
+             last_line(grid), footer_with(grid, 1));
+    return true;
+}

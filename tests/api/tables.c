@@ -1,0 +1,267 @@
+/* One table, saved in many ways, at upload, in training and at prediction. */
+#include "support/daemon.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { ROWS = 30 };
+
+/* How a table is saved. What is left out is as in the clean file. */
+typedef struct {
+    const char *above, *header, *below; /* whole lines */
+    const char *row;                    /* {c}ity, {d}ate, {a}rea and {p}rice */
+    const char *date;                   /* for g_date_time_format */
+    const char *point, *thousands, *minus;
+    const char *zurich, *zurich_at_times;
+    const char *charset;
+    bool gzip;
+    const char *http_header;
+    const char *refusal, *options; /* what it gets without options, and those that settle it */
+} Form;
+
+#define SEMICOLONS .header = "city;day;area;price\n", .row = "{c};{d};{a};{p}\n"
+
+static const Form clean;
+static const Form european = {SEMICOLONS, .point = ",", .thousands = ".", .date = "%d/%m/%Y"};
+
+static const Form forms[] = {
+    {SEMICOLONS},
+    {SEMICOLONS, .above = "\uFEFFsep=;\r\n", .point = ",", .date = "%d.%m.%Y"},
+    {SEMICOLONS, .point = ",", .thousands = "\u202F", .minus = "\u2212", .date = "%d/%m/%Y"},
+    {SEMICOLONS, .point = ",", .thousands = ".", .options = "decimal=,"},
+    {.header = "city\tday\tarea\tprice\r", .row = "{c}\t{d}\t{a}\t{p}\r", .date = "%m/%d/%Y"},
+    {.header = " city ,\u00A0day,area\u3000,price,\r\n",
+     .row = " {c}\u00A0,\u3000{d}, {a} ,{p},\n"},
+    {.row = "\"{c}\",\"{d}\",\"{a}\",\"${p}\"\r\n", .thousands = ",", .date = "%B %-d, %Y"},
+    {.row = "{c},{d},{a}e0,{p}\n\n,,,\n", .date = "%d-%b-%Y 12:00 AM"},
+    {.date = "%FT02:00+02:00", .zurich = "Zu\u0308rich"},
+    {.zurich_at_times = "ZÜRICH"},
+    {.gzip = true, .http_header = "Content-Encoding: gzip"},
+    {.charset = "latin1", .refusal = "charset=latin1", .options = "charset=latin1"},
+    {.charset = "gbk",
+     .date = "%Y年%m月%d日",
+     .http_header = "Content-Type: text/csv; charset=gbk"},
+    {.charset = "utf-16", .refusal = "charset=utf-16", .options = "charset=utf-16"},
+    {.above = "Sales,,,\n\n", .refusal = "skip_rows=2", .options = "skip_rows=2"},
+    {.header = "city,day,area,price\n,,m2,EUR\n",
+     .refusal = "skip_after_header=1",
+     .options = "skip_after_header=1"},
+    {.below = "Total,,1,2\n", .refusal = "skip_footer=1", .options = "skip_footer=1"},
+    {.below = "Source: the land registry\n",
+     .refusal = "skip_footer=1",
+     .options = "skip_footer=1"},
+    {.header = "", .row = "{\"city\":\"{c}\",\"day\":\"{d}\",\"area\":{a},\"price\":\"{p}\"}\n"},
+};
+
+static const char *either(const char *given, const char *usual)
+{
+    return given ? given : usual;
+}
+
+static const char *spell_number(const Form *form, int thousandths)
+{
+    int whole = abs(thousandths) / 1000;
+    const char *digits = whole >= 1000 ? test_format("%d%s%03d", whole / 1000,
+                                                     either(form->thousands, ""), whole % 1000)
+                                       : test_format("%d", whole);
+    return test_format("%s%s%s%03d", thousandths < 0 ? either(form->minus, "-") : "", digits,
+                       either(form->point, "."), abs(thousandths) % 1000);
+}
+
+static void append_row(GString *text, const Form *form, int r)
+{
+    const char *cities[] = {either(form->zurich, "Zürich"), "Oslo", "New York"};
+    g_autoptr(GDateTime) day = g_date_time_new_utc(2024, 1 + r * 5 % 12, 2 + r * 7 % 27, 0, 0, 0);
+    g_autofree char *date = g_date_time_format(day, either(form->date, "%F"));
+    g_autoptr(GString) row = g_string_new(either(form->row, "{c},{d},{a},{p}\n"));
+    g_string_replace(row, "{c}", r % 9 ? cities[r % 3] : either(form->zurich_at_times, cities[0]),
+                     1);
+    g_string_replace(row, "{d}", date, 1);
+    g_string_replace(row, "{a}", spell_number(form, 1234 + r * r * 7919 % 2000000), 1);
+    g_string_replace(row, "{p}", spell_number(form, r * 104729 % 1500000 - 200000), 1);
+    g_string_append(text, row->str);
+}
+
+static Text gzipped(Text plain)
+{
+    z_stream stream = {.next_in = (const Bytef *)plain.bytes, .avail_in = (uInt)plain.length};
+    deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+    stream.avail_out = (uInt)deflateBound(&stream, plain.length);
+    char *packed = test_keep(g_malloc(stream.avail_out), g_free);
+    stream.next_out = (Bytef *)packed;
+    ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&stream);
+    return (Text){packed, stream.total_out};
+}
+
+static Text saved(const Form *form)
+{
+    g_autoptr(GString) text = g_string_new(form->above);
+    g_string_append(text, either(form->header, "city,day,area,price\n"));
+    for (int r = 0; r < ROWS; r++)
+        append_row(text, form, r);
+    g_string_append(text, either(form->below, ""));
+    Text body;
+    body.bytes = test_keep(
+        g_convert(text->str, -1, either(form->charset, "utf-8"), "utf-8", NULL, &body.length, NULL),
+        g_free);
+    return form->gzip ? gzipped(body) : body;
+}
+
+/* `path` ends in ? or &. */
+static const cJSON *send_form(Daemon *daemon, const char *method, const char *path,
+                              const Form *form, int status)
+{
+    Text body = saved(form);
+    Request request = {method, path, body.bytes, body.length, .headers = {form->http_header}};
+    if (form->refusal) {
+        const Reply *refused = api_request(daemon, &request);
+        ck_assert_int_eq(refused->status / 100, 4);
+        assert_error(refused->json, form->refusal);
+    }
+    request.path = test_format("%s%s", path, either(form->options, ""));
+    return expect_status(api_request(daemon, &request), status);
+}
+
+static const char *uploaded_rows(Daemon *daemon, const char *name, const Form *form)
+{
+    send_form(daemon, "PUT", test_format("/v1/datasets/%s?", name), form, 201);
+    return printed_at(api_get(daemon, test_format("/v1/datasets/%s/rows", name), 200), "rows");
+}
+
+static void train(Daemon *daemon, const char *model, const Form *form)
+{
+    const char *request =
+        "algorithm=linear_regression&alpha=1&target=price&validation=none&wait=30";
+    send_form(daemon, "POST", test_format("/v1/models/%s/train?%s&", model, request), form, 201);
+}
+
+static const char *predictions(Daemon *daemon, const char *model, const Form *form)
+{
+    const char *path = test_format("/v1/models/%s/predict?", model);
+    return printed_at(send_form(daemon, "POST", path, form, 200), "predictions");
+}
+
+TEST_EACH(every_form_gives_the_same_rows_model_and_predictions, G_N_ELEMENTS(forms))
+{
+    Daemon *daemon = daemon_start(NULL);
+    const Form *form = &forms[_i];
+    ck_assert_str_eq(uploaded_rows(daemon, "saved", form), uploaded_rows(daemon, "clean", &clean));
+    train(daemon, "clean", &clean);
+    train(daemon, "saved", form);
+    const char *expected = predictions(daemon, "clean", &clean);
+    ck_assert_str_eq(predictions(daemon, "saved", &clean), expected);
+    ck_assert_str_eq(predictions(daemon, "saved", form), expected);
+    ck_assert_str_eq(predictions(daemon, "clean", form), expected);
+}
+
+TEST(a_model_reads_a_doubtful_row_as_it_read_its_training_data)
+{
+    Daemon *daemon = daemon_start(NULL);
+    train(daemon, "m", &european);
+    daemon_restart(daemon);
+    const char *path = "/v1/models/m/predict";
+    const char *expected =
+        printed_at(api_post(daemon, path, "{'city':'Oslo','day':'2024-02-01','area':1234}", 200),
+                   "predictions");
+    const char *rows[] = {"AREA;Day;city\n1.234;01/02/2024;oslo",
+                          "[['Oslo','01/02/2024','1.234,0']]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        ck_assert_str_eq(printed_at(api_post(daemon, path, rows[i], 200), "predictions"), expected);
+    assert_error(api_post(daemon, path, "city,day,area\nOslo,2024-02-01,1.234\n", 422), "decimal=");
+}
+
+TEST(time_zones_and_accountants_signs_are_read)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d",
+            "t,n\n2024-03-01T00:30+01:00,(5.5)\n2024-02-29 18:30 -0500,5.5-\n"
+            "2024-02-29 23:30,\uFF0D\uFF15.5\n",
+            201);
+    const cJSON *page = api_get(daemon, "/v1/datasets/d/rows", 200);
+    for (int r = 0; r < 3; r++)
+        ck_assert_str_eq(printed_at(page, test_format("rows.%d", r)),
+                         "['2024-02-29T23:30:00Z',-5.5]");
+}
+
+static const struct {
+    const char *body, *http_header;
+    int status;
+    const char *words;
+} refusals[] = {
+    {"PK\x03\x04\x14", NULL, 415, "xlsx"},
+    {"--x\r\n\r\na\n1\n--x--", "Content-Type: multipart/form-data; boundary=x", 415,
+     "--data-binary"},
+    {"a,b1,23,4", NULL, 422, "--data-binary"},
+    {"[{\"a\":\"\xFF\"}]", NULL, 422, "UTF-8"},
+    {"[{\"a\":\"\\u0000\"}]", NULL, 400, "u0000"},
+    {"[{\"a\":1,\"a\":2}]", NULL, 422, "duplicate"},
+    {"[{\"a\":1e999}]", NULL, 400, "number"},
+    {"[{\"a\":1}] x", NULL, 400, "malformed"},
+};
+
+TEST(what_is_no_table_is_refused_by_every_call)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *training = "/v1/models/m/train?algorithm=pca&wait=30";
+    api_post(daemon, training, "a\n1\n2\n4\n", 201);
+    const char *calls[][2] = {
+        {"PUT", "/v1/datasets/d"}, {"POST", training}, {"POST", "/v1/models/m/transform"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
+        for (size_t c = 0; c < G_N_ELEMENTS(calls); c++) {
+            const Reply *reply =
+                api_send(daemon, calls[c][0], calls[c][1], .body = refusals[i].body,
+                         .headers = {refusals[i].http_header});
+            assert_error(expect_status(reply, refusals[i].status), refusals[i].words);
+        }
+    }
+}
+
+/* The body is large enough to be mapped from a file, and is read twice. */
+TEST(a_stray_word_after_a_million_rows_is_named)
+{
+    Daemon *daemon = daemon_start(NULL);
+    g_autoptr(GString) csv = g_string_new("n\n");
+    for (int r = 0; r < 1000000; r++)
+        g_string_append(csv, "12.5\n");
+    g_string_append(csv, "oops\n1\n");
+    const cJSON *refusal = api_put(daemon, "/v1/datasets/d", csv->str, 422);
+    assert_error(refusal, "missing=oops");
+    assert_near(number_at(refusal, "line"), 1000002, 0);
+}
+
+static const struct {
+    const char *file, *query;
+    size_t rows;
+} published[] = {
+    {"adult.csv", "", 32561},
+    {"breast_cancer.csv", "", 569},
+    {"chess.dat", "format=baskets", 3196},
+    {"diabetes.csv", "", 442},
+    {"digits.csv", "", 1797},
+    {"groceries.csv", "format=baskets", 9835},
+    {"iris.csv", "", 150},
+    {"mushroom.csv", "", 8124},
+    {"nist_longley.csv", "", 16},
+    {"nist_norris.csv", "", 36},
+    {"nist_wampler1.csv", "", 21},
+    {"penguins.csv", "", 344},
+    {"retail.dat", "format=baskets", 88162},
+    {"sms_spam.csv", "", 5574},
+    {"titanic.csv", "", 891},
+    {"wine.csv", "", 178},
+    {"winequality-red.csv", "", 1599},
+};
+
+TEST_EACH(public_files_load_whole, G_N_ELEMENTS(published))
+{
+    const char *path = test_shared_file(test_format("data/%s", published[_i].file));
+    if (!path)
+        return;
+    g_autofree char *body = NULL;
+    ck_assert(g_file_get_contents(path, &body, NULL, NULL));
+    const cJSON *put = api_put(daemon_start(NULL),
+                               test_format("/v1/datasets/d?%s", published[_i].query), body, 201);
+    assert_near(number_at(put, "rows"), (double)published[_i].rows, 0);
+    ck_assert(!warning_in(put, "header_assumed") && !warning_in(put, "footer_kept"));
+}
