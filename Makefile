@@ -1,5 +1,5 @@
-# `make` builds build/fitd. `make demo`, `make test` and `make lint` first install the packages
-# that they need. `make test-unit`, `test-contract` and `test-api` run one suite.
+# `make` builds build/fitd. `make demo`, `test`, `lint` and `fuzz` first install the packages that
+# they need. `make test-unit`, `test-contract`, `test-api` and `test-fuzz` run one suite.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -35,9 +35,10 @@ KERNELS := $(call sources_in,src/math/kernels)
 SOURCES := $(filter-out src/main.c $(KERNELS),$(call sources_in,src))
 OBJECTS := $(call objects_of,$(SOURCES)) \
 	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
-SUITES := unit contract api
+SUITES := unit contract api fuzz
+suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse clean demo format lint test suites $(SUITES:%=test-%)
+.PHONY: all analyse clean demo format fuzz lint test suites $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -74,8 +75,7 @@ $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 $(BUILD)/tests/%.o: INCLUDES += -Itests -Isrc
 
 define suite_rule
-$$(BUILD)/test-$(1): $$(call objects_of,$$(call sources_in,tests/$(1) tests/support)) \
-		$$(BUILD)/libfitd.a
+$$(BUILD)/test-$(1): $$(call objects_of,$$(call suite_sources,$(1))) $$(BUILD)/libfitd.a
 	@$$(CC) $$(COMMON) $$(LDFLAGS) -o $$@ $$^ $$(LIBS) $$(shell pkg-config --libs $$(TEST_LIBRARIES))
 
 # GLib's slice allocator locks in a way that the sanitizers cannot follow.
@@ -96,9 +96,20 @@ demo:
 	@$(MAKE) $(JOBS) all
 	@scripts/demo.sh $(BUILD)/fitd
 
+fuzz:
+	@scripts/install-packages.sh build fuzz
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ CFLAGS='-O1 -g1' \
+		SANITIZE=address,undefined,fuzzer-no-link $(BUILD)/fuzz/fuzzer
+	@scripts/fuzz.sh $(BUILD)/fuzz/fuzzer
+
+FUZZER_SOURCES := $(filter-out tests/fuzz/replay.c,$(call sources_in,tests/fuzz))
+$(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a
+	@$(CC) $(COMMON) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
 lint:
 	@scripts/install-packages.sh build test lint
-	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%)
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%) \
+		$(BUILD)/lint/tests/fuzz/libfuzzer.o
 	@$(MAKE) analyse
 
 # Lint without the build. FILES="src/http src/main.c" narrows what clang-tidy reads.

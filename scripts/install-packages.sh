@@ -8,6 +8,7 @@ declare -rA packages_of=(
              libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev zlib1g-dev"
     [test]="check curl libcurl4-openssl-dev"
     [demo]="curl"
+    [fuzz]="clang libclang-rt-14-dev"
     [lint]="clang-format clang-tidy shellcheck"
 )
 

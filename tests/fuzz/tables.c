@@ -1,0 +1,185 @@
+/* The table reader. An input is a line of options, as in a query, and then a body. After a form
+ * feed may come a second body, to be read as a model trained on the first would read it. */
+#include "tables.h"
+
+#include "connection.h"
+#include "fitd/table/read.h"
+#include "fuzz.h"
+
+enum { LISTED_ROWS = 20 };
+
+static bool same_number(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static bool same_level(const Column *a, uint32_t a_code, const Column *b, uint32_t b_code)
+{
+    if (a_code == NO_CODE || b_code == NO_CODE)
+        return a_code == b_code;
+    return text_equal(dictionary_text(a->levels, a_code), dictionary_text(b->levels, b_code));
+}
+
+static bool same_basket(const Column *a, const Column *b, size_t row)
+{
+    bool same = a->starts[row + 1] == b->starts[row + 1];
+    for (uint64_t i = a->starts[row]; same && i < a->starts[row + 1]; i++)
+        same = same_level(a, a->codes[i], b, b->codes[i]);
+    return same;
+}
+
+static bool same_cell(const Column *a, const Column *b, size_t row)
+{
+    if (a->type == COLUMN_NUMBER || a->type == COLUMN_DATE)
+        return same_number(a->numbers[row], b->numbers[row]);
+    return a->type == COLUMN_BASKET ? same_basket(a, b, row)
+                                    : same_level(a, a->codes[row], b, b->codes[row]);
+}
+
+/* The copy may have further columns. */
+static void check_same_cells(const Table *table, const Table *copy)
+{
+    require(copy->rows == table->rows && copy->width >= table->width);
+    for (size_t c = 0; c < table->width; c++) {
+        const Column *column = &table->columns[c], *other = &copy->columns[c];
+        require(g_str_equal(column->name, other->name) && column->type == other->type);
+        for (size_t r = 0; r < table->rows; r++)
+            require(same_cell(column, other, r));
+    }
+}
+
+static void check_profile(const Table *table)
+{
+    Error err;
+    g_auto(Writer) out = {0};
+    write_object(&out, NULL);
+    require_ok(table_write_profile(table, &out, &err));
+    write_end(&out);
+    cJSON_Delete(parse_written(&out));
+}
+
+static void check_listed_rows(const Table *table)
+{
+    g_auto(Writer) out = {0};
+    write_object(&out, NULL);
+    table_write_rows(table, 0, LISTED_ROWS, &out);
+    write_end(&out);
+    g_autoptr(cJSON) page = parse_written(&out);
+
+    const cJSON *row = cJSON_GetObjectItem(page, "rows")->child;
+    for (size_t r = 0; r < MIN(table->rows, LISTED_ROWS); r++, row = row->next) {
+        const cJSON *cell = row->child;
+        for (size_t c = 0; c < table->width; c++, cell = cell->next)
+            if (table->columns[c].type == COLUMN_NUMBER)
+                require(same_number(cJSON_GetNumberValue(cell), table->columns[c].numbers[r]));
+    }
+}
+
+void check_table(const Table *table)
+{
+    check_profile(table);
+    check_listed_rows(table);
+
+    Error err;
+    g_autoptr(GByteArray) saved = g_byte_array_new();
+    g_autoptr(Table) loaded = NULL;
+    require_ok(table_save(table, sink_into(saved), &err));
+    Text rest = array_text(saved);
+    require_ok(table_load(source_from(&rest), &loaded, &err));
+    require(rest.length == 0);
+    check_same_cells(table, loaded);
+}
+
+/* As in 1.234, which is a whole number in a column with decimal commas. */
+static bool point_may_group(Text cell)
+{
+    const char *point = strchr(cell.bytes, '.');
+    return point && strspn(point + 1, "0123456789") == 3;
+}
+
+static void check_numbers(const Column *column, const Column *typed, size_t rows)
+{
+    for (size_t r = 0; r < rows; r++) {
+        if (isnan(column->numbers[r]))
+            continue;
+        require(typed->codes[r] != NO_CODE);
+        Text cell = dictionary_text(typed->levels, typed->codes[r]);
+        if (!point_may_group(cell))
+            check_number(cell, column->numbers[r]);
+    }
+}
+
+/* A JSON object may leave out a key in training, but in prediction that is likelier a slip. */
+static bool lacks_key(const Error *err)
+{
+    return err->kind == ERR_UNKNOWN_COLUMN && err->line > 0;
+}
+
+/* A model must see the rows that it was trained on as the same rows. */
+static void check_second_reading(const Upload *upload, const Table *table, const Schema *schema)
+{
+    Error err;
+    bool baskets = table->columns[0].type == COLUMN_BASKET;
+    Names keep = baskets ? (Names){0} : schema_names(schema);
+    g_autoptr(Table) again = NULL;
+    if (!table_read_as(upload, schema, keep, &again, NULL, &err)) {
+        require_ok(lacks_key(&err));
+        return;
+    }
+    check_same_cells(table, again);
+    for (size_t c = 0; c < table->width; c++)
+        if (table->columns[c].type == COLUMN_NUMBER)
+            check_numbers(&table->columns[c], &again->columns[table->width + c], table->rows);
+
+    g_autoptr(Table) conformed = NULL;
+    require_ok(table_conform(table, schema, (Names){0}, &conformed, &err));
+    check_same_cells(table, conformed);
+}
+
+static void read_later_rows(Upload upload, Text body, const Schema *schema)
+{
+    Error err;
+    g_auto(Warnings) warnings = {0};
+    g_autoptr(Table) table = NULL;
+    upload.body = body;
+    if (accepted(table_read_as(&upload, schema, (Names){0}, &table, &warnings, &err)))
+        check_table(table);
+}
+
+static void read_table(Text input, const char *content_type)
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    g_auto(Warnings) warnings = {0};
+    g_autoptr(Table) table = NULL;
+    Text options = take_until(&input, '\n');
+    Upload upload = {.body = take_until(&input, '\f'), .content_type = content_type};
+    upload.options = params_from(options, &read_params, &arena, &err);
+    if (!upload.options) {
+        check_refusal(&err);
+        return;
+    }
+    if (!accepted(table_read(&upload, (ColumnUse){0}, &table, &warnings, &err)))
+        return;
+    require(table->rows > 0 && table->width > 0);
+    check_table(table);
+
+    g_autoptr(Schema) schema = NULL;
+    require_ok(schema_of(table, &schema, &err));
+    check_second_reading(&upload, table, schema);
+    if (input.length > 0)
+        read_later_rows(upload, input, schema);
+}
+
+static void read_delimited(Text input)
+{
+    read_table(input, "text/csv");
+}
+
+static void read_json(Text input)
+{
+    read_table(input, "application/json");
+}
+
+const FuzzTarget delimited_target = {.name = "delimited", .run = read_delimited};
+const FuzzTarget json_target = {.name = "json", .run = read_json};
