@@ -1,6 +1,7 @@
 #include "fitd/service/datasets.h"
 
 #include "fitd/service/names.h"
+#include "fitd/table/append.h"
 #include "parts.h"
 
 static bool no_such_dataset(const char *name, Error *err)
@@ -34,11 +35,16 @@ void dataset_clear(Dataset *dataset)
     *dataset = (Dataset){0};
 }
 
-bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
-                  Writer *out, Error *err)
+static pthread_mutex_t *lock_of(Service *service, const char *name)
+{
+    return &service->dataset_locks[g_str_hash(name) % DATASET_LOCKS];
+}
+
+/* The name's lock must be held. */
+static bool publish(Service *service, const char *name, const Dataset *dataset, bool *replaced,
+                    Writer *out, Error *err)
 {
     g_auto(Writer) profile = {0};
-    TRY(name_check(name, "data set", err));
     write_object(&profile, NULL);
     TRY(table_write_profile(dataset->table, &profile, err));
     write_end(&profile);
@@ -59,10 +65,38 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, bo
     return true;
 }
 
+bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
+                  Writer *out, Error *err)
+{
+    TRY(name_check(name, "data set", err));
+    LOCK_SCOPE(lock_of(service, name));
+    return publish(service, name, dataset, replaced, out, err);
+}
+
+static bool read_extended(Service *service, const char *name, const Upload *upload, Dataset *empty,
+                          Error *err)
+{
+    g_auto(Dataset) current = {0};
+    TRY(datasets_open(service, name, &current, err));
+    warnings_extend(&empty->warnings, &current.warnings);
+    return table_append(current.table, upload, &empty->table, &empty->warnings, err);
+}
+
+bool datasets_append(Service *service, const char *name, const Upload *upload, Writer *out,
+                     Error *err)
+{
+    g_auto(Dataset) extended = {0};
+    bool replaced;
+    LOCK_SCOPE(lock_of(service, name));
+    TRY(read_extended(service, name, upload, &extended, err));
+    return publish(service, name, &extended, &replaced, out, err);
+}
+
 bool datasets_delete(Service *service, const char *name, Error *err)
 {
     bool found;
     TRY(name_check(name, "data set", err));
+    LOCK_SCOPE(lock_of(service, name));
     TRY(generations_unname(service->generations, name, &found, err));
     return found || no_such_dataset(name, err);
 }

@@ -8,6 +8,8 @@
 #include "queue.h"
 #include "registry.h"
 
+enum { DATASET_LOCKS = 64 };
+
 struct Service {
     Store *store;
     Generations *generations;
@@ -17,6 +19,10 @@ struct Service {
     /* Held while models or jobs change, from the checks, through the commit, until the registry
      * and the queue agree with the store. It is taken before their locks, and by no reader. */
     pthread_mutex_t changes;
+
+    /* The one that a data set's name hashes to is held while that data set changes. An append holds
+     * it from reading the old rows to storing the new, so no change is lost in between. */
+    pthread_mutex_t dataset_locks[DATASET_LOCKS];
 
     void (*job_ended)(void *context);
     void *job_ended_context;

@@ -14,6 +14,8 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->registry = registry_new(store);
     service->queue = queue_new(config->threads, runner_run, service);
     pthread_mutex_init(&service->changes, NULL);
+    for (size_t i = 0; i < DATASET_LOCKS; i++)
+        pthread_mutex_init(&service->dataset_locks[i], NULL);
     budget_set_reclaimer(registry_evict, service->registry);
 
     /* In this order, so that unfinished jobs hold their rows through the sweep. */
@@ -59,5 +61,7 @@ void service_free(Service *service)
     generations_free(service->generations);
     store_free(service->store);
     pthread_mutex_destroy(&service->changes);
+    for (size_t i = 0; i < DATASET_LOCKS; i++)
+        pthread_mutex_destroy(&service->dataset_locks[i]);
     g_free(service);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fitd/service/service.h"
-#include "fitd/table/table.h"
+#include "fitd/table/read.h"
 
 /* A table and the warnings from reading it. {0} is empty. */
 typedef struct {
@@ -21,6 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
 /* Stores the table under the name, and writes what datasets_write would. */
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
                   Writer *out, Error *err);
+
+/* Adds all of the upload's rows or none, and writes what datasets_write would. */
+bool datasets_append(Service *service, const char *name, const Upload *upload, Writer *out,
+                     Error *err);
 bool datasets_delete(Service *service, const char *name, Error *err);
 
 /* {name, rows, columns, warnings} */
