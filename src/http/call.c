@@ -43,7 +43,7 @@ void call_free(Call *call)
 static void record_failure(Call *call, const Error *err)
 {
     call->failure = g_memdup2(err, sizeof *err);
-    call->next = NULL;
+    call->next = call->next_part = NULL;
     call->waiting = false;
     release_inputs(call);
 }
@@ -65,6 +65,11 @@ void http_add_header(HttpCall *call, const char *name, const char *value)
 void http_defer(HttpCall *call, HttpHandler next)
 {
     ((Call *)call)->next = next;
+}
+
+void http_stream(HttpCall *call, HttpHandler next)
+{
+    ((Call *)call)->next_part = next;
 }
 
 bool http_wait(HttpCall *call, double seconds, HttpHandler next)
@@ -121,6 +126,7 @@ static bool admit(Call *call, const char *method, Error *err)
     TRY(query_read(call->connection, &call->query, err));
     TRY(body_expect(&call->body, call->head.length, err));
     call->http.query = call->query;
+    call->http.prefers_csv = call->head.prefers_csv;
     call->next = route->handler;
     call->in_place = route->in_place;
     return true;
@@ -171,7 +177,7 @@ static void run_next(Call *call)
     Error err;
     if (!gunzip(call, SIZE_MAX, &err) || !lend_body(call, &err) || !handler(&call->http, &err))
         record_failure(call, &err);
-    else if (call->waiting)
+    else if (call->waiting || call->next_part)
         body_clear(&call->body);
 }
 
@@ -192,6 +198,6 @@ void call_run_on_worker(Call *call)
 {
     while (call->next && !call->waiting)
         run_next(call);
-    if (!call->next)
+    if (!call->next && !call->next_part)
         release_inputs(call); /* freeing a large body would hold up the connection's thread */
 }

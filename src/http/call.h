@@ -31,7 +31,10 @@ typedef struct {
     HttpHandler next;    /* NULL once the reply or the failure is ready */
     bool waiting;        /* for a wake or the deadline, before `next` runs */
     unsigned wakes_seen; /* when the latest handler began */
-    int64_t deadline;    /* of the wait, or of discarding a refused body; 0 until needed */
+    int64_t deadline;    /* of a wait, a refused body or a stream at a stop; 0 until needed */
+
+    HttpHandler next_part; /* of a streamed reply; NULL if the part in hand is the last */
+    size_t sent;           /* of the part in hand */
 
     GPtrArray *headers; /* the reply's names and values, in turn; NULL if there are none */
     Error *failure;

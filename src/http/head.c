@@ -1,5 +1,6 @@
 #include "head.h"
 
+#include "accept.h"
 #include "fitd/base/text.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ typedef struct {
     const char *values[FIELDS];
     const char *repeated;
     bool misshapen;
+    Accept accept;
 } Fields;
 
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
@@ -31,6 +33,8 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
     bool folded = (uintptr_t)name > (uintptr_t)value;
     if (folded || name_length == 0 || strcspn(name, " \t\r") != name_length)
         fields->misshapen = true;
+    if (name_length == strlen("Accept") && g_ascii_strcasecmp(name, "Accept") == 0)
+        accept_add(&fields->accept, value);
     for (Field field = 0; field < FIELDS; field++) {
         if (name_length != field_names[field].length ||
             g_ascii_strcasecmp(name, field_names[field].bytes) != 0)
@@ -74,7 +78,9 @@ bool head_read(struct MHD_Connection *connection, const char *version, Head *hea
 {
     Fields fields = {0};
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &fields);
-    *head = (Head){.host = fields.values[HOST], .origin = fields.values[ORIGIN]};
+    *head = (Head){.host = fields.values[HOST],
+                   .origin = fields.values[ORIGIN],
+                   .prefers_csv = accept_prefers_csv(&fields.accept)};
 
     if (fields.misshapen)
         return fail(err, ERR_MALFORMED, NULL,

@@ -1,4 +1,4 @@
-/* What a request's headers say about its framing and its sender, read in one walk. */
+/* What a request's headers say about its framing, its sender and its reply, read in one walk. */
 #pragma once
 
 #include "fitd/base/error.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *host, *origin; /* NULL where absent */
     size_t length;             /* of the body, where it is declared */
-    bool chunked, gzipped;
+    bool chunked, gzipped, prefers_csv;
 } Head;
 
 /* Refuses headers that a proxy in front might read differently from us. On failure `head` holds

@@ -120,13 +120,44 @@ static void read_inbox(Loop *loop)
     dispatch_all(loop, calls);
 }
 
+static void suspend(Loop *loop, Call *call)
+{
+    MHD_suspend_connection(call->connection);
+    loop->suspended_calls++;
+    dispatch(loop, call);
+}
+
+/* Each part renews the loop's grace period, so a stream keeps one of its own. */
+static bool outstays_stop(Call *call)
+{
+    if (!call->site->stopping)
+        return false;
+    int64_t now = g_get_monotonic_time();
+    if (call->deadline == 0)
+        call->deadline = now + GRACE_SECONDS * G_TIME_SPAN_SECOND;
+    return now >= call->deadline;
+}
+
+/* Called only when the socket has room, so a slow client holds one part and no thread. */
+static ssize_t on_stream_read(void *context, uint64_t position G_GNUC_UNUSED, char *bytes,
+                              size_t room)
+{
+    Call *call = context;
+    if (outstays_stop(call))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    ssize_t count = reply_read_part(call, bytes, room);
+    if (count == 0)
+        suspend(call->loop, call);
+    return count;
+}
+
 /* The library closes the connection after a reply that comes before the request's end. */
 static enum MHD_Result reply_early(Loop *loop, Call *call)
 {
     const union MHD_ConnectionInfo *info =
         MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
     linger_add(&loop->linger, info->connect_fd);
-    return reply_send(call);
+    return reply_send(call, on_stream_read);
 }
 
 /* Called for the headers, for each piece of the body, at the body's end, and after resuming. */
@@ -149,10 +180,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     call_run_in_place(call);
     if (!call->next)
-        return reply_send(call);
-    MHD_suspend_connection(connection);
-    loop->suspended_calls++;
-    dispatch(loop, call);
+        return reply_send(call, on_stream_read);
+    suspend(loop, call);
     return MHD_YES;
 }
 

@@ -2,6 +2,8 @@
 
 #include "fitd/base/log.h"
 
+enum { STREAM_BLOCK_BYTES = 32 << 10 };
+
 static void write_failure(HttpCall *call, const Error *failure)
 {
     call->status = error_status(failure->kind);
@@ -39,16 +41,41 @@ static void add_cors_headers(const Call *call, struct MHD_Response *response)
         MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Origin");
     if (access_shares_with(access, call->head.origin)) {
         MHD_add_response_header(response, "Access-Control-Allow-Origin", call->head.origin);
-        MHD_add_response_header(response, "Access-Control-Expose-Headers",
-                                "Location, Allow, Retry-After");
+        MHD_add_response_header(
+            response, "Access-Control-Expose-Headers",
+            "Location, Allow, Retry-After, Fitd-Model, Fitd-Version, Fitd-Warnings, Fitd-Total");
     }
 }
 
-enum MHD_Result reply_send(Call *call)
+ssize_t reply_read_part(Call *call, char *bytes, size_t room)
+{
+    Buffer *part = &call->http.reply.buffer;
+    if (call->failure) {
+        log_event(LOG_WARNING, "cut a reply short: %s", call->failure->message);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (call->sent < part->length) {
+        size_t count = MIN(room, part->length - call->sent);
+        memcpy(bytes, part->bytes + call->sent, count);
+        call->sent += count;
+        return (ssize_t)count;
+    }
+    if (!call->next_part)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    call->sent = part->length = 0;
+    call->next = call->next_part;
+    call->next_part = NULL;
+    return 0;
+}
+
+enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
 {
     Text body = finish_body(call);
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(body.length, (void *)body.bytes, MHD_RESPMEM_PERSISTENT);
+        call->next_part ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
+                                                            read_stream, call, NULL)
+                        : MHD_create_response_from_buffer(body.length, (void *)body.bytes,
+                                                          MHD_RESPMEM_PERSISTENT);
     if (!response)
         return MHD_NO;
 

@@ -2,5 +2,10 @@
 
 #include "call.h"
 
-/* Queues the call's reply, or the error form if it failed. The call must outlive the sending. */
-enum MHD_Result reply_send(Call *call);
+/* Queues the call's reply or its failure. The call must last until the request ends. The library
+ * draws a streamed reply from `read_stream`, whose context is the call. */
+enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream);
+
+/* Copies out the next bytes of a streamed reply, or gives one of the library's codes for its end.
+ * Returns 0 when the part in hand is used up, and the call's `next` must run to write another. */
+ssize_t reply_read_part(Call *call, char *bytes, size_t room);

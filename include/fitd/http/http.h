@@ -15,6 +15,7 @@ typedef struct {
     const cJSON *query; /* an object of unescaped strings ("true" for ?flag), or NULL if empty */
     Text body;          /* whole and decompressed; a large one is mapped from an unlinked file */
     bool body_is_mapped;
+    bool prefers_csv; /* to JSON, by its Accept headers */
 
     /* The reply. */
     unsigned status;        /* starts as 200 */
@@ -45,6 +46,11 @@ void http_add_header(HttpCall *call, const char *name, const char *value);
 
 /* Hands the call to a worker, which runs `next` once this handler has returned true. */
 void http_defer(HttpCall *call, HttpHandler next);
+
+/* Makes the reply so far the first part of a chunked one. Once the client has taken it, a worker
+ * runs `next` with an empty reply and no body to write another part, which is the last unless
+ * `next` calls this again. If it fails, the connection is cut, so the client sees no proper end. */
+void http_stream(HttpCall *call, HttpHandler next);
 
 /* Parks the call, on no thread, once this handler has returned true. A worker runs `next` after any
  * http_server_wake since this handler began, or when `seconds` from the call's first wait are up.
