@@ -1,0 +1,48 @@
+#include "support/daemon.h"
+
+/* Sales rise by a half each day from Monday 1 January 2024, and by 30 at weekends. */
+static double sales_on(int day)
+{
+    return 100 + 0.5 * day + (day % 7 >= 5 ? 30 : 0);
+}
+
+static const char *spell(int day, const char *format)
+{
+    g_autoptr(GDateTime) first = g_date_time_new_utc(2024, 1, 1, 0, 0, 0);
+    g_autoptr(GDateTime) date = g_date_time_add_days(first, day);
+    return test_keep(g_date_time_format(date, format), g_free);
+}
+
+static const char *const formats[] = {"%d/%m/%Y", "%m/%d/%Y", "%Y-%m-%d", "%d.%m.%Y", "%d %b %Y"};
+
+/* From two years, and from too few days to have seen the month of the forecast. */
+TEST_EACH(a_trend_and_a_weekly_pattern_are_forecast, 2 * G_N_ELEMENTS(formats))
+{
+    const char *format = formats[_i / 2];
+    int days = _i % 2 ? 730 : 140;
+    g_autoptr(GString) csv = g_string_new("day,sales\n");
+    for (int day = 0; day < days; day++)
+        g_string_append_printf(csv, "%s,%g\n", spell(day, format), sales_on(day));
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", csv->str, 201);
+    api_post(daemon, "/v1/models/m/train?wait=30",
+             "{'algorithm':'linear_regression','dataset':'d','target':'sales'}", 201);
+    daemon_restart(daemon);
+    ck_assert_str_eq(string_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows.33.0"),
+                     "2024-02-03");
+
+    /* One at a time, so that only the stored order can settle a date such as 02/06/2024. */
+    for (int day = days; day < days + 21; day++) {
+        const char *row = test_format("{'day':'%s'}", spell(day, format));
+        const cJSON *reply = api_post(daemon, "/v1/models/m/predict", row, 200);
+        assert_near(number_at(reply, "predictions.0"), sales_on(day), 1e-6);
+    }
+}
+
+TEST(times_come_back_in_utc)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", "at\n2024-03-01T09:30:00+02:00\n2024-03-02 18:05\n", 201);
+    ck_assert_str_eq(printed_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows"),
+                     "[['2024-03-01T07:30:00Z'],['2024-03-02T18:05:00Z']]");
+}
