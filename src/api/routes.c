@@ -19,6 +19,8 @@ const HttpRoute api_routes[] = {
     {"GET", "/v1/datasets/{name}", get_dataset, .summary = "Describe a data set's columns."},
     {"DELETE", "/v1/datasets/{name}", delete_dataset, .summary = "Delete a data set."},
     {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, .summary = "Read a data set's rows."},
+    {"POST", "/v1/datasets/{name}/rows", post_dataset_rows,
+     .summary = "Append rows to a data set."},
 
     {"POST", "/v1/models/{name}/train", post_train, .summary = "Train a new version of a model."},
     {"GET", "/v1/jobs", list_jobs, .summary = "List the training jobs, newest first."},

@@ -1,6 +1,9 @@
 /* Rows in, predictions or projections out. */
-#include "fitd/model/predict.h"
+#include "csv_reply.h"
+#include "fitd/base/csv.h"
+#include "fitd/model/printout.h"
 #include "fitd/service/datasets.h"
+#include "fitd/table/write.h"
 #include "handlers.h"
 #include "request.h"
 
@@ -14,17 +17,19 @@ enum {
 
 typedef struct {
     const char *dataset;
+    Names keep;
     double threshold;
 } ServingOptions;
 
 static const Param serving_rows[] = {
     PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body."),
+    PARAM_NAMES(ServingOptions, keep, .help = "Columns to carry through to the reply as typed."),
     PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,
                .help = "Predicts the second of two classes where its probability or score is at "
                        "least this."),
 };
 static const ParamTable predict_params = PARAM_TABLE(ServingOptions, serving_rows);
-static const ParamTable transform_params = {serving_rows, 1, sizeof(ServingOptions)};
+static const ParamTable transform_params = {serving_rows, 2, sizeof(ServingOptions)};
 
 typedef struct {
     ModelUse use;
@@ -33,16 +38,28 @@ typedef struct {
     ServingOptions options;
     Upload upload;
     Table *table;
+    Table *kept; /* the last columns of the table; NULL if the request keeps none */
+    Printout *printout;
     Warnings warnings;
 } Serving;
 
 static void serving_clear(Serving *serving)
 {
     g_clear_pointer(&serving->table, table_unref);
+    g_clear_pointer(&serving->kept, table_unref);
     warnings_clear(&serving->warnings);
     loaded_model_clear(&serving->loaded);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Serving, serving_clear)
+
+static bool check_keep(Names keep, Error *err)
+{
+    for (size_t k = 0; k < keep.count; k++)
+        if (names_find(keep, keep.items[k]) != k)
+            return fail(err, ERR_INVALID, "keep", "keep names \"%.*s\" twice; name it once",
+                        TEXT_EXCERPT(text_of(keep.items[k])));
+    return true;
+}
 
 static bool parse_request(HttpCall *call, Serving *serving, Error *err)
 {
@@ -50,6 +67,7 @@ static bool parse_request(HttpCall *call, Serving *serving, Error *err)
     if (call->query) {
         const ParamTable *own = serving->use == USE_PREDICT ? &predict_params : &transform_params;
         TRY(bind_upload(call, own, &serving->options, &serving->upload, err));
+        TRY(check_keep(serving->options.keep, err));
     } else {
         TRY(make_upload(call, NULL, &serving->upload, err));
     }
@@ -58,14 +76,14 @@ static bool parse_request(HttpCall *call, Serving *serving, Error *err)
     return true;
 }
 
-static bool read_rows(HttpCall *call, Serving *serving, Error *err)
+static bool read_table(HttpCall *call, Serving *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
     TRY(model_allows(model, serving->use, err));
     const Schema *schema =
         serving->use == USE_INVERSE ? model_projection_schema(model) : model_schema(model);
     if (!serving->options.dataset)
-        return table_read_as(&serving->upload, schema, (Names){0}, &serving->table,
+        return table_read_as(&serving->upload, schema, serving->options.keep, &serving->table,
                              &serving->warnings, err);
 
     if (text_trim(call->body).length > 0)
@@ -74,7 +92,19 @@ static bool read_rows(HttpCall *call, Serving *serving, Error *err)
     g_auto(Dataset) dataset = {0};
     TRY(refuse_read_options(call, err));
     TRY(datasets_open(call->app, serving->options.dataset, &dataset, err));
-    return table_conform(dataset.table, schema, (Names){0}, &serving->table, err);
+    return table_conform(dataset.table, schema, serving->options.keep, &serving->table, err);
+}
+
+static bool read_rows(HttpCall *call, Serving *serving, Error *err)
+{
+    TRY(read_table(call, serving, err));
+    size_t count = serving->options.keep.count, *columns;
+    if (count == 0)
+        return true;
+    TRY(ARENA_NEW(&call->arena, columns, count, err));
+    for (size_t k = 0; k < count; k++)
+        columns[k] = serving->table->width - count + k;
+    return table_select(serving->table, columns, count, &serving->kept, err);
 }
 
 static bool write_results(Serving *serving, Writer *out, Error *err)
@@ -87,20 +117,57 @@ static bool write_results(Serving *serving, Writer *out, Error *err)
     TRY(model_predict(model, serving->table, &prediction, &serving->warnings, err));
     if (!isnan(serving->options.threshold))
         TRY(prediction_apply_threshold(model, &prediction, serving->options.threshold, err));
-    if (serving->use == USE_PREDICT)
-        prediction_write(model, &prediction, out);
-    else
-        prediction_write_projections(model, &prediction, out);
+    prediction_write(model, serving->use, &prediction, out);
     return true;
 }
 
 static bool answer(HttpCall *call, Serving *serving, Error *err)
 {
     begin_serving_reply(call, &serving->ref, &serving->loaded);
+    if (serving->kept)
+        table_write_kept(serving->kept, &call->reply, "kept");
     TRY(write_results(serving, &call->reply, err));
     write_warnings(&call->reply, &serving->warnings);
     write_end(&call->reply);
     return true;
+}
+
+static bool print_header(Names keep, Names results, Writer *out, Error *err)
+{
+    for (size_t k = 0; k < keep.count; k++) {
+        Text name = text_of(keep.items[k]);
+        if (names_find(results, name.bytes) != NOT_FOUND)
+            return fail(err, ERR_INVALID, "keep",
+                        "the reply has a column \"%.*s\" of its own; rename the one to keep, or "
+                        "ask for JSON",
+                        TEXT_EXCERPT(name));
+        csv_write_text(out, name);
+    }
+    for (size_t c = 0; c < results.count; c++)
+        csv_write_text(out, text_of(results.items[c]));
+    csv_end_row(out);
+    return true;
+}
+
+static bool print_row(void *context, size_t row, Writer *out, Error *err)
+{
+    const Serving *serving = context;
+    if (serving->kept)
+        table_write_csv_cells(serving->kept, row, out);
+    return printout_write_cells(serving->printout, row, out, err);
+}
+
+/* `serving` belongs to the call's arena, as the reply may outlast this handler. */
+static bool answer_in_csv(HttpCall *call, Serving *serving, Error *err)
+{
+    const ServingOptions *options = &serving->options;
+    TRY(printout_open(serving->loaded.model, serving->use, serving->table, options->threshold,
+                      &call->arena, &serving->printout, &serving->warnings, err));
+    TRY(print_header(options->keep, printout_columns(serving->printout), &call->reply, err));
+    TRY(add_warnings_header(call, &serving->warnings, err));
+    http_add_header(call, "Fitd-Model", serving->ref.name);
+    add_count_header(call, "Fitd-Version", (uint64_t)serving->loaded.version);
+    return reply_with_csv(call, print_row, serving, 0, serving->table->rows, err);
 }
 
 /* Does whatever is left of a call that was begun in place. */
@@ -112,6 +179,8 @@ static bool finish_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(read_rows(call, serving, err));
+    if (call->prefers_csv)
+        return answer_in_csv(call, serving, err);
     TRY(answer(call, serving, err));
     serving_clear(serving);
     return true;
@@ -119,12 +188,12 @@ static bool finish_on_worker(HttpCall *call, Error *err)
 
 static bool hand_to_worker(HttpCall *call, Serving *serving, Error *err)
 {
-    Serving *kept;
-    TRY(ARENA_NEW(&call->arena, kept, 1, err));
-    *kept = *serving;
+    Serving *moved;
+    TRY(ARENA_NEW(&call->arena, moved, 1, err));
+    *moved = *serving;
     *serving = (Serving){0};
-    arena_adopt(&call->arena, kept, (GDestroyNotify)serving_clear);
-    call->state = kept;
+    arena_adopt(&call->arena, moved, (GDestroyNotify)serving_clear);
+    call->state = moved;
     http_defer(call, finish_on_worker);
     return true;
 }
@@ -140,7 +209,8 @@ static bool serve(HttpCall *call, ModelUse use, Error *err)
 {
     g_auto(Serving) serving = {.use = use};
     TRY(parse_request(call, &serving, err));
-    if (use == USE_INVERSE || serving.options.dataset || call->body.length > IN_PLACE_BYTES ||
+    if (use == USE_INVERSE || call->prefers_csv || serving.options.dataset ||
+        call->body.length > IN_PLACE_BYTES ||
         !models_peek(call->app, &serving.ref, &serving.loaded))
         return hand_to_worker(call, &serving, err);
     TRY(read_rows(call, &serving, err));

@@ -1,4 +1,5 @@
 #include "model_private.h"
+#include "outputs.h"
 
 void prediction_clear(Prediction *prediction)
 {
@@ -56,73 +57,29 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
     return true;
 }
 
-static void write_labelled(const Model *model, const Prediction *prediction, Writer *out)
+static void write_output(const Model *model, const Prediction *prediction, const Output *output,
+                         Writer *out)
 {
-    const Estimator *estimator = model_estimator(model);
-    const double *values = prediction->outputs.values;
-    write_array(out, "predictions");
-    for (size_t row = 0; row < prediction->rows; row++)
-        write_class(out, NULL, &model->classes, prediction->outputs.labels[row]);
-    write_end(out);
-
-    write_classes(out, "classes", &model->classes);
-    const char *key = estimator->value_kind == VALUES_PROBABILITIES ? "probabilities" : "scores";
-    if (estimator->outputs == 1)
-        write_numbers(out, key, values, prediction->rows);
-    else
-        write_matrix(out, key, values, prediction->rows, estimator->outputs);
-}
-
-static void write_clustered(const Prediction *prediction, size_t clusters, Writer *out)
-{
-    const uint32_t *labels = prediction->outputs.labels;
-    write_array(out, "predictions");
-    for (size_t row = 0; row < prediction->rows; row++)
-        write_count(out, NULL, labels[row]);
-    write_end(out);
-
-    write_array(out, "distances");
-    for (size_t row = 0; row < prediction->rows; row++)
-        write_number(out, NULL, prediction->outputs.values[row * clusters + labels[row]]);
-    write_end(out);
-}
-
-void prediction_write(const Model *model, const Prediction *prediction, Writer *out)
-{
-    const Estimator *estimator = model_estimator(model);
-    if (estimator->shape.task == TASK_CLASSIFICATION)
-        write_labelled(model, prediction, out);
-    else if (estimator->shape.task == TASK_CLUSTERING)
-        write_clustered(prediction, estimator->outputs, out);
-    else
-        write_numbers(out, "predictions", prediction->outputs.values, prediction->rows);
-}
-
-void prediction_write_projections(const Model *model, const Prediction *prediction, Writer *out)
-{
-    write_matrix(out, "projections", prediction->outputs.values, prediction->rows,
-                 model_estimator(model)->outputs);
-}
-
-bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err)
-{
-    const Estimator *estimator = model_estimator(model);
-    const Encoder *encoder = model->pipeline.encoder;
-    g_auto(Arena) arena = {0};
-    double *projection, *features;
-    TRY(ARENA_NEW(&arena, projection, estimator->outputs, err));
-    TRY(ARENA_NEW(&arena, features, estimator->shape.layout->width, err));
-
-    encoder_write_decoded_names(encoder, out, "columns");
-    write_array(out, "rows");
-    for (size_t row = 0; row < projections->rows; row++) {
-        for (size_t c = 0; c < estimator->outputs; c++) {
-            double value = projections->columns[c].numbers[row];
-            projection[c] = isnan(value) ? 0 : value; /* a missing number takes the mean */
-        }
-        model_algorithm(model)->inverse(estimator, projection, 1, features);
-        encoder_write_decoded(encoder, features, out);
+    bool listed = output->span != SPAN_ONE;
+    size_t width = output_width(output, &model->pipeline.estimator);
+    write_array(out, output->member);
+    for (size_t row = 0; row < prediction->rows; row++) {
+        if (listed)
+            write_array(out, NULL);
+        for (size_t i = 0; i < width; i++)
+            write_datum(out, output->get(model, prediction, row, i));
+        if (listed)
+            write_end(out);
     }
     write_end(out);
-    return true;
+}
+
+void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out)
+{
+    const Output *output = outputs_of(model, use);
+    write_output(model, prediction, output, out);
+    if (model->classes.names.count > 0)
+        write_classes(out, "classes", &model->classes);
+    while ((++output)->member)
+        write_output(model, prediction, output, out);
 }

@@ -238,6 +238,8 @@ static void count_number(Census *census, Text spelling, double value)
 bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error *err)
 {
     const Rule *rule = slot->rule;
+    if (slot->literals)
+        slot->literals[row] = true;
     if (rule->take == TAKE_GUESS)
         count_number(slot->census, spelling, value);
     else if (rule->take != TAKE_NUMBERS)

@@ -32,6 +32,7 @@ typedef struct {
     const Rule *rule;
     void *cells; /* doubles, or codes into `levels` */
     Dictionary *levels;
+    bool *literals; /* for TAKE_VERBATIM; see Column */
     Census *census; /* for TAKE_GUESS */
     Traits traits;  /* of what TAKE_NUMBERS and TAKE_DATES have read */
 } Slot;

@@ -63,6 +63,8 @@ bool draft_furnish(Draft *draft, Slot *slots, size_t count, size_t rows, Error *
             slot->levels = dictionary_new(&draft->arena, err);
             TRY(slot->levels);
         }
+        if (slot->rule->take == TAKE_VERBATIM)
+            TRY(ARENA_NEW(&draft->arena, slot->literals, rows, err));
     }
     return true;
 }
@@ -74,6 +76,7 @@ void column_adopt(Column *column, const Slot *slot)
     } else {
         column->codes = slot->cells;
         column->levels = slot->levels;
+        column->literals = slot->literals;
     }
 }
 

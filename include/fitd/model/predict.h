@@ -27,11 +27,8 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
                                 Error *err);
 
 /* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
- * `scores`, or with `distances`. */
-void prediction_write(const Model *model, const Prediction *prediction, Writer *out);
-
-/* The member of a reply to /transform: `projections`. */
-void prediction_write_projections(const Model *model, const Prediction *prediction, Writer *out);
+ * `scores`, or with `distances`. Or the member of a reply to /transform: `projections`. */
+void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out);
 
 /* One number column for each component, as projections must be read for model_write_inverse. */
 const Schema *model_projection_schema(const Model *model);

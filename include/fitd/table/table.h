@@ -34,6 +34,10 @@ typedef struct {
     const uint32_t *codes;
     const Dictionary *levels;
 
+    /* Only in a kept column, and may be NULL: whether each cell came as a number or a truth value,
+     * and not as a string. */
+    const bool *literals;
+
     /* Basket r has the codes from starts[r] up to starts[r + 1], each once, in no set order. */
     const uint64_t *starts;
 } Column;

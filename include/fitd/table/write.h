@@ -1,0 +1,10 @@
+/* Cells on their way back to the user. Dates are written in ISO 8601. */
+#pragma once
+
+#include "fitd/table/table.h"
+
+/* Adds one row's cells to the open CSV row. Each item of a basket is a cell. */
+void table_write_csv_cells(const Table *table, size_t row, Writer *out);
+
+/* {name: [cell, ...], ...}, for a table of the columns that a request keeps. */
+void table_write_kept(const Table *kept, Writer *out, const char *key);

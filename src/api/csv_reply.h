@@ -1,0 +1,18 @@
+/* Replies in CSV. What JSON would say beside the rows goes in headers. */
+#pragma once
+
+#include "fitd/base/warnings.h"
+#include "fitd/http/http.h"
+
+/* Adds a row's cells to the open CSV row. It is called for each row in turn. */
+typedef bool (*RowPrinter)(void *source, size_t row, Writer *out, Error *err);
+
+/* Sends what the reply holds so far, and then the rows from `first` up to `end`, streamed if they
+ * are many. `source` must last as long as the call's arena. Takes over the call's state. */
+bool reply_with_csv(HttpCall *call, RowPrinter print, void *source, size_t first, size_t end,
+                    Error *err);
+
+void add_count_header(HttpCall *call, const char *name, uint64_t count);
+
+/* Fitd-Warnings, if there are any: their JSON list, in ASCII and short enough for a proxy. */
+bool add_warnings_header(HttpCall *call, const Warnings *warnings, Error *err);

@@ -1,0 +1,44 @@
+/* What a reply says of each row, declared once for JSON and CSV. */
+#pragma once
+
+#include "fitd/model/predict.h"
+
+/* Text, or if that is NULL a number. */
+typedef struct {
+    const char *text;
+    double number;
+} Datum;
+
+typedef enum {
+    SPAN_ONE,
+    SPAN_CLASSES,    /* a datum for each; in CSV, the class follows the column's name */
+    SPAN_CLUSTERS,   /* the same, numbered from 0 */
+    SPAN_COMPONENTS, /* the same, numbered from 1 */
+} OutputSpan;
+
+typedef struct {
+    const char *member; /* of a JSON reply: a list with an entry for each row */
+    const char *column; /* of a CSV reply */
+    OutputSpan span;
+    Datum (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
+} Output;
+
+/* Up to one with no member. Not for USE_INVERSE. */
+const Output *outputs_of(const Model *model, ModelUse use);
+
+static inline size_t output_width(const Output *output, const Estimator *estimator)
+{
+    return output->span == SPAN_ONE ? 1 : estimator->outputs;
+}
+
+/* The CSV columns of a list of outputs. */
+bool outputs_name_columns(const Output *outputs, const Estimator *estimator, Arena *arena,
+                          Names *out, Error *err);
+
+static inline void write_datum(Writer *out, Datum datum)
+{
+    if (datum.text)
+        write_string(out, NULL, datum.text);
+    else
+        write_number(out, NULL, datum.number);
+}
