@@ -28,6 +28,8 @@ static bool same_basket(const Column *a, const Column *b, size_t row)
     return same;
 }
 
+typedef bool (*CellTest)(const Column *a, const Column *b, size_t row);
+
 static bool same_cell(const Column *a, const Column *b, size_t row)
 {
     if (a->type == COLUMN_NUMBER || a->type == COLUMN_DATE)
@@ -36,15 +38,25 @@ static bool same_cell(const Column *a, const Column *b, size_t row)
                                     : same_level(a, a->codes[row], b, b->codes[row]);
 }
 
+/* Inference may merge "Red" with "red". Later rows keep their case, for the encoder to match. */
+static bool same_but_for_case(const Column *a, const Column *b, size_t row)
+{
+    if (a->type != COLUMN_CATEGORY || a->codes[row] == NO_CODE || b->codes[row] == NO_CODE)
+        return same_cell(a, b, row);
+    g_autofree char *a_key = text_fold(dictionary_text(a->levels, a->codes[row]));
+    g_autofree char *b_key = text_fold(dictionary_text(b->levels, b->codes[row]));
+    return g_str_equal(a_key, b_key);
+}
+
 /* The copy may have further columns. */
-static void check_same_cells(const Table *table, const Table *copy)
+static void check_same_cells(const Table *table, const Table *copy, CellTest same)
 {
     require(copy->rows == table->rows && copy->width >= table->width);
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c], *other = &copy->columns[c];
         require(g_str_equal(column->name, other->name) && column->type == other->type);
         for (size_t r = 0; r < table->rows; r++)
-            require(same_cell(column, other, r));
+            require(same(column, other, r));
     }
 }
 
@@ -87,7 +99,7 @@ void check_table(const Table *table)
     Text rest = array_text(saved);
     require_ok(table_load(source_from(&rest), &loaded, &err));
     require(rest.length == 0);
-    check_same_cells(table, loaded);
+    check_same_cells(table, loaded, same_cell);
 }
 
 /* As in 1.234, which is a whole number in a column with decimal commas. */
@@ -126,14 +138,14 @@ static void check_second_reading(const Upload *upload, const Table *table, const
         require_ok(lacks_key(&err));
         return;
     }
-    check_same_cells(table, again);
+    check_same_cells(table, again, same_but_for_case);
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].type == COLUMN_NUMBER)
             check_numbers(&table->columns[c], &again->columns[table->width + c], table->rows);
 
     g_autoptr(Table) conformed = NULL;
     require_ok(table_conform(table, schema, (Names){0}, &conformed, &err));
-    check_same_cells(table, conformed);
+    check_same_cells(table, conformed, same_cell);
 }
 
 static void read_later_rows(Upload upload, Text body, const Schema *schema)
