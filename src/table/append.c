@@ -7,11 +7,13 @@
 #include "grid.h"
 #include "options.h"
 #include "schema_private.h"
+#include "typing.h"
 
 typedef struct {
     const Table *table;
     NameIndex index;
     Upload upload;
+    ColumnType *forced; /* by the request, for each column; else COLUMN_TYPES */
     Draft *joined;
     Warnings *warnings;
     Arena *scratch;
@@ -118,12 +120,10 @@ static bool settle_types(const Appending *to, Error *err)
     const Table *table = to->table;
     g_autoptr(Table) survey = NULL;
     const Column **matches;
-    ColumnType *asked;
     TRY(ARENA_NEW(to->scratch, matches, table->width, err));
-    TRY(ARENA_NEW(to->scratch, asked, table->width, err));
     for (size_t c = 0; c < table->width; c++)
-        asked[c] = table->columns[c].type;
-    TRY(options_types(to->upload.options, table, asked, err));
+        to->forced[c] = COLUMN_TYPES;
+    TRY(options_types(to->upload.options, table, to->forced, err));
     TRY(read_survey(to, &survey, err));
     if (survey->columns[0].type == COLUMN_BASKET)
         return fail(
@@ -137,7 +137,7 @@ static bool settle_types(const Appending *to, Error *err)
             continue;
         if (is_untyped(column, table->rows))
             TRY(adopt_type(to->joined, column, matches[c], err));
-        else if (asked[c] != column->type)
+        else if (to->forced[c] != COLUMN_TYPES && to->forced[c] != column->type)
             return fail(err, ERR_INVALID, "types",
                         "column \"%.*s\" already has the type %s; upload the whole table again to "
                         "change it",
@@ -178,9 +178,37 @@ static bool recode(const Column *column, size_t count, Dictionary *levels, uint3
     return true;
 }
 
-static bool join_column(const Table *first, const Table *second, size_t c, Draft *joined,
-                        Error *err)
+static bool tells_cases_apart(const Dictionary *levels, bool *out, Error *err)
 {
+    g_auto(Dictionary) folded = {0};
+    for (uint32_t code = 0, same; code < levels->count; code++) {
+        g_autofree char *key = text_fold(dictionary_text(levels, code));
+        TRY(dictionary_add(&folded, text_of(key), &same, err));
+    }
+    *out = folded.count < levels->count;
+    return true;
+}
+
+/* Makes one category of "Oslo" and "oslo" as an upload would, unless the table keeps such apart. */
+static bool unify_cases(const Appending *to, size_t c, Slot *joined, Error *err)
+{
+    const Dictionary *known = to->table->columns[c].levels;
+    size_t rows = to->joined->table.rows;
+    if (to->forced[c] != COLUMN_TYPES || (known && known->count == joined->levels->count))
+        return true;
+    bool apart = false;
+    if (known)
+        TRY(tells_cases_apart(known, &apart, err));
+    g_auto(Arena) arena = {0};
+    uint32_t *counts;
+    return apart || (count_levels(joined->cells, rows, joined->levels, &arena, &counts, err) &&
+                     merge_cases(joined, rows, counts, to->warnings, err));
+}
+
+static bool join_column(const Appending *to, const Table *second, size_t c, Error *err)
+{
+    const Table *first = to->table;
+    Draft *joined = to->joined;
     const Column *above = &first->columns[c], *below = &second->columns[c];
     Column *column = &joined->columns[c];
     Arena *arena = &joined->arena;
@@ -198,7 +226,10 @@ static bool join_column(const Table *first, const Table *second, size_t c, Draft
     column->numbers = NULL;
     column->codes = codes;
     column->levels = levels;
-    if (column->type != COLUMN_BASKET)
+    Slot slot = {.rule = &(Rule){.name = column->name}, .cells = codes, .levels = levels};
+    if (column->type == COLUMN_CATEGORY)
+        return unify_cases(to, c, &slot, err);
+    if (column->type == COLUMN_TEXT)
         return true;
 
     uint64_t *starts = join_arrays(arena, above->starts, first->rows, below->starts,
@@ -230,6 +261,7 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
     to.upload.options = &options;
     Names names;
     TRY(table_names(table, &scratch, &names, err));
+    TRY(ARENA_NEW(&scratch, to.forced, table->width, err));
     TRY(name_index_init(&to.index, names, &scratch, err));
     if (table->columns[0].type != COLUMN_BASKET)
         TRY(settle_types(&to, err));
@@ -242,7 +274,7 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
     if (joined->table.rows > TABLE_MAX_ROWS)
         return refuse_many_rows(err);
     for (size_t c = 0; c < table->width; c++)
-        TRY(join_column(table, added, c, joined, err));
+        TRY(join_column(&to, added, c, err));
     *out = draft_finish(&joined);
     return true;
 }

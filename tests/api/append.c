@@ -60,6 +60,15 @@ TEST(an_empty_column_takes_its_type_from_the_new_rows)
                                       "[3,'8','2024-02-03','now']]");
 }
 
+TEST(letter_case_is_treated_as_in_one_upload)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d?types=unit:category", "town,unit\nOslo,Cal\nOslo,cal\n", 201);
+    const cJSON *profile = api_post(daemon, rows_path, "town,unit\noslo,CAL\n", 200);
+    assert_contains(warning_in(profile, "categories_differ_in_case"), "town");
+    ck_assert_str_eq(rows_of(daemon), "[['Oslo','Cal'],['Oslo','cal'],['Oslo','CAL']]");
+}
+
 TEST(baskets_are_appended_to_baskets)
 {
     Daemon *daemon = daemon_start(NULL);
