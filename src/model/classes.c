@@ -92,18 +92,10 @@ bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err)
     return true;
 }
 
-void write_class(Writer *out, const char *key, const Classes *classes, uint32_t index)
-{
-    if (classes->numbers)
-        write_number(out, key, classes->numbers[index]);
-    else
-        write_string(out, key, classes->names.items[index]);
-}
-
 void write_classes(Writer *out, const char *key, const Classes *classes)
 {
-    write_array(out, key);
-    for (uint32_t c = 0; c < classes->names.count; c++)
-        write_class(out, NULL, classes, c);
-    write_end(out);
+    if (classes->numbers)
+        write_numbers(out, key, classes->numbers, classes->names.count);
+    else
+        write_strings(out, key, classes->names);
 }

@@ -18,5 +18,4 @@ bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);
 
 /* One class, and the list of all, as numbers or strings. */
-void write_class(Writer *out, const char *key, const Classes *classes, uint32_t index);
 void write_classes(Writer *out, const char *key, const Classes *classes);

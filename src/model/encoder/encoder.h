@@ -25,12 +25,6 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
 const Layout *encoder_layout(const Encoder *encoder);
 const Schema *encoder_schema(const Encoder *encoder);
 
-/* The names of the cells that encoder_write_decoded writes, as a list. */
-void encoder_write_decoded_names(const Encoder *encoder, Writer *out, const char *key);
-
-/* One row of `width` features back in the table's units, each category as its likeliest level. */
-void encoder_write_decoded(const Encoder *encoder, const double *features, Writer *out);
-
 size_t encoder_bytes(const Encoder *encoder);
 bool encoder_save(const Encoder *encoder, Sink sink, Error *err);
 
