@@ -17,5 +17,5 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);
 
-/* One class, and the list of all, as numbers or strings. */
+/* A list of numbers or strings. */
 void write_classes(Writer *out, const char *key, const Classes *classes);
