@@ -45,7 +45,7 @@ static void check_predictions(const Model *model)
         return;
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    (predicts ? prediction_write : prediction_write_projections)(model, &prediction, &out);
+    prediction_write(model, predicts ? USE_PREDICT : USE_TRANSFORM, &prediction, &out);
     check_reply(&out);
 }
 
