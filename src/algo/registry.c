@@ -18,12 +18,17 @@
 
 EACH_ALGORITHM(DECLARE)
 static const Algorithm *const algorithms[] = {EACH_ALGORITHM(ADDRESS)};
-static const char *const names[] = {EACH_ALGORITHM(NAME)};
+static const char *const names[] = {EACH_ALGORITHM(NAME) "auto"};
 
 const char *const task_names[TASK_COUNT + 1] = {
     [TASK_CLASSIFICATION] = "classification", [TASK_REGRESSION] = "regression",
     [TASK_CLUSTERING] = "clustering",         [TASK_PROJECTION] = "projection",
     [TASK_ASSOCIATION] = "association",
+};
+
+const Algorithm auto_algorithm = {
+    .name = "auto",
+    .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
 };
 
 size_t algorithm_count(void)
@@ -38,10 +43,10 @@ const Algorithm *algorithm_at(size_t index)
 
 bool algorithm_find(const char *name, const Algorithm **out, Error *err)
 {
-    Names known = {names, algorithm_count()};
+    Names known = {names, G_N_ELEMENTS(names)};
     size_t index = name ? names_find(known, name) : NOT_FOUND;
     if (index != NOT_FOUND) {
-        *out = algorithms[index];
+        *out = index < algorithm_count() ? algorithms[index] : &auto_algorithm;
         return true;
     }
     g_autofree char *list = names_join(known);

@@ -23,18 +23,6 @@ static bool rows_with_target(const Table *table, size_t target, Table **out, War
     return table_take(table, rows, present, out, err);
 }
 
-static bool wants_scaling(const Recipe *recipe, const Table *features)
-{
-    if (recipe->keys.scale != PARAM_UNSET)
-        return recipe->keys.scale;
-    if (recipe->algorithm->scaling != SCALE_MIXED_TYPES)
-        return recipe->algorithm->scaling == SCALE_ALWAYS;
-    for (size_t c = 1; c < features->width; c++)
-        if (features->columns[c].type != features->columns[0].type)
-            return true;
-    return features->columns[0].type == COLUMN_DATE; /* a trend in days, beside categories */
-}
-
 static bool read_answers(const Table *table, Roles roles, Examples *out, Error *err)
 {
     const Column *target = &table->columns[roles.target];
@@ -61,32 +49,23 @@ bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examp
         table = answered;
         TRY(read_answers(table, roles, out, err));
     }
-    TRY(table_select(table, roles.features, roles.n_features, &out->features, err));
-    out->scaled = wants_scaling(recipe, out->features);
-    return true;
+    return table_select(table, roles.features, roles.n_features, &out->features, err);
+}
+
+bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
+                      const uint32_t **labels, const double **targets, Error *err)
+{
+    if (all->labels)
+        return (*labels = arena_gather(arena, all->labels, sizeof **labels, rows, count, err));
+    return (*targets = arena_gather(arena, all->targets, sizeof **targets, rows, count, err));
 }
 
 bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Examples *out,
                    Error *err)
 {
-    *out = (Examples){
-        .task = all->task, .target = all->target, .scaled = all->scaled, .classes = all->classes};
-    TRY(table_take(all->features, rows, count, &out->features, err));
-    if (all->labels) {
-        uint32_t *labels;
-        TRY(ARENA_NEW(&out->arena, labels, count, err));
-        for (size_t i = 0; i < count; i++)
-            labels[i] = all->labels[rows[i]];
-        out->labels = labels;
-    }
-    if (all->targets) {
-        double *targets;
-        TRY(ARENA_NEW(&out->arena, targets, count, err));
-        for (size_t i = 0; i < count; i++)
-            targets[i] = all->targets[rows[i]];
-        out->targets = targets;
-    }
-    return true;
+    *out = (Examples){.task = all->task, .target = all->target, .classes = all->classes};
+    return table_take(all->features, rows, count, &out->features, err) &&
+           examples_answers(all, rows, count, &out->arena, &out->labels, &out->targets, err);
 }
 
 void examples_clear(Examples *examples)

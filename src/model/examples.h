@@ -7,7 +7,6 @@
 typedef struct {
     Task task;
     const char *target; /* NULL if the task has none */
-    bool scaled;
     Classes classes;
     Table *features;
     const uint32_t *labels; /* for classification */
@@ -19,6 +18,10 @@ typedef struct {
 /* Picks the columns and the task, and drops the rows with no target. `out` starts as {0}. */
 bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
                  Warnings *warnings, Error *err);
+
+/* The answers of some rows: whichever of labels and targets the task has. */
+bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
+                      const uint32_t **labels, const double **targets, Error *err);
 
 /* A copy of some of the rows, which borrows the names and classes. `out` starts as {0}. */
 bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Examples *out,

@@ -7,7 +7,10 @@
 /* Above this, a confusion matrix is too large to read and an AUC for each class is slow. */
 enum { MOST_DETAILED_CLASSES = 100 };
 
-static void write_regression(const Scorecard *card, Writer *out)
+const char *const measure_names[MEASURES + 1] = {
+    "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "r2", "rmse", "mae"};
+
+static void score_regression(const Scorecard *card, Scores *out)
 {
     /* Errors are summed in units of the targets' spread, so that squares cannot overflow. */
     double deviation = moments_of(card->targets, card->rows).deviation;
@@ -18,9 +21,9 @@ static void write_regression(const Scorecard *card, Writer *out)
         squares += error * error;
     }
     double rows = (double)card->rows;
-    write_number(out, "r2", deviation > 0 ? 1 - squares / rows : squares == 0);
-    write_number(out, "rmse", unit * sqrt(squares / rows));
-    write_number(out, "mae", unit * (absolute / rows));
+    out->of[MEASURE_R2] = deviation > 0 ? 1 - squares / rows : squares == 0;
+    out->of[MEASURE_RMSE] = unit * sqrt(squares / rows);
+    out->of[MEASURE_MAE] = unit * (absolute / rows);
 }
 
 typedef struct {
@@ -48,7 +51,7 @@ static void tally_classes(const Scorecard *card, Tally *tallies)
     }
 }
 
-static void write_accuracies(const Scorecard *card, const Tally *tallies, Writer *out)
+static void score_labels(const Scorecard *card, const Tally *tallies, Scores *out)
 {
     double right = 0, recalls = 0, occurring = 0, f1s = 0, involved = 0;
     for (size_t c = 0; c < card->classes->names.count; c++) {
@@ -58,9 +61,9 @@ static void write_accuracies(const Scorecard *card, const Tally *tallies, Writer
         f1s += f1_of(tallies[c]);
         involved += tallies[c].actual + tallies[c].predicted > 0;
     }
-    write_number(out, "accuracy", right / (double)card->rows);
-    write_number(out, "balanced_accuracy", recalls / occurring);
-    write_number(out, "f1_macro", f1s / involved);
+    out->of[MEASURE_ACCURACY] = right / (double)card->rows;
+    out->of[MEASURE_BALANCED_ACCURACY] = recalls / occurring;
+    out->of[MEASURE_F1_MACRO] = f1s / involved;
 }
 
 static double log_loss(const Scorecard *card)
@@ -141,31 +144,67 @@ static void write_per_class(const Scorecard *card, const Tally *tallies, Writer 
     write_end(out);
 }
 
-void metrics_write_headline(const Scorecard *card, Writer *out)
+Scores scores_undefined(void)
 {
+    Scores scores;
+    for (Measure measure = 0; measure < MEASURES; measure++)
+        scores.of[measure] = NAN;
+    return scores;
+}
+
+bool scores_of(const Scorecard *card, bool with_auc, Scores *out, Error *err)
+{
+    *out = scores_undefined();
     if (card->targets) {
-        write_regression(card, out);
-        return;
+        score_regression(card, out);
+        return true;
     }
     Tally tallies[MAX_CLASSES];
     tally_classes(card, tallies);
-    write_accuracies(card, tallies, out);
-    write_number(out, "log_loss", log_loss(card));
+    score_labels(card, tallies, out);
+    out->of[MEASURE_LOG_LOSS] = log_loss(card);
+    return !with_auc || card->classes->names.count > MOST_DETAILED_CLASSES ||
+           find_auc(card, tallies, &out->of[MEASURE_AUC], err);
+}
+
+bool scorecard_take(const Scorecard *card, const uint32_t *rows, size_t count, Arena *arena,
+                    Scorecard *out, Error *err)
+{
+    *out = *card;
+    out->rows = count;
+    TRY(out->predicted.values = arena_gather(arena, card->predicted.values,
+                                             card->outputs * sizeof(double), rows, count, err));
+    if (card->targets)
+        return (out->targets =
+                    arena_gather(arena, card->targets, sizeof(double), rows, count, err));
+    return (out->labels = arena_gather(arena, card->labels, sizeof(uint32_t), rows, count, err)) &&
+           (out->predicted.labels =
+                arena_gather(arena, card->predicted.labels, sizeof(uint32_t), rows, count, err));
+}
+
+void write_scores(Writer *out, Task task, Scores scores)
+{
+    for (Measure measure = 0; measure < MEASURES; measure++)
+        if (measure_task(measure) == task)
+            write_number(out, measure_names[measure], scores.of[measure]);
+}
+
+bool write_class_counts(Writer *out, const Scorecard *card, Error *err)
+{
+    if (card->targets)
+        return true;
+    if (card->classes->names.count <= MOST_DETAILED_CLASSES)
+        TRY(write_confusion(card, out, err));
+    Tally tallies[MAX_CLASSES];
+    tally_classes(card, tallies);
+    write_per_class(card, tallies, out);
+    return true;
 }
 
 bool metrics_write(const Scorecard *card, Writer *out, Error *err)
 {
-    metrics_write_headline(card, out);
-    if (card->targets)
-        return true;
-    Tally tallies[MAX_CLASSES];
-    tally_classes(card, tallies);
-    if (card->classes->names.count <= MOST_DETAILED_CLASSES) {
-        double auc;
-        TRY(find_auc(card, tallies, &auc, err));
-        write_number(out, "auc", auc);
-        TRY(write_confusion(card, out, err));
-    }
-    write_per_class(card, tallies, out);
-    return true;
+    Scores scores;
+    TRY(scores_of(card, true, &scores, err));
+    write_scores(out, card->targets ? TASK_REGRESSION : TASK_CLASSIFICATION, scores);
+    return write_class_counts(out, card, err);
 }

@@ -15,8 +15,49 @@ typedef struct {
     size_t outputs;
 } Scorecard;
 
-/* Writes members into an open object. */
-bool metrics_write(const Scorecard *card, Writer *out, Error *err);
+/* The metrics that are one number. */
+typedef enum {
+    MEASURE_ACCURACY,
+    MEASURE_BALANCED_ACCURACY,
+    MEASURE_F1_MACRO,
+    MEASURE_LOG_LOSS,
+    MEASURE_AUC,
+    MEASURE_R2,
+    MEASURE_RMSE,
+    MEASURE_MAE,
+    MEASURES
+} Measure;
 
-/* Only those that sum up in one number without ranking, as suits a baseline. */
-void metrics_write_headline(const Scorecard *card, Writer *out);
+extern const char *const measure_names[MEASURES + 1];
+
+static inline Task measure_task(Measure measure)
+{
+    return measure < MEASURE_R2 ? TASK_CLASSIFICATION : TASK_REGRESSION;
+}
+
+/* The value turned so that more is better; an undefined one is the worst. */
+static inline double merit_of(Measure measure, double value)
+{
+    bool is_loss = measure == MEASURE_LOG_LOSS || measure == MEASURE_RMSE || measure == MEASURE_MAE;
+    return isnan(value) ? -INFINITY : is_loss ? -value : value;
+}
+
+/* NAN where a measure is undefined or belongs to the other task. */
+typedef struct {
+    double of[MEASURES];
+} Scores;
+
+Scores scores_undefined(void);
+
+/* The AUC needs a sort, so it is found only if asked for. */
+bool scores_of(const Scorecard *card, bool with_auc, Scores *out, Error *err);
+
+/* Some of the rows, which may repeat, copied into the arena. */
+bool scorecard_take(const Scorecard *card, const uint32_t *rows, size_t count, Arena *arena,
+                    Scorecard *out, Error *err);
+
+/* Each writes members into an open object: the task's measures; `confusion` and `per_class`, if
+ * there are classes; and both together. */
+void write_scores(Writer *out, Task task, Scores scores);
+bool write_class_counts(Writer *out, const Scorecard *card, Error *err);
+bool metrics_write(const Scorecard *card, Writer *out, Error *err);

@@ -17,7 +17,7 @@ bool model_begin(Bundle *record, Model **out, Error *err)
 
     int task = model->recipe->keys.task;
     size_t n_classes = model->classes.names.count;
-    TRY(bundle_require(task != PARAM_UNSET, "recipe", err));
+    TRY(bundle_require(task != PARAM_UNSET && !recipe_is_search(model->recipe), "recipe", err));
     TRY(bundle_require(task == TASK_CLASSIFICATION ? n_classes >= 2 : n_classes == 0, "classes",
                        err));
     *out = g_steal_pointer(&model);

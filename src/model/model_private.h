@@ -8,7 +8,7 @@ struct Model {
 
     /* The record, and what is read from it. */
     Bundle *record;
-    Recipe *recipe; /* with its task, target and scale settled */
+    Recipe *recipe; /* with its task and target settled */
     Classes classes;
     Text summary, report; /* JSON objects, whose members go into the model's document */
 

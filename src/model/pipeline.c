@@ -6,13 +6,25 @@
 /* Multiply-adds that are worth handing to another thread. */
 enum { WORK_PER_CHUNK = 1 << 20 };
 
+static bool wants_scaling(const Recipe *recipe, const Table *features)
+{
+    if (recipe->keys.scale != PARAM_UNSET)
+        return recipe->keys.scale;
+    if (recipe->algorithm->scaling != SCALE_MIXED_TYPES)
+        return recipe->algorithm->scaling == SCALE_ALWAYS;
+    for (size_t c = 1; c < features->width; c++)
+        if (features->columns[c].type != features->columns[0].type)
+            return true;
+    return features->columns[0].type == COLUMN_DATE; /* a trend in days, beside categories */
+}
+
 bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,
                    Warnings *warnings, Error *err)
 {
     const Algorithm *algorithm = pipeline->algorithm = recipe->algorithm;
     EncoderOptions options = {
         .input = algorithm->input,
-        .scaled = examples->scaled,
+        .scaled = wants_scaling(recipe, examples->features),
         .sparse_words =
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
         .basket_column = recipe_string_param(recipe, "basket_column"),

@@ -1,7 +1,11 @@
 #include "fitd/model/recipe.h"
 
+#include "metrics.h"
+
 static const Param recipe_rows[] = {
-    PARAM_STRING(RecipeKeys, algorithm, .help = "One of those that /v1/algorithms lists."),
+    PARAM_STRING(
+        RecipeKeys, algorithm,
+        .help = "One that /v1/algorithms lists, or auto for the best that predicts the target."),
     PARAM_STRING(RecipeKeys, dataset, .help = "The stored data set to train on."),
     PARAM_STRING(RecipeKeys, target, .help = "The column to predict."),
     PARAM_NAMES(RecipeKeys, features,
@@ -17,11 +21,20 @@ static const Param recipe_rows[] = {
                .words = PARAM_WORDS("auto", "none"),
                .help = "How to score on unseen rows: auto, none, {\"folds\": K}, {\"holdout\": F} "
                        "or {\"time\": COLUMN}."),
-    PARAM_INT(RecipeKeys, seed, .initial = "0", .help = "The same seed gives the same model."),
+    PARAM_TREE(RecipeKeys, search,
+               .help = "Values to try for some parameters, such as {\"C\": [0.1, 1, 10]}. The best "
+                       "combination is kept."),
     PARAM_CHOICE(
-        RecipeKeys, promote, .initial = "auto", .words = PARAM_WORDS("false", "true", "auto"),
-        .help = "Whether the new version goes live. With auto it does, unless live was set "
-                "by hand or the task or target changed."),
+        RecipeKeys, scoring, .words = measure_names,
+        .help =
+            "The metric that decides a search or if_better; by default balanced_accuracy or r2."),
+    PARAM_INT(RecipeKeys, seed, .initial = "0", .help = "The same seed gives the same model."),
+    PARAM_CHOICE(RecipeKeys, promote, .initial = "auto",
+                 .words = PARAM_WORDS("false", "true", "auto", "if_better"),
+                 .help =
+                     "Whether the new version goes live. With auto it does, unless live was set "
+                     "by hand or the task or target changed. With if_better, its settings must "
+                     "score as well as live's."),
 };
 
 const ParamTable recipe_params = PARAM_TABLE(RecipeKeys, recipe_rows);
@@ -56,7 +69,7 @@ static bool parse_validation(const ParamTree *given, Arena *arena, Validation *o
     *out = (Validation){by_folds     ? VALIDATE_FOLDS
                         : by_holdout ? VALIDATE_HOLDOUT
                                      : VALIDATE_TIME,
-                        by_folds ? (size_t)keys.folds : 0, keys.holdout, keys.time};
+                        by_folds ? (size_t)keys.folds : 0, keys.holdout, keys.time, false};
     return true;
 }
 
@@ -78,6 +91,31 @@ static bool refuse_misplaced_params(const cJSON *request, Error *err)
     return true;
 }
 
+/* Searches and if_better decide by validation, which needs a target. */
+static bool require_validation(Recipe *recipe, Error *err)
+{
+    const RecipeKeys *keys = &recipe->keys;
+    const char *decider = keys->search                           ? "search"
+                          : recipe->algorithm == &auto_algorithm ? "algorithm=auto"
+                          : keys->promote == PROMOTE_IF_BETTER   ? "promote=if_better"
+                                                                 : NULL;
+    if (!decider)
+        return true;
+    if (!algorithm_is_supervised(recipe->algorithm))
+        return fail(err, ERR_INVALID, keys->search ? "search" : "promote",
+                    "%s compares models by how well they predict a target, and %s has none; leave "
+                    "it out",
+                    decider, recipe->algorithm->name);
+    if (recipe->validation.method == VALIDATE_NONE)
+        return fail(err, ERR_INVALID, "validation",
+                    "%s compares models by validation; leave out validation=none", decider);
+    if (recipe->algorithm == &auto_algorithm && (keys->search || tree_count(keys->params) > 0))
+        return fail(err, ERR_INVALID, keys->search ? "search" : "params",
+                    "auto chooses the parameters itself; name an algorithm to set or search them");
+    recipe->validation.required = true;
+    return true;
+}
+
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
 {
     g_autoptr(Recipe) recipe = g_new0(Recipe, 1);
@@ -86,6 +124,7 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     TRY(params_bind(&recipe_params, request, &recipe->arena, keys, err));
     TRY(algorithm_find(keys->algorithm, &recipe->algorithm, err));
     TRY(parse_validation(keys->validation, &recipe->arena, &recipe->validation, err));
+    TRY(require_validation(recipe, err));
 
     const Algorithm *algorithm = recipe->algorithm;
     void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);

@@ -1,78 +1,123 @@
-#include "model_private.h"
+#include "training.h"
 
 #include "fitd/base/budget.h"
 #include "fitd/base/clock.h"
-#include "metrics.h"
-#include "validate.h"
 
 /* The share of the final fit's stretch of progress that goes to scoring the training rows. */
 #define SCORING_SHARE 0.1
 
-/* For the blocks that arenas and buffers start with, and the model's record. */
-enum { FIXED_BYTES = 256 << 10 };
-
-static bool refuse_size(const Recipe *recipe, const Features *x, size_t bytes, Error *err)
+static void training_clear(Training *training)
 {
-    g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
-    return fail(err, ERR_MEMORY, NULL,
-                "%s on %zu rows of %zu features would need about %s, and jobs may use %s; train on "
-                "fewer rows or columns, choose a smaller model or validation=none, or raise "
-                "memory-limit",
-                recipe->algorithm->name, x->rows, x->layout->width, needed, allowed);
+    model_unref(training->model);
+    writer_clear(&training->training_metrics);
+    arena_clear(&training->arena);
+    warnings_clear(&training->warnings);
+    examples_clear(&training->examples);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
+
+static uint64_t seed_of(const Training *training)
+{
+    return (uint64_t)training->request->keys.seed;
+}
+
+static bool set_out(Training *training, const Table *table, Precedent live, Error *err)
+{
+    const Recipe *request = training->request;
+    Examples *examples = &training->examples;
+    TRY(examples_of(request, table, live, examples, &training->warnings, err));
+    TRY(measure_choose(request, examples->task, &training->measure, err));
+    return splits_make(examples, request->validation, seed_of(training), &training->arena,
+                       &training->splits, &training->warnings, err);
+}
+
+static bool list_candidates(Training *training, Error *err)
+{
+    return candidates_list(training->request, &training->examples, &training->splits,
+                           &training->arena, &training->candidates, &training->warnings, err);
 }
 
 bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *bytes, Error *err)
 {
-    g_auto(Examples) examples = {0};
-    g_auto(Pipeline) pipeline = {0};
-    g_auto(Posed) posed = {0};
-    Splits splits;
-    TRY(examples_of(recipe, table, live, &examples, NULL, err));
-    TRY(pipeline_pose(&pipeline, recipe, &examples, &posed, NULL, err));
-    TRY(splits_make(&examples, recipe->validation, (uint64_t)recipe->keys.seed, &posed.scratch,
-                    &splits, NULL, err));
+    g_auto(Training) training = {.request = recipe};
+    const Examples *examples = &training.examples;
+    TRY(set_out(&training, table, live, err) && list_candidates(&training, err));
 
-    size_t fit = FIXED_BYTES + MIN(posed.bytes, SIZE_MAX / 8) + arena_bytes(&posed.scratch) +
-                 encoder_bytes(pipeline.encoder);
-    size_t peak = fit + validation_bytes(&examples, &splits, fit);
-    if (peak + table_bytes(table) > budget_share())
-        return refuse_size(recipe, &posed.problem.x, peak + table_bytes(table), err);
-
-    if (examples.target) {
-        recipe->keys.target = arena_text(&recipe->arena, text_of(examples.target), err);
+    size_t peak = training_peak(training.candidates.trials, training.candidates.count, examples,
+                                &training.splits);
+    if (peak + table_bytes(table) > budget_share()) {
+        g_autofree char *needed = g_format_size(peak + table_bytes(table));
+        return fail(err, ERR_MEMORY, NULL,
+                    "this training would need about %s with its table, which is more than jobs may "
+                    "use; send fewer rows or columns, try fewer settings, or raise memory-limit",
+                    needed);
+    }
+    if (examples->target) {
+        recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err);
         TRY(recipe->keys.target);
     }
-    recipe->keys.task = (int)examples.task;
+    recipe->keys.task = (int)examples->task;
     *bytes = peak;
     return true;
 }
 
-static bool put_json(Bundle *record, const char *name, Writer *json, Error *err)
+static bool run_search(Training *training, Progress progress, Error *err)
 {
-    return writer_finish(json, err) &&
-           bundle_put_text(record, name, buffer_text(&json->buffer), err);
+    Candidates *candidates = &training->candidates;
+    progress_stage(progress, "searching");
+    TRY(list_candidates(training, err));
+    TRY(trials_run(candidates->trials, candidates->count, &training->examples, &training->splits,
+                   progress, &training->arena, err));
+    TRY(ranking_of(candidates, training->measure, seed_of(training), progress, &training->arena,
+                   &training->ranking, err));
+    for (size_t c = 0; c < candidates->count; c++)
+        if (candidates->trials[c].failure)
+            warn(&training->warnings, "skipped_setting", "a setting of %s failed: %s",
+                 candidates->trials[c].recipe->algorithm->name, candidates->trials[c].failure);
+    training->held_out = &candidates->trials[training->ranking.order[0]].held_out;
+    training->validation = training->ranking.winner;
+    return true;
 }
 
-static bool begin_model(const Recipe *recipe, const Examples *examples, Model **out, Error *err)
+static bool validate(Training *training, size_t fit_bytes, Progress progress, Error *err)
 {
+    Trial *trial;
+    TRY(ARENA_NEW(&training->arena, trial, 1, err));
+    *trial = (Trial){.recipe = training->model->recipe, .fit_bytes = fit_bytes};
+    progress_stage(progress, "validating");
+    TRY(trials_run(trial, 1, &training->examples, &training->splits, progress, &training->arena,
+                   err));
+    if (trial->failure) {
+        warn(&training->warnings, "not_validated", "validation failed on a part of the rows: %s",
+             trial->failure);
+        training->splits.count = 0;
+        return true;
+    }
+    training->held_out = &trial->held_out;
+    return scores_of(training->held_out, true, &training->validation, err);
+}
+
+static bool begin_model(Training *training, Recipe recipe, Error *err)
+{
+    Examples *examples = &training->examples;
     g_autoptr(Bundle) record = bundle_new();
     g_auto(Writer) json = {0};
-    Recipe settled = *recipe;
-    settled.keys.task = (int)examples->task;
-    settled.keys.scale = examples->scaled;
-    recipe_write(&settled, &json, NULL);
-    TRY(put_json(record, "recipe", &json, err) && classes_store(&examples->classes, record, err));
-    return model_begin(g_steal_pointer(&record), out, err);
+    recipe.keys.task = (int)examples->task;
+    recipe_write(&recipe, &json, NULL);
+    TRY(record_json(record, "recipe", &json, err) &&
+        classes_store(&examples->classes, record, err));
+    TRY(model_begin(g_steal_pointer(&record), &training->model, err));
+    examples->classes = training->model->classes; /* the estimator keeps them, and outlives these */
+    return true;
 }
 
-static bool write_training_metrics(const Model *model, const Problem *problem, Progress progress,
-                                   Writer *out, Error *err)
+static bool score_training_rows(const Model *model, const Problem *problem, Writer *out, Error *err)
 {
     const Estimator *estimator = model_estimator(model);
-    write_object(out, "training");
+    write_object(out, NULL);
     if (task_is_supervised(problem->shape.task)) {
         g_auto(Prediction) prediction = {0};
-        TRY(pipeline_predict(&model->pipeline, &problem->x, progress, &prediction, err));
+        TRY(pipeline_predict(&model->pipeline, &problem->x, problem->progress, &prediction, err));
         Scorecard card = {prediction.rows,   &model->classes,    problem->classes,
                           problem->targets,  prediction.outputs, estimator->value_kind,
                           estimator->outputs};
@@ -81,98 +126,61 @@ static bool write_training_metrics(const Model *model, const Problem *problem, P
         TRY(model_algorithm(model)->score(estimator, problem, out, err));
     }
     write_end(out);
-    return true;
+    return writer_finish(out, err);
 }
-
-static bool record_summary(Model *model, size_t rows, Error *err)
-{
-    g_auto(Writer) json = {0};
-    char created[TIMESTAMP_SIZE];
-    timestamp_format(time(NULL), created);
-    write_object(&json, NULL);
-    write_string(&json, "algorithm", model_algorithm(model)->name);
-    write_string(&json, "task", task_names[model->recipe->keys.task]);
-    write_string(&json, "target", model_target(model));
-    write_string(&json, "dataset", model->recipe->keys.dataset);
-    write_count(&json, "rows", rows);
-    write_string(&json, "created", created);
-    write_end(&json);
-    return put_json(model->record, "summary", &json, err);
-}
-
-typedef struct {
-    Model *model;
-    const Examples *examples;
-    Warnings *warnings;
-    Writer *report;
-    int64_t started;
-    double fit_seconds;
-    size_t fit_bytes;
-} Training;
 
 /* Fits all the rows and scores them, while their features are at hand. */
-static bool fit_final(Training *training, Progress progress, Error *err)
+static bool fit_final(Training *training, const Recipe *recipe, Progress progress,
+                      size_t *fit_bytes, Error *err)
 {
-    Model *model = training->model;
+    int64_t started = g_get_monotonic_time();
     g_auto(Posed) posed = {0};
     progress_stage(progress, "fitting");
-    TRY(pipeline_pose(&model->pipeline, model->recipe, training->examples, &posed,
-                      training->warnings, err));
+    TRY(begin_model(training, *recipe, err));
+    Model *model = training->model;
+    TRY(pipeline_pose(&model->pipeline, model->recipe, &training->examples, &posed,
+                      &training->warnings, err));
     TRY(pipeline_fit(&model->pipeline, &posed, progress_part(progress, 0, 1 - SCORING_SHARE), err));
-    training->fit_seconds = seconds_since(training->started);
-    training->fit_bytes = posed.bytes;
+    training->fit_seconds += seconds_since(started);
+    training->rows = posed.problem.x.rows;
+    *fit_bytes = posed.bytes;
 
     progress_stage(progress, "scoring");
     posed.problem.progress = progress_part(progress, 1 - SCORING_SHARE, 1);
-    TRY(write_training_metrics(model, &posed.problem, posed.problem.progress, training->report,
-                               err));
-    return record_summary(model, posed.problem.x.rows, err);
+    return score_training_rows(model, &posed.problem, &training->training_metrics, err);
 }
 
-static bool fit_and_report(Training *training, Progress progress, Error *err)
+/* A single recipe is fitted first, so that what is wrong with it is found before its folds. */
+static bool fit_and_validate(Training *training, Progress progress, Error *err)
 {
-    const Recipe *recipe = training->model->recipe;
-    Writer *report = training->report;
-    g_auto(Arena) arena = {0};
-    Splits splits;
-    TRY(splits_make(training->examples, recipe->validation, (uint64_t)recipe->keys.seed, &arena,
-                    &splits, training->warnings, err));
-    double final_share = 1 / (1 + (double)splits.count);
-
-    write_object(report, NULL);
-    write_object(report, "metrics");
-    TRY(fit_final(training, progress_part(progress, 0, final_share), err));
-    if (splits.count > 0)
-        progress_stage(progress, "validating");
-    TRY(validation_write(recipe, training->examples, &splits, training->fit_bytes,
-                         progress_part(progress, final_share, 1), report, training->warnings, err));
-    write_end(report);
-
-    write_object(report, "timing");
-    write_number(report, "fit_seconds", training->fit_seconds);
-    write_number(report, "total_seconds", seconds_since(training->started));
-    write_end(report);
-    write_warnings(report, training->warnings);
-    write_end(report);
-    return put_json(training->model->record, "report", report, err);
+    size_t fit_bytes;
+    if (recipe_is_search(training->request)) {
+        const double searching = 0.9;
+        TRY(run_search(training, progress_part(progress, 0, searching), err));
+        const Recipe *best = training->candidates.trials[training->ranking.order[0]].recipe;
+        return fit_final(training, best, progress_part(progress, searching, 1), &fit_bytes, err);
+    }
+    double fitting = 1 / (1 + (double)training->splits.count);
+    TRY(fit_final(training, training->request, progress_part(progress, 0, fitting), &fit_bytes,
+                  err));
+    return training->splits.count == 0 ||
+           validate(training, fit_bytes, progress_part(progress, fitting, 1), err);
 }
 
 bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
                  Progress progress, Model **out, Error *err)
 {
-    int64_t started = g_get_monotonic_time();
-    g_auto(Warnings) all = {0};
-    g_auto(Examples) examples = {0};
-    g_auto(Writer) report = {0};
-    g_autoptr(Model) model = NULL;
-    warnings_extend(&all, warnings);
-    TRY(examples_of(recipe, table, (Precedent){0}, &examples, &all, err));
-    TRY(begin_model(recipe, &examples, &model, err));
-    examples.classes = model->classes; /* the estimator keeps them, and outlives the examples */
+    g_auto(Training) training = {.request = recipe, .started = g_get_monotonic_time()};
+    warnings_extend(&training.warnings, warnings);
+    TRY(set_out(&training, table, (Precedent){0}, err));
+    training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */
 
-    Training training = {model, &examples, &all, &report, .started = started};
-    TRY(fit_and_report(&training, progress, err) && model_complete(model, err));
+    TRY(fit_and_validate(&training, progress, err));
+    if (task_is_supervised(training.examples.task))
+        TRY(baseline_of(&training.examples, &training.splits, &training.arena, &training.baseline,
+                        err));
+    TRY(training_record(&training, err) && model_complete(training.model, err));
     TRY(progress_step(progress, 1, 1, err));
-    *out = g_steal_pointer(&model);
+    *out = g_steal_pointer(&training.model);
     return true;
 }

@@ -2,25 +2,10 @@
 
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
-#include "metrics.h"
 #include "pipeline.h"
 
-/* Splits below this size run side by side. A larger fit keeps all threads busy by itself. */
-enum { SMALL_SPLIT_BYTES = 256 << 20 };
-
-/* The scored rows of all splits, split after split. */
-typedef struct {
-    const Recipe *recipe;
-    const Examples *examples;
-    const Splits *splits;
-    Progress progress;
-    size_t *starts;
-    uint32_t *labels;
-    double *targets;
-    Outputs model, baseline;
-    ValueKind value_kind; /* these two are the same in every split, so the first sets them */
-    size_t outputs;
-} Trial;
+/* Fits below this size run side by side. A larger one keeps all threads busy by itself. */
+enum { SMALL_FIT_BYTES = 256 << 20 };
 
 /* Values a row: enough for any supervised estimator, and what the baseline gives. */
 static size_t widest_output(const Examples *examples)
@@ -28,198 +13,219 @@ static size_t widest_output(const Examples *examples)
     return MAX(examples->classes.names.count, 1);
 }
 
-static size_t split_bytes(const Examples *examples, size_t fit_bytes)
+static size_t largest_fit(const Trial *trials, size_t count, const Examples *examples)
 {
-    return MIN(fit_bytes, SIZE_MAX / 4) + table_bytes(examples->features);
+    size_t bytes = 0;
+    for (size_t t = 0; t < count; t++)
+        bytes = MAX(bytes, trials[t].fit_bytes);
+    return bytes + table_bytes(examples->features);
 }
 
-static size_t splits_at_once(const Examples *examples, const Splits *splits, size_t fit_bytes)
+static size_t fits_at_once(size_t fits, size_t fit_bytes)
 {
-    size_t lanes = MIN(parallel_lanes(), splits->count);
-    size_t limit = MIN(SMALL_SPLIT_BYTES, budget_share() / 4 / MAX(lanes, 1));
-    return split_bytes(examples, fit_bytes) <= limit ? lanes : MIN(lanes, 1);
+    size_t lanes = MIN(parallel_lanes(), fits);
+    return lanes > 1 && fit_bytes > MIN(SMALL_FIT_BYTES, budget_share() / 4 / lanes) ? 1 : lanes;
 }
 
-size_t validation_bytes(const Examples *examples, const Splits *splits, size_t fit_bytes)
+static size_t count_scored(const Examples *examples, const Splits *splits)
 {
-    size_t predictions =
-        3 * examples->features->rows * (widest_output(examples) + 1) * sizeof(double);
-    return predictions +
-           splits_at_once(examples, splits, fit_bytes) * split_bytes(examples, fit_bytes);
+    size_t scored = 0;
+    for (size_t row = 0; splits->count > 0 && row < examples->features->rows; row++)
+        scored += splits->groups[row] - splits->ordered < splits->count;
+    return scored;
 }
 
-static bool outputs_new(const Examples *examples, size_t rows, Arena *arena, Outputs *out,
+size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
+                     const Splits *splits)
+{
+    /* Besides the trials' own: the baseline's or the training rows', and room to rank them. */
+    size_t predicted_rows = count * count_scored(examples, splits) + 3 * examples->features->rows;
+    size_t fit_bytes = largest_fit(trials, count, examples);
+    return predicted_rows * (widest_output(examples) + 1) * sizeof(double) +
+           (fit_bytes - table_bytes(examples->features)) +
+           fits_at_once(count * splits->count, fit_bytes) * fit_bytes;
+}
+
+/* The rows that are scored, split after split, and their answers. */
+typedef struct {
+    uint32_t *rows;
+    size_t *starts;
+    Scorecard answers;
+} Scored;
+
+static bool list_scored(const Examples *examples, const Splits *splits, Arena *arena, Scored *out,
                         Error *err)
 {
-    if (examples->labels)
-        TRY(ARENA_NEW(arena, out->labels, rows, err));
-    return ARENA_NEW(arena, out->values, rows * widest_output(examples), err);
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, out->rows, count_scored(examples, splits), err));
+    TRY(ARENA_NEW(arena, out->starts, splits->count + 1, err));
+    for (size_t split = 0; split < splits->count; split++) {
+        for (size_t row = 0; row < examples->features->rows; row++)
+            if (split_scores(splits, split, row))
+                out->rows[count++] = (uint32_t)row;
+        out->starts[split + 1] = count;
+    }
+    out->answers = (Scorecard){.rows = count, .classes = &examples->classes};
+    return examples_answers(examples, out->rows, count, arena, &out->answers.labels,
+                            &out->answers.targets, err);
 }
 
-/* Gives the rows the mean, or the shares of the classes, that training had. */
-static void predict_baseline(const Examples *training, Rows rows, Outputs out)
+static Rows scored_by(const Scored *scored, size_t split)
 {
-    size_t count = training->features->rows, width = widest_output(training);
-    double values[MAX_CLASSES] = {0};
+    return (Rows){scored->starts[split], scored->starts[split + 1] - scored->starts[split]};
+}
+
+static bool make_room(Scorecard *card, size_t outputs, Arena *arena, Error *err)
+{
+    if (card->labels)
+        TRY(ARENA_NEW(arena, card->predicted.labels, card->rows, err));
+    return ARENA_NEW(arena, card->predicted.values, card->rows * outputs, err);
+}
+
+/* Gives the rows the mean, or the shares of the classes, of the split's training rows. */
+static void predict_baseline(const Examples *examples, const Splits *splits, size_t split,
+                             Rows rows, Scorecard *card)
+{
+    double values[MAX_CLASSES] = {0}, count = 0;
+    for (size_t row = 0; row < examples->features->rows; row++) {
+        if (splits->count > 0 && !split_trains(splits, split, row))
+            continue;
+        count++;
+        if (examples->labels)
+            values[examples->labels[row]]++;
+        else /* a running mean, in a form that cannot overflow */
+            values[0] += examples->targets[row] / count - values[0] / count;
+    }
     uint32_t commonest = 0;
-    if (training->labels) {
-        for (size_t row = 0; row < count; row++)
-            values[training->labels[row]]++;
-        for (uint32_t c = 0; c < width; c++) {
-            values[c] /= (double)count;
-            commonest = values[c] > values[commonest] ? c : commonest;
-        }
-    } else {
-        values[0] = moments_of(training->targets, count).mean;
+    for (uint32_t c = 0; examples->labels && c < card->outputs; c++) {
+        values[c] /= count;
+        commonest = values[c] > values[commonest] ? c : commonest;
     }
     for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-        memcpy(out.values + row * width, values, width * sizeof *values);
-        if (out.labels)
-            out.labels[row] = commonest;
+        memcpy(card->predicted.values + row * card->outputs, values,
+               card->outputs * sizeof *values);
+        if (card->predicted.labels)
+            card->predicted.labels[row] = commonest;
     }
 }
 
-static void write_baseline(Scorecard card, Outputs baseline, const Examples *examples, Writer *out)
+bool baseline_of(const Examples *examples, const Splits *splits, Arena *arena, Scorecard *out,
+                 Error *err)
 {
-    card.predicted = baseline;
+    Scored scored = {.answers = {examples->features->rows, &examples->classes, examples->labels,
+                                 examples->targets, .outputs = 0}};
+    if (splits->count > 0)
+        TRY(list_scored(examples, splits, arena, &scored, err));
+    Scorecard card = scored.answers;
     card.value_kind = examples->labels ? VALUES_PROBABILITIES : VALUES_TARGET;
     card.outputs = widest_output(examples);
-    write_object(out, "baseline");
-    metrics_write_headline(&card, out);
-    write_end(out);
-}
+    TRY(make_room(&card, card.outputs, arena, err));
 
-static bool write_unvalidated(const Examples *examples, Writer *out, Error *err)
-{
-    write_null(out, "validation");
-    if (!task_is_supervised(examples->task)) {
-        write_null(out, "baseline");
-        return true;
-    }
-    g_auto(Arena) arena = {0};
-    Scorecard card = {.rows = examples->features->rows,
-                      .classes = &examples->classes,
-                      .labels = examples->labels,
-                      .targets = examples->targets};
-    Outputs baseline = {0};
-    TRY(outputs_new(examples, card.rows, &arena, &baseline, err));
-    predict_baseline(examples, (Rows){0, card.rows}, baseline);
-    write_baseline(card, baseline, examples, out);
+    if (splits->count == 0)
+        predict_baseline(examples, splits, 0, (Rows){0, card.rows}, &card);
+    for (size_t split = 0; split < splits->count; split++)
+        predict_baseline(examples, splits, split, scored_by(&scored, split), &card);
+    *out = card;
     return true;
 }
 
-static bool take_side(const Trial *trial, size_t split,
-                      bool (*belongs)(const Splits *, size_t, size_t), Examples *out, Error *err)
+/* One fit for each split of each trial. */
+typedef struct {
+    Trial *trials;
+    size_t fits;
+    const Examples *examples;
+    const Splits *splits;
+    Scored scored;
+    Progress progress;
+    char **failures; /* of each fit */
+} Runs;
+
+static bool take_training(const Runs *runs, size_t split, Examples *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t total = trial->examples->features->rows, count = 0;
+    size_t total = runs->examples->features->rows, count = 0;
     uint32_t *rows;
     TRY(ARENA_NEW(&arena, rows, total, err));
     for (size_t row = 0; row < total; row++)
-        if (belongs(trial->splits, split, row))
+        if (split_trains(runs->splits, split, row))
             rows[count++] = (uint32_t)row;
-    return examples_take(trial->examples, rows, count, out, err);
+    return examples_take(runs->examples, rows, count, out, err);
 }
 
-static void record(Trial *trial, Rows place, const Examples *scored, const Prediction *prediction,
-                   size_t outputs)
+static bool fit_and_predict(const Runs *runs, Trial *trial, size_t split, Progress progress,
+                            Error *err)
 {
-    memcpy(trial->model.values + place.first * outputs, prediction->outputs.values,
-           place.count * outputs * sizeof(double));
-    if (trial->labels) {
-        size_t bytes = place.count * sizeof(uint32_t);
-        memcpy(trial->labels + place.first, scored->labels, bytes);
-        memcpy(trial->model.labels + place.first, prediction->outputs.labels, bytes);
-    } else {
-        memcpy(trial->targets + place.first, scored->targets, place.count * sizeof(double));
-    }
-}
-
-static bool run_split(void *context, size_t split, size_t lane G_GNUC_UNUSED, Error *err)
-{
-    Trial *trial = context;
-    double count = (double)trial->splits->count;
-    Progress progress =
-        progress_part(trial->progress, (double)split / count, (double)(split + 1) / count);
-    Rows place = {trial->starts[split], trial->starts[split + 1] - trial->starts[split]};
-
-    g_auto(Examples) training = {0}, scored = {0};
+    g_auto(Examples) training = {0};
     g_auto(Pipeline) pipeline = {0};
     g_auto(Posed) posed = {0};
-    TRY(take_side(trial, split, split_trains, &training, err));
+    TRY(take_training(runs, split, &training, err));
     TRY(pipeline_pose(&pipeline, trial->recipe, &training, &posed, NULL, err));
     TRY(pipeline_fit(&pipeline, &posed, progress_part(progress, 0, 0.9), err));
-    predict_baseline(&training, place, trial->baseline);
 
+    Rows place = scored_by(&runs->scored, split);
+    g_autoptr(Table) unseen = NULL;
     g_auto(Prediction) prediction = {0};
     Features x;
-    TRY(take_side(trial, split, split_scores, &scored, err));
-    TRY(encoder_apply(pipeline.encoder, scored.features, &prediction.arena, &x, NULL, err));
+    TRY(table_take(runs->examples->features, runs->scored.rows + place.first, place.count, &unseen,
+                   err));
+    TRY(encoder_apply(pipeline.encoder, unseen, &prediction.arena, &x, NULL, err));
     TRY(pipeline_predict(&pipeline, &x, progress_part(progress, 0.9, 1), &prediction, err));
-    record(trial, place, &scored, &prediction, pipeline.estimator.outputs);
-    if (split == 0) {
-        trial->value_kind = pipeline.estimator.value_kind;
-        trial->outputs = pipeline.estimator.outputs;
+
+    Scorecard *card = &trial->held_out;
+    size_t outputs = pipeline.estimator.outputs;
+    memcpy(card->predicted.values + place.first * outputs, prediction.outputs.values,
+           place.count * outputs * sizeof(double));
+    if (card->predicted.labels)
+        memcpy(card->predicted.labels + place.first, prediction.outputs.labels,
+               place.count * sizeof(uint32_t));
+    if (split == 0) { /* they are the same in every split */
+        card->value_kind = pipeline.estimator.value_kind;
+        card->outputs = outputs;
     }
     return true;
 }
 
-static bool trial_allocate(Trial *trial, Arena *arena, Error *err)
+static bool run_fit(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Examples *examples = trial->examples;
-    size_t scored = 0;
-    TRY(ARENA_NEW(arena, trial->starts, trial->splits->count + 1, err));
-    for (size_t split = 0; split < trial->splits->count; split++) {
-        for (size_t row = 0; row < examples->features->rows; row++)
-            scored += split_scores(trial->splits, split, row);
-        trial->starts[split + 1] = scored;
-    }
-    TRY(examples->labels ? ARENA_NEW(arena, trial->labels, scored, err)
-                         : ARENA_NEW(arena, trial->targets, scored, err));
-    return outputs_new(examples, scored, arena, &trial->model, err) &&
-           outputs_new(examples, scored, arena, &trial->baseline, err);
-}
+    const Runs *runs = context;
+    size_t splits = runs->splits->count;
+    Progress progress = progress_part(runs->progress, (double)index / (double)runs->fits,
+                                      (double)(index + 1) / (double)runs->fits);
+    if (fit_and_predict(runs, &runs->trials[index / splits], index % splits, progress, err))
+        return true;
 
-static bool trial_run(Trial *trial, size_t fit_bytes, Error *err)
-{
-    if (splits_at_once(trial->examples, trial->splits, fit_bytes) > 1)
-        return parallel_for(trial->splits->count, run_split, trial, err);
-    for (size_t split = 0; split < trial->splits->count; split++)
-        TRY(run_split(trial, split, 0, err));
+    /* What suits the whole table may not suit a part of it, and that spoils only its own trial. */
+    TRY(err->kind == ERR_INVALID);
+    runs->failures[index] = g_strdup(err->message);
     return true;
 }
 
-bool validation_write(const Recipe *recipe, const Examples *examples, const Splits *splits,
-                      size_t fit_bytes, Progress progress, Writer *out, Warnings *warnings,
-                      Error *err)
+static bool run_fits(Runs *runs, size_t fit_bytes, Error *err)
 {
-    if (splits->count == 0)
-        return write_unvalidated(examples, out, err);
+    if (fits_at_once(runs->fits, fit_bytes) > 1)
+        return parallel_for(runs->fits, run_fit, runs, err);
+    for (size_t index = 0; index < runs->fits; index++)
+        TRY(run_fit(runs, index, 0, err));
+    return true;
+}
 
-    g_auto(Arena) arena = {0};
-    Trial trial = {.recipe = recipe, .examples = examples, .splits = splits, .progress = progress};
-    TRY(trial_allocate(&trial, &arena, err));
-    if (!trial_run(&trial, fit_bytes, err)) {
-        /* What suits the whole table may not suit a part of it. The model is sound all the same. */
-        TRY(err->kind == ERR_INVALID);
-        warn(warnings, "not_validated", "validation failed on a part of the rows: %s",
-             err->message);
-        return write_unvalidated(examples, out, err);
+bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
+                Progress progress, Arena *arena, Error *err)
+{
+    Runs runs = {trials, count * splits->count, examples, splits, .progress = progress};
+    TRY(list_scored(examples, splits, arena, &runs.scored, err));
+    TRY(ARENA_NEW(arena, runs.failures, runs.fits, err));
+    for (size_t t = 0; t < count; t++) {
+        trials[t].held_out = runs.scored.answers;
+        TRY(make_room(&trials[t].held_out, widest_output(examples), arena, err));
     }
 
-    Scorecard card = {trial.starts[splits->count],
-                      &examples->classes,
-                      trial.labels,
-                      trial.targets,
-                      trial.model,
-                      trial.value_kind,
-                      trial.outputs};
-    write_object(out, "validation");
-    write_string(out, "method", splits->method);
-    write_count(out, "folds", splits->count);
-    write_count(out, "rows", card.rows);
-    TRY(metrics_write(&card, out, err));
-    write_end(out);
-    write_baseline(card, trial.baseline, examples, out);
-    return true;
+    bool ran = run_fits(&runs, largest_fit(trials, count, examples), err);
+    for (size_t index = runs.fits; index-- > 0;) {
+        if (!runs.failures[index])
+            continue;
+        arena_adopt(arena, runs.failures[index], g_free);
+        trials[index / splits->count].failure = runs.failures[index];
+    }
+    return ran;
 }

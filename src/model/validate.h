@@ -1,15 +1,28 @@
-/* Scores a recipe on rows that it was not trained on, beside the baseline that ignores the
- * features: the commonest class or the mean. */
+/* Scores recipes on rows that they were not trained on. */
 #pragma once
 
+#include "metrics.h"
 #include "splits.h"
 
-/* Writes the members `validation` and `baseline`. Each split refits the encoder too, and the
- * predictions of all splits are scored together. With no splits, `validation` is null and the
- * baseline is that of the training rows. `fit_bytes` is the peak of one fit. */
-bool validation_write(const Recipe *recipe, const Examples *examples, const Splits *splits,
-                      size_t fit_bytes, Progress progress, Writer *out, Warnings *warnings,
-                      Error *err);
+/* One recipe's run over the splits. */
+typedef struct {
+    const Recipe *recipe;
+    size_t fit_bytes; /* the estimated peak of one fit */
 
-/* The estimated peak of that call. */
-size_t validation_bytes(const Examples *examples, const Splits *splits, size_t fit_bytes);
+    /* Set by trials_run. */
+    Scorecard held_out;  /* the scored rows of all splits, split after split */
+    const char *failure; /* why the recipe does not suit some split; then it has no held_out */
+} Trial;
+
+/* Each split refits the encoder too. The results go into the arena. */
+bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
+                Progress progress, Arena *arena, Error *err);
+
+/* The estimated peak of that call and of one more fit, beyond the examples themselves. */
+size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
+                     const Splits *splits);
+
+/* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
+ * each split's training rows. With no splits, all the rows, from themselves. */
+bool baseline_of(const Examples *examples, const Splits *splits, Arena *arena, Scorecard *out,
+                 Error *err);

@@ -101,6 +101,13 @@ typedef struct {
     bool (*answer)(const Estimator *estimator, const void *params, Answer *answer, Error *err);
 } Query;
 
+/* What `algorithm: "auto"` tries of a supervised algorithm. */
+typedef struct {
+    /* For each task, a JSON list of parameter objects, the defaults first. ' stands for ". */
+    const char *settings[TASK_COUNT];
+    size_t max_rows; /* above which it is too slow to try unasked; 0 for no limit */
+} Tuning;
+
 typedef struct {
     const char *name;
     const char *help;
@@ -108,6 +115,7 @@ typedef struct {
     Input input;
     Scaling scaling;
     ParamTable params;
+    Tuning tuning;
 
     /* Sets the defaults that follow from other parameters, so that the model shows what was used.
      * `given` is what the request stated. May be NULL. */
@@ -155,7 +163,10 @@ static inline bool algorithm_is_supervised(const Algorithm *algorithm)
 size_t algorithm_count(void);
 const Algorithm *algorithm_at(size_t index);
 
-/* An unknown name is an error that suggests the nearest. */
+/* Stands in a request for the choice among the others. It has tasks, and nothing else. */
+extern const Algorithm auto_algorithm;
+
+/* Finds "auto" too. An unknown name is an error that suggests the nearest. */
 bool algorithm_find(const char *name, const Algorithm **out, Error *err);
 
 /* NULL if it has none of that name. */

@@ -22,6 +22,16 @@ void *arena_alloc(Arena *arena, size_t count, size_t size, Error *err);
 #define ARENA_NEW(arena, pointer, count, err)                                                      \
     (((pointer) = arena_alloc(arena, count, sizeof *(pointer), err)) != NULL)
 
+/* A copy of the listed items, each of `size` bytes; NULL on failure. */
+static inline void *arena_gather(Arena *arena, const void *items, size_t size,
+                                 const uint32_t *listed, size_t count, Error *err)
+{
+    char *copy = arena_alloc(arena, count, size, err);
+    for (size_t i = 0; copy && i < count; i++)
+        memcpy(copy + i * size, (const char *)items + listed[i] * size, size);
+    return copy;
+}
+
 /* Terminated copies; NULL on failure. */
 char *arena_text(Arena *arena, Text text, Error *err);
 char *arena_printf(Arena *arena, Error *err, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -5,13 +5,14 @@
 #include "fitd/base/document.h"
 #include "fitd/table/table.h"
 
-typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO } Promotion;
+typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } Promotion;
 
 typedef struct {
     enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
     size_t folds;
     double holdout;
     const char *time; /* a column */
+    bool required;    /* something is decided by the score */
 } Validation;
 
 /* The keys of a request, as `recipe_params` binds them. */
@@ -24,6 +25,8 @@ typedef struct {
     const ParamTree *params;
     int scale; /* false, true or PARAM_UNSET */
     const ParamTree *validation;
+    const ParamTree *search;
+    int scoring; /* a Measure, or PARAM_UNSET */
     int64_t seed;
     Promotion promote;
 } RecipeKeys;
@@ -42,6 +45,12 @@ typedef struct {
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err);
 void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
+
+/* Whether it compares several settings, by `search` or as `auto`. */
+static inline bool recipe_is_search(const Recipe *recipe)
+{
+    return recipe->keys.search || recipe->algorithm == &auto_algorithm;
+}
 
 /* An object that recipe_parse reads back as the same recipe. */
 void recipe_write(const Recipe *recipe, Writer *out, const char *key);

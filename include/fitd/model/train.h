@@ -18,3 +18,15 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
 /* Trains a planned recipe. `warnings`, from reading the table, go into the model with its own. */
 bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
                  Progress progress, Model **out, Error *err);
+
+typedef struct {
+    const char *metric;
+    double score, incumbent, baseline;
+    double lead; /* of the new model over the incumbent; above 0 is better, whatever the metric */
+    bool beats_baseline;
+} Comparison;
+
+/* Compares a model with the settings of one that has the same target and task, on the same splits.
+ * `request` and `table` are those that the model was trained from. */
+bool model_compare(const Model *model, const Model *incumbent, const Recipe *request,
+                   const Table *table, Progress progress, Comparison *out, Error *err);

@@ -32,6 +32,10 @@ const Algorithm svm_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_ALWAYS,
     .params = PARAM_TABLE(SvmParams, param_rows),
+    .tuning.settings = {[TASK_CLASSIFICATION] =
+                            "[{'probability':true}, {'probability':true,'C':10}]",
+                        [TASK_REGRESSION] = "[{}, {'C':0.3}, {'C':10}]"},
+    .tuning.max_rows = 50000,
     .keeps_words_sparse = keeps_words_sparse,
     .plan = svm_plan,
     .fit = svm_fit,

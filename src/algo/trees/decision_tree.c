@@ -96,6 +96,8 @@ const Algorithm decision_tree_algorithm = {
     .input = INPUT_COLUMNS,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
+    .tuning.settings = {[TASK_CLASSIFICATION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]",
+                        [TASK_REGRESSION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]"},
     .plan = plan,
     .fit = fit,
     .prepare = prepare,
