@@ -18,6 +18,8 @@ static bool score_settings(const Model *incumbent, const Recipe *request, const 
                            Measure measure, Progress progress, double *out, Error *err)
 {
     RecipeKeys keys = incumbent->recipe->keys;
+    if (keys.task != request->keys.task)
+        return fail(err, ERR_INVALID, NULL, "they are for another task");
     keys.target = request->keys.target;
     keys.features = schema_names(model_schema(incumbent));
     keys.exclude = (Names){0};

@@ -1,7 +1,7 @@
 /* Whether a new version becomes `live`. */
 #pragma once
 
-#include "fitd/model/recipe.h"
+#include "fitd/model/train.h"
 #include "fitd/store/models.h"
 
 /* Both NULL if the model has no live version. */
@@ -17,4 +17,17 @@ typedef struct {
     const char *reason; /* a sentence for the user */
 } Verdict;
 
-Verdict promotion_decide(Promotion asked, Live live, const VersionRecord *candidate);
+/* What a job brings to the decision. */
+typedef struct {
+    Promotion asked;
+
+    /* For if_better: the live version that it was compared with, or 0; and how that went. */
+    int64_t rival;
+    bool compared;
+    Comparison comparison;
+    Error obstacle;
+} Bid;
+
+/* The reason belongs to the arena. */
+bool promotion_decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,
+                      Verdict *out, Error *err);

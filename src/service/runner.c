@@ -61,7 +61,19 @@ void runner_dismiss(Service *service, GSList *withdrawn)
     g_slist_free(withdrawn);
 }
 
-static bool train(Service *service, Job *job, Model **model, Promotion *promotion, Error *err)
+/* An obstacle does not fail the job, whose version is sound. It only keeps it from going live. */
+static void compare_with_live(Service *service, const Job *job, const Recipe *recipe,
+                              const Model *model, Progress progress, Bid *bid)
+{
+    ModelRef ref = model_ref_to_alias(job->model, LIVE_ALIAS);
+    g_auto(LoadedModel) live = {0};
+    bid->compared = registry_load(service->registry, &ref, &live, &bid->obstacle) && live.model &&
+                    model_compare(model, live.model, recipe, job->table, progress, &bid->comparison,
+                                  &bid->obstacle);
+    bid->rival = live.version;
+}
+
+static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *err)
 {
     Progress progress = {&job->monitor, 0, 1};
     g_autoptr(cJSON) request = NULL;
@@ -75,23 +87,29 @@ static bool train(Service *service, Job *job, Model **model, Promotion *promotio
         TRY(generations_load(service->generations, job->generation, &job->table, &job->warnings,
                              err));
     }
-    TRY(model_train(recipe, job->table, &job->warnings, progress_part(progress, 0, 0.99), model,
+    bid->asked = recipe->keys.promote;
+    double training = bid->asked == PROMOTE_IF_BETTER ? 0.6 : 0.99;
+    TRY(model_train(recipe, job->table, &job->warnings, progress_part(progress, 0, training), model,
                     err));
+    if (bid->asked == PROMOTE_IF_BETTER)
+        compare_with_live(service, job, recipe, *model, progress_part(progress, training, 0.99),
+                          bid);
+    TRY(progress_check(progress, err));
     g_clear_pointer(&job->table, table_unref);
-    *promotion = recipe->keys.promote;
     progress_stage(progress, "storing");
     return true;
 }
 
 /* Makes the stored blob the model's next version. */
-static bool commit_version(Service *service, Job *job, Model *model, Promotion promotion,
+static bool commit_version(Service *service, Job *job, Model *model, const Bid *bid,
                            JobSuccess *success, Error *err)
 {
     g_auto(Arena) arena = {0};
     LOCK_SCOPE(&service->changes);
     Live live;
     TRY(live_find(service->store, job->model, &arena, &live, err));
-    Verdict verdict = promotion_decide(promotion, live, &success->version);
+    Verdict verdict;
+    TRY(promotion_decide(bid, live, &success->version, &arena, &verdict, err));
     success->promoted = verdict.promoted;
     success->promotion = verdict.reason;
 
@@ -114,7 +132,7 @@ static bool save_model(const void *model, Sink sink, Error *err)
     return model_save(model, sink, err);
 }
 
-static bool publish(Service *service, Job *job, Model *model, Promotion promotion, Error *err)
+static bool publish(Service *service, Job *job, Model *model, const Bid *bid, Error *err)
 {
     g_auto(Writer) summary = {0};
     write_object(&summary, NULL);
@@ -130,7 +148,7 @@ static bool publish(Service *service, Job *job, Model *model, Promotion promotio
         .summary = summary.buffer.bytes,
     };
     TRY(store_add_model_blob(service->store, (Saver){save_model, model}, &success.blob, err));
-    if (commit_version(service, job, model, promotion, &success, err))
+    if (commit_version(service, job, model, bid, &success, err))
         return true;
     store_discard_model_blob(service->store, success.blob);
     return false;
@@ -168,15 +186,15 @@ bool runner_run(void *context, Job *job)
 {
     Service *service = context;
     g_autoptr(Model) model = NULL;
-    Promotion promotion = PROMOTE_NEVER;
+    Bid bid = {0};
     Error err;
-    bool trained = train(service, job, &model, &promotion, &err);
+    bool trained = train(service, job, &model, &bid, &err);
     if (!trained && was_crowded_out(job, &err) && store_requeue_job(service->store, job->id, &err))
         return false;
 
     /* The little that ending takes must not depend on what other jobs have left. */
     budget_allow_reserve(true);
-    if (!trained || !publish(service, job, model, promotion, &err))
+    if (!trained || !publish(service, job, model, &bid, &err))
         settle_failure(service, job, &err);
     budget_allow_reserve(false);
 

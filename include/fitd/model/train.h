@@ -26,7 +26,7 @@ typedef struct {
     bool beats_baseline;
 } Comparison;
 
-/* Compares a model with the settings of one that has the same target and task, on the same splits.
+/* Compares a model with the settings of another, on the same target and splits.
  * `request` and `table` are those that the model was trained from. */
 bool model_compare(const Model *model, const Model *incumbent, const Recipe *request,
                    const Table *table, Progress progress, Comparison *out, Error *err);
