@@ -26,10 +26,6 @@ static void score_regression(const Scorecard *card, Scores *out)
     out->of[MEASURE_MAE] = unit * (absolute / rows);
 }
 
-typedef struct {
-    double actual, predicted, right;
-} Tally;
-
 static double share(double part, double whole)
 {
     return whole > 0 ? part / whole : 0;
@@ -40,7 +36,7 @@ static double f1_of(Tally tally)
     return share(2 * tally.right, tally.actual + tally.predicted);
 }
 
-static void tally_classes(const Scorecard *card, Tally *tallies)
+void tally_classes(const Scorecard *card, Tally *tallies)
 {
     memset(tallies, 0, card->classes->names.count * sizeof *tallies);
     for (size_t row = 0; row < card->rows; row++) {

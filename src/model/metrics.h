@@ -52,6 +52,13 @@ Scores scores_undefined(void);
 /* The AUC needs a sort, so it is found only if asked for. */
 bool scores_of(const Scorecard *card, bool with_auc, Scores *out, Error *err);
 
+/* The rows that are of a class, that were predicted to be, and both. */
+typedef struct {
+    double actual, predicted, right;
+} Tally;
+
+void tally_classes(const Scorecard *card, Tally *tallies);
+
 /* Some of the rows, which may repeat, copied into the arena. */
 bool scorecard_take(const Scorecard *card, const uint32_t *rows, size_t count, Arena *arena,
                     Scorecard *out, Error *err);

@@ -1,4 +1,4 @@
-#include "training.h"
+#include "review.h"
 
 #include "fitd/base/budget.h"
 #include "fitd/base/clock.h"
@@ -176,9 +176,11 @@ bool model_train(const Recipe *recipe, const Table *table, const Warnings *warni
     training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */
 
     TRY(fit_and_validate(&training, progress, err));
-    if (task_is_supervised(training.examples.task))
+    if (task_is_supervised(training.examples.task)) {
         TRY(baseline_of(&training.examples, &training.splits, &training.arena, &training.baseline,
                         err));
+        TRY(review_training(&training, err));
+    }
     TRY(training_record(&training, err) && model_complete(training.model, err));
     TRY(progress_step(progress, 1, 1, err));
     *out = g_steal_pointer(&training.model);

@@ -1,0 +1,25 @@
+#include "support/samples.h"
+
+const char *generated_csv(const char *header, size_t rows, uint64_t seed,
+                          void (*write_row)(GString *csv, size_t row, Rng *rng))
+{
+    GString *csv = g_string_new(header);
+    Rng rng = rng_stream(seed, 0);
+    for (size_t row = 0; row < rows; row++) {
+        g_string_append_c(csv, '\n');
+        write_row(csv, row, &rng);
+    }
+    return test_keep(g_string_free(csv, FALSE), g_free);
+}
+
+void circle_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
+{
+    double a = rng_normal(rng), b = rng_normal(rng);
+    g_string_append_printf(csv, "%.5f,%.5f,%s", a, b, a * a + b * b < 1.4 ? "in" : "out");
+}
+
+void noise_row(GString *csv, size_t row, Rng *rng)
+{
+    double a = rng_normal(rng), b = rng_normal(rng);
+    g_string_append_printf(csv, "%.5f,%.5f,%zu", a, b, row % 2);
+}

@@ -1,0 +1,16 @@
+/* Generated tables for tests of choosing and checking models. */
+#pragma once
+
+#include "fitd/math/rng.h"
+#include "support/test.h"
+
+/* A CSV of `rows` lines that `write_row` prints, without their line ends. It lasts until the test
+ * ends. */
+const char *generated_csv(const char *header, size_t rows, uint64_t seed,
+                          void (*write_row)(GString *csv, size_t row, Rng *rng));
+
+/* For the header "a,b,y": y is "in" inside a circle and else "out", which no line can separate. */
+void circle_row(GString *csv, size_t row, Rng *rng);
+
+/* For the header "a,b,y": y alternates, and has nothing to do with a or b. */
+void noise_row(GString *csv, size_t row, Rng *rng);

@@ -1,0 +1,92 @@
+#include "support/fitting.h"
+#include "support/samples.h"
+
+static const cJSON *reviewed(const char *csv, const char *request)
+{
+    return document_of(fit(table_from(csv), test_format("{'target':'y',%s}", request)));
+}
+
+TEST(a_sound_model_draws_no_warning)
+{
+    const cJSON *model = reviewed(generated_csv("a,b,y", 300, 1, circle_row), "'algorithm':'svm'");
+    ck_assert_str_eq(printed_at(model, "warnings"), "[]");
+}
+
+TEST(noise_is_no_better_than_the_baseline)
+{
+    size_t warned = 0;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        const char *csv = generated_csv("a,b,y", 200, seed, noise_row);
+        warned += warning_in(reviewed(csv, "'algorithm':'logistic_regression'"),
+                             "no_better_than_baseline") != NULL;
+        warned += warning_in(reviewed(csv, "'algorithm':'linear_regression'"),
+                             "no_better_than_baseline") != NULL;
+    }
+    ck_assert_uint_ge(warned, 38);
+}
+
+static void fraud_row(GString *csv, size_t row, Rng *rng)
+{
+    bool fraud = row % 20 == 0;
+    g_string_append_printf(csv, "%.5f,%s", 1.5 * fraud + rng_normal(rng), fraud ? "fraud" : "fine");
+}
+
+TEST(a_rare_class_that_is_mostly_missed_is_named_until_it_is_weighted)
+{
+    const char *csv = generated_csv("a,y", 1000, 1, fraud_row);
+    assert_contains(
+        warning_in(reviewed(csv, "'algorithm':'logistic_regression'"), "rare_class_missed"),
+        "\"fraud\" is rare (5%");
+    const cJSON *weighted =
+        reviewed(csv, "'algorithm':'logistic_regression','params':{'class_weight':'balanced'}");
+    ck_assert_str_eq(printed_at(weighted, "warnings"), "[]");
+}
+
+/* The rows are sorted by their target, which must not make `flat` look like a leak. */
+static void churn_row(GString *csv, size_t row, Rng *rng)
+{
+    bool left = row < 60;
+    double fair = 3 * left + rng_normal(rng), refund = left * 50 + rng_uniform(rng);
+    g_string_append_printf(csv, "1,%.5f,%.5f,%s%zu,%s,%d", fair, refund, left ? "closed" : "open",
+                           row % 2, left && row % 4 > 0 ? "7" : "", left);
+}
+
+TEST(columns_that_give_a_class_away_are_named)
+{
+    const cJSON *model = reviewed(generated_csv("flat,fair,refund,status,fee,y", 200, 1, churn_row),
+                                  "'algorithm':'naive_bayes'");
+    ck_assert_uint_eq(length_at(model, "warnings"), 3);
+    assert_contains(string_at(model, "warnings.0.message"), "column \"refund\" gives");
+    assert_contains(string_at(model, "warnings.1.message"), "column \"status\" gives");
+    assert_contains(string_at(model, "warnings.2.message"), "whether column \"fee\" is empty");
+}
+
+static void price_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
+{
+    double area = rng_normal(rng), price = 10 + 3 * area + rng_normal(rng);
+    g_string_append_printf(csv, "%.5f,%.5f,%.5f", area, exp(price / 5), price);
+}
+
+TEST(a_function_of_a_number_target_is_named)
+{
+    const cJSON *model =
+        reviewed(generated_csv("area,tax,y", 80, 1, price_row), "'algorithm':'linear_regression'");
+    ck_assert_uint_eq(length_at(model, "warnings"), 1);
+    assert_contains(warning_in(model, "target_leak"), "\"tax\"");
+}
+
+static void dated_row(GString *csv, size_t row, Rng *rng)
+{
+    g_string_append_printf(csv, "2024-01-%02zu,%.5f", row / 3 + 1, (double)row + rng_normal(rng));
+}
+
+TEST(dated_rows_should_be_validated_by_time)
+{
+    const char *csv = generated_csv("day,y", 90, 1, dated_row);
+    assert_contains(warning_in(reviewed(csv, "'algorithm':'linear_regression'"), "shuffled_time"),
+                    "{\"time\":\"day\"}");
+    const cJSON *timed =
+        reviewed(csv, "'algorithm':'linear_regression','validation':{'time':'day'}");
+    ck_assert_str_eq(printed_at(timed, "warnings"), "[]");
+    ck_assert_str_eq(string_at(timed, "metrics.validation.method"), "time");
+}

@@ -1,0 +1,114 @@
+#include "fitd/base/budget.h"
+#include "support/fitting.h"
+#include "support/samples.h"
+
+static const Table *circle(size_t rows)
+{
+    return table_from(generated_csv("a,b,y", rows, 1, circle_row));
+}
+
+TEST(a_search_tries_each_point_and_keeps_the_best)
+{
+    const Table *table = circle(200);
+    Model *model = fit(table, "{'algorithm':'svm','target':'y','params':{'tol':0.01},'search':{'"
+                              "kernel':['linear','rbf'],'C':[0.001,10]}}");
+    const cJSON *document = document_of(reloaded(model));
+    ck_assert_uint_eq(length_at(document, "leaderboard"), 4);
+    ck_assert_str_eq(printed_at(document, "leaderboard.0.params"), "{'kernel':'rbf','C':10}");
+    ck_assert_str_eq(string_at(document, "scoring"), "balanced_accuracy");
+    for (int place = 1; place < 4; place++)
+        ck_assert_double_le(number_at(document, test_format("leaderboard.%d.score", place)),
+                            number_at(document, test_format("leaderboard.%d.score", place - 1)));
+
+    /* A winner that always wins needs no correction, and is the model that its settings give. */
+    const cJSON *direct =
+        document_of(fit(table, "{'algorithm':'svm','target':'y','params':{'tol':0.01,'C':10}}"));
+    ck_assert_str_eq(printed_at(document, "params"), printed_at(direct, "params"));
+    ck_assert_str_eq(printed_at(document, "metrics"), printed_at(direct, "metrics"));
+}
+
+TEST(a_loss_ranks_from_the_least)
+{
+    const cJSON *document =
+        document_of(fit(circle(200), "{'algorithm':'decision_tree','target':'y','scoring':'log_"
+                                     "loss','search':{'min_samples_leaf':[1,25,200]}}"));
+    ck_assert_double_lt(number_at(document, "leaderboard.0.score"),
+                        number_at(document, "leaderboard.2.score"));
+    assert_near(number_at(document, "leaderboard.0.score"),
+                number_at(document, "leaderboard.0.metrics.log_loss"), 0);
+}
+
+TEST(the_winner_of_a_search_on_noise_scores_about_a_half)
+{
+    enum { TABLES = 40 };
+    double reported = 0, best = 0;
+    for (uint64_t seed = 0; seed < TABLES; seed++) {
+        const cJSON *document =
+            document_of(fit(table_from(generated_csv("a,b,y", 60, seed, noise_row)),
+                            "{'algorithm':'svm','target':'y','search':{'C':[0.1,1,10,100],'gamma':["
+                            "0.01,0.1,1,10]}}"));
+        reported += number_at(document, "metrics.validation.balanced_accuracy") / TABLES;
+        best += number_at(document, "leaderboard.0.score") / TABLES;
+    }
+    assert_near(reported, 0.5, 0.04);
+    ck_assert_double_gt(best, reported + 0.04);
+}
+
+TEST_EACH(auto_tries_every_algorithm_that_does_the_task, 2)
+{
+    Task task = _i == 0 ? TASK_CLASSIFICATION : TASK_REGRESSION;
+    const Table *table = circle(150);
+    const char *request =
+        _i == 0 ? "{'algorithm':'auto','target':'y'}" : "{'algorithm':'auto','target':'a'}";
+    const cJSON *document = document_of(reloaded(fit(table, request)));
+    const char *leaderboard = printed_at(document, "leaderboard");
+    for (size_t a = 0; a < algorithm_count(); a++)
+        ck_assert((strstr(leaderboard, algorithm_at(a)->name) != NULL) ==
+                  algorithm_at(a)->tasks[task]);
+    ck_assert_str_eq(string_at(document, "algorithm"),
+                     string_at(document, "leaderboard.0.algorithm"));
+    ck_assert_ptr_null(warning_in(document, "skipped_algorithm"));
+
+    test_use_threads(1);
+    const cJSON *again = document_of(fit(table, request));
+    ck_assert_str_eq(printed_at(again, "leaderboard"), leaderboard);
+    ck_assert_str_eq(printed_at(again, "metrics"), printed_at(document, "metrics"));
+}
+
+TEST(auto_says_what_it_skipped_for_size)
+{
+    const Table *table = circle(3000);
+    budget_set_limit(12 << 20);
+    const cJSON *document =
+        document_of(fit(table, "{'algorithm':'auto','target':'y','validation':{'holdout':0.2}}"));
+    assert_contains(printed_at(document, "warnings"),
+                    "auto skipped random_forest: random_forest on 3000 rows");
+    ck_assert_double_gt(number_at(document, "metrics.validation.accuracy"), 0.9);
+}
+
+static const struct {
+    const char *request, *message;
+} refusals[] = {
+    {"'algorithm':'svm','search':{'C':1}", "a list of values"},
+    {"'algorithm':'svm','search':{'C':[]}", "a list of values"},
+    {"'algorithm':'svm','search':{'C':[1,-1]}", "C must be"},
+    {"'algorithm':'svm','search':{'gama':[1]}", "did you mean \"gamma\""},
+    {"'algorithm':'svm','search':{'C':[1,2,3,4,5,6,7],'tol':[1,2,3,4,5,6,7],'coef0':[1,2,3,4,5,6]}",
+     "256 combinations"},
+    {"'algorithm':'svm','search':{'C':[1]},'validation':'none'", "by validation"},
+    {"'algorithm':'svm','search':{'C':[1]},'scoring':'r2'", "does not measure classification"},
+    {"'algorithm':'svm','search':{'C':[1]},'scoring':'log_loss'", "log_loss is undefined"},
+    {"'algorithm':'kmeans','search':{'n_clusters':[2]}", "kmeans has none"},
+    {"'algorithm':'pca','promote':'if_better'", "pca has none"},
+    {"'algorithm':'auto','params':{'C':1}", "auto chooses the parameters"},
+};
+
+TEST_EACH(an_unusable_search_is_refused_with_its_cause, G_N_ELEMENTS(refusals))
+{
+    Model *model;
+    Error err;
+    ck_assert(!try_fit(circle(40), test_format("{'target':'y',%s}", refusals[_i].request),
+                       (Progress){0}, &model, &err));
+    assert_contains(err.message, refusals[_i].message);
+    ck_assert_uint_eq(error_status(err.kind), 422);
+}
