@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-enum { SEVERAL_ROWS = 5, MOST_NOTES = 20, SENTENCE_SPACES = 2 };
-
-static const char totals[] = "the totals of the rows above";
+enum { SEVERAL_ROWS = 5, MOST_NOTES = 20, MOST_SUMMARIES = 6, SENTENCE_SPACES = 2 };
 
 /* What marks the last row out from those above it. */
 typedef struct {
@@ -85,6 +83,32 @@ static bool is_total(LastRow row, size_t rows)
     return row.towering >= 2 && row.towering == row.numbers;
 }
 
+static bool has_total_label(const Table *table, size_t row)
+{
+    for (const Column *column = table->columns; column < table->columns + table->width; column++) {
+        if (column->type == COLUMN_CATEGORY && column->codes[row] != NO_CODE &&
+            is_total_label(dictionary_text(column->levels, column->codes[row])))
+            return true;
+    }
+    return false;
+}
+
+/* The rows from one of totals to the end, where an average or a count may follow it; else 0. */
+static size_t count_summaries(const Table *table)
+{
+    if (is_total(weigh_last_row(table), table->rows))
+        return 1;
+    for (size_t count = 2; count <= MOST_SUMMARIES && count + 1 < table->rows; count++) {
+        Table upper = {table->rows - count + 1, table->width, table->columns};
+        if (!has_total_label(&upper, upper.rows - 1))
+            continue;
+        LastRow row = weigh_last_row(&upper);
+        if (row.labelled && row.sums > 0)
+            return count;
+    }
+    return 0;
+}
+
 static bool has_only_first_cell(const Table *table, size_t row)
 {
     for (size_t c = 0; c < table->width; c++) {
@@ -144,8 +168,8 @@ static bool is_open_to_question(const Grid *grid, const Table *table)
 
 bool csv_check_totals(const Grid *grid, const Table *table, Error *err)
 {
-    return !is_open_to_question(grid, table) || !is_total(weigh_last_row(table), table->rows) ||
-           refuse_footer(grid, 1, totals, err);
+    size_t rows = is_open_to_question(grid, table) ? count_summaries(table) : 0;
+    return rows == 0 || refuse_footer(grid, rows, "the totals of the rows above", err);
 }
 
 bool csv_check_footer(const Grid *grid, const Table *table, Warnings *warnings, Error *err)
@@ -155,9 +179,8 @@ bool csv_check_footer(const Grid *grid, const Table *table, Warnings *warnings, 
     size_t notes = count_notes(table);
     if (notes > 0)
         return refuse_footer(grid, notes, "what looks like a note", err);
+    TRY(csv_check_totals(grid, table, err));
     LastRow row = weigh_last_row(table);
-    if (is_total(row, table->rows))
-        return refuse_footer(grid, 1, totals, err);
     bool bare = row.filled == 1 && row.numbers == 0 && row.vacated >= 2;
     if (bare || row.labelled || (row.vacated > 0 && row.sums == row.filled && row.sums > 1))
         warn(warnings, "footer_kept",

@@ -103,16 +103,34 @@ static bool find_dialect(Grid *grid, Error *err)
     return true;
 }
 
+/* R's write.table quotes its names, and puts nothing in the header above the names of the rows. */
+static bool omits_row_names(const Grid *grid, const Splitter *header)
+{
+    if (header->width < 2 || header->start[0] != '"' || splitter_done(header) ||
+        header->at[0] != '"')
+        return false;
+    Sample sample;
+    sample_lines(grid->lines, grid->dialect, false, &sample);
+    bool overflows = false;
+    for (size_t i = 1; i < sample.count; i++)
+        overflows |= sample.shapes[i].filled > header->width;
+    return overflows && sample.usual_width == header->width + 1 &&
+           sample.agreeing + 1 == sample.count;
+}
+
 static bool keep_header(Grid *grid, const Splitter *record, Error *err)
 {
     Arena *arena = &grid->body->arena;
+    size_t omitted = omits_row_names(grid, record);
+    grid->width += omitted;
+    grid->least_width += omitted;
     const char **names;
-    TRY(ARENA_NEW(arena, names, record->width, err));
-    for (size_t c = 0; c < record->width; c++) {
-        names[c] = arena_text(arena, splitter_cell(record, c), err);
+    TRY(ARENA_NEW(arena, names, grid->width, err));
+    for (size_t c = 0; c < grid->width; c++) {
+        names[c] = c < omitted ? "" : arena_text(arena, splitter_cell(record, c - omitted), err);
         TRY(names[c]);
     }
-    grid->header = (Names){names, record->width};
+    grid->header = (Names){names, grid->width};
     return true;
 }
 
