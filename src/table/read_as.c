@@ -114,17 +114,16 @@ static bool is_foreign(const Grid *grid, const Slot *slot, Traits all)
 /* Foreign rows leave the model's reading of 1.234 in doubt. */
 static bool check_marks(const Grid *grid, const Sheet *sheet, Error *err)
 {
-    const Slot *end = sheet->slots + sheet->count;
     const Rule *doubtful = NULL;
     Traits all = 0;
-    for (const Slot *slot = sheet->slots; slot < end; slot++) {
-        all |= slot->traits;
-        if (!doubtful && slot->traits & (MAYBE_POINT | MAYBE_COMMA))
-            doubtful = slot->rule;
+    for (size_t s = 0; s < sheet->count; s++) {
+        all |= sheet->slots[s].traits;
+        if (!doubtful && all & (MAYBE_POINT | MAYBE_COMMA))
+            doubtful = sheet->slots[s].rule;
     }
     bool foreign = false;
-    for (const Slot *slot = sheet->slots; doubtful && slot < end; slot++)
-        foreign |= is_foreign(grid, slot, all);
+    for (size_t s = 0; doubtful && s < sheet->count; s++)
+        foreign |= is_foreign(grid, &sheet->slots[s], all);
     if (!foreign)
         return true;
     return fail_at(
