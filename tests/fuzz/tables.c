@@ -1,9 +1,10 @@
 /* The table reader. An input is a line of options, as in a query, and then a body. After a form
- * feed may come a second body, to be read as a model trained on the first would read it. */
+ * feed may come a second body, to be read as a model trained on the first would read it,
+ * and to be appended to the first. */
 #include "tables.h"
 
 #include "connection.h"
-#include "fitd/table/read.h"
+#include "fitd/table/append.h"
 #include "fuzz.h"
 
 enum { LISTED_ROWS = 20 };
@@ -148,14 +149,17 @@ static void check_second_reading(const Upload *upload, const Table *table, const
     check_same_cells(table, conformed, same_cell);
 }
 
-static void read_later_rows(Upload upload, Text body, const Schema *schema)
+static void read_later_rows(const Upload *upload, const Table *first, const Schema *schema)
 {
     Error err;
     g_auto(Warnings) warnings = {0};
-    g_autoptr(Table) table = NULL;
-    upload.body = body;
-    if (accepted(table_read_as(&upload, schema, (Names){0}, &table, &warnings, &err)))
-        check_table(table);
+    g_autoptr(Table) later = NULL, both = NULL;
+    if (accepted(table_read_as(upload, schema, (Names){0}, &later, &warnings, &err)))
+        check_table(later);
+    if (accepted(table_append(first, upload, &both, &warnings, &err))) {
+        require(both->rows >= first->rows && both->width == first->width);
+        check_table(both);
+    }
 }
 
 static void read_table(Text input, const char *content_type)
@@ -179,8 +183,9 @@ static void read_table(Text input, const char *content_type)
     g_autoptr(Schema) schema = NULL;
     require_ok(schema_of(table, &schema, &err));
     check_second_reading(&upload, table, schema);
+    upload.body = input;
     if (input.length > 0)
-        read_later_rows(upload, input, schema);
+        read_later_rows(&upload, table, schema);
 }
 
 static void read_delimited(Text input)
