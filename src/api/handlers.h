@@ -33,6 +33,7 @@ bool delete_alias(HttpCall *call, Error *err);
 
 /* serving.c */
 bool post_predict(HttpCall *call, Error *err);
+bool post_explain(HttpCall *call, Error *err);
 bool post_transform(HttpCall *call, Error *err);
 bool post_inverse_transform(HttpCall *call, Error *err);
 

@@ -9,6 +9,8 @@ const HttpRoute api_routes[] = {
      .summary = "Project each row of a table."},
     {"POST", "/v1/models/{ref}/inverse_transform", post_inverse_transform, .in_place = true,
      .summary = "Map projections back to rows."},
+    {"POST", "/v1/models/{ref}/explain", post_explain, .in_place = true,
+     .summary = "Say how much each column contributes to each row's prediction."},
 
     {"GET", "/healthz", get_health, .in_place = true, .summary = "Check that the daemon is up."},
     {"GET", "/v1/algorithms", list_algorithms,

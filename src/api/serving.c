@@ -1,6 +1,7 @@
-/* Rows in, predictions or projections out. */
+/* Rows in, predictions, projections or explanations out. */
 #include "csv_reply.h"
 #include "fitd/base/csv.h"
+#include "fitd/model/explain.h"
 #include "fitd/model/printout.h"
 #include "fitd/service/datasets.h"
 #include "fitd/table/write.h"
@@ -19,17 +20,33 @@ typedef struct {
     const char *dataset;
     Names keep;
     double threshold;
+    const char *class;
 } ServingOptions;
 
-static const Param serving_rows[] = {
-    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body."),
-    PARAM_NAMES(ServingOptions, keep, .help = "Columns to carry through to the reply as typed."),
+#define ROW_OPTIONS                                                                                \
+    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body."), \
+        PARAM_NAMES(ServingOptions, keep,                                                          \
+                    .help = "Columns to carry through to the reply as typed.")
+
+static const Param transform_rows[] = {ROW_OPTIONS};
+static const Param predict_rows[] = {
+    ROW_OPTIONS,
     PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,
                .help = "Predicts the second of two classes where its probability or score is at "
                        "least this."),
 };
-static const ParamTable predict_params = PARAM_TABLE(ServingOptions, serving_rows);
-static const ParamTable transform_params = {serving_rows, 2, sizeof(ServingOptions)};
+static const Param explain_rows[] = {
+    ROW_OPTIONS,
+    PARAM_STRING(ServingOptions, class,
+                 .help = "The class to explain; by default the second of two, or the predicted "
+                         "one of more."),
+};
+static const ParamTable params_by_use[] = {
+    [USE_PREDICT] = PARAM_TABLE(ServingOptions, predict_rows),
+    [USE_TRANSFORM] = PARAM_TABLE(ServingOptions, transform_rows),
+    [USE_INVERSE] = PARAM_TABLE(ServingOptions, transform_rows),
+    [USE_EXPLAIN] = PARAM_TABLE(ServingOptions, explain_rows),
+};
 
 typedef struct {
     ModelUse use;
@@ -65,7 +82,7 @@ static bool parse_request(HttpCall *call, Serving *serving, Error *err)
 {
     TRY(model_ref_parse(call->captures[0], &serving->ref, err));
     if (call->query) {
-        const ParamTable *own = serving->use == USE_PREDICT ? &predict_params : &transform_params;
+        const ParamTable *own = &params_by_use[serving->use];
         TRY(bind_upload(call, own, &serving->options, &serving->upload, err));
         TRY(check_keep(serving->options.keep, err));
     } else {
@@ -112,6 +129,9 @@ static bool write_results(Serving *serving, Writer *out, Error *err)
     const Model *model = serving->loaded.model;
     if (serving->use == USE_INVERSE)
         return model_write_inverse(model, serving->table, out, err);
+    if (serving->use == USE_EXPLAIN)
+        return model_write_explanations(model, serving->table, serving->options.class, out,
+                                        &serving->warnings, err);
 
     g_auto(Prediction) prediction = {0};
     TRY(model_predict(model, serving->table, &prediction, &serving->warnings, err));
@@ -179,7 +199,7 @@ static bool finish_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(read_rows(call, serving, err));
-    if (call->prefers_csv)
+    if (call->prefers_csv && serving->use != USE_EXPLAIN)
         return answer_in_csv(call, serving, err);
     TRY(answer(call, serving, err));
     serving_clear(serving);
@@ -209,7 +229,7 @@ static bool serve(HttpCall *call, ModelUse use, Error *err)
 {
     g_auto(Serving) serving = {.use = use};
     TRY(parse_request(call, &serving, err));
-    if (use == USE_INVERSE || call->prefers_csv || serving.options.dataset ||
+    if (use == USE_INVERSE || use == USE_EXPLAIN || call->prefers_csv || serving.options.dataset ||
         call->body.length > IN_PLACE_BYTES ||
         !models_peek(call->app, &serving.ref, &serving.loaded))
         return hand_to_worker(call, &serving, err);
@@ -230,4 +250,9 @@ bool post_transform(HttpCall *call, Error *err)
 bool post_inverse_transform(HttpCall *call, Error *err)
 {
     return serve(call, USE_INVERSE, err);
+}
+
+bool post_explain(HttpCall *call, Error *err)
+{
+    return serve(call, USE_EXPLAIN, err);
 }

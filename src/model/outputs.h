@@ -23,7 +23,7 @@ typedef struct {
     Datum (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
 } Output;
 
-/* Up to one with no member. Not for USE_INVERSE. */
+/* Up to one with no member. For USE_PREDICT or USE_TRANSFORM. */
 const Output *outputs_of(const Model *model, ModelUse use);
 
 static inline size_t output_width(const Output *output, const Estimator *estimator)

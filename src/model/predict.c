@@ -12,6 +12,8 @@ static bool serves(const Model *model, ModelUse use)
     Task task = model_estimator(model)->shape.task;
     if (use == USE_INVERSE)
         return algorithm->inverse != NULL;
+    if (use == USE_EXPLAIN)
+        return algorithm->explain != NULL;
     if (use == USE_TRANSFORM)
         return task == TASK_PROJECTION || task == TASK_CLUSTERING;
     return algorithm->predict && task != TASK_PROJECTION;
@@ -21,7 +23,8 @@ bool model_allows(const Model *model, ModelUse use, Error *err)
 {
     static const char *const calls[] = {[USE_PREDICT] = "predict",
                                         [USE_TRANSFORM] = "transform",
-                                        [USE_INVERSE] = "inverse_transform"};
+                                        [USE_INVERSE] = "inverse_transform",
+                                        [USE_EXPLAIN] = "explain"};
     if (serves(model, use))
         return true;
     g_autoptr(GString) offered = g_string_new(NULL);

@@ -1,5 +1,6 @@
 #include "support/fitting.h"
 
+#include "fitd/model/explain.h"
 #include "fitd/table/read.h"
 
 const Table *table_from(const char *body)
@@ -87,6 +88,17 @@ const Prediction *predict(const Model *model, const Table *table)
     assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
     assert_ok(model_predict(model, conformed, prediction, NULL, &err));
     return prediction;
+}
+
+const cJSON *explained(const Model *model, const Table *table, const char *class_name)
+{
+    g_autoptr(Table) conformed = NULL;
+    g_auto(Writer) json = {0};
+    Error err;
+    write_object(&json, NULL);
+    assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
+    assert_ok(model_write_explanations(model, conformed, class_name, &json, NULL, &err));
+    return finished(&json);
 }
 
 const cJSON *ask(const Model *model, const char *name, const char *params)

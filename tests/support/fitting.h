@@ -19,6 +19,9 @@ bool try_fit(const Table *table, const char *request, Progress progress, Model *
 const cJSON *document_of(const Model *model);
 const Prediction *predict(const Model *model, const Table *table);
 
+/* The reply to /explain. `class_name` may be NULL. */
+const cJSON *explained(const Model *model, const Table *table, const char *class_name);
+
 /* The answer to one of the algorithm's queries; one in text comes as the member `text`. */
 const cJSON *ask(const Model *model, const char *name, const char *params);
 

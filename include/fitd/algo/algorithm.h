@@ -85,6 +85,8 @@ typedef struct {
 
 enum { PREDICT_BLOCK_ROWS = 256 };
 
+typedef struct Explainer Explainer;
+
 /* A query's reply: members of an open JSON object or, if it sets `media_type`, text instead. */
 typedef struct {
     Writer *json;
@@ -144,6 +146,9 @@ typedef struct {
     /* Predicts or projects at most PREDICT_BLOCK_ROWS rows. */
     bool (*predict)(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                     Error *err);
+
+    /* Sets up an explainer (see explainer.h) in the arena, or says why this model has none. */
+    bool (*explain)(Explainer *explainer, Arena *arena, Error *err);
 
     /* Maps `rows` projections back to rows of `width` features, in scaled units. */
     void (*inverse)(const Estimator *estimator, const double *projections, size_t rows,

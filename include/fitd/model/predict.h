@@ -12,7 +12,7 @@ typedef struct {
 void prediction_clear(Prediction *prediction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prediction, prediction_clear)
 
-typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE } ModelUse;
+typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE, USE_EXPLAIN } ModelUse;
 
 /* Fails, naming the call to make instead, unless the model serves this use. */
 bool model_allows(const Model *model, ModelUse use, Error *err);

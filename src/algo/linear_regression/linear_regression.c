@@ -7,7 +7,7 @@
  * Levels and words have no centre or factor. A standard error that is undefined is stored as -1. */
 #include "fitd/algo/algorithm.h"
 
-#include "fitd/base/bundle.h"
+#include "fitd/algo/planes.h"
 #include "least_squares.h"
 
 enum {
@@ -30,7 +30,7 @@ static const Param param_rows[] = {
 
 typedef struct {
     const Affine *maps;
-    const double *weights, *errors;
+    const double *weights, *errors, *sparse_means;
     double level, intercept, intercept_error;
 } Linear;
 
@@ -151,7 +151,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 
     TRY(suits_factorisation(&problem->x) ? solve_directly(&posed, solution, err)
                                          : solve_iteratively(&posed, solution, err));
-    return store(&posed, solution, arrays, err);
+    return store(&posed, solution, arrays, err) && sparse_means_store(&problem->x, arrays, err);
 }
 
 static bool prepare(Estimator *estimator, Error *err)
@@ -167,6 +167,7 @@ static bool prepare(Estimator *estimator, Error *err)
     TRY(BUNDLE_GET(arrays, "factors", factors, layout->n_numbers, err));
     TRY(BUNDLE_GET(arrays, "weights", linear->weights, layout->width, err));
     TRY(BUNDLE_GET(arrays, "weight_errors", linear->errors, layout->width, err));
+    TRY(sparse_means_load(estimator, &linear->sparse_means, err));
     TRY(bundle_number(arrays, "level", &linear->level, err));
     TRY(bundle_number(arrays, "intercept", &linear->intercept, err));
     TRY(bundle_number(arrays, "intercept_error", &linear->intercept_error, err));
@@ -221,6 +222,14 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return features_linear(&centred, rows, linear->weights, &linear->level, 1, out.values, err);
 }
 
+static bool explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Linear *linear = explainer->estimator->state;
+    Planes planes = {1, linear->maps, linear->weights, &linear->level, linear->sparse_means};
+    explainer->quantity = QUANTITY_TARGET;
+    return planes_explainer(planes, arena, explainer, err);
+}
+
 const Algorithm linear_regression_algorithm = {
     .name = "linear_regression",
     .help = "Predicts a number as a weighted sum of the features, by least squares or ridge.",
@@ -235,4 +244,5 @@ const Algorithm linear_regression_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = predict,
+    .explain = explain,
 };

@@ -7,6 +7,7 @@
 #include "setup.h"
 
 #include "fitd/algo/class_weight.h"
+#include "fitd/algo/planes.h"
 
 static const Param param_rows[] = {
     PARAM_REAL(LogisticParams, C, .initial = "1", .nullable = true, .above_min = true,
@@ -151,6 +152,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 
     const double *widened;
     TRY(setup_all_classes(&setup, problem->shape.classes.count, point, &arena, &widened, err));
+    TRY(sparse_means_store(&problem->x, arrays, err));
     return logistic_store(&problem->shape, setup.loss.x.scales, widened, outcome, arrays, err);
 }
 
@@ -168,4 +170,5 @@ const Algorithm logistic_regression_algorithm = {
     .prepare = logistic_prepare,
     .describe = logistic_describe,
     .predict = logistic_predict,
+    .explain = logistic_explain,
 };

@@ -1,11 +1,13 @@
 #include "model.h"
 
+#include "fitd/algo/planes.h"
+
 #include <float.h>
 
 typedef struct {
     size_t outputs;
     Affine *scales;
-    const double *weights, *intercepts;
+    const double *weights, *intercepts, *sparse_means;
     size_t iterations, converged;
 } Logistic;
 
@@ -37,6 +39,7 @@ bool logistic_prepare(Estimator *estimator, Error *err)
     model->outputs = outputs;
     TRY(BUNDLE_GET(arrays, "weights", model->weights, size_times(outputs, layout->width), err));
     TRY(BUNDLE_GET(arrays, "intercepts", model->intercepts, outputs, err));
+    TRY(sparse_means_load(estimator, &model->sparse_means, err));
     TRY(bundle_size(arrays, "iterations", SIZE_MAX, &model->iterations, err));
     TRY(bundle_size(arrays, "converged", 1, &model->converged, err));
 
@@ -98,6 +101,15 @@ bool logistic_describe(const Estimator *estimator, Writer *out, Error *err G_GNU
     write_count(out, "iterations", model->iterations);
     write_bool(out, "converged", model->converged);
     return true;
+}
+
+bool logistic_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Logistic *model = explainer->estimator->state;
+    Planes planes = {model->outputs, model->scales, model->weights, model->intercepts,
+                     model->sparse_means};
+    explainer->quantity = model->outputs == 1 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
+    return planes_explainer(planes, arena, explainer, err);
 }
 
 /* Each of these two returns the most probable class, the first of equals. */

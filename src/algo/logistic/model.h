@@ -2,7 +2,7 @@
  * each number taken as (x - centre) * factor, so that a large offset never has to cancel.
  *
  * The stored arrays are "centres" and "factors", for each number; "weights", `width` for each
- * output; "intercepts"; "iterations" and "converged". */
+ * output; "intercepts"; "sparse_means"; "iterations" and "converged". */
 #pragma once
 
 #include "solvers.h"
@@ -19,5 +19,6 @@ bool logistic_store(const Shape *shape, const Affine *scales, const double *poin
 
 bool logistic_prepare(Estimator *estimator, Error *err);
 bool logistic_describe(const Estimator *estimator, Writer *out, Error *err);
+bool logistic_explain(Explainer *explainer, Arena *arena, Error *err);
 bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                       Error *err);

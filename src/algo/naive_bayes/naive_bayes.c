@@ -2,6 +2,8 @@
  * or was never seen in training says nothing: its factor is left out. */
 #include "model.h"
 
+#include "fitd/algo/explainer.h"
+
 static const Param param_rows[] = {
     PARAM_REAL(BayesParams, alpha, .initial = "1", .max = 1e12,
                .help = "Added to every count, so that a category or word that a class never had "
@@ -109,16 +111,30 @@ static inline void add_factor(Scores scores, const double *table, size_t outcome
         scores.values[k] += times * logs[k];
 }
 
-static bool add_numbers(const Estimator *estimator, const Features *x, size_t row, Scores scores,
-                        Error *err)
+static inline Gaussians gaussians_between(Gaussians all, size_t first, size_t end)
+{
+    size_t at = first * all.classes;
+    return (Gaussians){.columns = end - first,
+                       .classes = all.classes,
+                       .units = all.units + first,
+                       .centres = all.centres + first,
+                       .means = all.means + at,
+                       .sharpness = all.sharpness + at,
+                       .log_variances = all.log_variances + at};
+}
+
+/* For the numbers from `first` up to `end`. */
+static inline bool add_numbers(const Estimator *estimator, const Features *x, size_t row,
+                               size_t first, size_t end, Scores scores, Error *err)
 {
     const Bayes *model = estimator->state;
     const BayesParams *params = estimator->shape.params;
     if (params->distribution == NUMBERS_GAUSSIAN) {
-        gaussian_kernels()->add_log_density(&model->gaussians, x->numbers, row, scores.values);
+        Gaussians some = gaussians_between(model->gaussians, first, end);
+        gaussian_kernels()->add_log_density(&some, x->numbers + first, row, scores.values);
         return true;
     }
-    for (size_t j = 0; j < x->layout->n_numbers; j++) {
+    for (size_t j = first; j < end; j++) {
         double value = x->numbers[j][row];
         if (params->distribution == NUMBERS_BERNOULLI) {
             if (!isnan(value))
@@ -179,13 +195,75 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     for (size_t r = 0; r < rows.count; r++) {
         Scores scores = {out.values + r * classes, classes};
         memcpy(scores.values, model->log_priors, classes * sizeof *scores.values);
-        TRY(add_numbers(estimator, x, rows.first + r, scores, err));
+        TRY(add_numbers(estimator, x, rows.first + r, 0, x->layout->n_numbers, scores, err));
         add_outcomes(model, x, rows.first + r, scores);
         subtract_best(scores);
     }
     dense_kernels()->exp(out.values, rows.count * classes);
     for (size_t r = 0; r < rows.count; r++)
         out.labels[r] = normalise(out.values + r * classes, classes);
+    return true;
+}
+
+/* How far a factor, given as its log for each class, favours one of them: over the other of two,
+ * or over the mean of more, which takes out what they all share. */
+static double favour(const double *logs, size_t classes, uint32_t label)
+{
+    double sum = 0;
+    for (size_t k = 0; k < classes; k++)
+        sum += logs[label] - logs[k];
+    return classes == 2 ? sum : sum / (double)classes;
+}
+
+static void explain_outcomes(const Estimator *estimator, const Features *x, size_t row,
+                             Explanation *out)
+{
+    const Bayes *model = estimator->state;
+    const Layout *layout = x->layout;
+    size_t classes = estimator->outputs;
+    for (size_t c = 0; c < layout->n_categories; c++) {
+        if (x->codes[c][row] == NO_CODE)
+            continue;
+        size_t j = layout->level_starts[c] + x->codes[c][row];
+        const double *logs = model->outcome_logs + (j - layout->n_numbers) * classes;
+        out->contributions[layout->source_of[j]] += favour(logs, classes, out->label);
+    }
+    if (layout->n_words == 0)
+        return;
+    for (uint64_t first = x->words.starts[row], e = first; e < x->words.starts[row + 1]; e++) {
+        size_t j = layout_first_word(layout) + x->words.columns[e];
+        const double *logs = model->outcome_logs + (j - layout->n_numbers) * classes;
+        out->words[e - first] = x->words.values[e] * favour(logs, classes, out->label);
+        out->contributions[layout->source_of[j]] += out->words[e - first];
+    }
+}
+
+/* The base is what the priors say, and each column contributes its own evidence. */
+static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
+                        Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Estimator *estimator = explainer->estimator;
+    const Bayes *model = estimator->state;
+    Scores scores = {.classes = estimator->outputs};
+    TRY(ARENA_NEW(&arena, scores.values, scores.classes, err));
+    out->base = favour(model->log_priors, scores.classes, out->label);
+    for (size_t j = 0; j < x->layout->n_numbers; j++) {
+        memset(scores.values, 0, scores.classes * sizeof *scores.values);
+        TRY(add_numbers(estimator, x, row, j, j + 1, scores, err));
+        out->contributions[x->layout->source_of[j]] +=
+            favour(scores.values, scores.classes, out->label);
+    }
+    explain_outcomes(estimator, x, row, out);
+    return true;
+}
+
+static bool explain(Explainer *explainer, Arena *arena G_GNUC_UNUSED, Error *err G_GNUC_UNUSED)
+{
+    explainer->quantity = explainer->estimator->outputs == 2 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
+    explainer->weighs_words = true;
+    explainer->row_cost = explainer->estimator->row_cost;
+    explainer->explain_row = explain_row;
     return true;
 }
 
@@ -204,4 +282,5 @@ const Algorithm naive_bayes_algorithm = {
     .prepare = prepare,
     .describe = bayes_describe,
     .predict = predict,
+    .explain = explain,
 };

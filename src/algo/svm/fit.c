@@ -5,6 +5,7 @@
 #include "fitd/algo/class_weight.h"
 #include "fitd/algo/expansion.h"
 #include "fitd/algo/gram.h"
+#include "fitd/algo/planes.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
@@ -213,7 +214,7 @@ static bool store_support(const Training *training, Arena *arena, Bundle *arrays
     }
     TRY(bundle_put_size(arrays, "n_support", count, err));
     if (is_linear(training->params))
-        return true;
+        return sparse_means_store(&training->problem->x, arrays, err);
 
     double *coefficients;
     TRY(BUNDLE_ADD(arrays, "coefficients", coefficients, svm_rivals(shape) * count, err));

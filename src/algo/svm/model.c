@@ -1,8 +1,9 @@
-/* Serving and describing a fitted SVM. */
+/* Serving, describing and explaining a fitted SVM. */
 #include "probability.h"
 #include "svm.h"
 
 #include "fitd/algo/expansion.h"
+#include "fitd/algo/planes.h"
 
 enum { TYPICAL_WORDS = 32 };
 
@@ -16,6 +17,7 @@ typedef struct {
     double target_centre, target_unit;
 
     const double *weights; /* NULL unless the kernel is linear */
+    const double *sparse_means;
     const Affine *scales;
     Expansion expansion;
 } Svm;
@@ -35,6 +37,7 @@ static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
                                            MIN(layout->n_words, TYPICAL_WORDS));
     return BUNDLE_GET(estimator->arrays, "weights", svm->weights,
                       size_times(svm->machines, layout->width), err) &&
+           sparse_means_load(estimator, &svm->sparse_means, err) &&
            kernel_scales(KERNEL_LINEAR, layout, &estimator->arena, &svm->scales, err);
 }
 
@@ -204,6 +207,61 @@ bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outpu
                 out.labels[done + r] =
                     classify(svm, decisions + r * machines, classes, scratch, values);
         }
+    }
+    return true;
+}
+
+static bool explain_target(const Explainer *explainer, const Features *x, size_t row,
+                           Explanation *out, Error *err G_GNUC_UNUSED)
+{
+    const Svm *svm = explainer->estimator->state;
+    planes_add(explainer, 0, svm->target_unit, x, row, out);
+    out->base += svm->target_centre;
+    return true;
+}
+
+/* The sigmoid makes the log odds a linear function of the decision. */
+static bool explain_log_odds(const Explainer *explainer, const Features *x, size_t row,
+                             Explanation *out, Error *err G_GNUC_UNUSED)
+{
+    const Svm *svm = explainer->estimator->state;
+    double sign = explained_sign(explainer, out->label);
+    planes_add(explainer, 0, sign * svm->sigmoids[0], x, row, out);
+    out->base += sign * svm->sigmoids[1];
+    return true;
+}
+
+/* Votes are not additive, but the summed decisions that settle their ties are. */
+static bool explain_decisions(const Explainer *explainer, const Features *x, size_t row,
+                              Explanation *out, Error *err G_GNUC_UNUSED)
+{
+    size_t classes = explainer->estimator->shape.classes.count, machine = 0;
+    for (size_t i = 0; i < classes; i++)
+        for (size_t j = i + 1; j < classes; j++, machine++)
+            if (i == out->label || j == out->label)
+                planes_add(explainer, machine, j == out->label ? 1 : -1, x, row, out);
+    return true;
+}
+
+bool svm_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Svm *svm = explainer->estimator->state;
+    size_t classes = explainer->estimator->shape.classes.count;
+    if (!svm->weights)
+        return fail(err, ERR_INVALID, NULL,
+                    "a kernel SVM mixes its columns, so it has no exact contributions to explain; "
+                    "train with kernel=linear, or use random_forest");
+    Planes planes = {svm->machines, svm->scales, svm->weights, svm->intercepts, svm->sparse_means};
+    TRY(planes_explainer(planes, arena, explainer, err));
+    if (classes == 0) {
+        explainer->quantity = QUANTITY_TARGET;
+        explainer->explain_row = explain_target;
+    } else if (classes == 2 && svm->sigmoids) {
+        explainer->quantity = QUANTITY_LOG_ODDS;
+        explainer->explain_row = explain_log_odds;
+    } else {
+        explainer->quantity = classes == 2 ? QUANTITY_SCORE : QUANTITY_SUMMED_SCORE;
+        explainer->explain_row = explain_decisions;
     }
     return true;
 }

@@ -42,4 +42,5 @@ const Algorithm svm_algorithm = {
     .prepare = svm_prepare,
     .describe = svm_describe,
     .predict = svm_predict,
+    .explain = svm_explain,
 };

@@ -2,8 +2,9 @@
  * (0, 2)... (1, 2)..., whose decision value is positive for the second class.
  *
  * Its arrays are "intercepts", "n_support" and "converged"; "sigmoids" with probabilities;
- * "target_centre" and "target_unit" for regression; and "weights" for the linear kernel, else an
- * Expansion. That has a group for each class, and an output for each of the class's rivals. */
+ * "target_centre" and "target_unit" for regression; and "weights" and "sparse_means" for the linear
+ * kernel, else an Expansion. That has a group for each class, and an output for each of the class's
+ * rivals. */
 #pragma once
 
 #include "fitd/algo/kernel.h"
@@ -43,4 +44,5 @@ bool svm_fit(const Problem *problem, Bundle *arrays, Error *err);
 
 bool svm_prepare(Estimator *estimator, Error *err);
 bool svm_describe(const Estimator *estimator, Writer *out, Error *err);
+bool svm_explain(Explainer *explainer, Arena *arena, Error *err);
 bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out, Error *err);

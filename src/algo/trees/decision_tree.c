@@ -6,6 +6,7 @@
 #include "grower.h"
 #include "harvest.h"
 #include "query.h"
+#include "shapley.h"
 #include "vote.h"
 
 #include <float.h>
@@ -103,5 +104,6 @@ const Algorithm decision_tree_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = ensemble_predict,
+    .explain = ensemble_explain,
     .queries = tree_queries,
 };

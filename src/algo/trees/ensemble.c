@@ -145,7 +145,7 @@ static bool pack_node(const Layout *layout, const StoredNode *node, uint32_t ind
                layout_levels(layout, node->attribute - layout->n_numbers) <= MASK_LEVELS) {
         *step = (Step){{mask_of(node)}, first_child, 2 * slot};
     } else {
-        Search search = {node->routes, slot + 1, first_child, node->fallback};
+        Search search = {node->routes, slot + 1, first_child, node->n_children, node->fallback};
         *step = (Step){{.search = packing.searches->length / sizeof search}, index, TEST_OF_SEARCH};
         TRY(buffer_append(packing.searches, &search, sizeof search, err));
     }

@@ -76,7 +76,7 @@ enum { TEST_OF_LEAF = 0, TEST_OF_SEARCH = 1 };
 /* A split of a category with too many levels or branches for a mask. */
 typedef struct {
     Pairs routes;
-    uint32_t slot, first_child, fallback;
+    uint32_t slot, first_child, n_children, fallback;
 } Search;
 
 /* Keys order as the numbers do. */

@@ -6,6 +6,7 @@
 #include "harvest.h"
 #include "out_of_bag.h"
 #include "query.h"
+#include "shapley.h"
 
 /* Where ranking ends and where scoring starts, in the progress. */
 #define RANKED 0.03
@@ -220,5 +221,6 @@ const Algorithm random_forest_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = ensemble_predict,
+    .explain = ensemble_explain,
     .queries = tree_queries,
 };

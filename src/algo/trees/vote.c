@@ -33,7 +33,7 @@ static void lay_out_words(const Features *x, size_t row, uint64_t *slots)
     }
 }
 
-static void lay_out_row(const Features *x, size_t row, uint64_t *slots)
+void lay_out_row(const Features *x, size_t row, uint64_t *slots)
 {
     *slots++ = 0;
     for (size_t j = 0, count = x->layout->n_numbers; j < count; j++) {
@@ -49,24 +49,10 @@ static void lay_out_row(const Features *x, size_t row, uint64_t *slots)
         lay_out_words(x, row, slots);
 }
 
-static uint32_t child_by_search(const Search *search, const uint64_t *slots)
-{
-    Pairs routes = search->routes;
-    size_t level = slots[search->slot], low = 0;
-    for (size_t count = routes.count; count > 1; count -= count / 2)
-        low += routes.items[low + count / 2][0] <= level ? count / 2 : 0;
-    return search->first_child +
-           (routes.items[low][0] == level ? routes.items[low][1] : search->fallback);
-}
-
-/* One formula, with no branch, is  value > operand  or  (value & operand) > 0. */
 static void step_each(const Step *steps, Walk *walks, size_t count)
 {
     for (Walk *walk = walks; walk < walks + count; walk++) {
-        Step step = steps[walk->node];
-        uint64_t value = walk->slots[step.test / 2], compares = -(uint64_t)(step.test % 2);
-        walk->node =
-            step.first_child + ((value & (step.operand | compares)) > (step.operand & compares));
+        walk->node = child_by_step(steps[walk->node], walk->slots);
         __builtin_prefetch(&steps[walk->node]);
     }
 }

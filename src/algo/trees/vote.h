@@ -3,6 +3,26 @@
 
 #include "ensemble.h"
 
+/* Fills the slots that ensemble.h describes. */
+void lay_out_row(const Features *x, size_t row, uint64_t *slots);
+
+/* One formula, with no branch, is  value > operand  or  (value & operand) > 0. */
+static inline uint32_t child_by_step(Step step, const uint64_t *slots)
+{
+    uint64_t value = slots[step.test / 2], compares = -(uint64_t)(step.test % 2);
+    return step.first_child + ((value & (step.operand | compares)) > (step.operand & compares));
+}
+
+static inline uint32_t child_by_search(const Search *search, const uint64_t *slots)
+{
+    Pairs routes = search->routes;
+    size_t level = slots[search->slot], low = 0;
+    for (size_t count = routes.count; count > 1; count -= count / 2)
+        low += routes.items[low + count / 2][0] <= level ? count / 2 : 0;
+    return search->first_child +
+           (routes.items[low][0] == level ? routes.items[low][1] : search->fallback);
+}
+
 /* The rows that each tree was grown on, a bit for each. */
 typedef struct {
     uint64_t *words;

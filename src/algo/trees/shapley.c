@@ -1,0 +1,220 @@
+/* Exact Shapley values of trees, with the table's columns as the players. A set of players is worth
+ * the expected output when the row follows their splits, and at any other split takes each branch
+ * in proportion to its training weight: path-dependent TreeSHAP (Lundberg et al., 2020).
+ *
+ * On the path to a leaf, let a player's gain u be the product of parent's weight / child's weight
+ * over its splits, or 0 if the row turns another way at any of them. A set is then worth the sum
+ * over leaves of m times the gains of its members, where the mass m is the leaf's value times its
+ * share of the weight. By Owen's (1972) integral, the leaf gives player i
+ *
+ *     integral from 0 to 1 of  m (u[i] - 1) / F(u[i])  product over j of F(u[j])  dt,
+ *
+ * where F(u) = 1 - t + t u. That is a polynomial of degree below the number of players on the path,
+ * so Gaussian quadrature is exact, and all its factors are positive, so it is stable at any depth.
+ *
+ * As in Linear TreeShap (Yu et al., 2022), one walk serves every leaf. Products are carried down
+ * and their sums up, and a branch that takes a gain from u to v credits its player with the sum
+ * below it times (v - 1) / F(v) - (u - 1) / F(u) = (v - u) / (F(u) F(v)), which telescopes. */
+#include "shapley.h"
+
+#include "attributes.h"
+#include "fitd/math/quadrature.h"
+#include "vote.h"
+
+enum {
+    POINTS = 8,         /* values of t that one walk carries */
+    COST_OF_VISIT = 60, /* to a node, in multiply-adds */
+};
+
+typedef struct {
+    size_t walks; /* of each tree */
+    double *points, *weights;
+    uint32_t *players; /* by attribute */
+} Game;
+
+/* A split on the path from the root. */
+typedef struct {
+    double product[POINTS]; /* of every F, times the quadrature's weight */
+    double sum[POINTS];     /* of mass times product, over the leaves below that are done */
+    double gain;            /* of its player, above the split */
+    uint32_t node, player;
+    uint32_t child, end; /* the branches that remain */
+    uint32_t taken;      /* by the row */
+} Fork;
+
+typedef struct {
+    const Ensemble *ensemble;
+    const Game *game;
+    const uint64_t *slots;
+    Explanation *out;
+    Fork *path;
+    double *gains; /* by player */
+
+    const double *t;
+    double centre; /* of a tree's means, which would otherwise cancel under a large offset */
+    double unit;   /* the share in the output of a unit of the tree's weight */
+} Tour;
+
+static Pairs tally_of(const Ensemble *ensemble, uint32_t node)
+{
+    const uint32_t *lists = ensemble->streams[STREAM_TALLIES];
+    return pairs_at(lists + ensemble->tally_at[node]);
+}
+
+static double weight_of(const Ensemble *ensemble, uint32_t node)
+{
+    if (ensemble->n_classes > 0)
+        return tally_weight(tally_of(ensemble, node), ensemble->class_weights);
+    return ((const uint32_t *)ensemble->streams[STREAM_WEIGHTS])[node];
+}
+
+static double mean_of(const Ensemble *ensemble, uint32_t node)
+{
+    return ((const double *)ensemble->streams[STREAM_MEANS])[node];
+}
+
+static inline double mass_of(const Tour *tour, uint32_t node)
+{
+    const Ensemble *ensemble = tour->ensemble;
+    if (ensemble->n_classes == 0)
+        return (mean_of(ensemble, node) - tour->centre) * (weight_of(ensemble, node) * tour->unit);
+    Pairs tally = tally_of(ensemble, node);
+    uint32_t label = tour->out->label, rows = 0;
+    for (size_t i = 0; i < tally.count; i++)
+        rows += (tally.items[i][0] == label) * tally.items[i][1];
+    return rows * ensemble->class_weights[label] * tour->unit;
+}
+
+static inline double factor(double t, double gain)
+{
+    return 1 - t + t * gain;
+}
+
+/* Starts on a node whose product is set. A leaf has no branches, and so is done at once. */
+static inline void arrive(const Tour *tour, Fork *fork, uint32_t node)
+{
+    const Ensemble *ensemble = tour->ensemble;
+    const Step *step = &ensemble->steps[node];
+    if (step->test == TEST_OF_LEAF) {
+        double mass = mass_of(tour, node);
+        for (size_t q = 0; q < POINTS; q++)
+            fork->sum[q] = mass * fork->product[q];
+        fork->child = fork->end = 0;
+        return;
+    }
+    const uint32_t *attributes = ensemble->streams[STREAM_ATTRIBUTES];
+    const Search *search = step->test == TEST_OF_SEARCH ? &ensemble->searches[step->search] : NULL;
+    memset(fork->sum, 0, sizeof fork->sum);
+    fork->node = node;
+    fork->player = tour->game->players[attributes[node]];
+    fork->gain = tour->gains[fork->player];
+    fork->child = search ? search->first_child : step->first_child;
+    fork->end = fork->child + (search ? search->n_children : 2);
+    fork->taken = search ? child_by_search(search, tour->slots) : child_by_step(*step, tour->slots);
+}
+
+static inline void descend(const Tour *tour, Fork *fork)
+{
+    Fork *below = fork + 1;
+    double u = fork->gain, v = 0;
+    if (u == 0) {
+        memcpy(below->product, fork->product, sizeof below->product);
+    } else {
+        if (fork->child == fork->taken)
+            v = u *
+                (weight_of(tour->ensemble, fork->node) / weight_of(tour->ensemble, fork->child));
+        double ratios[POINTS];
+        for (size_t q = 0; q < POINTS; q++)
+            ratios[q] = factor(tour->t[q], v) / factor(tour->t[q], u);
+        for (size_t q = 0; q < POINTS; q++)
+            below->product[q] = fork->product[q] * ratios[q];
+    }
+    tour->gains[fork->player] = v;
+    arrive(tour, below, fork->child++);
+}
+
+/* Returns to a fork from the branch that is done. */
+static inline void ascend(const Tour *tour, Fork *fork)
+{
+    const Fork *below = fork + 1;
+    for (size_t q = 0; q < POINTS; q++)
+        fork->sum[q] += below->sum[q];
+    double u = fork->gain, v = tour->gains[fork->player], credit = 0;
+    if (u == v)
+        return;
+    for (size_t q = 0; q < POINTS; q++)
+        credit += below->sum[q] * ((v - u) / (factor(tour->t[q], u) * factor(tour->t[q], v)));
+    tour->out->contributions[fork->player] += credit;
+    tour->gains[fork->player] = u;
+}
+
+static void walk_tree(const Tour *tour, uint32_t root, const double *weights)
+{
+    Fork *fork = tour->path;
+    memcpy(fork->product, weights, sizeof fork->product);
+    arrive(tour, fork, root);
+    while (fork > tour->path || fork->child < fork->end) {
+        if (fork->child < fork->end)
+            descend(tour, fork++);
+        else
+            ascend(tour, --fork);
+    }
+}
+
+static void explain_tree(Tour *tour, uint32_t root)
+{
+    const Ensemble *ensemble = tour->ensemble;
+    const Game *game = tour->game;
+    double trees = (double)ensemble->n_trees;
+    tour->centre = ensemble->n_classes == 0 ? mean_of(ensemble, root) : 0;
+    tour->unit = 1 / weight_of(ensemble, root) / trees;
+    tour->out->base += tour->centre / trees + mass_of(tour, root);
+    for (size_t walk = 0; walk < game->walks; walk++) {
+        tour->t = game->points + walk * POINTS;
+        walk_tree(tour, root, game->weights + walk * POINTS);
+    }
+}
+
+static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
+                        Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Ensemble *ensemble = explainer->estimator->state;
+    size_t players = x->layout->sources.count;
+    uint64_t *slots;
+    TRY(ARENA_NEW(&arena, slots, first_slot(attribute_count(x->layout)), err));
+    lay_out_row(x, row, slots);
+
+    Tour tour = {.ensemble = ensemble, .game = explainer->state, .slots = slots, .out = out};
+    TRY(ARENA_NEW(&arena, tour.path, ensemble->depth + 1, err));
+    TRY(ARENA_NEW(&arena, tour.gains, players, err));
+    for (size_t player = 0; player < players; player++)
+        tour.gains[player] = 1;
+    for (size_t tree = 0; tree < ensemble->n_trees; tree++)
+        explain_tree(&tour, ensemble_root(ensemble, tree));
+    return true;
+}
+
+bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Ensemble *ensemble = explainer->estimator->state;
+    const Layout *layout = ensemble->layout;
+    size_t attributes = attribute_count(layout);
+    size_t most_on_a_path = MIN(ensemble->depth, layout->sources.count);
+    Game *game;
+    TRY(ARENA_NEW(arena, game, 1, err) && ARENA_NEW(arena, game->players, attributes, err));
+    for (size_t attribute = 0; attribute < attributes; attribute++)
+        game->players[attribute] = layout->source_of[attribute_column(layout, attribute)];
+    game->walks = chunks_of(chunks_of(most_on_a_path, 2), POINTS);
+    TRY(ARENA_NEW(arena, game->points, game->walks * POINTS, err));
+    TRY(ARENA_NEW(arena, game->weights, game->walks * POINTS, err));
+    gauss_legendre(game->walks * POINTS, game->points, game->weights);
+
+    size_t walk_cost =
+        COST_OF_VISIT * ensemble->lengths[STREAM_ATTRIBUTES] + ensemble->lengths[STREAM_TALLIES];
+    explainer->state = game;
+    explainer->quantity = ensemble->n_classes > 0 ? QUANTITY_PROBABILITY : QUANTITY_TARGET;
+    explainer->row_cost = game->walks * walk_cost + attributes;
+    explainer->explain_row = explain_row;
+    return true;
+}
