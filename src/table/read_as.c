@@ -114,24 +114,27 @@ static bool is_foreign(const Grid *grid, const Slot *slot, Traits all)
 /* Foreign rows leave the model's reading of 1.234 in doubt. */
 static bool check_marks(const Grid *grid, const Sheet *sheet, Error *err)
 {
-    const Rule *doubtful = NULL;
+    const Slot *slots = sheet->slots;
+    size_t doubtful = 0;
+    while (doubtful < sheet->count && !(slots[doubtful].traits & (MAYBE_POINT | MAYBE_COMMA)))
+        doubtful++;
+    if (doubtful == sheet->count)
+        return true;
     Traits all = 0;
-    for (size_t s = 0; s < sheet->count; s++) {
-        all |= sheet->slots[s].traits;
-        if (!doubtful && all & (MAYBE_POINT | MAYBE_COMMA))
-            doubtful = sheet->slots[s].rule;
-    }
     bool foreign = false;
-    for (size_t s = 0; doubtful && s < sheet->count; s++)
-        foreign |= is_foreign(grid, &sheet->slots[s], all);
+    for (size_t s = 0; s < sheet->count; s++)
+        all |= slots[s].traits;
+    for (size_t s = 0; s < sheet->count; s++)
+        foreign |= is_foreign(grid, &slots[s], all);
     if (!foreign)
         return true;
+    const char *name = slots[doubtful].rule->name;
     return fail_at(
-        err, ERR_AMBIGUOUS, 0, doubtful->name,
+        err, ERR_AMBIGUOUS, 0, name,
         "these rows seem to use another decimal mark than the training data, so a number such "
         "as 1.234 or 1,234 in column \"%.*s\" has two readings; name the mark with "
         "decimal=. or decimal=,",
-        TEXT_EXCERPT(text_of(doubtful->name)));
+        TEXT_EXCERPT(text_of(name)));
 }
 
 static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings *warnings,
