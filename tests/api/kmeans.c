@@ -82,3 +82,17 @@ TEST(a_scaled_constant_has_no_effect)
     const cJSON *reply = api_post(daemon, "/v1/models/m/predict", "x,c\n3,0.1\n3,0.2\n", 200);
     assert_near(number_at(reply, "distances.1"), number_at(reply, "distances.0"), 0);
 }
+
+TEST(the_number_of_clusters_is_chosen_and_each_is_described)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *csv = "x\n1\n2\n3\n21\n22\n23\n71\n72\n73\n";
+    const cJSON *details = train(daemon, csv, "n_clusters=auto");
+    assert_near(number_at(details, "n_clusters"), 3, 0);
+    assert_near(number_at(details, "candidates.1.inertia"), 6, 0);
+
+    const cJSON *reply = api_post(daemon, "/v1/models/m/predict", "[[70]]", 200);
+    const char *path = test_format("profiles.%.0f.description", number_at(reply, "predictions.0"));
+    ck_assert_str_eq(string_at(details, path), "high x (72 against 32 overall)");
+    assert_error(post_training(daemon, csv, "n_clusters=auto&init=[[1],[9]]", 422), "init");
+}

@@ -1,16 +1,21 @@
 /* k-means, with k-medians for Manhattan distance and spherical k-means for cosine distance.
  *
  * It stores "centers", a row each in scaled units times "magnifier"; "sizes"; "cost", the inertia
- * in those same units; "iterations" and "converged". */
-#include "restarts.h"
+ * in those same units; "iterations" and "converged"; and what traits.h and choice.h list. */
+#include "choice.h"
+#include "profiles.h"
 #include "silhouette.h"
+
+#include "fitd/algo/dominance.h"
 
 #include <string.h>
 
 enum { MAX_CLUSTERS = 10000, STACK_VALUES = 256 };
+enum { WORD_AUTO }; /* among the words of n_clusters */
 
 typedef struct {
-    int64_t n_clusters;
+    NumberOrWord n_clusters;
+    int64_t max_clusters;
     Metric metric;
     const ParamTree *init;
     int64_t n_init;
@@ -19,8 +24,14 @@ typedef struct {
 } KMeansParams;
 
 static const Param param_rows[] = {
-    PARAM_INT(KMeansParams, n_clusters, .initial = "8", .min = 1, .max = MAX_CLUSTERS,
-              .help = "How many clusters to find. Centres given in init imply it."),
+    PARAM_MIXED(KMeansParams, n_clusters, .initial = "8", .min = 1, .max = MAX_CLUSTERS,
+                .words = PARAM_WORDS("auto"),
+                .help =
+                    "How many clusters to find, or auto for the number with the best silhouette. "
+                    "Centres given in init imply it."),
+    PARAM_INT(KMeansParams, max_clusters, .initial = "12", .min = 2, .max = 100,
+              .help =
+                  "The most clusters that auto tries. Given without n_clusters, it implies auto."),
     PARAM_CHOICE(KMeansParams, metric, .initial = "euclidean",
                  .words = PARAM_WORDS("euclidean", "manhattan", "cosine"),
                  .help = "How distance is measured. Manhattan centres are medians, which resist "
@@ -41,11 +52,19 @@ static const Param param_rows[] = {
 static void settle(void *values, const ParamTree *given)
 {
     KMeansParams *params = values;
-    if (!tree_is_list(params->init))
+    if (tree_is_list(params->init))
+        params->n_init = 1;
+    if (tree_has(given, "n_clusters"))
         return;
-    params->n_init = 1;
-    if (!tree_has(given, "n_clusters"))
-        params->n_clusters = (int64_t)tree_count(params->init);
+    if (tree_is_list(params->init))
+        params->n_clusters.number = (double)tree_count(params->init);
+    else if (tree_has(given, "max_clusters"))
+        params->n_clusters = (NumberOrWord){.word = WORD_AUTO, .number = NAN};
+}
+
+static bool chooses_count(const KMeansParams *params)
+{
+    return params->n_clusters.word == WORD_AUTO;
 }
 
 static bool keeps_words_sparse(const void *params)
@@ -87,6 +106,11 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Searc
         return fail(err, ERR_INVALID, "init",
                     "init must be \"k-means++\", \"random\" or a list of 1 to %d centres",
                     MAX_CLUSTERS);
+    if (chooses_count(params))
+        return fail(
+            err, ERR_INVALID, "n_clusters",
+            "n_clusters is \"auto\" but the centres in init fix it at %zu; leave one of them out",
+            count);
     if (count != search->clusters)
         return fail(err, ERR_INVALID, "init",
                     "n_clusters is %zu but init lists %zu; make them agree or leave n_clusters out",
@@ -103,13 +127,19 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Searc
     return true;
 }
 
+/* For "auto", the search has the most clusters to try. */
 static bool read_search(const Shape *shape, Search *search, Arena *arena, Error *err)
 {
     const KMeansParams *params = shape->params;
     const char *word = tree_word(params->init);
+    double clusters =
+        chooses_count(params) ? (double)params->max_clusters : params->n_clusters.number;
+    if (clusters != floor(clusters))
+        return fail(err, ERR_INVALID, "n_clusters",
+                    "n_clusters must be a whole number or \"auto\", not %.15g", clusters);
     *search = (Search){
         .space = space_for(shape->layout, params->metric),
-        .clusters = params->n_clusters,
+        .clusters = (size_t)clusters,
         .runs = params->n_init,
         .max_iterations = params->max_iter,
         .tolerance = params->tol,
@@ -118,22 +148,10 @@ static bool read_search(const Shape *shape, Search *search, Arena *arena, Error 
     return word || read_centres(params, shape->layout, search, arena, err);
 }
 
-/* Stops as soon as it has seen enough, which is usually at once. */
-static bool require_distinct_rows(const Search *search, const Features *x, Arena *arena, Error *err)
+static bool require_distinct_rows(const Search *search, const Features *x, Error *err)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    Point point;
-    uint64_t *hashes;
-    TRY(points_init(&point, 1, x, (Rows){0, x->rows}, arena, err));
-    TRY(ARENA_NEW(arena, hashes, search->clusters, err));
-
-    size_t distinct = 0;
-    for (size_t row = 0; row < x->rows && distinct < search->clusters; row++) {
-        point_load(&point, &search->space, x, row);
-        hashes[distinct] = point_hash(&point);
-        if (!point.blank && !g_hash_table_contains(seen, &hashes[distinct]))
-            g_hash_table_add(seen, &hashes[distinct++]);
-    }
+    size_t distinct;
+    TRY(count_distinct(&search->space, x, search->clusters, &distinct, err));
     if (distinct == 0)
         return fail(err, ERR_INVALID, "metric",
                     "every row is at the origin, where it has no direction; use another metric");
@@ -141,8 +159,8 @@ static bool require_distinct_rows(const Search *search, const Features *x, Arena
         return fail(err, ERR_INVALID, "n_clusters",
                     "the data has %zu distinct %s%s, too few for %zu clusters; ask for no more "
                     "than %zu",
-                    distinct, search->space.metric == METRIC_COSINE ? "direction" : "row",
-                    distinct == 1 ? "" : "s", search->clusters, distinct);
+                    distinct, space_point_noun(&search->space), distinct == 1 ? "" : "s",
+                    search->clusters, distinct);
     return true;
 }
 
@@ -151,8 +169,14 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     g_auto(Arena) arena = {0};
     Search search;
     TRY(read_search(&problem->shape, &search, &arena, err));
-    TRY(require_distinct_rows(&search, &problem->x, &arena, err));
-    *bytes = search_bytes(&search, &problem->x) + silhouette_bytes(&problem->x, search.clusters);
+    const Features *x = &problem->x;
+    size_t choosing = 0;
+    if (chooses_count(problem->shape.params))
+        TRY(choice_plan(&search, x, &choosing, err));
+    else
+        TRY(require_distinct_rows(&search, x, err));
+    *bytes = choosing + search_bytes(&search, x) + traits_bytes(x->layout, search.clusters) +
+             silhouette_bytes(x, 1, search.clusters);
     return true;
 }
 
@@ -172,22 +196,42 @@ static void warn_of_outcome(const Search *search, const Outcome *outcome, Warnin
             empty, search->clusters);
 }
 
-static bool fit(const Problem *problem, Bundle *arrays, Error *err)
+static bool fit_clusters(const Search *search, const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Search search;
     Outcome outcome;
     double *centres;
-    TRY(read_search(&problem->shape, &search, &arena, err));
-    TRY(BUNDLE_ADD(arrays, "centers", centres, size_times(search.clusters, search.space.width),
+    TRY(BUNDLE_ADD(arrays, "centers", centres, size_times(search->clusters, search->space.width),
                    err));
-    TRY(BUNDLE_ADD(arrays, "sizes", outcome.sizes, search.clusters, err));
-    TRY(search_run(&search, problem, centres, &outcome, err));
-    warn_of_outcome(&search, &outcome, problem->warnings);
-    return bundle_put_number(arrays, "magnifier", search.space.magnifier, err) &&
+    TRY(BUNDLE_ADD(arrays, "sizes", outcome.sizes, search->clusters, err));
+    TRY(ARENA_NEW(&arena, outcome.labels, problem->x.rows, err));
+    TRY(search_run(search, problem, centres, &outcome, err));
+    warn_of_outcome(search, &outcome, problem->warnings);
+    Membership membership = {search->clusters, outcome.labels, outcome.sizes};
+    return traits_find(problem, membership, arrays, err) &&
+           bundle_put_number(arrays, "magnifier", search->space.magnifier, err) &&
            bundle_put_number(arrays, "cost", outcome.cost, err) &&
            bundle_put_size(arrays, "iterations", outcome.iterations, err) &&
            bundle_put_size(arrays, "converged", outcome.converged, err);
+}
+
+/* A chosen count is fitted afresh, so the model is the one that asking for that count gives. */
+static bool fit(const Problem *problem, Bundle *arrays, Error *err)
+{
+    const double choosing_share = 0.8; /* of the progress */
+    g_auto(Arena) arena = {0};
+    Search search;
+    Problem step = *problem;
+    TRY(read_search(&problem->shape, &search, &arena, err));
+    TRY(warn_of_dominant_column(problem, err));
+    if (chooses_count(problem->shape.params)) {
+        size_t chosen;
+        step.progress = progress_part(problem->progress, 0, choosing_share);
+        TRY(choice_make(&search, &step, arrays, &chosen, err));
+        search.clusters = chosen;
+        step.progress = progress_part(problem->progress, choosing_share, 1);
+    }
+    return fit_clusters(&search, &step, arrays, err);
 }
 
 typedef struct {
@@ -197,6 +241,8 @@ typedef struct {
     const uint64_t *sizes;
     double cost;
     size_t iterations, converged;
+    Traits traits;
+    Candidates candidates;
 } KMeans;
 
 static bool prepare(Estimator *estimator, Error *err)
@@ -217,6 +263,8 @@ static bool prepare(Estimator *estimator, Error *err)
     TRY(bundle_number(arrays, "cost", &model->cost, err));
     TRY(bundle_size(arrays, "iterations", SIZE_MAX, &model->iterations, err));
     TRY(bundle_size(arrays, "converged", 1, &model->converged, err));
+    TRY(traits_open(arrays, layout, &model->traits, err));
+    TRY(candidates_open(arrays, &model->candidates, err));
     TRY(centres_init(&model->centres, &model->space, clusters, &estimator->arena, err));
     centres_set(&model->centres, model->positions);
 
@@ -235,10 +283,11 @@ static double in_own_units(const Layout *layout, size_t column, double scaled)
     return map.factor == 0 ? layout->moments[column].mean : scaled / map.factor + map.shift;
 }
 
-static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
+static bool describe(const Estimator *estimator, Writer *out, Error *err)
 {
     const KMeans *model = estimator->state;
     const Layout *layout = estimator->shape.layout;
+    write_count(out, "n_clusters", model->centres.count);
     write_array(out, "centers");
     for (size_t c = 0; c < model->centres.count; c++) {
         const double *centre = model->positions + c * layout->width;
@@ -255,7 +304,8 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_
     write_number(out, "inertia", space_inertia(&model->space, model->cost));
     write_count(out, "iterations", model->iterations);
     write_bool(out, "converged", model->converged);
-    return true;
+    candidates_describe(&model->candidates, &model->space, out);
+    return profiles_describe(&model->traits, layout, model->sizes, model->centres.count, out, err);
 }
 
 static bool predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,

@@ -255,8 +255,12 @@ static bool sum_up(Lloyd *lloyd, Outcome *out, Error *err)
     for (size_t s = 0; s < lloyd->sweep->n_shards; s++)
         out->cost += lloyd->totals[s];
     memset(out->sizes, 0, lloyd->centres->count * sizeof *out->sizes);
-    for (size_t row = 0; row < lloyd->sweep->x->rows; row++)
-        out->sizes[label_of(lloyd, row)]++;
+    for (size_t row = 0; row < lloyd->sweep->x->rows; row++) {
+        uint32_t label = label_of(lloyd, row);
+        out->sizes[label]++;
+        if (out->labels)
+            out->labels[row] = label;
+    }
     return true;
 }
 

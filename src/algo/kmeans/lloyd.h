@@ -11,7 +11,8 @@ typedef struct {
 /* Of the rows' nearest final centres. */
 typedef struct {
     double cost;
-    uint64_t *sizes; /* the caller's room, one for each centre */
+    uint64_t *sizes;  /* the caller's room, one for each centre */
+    uint32_t *labels; /* the caller's room, one for each row; may be NULL */
     size_t iterations;
     bool converged;
 } Outcome;

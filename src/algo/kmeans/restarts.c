@@ -13,6 +13,7 @@ typedef struct {
     const Problem *problem;
     Sketch sketch;
     Stopping stopping;
+    bool keeps_labels;
 
     pthread_mutex_t lock; /* over the rest */
     size_t finished, best_run;
@@ -22,7 +23,7 @@ typedef struct {
 
 size_t search_bytes(const Search *search, const Features *x)
 {
-    const size_t row_bytes = 32, centre_copies = 4, small_change = 1 << 18;
+    const size_t row_bytes = 40, centre_copies = 4, small_change = 1 << 18;
     size_t shards = count_shards(x, search->clusters), width = search->space.width;
     size_t centres = (search->clusters + ROUGH_GROUP) * (width + 2) * sizeof(double);
     size_t point = search->space.n_numbers * sizeof(double) +
@@ -54,6 +55,9 @@ static size_t keep_if_best(Restarts *restarts, size_t run, const Centres *centre
     if (restarts->finished == 0 || outcome.cost < best->cost ||
         (outcome.cost == best->cost && run < restarts->best_run)) {
         outcome.sizes = memcpy(best->sizes, outcome.sizes, centres->count * sizeof *best->sizes);
+        if (best->labels)
+            outcome.labels = memcpy(best->labels, outcome.labels,
+                                    restarts->problem->x.rows * sizeof *best->labels);
         *best = outcome;
         restarts->best_run = run;
         centres_get(centres, restarts->centres);
@@ -74,10 +78,11 @@ static bool run_once(void *context, size_t run, size_t lane G_GNUC_UNUSED, Error
     g_auto(Arena) arena = {0};
     Sweep sweep;
     Centres centres;
-    Outcome outcome;
+    Outcome outcome = {0};
     TRY(sweep_init(&sweep, &search->space, &problem->x, search->clusters, progress, &arena, err));
     TRY(centres_init(&centres, &search->space, search->clusters, &arena, err));
     TRY(ARENA_NEW(&arena, outcome.sizes, search->clusters, err));
+    TRY(!restarts->keeps_labels || ARENA_NEW(&arena, outcome.labels, problem->x.rows, err));
     TRY(start_run(restarts, &sweep, run, &centres, err));
     TRY(lloyd_run(&sweep, &restarts->sketch, restarts->stopping, &centres, &outcome, err));
     size_t finished = keep_if_best(restarts, run, &centres, outcome);
@@ -91,6 +96,8 @@ bool search_run(const Search *search, const Problem *problem, double *centres, O
     Restarts restarts = {.search = search, .problem = problem, .lock = PTHREAD_MUTEX_INITIALIZER};
     restarts.centres = centres;
     restarts.best.sizes = out->sizes;
+    restarts.best.labels = out->labels;
+    restarts.keeps_labels = out->labels != NULL;
 
     Sweep sweep;
     double variance;

@@ -177,6 +177,26 @@ uint64_t point_hash(const Point *point)
     return hash;
 }
 
+bool count_distinct(const Space *space, const Features *x, size_t enough, size_t *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Point point;
+    uint64_t *hashes;
+    TRY(points_init(&point, 1, x, (Rows){0, x->rows}, &arena, err));
+    TRY(ARENA_NEW(&arena, hashes, enough, err));
+
+    size_t distinct = 0;
+    for (size_t row = 0; row < x->rows && distinct < enough; row++) {
+        point_load(&point, space, x, row);
+        hashes[distinct] = point_hash(&point);
+        if (!point.blank && !g_hash_table_contains(seen, &hashes[distinct]))
+            g_hash_table_add(seen, &hashes[distinct++]);
+    }
+    *out = distinct;
+    return true;
+}
+
 bool centres_init(Centres *centres, const Space *space, size_t count, Arena *arena, Error *err)
 {
     *centres = (Centres){space, distance_kernels(), count, costs_room(count), NULL, NULL};

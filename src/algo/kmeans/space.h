@@ -48,6 +48,15 @@ static inline void point_load(Point *point, const Space *space, const Features *
 
 uint64_t point_hash(const Point *point);
 
+/* Counts the distinct points that are not blank, and stops at `enough`: usually at once. */
+bool count_distinct(const Space *space, const Features *x, size_t enough, size_t *out, Error *err);
+
+/* What messages call a point. */
+static inline const char *space_point_noun(const Space *space)
+{
+    return space->metric == METRIC_COSINE ? "direction" : "row";
+}
+
 /* Scales `width` values to length 1. False if they are all zero. */
 bool make_unit(double *values, size_t width);
 

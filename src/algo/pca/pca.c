@@ -7,6 +7,7 @@
  * which may overflow. A component with no variance whitens to 0. */
 #include "axes.h"
 
+#include "fitd/algo/dominance.h"
 #include "fitd/algo/gram.h"
 #include "fitd/base/bundle.h"
 
@@ -105,6 +106,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     const PcaParams *params = problem->shape.params;
     size_t width = problem->x.layout->width, count = axes_needed(problem);
     Axes axes;
+    TRY(warn_of_dominant_column(problem, err));
     TRY(axes_find(problem, count, &arena, &axes, err));
     if (params->n_components.number < 1)
         count = count_for_share(&axes, params->n_components.number);

@@ -1,0 +1,69 @@
+#include "fitd/algo/dominance.h"
+
+static const double DOMINANT_SHARE = 0.95;
+
+static size_t widest_number(const Layout *layout)
+{
+    size_t widest = 0;
+    for (size_t j = 1; j < layout->n_numbers; j++)
+        if (layout->moments[j].deviation > layout->moments[widest].deviation)
+            widest = j;
+    return widest;
+}
+
+/* The total variance of the levels and words that do not come from the table's column `source`. */
+static bool sparse_variance(const Features *x, uint32_t source, double *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Layout *layout = x->layout;
+    double *sums, *squares, rows = (double)x->rows;
+    TRY(ARENA_NEW(&arena, sums, layout->width, err));
+    TRY(ARENA_NEW(&arena, squares, layout->width, err));
+    for (size_t c = 0; c < layout->n_categories; c++)
+        for (size_t row = 0; row < x->rows; row++)
+            if (x->codes[c][row] != NO_CODE)
+                sums[layout->level_starts[c] + x->codes[c][row]]++;
+    memcpy(squares, sums, layout->width * sizeof *sums); /* a level is 0 or 1 */
+    if (layout->n_words > 0) {
+        for (size_t e = x->words.starts[0]; e < x->words.starts[x->rows]; e++) {
+            size_t j = layout_first_word(layout) + x->words.columns[e];
+            sums[j] += x->words.values[e];
+            squares[j] += x->words.values[e] * x->words.values[e];
+        }
+    }
+
+    *out = 0;
+    for (size_t j = layout->n_numbers; j < layout->width; j++)
+        if (layout->source_of[j] != source)
+            *out += (squares[j] - sums[j] * (sums[j] / rows)) / rows;
+    return true;
+}
+
+bool warn_of_dominant_column(const Problem *problem, Error *err)
+{
+    const Layout *layout = problem->x.layout;
+    if (layout->scaled || layout->n_numbers == 0)
+        return true;
+    size_t widest = widest_number(layout);
+    uint32_t source = layout->source_of[widest];
+    double unit = layout->moments[widest].deviation, sparse;
+    if (unit == 0)
+        return true;
+    TRY(sparse_variance(&problem->x, source, &sparse, err));
+
+    /* Variances are taken relative to the widest, for they may overflow. */
+    double others = sparse / unit / unit;
+    bool others_vary = sparse > 0;
+    for (size_t j = 0; j < layout->n_numbers; j++) {
+        double deviation = j == widest ? 0 : layout->moments[j].deviation;
+        others += (deviation / unit) * (deviation / unit);
+        others_vary |= deviation > 0;
+    }
+    double share = 1 / (1 + others);
+    if (others_vary && share >= DOMINANT_SHARE)
+        warn(problem->warnings, "dominant_column",
+             "\"%s\" holds %.1f%% of the variance, so the other columns hardly count; set "
+             "scale=true to give them equal weight",
+             layout->sources.items[source], fmin(100 * share, 99.9));
+    return true;
+}

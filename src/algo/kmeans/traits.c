@@ -1,0 +1,226 @@
+/* Effects are Cohen's (1988), which put numbers and shares on one scale:
+ *
+ *     d = (mean - overall mean) / overall deviation      h = 2 asin sqrt(p) - 2 asin sqrt(overall
+ * p)
+ *
+ * In a cluster of n rows drawn at random, either has a standard error of about 1 / sqrt(n). */
+#include "traits.h"
+
+#include "fitd/base/pool.h"
+
+enum { MOST_TRAITS = 5 };
+
+/* A large effect is always a trait; a small one only if it is too many errors wide to be chance. */
+static const double LARGE_EFFECT = 0.8, SMALL_EFFECT = 0.3, CHANCE_ERRORS = 3;
+
+typedef struct {
+    uint32_t column;
+    double value, overall, effect; /* the effect is 0 if it is not distinctive */
+} Trait;
+
+typedef struct {
+    const Problem *problem;
+    Membership membership;
+
+    /* At [column * clusters + cluster]: the members that have a value, level or word there; and
+     * the mean of those values. */
+    uint32_t *counts;
+    double *means;
+
+    double *shares; /* of all rows, for each level and word */
+} Census;
+
+size_t traits_bytes(const Layout *layout, size_t clusters)
+{
+    return (clusters + 2) * layout->width * (sizeof(uint32_t) + sizeof(double)) +
+           2 * clusters * MOST_TRAITS * sizeof(Trait);
+}
+
+/* Values are measured from the point of their range nearest 0, so that neither an offset nor an
+ * outlier costs digits, and shrunk if their sum could overflow. */
+static bool average_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Census *census = context;
+    const Features *x = &census->problem->x;
+    const Membership membership = census->membership;
+    const Moments moments = x->layout->moments[j];
+    const double *values = x->numbers[j], pivot = CLAMP(0, moments.min, moments.max);
+    const double shrink = fmax(moments.max, -moments.min) > 0x1p900 ? 0x1p-64 : 1;
+
+    g_auto(Arena) arena = {0};
+    double *sums;
+    uint32_t *gaps;
+    TRY(progress_check(census->problem->progress, err));
+    TRY(ARENA_NEW(&arena, sums, membership.clusters, err));
+    TRY(ARENA_NEW(&arena, gaps, membership.clusters, err));
+    for (size_t row = 0; row < x->rows; row++) {
+        if (G_UNLIKELY(isnan(values[row])))
+            gaps[membership.labels[row]]++;
+        else
+            sums[membership.labels[row]] += (values[row] - pivot) * shrink;
+    }
+    for (size_t c = 0, at = j * membership.clusters; c < membership.clusters; c++, at++) {
+        census->counts[at] = (uint32_t)membership.sizes[c] - gaps[c];
+        double mean = pivot + sums[c] / MAX(census->counts[at], 1) / shrink;
+        census->means[at] = CLAMP(mean, moments.min, moments.max);
+    }
+    return true;
+}
+
+static bool count_levels(void *context, size_t category, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Census *census = context;
+    const Features *x = &census->problem->x;
+    const uint32_t *codes = x->codes[category], *labels = census->membership.labels;
+    size_t clusters = census->membership.clusters;
+    uint32_t *counts = census->counts + x->layout->level_starts[category] * clusters;
+    for (size_t row = 0; row < x->rows; row++)
+        if (codes[row] != NO_CODE)
+            counts[codes[row] * clusters + labels[row]]++;
+    return progress_check(census->problem->progress, err);
+}
+
+static void count_words(const Census *census)
+{
+    const Features *x = &census->problem->x;
+    size_t clusters = census->membership.clusters;
+    uint32_t *counts = census->counts + layout_first_word(x->layout) * clusters;
+    for (size_t row = 0; x->layout->n_words > 0 && row < x->rows; row++)
+        for (size_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++)
+            counts[x->words.columns[e] * clusters + census->membership.labels[row]]++;
+}
+
+static bool take_census(Census *census, Arena *arena, Error *err)
+{
+    const Features *x = &census->problem->x;
+    const Layout *layout = x->layout;
+    size_t clusters = census->membership.clusters;
+    TRY(ARENA_NEW(arena, census->counts, size_times(clusters, layout->width), err));
+    TRY(ARENA_NEW(arena, census->means, size_times(clusters, layout->n_numbers), err));
+    TRY(ARENA_NEW(arena, census->shares, layout->width, err));
+    TRY(parallel_for(layout->n_numbers, average_number, census, err));
+    TRY(parallel_for(layout->n_categories, count_levels, census, err));
+    count_words(census);
+    for (size_t j = layout->n_numbers; j < layout->width; j++) {
+        size_t count = 0;
+        for (size_t c = 0; c < clusters; c++)
+            count += census->counts[j * clusters + c];
+        census->shares[j] = (double)count / (double)x->rows;
+    }
+    return true;
+}
+
+static double if_distinctive(double effect, double size)
+{
+    double least = CLAMP(CHANCE_ERRORS / sqrt(size), SMALL_EFFECT, LARGE_EFFECT);
+    return isfinite(effect) && fabs(effect) >= least ? effect : 0;
+}
+
+/* Members with a gap count as average, so a few values cannot speak for a whole cluster. */
+static Trait number_trait(const Census *census, size_t cluster, uint32_t column)
+{
+    Moments all = census->problem->x.layout->moments[column];
+    size_t at = column * census->membership.clusters + cluster;
+    double mean = census->means[at], size = (double)census->membership.sizes[cluster];
+    double effect = (mean / 2 - all.mean / 2) / all.deviation * 2 * (census->counts[at] / size);
+    return (Trait){column, mean, all.mean, if_distinctive(effect, size)};
+}
+
+static Trait share_trait(const Census *census, size_t cluster, uint32_t column)
+{
+    uint32_t count = census->counts[column * census->membership.clusters + cluster];
+    double size = (double)census->membership.sizes[cluster];
+    double share = count / size, overall = census->shares[column];
+    double effect = 2 * (asin(sqrt(share)) - asin(sqrt(overall)));
+    bool anecdote = effect > 0 && count == 1 && size > 1;
+    return (Trait){column, share, overall, anecdote ? 0 : if_distinctive(effect, size)};
+}
+
+/* One level speaks for a category: what the members are if possible, else what they are not. */
+static Trait category_trait(const Census *census, size_t cluster, size_t category)
+{
+    const uint32_t *starts = census->problem->x.layout->level_starts;
+    Trait most = {0}, least = {0};
+    for (uint32_t column = starts[category]; column < starts[category + 1]; column++) {
+        Trait trait = share_trait(census, cluster, column);
+        most = trait.effect > most.effect ? trait : most;
+        least = trait.effect < least.effect ? trait : least;
+    }
+    return most.effect > 0 ? most : least;
+}
+
+/* Keeps MOST_TRAITS in order of strength, the earlier of equals first. */
+static void offer(Trait *strongest, Trait trait)
+{
+    for (size_t i = MOST_TRAITS; i-- > 0 && fabs(trait.effect) > fabs(strongest[i].effect);) {
+        if (i + 1 < MOST_TRAITS)
+            strongest[i + 1] = strongest[i];
+        strongest[i] = trait;
+    }
+}
+
+static void rank_traits(const Census *census, size_t cluster, Trait *strongest)
+{
+    const Layout *layout = census->problem->x.layout;
+    for (uint32_t j = 0; j < layout->n_numbers; j++)
+        offer(strongest, number_trait(census, cluster, j));
+    for (size_t category = 0; category < layout->n_categories; category++)
+        offer(strongest, category_trait(census, cluster, category));
+    for (size_t j = layout_first_word(layout); j < layout->width; j++)
+        offer(strongest, share_trait(census, cluster, (uint32_t)j));
+}
+
+/* `slots` has MOST_TRAITS for each cluster, some of them unused. */
+static bool store_traits(const Trait *slots, size_t n_slots, Bundle *arrays, Error *err)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < n_slots; s++)
+        count += slots[s].effect != 0;
+
+    uint32_t *clusters, *columns;
+    double *values, *overall, *effects;
+    TRY(BUNDLE_ADD(arrays, "trait.clusters", clusters, count, err));
+    TRY(BUNDLE_ADD(arrays, "trait.columns", columns, count, err));
+    TRY(BUNDLE_ADD(arrays, "trait.values", values, count, err));
+    TRY(BUNDLE_ADD(arrays, "trait.overall", overall, count, err));
+    TRY(BUNDLE_ADD(arrays, "trait.effects", effects, count, err));
+    for (size_t s = 0; s < n_slots; s++) {
+        if (slots[s].effect == 0)
+            continue;
+        *clusters++ = (uint32_t)(s / MOST_TRAITS);
+        *columns++ = slots[s].column;
+        *values++ = slots[s].value;
+        *overall++ = slots[s].overall;
+        *effects++ = slots[s].effect;
+    }
+    return true;
+}
+
+bool traits_find(const Problem *problem, Membership membership, Bundle *arrays, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Census census = {.problem = problem, .membership = membership};
+    Trait *slots;
+    TRY(take_census(&census, &arena, err));
+    TRY(ARENA_NEW(&arena, slots, membership.clusters * MOST_TRAITS, err));
+    for (size_t c = 0; c < membership.clusters; c++) {
+        TRY(progress_check(problem->progress, err));
+        if (membership.sizes[c] > 0 && membership.sizes[c] < problem->x.rows)
+            rank_traits(&census, c, slots + c * MOST_TRAITS);
+    }
+    return store_traits(slots, membership.clusters * MOST_TRAITS, arrays, err);
+}
+
+bool traits_open(const Bundle *arrays, const Layout *layout, Traits *out, Error *err)
+{
+    Traits traits = {.count = bundle_count(arrays, "trait.clusters")};
+    TRY(BUNDLE_GET(arrays, "trait.clusters", traits.clusters, traits.count, err));
+    TRY(BUNDLE_GET(arrays, "trait.columns", traits.columns, traits.count, err));
+    TRY(BUNDLE_GET(arrays, "trait.values", traits.values, traits.count, err));
+    TRY(BUNDLE_GET(arrays, "trait.overall", traits.overall, traits.count, err));
+    TRY(BUNDLE_GET(arrays, "trait.effects", traits.effects, traits.count, err));
+    for (size_t t = 0; t < traits.count; t++)
+        TRY(bundle_require(traits.columns[t] < layout->width, "trait.columns", err));
+    *out = traits;
+    return true;
+}
