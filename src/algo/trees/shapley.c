@@ -23,7 +23,7 @@
 
 enum {
     POINTS = 8,         /* values of t that one walk carries */
-    COST_OF_VISIT = 60, /* to a node, in multiply-adds */
+    COST_OF_VISIT = 90, /* to a node, in multiply-adds */
 };
 
 typedef struct {
@@ -54,6 +54,11 @@ typedef struct {
     double centre; /* of a tree's means, which would otherwise cancel under a large offset */
     double unit;   /* the share in the output of a unit of the tree's weight */
 } Tour;
+
+static bool is_leaf(const Ensemble *ensemble, uint32_t node)
+{
+    return ensemble->steps[node].test == TEST_OF_LEAF;
+}
 
 static Pairs tally_of(const Ensemble *ensemble, uint32_t node)
 {
@@ -90,18 +95,11 @@ static inline double factor(double t, double gain)
     return 1 - t + t * gain;
 }
 
-/* Starts on a node whose product is set. A leaf has no branches, and so is done at once. */
+/* Starts on a split whose product is set. */
 static inline void arrive(const Tour *tour, Fork *fork, uint32_t node)
 {
     const Ensemble *ensemble = tour->ensemble;
     const Step *step = &ensemble->steps[node];
-    if (step->test == TEST_OF_LEAF) {
-        double mass = mass_of(tour, node);
-        for (size_t q = 0; q < POINTS; q++)
-            fork->sum[q] = mass * fork->product[q];
-        fork->child = fork->end = 0;
-        return;
-    }
     const uint32_t *attributes = ensemble->streams[STREAM_ATTRIBUTES];
     const Search *search = step->test == TEST_OF_SEARCH ? &ensemble->searches[step->search] : NULL;
     memset(fork->sum, 0, sizeof fork->sum);
@@ -113,39 +111,52 @@ static inline void arrive(const Tour *tour, Fork *fork, uint32_t node)
     fork->taken = search ? child_by_search(search, tour->slots) : child_by_step(*step, tour->slots);
 }
 
-static inline void descend(const Tour *tour, Fork *fork)
+/* Sets the gain of a fork's player, and the product, as they are on one of its branches. */
+static inline void descend(const Tour *tour, const Fork *fork, uint32_t child,
+                           double *restrict product)
 {
-    Fork *below = fork + 1;
     double u = fork->gain, v = 0;
     if (u == 0) {
-        memcpy(below->product, fork->product, sizeof below->product);
-    } else {
-        if (fork->child == fork->taken)
-            v = u *
-                (weight_of(tour->ensemble, fork->node) / weight_of(tour->ensemble, fork->child));
-        double ratios[POINTS];
-        for (size_t q = 0; q < POINTS; q++)
-            ratios[q] = factor(tour->t[q], v) / factor(tour->t[q], u);
-        for (size_t q = 0; q < POINTS; q++)
-            below->product[q] = fork->product[q] * ratios[q];
+        memcpy(product, fork->product, sizeof fork->product);
+        return;
     }
+    if (child == fork->taken)
+        v = u * (weight_of(tour->ensemble, fork->node) / weight_of(tour->ensemble, child));
+#pragma GCC unroll 4
+    for (size_t q = 0; q < POINTS; q++)
+        product[q] = fork->product[q] * (factor(tour->t[q], v) / factor(tour->t[q], u));
     tour->gains[fork->player] = v;
-    arrive(tour, below, fork->child++);
 }
 
-/* Returns to a fork from the branch that is done. */
-static inline void ascend(const Tour *tour, Fork *fork)
+/* Returns to a fork with the sum of the branch that is done. */
+static inline void ascend(const Tour *tour, Fork *fork, const double *restrict sum)
 {
-    const Fork *below = fork + 1;
+    double u = fork->gain, v = tour->gains[fork->player], credits[POINTS], credit = 0;
+#pragma GCC unroll 4
     for (size_t q = 0; q < POINTS; q++)
-        fork->sum[q] += below->sum[q];
-    double u = fork->gain, v = tour->gains[fork->player], credit = 0;
+        fork->sum[q] += sum[q];
     if (u == v)
         return;
+#pragma GCC unroll 4
     for (size_t q = 0; q < POINTS; q++)
-        credit += below->sum[q] * ((v - u) / (factor(tour->t[q], u) * factor(tour->t[q], v)));
+        credits[q] = sum[q] * ((v - u) / (factor(tour->t[q], u) * factor(tour->t[q], v)));
+#pragma GCC unroll 4
+    for (size_t q = 0; q < POINTS; q++)
+        credit += credits[q];
     tour->out->contributions[fork->player] += credit;
     tour->gains[fork->player] = u;
+}
+
+static inline void visit_leaf(const Tour *tour, Fork *fork, uint32_t leaf)
+{
+    double mass = mass_of(tour, leaf), sum[POINTS];
+    if (mass == 0)
+        return;
+    descend(tour, fork, leaf, sum);
+#pragma GCC unroll 4
+    for (size_t q = 0; q < POINTS; q++)
+        sum[q] *= mass;
+    ascend(tour, fork, sum);
 }
 
 static void walk_tree(const Tour *tour, uint32_t root, const double *weights)
@@ -154,10 +165,16 @@ static void walk_tree(const Tour *tour, uint32_t root, const double *weights)
     memcpy(fork->product, weights, sizeof fork->product);
     arrive(tour, fork, root);
     while (fork > tour->path || fork->child < fork->end) {
-        if (fork->child < fork->end)
-            descend(tour, fork++);
-        else
-            ascend(tour, --fork);
+        uint32_t child = fork->child++;
+        if (child == fork->end) {
+            ascend(tour, fork - 1, fork->sum);
+            fork--;
+        } else if (is_leaf(tour->ensemble, child)) {
+            visit_leaf(tour, fork, child);
+        } else {
+            descend(tour, fork, child, fork[1].product);
+            arrive(tour, ++fork, child);
+        }
     }
 }
 
@@ -169,10 +186,31 @@ static void explain_tree(Tour *tour, uint32_t root)
     tour->centre = ensemble->n_classes == 0 ? mean_of(ensemble, root) : 0;
     tour->unit = 1 / weight_of(ensemble, root) / trees;
     tour->out->base += tour->centre / trees + mass_of(tour, root);
-    for (size_t walk = 0; walk < game->walks; walk++) {
+    for (size_t walk = 0; walk < game->walks && !is_leaf(ensemble, root); walk++) {
         tour->t = game->points + walk * POINTS;
         walk_tree(tour, root, game->weights + walk * POINTS);
     }
+}
+
+/* Inlined, as GCC drops a call that does nothing but prefetch. */
+G_ALWAYS_INLINE static inline void fetch(const void *items, size_t size, size_t first, size_t end)
+{
+    enum { LINE_BYTES = 64 };
+    for (size_t at = first * size; at < end * size; at += LINE_BYTES)
+        __builtin_prefetch((const char *)items + at, 0, 2);
+}
+
+/* A depth-first walk hops about the tree's arrays, which come from memory much faster in order. */
+G_ALWAYS_INLINE static inline void fetch_tree(const Ensemble *ensemble, size_t tree)
+{
+    const uint32_t *first = ensemble->starts[tree].at, *end = ensemble->starts[tree + 1].at;
+    fetch(ensemble->steps, sizeof(Step), first[STREAM_ATTRIBUTES], end[STREAM_ATTRIBUTES]);
+    if (ensemble->n_classes > 0)
+        fetch(ensemble->tally_at, sizeof(uint32_t), first[STREAM_ATTRIBUTES],
+              end[STREAM_ATTRIBUTES]);
+    for (Stream stream = 0; stream <= STREAM_MEANS; stream++)
+        fetch(ensemble->streams[stream], stream == STREAM_MEANS ? sizeof(double) : sizeof(uint32_t),
+              first[stream], end[stream]);
 }
 
 static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
@@ -186,12 +224,14 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
     lay_out_row(x, row, slots);
 
     Tour tour = {.ensemble = ensemble, .game = explainer->state, .slots = slots, .out = out};
-    TRY(ARENA_NEW(&arena, tour.path, ensemble->depth + 1, err));
+    TRY(ARENA_NEW(&arena, tour.path, ensemble->depth, err));
     TRY(ARENA_NEW(&arena, tour.gains, players, err));
     for (size_t player = 0; player < players; player++)
         tour.gains[player] = 1;
-    for (size_t tree = 0; tree < ensemble->n_trees; tree++)
+    for (size_t tree = 0; tree < ensemble->n_trees; tree++) {
+        fetch_tree(ensemble, tree);
         explain_tree(&tour, ensemble_root(ensemble, tree));
+    }
     return true;
 }
 
