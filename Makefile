@@ -38,7 +38,7 @@ OBJECTS := $(call objects_of,$(SOURCES)) \
 SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse clean demo format fuzz lint test suites $(SUITES:%=test-%)
+.PHONY: all analyse bench clean demo format fuzz lint test suites $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -102,6 +102,12 @@ fuzz:
 		SANITIZE=address,undefined,fuzzer-no-link $(BUILD)/fuzz/fuzzer
 	@scripts/fuzz.sh $(BUILD)/fuzz/fuzzer
 
+# WORKLOAD="svm serve" runs only those.
+bench:
+	@scripts/install-packages.sh build bench
+	@$(MAKE) $(JOBS) all
+	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
+
 FUZZER_SOURCES := $(filter-out tests/fuzz/replay.c,$(call sources_in,tests/fuzz))
 $(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a
 	@$(CC) $(COMMON) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -117,7 +123,8 @@ analyse:
 	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -Isrc -DKERNEL_ISA=portable -DKERNEL_ISA_portable
 
 format:
-	clang-format -i $$(find src include tests -name '*.[ch]' -o -name '*.cc')
+	clang-format -i $$(find src include tests scripts -name '*.[ch]' -o -name '*.cc')
+	black --quiet --line-length 100 scripts
 
 clean:
 	rm -rf $(BUILD)

@@ -9,7 +9,8 @@ declare -rA packages_of=(
     [test]="check curl libcurl4-openssl-dev"
     [demo]="curl"
     [fuzz]="clang libclang-rt-14-dev"
-    [lint]="clang-format clang-tidy shellcheck"
+    [bench]="curl wrk"
+    [lint]="black clang-format clang-tidy flake8 mypy python3-numpy shellcheck"
 )
 
 usage() {

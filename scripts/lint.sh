@@ -15,7 +15,7 @@ check() {
 }
 
 check_format() {
-    find src include tests \( -name '*.[ch]' -o -name '*.cc' \) \
+    find src include tests scripts \( -name '*.[ch]' -o -name '*.cc' \) \
         -exec clang-format --dry-run --Werror {} +
 }
 
@@ -38,13 +38,16 @@ check_layers() {
 
 check_tidy() {
     local -a files
-    read -ra files <<<"${FILES:-src tests}"
+    read -ra files <<<"${FILES:-src tests scripts}"
     find "${files[@]}" -name '*.c' -print0 |
         xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -fno-caret-diagnostics "$@"
 }
 
 check clang-format check_format
 check shellcheck shellcheck scripts/*.sh .ci/run
+check black black --check --quiet --line-length 100 scripts
+check flake8 flake8 --max-line-length 100 --extend-ignore E203 scripts
+check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench
 check layers check_layers
 check clang-tidy check_tidy "$@"
 
