@@ -33,9 +33,13 @@ bool delete_alias(HttpCall *call, Error *err);
 
 /* serving.c */
 bool post_predict(HttpCall *call, Error *err);
+bool post_evaluate(HttpCall *call, Error *err);
 bool post_explain(HttpCall *call, Error *err);
 bool post_transform(HttpCall *call, Error *err);
 bool post_inverse_transform(HttpCall *call, Error *err);
+
+/* drift.c */
+bool get_drift(HttpCall *call, Error *err);
 
 /* queries.c */
 bool get_query(HttpCall *call, Error *err);

@@ -11,6 +11,10 @@ const HttpRoute api_routes[] = {
      .summary = "Map projections back to rows."},
     {"POST", "/v1/models/{ref}/explain", post_explain, .in_place = true,
      .summary = "Say how much each column contributes to each row's prediction."},
+    {"POST", "/v1/models/{ref}/evaluate", post_evaluate, .in_place = true,
+     .summary = "Score a model on a labelled table."},
+    {"GET", "/v1/models/{ref}/drift", get_drift,
+     .summary = "Compare recently served rows with the training rows."},
 
     {"GET", "/healthz", get_health, .in_place = true, .summary = "Check that the daemon is up."},
     {"GET", "/v1/algorithms", list_algorithms,

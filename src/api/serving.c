@@ -1,6 +1,8 @@
-/* Rows in, predictions, projections or explanations out. */
+/* Rows in, predictions, projections, explanations or metrics out. */
 #include "csv_reply.h"
 #include "fitd/base/csv.h"
+#include "fitd/model/drift.h"
+#include "fitd/model/evaluate.h"
 #include "fitd/model/explain.h"
 #include "fitd/model/printout.h"
 #include "fitd/service/datasets.h"
@@ -19,24 +21,32 @@ enum {
 typedef struct {
     const char *dataset;
     Names keep;
-    double threshold;
+    double coverage, threshold;
     const char *class;
 } ServingOptions;
 
-#define ROW_OPTIONS                                                                                \
-    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body."), \
-        PARAM_NAMES(ServingOptions, keep,                                                          \
-                    .help = "Columns to carry through to the reply as typed.")
+#define DATASET_OPTION                                                                             \
+    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body.")
+#define KEEP_OPTION                                                                                \
+    PARAM_NAMES(ServingOptions, keep, .help = "Columns to carry through to the reply as typed.")
+#define THRESHOLD_OPTION                                                                           \
+    PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,                                        \
+               .help = "Predicts the second of two classes where its probability or score is at "  \
+                       "least this.")
 
-static const Param transform_rows[] = {ROW_OPTIONS};
+static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION};
+static const Param evaluate_rows[] = {DATASET_OPTION, THRESHOLD_OPTION};
 static const Param predict_rows[] = {
-    ROW_OPTIONS,
-    PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,
-               .help = "Predicts the second of two classes where its probability or score is at "
-                       "least this."),
+    DATASET_OPTION,
+    KEEP_OPTION,
+    THRESHOLD_OPTION,
+    PARAM_REAL(ServingOptions, coverage, .min = -INFINITY,
+               .help = "Adds intervals or label sets that hold the truth in this share of rows, "
+                       "such as 0.9."),
 };
 static const Param explain_rows[] = {
-    ROW_OPTIONS,
+    DATASET_OPTION,
+    KEEP_OPTION,
     PARAM_STRING(ServingOptions, class,
                  .help = "The class to explain; by default the second of two, or the predicted "
                          "one of more."),
@@ -46,6 +56,7 @@ static const ParamTable params_by_use[] = {
     [USE_TRANSFORM] = PARAM_TABLE(ServingOptions, transform_rows),
     [USE_INVERSE] = PARAM_TABLE(ServingOptions, transform_rows),
     [USE_EXPLAIN] = PARAM_TABLE(ServingOptions, explain_rows),
+    [USE_EVALUATE] = PARAM_TABLE(ServingOptions, evaluate_rows),
 };
 
 typedef struct {
@@ -89,16 +100,35 @@ static bool parse_request(HttpCall *call, Serving *serving, Error *err)
         TRY(make_upload(call, NULL, &serving->upload, err));
     }
     if (!call->query || serving->use != USE_PREDICT)
+        serving->options.coverage = NAN;
+    if (!call->query || (serving->use != USE_PREDICT && serving->use != USE_EVALUATE))
         serving->options.threshold = NAN;
     return true;
+}
+
+static Decision decision_of(const Serving *serving)
+{
+    return (Decision){serving->options.coverage, serving->options.threshold};
+}
+
+/* Whether its rows are the model's traffic, as against a look at the model itself. */
+static bool is_traffic(ModelUse use)
+{
+    return use == USE_PREDICT || use == USE_TRANSFORM;
+}
+
+static const Schema *schema_for(const Model *model, ModelUse use)
+{
+    if (use == USE_EVALUATE)
+        return model_labelled_schema(model);
+    return use == USE_INVERSE ? model_projection_schema(model) : model_schema(model);
 }
 
 static bool read_table(HttpCall *call, Serving *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
     TRY(model_allows(model, serving->use, err));
-    const Schema *schema =
-        serving->use == USE_INVERSE ? model_projection_schema(model) : model_schema(model);
+    const Schema *schema = schema_for(model, serving->use);
     if (!serving->options.dataset)
         return table_read_as(&serving->upload, schema, serving->options.keep, &serving->table,
                              &serving->warnings, err);
@@ -132,11 +162,14 @@ static bool write_results(Serving *serving, Writer *out, Error *err)
     if (serving->use == USE_EXPLAIN)
         return model_write_explanations(model, serving->table, serving->options.class, out,
                                         &serving->warnings, err);
+    if (serving->use == USE_EVALUATE)
+        return model_write_evaluation(model, serving->table, serving->options.threshold, out,
+                                      &serving->warnings, err);
 
     g_auto(Prediction) prediction = {0};
     TRY(model_predict(model, serving->table, &prediction, &serving->warnings, err));
-    if (!isnan(serving->options.threshold))
-        TRY(prediction_apply_threshold(model, &prediction, serving->options.threshold, err));
+    TRY(prediction_decide(model, &prediction, decision_of(serving), err));
+    model_observe(model, serving->table);
     prediction_write(model, serving->use, &prediction, out);
     return true;
 }
@@ -181,10 +214,12 @@ static bool print_row(void *context, size_t row, Writer *out, Error *err)
 static bool answer_in_csv(HttpCall *call, Serving *serving, Error *err)
 {
     const ServingOptions *options = &serving->options;
-    TRY(printout_open(serving->loaded.model, serving->use, serving->table, options->threshold,
+    TRY(printout_open(serving->loaded.model, serving->use, serving->table, decision_of(serving),
                       &call->arena, &serving->printout, &serving->warnings, err));
     TRY(print_header(options->keep, printout_columns(serving->printout), &call->reply, err));
     TRY(add_warnings_header(call, &serving->warnings, err));
+    if (is_traffic(serving->use))
+        model_observe(serving->loaded.model, serving->table);
     http_add_header(call, "Fitd-Model", serving->ref.name);
     add_count_header(call, "Fitd-Version", (uint64_t)serving->loaded.version);
     return reply_with_csv(call, print_row, serving, 0, serving->table->rows, err);
@@ -199,7 +234,7 @@ static bool finish_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(read_rows(call, serving, err));
-    if (call->prefers_csv && serving->use != USE_EXPLAIN)
+    if (call->prefers_csv && serving->use != USE_EXPLAIN && serving->use != USE_EVALUATE)
         return answer_in_csv(call, serving, err);
     TRY(answer(call, serving, err));
     serving_clear(serving);
@@ -229,7 +264,7 @@ static bool serve(HttpCall *call, ModelUse use, Error *err)
 {
     g_auto(Serving) serving = {.use = use};
     TRY(parse_request(call, &serving, err));
-    if (use == USE_INVERSE || use == USE_EXPLAIN || call->prefers_csv || serving.options.dataset ||
+    if (!is_traffic(use) || call->prefers_csv || serving.options.dataset ||
         call->body.length > IN_PLACE_BYTES ||
         !models_peek(call->app, &serving.ref, &serving.loaded))
         return hand_to_worker(call, &serving, err);
@@ -255,4 +290,9 @@ bool post_inverse_transform(HttpCall *call, Error *err)
 bool post_explain(HttpCall *call, Error *err)
 {
     return serve(call, USE_EXPLAIN, err);
+}
+
+bool post_evaluate(HttpCall *call, Error *err)
+{
+    return serve(call, USE_EVALUATE, err);
 }

@@ -2,9 +2,8 @@
 
 #include "roles.h"
 
-/* The table itself where every row has a target, or else a copy of those that do. */
-static bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
-                             Error *err)
+bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
+                      Error *err)
 {
     const Column *column = &table->columns[target];
     size_t present = column_count_present(column, table->rows, table->rows);

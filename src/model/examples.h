@@ -19,6 +19,10 @@ typedef struct {
 bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
                  Warnings *warnings, Error *err);
 
+/* The table itself where every row has a target, or else a copy of those that do. */
+bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
+                      Error *err);
+
 /* The answers of some rows: whichever of labels and targets the task has. */
 bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
                       const uint32_t **labels, const double **targets, Error *err);

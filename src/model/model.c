@@ -51,10 +51,32 @@ static bool make_projection_schema(Model *model, Error *err)
     return schema_of(&(Table){.width = width, .columns = columns}, &model->projections, err);
 }
 
+/* Rows that are read by the labelled schema go to the encoder, so the two must agree. */
+static bool load_target(Model *model, Error *err)
+{
+    size_t n_classes = model->classes.names.count;
+    const Schema *features = model_schema(model);
+    size_t width = schema_names(features).count;
+    TRY(BUNDLE_GET(model->record, "prior", model->prior, MAX(n_classes, 1), err));
+    TRY(schema_load(model->record, &model->labelled, err));
+    bool sound = schema_names(model->labelled).count == width + 1;
+    for (size_t c = 0; sound && c < width; c++)
+        sound = schema_type(model->labelled, c) == schema_type(features, c);
+    TRY(bundle_require(sound, "schema.types", err));
+
+    ColumnType target = schema_type(model->labelled, width);
+    bool has_labels = n_classes > 0 && (target == COLUMN_CATEGORY || target == COLUMN_TEXT);
+    return bundle_require(target == COLUMN_NUMBER || has_labels, "schema.types", err);
+}
+
 bool model_complete(Model *model, Error *err)
 {
     TRY(stored_object(model->record, "summary", &model->summary, err));
     TRY(stored_object(model->record, "report", &model->report, err));
+    if (task_is_supervised(model->recipe->keys.task))
+        TRY(load_target(model, err) && calibration_load(model->record, &model->calibration, err));
+    if (model_algorithm(model)->predict)
+        TRY(watch_open(model->record, model_schema(model), &model->arena, &model->watch, err));
     return !model_algorithm(model)->inverse || make_projection_schema(model, err);
 }
 
@@ -96,6 +118,7 @@ void model_unref(Model *model)
     if (!model || --model->references > 0)
         return;
     g_clear_pointer(&model->projections, schema_free);
+    g_clear_pointer(&model->labelled, schema_free);
     pipeline_clear(&model->pipeline);
     arena_clear(&model->arena);
     recipe_free(model->recipe);

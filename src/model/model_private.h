@@ -1,6 +1,8 @@
 #pragma once
 
+#include "conformal.h"
 #include "pipeline.h"
+#include "watch.h"
 
 /* A model is stored as three bundles: its record, its encoder and its estimator. */
 struct Model {
@@ -11,6 +13,10 @@ struct Model {
     Recipe *recipe; /* with its task and target settled */
     Classes classes;
     Text summary, report; /* JSON objects, whose members go into the model's document */
+    Calibration calibration;
+    Schema *labelled;    /* the features and the target; NULL if there is no target */
+    const double *prior; /* the share of each class in the training rows, or their mean */
+    Watch *watch;        /* NULL unless it takes rows */
 
     Pipeline pipeline;
     Schema *projections; /* NULL unless the algorithm has an inverse */
@@ -19,6 +25,6 @@ struct Model {
 
 /* A model comes into being in three steps, whether it is trained or loaded. The first takes the
  * record, even on failure, and needs its "recipe" and classes. The second is to make the pipeline.
- * The third needs the record's "summary" and "report". */
+ * The third needs the rest of the record. */
 bool model_begin(Bundle *record, Model **out, Error *err);
 bool model_complete(Model *model, Error *err);

@@ -8,13 +8,28 @@ static Datum get_value(const Model *model, const Prediction *prediction, size_t 
     return (Datum){.number = prediction->outputs.values[row * outputs + index]};
 }
 
+Datum class_datum(const Model *model, size_t class)
+{
+    const Classes *classes = &model->classes;
+    return classes->numbers ? (Datum){.number = classes->numbers[class]}
+                            : (Datum){.text = classes->names.items[class]};
+}
+
 static Datum get_class(const Model *model, const Prediction *prediction, size_t row,
                        size_t index G_GNUC_UNUSED)
 {
-    const Classes *classes = &model->classes;
-    uint32_t label = prediction->outputs.labels[row];
-    return classes->numbers ? (Datum){.number = classes->numbers[label]}
-                            : (Datum){.text = classes->names.items[label]};
+    return class_datum(model, prediction->outputs.labels[row]);
+}
+
+static Datum get_end(const Model *model G_GNUC_UNUSED, const Prediction *prediction, size_t row,
+                     size_t index)
+{
+    return (Datum){.number = prediction->cover[row * 2 + index]};
+}
+
+static Datum get_member(const Model *model, const Prediction *prediction, size_t row, size_t index)
+{
+    return (Datum){.number = prediction->cover[row * model->classes.names.count + index]};
 }
 
 static Datum get_cluster(const Model *model G_GNUC_UNUSED, const Prediction *prediction, size_t row,
@@ -29,25 +44,22 @@ static Datum get_own_distance(const Model *model, const Prediction *prediction, 
     return get_value(model, prediction, row, prediction->outputs.labels[row]);
 }
 
-static const Output target[] = {
-    {"predictions", "prediction", SPAN_ONE, get_value},
-    {0},
-};
-static const Output probabilities[] = {
-    {"predictions", "prediction", SPAN_ONE, get_class},
-    {"probabilities", "probability_", SPAN_CLASSES, get_value},
-    {0},
-};
-static const Output scores[] = {
-    {"predictions", "prediction", SPAN_ONE, get_class},
-    {"scores", "score_", SPAN_CLASSES, get_value},
-    {0},
-};
-static const Output binary_score[] = {
-    {"predictions", "prediction", SPAN_ONE, get_class},
-    {"scores", "score", SPAN_ONE, get_value},
-    {0},
-};
+/* clang-format off */
+#define TARGET        {"predictions", "prediction", SPAN_ONE, get_value}
+#define INTERVAL      {"intervals", "interval_", SPAN_ENDS, get_end}
+#define CLASS         {"predictions", "prediction", SPAN_ONE, get_class}
+#define PROBABILITIES {"probabilities", "probability_", SPAN_CLASSES, get_value}
+#define SCORES        {"scores", "score_", SPAN_CLASSES, get_value}
+#define SCORE         {"scores", "score", SPAN_ONE, get_value}
+#define SET           {"sets", "in_set_", SPAN_MEMBERS, get_member}
+/* clang-format on */
+
+/* Without a coverage, and with one. */
+static const Output target[2][3] = {{TARGET}, {TARGET, INTERVAL}};
+static const Output probabilities[2][4] = {{CLASS, PROBABILITIES}, {CLASS, PROBABILITIES, SET}};
+static const Output scores[2][4] = {{CLASS, SCORES}, {CLASS, SCORES, SET}};
+static const Output binary_score[2][4] = {{CLASS, SCORE}, {CLASS, SCORE, SET}};
+
 static const Output nearest_centre[] = {
     {"predictions", "prediction", SPAN_ONE, get_cluster},
     {"distances", "distance", SPAN_ONE, get_own_distance},
@@ -62,20 +74,20 @@ static const Output components[] = {
     {0},
 };
 
-const Output *outputs_of(const Model *model, ModelUse use)
+const Output *outputs_of(const Model *model, ModelUse use, bool covered)
 {
     const Estimator *estimator = &model->pipeline.estimator;
     switch (estimator->shape.task) {
     case TASK_CLASSIFICATION:
         if (estimator->value_kind == VALUES_PROBABILITIES)
-            return probabilities;
-        return estimator->outputs == 1 ? binary_score : scores;
+            return probabilities[covered];
+        return estimator->outputs == 1 ? binary_score[covered] : scores[covered];
     case TASK_CLUSTERING:
         return use == USE_PREDICT ? nearest_centre : every_centre;
     case TASK_PROJECTION:
         return components;
     default:
-        return target;
+        return target[covered];
     }
 }
 
@@ -84,7 +96,9 @@ static const char *name_column(const Output *output, Names classes, size_t index
 {
     if (output->span == SPAN_ONE)
         return output->column;
-    if (output->span == SPAN_CLASSES)
+    if (output->span == SPAN_ENDS)
+        return arena_printf(arena, err, "%s%s", output->column, index == 0 ? "low" : "high");
+    if (output->span == SPAN_CLASSES || output->span == SPAN_MEMBERS)
         return arena_printf(arena, err, "%s%s", output->column, classes.items[index]);
     return arena_printf(arena, err, "%s%zu", output->column,
                         index + (output->span == SPAN_COMPONENTS));

@@ -14,6 +14,8 @@ typedef enum {
     SPAN_CLASSES,    /* a datum for each; in CSV, the class follows the column's name */
     SPAN_CLUSTERS,   /* the same, numbered from 0 */
     SPAN_COMPONENTS, /* the same, numbered from 1 */
+    SPAN_ENDS,       /* of an interval */
+    SPAN_MEMBERS,    /* a 0 or 1 for each class; JSON lists the classes that have a 1 */
 } OutputSpan;
 
 typedef struct {
@@ -24,11 +26,22 @@ typedef struct {
 } Output;
 
 /* Up to one with no member. For USE_PREDICT or USE_TRANSFORM. */
-const Output *outputs_of(const Model *model, ModelUse use);
+const Output *outputs_of(const Model *model, ModelUse use, bool covered);
+
+Datum class_datum(const Model *model, size_t class);
 
 static inline size_t output_width(const Output *output, const Estimator *estimator)
 {
-    return output->span == SPAN_ONE ? 1 : estimator->outputs;
+    switch (output->span) {
+    case SPAN_ONE:
+        return 1;
+    case SPAN_ENDS:
+        return 2;
+    case SPAN_MEMBERS:
+        return estimator->shape.classes.count;
+    default:
+        return estimator->outputs;
+    }
 }
 
 /* The CSV columns of a list of outputs. */

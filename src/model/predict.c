@@ -14,6 +14,8 @@ static bool serves(const Model *model, ModelUse use)
         return algorithm->inverse != NULL;
     if (use == USE_EXPLAIN)
         return algorithm->explain != NULL;
+    if (use == USE_EVALUATE)
+        return task_is_supervised(task);
     if (use == USE_TRANSFORM)
         return task == TASK_PROJECTION || task == TASK_CLUSTERING;
     return algorithm->predict && task != TASK_PROJECTION;
@@ -24,9 +26,15 @@ bool model_allows(const Model *model, ModelUse use, Error *err)
     static const char *const calls[] = {[USE_PREDICT] = "predict",
                                         [USE_TRANSFORM] = "transform",
                                         [USE_INVERSE] = "inverse_transform",
-                                        [USE_EXPLAIN] = "explain"};
+                                        [USE_EXPLAIN] = "explain",
+                                        [USE_EVALUATE] = "evaluate"};
     if (serves(model, use))
         return true;
+    if (use == USE_EVALUATE)
+        return fail(err, ERR_INVALID, NULL,
+                    "a model of %s has no target to compare its answers with; GET the model for "
+                    "its training metrics",
+                    model_algorithm(model)->name);
     g_autoptr(GString) offered = g_string_new(NULL);
     for (ModelUse other = 0; other < G_N_ELEMENTS(calls); other++)
         if (serves(model, other))
@@ -40,9 +48,8 @@ bool model_allows(const Model *model, ModelUse use, Error *err)
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
                    Error *err)
 {
-    Features x;
-    TRY(encoder_apply(model->pipeline.encoder, table, &out->arena, &x, warnings, err));
-    return pipeline_predict(&model->pipeline, &x, (Progress){0}, out, err);
+    TRY(encoder_apply(model->pipeline.encoder, table, &out->arena, &out->x, warnings, err));
+    return pipeline_predict(&model->pipeline, &out->x, (Progress){0}, out, err);
 }
 
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
@@ -60,6 +67,14 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
     return true;
 }
 
+bool prediction_decide(const Model *model, Prediction *prediction, Decision decision, Error *err)
+{
+    if (!isnan(decision.coverage))
+        TRY(prediction_apply_coverage(model, prediction, decision.coverage, err));
+    return isnan(decision.threshold) ||
+           prediction_apply_threshold(model, prediction, decision.threshold, err);
+}
+
 static void write_output(const Model *model, const Prediction *prediction, const Output *output,
                          Writer *out)
 {
@@ -69,8 +84,13 @@ static void write_output(const Model *model, const Prediction *prediction, const
     for (size_t row = 0; row < prediction->rows; row++) {
         if (listed)
             write_array(out, NULL);
-        for (size_t i = 0; i < width; i++)
-            write_datum(out, output->get(model, prediction, row, i));
+        for (size_t i = 0; i < width; i++) {
+            Datum datum = output->get(model, prediction, row, i);
+            if (output->span != SPAN_MEMBERS)
+                write_datum(out, datum);
+            else if (datum.number != 0)
+                write_datum(out, class_datum(model, i));
+        }
         if (listed)
             write_end(out);
     }
@@ -79,7 +99,7 @@ static void write_output(const Model *model, const Prediction *prediction, const
 
 void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out)
 {
-    const Output *output = outputs_of(model, use);
+    const Output *output = outputs_of(model, use, prediction->cover != NULL);
     write_output(model, prediction, output, out);
     if (model->classes.names.count > 0)
         write_classes(out, "classes", &model->classes);

@@ -15,7 +15,7 @@ struct Printout {
     Inverter inverter;
 
     Features x; /* of every row, for their warnings must be known at the start */
-    double threshold;
+    Decision decision;
     size_t first_row; /* of the block */
     Prediction block;
 };
@@ -43,28 +43,26 @@ static bool predict_block(Printout *printout, size_t first_row, Error *err)
     Prediction *block = &printout->block;
     size_t blocks = chunks_of(BLOCK_VALUES, PREDICT_BLOCK_ROWS * model_estimator(model)->outputs);
     Rows rows = {first_row, MIN(blocks * PREDICT_BLOCK_ROWS, printout->x.rows - first_row)};
-    Features x;
     prediction_clear(block);
     *block = (Prediction){0};
     printout->first_row = first_row;
-    TRY(slice_features(&printout->x, rows, &block->arena, &x, err));
-    TRY(pipeline_predict(&model->pipeline, &x, (Progress){0}, block, err));
-    return isnan(printout->threshold) ||
-           prediction_apply_threshold(model, block, printout->threshold, err);
+    TRY(slice_features(&printout->x, rows, &block->arena, &block->x, err));
+    TRY(pipeline_predict(&model->pipeline, &block->x, (Progress){0}, block, err));
+    return prediction_decide(model, block, printout->decision, err);
 }
 
-bool printout_open(const Model *model, ModelUse use, const Table *table, double threshold,
+bool printout_open(const Model *model, ModelUse use, const Table *table, Decision decision,
                    Arena *arena, Printout **out, Warnings *warnings, Error *err)
 {
     Printout *printout;
     TRY(ARENA_NEW(arena, printout, 1, err));
-    *printout = (Printout){.model = model, .table = table, .threshold = threshold};
+    *printout = (Printout){.model = model, .table = table, .decision = decision};
     arena_adopt(arena, &printout->block, (GDestroyNotify)prediction_clear);
     if (use == USE_INVERSE) {
         TRY(inverter_init(&printout->inverter, model, arena, err));
         printout->columns = printout->inverter.columns;
     } else {
-        printout->outputs = outputs_of(model, use);
+        printout->outputs = outputs_of(model, use, !isnan(decision.coverage));
         TRY(outputs_name_columns(printout->outputs, model_estimator(model), arena,
                                  &printout->columns, err));
         TRY(encoder_apply(model->pipeline.encoder, table, arena, &printout->x, warnings, err));

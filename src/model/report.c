@@ -2,6 +2,7 @@
 #include "training.h"
 
 #include "fitd/base/clock.h"
+#include "histograms.h"
 
 bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
 {
@@ -77,7 +78,45 @@ static bool record_report(const Training *training, Error *err)
     return record_json(training->model->record, "report", &json, err);
 }
 
+static bool record_labelled_schema(const Training *training, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Table *features = training->examples.features;
+    size_t width = features->width, target;
+    Column *columns;
+    TRY(table_find(training->table, training->examples.target, "target", &target, err));
+    TRY(ARENA_NEW(&arena, columns, width + 1, err));
+    memcpy(columns, features->columns, width * sizeof *columns);
+    columns[width] = training->table->columns[target];
+
+    g_autoptr(Schema) schema = NULL;
+    TRY(schema_of(&(Table){.width = width + 1, .columns = columns}, &schema, err));
+    return schema_store(schema, training->model->record, err);
+}
+
+static bool record_prior(const Examples *examples, Bundle *record, Error *err)
+{
+    size_t rows = examples->features->rows, n_classes = examples->classes.names.count;
+    if (examples->targets)
+        return bundle_put_number(record, "prior", moments_of(examples->targets, rows).mean, err);
+    double *shares;
+    TRY(BUNDLE_ADD(record, "prior", shares, n_classes, err));
+    for (size_t row = 0; row < rows; row++)
+        shares[examples->labels[row]]++;
+    for (size_t c = 0; c < n_classes; c++)
+        shares[c] /= (double)rows;
+    return true;
+}
+
 bool training_record(Training *training, Error *err)
 {
+    const Examples *examples = &training->examples;
+    Bundle *record = training->model->record;
+    if (task_is_supervised(examples->task)) {
+        TRY(record_labelled_schema(training, err) && record_prior(examples, record, err));
+        TRY(calibration_store(training->held_out, record, err));
+    }
+    if (model_algorithm(training->model)->predict)
+        TRY(histograms_store(examples->features, record, err));
     return record_summary(training, err) && record_report(training, err);
 }

@@ -170,7 +170,8 @@ static bool fit_and_validate(Training *training, Progress progress, Error *err)
 bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
                  Progress progress, Model **out, Error *err)
 {
-    g_auto(Training) training = {.request = recipe, .started = g_get_monotonic_time()};
+    g_auto(Training) training = {
+        .request = recipe, .table = table, .started = g_get_monotonic_time()};
     warnings_extend(&training.warnings, warnings);
     TRY(set_out(&training, table, (Precedent){0}, err));
     training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */

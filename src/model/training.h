@@ -1,4 +1,4 @@
-/* What one training run has in hand. It starts as zeros, but for its request. */
+/* What one training run has in hand. It starts as zeros, but for its request and table. */
 #pragma once
 
 #include "model_private.h"
@@ -6,6 +6,7 @@
 
 typedef struct {
     const Recipe *request;
+    const Table *table;
     int64_t started;
     Examples examples;
     Splits splits;

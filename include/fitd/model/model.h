@@ -1,5 +1,5 @@
-/* A trained model: an encoder, an estimator and the report of its training. It is immutable and
- * reference-counted, and knows neither its name nor its version. */
+/* A trained model: an encoder, an estimator and the report of its training. It is immutable but for
+ * drift.h's counts, is reference-counted, and knows neither its name nor its version. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"

@@ -6,13 +6,17 @@
 typedef struct {
     size_t rows;
     Outputs outputs; /* as the model's estimator describes them */
+    Features x;      /* what they were predicted from */
+
+    /* NULL without a coverage. For each row, its interval's two ends or a 0 or 1 for each class. */
+    double *cover;
     Arena arena;
 } Prediction;
 
 void prediction_clear(Prediction *prediction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prediction, prediction_clear)
 
-typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE, USE_EXPLAIN } ModelUse;
+typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE, USE_EXPLAIN, USE_EVALUATE } ModelUse;
 
 /* Fails, naming the call to make instead, unless the model serves this use. */
 bool model_allows(const Model *model, ModelUse use, Error *err);
@@ -26,8 +30,22 @@ bool model_predict(const Model *model, const Table *table, Prediction *out, Warn
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
                                 Error *err);
 
+/* Adds intervals or label sets that hold the truth in about this share of rows. The table that was
+ * predicted must still be alive. */
+bool prediction_apply_coverage(const Model *model, Prediction *prediction, double coverage,
+                               Error *err);
+
+/* What a request may ask of predictions; each is NaN for none. */
+typedef struct {
+    double coverage, threshold;
+} Decision;
+
+/* Applies whichever are asked for. The threshold has no bearing on the sets. */
+bool prediction_decide(const Model *model, Prediction *prediction, Decision decision, Error *err);
+
 /* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
- * `scores`, or with `distances`. Or the member of a reply to /transform: `projections`. */
+ * `scores`, or with `distances`, and any `intervals` or `sets`. Or the member of a reply to
+ * /transform: `projections`. */
 void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out);
 
 /* One number column for each component, as projections must be read for model_write_inverse. */

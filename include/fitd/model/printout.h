@@ -6,9 +6,9 @@
 
 typedef struct Printout Printout;
 
-/* Finds every warning, and every error but a want of memory. `threshold` is NaN for none. The
+/* Finds every warning, and every error but a want of memory. The
  * printout lives in the arena, and borrows the model and the table. */
-bool printout_open(const Model *model, ModelUse use, const Table *table, double threshold,
+bool printout_open(const Model *model, ModelUse use, const Table *table, Decision decision,
                    Arena *arena, Printout **out, Warnings *warnings, Error *err);
 
 Names printout_columns(const Printout *printout);

@@ -1,0 +1,197 @@
+#include "histograms.h"
+
+#include "encoder/terms.h"
+#include "fitd/math/sort.h"
+
+enum {
+    EDGES = VALUE_BINS - 1,
+    OTHER_BIN = VALUE_BINS - 1, /* of rare and unseen levels, which new rows cannot tell apart */
+    SAMPLE_ROWS = 10000,
+    QUANTILES = 10,
+    LEAST_BIN_ROWS = 10,
+};
+
+#define GOLDEN_SECTION 0.6180339887498949
+#define RANGE_MARGIN 1e-6 /* so that a value that was rounded on its way stays within the range */
+
+static size_t common_divisor(size_t a, size_t b)
+{
+    while (b > 0) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+Tour tour_of(size_t rows)
+{
+    size_t step = rows > 2 ? (size_t)((double)rows * GOLDEN_SECTION) : 1;
+    while (step > 1 && common_divisor(rows, step) > 1)
+        step++;
+    return (Tour){rows, step, 0};
+}
+
+size_t histogram_level_bin(const Histogram *histogram, Text level)
+{
+    uint32_t code = dictionary_find(histogram->spellings, level);
+    if (code == NO_CODE && histogram->spellings->count > 0) {
+        g_autofree char *folded = text_fold(level);
+        code = dictionary_find(histogram->spellings, text_of(folded));
+    }
+    return code == NO_CODE ? OTHER_BIN : histogram->bin_of_spelling[code];
+}
+
+/* Bins of about equal counts, which never part equal values and give a common value its own. The
+ * first and the last are for what lies outside the range. */
+static void place_edges(const double *sorted, size_t count, double *edges)
+{
+    size_t due = MAX(count / QUANTILES, MIN(LEAST_BIN_ROWS, chunks_of(count, 2))), placed = 0;
+    double least = sorted[0], most = sorted[count - 1];
+    double margin = RANGE_MARGIN * most - RANGE_MARGIN * least;
+    edges[placed++] = least - margin;
+    for (size_t start = 0, run = 0, end = 0; run < count && placed < EDGES - 1; run = end) {
+        while (end < count && sorted[end] == sorted[run])
+            end++;
+        if (run > start && (run - start >= due || end - run >= due)) {
+            double middle = sorted[run - 1] / 2 + sorted[run] / 2;
+            edges[placed++] = middle > sorted[run - 1] ? middle : sorted[run];
+            start = run;
+        }
+    }
+    edges[placed] = nextafter(most + margin, INFINITY);
+}
+
+typedef struct {
+    uint32_t *rows;
+    size_t count;
+} Sample;
+
+static bool fit_edges(const Column *column, Sample sample, double *edges, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    double *values;
+    uint32_t *order;
+    size_t count = 0;
+    TRY(ARENA_NEW(&arena, values, sample.count, err));
+    for (size_t i = 0; i < sample.count; i++) {
+        uint32_t row = sample.rows[i];
+        if (column->type == COLUMN_NUMBER && !isnan(column->numbers[row]))
+            values[count++] = column->numbers[row];
+        else if (column->type == COLUMN_TEXT && column->codes[row] != NO_CODE)
+            values[count++] = (double)dictionary_text(column->levels, column->codes[row]).length;
+    }
+    if (count == 0)
+        return true;
+    TRY(ARENA_NEW(&arena, order, count, err) && sort_order(values, count, order, err));
+    const double *sorted = arena_gather(&arena, values, sizeof *values, order, count, err);
+    TRY(sorted);
+    place_edges(sorted, count, edges);
+    return true;
+}
+
+static const char *levels_name(size_t column, Arena *arena, Error *err)
+{
+    return arena_printf(arena, err, "histograms.%zu.levels", column);
+}
+
+static bool fit_levels(const Column *column, size_t index, Sample sample, Bundle *record,
+                       Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t count = column->levels->count;
+    const char *name = levels_name(index, &arena, err);
+    Term *levels;
+    TRY(name && ARENA_NEW(&arena, levels, count, err));
+    for (size_t i = 0; i < sample.count; i++)
+        if (column->codes[sample.rows[i]] != NO_CODE)
+            levels[column->codes[sample.rows[i]]].rows++;
+    size_t seen = 0;
+    for (uint32_t code = 0; code < count; code++)
+        if (levels[code].rows > 0)
+            levels[seen++] = (Term){dictionary_text(column->levels, code).bytes, levels[code].rows};
+    size_t kept = terms_keep_commonest(levels, seen, OTHER_BIN, LEAST_BIN_ROWS / 2);
+    return terms_store(levels, kept, record, name, err);
+}
+
+/* Exact spellings come first, so that none is taken for another level's folded form. */
+static bool open_levels(const Bundle *record, size_t column, Arena *arena, Histogram *out,
+                        Error *err)
+{
+    const char *name = levels_name(column, arena, err);
+    const Dictionary *stored;
+    Names levels;
+    TRY(name && names_load(record, name, arena, &stored, &levels, err));
+    TRY(bundle_require(levels.count <= OTHER_BIN, name, err));
+
+    Dictionary *spellings = dictionary_new(arena, err);
+    uint8_t *bins;
+    TRY(spellings && ARENA_NEW(arena, bins, 2 * levels.count, err));
+    for (size_t i = 0; i < 2 * levels.count; i++) {
+        size_t bin = i % levels.count;
+        g_autofree char *folded = i == bin ? NULL : text_fold(text_of(levels.items[bin]));
+        uint32_t known = spellings->count, code;
+        TRY(dictionary_add(spellings, text_of(folded ? folded : levels.items[bin]), &code, err));
+        if (code == known)
+            bins[code] = (uint8_t)bin;
+    }
+    out->spellings = spellings;
+    out->bin_of_spelling = bins;
+    return true;
+}
+
+static bool fit_column(const Column *column, size_t index, Sample sample, Bundle *record,
+                       double *edges, uint32_t *counts, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Histogram histogram = {.edges = edges};
+    for (size_t e = 0; e < EDGES; e++)
+        edges[e] = INFINITY;
+    if (column->type == COLUMN_CATEGORY)
+        TRY(fit_levels(column, index, sample, record, err) &&
+            open_levels(record, index, &arena, &histogram, err));
+    else
+        TRY(fit_edges(column, sample, edges, err));
+    for (size_t i = 0; i < sample.count; i++)
+        counts[histogram_bin(&histogram, column, sample.rows[i])]++;
+    return true;
+}
+
+bool histograms_store(const Table *features, Bundle *record, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Sample sample = {.count = MIN(features->rows, SAMPLE_ROWS)};
+    Tour tour = tour_of(features->rows);
+    TRY(ARENA_NEW(&arena, sample.rows, sample.count, err));
+    for (size_t i = 0; i < sample.count; i++)
+        sample.rows[i] = tour_next(&tour);
+
+    double *edges;
+    uint32_t *counts;
+    TRY(BUNDLE_ADD(record, "histograms.edges", edges, features->width * EDGES, err));
+    TRY(BUNDLE_ADD(record, "histograms.counts", counts, features->width * BINS, err));
+    for (size_t c = 0; c < features->width; c++)
+        TRY(fit_column(&features->columns[c], c, sample, record, edges + c * EDGES,
+                       counts + c * BINS, err));
+    return true;
+}
+
+bool histograms_load(const Bundle *record, const Schema *schema, Arena *arena,
+                     const Histogram **out, Error *err)
+{
+    size_t width = schema_names(schema).count;
+    const double *edges;
+    const uint32_t *counts;
+    Histogram *histograms;
+    TRY(BUNDLE_GET(record, "histograms.edges", edges, width * EDGES, err));
+    TRY(BUNDLE_GET(record, "histograms.counts", counts, width * BINS, err));
+    TRY(ARENA_NEW(arena, histograms, width, err));
+    for (size_t c = 0; c < width; c++) {
+        histograms[c] = (Histogram){.edges = edges + c * EDGES, .counts = counts + c * BINS};
+        TRY(bundle_require(schema_type(schema, c) != COLUMN_BASKET, "schema.types", err));
+        if (schema_type(schema, c) == COLUMN_CATEGORY)
+            TRY(open_levels(record, c, arena, &histograms[c], err));
+    }
+    *out = histograms;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* How the training rows' values were spread, column by column, as counts in a few bins. */
+#pragma once
+
+#include "fitd/table/schema.h"
+
+#include <math.h>
+
+enum { VALUE_BINS = 16, MISSING_BIN = VALUE_BINS, BINS };
+
+typedef struct {
+    /* Of numbers and of the lengths of texts: where each bin but the first begins. */
+    const double *edges;
+
+    /* Of categories: the common levels as typed and as folded, and the bin of each. */
+    const Dictionary *spellings;
+    const uint8_t *bin_of_spelling;
+
+    const uint32_t *counts;
+} Histogram;
+
+bool histograms_store(const Table *features, Bundle *record, Error *err);
+
+/* One for each of the schema's columns. They point into the record and the arena. */
+bool histograms_load(const Bundle *record, const Schema *schema, Arena *arena,
+                     const Histogram **out, Error *err);
+
+size_t histogram_level_bin(const Histogram *histogram, Text level);
+
+static inline size_t histogram_number_bin(const Histogram *histogram, double number)
+{
+    size_t bin = 0;
+#pragma GCC unroll 4
+    for (size_t step = VALUE_BINS / 2; step > 0; step /= 2)
+        bin += step * (number >= histogram->edges[bin + step - 1]);
+    return isnan(number) ? MISSING_BIN : bin;
+}
+
+/* Dates move on by nature, so all that is told of one is whether it is there. */
+static inline size_t histogram_bin(const Histogram *histogram, const Column *column, size_t row)
+{
+    if (column->type == COLUMN_NUMBER)
+        return histogram_number_bin(histogram, column->numbers[row]);
+    if (column->type == COLUMN_DATE)
+        return isnan(column->numbers[row]) ? MISSING_BIN : 0;
+    if (column->codes[row] == NO_CODE)
+        return MISSING_BIN;
+    Text cell = dictionary_text(column->levels, column->codes[row]);
+    return column->type == COLUMN_TEXT ? histogram_number_bin(histogram, (double)cell.length)
+                                       : histogram_level_bin(histogram, cell);
+}
+
+/* Visits each of a table's rows once, in an order whose every stretch is spread evenly over the
+ * table. So a part of it is a fair sample even of a sorted file. */
+typedef struct {
+    size_t rows, step, next;
+} Tour;
+
+Tour tour_of(size_t rows);
+
+static inline uint32_t tour_next(Tour *tour)
+{
+    size_t row = tour->next;
+    tour->next += tour->step;
+    tour->next -= tour->next >= tour->rows ? tour->rows : 0;
+    return (uint32_t)row;
+}
