@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 FITD = Path(os.environ["FITD"]).resolve()
-CACHE = Path(os.environ["FITD_BENCH_DIR"])
+CACHE = Path(os.environ["BENCH_DIR"])
 DATA = CACHE / f"data-{os.environ.get('WORKLOAD_SEED', '0')}"
 SCRIPTS = Path(__file__).parent
 
