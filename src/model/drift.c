@@ -5,6 +5,7 @@
 
 /* The window is a ring of buckets. When the newest is full, the oldest is emptied for reuse. */
 enum { WINDOW_ROWS = 5000, BUCKET_ROWS = 500, BUCKETS = WINDOW_ROWS / BUCKET_ROWS + 1 };
+enum { SINGLE_ROW_MICROSECONDS = 100 };
 
 #define LARGE_SHIFT 0.2   /* the customary threshold of the index */
 #define FALSE_ALARMS 0.01 /* the chance that sampling alone flags any column of a model */
@@ -21,6 +22,7 @@ struct Watch {
      * a time, a count costs a plain load and store. */
     atomic_bool counting;
     atomic_size_t rows; /* ever counted */
+    _Atomic int64_t next_due;
 };
 
 bool watch_open(const Bundle *record, const Schema *schema, Arena *arena, Watch **out, Error *err)
@@ -44,30 +46,56 @@ static void set_count(Counter *counter, unsigned count)
     atomic_store_explicit(counter, (uint16_t)count, memory_order_relaxed);
 }
 
-static void count_row(const Watch *watch, Counter *bucket, const Column *columns, size_t row)
+static void count_rows(const Watch *watch, Counter *bucket, const Column *columns,
+                       const uint32_t *rows, size_t count)
 {
-    const Histogram *histograms = watch->histograms;
-    for (size_t c = 0, width = watch->width; c < width; c++) {
-        Counter *counter = &bucket[c * BINS + histogram_bin(&histograms[c], &columns[c], row)];
-        set_count(counter, count_of(counter) + 1U);
+    for (size_t c = 0; c < watch->width; c++) {
+        for (size_t i = 0; i < count; i++) {
+            size_t bin = histogram_bin(&watch->histograms[c], &columns[c], rows[i]);
+            set_count(&bucket[c * BINS + bin], count_of(&bucket[c * BINS + bin]) + 1U);
+        }
     }
+}
+
+static void count_table(Watch *watch, const Table *table)
+{
+    size_t counted = atomic_load_explicit(&watch->rows, memory_order_relaxed);
+    size_t end = counted + MIN(table->rows, WINDOW_ROWS), bucket_size = watch->width * BINS;
+    Tour tour = tour_of(table->rows);
+    while (counted < end) {
+        Counter *bucket = watch->counts + counted / BUCKET_ROWS % BUCKETS * bucket_size;
+        size_t filled = counted % BUCKET_ROWS, count = MIN(BUCKET_ROWS - filled, end - counted);
+        for (size_t i = 0; filled == 0 && i < bucket_size; i++)
+            set_count(&bucket[i], 0);
+        uint32_t rows[BUCKET_ROWS];
+        for (size_t i = 0; i < count; i++)
+            rows[i] = tour_next(&tour);
+        count_rows(watch, bucket, table->columns, rows, count);
+        counted += count;
+    }
+    atomic_store_explicit(&watch->rows, end, memory_order_relaxed);
+}
+
+/* A torrent of single rows keeps a full window fresh with only a sample of them, and the rest then
+ * write nothing that threads share. */
+static bool is_due(Watch *watch, size_t rows)
+{
+    if (rows > 1 || atomic_load_explicit(&watch->rows, memory_order_relaxed) < WINDOW_ROWS)
+        return true;
+    int64_t now = g_get_monotonic_time();
+    if (now < atomic_load_explicit(&watch->next_due, memory_order_relaxed))
+        return false;
+    atomic_store_explicit(&watch->next_due, now + SINGLE_ROW_MICROSECONDS, memory_order_relaxed);
+    return true;
 }
 
 void model_observe(const Model *model, const Table *table)
 {
     Watch *watch = model->watch;
-    if (!watch || atomic_exchange_explicit(&watch->counting, true, memory_order_acquire))
+    if (!watch || !is_due(watch, table->rows) ||
+        atomic_exchange_explicit(&watch->counting, true, memory_order_acquire))
         return;
-    size_t counted = atomic_load_explicit(&watch->rows, memory_order_relaxed);
-    size_t end = counted + MIN(table->rows, WINDOW_ROWS), bucket_size = watch->width * BINS;
-    for (Tour tour = tour_of(table->rows); counted < end; counted++) {
-        Counter *bucket = watch->counts + counted / BUCKET_ROWS % BUCKETS * bucket_size;
-        if (counted % BUCKET_ROWS == 0)
-            for (size_t i = 0; i < bucket_size; i++)
-                set_count(&bucket[i], 0);
-        count_row(watch, bucket, table->columns, tour_next(&tour));
-    }
-    atomic_store_explicit(&watch->rows, end, memory_order_relaxed);
+    count_table(watch, table);
     atomic_store_explicit(&watch->counting, false, memory_order_release);
 }
 

@@ -26,10 +26,10 @@ static size_t common_divisor(size_t a, size_t b)
 
 Tour tour_of(size_t rows)
 {
-    size_t step = rows > 2 ? (size_t)((double)rows * GOLDEN_SECTION) : 1;
-    while (step > 1 && common_divisor(rows, step) > 1)
+    size_t runs = chunks_of(rows, TOUR_RUN), step = (size_t)((double)runs * GOLDEN_SECTION);
+    while (step > 1 && common_divisor(runs, step) > 1)
         step++;
-    return (Tour){rows, step, 0};
+    return (Tour){rows, 0, runs, step};
 }
 
 size_t histogram_level_bin(const Histogram *histogram, Text level)

@@ -50,17 +50,21 @@ static inline size_t histogram_bin(const Histogram *histogram, const Column *col
 }
 
 /* Visits each of a table's rows once, in an order whose every stretch is spread evenly over the
- * table. So a part of it is a fair sample even of a sorted file. */
+ * table. So a part of it is a fair sample even of a sorted file. It takes short runs of
+ * neighbours, which share a cache line. */
+enum { TOUR_RUN = 8 };
+
 typedef struct {
-    size_t rows, step, next;
+    size_t rows, next;
+    size_t runs, step;
 } Tour;
 
 Tour tour_of(size_t rows);
 
 static inline uint32_t tour_next(Tour *tour)
 {
-    size_t row = tour->next;
-    tour->next += tour->step;
-    tour->next -= tour->next >= tour->rows ? tour->rows : 0;
+    size_t row = tour->next++;
+    if (tour->next % TOUR_RUN == 0 || tour->next == tour->rows)
+        tour->next = (row / TOUR_RUN + tour->step) % tour->runs * TOUR_RUN;
     return (uint32_t)row;
 }
