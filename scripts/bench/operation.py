@@ -35,7 +35,7 @@ def latency() -> list[list[str]]:
     row, _ = serving.bodies_for("logistic")
     with data_folder() as folder, fitd(folder) as server:
         serving.train(server, "logistic")
-        path = "/v1/models/busy/train?algorithm=random_forest&target=y&n_estimators=5000"
+        path = "/v1/models/busy/train?algorithm=random_forest&target=y&n_estimators=1500"
         job = server.call("POST", path, csv_of("forest", DATA).read_bytes())
         p99 = load(
             f"{server.url}/v1/models/logistic/predict", row, connections=1, seconds=5

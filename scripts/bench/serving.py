@@ -49,8 +49,7 @@ def peer_models(name: str) -> list[Path]:
         table = datasets.TABLES[workload]()
         model.fit(table.x, np.asarray(table.y).astype(int))
         pickled.write_bytes(pickle.dumps(model))
-        options = {} if name == "svm" else {"zipmap": False}
-        graph = skl2onnx.to_onnx(model, table.x[:1].astype(np.float32), options=options or None)
+        graph = skl2onnx.to_onnx(model, table.x[:1].astype(np.float32), options={"zipmap": False})
         converted.write_bytes(graph.SerializeToString())
     return [pickled, converted]
 
