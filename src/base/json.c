@@ -143,47 +143,113 @@ static inline bool read_string(JsonScanner *scanner, Buffer *unescaped, Text *ou
     return true;
 }
 
-/* Just past one or more digits, or NULL. They are appended to `digits`, which may overflow. */
-static inline const char *take_digits(const char *at, const char *end, uint64_t *digits)
+static const uint64_t powers_of_ten[] = {1,
+                                         10,
+                                         100,
+                                         1000,
+                                         10000,
+                                         100000,
+                                         1000000,
+                                         10000000,
+                                         100000000,
+                                         1000000000,
+                                         10000000000,
+                                         100000000000,
+                                         1000000000000,
+                                         10000000000000,
+                                         100000000000000,
+                                         1000000000000000};
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The number that eight digits spell, the first in the lowest byte: pairs, then fours, then all. */
+static inline uint64_t join_digits(uint64_t bytes)
+{
+    bytes = (bytes * 10 + (bytes >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    bytes = (bytes * 100 + (bytes >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
+}
+
+/* Just past one or more digits, or NULL. They are appended to `digits`, which may overflow.
+ * Eight bytes are looked at together, as a loop would mispredict where each number ends. */
+__attribute__((always_inline)) static inline const char *
+take_digits(const char *at, const char *end, uint64_t *digits)
 {
     const char *start = at;
-    for (; at < end && (unsigned)(*at - '0') <= 9; at++)
-        *digits = *digits * 10 + (uint64_t)(*at - '0');
+    for (size_t count = 8; count == 8; at += count) {
+        uint64_t bytes = 0;
+        if (G_LIKELY(end - at >= 8))
+            memcpy(&bytes, at, 8);
+        else
+            memcpy(&bytes, at, (size_t)(end - at));
+        bytes ^= EACH_BYTE('0');
+        uint64_t above_nine = (bytes | (bytes + EACH_BYTE(0x76))) & EACH_BYTE(0x80);
+        count = above_nine ? (size_t)__builtin_ctzll(above_nine) / 8 : 8;
+        if (count > 0)
+            *digits = *digits * powers_of_ten[count] + join_digits(bytes << (64 - 8 * count));
+    }
     return at > start ? at : NULL;
 }
 
-static bool read_number(JsonScanner *scanner, JsonValue *out, Error *err)
+/* Just past a finite number that starts before `end`, or NULL. */
+__attribute__((always_inline)) static inline const char *take_number(const char *start,
+                                                                     const char *end, double *out)
 {
-    static const double powers_of_ten[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    const char *start = scanner->at, *end = scanner->end;
     const char *first = start + (*start == '-');
     uint64_t digits = 0;
-    const char *point = take_digits(first, end, &digits), *at = point;
-    if (!point || (*first == '0' && point > first + 1))
-        return expected(scanner, "a value", err);
+    const char *point = first; /* the whole part is short, and its length easy to predict */
+    for (; point < end && (unsigned)(*point - '0') <= 9; point++)
+        digits = digits * 10 + (uint64_t)(*point - '0');
+    const char *at = point;
+    if (point == first || (point > first + 1 && *first == '0'))
+        return NULL;
     if (at < end && *at == '.')
         at = take_digits(at + 1, end, &digits);
 
-    /* Up to 15 digits and their power of ten are exact doubles, so one division rounds rightly. */
     bool is_short = at && at - first <= 15;
-    if (at && at < end && (*at == 'e' || *at == 'E')) {
+    if (at && at < end && (*at | 0x20) == 'e') {
         bool is_signed = at + 1 < end && (at[1] == '+' || at[1] == '-');
         at = take_digits(at + 1 + is_signed, end, &digits);
         is_short = false;
     }
-    if (!at)
-        return expected(scanner, "a complete number", err);
+    if (!is_short)
+        return at && number_parse(start, (size_t)(at - start), out) ? at : NULL;
 
-    *out = (JsonValue){JSON_NUMBER, {start, (size_t)(at - start)}, 0};
-    if (is_short) {
-        double size = (double)(int64_t)digits / powers_of_ten[at > point ? at - point - 1 : 0];
-        out->number = first > start ? -size : size;
-    } else if (!number_parse(start, out->text.length, &out->number)) {
-        return expected(scanner, "a number below 1.8e308", err);
+    /* Up to 15 digits and their power of ten are exact doubles, so one division rounds rightly. */
+    static const double signs[] = {1, -1};
+    int64_t divisor = (int64_t)powers_of_ten[at > point ? at - point - 1 : 0];
+    *out = signs[first - start] * (double)(int64_t)digits / (double)divisor;
+    return at;
+}
+
+static bool read_number(JsonScanner *scanner, JsonValue *out, Error *err)
+{
+    const char *after = take_number(scanner->at, scanner->end, &out->number);
+    if (!after)
+        return expected(scanner, "a number, such as -0.5, and below 1.8e308", err);
+    out->type = JSON_NUMBER;
+    out->text = (Text){scanner->at, (size_t)(after - scanner->at)};
+    scanner->at = after;
+    return true;
+}
+
+size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t row)
+{
+    const char *at = scanner->at, *end = scanner->end;
+    size_t count = 0;
+    for (bool is_first = scanner->just_opened; columns[count] && end - at > 2; is_first = false) {
+        if (!is_first && *at != ',')
+            break;
+        const char *start = at + !is_first;
+        const char *after = take_number(start + (*start == ' '), end, &columns[count][row]);
+        if (!after)
+            break;
+        at = after;
+        count++;
     }
     scanner->at = at;
-    return true;
+    scanner->just_opened &= count == 0;
+    return count;
 }
 
 static bool read_word(JsonScanner *scanner, const char *word, JsonType type, JsonValue *out,
@@ -206,7 +272,10 @@ static bool open_bracket(JsonScanner *scanner, JsonType type, JsonValue *out, Er
 
 bool json_value(JsonScanner *scanner, JsonValue *out, Error *err)
 {
-    switch (peek(scanner)) {
+    int first = peek(scanner);
+    if ((unsigned)(first - '-') <= '9' - '-') /* one test for either sign, which is unpredictable */
+        return read_number(scanner, out, err);
+    switch (first) {
     case '"':
         *out = (JsonValue){.type = JSON_STRING};
         return read_string(scanner, &scanner->string, &out->text, err);
@@ -220,10 +289,8 @@ bool json_value(JsonScanner *scanner, JsonValue *out, Error *err)
         return read_word(scanner, "true", JSON_TRUE, out, err);
     case 'f':
         return read_word(scanner, "false", JSON_FALSE, out, err);
-    case END:
-        return expected(scanner, "a value", err);
     default:
-        return read_number(scanner, out, err);
+        return expected(scanner, "a value", err);
     }
 }
 

@@ -5,7 +5,7 @@
 
 /* The window is a ring of buckets. When the newest is full, the oldest is emptied for reuse. */
 enum { WINDOW_ROWS = 5000, BUCKET_ROWS = 500, BUCKETS = WINDOW_ROWS / BUCKET_ROWS + 1 };
-enum { SINGLE_ROW_MICROSECONDS = 100 };
+enum { ROW_MICROSECONDS = 10 };
 
 #define LARGE_SHIFT 0.2   /* the customary threshold of the index */
 #define FALSE_ALARMS 0.01 /* the chance that sampling alone flags any column of a model */
@@ -76,16 +76,16 @@ static void count_table(Watch *watch, const Table *table)
     atomic_store_explicit(&watch->rows, end, memory_order_relaxed);
 }
 
-/* A torrent of single rows keeps a full window fresh with only a sample of them, and the rest then
- * write nothing that threads share. */
+/* A torrent keeps the window fresh with only a sample of its calls, and the rest then write nothing
+ * that threads share. Each counted row uses up some time, of which up to a second can be saved. */
 static bool is_due(Watch *watch, size_t rows)
 {
-    if (rows > 1 || atomic_load_explicit(&watch->rows, memory_order_relaxed) < WINDOW_ROWS)
-        return true;
     int64_t now = g_get_monotonic_time();
-    if (now < atomic_load_explicit(&watch->next_due, memory_order_relaxed))
+    int64_t due = atomic_load_explicit(&watch->next_due, memory_order_relaxed);
+    if (now < due)
         return false;
-    atomic_store_explicit(&watch->next_due, now + SINGLE_ROW_MICROSECONDS, memory_order_relaxed);
+    due = MAX(due, now - G_TIME_SPAN_SECOND) + (int64_t)MIN(rows, WINDOW_ROWS) * ROW_MICROSECONDS;
+    atomic_store_explicit(&watch->next_due, due, memory_order_relaxed);
     return true;
 }
 

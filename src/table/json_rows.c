@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     JsonScanner scanner;
     Sheet *sheet;
-    Visit *visits; /* one for each slot */
+    Visit *visits;  /* one for each slot */
+    double **plain; /* for each position in an array, its cells or NULL; then NULL */
     Dictionary stranger_keys;
     Buffer strangers; /* so that each is folded only once */
     Arena arena;
@@ -67,10 +68,26 @@ static inline bool put_next(Pass *pass, uint32_t index, Error *err)
                     err);
 }
 
+/* Where a number needs nothing but storing, which is the usual case at prediction. */
+static bool find_plain_cells(Pass *pass, size_t width, Error *err)
+{
+    TRY(ARENA_NEW(&pass->arena, pass->plain, width + 1, err));
+    for (size_t position = 0; position < width; position++) {
+        uint32_t index = pass->sheet->routes[position];
+        const Slot *slot = index == NO_CODE ? NULL : &pass->sheet->slots[index];
+        if (slot && slot->rule->take == TAKE_NUMBERS && !slot->rule->notation.missing &&
+            !(slot->rule->refused & BARE))
+            pass->plain[position] = slot->cells;
+    }
+    return true;
+}
+
 static bool read_array(Pass *pass, size_t width, Error *err)
 {
     size_t count = 0;
     for (bool more;; count++) {
+        if (count < width)
+            count += json_take_numbers(&pass->scanner, pass->plain + count, pass->sheet->rows);
         TRY(json_next_item(&pass->scanner, &more, err));
         if (!more)
             break;
@@ -162,6 +179,8 @@ bool json_fill(const Grid *grid, Sheet *sheet, Error *err)
         memset(few, 0, sheet->count * sizeof *few);
     else
         TRY(ARENA_NEW(&pass.arena, pass.visits, sheet->count, err));
+    if (grid->form == GRID_JSON_ARRAYS)
+        TRY(find_plain_cells(&pass, grid->width, err));
     TRY(json_rows_begin(grid, &pass.scanner, err));
     const char *mark = pass.scanner.at;
     for (bool more; sheet->sample == 0 || sheet->rows < sheet->sample; sheet->rows++) {

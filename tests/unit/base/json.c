@@ -114,6 +114,24 @@ TEST(numbers_read_back_as_the_same_double)
     }
 }
 
+TEST(a_run_of_numbers_stops_before_anything_else)
+{
+    double cells[4] = {0};
+    double *columns[] = {cells, cells + 1, cells + 2, cells + 3, NULL};
+    g_auto(JsonScanner) scanner = json_scanner(text_of("[-1.5, 123456789.25,null,2e3,01]"));
+    JsonValue value;
+    bool more;
+    Error err;
+    assert_ok(json_value(&scanner, &value, &err));
+    ck_assert_uint_eq(json_take_numbers(&scanner, columns, 0), 2);
+    assert_ok(json_next_item(&scanner, &more, &err) && json_value(&scanner, &value, &err));
+    ck_assert_int_eq(value.type, JSON_NULL);
+    ck_assert_uint_eq(json_take_numbers(&scanner, columns + 2, 0), 1);
+    ck_assert(cells[0] == -1.5 && cells[1] == 123456789.25 && cells[2] == 2000);
+    assert_ok(json_next_item(&scanner, &more, &err));
+    assert_fails(json_value(&scanner, &value, &err), ERR_MALFORMED, "01");
+}
+
 TEST(numbers_are_spelt_plainly)
 {
     g_auto(Writer) out = {0};
