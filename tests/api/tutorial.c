@@ -9,9 +9,11 @@ TEST(the_tutorial_shows_what_the_daemon_replies)
     ck_assert_uint_eq(page_run(daemon_start(NULL), path), g_strv_length(around_replies) - 1);
 }
 
-TEST(the_readme_shows_what_the_daemon_replies)
+static const char *const other_pages[] = {"README.md", "docs/choosing.md"};
+
+TEST_EACH(other_pages_show_what_the_daemon_replies, G_N_ELEMENTS(other_pages))
 {
-    ck_assert_uint_gt(page_run(daemon_start(NULL), "README.md"), 0);
+    ck_assert_uint_gt(page_run(daemon_start(NULL), other_pages[_i]), 0);
 }
 
 static const struct {
