@@ -1,6 +1,7 @@
 #include "cell.h"
 
 #include "fitd/table/limits.h"
+#include "short_numeral.h"
 
 #include <math.h>
 
@@ -148,11 +149,11 @@ static char *canonical(Text text)
 
 bool level_add(Dictionary *levels, Text text, const char *column, uint32_t *code, Error *err)
 {
-    if (is_ascii(text) || text.length > TABLE_MAX_CELL_BYTES)
-        return level_add_verbatim(levels, text, column, code, err);
     *code = dictionary_find(levels, text);
     if (*code != NO_CODE)
         return true;
+    if (is_ascii(text) || text.length > TABLE_MAX_CELL_BYTES)
+        return level_add_verbatim(levels, text, column, code, err);
     g_autofree char *spelling = canonical(text);
     return level_add_verbatim(levels, text_of(spelling), column, code, err);
 }
@@ -223,6 +224,31 @@ bool slot_put(Slot *slot, size_t row, Text text, Error *err)
     default:
         return put_level(slot, row, trim_cell(text), err);
     }
+}
+
+/* What slot_put does with the commonest cell, without a call. False leaves the slot as it was. */
+static bool guess_short_numeral(Slot *slot, size_t row, Text text)
+{
+    const Rule *rule = slot->rule;
+    double value;
+    Traits traits;
+    if (rule->take != TAKE_GUESS || rule->notation.missing || text.length == 0 ||
+        !short_numeral_read(text, rule->notation.decimal, &value, &traits))
+        return false;
+    slot->census->numbers++;
+    slot->census->traits |= traits;
+    ((double *)slot->cells)[row] = value;
+    return true;
+}
+
+bool slots_put(Slot *slots, const uint32_t *routes, size_t row, const Text *cells, size_t count,
+               Error *err)
+{
+    for (size_t c = 0; c < count; c++) {
+        if (routes[c] != NO_CODE && !guess_short_numeral(&slots[routes[c]], row, cells[c]))
+            TRY(slot_put(&slots[routes[c]], row, cells[c], err));
+    }
+    return true;
 }
 
 /* It can be too long to be exact, but nothing else about it is in doubt. */

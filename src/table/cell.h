@@ -53,6 +53,10 @@ Rule rule_for(const char *name, ColumnType type, Notation notation);
 /* An error names the column; the caller adds the place, with blame_line. */
 bool slot_put(Slot *slot, size_t row, Text text, Error *err);
 
+/* The same for a row's cells. `routes` has the slot of each, or NO_CODE to pass over it. */
+bool slots_put(Slot *slots, const uint32_t *routes, size_t row, const Text *cells, size_t count,
+               Error *err);
+
 /* For a cell that came as a number, to which no notation applies. */
 bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error *err);
 

@@ -111,12 +111,10 @@ static bool suspect_note(Error *err)
 static bool put_record(const Grid *grid, const Splitter *record, Sheet *sheet, size_t row,
                        Error *err)
 {
-    for (size_t c = 0; c < grid->width; c++) {
-        if (sheet->routes[c] == NO_CODE)
-            continue;
-        Text cell = c < record->width ? splitter_cell(record, c) : text_of("");
-        TRY(slot_put(&sheet->slots[sheet->routes[c]], row, cell, err));
-    }
+    size_t given = MIN(record->width, grid->width);
+    TRY(slots_put(sheet->slots, sheet->routes, row, splitter_cells(record), given, err));
+    for (size_t c = given; c < grid->width; c++)
+        TRY(slots_put(sheet->slots, &sheet->routes[c], row, &(Text){"", 0}, 1, err));
     return true;
 }
 

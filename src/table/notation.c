@@ -13,8 +13,9 @@ static const char *const truths[TRUTHS][2] = {
 
 static bool is_among(Text text, const char *const *words, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strlen(words[i]) == text.length &&
+    enum { CASE_BIT = 'a' ^ 'A' };
+    for (size_t i = 0; i < count && text.length > 0; i++) {
+        if (((words[i][0] ^ text.bytes[0]) & ~CASE_BIT) == 0 && strlen(words[i]) == text.length &&
             g_ascii_strncasecmp(text.bytes, words[i], text.length) == 0)
             return true;
     }
@@ -131,6 +132,8 @@ Text trim_wide(Text text)
     for (size_t before = SIZE_MAX; text.length < before;) {
         before = text.length;
         text = text_trim(text);
+        if (text.length == 0 || ((text.bytes[0] | text.bytes[text.length - 1]) & 0x80) == 0)
+            break;
         take_wide_space(&text);
         /* These have no width: one comes from web pages, the other from joined files. */
         (void)(take_prefix(&text, "\u200B") || take_suffix(&text, "\u200B") ||

@@ -93,6 +93,8 @@ Text trim_wide(Text text);
 
 static inline Text trim_cell(Text text)
 {
+    if (text.length > 0 && text.bytes[0] == ' ') /* as after each comma of many files */
+        text = (Text){text.bytes + 1, text.length - 1};
     bool tight = text.length > 0 && g_ascii_isgraph(text.bytes[0]) &&
                  g_ascii_isgraph(text.bytes[text.length - 1]);
     return tight ? text : trim_wide(text);

@@ -1,99 +1,11 @@
-/* Numbers as people write them. Nearly every cell is digits with at most one mark, and takes the
- * short path at the top; the rest are rewritten in plain form for number_parse. */
-#include "notation.h"
-
-#include "fitd/base/number.h"
+/* Numbers as people write them. Those that short_numeral.h does not read are rewritten in plain
+ * form for number_parse. */
+#include "short_numeral.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum {
-    EXACT_DIGITS = 15,    /* any whole number this long is a double */
-    LONGEST_NUMERAL = 400 /* room for the largest double written out in full */
-};
-
-static const double powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-
-static DecimalMark mark_of(char separator)
-{
-    return separator == '.' ? MARK_POINT : MARK_COMMA;
-}
-
-static Traits certain(DecimalMark mark)
-{
-    return mark == MARK_POINT ? SAYS_POINT : SAYS_COMMA;
-}
-
-/* A lone separator can be one of thousands if 1 to 3 digits precede it and 3 follow. */
-static Traits lone_mark_traits(const char *whole, size_t whole_digits, size_t fraction_digits)
-{
-    DecimalMark mark = mark_of(whole[whole_digits]);
-    if (fraction_digits != 3 || whole_digits == 0 || whole_digits > 3 || whole[0] == '0')
-        return certain(mark);
-    return mark == MARK_POINT ? MAYBE_POINT : MAYBE_COMMA;
-}
-
-static bool means_thousands(Traits traits, DecimalMark decimal)
-{
-    return traits & (decimal == MARK_POINT ? MAYBE_COMMA : decimal == MARK_COMMA ? MAYBE_POINT : 0);
-}
-
-static const char *add_digits(const char *at, const char *end, uint64_t *number)
-{
-    for (; at < end && is_digit(*at); at++)
-        *number = *number * 10 + (uint64_t)(*at - '0');
-    return at;
-}
-
-/* Whether the text is all digits. Fractions vary in length, which a loop over their digits pays for
- * in mispredictions, so four to eight are padded with zeros and summed within one word. */
-static bool add_fraction(const char *at, size_t count, uint64_t *number)
-{
-    if (count < 4 || count > 8)
-        return count > 0 && add_digits(at, at + count, number) == at + count;
-    const uint64_t ones = 0x0101010101010101;
-    uint32_t head, tail;
-    memcpy(&head, at, sizeof head);
-    memcpy(&tail, at + count - sizeof tail, sizeof tail);
-    uint64_t word = (uint64_t)(GUINT32_FROM_LE(head) ^ 0x30303030) << 8 * (8 - count) |
-                    (uint64_t)(GUINT32_FROM_LE(tail) ^ 0x30303030) << 32;
-    if ((word | (word + 0x76 * ones)) & 0x80 * ones)
-        return false;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    *number = *number * (uint32_t)powers[count] + (uint32_t)(word * 10000 + (word >> 32));
-    return true;
-}
-
-/* Both operands of the division are exact, so it rounds correctly (Clinger, 1990). */
-static bool read_short(Text text, DecimalMark decimal, double *value, Traits *traits)
-{
-    static const double signs[] = {1, -1};
-    const char *end = text.bytes + text.length;
-    bool negative = text.bytes[0] == '-';
-    const char *whole = text.bytes + negative;
-    uint64_t digits = 0;
-    const char *at = add_digits(whole, end, &digits);
-    size_t whole_digits = (size_t)(at - whole), fraction_digits = 0;
-    Traits found = negative ? NOT_CODE : 0;
-    if (at == end) {
-        found |= whole_digits > 1 && whole[0] == '0' ? PADDED : 0;
-    } else {
-        fraction_digits = (size_t)(end - at - 1);
-        if ((*at != '.' && *at != ',') || !add_fraction(at + 1, fraction_digits, &digits))
-            return false;
-        found |= NOT_CODE | lone_mark_traits(whole, whole_digits, fraction_digits);
-    }
-    if (whole_digits == 0 || means_thousands(found, decimal))
-        return false;
-    if (whole_digits + fraction_digits <= EXACT_DIGITS)
-        *value = signs[negative] * (double)(int64_t)digits / powers[fraction_digits];
-    else if (!(found & SAYS_POINT) || !number_parse(text.bytes, text.length, value))
-        return false;
-    *traits = found | (*value != 0 ? BARE : 0);
-    return true;
-}
+enum { LONGEST_NUMERAL = 400 }; /* room for the largest double written out in full */
 
 /* Turns full-width forms, the typographic minus and unusual spaces into ASCII. */
 static bool narrow(Text text, char out[LONGEST_NUMERAL], size_t *length)
@@ -234,6 +146,6 @@ G_GNUC_NO_INLINE static bool read_dressed(Text text, DecimalMark decimal, double
 
 bool numeral_read(Text text, DecimalMark decimal, double *value, Traits *traits)
 {
-    return text.length > 0 &&
-           (read_short(text, decimal, value, traits) || read_dressed(text, decimal, value, traits));
+    return text.length > 0 && (short_numeral_read(text, decimal, value, traits) ||
+                               read_dressed(text, decimal, value, traits));
 }

@@ -1,11 +1,11 @@
 /* libcsv reports no positions and limits nothing, so it is fed a line, or a slice of a long line,
- * at a time. A line with no quote needs neither it nor a copy. */
+ * at a time. A line whose quotes, if any, just enclose cells needs neither it nor a copy. */
 #include "splitter.h"
 
 #include "cell.h"
 #include "fitd/table/limits.h"
 
-enum { SLICE = 1024, STRICT = CSV_STRICT | CSV_STRICT_FINI };
+enum { SLICE = 1024, BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
 static bool is_line_end(char c)
 {
@@ -160,20 +160,79 @@ static bool split_quoted(Splitter *splitter, Error *err)
     return true;
 }
 
-static bool split_plain(Splitter *splitter, Text line, Error *err)
+/* Bit i says whether byte i of the word is the given one. */
+static uint64_t word_matches(uint64_t word, unsigned char byte)
 {
-    const char *at = line.bytes, *end = splitter->at = at + line.length;
+    const uint64_t ones = 0x0101010101010101, low = 0x7F * ones;
+    word = GUINT64_FROM_LE(word) ^ byte * ones;
+    uint64_t zeros = ~(((word & low) + low) | word | low);
+    return zeros * 0x0002040810204081 >> 56;
+}
+
+/* The same for the first `count` bytes, 1 to BLOCK. The text may be read as far as `limit`. */
+static uint64_t block_matches(const char *at, size_t count, const char *limit, unsigned char byte)
+{
+    uint64_t matches = 0, word;
+    size_t i = 0;
+    for (; i < count && limit - (at + i) >= (ptrdiff_t)sizeof word; i += sizeof word) {
+        memcpy(&word, at + i, sizeof word);
+        matches |= word_matches(word, byte) << i;
+    }
+    for (; i < count; i++)
+        matches |= (uint64_t)((unsigned char)at[i] == byte) << i;
+    return matches & UINT64_MAX >> (BLOCK - count);
+}
+
+/* Adds the cells of a stretch with no quotes. Cells are short and vary in length, so a search for
+ * each delimiter would cost a call and a misprediction; they are found a block at a time. */
+static bool add_bare_cells(Splitter *splitter, const char *start, const char *end, Error *err)
+{
+    size_t length = (size_t)(end - start), done = 0;
+    const char *cell = start;
+    do {
+        TRY(buffer_reserve(&splitter->cells, (BLOCK + 1) * sizeof(Text), err));
+        Text *cells = (Text *)splitter->cells.bytes;
+        size_t count = MIN(length - done, BLOCK), width = splitter->width;
+        uint64_t cuts = count == 0 ? 0
+                                   : block_matches(start + done, count, splitter->end,
+                                                   splitter->parser.delim_char);
+        for (; cuts != 0; cuts &= cuts - 1) {
+            const char *cut = start + done + __builtin_ctzll(cuts);
+            cells[width++] = (Text){cell, (size_t)(cut - cell)};
+            cell = cut + 1;
+        }
+        done += count;
+        if (done == length)
+            cells[width++] = (Text){cell, (size_t)(end - cell)};
+        splitter->width = width;
+        splitter->cells.length = width * sizeof(Text);
+    } while (done < length);
+    return true;
+}
+
+/* Splits a line in place. `simple` turns false at a quote that does more than enclose a cell. */
+static bool split_in_place(Splitter *splitter, Text line, bool *simple, Error *err)
+{
+    const char *at = line.bytes, *end = at + line.length, *open;
+    char quote = (char)splitter->parser.quote_char, delimiter = (char)splitter->parser.delim_char;
     while (end > at && is_line_end(end[-1]))
         end--;
-    for (const char *cut = at; cut; splitter->width++) {
-        cut = memchr(at, splitter->parser.delim_char, (size_t)(end - at));
-        Text cell = {at, (size_t)((cut ? cut : end) - at)};
+    while ((open = memchr(at, quote, (size_t)(end - at)))) {
+        const char *close = memchr(open + 1, quote, (size_t)(end - open - 1));
+        *simple = close && (open == at || open[-1] == delimiter) &&
+                  (close + 1 == end || close[1] == delimiter);
+        if (!*simple)
+            return true;
+        if (open > at)
+            TRY(add_bare_cells(splitter, at, open - 1, err));
+        Text cell = {open + 1, (size_t)(close - open - 1)};
         TRY(buffer_append(&splitter->cells, &cell, sizeof cell, err));
-        at += cell.length + (cut != NULL);
+        splitter->width++;
+        if (close + 1 == end)
+            return true;
+        at = close + 2;
     }
-    if (splitter->width == 1 && text_trim(line).length == 0)
-        splitter->width = 0;
-    return check_width(splitter, err);
+    return add_bare_cells(splitter, at, end, err);
 }
 
 bool splitter_next(Splitter *splitter, Error *err)
@@ -182,9 +241,17 @@ bool splitter_next(Splitter *splitter, Error *err)
     splitter->width = splitter->cells.length = 0;
     Text line = {splitter->at, MIN((size_t)(splitter->end - splitter->at), TABLE_MAX_CELL_BYTES)};
     line.length = line_length(line);
-    bool plain = line.length < TABLE_MAX_CELL_BYTES &&
-                 !memchr(line.bytes, splitter->parser.quote_char, line.length);
-    return plain ? split_plain(splitter, line, err) : split_quoted(splitter, err);
+    bool simple = line.length < TABLE_MAX_CELL_BYTES;
+    if (simple)
+        TRY(split_in_place(splitter, line, &simple, err));
+    if (!simple) {
+        splitter->width = splitter->cells.length = 0;
+        return split_quoted(splitter, err);
+    }
+    splitter->at += line.length;
+    if (splitter->width == 1 && text_trim(line).length == 0)
+        splitter->width = 0;
+    return check_width(splitter, err);
 }
 
 bool splitter_next_filled(Splitter *splitter, Error *err)

@@ -1,4 +1,4 @@
-/* Delimited text, one record at a time, by way of libcsv where it has quotes. */
+/* Delimited text, one record at a time, by way of libcsv where its quoting is intricate. */
 #pragma once
 
 #include "body.h"
@@ -36,10 +36,15 @@ bool splitter_next(Splitter *splitter, Error *err);
 /* Passes over blank lines and rows of bare separators. If nothing else is left, the width is 0. */
 bool splitter_next_filled(Splitter *splitter, Error *err);
 
-/* It may have spaces around it. */
+/* They may have spaces around them. */
+static inline const Text *splitter_cells(const Splitter *splitter)
+{
+    return (const Text *)splitter->cells.bytes;
+}
+
 static inline Text splitter_cell(const Splitter *splitter, size_t index)
 {
-    return ((const Text *)splitter->cells.bytes)[index];
+    return splitter_cells(splitter)[index];
 }
 
 /* The width, less the empty cells at the end. */
