@@ -23,6 +23,7 @@ bool put_dataset(HttpCall *call, Error *err)
     TRY(name_check(name, "data set", err));
     TRY(bind_upload(call, NULL, NULL, &upload, err));
     TRY(table_read(&upload, (ColumnUse){0}, &dataset.table, &dataset.warnings, err));
+    http_drop_body(call);
     TRY(datasets_put(call->app, name, &dataset, &replaced, &call->reply, err));
     if (!replaced) {
         g_autofree char *location = g_strconcat("/v1/datasets/", name, NULL);

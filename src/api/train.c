@@ -195,6 +195,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     TRY(recipe_parse(training.request, &recipe, err));
     TRY(jobs_have_room(call->app, err));
     TRY(get_rows(call, &training, recipe, &rows, err));
+    http_drop_body(call);
     return jobs_submit(call->app, model, recipe, &rows, &wait->job, err);
 }
 

@@ -12,6 +12,7 @@
 enum {
     SMALL_BODY = 64 << 10,   /* may draw on the reserve that keeps predictions going */
     LARGEST_HELD = 4 << 20,  /* in memory */
+    SPOOL_STEP = 256 << 10,  /* the file system takes large writes at less cost a byte */
     INFLATE_STEP = 64 << 10, /* bytes in and out of zlib at a time */
     GZIP_ONLY = 16,          /* added to zlib's window bits */
 };
@@ -60,10 +61,31 @@ static bool spool_begin(Body *body, Error *err)
     return true;
 }
 
+static bool budget_has_room(size_t bytes)
+{
+    return budget_used() + bytes <= budget_share() / 2;
+}
+
+static bool spool_flush(Body *body, Error *err)
+{
+    TRY(spool_write(body, buffer_text(&body->memory), err));
+    body->memory.length = 0;
+    return true;
+}
+
+static bool spool_append(Body *body, Text text, Error *err)
+{
+    if (body->memory.length + text.length >= SPOOL_STEP)
+        TRY(spool_flush(body, err));
+    if (text.length < SPOOL_STEP && budget_has_room(SPOOL_STEP) &&
+        buffer_append(&body->memory, text.bytes, text.length, err))
+        return true;
+    return spool_flush(body, err) && spool_write(body, text, err);
+}
+
 static bool may_hold(size_t length)
 {
-    return length <= SMALL_BODY ||
-           (length <= LARGEST_HELD && budget_used() + length <= budget_share() / 2);
+    return length <= SMALL_BODY || (length <= LARGEST_HELD && budget_has_room(length));
 }
 
 bool body_append(Body *body, const char *bytes, size_t count, Error *err)
@@ -73,7 +95,7 @@ bool body_append(Body *body, const char *bytes, size_t count, Error *err)
     if (!body->spooled && !(may_hold(length) && buffer_append(&body->memory, bytes, count, err)))
         TRY(spool_begin(body, err));
     if (body->spooled)
-        TRY(spool_write(body, (Text){bytes, count}, err));
+        TRY(spool_append(body, (Text){bytes, count}, err));
     body->length = length;
     return true;
 }
@@ -81,6 +103,8 @@ bool body_append(Body *body, const char *bytes, size_t count, Error *err)
 bool body_text(Body *body, Text *out, Error *err)
 {
     if (body->spooled && !body->mapping) {
+        TRY(spool_flush(body, err));
+        buffer_clear(&body->memory);
         void *mapping = mmap(NULL, body->length, PROT_READ, MAP_SHARED, body->file, 0);
         if (mapping == MAP_FAILED)
             return spool_failed(err);

@@ -8,7 +8,7 @@ typedef struct {
     size_t limit;
     const char *spool_dir;
     size_t length;
-    Buffer memory;
+    Buffer memory; /* once spooled, the bytes that are not yet in the file */
     bool spooled;
     int file;
     void *mapping;

@@ -62,6 +62,13 @@ void http_add_header(HttpCall *call, const char *name, const char *value)
     g_ptr_array_add(self->headers, g_strdup(value));
 }
 
+void http_drop_body(HttpCall *call)
+{
+    body_clear(&((Call *)call)->body);
+    call->body = text_of("");
+    call->body_is_mapped = false;
+}
+
 void http_defer(HttpCall *call, HttpHandler next)
 {
     ((Call *)call)->next = next;

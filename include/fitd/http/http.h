@@ -44,6 +44,9 @@ const char *http_header(const HttpCall *call, const char *name);
 /* The value is copied. */
 void http_add_header(HttpCall *call, const char *name, const char *value);
 
+/* Frees the body once it has been read, so that its memory and disk serve what follows. */
+void http_drop_body(HttpCall *call);
+
 /* Hands the call to a worker, which runs `next` once this handler has returned true. */
 void http_defer(HttpCall *call, HttpHandler next);
 
