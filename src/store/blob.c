@@ -17,7 +17,7 @@ typedef struct {
 static bool put_chunk(BlobWriter *writer, Text bytes, Error *err)
 {
     if (!writer->tx.database)
-        TRY(database_write(writer->database, &writer->tx, err));
+        TRY(database_write_ahead(writer->database, &writer->tx, err));
     TRY(sql_run(&writer->tx,
                 SQL("INSERT INTO chunks (blob, position, bytes) VALUES (?, ?, ?)",
                     sql_int(writer->blob), sql_int(writer->position), sql_blob(bytes)),

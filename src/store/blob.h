@@ -1,7 +1,8 @@
 /* Streams of any length, as rows of the table `chunks` that both files have.
  *
  * A blob is written in several transactions, which bounds the WAL and lets other writers in. It
- * counts as stored only once some row names it; opening the store deletes the rest. */
+ * counts as stored only once some row names it, and that row's commit is what flushes it to the
+ * disk; opening the store deletes the rest. */
 #pragma once
 
 #include "sql.h"

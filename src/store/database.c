@@ -1,17 +1,22 @@
 #include "database.h"
 
 #include "fitd/base/log.h"
+#include "fitd/base/pool.h"
 #include "sql.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
     BUSY_TIMEOUT_MS = 5000, /* only other processes, such as a backup, can make us wait */
     CHECKPOINT_BYTES = 8 << 20,
+    LULL_US = 50000,
     WAL_KEPT_BYTES = 32 << 20,
+    WAL_BOUND_BYTES = 256 << 20,
+    AMPLE_DISK_BYTES = 4 * WAL_BOUND_BYTES,
     SHRINK_STEP_PAGES = 256,
     IDLE_READERS = 4,
 };
@@ -27,6 +32,11 @@ struct Database {
      * connection after each of its transactions, and starve the others. */
     pthread_cond_t turn_ended;
     uint64_t next_ticket, turn;
+
+    int page_size;
+    Pool *checkpointer;
+    /* These belong to whoever has the turn. */
+    bool writing_ahead, short_lived, checkpoint_due;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
@@ -109,8 +119,8 @@ static bool configure(sqlite3 *writer, const DatabaseFormat *format, bool blank,
     g_autofree char *settings = g_strdup_printf(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
         "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-        "PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d",
-        CHECKPOINT_BYTES / format->page_size, WAL_KEPT_BYTES);
+        "PRAGMA journal_size_limit = %d",
+        WAL_KEPT_BYTES);
     return run_script(writer, settings, err);
 }
 
@@ -127,6 +137,83 @@ static bool migrate(Database *database, const DatabaseFormat *format, size_t ver
                         format->application_id, format->migration_count);
     TRY(run_script(tx.connection, stamp, err));
     return transaction_commit(&tx, err);
+}
+
+static void take_writer(Database *database, Transaction *tx)
+{
+    pthread_mutex_lock(&database->lock);
+    uint64_t ticket = database->next_ticket++;
+    while (database->turn != ticket)
+        pthread_cond_wait(&database->turn_ended, &database->lock);
+    pthread_mutex_unlock(&database->lock);
+    *tx = (Transaction){database, database->writer};
+}
+
+static uint64_t turns_taken(Database *database)
+{
+    pthread_mutex_lock(&database->lock);
+    uint64_t turns = database->turn;
+    pthread_mutex_unlock(&database->lock);
+    return turns;
+}
+
+/* Lets a request that makes several writes finish them. */
+static void await_lull(Database *database)
+{
+    uint64_t turns;
+    do {
+        turns = turns_taken(database);
+        g_usleep(LULL_US);
+    } while (turns != turns_taken(database));
+}
+
+/* It takes a turn, as a writer does, since older releases of SQLite can lose pages when a
+ * checkpoint races a write. One that fails, or gives way to a blob that is being written or soon
+ * to go, leaves the pages in the WAL for the next. */
+static void checkpoint_soon(void *context)
+{
+    Database *database = context;
+    g_auto(Transaction) tx = {0};
+    await_lull(database);
+    take_writer(database, &tx);
+    database->checkpoint_due = false;
+    if (!database->writing_ahead && !database->short_lived)
+        sqlite3_wal_checkpoint(tx.connection, NULL);
+}
+
+static bool disk_is_ample(const Database *database)
+{
+    struct statvfs disk;
+    return statvfs(database->path, &disk) == 0 && disk.f_bavail * disk.f_frsize >= AMPLE_DISK_BYTES;
+}
+
+/* Sets the disk to work, so that the flush to come has little left to wait for. SQLite holds no
+ * lock on this file, so closing it releases none. */
+static void begin_flushing_wal(sqlite3 *writer)
+{
+    int wal = open(sqlite3_filename_wal(sqlite3_db_filename(writer, "main")), O_RDONLY | O_CLOEXEC);
+    if (wal < 0)
+        return;
+    sync_file_range(wal, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(wal);
+}
+
+/* What is flushed to the WAL is durable, so a writer waits for its copy into the database only
+ * when the WAL has no more room to grow. */
+static int after_commit(void *context, sqlite3 *writer, const char *schema, int wal_pages)
+{
+    Database *database = context;
+    if (wal_pages < CHECKPOINT_BYTES / database->page_size)
+        return SQLITE_OK;
+    if (wal_pages >= WAL_BOUND_BYTES / database->page_size || !disk_is_ample(database)) {
+        sqlite3_wal_checkpoint(writer, schema);
+    } else if (database->writing_ahead) {
+        begin_flushing_wal(writer);
+    } else if (!database->checkpoint_due) {
+        database->checkpoint_due = true;
+        pool_submit(database->checkpointer, checkpoint_soon, database);
+    }
+    return SQLITE_OK;
 }
 
 bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err)
@@ -146,6 +233,10 @@ bool database_open(const char *folder, const DatabaseFormat *format, Database **
 
     TRY(configure(database->writer, format, version == 0, err));
     TRY(migrate(database, format, version, err));
+
+    database->page_size = format->page_size;
+    database->checkpointer = pool_new("checkpoint", 1, 0);
+    sqlite3_wal_hook(database->writer, after_commit, database);
     *out = g_steal_pointer(&database);
     return true;
 }
@@ -154,6 +245,7 @@ void database_free(Database *database)
 {
     if (!database)
         return;
+    g_clear_pointer(&database->checkpointer, pool_free);
     while (database->idle_readers.length > 0)
         sqlite3_close(g_queue_pop_head(&database->idle_readers));
     sqlite3_close(database->writer);
@@ -179,20 +271,23 @@ bool database_read(Database *database, Transaction *tx, Error *err)
     return run_script(tx->connection, "BEGIN", err);
 }
 
-static void take_writer(Database *database, Transaction *tx)
-{
-    pthread_mutex_lock(&database->lock);
-    uint64_t ticket = database->next_ticket++;
-    while (database->turn != ticket)
-        pthread_cond_wait(&database->turn_ended, &database->lock);
-    pthread_mutex_unlock(&database->lock);
-    *tx = (Transaction){database, database->writer};
-}
-
 bool database_write(Database *database, Transaction *tx, Error *err)
 {
     take_writer(database, tx);
-    return run_script(tx->connection, "BEGIN IMMEDIATE", err);
+    database->writing_ahead = database->short_lived = false;
+    return run_script(tx->connection, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+}
+
+bool database_write_ahead(Database *database, Transaction *tx, Error *err)
+{
+    take_writer(database, tx);
+    database->writing_ahead = true;
+    return run_script(tx->connection, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err);
+}
+
+void transaction_mark_short_lived(Transaction *tx)
+{
+    tx->database->short_lived = true;
 }
 
 bool transaction_commit(Transaction *tx, Error *err)

@@ -42,6 +42,13 @@ typedef struct {
 bool database_read(Database *database, Transaction *tx, Error *err);
 bool database_write(Database *database, Transaction *tx, Error *err);
 
+/* A write whose commit does not wait for the disk. The WAL is one sequence, so it is durable once
+ * a later database_write to the same file has committed a change. */
+bool database_write_ahead(Database *database, Transaction *tx, Error *err);
+
+/* Says that what was just written will soon be deleted, and is not worth copying out of the WAL. */
+void transaction_mark_short_lived(Transaction *tx);
+
 /* Each ends the transaction and leaves it {0}. Clearing rolls back. */
 bool transaction_commit(Transaction *tx, Error *err);
 void transaction_clear(Transaction *tx);

@@ -46,6 +46,8 @@ static bool record_generation(Store *store, const DatasetRecord *record, int64_t
                     SQL("INSERT INTO datasets (name, generation) VALUES (?, ?)",
                         sql_text(record->name), sql_int(id)),
                     err));
+    } else {
+        transaction_mark_short_lived(&tx); /* a job's own rows go when it ends */
     }
     return transaction_commit(&tx, err);
 }

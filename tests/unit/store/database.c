@@ -1,6 +1,8 @@
 #include "store/sql.h"
 #include "support/daemon.h"
 
+#include <sys/stat.h>
+
 static const char *const steps[] = {
     "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('first')",
     "ALTER TABLE notes ADD COLUMN stars INTEGER NOT NULL DEFAULT 3",
@@ -116,4 +118,34 @@ TEST(readers_neither_wait_for_a_write_nor_see_it_early)
     ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 1);
     assert_ok(transaction_commit(&tx, &err));
     ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 2);
+}
+
+static int64_t file_bytes(const char *folder, const char *name)
+{
+    struct stat status;
+    ck_assert_int_eq(stat(test_format("%s/%s", folder, name), &status), 0);
+    return status.st_size;
+}
+
+TEST(a_write_after_one_ahead_is_durable_and_both_reach_the_file)
+{
+    enum { BYTES = 9 << 20 };
+    Error err;
+    const char *folder = temporary_folder();
+    g_autoptr(Database) database = opened_at(folder, 1);
+    g_auto(Transaction) tx = {0};
+    assert_ok(database_write_ahead(database, &tx, &err));
+    assert_ok(sql_run(&tx, SQL("INSERT INTO notes VALUES (zeroblob(?))", sql_int(BYTES)), &err));
+    assert_ok(transaction_commit(&tx, &err));
+
+    int64_t synchronous;
+    assert_ok(database_write(database, &tx, &err));
+    assert_ok(sql_integer(&tx, SQL("PRAGMA synchronous"), &synchronous, &err));
+    ck_assert_int_eq(synchronous, 2);
+    assert_ok(sql_run(&tx, SQL("INSERT INTO notes VALUES ('last')"), &err));
+    assert_ok(transaction_commit(&tx, &err));
+
+    while (file_bytes(folder, "notes.db") < BYTES) /* the test's time limit bounds this */
+        g_usleep(5000);
+    ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 3);
 }

@@ -120,7 +120,8 @@ TEST(deleting_returns_space_and_mends_a_full_disk)
     assert_ok(add_dataset(store, "first", pattern, &first, &err));
     assert_fails(add_dataset(store, "second", pattern, &second, &err), ERR_DISK_FULL, "full");
     assert_ok(store_load_generation(store, first, (Loader){check_pattern, &pattern}, &err));
-    ck_assert_int_gt(status_of(folder, "datasets.db").st_size, 9 << 20);
+    while (status_of(folder, "datasets.db").st_size <= 9 << 20) /* until the checkpoint */
+        g_usleep(5000);
 
     assert_ok(store_unname_dataset(store, "first", &first, &err));
     assert_ok(store_drop_generation(store, first, &err));
