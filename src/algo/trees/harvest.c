@@ -2,7 +2,9 @@
 
 #include "attributes.h"
 
-/* A split's share of all that its tree gains. */
+#include <malloc.h>
+
+/* A source's share of all that its tree gains. */
 typedef struct {
     size_t source;
     double share;
@@ -96,7 +98,9 @@ static bool put_importances(const Lesson *lesson, const Node *nodes, const uint3
                             size_t count, Buffer *out, Error *err)
 {
     const Layout *layout = lesson->problem->shape.layout;
-    double total = 0;
+    g_auto(Arena) arena = {0};
+    double *gains, total = 0;
+    TRY(ARENA_NEW(&arena, gains, layout->sources.count, err));
     for (size_t i = 0; i < count; i++) {
         const Node *node = &nodes[order[i]];
         double gain = node->n_children > 0 ? node->risk : 0;
@@ -104,12 +108,15 @@ static bool put_importances(const Lesson *lesson, const Node *nodes, const uint3
             gain -= nodes[node->first_child + child].risk;
         if (gain <= 0)
             continue;
-        Importance split = {layout->source_of[attribute_column(layout, node->attribute)], gain};
-        TRY(buffer_append(out, &split, sizeof split, err));
+        gains[layout->source_of[attribute_column(layout, node->attribute)]] += gain;
         total += gain;
     }
-    for (size_t i = 0; i < out->length / sizeof(Importance); i++)
-        ((Importance *)out->bytes)[i].share /= total;
+    for (size_t source = 0; source < layout->sources.count; source++) {
+        if (gains[source] > 0) {
+            Importance importance = {source, gains[source] / total};
+            TRY(buffer_append(out, &importance, sizeof importance, err));
+        }
+    }
     return true;
 }
 
@@ -131,6 +138,15 @@ bool harvest_tree(const Lesson *lesson, Tree *tree, Harvest *harvest, Error *err
     return put_importances(lesson, nodes, queue, count, &harvest->importances, err);
 }
 
+/* The allocator would keep the many small parts, which are of no use for the large arrays that come
+ * next, and the forest would be resident twice. */
+static void return_to_system(size_t freed)
+{
+    enum { WORTH_RETURNING = 2 << 20 };
+    if (freed >= WORTH_RETURNING)
+        malloc_trim(0);
+}
+
 static bool store_stream(Harvest *harvests, size_t count, Stream stream, Bundle *arrays, Error *err)
 {
     ArrayType type = stream_formats[stream].type;
@@ -148,6 +164,7 @@ static bool store_stream(Harvest *harvests, size_t count, Stream stream, Bundle 
         next = mempcpy(next, part.bytes, part.length);
         buffer_clear(&harvests[i].streams[stream]);
     }
+    return_to_system(bytes);
     return true;
 }
 
@@ -159,9 +176,9 @@ static bool store_importances(const Layout *layout, Harvest *harvests, size_t co
     size_t trees = 0;
     TRY(BUNDLE_ADD(arrays, "importances", importances, layout->sources.count, err));
     for (Harvest *harvest = harvests; harvest < harvests + count; harvest++) {
-        const Importance *splits = (const Importance *)harvest->importances.bytes;
-        for (size_t i = 0; i < harvest->importances.length / sizeof *splits; i++)
-            importances[splits[i].source] += splits[i].share;
+        const Importance *shares = (const Importance *)harvest->importances.bytes;
+        for (size_t i = 0; i < harvest->importances.length / sizeof *shares; i++)
+            importances[shares[i].source] += shares[i].share;
         trees += harvest->importances.length > 0;
         buffer_clear(&harvest->importances);
     }
@@ -182,20 +199,36 @@ bool harvests_store(const Lesson *lesson, Harvest *harvests, size_t count, Bundl
                        err);
 }
 
-/* A regression ends with a leaf for each row. Classes that are pure noise take about two leaves for
- * each row of a rare one, and half a leaf a row when two are even. */
-static bool leaves_per_row(const Problem *problem, double *out, Error *err)
+/* A regression ends with a leaf for each row. Classes that are pure noise take a leaf for each run
+ * of one class along a number, and Gini's index is the chance that a row ends a run. A choice among
+ * numbers finds longer runs, unless most rows differ anyway. */
+static bool leaves_per_row(const Problem *problem, const Settings *settings, double *out,
+                           Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t *counts, commonest = 0;
-    TRY(ARENA_NEW(&arena, counts, problem->shape.classes.count, err));
-    for (size_t row = 0; problem->shape.classes.count > 0 && row < problem->x.rows; row++) {
-        size_t count = ++counts[problem->classes[row]];
-        commonest = MAX(commonest, count);
-    }
-    double others = 1 - (double)commonest / (double)problem->x.rows;
-    *out = fmax(others, fmin(2 * others, 0.5));
+    const Layout *layout = problem->shape.layout;
+    size_t n_classes = problem->shape.classes.count;
+    double *counts, gini = 1;
+    TRY(ARENA_NEW(&arena, counts, n_classes, err));
+    for (size_t row = 0; n_classes > 0 && row < problem->x.rows; row++)
+        counts[problem->classes[row]]++;
+    for (size_t label = 0; label < n_classes; label++)
+        gini -= pow(counts[label] / (double)problem->x.rows, 2);
+    double choices = (double)layout->n_numbers;
+    if (settings->candidates > 0)
+        choices *= (double)settings->candidates / (double)attribute_count(layout);
+    *out = gini * (gini + (1 - gini) / sqrt(fmax(choices, 1)));
     return true;
+}
+
+/* The mean over the attributes. Most splits have few rows, and so list few of the levels. */
+static double test_bytes(const Layout *layout)
+{
+    size_t attributes = attribute_count(layout);
+    double bytes = (double)(attributes - layout->n_categories) * sizeof(double);
+    for (size_t c = 0; c < layout->n_categories; c++)
+        bytes += sizeof(uint32_t) * (1 + 2 * log2((double)layout_levels(layout, c) + 2));
+    return bytes / (double)MAX(attributes, 1);
 }
 
 bool tree_bytes(const Problem *problem, const Settings *settings, double rows, TreeBytes *out,
@@ -204,17 +237,15 @@ bool tree_bytes(const Problem *problem, const Settings *settings, double rows, T
     enum { WORD = sizeof(uint32_t), LEAST_BUFFERS = 512 * STREAM_COUNT };
     const Layout *layout = problem->shape.layout;
     double share;
-    TRY(leaves_per_row(problem, &share, err));
+    TRY(leaves_per_row(problem, settings, &share, err));
     double leaves = rows * fmin(share, 1 / (double)settings->min_leaf) + 1;
     if (!settings->multiway || layout->n_categories == 0)
         leaves = fmin(leaves, exp2((double)settings->max_depth));
 
-    /* A node's list of classes, or a split's of levels, has a pair for each in its rows. */
+    /* A node's list of classes has a pair for each in its rows. */
     double typical = log2(rows + 2), classes = (double)problem->shape.classes.count;
     double value = WORD * (classes > 0 ? 1 + 2 * fmin(0.75 * classes, typical / 2) : 3);
-    double levels = (double)(layout_first_word(layout) - layout->n_numbers);
-    double test = fmax(sizeof(double),
-                       WORD * (1 + 2 * fmin(levels, typical / 2)) * (layout->n_categories > 0));
+    double test = test_bytes(layout);
     *out = (TreeBytes){
         .growing = leaves * (2 * (sizeof(Node) + value) + test),
         .stored = leaves * (2 * (WORD + value) + WORD + test) + LEAST_BUFFERS,
