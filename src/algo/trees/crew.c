@@ -5,7 +5,7 @@
 #include "fitd/base/pool.h"
 #include "grower.h"
 
-enum { LEAST_TRUNK_ROWS = 512, LIMBS_WANTED = 64 };
+enum { LEAST_TRUNK_ROWS = 512, BOUGHS_WANTED = 8, LIMBS_WANTED = 64 };
 
 /* The trunk's share of the progress. */
 #define TRUNK_SHARE 0.4
@@ -20,10 +20,9 @@ typedef struct {
 } Limb;
 
 typedef struct {
-    const Lesson *lesson;
+    Lesson *lesson;
     Progress progress;
     Tree *tree;
-    Sample *samples;
     Grower *growers;
     Split *splits;      /* of the node in hand, in order of name */
     _Atomic double bar; /* well below some split of that node */
@@ -50,7 +49,7 @@ static bool grow_trunk_node(Crew *crew, size_t index, double *scores, Error *err
 {
     Grower *leader = &crew->growers[0];
     bool may_split;
-    TRY(grower_visit(leader, crew->tree, index, crew->samples, &may_split, err));
+    TRY(grower_visit(leader, crew->tree, index, crew->lesson->samples, &may_split, err));
     if (!may_split)
         return true;
     crew->bar = NO_SPLIT;
@@ -66,21 +65,33 @@ static bool grow_trunk_node(Crew *crew, size_t index, double *scores, Error *err
     return best->score == NO_SPLIT || grower_divide(leader, crew->tree, index, best, err);
 }
 
-/* Nodes that it leaves for limbs have not been visited, and so have no `times`. */
-static bool grow_trunk(Crew *crew, double *root_scores, Error *err)
+/* Grows the trunk until it has about so many limbs. These have not been visited, and so have no
+ * `times`. */
+static bool extend_trunk(Crew *crew, size_t wanted, Error *err)
 {
-    size_t rows = crew->lesson->n_samples, least = MAX(LEAST_TRUNK_ROWS, rows / LIMBS_WANTED);
+    size_t least = MAX(LEAST_TRUNK_ROWS, crew->lesson->n_samples / wanted);
     Progress progress = progress_part(crew->progress, 0, TRUNK_SHARE);
-    TRY(tree_plant(crew->tree, (Node){.count = (uint32_t)rows}, err));
-    TRY(grow_trunk_node(crew, 0, root_scores, err));
+    crew->n_limbs = 0;
     for (size_t index = 1; index < tree_size(crew->tree); index++) {
-        TRY(progress_step(progress, index, index + LIMBS_WANTED, err));
-        if (tree_nodes(crew->tree)[index].count >= least)
+        const Node *node = &tree_nodes(crew->tree)[index];
+        size_t size = tree_size(crew->tree);
+        if (node->times > 0)
+            continue;
+        TRY(progress_step(progress, size, size + LIMBS_WANTED, err));
+        if (node->count >= least || node->depth == crew->lesson->settings.max_depth)
             TRY(grow_trunk_node(crew, index, NULL, err));
         else
             crew->n_limbs++;
     }
-    return true;
+    return crew->n_limbs == 0 || lesson_renumber(crew->lesson, err);
+}
+
+/* In two stages, so that the rows of a node are never spread thinly. */
+static bool grow_trunk(Crew *crew, double *root_scores, Error *err)
+{
+    return tree_plant(crew->tree, (Node){.count = (uint32_t)crew->lesson->n_samples}, err) &&
+           grow_trunk_node(crew, 0, root_scores, err) && extend_trunk(crew, BOUGHS_WANTED, err) &&
+           extend_trunk(crew, LIMBS_WANTED, err);
 }
 
 static bool grow_limb(void *context, size_t index, size_t lane, Error *err)
@@ -89,7 +100,7 @@ static bool grow_limb(void *context, size_t index, size_t lane, Error *err)
     Limb *limb = &crew->limbs[index];
     TRY(progress_step(progress_part(crew->progress, TRUNK_SHARE, 1), index, crew->n_limbs, err));
     return tree_plant(&limb->tree, tree_nodes(crew->tree)[limb->root], err) &&
-           grower_grow(&crew->growers[lane], &limb->tree, crew->samples, NULL, err);
+           grower_grow(&crew->growers[lane], &limb->tree, crew->lesson->samples, NULL, err);
 }
 
 /* The limb's root takes its place in the trunk, and its other nodes go at the end. */
@@ -110,14 +121,12 @@ static bool graft(const Lesson *lesson, Tree *tree, Limb *limb, Error *err)
     return true;
 }
 
-bool crew_grow(const Lesson *lesson, Progress progress, Tree *tree, double *root_scores, Error *err)
+bool crew_grow(Lesson *lesson, Progress progress, Tree *tree, double *root_scores, Error *err)
 {
     g_auto(Arena) arena = {0};
     Crew crew = {.lesson = lesson, .progress = progress, .tree = tree};
     TRY(growers_new(lesson, parallel_lanes(), &arena, &crew.growers, err));
     TRY(ARENA_NEW(&arena, crew.splits, lesson->n_attributes, err));
-    TRY(ARENA_NEW(&arena, crew.samples, lesson->n_samples, err));
-    memcpy(crew.samples, lesson->samples, lesson->n_samples * sizeof(Sample));
     TRY(grow_trunk(&crew, root_scores, err));
 
     TRY(ARENA_NEW(&arena, crew.limbs, crew.n_limbs, err));

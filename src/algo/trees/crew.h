@@ -5,5 +5,4 @@
 #include "tree.h"
 
 /* `root_scores` receives each attribute's best gain at the root, in impurity, or its gain ratio. */
-bool crew_grow(const Lesson *lesson, Progress progress, Tree *tree, double *root_scores,
-               Error *err);
+bool crew_grow(Lesson *lesson, Progress progress, Tree *tree, double *root_scores, Error *err);

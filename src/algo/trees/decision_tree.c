@@ -26,8 +26,8 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     TRY(tree_bytes(problem, &settings, rows, &tree, err));
 
     /* Buffers grow by half, and limbs are copied into the trunk. */
-    double growing =
-        (double)parallel_lanes() * grower_bytes(problem) + rows * sizeof(Sample) + 2 * tree.growing;
+    double lanes = (double)parallel_lanes(), renumbering = (lanes + 1) * rows * sizeof(uint32_t);
+    double growing = lanes * grower_bytes(problem) + renumbering + 2 * tree.growing;
     double storing = 1.5 * tree.growing + 2.5 * tree.stored + tree.prepared;
     *bytes = (size_t)(lesson_bytes(problem, &settings) + fmax(growing, storing));
     return true;

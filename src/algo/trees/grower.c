@@ -93,23 +93,24 @@ static void place_children(Node *parent, Node *children)
     }
 }
 
-static Bin values_of(const Ranks *ranks, const Group *group, uint32_t code)
+static Bin values_of(const Grower *grower, const Ranks *ranks, uint32_t code)
 {
     if (ranks->bins)
         return ranks->bins[code];
-    const Sample *sample = group->samples;
+    const Sample *sample = grower->group.samples;
     while (rank_at(ranks, sample->row) != code)
         sample++;
-    return (Bin){ranks->numbers[sample->row], ranks->numbers[sample->row]};
+    double value = ranks->numbers[grower->lesson->origins[sample->row]];
+    return (Bin){value, value};
 }
 
 /* Midway between the two sides, or the lower value where no double lies between them. */
-static double threshold_of(const Ranks *ranks, const Group *group, const Split *split)
+static double threshold_of(const Grower *grower, const Ranks *ranks, const Split *split)
 {
     if (split->upper == ranks->missing)
         return DBL_MAX;
-    double lower = values_of(ranks, group, split->lower).high;
-    double upper = values_of(ranks, group, split->upper).low;
+    double lower = values_of(grower, ranks, split->lower).high;
+    double upper = values_of(grower, ranks, split->upper).low;
     double middle = lower / 2 + upper / 2;
     return middle >= lower && middle < upper ? middle : lower;
 }
@@ -137,7 +138,7 @@ static bool divide_by_number(Grower *grower, Tree *tree, size_t index, const Spl
     const Ranks *ranks = &grower->lesson->ranks[split->attribute];
     Node *children = add_children(tree, index, 2, err), *node = &tree_nodes(tree)[index];
     TRY(children);
-    node->threshold = threshold_of(ranks, &grower->group, split);
+    node->threshold = threshold_of(grower, ranks, split);
     children[0].count = part_by_number(grower, *ranks, split);
     children[1].count = node->count - children[0].count;
     place_children(node, children);

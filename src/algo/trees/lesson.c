@@ -82,6 +82,9 @@ bool lesson_new(const Problem *problem, const Settings *settings, Progress progr
     else
         list_labels(&lesson, samples);
     lesson.samples = samples;
+    TRY(ARENA_NEW(arena, lesson.origins, problem->x.rows, err));
+    for (uint32_t row = 0; row < problem->x.rows; row++)
+        lesson.origins[row] = row;
     if (criterion_is_in_bits(settings->criterion))
         TRY(tabulate_bits(&lesson, arena, err));
     *out = lesson;
@@ -90,8 +93,26 @@ bool lesson_new(const Problem *problem, const Settings *settings, Progress progr
 
 double lesson_bytes(const Problem *problem, const Settings *settings)
 {
-    size_t row = sizeof(Sample) + criterion_is_in_bits(settings->criterion) * sizeof(double);
+    size_t row = sizeof(Sample) + sizeof(uint32_t) +
+                 criterion_is_in_bits(settings->criterion) * sizeof(double);
     return ranks_bytes(&problem->x, settings->max_bins) + (double)problem->x.rows * (double)row;
+}
+
+bool lesson_renumber(Lesson *lesson, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t count = lesson->n_samples;
+    uint32_t *from;
+    TRY(ARENA_NEW(&arena, from, count, err));
+    for (uint32_t i = 0; i < count; i++) {
+        from[i] = lesson->samples[i].row;
+        lesson->samples[i].row = i;
+    }
+    TRY(ranks_reorder(lesson->ranks, lesson->n_attributes, from, count, err));
+    for (size_t i = 0; i < count; i++)
+        from[i] = lesson->origins[from[i]];
+    memcpy(lesson->origins, from, count * sizeof *from);
+    return true;
 }
 
 bool group_init(Group *group, const Lesson *lesson, Arena *arena, Error *err)

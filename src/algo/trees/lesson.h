@@ -21,9 +21,10 @@ typedef struct {
     const Ranks *ranks;
     const uint32_t *by_name; /* the attributes, in an order that ignores the table's */
 
-    const Sample *samples; /* the rows that have any weight, once each */
+    Sample *samples; /* the rows that have any weight, once each */
     size_t n_samples;
-    int target_shift; /* keeps sums of squares within the range of a double */
+    uint32_t *origins; /* by Sample.row: the row of the table */
+    int target_shift;  /* keeps sums of squares within the range of a double */
 
     /* Whether one sum tells a side's impurity: that of the targets or, for the Gini index of two
      * classes, the weight of the second. Otherwise a sum is kept for each class. */
@@ -34,6 +35,10 @@ typedef struct {
 bool lesson_new(const Problem *problem, const Settings *settings, Progress progress, Arena *arena,
                 Lesson *out, Error *err);
 double lesson_bytes(const Problem *problem, const Settings *settings);
+
+/* Numbers the rows afresh in the present order of the samples, and moves their ranks to match. The
+ * ranks of a node then lie together, where they were strewn over a cache line each. */
+bool lesson_renumber(Lesson *lesson, Error *err);
 
 /* A side of weight W, whose classes weigh w, has the risk (W times the impurity)
  *     W - sum(w^2) / W  by Gini's index,  and  W log2(W) - sum(w log2(w))  by entropy. */

@@ -124,7 +124,8 @@ static bool rank_levels(const uint32_t *codes, size_t rows, size_t levels, Arena
 {
     *ranks = (Ranks){.n_codes = (uint32_t)levels, .missing = NO_CODE, .is_category = true};
     if (levels > NARROW_CODES) {
-        ranks->wide = codes;
+        TRY(ARENA_NEW(arena, ranks->wide, rows, err));
+        memcpy(ranks->wide, codes, rows * sizeof *codes);
         return true;
     }
     uint8_t *narrow;
@@ -178,6 +179,43 @@ bool ranks_new(const Features *x, size_t max_bins, Progress progress, Arena *are
     return true;
 }
 
+typedef struct {
+    const Ranks *ranks;
+    const uint32_t *from;
+    size_t rows;
+    uint32_t *spare; /* `rows` for each lane */
+} Reordering;
+
+static inline void reorder(void *items, size_t size, const uint32_t *from, size_t rows, void *spare)
+{
+    if (!items)
+        return;
+    for (size_t row = 0; row < rows; row++)
+        memcpy((char *)spare + row * size, (const char *)items + from[row] * size, size);
+    memcpy(items, spare, rows * size);
+}
+
+static bool reorder_attribute(void *context, size_t attribute, size_t lane,
+                              Error *err G_GNUC_UNUSED)
+{
+    const Reordering *work = context;
+    const Ranks *ranks = &work->ranks[attribute];
+    uint32_t *spare = work->spare + lane * work->rows;
+    reorder(ranks->narrow, sizeof *ranks->narrow, work->from, work->rows, spare);
+    reorder(ranks->wide, sizeof *ranks->wide, work->from, work->rows, spare);
+    reorder(ranks->bands, sizeof *ranks->bands, work->from, work->rows, spare);
+    return true;
+}
+
+bool ranks_reorder(const Ranks *ranks, size_t n_attributes, const uint32_t *from, size_t rows,
+                   Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Reordering work = {ranks, from, rows, NULL};
+    return ARENA_NEW(&arena, work.spare, parallel_lanes() * rows, err) &&
+           parallel_for(n_attributes, reorder_attribute, &work, err);
+}
+
 double ranks_bytes(const Features *x, size_t max_bins)
 {
     enum { SORT_ROW_BYTES = 24, SORT_FIXED_BYTES = 64 << 10 };
@@ -185,8 +223,10 @@ double ranks_bytes(const Features *x, size_t max_bins)
     double rows = (double)x->rows;
     size_t number = code_words(x->rows, max_bins) * sizeof(uint32_t) +
                     most_bins(x->rows, max_bins) * sizeof(Bin);
-    return (double)layout->n_numbers * (double)number +
-           (double)(layout->n_categories + layout->n_words) * rows +
+    size_t row = layout->n_words;
+    for (size_t c = 0; c < layout->n_categories; c++)
+        row += layout_levels(layout, c) > NARROW_CODES ? sizeof(uint32_t) : 1;
+    return (double)layout->n_numbers * (double)number + (double)row * rows +
            (double)attribute_count(layout) * sizeof(Ranks) +
            (double)MIN(parallel_lanes(), layout->n_numbers) *
                (SORT_ROW_BYTES * rows + SORT_FIXED_BYTES);

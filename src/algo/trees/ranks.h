@@ -12,14 +12,14 @@ typedef struct {
 enum { BANDS = 256, MOST_BAND_SHIFT = 4 };
 
 typedef struct {
-    const uint8_t *narrow; /* a code for each row, if they fit in a byte */
-    const uint32_t *wide;  /* otherwise */
-    const uint8_t *bands;  /* for each row, of a number with wide codes */
+    uint8_t *narrow; /* a code for each row, if they fit in a byte */
+    uint32_t *wide;  /* otherwise */
+    uint8_t *bands;  /* for each row, of a number with wide codes */
     uint32_t n_codes;
     uint32_t missing; /* the last code, or NO_CODE if no number is missing */
     bool is_category;
     const Bin *bins;       /* the values of each code; NULL for many codes of one value each */
-    const double *numbers; /* by row, where there are no bins */
+    const double *numbers; /* by row of the table, where there are no bins */
 } Ranks;
 
 static inline uint32_t rank_at(const Ranks *ranks, size_t row)
@@ -31,5 +31,9 @@ static inline uint32_t rank_at(const Ranks *ranks, size_t row)
  * bins of about equal rows. */
 bool ranks_new(const Features *x, size_t max_bins, Progress progress, Arena *arena,
                const Ranks **out, Error *err);
+
+/* Row i takes the codes that row from[i] had. */
+bool ranks_reorder(const Ranks *ranks, size_t n_attributes, const uint32_t *from, size_t rows,
+                   Error *err);
 
 double ranks_bytes(const Features *x, size_t max_bins);
