@@ -10,10 +10,6 @@ enum { LEAST_TRUNK_ROWS = 512, BOUGHS_WANTED = 8, LIMBS_WANTED = 64 };
 /* The trunk's share of the progress. */
 #define TRUNK_SHARE 0.4
 
-/* A split this share of the risk behind another cannot win or sway a tie, so it does not matter
- * whether a thread hears of the better one in time to pass it over. */
-#define OUT_OF_REACH (1e6 * TIE_MARGIN)
-
 typedef struct {
     size_t root; /* in the trunk */
     Tree tree;
@@ -25,7 +21,7 @@ typedef struct {
     Tree *tree;
     Grower *growers;
     Split *splits;      /* of the node in hand, in order of name */
-    _Atomic double bar; /* well below some split of that node */
+    _Atomic double bar; /* out of reach of some split, so a thread may hear of it late */
     bool scores_all;
     Limb *limbs;
     size_t n_limbs;

@@ -7,6 +7,9 @@
 /* Gains that differ by less than this share of the group's risk are tied, and the first wins. */
 #define TIE_MARGIN 1e-12
 
+/* A cut this share of the risk behind another cannot win or sway a tie. */
+#define OUT_OF_REACH (1e6 * TIE_MARGIN)
+
 typedef struct {
     size_t at; /* the first entry on the right */
     double gain, left_weight;

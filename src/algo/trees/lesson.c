@@ -50,11 +50,16 @@ static void list_labels(Lesson *lesson, Sample *samples)
             samples[lesson->n_samples++] = (Sample){row, 1, .label = problem->classes[row]};
 }
 
+static bool all_weigh_one(const double *class_weights, size_t n_classes)
+{
+    for (size_t label = 0; label < n_classes; label++)
+        if (class_weights[label] != 1)
+            return false;
+    return true;
+}
+
 static bool tabulate_bits(Lesson *lesson, Arena *arena, Error *err)
 {
-    for (size_t label = 0; label < lesson->n_classes; label++)
-        if (lesson->settings.class_weights[label] != 1)
-            return true;
     double *bits;
     TRY(ARENA_NEW(arena, bits, lesson->n_samples + 1, err));
     for (size_t weight = 1; weight <= lesson->n_samples; weight++)
@@ -73,6 +78,7 @@ bool lesson_new(const Problem *problem, const Settings *settings, Progress progr
         .n_classes = n_classes,
         .n_attributes = attribute_count(problem->shape.layout),
         .one_sum = n_classes == 0 || (n_classes == 2 && settings->criterion == CRITERION_GINI),
+        .whole_weights = all_weigh_one(settings->class_weights, n_classes),
     };
     Sample *samples;
     TRY(ranks_new(&problem->x, settings->max_bins, progress, arena, &lesson.ranks, err));
@@ -85,7 +91,7 @@ bool lesson_new(const Problem *problem, const Settings *settings, Progress progr
     TRY(ARENA_NEW(arena, lesson.origins, problem->x.rows, err));
     for (uint32_t row = 0; row < problem->x.rows; row++)
         lesson.origins[row] = row;
-    if (criterion_is_in_bits(settings->criterion))
+    if (criterion_is_in_bits(settings->criterion) && lesson.whole_weights)
         TRY(tabulate_bits(&lesson, arena, err));
     *out = lesson;
     return true;

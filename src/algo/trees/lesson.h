@@ -29,6 +29,7 @@ typedef struct {
     /* Whether one sum tells a side's impurity: that of the targets or, for the Gini index of two
      * classes, the weight of the second. Otherwise a sum is kept for each class. */
     bool one_sum;
+    bool whole_weights;       /* every class weighs 1 */
     const double *whole_bits; /* w log2(w) by w, if entropy is wanted and all weights are whole */
 } Lesson;
 

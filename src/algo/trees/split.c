@@ -3,8 +3,6 @@
  * a regression, the best subset is then one side of a cut (Fisher, 1958; Breiman et al., 1984). */
 #include "split.h"
 
-#include "ceiling.h"
-
 /* With more than two classes, this many of the heaviest each give an order to try. */
 enum { MOST_ORDERINGS = 8 };
 
@@ -204,9 +202,13 @@ Split split_find(Splitter *splitter, const Group *group, uint32_t attribute, dou
     const Lesson *lesson = splitter->lesson;
     const Ranks *ranks = &lesson->ranks[attribute];
     Split split = {.attribute = attribute, .score = NO_SPLIT};
-    if (!may_gain_above(lesson, group, ranks, bar))
+    Census census;
+    Verdict verdict = census_take(&census, lesson, group, ranks, bar);
+    if (verdict == SEARCH_NOTHING)
         return split;
-    Entries entries = tally(&splitter->tallier, lesson, group, ranks);
+    Entries entries = verdict == SEARCH_CONTENDERS
+                          ? tally_contenders(&splitter->tallier, lesson, group, ranks, &census)
+                          : tally(&splitter->tallier, lesson, group, ranks);
     if (entries.items[0].code == entries.items[entries.count - 1].code)
         return split;
     if (scores_by_ratio(splitter))

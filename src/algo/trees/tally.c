@@ -10,9 +10,6 @@ enum {
     MOST_DIGIT_BITS = 11,
 };
 
-/* A cell counts rows in its high half, and the times that they were drawn in its low half. */
-#define ONE_ROW (UINT64_C(1) << 32)
-
 static size_t cells_for(size_t rows)
 {
     return MIN(CELLS_PER_ROW * rows, MOST_CELLS);
@@ -139,16 +136,13 @@ static bool in_order(const uint64_t *keys, size_t count)
 }
 
 /* A radix sort from the least digit up, with no more buckets than the rows can pay for. */
-static const uint64_t *sort_many(Tallier *tallier, const Group *group, Ranks ranks)
+static const uint64_t *sort_keys(Tallier *tallier, size_t count, uint32_t n_codes)
 {
     uint64_t *keys = tallier->keys, *spare = tallier->spare_keys;
-    size_t count = group->count;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)rank_at(&ranks, group->samples[i].row) << 32 | i;
     if (in_order(keys, count))
         return keys;
 
-    unsigned bits = g_bit_storage(ranks.n_codes - 1);
+    unsigned bits = g_bit_storage(n_codes - 1);
     size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MOST_DIGIT_BITS));
     unsigned digit_bits = (unsigned)chunks_of(bits, digits);
     for (unsigned done = 0; done < bits; done += digit_bits) {
@@ -160,13 +154,36 @@ static const uint64_t *sort_many(Tallier *tallier, const Group *group, Ranks ran
     return keys;
 }
 
-static void list_samples(const uint64_t *keys, const Lesson *lesson, const Group *group,
-                         Entry *entries)
+static const uint64_t *sort_many(Tallier *tallier, const Group *group, Ranks ranks)
+{
+    uint64_t *keys = tallier->keys;
+    for (size_t i = 0, count = group->count; i < count; i++)
+        keys[i] = (uint64_t)rank_at(&ranks, group->samples[i].row) << 32 | i;
+    return sort_keys(tallier, group->count, ranks.n_codes);
+}
+
+static const uint64_t *sort_contenders(Tallier *tallier, const Group *group, Ranks ranks,
+                                       const Census *census)
+{
+    const Sample *samples = group->samples;
+    uint64_t *keys = tallier->keys;
+    size_t kept = 0, shift = census->shift;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        keys[kept] = i;
+        kept += census->contends[ranks.bands[samples[i].row] >> shift];
+    }
+    for (size_t i = 0; i < kept; i++)
+        keys[i] |= (uint64_t)ranks.wide[samples[keys[i]].row] << 32;
+    return sort_keys(tallier, kept, ranks.n_codes);
+}
+
+static void list_samples(const uint64_t *keys, size_t count, const Lesson *lesson,
+                         const Group *group, Entry *entries)
 {
     const double *weights = lesson->settings.class_weights, mean = group->mean;
     const Sample *samples = group->samples;
     bool one_sum = lesson->one_sum;
-    for (size_t i = 0, count = group->count; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const Sample *sample = &samples[(uint32_t)keys[i]];
         uint32_t code = keys[i] >> 32;
         if (!weights) {
@@ -182,15 +199,56 @@ static void list_samples(const uint64_t *keys, const Lesson *lesson, const Group
     }
 }
 
+static bool suits_counting(const Lesson *lesson, const Group *group, const Ranks *ranks)
+{
+    return ranks->n_codes * MAX(lesson->n_classes, 2) <= cells_for(group->count);
+}
+
 Entries tally(Tallier *tallier, const Lesson *lesson, const Group *group, const Ranks *ranks)
 {
-    if (ranks->n_codes * MAX(lesson->n_classes, 2) <= cells_for(group->count)) {
+    if (suits_counting(lesson, group, ranks)) {
         size_t count = lesson->n_classes == 0 ? count_targets(tallier, group, *ranks)
                                               : count_labels(tallier, lesson, group, *ranks);
         return (Entries){tallier->entries, count};
     }
     bool few = group->count <= FEW_ROWS && ranks->n_codes <= UINT32_MAX >> FEW_BITS;
-    list_samples(few ? sort_few(tallier, group, *ranks) : sort_many(tallier, group, *ranks), lesson,
-                 group, tallier->entries);
+    list_samples(few ? sort_few(tallier, group, *ranks) : sort_many(tallier, group, *ranks),
+                 group->count, lesson, group, tallier->entries);
     return (Entries){tallier->entries, group->count};
+}
+
+static Entry *list_lump(const Census *census, size_t first, size_t end, uint32_t code,
+                        const Lesson *lesson, const Group *group, Entry *entries)
+{
+    uint64_t cells[CENSUS_CLASSES] = {0};
+    for (size_t band = first; band < end; band++)
+        for (size_t label = 0; label < lesson->n_classes; label++)
+            cells[label] += census->cells[band * lesson->n_classes + label];
+    Entry *next = lesson->one_sum ? list_pairs(cells, 1, lesson->settings.class_weights, entries)
+                                  : list_classes(cells, 1, lesson, group, entries);
+    for (Entry *entry = entries; entry < next; entry++)
+        entry->code = code;
+    return next;
+}
+
+Entries tally_contenders(Tallier *tallier, const Lesson *lesson, const Group *group,
+                         const Ranks *ranks, const Census *census)
+{
+    if (suits_counting(lesson, group, ranks))
+        return tally(tallier, lesson, group, ranks);
+    const uint64_t *keys = sort_contenders(tallier, group, *ranks, census);
+    Entry *next = tallier->entries;
+    for (uint32_t first = 0, end = 0; first + 1 < census->n_bands; first = end) {
+        size_t rows = 0;
+        while (end + 1 < census->n_bands && census->contends[end] == census->contends[first])
+            rows += census_rows(census, lesson->n_classes, end++);
+        if (census->contends[first]) {
+            list_samples(keys, rows, lesson, group, next);
+            keys += rows;
+            next += rows;
+        } else {
+            next = list_lump(census, first, end, ranks->n_codes + first, lesson, group, next);
+        }
+    }
+    return (Entries){tallier->entries, (size_t)(next - tallier->entries)};
 }

@@ -2,7 +2,7 @@
  * rows, and otherwise by sorting. */
 #pragma once
 
-#include "lesson.h"
+#include "census.h"
 
 /* One or more rows that share a code and, unless Lesson.one_sum, a class. */
 typedef struct {
@@ -32,3 +32,8 @@ double tallier_bytes(size_t rows);
 
 /* In rising order of code. They last until the next call. */
 Entries tally(Tallier *tallier, const Lesson *lesson, const Group *group, const Ranks *ranks);
+
+/* The same for the bands that contend. Each run of the others may be lumped together in its place,
+ * under a code that no row has. */
+Entries tally_contenders(Tallier *tallier, const Lesson *lesson, const Group *group,
+                         const Ranks *ranks, const Census *census);
