@@ -1,13 +1,13 @@
 #include "tally.h"
 
 #include "fitd/math/sets.h"
+#include "keys.h"
 
 enum {
     CELLS_PER_ROW = 8, /* counting beats sorting up to here */
     MOST_CELLS = 1 << 16,
     FEW_BITS = 6,
     FEW_ROWS = 1 << FEW_BITS,
-    MOST_DIGIT_BITS = 11,
 };
 
 static size_t cells_for(size_t rows)
@@ -110,56 +110,12 @@ static const uint64_t *sort_few(Tallier *tallier, const Group *group, Ranks rank
     return tallier->keys;
 }
 
-static void deal_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
-                          unsigned bits)
-{
-    uint32_t starts[1 << MOST_DIGIT_BITS], total = 0;
-    size_t mask = ((size_t)1 << bits) - 1;
-    memset(starts, 0, (mask + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[from[i] >> shift & mask]++;
-    for (size_t digit = 0; digit <= mask; digit++) {
-        uint32_t size = starts[digit];
-        starts[digit] = total;
-        total += size;
-    }
-    for (size_t i = 0; i < count; i++)
-        to[starts[from[i] >> shift & mask]++] = from[i];
-}
-
-static bool in_order(const uint64_t *keys, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        if (keys[i] < keys[i - 1])
-            return false;
-    return true;
-}
-
-/* A radix sort from the least digit up, with no more buckets than the rows can pay for. */
-static const uint64_t *sort_keys(Tallier *tallier, size_t count, uint32_t n_codes)
-{
-    uint64_t *keys = tallier->keys, *spare = tallier->spare_keys;
-    if (in_order(keys, count))
-        return keys;
-
-    unsigned bits = g_bit_storage(n_codes - 1);
-    size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MOST_DIGIT_BITS));
-    unsigned digit_bits = (unsigned)chunks_of(bits, digits);
-    for (unsigned done = 0; done < bits; done += digit_bits) {
-        deal_by_digit(keys, spare, count, 32 + done, digit_bits);
-        uint64_t *dealt = spare;
-        spare = keys;
-        keys = dealt;
-    }
-    return keys;
-}
-
 static const uint64_t *sort_many(Tallier *tallier, const Group *group, Ranks ranks)
 {
     uint64_t *keys = tallier->keys;
     for (size_t i = 0, count = group->count; i < count; i++)
         keys[i] = (uint64_t)rank_at(&ranks, group->samples[i].row) << 32 | i;
-    return sort_keys(tallier, group->count, ranks.n_codes);
+    return keys_sort(keys, tallier->spare_keys, group->count, g_bit_storage(ranks.n_codes - 1));
 }
 
 static const uint64_t *sort_contenders(Tallier *tallier, const Group *group, Ranks ranks,
@@ -174,7 +130,7 @@ static const uint64_t *sort_contenders(Tallier *tallier, const Group *group, Ran
     }
     for (size_t i = 0; i < kept; i++)
         keys[i] |= (uint64_t)ranks.wide[samples[keys[i]].row] << 32;
-    return sort_keys(tallier, kept, ranks.n_codes);
+    return keys_sort(keys, tallier->spare_keys, kept, g_bit_storage(ranks.n_codes - 1));
 }
 
 static void list_samples(const uint64_t *keys, size_t count, const Lesson *lesson,

@@ -24,6 +24,7 @@ static const Case cases[] = {
     {"entropy", 2, 1, 1, false},      {"entropy", 3, 1, 1.9, true},
     {"gain_ratio", 3, 1, 1, true},    {"squared_error", 0, 1, 1, false},
     {"squared_error", 0, 1, 1, true}, {"squared_error", 0, 5, 1, false},
+    {"gini", 3, 3, 1, true},
 };
 
 static const Table *random_rows(Row *rows, size_t count, size_t classes, uint64_t seed)
@@ -299,6 +300,39 @@ TEST(a_large_tree_is_the_same_on_any_number_of_threads)
     ck_assert(g_str_equal(string_at(ask(alone, "tree", "{'format':'text'}"), "text"),
                           string_at(ask(shared, "tree", "{'format':'text'}"), "text")));
     assert_near(number_at(document_of(shared), "metrics.training.accuracy"), 1, 0);
+}
+
+/* Classes that all weigh 2 have the same best cuts, but every row is sorted to find them. */
+TEST_EACH(sorting_only_the_contenders_changes_no_split, 4)
+{
+    enum { ROWS = 4000 };
+    size_t classes = 2 + _i % 2;
+    const Table *table = random_rows(test_keep(g_new(Row, ROWS), g_free), ROWS, classes, _i);
+    const char *plain = test_format("'min_samples_leaf':%d", _i < 2 ? 1 : 40);
+    const char *doubled =
+        test_format("%s,'class_weight':{'0':2,'1':2%s}", plain, classes > 2 ? ",'2':2" : "");
+    const cJSON *nodes =
+        json_at(ask(fit_tree(table, "classification", plain), "tree", NULL), "nodes");
+    const cJSON **expected = nodes_of(fit_tree(table, "classification", doubled)), *node;
+    cJSON_ArrayForEach (node, nodes) {
+        const cJSON *threshold = cJSON_GetObjectItem(*expected++, "threshold");
+        const cJSON *found = cJSON_GetObjectItem(node, "threshold");
+        ck_assert(threshold ? cJSON_Compare(found, threshold, true) : !found);
+    }
+}
+
+TEST(numbers_that_differ_only_in_their_last_bits_are_put_in_order)
+{
+    enum { ROWS = 600, STRIDE = 257 };
+    double x[ROWS], y[ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
+        size_t rank = row * STRIDE % ROWS;
+        x[row] = -1e12 + (double)rank;
+        y[row] = rank >= 123;
+    }
+    Model *model = fit_tree(table_from_matrix(x, ROWS, 1, y), "classification", "");
+    assert_near(number_at(document_of(model), "details.leaves"), 2, 0);
+    assert_near(number_at(nodes_of(model)[0], "threshold"), -1e12 + 122.5, 0);
 }
 
 TEST(a_split_of_no_gain_is_made_and_ties_go_by_name)

@@ -1,0 +1,60 @@
+#include "keys.h"
+
+#include "fitd/base/arena.h"
+
+enum { MOST_DIGIT_BITS = 11, FEW_KEYS = 16 };
+
+static void deal_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
+                          unsigned bits)
+{
+    uint32_t starts[1 << MOST_DIGIT_BITS], total = 0;
+    size_t mask = ((size_t)1 << bits) - 1;
+    memset(starts, 0, (mask + 1) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[from[i] >> shift & mask]++;
+    for (size_t digit = 0; digit <= mask; digit++) {
+        uint32_t size = starts[digit];
+        starts[digit] = total;
+        total += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i] >> shift & mask]++] = from[i];
+}
+
+static bool in_order(const uint64_t *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (keys[i] < keys[i - 1])
+            return false;
+    return true;
+}
+
+static void sort_by_insertion(uint64_t *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = keys[i];
+        size_t place = i;
+        for (; place > 0 && key < keys[place - 1]; place--)
+            keys[place] = keys[place - 1];
+        keys[place] = key;
+    }
+}
+
+/* A radix sort from the least digit up, with no more buckets than the keys can pay for. */
+uint64_t *keys_sort(uint64_t *keys, uint64_t *spare, size_t count, unsigned bits)
+{
+    if (count <= FEW_KEYS)
+        sort_by_insertion(keys, count);
+    if (in_order(keys, count))
+        return keys;
+
+    size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MOST_DIGIT_BITS));
+    unsigned digit_bits = (unsigned)chunks_of(bits, digits);
+    for (unsigned done = 0; done < bits; done += digit_bits) {
+        deal_by_digit(keys, spare, count, 32 + done, digit_bits);
+        uint64_t *dealt = spare;
+        spare = keys;
+        keys = dealt;
+    }
+    return keys;
+}
