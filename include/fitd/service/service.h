@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *data_dir; /* made if it is absent; one service a folder */
     size_t threads;       /* for computing, shared by all jobs */
+    bool replica;         /* serve the copy of models.db that another program keeps in the folder */
 } ServiceConfig;
 
 /* Set the memory limit first. The service makes the lower-priority compute pool, gives it to
