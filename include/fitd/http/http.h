@@ -30,11 +30,16 @@ typedef struct {
 /* On failure the reply so far is dropped and the error form is sent, with any added headers. */
 typedef bool (*HttpHandler)(HttpCall *call, Error *err);
 
+/* What a call needs, from the strictest down. A token opens its own scope and those after it. */
+typedef enum { HTTP_ADMIN, HTTP_READ, HTTP_PREDICT, HTTP_PUBLIC } HttpScope;
+
 typedef struct {
     const char *method;
     const char *path; /* "/v1/models/{ref}/predict"; the first route that matches wins */
     HttpHandler handler;
     bool in_place; /* may start on the connection's own thread, so must not block; else a worker */
+    HttpScope scope;
+    const char *read_parameter; /* a query parameter that needs HTTP_READ, if the route has one */
     const char *summary;
 } HttpRoute;
 
@@ -61,12 +66,46 @@ void http_stream(HttpCall *call, HttpHandler next);
  * passed or the server is stopping. */
 bool http_wait(HttpCall *call, double seconds, HttpHandler next);
 
+enum { HTTP_STATUSES = 600, HTTP_LATENCY_BOUNDS = 16 };
+
+/* In seconds, ascending. */
+extern const double http_latency_bounds[HTTP_LATENCY_BOUNDS];
+
+/* One route's calls since the start, each timed from its headers until its reply was ready. */
 typedef struct {
-    const char *listen; /* ADDRESS:PORT or [ADDRESS]:PORT; port 0 picks a free one */
+    const HttpRoute *route; /* NULL for the calls that matched none */
+    uint64_t by_status[HTTP_STATUSES];
+    uint64_t within[HTTP_LATENCY_BOUNDS]; /* the calls that took at most each bound */
+    uint64_t calls;
+    double seconds; /* in all */
+} HttpTraffic;
+
+/* An entry for each route, in order, and a last for no route. Free the result with g_free. */
+HttpTraffic *http_traffic(const HttpCall *call, size_t *count);
+
+/* How many are open now. */
+size_t http_connections(const HttpCall *call);
+
+/* A line for the token file, with a new random token and no line end. Free it with g_free. */
+bool http_token_line(const char *scope, char **out, Error *err);
+
+enum { HTTP_DEFAULT_MAX_CONNECTIONS = 16384 };
+
+/* Longer than proxies keep an idle connection, so that they close first. */
+enum { HTTP_DEFAULT_CLIENT_TIMEOUT = 75 };
+
+typedef struct {
+    const char *listen;   /* ADDRESS:PORT or [ADDRESS]:PORT; port 0 picks a free one */
+    int inherited_socket; /* a listening one, to own and use instead; 0 for none */
     size_t threads;
     size_t workers;
     size_t max_body;
-    unsigned idle_seconds; /* after which a silent connection is closed; 0 for the default */
+    unsigned idle_seconds;  /* after which a silent connection is closed; 0 for the default */
+    size_t max_connections; /* 0 for the default; the descriptor limit may lower it */
+    size_t client_timeout;  /* the seconds that a client may stall for; 0 for the default */
+    const char *token_file; /* NULL for none, which confines the server to loopback */
+    const char *tls_cert, *tls_key; /* PEM files, both or neither */
+    bool access_log;                /* logs a line for each call */
     const char *spool_dir;
     Names cors_origins, allowed_hosts;
     const HttpRoute *routes; /* up to one with no method */
@@ -78,6 +117,13 @@ bool http_server_start(const HttpConfig *config, HttpServer **out, Error *err);
 
 /* The ADDRESS:PORT that it listens on. */
 const char *http_server_address(const HttpServer *server);
+
+/* Reads the token file again, if there is one. On failure the old tokens stay in force. */
+bool http_server_reload(HttpServer *server, Error *err);
+
+/* Whether every HTTP thread has stirred since the previous check, which prodded it. It does not
+ * block, so call it at intervals, from one thread. The first check passes. */
+bool http_server_is_alive(HttpServer *server);
 
 /* Has every parked call look again. Safe from any thread until the server is freed. */
 void http_server_wake(HttpServer *server);
