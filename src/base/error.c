@@ -8,10 +8,12 @@ static const struct {
     unsigned status;
 } kinds[ERR_KINDS] = {
     [ERR_MALFORMED] = {"malformed", 400},
+    [ERR_UNAUTHORIZED] = {"unauthorized", 401},
     [ERR_FORBIDDEN] = {"forbidden", 403},
     [ERR_NOT_FOUND] = {"not_found", 404},
     [ERR_METHOD] = {"method_not_allowed", 405},
     [ERR_CONFLICT] = {"conflict", 409},
+    [ERR_READ_ONLY] = {"read_only", 409},
     [ERR_TOO_LARGE] = {"too_large", 413},
     [ERR_MEMORY] = {"memory_limit", 413},
     [ERR_MEDIA_TYPE] = {"unsupported_media_type", 415},

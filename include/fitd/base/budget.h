@@ -6,6 +6,7 @@
 
 /* There is no limit until one is set. */
 void budget_set_limit(size_t bytes);
+size_t budget_limit(void);
 
 /* The limit less the reserve, which is kept so that predictions go on while jobs use the rest. */
 size_t budget_share(void);

@@ -8,10 +8,12 @@
 
 typedef enum {
     ERR_MALFORMED, /* not the syntax that it claims to be */
+    ERR_UNAUTHORIZED,
     ERR_FORBIDDEN,
     ERR_NOT_FOUND,
     ERR_METHOD,
     ERR_CONFLICT,
+    ERR_READ_ONLY, /* asks of a replica what only the primary does */
     ERR_TOO_LARGE, /* past a stated limit */
     ERR_MEMORY,    /* past the memory budget */
     ERR_MEDIA_TYPE,

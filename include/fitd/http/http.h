@@ -86,6 +86,9 @@ HttpTraffic *http_traffic(const HttpCall *call, size_t *count);
 /* How many are open now. */
 size_t http_connections(const HttpCall *call);
 
+/* Whether http_server_stop has begun. */
+bool http_is_stopping(const HttpCall *call);
+
 /* A line for the token file, with a new random token and no line end. Free it with g_free. */
 bool http_token_line(const char *scope, char **out, Error *err);
 
