@@ -8,7 +8,7 @@ SANITIZE ?=
 MAKEFLAGS += --no-print-directory
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := glib-2.0 libcjson libmicrohttpd sqlite3 zlib lapacke openblas
+LIBRARIES := glib-2.0 libcjson libmicrohttpd libsystemd sqlite3 zlib lapacke openblas
 TEST_LIBRARIES := check libcurl
 system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 

@@ -5,7 +5,7 @@ set -euo pipefail
 
 # Every layer may also use itself, base, GLib and the C library. "main" is the top of src/.
 declare -rA may_use=(
-    [main]="api http service math"
+    [main]="api http service math libsystemd"
     [api]="http service model table cJSON"
     [http]="libmicrohttpd zlib cJSON"
     [service]="store model table"
@@ -36,6 +36,7 @@ find_owner() {
     *cJSON*.h) layer=cJSON ;;
     microhttpd.h) layer=libmicrohttpd ;;
     sqlite3*.h) layer=SQLite ;;
+    systemd/*) layer=libsystemd ;;
     csv.h) layer=libcsv ;;
     zlib.h) layer=zlib ;;
     cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;

@@ -5,8 +5,8 @@ set -euo pipefail
 
 declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev liblapacke-dev
-             libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev zlib1g-dev"
-    [test]="check curl libcurl4-openssl-dev"
+             libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev libsystemd-dev zlib1g-dev"
+    [test]="check curl libcurl4-openssl-dev openssl"
     [demo]="curl"
     [fuzz]="clang libclang-rt-14-dev"
     [bench]="curl wrk"

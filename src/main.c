@@ -2,10 +2,12 @@
 #include "fitd/api/api.h"
 #include "fitd/base/budget.h"
 #include "fitd/math/blas.h"
+#include "fitd/service/backup.h"
 #include "fitd/service/service.h"
 #include "settings.h"
+#include "supervisor.h"
 
-#include <semaphore.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,26 +15,12 @@
 
 enum { EXIT_USAGE = 2, MIN_WORKERS = 8 };
 
-static sem_t stop_requested;
-
-static void request_stop(int signal G_GNUC_UNUSED)
+/* A closed connection or a file size limit is an error of the one write that meets it. */
+static void ignore_write_signals(void)
 {
-    sem_post(&stop_requested);
-}
-
-/* A handler and not sigwait, since OpenBLAS starts threads before main, with no signal blocked. */
-static void handle_signals(void)
-{
-    sem_init(&stop_requested, 0, 0);
-    const struct sigaction stop = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &stop, NULL);
-    sigaction(SIGINT, &stop, NULL);
-
-    /* A closed connection or a file size limit is an error of the one write that meets it. */
     const struct sigaction ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGPIPE, &ignore, NULL);
     sigaction(SIGXFSZ, &ignore, NULL);
-    sigaction(SIGHUP, &ignore, NULL);
 }
 
 /* The usual soft limit of 1024 protects users of select, which we are not. */
@@ -45,6 +33,43 @@ static void raise_descriptor_limit(void)
     }
 }
 
+static bool open_service(const Settings *settings, Service **out, Error *err)
+{
+    const ServiceConfig config = {
+        .data_dir = settings->data_dir,
+        .threads = settings->threads,
+        .replica = settings->replica,
+        .max_queued_jobs = settings->max_queued_jobs,
+        .keep_versions = settings->keep_versions,
+        .keep_jobs = settings->keep_jobs,
+    };
+    return service_open(&config, out, err);
+}
+
+static bool start_server(const Settings *settings, int socket, Service *service, HttpServer **out,
+                         Error *err)
+{
+    const HttpConfig config = {
+        .listen = settings->listen,
+        .inherited_socket = socket,
+        .threads = settings->http_threads,
+        .workers = MAX(MIN_WORKERS, 2 * settings->threads), /* they also wait for the disk */
+        .max_body = settings->max_body,
+        .max_connections = settings->max_connections,
+        .client_timeout = settings->client_timeout,
+        .token_file = settings->token_file,
+        .tls_cert = settings->tls_cert,
+        .tls_key = settings->tls_key,
+        .access_log = settings->access_log,
+        .spool_dir = settings->data_dir,
+        .cors_origins = settings->cors_origins,
+        .allowed_hosts = settings->allowed_hosts,
+        .routes = api_routes,
+        .app = service,
+    };
+    return http_server_start(&config, out, err);
+}
+
 static void wake_waiting_calls(void *server)
 {
     http_server_wake(server);
@@ -52,52 +77,81 @@ static void wake_waiting_calls(void *server)
 
 static void announce(const Settings *settings, const HttpServer *server)
 {
+    g_autofree char *url = g_strdup_printf("%s://%s", settings->tls_cert ? "https" : "http",
+                                           http_server_address(server));
     log_event(LOG_INFO,
-              "fitd " FITD_VERSION " listening on http://%s (data in %s, %zu threads, %zu MiB, "
+              "fitd " FITD_VERSION " listening on %s (data in %s, %zu threads, %zu MiB, "
               "%s kernels, OpenBLAS %s)",
-              http_server_address(server), settings->data_dir, settings->threads,
-              settings->memory_limit >> 20, isa_name(isa_current()), blas_core());
+              url, settings->data_dir, settings->threads, settings->memory_limit >> 20,
+              isa_name(isa_current()), blas_core());
+    supervisor_report_ready(url);
+}
+
+static void obey_until_stopped(HttpServer *server G_GNUC_UNUSED)
+{
+    while (supervisor_next_order() != ORDER_STOP)
+        continue;
 }
 
 static bool serve(const Settings *settings, Error *err)
 {
+    int socket;
+    TRY(supervisor_socket(&socket, err));
+    TRY(supervisor_listen(err));
+    raise_descriptor_limit();
     log_set_level(settings->log_level);
     isa_select(settings->simd);
     budget_set_limit(settings->memory_limit);
     TRY(blas_init(err));
 
     g_autoptr(Service) service = NULL;
-    const ServiceConfig storage = {.data_dir = settings->data_dir, .threads = settings->threads};
-    TRY(service_open(&storage, &service, err));
-
+    TRY(open_service(settings, &service, err));
     g_autoptr(HttpServer) server = NULL;
-    const HttpConfig http = {
-        .listen = settings->listen,
-        .threads = settings->http_threads,
-        .workers = MAX(MIN_WORKERS, 2 * settings->threads), /* they also wait for the disk */
-        .max_body = settings->max_body,
-        .spool_dir = settings->data_dir,
-        .cors_origins = settings->cors_origins,
-        .allowed_hosts = settings->allowed_hosts,
-        .routes = api_routes,
-        .app = service,
-    };
-    TRY(http_server_start(&http, &server, err));
+    TRY(start_server(settings, socket, service, &server, err));
     service_start(service, wake_waiting_calls, server);
     announce(settings, server);
 
-    while (sem_wait(&stop_requested) != 0)
-        continue;
+    obey_until_stopped(server);
     log_event(LOG_INFO, "stopping");
+    supervisor_report_stopping();
     http_server_stop(server);
     service_stop(service);
     return true;
 }
 
+static bool print_line(const char *line, Error *err)
+{
+    if (puts(line) == EOF || fflush(stdout) == EOF)
+        return fail(err, ERR_UNAVAILABLE, NULL, "cannot write the output: %s", g_strerror(errno));
+    return true;
+}
+
+static bool print_token(const char *scope, Error *err)
+{
+    g_autofree char *line = NULL;
+    TRY(fail(err, ERR_UNAVAILABLE, NULL, "this build makes no %s tokens", scope));
+    return print_line(line, err);
+}
+
+static bool run(const Settings *settings, Error *err)
+{
+    switch (settings->command) {
+    case COMMAND_VERSION:
+        return print_line("fitd " FITD_VERSION, err);
+    case COMMAND_TOKEN:
+        return print_token(settings->operand, err);
+    case COMMAND_BACKUP:
+        return fail(err, ERR_UNAVAILABLE, NULL, "this build makes no backups");
+    default:
+        return serve(settings, err);
+    }
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    handle_signals();
-    raise_descriptor_limit();
+    ignore_write_signals();
+    if (supervisor_journals_stderr())
+        log_use_journal_form();
 
     g_auto(Arena) arena = {0};
     g_auto(GStrv) environment = g_get_environ();
@@ -107,11 +161,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         log_event(LOG_ERROR, "%s", err.message);
         return EXIT_USAGE;
     }
-    if (settings.show_version) {
-        puts("fitd " FITD_VERSION);
-        return EXIT_SUCCESS;
-    }
-    if (!serve(&settings, &err)) {
+    if (!run(&settings, &err)) {
         log_event(LOG_ERROR, "%s", err.message);
         return EXIT_FAILURE;
     }

@@ -1,114 +1,14 @@
 #include "settings.h"
 
-#include "fitd/base/number.h"
+#include "fitd/http/http.h"
 #include "machine.h"
+#include "setting_kinds.h"
 
-#include <math.h>
-
-enum { MAX_THREADS = 1024, MAX_DEFAULT_HTTP_THREADS = 4, DEFAULT_MEMORY_PERCENT = 60 };
+enum { MAX_DEFAULT_HTTP_THREADS = 4, DEFAULT_MEMORY_PERCENT = 60 };
 
 #define VARIABLE_PREFIX "FITD_"
 #define CONFIG_VARIABLE VARIABLE_PREFIX "CONFIG"
 #define CONFIG_GROUP "fitd"
-
-/* A reader stores a value, or returns false if the text does not spell one. */
-typedef struct {
-    const char *placeholder;
-    const char *expected;
-    bool (*read)(const char *text, Arena *arena, void *value);
-} Kind;
-
-static const char *keep(Arena *arena, char *string)
-{
-    arena_adopt(arena, string, g_free);
-    return string;
-}
-
-static bool read_string(const char *text, Arena *arena, void *value)
-{
-    *(const char **)value = keep(arena, g_strdup(text));
-    return *text != '\0';
-}
-
-/* No shell expands the ~ in a file, or in --data-dir=~/models. */
-static bool read_path(const char *text, Arena *arena, void *value)
-{
-    if (g_str_has_prefix(text, "~/"))
-        text = keep(arena, g_build_filename(g_get_home_dir(), text + 1, NULL));
-    return read_string(text, arena, value);
-}
-
-static bool read_threads(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    guint64 count;
-    TRY(g_ascii_string_to_unsigned(text, 10, 1, MAX_THREADS, &count, NULL));
-    *(size_t *)value = count;
-    return true;
-}
-
-static bool read_size(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    static const char units[] = "KMGT";
-    size_t digits = strspn(text, "0123456789.");
-    double bytes;
-    TRY(number_parse(text, digits, &bytes));
-    const char *suffix = text + digits + strspn(text + digits, " ");
-    const char *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
-    if (unit) {
-        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
-        suffix += suffix[1] == 'i' ? 2 : 1;
-    }
-    TRY(!*suffix || g_ascii_strcasecmp(suffix, "B") == 0);
-    TRY(bytes >= 1 && bytes < (double)(SIZE_MAX / 2));
-    *(size_t *)value = (size_t)bytes;
-    return true;
-}
-
-static bool read_list(const char *text, Arena *arena, void *value)
-{
-    char **items = g_strsplit(text, ",", 0);
-    size_t count = 0;
-    for (char **item = items; *item; item++)
-        if (*keep(arena, g_strstrip(*item)))
-            items[count++] = *item;
-    arena_adopt(arena, items, g_free);
-    *(Names *)value = (Names){(const char *const *)items, count};
-    return true;
-}
-
-static bool read_log_level(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    static const char *const levels[] = {[LOG_ERROR] = "error",
-                                         [LOG_WARNING] = "warning",
-                                         [LOG_INFO] = "info",
-                                         [LOG_DEBUG] = "debug"};
-    size_t level = names_find((Names){levels, G_N_ELEMENTS(levels)}, text);
-    TRY(level != NOT_FOUND);
-    *(LogLevel *)value = (LogLevel)level;
-    return true;
-}
-
-static bool read_simd(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
-        bool named =
-            g_str_equal(text, "auto") ? isa == isa_current() : g_str_equal(text, isa_name(isa));
-        if (named && isa_supported(isa)) {
-            *(Isa *)value = isa;
-            return true;
-        }
-    }
-    return false;
-}
-
-static const Kind ADDRESS = {"ADDRESS:PORT", "an address and a port", read_string};
-static const Kind FOLDER = {"DIR", "a folder", read_path};
-static const Kind THREADS = {"N", "a whole number from 1 to 1024", read_threads};
-static const Kind SIZE = {"SIZE", "a size such as 512M or 2G", read_size};
-static const Kind LIST = {"A,B", "a list with commas", read_list};
-static const Kind LEVEL = {"LEVEL", "error, warning, info or debug", read_log_level};
-static const Kind SIMD = {"SET", "auto, portable, or avx2 or avx512 if the processor has it",
-                          read_simd};
 
 static char *default_data_dir(void)
 {
@@ -135,6 +35,16 @@ static char *default_memory_limit(void)
     return g_strdup_printf("%zuM", machine_memory() / 100 * DEFAULT_MEMORY_PERCENT >> 20);
 }
 
+static char *default_max_connections(void)
+{
+    return g_strdup_printf("%d", HTTP_DEFAULT_MAX_CONNECTIONS);
+}
+
+static char *default_client_timeout(void)
+{
+    return g_strdup_printf("%d", HTTP_DEFAULT_CLIENT_TIMEOUT);
+}
+
 typedef struct {
     const char *name;
     const Kind *kind;
@@ -145,25 +55,45 @@ typedef struct {
 } Setting;
 
 static const Setting table[] = {
-    {"listen", &ADDRESS, offsetof(Settings, listen), .initial = "127.0.0.1:8642",
-     .help = "Loopback address to serve; port 0 picks a free one"},
-    {"data-dir", &FOLDER, offsetof(Settings, data_dir), .find_initial = default_data_dir,
+    {"listen", &KIND_ADDRESS, offsetof(Settings, listen), .initial = "127.0.0.1:8642",
+     .help = "Address to serve; loopback only without tokens"},
+    {"data-dir", &KIND_FOLDER, offsetof(Settings, data_dir), .find_initial = default_data_dir,
      .help = "Folder of the models and data sets"},
-    {"threads", &THREADS, offsetof(Settings, threads), .find_initial = default_threads,
+    {"threads", &KIND_THREADS, offsetof(Settings, threads), .find_initial = default_threads,
      .help = "Compute threads, shared by all jobs"},
-    {"http-threads", &THREADS, offsetof(Settings, http_threads),
+    {"http-threads", &KIND_THREADS, offsetof(Settings, http_threads),
      .find_initial = default_http_threads, .help = "Threads that serve connections"},
-    {"memory-limit", &SIZE, offsetof(Settings, memory_limit), .find_initial = default_memory_limit,
-     .help = "Budget for uploads, jobs and loaded models"},
-    {"max-body", &SIZE, offsetof(Settings, max_body), .initial = "2G",
+    {"memory-limit", &KIND_SIZE, offsetof(Settings, memory_limit),
+     .find_initial = default_memory_limit, .help = "Budget for uploads, jobs and loaded models"},
+    {"max-body", &KIND_SIZE, offsetof(Settings, max_body), .initial = "2G",
      .help = "Largest request body, after decompression"},
-    {"cors-origins", &LIST, offsetof(Settings, cors_origins), .initial = "",
+    {"max-connections", &KIND_COUNT, offsetof(Settings, max_connections),
+     .find_initial = default_max_connections, .help = "Connections that may be open at once"},
+    {"client-timeout", &KIND_SECONDS, offsetof(Settings, client_timeout),
+     .find_initial = default_client_timeout, .help = "Time that a client may stall for"},
+    {"max-queued-jobs", &KIND_COUNT, offsetof(Settings, max_queued_jobs), .initial = "1024",
+     .help = "Jobs that may wait or run at once"},
+    {"keep-versions", &KIND_QUOTA, offsetof(Settings, keep_versions), .initial = "all",
+     .help = "Versions to keep of each model"},
+    {"keep-jobs", &KIND_QUOTA, offsetof(Settings, keep_jobs), .initial = "all",
+     .help = "Finished jobs to keep"},
+    {"token-file", &KIND_FILE, offsetof(Settings, token_file), .initial = "none",
+     .help = "File of SCOPE TOKEN lines, read again on SIGHUP"},
+    {"tls-cert", &KIND_FILE, offsetof(Settings, tls_cert), .initial = "none",
+     .help = "PEM certificate chain, to serve HTTPS"},
+    {"tls-key", &KIND_FILE, offsetof(Settings, tls_key), .initial = "none",
+     .help = "PEM private key of the certificate"},
+    {"cors-origins", &KIND_LIST, offsetof(Settings, cors_origins), .initial = "",
      .help = "Web origins whose pages may call the API"},
-    {"allowed-hosts", &LIST, offsetof(Settings, allowed_hosts), .initial = "",
+    {"allowed-hosts", &KIND_LIST, offsetof(Settings, allowed_hosts), .initial = "",
      .help = "Host names to answer to, besides localhost"},
-    {"log-level", &LEVEL, offsetof(Settings, log_level), .initial = "info",
+    {"replica", &KIND_SWITCH, offsetof(Settings, replica), .initial = "off",
+     .help = "Serve a followed copy of models.db, read-only"},
+    {"access-log", &KIND_SWITCH, offsetof(Settings, access_log), .initial = "off",
+     .help = "Log a line for each call"},
+    {"log-level", &KIND_LEVEL, offsetof(Settings, log_level), .initial = "info",
      .help = "One of error, warning, info, debug"},
-    {"simd", &SIMD, offsetof(Settings, simd), .initial = "auto",
+    {"simd", &KIND_SIMD, offsetof(Settings, simd), .initial = "auto",
      .help = "Vector code: auto, portable, avx2 or avx512"},
 };
 
@@ -175,6 +105,7 @@ typedef struct {
     const char *config_path;
     gboolean show_version;
     const char *initials[SETTING_COUNT];
+    const char *flags[SETTING_COUNT];
     bool given[SETTING_COUNT];
 } Loader;
 
@@ -208,7 +139,18 @@ static bool set(Loader *loader, const char *name, const char *text, const char *
     return true;
 }
 
-static GOptionContext *describe_flags(Loader *loader, char *values[SETTING_COUNT], char **config)
+/* Only a switch may come without a value. */
+static gboolean note_flag(const char *flag, const char *text, void *context,
+                          GError **error G_GNUC_UNUSED)
+{
+    Loader *loader = context;
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (g_str_equal(table[i].name, flag + strlen("--")))
+            loader->flags[i] = text ? keep_string(loader->arena, g_strdup(text)) : "on";
+    return true;
+}
+
+static GOptionContext *describe_flags(Loader *loader, char **config)
 {
     /* Values are taken as file names, which GLib leaves as they are whatever the locale. */
     GOptionEntry entries[SETTING_COUNT + 3] = {
@@ -219,40 +161,67 @@ static GOptionContext *describe_flags(Loader *loader, char *values[SETTING_COUNT
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *initial = loader->initials[i];
         char *help = g_strdup_printf("%s (%s)", table[i].help, *initial ? initial : "none");
-        entries[i] =
-            (GOptionEntry){table[i].name, .arg = G_OPTION_ARG_FILENAME, .arg_data = &values[i],
-                           .description = keep(loader->arena, help),
-                           .arg_description = table[i].kind->placeholder};
+        int optional = table[i].kind == &KIND_SWITCH ? G_OPTION_FLAG_OPTIONAL_ARG : 0;
+        entries[i] = (GOptionEntry){table[i].name,
+                                    .flags = G_OPTION_FLAG_FILENAME | optional,
+                                    .arg = G_OPTION_ARG_CALLBACK,
+                                    .arg_data = note_flag,
+                                    .description = keep_string(loader->arena, help),
+                                    .arg_description = table[i].kind->placeholder};
     }
-    GOptionContext *context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, "Trains and serves machine-learning models over HTTP.");
+    GOptionContext *context = g_option_context_new("[COMMAND]");
+    g_option_context_set_summary(
+        context, "Trains and serves machine-learning models over HTTP.\n\n"
+                 "Commands:\n"
+                 "  token SCOPE   Print a new line for the token file: predict, read or admin\n"
+                 "  backup DIR    Copy the data folder to DIR, even while a daemon uses it");
     g_option_context_set_description(
         context, "Each setting can also be a variable, such as FITD_DATA_DIR, or a line in the\n"
                  "--config file. A flag overrides a variable, which overrides the file.");
+    g_option_context_set_main_group(context, g_option_group_new(NULL, NULL, NULL, loader, NULL));
     g_option_context_add_main_entries(context, entries, NULL);
     return context;
 }
 
+static bool read_command(Loader *loader, char **words, Error *err)
+{
+    static const struct {
+        const char *name, *operand;
+        Command command;
+    } commands[] = {{"token", "SCOPE", COMMAND_TOKEN}, {"backup", "DIR", COMMAND_BACKUP}};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (!g_str_equal(words[0], commands[i].name))
+            continue;
+        if (g_strv_length(words) != 2 || !*words[1])
+            return fail(err, ERR_MALFORMED, NULL, "write the command as: fitd %s %s",
+                        commands[i].name, commands[i].operand);
+        loader->settings.command = commands[i].command;
+        loader->settings.operand = keep_string(loader->arena, g_strdup(words[1]));
+        return true;
+    }
+    return fail(err, ERR_MALFORMED, NULL, "\"%s\" is not a flag or a command; --help lists them",
+                words[0]);
+}
+
 static bool read_flags(Loader *loader, char **arguments, Error *err)
 {
-    char *values[SETTING_COUNT] = {0}, *config = NULL;
-    g_autoptr(GOptionContext) context = describe_flags(loader, values, &config);
+    char *config = NULL;
+    g_autoptr(GOptionContext) context = describe_flags(loader, &config);
     g_auto(GStrv) rest = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &rest, &error))
         return fail(err, ERR_MALFORMED, NULL, "%s; --help lists the settings", error->message);
     if (config)
-        loader->config_path = keep(loader->arena, config);
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        arena_adopt(loader->arena, values[i], g_free);
+        loader->config_path = keep_string(loader->arena, config);
     if (rest[0] && rest[1])
-        return fail(err, ERR_MALFORMED, NULL, "\"%s\" is not a flag; --help lists the settings",
-                    rest[1]);
+        TRY(read_command(loader, rest + 1, err));
+    if (loader->show_version)
+        loader->settings.command = COMMAND_VERSION;
 
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         g_autofree char *flag = g_strconcat("--", table[i].name, NULL);
-        if (values[i])
-            TRY(set(loader, table[i].name, values[i], flag, err));
+        if (loader->flags[i])
+            TRY(set(loader, table[i].name, loader->flags[i], flag, err));
     }
     return true;
 }
@@ -317,10 +286,11 @@ bool settings_load(char **arguments, char **environment, Arena *arena, Settings 
     Loader loader = {.arena = arena};
     for (size_t i = 0; i < SETTING_COUNT; i++)
         loader.initials[i] =
-            table[i].initial ? table[i].initial : keep(arena, table[i].find_initial());
+            table[i].initial ? table[i].initial : keep_string(arena, table[i].find_initial());
     TRY(read_flags(&loader, arguments, err));
-    if (loader.show_version) {
-        *out = (Settings){.show_version = true};
+    Command command = loader.settings.command;
+    if (command == COMMAND_VERSION || command == COMMAND_TOKEN) {
+        *out = (Settings){.command = command, .operand = loader.settings.operand};
         return true;
     }
     TRY(read_variables(&loader, environment, err));

@@ -6,16 +6,25 @@
 #include "fitd/base/log.h"
 #include "fitd/math/isa.h"
 
+typedef enum { COMMAND_SERVE, COMMAND_VERSION, COMMAND_TOKEN, COMMAND_BACKUP } Command;
+
 typedef struct {
+    Command command;
+    const char *operand; /* the command's SCOPE or DIR */
+
     const char *listen;
     const char *data_dir;
     size_t threads, http_threads;
     size_t memory_limit, max_body;
+    size_t max_connections, client_timeout;
+    size_t max_queued_jobs, keep_versions, keep_jobs;
+    const char *token_file, *tls_cert, *tls_key; /* NULL for none */
     Names cors_origins, allowed_hosts;
     LogLevel log_level;
     Isa simd;
-    bool show_version;
+    bool access_log, replica;
 } Settings;
 
-/* The strings go into the arena. --help prints the settings and exits. */
+/* The strings go into the arena. --help prints the settings and exits. For a command that needs no
+ * settings, only `command` and `operand` are set. */
 bool settings_load(char **arguments, char **environment, Arena *arena, Settings *out, Error *err);

@@ -2,13 +2,39 @@
 
 #include "fitd/base/clock.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 static _Atomic LogLevel threshold = LOG_INFO;
+static _Atomic bool journal_form;
 
 void log_set_level(LogLevel level)
 {
     threshold = level;
+}
+
+void log_use_journal_form(void)
+{
+    journal_form = true;
+}
+
+static void append_heading(GString *line, LogLevel level)
+{
+    static const struct {
+        const char *name, *priority; /* as in syslog(3) */
+    } levels[] = {
+        [LOG_ERROR] = {"error", "<3>"},
+        [LOG_WARNING] = {"warning", "<4>"},
+        [LOG_INFO] = {"info", "<6>"},
+        [LOG_DEBUG] = {"debug", "<7>"},
+    };
+    if (journal_form) {
+        g_string_append(line, levels[level].priority);
+    } else {
+        char now[TIMESTAMP_SIZE];
+        timestamp_format(time(NULL), now);
+        g_string_append_printf(line, "%s %s: ", now, levels[level].name);
+    }
 }
 
 static void append_escaped(GString *line, const char *message)
@@ -25,7 +51,6 @@ static void append_escaped(GString *line, const char *message)
 
 void log_event(LogLevel level, const char *format, ...)
 {
-    static const char *const level_names[] = {"error", "warning", "info", "debug"};
     if (level > threshold)
         return;
     va_list arguments;
@@ -33,10 +58,8 @@ void log_event(LogLevel level, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    char now[TIMESTAMP_SIZE];
-    timestamp_format(time(NULL), now);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%s %s: ", now, level_names[level]);
+    append_heading(line, level);
     append_escaped(line, message);
     (void)fprintf(stderr, "%s\n", line->str);
 }

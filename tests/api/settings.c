@@ -23,7 +23,9 @@ TEST(the_sample_file_documents_every_setting_and_is_valid)
         if (g_str_equal(name, "config") || g_str_equal(name, "version"))
             continue;
         const char *line = test_format("#%s = ", name);
-        ck_assert_msg(g_string_replace(enabled, line, line + 1, 0) == 1, "%s is missing", name);
+        bool names_a_file = g_str_has_prefix(flag, test_format("\n  --%s=FILE", name));
+        ck_assert_msg(g_string_replace(enabled, line, names_a_file ? line : line + 1, 0) == 1,
+                      "%s is missing", name);
         count++;
     }
     ck_assert_uint_ge(count, 10);

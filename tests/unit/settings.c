@@ -29,6 +29,10 @@ TEST(defaults_are_as_documented)
     ck_assert_uint_eq(settings.http_threads, MIN(settings.threads, 4));
     ck_assert_uint_eq(settings.cors_origins.count, 0);
     ck_assert_int_eq(settings.simd, isa_current());
+    ck_assert_int_eq(settings.command, COMMAND_SERVE);
+    ck_assert(!settings.token_file && !settings.tls_cert && !settings.tls_key);
+    ck_assert(!settings.replica && !settings.access_log);
+    ck_assert_uint_eq(settings.keep_versions, 0);
 
     g_unsetenv("STATE_DIRECTORY");
     assert_ok(load("", "", &arena, &settings, &err));
@@ -68,10 +72,52 @@ TEST(a_file_may_be_written_as_people_write_them)
 }
 
 static const struct {
+    const char *flags, *variables;
+    bool on;
+} switches[] = {
+    {"--replica", "", true},
+    {"--replica --threads 2", "FITD_REPLICA=off", true},
+    {"--replica=off", "FITD_REPLICA=on", false},
+    {"--replica no", "", false},
+    {"", "FITD_REPLICA=True", true},
+    {"", "FITD_REPLICA=0", false},
+};
+
+TEST_EACH(a_switch_needs_no_value_but_heeds_one, G_N_ELEMENTS(switches))
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    assert_ok(load(switches[_i].flags, switches[_i].variables, &arena, &settings, &err));
+    ck_assert_int_eq(settings.replica, switches[_i].on);
+}
+
+TEST(a_command_takes_the_settings_that_it_needs)
+{
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    assert_ok(load("backup copy --data-dir data", "", &arena, &settings, &err));
+    ck_assert_int_eq(settings.command, COMMAND_BACKUP);
+    ck_assert_str_eq(settings.operand, "copy");
+    ck_assert_str_eq(settings.data_dir, "data");
+
+    assert_ok(load("token read", "FITD_CONFIG=/nonexistent.conf", &arena, &settings, &err));
+    ck_assert_int_eq(settings.command, COMMAND_TOKEN);
+    ck_assert_str_eq(settings.operand, "read");
+}
+
+static const struct {
     const char *flags, *variables, *file, *words;
 } mistakes[] = {
     {"--thread 2", "", "", "--thread"},
     {"serve", "", "", "\"serve\" is not a flag"},
+    {"token", "", "", "fitd token SCOPE"},
+    {"backup here there", "", "", "fitd backup DIR"},
+    {"--replica=maybe", "", "", "--replica must be on or off"},
+    {"--keep-versions 0", "", "", "--keep-versions must be all, or"},
+    {"--client-timeout 1m", "", "", "--client-timeout must be a whole number of seconds"},
+    {"", "FITD_TOKEN_FILE=", "", "FITD_TOKEN_FILE must be a file"},
     {"--threads", "", "", "--threads"},
     {"--threads 0", "", "", "--threads must be a whole number from 1"},
     {"--threads 2.5", "", "", "not \"2.5\""},

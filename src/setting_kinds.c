@@ -1,0 +1,145 @@
+#include "setting_kinds.h"
+
+#include "fitd/base/log.h"
+#include "fitd/base/number.h"
+#include "fitd/math/isa.h"
+
+#include <math.h>
+
+enum { MAX_COUNT = 1000000000, MAX_SECONDS = 86400 };
+
+const char *keep_string(Arena *arena, char *string)
+{
+    arena_adopt(arena, string, g_free);
+    return string;
+}
+
+static bool read_string(const char *text, Arena *arena, void *value)
+{
+    *(const char **)value = keep_string(arena, g_strdup(text));
+    return *text != '\0';
+}
+
+/* No shell expands the ~ in a file, or in --data-dir=~/models. */
+static bool read_path(const char *text, Arena *arena, void *value)
+{
+    if (g_str_has_prefix(text, "~/"))
+        text = keep_string(arena, g_build_filename(g_get_home_dir(), text + 1, NULL));
+    return read_string(text, arena, value);
+}
+
+/* An empty name is refused, or an unset shell variable would turn off tokens or TLS. */
+static bool read_file_name(const char *text, Arena *arena, void *value)
+{
+    *(const char **)value = NULL;
+    return g_str_equal(text, "none") || read_path(text, arena, value);
+}
+
+static bool read_up_to(size_t most, const char *text, size_t *value)
+{
+    guint64 count;
+    TRY(g_ascii_string_to_unsigned(text, 10, 1, most, &count, NULL));
+    *value = count;
+    return true;
+}
+
+static bool read_threads(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    return read_up_to(MAX_THREADS, text, value);
+}
+
+static bool read_count(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    return read_up_to(MAX_COUNT, text, value);
+}
+
+static bool read_seconds(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    return read_up_to(MAX_SECONDS, text, value);
+}
+
+/* 0 is refused, since it could as well mean none. */
+static bool read_quota(const char *text, Arena *arena, void *value)
+{
+    *(size_t *)value = 0;
+    return g_str_equal(text, "all") || read_count(text, arena, value);
+}
+
+static bool read_switch(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    static const char *const words[] = {"off", "on", "no", "yes", "false", "true", "0", "1"};
+    g_autofree char *word = g_ascii_strdown(text, -1);
+    size_t index = names_find((Names){words, G_N_ELEMENTS(words)}, word);
+    TRY(index != NOT_FOUND);
+    *(bool *)value = index % 2 == 1;
+    return true;
+}
+
+static bool read_size(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    static const char units[] = "KMGT";
+    size_t digits = strspn(text, "0123456789.");
+    double bytes;
+    TRY(number_parse(text, digits, &bytes));
+    const char *suffix = text + digits + strspn(text + digits, " ");
+    const char *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
+    if (unit) {
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+        suffix += suffix[1] == 'i' ? 2 : 1;
+    }
+    TRY(!*suffix || g_ascii_strcasecmp(suffix, "B") == 0);
+    TRY(bytes >= 1 && bytes < (double)(SIZE_MAX / 2));
+    *(size_t *)value = (size_t)bytes;
+    return true;
+}
+
+static bool read_list(const char *text, Arena *arena, void *value)
+{
+    char **items = g_strsplit(text, ",", 0);
+    size_t count = 0;
+    for (char **item = items; *item; item++)
+        if (*keep_string(arena, g_strstrip(*item)))
+            items[count++] = *item;
+    arena_adopt(arena, items, g_free);
+    *(Names *)value = (Names){(const char *const *)items, count};
+    return true;
+}
+
+static bool read_log_level(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    static const char *const levels[] = {[LOG_ERROR] = "error",
+                                         [LOG_WARNING] = "warning",
+                                         [LOG_INFO] = "info",
+                                         [LOG_DEBUG] = "debug"};
+    size_t level = names_find((Names){levels, G_N_ELEMENTS(levels)}, text);
+    TRY(level != NOT_FOUND);
+    *(LogLevel *)value = (LogLevel)level;
+    return true;
+}
+
+static bool read_simd(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
+{
+    for (Isa isa = 0; isa < ISA_COUNT; isa++) {
+        bool named =
+            g_str_equal(text, "auto") ? isa == isa_current() : g_str_equal(text, isa_name(isa));
+        if (named && isa_supported(isa)) {
+            *(Isa *)value = isa;
+            return true;
+        }
+    }
+    return false;
+}
+
+const Kind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", read_string};
+const Kind KIND_FOLDER = {"DIR", "a folder", read_path};
+const Kind KIND_FILE = {"FILE", "a file, or none", read_file_name};
+const Kind KIND_THREADS = {"N", "a whole number from 1 to 1024", read_threads};
+const Kind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", read_count};
+const Kind KIND_SECONDS = {"SECONDS", "a whole number of seconds from 1 to 86400", read_seconds};
+const Kind KIND_QUOTA = {"N", "all, or a whole number from 1 to 1000000000", read_quota};
+const Kind KIND_SWITCH = {"on|off", "on or off", read_switch};
+const Kind KIND_SIZE = {"SIZE", "a size such as 512M or 2G", read_size};
+const Kind KIND_LIST = {"A,B", "a list with commas", read_list};
+const Kind KIND_LEVEL = {"LEVEL", "error, warning, info or debug", read_log_level};
+const Kind KIND_SIMD = {"SET", "auto, portable, or avx2 or avx512 if the processor has it",
+                        read_simd};
