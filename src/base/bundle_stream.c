@@ -31,6 +31,21 @@ typedef struct {
     uint32_t crc;
 } Stream;
 
+static bool consume(void *context, void *bytes, size_t count, Error *err)
+{
+    Text *rest = context;
+    if (count > rest->length)
+        return fail(err, ERR_DAMAGED, NULL, "the stored bytes are damaged: they end early");
+    memcpy(bytes, rest->bytes, count);
+    *rest = (Text){rest->bytes + count, rest->length - count};
+    return true;
+}
+
+Source source_from(Text *rest)
+{
+    return (Source){consume, rest, rest->length};
+}
+
 /* In pieces, so that the bytes are still in the cache for their second use. */
 static bool put(Stream *stream, const void *bytes, size_t count, Error *err)
 {
@@ -96,12 +111,14 @@ static bool load_array(Stream *stream, Bundle *bundle, Error *err)
     if (entry.name_length > MAX_NAME || entry.type < ARRAY_BYTES || entry.type > ARRAY_F64)
         return damaged(err);
     TRY(get(stream, name, entry.name_length, err) && check_crc(stream, err));
-    if (g_hash_table_contains(bundle->by_name, name))
+    size_t bytes = size_times(entry.count, array_item_size(entry.type));
+    bool overlong = stream->source.length > 0 && bytes > stream->source.length;
+    if (overlong || g_hash_table_contains(bundle->by_name, name))
         return damaged(err);
 
     void *items = bundle_add(bundle, name, entry.type, entry.count, err);
     TRY(items);
-    TRY(get(stream, items, entry.count * array_item_size(entry.type), err));
+    TRY(get(stream, items, bytes, err));
     return check_crc(stream, err);
 }
 

@@ -101,7 +101,7 @@ bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err)
                     SQL("SELECT bytes FROM chunks WHERE blob = ? ORDER BY position", sql_int(blob)),
                     &chunks, err));
     BlobReader reader = {.chunks = chunks};
-    return loader.load((Source){read_bytes, &reader}, loader.out, err);
+    return loader.load((Source){.read = read_bytes, .context = &reader}, loader.out, err);
 }
 
 bool blob_delete(Transaction *tx, int64_t blob, Error *err)

@@ -78,22 +78,7 @@ static bool append(void *array, const void *bytes, size_t count, Error *err G_GN
     return true;
 }
 
-static bool consume(void *text, void *bytes, size_t count, Error *err)
-{
-    Text *rest = text;
-    if (count > rest->length)
-        return fail(err, ERR_DAMAGED, NULL, "the stored bytes end early");
-    memcpy(bytes, rest->bytes, count);
-    *rest = (Text){rest->bytes + count, rest->length - count};
-    return true;
-}
-
 Sink sink_into(GByteArray *bytes)
 {
     return (Sink){append, bytes};
-}
-
-Source source_from(Text *rest)
-{
-    return (Source){consume, rest};
 }

@@ -51,7 +51,6 @@ cJSON *parse_written(Writer *out);
 void check_number(Text spelling, double number);
 
 Sink sink_into(GByteArray *bytes);
-Source source_from(Text *rest);
 
 static inline Text array_text(const GByteArray *bytes)
 {

@@ -125,16 +125,6 @@ static bool append_bytes(void *array, const void *bytes, size_t count, Error *er
     return true;
 }
 
-static bool take_bytes(void *context, void *bytes, size_t count, Error *err)
-{
-    Text *rest = context;
-    if (count > rest->length)
-        return fail(err, ERR_DAMAGED, NULL, "the stored bytes are damaged: they end early");
-    memcpy(bytes, rest->bytes, count);
-    *rest = (Text){rest->bytes + count, rest->length - count};
-    return true;
-}
-
 Sink memory_sink(GByteArray **bytes)
 {
     *bytes = test_keep(g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
@@ -143,7 +133,7 @@ Sink memory_sink(GByteArray **bytes)
 
 Source memory_source(Text bytes)
 {
-    return (Source){take_bytes, test_keep(g_memdup2(&bytes, sizeof bytes), g_free)};
+    return source_from(test_keep(g_memdup2(&bytes, sizeof bytes), g_free));
 }
 
 Text stored_form(const Model *model)

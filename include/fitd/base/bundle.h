@@ -18,7 +18,11 @@ typedef struct {
     /* Fills all `count` bytes or fails. */
     bool (*read)(void *context, void *bytes, size_t count, Error *err);
     void *context;
+    size_t length; /* 0 if unknown; else no memory is drawn for an array that claims to be longer */
 } Source;
+
+/* Reading moves the start of `rest` on. */
+Source source_from(Text *rest);
 
 Bundle *bundle_new(void);
 void bundle_free(Bundle *bundle);
