@@ -12,6 +12,12 @@
 
 #include <math.h>
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TEST_SANITIZED true
+#else
+#define TEST_SANITIZED false
+#endif
+
 void test_register(const char *file, const TTest *test, int repeats);
 
 /* A test that runs once for each `_i` below `count`. */
