@@ -67,22 +67,24 @@ static bool add_host(Access *access, const char *host, Error *err)
     return true;
 }
 
-bool access_init(Access *access, Names cors_origins, Names allowed_hosts, Error *err)
+bool access_init(Access *access, const HttpConfig *config, Error *err)
 {
+    access->encrypted = config->tls_cert != NULL;
     access->origins = g_ptr_array_new_with_free_func(g_free);
     access->hosts = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(access->hosts, g_strdup("localhost"));
-    for (size_t i = 0; i < cors_origins.count; i++)
-        TRY(add_origin(access, cors_origins.items[i], err));
-    for (size_t i = 0; i < allowed_hosts.count; i++)
-        TRY(add_host(access, allowed_hosts.items[i], err));
-    return true;
+    for (size_t i = 0; i < config->cors_origins.count; i++)
+        TRY(add_origin(access, config->cors_origins.items[i], err));
+    for (size_t i = 0; i < config->allowed_hosts.count; i++)
+        TRY(add_host(access, config->allowed_hosts.items[i], err));
+    return !config->token_file || tokens_open(config->token_file, &access->tokens, err);
 }
 
 void access_clear(Access *access)
 {
     g_ptr_array_unref(access->origins);
     g_ptr_array_unref(access->hosts);
+    g_clear_pointer(&access->tokens, tokens_free);
 }
 
 static bool is_allowed_host(const Access *access, const char *host)
@@ -91,10 +93,11 @@ static bool is_allowed_host(const Access *access, const char *host)
     return split_host(host, name) && (is_ip_literal(name) || is_listed(access->hosts, name));
 }
 
-/* The scheme is https behind a proxy that ends TLS. */
-static bool is_own_origin(const Head *head)
+/* Without TLS of our own the scheme may still be https, behind a proxy that ends it. */
+static bool is_own_origin(const Access *access, const Head *head)
 {
-    if (!g_str_has_prefix(head->origin, "http://") && !g_str_has_prefix(head->origin, "https://"))
+    bool plain = !access->encrypted && g_str_has_prefix(head->origin, "http://");
+    if (!plain && !g_str_has_prefix(head->origin, "https://"))
         return false;
     const char *authority = strchr(head->origin, '/') + strlen("//");
     return head->host && g_ascii_strcasecmp(authority, head->host) == 0;
@@ -107,15 +110,20 @@ bool access_shares_with(const Access *access, const char *origin)
 
 bool access_check(const Access *access, const Head *head, Error *err)
 {
-    if (head->host && !is_allowed_host(access, head->host))
+    if (!access->tokens && head->host && !is_allowed_host(access, head->host))
         return fail(err, ERR_FORBIDDEN, NULL,
                     "the host \"%.*s\" is not allowed; call localhost, or add the name to the "
                     "allowed-hosts setting",
                     TEXT_EXCERPT(text_of(head->host)));
-    if (head->origin && !is_own_origin(head) && !access_shares_with(access, head->origin))
+    if (head->origin && !is_own_origin(access, head) && !access_shares_with(access, head->origin))
         return fail(err, ERR_FORBIDDEN, NULL,
                     "pages from \"%.*s\" may not call this server; add the origin to the "
                     "cors-origins setting",
                     TEXT_EXCERPT(text_of(head->origin)));
     return true;
+}
+
+HttpScope access_scope(const Access *access, const Head *head)
+{
+    return access->tokens ? tokens_grant(access->tokens, head->authorization) : HTTP_ADMIN;
 }

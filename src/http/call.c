@@ -8,7 +8,7 @@ enum {
     LONGEST_WAIT_SECONDS = 24 * 60 * 60,
 };
 
-Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url)
+Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id)
 {
     size_t url_size = strlen(url) + 1;
     Call *call = g_malloc(sizeof *call + url_size);
@@ -17,8 +17,11 @@ Call *call_new(const Site *site, struct MHD_Connection *connection, const char *
         .site = site,
         .connection = connection,
         .link = {.data = call},
+        .began = g_get_monotonic_time(),
         .body = body_new(site->config.max_body, site->config.spool_dir),
     };
+    for (size_t i = CALL_ID_DIGITS; i-- > 0; id >>= 4)
+        call->id[i] = "0123456789abcdef"[id & 15];
     memcpy(call->path, url, url_size);
     return call;
 }
@@ -92,6 +95,38 @@ bool http_wait(HttpCall *call, double seconds, HttpHandler next)
     return true;
 }
 
+HttpTraffic *http_traffic(const HttpCall *call, size_t *count)
+{
+    return traffic_sum(((const Call *)call)->site->traffic, count);
+}
+
+size_t http_connections(const HttpCall *call)
+{
+    return ((const Call *)call)->site->seats.taken;
+}
+
+/* The challenges are those of RFC 6750, section 3. */
+static bool require(Call *call, HttpScope held, HttpScope needed, Error *err)
+{
+    if (held <= needed)
+        return true;
+    if (held != HTTP_PUBLIC) {
+        http_add_header(&call->http, "WWW-Authenticate", "Bearer error=\"insufficient_scope\"");
+        return fail(err, ERR_FORBIDDEN, NULL,
+                    "this call needs a token with the %s scope, and yours has only %s",
+                    scope_name(needed), scope_name(held));
+    }
+    if (call->head.authorization) {
+        http_add_header(&call->http, "WWW-Authenticate", "Bearer error=\"invalid_token\"");
+        return fail(err, ERR_UNAUTHORIZED, NULL,
+                    "the token is not one of this server's; send Authorization: Bearer TOKEN, "
+                    "without the scope that comes before it in the token file");
+    }
+    http_add_header(&call->http, "WWW-Authenticate", "Bearer realm=\"fitd\"");
+    return fail(err, ERR_UNAUTHORIZED, NULL,
+                "this call needs a token; send the header Authorization: Bearer TOKEN");
+}
+
 /* Grants whatever a listed origin asks, so that its page sees our own error for a bad call. */
 static bool answer_preflight(Call *call)
 {
@@ -106,12 +141,15 @@ static bool answer_preflight(Call *call)
     return true;
 }
 
-static bool answer_without_route(Call *call, const char *method, const Path *path, Error *err)
+static bool answer_without_route(Call *call, const char *method, const Path *path, HttpScope held,
+                                 Error *err)
 {
     bool options = g_str_equal(method, MHD_HTTP_METHOD_OPTIONS);
     call->http.status = MHD_HTTP_NO_CONTENT;
     if (options && answer_preflight(call))
         return true;
+    if (!options)
+        TRY(require(call, held, HTTP_PREDICT, err));
     g_autofree char *methods = route_methods(call->site->config.routes, path);
     if (!methods)
         return fail(err, ERR_NOT_FOUND, NULL,
@@ -121,21 +159,36 @@ static bool answer_without_route(Call *call, const char *method, const Path *pat
                            TEXT_EXCERPT(text_of(method)), methods);
 }
 
+static bool refuse_unseated(Call *call, Error *err)
+{
+    http_add_header(&call->http, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    return fail(err, ERR_UNAVAILABLE, NULL,
+                "the server has all the %zu connections that it allows; try again, or raise the "
+                "max-connections setting",
+                call->site->seats.limit);
+}
+
 static bool admit(Call *call, const char *method, Error *err)
 {
+    if (!call->client->seated)
+        return refuse_unseated(call, err);
     TRY(access_check(&call->site->access, &call->head, err));
     Path path;
     TRY(path_split(call->path, &path, err));
     const HttpRoute *route =
         route_find(call->site->config.routes, method, &path, call->http.captures);
+    HttpScope held = access_scope(&call->site->access, &call->head);
     if (!route)
-        return answer_without_route(call, method, &path, err);
+        return answer_without_route(call, method, &path, held, err);
+    call->route = route;
+    TRY(require(call, held, route->scope, err));
     TRY(query_read(call->connection, &call->query, err));
+    if (route->read_parameter && cJSON_HasObjectItem(call->query, route->read_parameter))
+        TRY(require(call, held, HTTP_READ, err));
     TRY(body_expect(&call->body, call->head.length, err));
     call->http.query = call->query;
     call->http.prefers_csv = call->head.prefers_csv;
     call->next = route->handler;
-    call->in_place = route->in_place;
     return true;
 }
 
@@ -146,7 +199,7 @@ bool call_begin(Call *call, const char *method, const char *version)
     if (!understood || !admit(call, method, &err))
         record_failure(call, &err);
     bool has_body = call->head.chunked || call->head.length > 0;
-    return understood && (call->next || !has_body);
+    return understood && call->client->seated && (call->next || !has_body);
 }
 
 bool call_receive(Call *call, const char *bytes, size_t count)
@@ -190,7 +243,7 @@ static void run_next(Call *call)
 
 void call_run_in_place(Call *call)
 {
-    if (!call->next || !call->in_place || call->body.spooled)
+    if (!call->next || !call->route->in_place || call->body.spooled)
         return;
     if (call->head.gzipped) {
         Error retried_on_a_worker;

@@ -4,7 +4,10 @@
 
 #include "access.h"
 #include "body.h"
+#include "clients.h"
 #include "fitd/http/http.h"
+#include "tls.h"
+#include "traffic.h"
 
 #include <stdatomic.h>
 
@@ -12,21 +15,29 @@
 typedef struct {
     HttpConfig config;
     Access access;
+    Tls tls;
+    Seats seats;
+    Traffic *traffic;
     atomic_uint wakes; /* counts http_server_wake */
     atomic_bool stopping;
 } Site;
+
+enum { CALL_ID_DIGITS = 16 };
 
 typedef struct {
     HttpCall http; /* first, so that a handler's pointer is one to the Call */
     const Site *site;
     struct MHD_Connection *connection;
+    Client *client;
     struct Loop *loop;
     GList link; /* in one of the loop's queues */
 
+    char id[CALL_ID_DIGITS + 1];
+    int64_t began;
+    const HttpRoute *route; /* NULL if none matches */
     Head head;
     cJSON *query;
     Body body;
-    bool in_place;
 
     HttpHandler next;    /* NULL once the reply or the failure is ready */
     bool waiting;        /* for a wake or the deadline, before `next` runs */
@@ -41,11 +52,11 @@ typedef struct {
     char path[]; /* holds the captures */
 } Call;
 
-Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url);
+Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id);
 void call_free(Call *call);
 
 /* Checks the headers and finds the route. Returns false if the reply cannot wait for the end of
- * the request, because a body is not wanted or its length is in doubt. */
+ * the request, because a body is not wanted, its length is in doubt or the connection must go. */
 bool call_begin(Call *call, const char *method, const char *version);
 
 /* Takes a piece of the body. Returns false if a refused body has gone on for too long. */

@@ -5,12 +5,21 @@
 
 #include <stdlib.h>
 
-typedef enum { HOST, ORIGIN, CONTENT_LENGTH, TRANSFER_ENCODING, CONTENT_ENCODING, FIELDS } Field;
+typedef enum {
+    HOST,
+    ORIGIN,
+    AUTHORIZATION,
+    CONTENT_LENGTH,
+    TRANSFER_ENCODING,
+    CONTENT_ENCODING,
+    FIELDS
+} Field;
 
 #define LITERAL(string) string, sizeof(string) - 1
 static const Text field_names[FIELDS] = {
     [HOST] = {LITERAL("Host")},
     [ORIGIN] = {LITERAL("Origin")},
+    [AUTHORIZATION] = {LITERAL("Authorization")},
     [CONTENT_LENGTH] = {LITERAL("Content-Length")},
     [TRANSFER_ENCODING] = {LITERAL("Transfer-Encoding")},
     [CONTENT_ENCODING] = {LITERAL("Content-Encoding")},
@@ -80,6 +89,7 @@ bool head_read(struct MHD_Connection *connection, const char *version, Head *hea
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &fields);
     *head = (Head){.host = fields.values[HOST],
                    .origin = fields.values[ORIGIN],
+                   .authorization = fields.values[AUTHORIZATION],
                    .prefers_csv = accept_prefers_csv(&fields.accept)};
 
     if (fields.misshapen)

@@ -6,8 +6,8 @@
 #include <microhttpd.h>
 
 typedef struct {
-    const char *host, *origin; /* NULL where absent */
-    size_t length;             /* of the body, where it is declared */
+    const char *host, *origin, *authorization; /* NULL where absent */
+    size_t length;                             /* of the body, where it is declared */
     bool chunked, gzipped, prefers_csv;
 } Head;
 

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
@@ -61,41 +62,77 @@ static bool is_loopback(const Address *address)
     return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-static bool bind_socket(Listener *listener, Address *address)
+static bool check_exposure(const HttpConfig *config, const Address *address, Error *err)
 {
-    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    listener->socket = fd;
-    socklen_t size = sizeof *address;
-    return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-           bind(fd, &address->any, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
-           getsockname(fd, &address->any, &size) == 0;
+    if (is_loopback(address))
+        return true;
+    g_autofree char *text = format_address(address);
+    if (!config->token_file)
+        return fail(err, ERR_FORBIDDEN, "listen",
+                    "will not listen on %s without tokens; set token-file, or use a loopback "
+                    "address such as 127.0.0.1",
+                    text);
+    if (!config->tls_cert)
+        log_event(LOG_WARNING, "tokens sent to %s travel unencrypted; set tls-cert and tls-key",
+                  text);
+    return true;
 }
 
-bool listener_open(const char *text, Listener **out, Error *err)
+static bool bind_socket(Listener *listener, const HttpConfig *config, Address *address, Error *err)
 {
-    Address address = {.v6 = {0}};
-    if (!parse_address(text, &address))
+    if (!parse_address(config->listen, address))
         return fail(err, ERR_INVALID, "listen",
                     "cannot listen on \"%s\": write an address and a port, such as 127.0.0.1:8642 "
                     "or [::1]:8642",
-                    text);
-    if (!is_loopback(&address))
-        return fail(err, ERR_FORBIDDEN, "listen",
-                    "will not listen on %s: callers are not authenticated, so use a loopback "
-                    "address such as 127.0.0.1, behind a proxy that checks them",
-                    text);
-
-    Listener *listener = g_new0(Listener, 1);
-    listener->socket = -1;
-    listener->stop_event = eventfd(0, EFD_CLOEXEC);
-    if (listener->stop_event < 0 || !bind_socket(listener, &address)) {
-        const char *cause = g_strerror(errno);
-        listener_free(listener);
+                    config->listen);
+    TRY(check_exposure(config, address, err));
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    listener->socket = fd;
+    socklen_t size = sizeof *address;
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(fd, &address->any, size) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, &address->any, &size) != 0)
         return fail(err, ERR_UNAVAILABLE, "listen",
-                    "cannot listen on %s (%s); choose another address or port with --listen", text,
-                    cause);
-    }
+                    "cannot listen on %s (%s); choose another address or port with --listen",
+                    config->listen, g_strerror(errno));
+    return true;
+}
+
+static bool inherit_socket(Listener *listener, const HttpConfig *config, Address *address,
+                           Error *err)
+{
+    int fd = config->inherited_socket, listening = 0;
+    listener->socket = fd;
+    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &(socklen_t){sizeof listening});
+    getsockname(fd, &address->any, &(socklen_t){sizeof *address});
+    bool internet = address->any.sa_family == AF_INET || address->any.sa_family == AF_INET6;
+    if (!listening || !internet || fcntl(fd, F_SETFL, O_NONBLOCK) != 0)
+        return fail(err, ERR_INVALID, "listen",
+                    "the inherited socket is not a listening TCP socket; give the socket unit "
+                    "ListenStream=ADDRESS:PORT and Accept=no");
+    return check_exposure(config, address, err);
+}
+
+static bool open_socket(Listener *listener, const HttpConfig *config, Error *err)
+{
+    Address address = {.v6 = {0}};
+    TRY(config->inherited_socket ? inherit_socket(listener, config, &address, err)
+                                 : bind_socket(listener, config, &address, err));
     listener->address = format_address(&address);
+    listener->stop_event = eventfd(0, EFD_CLOEXEC);
+    return listener->stop_event >= 0 ||
+           fail(err, ERR_UNAVAILABLE, "listen", "cannot listen on %s: %s", listener->address,
+                g_strerror(errno));
+}
+
+bool listener_open(const HttpConfig *config, Listener **out, Error *err)
+{
+    Listener *listener = g_new(Listener, 1);
+    *listener = (Listener){.socket = -1, .stop_event = -1};
+    if (!open_socket(listener, config, err)) {
+        listener_free(listener);
+        return false;
+    }
     *out = listener;
     return true;
 }

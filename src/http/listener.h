@@ -1,15 +1,16 @@
 /* The listening socket, and the one thread that accepts its connections. */
 #pragma once
 
-#include "fitd/base/error.h"
+#include "fitd/http/http.h"
 
 typedef struct Listener Listener;
 
 /* Takes ownership of a connected socket. */
 typedef void (*Accepted)(void *context, int socket);
 
-/* Binds ADDRESS:PORT, which must be a loopback address. Clients queue until listener_start. */
-bool listener_open(const char *address, Listener **out, Error *err);
+/* Takes the inherited socket, or else binds `listen`. Without a token file, either must be on
+ * loopback. Clients queue until listener_start. */
+bool listener_open(const HttpConfig *config, Listener **out, Error *err);
 void listener_start(Listener *listener, Accepted accepted, void *context);
 
 /* With the port that was bound. */

@@ -10,24 +10,23 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum {
-    DEFAULT_IDLE_SECONDS = 75, /* longer than proxies keep a connection, so that they close first */
-    GRACE_SECONDS = 5,         /* for clients to finish sending or reading when we stop */
-};
-
-#define NEVER INT64_MAX
+enum { GRACE_SECONDS = 5 }; /* for clients to finish sending or reading when we stop */
 
 struct Loop {
     const Site *site;
     Pool *workers;
+    size_t number;
     struct MHD_Daemon *daemon;
     int daemon_events, signal;
     pthread_t thread;
+    atomic_bool stirred; /* since the latest check that it is alive */
 
     pthread_mutex_t inbox_lock;
     GQueue new_sockets, returned_calls;
 
     /* The thread's own. */
+    Clients clients;
+    uint64_t next_id; /* from a random start, so that threads and daemons share none */
     size_t calls, suspended_calls;
     GQueue parked;
     int64_t parked_deadline; /* the earliest */
@@ -38,6 +37,13 @@ struct Loop {
 void loop_signal(Loop *loop)
 {
     eventfd_write(loop->signal, 1);
+}
+
+bool loop_is_alive(Loop *loop)
+{
+    bool stirred = atomic_exchange(&loop->stirred, false);
+    loop_signal(loop);
+    return stirred;
 }
 
 void loop_adopt(Loop *loop, int socket)
@@ -100,7 +106,8 @@ static void add_connection(Loop *loop, int socket)
 {
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
-    if (getpeername(socket, (struct sockaddr *)&peer, &size) != 0)
+    if (!clients_have_room(&loop->clients) ||
+        getpeername(socket, (struct sockaddr *)&peer, &size) != 0)
         close(socket);
     else if (MHD_add_connection(loop->daemon, socket, (struct sockaddr *)&peer, size) != MHD_YES)
         log_event(LOG_WARNING, "dropped a new connection: %s", g_strerror(errno));
@@ -109,6 +116,7 @@ static void add_connection(Loop *loop, int socket)
 static void read_inbox(Loop *loop)
 {
     eventfd_read(loop->signal, &(eventfd_t){0});
+    loop->stirred = true;
     pthread_mutex_lock(&loop->inbox_lock);
     GQueue sockets = take_all(&loop->new_sockets);
     GQueue calls = take_all(&loop->returned_calls);
@@ -151,13 +159,25 @@ static ssize_t on_stream_read(void *context, uint64_t position G_GNUC_UNUSED, ch
     return count;
 }
 
-/* The library closes the connection after a reply that comes before the request's end. */
-static enum MHD_Result reply_early(Loop *loop, Call *call)
+static enum MHD_Result answer(Loop *loop, Call *call, const char *method, const char *url)
 {
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-    linger_add(&loop->linger, info->connect_fd);
-    return reply_send(call, on_stream_read);
+    enum MHD_Result queued = reply_send(call, on_stream_read);
+    int64_t microseconds = g_get_monotonic_time() - call->began;
+    traffic_count(loop->site->traffic, loop->number, call->route, call->http.status, microseconds);
+    if (loop->site->config.access_log)
+        reply_log(call, method, url, microseconds);
+    return queued;
+}
+
+static Call *open_call(Loop *loop, struct MHD_Connection *connection, const char *url)
+{
+    Call *call = call_new(loop->site, connection, url, loop->next_id++);
+    call->loop = loop;
+    call->client =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    clients_await(&loop->clients, call->client);
+    loop->calls++;
+    return call;
 }
 
 /* Called for the headers, for each piece of the body, at the body's end, and after resuming. */
@@ -168,19 +188,23 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Loop *loop = context;
     Call *call = *state;
     if (!call) {
-        *state = call = call_new(loop->site, connection, url);
-        call->loop = loop;
-        loop->calls++;
-        return call_begin(call, method, version) ? MHD_YES : reply_early(loop, call);
+        *state = call = open_call(loop, connection, url);
+        if (call_begin(call, method, version))
+            return MHD_YES;
+        /* The library closes the connection after a reply that comes before the request's end. */
+        linger_add(&loop->linger, call->client->socket);
+        return answer(loop, call, method, url);
     }
     if (*piece_size > 0) {
+        clients_credit(&loop->clients, call->client, *piece_size);
         bool wanted = call_receive(call, piece, *piece_size);
         *piece_size = 0;
         return wanted ? MHD_YES : MHD_NO;
     }
+    call->client->deadline = NEVER;
     call_run_in_place(call);
     if (!call->next)
-        return reply_send(call, on_stream_read);
+        return answer(loop, call, method, url);
     suspend(loop, call);
     return MHD_YES;
 }
@@ -189,10 +213,24 @@ static void on_request_end(void *context, struct MHD_Connection *connection G_GN
                            void **state, enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
 {
     Loop *loop = context;
-    if (*state) {
-        call_free(g_steal_pointer(state));
+    Call *call = g_steal_pointer(state);
+    if (call) {
+        clients_await(&loop->clients, call->client);
+        call_free(call);
         loop->calls--;
     }
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    Loop *loop = context;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *client = clients_add(
+            &loop->clients,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        clients_remove(&loop->clients, *client);
 }
 
 static size_t leave_escaped(void *context G_GNUC_UNUSED,
@@ -221,6 +259,7 @@ static bool wait_for_events(Loop *loop)
     events[DAEMON] = (struct pollfd){.fd = loop->daemon_events, .events = POLLIN};
     int64_t deadline = linger_watch(&loop->linger, events + LINGERING);
     deadline = MIN(deadline, MIN(loop->parked_deadline, loop->stop_deadline));
+    deadline = MIN(deadline, loop->clients.next_sweep);
     poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
     return events[SIGNAL].revents != 0;
 }
@@ -253,44 +292,64 @@ static void *run(void *context)
             review_parked(loop);
         linger_drain(&loop->linger);
         MHD_run(loop->daemon);
+        clients_sweep(&loop->clients);
     }
     MHD_stop_daemon(loop->daemon);
     linger_clear(&loop->linger);
     return NULL;
 }
 
-static struct MHD_Daemon *start_daemon(Loop *loop, unsigned max_connections)
+static struct MHD_Daemon *start_daemon(Loop *loop)
 {
-    unsigned idle_seconds = loop->site->config.idle_seconds;
+    const Site *site = loop->site;
     /* clang-format off */
     return MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
-        on_request, loop,
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | site->tls.flags,
+        0, NULL, NULL, on_request, loop,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
-        MHD_OPTION_CONNECTION_LIMIT, max_connections,
-        MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds ? idle_seconds : DEFAULT_IDLE_SECONDS,
+        MHD_OPTION_CONNECTION_LIMIT, UINT_MAX, /* clients_have_room decides */
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)site->config.client_timeout,
+        MHD_OPTION_ARRAY, site->tls.options,
         MHD_OPTION_END);
     /* clang-format on */
 }
 
-bool loop_start(const Site *site, Pool *workers, unsigned max_connections, Loop **out, Error *err)
+/* The library gives no reason, but a failed system call leaves one in errno. */
+static bool explain_failure(const Site *site, int cause, Error *err)
+{
+    if (site->tls.cert && cause != EMFILE && cause != ENFILE && cause != ENOMEM)
+        return fail(err, ERR_INVALID, "tls-cert",
+                    "cannot use tls-cert %s with tls-key %s; give a PEM certificate and its own "
+                    "key, with no passphrase",
+                    site->config.tls_cert, site->config.tls_key);
+    return fail(err, ERR_UNAVAILABLE, "http-threads",
+                "cannot start an HTTP thread (%s); lower http-threads", g_strerror(cause));
+}
+
+bool loop_start(Site *site, Pool *workers, size_t number, Loop **out, Error *err)
 {
     Loop *loop = g_new(Loop, 1);
     *loop = (Loop){
         .site = site,
         .workers = workers,
+        .number = number,
+        .stirred = true,
         .signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .inbox_lock = PTHREAD_MUTEX_INITIALIZER,
+        .clients = {.seats = &site->seats,
+                    .timeout = (int64_t)site->config.client_timeout * G_TIME_SPAN_SECOND,
+                    .next_sweep = NEVER},
+        .next_id = (uint64_t)g_random_int() << 32 | g_random_int(),
         .parked_deadline = NEVER,
         .stop_deadline = NEVER,
     };
-    loop->daemon = loop->signal >= 0 ? start_daemon(loop, max_connections) : NULL;
+    loop->daemon = loop->signal >= 0 ? start_daemon(loop) : NULL;
     if (!loop->daemon) {
-        const char *cause = g_strerror(errno);
+        int cause = errno;
         loop_free(loop);
-        return fail(err, ERR_UNAVAILABLE, "http-threads",
-                    "cannot start an HTTP thread (%s); lower http-threads", cause);
+        return explain_failure(site, cause, err);
     }
     loop->daemon_events = MHD_get_daemon_info(loop->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     if (pthread_create(&loop->thread, NULL, run, loop) != 0)

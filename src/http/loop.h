@@ -10,13 +10,17 @@
 
 typedef struct Loop Loop;
 
-bool loop_start(const Site *site, Pool *workers, unsigned max_connections, Loop **out, Error *err);
+/* `number` counts the site's loops from 0. */
+bool loop_start(Site *site, Pool *workers, size_t number, Loop **out, Error *err);
 
 /* Takes ownership of a connected socket. */
 void loop_adopt(Loop *loop, int socket);
 
 /* Has the loop look at the site's `wakes` and `stopping` again. */
 void loop_signal(Loop *loop);
+
+/* As http_server_is_alive. */
+bool loop_is_alive(Loop *loop);
 
 /* Once the site is stopping, waits for the calls in flight and closes every connection. */
 void loop_join(Loop *loop);

@@ -2,9 +2,11 @@
 
 #include "fitd/base/log.h"
 
+#include <netdb.h>
+
 enum { STREAM_BLOCK_BYTES = 32 << 10 };
 
-static void write_failure(HttpCall *call, const Error *failure)
+static void write_failure(HttpCall *call, const char *id, const Error *failure)
 {
     call->status = error_status(failure->kind);
     call->media_type = NULL;
@@ -12,9 +14,11 @@ static void write_failure(HttpCall *call, const Error *failure)
     call->reply = (Writer){0};
     write_object(&call->reply, NULL);
     write_error(&call->reply, failure);
+    write_string(&call->reply, "request_id", id);
     write_end(&call->reply);
     bool our_fault = call->status >= MHD_HTTP_INTERNAL_SERVER_ERROR;
-    log_event(our_fault ? LOG_ERROR : LOG_DEBUG, "answered %u: %s", call->status, failure->message);
+    log_event(our_fault ? LOG_ERROR : LOG_DEBUG, "request %s: answered %u: %s", id, call->status,
+              failure->message);
 }
 
 static Text finish_body(Call *call)
@@ -22,9 +26,9 @@ static Text finish_body(Call *call)
     HttpCall *http = &call->http;
     Error err;
     if (call->failure)
-        write_failure(http, call->failure);
+        write_failure(http, call->id, call->failure);
     else if (http->reply.failed && !writer_finish(&http->reply, &err))
-        write_failure(http, &err);
+        write_failure(http, call->id, &err);
     if (!http->reply.failed)
         return buffer_text(&http->reply.buffer);
 
@@ -43,7 +47,8 @@ static void add_cors_headers(const Call *call, struct MHD_Response *response)
         MHD_add_response_header(response, "Access-Control-Allow-Origin", call->head.origin);
         MHD_add_response_header(
             response, "Access-Control-Expose-Headers",
-            "Location, Allow, Retry-After, Fitd-Model, Fitd-Version, Fitd-Warnings, Fitd-Total");
+            "Location, Allow, Retry-After, WWW-Authenticate, X-Request-Id, Fitd-Model, "
+            "Fitd-Version, Fitd-Warnings, Fitd-Total");
     }
 }
 
@@ -51,7 +56,8 @@ ssize_t reply_read_part(Call *call, char *bytes, size_t room)
 {
     Buffer *part = &call->http.reply.buffer;
     if (call->failure) {
-        log_event(LOG_WARNING, "cut a reply short: %s", call->failure->message);
+        log_event(LOG_WARNING, "request %s: cut its reply short: %s", call->id,
+                  call->failure->message);
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
     if (call->sent < part->length) {
@@ -84,6 +90,7 @@ enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                                 media_type ? media_type : "application/json");
     MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
+    MHD_add_response_header(response, "X-Request-Id", call->id);
     add_cors_headers(call, response);
     /* The library refuses a value with a line break, so users' text cannot add a header. */
     for (size_t i = 0; call->headers && i < call->headers->len; i += 2)
@@ -94,4 +101,17 @@ enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
     enum MHD_Result queued = MHD_queue_response(call->connection, call->http.status, response);
     MHD_destroy_response(response);
     return queued;
+}
+
+void reply_log(const Call *call, const char *method, const char *url, int64_t microseconds)
+{
+    const struct sockaddr *peer =
+        MHD_get_connection_info(call->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    socklen_t size =
+        peer->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
+    char host[NI_MAXHOST] = "?";
+    getnameinfo(peer, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
+    /* The caller's text comes last, where it cannot pose as another field. */
+    log_event(LOG_INFO, "request %s: %s %u %.3f ms %.16s %.256s", call->id, host, call->http.status,
+              (double)microseconds / G_TIME_SPAN_MILLISECOND, method, url);
 }

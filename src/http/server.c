@@ -4,8 +4,6 @@
 
 #include <sys/resource.h>
 
-enum { MAX_CONNECTIONS = 16384 };
-
 struct HttpServer {
     Site site;
     Listener *listener;
@@ -15,11 +13,30 @@ struct HttpServer {
 };
 
 /* A quarter of the descriptors is left for databases and spooled bodies. */
-static unsigned connections_per_loop(size_t loops)
+static size_t connection_limit(size_t wanted)
 {
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    return (unsigned)chunks_of(MIN(descriptors.rlim_cur / 4 * 3, MAX_CONNECTIONS), loops);
+    return MIN(descriptors.rlim_cur / 4 * 3, wanted ? wanted : HTTP_DEFAULT_MAX_CONNECTIONS);
+}
+
+/* Clear it even after a failure. */
+static bool site_init(Site *site, const HttpConfig *config, Error *err)
+{
+    site->config = *config;
+    if (config->client_timeout == 0)
+        site->config.client_timeout = HTTP_DEFAULT_CLIENT_TIMEOUT;
+    site->seats.limit = connection_limit(config->max_connections);
+    site->traffic = traffic_new(config->routes, config->threads);
+    TRY(access_init(&site->access, config, err));
+    return tls_init(&site->tls, config->tls_cert, config->tls_key, err);
+}
+
+static void site_clear(Site *site)
+{
+    tls_clear(&site->tls);
+    access_clear(&site->access);
+    traffic_free(site->traffic);
 }
 
 static void deal(void *context, int socket)
@@ -31,13 +48,12 @@ static void deal(void *context, int socket)
 bool http_server_start(const HttpConfig *config, HttpServer **out, Error *err)
 {
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
-    server->site.config = *config;
-    TRY(access_init(&server->site.access, config->cors_origins, config->allowed_hosts, err));
-    TRY(listener_open(config->listen, &server->listener, err));
+    TRY(site_init(&server->site, config, err));
+    TRY(listener_open(config, &server->listener, err));
     server->workers = pool_new("http-worker", config->workers, 0);
     server->loops = g_new0(Loop *, config->threads);
     for (; server->loop_count < config->threads; server->loop_count++)
-        TRY(loop_start(&server->site, server->workers, connections_per_loop(config->threads),
+        TRY(loop_start(&server->site, server->workers, server->loop_count,
                        &server->loops[server->loop_count], err));
     listener_start(server->listener, deal, server);
     *out = g_steal_pointer(&server);
@@ -47,6 +63,20 @@ bool http_server_start(const HttpConfig *config, HttpServer **out, Error *err)
 const char *http_server_address(const HttpServer *server)
 {
     return listener_address(server->listener);
+}
+
+bool http_server_reload(HttpServer *server, Error *err)
+{
+    Tokens *tokens = server->site.access.tokens;
+    return !tokens || tokens_reload(tokens, err);
+}
+
+bool http_server_is_alive(HttpServer *server)
+{
+    size_t alive = 0;
+    for (size_t i = 0; i < server->loop_count; i++)
+        alive += loop_is_alive(server->loops[i]);
+    return alive == server->loop_count;
 }
 
 void http_server_wake(HttpServer *server)
@@ -75,6 +105,6 @@ void http_server_free(HttpServer *server)
         loop_free(server->loops[i]);
     g_free(server->loops);
     g_clear_pointer(&server->listener, listener_free);
-    access_clear(&server->site.access);
+    site_clear(&server->site);
     g_free(server);
 }

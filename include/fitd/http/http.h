@@ -103,10 +103,9 @@ typedef struct {
     size_t threads;
     size_t workers;
     size_t max_body;
-    unsigned idle_seconds;  /* after which a silent connection is closed; 0 for the default */
-    size_t max_connections; /* 0 for the default; the descriptor limit may lower it */
-    size_t client_timeout;  /* the seconds that a client may stall for; 0 for the default */
-    const char *token_file; /* NULL for none, which confines the server to loopback */
+    size_t max_connections;         /* 0 for the default; the descriptor limit may lower it */
+    size_t client_timeout;          /* the seconds that a client may stall for; 0 for the default */
+    const char *token_file;         /* NULL for none, which confines the server to loopback */
     const char *tls_cert, *tls_key; /* PEM files, both or neither */
     bool access_log;                /* logs a line for each call */
     const char *spool_dir;

@@ -119,7 +119,7 @@ TEST(a_wait_ends_when_its_time_is_up)
 
 TEST(silent_connections_are_closed_but_parked_ones_are_not)
 {
-    Fixture *fixture = fixture_start((HttpConfig){.idle_seconds = 1});
+    Fixture *fixture = fixture_start((HttpConfig){.client_timeout = 1});
     int parked = begin_waiting(fixture);
     int silent = wire_connect(fixture->port), halfway = wire_connect(fixture->port);
     wire_send(halfway, "POST /echo HTTP/1.1\r\n" HOST "Content-Length: 9\r\n\r\nhalf");
