@@ -42,5 +42,7 @@ bool post_inverse_transform(HttpCall *call, Error *err);
 bool get_drift(HttpCall *call, Error *err);
 
 /* queries.c */
+bool get_rules(HttpCall *call, Error *err);
+bool get_itemsets(HttpCall *call, Error *err);
 bool get_query(HttpCall *call, Error *err);
 bool post_query(HttpCall *call, Error *err);

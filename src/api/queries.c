@@ -1,4 +1,4 @@
-/* The questions that algorithms answer, such as /rules. One route serves them all. */
+/* The questions that algorithms answer, such as /rules. */
 #include "fitd/api/api.h"
 #include "handlers.h"
 #include "request.h"
@@ -80,10 +80,9 @@ static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref
     return answered;
 }
 
-static bool ask(HttpCall *call, bool posted, Error *err)
+static bool ask(HttpCall *call, const char *name, bool posted, Error *err)
 {
     USE_RESERVE;
-    const char *name = call->captures[1];
     g_auto(LoadedModel) loaded = {0};
     const Algorithm *owner;
     ModelRef ref;
@@ -102,12 +101,23 @@ static bool ask(HttpCall *call, bool posted, Error *err)
     return answer_query(call, query, &ref, &loaded, err);
 }
 
+/* These two have routes of their own, as they need a narrower scope than other GETs. */
+bool get_rules(HttpCall *call, Error *err)
+{
+    return ask(call, "rules", false, err);
+}
+
+bool get_itemsets(HttpCall *call, Error *err)
+{
+    return ask(call, "itemsets", false, err);
+}
+
 bool get_query(HttpCall *call, Error *err)
 {
-    return ask(call, false, err);
+    return ask(call, call->captures[1], false, err);
 }
 
 bool post_query(HttpCall *call, Error *err)
 {
-    return ask(call, true, err);
+    return ask(call, call->captures[1], true, err);
 }

@@ -14,7 +14,7 @@ typedef struct {
     bool encrypted;
 } Access;
 
-/* Clear it even after a failure. */
+/* Start from {0}, and clear it even after a failure. */
 bool access_init(Access *access, const HttpConfig *config, Error *err);
 void access_clear(Access *access);
 

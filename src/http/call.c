@@ -105,6 +105,11 @@ size_t http_connections(const HttpCall *call)
     return ((const Call *)call)->site->seats.taken;
 }
 
+bool http_is_stopping(const HttpCall *call)
+{
+    return ((const Call *)call)->site->stopping;
+}
+
 /* The challenges are those of RFC 6750, section 3. */
 static bool require(Call *call, HttpScope held, HttpScope needed, Error *err)
 {
