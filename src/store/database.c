@@ -36,7 +36,9 @@ struct Database {
     int page_size;
     Pool *checkpointer;
     /* These belong to whoever has the turn. */
-    bool writing_ahead, short_lived, checkpoint_due;
+    bool writing_ahead, short_lived; /* the current transaction */
+    bool checkpoint_wanted;          /* by the last commit */
+    bool checkpoint_queued;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
@@ -176,8 +178,8 @@ static void checkpoint_soon(void *context)
     g_auto(Transaction) tx = {0};
     await_lull(database);
     take_writer(database, &tx);
-    database->checkpoint_due = false;
-    if (!database->writing_ahead && !database->short_lived)
+    database->checkpoint_queued = false;
+    if (database->checkpoint_wanted)
         sqlite3_wal_checkpoint(tx.connection, NULL);
 }
 
@@ -203,14 +205,15 @@ static void begin_flushing_wal(sqlite3 *writer)
 static int after_commit(void *context, sqlite3 *writer, const char *schema, int wal_pages)
 {
     Database *database = context;
+    database->checkpoint_wanted = !database->writing_ahead && !database->short_lived;
     if (wal_pages < CHECKPOINT_BYTES / database->page_size)
         return SQLITE_OK;
     if (wal_pages >= WAL_BOUND_BYTES / database->page_size || !disk_is_ample(database)) {
         sqlite3_wal_checkpoint(writer, schema);
     } else if (database->writing_ahead) {
         begin_flushing_wal(writer);
-    } else if (!database->checkpoint_due) {
-        database->checkpoint_due = true;
+    } else if (database->checkpoint_wanted && !database->checkpoint_queued) {
+        database->checkpoint_queued = true;
         pool_submit(database->checkpointer, checkpoint_soon, database);
     }
     return SQLITE_OK;
