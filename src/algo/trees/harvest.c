@@ -199,9 +199,23 @@ bool harvests_store(const Lesson *lesson, Harvest *harvests, size_t count, Bundl
                        err);
 }
 
+/* Those that seldom repeat from one of the first rows to the next. */
+static size_t count_fine_numbers(const Features *x)
+{
+    enum { ROWS_SEEN = 256, ROWS_PER_REPEAT = 32 };
+    size_t rows = MIN(x->rows, ROWS_SEEN), count = 0;
+    for (size_t j = 0; j < x->layout->n_numbers; j++) {
+        size_t repeats = 0;
+        for (size_t row = 1; row < rows; row++)
+            repeats += !islessgreater(x->numbers[j][row], x->numbers[j][row - 1]);
+        count += repeats * ROWS_PER_REPEAT < rows;
+    }
+    return count;
+}
+
 /* A regression ends with a leaf for each row. Classes that are pure noise take a leaf for each run
  * of one class along a number, and Gini's index is the chance that a row ends a run. A choice among
- * numbers finds longer runs, unless most rows differ anyway. */
+ * fine numbers finds longer runs, unless most rows differ anyway. */
 static bool leaves_per_row(const Problem *problem, const Settings *settings, double *out,
                            Error *err)
 {
@@ -214,7 +228,7 @@ static bool leaves_per_row(const Problem *problem, const Settings *settings, dou
         counts[problem->classes[row]]++;
     for (size_t label = 0; label < n_classes; label++)
         gini -= pow(counts[label] / (double)problem->x.rows, 2);
-    double choices = (double)layout->n_numbers;
+    double choices = (double)count_fine_numbers(&problem->x);
     if (settings->candidates > 0)
         choices *= (double)settings->candidates / (double)attribute_count(layout);
     *out = gini * (gini + (1 - gini) / sqrt(fmax(choices, 1)));
