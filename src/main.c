@@ -87,10 +87,15 @@ static void announce(const Settings *settings, const HttpServer *server)
     supervisor_report_ready(url);
 }
 
-static void obey_until_stopped(HttpServer *server G_GNUC_UNUSED)
+static void obey_until_stopped(HttpServer *server)
 {
-    while (supervisor_next_order() != ORDER_STOP)
-        continue;
+    for (Order order; (order = supervisor_next_order()) != ORDER_STOP;) {
+        Error err;
+        if (order == ORDER_RELOAD && !http_server_reload(server, &err))
+            log_event(LOG_ERROR, "the old tokens stay in force: %s", err.message);
+        if (order == ORDER_SHOW_LIFE && http_server_is_alive(server))
+            supervisor_report_alive();
+    }
 }
 
 static bool serve(const Settings *settings, Error *err)
@@ -129,7 +134,7 @@ static bool print_line(const char *line, Error *err)
 static bool print_token(const char *scope, Error *err)
 {
     g_autofree char *line = NULL;
-    TRY(fail(err, ERR_UNAVAILABLE, NULL, "this build makes no %s tokens", scope));
+    TRY(http_token_line(scope, &line, err));
     return print_line(line, err);
 }
 
