@@ -12,6 +12,10 @@
 
 enum { GRACE_SECONDS = 5 }; /* for clients to finish sending or reading when we stop */
 
+/* While a TLS handshake waits for its client, the library asks to be run again at once, for ever.
+ * So after some turns with no event and no call to serve, we nap. An event ends the nap. */
+enum { IDLE_TURNS_BEFORE_NAP = 16, NAP_MILLISECONDS = 10 };
+
 struct Loop {
     const Site *site;
     Pool *workers;
@@ -27,7 +31,7 @@ struct Loop {
     /* The thread's own. */
     Clients clients;
     uint64_t next_id; /* from a random start, so that threads and daemons share none */
-    size_t calls, suspended_calls;
+    size_t calls, suspended_calls, idle_turns;
     GQueue parked;
     int64_t parked_deadline; /* the earliest */
     int64_t stop_deadline;
@@ -177,6 +181,7 @@ static Call *open_call(Loop *loop, struct MHD_Connection *connection, const char
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     clients_await(&loop->clients, call->client);
     loop->calls++;
+    loop->idle_turns = 0;
     return call;
 }
 
@@ -244,6 +249,8 @@ static int time_to_sleep(const Loop *loop, int64_t deadline)
 {
     MHD_UNSIGNED_LONG_LONG wanted;
     int64_t sleep = MHD_get_timeout(loop->daemon, &wanted) == MHD_YES ? (int64_t)wanted : INT_MAX;
+    if (loop->idle_turns >= IDLE_TURNS_BEFORE_NAP && loop->calls == loop->suspended_calls)
+        sleep = MAX(sleep, NAP_MILLISECONDS);
     if (deadline == NEVER)
         return (int)sleep;
     int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
@@ -260,7 +267,8 @@ static bool wait_for_events(Loop *loop)
     int64_t deadline = linger_watch(&loop->linger, events + LINGERING);
     deadline = MIN(deadline, MIN(loop->parked_deadline, loop->stop_deadline));
     deadline = MIN(deadline, loop->clients.next_sweep);
-    poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
+    int ready = poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
+    loop->idle_turns = ready > 0 ? 0 : loop->idle_turns + 1;
     return events[SIGNAL].revents != 0;
 }
 

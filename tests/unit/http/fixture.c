@@ -63,15 +63,47 @@ static bool send_nothing(HttpCall *call, Error *err G_GNUC_UNUSED)
     return true;
 }
 
+static bool send_traffic(HttpCall *call, Error *err)
+{
+    size_t count;
+    g_autofree HttpTraffic *traffic = http_traffic(call, &count);
+    Writer *out = &call->reply;
+    write_object(out, NULL);
+    write_count(out, "connections", http_connections(call));
+    write_array(out, "routes");
+    for (size_t i = 0; i < count; i++) {
+        write_object(out, NULL);
+        write_count(out, "calls", traffic[i].calls);
+        write_count(out, "ok", traffic[i].by_status[200]);
+        write_count(out, "not_found", traffic[i].by_status[404]);
+        write_count(out, "within_a_minute", traffic[i].within[HTTP_LATENCY_BOUNDS - 1]);
+        write_end(out);
+    }
+    write_end(out);
+    write_end(out);
+    return writer_finish(out, err);
+}
+
+static bool block(HttpCall *call, Error *err)
+{
+    Fixture *fixture = call->app;
+    fixture->looks++;
+    while (!fixture->released)
+        g_usleep(100);
+    return send_nothing(call, err);
+}
+
 static const HttpRoute routes[] = {
-    {"GET", "/echo", echo, .in_place = true},
-    {"POST", "/echo", echo, .in_place = true},
+    {"GET", "/echo", echo, .in_place = true, .scope = HTTP_PREDICT},
+    {"POST", "/echo", echo, .in_place = true, .scope = HTTP_PREDICT},
     {"PUT", "/echo/{a}/and/{b}", echo, .in_place = false},
     {"GET", "/defer", defer, .in_place = true},
     {"GET", "/wait/{seconds}", wait_for_release, .in_place = true},
     {"GET", "/fail", fail_halfway, .in_place = false},
-    {"GET", "/text", send_text, .in_place = true},
+    {"GET", "/text", send_text, .in_place = true, .scope = HTTP_READ},
     {"DELETE", "/text", send_nothing, .in_place = true},
+    {"GET", "/traffic", send_traffic, .in_place = false},
+    {"GET", "/block", block, .in_place = true},
     {0},
 };
 
@@ -82,15 +114,30 @@ static void fixture_free(void *object)
     g_free(fixture);
 }
 
-Fixture *fixture_start(HttpConfig config)
+static HttpConfig with_defaults(HttpConfig config)
 {
-    Fixture *fixture = g_new0(Fixture, 1);
-    config.listen = "127.0.0.1:0";
+    config.listen = config.listen ? config.listen : "127.0.0.1:0";
     config.threads = MAX(config.threads, 1);
     config.workers = MAX(config.workers, 1);
     config.max_body = config.max_body ? config.max_body : 16 << 20;
     config.spool_dir = config.spool_dir ? config.spool_dir : temporary_folder();
     config.routes = routes;
+    return config;
+}
+
+const char *fixture_refusal(HttpConfig config)
+{
+    config = with_defaults(config);
+    HttpServer *server;
+    Error err;
+    ck_assert_msg(!http_server_start(&config, &server, &err), "the server started");
+    return test_format("%s", err.message);
+}
+
+Fixture *fixture_start(HttpConfig config)
+{
+    Fixture *fixture = g_new0(Fixture, 1);
+    config = with_defaults(config);
     config.app = fixture;
     Error err;
     assert_ok(http_server_start(&config, &fixture->server, &err));

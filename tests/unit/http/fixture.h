@@ -7,6 +7,10 @@
  *     GET /fail                  writes half a reply, then fails
  *     GET /text                  plain text, with a Location
  *     DELETE /text               204
+ *     GET /traffic               {connections, routes: [{calls, ok, not_found, within_a_minute}]}
+ *     GET /block                 holds its connection's thread until `released`
+ *
+ * With tokens, /echo needs the scope predict, GET /text needs read, and the rest need admin.
  */
 #pragma once
 
@@ -22,11 +26,14 @@ typedef struct {
     unsigned port;
     const char *spool_dir;
     atomic_bool released;
-    atomic_uint looks; /* by calls to /wait */
+    atomic_uint looks; /* by calls to /wait and /block */
 } Fixture;
 
 /* What `config` leaves out gets a default: one thread, one worker and bodies of up to 16 MiB. */
 Fixture *fixture_start(HttpConfig config);
+
+/* Gives the reason why a server with this configuration does not start. */
+const char *fixture_refusal(HttpConfig config);
 
 /* Sends "METHOD TARGET" with a Host and these further header lines. */
 const Reply *exchange(const Fixture *fixture, const char *request, const char *headers);

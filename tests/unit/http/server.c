@@ -156,3 +156,27 @@ TEST(stopping_finishes_the_calls_in_flight)
     expect_status(wire_receive(idle), 0);
     http_server_wake(fixture->server);
 }
+
+TEST(each_reply_has_its_own_id_which_an_error_repeats)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    const char *first = reply_header(exchange(fixture, "GET /echo", ""), "X-Request-Id");
+    const Reply *failure = exchange(fixture, "GET /fail", "");
+    ck_assert_str_eq(string_at(failure->json, "request_id"), reply_header(failure, "X-Request-Id"));
+    ck_assert_str_ne(string_at(failure->json, "request_id"), first);
+}
+
+TEST(a_stuck_thread_fails_the_liveness_check)
+{
+    Fixture *fixture = fixture_start((HttpConfig){.threads = 2});
+    int socket = wire_connect(fixture->port);
+    wire_send(socket, "GET /block HTTP/1.1\r\n" HOST "\r\n");
+    while (fixture->looks == 0)
+        g_usleep(100);
+    ck_assert(http_server_is_alive(fixture->server));
+    ck_assert(!http_server_is_alive(fixture->server));
+    fixture->released = true;
+    expect_status(wire_receive(socket), 204);
+    while (!http_server_is_alive(fixture->server))
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+}
