@@ -66,6 +66,7 @@ static bool start_server(const Settings *settings, int socket, Service *service,
         .allowed_hosts = settings->allowed_hosts,
         .routes = api_routes,
         .app = service,
+        .admit = api_admit,
     };
     return http_server_start(&config, out, err);
 }

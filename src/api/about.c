@@ -1,4 +1,5 @@
 /* What the daemon says about itself. */
+#include "fitd/service/status.h"
 #include "handlers.h"
 #include "request.h"
 
@@ -8,6 +9,31 @@ bool get_health(HttpCall *call, Error *err G_GNUC_UNUSED)
     write_string(&call->reply, "status", "ok");
     write_string(&call->reply, "version", FITD_VERSION);
     write_end(&call->reply);
+    return true;
+}
+
+/* Neither lag nor the loss of its copy takes a replica out of service. Both strike every replica at
+ * once when the primary or the storage between them fails, and predictions must then go on. */
+bool get_readiness(HttpCall *call, Error *err)
+{
+    ReplicaStatus replica;
+    bool is_replica = status_of_replica(call->app, &replica);
+    if (http_is_stopping(call))
+        return fail(err, ERR_UNAVAILABLE, NULL, "fitd is stopping; try another, or try again soon");
+    if (is_replica && !replica.has_read_copy)
+        return fail(err, ERR_UNAVAILABLE, NULL,
+                    "this replica has no usable copy of models.db yet; check that "
+                    "`litestream restore -f` is running, and see the log");
+
+    Writer *out = &call->reply;
+    write_object(out, NULL);
+    write_string(out, "status", "ready");
+    write_string(out, "role", is_replica ? "replica" : "primary");
+    if (is_replica) {
+        write_bool(out, "copy_readable", replica.copy_is_readable);
+        write_number(out, "lag_seconds", replica.lag_seconds);
+    }
+    write_end(out);
     return true;
 }
 

@@ -5,7 +5,11 @@
 
 /* about.c */
 bool get_health(HttpCall *call, Error *err);
+bool get_readiness(HttpCall *call, Error *err);
 bool list_algorithms(HttpCall *call, Error *err);
+
+/* metrics.c */
+bool get_metrics(HttpCall *call, Error *err);
 
 /* datasets.c */
 bool list_datasets(HttpCall *call, Error *err);

@@ -1,5 +1,6 @@
 #include "fitd/api/api.h"
 
+#include "fitd/service/service.h"
 #include "handlers.h"
 
 /* A call that takes rows. With ?dataset= its reply would show stored ones. */
@@ -21,6 +22,9 @@ const HttpRoute api_routes[] = {
 
     {"GET", "/healthz", get_health, .in_place = true, .scope = HTTP_PUBLIC,
      .summary = "Check that the daemon is up."},
+    {"GET", "/readyz", get_readiness, .in_place = true, .scope = HTTP_PUBLIC,
+     .summary = "Check that the daemon is ready for requests, and see a replica's lag."},
+    {"GET", "/metrics", get_metrics, .scope = HTTP_READ, .summary = "Read metrics for Prometheus."},
     {"GET", "/v1/algorithms", list_algorithms, .scope = HTTP_READ,
      .summary = "List the algorithms and their parameters."},
 
@@ -64,3 +68,16 @@ const HttpRoute api_routes[] = {
      .summary = "Ask a question that takes a body, such as recommend."},
     {0},
 };
+
+static bool needs_primary(const HttpRoute *route)
+{
+    if (route->scope != HTTP_READ)
+        return route->scope == HTTP_ADMIN;
+    return g_str_has_prefix(route->path, "/v1/datasets") ||
+           g_str_has_prefix(route->path, "/v1/jobs");
+}
+
+bool api_admit(void *service, const HttpRoute *route, Error *err)
+{
+    return !needs_primary(route) || service_require_primary(service, err);
+}

@@ -17,6 +17,11 @@ void budget_set_limit(size_t bytes)
     limit = MIN(bytes, SIZE_MAX / 2);
 }
 
+size_t budget_limit(void)
+{
+    return limit;
+}
+
 size_t budget_share(void)
 {
     return limit - limit / RESERVE_PARTS;

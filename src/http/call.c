@@ -187,6 +187,8 @@ static bool admit(Call *call, const char *method, Error *err)
         return answer_without_route(call, method, &path, held, err);
     call->route = route;
     TRY(require(call, held, route->scope, err));
+    if (call->site->config.admit)
+        TRY(call->site->config.admit(call->http.app, route, err));
     TRY(query_read(call->connection, &call->query, err));
     if (route->read_parameter && cJSON_HasObjectItem(call->query, route->read_parameter))
         TRY(require(call, held, HTTP_READ, err));

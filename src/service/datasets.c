@@ -13,6 +13,7 @@ static bool no_such_dataset(const char *name, Error *err)
 bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err)
 {
     Dataset dataset = {.service = service};
+    TRY(service_require_primary(service, err));
     TRY(name_check(name, "data set", err));
     TRY(generations_hold_named(service->generations, name, &dataset.generation, err));
     if (dataset.generation == 0)

@@ -7,14 +7,17 @@
 #include "locked.h"
 #include "queue.h"
 #include "registry.h"
+#include "replication.h"
 
 enum { DATASET_LOCKS = 64 };
 
 struct Service {
+    ServiceConfig config;
     Store *store;
     Generations *generations;
     Registry *registry;
     Queue *queue;
+    Replication *replication;
 
     /* Held while models or jobs change, from the checks, through the commit, until the registry
      * and the queue agree with the store. It is taken before their locks, and by no reader. */

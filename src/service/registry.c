@@ -1,6 +1,7 @@
 #include "registry.h"
 
 #include "fitd/store/models.h"
+#include "fitd/store/replication.h"
 #include "locked.h"
 
 typedef struct {
@@ -57,10 +58,16 @@ void registry_free(Registry *registry)
     g_free(registry);
 }
 
+static LoadedModel share(LoadedModel loaded)
+{
+    model_ref(loaded.model);
+    return loaded;
+}
+
 static LoadedModel use_slot(Registry *registry, Slot *slot)
 {
     slot->last_use = ++registry->uses;
-    return (LoadedModel){model_ref(slot->loaded.model), slot->loaded.version};
+    return share(slot->loaded);
 }
 
 static Slot *add_slot(Registry *registry, ModelRef ref)
@@ -86,7 +93,8 @@ void registry_add(Registry *registry, const char *name, int64_t version, Model *
     ModelRef ref = model_ref_to_version(name, version);
     LOCK_SCOPE(&registry->lock);
     if (!g_hash_table_contains(registry->slots, &ref))
-        add_slot(registry, ref)->loaded = (LoadedModel){model_ref(model), version};
+        add_slot(registry, ref)->loaded =
+            (LoadedModel){.model = model_ref(model), .version = version};
 }
 
 /* Gives an empty slot, for this thread to fill; or else NULL and the model. Threads that want the
@@ -106,17 +114,14 @@ static Slot *begin_load(Registry *registry, const ModelRef *ref, LoadedModel *ou
     }
 }
 
-/* Returns whether the reference was forgotten during the load. */
-static bool end_load(Registry *registry, Slot *slot, LoadedModel loaded)
+static void end_load(Registry *registry, Slot *slot, LoadedModel loaded)
 {
     LOCK_SCOPE(&registry->lock);
-    bool stale = slot->stale;
-    if (loaded.model && !stale)
-        slot->loaded = (LoadedModel){model_ref(loaded.model), loaded.version};
+    if (loaded.model && !slot->stale)
+        slot->loaded = share(loaded);
     else
         g_hash_table_remove(registry->slots, slot);
     pthread_cond_broadcast(&registry->load_ended);
-    return stale;
 }
 
 static bool load_model(Source source, void *out, Error *err)
@@ -128,7 +133,10 @@ static bool read_version(Store *store, const ModelRef *ref, LoadedModel *out, Er
 {
     Error cause;
     bool found;
+    BlobQuery query = {ref->name, ref->alias, ref->version, 0};
+    TRY(store_find_blobs(store, &query, 1, err));
     out->version = ref->version;
+    out->blob = query.blob;
     if (store_load_version(store, ref->name, ref->version, (Loader){load_model, &out->model},
                            &found, &cause))
         return true;
@@ -147,32 +155,32 @@ static bool load_version(Registry *registry, const ModelRef *ref, LoadedModel *o
     return read;
 }
 
+/* Between our two reads, the alias may have moved on and its old version been deleted. */
 static bool follow_alias(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
 {
-    g_auto(Arena) arena = {0};
-    const AliasRecord *alias;
-    TRY(store_find_alias(registry->store, ref->name, ref->alias, &arena, &alias, err));
-    if (!alias)
-        return true;
-    ModelRef version = model_ref_to_version(ref->name, alias->version);
-    return load_version(registry, &version, out, err);
+    ModelRef version = {0};
+    while (!out->model) {
+        g_auto(Arena) arena = {0};
+        const AliasRecord *alias;
+        TRY(store_find_alias(registry->store, ref->name, ref->alias, &arena, &alias, err));
+        if (!alias || alias->version == version.version)
+            break;
+        version = model_ref_to_version(ref->name, alias->version);
+        TRY(load_version(registry, &version, out, err));
+    }
+    return true;
 }
 
 bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
 {
     if (ref->version != 0)
         return load_version(registry, ref, out, err);
-    for (;;) {
-        Slot *slot = begin_load(registry, ref, out);
-        if (!slot)
-            return true;
-        bool followed = follow_alias(registry, ref, out, err);
-        bool moved = end_load(registry, slot, *out);
-
-        /* Between our two reads, the alias may have moved on and its old version been deleted. */
-        if (out->model || !moved)
-            return followed;
-    }
+    Slot *slot = begin_load(registry, ref, out);
+    if (!slot)
+        return true;
+    bool followed = follow_alias(registry, ref, out, err);
+    end_load(registry, slot, *out);
+    return followed;
 }
 
 typedef bool (*SlotTest)(const Slot *slot, const void *context);
@@ -220,6 +228,61 @@ void registry_forget(Registry *registry, ModelRef ref)
 void registry_forget_model(Registry *registry, const char *name)
 {
     forget_where(registry, has_name, name);
+}
+
+/* Copies of the full slots, which do not hold their models. */
+static GArray *copy_slots(Registry *registry)
+{
+    GArray *copies = g_array_new(false, false, sizeof(Slot));
+    GHashTableIter slots;
+    LOCK_SCOPE(&registry->lock);
+    g_hash_table_iter_init(&slots, registry->slots);
+    for (void *key; g_hash_table_iter_next(&slots, &key, NULL);)
+        if (((const Slot *)key)->loaded.model)
+            g_array_append_vals(copies, key, 1);
+    return copies;
+}
+
+bool registry_forget_changed(Registry *registry, Error *err)
+{
+    g_autoptr(GArray) copies = copy_slots(registry);
+    const Slot *slots = (const void *)copies->data;
+    g_autofree BlobQuery *queries = g_new(BlobQuery, copies->len);
+    for (size_t i = 0; i < copies->len; i++)
+        queries[i] = (BlobQuery){slots[i].ref.name, slots[i].ref.alias, slots[i].ref.version, 0};
+    TRY(store_find_blobs(registry->store, queries, copies->len, err));
+    for (size_t i = 0; i < copies->len; i++)
+        if (queries[i].blob != slots[i].loaded.blob)
+            registry_forget(registry, slots[i].ref);
+    return true;
+}
+
+static int most_recent_first(const void *left, const void *right)
+{
+    const Slot *a = left, *b = right;
+    return (a->last_use < b->last_use) - (a->last_use > b->last_use);
+}
+
+static void served_model_clear(void *served)
+{
+    loaded_model_clear(&((ServedModel *)served)->loaded);
+}
+
+GArray *registry_list_versions(Registry *registry)
+{
+    GArray *versions = g_array_new(false, false, sizeof(ServedModel));
+    g_array_set_clear_func(versions, served_model_clear);
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(hash_ref, refs_equal, g_free, NULL);
+
+    LOCK_SCOPE(&registry->lock);
+    g_autoptr(GList) slots = g_list_sort(g_hash_table_get_keys(registry->slots), most_recent_first);
+    for (const GList *link = slots; link; link = link->next) {
+        const Slot *slot = link->data;
+        ModelRef ref = model_ref_to_version(slot->ref.name, slot->loaded.version);
+        if (slot->loaded.model && g_hash_table_add(listed, g_memdup2(&ref, sizeof ref)))
+            g_array_append_vals(versions, &(ServedModel){ref, share(slot->loaded)}, 1);
+    }
+    return versions;
 }
 
 /* A model may be in several slots, and was last used when the latest of them was. */

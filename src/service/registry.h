@@ -2,7 +2,7 @@
  * means there must forget it here before acknowledging the change. */
 #pragma once
 
-#include "fitd/service/models.h"
+#include "fitd/service/status.h"
 #include "fitd/store/store.h"
 
 typedef struct Registry Registry;
@@ -20,6 +20,12 @@ void registry_add(Registry *registry, const char *name, int64_t version, Model *
 
 void registry_forget(Registry *registry, ModelRef ref);
 void registry_forget_model(Registry *registry, const char *name);
+
+/* For a store that changes unannounced: forgets each reference that now means something else. */
+bool registry_forget_changed(Registry *registry, Error *err);
+
+/* As status_loaded_versions. */
+GArray *registry_list_versions(Registry *registry);
 
 /* For budget_set_reclaimer: forgets the model that has gone unused for longest. */
 bool registry_evict(void *registry);

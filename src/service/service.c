@@ -1,14 +1,16 @@
 #include "fitd/service/service.h"
 
 #include "fitd/base/budget.h"
+#include "fitd/store/replication.h"
 #include "runner.h"
 
 bool service_open(const ServiceConfig *config, Service **out, Error *err)
 {
     Store *store;
-    TRY(store_open(config->data_dir, &store, err));
+    TRY((config->replica ? store_open_copy : store_open)(config->data_dir, &store, err));
 
     g_autoptr(Service) service = g_new0(Service, 1);
+    service->config = *config;
     service->store = store;
     service->generations = generations_new(store);
     service->registry = registry_new(store);
@@ -18,11 +20,22 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
         pthread_mutex_init(&service->dataset_locks[i], NULL);
     budget_set_reclaimer(registry_evict, service->registry);
 
-    /* In this order, so that unfinished jobs hold their rows through the sweep. */
-    TRY(runner_recover(service, err));
-    TRY(generations_sweep(service->generations, err));
+    if (!config->replica) {
+        /* In this order, so that unfinished jobs hold their rows through the sweep. */
+        TRY(runner_recover(service, err));
+        TRY(generations_sweep(service->generations, err));
+    }
+    service->replication = replication_start(store, service->registry, config->replica);
     *out = g_steal_pointer(&service);
     return true;
+}
+
+bool service_require_primary(const Service *service, Error *err)
+{
+    return !service->config.replica ||
+           fail(err, ERR_READ_ONLY, NULL,
+                "this is a read-only replica, which serves models but changes none and has no data "
+                "sets or jobs; send the request to the primary");
 }
 
 static void set_hook(Service *service, void (*job_ended)(void *context), void *context)
@@ -55,6 +68,7 @@ void service_free(Service *service)
 {
     if (!service)
         return;
+    g_clear_pointer(&service->replication, replication_free);
     queue_free(service->queue);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);

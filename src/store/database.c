@@ -23,7 +23,8 @@ enum {
 
 struct Database {
     char *path;
-    sqlite3 *writer;
+    const DatabaseFormat *format;
+    sqlite3 *writer; /* NULL for a copy */
 
     pthread_mutex_t lock;
     GQueue idle_readers;
@@ -67,10 +68,10 @@ static bool run_script(sqlite3 *connection, const char *script, Error *err)
            database_failure(connection, err);
 }
 
-static bool connect_to(const char *path, sqlite3 **out, Error *err)
+static bool connect_to(const char *path, int access, sqlite3 **out, Error *err)
 {
     g_autoptr(sqlite3) connection = NULL;
-    if (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+    if (sqlite3_open_v2(path, &connection, access | SQLITE_OPEN_NOMUTEX, NULL))
         return fail(err, ERR_UNAVAILABLE, NULL, "cannot open %s: %s", path,
                     sqlite3_errmsg(connection));
     sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS);
@@ -89,9 +90,10 @@ static bool create_private(const char *path, Error *err)
     return true;
 }
 
-static bool read_version(Database *database, const DatabaseFormat *format, size_t *out, Error *err)
+static bool read_version(Database *database, sqlite3 *connection, size_t *out, Error *err)
 {
-    Transaction bare = {database, database->writer};
+    const DatabaseFormat *format = database->format;
+    Transaction bare = {database, connection};
     int64_t application_id, version, objects;
     TRY(sql_integer(&bare, SQL("PRAGMA application_id"), &application_id, err));
     TRY(sql_integer(&bare, SQL("PRAGMA user_version"), &version, err));
@@ -141,7 +143,7 @@ static bool migrate(Database *database, const DatabaseFormat *format, size_t ver
     return transaction_commit(&tx, err);
 }
 
-static void take_writer(Database *database, Transaction *tx)
+static void take_turn(Database *database, Transaction *tx)
 {
     pthread_mutex_lock(&database->lock);
     uint64_t ticket = database->next_ticket++;
@@ -177,7 +179,7 @@ static void checkpoint_soon(void *context)
     Database *database = context;
     g_auto(Transaction) tx = {0};
     await_lull(database);
-    take_writer(database, &tx);
+    take_turn(database, &tx);
     database->checkpoint_queued = false;
     if (database->checkpoint_wanted)
         sqlite3_wal_checkpoint(tx.connection, NULL);
@@ -219,19 +221,27 @@ static int after_commit(void *context, sqlite3 *writer, const char *schema, int 
     return SQLITE_OK;
 }
 
-bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err)
+Database *database_open_copy(const char *folder, const DatabaseFormat *format)
 {
-    g_autoptr(Database) database = g_new0(Database, 1);
+    Database *database = g_new0(Database, 1);
     database->path = g_build_filename(folder, format->file, NULL);
+    database->format = format;
     pthread_mutex_init(&database->lock, NULL);
     pthread_cond_init(&database->turn_ended, NULL);
+    return database;
+}
+
+/* A database is a copy that has gained a writer. */
+bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err)
+{
+    g_autoptr(Database) database = database_open_copy(folder, format);
     TRY(create_private(database->path, err));
-    TRY(connect_to(database->path, &database->writer, err));
+    TRY(connect_to(database->path, SQLITE_OPEN_READWRITE, &database->writer, err));
 
     /* Closing a refused file must not fold its WAL into it. */
     size_t version;
     sqlite3_db_config(database->writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    TRY(read_version(database, format, &version, err));
+    TRY(read_version(database, database->writer, &version, err));
     sqlite3_db_config(database->writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 
     TRY(configure(database->writer, format, version == 0, err));
@@ -258,13 +268,33 @@ void database_free(Database *database)
     g_free(database);
 }
 
+/* A connection that stayed open would hold up Litestream, and miss the pages that it rewrites. So
+ * would connections that overlap, since they share the process's lock: readers take turns. */
+static bool read_copy(Database *database, Transaction *tx, Error *err)
+{
+    size_t version;
+    take_turn(database, tx);
+    TRY(connect_to(database->path, SQLITE_OPEN_READONLY, &tx->connection, err));
+    TRY(run_script(tx->connection, "PRAGMA temp_store = MEMORY; BEGIN", err));
+    TRY(read_version(database, tx->connection, &version, err));
+    return version == database->format->migration_count ||
+           fail(err, ERR_UNAVAILABLE, NULL, "%s is empty, or an older fitd's", database->path);
+}
+
 bool database_read(Database *database, Transaction *tx, Error *err)
 {
+    if (!database->writer)
+        return read_copy(database, tx, err) ||
+               fail(err, ERR_UNAVAILABLE, NULL,
+                    "this replica has no usable copy of %s; check that `litestream restore -f` "
+                    "is running (%s)",
+                    database->format->file, err->message);
+
     pthread_mutex_lock(&database->lock);
     g_autoptr(sqlite3) reader = g_queue_pop_head(&database->idle_readers);
     pthread_mutex_unlock(&database->lock);
     if (!reader) {
-        TRY(connect_to(database->path, &reader, err));
+        TRY(connect_to(database->path, SQLITE_OPEN_READWRITE, &reader, err));
         TRY(run_script(reader,
                        "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;"
                        "PRAGMA cache_size = -512",
@@ -276,14 +306,14 @@ bool database_read(Database *database, Transaction *tx, Error *err)
 
 bool database_write(Database *database, Transaction *tx, Error *err)
 {
-    take_writer(database, tx);
+    take_turn(database, tx);
     database->writing_ahead = database->short_lived = false;
     return run_script(tx->connection, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
 }
 
 bool database_write_ahead(Database *database, Transaction *tx, Error *err)
 {
-    take_writer(database, tx);
+    take_turn(database, tx);
     database->writing_ahead = true;
     return run_script(tx->connection, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err);
 }
@@ -307,11 +337,13 @@ void transaction_clear(Transaction *tx)
     if (!database)
         return;
     /* After some failures, such as a full disk, SQLite has rolled back already. */
-    if (!sqlite3_get_autocommit(connection))
+    if (connection && !sqlite3_get_autocommit(connection))
         sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
+    if (!database->writer)
+        sqlite3_close(connection);
 
     pthread_mutex_lock(&database->lock);
-    if (connection == database->writer) {
+    if (!database->writer || connection == database->writer) {
         database->turn++;
         pthread_cond_broadcast(&database->turn_ended);
     } else if (database->idle_readers.length < IDLE_READERS) {
@@ -321,6 +353,15 @@ void transaction_clear(Transaction *tx)
     }
     pthread_mutex_unlock(&database->lock);
     sqlite3_close(surplus);
+}
+
+bool database_has_outside_reader(Database *database)
+{
+    g_auto(Transaction) tx = {0};
+    int found = 0;
+    take_turn(database, &tx);
+    sqlite3_file_control(tx.connection, "main", SQLITE_FCNTL_EXTERNAL_READER, &found);
+    return found;
 }
 
 static bool shrink(Database *database, Error *err)
@@ -341,7 +382,7 @@ static bool shrink(Database *database, Error *err)
         TRY(transaction_commit(&tx, err));
     }
     /* The files are cut short only at a checkpoint. If readers are in its way, a later one does. */
-    take_writer(database, &tx);
+    take_turn(database, &tx);
     sqlite3_busy_timeout(tx.connection, 0);
     bool checkpointed = run_script(tx.connection, "PRAGMA wal_checkpoint(TRUNCATE)", err);
     sqlite3_busy_timeout(tx.connection, BUSY_TIMEOUT_MS);

@@ -27,8 +27,15 @@ typedef struct {
 /* Makes the file or brings it up to date, in one transaction. Another program's file, or a later
  * release's, is refused untouched. */
 bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err);
+
+/* For reading a file that another program writes, and may remove or replace at any time. */
+Database *database_open_copy(const char *folder, const DatabaseFormat *format);
+
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
+
+/* Whether another process has a transaction open, as Litestream does for as long as it runs. */
+bool database_has_outside_reader(Database *database);
 
 /* Returns free pages to the file system, a few at a time so that other writers get their turns. */
 void database_shrink(Database *database);

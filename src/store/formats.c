@@ -57,7 +57,14 @@ static const char *const models_migrations[] = {
     "  error TEXT,"
     "  request TEXT NOT NULL"
     ") STRICT;"
-    "CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished IS NULL;",
+    "CREATE INDEX jobs_by_state ON jobs (state);"
+    "CREATE INDEX unfinished_jobs ON jobs (id) WHERE finished IS NULL;"
+
+    /* One row, whose age tells a replica how far behind its copy is. */
+    "CREATE TABLE heartbeat ("
+    "  id INTEGER PRIMARY KEY CHECK (id = 1),"
+    "  unix_microseconds INTEGER NOT NULL"
+    ") STRICT;",
 };
 
 static const char *const datasets_migrations[] = {

@@ -124,6 +124,20 @@ bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena
     return transaction_commit(&tx, err);
 }
 
+bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->models, &tx, err));
+    for (JobState state = 0; state < JOB_STATES; state++) {
+        Sql sql =
+            SQL("SELECT count(*) FROM jobs WHERE state = ?", sql_text(job_state_names[state]));
+        int64_t count;
+        TRY(sql_integer(&tx, sql, &count, err));
+        counts[state] = (size_t)count;
+    }
+    return true;
+}
+
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err)
 {
     const void *record;

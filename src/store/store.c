@@ -1,5 +1,6 @@
 #include "fitd/store/store.h"
 
+#include "fitd/store/replication.h"
 #include "formats.h"
 #include "sql.h"
 
@@ -50,6 +51,16 @@ bool store_open(const char *folder, Store **out, Error *err)
     /* A crash may have cut blobs short, or left them whole and not yet named. */
     TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
     TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
+    *out = g_steal_pointer(&store);
+    return true;
+}
+
+bool store_open_copy(const char *folder, Store **out, Error *err)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->folder = -1;
+    TRY(claim_folder(store, folder, err));
+    store->models = database_open_copy(folder, &models_format);
     *out = g_steal_pointer(&store);
     return true;
 }

@@ -14,3 +14,6 @@
 #include "fitd/http/http.h"
 
 extern const HttpRoute api_routes[];
+
+/* For HttpConfig.admit: a replica takes only the calls that read models. */
+bool api_admit(void *service, const HttpRoute *route, Error *err);

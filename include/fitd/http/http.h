@@ -112,6 +112,8 @@ typedef struct {
     Names cors_origins, allowed_hosts;
     const HttpRoute *routes; /* up to one with no method */
     void *app;
+    /* May refuse a call before its body is read. It must not block, and may be NULL. */
+    bool (*admit)(void *app, const HttpRoute *route, Error *err);
 } HttpConfig;
 
 /* The strings and routes must outlive the server. */

@@ -9,6 +9,7 @@
 typedef struct {
     Model *model;
     int64_t version;
+    int64_t blob; /* the stored bytes that it was read from; 0 if it was never read */
 } LoadedModel;
 
 void loaded_model_clear(LoadedModel *loaded);

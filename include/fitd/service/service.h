@@ -27,6 +27,9 @@ typedef struct {
  * parallel_for and becomes the budget's reclaimer, so a process has one service at a time. */
 bool service_open(const ServiceConfig *config, Service **out, Error *err);
 
+/* Fails on a replica, which must not be asked about data sets or jobs, or to change a model. */
+bool service_require_primary(const Service *service, Error *err);
+
 /* Begins to run jobs, first those that the last run left unfinished. `job_ended`, which may be
  * NULL, is called on any thread after a job has ended, until service_stop returns. It must not
  * call the service. */

@@ -61,6 +61,8 @@ bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int6
 bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena *arena,
                         Listing *out, Error *err);
 
+bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err);
+
 /* NULL if there is none. */
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err);
 

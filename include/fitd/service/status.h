@@ -1,0 +1,29 @@
+/* How the service is doing, for readiness checks and metrics. */
+#pragma once
+
+#include "fitd/service/models.h"
+
+typedef struct {
+    bool has_read_copy;    /* at any time since the start */
+    bool copy_is_readable; /* at the latest look */
+    double lag_seconds;    /* the age of the primary's heartbeat; NaN if the copy has none */
+} ReplicaStatus;
+
+/* False on a primary. It never blocks. */
+bool status_of_replica(const Service *service, ReplicaStatus *out);
+
+typedef struct {
+    const char *state;
+    size_t count;
+} JobCount;
+
+/* How many of a primary's stored jobs are in each state, up to an entry with no state. */
+bool status_count_jobs(Service *service, Arena *arena, const JobCount **out, Error *err);
+
+typedef struct {
+    ModelRef ref;
+    LoadedModel loaded;
+} ServedModel;
+
+/* A ServedModel for each version in memory, the most recently used first. */
+GArray *status_loaded_versions(Service *service);

@@ -1,0 +1,174 @@
+/* /metrics. No label's value comes from a request: routes are named by their patterns. */
+#include "exposition.h"
+#include "fitd/base/log.h"
+#include "fitd/base/number.h"
+#include "fitd/model/drift.h"
+#include "fitd/service/status.h"
+#include "handlers.h"
+#include "request.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum { MOST_VERSIONS_WITH_DRIFT = 100 };
+
+#define ROUTE_LABELS(route)                                                                        \
+    "method", (route) ? (route)->method : "other", "route", (route) ? (route)->path : "other"
+
+static void expose_statuses(Exposition *out, const HttpTraffic *traffic)
+{
+    for (size_t status = 0; status < HTTP_STATUSES; status++) {
+        if (traffic->by_status[status] == 0)
+            continue;
+        char code[NUMBER_TEXT_SIZE];
+        number_format((double)status, code);
+        expose_sample(out, "", LABELS(ROUTE_LABELS(traffic->route), "code", code),
+                      (double)traffic->by_status[status]);
+    }
+}
+
+static void expose_latencies(Exposition *out, const HttpTraffic *traffic)
+{
+    const HttpRoute *route = traffic->route;
+    for (size_t i = 0; i < HTTP_LATENCY_BOUNDS; i++) {
+        char bound[NUMBER_TEXT_SIZE];
+        number_format(http_latency_bounds[i], bound);
+        expose_sample(out, "_bucket", LABELS(ROUTE_LABELS(route), "le", bound),
+                      (double)traffic->within[i]);
+    }
+    expose_sample(out, "_bucket", LABELS(ROUTE_LABELS(route), "le", "+Inf"),
+                  (double)traffic->calls);
+    expose_sample(out, "_sum", LABELS(ROUTE_LABELS(route)), traffic->seconds);
+    expose_sample(out, "_count", LABELS(ROUTE_LABELS(route)), (double)traffic->calls);
+}
+
+static void expose_traffic(Exposition *out, const HttpCall *call)
+{
+    size_t count;
+    g_autofree HttpTraffic *routes = http_traffic(call, &count);
+    expose_family(out, "fitd_http_requests_total", "counter", "Requests answered.");
+    for (size_t i = 0; i < count; i++)
+        expose_statuses(out, &routes[i]);
+    expose_family(out, "fitd_http_request_duration_seconds", "histogram",
+                  "Time from a request's headers until its reply was ready.");
+    for (size_t i = 0; i < count; i++)
+        if (routes[i].calls > 0)
+            expose_latencies(out, &routes[i]);
+    expose_gauge(out, "fitd_http_connections", "Open connections.", (double)http_connections(call));
+}
+
+/* The other metrics matter most when the database fails, so its failure costs only these. */
+static void expose_jobs(Exposition *out, HttpCall *call)
+{
+    const JobCount *jobs;
+    Error err;
+    if (!status_count_jobs(call->app, &call->arena, &jobs, &err)) {
+        log_event(LOG_WARNING, "the metrics lack jobs: %s", err.message);
+        return;
+    }
+    expose_family(out, "fitd_jobs", "gauge", "Stored jobs.");
+    for (; jobs->state; jobs++)
+        expose_sample(out, "", LABELS("state", jobs->state), (double)jobs->count);
+}
+
+static void expose_replica(Exposition *out, const ReplicaStatus *replica)
+{
+    expose_gauge(out, "fitd_replica_copy_readable", "Whether the copy of models.db can be read.",
+                 replica->copy_is_readable);
+    expose_gauge(out, "fitd_replica_lag_seconds", "Age of the primary's heartbeat in the copy.",
+                 replica->lag_seconds);
+}
+
+static double resident_bytes(void)
+{
+    g_autofree char *sizes = NULL; /* in pages: the whole, the resident part, and others */
+    if (!g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL))
+        return NAN;
+    return g_ascii_strtod(sizes + strcspn(sizes, " "), NULL) * (double)sysconf(_SC_PAGESIZE);
+}
+
+static void expose_memory(Exposition *out, const GArray *versions)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < versions->len; i++)
+        bytes += model_bytes(g_array_index(versions, ServedModel, i).loaded.model);
+    expose_gauge(out, "process_resident_memory_bytes", "Resident memory.", resident_bytes());
+    expose_gauge(out, "fitd_memory_limit_bytes", "The memory budget.", (double)budget_limit());
+    expose_gauge(out, "fitd_memory_used_bytes", "The part of the budget in use.",
+                 (double)budget_used());
+    expose_gauge(out, "fitd_loaded_models", "Versions in memory.", versions->len);
+    expose_gauge(out, "fitd_loaded_models_bytes", "About the memory that they occupy.",
+                 (double)bytes);
+}
+
+/* A model may have thousands of columns, so they are summed up and not named. */
+enum { DRIFT_ROWS, DRIFT_MAX_PSI, DRIFT_COLUMNS, DRIFT_FIGURES };
+
+static const struct {
+    const char *name, *help;
+} drift_families[DRIFT_FIGURES] = {
+    [DRIFT_ROWS] = {"fitd_drift_rows", "Recently served rows that drift is judged on."},
+    [DRIFT_MAX_PSI] = {"fitd_drift_max_psi", "The largest population stability index of a column."},
+    [DRIFT_COLUMNS] = {"fitd_drifted_features",
+                       "Columns that have drifted from the training data."},
+};
+
+typedef struct {
+    const char *name;
+    char version[NUMBER_TEXT_SIZE];
+    double figures[DRIFT_FIGURES];
+} DriftSummary;
+
+static DriftSummary summarise_drift(const ServedModel *served)
+{
+    const Model *model = served->loaded.model;
+    DriftSummary summary = {
+        .name = served->ref.name,
+        .figures = {[DRIFT_ROWS] = (double)model_recent_rows(model), [DRIFT_MAX_PSI] = NAN},
+    };
+    number_format((double)served->loaded.version, summary.version);
+    for (size_t column = 0; column < schema_names(model_schema(model)).count; column++) {
+        Drift drift = model_drift(model, column);
+        summary.figures[DRIFT_MAX_PSI] = fmax(summary.figures[DRIFT_MAX_PSI], drift.psi);
+        summary.figures[DRIFT_COLUMNS] += drift.drifted;
+    }
+    return summary;
+}
+
+static void expose_drift(Exposition *out, const GArray *versions)
+{
+    DriftSummary summaries[MOST_VERSIONS_WITH_DRIFT];
+    size_t count = 0;
+    for (size_t i = 0; i < versions->len && count < MOST_VERSIONS_WITH_DRIFT; i++) {
+        const ServedModel *served = &g_array_index(versions, ServedModel, i);
+        if (model_is_watched(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
+            summaries[count++] = summarise_drift(served);
+    }
+    for (size_t figure = 0; figure < DRIFT_FIGURES; figure++) {
+        expose_family(out, drift_families[figure].name, "gauge", drift_families[figure].help);
+        for (const DriftSummary *summary = summaries; summary < summaries + count; summary++)
+            expose_sample(out, "", LABELS("model", summary->name, "version", summary->version),
+                          summary->figures[figure]);
+    }
+}
+
+bool get_metrics(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    Exposition out = {.text = &call->reply.buffer, .err = err};
+    expose_family(&out, "fitd_build_info", "gauge", "The release of fitd.");
+    expose_sample(&out, "", LABELS("version", FITD_VERSION), 1);
+    expose_traffic(&out, call);
+
+    ReplicaStatus replica;
+    if (status_of_replica(call->app, &replica))
+        expose_replica(&out, &replica);
+    else
+        expose_jobs(&out, call);
+
+    g_autoptr(GArray) versions = status_loaded_versions(call->app);
+    expose_memory(&out, versions);
+    expose_drift(&out, versions);
+    call->media_type = EXPOSITION_MEDIA_TYPE;
+    return !out.failed;
+}
