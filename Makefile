@@ -38,7 +38,7 @@ OBJECTS := $(call objects_of,$(SOURCES)) \
 SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean demo format fuzz lint test suites $(SUITES:%=test-%)
+.PHONY: all analyse bench clean demo format fuzz lint test test-replicas suites $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -90,6 +90,11 @@ suites: $(SUITES:%=test-%)
 test:
 	@scripts/install-packages.sh build test
 	@$(MAKE) $(JOBS) --output-sync=target suites
+
+test-replicas:
+	@scripts/install-packages.sh build replicas
+	@$(MAKE) $(JOBS) all
+	@scripts/test-replicas.sh $(BUILD)/fitd
 
 demo:
 	@scripts/install-packages.sh build demo

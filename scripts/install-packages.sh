@@ -7,6 +7,7 @@ declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev liblapacke-dev
              libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev libsystemd-dev zlib1g-dev"
     [test]="check curl libcurl4-openssl-dev openssl"
+    [replicas]="curl nginx prometheus"
     [demo]="curl"
     [fuzz]="clang libclang-rt-14-dev"
     [bench]="curl wrk"
@@ -63,3 +64,10 @@ echo "Installing them with apt-get."
 "${as_root[@]}" apt-get -qq update || echo "Trying the package lists that are here." >&2
 "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
     "${missing[@]}" >/dev/null
+
+# Debian starts the servers that it installs, where the tests want only their programs.
+for package in "${missing[@]}"; do
+    if [[ $package =~ ^(nginx|prometheus)$ && -d /run/systemd/system ]]; then
+        "${as_root[@]}" systemctl disable --now "$package"
+    fi
+done
