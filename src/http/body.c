@@ -14,6 +14,7 @@ enum {
     LARGEST_HELD = 4 << 20,  /* in memory */
     SPOOL_STEP = 256 << 10,  /* the file system takes large writes at less cost a byte */
     INFLATE_STEP = 64 << 10, /* bytes in and out of zlib at a time */
+    BOMB_RATIO = 100,        /* real tables shrink by far less */
     GZIP_ONLY = 16,          /* added to zlib's window bits */
 };
 
@@ -114,6 +115,16 @@ bool body_text(Body *body, Text *out, Error *err)
     return true;
 }
 
+/* Or else a few kilobytes could fill the disk with a table that the memory would never hold. */
+static bool check_expansion(size_t packed, size_t plain, Error *err)
+{
+    return plain / BOMB_RATIO <= packed || plain <= budget_share() / 2 ||
+           fail(err, ERR_TOO_LARGE, NULL,
+                "the body expands over %d times, to more than the memory limit leaves room for; "
+                "send less, or send it uncompressed",
+                BOMB_RATIO);
+}
+
 static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
 {
     const Bytef *end = (const Bytef *)packed.bytes + packed.length;
@@ -131,6 +142,7 @@ static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
                         stream->msg ? stream->msg : "it ends early");
         if (stream->avail_out < sizeof piece)
             TRY(body_append(plain, piece, sizeof piece - stream->avail_out, err));
+        TRY(check_expansion(packed.length, plain->length, err));
         if (status == Z_STREAM_END && stream->next_in == end)
             return true;
         if (status == Z_STREAM_END)
