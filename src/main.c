@@ -147,7 +147,7 @@ static bool run(const Settings *settings, Error *err)
     case COMMAND_TOKEN:
         return print_token(settings->operand, err);
     case COMMAND_BACKUP:
-        return fail(err, ERR_UNAVAILABLE, NULL, "this build makes no backups");
+        return backup_create(settings->data_dir, settings->operand, err);
     default:
         return serve(settings, err);
     }

@@ -35,6 +35,10 @@ bool list_versions(HttpCall *call, Error *err);
 bool put_alias(HttpCall *call, Error *err);
 bool delete_alias(HttpCall *call, Error *err);
 
+/* transfer.c */
+bool get_export(HttpCall *call, Error *err);
+bool post_import(HttpCall *call, Error *err);
+
 /* serving.c */
 bool post_predict(HttpCall *call, Error *err);
 bool post_evaluate(HttpCall *call, Error *err);

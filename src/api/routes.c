@@ -55,6 +55,10 @@ const HttpRoute api_routes[] = {
      .summary = "Point an alias at a version."},
     {"DELETE", "/v1/models/{name}/aliases/{alias}", delete_alias,
      .summary = "Remove an alias, or let live follow new versions again."},
+    {"GET", "/v1/models/{ref}/export", get_export, .scope = HTTP_READ,
+     .summary = "Download a version as one file."},
+    {"POST", "/v1/models/{name}/import", post_import,
+     .summary = "Add an exported file as a new version."},
 
     {"GET", "/v1/models/{ref}/rules", get_rules, .scope = HTTP_PREDICT,
      .summary = "List a model's association rules."},

@@ -3,14 +3,17 @@
 #include "fitd/model/train.h"
 #include "fitd/service/names.h"
 #include "promotion.h"
+#include "retention.h"
 #include "runner.h"
 
 bool jobs_have_room(Service *service, Error *err)
 {
-    return queue_length(service->queue) < JOBS_MAX_UNFINISHED ||
+    size_t limit = service->config.max_queued_jobs;
+    return limit == 0 || queue_length(service->queue) < limit ||
            fail(err, ERR_QUEUE_FULL, NULL,
-                "%d jobs are unfinished already; wait for some to end, or cancel them",
-                JOBS_MAX_UNFINISHED);
+                "%zu jobs are unfinished already; wait for some to end, cancel them, or raise the "
+                "max-queued-jobs setting",
+                limit);
 }
 
 static bool plan(Service *service, const char *model, Recipe *recipe, const Table *table,
@@ -85,6 +88,7 @@ static bool cancel(Service *service, int64_t id, GSList **withdrawn, Error *err)
     const char *error = runner_error_json(&reason, &arena, err);
     TRY(error && store_abandon_job(service->store, id, JOB_CANCELLED, error, err));
     *withdrawn = queue_withdraw(service->queue, id, NULL);
+    retention_prune_jobs(service);
     return true;
 }
 

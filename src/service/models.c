@@ -1,5 +1,6 @@
 #include "fitd/service/models.h"
 
+#include "retention.h"
 #include "runner.h"
 
 static const Slice no_versions = {0, 0};
@@ -198,6 +199,7 @@ static bool delete_model(Service *service, const char *name, GSList **withdrawn,
         return no_such_model(name, err);
     registry_forget_model(service->registry, name);
     *withdrawn = queue_withdraw(service->queue, 0, name);
+    retention_prune_jobs(service);
     return true;
 }
 

@@ -3,7 +3,8 @@
 #include "fitd/base/budget.h"
 #include "fitd/base/log.h"
 #include "fitd/model/train.h"
-#include "promotion.h"
+#include "publish.h"
+#include "retention.h"
 
 /* A job that brings the daemon down must not do so for ever. */
 enum { MAX_ATTEMPTS = 3 };
@@ -100,60 +101,6 @@ static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *er
     return true;
 }
 
-/* Makes the stored blob the model's next version. */
-static bool commit_version(Service *service, Job *job, Model *model, const Bid *bid,
-                           JobSuccess *success, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    LOCK_SCOPE(&service->changes);
-    Live live;
-    TRY(live_find(service->store, job->model, &arena, &live, err));
-    Verdict verdict;
-    TRY(promotion_decide(bid, live, &success->version, &arena, &verdict, err));
-    success->promoted = verdict.promoted;
-    success->promotion = verdict.reason;
-
-    int64_t version;
-    TRY(store_succeed_job(service->store, job->id, success, &version, err));
-    registry_add(service->registry, job->model, version, model);
-    if (verdict.promoted)
-        registry_forget(service->registry, model_ref_to_alias(job->model, LIVE_ALIAS));
-    /* Or else nightly retraining would fill the memory with versions that nobody asks for. */
-    if (verdict.promoted && live.version)
-        registry_forget(service->registry, model_ref_to_version(job->model, live.version->version));
-    job->ended = true;
-    log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, job->model,
-              version);
-    return true;
-}
-
-static bool save_model(const void *model, Sink sink, Error *err)
-{
-    return model_save(model, sink, err);
-}
-
-static bool publish(Service *service, Job *job, Model *model, const Bid *bid, Error *err)
-{
-    g_auto(Writer) summary = {0};
-    write_object(&summary, NULL);
-    model_write_summary(model, &summary);
-    write_end(&summary);
-    TRY(writer_finish(&summary, err));
-
-    JobSuccess success = {0};
-    success.version = (VersionRecord){
-        .model = job->model,
-        .task = task_names[model_estimator(model)->shape.task],
-        .target = model_target(model),
-        .summary = summary.buffer.bytes,
-    };
-    TRY(store_add_model_blob(service->store, (Saver){save_model, model}, &success.blob, err));
-    if (commit_version(service, job, model, bid, &success, err))
-        return true;
-    store_discard_model_blob(service->store, success.blob);
-    return false;
-}
-
 /* Fails the job, unless it was cancelled or the service is stopping. */
 static void settle_failure(Service *service, Job *job, const Error *failure)
 {
@@ -172,6 +119,7 @@ static void settle_failure(Service *service, Job *job, const Error *failure)
     const char *error = runner_error_json(failure, &arena, &err);
     if (!error || !store_abandon_job(service->store, job->id, JOB_FAILED, error, &err))
         queue_keep_failure(service->queue, job->id, failure);
+    retention_prune_jobs(service);
     job->ended = true;
 }
 
@@ -194,13 +142,14 @@ bool runner_run(void *context, Job *job)
 
     /* The little that ending takes must not depend on what other jobs have left. */
     budget_allow_reserve(true);
-    if (!trained || !publish(service, job, model, &bid, &err))
+    if (!trained || !publish_trained(service, job, model, &bid, &err))
         settle_failure(service, job, &err);
     budget_allow_reserve(false);
 
     if (job->ended) {
         service_announce_job_end(service);
         generations_release(service->generations, job->generation);
+        retention_free_space(service);
     }
     return true;
 }

@@ -142,6 +142,7 @@ bool store_unname_dataset(Store *store, const char *name, int64_t *previous, Err
 {
     g_auto(Transaction) tx = {0};
     int64_t generation;
+    ballast_drop(store->ballast);
     TRY(database_write(store->datasets, &tx, err));
     TRY(unname(&tx, name, &generation, err));
     TRY(transaction_commit(&tx, err));
@@ -161,4 +162,5 @@ bool store_drop_generation(Store *store, int64_t generation, Error *err)
 void store_shrink_datasets(Store *store)
 {
     database_shrink(store->datasets);
+    ballast_refill(store->ballast);
 }

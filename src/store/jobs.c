@@ -88,10 +88,7 @@ bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int6
     g_auto(Transaction) tx = {0};
     int64_t number;
     TRY(database_write(store->models, &tx, err));
-    TRY(version_insert(&tx, &success->version, success->blob, &number, err));
-    if (success->promoted)
-        TRY(alias_upsert(&tx, success->version.model, (AliasRecord){LIVE_ALIAS, number, false},
-                         err));
+    TRY(version_insert(&tx, &success->version, success->blob, success->promoted, &number, err));
     TRY(sql_run(&tx,
                 SQL("UPDATE jobs SET state = 'succeeded', version = ?, promoted = ?, promotion = ?,"
                     " finished = " SQL_NOW " WHERE id = ? AND state = 'running'",
@@ -136,6 +133,14 @@ bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err)
         counts[state] = (size_t)count;
     }
     return true;
+}
+
+bool store_prune_jobs(Store *store, size_t keep, Error *err)
+{
+    Sql sql = SQL("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE finished NOT NULL"
+                  " ORDER BY finished DESC, id DESC LIMIT -1 OFFSET ?)",
+                  sql_int((int64_t)keep));
+    return sql_change(store->models, sql, err);
 }
 
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err)

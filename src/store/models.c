@@ -40,20 +40,43 @@ void store_discard_model_blob(Store *store, int64_t blob)
     blob_discard(store->models, blob);
 }
 
-bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, int64_t *version,
-                    Error *err)
+static bool alias_upsert(Transaction *tx, const char *model, AliasRecord alias, Error *err)
+{
+    return sql_run(tx,
+                   SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",
+                       sql_text(model), sql_text(alias.alias), sql_int(alias.version),
+                       sql_int(alias.pinned)),
+                   err);
+}
+
+bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, bool promoted,
+                    int64_t *version, Error *err)
 {
     TRY(sql_integer(tx,
                     SQL("INSERT INTO models (name, last_version) VALUES (?, 1) ON CONFLICT"
                         " DO UPDATE SET last_version = last_version + 1 RETURNING last_version",
                         sql_text(record->model)),
                     version, err));
-    return sql_run(tx,
-                   SQL("INSERT INTO versions (model, version, blob, task, target, summary, created)"
-                       " VALUES (?, ?, ?, ?, ?, ?, " SQL_NOW ")",
-                       sql_text(record->model), sql_int(*version), sql_int(blob),
-                       sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
-                   err);
+    TRY(sql_run(tx,
+                SQL("INSERT INTO versions (model, version, blob, task, target, summary, created)"
+                    " VALUES (?, ?, ?, ?, ?, ?, " SQL_NOW ")",
+                    sql_text(record->model), sql_int(*version), sql_int(blob),
+                    sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
+                err));
+    return !promoted ||
+           alias_upsert(tx, record->model, (AliasRecord){LIVE_ALIAS, *version, false}, err);
+}
+
+bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
+                       int64_t *version, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t number;
+    TRY(database_write(store->models, &tx, err));
+    TRY(version_insert(&tx, record, blob, promoted, &number, err));
+    TRY(transaction_commit(&tx, err));
+    *version = number;
+    return true;
 }
 
 bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
@@ -122,15 +145,6 @@ bool store_list_versions(Store *store, const char *model, Slice slice, Arena *ar
                     arena, aliases, err);
 }
 
-bool alias_upsert(Transaction *tx, const char *model, AliasRecord alias, Error *err)
-{
-    return sql_run(tx,
-                   SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",
-                       sql_text(model), sql_text(alias.alias), sql_int(alias.version),
-                       sql_int(alias.pinned)),
-                   err);
-}
-
 bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err)
 {
     g_auto(Transaction) tx = {0};
@@ -151,6 +165,7 @@ bool store_delete_version(Store *store, const char *model, int64_t version, Erro
 {
     g_auto(Transaction) tx = {0};
     int64_t blob;
+    ballast_drop(store->ballast);
     TRY(database_write(store->models, &tx, err));
     TRY(sql_integer(&tx,
                     SQL("DELETE FROM versions WHERE model = ? AND version = ? RETURNING blob",
@@ -158,6 +173,20 @@ bool store_delete_version(Store *store, const char *model, int64_t version, Erro
                     &blob, err));
     TRY(blob_delete(&tx, blob, err));
     return transaction_commit(&tx, err);
+}
+
+bool store_list_surplus_versions(Store *store, const char *model, size_t keep, Arena *arena,
+                                 Listing *out, Error *err)
+{
+    Sql sql =
+        SQL(SELECT_VERSIONS "WHERE model = ?1"
+                            " AND version NOT IN (SELECT version FROM aliases WHERE model = ?1)"
+                            " AND version NOT IN (SELECT version FROM versions WHERE model = ?1"
+                            "                     ORDER BY version DESC LIMIT ?2)",
+            sql_text(model), sql_int((int64_t)keep));
+    g_auto(Transaction) tx = {0};
+    TRY(database_read(store->models, &tx, err));
+    return sql_list(&tx, sql, version_record, arena, out, err);
 }
 
 bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
@@ -174,6 +203,7 @@ bool store_delete_model(Store *store, const char *model, const char *job_error, 
     };
     g_auto(Transaction) tx = {0};
     bool changed = false;
+    ballast_drop(store->ballast);
     TRY(database_write(store->models, &tx, err));
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         TRY(sql_run(&tx, steps[i], err));
@@ -187,4 +217,5 @@ bool store_delete_model(Store *store, const char *model, const char *job_error, 
 void store_shrink_models(Store *store)
 {
     database_shrink(store->models);
+    ballast_refill(store->ballast);
 }

@@ -51,6 +51,7 @@ bool store_open(const char *folder, Store **out, Error *err)
     /* A crash may have cut blobs short, or left them whole and not yet named. */
     TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
     TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
+    store->ballast = ballast_new(folder);
     *out = g_steal_pointer(&store);
     return true;
 }
@@ -69,6 +70,7 @@ void store_free(Store *store)
 {
     if (!store)
         return;
+    ballast_free(store->ballast);
     database_free(store->datasets);
     database_free(store->models);
     if (store->folder >= 0)

@@ -1,20 +1,5 @@
+#include "support/folder.h"
 #include "support/training.h"
-
-#include <sqlite3.h>
-
-/* Runs a statement on a file of a daemon that is not running. Returns its first value, or "". */
-static const char *in_file(Daemon *daemon, const char *file, const char *sql)
-{
-    sqlite3 *database;
-    sqlite3_stmt *statement;
-    ck_assert(!sqlite3_open(test_format("%s/%s", daemon_folder(daemon), file), &database));
-    ck_assert(!sqlite3_prepare_v2(database, sql, -1, &statement, NULL));
-    bool has_row = sqlite3_step(statement) == SQLITE_ROW;
-    const char *value = has_row ? test_format("%s", sqlite3_column_text(statement, 0)) : "";
-    ck_assert(!sqlite3_finalize(statement));
-    sqlite3_close(database);
-    return value;
-}
 
 static const char *mixed_table(size_t rows)
 {
@@ -103,8 +88,7 @@ TEST(kills_during_writes_leave_each_accepted_job_exactly_one_version)
         ck_assert_int_eq(slope_of(daemon, test_format("m@%d", version)), version);
 
     daemon_stop(daemon);
-    ck_assert_str_eq(in_file(daemon, "models.db", "PRAGMA integrity_check"), "ok");
-    ck_assert_str_eq(in_file(daemon, "datasets.db", "PRAGMA integrity_check"), "ok");
+    assert_intact(daemon);
     ck_assert_str_eq(in_file(daemon, "models.db", "SELECT count(DISTINCT blob) FROM chunks"),
                      test_format("%d", versions));
     ck_assert_str_eq(in_file(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");

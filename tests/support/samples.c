@@ -12,6 +12,14 @@ const char *generated_csv(const char *header, size_t rows, uint64_t seed,
     return test_keep(g_string_free(csv, FALSE), g_free);
 }
 
+const char *repeated_text(const char *header, const char *piece, size_t count)
+{
+    char *text = g_malloc(strlen(header) + count * strlen(piece) + 1), *end = stpcpy(text, header);
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(end, piece);
+    return test_keep(text, g_free);
+}
+
 void circle_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
 {
     double a = rng_normal(rng), b = rng_normal(rng);

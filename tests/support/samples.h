@@ -9,6 +9,9 @@
 const char *generated_csv(const char *header, size_t rows, uint64_t seed,
                           void (*write_row)(GString *csv, size_t row, Rng *rng));
 
+/* `header`, then `count` copies of `piece`. It lasts until the test ends. */
+const char *repeated_text(const char *header, const char *piece, size_t count);
+
 /* For the header "a,b,y": y is "in" inside a circle and else "out", which no line can separate. */
 void circle_row(GString *csv, size_t row, Rng *rng);
 

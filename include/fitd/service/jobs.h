@@ -5,8 +5,6 @@
 #include "fitd/model/recipe.h"
 #include "fitd/service/datasets.h"
 
-enum { JOBS_MAX_UNFINISHED = 1024 };
-
 /* ERR_QUEUE_FULL if a job would be refused now, which saves reading its table. */
 bool jobs_have_room(Service *service, Error *err);
 

@@ -18,7 +18,7 @@ typedef struct {
     size_t threads;       /* for computing, shared by all jobs */
     bool replica;         /* serve the copy of models.db that another program keeps in the folder */
 
-    size_t max_queued_jobs; /* counting those that run; 0 for 1024 */
+    size_t max_queued_jobs; /* counting those that run; 0 for no limit */
     size_t keep_versions;   /* of each model, besides older ones that aliases hold; 0 for all */
     size_t keep_jobs;       /* that have finished; 0 for all */
 } ServiceConfig;

@@ -63,6 +63,9 @@ bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena
 
 bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err);
 
+/* Deletes the finished jobs but for the `keep` that finished last. */
+bool store_prune_jobs(Store *store, size_t keep, Error *err);
+
 /* NULL if there is none. */
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err);
 

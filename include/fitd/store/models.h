@@ -19,10 +19,14 @@ typedef struct {
     bool pinned; /* set by hand */
 } AliasRecord;
 
-/* Stores a model's bytes, for store_succeed_job to make a version of. A blob that no version takes
- * is deleted by store_discard_model_blob, or else when the store is next opened. */
+/* Stores a model's bytes, to make a version of. A blob that no version takes is
+ * deleted by store_discard_model_blob, or else when the store is next opened. */
 bool store_add_model_blob(Store *store, Saver model, int64_t *blob, Error *err);
 void store_discard_model_blob(Store *store, int64_t blob);
+
+/* Gives the record's model its next version; a promoted one becomes `live`. */
+bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
+                       int64_t *version, Error *err);
 
 /* `found` is false, and nothing is loaded, if there is no such version. */
 bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
@@ -47,6 +51,10 @@ bool store_delete_alias(Store *store, const char *model, const char *alias, Erro
 
 /* No alias may hold the version. */
 bool store_delete_version(Store *store, const char *model, int64_t version, Error *err);
+
+/* The VersionRecords that are older than the model's newest `keep`, and that no alias holds. */
+bool store_list_surplus_versions(Store *store, const char *model, size_t keep, Arena *arena,
+                                 Listing *out, Error *err);
 
 /* Deletes every version and alias, and cancels the model's unfinished jobs with `job_error`.
  * `found` is false if there was none of these. The version numbers stay used. */

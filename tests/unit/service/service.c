@@ -8,6 +8,8 @@
 #include "support/daemon.h"
 #include "support/fitting.h"
 
+enum { MAX_QUEUED_JOBS = 50 };
+
 static const char line[] = "x,y\n1,2.5\n2,4.5\n3,6.5\n4,8.5\n";
 
 static Service *opened(const char *folder)
@@ -15,7 +17,8 @@ static Service *opened(const char *folder)
     Error err;
     Service *service;
     log_set_level(LOG_ERROR);
-    assert_ok(service_open(&(ServiceConfig){folder, 2}, &service, &err));
+    ServiceConfig config = {.data_dir = folder, .threads = 2, .max_queued_jobs = MAX_QUEUED_JOBS};
+    assert_ok(service_open(&config, &service, &err));
     return service;
 }
 
@@ -119,7 +122,7 @@ TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
     int64_t id;
     put_line(service);
     assert_ok(datasets_open(service, "d", &stored, &err));
-    for (size_t i = 0; i < JOBS_MAX_UNFINISHED; i++)
+    for (size_t i = 0; i < MAX_QUEUED_JOBS; i++)
         assert_ok(try_submit(service, "m", &stored, &id, &err));
 
     assert_fails(try_submit(service, "m", &sent, &id, &err), ERR_QUEUE_FULL, "unfinished");

@@ -1,0 +1,45 @@
+#include "fitd/service/transfer.h"
+
+#include "handlers.h"
+#include "request.h"
+
+bool get_export(HttpCall *call, Error *err)
+{
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    TRY(bind_nothing(call, err));
+    TRY(model_ref_parse(call->captures[0], &ref, err));
+    TRY(models_load(call->app, &ref, &loaded, err));
+    TRY(transfer_export(&loaded, &call->reply.buffer, err));
+
+    g_autofree char *disposition = g_strdup_printf(
+        "attachment; filename=\"%s-%" G_GINT64_FORMAT ".fitd\"", ref.name, loaded.version);
+    http_add_header(call, "Content-Disposition", disposition);
+    call->media_type = "application/octet-stream";
+    return true;
+}
+
+typedef struct {
+    Promotion promote;
+} ImportOptions;
+
+static const Param import_rows[] = {
+    PARAM_CHOICE(ImportOptions, promote, .initial = "auto",
+                 .words = PARAM_WORDS("false", "true", "auto"),
+                 .help = "Whether the new version goes live, as in training."),
+};
+static const ParamTable import_params = PARAM_TABLE(ImportOptions, import_rows);
+
+bool post_import(HttpCall *call, Error *err)
+{
+    const char *name = call->captures[0];
+    ImportOptions options;
+    int64_t version;
+    TRY(bind_query(call, &import_params, &options, err));
+    TRY(transfer_import(call->app, name, call->body, options.promote, &version, &call->reply, err));
+
+    g_autofree char *location = g_strdup_printf("/v1/models/%s@%" G_GINT64_FORMAT, name, version);
+    http_add_header(call, "Location", location);
+    call->status = STATUS_CREATED;
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Stores a model as the next version of its name, and promotes it or not. */
+#pragma once
+
+#include "parts.h"
+#include "promotion.h"
+
+/* The job succeeds in the same transaction. */
+bool publish_trained(Service *service, Job *job, Model *model, const Bid *bid, Error *err);
+
+typedef struct {
+    int64_t version;
+    Verdict verdict;
+} Published;
+
+/* The arena keeps the verdict's reason. */
+bool publish_imported(Service *service, const char *name, Model *model, Promotion asked,
+                      Arena *arena, Published *out, Error *err);

@@ -1,0 +1,65 @@
+#include "fitd/service/transfer.h"
+
+#include "publish.h"
+
+static bool append(void *buffer, const void *bytes, size_t count, Error *err)
+{
+    return buffer_append(buffer, bytes, count, err);
+}
+
+bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err)
+{
+    return model_save(loaded->model, (Sink){append, file}, err);
+}
+
+/* Also writes the members of its document, so that one which cannot be described is not stored. */
+static bool read_file(Text file, Model **out, Writer *document, Error *err)
+{
+    g_autoptr(Model) model = NULL;
+    TRY(model_load(source_from(&file), &model, err));
+    if (file.length > 0)
+        return fail(err, ERR_DAMAGED, NULL, "other bytes follow the model");
+    write_object(document, NULL);
+    TRY(model_write_document(model, document, err));
+    write_end(document);
+    TRY(writer_finish(document, err));
+    *out = g_steal_pointer(&model);
+    return true;
+}
+
+/* Damage is the sender's to mend here, and no backup of ours would help: so the cause is kept, and
+ * the remedy after its semicolon replaced. */
+static bool blame_file(Error *err)
+{
+    if (err->kind == ERR_MEMORY)
+        return false;
+    return fail(err, ERR_INVALID, NULL,
+                "the body is not a model that this fitd can read (%.*s); send the file from "
+                "GET /v1/models/REF/export unchanged, as with curl's --data-binary",
+                (int)strcspn(err->message, ";"), err->message);
+}
+
+bool transfer_import(Service *service, const char *name, Text file, Promotion promote,
+                     int64_t *version, Writer *out, Error *err)
+{
+    g_autoptr(Model) model = NULL;
+    g_auto(Writer) document = {0};
+    g_auto(Arena) arena = {0};
+    Published published;
+    TRY(name_check(name, "model", err));
+    TRY(read_file(file, &model, &document, err) || blame_file(err));
+
+    /* The reply's memory comes first, so that nothing can fail once the version is stored. */
+    enum { OTHER_MEMBERS = 1024 };
+    TRY(buffer_reserve(&out->buffer, document.buffer.length + OTHER_MEMBERS, err));
+    TRY(publish_imported(service, name, model, promote, &arena, &published, err));
+    write_object(out, NULL);
+    write_string(out, "name", name);
+    write_count(out, "version", (uint64_t)published.version);
+    write_bool(out, "promoted", published.verdict.promoted);
+    write_string(out, "promotion", published.verdict.reason);
+    write_raw_members(out, buffer_text(&document.buffer));
+    write_end(out);
+    *version = published.version;
+    return true;
+}

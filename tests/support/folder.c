@@ -1,0 +1,25 @@
+#include "support/folder.h"
+
+#include <sqlite3.h>
+
+const char *in_file(Daemon *daemon, const char *file, const char *sql)
+{
+    sqlite3 *database;
+    sqlite3_stmt *statement;
+    ck_assert(!sqlite3_open(test_format("%s/%s", daemon_folder(daemon), file), &database));
+    ck_assert(!sqlite3_prepare_v2(database, sql, -1, &statement, NULL));
+    bool has_row = sqlite3_step(statement) == SQLITE_ROW;
+    const char *value = has_row ? test_format("%s", sqlite3_column_text(statement, 0)) : "";
+    ck_assert(!sqlite3_finalize(statement));
+    sqlite3_close(database);
+    return value;
+}
+
+void assert_intact(Daemon *daemon)
+{
+    const char *files[] = {"models.db", "datasets.db"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        ck_assert_str_eq(in_file(daemon, files[i], "PRAGMA integrity_check"), "ok");
+        ck_assert_str_eq(in_file(daemon, files[i], "PRAGMA foreign_key_check"), "");
+    }
+}

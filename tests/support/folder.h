@@ -1,0 +1,10 @@
+/* Looks into a daemon's data folder. */
+#pragma once
+
+#include "support/daemon.h"
+
+/* Runs a statement on a file of a daemon that is not running. Returns its first value, or "". */
+const char *in_file(Daemon *daemon, const char *file, const char *sql);
+
+/* Fails the test unless both files of a daemon that is not running pass SQLite's checks. */
+void assert_intact(Daemon *daemon);
