@@ -38,7 +38,8 @@ OBJECTS := $(call objects_of,$(SOURCES)) \
 SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean demo format fuzz lint test test-replicas suites $(SUITES:%=test-%)
+.PHONY: all analyse bench clean demo format fuzz lint soak test test-replicas suites \
+	$(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -112,6 +113,12 @@ bench:
 	@scripts/install-packages.sh build bench
 	@$(MAKE) $(JOBS) all
 	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
+
+SOAK_SECONDS ?= 600
+soak:
+	@scripts/install-packages.sh build soak
+	@$(MAKE) $(JOBS) all
+	@scripts/soak.py $(BUILD)/fitd --seconds $(SOAK_SECONDS)
 
 FUZZER_SOURCES := $(filter-out tests/fuzz/replay.c,$(call sources_in,tests/fuzz))
 $(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a

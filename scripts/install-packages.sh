@@ -11,6 +11,7 @@ declare -rA packages_of=(
     [demo]="curl"
     [fuzz]="clang libclang-rt-14-dev"
     [bench]="curl wrk"
+    [soak]="python3"
     [lint]="black clang-format clang-tidy flake8 mypy python3-numpy shellcheck"
 )
 

@@ -47,7 +47,8 @@ check clang-format check_format
 check shellcheck shellcheck scripts/*.sh .ci/run
 check black black --check --quiet --line-length 100 scripts
 check flake8 flake8 --max-line-length 100 --extend-ignore E203 scripts
-check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench
+check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench \
+    scripts/soak.py
 check layers check_layers
 check clang-tidy check_tidy "$@"
 
