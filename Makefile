@@ -1,5 +1,6 @@
-# `make` builds build/fitd. `make demo`, `test`, `lint` and `fuzz` first install the packages that
-# they need. `make test-unit`, `test-contract`, `test-api` and `test-fuzz` run one suite.
+# `make` builds build/fitd. `make demo`, `test`, `install`, `deb`, `lint` and `fuzz` first install
+# the packages that they need. `make test-unit`, `test-contract`, `test-api` and `test-fuzz` run one
+# suite.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -38,8 +39,8 @@ OBJECTS := $(call objects_of,$(SOURCES)) \
 SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean demo format fuzz lint soak test test-replicas suites \
-	$(SUITES:%=test-%)
+.PHONY: all analyse bench clean deb demo format fuzz install lint soak suites test test-install \
+	test-replicas test-systemd uninstall $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -101,6 +102,29 @@ demo:
 	@scripts/install-packages.sh build demo
 	@$(MAKE) $(JOBS) all
 	@scripts/demo.sh $(BUILD)/fitd
+
+# PREFIX (/usr/local), SYSCONFDIR and DESTDIR say where: see docs/operations.md.
+install:
+	@scripts/install-packages.sh build
+	@$(MAKE) $(JOBS) all
+	@scripts/install.sh install $(BUILD)/fitd
+
+uninstall:
+	@scripts/install.sh uninstall
+
+PACKAGE = $(BUILD)/fitd_$(VERSION)_$(shell dpkg --print-architecture).deb
+deb:
+	@scripts/install-packages.sh build deb
+	@$(MAKE) $(JOBS) all
+	@scripts/deb.sh $(BUILD)/fitd $(VERSION) $(PACKAGE)
+
+test-install: deb
+	@scripts/install-packages.sh test-install
+	@tests/install/files.sh $(PACKAGE)
+
+test-systemd: deb
+	@scripts/install-packages.sh test-install
+	@tests/install/systemd.sh $(PACKAGE)
 
 fuzz:
 	@scripts/install-packages.sh build fuzz

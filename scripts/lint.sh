@@ -44,7 +44,7 @@ check_tidy() {
 }
 
 check clang-format check_format
-check shellcheck shellcheck scripts/*.sh .ci/run
+check shellcheck shellcheck scripts/*.sh scripts/debian/p* tests/install/*.sh .ci/run
 check black black --check --quiet --line-length 100 scripts
 check flake8 flake8 --max-line-length 100 --extend-ignore E203 scripts
 check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench \
