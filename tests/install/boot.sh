@@ -50,4 +50,5 @@ done
 mkdir .old
 pivot_root . .old
 umount --lazy /.old
+mount --make-rshared / # credentials are mounted elsewhere, and must propagate
 exec env -i container=test /lib/systemd/systemd --system --unit=multi-user.target
