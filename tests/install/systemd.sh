@@ -127,7 +127,7 @@ expect "it predicts again" predicts
 
 inside openssl req -x509 -newkey ed25519 -noenc -subj /CN=localhost \
     -keyout /etc/fitd/key.pem -out /etc/fitd/cert.pem 2>/dev/null
-sed -n '/^```ini/,/^```/p' docs/operations.md | grep -v '```' |
+sed -n '/^\[Service\]$/,/^Environment=FITD_TLS/p' docs/operations.md |
     inside dd status=none of=/etc/systemd/system/fitd.service.d/tls.conf
 inside sh -ec 'systemctl daemon-reload; systemctl restart fitd'
 url=https://localhost:8642
