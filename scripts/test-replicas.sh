@@ -78,9 +78,13 @@ lacks() {
     says '"not_found"' replica1 "/v1/models/$1" && says '"not_found"' replica2 "/v1/models/$1"
 }
 
-# lags SERVER COMPARISON, such as "> 3"
-lags() {
-    call "$1" /metrics | awk "/^fitd_replica_lag_seconds/ && \$2 $2 { found = 1 } END { exit !found }"
+has_shrunk() {
+    (($(stat --format %s "$folder/$1/models.db") < 1000000))
+}
+
+# measures SERVER METRIC COMPARISON, such as "> 3"
+measures() {
+    call "$1" /metrics | awk "\$1 == \"$2\" && \$2 $3 { found = 1 } END { exit !found }"
 }
 
 train_line() {
@@ -91,9 +95,9 @@ train_line() {
 
 # Trees that learn noise make a model of many megabytes.
 train_large() {
-    seq 10000 | awk 'BEGIN { print "x,y" } { print rand() "," rand() }' |
-        expect '"succeeded"' nginx \
-            '/v1/models/large/train?algorithm=random_forest&target=y&wait=60' --data-binary @-
+    local -r query='algorithm=random_forest&target=y&wait=60'
+    seq 8000 | awk 'BEGIN { print "x,z,y" } { print rand() "," rand() "," rand() }' |
+        expect '"succeeded"' nginx "/v1/models/large/train?$query" --data-binary @-
 }
 
 # predict_throughout VERSION COMMAND...: no prediction may fail before, during or after the command.
@@ -176,7 +180,7 @@ for replica in replica1 replica2; do
     expect '"unavailable"' $replica /readyz
     start $replica-litestream run_unit fitd-follow.service $replica
     eventually says '"ready"' $replica /readyz
-    eventually lags $replica "< $SPREAD_SECONDS"
+    eventually measures $replica fitd_replica_lag_seconds "< $SPREAD_SECONDS"
 done
 reserve_port nginx
 start_nginx
@@ -193,9 +197,11 @@ expect '"read_only"' replica1 /v1/models/line --request DELETE
 
 echo "A large model comes and goes, through checkpoints and vacuuming."
 train_large
-eventually says '"predictions"' replica1 /v1/models/large/predict --data '{"x":1}'
+eventually says '"predictions"' replica1 /v1/models/large/predict --data '{"x":1,"z":1}'
+measures replica1 fitd_loaded_models_bytes "> 2e7" || die "the large model is too small to tell"
 call nginx /v1/models/large --fail --request DELETE
 eventually lacks large
+eventually has_shrunk replica1
 
 echo "A follower restarts."
 crash replica2-litestream
@@ -208,7 +214,7 @@ predict_throughout 2 crash replica1
 start_fitd replica1 --replica
 check_metrics primary
 predict_throughout 2 crash primary
-eventually lags replica1 "> 3"
+eventually measures replica1 fitd_replica_lag_seconds "> 3"
 expect '"ready"' replica1 /readyz
 check_metrics replica1
 check_metrics replica2
