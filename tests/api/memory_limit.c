@@ -29,7 +29,7 @@ static void *keep_predicting(void *context)
 
 static void begin(Scene *scene)
 {
-    scene->daemon = daemon_start(test_format("--memory-limit %dM", LIMIT_MB));
+    scene->daemon = daemon_start(test_format("--memory-limit %dM --threads 2", LIMIT_MB));
     train_line(scene->daemon, "line", 2, "");
     pthread_create(&scene->predictor, NULL, keep_predicting, scene);
 }
