@@ -16,7 +16,7 @@ clean_up() {
     local -r status=$?
     kill "${pid_of[@]}" 2>/dev/null || true
     wait
-    ((status == 0)) || tail -n 20 "$folder"/*.log >&2
+    ((status == 0)) || tail -n 20 "$folder"/*.log >&2 || true
     rm -rf "$folder"
 }
 trap clean_up EXIT
