@@ -33,8 +33,9 @@ Rule rule_for(const char *name, ColumnType type, Notation notation)
         rule.take = TAKE_NUMBERS;
         if (!notation.grouped)
             rule.refused = notation.decimal == MARK_COMMA ? MAYBE_POINT : MAYBE_COMMA;
-        if (!notation.percent)
-            rule.refused |= PERCENT;
+        rule.refused |= notation.percent ? CURRENCIES : PERCENT;
+        if (notation.currency)
+            rule.refused |= CURRENCIES & ~((Traits)FIRST_CURRENCY << (notation.currency - 1));
     } else if (type == COLUMN_DATE) {
         rule.take = TAKE_DATES;
         rule.refused = notation.order == ORDER_UNKNOWN ? MAYBE_DMY

@@ -24,7 +24,8 @@ enum {
 
     PERCENT = 1 << 16,
     FIRST_CURRENCY = 1 << 17, /* each currency has a bit */
-    CURRENCIES = 0xFF * FIRST_CURRENCY,
+    CURRENCY_COUNT = 8,
+    CURRENCIES = ((1 << CURRENCY_COUNT) - 1) * FIRST_CURRENCY,
 };
 
 /* The values of these enums are stored. */
@@ -51,6 +52,7 @@ struct Notation {
     uint8_t truth;   /* TruthCase: how the column spells true and false */
     bool grouped;    /* the mark that is not the decimal one separates thousands */
     bool percent;
+    uint8_t currency;       /* from 1, the bit of CURRENCIES that the column had; else 0 */
     const Missing *missing; /* NULL if there are none; one list serves a whole table */
 };
 

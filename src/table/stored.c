@@ -6,16 +6,20 @@
 
 #include <math.h>
 
-enum { TYPE, BLANK_HEADER, DECIMAL, GROUPING, PERCENTAGE, ORDER, TRUTH, FACTS };
+enum { TYPE, BLANK_HEADER, DECIMAL, GROUPING, PERCENTAGE, CURRENCY, ORDER, TRUTH, FACTS };
 
 static const struct {
     const char *array;
     uint8_t choices;
 } facts[FACTS] = {
-    [TYPE] = {"schema.types", COLUMN_TYPES},     [BLANK_HEADER] = {"schema.blank_headers", 2},
-    [DECIMAL] = {"schema.decimal_marks", MARKS}, [GROUPING] = {"schema.grouped", 2},
-    [PERCENTAGE] = {"schema.percent", 2},        [ORDER] = {"schema.date_orders", ORDERS},
+    [TYPE] = {"schema.types", COLUMN_TYPES},
+    [BLANK_HEADER] = {"schema.blank_headers", 2},
+    [DECIMAL] = {"schema.decimal_marks", MARKS},
+    [GROUPING] = {"schema.grouped", 2},
+    [PERCENTAGE] = {"schema.percent", 2},
+    [ORDER] = {"schema.date_orders", ORDERS},
     [TRUTH] = {"schema.truth_cases", TRUTHS},
+    [CURRENCY] = {"schema.currencies", CURRENCY_COUNT + 1},
 };
 
 bool heads_store(const Table *table, Bundle *bundle, Error *err)
@@ -33,6 +37,7 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
         values[DECIMAL][c] = notation->decimal;
         values[GROUPING][c] = notation->grouped;
         values[PERCENTAGE][c] = notation->percent;
+        values[CURRENCY][c] = notation->currency;
         values[ORDER][c] = notation->order;
         values[TRUTH][c] = notation->truth;
         if (notation->missing)
@@ -80,6 +85,7 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
                                   .truth = values[TRUTH][c],
                                   .grouped = values[GROUPING][c],
                                   .percent = values[PERCENTAGE][c],
+                                  .currency = values[CURRENCY][c],
                                   .missing = missing};
         draft->columns[c] = (Column){.name = names.items[c],
                                      .type = values[TYPE][c],

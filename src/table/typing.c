@@ -47,11 +47,11 @@ static Verdict judge_numbers(const char *name, Traits traits, const Setting *set
     bool thousands = known && traits & (comma ? MAYBE_POINT : MAYBE_COMMA);
     notation.grouped |= thousands || traits & GROUPED;
     notation.percent = traits & PERCENT;
+    notation.currency = (uint8_t)__builtin_ffs((int)((traits & CURRENCIES) / FIRST_CURRENCY));
 
     Rule rule = rule_for(name, COLUMN_NUMBER, notation);
-    Traits currencies = traits & CURRENCIES;
     rule.refused |= !known ? MAYBE_POINT | MAYBE_COMMA : comma ? SAYS_POINT : SAYS_COMMA;
-    rule.refused |= notation.percent ? CURRENCIES | BARE : currencies & (currencies - 1);
+    rule.refused |= notation.percent ? BARE : 0;
     return (Verdict){COLUMN_NUMBER, rule, !thousands || setting->given.decimal != MARK_UNKNOWN};
 }
 

@@ -265,3 +265,17 @@ TEST_EACH(public_files_load_whole, G_N_ELEMENTS(published))
     assert_near(number_at(put, "rows"), (double)published[_i].rows, 0);
     ck_assert(!warning_in(put, "header_assumed") && !warning_in(put, "footer_kept"));
 }
+
+TEST(a_column_keeps_its_currency)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", "z,y\n$10,1\n$20,2\n$30,3\n", 201);
+    api_post(daemon, "/v1/models/m/train?algorithm=linear_regression&dataset=d&target=y&wait=60",
+             "", 201);
+    daemon_restart(daemon);
+    const cJSON *reply = api_post(daemon, "/v1/models/m/predict", "[['$20'],[20]]", 200);
+    assert_near(number_at(reply, "predictions.0"), 2, 1e-12);
+    assert_near(number_at(reply, "predictions.1"), 2, 1e-12);
+    assert_error(api_post(daemon, "/v1/models/m/predict", "{'z':'€20'}", 422), "currency");
+    assert_error(api_post(daemon, "/v1/datasets/d/rows", "z,y\n€50,5\n", 422), "currency");
+}
