@@ -94,10 +94,23 @@ static const char *feature_name(const Part *part, const char *value, Arena *aren
                         value);
 }
 
+/* Names are keys in JSON, and a column "a=b" could otherwise clash with the level b of column a. */
+static bool make_distinct(const char **name, Dictionary *taken, Arena *arena, Error *err)
+{
+    const char *wanted = *name;
+    for (uint32_t known = taken->count, code, copy = 2;; copy++) {
+        TRY(*name && dictionary_add(taken, text_of(*name), &code, err));
+        if (code == known)
+            return true;
+        *name = arena_printf(arena, err, "%s (%u)", wanted, copy);
+    }
+}
+
 static bool lay_out_columns(Encoder *encoder, const Names *part_values, Error *err)
 {
     Layout *layout = &encoder->layout;
     Arena *arena = &encoder->arena;
+    g_auto(Dictionary) taken = {0};
     const char **names, **values;
     uint32_t *source_of, *level_starts;
     TRY(ARENA_NEW(arena, names, layout->width, err) &&
@@ -113,7 +126,7 @@ static bool lay_out_columns(Encoder *encoder, const Names *part_values, Error *e
             source_of[j] = (uint32_t)part->source;
             values[j] = part_values[p].items[i];
             names[j] = feature_name(part, values[j], arena, err);
-            TRY(names[j]);
+            TRY(make_distinct(&names[j], &taken, arena, err));
         }
     }
     level_starts[layout->n_categories] = (uint32_t)(layout->width - layout->n_words);

@@ -91,6 +91,12 @@ TEST(a_date_gives_a_trend_and_the_calendar_parts_that_vary)
     ck_assert_str_eq(encoded(encoder, "sold\n1970-01-10\n", NULL), "[[9,0,1,0,1]]");
 }
 
+TEST(no_two_features_share_a_name)
+{
+    Encoder *encoder = encoder_for("c,c=a\na,1\nb,2\n", (EncoderOptions){0}, NULL);
+    ck_assert_str_eq(names_of(encoder), "c=a, c=a (2), c=b");
+}
+
 TEST(text_gives_word_counts)
 {
     const char *csv =
