@@ -34,6 +34,8 @@ static bool score_settings(const Model *incumbent, const Recipe *request, const 
     TRY(examples_of(trial.recipe, table, (Precedent){0}, &examples, NULL, err));
     TRY(splits_make(&examples, request->validation, (uint64_t)request->keys.seed, &arena, &splits,
                     NULL, err));
+    if (splits.count == 0)
+        return fail(err, ERR_INVALID, "validation", "there are too few rows to set some aside");
     TRY(trial_plan(&trial, &examples, &splits, err));
     TRY(trials_run(&trial, 1, &examples, &splits, progress, &arena, err));
     if (trial.failure)

@@ -151,7 +151,8 @@ bool ranking_of(const Candidates *candidates, Measure measure, uint64_t seed, Pr
         return fail(err, ERR_INVALID, NULL, "no setting could be validated: %s", best->failure);
     if (isnan(ranking.winner.of[measure]))
         return fail(err, ERR_INVALID, "scoring",
-                    "%s is undefined for these models and rows; choose another scoring",
+                    "%s is undefined for these models and rows; choose another scoring (an SVM has "
+                    "a log_loss only with probability=true)",
                     measure_names[measure]);
     TRY(correct_winner(candidates, seed, progress, &ranking, err));
     *out = ranking;

@@ -112,6 +112,13 @@ static bool require_validation(Recipe *recipe, Error *err)
     if (recipe->algorithm == &auto_algorithm && (keys->search || tree_count(keys->params) > 0))
         return fail(err, ERR_INVALID, keys->search ? "search" : "params",
                     "auto chooses the parameters itself; name an algorithm to set or search them");
+    const cJSON *searched;
+    cJSON_ArrayForEach (searched, keys->search) {
+        if (searched->string && tree_has(keys->params, searched->string))
+            return fail(err, ERR_INVALID, "search",
+                        "%.*s is both set and searched; give it only once",
+                        TEXT_EXCERPT(text_of(searched->string)));
+    }
     recipe->validation.required = true;
     return true;
 }
@@ -164,6 +171,9 @@ void recipe_write(const Recipe *recipe, Writer *out, const char *key)
         out->failed = true;
         return;
     }
+    const cJSON *searched;
+    cJSON_ArrayForEach (searched, recipe->keys.search)
+        cJSON_DeleteItemFromObjectCaseSensitive(complete, searched->string);
     RecipeKeys keys = recipe->keys;
     keys.params = complete;
     params_write(&recipe_params, &keys, out, key);

@@ -66,7 +66,7 @@ static bool record_report(const Training *training, Error *err)
     write_raw(&json, "training", buffer_text(&training->training_metrics.buffer));
     TRY(write_validation(training, &json, err) && write_baseline(training, &json, err));
     write_end(&json);
-    if (recipe_is_search(training->request))
+    if (training->ranking.order)
         write_leaderboard(&json, &training->candidates, &training->ranking);
 
     write_object(&json, "timing");

@@ -127,8 +127,7 @@ static bool split_at_random(const Examples *examples, Validation validation, uin
     *count = validation.method == VALIDATE_FOLDS
                  ? deal_folds(&strata, validation.folds, groups, warnings)
                  : hold_out(&strata, validation.holdout, groups);
-    if (*count > 0)
-        warn_of_rare_classes(examples, &strata, USUAL_FOLDS, warnings);
+    warn_of_rare_classes(examples, &strata, USUAL_FOLDS, warnings);
     return true;
 }
 
@@ -138,7 +137,6 @@ bool splits_make(const Examples *examples, Validation validation, uint64_t seed,
     static const char *const method_names[] = {
         [VALIDATE_FOLDS] = "folds", [VALIDATE_HOLDOUT] = "holdout", [VALIDATE_TIME] = "time"};
     size_t rows = examples->features->rows;
-    bool required = validation.required;
     *out = (Splits){0};
     if (validation.method == VALIDATE_NONE)
         return true;
@@ -147,7 +145,7 @@ bool splits_make(const Examples *examples, Validation validation, uint64_t seed,
             warn(warnings, "not_validated", "there is no target, so there is nothing to validate");
         return true;
     }
-    if (validation.method == VALIDATE_AUTO && (rows >= LEAST_ROWS || required))
+    if (validation.method == VALIDATE_AUTO && (rows >= LEAST_ROWS || validation.required))
         validation = rows > MOST_FOLDED_ROWS
                          ? (Validation){VALIDATE_HOLDOUT, .holdout = USUAL_HOLDOUT}
                          : (Validation){VALIDATE_FOLDS, .folds = USUAL_FOLDS};
@@ -159,10 +157,6 @@ bool splits_make(const Examples *examples, Validation validation, uint64_t seed,
         TRY(split_by_time(examples->times, rows, groups, &count, warnings, err));
     else if (validation.method != VALIDATE_AUTO)
         TRY(split_at_random(examples, validation, seed, groups, &count, warnings, err));
-    if (count == 0 && required)
-        return fail(err, ERR_INVALID, "validation",
-                    "there are too few rows to set some aside and compare models on them; send "
-                    "more, or train one algorithm with no search and no if_better");
     if (count == 0)
         warn(warnings, "not_validated",
              "there are too few rows to set some aside, so the model has no validation score");

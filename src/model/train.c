@@ -61,11 +61,18 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
     return true;
 }
 
-static bool run_search(Training *training, Progress progress, Error *err)
+static bool run_search(Training *training, Progress progress, const Recipe **best, Error *err)
 {
     Candidates *candidates = &training->candidates;
     progress_stage(progress, "searching");
     TRY(list_candidates(training, err));
+    if (training->splits.count == 0) {
+        *best = candidates->trials[0].recipe;
+        warn(&training->warnings, "not_searched",
+             "without validation no settings could be compared, so the first, of %s, was trained",
+             (*best)->algorithm->name);
+        return true;
+    }
     TRY(trials_run(candidates->trials, candidates->count, &training->examples, &training->splits,
                    progress, &training->arena, err));
     TRY(ranking_of(candidates, training->measure, seed_of(training), progress, &training->arena,
@@ -74,7 +81,9 @@ static bool run_search(Training *training, Progress progress, Error *err)
         if (candidates->trials[c].failure)
             warn(&training->warnings, "skipped_setting", "a setting of %s failed: %s",
                  candidates->trials[c].recipe->algorithm->name, candidates->trials[c].failure);
-    training->held_out = &candidates->trials[training->ranking.order[0]].held_out;
+    const Trial *winner = &candidates->trials[training->ranking.order[0]];
+    *best = winner->recipe;
+    training->held_out = &winner->held_out;
     training->validation = training->ranking.winner;
     return true;
 }
@@ -156,8 +165,8 @@ static bool fit_and_validate(Training *training, Progress progress, Error *err)
     size_t fit_bytes;
     if (recipe_is_search(training->request)) {
         const double searching = 0.9;
-        TRY(run_search(training, progress_part(progress, 0, searching), err));
-        const Recipe *best = training->candidates.trials[training->ranking.order[0]].recipe;
+        const Recipe *best;
+        TRY(run_search(training, progress_part(progress, 0, searching), &best, err));
         return fit_final(training, best, progress_part(progress, searching, 1), &fit_bytes, err);
     }
     double fitting = 1 / (1 + (double)training->splits.count);

@@ -86,10 +86,27 @@ TEST(auto_says_what_it_skipped_for_size)
     ck_assert_double_gt(number_at(document, "metrics.validation.accuracy"), 0.9);
 }
 
+static void lone_class_row(GString *csv, size_t row, Rng *rng)
+{
+    g_string_append_printf(csv, "%.5f,%s", rng_normal(rng), row == 0 ? "b" : "a");
+}
+
+TEST(a_search_that_cannot_be_validated_trains_its_first_setting)
+{
+    const cJSON *document =
+        document_of(fit(table_from(generated_csv("x,y", 50, 1, lone_class_row)),
+                        "{'algorithm':'svm','target':'y','search':{'C':[3,4]}}"));
+    assert_near(number_at(document, "params.C"), 3, 0);
+    assert_contains(warning_in(document, "small_class"), "class \"b\"");
+    assert_contains(warning_in(document, "not_searched"), "the first");
+    ck_assert_ptr_null(json_find(document, "leaderboard"));
+}
+
 static const struct {
     const char *request, *message;
 } refusals[] = {
     {"'algorithm':'svm','search':{'C':1}", "a list of values"},
+    {"'algorithm':'svm','params':{'C':2},'search':{'C':[1]}", "both set and searched"},
     {"'algorithm':'svm','search':{'C':[]}", "a list of values"},
     {"'algorithm':'svm','search':{'C':[1,-1]}", "C must be"},
     {"'algorithm':'svm','search':{'gama':[1]}", "did you mean \"gamma\""},

@@ -72,7 +72,8 @@ TEST(too_few_rows_give_fewer_folds_or_none)
     ck_assert_uint_eq(splits_for(dated_table(40, 3), "'auto'", &few).count, 3);
     ck_assert_str_eq(few.items[0].code, "fewer_folds");
     ck_assert_uint_eq(splits_for(dated_table(40, 1), "'auto'", &single).count, 0);
-    ck_assert_str_eq(single.items[0].code, "not_validated");
+    ck_assert_str_eq(single.items[0].code, "small_class");
+    ck_assert_str_eq(single.items[1].code, "not_validated");
     ck_assert_uint_eq(splits_for(dated_table(5, 2), "'auto'", &tiny).count, 0);
     ck_assert_str_eq(tiny.items[0].code, "not_validated");
 }
