@@ -1,19 +1,7 @@
 /* A radix sort from the least digit up, on keys that order as the doubles do. */
 #include "fitd/math/sort.h"
 
-#include <math.h>
-
 enum { DIGIT_BITS = 11, BUCKETS = 1 << DIGIT_BITS, DIGITS = 6 };
-
-static uint64_t key_of(double value)
-{
-    if (isnan(value))
-        return UINT64_MAX;
-    uint64_t bits, sign = UINT64_C(1) << 63;
-    value += 0.0; /* -0 becomes 0 */
-    memcpy(&bits, &value, sizeof bits);
-    return bits & sign ? ~bits : bits | sign;
-}
 
 static size_t digit_of(uint64_t key, size_t digit)
 {
@@ -49,7 +37,7 @@ bool sort_order(const double *values, size_t count, uint32_t *order, Error *err)
     TRY(ARENA_NEW(&arena, sorted.keys, count, err) && ARENA_NEW(&arena, counts, DIGITS, err));
     TRY(ARENA_NEW(&arena, spare.keys, count, err) && ARENA_NEW(&arena, spare.indices, count, err));
     for (size_t i = 0; i < count; i++) {
-        sorted.keys[i] = key_of(values[i]);
+        sorted.keys[i] = sort_key(values[i]);
         order[i] = (uint32_t)i;
         for (size_t digit = 0; digit < DIGITS; digit++)
             counts[digit][digit_of(sorted.keys[i], digit)]++;

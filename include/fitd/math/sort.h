@@ -3,6 +3,23 @@
 
 #include "fitd/base/arena.h"
 
+#include <math.h>
+
+/* Keys order as the numbers do. */
+static inline uint64_t number_key(double number)
+{
+    uint64_t bits, sign = UINT64_C(1) << 63;
+    number += 0.0; /* -0 becomes 0 */
+    memcpy(&bits, &number, sizeof bits);
+    return bits ^ (-(bits >> 63) | sign);
+}
+
+/* The same, with NaN last. */
+static inline uint64_t sort_key(double number)
+{
+    return isnan(number) ? UINT64_MAX : number_key(number);
+}
+
 /* Fills `order` with the indices of the values from least to greatest, NaN last. It is stable,
  * and -0 equals 0. */
 bool sort_order(const double *values, size_t count, uint32_t *order, Error *err);

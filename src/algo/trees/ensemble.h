@@ -6,6 +6,7 @@
 #pragma once
 
 #include "fitd/algo/algorithm.h"
+#include "fitd/math/sort.h"
 
 typedef enum {
     STREAM_ATTRIBUTES, /* each node: what it tests, or NO_ATTRIBUTE for a leaf */
@@ -78,15 +79,6 @@ typedef struct {
     Pairs routes;
     uint32_t slot, first_child, n_children, fallback;
 } Search;
-
-/* Keys order as the numbers do. */
-static inline uint64_t number_key(double number)
-{
-    uint64_t bits, sign = UINT64_C(1) << 63;
-    number += 0.0; /* -0 becomes 0 */
-    memcpy(&bits, &number, sizeof bits);
-    return bits ^ (-(bits >> 63) | sign);
-}
 
 /* A place in the streams. */
 typedef struct {

@@ -37,16 +37,11 @@ typedef struct {
     size_t present, distinct;
 } Sorted;
 
-static inline uint64_t order_of(double number)
-{
-    return isnan(number) ? UINT64_MAX : number_key(number);
-}
-
 /* Puts keys whose numbers share their high halves in the order of the low halves. */
 static void break_ties(const double *numbers, uint64_t *keys, uint64_t *spare, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        keys[i] = order_of(numbers[(uint32_t)keys[i]]) << 32 | (uint32_t)keys[i];
+        keys[i] = sort_key(numbers[(uint32_t)keys[i]]) << 32 | (uint32_t)keys[i];
     if (keys_sort(keys, spare, count, 32) == spare)
         memcpy(keys, spare, count * sizeof *keys);
 }
@@ -58,7 +53,7 @@ static bool order_rows(const double *numbers, size_t rows, uint32_t *order, Erro
     uint64_t *room;
     TRY(ARENA_NEW(&arena, room, 2 * rows, err));
     for (size_t row = 0; row < rows; row++)
-        room[row] = order_of(numbers[row]) >> 32 << 32 | row;
+        room[row] = sort_key(numbers[row]) >> 32 << 32 | row;
     uint64_t *keys = keys_sort(room, room + rows, rows, 32);
     uint64_t *spare = keys == room ? room + rows : room;
     for (size_t first = 0, end = 1; first < rows; first = end++) {

@@ -39,7 +39,7 @@ void lay_out_row(const Features *x, size_t row, uint64_t *slots)
     for (size_t j = 0, count = x->layout->n_numbers; j < count; j++) {
         double number = x->numbers[j][row];
         *slots++ = isnan(number) ? 0 : number_key(number);
-        *slots++ = isnan(number) ? UINT64_MAX : number_key(number);
+        *slots++ = sort_key(number);
     }
     for (size_t c = 0; c < x->layout->n_categories; c++) {
         *slots++ = UINT64_C(1) << MIN(x->codes[c][row], MASK_LEVELS);
