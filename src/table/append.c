@@ -106,13 +106,26 @@ static bool check_exact(const Column *surveyed, Error *err)
     return true;
 }
 
-static bool adopt_type(Draft *joined, Column *column, const Column *surveyed, Error *err)
+static bool settle_type(const Appending *to, size_t c, const Column *surveyed, Error *err)
 {
+    Column *column = &to->joined->columns[c];
     Notation *notation;
-    TRY(ARENA_NEW(&joined->arena, notation, 1, err));
-    *notation = *surveyed->notation;
-    notation->missing = column->notation->missing;
-    column->type = surveyed->type;
+    TRY(ARENA_NEW(&to->joined->arena, notation, 1, err));
+    *notation = *column->notation;
+    if (is_untyped(column, to->table->rows)) {
+        column->type = surveyed->type;
+        *notation = *surveyed->notation;
+        notation->missing = column->notation->missing;
+        notation->declared = column->notation->declared && column->type == COLUMN_NUMBER;
+    } else if (to->forced[c] != COLUMN_TYPES && to->forced[c] != column->type) {
+        return fail(err, ERR_INVALID, "types",
+                    "column \"%.*s\" already has the type %s; upload the whole table again to "
+                    "change it",
+                    TEXT_EXCERPT(text_of(column->name)), column_type_names[column->type]);
+    } else if (column->type == COLUMN_NUMBER) {
+        TRY(check_exact(surveyed, err));
+    }
+    notation->declared |= to->forced[c] != COLUMN_TYPES;
     column->notation = notation;
     return true;
 }
@@ -134,18 +147,8 @@ static bool settle_types(const Appending *to, Error *err)
     TRY(match_columns(to, survey, matches, err));
 
     for (size_t c = 0; c < table->width; c++) {
-        Column *column = &to->joined->columns[c];
-        if (!matches[c])
-            continue;
-        if (is_untyped(column, table->rows))
-            TRY(adopt_type(to->joined, column, matches[c], err));
-        else if (to->forced[c] != COLUMN_TYPES && to->forced[c] != column->type)
-            return fail(err, ERR_INVALID, "types",
-                        "column \"%.*s\" already has the type %s; upload the whole table again to "
-                        "change it",
-                        TEXT_EXCERPT(text_of(column->name)), column_type_names[column->type]);
-        else if (column->type == COLUMN_NUMBER)
-            TRY(check_exact(matches[c], err));
+        if (matches[c])
+            TRY(settle_type(to, c, matches[c], err));
     }
     return true;
 }

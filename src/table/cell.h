@@ -33,10 +33,11 @@ typedef struct {
     const Rule *rule;
     void *cells; /* doubles, or codes into `levels` */
     Dictionary *levels;
-    bool *literals;     /* for TAKE_VERBATIM; see Column */
-    Census *census;     /* for TAKE_GUESS */
-    Traits traits;      /* of what TAKE_NUMBERS and TAKE_DATES have read */
-    Dictionary *strays; /* if not NULL, gathers the first few words that those two would refuse */
+    bool *literals;      /* for TAKE_VERBATIM; see Column */
+    Census *census;      /* for TAKE_GUESS */
+    Traits traits;       /* of what TAKE_NUMBERS and TAKE_DATES have read */
+    unsigned json_types; /* a bit for each JsonType, other than a number, that a cell came as */
+    Dictionary *strays;  /* if not NULL, gathers the first few words that those two would refuse */
 } Slot;
 
 static inline bool takes_codes(Take take)

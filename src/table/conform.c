@@ -36,6 +36,8 @@ static bool conform_column(const Column *from, const Rule *rule, Draft *draft, C
         to->codes = from->codes;
         to->levels = from->levels;
         to->starts = from->starts;
+        if (rule->take == TAKE_VERBATIM)
+            to->notation = from->notation;
         return true;
     }
     Slot slot = {.rule = rule};

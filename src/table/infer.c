@@ -17,7 +17,8 @@ typedef struct {
     Sheet sheet; /* its slots, and each of the arrays below, have an entry for each column */
     Rule *rules;
     Census *censuses;
-    ColumnType *forced;
+    ColumnType *declared; /* by the option `types`; else COLUMN_TYPES */
+    ColumnType *forced;   /* by that, or by the use that the request has for the column */
     Notation *notations;
 } Inference;
 
@@ -73,13 +74,18 @@ static bool name_columns(Inference *in, ColumnUse use, Error *err)
                               .take = TAKE_GUESS,
                               .notation = in->setting.given,
                               .unused = use.only.count > 0};
-        in->forced[c] = COLUMN_TYPES;
+        in->forced[c] = in->declared[c] = COLUMN_TYPES;
     }
     if (grid->form == GRID_JSON_OBJECTS && index.folded->count < names.count)
         warn(in->warnings, "names_differ_in_case",
              "some keys differ only in letter case, and were read as separate columns");
     apply_use(in, &index, use);
-    return options_types(grid->body->options, &in->draft->table, in->forced, err);
+    TRY(options_types(grid->body->options, &in->draft->table, in->declared, err));
+    for (size_t c = 0; c < names.count; c++) {
+        if (in->declared[c] != COLUMN_TYPES)
+            in->forced[c] = in->declared[c];
+    }
+    return true;
 }
 
 static bool prepare(Inference *in, ColumnUse use, Error *err)
@@ -91,6 +97,7 @@ static bool prepare(Inference *in, ColumnUse use, Error *err)
     TRY(ARENA_NEW(arena, in->notations, width, err));
     TRY(ARENA_NEW(in->scratch, in->rules, width, err));
     TRY(ARENA_NEW(in->scratch, in->censuses, width, err));
+    TRY(ARENA_NEW(in->scratch, in->declared, width, err));
     TRY(ARENA_NEW(in->scratch, in->forced, width, err));
     TRY(ARENA_NEW(in->scratch, in->sheet.slots, width, err));
     TRY(ARENA_NEW(in->scratch, routes, width, err));
@@ -215,10 +222,18 @@ static bool read_again(Inference *in, Error *err)
     return true;
 }
 
+static bool came_as_booleans(const Slot *slot)
+{
+    return slot->json_types & (1U << JSON_TRUE | 1U << JSON_FALSE) &&
+           !(slot->json_types & 1U << JSON_STRING);
+}
+
 static bool finish_column(Inference *in, size_t c, Error *err)
 {
     Column *column = &in->draft->columns[c];
     column_adopt(column, &in->sheet.slots[c]);
+    in->notations[c].declared = in->declared[c] != COLUMN_TYPES;
+    in->notations[c].boolean = came_as_booleans(&in->sheet.slots[c]);
     if (in->forced[c] != COLUMN_TYPES)
         return true;
     if (column->type == COLUMN_NUMBER && !in->rules[c].unused)

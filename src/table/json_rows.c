@@ -62,6 +62,7 @@ static inline bool put_next(Pass *pass, uint32_t index, Error *err)
         return true;
     if (value.type == JSON_NUMBER)
         return slot_put_number(slot, pass->sheet->rows, value.text, value.number, err);
+    slot->json_types |= 1U << value.type;
     if (slot->literals)
         slot->literals[pass->sheet->rows] = value.type != JSON_STRING;
     return slot_put(slot, pass->sheet->rows, value.type == JSON_NULL ? text_of("") : value.text,

@@ -60,6 +60,8 @@ struct Notation {
     bool grouped;    /* the mark that is not the decimal one separates thousands */
     bool percent;
     uint8_t currency;       /* from 1, the bit of CURRENCIES that the column had; else 0 */
+    bool declared;          /* the option `types` named the column's type */
+    bool boolean;           /* its cells came as JSON's true and false, and none as a string */
     const Missing *missing; /* NULL if there are none; one list serves a whole table */
 };
 

@@ -6,11 +6,24 @@
 
 #include <math.h>
 
-enum { TYPE, BLANK_HEADER, DECIMAL, GROUPING, PERCENTAGE, CURRENCY, ORDER, TRUTH, FACTS };
+enum {
+    TYPE,
+    BLANK_HEADER,
+    DECIMAL,
+    GROUPING,
+    PERCENTAGE,
+    CURRENCY,
+    ORDER,
+    TRUTH,
+    DECLARED,
+    BOOLEAN,
+    FACTS
+};
 
 static const struct {
     const char *array;
     uint8_t choices;
+    bool optional; /* earlier releases did not store it, and it is then 0 */
 } facts[FACTS] = {
     [TYPE] = {"schema.types", COLUMN_TYPES},
     [BLANK_HEADER] = {"schema.blank_headers", 2},
@@ -20,6 +33,8 @@ static const struct {
     [ORDER] = {"schema.date_orders", ORDERS},
     [TRUTH] = {"schema.truth_cases", TRUTHS},
     [CURRENCY] = {"schema.currencies", CURRENCY_COUNT + 1},
+    [DECLARED] = {"schema.declared", 2, true},
+    [BOOLEAN] = {"schema.booleans", 2, true},
 };
 
 bool heads_store(const Table *table, Bundle *bundle, Error *err)
@@ -40,6 +55,8 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
         values[CURRENCY][c] = notation->currency;
         values[ORDER][c] = notation->order;
         values[TRUTH][c] = notation->truth;
+        values[DECLARED][c] = notation->declared;
+        values[BOOLEAN][c] = notation->boolean;
         if (notation->missing)
             missing = notation->missing->words;
     }
@@ -48,9 +65,15 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
            names_store(missing, bundle, "schema.missing", err);
 }
 
-static bool facts_load(const Bundle *bundle, size_t width, const uint8_t *values[FACTS], Error *err)
+static bool facts_load(const Bundle *bundle, size_t width, Arena *arena,
+                       const uint8_t *values[FACTS], Error *err)
 {
+    const uint8_t *zeros;
+    TRY(ARENA_NEW(arena, zeros, width, err));
     for (size_t f = 0; f < FACTS; f++) {
+        values[f] = zeros;
+        if (facts[f].optional && bundle_count(bundle, facts[f].array) == 0)
+            continue;
         TRY(BUNDLE_GET(bundle, facts[f].array, values[f], width, err));
         for (size_t c = 0; c < width; c++)
             TRY(bundle_require(values[f][c] < facts[f].choices, facts[f].array, err));
@@ -64,7 +87,8 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
     size_t width = bundle_count(bundle, facts[TYPE].array);
     const uint8_t *values[FACTS];
     TRY(bundle_require(width <= TABLE_MAX_COLUMNS, facts[TYPE].array, err));
-    TRY(facts_load(bundle, width, values, err));
+    g_auto(Arena) scratch = {0};
+    TRY(facts_load(bundle, width, &scratch, values, err));
 
     g_autoptr(Draft) draft = NULL;
     TRY(draft_new(width, NULL, &draft, err));
@@ -86,6 +110,8 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
                                   .grouped = values[GROUPING][c],
                                   .percent = values[PERCENTAGE][c],
                                   .currency = values[CURRENCY][c],
+                                  .declared = values[DECLARED][c],
+                                  .boolean = values[BOOLEAN][c],
                                   .missing = missing};
         draft->columns[c] = (Column){.name = names.items[c],
                                      .type = values[TYPE][c],

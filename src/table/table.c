@@ -201,6 +201,21 @@ bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **
     return true;
 }
 
+bool column_type_is_declared(const Column *column)
+{
+    return column->notation && column->notation->declared;
+}
+
+bool column_is_boolean(const Column *column)
+{
+    TRY(column->type == COLUMN_CATEGORY && column->notation && column->notation->boolean);
+    for (uint32_t code = 0; column->levels && code < column->levels->count; code++) {
+        Text level = dictionary_text(column->levels, code);
+        TRY(text_equal(level, text_of("true")) || text_equal(level, text_of("false")));
+    }
+    return true;
+}
+
 bool count_levels(const uint32_t *codes, size_t count, const Dictionary *levels, Arena *arena,
                   uint32_t **out, Error *err)
 {

@@ -24,6 +24,8 @@ static void write_cell(Writer *out, const Column *column, size_t row)
         write_end(out);
     } else if (column->codes[row] == NO_CODE) {
         write_null(out, NULL);
+    } else if (column_is_boolean(column)) {
+        write_raw(out, NULL, dictionary_text(column->levels, column->codes[row]));
     } else {
         write_text(out, NULL, dictionary_text(column->levels, column->codes[row]));
     }
@@ -72,7 +74,7 @@ static void write_kept_cell(const Column *column, size_t row, Writer *out)
 {
     if (column->codes[row] == NO_CODE)
         write_null(out, NULL);
-    else if (column->literals && column->literals[row])
+    else if (column->literals ? column->literals[row] : column_is_boolean(column))
         write_raw(out, NULL, dictionary_text(column->levels, column->codes[row]));
     else
         write_text(out, NULL, dictionary_text(column->levels, column->codes[row]));

@@ -65,6 +65,13 @@ bool table_select(const Table *table, const size_t *columns, size_t count, Table
 /* A copy of some of the rows, in the given order. Codes and levels stay as they are. */
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err);
 
+/* Whether the read option `types` named the column's type. */
+bool column_type_is_declared(const Column *column);
+
+/* Whether the column came as JSON's true and false, and has gained no other value. Its levels are
+ * then spelt "true" and "false". */
+bool column_is_boolean(const Column *column);
+
 /* Counts the distinct values that a column holds, missing cells aside, up to `cap`. */
 bool column_distinct(const Column *column, size_t rows, size_t cap, size_t *out, Error *err);
 

@@ -91,7 +91,7 @@ static const struct {
     {"id\n9007199254740993\n1\n", NULL, "id:category [['9007199254740993'],['1']]", "codes_kept "},
     {"[{\"id\":9007199254740993}]", NULL, "id:category [['9007199254740993']]", "codes_kept "},
     {"x\n10000000000000000\n1\n", NULL, "x:number [[1e+16],[1]]", ""},
-    {"[{\"ok\":true},{\"ok\":false}]", NULL, "ok:category [['true'],['false']]", ""},
+    {"[{\"ok\":true},{\"ok\":false}]", NULL, "ok:category [[true],[false]]", ""},
     {"ok\nTrue\nFALSE\ntrue\n", NULL, "ok:category [['True'],['False'],['True']]", ""},
     {"[[1,\"a\"],[2,\"b\"]]", NULL, "x0:number x1:category [[1,'a'],[2,'b']]", ""},
     {"1.5,a,\n2,b,\n", "{'header':false}", "x0:number x1:category [[1.5,'a'],[2,'b']]", ""},

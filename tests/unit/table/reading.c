@@ -1,5 +1,8 @@
 #include "reading.h"
 
+#include "fitd/table/append.h"
+#include "support/fitting.h"
+
 static void free_arena(void *arena)
 {
     arena_clear(arena);
@@ -75,6 +78,26 @@ bool try_read_as(const Schema *schema, const char *body, const char *options, co
     TRY(table_read_as(&upload, schema, (Names){&keep, keep != NULL}, &table, NULL, err));
     *out = keep_table(table);
     return true;
+}
+
+const Table *must_append(const Table *table, const char *body, const char *options)
+{
+    Error err;
+    Upload upload = upload_of(body, options);
+    Table *joined = NULL;
+    assert_ok(table_append(table, &upload, &joined, NULL, &err));
+    return keep_table(joined);
+}
+
+const Table *saved_and_loaded(const Table *table)
+{
+    Error err;
+    GByteArray *bytes;
+    Table *loaded = NULL;
+    assert_ok(table_save(table, memory_sink(&bytes), &err));
+    assert_ok(
+        table_load(memory_source((Text){(const char *)bytes->data, bytes->len}), &loaded, &err));
+    return keep_table(loaded);
 }
 
 const cJSON *finish_object(Writer *out)

@@ -19,6 +19,11 @@ const Schema *schema_from(const char *body, const char *options);
 bool try_read_as(const Schema *schema, const char *body, const char *options, const char *keep,
                  const Table **out, Error *err);
 
+const Table *must_append(const Table *table, const char *body, const char *options);
+
+/* The table after saving and loading. */
+const Table *saved_and_loaded(const Table *table);
+
 /* Names and types, then rows: "a:number b:category [[1,'x']]". */
 const char *table_text(const Table *table);
 

@@ -91,6 +91,31 @@ TEST(taken_rows_remember_which_kept_cells_were_strings)
     ck_assert_mem_eq(id->literals, ((bool[]){false, true, true, false, false}), 5 * sizeof(bool));
 }
 
+TEST(a_declared_type_is_remembered)
+{
+    Error err;
+    Table *taken = NULL;
+    const Table *table = must_read("zip,n,m\n10001,1,1\n94103,2,2\n", "{'types':'zip:number'}");
+    table = saved_and_loaded(must_append(table, "zip,n,m\n60601,3,3\n", "{'types':'m:number'}"));
+    assert_ok(table_take(table, (uint32_t[]){2}, 1, &taken, &err));
+    ck_assert(column_type_is_declared(&keep_table(taken)->columns[0]));
+    ck_assert(!column_type_is_declared(&taken->columns[1]));
+    ck_assert(column_type_is_declared(&taken->columns[2]));
+}
+
+TEST(booleans_stay_booleans_until_another_value_joins_them)
+{
+    const Table *table = must_read("[[true,true,true,null],[false,\"false\",0,null]]", NULL);
+    table = saved_and_loaded(must_append(table, "[[null,true,true,false]]", NULL));
+    ck_assert_str_eq(
+        rows_text(table),
+        "[[true,'true','true',null],[false,'false','0',null],[null,'true','true',false]]");
+    table = must_append(table, "x0,x1,x2,x3\nTRUE,,,maybe\n", NULL);
+    ck_assert(column_is_boolean(&table->columns[0]));
+    ck_assert(!column_is_boolean(&table->columns[3]));
+    ck_assert(!column_is_boolean(must_read("a\ntrue\nfalse\n", NULL)->columns));
+}
+
 TEST(rows_come_in_pages)
 {
     Error err;
