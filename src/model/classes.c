@@ -55,17 +55,30 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
     const char **names;
     double *numbers;
     uint32_t rank[MAX_CLASSES];
+    Dictionary *in_order = dictionary_new(arena, err);
+    TRY(in_order);
     TRY(ARENA_NEW(arena, names, seen->count, err) && ARENA_NEW(arena, numbers, seen->count, err));
     for (uint32_t c = 0; c < seen->count; c++) {
         names[c] = sorted[c].name;
         numbers[c] = sorted[c].number;
-        rank[sorted[c].arrival] = c;
+        TRY(dictionary_add(in_order, text_of(names[c]), &rank[sorted[c].arrival], err));
     }
     for (size_t row = 0; row < rows; row++)
         labels[row] = rank[labels[row]];
-    *out = (Classes){{names, seen->count}, target->type == COLUMN_NUMBER ? numbers : NULL};
+    Classes classes = {.names = {names, seen->count},
+                       .numbers = target->type == COLUMN_NUMBER ? numbers : NULL};
+    TRY(level_index_new(in_order, arena, &classes.index, err));
+    *out = classes;
     *of_row = labels;
     return true;
+}
+
+size_t classes_find(const Classes *classes, const char *name)
+{
+    if (classes->names.count == 0 || !g_utf8_validate(name, -1, NULL))
+        return NOT_FOUND;
+    uint32_t class = level_index_find(classes->index, text_of(name));
+    return class == NO_CODE ? NOT_FOUND : class;
 }
 
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err)
@@ -81,6 +94,7 @@ bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err)
     const Dictionary *dictionary;
     TRY(names_load(bundle, "classes", arena, &dictionary, &classes.names, err));
     TRY(bundle_require(classes.names.count <= MAX_CLASSES, "classes", err));
+    TRY(level_index_new(dictionary, arena, &classes.index, err));
     if (bundle_count(bundle, "class_numbers") > 0)
         TRY(BUNDLE_GET(bundle, "class_numbers", classes.numbers, classes.names.count, err));
     *out = classes;

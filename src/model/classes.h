@@ -3,12 +3,14 @@
 
 #include "fitd/base/number.h"
 #include "fitd/table/table.h"
+#include "level_index.h"
 
 enum { MAX_CLASSES = 1000 };
 
 typedef struct {
     Names names;
     const double *numbers; /* the same as numbers, if they came from a number column; else NULL */
+    const LevelIndex *index;
 } Classes;
 
 /* The label in a cell that is not missing. A number has its shortest spelling, and -0 is 0. */
@@ -22,6 +24,9 @@ static inline Text label_at(const Column *target, size_t row, char digits[NUMBER
 /* From a column with no missing cell. `of_row` receives the class of each row. */
 bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
                 const uint32_t **of_row, Error *err);
+
+/* The class that a label stands for, matched as by level_index_find; NOT_FOUND if there is none. */
+size_t classes_find(const Classes *classes, const char *name);
 
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);

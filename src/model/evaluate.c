@@ -8,8 +8,8 @@
 typedef struct {
     const char *names[MAX_CLASSES];
     double numbers[MAX_CLASSES]; /* NaN where a name spells none */
-    const char *folded[MAX_CLASSES];
     size_t count;
+    Dictionary *unseen; /* those labels, folded */
 } Labels;
 
 typedef struct {
@@ -33,32 +33,27 @@ static bool add_label(Labels *labels, Text name, Arena *arena, Error *err)
                     "with the labels that training never saw, such as \"%.*s\", there are over %d "
                     "classes; check that the target column is the right one",
                     TEXT_EXCERPT(name), MAX_CLASSES);
-    g_autofree char *folded = text_fold(name);
     size_t label = labels->count++;
     if (!number_parse(name.bytes, name.length, &labels->numbers[label]))
         labels->numbers[label] = NAN;
-    return (labels->names[label] = arena_text(arena, name, err)) &&
-           (labels->folded[label] = arena_text(arena, text_of(folded), err));
+    return (labels->names[label] = arena_text(arena, name, err));
 }
 
-/* By its spelling; or else in any letter case, or as the same number. */
-static size_t find_label(const Labels *labels, Text name)
+/* Adds the label if it is new. */
+static bool find_label(const Classes *trained, Labels *labels, Text name, Arena *arena,
+                       uint32_t *out, Error *err)
 {
-    size_t label = names_find((Names){labels->names, labels->count}, name.bytes);
-    if (label != NOT_FOUND)
-        return label;
+    *out = level_index_find(trained->index, name);
+    if (*out != NO_CODE)
+        return true;
     g_autofree char *folded = text_fold(name);
-    double number;
-    bool is_number = number_parse(name.bytes, name.length, &number);
-    for (label = 0; label < labels->count; label++)
-        if (g_str_equal(labels->folded[label], folded) ||
-            (is_number && labels->numbers[label] == number))
-            return label;
-    return NOT_FOUND;
+    TRY(dictionary_add(labels->unseen, text_of(folded), out, err));
+    *out += (uint32_t)trained->names.count;
+    return *out < labels->count || add_label(labels, name, arena, err);
 }
 
-static bool read_labels(const Column *target, size_t rows, Labels *labels, Arena *arena,
-                        uint32_t *of_row, Error *err)
+static bool read_labels(const Classes *trained, const Column *target, size_t rows, Labels *labels,
+                        Arena *arena, uint32_t *of_row, Error *err)
 {
     Dictionary *spellings = dictionary_new(arena, err);
     uint32_t *of_spelling;
@@ -68,11 +63,8 @@ static bool read_labels(const Column *target, size_t rows, Labels *labels, Arena
         Text cell = label_at(target, row, digits);
         uint32_t known = spellings->count, code;
         TRY(dictionary_add(spellings, cell, &code, err));
-        if (code == known) {
-            size_t label = find_label(labels, dictionary_text(spellings, code));
-            of_spelling[code] = (uint32_t)(label == NOT_FOUND ? labels->count : label);
-            TRY(label != NOT_FOUND || add_label(labels, cell, arena, err));
-        }
+        if (code == known)
+            TRY(find_label(trained, labels, cell, arena, &of_spelling[code], err));
         of_row[row] = of_spelling[code];
     }
     return true;
@@ -92,14 +84,16 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     Labels *labels;
     uint32_t *of_row;
     TRY(ARENA_NEW(arena, labels, 1, err) && ARENA_NEW(arena, of_row, rows, err));
+    TRY(labels->unseen = dictionary_new(arena, err));
     TRY(ARENA_NEW(arena, evaluation->known_rows, rows, err));
     for (size_t c = 0; c < trained->names.count; c++)
         TRY(add_label(labels, text_of(trained->names.items[c]), arena, err));
-    TRY(read_labels(target, rows, labels, arena, of_row, err));
+    TRY(read_labels(trained, target, rows, labels, arena, of_row, err));
 
     evaluation->card.labels = of_row;
-    evaluation->classes =
-        (Classes){{labels->names, labels->count}, trained->numbers ? labels->numbers : NULL};
+    evaluation->classes = *trained;
+    evaluation->classes.names = (Names){labels->names, labels->count};
+    evaluation->classes.numbers = trained->numbers ? labels->numbers : NULL;
     for (uint32_t row = 0; row < rows; row++)
         if (of_row[row] < trained->names.count)
             evaluation->known_rows[evaluation->n_known++] = row;

@@ -1,7 +1,6 @@
 #include "fitd/model/explain.h"
 
 #include "fitd/algo/explainer.h"
-#include "fitd/base/number.h"
 #include "fitd/base/pool.h"
 #include "inquiry.h"
 #include "model_private.h"
@@ -27,17 +26,6 @@ struct Inquiry {
     size_t chunk_rows;
 };
 
-/* NOT_FOUND if there is none. A number may be spelt in any way. */
-static size_t find_class(const Classes *classes, const char *name)
-{
-    double number;
-    if (classes->numbers && number_parse(name, strlen(name), &number))
-        for (size_t k = 0; k < classes->names.count; k++)
-            if (classes->numbers[k] == number)
-                return k;
-    return names_find(classes->names, name);
-}
-
 /* NO_CODE stands for each row's predicted class. */
 static bool choose_class(const Classes *classes, const char *name, uint32_t *out, Error *err)
 {
@@ -47,7 +35,7 @@ static bool choose_class(const Classes *classes, const char *name, uint32_t *out
     }
     if (classes->names.count == 0)
         return fail(err, ERR_INVALID, "class", "class applies only to a classifier; leave it out");
-    size_t label = find_class(classes, name);
+    size_t label = classes_find(classes, name);
     if (label == NOT_FOUND) {
         g_autofree char *known = names_join(classes->names);
         return fail(err, ERR_INVALID, "class", "the model has no class \"%.*s\"; choose among %s",

@@ -37,12 +37,14 @@ Tour tour_of(size_t rows)
 
 size_t histogram_level_bin(const Histogram *histogram, Text level)
 {
-    uint32_t code = dictionary_find(histogram->spellings, level);
-    if (code == NO_CODE && histogram->spellings->count > 0) {
-        g_autofree char *folded = text_fold(level);
-        code = dictionary_find(histogram->spellings, text_of(folded));
+    uint32_t bin = dictionary_find(histogram->common, level);
+    if (bin == NO_CODE && histogram->seen) {
+        uint32_t code = level_index_find(histogram->seen, level);
+        if (code != NO_CODE)
+            bin = dictionary_find(histogram->common,
+                                  dictionary_text(level_index_levels(histogram->seen), code));
     }
-    return code == NO_CODE ? OTHER_BIN : histogram->bin_of_spelling[code];
+    return bin == NO_CODE ? OTHER_BIN : bin;
 }
 
 /* The rows that fill a bin. One of several values closes before it has twice as many. */
@@ -118,30 +120,13 @@ static bool fit_levels(const Column *column, size_t index, Sample sample, Bundle
     return terms_store(levels, kept, record, name, err);
 }
 
-/* Exact spellings come first, so that none is taken for another level's folded form. */
 static bool open_levels(const Bundle *record, size_t column, Arena *arena, Histogram *out,
                         Error *err)
 {
     const char *name = levels_name(column, arena, err);
-    const Dictionary *stored;
     Names levels;
-    TRY(name && names_load(record, name, arena, &stored, &levels, err));
-    TRY(bundle_require(levels.count <= OTHER_BIN, name, err));
-
-    Dictionary *spellings = dictionary_new(arena, err);
-    uint8_t *bins;
-    TRY(spellings && ARENA_NEW(arena, bins, 2 * levels.count, err));
-    for (size_t i = 0; i < 2 * levels.count; i++) {
-        size_t bin = i % levels.count;
-        g_autofree char *folded = i == bin ? NULL : text_fold(text_of(levels.items[bin]));
-        uint32_t known = spellings->count, code;
-        TRY(dictionary_add(spellings, text_of(folded ? folded : levels.items[bin]), &code, err));
-        if (code == known)
-            bins[code] = (uint8_t)bin;
-    }
-    out->spellings = spellings;
-    out->bin_of_spelling = bins;
-    return true;
+    TRY(name && names_load(record, name, arena, &out->common, &levels, err));
+    return bundle_require(levels.count <= OTHER_BIN, name, err);
 }
 
 static bool fit_column(const Column *column, size_t index, Sample sample, Bundle *record,
@@ -180,9 +165,10 @@ bool histograms_store(const Table *features, Bundle *record, Error *err)
     return true;
 }
 
-bool histograms_load(const Bundle *record, const Schema *schema, Arena *arena,
+bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
                      const Histogram **out, Error *err)
 {
+    const Schema *schema = encoder_schema(encoder);
     size_t width = schema_names(schema).count;
     const double *edges;
     const uint32_t *counts;
@@ -191,7 +177,9 @@ bool histograms_load(const Bundle *record, const Schema *schema, Arena *arena,
     TRY(BUNDLE_GET(record, "histograms.counts", counts, width * BINS, err));
     TRY(ARENA_NEW(arena, histograms, width, err));
     for (size_t c = 0; c < width; c++) {
-        histograms[c] = (Histogram){.edges = edges + c * EDGES, .counts = counts + c * BINS};
+        histograms[c] = (Histogram){.edges = edges + c * EDGES,
+                                    .seen = encoder_levels(encoder, c),
+                                    .counts = counts + c * BINS};
         TRY(bundle_require(schema_type(schema, c) != COLUMN_BASKET, "schema.types", err));
         if (schema_type(schema, c) == COLUMN_CATEGORY)
             TRY(open_levels(record, c, arena, &histograms[c], err));
@@ -235,16 +223,13 @@ double histogram_typical_number(const Histogram *histogram, double min, double m
 
 size_t histogram_common_levels(const Histogram *histogram, Text out[VALUE_BINS])
 {
-    /* The levels as typed come first among the spellings, each at the place of its bin. */
-    uint32_t count = 0;
-    while (count < histogram->spellings->count && histogram->bin_of_spelling[count] == count)
-        count++;
+    uint32_t count = histogram->common->count;
     const uint32_t *rows = histogram->counts;
     for (uint32_t bin = 0; bin < count; bin++) {
         size_t ahead = 0;
         for (uint32_t other = 0; other < count; other++)
             ahead += rows[other] > rows[bin] || (rows[other] == rows[bin] && other < bin);
-        out[ahead] = dictionary_text(histogram->spellings, bin);
+        out[ahead] = dictionary_text(histogram->common, bin);
     }
     return count;
 }

@@ -1,7 +1,7 @@
 /* How the training rows' values were spread, column by column, as counts in a few bins. */
 #pragma once
 
-#include "fitd/table/schema.h"
+#include "encoder/encoder.h"
 
 #include <math.h>
 
@@ -11,17 +11,17 @@ typedef struct {
     /* Of numbers and of the lengths of texts: where each bin but the first begins. */
     const double *edges;
 
-    /* Of categories: the common levels as typed and as folded, and the bin of each. */
-    const Dictionary *spellings;
-    const uint8_t *bin_of_spelling;
+    /* Of categories: the common levels, each coded as its bin, and all that training saw. */
+    const Dictionary *common;
+    const LevelIndex *seen;
 
     const uint32_t *counts;
 } Histogram;
 
 bool histograms_store(const Table *features, Bundle *record, Error *err);
 
-/* One for each of the schema's columns. They point into the record and the arena. */
-bool histograms_load(const Bundle *record, const Schema *schema, Arena *arena,
+/* One for each of the encoder's columns. They point into it, the record and the arena. */
+bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
                      const Histogram **out, Error *err);
 
 /* A round number in the bin of the median, given the column's range. */

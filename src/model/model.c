@@ -74,7 +74,8 @@ static bool load_target(Model *model, Error *err)
 static bool load_histograms(Model *model, Error *err)
 {
     const Schema *schema = model_schema(model);
-    TRY(histograms_load(model->record, schema, &model->arena, &model->histograms, err));
+    TRY(histograms_load(model->record, model->pipeline.encoder, &model->arena, &model->histograms,
+                        err));
     return watch_open(model->histograms, schema_names(schema).count, &model->arena, &model->watch,
                       err);
 }

@@ -2,6 +2,7 @@
  * and stored with the model. Like an estimator, it is fitted into a bundle and then opened. */
 #pragma once
 
+#include "../level_index.h"
 #include "fitd/algo/algorithm.h"
 #include "fitd/table/schema.h"
 
@@ -27,6 +28,13 @@ const Schema *encoder_schema(const Encoder *encoder);
 
 /* The "port" of "port=Cork". */
 const char *encoder_category_name(const Encoder *encoder, size_t category);
+
+/* The index into Features.codes of a feature column, by its exact name. False if there is no such
+ * column, or it is not a category. */
+bool encoder_find_category(const Encoder *encoder, const char *column, size_t *category);
+
+/* The levels that training saw in one of the schema's columns; NULL if it is not a category. */
+const LevelIndex *encoder_levels(const Encoder *encoder, size_t column);
 
 /* For each of the schema's columns, every level that training saw, pooled ones last; or NULL if it
  * is not a category. */

@@ -49,30 +49,16 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays,
            bundle_put_size(arrays, part_array(part, "kept").text, kept, err);
 }
 
-static bool index_folded(Names names, Arena *arena, Levels *levels, Error *err)
-{
-    Dictionary *folded = dictionary_new(arena, err);
-    uint32_t *unfolded;
-    TRY(folded && ARENA_NEW(arena, unfolded, names.count, err));
-    for (uint32_t level = 0; level < names.count; level++) {
-        g_autofree char *key = text_fold(text_of(names.items[level]));
-        uint32_t known = folded->count, code;
-        TRY(dictionary_add(folded, text_of(key), &code, err));
-        unfolded[code] = code < known ? NO_CODE : level;
-    }
-    levels->folded = folded;
-    levels->unfolded = unfolded;
-    return true;
-}
-
 bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
                  Error *err)
 {
     Names seen;
+    const Dictionary *spellings;
     ArrayName name = part_array(part, "levels");
-    TRY(names_load(arrays, name.text, arena, &out->seen, &seen, err));
+    TRY(names_load(arrays, name.text, arena, &spellings, &seen, err));
     out->names = seen;
-    TRY(bundle_require(seen.count > 0, name.text, err) && index_folded(seen, arena, out, err));
+    TRY(bundle_require(seen.count > 0, name.text, err));
+    TRY(level_index_new(spellings, arena, &out->index, err));
     TRY(bundle_size(arrays, part_array(part, "kept").text, seen.count, &out->kept, err));
 
     const char **shown;
@@ -86,12 +72,7 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, N
 
 static uint32_t code_of(const Levels *levels, Text cell)
 {
-    uint32_t level = dictionary_find(levels->seen, cell);
-    if (level == NO_CODE) {
-        g_autofree char *key = text_fold(cell);
-        uint32_t folded = dictionary_find(levels->folded, text_of(key));
-        level = folded == NO_CODE ? NO_CODE : levels->unfolded[folded];
-    }
+    uint32_t level = level_index_find(levels->index, cell);
     return level == NO_CODE ? NO_CODE : MIN(level, (uint32_t)levels->kept);
 }
 
@@ -130,14 +111,31 @@ bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *sc
     return true;
 }
 
+bool encoder_find_category(const Encoder *encoder, const char *column, size_t *category)
+{
+    const Part *categories = encoder->parts + encoder->layout.n_numbers;
+    for (size_t c = 0; c < encoder->layout.n_categories; c++) {
+        if (categories[c].kind == PART_CATEGORY && g_str_equal(categories[c].name, column)) {
+            *category = c;
+            return true;
+        }
+    }
+    return false;
+}
+
+const LevelIndex *encoder_levels(const Encoder *encoder, size_t column)
+{
+    return encoder->levels_of_source[column];
+}
+
 bool encoder_known_levels(const Encoder *encoder, Arena *arena, const Dictionary *const **out,
                           Error *err)
 {
     const Dictionary **known;
     TRY(ARENA_NEW(arena, known, schema_names(encoder->schema).count, err));
-    for (const Part *part = encoder->parts; part < encoder->parts + encoder->n_parts; part++)
-        if (part->kind == PART_CATEGORY)
-            known[part->source] = part->levels.seen;
+    for (size_t c = 0; c < encoder->layout.sources.count; c++)
+        if (encoder->levels_of_source[c])
+            known[c] = level_index_levels(encoder->levels_of_source[c]);
     *out = known;
     return true;
 }

@@ -59,6 +59,8 @@ static bool open_part(Encoder *encoder, size_t index, Part *part, Names *values,
     } else if (block_of(part->kind) == BLOCK_CATEGORIES) {
         encoder->layout.n_categories++;
         TRY(levels_open(encoder->arrays, index, arena, &part->levels, values, err));
+        if (part->kind == PART_CATEGORY)
+            encoder->levels_of_source[part->source] = part->levels.index;
     } else {
         TRY(names_load(encoder->arrays, part_array(index, "words").text, arena, &part->words,
                        values, err));
@@ -78,6 +80,7 @@ static bool open_parts(Encoder *encoder, Names *values, Error *err)
     TRY(BUNDLE_GET(encoder->arrays, "part.kinds", kinds, encoder->n_parts, err));
     TRY(BUNDLE_GET(encoder->arrays, "part.sources", sources, encoder->n_parts, err));
     TRY(ARENA_NEW(&encoder->arena, parts, encoder->n_parts, err));
+    TRY(ARENA_NEW(&encoder->arena, encoder->levels_of_source, encoder->layout.sources.count, err));
     for (size_t p = 0; p < encoder->n_parts; p++) {
         TRY(bundle_require(kinds[p] < PART_KINDS && sources[p] < encoder->layout.sources.count &&
                                part_suits(kinds[p], schema_type(encoder->schema, sources[p])) &&
@@ -175,8 +178,8 @@ const char *encoder_category_name(const Encoder *encoder, size_t category)
 
 size_t encoder_bytes(const Encoder *encoder)
 {
-    /* Dictionaries hold the stored strings again, as they are and folded. */
-    return 3 * bundle_bytes(encoder->arrays) + arena_bytes(&encoder->arena);
+    /* Dictionaries hold the stored strings again, as they are, folded and by value. */
+    return 4 * bundle_bytes(encoder->arrays) + arena_bytes(&encoder->arena);
 }
 
 bool encoder_save(const Encoder *encoder, Sink sink, Error *err)

@@ -28,11 +28,9 @@ static inline Block block_of(PartKind kind)
 
 /* The levels of a category that training saw. A missing cell is the level "". */
 typedef struct {
-    const Dictionary *seen;
-    Names names;              /* the same, as a list */
-    size_t kept;              /* so many have columns of their own; the rest share one more */
-    const Dictionary *folded; /* the levels by text_fold, for cells typed in another case */
-    const uint32_t *unfolded; /* the level of each of those; NO_CODE if there are several */
+    const LevelIndex *index;
+    Names names;
+    size_t kept; /* so many have columns of their own; the rest share one more */
 } Levels;
 
 typedef struct {
@@ -49,6 +47,7 @@ struct Encoder {
     Schema *schema;
     const Part *parts; /* numbers, then categories, then words */
     size_t n_parts;
+    const LevelIndex **levels_of_source; /* NULL for a column that is not a category */
     Layout layout;
     Arena arena;
 };
