@@ -110,7 +110,7 @@ static bool put_element(Slot *slot, size_t row, JsonValue element, TensorType ty
         ((double *)slot->cells)[row] = value;
         return true;
     }
-    char room[LEVEL_TEXT_SIZE];
+    char room[NUMBER_TEXT_SIZE];
     return slot_put_number(slot, row, level_for(element, type, known, room), value, err);
 }
 

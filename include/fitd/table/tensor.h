@@ -48,8 +48,8 @@ bool infer_request_parse(Text body, const char *json_length, Arena *arena, Infer
                          Error *err);
 
 /* What table_read_as does, for a request that was parsed from the upload's body: one tensor of
- * rows, or one for each column. A number has no spelling, so where it stands for a category it
- * takes that of the level in `known` with the same value. `known` has an entry, or NULL, for each
- * of the schema's columns. */
+ * rows, or one for each column. A number in a category keeps its spelling if that is a
+ * level in `known`, and otherwise gets its plainest. `known` has an entry, or NULL, for each of the
+ * schema's columns. */
 bool table_read_tensors(const Upload *upload, const InferRequest *request, const Schema *schema,
                         const Dictionary *const *known, Table **out, Error *err);

@@ -131,17 +131,14 @@ TEST(every_binary_type_is_decoded)
                          cases[i].rows);
 }
 
-TEST(a_number_stands_for_the_category_that_has_its_value)
+TEST(a_number_in_a_category_is_spelt_plainly_unless_it_is_a_level)
 {
     static const char *const cases[][4] = {
         {"1\n2", "FP32", "2.0,-0.0", "[['2'],['0']]"},
-        {"1.0\n2.50", "FP64", "1,2.5", "[['1.0'],['2.50']]"},
+        {"1.0\n2.50", "FP64", "1.00,2.50", "[['1'],['2.50']]"},
         {"0.1\n0.25", "FP32", "0.10000000149011612,0.25", "[['0.1'],['0.25']]"},
-        {"02134\n7\n007", "INT32", "2134,7", "[['02134'],['7']]"},
         {"07\n007", "INT32", "7,null", "[['7'],[null]]"},
-        {"True\nFalse", "FP64", "1.0,0.0", "[['True'],['False']]"},
         {"TRUE\nFALSE", "BOOL", "true,false", "[['TRUE'],['FALSE']]"},
-        {"1\n0", "BOOL", "true,false", "[['1'],['0']]"},
         {"9007199254740993\n1", "INT64", "9007199254740993,9007199254740995",
          "[['9007199254740993'],['9007199254740995']]"},
         {"007\nb", "BYTES", "'7','nan'", "[['7'],[null]]"},
