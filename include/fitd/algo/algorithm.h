@@ -59,6 +59,12 @@ typedef struct {
     Features x;              /* at least one row and one column */
     const uint32_t *classes; /* of each row, to classify; in a fold, a class may have no rows */
     const double *targets;   /* of each row, for regression */
+
+    /* For clustering: the cluster that the live version gives each row, and how many clusters it
+     * has. NULL if there is no live version. `plan` does not need them. */
+    const uint32_t *previous_clusters;
+    size_t n_previous_clusters;
+
     uint64_t seed;
     Progress progress;  /* set for `fit`, not for `plan` */
     Warnings *warnings; /* for the fitting thread alone; may be NULL */

@@ -4,6 +4,7 @@
  *
  *     settings, choose_k      read the parameters, and choose the number of clusters for "auto"
  *     restarts                keeps the best of several runs: each is `seeding`, and then `lloyd`
+ *     numbering, matching     give the clusters the numbers that they have in the live version
  *     assignment, median      keep each cluster's rows, and move its centre to their middle
  *     scan, float_copy        pass over the rows in parallel, and skip most exact distances
  *     metric, point, centres  measure distance, for fitting and serving alike
@@ -13,6 +14,7 @@
  * It stores "centers", a row each in scaled units times "magnifier"; "sizes"; "cost", the inertia
  * in those same units; "iterations" and "converged"; and what traits.h and choose_k.h list. */
 #include "choose_k.h"
+#include "numbering.h"
 #include "plot.h"
 #include "profiles.h"
 #include "silhouette.h"
@@ -126,6 +128,8 @@ static bool fit_clusters(const Settings *settings, const Problem *problem, Bundl
     TRY(BUNDLE_ADD(arrays, "sizes", outcome.sizes, settings->clusters, err));
     TRY(ARENA_NEW(&arena, outcome.labels, problem->x.rows, err));
     TRY(best_of_restarts(settings, problem, centres, &outcome, err));
+    if (problem->previous_clusters && settings->start != START_GIVEN)
+        TRY(keep_previous_numbers(settings, problem, centres, &outcome, err));
     warn_of_outcome(settings, &outcome, problem->warnings);
     Membership membership = {settings->clusters, outcome.labels, outcome.sizes};
     return traits_find(problem, membership, arrays, err) &&

@@ -32,7 +32,7 @@ size_t restarts_bytes(const Settings *settings, const Features *x)
     size_t run =
         points + x->rows * row_bytes + (centre_copies + 2 * shards) * centres + small_arrays;
     size_t floats = settings->space.metric == METRIC_MANHATTAN ? 0 : float_copy_bytes(x);
-    return floats + points + 2 * centres + MIN(settings->runs, parallel_lanes()) * run;
+    return floats + points + 3 * centres + MIN(settings->runs, parallel_lanes()) * run;
 }
 
 static bool start_run(const Restarts *restarts, const Scan *scan, size_t run, Centres *centres,
