@@ -250,7 +250,7 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
     g_autoptr(Schema) schema = NULL;
     g_autoptr(Table) added = NULL;
     TRY(schema_of(&joined->table, &schema, err));
-    TRY(table_read_as(&to.upload, schema, (Names){0}, &added, warnings, err));
+    TRY(table_read_more(&to.upload, schema, &added, err));
     joined->table.rows = table->rows + added->rows;
     if (joined->table.rows > TABLE_MAX_ROWS)
         return refuse_many_rows(err);

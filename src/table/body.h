@@ -7,9 +7,10 @@ typedef struct {
     Text text; /* with no byte order mark; valid UTF-8 with no NUL */
     const ReadOptions *options;
     bool is_json;
-    bool is_tabbed; /* by its Content-Type */
-    Text mapping;   /* the upload's */
-    Arena arena;    /* for whatever lasts as long as the reading */
+    bool is_tabbed;        /* by its Content-Type */
+    bool keeps_blank_rows; /* but for the last ones, since a reply has a row for each row sent */
+    Text mapping;          /* the upload's */
+    Arena arena;           /* for whatever lasts as long as the reading */
 } Body;
 
 /* `body` starts as {0}. */

@@ -50,6 +50,19 @@ static bool conform_column(const Column *from, const Rule *rule, Draft *draft, C
     return true;
 }
 
+static bool check_present(const Table *wanted, Names names, const NameIndex *index, Arena *arena,
+                          Error *err)
+{
+    const char **absent;
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, absent, wanted->width, err));
+    for (size_t c = 0; c < wanted->width; c++) {
+        if (name_index_find(index, text_of(wanted->columns[c].name)) == NO_CODE)
+            absent[count++] = wanted->columns[c].name;
+    }
+    return count == 0 || refuse_absent((Names){absent, count}, names, "", err);
+}
+
 bool table_conform(const Table *table, const Schema *schema, Names keep, Table **out, Error *err)
 {
     bool baskets = table->width == 1 && table->columns[0].type == COLUMN_BASKET;
@@ -61,13 +74,12 @@ bool table_conform(const Table *table, const Schema *schema, Names keep, Table *
     TRY(table_names(table, &arena, &names, err));
     TRY(name_index_init(&index, names, &arena, err));
     TRY(schema_draft(schema, baskets ? (Names){0} : keeps_all(keep) ? names : keep, &draft, err));
+    TRY(check_present(&draft->table, names, &index, &arena, err));
     draft_borrow(draft, table);
     draft->table.rows = table->rows;
     for (size_t c = 0; c < draft->table.width; c++) {
         Column *column = &draft->columns[c];
         uint32_t source = name_index_find(&index, text_of(column->name));
-        if (source == NO_CODE)
-            return refuse_absent(column->name, names, "", err);
         Rule kept = {.name = column->name, .take = TAKE_VERBATIM};
         const Rule *rule = c < schema->names.count ? &schema->rules[c] : &kept;
         TRY(conform_column(&table->columns[source], rule, draft, column, err));

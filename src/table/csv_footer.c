@@ -17,20 +17,35 @@ typedef struct {
     bool labelled;  /* by a word such as "Total" that no other row has */
 } LastRow;
 
+static bool is_blank_row(const Table *table, size_t row)
+{
+    for (size_t c = 0; c < table->width; c++)
+        TRY(cell_is_missing(&table->columns[c], row));
+    return true;
+}
+
+/* Whether the column's last cell is its only gap, blank rows aside. */
+static bool is_vacated(const Table *table, const Column *column)
+{
+    size_t last = table->rows - 1;
+    TRY(cell_is_missing(column, last));
+    for (size_t r = 0; r < last; r++)
+        TRY(!cell_is_missing(column, r) || is_blank_row(table, r));
+    return true;
+}
+
 static void weigh_number(const double *numbers, size_t last, LastRow *row)
 {
     double sum = 0, size = 0, largest = 0;
-    size_t terms = 0, present = 0;
+    size_t terms = 0;
     for (size_t r = 0; r < last; r++) {
         if (isnan(numbers[r]))
             continue;
         sum += numbers[r];
         size += fabs(numbers[r]);
         largest = MAX(largest, fabs(numbers[r]));
-        present++;
         terms += numbers[r] != 0;
     }
-    row->vacated += isnan(numbers[last]) && present == last;
     row->numbers += !isnan(numbers[last]);
     /* A spreadsheet adds the cells before it rounds them for display. */
     bool adds_up = terms >= 2 && fabs(sum - numbers[last]) <= 1e-3 * fabs(sum) + 1e-12 * size;
@@ -50,9 +65,7 @@ static bool is_first_of_its_level(const Column *column, size_t row)
 static void weigh_level(const Column *column, size_t last, LastRow *row)
 {
     uint32_t code = column->codes[last];
-    if (code == NO_CODE)
-        row->vacated += is_first_of_its_level(column, last);
-    else if (is_total_label(dictionary_text(column->levels, code)))
+    if (code != NO_CODE && is_total_label(dictionary_text(column->levels, code)))
         row->labelled |= is_first_of_its_level(column, last);
 }
 
@@ -64,6 +77,7 @@ static LastRow weigh_last_row(const Table *table, bool suspect)
     LastRow row = {0};
     for (const Column *column = table->columns; column < end; column++) {
         row.filled += !cell_is_missing(column, last);
+        row.vacated += is_vacated(table, column);
         if (!holds_numbers(column->type))
             weigh_level(column, last, &row);
     }

@@ -128,6 +128,17 @@ static bool check_lone_name(const Grid *grid, const Splitter *header, Error *err
                remedy_if(!memchr(next.bytes, grid->dialect.delimiter, next.length), AS_ONE_COLUMN));
 }
 
+/* Such a file has had each CR LF turned into two line ends. The lines start at an empty one. */
+static bool is_double_spaced(Text lines)
+{
+    for (size_t i = 0; i < SAMPLE_RECORDS && lines.length > 0; i++) {
+        Text line = {lines.bytes, line_length(lines)};
+        TRY((text_trim(line).length == 0) == (i % 2 == 0));
+        lines = (Text){lines.bytes + line.length, lines.length - line.length};
+    }
+    return true;
+}
+
 bool csv_open(Grid *grid, Error *err)
 {
     const Body *body = grid->body;
@@ -153,7 +164,11 @@ bool csv_open(Grid *grid, Error *err)
                     "no line holds a cell; check the file, and skip_rows and skip_footer");
     grid->width = splitter.width;
     grid->least_width = splitter_filled_width(&splitter);
-    grid->row_lines = grid->lines = (Text){splitter.start, (size_t)(splitter.end - splitter.start)};
+    Text from_first = {splitter.start, (size_t)(splitter.end - splitter.start)};
+    grid->row_lines = body->keeps_blank_rows ? grid->lines : from_first;
+    grid->lines = from_first;
+    grid->double_spaced =
+        is_double_spaced((Text){splitter.at, (size_t)(splitter.end - splitter.at)});
     if (has_header) {
         TRY(keep_header(grid, &splitter, err));
         TRY(grid->width > 1 || check_lone_name(grid, &splitter, err));

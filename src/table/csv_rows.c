@@ -9,9 +9,12 @@
 
 enum { LEAST_PART_BYTES = 1 << 19, MOST_PARTS = 32 };
 
+/* An empty line that is kept takes one byte to send, and a whole row of cells to hold. */
+enum { MAX_EMPTY_LINES = 1000 };
+
 typedef struct {
     Text lines;
-    size_t first_row;
+    size_t first_row, most_rows;
     Sheet sheet;
     bool torn;
 } Part;
@@ -32,7 +35,8 @@ static bool count_span(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     Span *span = &grid->spans[index];
     size_t unended = index + 1 == grid->span_count;
     size_t lines = count_line_ends(span->lines) + unended;
-    span->most_rows = MIN(lines, (span->lines.length + unended) / grid->least_width);
+    size_t empty = grid->body->keeps_blank_rows ? MAX_EMPTY_LINES : 0;
+    span->most_rows = MIN(lines, (span->lines.length + unended) / grid->least_width + empty);
     body_release(grid->body, span->lines);
     return true;
 }
@@ -132,15 +136,24 @@ static bool read_record(const Grid *grid, Splitter *record, Part *part, Error *e
     size_t filled = splitter_filled_width(record);
     if (grid->width == 1) {
         sheet->blank_rows += record->width == 0; /* a lone column's way to leave a cell empty */
-    } else if (filled == 0) {
-        sheet->blank_rows += record->width > 1;
+    } else if (filled > 0) {
+        sheet->last_blank_rows = 0;
+    } else if (grid->body->keeps_blank_rows && (record->width > 0 || !grid->double_spaced)) {
+        sheet->blank_rows++;
+        sheet->last_blank_rows++;
+    } else {
         return true;
     }
     if (grid->dialect.delimiter == '\t' && grid->width > 1 &&
         grid->body->options->quotes == PARAM_UNSET)
         TRY(check_swallowed_rows(grid, record, err));
-    if (filled > grid->width || MAX(record->width, 1) < grid->least_width)
+    if (filled > grid->width || (filled > 0 && record->width < grid->least_width))
         return refuse_ragged(grid, record, err);
+    if (sheet->rows == part->most_rows)
+        return fail(err, ERR_TOO_LARGE, NULL,
+                    "there are more empty lines than the limit of %d; remove them, or give each "
+                    "its separators",
+                    MAX_EMPTY_LINES);
     size_t row = part->first_row + sheet->rows++;
     return put_record(grid, record, sheet, row, err) || suspect_row(grid, record, row, err);
 }
@@ -163,17 +176,20 @@ static bool read_part(const Grid *grid, Part *part, Error *err)
 
 static bool read_whole(const Grid *grid, Sheet *sheet, Error *err)
 {
-    Part whole = {.lines = grid->row_lines, .sheet = *sheet};
+    Part whole = {.lines = grid->row_lines, .most_rows = grid->most_rows, .sheet = *sheet};
     TRY(read_part(grid, &whole, err));
     *sheet = whole.sheet;
     return true;
 }
 
 /* The part gets slots of its own, over the same cells. */
-static bool add_part(Pass *pass, Text lines, size_t first_row, Error *err)
+static bool add_part(Pass *pass, Span span, size_t first_row, Error *err)
 {
     Part *part = &pass->parts[pass->count++];
-    *part = (Part){.lines = lines, .first_row = first_row, .sheet = *pass->sheet};
+    *part = (Part){.lines = span.lines,
+                   .first_row = first_row,
+                   .most_rows = span.most_rows,
+                   .sheet = *pass->sheet};
     Census *censuses;
     TRY(ARENA_NEW(&pass->arena, part->sheet.slots, part->sheet.count, err));
     TRY(ARENA_NEW(&pass->arena, censuses, part->sheet.count, err));
@@ -229,7 +245,7 @@ static bool read_in_parts(Pass *pass, Error *err)
 {
     const Span *spans = pass->grid->spans;
     for (size_t i = 0, row = 0; i < pass->grid->span_count; row += spans[i++].most_rows)
-        TRY(add_part(pass, spans[i].lines, row, err));
+        TRY(add_part(pass, spans[i], row, err));
     if (!parallel_for(pass->count, run_part, pass, err)) {
         bool torn = false;
         for (size_t p = 0; p + 1 < pass->count; p++)
@@ -238,18 +254,28 @@ static bool read_in_parts(Pass *pass, Error *err)
         return torn && read_whole(pass->grid, pass->sheet, err);
     }
     for (size_t p = 0; p < pass->count; p++) {
-        pass->sheet->rows += pass->parts[p].sheet.rows;
-        pass->sheet->blank_rows += pass->parts[p].sheet.blank_rows;
+        Sheet *whole = pass->sheet;
+        const Sheet *part = &pass->parts[p].sheet;
+        if (part->last_blank_rows < part->rows)
+            whole->last_blank_rows = 0;
+        whole->rows += part->rows;
+        whole->blank_rows += part->blank_rows;
+        whole->last_blank_rows += part->last_blank_rows;
     }
     return parallel_for(pass->sheet->count, join_slot, pass, err);
 }
 
 bool csv_fill(const Grid *grid, Sheet *sheet, Error *err)
 {
-    if (sheet->sample > 0 || grid->span_count <= 1)
-        return read_whole(grid, sheet, err);
-    Pass pass = {.grid = grid, .sheet = sheet};
-    bool read = read_in_parts(&pass, err);
-    arena_clear(&pass.arena);
-    return read;
+    if (sheet->sample > 0 || grid->span_count <= 1) {
+        TRY(read_whole(grid, sheet, err));
+    } else {
+        Pass pass = {.grid = grid, .sheet = sheet};
+        bool read = read_in_parts(&pass, err);
+        arena_clear(&pass.arena);
+        TRY(read);
+    }
+    sheet->rows -= sheet->last_blank_rows;
+    sheet->blank_rows -= sheet->last_blank_rows;
+    return true;
 }

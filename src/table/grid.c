@@ -23,7 +23,7 @@ size_t grid_capacity(const Grid *grid, size_t slots)
 
 bool grid_fill(const Grid *grid, Sheet *sheet, Error *err)
 {
-    sheet->rows = sheet->blank_rows = 0;
+    sheet->rows = sheet->blank_rows = sheet->last_blank_rows = 0;
     if (grid->form == GRID_TENSORS)
         return tensor_fill(grid, sheet, err);
     return grid->form == GRID_CSV ? csv_fill(grid, sheet, err) : json_fill(grid, sheet, err);

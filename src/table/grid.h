@@ -30,6 +30,7 @@ typedef struct {
 
     Dialect dialect;
     bool delimiter_found; /* from the lines, as nothing declares it */
+    bool double_spaced;   /* an empty line follows the header and each row */
     Text lines;           /* of a CSV, from its header */
     Text row_lines;       /* from its first row */
     Span *spans;          /* those same lines, cut up */
@@ -49,8 +50,9 @@ typedef struct {
     bool keys_required;     /* an object that lacks a slot's key is an error */
     size_t sample;          /* if not 0, no more rows than this are read */
 
-    size_t rows;       /* those read */
-    size_t blank_rows; /* of a CSV: rows of bare separators, or a lone column's blank lines */
+    size_t rows;            /* those read */
+    size_t blank_rows;      /* of a CSV: those among them that are bare separators or empty lines */
+    size_t last_blank_rows; /* such rows at the end, which are left out of both counts */
 } Sheet;
 
 bool grid_open(Body *body, Grid *out, Error *err);
@@ -66,6 +68,9 @@ bool grid_header_is_blank(const Grid *grid, size_t position);
 void grid_drop_gaps(const Grid *grid, Draft *draft, size_t first, Warnings *warnings);
 
 bool grid_fill(const Grid *grid, Sheet *sheet, Error *err);
+
+/* What table_read_as does, but passing over blank rows as an upload does. */
+bool table_read_more(const Upload *upload, const Schema *schema, Table **out, Error *err);
 
 /* What table_read_as does, for an open grid that is not baskets. */
 bool grid_read_as(const Grid *grid, const Schema *schema, Names keep, Table **out,

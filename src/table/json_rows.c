@@ -117,17 +117,28 @@ static bool find_slot(Pass *pass, Text key, uint32_t row, uint32_t *slot, bool *
     return true;
 }
 
+static bool refuse_absent_keys(Pass *pass, uint32_t row, Error *err)
+{
+    const Sheet *sheet = pass->sheet;
+    const char **absent;
+    size_t count = 0;
+    TRY(ARENA_NEW(&pass->arena, absent, sheet->count, err));
+    for (size_t s = 0; s < sheet->count; s++) {
+        if (pass->visits[s].row != row)
+            absent[count++] = sheet->slots[s].rule->name;
+    }
+    g_autofree char *place = g_strdup_printf(" (in row %u)", row);
+    return refuse_absent((Names){absent, count}, (Names){0}, row > 1 ? place : "", err);
+}
+
 static bool fill_absent(Pass *pass, uint32_t row, Error *err)
 {
     Sheet *sheet = pass->sheet;
+    if (sheet->keys_required)
+        return refuse_absent_keys(pass, row, err);
     for (size_t s = 0; s < sheet->count; s++) {
-        if (pass->visits[s].row == row)
-            continue;
-        if (sheet->keys_required) {
-            g_autofree char *place = g_strdup_printf(" (in row %u)", row);
-            return refuse_absent(sheet->slots[s].rule->name, (Names){0}, row > 1 ? place : "", err);
-        }
-        TRY(slot_put(&sheet->slots[s], sheet->rows, text_of(""), err));
+        if (pass->visits[s].row != row)
+            TRY(slot_put(&sheet->slots[s], sheet->rows, text_of(""), err));
     }
     return true;
 }

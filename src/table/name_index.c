@@ -46,17 +46,38 @@ uint32_t name_index_find(const NameIndex *index, Text name)
     return column != NO_CODE ? column : name_index_folded(index, name);
 }
 
-bool refuse_absent(const char *name, Names present, const char *advice, Error *err)
+/* "a", "b" and "c"; or where they would crowd out the rest of a message, "a", "b" and 7 more. */
+static char *quote_names(Names names)
 {
-    if (names_find_split(present, name)) {
-        g_autofree char *hint = names_hint(present, name);
-        return fail_at(err, ERR_UNKNOWN_COLUMN, 0, name, "the column \"%.*s\" is absent; %s",
-                       TEXT_EXCERPT(text_of(name)), hint);
+    enum { MAX_LIST_BYTES = 320 };
+    GString *list = g_string_new(NULL);
+    size_t shown = 0;
+    for (; shown < names.count && list->len < MAX_LIST_BYTES; shown++) {
+        if (shown > 0)
+            g_string_append(list, shown + 1 < names.count ? ", " : " and ");
+        g_string_append_printf(list, "\"%.*s\"", TEXT_EXCERPT(text_of(names.items[shown])));
     }
-    g_autofree char *list = names_join(present);
-    return fail_at(err, ERR_UNKNOWN_COLUMN, 0, name,
-                   "the column \"%.*s\" is absent; send it, with null or an empty cell where its "
-                   "value is missing%s%s%s",
-                   TEXT_EXCERPT(text_of(name)), advice, present.count ? "; the table has " : "",
-                   list);
+    if (shown < names.count)
+        g_string_append_printf(list, " and %zu more", names.count - shown);
+    return g_string_free(list, false);
+}
+
+bool refuse_absent(Names absent, Names present, const char *advice, Error *err)
+{
+    const char *first = absent.items[0];
+    bool one = absent.count == 1;
+    g_autofree char *names = quote_names(absent), *list = names_join(present);
+    error_set(err, ERR_UNKNOWN_COLUMN, NULL, 0, first,
+              one ? "the column %s is absent" : "the columns %s are absent", names);
+    if (names_find_split(present, first)) {
+        g_autofree char *hint = names_hint(present, first);
+        error_reword(err, "%s; %s", err->message, hint);
+        return false;
+    }
+    error_reword(err, "%s; send %s, with null or an empty cell where its value is missing%s",
+                 err->message, one ? "it" : "each", advice);
+    if (present.count > 0 &&
+        strlen(err->message) + strlen("; the table has ") + strlen(list) < sizeof err->message)
+        error_reword(err, "%s; the table has %s", err->message, list);
+    return false;
 }

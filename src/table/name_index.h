@@ -18,5 +18,5 @@ uint32_t name_index_exact(const NameIndex *index, Text name);
 uint32_t name_index_folded(const NameIndex *index, Text name);
 uint32_t name_index_find(const NameIndex *index, Text name);
 
-/* The error for a column that a model needs and the table lacks. `present` may be empty. */
-bool refuse_absent(const char *name, Names present, const char *advice, Error *err);
+/* The error for the columns that a model needs and the table lacks. `present` may be empty. */
+bool refuse_absent(Names absent, Names present, const char *advice, Error *err);

@@ -61,22 +61,21 @@ static bool names_any(Names names, const NameIndex *index)
     return false;
 }
 
-static bool refuse_unmatched(const Grid *grid, Wanted wanted, size_t slot, Names names, Error *err)
+static bool refuse_unmatched(const Grid *grid, Wanted wanted, Names absent, Names names, Error *err)
 {
     size_t count = wanted.index->count;
     if (grid->header.count > 0 || !wanted.positional) {
         if (grid->form == GRID_CSV)
             TRY(csv_check_shape(grid, NULL, err));
         bool may_be_row = grid->form == GRID_CSV && grid->header.count > 0;
-        return refuse_absent(wanted.rules[slot].name, names,
+        return refuse_absent(absent, names,
                              may_be_row ? ", or add header=false if the first line is a row" : "",
                              err) ||
                offer(err, remedy_if(may_be_row && wanted.positional && grid->width == count &&
                                         !names_any(names, wanted.index),
                                     FIRST_LINE_IS_ROW));
     }
-    const char *absent = grid->width < count ? wanted.rules[grid->width].name : NULL;
-    return fail_at(err, ERR_INVALID, 0, absent,
+    return fail_at(err, ERR_INVALID, 0, grid->width < count ? wanted.rules[grid->width].name : NULL,
                    "a row has %zu unnamed values, but %zu are expected, from \"%.*s\" to \"%.*s\" "
                    "in the order of the features; send just those, or name the columns",
                    grid->width, count, TEXT_EXCERPT(wanted.index->names[0]),
@@ -99,13 +98,17 @@ static bool find_routes(const Grid *grid, Wanted wanted, const uint32_t **out, E
         Names names;
         TRY(grid_names(grid, arena, &names, err));
         TRY(route_names(names, wanted.index, routes, sources, err));
-        size_t slot = 0;
-        while (slot < count && sources[slot] != NO_CODE)
-            slot++;
-        if (slot == count)
+        const char **absent;
+        size_t lacking = 0;
+        TRY(ARENA_NEW(arena, absent, count, err));
+        for (size_t s = 0; s < count; s++) {
+            if (sources[s] == NO_CODE)
+                absent[lacking++] = wanted.rules[s].name;
+        }
+        if (lacking == 0)
             return true;
         if (!in_order)
-            return refuse_unmatched(grid, wanted, slot, names, err);
+            return refuse_unmatched(grid, wanted, (Names){absent, lacking}, names, err);
     }
     route_in_order(grid->width, count, routes);
     return true;
@@ -173,8 +176,13 @@ static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings 
         column_adopt(&wanted.columns[s], &sheet.slots[s]);
     draft->table.rows = sheet.rows;
     if (sheet.blank_rows > 0 && grid->width > 1)
-        warn(warnings, "blank_rows_dropped",
-             "rows with nothing but separators (%zu) were passed over", sheet.blank_rows);
+        warn(warnings, "blank_rows_kept",
+             "blank rows (%zu) were read as missing values, so that the rows below keep their "
+             "places",
+             sheet.blank_rows);
+    if (sheet.last_blank_rows > 0)
+        warn(warnings, "blank_rows_dropped", "blank rows at the end (%zu) were passed over",
+             sheet.last_blank_rows);
     return true;
 }
 
@@ -324,15 +332,29 @@ bool grid_read_as(const Grid *grid, const Schema *schema, Names keep, Table **ou
     return true;
 }
 
-bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
-                   Warnings *warnings, Error *err)
+static bool body_read_as(Body *body, const Schema *schema, Names keep, Table **out,
+                         Warnings *warnings, Error *err)
 {
-    g_auto(Body) body = {0};
     Grid grid;
-    TRY(body_open(&body, upload, err) && grid_open(&body, &grid, err));
+    TRY(grid_open(body, &grid, err));
     if (!schema_check_form(schema, grid.form == GRID_BASKETS, err))
         return offer(err, remedy_if(grid.form == GRID_CSV, AS_BASKETS));
     if (grid.form == GRID_BASKETS)
         return baskets_read(&grid, out, err);
     return grid_read_as(&grid, schema, keep, out, warnings, err);
+}
+
+bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
+                   Warnings *warnings, Error *err)
+{
+    g_auto(Body) body = {0};
+    TRY(body_open(&body, upload, err));
+    body.keeps_blank_rows = true;
+    return body_read_as(&body, schema, keep, out, warnings, err);
+}
+
+bool table_read_more(const Upload *upload, const Schema *schema, Table **out, Error *err)
+{
+    g_auto(Body) body = {0};
+    return body_open(&body, upload, err) && body_read_as(&body, schema, (Names){0}, out, NULL, err);
 }

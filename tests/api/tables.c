@@ -12,6 +12,7 @@ typedef struct {
     const char *point, *thousands, *minus;
     const char *zurich, *zurich_at_times;
     const char *charset;
+    int blank_rows; /* after each row; each has a prediction of its own */
     bool gzip;
     const char *http_header;
     const char *refusal, *options; /* what it gets without options, and those that settle it */
@@ -31,7 +32,7 @@ static const Form forms[] = {
     {.header = " city ,\u00A0day,area\u3000,price,\r\n",
      .row = " {c}\u00A0,\u3000{d}, {a} ,{p},\n"},
     {.row = "\"{c}\",\"{d}\",\"{a}\",\"${p}\"\r\n", .thousands = ",", .date = "%B %-d, %Y"},
-    {.row = "{c},{d},{a}e0,{p}\n\n,,,\n", .date = "%d-%b-%Y 12:00 AM"},
+    {.row = "{c},{d},{a}e0,{p}\n\n,,,\n", .blank_rows = 2, .date = "%d-%b-%Y 12:00 AM"},
     {.date = "%FT02:00+02:00", .zurich = "Zu\u0308rich"},
     {.zurich_at_times = "ZÜRICH"},
     {.gzip = true, .http_header = "Content-Encoding: gzip"},
@@ -125,7 +126,15 @@ static void train(Daemon *daemon, const char *model, const Form *form)
 static const char *predictions(Daemon *daemon, const char *model, const Form *form)
 {
     const char *path = test_format("/v1/models/%s/predict?", model);
-    return printed_at(send_form(daemon, "POST", path, form, 200), "predictions");
+    const cJSON *reply = send_form(daemon, "POST", path, form, 200);
+    int step = 1 + form->blank_rows;
+    ck_assert_int_eq(cJSON_GetArraySize(cJSON_GetObjectItem(reply, "predictions")),
+                     (ROWS - 1) * step + 1);
+    const char *list = "";
+    for (int r = 0; r < ROWS; r++)
+        list =
+            test_format("%s%s ", list, printed_at(reply, test_format("predictions.%d", r * step)));
+    return list;
 }
 
 TEST_EACH(every_form_gives_the_same_rows_model_and_predictions, G_N_ELEMENTS(forms))

@@ -128,7 +128,33 @@ static bool lacks_key(const Error *err)
     return err->kind == ERR_UNKNOWN_COLUMN && err->line > 0;
 }
 
-/* A model must see the rows that it was trained on as the same rows. */
+static bool has_value(const Column *column, size_t row)
+{
+    if (column->type == COLUMN_NUMBER || column->type == COLUMN_DATE)
+        return !isnan(column->numbers[row]);
+    return column->type == COLUMN_BASKET || column->codes[row] != NO_CODE;
+}
+
+/* The rows with a value in any of the first `width` columns. */
+static Table *without_empty_rows(const Table *table, size_t width)
+{
+    Error err;
+    g_autofree uint32_t *rows = g_new(uint32_t, table->rows);
+    size_t count = 0;
+    for (uint32_t r = 0; r < table->rows; r++) {
+        size_t c = 0;
+        while (c < width && !has_value(&table->columns[c], r))
+            c++;
+        if (c < width)
+            rows[count++] = r;
+    }
+    Table *filled = NULL;
+    require_ok(table_take(table, rows, count, &filled, &err));
+    return filled;
+}
+
+/* A model must see the rows that it was trained on as the same rows, with any blank ones between.
+ */
 static void check_second_reading(const Upload *upload, const Table *table, const Schema *schema)
 {
     Error err;
@@ -136,13 +162,16 @@ static void check_second_reading(const Upload *upload, const Table *table, const
     Names keep = baskets ? (Names){0} : schema_names(schema);
     g_autoptr(Table) again = NULL;
     if (!table_read_as(upload, schema, keep, &again, NULL, &err)) {
-        require_ok(lacks_key(&err));
+        require_ok(lacks_key(&err) || err.kind == ERR_TOO_LARGE); /* too many empty lines */
         return;
     }
-    check_same_cells(table, again, same_but_for_case);
+    g_autoptr(Table) trained = without_empty_rows(table, table->width);
+    g_autoptr(Table) served = without_empty_rows(again, table->width);
+    require(again->rows >= table->rows);
+    check_same_cells(trained, served, same_but_for_case);
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].type == COLUMN_NUMBER)
-            check_numbers(&table->columns[c], &again->columns[table->width + c], table->rows);
+            check_numbers(&trained->columns[c], &served->columns[table->width + c], trained->rows);
 
     g_autoptr(Table) conformed = NULL;
     require_ok(table_conform(table, schema, (Names){0}, &conformed, &err));

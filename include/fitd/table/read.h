@@ -30,8 +30,8 @@ bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warn
 
 /* Reads cells as the schema's types, into the schema's columns in its order, followed by the
  * columns in `keep` (see keeps_all) as categories spelt as they were typed. Other columns are
- * ignored, and an absent one is an error. There may be no rows. This is the path of every
- * prediction. */
+ * ignored, and an absent one is an error. There may be no rows. A blank row of a CSV is a row of
+ * missing values, unless only such rows follow it. This is the path of every prediction. */
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err);
 

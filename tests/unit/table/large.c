@@ -32,6 +32,27 @@ TEST_EACH(parts_join_as_if_read_in_one_piece, 4)
     }
 }
 
+TEST_EACH(blank_rows_keep_their_places_across_parts, 2)
+{
+    enum { FILLED = 200000, BLANK = 600000 }; /* each run is longer than a part */
+    test_use_threads(_i ? 3 : 1);
+    g_autoptr(GString) csv = g_string_new("a,b\n");
+    for (int r = 0; r < 2 * (FILLED + BLANK); r++) {
+        if (r % (FILLED + BLANK) < FILLED)
+            g_string_append_printf(csv, "%d,1\n", r);
+        else
+            g_string_append(csv, ",\n");
+    }
+    Error err;
+    const Table *table = NULL;
+    assert_ok(try_read_as(schema_from("a\n1\n", NULL), csv->str, NULL, NULL, &table, &err));
+    ck_assert_uint_eq(table->rows, 2 * FILLED + BLANK);
+    size_t in_place = 0;
+    for (size_t r = 0; r < table->rows; r++)
+        in_place += table->columns[0].numbers[r] == (double)r;
+    ck_assert_uint_eq(in_place, 2 * FILLED);
+}
+
 TEST(an_error_in_a_late_part_has_its_line)
 {
     Error err;

@@ -56,6 +56,8 @@ static const struct {
     {houses, "{\"w\":1,\"ok\":true}", ERR_UNKNOWN_COLUMN, "Kind", "absent"},
     {houses, "[{\"w\":1,\"Kind\":1,\"ok\":1},{\"w\":1,\"Kind\":1}]", ERR_UNKNOWN_COLUMN, "ok",
      "row 2"},
+    {houses, "{\"z\":1}", ERR_UNKNOWN_COLUMN, "w", "\"w\", \"Kind\" and \"ok\" are absent"},
+    {houses, "y,z\n1,2\n", ERR_UNKNOWN_COLUMN, "w", "\"w\", \"Kind\" and \"ok\" are absent"},
     {houses, "w,ok\n1,true\n", ERR_UNKNOWN_COLUMN, "Kind", "the table has w, ok"},
     {houses, "Title\nw,kind,ok\n1,a,true\n", ERR_AMBIGUOUS, "", "skip_rows=1"},
     {houses, "w,kind,ok,w\n1,a,true,2\n", ERR_INVALID, "w", "duplicate"},
@@ -96,7 +98,84 @@ TEST(a_table_in_memory_is_fitted_in_the_same_way)
                      "w:number Kind:category ok:category day:category "
                      "[[7,'7','True','2024-01-31'],[2,null,'False',null]]");
     assert_fails(table_conform(table, schema_for(european), keep, &fitted, &err),
-                 ERR_UNKNOWN_COLUMN, "\"n\" is absent");
+                 ERR_UNKNOWN_COLUMN, "\"n\" and \"d\" are absent");
+}
+
+TEST(a_long_list_of_absent_columns_leaves_room_for_the_remedy)
+{
+    Error err;
+    const Table *table;
+    const char *header = "first", *row = "1";
+    for (int c = 0; c < 30; c++) {
+        header = test_format("%s,c%079d", header, c);
+        row = test_format("%s,1", row);
+    }
+    const Schema *schema = schema_from(test_format("%s\n%s\n", header, row), NULL);
+    assert_fails(try_read_as(schema, "first,b\n1,2\n", NULL, NULL, &table, &err),
+                 ERR_UNKNOWN_COLUMN, " and 26 more are absent; send each");
+    ck_assert(g_str_has_suffix(err.message, "the table has first, b"));
+}
+
+static const struct {
+    const char *body, *options, *rows;
+} blank_rows[] = {
+    {"a,b\n1,0\n,\n3,0\n", NULL, "[[1,'0'],[null,null],[3,'0']]"},
+    {"a,b\n1,0\n\n3,0\n", NULL, "[[1,'0'],[null,null],[3,'0']]"},
+    {"a;b\r\n;\r\n \"\";\"\" \r\n3;0\r\n;\r\n\r\n\"\";\"\"\r\n", NULL,
+     "[[null,null],[null,null],[3,'0']]"},
+    {"a\tb\n1\t0\n\t\n3\t0\n\t\n", NULL, "[[1,'0'],[null,null],[3,'0']]"},
+    {"a|b|c\n1|0|x\n|\n||y\n", NULL, "[[1,'0'],[null,null],[null,null]]"},
+    {"a,b\n\n1,0\n\n,\n\n3,0\n\n", NULL, "[[1,'0'],[null,null],[3,'0']]"},
+    {"a,b\n\n1,0\n3,0\n", NULL, "[[null,null],[1,'0'],[3,'0']]"},
+    {"a,b\n,\n", NULL, "[]"},
+    {"a,b\n1,0\n,\nthe end\n", "{'skip_footer':1}", "[[1,'0']]"},
+    {"{\"a\":1,\"b\":0}\n\n{\"a\":null,\"b\":null}\n", NULL, "[[1,'0'],[null,null]]"},
+};
+
+TEST_EACH(only_the_last_blank_rows_are_dropped, G_N_ELEMENTS(blank_rows))
+{
+    Error err;
+    const Table *table = NULL;
+    assert_ok(try_read_as(schema_from("a\n1\n", NULL), blank_rows[_i].body, blank_rows[_i].options,
+                          "b", &table, &err));
+    ck_assert_str_eq(rows_text(table), blank_rows[_i].rows);
+}
+
+TEST(a_blank_row_may_come_first_or_in_a_lone_column)
+{
+    Error err;
+    const Table *table = NULL;
+    assert_ok(try_read_as(schema_from("a,b\n1,2\n", NULL), ",\n3,0\n", "{'header':false}", NULL,
+                          &table, &err));
+    ck_assert_str_eq(rows_text(table), "[[null,null],[3,0]]");
+    assert_ok(
+        try_read_as(schema_from("a\n1\n", NULL), "a\n\n1\n\n\"\"\n\n", NULL, NULL, &table, &err));
+    ck_assert_str_eq(rows_text(table), "[[null],[1],[null],[null]]");
+}
+
+TEST(blank_rows_are_not_appended)
+{
+    const Table *table = must_append(must_read("a,b\n1,2\n", NULL), "a,b\n,\n3,4\n\n5,6\n", NULL);
+    ck_assert_str_eq(rows_text(table), "[[1,2],[3,4],[5,6]]");
+}
+
+TEST(a_blank_row_does_not_hide_the_totals_below_it)
+{
+    Error err;
+    const Table *table;
+    assert_fails(try_read_as(schema_from("a,b\n1,2\n", NULL),
+                             "a,b\n1,1\n2,1\n3,1\n4,1\n5,1\n,\n15,\n", NULL, NULL, &table, &err),
+                 ERR_AMBIGUOUS, "skip_footer=1");
+}
+
+TEST(a_flood_of_empty_lines_is_refused)
+{
+    Error err;
+    const Table *table;
+    g_autofree char *lines = g_strnfill(5000, '\n');
+    assert_fails(try_read_as(schema_from("a,b\n1,2\n", NULL), test_format("a,b\n1,2%s3,4\n", lines),
+                             NULL, NULL, &table, &err),
+                 ERR_TOO_LARGE, "empty lines");
 }
 
 TEST(rows_outlive_their_schema)
