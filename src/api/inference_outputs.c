@@ -75,7 +75,9 @@ static Form form_of(const Model *model, OutputKind kind)
     if (kind != OUTPUT_PREDICT || estimator->value_kind == VALUES_TARGET)
         return (Form){.type = TENSOR_FP64, .width = estimator->outputs};
     Form form = {TENSOR_INT64, 1, true, estimator->shape.classes, model_class_numbers(model)};
-    if (form.classes.count > 0 && !form.numbers)
+    if (model_has_boolean_classes(model))
+        form.type = TENSOR_BOOL;
+    else if (form.classes.count > 0 && !form.numbers)
         form.type = TENSOR_BYTES;
     else if (!are_whole(form.numbers, form.classes.count))
         form.type = TENSOR_FP64;
@@ -97,6 +99,8 @@ static Text text_at(const Form *form, const Prediction *prediction, size_t index
 
 static size_t binary_size(const Form *form, const Prediction *prediction)
 {
+    if (form->type == TENSOR_BOOL)
+        return prediction->rows;
     if (form->type != TENSOR_BYTES)
         return prediction->rows * form->width * sizeof(uint64_t);
     size_t size = 0;
@@ -113,12 +117,8 @@ void write_as_parameter(Writer *out, const char *key, const Writer *json)
 
 static void write_classes_parameter(const Model *model, Writer *out)
 {
-    Names classes = model_estimator(model)->shape.classes;
     g_auto(Writer) json = {0};
-    if (model_class_numbers(model))
-        write_numbers(&json, NULL, model_class_numbers(model), classes.count);
-    else
-        write_strings(&json, NULL, classes);
+    model_write_classes(model, &json, NULL);
     write_as_parameter(out, "classes", &json);
 }
 
@@ -145,6 +145,8 @@ static void write_output(const Model *model, const Prediction *prediction, Outpu
         for (size_t i = 0; i < prediction->rows * form.width; i++) {
             if (form.type == TENSOR_BYTES)
                 write_text(out, NULL, text_at(&form, prediction, i));
+            else if (form.type == TENSOR_BOOL)
+                write_bool(out, NULL, number_at(&form, prediction, i) != 0);
             else
                 write_number(out, NULL, number_at(&form, prediction, i));
         }
@@ -181,6 +183,8 @@ static bool append_element(const Form *form, const Prediction *prediction, size_
                buffer_append(out, text.bytes, text.length, err);
     }
     double number = number_at(form, prediction, index);
+    if (form->type == TENSOR_BOOL)
+        return buffer_append(out, &(uint8_t){number != 0}, 1, err);
     uint64_t bits;
     if (form->type == TENSOR_INT64)
         bits = (uint64_t)(int64_t)number;

@@ -37,6 +37,12 @@ static bool gather(const Column *target, size_t rows, Dictionary *seen, uint32_t
     return true;
 }
 
+static bool are_false_and_true(Names names)
+{
+    return names.count == 2 && g_str_equal(names.items[0], "false") &&
+           g_str_equal(names.items[1], "true");
+}
+
 bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
                 const uint32_t **of_row, Error *err)
 {
@@ -67,6 +73,7 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
         labels[row] = rank[labels[row]];
     Classes classes = {.names = {names, seen->count},
                        .numbers = target->type == COLUMN_NUMBER ? numbers : NULL};
+    classes.booleans = column_is_boolean(target) && are_false_and_true(classes.names);
     TRY(level_index_new(in_order, arena, &classes.index, err));
     *out = classes;
     *of_row = labels;
@@ -84,6 +91,8 @@ size_t classes_find(const Classes *classes, const char *name)
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err)
 {
     TRY(names_store(classes->names, bundle, "classes", err));
+    if (classes->booleans)
+        TRY(bundle_put_size(bundle, "class_booleans", 1, err));
     return BUNDLE_COPY(bundle, "class_numbers", classes->numbers,
                        classes->numbers ? classes->names.count : 0, err);
 }
@@ -97,6 +106,9 @@ bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err)
     TRY(level_index_new(dictionary, arena, &classes.index, err));
     if (bundle_count(bundle, "class_numbers") > 0)
         TRY(BUNDLE_GET(bundle, "class_numbers", classes.numbers, classes.names.count, err));
+    classes.booleans = bundle_count(bundle, "class_booleans") > 0;
+    TRY(bundle_require(!classes.booleans || (are_false_and_true(classes.names) && !classes.numbers),
+                       "class_booleans", err));
     *out = classes;
     return true;
 }
@@ -105,14 +117,16 @@ void write_class(Writer *out, const char *key, const Classes *classes, size_t cl
 {
     if (classes->numbers)
         write_number(out, key, classes->numbers[class]);
+    else if (classes->booleans && class < 2)
+        write_bool(out, key, class == 1);
     else
         write_string(out, key, classes->names.items[class]);
 }
 
 void write_classes(Writer *out, const char *key, const Classes *classes)
 {
-    if (classes->numbers)
-        write_numbers(out, key, classes->numbers, classes->names.count);
-    else
-        write_strings(out, key, classes->names);
+    write_array(out, key);
+    for (size_t class = 0; class < classes->names.count; class ++)
+        write_class(out, NULL, classes, class);
+    write_end(out);
 }

@@ -10,6 +10,7 @@ enum { MAX_CLASSES = 1000 };
 typedef struct {
     Names names;
     const double *numbers; /* the same as numbers, if they came from a number column; else NULL */
+    bool booleans;         /* the first two came as JSON's false and true, and are answered so */
     const LevelIndex *index;
 } Classes;
 
@@ -31,6 +32,6 @@ size_t classes_find(const Classes *classes, const char *name);
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);
 
-/* A number or a string, and a list of them. */
+/* A number, a boolean or a string, and a list of them. */
 void write_class(Writer *out, const char *key, const Classes *classes, size_t class);
 void write_classes(Writer *out, const char *key, const Classes *classes);

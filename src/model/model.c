@@ -166,6 +166,16 @@ const double *model_class_numbers(const Model *model)
     return model->classes.numbers;
 }
 
+bool model_has_boolean_classes(const Model *model)
+{
+    return model->classes.booleans;
+}
+
+void model_write_classes(const Model *model, Writer *out, const char *key)
+{
+    write_classes(out, key, &model->classes);
+}
+
 bool model_known_levels(const Model *model, Arena *arena, const Dictionary *const **out, Error *err)
 {
     return encoder_known_levels(model->pipeline.encoder, arena, out, err);

@@ -11,8 +11,9 @@ static Datum get_value(const Model *model, const Prediction *prediction, size_t 
 Datum class_datum(const Model *model, size_t class)
 {
     const Classes *classes = &model->classes;
-    return classes->numbers ? (Datum){.number = classes->numbers[class]}
-                            : (Datum){.text = classes->names.items[class]};
+    return classes->numbers
+               ? (Datum){.number = classes->numbers[class]}
+               : (Datum){.text = classes->names.items[class], .is_literal = classes->booleans};
 }
 
 static Datum get_class(const Model *model, const Prediction *prediction, size_t row,

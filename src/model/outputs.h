@@ -7,6 +7,7 @@
 typedef struct {
     const char *text;
     double number;
+    bool is_literal; /* the text is true or false, which JSON writes without quotes */
 } Datum;
 
 typedef enum {
@@ -50,7 +51,9 @@ bool outputs_name_columns(const Output *outputs, const Estimator *estimator, Are
 
 static inline void write_datum(Writer *out, Datum datum)
 {
-    if (datum.text)
+    if (datum.is_literal)
+        write_raw(out, NULL, text_of(datum.text));
+    else if (datum.text)
         write_string(out, NULL, datum.text);
     else
         write_number(out, NULL, datum.number);

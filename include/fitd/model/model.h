@@ -25,6 +25,12 @@ const Schema *model_schema(const Model *model);
 /* The classes as numbers, if they came from a number column; else NULL. */
 const double *model_class_numbers(const Model *model);
 
+/* Whether the classes came as JSON's false and true. */
+bool model_has_boolean_classes(const Model *model);
+
+/* The list of them, as numbers, booleans or strings. */
+void model_write_classes(const Model *model, Writer *out, const char *key);
+
 /* For each feature column, the categories that training saw, or NULL if it has none. */
 bool model_known_levels(const Model *model, Arena *arena, const Dictionary *const **out,
                         Error *err);
