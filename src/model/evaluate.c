@@ -158,7 +158,11 @@ bool model_write_evaluation(const Model *model, const Table *labelled, double th
     g_autoptr(Table) table = NULL;
     g_auto(Prediction) prediction = {0};
     TRY(rows_with_target(labelled, last, &table, warnings, err));
-    TRY(model_predict(model, table, &prediction, warnings, err));
+    bool dropped = table->rows < labelled->rows;
+    if (dropped) /* warnings must count rows as they were sent */
+        TRY(encoder_apply(model->pipeline.encoder, labelled, &prediction.arena, &(Features){0},
+                          warnings, err));
+    TRY(model_predict(model, table, &prediction, dropped ? NULL : warnings, err));
     if (!isnan(threshold))
         TRY(prediction_apply_threshold(model, &prediction, threshold, err));
 

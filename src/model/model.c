@@ -76,6 +76,10 @@ static bool load_histograms(Model *model, Error *err)
     const Schema *schema = model_schema(model);
     TRY(histograms_load(model->record, model->pipeline.encoder, &model->arena, &model->histograms,
                         err));
+    const Layout *layout = encoder_layout(model->pipeline.encoder);
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        if (model->histograms[layout->source_of[j]].counts[MISSING_BIN] > 0)
+            encoder_allow_gaps(model->pipeline.encoder, j);
     return watch_open(model->histograms, schema_names(schema).count, &model->arena, &model->watch,
                       err);
 }

@@ -124,7 +124,7 @@ TEST(options_warnings_and_drift_are_those_of_predict)
     const cJSON *reply = api_post(daemon, "/v2/models/m/infer?threshold=0.001", body, 200);
     ck_assert_str_eq(printed_at(reply, "outputs.0.data"), "['yes','yes','yes']");
     const cJSON *warnings = test_json(string_at(reply, "parameters.warnings"));
-    assert_contains(string_at(warnings, "0.message"), "in 1 of 3 rows");
+    assert_contains(string_at(warnings, "0.message"), "in row 3");
     assert_near(number_at(api_get(daemon, "/v1/models/m/drift", 200), "rows"), 3, 0);
     assert_error(api_post(daemon, "/v2/models/m/infer?keep=a", body, 422), "keep");
 }

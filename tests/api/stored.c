@@ -1,5 +1,5 @@
 /* Each folder of tests/stored was written by a release, with scripts/freeze-format.sh. Every later
- * release must open it and give the same replies, to which it may add members. */
+ * release must open it and give the same replies, to which it may add members and warnings. */
 #include "fitd/algo/algorithm.h"
 #include "support/folder.h"
 
@@ -68,10 +68,26 @@ TEST_EACH(a_released_data_folder_gives_the_same_replies, G_N_ELEMENTS(releases))
         const char *path = string_at(call, "path"), *body = string_at(call, "body");
         const Reply *reply =
             api_send(daemon, string_at(call, "method"), path, .body = *body ? body : NULL);
-        assert_still_holds(path, json_at(call, "reply"), expect_status(reply, 200));
+        const cJSON *now = expect_status(reply, 200);
+        g_autoptr(cJSON) warnings =
+            cJSON_DetachItemFromObject(cJSON_GetObjectItem(call, "reply"), "warnings");
+        const cJSON *warning;
+        cJSON_ArrayForEach (warning, warnings)
+            ck_assert_ptr_nonnull(warning_in(now, string_at(warning, "code")));
+        assert_still_holds(path, json_at(call, "reply"), now);
     }
     daemon_stop(daemon);
     assert_intact(daemon);
+}
+
+/* In training, `size` had gaps and `age` had none. */
+TEST_EACH(a_released_model_warns_of_cells_unlike_its_training_rows, G_N_ELEMENTS(releases))
+{
+    const cJSON *reply = api_post(start_on_a_copy(releases[_i]), "/v1/models/kmeans/predict",
+                                  "size,age,team\n,,billing\n1e9,40,billing\n", 200);
+    ck_assert_uint_eq(length_at(reply, "warnings"), 2);
+    assert_contains(warning_in(reply, "unseen_gap"), "in row 1, \"age\"");
+    assert_contains(warning_in(reply, "out_of_range"), "in row 2, \"size\"");
 }
 
 TEST(the_newest_frozen_folder_has_every_algorithm)

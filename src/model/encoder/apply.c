@@ -18,15 +18,20 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
             TRY(part_cells(part->kind, cells, table->rows, scratch, &derived, err));
             cells = &derived;
         }
-        if (p < layout->n_numbers)
+        if (p < layout->n_numbers) {
             numbers[p] = cells->numbers;
-        else
-            TRY(levels_encode(part, cells, table->rows, scratch, &codes[p - layout->n_numbers],
-                              warnings, err));
+            continue;
+        }
+        const uint32_t **encoded = &codes[p - layout->n_numbers];
+        TRY(levels_encode(part, cells, table->rows, scratch, encoded, err));
+        if (warnings)
+            check_levels(encoder, part, cells, table->rows, *encoded, warnings);
     }
     Sparse words = {0};
     if (layout->n_words > 0)
         TRY(vocabulary_encode(encoder, table, scratch, &words, err));
     *x = (Features){layout, table->rows, numbers, layout->scales, codes, words};
+    if (warnings)
+        check_numbers(encoder, table, x, warnings);
     return true;
 }

@@ -19,9 +19,13 @@ typedef struct {
 bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Arena *scratch,
                  Features *x, Warnings *warnings, Error *err);
 
-/* The same for other rows, which begin with the schema's columns. Not for baskets. */
+/* The same for other rows, which begin with the schema's columns. Not for baskets. The
+ * warnings name the rows whose cells are unlike any in training. */
 bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, Features *x,
                    Warnings *warnings, Error *err);
+
+/* Says that one of the layout's numbers had gaps in training. Not every stored encoder can tell. */
+void encoder_allow_gaps(Encoder *encoder, size_t number);
 
 const Layout *encoder_layout(const Encoder *encoder);
 const Schema *encoder_schema(const Encoder *encoder);

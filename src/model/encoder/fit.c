@@ -135,6 +135,7 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
     TRY(schema_of(table, &schema, err) && schema_store(schema, arrays, err));
     arena_adopt(bundle_arena(arrays), g_steal_pointer(&schema), (GDestroyNotify)schema_free);
     TRY(bundle_put_size(arrays, "scaled", options.scaled, err));
+    TRY(bundle_put_size(arrays, "rows", table->rows, err));
 
     Baskets baskets = {0};
     if (options.input == INPUT_BASKETS)

@@ -77,7 +77,7 @@ static uint32_t code_of(const Levels *levels, Text cell)
 }
 
 bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
-                   const uint32_t **out, Warnings *warnings, Error *err)
+                   const uint32_t **out, Error *err)
 {
     Column respelt;
     if (cells->spelt_from) {
@@ -88,25 +88,11 @@ bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *sc
     TRY(count_slots(cells, rows, scratch, &slots, err) && ARENA_NEW(scratch, codes, rows, err));
 
     /* Each slot's count gives way to its code. */
-    size_t unseen_rows = 0;
-    Text unseen = {0};
-    for (size_t slot = 0; slot <= cells->levels->count; slot++) {
-        size_t count = slots[slot];
-        if (count == 0)
-            continue;
-        slots[slot] = code_of(&part->levels, slot_text(cells, slot));
-        if (slots[slot] == NO_CODE && slot > 0) {
-            unseen = unseen_rows == 0 ? slot_text(cells, slot) : unseen;
-            unseen_rows += count;
-        }
-    }
+    for (size_t slot = 0; slot <= cells->levels->count; slot++)
+        if (slots[slot] > 0)
+            slots[slot] = code_of(&part->levels, slot_text(cells, slot));
     for (size_t row = 0; row < rows; row++)
         codes[row] = slots[slot_of(cells->codes[row])];
-    if (unseen_rows > 0)
-        warn(warnings, "unseen_category",
-             "in %zu of %zu rows, \"%s\" has a category that training never saw, such as \"%.*s\"; "
-             "it is treated as unknown",
-             unseen_rows, rows, part->name, TEXT_EXCERPT(unseen));
     *out = codes;
     return true;
 }

@@ -1,8 +1,6 @@
 /* Builds an encoder and its layout from stored arrays, trusting none of them. */
 #include "private.h"
 
-#include <float.h>
-
 ArrayName part_array(size_t part, const char *what)
 {
     ArrayName name;
@@ -10,11 +8,25 @@ ArrayName part_array(size_t part, const char *what)
     return name;
 }
 
-/* A column whose spread is mere rounding has none, and must not be blown up to unit variance. */
+/* A column with no spread must not be blown up to unit variance. */
 static Affine standardising_map(Moments moments)
 {
-    bool varies = moments.deviation > fmax(2 * DBL_EPSILON * fabs(moments.mean), DBL_MIN);
-    return (Affine){moments.mean, moments.mean, varies ? 1 / moments.deviation : 0};
+    return (Affine){moments.mean, moments.mean, number_varies(moments) ? 1 / moments.deviation : 0};
+}
+
+/* An encoder that does not store its training rows had at least those of its fullest column. */
+static bool open_fences(Encoder *encoder, Error *err)
+{
+    const Layout *layout = &encoder->layout;
+    size_t rows = 0;
+    if (bundle_count(encoder->arrays, "rows") > 0)
+        TRY(bundle_size(encoder->arrays, "rows", UINT32_MAX, &rows, err));
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        rows = MAX(rows, layout->moments[j].count);
+    TRY(ARENA_NEW(&encoder->arena, encoder->fences, layout->n_numbers, err));
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        encoder->fences[j] = fences_of(encoder->parts[j].kind, layout->moments[j], rows);
+    return true;
 }
 
 static bool open_numbers(Encoder *encoder, Error *err)
@@ -156,7 +168,7 @@ bool encoder_open(Bundle *arrays, Encoder **out, Error *err)
     Names *values;
     TRY(ARENA_NEW(&encoder->arena, values, encoder->n_parts, err));
     TRY(open_parts(encoder, values, err) && lay_out_columns(encoder, values, err));
-    TRY(open_numbers(encoder, err));
+    TRY(open_numbers(encoder, err) && open_fences(encoder, err));
     *out = g_steal_pointer(&encoder);
     return true;
 }

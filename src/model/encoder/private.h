@@ -3,6 +3,8 @@
 
 #include "encoder.h"
 
+#include <float.h>
+
 /* The values are stored. */
 typedef enum {
     PART_NUMBER,
@@ -42,12 +44,19 @@ typedef struct {
     const Dictionary *words;
 } Part;
 
+/* What a number or date may be without a warning. */
+typedef struct {
+    double low, high;
+    bool allows_gaps;
+} Fences;
+
 struct Encoder {
     Bundle *arrays;
     Schema *schema;
     const Part *parts; /* numbers, then categories, then words */
     size_t n_parts;
     const LevelIndex **levels_of_source; /* NULL for a column that is not a category */
+    Fences *fences;                      /* for each number */
     Layout layout;
     Arena arena;
 };
@@ -80,7 +89,22 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays,
 bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
                  Error *err);
 bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
-                   const uint32_t **out, Warnings *warnings, Error *err);
+                   const uint32_t **out, Error *err);
+
+/* A spread that is mere rounding is none. */
+static inline bool number_varies(Moments moments)
+{
+    return moments.deviation > fmax(2 * DBL_EPSILON * fabs(moments.mean), DBL_MIN);
+}
+
+/* `rows` counts the training rows, with the gaps. */
+Fences fences_of(PartKind kind, Moments moments, size_t rows);
+
+/* Each warns of the cells that are unlike any in training, once they are encoded. */
+void check_numbers(const Encoder *encoder, const Table *table, const Features *x,
+                   Warnings *warnings);
+void check_levels(const Encoder *encoder, const Part *part, const Column *cells, size_t rows,
+                  const uint32_t *codes, Warnings *warnings);
 
 /* How many cells of a text column are worth handing to another thread. */
 static inline size_t text_chunk_cells(const Column *cells)

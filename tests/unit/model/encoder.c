@@ -60,7 +60,9 @@ TEST(a_category_in_another_case_is_known_and_a_new_one_is_not)
     Encoder *encoder = encoder_for("n,port\n1,Cork\n2,Évora\n", (EncoderOptions){0}, NULL);
     ck_assert_str_eq(encoded(encoder, "n,port\n1,CORK\n1,évora\n1,\n", &warnings),
                      "[[1,1,0],[1,0,1],[1,0,0]]");
-    ck_assert_uint_eq(warnings.count, 0);
+    ck_assert_uint_eq(warnings.count, 1);
+    ck_assert_str_eq(warnings.items[0].code, "unseen_gap");
+    warnings_clear(&warnings);
     ck_assert_str_eq(encoded(encoder, "n,port\n1,Oslo\n", &warnings), "[[1,0,0]]");
     ck_assert_str_eq(warnings.items[0].code, "unseen_category");
     assert_contains(warnings.items[0].message, "Oslo");

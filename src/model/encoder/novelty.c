@@ -1,0 +1,149 @@
+/* Warns of served cells that are unlike any in training: a number or date far outside the range,
+ * an unseen category, or a gap in a column that had none. */
+#include "private.h"
+
+#include "fitd/table/date.h"
+
+enum { MAX_LISTED_ROWS = 5 };
+
+/* In lengths of the training range. */
+#define MIN_MARGIN 3.0
+#define MAX_MARGIN 100.0
+
+#define FEW_VALUES 30.0               /* whose range says little, and gets twice the margin */
+#define MIN_MARGIN_DAYS (20 * 365.25) /* since dates move on by nature */
+
+/* How far past an extreme of the training values a fresh one may lie. An extreme that is many
+ * deviations from the mean shows a heavy tail, from which much larger values are to be expected. */
+static double margin_past(double extreme, Moments moments, size_t rows)
+{
+    if (!number_varies(moments))
+        return MAX_MARGIN * fmax(fabs(moments.mean), 1);
+    double count = (double)moments.count;
+    double deviation = moments.deviation * sqrt((double)rows / count); /* without the gaps */
+    double z = (extreme - moments.mean) / deviation;
+    double ranges = fmax(z * z / 2, MIN_MARGIN) * (1 + FEW_VALUES / count);
+    return fmin(ranges, MAX_MARGIN) * (moments.max - moments.min);
+}
+
+Fences fences_of(PartKind kind, Moments moments, size_t rows)
+{
+    if (moments.count == 0)
+        return (Fences){-INFINITY, INFINITY, true};
+    double below = margin_past(moments.min, moments, rows);
+    double above = margin_past(moments.max, moments, rows);
+    if (kind == PART_TREND)
+        below = above = fmax(moments.max - moments.min, MIN_MARGIN_DAYS);
+    return (Fences){moments.min - below, moments.max + above, moments.count < rows};
+}
+
+void encoder_allow_gaps(Encoder *encoder, size_t number)
+{
+    encoder->fences[number].allows_gaps = true;
+}
+
+typedef struct {
+    size_t count;
+    size_t first[MAX_LISTED_ROWS];
+} RowList;
+
+static void list_row(RowList *list, size_t row)
+{
+    if (list->count < MAX_LISTED_ROWS)
+        list->first[list->count] = row;
+    list->count++;
+}
+
+/* "row 3", "rows 3 and 7" or "rows 1, 2, 3, 4, 5 and 12 more". Free the result with g_free. */
+static char *name_rows(const RowList *list)
+{
+    GString *text = g_string_new(list->count == 1 ? "row" : "rows");
+    for (size_t i = 0; i < MIN(list->count, MAX_LISTED_ROWS); i++) {
+        const char *joint = i == 0 ? "" : i + 1 < list->count ? "," : " and";
+        g_string_append_printf(text, "%s %zu", joint, list->first[i] + 1);
+    }
+    if (list->count > MAX_LISTED_ROWS)
+        g_string_append_printf(text, " and %zu more", list->count - MAX_LISTED_ROWS);
+    return g_string_free(text, FALSE);
+}
+
+static void warn_of_gaps(const char *column, const RowList *gaps, Warnings *warnings)
+{
+    g_autofree char *rows = name_rows(gaps);
+    warn(warnings, "unseen_gap",
+         "in %s, \"%s\" is missing, which it never was in training; the model can only guess there",
+         rows, column);
+}
+
+static void warn_of_far_values(const Column *source, Moments trained, const RowList *far,
+                               Warnings *warnings)
+{
+    g_autofree char *rows = name_rows(far);
+    double example = source->numbers[far->first[0]];
+    if (source->type == COLUMN_DATE) {
+        char date[DATE_TEXT_SIZE];
+        date_format(example, date);
+        warn(warnings, "out_of_range",
+             "in %s, \"%s\" has a date decades from any in training, such as %s; check its year",
+             rows, source->name, date);
+    } else {
+        warn(warnings, "out_of_range",
+             "in %s, \"%s\" has a value far outside its training range of %.10g to %.10g, such as "
+             "%.10g; check its unit, for the result may be far off",
+             rows, source->name, trained.min, trained.max, example);
+    }
+}
+
+void check_numbers(const Encoder *encoder, const Table *table, const Features *x,
+                   Warnings *warnings)
+{
+    for (size_t j = 0; j < encoder->layout.n_numbers; j++) {
+        Fences fences = encoder->fences[j];
+        const double *values = x->numbers[j];
+        RowList far, gaps;
+        far.count = gaps.count = 0;
+        for (size_t row = 0; row < x->rows; row++)
+            if (G_UNLIKELY(!(values[row] >= fences.low && values[row] <= fences.high)))
+                list_row(isnan(values[row]) ? &gaps : &far, row);
+        if (far.count + gaps.count == 0)
+            continue;
+        const Column *source = &table->columns[encoder->parts[j].source];
+        if (far.count > 0)
+            warn_of_far_values(source, encoder->layout.moments[j], &far, warnings);
+        if (gaps.count > 0 && !fences.allows_gaps)
+            warn_of_gaps(source->name, &gaps, warnings);
+    }
+}
+
+/* Where training spans less than a year, a new month is only time moving on. So it is with the
+ * weekdays of less than a week, and the hours of less than a day. */
+static bool is_cycle_unfinished(const Encoder *encoder, const Part *part)
+{
+    double cycle = part->kind == PART_MONTH ? 365 : part->kind == PART_WEEKDAY ? 7 : 1;
+    const Moments *days = encoder->layout.moments;
+    for (size_t j = 0; j < encoder->layout.n_numbers; j++)
+        if (encoder->parts[j].source == part->source)
+            return days[j].max - days[j].min < cycle;
+    return false;
+}
+
+void check_levels(const Encoder *encoder, const Part *part, const Column *cells, size_t rows,
+                  const uint32_t *codes, Warnings *warnings)
+{
+    RowList unseen = {0}, gaps = {0};
+    for (size_t row = 0; row < rows; row++)
+        if (G_UNLIKELY(codes[row] == NO_CODE))
+            list_row(cells->codes[row] == NO_CODE ? &gaps : &unseen, row);
+
+    bool of_date = part->kind != PART_CATEGORY; /* whose gaps are found among the numbers */
+    if (gaps.count > 0 && !of_date)
+        warn_of_gaps(part->name, &gaps, warnings);
+    if (unseen.count == 0 || (of_date && is_cycle_unfinished(encoder, part)))
+        return;
+    g_autofree char *named = name_rows(&unseen);
+    warn(warnings, "unseen_category",
+         "in %s, \"%s\" has a category that training never saw, such as \"%.*s\"; it is treated as "
+         "unknown",
+         named, part->name,
+         TEXT_EXCERPT(dictionary_text(cells->levels, cells->codes[unseen.first[0]])));
+}
