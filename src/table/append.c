@@ -153,6 +153,20 @@ static bool settle_types(const Appending *to, Error *err)
     return true;
 }
 
+/* Whether the column holds only 0 and 1, or only true and false. */
+static bool is_indicator(const Column *column, size_t rows)
+{
+    if (column->type == COLUMN_NUMBER) {
+        for (size_t r = 0; r < rows; r++)
+            TRY(column->numbers[r] == 0 || column->numbers[r] == 1 || isnan(column->numbers[r]));
+        return !is_untyped(column, rows);
+    }
+    TRY(column->type == COLUMN_CATEGORY && column->levels->count > 0);
+    for (uint32_t code = 0; code < column->levels->count; code++)
+        TRY(truth_case(dictionary_text(column->levels, code)) != TRUTH_AS_TYPED);
+    return true;
+}
+
 static void *join_arrays(Arena *arena, const void *first, size_t first_count, const void *second,
                          size_t second_count, size_t size, Error *err)
 {
@@ -250,6 +264,10 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
     g_autoptr(Schema) schema = NULL;
     g_autoptr(Table) added = NULL;
     TRY(schema_of(&joined->table, &schema, err));
+    for (size_t c = 0; c < table->width; c++) {
+        if (is_indicator(&table->columns[c], table->rows))
+            schema_mark_indicator(schema, c);
+    }
     TRY(table_read_more(&to.upload, schema, &added, err));
     joined->table.rows = table->rows + added->rows;
     if (joined->table.rows > TABLE_MAX_ROWS)

@@ -111,11 +111,14 @@ static bool put_value(Slot *slot, size_t row, Text text, Error *err)
     const Notation *notation = &rule->notation;
     double *value = (double *)slot->cells + row;
     Traits traits = 0;
+    bool truth;
     if (is_blank(notation, text)) {
         *value = NAN;
     } else if (rule->take == TAKE_NUMBERS &&
                numeral_read(text, notation->decimal, value, &traits)) {
         *value = unless_missing(notation, *value);
+    } else if (notation->indicator && truth_read(text, &truth)) {
+        *value = truth;
     } else if (rule->take != TAKE_DATES || !date_read(text, notation->order, value, &traits)) {
         *value = NAN;
         return gap_marker(text) || put_stray(slot, text, err);
@@ -195,6 +198,9 @@ static bool put_level(Slot *slot, size_t row, Text text, Error *err)
     }
     if (rule->take == TAKE_VERBATIM)
         return level_add_verbatim(slot->levels, text, rule->name, code, err);
+    bool truth;
+    if (rule->notation.indicator && truth_read(text, &truth))
+        text = text_of(truth ? "true" : "false");
     if (rule->notation.truth != TRUTH_AS_TYPED)
         text = truth_respell(text, rule->notation.truth);
     return level_add(slot->levels, text, rule->name, code, err);

@@ -137,6 +137,14 @@ bool is_summary_label(Text text)
     return is_total_label(text) || is_among(text, labels, G_N_ELEMENTS(labels));
 }
 
+bool truth_read(Text text, bool *truth)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "f", "t", "n", "y", "0", "1"};
+    size_t found = find_among(text, words, G_N_ELEMENTS(words));
+    *truth = found % 2;
+    return found < G_N_ELEMENTS(words);
+}
+
 TruthCase truth_case(Text text)
 {
     if (text.length < 4 || text.length > 5 || !is_among(text, truths[TRUTH_LOWER], 2))

@@ -59,9 +59,10 @@ struct Notation {
     uint8_t truth;   /* TruthCase: how the column spells true and false */
     bool grouped;    /* the mark that is not the decimal one separates thousands */
     bool percent;
-    uint8_t currency;       /* from 1, the bit of CURRENCIES that the column had; else 0 */
-    bool declared;          /* the option `types` named the column's type */
-    bool boolean;           /* its cells came as JSON's true and false, and none as a string */
+    uint8_t currency; /* from 1, the bit of CURRENCIES that the column had; else 0 */
+    bool declared;    /* the option `types` named the column's type */
+    bool boolean;     /* its cells came as JSON's true and false, and none as a string */
+    bool indicator;   /* it has only 0 and 1, or true and false, so either stands for the other */
     const Missing *missing; /* NULL if there are none; one list serves a whole table */
 };
 
@@ -94,6 +95,9 @@ bool is_total_label(Text text);
 
 /* Those, and what may follow a total: "Average", "Count" and the like. */
 bool is_summary_label(Text text);
+
+/* Reads true and false, yes and no, their initials, and 1 and 0, in any letter case. */
+bool truth_read(Text text, bool *truth);
 
 /* The case in which the text spells true or false; TRUTH_AS_TYPED if it does not. */
 TruthCase truth_case(Text text);

@@ -51,6 +51,16 @@ ColumnType schema_type(const Schema *schema, size_t column)
     return schema->heads->columns[column].type;
 }
 
+void schema_mark_indicator(Schema *schema, size_t column)
+{
+    schema->rules[column].notation.indicator = true;
+}
+
+bool schema_is_indicator(const Schema *schema, size_t column)
+{
+    return schema->rules[column].notation.indicator;
+}
+
 bool schema_draft(const Schema *schema, Names keep, Draft **out, Error *err)
 {
     static const Notation plain;

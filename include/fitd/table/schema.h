@@ -14,6 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 Names schema_names(const Schema *schema);
 ColumnType schema_type(const Schema *schema, size_t column);
 
+/* Marks a number column as one of 0 and 1, where true and false, or yes and no, may stand for
+ * those. The mark is not stored. Only for the schema's owner, before it is shared. */
+void schema_mark_indicator(Schema *schema, size_t column);
+bool schema_is_indicator(const Schema *schema, size_t column);
+
 /* Under names that begin "schema.". Loading verifies all that it reads, and keeps no pointer into
  * the bundle. */
 bool schema_store(const Schema *schema, Bundle *bundle, Error *err);
