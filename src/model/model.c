@@ -53,6 +53,16 @@ static bool make_projection_schema(Model *model, Error *err)
     return schema_of(&(Table){.width = width, .columns = columns}, &model->projections, err);
 }
 
+/* Whether true and false make sense as answers: the classes are 0 and 1, or the mean is a rate. */
+static bool target_is_indicator(const Model *model)
+{
+    const Classes *classes = &model->classes;
+    if (classes->names.count == 0)
+        return model->prior[0] >= 0 && model->prior[0] <= 1;
+    return classes->names.count == 2 && classes->numbers && classes->numbers[0] == 0 &&
+           classes->numbers[1] == 1;
+}
+
 /* Rows that are read by the labelled schema go to the encoder, so the two must agree. */
 static bool load_target(Model *model, Error *err)
 {
@@ -65,6 +75,9 @@ static bool load_target(Model *model, Error *err)
     for (size_t c = 0; sound && c < width; c++)
         sound = schema_type(model->labelled, c) == schema_type(features, c);
     TRY(bundle_require(sound, "schema.types", err));
+    for (size_t c = 0; c <= width; c++)
+        if (c < width ? schema_is_indicator(features, c) : target_is_indicator(model))
+            schema_mark_indicator(model->labelled, c);
 
     ColumnType target = schema_type(model->labelled, width);
     bool has_labels = n_classes > 0 && (target == COLUMN_CATEGORY || target == COLUMN_TEXT);

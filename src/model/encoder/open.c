@@ -52,6 +52,9 @@ static bool open_numbers(Encoder *encoder, Error *err)
         moments[j] = (Moments){counts[j], means[j], deviations[j], minima[j], maxima[j]};
         scales[j] = scaled ? standardising_map(moments[j]) : (Affine){means[j], 0, 1};
         is_date[j] = encoder->parts[j].kind == PART_TREND;
+        if (!is_date[j] && counts[j] > 0 && (minima[j] == 0 || minima[j] == 1) &&
+            (maxima[j] == 0 || maxima[j] == 1))
+            schema_mark_indicator(encoder->schema, encoder->parts[j].source);
     }
     layout->scaled = scaled;
     layout->moments = moments;
