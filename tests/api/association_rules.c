@@ -48,8 +48,10 @@ TEST(a_cart_gets_linked_items_and_then_popular_ones)
     train(daemon, "min_support=0.4", groceries, 201);
     const cJSON *answer = api_post(daemon, path, "{'items':['面包','tea'],'limit':2}", 200);
     ck_assert_str_eq(printed_at(answer, "recommendations"),
-                     "[{'item':'黄油','confidence':0.75,'lift':1.25,'because':['面包']},"
-                     "{'item':'牛奶','confidence':0.8,'lift':1,'because':[]}]");
+                     "[{'item':'黄油','popular':false,'support':0.6,'confidence':0.75,'lift':1.25,"
+                     "'because':['面包']},"
+                     "{'item':'牛奶','popular':true,'support':0.8,'confidence':null,'lift':null,"
+                     "'because':[]}]");
     assert_contains(warning_in(answer, "unknown_item"), "tea");
     ck_assert_uint_eq(length_at(api_post(daemon, path, "{'items':[]}", 200), "recommendations"), 4);
     assert_error(api_post(daemon, path, "{}", 422), "items");
@@ -102,8 +104,9 @@ TEST(a_long_table_is_grouped_by_its_basket_column)
     assert_near(number_at(job, "model.details.baskets"), 4, 0);
     assert_rule(rules_between(daemon, "35", "156"), 0.25, 0.5, 2);
     const cJSON *answer = api_post(daemon, "/v1/models/shop/recommend", "{'items':[156]}", 200);
-    ck_assert_str_eq(printed_at(answer, "recommendations.0"),
-                     "{'item':'35','confidence':1,'lift':2,'because':['156']}");
+    ck_assert_str_eq(
+        printed_at(answer, "recommendations.0"),
+        "{'item':'35','popular':false,'support':0.25,'confidence':1,'lift':2,'because':['156']}");
 }
 
 TEST(a_wide_table_gives_an_item_for_each_cell)

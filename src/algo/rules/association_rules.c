@@ -129,7 +129,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
         warn_of_no_rules(given, &sets, problem->warnings);
     itemsets_store(&sets, arrays);
     rules_store(rules, arrays);
-    return true;
+    return thresholds_store(limits, arrays, err);
 }
 
 static bool prepare(Estimator *estimator, Error *err)

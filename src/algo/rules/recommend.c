@@ -7,6 +7,7 @@
 typedef struct {
     const Itemsets *sets;
     const Selection *cart;
+    RecommendLimits limits;
     Rule *best; /* for each rank; of the empty set while there is none */
 } Search;
 
@@ -14,7 +15,9 @@ typedef struct {
 static void consider(const Search *search, Rule rule)
 {
     RuleCounts n = rule_counts(search->sets, rule);
-    if (n.both * n.all <= n.antecedent * n.consequent)
+    if (n.both * n.all <= n.antecedent * n.consequent ||
+        rule_confidence(n) < search->limits.min_confidence ||
+        rule_lift(n) < search->limits.min_lift)
         return;
     Rule *best = &search->best[rule.consequent];
     RuleCounts m = rule_counts(search->sets, *best);
@@ -58,6 +61,7 @@ static void search_below(const Search *search, uint32_t node)
     }
 }
 
+/* No rule leads to a popular item, so it has no confidence or lift. */
 static void write_page(const RuleModel *model, const Rule *best, TopK *top, Writer *out)
 {
     size_t count;
@@ -65,22 +69,25 @@ static void write_page(const RuleModel *model, const Rule *best, TopK *top, Writ
     for (size_t i = 0; i < count; i++) {
         Rule rule = best[page[i].index];
         RuleCounts n = rule_counts(&model->sets, rule);
+        bool popular = rule.antecedent == EMPTY_SET, measured = !popular || !model->has_thresholds;
         write_object(out, NULL);
         write_string(out, "item", item_name(model, rule.consequent));
-        write_number(out, "confidence", rule_confidence(n));
-        write_number(out, "lift", rule_lift(n));
+        write_bool(out, "popular", popular);
+        write_number(out, "support", rule_support(n));
+        write_number(out, "confidence", measured ? rule_confidence(n) : NAN);
+        write_number(out, "lift", measured ? rule_lift(n) : NAN);
         write_items(model, rule.antecedent, out, "because");
         write_end(out);
     }
 }
 
-bool write_recommendations(const RuleModel *model, const Selection *cart, size_t limit, Writer *out,
-                           Error *err)
+bool write_recommendations(const RuleModel *model, const Selection *cart, RecommendLimits limits,
+                           Writer *out, Error *err)
 {
     g_auto(Arena) scratch = {0};
     const Itemsets *sets = &model->sets;
-    size_t items = itemsets_items(sets);
-    Search search = {.sets = sets, .cart = cart};
+    size_t items = itemsets_items(sets), limit = limits.max_items;
+    Search search = {.sets = sets, .cart = cart, .limits = limits};
     TRY(ARENA_NEW(&scratch, search.best, items + 1, err));
     search_below(&search, EMPTY_SET);
 

@@ -4,11 +4,30 @@
 
 #include <stdlib.h>
 
+bool thresholds_store(RuleLimits limits, Bundle *arrays, Error *err)
+{
+    return bundle_put_number(arrays, "min_confidence", limits.min_confidence, err) &&
+           bundle_put_number(arrays, "min_lift", limits.min_lift, err);
+}
+
+static bool thresholds_load(const Bundle *arrays, RuleModel *model, Error *err)
+{
+    model->has_thresholds = bundle_count(arrays, "min_confidence") > 0;
+    if (!model->has_thresholds)
+        return true;
+    TRY(bundle_number(arrays, "min_confidence", &model->min_confidence, err));
+    TRY(bundle_number(arrays, "min_lift", &model->min_lift, err));
+    return bundle_require(model->min_confidence >= 0 && model->min_confidence <= 1,
+                          "min_confidence", err) &&
+           bundle_require(model->min_lift >= 0, "min_lift", err);
+}
+
 bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel *out, Error *err)
 {
     RuleModel model = {.names = names};
     TRY(itemsets_load(arrays, arena, &model.sets, err));
     TRY(rules_load(arrays, &model.sets, &model.rules, err));
+    TRY(thresholds_load(arrays, &model, err));
 
     size_t items = itemsets_items(&model.sets);
     uint32_t *rank_of;

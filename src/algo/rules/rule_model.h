@@ -10,8 +10,13 @@ typedef struct {
     Names names;             /* of all items, by column, and so in strcmp order */
     const uint32_t *columns; /* of the item of rank r, at r - 1 */
     const uint32_t *rank_of; /* of each column; 0 for an item that is not frequent */
+
+    /* Those of training. A model that was stored without them has zeros, and answers as it did. */
+    double min_confidence, min_lift;
+    bool has_thresholds;
 } RuleModel;
 
+bool thresholds_store(RuleLimits limits, Bundle *arrays, Error *err);
 bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel *out, Error *err);
 
 /* The frequent items that a request names. */

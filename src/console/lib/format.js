@@ -2,7 +2,7 @@
 
 /** @import { Label } from "./types.js" */
 
-const ABSENT = "–";
+export const ABSENT = "–";
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /**

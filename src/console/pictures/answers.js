@@ -1,7 +1,7 @@
 // A model's answer about one row or cart, and its reasons.
 
 import { h } from "../lib/dom.js";
-import { number, percent, sentence, signed } from "../lib/format.js";
+import { ABSENT, number, percent, sentence, signed } from "../lib/format.js";
 import { card, chips, table } from "../lib/layout.js";
 import { emptyState } from "../lib/states.js";
 import { bars, largest } from "./bars.js";
@@ -17,8 +17,16 @@ import { clusterName } from "./clusters.js";
  * @property {Point[]} [intervals]
  * @property {number[]} distances
  * @property {number[][]} projections
- * @property {{ item: string, confidence: number, lift: number, because: string[] }[]} recommendations
+ * @property {Recommendation[]} recommendations
  * @property {Warning[]} warnings
+ *
+ * @typedef {object} Recommendation
+ * @property {string} item
+ * @property {boolean} popular
+ * @property {number} support
+ * @property {number | null} confidence
+ * @property {number | null} lift
+ * @property {string[]} because
  *
  * @typedef {object} Explanation
  * @property {Label} [class]
@@ -56,7 +64,7 @@ function chances({ classes, probabilities, predictions }) {
 }
 
 /**
- * @param {Answer["recommendations"]} items
+ * @param {Recommendation[]} items
  * @returns {HTMLElement}
  */
 function recommendations(items) {
@@ -65,10 +73,11 @@ function recommendations(items) {
     { head: "Item", cell: ({ item }) => h("strong", {}, item) },
     {
       head: "Because of",
-      cell: ({ because }) => (because.length > 0 ? chips(because) : "popular"),
+      cell: ({ popular, support, because }) =>
+        popular ? `popular: in ${percent(support)} of all baskets` : chips(because),
     },
     { head: "Confidence", cell: ({ confidence }) => percent(confidence), numeric: true },
-    { head: "Lift", cell: ({ lift }) => lift.toFixed(2), numeric: true },
+    { head: "Lift", cell: ({ lift }) => lift?.toFixed(2) ?? ABSENT, numeric: true },
   ]);
 }
 

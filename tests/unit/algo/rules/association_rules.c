@@ -169,48 +169,63 @@ TEST_EACH(rules_are_filtered_and_sorted, 12)
 }
 
 /* The best confidence for an item from a part of the cart, with a lift above 1; else 0. */
-static double best_confidence(const Shop *shop, unsigned cart, unsigned item)
+static double best_confidence(const Shop *shop, Settings least, unsigned cart, unsigned item)
 {
     const size_t *counts = shop->counts;
     double best = 0;
-    for (unsigned part = cart; part != 0; part = (part - 1) & cart)
-        if (10 * counts[part | item] >= counts[0] &&
-            counts[part | item] * counts[0] > counts[part] * counts[item])
-            best = MAX(best, (double)counts[part | item] / counts[part]);
+    for (unsigned part = cart; part != 0; part = (part - 1) & cart) {
+        size_t both = counts[part | item], expected = counts[part] * counts[item];
+        if (10 * both >= counts[0] && 10 * both >= least.confidence * counts[part] &&
+            both * counts[0] > expected && 10 * both * counts[0] >= least.lift * expected)
+            best = MAX(best, (double)both / counts[part]);
+    }
     return best;
 }
 
-static void check_recommendations(const Shop *shop, unsigned cart, const cJSON *list)
+static void check_recommendations(const Shop *shop, Settings least, unsigned cart,
+                                  const cJSON *list)
 {
+    const size_t *counts = shop->counts;
     unsigned listed = 0;
     double previous = INFINITY;
     const cJSON *entry;
     cJSON_ArrayForEach (entry, list) {
         unsigned item = 1u << (string_at(entry, "item")[0] - 'a'), why = set_at(entry, "because");
-        double best = best_confidence(shop, cart, item),
-               confidence = number_at(entry, "confidence");
-        double order = best > 0 ? 1 + best : confidence;
+        double best = best_confidence(shop, least, cart, item);
+        double support = number_at(entry, "support"), order = best > 0 ? 1 + best : support;
         ck_assert(!(item & (cart | listed)) && (why & cart) == why && order <= previous);
-        assert_near(why ? confidence : 0, best, 0);
-        assert_near(confidence, (double)shop->counts[why | item] / shop->counts[why], 0);
-        assert_near(number_at(entry, "lift"), confidence * shop->counts[0] / shop->counts[item],
-                    1e-14);
+        assert_near(support, (double)counts[why | item] / counts[0], 0);
+        assert_near(cJSON_IsTrue(json_at(entry, "popular")), best == 0, 0);
+        if (best == 0) {
+            ck_assert(!why && cJSON_IsNull(json_at(entry, "confidence")) &&
+                      cJSON_IsNull(json_at(entry, "lift")));
+        } else {
+            assert_near(number_at(entry, "confidence"), best, 0);
+            assert_near(best, (double)counts[why | item] / counts[why], 0);
+            assert_near(number_at(entry, "lift"), best * counts[0] / counts[item], 1e-14);
+        }
         listed |= item;
         previous = order;
     }
     for (unsigned item = 1; item < SETS; item <<= 1)
-        assert_near(!!(listed & item), !(cart & item) && 10 * shop->counts[item] >= shop->counts[0],
-                    0);
+        assert_near(!!(listed & item), !(cart & item) && 10 * counts[item] >= counts[0], 0);
 }
 
-TEST_EACH(recommendations_agree_with_brute_force_for_every_cart, 6)
+/* The thresholds are the model's, or else the request's in place of stricter ones. */
+TEST_EACH(recommendations_agree_with_brute_force_for_every_cart, 12)
 {
     Rng rng = rng_stream(9, _i);
     Shop shop = random_shop(&rng);
-    const Model *model = fit_rules(shop.table, "'min_support':0.1,'min_confidence':1");
+    Settings least = {.confidence = rng_below(&rng, 9), .lift = 9 + rng_below(&rng, 4)};
+    const char *thresholds =
+        test_format(",'min_confidence':%zue-1,'min_lift':%zue-1", least.confidence, least.lift);
+    const char *trained = _i % 2 ? ",'min_confidence':1,'min_lift':9" : thresholds;
+    const Model *model =
+        reloaded(fit_rules(shop.table, test_format("'min_support':0.1%s", trained)));
     for (unsigned cart = 0; cart < SETS; cart++) {
-        const cJSON *answer = ask(model, "recommend", test_format("{'items':%s}", list_of(cart)));
-        check_recommendations(&shop, cart, json_at(answer, "recommendations"));
+        const char *query = test_format("{'items':%s%s}", list_of(cart), _i % 2 ? thresholds : "");
+        check_recommendations(&shop, least, cart,
+                              json_at(ask(model, "recommend", query), "recommendations"));
     }
 }
 
@@ -228,8 +243,9 @@ TEST(a_large_cart_is_answered)
     const Model *model = fit_rules(table, "'max_len':2");
     const cJSON *answer =
         ask(model, "recommend", test_format("{'items':%s,'limit':1}", numbered_items(200)));
-    ck_assert_str_eq(printed_at(answer, "recommendations"),
-                     "[{'item':'i200','confidence':1,'lift':2,'because':['i0']}]");
+    ck_assert_str_eq(
+        printed_at(answer, "recommendations"),
+        "[{'item':'i200','popular':false,'support':0.5,'confidence':1,'lift':2,'because':['i0']}]");
 }
 
 TEST(itemsets_are_filtered_and_unusable_items_reported)
