@@ -194,6 +194,22 @@ static bool unify_cases(const Appending *to, size_t c, Slot *joined, Error *err)
                      merge_cases(joined, rows, counts, to->warnings, err));
 }
 
+static bool join_offsets(const Table *first, const Table *second, size_t c, Draft *joined,
+                         Error *err)
+{
+    const int32_t *above = first->columns[c].offsets, *below = second->columns[c].offsets;
+    int32_t *offsets;
+    if (!above && !below)
+        return true;
+    TRY(ARENA_NEW(&joined->arena, offsets, joined->table.rows, err));
+    if (above)
+        memcpy(offsets, above, first->rows * sizeof *offsets);
+    if (below)
+        memcpy(offsets + first->rows, below, second->rows * sizeof *offsets);
+    joined->columns[c].offsets = offsets;
+    return true;
+}
+
 static bool join_column(const Appending *to, const Table *second, size_t c, Error *err)
 {
     const Table *first = to->table;
@@ -204,7 +220,7 @@ static bool join_column(const Appending *to, const Table *second, size_t c, Erro
     if (holds_numbers(column->type)) {
         column->numbers = join_arrays(arena, above->numbers, first->rows, below->numbers,
                                       second->rows, sizeof(double), err);
-        return column->numbers != NULL;
+        return column->numbers && join_offsets(first, second, c, joined, err);
     }
     size_t old = column_code_count(above, first->rows),
            added = column_code_count(below, second->rows);

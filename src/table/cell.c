@@ -1,6 +1,7 @@
 #include "cell.h"
 
 #include "fitd/table/limits.h"
+#include "numeric_dates.h"
 #include "remedies.h"
 #include "short_numeral.h"
 
@@ -105,24 +106,45 @@ static bool put_stray(Slot *slot, Text text, Error *err)
     return dictionary_add(slot->strays, text, &(uint32_t){0}, err);
 }
 
+static bool number_cell_read(const Notation *notation, Text text, double *value, Traits *traits)
+{
+    bool truth;
+    if (numeral_read(text, notation->decimal, value, traits)) {
+        *value = unless_missing(notation, *value);
+        return true;
+    }
+    TRY(notation->indicator && truth_read(text, &truth));
+    *value = truth;
+    return true;
+}
+
+static bool date_cell_read(const Notation *notation, Text text, double *seconds, int32_t *offset,
+                           Traits *traits)
+{
+    if (date_read(text, notation->order, seconds, offset, traits))
+        return true;
+    Traits spelling;
+    TRY(number_cell_read(notation, text, seconds, &spelling) && !(spelling & DRESSED));
+    return isnan(*seconds) || numeric_date_read(*seconds, notation->numeric, seconds);
+}
+
 static bool put_value(Slot *slot, size_t row, Text text, Error *err)
 {
     const Rule *rule = slot->rule;
     const Notation *notation = &rule->notation;
     double *value = (double *)slot->cells + row;
+    int32_t offset = 0;
     Traits traits = 0;
-    bool truth;
     if (is_blank(notation, text)) {
         *value = NAN;
-    } else if (rule->take == TAKE_NUMBERS &&
-               numeral_read(text, notation->decimal, value, &traits)) {
-        *value = unless_missing(notation, *value);
-    } else if (notation->indicator && truth_read(text, &truth)) {
-        *value = truth;
-    } else if (rule->take != TAKE_DATES || !date_read(text, notation->order, value, &traits)) {
+    } else if (rule->take == TAKE_NUMBERS
+                   ? !number_cell_read(notation, text, value, &traits)
+                   : !date_cell_read(notation, text, value, &offset, &traits)) {
         *value = NAN;
-        return gap_marker(text) || put_stray(slot, text, err);
+        TRY(gap_marker(text) || put_stray(slot, text, err));
     }
+    if (slot->offsets)
+        slot->offsets[row] = offset;
     slot->traits |= traits;
     return !(traits & rule->refused) || refuse_traits(rule, text, traits & rule->refused, err);
 }
@@ -217,7 +239,7 @@ double census_count(Census *census, Text text, const Notation *notation, size_t 
         census->traits |= traits;
         return unless_missing(notation, value);
     }
-    if (date_read(text, notation->order, &value, &traits)) {
+    if (date_read(text, notation->order, &value, &(int32_t){0}, &traits)) {
         size_t months = traits & MONTH_ONLY ? cells : 0;
         census->dates += cells - months;
         census->words += months;

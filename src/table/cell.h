@@ -34,6 +34,7 @@ typedef struct {
     void *cells; /* doubles, or codes into `levels` */
     Dictionary *levels;
     bool *literals;      /* for TAKE_VERBATIM; see Column */
+    int32_t *offsets;    /* for TAKE_DATES, or NULL to read them all as UTC; see Column */
     Census *census;      /* for TAKE_GUESS */
     Traits traits;       /* of what TAKE_NUMBERS and TAKE_DATES have read */
     unsigned json_types; /* a bit for each JsonType, other than a number, that a cell came as */

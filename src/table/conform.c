@@ -22,17 +22,25 @@ static bool copy_cell(const Column *column, size_t row, Slot *slot, Error *err)
         return slot_put(slot, row, dictionary_text(column->levels, column->codes[row]), err);
     ValueText room;
     double value = column->numbers[row];
-    Text spelling = spell_value(column->type, value, &room);
+    /* A model's levels are matched to dates by their instant, so those are spelt in UTC. */
+    Text spelling = slot->rule->take == TAKE_LEVELS ? spell_value(column->type, value, &room)
+                                                    : spell_cell(column, row, &room);
     return column->type == COLUMN_DATE ? slot_put(slot, row, spelling, err)
                                        : slot_put_number(slot, row, spelling, value, err);
 }
 
-static bool conform_column(const Column *from, const Rule *rule, Draft *draft, Column *to,
+static bool conform_column(const Column *source, const Rule *rule, Draft *draft, Column *to,
                            Error *err)
 {
     size_t rows = draft->table.rows;
+    Column *from;
+    TRY(ARENA_NEW(&draft->arena, from, 1, err));
+    *from = *source;
+    if (to->type != COLUMN_DATE)
+        TRY(column_restore_numbers(from, rows, &draft->arena, err));
     if (fits(from, to->type, rule)) {
         to->numbers = from->numbers;
+        to->offsets = rule->notation.local_time ? from->offsets : NULL;
         to->codes = from->codes;
         to->levels = from->levels;
         to->starts = from->starts;

@@ -38,7 +38,8 @@ static NameSeries name_series(const Table *table)
         double value = census_count(&census, text_of(column->name), &(Notation){0}, 1);
         if (census.markers)
             continue;
-        if ((column->type == COLUMN_DATE ? census.dates + census.months : census.numbers) == 0) {
+        bool numeric = column->type == COLUMN_NUMBER || column->notation->numeric;
+        if ((numeric ? census.numbers : census.dates + census.months) == 0) {
             series.words++;
             continue;
         }

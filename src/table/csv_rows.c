@@ -227,6 +227,9 @@ static bool join_slot(void *context, size_t index, size_t lane G_GNUC_UNUSED, Er
         size_t bytes = part->sheet.rows * cell_size(take);
         if (to != from)
             memmove(to, from, bytes);
+        if (to != from && take == TAKE_DATES && whole->offsets)
+            memmove(whole->offsets + (size_t)(to - cells) / sizeof(double),
+                    whole->offsets + part->first_row, part->sheet.rows * sizeof *whole->offsets);
         if (takes_codes(take)) {
             Column own = {
                 .name = whole->rule->name, .codes = (uint32_t *)to, .levels = slot->levels};

@@ -1,14 +1,15 @@
 /* Dates: 2024-01-31, 2024/01/31, 2024年1月31日, 31/01/2024, 1/31/24, 31.01.2024, 31 Jan 2024 and
  * January 31st, 2024, each with an optional time and offset. A time with no offset is UTC. The
- * month 2024-01 stands for its first day. */
+ * month 2024-01 stands for its first day. 20240131T0930 is a date too, but digits alone are left to
+ * numeric_dates.c. */
 #include "notation.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum {
-    SECONDS_A_DAY = 86400,
     JULIAN_1970 = 719163, /* 1 January 1970, counting from 1 January of year 1 */
     CENTURY_PIVOT = 69,   /* as in POSIX: 68 is 2068, and 69 is 1969 */
 };
@@ -33,6 +34,18 @@ static bool take_small(Text *text, unsigned *value)
 {
     size_t digits = take_digits(text, value);
     return digits == 1 || digits == 2;
+}
+
+/* Takes a run of just so many digits, two at a time. */
+static bool take_pairs(Text *text, size_t count, unsigned pairs[])
+{
+    Text rest = *text;
+    take_digits(&rest, &(unsigned){0});
+    TRY(text->length - rest.length == 2 * count);
+    for (size_t i = 0; i < count; i++)
+        take_digits(&(Text){text->bytes + 2 * i, 2}, &pairs[i]);
+    *text = rest;
+    return true;
 }
 
 static char take_any(Text *text, const char *choices)
@@ -152,6 +165,15 @@ static bool take_lone_month(Text *text, Day *day)
     return day->year >= 1900 && day->year < 2100;
 }
 
+/* 20240131, where a time follows. */
+static bool take_compact_day(Text *text, Day *day)
+{
+    unsigned pairs[4];
+    TRY(take_pairs(text, 4, pairs) && text->length > 0 && (pairs[0] == 19 || pairs[0] == 20));
+    *day = (Day){.year = pairs[0] * 100 + pairs[1], .month = pairs[2], .day = pairs[3]};
+    return true;
+}
+
 static bool take_day(Text *text, DateOrder order, Day *day)
 {
     Text start = *text;
@@ -162,6 +184,9 @@ static bool take_day(Text *text, DateOrder order, Day *day)
         return true;
     *text = start;
     if (take_lone_month(text, day))
+        return true;
+    *text = start;
+    if (take_compact_day(text, day))
         return true;
     *text = start;
     day->traits = 0;
@@ -181,7 +206,7 @@ static double take_fraction(Text *text)
 }
 
 /* Seconds ahead of UTC. */
-static bool take_offset(Text *text, double *seconds)
+static bool take_offset(Text *text, int32_t *seconds)
 {
     skip_any(text, " ");
     (void)(take_prefix(text, "Z") || take_prefix(text, "UTC") || take_prefix(text, "GMT"));
@@ -194,48 +219,71 @@ static bool take_offset(Text *text, double *seconds)
     } else if (sign && take_prefix(text, ":")) {
         TRY(take_digits(text, &minutes) == 2);
     }
-    *seconds = (sign == '-' ? -60.0 : 60.0) * (hours * 60 + minutes);
+    *seconds = (sign == '-' ? -60 : 60) * (int32_t)(hours * 60 + minutes);
     return digits > 0 && hours < 24 && minutes < 60;
 }
 
-/* Seconds from midnight UTC. */
-static bool take_time(Text *text, double *seconds)
+enum { HOUR, MINUTE, SECOND, CLOCK_PARTS };
+
+/* 9:30, 09:30:15.25, 0930 or 093015.25. */
+static bool take_clock(Text *text, unsigned clock[CLOCK_PARTS], double *fraction)
 {
-    unsigned hour, minute, second = 0;
-    double fraction = 0, offset;
+    if (take_pairs(text, 2, clock))
+        return true;
+    if (!take_pairs(text, 3, clock)) {
+        TRY(take_small(text, &clock[HOUR]) && take_prefix(text, ":") &&
+            take_digits(text, &clock[MINUTE]) == 2);
+        if (!take_prefix(text, ":"))
+            return true;
+        TRY(take_digits(text, &clock[SECOND]) == 2);
+    }
+    if (take_any(text, ".,"))
+        *fraction = take_fraction(text);
+    return true;
+}
+
+/* Seconds from midnight UTC. */
+static bool take_time(Text *text, double *seconds, int32_t *offset)
+{
+    unsigned clock[CLOCK_PARTS] = {0};
+    double fraction = 0;
     TRY(take_any(text, "T ,"));
     skip_any(text, " ");
-    TRY(take_small(text, &hour) && take_prefix(text, ":") && take_digits(text, &minute) == 2);
-    if (take_prefix(text, ":")) {
-        TRY(take_digits(text, &second) == 2);
-        if (take_any(text, ".,"))
-            fraction = take_fraction(text);
-    }
+    TRY(take_clock(text, clock, &fraction));
     skip_any(text, " ");
     take_prefix(text, "\u202F");
     char half = take_any(text, "AaPp");
     if (half) {
-        TRY(take_any(text, "Mm") && hour <= 12);
-        hour = hour % 12 + (g_ascii_tolower(half) == 'p' ? 12 : 0);
+        TRY(take_any(text, "Mm") && clock[HOUR] <= 12);
+        clock[HOUR] = clock[HOUR] % 12 + (g_ascii_tolower(half) == 'p' ? 12 : 0);
     }
-    TRY(hour < 24 && minute < 60 && second <= 60 && take_offset(text, &offset));
-    *seconds = hour * 3600 + minute * 60 + second + fraction - offset;
+    TRY(clock[HOUR] < 24 && clock[MINUTE] < 60 && clock[SECOND] <= 60 && take_offset(text, offset));
+    *seconds = clock[HOUR] * 3600 + clock[MINUTE] * 60 + clock[SECOND] + fraction - *offset;
     return true;
 }
 
-bool date_read(Text text, DateOrder order, double *seconds, Traits *traits)
+bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds)
+{
+    TRY(month <= 12 && g_date_valid_dmy((GDateDay)day, month, (GDateYear)year));
+    GDate date = {0};
+    g_date_set_dmy(&date, (GDateDay)day, month, (GDateYear)year);
+    *seconds = ((double)g_date_get_julian(&date) - JULIAN_1970) * SECONDS_A_DAY;
+    return true;
+}
+
+bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, Traits *traits)
 {
     Day day = {0};
-    double time = 0;
+    double midnight, time = 0;
+    int32_t ahead = 0;
     TRY(text.length >= strlen("1/2/24") && take_day(&text, order, &day));
-    TRY(text.length == 0 || (take_time(&text, &time) && text.length == 0));
-    TRY(day.month <= 12 && g_date_valid_dmy((GDateDay)day.day, day.month, (GDateYear)day.year));
-    GDate date = {0};
-    g_date_set_dmy(&date, (GDateDay)day.day, day.month, (GDateYear)day.year);
-    time += ((double)g_date_get_julian(&date) - JULIAN_1970) * SECONDS_A_DAY;
-    TRY(date_in_range(time));
+    TRY(text.length == 0 || (take_time(&text, &time, &ahead) && text.length == 0));
+    TRY(date_midnight(day.year, day.month, day.day, &midnight));
+    time += midnight;
+    TRY(date_in_range(time) && date_in_range(time + ahead));
     *seconds = time;
-    *traits = day.traits;
+    *offset = ahead;
+    *traits = day.traits | (ahead != 0 ? ZONED : 0);
     return true;
 }
 
@@ -244,22 +292,31 @@ bool date_in_range(double seconds)
     return seconds >= FIRST_SECOND && seconds < LAST_SECOND + 1;
 }
 
-size_t date_format(double seconds, char text[DATE_TEXT_SIZE])
+size_t date_format_local(double seconds, int32_t offset, char text[DATE_TEXT_SIZE])
 {
     time_t whole = (time_t)floor(seconds);
     long micros = MIN(lround((seconds - (double)whole) * 1e6), 999999);
     struct tm t;
-    gmtime_r(&whole, &t);
+    gmtime_r(&(time_t){whole + offset}, &t);
     int length =
         snprintf(text, DATE_TEXT_SIZE, "%04d-%02d-%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday);
-    if (fmod(seconds, SECONDS_A_DAY) == 0)
+    if (offset == 0 && fmod(seconds, SECONDS_A_DAY) == 0)
         return (size_t)length;
     length += snprintf(text + length, (size_t)(DATE_TEXT_SIZE - length), "T%02d:%02d:%02d.%06ld",
                        t.tm_hour, t.tm_min, t.tm_sec, micros);
     while (text[length - 1] == '0')
         length--;
     length -= text[length - 1] == '.';
-    text[length++] = 'Z';
-    text[length] = '\0';
+    size_t room = (size_t)(DATE_TEXT_SIZE - length);
+    if (offset == 0)
+        length += snprintf(text + length, room, "Z");
+    else
+        length += snprintf(text + length, room, "%c%02d:%02d", offset < 0 ? '-' : '+',
+                           abs(offset) / 3600, abs(offset) / 60 % 60);
     return (size_t)length;
+}
+
+size_t date_format(double seconds, char text[DATE_TEXT_SIZE])
+{
+    return date_format_local(seconds, 0, text);
 }

@@ -77,6 +77,18 @@ static inline Text spell_value(ColumnType type, double value, ValueText *room)
     return (Text){room->bytes, length};
 }
 
+/* The same for a cell, with a time on its own clock. */
+static inline Text spell_cell(const Column *column, size_t row, ValueText *room)
+{
+    if (!column->offsets)
+        return spell_value(column->type, column->numbers[row], room);
+    return (Text){room->bytes,
+                  date_format_local(column->numbers[row], column->offsets[row], room->bytes)};
+}
+
+/* Turns dates that were written as numbers back into those numbers, and leaves any other column. */
+bool column_restore_numbers(Column *column, size_t rows, Arena *arena, Error *err);
+
 /* In ISO 8601; null unless finite. */
 void write_date(Writer *out, const char *key, double seconds);
 

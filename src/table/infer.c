@@ -20,6 +20,7 @@ typedef struct {
     ColumnType *declared; /* by the option `types`; else COLUMN_TYPES */
     ColumnType *forced;   /* by that, or by the use that the request has for the column */
     Notation *notations;
+    uint32_t target; /* the column that the request predicts, or NO_CODE */
 } Inference;
 
 static bool refuse_repeated_name(const Grid *grid, const char *name, Error *err)
@@ -54,6 +55,7 @@ static void apply_use(Inference *in, const NameIndex *index, ColumnUse use)
         if ((c = find_column(index, use.labels.items[i])) != NO_CODE)
             in->forced[c] = COLUMN_CATEGORY;
     }
+    in->target = use.target ? find_column(index, use.target) : NO_CODE;
 }
 
 static bool name_columns(Inference *in, ColumnUse use, Error *err)
@@ -169,12 +171,23 @@ static bool take_census(Inference *in, Error *err)
     return true;
 }
 
+static Verdict find_verdict(const Inference *in, size_t c)
+{
+    const Slot *slot = &in->sheet.slots[c];
+    bool declared = in->forced[c] == COLUMN_DATE;
+    Verdict verdict;
+    if ((declared || (in->forced[c] == COLUMN_TYPES && c != in->target)) &&
+        judge_numeric_dates(slot, in->sheet.rows, declared, &in->setting, in->warnings, &verdict))
+        return verdict;
+    return judge_column(slot->rule, slot->census, in->forced[c], &in->setting, in->warnings);
+}
+
 /* Sets the column's type, and the rule for the next pass: TAKE_NOTHING if its cells stand. */
 static bool judge(Inference *in, size_t c, Error *err)
 {
     Rule *rule = &in->rules[c];
     Slot *slot = &in->sheet.slots[c];
-    Verdict verdict = judge_column(rule, slot->census, in->forced[c], &in->setting, in->warnings);
+    Verdict verdict = find_verdict(in, c);
     bool had_codes = takes_codes(rule->take), needs_codes = !holds_numbers(verdict.type);
     in->draft->columns[c].type = verdict.type;
     in->notations[c] = verdict.rule.notation;
@@ -188,6 +201,8 @@ static bool judge(Inference *in, size_t c, Error *err)
     } else if (needs_codes) {
         slot->levels = dictionary_new(&in->draft->arena, err); /* the codes replace the numbers */
         TRY(slot->levels);
+    } else if (slot->census->traits & ZONED) {
+        TRY(ARENA_NEW(&in->draft->arena, slot->offsets, capacity(in), err));
     }
     return true;
 }

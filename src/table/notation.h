@@ -24,21 +24,36 @@ enum {
     SHORT_YEAR = 1 << 13,
     MONTH_ONLY = 1 << 14, /* 2024-01 */
     NOT_SEASON = 1 << 15, /* such a month, which unlike 2011-12 is not also two years */
+    ZONED = 1 << 16,      /* a time with an offset from UTC, other than 0 */
 
     /* Those that the options decimal and date_order bear on. */
     NOTATION_TRAITS =
         SAYS_POINT | SAYS_COMMA | MAYBE_POINT | MAYBE_COMMA | SAYS_DMY | SAYS_MDY | MAYBE_DMY,
 
-    PERCENT = 1 << 16,
-    FIRST_CURRENCY = 1 << 17, /* each currency has a bit */
+    PERCENT = 1 << 17,
+    FIRST_CURRENCY = 1 << 18, /* each currency has a bit */
     CURRENCY_COUNT = 8,
     CURRENCIES = ((1 << CURRENCY_COUNT) - 1) * FIRST_CURRENCY,
+
+    DRESSED = GROUPED | PERCENT | CURRENCIES, /* as an amount may be, and a date never is */
 };
 
 /* The values of these enums are stored. */
 typedef enum { MARK_UNKNOWN, MARK_POINT, MARK_COMMA, MARKS } DecimalMark;
 typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDERS } DateOrder;
 typedef enum { TRUTH_AS_TYPED, TRUTH_LOWER, TRUTH_TITLE, TRUTH_UPPER, TRUTHS } TruthCase;
+typedef enum {
+    NUMERIC_NONE,
+    NUMERIC_YMD, /* 20240131 */
+    NUMERIC_YMDH,
+    NUMERIC_YMDHM,
+    NUMERIC_YMDHMS,
+    NUMERIC_SECONDS, /* since 1970 */
+    NUMERIC_MILLISECONDS,
+    NUMERIC_MICROSECONDS,
+    NUMERIC_NANOSECONDS,
+    NUMERIC_DATES
+} NumericDate;
 
 /* MARK_UNKNOWN if the traits show neither mark, or both. */
 static inline DecimalMark mark_said_by(Traits traits)
@@ -57,6 +72,8 @@ struct Notation {
     uint8_t decimal; /* DecimalMark */
     uint8_t order;   /* DateOrder */
     uint8_t truth;   /* TruthCase: how the column spells true and false */
+    uint8_t numeric; /* NumericDate: how its dates were written, if as numbers */
+    bool local_time; /* its times keep their offsets; what earlier releases stored is all in UTC */
     bool grouped;    /* the mark that is not the decimal one separates thousands */
     bool percent;
     uint8_t currency; /* from 1, the bit of CURRENCIES that the column had; else 0 */
@@ -70,10 +87,14 @@ struct Notation {
  * `decimal` settles 1.234 and 1,234; if it is unknown, they are read as fractions. */
 bool numeral_read(Text text, DecimalMark decimal, double *value, Traits *traits);
 
-/* Reads a date, with or without a time, as seconds since 1970 UTC.
+/* Reads a date, with or without a time, as seconds since 1970 UTC and its clock's offset from that.
  * `order` settles 01/02/2024; if it is unknown, the day is taken to come first. */
-bool date_read(Text text, DateOrder order, double *seconds, Traits *traits);
+bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, Traits *traits);
 
+/* The start of a day in UTC, if the calendar has that day. */
+bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds);
+
+enum { SECONDS_A_DAY = 86400 };
 #define FIRST_SECOND (-62135596800.0) /* of the year 1 */
 #define LAST_SECOND 253402300799.0    /* of the year 9999 */
 bool date_in_range(double seconds);

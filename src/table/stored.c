@@ -1,6 +1,7 @@
 /* The stored forms. A schema is the "schema." arrays: names and missing words, each terminated,
  * and one byte a column for each other fact. A table is a bundle of those and "rows", then one
- * bundle for each column: "numbers", or "codes" and "levels", with "starts" for baskets. */
+ * bundle for each column: "numbers", with "offsets" for local times; or "codes" and "levels", with
+ * "starts" for baskets. */
 #include "fitd/table/limits.h"
 #include "schema_private.h"
 
@@ -17,6 +18,8 @@ enum {
     TRUTH,
     DECLARED,
     BOOLEAN,
+    NUMERIC,
+    LOCAL_TIME,
     FACTS
 };
 
@@ -35,6 +38,8 @@ static const struct {
     [CURRENCY] = {"schema.currencies", CURRENCY_COUNT + 1},
     [DECLARED] = {"schema.declared", 2, true},
     [BOOLEAN] = {"schema.booleans", 2, true},
+    [NUMERIC] = {"schema.numeric_dates", NUMERIC_DATES, true},
+    [LOCAL_TIME] = {"schema.local_times", 2, true},
 };
 
 bool heads_store(const Table *table, Bundle *bundle, Error *err)
@@ -57,6 +62,8 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
         values[TRUTH][c] = notation->truth;
         values[DECLARED][c] = notation->declared;
         values[BOOLEAN][c] = notation->boolean;
+        values[NUMERIC][c] = notation->numeric;
+        values[LOCAL_TIME][c] = notation->local_time;
         if (notation->missing)
             missing = notation->missing->words;
     }
@@ -112,6 +119,8 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
                                   .currency = values[CURRENCY][c],
                                   .declared = values[DECLARED][c],
                                   .boolean = values[BOOLEAN][c],
+                                  .numeric = values[NUMERIC][c],
+                                  .local_time = values[LOCAL_TIME][c],
                                   .missing = missing};
         draft->columns[c] = (Column){.name = names.items[c],
                                      .type = values[TYPE][c],
@@ -127,6 +136,8 @@ static bool column_save(const Column *column, size_t rows, Sink sink, Error *err
     g_autoptr(Bundle) bundle = bundle_new();
     if (holds_numbers(column->type)) {
         BUNDLE_BORROW(bundle, "numbers", column->numbers, rows);
+        if (column->offsets)
+            BUNDLE_BORROW(bundle, "offsets", (const uint32_t *)column->offsets, rows);
     } else {
         BUNDLE_BORROW(bundle, "codes", column->codes, column_code_count(column, rows));
         dictionary_store(column->levels, bundle, "levels");
@@ -147,6 +158,20 @@ bool table_save(const Table *table, Sink sink, Error *err)
     return true;
 }
 
+static bool offsets_load(Column *column, size_t rows, const Bundle *bundle, Error *err)
+{
+    const uint32_t *stored;
+    TRY(BUNDLE_GET(bundle, "offsets", stored, rows, err));
+    column->offsets = (const int32_t *)stored;
+    bool sound = column->type == COLUMN_DATE && column->notation->local_time;
+    for (size_t r = 0; r < rows; r++) {
+        int32_t offset = column->offsets[r];
+        sound &= offset > -SECONDS_A_DAY && offset < SECONDS_A_DAY && offset % 60 == 0 &&
+                 (isnan(column->numbers[r]) || date_in_range(column_local_time(column, r)));
+    }
+    return bundle_require(sound, "offsets", err);
+}
+
 static bool numbers_load(Column *column, size_t rows, const Bundle *bundle, Error *err)
 {
     TRY(BUNDLE_GET(bundle, "numbers", column->numbers, rows, err));
@@ -155,7 +180,8 @@ static bool numbers_load(Column *column, size_t rows, const Bundle *bundle, Erro
         double value = column->numbers[r];
         sound &= column->type == COLUMN_DATE ? isnan(value) || date_in_range(value) : !isinf(value);
     }
-    return bundle_require(sound, "numbers", err);
+    TRY(bundle_require(sound, "numbers", err));
+    return bundle_count(bundle, "offsets") == 0 || offsets_load(column, rows, bundle, err);
 }
 
 static bool codes_load(Column *column, size_t rows, const Bundle *bundle, Arena *arena, Error *err)

@@ -1,4 +1,5 @@
 #include "draft.h"
+#include "numeric_dates.h"
 
 #include <math.h>
 
@@ -65,6 +66,8 @@ bool draft_furnish(Draft *draft, Slot *slots, size_t count, size_t rows, Error *
         }
         if (slot->rule->take == TAKE_VERBATIM)
             TRY(ARENA_NEW(&draft->arena, slot->literals, rows, err));
+        if (slot->rule->take == TAKE_DATES && slot->rule->notation.local_time)
+            TRY(ARENA_NEW(&draft->arena, slot->offsets, rows, err));
     }
     return true;
 }
@@ -73,6 +76,7 @@ void column_adopt(Column *column, const Slot *slot)
 {
     if (holds_numbers(column->type)) {
         column->numbers = slot->cells;
+        column->offsets = slot->traits & ZONED ? slot->offsets : NULL;
     } else {
         column->codes = slot->cells;
         column->levels = slot->levels;
@@ -176,6 +180,10 @@ static bool take_cells(Column *column, const uint32_t *rows, size_t count, Arena
 {
     if (column->type == COLUMN_BASKET)
         return take_baskets(column, rows, count, arena, err);
+    if (column->offsets) {
+        column->offsets = arena_gather(arena, column->offsets, sizeof(int32_t), rows, count, err);
+        TRY(column->offsets);
+    }
     if (holds_numbers(column->type)) {
         column->numbers = arena_gather(arena, column->numbers, sizeof(double), rows, count, err);
         return column->numbers != NULL;
@@ -213,6 +221,20 @@ bool column_is_boolean(const Column *column)
         Text level = dictionary_text(column->levels, code);
         TRY(text_equal(level, text_of("true")) || text_equal(level, text_of("false")));
     }
+    return true;
+}
+
+bool column_restore_numbers(Column *column, size_t rows, Arena *arena, Error *err)
+{
+    if (column->type != COLUMN_DATE || column->notation->numeric == NUMERIC_NONE)
+        return true;
+    double *numbers;
+    TRY(ARENA_NEW(arena, numbers, rows, err));
+    for (size_t r = 0; r < rows; r++)
+        numbers[r] = numeric_date_write(column, r);
+    column->type = COLUMN_NUMBER;
+    column->numbers = numbers;
+    column->offsets = NULL;
     return true;
 }
 
@@ -276,6 +298,7 @@ size_t table_bytes(const Table *table)
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
         if (holds_numbers(column->type)) {
             bytes += table->rows * sizeof *column->numbers;
+            bytes += column->offsets ? table->rows * sizeof *column->offsets : 0;
             continue;
         }
         const Dictionary *levels = column->levels;

@@ -1,6 +1,9 @@
 #include "typing.h"
 
+#include "numeric_dates.h"
 #include "remedies.h"
+
+#include <math.h>
 
 enum {
     SERIAL_1970 = 25569, /* as spreadsheets count days */
@@ -69,10 +72,12 @@ static Verdict judge_numbers(const char *name, Traits traits, const Setting *set
 static Verdict judge_dates(const char *name, Traits traits, const Setting *setting)
 {
     Notation notation = setting->given;
+    notation.local_time = true;
     if (notation.order == ORDER_UNKNOWN && traits & (SAYS_DMY | SAYS_MDY | DOTTED))
         notation.order = (traits & (SAYS_DMY | SAYS_MDY)) == SAYS_MDY ? ORDER_MDY : ORDER_DMY;
+    bool order_stands = notation.order != ORDER_MDY || setting->given.order == ORDER_MDY;
     return (Verdict){COLUMN_DATE, rule_for(name, COLUMN_DATE, notation),
-                     notation.order != ORDER_MDY || setting->given.order == ORDER_MDY};
+                     order_stands && !(traits & ZONED)};
 }
 
 static void report_dates(const char *name, Traits traits, const Setting *setting,
@@ -230,6 +235,32 @@ Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
     }
     verdict.rule.unused = guess->unused;
     return verdict;
+}
+
+bool judge_numeric_dates(const Slot *slot, size_t rows, bool declared, const Setting *setting,
+                         Warnings *warnings, Verdict *out)
+{
+    const Rule *guess = slot->rule;
+    const Census *census = slot->census;
+    double *cells = slot->cells;
+    TRY(guess->take == TAKE_GUESS && census->words + census->dates == 0 &&
+        !(census->traits & (DRESSED | PADDED | MAYBE_POINT | MAYBE_COMMA)));
+    NumericDate form = numeric_date_guess(guess->name, cells, rows, declared);
+    TRY(form != NUMERIC_NONE);
+    *out = judge_dates(guess->name, 0, setting);
+    out->rule.notation.numeric = form;
+    out->rule.unused = guess->unused;
+    for (size_t r = 0; r < rows; r++)
+        out->guess_stands &= isnan(cells[r]) || numeric_date_read(cells[r], form, &cells[r]);
+    if (!declared && !guess->unused)
+        suggest(warn(warnings, "numbers_as_dates",
+                     "column \"%.*s\" was read as dates, written as %s; add types=%.*s:number if "
+                     "it holds amounts or codes",
+                     TEXT_EXCERPT(text_of(guess->name)), numeric_date_name(form),
+                     TEXT_EXCERPT(text_of(guess->name))),
+                AS_TYPE("Keep as dates", guess->name, COLUMN_DATE),
+                AS_TYPE("Read as numbers", guess->name, COLUMN_NUMBER));
+    return true;
 }
 
 TruthCase levels_truth_case(const Dictionary *levels, bool *mixed)

@@ -30,6 +30,11 @@ bool mostly_words(const Census *census);
 Verdict judge_column(const Rule *guess, const Census *census, ColumnType forced,
                      const Setting *setting, Warnings *warnings);
 
+/* Whether the numbers that TAKE_GUESS read into the slot are dates, such as 20240131. If so, they
+ * are turned into seconds where they lie. */
+bool judge_numeric_dates(const Slot *slot, size_t rows, bool declared, const Setting *setting,
+                         Warnings *warnings, Verdict *out);
+
 /* Whether levels with these counts are prose, and not names, codes or categories. */
 bool is_prose(const Dictionary *levels, const uint32_t *counts);
 

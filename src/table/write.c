@@ -15,15 +15,15 @@ static void write_cell(Writer *out, const Column *column, size_t row)
 {
     if (column->type == COLUMN_NUMBER) {
         write_number(out, NULL, column->numbers[row]);
-    } else if (column->type == COLUMN_DATE) {
-        write_date(out, NULL, column->numbers[row]);
     } else if (column->type == COLUMN_BASKET) {
         write_array(out, NULL);
         for (uint64_t i = column->starts[row]; i < column->starts[row + 1]; i++)
             write_text(out, NULL, dictionary_text(column->levels, column->codes[i]));
         write_end(out);
-    } else if (column->codes[row] == NO_CODE) {
+    } else if (cell_is_missing(column, row)) {
         write_null(out, NULL);
+    } else if (column->type == COLUMN_DATE) {
+        write_text(out, NULL, spell_cell(column, row, &(ValueText){0}));
     } else if (column_is_boolean(column)) {
         write_raw(out, NULL, dictionary_text(column->levels, column->codes[row]));
     } else {
@@ -58,7 +58,7 @@ static void write_csv_cell(const Column *column, size_t row, Writer *out)
     } else if (column->type == COLUMN_NUMBER) {
         csv_write_number(out, column->numbers[row]);
     } else if (column->type == COLUMN_DATE) {
-        csv_write_text(out, spell_value(COLUMN_DATE, column->numbers[row], &(ValueText){0}));
+        csv_write_text(out, spell_cell(column, row, &(ValueText){0}));
     } else {
         csv_write_text(out, dictionary_text(column->levels, column->codes[row]));
     }

@@ -33,7 +33,7 @@ static const Form forms[] = {
      .row = " {c}\u00A0,\u3000{d}, {a} ,{p},\n"},
     {.row = "\"{c}\",\"{d}\",\"{a}\",\"${p}\"\r\n", .thousands = ",", .date = "%B %-d, %Y"},
     {.row = "{c},{d},{a}e0,{p}\n\n,,,\n", .blank_rows = 2, .date = "%d-%b-%Y 12:00 AM"},
-    {.date = "%FT02:00+02:00", .zurich = "Zu\u0308rich"},
+    {.date = "%FT00:00+00:00", .zurich = "Zu\u0308rich"},
     {.zurich_at_times = "ZÜRICH"},
     {.gzip = true, .http_header = "Content-Encoding: gzip"},
     {.charset = "latin1", .refusal = "charset=latin1", .options = "charset=latin1"},
@@ -174,9 +174,10 @@ TEST(time_zones_and_accountants_signs_are_read)
             "2024-02-29 23:30,\uFF0D\uFF15.5\n",
             201);
     const cJSON *page = api_get(daemon, "/v1/datasets/d/rows", 200);
-    for (int r = 0; r < 3; r++)
-        ck_assert_str_eq(printed_at(page, test_format("rows.%d", r)),
-                         "['2024-02-29T23:30:00Z',-5.5]");
+    ck_assert_str_eq(printed_at(page, "rows"),
+                     "[['2024-03-01T00:30:00+01:00',-5.5],['2024-02-29T18:30:00-05:00',-5.5],"
+                     "['2024-02-29T23:30:00Z',-5.5]]");
+    assert_near(number_at(api_get(daemon, "/v1/datasets/d", 200), "columns.0.distinct"), 1, 0);
 }
 
 static const struct {

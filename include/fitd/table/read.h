@@ -20,9 +20,10 @@ typedef struct {
 /* Columns that a request does not use cannot spoil it: what would be an error in one of their
  * cells makes them categories instead. Names match as in table_find; unknown ones are ignored. */
 typedef struct {
-    Names only;   /* if there are any, no other column is used */
-    Names except; /* not used */
-    Names labels; /* categories whatever they look like, unless `types` says otherwise */
+    Names only;         /* if there are any, no other column is used */
+    Names except;       /* not used */
+    Names labels;       /* categories whatever they look like, unless `types` says otherwise */
+    const char *target; /* or NULL. Its numbers are never guessed to be dates */
 } ColumnUse;
 
 /* Infers each column's type. The table has at least one row. */

@@ -29,6 +29,9 @@ typedef struct Column {
     /* Numbers, or dates as seconds since 1970 UTC: finite, or NaN where missing. */
     const double *numbers;
 
+    /* For dates, the seconds by which each cell's clock was ahead of UTC; NULL if none was. */
+    const int32_t *offsets;
+
     /* Categories, text and items: codes into `levels`, or NO_CODE where missing. In a table that
      * was taken from another, some levels may be in no row. */
     const uint32_t *codes;
@@ -64,6 +67,12 @@ bool table_select(const Table *table, const size_t *columns, size_t count, Table
 
 /* A copy of some of the rows, in the given order. Codes and levels stay as they are. */
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err);
+
+/* A date as the clock showed it where it was written, counted as if that were UTC. */
+static inline double column_local_time(const Column *dates, size_t row)
+{
+    return dates->numbers[row] + (dates->offsets ? dates->offsets[row] : 0);
+}
 
 /* Whether the read option `types` named the column's type. */
 bool column_type_is_declared(const Column *column);

@@ -1,4 +1,5 @@
-/* A date becomes a trend, and categories for its weekday, month and hour. */
+/* A date becomes a trend, and categories for its weekday, month and hour. The trend follows the
+ * instant, and the categories follow the local clock, as people's habits do. */
 #include "private.h"
 
 #include <time.h>
@@ -62,7 +63,7 @@ bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch
     uint32_t *codes;
     TRY(levels && calendar_levels(kind, levels, err) && ARENA_NEW(scratch, codes, rows, err));
     for (size_t row = 0; row < rows; row++)
-        codes[row] = calendar_code(kind, source->numbers[row]);
+        codes[row] = calendar_code(kind, column_local_time(source, row));
     *out =
         (Column){.name = source->name, .type = COLUMN_CATEGORY, .codes = codes, .levels = levels};
     return true;

@@ -53,6 +53,20 @@ TEST_EACH(blank_rows_keep_their_places_across_parts, 2)
     ck_assert_uint_eq(in_place, 2 * FILLED);
 }
 
+TEST(offsets_stay_with_their_rows_across_parts)
+{
+    test_use_threads(3);
+    g_autoptr(GString) csv = g_string_new("at,n\n");
+    for (int r = 0; r < 2 * ROWS; r++)
+        g_string_append_printf(csv, "2024-01-31T09:00-%02d:00,1\n%s", r % 11, r % 999 ? "" : ",\n");
+    const Table *table = must_read(csv->str, NULL);
+    ck_assert_uint_eq(table->rows, 2 * ROWS);
+    for (size_t r = 0; r < table->rows; r++) {
+        assert_near(column_local_time(table->columns, r), 1706691600, 0);
+        assert_near(table->columns[0].offsets[r], (double)(r % 11) * -3600, 0);
+    }
+}
+
 TEST(an_error_in_a_late_part_has_its_line)
 {
     Error err;

@@ -198,6 +198,24 @@ TEST(rows_outlive_their_schema)
     ck_assert_str_eq(table_text(table), "x:number [[1]]");
 }
 
+TEST(a_schema_from_before_local_times_reads_them_in_utc)
+{
+    Error err;
+    const char *csv = "at\n2024-01-31T21:00-05:00\n";
+    g_autoptr(Schema) schema = NULL;
+    g_autoptr(Bundle) bundle = bundle_new();
+    assert_ok(schema_store(schema_from(csv, NULL), bundle, &err));
+    *(uint8_t *)bundle_get(bundle, "schema.local_times", ARRAY_BYTES, 1, &err) = 0;
+    assert_ok(schema_load(bundle, &schema, &err));
+
+    const Table *sent = NULL;
+    Table *stored = NULL;
+    assert_ok(try_read_as(schema, csv, NULL, NULL, &sent, &err));
+    assert_ok(table_conform(must_read(csv, NULL), schema, (Names){0}, &stored, &err));
+    ck_assert_str_eq(rows_text(sent), "[['2024-02-01T02:00:00Z']]");
+    ck_assert_str_eq(rows_text(keep_table(stored)), rows_text(sent));
+}
+
 TEST(a_stored_schema_is_verified)
 {
     Error err;
