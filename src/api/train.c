@@ -164,7 +164,7 @@ static bool label_columns(const Recipe *recipe, Arena *arena, Names *out, Error 
 static bool columns_in_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
-    ColumnUse use = {.except = keys->exclude};
+    ColumnUse use = {.except = keys->exclude, .target = keys->target};
     TRY(label_columns(recipe, arena, &use.labels, err));
     if (use.labels.count > 0) {
         use.only = use.labels;
