@@ -220,7 +220,9 @@ static bool join_column(const Appending *to, const Table *second, size_t c, Erro
     if (holds_numbers(column->type)) {
         column->numbers = join_arrays(arena, above->numbers, first->rows, below->numbers,
                                       second->rows, sizeof(double), err);
-        return column->numbers && join_offsets(first, second, c, joined, err);
+        TRY(column->numbers && join_offsets(first, second, c, joined, err));
+        return column->type == COLUMN_DATE || column_type_is_declared(column) ||
+               question_sentinels(column, joined->table.rows, to->warnings, err);
     }
     size_t old = column_code_count(above, first->rows),
            added = column_code_count(below, second->rows);
@@ -255,8 +257,7 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
 {
     g_auto(Arena) scratch = {0};
     g_autoptr(Draft) joined = NULL;
-    TRY(draft_new(table->width, table, &joined, err));
-    memcpy(joined->columns, table->columns, table->width * sizeof *table->columns);
+    TRY(draft_copy(table, &joined, err));
 
     ReadOptions options = upload->options ? *upload->options : default_read_options;
     const Missing *missing = table->columns[0].notation->missing;

@@ -20,6 +20,9 @@ bool draft_new(size_t width, const Table *lender, Draft **out, Error *err);
 void draft_free(Draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
+/* With the table's rows and columns, whose cells it shares. */
+bool draft_copy(const Table *table, Draft **out, Error *err);
+
 /* Has the draft share memory with one more table. */
 void draft_borrow(Draft *draft, const Table *table);
 

@@ -251,8 +251,10 @@ static bool finish_column(Inference *in, size_t c, Error *err)
     in->notations[c].boolean = came_as_booleans(&in->sheet.slots[c]);
     if (in->forced[c] != COLUMN_TYPES)
         return true;
-    if (column->type == COLUMN_NUMBER && !in->rules[c].unused)
+    if (column->type == COLUMN_NUMBER && !in->rules[c].unused) {
         question_numbers(column, in->sheet.rows, in->warnings);
+        return question_sentinels(column, in->sheet.rows, in->warnings, err);
+    }
     if (column->type != COLUMN_CATEGORY)
         return true;
     if (!in->rules[c].unused)
@@ -265,7 +267,8 @@ static bool finish_column(Inference *in, size_t c, Error *err)
     if (column->type == COLUMN_TEXT || in->rules[c].unused)
         return true;
     question_units(column, in->warnings);
-    question_markers(column, in->setting.gaps, in->warnings);
+    if (c != in->target) /* table_with_target judges those of a target */
+        question_markers(column, in->setting.gaps, in->warnings);
     return merge_cases(&in->sheet.slots[c], in->sheet.rows, counts, in->warnings, err);
 }
 

@@ -23,7 +23,7 @@ static size_t find_among(Text text, const char *const *words, size_t count)
     return count;
 }
 
-static bool is_among(Text text, const char *const *words, size_t count)
+bool is_among(Text text, const char *const *words, size_t count)
 {
     return find_among(text, words, count) < count;
 }
@@ -145,13 +145,18 @@ bool truth_read(Text text, bool *truth)
     return found < G_N_ELEMENTS(words);
 }
 
+TruthCase word_case(Text word)
+{
+    if (g_ascii_islower(word.bytes[0]))
+        return TRUTH_LOWER;
+    return g_ascii_islower(word.bytes[1]) ? TRUTH_TITLE : TRUTH_UPPER;
+}
+
 TruthCase truth_case(Text text)
 {
     if (text.length < 4 || text.length > 5 || !is_among(text, truths[TRUTH_LOWER], 2))
         return TRUTH_AS_TYPED;
-    if (g_ascii_islower(text.bytes[0]))
-        return TRUTH_LOWER;
-    return g_ascii_islower(text.bytes[1]) ? TRUTH_TITLE : TRUTH_UPPER;
+    return word_case(text);
 }
 
 Text truth_respell(Text text, TruthCase wanted)

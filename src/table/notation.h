@@ -109,6 +109,9 @@ bool missing_has_number(const Missing *missing, double value);
 typedef uint32_t GapMarkers;
 GapMarkers gap_marker(Text text);
 
+/* In any letter case. */
+bool is_among(Text text, const char *const *words, size_t count);
+
 bool is_infinity(Text text);
 
 /* "Total", "Sum" and the like. */
@@ -119,6 +122,9 @@ bool is_summary_label(Text text);
 
 /* Reads true and false, yes and no, their initials, and 1 and 0, in any letter case. */
 bool truth_read(Text text, bool *truth);
+
+/* Judged by its first two letters. */
+TruthCase word_case(Text word);
 
 /* The case in which the text spells true or false; TRUTH_AS_TYPED if it does not. */
 TruthCase truth_case(Text text);

@@ -22,6 +22,14 @@ bool draft_new(size_t width, const Table *lender, Draft **out, Error *err)
     return true;
 }
 
+bool draft_copy(const Table *table, Draft **out, Error *err)
+{
+    TRY(draft_new(table->width, table, out, err));
+    (*out)->table.rows = table->rows;
+    memcpy((*out)->columns, table->columns, table->width * sizeof *table->columns);
+    return true;
+}
+
 void draft_free(Draft *draft)
 {
     Arena arena = draft->arena;
@@ -199,12 +207,10 @@ static bool take_cells(Column *column, const uint32_t *rows, size_t count, Arena
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err)
 {
     g_autoptr(Draft) draft = NULL;
-    TRY(draft_new(table->width, table, &draft, err));
+    TRY(draft_copy(table, &draft, err));
     draft->table.rows = count;
-    for (size_t c = 0; c < table->width; c++) {
-        draft->columns[c] = table->columns[c];
+    for (size_t c = 0; c < table->width; c++)
         TRY(take_cells(&draft->columns[c], rows, count, &draft->arena, err));
-    }
     *out = draft_finish(&draft);
     return true;
 }

@@ -44,6 +44,9 @@ TruthCase levels_truth_case(const Dictionary *levels, bool *mixed);
 /* Warns of numbers that may be dates which a spreadsheet left unformatted. */
 void question_numbers(const Column *column, size_t rows, Warnings *warnings);
 
+/* Warns of a number such as -999 that stands far from the others, and may mark a gap. */
+bool question_sentinels(const Column *column, size_t rows, Warnings *warnings, Error *err);
+
 /* Warns of a category that is in good part numbers or dates. */
 bool question_mixture(const Column *column, const Census *census, Warnings *warnings, Error *err);
 
