@@ -1,6 +1,7 @@
 #include "fitd/model/evaluate.h"
 
 #include "fitd/base/number.h"
+#include "fitd/table/target.h"
 #include "model_private.h"
 #include "roles.h"
 
@@ -146,10 +147,12 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
     return true;
 }
 
-bool model_write_evaluation(const Model *model, const Table *labelled, double threshold,
-                            Writer *out, Warnings *warnings, Error *err)
+bool model_write_evaluation(const Model *model, const Table *sent, double threshold, Writer *out,
+                            Warnings *warnings, Error *err)
 {
     size_t last = schema_names(model->labelled).count - 1;
+    g_autoptr(Table) labelled = NULL;
+    TRY(table_with_target(sent, last, model->classes.names, &labelled, warnings, err));
     if (column_count_present(&labelled->columns[last], labelled->rows, 1) == 0)
         return fail(err, ERR_INVALID, NULL,
                     "no row has a value for the target \"%s\"; send rows with their true answers, "

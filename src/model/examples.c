@@ -1,5 +1,6 @@
 #include "examples.h"
 
+#include "fitd/table/target.h"
 #include "roles.h"
 #include "task.h"
 
@@ -40,6 +41,12 @@ bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examp
 {
     Roles roles;
     TRY(roles_assign(recipe, table, &out->arena, &roles, warnings, err));
+    if (roles.target != NOT_FOUND) {
+        Table *labelled;
+        TRY(table_with_target(table, roles.target, (Names){0}, &labelled, warnings, err));
+        arena_adopt(&out->arena, labelled, (GDestroyNotify)table_unref);
+        table = labelled;
+    }
     const Column *target = roles.target == NOT_FOUND ? NULL : &table->columns[roles.target];
     TRY(task_choose(recipe, target, table->rows, live, &out->task, err));
     if (target) {
