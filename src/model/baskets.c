@@ -1,11 +1,10 @@
 #include "baskets.h"
 
-#include "fitd/base/number.h"
 #include "fitd/base/pool.h"
 #include "fitd/math/sets.h"
-#include "fitd/table/date.h"
+#include "wide/cells.h"
+#include "wide/layout.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { CHUNK_BASKETS = 4096 };
@@ -14,43 +13,6 @@ enum { CHUNK_BASKETS = 4096 };
 typedef struct {
     uint32_t basket, item;
 } Purchase;
-
-/* Any column as a category. */
-typedef struct {
-    const uint32_t *codes;
-    const Dictionary *levels;
-} Cells;
-
-static bool add_number(Dictionary *levels, double value, ColumnType type, uint32_t *code,
-                       Error *err)
-{
-    char text[MAX((int)DATE_TEXT_SIZE, (int)NUMBER_TEXT_SIZE)];
-    value += 0.0; /* -0 + 0 is 0 */
-    size_t length = type == COLUMN_DATE ? date_format(value, text) : number_format(value, text);
-    return dictionary_add(levels, (Text){text, length}, code, err);
-}
-
-static bool cells_of(const Column *column, size_t rows, Arena *arena, Cells *out, Error *err)
-{
-    if (column->type != COLUMN_NUMBER && column->type != COLUMN_DATE) {
-        *out = (Cells){column->codes, column->levels};
-        return true;
-    }
-    uint32_t *codes;
-    Dictionary *levels = dictionary_new(arena, err);
-    TRY(levels && ARENA_NEW(arena, codes, rows, err));
-    for (size_t r = 0; r < rows; r++) {
-        double value = column->numbers[r];
-        if (isnan(value))
-            codes[r] = NO_CODE;
-        else if (r > 0 && value == column->numbers[r - 1])
-            codes[r] = codes[r - 1];
-        else
-            TRY(add_number(levels, value, column->type, &codes[r], err));
-    }
-    *out = (Cells){codes, levels};
-    return true;
-}
 
 /* Fills in the items of baskets whose count and names are set: a counting sort, less repeats. */
 static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, Error *err)
@@ -116,29 +78,19 @@ static bool read_long(const Table *table, const char *basket_column, const char 
     return true;
 }
 
-static bool is_one_of(Text text, const char *a, const char *b, const char *c)
+/* NULL if the cell gives none. Free it with g_free. */
+static char *item_name(const Column *column, Contents contents, Text value)
 {
-    return g_ascii_strcasecmp(text.bytes, a) == 0 || g_ascii_strcasecmp(text.bytes, b) == 0 ||
-           g_ascii_strcasecmp(text.bytes, c) == 0;
+    if (contents == HOLDS_ATTRIBUTE)
+        return g_strconcat(column->name, "=", value.bytes, NULL);
+    if (contents == HOLDS_QUANTITY)
+        return quantity_of(value) > 0 ? g_strdup(column->name) : NULL;
+    bool is_padding = contents == HOLDS_ITEM_OR_0 && text_equal(value, text_of("0"));
+    return is_padding || is_placeholder(value) ? NULL : g_strdup(value.bytes);
 }
 
-static bool means_yes(Text text)
-{
-    return is_one_of(text, "true", "yes", "1");
-}
-
-static bool is_flag(const Dictionary *levels)
-{
-    for (uint32_t level = 0; level < levels->count; level++) {
-        Text text = dictionary_text(levels, level);
-        if (!means_yes(text) && !is_one_of(text, "false", "no", "0"))
-            return false;
-    }
-    return true;
-}
-
-static bool read_wide_column(const Column *column, size_t rows, Dictionary *names,
-                             Buffer *purchases, Error *err)
+static bool read_wide_column(const Column *column, size_t rows, Contents contents,
+                             Dictionary *names, Buffer *purchases, Error *err)
 {
     g_auto(Arena) scratch = {0};
     Cells cells;
@@ -146,14 +98,12 @@ static bool read_wide_column(const Column *column, size_t rows, Dictionary *name
     TRY(cells_of(column, rows, &scratch, &cells, err));
     TRY(ARENA_NEW(&scratch, item_of, cells.levels->count, err));
 
-    bool flag = is_flag(cells.levels);
+    if (contents == HOLDS_ATTRIBUTE && are_flags(cells.levels))
+        contents = HOLDS_QUANTITY;
     for (uint32_t level = 0; level < cells.levels->count; level++) {
-        Text value = dictionary_text(cells.levels, level);
+        g_autofree char *name = item_name(column, contents, dictionary_text(cells.levels, level));
         item_of[level] = NO_CODE;
-        if (flag && !means_yes(value))
-            continue;
-        g_autofree char *name = g_strconcat(column->name, flag ? NULL : "=", value.bytes, NULL);
-        TRY(dictionary_add(names, text_of(name), &item_of[level], err));
+        TRY(!name || dictionary_add(names, text_of(name), &item_of[level], err));
     }
     for (size_t r = 0; r < rows; r++) {
         uint32_t level = cells.codes[r];
@@ -164,13 +114,17 @@ static bool read_wide_column(const Column *column, size_t rows, Dictionary *name
     return true;
 }
 
-static bool read_wide(const Table *table, Arena *arena, Baskets *out, Error *err)
+static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Baskets *out,
+                      Warnings *warnings, Error *err)
 {
     g_auto(Buffer) purchases = {0};
+    const Contents *contents;
     Dictionary *names = dictionary_new(arena, err);
-    TRY(names);
+    TRY(names && contents_of_columns(table, layout, arena, &contents, warnings, err));
     for (size_t c = 0; c < table->width; c++)
-        TRY(read_wide_column(&table->columns[c], table->rows, names, &purchases, err));
+        if (contents[c] != HOLDS_IDENTIFIER)
+            TRY(read_wide_column(&table->columns[c], table->rows, contents[c], names, &purchases,
+                                 err));
     Baskets baskets = {.count = table->rows, .names = names};
     TRY(group_purchases(&purchases, arena, &baskets, err));
     *out = baskets;
@@ -178,9 +132,10 @@ static bool read_wide(const Table *table, Arena *arena, Baskets *out, Error *err
 }
 
 /* The baskets with their items in no order, among names that may be unused. */
-static bool read_baskets(const Table *table, const char *basket_column, const char *item_column,
-                         Arena *arena, Baskets *out, Error *err)
+static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                         Warnings *warnings, Error *err)
 {
+    const char *basket_column = options.basket_column, *item_column = options.item_column;
     if (table->width == 1 && table->columns[0].type == COLUMN_BASKET) {
         if (basket_column || item_column)
             return fail(err, ERR_INVALID, basket_column ? "basket_column" : "item_column",
@@ -200,7 +155,7 @@ static bool read_baskets(const Table *table, const char *basket_column, const ch
                     "give %s too",
                     absent);
     }
-    return read_wide(table, arena, out, err);
+    return read_wide(table, options.layout, arena, out, warnings, err);
 }
 
 typedef struct {
@@ -257,12 +212,12 @@ static bool renumber_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSE
     return true;
 }
 
-bool baskets_of(const Table *table, const char *basket_column, const char *item_column,
-                Arena *arena, Baskets *out, Error *err)
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
     Baskets given;
-    TRY(read_baskets(table, basket_column, item_column, &scratch, &given, err));
+    TRY(read_baskets(table, options, &scratch, &given, warnings, err));
 
     uint32_t *new_codes, *items;
     uint64_t *starts;
@@ -276,5 +231,29 @@ bool baskets_of(const Table *table, const char *basket_column, const char *item_
     TRY(parallel_for(chunks_of(given.count, CHUNK_BASKETS), renumber_chunk, &work, err));
 
     *out = (Baskets){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
+    return true;
+}
+
+BasketOptions basket_options_of(const Recipe *recipe)
+{
+    const Param *layout = params_find(&recipe->algorithm->params, "layout");
+    return (BasketOptions){
+        .basket_column = recipe_string_param(recipe, "basket_column"),
+        .item_column = recipe_string_param(recipe, "item_column"),
+        .layout = layout ? *(const BasketLayout *)((const char *)recipe->params + layout->offset)
+                         : LAYOUT_AUTO,
+    };
+}
+
+bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err)
+{
+    if (recipe->algorithm->input != INPUT_BASKETS || table->columns[0].type == COLUMN_BASKET)
+        return true;
+    g_auto(Arena) scratch = {0};
+    const Contents *contents;
+    TRY(contents_of_columns(table, basket_options_of(recipe).layout, &scratch, &contents, NULL,
+                            err));
+    for (size_t c = 0; c < table->width; c++)
+        slots[c] = is_slot(contents[c]);
     return true;
 }

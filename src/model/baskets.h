@@ -1,8 +1,10 @@
 /* A table as sets of items. It may hold baskets already; or be long, with a row for each item of
- * each basket; or be wide, with a row for each basket and an item for each cell. */
+ * each basket; or be wide, with a row for each basket and its cells read as wide/layout.h says. */
 #pragma once
 
+#include "fitd/algo/basket_layout.h"
 #include "fitd/algo/features.h"
+#include "fitd/model/recipe.h"
 #include "fitd/table/table.h"
 
 typedef struct {
@@ -12,6 +14,18 @@ typedef struct {
     size_t dropped_rows;     /* of a long table, for naming no basket */
 } Baskets;
 
-/* The two columns are different ones of a long table, or both NULL. The arena owns the result. */
-bool baskets_of(const Table *table, const char *basket_column, const char *item_column,
-                Arena *arena, Baskets *out, Error *err);
+typedef struct {
+    const char *basket_column, *item_column; /* different ones of a long table, or both NULL */
+    BasketLayout layout;                     /* of a wide table */
+} BasketOptions;
+
+/* The defaults, for an algorithm that takes no baskets. */
+BasketOptions basket_options_of(const Recipe *recipe);
+
+/* The arena owns the result. */
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                Warnings *warnings, Error *err);
+
+/* Marks the columns whose cells the recipe would read as items. However many of their values are
+ * distinct, they are no identifiers. `slots` starts with a false for each column. */
+bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err);

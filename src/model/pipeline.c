@@ -26,16 +26,16 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Table *features)
         .scaled = wants_scaling(recipe, features),
         .sparse_words =
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
-        .basket_column = recipe_string_param(recipe, "basket_column"),
-        .item_column = recipe_string_param(recipe, "item_column"),
+        .baskets = basket_options_of(recipe),
     };
 }
 
 static bool same_encoding(EncoderOptions a, EncoderOptions b)
 {
     return a.input == b.input && a.scaled == b.scaled && a.sparse_words == b.sparse_words &&
-           g_strcmp0(a.basket_column, b.basket_column) == 0 &&
-           g_strcmp0(a.item_column, b.item_column) == 0;
+           a.baskets.layout == b.baskets.layout &&
+           g_strcmp0(a.baskets.basket_column, b.baskets.basket_column) == 0 &&
+           g_strcmp0(a.baskets.item_column, b.baskets.item_column) == 0;
 }
 
 bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,

@@ -120,3 +120,25 @@ TEST(a_wide_table_gives_an_item_for_each_cell)
                      "{'items':['size=big'],'count':2,'support':0.5},"
                      "{'items':['milk','size=big'],'count':2,'support':0.5}]");
 }
+
+static const struct {
+    const char *reading, *body;
+} same_baskets[] = {
+    {"", "order,tea,jam,oat\n1,2,3.5,0\n2,1,1,\n3,0,,1\n4,1,0,2\n"},
+    {"", "[{'tea':2,'jam':1},{'tea':1,'jam':true},{'oat':1},{'oat':2,'tea':1}]"},
+    {"", "id,item1,item2\n1,tea,jam\n2,jam,tea\n3,oat,\n4,tea,oat\n"},
+    {"header=false", "tea,jam,\njam,tea,\noat,,\ntea,oat,\n"},
+};
+
+TEST_EACH(quantities_and_slots_give_plain_items_from_a_body_or_a_data_set,
+          G_N_ELEMENTS(same_baskets))
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *reading = same_baskets[_i].reading, *body = same_baskets[_i].body;
+    api_put(daemon, test_format("/v1/datasets/sales?%s", reading), body, 201);
+    for (int stored = 0; stored < 2; stored++) {
+        train(daemon, stored ? "dataset=sales" : reading, stored ? "" : body, 201);
+        assert_near(number_at(api_get(daemon, "/v1/models/shop/itemsets", 200), "total"), 5, 0);
+        assert_rule(rules_between(daemon, "jam", "tea"), 0.5, 1, 4.0 / 3);
+    }
+}

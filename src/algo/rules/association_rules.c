@@ -13,6 +13,7 @@
 #include "queries.h"
 #include "rule_model.h"
 
+#include "fitd/algo/basket_layout.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
@@ -22,7 +23,10 @@ typedef struct {
     double min_support, min_confidence, min_lift;
     int64_t max_len, max_consequent;
     Method method;
-    const char *basket_column, *item_column; /* read by the model layer */
+
+    /* Read by the model layer. */
+    const char *basket_column, *item_column;
+    BasketLayout layout;
 } RuleParams;
 
 static const Param param_rows[] = {
@@ -46,6 +50,11 @@ static const Param param_rows[] = {
                          "baskets apart."),
     PARAM_STRING(RuleParams, item_column,
                  .help = "In a table with a row for each item bought, the column of the items."),
+    PARAM_CHOICE(RuleParams, layout, .initial = "auto",
+                 .words = PARAM_WORDS("auto", "quantities", "slots", "attributes"),
+                 .help = "In a table with a row for each basket, what the cells are: quantities of "
+                         "the item that the column names; slots, which name the items; or "
+                         "attributes, which give items such as size=big."),
 };
 
 /* The peak bytes of a fit for each itemset and each rule, with the slack of growing buffers. */

@@ -2,6 +2,7 @@
  * and stored with the model. Like an estimator, it is fitted into a bundle and then opened. */
 #pragma once
 
+#include "../baskets.h"
 #include "../level_index.h"
 #include "fitd/algo/algorithm.h"
 #include "fitd/table/schema.h"
@@ -12,7 +13,7 @@ typedef struct {
     Input input;
     bool scaled;
     bool sparse_words;
-    const char *basket_column, *item_column; /* of a long table of baskets, or NULL */
+    BasketOptions baskets;
 } EncoderOptions;
 
 /* Also encodes the table. The features point into it, the encoder and `scratch`. */

@@ -139,7 +139,7 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
 
     Baskets baskets = {0};
     if (options.input == INPUT_BASKETS)
-        TRY(baskets_of(table, options.basket_column, options.item_column, scratch, &baskets, err) &&
+        TRY(baskets_of(table, options.baskets, scratch, &baskets, warnings, err) &&
             fit_baskets(&baskets, arrays, warnings, err));
     else
         TRY(fit_columns(table, options, arrays, warnings, err));

@@ -16,6 +16,11 @@ static const char *spelt(const Baskets *baskets)
     return test_format("%s", text->str);
 }
 
+static BasketOptions long_table(const char *basket_column, const char *item_column)
+{
+    return (BasketOptions){basket_column, item_column, LAYOUT_AUTO};
+}
+
 static const struct {
     const char *table, *basket_column, *item_column, *expected;
 } readings[] = {
@@ -29,6 +34,20 @@ static const struct {
     {"a,b,c,d\n1,TRUE,no,0\n0,false,Yes,0\n,True,,0\n", NULL, NULL, "a b|c|b"},
     {"a,b\n0,yes\n1,no\n2,maybe\n", NULL, NULL, "a=0 b=yes|a=1 b=no|a=2 b=maybe"},
     {"a,a=x\nx,1\ny,1\n", NULL, NULL, "a=x|a=x a=y"},
+    {"tea,jam\nY,N\nY,Y\n", NULL, NULL, "tea|jam tea"},
+    {"cap,odour\nbell,n\nflat,y\n", NULL, NULL, "cap=bell odour=n|cap=flat odour=y"},
+    {"tea,jam\n2,0\n1,3.5\n,1\n", NULL, NULL, "tea|jam tea|jam"},
+    {"order,tea,jam,oat,rye,ham\n7,2,Y,0,1,-\n9,0,N,0,4,2\n8,1,N,0,2,-\n", NULL, NULL,
+     "jam rye tea|ham rye|rye tea"},
+    {"product_a,product_b\n2,0\n0,1\n1,3\n", NULL, NULL, "product_a|product_b|product_a product_b"},
+    {"[{'tea':2},{'jam':1,'tea':1},{'jam':3}]", NULL, NULL, "tea|jam tea|jam"},
+    {"item1,item2,item3\ntea,jam,\njam,oat,tea\nrye,NA,NA\n", NULL, NULL,
+     "jam tea|jam oat tea|rye"},
+    {"V1,V2,V3\ntea,jam,\ntea,oat,jam\ntea,oat,\n", NULL, NULL, "jam tea|jam oat tea|oat tea"},
+    {"Item 1,Item 2\n101,205\n205,0\n307,101\n", NULL, NULL, "101 205|205|101 307"},
+    {"[['tea','jam'],['oat','tea'],['jam',null]]", NULL, NULL, "jam tea|oat tea|jam"},
+    {"from,to,by\nCork,Rome,air\nRome,Oslo,rail\nOslo,Cork,air\n", NULL, NULL,
+     "by=air from=Cork to=Rome|by=rail from=Rome to=Oslo|by=air from=Oslo to=Cork"},
 };
 
 TEST_EACH(reads_each_form_of_table, G_N_ELEMENTS(readings))
@@ -36,8 +55,8 @@ TEST_EACH(reads_each_form_of_table, G_N_ELEMENTS(readings))
     Error err;
     g_auto(Arena) arena = {0};
     Baskets baskets;
-    assert_ok(baskets_of(table_from(readings[_i].table), readings[_i].basket_column,
-                         readings[_i].item_column, &arena, &baskets, &err));
+    BasketOptions options = long_table(readings[_i].basket_column, readings[_i].item_column);
+    assert_ok(baskets_of(table_from(readings[_i].table), options, &arena, &baskets, NULL, &err));
     ck_assert_str_eq(spelt(&baskets), readings[_i].expected);
 }
 
@@ -47,7 +66,7 @@ TEST(rows_that_name_no_basket_are_counted_and_leave_no_name)
     g_auto(Arena) arena = {0};
     Baskets baskets;
     const Table *table = table_from("id,item\n1,tea\n,jam\n2,oat\n");
-    assert_ok(baskets_of(table, "id", "item", &arena, &baskets, &err));
+    assert_ok(baskets_of(table, long_table("id", "item"), &arena, &baskets, NULL, &err));
     ck_assert_str_eq(spelt(&baskets), "tea|oat");
     ck_assert_uint_eq(baskets.names->count, 2);
     ck_assert_uint_eq(baskets.dropped_rows, 1);
@@ -59,13 +78,16 @@ TEST(unusable_requests_name_the_remedy)
     g_auto(Arena) arena = {0};
     Baskets out;
     const Table *table = table_from("id,item\n1,tea\n");
-    assert_fails(baskets_of(table, "id", NULL, &arena, &out, &err), ERR_INVALID,
+    assert_fails(baskets_of(table, long_table("id", NULL), &arena, &out, NULL, &err), ERR_INVALID,
                  "give item_column");
-    assert_fails(baskets_of(table, NULL, "item", &arena, &out, &err), ERR_INVALID,
+    assert_fails(baskets_of(table, long_table(NULL, "item"), &arena, &out, NULL, &err), ERR_INVALID,
                  "give basket_column");
-    assert_fails(baskets_of(table, "id", "iten", &arena, &out, &err), ERR_UNKNOWN_COLUMN, "item");
-    assert_fails(baskets_of(table_from("{'baskets':[['a']]}"), "a", "b", &arena, &out, &err),
+    assert_fails(baskets_of(table, long_table("id", "iten"), &arena, &out, NULL, &err),
+                 ERR_UNKNOWN_COLUMN, "item");
+    assert_fails(baskets_of(table_from("{'baskets':[['a']]}"), long_table("a", "b"), &arena, &out,
+                            NULL, &err),
                  ERR_INVALID, "in baskets already");
-    assert_fails(baskets_of(table_from("a,b\n0,no\n"), NULL, NULL, &arena, &out, &err), ERR_INVALID,
-                 "every basket is empty");
+    assert_fails(
+        baskets_of(table_from("a,b\n0,no\n"), long_table(NULL, NULL), &arena, &out, NULL, &err),
+        ERR_INVALID, "every basket is empty");
 }

@@ -1,0 +1,174 @@
+/* Slots share one vocabulary, but so do a survey's answers. What sets them apart is that a basket
+ * lists an item once, where answers repeat at least as often as chance would have it; and that
+ * baskets are ragged, filling their slots from the left. Names settle what the cells leave open.
+ *
+ * Each series of names is judged as a group. Of the remaining columns, the words make one more
+ * group and the numbers another. */
+#include "slots.h"
+
+#include "fitd/math/sort.h"
+
+/* Of the repeats that chance would give: how many must be expected for their lack to be proof, and
+ * the share of them that slots may have. */
+#define MIN_EXPECTED_REPEATS 8
+#define MAX_REPEAT_SHARE 0.2
+
+/* Slots that list an item twice do so by chance. Columns that often agree are something else. */
+#define MAX_REPEAT_FACTOR 2
+
+#define MIN_SHORT_ROWS 0.1   /* of the rows, to be ragged */
+#define MAX_GAPPED_ROWS 0.05 /* of the short rows, to be filled from the left */
+#define MIN_MATCH_RATIO 0.7  /* across columns to within them, for them to be alike */
+#define MAX_ZERO_SHARE 0.2   /* of the cells, for 0 to be a product's code */
+
+/* Of the cells, those whose value is in another column too. */
+#define MIN_SHARED_IN_SERIES 0.25
+#define MIN_SHARED 0.5
+
+typedef struct {
+    size_t *columns, count;
+    Vocabulary vocabulary;
+} Group;
+
+typedef struct {
+    bool series, named_items, named_questions;
+    bool many; /* over two columns, or all there are: a pair may be an origin and a destination */
+    bool numbers; /* and no words */
+    bool scale;   /* the values look like ratings */
+    bool ranking; /* there are no more values than columns */
+    bool large;   /* there are more than a scale has */
+    bool shared, alike;
+    bool from_left, ragged;
+    bool few_repeats, proven;
+} Evidence;
+
+static Evidence evidence_of(const Group *group, const ColumnSummary *columns, size_t candidates)
+{
+    const Vocabulary *v = &group->vocabulary;
+    const ColumnSummary *last = &columns[group->columns[group->count - 1]];
+    Evidence e = {.series = last->in_series,
+                  .named_items = last->in_series && last->name == NAME_ITEM,
+                  .named_questions = last->name == NAME_QUESTION,
+                  .many = group->count > 2 || group->count == candidates,
+                  .numbers = true,
+                  .large = v->size > MAX_SCALE_TOP + 1};
+    double largest = 0, min_shared = e.series ? MIN_SHARED_IN_SERIES : MIN_SHARED;
+    for (size_t i = 0; i < group->count; i++) {
+        e.numbers &= columns[group->columns[i]].words == 0;
+        largest = MAX(largest, columns[group->columns[i]].largest);
+    }
+    e.scale = e.numbers ? largest <= MAX_SCALE_TOP : 2 * v->scale_words >= v->size;
+    e.shared = (double)v->shared_cells >= min_shared * (double)v->cells;
+    e.alike = e.shared && v->match_across >= MIN_MATCH_RATIO * v->match_within &&
+              v->repeats <= MAX_REPEAT_FACTOR * MAX(v->expected_repeats, MIN_EXPECTED_REPEATS);
+    e.from_left = (double)v->gapped_rows <= MAX_GAPPED_ROWS * (double)v->short_rows;
+    e.ragged = e.from_left && (double)v->short_rows >= MIN_SHORT_ROWS * (double)v->rows;
+    e.ranking = v->size <= group->count && !e.ragged;
+    e.few_repeats = v->repeats <= MAX_REPEAT_SHARE * v->expected_repeats;
+    e.proven = e.few_repeats && v->expected_repeats >= MIN_EXPECTED_REPEATS;
+    return e;
+}
+
+static bool words_are_items(Evidence e)
+{
+    if (e.scale)
+        return false;
+    if (e.named_items)
+        return e.few_repeats || !e.ranking;
+    if (e.ranking || !e.shared)
+        return false;
+    if (e.few_repeats)
+        return e.series || e.many || e.ragged;
+    return e.alike && !e.named_questions && (e.series || e.many) && (e.ragged || e.large);
+}
+
+/* Numbers may as well be quantities or measurements, so they need more. */
+static bool numbers_are_items(Evidence e)
+{
+    if (e.ranking)
+        return false;
+    if (e.proven)
+        return e.series || (e.many && e.from_left && (e.ragged || e.alike));
+    if (!e.series || !e.from_left || e.named_questions)
+        return false;
+    if (e.named_items)
+        return e.few_repeats || !e.scale;
+    return !e.scale && e.shared && (e.few_repeats || (e.ragged && e.alike));
+}
+
+/* A slot may share little: the first of a sorted basket, or the last, which few baskets reach. */
+static bool belongs(const ColumnSummary *column, bool shares)
+{
+    return shares || (column->in_series && (column->name == NAME_ITEM || column->gaps > 0 ||
+                                            (column->words > 0 && !column->is_unique)));
+}
+
+/* Drops the columns that stand apart, and measures the rest. */
+static bool measure_group(const Table *table, const ColumnSummary *columns, Group *group,
+                          Arena *arena, Error *err)
+{
+    for (size_t measured = 0; group->count > 1 && group->count != measured;) {
+        measured = group->count;
+        TRY(vocabulary_of(table, group->columns, measured, arena, &group->vocabulary, err));
+        group->count = 0;
+        for (size_t i = 0; i < measured; i++)
+            if (belongs(&columns[group->columns[i]], group->vocabulary.shares[i]))
+                group->columns[group->count++] = group->columns[i];
+    }
+    return true;
+}
+
+static void judge_group(const Group *group, Evidence e, Contents *contents, SlotDoubts *doubts)
+{
+    const Vocabulary *v = &group->vocabulary;
+    if ((double)v->zeros > MAX_ZERO_SHARE * (double)v->cells)
+        return;
+    if (!(e.numbers ? numbers_are_items(e) : words_are_items(e))) {
+        if (e.alike && !e.scale && !e.named_questions && (e.series || !e.numbers))
+            doubts->passed_over = group->columns[0];
+        return;
+    }
+    for (size_t i = 0; i < group->count; i++)
+        contents[group->columns[i]] = v->pads_with_0 && e.ragged ? HOLDS_ITEM_OR_0 : HOLDS_ITEM;
+    if (!(e.named_items && !e.numbers) && !(e.proven && (e.ragged || e.named_items)))
+        doubts->taken = group->columns[0];
+}
+
+/* A number for the column's group, or NaN if it cannot be a slot. */
+static double group_of(const Column *column, const ColumnSummary *summary)
+{
+    if (column->type == COLUMN_DATE || summary->is_identifier || summary->name == NAME_BASKET ||
+        (column->type == COLUMN_NUMBER && (!summary->is_whole || summary->negatives > 0)))
+        return NAN;
+    if (summary->in_series)
+        return summary->stem;
+    return summary->is_flag ? NAN : summary->words > 0 ? -1 : -2;
+}
+
+bool find_slots(const Table *table, const ColumnSummary *columns, Contents *contents,
+                SlotDoubts *doubts, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    size_t *members, candidates = 0;
+    double *groups;
+    uint32_t *order;
+    TRY(ARENA_NEW(&scratch, members, table->width, err));
+    TRY(ARENA_NEW(&scratch, groups, table->width, err));
+    TRY(ARENA_NEW(&scratch, order, table->width, err));
+    for (size_t c = 0; c < table->width; c++) {
+        groups[c] = group_of(&table->columns[c], &columns[c]);
+        candidates += !isnan(groups[c]);
+    }
+    TRY(sort_order(groups, table->width, order, err));
+
+    *doubts = (SlotDoubts){NOT_FOUND, NOT_FOUND};
+    for (size_t first = 0, end = 0; first < candidates; first = end) {
+        Group group = {.columns = members};
+        for (; end < candidates && groups[order[end]] == groups[order[first]]; end++)
+            members[group.count++] = order[end];
+        TRY(measure_group(table, columns, &group, &scratch, err));
+        if (group.count > 1)
+            judge_group(&group, evidence_of(&group, columns, candidates), contents, doubts);
+    }
+    return true;
+}
