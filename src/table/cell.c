@@ -320,6 +320,17 @@ static void count_number(Census *census, Text spelling, double value)
     census->traits |= (traits & (NOT_CODE | INEXACT)) | (value != 0 ? BARE : 0);
 }
 
+static bool put_numeric_date(Slot *slot, size_t row, Text spelling, double value, Error *err)
+{
+    const Notation *notation = &slot->rule->notation;
+    double *seconds = (double *)slot->cells + row;
+    *seconds = unless_missing(notation, value);
+    if (slot->offsets)
+        slot->offsets[row] = 0;
+    return isnan(*seconds) || numeric_date_read(value, notation->numeric, seconds) ||
+           put_stray(slot, spelling, err);
+}
+
 bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error *err)
 {
     const Rule *rule = slot->rule;
@@ -327,6 +338,8 @@ bool slot_put_number(Slot *slot, size_t row, Text spelling, double value, Error 
         slot->literals[row] = true;
     if (rule->take == TAKE_GUESS)
         count_number(slot->census, spelling, value);
+    else if (rule->take == TAKE_DATES)
+        return put_numeric_date(slot, row, spelling, value, err);
     else if (rule->take != TAKE_NUMBERS)
         return slot_put(slot, row, spelling, err);
     ((double *)slot->cells)[row] = unless_missing(&rule->notation, value);

@@ -113,8 +113,10 @@ static bool is_listed(const char *word, const char *list)
 /* The last telling word decides: sales_date is a date, and dateCount is not. */
 static Naming naming_of(const char *name)
 {
-    static const char dates[] = " date time datetime timestamp ts dt epoch unix unixtime utc when "
-                                "created updated modified dob birthdate datum fecha ";
+    static const char dates[] =
+        " date time datetime timestamp ts dt epoch unix unixtime utc when "
+        "stamp created updated modified started ended logged recorded expires "
+        "dob birthdate datum fecha ";
     static const char endings[] = " at on t ";
     static const char others[] =
         " id no nr num number code serial sku ean upc gtin isbn barcode phone tel mobile account "

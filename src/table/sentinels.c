@@ -7,29 +7,29 @@
 
 enum {
     MAX_SUSPECTS = 8,
+    MIN_LONG_CODE = 77,
     MIN_OTHERS = 3,
     MIN_REPEATS = 3,     /* the end of a long tail is seldom reached so often */
     MIN_SCALE_STEPS = 6, /* with fewer values than this, -1 may be one more step of a rating */
 };
 
-/* 99, -999, 9998, -8888, 999.9, -999.25, -1, -9, -200, and the ends of the integer types. */
+/* Such as 99, -999, 9998, -8888, 999.9, -200, -1 and the ends of the integer types. */
 static bool is_spelt_as_sentinel(double value)
 {
-    static const double usual[] = {
-        -1,       -9,        99.9,      -99.9,      99.99,     -99.99,    999.9,
-        -999.9,   999.99,    -999.99,   -999.25,    9999.9,    -9999.9,   9999.99,
-        -9999.99, INT16_MIN, INT16_MAX, UINT16_MAX, INT32_MIN, INT32_MAX, UINT32_MAX};
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
-        if (value == usual[i])
-            return true;
-    }
-    TRY(fabs(value) >= 77 && fabs(value) < 1e15 && value == trunc(value));
-    int64_t whole = (int64_t)fabs(value), power = 10;
+    double size = fabs(value);
+    if (size < MIN_LONG_CODE || size > 1e15)
+        return value == -1 || value == -9;
+    int64_t whole = (int64_t)size, power = 100;
     while (power <= whole)
         power *= 10;
     int64_t nines = power - 1, ones = nines / 9;
+    if (size > (double)whole)
+        return (whole == nines && (size == (double)nines + 0.9 || size == (double)nines + 0.99)) ||
+               value == -999.25; /* well logs */
     return whole >= nines - 2 || whole == 8 * ones || whole == 7 * ones ||
-           (value < 0 && whole >= 100 && whole % (power / 10) == 0);
+           (value <= -100 && whole % (power / 10) == 0) || value == INT16_MIN ||
+           value == INT16_MAX || value == UINT16_MAX || value == INT32_MIN || value == INT32_MAX ||
+           value == UINT32_MAX;
 }
 
 /* A column's range, less the values beyond it that are spelt as sentinels. */
@@ -91,9 +91,16 @@ static bool stands_apart(const Column *column, size_t rows, const Extent *extent
     Tally tally = tally_of(column->numbers, rows, extent, suspect);
     TRY(tally.others >= MIN_OTHERS && (suspect < 0 || tally.prices < tally.others));
     bool repeated = tally.repeats >= MIN_REPEATS;
-    if (lone_negative && (suspect <= -77 || gap > 10 || (repeated && range >= 50)))
+    if (gap > range || (repeated && fabs(suspect) >= 997 && gap > range / 2))
         return true;
-    return gap > range || (repeated && fabs(suspect) >= 997 && gap > range / 2);
+
+    /* A lone negative need not be far away, if a tail is unlikely to have ended on just that. */
+    TRY(lone_negative);
+    if (suspect <= -MIN_LONG_CODE)
+        return true;
+    if (repeated)
+        return gap > 10 || range >= 50;
+    return gap > 10 && (range >= 1000 || gap > 5 * range / (double)tally.others);
 }
 
 bool question_sentinels(const Column *column, size_t rows, Warnings *warnings, Error *err)
