@@ -18,15 +18,17 @@ static bool wants_scaling(const Recipe *recipe, const Table *features)
     return features->columns[0].type == COLUMN_DATE; /* a trend in days, beside categories */
 }
 
-static EncoderOptions encoding_of(const Recipe *recipe, const Table *features)
+static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples)
 {
     const Algorithm *algorithm = recipe->algorithm;
     return (EncoderOptions){
         .input = algorithm->input,
-        .scaled = wants_scaling(recipe, features),
+        .scaled = wants_scaling(recipe, examples->features),
         .sparse_words =
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
         .baskets = basket_options_of(recipe),
+        .answers = {examples->labels, examples->classes.names.count, examples->targets},
+        .splits_on_gaps = algorithm->splits_on_gaps,
     };
 }
 
@@ -35,13 +37,14 @@ static bool same_encoding(EncoderOptions a, EncoderOptions b)
     return a.input == b.input && a.scaled == b.scaled && a.sparse_words == b.sparse_words &&
            a.baskets.layout == b.baskets.layout &&
            g_strcmp0(a.baskets.basket_column, b.baskets.basket_column) == 0 &&
-           g_strcmp0(a.baskets.item_column, b.baskets.item_column) == 0;
+           g_strcmp0(a.baskets.item_column, b.baskets.item_column) == 0 &&
+           a.splits_on_gaps == b.splits_on_gaps;
 }
 
 bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,
                    Warnings *warnings, Error *err)
 {
-    EncoderOptions encoding = encoding_of(recipe, examples->features);
+    EncoderOptions encoding = encoding_of(recipe, examples);
     Features x = out->problem.x;
     if (!pipeline->encoder || !same_encoding(encoding, out->encoding)) {
         pipeline_clear(pipeline);

@@ -131,6 +131,8 @@ typedef struct {
     const char *help;
     bool tasks[TASK_COUNT];
     Input input;
+    bool
+        splits_on_gaps; /* it learns from a missing number itself, and needs no missing indicator */
     Scaling scaling;
     ParamTable params; /* no row may share its name with a key of the training request */
     Tuning tuning;

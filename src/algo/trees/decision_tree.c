@@ -109,6 +109,7 @@ const Algorithm decision_tree_algorithm = {
     .help = "Predicts a class or a number by a chain of questions that people can read.",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
     .input = INPUT_COLUMNS,
+    .splits_on_gaps = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
     .tuning.settings = {[TASK_CLASSIFICATION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]",

@@ -216,6 +216,7 @@ const Algorithm random_forest_algorithm = {
     .help = "Averages many decision trees. It predicts well on most tables without tuning.",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
     .input = INPUT_COLUMNS,
+    .splits_on_gaps = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
     .tuning.settings = {[TASK_CLASSIFICATION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]",

@@ -1,6 +1,33 @@
 /* Encodes rows. */
 #include "private.h"
 
+static bool encode_number(const Part *part, const Table *table, Arena *scratch, const double **out,
+                          Error *err)
+{
+    const Column *cells = &table->columns[part->source];
+    Column days;
+    if (cells->type == COLUMN_DATE) {
+        TRY(part_cells(part->kind, cells, table->rows, scratch, &days, err));
+        cells = &days;
+    }
+    *out = cells->numbers;
+    return true;
+}
+
+static bool encode_category(const Encoder *encoder, const Part *part, const Table *table,
+                            Arena *scratch, const uint32_t **out, Warnings *warnings, Error *err)
+{
+    const Column *source = &table->columns[part->source];
+    if (is_indicator(part->kind))
+        return indicator_encode(part, source, table->rows, scratch, out, err);
+    Column cells;
+    TRY(part_cells(part->kind, source, table->rows, scratch, &cells, err));
+    TRY(levels_encode(part, &cells, table->rows, scratch, out, err));
+    if (warnings)
+        check_levels(encoder, part, &cells, table->rows, *out, warnings);
+    return true;
+}
+
 bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, Features *x,
                    Warnings *warnings, Error *err)
 {
@@ -10,23 +37,11 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
     TRY(ARENA_NEW(scratch, numbers, layout->n_numbers, err));
     TRY(ARENA_NEW(scratch, codes, layout->n_categories, err));
 
-    for (size_t p = 0; p < layout->n_numbers + layout->n_categories; p++) {
-        const Part *part = &encoder->parts[p];
-        const Column *cells = &table->columns[part->source];
-        Column derived;
-        if (cells->type == COLUMN_DATE) {
-            TRY(part_cells(part->kind, cells, table->rows, scratch, &derived, err));
-            cells = &derived;
-        }
-        if (p < layout->n_numbers) {
-            numbers[p] = cells->numbers;
-            continue;
-        }
-        const uint32_t **encoded = &codes[p - layout->n_numbers];
-        TRY(levels_encode(part, cells, table->rows, scratch, encoded, err));
-        if (warnings)
-            check_levels(encoder, part, cells, table->rows, *encoded, warnings);
-    }
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        TRY(encode_number(&encoder->parts[j], table, scratch, &numbers[j], err));
+    for (size_t c = 0; c < layout->n_categories; c++)
+        TRY(encode_category(encoder, &encoder->parts[layout->n_numbers + c], table, scratch,
+                            &codes[c], warnings, err));
     Sparse words = {0};
     if (layout->n_words > 0)
         TRY(vocabulary_encode(encoder, table, scratch, &words, err));

@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "../baskets.h"
+#include "../roles.h"
 #include "fitd/base/pool.h"
 
 typedef struct {
@@ -18,39 +19,98 @@ static const ColumnType source_types[] = {
 
 bool part_suits(PartKind kind, ColumnType source)
 {
+    if (is_indicator(kind))
+        return source == COLUMN_NUMBER || source == COLUMN_DATE || source == COLUMN_TEXT;
     return kind == PART_ITEMS || source_types[kind] == source;
 }
 
-static bool varies(const Column *category, size_t rows)
+static bool is_supervised(EncoderOptions options)
 {
-    for (size_t row = 1; row < rows; row++)
-        if (category->codes[row] != category->codes[0])
+    return options.answers.labels || options.answers.targets;
+}
+
+/* An indicator marks a date's gaps once, where its calendar parts would do so three times. */
+static bool gaps_are_a_level(PartKind kind, EncoderOptions options)
+{
+    return kind == PART_CATEGORY || !is_supervised(options) || options.splits_on_gaps;
+}
+
+/* A missing date takes the mean, and so the calendar parts of the real date that is nearest to it.
+ * Any others would make an impossible date, which a linear model could fit on its own. NULL if no
+ * date is missing. */
+static const char *imputed_level(const Column *dates, const Column *cells, size_t rows)
+{
+    Moments moments = moments_of(dates->numbers, rows);
+    if (moments.count == rows)
+        return NULL;
+    size_t nearest = 0;
+    double least = INFINITY;
+    for (size_t row = 0; row < rows; row++) {
+        double distance = fabs(dates->numbers[row] - moments.mean);
+        if (distance < least) {
+            least = distance;
+            nearest = row;
+        }
+    }
+    return dictionary_text(cells->levels, cells->codes[nearest]).bytes;
+}
+
+static bool varies(const Column *category, size_t rows, bool counts_gaps)
+{
+    const uint32_t *first = NULL;
+    for (const uint32_t *code = category->codes; code < category->codes + rows; code++) {
+        if (*code == NO_CODE && !counts_gaps)
+            continue;
+        if (first && *code != *first)
             return true;
+        first = code;
+    }
     return false;
 }
 
-static bool list_parts(const Table *table, Arena *scratch, PartList *parts, Error *err)
+static void add_part(PartList *parts, PartKind kind, size_t source)
 {
-    size_t most = 4 * table->width; /* a date has four */
-    TRY(ARENA_NEW(scratch, parts->kinds, most, err) &&
-        ARENA_NEW(scratch, parts->sources, most, err));
-    TRY(ARENA_NEW(scratch, parts->cells, most, err));
-    for (Block block = 0; block < BLOCKS; block++) {
-        for (size_t c = 0; c < table->width; c++) {
-            const Column *source = &table->columns[c];
-            for (PartKind kind = 0; kind < PART_ITEMS; kind++) {
-                if (block_of(kind) != block || !part_suits(kind, source->type))
-                    continue;
-                Column *cells = &parts->cells[parts->count];
-                TRY(part_cells(kind, source, table->rows, scratch, cells, err));
-                if (source->type == COLUMN_DATE && kind != PART_TREND &&
-                    !varies(cells, table->rows))
-                    continue;
-                parts->kinds[parts->count] = kind;
-                parts->sources[parts->count++] = (uint32_t)c;
-            }
+    parts->kinds[parts->count] = kind;
+    parts->sources[parts->count++] = (uint32_t)source;
+}
+
+static bool list_block(const Table *table, Block block, EncoderOptions options, Arena *scratch,
+                       PartList *parts, Error *err)
+{
+    for (size_t c = 0; c < table->width; c++) {
+        const Column *source = &table->columns[c];
+        for (PartKind kind = 0; kind < PART_ITEMS; kind++) {
+            if (block_of(kind) != block || !part_suits(kind, source->type))
+                continue;
+            Column *cells = &parts->cells[parts->count];
+            TRY(part_cells(kind, source, table->rows, scratch, cells, err));
+            if (source->type != COLUMN_DATE || kind == PART_TREND ||
+                varies(cells, table->rows, gaps_are_a_level(kind, options)))
+                add_part(parts, kind, c);
         }
     }
+    return true;
+}
+
+/* The numbers must have been fitted, which counts their cells. */
+static bool list_indicators(const Table *table, EncoderOptions options, const Bundle *arrays,
+                            Arena *scratch, PartList *parts, Error *err)
+{
+    size_t n_numbers = bundle_count(arrays, "number.counts"), *gaps;
+    const uint64_t *present;
+    bool *chosen;
+    TRY(BUNDLE_GET(arrays, "number.counts", present, n_numbers, err));
+    TRY(ARENA_NEW(scratch, gaps, table->width, err) &&
+        ARENA_NEW(scratch, chosen, table->width, err));
+    for (size_t j = 0; j < n_numbers && !options.splits_on_gaps; j++)
+        gaps[parts->sources[j]] = table->rows - present[j];
+    for (size_t c = 0; c < table->width; c++)
+        if (table->columns[c].type == COLUMN_TEXT)
+            gaps[c] = table->rows - column_count_present(&table->columns[c], table->rows, SIZE_MAX);
+    TRY(indicators_choose(table, gaps, &options, chosen, err));
+    for (size_t c = 0; c < table->width; c++)
+        if (chosen[c])
+            add_part(parts, options.input == INPUT_MATRIX ? PART_GAP : PART_PRESENCE, c);
     return true;
 }
 
@@ -93,26 +153,45 @@ static bool store_parts(const PartList *parts, Bundle *arrays, Error *err)
            BUNDLE_COPY(arrays, "part.sources", parts->sources, parts->count, err);
 }
 
+/* Learns a part's levels or words, if it has any. */
+static bool fit_terms(const Table *table, EncoderOptions options, const PartList *parts, size_t p,
+                      Bundle *arrays, Warnings *warnings, Error *err)
+{
+    PartKind kind = parts->kinds[p];
+    const Column *cells = &parts->cells[p];
+    if (kind == PART_WORDS)
+        return vocabulary_fit(cells, table->rows, options.sparse_words, arrays, p, warnings, err);
+    if (block_of(kind) == BLOCK_NUMBERS || is_indicator(kind))
+        return true;
+    bool is_matrix = options.input == INPUT_MATRIX;
+    const char *gap_level = NULL;
+    if (gaps_are_a_level(kind, options))
+        gap_level = "";
+    else if (is_matrix)
+        gap_level = imputed_level(&table->columns[parts->sources[p]], cells, table->rows);
+    return levels_fit(cells, table->rows, is_matrix, gap_level, arrays, p, warnings, err);
+}
+
 static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arrays,
                         Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
     PartList parts = {0};
-    TRY(list_parts(table, &scratch, &parts, err) && store_parts(&parts, arrays, err));
+    size_t most = 5 * table->width; /* a date has four, and an indicator */
+    TRY(ARENA_NEW(&scratch, parts.kinds, most, err) &&
+        ARENA_NEW(&scratch, parts.sources, most, err));
+    TRY(ARENA_NEW(&scratch, parts.cells, most, err));
 
-    size_t n_numbers = 0;
-    for (size_t p = 0; p < parts.count; p++) {
-        Block block = block_of(parts.kinds[p]);
-        if (block == BLOCK_NUMBERS)
-            n_numbers++;
-        else if (block == BLOCK_CATEGORIES)
-            TRY(levels_fit(&parts.cells[p], table->rows, options.input == INPUT_MATRIX, arrays, p,
-                           warnings, err));
-        else
-            TRY(vocabulary_fit(&parts.cells[p], table->rows, options.sparse_words, arrays, p,
-                               warnings, err));
-    }
-    return fit_numbers(parts.cells, n_numbers, table->rows, arrays, err);
+    TRY(list_block(table, BLOCK_NUMBERS, options, &scratch, &parts, err));
+    TRY(fit_numbers(parts.cells, parts.count, table->rows, arrays, err));
+    TRY(list_block(table, BLOCK_CATEGORIES, options, &scratch, &parts, err));
+    if (is_supervised(options))
+        TRY(list_indicators(table, options, arrays, &scratch, &parts, err));
+    TRY(list_block(table, BLOCK_WORDS, options, &scratch, &parts, err));
+
+    for (size_t p = 0; p < parts.count; p++)
+        TRY(fit_terms(table, options, &parts, p, arrays, warnings, err));
+    return store_parts(&parts, arrays, err);
 }
 
 static bool fit_baskets(const Baskets *baskets, Bundle *arrays, Warnings *warnings, Error *err)

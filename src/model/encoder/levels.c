@@ -2,14 +2,7 @@
 #include "private.h"
 #include "terms.h"
 
-/* Above WIDE levels, those in too few rows to learn from share one column. */
-enum { WIDE = 100, LEAST_ROWS = 5, MOST_KEPT = 1000 };
-
-/* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */
-static inline size_t slot_of(uint32_t code)
-{
-    return (uint32_t)(code + 1);
-}
+enum { LEAST_ROWS = 5, MOST_KEPT = 1000 };
 
 static Text slot_text(const Column *cells, size_t slot)
 {
@@ -26,25 +19,28 @@ static bool count_slots(const Column *cells, size_t rows, Arena *arena, uint32_t
     return true;
 }
 
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays, size_t part,
-                Warnings *warnings, Error *err)
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap_level,
+                Bundle *arrays, size_t part, Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t slots = cells->levels->count + (size_t)1, count = 0;
     uint32_t *counts;
     Term *levels;
     TRY(count_slots(cells, rows, &arena, &counts, err) && ARENA_NEW(&arena, levels, slots, err));
-    for (size_t slot = 0; slot < slots; slot++)
+    for (size_t slot = gap_level && !*gap_level ? 0 : 1; slot < slots; slot++)
         if (counts[slot] > 0)
             levels[count++] = (Term){slot_text(cells, slot).bytes, counts[slot]};
 
-    bool pools = may_pool && count > WIDE;
+    bool pools = may_pool && count > MAX_UNPOOLED_LEVELS;
     size_t kept =
         terms_keep_commonest(levels, count, pools ? MOST_KEPT : count, pools ? LEAST_ROWS : 1);
     if (kept < count)
         warn(warnings, "rare_levels",
              "the %zu rarest of the %zu categories of \"%s\" were pooled as (other)", count - kept,
              count, cells->name);
+    for (size_t level = 0; gap_level && *gap_level && level < count; level++)
+        if (g_str_equal(levels[level].name, gap_level))
+            TRY(bundle_put_size(arrays, part_array(part, "fill").text, level, err));
     return terms_store(levels, count, arrays, part_array(part, "levels").text, err) &&
            bundle_put_size(arrays, part_array(part, "kept").text, kept, err);
 }
@@ -60,6 +56,10 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, N
     TRY(bundle_require(seen.count > 0, name.text, err));
     TRY(level_index_new(spellings, arena, &out->index, err));
     TRY(bundle_size(arrays, part_array(part, "kept").text, seen.count, &out->kept, err));
+    out->fill = NOT_FOUND;
+    name = part_array(part, "fill");
+    if (bundle_count(arrays, name.text) > 0)
+        TRY(bundle_size(arrays, name.text, seen.count - 1, &out->fill, err));
 
     const char **shown;
     TRY(ARENA_NEW(arena, shown, out->kept + 1, err));
@@ -72,7 +72,8 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, N
 
 static uint32_t code_of(const Levels *levels, Text cell)
 {
-    uint32_t level = level_index_find(levels->index, cell);
+    bool is_filled = cell.length == 0 && levels->fill != NOT_FOUND;
+    uint32_t level = is_filled ? (uint32_t)levels->fill : level_index_find(levels->index, cell);
     return level == NO_CODE ? NO_CODE : MIN(level, (uint32_t)levels->kept);
 }
 

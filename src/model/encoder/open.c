@@ -71,6 +71,10 @@ static bool open_part(Encoder *encoder, size_t index, Part *part, Names *values,
     if (block_of(part->kind) == BLOCK_NUMBERS) {
         encoder->layout.n_numbers++;
         *values = (Names){&part->name, 1};
+    } else if (is_indicator(part->kind)) {
+        static const char *const answers[] = {"yes", "no"};
+        encoder->layout.n_categories++;
+        *values = (Names){answers, part->kind == PART_GAP ? 1 : 2};
     } else if (block_of(part->kind) == BLOCK_CATEGORIES) {
         encoder->layout.n_categories++;
         TRY(levels_open(encoder->arrays, index, arena, &part->levels, values, err));

@@ -15,6 +15,8 @@ typedef enum {
     PART_HOUR,
     PART_WORDS,
     PART_ITEMS,
+    PART_GAP,      /* a missing indicator: a category with one level, which other rows lack */
+    PART_PRESENCE, /* the same with a level for those too, since naive Bayes compares the two */
     PART_KINDS
 } PartKind;
 
@@ -23,16 +25,31 @@ typedef enum { BLOCK_NUMBERS, BLOCK_CATEGORIES, BLOCK_WORDS, BLOCKS } Block;
 
 static inline Block block_of(PartKind kind)
 {
-    return kind < PART_CATEGORY ? BLOCK_NUMBERS
-           : kind < PART_WORDS  ? BLOCK_CATEGORIES
-                                : BLOCK_WORDS;
+    return kind < PART_CATEGORY                       ? BLOCK_NUMBERS
+           : kind == PART_WORDS || kind == PART_ITEMS ? BLOCK_WORDS
+                                                      : BLOCK_CATEGORIES;
 }
 
-/* The levels of a category that training saw. A missing cell is the level "". */
+static inline bool is_indicator(PartKind kind)
+{
+    return kind == PART_GAP || kind == PART_PRESENCE;
+}
+
+/* Above so many levels, those in too few rows to learn from share one column. */
+enum { MAX_UNPOOLED_LEVELS = 100 };
+
+/* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */
+static inline size_t slot_of(uint32_t code)
+{
+    return (uint32_t)(code + 1);
+}
+
+/* The levels of a category that training saw. A missing cell is the level "", if it is one. */
 typedef struct {
     const LevelIndex *index;
     Names names;
     size_t kept; /* so many have columns of their own; the rest share one more */
+    size_t fill; /* the level that a gap takes in place of "", or NOT_FOUND */
 } Levels;
 
 typedef struct {
@@ -82,14 +99,23 @@ bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch
 /* "sold.weekday" for a part of a date; otherwise the column's name. */
 const char *part_name(PartKind kind, const char *source, Arena *arena, Error *err);
 
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, Bundle *arrays, size_t part,
-                Warnings *warnings, Error *err);
+/* `gap_level` is what a gap counts as: "" for a level of its own, one of the other levels, or NULL
+ * for none. */
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap_level,
+                Bundle *arrays, size_t part, Warnings *warnings, Error *err);
 
 /* `values` receives the name of each of the part's columns. */
 bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
                  Error *err);
 bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Error *err);
+
+/* Marks the columns that get a missing indicator. `gaps` counts those of each, and is 0 for one
+ * that is not to be considered. */
+bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOptions *options,
+                       bool *chosen, Error *err);
+bool indicator_encode(const Part *part, const Column *source, size_t rows, Arena *scratch,
+                      const uint32_t **out, Error *err);
 
 /* A spread that is mere rounding is none. */
 static inline bool number_varies(Moments moments)
