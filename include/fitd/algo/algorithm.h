@@ -120,8 +120,8 @@ typedef struct {
 
 /* What `algorithm: "auto"` tries of a supervised algorithm. */
 typedef struct {
-    /* For each task, a JSON list of parameter objects, the defaults first. ' stands for ".
-     * With none, it tries the defaults alone. */
+    /* For each task, a JSON list of parameter objects. ' stands for ". With none, it tries the
+     * defaults alone. Classifiers are compared by log loss, so each must give probabilities. */
     const char *settings[TASK_COUNT];
     size_t max_rows; /* above which it is too slow to try unasked; 0 for no limit */
 } Tuning;

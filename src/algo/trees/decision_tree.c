@@ -112,7 +112,9 @@ const Algorithm decision_tree_algorithm = {
     .splits_on_gaps = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
-    .tuning.settings = {[TASK_CLASSIFICATION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]",
+    /* The leaves of an unpruned tree give only probabilities of 0 and 1. */
+    .tuning.settings = {[TASK_CLASSIFICATION] = "[{'min_samples_leaf':5,'ccp_alpha':0.01},"
+                                                " {'min_samples_leaf':20,'ccp_alpha':0.001}]",
                         [TASK_REGRESSION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]"},
     .plan = plan,
     .fit = fit,

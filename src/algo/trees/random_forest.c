@@ -219,7 +219,9 @@ const Algorithm random_forest_algorithm = {
     .splits_on_gaps = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
-    .tuning.settings = {[TASK_CLASSIFICATION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]",
+    /* Where classes overlap, it takes larger leaves to keep a true class's probability from 0. */
+    .tuning.settings = {[TASK_CLASSIFICATION] =
+                            "[{}, {'max_features':0.4,'min_samples_leaf':8,'criterion':'entropy'}]",
                         [TASK_REGRESSION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]"},
     .tuning.max_rows = 2000000,
     .plan = plan,
