@@ -14,7 +14,7 @@ static const char *const dialects[] = {"standard", "input", NULL};
                      "with the delimiter and decimal mark of the CSV that was sent (input).")
 #define THRESHOLD_OPTION                                                                           \
     PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,                                        \
-               .help = "Predicts the second of two classes where its probability or score is at "  \
+               .help = "Predicts the positive class where its probability or score is at "         \
                        "least this.")
 
 static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION, DIALECT_OPTION};
@@ -33,7 +33,7 @@ static const Param explain_rows[] = {
     KEEP_OPTION,
     DIALECT_OPTION,
     PARAM_STRING(ServingOptions, class,
-                 .help = "The class to explain; by default the second of two, or the predicted "
+                 .help = "The class to explain; by default the positive of two, or the predicted "
                          "one of more."),
 };
 static const Param infer_rows[] = {THRESHOLD_OPTION};

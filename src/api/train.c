@@ -171,12 +171,14 @@ static bool columns_in_use(const Recipe *recipe, Arena *arena, ColumnUse *out, E
     } else if (keys->features.count > 0) {
         const char **names;
         size_t count = keys->features.count;
-        TRY(ARENA_NEW(arena, names, count + 2, err));
+        TRY(ARENA_NEW(arena, names, count + 3, err));
         memcpy(names, keys->features.items, count * sizeof *names);
         if (keys->target)
             names[count++] = keys->target;
         if (recipe->validation.time)
             names[count++] = recipe->validation.time;
+        if (recipe->validation.group)
+            names[count++] = recipe->validation.group;
         use.only = (Names){names, count};
     }
     *out = use;

@@ -72,10 +72,16 @@ static bool store_scores(const double *scores, size_t rows, uint32_t *order, con
     return true;
 }
 
-bool calibration_store(const Scorecard *held_out, Bundle *record, Error *err)
+static const struct {
+    const char *scores, *rows;
+} array_names[] = {
+    [CONFORMAL_VALIDATION] = {"conformal.scores", "conformal.rows"},
+    [CONFORMAL_NEW_GROUPS] = {"new_groups.scores", "new_groups.rows"},
+};
+
+bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle *record,
+                       Error *err)
 {
-    if (!held_out)
-        return true;
     g_auto(Arena) arena = {0};
     size_t rows = held_out->rows;
     double *scores;
@@ -83,8 +89,8 @@ bool calibration_store(const Scorecard *held_out, Bundle *record, Error *err)
     TRY(ARENA_NEW(&arena, scores, rows, err) && ARENA_NEW(&arena, order, rows, err));
     for (size_t row = 0; row < rows; row++)
         scores[row] = truth_score(held_out, row);
-    return store_scores(scores, rows, order, "conformal.scores", record, err) &&
-           bundle_put_size(record, "conformal.rows", rows, err);
+    return store_scores(scores, rows, order, array_names[source].scores, record, err) &&
+           bundle_put_size(record, array_names[source].rows, rows, err);
 }
 
 bool calibration_store_fitted(const Scorecard *card, const Features *x, const Splits *splits,
@@ -98,7 +104,7 @@ bool calibration_store_fitted(const Scorecard *card, const Features *x, const Sp
     uint32_t *row_of, *order, *lots, *kept;
     TRY(ARENA_NEW(&arena, scores, card->rows, err) && ARENA_NEW(&arena, row_of, card->rows, err));
     for (uint32_t row = 0; row < card->rows; row++)
-        if (any_split_scores(splits, row)) {
+        if (scoring_split(splits, row) != NO_CODE) {
             row_of[rows] = row;
             scores[rows++] = truth_score(card, row);
         }
@@ -129,16 +135,17 @@ static bool load_scores(const Bundle *record, const char *name, size_t count, co
     return true;
 }
 
-bool calibration_load(const Bundle *record, Calibration *out, Error *err)
+bool calibration_load(const Bundle *record, ConformalSource source, Calibration *out, Error *err)
 {
-    size_t count = bundle_count(record, "conformal.scores");
+    const char *rows = array_names[source].rows;
+    size_t count = bundle_count(record, array_names[source].scores);
     *out = (Calibration){.count = count};
     if (count == 0)
         return true;
-    TRY(load_scores(record, "conformal.scores", count, &out->held_out, err));
-    TRY(bundle_size(record, "conformal.rows", UINT32_MAX, &out->rows, err));
-    TRY(bundle_require(count <= out->rows, "conformal.rows", err));
-    return bundle_count(record, "conformal.fitted") == 0 ||
+    TRY(load_scores(record, array_names[source].scores, count, &out->held_out, err));
+    TRY(bundle_size(record, rows, UINT32_MAX, &out->rows, err));
+    TRY(bundle_require(count <= out->rows, rows, err));
+    return source != CONFORMAL_VALIDATION || bundle_count(record, "conformal.fitted") == 0 ||
            (load_scores(record, "conformal.fitted", count, &out->fitted, err) &&
             BUNDLE_GET(record, "conformal.lots", out->lots, count, err));
 }

@@ -20,11 +20,13 @@ double class_score(const double *values, size_t outputs, size_t class);
 /* Settles ties. It depends on the row's features alone, so it is the same on every call. */
 uint32_t lot_of(const Features *x, size_t row);
 
-/* `held_out` may be NULL. */
-bool calibration_store(const Scorecard *held_out, Bundle *record, Error *err);
+typedef enum { CONFORMAL_VALIDATION, CONFORMAL_NEW_GROUPS } ConformalSource;
+
+bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle *record,
+                       Error *err);
 
 /* `card` has the final model's predictions for `x`, which is all the examples. */
 bool calibration_store_fitted(const Scorecard *card, const Features *x, const Splits *splits,
                               Bundle *record, Error *err);
 
-bool calibration_load(const Bundle *record, Calibration *out, Error *err);
+bool calibration_load(const Bundle *record, ConformalSource source, Calibration *out, Error *err);

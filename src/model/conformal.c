@@ -70,16 +70,30 @@ static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error 
     return true;
 }
 
+/* The rows of a group miss together, so it is the count of groups that takes the place of n. */
+static Cutoff new_group_cutoff(const NewGroups *groups, double coverage, Cutoff known)
+{
+    size_t count = groups->scores.count;
+    double share = coverage * (double)(groups->count + 1) / (double)groups->count;
+    size_t rank = (size_t)ceil(share * (double)count - ROUNDING_SLACK);
+    return widest(known,
+                  cutoff_at(groups->scores.held_out, NULL, count, CLAMP(rank, 1, count) - 1));
+}
+
 bool prediction_apply_coverage(const Model *model, Prediction *prediction, double coverage,
                                Error *err)
 {
-    Cutoff cutoff = {0};
+    Cutoff known = {0};
     size_t n_classes = model->classes.names.count, width = n_classes > 0 ? n_classes : 2;
     size_t outputs = model_estimator(model)->outputs;
-    TRY(find_cutoff(model, coverage, &cutoff, err));
+    TRY(find_cutoff(model, coverage, &known, err));
     TRY(ARENA_NEW(&prediction->arena, prediction->cover, size_times(prediction->rows, width), err));
 
+    const NewGroups *groups = &model->new_groups;
+    const uint32_t *levels = groups->count > 0 ? prediction->x.codes[groups->category] : NULL;
+    Cutoff unknown = levels ? new_group_cutoff(groups, coverage, known) : known;
     for (size_t row = 0; row < prediction->rows; row++) {
+        Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
         const double *values = prediction->outputs.values + row * outputs;
         double *cover = prediction->cover + row * width;
         bool takes_ties =

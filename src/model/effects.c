@@ -36,13 +36,17 @@ static bool find_deviations(const Features *x, double *deviations, Error *err)
     return true;
 }
 
-static void write_largest(const Model *model, size_t plane, const double *deviations, Writer *out)
+static void write_largest(const Model *model, size_t class, const double *deviations, Writer *out)
 {
+    /* Two classes have one plane, which is the second's. */
+    bool binary = model->classes.names.count == 2;
+    size_t plane = binary ? 0 : class;
+    double sign = binary && class == 0 ? -1 : 1;
     const Estimator *estimator = model_estimator(model);
     Names names = estimator->shape.layout->names;
     Effect largest[MOST_EFFECTS + 1]; /* the last place is for one on its way out */
     for (size_t j = 0; j < names.count; j++) {
-        double coefficient = model_algorithm(model)->coefficient(estimator, plane, j);
+        double coefficient = sign * model_algorithm(model)->coefficient(estimator, plane, j);
         Effect next = {j, coefficient, coefficient * deviations[j]};
         size_t place = MIN(j, MOST_EFFECTS);
         for (; place > 0 && fabs(next.effect) > fabs(largest[place - 1].effect); place--)
@@ -78,7 +82,7 @@ bool effects_write(const Model *model, const Features *x, const uint32_t *classe
             write_class(out, "class", &model->classes, classes[i]);
         else
             write_null(out, "class");
-        write_largest(model, n_classes > 1 ? classes[i] : 0, deviations, out);
+        write_largest(model, n_classes > 0 ? classes[i] : 0, deviations, out);
         write_end(out);
     }
     write_end(out);

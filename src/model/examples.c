@@ -1,7 +1,7 @@
 #include "examples.h"
 
+#include "feature_choice.h"
 #include "fitd/table/target.h"
-#include "roles.h"
 #include "task.h"
 
 bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
@@ -24,15 +24,23 @@ bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *
     return table_take(table, rows, present, out, err);
 }
 
-static bool read_answers(const Table *table, Roles roles, Examples *out, Error *err)
+static bool read_answers(Roles roles, Examples *out, Error *err)
 {
+    const Table *table = out->table;
     const Column *target = &table->columns[roles.target];
     out->target = target->name;
-    if (roles.time != NOT_FOUND)
-        out->times = table->columns[roles.time].numbers;
-    if (out->task == TASK_CLASSIFICATION)
-        return classes_of(target, table->rows, &out->arena, &out->classes, &out->labels, err);
-    out->targets = target->numbers;
+    out->time = roles.time == NOT_FOUND ? NULL : &table->columns[roles.time];
+    out->group = roles.group == NOT_FOUND ? NULL : &table->columns[roles.group];
+    if (out->task == TASK_REGRESSION) {
+        out->answers = out->targets = target->numbers;
+        return true;
+    }
+    double *answers;
+    TRY(classes_of(target, table->rows, &out->arena, &out->classes, &out->labels, err));
+    TRY(ARENA_NEW(&out->arena, answers, table->rows, err));
+    for (size_t row = 0; row < table->rows; row++)
+        answers[row] = out->labels[row];
+    out->answers = answers;
     return true;
 }
 
@@ -47,16 +55,16 @@ bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examp
         arena_adopt(&out->arena, labelled, (GDestroyNotify)table_unref);
         table = labelled;
     }
-    const Column *target = roles.target == NOT_FOUND ? NULL : &table->columns[roles.target];
-    TRY(task_choose(recipe, target, table->rows, live, &out->task, err));
-    if (target) {
+    TRY(task_choose(recipe, table, &roles, live, &out->task, &out->task_guessed, warnings, err));
+    out->table = table;
+    if (roles.target != NOT_FOUND) {
         Table *answered;
         TRY(rows_with_target(table, roles.target, &answered, warnings, err));
         arena_adopt(&out->arena, answered, (GDestroyNotify)table_unref);
-        table = answered;
-        TRY(read_answers(table, roles, out, err));
+        out->table = answered;
+        TRY(read_answers(roles, out, err));
     }
-    return table_select(table, roles.features, roles.n_features, &out->features, err);
+    return features_choose(recipe, roles, out, warnings, err);
 }
 
 bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,

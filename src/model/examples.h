@@ -3,6 +3,7 @@
 
 #include "classes.h"
 #include "fitd/model/train.h"
+#include "identifiers.h"
 
 typedef struct {
     Task task;
@@ -11,7 +12,13 @@ typedef struct {
     Table *features;
     const uint32_t *labels; /* for classification */
     const double *targets;  /* for regression */
-    const double *times;    /* for validation by time; NaN where missing */
+
+    /* The rest is unset in a copy from examples_take. */
+    bool task_guessed;
+    const double *answers;      /* the targets, or the labels as numbers */
+    const Table *table;         /* the same rows, with all their columns */
+    ColumnKind *kinds;          /* of those columns */
+    const Column *time, *group; /* those that the request's validation names, or NULL */
     Arena arena;
 } Examples;
 

@@ -27,10 +27,11 @@ struct Inquiry {
 };
 
 /* NO_CODE stands for each row's predicted class. */
-static bool choose_class(const Classes *classes, const char *name, uint32_t *out, Error *err)
+static bool choose_class(const Model *model, const char *name, uint32_t *out, Error *err)
 {
+    const Classes *classes = &model->classes;
     if (!name) {
-        *out = classes->names.count > 2 ? NO_CODE : classes->names.count == 2;
+        *out = classes->names.count > 2 ? NO_CODE : classes->names.count == 2 ? model->positive : 0;
         return true;
     }
     if (classes->names.count == 0)
@@ -132,7 +133,7 @@ bool inquiry_open(const Model *model, const Table *table, const char *class_name
     *inquiry = (Inquiry){.model = model, .explainer.estimator = &pipeline->estimator};
     arena_adopt(arena, &inquiry->prediction, (GDestroyNotify)prediction_clear);
     TRY(pipeline->algorithm->explain(&inquiry->explainer, arena, err));
-    TRY(choose_class(&model->classes, class_name, &label, err));
+    TRY(choose_class(model, class_name, &label, err));
     TRY(check_work(&inquiry->explainer, table->rows, err));
 
     TRY(encoder_apply(pipeline->encoder, table, arena, &inquiry->x, warnings, err));

@@ -146,10 +146,12 @@ static void warn_of_leak(const char *column, Leak leak, const char *target, Warn
             REMEDY(label, list_option("exclude", ((Names){&column, 1}))));
 }
 
-bool review_leaks(const Examples *examples, uint64_t seed, Warnings *warnings, Error *err)
+bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
+                  Warnings *warnings, Error *err)
 {
     /* A lone feature was plainly chosen for what it tells. */
     const Table *features = examples->features;
+    *out = (Names){0};
     if (features->rows < LEAST_ROWS || features->width == 1)
         return true;
 
@@ -165,8 +167,15 @@ bool review_leaks(const Examples *examples, uint64_t seed, Warnings *warnings, E
     if (inquiry.at_random < LEAST_GROUP * inquiry.least / 2)
         return true;
     TRY(parallel_for(features->width, examine_column, &inquiry, err));
-    for (size_t c = 0; c < features->width; c++)
-        if (inquiry.leaks[c] != LEAK_NONE)
-            warn_of_leak(features->columns[c].name, inquiry.leaks[c], examples->target, warnings);
+
+    const char **names;
+    TRY(ARENA_NEW(results, names, features->width, err));
+    for (size_t c = 0; c < features->width; c++) {
+        if (inquiry.leaks[c] == LEAK_NONE)
+            continue;
+        warn_of_leak(features->columns[c].name, inquiry.leaks[c], examples->target, warnings);
+        names[out->count++] = features->columns[c].name;
+    }
+    out->items = names;
     return true;
 }

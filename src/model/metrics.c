@@ -7,6 +7,20 @@
 const char *const measure_names[MEASURES + 1] = {
     "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "r2", "rmse", "mae"};
 
+/* The variance of the targets within their splits, pooled, in units of `unit` squared. */
+static double variance_within_splits(const Scorecard *card, double unit)
+{
+    double counts[MAX_SPLITS] = {0}, means[MAX_SPLITS] = {0}, squares = 0, freedom = 0;
+    for (size_t row = 0; row < card->rows; row++) { /* Welford's update */
+        uint32_t split = card->splits[row];
+        double value = card->targets[row] / unit, step = value - means[split];
+        freedom += counts[split] > 0;
+        means[split] += step / ++counts[split];
+        squares += step * (value - means[split]);
+    }
+    return squares / freedom * (double)(card->rows - 1) / (double)card->rows;
+}
+
 static void score_regression(const Scorecard *card, Scores *out)
 {
     /* Errors are summed in units of the targets' spread, so that squares cannot overflow. */
@@ -17,9 +31,13 @@ static void score_regression(const Scorecard *card, Scores *out)
         absolute += fabs(error);
         squares += error * error;
     }
-    double rows = (double)card->rows;
+    double rows = (double)card->rows, variance = deviation > 0;
+    if (card->by_time && card->n_splits > 1) {
+        double within = variance_within_splits(card, unit);
+        variance = within > 0 ? within : variance;
+    }
     if (card->rows > 1) /* one row has no variance to explain */
-        out->of[MEASURE_R2] = deviation > 0 ? 1 - squares / rows : squares == 0;
+        out->of[MEASURE_R2] = variance > 0 ? 1 - squares / rows / variance : squares == 0;
     out->of[MEASURE_RMSE] = unit * sqrt(squares / rows);
     out->of[MEASURE_MAE] = unit * (absolute / rows);
 }
@@ -60,46 +78,76 @@ static void score_labels(const Scorecard *card, const Tally *tallies, Scores *ou
     out->of[MEASURE_F1_MACRO] = f1s / involved;
 }
 
-static double log_loss(const Scorecard *card)
+double log_loss(const Scorecard *card, double for_zero)
 {
     if (card->value_kind != VALUES_PROBABILITIES)
         return NAN;
     double sum = 0;
     for (size_t row = 0; row < card->rows; row++) {
         double probability = card->predicted.values[row * card->outputs + card->labels[row]];
-        sum -= log(CLAMP(probability, DBL_EPSILON, 1 - DBL_EPSILON));
+        sum -= log(CLAMP(probability > 0 ? probability : for_zero, DBL_EPSILON, 1 - DBL_EPSILON));
     }
     return sum / (double)card->rows;
 }
 
-static bool trace_class(const Scorecard *card, uint32_t class, double positives, Roc *out,
-                        Error *err)
+double brier_score(const Scorecard *card, size_t row, uint32_t label)
 {
-    g_auto(Arena) arena = {0};
-    double *scores;
-    TRY(ARENA_NEW(&arena, scores, card->rows, err));
-    for (size_t row = 0; row < card->rows; row++)
-        scores[row] = card->predicted.values[row * card->outputs + MIN(class, card->outputs - 1)];
-    return roc_trace(scores, card->labels, card->rows, class, positives, out, err);
+    if (card->value_kind != VALUES_PROBABILITIES)
+        return card->predicted.labels[row] == label ? 0 : 2;
+    const double *probabilities = card->predicted.values + row * card->outputs;
+    double sum = 1 - 2 * probabilities[label];
+    for (size_t c = 0; c < card->outputs; c++)
+        sum += probabilities[c] * probabilities[c];
+    return sum;
 }
 
-/* Of the second of two classes; with more, the mean over each class against the rest. */
+double squared_error(const Scorecard *card, size_t row)
+{
+    if (card->labels)
+        return brier_score(card, row, card->labels[row]);
+    double error = card->predicted.values[row] - card->targets[row];
+    return error * error;
+}
+
+double mean_squared_error(const Scorecard *card)
+{
+    double sum = 0;
+    for (size_t row = 0; row < card->rows; row++)
+        sum += squared_error(card, row);
+    return sum / (double)card->rows;
+}
+
+static bool trace_class(const Scorecard *card, uint32_t class, Roc *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    double *scores, sign = card->outputs == 1 && class == 0 ? -1 : 1; /* it is the second's score */
+    TRY(ARENA_NEW(&arena, scores, card->rows, err));
+    for (size_t row = 0; row < card->rows; row++)
+        scores[row] =
+            sign * card->predicted.values[row * card->outputs + MIN(class, card->outputs - 1)];
+    if (card->n_splits > 1)
+        return roc_average(scores, card->labels, card->splits, card->rows, class, out, err);
+    return roc_trace(scores, card->labels, card->rows, class, out, err);
+}
+
+/* The mean over each class against the rest. Of two classes, one tells all. */
 static bool find_auc(const Scorecard *card, const Tally *tallies, Curves curves, double *out,
                      Error *err)
 {
     size_t n_classes = card->classes->names.count, traced = 0;
     bool averages = n_classes <= MOST_DETAILED_CLASSES;
     double sum = 0, counted = 0;
-    for (uint32_t c = n_classes == 2; c < n_classes; c++) {
+    for (uint32_t c = 0; c < n_classes; c++) {
         bool wanted = traced < curves.count && curves.items[traced].class == c;
+        bool needed = n_classes == 2 ? c == 1 : averages;
         Roc unwanted, *roc = wanted ? &curves.items[traced++] : &unwanted;
-        if (tallies[c].actual == 0 || !(averages || wanted))
+        if (tallies[c].actual == 0 || !(needed || wanted))
             continue;
-        TRY(trace_class(card, c, tallies[c].actual, roc, err));
-        sum += roc->auc;
-        counted++;
+        TRY(trace_class(card, c, roc, err));
+        sum += needed ? roc->auc : 0;
+        counted += needed;
     }
-    *out = averages ? sum / counted : NAN;
+    *out = sum / counted;
     return true;
 }
 
@@ -149,7 +197,7 @@ static bool score(const Scorecard *card, const Curves *curves, Scores *out, Erro
     Tally tallies[MAX_CLASSES];
     tally_classes(card, tallies);
     score_labels(card, tallies, out);
-    out->of[MEASURE_LOG_LOSS] = log_loss(card);
+    out->of[MEASURE_LOG_LOSS] = log_loss(card, 0);
     return !curves || find_auc(card, tallies, *curves, &out->of[MEASURE_AUC], err);
 }
 
@@ -189,12 +237,26 @@ bool scorecard_take(const Scorecard *card, const uint32_t *rows, size_t count, A
     out->rows = count;
     TRY(out->predicted.values = arena_gather(arena, card->predicted.values,
                                              card->outputs * sizeof(double), rows, count, err));
+    if (card->splits)
+        TRY(out->splits = arena_gather(arena, card->splits, sizeof(uint32_t), rows, count, err));
     if (card->targets)
         return (out->targets =
                     arena_gather(arena, card->targets, sizeof(double), rows, count, err));
     return (out->labels = arena_gather(arena, card->labels, sizeof(uint32_t), rows, count, err)) &&
            (out->predicted.labels =
                 arena_gather(arena, card->predicted.labels, sizeof(uint32_t), rows, count, err));
+}
+
+bool scorecards_pair(const Scorecard *first, const uint32_t *in_first, const Scorecard *second,
+                     const uint32_t *in_second, size_t count, Arena *arena, Scorecard *first_out,
+                     Scorecard *second_out, Error *err)
+{
+    TRY(scorecard_take(first, in_first, count, arena, first_out, err));
+    TRY(scorecard_take(second, in_second, count, arena, second_out, err));
+    second_out->splits = first_out->splits;
+    second_out->n_splits = first_out->n_splits;
+    second_out->by_time = first_out->by_time;
+    return true;
 }
 
 void write_scores(Writer *out, Task task, Scores scores)

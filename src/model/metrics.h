@@ -1,4 +1,9 @@
-/* Scores predictions against the truth, with scikit-learn's definitions. */
+/* Scores predictions against the truth, with scikit-learn's definitions.
+ *
+ * The held-out rows of all splits are scored together, with two exceptions. The AUC compares only
+ * rows of one split: each split's model has its own intercept, which is lowest just where the most
+ * positives were held out. And by time, R2 is measured against each period's own mean, as it will
+ * be on the rows of the next period. */
 #pragma once
 
 #include "classes.h"
@@ -17,6 +22,11 @@ typedef struct {
     Outputs predicted;
     ValueKind value_kind;
     size_t outputs;
+
+    /* Set where validation made the predictions. */
+    const uint32_t *splits; /* for each row, the split whose model predicted it */
+    size_t n_splits;
+    bool by_time;
 } Scorecard;
 
 /* The metrics that are one number. */
@@ -39,11 +49,12 @@ static inline Task measure_task(Measure measure)
     return measure < MEASURE_R2 ? TASK_CLASSIFICATION : TASK_REGRESSION;
 }
 
-/* The value turned so that more is better; an undefined one is the worst. */
-static inline double merit_of(Measure measure, double value)
+/* How far the value is from a perfect score, so that less is always better. An undefined value is
+ * the worst. */
+static inline double loss_of(Measure measure, double value)
 {
     bool is_loss = measure == MEASURE_LOG_LOSS || measure == MEASURE_RMSE || measure == MEASURE_MAE;
-    return isnan(value) ? -INFINITY : is_loss ? -value : value;
+    return isnan(value) ? INFINITY : is_loss ? value : 1 - value;
 }
 
 /* NAN where a measure is undefined or belongs to the other task. */
@@ -79,9 +90,26 @@ bool scorecard_make_room(Scorecard *card, size_t outputs, Arena *arena, Error *e
  * their share of each class. */
 void scorecard_guess(Scorecard *card, Rows rows, const double *prior);
 
+/* A probability of exactly 0 counts as `for_zero`. */
+double log_loss(const Scorecard *card, double for_zero);
+
+/* The Brier score of a row if its class were `label`. A model with no probabilities is taken to
+ * be sure of the class that it predicts. */
+double brier_score(const Scorecard *card, size_t row, uint32_t label);
+
+/* Of a row: that score for its true class, or the square of a regression's error. */
+double squared_error(const Scorecard *card, size_t row);
+double mean_squared_error(const Scorecard *card);
+
 /* Some of the rows, which may repeat, copied into the arena. */
 bool scorecard_take(const Scorecard *card, const uint32_t *rows, size_t count, Arena *arena,
                     Scorecard *out, Error *err);
+
+/* Two cards' predictions for the same rows, which are at these places in each. Both copies take the
+ * splits of the first, so that their metrics compare the same rows with one another. */
+bool scorecards_pair(const Scorecard *first, const uint32_t *in_first, const Scorecard *second,
+                     const uint32_t *in_second, size_t count, Arena *arena, Scorecard *first_out,
+                     Scorecard *second_out, Error *err);
 
 /* Each writes members into an open object: the task's measures; `confusion` and `per_class`, if
  * there are classes; and both together. */

@@ -3,6 +3,16 @@
 #include "fitd/base/json.h"
 #include "form.h"
 
+/* The releases that stored no positive class took the second. */
+static bool load_positive(Model *model, Error *err)
+{
+    size_t positive = 1;
+    if (bundle_count(model->record, "positive") > 0)
+        TRY(bundle_size(model->record, "positive", 1, &positive, err));
+    model->positive = (uint32_t)positive;
+    return true;
+}
+
 bool model_begin(Bundle *record, Model **out, Error *err)
 {
     g_autoptr(Model) model = g_new0(Model, 1);
@@ -15,6 +25,7 @@ bool model_begin(Bundle *record, Model **out, Error *err)
         document_parse(text_of(recipe), &request, err));
     TRY(recipe_parse(request, &model->recipe, err));
     TRY(classes_load(record, &model->arena, &model->classes, err));
+    TRY(load_positive(model, err));
 
     int task = model->recipe->keys.task;
     size_t n_classes = model->classes.names.count;
@@ -84,6 +95,20 @@ static bool load_target(Model *model, Error *err)
     return bundle_require(target == COLUMN_NUMBER || has_labels, "schema.types", err);
 }
 
+static bool load_conformal_scores(Model *model, Error *err)
+{
+    NewGroups *groups = &model->new_groups;
+    const char *column;
+    TRY(calibration_load(model->record, CONFORMAL_VALIDATION, &model->calibration, err));
+    TRY(calibration_load(model->record, CONFORMAL_NEW_GROUPS, &groups->scores, err));
+    if (groups->scores.count == 0)
+        return true;
+    TRY(bundle_size(model->record, "new_groups.count", UINT32_MAX, &groups->count, err));
+    TRY(bundle_text(model->record, "new_groups.column", &column, err));
+    return bundle_require(encoder_find_category(model->pipeline.encoder, column, &groups->category),
+                          "new_groups.column", err);
+}
+
 static bool load_histograms(Model *model, Error *err)
 {
     const Schema *schema = model_schema(model);
@@ -106,7 +131,7 @@ bool model_complete(Model *model, Error *err)
     if (bundle_count(model->record, "plots") > 0)
         TRY(stored_object(model->record, "plots", &model->plots, err));
     if (task_is_supervised(model->recipe->keys.task))
-        TRY(load_target(model, err) && calibration_load(model->record, &model->calibration, err));
+        TRY(load_target(model, err) && load_conformal_scores(model, err));
     if (model_algorithm(model)->predict)
         TRY(load_histograms(model, err));
     return !model_algorithm(model)->inverse || make_projection_schema(model, err);
@@ -232,6 +257,8 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
         write_classes(out, "classes", &model->classes);
     else
         write_null(out, "classes");
+    if (model->classes.names.count == 2)
+        write_class(out, "positive", &model->classes, model->positive);
     write_raw_members(out, model->report);
 
     write_object(out, "details");

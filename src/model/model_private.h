@@ -4,6 +4,13 @@
 #include "pipeline.h"
 #include "watch.h"
 
+/* How far predictions miss for a value of a group column that training never saw. */
+typedef struct {
+    size_t count;    /* of the groups that were scored; 0 if the model has no such feature */
+    size_t category; /* among the features */
+    Calibration scores;
+} NewGroups;
+
 /* A model is stored as three bundles: its record, its encoder and its estimator. */
 struct Model {
     atomic_size_t references;
@@ -16,6 +23,8 @@ struct Model {
     Text request;         /* another: the recipe, or the search that chose it */
     Text plots;           /* another; unset if the record has none */
     Calibration calibration;
+    NewGroups new_groups;
+    uint32_t positive;   /* of two classes, the one that a threshold flags */
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* the share of each class in the training rows, or their mean */
 

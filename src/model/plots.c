@@ -12,12 +12,16 @@ size_t plots_bytes(const Examples *examples)
     return examples->task == TASK_ASSOCIATION ? 0 : WORKING_BYTES + points * POINT_BYTES;
 }
 
-static void choose_classes(Plots *plots, const Problem *problem)
+static void choose_classes(Plots *plots, const Model *model, const Problem *problem)
 {
     size_t n_classes = problem->shape.classes.count, rows[MAX_CLASSES] = {0};
+    if (n_classes == 2) {
+        plots->classes[plots->n_classes++] = model->positive;
+        return;
+    }
     for (size_t row = 0; n_classes > MOST_PLOTTED_CLASSES && row < problem->x.rows; row++)
         rows[problem->classes[row]]++;
-    for (uint32_t c = n_classes == 2; c < n_classes; c++) {
+    for (uint32_t c = 0; c < n_classes; c++) {
         size_t ahead = 0;
         for (uint32_t other = 0; other < n_classes; other++)
             ahead += rows[other] > rows[c] || (rows[other] == rows[c] && other < c);
@@ -65,7 +69,7 @@ static bool write_projection(const Pipeline *pipeline, const Problem *problem, W
 bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Error *err)
 {
     Writer *out = &plots->of_fit;
-    choose_classes(plots, problem);
+    choose_classes(plots, model, problem);
     write_object(out, NULL);
     if (task_is_supervised(problem->shape.task))
         TRY(effects_write(model, &problem->x, plots->classes, plots->n_classes, out, err));

@@ -8,7 +8,7 @@ enum { MOST_PLOTTED_CLASSES = 10 };
 
 /* It starts as {0}. */
 typedef struct {
-    uint32_t classes[MOST_PLOTTED_CLASSES]; /* the second of two, or the commonest, in order */
+    uint32_t classes[MOST_PLOTTED_CLASSES]; /* the positive of two, or the commonest, in order */
     size_t n_classes;
     Writer of_fit, of_scores; /* JSON objects */
 } Plots;

@@ -12,17 +12,6 @@
 
 enum { MOST_RESAMPLES = 400, LEAST_RESAMPLES = 20, RESAMPLED_ROWS = 1000000 };
 
-bool measure_choose(const Recipe *recipe, Task task, Measure *out, Error *err)
-{
-    int given = recipe->keys.scoring;
-    Measure usual = task == TASK_REGRESSION ? MEASURE_R2 : MEASURE_BALANCED_ACCURACY;
-    if (given != PARAM_UNSET && measure_task(given) != task)
-        return fail(err, ERR_INVALID, "scoring", "%s does not measure %s; leave scoring out",
-                    measure_names[given], task_names[task]);
-    *out = given == PARAM_UNSET ? usual : (Measure)given;
-    return true;
-}
-
 static bool any_gives_probabilities(const Candidates *candidates)
 {
     for (size_t c = 0; c < candidates->count; c++) {
@@ -34,8 +23,32 @@ static bool any_gives_probabilities(const Candidates *candidates)
     return false;
 }
 
-bool measure_check(Measure measure, const Candidates *candidates, size_t n_classes, Error *err)
+bool measures_choose(const Recipe *recipe, const Examples *examples, Measures *out, Error *err)
 {
+    int given = recipe->keys.scoring;
+    size_t n_classes = examples->classes.names.count;
+    if (given != PARAM_UNSET && measure_task(given) != examples->task)
+        return fail(err, ERR_INVALID, "scoring", "%s does not measure %s; leave scoring out",
+                    measure_names[given], task_names[examples->task]);
+    if (given != PARAM_UNSET)
+        *out = (Measures){.ranking = given, .testing = given, .headline = given};
+    else if (examples->task == TASK_REGRESSION)
+        *out = (Measures){.ranking = MEASURE_R2, .testing = MEASURE_R2, .headline = MEASURE_R2};
+    else
+        *out = (Measures){
+            .ranking = MEASURE_LOG_LOSS,
+            .forgives_zeros = recipe->keys.search != NULL,
+            .testing = n_classes <= MOST_DETAILED_CLASSES ? MEASURE_AUC : MEASURE_BALANCED_ACCURACY,
+            .headline = n_classes == 2 ? MEASURE_AUC : MEASURE_BALANCED_ACCURACY,
+        };
+    return true;
+}
+
+bool measures_settle(Measures *measures, const Candidates *candidates, size_t n_classes, Error *err)
+{
+    if (measures->ranking == MEASURE_LOG_LOSS && !any_gives_probabilities(candidates))
+        measures->ranking = measures->testing;
+    Measure measure = measures->ranking;
     if (measure == MEASURE_LOG_LOSS && !any_gives_probabilities(candidates))
         return fail(err, ERR_INVALID, "scoring",
                     "log_loss needs probabilities, which %s gives only with probability=true; set "
@@ -52,17 +65,30 @@ bool measure_check(Measure measure, const Candidates *candidates, size_t n_class
 typedef struct {
     const Candidates *candidates;
     const Ranking *ranking;
+    Measures measures;
     uint64_t seed;
     Progress progress;
     Scores *differences; /* of each resample */
 } Resampling;
 
-static bool score_sample(const Trial *trial, Sample sample, bool with_auc, Scores *out, Error *err)
+static bool score_sample(const Trial *trial, Sample sample, Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Scorecard card;
     return scorecard_take(&trial->held_out, sample.rows, sample.count, &arena, &card, err) &&
-           scores_of(&card, with_auc, out, err);
+           scores_of(&card, true, out, err);
+}
+
+static bool ranked_value(const Scorecard *card, Measures measures, double *out, Error *err)
+{
+    Scores scores;
+    if (measures.ranking == MEASURE_LOG_LOSS) {
+        *out = log_loss(card, measures.forgives_zeros ? 1 / (double)card->rows : 0);
+        return true;
+    }
+    TRY(scores_of(card, measures.ranking == MEASURE_AUC, &scores, err));
+    *out = scores.of[measures.ranking];
+    return true;
 }
 
 static bool draw(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *left_out, Error *err)
@@ -82,18 +108,21 @@ static bool draw(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *left
     return true;
 }
 
-static bool pick_best(const Candidates *candidates, Measure measure, Sample sample,
+static bool pick_best(const Candidates *candidates, Measures measures, Sample sample,
                       const Trial **out, Error *err)
 {
-    double best = -INFINITY;
+    double least = INFINITY;
     for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
          trial++) {
-        Scores scores;
+        g_auto(Arena) arena = {0};
+        Scorecard card;
+        double value;
         if (trial->failure)
             continue;
-        TRY(score_sample(trial, sample, measure == MEASURE_AUC, &scores, err));
-        if (merit_of(measure, scores.of[measure]) > best) {
-            best = merit_of(measure, scores.of[measure]);
+        TRY(scorecard_take(&trial->held_out, sample.rows, sample.count, &arena, &card, err));
+        TRY(ranked_value(&card, measures, &value, err));
+        if (loss_of(measures.ranking, value) < least) {
+            least = loss_of(measures.ranking, value);
             *out = trial;
         }
     }
@@ -110,13 +139,13 @@ static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
     TRY(progress_check(resampling->progress, err));
     TRY(draw(winner->held_out.rows, rng_stream(resampling->seed, index), &arena, &drawn, &left_out,
              err));
-    TRY(pick_best(resampling->candidates, resampling->ranking->measure, drawn, &picked, err));
+    TRY(pick_best(resampling->candidates, resampling->measures, drawn, &picked, err));
     if (picked == winner || left_out.count == 0)
         return true;
 
     Scores of_picked, of_winner;
-    TRY(score_sample(picked, left_out, true, &of_picked, err));
-    TRY(score_sample(winner, left_out, true, &of_winner, err));
+    TRY(score_sample(picked, left_out, &of_picked, err));
+    TRY(score_sample(winner, left_out, &of_winner, err));
     for (Measure measure = 0; measure < MEASURES; measure++) {
         double difference = of_picked.of[measure] - of_winner.of[measure];
         resampling->differences[index].of[measure] = isfinite(difference) ? difference : 0;
@@ -125,13 +154,13 @@ static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
 }
 
 /* The correction never improves a score. */
-static bool correct_winner(const Candidates *candidates, uint64_t seed, Progress progress,
-                           Ranking *ranking, Error *err)
+static bool correct_winner(const Candidates *candidates, Measures measures, uint64_t seed,
+                           Progress progress, Ranking *ranking, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t rows = candidates->trials[ranking->order[0]].held_out.rows;
     size_t resamples = CLAMP(RESAMPLED_ROWS / rows, LEAST_RESAMPLES, MOST_RESAMPLES);
-    Resampling resampling = {candidates, ranking, seed, progress, NULL};
+    Resampling resampling = {candidates, ranking, measures, seed, progress, NULL};
     TRY(ARENA_NEW(&arena, resampling.differences, resamples, err));
     TRY(parallel_for(resamples, resample, &resampling, err));
     for (Measure measure = 0; measure < MEASURES; measure++) {
@@ -139,29 +168,34 @@ static bool correct_winner(const Candidates *candidates, uint64_t seed, Progress
         for (size_t r = 0; r < resamples; r++)
             sum += resampling.differences[r].of[measure];
         double corrected = ranking->winner.of[measure] + sum / (double)resamples;
-        if (merit_of(measure, sum) < 0)
+        if (loss_of(measure, corrected) > loss_of(measure, ranking->winner.of[measure]))
             ranking->winner.of[measure] = measure == MEASURE_R2 ? corrected : fmax(corrected, 0);
     }
     return true;
 }
 
-static double merit_at(const Ranking *ranking, size_t candidate)
+static double loss_at(const Ranking *ranking, size_t candidate)
 {
-    return merit_of(ranking->measure, ranking->each[candidate].of[ranking->measure]);
+    return loss_of(ranking->measure, ranking->values[candidate]);
 }
 
-bool ranking_of(const Candidates *candidates, Measure measure, uint64_t seed, Progress progress,
+bool ranking_of(const Candidates *candidates, Measures measures, uint64_t seed, Progress progress,
                 Arena *arena, Ranking *out, Error *err)
 {
+    Measure measure = measures.ranking;
     Ranking ranking = {.measure = measure};
+    TRY(ARENA_NEW(arena, ranking.values, candidates->count, err));
     TRY(ARENA_NEW(arena, ranking.each, candidates->count, err));
     TRY(ARENA_NEW(arena, ranking.order, candidates->count, err));
     for (size_t c = 0; c < candidates->count; c++) {
         ranking.each[c] = scores_undefined();
-        if (!candidates->trials[c].failure)
-            TRY(scores_of(&candidates->trials[c].held_out, true, &ranking.each[c], err));
+        ranking.values[c] = NAN;
+        const Trial *trial = &candidates->trials[c];
+        if (!trial->failure)
+            TRY(scores_of(&trial->held_out, true, &ranking.each[c], err) &&
+                ranked_value(&trial->held_out, measures, &ranking.values[c], err));
         size_t place = c;
-        for (; place > 0 && merit_at(&ranking, c) > merit_at(&ranking, ranking.order[place - 1]);
+        for (; place > 0 && loss_at(&ranking, c) < loss_at(&ranking, ranking.order[place - 1]);
              place--)
             ranking.order[place] = ranking.order[place - 1];
         ranking.order[place] = c;
@@ -176,7 +210,7 @@ bool ranking_of(const Candidates *candidates, Measure measure, uint64_t seed, Pr
                     "%s is undefined on the rows that were set aside, which are too few or all of "
                     "one class; choose another scoring or validation",
                     measure_names[measure]);
-    TRY(correct_winner(candidates, seed, progress, &ranking, err));
+    TRY(correct_winner(candidates, measures, seed, progress, &ranking, err));
     *out = ranking;
     return true;
 }
@@ -191,7 +225,7 @@ void write_leaderboard(Writer *out, const Candidates *candidates, const Ranking 
         write_object(out, NULL);
         write_string(out, "algorithm", trial->recipe->algorithm->name);
         write_document(out, "params", candidates->settings[c]);
-        write_number(out, "score", ranking->each[c].of[ranking->measure]);
+        write_number(out, "score", ranking->values[c]);
         write_object(out, "metrics");
         write_scores(out, measure_task(ranking->measure), ranking->each[c]);
         write_end(out);

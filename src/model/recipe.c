@@ -15,29 +15,34 @@ static const Param recipe_rows[] = {
     PARAM_CHOICE(RecipeKeys, task, .words = task_names,
                  .help = "Whether to predict a class (classification) or a quantity (regression). "
                          "By default the target's values decide."),
+    PARAM_STRING(RecipeKeys, positive,
+                 .help = "Of two classes, the one that a threshold flags. By default the live "
+                         "version's, else a yes, true or 1, else the rarer."),
     PARAM_TREE(RecipeKeys, params, .help = "The algorithm's own parameters."),
     PARAM_CHOICE(RecipeKeys, scale, .words = PARAM_WORDS("false", "true"),
                  .help = "Whether to put number columns on one scale, so that large units do not "
                          "outweigh small ones. The default suits the algorithm."),
     PARAM_TREE(RecipeKeys, validation, .initial = "auto", .nullable = true,
                .words = PARAM_WORDS("auto", "none"),
-               .help = "How to score on unseen rows: auto, none, {\"folds\": K}, {\"holdout\": F} "
-                       "or {\"time\": COLUMN}."),
+               .help = "How to score on unseen rows: auto, none, {\"folds\": K}, {\"holdout\": F}, "
+                       "{\"time\": COLUMN} or {\"group\": COLUMN}."),
     PARAM_TREE(RecipeKeys, search,
                .help = "Values to try for some parameters, such as {\"C\": [0.1, 1, 10]}. The best "
                        "combination is kept."),
     PARAM_CHOICE(
         RecipeKeys, scoring, .words = measure_names,
         .help =
-            "The metric that decides a search or if_better; by default balanced_accuracy or r2."),
+            "The metric that decides a search and judges the model. By default a search goes by "
+            "log_loss or r2, and the model is judged by auc or r2."),
     PARAM_INT(RecipeKeys, seed, .initial = "0",
               .help = "Fixes the random choices: the same data and seed give the same model."),
     PARAM_CHOICE(RecipeKeys, promote, .initial = "auto",
                  .words = PARAM_WORDS("false", "true", "auto", "if_better"),
                  .help =
-                     "Whether the new version goes live. With auto it does, unless live was set "
-                     "by hand or the task or target changed. With if_better, its settings must "
-                     "score as well as live's."),
+                     "Whether the new version goes live. With auto it does, unless it fails the "
+                     "baseline, is clearly worse than live, has another task or target, or live "
+                     "was set by hand. With if_better, on live's own rows it must also score as "
+                     "well."),
 };
 
 const ParamTable recipe_params = PARAM_TABLE(RecipeKeys, recipe_rows);
@@ -45,14 +50,17 @@ const ParamTable recipe_params = PARAM_TABLE(RecipeKeys, recipe_rows);
 typedef struct {
     int64_t folds;
     double holdout;
-    const char *time;
+    const char *time, *group;
 } ValidationKeys;
 
 static const Param validation_rows[] = {
-    PARAM_INT(ValidationKeys, folds, .min = 2, .max = 1000, .help = "How many shuffled folds."),
+    PARAM_INT(ValidationKeys, folds, .min = 2, .max = MAX_SPLITS,
+              .help = "How many shuffled folds."),
     PARAM_REAL(ValidationKeys, holdout, .above_min = true, .max = 0.99,
                .help = "The share of rows to hold out."),
     PARAM_STRING(ValidationKeys, time, .help = "A column of dates or numbers."),
+    PARAM_STRING(ValidationKeys, group,
+                 .help = "A column whose equal values are never both trained on and scored."),
 };
 
 const ParamTable validation_params = PARAM_TABLE(ValidationKeys, validation_rows);
@@ -67,13 +75,19 @@ static bool parse_validation(const ParamTree *given, Arena *arena, Validation *o
     ValidationKeys keys;
     TRY(params_bind(&validation_params, given, arena, &keys, err));
     bool by_folds = keys.folds != PARAM_UNSET, by_holdout = !isnan(keys.holdout);
-    if (by_folds + by_holdout + (keys.time != NULL) != 1)
+    int methods = by_folds + by_holdout + (keys.time != NULL);
+    if (methods > 1 || (keys.group ? keys.time != NULL : methods == 0))
         return fail(err, ERR_INVALID, "validation",
-                    "validation takes just one of folds, holdout and time");
-    *out = (Validation){by_folds     ? VALIDATE_FOLDS
-                        : by_holdout ? VALIDATE_HOLDOUT
-                                     : VALIDATE_TIME,
-                        by_folds ? (size_t)keys.folds : 0, keys.holdout, keys.time, false};
+                    "validation takes just one of folds, holdout, time and group, but group may go "
+                    "with folds or holdout");
+    *out = (Validation){.method = by_folds     ? VALIDATE_FOLDS
+                                  : by_holdout ? VALIDATE_HOLDOUT
+                                  : keys.time  ? VALIDATE_TIME
+                                               : VALIDATE_AUTO,
+                        .folds = by_folds ? (size_t)keys.folds : 0,
+                        .holdout = keys.holdout,
+                        .time = keys.time,
+                        .group = keys.group};
     return true;
 }
 

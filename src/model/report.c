@@ -1,6 +1,7 @@
 /* Writes what a training run found into its model's record. */
 #include "training.h"
 
+#include "description.h"
 #include "fitd/base/clock.h"
 #include "histograms.h"
 
@@ -10,32 +11,23 @@ bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
            bundle_put_text(record, name, buffer_text(&json->buffer), err);
 }
 
-static void write_score(Writer *out, const char *metric, double value, double baseline)
+/* The one number by which to compare versions, if there is one. */
+static void write_headline(const Training *training, Scores baseline, Writer *out)
 {
+    const Scoring *scoring = &training->scoring;
+    Measure measure = scoring->measures.headline;
+    bool validated = is_validated(&scoring->validation);
+    double value = validated ? scoring->validation.scores.of[measure] : training->headline;
     if (!isfinite(value))
         return;
     write_object(out, "score");
-    write_string(out, "metric", metric);
+    write_string(out, "metric",
+                 validated ? measure_names[measure] : model_algorithm(training->model)->headline);
     write_number(out, "value", value);
-    write_number(out, "baseline", baseline);
+    write_number(out, "baseline", validated ? baseline.of[measure] : NAN);
+    if (is_validated(&scoring->new_groups))
+        write_number(out, "new_groups", scoring->new_groups.scores.of[measure]);
     write_end(out);
-}
-
-/* The one number by which to compare versions, if there is one. */
-static bool write_headline(const Training *training, Scores baseline, Writer *out, Error *err)
-{
-    Measure measure = training->measure;
-    const char *headline = model_algorithm(training->model)->headline;
-    if (training->held_out) {
-        write_score(out, measure_names[measure], training->validation.of[measure],
-                    baseline.of[measure]);
-    } else if (headline) {
-        g_autoptr(cJSON) metrics = NULL;
-        TRY(document_parse(buffer_text(&training->training_metrics.buffer), &metrics, err));
-        write_score(out, headline,
-                    cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(metrics, headline)), NAN);
-    }
-    return true;
 }
 
 static bool record_summary(const Training *training, Scores baseline, Error *err)
@@ -51,25 +43,44 @@ static bool record_summary(const Training *training, Scores baseline, Error *err
     write_string(&json, "dataset", model->recipe->keys.dataset);
     write_count(&json, "rows", training->rows);
     write_string(&json, "created", created);
-    TRY(write_headline(training, baseline, &json, err));
+    write_headline(training, baseline, &json);
     write_end(&json);
     return record_json(model->record, "summary", &json, err);
 }
 
+static bool write_cross_validation(const CrossValidation *validation, Task task, const char *key,
+                                   const char *description, Writer *out, Error *err)
+{
+    const Splits *splits = &validation->splits;
+    write_object(out, key);
+    write_string(out, "method", split_method_names[splits->method]);
+    if (splits->method == SPLIT_GROUP)
+        write_string(out, "group", splits->groups.column);
+    if (splits->time)
+        write_string(out, "time", splits->time);
+    write_string(out, "description", description);
+    write_count(out, "folds", splits->count);
+    write_count(out, "rows", validation->held_out.rows);
+    write_scores(out, task, validation->scores);
+    TRY(write_class_counts(out, &validation->held_out, err));
+    write_end(out);
+    return true;
+}
+
 static bool write_validation(const Training *training, Writer *out, Error *err)
 {
-    if (!training->held_out) {
+    const Scoring *scoring = &training->scoring;
+    Task task = training->examples.task;
+    if (!is_validated(&scoring->validation)) {
         write_null(out, "validation");
         return true;
     }
-    write_object(out, "validation");
-    write_string(out, "method", training->splits.method);
-    write_count(out, "folds", training->splits.count);
-    write_count(out, "rows", training->held_out->rows);
-    write_scores(out, training->examples.task, training->validation);
-    TRY(write_class_counts(out, training->held_out, err));
-    write_end(out);
-    return true;
+    g_autofree char *how = describe_validation(scoring, training->request->validation);
+    TRY(write_cross_validation(&scoring->validation, task, "validation", how, out, err));
+    if (!is_validated(&scoring->new_groups))
+        return true;
+    g_autofree char *how_new = describe_new_groups(scoring);
+    return write_cross_validation(&scoring->new_groups, task, "new_groups", how_new, out, err);
 }
 
 static void write_baseline(Task task, Scores baseline, Writer *out)
@@ -92,8 +103,8 @@ static bool record_report(const Training *training, Scores baseline, Error *err)
     TRY(write_validation(training, &json, err));
     write_baseline(training->examples.task, baseline, &json);
     write_end(&json);
-    if (training->ranking.order)
-        write_leaderboard(&json, &training->candidates, &training->ranking);
+    if (training->scoring.ranking.order)
+        write_leaderboard(&json, &training->scoring.candidates, &training->scoring.ranking);
 
     write_object(&json, "timing");
     write_number(&json, "fit_seconds", training->fit_seconds);
@@ -110,10 +121,10 @@ static bool record_labelled_schema(const Training *training, Error *err)
     const Table *features = training->examples.features;
     size_t width = features->width, target;
     Column *columns;
-    TRY(table_find(training->table, training->examples.target, "target", &target, err));
+    TRY(table_find(training->examples.table, training->examples.target, "target", &target, err));
     TRY(ARENA_NEW(&arena, columns, width + 1, err));
     memcpy(columns, features->columns, width * sizeof *columns);
-    columns[width] = training->table->columns[target];
+    columns[width] = training->examples.table->columns[target];
 
     g_autoptr(Schema) schema = NULL;
     TRY(schema_of(&(Table){.width = width + 1, .columns = columns}, &schema, err));
@@ -138,8 +149,68 @@ static bool record_prior(const Examples *examples, Bundle *record, Error *err)
 static bool record_search(const Training *training, Error *err)
 {
     g_auto(Writer) json = {0};
-    recipe_write(training->request, &json, NULL);
+    Recipe request = *training->request;
+    request.keys.task = (int)training->examples.task;
+    recipe_write(&request, &json, NULL);
     return record_json(training->model->record, "search", &json, err);
+}
+
+/* A served row can only be told to be of a new group if the group's column is a feature. */
+static bool record_conformal_scores(const Training *training, Error *err)
+{
+    const CrossValidation *new_groups = &training->scoring.new_groups;
+    const Groups *groups = &new_groups->splits.groups;
+    Bundle *record = training->model->record;
+    size_t category;
+    TRY(calibration_store(&training->scoring.validation.held_out, CONFORMAL_VALIDATION, record,
+                          err));
+    if (!is_validated(new_groups) || new_groups->splits.method != SPLIT_GROUP ||
+        !encoder_find_category(training->model->pipeline.encoder, groups->column, &category))
+        return true;
+    return calibration_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
+           bundle_put_text(record, "new_groups.column", text_of(groups->column), err) &&
+           bundle_put_size(record, "new_groups.count", groups->count, err);
+}
+
+static bool record_track(Training *training, const Scorecard *baseline, Error *err)
+{
+    const CrossValidation *first = &training->scoring.first;
+    const CrossValidation *validation = &training->scoring.validation;
+    Validation asked = training->request->validation;
+    TrackRecord *track = &training->track_record;
+    double guessing = mean_squared_error(baseline);
+    *track = (TrackRecord){
+        .kind = !is_validated(first)            ? RECORDED_NOTHING
+                : asked.group                   ? RECORDED_BY_GROUP
+                : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
+                                                : RECORDED_SHUFFLED,
+        .scores = is_validated(first) ? first->scores : scores_undefined(),
+        .errors = scores_undefined(),
+        .error_ratio = is_validated(validation)
+                           ? mean_squared_error(&validation->held_out) / guessing
+                           : OVERCONFIDENCE * fmax(training->training_error / guessing, 1),
+        .leaks = training->leaks,
+        .rows = training->rows,
+        .checksum = checksum_rows(training->hashes, training->examples.answers, training->rows),
+    };
+    TRY(!is_validated(first) || score_errors(first, &track->errors, err));
+    return track_record_store(track, training->hashes, training->model->record, err);
+}
+
+/* `baseline` receives its scores. */
+static bool record_target(Training *training, Scores *baseline, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Examples *examples = &training->examples;
+    const CrossValidation *validation = &training->scoring.validation;
+    Scorecard card = validation->baseline;
+    if (is_validated(validation))
+        TRY(record_conformal_scores(training, err));
+    else
+        TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &card, err));
+    return baseline_scores_of(&card, baseline, err) && record_labelled_schema(training, err) &&
+           record_prior(examples, training->model->record, err) &&
+           record_track(training, &card, err);
 }
 
 bool training_record(Training *training, Error *err)
@@ -147,12 +218,8 @@ bool training_record(Training *training, Error *err)
     const Examples *examples = &training->examples;
     Bundle *record = training->model->record;
     Scores baseline = scores_undefined();
-    if (task_is_supervised(examples->task)) {
-        TRY(scores_of(&training->baseline, false, &baseline, err));
-        baseline.of[MEASURE_AUC] = 0.5; /* it gives every row of a split the same score */
-        TRY(record_labelled_schema(training, err) && record_prior(examples, record, err));
-        TRY(calibration_store(training->held_out, record, err));
-    }
+    if (task_is_supervised(examples->task))
+        TRY(record_target(training, &baseline, err));
     if (model_algorithm(training->model)->predict)
         TRY(histograms_store(examples->features, record, err));
     if (recipe_is_search(training->request))

@@ -2,31 +2,8 @@
 
 #include "fitd/base/remedy.h"
 
-/* A gain over the baseline must be this many standard errors to count. */
-#define SIGNIFICANT 2.0
-
 /* A class is rare with less than this part of an even share of the rows. */
 #define RARE 0.6
-
-/* Guessing has a recall of 1/k in each of k classes, with a binomial variance. */
-static bool labels_beat_guessing(const Training *training, const Tally *tallies)
-{
-    double classes = 0, reciprocals = 0;
-    for (size_t c = 0; c < training->examples.classes.names.count; c++) {
-        classes += tallies[c].actual > 0;
-        reciprocals += tallies[c].actual > 0 ? 1 / tallies[c].actual : 0;
-    }
-    double chance = 1 / classes, error = sqrt(chance * (1 - chance) * reciprocals) / classes;
-    return training->validation.of[MEASURE_BALANCED_ACCURACY] > chance + SIGNIFICANT * error;
-}
-
-/* With no link between features and target, n R² is about chi-squared on one degree at best. */
-static bool numbers_beat_the_mean(const Training *training, Scores baseline)
-{
-    double r2 = training->validation.of[MEASURE_R2], base = baseline.of[MEASURE_R2];
-    double explained = 1 - (1 - r2) / (1 - fmin(base, 0));
-    return explained * (double)training->held_out->rows > SIGNIFICANT * SIGNIFICANT;
-}
 
 /* Whether the request could set class_weight=balanced, and has not. */
 static bool could_balance(const Recipe *request)
@@ -40,7 +17,7 @@ static bool could_balance(const Recipe *request)
 static void warn_of_missed_classes(Training *training, const Tally *tallies)
 {
     Names classes = training->examples.classes.names;
-    double rows = (double)training->held_out->rows;
+    double rows = (double)training->scoring.validation.held_out.rows;
     bool balance = could_balance(training->request);
     for (size_t c = 0; c < classes.count; c++) {
         Tally tally = tallies[c];
@@ -59,39 +36,46 @@ static void warn_of_missed_classes(Training *training, const Tally *tallies)
     }
 }
 
-static bool review_scores(Training *training, Error *err)
+static void warn_of_scores(Training *training)
 {
-    Scores baseline;
-    TRY(scores_of(&training->baseline, false, &baseline, err));
+    const Scoring *scoring = &training->scoring;
+    const CrossValidation *validation = &scoring->validation, *new_groups = &scoring->new_groups;
     bool classifies = training->examples.task == TASK_CLASSIFICATION;
-    Tally tallies[MAX_CLASSES];
+    Difference gain = scoring->over_baseline;
     if (classifies) {
-        tally_classes(training->held_out, tallies);
+        Tally tallies[MAX_CLASSES];
+        tally_classes(&validation->held_out, tallies);
         warn_of_missed_classes(training, tallies);
     }
-    Measure measure = classifies                     ? MEASURE_BALANCED_ACCURACY
-                      : training->held_out->rows > 1 ? MEASURE_R2
-                                                     : MEASURE_MAE; /* one row has no R² */
-    if (classifies ? !labels_beat_guessing(training, tallies)
-                   : !numbers_beat_the_mean(training, baseline))
+    if (!is_clearly_better(gain))
         warn(&training->warnings, "no_better_than_baseline",
              "the model is not clearly better than the baseline, which always predicts the %s: %s "
              "is %.3f against %.3f on %zu held-out rows; it needs more telling columns, more rows "
-             "or "
-             "another algorithm",
-             classifies ? "commonest class" : "mean", measure_names[measure],
-             training->validation.of[measure], baseline.of[measure], training->held_out->rows);
-    return true;
+             "or another algorithm",
+             classifies ? "commonest class" : "mean", measure_names[gain.measure], gain.score,
+             gain.reference, validation->held_out.rows);
+    if (!scoring->worse_on_new_groups)
+        return;
+
+    Measure measure = scoring->measures.headline;
+    const char *column = new_groups->splits.groups.column;
+    g_autofree char *rows =
+        new_groups->splits.method == SPLIT_CONTIGUOUS
+            ? g_strdup("neighbouring rows are alike, and on stretches of the table")
+            : g_strdup_printf("on values of \"%s\"", column);
+    warn(&training->warnings, "worse_on_new_groups",
+         "%s that the model has not seen, %s is %.3f and not %.3f; if it is to predict for new "
+         "groups, go by metrics.new_groups",
+         rows, measure_names[measure], new_groups->scores.of[measure],
+         validation->scores.of[measure]);
 }
 
 /* A remedy is merged into the request, so it must unset the method that it replaces. */
 static Remedy validating_by_time(Validation asked, const char *column)
 {
-    Remedy remedy = REMEDY("Validate by time", entry_option("validation", "time", column));
-    if (asked.method != VALIDATE_AUTO)
-        remedy.options[1] = (RemedyOption)entry_option(
-            "validation", asked.method == VALIDATE_FOLDS ? "folds" : "holdout", NULL);
-    return remedy;
+    const char *replaced = asked.method == VALIDATE_FOLDS ? "folds" : "holdout";
+    return REMEDY("Validate by time", entry_option("validation", "time", column),
+                  entry_option("validation", replaced, NULL));
 }
 
 static void warn_of_shuffled_dates(Training *training)
@@ -113,11 +97,13 @@ static void warn_of_shuffled_dates(Training *training)
 
 bool review_training(Training *training, Error *err)
 {
-    TRY(review_leaks(&training->examples, (uint64_t)training->request->keys.seed,
-                     &training->warnings, err));
-    if (!training->held_out)
+    TRY(review_leaks(&training->examples, (uint64_t)training->request->keys.seed, &training->arena,
+                     &training->leaks, &training->warnings, err));
+    if (!is_validated(&training->scoring.validation))
         return true;
-    if (training->request->validation.method != VALIDATE_TIME)
+    Validation asked = training->request->validation;
+    if (!asked.group && (asked.method == VALIDATE_FOLDS || asked.method == VALIDATE_HOLDOUT))
         warn_of_shuffled_dates(training);
-    return review_scores(training, err);
+    warn_of_scores(training);
+    return true;
 }

@@ -5,5 +5,6 @@
 
 bool review_training(Training *training, Error *err);
 
-/* Looks for a column that by itself, or by being empty, gives the target away. */
-bool review_leaks(const Examples *examples, uint64_t seed, Warnings *warnings, Error *err);
+/* Lists the columns that by themselves, or by being empty, give the target away. */
+bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
+                  Warnings *warnings, Error *err);

@@ -3,7 +3,7 @@
 
 #include "fitd/base/arena.h"
 
-enum { MOST_ROC_POINTS = 202 };
+enum { MOST_ROC_POINTS = 202, MAX_SPLITS = 1000 };
 
 typedef struct {
     double false_rate, true_rate;
@@ -19,6 +19,11 @@ typedef struct {
     RocPoint points[MOST_ROC_POINTS];
 } Roc;
 
-/* `positives` of the rows have the label `class`. */
-bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class,
-               double positives, Roc *out, Error *err);
+bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class, Roc *out,
+               Error *err);
+
+/* The vertical average of each split's curve (Fawcett, 2006), weighted by its pairs of a positive
+ * and a negative row. Its points are evenly spaced. If no split has such a pair, as where each has
+ * one row, this is the curve of all the rows. */
+bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *splits, size_t rows,
+                 uint32_t class, Roc *out, Error *err);

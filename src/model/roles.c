@@ -1,22 +1,19 @@
 #include "roles.h"
 
 #include "fitd/base/remedy.h"
-
-enum { MANY_ROWS = 50 }; /* from here, a category that is mostly distinct labels rows */
+#include "name_hints.h"
 
 #define NEARLY_ALL 0.95
 
-/* "id", "Row", "Unnamed: 0"; "user_id", "order no"; "PassengerId", "customerid"; "id_client". */
-static const char id_like_name[] =
-    "(?i)^(index|idx|key|pk|#|n°|row.?(names?|num)?|serial|unnamed:? ?\\d+|编号|序号)$"
-    "|(^|[^\\pL])(id|uuid|guid|identifier|no|nr|number)\\.?$|^id[^\\pL]"
-    "|(?-i:\\p{Ll}(Id|ID|No|Number)$)"
-    "|(user|customer|client|passenger|order|product|item|row|record|account|patient|employee)id$";
-
-/* The usual names of the two columns in a long table of baskets. */
-static const char basket_like_name[] =
-    "(?i)^(order|basket|cart|transaction|invoice|receipt|bill)[^\\pL]?(id|no|number)?$";
-static const char item_like_name[] = "(?i)item|product|article|sku|description";
+bool numbers_are_sorted(const double *numbers, size_t count)
+{
+    bool rises = false, falls = false;
+    for (size_t i = 1; i < count && !(rises && falls); i++) {
+        rises |= numbers[i] > numbers[i - 1];
+        falls |= numbers[i] < numbers[i - 1];
+    }
+    return !(rises && falls);
+}
 
 bool column_is_whole(const Column *column, size_t rows)
 {
@@ -41,86 +38,51 @@ size_t column_count_present(const Column *column, size_t rows, size_t cap)
     return present;
 }
 
-static bool is_identifier(const Column *column, size_t rows, GRegex *id_like, bool *out, Error *err)
+static void default_features(const Table *table, const bool *left_out, size_t *features,
+                             size_t *count, Warnings *warnings)
 {
-    bool is_named_so = column->blank_header || g_regex_match(id_like, column->name, 0, NULL);
-    bool may_be = column->type == COLUMN_CATEGORY || (is_named_so && column->type == COLUMN_TEXT) ||
-                  (is_named_so && column->type == COLUMN_NUMBER && column_is_whole(column, rows));
-    size_t distinct = 0;
-    if (may_be)
-        TRY(column_distinct(column, rows, rows, &distinct, err));
-    *out = (column->type == COLUMN_CATEGORY && rows >= MANY_ROWS && distinct > rows / 2) ||
-           (is_named_so && distinct > 1 &&
-            (double)distinct >= NEARLY_ALL * (double)column_count_present(column, rows, rows));
-    return true;
-}
-
-/* Its remedy lists the usual features too, since `features` replaces them. */
-static void warn_of_identifier(const Table *table, const size_t *features, size_t count,
-                               const char *identifier, Warnings *warnings)
-{
-    Warning *warning = warn(
-        warnings, "identifier",
-        "column \"%s\" looks like an identifier and was left out; list it in features to use it",
-        identifier);
-    if (!warning)
-        return;
-    g_autofree const char **names = g_new(const char *, count + 1);
-    g_autofree char *label = g_strdup_printf("Train with %s", identifier);
-    for (size_t i = 0; i < count; i++)
-        names[i] = table->columns[features[i]].name;
-    names[count] = identifier;
-    suggest(warning, REMEDY(label, list_option("features", ((Names){names, count + 1}))));
-}
-
-static bool default_features(const Table *table, const bool *left_out, size_t *features,
-                             size_t *count, Warnings *warnings, Error *err)
-{
-    g_autoptr(GRegex) id_like = g_regex_new(id_like_name, 0, 0, NULL);
-    g_autofree bool *identifies = g_new0(bool, table->width);
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];
         if (left_out[c])
             continue;
-        TRY(is_identifier(column, table->rows, id_like, &identifies[c], err));
         if (column_count_present(column, table->rows, 1) == 0)
             warn(warnings, "empty_column", "column \"%s\" is empty and was left out", column->name);
-        else if (!identifies[c])
+        else
             features[(*count)++] = c;
     }
-    for (size_t c = 0; c < table->width; c++)
-        if (identifies[c])
-            warn_of_identifier(table, features, *count, table->columns[c].name, warnings);
-    return true;
 }
 
-/* The first column, other than `taken`, that is not left out and whose name matches. */
-static size_t first_named(const Table *table, const bool *left_out, size_t taken,
-                          const char *pattern)
+/* The first column, other than `taken`, that is not left out and whose name gives the hint. */
+static size_t first_named(const Table *table, const bool *left_out, size_t taken, NameHint hint)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
     for (size_t c = 0; c < table->width; c++)
-        if (c != taken && !left_out[c] && g_regex_match(regex, table->columns[c].name, 0, NULL))
+        if (c != taken && !left_out[c] && name_suggests(table->columns[c].name, hint))
             return c;
     return NOT_FOUND;
 }
 
+static size_t first_id(const Table *table, const bool *left_out, size_t taken)
+{
+    return MIN(first_named(table, left_out, taken, HINT_IDENTIFIER),
+               first_named(table, left_out, taken, HINT_ROW_LABEL));
+}
+
 static size_t likely_item_column(const Table *table, const bool *left_out, size_t basket)
 {
-    size_t item = first_named(table, left_out, basket, item_like_name);
+    size_t item = first_named(table, left_out, basket, HINT_ITEM);
     for (size_t c = 0; item == NOT_FOUND && c < table->width; c++)
         if (c != basket && !left_out[c] && table->columns[c].levels)
             item = c;
-    return item != NOT_FOUND ? item : first_named(table, left_out, basket, id_like_name);
+    return item != NOT_FOUND ? item : first_id(table, left_out, basket);
 }
 
 /* A table whose rows are taken as baskets may well have a row for each item, if an id repeats. */
 static bool warn_of_long_table(const Table *table, const bool *left_out, Warnings *warnings,
                                Error *err)
 {
-    size_t basket = first_named(table, left_out, NOT_FOUND, basket_like_name), distinct;
+    size_t basket = first_named(table, left_out, NOT_FOUND, HINT_BASKET), distinct;
     if (basket == NOT_FOUND)
-        basket = first_named(table, left_out, NOT_FOUND, id_like_name);
+        basket = first_id(table, left_out, NOT_FOUND);
     size_t item = likely_item_column(table, left_out, basket);
     if (basket == NOT_FOUND || item == NOT_FOUND)
         return true;
@@ -194,7 +156,7 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles 
                     "%s needs a table with columns; for baskets, use association_rules",
                     recipe->algorithm->name);
 
-    size_t *features, count = 0, target = NOT_FOUND, time = NOT_FOUND;
+    size_t *features, count = 0, target = NOT_FOUND, time = NOT_FOUND, group = NOT_FOUND;
     bool *left_out;
     TRY(ARENA_NEW(arena, features, table->width + 1, err));
     TRY(ARENA_NEW(arena, left_out, table->width, err));
@@ -209,24 +171,29 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles 
     if (recipe->validation.method == VALIDATE_TIME)
         TRY(find_time(table, recipe->validation.time, &time, err));
 
+    if (recipe->validation.group) {
+        TRY(table_find(table, recipe->validation.group, "validation", &group, err));
+        if (group == target)
+            return fail(err, ERR_INVALID, "validation",
+                        "the target cannot be the group; name a column such as a customer's id");
+        left_out[group] |= !keys->features.items;
+    }
+
     TRY(long_table_features(recipe, table, features, &count, err));
-    if (count == 0 && !keys->features.items && recipe->algorithm->input == INPUT_BASKETS)
+    bool listed = count > 0 || keys->features.items;
+    if (!listed && recipe->algorithm->input == INPUT_BASKETS)
         TRY(warn_of_long_table(table, left_out, warnings, err));
-    if (count == 0 && keys->features.items)
+    if (!listed)
+        default_features(table, left_out, features, &count, warnings);
+    else if (count == 0)
         TRY(named_features(table, keys->features, "features", target, left_out, features, &count,
                            err));
-    else if (count == 0)
-        TRY(default_features(table, left_out, features, &count, warnings, err));
-    if (count == 0)
-        return fail(err, ERR_INVALID, "features",
-                    "no column is left to learn from, once the target, excluded columns, empty "
-                    "ones and identifiers are set aside; list some in features");
 
     if (target != NOT_FOUND && !algorithm_is_supervised(recipe->algorithm)) {
         warn(warnings, "unused_target", "%s has no target, so column \"%s\" was left out",
              recipe->algorithm->name, table->columns[target].name);
         target = NOT_FOUND;
     }
-    *out = (Roles){target, time, features, count};
+    *out = (Roles){target, time, group, features, count, listed};
     return true;
 }

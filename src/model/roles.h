@@ -4,10 +4,11 @@
 #include "fitd/model/recipe.h"
 
 typedef struct {
-    size_t target; /* NOT_FOUND if the task has none */
-    size_t time;   /* the column that orders validation, or NOT_FOUND */
-    const size_t *features;
+    size_t target;      /* NOT_FOUND if the task has none */
+    size_t time, group; /* the columns that the request's validation names, or NOT_FOUND */
+    size_t *features;
     size_t n_features;
+    bool listed; /* the request named the features; else they still include any identifiers */
 } Roles;
 
 bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles *out,
@@ -19,3 +20,6 @@ size_t column_count_present(const Column *column, size_t rows, size_t cap);
 
 /* Whether a column of numbers has no fractions. */
 bool column_is_whole(const Column *column, size_t rows);
+
+/* Whether the numbers never fall, or never rise. */
+bool numbers_are_sorted(const double *numbers, size_t count);

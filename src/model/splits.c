@@ -5,45 +5,52 @@
 
 enum {
     USUAL_FOLDS = 5,
-    MOST_FOLDED_ROWS = 10000, /* above this, one hold-out is as sure as folds and costs less */
-    LEAST_ROWS = 10,          /* below this, a score that nobody asked for would mislead */
+    MIN_ROWS = 10, /* below this, a score that nobody asked for would mislead */
+
+    /* Above both, one hold-out is as sure as folds and costs less. */
+    MAX_FOLDED_ROWS = 10000,
+    MAX_FOLDED_GROUPS = 1000,
 };
 
 #define USUAL_HOLDOUT 0.2
 #define SPLIT_STREAM UINT64_MAX /* apart from the streams that algorithms count up from 0 */
 
-/* The rows, shuffled within each class and laid out class by class. */
-typedef struct {
-    uint32_t *rows;
-    size_t count;
-    size_t starts[MAX_CLASSES + 1];
-} Strata;
+const char *const split_method_names[SPLIT_METHODS] = {"folds", "holdout", "group", "time",
+                                                       "contiguous"};
 
-static size_t stratum_size(const Strata *strata, size_t stratum)
+static void count_classes(const Examples *examples, size_t *counts)
 {
-    return strata->starts[stratum + 1] - strata->starts[stratum];
+    for (size_t row = 0; examples->labels && row < examples->features->rows; row++)
+        counts[examples->labels[row]]++;
 }
 
-static bool stratify(const Examples *examples, uint64_t seed, Arena *arena, Strata *out, Error *err)
+bool strata_of(const Examples *examples, const Groups *groups, Arena *arena, Strata *out,
+               Error *err)
 {
-    size_t rows = examples->features->rows;
+    g_auto(Arena) scratch = {0};
+    size_t counts[MAX_CLASSES] = {0};
     const uint32_t *labels = examples->labels;
+    uint32_t *strata;
     *out = (Strata){.count = labels ? examples->classes.names.count : 1};
-    TRY(ARENA_NEW(arena, out->rows, rows, err));
-    for (size_t row = 0; row < rows; row++)
-        out->starts[labels ? labels[row] : 0]++;
+    TRY(ARENA_NEW(arena, out->groups, groups->count, err));
+    TRY(ARENA_NEW(&scratch, strata, groups->count, err));
+    count_classes(examples, counts);
+    for (size_t row = 0, met = 0; labels && row < examples->features->rows; row++) {
+        uint32_t group = group_of(groups, row);
+        if (group == met || counts[labels[row]] < counts[strata[group]])
+            strata[group] = labels[row];
+        met += group == met;
+    }
+    for (size_t group = 0; group < groups->count; group++)
+        out->starts[strata[group]]++;
     for (size_t s = 1; s <= out->count; s++)
         out->starts[s] += out->starts[s - 1];
-    for (size_t row = rows; row-- > 0;)
-        out->rows[--out->starts[labels ? labels[row] : 0]] = (uint32_t)row;
-
-    Rng rng = rng_stream(seed, SPLIT_STREAM);
-    for (size_t s = 0; s < out->count; s++)
-        rng_shuffle(&rng, out->rows + out->starts[s], stratum_size(out, s));
+    for (size_t group = groups->count; group-- > 0;)
+        out->groups[--out->starts[strata[group]]] = (uint32_t)group;
     return true;
 }
 
-/* The most folds in which each fold scores two classes, or for regression one row. */
+/* The most folds in which each fold scores two strata, or if there is only one, that one. */
 static size_t possible_folds(const Strata *strata)
 {
     size_t largest = 0, second = 0;
@@ -51,44 +58,116 @@ static size_t possible_folds(const Strata *strata)
         second = MAX(second, MIN(largest, stratum_size(strata, s)));
         largest = MAX(largest, stratum_size(strata, s));
     }
-    return strata->count == 1 ? largest : second;
+    return second == 0 ? largest : second;
 }
 
-static void warn_of_rare_classes(const Examples *examples, const Strata *strata, size_t least,
-                                 Warnings *warnings)
+/* Groups of mixed classes give every fold rows of both, however few the other strata's groups. */
+static size_t possible_group_folds(const Examples *examples, const Groups *groups,
+                                   const Strata *strata, uint32_t *first_labels)
 {
-    for (size_t c = 0; examples->labels && c < strata->count; c++)
-        if (stratum_size(strata, c) < least)
+    size_t mixed = 0;
+    for (size_t row = 0, met = 0; groups->of_row && row < examples->features->rows; row++) {
+        uint32_t group = groups->of_row[row], label = examples->labels ? examples->labels[row] : 0;
+        if (group == met)
+            first_labels[met++] = label;
+        if (first_labels[group] != label && first_labels[group] != NO_CODE) {
+            first_labels[group] = NO_CODE;
+            mixed++;
+        }
+    }
+    return MAX(mixed, possible_folds(strata));
+}
+
+static void warn_of_rare_classes(const Examples *examples, Warnings *warnings)
+{
+    size_t counts[MAX_CLASSES] = {0};
+    count_classes(examples, counts);
+    for (size_t c = 0; c < examples->classes.names.count; c++)
+        if (counts[c] < USUAL_FOLDS)
             warn(warnings, "small_class",
                  "class \"%s\" has too few rows (%zu) for validation to score it reliably",
-                 examples->classes.names.items[c], stratum_size(strata, c));
+                 examples->classes.names.items[c], counts[c]);
 }
 
-static size_t deal_folds(const Strata *strata, size_t wanted, uint32_t *groups, Warnings *warnings)
+static size_t deal_folds(const Strata *strata, size_t count, uint32_t *folds)
 {
-    size_t folds = MIN(wanted, possible_folds(strata));
-    if (folds < 2)
+    if (count < 2)
         return 0;
-    if (folds < wanted)
-        warn(warnings, "fewer_folds",
-             "there are too few rows for %zu folds, so validation used %zu", wanted, folds);
     for (size_t i = 0; i < strata->starts[strata->count]; i++)
-        groups[strata->rows[i]] = (uint32_t)(i % folds);
-    return folds;
+        folds[strata->groups[i]] = (uint32_t)(i % count);
+    return count;
 }
 
-/* Rounding is carried from class to class, and each class keeps a row to train on. */
-static size_t hold_out(const Strata *strata, double share, uint32_t *groups)
+/* Rounding is carried from class to class, and each class keeps a group to train on. */
+static size_t hold_out(const Strata *strata, double share, uint32_t *folds)
 {
     size_t held = 0;
     for (size_t s = 0; s < strata->count; s++) {
         size_t due = (size_t)round(share * (double)strata->starts[s + 1]) - held;
-        size_t taken = MIN(due, stratum_size(strata, s) - 1);
-        for (size_t i = 0; i < taken; i++)
-            groups[strata->rows[strata->starts[s] + i]] = 1;
+        size_t taken = MIN(due, MAX(stratum_size(strata, s), 1) - 1);
+        for (size_t i = 0; i < stratum_size(strata, s); i++)
+            folds[strata->groups[strata->starts[s] + i]] = i >= taken;
         held += taken;
     }
     return held > 0;
+}
+
+bool splits_set_folds(Splits *splits, const uint32_t *of_group, size_t rows, Arena *arena,
+                      Error *err)
+{
+    uint32_t *folds;
+    TRY(ARENA_NEW(arena, folds, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        folds[row] = of_group[group_of(&splits->groups, row)];
+    splits->folds = folds;
+    return true;
+}
+
+static Validation settle(Validation validation, size_t rows, size_t groups)
+{
+    if (validation.method != VALIDATE_AUTO)
+        return validation;
+    if (rows > MAX_FOLDED_ROWS && groups > MAX_FOLDED_GROUPS)
+        return (Validation){VALIDATE_HOLDOUT, .holdout = USUAL_HOLDOUT};
+    bool wanted = rows >= MIN_ROWS || validation.required || validation.group;
+    return (Validation){wanted ? VALIDATE_FOLDS : VALIDATE_NONE, .folds = USUAL_FOLDS};
+}
+
+bool splits_shuffle(const Examples *examples, const Groups *groups, Validation validation,
+                    uint64_t seed, Arena *arena, Splits *out, Warnings *warnings, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    size_t rows = examples->features->rows;
+    const char *dealt = groups->column ? "groups" : "rows";
+    Strata strata;
+    uint32_t *folds;
+    TRY(strata_of(examples, groups, &scratch, &strata, err));
+    TRY(ARENA_NEW(&scratch, folds, groups->count, err));
+    Rng rng = rng_stream(seed, SPLIT_STREAM);
+    for (size_t s = 0; s < strata.count; s++)
+        rng_shuffle(&rng, strata.groups + strata.starts[s], stratum_size(&strata, s));
+
+    validation = settle(validation, rows, groups->count);
+    *out = (Splits){.method = groups->column                          ? SPLIT_GROUP
+                              : validation.method == VALIDATE_HOLDOUT ? SPLIT_HOLDOUT
+                                                                      : SPLIT_FOLDS,
+                    .groups = *groups};
+    if (validation.method == VALIDATE_HOLDOUT) {
+        out->count = hold_out(&strata, validation.holdout, folds);
+    } else if (validation.method == VALIDATE_FOLDS) {
+        size_t possible = possible_group_folds(examples, groups, &strata, folds);
+        out->count = deal_folds(&strata, MIN(validation.folds, possible), folds);
+        if (out->count > 0 && out->count < validation.folds)
+            warn(warnings, "fewer_folds",
+                 "there are too few %s for %zu folds, so validation used %zu", dealt,
+                 validation.folds, out->count);
+    }
+    if (validation.method != VALIDATE_NONE)
+        warn_of_rare_classes(examples, warnings);
+    if (out->count == 0)
+        warn(warnings, "not_validated",
+             "there are too few %s to set some aside, so the model has no validation score", dealt);
+    return splits_set_folds(out, folds, rows, arena, err);
 }
 
 /* Where scoring begins among the ordered rows: at the first change of time from `aim` on. If that
@@ -108,78 +187,35 @@ static size_t first_scored(const double *times, const uint32_t *order, size_t ro
 
 /* The first half only trains, and the rest is scored in consecutive stretches; a large table has
  * its last fifth scored. Rows of the same moment are never parted. */
-static bool split_by_time(const double *times, size_t rows, uint32_t *groups, size_t *count,
-                          Warnings *warnings, Error *err)
+bool splits_by_time(const Examples *examples, const Groups *groups, const Column *time,
+                    Arena *arena, Splits *out, Warnings *warnings, Error *err)
 {
-    g_auto(Arena) arena = {0};
-    uint32_t *order;
-    TRY(ARENA_NEW(&arena, order, rows, err) && sort_order(times, rows, order, err));
-    size_t dated = rows;
+    g_auto(Arena) scratch = {0};
+    const double *times = time->numbers;
+    size_t rows = examples->features->rows, dated = rows;
+    uint32_t *order, *periods;
+    TRY(ARENA_NEW(&scratch, order, rows, err) && sort_order(times, rows, order, err));
+    TRY(ARENA_NEW(arena, periods, rows, err));
     while (dated > 0 && isnan(times[order[dated - 1]]))
-        groups[order[--dated]] = NO_CODE;
+        periods[order[--dated]] = NO_CODE;
     if (dated < rows)
         warn(warnings, "missing_time", "%zu rows have no time and took no part in validation",
              rows - dated);
 
-    size_t wanted = rows > MOST_FOLDED_ROWS ? 1 : USUAL_FOLDS;
+    size_t wanted = rows > MAX_FOLDED_ROWS ? 1 : USUAL_FOLDS;
     double scored = (double)dated * (wanted == 1 ? USUAL_HOLDOUT : 0.5);
     double boundary = (double)first_scored(times, order, dated, dated - (size_t)scored);
-    uint32_t group = 0;
+    uint32_t period = 0;
     for (size_t i = 1; i < dated; i++) {
         if ((double)i >= boundary && times[order[i]] > times[order[i - 1]]) {
-            group++;
-            boundary = (double)dated - scored * (double)(wanted - group) / (double)wanted;
+            period++;
+            boundary = (double)dated - scored * (double)(wanted - period) / (double)wanted;
         }
-        groups[order[i]] = group;
+        periods[order[i]] = period;
     }
-    *count = group;
-    return true;
-}
-
-static bool split_at_random(const Examples *examples, Validation validation, uint64_t seed,
-                            uint32_t *groups, size_t *count, Warnings *warnings, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    Strata strata;
-    TRY(stratify(examples, seed, &arena, &strata, err));
-    *count = validation.method == VALIDATE_FOLDS
-                 ? deal_folds(&strata, validation.folds, groups, warnings)
-                 : hold_out(&strata, validation.holdout, groups);
-    warn_of_rare_classes(examples, &strata, USUAL_FOLDS, warnings);
-    return true;
-}
-
-bool splits_make(const Examples *examples, Validation validation, uint64_t seed, Arena *arena,
-                 Splits *out, Warnings *warnings, Error *err)
-{
-    static const char *const method_names[] = {
-        [VALIDATE_FOLDS] = "folds", [VALIDATE_HOLDOUT] = "holdout", [VALIDATE_TIME] = "time"};
-    size_t rows = examples->features->rows;
-    *out = (Splits){0};
-    if (validation.method == VALIDATE_NONE)
-        return true;
-    if (!task_is_supervised(examples->task)) {
-        if (validation.method != VALIDATE_AUTO)
-            warn(warnings, "not_validated", "there is no target, so there is nothing to validate");
-        return true;
-    }
-    if (validation.method == VALIDATE_AUTO && (rows >= LEAST_ROWS || validation.required))
-        validation = rows > MOST_FOLDED_ROWS
-                         ? (Validation){VALIDATE_HOLDOUT, .holdout = USUAL_HOLDOUT}
-                         : (Validation){VALIDATE_FOLDS, .folds = USUAL_FOLDS};
-
-    uint32_t *groups;
-    size_t count = 0;
-    TRY(ARENA_NEW(arena, groups, rows, err));
-    if (validation.method == VALIDATE_TIME)
-        TRY(split_by_time(examples->times, rows, groups, &count, warnings, err));
-    else if (validation.method != VALIDATE_AUTO)
-        TRY(split_at_random(examples, validation, seed, groups, &count, warnings, err));
-    if (count == 0)
-        warn(warnings, "not_validated", "%s, so the model has no validation score",
-             validation.method == VALIDATE_TIME ? "no row is later than another"
-                                                : "there are too few rows to set some aside");
-    *out = (Splits){method_names[validation.method], count, validation.method != VALIDATE_FOLDS,
-                    groups};
+    if (period == 0)
+        warn(warnings, "not_validated",
+             "no row is later than another, so the model has no validation score");
+    *out = (Splits){SPLIT_TIME, period, .periods = periods, .time = time->name, .groups = *groups};
     return true;
 }

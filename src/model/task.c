@@ -1,10 +1,11 @@
 #include "task.h"
 
 #include "classes.h"
-#include "roles.h"
+#include "counts.h"
+#include "fitd/base/remedy.h"
 
 enum {
-    FEW_CLASSES = 20,    /* whole numbers are classes if they take no more values than this */
+    FEW_CLASSES = 20,    /* whole numbers may be classes if they take no more values than this */
     ROWS_PER_CLASS = 10, /* and average this many rows each */
 };
 
@@ -42,30 +43,52 @@ static bool check_target(const Recipe *recipe, Task task, const Column *target, 
     return true;
 }
 
-bool task_choose(const Recipe *recipe, const Column *target, size_t rows, Precedent live, Task *out,
-                 Error *err)
+static bool guess_task(const Table *table, const Roles *roles, size_t distinct, Task *out,
+                       Warnings *warnings, Error *err)
+{
+    CountsVerdict verdict;
+    TRY(counts_or_classes(table, roles, &verdict, err));
+    *out = verdict.counts ? TASK_REGRESSION : TASK_CLASSIFICATION;
+    const char *other = task_names[verdict.counts ? TASK_CLASSIFICATION : TASK_REGRESSION];
+    if (!verdict.sure)
+        suggest(warn(warnings, "task_guessed",
+                     "the target \"%s\" holds %zu different whole numbers, which were taken as %s; "
+                     "if they are %s, set task=%s",
+                     table->columns[roles->target].name, distinct,
+                     verdict.counts ? "quantities" : "classes",
+                     verdict.counts ? "classes" : "quantities", other),
+                REMEDY(verdict.counts ? "Predict classes" : "Predict a quantity",
+                       word_option("task", other)));
+    return true;
+}
+
+bool task_choose(const Recipe *recipe, const Table *table, const Roles *roles, Precedent live,
+                 Task *out, bool *guessed, Warnings *warnings, Error *err)
 {
     const Algorithm *algorithm = recipe->algorithm;
-    if (!target) {
+    *guessed = false;
+    if (roles->target == NOT_FOUND) {
         *out = only_task(algorithm);
         return true;
     }
-    size_t present = column_count_present(target, rows, rows), distinct;
+    const Column *target = &table->columns[roles->target];
+    size_t rows = table->rows, present = column_count_present(target, rows, rows), distinct;
     TRY(column_distinct(target, rows, MAX_CLASSES + 1, &distinct, err));
 
-    Task task;
+    Task task = TASK_REGRESSION;
     if (recipe->keys.task != PARAM_UNSET)
         task = recipe->keys.task;
     else if (!algorithm->tasks[TASK_CLASSIFICATION] || !algorithm->tasks[TASK_REGRESSION])
         task = only_task(algorithm);
     else if (target->type == COLUMN_NUMBER && g_strcmp0(live.target, target->name) == 0)
         task = live.task;
-    else if (target->type != COLUMN_NUMBER || distinct == 2 ||
-             (distinct <= FEW_CLASSES && present >= ROWS_PER_CLASS * distinct &&
-              column_is_whole(target, rows)))
+    else if (target->type != COLUMN_NUMBER || distinct == 2)
         task = TASK_CLASSIFICATION;
     else
-        task = TASK_REGRESSION;
+        *guessed = present > 0 && distinct <= FEW_CLASSES && present >= ROWS_PER_CLASS * distinct &&
+                   column_is_whole(target, rows);
+    if (*guessed)
+        TRY(guess_task(table, roles, distinct, &task, warnings, err));
 
     TRY(check_target(recipe, task, target, present, distinct, err));
     *out = task;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "fitd/model/train.h"
+#include "roles.h"
 
-/* `target` is NULL if there is none. */
-bool task_choose(const Recipe *recipe, const Column *target, size_t rows, Precedent live, Task *out,
-                 Error *err);
+/* `guessed` is set where the target is whole numbers that could be either classes or counts. */
+bool task_choose(const Recipe *recipe, const Table *table, const Roles *roles, Precedent live,
+                 Task *out, bool *guessed, Warnings *warnings, Error *err);

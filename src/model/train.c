@@ -17,38 +17,22 @@ static void training_clear(Training *training)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
 
-static uint64_t seed_of(const Training *training)
-{
-    return (uint64_t)training->request->keys.seed;
-}
-
-static bool set_out(Training *training, const Table *table, Precedent live, Error *err)
-{
-    const Recipe *request = training->request;
-    Examples *examples = &training->examples;
-    TRY(examples_of(request, table, live, examples, &training->warnings, err));
-    TRY(measure_choose(request, examples->task, &training->measure, err));
-    return splits_make(examples, request->validation, seed_of(training), &training->arena,
-                       &training->splits, &training->warnings, err);
-}
-
-static bool list_candidates(Training *training, Error *err)
-{
-    return candidates_list(training->request, &training->examples, &training->splits,
-                           &training->arena, &training->candidates, &training->warnings, err);
-}
-
 bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *bytes, Error *err)
 {
     g_auto(Training) training = {.request = recipe};
-    const Examples *examples = &training.examples;
-    TRY(set_out(&training, table, live, err) && list_candidates(&training, err));
+    Examples *examples = &training.examples;
+    Candidates candidates;
+    Measures measures;
+    Splits splits;
+    TRY(examples_of(recipe, table, live, examples, NULL, err));
+    TRY(measures_choose(recipe, examples, &measures, err));
+    TRY(training_inherit(&training, NULL, (Progress){0}, err));
+    TRY(first_splits(recipe, examples, NULL, &training.arena, &splits, NULL, err));
+    TRY(candidates_list(recipe, examples, &splits, &training.arena, &candidates, NULL, err));
     if (recipe->validation.required)
-        TRY(measure_check(training.measure, &training.candidates, examples->classes.names.count,
-                          err));
+        TRY(measures_settle(&measures, &candidates, examples->classes.names.count, err));
 
-    size_t peak = training_peak(training.candidates.trials, training.candidates.count, examples,
-                                &training.splits) +
+    size_t peak = training_peak(candidates.trials, candidates.count, examples, &splits) +
                   plots_bytes(examples);
     if (peak + table_bytes(table) > budget_share()) {
         g_autofree char *needed = g_format_size(peak + table_bytes(table));
@@ -61,55 +45,10 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
         recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err);
         TRY(recipe->keys.target);
     }
-    recipe->keys.task = (int)examples->task;
+    if (!examples->task_guessed) /* else training guesses again, and keeps the warning */
+        recipe->keys.task = (int)examples->task;
     *bytes = peak;
     return true;
-}
-
-static bool run_search(Training *training, Progress progress, const Recipe **best, Error *err)
-{
-    Candidates *candidates = &training->candidates;
-    progress_stage(progress, "searching");
-    TRY(list_candidates(training, err));
-    if (training->splits.count == 0) {
-        *best = candidates->trials[0].recipe;
-        warn(&training->warnings, "not_searched",
-             "without validation no settings could be compared, so the first, of %s, was trained",
-             (*best)->algorithm->name);
-        return true;
-    }
-    TRY(trials_run(candidates->trials, candidates->count, &training->examples, &training->splits,
-                   progress, &training->arena, err));
-    TRY(ranking_of(candidates, training->measure, seed_of(training), progress, &training->arena,
-                   &training->ranking, err));
-    for (size_t c = 0; c < candidates->count; c++)
-        if (candidates->trials[c].failure)
-            warn(&training->warnings, "skipped_setting", "a setting of %s failed: %s",
-                 candidates->trials[c].recipe->algorithm->name, candidates->trials[c].failure);
-    const Trial *winner = &candidates->trials[training->ranking.order[0]];
-    *best = winner->recipe;
-    training->held_out = &winner->held_out;
-    training->validation = training->ranking.winner;
-    return true;
-}
-
-static bool validate(Training *training, size_t fit_bytes, Progress progress, Error *err)
-{
-    Trial *trial;
-    TRY(ARENA_NEW(&training->arena, trial, 1, err));
-    *trial = (Trial){.recipe = training->model->recipe, .fit_bytes = fit_bytes};
-    progress_stage(progress, "validating");
-    TRY(trials_run(trial, 1, &training->examples, &training->splits, progress, &training->arena,
-                   err));
-    if (trial->failure) {
-        warn(&training->warnings, "not_validated", "validation failed on a part of the rows: %s",
-             trial->failure);
-        training->splits.count = 0;
-        return true;
-    }
-    training->held_out = &trial->held_out;
-    return plots_add_scores(&training->plots, training->held_out, "validation",
-                            &training->validation, err);
 }
 
 static bool begin_model(Training *training, Recipe recipe, Error *err)
@@ -121,6 +60,8 @@ static bool begin_model(Training *training, Recipe recipe, Error *err)
     recipe_write(&recipe, &json, NULL);
     TRY(record_json(record, "recipe", &json, err) &&
         classes_store(&examples->classes, record, err));
+    if (examples->classes.names.count == 2)
+        TRY(bundle_put_size(record, "positive", training->positive, err));
     TRY(model_begin(g_steal_pointer(&record), &training->model, err));
     examples->classes = training->model->classes; /* the estimator keeps them, and outlives these */
     return true;
@@ -135,35 +76,41 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
     if (task_is_supervised(problem->shape.task)) {
         g_auto(Prediction) prediction = {0};
         TRY(pipeline_predict(&model->pipeline, &problem->x, problem->progress, &prediction, err));
-        Scorecard card = {prediction.rows,   &model->classes,    problem->classes,
-                          problem->targets,  prediction.outputs, estimator->value_kind,
-                          estimator->outputs};
+        Scorecard card = {prediction.rows,
+                          &model->classes,
+                          problem->classes,
+                          problem->targets,
+                          prediction.outputs,
+                          estimator->value_kind,
+                          .outputs = estimator->outputs};
         Scores scores;
         TRY(plots_add_scores(&training->plots, &card, "training", &scores, err));
         TRY(metrics_write(&card, scores, out, err));
-        TRY(calibration_store_fitted(&card, &problem->x, &training->splits, model->record, err));
+        TRY(calibration_store_fitted(&card, &problem->x, &training->scoring.validation.splits,
+                                     model->record, err));
+        training->training_error = mean_squared_error(&card);
     } else if (model_algorithm(model)->score) {
-        TRY(model_algorithm(model)->score(estimator, problem, out, err));
+        TRY(model_algorithm(model)->score(estimator, problem, out, &training->headline, err));
     }
     write_end(out);
     return writer_finish(out, err);
 }
 
 /* Fits all the rows and scores them, while their features are at hand. */
-static bool fit_final(Training *training, const Recipe *recipe, Progress progress,
-                      size_t *fit_bytes, Error *err)
+static bool fit_final(Training *training, Progress progress, Error *err)
 {
     int64_t started = g_get_monotonic_time();
     g_auto(Posed) posed = {0};
     progress_stage(progress, "fitting");
-    TRY(begin_model(training, *recipe, err));
+    TRY(begin_model(training, *training->scoring.best, err));
     Model *model = training->model;
     TRY(pipeline_pose(&model->pipeline, model->recipe, &training->examples, &posed,
                       &training->warnings, err));
+    posed.problem.previous_clusters = training->previous_clusters;
+    posed.problem.n_previous_clusters = training->n_previous_clusters;
     TRY(pipeline_fit(&model->pipeline, &posed, progress_part(progress, 0, 1 - SCORING_SHARE), err));
     training->fit_seconds += seconds_since(started);
     training->rows = posed.problem.x.rows;
-    *fit_bytes = posed.bytes;
 
     progress_stage(progress, "scoring");
     posed.problem.progress = progress_part(progress, 1 - SCORING_SHARE, 1 - SCORING_SHARE);
@@ -172,43 +119,85 @@ static bool fit_final(Training *training, const Recipe *recipe, Progress progres
     return score_training_rows(training, &posed.problem, err);
 }
 
-/* A single recipe is fitted first, so that what is wrong with it is found before its folds. */
-static bool fit_and_validate(Training *training, Progress progress, Error *err)
+/* A live version that is damaged must not stand in the way of its replacement. */
+static bool load_live(LiveLoader live, Model **out, Error *err)
 {
-    size_t fit_bytes;
-    if (recipe_is_search(training->request)) {
-        const double searching = 0.9;
-        const Recipe *best;
-        TRY(run_search(training, progress_part(progress, 0, searching), &best, err));
-        TRY(fit_final(training, best, progress_part(progress, searching, 1), &fit_bytes, err));
-        Scores uncorrected;
-        return !training->held_out || plots_add_scores(&training->plots, training->held_out,
-                                                       "validation", &uncorrected, err);
-    }
-    double fitting = 1 / (1 + (double)training->splits.count);
-    TRY(fit_final(training, training->request, progress_part(progress, 0, fitting), &fit_bytes,
-                  err));
-    return training->splits.count == 0 ||
-           validate(training, fit_bytes, progress_part(progress, fitting, 1), err);
+    return !live.load || live.load(live.context, out, err) || err->kind == ERR_DAMAGED;
+}
+
+static bool inherit(Training *training, LiveLoader loader, Progress progress, Error *err)
+{
+    const Examples *examples = &training->examples;
+    g_autoptr(Model) live = NULL;
+    if (examples->task == TASK_CLUSTERING || examples->classes.names.count == 2)
+        TRY(load_live(loader, &live, err));
+    return training_inherit(training, live, progress, err);
+}
+
+/* The share of the work that comes before the final fit. */
+static double validating_share(const Training *training)
+{
+    bool validates = training->hashes && training->request->validation.method != VALIDATE_NONE;
+    return recipe_is_search(training->request) ? 0.9 : validates ? 0.8 : 0;
+}
+
+static bool train(Training *training, LiveLoader live, Progress progress, Error *err)
+{
+    const Examples *examples = &training->examples;
+    const CrossValidation *validation = &training->scoring.validation;
+    bool supervised = task_is_supervised(examples->task);
+    TRY(inherit(training, live, progress_part(progress, 0, 0), err));
+    if (supervised)
+        TRY(hash_rows(examples->features, &training->arena, &training->hashes, err));
+
+    double share = validating_share(training);
+    TRY(scoring_run(training->request, examples, training->hashes,
+                    progress_part(progress, 0, share), &training->arena, &training->scoring,
+                    &training->warnings, err));
+    TRY(fit_final(training, progress_part(progress, share, 1), err));
+    Scores uncorrected;
+    if (is_validated(validation))
+        TRY(plots_add_scores(&training->plots, &validation->held_out, "validation", &uncorrected,
+                             err));
+    if (supervised)
+        TRY(review_training(training, err));
+    return training_record(training, err) && model_complete(training->model, err);
+}
+
+/* Trouble here does not fail the job, whose version is sound. It only keeps it from going live. */
+static void compare(const Training *training, LiveLoader loader, Progress progress, Comparison *out)
+{
+    g_autoptr(Model) live = NULL;
+    Error err;
+    progress_stage(progress, "comparing");
+    if (!load_live(loader, &live, &err) || !training_compare(training, live, progress, out, &err))
+        *out = (Comparison){FOUND_LIVE_UNAVAILABLE, .error = err};
+}
+
+bool model_retrain(const Recipe *recipe, const Table *table, const Warnings *warnings,
+                   LiveLoader live, Progress progress, Model **out, Comparison *comparison,
+                   Error *err)
+{
+    const double training_share = 0.98;
+    g_auto(Training) training = {
+        .request = recipe, .started = g_get_monotonic_time(), .headline = NAN};
+    warnings_extend(&training.warnings, warnings);
+    TRY(examples_of(recipe, table, (Precedent){0}, &training.examples, &training.warnings, err));
+    training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */
+    TRY(train(&training, live, progress_part(progress, 0, training_share), err));
+
+    *comparison = (Comparison){FOUND_NOTHING};
+    Promotion asked = recipe->keys.promote;
+    if (live.load && training.examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
+        compare(&training, live, progress_part(progress, training_share, 1), comparison);
+    TRY(progress_step(progress, 1, 1, err));
+    *out = g_steal_pointer(&training.model);
+    return true;
 }
 
 bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
                  Progress progress, Model **out, Error *err)
 {
-    g_auto(Training) training = {
-        .request = recipe, .table = table, .started = g_get_monotonic_time()};
-    warnings_extend(&training.warnings, warnings);
-    TRY(set_out(&training, table, (Precedent){0}, err));
-    training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */
-
-    TRY(fit_and_validate(&training, progress, err));
-    if (task_is_supervised(training.examples.task)) {
-        TRY(baseline_of(&training.examples, &training.splits, &training.arena, &training.baseline,
-                        err));
-        TRY(review_training(&training, err));
-    }
-    TRY(training_record(&training, err) && model_complete(training.model, err));
-    TRY(progress_step(progress, 1, 1, err));
-    *out = g_steal_pointer(&training.model);
-    return true;
+    Comparison unused;
+    return model_retrain(recipe, table, warnings, (LiveLoader){0}, progress, out, &unused, err);
 }

@@ -1,37 +1,51 @@
-/* What one training run has in hand. It starts as zeros, but for its request and table. */
+/* What one training run has in hand. It starts as zeros, but for its request. */
 #pragma once
 
 #include "model_private.h"
 #include "plots.h"
-#include "ranking.h"
+#include "scoring.h"
+#include "track_record.h"
 
 typedef struct {
     const Recipe *request;
-    const Table *table;
     int64_t started;
     Examples examples;
-    Splits splits;
-    Measure measure;
+    uint64_t *hashes; /* of each row's features; NULL if the task has no target */
+    Scoring scoring;
+    Names leaks; /* the features that give the target away */
     Warnings warnings;
     Arena arena;
 
-    /* Of a search. */
-    Candidates candidates;
-    Ranking ranking;
+    /* Taken over from the live version, where it has them. */
+    uint32_t positive;
+    const uint32_t *previous_clusters;
+    size_t n_previous_clusters;
 
     /* Of the final fit. */
     Model *model;
     size_t rows; /* or baskets */
     double fit_seconds;
     Writer training_metrics;
+    double training_error; /* the mean squared error on its own rows */
+    double headline;       /* for a task with no target */
     Plots plots;
-
-    const Scorecard *held_out; /* NULL if the model was not validated */
-    Scores validation;         /* of that, corrected if it won a search */
-    Scorecard baseline;        /* unset if the task has no target */
+    TrackRecord track_record;
 } Training;
+
+/* Sets the positive class and the previous clusters. `live` may be NULL. */
+bool training_inherit(Training *training, const Model *live, Progress progress, Error *err);
 
 /* Adds to the model's record all that training has learnt about it. */
 bool training_record(Training *training, Error *err);
+
+/* Of a recorded training with a target. `live` may be NULL if it cannot be read. */
+bool training_compare(const Training *training, const Model *live, Progress progress,
+                      Comparison *out, Error *err);
+
+/* Whether the model has the task and the target of these examples. */
+bool model_shares_target(const Model *model, const Examples *examples);
+
+/* The examples' rows, as the model reads them. */
+bool model_read_examples(const Model *model, const Examples *examples, Table **out, Error *err);
 
 bool record_json(Bundle *record, const char *name, Writer *json, Error *err);

@@ -31,46 +31,51 @@ static size_t count_scored(const Examples *examples, const Splits *splits)
 {
     size_t scored = 0;
     for (size_t row = 0; splits->count > 0 && row < examples->features->rows; row++)
-        scored += any_split_scores(splits, row);
+        scored += scoring_split(splits, row) != NO_CODE;
     return scored;
 }
 
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
                      const Splits *splits)
 {
-    /* Besides the trials' own: the baseline's or the training rows', and room to rank them. */
-    size_t predicted_rows = count * count_scored(examples, splits) + 3 * examples->features->rows;
+    /* Besides the trials' own: the training rows', the baselines', those of the winner by time and
+     * on new groups, and room to rank them. Then each row's hash, group and folds. */
+    enum { OTHER_CARDS = 3, OTHER_HELD_OUT = 4, BYTES_PER_ROW = 48 };
+    size_t rows = examples->features->rows, scored = count_scored(examples, splits);
+    size_t predicted_rows = (count + OTHER_HELD_OUT) * scored + OTHER_CARDS * rows;
+    size_t row_bytes = task_is_supervised(examples->task) ? rows * BYTES_PER_ROW : 0;
     size_t fit_bytes = largest_fit(trials, count, examples);
-    return predicted_rows * (widest_output(examples) + 1) * sizeof(double) +
+    return row_bytes + predicted_rows * (widest_output(examples) + 1) * sizeof(double) +
            (fit_bytes - table_bytes(examples->features)) +
            fits_at_once(count * splits->count, fit_bytes) * fit_bytes;
 }
 
-/* The rows that are scored, split after split, and their answers. */
-typedef struct {
-    uint32_t *rows;
-    size_t *starts;
-    Scorecard answers;
-} Scored;
-
-static bool list_scored(const Examples *examples, const Splits *splits, Arena *arena, Scored *out,
-                        Error *err)
+bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
+                    Error *err)
 {
-    size_t count = 0;
-    TRY(ARENA_NEW(arena, out->rows, count_scored(examples, splits), err));
+    size_t count = count_scored(examples, splits), at = 0;
+    uint32_t *split_of_row;
+    TRY(ARENA_NEW(arena, out->rows, count, err) && ARENA_NEW(arena, split_of_row, count, err));
     TRY(ARENA_NEW(arena, out->starts, splits->count + 1, err));
-    for (size_t split = 0; split < splits->count; split++) {
-        for (size_t row = 0; row < examples->features->rows; row++)
-            if (split_scores(splits, split, row))
-                out->rows[count++] = (uint32_t)row;
-        out->starts[split + 1] = count;
+    for (uint32_t split = 0; split < splits->count; split++) {
+        for (uint32_t row = 0; row < examples->features->rows; row++) {
+            if (scoring_split(splits, row) == split) {
+                out->rows[at] = row;
+                split_of_row[at++] = split;
+            }
+        }
+        out->starts[split + 1] = at;
     }
-    out->answers = (Scorecard){.rows = count, .classes = &examples->classes};
+    out->answers = (Scorecard){.rows = count,
+                               .classes = &examples->classes,
+                               .splits = split_of_row,
+                               .n_splits = splits->count,
+                               .by_time = splits->method == SPLIT_TIME};
     return examples_answers(examples, out->rows, count, arena, &out->answers.labels,
                             &out->answers.targets, err);
 }
 
-static Rows scored_by(const Scored *scored, size_t split)
+static Rows scored_by(const ScoredRows *scored, size_t split)
 {
     return (Rows){scored->starts[split], scored->starts[split + 1] - scored->starts[split]};
 }
@@ -94,21 +99,28 @@ static void predict_baseline(const Examples *examples, const Splits *splits, siz
     scorecard_guess(card, rows, values);
 }
 
-bool baseline_of(const Examples *examples, const Splits *splits, Arena *arena, Scorecard *out,
-                 Error *err)
+bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
+                 Arena *arena, Scorecard *out, Error *err)
 {
-    Scored scored = {.answers = {examples->features->rows, &examples->classes, examples->labels,
-                                 examples->targets, .outputs = 0}};
-    if (splits->count > 0)
-        TRY(list_scored(examples, splits, arena, &scored, err));
-    Scorecard card = scored.answers;
+    Scorecard card = splits->count > 0
+                         ? scored->answers
+                         : (Scorecard){examples->features->rows, &examples->classes,
+                                       examples->labels, examples->targets, .outputs = 0};
     TRY(scorecard_make_room(&card, widest_output(examples), arena, err));
 
     if (splits->count == 0)
         predict_baseline(examples, splits, 0, (Rows){0, card.rows}, &card);
     for (size_t split = 0; split < splits->count; split++)
-        predict_baseline(examples, splits, split, scored_by(&scored, split), &card);
+        predict_baseline(examples, splits, split, scored_by(scored, split), &card);
     *out = card;
+    return true;
+}
+
+bool baseline_scores_of(const Scorecard *baseline, Scores *out, Error *err)
+{
+    TRY(scores_of(baseline, false, out, err));
+    if (baseline->labels)
+        out->of[MEASURE_AUC] = 0.5; /* it gives every row of a split the same score */
     return true;
 }
 
@@ -118,7 +130,7 @@ typedef struct {
     size_t fits;
     const Examples *examples;
     const Splits *splits;
-    Scored scored;
+    const ScoredRows *scored;
     Progress progress;
     char **failures; /* of each fit */
 } Runs;
@@ -145,11 +157,11 @@ static bool fit_and_predict(const Runs *runs, Trial *trial, size_t split, Progre
     TRY(pipeline_pose(&pipeline, trial->recipe, &training, &posed, NULL, err));
     TRY(pipeline_fit(&pipeline, &posed, progress_part(progress, 0, 0.9), err));
 
-    Rows place = scored_by(&runs->scored, split);
+    Rows place = scored_by(runs->scored, split);
     g_autoptr(Table) unseen = NULL;
     g_auto(Prediction) prediction = {0};
     Features x;
-    TRY(table_take(runs->examples->features, runs->scored.rows + place.first, place.count, &unseen,
+    TRY(table_take(runs->examples->features, runs->scored->rows + place.first, place.count, &unseen,
                    err));
     TRY(encoder_apply(pipeline.encoder, unseen, &prediction.arena, &x, NULL, err));
     TRY(pipeline_predict(&pipeline, &x, progress_part(progress, 0.9, 1), &prediction, err));
@@ -193,13 +205,13 @@ static bool run_fits(Runs *runs, size_t fit_bytes, Error *err)
 }
 
 bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
-                Progress progress, Arena *arena, Error *err)
+                const ScoredRows *scored, Progress progress, Arena *arena, Error *err)
 {
-    Runs runs = {trials, count * splits->count, examples, splits, .progress = progress};
-    TRY(list_scored(examples, splits, arena, &runs.scored, err));
+    Runs runs = {trials, count * splits->count, examples, splits, scored, progress, NULL};
     TRY(ARENA_NEW(arena, runs.failures, runs.fits, err));
     for (size_t t = 0; t < count; t++) {
-        trials[t].held_out = runs.scored.answers;
+        trials[t].failure = NULL;
+        trials[t].held_out = scored->answers;
         TRY(scorecard_make_room(&trials[t].held_out, widest_output(examples), arena, err));
     }
 

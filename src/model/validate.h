@@ -14,9 +14,19 @@ typedef struct {
     const char *failure; /* why the recipe does not suit some split; then it has no held_out */
 } Trial;
 
+/* The rows that the splits score, split after split. */
+typedef struct {
+    uint32_t *rows;
+    size_t *starts;    /* of each split, and the end of the last */
+    Scorecard answers; /* with no predictions */
+} ScoredRows;
+
+bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
+                    Error *err);
+
 /* Each split refits the encoder too. The results go into the arena. */
 bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
-                Progress progress, Arena *arena, Error *err);
+                const ScoredRows *scored, Progress progress, Arena *arena, Error *err);
 
 /* The estimated peak of that call and of one more fit, beyond the examples themselves. */
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
@@ -24,5 +34,7 @@ size_t training_peak(const Trial *trials, size_t count, const Examples *examples
 
 /* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
  * each split's training rows. With no splits, all the rows, from themselves. */
-bool baseline_of(const Examples *examples, const Splits *splits, Arena *arena, Scorecard *out,
-                 Error *err);
+bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
+                 Arena *arena, Scorecard *out, Error *err);
+
+bool baseline_scores_of(const Scorecard *baseline, Scores *out, Error *err);

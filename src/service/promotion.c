@@ -18,45 +18,87 @@ static bool same_target(const char *a, const char *b)
     return g_strcmp0(a_key, b_key) == 0;
 }
 
-/* A tie goes to the new version, which has the newer data, but does not undo a rollback. */
-static Verdict judge_comparison(const Comparison *result, bool pinned)
+static bool counts_against(Finding finding, Promotion asked)
 {
-    if (result->lead < 0)
-        return (Verdict){false, "live stays, as it is better"};
-    if (!result->beats_baseline)
-        return (Verdict){false, "live stays, as the new version does not beat the baseline"};
-    if (result->lead > 0)
-        return (Verdict){true, "the new version is better"};
-    return pinned ? (Verdict){false, "they tie, and live was set by hand, so it stays"}
-                  : (Verdict){true, "they tie, and the new version has the newer data"};
+    return finding >= (asked == PROMOTE_IF_BETTER ? FOUND_SLIGHTLY_WORSE : FOUND_NO_SCORE);
 }
 
 static int digits_to_tell_apart(double a, double b)
 {
-    double needed = a == b ? 0 : 2 + log10(fmax(fabs(a), fabs(b)) / fabs(a - b));
-    return (int)fmin(fmax(needed, 4), 17);
+    double needed = a == b ? 0 : 1 + log10(fmax(fabs(a), fabs(b)) / fabs(a - b));
+    return (int)fmin(fmax(ceil(needed), 3), 17);
 }
 
-static Verdict decide_if_better(const Bid *bid, Live live, Arena *arena, Error *err)
+static char *describe_finding(const Comparison *result)
 {
-    const Comparison *result = &bid->comparison;
-    if (bid->rival != live.version->version)
+    int digits = digits_to_tell_apart(result->score, result->reference);
+    g_autofree char *scores = !result->metric
+                                  ? NULL
+                                  : g_strdup_printf("%s %.*g against %.*g", result->metric, digits,
+                                                    result->score, digits, result->reference);
+    switch (result->finding) {
+    case FOUND_NO_WORSE:
+        return g_strdup_printf("the new version beats the baseline, and is not clearly below the "
+                               "score that live recorded (%s)",
+                               scores);
+    case FOUND_SLIGHTLY_WORSE:
+        return g_strdup_printf("the new version scores lower than live did on the same rows (%s)",
+                               scores);
+    case FOUND_CHANGED_WORLD:
+        return g_strdup_printf(
+            "the new version scores lower than live once did, but on %zu new rows "
+            "it does clearly better than live (%s)",
+            result->rows, scores);
+    case FOUND_LEAK_REMOVED:
+        return g_strdup_printf("the new version beats the baseline (%s) without a column that gave "
+                               "the target away to live",
+                               scores);
+    case FOUND_INCOMPARABLE:
+        return g_strdup_printf("live could not be scored on this table (%s)",
+                               result->error.message);
+    case FOUND_NO_SCORE:
+        return g_strdup("the new version could not be validated, and live was");
+    case FOUND_NO_SIGNAL:
+        return g_strdup_printf("the new version is not clearly better than the baseline (%s)",
+                               scores);
+    case FOUND_CHANGED_LABELS:
+        return g_strdup_printf(
+            "it gets %zu rows of this table far more wrong than the baseline does "
+            "(%s), so their labels have probably changed their meaning or are not "
+            "yet known",
+            result->rows, scores);
+    case FOUND_BELOW_RECORD:
+        return g_strdup_printf("the new version scores clearly lower than live recorded (%s)",
+                               scores);
+    case FOUND_NEW_ROWS_BELOW_RECORD:
+        return g_strdup_printf("on %zu new rows the new version scores clearly lower than live "
+                               "recorded (%s), so their labels may be wrong",
+                               result->rows, scores);
+    case FOUND_WORSE_ON_NEW_ROWS:
+        return g_strdup_printf("on %zu rows that neither was trained on, the new version does "
+                               "clearly worse than live (%s)",
+                               result->rows, scores);
+    case FOUND_LIVE_UNAVAILABLE:
+        return g_strdup_printf("the two could not be compared (%s)", result->error.message);
+    default:
+        return g_strdup("live follows new versions");
+    }
+}
+
+static Verdict judge_comparison(const Bid *bid, Live live, Arena *arena, Error *err)
+{
+    int64_t version = live.version->version;
+    if (bid->rival != 0 && bid->rival != version)
         return (Verdict){false, "live moved while this job ran, so the two were not compared"};
-    if (!bid->compared)
-        return (Verdict){false,
-                         arena_printf(arena, err,
-                                      "live stays, as the settings of version %" G_GINT64_FORMAT
-                                      " could not be scored on this table: %s",
-                                      bid->rival, bid->obstacle.message)};
-    Verdict verdict = judge_comparison(result, live.alias->pinned);
-    int digits = digits_to_tell_apart(result->score, result->incumbent);
-    verdict.reason =
-        arena_printf(arena, err,
-                     "on the same validation rows, %s is %.*g for the new version, %.*g for the "
-                     "settings of live version %" G_GINT64_FORMAT " and %.4g for the baseline: %s",
-                     result->metric, digits, result->score, digits, result->incumbent, bid->rival,
-                     result->baseline, verdict.reason);
-    return verdict;
+    g_autofree char *finding = describe_finding(&bid->comparison);
+    if (!counts_against(bid->comparison.finding, bid->asked))
+        return (Verdict){true, arena_text(arena, text_of(finding), err)};
+    return (Verdict){false,
+                     arena_printf(arena, err,
+                                  "live stays at version %" G_GINT64_FORMAT ", as %s; to serve "
+                                  "the new version all the same, set the alias live or train "
+                                  "with promote=true",
+                                  version, finding)};
 }
 
 static Verdict decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,
@@ -68,7 +110,7 @@ static Verdict decide(const Bid *bid, Live live, const VersionRecord *candidate,
         return (Verdict){true, "the request had promote=true"};
     if (!live.version)
         return (Verdict){true, "the model had no live version"};
-    if (live.alias->pinned && bid->asked == PROMOTE_AUTO)
+    if (live.alias->pinned)
         return (Verdict){false, "live was set by hand; set it again, or DELETE the alias to have "
                                 "it follow new versions"};
     if (!same_target(live.version->target, candidate->target))
@@ -77,9 +119,7 @@ static Verdict decide(const Bid *bid, Live live, const VersionRecord *candidate,
     if (!g_str_equal(live.version->task, candidate->task))
         return (Verdict){false, "the live version has another task; set the alias live to serve "
                                 "this one"};
-    if (bid->asked == PROMOTE_IF_BETTER)
-        return decide_if_better(bid, live, arena, err);
-    return (Verdict){true, "live follows new versions"};
+    return judge_comparison(bid, live, arena, err);
 }
 
 bool promotion_decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,

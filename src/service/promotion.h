@@ -21,11 +21,8 @@ typedef struct {
 typedef struct {
     Promotion asked;
 
-    /* For if_better: the live version that it was compared with, or 0; and how that went. */
-    int64_t rival;
-    bool compared;
+    int64_t rival; /* the live version that it was compared with, or 0 */
     Comparison comparison;
-    Error obstacle;
 } Bid;
 
 /* The reason belongs to the arena. */

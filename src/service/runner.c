@@ -53,16 +53,21 @@ void runner_dismiss(Service *service, GSList *withdrawn)
     g_slist_free(withdrawn);
 }
 
-/* An obstacle does not fail the job, whose version is sound. It only keeps it from going live. */
-static void compare_with_live(Service *service, const Job *job, const Recipe *recipe,
-                              const Model *model, Progress progress, Bid *bid)
+typedef struct {
+    Registry *registry;
+    const char *model;
+    int64_t version; /* that was last asked for; 0 if there was none */
+} LiveLookup;
+
+static bool load_live(void *context, Model **out, Error *err)
 {
-    ModelRef ref = model_ref_to_alias(job->model, LIVE_ALIAS);
+    LiveLookup *lookup = context;
+    ModelRef ref = model_ref_to_alias(lookup->model, LIVE_ALIAS);
     g_auto(LoadedModel) live = {0};
-    bid->compared = registry_load(service->registry, &ref, &live, &bid->obstacle) && live.model &&
-                    model_compare(model, live.model, recipe, job->table, progress, &bid->comparison,
-                                  &bid->obstacle);
-    bid->rival = live.version;
+    bool loaded = registry_load(lookup->registry, &ref, &live, err);
+    lookup->version = live.version;
+    *out = loaded && live.model ? model_ref(live.model) : NULL;
+    return loaded;
 }
 
 static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *err)
@@ -80,12 +85,10 @@ static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *er
                              err));
     }
     bid->asked = recipe->keys.promote;
-    double training = bid->asked == PROMOTE_IF_BETTER ? 0.6 : 0.99;
-    TRY(model_train(recipe, job->table, &job->warnings, progress_part(progress, 0, training), model,
-                    err));
-    if (bid->asked == PROMOTE_IF_BETTER)
-        compare_with_live(service, job, recipe, *model, progress_part(progress, training, 0.99),
-                          bid);
+    LiveLookup live = {service->registry, job->model, 0};
+    TRY(model_retrain(recipe, job->table, &job->warnings, (LiveLoader){load_live, &live},
+                      progress_part(progress, 0, 0.99), model, &bid->comparison, err));
+    bid->rival = live.version;
     TRY(progress_check(progress, err));
     g_clear_pointer(&job->table, table_unref);
     progress_stage(progress, "storing");

@@ -21,21 +21,15 @@ TEST(if_better_says_what_it_compared_and_why_it_decided)
                *svm = "promote=if_better&algorithm=svm";
     assert_decision(train(daemon, csv, stump), true, "no live version");
 
-    const cJSON *better = train(daemon, csv, svm);
-    assert_decision(better, true, "the new version is better");
-    double stump_score =
-        number_at(api_get(daemon, "/v1/models/m@1", 200), "metrics.validation.balanced_accuracy");
-    assert_contains(string_at(better, "promotion"),
-                    test_format("%.4g for the settings of live version 1", stump_score));
-
-    assert_decision(train(daemon, csv, stump), false, "live stays, as it is better");
+    double stump_score = number_at(api_get(daemon, "/v1/models/m@1", 200), "score.value");
+    assert_decision(train(daemon, csv, svm), true, test_format("against %.3g", stump_score));
+    assert_decision(train(daemon, csv, stump), false, "clearly lower than live recorded");
     assert_decision(train(daemon, generated_csv("a,b,y", 300, 2, circle_row), svm), true,
-                    "newer data");
-    assert_decision(train(daemon, generated_csv("a,c,y", 300, 2, circle_row), svm), false,
-                    "no column \"b\"");
+                    "not clearly below");
+    assert_decision(train(daemon, generated_csv("a,c,y", 300, 2, circle_row), svm), false, "\"b\"");
     assert_near(number_at(api_get(daemon, "/v1/models/m", 200), "version"), 4, 0);
 
-    api_put(daemon, "/v1/models/m/aliases/live", "{'version':2}", 200);
+    api_put(daemon, "/v1/models/m/aliases/live", "{'version':1}", 200);
     assert_decision(train(daemon, csv, svm), false, "set by hand");
 }
 

@@ -124,7 +124,7 @@ TEST(only_served_rows_count_and_each_version_has_its_own)
     assert_near(number_at(api_get(daemon, "/v1/models/m@1/drift", 200), "features.0.psi"),
                 0.3 * log(0.8 / 0.5) - 0.3 * log(0.2 / 0.5), 1e-12);
     api_post(daemon, "/v1/models/m/train?wait=100&algorithm=linear_regression&target=y", csv, 201);
-    assert_near(number_at(api_get(daemon, "/v1/models/m/drift", 200), "rows"), 0, 0);
+    assert_near(number_at(api_get(daemon, "/v1/models/m@2/drift", 200), "rows"), 0, 0);
 
     daemon_restart(daemon);
     api_post(daemon, "/v1/models/m@1/predict", csv, 200);

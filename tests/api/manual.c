@@ -10,8 +10,9 @@ static void assert_shows_every_reply(Daemon *daemon, const char *path)
     ck_assert_uint_eq(page_run(daemon, path), g_strv_length(around_replies) - 1);
 }
 
-static const char *const pages[] = {"README.md", "docs/tutorial.md", "docs/choosing.md",
-                                    "docs/recipes.md", "docs/inference.md"};
+static const char *const pages[] = {"README.md",          "docs/tutorial.md",  "docs/choosing.md",
+                                    "docs/validation.md", "docs/promotion.md", "docs/recipes.md",
+                                    "docs/inference.md"};
 
 TEST_EACH(a_page_shows_what_the_daemon_replies, G_N_ELEMENTS(pages))
 {

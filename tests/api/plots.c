@@ -18,7 +18,7 @@ static Daemon *daemon_with_data(void)
 TEST(plots_outlive_the_data_set_a_restart_and_a_move)
 {
     Daemon *daemon = daemon_with_data(), *other = daemon_start(NULL);
-    train(daemon, "logistic_regression&target=y");
+    train(daemon, "logistic_regression&target=y&positive=out");
     const Reply *plots = api_send(daemon, "GET", "/v1/models/m/plots");
     expect_status(plots, 200);
     ck_assert_str_eq(string_at(plots->json, "model"), "m");

@@ -60,6 +60,23 @@ Model *fit(const Table *table, const char *request)
     return model;
 }
 
+static bool lend(void *live, Model **out, Error *err G_GNUC_UNUSED)
+{
+    *out = model_ref(live);
+    return true;
+}
+
+Model *retrain(const Model *live, const Table *table, const char *request, Comparison *comparison)
+{
+    g_autoptr(Recipe) recipe = NULL;
+    Model *model = NULL;
+    Error err;
+    assert_ok(recipe_parse(test_json(request), &recipe, &err));
+    assert_ok(model_retrain(recipe, table, NULL, (LiveLoader){lend, reloaded(live)}, (Progress){0},
+                            &model, comparison, &err));
+    return test_keep(model, (GDestroyNotify)model_unref);
+}
+
 /* Closes the object that the writer has open, and parses it. */
 static const cJSON *finished(Writer *json)
 {

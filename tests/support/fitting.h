@@ -16,6 +16,9 @@ const Table *table_from_matrix(const double *x, size_t rows, size_t columns, con
 Model *fit(const Table *table, const char *request);
 bool try_fit(const Table *table, const char *request, Progress progress, Model **out, Error *err);
 
+/* The same for a model whose live version is `live`. */
+Model *retrain(const Model *live, const Table *table, const char *request, Comparison *comparison);
+
 const cJSON *document_of(const Model *model);
 const cJSON *plots_of(const Model *model);
 const Prediction *predict(const Model *model, const Table *table);

@@ -178,7 +178,8 @@ typedef struct {
                     double *features);
 
     /* Writes the members of `metrics.training` for a task that has no target. */
-    bool (*score)(const Estimator *estimator, const Problem *problem, Writer *out, Error *err);
+    bool (*score)(const Estimator *estimator, const Problem *problem, Writer *out, double *headline,
+                  Error *err);
     const char *headline; /* the one of those members that sums the model up */
 
     /* Writes members of the `projection` in a model's plots: all of them for clusters, and for a

@@ -28,7 +28,7 @@ bool model_allows(const Model *model, ModelUse use, Error *err);
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
                    Error *err);
 
-/* Relabels: the second of two classes wherever its probability or score reaches the threshold. */
+/* Relabels: the positive of two classes wherever its probability or score reaches the threshold. */
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
                                 Error *err);
 

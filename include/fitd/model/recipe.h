@@ -11,8 +11,8 @@ typedef struct {
     enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
     size_t folds;
     double holdout;
-    const char *time; /* a column */
-    bool required;    /* something is decided by the score */
+    const char *time, *group; /* columns; the second may go with any method but time */
+    bool required;            /* something is decided by the score */
 } Validation;
 
 /* The keys of a request, as `recipe_params` binds them. */
@@ -21,7 +21,8 @@ typedef struct {
     const char *dataset;
     const char *target;
     Names features, exclude;
-    int task; /* a Task, or PARAM_UNSET */
+    int task;             /* a Task, or PARAM_UNSET */
+    const char *positive; /* a class */
     const ParamTree *params;
     int scale; /* false, true or PARAM_UNSET */
     const ParamTree *validation;

@@ -257,13 +257,13 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return true;
 }
 
-static bool score(const Estimator *estimator, const Problem *problem, Writer *out, Error *err)
+static bool score(const Estimator *estimator, const Problem *problem, Writer *out,
+                  double *silhouette, Error *err)
 {
     const KMeans *model = estimator->state;
-    double silhouette;
-    TRY(silhouette_of(&model->centres, problem, &silhouette, err));
+    TRY(silhouette_of(&model->centres, problem, silhouette, err));
     write_number(out, "inertia", space_inertia(&model->space, model->cost));
-    write_number(out, "silhouette", silhouette);
+    write_number(out, "silhouette", *silhouette);
     return true;
 }
 

@@ -209,13 +209,14 @@ static void inverse(const Estimator *estimator, const double *projections, size_
 }
 
 static bool score(const Estimator *estimator, const Problem *problem G_GNUC_UNUSED, Writer *out,
-                  Error *err G_GNUC_UNUSED)
+                  double *headline, Error *err G_GNUC_UNUSED)
 {
     const Pca *pca = estimator->state;
     double explained = 0;
     for (size_t k = 0; k < estimator->outputs; k++)
         explained += pca->ratios[k];
-    write_number(out, "explained_variance_ratio", fmin(explained, 1));
+    *headline = fmin(explained, 1);
+    write_number(out, "explained_variance_ratio", *headline);
     return true;
 }
 

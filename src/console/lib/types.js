@@ -7,7 +7,7 @@
  * @typedef {{ name: string, query: URLSearchParams, signal: AbortSignal }} Visit
  * @typedef {(visit: Visit) => Promise<Content>} Page
  * @typedef {Record<string, unknown>} Values
- * @typedef {string | number} Label
+ * @typedef {string | number | boolean} Label
  * @typedef {[number, number]} Point
  * @typedef {{ label: string, options: Values }} Remedy
  * @typedef {{ code: string, message: string, remedies?: Remedy[] }} Warning
@@ -87,6 +87,7 @@
  * @property {Record<string, ClassScore>} [per_class]
  * @property {number} [rows]
  * @property {string} [method] of validation
+ * @property {string} [description] how it was validated, and why
  *
  * @typedef {Record<string, number | undefined> & MetricExtras} Metrics
  * @typedef {{ algorithm: string, params: Values, score: number | null }} Entrant
@@ -96,7 +97,7 @@
  * @property {Request} request
  * @property {Feature[]} features
  * @property {Label[] | null} classes
- * @property {{ training: Metrics, validation: Metrics | null, baseline: Metrics | null }} metrics
+ * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics
  * @property {Details} details
  * @property {string} [scoring]
  * @property {Entrant[]} [leaderboard]
@@ -149,6 +150,8 @@
  * @property {string} stage
  * @property {string} model_name
  * @property {Summary | null} model
+ * @property {boolean} promoted
+ * @property {string} [promotion] why it went live, or did not
  * @property {string | null} error
  *
  * @typedef {object} Versions

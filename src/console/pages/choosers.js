@@ -45,7 +45,7 @@ const firstParams = { kmeans: { n_clusters: "auto" }, pca: { n_components: 0.9 }
 
 // The keys of a request that the form has controls of its own for.
 const OWN_KEYS = ["algorithm", "dataset", "data", "target", "features", "exclude", "params"];
-const SUPERVISED_KEYS = ["task", "validation", "search", "scoring"];
+const SUPERVISED_KEYS = ["task", "positive", "validation", "search", "scoring"];
 
 /**
  * @param {Goal} chosen

@@ -27,6 +27,13 @@ function ending(job) {
   const back = button("Go back", () => history.back());
   if (job.state === "failed") return errorState(job.error, back);
   if (job.state === "cancelled") return emptyState("Training was cancelled.", back);
+  if (job.model) {
+    const see = link("See the new version", path`#/models/${refOf(job.model)}`, "button primary");
+    return emptyState(
+      `Version ${job.model.version} was stored, but is not live: ${job.promotion}.`,
+      see,
+    );
+  }
   return emptyState("This job's model has since been deleted.", link("See the models", "#/models"));
 }
 
@@ -62,7 +69,7 @@ export async function jobPage({ name: id, signal }) {
       job = await call("GET", route, { query: { wait: POLL_SECONDS }, signal });
     }
     if (signal.aborted) return;
-    if (job.model) location.replace(path`#/models/${refOf(job.model)}`);
+    if (job.model && job.promoted) location.replace(path`#/models/${refOf(job.model)}`);
     else body.replaceChildren(ending(job));
   }
   follow().catch((error) => {

@@ -91,7 +91,7 @@ function trainingForm(stock, request, givenName) {
 
   // Another question is another model, and what was settled for the old one does not carry over.
   function changeQuestion() {
-    method.reset(["task", "scoring"]);
+    method.reset(["task", "positive", "scoring"]);
     if (name.input.value === givenName) name.input.value = "";
   }
   target.onchange = changeQuestion;

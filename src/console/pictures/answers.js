@@ -89,7 +89,7 @@ function recommendations(items) {
 export function answerView({ task, target, details, metrics }, answer) {
   switch (task) {
     case "classification":
-      return [headline(target, answer.predictions[0]), chances(answer)];
+      return [headline(target, String(answer.predictions[0])), chances(answer)];
     case "regression": {
       const { mae } = metrics.validation ?? metrics.training;
       const range = answer.intervals?.[0].map((end) => number(end, mae)).join(" and ");

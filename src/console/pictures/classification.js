@@ -32,7 +32,7 @@ function matrix(classes, confusion) {
       "tr",
       {},
       actual === 0 && side,
-      h("th", { scope: "row" }, h("span", {}, classes[actual])),
+      h("th", { scope: "row" }, h("span", {}, String(classes[actual]))),
       cells,
     );
   });
@@ -48,7 +48,7 @@ function matrix(classes, confusion) {
     h(
       "tr",
       {},
-      classes.map((label) => h("th", { scope: "col" }, label)),
+      classes.map((label) => h("th", { scope: "col" }, String(label))),
     ),
   );
   const element = h("table", { class: "matrix" }, head, h("tbody", {}, rows));

@@ -91,7 +91,7 @@ function verdict({ task, target, metrics, details, features }) {
  * @returns {HTMLElement}
  */
 export function scoreCard(model) {
-  const { training, validation, baseline } = model.metrics;
+  const { training, validation, new_groups: newGroups, baseline } = model.metrics;
   const scores = validation ?? training;
   const tiles = metricsOf[model.task]
     .filter((name) => typeof scores[name] === "number")
@@ -100,6 +100,8 @@ export function scoreCard(model) {
       value: metric(name, scores[name]),
       note: [
         baseline && h("span", { class: "baseline" }, `Baseline ${metric(name, baseline[name])}`),
+        newGroups &&
+          h("span", { class: "baseline" }, `New groups ${metric(name, newGroups[name])}`),
         meanings[name],
       ],
     }));
@@ -107,6 +109,7 @@ export function scoreCard(model) {
     "section",
     { class: "card", "aria-label": "Score" },
     h("p", { class: "verdict" }, verdict(model)),
+    validation?.description && h("p", { class: "muted" }, validation.description),
     tiles.length > 0 && figures(tiles),
   );
 }

@@ -45,7 +45,7 @@ consoleTest("a classifier, from the sample", {}, async ({ page, daemon, visit })
     confusion.map((row) => row.map((cell) => parseInt(cell))),
     metrics.validation.confusion,
   );
-  assert.equal((await cellsOf(card(page, "Leaderboard")))[0][2], percent(leaderboard[0].score));
+  assert.equal((await cellsOf(card(page, "Leaderboard")))[0][2], leaderboard[0].score.toFixed(3));
   await assertDrawn(card(page, "ROC curve"));
 
   await follow(page, "Try it");

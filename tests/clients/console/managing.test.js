@@ -179,6 +179,19 @@ consoleTest("a leak is left out by a click", {}, async ({ page, daemon, visit })
   assert.equal(features.at(-1).name, "monthly_bill");
 });
 
+consoleTest("a version that is held back says why", {}, async ({ page, daemon, visit }) => {
+  await daemon.call("PUT", "/v1/datasets/customers", customers);
+  await store(daemon, "churn", churn);
+  const inverted = customers.replace(/,(yes|no)$/gm, (_, was) => (was === "no" ? ",yes" : ",no"));
+  await daemon.call("PUT", "/v1/datasets/customers", inverted);
+  await visit("/models/churn");
+  await follow(page, "Train again");
+  await button(page, "Train").click();
+  await page.getByText(/Version 2 was stored, but is not live.*changed their meaning/).waitFor();
+  await follow(page, "See the new version");
+  await page.getByText("not live", { exact: true }).waitFor();
+});
+
 const [reader, admin] = ["r-0123456789abcdef", "a-0123456789abcdef"];
 const guarded = { tokens: `read ${reader}\nadmin ${admin}\n`, refusals: ["401", "403"] };
 

@@ -80,11 +80,13 @@ static void dated_row(GString *csv, size_t row, Rng *rng)
     g_string_append_printf(csv, "2024-01-%02zu,%.5f", row / 3 + 1, (double)row + rng_normal(rng));
 }
 
-TEST(dated_rows_should_be_validated_by_time)
+TEST(dated_rows_that_are_shuffled_on_request_draw_a_warning)
 {
     const char *csv = generated_csv("day,y", 90, 1, dated_row);
-    assert_contains(warning_in(reviewed(csv, "'algorithm':'linear_regression'"), "shuffled_time"),
-                    "{\"time\":\"day\"}");
+    assert_contains(
+        warning_in(reviewed(csv, "'algorithm':'linear_regression','validation':{'folds':5}"),
+                   "shuffled_time"),
+        "{\"time\":\"day\"}");
     const cJSON *timed =
         reviewed(csv, "'algorithm':'linear_regression','validation':{'time':'day'}");
     ck_assert_str_eq(printed_at(timed, "warnings"), "[]");
@@ -123,7 +125,6 @@ static const struct {
     const char *request, *code, *options;
 } remedied[] = {
     {"area,tax,y", price_row, LINEAR, "target_leak", "{'exclude':['tax']}"},
-    {"day,y", dated_row, LINEAR, "shuffled_time", "{'validation':{'time':'day'}}"},
     {"day,y", dated_row, LINEAR ",'validation':{'folds':3}", "shuffled_time",
      "{'validation':{'time':'day','folds':null}}"},
     {"id,y,b", order_row, LINEAR, "identifier", "{'features':['b','id']}"},

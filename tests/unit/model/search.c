@@ -15,7 +15,7 @@ TEST(a_search_tries_each_point_and_keeps_the_best)
     const cJSON *document = document_of(reloaded(model));
     ck_assert_uint_eq(length_at(document, "leaderboard"), 4);
     ck_assert_str_eq(printed_at(document, "leaderboard.0.params"), "{'kernel':'rbf','C':10}");
-    ck_assert_str_eq(string_at(document, "scoring"), "balanced_accuracy");
+    ck_assert_str_eq(string_at(document, "scoring"), "auc"); /* it has no probabilities */
     for (int place = 1; place < 4; place++)
         ck_assert_double_le(number_at(document, test_format("leaderboard.%d.score", place)),
                             number_at(document, test_format("leaderboard.%d.score", place - 1)));
@@ -47,6 +47,16 @@ TEST(a_loss_ranks_from_the_least)
                 number_at(document, "leaderboard.0.metrics.log_loss"), 0);
 }
 
+TEST(a_few_sure_misses_do_not_lose_a_deep_tree_its_search)
+{
+    const cJSON *document = document_of(fit(
+        circle(400), "{'algorithm':'decision_tree','target':'y','search':{'max_depth':[1,12]}}"));
+    ck_assert_str_eq(string_at(document, "scoring"), "log_loss");
+    assert_near(number_at(document, "params.max_depth"), 12, 0);
+    double missed = 1 - number_at(document, "leaderboard.0.metrics.accuracy");
+    assert_near(number_at(document, "leaderboard.0.score"), missed * log(400), 1e-9);
+}
+
 TEST(the_winner_of_a_search_on_noise_scores_about_a_half)
 {
     enum { TABLES = 40 };
@@ -56,7 +66,7 @@ TEST(the_winner_of_a_search_on_noise_scores_about_a_half)
             document_of(fit(table_from(generated_csv("a,b,y", 60, seed, noise_row)),
                             "{'algorithm':'svm','target':'y','search':{'C':[0.1,1,10,100],'gamma':["
                             "0.01,0.1,1,10]}}"));
-        reported += number_at(document, "metrics.validation.balanced_accuracy") / TABLES;
+        reported += number_at(document, "metrics.validation.auc") / TABLES;
         best += number_at(document, "leaderboard.0.score") / TABLES;
     }
     assert_near(reported, 0.5, 0.04);
@@ -82,6 +92,28 @@ TEST_EACH(auto_tries_every_algorithm_that_does_the_task, 2)
     const cJSON *again = document_of(fit(table, request));
     ck_assert_str_eq(printed_at(again, "leaderboard"), leaderboard);
     ck_assert_str_eq(printed_at(again, "metrics"), printed_at(document, "metrics"));
+}
+
+static void uneven_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
+{
+    double a = rng_normal(rng), log_odds = a - 3.4;
+    for (int echo = 0; echo < 5; echo++) /* naive Bayes counts the same evidence five times */
+        g_string_append_printf(csv, "%.5f,", a + 0.3 * rng_normal(rng));
+    g_string_append(csv, rng_uniform(rng) < 1 / (1 + exp(-log_odds)) ? "yes" : "no");
+}
+
+TEST(auto_chooses_by_log_loss_where_classes_are_uneven)
+{
+    const cJSON *document =
+        document_of(fit(table_from(generated_csv("a,b,c,d,e,y", 1000, 1, uneven_row)),
+                        "{'algorithm':'auto','target':'y'}"));
+    ck_assert_str_eq(string_at(document, "scoring"), "log_loss");
+    ck_assert_str_eq(string_at(document, "algorithm"), "logistic_regression");
+    ck_assert_double_lt(number_at(document, "metrics.validation.log_loss"),
+                        number_at(document, "metrics.baseline.log_loss"));
+    ck_assert_str_eq(string_at(document, "score.metric"), "auc");
+    ck_assert_double_gt(number_at(document, "score.value"), 0.7);
+    ck_assert_ptr_null(warning_in(document, "no_better_than_baseline"));
 }
 
 TEST(auto_says_what_it_skipped_for_size)
@@ -166,36 +198,6 @@ TEST_EACH(the_request_in_a_document_trains_the_same_again, G_N_ELEMENTS(requests
     ck_assert_str_eq(printed_at(second, "request"), printed_at(first, "request"));
     ck_assert_str_eq(printed_at(second, "params"), printed_at(first, "params"));
     ck_assert_str_eq(printed_at(second, "metrics"), printed_at(first, "metrics"));
-}
-
-TEST(a_search_that_tries_the_incumbent_is_not_marked_down_against_it)
-{
-    const Table *table = circle(100);
-    const char *search =
-        "{'algorithm':'decision_tree','target':'y','task':'classification',"
-        "'promote':'if_better','search':{'max_depth':[4,5,6],'min_samples_leaf':[1,3]}}";
-    Model *model = fit(table, search);
-    const cJSON *document = document_of(model);
-    ck_assert_double_lt(number_at(document, "score.value"),
-                        number_at(document, "leaderboard.0.score"));
-
-    g_autoptr(Recipe) request = NULL;
-    Comparison comparison;
-    Error err;
-    assert_ok(recipe_parse(test_json(search), &request, &err));
-    assert_ok(model_compare(model, model, request, table, (Progress){0}, &comparison, &err));
-    assert_near(comparison.lead, 0, 0);
-
-    const Model *last =
-        fit(table, test_format("{'algorithm':'decision_tree','target':'y','params':%s}",
-                               printed_at(document, "leaderboard.5.params")));
-    assert_ok(model_compare(model, last, request, table, (Progress){0}, &comparison, &err));
-    assert_near(comparison.score, number_at(document, "leaderboard.0.score"), 0);
-    assert_near(comparison.incumbent, number_at(document, "leaderboard.5.score"), 0);
-
-    const Model *untried = fit(table, "{'algorithm':'naive_bayes','target':'y'}");
-    assert_ok(model_compare(model, untried, request, table, (Progress){0}, &comparison, &err));
-    assert_near(comparison.score, number_at(document, "score.value"), 0);
 }
 
 /* The early rows, which validation by time trains on, have no words. */

@@ -1,6 +1,5 @@
 #include "fitd/math/rng.h"
-#include "model/metrics.h"
-#include "model/splits.h"
+#include "model/scoring.h"
 #include "support/fitting.h"
 
 /* `rows` rows whose first `rare` are of class b; `day` has each value twice, in falling order. */
@@ -24,8 +23,13 @@ static Splits splits_for(const Table *table, const char *validation, Warnings *w
         test_format("{'algorithm':'logistic_regression','target':'y','validation':%s}", validation);
     assert_ok(recipe_parse(test_json(request), &recipe, &err));
     assert_ok(examples_of(recipe, table, (Precedent){0}, &examples, NULL, &err));
-    assert_ok(splits_make(&examples, recipe->validation, 0, arena, &splits, warnings, &err));
+    assert_ok(first_splits(recipe, &examples, NULL, arena, &splits, warnings, &err));
     return splits;
+}
+
+static bool split_scores(const Splits *splits, size_t split, size_t row)
+{
+    return scoring_split(splits, row) == split;
 }
 
 static size_t scored_among(const Splits *splits, size_t split, size_t first_rows)
@@ -44,7 +48,7 @@ TEST(folds_and_holdouts_are_stratified)
         ck_assert(scored_among(&folds, fold, 10) == 2 && scored_among(&folds, fold, 100) == 20);
 
     Splits holdout = splits_for(dated_table(10005, 10), "'auto'", NULL);
-    ck_assert_str_eq(holdout.method, "holdout");
+    ck_assert_int_eq(holdout.method, SPLIT_HOLDOUT);
     ck_assert(scored_among(&holdout, 0, 10) == 2 && scored_among(&holdout, 0, 10005) == 2001);
 }
 
@@ -134,8 +138,8 @@ TEST(classification_metrics_match_their_definitions)
     uint32_t labels[] = {0, 0, 1, 1, 0};
     double probabilities[] = {0.9, 0.1, 0.6, 0.4, 0.3, 0.7, 0.2, 0.8, 0.6, 0.4};
     Classes classes = {.names = {PARAM_WORDS("no", "yes"), 2}};
-    const cJSON *metrics = scored(
-        (Scorecard){5, &classes, truth, NULL, {labels, probabilities}, VALUES_PROBABILITIES, 2});
+    const cJSON *metrics = scored((Scorecard){
+        5, &classes, truth, NULL, {labels, probabilities}, VALUES_PROBABILITIES, .outputs = 2});
     assert_near(number_at(metrics, "accuracy"), 0.6, 1e-15);
     assert_near(number_at(metrics, "balanced_accuracy"), (2.0 / 3 + 0.5) / 2, 1e-15);
     assert_near(number_at(metrics, "f1_macro"), (2.0 / 3 + 0.5) / 2, 1e-15);

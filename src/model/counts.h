@@ -1,0 +1,11 @@
+/* Tells whether a target of a few whole numbers counts something, or only numbers its classes. */
+#pragma once
+
+#include "roles.h"
+
+typedef struct {
+    bool counts;
+    bool sure; /* the user need not be asked */
+} CountsVerdict;
+
+bool counts_or_classes(const Table *table, const Roles *roles, CountsVerdict *out, Error *err);

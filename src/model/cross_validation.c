@@ -1,0 +1,95 @@
+#include "cross_validation.h"
+
+bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena,
+                           CrossValidation *out, Error *err)
+{
+    *out = (CrossValidation){.splits = splits};
+    const ScoredRows *scored = &out->scored;
+    TRY(scored_rows_of(examples, &splits, arena, &out->scored, err));
+    for (size_t split = 0; split < splits.count; split++)
+        if (scored->starts[split] == scored->starts[split + 1])
+            out->splits.count = 0;
+    if (!is_validated(out))
+        return true;
+    if (splits.groups.of_row)
+        TRY(out->groups = arena_gather(arena, splits.groups.of_row, sizeof *out->groups,
+                                       scored->rows, scored->answers.rows, err));
+    return baseline_of(examples, &splits, scored, arena, &out->baseline, err) &&
+           baseline_scores_of(&out->baseline, &out->baseline_scores, err);
+}
+
+bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err)
+{
+    if (trial->failure) {
+        validation->splits.count = 0;
+        return true;
+    }
+    validation->held_out = trial->held_out;
+    return scores_of(&trial->held_out, true, &validation->scores, err);
+}
+
+bool gain_over_baseline(const CrossValidation *validation, Measure measure, Difference *out,
+                        Error *err)
+{
+    Scores errors;
+    TRY(standard_errors(&validation->held_out, &validation->baseline, validation->groups, &errors,
+                        err));
+    *out = (Difference){measure, validation->scores.of[measure],
+                        validation->baseline_scores.of[measure], errors.of[measure]};
+    return true;
+}
+
+bool score_errors(const CrossValidation *validation, Scores *out, Error *err)
+{
+    enum { RUNS = 10 }; /* neighbours in time miss together */
+    g_auto(Arena) arena = {0};
+    const Scorecard *card = &validation->held_out;
+    uint32_t *runs;
+    if (!card->by_time)
+        return standard_errors(card, NULL, validation->groups, out, err);
+    TRY(ARENA_NEW(&arena, runs, card->rows, err));
+    for (size_t row = 0; row < card->rows; row++)
+        runs[row] = (uint32_t)(row * RUNS / card->rows);
+    return standard_errors(card, NULL, runs, out, err);
+}
+
+bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
+                   Error *err)
+{
+    TRY(ARENA_NEW(arena, *out, rows, err));
+    memset(*out, 0xFF, rows * sizeof **out);
+    for (uint32_t place = 0; is_validated(validation) && place < validation->held_out.rows; place++)
+        (*out)[validation->scored.rows[place]] = place;
+    return true;
+}
+
+bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
+                          size_t rows, Measure measure, bool *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *places, *here, *there, *groups = NULL;
+    size_t count = 0;
+    *out = false;
+    if (!is_validated(validation))
+        return true;
+    TRY(scored_places(reference, rows, &arena, &places, err));
+    TRY(ARENA_NEW(&arena, here, validation->held_out.rows, err));
+    TRY(ARENA_NEW(&arena, there, validation->held_out.rows, err));
+    for (uint32_t place = 0; place < validation->held_out.rows; place++) {
+        here[count] = place;
+        there[count] = places[validation->scored.rows[place]];
+        count += there[count] != NO_CODE;
+    }
+    if (count == 0)
+        return true;
+
+    Scorecard card, other;
+    Difference difference;
+    TRY(scorecards_pair(&validation->held_out, here, &reference->held_out, there, count, &arena,
+                        &card, &other, err));
+    if (reference->groups)
+        TRY(groups = arena_gather(&arena, reference->groups, sizeof *groups, there, count, err));
+    TRY(difference_of(&card, &other, groups, measure, &difference, err));
+    *out = is_clearly_worse(difference, reference->baseline_scores.of[measure]);
+    return true;
+}

@@ -1,0 +1,41 @@
+/* What one way of splitting the rows says about one recipe. */
+#pragma once
+
+#include "significance.h"
+#include "validate.h"
+
+typedef struct {
+    Splits splits; /* with a count of 0, the rest is unset */
+    ScoredRows scored;
+    Scorecard held_out, baseline;
+    Scores scores; /* after a search, corrected for the luck of having been picked */
+    Scores baseline_scores;
+    const uint32_t *groups; /* of the scored rows, or NULL */
+} CrossValidation;
+
+static inline bool is_validated(const CrossValidation *validation)
+{
+    return validation->splits.count > 0;
+}
+
+/* Finds all that does not depend on the recipe. It leaves no splits if one would score no row. */
+bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena,
+                           CrossValidation *out, Error *err);
+
+/* Takes the predictions of a trial that ran on the splits; or if it failed, leaves no splits. */
+bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err);
+
+/* The model against the baseline. This is the one test of whether it has learnt anything. */
+bool gain_over_baseline(const CrossValidation *validation, Measure measure, Difference *out,
+                        Error *err);
+
+/* The standard errors of its scores. */
+bool score_errors(const CrossValidation *validation, Scores *out, Error *err);
+
+/* For each of the examples' rows, its place among the scored rows, or NO_CODE. */
+bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
+                   Error *err);
+
+/* Whether the first scores clearly worse than the second, on the rows that both score. */
+bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
+                          size_t rows, Measure measure, bool *out, Error *err);

@@ -1,0 +1,138 @@
+#include "identifiers.h"
+
+#include "codes.h"
+#include "name_hints.h"
+#include "roles.h"
+
+enum {
+    MIN_ROWS = 50,      /* from here, a category that is mostly distinct labels rows */
+    MIN_LEVEL_ROWS = 5, /* the encoder pools rarer levels, so a number tells more than they do */
+};
+
+#define NEARLY_ALL 0.95
+
+static bool could_be_name(const Column *column, size_t rows)
+{
+    return column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT ||
+           (column->type == COLUMN_NUMBER && column_is_whole(column, rows));
+}
+
+bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err)
+{
+    bool is_named_so = column->blank_header || name_suggests(column->name, HINT_ROW_LABEL) ||
+                       name_suggests(column->name, HINT_IDENTIFIER);
+    size_t distinct = 0;
+    if (column->type == COLUMN_CATEGORY || (is_named_so && could_be_name(column, rows)))
+        TRY(column_distinct(column, rows, rows, &distinct, err));
+    *out = (column->type == COLUMN_CATEGORY && rows >= MIN_ROWS && distinct > rows / 2) ||
+           (is_named_so && distinct > 1 &&
+            (double)distinct >= NEARLY_ALL * (double)column_count_present(column, rows, rows));
+    return true;
+}
+
+/* Whether there are more values than rows for each, and most rows share theirs with few others. */
+static bool has_few_rows_a_value(const Partition *values)
+{
+    size_t present = partition_rows_from(values, 1);
+    return values->count * values->count > present &&
+           2 * partition_rows_from(values, MANY_ROWS) < present;
+}
+
+static bool most_rows_share_values(const Partition *values, size_t rows, size_t among)
+{
+    return 2 * partition_rows_from(values, among) > rows;
+}
+
+/* A column with few rows a value is taken for an identifier if each value has only one answer. */
+static bool judge_by_purity(const Partition *values, const double *answers, size_t rows,
+                            ColumnKind otherwise, ColumnKind *out, Error *err)
+{
+    bool determines = false;
+    if (answers && has_few_rows_a_value(values))
+        TRY(partition_determines(values, answers, rows, &determines, err));
+    *out = determines ? KIND_IDENTIFIER : otherwise;
+    return true;
+}
+
+static bool judge_by_name(const Column *column, size_t rows, const double *answers, ColumnKind *out,
+                          Error *err)
+{
+    bool labels_rows;
+    TRY(column_labels_rows(column, rows, &labels_rows, err));
+    *out = labels_rows ? KIND_IDENTIFIER : KIND_PLAIN;
+    if (labels_rows || !could_be_name(column, rows))
+        return true;
+    bool named_identifier = name_suggests(column->name, HINT_IDENTIFIER);
+    bool named_place = name_suggests(column->name, HINT_PLACE);
+    bool named_code = name_suggests(column->name, HINT_CODE);
+    if (!named_identifier && !named_place && !named_code && column->type != COLUMN_CATEGORY)
+        return true;
+
+    g_auto(Arena) arena = {0};
+    Partition values;
+    TRY(partition_by_column(column, rows, &arena, &values, err));
+    size_t present = partition_rows_from(&values, 1);
+    if (values.count <= 2)
+        return true;
+    if (named_identifier)
+        *out = has_few_rows_a_value(&values) ? KIND_IDENTIFIER : KIND_GROUP;
+    else if (named_place && most_rows_share_values(&values, present, 2))
+        TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));
+    else if (named_code && most_rows_share_values(&values, present, MIN_LEVEL_ROWS))
+        *out = KIND_CODE;
+    else if (!named_code && values.count >= MANY_ROWS && has_few_rows_a_value(&values) &&
+             most_rows_share_values(&values, rows, 2))
+        TRY(judge_by_purity(&values, answers, rows, KIND_CODE, out, err));
+    return true;
+}
+
+/* A subject's age is one for all the subject's rows, so the answers differ from age to age just as
+ * they do from code to code. */
+static bool follows_from_others(const Table *table, const ColumnKind *kinds, const Column *column,
+                                bool *out, Error *err)
+{
+    *out = false;
+    for (size_t c = 0; c < table->width && !*out; c++) {
+        if (kinds[c] == KIND_PLAIN)
+            continue;
+        g_auto(Arena) arena = {0};
+        Partition values;
+        TRY(partition_by_column(&table->columns[c], table->rows, &arena, &values, err));
+        if (most_rows_share_values(&values, table->rows, 2))
+            TRY(partition_determines(&values, column->numbers, table->rows, out, err));
+    }
+    return true;
+}
+
+static bool judge_by_answers(const Table *table, size_t target, const double *answers,
+                             bool are_classes, ColumnKind *kinds, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    bool *plain;
+    size_t *codes, n_codes;
+    TRY(ARENA_NEW(&arena, plain, table->width, err) && ARENA_NEW(&arena, codes, table->width, err));
+    for (size_t c = 0; c < table->width; c++)
+        plain[c] = c != target && kinds[c] == KIND_PLAIN;
+    TRY(codes_find(table, plain, answers, are_classes, codes, &n_codes, err));
+
+    for (size_t i = 0; i < n_codes; i++) {
+        g_auto(Arena) scratch = {0};
+        const Column *column = &table->columns[codes[i]];
+        Partition values;
+        bool follows;
+        TRY(follows_from_others(table, kinds, column, &follows, err));
+        if (!follows)
+            TRY(partition_by_column(column, table->rows, &scratch, &values, err) &&
+                judge_by_purity(&values, answers, table->rows, KIND_CODE, &kinds[codes[i]], err));
+    }
+    return true;
+}
+
+bool identifiers_find(const Table *table, size_t target, const double *answers, bool are_classes,
+                      ColumnKind *kinds, Error *err)
+{
+    for (size_t c = 0; c < table->width; c++)
+        if (c != target)
+            TRY(judge_by_name(&table->columns[c], table->rows, answers, &kinds[c], err));
+    return !answers || judge_by_answers(table, target, answers, are_classes, kinds, err);
+}

@@ -1,0 +1,26 @@
+/* Finds the columns whose values are names, and not measurements. */
+#pragma once
+
+#include "partition.h"
+
+typedef enum {
+    KIND_PLAIN,
+
+    /* A row's number, or a customer with six rows. As a feature it only lets a model memorise, and
+     * rows that share a value are not independent. */
+    KIND_IDENTIFIER,
+
+    /* A store with 200 rows. It is a category, and later rows may bring new values. */
+    KIND_GROUP,
+
+    /* A zip code. It is a category, even if it is written as a number. */
+    KIND_CODE,
+} ColumnKind;
+
+/* Whether nearly every row has a value of its own. */
+bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err);
+
+/* Judges each column but the target by its name and its values. `answers` may be NULL; it has each
+ * row's number or class, and lets a column with an unhelpful name be judged too. */
+bool identifiers_find(const Table *table, size_t target, const double *answers, bool are_classes,
+                      ColumnKind *kinds, Error *err);

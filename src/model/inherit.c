@@ -1,0 +1,87 @@
+/* What a new version takes over from the live one, so that its callers' code keeps its meaning. */
+#include "training.h"
+
+/* As columns are matched: whatever the letter case. */
+bool model_shares_target(const Model *model, const Examples *examples)
+{
+    const char *target = model_target(model);
+    g_autofree char *a = target ? text_fold(text_of(target)) : NULL;
+    g_autofree char *b = examples->target ? text_fold(text_of(examples->target)) : NULL;
+    return model_estimator(model)->shape.task == examples->task && g_strcmp0(a, b) == 0;
+}
+
+bool model_read_examples(const Model *model, const Examples *examples, Table **out, Error *err)
+{
+    return table_conform(examples->table, model_schema(model), (Names){0}, out, err);
+}
+
+static size_t usual_positive(const Examples *examples, const Model *live)
+{
+    const Classes *classes = &examples->classes;
+    size_t found = NOT_FOUND, seconds = 0, rows = examples->features->rows;
+    if (live && live->classes.names.count == 2)
+        found = classes_find(classes, live->classes.names.items[live->positive]);
+    for (const char *const *word = PARAM_WORDS("1", "yes", "y", "true"); *word; word++)
+        found = found == NOT_FOUND ? classes_find(classes, *word) : found;
+    if (found != NOT_FOUND)
+        return found;
+    for (size_t row = 0; row < rows; row++)
+        seconds += examples->labels[row];
+    return 2 * seconds <= rows;
+}
+
+static bool choose_positive(Training *training, const Model *live, Error *err)
+{
+    const Examples *examples = &training->examples;
+    const char *named = training->request->keys.positive;
+    if (examples->classes.names.count != 2)
+        return !named ||
+               fail(err, ERR_INVALID, "positive",
+                    "positive applies only to a classifier with two classes; leave it out");
+    size_t found = named ? classes_find(&examples->classes, named) : usual_positive(examples, live);
+    if (found == NOT_FOUND) {
+        g_autofree char *known = names_join(examples->classes.names);
+        return fail(err, ERR_INVALID, "positive", "there is no class \"%.*s\"; choose among %s",
+                    TEXT_EXCERPT(text_of(named)), known);
+    }
+    training->positive = (uint32_t)found;
+    return true;
+}
+
+/* A live version that cannot read these rows has no clusters to match. */
+static bool assign_previous_clusters(Training *training, const Model *live, Progress progress,
+                                     Error *err)
+{
+    enum { BLOCK_VALUES = 1 << 18 }; /* a prediction holds each row's distance to every centre */
+    g_autoptr(Table) table = NULL;
+    if (!model_read_examples(live, &training->examples, &table, err))
+        return err->kind != ERR_MEMORY;
+
+    size_t n_clusters = model_estimator(live)->outputs, step = chunks_of(BLOCK_VALUES, n_clusters);
+    uint32_t *clusters;
+    TRY(ARENA_NEW(&training->arena, clusters, table->rows, err));
+    for (size_t first = 0; first < table->rows; first += step) {
+        g_autoptr(Table) block = NULL;
+        g_auto(Prediction) prediction = {0};
+        size_t count = MIN(step, table->rows - first);
+        for (size_t row = first; row < first + count; row++)
+            clusters[row] = (uint32_t)row;
+        TRY(progress_check(progress, err) &&
+            table_take(table, clusters + first, count, &block, err));
+        if (!model_predict(live, block, &prediction, NULL, err))
+            return err->kind != ERR_MEMORY;
+        memcpy(clusters + first, prediction.outputs.labels, count * sizeof *clusters);
+    }
+    training->previous_clusters = clusters;
+    training->n_previous_clusters = n_clusters;
+    return true;
+}
+
+bool training_inherit(Training *training, const Model *live, Progress progress, Error *err)
+{
+    if (live && !model_shares_target(live, &training->examples))
+        live = NULL;
+    if (live && training->examples.task == TASK_CLUSTERING)
+        TRY(assign_previous_clusters(training, live, progress, err));
+    return choose_positive(training, live, err);
+}

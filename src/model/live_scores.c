@@ -1,0 +1,128 @@
+#include "live_scores.h"
+
+#include "fitd/algo/odds.h"
+#include "fitd/algo/sample.h"
+
+#include <float.h>
+
+enum { MAX_VALUES = 100000, MAX_ROWS = 20000 };
+
+typedef struct {
+    const Examples *examples;
+    const Model *live;
+    const Table *table;               /* as live reads it */
+    size_t live_classes[MAX_CLASSES]; /* of each of the examples'; NOT_FOUND if it has none */
+    Progress progress;
+    Arena *arena;
+} Evaluator;
+
+static void translate_row(const Evaluator *evaluator, const double *values, size_t row,
+                          Scorecard *card)
+{
+    size_t outputs = model_estimator(evaluator->live)->outputs;
+    double *translated = card->predicted.values + row * card->outputs;
+    for (size_t c = 0; c < card->outputs; c++) {
+        size_t class = evaluator->live_classes[c];
+        if (class == NOT_FOUND)
+            translated[c] = card->value_kind == VALUES_PROBABILITIES ? 0 : -DBL_MAX;
+        else
+            translated[c] = -class_score(values, outputs, class);
+    }
+    card->predicted.labels[row] = index_of_largest(translated, card->outputs);
+}
+
+/* Of the rows whose entry in `seen` is `wanted`. */
+static bool score_rows(const Evaluator *evaluator, const bool *seen, bool wanted, LiveScores *out,
+                       Error *err)
+{
+    const Examples *examples = evaluator->examples;
+    const Estimator *estimator = model_estimator(evaluator->live);
+    size_t count = 0, outputs = MAX(examples->classes.names.count, 1);
+    g_auto(Prediction) prediction = {0};
+    uint32_t *rows;
+    Sample sample;
+    TRY(ARENA_NEW(&prediction.arena, rows, evaluator->table->rows, err));
+    for (uint32_t row = 0; row < evaluator->table->rows; row++)
+        if (seen[row] == wanted &&
+            (!examples->labels || evaluator->live_classes[examples->labels[row]] != NOT_FOUND))
+            rows[count++] = row;
+    if (count == 0)
+        return true;
+    TRY(sample_evenly(count, MIN(MAX_VALUES / outputs, MAX_ROWS), &prediction.arena, &sample, err));
+    TRY(out->rows =
+            arena_gather(evaluator->arena, rows, sizeof *rows, sample.rows, sample.count, err));
+
+    g_autoptr(Table) table = NULL;
+    const Pipeline *pipeline = &evaluator->live->pipeline;
+    TRY(table_take(evaluator->table, out->rows, sample.count, &table, err));
+    TRY(encoder_apply(pipeline->encoder, table, &prediction.arena, &prediction.x, NULL, err));
+    TRY(pipeline_predict(pipeline, &prediction.x, evaluator->progress, &prediction, err));
+
+    Scorecard *card = &out->card;
+    *card = (Scorecard){sample.count, &examples->classes, .value_kind = estimator->value_kind};
+    TRY(examples_answers(examples, out->rows, card->rows, evaluator->arena, &card->labels,
+                         &card->targets, err));
+    TRY(scorecard_make_room(card, outputs, evaluator->arena, err));
+    for (size_t row = 0; row < card->rows; row++) {
+        const double *values = prediction.outputs.values + row * estimator->outputs;
+        if (card->labels)
+            translate_row(evaluator, values, row, card);
+        else
+            card->predicted.values[row] = values[0];
+    }
+    return true;
+}
+
+static bool recognise_rows(const Training *training, const Table *table, const TrackRecord *record,
+                           bool *seen, LiveEvaluation *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Groups *groups = &training->scoring.first.splits.groups;
+    uint64_t *hashes;
+    bool *group_seen;
+    TRY(hash_rows(table, &arena, &hashes, err) && ARENA_NEW(&arena, group_seen, table->rows, err));
+    for (size_t row = 0; row < table->rows; row++) {
+        seen[row] = row_filter_has(record->seen, hashes[row]);
+        group_seen[group_of(groups, row)] |= seen[row];
+    }
+    for (size_t row = 0; row < table->rows; row++)
+        out->in_new_group[row] = !group_seen[group_of(groups, row)];
+    out->same_rows =
+        checksum_rows(hashes, training->examples.answers, table->rows) == record->checksum;
+    return true;
+}
+
+/* With no record of its rows, a version that was trained on this data set saw its first ones. */
+static void presume_rows(const Training *training, const Model *live, const TrackRecord *record,
+                         bool *seen)
+{
+    const char *dataset = training->request->keys.dataset;
+    if (dataset && g_strcmp0(dataset, live->recipe->keys.dataset) == 0)
+        memset(seen, true, MIN(record->rows, training->rows));
+}
+
+bool live_evaluate(const Training *training, const Model *live, const TrackRecord *record,
+                   Progress progress, Arena *arena, LiveEvaluation *out, Error *err)
+{
+    const Examples *examples = &training->examples;
+    g_autoptr(Table) table = NULL;
+    bool *seen;
+    *out = (LiveEvaluation){0};
+    TRY(model_read_examples(live, examples, &table, err));
+    TRY(ARENA_NEW(arena, seen, table->rows, err));
+    TRY(ARENA_NEW(arena, out->in_new_group, table->rows, err));
+    if (record->seen.bytes > 0)
+        TRY(recognise_rows(training, table, record, seen, out, err));
+    else
+        presume_rows(training, live, record, seen);
+    size_t n_seen = 0;
+    for (size_t row = 0; row < table->rows; row++)
+        n_seen += seen[row];
+    out->mostly_seen = 2 * n_seen > MIN(table->rows, record->rows);
+
+    Evaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
+    for (size_t c = 0; c < examples->classes.names.count; c++)
+        evaluator.live_classes[c] = classes_find(&live->classes, examples->classes.names.items[c]);
+    return score_rows(&evaluator, seen, true, &out->seen, err) &&
+           score_rows(&evaluator, seen, false, &out->unseen, err);
+}

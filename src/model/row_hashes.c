@@ -1,0 +1,88 @@
+#include "row_hashes.h"
+
+#include "fitd/algo/rows.h"
+#include "fitd/base/pool.h"
+#include "fitd/math/sort.h"
+
+enum { CHUNK_ROWS = 4096, FILTER_BYTES_PER_ROW = 2, MAX_FILTER_BYTES = 256 << 10 };
+
+typedef struct {
+    const Table *table;
+    uint64_t **of_levels; /* for each column that has levels */
+    uint64_t *of_rows;
+} Hashing;
+
+static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, Error *err)
+{
+    uint64_t *hashes;
+    TRY(ARENA_NEW(arena, hashes, levels->count, err));
+    for (uint32_t code = 0; code < levels->count; code++)
+        for (const char *at = dictionary_text(levels, code).bytes; *at; at++)
+            hashes[code] = hash_combine(hashes[code], (unsigned char)*at);
+    *out = hashes;
+    return true;
+}
+
+static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                       Error *err G_GNUC_UNUSED)
+{
+    const Hashing *hashing = context;
+    Rows rows = rows_chunk(hashing->table->rows, CHUNK_ROWS, index);
+    for (size_t c = 0; c < hashing->table->width; c++) {
+        const Column *column = &hashing->table->columns[c];
+        const uint64_t *of_levels = hashing->of_levels[c];
+        for (size_t row = rows.first; row < rows.first + rows.count; row++) {
+            uint64_t cell = !of_levels                      ? sort_key(column->numbers[row])
+                            : column->codes[row] == NO_CODE ? UINT64_MAX
+                                                            : of_levels[column->codes[row]];
+            /* Round numbers differ only in their high bits, which a product does not spread. */
+            hashing->of_rows[row] = hash_combine(hashing->of_rows[row], cell ^ cell >> 32);
+        }
+    }
+    return true;
+}
+
+bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    Hashing hashing = {.table = table};
+    TRY(ARENA_NEW(&scratch, hashing.of_levels, table->width, err));
+    TRY(ARENA_NEW(arena, hashing.of_rows, table->rows, err));
+    for (size_t c = 0; c < table->width; c++)
+        if (table->columns[c].levels)
+            TRY(hash_levels(table->columns[c].levels, &scratch, &hashing.of_levels[c], err));
+    TRY(parallel_for(chunks_of(table->rows, CHUNK_ROWS), hash_chunk, &hashing, err));
+    *out = hashing.of_rows;
+    return true;
+}
+
+static size_t bit_of(uint64_t hash, size_t bytes)
+{
+    return (hash >> 32) * (bytes * 8) >> 32;
+}
+
+bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
+                      Error *err)
+{
+    size_t bytes = MIN(rows * FILTER_BYTES_PER_ROW, MAX_FILTER_BYTES);
+    uint8_t *bits;
+    TRY(BUNDLE_ADD(bundle, name, bits, bytes, err));
+    for (size_t row = 0; row < rows; row++) {
+        size_t bit = bit_of(hashes[row], bytes);
+        bits[bit / 8] |= 1 << bit % 8;
+    }
+    return true;
+}
+
+bool row_filter_load(const Bundle *bundle, const char *name, RowFilter *out, Error *err)
+{
+    *out = (RowFilter){.bytes = bundle_count(bundle, name)};
+    return out->bytes == 0 || (bundle_require(out->bytes <= MAX_FILTER_BYTES, name, err) &&
+                               BUNDLE_GET(bundle, name, out->bits, out->bytes, err));
+}
+
+bool row_filter_has(RowFilter filter, uint64_t hash)
+{
+    size_t bit = bit_of(hash, filter.bytes);
+    return filter.bits[bit / 8] >> bit % 8 & 1;
+}

@@ -1,0 +1,26 @@
+/* Recognises rows by their values, within a table and from one training to the next. */
+#pragma once
+
+#include "fitd/table/table.h"
+
+/* A hash of each row, from the values of its cells and not their codes. Models store what follows
+ * from it, so it must never change. */
+bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err);
+
+static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 29;
+}
+
+/* A Bloom filter with one hash. It knows every row that went in, and also claims some others: 6%,
+ * or more beyond 130,000 rows. No row can be read back from it. */
+typedef struct {
+    const uint8_t *bits;
+    size_t bytes; /* 0 if there is none */
+} RowFilter;
+
+bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
+                      Error *err);
+bool row_filter_load(const Bundle *bundle, const char *name, RowFilter *out, Error *err);
+bool row_filter_has(RowFilter filter, uint64_t hash);

@@ -1,0 +1,41 @@
+/* Picks the setting to train, and finds how it will score on fresh rows.
+ *
+ * Unless the request says how to validate:
+ *
+ *  1. Every setting is scored on shuffled splits, which keep copies and identifiers' rows together.
+ *  2. If the table has dates, the best is scored by time too. Where that is clearly worse, the rows
+ *     are a series: validation by time takes the place of the first, and picks the setting again.
+ *  3. The best is scored on new groups: unseen values of a column such as store_id or, with no such
+ *     column, stretches of neighbouring rows. */
+#pragma once
+
+#include "cross_validation.h"
+#include "ranking.h"
+
+typedef struct {
+    Measures measures;
+    const Recipe *best;
+
+    /* Of a search that could be validated. */
+    Candidates candidates;
+    Ranking ranking;
+
+    CrossValidation validation;
+    Difference over_baseline;
+
+    /* The same, but before step 2, so that versions are compared on splits of one kind. */
+    CrossValidation first;
+    const char *stable_time; /* a column by which step 2 found it no worse */
+
+    CrossValidation new_groups;
+    bool worse_on_new_groups;
+} Scoring;
+
+/* The splits of step 1, or those that the request names. `hashes` are those of the features; with
+ * none, as for planning, rows are not grouped. */
+bool first_splits(const Recipe *request, const Examples *examples, const uint64_t *hashes,
+                  Arena *arena, Splits *out, Warnings *warnings, Error *err);
+
+/* All goes into the arena. */
+bool scoring_run(const Recipe *request, const Examples *examples, const uint64_t *hashes,
+                 Progress progress, Arena *arena, Scoring *out, Warnings *warnings, Error *err);

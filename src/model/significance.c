@@ -1,0 +1,108 @@
+/* Standard errors come from the delete-a-group jackknife (Kott, 2001), which serves every metric
+ * alike. The rows are dealt into B blocks, and scored once without each. The variance of the score
+ * is B - 1 times the variance of those B scores. */
+#include "significance.h"
+
+/* A prime, so that no short period in the rows lines up with the blocks. */
+enum { BLOCKS = 31 };
+
+/* Larger cards are sampled, and the variance scaled to the whole. */
+enum { MAX_VALUES = 40000 };
+
+/* More than the usual 2, since the folds of a validation share their training rows, and so vary
+ * more than independent rows would. */
+#define SIGNIFICANT_ERRORS 2.5
+
+/* A loss matters once it has grown by these shares of itself and of the baseline's, together. */
+#define SHARE_OF_LOSS 0.1
+#define SHARE_OF_BASELINE 0.002
+
+static bool score_rows(const Scorecard *card, const uint32_t *rows, size_t count, Scores *out,
+                       Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Scorecard some;
+    return scorecard_take(card, rows, count, &arena, &some, err) &&
+           scores_of(&some, true, out, err);
+}
+
+/* The block of each row; NO_CODE for one that is not sampled. */
+static size_t deal_blocks(const Scorecard *card, const uint32_t *groups, uint32_t *blocks)
+{
+    size_t stride = chunks_of(card->rows * card->outputs, MAX_VALUES), sampled = 0;
+    for (size_t row = 0; row < card->rows; row++) {
+        size_t group = groups ? groups[row] : row;
+        blocks[row] = group / BLOCKS % stride == 0 ? group % BLOCKS : NO_CODE;
+        sampled += blocks[row] != NO_CODE;
+    }
+    return sampled;
+}
+
+bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32_t *groups,
+                     Scores *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *blocks, *rows;
+    TRY(ARENA_NEW(&arena, blocks, card->rows, err));
+    size_t sampled = deal_blocks(card, groups, blocks), n_blocks = 0;
+    TRY(ARENA_NEW(&arena, rows, sampled, err));
+
+    double replicates[MEASURES][BLOCKS];
+    for (uint32_t block = 0; block < BLOCKS; block++) {
+        size_t count = 0;
+        for (uint32_t row = 0; row < card->rows; row++)
+            if (blocks[row] != block && blocks[row] != NO_CODE)
+                rows[count++] = row;
+        if (count == sampled || count == 0)
+            continue;
+        Scores scores, others = {0};
+        TRY(score_rows(card, rows, count, &scores, err));
+        TRY(!other || score_rows(other, rows, count, &others, err));
+        for (Measure measure = 0; measure < MEASURES; measure++)
+            replicates[measure][n_blocks] = scores.of[measure] - others.of[measure];
+        n_blocks++;
+    }
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        Moments moments = moments_of(replicates[measure], n_blocks);
+        double inflation = ((double)n_blocks - 1) * (double)sampled / (double)card->rows;
+        bool defined = n_blocks > 1 && moments.count == n_blocks;
+        out->of[measure] = defined ? moments.deviation * sqrt(inflation) : NAN;
+    }
+    return true;
+}
+
+bool difference_of(const Scorecard *card, const Scorecard *reference, const uint32_t *groups,
+                   Measure measure, Difference *out, Error *err)
+{
+    Scores scores, references, errors;
+    TRY(scores_of(card, true, &scores, err) && scores_of(reference, true, &references, err));
+    TRY(standard_errors(card, reference, groups, &errors, err));
+    *out = (Difference){measure, scores.of[measure], references.of[measure], errors.of[measure]};
+    return true;
+}
+
+bool is_significant(double gap, double standard_error)
+{
+    return gap > SIGNIFICANT_ERRORS * standard_error;
+}
+
+/* NaN if either is undefined. */
+static double extra_loss(Difference difference)
+{
+    double extra = loss_of(difference.measure, difference.score) -
+                   loss_of(difference.measure, difference.reference);
+    return isnan(difference.score) || isnan(difference.reference) ? NAN : extra;
+}
+
+bool is_clearly_better(Difference difference)
+{
+    return is_significant(-extra_loss(difference), difference.standard_error);
+}
+
+bool is_clearly_worse(Difference difference, double baseline)
+{
+    double margin = SHARE_OF_LOSS * loss_of(difference.measure, difference.reference) +
+                    SHARE_OF_BASELINE * loss_of(difference.measure, baseline);
+    return extra_loss(difference) > margin &&
+           is_significant(extra_loss(difference), difference.standard_error);
+}

@@ -1,0 +1,111 @@
+#include "track_record.h"
+
+#include "fitd/base/document.h"
+#include "fitd/math/sort.h"
+
+typedef struct {
+    char text[48];
+} ScoreName;
+
+static ScoreName score_name(Measure measure)
+{
+    ScoreName name;
+    g_snprintf(name.text, sizeof name.text, "track.%s", measure_names[measure]);
+    return name;
+}
+
+bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundle *bundle,
+                        Error *err)
+{
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        const double pair[] = {record->scores.of[measure], record->errors.of[measure]};
+        if (isfinite(pair[0]) && isfinite(pair[1]))
+            TRY(BUNDLE_COPY(bundle, score_name(measure).text, pair, 2, err));
+    }
+    if (isfinite(record->error_ratio))
+        TRY(bundle_put_number(bundle, "track.error_ratio", record->error_ratio, err));
+    return names_store(record->leaks, bundle, "track.leaks", err) &&
+           bundle_put_size(bundle, "track.kind", record->kind, err) &&
+           bundle_put_size(bundle, "track.rows", record->rows, err) &&
+           BUNDLE_COPY(bundle, "track.checksum", &record->checksum, 1, err) &&
+           row_filter_store(hashes, record->rows, bundle, "track.seen", err);
+}
+
+static bool load_arrays(const Bundle *bundle, Arena *arena, TrackRecord *record, Error *err)
+{
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        const double *pair;
+        if (bundle_count(bundle, score_name(measure).text) == 0)
+            continue;
+        TRY(BUNDLE_GET(bundle, score_name(measure).text, pair, 2, err));
+        record->scores.of[measure] = pair[0];
+        record->errors.of[measure] = pair[1];
+    }
+    if (bundle_count(bundle, "track.error_ratio") > 0)
+        TRY(bundle_number(bundle, "track.error_ratio", &record->error_ratio, err));
+    size_t kind;
+    const uint64_t *checksum;
+    const Dictionary *unused;
+    TRY(names_load(bundle, "track.leaks", arena, &unused, &record->leaks, err));
+    TRY(bundle_size(bundle, "track.kind", RECORDED_NOTHING, &kind, err));
+    TRY(bundle_size(bundle, "track.rows", UINT32_MAX, &record->rows, err));
+    TRY(BUNDLE_GET(bundle, "track.checksum", checksum, 1, err));
+    record->kind = (RecordedKind)kind;
+    record->checksum = *checksum;
+    return row_filter_load(bundle, "track.seen", &record->seen, err);
+}
+
+static const cJSON *member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static bool parse_text(const Bundle *bundle, const char *name, cJSON **out, Error *err)
+{
+    const char *text;
+    return bundle_text(bundle, name, &text, err) && document_parse(text_of(text), out, err);
+}
+
+static double loss_in(const cJSON *scores, Measure measure)
+{
+    return loss_of(measure, cJSON_GetNumberValue(member(scores, measure_names[measure])));
+}
+
+/* Up to 0.2.0, a model kept its scores only as the JSON of its document. */
+static bool load_document(const Bundle *bundle, TrackRecord *record, Error *err)
+{
+    g_autoptr(cJSON) summary = NULL, report = NULL;
+    TRY(parse_text(bundle, "summary", &summary, err) && parse_text(bundle, "report", &report, err));
+    const cJSON *metrics = member(report, "metrics"), *scores = member(metrics, "validation");
+    const char *method = cJSON_GetStringValue(member(scores, "method"));
+    record->kind = !method                       ? RECORDED_NOTHING
+                   : g_str_equal(method, "time") ? RECORDED_BY_TIME
+                                                 : RECORDED_UNGROUPED;
+    record->rows = (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
+    for (Measure measure = 0; measure < MEASURES; measure++)
+        record->scores.of[measure] = cJSON_GetNumberValue(member(scores, measure_names[measure]));
+
+    scores = method ? scores : member(metrics, "training");
+    Measure measure = member(scores, "r2") ? MEASURE_R2 : MEASURE_ACCURACY;
+    double ratio = loss_in(scores, measure) / loss_in(member(metrics, "baseline"), measure);
+    record->error_ratio = !method                 ? OVERCONFIDENCE * fmax(ratio, 1)
+                          : measure == MEASURE_R2 ? ratio
+                                                  : OVERCONFIDENCE * ratio;
+    return true;
+}
+
+bool track_record_load(const Bundle *bundle, Arena *arena, TrackRecord *out, Error *err)
+{
+    *out = (TrackRecord){
+        .scores = scores_undefined(), .errors = scores_undefined(), .error_ratio = NAN};
+    return bundle_count(bundle, "track.kind") > 0 ? load_arrays(bundle, arena, out, err)
+                                                  : load_document(bundle, out, err);
+}
+
+uint64_t checksum_rows(const uint64_t *hashes, const double *answers, size_t rows)
+{
+    uint64_t sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += hash_combine(hashes[row], sort_key(answers[row]));
+    return sum;
+}

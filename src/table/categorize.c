@@ -1,0 +1,47 @@
+#include "fitd/table/categorize.h"
+
+#include "draft.h"
+
+bool column_has_bare_numbers(const Column *column)
+{
+    const Notation *notation = column->notation;
+    return !notation->grouped && !notation->percent && !notation->currency;
+}
+
+static bool categorize(Column *column, size_t rows, Arena *arena, Error *err)
+{
+    Dictionary *levels = dictionary_new(arena, err);
+    Notation *notation;
+    uint32_t *codes;
+    TRY(levels && ARENA_NEW(arena, notation, 1, err) && ARENA_NEW(arena, codes, rows, err));
+    for (size_t row = 0; row < rows; row++) {
+        ValueText room;
+        double number = column->numbers[row] + 0.0; /* -0 is 0 */
+        codes[row] = NO_CODE;
+        if (!isnan(number))
+            TRY(dictionary_add(levels, spell_value(COLUMN_NUMBER, number, &room), &codes[row],
+                               err));
+    }
+    notation->missing = column->notation->missing;
+    *column = (Column){.name = column->name,
+                       .type = COLUMN_CATEGORY,
+                       .notation = notation,
+                       .codes = codes,
+                       .levels = levels};
+    return true;
+}
+
+bool table_select_categorized(const Table *table, const size_t *columns, size_t count,
+                              const bool *as_category, Table **out, Error *err)
+{
+    g_autoptr(Draft) draft = NULL;
+    TRY(draft_new(count, table, &draft, err));
+    draft->table.rows = table->rows;
+    for (size_t c = 0; c < count; c++) {
+        draft->columns[c] = table->columns[columns[c]];
+        if (as_category[columns[c]] && draft->columns[c].type == COLUMN_NUMBER)
+            TRY(categorize(&draft->columns[c], table->rows, &draft->arena, err));
+    }
+    *out = draft_finish(&draft);
+    return true;
+}

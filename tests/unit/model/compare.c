@@ -1,0 +1,144 @@
+#include "support/fitting.h"
+
+typedef enum { GOOD, SHUFFLED, FLIPPED, INVERTED, UNKNOWN, DRIFTED } Labels;
+
+typedef struct {
+    const char *request;
+    double strength, offset;
+    bool regresses;
+} World;
+
+#define LOGISTIC "'algorithm':'logistic_regression'"
+
+static const World worlds[] = {
+    {LOGISTIC, 2.5, -1, false},
+    {LOGISTIC ",'params':{'class_weight':'balanced'}", 2, -3, false},
+    {"'algorithm':'random_forest','params':{'n_estimators':20}", 2.5, -1, false},
+    {"'algorithm':'svm'", 2.5, -1, false},
+    {"'algorithm':'linear_regression'", 2.5, 10, true},
+};
+
+/* Each seed gives its own features, whatever the labels. */
+static const char *rows_of(World world, size_t rows, uint64_t seed, Labels labels)
+{
+    GString *csv = g_string_new(NULL);
+    Rng rng = rng_stream(seed, 0);
+    for (size_t row = 0; row < rows; row++) {
+        double a = rng_normal(&rng), b = rng_normal(&rng), other = rng_normal(&rng);
+        double noise = rng_normal(&rng), draw = rng_uniform(&rng);
+        bool flips = rng_uniform(&rng) < (labels == FLIPPED ? 0.4 : labels == INVERTED);
+        double cause = labels == SHUFFLED ? other : labels == DRIFTED ? 0.6 * a + 0.8 * b : a;
+        double effect = world.strength * cause,
+               y = world.offset + (flips ? -effect : effect) + noise;
+        if (!world.regresses)
+            y = (draw < 1 / (1 + exp(-world.offset - effect))) != flips;
+        g_string_append_printf(csv, "%.5f,%.5f,%.5g\n", a, b, labels == UNKNOWN ? 0 : y);
+    }
+    return test_keep(g_string_free(csv, false), g_free);
+}
+
+static const Model *trained(World world, const char *rows)
+{
+    return fit(table_from(test_format("a,b,y\n%s", rows)),
+               test_format("{'target':'y',%s}", world.request));
+}
+
+static Finding found(const Model *live, const char *request, const char *rows, const char *more)
+{
+    Comparison comparison;
+    retrain(live, table_from(test_format("a,b,y\n%s%s", rows, more)),
+            test_format("{'target':'y',%s}", request), &comparison);
+    return comparison.finding;
+}
+
+TEST_EACH(more_good_rows_are_promoted_nine_times_in_ten, G_N_ELEMENTS(worlds))
+{
+    World world = worlds[_i];
+    size_t promoted = 0;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        const char *history = rows_of(world, 400, seed, GOOD);
+        const Model *live = trained(world, history);
+        const char *month = rows_of(world, 20 + 40 * seed, 100 + seed, GOOD);
+        promoted += found(live, world.request, history, month) == FOUND_NO_WORSE;
+    }
+    ck_assert_uint_ge(promoted, 9);
+}
+
+TEST_EACH(bad_labels_count_against_a_version, G_N_ELEMENTS(worlds))
+{
+    World world = worlds[_i];
+    const char *history = rows_of(world, 800, 1, GOOD), *request = world.request;
+    const Model *live = trained(world, history);
+    for (Labels labels = SHUFFLED; labels <= UNKNOWN; labels++)
+        ck_assert_int_ge(found(live, request, history, rows_of(world, 400, 2, labels)),
+                         FOUND_NO_SCORE);
+
+    /* The whole table, with its old features or with new ones. */
+    for (uint64_t seed = 1; seed <= 2; seed++) {
+        ck_assert_int_eq(found(live, request, rows_of(world, 800, seed, SHUFFLED), ""),
+                         FOUND_NO_SIGNAL);
+        ck_assert_int_ge(found(live, request, rows_of(world, 800, seed, FLIPPED), ""),
+                         FOUND_NO_SCORE);
+        ck_assert_int_eq(found(live, request, rows_of(world, 800, seed, INVERTED), ""),
+                         FOUND_CHANGED_LABELS);
+    }
+}
+
+TEST(a_weak_models_labels_cannot_be_inverted_either)
+{
+    World weak = {LOGISTIC, 0.5, 0, false};
+    const Model *live = trained(weak, rows_of(weak, 1500, 1, GOOD));
+    ck_assert_int_eq(found(live, LOGISTIC, rows_of(weak, 1500, 2, INVERTED), ""),
+                     FOUND_CHANGED_LABELS);
+}
+
+TEST(a_bad_month_shows_in_a_long_history)
+{
+    const char *history = rows_of(worlds[0], 8000, 1, GOOD);
+    ck_assert_int_eq(
+        found(trained(worlds[0], history), LOGISTIC, history, rows_of(worlds[0], 100, 2, FLIPPED)),
+        FOUND_NEW_ROWS_BELOW_RECORD);
+}
+
+TEST_EACH(a_changed_world_is_followed, 2)
+{
+    World world = worlds[_i == 0 ? 0 : 4];
+    const char *history = rows_of(world, 1500, 1, GOOD);
+    ck_assert_int_eq(
+        found(trained(world, history), world.request, history, rows_of(world, 1500, 2, DRIFTED)),
+        FOUND_CHANGED_WORLD);
+}
+
+TEST(a_worse_setting_is_measured_against_live)
+{
+    World world = worlds[0];
+    const char *history = rows_of(world, 800, 1, GOOD), *month = rows_of(world, 400, 2, GOOD);
+    const char *stump = "'algorithm':'decision_tree','params':{'max_depth':1}";
+    const Model *live = trained(world, history);
+    ck_assert_int_eq(found(live, LOGISTIC, history, ""), FOUND_NO_WORSE);
+    ck_assert_int_eq(found(live, stump, history, ""), FOUND_BELOW_RECORD);
+    ck_assert_int_eq(
+        found(live, "'algorithm':'decision_tree','params':{'max_depth':3}", history, ""),
+        FOUND_SLIGHTLY_WORSE);
+
+    world.request = LOGISTIC ",'validation':'none'";
+    ck_assert_int_eq(found(trained(world, history), stump, history, month),
+                     FOUND_WORSE_ON_NEW_ROWS);
+}
+
+TEST(a_table_that_was_cut_short_does_not_replace_a_validated_model)
+{
+    const Model *live = trained(worlds[4], rows_of(worlds[4], 200, 1, GOOD));
+    ck_assert_int_eq(found(live, worlds[4].request, rows_of(worlds[4], 6, 1, GOOD), ""),
+                     FOUND_NO_SCORE);
+}
+
+TEST(a_score_that_came_from_a_leak_is_no_standard)
+{
+    const char *rows = rows_of(worlds[0], 400, 1, GOOD);
+    g_autoptr(GRegex) label = g_regex_new(",(\\d)\\n", 0, 0, NULL);
+    g_autofree char *leaky = g_regex_replace(label, rows, -1, 0, ",\\1,\\1\\n", 0, NULL);
+    const Model *live =
+        fit(table_from(test_format("a,b,refund,y\n%s", leaky)), "{'target':'y'," LOGISTIC "}");
+    ck_assert_int_eq(found(live, LOGISTIC, rows, ""), FOUND_LEAK_REMOVED);
+}
