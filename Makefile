@@ -2,7 +2,7 @@
 # the packages that they need. `make test-unit`, `test-contract`, `test-api` and `test-fuzz` run one
 # suite.
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
@@ -44,8 +44,8 @@ NODE_MODULES := tests/clients/node_modules/.package-lock.json
 SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean coverage deb demo format fuzz install lint screenshot soak suites test \
-	test-clients test-install test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
+.PHONY: all analyse bench clean coverage deb demo format fuzz install lint screenshot soak study suites \
+	test test-clients test-install test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -192,6 +192,12 @@ bench:
 	@scripts/install-packages.sh build bench
 	@$(MAKE) $(JOBS) all
 	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
+
+# STUDY="--only scores --tables 100" narrows or deepens it.
+study:
+	@scripts/install-packages.sh build soak
+	@$(MAKE) $(JOBS) all
+	@FITD=$(BUILD)/fitd BENCH_DIR=$(BUILD) python3 -B scripts/bench/study.py $(STUDY)
 
 SOAK_SECONDS ?= 600
 soak:

@@ -72,6 +72,14 @@ train kmeans "$plain"', "algorithm": "kmeans", "params": {"max_clusters": 4}' pr
 train pca "$plain"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
 train kernel-pca "$plain"', "algorithm": "kernel_pca"' transform
 train rules '"dataset": "baskets", "algorithm": "association_rules", "params": {"min_support": 0.08}'
+
+# Groups, a code, a rarer positive class, telling gaps, times with an offset and a boolean target.
+call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
+rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
+       {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
+train visits '"dataset": "visits", "target": "paid", "positive": false,
+    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3' explain
+record GET /v1/datasets/visits/rows
 record GET /v1/models/tree/tree
 record POST /v1/models/pca/inverse_transform '[[0.5, -1]]'
 record GET /v1/models/rules/rules
@@ -85,7 +93,7 @@ done
 call PUT /v1/models/tree/aliases/live '{"version": 1}' >/dev/null
 call PUT /v1/models/tree/aliases/stump '{"version": 2}' >/dev/null
 call DELETE /v1/models/tree@3
-for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,14}; do
+for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,15}; do
     record GET "/v1/$path"
 done
 
