@@ -11,6 +11,7 @@
  * A version may fail 3 because the world has changed. Then it orders the new rows clearly better
  * than live does, which noise in the labels cannot bring about, and it passes. Nor are 3 and 4 held
  * against a version that does without a column that gave the target away to live. */
+#include "fitd/algo/odds.h"
 #include "live_scores.h"
 
 enum { MIN_ROWS = 20 };
@@ -24,6 +25,7 @@ typedef struct {
     Measure measure;
     TrackRecord record; /* live's */
     LiveEvaluation live;
+    Progress progress;
     Arena *arena;
     Comparison *result;
 } Comparer;
@@ -73,11 +75,25 @@ static bool test_labels(const Comparer *comparer, const Scorecard *card, Error *
         comparer->result->metric = card->labels ? "Brier score" : "mean squared error";
     } else if (card->labels) { /* a weak model is never far wrong, but it can have them backwards */
         Difference order;
-        TRY(difference_of(card, &baseline, NULL, MEASURE_AUC, &order, err));
+        TRY(difference_of(card, &baseline, NULL, MEASURE_AUC, comparer->progress, &order, err));
         if (is_clearly_worse(order, order.reference))
             conclude(comparer->result, FOUND_CHANGED_LABELS, order, card->rows);
     }
     return true;
+}
+
+/* Where the other classes are rare, losing them all hardly moves a squared error. */
+static void test_for_one_class(const Comparer *comparer, const Model *live, const Scorecard *card)
+{
+    enum { MIN_EXPECTED = 7, ALL_BUT_GONE = 10 }; /* none of 7 is a chance of 1 in 1,000 */
+    uint32_t commonest = index_of_largest(live->prior, live->classes.names.count);
+    size_t label = classes_find(card->classes, live->classes.names.items[commonest]);
+    double others = 0, expected = (1 - live->prior[commonest]) * (double)card->rows;
+    for (size_t row = 0; row < card->rows; row++)
+        others += card->labels[row] != label;
+    if (expected >= MIN_EXPECTED && others * ALL_BUT_GONE < expected)
+        conclude(comparer->result, FOUND_ONE_CLASS, (Difference){0, others, expected, 0},
+                 card->rows);
 }
 
 /* The level of a series may move anywhere, so there only the rows that live has seen tell. */
@@ -87,7 +103,7 @@ static bool test_meaning(const Comparer *comparer, Error *err)
     bool is_series =
         training->examples.targets && training->scoring.validation.splits.method == SPLIT_TIME;
     return (is_series || test_labels(comparer, &comparer->live.unseen.card, err)) &&
-           (!comparer->live.mostly_seen || test_labels(comparer, &comparer->live.seen.card, err));
+           (!comparer->live.seen_is_sure || test_labels(comparer, &comparer->live.seen.card, err));
 }
 
 static bool has_comparable_record(const Comparer *comparer)
@@ -171,7 +187,7 @@ static bool test_new_rows(const Comparer *comparer, const Pair *pair, Error *err
     Scores scores, errors;
     double scale = sqrt((double)comparer->validation->held_out.rows / (double)pair->fresh.rows);
     TRY(scores_of(&pair->fresh, true, &scores, err));
-    TRY(standard_errors(&pair->fresh, NULL, pair->groups, &errors, err));
+    TRY(standard_errors(&pair->fresh, NULL, pair->groups, comparer->progress, &errors, err));
     for (Measure measure = 0; measure < MEASURES; measure++)
         errors.of[measure] =
             fmax(errors.of[measure], scale * comparer->training->track_record.errors.of[measure]);
@@ -200,7 +216,8 @@ static bool test_changed_world(const Comparer *comparer, Pair *pair, Error *err)
     if (pair->live.targets)
         recalibrate(&pair->live);
     TRY(difference_of(&pair->fresh, &pair->live, pair->groups,
-                      pair->live.targets ? MEASURE_R2 : MEASURE_AUC, &order, err));
+                      pair->live.targets ? MEASURE_R2 : MEASURE_AUC, comparer->progress, &order,
+                      err));
     Difference over_chance = order;
     over_chance.reference = pair->live.targets ? 0 : 0.5;
     if (is_clearly_better(order) && is_clearly_better(over_chance))
@@ -215,7 +232,8 @@ static bool test_against_live(const Comparer *comparer, Error *err)
     TRY(pair_up(comparer, true, &pair, err));
     if (pair.fresh.rows == 0 || pair.fresh.by_time) /* live may know later rows than a split does */
         return true;
-    TRY(difference_of(&pair.fresh, &pair.live, pair.groups, comparer->measure, &lead, err));
+    TRY(difference_of(&pair.fresh, &pair.live, pair.groups, comparer->measure, comparer->progress,
+                      &lead, err));
     if (is_clearly_worse(lead, comparer->validation->baseline_scores.of[comparer->measure]))
         conclude(comparer->result, FOUND_WORSE_ON_NEW_ROWS, lead, pair.fresh.rows);
     return true;
@@ -258,8 +276,9 @@ bool training_compare(const Training *training, const Model *live, Progress prog
 {
     g_auto(Arena) arena = {0};
     const Scoring *scoring = &training->scoring;
-    Comparer comparer = {training, &scoring->first, scoring->measures.testing, .arena = &arena,
-                         .result = out};
+    Comparer comparer = {
+        training,        &scoring->first, scoring->measures.testing, .progress = progress,
+        .arena = &arena, .result = out};
     bool validated = is_validated(&scoring->validation);
     *out = (Comparison){FOUND_NOTHING};
     if (validated && !is_clearly_better(scoring->over_baseline)) {
@@ -284,7 +303,9 @@ bool training_compare(const Training *training, const Model *live, Progress prog
         comparer.live = (LiveEvaluation){0};
     }
     TRY(test_meaning(&comparer, err));
-    if (out->finding == FOUND_CHANGED_LABELS)
+    if (comparer.live.unseen.card.labels)
+        test_for_one_class(&comparer, live, &comparer.live.unseen.card);
+    if (out->finding != FOUND_NOTHING)
         return true;
     if (validated && drops_a_leak(&comparer)) {
         conclude(out, FOUND_LEAK_REMOVED, scoring->over_baseline, 0);

@@ -28,29 +28,29 @@ bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Err
     return scores_of(&trial->held_out, true, &validation->scores, err);
 }
 
-bool gain_over_baseline(const CrossValidation *validation, Measure measure, Difference *out,
-                        Error *err)
+bool gain_over_baseline(const CrossValidation *validation, Measure measure, Progress progress,
+                        Difference *out, Error *err)
 {
     Scores errors;
-    TRY(standard_errors(&validation->held_out, &validation->baseline, validation->groups, &errors,
-                        err));
+    TRY(standard_errors(&validation->held_out, &validation->baseline, validation->groups, progress,
+                        &errors, err));
     *out = (Difference){measure, validation->scores.of[measure],
                         validation->baseline_scores.of[measure], errors.of[measure]};
     return true;
 }
 
-bool score_errors(const CrossValidation *validation, Scores *out, Error *err)
+bool score_errors(const CrossValidation *validation, Progress progress, Scores *out, Error *err)
 {
     enum { RUNS = 10 }; /* neighbours in time miss together */
     g_auto(Arena) arena = {0};
     const Scorecard *card = &validation->held_out;
     uint32_t *runs;
     if (!card->by_time)
-        return standard_errors(card, NULL, validation->groups, out, err);
+        return standard_errors(card, NULL, validation->groups, progress, out, err);
     TRY(ARENA_NEW(&arena, runs, card->rows, err));
     for (size_t row = 0; row < card->rows; row++)
         runs[row] = (uint32_t)(row * RUNS / card->rows);
-    return standard_errors(card, NULL, runs, out, err);
+    return standard_errors(card, NULL, runs, progress, out, err);
 }
 
 bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
@@ -64,7 +64,7 @@ bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena,
 }
 
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Measure measure, bool *out, Error *err)
+                          size_t rows, Measure measure, Progress progress, bool *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *places, *here, *there, *groups = NULL;
@@ -87,9 +87,9 @@ bool scores_clearly_worse(const CrossValidation *validation, const CrossValidati
     Difference difference;
     TRY(scorecards_pair(&validation->held_out, here, &reference->held_out, there, count, &arena,
                         &card, &other, err));
-    if (reference->groups)
-        TRY(groups = arena_gather(&arena, reference->groups, sizeof *groups, there, count, err));
-    TRY(difference_of(&card, &other, groups, measure, &difference, err));
+    if (validation->groups)
+        TRY(groups = arena_gather(&arena, validation->groups, sizeof *groups, here, count, err));
+    TRY(difference_of(&card, &other, groups, measure, progress, &difference, err));
     *out = is_clearly_worse(difference, reference->baseline_scores.of[measure]);
     return true;
 }

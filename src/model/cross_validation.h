@@ -26,11 +26,11 @@ bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena
 bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err);
 
 /* The model against the baseline. This is the one test of whether it has learnt anything. */
-bool gain_over_baseline(const CrossValidation *validation, Measure measure, Difference *out,
-                        Error *err);
+bool gain_over_baseline(const CrossValidation *validation, Measure measure, Progress progress,
+                        Difference *out, Error *err);
 
 /* The standard errors of its scores. */
-bool score_errors(const CrossValidation *validation, Scores *out, Error *err);
+bool score_errors(const CrossValidation *validation, Progress progress, Scores *out, Error *err);
 
 /* For each of the examples' rows, its place among the scored rows, or NO_CODE. */
 bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
@@ -38,4 +38,4 @@ bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena,
 
 /* Whether the first scores clearly worse than the second, on the rows that both score. */
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Measure measure, bool *out, Error *err);
+                          size_t rows, Measure measure, Progress progress, bool *out, Error *err);

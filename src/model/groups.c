@@ -157,8 +157,9 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
     TRY(join_identifiers(examples, &sets, &groups.column, err));
 
     size_t before = sets.count;
-    TRY(copies_find(examples->features, hashes, examples->answers, &scratch, &copies, err));
-    TRY(try_join(&sets, &copies, err));
+    if (hashes)
+        TRY(copies_find(examples->features, hashes, examples->answers, &scratch, &copies, err) &&
+            try_join(&sets, &copies, err));
     groups.copies = before - sets.count;
     groups.count = sets.count;
     if (sets.count < rows) {

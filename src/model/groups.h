@@ -12,7 +12,7 @@ typedef struct {
 } Groups;
 
 /* Joins the rows that share a value of `column`, unless that is NULL; then those that share an
- * identifier; then copies. `hashes` are those of the features. */
+ * identifier; then copies. `hashes` are those of the features, or NULL to pass over copies. */
 bool groups_find(const Examples *examples, const Column *column, const uint64_t *hashes,
                  Arena *arena, Groups *out, Error *err);
 

@@ -86,20 +86,23 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     return true;
 }
 
-/* A subject's age is one for all the subject's rows, so the answers differ from age to age just as
- * they do from code to code. */
-static bool follows_from_others(const Table *table, const ColumnKind *kinds, const Column *column,
-                                bool *out, Error *err)
+/* Strikes off the codes that are fixed for each value of the owner. A subject's weight is one for
+ * all the subject's rows, so the answers differ from weight to weight just as they do from code to
+ * code. */
+static bool strike_dependents(const Table *table, const Column *owner, size_t *codes, size_t count,
+                              Error *err)
 {
-    *out = false;
-    for (size_t c = 0; c < table->width && !*out; c++) {
-        if (kinds[c] == KIND_PLAIN)
-            continue;
-        g_auto(Arena) arena = {0};
-        Partition values;
-        TRY(partition_by_column(&table->columns[c], table->rows, &arena, &values, err));
-        if (most_rows_share_values(&values, table->rows, 2))
-            TRY(partition_determines(&values, column->numbers, table->rows, out, err));
+    g_auto(Arena) arena = {0};
+    Partition values;
+    TRY(partition_by_column(owner, table->rows, &arena, &values, err));
+    if (!most_rows_share_values(&values, table->rows, 2))
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        bool fixed = false;
+        if (codes[i] != NOT_FOUND)
+            TRY(partition_determines(&values, table->columns[codes[i]].numbers, table->rows, &fixed,
+                                     err));
+        codes[i] = fixed ? NOT_FOUND : codes[i];
     }
     return true;
 }
@@ -115,15 +118,18 @@ static bool judge_by_answers(const Table *table, size_t target, const double *an
         plain[c] = c != target && kinds[c] == KIND_PLAIN;
     TRY(codes_find(table, plain, answers, are_classes, codes, &n_codes, err));
 
+    for (size_t c = 0; c < table->width && n_codes > 0; c++)
+        if (kinds[c] != KIND_PLAIN)
+            TRY(strike_dependents(table, &table->columns[c], codes, n_codes, err));
     for (size_t i = 0; i < n_codes; i++) {
+        if (codes[i] == NOT_FOUND)
+            continue;
         g_auto(Arena) scratch = {0};
         const Column *column = &table->columns[codes[i]];
         Partition values;
-        bool follows;
-        TRY(follows_from_others(table, kinds, column, &follows, err));
-        if (!follows)
-            TRY(partition_by_column(column, table->rows, &scratch, &values, err) &&
-                judge_by_purity(&values, answers, table->rows, KIND_CODE, &kinds[codes[i]], err));
+        TRY(partition_by_column(column, table->rows, &scratch, &values, err));
+        TRY(judge_by_purity(&values, answers, table->rows, KIND_CODE, &kinds[codes[i]], err));
+        TRY(strike_dependents(table, column, codes + i + 1, n_codes - i - 1, err));
     }
     return true;
 }

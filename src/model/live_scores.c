@@ -7,6 +7,8 @@
 
 enum { MAX_VALUES = 100000, MAX_ROWS = 20000 };
 
+#define SURE_SHARE 0.8
+
 typedef struct {
     const Examples *examples;
     const Model *live;
@@ -115,10 +117,11 @@ bool live_evaluate(const Training *training, const Model *live, const TrackRecor
         TRY(recognise_rows(training, table, record, seen, out, err));
     else
         presume_rows(training, live, record, seen);
-    size_t n_seen = 0;
+    double claimed = 0, false_rate = row_filter_false_rate(record->seen);
     for (size_t row = 0; row < table->rows; row++)
-        n_seen += seen[row];
-    out->mostly_seen = 2 * n_seen > MIN(table->rows, record->rows);
+        claimed += seen[row];
+    double truly = (claimed - false_rate * (double)table->rows) / (1 - false_rate);
+    out->seen_is_sure = truly > SURE_SHARE * claimed;
 
     Evaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
     for (size_t c = 0; c < examples->classes.names.count; c++)

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     LiveScores seen, unseen; /* samples of the rows that live was trained on, and of the others */
-    bool mostly_seen;
+    bool seen_is_sure;       /* few of the first are there by the filter's mistake */
 
     /* Of each row, whether live is sure to have seen nothing of its group. */
     bool *in_new_group;

@@ -26,8 +26,8 @@ static const char *const patterns[HINTS] = {
     [HINT_IDENTIFIER] =
         LAST_WORD("id|uuid|guid|identifier|e ?mail|username") "|^id |编号$"
         "|" WHOLE(PERSON)
-        "|(" PERSON ") ?(name|code)$"
-        "|(" PERSON "|" PLACE "|" THING ") ?(id|no|nr|num|number|#|key|ref)$",
+        "|" LAST_WORD("(" PERSON ") ?(name|code)")
+        "|" LAST_WORD("(" PERSON "|" PLACE "|" THING ") ?(id|no|nr|num|number|#|key|ref)"),
     [HINT_PLACE] = WHOLE("(" PLACE ") ?(name|code)?"),
     [HINT_CODE] =
         LAST_WORD("zip|(zip|post|postal) ?code|plz|code|cd|sku|fips|naics|sic|mcc|region|district|"

@@ -155,24 +155,41 @@ static bool record_search(const Training *training, Error *err)
     return record_json(training->model->record, "search", &json, err);
 }
 
+static bool count_scored_groups(const CrossValidation *validation, size_t *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Groups *groups = &validation->splits.groups;
+    bool *scored;
+    TRY(ARENA_NEW(&arena, scored, groups->count, err));
+    *out = 0;
+    for (size_t i = 0; i < validation->held_out.rows; i++) {
+        uint32_t group = group_of(groups, validation->scored.rows[i]);
+        *out += !scored[group];
+        scored[group] = true;
+    }
+    return true;
+}
+
 /* A served row can only be told to be of a new group if the group's column is a feature. */
 static bool record_conformal_scores(const Training *training, Error *err)
 {
     const CrossValidation *new_groups = &training->scoring.new_groups;
     const Groups *groups = &new_groups->splits.groups;
     Bundle *record = training->model->record;
-    size_t category;
+    size_t category, count;
     TRY(calibration_store(&training->scoring.validation.held_out, CONFORMAL_VALIDATION, record,
                           err));
     if (!is_validated(new_groups) || new_groups->splits.method != SPLIT_GROUP ||
         !encoder_find_category(training->model->pipeline.encoder, groups->column, &category))
         return true;
-    return calibration_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
+    return count_scored_groups(new_groups, &count, err) &&
+           calibration_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
            bundle_put_text(record, "new_groups.column", text_of(groups->column), err) &&
-           bundle_put_size(record, "new_groups.count", groups->count, err);
+           bundle_put_size(record, "new_groups.count", count, err);
 }
 
-static bool record_track(Training *training, const Scorecard *baseline, Error *err)
+static bool record_track(Training *training, const Scorecard *baseline, Progress progress,
+                         Error *err)
 {
     const CrossValidation *first = &training->scoring.first;
     const CrossValidation *validation = &training->scoring.validation;
@@ -193,12 +210,12 @@ static bool record_track(Training *training, const Scorecard *baseline, Error *e
         .rows = training->rows,
         .checksum = checksum_rows(training->hashes, training->examples.answers, training->rows),
     };
-    TRY(!is_validated(first) || score_errors(first, &track->errors, err));
+    TRY(!is_validated(first) || score_errors(first, progress, &track->errors, err));
     return track_record_store(track, training->hashes, training->model->record, err);
 }
 
 /* `baseline` receives its scores. */
-static bool record_target(Training *training, Scores *baseline, Error *err)
+static bool record_target(Training *training, Progress progress, Scores *baseline, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Examples *examples = &training->examples;
@@ -210,16 +227,16 @@ static bool record_target(Training *training, Scores *baseline, Error *err)
         TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &card, err));
     return baseline_scores_of(&card, baseline, err) && record_labelled_schema(training, err) &&
            record_prior(examples, training->model->record, err) &&
-           record_track(training, &card, err);
+           record_track(training, &card, progress, err);
 }
 
-bool training_record(Training *training, Error *err)
+bool training_record(Training *training, Progress progress, Error *err)
 {
     const Examples *examples = &training->examples;
     Bundle *record = training->model->record;
     Scores baseline = scores_undefined();
     if (task_is_supervised(examples->task))
-        TRY(record_target(training, &baseline, err));
+        TRY(record_target(training, progress, &baseline, err));
     if (model_algorithm(training->model)->predict)
         TRY(histograms_store(examples->features, record, err));
     if (recipe_is_search(training->request))

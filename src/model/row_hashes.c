@@ -4,7 +4,10 @@
 #include "fitd/base/pool.h"
 #include "fitd/math/sort.h"
 
-enum { CHUNK_ROWS = 4096, FILTER_BYTES_PER_ROW = 2, MAX_FILTER_BYTES = 256 << 10 };
+enum { CHUNK_ROWS = 4096 };
+
+/* A filter has 16 bits a row up to the usual size, and never fewer than 2. */
+enum { USUAL_FILTER_BYTES = 256 << 10, MAX_FILTER_BYTES = 1 << 29 };
 
 typedef struct {
     const Table *table;
@@ -64,7 +67,7 @@ static size_t bit_of(uint64_t hash, size_t bytes)
 bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
                       Error *err)
 {
-    size_t bytes = MIN(rows * FILTER_BYTES_PER_ROW, MAX_FILTER_BYTES);
+    size_t bytes = MIN(MAX(MIN(rows * 2, USUAL_FILTER_BYTES), rows / 4), MAX_FILTER_BYTES);
     uint8_t *bits;
     TRY(BUNDLE_ADD(bundle, name, bits, bytes, err));
     for (size_t row = 0; row < rows; row++) {
@@ -85,4 +88,12 @@ bool row_filter_has(RowFilter filter, uint64_t hash)
 {
     size_t bit = bit_of(hash, filter.bytes);
     return filter.bits[bit / 8] >> bit % 8 & 1;
+}
+
+double row_filter_false_rate(RowFilter filter)
+{
+    size_t set = 0;
+    for (size_t i = 0; i < filter.bytes; i++)
+        set += (size_t)__builtin_popcount(filter.bits[i]);
+    return filter.bytes > 0 ? (double)set / (double)(filter.bytes * 8) : 0;
 }

@@ -13,8 +13,8 @@ static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
     return hash ^ hash >> 29;
 }
 
-/* A Bloom filter with one hash. It knows every row that went in, and also claims some others: 6%,
- * or more beyond 130,000 rows. No row can be read back from it. */
+/* A Bloom filter with one hash. It knows every row that went in, and also claims some others: 6% up
+ * to 130,000 rows, and 39% from a million. No row can be read back from it. */
 typedef struct {
     const uint8_t *bits;
     size_t bytes; /* 0 if there is none */
@@ -24,3 +24,6 @@ bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const
                       Error *err);
 bool row_filter_load(const Bundle *bundle, const char *name, RowFilter *out, Error *err);
 bool row_filter_has(RowFilter filter, uint64_t hash);
+
+/* The share of other rows that it claims. */
+double row_filter_false_rate(RowFilter filter);

@@ -14,6 +14,7 @@ typedef struct {
     const Recipe *request;
     const Examples *examples;
     const uint64_t *hashes;
+    Progress progress; /* only to notice a cancellation */
     Arena *arena;
     Warnings *warnings;
     Scoring *scoring;
@@ -36,9 +37,8 @@ bool first_splits(const Recipe *request, const Examples *examples, const uint64_
             warn(warnings, "not_validated", "there is no target, so there is nothing to validate");
         return true;
     }
-    Groups groups = {.count = examples->features->rows};
-    if (hashes)
-        TRY(groups_find(examples, examples->group, hashes, arena, &groups, err));
+    Groups groups;
+    TRY(groups_find(examples, examples->group, hashes, arena, &groups, err));
     if (asked.method == VALIDATE_TIME)
         return splits_by_time(examples, &groups, examples->time, arena, out, warnings, err);
     return splits_shuffle(examples, &groups, asked, seed_of(request), arena, out, warnings, err);
@@ -80,7 +80,7 @@ static bool is_worse(const Scorer *scorer, const CrossValidation *validation, bo
 {
     const Scoring *scoring = scorer->scoring;
     return scores_clearly_worse(validation, &scoring->validation, scorer->examples->features->rows,
-                                scoring->measures.testing, out, err);
+                                scoring->measures.testing, scorer->progress, out, err);
 }
 
 static bool tells_time(const Examples *examples, const Column *column)
@@ -203,14 +203,14 @@ static bool validate(const Scorer *scorer, Splits splits, Progress progress, Err
         return true;
     if (!asked.group)
         TRY(try_new_groups(scorer, progress_part(progress, BY_TIME_END, 1), err));
-    return gain_over_baseline(&scoring->validation, scoring->measures.testing,
+    return gain_over_baseline(&scoring->validation, scoring->measures.testing, progress,
                               &scoring->over_baseline, err);
 }
 
 bool scoring_run(const Recipe *request, const Examples *examples, const uint64_t *hashes,
                  Progress progress, Arena *arena, Scoring *out, Warnings *warnings, Error *err)
 {
-    const Scorer scorer = {request, examples, hashes, arena, warnings, out};
+    const Scorer scorer = {request, examples, hashes, progress, arena, warnings, out};
     bool searches = recipe_is_search(request);
     Splits splits;
     *out = (Scoring){.best = request};

@@ -32,7 +32,7 @@ typedef struct {
 } Scoring;
 
 /* The splits of step 1, or those that the request names. `hashes` are those of the features; with
- * none, as for planning, rows are not grouped. */
+ * none, as for planning, copies are not looked for. */
 bool first_splits(const Recipe *request, const Examples *examples, const uint64_t *hashes,
                   Arena *arena, Splits *out, Warnings *warnings, Error *err);
 

@@ -6,8 +6,8 @@
 /* A prime, so that no short period in the rows lines up with the blocks. */
 enum { BLOCKS = 31 };
 
-/* Larger cards are sampled, and the variance scaled to the whole. */
-enum { MAX_VALUES = 40000 };
+/* Of a larger card only some groups are scored, and the variance is scaled to the whole. */
+enum { MAX_VALUES = 40000, MIN_SAMPLED_OF_CLASS = 100 };
 
 /* More than the usual 2, since the folds of a validation share their training rows, and so vary
  * more than independent rows would. */
@@ -26,10 +26,27 @@ static bool score_rows(const Scorecard *card, const uint32_t *rows, size_t count
            scores_of(&some, true, out, err);
 }
 
+/* One in how many groups to score. The sample must hold enough rows of two classes for an AUC. */
+static size_t stride_of(const Scorecard *card)
+{
+    size_t stride = chunks_of(card->rows * card->outputs, MAX_VALUES);
+    if (!card->labels)
+        return stride;
+    Tally tallies[MAX_CLASSES];
+    double largest = 0, second = 0;
+    tally_classes(card, tallies);
+    for (size_t c = 0; c < card->classes->names.count; c++) {
+        second = fmax(second, fmin(largest, tallies[c].actual));
+        largest = fmax(largest, tallies[c].actual);
+    }
+    size_t allowed = (size_t)second * card->outputs / 2 / MIN_SAMPLED_OF_CLASS;
+    return CLAMP(allowed, 1, stride);
+}
+
 /* The block of each row; NO_CODE for one that is not sampled. */
 static size_t deal_blocks(const Scorecard *card, const uint32_t *groups, uint32_t *blocks)
 {
-    size_t stride = chunks_of(card->rows * card->outputs, MAX_VALUES), sampled = 0;
+    size_t stride = stride_of(card), sampled = 0;
     for (size_t row = 0; row < card->rows; row++) {
         size_t group = groups ? groups[row] : row;
         blocks[row] = group / BLOCKS % stride == 0 ? group % BLOCKS : NO_CODE;
@@ -39,7 +56,7 @@ static size_t deal_blocks(const Scorecard *card, const uint32_t *groups, uint32_
 }
 
 bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32_t *groups,
-                     Scores *out, Error *err)
+                     Progress progress, Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *blocks, *rows;
@@ -56,6 +73,7 @@ bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32
         if (count == sampled || count == 0)
             continue;
         Scores scores, others = {0};
+        TRY(progress_check(progress, err));
         TRY(score_rows(card, rows, count, &scores, err));
         TRY(!other || score_rows(other, rows, count, &others, err));
         for (Measure measure = 0; measure < MEASURES; measure++)
@@ -72,11 +90,11 @@ bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32
 }
 
 bool difference_of(const Scorecard *card, const Scorecard *reference, const uint32_t *groups,
-                   Measure measure, Difference *out, Error *err)
+                   Measure measure, Progress progress, Difference *out, Error *err)
 {
     Scores scores, references, errors;
     TRY(scores_of(card, true, &scores, err) && scores_of(reference, true, &references, err));
-    TRY(standard_errors(card, reference, groups, &errors, err));
+    TRY(standard_errors(card, reference, groups, progress, &errors, err));
     *out = (Difference){measure, scores.of[measure], references.of[measure], errors.of[measure]};
     return true;
 }

@@ -6,7 +6,7 @@
 /* Of each score of the card or, if there is an `other` card of the same rows, of its difference
  * from that one's. Rows that share a number in `groups`, which may be NULL, vary together. */
 bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32_t *groups,
-                     Scores *out, Error *err);
+                     Progress progress, Scores *out, Error *err);
 
 typedef struct {
     Measure measure;
@@ -16,7 +16,7 @@ typedef struct {
 
 /* Of two cards of the same rows, the second being the reference. */
 bool difference_of(const Scorecard *card, const Scorecard *reference, const uint32_t *groups,
-                   Measure measure, Difference *out, Error *err);
+                   Measure measure, Progress progress, Difference *out, Error *err);
 
 /* Whether a gap is too many standard errors to be chance. False if either is NaN. */
 bool is_significant(double gap, double standard_error);

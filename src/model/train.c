@@ -161,7 +161,7 @@ static bool train(Training *training, LiveLoader live, Progress progress, Error 
                              err));
     if (supervised)
         TRY(review_training(training, err));
-    return training_record(training, err) && model_complete(training->model, err);
+    return training_record(training, progress, err) && model_complete(training->model, err);
 }
 
 /* Trouble here does not fail the job, whose version is sound. It only keeps it from going live. */

@@ -36,7 +36,7 @@ typedef struct {
 bool training_inherit(Training *training, const Model *live, Progress progress, Error *err);
 
 /* Adds to the model's record all that training has learnt about it. */
-bool training_record(Training *training, Error *err);
+bool training_record(Training *training, Progress progress, Error *err);
 
 /* Of a recorded training with a target. `live` may be NULL if it cannot be read. */
 bool training_compare(const Training *training, const Model *live, Progress progress,

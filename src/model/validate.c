@@ -38,11 +38,18 @@ static size_t count_scored(const Examples *examples, const Splits *splits)
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
                      const Splits *splits)
 {
-    /* Besides the trials' own: the training rows', the baselines', those of the winner by time and
-     * on new groups, and room to rank them. Then each row's hash, group and folds. */
-    enum { OTHER_CARDS = 3, OTHER_HELD_OUT = 4, BYTES_PER_ROW = 48 };
+    /* Besides the trials' own: the training rows', the baselines', and room to rank them. Then each
+     * row's hash, group and folds. Validation by time may run the trials again, and new groups may
+     * score every row. */
+    enum { OTHER_CARDS = 3, NEW_GROUP_CARDS = 2, BYTES_PER_ROW = 48 };
     size_t rows = examples->features->rows, scored = count_scored(examples, splits);
-    size_t predicted_rows = (count + OTHER_HELD_OUT) * scored + OTHER_CARDS * rows;
+    bool has_dates = false, has_groups = false;
+    for (size_t c = 0; splits->count > 0 && c < examples->table->width; c++) {
+        has_dates |= examples->table->columns[c].type == COLUMN_DATE;
+        has_groups |= examples->kinds[c] == KIND_GROUP || examples->kinds[c] == KIND_CODE;
+    }
+    size_t predicted_rows = (count + 1) * (1 + has_dates) * scored + OTHER_CARDS * rows +
+                            NEW_GROUP_CARDS * (has_groups ? rows : scored);
     size_t row_bytes = task_is_supervised(examples->task) ? rows * BYTES_PER_ROW : 0;
     size_t fit_bytes = largest_fit(trials, count, examples);
     return row_bytes + predicted_rows * (widest_output(examples) + 1) * sizeof(double) +

@@ -67,6 +67,11 @@ static char *describe_finding(const Comparison *result)
             "(%s), so their labels have probably changed their meaning or are not "
             "yet known",
             result->rows, scores);
+    case FOUND_ONE_CLASS:
+        return g_strdup_printf(
+            "only %.0f of %zu new rows are not of the commonest class, where about "
+            "%.0f would be, so their labels are probably not yet known",
+            result->score, result->rows, result->reference);
     case FOUND_BELOW_RECORD:
         return g_strdup_printf("the new version scores clearly lower than live recorded (%s)",
                                scores);

@@ -24,14 +24,21 @@ static bool is_blank_row(const Table *table, size_t row)
     return true;
 }
 
-/* Whether the column's last cell is its only gap, blank rows aside. */
-static bool is_vacated(const Table *table, const Column *column)
+/* The columns whose last cell is their only gap, blank rows aside. */
+static size_t count_vacated(const Table *table)
 {
-    size_t last = table->rows - 1;
-    TRY(cell_is_missing(column, last));
+    size_t last = table->rows - 1, blanks = 0, vacated = 0;
     for (size_t r = 0; r < last; r++)
-        TRY(!cell_is_missing(column, r) || is_blank_row(table, r));
-    return true;
+        blanks += is_blank_row(table, r);
+    for (const Column *column = table->columns; column < table->columns + table->width; column++) {
+        size_t gaps = 0;
+        if (!cell_is_missing(column, last))
+            continue;
+        for (size_t r = 0; r < last && gaps <= blanks; r++)
+            gaps += cell_is_missing(column, r);
+        vacated += gaps == blanks;
+    }
+    return vacated;
 }
 
 static void weigh_number(const double *numbers, size_t last, LastRow *row)
@@ -77,10 +84,11 @@ static LastRow weigh_last_row(const Table *table, bool suspect)
     LastRow row = {0};
     for (const Column *column = table->columns; column < end; column++) {
         row.filled += !cell_is_missing(column, last);
-        row.vacated += is_vacated(table, column);
         if (!holds_numbers(column->type))
             weigh_level(column, last, &row);
     }
+    if (row.filled < table->width)
+        row.vacated = count_vacated(table);
     /* With neither a label nor a gap, one number that is no sum shows it to be like any other. */
     bool marked = suspect || row.labelled || row.filled < table->width;
     for (const Column *column = table->columns; column < end; column++) {

@@ -219,8 +219,9 @@ static bool take_offset(Text *text, int32_t *seconds)
     } else if (sign && take_prefix(text, ":")) {
         TRY(take_digits(text, &minutes) == 2);
     }
+    TRY(digits > 0 && hours < 24 && minutes < 60);
     *seconds = (sign == '-' ? -60 : 60) * (int32_t)(hours * 60 + minutes);
-    return digits > 0 && hours < 24 && minutes < 60;
+    return true;
 }
 
 enum { HOUR, MINUTE, SECOND, CLOCK_PARTS };

@@ -41,6 +41,7 @@ typedef enum {
     FOUND_NO_SCORE, /* there were too few rows to validate it, and live was validated */
     FOUND_NO_SIGNAL,
     FOUND_CHANGED_LABELS,
+    FOUND_ONE_CLASS, /* the figures are the new rows of other classes, and how many were expected */
     FOUND_BELOW_RECORD,
     FOUND_NEW_ROWS_BELOW_RECORD,
     FOUND_WORSE_ON_NEW_ROWS,

@@ -14,8 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 Names schema_names(const Schema *schema);
 ColumnType schema_type(const Schema *schema, size_t column);
 
-/* Marks a number column as one of 0 and 1, where true and false, or yes and no, may stand for
- * those. The mark is not stored. Only for the schema's owner, before it is shared. */
+/* Marks a column as one of 0 and 1 or of false and true, where either, or no and yes, may stand
+ * for those. The mark is not stored. Only for the schema's owner, before it is shared. */
 void schema_mark_indicator(Schema *schema, size_t column);
 bool schema_is_indicator(const Schema *schema, size_t column);
 

@@ -4,6 +4,7 @@
  * whose gaps are related to the target. */
 #include "private.h"
 
+#include "../histograms.h"
 #include "../roles.h"
 
 enum {
@@ -82,7 +83,10 @@ static bool marks_gaps(const Column *marker, const Column *column, size_t rows, 
 {
     uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0}; /* by level, of gaps and of other cells */
     size_t disagreeing = 0;
-    for (size_t row = 0; row < rows && disagreeing <= tolerance; row++) {
+    Tour tour =
+        tour_of(rows); /* gaps often come in one run, and the loop must meet both sides to end */
+    for (size_t visited = 0; visited < rows && disagreeing <= tolerance; visited++) {
+        size_t row = tour_next(&tour);
         uint32_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
                                                                  : column_is_present(marker, row)];
         bool present = column_is_present(column, row);

@@ -92,6 +92,15 @@ TEST(a_weak_models_labels_cannot_be_inverted_either)
                      FOUND_CHANGED_LABELS);
 }
 
+TEST(a_month_with_none_of_a_rare_class_is_not_yet_labelled)
+{
+    World rare = {LOGISTIC, 1, -3.4, false};
+    const char *history = rows_of(rare, 2000, 1, GOOD);
+    ck_assert_int_eq(
+        found(trained(rare, history), LOGISTIC, history, rows_of(rare, 250, 2, UNKNOWN)),
+        FOUND_ONE_CLASS);
+}
+
 TEST(a_bad_month_shows_in_a_long_history)
 {
     const char *history = rows_of(worlds[0], 8000, 1, GOOD);

@@ -8,7 +8,7 @@ static const struct {
 } hinted[] = {
     {HINT_IDENTIFIER,
      "id,PassengerId,customerid,Customer No.,subject#,store_no,id_client,e-mail,客户编号",
-     "paid,grid,stores,week_no,idle"},
+     "paid,parasite_number,grid,stores,week_no,idle"},
     {HINT_ROW_LABEL, "Unnamed: 0,Row,rownames,N°,Order No,index", "n,rows,numbers"},
     {HINT_CODE, "zip,ZipCode,postal_code,PLZ,region,product_type", "zipper,Pclass,area"},
     {HINT_QUANTITY, "units_sold,n_visits,NumClaims,age", "target,page,county"},

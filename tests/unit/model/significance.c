@@ -18,7 +18,7 @@ static double error_of_a_share(size_t rows, size_t group_rows)
         }
         Scores errors;
         Error err;
-        assert_ok(standard_errors(&card, NULL, groups, &errors, &err));
+        assert_ok(standard_errors(&card, NULL, groups, (Progress){0}, &errors, &err));
         mean += errors.of[MEASURE_MAE] / TRIALS;
     }
     return mean;
@@ -39,4 +39,23 @@ TEST(a_difference_must_be_both_significant_and_large)
     ck_assert(!is_clearly_worse((Difference){MEASURE_AUC, NAN, 0.9, 0.01}, 0.5));
     ck_assert(is_clearly_better((Difference){MEASURE_LOG_LOSS, 0.5, 0.6, 0.01}));
     ck_assert(!is_clearly_better((Difference){MEASURE_LOG_LOSS, 0.5, 0.6, NAN}));
+}
+
+TEST(a_few_positives_among_many_rows_still_have_an_error)
+{
+    enum { ROWS = 200000, POSITIVES = 12 };
+    g_autofree uint32_t *labels = g_new0(uint32_t, ROWS), *predicted = g_new0(uint32_t, ROWS);
+    double *scores = test_doubles(ROWS);
+    Rng rng = rng_stream(1, 0);
+    for (size_t row = 0; row < ROWS; row++) {
+        labels[row] = row >= 40 && row < 40 + POSITIVES;
+        scores[row] = 3 * labels[row] + rng_normal(&rng);
+    }
+    Classes classes = {.names = {PARAM_WORDS("no", "yes"), 2}};
+    Scorecard card = {ROWS,          &classes,    labels, NULL, {predicted, scores},
+                      VALUES_SCORES, .outputs = 1};
+    Scores errors;
+    Error err;
+    assert_ok(standard_errors(&card, NULL, NULL, (Progress){0}, &errors, &err));
+    assert_near(errors.of[MEASURE_AUC], 0.015, 0.015);
 }
