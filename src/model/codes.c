@@ -5,7 +5,7 @@
 
 #include "classes.h"
 #include "fitd/algo/sample.h"
-#include "fitd/table/categorize.h"
+#include "fitd/table/derive.h"
 #include "name_hints.h"
 #include "partition.h"
 #include "roles.h"
@@ -15,7 +15,8 @@
 enum { MAX_ROWS = 5000, MIN_VALUES = 8, MIN_ROWS_PER_VALUE = 3 };
 
 #define MIN_RATIO 0.5
-#define MAX_CORRELATION 0.6
+#define WEAK_TREND 0.35
+#define STRONG_TREND 0.6
 #define MIN_JUMPING (1.0 / 3) /* the share of neighbours that differ by more than chance */
 
 static bool jumps(const Partition *values, const double *means, double variance)
@@ -46,8 +47,8 @@ static bool has_trend(const double *means, size_t count)
     for (size_t v = 0; v < count; v++)
         covariance += (means[v] - moments.mean) * ((double)v - (n - 1) / 2) / n;
     double correlation = covariance / moments.deviation / sqrt((n * n - 1) / 12);
-    return fabs(correlation) > MAX_CORRELATION ||
-           is_significant(fabs(correlation), 1 / sqrt(n - 1));
+    return fabs(correlation) > STRONG_TREND ||
+           (fabs(correlation) > WEAK_TREND && is_significant(fabs(correlation), 1 / sqrt(n - 1)));
 }
 
 /* `out` receives the count of its values if it is a code, and else 0. */

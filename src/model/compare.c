@@ -2,22 +2,17 @@
  * finding:
  *
  *  1. It must beat the baseline.
- *  2. The labels must mean what they did. If live is far more wrong about the new rows than the
- *     baseline is, they were probably inverted, rescaled or filled in with a default.
+ *  2. The labels must mean what they did: see label_checks.c.
  *  3. Its validation score must not be clearly below the one that live recorded, on all the rows or
  *     on the new ones alone.
- *  4. On the rows that live never saw, it must not be clearly worse than live itself.
+ *  4. If the two scores are of different kinds, it must not be clearly worse than live itself, on
+ *     rows that live never saw.
  *
- * A version may fail 3 because the world has changed. Then it orders the new rows clearly better
- * than live does, which noise in the labels cannot bring about, and it passes. Nor are 3 and 4 held
- * against a version that does without a column that gave the target away to live. */
-#include "fitd/algo/odds.h"
-#include "live_scores.h"
+ * A version that fails 3 passes after all if the world has changed, or if live owed its score to a
+ * leak. */
+#include "label_checks.h"
 
 enum { MIN_ROWS = 20 };
-
-/* How many times its usual share of the baseline's squared error is far more wrong. */
-#define FAR_MORE_WRONG 1.5
 
 typedef struct {
     const Training *training;
@@ -39,73 +34,6 @@ static void conclude(Comparison *result, Finding finding, Difference difference,
     result->rows = rows;
 }
 
-/* Of live's squared error less `usual` times the baseline's, averaged over the rows. Rows that are
- * all of one class hardly vary, so it is at least what labels drawn from the prior would give. */
-static double error_of_excess(const Scorecard *card, const Scorecard *baseline, double usual,
-                              double mean)
-{
-    double observed = 0, by_chance = 0, rows = (double)card->rows;
-    for (size_t row = 0; row < card->rows; row++) {
-        observed += pow(squared_error(card, row) - usual * squared_error(baseline, row) - mean, 2);
-        double expected = 0, square = 0;
-        for (uint32_t c = 0; card->labels && c < card->outputs; c++) {
-            double excess = brier_score(card, row, c) - usual * brier_score(baseline, row, c);
-            expected += baseline->predicted.values[c] * excess;
-            square += baseline->predicted.values[c] * excess * excess;
-        }
-        by_chance += square - expected * expected;
-    }
-    return sqrt(fmax(observed, by_chance)) / rows;
-}
-
-static bool test_labels(const Comparer *comparer, const Scorecard *card, Error *err)
-{
-    if (card->rows < MIN_ROWS || comparer->result->finding == FOUND_CHANGED_LABELS)
-        return true;
-    Scorecard baseline = *card;
-    TRY(scorecard_make_room(&baseline, card->outputs, comparer->arena, err));
-    scorecard_guess(&baseline, (Rows){0, card->rows}, comparer->training->model->prior);
-
-    double error = mean_squared_error(card), guessing = mean_squared_error(&baseline);
-    double usual = fmax(comparer->record.error_ratio, 1), excess = error - usual * guessing;
-    if (error > FAR_MORE_WRONG * usual * guessing &&
-        is_significant(excess, error_of_excess(card, &baseline, usual, excess))) {
-        conclude(comparer->result, FOUND_CHANGED_LABELS, (Difference){0, error, guessing, 0},
-                 card->rows);
-        comparer->result->metric = card->labels ? "Brier score" : "mean squared error";
-    } else if (card->labels) { /* a weak model is never far wrong, but it can have them backwards */
-        Difference order;
-        TRY(difference_of(card, &baseline, NULL, MEASURE_AUC, comparer->progress, &order, err));
-        if (is_clearly_worse(order, order.reference))
-            conclude(comparer->result, FOUND_CHANGED_LABELS, order, card->rows);
-    }
-    return true;
-}
-
-/* Where the other classes are rare, losing them all hardly moves a squared error. */
-static void test_for_one_class(const Comparer *comparer, const Model *live, const Scorecard *card)
-{
-    enum { MIN_EXPECTED = 7, ALL_BUT_GONE = 10 }; /* none of 7 is a chance of 1 in 1,000 */
-    uint32_t commonest = index_of_largest(live->prior, live->classes.names.count);
-    size_t label = classes_find(card->classes, live->classes.names.items[commonest]);
-    double others = 0, expected = (1 - live->prior[commonest]) * (double)card->rows;
-    for (size_t row = 0; row < card->rows; row++)
-        others += card->labels[row] != label;
-    if (expected >= MIN_EXPECTED && others * ALL_BUT_GONE < expected)
-        conclude(comparer->result, FOUND_ONE_CLASS, (Difference){0, others, expected, 0},
-                 card->rows);
-}
-
-/* The level of a series may move anywhere, so there only the rows that live has seen tell. */
-static bool test_meaning(const Comparer *comparer, Error *err)
-{
-    const Training *training = comparer->training;
-    bool is_series =
-        training->examples.targets && training->scoring.validation.splits.method == SPLIT_TIME;
-    return (is_series || test_labels(comparer, &comparer->live.unseen.card, err)) &&
-           (!comparer->live.seen_is_sure || test_labels(comparer, &comparer->live.seen.card, err));
-}
-
 static bool has_comparable_record(const Comparer *comparer)
 {
     RecordedKind kind = comparer->training->track_record.kind;
@@ -118,10 +46,10 @@ static Difference from_record(const Comparer *comparer, Measure measure, Scores 
                               Scores errors)
 {
     const TrackRecord *own = &comparer->training->track_record, *record = &comparer->record;
-    double error = record->errors.of[measure];
+    double error = record->bar.errors.of[measure];
     if (isnan(error))
-        error = own->errors.of[measure] * sqrt((double)own->rows / (double)record->rows);
-    return (Difference){measure, scores.of[measure], record->scores.of[measure],
+        error = own->bar.errors.of[measure] * sqrt((double)own->rows / (double)record->rows);
+    return (Difference){measure, scores.of[measure], record->bar.scores.of[measure],
                         hypot(errors.of[measure], error)};
 }
 
@@ -129,7 +57,9 @@ static Difference from_record(const Comparer *comparer, Measure measure, Scores 
  * regression must be worse in both ways. */
 static bool is_below_record(const Comparer *comparer, Scores scores, Scores errors)
 {
-    const Scores *baseline = &comparer->validation->baseline_scores;
+    const Scores *baseline = is_validated(comparer->validation)
+                                 ? &comparer->validation->baseline_scores
+                                 : &comparer->record.bar.scores;
     Measure first = comparer->measure, second = first;
     if (measure_task(first) == TASK_REGRESSION)
         second = first == MEASURE_R2 ? MEASURE_RMSE : MEASURE_R2;
@@ -140,14 +70,18 @@ static bool is_below_record(const Comparer *comparer, Scores scores, Scores erro
 static void test_record(const Comparer *comparer)
 {
     const TrackRecord *own = &comparer->training->track_record;
-    Difference change = from_record(comparer, comparer->measure, own->scores, own->errors);
-    bool lower = loss_of(change.measure, change.score) > loss_of(change.measure, change.reference);
-    if (!isnan(change.reference))
-        conclude(comparer->result,
-                 is_below_record(comparer, own->scores, own->errors) ? FOUND_BELOW_RECORD
-                 : lower && comparer->live.same_rows                 ? FOUND_SLIGHTLY_WORSE
-                                                                     : FOUND_NO_WORSE,
-                 change, 0);
+    Difference change = from_record(comparer, comparer->measure, own->bar.scores, own->bar.errors);
+    Measure measure = change.measure;
+    if (isnan(change.reference))
+        return;
+    if (is_below_record(comparer, own->bar.scores, own->bar.errors)) {
+        conclude(comparer->result, FOUND_BELOW_RECORD, change, 0);
+        return;
+    }
+    change.reference = comparer->record.scores.of[measure];
+    bool lower = loss_of(measure, change.score) > loss_of(measure, change.reference);
+    conclude(comparer->result,
+             lower && comparer->live.same_rows ? FOUND_SLIGHTLY_WORSE : FOUND_NO_WORSE, change, 0);
 }
 
 /* The two versions' predictions for rows that neither was trained on. */
@@ -189,8 +123,8 @@ static bool test_new_rows(const Comparer *comparer, const Pair *pair, Error *err
     TRY(scores_of(&pair->fresh, true, &scores, err));
     TRY(standard_errors(&pair->fresh, NULL, pair->groups, comparer->progress, &errors, err));
     for (Measure measure = 0; measure < MEASURES; measure++)
-        errors.of[measure] =
-            fmax(errors.of[measure], scale * comparer->training->track_record.errors.of[measure]);
+        errors.of[measure] = fmax(errors.of[measure],
+                                  scale * comparer->training->track_record.bar.errors.of[measure]);
     if (is_below_record(comparer, scores, errors))
         conclude(comparer->result, FOUND_NEW_ROWS_BELOW_RECORD,
                  from_record(comparer, comparer->measure, scores, errors), pair->fresh.rows);
@@ -210,17 +144,23 @@ static void recalibrate(Scorecard *card)
         values[row] = y.mean + slope * (values[row] - x.mean);
 }
 
+/* Noise in the labels leaves the best order of the rows as it was, so a version that orders the new
+ * rows clearly better than live has learnt a real change. That does not hold among several classes,
+ * where noise can favour one. In a series, a change of level is real too. */
 static bool test_changed_world(const Comparer *comparer, Pair *pair, Error *err)
 {
-    Difference order;
-    if (pair->live.targets)
+    const Scorecard *card = &pair->live;
+    bool series = training_is_series(comparer->training);
+    if (card->labels ? card->outputs > 2 : moments_of(card->targets, card->rows).deviation == 0)
+        return true;
+    if (card->targets && !series)
         recalibrate(&pair->live);
-    TRY(difference_of(&pair->fresh, &pair->live, pair->groups,
-                      pair->live.targets ? MEASURE_R2 : MEASURE_AUC, comparer->progress, &order,
-                      err));
+    Difference order;
+    TRY(difference_of(&pair->fresh, card, pair->groups, card->targets ? MEASURE_R2 : MEASURE_AUC,
+                      comparer->progress, &order, err));
     Difference over_chance = order;
-    over_chance.reference = pair->live.targets ? 0 : 0.5;
-    if (is_clearly_better(order) && is_clearly_better(over_chance))
+    over_chance.reference = card->targets ? 0 : 0.5;
+    if (is_clearly_better(order) && (series || is_clearly_better(over_chance)))
         conclude(comparer->result, FOUND_CHANGED_WORLD, order, pair->fresh.rows);
     return true;
 }
@@ -242,16 +182,53 @@ static bool test_against_live(const Comparer *comparer, Error *err)
 static bool test_scores(const Comparer *comparer, Error *err)
 {
     const Finding *finding = &comparer->result->finding;
+    if (!has_comparable_record(comparer))
+        return !comparer->live.extends || test_against_live(comparer, err);
     Pair pair;
     TRY(pair_up(comparer, false, &pair, err));
-    if (has_comparable_record(comparer)) {
-        test_record(comparer);
-        if (*finding != FOUND_BELOW_RECORD && pair.fresh.rows > 0)
-            TRY(test_new_rows(comparer, &pair, err));
+    test_record(comparer);
+    comparer->result->shuffled =
+        comparer->training->scoring.validation.splits.method != comparer->validation->splits.method;
+    if (pair.fresh.rows == 0)
+        return true;
+    if (*finding != FOUND_BELOW_RECORD)
+        TRY(test_new_rows(comparer, &pair, err));
+    return (*finding != FOUND_BELOW_RECORD && *finding != FOUND_NEW_ROWS_BELOW_RECORD) ||
+           test_changed_world(comparer, &pair, err);
+}
+
+/* A version with no score of its own must at least be of rows on which live does as it used to. */
+static bool test_unvalidated(const Comparer *comparer, Error *err)
+{
+    const LiveEvaluation *live = &comparer->live;
+    const Scorecard *card =
+        live->unseen.card.rows >= MIN_ROWS ? &live->unseen.card : &live->seen.card;
+    Scores scores, errors;
+    if (comparer->record.kind == RECORDED_NOTHING)
+        return true;
+    if (comparer->training->request->validation.method != VALIDATE_NONE) {
+        comparer->result->finding = FOUND_NO_SCORE;
+        return true;
     }
-    if (*finding != FOUND_BELOW_RECORD && *finding != FOUND_NEW_ROWS_BELOW_RECORD)
-        return test_against_live(comparer, err);
-    return pair.fresh.rows == 0 || test_changed_world(comparer, &pair, err);
+    if (card->rows < MIN_ROWS || live->unreadable)
+        return true;
+    TRY(scores_of(card, true, &scores, err));
+    TRY(standard_errors(card, NULL, NULL, comparer->progress, &errors, err));
+    if (is_below_record(comparer, scores, errors))
+        comparer->result->finding = FOUND_NO_SCORE;
+    return true;
+}
+
+/* Or else a few bad rows a night would lower the bar in steps that are each too small to see. */
+static void keep_the_higher_bar(const Comparer *comparer, TrackRecord *own)
+{
+    const TrackRecord *record = &comparer->record;
+    Measure measure = comparer->measure;
+    if (comparer->result->finding == FOUND_NO_WORSE && comparer->live.extends &&
+        record->kind == own->kind &&
+        loss_of(measure, record->bar.scores.of[measure]) <
+            loss_of(measure, own->bar.scores.of[measure]))
+        own->bar = record->bar;
 }
 
 static bool drops_a_leak(const Comparer *comparer)
@@ -265,14 +242,8 @@ static bool drops_a_leak(const Comparer *comparer)
     return false;
 }
 
-/* Only a want of memory or a cancellation says nothing about the table or the stored version. */
-static bool is_passing_trouble(const Error *err)
-{
-    return err->kind == ERR_MEMORY || err->kind == ERR_CANCELLED;
-}
-
-bool training_compare(const Training *training, const Model *live, Progress progress,
-                      Comparison *out, Error *err)
+bool training_compare(Training *training, const Model *live, Progress progress, Comparison *out,
+                      Error *err)
 {
     g_auto(Arena) arena = {0};
     const Scoring *scoring = &training->scoring;
@@ -288,31 +259,20 @@ bool training_compare(const Training *training, const Model *live, Progress prog
     if (!live || !model_shares_target(live, &training->examples))
         return true;
     if (!track_record_load(live->record, &arena, &comparer.record, err))
-        return !is_passing_trouble(err);
-    if (!validated && training->request->validation.method != VALIDATE_NONE &&
-        comparer.record.kind != RECORDED_NOTHING) {
-        out->finding = FOUND_NO_SCORE;
-        return true;
-    }
+        return !error_is_transient(err);
 
-    bool readable =
-        live_evaluate(training, live, &comparer.record, progress, &arena, &comparer.live, err);
-    if (!readable) {
-        TRY(!is_passing_trouble(err));
-        out->error = *err;
-        comparer.live = (LiveEvaluation){0};
-    }
-    TRY(test_meaning(&comparer, err));
-    if (comparer.live.unseen.card.labels)
-        test_for_one_class(&comparer, live, &comparer.live.unseen.card);
+    TRY(live_evaluate(training, live, &comparer.record, progress, &arena, &comparer.live, err));
+    TRY(labels_check(training, live, &comparer.record, &comparer.live, out, err));
     if (out->finding != FOUND_NOTHING)
         return true;
     if (validated && drops_a_leak(&comparer)) {
         conclude(out, FOUND_LEAK_REMOVED, scoring->over_baseline, 0);
         return true;
     }
-    TRY(!is_validated(comparer.validation) || test_scores(&comparer, err));
-    if (!readable && out->finding != FOUND_BELOW_RECORD)
-        out->finding = FOUND_INCOMPARABLE;
+    TRY(is_validated(comparer.validation) ? test_scores(&comparer, err)
+                                          : test_unvalidated(&comparer, err));
+    keep_the_higher_bar(&comparer, &training->track_record);
+    if (comparer.live.unreadable && out->finding < FOUND_INCOMPARABLE)
+        *out = (Comparison){FOUND_INCOMPARABLE, .error = *comparer.live.unreadable};
     return true;
 }

@@ -9,6 +9,7 @@
 
 #include "fitd/base/number.h"
 #include "fitd/math/sort.h"
+#include "roles.h"
 #include "row_hashes.h"
 #include "significance.h"
 
@@ -19,6 +20,7 @@
 enum { PRECISE_LENGTH = 6 };
 #define PRECISE_DISCOUNT 0.01
 
+#define MIN_AGREEING 0.95
 #define NEGLIGIBLE 1e-6
 
 static bool is_precise(const Column *column, size_t row)
@@ -72,9 +74,10 @@ static bool has_too_few_single_rows(const Partition *equal, const double *equals
 }
 
 /* A kind of row with many equals will come again, unless it is rare in itself and always has the
- * same answer, as an oversampled row is. */
+ * same answer, as an oversampled row is. `agreeing` receives the share of the repeated rows that
+ * have the answer of all their equals. */
 static bool release_common_rows(Partition *equal, const double *equals, const double *answers,
-                                size_t rows, Error *err)
+                                size_t rows, double *agreeing, Error *err)
 {
     enum { MAX_PART = 20 }; /* no copied row is over a twentieth of the table */
     g_auto(Arena) arena = {0};
@@ -86,26 +89,73 @@ static bool release_common_rows(Partition *equal, const double *equals, const do
         varies[group] |= keys[group] != 0 && keys[group] != sort_key(answers[row]);
         keys[group] = sort_key(answers[row]);
     }
+    size_t agree = 0;
     for (size_t row = 0; row < rows; row++) {
         uint32_t group = equal->of_row[row], size = equal->sizes[group];
+        agree += size > 1 && !varies[group];
         if (size >= MANY_ROWS && (varies[group] || equals[row] >= 1 || size > rows / MAX_PART))
             equal->of_row[row] = NO_CODE;
     }
+    *agreeing = (double)agree / (double)partition_rows_from(equal, 2);
     return true;
 }
 
-bool copies_find(const Table *features, const uint64_t *hashes, const double *answers, Arena *arena,
-                 Partition *out, Error *err)
+static bool group_equal_rows(const Table *table, const uint64_t *hashes, const double *answers,
+                             double min_agreeing, Arena *arena, Partition *out, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    size_t rows = features->rows;
-    double *equals;
-    TRY(partition_by_hashes(hashes, rows, arena, out, err));
-    if (out->count == rows)
+    size_t rows = table->rows;
+    double *equals, agreeing;
+    Partition equal;
+    TRY(partition_by_hashes(hashes, rows, arena, &equal, err));
+    if (equal.count == rows || equal.count * MANY_ROWS <= rows)
         return true;
-    TRY(ARENA_NEW(&scratch, equals, rows, err) && expect_equals(features, equals, err));
-    if (out->count * MANY_ROWS > rows && has_too_few_single_rows(out, equals, rows))
-        return release_common_rows(out, equals, answers, rows, err);
-    memset(out->of_row, 0xFF, rows * sizeof *out->of_row);
+    TRY(ARENA_NEW(&scratch, equals, rows, err) && expect_equals(table, equals, err));
+    if (!has_too_few_single_rows(&equal, equals, rows))
+        return true;
+    TRY(release_common_rows(&equal, equals, answers, rows, &agreeing, err));
+    if (agreeing >= min_agreeing)
+        *out = equal;
     return true;
+}
+
+/* A date, a counter, or a label that stays the same for long runs of rows. */
+static bool could_be_bookkeeping(const Column *column, size_t rows)
+{
+    if (!column->levels)
+        return column->type == COLUMN_DATE || numbers_are_sorted(column->numbers, rows);
+    size_t changes = 0;
+    for (size_t row = 1; row < rows && changes <= column->levels->count; row++)
+        changes += column->codes[row] != column->codes[row - 1];
+    return changes <= column->levels->count && column->levels->count * MANY_ROWS <= rows;
+}
+
+static bool is_in_view(const Column *column, size_t rows, View view)
+{
+    if (view == VIEW_WITHOUT_BOOKKEEPING)
+        return !could_be_bookkeeping(column, rows);
+    return column->type == COLUMN_TEXT ||
+           (column->type == COLUMN_NUMBER && !column_is_whole(column, rows));
+}
+
+bool copies_find(const Table *features, View view, const uint64_t *hashes, const double *answers,
+                 Arena *arena, Partition *out, Error *err)
+{
+    *out = (Partition){0};
+    if (view == VIEW_ALL)
+        return group_equal_rows(features, hashes, answers, 0, arena, out, err);
+
+    g_auto(Arena) scratch = {0};
+    g_autoptr(Table) seen = NULL;
+    size_t *columns, count = 0;
+    uint64_t *seen_hashes;
+    TRY(ARENA_NEW(&scratch, columns, features->width, err));
+    for (size_t c = 0; c < features->width; c++)
+        if (is_in_view(&features->columns[c], features->rows, view))
+            columns[count++] = c;
+    if (count == 0 || count == features->width)
+        return true;
+    TRY(table_select(features, columns, count, &seen, err));
+    TRY(hash_rows(seen, &scratch, &seen_hashes, err));
+    return group_equal_rows(seen, seen_hashes, answers, MIN_AGREEING, arena, out, err);
 }

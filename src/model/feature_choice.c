@@ -2,7 +2,7 @@
 
 #include "baskets.h"
 #include "fitd/base/remedy.h"
-#include "fitd/table/categorize.h"
+#include "fitd/table/derive.h"
 #include "name_hints.h"
 
 /* In a table of baskets every value is a name, and only one that labels its row is no item. */

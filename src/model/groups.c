@@ -147,7 +147,7 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
     size_t rows = examples->features->rows;
     RowSets sets = {.rows = rows, .count = rows};
     Groups groups = {.column = column ? column->name : NULL};
-    Partition values, copies;
+    Partition values;
     TRY(ARENA_NEW(&scratch, sets.parents, rows, err));
     for (uint32_t row = 0; row < rows; row++)
         sets.parents[row] = row;
@@ -157,9 +157,13 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
     TRY(join_identifiers(examples, &sets, &groups.column, err));
 
     size_t before = sets.count;
-    if (hashes)
-        TRY(copies_find(examples->features, hashes, examples->answers, &scratch, &copies, err) &&
-            try_join(&sets, &copies, err));
+    for (View view = 0; hashes && view < VIEWS; view++) {
+        g_auto(Arena) of_view = {0};
+        Partition copies;
+        TRY(copies_find(examples->features, view, hashes, examples->answers, &of_view, &copies,
+                        err));
+        TRY(try_join(&sets, &copies, err));
+    }
     groups.copies = before - sets.count;
     groups.count = sets.count;
     if (sets.count < rows) {

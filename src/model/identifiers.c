@@ -5,7 +5,8 @@
 #include "roles.h"
 
 enum {
-    MIN_ROWS = 50,      /* from here, a category that is mostly distinct labels rows */
+    MIN_ROWS = 50, /* from here, a category that is mostly distinct labels rows */
+    MIN_PLACE_ROWS = 10,
     MIN_LEVEL_ROWS = 5, /* the encoder pools rarer levels, so a number tells more than they do */
 };
 
@@ -54,6 +55,21 @@ static bool judge_by_purity(const Partition *values, const double *answers, size
     return true;
 }
 
+/* Whether its first few levels are all UUIDs, hashes or e-mail addresses. */
+static bool holds_keys(const Column *column)
+{
+    enum { EXAMINED = 10, MIN_KEY_LENGTH = 16 };
+    uint32_t count = column->levels ? MIN(column->levels->count, EXAMINED) : 0;
+    for (uint32_t code = 0; code < count; code++) {
+        Text level = dictionary_text(column->levels, code);
+        bool is_hex = level.length >= MIN_KEY_LENGTH &&
+                      strspn(level.bytes, "0123456789abcdefABCDEF-") == level.length;
+        if (!is_hex && !(strchr(level.bytes, '@') && !strchr(level.bytes, ' ')))
+            return false;
+    }
+    return count > 0;
+}
+
 static bool judge_by_name(const Column *column, size_t rows, const double *answers, ColumnKind *out,
                           Error *err)
 {
@@ -62,7 +78,7 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     *out = labels_rows ? KIND_IDENTIFIER : KIND_PLAIN;
     if (labels_rows || !could_be_name(column, rows))
         return true;
-    bool named_identifier = name_suggests(column->name, HINT_IDENTIFIER);
+    bool named_identifier = name_suggests(column->name, HINT_IDENTIFIER) || holds_keys(column);
     bool named_place = name_suggests(column->name, HINT_PLACE);
     bool named_code = name_suggests(column->name, HINT_CODE);
     if (!named_identifier && !named_place && !named_code && column->type != COLUMN_CATEGORY)
@@ -74,7 +90,9 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     size_t present = partition_rows_from(&values, 1);
     if (values.count <= 2)
         return true;
-    if (named_identifier)
+    if (present >= MIN_PLACE_ROWS * values.count && name_suggests(column->name, HINT_PLACE_ID))
+        TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));
+    else if (named_identifier)
         *out = has_few_rows_a_value(&values) ? KIND_IDENTIFIER : KIND_GROUP;
     else if (named_place && most_rows_share_values(&values, present, 2))
         TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));

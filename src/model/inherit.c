@@ -55,7 +55,7 @@ static bool assign_previous_clusters(Training *training, const Model *live, Prog
     enum { BLOCK_VALUES = 1 << 18 }; /* a prediction holds each row's distance to every centre */
     g_autoptr(Table) table = NULL;
     if (!model_read_examples(live, &training->examples, &table, err))
-        return err->kind != ERR_MEMORY;
+        return !error_is_transient(err);
 
     size_t n_clusters = model_estimator(live)->outputs, step = chunks_of(BLOCK_VALUES, n_clusters);
     uint32_t *clusters;
@@ -69,7 +69,7 @@ static bool assign_previous_clusters(Training *training, const Model *live, Prog
         TRY(progress_check(progress, err) &&
             table_take(table, clusters + first, count, &block, err));
         if (!model_predict(live, block, &prediction, NULL, err))
-            return err->kind != ERR_MEMORY;
+            return !error_is_transient(err);
         memcpy(clusters + first, prediction.outputs.labels, count * sizeof *clusters);
     }
     training->previous_clusters = clusters;

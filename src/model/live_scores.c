@@ -2,12 +2,13 @@
 
 #include "fitd/algo/odds.h"
 #include "fitd/algo/sample.h"
+#include "fitd/table/derive.h"
 
 #include <float.h>
 
-enum { MAX_VALUES = 100000, MAX_ROWS = 20000 };
+enum { MAX_VALUES = 100000, MAX_ROWS = 20000, MAX_ABSENT = 20 };
 
-#define SURE_SHARE 0.8
+#define NEARLY_ALL 0.8
 
 typedef struct {
     const Examples *examples;
@@ -103,29 +104,97 @@ static void presume_rows(const Training *training, const Model *live, const Trac
         memset(seen, true, MIN(record->rows, training->rows));
 }
 
+/* Whether the unseen rows are together at one end of the table, as in a window that slides. */
+static bool are_at_one_end(const bool *seen, size_t rows, size_t added)
+{
+    double unseen = 0, at_start = 0, at_end = 0;
+    for (size_t row = 0; row < rows; row++) {
+        unseen += !seen[row];
+        at_start += !seen[row] && row < added;
+        at_end += !seen[row] && row + added >= rows;
+    }
+    return fmax(at_start, at_end) >= NEARLY_ALL * unseen;
+}
+
+/* A row also looks new if a cell was updated, as a tenure is for just the customers who stay. Such
+ * rows are no fair sample, so where many of live's rows are gone the table is taken as a whole. So
+ * it is too where most of the rows that the filter claims are its mistakes. */
+static bool separates_rows(const TrackRecord *record, const bool *seen, size_t rows, bool *extends)
+{
+    double claimed = 0, false_rate = row_filter_false_rate(record->seen);
+    for (size_t row = 0; row < rows; row++)
+        claimed += seen[row];
+    double kept = fmax(claimed - false_rate * (double)rows, 0) / (1 - false_rate);
+    double gone = (double)record->rows - kept, added = (double)rows - kept;
+    *extends = gone <= (1 - NEARLY_ALL) * fmin(added, (double)record->rows);
+    return kept > claimed / 2 && (*extends || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
+}
+
+static bool read_with_gaps(const Model *live, const Examples *examples, Table **out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(Table) completed = NULL;
+    Names wanted = schema_names(model_schema(live));
+    const char **absent;
+    size_t count = 0, index;
+    TRY(ARENA_NEW(&arena, absent, wanted.count, err));
+    for (size_t c = 0; c < wanted.count && count <= MAX_ABSENT; c++)
+        if (!table_find(examples->table, wanted.items[c], NULL, &index, err))
+            absent[count++] = wanted.items[c];
+    if (count > MAX_ABSENT || 2 * count > wanted.count)
+        return fail(err, ERR_INVALID, NULL, "the table lacks too many of live's columns");
+    return table_add_empty_columns(examples->table, (Names){absent, count}, &completed, err) &&
+           table_conform(completed, model_schema(live), (Names){0}, out, err);
+}
+
+static bool evaluate_table(const Training *training, const TrackRecord *record,
+                           Evaluator *evaluator, LiveEvaluation *out, Error *err)
+{
+    const Table *table = evaluator->table;
+    Names classes = training->examples.classes.names;
+    bool *seen;
+    TRY(ARENA_NEW(evaluator->arena, seen, table->rows, err));
+    TRY(ARENA_NEW(evaluator->arena, out->in_new_group, table->rows, err));
+    if (record->seen.bytes > 0)
+        TRY(recognise_rows(training, table, record, seen, out, err));
+    else
+        presume_rows(training, evaluator->live, record, seen);
+    if (!separates_rows(record, seen, table->rows, &out->extends))
+        memset(seen, false, table->rows);
+
+    for (size_t c = 0; c < classes.count; c++)
+        evaluator->live_classes[c] = classes_find(&evaluator->live->classes, classes.items[c]);
+    return score_rows(evaluator, seen, true, &out->seen, err) &&
+           score_rows(evaluator, seen, false, &out->unseen, err);
+}
+
+static bool note_unreadable(Arena *arena, LiveEvaluation *out, Error *err)
+{
+    if (error_is_transient(err))
+        return false;
+    if (out->unreadable)
+        return true;
+    Error cause = *err, *kept;
+    TRY(ARENA_NEW(arena, kept, 1, err));
+    *kept = cause;
+    out->unreadable = kept;
+    return true;
+}
+
 bool live_evaluate(const Training *training, const Model *live, const TrackRecord *record,
                    Progress progress, Arena *arena, LiveEvaluation *out, Error *err)
 {
     const Examples *examples = &training->examples;
     g_autoptr(Table) table = NULL;
-    bool *seen;
     *out = (LiveEvaluation){0};
-    TRY(model_read_examples(live, examples, &table, err));
-    TRY(ARENA_NEW(arena, seen, table->rows, err));
-    TRY(ARENA_NEW(arena, out->in_new_group, table->rows, err));
-    if (record->seen.bytes > 0)
-        TRY(recognise_rows(training, table, record, seen, out, err));
-    else
-        presume_rows(training, live, record, seen);
-    double claimed = 0, false_rate = row_filter_false_rate(record->seen);
-    for (size_t row = 0; row < table->rows; row++)
-        claimed += seen[row];
-    double truly = (claimed - false_rate * (double)table->rows) / (1 - false_rate);
-    out->seen_is_sure = truly > SURE_SHARE * claimed;
-
+    if (!model_read_examples(live, examples, &table, err)) {
+        TRY(note_unreadable(arena, out, err));
+        if (!read_with_gaps(live, examples, &table, err))
+            return !error_is_transient(err);
+    }
     Evaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
-    for (size_t c = 0; c < examples->classes.names.count; c++)
-        evaluator.live_classes[c] = classes_find(&live->classes, examples->classes.names.items[c]);
-    return score_rows(&evaluator, seen, true, &out->seen, err) &&
-           score_rows(&evaluator, seen, false, &out->unseen, err);
+    if (evaluate_table(training, record, &evaluator, out, err))
+        return true;
+    *out = (LiveEvaluation){.unreadable = out->unreadable};
+    return note_unreadable(arena, out, err);
 }

@@ -10,13 +10,17 @@ typedef struct {
 } LiveScores;
 
 typedef struct {
-    LiveScores seen, unseen; /* samples of the rows that live was trained on, and of the others */
-    bool seen_is_sure;       /* few of the first are there by the filter's mistake */
+    /* Samples of the rows that live was trained on, and of the others. Where the two cannot be told
+     * apart, all the rows count as unseen. */
+    LiveScores seen, unseen;
 
-    /* Of each row, whether live is sure to have seen nothing of its group. */
-    bool *in_new_group;
+    bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
+    bool same_rows;     /* it has just those, with the same answers */
+    bool *in_new_group; /* of each row, whether live is sure to have seen nothing of its group */
 
-    bool same_rows; /* the table is the one that live was trained on */
+    /* Why live cannot read the table as it is, or NULL. If it only lacks a few columns, they are
+     * taken as empty and the rest is set all the same. */
+    const Error *unreadable;
 } LiveEvaluation;
 
 /* Rows whose class live does not know are left out. */

@@ -29,6 +29,7 @@ static const char *const patterns[HINTS] = {
         "|" LAST_WORD("(" PERSON ") ?(name|code)")
         "|" LAST_WORD("(" PERSON "|" PLACE "|" THING ") ?(id|no|nr|num|number|#|key|ref)"),
     [HINT_PLACE] = WHOLE("(" PLACE ") ?(name|code)?"),
+    [HINT_PLACE_ID] = LAST_WORD("(" PLACE "|product|item) ?(id|no|nr|num|number|#|key|ref)"),
     [HINT_CODE] =
         LAST_WORD("zip|(zip|post|postal) ?code|plz|code|cd|sku|fips|naics|sic|mcc|region|district|"
                   "county|state|province|city|country|branch|department|dept|category|type")
@@ -41,8 +42,9 @@ static const char *const patterns[HINTS] = {
     [HINT_CLASS] =
         LAST_WORD("class|label|category|type|kind|species|digit|cluster|segment|group|status|code|"
                   "id"),
-    [HINT_TIME] = WHOLE("t|(time|date|day|week|month|year|period|step) ?(stamp|step|index|no)?"),
-    [HINT_BIRTH] = "birth|" WORD("born|dob"),
+    [HINT_TIME] = WHOLE("t|(time|step|date|day|week|month|period) ?(stamp|step|index|no)?"),
+    [HINT_CALENDAR] = LAST_WORD("date|timestamp") "|" WHOLE("(day|week|month|period) ?(index|no)?"),
+    [HINT_BIRTH] = "birth|" WORD("born|dob|built|founded|manufactured|released?"),
     [HINT_BASKET] = WHOLE("(order|basket|cart|transaction|invoice|receipt|bill) ?(id|no|number)?"),
     [HINT_ITEM] = "item|product|article|sku|description",
 };

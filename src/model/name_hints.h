@@ -7,13 +7,16 @@ typedef enum {
     HINT_ROW_LABEL,  /* id, Row, order no: an identifier, if its values are distinct */
     HINT_IDENTIFIER, /* customer_id, subject#, patient: an identifier, even if its values repeat */
     HINT_PLACE,      /* store, school: a group, whose rows are worth learning from however few */
+    HINT_PLACE_ID,   /* store_id, product_id: the same, from a modest number of rows */
     HINT_CODE,       /* zip, region, product_type: categories, even if they are numbers */
     HINT_QUANTITY,   /* units_sold, n_visits, age */
     HINT_CLASS,      /* label, species */
     HINT_TIME,       /* t, day, period: an index of time, if the rows are in its order */
-    HINT_BIRTH,      /* a date that does not tell when its row came to be */
-    HINT_BASKET,     /* order, invoice_no */
-    HINT_ITEM,       /* product, sku */
+    HINT_CALENDAR, /* date, day: the same in any order, if it has more values than a year has weeks
+                    */
+    HINT_BIRTH,    /* a date that does not tell when its row came to be */
+    HINT_BASKET,   /* order, invoice_no */
+    HINT_ITEM,     /* product, sku */
     HINTS
 } NameHint;
 

@@ -196,22 +196,23 @@ static bool record_track(Training *training, const Scorecard *baseline, Progress
     Validation asked = training->request->validation;
     TrackRecord *track = &training->track_record;
     double guessing = mean_squared_error(baseline);
+    double error = is_validated(validation) ? mean_squared_error(&validation->held_out) : NAN;
     *track = (TrackRecord){
         .kind = !is_validated(first)            ? RECORDED_NOTHING
                 : asked.group                   ? RECORDED_BY_GROUP
                 : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
                                                 : RECORDED_SHUFFLED,
-        .scores = is_validated(first) ? first->scores : scores_undefined(),
-        .errors = scores_undefined(),
+        .bar = {is_validated(first) ? first->scores : scores_undefined(), scores_undefined()},
+        .squared_error = error,
         .error_ratio = is_validated(validation)
-                           ? mean_squared_error(&validation->held_out) / guessing
+                           ? error / guessing
                            : OVERCONFIDENCE * fmax(training->training_error / guessing, 1),
         .leaks = training->leaks,
         .rows = training->rows,
         .checksum = checksum_rows(training->hashes, training->examples.answers, training->rows),
     };
-    TRY(!is_validated(first) || score_errors(first, progress, &track->errors, err));
-    return track_record_store(track, training->hashes, training->model->record, err);
+    track->scores = track->bar.scores;
+    return !is_validated(first) || score_errors(first, progress, &track->bar.errors, err);
 }
 
 /* `baseline` receives its scores. */

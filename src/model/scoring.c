@@ -83,13 +83,19 @@ static bool is_worse(const Scorer *scorer, const CrossValidation *validation, bo
                                 scoring->measures.testing, scorer->progress, out, err);
 }
 
-static bool tells_time(const Examples *examples, const Column *column)
+static bool tells_time(const Examples *examples, const Column *column, bool *out, Error *err)
 {
-    if (column->type == COLUMN_DATE)
-        return !name_suggests(column->name, HINT_BIRTH);
-    return column->type == COLUMN_NUMBER && column->name != examples->target &&
-           numbers_are_sorted(column->numbers, examples->table->rows) &&
-           name_suggests(column->name, HINT_TIME);
+    enum { WEEKS = 53 };
+    size_t rows = examples->table->rows, distinct = 0;
+    bool is_number = column->type == COLUMN_NUMBER && column->name != examples->target;
+    if (is_number && name_suggests(column->name, HINT_CALENDAR))
+        TRY(column_distinct(column, rows, WEEKS + 1, &distinct, err));
+    *out = (column->type == COLUMN_DATE || distinct > WEEKS ||
+            (is_number && numbers_are_sorted(column->numbers, rows) &&
+             name_suggests(column->name, HINT_TIME))) &&
+           !name_suggests(column->name, HINT_BIRTH) &&
+           2 * column_count_present(column, rows, rows) >= rows;
+    return true;
 }
 
 /* The setting that is best at filling in between rows may not be the best at carrying on from them.
@@ -118,8 +124,9 @@ static bool try_time(const Scorer *scorer, Progress progress, Error *err)
     Scoring *scoring = scorer->scoring;
     for (size_t c = 0, tried = 0; c < examples->table->width && tried < MAX_TIME_COLUMNS; c++) {
         const Column *column = &examples->table->columns[c];
-        size_t rows = examples->table->rows;
-        if (!tells_time(examples, column) || 2 * column_count_present(column, rows, rows) < rows)
+        bool is_time;
+        TRY(tells_time(examples, column, &is_time, err));
+        if (!is_time)
             continue;
         g_auto(Warnings) warnings = {0};
         Splits splits;

@@ -18,10 +18,13 @@ bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundl
                         Error *err)
 {
     for (Measure measure = 0; measure < MEASURES; measure++) {
-        const double pair[] = {record->scores.of[measure], record->errors.of[measure]};
-        if (isfinite(pair[0]) && isfinite(pair[1]))
-            TRY(BUNDLE_COPY(bundle, score_name(measure).text, pair, 2, err));
+        const double values[] = {record->scores.of[measure], record->bar.scores.of[measure],
+                                 record->bar.errors.of[measure]};
+        if (isfinite(values[0] + values[1] + values[2]))
+            TRY(BUNDLE_COPY(bundle, score_name(measure).text, values, 3, err));
     }
+    if (isfinite(record->squared_error))
+        TRY(bundle_put_number(bundle, "track.squared_error", record->squared_error, err));
     if (isfinite(record->error_ratio))
         TRY(bundle_put_number(bundle, "track.error_ratio", record->error_ratio, err));
     return names_store(record->leaks, bundle, "track.leaks", err) &&
@@ -34,13 +37,16 @@ bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundl
 static bool load_arrays(const Bundle *bundle, Arena *arena, TrackRecord *record, Error *err)
 {
     for (Measure measure = 0; measure < MEASURES; measure++) {
-        const double *pair;
+        const double *values;
         if (bundle_count(bundle, score_name(measure).text) == 0)
             continue;
-        TRY(BUNDLE_GET(bundle, score_name(measure).text, pair, 2, err));
-        record->scores.of[measure] = pair[0];
-        record->errors.of[measure] = pair[1];
+        TRY(BUNDLE_GET(bundle, score_name(measure).text, values, 3, err));
+        record->scores.of[measure] = values[0];
+        record->bar.scores.of[measure] = values[1];
+        record->bar.errors.of[measure] = values[2];
     }
+    if (bundle_count(bundle, "track.squared_error") > 0)
+        TRY(bundle_number(bundle, "track.squared_error", &record->squared_error, err));
     if (bundle_count(bundle, "track.error_ratio") > 0)
         TRY(bundle_number(bundle, "track.error_ratio", &record->error_ratio, err));
     size_t kind;
@@ -83,8 +89,11 @@ static bool load_document(const Bundle *bundle, TrackRecord *record, Error *err)
                                                  : RECORDED_UNGROUPED;
     record->rows = (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
     for (Measure measure = 0; measure < MEASURES; measure++)
-        record->scores.of[measure] = cJSON_GetNumberValue(member(scores, measure_names[measure]));
+        record->bar.scores.of[measure] =
+            cJSON_GetNumberValue(member(scores, measure_names[measure]));
 
+    record->scores = record->bar.scores;
+    record->squared_error = pow(record->bar.scores.of[MEASURE_RMSE], 2);
     scores = method ? scores : member(metrics, "training");
     Measure measure = member(scores, "r2") ? MEASURE_R2 : MEASURE_ACCURACY;
     double ratio = loss_in(scores, measure) / loss_in(member(metrics, "baseline"), measure);
@@ -96,8 +105,10 @@ static bool load_document(const Bundle *bundle, TrackRecord *record, Error *err)
 
 bool track_record_load(const Bundle *bundle, Arena *arena, TrackRecord *out, Error *err)
 {
-    *out = (TrackRecord){
-        .scores = scores_undefined(), .errors = scores_undefined(), .error_ratio = NAN};
+    *out = (TrackRecord){.scores = scores_undefined(),
+                         .bar = {scores_undefined(), scores_undefined()},
+                         .squared_error = NAN,
+                         .error_ratio = NAN};
     return bundle_count(bundle, "track.kind") > 0 ? load_arrays(bundle, arena, out, err)
                                                   : load_document(bundle, out, err);
 }

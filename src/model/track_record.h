@@ -19,10 +19,16 @@ typedef enum {
 typedef struct {
     RecordedKind kind;
     Scores scores;
-    Scores errors; /* their standard errors; NaN where unknown */
 
-    /* The model's mean squared error over the baseline's, on rows like its own. */
-    double error_ratio;
+    /* What a later version is measured against: this one's scores or, if they were higher, those of
+     * the version whose table it only added to. */
+    struct {
+        Scores scores;
+        Scores errors; /* their standard errors; NaN where unknown */
+    } bar;
+
+    /* The model's mean squared error on rows like its own, and that over the baseline's. */
+    double squared_error, error_ratio;
 
     Names leaks; /* the features that gave the target away */
 

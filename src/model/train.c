@@ -165,7 +165,7 @@ static bool train(Training *training, LiveLoader live, Progress progress, Error 
 }
 
 /* Trouble here does not fail the job, whose version is sound. It only keeps it from going live. */
-static void compare(const Training *training, LiveLoader loader, Progress progress, Comparison *out)
+static void compare(Training *training, LiveLoader loader, Progress progress, Comparison *out)
 {
     g_autoptr(Model) live = NULL;
     Error err;
@@ -190,6 +190,9 @@ bool model_retrain(const Recipe *recipe, const Table *table, const Warnings *war
     Promotion asked = recipe->keys.promote;
     if (live.load && training.examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
         compare(&training, live, progress_part(progress, training_share, 1), comparison);
+    if (training.hashes)
+        TRY(track_record_store(&training.track_record, training.hashes, training.model->record,
+                               err));
     TRY(progress_step(progress, 1, 1, err));
     *out = g_steal_pointer(&training.model);
     return true;

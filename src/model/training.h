@@ -32,15 +32,28 @@ typedef struct {
     TrackRecord track_record;
 } Training;
 
+/* A regression that is validated by time. */
+static inline bool training_is_series(const Training *training)
+{
+    return training->examples.targets && training->scoring.validation.splits.method == SPLIT_TIME;
+}
+
+/* A want of memory or a cancellation says nothing about a table or a stored version. */
+static inline bool error_is_transient(const Error *err)
+{
+    return err->kind == ERR_MEMORY || err->kind == ERR_CANCELLED;
+}
+
 /* Sets the positive class and the previous clusters. `live` may be NULL. */
 bool training_inherit(Training *training, const Model *live, Progress progress, Error *err);
 
-/* Adds to the model's record all that training has learnt about it. */
+/* Adds to the model's record all that training has learnt about it, and sets the track record. */
 bool training_record(Training *training, Progress progress, Error *err);
 
-/* Of a recorded training with a target. `live` may be NULL if it cannot be read. */
-bool training_compare(const Training *training, const Model *live, Progress progress,
-                      Comparison *out, Error *err);
+/* Of a recorded training with a target. `live` may be NULL. It may hand live's recorded scores on
+ * to the training's track record. */
+bool training_compare(Training *training, const Model *live, Progress progress, Comparison *out,
+                      Error *err);
 
 /* Whether the model has the task and the target of these examples. */
 bool model_shares_target(const Model *model, const Examples *examples);

@@ -32,10 +32,11 @@ static int digits_to_tell_apart(double a, double b)
 static char *describe_finding(const Comparison *result)
 {
     int digits = digits_to_tell_apart(result->score, result->reference);
-    g_autofree char *scores = !result->metric
-                                  ? NULL
-                                  : g_strdup_printf("%s %.*g against %.*g", result->metric, digits,
-                                                    result->score, digits, result->reference);
+    g_autofree char *scores =
+        !result->metric
+            ? NULL
+            : g_strdup_printf("%s%s %.*g against %.*g", result->shuffled ? "shuffled " : "",
+                              result->metric, digits, result->score, digits, result->reference);
     switch (result->finding) {
     case FOUND_NO_WORSE:
         return g_strdup_printf("the new version beats the baseline, and is not clearly below the "
@@ -57,7 +58,7 @@ static char *describe_finding(const Comparison *result)
         return g_strdup_printf("live could not be scored on this table (%s)",
                                result->error.message);
     case FOUND_NO_SCORE:
-        return g_strdup("the new version could not be validated, and live was");
+        return g_strdup("the new version has no validation score to show that it is as good");
     case FOUND_NO_SIGNAL:
         return g_strdup_printf("the new version is not clearly better than the baseline (%s)",
                                scores);
@@ -67,17 +68,22 @@ static char *describe_finding(const Comparison *result)
             "(%s), so their labels have probably changed their meaning or are not "
             "yet known",
             result->rows, scores);
+    case FOUND_SWAPPED_CLASSES:
+        return g_strdup_printf("on %zu rows it has the classes \"%.*s\" and \"%.*s\" backwards, so "
+                               "the labels have probably changed their meaning",
+                               result->rows, TEXT_EXCERPT(text_of(result->classes[0])),
+                               TEXT_EXCERPT(text_of(result->classes[1])));
     case FOUND_ONE_CLASS:
         return g_strdup_printf(
             "only %.0f of %zu new rows are not of the commonest class, where about "
             "%.0f would be, so their labels are probably not yet known",
             result->score, result->rows, result->reference);
     case FOUND_BELOW_RECORD:
-        return g_strdup_printf("the new version scores clearly lower than live recorded (%s)",
+        return g_strdup_printf("the new version scores clearly lower than live's record (%s)",
                                scores);
     case FOUND_NEW_ROWS_BELOW_RECORD:
-        return g_strdup_printf("on %zu new rows the new version scores clearly lower than live "
-                               "recorded (%s), so their labels may be wrong",
+        return g_strdup_printf("on %zu new rows the new version scores clearly lower than live's "
+                               "record (%s), so their labels may be wrong",
                                result->rows, scores);
     case FOUND_WORSE_ON_NEW_ROWS:
         return g_strdup_printf("on %zu rows that neither was trained on, the new version does "

@@ -23,7 +23,7 @@ TEST(if_better_says_what_it_compared_and_why_it_decided)
 
     double stump_score = number_at(api_get(daemon, "/v1/models/m@1", 200), "score.value");
     assert_decision(train(daemon, csv, svm), true, test_format("against %.3g", stump_score));
-    assert_decision(train(daemon, csv, stump), false, "clearly lower than live recorded");
+    assert_decision(train(daemon, csv, stump), false, "clearly lower than live's record");
     assert_decision(train(daemon, generated_csv("a,b,y", 300, 2, circle_row), svm), true,
                     "not clearly below");
     assert_decision(train(daemon, generated_csv("a,c,y", 300, 2, circle_row), svm), false, "\"b\"");

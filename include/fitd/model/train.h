@@ -38,9 +38,10 @@ typedef enum {
     FOUND_INCOMPARABLE,   /* live cannot read the table; `error` says why */
 
     /* These always count against it. */
-    FOUND_NO_SCORE, /* there were too few rows to validate it, and live was validated */
+    FOUND_NO_SCORE, /* live was validated, and it was not */
     FOUND_NO_SIGNAL,
     FOUND_CHANGED_LABELS,
+    FOUND_SWAPPED_CLASSES,
     FOUND_ONE_CLASS, /* the figures are the new rows of other classes, and how many were expected */
     FOUND_BELOW_RECORD,
     FOUND_NEW_ROWS_BELOW_RECORD,
@@ -53,6 +54,8 @@ typedef struct {
     const char *metric;
     double score, reference; /* the two figures that the finding rests on */
     size_t rows;             /* that they were found on, where that was not all */
+    bool shuffled; /* they are from shuffled splits, though the version reports a score by time */
+    const char *classes[2]; /* that were swapped; they last as long as the new model */
     Error error;
 } Comparison;
 

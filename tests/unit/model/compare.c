@@ -89,7 +89,7 @@ TEST(a_weak_models_labels_cannot_be_inverted_either)
     World weak = {LOGISTIC, 0.5, 0, false};
     const Model *live = trained(weak, rows_of(weak, 1500, 1, GOOD));
     ck_assert_int_eq(found(live, LOGISTIC, rows_of(weak, 1500, 2, INVERTED), ""),
-                     FOUND_CHANGED_LABELS);
+                     FOUND_SWAPPED_CLASSES);
 }
 
 TEST(a_month_with_none_of_a_rare_class_is_not_yet_labelled)
@@ -150,4 +150,110 @@ TEST(a_score_that_came_from_a_leak_is_no_standard)
     const Model *live =
         fit(table_from(test_format("a,b,refund,y\n%s", leaky)), "{'target':'y'," LOGISTIC "}");
     ck_assert_int_eq(found(live, LOGISTIC, rows, ""), FOUND_LEAK_REMOVED);
+}
+
+TEST(a_few_bad_rows_a_night_do_not_lower_the_bar)
+{
+    World world = worlds[4];
+    const char *history = rows_of(world, 600, 1, GOOD);
+    const Model *live = trained(world, history);
+    double first = number_at(document_of(live), "score.value");
+    for (uint64_t night = 0; night < 30; night++) {
+        Comparison comparison;
+        history = test_format("%s%s", history, rows_of(world, 3, 100 + night, INVERTED));
+        const Model *next = retrain(live, table_from(test_format("a,b,y\n%s", history)),
+                                    test_format("{'target':'y',%s}", world.request), &comparison);
+        live = comparison.finding == FOUND_NO_WORSE ? next : live;
+    }
+    ck_assert_double_gt(number_at(document_of(live), "score.value"), first - 0.15);
+}
+
+TEST(a_renamed_column_does_not_hide_inverted_labels)
+{
+    const Model *live = trained(worlds[0], rows_of(worlds[0], 800, 1, GOOD));
+    for (Labels labels = GOOD; labels <= INVERTED; labels += INVERTED) {
+        Comparison comparison;
+        retrain(live, table_from(test_format("a,c,y\n%s", rows_of(worlds[0], 800, 1, labels))),
+                "{'target':'y'," LOGISTIC "}", &comparison);
+        ck_assert_int_eq(comparison.finding,
+                         labels == GOOD ? FOUND_INCOMPARABLE : FOUND_CHANGED_LABELS);
+    }
+}
+
+TEST(a_version_with_no_score_needs_rows_that_live_still_predicts)
+{
+    const char *unscored = LOGISTIC ",'validation':'none'";
+    const Model *live = trained(worlds[0], rows_of(worlds[0], 600, 1, GOOD));
+    ck_assert_int_eq(found(live, unscored, rows_of(worlds[0], 600, 2, GOOD), ""), FOUND_NOTHING);
+    ck_assert_int_ge(found(live, unscored, rows_of(worlds[0], 600, 2, FLIPPED), ""),
+                     FOUND_NO_SCORE);
+}
+
+static Finding found_in(const Table *before, const Table *after, const char *request)
+{
+    Comparison comparison;
+    request = test_format("{'target':'y',%s}", request);
+    retrain(fit(before, request), after, request, &comparison);
+    return comparison.finding;
+}
+
+static const Table *six_classes(const char *names)
+{
+    g_autoptr(GString) csv = g_string_new("x,y\n");
+    Rng rng = rng_stream(1, 0);
+    for (size_t row = 0; row < 600; row++)
+        g_string_append_printf(csv, "%.4f,%c\n", 2.0 * (double)(row % 6) + rng_normal(&rng),
+                               names[row % 6]);
+    return table_from(csv->str);
+}
+
+TEST(two_swapped_classes_show_among_many)
+{
+    ck_assert_int_eq(found_in(six_classes("abcdef"), six_classes("abdcef"), LOGISTIC),
+                     FOUND_SWAPPED_CLASSES);
+}
+
+/* Tenure grows from one export to the next: for everyone, or only for those who stay. */
+static const Table *customers(size_t rows, size_t days, bool only_if_staying)
+{
+    g_autoptr(GString) csv = g_string_new("a,tenure,y\n");
+    Rng rng = rng_stream(1, 0);
+    for (size_t row = 0; row < rows; row++) {
+        double a = rng_normal(&rng);
+        bool left = rng_uniform(&rng) < 1 / (1 + exp(1 - 1.5 * a));
+        size_t tenure = rng_below(&rng, 900) + (left && only_if_staying ? 0 : days);
+        g_string_append_printf(csv, "%.4f,%zu,%d\n", a, tenure, left);
+    }
+    return table_from(csv->str);
+}
+
+TEST_EACH(rows_that_were_only_updated_do_not_count_as_new, 2)
+{
+    ck_assert_int_eq(found_in(customers(600, 0, _i), customers(900, 30, _i), worlds[2].request),
+                     FOUND_NO_WORSE);
+    ck_assert_int_eq(found_in(customers(600, 0, _i), customers(900, 30, _i), LOGISTIC),
+                     FOUND_NO_WORSE);
+}
+
+/* A level that grows by `growth` a day. From day 400 it is multiplied by `unit`. */
+static const Table *sales(int days, double growth, double unit)
+{
+    g_autoptr(GString) csv = g_string_new("day,x,y\n");
+    Rng rng = rng_stream(1, 0);
+    for (int day = 0; day < days; day++) {
+        double x = rng_normal(&rng), y = 100 * pow(growth, day) + 3 * x + rng_normal(&rng);
+        g_string_append_printf(csv, "%d,%.4f,%.4f\n", day, x, day < 400 ? y : unit * y);
+    }
+    return table_from(csv->str);
+}
+
+TEST(a_series_may_grow_but_not_change_its_unit)
+{
+    const Table *history = sales(400, 1.003, 1);
+    for (size_t w = 2; w <= 4; w += 2) {
+        ck_assert_int_lt(found_in(history, sales(460, 1.003, 1), worlds[w].request),
+                         FOUND_SLIGHTLY_WORSE);
+        ck_assert_int_ge(found_in(history, sales(460, 1.003, 100), worlds[w].request),
+                         FOUND_NO_SCORE);
+    }
 }

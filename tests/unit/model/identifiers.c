@@ -85,6 +85,19 @@ TEST(a_subjects_own_quantity_is_no_code)
     ck_assert_str_eq(string_at(model, "features.1.type"), "number");
 }
 
+static void keyed_row(GString *csv, size_t row, Rng *rng)
+{
+    g_string_append_printf(csv, "0a1b2c3d-4e5f-%06zx,u%zu@example.com,%.4f,", row / 6, row % 90,
+                           rng_normal(rng));
+    g_string_append_printf(csv, "%.4f", rng_normal(rng));
+}
+
+TEST(uuids_and_addresses_are_identifiers_under_any_name)
+{
+    ck_assert_uint_eq(
+        length_at(regressed(generated_csv("ref,from,x,y", 540, 1, keyed_row)), "features"), 1);
+}
+
 static void lookup_row(GString *csv, size_t row, Rng *rng G_GNUC_UNUSED)
 {
     g_string_append_printf(csv, "w%zu,%zu.5", row % 60, row % 60 * 7 % 13);

@@ -53,6 +53,30 @@ TEST_EACH(copies_stay_in_one_fold, G_N_ELEMENTS(copied))
     assert_near(auc, 0.5, 0.06);
 }
 
+/* The same 150 rows three times, with a column that tells the loads apart. */
+static const char *loaded_thrice(uint64_t seed, const char *column, const char *const *values,
+                                 bool discrete)
+{
+    GString *csv = g_string_new(column);
+    g_string_append(csv, discrete ? ",a,b,c,d,e,f,y" : ",a,b,y");
+    for (size_t load = 0; load < 3; load++) {
+        Rng rng = rng_stream(seed, 0);
+        for (size_t row = 0; row < 150; row++) {
+            g_string_append_printf(csv, "\n%s,", values[load]);
+            (discrete ? discrete_noise_row : noise_row)(csv, row, &rng);
+        }
+    }
+    return test_keep(g_string_free(csv, false), g_free);
+}
+
+TEST_EACH(copies_may_differ_in_how_they_were_loaded, 4)
+{
+    const char *const times[] = {"2024-01-01 03:00", "2024-01-01 03:05", "2024-01-01 03:10"};
+    const char *const sources[] = {"first", "retry", "manual"};
+    const char *csv = loaded_thrice(1, "loaded", _i % 2 ? times : sources, _i / 2);
+    assert_near(number_at(trained(csv, FOREST), "metrics.validation.auc"), 0.5, 0.15);
+}
+
 static void two_flags_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
 {
     bool a = rng_below(rng, 2), b = rng_below(rng, 2), y = (a != b) == (rng_uniform(rng) < 0.8);

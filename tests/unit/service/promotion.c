@@ -28,7 +28,7 @@ TEST_EACH(each_finding_has_its_reason_and_if_better_asks_more, FOUND_LIVE_UNAVAI
     bool tolerable = _i == FOUND_SLIGHTLY_WORSE || _i == FOUND_INCOMPARABLE;
     for (Promotion asked = PROMOTE_ALWAYS; asked <= PROMOTE_IF_BETTER; asked++) {
         Verdict verdict;
-        Bid bid = {asked, 2, {_i, .metric = "r2"}};
+        Bid bid = {asked, 2, {_i, .metric = "r2", .classes = {"a", "b"}}};
         assert_ok(promotion_decide(&bid, live, &version, &arena, &verdict, &err));
         ck_assert(verdict.promoted ==
                   (sound || asked == PROMOTE_ALWAYS || (tolerable && asked == PROMOTE_AUTO)));

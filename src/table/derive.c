@@ -1,4 +1,4 @@
-#include "fitd/table/categorize.h"
+#include "fitd/table/derive.h"
 
 #include "draft.h"
 
@@ -42,6 +42,24 @@ bool table_select_categorized(const Table *table, const size_t *columns, size_t 
         if (as_category[columns[c]] && draft->columns[c].type == COLUMN_NUMBER)
             TRY(categorize(&draft->columns[c], table->rows, &draft->arena, err));
     }
+    *out = draft_finish(&draft);
+    return true;
+}
+
+bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err)
+{
+    static const Notation plain;
+    g_autoptr(Draft) draft = NULL;
+    double *gaps;
+    TRY(draft_new(table->width + names.count, table, &draft, err));
+    TRY(ARENA_NEW(&draft->arena, gaps, table->rows, err));
+    for (size_t row = 0; row < table->rows; row++)
+        gaps[row] = NAN;
+    draft->table.rows = table->rows;
+    memcpy(draft->columns, table->columns, table->width * sizeof *table->columns);
+    for (size_t i = 0; i < names.count; i++)
+        draft->columns[table->width + i] = (Column){
+            .name = names.items[i], .type = COLUMN_NUMBER, .notation = &plain, .numbers = gaps};
     *out = draft_finish(&draft);
     return true;
 }

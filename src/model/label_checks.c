@@ -1,0 +1,168 @@
+/* The world changes slowly, and an export can change overnight. So when the live version is wrong
+ * in one of these gross ways, the fault is taken to lie with the labels. */
+#include "label_checks.h"
+
+#include "fitd/algo/odds.h"
+
+enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
+
+/* How many times its usual share of the baseline's squared error is far more wrong. */
+#define FAR_MORE_WRONG 1.5
+
+/* How many times its own squared error: misses that are five times as large. */
+#define ANOTHER_SCALE 25.0
+
+/* A share of the rarer classes has collapsed below this part of the usual, by this deviance. */
+#define COLLAPSED 0.5
+#define SURE_DEVIANCE 12.0
+
+typedef struct {
+    const Training *training;
+    const Model *live;
+    const TrackRecord *record;
+    Comparison *result;
+} LabelCheck;
+
+static void conclude(Comparison *result, Finding finding, double score, double reference,
+                     size_t rows)
+{
+    result->finding = finding;
+    result->score = score;
+    result->reference = reference;
+    result->rows = rows;
+}
+
+/* Of live's squared error less `usual` times the baseline's, averaged over the rows. Rows that are
+ * all of one class hardly vary, so it is at least what labels drawn from the prior would give. */
+static double error_of_excess(const Scorecard *card, const Scorecard *baseline, double usual,
+                              double mean)
+{
+    double observed = 0, by_chance = 0, rows = (double)card->rows;
+    for (size_t row = 0; row < card->rows; row++) {
+        observed += pow(squared_error(card, row) - usual * squared_error(baseline, row) - mean, 2);
+        double expected = 0, square = 0;
+        for (uint32_t c = 0; card->labels && c < card->outputs; c++) {
+            double excess = brier_score(card, row, c) - usual * brier_score(baseline, row, c);
+            expected += baseline->predicted.values[c] * excess;
+            square += baseline->predicted.values[c] * excess * excess;
+        }
+        by_chance += square - expected * expected;
+    }
+    return sqrt(fmax(observed, by_chance)) / rows;
+}
+
+/* The level of a series may move anywhere, so on its later rows only another scale tells. */
+static bool check_errors(const LabelCheck *check, const Scorecard *card, bool may_move, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Scorecard baseline = *card;
+    TRY(scorecard_make_room(&baseline, card->outputs, &arena, err));
+    scorecard_guess(&baseline, (Rows){0, card->rows}, check->training->model->prior);
+
+    double error = mean_squared_error(card), guessing = mean_squared_error(&baseline);
+    double usual = fmax(check->record->error_ratio, 1), excess = error - usual * guessing;
+    bool far_wrong = !may_move && error > FAR_MORE_WRONG * usual * guessing &&
+                     is_significant(excess, error_of_excess(card, &baseline, usual, excess));
+    bool rescaled =
+        may_move && error > guessing && error > ANOTHER_SCALE * check->record->squared_error;
+    if (far_wrong || rescaled) {
+        conclude(check->result, FOUND_CHANGED_LABELS, error, guessing, card->rows);
+        check->result->metric = card->labels ? "Brier score" : "mean squared error";
+    }
+    return true;
+}
+
+/* Of how much more live gives to a row's own class than to one other class. */
+typedef struct {
+    double sum, squares;
+} Margin;
+
+static bool sum_margins(const Scorecard *card, Arena *arena, Margin **out, Error *err)
+{
+    size_t n_classes = card->outputs;
+    TRY(ARENA_NEW(arena, *out, n_classes * n_classes, err));
+    for (size_t row = 0; row < card->rows; row++) {
+        const double *values = card->predicted.values + row * n_classes;
+        Margin *margins = *out + card->labels[row] * n_classes;
+        for (size_t other = 0; other < n_classes; other++) {
+            double margin = values[card->labels[row]] - values[other];
+            margins[other].sum += margin;
+            margins[other].squares += margin * margin;
+        }
+    }
+    return true;
+}
+
+/* A weak model is never far wrong, nor is one with many classes when two are swapped. But any model
+ * favours a over b more on the rows of a than on those of b, unless it has them backwards. */
+static bool check_pairs(const LabelCheck *check, const Scorecard *card, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t n_classes = card->outputs;
+    Tally tallies[MAX_CLASSES];
+    Margin *margins;
+    tally_classes(card, tallies);
+    TRY(sum_margins(card, &arena, &margins, err));
+
+    /* The worst of m pairs is about sqrt(2 ln m) standard errors by chance alone. */
+    double luck = sqrt(2 * log((double)(n_classes * (n_classes - 1)) / 2));
+    for (size_t a = 0; a < n_classes; a++) {
+        for (size_t b = a + 1; b < n_classes; b++) {
+            double rows_a = tallies[a].actual, rows_b = tallies[b].actual;
+            if (fmin(rows_a, rows_b) < MIN_CLASS_ROWS)
+                continue;
+            Margin of_a = margins[a * n_classes + b], of_b = margins[b * n_classes + a];
+            double mean_a = of_a.sum / rows_a, mean_b = of_b.sum / rows_b;
+            double within = of_a.squares - of_a.sum * mean_a + of_b.squares - of_b.sum * mean_b;
+            double error =
+                sqrt(fmax(within, 0) / (rows_a + rows_b - 2) * (1 / rows_a + 1 / rows_b));
+            if (is_significant(-(mean_a + mean_b) - luck * error - 1e-9, error)) {
+                conclude(check->result, FOUND_SWAPPED_CLASSES, 0, 0, (size_t)(rows_a + rows_b));
+                check->result->classes[0] = check->training->model->classes.names.items[a];
+                check->result->classes[1] = check->training->model->classes.names.items[b];
+            }
+        }
+    }
+    return true;
+}
+
+/* Where the other classes are rare, losing most of them hardly moves a squared error. Their rows
+ * are a Poisson count, of the mean that live's training rows or its own probabilities give. */
+static void check_shares(const LabelCheck *check, const Scorecard *card)
+{
+    const Model *live = check->live;
+    uint32_t commonest = index_of_largest(live->prior, live->classes.names.count);
+    size_t label = classes_find(card->classes, live->classes.names.items[commonest]);
+    if (label == NOT_FOUND)
+        return;
+    double others = 0, foreseen = 0, expected = (1 - live->prior[commonest]) * (double)card->rows;
+    for (size_t row = 0; row < card->rows; row++) {
+        others += card->labels[row] != label;
+        foreseen += 1 - card->predicted.values[row * card->outputs + label];
+    }
+    if (card->value_kind == VALUES_PROBABILITIES)
+        expected = fmin(expected, foreseen);
+    double deviance = 2 * (expected - others + (others > 0 ? others * log(others / expected) : 0));
+    if (others < COLLAPSED * expected && deviance > SURE_DEVIANCE)
+        conclude(check->result, FOUND_ONE_CLASS, others, expected, card->rows);
+}
+
+static bool check_rows(const LabelCheck *check, const Scorecard *card, bool are_new, Error *err)
+{
+    if (card->rows < MIN_ROWS || check->result->finding != FOUND_NOTHING)
+        return true;
+    TRY(check_errors(check, card, are_new && training_is_series(check->training), err));
+    if (card->labels && check->result->finding == FOUND_NOTHING)
+        TRY(check_pairs(check, card, err));
+    if (card->labels && are_new && check->result->finding == FOUND_NOTHING)
+        check_shares(check, card);
+    return true;
+}
+
+bool labels_check(const Training *training, const Model *live, const TrackRecord *record,
+                  const LiveEvaluation *evaluation, Comparison *out, Error *err)
+{
+    const LabelCheck check = {training, live, record, out};
+    return check_rows(&check, &evaluation->unseen.card, true, err) &&
+           check_rows(&check, &evaluation->seen.card, false, err);
+}
