@@ -90,12 +90,13 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     size_t present = partition_rows_from(&values, 1);
     if (values.count <= 2)
         return true;
-    if (present >= MIN_PLACE_ROWS * values.count && name_suggests(column->name, HINT_PLACE_ID))
+    bool is_place = named_identifier ? present >= MIN_PLACE_ROWS * values.count &&
+                                           name_suggests(column->name, HINT_PLACE_ID)
+                                     : named_place && most_rows_share_values(&values, present, 2);
+    if (is_place)
         TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));
     else if (named_identifier)
         *out = has_few_rows_a_value(&values) ? KIND_IDENTIFIER : KIND_GROUP;
-    else if (named_place && most_rows_share_values(&values, present, 2))
-        TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));
     else if (named_code && most_rows_share_values(&values, present, MIN_LEVEL_ROWS))
         *out = KIND_CODE;
     else if (!named_code && values.count >= MANY_ROWS && has_few_rows_a_value(&values) &&

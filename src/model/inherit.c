@@ -39,7 +39,7 @@ static bool choose_positive(Training *training, const Model *live, Error *err)
                fail(err, ERR_INVALID, "positive",
                     "positive applies only to a classifier with two classes; leave it out");
     size_t found = named ? classes_find(&examples->classes, named) : usual_positive(examples, live);
-    if (found == NOT_FOUND) {
+    if (named && found == NOT_FOUND) {
         g_autofree char *known = names_join(examples->classes.names);
         return fail(err, ERR_INVALID, "positive", "there is no class \"%.*s\"; choose among %s",
                     TEXT_EXCERPT(text_of(named)), known);

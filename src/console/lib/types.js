@@ -7,7 +7,8 @@
  * @typedef {{ name: string, query: URLSearchParams, signal: AbortSignal }} Visit
  * @typedef {(visit: Visit) => Promise<Content>} Page
  * @typedef {Record<string, unknown>} Values
- * @typedef {string | number | boolean} Label
+ * @typedef {string | number} Label
+ * @typedef {Label | boolean} Class
  * @typedef {[number, number]} Point
  * @typedef {{ label: string, options: Values }} Remedy
  * @typedef {{ code: string, message: string, remedies?: Remedy[] }} Warning
@@ -96,7 +97,7 @@
  * @property {Values} params
  * @property {Request} request
  * @property {Feature[]} features
- * @property {Label[] | null} classes
+ * @property {Class[] | null} classes
  * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics
  * @property {Details} details
  * @property {string} [scoring]
@@ -135,10 +136,10 @@
  *
  * @typedef {object} Plots
  * @property {"validation" | "training"} [scored_on]
- * @property {{ class: Label, auc: number, points: Point[] }[]} [roc]
+ * @property {{ class: Class, auc: number, points: Point[] }[]} [roc]
  * @property {Point[]} [predicted_against_actual]
  * @property {Projection} [projection]
- * @property {{ class: Label | null, features: Effect[] }[]} [effects]
+ * @property {{ class: Class | null, features: Effect[] }[]} [effects]
  * @property {Warning[]} warnings
  */
 

@@ -7,12 +7,12 @@ import { emptyState } from "../lib/states.js";
 import { bars, largest } from "./bars.js";
 import { clusterName } from "./clusters.js";
 
-/** @import { Content, Label, Model, Point, Warning } from "../lib/types.js" */
+/** @import { Class, Content, Model, Point, Warning } from "../lib/types.js" */
 
 /**
  * @typedef {object} Answer
- * @property {Label[]} predictions
- * @property {Label[]} classes
+ * @property {Class[]} predictions
+ * @property {Class[]} classes
  * @property {number[][]} [probabilities]
  * @property {Point[]} [intervals]
  * @property {number[]} distances
@@ -29,7 +29,7 @@ import { clusterName } from "./clusters.js";
  * @property {string[]} because
  *
  * @typedef {object} Explanation
- * @property {Label} [class]
+ * @property {Class} [class]
  * @property {number} base
  * @property {number} output
  * @property {Record<string, number>} contributions

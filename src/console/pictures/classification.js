@@ -6,12 +6,12 @@ import { card, paged, scroller, table } from "../lib/layout.js";
 import { heat } from "./bars.js";
 import { colour, curve, diagonal, percentTicks, plane, titled } from "./chart.js";
 
-/** @import { ClassScore, Content, Label, Model, Plots } from "../lib/types.js" */
+/** @import { Class, ClassScore, Content, Model, Plots } from "../lib/types.js" */
 
 const CLASSES_IN_A_MATRIX = 16;
 
 /**
- * @param {Label[]} classes
+ * @param {Class[]} classes
  * @param {number[][]} confusion
  * @returns {HTMLElement}
  */

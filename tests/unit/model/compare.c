@@ -185,6 +185,8 @@ TEST(a_version_with_no_score_needs_rows_that_live_still_predicts)
     const char *unscored = LOGISTIC ",'validation':'none'";
     const Model *live = trained(worlds[0], rows_of(worlds[0], 600, 1, GOOD));
     ck_assert_int_eq(found(live, unscored, rows_of(worlds[0], 600, 2, GOOD), ""), FOUND_NOTHING);
+    ck_assert_int_ge(found(live, unscored, rows_of(worlds[0], 600, 1, FLIPPED), ""),
+                     FOUND_NO_SCORE);
     ck_assert_int_ge(found(live, unscored, rows_of(worlds[0], 600, 2, FLIPPED), ""),
                      FOUND_NO_SCORE);
 }

@@ -5,8 +5,9 @@ static void poisson_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
 {
     double x = rng_normal(rng), limit = exp(-exp(1.3 + 0.3 * x));
     int count = 0;
-    for (double product = rng_uniform(rng); product > limit; product *= rng_uniform(rng))
-        count++;
+    double product = rng_uniform(rng);
+    for (; product > limit; count++)
+        product *= rng_uniform(rng);
     g_string_append_printf(csv, "%.4f,%.4f,%d", x, rng_normal(rng), count);
 }
 
