@@ -14,6 +14,8 @@
 
 enum { MIN_ROWS = 20 };
 
+#define MORE_EVIDENCE 1.2
+
 typedef struct {
     const Training *training;
     const CrossValidation *validation;
@@ -115,7 +117,9 @@ static bool pair_up(const Comparer *comparer, bool whole_groups, Pair *out, Erro
                            &out->fresh, &out->live, err);
 }
 
-/* A few rows can agree by luck, so their error is at least the whole table's, scaled to them. */
+/* A few rows can agree by luck, so their error is at least the whole table's, scaled to them.
+ * Unlucky rows stay new for as long as they hold versions back, so this test asks for more
+ * evidence. */
 static bool test_new_rows(const Comparer *comparer, const Pair *pair, Error *err)
 {
     Scores scores, errors;
@@ -123,8 +127,9 @@ static bool test_new_rows(const Comparer *comparer, const Pair *pair, Error *err
     TRY(scores_of(&pair->fresh, true, &scores, err));
     TRY(standard_errors(&pair->fresh, NULL, pair->groups, comparer->progress, &errors, err));
     for (Measure measure = 0; measure < MEASURES; measure++)
-        errors.of[measure] = fmax(errors.of[measure],
-                                  scale * comparer->training->track_record.bar.errors.of[measure]);
+        errors.of[measure] =
+            MORE_EVIDENCE * fmax(errors.of[measure],
+                                 scale * comparer->training->track_record.bar.errors.of[measure]);
     if (is_below_record(comparer, scores, errors))
         conclude(comparer->result, FOUND_NEW_ROWS_BELOW_RECORD,
                  from_record(comparer, comparer->measure, scores, errors), pair->fresh.rows);
