@@ -25,7 +25,7 @@ bool require_ready(const HttpCall *call, Error *err)
         return fail(err, ERR_UNAVAILABLE, NULL,
                     "this replica has no usable copy of models.db yet; check that "
                     "`litestream restore -f` is running, and see the log");
-    return true;
+    return status_check_files(call->app, err);
 }
 
 bool get_readiness(HttpCall *call, Error *err)

@@ -10,6 +10,11 @@ bool status_of_replica(const Service *service, ReplicaStatus *out)
     return service->config.replica;
 }
 
+bool status_check_files(const Service *service, Error *err)
+{
+    return store_check_files(service->store, err);
+}
+
 bool status_count_jobs(Service *service, Arena *arena, const JobCount **out, Error *err)
 {
     size_t stored[JOB_STATES];

@@ -12,6 +12,7 @@ enum { WAL_KEPT_BYTES = 32 << 20, SHRINK_STEP_PAGES = 256, IDLE_READERS = 4 };
 struct Database {
     char *path;
     const DatabaseFormat *format;
+    const OpenFiles *files;
     Turns turns; /* with the writer, or with a copy */
 
     /* NULL for a copy. */
@@ -82,6 +83,11 @@ bool database_open(const char *folder, const DatabaseFormat *format, Database **
     return true;
 }
 
+void database_require_files(Database *database, const OpenFiles *files)
+{
+    database->files = files;
+}
+
 void database_free(Database *database)
 {
     if (!database)
@@ -111,7 +117,7 @@ static bool read_copy(Database *database, Transaction *tx, Error *err)
     TRY(connection_open(database->path, SQLITE_OPEN_READONLY, &tx->connection, err));
     TRY(connection_run(tx->connection, "PRAGMA temp_store = MEMORY; BEGIN", err));
     TRY(migrations_applied(tx->connection, database->format, &applied, err));
-    return applied == database->format->migration_count ||
+    return applied >= database->format->min_migrations_to_read ||
            fail(err, ERR_UNAVAILABLE, NULL, "%s is empty, or an older fitd's", database->path);
 }
 
@@ -141,6 +147,7 @@ bool database_read(Database *database, Transaction *tx, Error *err)
 
     g_autoptr(sqlite3) reader = take_idle_reader(database);
     if (!reader) {
+        TRY(open_files_check(database->files, err));
         TRY(connection_open(database->path, SQLITE_OPEN_READWRITE, &reader, err));
         TRY(connection_run(reader,
                            "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;"
@@ -172,7 +179,10 @@ void transaction_mark_short_lived(Transaction *tx)
 
 bool transaction_commit(Transaction *tx, Error *err)
 {
-    bool committed = connection_run(tx->connection, "COMMIT", err);
+    /* The first look keeps a refused change from being made, and the second vouches for it. */
+    const OpenFiles *files = tx->database->files;
+    bool committed = open_files_check(files, err) &&
+                     connection_run(tx->connection, "COMMIT", err) && open_files_check(files, err);
     transaction_clear(tx);
     return committed;
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "folder.h"
 #include "migration.h"
 
 typedef struct Database Database;
@@ -17,6 +18,9 @@ bool database_open(const char *folder, const DatabaseFormat *format, Database **
 
 /* For reading a file that another program writes, and may remove or replace at any time. */
 Database *database_open_copy(const char *folder, const DatabaseFormat *format);
+
+/* From now on, a commit fails unless these are in place. They must outlive the database. */
+void database_require_files(Database *database, const OpenFiles *files);
 
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)

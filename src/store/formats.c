@@ -93,6 +93,7 @@ const DatabaseFormat models_format = {
     .page_size = 8192,
     .migrations = models_migrations,
     .migration_count = G_N_ELEMENTS(models_migrations),
+    .min_migrations_to_read = 1,
 };
 
 const DatabaseFormat datasets_format = {

@@ -9,5 +9,6 @@ extern const DatabaseFormat models_format, datasets_format;
 struct Store {
     int folder; /* held open for its lock */
     Database *models, *datasets;
+    OpenFiles *files; /* NULL on a replica */
     Ballast *ballast;
 };

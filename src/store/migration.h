@@ -11,6 +11,7 @@ typedef struct {
     /* SQL scripts. The file's user_version is how many of them it has been through. */
     const char *const *migrations;
     size_t migration_count;
+    size_t min_migrations_to_read; /* a copy with these has all that a replica asks of it */
 } DatabaseFormat;
 
 /* How many the file has been through; 0 if it is blank. Fails for another program's file, or a

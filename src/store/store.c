@@ -48,12 +48,18 @@ bool store_open(const char *folder, Store **out, Error *err)
     g_autoptr(Store) store = g_new0(Store, 1);
     store->folder = -1;
     TRY(claim_folder(store, folder, err));
+    TRY(folder_check_complete(folder, err));
     TRY(database_open(folder, &models_format, &store->models, err));
     TRY(database_open(folder, &datasets_format, &store->datasets, err));
+    TRY(folder_mark_complete(folder, err));
 
     /* A crash may have cut blobs short, or left them whole and not yet named. */
     TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
     TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
+
+    store->files = open_files_new(folder);
+    database_require_files(store->models, store->files);
+    database_require_files(store->datasets, store->files);
     store->ballast = ballast_new(folder);
     *out = g_steal_pointer(&store);
     return true;
@@ -69,6 +75,11 @@ bool store_open_copy(const char *folder, Store **out, Error *err)
     return true;
 }
 
+bool store_check_files(const Store *store, Error *err)
+{
+    return open_files_check(store->files, err);
+}
+
 void store_free(Store *store)
 {
     if (!store)
@@ -76,6 +87,7 @@ void store_free(Store *store)
     ballast_free(store->ballast);
     database_free(store->datasets);
     database_free(store->models);
+    open_files_free(store->files);
     if (store->folder >= 0)
         close(store->folder);
     g_free(store);

@@ -12,6 +12,9 @@ typedef struct {
 /* False on a primary. It never blocks. */
 bool status_of_replica(const Service *service, ReplicaStatus *out);
 
+/* Fails if a primary's files have been deleted, replaced or moved. It waits for no lock. */
+bool status_check_files(const Service *service, Error *err);
+
 typedef struct {
     const char *state;
     size_t count;

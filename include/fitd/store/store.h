@@ -9,10 +9,15 @@
 
 typedef struct Store Store;
 
-/* Fails if another process has the folder, or if a later release has written to it. */
+/* Fails if another process has the folder, a later release has written to it, or it has lost one
+ * of its files. */
 bool store_open(const char *folder, Store **out, Error *err);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* Fails, as every change then does, if the files have been deleted, replaced or moved. It waits for
+ * no lock. */
+bool store_check_files(const Store *store, Error *err);
 
 /* Large things are streamed in and out. */
 typedef struct {

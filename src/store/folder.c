@@ -1,0 +1,130 @@
+#include "folder.h"
+
+#include "files.h"
+#include "formats.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MARK "has-datasets"
+
+static bool has_bytes(const char *path, const char *suffix)
+{
+    g_autofree char *name = g_strconcat(path, suffix, NULL);
+    struct stat status;
+    return stat(name, &status) == 0 && status.st_size > 0;
+}
+
+/* Whether the file has its tables. SQLite would delete the WAL of an empty one. */
+static bool is_made(const char *folder, const DatabaseFormat *format, bool *out, Error *err)
+{
+    g_autofree char *path = g_build_filename(folder, format->file, NULL);
+    size_t applied = 0;
+    if (has_bytes(path, "")) {
+        g_autoptr(sqlite3) connection = NULL;
+        TRY(connection_open(path, SQLITE_OPEN_READWRITE, &connection, err));
+        sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        TRY(migrations_applied(connection, format, &applied, err));
+    } else if (has_bytes(path, "-wal")) {
+        return fail(err, ERR_DAMAGED, "data-dir",
+                    "%s is missing or empty, though its WAL is there; put the file back, restore "
+                    "the folder from a backup, or empty the folder to start afresh",
+                    path);
+    }
+    *out = applied > 0;
+    return true;
+}
+
+/* A first start makes models.db, datasets.db and the mark in that order, each on the disk before
+ * the next. So no crash leaves a later one without an earlier. */
+bool folder_check_complete(const char *folder, Error *err)
+{
+    bool has_models, has_datasets;
+    TRY(is_made(folder, &models_format, &has_models, err));
+    TRY(is_made(folder, &datasets_format, &has_datasets, err));
+    if (has_datasets && !has_models)
+        return fail(err, ERR_DAMAGED, "data-dir",
+                    "models.db is missing or empty in %s, though datasets.db has been used; put it "
+                    "back, restore it from a backup or with `litestream restore`, or empty the "
+                    "folder to start afresh",
+                    folder);
+    if (has_datasets || !folder_is_marked_complete(folder))
+        return true;
+    if (has_models)
+        return fail(err, ERR_DAMAGED, "data-dir",
+                    "datasets.db is missing or empty in %s, which had one; put it back, restore it "
+                    "from a backup, or delete the file " MARK " there to go on without data sets",
+                    folder);
+
+    /* With both files gone, this is a first start. */
+    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
+    return (unlink(mark) == 0 && folder_flush(folder)) ||
+           fail(err, ERR_UNAVAILABLE, NULL, "cannot delete %s: %s", mark, g_strerror(errno));
+}
+
+bool folder_mark_complete(const char *folder, Error *err)
+{
+    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
+    return folder_is_marked_complete(folder) ||
+           (folder_flush(folder) && file_create_private(mark) && folder_flush(folder)) ||
+           fail(err, ERR_UNAVAILABLE, NULL, "cannot create %s: %s", mark, g_strerror(errno));
+}
+
+bool folder_is_marked_complete(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
+    return g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+typedef struct {
+    char *path;
+    struct stat status;
+    bool may_be_empty;
+} OpenFile;
+
+static const char *const suffixes[] = {"", "-wal", "-shm"};
+
+struct OpenFiles {
+    OpenFile items[2 * G_N_ELEMENTS(suffixes)];
+};
+
+OpenFiles *open_files_new(const char *folder)
+{
+    const char *const names[] = {models_format.file, datasets_format.file};
+    OpenFiles *files = g_new0(OpenFiles, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(files->items); i++) {
+        OpenFile *file = &files->items[i];
+        const char *suffix = suffixes[i / 2];
+        file->path = g_strconcat(folder, "/", names[i % 2], suffix, NULL);
+        file->may_be_empty = g_str_equal(suffix, "-wal");
+        stat(file->path, &file->status); /* if this fails, so does every check */
+    }
+    return files;
+}
+
+void open_files_free(OpenFiles *files)
+{
+    for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++)
+        g_free(files->items[i].path);
+    g_free(files);
+}
+
+/* An inode's number is not used again while the file is open. */
+static bool is_in_place(const OpenFile *file)
+{
+    struct stat now;
+    return stat(file->path, &now) == 0 && now.st_dev == file->status.st_dev &&
+           now.st_ino == file->status.st_ino && (now.st_size > 0 || file->may_be_empty);
+}
+
+bool open_files_check(const OpenFiles *files, Error *err)
+{
+    for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++)
+        if (!is_in_place(&files->items[i]))
+            return fail(err, ERR_UNAVAILABLE, NULL,
+                        "the data folder's %s has been deleted, replaced or moved, so no change "
+                        "would last; move it back, or stop fitd and restore the folder",
+                        strrchr(files->items[i].path, '/') + 1);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Notices the loss of a data folder's files, which SQLite does not: it makes a missing file anew,
+ * and goes on writing to one that has been deleted. */
+#pragma once
+
+#include "fitd/base/error.h"
+
+/* Fails, changing neither file, if one is missing or empty and the other shows that it was used. */
+bool folder_check_complete(const char *folder, Error *err);
+
+/* Records that both files have been made. A replica's folder has no such mark, so that it can
+ * become a primary's with models.db alone. */
+bool folder_mark_complete(const char *folder, Error *err);
+bool folder_is_marked_complete(const char *folder);
+
+/* Which files the folder's names meant when the databases were opened. */
+typedef struct OpenFiles OpenFiles;
+
+/* Free the result with open_files_free. */
+OpenFiles *open_files_new(const char *folder);
+void open_files_free(OpenFiles *files);
+
+/* Fails if any has been deleted, emptied, replaced or moved. NULL passes. */
+bool open_files_check(const OpenFiles *files, Error *err);
