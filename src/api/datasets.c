@@ -4,6 +4,7 @@
 #include "fitd/base/csv.h"
 #include "fitd/table/write.h"
 #include "handlers.h"
+#include "idempotency.h"
 #include "request.h"
 
 bool list_datasets(HttpCall *call, Error *err)
@@ -94,9 +95,11 @@ bool get_dataset_histograms(HttpCall *call, Error *err)
 
 bool post_dataset_rows(HttpCall *call, Error *err)
 {
+    g_auto(KeyClaim) claim = {0};
     Upload upload;
     TRY(bind_upload(call, NULL, NULL, &upload, err));
-    return datasets_append(call->app, call->captures[0], &upload, &call->reply, err);
+    TRY(claim_idempotency_key(call, &claim, err));
+    return datasets_append(call->app, call->captures[0], &upload, &claim, &call->reply, err);
 }
 
 bool delete_dataset(HttpCall *call, Error *err)

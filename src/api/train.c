@@ -3,6 +3,7 @@
 #include "fitd/base/json.h"
 #include "fitd/service/jobs.h"
 #include "handlers.h"
+#include "idempotency.h"
 #include "jobs.h"
 #include "request.h"
 
@@ -210,6 +211,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
     g_auto(Training) training = {0};
     g_autoptr(Recipe) recipe = NULL;
+    g_auto(KeyClaim) claim = {0};
     g_auto(Dataset) rows = {0};
 
     TRY(name_check(model, "model", err));
@@ -217,10 +219,15 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
                   : read_json_form(call, &training, err));
     TRY(params_bind(&wait_params, training.wait, &call->arena, wait, err));
     TRY(recipe_parse(training.request, &recipe, err));
+    TRY(claim_idempotency_key(call, &claim, err));
+    if (claim.is_repeat) {
+        wait->job = claim.id;
+        return true;
+    }
     TRY(jobs_have_room(call->app, err));
     TRY(get_rows(call, &training, recipe, &rows, err));
     http_drop_body(call);
-    return jobs_submit(call->app, model, recipe, &rows, &wait->job, err);
+    return jobs_submit(call->app, model, recipe, &rows, &claim, &wait->job, err);
 }
 
 bool post_train(HttpCall *call, Error *err)

@@ -1,6 +1,7 @@
 #include "fitd/service/transfer.h"
 
 #include "handlers.h"
+#include "idempotency.h"
 #include "request.h"
 
 bool get_export(HttpCall *call, Error *err)
@@ -31,10 +32,13 @@ const ParamTable import_params = PARAM_TABLE(ImportOptions, import_rows);
 bool post_import(HttpCall *call, Error *err)
 {
     const char *name = call->captures[0];
+    g_auto(KeyClaim) claim = {0};
     ImportOptions options;
     int64_t version;
     TRY(bind_query(call, &import_params, &options, err));
-    TRY(transfer_import(call->app, name, call->body, options.promote, &version, &call->reply, err));
+    TRY(claim_idempotency_key(call, &claim, err));
+    TRY(transfer_import(call->app, name, call->body, options.promote, &claim, &version,
+                        &call->reply, err));
 
     g_autofree char *location = g_strdup_printf("/v1/models/%s@%" G_GINT64_FORMAT, name, version);
     http_add_header(call, "Location", location);

@@ -350,3 +350,13 @@ void json_scanner_clear(JsonScanner *scanner)
     buffer_clear(&scanner->key);
     buffer_clear(&scanner->string);
 }
+
+bool json_check_object(Text text, Error *err)
+{
+    g_auto(JsonScanner) scanner = json_scanner(text);
+    JsonValue value;
+    TRY(json_value(&scanner, &value, err) && json_skip(&scanner, value.type, err));
+    bool opens_well = text.bytes[0] == '{' && (text.bytes[1] == '"' || text.bytes[1] == '}');
+    return (opens_well && scanner.at == scanner.end) ||
+           fail(err, ERR_MALFORMED, NULL, "the text is not one JSON object");
+}

@@ -42,12 +42,7 @@ static bool stored_object(const Bundle *record, const char *name, Text *out, Err
     const char *text;
     TRY(bundle_text(record, name, &text, err));
     *out = text_of(text);
-    g_auto(JsonScanner) scanner = json_scanner(*out);
-    JsonValue value;
-    bool sound = (g_str_has_prefix(text, "{\"") || g_str_equal(text, "{}")) &&
-                 json_value(&scanner, &value, err) && json_skip(&scanner, value.type, err) &&
-                 scanner.at == scanner.end;
-    return bundle_require(sound, name, err);
+    return bundle_require(json_check_object(*out, err), name, err);
 }
 
 static bool make_projection_schema(Model *model, Error *err)

@@ -42,8 +42,8 @@ static pthread_mutex_t *lock_of(Service *service, const char *name)
 }
 
 /* The name's lock must be held. */
-static bool publish(Service *service, const char *name, const Dataset *dataset, bool *replaced,
-                    Writer *out, Error *err)
+static bool publish(Service *service, const char *name, const Dataset *dataset,
+                    const KeyClaim *claim, bool *replaced, Writer *out, Error *err)
 {
     g_auto(Writer) profile = {0};
     write_object(&profile, NULL);
@@ -59,9 +59,14 @@ static bool publish(Service *service, const char *name, const Dataset *dataset, 
     write_end(out);
     TRY(writer_finish(out, err));
 
+    DatasetRecord record = {
+        .name = name,
+        .profile = profile.buffer.bytes,
+        .key = key_record(claim, out->buffer.bytes),
+    };
     int64_t generation;
-    TRY(generations_add(service->generations, name, profile.buffer.bytes, dataset->table,
-                        &dataset->warnings, &generation, replaced, err));
+    TRY(generations_add(service->generations, record, dataset->table, &dataset->warnings,
+                        &generation, replaced, err));
     generations_release(service->generations, generation);
     return true;
 }
@@ -71,7 +76,7 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, bo
 {
     TRY(name_check(name, "data set", err));
     LOCK_SCOPE(lock_of(service, name));
-    return publish(service, name, dataset, replaced, out, err);
+    return publish(service, name, dataset, &(KeyClaim){0}, replaced, out, err);
 }
 
 static bool read_extended(Service *service, const char *name, const Upload *upload, Dataset *empty,
@@ -83,14 +88,18 @@ static bool read_extended(Service *service, const char *name, const Upload *uplo
     return table_append(current.table, upload, &empty->table, &empty->warnings, err);
 }
 
-bool datasets_append(Service *service, const char *name, const Upload *upload, Writer *out,
-                     Error *err)
+bool datasets_append(Service *service, const char *name, const Upload *upload,
+                     const KeyClaim *claim, Writer *out, Error *err)
 {
+    if (claim->is_repeat) {
+        write_raw(out, NULL, text_of(claim->reply));
+        return true;
+    }
     g_auto(Dataset) extended = {0};
     bool replaced;
     LOCK_SCOPE(lock_of(service, name));
     TRY(read_extended(service, name, upload, &extended, err));
-    return publish(service, name, &extended, &replaced, out, err);
+    return publish(service, name, &extended, claim, &replaced, out, err);
 }
 
 bool datasets_delete(Service *service, const char *name, Error *err)

@@ -91,9 +91,8 @@ static bool load_table(Source source, void *out, Error *err)
     return table_load(source, out, err);
 }
 
-bool generations_add(Generations *generations, const char *name, const char *profile,
-                     const Table *table, const Warnings *warnings, int64_t *id, bool *replaced,
-                     Error *err)
+bool generations_add(Generations *generations, DatasetRecord record, const Table *table,
+                     const Warnings *warnings, int64_t *id, bool *replaced, Error *err)
 {
     g_auto(Writer) notes = {0};
     write_object(&notes, NULL);
@@ -101,13 +100,9 @@ bool generations_add(Generations *generations, const char *name, const char *pro
     write_end(&notes);
     TRY(writer_finish(&notes, err));
 
-    DatasetRecord record = {
-        .name = name,
-        .rows = (int64_t)table->rows,
-        .columns = (int64_t)table->width,
-        .profile = profile,
-        .warnings = notes.buffer.bytes,
-    };
+    record.rows = (int64_t)table->rows;
+    record.columns = (int64_t)table->width;
+    record.warnings = notes.buffer.bytes;
     int64_t previous;
     TRY(store_add_generation(generations->store, &record, (Saver){save_table, table}, id, &previous,
                              err));

@@ -10,10 +10,10 @@ typedef struct Generations Generations;
 Generations *generations_new(Store *store);
 void generations_free(Generations *generations);
 
-/* Stores a table and holds it. With a name and a profile it becomes that data set. */
-bool generations_add(Generations *generations, const char *name, const char *profile,
-                     const Table *table, const Warnings *warnings, int64_t *id, bool *replaced,
-                     Error *err);
+/* Stores a table and holds it. Of the record, only the name, profile and key are read; with a name
+ * the table becomes that data set. */
+bool generations_add(Generations *generations, DatasetRecord record, const Table *table,
+                     const Warnings *warnings, int64_t *id, bool *replaced, Error *err);
 
 /* Holds the generation that has the name; `id` is 0 if none has. */
 bool generations_hold_named(Generations *generations, const char *name, int64_t *id, Error *err);

@@ -44,7 +44,7 @@ static bool enqueue(Service *service, JobRecord *record, const Dataset *rows, Er
 }
 
 bool jobs_submit(Service *service, const char *model, Recipe *recipe, const Dataset *rows,
-                 int64_t *id, Error *err)
+                 const KeyClaim *claim, int64_t *id, Error *err)
 {
     g_auto(Writer) request = {0};
     size_t bytes;
@@ -57,13 +57,14 @@ bool jobs_submit(Service *service, const char *model, Recipe *recipe, const Data
     g_auto(Dataset) stored = {.service = service};
     bool replaced;
     if (rows->generation == 0)
-        TRY(generations_add(service->generations, NULL, NULL, rows->table, &rows->warnings,
+        TRY(generations_add(service->generations, (DatasetRecord){0}, rows->table, &rows->warnings,
                             &stored.generation, &replaced, err));
     JobRecord record = {
         .model = model,
         .request = request.buffer.bytes,
         .generation = rows->generation != 0 ? rows->generation : stored.generation,
         .memory = (int64_t)(bytes + table_bytes(rows->table)),
+        .key = key_record(claim, NULL),
     };
     TRY(enqueue(service, &record, rows, err));
     *id = record.id;

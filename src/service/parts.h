@@ -3,8 +3,8 @@
 
 #include "failures.h"
 #include "fitd/base/locked.h"
-#include "fitd/service/service.h"
-#include "fitd/store/store.h"
+#include "fitd/service/idempotency.h"
+#include "fitd/store/idempotency.h"
 #include "generations.h"
 #include "queue.h"
 #include "registry.h"
@@ -29,12 +29,22 @@ struct Service {
      * it from reading the old rows to storing the new, so no change is lost in between. */
     pthread_mutex_t dataset_locks[DATASET_LOCKS];
 
+    /* The idempotency keys of the calls in progress. A key is held before any lock above. */
+    GHashTable *held_keys;
+    pthread_mutex_t keys_lock;
+    pthread_cond_t key_released;
+
     void (*job_ended)(void *context);
     void *job_ended_context;
 };
 
 /* Calls the hook, if the service runs and has one. */
 void service_announce_job_end(Service *service);
+
+static inline KeyRecord key_record(const KeyClaim *claim, const char *reply)
+{
+    return (KeyRecord){.key = claim->key, .fingerprint = claim->fingerprint, .reply = reply};
+}
 
 static inline Slice slice_of(Page page)
 {

@@ -8,8 +8,19 @@ typedef struct {
     const char *name;
     Model *model;
     const Bid *bid;
-    Job *job; /* NULL for an import */
+    Job *job;              /* NULL for an import */
+    const KeyClaim *claim; /* NULL for a job */
 } Candidate;
+
+static const char *verdict_json(Verdict verdict, Arena *arena, Error *err)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_bool(&json, "promoted", verdict.promoted);
+    write_string(&json, "promotion", verdict.reason);
+    write_end(&json);
+    return writer_finish(&json, err) ? arena_text(arena, buffer_text(&json.buffer), err) : NULL;
+}
 
 /* Makes the stored blob the model's next version. */
 static bool commit(Service *service, Candidate candidate, const VersionRecord *record, int64_t blob,
@@ -26,8 +37,13 @@ static bool commit(Service *service, Candidate candidate, const VersionRecord *r
     TRY(live_find(service->store, name, arena, &live, err));
     TRY(promotion_decide(candidate.bid, live, record, arena, &verdict, err));
     JobSuccess success = {*record, blob, verdict.promoted, verdict.reason};
+    const char *json = verdict_json(verdict, arena, err);
+    TRY(json);
+    if (candidate.claim)
+        success.version.key = key_record(candidate.claim, json);
     TRY(job ? store_succeed_job(service->store, job->id, &success, &version, err)
-            : store_add_version(service->store, record, blob, verdict.promoted, &version, err));
+            : store_add_version(service->store, &success.version, blob, verdict.promoted, &version,
+                                err));
 
     registry_add(service->registry, name, version, candidate.model);
     if (verdict.promoted)
@@ -40,7 +56,7 @@ static bool commit(Service *service, Candidate candidate, const VersionRecord *r
         retention_prune_jobs(service);
         job->ended = true;
     }
-    *out = (Published){version, verdict};
+    *out = (Published){version, json};
     return true;
 }
 
@@ -76,17 +92,17 @@ bool publish_trained(Service *service, Job *job, Model *model, const Bid *bid, E
 {
     g_auto(Arena) arena = {0};
     Published published;
-    TRY(publish(service, (Candidate){job->model, model, bid, job}, &arena, &published, err));
+    TRY(publish(service, (Candidate){job->model, model, bid, job, NULL}, &arena, &published, err));
     log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, job->model,
               published.version);
     return true;
 }
 
 bool publish_imported(Service *service, const char *name, Model *model, Promotion asked,
-                      Arena *arena, Published *out, Error *err)
+                      const KeyClaim *claim, Arena *arena, Published *out, Error *err)
 {
     Bid bid = {.asked = asked};
-    TRY(publish(service, (Candidate){name, model, &bid, NULL}, arena, out, err));
+    TRY(publish(service, (Candidate){name, model, &bid, NULL, claim}, arena, out, err));
     log_event(LOG_INFO, "imported %s@%" G_GINT64_FORMAT, name, out->version);
     retention_free_space(service);
     return true;

@@ -9,9 +9,9 @@ bool publish_trained(Service *service, Job *job, Model *model, const Bid *bid, E
 
 typedef struct {
     int64_t version;
-    Verdict verdict;
+    const char *verdict; /* {promoted, promotion} */
 } Published;
 
-/* The arena keeps the verdict's reason. */
+/* The arena keeps the verdict. */
 bool publish_imported(Service *service, const char *name, Model *model, Promotion asked,
-                      Arena *arena, Published *out, Error *err);
+                      const KeyClaim *claim, Arena *arena, Published *out, Error *err);

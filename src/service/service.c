@@ -19,6 +19,9 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     pthread_mutex_init(&service->changes, NULL);
     for (size_t i = 0; i < DATASET_LOCKS; i++)
         pthread_mutex_init(&service->dataset_locks[i], NULL);
+    service->held_keys = g_hash_table_new(g_str_hash, g_str_equal);
+    pthread_mutex_init(&service->keys_lock, NULL);
+    pthread_cond_init(&service->key_released, NULL);
     budget_set_reclaimer(registry_evict, service->registry);
 
     if (!config->replica) {
@@ -82,5 +85,8 @@ void service_free(Service *service)
     pthread_mutex_destroy(&service->changes);
     for (size_t i = 0; i < DATASET_LOCKS; i++)
         pthread_mutex_destroy(&service->dataset_locks[i]);
+    g_hash_table_unref(service->held_keys);
+    pthread_mutex_destroy(&service->keys_lock);
+    pthread_cond_destroy(&service->key_released);
     g_free(service);
 }

@@ -40,24 +40,24 @@ static bool blame_file(Error *err)
 }
 
 bool transfer_import(Service *service, const char *name, Text file, Promotion promote,
-                     int64_t *version, Writer *out, Error *err)
+                     const KeyClaim *claim, int64_t *version, Writer *out, Error *err)
 {
     g_autoptr(Model) model = NULL;
     g_auto(Writer) document = {0};
     g_auto(Arena) arena = {0};
-    Published published;
+    Published published = {claim->id, claim->reply};
     TRY(name_check(name, "model", err));
     TRY(read_file(file, &model, &document, err) || blame_file(err));
 
     /* The reply's memory comes first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };
     TRY(buffer_reserve(&out->buffer, document.buffer.length + OTHER_MEMBERS, err));
-    TRY(publish_imported(service, name, model, promote, &arena, &published, err));
+    if (!claim->is_repeat)
+        TRY(publish_imported(service, name, model, promote, claim, &arena, &published, err));
     write_object(out, NULL);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)published.version);
-    write_bool(out, "promoted", published.verdict.promoted);
-    write_string(out, "promotion", published.verdict.reason);
+    write_raw_members(out, text_of(published.verdict));
     write_raw_members(out, buffer_text(&document.buffer));
     write_end(out);
     *version = published.version;

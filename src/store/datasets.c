@@ -2,7 +2,9 @@
 
 #include "blob.h"
 #include "formats.h"
+#include "keys.h"
 
+/* `documents` are the warnings and the profile, where the caller needs them. */
 #define SELECT_DATASETS(documents)                                                                 \
     "SELECT name, id, row_count, column_count, created, " documents                                \
     " FROM generations LEFT JOIN datasets ON generation = id "
@@ -10,13 +12,13 @@
 static void read_dataset(Row *row, void *record)
 {
     *(DatasetRecord *)record = (DatasetRecord){
-        .name = row_text(row, 0),
+        .name = row_optional_text(row, 0),
         .generation = row_integer(row, 1),
         .rows = row_integer(row, 2),
         .columns = row_integer(row, 3),
         .created = row_text(row, 4),
-        .warnings = row_text(row, 5),
-        .profile = row_text(row, 6),
+        .warnings = row_object(row, 5, NULL),
+        .profile = row_object(row, 6, NULL),
     };
 }
 
@@ -40,6 +42,7 @@ static bool record_generation(Store *store, const DatasetRecord *record, int64_t
                     sql_int(id), sql_int(record->rows), sql_int(record->columns),
                     sql_text(record->warnings), sql_text(record->profile)),
                 err));
+    TRY(key_insert(&tx, &record->key, id, err));
     if (record->name) {
         TRY(unname(&tx, record->name, previous, err));
         TRY(sql_run(&tx,
@@ -84,14 +87,14 @@ bool store_find_dataset(Store *store, const char *name, Arena *arena, const Data
 bool store_find_generation(Store *store, int64_t generation, Arena *arena,
                            const DatasetRecord **out, Error *err)
 {
-    Sql sql = SQL(SELECT_DATASETS("warnings, profile") "WHERE id = ?", sql_int(generation));
+    Sql sql = SQL(SELECT_DATASETS("warnings, '{}'") "WHERE id = ?", sql_int(generation));
     return find_dataset(store, sql, arena, out, err);
 }
 
 bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, Error *err)
 {
     Sql sql =
-        SQL(SELECT_DATASETS("NULL, NULL") "WHERE name NOT NULL ORDER BY name LIMIT ? OFFSET ?",
+        SQL(SELECT_DATASETS("'{}', '{}'") "WHERE name NOT NULL ORDER BY name LIMIT ? OFFSET ?",
             sql_int(slice.limit), sql_int(slice.offset));
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->datasets, &tx, err));

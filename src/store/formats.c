@@ -10,6 +10,17 @@
     "  UNIQUE (blob, position)"                                                                    \
     ") STRICT;"
 
+/* `expires` is a Unix time. What `id` and `reply` hold depends on the request. */
+#define CREATE_IDEMPOTENCY_KEYS                                                                    \
+    "CREATE TABLE idempotency_keys ("                                                              \
+    "  key TEXT PRIMARY KEY,"                                                                      \
+    "  fingerprint TEXT NOT NULL,"                                                                 \
+    "  expires INTEGER NOT NULL,"                                                                  \
+    "  id INTEGER NOT NULL,"                                                                       \
+    "  reply TEXT"                                                                                 \
+    ") STRICT;"                                                                                    \
+    "CREATE INDEX keys_by_expiry ON idempotency_keys (expires);"
+
 static const char *const models_migrations[] = {
     CREATE_CHUNKS
 
@@ -65,6 +76,21 @@ static const char *const models_migrations[] = {
     "  id INTEGER PRIMARY KEY CHECK (id = 1),"
     "  unix_microseconds INTEGER NOT NULL"
     ") STRICT;",
+
+    CREATE_IDEMPOTENCY_KEYS
+
+    /* Jobs are numbered as they finish, with no gaps, because the clock may be set back. */
+    "ALTER TABLE jobs ADD COLUMN finish_order INTEGER;"
+    "UPDATE jobs SET finish_order = place FROM"
+    "  (SELECT id, row_number() OVER (ORDER BY finished, id) AS place"
+    "   FROM jobs WHERE finished NOT NULL) AS ranked"
+    "  WHERE jobs.id = ranked.id;"
+    "CREATE INDEX jobs_by_finish_order ON jobs (finish_order);"
+    "CREATE TRIGGER number_finished_job AFTER UPDATE OF finished ON jobs"
+    "  WHEN old.finished IS NULL AND new.finished NOT NULL BEGIN"
+    "  UPDATE jobs SET finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM jobs)"
+    "  WHERE id = new.id;"
+    "END;",
 };
 
 static const char *const datasets_migrations[] = {
@@ -84,6 +110,8 @@ static const char *const datasets_migrations[] = {
     "  name TEXT PRIMARY KEY,"
     "  generation INTEGER NOT NULL UNIQUE REFERENCES generations"
     ") STRICT, WITHOUT ROWID;",
+
+    CREATE_IDEMPOTENCY_KEYS,
 };
 
 /* Small pages keep the many small commits cheap to replicate. */

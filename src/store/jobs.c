@@ -1,6 +1,7 @@
 #include "fitd/store/jobs.h"
 
 #include "formats.h"
+#include "keys.h"
 #include "versions.h"
 
 const char *const job_state_names[JOB_STATES] = {
@@ -10,33 +11,39 @@ const char *const job_state_names[JOB_STATES] = {
 
 #define SELECT_JOBS                                                                                \
     "SELECT id, model, request, generation, memory, state, attempts, version, summary, promoted,"  \
-    " promotion, error, jobs.created, started, finished"                                           \
+    " promotion, error, jobs.created, started, finished, blob"                                     \
     " FROM jobs LEFT JOIN versions USING (model, version) "
+
+#define DAMAGED_ERROR                                                                              \
+    "{\"error\":\"the record of how this job ended is damaged\",\"code\":\"damaged\"}"
 
 static JobState state_named(const char *name)
 {
-    size_t state = names_find((Names){job_state_names, JOB_STATES}, name ? name : "");
+    size_t state = names_find((Names){job_state_names, JOB_STATES}, name);
     return state == NOT_FOUND ? JOB_FAILED : (JobState)state;
 }
 
 static void read_job(Row *row, void *record)
 {
+    JobState state = state_named(row_text(row, 5));
+    bool has_version = !row_is_null(row, 15);
+    bool has_error = state == JOB_FAILED || state == JOB_CANCELLED;
     *(JobRecord *)record = (JobRecord){
         .id = row_integer(row, 0),
         .model = row_text(row, 1),
         .request = row_text(row, 2),
         .generation = row_integer(row, 3),
         .memory = row_integer(row, 4),
-        .state = state_named(row_text(row, 5)),
+        .state = state,
         .attempts = row_integer(row, 6),
         .version = row_integer(row, 7),
-        .summary = row_text(row, 8),
+        .summary = has_version ? row_object(row, 8, DAMAGED_SUMMARY) : NULL,
         .promoted = row_integer(row, 9),
-        .promotion = row_text(row, 10),
-        .error = row_text(row, 11),
+        .promotion = row_optional_text(row, 10),
+        .error = has_error ? row_object(row, 11, DAMAGED_ERROR) : NULL,
         .created = row_text(row, 12),
-        .started = row_text(row, 13),
-        .finished = row_text(row, 14),
+        .started = row_optional_text(row, 13),
+        .finished = row_optional_text(row, 14),
     };
 }
 
@@ -53,6 +60,7 @@ bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *er
                         sql_text(record->model), sql_text(record->request),
                         sql_int(record->generation), sql_int(record->memory)),
                     &added, err));
+    TRY(key_insert(&tx, &record->key, added, err));
     TRY(transaction_commit(&tx, err));
     *id = added;
     return true;
@@ -137,8 +145,7 @@ bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err)
 
 bool store_prune_jobs(Store *store, size_t keep, Error *err)
 {
-    Sql sql = SQL("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE finished NOT NULL"
-                  " ORDER BY finished DESC, id DESC LIMIT -1 OFFSET ?)",
+    Sql sql = SQL("DELETE FROM jobs WHERE finish_order <= (SELECT max(finish_order) FROM jobs) - ?",
                   sql_int((int64_t)keep));
     return sql_change(store->models, sql, err);
 }

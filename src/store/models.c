@@ -2,6 +2,7 @@
 
 #include "blob.h"
 #include "formats.h"
+#include "keys.h"
 #include "versions.h"
 
 #define SELECT_VERSIONS                                                                            \
@@ -16,8 +17,8 @@ static void read_version(Row *row, void *record)
         .model = row_text(row, 0),
         .version = row_integer(row, 1),
         .task = row_text(row, 2),
-        .target = row_text(row, 3),
-        .summary = row_text(row, 4),
+        .target = row_optional_text(row, 3),
+        .summary = row_object(row, 4, DAMAGED_SUMMARY),
         .live = row_integer(row, 5),
     };
 }
@@ -67,6 +68,7 @@ bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, 
                     sql_text(record->model), sql_int(*version), sql_int(blob),
                     sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
                 err));
+    TRY(key_insert(tx, &record->key, *version, err));
     return !promoted ||
            alias_upsert(tx, record->model, (AliasRecord){LIVE_ALIAS, *version, false}, err);
 }

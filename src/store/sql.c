@@ -1,6 +1,6 @@
 #include "sql.h"
 
-#include "fitd/base/buffer.h"
+#include "fitd/base/json.h"
 
 struct Row {
     sqlite3_stmt *statement;
@@ -77,7 +77,12 @@ int64_t row_integer(Row *row, int column)
     return sqlite3_column_int64(row->statement, column);
 }
 
-const char *row_text(Row *row, int column)
+bool row_is_null(Row *row, int column)
+{
+    return sqlite3_column_type(row->statement, column) == SQLITE_NULL;
+}
+
+const char *row_optional_text(Row *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row->statement, column);
     if (!text)
@@ -85,6 +90,30 @@ const char *row_text(Row *row, int column)
     const char *copy = arena_text(row->arena, text_of(text), row->err);
     row->failed |= !copy;
     return copy;
+}
+
+const char *row_text(Row *row, int column)
+{
+    const char *text = row_optional_text(row, column);
+    return text ? text : "";
+}
+
+const char *row_object(Row *row, int column, const char *substitute)
+{
+    const char *text = row_text(row, column);
+    Error cause;
+    if (row->failed || json_check_object(text_of(text), &cause))
+        return text;
+    if (cause.kind == ERR_MEMORY)
+        *row->err = cause;
+    else if (substitute)
+        return substitute;
+    else
+        error_set(row->err, ERR_DAMAGED, NULL, 0, NULL,
+                  "damage has spoilt the stored %s; upload the data again, or restore a backup",
+                  sqlite3_column_name(row->statement, column));
+    row->failed = true;
+    return NULL;
 }
 
 bool sql_list(Transaction *tx, Sql sql, RecordType type, Arena *arena, Listing *out, Error *err)

@@ -48,9 +48,16 @@ bool sql_change(Database *database, Sql sql, Error *err);
 
 typedef struct Row Row;
 int64_t row_integer(Row *row, int column);
+bool row_is_null(Row *row, int column);
 
-/* A copy in the arena, or NULL for NULL. A failure to copy fails the whole query. */
+/* A copy in the arena. A failure to copy fails the whole query. Damage can put NULL in any column,
+ * so only an optional one gives NULL for it, and any other gives "". */
 const char *row_text(Row *row, int column);
+const char *row_optional_text(Row *row, int column);
+
+/* The same for a JSON object, which replies copy as it is. Anything else there is damage: it gives
+ * `substitute`, or if that is NULL fails the whole query. */
+const char *row_object(Row *row, int column, const char *substitute);
 
 typedef struct {
     size_t size;

@@ -1,3 +1,4 @@
+#include "support/folder.h"
 #include "support/samples.h"
 #include "support/training.h"
 
@@ -62,6 +63,18 @@ TEST(the_jobs_that_finished_last_are_kept_with_all_that_have_not)
     ck_assert_str_eq(versions_of_m(daemon), "1 2 3 4");
     api_post(daemon, test_format("%s/cancel", endless), NULL, 200);
     ck_assert_str_eq(jobs(daemon), "'5' '1'");
+}
+
+TEST(the_job_that_has_just_finished_is_kept_though_the_clock_was_set_back)
+{
+    Daemon *daemon = daemon_start("--keep-jobs 2");
+    train_line(daemon, "m", 1, "");
+    train_line(daemon, "m", 2, "");
+    daemon_stop(daemon);
+    in_file(daemon, "models.db", "UPDATE jobs SET finished = '2999' || substr(finished, 5)");
+    daemon_restart(daemon);
+    train_line(daemon, "m", 3, "");
+    ck_assert_str_eq(jobs(daemon), "'3' '2'");
 }
 
 TEST(a_full_queue_answers_429)

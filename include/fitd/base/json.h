@@ -61,6 +61,9 @@ bool json_skip(JsonScanner *scanner, JsonType type, Error *err);
 bool json_at_end(JsonScanner *scanner);
 bool json_finish(JsonScanner *scanner, Error *err);
 
+/* Fails unless the text is one object in the form that write_raw_members can copy. */
+bool json_check_object(Text text, Error *err);
+
 /* The current line, from 1. It is counted afresh, so keep it for errors. */
 size_t json_line(const JsonScanner *scanner);
 

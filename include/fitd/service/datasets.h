@@ -1,7 +1,7 @@
 /* Named tables. Replacing or deleting one does not disturb those who are using it. */
 #pragma once
 
-#include "fitd/service/service.h"
+#include "fitd/service/idempotency.h"
 #include "fitd/table/read.h"
 
 /* A table and the warnings from reading it. {0} is empty. */
@@ -22,9 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
                   Writer *out, Error *err);
 
-/* Adds all of the upload's rows or none, and writes what datasets_write would. */
-bool datasets_append(Service *service, const char *name, const Upload *upload, Writer *out,
-                     Error *err);
+/* Adds all of the upload's rows or none, and writes what datasets_write would. A repeat adds none,
+ * and writes what the first call did. */
+bool datasets_append(Service *service, const char *name, const Upload *upload,
+                     const KeyClaim *claim, Writer *out, Error *err);
 bool datasets_delete(Service *service, const char *name, Error *err);
 
 /* {name, rows, columns, warnings} */

@@ -8,9 +8,10 @@
 /* ERR_QUEUE_FULL if a job would be refused now, which saves reading its table. */
 bool jobs_have_room(Service *service, Error *err);
 
-/* Plans the recipe, stores the rows unless they are stored already, and queues the job. */
+/* Plans the recipe, stores the rows unless they are stored already, and queues the job. The claim
+ * is no repeat: one that is has the job's id already. */
 bool jobs_submit(Service *service, const char *model, Recipe *recipe, const Dataset *rows,
-                 int64_t *id, Error *err);
+                 const KeyClaim *claim, int64_t *id, Error *err);
 
 /* The job is cancelled when this returns, though its thread may take a moment to notice.
  * ERR_CONFLICT if it has succeeded or failed. */

@@ -1,15 +1,16 @@
 /* datasets.db: immutable generations of rows, and the names that point at some of them. */
 #pragma once
 
-#include "fitd/store/store.h"
+#include "fitd/store/idempotency.h"
 
 typedef struct {
     const char *name; /* NULL for rows that came with a training request */
     int64_t generation;
     int64_t rows, columns;
-    const char *profile;  /* a JSON object; NULL without a name, and in lists */
-    const char *warnings; /* a JSON object; NULL in lists */
+    const char *profile;  /* a JSON object, or NULL without a name; read only by name */
+    const char *warnings; /* a JSON object; empty in lists */
     const char *created;
+    KeyRecord key; /* to store with it, if it has one; never read back */
 } DatasetRecord;
 
 /* Stores a new generation and points the record's name, if it has one, at it. `previous` receives

@@ -33,9 +33,10 @@ typedef struct {
 
     const char *error; /* a JSON object, once it has failed or been cancelled */
     const char *created, *started, *finished;
+    KeyRecord key; /* to store with it, if it has one; never read back */
 } JobRecord;
 
-/* Queues a job with the record's model, request, generation and memory. */
+/* Queues a job with the record's model, request, generation, memory and key. */
 bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
 
 /* Marks a queued job as running, which counts as an attempt; and takes both back. */

@@ -1,7 +1,7 @@
 /* models.db: the versions of each model, and their aliases. */
 #pragma once
 
-#include "fitd/store/store.h"
+#include "fitd/store/idempotency.h"
 
 #define LIVE_ALIAS "live"
 
@@ -10,8 +10,9 @@ typedef struct {
     int64_t version;
     const char *task;
     const char *target;  /* may be NULL */
-    const char *summary; /* a JSON object */
+    const char *summary; /* a JSON object; read as {"damaged":true} if it is not */
     bool live;           /* set in records that are read, and ignored in those that are stored */
+    KeyRecord key;       /* to store with it, if it has one; never read back */
 } VersionRecord;
 
 typedef struct {

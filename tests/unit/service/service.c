@@ -30,7 +30,7 @@ static bool try_submit(Service *service, const char *model, const Dataset *rows,
     TRY(recipe_parse(
         test_json("{'algorithm':'linear_regression','target':'y','validation':'none'}"), &recipe,
         err));
-    return jobs_submit(service, model, recipe, rows, id, err);
+    return jobs_submit(service, model, recipe, rows, &(KeyClaim){0}, id, err);
 }
 
 static int64_t submit(Service *service, const char *model, const char *csv)
