@@ -99,16 +99,21 @@ static void obey_until_stopped(HttpServer *server)
     }
 }
 
+static bool prepare_to_compute(const Settings *settings, Error *err)
+{
+    log_set_level(settings->log_level);
+    isa_select(settings->simd);
+    budget_set_limit(settings->memory_limit);
+    return blas_init(err);
+}
+
 static bool serve(const Settings *settings, Error *err)
 {
     int socket;
     TRY(supervisor_socket(&socket, err));
     TRY(supervisor_listen(err));
     raise_descriptor_limit();
-    log_set_level(settings->log_level);
-    isa_select(settings->simd);
-    budget_set_limit(settings->memory_limit);
-    TRY(blas_init(err));
+    TRY(prepare_to_compute(settings, err));
 
     g_autoptr(Service) service = NULL;
     TRY(open_service(settings, &service, err));
@@ -139,6 +144,15 @@ static bool print_token(const char *scope, Error *err)
     return print_line(line, err);
 }
 
+static bool check_folder(const char *folder, Error *err)
+{
+    size_t versions, datasets;
+    TRY(backup_check(folder, &versions, &datasets, err));
+    g_autofree char *line =
+        g_strdup_printf("%s is sound (versions: %zu, data sets: %zu)", folder, versions, datasets);
+    return print_line(line, err);
+}
+
 static bool run(const Settings *settings, Error *err)
 {
     switch (settings->command) {
@@ -147,7 +161,10 @@ static bool run(const Settings *settings, Error *err)
     case COMMAND_TOKEN:
         return print_token(settings->operand, err);
     case COMMAND_BACKUP:
-        return backup_create(settings->data_dir, settings->operand, err);
+        return prepare_to_compute(settings, err) &&
+               backup_create(settings->data_dir, settings->operand, err);
+    case COMMAND_CHECK:
+        return prepare_to_compute(settings, err) && check_folder(settings->operand, err);
     default:
         return serve(settings, err);
     }

@@ -183,7 +183,8 @@ static GOptionContext *describe_flags(Loader *loader, char **config)
         context, "Trains and serves machine-learning models over HTTP.\n\n"
                  "Commands:\n"
                  "  token SCOPE   Print a new line for the token file: predict, read or admin\n"
-                 "  backup DIR    Copy the data folder to DIR, even while a daemon uses it");
+                 "  backup DIR    Copy the data folder to DIR, even while a daemon uses it\n"
+                 "  check DIR     Look for damage in a data folder or a backup, changing nothing");
     g_option_context_set_description(
         context, "Each setting can also be a variable, such as FITD_DATA_DIR, or a line in the\n"
                  "--config file. A flag overrides a variable, which overrides the file.");
@@ -197,7 +198,11 @@ static bool read_command(Loader *loader, char **words, Error *err)
     static const struct {
         const char *name, *operand;
         Command command;
-    } commands[] = {{"token", "SCOPE", COMMAND_TOKEN}, {"backup", "DIR", COMMAND_BACKUP}};
+    } commands[] = {
+        {"token", "SCOPE", COMMAND_TOKEN},
+        {"backup", "DIR", COMMAND_BACKUP},
+        {"check", "DIR", COMMAND_CHECK},
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (!g_str_equal(words[0], commands[i].name))
             continue;

@@ -6,7 +6,13 @@
 #include "fitd/base/log.h"
 #include "fitd/math/isa.h"
 
-typedef enum { COMMAND_SERVE, COMMAND_VERSION, COMMAND_TOKEN, COMMAND_BACKUP } Command;
+typedef enum {
+    COMMAND_SERVE,
+    COMMAND_VERSION,
+    COMMAND_TOKEN,
+    COMMAND_BACKUP,
+    COMMAND_CHECK
+} Command;
 
 typedef struct {
     Command command;

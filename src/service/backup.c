@@ -1,8 +1,49 @@
 #include "fitd/service/backup.h"
 
+#include "fitd/model/model.h"
 #include "fitd/store/backup.h"
 
 #include <stdlib.h>
+
+/* The record has no checksum, but repeats what is in the bytes, which do. */
+static bool check_version(const VersionRecord *record, Source bytes, Error *err)
+{
+    g_autoptr(Model) model = NULL;
+    g_auto(Writer) summary = {0};
+    TRY(model_load(bytes, &model, err));
+    write_object(&summary, NULL);
+    model_write_summary(model, &summary);
+    write_end(&summary);
+    TRY(writer_finish(&summary, err));
+    return (g_str_equal(record->summary, summary.buffer.bytes) &&
+            g_str_equal(record->task, task_names[model_estimator(model)->shape.task]) &&
+            g_strcmp0(record->target, model_target(model)) == 0) ||
+           fail(err, ERR_DAMAGED, NULL, "its summary is damaged; export it and import it again");
+}
+
+static bool check_generation(const DatasetRecord *record, Source bytes, Error *err)
+{
+    g_autoptr(Table) table = NULL;
+    g_auto(Warnings) warnings = {0};
+    TRY(table_load(bytes, &table, err));
+    TRY(warnings_read(&warnings, text_of(record->warnings), err));
+    return ((size_t)record->rows == table->rows && (size_t)record->columns == table->width) ||
+           fail(err, ERR_DAMAGED, NULL, "its listed size is damaged");
+}
+
+static const BlobChecks blob_checks = {check_version, check_generation};
+
+bool backup_check(const char *folder, size_t *versions, size_t *datasets, Error *err)
+{
+    CheckCounts counts = store_check(folder, &blob_checks);
+    if (counts.faults > 0)
+        return fail(err, ERR_DAMAGED, NULL,
+                    "%s has the faults above (versions that load: %zu, data sets: %zu)", folder,
+                    counts.versions, counts.datasets);
+    *versions = counts.versions;
+    *datasets = counts.datasets;
+    return true;
+}
 
 /* One that does not exist yet is no link, so its name is enough. Free the result with g_free. */
 static char *resolve_entry(const char *folder, const char *name)
@@ -27,5 +68,5 @@ static char *resolve_path(const char *path)
 bool backup_create(const char *data_dir, const char *destination, Error *err)
 {
     g_autofree char *absolute = resolve_path(destination);
-    return store_backup(data_dir, absolute, err);
+    return store_backup(data_dir, absolute, &blob_checks, err);
 }

@@ -2,30 +2,34 @@
 
 #include "files.h"
 #include "formats.h"
+#include "snapshot.h"
 #include "sql.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { MOST_TRIES = 100 };
+enum { MAX_TRIES = 100, COPY_STEP = 1 << 30 };
 
 enum { MODELS, DATASETS, FILES };
 static const DatabaseFormat *const formats[FILES] = {&models_format, &datasets_format};
 
 typedef struct {
-    sqlite3 *snapshots[FILES];
-    char *draft; /* the folder being filled, until it is renamed */
+    Snapshot snapshots[FILES]; /* {0} for a file too damaged to open */
+    char *draft;               /* the folder being filled, until it is renamed */
 } Backup;
 
 static void backup_clear(Backup *backup)
 {
     for (size_t i = 0; i < FILES; i++)
-        sqlite3_close(backup->snapshots[i]);
+        snapshot_clear(&backup->snapshots[i]);
     if (!backup->draft)
         return;
-    for (size_t i = 0; i < FILES; i++) {
-        g_autofree char *path = g_build_filename(backup->draft, formats[i]->file, NULL);
+    g_autoptr(GDir) entries = g_dir_open(backup->draft, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(backup->draft, name, NULL);
         unlink(path);
     }
     rmdir(backup->draft);
@@ -46,22 +50,25 @@ static bool check_vacant(const char *destination, Error *err)
                 "%s exists, and a backup overwrites nothing; name a new folder", destination);
 }
 
-/* Until it is closed, the connection sees the file as it is now, and holds up no writer. */
-static bool take_snapshot(const char *folder, const char *file, sqlite3 **snapshot, Error *err)
+static bool take_snapshot(const char *folder, const DatabaseFormat *format, Snapshot *snapshot,
+                          Error *err)
 {
-    g_autofree char *path = g_build_filename(folder, file, NULL);
-    if (connection_open(path, SQLITE_OPEN_READONLY, snapshot, err))
-        return connection_run(*snapshot, "BEGIN; SELECT count(*) FROM sqlite_schema", err);
+    if (snapshot_open(folder, format, snapshot, err))
+        return true;
+    snapshot_clear(snapshot);
+    if (err->kind == ERR_DAMAGED)
+        return true;
     error_reword(err, "%s; give the daemon's --data-dir, as a user who may read it", err->message);
     return false;
 }
 
 static bool a_job_lacks_its_rows(const Backup *backup)
 {
-    Transaction models = {.connection = backup->snapshots[MODELS]};
-    Transaction datasets = {.connection = backup->snapshots[DATASETS]};
+    Transaction models = {.connection = backup->snapshots[MODELS].connection};
+    Transaction datasets = {.connection = backup->snapshots[DATASETS].connection};
     g_autoptr(sqlite3_stmt) jobs = NULL;
     Error ignored; /* files that cannot be queried are copied as they are */
+    TRY(models.connection && datasets.connection);
     TRY(sql_prepare(&models, SQL("SELECT generation FROM jobs WHERE finished IS NULL"), &jobs,
                     &ignored));
     while (sqlite3_step(jobs) == SQLITE_ROW) {
@@ -83,10 +90,10 @@ static bool take_snapshots(Backup *backup, const char *folder, Error *err)
     int tries = 0;
     do {
         for (size_t i = 0; i < FILES; i++) {
-            g_clear_pointer(&backup->snapshots[i], sqlite3_close);
-            TRY(take_snapshot(folder, formats[i]->file, &backup->snapshots[i], err));
+            snapshot_clear(&backup->snapshots[i]);
+            TRY(take_snapshot(folder, formats[i], &backup->snapshots[i], err));
         }
-    } while (++tries < MOST_TRIES && a_job_lacks_its_rows(backup));
+    } while (++tries < MAX_TRIES && a_job_lacks_its_rows(backup));
     return true;
 }
 
@@ -102,19 +109,52 @@ static int copy_pages(sqlite3 *from, sqlite3 *to)
     return code;
 }
 
-static bool copy_file(sqlite3 *snapshot, const char *draft, const char *file, Error *err)
+static bool copy_snapshot(const Snapshot *snapshot, const char *draft, const char *file, Error *err)
 {
     g_autofree char *path = g_build_filename(draft, file, NULL);
     g_autoptr(sqlite3) copy = NULL;
     TRY(file_create_private(path) || cannot_write(path, err));
     TRY(connection_open(path, SQLITE_OPEN_READWRITE, &copy, err));
-    int code = copy_pages(snapshot, copy);
+    int code = copy_pages(snapshot->connection, copy);
+    TRY(snapshot_held_still(snapshot, err));
     return code == SQLITE_DONE ||
            fail(err, ERR_UNAVAILABLE, NULL, "cannot copy %s (%s); check that its disk has room",
                 path, sqlite3_errstr(code));
 }
 
-bool store_backup(const char *folder, const char *destination, Error *err)
+/* For a file that SQLite cannot open, from which its `.recover` may yet save much. */
+static bool copy_bytes(const char *folder, const char *draft, const char *file, const char *suffix,
+                       Error *err)
+{
+    g_autofree char *source = g_strconcat(folder, "/", file, suffix, NULL);
+    g_autofree char *path = g_strconcat(draft, "/", file, suffix, NULL);
+    int from = open(source, O_RDONLY | O_CLOEXEC);
+    if (from < 0)
+        return errno == ENOENT || cannot_write(path, err);
+    int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    ssize_t sent = to < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(to, from, NULL, COPY_STEP);
+    bool copied = (sent == 0 && fsync(to) == 0) || cannot_write(path, err);
+    close(from);
+    if (to >= 0)
+        close(to);
+    return copied;
+}
+
+static bool copy_files(Backup *backup, const char *folder, Error *err)
+{
+    for (size_t i = 0; i < FILES; i++) {
+        const char *file = formats[i]->file, *draft = backup->draft;
+        TRY(backup->snapshots[i].connection ? copy_snapshot(&backup->snapshots[i], draft, file, err)
+                                            : copy_bytes(folder, draft, file, "", err) &&
+                                                  copy_bytes(folder, draft, file, "-wal", err));
+        snapshot_clear(&backup->snapshots[i]); /* lets the daemon trim its WAL */
+    }
+    return true;
+}
+
+bool store_backup(const char *folder, const char *destination, const BlobChecks *checks, Error *err)
 {
     g_auto(Backup) backup = {0};
     TRY(check_vacant(destination, err));
@@ -125,14 +165,20 @@ bool store_backup(const char *folder, const char *destination, Error *err)
     if (g_mkdir_with_parents(parent, 0700) != 0 || !g_mkdtemp_full(draft, 0700))
         return cannot_write(destination, err);
     backup.draft = g_steal_pointer(&draft);
-    for (size_t i = 0; i < FILES; i++) {
-        TRY(copy_file(backup.snapshots[i], backup.draft, formats[i]->file, err));
-        g_clear_pointer(&backup.snapshots[i], sqlite3_close); /* lets the daemon trim its WAL */
-    }
+    TRY(copy_files(&backup, folder, err));
+
+    bool sound = store_check(backup.draft, checks).faults == 0;
+    g_autofree char *name =
+        sound ? g_strdup(destination)
+              : g_strconcat(destination, ".damaged", strrchr(backup.draft, '-'), NULL);
 
     /* A rename replaces no folder that has anything in it. */
-    if (!folder_flush(backup.draft) || rename(backup.draft, destination) != 0)
+    if (!folder_flush(backup.draft) || rename(backup.draft, name) != 0)
         return cannot_write(destination, err);
     g_clear_pointer(&backup.draft, g_free);
-    return folder_flush(parent) || cannot_write(parent, err);
+    TRY(folder_flush(parent) || cannot_write(parent, err));
+    return sound || fail(err, ERR_DAMAGED, NULL,
+                         "the copy has the faults above, so it is kept as %s, with all that is "
+                         "sound; delete or replace what is damaged, and back up again",
+                         name);
 }

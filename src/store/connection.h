@@ -12,7 +12,7 @@ enum { BUSY_TIMEOUT_MS = 5000 };
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-/* `access` is SQLITE_OPEN_READONLY or SQLITE_OPEN_READWRITE. The file must exist. */
+/* `access` has SQLITE_OPEN_READONLY or SQLITE_OPEN_READWRITE. The file must exist. */
 bool connection_open(const char *path, int access, sqlite3 **out, Error *err);
 
 /* Runs any number of statements that need no bound values. */

@@ -230,6 +230,11 @@ static int end_job_before_rows_are_read(sqlite3 *connection, char **message G_GN
     return SQLITE_OK;
 }
 
+static bool has_a_byte(const VersionRecord *record G_GNUC_UNUSED, Source bytes, Error *err)
+{
+    return check_pattern(bytes, &(Pattern){1, 1, false}, err);
+}
+
 TEST(a_job_that_ends_as_a_backup_begins_is_not_lost)
 {
     Error err;
@@ -241,7 +246,7 @@ TEST(a_job_that_ends_as_a_backup_begins_is_not_lost)
     assert_ok(store_begin_job(store, ending.job, &err));
 
     sqlite3_auto_extension((void (*)(void))end_job_before_rows_are_read);
-    assert_ok(store_backup(folder, backup, &err));
+    assert_ok(store_backup(folder, backup, &(BlobChecks){.version = has_a_byte}, &err));
     sqlite3_reset_auto_extension();
     g_autoptr(Store) copy = opened(backup);
     ck_assert_int_eq(on_writer(copy->models, "SELECT count(*) FROM versions"), 1);

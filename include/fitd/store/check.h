@@ -1,0 +1,18 @@
+/* Looks for damage in a data folder that another process may be writing to, and changes nothing. */
+#pragma once
+
+#include "fitd/store/datasets.h"
+#include "fitd/store/models.h"
+
+/* The caller's checks of what the store keeps only as bytes. */
+typedef struct {
+    bool (*version)(const VersionRecord *record, Source bytes, Error *err);
+    bool (*generation)(const DatasetRecord *record, Source bytes, Error *err);
+} BlobChecks;
+
+typedef struct {
+    size_t versions, datasets; /* that are sound */
+    size_t faults;             /* each of which has been logged */
+} CheckCounts;
+
+CheckCounts store_check(const char *folder, const BlobChecks *checks);
