@@ -199,6 +199,12 @@ study:
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd BENCH_DIR=$(BUILD) python3 -B scripts/bench/study.py $(STUDY)
 
+# The long form of a test that `make test` samples.
+.PHONY: test-disk-faults
+test-disk-faults:
+	@scripts/install-packages.sh build test
+	@ALL_DISK_FAULTS=1 CK_RUN_SUITE=unit/store/disk_faults $(MAKE) $(JOBS) test-unit
+
 SOAK_SECONDS ?= 600
 soak:
 	@scripts/install-packages.sh build soak
