@@ -1,5 +1,6 @@
 #include "csv_reply.h"
 
+#include "fitd/base/cancellation.h"
 #include "fitd/base/csv.h"
 #include "request.h"
 
@@ -20,6 +21,7 @@ static bool write_part(HttpCall *call, Error *err)
     Stream *stream = call->state;
     Writer *out = &call->reply;
     while (stream->row < stream->end && out->buffer.length < PART_BYTES && !out->failed) {
+        TRY(cancellation_check(err));
         TRY(stream->print(stream->source, stream->row++, out, err));
         csv_end_row(out);
     }
@@ -37,7 +39,7 @@ bool reply_with_csv(HttpCall *call, RowPrinter print, void *source, size_t first
     *stream = (Stream){print, source, first, end};
     call->state = stream;
     call->media_type = "text/csv; charset=utf-8";
-    http_defer(call, write_part);
+    http_defer(call, 0, write_part);
     return true;
 }
 

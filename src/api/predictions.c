@@ -62,8 +62,7 @@ static bool write_results(Serving *serving, Writer *out, Error *err)
 
     g_auto(Prediction) prediction = {0};
     TRY(serving_predict(serving, &prediction, err));
-    prediction_write(model, serving->use, &prediction, out);
-    return true;
+    return prediction_write(model, serving->use, &prediction, out, err);
 }
 
 static bool answer_in_json(HttpCall *call, Serving *serving, Error *err)

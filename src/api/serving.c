@@ -1,7 +1,9 @@
 #include "serving.h"
 
+#include "estimates.h"
 #include "fitd/model/drift.h"
 #include "fitd/model/evaluate.h"
+#include "fitd/model/explain.h"
 
 /* Up to about 200 microseconds of work is done on the connection's thread, half to read and half
  * to compute and print. More would delay that thread's other connections. */
@@ -27,8 +29,27 @@ bool serving_bind(HttpCall *call, const ParamTable *own, Serving *serving, Error
     return bind_upload(call, own, &serving->options, &serving->upload, err);
 }
 
-/* Does whatever is left of a call that was begun in place. */
-static bool finish_on_worker(HttpCall *call, Error *err)
+static size_t answer_cost(const Serving *serving)
+{
+    const Model *model = serving->loaded.model;
+    const Estimator *estimator = model_estimator(model);
+    size_t rows = serving->table->rows;
+    if (serving->use == USE_EXPLAIN)
+        return model_explanation_cost(model, rows);
+    size_t printed =
+        serving->use == USE_INVERSE ? estimator->shape.layout->width : estimator->outputs + 1;
+    return size_times(rows, estimator->row_cost + printed * PRINTING_COST);
+}
+
+/* The three steps on workers. Each learns what the next will cost, and so where it should run. */
+static bool answer_on_worker(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    Serving *serving = call->state;
+    return serving->steps.answer(call, serving, err);
+}
+
+static bool read_on_worker(HttpCall *call, Error *err)
 {
     USE_RESERVE;
     Serving *serving = call->state;
@@ -36,7 +57,19 @@ static bool finish_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(serving->steps.read(call, serving, err));
-    return serving->steps.answer(call, serving, err);
+    http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
+    return true;
+}
+
+static bool begin_on_worker(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    USE_RESERVE;
+    const Serving *serving = call->state;
+    http_defer(call,
+               seconds_to_load_model(call->app, &serving->ref) +
+                   seconds_to_read_dataset(call->app, serving->options.dataset),
+               read_on_worker);
+    return true;
 }
 
 static bool hand_to_worker(HttpCall *call, Serving *serving, Error *err)
@@ -47,15 +80,8 @@ static bool hand_to_worker(HttpCall *call, Serving *serving, Error *err)
     *serving = (Serving){0};
     arena_adopt(&call->arena, moved, (GDestroyNotify)serving_clear);
     call->state = moved;
-    http_defer(call, finish_on_worker);
+    http_defer(call, 0, begin_on_worker);
     return true;
-}
-
-static bool is_cheap(const Serving *serving)
-{
-    const Estimator *estimator = model_estimator(serving->loaded.model);
-    size_t row_cost = estimator->row_cost + (estimator->outputs + 1) * PRINTING_COST;
-    return size_times(serving->table->rows, row_cost) <= IN_PLACE_COST;
 }
 
 bool serve(HttpCall *call, Serving *serving, Error *err)
@@ -64,8 +90,8 @@ bool serve(HttpCall *call, Serving *serving, Error *err)
         !models_peek(call->app, &serving->ref, &serving->loaded))
         return hand_to_worker(call, serving, err);
     TRY(serving->steps.read(call, serving, err));
-    return is_cheap(serving) ? serving->steps.answer(call, serving, err)
-                             : hand_to_worker(call, serving, err);
+    return answer_cost(serving) <= IN_PLACE_COST ? serving->steps.answer(call, serving, err)
+                                                 : hand_to_worker(call, serving, err);
 }
 
 const Schema *serving_schema(const Serving *serving)

@@ -3,6 +3,8 @@
  * busy pool and nesting cannot deadlock. */
 #include "fitd/base/pool.h"
 
+#include "fitd/base/cancellation.h"
+#include "fitd/base/locked.h"
 #include "fitd/base/thread.h"
 
 #include <sched.h>
@@ -24,6 +26,7 @@ typedef struct Loop {
     struct Loop *older;
     LoopBody body;
     void *context;
+    const atomic_bool *cancelled; /* the caller's flag */
     size_t count;
     atomic_size_t next;
     size_t lanes;          /* given out so far */
@@ -38,6 +41,8 @@ struct Pool {
     atomic_size_t arrivals; /* changes whenever work comes */
     GQueue tasks;
     Loop *loops;
+    size_t awake;   /* of its threads */
+    size_t outside; /* other threads that count as its own; see pool_enter */
     bool closing;
     const char *name;
     int niceness;
@@ -59,7 +64,7 @@ static void run_indices(Pool *pool, Loop *loop, size_t lane)
 {
     Error error;
     for (size_t index; (index = loop->next++) < loop->count;) {
-        if (loop->body(loop->context, index, lane, &error))
+        if (cancellation_check(&error) && loop->body(loop->context, index, lane, &error))
             continue;
         loop->next = loop->count;
         pthread_mutex_lock(&pool->lock);
@@ -93,7 +98,9 @@ static bool help_loop(Pool *pool)
     size_t lane = loop->lanes++;
     loop->helpers++;
     pthread_mutex_unlock(&pool->lock);
+    cancellation_watch(loop->cancelled);
     run_indices(pool, loop, lane);
+    cancellation_watch(NULL);
     pthread_mutex_lock(&pool->lock);
     loop->helpers--;
     pthread_cond_broadcast(&pool->helper_left);
@@ -108,21 +115,25 @@ static void *work(void *argument)
         setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + pool->niceness);
 
     pthread_mutex_lock(&pool->lock);
+    pool->awake++;
     for (bool helped = false;;) {
         if (run_task(pool))
             continue;
-        if (help_loop(pool)) {
+        bool has_core = pool->awake + pool->outside <= pool->size;
+        if (has_core && help_loop(pool)) {
             helped = true;
         } else if (pool->closing) {
             break;
-        } else if (helped) {
+        } else if (has_core && helped) {
             size_t arrivals = pool->arrivals;
             pthread_mutex_unlock(&pool->lock);
             linger(&pool->arrivals, arrivals);
             pthread_mutex_lock(&pool->lock);
             helped = pool->arrivals != arrivals;
         } else {
+            pool->awake--;
             pthread_cond_wait(&pool->work_came, &pool->lock);
+            pool->awake++;
         }
     }
     pthread_mutex_unlock(&pool->lock);
@@ -151,6 +162,19 @@ void pool_submit(Pool *pool, void (*task)(void *context), void *context)
     pool->arrivals++;
     pthread_cond_signal(&pool->work_came);
     pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_enter(Pool *pool)
+{
+    LOCK_SCOPE(&pool->lock);
+    pool->outside++;
+}
+
+void pool_leave(Pool *pool)
+{
+    LOCK_SCOPE(&pool->lock);
+    pool->outside--;
+    pthread_cond_signal(&pool->work_came);
 }
 
 void pool_free(Pool *pool)
@@ -185,7 +209,8 @@ static void offer_loop(Pool *pool, Loop *loop)
     loop->older = pool->loops;
     pool->loops = loop;
     pool->arrivals++;
-    pthread_cond_broadcast(&pool->work_came);
+    for (size_t busy = pool->awake + pool->outside; busy < pool->size; busy++)
+        pthread_cond_signal(&pool->work_came);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -208,11 +233,12 @@ bool parallel_for(size_t count, LoopBody body, void *context, Error *err)
 {
     if (count <= 1 || parallel_lanes() == 1) {
         for (size_t index = 0; index < count; index++)
-            TRY(body(context, index, 0, err));
+            TRY(cancellation_check(err) && body(context, index, 0, err));
         return true;
     }
     Loop loop = {.body = body,
                  .context = context,
+                 .cancelled = cancellation_flag(),
                  .count = count,
                  .lanes = 1,
                  .failed_index = SIZE_MAX,

@@ -1,6 +1,7 @@
 #include "body.h"
 
 #include "fitd/base/budget.h"
+#include "fitd/base/cancellation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -157,6 +158,7 @@ static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
             return refuse_stream(stream, status, follows_another, err);
         if (stream->avail_out < sizeof piece)
             TRY(body_append(plain, piece, sizeof piece - stream->avail_out, err));
+        TRY(cancellation_check(err));
         TRY(check_expansion(packed.length, plain->length, err));
         if (status == Z_STREAM_END && stream->next_in == end)
             return true;

@@ -1,12 +1,18 @@
 #include "call.h"
 
+#include "fitd/base/cancellation.h"
 #include "linger.h"
 #include "target.h"
 
 enum {
     LARGEST_INFLATED_IN_PLACE = 32 << 10, /* about 100 microseconds of work */
     LONGEST_WAIT_SECONDS = 24 * 60 * 60,
+    MAX_CONTROL_BODY = 4 << 10,
+    EXPECTED_INFLATION = 20, /* until the body has been inflated */
 };
+
+#define SECONDS_PER_BODY_BYTE 2e-8
+#define MIN_WORK_SECONDS 1e-6
 
 Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id)
 {
@@ -17,6 +23,7 @@ Call *call_new(const Site *site, struct MHD_Connection *connection, const char *
         .site = site,
         .connection = connection,
         .link = {.data = call},
+        .watch.link = {.data = call},
         .began = g_get_monotonic_time(),
         .body = body_new(site->config.max_body, site->config.spool_dir),
     };
@@ -72,13 +79,20 @@ void http_drop_body(HttpCall *call)
     call->body_is_mapped = false;
 }
 
-void http_defer(HttpCall *call, HttpHandler next)
+static void expect_work(Call *call, double seconds)
 {
+    call->seconds = MAX(call->seconds, MAX(seconds, MIN_WORK_SECONDS));
+}
+
+void http_defer(HttpCall *call, double seconds, HttpHandler next)
+{
+    expect_work((Call *)call, seconds);
     ((Call *)call)->next = next;
 }
 
 void http_stream(HttpCall *call, HttpHandler next)
 {
+    expect_work((Call *)call, 0);
     ((Call *)call)->next_part = next;
 }
 
@@ -92,6 +106,7 @@ bool http_wait(HttpCall *call, double seconds, HttpHandler next)
         return false;
     self->next = next;
     self->waiting = true;
+    self->seconds = 0;
     return true;
 }
 
@@ -174,6 +189,12 @@ static bool refuse_unseated(Call *call, Error *err)
                 call->site->seats.limit);
 }
 
+static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    http_defer(call, call->route->estimate(call), call->route->handler);
+    return true;
+}
+
 static bool admit(Call *call, const char *method, Error *err)
 {
     if (!call->client->seated)
@@ -196,7 +217,7 @@ static bool admit(Call *call, const char *method, Error *err)
     TRY(body_expect(&call->body, call->head.length, err));
     call->http.query = call->query;
     call->http.prefers_csv = call->head.prefers_csv;
-    call->next = route->handler;
+    call->next = route->estimate ? estimate_work : route->handler;
     return true;
 }
 
@@ -237,10 +258,33 @@ static bool lend_body(Call *call, Error *err)
     return body_text(&call->body, &call->http.body, err);
 }
 
+static void expect_body(Call *call)
+{
+    double bytes = (double)call->body.length * (call->head.compressed ? EXPECTED_INFLATION : 1);
+    if (bytes > MAX_CONTROL_BODY || call->head.compressed || call->next == estimate_work)
+        expect_work(call, bytes * SECONDS_PER_BODY_BYTE);
+}
+
+static void explain_cancellation(const Call *call, Error *err)
+{
+    if (call->site->stopping)
+        error_set(err, ERR_UNAVAILABLE, NULL, 0, NULL,
+                  "the server is stopping, and gave up this call with nothing changed; send it "
+                  "again");
+    else
+        error_reword(err, "the caller hung up");
+}
+
 static bool run_handler(Call *call, HttpHandler handler, Error *err)
 {
     Writer *reply = &call->http.reply;
-    TRY(inflate_body(call, SIZE_MAX, err));
+    TRY(cancellation_check(err));
+    if (call->head.compressed) { /* its true size may call for another tier */
+        TRY(inflate_body(call, SIZE_MAX, err));
+        expect_body(call);
+        call->next = handler;
+        return true;
+    }
     TRY(lend_body(call, err));
     TRY(handler(&call->http, err));
     return !reply->failed || writer_finish(reply, err);
@@ -252,15 +296,21 @@ static void run_next(Call *call)
     call->next = NULL;
     call->wakes_seen = call->site->wakes;
     Error err;
-    if (!run_handler(call, handler, &err))
+    if (!run_handler(call, handler, &err)) {
+        if (err.kind == ERR_CANCELLED && call->cancelled)
+            explain_cancellation(call, &err);
         record_failure(call, &err);
-    else if (call->waiting || call->next_part)
+    } else if (call->waiting || call->next_part) {
         body_clear(&call->body);
+    }
 }
 
 void call_run_in_place(Call *call)
 {
-    if (!call->next || !call->http.route->in_place || call->body.spooled)
+    if (!call->next)
+        return;
+    expect_body(call);
+    if (!call->http.route->in_place || call->body.spooled)
         return;
     if (call->head.compressed) {
         Error retried_on_a_worker;
@@ -273,8 +323,9 @@ void call_run_in_place(Call *call)
 
 void call_run_on_worker(Call *call)
 {
-    while (call->next && !call->waiting)
-        run_next(call);
+    cancellation_watch(&call->cancelled);
+    run_next(call);
+    cancellation_watch(NULL);
     if (!call->next && !call->next_part)
         release_inputs(call); /* freeing a large body would hold up the connection's thread */
 }

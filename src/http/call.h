@@ -6,6 +6,7 @@
 #include "body.h"
 #include "clients.h"
 #include "fitd/http/http.h"
+#include "inbox.h"
 #include "tls.h"
 #include "traffic.h"
 
@@ -24,13 +25,28 @@ typedef struct {
 
 enum { CALL_ID_DIGITS = 16 };
 
+typedef enum { WATCH_NONE, WATCH_WORKING, WATCH_PARKED } WatchState;
+
+/* What the dispatcher keeps of a suspended call. No other thread reads it. */
+typedef struct {
+    WatchState state;
+    GList link;        /* among the working calls */
+    int64_t grace_end; /* 0 until the server stops */
+} Watch;
+
 typedef struct {
     HttpCall http; /* first, so that a handler's pointer is one to the Call */
     const Site *site;
     struct MHD_Connection *connection;
     Client *client;
     struct Dispatcher *dispatcher;
-    GList link; /* in one of the dispatcher's queues */
+    Watch watch;
+    atomic_bool cancelled;
+
+    GList link;           /* in a tier's queue, in `returns`, or among the parked calls */
+    Inbox *returns;       /* where a worker leaves it */
+    struct Tier *tier;    /* to which it was last submitted */
+    GSequenceIter *place; /* in that tier's queue, under its lock; NULL if it is not queued */
 
     char id[CALL_ID_DIGITS + 1];
     int64_t began;
@@ -39,9 +55,10 @@ typedef struct {
     Body body;
 
     HttpHandler next;    /* NULL once the reply or the failure is ready */
+    double seconds;      /* of work that it expects; 0 for a control call */
     bool waiting;        /* for a wake or the deadline, before `next` runs */
     unsigned wakes_seen; /* when the latest handler began */
-    int64_t deadline;    /* of a wait, a refused body or a stream at a stop; 0 until needed */
+    int64_t deadline;    /* of a wait or a refused body; 0 until needed */
 
     HttpHandler next_part; /* of a streamed reply; NULL if the part in hand is the last */
     size_t sent;           /* of the part in hand */
@@ -64,5 +81,10 @@ bool call_receive(Call *call, const char *bytes, size_t count);
 /* Does as much as is quick enough for the connection's thread. */
 void call_run_in_place(Call *call);
 
-/* Runs handlers until the call has its reply or waits. */
+/* Runs the next handler, or fails the call if it is cancelled. */
 void call_run_on_worker(Call *call);
+
+static inline bool call_is_change(const Call *call)
+{
+    return call->http.route->scope == HTTP_ADMIN;
+}

@@ -20,6 +20,8 @@ typedef struct {
     int socket;
     bool seated;      /* else it is past the limit, and stays only to be told so */
     bool uploading;   /* its request has begun, and its body has not ended */
+    bool probed;      /* see hangups.h */
+    void *owner;      /* as given to hangups_watch */
     int64_t deadline; /* for what it has yet to send; NEVER while the turn is ours */
 } Client;
 

@@ -72,24 +72,11 @@ static void answer_signal(Loop *loop)
     dispatcher_review(&loop->dispatcher);
 }
 
-/* Each part renews the loop's grace period, so a stream keeps one of its own. */
-static bool outstays_stop(Call *call)
-{
-    if (!call->site->stopping)
-        return false;
-    int64_t now = g_get_monotonic_time();
-    if (call->deadline == 0)
-        call->deadline = now + GRACE_SECONDS * G_TIME_SPAN_SECOND;
-    return now >= call->deadline;
-}
-
 /* Called only when the socket has room, so a slow client holds one part and no thread. */
 static ssize_t on_stream_read(void *context, uint64_t position G_GNUC_UNUSED, char *bytes,
                               size_t room)
 {
     Call *call = context;
-    if (outstays_stop(call))
-        return MHD_CONTENT_READER_END_WITH_ERROR;
     ssize_t count = reply_read_part(call, bytes, room);
     if (count == 0)
         dispatcher_suspend(call->dispatcher, call);
@@ -120,7 +107,8 @@ static Call *open_call(Loop *loop, struct MHD_Connection *connection, const char
     return call;
 }
 
-/* Called for the headers, for each piece of the body, at the body's end, and after resuming. */
+/* Called for the headers, for each piece of the body, at the body's end, and then until answered.
+ */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
                                   const char *method, const char *version, const char *piece,
                                   size_t *piece_size, void **state)
@@ -141,12 +129,18 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *piece_size = 0;
         return wanted ? MHD_YES : MHD_NO;
     }
-    call->client->uploading = false;
-    call->client->deadline = NEVER;
-    call_run_in_place(call);
+    bool just_ended = call->client->uploading;
+    if (just_ended) {
+        call->client->uploading = false;
+        call->client->deadline = NEVER;
+        call_run_in_place(call);
+    }
     if (!call->next)
         return answer(loop, call, method, url);
-    dispatcher_suspend(&loop->dispatcher, call);
+    /* If suspended straight away, the library reads again on resuming, and drops a client that has
+     * closed its sending side. Left alone, it stops reading and calls again at once. */
+    if (!just_ended)
+        dispatcher_suspend(&loop->dispatcher, call);
     return MHD_YES;
 }
 
@@ -196,15 +190,18 @@ static int time_to_sleep(const Loop *loop, int64_t deadline)
 /* Returns whether the loop was signalled. */
 static bool wait_for_events(Loop *loop)
 {
-    enum { SIGNAL, DAEMON, LINGERING };
+    enum { SIGNAL, DAEMON, HANGUPS, LINGERING };
     struct pollfd events[LINGERING + LINGER_MAX_SOCKETS];
     events[SIGNAL] = (struct pollfd){.fd = loop->signal, .events = POLLIN};
     events[DAEMON] = (struct pollfd){.fd = loop->daemon_events, .events = POLLIN};
+    events[HANGUPS] = (struct pollfd){.fd = loop->dispatcher.hangups, .events = POLLIN};
     int64_t deadline = linger_watch(&loop->linger, events + LINGERING);
     deadline = MIN(deadline, MIN(loop->dispatcher.deadline, loop->stop_deadline));
     deadline = MIN(deadline, loop->clients.next_sweep);
     int ready = poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
     loop->idle_turns = ready > 0 ? 0 : loop->idle_turns + 1;
+    if (events[HANGUPS].revents != 0)
+        dispatcher_hear_hangups(&loop->dispatcher);
     return events[SIGNAL].revents != 0;
 }
 
@@ -274,7 +271,7 @@ static bool explain_failure(const Site *site, int cause, Error *err)
                 "cannot start an HTTP thread (%s); lower http-threads", g_strerror(cause));
 }
 
-bool loop_start(Site *site, Pool *workers, size_t number, Loop **out, Error *err)
+bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *err)
 {
     int signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     Loop *loop = g_new(Loop, 1);
@@ -291,7 +288,7 @@ bool loop_start(Site *site, Pool *workers, size_t number, Loop **out, Error *err
         .dispatcher = dispatcher_new(workers, signal),
         .stop_deadline = NEVER,
     };
-    loop->daemon = signal >= 0 ? start_daemon(loop) : NULL;
+    loop->daemon = signal >= 0 && loop->dispatcher.hangups >= 0 ? start_daemon(loop) : NULL;
     if (!loop->daemon) {
         int cause = errno;
         loop_free(loop);

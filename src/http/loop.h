@@ -5,13 +5,12 @@
  * inboxes. */
 #pragma once
 
-#include "call.h"
-#include "fitd/base/pool.h"
+#include "workers.h"
 
 typedef struct Loop Loop;
 
 /* `number` counts the site's loops from 0. */
-bool loop_start(Site *site, Pool *workers, size_t number, Loop **out, Error *err);
+bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *err);
 
 /* Takes ownership of a connected socket. */
 void loop_adopt(Loop *loop, int socket);

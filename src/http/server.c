@@ -1,4 +1,4 @@
-/* One listener deals connections in turn to the loops, which share a pool of workers. */
+/* One listener deals connections in turn to the loops, which share the workers. */
 #include "listener.h"
 #include "loop.h"
 
@@ -7,7 +7,7 @@
 struct HttpServer {
     Site site;
     Listener *listener;
-    Pool *workers;
+    Workers *workers;
     Loop **loops;
     size_t loop_count, next_loop;
 };
@@ -50,7 +50,7 @@ bool http_server_start(const HttpConfig *config, HttpServer **out, Error *err)
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
     TRY(site_init(&server->site, config, err));
     TRY(listener_open(config, &server->listener, err));
-    server->workers = pool_new("http-worker", config->workers, 0);
+    server->workers = workers_new(config->workers);
     server->loops = g_new0(Loop *, config->threads);
     for (; server->loop_count < config->threads; server->loop_count++)
         TRY(loop_start(&server->site, server->workers, server->loop_count,
@@ -95,7 +95,7 @@ void http_server_stop(HttpServer *server)
     http_server_wake(server);
     for (size_t i = 0; i < server->loop_count; i++)
         loop_join(server->loops[i]);
-    g_clear_pointer(&server->workers, pool_free);
+    g_clear_pointer(&server->workers, workers_free);
 }
 
 void http_server_free(HttpServer *server)

@@ -1,6 +1,7 @@
 #include "fitd/model/explain.h"
 
 #include "fitd/algo/explainer.h"
+#include "fitd/base/cancellation.h"
 #include "fitd/base/pool.h"
 #include "inquiry.h"
 #include "model_private.h"
@@ -46,11 +47,27 @@ static bool choose_class(const Model *model, const char *name, uint32_t *out, Er
     return true;
 }
 
-static bool check_work(const Explainer *explainer, size_t rows, Error *err)
+static size_t row_cost(const Explainer *explainer)
 {
     const Estimator *estimator = explainer->estimator;
-    size_t most_rows = MOST_WORK / (explainer->row_cost + estimator->row_cost +
-                                    PRINTING_COST * estimator->shape.layout->sources.count);
+    return explainer->row_cost + estimator->row_cost +
+           PRINTING_COST * estimator->shape.layout->sources.count;
+}
+
+size_t model_explanation_cost(const Model *model, size_t rows)
+{
+    g_auto(Arena) arena = {0};
+    Explainer explainer = {.estimator = model_estimator(model)};
+    Error refusal;
+    if (!model_algorithm(model)->explain(&explainer, &arena, &refusal))
+        return 0;
+    size_t cost = size_times(rows, row_cost(&explainer));
+    return cost <= MOST_WORK ? cost : 0;
+}
+
+static bool check_work(const Explainer *explainer, size_t rows, Error *err)
+{
+    size_t most_rows = MOST_WORK / row_cost(explainer);
     if (most_rows == 0)
         return fail(err, ERR_INVALID, NULL,
                     "the model is too large to explain even one row in reasonable time; train a "
@@ -246,8 +263,10 @@ bool model_write_explanations(const Model *model, const Table *table, const char
     TRY(inquiry_open(model, table, class_name, &arena, &inquiry, warnings, err));
     write_string(out, "explains", inquiry_quantity(inquiry));
     write_array(out, "explanations");
-    for (size_t row = 0; row < table->rows; row++)
+    for (size_t row = 0; row < table->rows; row++) {
+        TRY(cancellation_check(err));
         write_explanation(inquiry, row, out);
+    }
     write_end(out);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "inverse.h"
 
 #include "fitd/algo/odds.h"
+#include "fitd/base/cancellation.h"
 #include "model_private.h"
 
 static const Layout *layout_of(const Inverter *inverter)
@@ -63,6 +64,7 @@ bool model_write_inverse(const Model *model, const Table *projections, Writer *o
     write_strings(out, "columns", inverter.columns);
     write_array(out, "rows");
     for (size_t row = 0; row < projections->rows; row++) {
+        TRY(cancellation_check(err));
         inverter_map(&inverter, projections, row);
         write_array(out, NULL);
         for (size_t c = 0; c < inverter.columns.count; c++)

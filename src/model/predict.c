@@ -1,4 +1,5 @@
 #include "fitd/algo/explainer.h"
+#include "fitd/base/cancellation.h"
 #include "model_private.h"
 #include "outputs.h"
 
@@ -92,13 +93,14 @@ bool prediction_decide(const Model *model, Prediction *prediction, Decision deci
            prediction_apply_threshold(model, prediction, decision.threshold, err);
 }
 
-static void write_output(const Model *model, const Prediction *prediction, const Output *output,
-                         Writer *out)
+static bool write_output(const Model *model, const Prediction *prediction, const Output *output,
+                         Writer *out, Error *err)
 {
     bool listed = output->span != SPAN_ONE;
     size_t width = output_width(output, &model->pipeline.estimator);
     write_array(out, output->member);
     for (size_t row = 0; row < prediction->rows; row++) {
+        TRY(cancellation_check(err));
         if (listed)
             write_array(out, NULL);
         for (size_t i = 0; i < width; i++) {
@@ -112,14 +114,17 @@ static void write_output(const Model *model, const Prediction *prediction, const
             write_end(out);
     }
     write_end(out);
+    return true;
 }
 
-void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out)
+bool prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out,
+                      Error *err)
 {
     const Output *output = outputs_of(model, use, prediction->cover != NULL);
-    write_output(model, prediction, output, out);
+    TRY(write_output(model, prediction, output, out, err));
     if (model->classes.names.count > 0)
         write_classes(out, "classes", &model->classes);
     while ((++output)->member)
-        write_output(model, prediction, output, out);
+        TRY(write_output(model, prediction, output, out, err));
+    return true;
 }

@@ -1,8 +1,9 @@
 #include "blob.h"
 
+#include "fitd/base/cancellation.h"
 #include "fitd/base/log.h"
 
-enum { CHUNK_BYTES = 256 << 10, CHUNKS_PER_TRANSACTION = 64 };
+enum { CHUNKS_PER_TRANSACTION = 64 };
 
 #define DELETE_BLOB "DELETE FROM chunks WHERE blob = ?"
 
@@ -79,6 +80,7 @@ static bool read_bytes(void *context, void *bytes, size_t count, Error *err)
     for (char *next = bytes; count > 0;) {
         while (reader->unread.length == 0) {
             bool has_row;
+            TRY(cancellation_check(err));
             TRY(sql_step(reader->chunks, &has_row, err));
             if (!has_row)
                 return fail(err, ERR_DAMAGED, NULL, "the stored bytes end too soon");

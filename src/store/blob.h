@@ -7,6 +7,8 @@
 
 #include "sql.h"
 
+enum { CHUNK_BYTES = 256 << 10 };
+
 /* The id is positive and random, so that a job in one file can never name the wrong rows in the
  * other, even if the two are restored from different backups. */
 bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err);

@@ -101,6 +101,17 @@ bool store_load_version(Store *store, const char *model, int64_t version, Loader
     return true;
 }
 
+bool store_model_bytes(Store *store, const char *model, int64_t version, const char *alias,
+                       int64_t *out, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    Sql sql = SQL("SELECT count(*) * ?4 FROM versions JOIN chunks USING (blob)"
+                  " WHERE model = ?1 AND version = coalesce(nullif(?2, 0),"
+                  " (SELECT version FROM aliases WHERE model = ?1 AND alias = ?3))",
+                  sql_text(model), sql_int(version), sql_text(alias), sql_int(CHUNK_BYTES));
+    return database_read(store->models, &tx, err) && sql_integer(&tx, sql, out, err);
+}
+
 bool store_find_version(Store *store, const char *model, int64_t version, Arena *arena,
                         const VersionRecord **out, Error *err)
 {

@@ -1,6 +1,7 @@
 /* The first stage of reading: what form a body has, and its text as UTF-8. */
 #pragma once
 
+#include "fitd/base/cancellation.h"
 #include "options.h"
 
 typedef struct {
@@ -28,12 +29,14 @@ enum { RELEASE_STEP = 4 << 20 };
 void body_release(const Body *body, Text part);
 
 /* For a long pass: now and then releases the text from `mark` up to `at`, and moves the mark. */
-static inline void body_release_behind(const Body *body, const char **mark, const char *at)
+static inline bool body_release_behind(const Body *body, const char **mark, const char *at,
+                                       Error *err)
 {
     if (at - *mark < RELEASE_STEP)
-        return;
+        return true;
     body_release(body, (Text){*mark, (size_t)(at - *mark)});
     *mark = at;
+    return cancellation_check(err);
 }
 
 /* LF, CR, CR LF and CR CR LF each end one line. */

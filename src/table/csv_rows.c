@@ -168,7 +168,7 @@ static bool read_part(const Grid *grid, Part *part, Error *err)
             part->torn = record.torn;
             return blame_line(err, body_line(grid->body, record.start));
         }
-        body_release_behind(grid->body, &mark, record.at);
+        TRY(body_release_behind(grid->body, &mark, record.at, err));
     }
     body_release(grid->body, (Text){mark, (size_t)(record.at - mark)});
     return true;

@@ -226,7 +226,7 @@ bool json_survey(Grid *grid, Error *err)
         if (!more)
             break;
         TRY(survey_object(&scanner, keys, err));
-        body_release_behind(grid->body, &mark, scanner.at);
+        TRY(body_release_behind(grid->body, &mark, scanner.at, err));
     }
     const char **names;
     TRY(ARENA_NEW(arena, names, keys->count, err));

@@ -190,7 +190,7 @@ bool json_fill(const Grid *grid, Sheet *sheet, Error *err)
         if (!(grid->form == GRID_JSON_OBJECTS ? read_object(&pass, err)
                                               : read_array(&pass, grid->width, err)))
             return blame_line(err, json_line(&pass.scanner));
-        body_release_behind(grid->body, &mark, pass.scanner.at);
+        TRY(body_release_behind(grid->body, &mark, pass.scanner.at, err));
     }
     return true;
 }

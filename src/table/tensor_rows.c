@@ -135,7 +135,7 @@ static bool fill_from(const Grid *grid, const Tensor *tensor, const uint32_t *ro
                 return false;
             }
         }
-        body_release_behind(grid->body, &mark, elements.scanner.at);
+        TRY(body_release_behind(grid->body, &mark, elements.scanner.at, err));
     }
     return true;
 }

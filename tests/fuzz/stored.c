@@ -52,8 +52,8 @@ static void check_predictions(const Model *model, ModelUse use, const Table *tab
         return;
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    prediction_write(model, use, &prediction, &out);
-    check_reply(&out);
+    if (accepted(prediction_write(model, use, &prediction, &out, &err)))
+        check_reply(&out);
 }
 
 static void check_explanations(const Model *model, const Table *table)

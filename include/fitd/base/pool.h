@@ -9,6 +9,10 @@ typedef struct Pool Pool;
 Pool *pool_new(const char *name, size_t threads, int niceness);
 void pool_submit(Pool *pool, void (*task)(void *context), void *context);
 
+/* Between these, the caller counts as one of the pool's threads, so one fewer helps with loops. */
+void pool_enter(Pool *pool);
+void pool_leave(Pool *pool);
+
 /* Returns when every submitted task has run. */
 void pool_free(Pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
@@ -26,5 +30,6 @@ size_t parallel_lanes(void);
 typedef bool (*LoopBody)(void *context, size_t index, size_t lane, Error *err);
 
 /* Calls the body for each index below `count`, on the caller and on idle threads of the pool.
- * Loops may nest. After a failure no more indices start, and the lowest one's error is returned. */
+ * Loops may nest. After a failure no more indices start, and the lowest one's error is returned.
+ * Each index begins with a cancellation_check of the caller's flag. */
 bool parallel_for(size_t count, LoopBody body, void *context, Error *err);

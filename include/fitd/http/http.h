@@ -43,7 +43,11 @@ struct HttpRoute {
     const char *path; /* "/v1/models/{ref}/predict"; the first route that matches wins */
     HttpHandler handler;
     bool in_place; /* may start on the connection's own thread, so must not block; else a worker */
-    HttpScope scope;
+    /* The seconds of work that a call will take, besides reading its body. It runs on a worker,
+     * before the handler. With none and a small body, the call is a control call: it has workers
+     * that no long work can hold up, so it must be short itself. */
+    double (*estimate)(HttpCall *call);
+    HttpScope scope; /* HTTP_ADMIN marks a change, which goes on even if its caller hangs up */
     const char *read_parameter; /* a query parameter that needs HTTP_READ, if the route has one */
 
     /* For the API's description, which leaves out a route with no `operation`. */
@@ -60,8 +64,10 @@ void http_add_header(HttpCall *call, const char *name, const char *value);
 /* Frees the body once it has been read, so that its memory and disk serve what follows. */
 void http_drop_body(HttpCall *call);
 
-/* Hands the call to a worker, which runs `next` once this handler has returned true. */
-void http_defer(HttpCall *call, HttpHandler next);
+/* Hands the call to a worker, which runs `next` once this handler has returned true. `seconds`
+ * is a rough estimate of its work, by which it is kept out of the way of smaller calls. If the
+ * caller hangs up or the server stops, cancellation_check fails in it. */
+void http_defer(HttpCall *call, double seconds, HttpHandler next);
 
 /* Makes the reply so far the first part of a chunked one. Once the client has taken it, a worker
  * runs `next` with an empty reply and no body to write another part, which is the last unless
@@ -109,7 +115,7 @@ typedef struct {
     const char *listen;   /* ADDRESS:PORT or [ADDRESS]:PORT; port 0 picks a free one */
     int inherited_socket; /* a listening one, to own and use instead; 0 for none */
     size_t threads;
-    size_t workers;
+    size_t workers; /* for control calls; other kinds of call have their own in proportion */
     size_t max_body;
     size_t max_connections;         /* 0 for the default; the descriptor limit may lower it */
     size_t client_timeout;          /* the seconds that a client may stall for; 0 for the default */
@@ -140,7 +146,8 @@ bool http_server_is_alive(HttpServer *server);
 /* Has every parked call look again. Safe from any thread until the server is freed. */
 void http_server_wake(HttpServer *server);
 
-/* Stops accepting, and returns when the calls in flight have been answered. */
+/* Stops accepting, and returns when the calls in flight have been answered, the long ones with
+ * ERR_UNAVAILABLE. */
 void http_server_stop(HttpServer *server);
 void http_server_free(HttpServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpServer, http_server_free)

@@ -8,3 +8,6 @@
  * it explains the positive of two classes, or the predicted one of more. */
 bool model_write_explanations(const Model *model, const Table *table, const char *class_name,
                               Writer *out, Warnings *warnings, Error *err);
+
+/* The multiply-adds that explaining so many rows takes; 0 if it would be refused at once. */
+size_t model_explanation_cost(const Model *model, size_t rows);

@@ -48,7 +48,8 @@ bool prediction_decide(const Model *model, Prediction *prediction, Decision deci
 /* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
  * `scores`, or with `distances`, and any `intervals` or `sets`. Or the member of a reply to
  * /transform: `projections`. */
-void prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out);
+bool prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out,
+                      Error *err);
 
 /* One number column for each component, as projections must be read for model_write_inverse. */
 const Schema *model_projection_schema(const Model *model);

@@ -34,6 +34,11 @@ bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, 
 bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
                         int64_t *blob, Error *err);
 
+/* The most that a version's blob can hold, by its count of chunks; 0 if there is no such version.
+ * With a version of 0, the alias names it. */
+bool store_model_bytes(Store *store, const char *model, int64_t version, const char *alias,
+                       int64_t *out, Error *err);
+
 /* Each gives NULL if there is none. */
 bool store_find_version(Store *store, const char *model, int64_t version, Arena *arena,
                         const VersionRecord **out, Error *err);

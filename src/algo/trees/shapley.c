@@ -18,6 +18,7 @@
 #include "shapley.h"
 
 #include "attributes.h"
+#include "fitd/base/cancellation.h"
 #include "fitd/math/quadrature.h"
 #include "predict.h"
 
@@ -228,6 +229,7 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
     for (size_t player = 0; player < players; player++)
         traversal.gains[player] = 1;
     for (size_t tree = 0; tree < ensemble->n_trees; tree++) {
+        TRY(cancellation_check(err));
         fetch_tree(ensemble, tree);
         explain_tree(&traversal, ensemble_root(ensemble, tree));
     }

@@ -1,4 +1,6 @@
 #include "fitd/base/pool.h"
+
+#include "fitd/base/cancellation.h"
 #include "fitd/base/progress.h"
 #include "support/test.h"
 
@@ -47,6 +49,33 @@ TEST(the_lowest_failure_is_reported)
     Error err;
     test_use_threads(THREADS);
     assert_fails(parallel_for(1000, fail_from_ten, NULL, &err), ERR_INVALID, "index 10.");
+}
+
+typedef struct {
+    atomic_uint arrived;
+    atomic_bool cancelled;
+} Meeting;
+
+/* The last thread to arrive cancels the loop, and no index ends until its thread sees that. */
+static bool meet(void *context, size_t index G_GNUC_UNUSED, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    Meeting *meeting = context;
+    if (++meeting->arrived == THREADS)
+        meeting->cancelled = true;
+    while (cancellation_check(err))
+        g_usleep(100);
+    return true;
+}
+
+TEST(a_cancelled_loop_stops_on_every_thread)
+{
+    Meeting meeting = {0};
+    Error err;
+    test_use_threads(THREADS);
+    cancellation_watch(&meeting.cancelled);
+    assert_fails(parallel_for(1000, meet, &meeting, &err), ERR_CANCELLED, "cancelled");
+    cancellation_watch(NULL);
+    ck_assert_uint_eq(meeting.arrived, THREADS);
 }
 
 static void count_run(void *runs)

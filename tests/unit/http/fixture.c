@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "fitd/base/cancellation.h"
+
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <zlib.h>
@@ -23,7 +25,7 @@ static bool echo(HttpCall *call, Error *err)
 
 static bool defer(HttpCall *call, Error *err G_GNUC_UNUSED)
 {
-    http_defer(call, echo);
+    http_defer(call, 0, echo);
     return true;
 }
 
@@ -93,6 +95,24 @@ static bool block(HttpCall *call, Error *err)
     return send_nothing(call, err);
 }
 
+static bool work(HttpCall *call, Error *err)
+{
+    Fixture *fixture = call->app;
+    fixture->looks++;
+    for (; !fixture->released; g_usleep(100))
+        TRY(cancellation_check(err));
+    write_object(&call->reply, NULL);
+    write_count(&call->reply, "turn", ++fixture->finished);
+    write_end(&call->reply);
+    return true;
+}
+
+static bool begin_work(HttpCall *call, Error *err G_GNUC_UNUSED)
+{
+    http_defer(call, strtod(call->captures[0], NULL), work);
+    return true;
+}
+
 static bool send_part(HttpCall *call, Error *err)
 {
     enum { PARTS = 3 };
@@ -121,6 +141,8 @@ static const HttpRoute routes[] = {
     {"DELETE", "/text", send_nothing, .in_place = true},
     {"GET", "/traffic", send_traffic, .in_place = false},
     {"GET", "/block", block, .in_place = true},
+    {"GET", "/work/{seconds}", begin_work, .in_place = true, .scope = HTTP_PREDICT},
+    {"PUT", "/work/{seconds}", begin_work, .in_place = true},
     {"GET", "/stream/{ending}", send_part, .in_place = false},
     {0},
 };

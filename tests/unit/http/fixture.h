@@ -9,6 +9,8 @@
  *     DELETE /text               204
  *     GET /traffic               {connections, routes: [{calls, ok, not_found, within_a_minute}]}
  *     GET /block                 holds its connection's thread until `released`
+ *     GET, PUT /work/{seconds}   expects so much work, and holds a worker until `released` or
+ *                                cancelled: {turn}. The GET is a read, and the PUT a change
  *     GET /stream/{ending}       three parts, of which the last is `whole`, `failed` or `lost` for
  *                                want of memory; or parts that end `never`
  *
@@ -28,7 +30,8 @@ typedef struct {
     unsigned port;
     const char *spool_dir;
     atomic_bool released;
-    atomic_uint looks; /* by calls to /wait and /block */
+    atomic_uint looks;    /* by calls to /wait, /block and /work */
+    atomic_uint finished; /* calls to /work */
 } Fixture;
 
 /* What `config` leaves out gets a default: one thread, one worker and bodies of up to 16 MiB. */

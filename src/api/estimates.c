@@ -1,0 +1,84 @@
+#include "estimates.h"
+
+#include "fitd/service/sizes.h"
+#include "request.h"
+
+#define SECONDS_PER_CELL 3e-8
+#define SECONDS_PER_MULTIPLY_ADD 3e-10
+#define SECONDS_PER_MODEL_BYTE 2e-9
+
+/* A load is paid once for many calls. Counting only a share keeps the first small prediction among
+ * the small calls, unless its model takes over a tenth of a second to load. */
+#define LOADING_SHARE 0.1
+
+double seconds_to_read_dataset(Service *service, const char *name)
+{
+    return name ? (double)dataset_cells(service, name) * SECONDS_PER_CELL : 0;
+}
+
+double seconds_to_load_model(Service *service, const ModelRef *ref)
+{
+    g_auto(LoadedModel) loaded = {0};
+    if (models_peek(service, ref, &loaded))
+        return 0;
+    return (double)stored_model_bytes(service, ref) * SECONDS_PER_MODEL_BYTE * LOADING_SHARE;
+}
+
+double seconds_to_compute(size_t multiply_adds)
+{
+    return (double)multiply_adds * SECONDS_PER_MULTIPLY_ADD;
+}
+
+double estimate_body(HttpCall *call G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+double estimate_dataset(HttpCall *call)
+{
+    USE_RESERVE;
+    return seconds_to_read_dataset(call->app, call->captures[0]);
+}
+
+static const char *dataset_member(const cJSON *object)
+{
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "dataset"));
+}
+
+double estimate_training(HttpCall *call)
+{
+    enum { MAX_REQUEST_BYTES = 256 << 10 }; /* a longer body holds its own table */
+    USE_RESERVE;
+    g_autoptr(cJSON) request = NULL;
+    Text data;
+    Error ignored;
+    if (cJSON_HasObjectItem(call->query, "algorithm") || call->body.length > MAX_REQUEST_BYTES ||
+        !document_parse_except(call->body, "data", &data, &request, &ignored))
+        return seconds_to_read_dataset(call->app, dataset_member(call->query));
+    return seconds_to_read_dataset(call->app, dataset_member(request));
+}
+
+/* Under /v2 the version is a segment of its own. */
+static bool parse_ref(const HttpCall *call, ModelRef *out)
+{
+    g_autofree char *text = g_strjoin("@", call->captures[0], call->captures[1], NULL);
+    Error ignored;
+    return model_ref_parse(text, out, &ignored);
+}
+
+double estimate_model(HttpCall *call)
+{
+    ModelRef ref;
+    return parse_ref(call, &ref) ? seconds_to_load_model(call->app, &ref) : 0;
+}
+
+double estimate_whole_model(HttpCall *call)
+{
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    if (!parse_ref(call, &ref))
+        return 0;
+    size_t bytes = models_peek(call->app, &ref, &loaded) ? model_bytes(loaded.model)
+                                                         : stored_model_bytes(call->app, &ref);
+    return (double)bytes * SECONDS_PER_MODEL_BYTE;
+}

@@ -1,0 +1,19 @@
+/* How many seconds a call's work will take, which decides the calls that it queues with. These need
+ * only be right to within a few times. What cannot be found counts as nothing, and is left for the
+ * handler to refuse. */
+#pragma once
+
+#include "fitd/http/http.h"
+#include "fitd/service/models.h"
+
+/* For HttpRoute.estimate. Each is for a call that works on: */
+double estimate_body(HttpCall *call);     /* its body alone */
+double estimate_dataset(HttpCall *call);  /* the data set in its path */
+double estimate_training(HttpCall *call); /* any data set that it names */
+double estimate_model(HttpCall *call);    /* a little of the model in its path */
+double estimate_whole_model(HttpCall *call);
+
+/* `name` may be NULL. */
+double seconds_to_read_dataset(Service *service, const char *name);
+double seconds_to_load_model(Service *service, const ModelRef *ref);
+double seconds_to_compute(size_t multiply_adds);
