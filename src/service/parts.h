@@ -3,6 +3,7 @@
 
 #include "failures.h"
 #include "fitd/base/locked.h"
+#include "fitd/base/pool.h"
 #include "fitd/service/idempotency.h"
 #include "fitd/store/idempotency.h"
 #include "generations.h"
@@ -18,6 +19,7 @@ struct Service {
     Generations *generations;
     Registry *registry;
     Queue *queue;
+    Pool *cleaner; /* deletes what ended jobs leave */
     Failures *failures;
     Replication *replication;
 

@@ -1,22 +1,45 @@
 #include "queue.h"
 
 #include "fitd/base/budget.h"
+#include "fitd/base/dictionary.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
+#include "fitd/base/thread.h"
 
-/* Predictions come before training when the two compete for a core. */
-enum { COMPUTE_NICENESS = 10 };
+#include <time.h>
+
+enum {
+    COMPUTE_NICENESS = 10, /* predictions come before training when the two compete for a core */
+    TRIAL_MILLISECONDS = 100,
+    TRIAL_CHECK_MILLISECONDS = 10,
+    MAX_TRIAL_MEMORY = 64 << 20,
+    TRIAL_BUDGET_PARTS = 8, /* a trial may take only one of them */
+};
+
+typedef struct {
+    Job *job;       /* NULL if the slot is free */
+    bool contested; /* another job waits for the slot, or for the memory in it */
+
+    /* Of the job's thread, once it has begun. Processor time does not depend on the load. */
+    bool timed;
+    clockid_t clock;
+    int64_t began;
+} Trial;
 
 struct Queue {
-    Pool *pool;
+    Pool *runners; /* a thread for each slot */
+    Pool *helpers; /* work on the cores that the runners leave idle */
+    pthread_t timer;
     size_t threads;
     JobRunner run;
     void *context;
 
     pthread_mutex_t lock;
-    pthread_cond_t idle;
-    bool started;
-    GQueue waiting, running;
+    pthread_cond_t changed;
+    bool started, closing;
+    GQueue jobs;
+    size_t running, running_memory;
+    Trial trial;
 };
 
 static void job_drop_rows(Job *job)
@@ -33,67 +56,162 @@ void job_free(Job *job)
     g_free(job);
 }
 
+static int64_t milliseconds_on(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Interrupts a contested trial when its time is up. */
+static void *time_trials(void *context)
+{
+    Queue *queue = context;
+    const Trial *trial = &queue->trial;
+    LOCK_SCOPE(&queue->lock);
+    while (!queue->closing) {
+        if (!trial->contested) {
+            pthread_cond_wait(&queue->changed, &queue->lock);
+            continue;
+        }
+        if (trial->timed && milliseconds_on(trial->clock) - trial->began >= TRIAL_MILLISECONDS)
+            trial->job->monitor.cancelled = true;
+        pthread_mutex_unlock(&queue->lock);
+        g_usleep(TRIAL_CHECK_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
+        pthread_mutex_lock(&queue->lock);
+    }
+    return NULL;
+}
+
 Queue *queue_new(size_t threads, JobRunner run, void *context)
 {
     Queue *queue = g_new(Queue, 1);
     *queue = (Queue){
-        .pool = pool_new("compute", threads, COMPUTE_NICENESS),
+        .runners = pool_new("job", threads + 1, COMPUTE_NICENESS),
+        .helpers = pool_new("compute", threads, COMPUTE_NICENESS),
         .threads = threads,
         .run = run,
         .context = context,
     };
     pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->idle, NULL);
-    parallel_use(queue->pool);
+    pthread_cond_init(&queue->changed, NULL);
+    queue->timer = thread_start(time_trials, queue);
+    parallel_use(queue->helpers);
     return queue;
 }
 
 void queue_free(Queue *queue)
 {
     queue_stop(queue);
+    pthread_mutex_lock(&queue->lock);
+    queue->closing = true;
+    pthread_cond_broadcast(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    pthread_join(queue->timer, NULL);
     parallel_use(NULL);
-    pool_free(queue->pool);
-    while (queue->waiting.length > 0)
-        job_free(g_queue_pop_head(&queue->waiting));
-    pthread_cond_destroy(&queue->idle);
+    pool_free(queue->runners);
+    pool_free(queue->helpers);
+    g_queue_clear_full(&queue->jobs, (GDestroyNotify)job_free);
+    pthread_cond_destroy(&queue->changed);
     pthread_mutex_destroy(&queue->lock);
     g_free(queue);
 }
 
-static bool model_is_busy(const Queue *queue, const char *model)
+/* From here to run_task, each function is called under the lock. */
+static void set_phase(Queue *queue, Job *job, JobPhase phase)
 {
-    for (const GList *link = queue->running.head; link; link = link->next)
-        if (g_str_equal(((const Job *)link->data)->model, model))
-            return true;
-    return false;
-}
-
-/* Alone, a job always starts: if it cannot fit, it fails instead of waiting for ever. */
-static bool has_room_for(const Queue *queue, const Job *job)
-{
-    size_t memory = job->memory;
-    for (const GList *link = queue->running.head; link; link = link->next)
-        memory += ((const Job *)link->data)->memory;
-    return queue->running.length == 0 ||
-           (queue->running.length < queue->threads && memory <= budget_share());
+    if (job->phase == PHASE_ON_TRIAL)
+        queue->trial = (Trial){0};
+    if (job->phase == PHASE_RUNNING) {
+        queue->running--;
+        queue->running_memory -= job->memory;
+    }
+    job->phase = phase;
+    if (phase == PHASE_ON_TRIAL) {
+        queue->trial.job = job;
+        job->tried = true;
+    }
+    if (phase == PHASE_RUNNING) {
+        queue->running++;
+        queue->running_memory += job->memory;
+    }
 }
 
 static void run_task(void *context);
 
-/* Under the lock. */
+static void start(Queue *queue, Job *job, JobPhase phase)
+{
+    if (job->phase == PHASE_WAITING)
+        pool_submit(queue->runners, run_task, job);
+    set_phase(queue, job, phase);
+}
+
+static bool fits_beside_running(const Queue *queue, size_t memory)
+{
+    return queue->running_memory + memory <= budget_share();
+}
+
+/* Alone, a job always starts: if it cannot fit, it fails instead of waiting for ever. */
+static bool take_slot(Queue *queue, Job *job)
+{
+    const Job *on_trial = queue->trial.job;
+    if (queue->running == queue->threads ||
+        (queue->running > 0 && !fits_beside_running(queue, job->memory)))
+        return false;
+    if (on_trial && on_trial != job &&
+        !fits_beside_running(queue, job->memory + on_trial->memory)) {
+        queue->trial.contested = true;
+        return false;
+    }
+    start(queue, job, PHASE_RUNNING);
+    return true;
+}
+
+static bool may_have_trial(const Queue *queue, const Job *job)
+{
+    return !job->tried && fits_beside_running(queue, job->memory) &&
+           job->memory <= MIN(MAX_TRIAL_MEMORY, budget_share() / TRIAL_BUDGET_PARTS);
+}
+
 static void start_jobs(Queue *queue)
 {
-    for (GList *link = queue->waiting.head, *next; link && queue->started; link = next) {
+    g_autoptr(GHashTable) models = g_hash_table_new(string_hash, g_str_equal);
+    Job *smallest = NULL; /* of those that may have a trial; the newest, of equals */
+    bool has_slots = true;
+    queue->trial.contested = false;
+    for (GList *link = queue->jobs.head; link && queue->started; link = link->next) {
         Job *job = link->data;
-        next = link->next;
-        if (model_is_busy(queue, job->model))
+        if (!g_hash_table_add(models, job->model) || job->phase == PHASE_RUNNING)
             continue;
-        if (!has_room_for(queue, job))
-            break;
-        g_queue_unlink(&queue->waiting, link);
-        g_queue_push_tail_link(&queue->running, link);
-        job->queue = queue;
-        pool_submit(queue->pool, run_task, job);
+        has_slots = has_slots && take_slot(queue, job);
+        if (!has_slots && may_have_trial(queue, job) &&
+            (!smallest || job->memory <= smallest->memory))
+            smallest = job;
+    }
+    if (smallest && queue->trial.job)
+        queue->trial.contested = true;
+    else if (smallest)
+        start(queue, smallest, PHASE_ON_TRIAL);
+    pthread_cond_broadcast(&queue->changed);
+}
+
+static void put_back(Queue *queue, Job *job)
+{
+    set_phase(queue, job, PHASE_WAITING);
+    if (!job->monitor.cancelled) {
+        job->alone = true;
+        job->memory = budget_share() + 1;
+    }
+    job->monitor.cancelled = false;
+}
+
+static void begin_timing(Queue *queue, const Job *job)
+{
+    Trial *trial = &queue->trial;
+    LOCK_SCOPE(&queue->lock);
+    if (trial->job == job && pthread_getcpuclockid(pthread_self(), &trial->clock) == 0) {
+        trial->timed = true;
+        trial->began = milliseconds_on(trial->clock);
     }
 }
 
@@ -101,22 +219,24 @@ static void run_task(void *context)
 {
     Job *job = context;
     Queue *queue = job->queue;
+    begin_timing(queue, job);
+    pool_enter(queue->helpers);
     bool done = queue->run(queue->context, job);
     job_drop_rows(job);
+    pool_leave(queue->helpers);
 
     LOCK_SCOPE(&queue->lock);
-    g_queue_remove(&queue->running, job);
     if (done) {
+        set_phase(queue, job, PHASE_WAITING);
+        g_queue_remove(&queue->jobs, job);
         job_free(job);
-    } else {
-        job->queue = NULL;
+    } else if (job->ended) { /* it was withdrawn just now, and runs again only to tidy up */
         job->alone = true;
-        job->memory = job->ended ? 0 : budget_share() + 1; /* if cancelled, it only tidies up */
-        g_queue_push_head(&queue->waiting, job);
+        pool_submit(queue->runners, run_task, job);
+    } else {
+        put_back(queue, job);
     }
     start_jobs(queue);
-    if (queue->running.length == 0)
-        pthread_cond_broadcast(&queue->idle);
 }
 
 void queue_start(Queue *queue)
@@ -130,70 +250,61 @@ void queue_stop(Queue *queue)
 {
     LOCK_SCOPE(&queue->lock);
     queue->started = false;
-    for (GList *link = queue->running.head; link; link = link->next)
-        ((Job *)link->data)->monitor.cancelled = true;
-    while (queue->running.length > 0)
-        pthread_cond_wait(&queue->idle, &queue->lock);
+    for (GList *link = queue->jobs.head; link; link = link->next) {
+        Job *job = link->data;
+        if (job->phase != PHASE_WAITING)
+            job->monitor.cancelled = true;
+    }
+    while (queue->running > 0 || queue->trial.job)
+        pthread_cond_wait(&queue->changed, &queue->lock);
 }
 
 size_t queue_length(Queue *queue)
 {
     LOCK_SCOPE(&queue->lock);
-    return queue->waiting.length + queue->running.length;
+    return queue->jobs.length;
 }
 
 void queue_add(Queue *queue, Job *job)
 {
     LOCK_SCOPE(&queue->lock);
-    g_queue_push_tail(&queue->waiting, job);
+    job->queue = queue;
+    g_queue_push_tail(&queue->jobs, job);
     start_jobs(queue);
-    if (!job->queue)
+    if (job->phase == PHASE_WAITING)
         job_drop_rows(job);
-}
-
-static bool job_matches(const Job *job, int64_t id, const char *model)
-{
-    return model ? g_str_equal(job->model, model) : job->id == id;
 }
 
 GSList *queue_withdraw(Queue *queue, int64_t id, const char *model)
 {
     LOCK_SCOPE(&queue->lock);
-    for (GList *link = queue->running.head; link; link = link->next) {
-        Job *job = link->data;
-        if (job_matches(job, id, model)) {
-            job->ended = true;
-            job->monitor.cancelled = true;
-        }
-    }
     GSList *withdrawn = NULL;
-    for (GList *link = queue->waiting.head, *next; link; link = next) {
+    for (GList *link = queue->jobs.head, *next; link; link = next) {
+        Job *job = link->data;
         next = link->next;
-        if (job_matches(link->data, id, model)) {
-            withdrawn = g_slist_prepend(withdrawn, link->data);
-            g_queue_delete_link(&queue->waiting, link);
+        if (model ? !g_str_equal(job->model, model) : job->id != id)
+            continue;
+        job->ended = true;
+        job->monitor.cancelled = true;
+        if (job->phase == PHASE_WAITING) {
+            withdrawn = g_slist_prepend(withdrawn, job);
+            g_queue_delete_link(&queue->jobs, link);
         }
     }
     start_jobs(queue);
     return withdrawn;
 }
 
-static const Job *find_job(const GQueue *jobs, int64_t id)
-{
-    for (const GList *link = jobs->head; link; link = link->next)
-        if (job_matches(link->data, id, NULL))
-            return link->data;
-    return NULL;
-}
-
 bool queue_status(Queue *queue, int64_t id, JobStatus *out)
 {
     LOCK_SCOPE(&queue->lock);
-    const Job *job = find_job(&queue->running, id);
-    if (!job)
-        job = find_job(&queue->waiting, id);
-    if (!job || job->ended)
-        return false;
-    *out = (JobStatus){job->queue != NULL, job->monitor.fraction, job->monitor.stage};
-    return true;
+    for (const GList *link = queue->jobs.head; link; link = link->next) {
+        const Job *job = link->data;
+        if (job->id == id && !job->ended) {
+            *out =
+                (JobStatus){job->phase != PHASE_WAITING, job->monitor.fraction, job->monitor.stage};
+            return true;
+        }
+    }
+    return false;
 }

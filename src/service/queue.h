@@ -1,13 +1,33 @@
 /* The unfinished jobs, in memory, and the choice of when each starts. It knows nothing of the
- * store.
+ * store. A job is in one of these states:
  *
- * Jobs start in order of arrival, when a compute thread and their memory are free. A job that waits
- * for an earlier one of its model is overtaken; one that waits for memory is not, or a stream of
- * small jobs could hold it back for ever. */
+ *     waiting    for an earlier job of its model, for a slot or for memory
+ *     running    in one of the `threads` slots, to its end
+ *     on trial   running in the one extra slot, ahead of its turn
+ *
+ *     add --> waiting --> running --> ended
+ *              |   ^        ^           ^
+ *              v   |        |           |
+ *             on trial -----+-----------+
+ *
+ * Nothing tells beforehand how long a job will take, so each one with little memory gets one trial.
+ * A short job ends within it. A longer one goes on until its turn comes, unless it has had
+ * TRIAL_MILLISECONDS of processor time and stands in another's way; then it is interrupted, and
+ * starts afresh in its turn. A running job that others crowd out of memory also goes back to wait.
+ *
+ * Invariants:
+ *  - The list is in order of arrival, and a job keeps its place in it until it ends.
+ *  - Only the first job of a model is ever started.
+ *  - Slots are given in that order. Only a job that waits for its model is passed over, so one that
+ *    waits for memory is delayed by later jobs for at most one trial.
+ *  - The memory of the started jobs fits the budget, unless there is only one.
+ *  - A started job is freed only by its own thread. */
 #pragma once
 
 #include "fitd/base/progress.h"
 #include "fitd/table/table.h"
+
+typedef enum { PHASE_WAITING, PHASE_RUNNING, PHASE_ON_TRIAL } JobPhase;
 
 typedef struct {
     int64_t id;
@@ -23,18 +43,22 @@ typedef struct {
     Monitor monitor;
     atomic_bool ended; /* its outcome is settled, even if its thread has yet to notice */
 
-    struct Queue *queue; /* set while it runs */
-    bool alone;          /* it was put back, and now has the whole budget */
+    /* The queue's own. */
+    struct Queue *queue;
+    JobPhase phase;
+    bool tried; /* it has had its trial */
+    bool alone; /* it was crowded out, and now has the whole budget */
 } Job;
 
 void job_free(Job *job);
 
 typedef struct Queue Queue;
 
-/* Runs a job on one of the queue's threads. False puts it back, to run again with no other. */
+/* Runs a job on one of the queue's threads. False puts it back: to run in its turn if its monitor
+ * was cancelled, and otherwise with no other job. */
 typedef bool (*JobRunner)(void *context, Job *job);
 
-/* The queue's pool also serves parallel_for. */
+/* The queue also makes the pool that serves parallel_for. */
 Queue *queue_new(size_t threads, JobRunner run, void *context);
 void queue_free(Queue *queue);
 

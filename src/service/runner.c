@@ -1,6 +1,7 @@
 #include "runner.h"
 
 #include "fitd/base/budget.h"
+#include "fitd/base/cancellation.h"
 #include "fitd/base/log.h"
 #include "fitd/model/train.h"
 #include "publish.h"
@@ -42,12 +43,31 @@ bool runner_recover(Service *service, Error *err)
     return true;
 }
 
+typedef struct {
+    Service *service;
+    int64_t generation;
+} Leftovers;
+
+static void release(void *context)
+{
+    g_autofree Leftovers *leftovers = context;
+    generations_release(leftovers->service->generations, leftovers->generation);
+    retention_free_space(leftovers->service);
+}
+
+/* Deleting rows queues for the disk behind uploads, and must not hold up a slot or a caller. */
+static void release_later(Service *service, const Job *job)
+{
+    Leftovers leftovers = {service, job->generation};
+    pool_submit(service->cleaner, release, g_memdup2(&leftovers, sizeof leftovers));
+}
+
 void runner_dismiss(Service *service, GSList *withdrawn)
 {
     service_announce_job_end(service);
     for (GSList *link = withdrawn; link; link = link->next) {
         Job *job = link->data;
-        generations_release(service->generations, job->generation);
+        release_later(service, job);
         job_free(job);
     }
     g_slist_free(withdrawn);
@@ -95,7 +115,7 @@ static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *er
     return true;
 }
 
-/* Fails the job, unless it was cancelled or the service is stopping. */
+/* Fails the job, unless it was cancelled or only interrupted. */
 static void settle_failure(Service *service, Job *job, const Error *failure)
 {
     Error err;
@@ -127,7 +147,9 @@ bool runner_run(void *context, Job *job)
     g_autoptr(Model) model = NULL;
     Bid bid = {0};
     Error err;
+    cancellation_watch(&job->monitor.cancelled);
     bool trained = train(service, job, &model, &bid, &err);
+    cancellation_watch(NULL);
     if (!trained && was_crowded_out(job, &err) && store_requeue_job(service->store, job->id, &err))
         return false;
 
@@ -137,10 +159,9 @@ bool runner_run(void *context, Job *job)
         settle_failure(service, job, &err);
     budget_allow_reserve(false);
 
-    if (job->ended) {
-        service_announce_job_end(service);
-        generations_release(service->generations, job->generation);
-        retention_free_space(service);
-    }
+    if (!job->ended)
+        return false;
+    service_announce_job_end(service);
+    release_later(service, job);
     return true;
 }

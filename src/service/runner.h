@@ -13,5 +13,5 @@ bool runner_recover(Service *service, Error *err);
 /* A JobRunner, with the Service as its context. */
 bool runner_run(void *context, Job *job);
 
-/* Disposes of what queue_withdraw returned. Call it without `changes`, as it may delete rows. */
+/* Disposes of what queue_withdraw returned. Call it without `changes`. */
 void runner_dismiss(Service *service, GSList *withdrawn);

@@ -15,6 +15,7 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->generations = generations_new(store);
     service->registry = registry_new(store);
     service->queue = queue_new(config->threads, runner_run, service);
+    service->cleaner = pool_new("cleaner", 1, 0);
     service->failures = failures_new(store);
     pthread_mutex_init(&service->changes, NULL);
     for (size_t i = 0; i < DATASET_LOCKS; i++)
@@ -77,6 +78,7 @@ void service_free(Service *service)
     service_stop(service);
     g_clear_pointer(&service->replication, replication_free);
     queue_free(service->queue);
+    pool_free(service->cleaner);
     failures_free(service->failures);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);

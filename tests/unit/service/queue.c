@@ -3,19 +3,24 @@
 #include "fitd/base/budget.h"
 #include "support/fitting.h"
 
+/* Too much for a trial. */
+#define LARGE (budget_share() / 6)
+
 /* The first run of a job of the model "crowded" is cut short at once, and that of a job of
- * "crowded late" as it is cancelled. */
+ * "crowded late" as it is cancelled. Only a job of a model "busy..." uses the processor. */
 static bool run_until_cancelled(void *context G_GNUC_UNUSED, Job *job)
 {
     if (g_str_equal(job->model, "crowded") && !job->alone)
         return false;
     while (!job->monitor.cancelled)
-        g_usleep(200);
-    return job->alone || !g_str_equal(job->model, "crowded late");
+        if (!g_str_has_prefix(job->model, "busy"))
+            g_usleep(200);
+    return job->ended && (job->alone || !g_str_equal(job->model, "crowded late"));
 }
 
 static Queue *started_queue(size_t threads)
 {
+    budget_set_limit(100 << 20);
     Queue *queue = queue_new(threads, run_until_cancelled, NULL);
     queue_start(queue);
     return test_keep(queue, (GDestroyNotify)queue_free);
@@ -44,6 +49,12 @@ static const char *states(Queue *queue, int64_t count)
     return letters;
 }
 
+static void await_states(Queue *queue, const char *expected)
+{
+    while (!g_str_equal(states(queue, (int64_t)strlen(expected)), expected))
+        g_usleep(200);
+}
+
 static void end(Queue *queue, int64_t id)
 {
     size_t length = queue_length(queue);
@@ -57,7 +68,7 @@ TEST(a_models_jobs_run_in_order_and_others_overtake_them)
     Queue *queue = started_queue(2);
     const char *models[] = {"a", "a", "a", "b", "c"};
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
-        add(queue, (int64_t)i + 1, models[i], 0);
+        add(queue, (int64_t)i + 1, models[i], LARGE);
     ck_assert_str_eq(states(queue, 5), "rwwrw");
     end(queue, 1);
     ck_assert_str_eq(states(queue, 5), "-rwrw");
@@ -65,13 +76,12 @@ TEST(a_models_jobs_run_in_order_and_others_overtake_them)
     ck_assert_str_eq(states(queue, 5), "-rw-r");
 }
 
-TEST(a_job_waits_for_its_memory_and_is_not_overtaken)
+TEST(a_job_waits_for_its_memory_and_no_large_one_overtakes_it)
 {
-    budget_set_limit(100 << 20);
     Queue *queue = started_queue(3);
     add(queue, 1, "a", budget_share() / 2);
     add(queue, 2, "b", budget_share() * 2);
-    add(queue, 3, "c", 1);
+    add(queue, 3, "c", LARGE);
     ck_assert_str_eq(states(queue, 3), "rww");
     end(queue, 1);
     ck_assert_str_eq(states(queue, 3), "-rw");
@@ -79,14 +89,59 @@ TEST(a_job_waits_for_its_memory_and_is_not_overtaken)
     ck_assert_str_eq(states(queue, 3), "--r");
 }
 
+TEST(a_small_job_passes_long_ones_but_not_its_own_models)
+{
+    Queue *queue = started_queue(1);
+    add(queue, 1, "a", LARGE);
+    add(queue, 2, "b", LARGE);
+    add(queue, 3, "b", 1);
+    add(queue, 4, "c", 1);
+    ck_assert_str_eq(states(queue, 4), "rwwr");
+}
+
+TEST(a_long_trial_gives_way_to_the_smallest_job_and_keeps_its_place)
+{
+    Queue *queue = started_queue(1);
+    add(queue, 1, "a", LARGE);
+    add(queue, 2, "busy", 2);
+    add(queue, 3, "b", 1);
+    add(queue, 4, "c", 2);
+    await_states(queue, "rwrw");
+    end(queue, 3);
+    ck_assert_str_eq(states(queue, 4), "rw-r");
+    end(queue, 1);
+    ck_assert_str_eq(states(queue, 4), "-r-r");
+}
+
+TEST(a_trial_whose_turn_comes_goes_on_and_frees_the_extra_slot)
+{
+    Queue *queue = started_queue(1);
+    add(queue, 1, "a", LARGE);
+    add(queue, 2, "b", 1);
+    end(queue, 1);
+    add(queue, 3, "c", 1);
+    ck_assert_str_eq(states(queue, 3), "-rr");
+}
+
+TEST(a_small_job_passes_one_that_waits_for_memory_and_cannot_starve_it)
+{
+    Queue *queue = started_queue(3);
+    add(queue, 1, "a", LARGE);
+    add(queue, 2, "b", budget_share());
+    add(queue, 3, "busy", 1);
+    ck_assert_str_eq(states(queue, 3), "rwr");
+    end(queue, 1);
+    add(queue, 4, "busy too", 1);
+    await_states(queue, "-rww");
+}
+
 TEST(a_job_that_is_put_back_runs_alone)
 {
     Queue *queue = started_queue(3);
     add(queue, 1, "a", 0);
     add(queue, 2, "crowded", 0);
-    while (!g_str_equal(states(queue, 2), "rw"))
-        g_usleep(200);
-    add(queue, 3, "b", 0);
+    await_states(queue, "rw");
+    add(queue, 3, "b", LARGE);
     end(queue, 1);
     ck_assert_str_eq(states(queue, 3), "-rw");
 }
@@ -105,5 +160,5 @@ TEST(only_a_job_that_starts_at_once_keeps_its_table)
 {
     Queue *queue = started_queue(1);
     ck_assert_ptr_nonnull(add(queue, 1, "a", 0)->table);
-    ck_assert_ptr_null(add(queue, 2, "b", 0)->table);
+    ck_assert_ptr_null(add(queue, 2, "b", LARGE)->table);
 }
