@@ -4,6 +4,8 @@
 #include "formats.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,45 +79,76 @@ bool folder_is_marked_complete(const char *folder)
     return g_file_test(mark, G_FILE_TEST_EXISTS);
 }
 
+typedef enum { PART_DATABASE, PART_WAL, PART_INDEX, PARTS } Part;
+
+/* No database starts with the canary, and every WAL starts with this byte of its magic number. */
+enum { CANARY = '!', WAL_FIRST_BYTE = 0x37 };
+
 typedef struct {
     char *path;
+    Part part;
+    int descriptor;
     struct stat status;
-    bool may_be_empty;
+    char *canary; /* a database's; NULL if it cannot be mapped */
 } OpenFile;
 
-static const char *const suffixes[] = {"", "-wal", "-shm"};
-
 struct OpenFiles {
-    OpenFile items[2 * G_N_ELEMENTS(suffixes)];
+    OpenFile items[2 * PARTS];
 };
+
+/* cp keeps the inode of the file that it overwrites, but first cuts it to nothing, which no
+ * checkpoint does. Linux then drops even private copies of its pages, and with them this byte. */
+static char *plant_canary(int descriptor)
+{
+    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+    if (page == MAP_FAILED)
+        return NULL;
+    *page = CANARY;
+    return page;
+}
 
 OpenFiles *open_files_new(const char *folder)
 {
+    static const char *const suffixes[PARTS] = {"", "-wal", "-shm"};
     const char *const names[] = {models_format.file, datasets_format.file};
     OpenFiles *files = g_new0(OpenFiles, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(files->items); i++) {
         OpenFile *file = &files->items[i];
-        const char *suffix = suffixes[i / 2];
-        file->path = g_strconcat(folder, "/", names[i % 2], suffix, NULL);
-        file->may_be_empty = g_str_equal(suffix, "-wal");
+        file->part = (Part)(i % PARTS);
+        file->path = g_strconcat(folder, "/", names[i / PARTS], suffixes[file->part], NULL);
+        file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
         stat(file->path, &file->status); /* if this fails, so does every check */
+        if (file->part == PART_DATABASE)
+            file->canary = plant_canary(file->descriptor);
     }
     return files;
 }
 
 void open_files_free(OpenFiles *files)
 {
-    for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++)
-        g_free(files->items[i].path);
+    for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++) {
+        OpenFile *file = &files->items[i];
+        if (file->canary)
+            munmap(file->canary, 1);
+        if (file->descriptor >= 0)
+            close(file->descriptor);
+        g_free(file->path);
+    }
     g_free(files);
 }
 
-/* An inode's number is not used again while the file is open. */
 static bool is_in_place(const OpenFile *file)
 {
+    /* An inode's number is not used again while the file is open. */
     struct stat now;
-    return stat(file->path, &now) == 0 && now.st_dev == file->status.st_dev &&
-           now.st_ino == file->status.st_ino && (now.st_size > 0 || file->may_be_empty);
+    TRY(stat(file->path, &now) == 0 && now.st_dev == file->status.st_dev &&
+        now.st_ino == file->status.st_ino);
+    if (file->part != PART_WAL)
+        return now.st_size > 0 && (!file->canary || *file->canary == CANARY);
+
+    /* A checkpoint may empty a WAL. If anything else has, the next commit leaves a hole here. */
+    char first;
+    return pread(file->descriptor, &first, 1, 0) != 1 || first == WAL_FIRST_BYTE;
 }
 
 bool open_files_check(const OpenFiles *files, Error *err)

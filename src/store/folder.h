@@ -15,7 +15,7 @@ bool folder_is_marked_complete(const char *folder);
 /* Which files the folder's names meant when the databases were opened. */
 typedef struct OpenFiles OpenFiles;
 
-/* Free the result with open_files_free. */
+/* Free it only after closing the databases: closing any descriptor drops the process's locks. */
 OpenFiles *open_files_new(const char *folder);
 void open_files_free(OpenFiles *files);
 

@@ -35,8 +35,13 @@ static void assert_refuses_changes(Daemon *daemon)
 }
 
 static const char *const losses[] = {
-    "rm ./*",           "rm models.db",       "rm datasets.db",
-    "rm models.db-wal", "rm datasets.db-shm", "cp models.db new; mv new models.db",
+    "rm ./*",
+    "cp models.db old; cp old models.db",
+    "rm models.db",
+    "rm datasets.db",
+    "rm models.db-wal",
+    "rm datasets.db-shm",
+    "cp models.db new; mv new models.db",
 };
 
 TEST_EACH(no_change_is_acknowledged_once_a_file_is_lost, G_N_ELEMENTS(losses))
@@ -44,6 +49,15 @@ TEST_EACH(no_change_is_acknowledged_once_a_file_is_lost, G_N_ELEMENTS(losses))
     Daemon *daemon = used_daemon();
     in_folder(daemon, losses[_i]);
     assert_refuses_changes(daemon);
+}
+
+TEST(nor_is_one_that_would_go_into_a_wal_with_no_header)
+{
+    Daemon *daemon = used_daemon();
+    api_put(daemon, "/v1/datasets/d", "x\n1\n", 200);
+    in_folder(daemon, "dd if=/dev/zero of=datasets.db-wal bs=32 count=1 conv=notrunc status=none");
+    api_put(daemon, "/v1/datasets/e", "x\n1\n", 503);
+    api_get(daemon, "/readyz", 503);
 }
 
 TEST(changes_wait_for_a_moved_folder_to_come_back)
