@@ -71,6 +71,7 @@
  * @property {number} rows
  * @property {string} created
  * @property {boolean} [live] in the list of models
+ * @property {boolean} [damaged] if so, it has only its name and version
  * @property {{ metric: string, value: number | null, baseline: number | null }} [score]
  *
  * @typedef {object} Feature

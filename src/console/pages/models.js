@@ -38,11 +38,23 @@ function modelsCard() {
         ],
       },
       { head: "Version", cell: ({ version }) => version, numeric: true, minor: true },
-      { head: "Algorithm", cell: ({ algorithm }) => title(algorithm) },
+      {
+        head: "Algorithm",
+        cell: ({ algorithm, damaged }) => title(damaged ? "damaged" : algorithm),
+      },
       { head: "Predicts", cell: ({ target }) => target ?? "–", minor: true },
       { head: "Score", cell: shortScore },
-      { head: "Rows", cell: ({ rows }) => count(rows), numeric: true, minor: true },
-      { head: "Trained", cell: ({ created }) => moment(created), minor: true },
+      {
+        head: "Rows",
+        cell: ({ rows, damaged }) => (damaged ? "–" : count(rows)),
+        numeric: true,
+        minor: true,
+      },
+      {
+        head: "Trained",
+        cell: ({ created, damaged }) => (damaged ? "–" : moment(created)),
+        minor: true,
+      },
     ]);
     return [listed, total];
   });

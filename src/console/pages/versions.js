@@ -158,10 +158,23 @@ export async function versionsPage({ name: ref, query }) {
     const listed = table("Versions", versions, [
       { head: "Compare", cell: tick },
       { head: "Version", cell: label },
-      { head: "Algorithm", cell: ({ algorithm }) => title(algorithm), minor: true },
+      {
+        head: "Algorithm",
+        cell: ({ algorithm, damaged }) => title(damaged ? "damaged" : algorithm),
+        minor: true,
+      },
       { head: "Score", cell: shortScore, minor: true },
-      { head: "Rows", cell: ({ rows }) => count(rows), numeric: true, minor: true },
-      { head: "Trained", cell: ({ created }) => moment(created), minor: true },
+      {
+        head: "Rows",
+        cell: ({ rows, damaged }) => (damaged ? "–" : count(rows)),
+        numeric: true,
+        minor: true,
+      },
+      {
+        head: "Trained",
+        cell: ({ created, damaged }) => (damaged ? "–" : moment(created)),
+        minor: true,
+      },
       { head: "Actions", cell: (summary) => actionsFor(summary, aliases, outlet) },
     ]);
     return [listed, total];
