@@ -169,8 +169,7 @@ static char *state_of(Store *store)
     static const char *const of_models[] = {
         "PRAGMA integrity_check",
         "SELECT 'model', * FROM models",
-        "SELECT 'version', version, bytes FROM versions LEFT JOIN chunks USING (blob) ORDER BY "
-        "version, position",
+        "SELECT version, bytes FROM versions LEFT JOIN chunks USING (blob) ORDER BY 1, position",
         "SELECT 'alias', * FROM aliases",
         "SELECT 'job', id, state, attempts, version, finish_order FROM jobs ORDER BY id",
         "SELECT key, id FROM idempotency_keys ORDER BY key",
@@ -180,6 +179,7 @@ static char *state_of(Store *store)
         "SELECT 'rows', name, bytes FROM generations LEFT JOIN datasets ON generation = id"
         " LEFT JOIN chunks ON blob = id ORDER BY name, position",
         "SELECT key FROM idempotency_keys ORDER BY key", NULL};
+    ck_assert_ptr_nonnull(store);
     GString *state = g_string_new("");
     Error err;
     if (!describe(store->models, of_models, state, &err) ||
