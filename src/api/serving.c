@@ -13,10 +13,15 @@ enum {
     PRINTING_COST = 150,    /* of one number */
 };
 
-void serving_clear(Serving *serving)
+static void drop_rows(Serving *serving)
 {
     g_clear_pointer(&serving->table, table_unref);
     g_clear_pointer(&serving->kept, table_unref);
+}
+
+void serving_clear(Serving *serving)
+{
+    drop_rows(serving);
     warnings_clear(&serving->warnings);
     loaded_model_clear(&serving->loaded);
 }
@@ -41,11 +46,23 @@ static size_t answer_cost(const Serving *serving)
     return size_times(rows, estimator->row_cost + printed * PRINTING_COST);
 }
 
+static bool read_again(HttpCall *call, Serving *serving, Error *err)
+{
+    Warnings first = serving->warnings;
+    serving->warnings = (Warnings){0};
+    bool read = serving->steps.read(call, serving, err);
+    warnings_clear(&serving->warnings);
+    serving->warnings = first;
+    return read;
+}
+
 /* The three steps on workers. Each learns what the next will cost, and so where it should run. */
 static bool answer_on_worker(HttpCall *call, Error *err)
 {
     USE_RESERVE;
     Serving *serving = call->state;
+    if (!serving->table)
+        TRY(read_again(call, serving, err));
     return serving->steps.answer(call, serving, err);
 }
 
@@ -57,7 +74,10 @@ static bool read_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(serving->steps.read(call, serving, err));
-    http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
+    bool queues = http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
+    /* Any number of calls may be queued, and their rows must not use up the budget. */
+    if (queues && budget_used() > budget_share() / 4)
+        drop_rows(serving);
     return true;
 }
 

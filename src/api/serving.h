@@ -8,7 +8,8 @@
 
 typedef struct Serving Serving;
 
-/* How a call's rows come and its results go. Each step runs once, with the model loaded. */
+/* How a call's rows come and its results go. Each step runs with the model loaded, and `read` may
+ * be repeated. */
 typedef struct {
     bool (*read)(HttpCall *call, Serving *serving, Error *err); /* sets the table */
     bool (*answer)(HttpCall *call, Serving *serving, Error *err);

@@ -13,6 +13,8 @@ enum {
 
 #define SECONDS_PER_BODY_BYTE 2e-8
 #define MIN_WORK_SECONDS 1e-6
+#define MAX_SMALL_SECONDS 0.01
+#define MAX_MEDIUM_SECONDS 1.0
 
 Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id)
 {
@@ -79,15 +81,27 @@ void http_drop_body(HttpCall *call)
     call->body_is_mapped = false;
 }
 
+TierKind call_tier(const Call *call)
+{
+    if (call->seconds == 0)
+        return TIER_CONTROL;
+    if (call->seconds <= MAX_SMALL_SECONDS)
+        return call_is_change(call) ? TIER_SMALL_CHANGES : TIER_SMALL_READS;
+    return call->seconds <= MAX_MEDIUM_SECONDS ? TIER_MEDIUM : TIER_LARGE;
+}
+
 static void expect_work(Call *call, double seconds)
 {
     call->seconds = MAX(call->seconds, MAX(seconds, MIN_WORK_SECONDS));
 }
 
-void http_defer(HttpCall *call, double seconds, HttpHandler next)
+bool http_defer(HttpCall *call, double seconds, HttpHandler next)
 {
-    expect_work((Call *)call, seconds);
-    ((Call *)call)->next = next;
+    Call *self = (Call *)call;
+    TierKind before = call_tier(self);
+    expect_work(self, seconds);
+    self->next = next;
+    return call_tier(self) != before;
 }
 
 void http_stream(HttpCall *call, HttpHandler next)

@@ -84,6 +84,19 @@ void call_run_in_place(Call *call);
 /* Runs the next handler, or fails the call if it is cancelled. */
 void call_run_on_worker(Call *call);
 
+/* Small changes are apart from small reads because they queue for the disk behind large ones. */
+typedef enum {
+    TIER_CONTROL,
+    TIER_SMALL_READS,
+    TIER_SMALL_CHANGES,
+    TIER_MEDIUM,
+    TIER_LARGE,
+    TIERS
+} TierKind;
+
+/* The workers that its expected work calls for. */
+TierKind call_tier(const Call *call);
+
 static inline bool call_is_change(const Call *call)
 {
     return call->http.route->scope == HTTP_ADMIN;

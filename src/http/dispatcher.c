@@ -52,8 +52,6 @@ static void cancel(Dispatcher *dispatcher, Call *call)
 static void enforce_stop(Dispatcher *dispatcher, Call *call)
 {
     Watch *watch = &call->watch;
-    if (!call->site->stopping)
-        return;
     int64_t now = g_get_monotonic_time();
     if (watch->grace_end == 0)
         watch->grace_end = now + STOP_GRACE_SECONDS * G_TIME_SPAN_SECOND;
@@ -76,9 +74,9 @@ static void dispatch(Dispatcher *dispatcher, Call *call)
         g_queue_push_tail_link(&dispatcher->parked, &call->link);
         dispatcher->deadline = MIN(dispatcher->deadline, call->deadline);
     } else if (call->next) {
-        bool is_control = call->seconds == 0;
+        bool is_control = call_tier(call) == TIER_CONTROL;
         set_state(dispatcher, call, is_control ? WATCH_NONE : WATCH_WORKING);
-        if (!is_control)
+        if (!is_control && call->site->stopping)
             enforce_stop(dispatcher, call);
         call->waiting = false;
         workers_submit(dispatcher->workers, call);
@@ -110,12 +108,10 @@ void dispatcher_review(Dispatcher *dispatcher)
     dispatcher->deadline = NEVER;
     dispatch_all(dispatcher, parked);
     dispatch_all(dispatcher, inbox_take(&dispatcher->returned));
-    for (GList *link = dispatcher->working.head; link; link = link->next) {
-        Call *call = link->data;
-        if (!call->site->stopping)
-            break;
-        enforce_stop(dispatcher, call);
-    }
+    const Call *first = g_queue_peek_head(&dispatcher->working);
+    if (first && first->site->stopping)
+        for (GList *link = dispatcher->working.head; link; link = link->next)
+            enforce_stop(dispatcher, link->data);
 }
 
 void dispatcher_hear_hangups(Dispatcher *dispatcher)

@@ -3,20 +3,14 @@
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 
-/* Small changes are apart from small reads because they queue for the disk behind large ones. */
-typedef enum { CONTROL, SMALL_READS, SMALL_CHANGES, MEDIUM, LARGE, TIERS } TierKind;
-
-#define MAX_SMALL_SECONDS 0.01
-#define MAX_MEDIUM_SECONDS 1.0
-
 static const struct {
     const char *name;
     size_t divisor; /* of the number of threads */
     int niceness;
 } tier_kinds[TIERS] = {
-    [CONTROL] = {"http-control", 1, 0},      [SMALL_READS] = {"http-read", 1, 0},
-    [SMALL_CHANGES] = {"http-change", 2, 0}, [MEDIUM] = {"http-medium", 2, 0},
-    [LARGE] = {"http-large", 2, 10},
+    [TIER_CONTROL] = {"http-control", 1, 0},      [TIER_SMALL_READS] = {"http-read", 1, 0},
+    [TIER_SMALL_CHANGES] = {"http-change", 2, 0}, [TIER_MEDIUM] = {"http-medium", 2, 5},
+    [TIER_LARGE] = {"http-large", 2, 10},
 };
 
 typedef struct Tier {
@@ -58,15 +52,6 @@ void workers_free(Workers *workers)
     g_free(workers);
 }
 
-static TierKind tier_for(const Call *call)
-{
-    if (call->seconds == 0)
-        return CONTROL;
-    if (call->seconds <= MAX_SMALL_SECONDS)
-        return call_is_change(call) ? SMALL_CHANGES : SMALL_READS;
-    return call->seconds <= MAX_MEDIUM_SECONDS ? MEDIUM : LARGE;
-}
-
 /* Under the lock. */
 static void dequeue(Tier *tier, Call *call)
 {
@@ -92,7 +77,7 @@ static void run_task(void *context)
     Call *call = take_next(tier);
     if (!call)
         return; /* one was withdrawn */
-    while (call->next && !call->waiting && tier_for(call) == tier->kind)
+    while (call->next && !call->waiting && call_tier(call) == tier->kind)
         call_run_on_worker(call);
     inbox_post(call->returns, &call->link);
 }
@@ -105,7 +90,7 @@ static int compare_sizes(const void *left, const void *right, void *context G_GN
 
 void workers_submit(Workers *workers, Call *call)
 {
-    Tier *tier = call->tier = &workers->tiers[tier_for(call)];
+    Tier *tier = call->tier = &workers->tiers[call_tier(call)];
     pthread_mutex_lock(&tier->lock);
     g_queue_push_tail_link(&tier->by_age, &call->link);
     call->place = g_sequence_insert_sorted(tier->by_size, call, compare_sizes, NULL);

@@ -28,7 +28,8 @@ enum { RELEASE_STEP = 4 << 20 };
 /* Lets go of the memory under a part of the text. It comes back if the part is read again. */
 void body_release(const Body *body, Text part);
 
-/* For a long pass: now and then releases the text from `mark` up to `at`, and moves the mark. */
+/* For a long pass: now and then releases the text from `mark` up to `at`, and moves the mark.
+ * Only then does it check for cancellation. */
 static inline bool body_release_behind(const Body *body, const char **mark, const char *at,
                                        Error *err)
 {

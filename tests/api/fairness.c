@@ -1,3 +1,4 @@
+#include "support/samples.h"
 #include "support/training.h"
 #include "support/wire.h"
 
@@ -66,6 +67,28 @@ TEST_EACH(work_stops_when_its_callers_hang_up, 2)
     for (size_t i = 0; i < CALLERS; i++)
         dup2(STDIN_FILENO, callers[i]); /* closes the socket */
     await_metric(daemon, test_format("/explain\",code=\"409\"} %d\n", CALLERS));
+}
+
+TEST(a_call_that_queues_while_memory_is_short_gives_the_same_reply)
+{
+    Daemon *daemon = daemon_start("--memory-limit 64M");
+    api_post(daemon,
+             "/v1/models/forest/train?algorithm=random_forest&target=y&validation=none&wait=600",
+             noise(200), 201);
+    const char *path = "/v1/models/forest/explain?keep=y";
+    const char *rows = test_format("%s,1,1\n", noise(200)); /* the gap gets a warning */
+    const cJSON *alone = api_post(daemon, path, rows, 200);
+    ck_assert_uint_gt(length_at(alone, "warnings"), 0);
+
+    /* Unfinished bodies hold memory. */
+    const char *spaces = repeated_text("", " ", 3 << 20);
+    for (size_t i = 0; i < 5; i++)
+        wire_send(wire_connect(daemon_port(daemon)),
+                  test_format("PUT /v1/datasets/d HTTP/1.1\r\nHost: localhost\r\n"
+                              "Content-Length: 4000000\r\n\r\n%s",
+                              spaces));
+    ck_assert(cJSON_Compare(alone, api_post(daemon, path, rows, 200), true));
+    daemon_kill(daemon);
 }
 
 TEST(a_job_goes_on_when_the_caller_who_waits_for_it_hangs_up)

@@ -66,8 +66,9 @@ void http_drop_body(HttpCall *call);
 
 /* Hands the call to a worker, which runs `next` once this handler has returned true. `seconds`
  * is a rough estimate of its work, by which it is kept out of the way of smaller calls. If the
- * caller hangs up or the server stops, cancellation_check fails in it. */
-void http_defer(HttpCall *call, double seconds, HttpHandler next);
+ * caller hangs up or the server stops, cancellation_check fails in it.
+ * Returns whether that estimate moves the call to the queue for a larger size. */
+bool http_defer(HttpCall *call, double seconds, HttpHandler next);
 
 /* Makes the reply so far the first part of a chunked one. Once the client has taken it, a worker
  * runs `next` with an empty reply and no body to write another part, which is the last unless
