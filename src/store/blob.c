@@ -3,7 +3,8 @@
 #include "fitd/base/cancellation.h"
 #include "fitd/base/log.h"
 
-enum { CHUNKS_PER_TRANSACTION = 64 };
+/* Few, since a small change such as a rollback waits for the transaction in progress. */
+enum { CHUNKS_PER_TRANSACTION = 8 };
 
 #define DELETE_BLOB "DELETE FROM chunks WHERE blob = ?"
 
