@@ -10,13 +10,28 @@ CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 MAKEFLAGS += --no-print-directory
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := glib-2.0 libcjson libmicrohttpd libsystemd sqlite3 zlib lapacke openblas
+LIBRARIES := glib-2.0 libcjson libmicrohttpd libsystemd sqlite3 zlib
 TEST_LIBRARIES := check libcurl
 system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 
+# Not every system has openblas.pc. Fedora has none, keeps the headers in a folder of their own, and
+# calls the build that is safe for threads openblasp.
+has_library = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).so 2>/dev/null || :))
+ifndef BLAS_CFLAGS
+BLAS_CFLAGS := $(or $(call system_includes,openblas),-isystem /usr/include/openblas)
+endif
+ifndef BLAS_LIBS
+BLAS_LIBS := -llapacke $(if $(call has_library,openblasp),-lopenblasp, \
+	$(shell pkg-config --libs openblas 2>/dev/null || echo -lopenblas))
+endif
+# For the script that looks for what is missing.
+INSTALL_PACKAGES = CC='$(CC)' CXX='$(CXX)' CHART_JS='$(CHART_JS)' \
+	PROBE_FLAGS='$(CPPFLAGS) $(BLAS_CFLAGS) $(LDFLAGS)' BLAS_LIBS='$(BLAS_LIBS)' \
+	scripts/install-packages.sh
+
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 $(WERROR)
 INCLUDES := -Iinclude -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
-	$(call system_includes,$(LIBRARIES))
+	$(call system_includes,$(LIBRARIES)) $(BLAS_CFLAGS)
 # Contraction would let the compiler choose where to round, and results would vary by build.
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -24,7 +39,7 @@ C_FLAGS = -std=c11 $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes $(INCLUD
 	$(CPPFLAGS) $(CFLAGS)
 CXX_FLAGS = -std=c++17 -fno-exceptions -fno-rtti $(WARNINGS) $(INCLUDES) $(COMMON) \
 	$(CPPFLAGS) $(CFLAGS)
-LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lstdc++ -lm
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) $(BLAS_LIBS) -lcsv -lstdc++ -lm
 
 # Each file of kernels is compiled once for every instruction set: see src/math/kernels/simd.h.
 ISAS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || :)),avx2 avx512)
@@ -45,7 +60,8 @@ SUITES := unit contract api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
 .PHONY: all analyse bench clean coverage deb demo format fuzz install lint screenshot soak study suites \
-	test test-clients test-install test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
+	test test-clients test-debian test-install test-replicas test-systemd test-triton uninstall \
+	$(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -60,8 +76,9 @@ $(BUILD)/libfitd.a: $(OBJECTS)
 
 # Names what is missing, before the compiler fails on it less clearly.
 $(BUILD)/.checked:
-	@{ pkg-config --exists $(LIBRARIES) && $(CXX) -E -x c++ -include csv.h /dev/null; } \
-		>/dev/null 2>&1 || scripts/install-packages.sh --check build
+	@{ pkg-config --exists $(LIBRARIES) && $(CXX) $(CPPFLAGS) $(BLAS_CFLAGS) -E -x c++ \
+		-include csv.h -include openblas_config.h -include lapacke.h /dev/null; } \
+		>/dev/null 2>&1 || $(INSTALL_PACKAGES) --check build
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/%.o: %.c | $(BUILD)/.checked
@@ -76,7 +93,7 @@ $(BUILD)/samples/%.csv: scripts/samples/random.awk scripts/samples/%.awk
 	@mkdir -p $(@D) && LC_ALL=C awk $(addprefix -f ,$^) >$@
 
 $(CHART_JS):
-	@scripts/install-packages.sh --check build
+	@$(INSTALL_PACKAGES) --check build
 	@echo "Set CHART_JS to the chart.min.js of Chart.js 3." && false
 
 $(BUILD)/console_files.c: $(CONSOLE_FILES) $(CHART_JS) scripts/embed.sh | $(BUILD)/.checked
@@ -113,12 +130,12 @@ suites: $(SUITES:%=test-%)
 
 # A second make reads the flags of the libraries that were just installed.
 test:
-	@scripts/install-packages.sh build test
+	@$(INSTALL_PACKAGES) build test
 	@$(MAKE) $(JOBS) --output-sync=target suites
 
 # The daemon as other programs meet it: see tests/clients.
 test-clients: $(NODE_MODULES)
-	@scripts/install-packages.sh build clients
+	@$(INSTALL_PACKAGES) build clients
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd node --test --test-reporter=spec tests/clients/*/*.test.js
 	@$(MAKE) test-triton
@@ -129,27 +146,27 @@ test-triton: all
 	@FITD=$(BUILD)/fitd $(BUILD)/triton/bin/python -B -m unittest discover tests/clients/triton
 
 screenshot: $(NODE_MODULES)
-	@scripts/install-packages.sh build clients
+	@$(INSTALL_PACKAGES) build clients
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd node tests/clients/console/screenshot.js docs/console.png
 
 $(NODE_MODULES): tests/clients/package-lock.json
-	@command -v npm >/dev/null || scripts/install-packages.sh node
+	@command -v npm >/dev/null || $(INSTALL_PACKAGES) node
 	@npm ci --prefix tests/clients --ignore-scripts --no-audit --no-fund --loglevel=error
 
 test-replicas:
-	@scripts/install-packages.sh build replicas
+	@$(INSTALL_PACKAGES) build replicas
 	@$(MAKE) $(JOBS) all
 	@scripts/test-replicas.sh $(BUILD)/fitd
 
 demo:
-	@scripts/install-packages.sh build demo
+	@$(INSTALL_PACKAGES) build demo
 	@$(MAKE) $(JOBS) all
 	@scripts/demo.sh $(BUILD)/fitd
 
 # PREFIX (/usr/local), SYSCONFDIR and DESTDIR say where: see docs/operations.md.
 install:
-	@scripts/install-packages.sh build
+	@$(INSTALL_PACKAGES) build
 	@$(MAKE) $(JOBS) all
 	@scripts/install.sh install $(BUILD)/fitd
 
@@ -158,20 +175,27 @@ uninstall:
 
 PACKAGE = $(BUILD)/fitd_$(VERSION)_$(shell dpkg --print-architecture).deb
 deb:
-	@scripts/install-packages.sh build deb
+	@$(INSTALL_PACKAGES) build deb
 	@$(MAKE) $(JOBS) all
 	@scripts/deb.sh $(BUILD)/fitd $(VERSION) $(PACKAGE)
 
 test-install: deb
-	@scripts/install-packages.sh test-install
+	@$(INSTALL_PACKAGES) test-install
 	@tests/install/files.sh $(PACKAGE)
 
 test-systemd: deb
-	@scripts/install-packages.sh test-install
+	@$(INSTALL_PACKAGES) test-install
 	@tests/install/systemd.sh $(PACKAGE)
 
+# The README's commands on a commit, in a fresh system of that release. It needs root.
+RELEASE ?= trixie
+COMMIT ?= HEAD
+test-debian:
+	@$(INSTALL_PACKAGES) test-debian
+	@scripts/test-debian.sh $(RELEASE) $(COMMIT) $(BUILD)/debian
+
 coverage:
-	@scripts/install-packages.sh build test coverage
+	@$(INSTALL_PACKAGES) build test coverage
 	@rm -rf $(BUILD)/coverage
 	@$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS='-O1 --coverage -fprofile-update=atomic' \
 		LDFLAGS=--coverage
@@ -182,20 +206,20 @@ coverage:
 	@echo "Line by line: $(BUILD)/coverage/html/index.html"
 
 fuzz:
-	@scripts/install-packages.sh build fuzz
+	@$(INSTALL_PACKAGES) build fuzz
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ CFLAGS='-O1 -g1' \
 		SANITIZE=address,undefined,fuzzer-no-link $(BUILD)/fuzz/fuzzer
 	@scripts/fuzz.sh $(BUILD)/fuzz/fuzzer
 
 # WORKLOAD="svm serve" runs only those.
 bench:
-	@scripts/install-packages.sh build bench
+	@$(INSTALL_PACKAGES) build bench
 	@$(MAKE) $(JOBS) all
 	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
 
 # STUDY="--only scores --tables 100" narrows or deepens it.
 study:
-	@scripts/install-packages.sh build soak
+	@$(INSTALL_PACKAGES) build soak
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd BENCH_DIR=$(BUILD) python3 -B scripts/bench/study.py $(STUDY)
 
@@ -207,7 +231,7 @@ test-disk-faults:
 
 SOAK_SECONDS ?= 600
 soak:
-	@scripts/install-packages.sh build soak
+	@$(INSTALL_PACKAGES) build soak
 	@$(MAKE) $(JOBS) all
 	@scripts/soak.py $(BUILD)/fitd --seconds $(SOAK_SECONDS)
 
@@ -216,7 +240,7 @@ $(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a
 	@$(CC) $(COMMON) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 lint:
-	@scripts/install-packages.sh build test lint
+	@$(INSTALL_PACKAGES) build test lint
 	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%) \
 		$(BUILD)/lint/tests/fuzz/libfuzzer.o
 	@$(MAKE) analyse

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Installs the Debian 12 packages of the named groups that are missing.
-# With --check it only names them, and fails if there are any.
+# Installs the Debian packages of the named groups that are missing.
+# With --check, or where there is no apt, it only names them, and fails if there are any.
 set -euo pipefail
 
 declare -rA packages_of=(
@@ -12,10 +12,11 @@ declare -rA packages_of=(
     [node]="nodejs npm"
     [replicas]="curl nginx prometheus"
     [deb]="dpkg-dev"
+    [test-debian]="debian-archive-keyring debootstrap git"
     [test-install]="curl groff-base openssl procps systemd"
     [demo]="curl jq"
     [coverage]="lcov"
-    [fuzz]="clang libclang-rt-14-dev"
+    [fuzz]="clang libclang-rt-dev"
     [bench]="curl wrk"
     [soak]="python3"
     [lint]="black clang-format clang-tidy flake8 mypy python3-numpy shellcheck"
@@ -30,6 +31,49 @@ is_installed() {
     dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
 
+has_module() {
+    pkg-config --exists "$1"
+}
+
+# Whether a program that includes this header links with these libraries.
+links() {
+    # shellcheck disable=SC2086 # each variable is a list of words
+    ${CC:-cc} ${PROBE_FLAGS:-} -include "$1" -x c - -o /dev/null ${2:-} <<<'int main(void) {}'
+}
+
+# Other systems name their packages differently, so this looks for what a Debian package provides.
+# It prints that thing's own name if it is missing.
+name_if_absent() {
+    local -r cc=${CC:-cc} cxx=${CXX:-g++}
+    case $1 in
+    gcc) command -v "${cc%% *}" >&2 || echo "a C compiler" ;;
+    g++) command -v "${cxx%% *}" >&2 || echo "a C++ compiler" ;;
+    libc6-dev) links stdio.h || echo "the C library" ;;
+    libcjson-dev) has_module libcjson || echo cJSON ;;
+    libcsv-dev) links csv.h -lcsv || echo libcsv ;;
+    libglib2.0-dev) has_module glib-2.0 || echo GLib ;;
+    libjs-chart.js) [[ -f ${CHART_JS:-} ]] || echo "Chart.js 3 (set CHART_JS to its chart.min.js)" ;;
+    liblapacke-dev) links lapacke.h || echo LAPACKE ;;
+    libmicrohttpd-dev) has_module libmicrohttpd || echo libmicrohttpd ;;
+    libopenblas-pthread-dev)
+        links openblas_config.h "${BLAS_LIBS:--lopenblas}" ||
+            echo "OpenBLAS for threads, with LAPACKE (or set BLAS_CFLAGS and BLAS_LIBS)"
+        ;;
+    libsqlite3-dev) has_module sqlite3 || echo SQLite ;;
+    libsystemd-dev) has_module libsystemd || echo libsystemd ;;
+    zlib1g-dev) has_module zlib || echo zlib ;;
+    check) has_module check || echo Check ;;
+    libcurl4-openssl-dev) has_module libcurl || echo libcurl ;;
+    nodejs) command -v node >&2 || echo Node.js ;;
+    groff-base) command -v groff >&2 || echo groff ;;
+    procps) command -v ps >&2 || echo procps ;;
+    systemd) command -v systemd-analyze >&2 || echo systemd ;;
+    python3-numpy) python3 -c 'import numpy' || echo NumPy ;;
+    libclang-rt-dev) ;; # part of clang elsewhere
+    *) command -v "$1" >&2 || echo "$1" ;;
+    esac 2>/dev/null
+}
+
 check_only=false
 if [[ ${1:-} == --check ]]; then
     check_only=true
@@ -37,19 +81,27 @@ if [[ ${1:-} == --check ]]; then
 fi
 (($# > 0)) || usage
 
-missing=()
+wanted=()
 for group in "$@"; do
     [[ -n ${packages_of[$group]:-} ]] || usage
     for package in ${packages_of[$group]}; do
-        is_installed "$package" || missing+=("$package")
+        wanted+=("$package")
     done
 done
-((${#missing[@]} > 0)) || exit 0
 
 if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian, so nothing is installed. fitd needs the equivalents of: ${missing[*]}"
-    exit 0
+    absent=$(for package in "${wanted[@]}"; do name_if_absent "$package"; done)
+    [[ -n $absent ]] || exit 0
+    echo "There is no apt here. Install these, each library with its development files:" >&2
+    echo "  ${absent//$'\n'/$'\n'  }" >&2
+    exit 1
 fi
+
+missing=()
+for package in "${wanted[@]}"; do
+    is_installed "$package" || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
 
 echo "Missing packages: ${missing[*]}"
 if $check_only; then
