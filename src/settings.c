@@ -241,13 +241,22 @@ static bool read_flags(Loader *loader, char **arguments, Error *err)
     return true;
 }
 
+/* Kubernetes tells every pod where each service is, in variables that start with the service's
+ * name, such as fitd or fitd-replica. Someone's own FITD_PORT=9000 is not one of them. */
+static bool is_service_link(const char *entry)
+{
+    return g_regex_match_simple("^\\w+_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT=(tcp|udp|sctp)://|"
+                                "PORT_\\d+_(TCP|UDP|SCTP)(_ADDR|_PORT|_PROTO)?=)",
+                                entry, G_REGEX_RAW, 0);
+}
+
 static bool read_variables(Loader *loader, char **environment, Error *err)
 {
     if (!loader->config_path)
         loader->config_path = g_environ_getenv(environment, CONFIG_VARIABLE);
     for (char **entry = environment; *entry; entry++) {
         const char *equals = strchr(*entry, '=');
-        if (!equals || !g_str_has_prefix(*entry, VARIABLE_PREFIX))
+        if (!equals || !g_str_has_prefix(*entry, VARIABLE_PREFIX) || is_service_link(*entry))
             continue;
         g_autofree char *variable = g_strndup(*entry, (size_t)(equals - *entry));
         g_autofree char *name = g_ascii_strdown(variable + strlen(VARIABLE_PREFIX), -1);

@@ -46,6 +46,29 @@ TEST(a_flag_overrides_a_variable_which_overrides_the_file)
     ck_assert_uint_eq(settings.max_body, 13);
 }
 
+TEST(the_variables_that_kubernetes_sets_are_not_settings)
+{
+    static const char *const services[] = {"FITD", "FITD_REPLICA", "FITD_2_TOKEN_FILE"};
+    static const char *const links[] = {
+        "SERVICE_HOST=10.0.0.11",       "SERVICE_PORT=8642",
+        "SERVICE_PORT_HTTP_API=8642",   "PORT=tcp://10.0.0.11:8642",
+        "PORT=udp://[fd00::1]:53",      "PORT_8642_TCP=tcp://10.0.0.11:8642",
+        "PORT_8642_TCP_PROTO=tcp",      "PORT_8642_TCP_PORT=8642",
+        "PORT_8642_TCP_ADDR=10.0.0.11", "PORT_9_SCTP_ADDR=10.0.0.11",
+    };
+    const char *variables = "FITD_THREADS=21";
+    for (size_t s = 0; s < G_N_ELEMENTS(services); s++)
+        for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
+            variables = test_format("%s_%s %s", services[s], links[i], variables);
+    g_auto(Arena) arena = {0};
+    Settings settings;
+    Error err;
+    assert_ok(load("", variables, &arena, &settings, &err));
+    ck_assert_uint_eq(settings.threads, 21);
+    ck_assert_str_eq(settings.listen, "127.0.0.1:8642");
+    ck_assert(!settings.replica);
+}
+
 TEST(a_file_may_be_written_as_people_write_them)
 {
     g_auto(Arena) arena = {0};
@@ -123,6 +146,9 @@ static const struct {
     {"", "FITD_DATA_DIR=", "", "FITD_DATA_DIR must be a folder"},
     {"", "FITD_DATADIR=x", "",
      "FITD_DATADIR is not a setting that --help lists; did you mean \"data-dir"},
+    {"", "FITD_SERVICE_HOST=10.0.0.11 FITD_TOKEN_FIEL=x", "", "did you mean \"token-file"},
+    {"", "FITD_PORT=9000", "", "FITD_PORT is not a setting"},
+    {"", "FITD_LISTN=FITD_SERVICE_HOST=\xFF", "", "FITD_LISTN is not a setting"},
     {"", "", "max_body = 1M", "did you mean \"max-body"},
     {"", "", "[server]\nthreads = 1", "[server]"},
     {"", "", "token-file[prod] = tokens", "did you mean \"token-file"},
