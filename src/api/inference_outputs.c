@@ -45,9 +45,9 @@ bool choose_outputs(const Model *model, const InferRequest *request, OutputTenso
         named[kind] = true;
         chosen.items[chosen.count++] = (OutputTensor){kind, request->outputs[i].binary};
     }
-    if (chosen.count == 0)
-        chosen.items[chosen.count++] = (OutputTensor){
-            offers(model, OUTPUT_PREDICT) ? OUTPUT_PREDICT : OUTPUT_TRANSFORM, request->binary};
+    for (OutputKind kind = 0; request->output_count == 0 && kind < OUTPUT_KINDS; kind++)
+        if (offers(model, kind))
+            chosen.items[chosen.count++] = (OutputTensor){kind, request->binary};
     *out = chosen;
     return true;
 }

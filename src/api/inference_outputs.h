@@ -20,7 +20,7 @@ typedef struct {
 /* Fails for a model that has no output, as it takes no rows. */
 bool require_outputs(const Model *model, Error *err);
 
-/* Those that the request names, or else the model's first. */
+/* Those that the request names, or else all that the model has. */
 bool choose_outputs(const Model *model, const InferRequest *request, OutputTensors *out,
                     Error *err);
 

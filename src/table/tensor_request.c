@@ -30,6 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
 typedef struct {
     const char *owner; /* as errors call the object */
     Names keys;
+    bool ignores_others;
     unsigned seen; /* a bit for each key */
     int key;       /* the current one, or DONE */
     JsonValue value;
@@ -47,21 +48,26 @@ static bool refuse_key(const Members *members, Text key, Error *err)
 /* Begins the value of the next member. Null is how some clients leave one out. */
 static bool next_member(Parser *parser, Members *members, Error *err)
 {
-    Text key;
-    bool more;
+    size_t index;
     members->key = DONE;
-    do {
+    for (;;) {
+        Text key;
+        bool more;
         TRY(json_next_member(&parser->scanner, &more, &key, err));
         if (!more)
             return true;
         TRY(json_value(&parser->scanner, &members->value, err));
-    } while (members->value.type == JSON_NULL);
-
-    size_t index = 0;
-    while (index < members->keys.count && !text_equal(key, text_of(members->keys.items[index])))
-        index++;
-    if (index == members->keys.count)
-        return refuse_key(members, key, err);
+        if (members->value.type == JSON_NULL)
+            continue;
+        index = 0;
+        while (index < members->keys.count && !text_equal(key, text_of(members->keys.items[index])))
+            index++;
+        if (index < members->keys.count)
+            break;
+        if (!members->ignores_others)
+            return refuse_key(members, key, err);
+        TRY(json_skip(&parser->scanner, members->value.type, err));
+    }
     if (members->seen >> index & 1)
         return fail(err, ERR_MALFORMED, members->keys.items[index],
                     "\"%s\" is in %s twice; give it once", members->keys.items[index],
@@ -100,28 +106,43 @@ static bool as_size(JsonValue value, size_t *out)
     return true;
 }
 
-/* Finds the value of the one parameter that has a meaning here, or null. The others that may come
- * are hints for the schedulers and decoders of other servers, and do not bear on the result. */
-static bool read_parameters(Parser *parser, const Members *parent, const char *name, JsonType type,
+/* The parameters that have a meaning in each place. The first is about binary data. The others are
+ * of extensions that we lack, and to ignore one would be to misread the data or be misread. */
+static const char *const request_parameters[] = {"binary_data_output", "content_type"};
+static const char *const input_parameters[] = {"binary_data_size", "content_type",
+                                               "shared_memory_region"};
+static const char *const output_parameters[] = {"binary_data", "content_type",
+                                                "shared_memory_region", "classification"};
+
+static bool check_extension(const char *name, JsonValue value, Error *err)
+{
+    if (g_str_equal(name, "content_type"))
+        return !text_equal(value.text, text_of("base64")) ||
+               fail(err, ERR_INVALID, name, "base64 is not decoded; send the text itself");
+    bool is_off = value.type == JSON_NUMBER && value.number == 0;
+    return is_off ||
+           fail(err, ERR_UNKNOWN_PARAMETER, name,
+                "the extension that \"%s\" asks for is not supported; leave it out", name);
+}
+
+/* Finds the value of the first of `keys`, or null. Unknown parameters are ignored. */
+static bool read_parameters(Parser *parser, const Members *parent, Names keys, JsonType type,
                             JsonValue *out, Error *err)
 {
-    enum { OWN, CONTENT_TYPE };
-    const char *const keys[] = {name, "content_type", "headers", "priority", "timeout"};
-    Members members = {.owner = "these parameters", .keys = NAMES_OF(keys)};
+    Members members = {.owner = "these parameters", .keys = keys, .ignores_others = true};
     TRY(expect(parent, parent->value.type == JSON_OBJECT, "an object", err));
     for (;;) {
         TRY(next_member(parser, &members, err));
         if (members.key == DONE)
             return true;
         JsonValue value = members.value;
-        if (members.key == OWN) {
+        if (members.key == 0) {
             TRY(expect(&members, (value.type == JSON_FALSE ? JSON_TRUE : value.type) == type,
                        type == JSON_NUMBER ? "a count of bytes" : "true or false", err));
             *out = value;
+        } else {
+            TRY(check_extension(keys.items[members.key], value, err));
         }
-        if (members.key == CONTENT_TYPE && text_equal(value.text, text_of("base64")))
-            return fail(err, ERR_INVALID, "content_type",
-                        "base64 is not decoded; send the text itself");
         TRY(json_skip(&parser->scanner, value.type, err));
     }
 }
@@ -230,7 +251,8 @@ static bool read_input(Parser *parser, Error *err)
         else if (members.key == DATA)
             TRY(read_data(parser, &members, &tensor.data, &found, err));
         else if (members.key == PARAMETERS)
-            TRY(read_parameters(parser, &members, "binary_data_size", JSON_NUMBER, &size, err));
+            TRY(read_parameters(parser, &members, NAMES_OF(input_parameters), JSON_NUMBER, &size,
+                                err));
     } while (members.key != DONE);
 
     TRY(require(&members, NAME, err) && require(&members, SHAPE, err) &&
@@ -256,7 +278,8 @@ static bool read_output(Parser *parser, Error *err)
         if (members.key == NAME)
             TRY(read_string(parser, &members, &name, err));
         else if (members.key == PARAMETERS)
-            TRY(read_parameters(parser, &members, "binary_data", JSON_TRUE, &binary, err));
+            TRY(read_parameters(parser, &members, NAMES_OF(output_parameters), JSON_TRUE, &binary,
+                                err));
     } while (members.key != DONE);
 
     TRY(require(&members, NAME, err));
@@ -297,7 +320,8 @@ static bool read_request(Parser *parser, InferRequest *request, Error *err)
         else if (members.key == OUTPUTS)
             TRY(read_objects(parser, &members, read_output, err));
         else if (members.key == PARAMETERS)
-            TRY(read_parameters(parser, &members, "binary_data_output", JSON_TRUE, &binary, err));
+            TRY(read_parameters(parser, &members, NAMES_OF(request_parameters), JSON_TRUE, &binary,
+                                err));
         else if (members.key != DONE)
             TRY(json_skip(&parser->scanner, members.value.type, err));
     } while (members.key != DONE);

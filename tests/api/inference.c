@@ -54,15 +54,15 @@ TEST_EACH(outputs_are_what_v1_says_and_the_metadata_describes, G_N_ELEMENTS(outp
         infer(daemon, name ? test_format(",'outputs':[{'name':'%s'}]", name) : "", 200);
     const cJSON *v1 =
         api_post(daemon, test_format("/v1/models/m/%s", outputs[_i].call), "[[1,2],[5,6]]", 200);
-    ck_assert_uint_eq(length_at(reply, "outputs"), 1);
+    const cJSON *metadata = api_get(daemon, "/v2/models/m", 200);
+    ck_assert_uint_eq(length_at(reply, "outputs"), name ? 1 : length_at(metadata, "outputs"));
     ck_assert_str_eq(string_at(reply, "outputs.0.name"), name ? name : outputs[_i].call);
     ck_assert_str_eq(string_at(reply, "outputs.0.datatype"), outputs[_i].datatype);
     ck_assert_str_eq(printed_at(reply, "outputs.0.shape"), outputs[_i].shape);
     ck_assert_str_eq(flattened(printed_at(reply, "outputs.0.data")),
                      flattened(printed_at(v1, outputs[_i].member)));
 
-    const cJSON *described =
-        json_at(api_get(daemon, "/v2/models/m", 200), name ? "outputs.1" : "outputs.0");
+    const cJSON *described = json_at(metadata, name ? "outputs.1" : "outputs.0");
     ck_assert_str_eq(string_at(described, "datatype"), outputs[_i].datatype);
     ck_assert_str_eq(printed_at(described, "shape"), test_format("[-1%s", outputs[_i].shape + 2));
 }
@@ -127,6 +127,30 @@ TEST(options_warnings_and_drift_are_those_of_predict)
     assert_contains(string_at(warnings, "0.message"), "in row 3");
     assert_near(number_at(api_get(daemon, "/v1/models/m/drift", 200), "rows"), 3, 0);
     assert_error(api_post(daemon, "/v2/models/m/infer?keep=a", body, 422), "keep");
+}
+
+TEST(a_request_that_names_no_outputs_gets_them_all)
+{
+    Daemon *daemon = start_with(NULL, "decision_tree&target=side&features=a,b");
+    const char *both = printed_at(
+        infer(daemon, ",'outputs':[{'name':'predict'},{'name':'predict_proba'}]", 200), "outputs");
+    ck_assert_str_eq(printed_at(infer(daemon, "", 200), "outputs"), both);
+    ck_assert_str_eq(printed_at(infer(daemon, ",'outputs':[]", 200), "outputs"), both);
+}
+
+TEST(unknown_parameters_are_ignored_wherever_they_are)
+{
+    Daemon *daemon = start_with(NULL, "decision_tree&target=side&features=a,b");
+    const char *request =
+        "{'parameters':{'trace':'t','sequence_id':7,'classification':'secret','x':{'y':[1]}},"
+        "'inputs':[{'name':'in','parameters':{'unit':'cm'},'datatype':'FP64','shape':[2,2],"
+        "'data':[1,2,5,6]}],"
+        "'outputs':[{'parameters':{'top':true,'classification':0},'name':'predict'}]}";
+    const cJSON *reply = api_post(daemon, "/v2/models/m/infer", request, 200);
+    ck_assert_str_eq(printed_at(reply, "outputs.0.data"), "['no','yes']");
+    assert_error(
+        infer(daemon, ",'outputs':[{'name':'predict','parameters':{'classification':2}}]", 422),
+        "not supported");
 }
 
 TEST(outputs_that_the_model_lacks_are_refused)
