@@ -60,4 +60,12 @@ while IFS=: read -r file line directive; do
         status=1
     fi
 done <<<"$includes"
+
+# A routine that blas.h does not wrap would escape its limit on callers.
+while IFS=: read -r file line routine; do
+    if ! grep -q "^#define $routine(" include/fitd/math/blas.h; then
+        echo "$file:$line: list $routine in include/fitd/math/blas.h" >&2
+        status=1
+    fi
+done < <(grep -rnoP '\b(cblas|LAPACKE?)_(?!set_nancheck)[a-z]\w*(?=\()' src include)
 exit $status
