@@ -213,9 +213,15 @@ static bool admit(Call *call, const char *method, Error *err)
 {
     if (!call->client->seated)
         return refuse_unseated(call, err);
+    char *target = call->path;
+    TRY(target_take_authority(&target, &call->head.host, err));
     TRY(access_check(&call->site->access, &call->head, err));
+    if (g_str_equal(target, "*") && g_str_equal(method, MHD_HTTP_METHOD_OPTIONS)) {
+        call->http.status = MHD_HTTP_NO_CONTENT;
+        return true;
+    }
     Path path;
-    TRY(path_split(call->path, &path, err));
+    TRY(path_split(target, &path, err));
     const HttpRoute *route =
         route_find(call->site->config.routes, method, &path, call->http.captures);
     HttpScope held = access_scope(&call->site->access, &call->head);

@@ -28,13 +28,36 @@ static const Text field_names[FIELDS] = {
 typedef struct {
     const char *values[FIELDS];
     const char *repeated;
-    bool misshapen;
+    bool misshapen, padded_transfer;
     Accept accept;
 } Fields;
 
+/* Version 1 has a new parser. This is asked as we run, since both versions have one soname. */
+static bool has_old_parser(void)
+{
+    return g_str_has_prefix(MHD_get_version(), "0.");
+}
+
+int head_strictness(void)
+{
+    return has_old_parser() ? 0 : 1;
+}
+
+/* White space after a value is no part of it (RFC 9110, section 5.5), but the old parser keeps it.
+ * We cut it off in the library's own buffer, so that every later look-up gets the value alone. */
+static bool trim_value(const char *value, size_t length)
+{
+    size_t kept = length;
+    while (kept > 0 && (value[kept - 1] == ' ' || value[kept - 1] == '\t'))
+        kept--;
+    if (kept < length)
+        ((char *)value)[kept] = '\0';
+    return kept < length;
+}
+
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
                                    const char *name, size_t name_length, const char *value,
-                                   size_t value_length G_GNUC_UNUSED)
+                                   size_t value_length)
 {
     Fields *fields = context;
     if (!value) /* which the library's interface allows */
@@ -44,6 +67,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
     bool folded = (uintptr_t)name > (uintptr_t)value;
     if (folded || name_length == 0 || strcspn(name, " \t\r") != name_length)
         fields->misshapen = true;
+    bool padded = trim_value(value, value_length);
     if (name_length == strlen("Accept") && g_ascii_strcasecmp(name, "Accept") == 0)
         accept_add(&fields->accept, value);
     for (Field field = 0; field < FIELDS; field++) {
@@ -53,6 +77,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
         if (fields->values[field])
             fields->repeated = field_names[field].bytes;
         fields->values[field] = value;
+        fields->padded_transfer |= padded && field == TRANSFER_ENCODING;
     }
     return MHD_YES;
 }
@@ -68,6 +93,10 @@ static bool read_framing(const Fields *fields, bool old_version, Head *head, Err
         return fail(err, ERR_MALFORMED, NULL,
                     "the only Transfer-Encoding is chunked, in HTTP/1.1; compress a body with "
                     "Content-Encoding: gzip");
+    /* The library has already chosen not to decode the chunks. */
+    if (fields->padded_transfer)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "Transfer-Encoding has white space after its value; remove it");
     head->chunked = transfer != NULL;
     head->length = length ? strtoull(length, NULL, 10) : 0; /* the library has checked it */
     return true;

@@ -6,6 +6,7 @@
 #include "fitd/base/thread.h"
 #include "linger.h"
 #include "reply.h"
+#include "target.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -252,6 +253,8 @@ static struct MHD_Daemon *start_daemon(Loop *loop)
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL,
+        MHD_OPTION_URI_LOG_CALLBACK, query_hide_separators, NULL,
+        MHD_OPTION_STRICT_FOR_CLIENT, head_strictness(),
         MHD_OPTION_CONNECTION_LIMIT, UINT_MAX, /* clients_have_room decides */
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)site->config.client_timeout,
         MHD_OPTION_ARRAY, site->tls.options,

@@ -1,5 +1,8 @@
 #include "target.h"
 
+/* What stands for & once query_hide_separators has run. No request line can hold one. */
+#define SEPARATOR "\n"
+
 static bool unescape_in_place(char *text, Error *err)
 {
     if (strchr(text, '%')) {
@@ -17,11 +20,35 @@ static bool unescape_in_place(char *text, Error *err)
     return true;
 }
 
+bool target_take_authority(char **target, const char **host, Error *err)
+{
+    char *text = *target;
+    if (g_ascii_strncasecmp(text, "http://", strlen("http://")) != 0 &&
+        g_ascii_strncasecmp(text, "https://", strlen("https://")) != 0)
+        return true;
+    char *authority = strchr(text, '/') + strlen("//");
+    size_t length = strcspn(authority, "/");
+    if (length == 0 || *authority == ':' || memchr(authority, '@', length))
+        return fail(err, ERR_MALFORMED, NULL,
+                    "the request's target must name a host, with no user or password");
+
+    /* Moving the authority over the scheme makes room for its end, and for a path of "/". */
+    memmove(text, authority, length);
+    text[length] = '\0';
+    char *path = authority + length;
+    if (!*path)
+        *--path = '/';
+    *host = text;
+    *target = path;
+    return true;
+}
+
 bool path_split(char *text, Path *out, Error *err)
 {
     if (text[0] != '/')
-        return fail(err, ERR_MALFORMED, NULL,
-                    "the request's target must be a path that starts with /; this is not a proxy");
+        return fail(
+            err, ERR_MALFORMED, NULL,
+            "the request's target must be a path that starts with /, or an http or https URL");
     Path path = {0};
     for (char *rest = text + 1; rest; path.count++) {
         char *segment = strsep(&rest, "/");
@@ -108,45 +135,62 @@ char *route_hint(const HttpRoute *routes, const Path *path)
     return g_strconcat("for its last part, ", hint, NULL);
 }
 
-typedef struct {
-    cJSON *query;
-    Error *err;
-    bool ok;
-} QueryReader;
-
-static bool add_parameter(QueryReader *reader, const char *raw_name, const char *raw_value)
+void *query_hide_separators(void *context G_GNUC_UNUSED, const char *target,
+                            struct MHD_Connection *connection G_GNUC_UNUSED)
 {
-    g_autofree char *name = g_strdup(raw_name);
-    g_autofree char *value = g_strdup(raw_value ? raw_value : "true");
-    TRY(unescape_in_place(name, reader->err));
-    TRY(unescape_in_place(value, reader->err));
-    if (cJSON_GetObjectItemCaseSensitive(reader->query, name))
-        return fail(reader->err, ERR_MALFORMED, name,
+    char *query = target ? strchr(target, '?') : NULL;
+    if (query)
+        g_strdelimit(query, "&", *SEPARATOR);
+    return NULL;
+}
+
+static bool add_parameter(cJSON *query, char *text, Error *err)
+{
+    char *value = text, *name = strsep(&value, "=");
+    TRY(unescape_in_place(name, err));
+    if (value)
+        TRY(unescape_in_place(value, err));
+    if (cJSON_GetObjectItemCaseSensitive(query, name))
+        return fail(err, ERR_MALFORMED, name,
                     "the query gives \"%.*s\" twice; give it once, and join a list with commas",
                     TEXT_EXCERPT(text_of(name)));
-    if (!reader->query)
-        reader->query = cJSON_CreateObject();
-    if (!cJSON_AddStringToObject(reader->query, name, value))
+    if (!cJSON_AddStringToObject(query, name, value ? value : "true"))
         g_error("out of memory");
     return true;
 }
 
-static enum MHD_Result note_parameter(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
-                                      const char *name, const char *value)
+static bool add_parameters(cJSON *query, char *text, Error *err)
 {
-    QueryReader *reader = context;
-    bool stray_separator = !*name && !value;
-    reader->ok = stray_separator || add_parameter(reader, name, value);
-    return reader->ok ? MHD_YES : MHD_NO;
+    for (size_t count = 0; text;) {
+        char *parameter = strsep(&text, SEPARATOR);
+        if (!*parameter)
+            continue;
+        if (++count > MAX_QUERY_PARAMETERS)
+            return fail(err, ERR_MALFORMED, NULL,
+                        "the query has more than %d parameters; send rows in the body",
+                        MAX_QUERY_PARAMETERS);
+        TRY(add_parameter(query, parameter, err));
+    }
+    return true;
+}
+
+/* The library has taken the whole query for one parameter, and cut it at the first "=". */
+static enum MHD_Result rejoin_query(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                    const char *name, const char *value)
+{
+    *(char **)context = g_strjoin("=", name, value, NULL);
+    return MHD_NO;
 }
 
 bool query_read(struct MHD_Connection *connection, cJSON **out, Error *err)
 {
-    QueryReader reader = {.err = err, .ok = true};
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, note_parameter, &reader);
-    if (reader.ok)
-        *out = reader.query;
-    else
-        cJSON_Delete(reader.query);
-    return reader.ok;
+    g_autofree char *text = NULL;
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, rejoin_query, &text);
+    cJSON *query = text && text[strspn(text, SEPARATOR)] ? cJSON_CreateObject() : NULL;
+    if (!add_parameters(query, text, err)) {
+        cJSON_Delete(query);
+        return false;
+    }
+    *out = query;
+    return true;
 }

@@ -6,12 +6,16 @@
 
 #include <microhttpd.h>
 
-enum { PATH_MAX_SEGMENTS = 8 };
+enum { PATH_MAX_SEGMENTS = 8, MAX_QUERY_PARAMETERS = 1000 };
 
 typedef struct {
     const char *segments[PATH_MAX_SEGMENTS];
     size_t count; /* of all the segments, though only the first are kept */
 } Path;
+
+/* Where the target is a whole URL, cuts it up in place: `target` becomes its path, and its
+ * authority takes the place of the Host header (RFC 9112, section 3.2.2). */
+bool target_take_authority(char **target, const char **host, Error *err);
 
 /* Cuts up and unescapes `text` in place. */
 bool path_split(char *text, Path *out, Error *err);
@@ -25,6 +29,10 @@ char *route_methods(const HttpRoute *routes, const Path *path);
 
 /* What to say of a path that no route has. Free the result with g_free. */
 char *route_hint(const HttpRoute *routes, const Path *path);
+
+/* For MHD_OPTION_URI_LOG_CALLBACK, which runs before the library splits the query. It would keep a
+ * record of each parameter, and drop the connection with no reply when it had no room for more. */
+void *query_hide_separators(void *context, const char *target, struct MHD_Connection *connection);
 
 /* Gives NULL if there are no parameters. */
 bool query_read(struct MHD_Connection *connection, cJSON **out, Error *err);

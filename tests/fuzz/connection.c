@@ -37,8 +37,10 @@ int MHD_get_connection_values_n(struct MHD_Connection *connection, enum MHD_Valu
 
 bool query_from(Text query, cJSON **out, Error *err)
 {
-    g_autofree char *copy = g_strndup(query.bytes, query.length);
-    return query_read(&(struct MHD_Connection){copy}, out, err);
+    g_autofree char *target = g_strdup_printf("?%.*s", (int)query.length, query.bytes);
+    struct MHD_Connection connection = {target + 1};
+    query_hide_separators(NULL, target, &connection);
+    return query_read(&connection, out, err);
 }
 
 void *params_from(Text query, const ParamTable *table, Arena *arena, Error *err)

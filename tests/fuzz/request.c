@@ -26,9 +26,12 @@ static void check_path(Text text)
 {
     Error err;
     g_autofree char *copy = g_strndup(text.bytes, text.length);
+    char *target = copy;
+    const char *host = NULL;
     Path path;
-    if (!accepted(path_split(copy, &path, &err)))
+    if (!accepted(target_take_authority(&target, &host, &err) && path_split(target, &path, &err)))
         return;
+    require(!host || (*host && !strpbrk(host, "/@")));
     for (size_t i = 0; i < MIN(path.count, PATH_MAX_SEGMENTS); i++)
         require(g_utf8_validate(path.segments[i], -1, NULL));
 

@@ -1,18 +1,29 @@
 #include "fixture.h"
 
+#include <microhttpd.h>
+
+static bool has_old_parser(void)
+{
+    return g_str_has_prefix(MHD_get_version(), "0.");
+}
+
 static const struct {
     const char *headers;
     const char *words;
+    const char *library_words; /* where libmicrohttpd 1 refuses the request before we see it */
 } ambiguous[] = {
-    {HOST "Content-Length: 0\r\ncontent-length: 40\r\n", "two Content-Length"},
-    {HOST "Content-Length: 40\r\nTransfer-Encoding: chunked\r\n", "both"},
-    {HOST "Transfer-Encoding: chunked\r\nTransfer-Encoding: gzip\r\n", "two Transfer-Encoding"},
-    {HOST "Transfer-Encoding: gzip, chunked\r\n", "chunked"},
-    {HOST "Content-Length : 40\r\n", "white space"},
-    {HOST "Content-Length\t: 40\r\n", "white space"},
-    {HOST "Content-: 40\r\n Length\r\n", "folded"},
-    {HOST "Host: example.com\r\n", "two Host"},
-    {"Accept: */*\r\n", "no Host"},
+    {HOST "Content-Length: 0\r\ncontent-length: 40\r\n", "two Content-Length", NULL},
+    {HOST "Content-Length: 40\r\nTransfer-Encoding: chunked\r\n", "both", "both"},
+    {HOST "Transfer-Encoding: chunked\r\nTransfer-Encoding: gzip\r\n", "two Transfer-Encoding",
+     NULL},
+    {HOST "Transfer-Encoding: gzip, chunked\r\n", "chunked", "Transfer-Encoding"},
+    {HOST "Content-Length : 40\r\n", "white space", "whitespace"},
+    {HOST "Content-Length\t: 40\r\n", "white space", "whitespace"},
+    {HOST "Content-: 40\r\n Length\r\n", "folded", "folding"},
+    {HOST "Content-Length:\r\n\t40\r\n", "folded", "folding"},
+    {HOST "Accept: */*\r\n Content-Length: 40\r\n", "folded", "folding"},
+    {HOST "Host: example.com\r\n", "two Host", NULL},
+    {"Accept: */*\r\n", "no Host", "Host"},
 };
 
 TEST_EACH(ambiguous_framing_is_refused_and_smuggles_no_request, G_N_ELEMENTS(ambiguous))
@@ -20,8 +31,36 @@ TEST_EACH(ambiguous_framing_is_refused_and_smuggles_no_request, G_N_ELEMENTS(amb
     int socket = wire_connect(fixture_start((HttpConfig){0})->port);
     wire_send(socket, test_format("POST /echo HTTP/1.1\r\n%s\r\nGET /text HTTP/1.1\r\n" HOST "\r\n",
                                   ambiguous[_i].headers));
-    assert_error(expect_status(wire_receive(socket), 400), ambiguous[_i].words);
+    const Reply *reply = wire_receive(socket);
+    const cJSON *error = expect_status(reply, 400);
+    if (has_old_parser() || !ambiguous[_i].library_words)
+        assert_error(error, ambiguous[_i].words);
+    else
+        assert_contains(reply->text, ambiguous[_i].library_words);
     expect_status(wire_receive(socket), 0);
+}
+
+TEST(white_space_after_a_value_is_no_part_of_it)
+{
+    const Reply *reply = wire_exchange(fixture_start((HttpConfig){0})->port,
+                                       "GET /echo HTTP/1.1\r\nHost: localhost:1 \t\r\n"
+                                       "Origin: http://localhost:1\t\r\nEmpty:  \r\n"
+                                       "Content-Encoding: identity \r\nAccept: a, b  \r\n\r\n");
+    ck_assert_str_eq(string_at(expect_status(reply, 200), "accept"), "a, b");
+}
+
+/* The old parser settles the framing before we can trim anything, so there it must be refused. */
+TEST_EACH(white_space_after_the_framing_never_changes_it, 2)
+{
+    static const char *const endings[] = {
+        "Content-Length: 2 \r\n\r\nab", "Transfer-Encoding: chunked \r\n\r\n2\r\nab\r\n0\r\n\r\n"};
+    const Reply *reply =
+        wire_exchange(fixture_start((HttpConfig){0})->port,
+                      test_format("POST /echo HTTP/1.1\r\n" HOST "%s", endings[_i]));
+    if (has_old_parser())
+        expect_status(reply, 400);
+    else
+        ck_assert_double_eq(number_at(expect_status(reply, 200), "length"), 2);
 }
 
 TEST(a_length_that_is_no_number_is_refused)
