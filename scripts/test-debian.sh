@@ -32,6 +32,7 @@ check_out() {
 enter() {
     mount --bind "$root" "$root"
     mount -t proc proc "$root/proc"
+    mount -t devpts -o newinstance devpts "$root/dev/pts"
     mount -t sysfs -o ro sysfs "$root/sys"
     cp /etc/hosts /etc/resolv.conf "$root/etc"
     env -i HOME=/root PATH=/usr/sbin:/usr/bin ${http_proxy:+"http_proxy=$http_proxy"} \
