@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs a primary, two replicas, Litestream and nginx on loopback, from the files in conf/ and the
 # commands in systemd/, and checks that changes spread and that predictions outlive any one fitd.
+# Every process is stopped and killed in turn, and the storage must then restore to the primary's file.
 # Unless Litestream is on the PATH, micromamba installs it from conda-forge, beside the program.
 # shellcheck disable=SC2317 # conditions are called through `within`
 set -euo pipefail
@@ -11,6 +12,7 @@ PATH=$PATH:/usr/sbin:$(realpath -m "$(dirname "$fitd")/litestream/bin")
 folder=$(mktemp -d -t fitd-replicas-XXXXXX)
 readonly folder
 declare -A pid_of address_of
+marks=0
 
 clean_up() {
     local -r status=$?
@@ -33,8 +35,9 @@ start() {
     pid_of[$1]=$!
 }
 
+# crash NAME [SIGNAL]
 crash() {
-    { kill -KILL "${pid_of[$1]}" && wait "${pid_of[$1]}"; } 2>/dev/null || true
+    { kill "-${2:-KILL}" "${pid_of[$1]}" && wait "${pid_of[$1]}"; } 2>/dev/null || true
     unset "pid_of[$1]"
 }
 
@@ -93,11 +96,12 @@ train_line() {
             '/v1/models/line/train?algorithm=linear_regression&target=y&wait=60' --data-binary @-
 }
 
-# Trees that learn noise make a model of many megabytes.
-train_large() {
+# train_forest NAME ROWS: trees that learn noise make a large model, which is also exported.
+train_forest() {
     local -r query='algorithm=random_forest&target=y&wait=60'
-    seq 8000 | awk 'BEGIN { print "x,z,y" } { print rand() "," rand() "," rand() }' |
-        expect '"succeeded"' nginx "/v1/models/large/train?$query" --data-binary @-
+    seq "$2" | awk 'BEGIN { print "x,z,y" } { print rand() "," rand() "," rand() }' |
+        expect '"succeeded"' nginx "/v1/models/$1/train?$query" --data-binary @-
+    call primary "/v1/models/$1/export" --fail --output "$folder/$1.fitd"
 }
 
 # predict_throughout VERSION COMMAND...: no prediction may fail before, during or after the command.
@@ -122,14 +126,95 @@ start_fitd() {
     address_of[$1]=$(grep -oP -m 1 'listening on http://\K\S+' "$folder/$1.log")
 }
 
-# run_unit UNIT SERVER: becomes the unit's command, as it would run beside that fitd.
+# run_unit UNIT SERVER: runs the unit's commands as it would beside that fitd, and becomes the last.
 run_unit() {
     export STATE_DIRECTORY=$folder/$2 MODELS_URL=file://$folder/storage
-    eval "$(sed -n 's|/etc/fitd/|conf/|; s/^ExecStartPre=//p; s/^ExecStart=/exec /p' "systemd/$1")"
+    local -r unit=$(sed 's|/etc/fitd/|conf/|' "systemd/$1")
+    until eval "$(sed -n 's/^ExecStartPre=//p' <<<"$unit")"; do
+        sleep 0.2 # as Restart= would
+    done
+    eval "exec $(sed -n 's/^ExecStart=//p' <<<"$unit")"
 }
 
-storage_is_usable() {
-    litestream restore -o "$folder/restored.db" "file://$folder/storage" &>/dev/null
+start_litestream() {
+    : >"$folder/primary-litestream.log"
+    start primary-litestream run_unit fitd-litestream.service primary
+    eventually grep -q 'starting compaction monitor' "$folder/primary-litestream.log"
+}
+
+start_follower() {
+    start "$1-litestream" run_unit fitd-follow.service "$1"
+}
+
+# query FILE SQL
+query() {
+    sqlite3 -readonly -cmd '.timeout 5000' "$1" "$2"
+}
+
+# contents FILE: all that replicas serve.
+contents() {
+    query "$1" "SELECT * FROM models; SELECT * FROM aliases; SELECT model, version, blob,
+        (SELECT count(*) FROM chunks WHERE blob = versions.blob) FROM versions ORDER BY 1, 2"
+}
+
+# Storage may be behind for a moment, but never damaged.
+storage_matches_primary() {
+    local -r restored=$folder/restored.db
+    rm -f "$restored"*
+    litestream restore -o "$restored" "file://$folder/storage" >"$folder/restore.log" 2>&1 ||
+        die "the storage cannot be restored"
+    [[ $(query "$restored" 'PRAGMA integrity_check') == ok ]] || die "the storage is damaged"
+    [[ $(contents "$restored") == "$(contents "$folder/primary/models.db")" ]]
+}
+
+# Makes a small change, which must reach the storage and both replicas.
+check_copies() {
+    local -r alias=mark$((++marks))
+    expect '"version":1' primary /v1/models/line/aliases/$alias --request PUT --data '{"version":1}'
+    local replica
+    for replica in replica1 replica2; do
+        eventually says '"predictions"' $replica /v1/models/line@$alias/predict --data '{"x":1}'
+    done
+    eventually storage_matches_primary
+}
+
+wal_salt() {
+    od -An -j16 -N8 -tx8 "$folder/primary/models.db-wal" 2>/dev/null || true
+}
+
+wal_has_changed_from() {
+    [[ $(wal_salt) != "$1" ]]
+}
+
+wal_is_empty() {
+    [[ ! -s $folder/primary/models.db-wal ]]
+}
+
+# The database file alone, without its WAL, has every change.
+is_checkpointed() {
+    cp "$folder/primary/models.db" "$folder/alone.db"
+    [[ $(contents "file:$folder/alone.db?immutable=1" 2>&1) == "$(contents "$folder/primary/models.db")" ]]
+}
+
+import_large() {
+    expect '"version"' primary /v1/models/large/import --data-binary "@$folder/large.fitd"
+}
+
+# Imports and deletes models, with pauses in which checkpoints begin, until it is stopped.
+keep_writing() {
+    local turn
+    for ((turn = 0; ; turn++)); do
+        call primary "/v1/models/busy$((turn % 5))/import" --data-binary "@$folder/medium.fitd" || true
+        call primary "/v1/models/busy$((turn % 7))" --request DELETE || true
+        sleep "0.0$((turn % 10))"
+    done
+}
+
+is_healthy() {
+    local path
+    for path in /healthz /readyz /v2/health/live /v2/health/ready; do
+        call "$1" $path --fail --output /dev/null || return
+    done
 }
 
 start_nginx() {
@@ -152,7 +237,7 @@ http {
 }
 EOF
     start nginx nginx -p "$folder" -e stderr -c nginx.conf
-    eventually says '"primary"' nginx /readyz
+    eventually is_healthy nginx
 }
 
 # nginx cannot pick a free port, so it takes over one that a fitd has picked.
@@ -170,12 +255,11 @@ command -v litestream >/dev/null ||
 
 echo "Replicas wait for their copies."
 start_fitd primary
-start primary-litestream run_unit fitd-litestream.service primary
-eventually storage_is_usable
+start_litestream
 for replica in replica1 replica2; do
     start_fitd $replica --replica
     expect '"unavailable"' $replica /readyz
-    start $replica-litestream run_unit fitd-follow.service $replica
+    start_follower $replica
     eventually says '"ready"' $replica /readyz
     eventually measures $replica fitd_replica_lag_seconds "< $SPREAD_SECONDS"
 done
@@ -195,7 +279,7 @@ within $SPREAD_SECONDS serves 1 replica1 replica2
 expect '"read_only"' replica1 /v1/models/line --request DELETE
 
 echo "A large model comes and goes, through checkpoints and vacuuming."
-train_large
+train_forest large 8000
 eventually says '"predictions"' replica1 /v1/models/large/predict --data '{"x":1,"z":1}'
 measures replica1 fitd_loaded_models_bytes "> 2e7" || die "the large model is too small to tell"
 call nginx /v1/models/large --fail --request DELETE
@@ -204,9 +288,61 @@ eventually has_shrunk replica1
 
 echo "A follower restarts."
 crash replica2-litestream
-start replica2-litestream run_unit fitd-follow.service replica2
+start_follower replica2
 expect '"version":2' nginx /v1/models/line/aliases/live --request PUT --data '{"version":2}'
 eventually serves 2 replica1 replica2
+
+echo "An idle primary has Litestream checkpoint."
+eventually is_checkpointed
+
+echo "Litestream misses a large change and a small one; a restart of fitd; and shrinking."
+crash primary-litestream TERM
+import_large
+eventually wal_is_empty
+expect '"version":1' primary /v1/models/line/aliases/old --request PUT --data '{"version":1}'
+start_litestream
+check_copies
+
+crash primary-litestream
+call primary /v1/models/large --fail --request DELETE
+eventually has_shrunk primary
+crash primary TERM
+start_fitd primary
+train_forest medium 300
+crash primary
+start_fitd primary
+start_litestream
+check_copies
+
+echo "Each process is stopped, and killed, amid writes and checkpoints."
+start writer keep_writing
+for signal in TERM KILL; do
+    eventually wal_has_changed_from "$(wal_salt)"
+    crash primary $signal
+    start_fitd primary
+    crash replica1-litestream $signal
+    start_follower replica1
+    eventually wal_has_changed_from "$(wal_salt)"
+    crash primary-litestream $signal
+    crash replica2 $signal
+    start_fitd replica2 --replica
+    start_litestream
+    crash nginx $signal
+    start_nginx
+done
+eventually wal_has_changed_from "$(wal_salt)"
+crash writer
+check_copies
+
+echo "A replica with a damaged copy says so, nginx goes elsewhere, and the replica recovers."
+crash replica1-litestream
+head -c 65536 /dev/zero | dd of="$folder/replica1/models.db" bs=8192 seek=1 conv=notrunc status=none
+eventually says 'is damaged' replica1 /readyz
+expect 'is damaged' replica1 /v1/models/line/predict --data '{"x":1}'
+predict_throughout 2 is_healthy nginx
+start_follower replica1
+eventually is_healthy replica1
+eventually serves 2 replica1
 
 echo "Predictions go on when a replica is killed, and when the primary is."
 predict_throughout 2 crash replica1
@@ -215,6 +351,7 @@ check_metrics primary
 predict_throughout 2 crash primary
 eventually measures replica1 fitd_replica_lag_seconds "> 3"
 expect '"ready"' replica1 /readyz
+is_healthy nginx || die "health checks through nginx fail without the primary"
 expect '"ready":true' nginx /v2/models/line/ready
 check_metrics replica1
 check_metrics replica2
@@ -224,6 +361,7 @@ start_fitd primary
 train_line 3
 expect '"version":3' nginx /v1/models/line/aliases/live --request PUT --data '{"version":3}'
 eventually serves 3 replica1 replica2
+check_copies
 
 echo "A replica takes over as the primary."
 for process in primary primary-litestream replica1 replica1-litestream; do

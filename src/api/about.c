@@ -21,6 +21,10 @@ bool require_ready(const HttpCall *call, Error *err)
     bool is_replica = status_of_replica(call->app, &replica);
     if (http_is_stopping(call))
         return fail(err, ERR_UNAVAILABLE, NULL, "fitd is stopping; try another, or try again soon");
+    if (is_replica && replica.copy_is_damaged)
+        return fail(err, ERR_UNAVAILABLE, NULL,
+                    "this replica's copy of models.db is damaged; restart fitd-follow.service to "
+                    "fetch it again");
     if (is_replica && !replica.has_read_copy)
         return fail(err, ERR_UNAVAILABLE, NULL,
                     "this replica has no usable copy of models.db yet; check that "

@@ -75,6 +75,8 @@ static void expose_replica(Exposition *out, const ReplicaStatus *replica)
 {
     expose_gauge(out, "fitd_replica_copy_readable", "Whether the copy of models.db can be read.",
                  replica->copy_is_readable);
+    expose_gauge(out, "fitd_replica_copy_damaged", "Whether the copy of models.db is damaged.",
+                 replica->copy_is_damaged);
     expose_gauge(out, "fitd_replica_lag_seconds", "Age of the primary's heartbeat in the copy.",
                  replica->lag_seconds);
 }

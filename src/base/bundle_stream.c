@@ -103,6 +103,15 @@ bool bundle_save(const Bundle *bundle, Sink sink, Error *err)
     return true;
 }
 
+static bool skip(Stream *stream, size_t count, Error *err)
+{
+    char piece[16 << 10];
+    for (size_t at = 0; at < count; at += sizeof piece)
+        TRY(get(stream, piece, MIN(sizeof piece, count - at), err));
+    return true;
+}
+
+/* With no bundle, the array is only checked. */
 static bool load_array(Stream *stream, Bundle *bundle, Error *err)
 {
     ArrayHeader entry;
@@ -112,6 +121,8 @@ static bool load_array(Stream *stream, Bundle *bundle, Error *err)
         return damaged(err);
     TRY(get(stream, name, entry.name_length, err) && check_crc(stream, err));
     size_t bytes = size_times(entry.count, array_item_size(entry.type));
+    if (!bundle)
+        return skip(stream, bytes, err) && check_crc(stream, err);
     bool overlong = stream->source.length > 0 && bytes > stream->source.length;
     if (overlong || g_hash_table_contains(bundle->by_name, name))
         return damaged(err);
@@ -122,7 +133,7 @@ static bool load_array(Stream *stream, Bundle *bundle, Error *err)
     return check_crc(stream, err);
 }
 
-bool bundle_load(Source source, Bundle **out, Error *err)
+static bool load_arrays(Source source, Bundle *bundle, Error *err)
 {
     Stream stream = {.source = source};
     Header header;
@@ -132,10 +143,20 @@ bool bundle_load(Source source, Bundle **out, Error *err)
     if (header.version > FORMAT_VERSION)
         return fail(err, ERR_DAMAGED, NULL, "a newer fitd stored this, in format %u; upgrade fitd",
                     header.version);
-
-    g_autoptr(Bundle) bundle = bundle_new();
     for (size_t i = 0; i < header.arrays; i++)
         TRY(load_array(&stream, bundle, err));
+    return true;
+}
+
+bool bundle_load(Source source, Bundle **out, Error *err)
+{
+    g_autoptr(Bundle) bundle = bundle_new();
+    TRY(load_arrays(source, bundle, err));
     *out = g_steal_pointer(&bundle);
     return true;
+}
+
+bool bundle_verify(Source source, Error *err)
+{
+    return load_arrays(source, NULL, err);
 }

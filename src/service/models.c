@@ -41,13 +41,17 @@ void loaded_model_clear(LoadedModel *loaded)
 
 bool models_peek(Service *service, const ModelRef *ref, LoadedModel *out)
 {
-    return registry_peek(service->registry, ref, out);
+    Error ignored; /* models_load reports it */
+    return replication_may_serve(service->replication, &ignored) &&
+           registry_peek(service->registry, ref, out);
 }
 
 bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error *err)
 {
     LoadedModel loaded = {0};
-    TRY(registry_load(service->registry, ref, &loaded, err));
+    TRY(replication_may_serve(service->replication, err));
+    if (!registry_load(service->registry, ref, &loaded, err))
+        return replication_load_failed(service->replication, err);
     if (!loaded.model)
         return not_found(service, ref, err);
     *out = loaded;

@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { WAL_KEPT_BYTES = 32 << 20, SHRINK_STEP_PAGES = 256, IDLE_READERS = 4 };
+enum { SHRINK_STEP_PAGES = 256, IDLE_READERS = 4 };
 
 struct Database {
     char *path;
@@ -17,6 +17,7 @@ struct Database {
 
     /* NULL for a copy. */
     sqlite3 *writer;
+    Wal *wal;
     Checkpointer *checkpointer;
 
     pthread_mutex_t readers_lock;
@@ -31,12 +32,11 @@ static bool configure(sqlite3 *writer, const DatabaseFormat *format, bool blank,
         TRY(connection_run(writer, layout, err));
     }
     /* With secure_delete, which Debian turns on, deleting needs as much room as it frees. */
-    g_autofree char *settings =
-        g_strdup_printf("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
-                        "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-                        "PRAGMA journal_size_limit = %d; PRAGMA synchronous = FULL",
-                        WAL_KEPT_BYTES);
-    return connection_run(writer, settings, err);
+    return connection_run(writer,
+                          "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
+                          "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
+                          "PRAGMA synchronous = FULL",
+                          err);
 }
 
 static bool migrate(Database *database, size_t applied, Error *err)
@@ -75,8 +75,9 @@ bool database_open(const char *folder, const DatabaseFormat *format, Database **
     sqlite3_db_config(database->writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 
     TRY(configure(database->writer, format, applied == 0, err));
+    TRY(wal_open(database->writer, &database->wal, err));
     database->checkpointer =
-        checkpointer_new(database->writer, &database->turns, format->page_size);
+        checkpointer_new(database->writer, database->wal, &database->turns, format->page_size);
     if (applied < format->migration_count)
         TRY(migrate(database, applied, err));
     *out = g_steal_pointer(&database);
@@ -96,6 +97,7 @@ void database_free(Database *database)
     while (database->idle_readers.length > 0)
         sqlite3_close(g_queue_pop_head(&database->idle_readers));
     sqlite3_close(database->writer);
+    wal_free(database->wal);
     pthread_mutex_destroy(&database->readers_lock);
     turns_clear(&database->turns);
     g_free(database->path);
@@ -119,6 +121,17 @@ static bool read_copy(Database *database, Transaction *tx, Error *err)
     TRY(migrations_applied(tx->connection, database->format, &applied, err));
     return applied >= database->format->min_migrations_to_read ||
            fail(err, ERR_UNAVAILABLE, NULL, "%s is empty, or an older fitd's", database->path);
+}
+
+bool database_check_copy(Database *database, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t sound;
+    TRY(read_copy(database, &tx, err));
+    TRY(connection_integer(tx.connection,
+                           "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", &sound,
+                           err));
+    return sound || fail(err, ERR_DAMAGED, NULL, "%s fails its integrity check", database->path);
 }
 
 static sqlite3 *take_idle_reader(Database *database)
@@ -145,6 +158,7 @@ bool database_read(Database *database, Transaction *tx, Error *err)
                     "is running (%s)",
                     database->format->file, err->message);
 
+    checkpointer_admit_reader(database->checkpointer);
     g_autoptr(sqlite3) reader = take_idle_reader(database);
     if (!reader) {
         TRY(open_files_check(database->files, err));
@@ -161,6 +175,7 @@ bool database_read(Database *database, Transaction *tx, Error *err)
 bool database_write(Database *database, Transaction *tx, Error *err)
 {
     take_turn(database, tx);
+    checkpointer_make_room(database->checkpointer);
     checkpointer_expect(database->checkpointer, WRITE_LASTING);
     return connection_run(tx->connection, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
 }
@@ -168,6 +183,7 @@ bool database_write(Database *database, Transaction *tx, Error *err)
 bool database_write_ahead(Database *database, Transaction *tx, Error *err)
 {
     take_turn(database, tx);
+    checkpointer_make_room(database->checkpointer);
     checkpointer_expect(database->checkpointer, WRITE_AHEAD);
     return connection_run(tx->connection, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err);
 }
@@ -175,6 +191,11 @@ bool database_write_ahead(Database *database, Transaction *tx, Error *err)
 void transaction_mark_short_lived(Transaction *tx)
 {
     checkpointer_expect(tx->database->checkpointer, WRITE_SHORT_LIVED);
+}
+
+void transaction_mark_expendable(Transaction *tx)
+{
+    checkpointer_expect(tx->database->checkpointer, WRITE_EXPENDABLE);
 }
 
 bool transaction_commit(Transaction *tx, Error *err)
@@ -207,13 +228,9 @@ void transaction_clear(Transaction *tx)
     }
 }
 
-bool database_has_outside_reader(Database *database)
+bool database_has_outside_user(Database *database)
 {
-    g_auto(Transaction) tx = {0};
-    int found = 0;
-    take_turn(database, &tx);
-    sqlite3_file_control(tx.connection, "main", SQLITE_FCNTL_EXTERNAL_READER, &found);
-    return found;
+    return wal_has_outside_user(database->wal);
 }
 
 static bool shrink(Database *database, Error *err)
@@ -233,12 +250,10 @@ static bool shrink(Database *database, Error *err)
         TRY(connection_run(tx.connection, step, err));
         TRY(transaction_commit(&tx, err));
     }
-    /* The files are cut short only at a checkpoint. If readers are in its way, a later one does. */
+    /* The files are cut short only at a checkpoint. */
     take_turn(database, &tx);
-    sqlite3_busy_timeout(tx.connection, 0);
-    bool checkpointed = connection_run(tx.connection, "PRAGMA wal_checkpoint(TRUNCATE)", err);
-    sqlite3_busy_timeout(tx.connection, BUSY_TIMEOUT_MS);
-    return checkpointed;
+    checkpointer_hurry(database->checkpointer);
+    return true;
 }
 
 void database_shrink(Database *database)

@@ -22,11 +22,14 @@ Database *database_open_copy(const char *folder, const DatabaseFormat *format);
 /* From now on, a commit fails unless these are in place. They must outlive the database. */
 void database_require_files(Database *database, const OpenFiles *files);
 
+/* Reads every page of a copy. Fails with ERR_DAMAGED, or with another kind if it cannot tell. */
+bool database_check_copy(Database *database, Error *err);
+
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 
-/* Whether another process has a transaction open, as Litestream does for as long as it runs. */
-bool database_has_outside_reader(Database *database);
+/* Whether another process has the file open, as Litestream does for as long as it runs. */
+bool database_has_outside_user(Database *database);
 
 /* Returns free pages to the file system, a few at a time so that other writers get their turns. */
 void database_shrink(Database *database);
@@ -46,6 +49,9 @@ bool database_write_ahead(Database *database, Transaction *tx, Error *err);
 
 /* Says that what was just written will soon be deleted, and is not worth copying out of the WAL. */
 void transaction_mark_short_lived(Transaction *tx);
+
+/* Says that what was just written may be lost, so that it calls for no checkpoint. */
+void transaction_mark_expendable(Transaction *tx);
 
 /* Each ends the transaction and leaves it {0}. Clearing rolls back. */
 bool transaction_commit(Transaction *tx, Error *err);

@@ -1,16 +1,20 @@
 #include "fitd/store/replication.h"
 
+#include "blob.h"
 #include "formats.h"
-#include "sql.h"
 
 bool store_beat(Store *store, Error *err)
 {
-    if (!database_has_outside_reader(store->models))
+    if (!database_has_outside_user(store->models))
         return true;
-    return sql_change(store->models,
-                      SQL("REPLACE INTO heartbeat (id, unix_microseconds) VALUES (1, ?)",
-                          sql_int(g_get_real_time())),
-                      err);
+    g_auto(Transaction) tx = {0};
+    TRY(database_write(store->models, &tx, err));
+    TRY(sql_run(&tx,
+                SQL("REPLACE INTO heartbeat (id, unix_microseconds) VALUES (1, ?)",
+                    sql_int(g_get_real_time())),
+                err));
+    transaction_mark_expendable(&tx);
+    return transaction_commit(&tx, err);
 }
 
 bool store_last_beat(Store *store, int64_t *time, Error *err)
@@ -36,4 +40,45 @@ bool store_find_blobs(Store *store, BlobQuery *queries, size_t count, Error *err
     for (size_t i = 0; i < count; i++)
         TRY(find_blob(&tx, &queries[i], err));
     return true;
+}
+
+bool store_check_copy(Store *store, Error *err)
+{
+    return database_check_copy(store->models, err);
+}
+
+typedef struct {
+    Source source;
+    int64_t unread;
+} CountedSource;
+
+static bool read_counted(void *context, void *bytes, size_t count, Error *err)
+{
+    CountedSource *counted = context;
+    counted->unread -= (int64_t)count;
+    return counted->source.read(counted->source.context, bytes, count, err);
+}
+
+static bool verify_bundles(Source source, void *length, Error *err)
+{
+    CountedSource counted = {source, *(int64_t *)length};
+    do
+        TRY(bundle_verify((Source){.read = read_counted, .context = &counted}, err));
+    while (counted.unread > 0);
+    return true;
+}
+
+bool store_check_next_version(Store *store, int64_t *blob, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    int64_t length;
+    TRY(database_read(store->models, &tx, err));
+    TRY(sql_integer(&tx, SQL("SELECT min(blob) FROM versions WHERE blob > ?", sql_int(*blob)), blob,
+                    err));
+    if (*blob == 0)
+        return true;
+    TRY(sql_integer(&tx,
+                    SQL("SELECT sum(length(bytes)) FROM chunks WHERE blob = ?", sql_int(*blob)),
+                    &length, err));
+    return blob_read(&tx, *blob, (Loader){verify_bundles, &length}, err);
 }

@@ -17,12 +17,6 @@ void turn_end(Turns *turns)
     pthread_cond_broadcast(&turns->one_ended);
 }
 
-uint64_t turns_ended(Turns *turns)
-{
-    LOCK_SCOPE(&turns->lock);
-    return turns->ended;
-}
-
 void turns_clear(Turns *turns)
 {
     pthread_cond_destroy(&turns->one_ended);

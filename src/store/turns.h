@@ -19,7 +19,4 @@ typedef struct {
 void turn_take(Turns *turns);
 void turn_end(Turns *turns);
 
-/* How many have ended so far. */
-uint64_t turns_ended(Turns *turns);
-
 void turns_clear(Turns *turns);

@@ -102,7 +102,8 @@ TEST(a_version_number_that_another_primary_reuses_is_loaded_again)
     AWAIT(slope_of(replica, "m") == 7 && slope_of(replica, "m@1") == 7);
 }
 
-enum { ABSENT, EMPTY, CUT_SHORT, NOT_SQLITE, NEWER, SPOILINGS };
+/* The copy is unusable in the first three, and damaged in the rest. */
+enum { ABSENT, EMPTY, NEWER, CUT_SHORT, NOT_SQLITE, STALE_INDEX, SPOILINGS };
 
 static void spoil_copy(const Daemon *replica, int how)
 {
@@ -114,13 +115,17 @@ static void spoil_copy(const Daemon *replica, int how)
         ck_assert_int_eq(g_unlink(path), 0);
     else if (how == NEWER)
         run_sql(replica, "PRAGMA user_version = 1000");
+    else if (how == STALE_INDEX) /* which no query notices */
+        run_sql(replica,
+                "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = 'CREATE INDEX "
+                "jobs_by_state ON jobs (model)' WHERE name = 'jobs_by_state'");
     else if (how == NOT_SQLITE)
         ck_assert(g_file_set_contents(path, bytes + 1, (gssize)length - 1, NULL));
     else
         ck_assert(g_file_set_contents(path, bytes, how == EMPTY ? 0 : (gssize)length / 2, NULL));
 }
 
-TEST_EACH(loaded_models_outlast_an_unusable_copy, SPOILINGS)
+TEST_EACH(loaded_models_outlast_an_unusable_copy, CUT_SHORT)
 {
     Daemon *primary = daemon_start(NULL);
     train_line(primary, "loaded", 1, "");
@@ -137,6 +142,49 @@ TEST_EACH(loaded_models_outlast_an_unusable_copy, SPOILINGS)
     replicate(primary, replica);
     AWAIT(cJSON_IsTrue(readiness(replica, "copy_readable")));
     ck_assert_int_eq(slope_of(replica, "other"), 2);
+}
+
+static void await_damage(Daemon *replica)
+{
+    AWAIT(api_send(replica, "GET", "/readyz")->status == 503);
+    assert_error(api_get(replica, "/readyz", 503), "damaged");
+    api_get(replica, "/v2/health/ready", 503);
+    assert_contains(api_send(replica, "GET", "/metrics")->text, "\nfitd_replica_copy_damaged 1\n");
+}
+
+TEST_EACH(a_replica_with_damaged_tables_serves_nothing_until_they_are_sound, SPOILINGS - CUT_SHORT)
+{
+    Daemon *primary = daemon_start(NULL);
+    train_line(primary, "m", 1, "");
+    Daemon *replica = start_replica_of(primary);
+    ck_assert_int_eq(slope_of(replica, "m"), 1);
+
+    spoil_copy(replica, CUT_SHORT + _i);
+    await_damage(replica);
+    assert_error(api_post(replica, "/v1/models/m/predict", "{'x':1}", 503), "damaged");
+
+    replicate(primary, replica);
+    AWAIT(api_send(replica, "GET", "/readyz")->status == 200);
+    ck_assert_int_eq(slope_of(replica, "m"), 1);
+}
+
+TEST_EACH(a_replica_finds_a_damaged_model_asked_or_not_and_serves_the_others, 2)
+{
+    Daemon *primary = daemon_start(NULL);
+    train_line(primary, "bad", 1, "");
+    train_line(primary, "good", 2, "");
+    Daemon *replica = start_replica_of(primary);
+    run_sql(replica, "UPDATE chunks SET bytes = CAST(substr(bytes, 1, length(bytes) - 8) || "
+                     "'spoilage' AS BLOB) WHERE blob IN "
+                     "(SELECT blob FROM versions WHERE model = 'bad')");
+    if (_i)
+        assert_error(api_post(replica, "/v1/models/bad/predict", "{'x':1}", 503), "damaged");
+    await_damage(replica);
+    ck_assert_int_eq(slope_of(replica, "good"), 2);
+
+    replicate(primary, replica);
+    AWAIT(api_send(replica, "GET", "/readyz")->status == 200);
+    ck_assert_int_eq(slope_of(replica, "bad"), 1);
 }
 
 TEST(a_replica_sends_writes_data_sets_and_jobs_to_the_primary)

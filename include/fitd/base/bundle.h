@@ -82,3 +82,6 @@ size_t bundle_bytes(const Bundle *bundle);
 /* Bundles can follow one another in a stream. */
 bool bundle_save(const Bundle *bundle, Sink sink, Error *err);
 bool bundle_load(Source source, Bundle **out, Error *err);
+
+/* Reads past a bundle and tests its checksums, drawing no memory. */
+bool bundle_verify(Source source, Error *err);

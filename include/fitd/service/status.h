@@ -6,6 +6,7 @@
 typedef struct {
     bool has_read_copy;    /* at any time since the start */
     bool copy_is_readable; /* at the latest look */
+    bool copy_is_damaged;  /* at the latest check that could tell */
     double lag_seconds;    /* the age of the primary's heartbeat; NaN if the copy has none */
 } ReplicaStatus;
 

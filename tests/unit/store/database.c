@@ -1,6 +1,9 @@
 #include "store/sql.h"
 #include "support/daemon.h"
 
+#include "fitd/base/pool.h"
+
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 static const char *const steps[] = {
@@ -162,4 +165,89 @@ TEST(a_write_after_one_ahead_is_durable_and_both_reach_the_file)
     while (file_bytes(folder, "notes.db") < BYTES) /* the test's time limit bounds this */
         g_usleep(5000);
     ck_assert_int_eq(integer_of(database, "SELECT count(*) FROM notes"), 3);
+}
+
+static void add_note(Database *database, int64_t bytes)
+{
+    Error err;
+    assert_ok(
+        sql_change(database, SQL("INSERT INTO notes VALUES (zeroblob(?))", sql_int(bytes)), &err));
+}
+
+TEST(an_idle_database_keeps_nothing_in_its_wal)
+{
+    const char *folder = temporary_folder();
+    g_autoptr(Database) database = opened_at(folder, 1);
+    add_note(database, 100000);
+    while (file_bytes(folder, "notes.db-wal") > 0) /* the test's time limit bounds this */
+        g_usleep(5000);
+    ck_assert_int_gt(file_bytes(folder, "notes.db"), 100000);
+}
+
+/* Without the pin, the write after a whole checkpoint starts again at the head of the file. */
+TEST(no_write_resets_the_wal_whoever_has_checkpointed)
+{
+    Error err;
+    const char *folder = temporary_folder(), *path = test_format("%s/notes.db", folder);
+    g_autoptr(Database) database = opened_at(folder, 1);
+    g_autoptr(sqlite3) other = NULL;
+    assert_ok(connection_open(path, SQLITE_OPEN_READWRITE, &other, &err));
+    for (int round = 0; round < 3; round++) {
+        add_note(database, 100000);
+        assert_ok(connection_run(other, "PRAGMA wal_checkpoint", &err));
+
+        /* Within one turn, so that the idle checkpoint cannot come between the two sizes. */
+        g_auto(Transaction) tx = {0};
+        assert_ok(database_write(database, &tx, &err));
+        int64_t before = file_bytes(folder, "notes.db-wal");
+        assert_ok(connection_run(tx.connection, "INSERT INTO notes VALUES (1); COMMIT", &err));
+        ck_assert_int_gt(file_bytes(folder, "notes.db-wal"), before);
+    }
+}
+
+typedef struct {
+    Database *database;
+    atomic_bool done;
+} Readers;
+
+/* Each read begins before the last one ends. */
+static void read_without_a_gap(void *context)
+{
+    Readers *readers = context;
+    Transaction reads[2] = {0};
+    for (size_t i = 0; !readers->done; i ^= 1) {
+        Error err;
+        assert_ok(database_read(readers->database, &reads[i], &err));
+        assert_ok(sql_run(&reads[i], SQL("SELECT count(*) FROM notes"), &err));
+        transaction_clear(&reads[i ^ 1]);
+        g_usleep(20000);
+    }
+    transaction_clear(&reads[0]);
+    transaction_clear(&reads[1]);
+}
+
+TEST(overlapping_reads_do_not_let_the_wal_grow_without_bound)
+{
+    enum { NOTE_BYTES = 8 << 20, NOTES = 40, BOUND = (256 << 20) + 2 * NOTE_BYTES };
+    const char *folder = temporary_folder();
+    g_autoptr(Database) database = opened_at(folder, 1);
+    Readers readers = {.database = database};
+    g_autoptr(Pool) thread = pool_new("reader", 1, 0);
+    pool_submit(thread, read_without_a_gap, &readers);
+
+    int64_t peak = 0;
+    for (int note = 0; note < NOTES; note++) {
+        Error err;
+        g_auto(Transaction) tx = {0};
+        assert_ok(database_write_ahead(database, &tx, &err));
+        assert_ok(sql_run(&tx,
+                          SQL("REPLACE INTO notes (rowid, text) VALUES (1, zeroblob(?))",
+                              sql_int(NOTE_BYTES + note)),
+                          &err));
+        assert_ok(transaction_commit(&tx, &err));
+        int64_t bytes = file_bytes(folder, "notes.db-wal");
+        peak = MAX(peak, bytes);
+    }
+    readers.done = true;
+    ck_assert_int_lt(peak, BOUND);
 }
