@@ -5,11 +5,17 @@
 #include "fitd/store/models.h"
 #include "fitd/store/replication.h"
 
+/* A model in memory, which its number and its aliases may each name. */
+typedef struct {
+    GList link;    /* in the registry's order of use */
+    GSList *slots; /* at least one */
+} Resident;
+
 typedef struct {
     ModelRef ref;
     LoadedModel loaded; /* empty while a thread is loading it */
     bool stale;         /* it was forgotten while loading, so the result must not be kept */
-    uint64_t last_use;
+    Resident *resident; /* NULL while it is empty */
 } Slot;
 
 /* The lock is never held over the store, a draw on the budget or the freeing of a model. */
@@ -18,7 +24,8 @@ struct Registry {
     pthread_mutex_t lock;
     pthread_cond_t load_ended;
     GHashTable *slots; /* a set of Slots, which begin with their keys */
-    uint64_t uses;
+    GHashTable *residents; /* by Model */
+    GQueue by_use;         /* of Residents, the most recently used first */
 };
 
 static guint hash_ref(const void *key)
@@ -41,11 +48,19 @@ static void slot_free(void *pointer)
     g_free(slot);
 }
 
+static void resident_free(void *pointer)
+{
+    Resident *resident = pointer;
+    g_slist_free(resident->slots);
+    g_free(resident);
+}
+
 Registry *registry_new(Store *store)
 {
     Registry *registry = g_new0(Registry, 1);
     registry->store = store;
     registry->slots = g_hash_table_new_full(hash_ref, refs_equal, slot_free, NULL);
+    registry->residents = g_hash_table_new_full(NULL, NULL, NULL, resident_free);
     pthread_mutex_init(&registry->lock, NULL);
     pthread_cond_init(&registry->load_ended, NULL);
     return registry;
@@ -53,6 +68,7 @@ Registry *registry_new(Store *store)
 
 void registry_free(Registry *registry)
 {
+    g_hash_table_unref(registry->residents);
     g_hash_table_unref(registry->slots);
     pthread_cond_destroy(&registry->load_ended);
     pthread_mutex_destroy(&registry->lock);
@@ -67,16 +83,50 @@ static LoadedModel share(LoadedModel loaded)
 
 static LoadedModel use_slot(Registry *registry, Slot *slot)
 {
-    slot->last_use = ++registry->uses;
+    GList *link = &slot->resident->link;
+    if (link != registry->by_use.head) {
+        g_queue_unlink(&registry->by_use, link);
+        g_queue_push_head_link(&registry->by_use, link);
+    }
     return share(slot->loaded);
 }
 
 static Slot *add_slot(Registry *registry, ModelRef ref)
 {
     Slot *slot = g_new(Slot, 1);
-    *slot = (Slot){.ref = ref, .last_use = ++registry->uses};
+    *slot = (Slot){.ref = ref};
     g_hash_table_add(registry->slots, slot);
     return slot;
+}
+
+static void fill_slot(Registry *registry, Slot *slot, LoadedModel loaded)
+{
+    Resident *resident = g_hash_table_lookup(registry->residents, loaded.model);
+    if (!resident) {
+        resident = g_new(Resident, 1);
+        *resident = (Resident){.link.data = resident};
+        g_hash_table_insert(registry->residents, loaded.model, resident);
+        g_queue_push_head_link(&registry->by_use, &resident->link);
+    }
+    resident->slots = g_slist_prepend(resident->slots, slot);
+    slot->resident = resident;
+    slot->loaded = share(loaded);
+}
+
+/* A full slot moves to `forgotten`, to be freed once the lock is released. */
+static void forget_slot(Registry *registry, Slot *slot, GSList **forgotten)
+{
+    Resident *resident = slot->resident;
+    slot->stale = true;
+    if (!resident)
+        return;
+    g_hash_table_steal(registry->slots, slot);
+    *forgotten = g_slist_prepend(*forgotten, slot);
+    resident->slots = g_slist_remove(resident->slots, slot);
+    if (!resident->slots) {
+        g_queue_unlink(&registry->by_use, &resident->link);
+        g_hash_table_remove(registry->residents, slot->loaded.model);
+    }
 }
 
 bool registry_peek(Registry *registry, const ModelRef *ref, LoadedModel *out)
@@ -94,8 +144,7 @@ void registry_add(Registry *registry, const char *name, int64_t version, Model *
     ModelRef ref = model_ref_to_version(name, version);
     LOCK_SCOPE(&registry->lock);
     if (!g_hash_table_contains(registry->slots, &ref))
-        add_slot(registry, ref)->loaded =
-            (LoadedModel){.model = model_ref(model), .version = version};
+        fill_slot(registry, add_slot(registry, ref), (LoadedModel){.model = model, .version = version});
 }
 
 /* Gives an empty slot, for this thread to fill; or else NULL and the model. Threads that want the
@@ -119,7 +168,7 @@ static void end_load(Registry *registry, Slot *slot, LoadedModel loaded)
 {
     LOCK_SCOPE(&registry->lock);
     if (loaded.model && !slot->stale)
-        slot->loaded = share(loaded);
+        fill_slot(registry, slot, loaded);
     else
         g_hash_table_remove(registry->slots, slot);
     pthread_cond_broadcast(&registry->load_ended);
@@ -180,51 +229,29 @@ bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Er
     return followed;
 }
 
-typedef bool (*SlotTest)(const Slot *slot, const void *context);
-
-static void forget_where(Registry *registry, SlotTest matches, const void *context)
+void registry_forget(Registry *registry, ModelRef ref)
 {
     GSList *forgotten = NULL;
-    GHashTableIter slots;
     pthread_mutex_lock(&registry->lock);
-    g_hash_table_iter_init(&slots, registry->slots);
-    for (void *key; g_hash_table_iter_next(&slots, &key, NULL);) {
-        Slot *slot = key;
-        if (!matches(slot, context))
-            continue;
-        slot->stale = true;
-        if (slot->loaded.model) {
-            g_hash_table_iter_steal(&slots);
-            forgotten = g_slist_prepend(forgotten, slot);
-        }
-    }
+    Slot *slot = g_hash_table_lookup(registry->slots, &ref);
+    if (slot)
+        forget_slot(registry, slot, &forgotten);
     pthread_mutex_unlock(&registry->lock);
     g_slist_free_full(forgotten, slot_free);
 }
 
-static bool has_ref(const Slot *slot, const void *ref)
-{
-    return refs_equal(&slot->ref, ref);
-}
-
-static bool has_name(const Slot *slot, const void *name)
-{
-    return g_str_equal(slot->ref.name, name);
-}
-
-static bool holds_model(const Slot *slot, const void *model)
-{
-    return slot->loaded.model == model;
-}
-
-void registry_forget(Registry *registry, ModelRef ref)
-{
-    forget_where(registry, has_ref, &ref);
-}
-
 void registry_forget_model(Registry *registry, const char *name)
 {
-    forget_where(registry, has_name, name);
+    GSList *forgotten = NULL;
+    pthread_mutex_lock(&registry->lock);
+    g_autoptr(GList) slots = g_hash_table_get_keys(registry->slots);
+    for (const GList *link = slots; link; link = link->next) {
+        Slot *slot = link->data;
+        if (g_str_equal(slot->ref.name, name))
+            forget_slot(registry, slot, &forgotten);
+    }
+    pthread_mutex_unlock(&registry->lock);
+    g_slist_free_full(forgotten, slot_free);
 }
 
 /* Copies of the full slots, which do not hold their models. */
@@ -257,12 +284,6 @@ bool registry_forget_changed(Registry *registry, Error *err)
     return true;
 }
 
-static int most_recent_first(const void *left, const void *right)
-{
-    const Slot *a = left, *b = right;
-    return (a->last_use < b->last_use) - (a->last_use > b->last_use);
-}
-
 static void served_model_clear(void *served)
 {
     loaded_model_clear(&((ServedModel *)served)->loaded);
@@ -275,43 +296,27 @@ GArray *registry_list_versions(Registry *registry)
     g_autoptr(GHashTable) listed = g_hash_table_new_full(hash_ref, refs_equal, g_free, NULL);
 
     LOCK_SCOPE(&registry->lock);
-    g_autoptr(GList) slots = g_list_sort(g_hash_table_get_keys(registry->slots), most_recent_first);
-    for (const GList *link = slots; link; link = link->next) {
-        const Slot *slot = link->data;
+    for (const GList *link = registry->by_use.head; link; link = link->next) {
+        const Slot *slot = ((const Resident *)link->data)->slots->data;
         ModelRef ref = model_ref_to_version(slot->ref.name, slot->loaded.version);
-        if (slot->loaded.model && g_hash_table_add(listed, g_memdup2(&ref, sizeof ref)))
+        if (g_hash_table_add(listed, g_memdup2(&ref, sizeof ref)))
             g_array_append_vals(versions, &(ServedModel){ref, share(slot->loaded)}, 1);
     }
     return versions;
 }
 
-/* A model may be in several slots, and was last used when the latest of them was. */
-static Model *least_recently_used(Registry *registry)
+bool registry_evict(void *context)
 {
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-    GHashTableIter slots;
-    LOCK_SCOPE(&registry->lock);
-    g_hash_table_iter_init(&slots, registry->slots);
-    for (void *key; g_hash_table_iter_next(&slots, &key, NULL);) {
-        Slot *slot = key, *other = g_hash_table_lookup(latest, slot->loaded.model);
-        if (slot->loaded.model && (!other || other->last_use < slot->last_use))
-            g_hash_table_insert(latest, slot->loaded.model, slot);
+    Registry *registry = context;
+    GSList *forgotten = NULL;
+    pthread_mutex_lock(&registry->lock);
+    const Resident *oldest = g_queue_peek_tail(&registry->by_use);
+    for (GSList *link = oldest ? oldest->slots : NULL, *next; link; link = next) {
+        next = link->next;
+        forget_slot(registry, link->data, &forgotten);
     }
-
-    const Slot *oldest = NULL;
-    g_hash_table_iter_init(&slots, latest);
-    for (void *value; g_hash_table_iter_next(&slots, NULL, &value);) {
-        const Slot *slot = value;
-        if (!oldest || slot->last_use < oldest->last_use)
-            oldest = slot;
-    }
-    return oldest ? model_ref(oldest->loaded.model) : NULL;
-}
-
-bool registry_evict(void *registry)
-{
-    g_autoptr(Model) victim = least_recently_used(registry);
-    if (victim)
-        forget_where(registry, holds_model, victim);
-    return victim != NULL;
+    pthread_mutex_unlock(&registry->lock);
+    bool evicted = forgotten != NULL;
+    g_slist_free_full(forgotten, slot_free);
+    return evicted;
 }
