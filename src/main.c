@@ -1,6 +1,7 @@
 /* fitd: reads the settings, wires the layers together and serves until it is told to stop. */
 #include "fitd/api/api.h"
 #include "fitd/base/budget.h"
+#include "fitd/base/heap.h"
 #include "fitd/math/blas.h"
 #include "fitd/service/backup.h"
 #include "fitd/service/service.h"
@@ -96,6 +97,8 @@ static void obey_until_stopped(HttpServer *server)
             log_event(LOG_ERROR, "the old tokens stay in force: %s", err.message);
         if (order == ORDER_SHOW_LIFE && http_server_is_alive(server))
             supervisor_report_alive();
+        if (order == ORDER_TIDY)
+            heap_tidy();
     }
 }
 
@@ -103,6 +106,7 @@ static bool prepare_to_compute(const Settings *settings, Error *err)
 {
     log_set_level(settings->log_level);
     isa_select(settings->simd);
+    heap_init();
     budget_set_limit(settings->memory_limit);
     return blas_init(err);
 }

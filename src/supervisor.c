@@ -40,22 +40,32 @@ bool supervisor_listen(Error *err)
     return true;
 }
 
-/* In milliseconds, as poll takes it. */
-static int time_between_feeds(void)
+static int64_t next_feed_after(int64_t now)
 {
     uint64_t period;
     if (sd_watchdog_enabled(false, &period) <= 0)
-        return -1;
-    return (int)CLAMP(period / FEEDS_PER_WATCHDOG_PERIOD / G_TIME_SPAN_MILLISECOND, 1, INT_MAX);
+        return INT64_MAX;
+    return now + (int64_t)MAX(period / FEEDS_PER_WATCHDOG_PERIOD, G_TIME_SPAN_MILLISECOND);
 }
 
 Order supervisor_next_order(void)
 {
+    static int64_t next_feed, next_tidy;
     unsigned char order;
     while (read(orders.reader, &order, sizeof order) != sizeof order) {
-        struct pollfd event = {.fd = orders.reader, .events = POLLIN};
-        if (poll(&event, 1, time_between_feeds()) == 0)
+        int64_t now = g_get_monotonic_time();
+        if (next_feed == 0)
+            next_feed = next_feed_after(now);
+        if (now >= next_feed) {
+            next_feed = 0;
             return ORDER_SHOW_LIFE;
+        }
+        if (now >= next_tidy) {
+            next_tidy = now + G_TIME_SPAN_SECOND;
+            return ORDER_TIDY;
+        }
+        struct pollfd event = {.fd = orders.reader, .events = POLLIN};
+        poll(&event, 1, (int)((MIN(next_feed, next_tidy) - now) / G_TIME_SPAN_MILLISECOND) + 1);
     }
     return (Order)order;
 }

@@ -4,7 +4,8 @@
 
 #include "fitd/base/error.h"
 
-typedef enum { ORDER_STOP, ORDER_RELOAD, ORDER_SHOW_LIFE } Order;
+/* The last comes each second. */
+typedef enum { ORDER_STOP, ORDER_RELOAD, ORDER_SHOW_LIFE, ORDER_TIDY } Order;
 
 /* From now on SIGTERM, SIGINT and SIGHUP are kept as orders. */
 bool supervisor_listen(Error *err);

@@ -1,6 +1,6 @@
 #include "fitd/base/arena.h"
 
-#include "heap.h"
+#include "fitd/base/heap.h"
 
 #include <sanitizer/asan_interface.h>
 

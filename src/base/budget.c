@@ -1,12 +1,15 @@
 #include "fitd/base/budget.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 
-enum { RESERVE_PARTS = 8 };
+enum {
+    RESERVE_PARTS = 8,
+    BACKGROUND_PARTS = 64, /* one of them is never free, for connections and small calls */
+};
 
 static atomic_size_t limit = SIZE_MAX / 2, used;
 static _Thread_local bool reserve_allowed;
+static _Thread_local Account *charged;
 static struct {
     bool (*reclaim)(void *cache);
     void *cache;
@@ -43,6 +46,49 @@ void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache)
     reclaimer.cache = cache;
 }
 
+Account *budget_charge_to(Account *account)
+{
+    Account *before = charged;
+    charged = account;
+    return before;
+}
+
+Account *budget_account(void)
+{
+    return charged;
+}
+
+void budget_explain(const Account *account, Error *err)
+{
+    if (err->kind == ERR_MEMORY && account->crowded_out)
+        error_set(err, ERR_UNAVAILABLE, NULL, 0, NULL,
+                  "other work holds the memory that this needs; try again shortly, or raise "
+                  "memory-limit");
+}
+
+static void charge(Account *account, size_t bytes)
+{
+    ptrdiff_t held = account->held += (ptrdiff_t)bytes;
+    if (held > atomic_load_explicit(&account->peak, memory_order_relaxed))
+        atomic_store_explicit(&account->peak, held, memory_order_relaxed);
+}
+
+static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling)
+{
+    ptrdiff_t held = account->held;
+    size_t room = ceiling - ceiling / BACKGROUND_PARTS;
+    return bytes <= room && held <= (ptrdiff_t)(room - bytes);
+}
+
+/* What the cache frees was not the caller's. */
+static bool shrink_cache(void)
+{
+    Account *account = budget_charge_to(NULL);
+    bool freed = reclaimer.reclaim && reclaimer.reclaim(reclaimer.cache);
+    budget_charge_to(account);
+    return freed;
+}
+
 static bool try_take(size_t bytes, size_t ceiling)
 {
     size_t before = atomic_load_explicit(&used, memory_order_relaxed);
@@ -57,20 +103,27 @@ bool budget_take(size_t bytes, Error *err)
     size_t ceiling = reserve_allowed ? limit : budget_share();
     if (bytes <= ceiling) {
         do {
-            if (try_take(bytes, ceiling))
+            if (try_take(bytes, ceiling)) {
+                if (charged)
+                    charge(charged, bytes);
                 return true;
-        } while (reclaimer.reclaim && reclaimer.reclaim(reclaimer.cache));
+            }
+        } while (shrink_cache());
     }
+    if (charged)
+        charged->crowded_out = would_fit_alone(charged, bytes, ceiling);
     size_t taken = used;
     g_autofree char *needed = g_format_size(bytes);
     g_autofree char *left = g_format_size(ceiling - MIN(taken, ceiling));
     return fail(err, ERR_MEMORY, NULL,
-                "this needs %s more memory and only %s of the budget is free; send less data, wait "
-                "for other work to end, or raise memory-limit",
+                "this needs %s more memory and only %s of the budget is free; send less data, "
+                "or raise memory-limit",
                 needed, left);
 }
 
 void budget_give(size_t bytes)
 {
     used -= bytes;
+    if (charged)
+        charged->held -= (ptrdiff_t)bytes;
 }

@@ -1,7 +1,6 @@
 #include "fitd/base/buffer.h"
 
-#include "fitd/base/budget.h"
-#include "heap.h"
+#include "fitd/base/heap.h"
 
 enum { FIRST_CAPACITY = 512 };
 
@@ -37,9 +36,8 @@ static void buffer_free(void *buffer)
 void *buffer_give_to(Buffer *buffer, Arena *arena)
 {
     if (buffer->capacity > buffer->length + FIRST_CAPACITY) {
-        budget_give(buffer->capacity - buffer->length - 1);
+        buffer->bytes = heap_shrink(buffer->bytes, buffer->capacity, buffer->length + 1);
         buffer->capacity = buffer->length + 1;
-        buffer->bytes = g_realloc(buffer->bytes, buffer->capacity);
     }
     void *bytes = buffer->bytes;
     arena_adopt(arena, g_memdup2(buffer, sizeof *buffer), buffer_free);

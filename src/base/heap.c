@@ -1,12 +1,155 @@
-#include "heap.h"
+/* Left alone, glibc keeps freed blocks of up to 32 MB in each thread's heap, where no other thread
+ * can use them. So large blocks are always mapped, and we keep the spare ones, for all threads.
+ * Small blocks stay with glibc, and we count how much of them it may be keeping. */
+#include "fitd/base/heap.h"
 
 #include "fitd/base/budget.h"
+#include "fitd/base/locked.h"
 
+#include <malloc.h>
+#include <sanitizer/asan_interface.h>
 #include <stdint.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum {
+    PAGE = 4 << 10,
+    HUGE_PAGE = 2 << 20,
+    MIN_MAPPED_BYTES = 256 << 10,
+    MAX_HEAP_TOP_BYTES = 1 << 20, /* free at the end of a thread's heap, which no trim reaches */
+    MAX_SPARES = 128,
+    MAX_SPARE_BYTES = 32 << 20,
+    MAX_ALL_SPARE_BYTES = 64 << 20,
+    MAX_EXCESS_BYTES = 16 << 20, /* by which what is used and what is kept may pass the limit */
+    MAX_BUSY_TIDIES = 10,
+};
+
+typedef struct {
+    void *block;
+    size_t bytes;
+} Spare;
+
+static struct {
+    pthread_mutex_t lock;
+    Spare items[MAX_SPARES]; /* the oldest first */
+    size_t count;
+    atomic_size_t bytes;
+} spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Bytes of small blocks freed since the latest trim. A thread that soon draws its own again, as in
+ * serving predictions, never touches the shared count. */
+static atomic_size_t freed;
+static _Thread_local size_t freed_here;
+
+void heap_init(void)
+{
+    mallopt(M_MMAP_THRESHOLD, MIN_MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, MAX_HEAP_TOP_BYTES);
+}
+
+/* Under the lock. */
+static Spare remove_spare(size_t index)
+{
+    Spare spare = spares.items[index];
+    memmove(spares.items + index, spares.items + index + 1, (--spares.count - index) * sizeof spare);
+    spares.bytes -= spare.bytes;
+    ASAN_UNPOISON_MEMORY_REGION(spare.block, spare.bytes);
+    return spare;
+}
+
+static bool free_oldest_spare(void)
+{
+    pthread_mutex_lock(&spares.lock);
+    Spare oldest = spares.count > 0 ? remove_spare(0) : (Spare){0};
+    pthread_mutex_unlock(&spares.lock);
+    free(oldest.block);
+    return oldest.bytes > 0;
+}
+
+static void keep_spare(Spare spare)
+{
+    ASAN_POISON_MEMORY_REGION(spare.block, spare.bytes);
+    pthread_mutex_lock(&spares.lock);
+    Spare oldest = spares.count == MAX_SPARES ? remove_spare(0) : (Spare){0};
+    spares.items[spares.count++] = spare;
+    spares.bytes += spare.bytes;
+    pthread_mutex_unlock(&spares.lock);
+    free(oldest.block);
+    while (spares.bytes > MAX_ALL_SPARE_BYTES)
+        free_oldest_spare();
+}
+
+/* The nearest in size, if it is within a factor of two. */
+static Spare take_spare(size_t bytes)
+{
+    LOCK_SCOPE(&spares.lock);
+    size_t best = MAX_SPARES, least = bytes / 2;
+    for (size_t i = 0; i < spares.count; i++) {
+        size_t size = spares.items[i].bytes;
+        size_t gap = size > bytes ? (size - bytes) / 2 : bytes - size;
+        if (gap <= least) {
+            best = i;
+            least = gap;
+        }
+    }
+    return best < MAX_SPARES ? remove_spare(best) : (Spare){0};
+}
+
+static void trim(void)
+{
+    if (atomic_exchange(&freed, 0) > 0)
+        malloc_trim(0);
+}
+
+static bool keeps_too_much(void)
+{
+    size_t kept = spares.bytes + freed;
+    return kept > MAX_EXCESS_BYTES && budget_used() + kept > budget_limit() + MAX_EXCESS_BYTES;
+}
+
+static void make_room(void)
+{
+    while (keeps_too_much())
+        if (freed > spares.bytes || !free_oldest_spare())
+            trim();
+}
+
+void heap_tidy(void)
+{
+    static size_t kept_before, busy_tidies;
+    size_t kept = spares.bytes + freed;
+    if (kept == kept_before || ++busy_tidies == MAX_BUSY_TIDIES) {
+        for (size_t i = 0; i < MAX_SPARES && free_oldest_spare(); i++)
+            continue;
+        trim();
+        busy_tidies = 0;
+    }
+    kept_before = kept;
+}
+
+bool heap_charge(size_t bytes, Error *err)
+{
+    TRY(budget_take(bytes, err));
+    freed_here -= MIN(freed_here, bytes);
+    make_room();
+    return true;
+}
+
+void heap_refund(size_t bytes)
+{
+    budget_give(bytes);
+    freed_here += bytes;
+    if (freed_here >= MIN_MAPPED_BYTES) {
+        freed += freed_here;
+        freed_here = 0;
+    }
+}
+
+/* A mapped block ends in a page that it only partly uses. */
+static size_t cost_of(size_t bytes)
+{
+    return bytes < MIN_MAPPED_BYTES ? bytes : MIN(bytes, SIZE_MAX - PAGE) + PAGE;
+}
 
 static void *refuse(size_t bytes, Error *err)
 {
@@ -18,33 +161,57 @@ static void *refuse(size_t bytes, Error *err)
     return NULL;
 }
 
+static void *map_zeroed(size_t bytes)
+{
+    Spare spare = take_spare(bytes);
+    make_room();
+    char *block = spare.block ? realloc(spare.block, bytes) : calloc(1, bytes);
+    if (!block) {
+        free(spare.block);
+        return NULL;
+    }
+
+    /* Faulting in a large array 4 KB at a time costs more than a pass over it. The advice covers
+     * the whole mapping, since one that it had split could not be resized in place. */
+    size_t lead = (uintptr_t)block % PAGE;
+    if (bytes >= HUGE_PAGE)
+        madvise(block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    return spare.block ? memset(block, 0, bytes) : block;
+}
+
 void *heap_zeroed(size_t bytes, Error *err)
 {
-    if (!budget_take(bytes, err))
+    bool mapped = bytes >= MIN_MAPPED_BYTES;
+    if (!(mapped ? budget_take(cost_of(bytes), err) : heap_charge(bytes, err)))
         return NULL;
-    char *block = calloc(1, bytes);
-    if (!block)
-        return refuse(bytes, err);
-
-    /* Faulting in a large array 4 KB at a time costs more than a pass over it. */
-    size_t lead = -(uintptr_t)block % HUGE_PAGE;
-    if (bytes >= lead + HUGE_PAGE)
-        madvise(block + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return block;
+    void *block = mapped ? map_zeroed(bytes) : calloc(1, bytes);
+    return block ? block : refuse(cost_of(bytes), err);
 }
 
 void *heap_grow(void *block, size_t old_bytes, size_t bytes, Error *err)
 {
-    if (!budget_take(bytes - old_bytes, err))
+    size_t more = cost_of(bytes) - cost_of(old_bytes);
+    if (!heap_charge(more, err))
         return NULL;
     void *grown = realloc(block, bytes);
-    return grown ? grown : refuse(bytes - old_bytes, err);
+    return grown ? grown : refuse(more, err);
+}
+
+void *heap_shrink(void *block, size_t old_bytes, size_t bytes)
+{
+    heap_refund(cost_of(old_bytes) - cost_of(bytes));
+    return g_realloc(block, bytes);
 }
 
 void heap_free(void *block, size_t bytes)
 {
     if (!block)
         return;
-    free(block);
-    budget_give(bytes);
+    if (bytes >= MIN_MAPPED_BYTES && bytes <= MAX_SPARE_BYTES) {
+        keep_spare((Spare){block, bytes});
+        budget_give(cost_of(bytes));
+    } else {
+        free(block);
+        heap_refund(cost_of(bytes));
+    }
 }

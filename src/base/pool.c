@@ -3,6 +3,7 @@
  * busy pool and nesting cannot deadlock. */
 #include "fitd/base/pool.h"
 
+#include "fitd/base/budget.h"
 #include "fitd/base/cancellation.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/thread.h"
@@ -33,6 +34,7 @@ typedef struct Loop {
     atomic_size_t helpers; /* still at work */
     size_t failed_index;
     Error *err;
+    Account *account; /* the caller's */
 } Loop;
 
 struct Pool {
@@ -63,6 +65,7 @@ static void linger(const atomic_size_t *value, size_t from)
 static void run_indices(Pool *pool, Loop *loop, size_t lane)
 {
     Error error;
+    Account *own = budget_charge_to(loop->account);
     for (size_t index; (index = loop->next++) < loop->count;) {
         if (cancellation_check(&error) && loop->body(loop->context, index, lane, &error))
             continue;
@@ -74,6 +77,7 @@ static void run_indices(Pool *pool, Loop *loop, size_t lane)
         }
         pthread_mutex_unlock(&pool->lock);
     }
+    budget_charge_to(own);
 }
 
 /* Each of these is called with the lock held, and returns whether it found work. */
@@ -242,7 +246,8 @@ bool parallel_for(size_t count, LoopBody body, void *context, Error *err)
                  .count = count,
                  .lanes = 1,
                  .failed_index = SIZE_MAX,
-                 .err = err};
+                 .err = err,
+                 .account = budget_account()};
     offer_loop(compute, &loop);
     run_indices(compute, &loop, 0);
     withdraw_loop(compute, &loop);

@@ -102,6 +102,14 @@ bool body_append(Body *body, const char *bytes, size_t count, Error *err)
     return true;
 }
 
+bool body_spool(Body *body, Text text, Error *err)
+{
+    TRY(body->spooled || spool_begin(body, err));
+    TRY(spool_flush(body, err) && spool_write(body, text, err));
+    body->length += text.length;
+    return true;
+}
+
 bool body_text(Body *body, Text *out, Error *err)
 {
     if (body->spooled && !body->mapping) {

@@ -23,6 +23,9 @@ static inline Body body_new(size_t limit, const char *spool_dir)
 bool body_expect(const Body *body, size_t length, Error *err);
 bool body_append(Body *body, const char *bytes, size_t count, Error *err);
 
+/* Appends straight to the file. */
+bool body_spool(Body *body, Text text, Error *err);
+
 /* The whole body, valid until it is cleared. Nothing may be appended afterwards. */
 bool body_text(Body *body, Text *out, Error *err);
 

@@ -3,6 +3,7 @@
 #include "fitd/base/cancellation.h"
 #include "linger.h"
 #include "target.h"
+#include "unread.h"
 
 enum {
     LARGEST_INFLATED_IN_PLACE = 32 << 10, /* about 100 microseconds of work */
@@ -28,6 +29,7 @@ Call *call_new(const Site *site, struct MHD_Connection *connection, const char *
         .watch.link = {.data = call},
         .began = g_get_monotonic_time(),
         .body = body_new(site->config.max_body, site->config.spool_dir),
+        .spool = body_new(SIZE_MAX, site->config.spool_dir),
     };
     for (size_t i = CALL_ID_DIGITS; i-- > 0; id >>= 4)
         call->id[i] = "0123456789abcdef"[id & 15];
@@ -45,6 +47,7 @@ void call_free(Call *call)
 {
     release_inputs(call);
     writer_clear(&call->http.reply);
+    unread_release(call);
     cJSON_Delete(call->query);
     if (call->headers)
         g_ptr_array_unref(call->headers);
@@ -55,6 +58,7 @@ void call_free(Call *call)
 static void record_failure(Call *call, const Error *err)
 {
     call->failure = g_memdup2(err, sizeof *err);
+    budget_explain(&call->account, call->failure);
     call->next = call->next_part = NULL;
     call->waiting = false;
     release_inputs(call);
@@ -196,11 +200,10 @@ static bool answer_without_route(Call *call, const char *method, const Path *pat
 
 static bool refuse_unseated(Call *call, Error *err)
 {
-    http_add_header(&call->http, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     return fail(err, ERR_UNAVAILABLE, NULL,
                 "the server has all the %zu connections that it allows; try again, or raise the "
-                "max-connections setting",
-                call->site->seats.limit);
+                "max-connections or memory-limit setting",
+                (size_t)call->site->seats.taken);
 }
 
 static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
@@ -257,7 +260,10 @@ bool call_receive(Call *call, const char *bytes, size_t count)
     if (call->failure)
         return g_get_monotonic_time() < call->deadline;
     Error err;
-    if (!body_append(&call->body, bytes, count, &err)) {
+    Account *outer = budget_charge_to(&call->account);
+    bool kept = body_append(&call->body, bytes, count, &err);
+    budget_charge_to(outer);
+    if (!kept) {
         record_failure(call, &err);
         call->deadline = g_get_monotonic_time() + LINGER_SECONDS * G_TIME_SPAN_SECOND;
     }
@@ -316,6 +322,7 @@ static void run_next(Call *call)
     call->next = NULL;
     call->wakes_seen = call->site->wakes;
     Error err;
+    Account *outer = budget_charge_to(&call->account);
     if (!run_handler(call, handler, &err)) {
         if (err.kind == ERR_CANCELLED && call->cancelled)
             explain_cancellation(call, &err);
@@ -323,6 +330,9 @@ static void run_next(Call *call)
     } else if (call->waiting || call->next_part) {
         body_clear(&call->body);
     }
+    if (!call->next && !call->failure && !unread_keep(call, &err))
+        record_failure(call, &err);
+    budget_charge_to(outer);
 }
 
 void call_run_in_place(Call *call)

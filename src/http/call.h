@@ -5,6 +5,7 @@
 #include "access.h"
 #include "body.h"
 #include "clients.h"
+#include "fitd/base/budget.h"
 #include "fitd/http/http.h"
 #include "inbox.h"
 #include "tls.h"
@@ -62,6 +63,10 @@ typedef struct {
 
     HttpHandler next_part; /* of a streamed reply; NULL if the part in hand is the last */
     size_t sent;           /* of the part in hand */
+
+    Account account;
+    Body spool;    /* holds the reply instead, if memory is not to */
+    size_t unread; /* the memory that is counted as waiting for this client to read */
 
     GPtrArray *headers; /* the reply's names and values, in turn; NULL if there are none */
     Error *failure;

@@ -1,5 +1,8 @@
 #include "clients.h"
 
+#include "fitd/base/budget.h"
+#include "fitd/base/heap.h"
+
 #include <sys/socket.h>
 
 enum { SLOWEST_BYTES_PER_SECOND = 500, UNSEATED_SECONDS = 5, SWEEP_SECONDS = 1 };
@@ -12,15 +15,19 @@ static int64_t seconds_from_now(int64_t seconds)
 bool clients_have_room(const Clients *clients)
 {
     return clients->unseated < CLIENTS_MAX_UNSEATED ||
-           clients->seats->taken < clients->seats->limit;
+           (clients->seats->taken < clients->seats->limit &&
+            budget_used() + clients->seats->bytes <= budget_limit());
 }
 
 static bool take_seat(Seats *seats)
 {
+    Error refusal;
+    TRY(heap_charge(seats->bytes, &refusal));
     size_t taken = seats->taken;
     while (taken < seats->limit)
         if (atomic_compare_exchange_weak(&seats->taken, &taken, taken + 1))
             return true;
+    heap_refund(seats->bytes);
     return false;
 }
 
@@ -38,10 +45,12 @@ Client *clients_add(Clients *clients, int socket)
 
 void clients_remove(Clients *clients, Client *client)
 {
-    if (client->seated)
+    if (client->seated) {
         clients->seats->taken--;
-    else
+        heap_refund(clients->seats->bytes);
+    } else {
         clients->unseated--;
+    }
     g_queue_unlink(&clients->all, &client->link);
     g_free(client);
 }

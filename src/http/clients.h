@@ -12,6 +12,7 @@
 /* Shared by a server's threads. */
 typedef struct {
     size_t limit;
+    size_t bytes; /* that each draws on the budget */
     atomic_size_t taken;
 } Seats;
 

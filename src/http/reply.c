@@ -71,23 +71,34 @@ ssize_t reply_read_part(Call *call, char *bytes, size_t room)
     return 0;
 }
 
+static struct MHD_Response *new_response(Call *call, Text body, MHD_ContentReaderCallback read_stream)
+{
+    if (call->next_part)
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
+                                                 call, NULL);
+    if (!call->spool.spooled || call->failure)
+        return MHD_create_response_from_buffer(body.length, (void *)body.bytes,
+                                               MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = MHD_create_response_from_fd64(call->spool.length, call->spool.file);
+    call->spool.spooled = !response; /* the response closes the file */
+    return response;
+}
+
 enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
 {
     Text body = finish_body(call);
-    struct MHD_Response *response =
-        call->next_part ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES,
-                                                            read_stream, call, NULL)
-                        : MHD_create_response_from_buffer(body.length, (void *)body.bytes,
-                                                          MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = new_response(call, body, read_stream);
     if (!response)
         return MHD_NO;
 
     const char *media_type = call->http.media_type;
-    if (media_type || body.length > 0)
+    if (media_type || body.length > 0 || call->spool.length > 0)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                                 media_type ? media_type : "application/json");
     MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
     MHD_add_response_header(response, "X-Request-Id", call->id);
+    if (call->http.status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     add_cors_headers(call, response);
     /* The library refuses a value with a line break, so users' text cannot add a header. */
     for (size_t i = 0; call->headers && i < call->headers->len; i += 2)

@@ -1,4 +1,5 @@
 /* One listener deals connections in turn to the loops, which share the workers. */
+#include "fitd/base/budget.h"
 #include "listener.h"
 #include "loop.h"
 
@@ -12,12 +13,17 @@ struct HttpServer {
     size_t loop_count, next_loop;
 };
 
-/* A quarter of the descriptors is left for databases and spooled bodies. */
-static size_t connection_limit(size_t wanted)
+/* What the libraries allocate for a connection. */
+enum { CONNECTION_BYTES = 34 << 10, TLS_CONNECTION_BYTES = 64 << 10 };
+
+/* A quarter of the descriptors is left for databases and spooled bodies, and three quarters of the
+ * memory for work. */
+static size_t connection_limit(size_t wanted, size_t bytes_each)
 {
     struct rlimit descriptors = {0};
     getrlimit(RLIMIT_NOFILE, &descriptors);
-    return MIN(descriptors.rlim_cur / 4 * 3, wanted ? wanted : HTTP_DEFAULT_MAX_CONNECTIONS);
+    size_t possible = MIN(descriptors.rlim_cur / 4 * 3, budget_limit() / 4 / bytes_each);
+    return MIN(possible, wanted ? wanted : HTTP_DEFAULT_MAX_CONNECTIONS);
 }
 
 /* Clear it even after a failure. */
@@ -26,7 +32,8 @@ static bool site_init(Site *site, const HttpConfig *config, Error *err)
     site->config = *config;
     if (config->client_timeout == 0)
         site->config.client_timeout = HTTP_DEFAULT_CLIENT_TIMEOUT;
-    site->seats.limit = connection_limit(config->max_connections);
+    site->seats.bytes = config->tls_cert ? TLS_CONNECTION_BYTES : CONNECTION_BYTES;
+    site->seats.limit = connection_limit(config->max_connections, site->seats.bytes);
     site->traffic = traffic_new(config->routes, config->threads);
     TRY(access_init(&site->access, config, err));
     return tls_init(&site->tls, config->tls_cert, config->tls_key, err);

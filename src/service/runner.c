@@ -134,11 +134,11 @@ static void settle_failure(Service *service, Job *job, const Error *failure)
     job->ended = true;
 }
 
-/* Whether a job that ran out of memory did so while other work held a good part of it. */
-static bool was_crowded_out(Job *job, const Error *failure)
+/* Whether a job that ran out of memory is worth running again with no other beside it. */
+static bool was_crowded_out(Job *job, const Account *account, const Error *failure)
 {
     g_clear_pointer(&job->table, table_unref);
-    return failure->kind == ERR_MEMORY && !job->alone && budget_used() > budget_share() / 16;
+    return failure->kind == ERR_MEMORY && !job->alone && account->crowded_out;
 }
 
 bool runner_run(void *context, Job *job)
@@ -147,11 +147,17 @@ bool runner_run(void *context, Job *job)
     g_autoptr(Model) model = NULL;
     Bid bid = {0};
     Error err;
+    Account account = {.held = job->table ? (ptrdiff_t)table_bytes(job->table) : 0};
     cancellation_watch(&job->monitor.cancelled);
+    budget_charge_to(&account);
     bool trained = train(service, job, &model, &bid, &err);
+    budget_charge_to(NULL);
     cancellation_watch(NULL);
-    if (!trained && was_crowded_out(job, &err) && store_requeue_job(service->store, job->id, &err))
+    if (!trained && was_crowded_out(job, &account, &err) && store_requeue_job(service->store, job->id, &err))
         return false;
+
+    if (!trained)
+        budget_explain(&account, &err);
 
     /* The little that ending takes must not depend on what other jobs have left. */
     budget_allow_reserve(true);

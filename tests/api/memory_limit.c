@@ -1,6 +1,7 @@
 /* Work that cannot fit is refused, while another client's predictions go on. */
 #include "support/samples.h"
 #include "support/training.h"
+#include "support/wire.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
