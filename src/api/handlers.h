@@ -41,6 +41,8 @@ bool cancel_job(HttpCall *call, Error *err);
 extern const ParamTable alias_params;
 bool list_models(HttpCall *call, Error *err);
 bool get_model(HttpCall *call, Error *err);
+extern const ParamTable details_params;
+bool get_details(HttpCall *call, Error *err);
 bool get_plots(HttpCall *call, Error *err);
 bool get_drift(HttpCall *call, Error *err);
 bool delete_model(HttpCall *call, Error *err);

@@ -20,6 +20,33 @@ bool get_model(HttpCall *call, Error *err)
     return loaded_model_write(&loaded, ref.name, &call->reply, NULL, err);
 }
 
+typedef struct {
+    const char *path;
+    int64_t limit, offset;
+} DetailsRequest;
+
+static const Param details_rows[] = {
+    PARAM_STRING(DetailsRequest, path,
+                 .help = "A list or object in the model's details, as a JSON Pointer such as "
+                         "/components or /components/0."),
+    PARAM_PAGE(DetailsRequest),
+};
+const ParamTable details_params = PARAM_TABLE(DetailsRequest, details_rows);
+
+bool get_details(HttpCall *call, Error *err)
+{
+    USE_RESERVE;
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    DetailsRequest request;
+    TRY(bind_query(call, &details_params, &request, err) && load_model(call, &ref, &loaded, err));
+    begin_serving_reply(call, &ref, &loaded);
+    TRY(model_write_details(loaded.model, request.path ? request.path : "", (size_t)request.offset,
+                            (size_t)request.limit, &call->reply, err));
+    write_end(&call->reply);
+    return true;
+}
+
 bool get_plots(HttpCall *call, Error *err)
 {
     USE_RESERVE;

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { TYPICAL_NUMBER_BYTES = 20 };
+
 /* Where the next `count` bytes go; NULL once the writer has failed. */
 static char *room(Writer *out, size_t count)
 {
@@ -73,8 +75,11 @@ static void put_quoted(Writer *out, Text text)
     put_char(out, '"');
 }
 
-static void begin_value(Writer *out, const char *key)
+/* Returns whether the value is wanted. */
+static bool begin_value(Writer *out, const char *key, ValueForm form, size_t bytes)
 {
+    if (out->filter && !out->filter->value(out->filter, key, form, bytes))
+        return false;
     if (out->needs_comma)
         put_char(out, ',');
     out->needs_comma = true;
@@ -82,11 +87,13 @@ static void begin_value(Writer *out, const char *key)
         put_quoted(out, text_of(key));
         put_char(out, ':');
     }
+    return true;
 }
 
 static void open_container(Writer *out, const char *key, bool is_array)
 {
-    begin_value(out, key);
+    if (!begin_value(out, key, is_array ? FORM_ARRAY : FORM_OBJECT, 2))
+        return;
     put_char(out, is_array ? '[' : '{');
     out->open_arrays = out->open_arrays << 1 | is_array;
     out->needs_comma = false;
@@ -104,6 +111,8 @@ void write_array(Writer *out, const char *key)
 
 void write_end(Writer *out)
 {
+    if (out->filter && !out->filter->end(out->filter))
+        return;
     put_char(out, out->open_arrays & 1 ? ']' : '}');
     out->open_arrays >>= 1;
     out->needs_comma = true;
@@ -111,8 +120,8 @@ void write_end(Writer *out)
 
 void write_raw(Writer *out, const char *key, Text json)
 {
-    begin_value(out, key);
-    put(out, json.bytes, json.length);
+    if (begin_value(out, key, FORM_SCALAR, json.length))
+        put(out, json.bytes, json.length);
 }
 
 void write_raw_members(Writer *out, Text object)
@@ -147,7 +156,8 @@ void write_number(Writer *out, const char *key, double value)
         write_null(out, key);
         return;
     }
-    begin_value(out, key);
+    if (!begin_value(out, key, FORM_SCALAR, TYPICAL_NUMBER_BYTES))
+        return;
     char *at = room(out, NUMBER_TEXT_SIZE);
     if (at)
         out->buffer.length += number_format(value, at);
@@ -155,8 +165,8 @@ void write_number(Writer *out, const char *key, double value)
 
 void write_text(Writer *out, const char *key, Text text)
 {
-    begin_value(out, key);
-    put_quoted(out, text);
+    if (begin_value(out, key, FORM_SCALAR, text.length + 2))
+        put_quoted(out, text);
 }
 
 void write_string(Writer *out, const char *key, const char *string)

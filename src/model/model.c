@@ -1,5 +1,6 @@
 #include "model_private.h"
 
+#include "fitd/base/excerpt.h"
 #include "fitd/base/json.h"
 #include "form.h"
 
@@ -236,6 +237,37 @@ void model_write_summary(const Model *model, Writer *out)
     write_raw_members(out, model->summary);
 }
 
+static bool write_details(const void *model, Writer *out, Error *err)
+{
+    const Estimator *estimator = model_estimator(model);
+    Task task = estimator->shape.task;
+    if (task == TASK_CLUSTERING || task == TASK_PROJECTION) /* centres and axes are bare lists */
+        write_strings(out, "columns", estimator->shape.layout->names);
+    return model_algorithm(model)->describe(estimator, out, err);
+}
+
+static bool write_brief_details(const Model *model, Writer *out, Error *err)
+{
+    g_autoptr(GPtrArray) cut = g_ptr_array_new_with_free_func(g_free);
+    TRY(excerpt_write_brief((Producer){write_details, model}, out, "details", cut, err));
+    if (cut->len == 0)
+        return true;
+    write_object(out, "paged_details");
+    for (size_t i = 0; i < cut->len; i++) {
+        const char *member = cut->pdata[i];
+        g_autofree char *call = g_strconcat("GET /v1/models/REF/details?path=/", member, NULL);
+        write_string(out, member, call);
+    }
+    write_end(out);
+    return true;
+}
+
+bool model_write_details(const Model *model, const char *path, size_t offset, size_t limit,
+                         Writer *out, Error *err)
+{
+    return excerpt_write_page((Producer){write_details, model}, path, offset, limit, out, err);
+}
+
 bool model_write_document(const Model *model, Writer *out, Error *err)
 {
     const Recipe *recipe = model->recipe;
@@ -255,11 +287,5 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
     if (model->classes.names.count == 2)
         write_class(out, "positive", &model->classes, model->positive);
     write_raw_members(out, model->report);
-
-    write_object(out, "details");
-    if (task == TASK_CLUSTERING || task == TASK_PROJECTION) /* centres and axes are bare lists */
-        write_strings(out, "columns", estimator->shape.layout->names);
-    TRY(recipe->algorithm->describe(estimator, out, err));
-    write_end(out);
-    return true;
+    return write_brief_details(model, out, err);
 }

@@ -4,8 +4,18 @@
 
 #include "fitd/base/buffer.h"
 
+typedef enum { FORM_SCALAR, FORM_ARRAY, FORM_OBJECT } ValueForm;
+
+/* Is told of each value, with roughly its bytes, and of each container's end, and says whether it
+ * is to be written. See excerpt.h. */
+typedef struct WriterFilter {
+    bool (*value)(struct WriterFilter *filter, const char *key, ValueForm form, size_t bytes);
+    bool (*end)(struct WriterFilter *filter);
+} WriterFilter;
+
 typedef struct {
     Buffer buffer;
+    WriterFilter *filter; /* NULL to write everything */
     uint64_t open_arrays; /* a stack of bits, set for an array and clear for an object */
     bool needs_comma;
     bool failed;

@@ -44,6 +44,10 @@ size_t model_bytes(const Model *model);
 void model_write_summary(const Model *model, Writer *out);
 bool model_write_document(const Model *model, Writer *out, Error *err);
 
+/* A page of a list or object in the document's `details`, as excerpt_write_page gives it. */
+bool model_write_details(const Model *model, const char *path, size_t offset, size_t limit,
+                         Writer *out, Error *err);
+
 /* Loading verifies the checksums, and that the parts agree with one another. */
 bool model_save(const Model *model, Sink sink, Error *err);
 bool model_load(Source source, Model **out, Error *err);

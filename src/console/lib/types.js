@@ -101,6 +101,7 @@
  * @property {Class[] | null} classes
  * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics
  * @property {Details} details
+ * @property {Record<string, string>} [paged_details]
  * @property {string} [scoring]
  * @property {Entrant[]} [leaderboard]
  * @property {{ fit_seconds: number, total_seconds: number }} timing
@@ -115,6 +116,7 @@
  * @property {Record<string, Record<string, Record<string, number>>>} [likelihoods]
  * @property {number} [depth]
  * @property {string[]} [columns]
+ * @property {number} [n_clusters]
  * @property {number[][]} [centers]
  * @property {{ cluster: number, size: number, share: number, description: string }[]} [profiles]
  * @property {{ k: number, inertia: number, silhouette: number }[]} [candidates]

@@ -8,6 +8,36 @@ import { link, path, refOf, trainingAddress } from "../lib/links.js";
 
 /** @import { Content, Model, Versions } from "../lib/types.js" */
 
+/** How many items the pictures need of each member that may be too large for the document. */
+const ITEMS_DRAWN = {
+  columns: Infinity,
+  importances: Infinity,
+  profiles: Infinity,
+  explained_variance_ratio: Infinity,
+  likelihoods: 100,
+  centers: 24,
+  components: 6,
+};
+
+/** @param {Model} model */
+async function fillDetails(model) {
+  const details = /** @type {Record<string, object>} */ (model.details);
+  for (const [member, wanted] of Object.entries(ITEMS_DRAWN)) {
+    if (!model.paged_details?.[member]) continue;
+    for (let offset = 0; offset !== null && offset < wanted;) {
+      /** @type {{ items: object, next_offset: number }} */
+      const { items, next_offset } = await get(path`/v1/models/${refOf(model)}/details`, {
+        path: `/${member}`,
+        offset,
+        limit: Math.min(wanted - offset, 100000),
+      });
+      const held = details[member];
+      details[member] = Array.isArray(held) ? held.concat(items) : { ...held, ...items };
+      offset = next_offset;
+    }
+  }
+}
+
 /**
  * @param {string} ref
  * @param {"Overview" | "Try it" | "Versions"} tab
@@ -19,6 +49,7 @@ export async function openModel(ref, tab) {
     get(path`/v1/models/${ref}`),
     get(path`/v1/models/${ref.split("@")[0]}/versions`, { limit: 0 }),
   ]);
+  await fillDetails(model);
   const isLive = aliases.live === model.version;
   const home = path`#/models/${refOf(model)}`;
   const tabs = Object.entries({

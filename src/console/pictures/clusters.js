@@ -49,11 +49,11 @@ export function clusterMapCard({ projection }) {
  * @param {Model} model
  * @returns {Content}
  */
-export function elbowCard({ details: { candidates, centers = [] } }) {
+export function elbowCard({ details: { candidates, n_clusters } }) {
   if (!candidates) return null;
   /** @type {(measure: "inertia" | "silhouette") => Point[]} */
   const series = (measure) => candidates.map((candidate) => [candidate.k, candidate[measure]]);
-  const pointRadius = candidates.map(({ k }) => (k === centers.length ? 7 : 3));
+  const pointRadius = candidates.map(({ k }) => (k === n_clusters ? 7 : 3));
   const picture = plane(
     "Inertia and silhouette for each number of clusters",
     [
@@ -66,7 +66,7 @@ export function elbowCard({ details: { candidates, centers = [] } }) {
       right: { ...titled("Silhouette"), position: "right", grid: { display: false } },
     },
   );
-  const note = `The silhouette is best with ${centers.length}. Past an elbow, more clusters gain little.`;
+  const note = `The silhouette is best with ${n_clusters}. Past an elbow, more clusters gain little.`;
   return card("Elbow curve", note, picture);
 }
 
@@ -100,7 +100,7 @@ export function profilesCard({ details: { profiles = [] } }) {
  * @param {Model} model
  * @returns {HTMLElement}
  */
-export function centresCard({ details: { columns = [], centers = [] } }) {
+export function centresCard({ details: { columns = [], centers = [], n_clusters = 0 } }) {
   const shown = centers.slice(0, CLUSTERS_COMPARED);
   /** @param {number} feature */
   const spreadOf = (feature) => {
@@ -119,7 +119,7 @@ export function centresCard({ details: { columns = [], centers = [] } }) {
     ]),
     columns.length,
   ]);
-  const cut = shown.length < centers.length ? ` These are the first ${shown.length} clusters.` : "";
+  const cut = shown.length < n_clusters ? ` These are the first ${shown.length} clusters.` : "";
   return card(
     "Centres",
     `In the columns' own units; for a category's value, its share.${cut}`,

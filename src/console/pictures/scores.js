@@ -63,11 +63,7 @@ function verdict({ task, target, metrics, details, features }) {
         ` on ${rows}. Always guessing the mean misses by ${number(metrics.baseline?.mae)}.`,
       ];
     case "clustering":
-      return [
-        "It sorts the rows into ",
-        strong(count(details.centers?.length ?? 0, "cluster")),
-        ".",
-      ];
+      return ["It sorts the rows into ", strong(count(details.n_clusters ?? 0, "cluster")), "."];
     case "projection": {
       const shares = details.explained_variance_ratio;
       const kept = strong(count((shares ?? details.eigenvalues ?? []).length, "component"));
