@@ -51,7 +51,8 @@ void heap_init(void)
 static Spare remove_spare(size_t index)
 {
     Spare spare = spares.items[index];
-    memmove(spares.items + index, spares.items + index + 1, (--spares.count - index) * sizeof spare);
+    memmove(spares.items + index, spares.items + index + 1,
+            (--spares.count - index) * sizeof spare);
     spares.bytes -= spare.bytes;
     ASAN_UNPOISON_MEMORY_REGION(spare.block, spare.bytes);
     return spare;

@@ -71,7 +71,8 @@ ssize_t reply_read_part(Call *call, char *bytes, size_t room)
     return 0;
 }
 
-static struct MHD_Response *new_response(Call *call, Text body, MHD_ContentReaderCallback read_stream)
+static struct MHD_Response *new_response(Call *call, Text body,
+                                         MHD_ContentReaderCallback read_stream)
 {
     if (call->next_part)
         return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
@@ -79,7 +80,8 @@ static struct MHD_Response *new_response(Call *call, Text body, MHD_ContentReade
     if (!call->spool.spooled || call->failure)
         return MHD_create_response_from_buffer(body.length, (void *)body.bytes,
                                                MHD_RESPMEM_PERSISTENT);
-    struct MHD_Response *response = MHD_create_response_from_fd64(call->spool.length, call->spool.file);
+    struct MHD_Response *response =
+        MHD_create_response_from_fd64(call->spool.length, call->spool.file);
     call->spool.spooled = !response; /* the response closes the file */
     return response;
 }

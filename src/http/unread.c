@@ -39,7 +39,8 @@ bool unread_keep(Call *call, Error *err)
     size_t bytes = call->http.reply.buffer.capacity;
     if (call->next_part)
         bytes = (size_t)MAX(call->account.held, MIN_COUNTED_BYTES);
-    if (call->unread > 0 || bytes < MIN_COUNTED_BYTES || count(call, bytes) || spool_part(call, err))
+    if (call->unread > 0 || bytes < MIN_COUNTED_BYTES || count(call, bytes) ||
+        spool_part(call, err))
         return true;
 
     /* The disk has no room either, and the call may have made a change that it must report. */

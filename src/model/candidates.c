@@ -46,9 +46,12 @@ typedef struct {
     /* Kept from one candidate to the next, which can often use the same features. */
     Pipeline *pipeline;
     Posed *posed;
+
+    bool is_auto;
 } Listing;
 
-/* Refuses a trial that could never fit the budget, and sets its `fit_bytes`. */
+/* Sets a trial's `fit_bytes`, or refuses it. What was asked for by name is tried if it may fit, but
+ * auto does not stake the whole job on a doubtful candidate. */
 static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
 {
     const Examples *examples = listing->examples;
@@ -57,9 +60,9 @@ static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
     trial->fit_bytes = FIXED_BYTES + MIN(posed->bytes, SIZE_MAX / 8) +
                        arena_bytes(&posed->scratch) + encoder_bytes(listing->pipeline->encoder);
 
-    size_t bytes =
-        training_peak(trial, 1, examples, listing->splits) + table_bytes(examples->features);
-    if (bytes <= budget_share())
+    size_t peak = training_peak(trial, 1, examples, listing->splits);
+    size_t bytes = peak + table_bytes(examples->features);
+    if (listing->is_auto ? bytes <= budget_share() : training_may_fit(peak, examples->features))
         return true;
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
     return fail(err, ERR_MEMORY, NULL,
@@ -157,13 +160,14 @@ bool candidates_list(const Recipe *recipe, const Examples *examples, const Split
 {
     g_auto(Pipeline) pipeline = {0};
     g_auto(Posed) posed = {0};
-    Listing listing = {recipe->keys, examples, splits, arena, {0}, &pipeline, &posed};
+    Listing listing = {recipe->keys, examples,  splits, arena,
+                       {0},          &pipeline, &posed, recipe->algorithm == &auto_algorithm};
     size_t most = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
     listing.keys.task = (int)examples->task;
     TRY(ARENA_NEW(arena, listing.list.trials, most, err));
     TRY(ARENA_NEW(arena, listing.list.settings, most, err));
-    TRY(recipe->algorithm == &auto_algorithm ? add_algorithms(&listing, warnings, err)
-                                             : add_grid(&listing, recipe->keys.search, err));
+    TRY(listing.is_auto ? add_algorithms(&listing, warnings, err)
+                        : add_grid(&listing, recipe->keys.search, err));
     *out = listing.list;
     return true;
 }

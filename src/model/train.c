@@ -1,6 +1,5 @@
 #include "review.h"
 
-#include "fitd/base/budget.h"
 #include "fitd/base/clock.h"
 
 /* The share of the final fit's stretch of progress that goes to scoring the training rows. */
@@ -34,7 +33,7 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
 
     size_t peak = training_peak(candidates.trials, candidates.count, examples, &splits) +
                   plots_bytes(examples);
-    if (peak + table_bytes(table) > budget_share()) {
+    if (!training_may_fit(peak, table)) {
         g_autofree char *needed = g_format_size(peak + table_bytes(table));
         return fail(err, ERR_MEMORY, NULL,
                     "this training would need about %s with its table, which is more than jobs may "

@@ -7,6 +7,9 @@
 /* Fits below this size run side by side. A larger one keeps all threads busy by itself. */
 enum { SMALL_FIT_BYTES = 256 << 20 };
 
+/* How far a plan may be above the real peak; tests/contract/estimates.c holds it to this. */
+enum { MAX_OVERESTIMATE = 2 };
+
 /* Values a row: enough for any supervised estimator, and what the baseline gives. */
 static size_t widest_output(const Examples *examples)
 {
@@ -35,26 +38,48 @@ static size_t count_scored(const Examples *examples, const Splits *splits)
     return scored;
 }
 
+/* Of the last split, which by time is the largest. */
+static double training_share(const Examples *examples, const Splits *splits)
+{
+    size_t rows = examples->features->rows, trained = 0;
+    for (size_t row = 0; row < rows; row++)
+        trained += split_trains(splits, splits->count - 1, row);
+    return (double)trained / (double)rows;
+}
+
+/* Held-out predictions are kept to the end. Beside them come first the splits' fits, each with its
+ * copy of the table, and then the final fit with its predictions for every row. */
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
                      const Splits *splits)
 {
-    /* Besides the trials' own: the training rows', the baselines', and room to rank them. Then each
-     * row's hash, group and folds. Validation by time may run the trials again, and new groups may
-     * score every row. */
-    enum { OTHER_CARDS = 3, NEW_GROUP_CARDS = 2, BYTES_PER_ROW = 48 };
-    size_t rows = examples->features->rows, scored = count_scored(examples, splits);
+    enum { BYTES_PER_ROW = 40 }; /* its hash, group and folds, and room to rank it */
+    size_t rows = examples->features->rows, table = table_bytes(examples->features);
+    size_t fit = largest_fit(trials, count, examples) - table;
+    if (!task_is_supervised(examples->task))
+        return fit;
+
+    size_t prediction = widest_output(examples) * sizeof(double) + sizeof(uint32_t);
+    size_t final = fit + rows * prediction;
+    if (splits->count == 0)
+        return rows * BYTES_PER_ROW + final;
+
     bool has_dates = false, has_groups = false;
-    for (size_t c = 0; splits->count > 0 && c < examples->table->width; c++) {
+    for (size_t c = 0; c < examples->table->width; c++) {
         has_dates |= examples->table->columns[c].type == COLUMN_DATE;
         has_groups |= examples->kinds[c] == KIND_GROUP || examples->kinds[c] == KIND_CODE;
     }
-    size_t predicted_rows = (count + 1) * (1 + has_dates) * scored + OTHER_CARDS * rows +
-                            NEW_GROUP_CARDS * (has_groups ? rows : scored);
-    size_t row_bytes = task_is_supervised(examples->task) ? rows * BYTES_PER_ROW : 0;
-    size_t fit_bytes = largest_fit(trials, count, examples);
-    return row_bytes + predicted_rows * (widest_output(examples) + 1) * sizeof(double) +
-           (fit_bytes - table_bytes(examples->features)) +
-           fits_at_once(count * splits->count, fit_bytes) * fit_bytes;
+    /* The trials' and the baseline's; then the winner's and the baseline's for other splits. */
+    size_t cards = count + 1 + 2 * ((size_t)has_dates + has_groups);
+    size_t scored = count_scored(examples, splits);
+    size_t split = (size_t)(training_share(examples, splits) * (double)fit) + table +
+                   scored / splits->count * prediction;
+    size_t validating = fits_at_once(count * splits->count, fit + table) * split;
+    return rows * BYTES_PER_ROW + cards * scored * prediction + MAX(validating, final);
+}
+
+bool training_may_fit(size_t peak, const Table *table)
+{
+    return peak / MAX_OVERESTIMATE + table_bytes(table) <= budget_share();
 }
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,

@@ -23,7 +23,7 @@ struct Registry {
     Store *store;
     pthread_mutex_t lock;
     pthread_cond_t load_ended;
-    GHashTable *slots; /* a set of Slots, which begin with their keys */
+    GHashTable *slots;     /* a set of Slots, which begin with their keys */
     GHashTable *residents; /* by Model */
     GQueue by_use;         /* of Residents, the most recently used first */
 };
@@ -144,7 +144,8 @@ void registry_add(Registry *registry, const char *name, int64_t version, Model *
     ModelRef ref = model_ref_to_version(name, version);
     LOCK_SCOPE(&registry->lock);
     if (!g_hash_table_contains(registry->slots, &ref))
-        fill_slot(registry, add_slot(registry, ref), (LoadedModel){.model = model, .version = version});
+        fill_slot(registry, add_slot(registry, ref),
+                  (LoadedModel){.model = model, .version = version});
 }
 
 /* Gives an empty slot, for this thread to fill; or else NULL and the model. Threads that want the

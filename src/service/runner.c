@@ -153,7 +153,10 @@ bool runner_run(void *context, Job *job)
     bool trained = train(service, job, &model, &bid, &err);
     budget_charge_to(NULL);
     cancellation_watch(NULL);
-    if (!trained && was_crowded_out(job, &account, &err) && store_requeue_job(service->store, job->id, &err))
+    log_event(LOG_DEBUG, "job %" G_GINT64_FORMAT " was planned at %zu bytes, and peaked at %td",
+              job->id, job->memory, (ptrdiff_t)account.peak);
+    if (!trained && was_crowded_out(job, &account, &err) &&
+        store_requeue_job(service->store, job->id, &err))
         return false;
 
     if (!trained)

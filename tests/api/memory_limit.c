@@ -6,9 +6,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Sanitizers are slow and take memory of their own, so they get a smaller limit to overrun. */
-enum { LIMIT_MB = TEST_SANITIZED ? 32 : 128, MOST_RESIDENT_BYTES = 200000000 };
+enum { LIMIT_MB = TEST_SANITIZED ? 32 : 128, MOST_RESIDENT_BYTES = (LIMIT_MB + 64) << 20 };
 
 typedef struct {
     Daemon *daemon;
@@ -33,12 +34,13 @@ static void begin(Scene *scene)
     pthread_create(&scene->predictor, NULL, keep_predicting, scene);
 }
 
-static size_t peak_resident_bytes(const Daemon *daemon)
+/* `field` is VmRSS for now, or VmHWM for the peak. */
+static size_t resident_bytes(const Daemon *daemon, const char *field)
 {
     g_autofree char *status = NULL;
     ck_assert(g_file_get_contents(test_format("/proc/%d/status", daemon_pid(daemon)), &status, NULL,
                                   NULL));
-    return strtoul(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10) << 10;
+    return strtoul(strstr(status, field) + strlen(field) + 1, NULL, 10) << 10;
 }
 
 static void end(Scene *scene)
@@ -47,7 +49,7 @@ static void end(Scene *scene)
     pthread_join(scene->predictor, NULL);
     train_line(scene->daemon, "line", 3, "");
     if (!TEST_SANITIZED)
-        ck_assert_uint_lt(peak_resident_bytes(scene->daemon), MOST_RESIDENT_BYTES);
+        ck_assert_uint_lt(resident_bytes(scene->daemon, "VmHWM"), MOST_RESIDENT_BYTES);
 }
 
 TEST(an_oversize_upload_is_refused)
@@ -129,4 +131,101 @@ TEST(runaway_jobs_are_refused_or_fail)
     const char *mine = "/v1/models/m/train?algorithm=association_rules&format=baskets&wait=100";
     assert_error(api_post(scene.daemon, mine, repeated_text("", basket, 10), 422), "min_support");
     end(&scene);
+}
+
+static double metric(Daemon *daemon, const char *name)
+{
+    const char *line =
+        strstr(api_send(daemon, "GET", "/metrics")->text, test_format("\n%s ", name));
+    return strtod(line + strlen(name) + 2, NULL);
+}
+
+/* A quarter of the limit. Its rows are long as CSV, so a socket cannot hold them. */
+static void put_large_dataset(Daemon *daemon)
+{
+    api_put(daemon, "/v1/datasets/d",
+            repeated_text("a,b\n", "1000000.125,2000000.25\n", (LIMIT_MB << 20) / 64), 201);
+}
+
+TEST(freed_memory_is_not_hoarded_and_comes_back)
+{
+    Scene scene = {0};
+    begin(&scene);
+    size_t idle = resident_bytes(scene.daemon, "VmRSS");
+    put_large_dataset(scene.daemon);
+    for (int i = 0; i < 4; i++) {
+        api_get(scene.daemon, "/v1/datasets/d/rows?limit=1", 200);
+        api_post(scene.daemon, "/v1/datasets/d/rows", "a,b\n1,2\n", 200);
+    }
+    api_delete(scene.daemon, "/v1/datasets/d", 204);
+    end(&scene);
+    while (!TEST_SANITIZED && resident_bytes(scene.daemon, "VmRSS") > idle + (24 << 20))
+        g_usleep(50000);
+}
+
+TEST(connections_draw_on_the_budget_and_leave_most_of_it)
+{
+    enum { LIMIT = 32 << 20 };
+    Daemon *daemon = daemon_start("--memory-limit 32M");
+    int first = wire_connect(daemon_port(daemon));
+    const Reply *reply;
+    size_t open = 0;
+    do {
+        int socket = wire_connect(daemon_port(daemon));
+        wire_send(socket, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n");
+        reply = wire_receive(socket);
+        ck_assert_uint_le(open++ * (32 << 10), LIMIT / 4);
+    } while (reply->status == 200);
+    assert_error(expect_status(reply, 503), "memory-limit");
+
+    wire_send(first, "GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    const char *name = "\nfitd_memory_used_bytes ";
+    ck_assert_double_gt(strtod(strstr(wire_receive(first)->text, name) + strlen(name), NULL),
+                        LIMIT / 5.0);
+}
+
+TEST_EACH(unread_replies_wait_on_disk, 2)
+{
+    enum { CLIENTS = 4, ROWS = 400000, LIMIT = 48 << 20 };
+    Daemon *daemon = daemon_start("--memory-limit 48M");
+    api_put(daemon, "/v1/datasets/d", repeated_text("a,b\n", "1000000.125,2000000.25\n", ROWS),
+            201);
+    const char *path = "/v1/datasets/d/rows?limit=400000";
+    const char *accept = _i ? "Accept: text/csv" : "Accept: application/json";
+    int socket = -1;
+    for (int i = 0; i < CLIENTS; i++) {
+        socket = wire_connect(daemon_port(daemon));
+        wire_send(socket,
+                  test_format("GET %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n", path, accept));
+        ck_assert(wire_stirs(socket, 60000));
+    }
+    ck_assert_double_lt(metric(daemon, "fitd_memory_used_bytes"), LIMIT / 4.0 + (1 << 20));
+    const Reply *waited = wire_receive(socket);
+    ck_assert_int_eq(waited->status, 200);
+    ck_assert_uint_gt(waited->length, ROWS * strlen("1000000.125,2000000.25"));
+    ck_assert(g_str_equal(waited->text, api_send(daemon, "GET", path, .headers = {accept})->text));
+}
+
+/* A stream that is not read keeps a small table in memory for as long as the test wants. */
+TEST(a_passing_shortage_is_to_be_retried)
+{
+    Daemon *daemon = daemon_start("--memory-limit 32M");
+    api_put(daemon, "/v1/datasets/small",
+            repeated_text("a,b\n", "1000000.123456789,2000000.123456789\n", 400000), 201);
+    const char *large = repeated_text("a,b\n", "1,2\n", 1450000);
+    api_put(daemon, "/v1/datasets/large", large, 201);
+
+    int reader = wire_connect(daemon_port(daemon));
+    wire_send(reader, "GET /v1/datasets/small/rows?limit=400000 HTTP/1.1\r\nHost: localhost\r\n"
+                      "Accept: text/csv\r\n\r\n");
+    ck_assert(wire_stirs(reader, 60000));
+    const char *path = "/v1/datasets/large/rows?limit=1";
+    const Reply *refusal = api_send(daemon, "GET", path);
+    assert_error(expect_status(refusal, 503), "other work");
+    ck_assert_str_eq(reply_header(refusal, "Retry-After"), "1");
+
+    for (char unread[1 << 16]; api_send(daemon, "GET", path)->status == 503;)
+        while (wire_stirs(reader, 50))
+            ck_assert_int_gt(read(reader, unread, sizeof unread), 0);
+    api_get(daemon, path, 200);
 }

@@ -72,7 +72,7 @@ static size_t cap_of(int64_t param)
 }
 
 /* How many results there are is not known until they are found. This allows for an itemset and a
- * rule for each item of each basket, and the budget is drawn on for any more. */
+ * rule for every sixteen items in the baskets, and the budget is drawn on for any more. */
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
     const Features *x = &problem->x;
@@ -80,9 +80,10 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "the baskets hold more than 4 billion items in all; train on a sample of them");
     size_t entries = x->words.starts[x->rows] + x->rows, lanes = parallel_lanes();
+    size_t results = entries / 16;
     *bytes = (2 + 2 * lanes) * entries * sizeof(uint32_t) + (64 + 12 * lanes) * x->layout->n_words +
-             MIN(entries, affordable(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
-             MIN(entries, affordable(MAX_RULES, RULE_BYTES) / 4) * RULE_BYTES;
+             MIN(results, affordable(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
+             MIN(results, affordable(MAX_RULES, RULE_BYTES) / 4) * RULE_BYTES;
     return true;
 }
 

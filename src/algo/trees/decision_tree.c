@@ -35,7 +35,7 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     Settings settings;
     TreeBytes tree;
     TRY(settings_of(problem, &arena, &settings, err));
-    TRY(tree_bytes(problem, &settings, rows, &tree, err));
+    TRY(tree_bytes(problem, &settings, rows, 1, &tree, err));
 
     /* Buffers grow by half, and subtrees are copied into the whole. */
     double lanes = (double)parallel_lanes(), renumbering = (lanes + 1) * rows * sizeof(uint32_t);

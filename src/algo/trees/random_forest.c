@@ -76,14 +76,15 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     Settings settings;
     TreeBytes tree;
     TRY(forest_settings(problem, &arena, &settings, err));
-    TRY(tree_bytes(problem, &settings, params->bootstrap ? rows * (1 - 1 / M_E) : rows, &tree,
-                   err));
+    TRY(tree_bytes(problem, &settings, params->bootstrap ? rows * (1 - 1 / M_E) : rows, trees,
+                   &tree, err));
 
-    /* Buffers grow by half. Flat trees are freed as they are stored, before any is prepared. */
+    /* Buffers grow by half. Flat trees are freed a stream at a time as they are stored, before
+     * any is prepared. */
     double lane = grower_bytes(problem) + rows * sizeof(Sample) + 1.5 * tree.growing;
     double total = training_set_bytes(problem, &settings) +
                    fmin((double)parallel_lanes(), trees) * lane +
-                   trees * (1.25 * tree.stored + tree.prepared + rows / 8);
+                   trees * (tree.stored + fmax(0.75 * tree.stored, tree.prepared) + rows / 8);
     *bytes = (size_t)fmin(total, (double)(SIZE_MAX / 2));
     return true;
 }

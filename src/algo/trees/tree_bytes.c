@@ -1,8 +1,23 @@
 #include "tree_bytes.h"
 
+#include "../subproblem.h"
 #include "attributes.h"
 #include "ensemble.h"
-#include "tree.h"
+#include "flatten.h"
+#include "grower.h"
+
+enum {
+    WORD = sizeof(uint32_t),
+    LEAST_BUFFERS = 512 * STREAM_COUNT,
+    MIN_MEASURED_BYTES = 4 << 20, /* for smaller trees the bound will do */
+    MIN_SAMPLE_ROWS = 512,
+    MAX_SAMPLE_ROWS = 16384,
+    MAX_SAMPLE_CELLS = 1 << 20,
+    SAMPLE_RATIO = 4,
+    WORK_RATIO = 32, /* of the fit to the larger sample's tree */
+};
+
+#define MARGIN 1.15
 
 /* A number is fine if, in the first rows, it seldom repeats from one to the next. */
 static size_t count_fine_numbers(const Features *x)
@@ -51,10 +66,10 @@ static double test_bytes(const Layout *layout)
     return bytes / (double)MAX(attributes, 1);
 }
 
-bool tree_bytes(const Problem *problem, const Settings *settings, double rows, TreeBytes *out,
-                Error *err)
+/* What a tree takes if there is nothing to learn. */
+static bool upper_bound(const Problem *problem, const Settings *settings, double rows,
+                        TreeBytes *out, Error *err)
 {
-    enum { WORD = sizeof(uint32_t), LEAST_BUFFERS = 512 * STREAM_COUNT };
     const Layout *layout = problem->shape.layout;
     double share;
     TRY(leaves_per_row(problem, settings, &share, err));
@@ -71,5 +86,59 @@ bool tree_bytes(const Problem *problem, const Settings *settings, double rows, T
         .stored = leaves * (2 * (WORD + value) + WORD + test) + LEAST_BUFFERS,
         .prepared = leaves * 2 * (sizeof(PackedNode) + WORD),
     };
+    return true;
+}
+
+/* Grows a tree on a sample, and measures it before any pruning. */
+static bool measure(const Problem *problem, const Settings *settings, size_t rows, TreeBytes *out,
+                    Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_auto(Tree) tree = {0};
+    Problem part;
+    TrainingSet data;
+    Grower *grower;
+    FlatTree *flat;
+    Rng rng = rng_stream(problem->seed, 0);
+    TRY(subproblem_of(problem, rows, &arena, &part, err));
+    TRY(training_set_new(&part, settings, (Progress){0}, &arena, &data, err));
+    *out = (TreeBytes){0};
+    if (data.n_samples == 0)
+        return true;
+    TRY(growers_new(&data, 1, &arena, &grower, err) && flat_trees_new(1, &arena, &flat, err));
+    TRY(tree_start(&tree, (Node){.count = (uint32_t)data.n_samples}, err));
+    TRY(grower_grow(grower, &tree, data.samples, &rng, err) &&
+        tree_flatten(&data, &tree, flat, err));
+    out->growing = (double)(tree.nodes.length + tree.lists.length);
+    out->prepared = (double)tree_size(&tree) * (sizeof(PackedNode) + WORD);
+    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+        out->stored += (double)flat->streams[stream].length;
+    return true;
+}
+
+/* A tree's size is near a power of its rows: the first for noise, and less as the classes part more
+ * cleanly. Trees on two samples give the power. */
+bool tree_bytes(const Problem *problem, const Settings *settings, double rows, double trees,
+                TreeBytes *out, Error *err)
+{
+    TreeBytes bound, small, large;
+    TRY(upper_bound(problem, settings, rows, &bound, err));
+    *out = bound;
+    size_t most =
+        MIN(MAX_SAMPLE_ROWS, MAX_SAMPLE_CELLS / MAX(layout_row_entries(problem->shape.layout), 1));
+    size_t sampled = (size_t)fmin(rows * fmin(trees / WORK_RATIO, 0.5), (double)most);
+    sampled = MAX(sampled, MIN_SAMPLE_ROWS);
+    if (trees * (bound.stored + bound.prepared) < MIN_MEASURED_BYTES || (double)sampled > rows)
+        return true;
+
+    TRY(measure(problem, settings, sampled / SAMPLE_RATIO, &small, err));
+    TRY(measure(problem, settings, sampled, &large, err));
+    if (small.stored == 0 || large.stored == 0)
+        return true;
+    double power = CLAMP(log(large.stored / small.stored) / log(SAMPLE_RATIO), 0.5, 1);
+    double scale = MARGIN * pow(rows / (double)sampled, power);
+    *out = (TreeBytes){fmin(bound.growing, scale * large.growing),
+                       fmin(bound.stored, scale * large.stored + LEAST_BUFFERS),
+                       fmin(bound.prepared, scale * large.prepared)};
     return true;
 }

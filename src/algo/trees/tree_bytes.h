@@ -9,5 +9,6 @@ typedef struct {
     double growing, stored, prepared;
 } TreeBytes;
 
-bool tree_bytes(const Problem *problem, const Settings *settings, double rows, TreeBytes *out,
-                Error *err);
+/* `trees` is how many the fit grows, and sets how much work the estimate is worth. */
+bool tree_bytes(const Problem *problem, const Settings *settings, double rows, double trees,
+                TreeBytes *out, Error *err);
