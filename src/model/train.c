@@ -33,7 +33,7 @@ bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *b
 
     size_t peak = training_peak(candidates.trials, candidates.count, examples, &splits) +
                   plots_bytes(examples);
-    if (!training_may_fit(peak, table)) {
+    if (!training_may_fit(candidates.trials, candidates.count, examples, &splits)) {
         g_autofree char *needed = g_format_size(peak + table_bytes(table));
         return fail(err, ERR_MEMORY, NULL,
                     "this training would need about %s with its table, which is more than jobs may "

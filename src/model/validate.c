@@ -7,7 +7,7 @@
 /* Fits below this size run side by side. A larger one keeps all threads busy by itself. */
 enum { SMALL_FIT_BYTES = 256 << 20 };
 
-/* How far a plan may be above the real peak; tests/contract/estimates.c holds it to this. */
+/* How far a fit's plan may be above its real peak. */
 enum { MAX_OVERESTIMATE = 2 };
 
 /* Values a row: enough for any supervised estimator, and what the baseline gives. */
@@ -16,12 +16,12 @@ static size_t widest_output(const Examples *examples)
     return MAX(examples->classes.names.count, 1);
 }
 
-static size_t largest_fit(const Trial *trials, size_t count, const Examples *examples)
+static size_t largest_fit(const Trial *trials, size_t count)
 {
     size_t bytes = 0;
     for (size_t t = 0; t < count; t++)
         bytes = MAX(bytes, trials[t].fit_bytes);
-    return bytes + table_bytes(examples->features);
+    return bytes;
 }
 
 static size_t fits_at_once(size_t fits, size_t fit_bytes)
@@ -49,12 +49,10 @@ static double training_share(const Examples *examples, const Splits *splits)
 
 /* Held-out predictions are kept to the end. Beside them come first the splits' fits, each with its
  * copy of the table, and then the final fit with its predictions for every row. */
-size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
-                     const Splits *splits)
+static size_t peak_with(size_t fit, size_t count, const Examples *examples, const Splits *splits)
 {
     enum { BYTES_PER_ROW = 40 }; /* its hash, group and folds, and room to rank it */
     size_t rows = examples->features->rows, table = table_bytes(examples->features);
-    size_t fit = largest_fit(trials, count, examples) - table;
     if (!task_is_supervised(examples->task))
         return fit;
 
@@ -77,9 +75,15 @@ size_t training_peak(const Trial *trials, size_t count, const Examples *examples
     return rows * BYTES_PER_ROW + cards * scored * prediction + MAX(validating, final);
 }
 
-bool training_may_fit(size_t peak, const Table *table)
+size_t training_peak(const Trial *trials, size_t count, const Examples *examples, const Splits *splits)
 {
-    return peak / MAX_OVERESTIMATE + table_bytes(table) <= budget_share();
+    return peak_with(largest_fit(trials, count), count, examples, splits);
+}
+
+bool training_may_fit(const Trial *trials, size_t count, const Examples *examples, const Splits *splits)
+{
+    size_t least = peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
+    return least + table_bytes(examples->table) <= budget_share();
 }
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
@@ -247,7 +251,7 @@ bool trials_run(Trial *trials, size_t count, const Examples *examples, const Spl
         TRY(scorecard_make_room(&trials[t].held_out, widest_output(examples), arena, err));
     }
 
-    bool ran = run_fits(&runs, largest_fit(trials, count, examples), err);
+    bool ran = run_fits(&runs, largest_fit(trials, count) + table_bytes(examples->features), err);
     for (size_t index = runs.fits; index-- > 0;) {
         if (!runs.failures[index])
             continue;

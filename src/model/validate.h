@@ -32,8 +32,8 @@ bool trials_run(Trial *trials, size_t count, const Examples *examples, const Spl
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
                      const Splits *splits);
 
-/* False only if a training with this estimated peak cannot fit the budget, even alone. */
-bool training_may_fit(size_t peak, const Table *table);
+/* Whether it could fit the budget alone, if its fits take less than was planned. */
+bool training_may_fit(const Trial *trials, size_t count, const Examples *examples, const Splits *splits);
 
 /* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
  * each split's training rows. With no splits, all the rows, from themselves. */
