@@ -9,6 +9,9 @@
 
 #define NEVER INT64_MAX
 
+/* What the libraries allocate for a connection. */
+enum { CONNECTION_BYTES = 34 << 10, TLS_CONNECTION_BYTES = 64 << 10 };
+
 /* Shared by a server's threads. */
 typedef struct {
     size_t limit;

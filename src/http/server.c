@@ -13,9 +13,6 @@ struct HttpServer {
     size_t loop_count, next_loop;
 };
 
-/* What the libraries allocate for a connection. */
-enum { CONNECTION_BYTES = 34 << 10, TLS_CONNECTION_BYTES = 64 << 10 };
-
 /* A quarter of the descriptors is left for databases and spooled bodies, and three quarters of the
  * memory for work. */
 static size_t connection_limit(size_t wanted, size_t bytes_each)

@@ -1,5 +1,6 @@
 #include "fitd/math/eigen.h"
 
+#include "fitd/base/heap.h"
 #include "fitd/math/factor.h"
 #include "lapack.h"
 
@@ -14,6 +15,22 @@ static const double graded_range = 1e6;
 static double rounding_level(size_t order)
 {
     return DBL_EPSILON * (16 + sqrt((double)order) * 4);
+}
+
+/* LAPACKE allocates its own workspace, of about this many square matrices. */
+enum { DSYEVD_SQUARES = 2, DGESDD_SQUARES = 4 };
+
+static void refund_workspace(void *bytes)
+{
+    heap_refund(GPOINTER_TO_SIZE(bytes));
+}
+
+static bool charge_workspace(size_t squares, size_t order, Arena *arena, Error *err)
+{
+    size_t bytes = squares * order * order * sizeof(double);
+    TRY(heap_charge(bytes, err));
+    arena_adopt(arena, GSIZE_TO_POINTER(bytes), refund_workspace);
+    return true;
 }
 
 /* LAPACK lists the `found` pairs from the least up. */
@@ -58,6 +75,7 @@ bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err)
     lapack_int n = (lapack_int)out.order;
     double *values;
     TRY(ARENA_NEW(&arena, values, out.order, err));
+    TRY(charge_workspace(DSYEVD_SQUARES, out.order, &arena, err));
     TRY(lapack_check(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, matrix, n, values),
                      "an eigenvalue solver", err));
     take_largest(values, matrix, out.order, out);
@@ -92,7 +110,9 @@ static bool jacobi_svd(double *r, size_t order, double *singular, double *right,
 
 static bool bidiagonal_svd(double *r, size_t order, double *singular, double *right, Error *err)
 {
+    g_auto(Arena) arena = {0};
     lapack_int n = (lapack_int)order;
+    TRY(charge_workspace(DGESDD_SQUARES, order, &arena, err));
     TRY(lapack_check(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'O', n, n, r, n, singular, NULL, n, right, n),
                      "a singular value decomposition", err));
     cblas_dimatcopy(CblasColMajor, CblasTrans, n, n, 1, right, n, n);
@@ -126,6 +146,7 @@ bool eigen_of_rows(double *rows, size_t count, size_t stride, Eigenpairs out, Er
     double *singular, *unused;
     TRY(ARENA_NEW(&arena, singular, count, err));
     TRY(ARENA_NEW(&arena, unused, count * count, err));
+    TRY(charge_workspace(DGESDD_SQUARES, count, &arena, err));
     TRY(lapack_check(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'O', (lapack_int)out.order, (lapack_int)count,
                                     rows, (lapack_int)stride, singular, NULL, 1, unused,
                                     (lapack_int)count),

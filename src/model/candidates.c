@@ -62,7 +62,8 @@ static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
 
     size_t peak = training_peak(trial, 1, examples, listing->splits);
     size_t bytes = peak + table_bytes(examples->features);
-    if (listing->is_auto ? bytes <= budget_share() : training_may_fit(trial, 1, examples, listing->splits))
+    if (listing->is_auto ? bytes <= budget_share()
+                         : training_may_fit(trial, 1, examples, listing->splits))
         return true;
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
     return fail(err, ERR_MEMORY, NULL,

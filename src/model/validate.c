@@ -75,14 +75,17 @@ static size_t peak_with(size_t fit, size_t count, const Examples *examples, cons
     return rows * BYTES_PER_ROW + cards * scored * prediction + MAX(validating, final);
 }
 
-size_t training_peak(const Trial *trials, size_t count, const Examples *examples, const Splits *splits)
+size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
+                     const Splits *splits)
 {
     return peak_with(largest_fit(trials, count), count, examples, splits);
 }
 
-bool training_may_fit(const Trial *trials, size_t count, const Examples *examples, const Splits *splits)
+bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
+                      const Splits *splits)
 {
-    size_t least = peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
+    size_t least =
+        peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
     return least + table_bytes(examples->table) <= budget_share();
 }
 

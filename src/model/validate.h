@@ -33,7 +33,8 @@ size_t training_peak(const Trial *trials, size_t count, const Examples *examples
                      const Splits *splits);
 
 /* Whether it could fit the budget alone, if its fits take less than was planned. */
-bool training_may_fit(const Trial *trials, size_t count, const Examples *examples, const Splits *splits);
+bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
+                      const Splits *splits);
 
 /* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
  * each split's training rows. With no splits, all the rows, from themselves. */

@@ -119,7 +119,7 @@ TEST(auto_chooses_by_log_loss_where_classes_are_uneven)
 TEST(auto_says_what_it_skipped_for_size)
 {
     const Table *table = circle(3000);
-    budget_set_limit(12 << 20);
+    budget_set_limit(5 << 20);
     const cJSON *document =
         document_of(fit(table, "{'algorithm':'auto','target':'y','validation':{'holdout':0.2}}"));
     assert_contains(printed_at(document, "warnings"),

@@ -191,7 +191,7 @@ TEST(a_job_that_is_crowded_out_twice_fails)
     while (queue_length(service->queue) > 0)
         g_usleep(500);
     budget_give(rest);
-    ck_assert_int_eq(outcome_of(service, id).failure, ERR_MEMORY);
+    ck_assert_int_eq(outcome_of(service, id).failure, ERR_UNAVAILABLE);
     ck_assert_int_eq(generations_in(service), 0);
 }
 
