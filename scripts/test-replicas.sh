@@ -93,7 +93,8 @@ measures() {
 train_line() {
     seq 20 | awk -v slope="$1" 'BEGIN { print "x,y" } { print $1 "," slope * $1 }' |
         expect '"succeeded"' nginx \
-            '/v1/models/line/train?algorithm=linear_regression&target=y&wait=60' --data-binary @-
+            '/v1/models/line/train?algorithm=linear_regression&target=y&promote=true&wait=60' \
+            --data-binary @-
 }
 
 # train_forest NAME ROWS: trees that learn noise make a large model, which is also exported.

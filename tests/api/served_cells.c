@@ -111,7 +111,9 @@ TEST(a_json_target_of_true_and_false_is_answered_in_booleans)
     ck_assert_str_eq(printed_at(reply, "outputs.0.data"), "[false,true]");
     ck_assert_str_eq(string_at(reply, "outputs.1.parameters.classes"), "[false,true]");
     g_autofree char *request = g_strdelimit(
-        g_strdup_printf("{%s,'parameters':{'binary_data_output':true}}", input), "'", '"');
+        g_strdup_printf(
+            "{%s,'outputs':[{'name':'predict'}],'parameters':{'binary_data_output':true}}", input),
+        "'", '"');
     const Reply *binary = api_send(daemon, "POST", "/v2/models/m/infer", .body = request);
     assert_contains(binary->text, "\"binary_data_size\":2");
     ck_assert_mem_eq(binary->text + binary->length - 3, "}\0\1", 3);

@@ -5,7 +5,7 @@
 
 #include <glib/gstdio.h>
 
-static const char *const releases[] = {"0.1.0", "0.2.0"};
+static const char *const releases[] = {"0.1.0", "0.2.0", "0.3.0"};
 
 static const char *read_frozen(const char *release, const char *file, size_t *length)
 {
