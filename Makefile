@@ -30,7 +30,7 @@ INSTALL_PACKAGES = CC='$(CC)' CXX='$(CXX)' CHART_JS='$(CHART_JS)' \
 	scripts/install-packages.sh
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 $(WERROR)
-INCLUDES := -Iinclude -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
+INCLUDES := -Iinclude -Isrc -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
 	$(call system_includes,$(LIBRARIES)) $(BLAS_CFLAGS)
 # Contraction would let the compiler choose where to round, and results would vary by build.
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong \
@@ -105,7 +105,7 @@ $(BUILD)/openapi_files.c: $(OPENAPI_FILES) scripts/embed.sh | $(BUILD)/.checked
 	@scripts/embed.sh openapi_files src/api/openapi $(OPENAPI_FILES) >$@
 
 $(BUILD)/%_files.o: $(BUILD)/%_files.c src/api/embedded.h
-	@$(CC) $(C_FLAGS) -Isrc -c -o $@ $<
+	@$(CC) $(C_FLAGS) -c -o $@ $<
 
 define kernel_rule
 $$(BUILD)/%.$(1).o: %.c | $$(BUILD)/.checked
@@ -114,7 +114,7 @@ $$(BUILD)/%.$(1).o: %.c | $$(BUILD)/.checked
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 
-$(BUILD)/tests/%.o: INCLUDES += -Itests -Isrc
+$(BUILD)/tests/%.o: INCLUDES += -Itests
 
 define suite_rule
 $$(BUILD)/test-$(1): $$(call objects_of,$$(call suite_sources,$(1))) $$(BUILD)/libfitd.a
@@ -247,7 +247,7 @@ lint:
 
 # Lint without the build. FILES="src/http src/main.c" narrows what clang-tidy reads.
 analyse: $(NODE_MODULES)
-	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -Isrc -DKERNEL_ISA=portable -DKERNEL_ISA_portable
+	@scripts/lint.sh -std=c11 $(INCLUDES) -Itests -DKERNEL_ISA=portable -DKERNEL_ISA_portable
 
 format: $(NODE_MODULES)
 	clang-format -i $$(find src include tests scripts -name '*.[ch]' -o -name '*.cc')

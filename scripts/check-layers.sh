@@ -3,9 +3,9 @@
 # It checks the tree in the current folder.
 set -euo pipefail
 
-# Every layer may also use itself, base, GLib and the C library. "main" is the top of src/.
+# Every layer may also use itself, base, GLib and the C library. main.c belongs to daemon.
 declare -rA may_use=(
-    [main]="api http service math libsystemd"
+    [daemon]="api http service math libsystemd"
     [api]="http service model table cJSON"
     [http]="libmicrohttpd zlib cJSON"
     [service]="store model table"
@@ -19,7 +19,7 @@ declare -rA may_use=(
 
 # Sets `layer` to the one that a path lies in.
 find_layer() {
-    layer=main
+    layer=daemon
     if [[ $1 =~ ^(src|include/fitd)/([^/]+)/ ]]; then
         layer=${BASH_REMATCH[2]}
     fi
@@ -43,6 +43,11 @@ find_owner() {
     *intrin.h | arm_neon.h) layer=intrinsics ;;
     *) layer=base ;;
     esac
+    if [[ -n ${may_use[${header%%/*}]:-} && $header == */* ]]; then
+        layer=${header%%/*}
+        # Only a layer's own sources may include its private headers.
+        [[ $file == src/$layer/* || $file == src/main.c ]] || layer="the private headers of $layer"
+    fi
     owner=$layer
 }
 

@@ -26,11 +26,11 @@ check_layers() {
     tree=$(mktemp -d)
     mkdir -p "$tree/src/algo" "$tree/include"
     printf '#include %s\n' '"fitd/http/http.h"' '<sqlite3.h>' '"../table/cells.h"' \
-        '"fitd/math/rng.h"' >"$tree/src/algo/wrong.c"
+        '"math/kernels/simd.h"' '"fitd/math/rng.h"' >"$tree/src/algo/wrong.c"
     faults=$(cd "$tree" && "$script" 2>&1 | grep -c 'may not use')
     rm -r "$tree"
-    if ((faults != 3)); then
-        echo "the layer check found $faults of 3 planted faults" >&2
+    if ((faults != 4)); then
+        echo "the layer check found $faults of 4 planted faults" >&2
         return 1
     fi
     "$script"

@@ -1,12 +1,12 @@
 /* fitd: reads the settings, wires the layers together and serves until it is told to stop. */
+#include "daemon/settings.h"
+#include "daemon/supervisor.h"
 #include "fitd/api/api.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/heap.h"
 #include "fitd/math/blas.h"
 #include "fitd/service/backup.h"
 #include "fitd/service/service.h"
-#include "settings.h"
-#include "supervisor.h"
 
 #include <errno.h>
 #include <signal.h>

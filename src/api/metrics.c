@@ -10,7 +10,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { MOST_VERSIONS_WITH_DRIFT = 100 };
+enum { MAX_VERSIONS_WITH_DRIFT = 100 };
 
 #define ROUTE_LABELS(route)                                                                        \
     "method", (route) ? (route)->method : "other", "route", (route) ? (route)->path : "other"
@@ -139,9 +139,9 @@ static DriftSummary summarise_drift(const ServedModel *served)
 
 static void expose_drift(Exposition *out, const GArray *versions)
 {
-    DriftSummary summaries[MOST_VERSIONS_WITH_DRIFT];
+    DriftSummary summaries[MAX_VERSIONS_WITH_DRIFT];
     size_t count = 0;
-    for (size_t i = 0; i < versions->len && count < MOST_VERSIONS_WITH_DRIFT; i++) {
+    for (size_t i = 0; i < versions->len && count < MAX_VERSIONS_WITH_DRIFT; i++) {
         const ServedModel *served = &g_array_index(versions, ServedModel, i);
         if (model_is_watched(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
             summaries[count++] = summarise_drift(served);

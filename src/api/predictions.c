@@ -7,7 +7,7 @@
 #include "serving_csv.h"
 
 /* A query can name thousands, and check_keep compares each pair. */
-enum { MOST_KEPT_IN_PLACE = 64 };
+enum { MAX_KEPT_IN_PLACE = 64 };
 
 static bool check_keep(Names keep, Error *err)
 {
@@ -88,7 +88,7 @@ static bool serve_table(HttpCall *call, ModelUse use, const ParamTable *params, 
         warn(&serving.warnings, "no_csv",
              "metrics are not a table, so the reply is JSON and not CSV");
     serving.needs_worker = csv || !is_traffic(use) || options->dataset ||
-                           keeps_all(options->keep) || options->keep.count > MOST_KEPT_IN_PLACE;
+                           keeps_all(options->keep) || options->keep.count > MAX_KEPT_IN_PLACE;
     return serve(call, &serving, err);
 }
 

@@ -1,11 +1,11 @@
 #include "fitd/math/sort.h"
 
-enum { MOST_DIGIT_BITS = 11, FEW_KEYS = 16 };
+enum { MAX_DIGIT_BITS = 11, FEW_KEYS = 16 };
 
 static void deal_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
                           unsigned bits)
 {
-    uint32_t starts[1 << MOST_DIGIT_BITS], total = 0;
+    uint32_t starts[1 << MAX_DIGIT_BITS], total = 0;
     size_t mask = ((size_t)1 << bits) - 1;
     memset(starts, 0, (mask + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++)
@@ -46,7 +46,7 @@ uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, size_t count, unsig
     if (in_order(keys, count))
         return keys;
 
-    size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MOST_DIGIT_BITS));
+    size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MAX_DIGIT_BITS));
     unsigned digit_bits = (unsigned)chunks_of(bits, digits);
     for (unsigned done = 0; done < bits; done += digit_bits) {
         deal_by_digit(keys, spare, count, 32 + done, digit_bits);

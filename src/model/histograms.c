@@ -1,8 +1,8 @@
 #include "histograms.h"
 
-#include "encoder/terms.h"
 #include "fitd/algo/sample.h"
 #include "fitd/math/sort.h"
+#include "model/encoder/terms.h"
 
 #include <float.h>
 
@@ -11,7 +11,7 @@ enum {
     OTHER_BIN = VALUE_BINS - 1, /* of rare and unseen levels, which new rows cannot tell apart */
     SAMPLE_ROWS = 10000,
     QUANTILES = 10,
-    LEAST_BIN_ROWS = 10,
+    MIN_BIN_ROWS = 10,
 };
 
 #define GOLDEN_SECTION 0.6180339887498949
@@ -50,7 +50,7 @@ size_t histogram_level_bin(const Histogram *histogram, Text level)
 /* The rows that fill a bin. One of several values closes before it has twice as many. */
 static size_t rows_due(size_t count)
 {
-    return MAX(count / QUANTILES, MIN(LEAST_BIN_ROWS, chunks_of(count, 2)));
+    return MAX(count / QUANTILES, MIN(MIN_BIN_ROWS, chunks_of(count, 2)));
 }
 
 /* Bins of about equal counts, which never part equal values and give a common value its own. The
@@ -116,7 +116,7 @@ static bool fit_levels(const Column *column, size_t index, Sample sample, Bundle
     for (uint32_t code = 0; code < count; code++)
         if (levels[code].rows > 0)
             levels[seen++] = (Term){dictionary_text(column->levels, code).bytes, levels[code].rows};
-    size_t kept = terms_keep_commonest(levels, seen, OTHER_BIN, LEAST_BIN_ROWS / 2);
+    size_t kept = terms_keep_commonest(levels, seen, OTHER_BIN, MIN_BIN_ROWS / 2);
     return terms_store(levels, kept, record, name, err);
 }
 

@@ -1,7 +1,7 @@
 /* How the training rows' values were spread, column by column, as counts in a few bins. */
 #pragma once
 
-#include "encoder/encoder.h"
+#include "model/encoder/encoder.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "fitd/base/excerpt.h"
 #include "fitd/base/json.h"
-#include "form.h"
+#include "model/serving/form.h"
 
 /* The releases that stored no positive class took the second. */
 static bool load_positive(Model *model, Error *err)

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "calibration.h"
+#include "conformal_scores.h"
+#include "model/serving/watch.h"
 #include "pipeline.h"
-#include "watch.h"
 
 /* How far predictions miss for a value of a group column that training never saw. */
 typedef struct {

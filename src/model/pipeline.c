@@ -1,7 +1,7 @@
 #include "pipeline.h"
 
 #include "fitd/base/pool.h"
-#include "roles.h"
+#include "model/examples/roles.h"
 
 /* Multiply-adds that are worth handing to another thread. */
 enum { WORK_PER_CHUNK = 1 << 20 };

@@ -1,9 +1,9 @@
 /* An encoder and the estimator fitted behind it: what a model and each validation fold have. */
 #pragma once
 
-#include "encoder/encoder.h"
-#include "examples.h"
 #include "fitd/model/predict.h"
+#include "model/encoder/encoder.h"
+#include "model/examples/examples.h"
 
 typedef struct {
     const Algorithm *algorithm;

@@ -1,6 +1,6 @@
 #include "fitd/model/recipe.h"
 
-#include "metrics.h"
+#include "model/validation/metrics.h"
 
 static const Param recipe_rows[] = {
     PARAM_STRING(
@@ -131,11 +131,11 @@ static bool require_validation(Recipe *recipe, Error *err)
         return fail(err, ERR_INVALID, keys->search ? "search" : "params",
                     "auto chooses the parameters itself; name an algorithm to set or search them");
     /* More than any algorithm has. A cJSON object is a list, so matching keys is quadratic. */
-    enum { MOST_SEARCHED = 64 };
-    if (tree_count(keys->search) > MOST_SEARCHED)
+    enum { MAX_SEARCHED = 64 };
+    if (tree_count(keys->search) > MAX_SEARCHED)
         return fail(err, ERR_INVALID, "search",
                     "search names over %d parameters; name only those of the algorithm",
-                    MOST_SEARCHED);
+                    MAX_SEARCHED);
     const cJSON *searched;
     cJSON_ArrayForEach (searched, keys->search) {
         if (searched->string && tree_has(keys->params, searched->string))

@@ -4,11 +4,11 @@
 #include "fitd/table/append.h"
 
 #include "fitd/table/limits.h"
-#include "grid.h"
-#include "options.h"
-#include "remedies.h"
 #include "schema_private.h"
-#include "typing.h"
+#include "table/read/grid.h"
+#include "table/read/options.h"
+#include "table/read/remedies.h"
+#include "table/read/typing.h"
 
 typedef struct {
     const Table *table;

@@ -1,8 +1,8 @@
 /* A table while it is being made, and the memory behind it afterwards. */
 #pragma once
 
-#include "cell.h"
 #include "fitd/base/number.h"
+#include "table/read/cell.h"
 
 #include <math.h>
 #include <stdatomic.h>

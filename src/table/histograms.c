@@ -7,16 +7,16 @@
 #include <time.h>
 
 /* Steps of 1, 2 and 5 cut a range into 12 to 30 parts, and rounding its ends adds up to two. */
-enum { MOST_STEPS = 30, MOST_BINS = 40 };
+enum { MAX_STEPS = 30, MAX_BINS = 40 };
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, WEEK = 7 * DAY, MEAN_MONTH = 2629746 };
 #define FIRST_MONDAY (4.0 * DAY)
 
 typedef struct {
     size_t bins;
-    double edges[MOST_BINS + 1];
+    double edges[MAX_BINS + 1];
     bool one_value_each; /* a bin holds only its left edge */
-    size_t counts[MOST_BINS];
+    size_t counts[MAX_BINS];
     TopLevels top;
 } Histogram;
 
@@ -58,8 +58,8 @@ static void cut_numbers(double min, double max, double least_step, Histogram *ou
 {
     double size = fmax(-min, max), spacing = size - nextafter(size, 0);
     least_step = fmax(least_step, 4 * spacing); /* so that no two edges round alike */
-    least_step = fmax(least_step, isfinite(max - min) ? (max - min) / MOST_STEPS
-                                                      : max / MOST_STEPS - min / MOST_STEPS);
+    least_step = fmax(least_step, isfinite(max - min) ? (max - min) / MAX_STEPS
+                                                      : max / MAX_STEPS - min / MAX_STEPS);
     int exponent = (int)floor(log10(least_step));
     int64_t step = 1;
     while (decimal(step, exponent) < least_step)
@@ -80,7 +80,7 @@ static void bin_numbers(Range range, Histogram *out)
 {
     bool countable = range.whole && fmax(-range.min, range.max) <= 0x1p53;
     out->one_value_each =
-        range.min == range.max || (countable && range.max - range.min < MOST_STEPS);
+        range.min == range.max || (countable && range.max - range.min < MAX_STEPS);
     if (!out->one_value_each) {
         cut_numbers(range.min, range.max, 0, out);
         return;
@@ -126,7 +126,7 @@ static void cut_seconds(Range range, double least_step, Histogram *out)
 /* Along the clock and the calendar, so that bins of months differ a little in length. */
 static void bin_dates(Range range, Histogram *out)
 {
-    double least_step = fmax((range.max - range.min) / MOST_STEPS, range.whole ? DAY : 1);
+    double least_step = fmax((range.max - range.min) / MAX_STEPS, range.whole ? DAY : 1);
     if (least_step > 2 * WEEK)
         cut_months(range, least_step, out);
     else

@@ -1,5 +1,5 @@
 #include "draft.h"
-#include "numeric_dates.h"
+#include "table/read/numeric_dates.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "fitd/table/target.h"
 
 #include "draft.h"
-#include "remedies.h"
+#include "table/read/remedies.h"
 
 /* What the classes are like, gap markers aside. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* The Open Inference Protocol's calls. tests/unit/table/tensors.c has the reading of tensors. */
+/* The Open Inference Protocol's calls. tests/unit/table/tensor has the reading of tensors. */
 #include "support/samples.h"
 #include "support/training.h"
 

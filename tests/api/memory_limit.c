@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Sanitizers are slow and take memory of their own, so they get a smaller limit to overrun. */
-enum { LIMIT_MB = TEST_SANITIZED ? 32 : 128, MOST_RESIDENT_BYTES = (LIMIT_MB + 64) << 20 };
+enum { LIMIT_MB = TEST_SANITIZED ? 32 : 128, MAX_RESIDENT_BYTES = (LIMIT_MB + 64) << 20 };
 
 typedef struct {
     Daemon *daemon;
@@ -49,7 +49,7 @@ static void end(Scene *scene)
     pthread_join(scene->predictor, NULL);
     train_line(scene->daemon, "line", 3, "");
     if (!TEST_SANITIZED)
-        ck_assert_uint_lt(resident_bytes(scene->daemon, "VmHWM"), MOST_RESIDENT_BYTES);
+        ck_assert_uint_lt(resident_bytes(scene->daemon, "VmHWM"), MAX_RESIDENT_BYTES);
 }
 
 TEST(an_oversize_upload_is_refused)

@@ -69,7 +69,7 @@ enum { DEEP_ROWS = 20000 };
 
 TEST(a_very_deep_tree_fits_stores_prints_and_predicts)
 {
-    enum { MOST_BYTES_PER_NODE = 200 };
+    enum { MAX_BYTES_PER_NODE = 200 };
     Daemon *daemon = daemon_start(NULL);
     g_autoptr(GString) csv = g_string_new("x,y\n");
     for (int x = 0; x < DEEP_ROWS; x++)
@@ -88,7 +88,7 @@ TEST(a_very_deep_tree_fits_stores_prints_and_predicts)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const Reply *reply = printed_tree(daemon, formats[i][0]);
         assert_contains(reply->text, formats[i][1]);
-        ck_assert_uint_lt(reply->length, 2 * DEEP_ROWS * MOST_BYTES_PER_NODE);
+        ck_assert_uint_lt(reply->length, 2 * DEEP_ROWS * MAX_BYTES_PER_NODE);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Every model has the plots and the score that suit it, and no others. */
 #include "subject.h"
 
-enum { ROWS = 1100, MOST_POINTS = 1000 };
+enum { ROWS = 1100, MAX_POINTS = 1000 };
 
 static bool has(const cJSON *document, const char *path)
 {
@@ -36,9 +36,9 @@ TEST_EACH(a_model_has_the_plots_that_suit_it, subject_count())
     if (task_is_supervised(task))
         ck_assert_str_eq(string_at(plots, "scored_on"), "training");
     if (task == TASK_REGRESSION)
-        assert_points(json_at(plots, "predicted_against_actual"), MOST_POINTS, MOST_POINTS);
+        assert_points(json_at(plots, "predicted_against_actual"), MAX_POINTS, MAX_POINTS);
     if (has(plots, "projection"))
-        assert_points(json_at(plots, "projection.points"), MOST_POINTS * 9 / 10, MOST_POINTS);
+        assert_points(json_at(plots, "projection.points"), MAX_POINTS * 9 / 10, MAX_POINTS);
     if (subject.algorithm->headline)
         assert_near(number_at(document, "score.value"),
                     number_at(json_at(document, "metrics.training"), subject.algorithm->headline),

@@ -69,7 +69,7 @@ static void check_drift(const Model *model, const Table *table)
 {
     Error err;
     g_auto(Writer) out = {0};
-    for (size_t rows = 0; rows < DRIFT_LEAST_ROWS; rows += table->rows)
+    for (size_t rows = 0; rows < DRIFT_MIN_ROWS; rows += table->rows)
         model_observe(model, table);
     write_object(&out, NULL);
     if (accepted(model_write_drift(model, &out, &err)))

@@ -5,10 +5,10 @@
 #include "samples.h"
 #include "tables.h"
 
-enum { MOST_COLUMNS = 3 };
+enum { MAX_COLUMNS = 3 };
 
 static const struct {
-    size_t count, columns[MOST_COLUMNS];
+    size_t count, columns[MAX_COLUMNS];
 } selections[] = {{1, {0}}, {2, {1, 2}}, {3, {3, 4, 5}}};
 
 static void read_for(const Upload *upload, const InferRequest *request, const Table *trained)
@@ -16,7 +16,7 @@ static void read_for(const Upload *upload, const InferRequest *request, const Ta
     Error err;
     g_autoptr(Schema) schema = NULL;
     g_autoptr(Table) table = NULL;
-    const Dictionary *known[MOST_COLUMNS];
+    const Dictionary *known[MAX_COLUMNS];
     for (size_t c = 0; c < trained->width; c++)
         known[c] = trained->columns[c].levels;
     require_ok(schema_of(trained, &schema, &err));

@@ -1,4 +1,4 @@
-#include "support/daemon.h"
+#include "daemon.h"
 
 #include <curl/curl.h>
 #include <fcntl.h>

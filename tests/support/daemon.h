@@ -10,7 +10,7 @@
  * fails. Requests may come from many threads at once; start and stop from the test's own. */
 #pragma once
 
-#include "support/files.h"
+#include "files.h"
 
 typedef struct Daemon Daemon;
 

@@ -1,7 +1,7 @@
 /* Files and child processes. What these return lasts until the test ends. */
 #pragma once
 
-#include "support/test.h"
+#include "test.h"
 
 #include <sys/types.h>
 

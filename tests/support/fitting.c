@@ -1,4 +1,4 @@
-#include "support/fitting.h"
+#include "fitting.h"
 
 #include "fitd/model/explain.h"
 #include "fitd/model/plots.h"

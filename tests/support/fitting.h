@@ -4,7 +4,7 @@
 
 #include "fitd/model/predict.h"
 #include "fitd/model/train.h"
-#include "support/test.h"
+#include "test.h"
 
 /* CSV or JSON. */
 const Table *table_from(const char *body);

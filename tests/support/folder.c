@@ -1,4 +1,4 @@
-#include "support/folder.h"
+#include "folder.h"
 
 #include <sqlite3.h>
 

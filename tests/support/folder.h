@@ -1,7 +1,7 @@
 /* Looks into a daemon's data folder. */
 #pragma once
 
-#include "support/daemon.h"
+#include "daemon.h"
 
 /* Runs a statement on a file of a daemon that is not running. Returns its first value, or "". */
 const char *in_file(Daemon *daemon, const char *file, const char *sql);

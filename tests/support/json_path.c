@@ -1,5 +1,5 @@
 /* Looks into JSON documents on behalf of tests. */
-#include "support/test.h"
+#include "test.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "support/mixed_features.h"
+#include "mixed_features.h"
 
 #include "fitd/base/bundle.h"
-#include "support/test.h"
+#include "test.h"
 
 enum { LEVELS = 3, WORDS_A_ROW = 6 };
 

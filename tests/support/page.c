@@ -1,4 +1,4 @@
-#include "support/page.h"
+#include "page.h"
 
 #include <stdlib.h>
 

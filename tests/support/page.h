@@ -6,7 +6,7 @@
  * call must succeed, but for a last one whose shown reply has an "error". */
 #pragma once
 
-#include "support/daemon.h"
+#include "daemon.h"
 
 /* The path is from the top of the repository. Returns the number of replies that were checked. */
 size_t page_run(Daemon *daemon, const char *path);

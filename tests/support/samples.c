@@ -1,4 +1,4 @@
-#include "support/samples.h"
+#include "samples.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

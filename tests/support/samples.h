@@ -1,7 +1,7 @@
 /* Generated tables and request bodies. */
 #pragma once
 
-#include "support/test.h"
+#include "test.h"
 
 /* A CSV of `rows` lines that `write_row` prints, without their line ends. It lasts until the test
  * ends. */

@@ -1,5 +1,5 @@
 /* The runner that every test program shares, and what lasts as long as one test. */
-#include "support/test.h"
+#include "test.h"
 
 #include "fitd/base/pool.h"
 #include "fitd/math/blas.h"

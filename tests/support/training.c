@@ -1,6 +1,6 @@
-#include "support/training.h"
+#include "training.h"
 
-#include "support/samples.h"
+#include "samples.h"
 
 static const Reply *send_line(Daemon *daemon, const char *model, int slope, const char *options)
 {

@@ -1,7 +1,7 @@
 /* Small models and endless jobs, for tests of the daemon itself. */
 #pragma once
 
-#include "support/daemon.h"
+#include "daemon.h"
 
 /* Trains y = slope * x and waits for it. `options` is more of the query, such as "&promote=false".
  * Returns the job. */

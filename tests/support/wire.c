@@ -1,4 +1,4 @@
-#include "support/wire.h"
+#include "wire.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* HTTP by hand on a loopback socket, for requests that libcurl would not send. */
 #pragma once
 
-#include "support/daemon.h"
+#include "daemon.h"
 
 /* The socket is closed when the test ends. -1 if the connection is refused. */
 int wire_connect(unsigned port);

@@ -5,10 +5,10 @@
 
 #include "fitd/model/model.h"
 
-enum { DRIFT_LEAST_ROWS = 100 };
+enum { DRIFT_MIN_ROWS = 100 };
 
 typedef struct {
-    double psi, threshold; /* NaN on fewer than DRIFT_LEAST_ROWS */
+    double psi, threshold; /* NaN on fewer than DRIFT_MIN_ROWS */
     bool drifted;
 } Drift;
 

@@ -5,7 +5,7 @@
 #include "fitd/algo/odds.h"
 
 enum {
-    FEWEST_CLUSTERS = 2,
+    MIN_CLUSTERS = 2,
     CHOICE_ROWS = 10000, /* candidates for a larger table are fitted on a sample of this many */
     NO_SILHOUETTE = -2,
 };
@@ -22,7 +22,7 @@ static bool find_most_clusters(const Settings *settings, const Features *x, size
     size_t distinct;
     TRY(count_distinct(&settings->space, x, settings->clusters, &distinct, err));
     *out = MIN(distinct, x->rows - 1);
-    if (*out < FEWEST_CLUSTERS)
+    if (*out < MIN_CLUSTERS)
         return fail(err, ERR_INVALID, "n_clusters",
                     "n_clusters \"auto\" needs 3 rows and 2 distinct %ss, but the data has %zu and "
                     "%zu; add rows, or give n_clusters a number",
@@ -157,7 +157,7 @@ bool choose_k(const Settings *settings, const Problem *problem, Bundle *arrays, 
     TRY(find_most_clusters(settings, &problem->x, &most, err));
     TRY(pick_fitted_rows(&choice, most, err));
 
-    size_t count = most - FEWEST_CLUSTERS + 1;
+    size_t count = most - MIN_CLUSTERS + 1;
     uint64_t *tried;
     double *costs, *silhouettes;
     TRY(BUNDLE_ADD(arrays, "candidate.clusters", tried, count, err));
@@ -167,7 +167,7 @@ bool choose_k(const Settings *settings, const Problem *problem, Bundle *arrays, 
     for (size_t i = 0; i < count; i++) {
         Progress part = progress_part(problem->progress, (double)i / (double)count,
                                       (double)(i + 1) / (double)count);
-        tried[i] = FEWEST_CLUSTERS + i;
+        tried[i] = MIN_CLUSTERS + i;
         TRY(try_candidate(&choice, tried[i], part, &costs[i], err));
     }
 

@@ -8,10 +8,10 @@
 enum { AXES = 2 };
 
 /* A small cluster is shown by this many rows, if they are among those that can be looked at. */
-enum { LEAST_SHOWN = 5, MOST_POOLED_ROWS = 50000, MOST_POOLING_WORK = 20000000 };
+enum { MIN_SHOWN = 5, MAX_POOLED_ROWS = 50000, MAX_POOLING_WORK = 20000000 };
 
 /* An axis with less of the variance than this is rounding. */
-#define LEAST_SHARE 1e-12
+#define MIN_SHARE 1e-12
 
 typedef struct {
     const Centres *centres;
@@ -31,7 +31,7 @@ size_t plot_bytes(const Features *x, size_t clusters)
     size_t row_values = x->layout->n_numbers + 2 * most_entries(x, (Rows){0, x->rows});
     return count * (sizeof(Point) + ROW_PADDING + row_values * sizeof(double)) +
            ((AXES + 1) * x->layout->width + 4 * costs_room(clusters)) * sizeof(double) +
-           2 * MIN(x->rows, MOST_POOLED_ROWS) * sizeof(uint32_t) + eigen_lanczos_bytes(count, AXES);
+           2 * MIN(x->rows, MAX_POOLED_ROWS) * sizeof(uint32_t) + eigen_lanczos_bytes(count, AXES);
 }
 
 /* How many rows to look at, so as to meet enough of the smallest cluster's. */
@@ -44,8 +44,8 @@ static size_t pool_size(const Centres *centres, const uint64_t *sizes, const Fea
     size_t words = features_word_entries(x) / x->rows;
     size_t row_work =
         centres->stride * (x->layout->n_numbers + x->layout->n_categories + words + 1);
-    size_t affordable = MIN(MOST_POOLING_WORK / row_work, MOST_POOLED_ROWS);
-    return MAX(MIN(x->rows / smallest * 2 * LEAST_SHOWN, affordable), PLOTTED_ROWS);
+    size_t affordable = MIN(MAX_POOLING_WORK / row_work, MAX_POOLED_ROWS);
+    return MAX(MIN(x->rows / smallest * 2 * MIN_SHOWN, affordable), PLOTTED_ROWS);
 }
 
 /* A cluster's rows: those in the pool, those to keep, and those looked at so far. */
@@ -60,7 +60,7 @@ static bool thin_pool(Sample *pool, uint32_t *labels, size_t clusters, Error *er
     g_auto(Arena) arena = {0};
     Quota *quotas;
     TRY(ARENA_NEW(&arena, quotas, clusters, err));
-    size_t least = MIN(LEAST_SHOWN, PLOTTED_ROWS / clusters), reserved = 0, kept = 0;
+    size_t least = MIN(MIN_SHOWN, PLOTTED_ROWS / clusters), reserved = 0, kept = 0;
     for (size_t i = 0; i < pool->count; i++)
         reserved += quotas[labels[i]].pooled++ < least;
 
@@ -200,7 +200,7 @@ static bool find_axes(Plot *plot, Progress progress, Error *err)
     TRY(eigen_lanczos((Operator){apply_gram, plot}, 0, progress, pairs, &converged, err));
     for (size_t k = 0; k < AXES; k++) {
         double *axis = plot->axes + k * width;
-        plot->shares[k] = plot->shares[k] < LEAST_SHARE ? 0 : fmin(plot->shares[k], 1);
+        plot->shares[k] = plot->shares[k] < MIN_SHARE ? 0 : fmin(plot->shares[k], 1);
         if (plot->shares[k] == 0) {
             memset(axis, 0, width * sizeof *axis);
             continue;

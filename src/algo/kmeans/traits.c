@@ -8,7 +8,7 @@
 
 #include "fitd/base/pool.h"
 
-enum { MOST_TRAITS = 5 };
+enum { MAX_TRAITS = 5 };
 
 /* A large effect is always a trait; a small one only if it is too many errors wide to be chance. */
 static const double LARGE_EFFECT = 0.8, SMALL_EFFECT = 0.3, CHANCE_ERRORS = 3;
@@ -33,7 +33,7 @@ typedef struct {
 size_t traits_bytes(const Layout *layout, size_t clusters)
 {
     return (clusters + 2) * layout->width * (sizeof(uint32_t) + sizeof(double)) +
-           2 * clusters * MOST_TRAITS * sizeof(Trait);
+           2 * clusters * MAX_TRAITS * sizeof(Trait);
 }
 
 /* Values are measured from the point of their range nearest 0, so that neither an offset nor an
@@ -149,11 +149,11 @@ static Trait category_trait(const ClusterStats *stats, size_t cluster, size_t ca
     return most.effect > 0 ? most : least;
 }
 
-/* Keeps MOST_TRAITS in order of strength, the earlier of equals first. */
+/* Keeps MAX_TRAITS in order of strength, the earlier of equals first. */
 static void offer(Trait *strongest, Trait trait)
 {
-    for (size_t i = MOST_TRAITS; i-- > 0 && fabs(trait.effect) > fabs(strongest[i].effect);) {
-        if (i + 1 < MOST_TRAITS)
+    for (size_t i = MAX_TRAITS; i-- > 0 && fabs(trait.effect) > fabs(strongest[i].effect);) {
+        if (i + 1 < MAX_TRAITS)
             strongest[i + 1] = strongest[i];
         strongest[i] = trait;
     }
@@ -170,7 +170,7 @@ static void rank_traits(const ClusterStats *stats, size_t cluster, Trait *strong
         offer(strongest, share_trait(stats, cluster, (uint32_t)j));
 }
 
-/* `slots` has MOST_TRAITS for each cluster, some of them unused. */
+/* `slots` has MAX_TRAITS for each cluster, some of them unused. */
 static bool store_traits(const Trait *slots, size_t n_slots, Bundle *arrays, Error *err)
 {
     size_t count = 0;
@@ -187,7 +187,7 @@ static bool store_traits(const Trait *slots, size_t n_slots, Bundle *arrays, Err
     for (size_t s = 0; s < n_slots; s++) {
         if (slots[s].effect == 0)
             continue;
-        *clusters++ = (uint32_t)(s / MOST_TRAITS);
+        *clusters++ = (uint32_t)(s / MAX_TRAITS);
         *columns++ = slots[s].column;
         *values++ = slots[s].value;
         *overall++ = slots[s].overall;
@@ -202,13 +202,13 @@ bool traits_find(const Problem *problem, Membership membership, Bundle *arrays, 
     ClusterStats stats = {.problem = problem, .membership = membership};
     Trait *slots;
     TRY(gather_stats(&stats, &arena, err));
-    TRY(ARENA_NEW(&arena, slots, membership.clusters * MOST_TRAITS, err));
+    TRY(ARENA_NEW(&arena, slots, membership.clusters * MAX_TRAITS, err));
     for (size_t c = 0; c < membership.clusters; c++) {
         TRY(progress_check(problem->progress, err));
         if (membership.sizes[c] > 0 && membership.sizes[c] < problem->x.rows)
-            rank_traits(&stats, c, slots + c * MOST_TRAITS);
+            rank_traits(&stats, c, slots + c * MAX_TRAITS);
     }
-    return store_traits(slots, membership.clusters * MOST_TRAITS, arrays, err);
+    return store_traits(slots, membership.clusters * MAX_TRAITS, arrays, err);
 }
 
 bool traits_open(const Bundle *arrays, const Layout *layout, Traits *out, Error *err)

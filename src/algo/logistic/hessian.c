@@ -13,7 +13,7 @@ enum { MAX_FACTOR_VALUES = 2048 * 2048 };
 
 /* Collinear columns make the Hessian singular, and certain predictions make it vanish. The
  * damping grows until Cholesky succeeds. */
-static const double RELATIVE_DAMPING = 1e-11, MOST_DAMPING = 1e6, LEAST_CURVATURE = 1e-20;
+static const double RELATIVE_DAMPING = 1e-11, MAX_DAMPING = 1e6, MIN_CURVATURE = 1e-20;
 
 /* The Hessian as separate systems of equations, each for a run of outputs. */
 typedef struct {
@@ -196,7 +196,7 @@ static void assemble(const Loss *loss, Systems systems, const double *panels, do
     for (size_t i = 0; i < order; i++) {
         size_t j = i % (width + 1);
         double diagonal = matrix[i * order + i] + (j < width ? loss->penalties[j] : 0);
-        matrix[i * order + i] = diagonal * (1 + damping) + LEAST_CURVATURE;
+        matrix[i * order + i] = diagonal * (1 + damping) + MIN_CURVATURE;
     }
 }
 
@@ -210,7 +210,7 @@ static bool factor_system(void *context, size_t index, size_t lane G_GNUC_UNUSED
     int order = (int)systems.order;
 
     double damping = RELATIVE_DAMPING;
-    while (damping < MOST_DAMPING) {
+    while (damping < MAX_DAMPING) {
         TRY(progress_check(loss->progress, err));
         assemble(loss, systems, panels, damping, matrix);
         if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', order, matrix, order) == 0)
@@ -232,7 +232,7 @@ static void invert_diagonal(const Hessian *hessian)
         dense_kernels()->pivot_sums(diagonal, loss_size(loss), 0).sum / (double)loss_size(loss);
     for (size_t i = 0; i < loss_size(loss); i++) {
         double penalty = i < loss_weights(loss) ? loss->penalties[i % width] : 0;
-        hessian->factors[i] = 1 / (own_share * diagonal[i] + mean + penalty + LEAST_CURVATURE);
+        hessian->factors[i] = 1 / (own_share * diagonal[i] + mean + penalty + MIN_CURVATURE);
     }
 }
 

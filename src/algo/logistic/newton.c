@@ -17,7 +17,7 @@ enum {
     SAMPLE_ITERATIONS = 30,
 };
 
-static const double LEAST_TOL = 1e-13; /* rounding hides a smaller gradient */
+static const double MIN_TOL = 1e-13; /* rounding hides a smaller gradient */
 static const double SAMPLE_TOL = 1e-2;
 static const double FAST_FALL = 1e-2; /* while each step leaves no more, the Hessian is kept */
 
@@ -114,7 +114,7 @@ static bool report_progress(const Newton *newton, Stopping stopping, double fall
  * that is mere rounding, so is the gradient, however large wild values make it. */
 static bool has_converged(const Newton *newton, double fall, double tol)
 {
-    if (fabs(fall) <= LEAST_TOL * LEAST_TOL)
+    if (fabs(fall) <= MIN_TOL * MIN_TOL)
         return true;
     return fabs(fall) <= tol * tol &&
            largest_magnitude(newton->search.gradient, loss_size(newton->loss)) <= tol;
@@ -195,7 +195,7 @@ bool newton_solve(const Loss *loss, Stopping stopping, const double *guess, doub
                        err));
         guess = rough;
     }
-    stopping.tol = fmax(stopping.tol, LEAST_TOL);
+    stopping.tol = fmax(stopping.tol, MIN_TOL);
     return solve_from(loss, stopping, guess, point, out, err);
 }
 

@@ -11,7 +11,7 @@
 enum { ROWS_PER_CHECK = 1 << 14, OUTCOMES_PER_CHECK = 1 << 10 };
 
 /* Far beyond any count, and small enough that the totals stay finite. */
-static const double MOST_COUNT = 1e100;
+static const double MAX_COUNT = 1e100;
 
 typedef struct {
     const Problem *problem;
@@ -29,7 +29,7 @@ bool counts_check(const Problem *problem, Error *err)
         const char *name = layout->names.items[j];
         if (layout->moments[j].min < 0 && is_count(layout, j))
             return fail_negative(err, name, layout->moments[j].min);
-        if (layout->moments[j].max > MOST_COUNT)
+        if (layout->moments[j].max > MAX_COUNT)
             return fail_at(err, ERR_INVALID, 0, name,
                            "column \"%.*s\" has the value %g, too large for a count; rescale it, "
                            "or train with distribution=gaussian",

@@ -1,8 +1,8 @@
 /* The details of a model: `likelihoods` is keyed by column, then by class. */
 #include "model.h"
 
-/* A column with more levels or words than MOST_LISTED shows each class's most telling ones. */
-enum { MOST_LISTED = 100, TELLING = 25 };
+/* A column with more levels or words than MAX_LISTED shows each class's most telling ones. */
+enum { MAX_LISTED = 100, TELLING = 25 };
 
 typedef struct {
     const Bayes *model;
@@ -101,7 +101,7 @@ static bool write_outcomes(const Report *report, size_t first, size_t count, Err
                          report->model->outcome_logs + (first - layout->n_numbers) * classes};
     g_auto(Arena) arena = {0};
     Telling *telling = NULL;
-    if (count > MOST_LISTED)
+    if (count > MAX_LISTED)
         TRY(find_telling(outcomes, classes, &arena, &telling, err));
 
     /* "port=Cork" less "=Cork". */

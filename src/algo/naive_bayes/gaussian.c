@@ -10,12 +10,12 @@
 
 #include <float.h>
 
-enum { LEAST_BLOCK_ROWS = 1024, BLOCK_ROWS_PER_CLASS = 64, BLOCKS_PER_CHECK = 256 };
+enum { MIN_BLOCK_ROWS = 1024, BLOCK_ROWS_PER_CLASS = 64, BLOCKS_PER_CHECK = 256 };
 enum { LINE_VALUES = 8, VALUES_AHEAD = 1024 }; /* for prefetching */
 
 /* Far beyond what a fit gives, and near enough that no score overflows. */
-#define LEAST_DEVIATION 1e-50
-#define MOST_DEVIATION 1e50
+#define MIN_DEVIATION 1e-50
+#define MAX_DEVIATION 1e50
 
 /* How to sort each block of rows by class. */
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 
 static size_t block_rows_for(size_t classes)
 {
-    return CLAMP(BLOCK_ROWS_PER_CLASS * classes, LEAST_BLOCK_ROWS, UINT16_MAX);
+    return CLAMP(BLOCK_ROWS_PER_CLASS * classes, MIN_BLOCK_ROWS, UINT16_MAX);
 }
 
 size_t gaussians_bytes(const Problem *problem)
@@ -197,7 +197,7 @@ bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err)
     TRY(ARENA_NEW(&estimator->arena, log_variances, entries, err));
     for (size_t i = 0; i < entries; i++) {
         TRY(bundle_require(fabs(gaussians.means[i]) <= GAUSSIAN_REACH, "gaussian.means", err));
-        TRY(bundle_require(deviations[i] >= LEAST_DEVIATION && deviations[i] <= MOST_DEVIATION,
+        TRY(bundle_require(deviations[i] >= MIN_DEVIATION && deviations[i] <= MAX_DEVIATION,
                            "gaussian.deviations", err));
         sharpness[i] = 1 / deviations[i];
         log_variances[i] = 2 * log(deviations[i]);

@@ -18,7 +18,7 @@ enum { WEAKEST = 8, SWEEPS_WHILE_WEAK = 3 };
 
 /* At full strength it stops at this violation, or after the work of so many whole sweeps. */
 static const double close_enough = 0.02;
-enum { MOST_SWEEPS = 20 };
+enum { MAX_SWEEPS = 20 };
 
 /* Shares of a point's mean norm, and of the last sweep's worst violation. */
 static const double stiffness_share = 0.02, retiring_share = 0.2;
@@ -107,7 +107,7 @@ static bool sweep_until_close(Descent *descent, Progress progress, Error *err)
     size_t count = descent->dual->rows.count;
     double worst = INFINITY;
     descent->strength = 1;
-    for (size_t work = 0; work < MOST_SWEEPS * count;) {
+    for (size_t work = 0; work < MAX_SWEEPS * count;) {
         bool whole = descent->active == count;
         work += descent->active + SWEEP_WORK;
         TRY(sweep(descent, retiring_share * worst, progress, &worst, err));

@@ -16,7 +16,7 @@
 enum { CACHE_BYTES = 256 << 20, CACHE_PART = 16 };
 
 /* For points of fewer bytes, a kernel value is made faster than it is read from memory. */
-enum { LEAST_CACHED_POINT = 512 };
+enum { MIN_CACHED_POINT = 512 };
 
 typedef struct {
     const Problem *problem;
@@ -40,7 +40,7 @@ static size_t machines_at_once(const Shape *shape)
 static size_t cache_bytes(const Problem *problem)
 {
     size_t rows = problem->x.rows;
-    if (points_bytes(&problem->x) / rows < LEAST_CACHED_POINT)
+    if (points_bytes(&problem->x) / rows < MIN_CACHED_POINT)
         return 0;
     size_t allowed = MIN(CACHE_BYTES, budget_share() / CACHE_PART);
     size_t whole = size_times(rows, whole_panels(rows) * sizeof(double));

@@ -8,7 +8,7 @@
 #include "face.h"
 
 /* Steps on pairs come in bouts. A problem that outlasts a bout is probably ill-conditioned. */
-enum { BOUTS = 4, STEPS_PER_MEMBER = 4, LEAST_STEPS = 200 };
+enum { BOUTS = 4, STEPS_PER_MEMBER = 4, MIN_STEPS = 200 };
 
 /* A step leaves its two variables tied, and rounding would choose between them next time. This
  * share of the tolerance for each place in the set chooses instead, so that the order of the
@@ -162,7 +162,7 @@ static size_t step_pairs(WorkingSet *set, const Dual *dual, double tolerance, si
 size_t working_set_optimise(WorkingSet *set, const Dual *dual, const Variables *variables,
                             double tolerance)
 {
-    size_t steps = LEAST_STEPS + STEPS_PER_MEMBER * set->count, step_work = set->count + STEP_WORK;
+    size_t steps = MIN_STEPS + STEPS_PER_MEMBER * set->count, step_work = set->count + STEP_WORK;
     size_t work = 0;
     load(set, dual, variables);
     for (int bout = 0; bout < BOUTS; bout++) {

@@ -178,7 +178,7 @@ static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, Packing packing,
 
 static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
 {
-    TRY(bundle_size(arrays, "trees", MOST_TREES, &ensemble->n_trees, err));
+    TRY(bundle_size(arrays, "trees", MAX_TREES, &ensemble->n_trees, err));
     TRY(bundle_require(ensemble->n_trees > 0, "trees", err));
     TRY(bundle_size(arrays, "rows", UINT32_MAX, &ensemble->rows, err));
     TRY(BUNDLE_GET(arrays, "importances", ensemble->importances, ensemble->layout->sources.count,
@@ -190,7 +190,7 @@ static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
         StreamFormat format = stream_formats[stream];
         size_t length = ensemble->lengths[stream] = bundle_count(arrays, format.name);
         ensemble->streams[stream] = bundle_get(arrays, format.name, format.type, length, err);
-        TRY(ensemble->streams[stream] && require(length <= MOST_STREAM_ITEMS, stream, err));
+        TRY(ensemble->streams[stream] && require(length <= MAX_STREAM_ITEMS, stream, err));
     }
     return true;
 }

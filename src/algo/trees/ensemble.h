@@ -28,7 +28,7 @@ typedef struct {
 extern const StreamFormat stream_formats[STREAM_COUNT];
 
 #define NO_ATTRIBUTE UINT32_MAX
-enum { MOST_TREES = 5000, MOST_STREAM_ITEMS = INT32_MAX };
+enum { MAX_TREES = 5000, MAX_STREAM_ITEMS = INT32_MAX };
 
 /* A list is stored as its count and then its pairs, in rising order of their first halves. */
 typedef struct {

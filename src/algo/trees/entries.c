@@ -5,14 +5,14 @@
 
 enum {
     CELLS_PER_ROW = 8, /* counting beats sorting up to here */
-    MOST_CELLS = 1 << 16,
+    MAX_CELLS = 1 << 16,
     FEW_BITS = 6,
     FEW_ROWS = 1 << FEW_BITS,
 };
 
 static size_t cells_for(size_t rows)
 {
-    return MIN(CELLS_PER_ROW * rows, MOST_CELLS);
+    return MIN(CELLS_PER_ROW * rows, MAX_CELLS);
 }
 
 bool entry_sorter_init(EntrySorter *sorter, const TrainingSet *data, Arena *arena, Error *err)

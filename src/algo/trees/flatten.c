@@ -117,7 +117,7 @@ static bool store_stream(FlatTree *flats, size_t count, Stream stream, Bundle *a
     size_t bytes = 0, item = type == ARRAY_F64 ? sizeof(double) : sizeof(uint32_t);
     for (size_t i = 0; i < count; i++)
         bytes += flats[i].streams[stream].length;
-    if (bytes / item > MOST_STREAM_ITEMS)
+    if (bytes / item > MAX_STREAM_ITEMS)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "the trees are too large to store; lower n_estimators or max_depth, or raise "
                     "min_samples_leaf");

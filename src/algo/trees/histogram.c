@@ -22,7 +22,7 @@ static void count_bands(Histogram *histogram, size_t n_classes, const NodeStats 
                         const uint8_t *bands)
 {
     unsigned shift = 0;
-    while (shift < MOST_BAND_SHIFT && (BANDS >> shift) * (size_t)ROWS_PER_BAND > stats->count)
+    while (shift < MAX_BAND_SHIFT && (BANDS >> shift) * (size_t)ROWS_PER_BAND > stats->count)
         shift++;
     histogram->shift = shift;
     histogram->n_bands = BANDS >> shift;

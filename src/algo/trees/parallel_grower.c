@@ -6,7 +6,7 @@
 #include "fitd/base/pool.h"
 #include "grower.h"
 
-enum { LEAST_TOP_ROWS = 512, FIRST_SUBTREES = 8, SUBTREES = 64 };
+enum { MIN_TOP_ROWS = 512, FIRST_SUBTREES = 8, SUBTREES = 64 };
 
 /* The top's share of the progress. */
 #define TOP_SHARE 0.4
@@ -66,7 +66,7 @@ static bool grow_top_node(Job *job, size_t index, double *scores, Error *err)
  * so have no `times`. */
 static bool extend_top(Job *job, size_t wanted, Error *err)
 {
-    size_t least = MAX(LEAST_TOP_ROWS, job->data->n_samples / wanted);
+    size_t least = MAX(MIN_TOP_ROWS, job->data->n_samples / wanted);
     Progress progress = progress_part(job->progress, 0, TOP_SHARE);
     job->n_subtrees = 0;
     for (size_t index = 1; index < tree_size(job->tree); index++) {

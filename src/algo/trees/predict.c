@@ -5,7 +5,7 @@
 #include "attributes.h"
 #include "fitd/algo/odds.h"
 
-enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MOST_SLOTS = 1 << 15, STACK_SLOTS = 256 };
+enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 15, STACK_SLOTS = 256 };
 
 typedef struct {
     const uint64_t *slots; /* of its row */
@@ -145,7 +145,7 @@ bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const
 {
     size_t outputs = MAX(ensemble->n_classes, 1);
     size_t row_slots = first_slot(attribute_count(x->layout));
-    size_t at_once = MAX(MIN(MOST_SLOTS / row_slots, rows.count), 1);
+    size_t at_once = MAX(MIN(MAX_SLOTS / row_slots, rows.count), 1);
     g_auto(Arena) arena = {0};
     uint64_t few_slots[STACK_SLOTS], *slots = few_slots;
     if (at_once * row_slots > STACK_SLOTS)

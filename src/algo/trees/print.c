@@ -7,7 +7,7 @@
 
 /* Deeper rules show their depth as a number, so that the text grows only as the nodes do. A
  * drawing has room for less than a list of rules. */
-enum { DEEPEST_INDENT = 24, MOST_DRAWN_LEVELS = 12 };
+enum { DEEPEST_INDENT = 24, MAX_DRAWN_LEVELS = 12 };
 
 typedef struct {
     const TreeView *view;
@@ -53,7 +53,7 @@ static bool put_feature(Printer printer, const StoredNode *split)
 
 static bool put_levels(Printer printer, Names levels)
 {
-    size_t shown = printer.dot ? MIN(levels.count, MOST_DRAWN_LEVELS) : levels.count;
+    size_t shown = printer.dot ? MIN(levels.count, MAX_DRAWN_LEVELS) : levels.count;
     TRY(put(printer, levels.count == 1 ? "= " : "in {"));
     for (size_t i = 0; i < shown; i++)
         TRY(put(printer, i > 0 ? ", " : "") && put_name(printer, text_of(levels.items[i])));

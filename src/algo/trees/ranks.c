@@ -98,7 +98,7 @@ static bool rank_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, Erro
     uint32_t *room = ranking->codes + j * ranking->code_stride, code = 0;
     uint32_t *wide = narrow ? NULL : room + chunks_of(rows, sizeof *room);
     uint8_t *bytes = (uint8_t *)room;
-    double bands_per_row = (BANDS - (1 << MOST_BAND_SHIFT)) / (double)(sorted.present + 1);
+    double bands_per_row = (BANDS - (1 << MAX_BAND_SHIFT)) / (double)(sorted.present + 1);
     for (size_t first = 0, end; first < sorted.present; first = end, code++) {
         end = end_of_bin(&sorted, first, most - code, &runs_left);
         set_codes(bytes, wide, sorted.rows + first, end - first, code,

@@ -9,8 +9,8 @@ typedef struct {
 } Bin;
 
 /* Bands are runs of codes with about equal rows, for histogram.h. The last is for the missing
- * alone, and stays so when bands are merged by a shift of up to MOST_BAND_SHIFT bits. */
-enum { BANDS = 256, MOST_BAND_SHIFT = 4 };
+ * alone, and stays so when bands are merged by a shift of up to MAX_BAND_SHIFT bits. */
+enum { BANDS = 256, MAX_BAND_SHIFT = 4 };
 
 typedef struct {
     uint8_t *narrow; /* a code for each row, if they fit in a byte */

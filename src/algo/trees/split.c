@@ -4,7 +4,7 @@
 #include "split.h"
 
 /* With more than two classes, this many of the heaviest each give an order to try. */
-enum { MOST_ORDERINGS = 8 };
+enum { MAX_ORDERINGS = 8 };
 
 bool splitter_init(Splitter *splitter, const TrainingSet *data, Arena *arena, Error *err)
 {
@@ -166,7 +166,7 @@ static size_t heaviest_classes(const TrainingSet *data, const NodeStats *stats, 
         for (; place > 0 && node_class_weight(stats, data, labels[place - 1]) < weight; place--)
             labels[place] = labels[place - 1];
         labels[place] = stats->present[i];
-        count = MIN(count + 1, MOST_ORDERINGS);
+        count = MIN(count + 1, MAX_ORDERINGS);
     }
     return count;
 }
@@ -174,7 +174,7 @@ static size_t heaviest_classes(const TrainingSet *data, const NodeStats *stats, 
 static void split_in_two_sets(Splitter *splitter, const NodeStats *stats, Entries entries,
                               double bar, Split *split)
 {
-    uint32_t labels[MOST_ORDERINGS + 1] = {0};
+    uint32_t labels[MAX_ORDERINGS + 1] = {0};
     size_t count = heaviest_classes(splitter->data, stats, labels);
     if (count <= 2) /* a regression has one order, and those of two classes mirror each other */
         count = 1;

@@ -1,6 +1,6 @@
 #include "tree_bytes.h"
 
-#include "../subproblem.h"
+#include "algo/subproblem.h"
 #include "attributes.h"
 #include "ensemble.h"
 #include "flatten.h"
@@ -8,7 +8,7 @@
 
 enum {
     WORD = sizeof(uint32_t),
-    LEAST_BUFFERS = 512 * STREAM_COUNT,
+    MIN_BUFFERS = 512 * STREAM_COUNT,
     MIN_MEASURED_BYTES = 4 << 20, /* for smaller trees the bound will do */
     MIN_SAMPLE_ROWS = 512,
     MAX_SAMPLE_ROWS = 16384,
@@ -83,7 +83,7 @@ static bool upper_bound(const Problem *problem, const Settings *settings, double
     double test = test_bytes(layout);
     *out = (TreeBytes){
         .growing = leaves * (2 * (sizeof(Node) + value) + test),
-        .stored = leaves * (2 * (WORD + value) + WORD + test) + LEAST_BUFFERS,
+        .stored = leaves * (2 * (WORD + value) + WORD + test) + MIN_BUFFERS,
         .prepared = leaves * 2 * (sizeof(PackedNode) + WORD),
     };
     return true;
@@ -138,7 +138,7 @@ bool tree_bytes(const Problem *problem, const Settings *settings, double rows, d
     double power = CLAMP(log(large.stored / small.stored) / log(SAMPLE_RATIO), 0.5, 1);
     double scale = MARGIN * pow(rows / (double)sampled, power);
     *out = (TreeBytes){fmin(bound.growing, scale * large.growing),
-                       fmin(bound.stored, scale * large.stored + LEAST_BUFFERS),
+                       fmin(bound.stored, scale * large.stored + MIN_BUFFERS),
                        fmin(bound.prepared, scale * large.prepared)};
     return true;
 }

@@ -5,9 +5,9 @@
  *     "tag"         the tag of its operations
  *     "operations"  the bodies, replies and examples of routes, by HttpRoute.operation
  *     "segments"    the description and schema of each {segment} of a path */
-#include "../embedded.h"
-#include "../handlers.h"
-#include "../request.h"
+#include "api/embedded.h"
+#include "api/handlers.h"
+#include "api/request.h"
 #include "fitd/api/api.h"
 #include "generated.h"
 

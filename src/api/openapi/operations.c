@@ -1,6 +1,6 @@
 /* What a route's row says of its operation: its parameters, who may call it, and how it may fail.
  */
-#include "../queries.h"
+#include "api/queries.h"
 #include "fitd/api/api.h"
 #include "generated.h"
 

@@ -1,6 +1,6 @@
 /* The schemas that tables give. An algorithm such as naive_bayes gets NaiveBayesParams,
  * NaiveBayesRequest and NaiveBayesModel, and needs a NaiveBayesDetails in algorithms.json. */
-#include "../handlers.h"
+#include "api/handlers.h"
 #include "fitd/model/recipe.h"
 #include "fitd/table/read.h"
 #include "fitd/table/tensor.h"

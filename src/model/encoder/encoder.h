@@ -2,10 +2,10 @@
  * and stored with the model. Like an estimator, it is fitted into a bundle and then opened. */
 #pragma once
 
-#include "../baskets.h"
-#include "../level_index.h"
 #include "fitd/algo/algorithm.h"
 #include "fitd/table/schema.h"
+#include "model/baskets/baskets.h"
+#include "model/level_index.h"
 
 typedef struct Encoder Encoder;
 

@@ -1,9 +1,9 @@
 /* Learns an encoder's arrays from the training rows. */
 #include "private.h"
 
-#include "../baskets.h"
-#include "../roles.h"
 #include "fitd/base/pool.h"
+#include "model/baskets/baskets.h"
+#include "model/examples/roles.h"
 
 typedef struct {
     uint32_t *kinds, *sources;

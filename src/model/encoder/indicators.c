@@ -4,8 +4,8 @@
  * whose gaps are related to the target. */
 #include "private.h"
 
-#include "../histograms.h"
-#include "../roles.h"
+#include "model/examples/roles.h"
+#include "model/histograms.h"
 
 enum {
     MIN_RELATED_GAPS = 5, /* each limit holds for the cells that are present too */

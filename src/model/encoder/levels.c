@@ -2,7 +2,7 @@
 #include "private.h"
 #include "terms.h"
 
-enum { LEAST_ROWS = 5, MOST_KEPT = 1000 };
+enum { MIN_ROWS = 5, MAX_KEPT = 1000 };
 
 static Text slot_text(const Column *cells, size_t slot)
 {
@@ -33,7 +33,7 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap
 
     bool pools = may_pool && count > MAX_UNPOOLED_LEVELS;
     size_t kept =
-        terms_keep_commonest(levels, count, pools ? MOST_KEPT : count, pools ? LEAST_ROWS : 1);
+        terms_keep_commonest(levels, count, pools ? MAX_KEPT : count, pools ? MIN_ROWS : 1);
     if (kept < count)
         warn(warnings, "rare_levels",
              "the %zu rarest of the %zu categories of \"%s\" were pooled as (other)", count - kept,

@@ -8,7 +8,7 @@
 
 /* For each text column: the most words that an algorithm gets if it keeps them sparse, and if not.
  * In the second case each column has a cost, so where not all fit, a word must also recur. */
-enum { SPARSE_WORDS = 200000, DENSE_WORDS = 500, DENSE_LEAST_ROWS = 2 };
+enum { SPARSE_WORDS = 200000, DENSE_WORDS = 500, DENSE_MIN_ROWS = 2 };
 
 typedef struct {
     uint32_t rows;
@@ -150,7 +150,7 @@ bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *array
     size_t most = sparse ? SPARSE_WORDS : DENSE_WORDS, candidates = 0;
     uint32_t least_rows = least_rows_among(census, most);
     if (!sparse && count > most)
-        least_rows = MAX(least_rows, DENSE_LEAST_ROWS);
+        least_rows = MAX(least_rows, DENSE_MIN_ROWS);
 
     Term *terms;
     TRY(ARENA_NEW(&arena, terms, count, err));

@@ -6,7 +6,7 @@
 
 #define ECHO "GET /echo HTTP/1.1\r\n" HOST "\r\n"
 
-enum { PAUSE_MILLISECONDS = 100, MOST_PAUSES = 200 };
+enum { PAUSE_MILLISECONDS = 100, MAX_PAUSES = 200 };
 
 TEST(a_connection_past_the_limit_is_told_so_until_one_leaves)
 {
@@ -28,7 +28,7 @@ TEST(a_connection_past_the_limit_is_told_so_until_one_leaves)
 
     shutdown(seated[1], SHUT_RDWR);
     for (int pauses = 0; exchange(fixture, "GET /echo", "")->status != 200; pauses++) {
-        ck_assert_int_lt(pauses, MOST_PAUSES);
+        ck_assert_int_lt(pauses, MAX_PAUSES);
         g_usleep(PAUSE_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
     }
 }
@@ -61,7 +61,7 @@ TEST(a_trickle_does_not_hold_a_connection)
     }
     size_t open = G_N_ELEMENTS(sockets);
     for (int pauses = 0; open > 0; pauses++) {
-        ck_assert_int_lt(pauses, MOST_PAUSES);
+        ck_assert_int_lt(pauses, MAX_PAUSES);
         g_usleep(PAUSE_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
         open = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(sockets); i++)

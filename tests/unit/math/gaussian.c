@@ -4,7 +4,7 @@
 
 TEST_EACH_ISA(log_densities_match_a_plain_loop)
 {
-    enum { COLUMNS = 4, MOST_CLASSES = 19, ENTRIES = COLUMNS * MOST_CLASSES };
+    enum { COLUMNS = 4, MAX_CLASSES = 19, ENTRIES = COLUMNS * MAX_CLASSES };
     const double x[COLUMNS] = {0.7, NAN, -3, -1e308}, units[COLUMNS] = {2, 1, 0.25, 8};
     const double centres[COLUMNS] = {1, 0, -1, 5}, z[COLUMNS] = {0.4, NAN, 0.25};
     const double *const columns[COLUMNS] = {x, x + 1, x + 2, x + 3};
@@ -16,8 +16,8 @@ TEST_EACH_ISA(log_densities_match_a_plain_loop)
         sharpness[i] = exp(-log_variances[i] / 2);
     }
     for (size_t used = 0; used <= COLUMNS; used++) {
-        for (size_t classes = 1; classes <= MOST_CLASSES; classes++) {
-            double scores[MOST_CLASSES + 1] = {1};
+        for (size_t classes = 1; classes <= MAX_CLASSES; classes++) {
+            double scores[MAX_CLASSES + 1] = {1};
             Gaussians gaussians = {used, classes, units, centres, means, sharpness, log_variances};
             bool in_reach = used < COLUMNS;
             ck_assert(gaussian_kernels()->add_log_density(&gaussians, columns, 0, scores) ==

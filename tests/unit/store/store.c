@@ -1,9 +1,9 @@
 #include "fitd/store/backup.h"
 #include "fitd/store/datasets.h"
 #include "fitd/store/jobs.h"
+#include "on_writer.h"
 #include "store/formats.h"
 #include "support/daemon.h"
-#include "unit/store/on_writer.h"
 
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 /* The tree that /tree reports is checked, node by node, against the definitions. */
 #include "fixtures.h"
 
-enum { MOST_CLASSES = 3, MOST_ROWS = 420 };
+enum { MAX_CLASSES = 3, MAX_ROWS = 420 };
 
 typedef struct {
     const char *criterion;
@@ -22,7 +22,7 @@ static const Case cases[] = {
 
 typedef struct {
     size_t rows;
-    double weight, sum, squares, classes[MOST_CLASSES];
+    double weight, sum, squares, classes[MAX_CLASSES];
 } Part;
 
 static void add_row(const Case *c, Part *part, const Row *row)
@@ -82,7 +82,7 @@ static void keep_better(Merit *best, Merit merit)
 
 static Merit best_of_number(const Case *c, const Row *rows, size_t count, size_t j)
 {
-    size_t branches[MOST_ROWS];
+    size_t branches[MAX_ROWS];
     Merit best = no_split;
     for (size_t gaps = 0; gaps < 2; gaps++) {
         for (size_t at = 0; at < count; at++) {
@@ -96,7 +96,7 @@ static Merit best_of_number(const Case *c, const Row *rows, size_t count, size_t
 
 static Merit best_of_category(const Case *c, const Row *rows, size_t count)
 {
-    size_t branches[MOST_ROWS];
+    size_t branches[MAX_ROWS];
     Merit best = no_split;
     for (size_t subset = 1; subset < 1 << LEVELS; subset++) {
         for (size_t i = 0; i < count; i++)
@@ -146,7 +146,7 @@ static void check_subtree(const Case *c, const cJSON **nodes, size_t id, const R
     else
         assert_near(number_at(node, "impurity"), risk_of(c, &all) / all.weight, 1e-12);
 
-    size_t children = length_at(node, "children"), branches[MOST_ROWS] = {0};
+    size_t children = length_at(node, "children"), branches[MAX_ROWS] = {0};
     if (children == 0) {
         ck_assert(risk_of(c, &all) < 1e-12 || best_score(c, rows, count) == -1);
         return;
@@ -172,20 +172,20 @@ static void check_subtree(const Case *c, const cJSON **nodes, size_t id, const R
 TEST_EACH(every_split_is_the_best_by_brute_force, G_N_ELEMENTS(cases))
 {
     const Case *c = &cases[_i];
-    Row rows[MOST_ROWS];
-    const Table *table = random_rows(rows, MOST_ROWS, c->classes, _i);
+    Row rows[MAX_ROWS];
+    const Table *table = random_rows(rows, MAX_ROWS, c->classes, _i);
     const char *params =
         test_format("'criterion':'%s','split':'%s','min_samples_leaf':%zu,'class_weight':%s",
                     c->criterion, c->multiway ? "multiway" : "binary", c->min_leaf,
                     c->classes > 0 ? test_format("{'0':%g}", c->first_weight) : "null");
     Model *model = fit_tree(table, c->classes > 0 ? "classification" : "regression", params);
-    check_subtree(c, nodes_of(model), 0, rows, MOST_ROWS);
+    check_subtree(c, nodes_of(model), 0, rows, MAX_ROWS);
 
     const cJSON *scores = json_at(document_of(model), "details.root.scores");
-    assert_near(number_at(scores, "b"), best_of_number(c, rows, MOST_ROWS, 1).score, 1e-12);
-    assert_near(number_at(scores, "d"), best_of_category(c, rows, MOST_ROWS).score, 1e-12);
+    assert_near(number_at(scores, "b"), best_of_number(c, rows, MAX_ROWS, 1).score, 1e-12);
+    assert_near(number_at(scores, "d"), best_of_category(c, rows, MAX_ROWS).score, 1e-12);
     const Prediction *prediction = predict(model, table);
-    for (size_t i = 0; c->min_leaf == 1 && i < MOST_ROWS; i++)
+    for (size_t i = 0; c->min_leaf == 1 && i < MAX_ROWS; i++)
         assert_near(c->classes > 0 ? prediction->outputs.labels[i] : prediction->outputs.values[i],
                     rows[i].y, 0);
 }

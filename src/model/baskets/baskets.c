@@ -1,0 +1,259 @@
+#include "baskets.h"
+
+#include "cells.h"
+#include "fitd/base/pool.h"
+#include "fitd/math/sets.h"
+#include "wide_layout.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_BASKETS = 4096 };
+
+/* One item in one basket. */
+typedef struct {
+    uint32_t basket, item;
+} Purchase;
+
+/* Fills in the items of baskets whose count and names are set: a counting sort, less repeats. */
+static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, Error *err)
+{
+    const Purchase *purchases = (const Purchase *)list->bytes;
+    size_t count = list->length / sizeof *purchases;
+    uint64_t *starts, *ends;
+    uint32_t *items, *seen_in;
+    TRY(ARENA_NEW(arena, starts, baskets->count + 1, err));
+    TRY(ARENA_NEW(arena, ends, baskets->count + 1, err));
+    TRY(ARENA_NEW(arena, items, count, err));
+    TRY(ARENA_NEW(arena, seen_in, baskets->names->count, err));
+
+    for (size_t i = 0; i < count; i++)
+        ends[purchases[i].basket + 1]++;
+    for (size_t b = 0; b < baskets->count; b++)
+        ends[b + 1] += ends[b];
+    for (size_t i = 0; i < count; i++)
+        items[ends[purchases[i].basket]++] = purchases[i].item;
+
+    for (size_t b = 0, i = 0, kept = 0; b < baskets->count; b++) {
+        for (; i < ends[b]; i++) {
+            if (seen_in[items[i]] == b + 1)
+                continue;
+            seen_in[items[i]] = (uint32_t)(b + 1);
+            items[kept++] = items[i];
+        }
+        starts[b + 1] = kept;
+    }
+    baskets->items = (Sparse){.starts = starts, .columns = items};
+    return true;
+}
+
+static bool read_long(const Table *table, const char *basket_column, const char *item_column,
+                      Arena *arena, Baskets *out, Error *err)
+{
+    size_t id_index, item_index;
+    TRY(table_find(table, basket_column, "basket_column", &id_index, err));
+    TRY(table_find(table, item_column, "item_column", &item_index, err));
+    Cells ids, items;
+    uint32_t *numbers; /* of each id's basket, from 1, since an id may be in no row */
+    TRY(cells_of(&table->columns[id_index], table->rows, arena, &ids, err));
+    TRY(cells_of(&table->columns[item_index], table->rows, arena, &items, err));
+    TRY(ARENA_NEW(arena, numbers, ids.levels->count, err));
+
+    Baskets baskets = {.names = items.levels};
+    g_auto(Buffer) purchases = {0};
+    TRY(buffer_reserve(&purchases, table->rows * sizeof(Purchase), err));
+    for (size_t r = 0; r < table->rows; r++) {
+        uint32_t id = ids.codes[r];
+        if (id == NO_CODE) {
+            baskets.dropped_rows++;
+            continue;
+        }
+        if (numbers[id] == 0)
+            numbers[id] = (uint32_t)++baskets.count;
+        Purchase purchase = {numbers[id] - 1, items.codes[r]};
+        if (purchase.item != NO_CODE)
+            TRY(buffer_append(&purchases, &purchase, sizeof purchase, err));
+    }
+    TRY(group_purchases(&purchases, arena, &baskets, err));
+    *out = baskets;
+    return true;
+}
+
+/* NULL if the cell gives none. Free it with g_free. */
+static char *item_name(const Column *column, Contents contents, Text value)
+{
+    if (contents == HOLDS_ATTRIBUTE)
+        return g_strconcat(column->name, "=", value.bytes, NULL);
+    if (contents == HOLDS_QUANTITY)
+        return quantity_of(value) > 0 ? g_strdup(column->name) : NULL;
+    bool is_padding = contents == HOLDS_ITEM_OR_0 && text_equal(value, text_of("0"));
+    return is_padding || is_placeholder(value) ? NULL : g_strdup(value.bytes);
+}
+
+static bool read_wide_column(const Column *column, size_t rows, Contents contents,
+                             Dictionary *names, Buffer *purchases, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    Cells cells;
+    uint32_t *item_of;
+    TRY(cells_of(column, rows, &scratch, &cells, err));
+    TRY(ARENA_NEW(&scratch, item_of, cells.levels->count, err));
+
+    if (contents == HOLDS_ATTRIBUTE && are_flags(cells.levels))
+        contents = HOLDS_QUANTITY;
+    for (uint32_t level = 0; level < cells.levels->count; level++) {
+        g_autofree char *name = item_name(column, contents, dictionary_text(cells.levels, level));
+        item_of[level] = NO_CODE;
+        TRY(!name || dictionary_add(names, text_of(name), &item_of[level], err));
+    }
+    for (size_t r = 0; r < rows; r++) {
+        uint32_t level = cells.codes[r];
+        Purchase purchase = {(uint32_t)r, level == NO_CODE ? NO_CODE : item_of[level]};
+        if (purchase.item != NO_CODE)
+            TRY(buffer_append(purchases, &purchase, sizeof purchase, err));
+    }
+    return true;
+}
+
+static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Baskets *out,
+                      Warnings *warnings, Error *err)
+{
+    g_auto(Buffer) purchases = {0};
+    const Contents *contents;
+    Dictionary *names = dictionary_new(arena, err);
+    TRY(names && contents_of_columns(table, layout, arena, &contents, warnings, err));
+    for (size_t c = 0; c < table->width; c++)
+        if (contents[c] != HOLDS_IDENTIFIER)
+            TRY(read_wide_column(&table->columns[c], table->rows, contents[c], names, &purchases,
+                                 err));
+    Baskets baskets = {.count = table->rows, .names = names};
+    TRY(group_purchases(&purchases, arena, &baskets, err));
+    *out = baskets;
+    return true;
+}
+
+/* The baskets with their items in no order, among names that may be unused. */
+static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                         Warnings *warnings, Error *err)
+{
+    const char *basket_column = options.basket_column, *item_column = options.item_column;
+    if (table->width == 1 && table->columns[0].type == COLUMN_BASKET) {
+        if (basket_column || item_column)
+            return fail(err, ERR_INVALID, basket_column ? "basket_column" : "item_column",
+                        "the data is in baskets already; leave out basket_column and item_column");
+        const Column *column = &table->columns[0];
+        *out = (Baskets){.count = table->rows,
+                         .items = {.starts = column->starts, .columns = column->codes},
+                         .names = column->levels};
+        return true;
+    }
+    if (basket_column && item_column)
+        return read_long(table, basket_column, item_column, arena, out, err);
+    if (basket_column || item_column) {
+        const char *absent = basket_column ? "item_column" : "basket_column";
+        return fail(err, ERR_INVALID, absent,
+                    "a table with a row for each item needs both basket_column and item_column; "
+                    "give %s too",
+                    absent);
+    }
+    return read_wide(table, options.layout, arena, out, warnings, err);
+}
+
+typedef struct {
+    Text name;
+    uint32_t code;
+} NamedItem;
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const NamedItem *)a)->name.bytes, ((const NamedItem *)b)->name.bytes);
+}
+
+/* Adds the names in use to `sorted`, in order, and gives each one's new code. */
+static bool sort_names(const Baskets *given, Dictionary *sorted, uint32_t *new_codes, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    bool *used;
+    NamedItem *items;
+    TRY(ARENA_NEW(&scratch, used, given->names->count, err));
+    TRY(ARENA_NEW(&scratch, items, given->names->count, err));
+    for (size_t i = 0, end = given->items.starts[given->count]; i < end; i++)
+        used[given->items.columns[i]] = true;
+
+    size_t count = 0;
+    for (uint32_t code = 0; code < given->names->count; code++)
+        if (used[code])
+            items[count++] = (NamedItem){dictionary_text(given->names, code), code};
+    if (count == 0)
+        return fail(err, ERR_INVALID, NULL, "every basket is empty; send some that hold items");
+    qsort(items, count, sizeof *items, compare_names);
+    for (size_t i = 0; i < count; i++)
+        TRY(dictionary_add(sorted, items[i].name, &new_codes[items[i].code], err));
+    return true;
+}
+
+typedef struct {
+    const Baskets *given;
+    const uint32_t *new_codes;
+    uint32_t *items;
+} Renumbering;
+
+static bool renumber_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                           Error *err G_GNUC_UNUSED)
+{
+    const Renumbering *work = context;
+    const SetKernels *sets = set_kernels();
+    Sparse given = work->given->items;
+    Rows rows = rows_chunk(work->given->count, CHUNK_BASKETS, index);
+    const uint64_t *starts = given.starts + rows.first;
+    for (size_t i = starts[0]; i < starts[rows.count]; i++)
+        work->items[i] = work->new_codes[given.columns[i]];
+    for (size_t b = 0; b < rows.count; b++)
+        sets->sort(work->items + starts[b], starts[b + 1] - starts[b]);
+    return true;
+}
+
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                Warnings *warnings, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    Baskets given;
+    TRY(read_baskets(table, options, &scratch, &given, warnings, err));
+
+    uint32_t *new_codes, *items;
+    uint64_t *starts;
+    Dictionary *names = dictionary_new(arena, err);
+    TRY(names && ARENA_NEW(&scratch, new_codes, given.names->count, err));
+    TRY(sort_names(&given, names, new_codes, err));
+    TRY(ARENA_NEW(arena, starts, given.count + 1, err));
+    TRY(ARENA_NEW(arena, items, given.items.starts[given.count], err));
+    memcpy(starts, given.items.starts, (given.count + 1) * sizeof *starts);
+    Renumbering work = {&given, new_codes, items};
+    TRY(parallel_for(chunks_of(given.count, CHUNK_BASKETS), renumber_chunk, &work, err));
+
+    *out = (Baskets){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
+    return true;
+}
+
+BasketOptions basket_options_of(const Recipe *recipe)
+{
+    const Param *layout = params_find(&recipe->algorithm->params, "layout");
+    return (BasketOptions){
+        .basket_column = recipe_string_param(recipe, "basket_column"),
+        .item_column = recipe_string_param(recipe, "item_column"),
+        .layout = layout ? *(const BasketLayout *)((const char *)recipe->params + layout->offset)
+                         : LAYOUT_AUTO,
+    };
+}
+
+bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err)
+{
+    if (recipe->algorithm->input != INPUT_BASKETS || table->columns[0].type == COLUMN_BASKET)
+        return true;
+    g_auto(Arena) scratch = {0};
+    const Contents *contents;
+    TRY(contents_of_columns(table, basket_options_of(recipe).layout, &scratch, &contents, NULL,
+                            err));
+    for (size_t c = 0; c < table->width; c++)
+        slots[c] = is_slot(contents[c]);
+    return true;
+}

@@ -1,0 +1,151 @@
+#include "conformal_scores.h"
+
+#include "fitd/math/rng.h"
+#include "fitd/math/sort.h"
+
+#include <float.h>
+
+enum { MAX_SCORES = 2000 };
+
+double class_score(const double *values, size_t outputs, size_t class)
+{
+    if (outputs == 1) /* the score of the second of two */
+        return class == 1 ? -values[0] : values[0];
+    return -values[class];
+}
+
+/* Rounded up where an interval of this reach would otherwise end just short of the truth. */
+static double distance_score(double predicted, double truth)
+{
+    double reach = fabs(truth - predicted);
+    bool falls_short = predicted + reach < truth || predicted - reach > truth;
+    return falls_short ? nextafter(reach, INFINITY) : reach;
+}
+
+static double truth_score(const Scorecard *card, size_t row)
+{
+    const double *values = card->predicted.values + row * card->outputs;
+    double score = card->targets ? distance_score(values[0], card->targets[row])
+                                 : class_score(values, card->outputs, card->labels[row]);
+    return fmin(score, DBL_MAX);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    Rng rng = rng_stream(hash, value);
+    return rng_next(&rng);
+}
+
+uint32_t lot_of(const Features *x, size_t row)
+{
+    const Layout *layout = x->layout;
+    uint64_t hash = 0;
+    for (size_t j = 0; j < layout->n_numbers; j++) {
+        double number = isnan(x->numbers[j][row]) ? INFINITY : x->numbers[j][row] + 0.0;
+        uint64_t bits;
+        memcpy(&bits, &number, sizeof bits);
+        hash = mix(hash, bits);
+    }
+    for (size_t c = 0; c < layout->n_categories; c++)
+        hash = mix(hash, x->codes[c][row]);
+    if (layout->n_words > 0)
+        for (uint64_t i = x->words.starts[row]; i < x->words.starts[row + 1]; i++)
+            hash = mix(hash, x->words.columns[i]);
+    return (uint32_t)(mix(hash, 0) >> 32);
+}
+
+/* Each score kept stands for a run of ranks and is their worst, so thinning only adds coverage. */
+static size_t kept_place(size_t i, size_t rows)
+{
+    return chunks_of((i + 1) * rows, MIN(rows, MAX_SCORES)) - 1;
+}
+
+/* Also fills `order`, with the indices of the scores from the least. */
+static bool store_scores(const double *scores, size_t rows, uint32_t *order, const char *name,
+                         Bundle *record, Error *err)
+{
+    size_t count = MIN(rows, MAX_SCORES);
+    double *kept;
+    TRY(sort_order(scores, rows, order, err) && BUNDLE_ADD(record, name, kept, count, err));
+    for (size_t i = 0; i < count; i++)
+        kept[i] = scores[order[kept_place(i, rows)]];
+    return true;
+}
+
+static const struct {
+    const char *scores, *rows;
+} array_names[] = {
+    [CONFORMAL_VALIDATION] = {"conformal.scores", "conformal.rows"},
+    [CONFORMAL_NEW_GROUPS] = {"new_groups.scores", "new_groups.rows"},
+};
+
+bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle *record,
+                       Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t rows = held_out->rows;
+    double *scores;
+    uint32_t *order;
+    TRY(ARENA_NEW(&arena, scores, rows, err) && ARENA_NEW(&arena, order, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        scores[row] = truth_score(held_out, row);
+    return store_scores(scores, rows, order, array_names[source].scores, record, err) &&
+           bundle_put_size(record, array_names[source].rows, rows, err);
+}
+
+bool calibration_store_fitted(const Scorecard *card, const Features *x, const Splits *splits,
+                              Bundle *record, Error *err)
+{
+    if (splits->count == 0)
+        return true;
+    g_auto(Arena) arena = {0};
+    size_t rows = 0;
+    double *scores;
+    uint32_t *row_of, *order, *lots, *kept;
+    TRY(ARENA_NEW(&arena, scores, card->rows, err) && ARENA_NEW(&arena, row_of, card->rows, err));
+    for (uint32_t row = 0; row < card->rows; row++)
+        if (scoring_split(splits, row) != NO_CODE) {
+            row_of[rows] = row;
+            scores[rows++] = truth_score(card, row);
+        }
+    TRY(ARENA_NEW(&arena, order, rows, err));
+    TRY(store_scores(scores, rows, order, "conformal.fitted", record, err));
+
+    /* A row that ties with none needs no draw. */
+    TRY(ARENA_NEW(&arena, lots, rows, err));
+    for (size_t first = 0, end = 0; first < rows; first = end) {
+        while (end < rows && scores[order[end]] == scores[order[first]])
+            end++;
+        for (size_t i = first; i < end; i++)
+            lots[i] = end - first > 1 ? lot_of(x, row_of[order[i]]) : UINT32_MAX;
+        qsort(lots + first, end - first, sizeof *lots, compare_u32);
+    }
+    TRY(BUNDLE_ADD(record, "conformal.lots", kept, MIN(rows, MAX_SCORES), err));
+    for (size_t i = 0; i < MIN(rows, MAX_SCORES); i++)
+        kept[i] = lots[kept_place(i, rows)];
+    return true;
+}
+
+static bool load_scores(const Bundle *record, const char *name, size_t count, const double **out,
+                        Error *err)
+{
+    TRY(BUNDLE_GET(record, name, *out, count, err));
+    for (size_t i = 0; i < count; i++)
+        TRY(bundle_require((*out)[i] >= (i > 0 ? (*out)[i - 1] : -DBL_MAX), name, err));
+    return true;
+}
+
+bool calibration_load(const Bundle *record, ConformalSource source, Calibration *out, Error *err)
+{
+    const char *rows = array_names[source].rows;
+    size_t count = bundle_count(record, array_names[source].scores);
+    *out = (Calibration){.count = count};
+    if (count == 0)
+        return true;
+    TRY(load_scores(record, array_names[source].scores, count, &out->held_out, err));
+    TRY(bundle_size(record, rows, UINT32_MAX, &out->rows, err));
+    TRY(bundle_require(count <= out->rows, rows, err));
+    return source != CONFORMAL_VALIDATION || bundle_count(record, "conformal.fitted") == 0 ||
+           (load_scores(record, "conformal.fitted", count, &out->fitted, err) &&
+            BUNDLE_GET(record, "conformal.lots", out->lots, count, err));
+}

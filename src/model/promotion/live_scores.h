@@ -1,0 +1,28 @@
+/* The live version's predictions for rows of a new training table. */
+#pragma once
+
+#include "model/training/training.h"
+
+/* Some of the examples' rows. Live's predictions are put in terms of the examples' classes. */
+typedef struct {
+    uint32_t *rows;
+    Scorecard card;
+} LiveScores;
+
+typedef struct {
+    /* Samples of the rows that live was trained on, and of the others. Where the two cannot be told
+     * apart, all the rows count as unseen. */
+    LiveScores seen, unseen;
+
+    bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
+    bool same_rows;     /* it has just those, with the same answers */
+    bool *in_new_group; /* of each row, whether live is sure to have seen nothing of its group */
+
+    /* Why live cannot read the table as it is, or NULL. If it only lacks a few columns, they are
+     * taken as empty and the rest is set all the same. */
+    const Error *unreadable;
+} LiveEvaluation;
+
+/* Rows whose class live does not know are left out. */
+bool live_evaluate(const Training *training, const Model *live, const TrackRecord *record,
+                   Progress progress, Arena *arena, LiveEvaluation *out, Error *err);

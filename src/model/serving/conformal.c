@@ -1,0 +1,114 @@
+/* Conformal prediction (Vovk, Gammerman and Shafer, 2005): intervals and label sets that hold the
+ * truth in a chosen share of rows. Of n held-out scores, that of rank ceil((n + 1) coverage) is the
+ * cutoff, and a row is given every answer that scores no worse.
+ *
+ * Those scores come from the splits' models. Where many rows share a prediction, as in a leaf or
+ * with equal features, the final model's score for them can land just past that cutoff, and all
+ * would miss. So the cutoff is at least that of the final model's scores for the same rows. */
+#include "model/model_private.h"
+
+/* Ties at the cutoff are all let in while they add no more coverage than this. */
+#define HARMLESS_EXCESS 0.01
+
+/* Keeps a product that should be whole, such as 100 * 0.55, from being rounded up past it. */
+#define ROUNDING_SLACK 1e-9
+
+/* Where many scores tie at the cutoff, as a tree's do, only some rows may take in the tie. */
+typedef struct {
+    double score;
+    uint32_t last_lot; /* that takes it in */
+    double below;      /* the next lower score; the same if there is none */
+} Cutoff;
+
+/* Without `lots`, those of a tie are taken to be evenly spread. */
+static Cutoff cutoff_at(const double *scores, const uint32_t *lots, size_t count, size_t at)
+{
+    size_t first = at, end = at + 1;
+    while (first > 0 && scores[first - 1] == scores[at])
+        first--;
+    while (end < count && scores[end] == scores[at])
+        end++;
+    Cutoff cutoff = {scores[at], UINT32_MAX, scores[first > 0 ? first - 1 : at]};
+    if ((double)(end - at - 1) > HARMLESS_EXCESS * (double)count)
+        cutoff.last_lot = lots ? lots[at] : UINT32_MAX / (end - first) * (at + 1 - first);
+    return cutoff;
+}
+
+/* The cutoff that lets in what either does. */
+static Cutoff widest(Cutoff a, Cutoff b)
+{
+    if (a.score == b.score)
+        return (Cutoff){a.score, MAX(a.last_lot, b.last_lot), fmax(a.below, b.below)};
+    Cutoff wider = a.score > b.score ? a : b;
+    wider.below = fmax(wider.below, fmin(a.score, b.score));
+    return wider;
+}
+
+static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error *err)
+{
+    const Calibration *calibration = &model->calibration;
+    if (!model_target(model))
+        return fail(err, ERR_INVALID, "coverage",
+                    "coverage applies only to a model with a target; leave it out");
+    if (!(coverage > 0 && coverage < 1))
+        return fail(err, ERR_INVALID, "coverage",
+                    "coverage must be above 0 and below 1; for 90%%, send coverage=0.9");
+    if (calibration->rows == 0)
+        return fail(err, ERR_INVALID, "coverage",
+                    "coverage is worked out from validation, and this version was not validated; "
+                    "train it again with validation on, and with enough rows to set some aside");
+    double rank = fmax(1, ceil((double)(calibration->rows + 1) * coverage - ROUNDING_SLACK));
+    if (rank > (double)calibration->rows)
+        return fail(err, ERR_INVALID, "coverage",
+                    "this coverage needs %.0f validated rows, and the version has %zu; ask for "
+                    "less, or train on more rows",
+                    ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), calibration->rows);
+    size_t count = calibration->count, at = ((size_t)rank - 1) * count / calibration->rows;
+    *out = cutoff_at(calibration->held_out, NULL, count, at);
+    if (calibration->fitted)
+        *out = widest(*out, cutoff_at(calibration->fitted, calibration->lots, count, at));
+    return true;
+}
+
+/* The rows of a group miss together, so it is the count of groups that takes the place of n. */
+static Cutoff new_group_cutoff(const NewGroups *groups, double coverage, Cutoff known)
+{
+    size_t count = groups->scores.count;
+    double share = coverage * (double)(groups->count + 1) / (double)groups->count;
+    size_t rank = (size_t)ceil(share * (double)count - ROUNDING_SLACK);
+    return widest(known,
+                  cutoff_at(groups->scores.held_out, NULL, count, CLAMP(rank, 1, count) - 1));
+}
+
+bool prediction_apply_coverage(const Model *model, Prediction *prediction, double coverage,
+                               Error *err)
+{
+    Cutoff known = {0};
+    size_t n_classes = model->classes.names.count, width = n_classes > 0 ? n_classes : 2;
+    size_t outputs = model_estimator(model)->outputs;
+    TRY(find_cutoff(model, coverage, &known, err));
+    TRY(ARENA_NEW(&prediction->arena, prediction->cover, size_times(prediction->rows, width), err));
+
+    const NewGroups *groups = &model->new_groups;
+    const uint32_t *levels = groups->count > 0 ? prediction->x.codes[groups->category] : NULL;
+    Cutoff unknown = levels ? new_group_cutoff(groups, coverage, known) : known;
+    for (size_t row = 0; row < prediction->rows; row++) {
+        Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
+        const double *values = prediction->outputs.values + row * outputs;
+        double *cover = prediction->cover + row * width;
+        bool takes_ties =
+            cutoff.last_lot == UINT32_MAX || lot_of(&prediction->x, row) <= cutoff.last_lot;
+        if (n_classes == 0) {
+            double reach = takes_ties ? cutoff.score : cutoff.below;
+            cover[0] = values[0] - reach;
+            cover[1] = values[0] + reach;
+        }
+        for (size_t c = 0; c < n_classes; c++) {
+            /* Chance never removes the predicted class, so an empty set always means doubt. */
+            bool wins_tie = takes_ties || c == prediction->outputs.labels[row];
+            double score = class_score(values, outputs, c);
+            cover[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "effects.h"
+
+#include "fitd/algo/sample.h"
+#include "model/model_private.h"
+
+enum { MAX_EFFECTS = 20, SAMPLE_ROWS = 10000 };
+
+typedef struct {
+    size_t feature;
+    double coefficient, effect;
+} Effect;
+
+/* The layout knows those of the numbers. Those of levels and words come from a sample. */
+static bool find_deviations(const Features *x, double *deviations, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Layout *layout = x->layout;
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        deviations[j] = layout->moments[j].deviation;
+    if (layout->width == layout->n_numbers)
+        return true;
+
+    Sample sample;
+    double *sums, *squares = deviations;
+    TRY(sample_evenly(x->rows, SAMPLE_ROWS, &arena, &sample, err));
+    TRY(ARENA_NEW(&arena, sums, layout->width, err));
+    for (size_t i = 0; i < sample.count; i++) {
+        for (SparseCursor at = sparse_row(x, sample.rows[i]); sparse_next(&at);) {
+            sums[at.column] += at.value;
+            squares[at.column] += at.value * at.value;
+        }
+    }
+    double rows = (double)sample.count;
+    for (size_t j = layout->n_numbers; j < layout->width; j++)
+        deviations[j] = sqrt(fmax(rows * squares[j] - sums[j] * sums[j], 0)) / rows;
+    return true;
+}
+
+static void write_largest(const Model *model, size_t class, const double *deviations, Writer *out)
+{
+    /* Two classes have one plane, which is the second's. */
+    bool binary = model->classes.names.count == 2;
+    size_t plane = binary ? 0 : class;
+    double sign = binary && class == 0 ? -1 : 1;
+    const Estimator *estimator = model_estimator(model);
+    Names names = estimator->shape.layout->names;
+    Effect largest[MAX_EFFECTS + 1]; /* the last place is for one on its way out */
+    for (size_t j = 0; j < names.count; j++) {
+        double coefficient = sign * model_algorithm(model)->coefficient(estimator, plane, j);
+        Effect next = {j, coefficient, coefficient * deviations[j]};
+        size_t place = MIN(j, MAX_EFFECTS);
+        for (; place > 0 && fabs(next.effect) > fabs(largest[place - 1].effect); place--)
+            largest[place] = largest[place - 1];
+        largest[place] = next;
+    }
+    write_array(out, "features");
+    for (size_t i = 0; i < MIN(names.count, MAX_EFFECTS); i++) {
+        write_object(out, NULL);
+        write_string(out, "feature", names.items[largest[i].feature]);
+        write_number(out, "coefficient", largest[i].coefficient);
+        write_number(out, "effect", largest[i].effect);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+bool effects_write(const Model *model, const Features *x, const uint32_t *classes, size_t n_classes,
+                   Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Algorithm *algorithm = model_algorithm(model);
+    if (!algorithm->coefficient || isnan(algorithm->coefficient(model_estimator(model), 0, 0)))
+        return true;
+    double *deviations;
+    TRY(ARENA_NEW(&arena, deviations, x->layout->width, err) &&
+        find_deviations(x, deviations, err));
+
+    write_array(out, "effects");
+    for (size_t i = 0; i < MAX(n_classes, 1); i++) {
+        write_object(out, NULL);
+        if (n_classes > 0)
+            write_class(out, "class", &model->classes, classes[i]);
+        else
+            write_null(out, "class");
+        write_largest(model, n_classes > 0 ? classes[i] : 0, deviations, out);
+        write_end(out);
+    }
+    write_end(out);
+    return true;
+}

@@ -1,0 +1,87 @@
+#include "form.h"
+
+#include "fitd/table/date.h"
+#include "model/model_private.h"
+
+enum { MAX_LEVELS = 50, SECONDS_PER_DAY = 86400 };
+
+static void write_number_field(const Histogram *histogram, Moments moments, Writer *out)
+{
+    write_number(out, "typical", histogram_typical_number(histogram, moments.min, moments.max));
+    write_number(out, "min", moments.min);
+    write_number(out, "max", moments.max);
+}
+
+static void write_date_field(Moments days, Writer *out)
+{
+    enum { FIRST_DAY = -719162, LAST_DAY = 2932896 }; /* of the years 1 and 9999, from 1970 */
+    char text[DATE_TEXT_SIZE];
+    date_format(fmin(fmax(floor(days.mean), FIRST_DAY), LAST_DAY) * SECONDS_PER_DAY, text);
+    write_string(out, "typical", text);
+}
+
+static bool is_among(Text level, const Text *levels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(level, levels[i]))
+            return true;
+    return false;
+}
+
+/* The histogram ranks the commonest levels, and the encoder names the rest. */
+static void write_category_field(const Histogram *histogram, const Dictionary *seen, Writer *out)
+{
+    Text common[VALUE_BINS];
+    size_t ranked = histogram_common_levels(histogram, common), listed = ranked;
+    if (ranked > 0)
+        write_text(out, "typical", common[0]);
+    write_array(out, "levels");
+    for (size_t i = 0; i < ranked; i++)
+        write_text(out, NULL, common[i]);
+    for (uint32_t code = 0; code < seen->count && listed < MAX_LEVELS; code++) {
+        Text level = dictionary_text(seen, code);
+        if (level.length > 0 && !is_among(level, common, ranked)) {
+            write_text(out, NULL, level);
+            listed++;
+        }
+    }
+    write_end(out);
+}
+
+/* `moments` are of a number, or of a date in days. They and `levels` may be NULL. */
+static void write_field(ColumnType type, const Histogram *histogram, const Moments *moments,
+                        const Dictionary *levels, Writer *out)
+{
+    bool has_values = moments && moments->count > 0;
+    if (type == COLUMN_NUMBER && has_values)
+        write_number_field(histogram, *moments, out);
+    else if (type == COLUMN_DATE && has_values)
+        write_date_field(*moments, out);
+    else if (levels)
+        write_category_field(histogram, levels, out);
+}
+
+bool form_write_features(const Model *model, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Layout *layout = encoder_layout(model->pipeline.encoder);
+    const Dictionary *const *levels;
+    const Moments **moments;
+    TRY(model_known_levels(model, &arena, &levels, err));
+    TRY(ARENA_NEW(&arena, moments, layout->sources.count, err));
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        moments[layout->source_of[j]] = &layout->moments[j];
+
+    write_array(out, "features");
+    for (size_t c = 0; c < layout->sources.count; c++) {
+        ColumnType type = schema_type(model_schema(model), c);
+        write_object(out, NULL);
+        write_string(out, "name", layout->sources.items[c]);
+        write_string(out, "type", column_type_names[type]);
+        if (model->histograms)
+            write_field(type, &model->histograms[c], moments[c], levels[c], out);
+        write_end(out);
+    }
+    write_end(out);
+    return true;
+}

@@ -1,0 +1,181 @@
+/* A column gives the target away if rows that are neighbours in it nearly always share their
+ * answer. Sort the rows by the column and add up the disagreements of neighbours. That is at its
+ * least when they are sorted by the answer itself, and at its most in random order; a leak is near
+ * the least. This fits no model, so it works alike for any type of column and shape of relation. */
+#include "review.h"
+
+#include "fitd/base/pool.h"
+#include "fitd/base/remedy.h"
+#include "fitd/math/rng.h"
+#include "fitd/math/sort.h"
+#include "model/examples/roles.h"
+
+enum { MIN_ROWS = 30, MAX_ROWS = 5000, MIN_GROUP = 10 };
+
+/* The most disagreement that is a leak, from 0 at the least to 1 in random order. For classes it
+ * allows about 1% of exceptions, and for numbers it is an R² of 0.99. */
+#define CLASS_LEAK 0.04
+#define NUMBER_LEAK 0.01
+
+/* The empty cells of a column, or the others, give a class away if nearly all are of that class
+ * and they are most of it; and a number if they explain nearly all its variance. */
+#define NEARLY_ALL 0.97
+#define MAX_VARIANCE 0.9
+#define USUAL_CLASS 0.6 /* with more of the rows than this, it is no surprise in any group */
+
+typedef enum { LEAK_NONE, LEAK_BY_VALUE, LEAK_BY_EMPTINESS } Leak;
+
+typedef struct {
+    const Table *features;
+    size_t n_classes; /* 0 for numbers */
+    uint32_t *rows;   /* a sample in random order, so that ties say nothing */
+    size_t count;
+    double *answers;         /* of the sample: classes, or standardised numbers */
+    double least, at_random; /* the disagreement of a pair of neighbours */
+    Leak *leaks;
+} Inquiry;
+
+static double disagreement(const Inquiry *inquiry, uint32_t a, uint32_t b)
+{
+    double difference = inquiry->answers[a] - inquiry->answers[b];
+    return inquiry->n_classes > 0 ? difference != 0 : difference * difference;
+}
+
+/* Levels have no order, so only rows of one level are neighbours. NAN if too few are. */
+static bool mean_disagreement(const Inquiry *inquiry, const double *keys, bool are_levels,
+                              double *out, Error *err)
+{
+    uint32_t order[MAX_ROWS];
+    TRY(sort_order(keys, inquiry->count, order, err));
+    double sum = 0;
+    size_t pairs = 0;
+    for (size_t i = 1; i < inquiry->count; i++) {
+        if (are_levels && keys[order[i]] != keys[order[i - 1]])
+            continue;
+        sum += disagreement(inquiry, order[i], order[i - 1]);
+        pairs++;
+    }
+    *out = 2 * pairs > inquiry->count ? sum / (double)pairs : NAN;
+    return true;
+}
+
+static bool emptiness_tells_class(const Inquiry *inquiry, const Column *column)
+{
+    double counts[2][MAX_CLASSES] = {0}, sizes[2] = {0};
+    for (size_t i = 0; i < inquiry->count; i++) {
+        bool present = column_is_present(column, inquiry->rows[i]);
+        counts[present][(size_t)inquiry->answers[i]]++;
+        sizes[present]++;
+    }
+    for (size_t c = 0; c < inquiry->n_classes; c++) {
+        double total = counts[0][c] + counts[1][c];
+        if (total > USUAL_CLASS * (double)inquiry->count)
+            continue;
+        for (int side = 0; side < 2; side++)
+            if (counts[side][c] >= fmax(MIN_GROUP, fmax(NEARLY_ALL * sizes[side], total / 2)))
+                return true;
+    }
+    return false;
+}
+
+static bool emptiness_tells_number(const Inquiry *inquiry, const Column *column)
+{
+    double empty = 0, sum = 0, count = (double)inquiry->count;
+    for (size_t i = 0; i < inquiry->count; i++) {
+        if (!column_is_present(column, inquiry->rows[i])) {
+            empty++;
+            sum += inquiry->answers[i];
+        }
+    }
+    return fmin(empty, count - empty) >= MIN_GROUP &&
+           sum * sum / (empty * (count - empty)) >= MAX_VARIANCE;
+}
+
+static bool examine_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Inquiry *inquiry = context;
+    const Column *column = &inquiry->features->columns[index];
+    if (inquiry->n_classes > 0 ? emptiness_tells_class(inquiry, column)
+                               : emptiness_tells_number(inquiry, column)) {
+        inquiry->leaks[index] = LEAK_BY_EMPTINESS;
+        return true;
+    }
+    bool are_levels = column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT;
+    double keys[MAX_ROWS], mean;
+    for (size_t i = 0; i < inquiry->count; i++)
+        keys[i] = are_levels ? column->codes[inquiry->rows[i]] : column->numbers[inquiry->rows[i]];
+    TRY(mean_disagreement(inquiry, keys, are_levels, &mean, err));
+
+    double least = are_levels ? 0 : inquiry->least;
+    if (mean - least <
+        (inquiry->n_classes > 0 ? CLASS_LEAK : NUMBER_LEAK) * (inquiry->at_random - least))
+        inquiry->leaks[index] = LEAK_BY_VALUE;
+    return true;
+}
+
+static bool draw_sample(const Examples *examples, uint64_t seed, Arena *arena, Inquiry *inquiry,
+                        Error *err)
+{
+    size_t total = examples->features->rows;
+    inquiry->count = MIN(total, MAX_ROWS);
+    TRY(ARENA_NEW(arena, inquiry->rows, inquiry->count, err));
+    TRY(ARENA_NEW(arena, inquiry->answers, inquiry->count, err));
+    for (size_t i = 0; i < inquiry->count; i++)
+        inquiry->rows[i] = (uint32_t)(i * total / inquiry->count);
+    Rng rng = rng_stream(seed, 0);
+    rng_shuffle(&rng, inquiry->rows, inquiry->count);
+
+    for (size_t i = 0; i < inquiry->count; i++)
+        inquiry->answers[i] = examples->labels ? examples->labels[inquiry->rows[i]]
+                                               : examples->targets[inquiry->rows[i]];
+    Moments moments = moments_of(inquiry->answers, inquiry->count);
+    if (!examples->labels && moments.deviation > 0)
+        dense_kernels()->affine(inquiry->answers, inquiry->count,
+                                (Affine){0, moments.mean, 1 / moments.deviation}, inquiry->answers);
+    return true;
+}
+
+static void warn_of_leak(const char *column, Leak leak, const char *target, Warnings *warnings)
+{
+    bool by_emptiness = leak == LEAK_BY_EMPTINESS;
+    g_autofree char *label = g_strdup_printf("Train without %s", column);
+    suggest(warn(warnings, "target_leak",
+                 "%scolumn \"%s\" %sgives the target \"%s\" away almost by itself; if it is filled "
+                 "in only once the outcome is known, that is a leak: put it in exclude",
+                 by_emptiness ? "whether " : "", column, by_emptiness ? "is empty " : "", target),
+            REMEDY(label, list_option("exclude", ((Names){&column, 1}))));
+}
+
+bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
+                  Warnings *warnings, Error *err)
+{
+    /* A lone feature was plainly chosen for what it tells. */
+    const Table *features = examples->features;
+    *out = (Names){0};
+    if (features->rows < MIN_ROWS || features->width == 1)
+        return true;
+
+    g_auto(Arena) arena = {0};
+    Inquiry inquiry = {.features = features, .n_classes = examples->classes.names.count};
+    TRY(ARENA_NEW(&arena, inquiry.leaks, features->width, err));
+    TRY(draw_sample(examples, seed, &arena, &inquiry, err));
+    TRY(mean_disagreement(&inquiry, inquiry.answers, false, &inquiry.least, err));
+    for (uint32_t i = 1; i < inquiry.count; i++)
+        inquiry.at_random += disagreement(&inquiry, i, i - 1) / (double)(inquiry.count - 1);
+
+    /* With only a handful of rows unlike the rest, some column will part them by chance. */
+    if (inquiry.at_random < MIN_GROUP * inquiry.least / 2)
+        return true;
+    TRY(parallel_for(features->width, examine_column, &inquiry, err));
+
+    const char **names;
+    TRY(ARENA_NEW(results, names, features->width, err));
+    for (size_t c = 0; c < features->width; c++) {
+        if (inquiry.leaks[c] == LEAK_NONE)
+            continue;
+        warn_of_leak(features->columns[c].name, inquiry.leaks[c], examples->target, warnings);
+        names[out->count++] = features->columns[c].name;
+    }
+    out->items = names;
+    return true;
+}

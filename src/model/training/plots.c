@@ -1,0 +1,168 @@
+#include "plots.h"
+
+#include "fitd/algo/sample.h"
+#include "fitd/model/plots.h"
+#include "model/serving/effects.h"
+#include "training.h"
+
+size_t plots_bytes(const Examples *examples)
+{
+    enum { WORKING_BYTES = 128 << 10, POINT_BYTES = 256 }; /* as text, in three copies */
+    size_t points = MIN(examples->features->rows, PLOTTED_ROWS);
+    return examples->task == TASK_ASSOCIATION ? 0 : WORKING_BYTES + points * POINT_BYTES;
+}
+
+static void choose_classes(Plots *plots, const Model *model, const Problem *problem)
+{
+    size_t n_classes = problem->shape.classes.count, rows[MAX_CLASSES] = {0};
+    if (n_classes == 2) {
+        plots->classes[plots->n_classes++] = model->positive;
+        return;
+    }
+    for (size_t row = 0; n_classes > MAX_PLOTTED_CLASSES && row < problem->x.rows; row++)
+        rows[problem->classes[row]]++;
+    for (uint32_t c = 0; c < n_classes; c++) {
+        size_t ahead = 0;
+        for (uint32_t other = 0; other < n_classes; other++)
+            ahead += rows[other] > rows[c] || (rows[other] == rows[c] && other < c);
+        if (ahead < MAX_PLOTTED_CLASSES)
+            plots->classes[plots->n_classes++] = c;
+    }
+}
+
+/* The rows go through the estimator in blocks, as it may have thousands of outputs. */
+static bool write_projections(const Pipeline *pipeline, const Problem *problem, Writer *out,
+                              Error *err)
+{
+    enum { BLOCK_ROWS = 64 };
+    g_auto(Arena) arena = {0};
+    size_t outputs = pipeline->estimator.outputs;
+    Sample sample;
+    TRY(sample_evenly(problem->x.rows, PLOTTED_ROWS, &arena, &sample, err));
+    write_array(out, "points");
+    for (size_t done = 0; done < sample.count; done += BLOCK_ROWS) {
+        g_auto(Prediction) block = {0};
+        Sample some = {sample.rows + done, MIN(BLOCK_ROWS, sample.count - done)};
+        TRY(sample_features(&problem->x, some, &block.arena, &block.x, err));
+        TRY(pipeline_predict(pipeline, &block.x, problem->progress, &block, err));
+        for (size_t i = 0; i < some.count; i++) {
+            const double *values = block.outputs.values + i * outputs;
+            write_numbers(out, NULL, (double[]){values[0], outputs > 1 ? values[1] : 0}, 2);
+        }
+    }
+    write_end(out);
+    return true;
+}
+
+static bool write_projection(const Pipeline *pipeline, const Problem *problem, Writer *out,
+                             Error *err)
+{
+    write_object(out, "projection");
+    if (problem->shape.task == TASK_PROJECTION)
+        TRY(write_projections(pipeline, problem, out, err));
+    if (pipeline->algorithm->plot)
+        TRY(pipeline->algorithm->plot(&pipeline->estimator, problem, out, err));
+    write_end(out);
+    return true;
+}
+
+bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Error *err)
+{
+    Writer *out = &plots->of_fit;
+    choose_classes(plots, model, problem);
+    write_object(out, NULL);
+    if (task_is_supervised(problem->shape.task))
+        TRY(effects_write(model, &problem->x, plots->classes, plots->n_classes, out, err));
+    else if (model_algorithm(model)->predict)
+        TRY(write_projection(&model->pipeline, problem, out, err));
+    write_end(out);
+    return writer_finish(out, err);
+}
+
+static bool write_pairs(const Scorecard *card, const char *scored_on, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Sample sample;
+    TRY(sample_evenly(card->rows, PLOTTED_ROWS, &arena, &sample, err));
+    write_string(out, "scored_on", scored_on);
+    write_array(out, "predicted_against_actual");
+    for (const uint32_t *row = sample.rows; row < sample.rows + sample.count; row++)
+        write_numbers(out, NULL, (double[]){card->targets[*row], card->predicted.values[*row]}, 2);
+    write_end(out);
+    return true;
+}
+
+static void write_curve(const Roc *roc, const Classes *classes, Writer *out)
+{
+    write_object(out, NULL);
+    write_class(out, "class", classes, roc->class);
+    write_number(out, "auc", roc->auc);
+    write_array(out, "points");
+    for (const RocPoint *point = roc->points; point < roc->points + roc->count; point++)
+        write_numbers(out, NULL, (double[]){point->false_rate, point->true_rate}, 2);
+    write_end(out);
+    write_end(out);
+}
+
+static void write_curves(Curves curves, const Classes *classes, const char *scored_on, Writer *out)
+{
+    size_t traced = 0;
+    for (size_t i = 0; i < curves.count; i++)
+        traced += curves.items[i].count > 0;
+    if (traced == 0)
+        return;
+    write_string(out, "scored_on", scored_on);
+    write_array(out, "roc");
+    for (size_t i = 0; i < curves.count; i++)
+        if (curves.items[i].count > 0)
+            write_curve(&curves.items[i], classes, out);
+    write_end(out);
+}
+
+bool plots_add_scores(Plots *plots, const Scorecard *card, const char *scored_on, Scores *out,
+                      Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Curves curves = {.count = plots->n_classes};
+    TRY(ARENA_NEW(&arena, curves.items, curves.count, err));
+    for (size_t i = 0; i < curves.count; i++)
+        curves.items[i].class = plots->classes[i];
+    TRY(scores_with_curves(card, curves, out, err));
+
+    Writer *json = &plots->of_scores;
+    writer_clear(json);
+    write_object(json, NULL);
+    if (card->targets)
+        TRY(write_pairs(card, scored_on, json, err));
+    else
+        write_curves(curves, card->classes, scored_on, json);
+    write_end(json);
+    return writer_finish(json, err);
+}
+
+bool plots_store(const Plots *plots, Bundle *record, Error *err)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_raw_members(&json, buffer_text(&plots->of_scores.buffer));
+    write_raw_members(&json, buffer_text(&plots->of_fit.buffer));
+    write_end(&json);
+    return record_json(record, "plots", &json, err);
+}
+
+void plots_clear(Plots *plots)
+{
+    writer_clear(&plots->of_fit);
+    writer_clear(&plots->of_scores);
+}
+
+void model_write_plots(const Model *model, Writer *out)
+{
+    g_auto(Warnings) warnings = {0};
+    if (!model->plots.bytes && model_algorithm(model)->predict)
+        warn(
+            &warnings, "no_plots",
+            "this version was trained by a release that kept no plots; train it again to get them");
+    write_raw_members(out, model->plots);
+    write_warnings(out, &warnings);
+}

@@ -1,0 +1,247 @@
+/* Writes what a training run found into its model's record. */
+#include "training.h"
+
+#include "fitd/base/clock.h"
+#include "model/histograms.h"
+#include "model/validation/description.h"
+
+bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
+{
+    return writer_finish(json, err) &&
+           bundle_put_text(record, name, buffer_text(&json->buffer), err);
+}
+
+/* The one number by which to compare versions, if there is one. */
+static void write_headline(const Training *training, Scores baseline, Writer *out)
+{
+    const Scoring *scoring = &training->scoring;
+    Measure measure = scoring->measures.headline;
+    bool validated = is_validated(&scoring->validation);
+    double value = validated ? scoring->validation.scores.of[measure] : training->headline;
+    if (!isfinite(value))
+        return;
+    write_object(out, "score");
+    write_string(out, "metric",
+                 validated ? measure_names[measure] : model_algorithm(training->model)->headline);
+    write_number(out, "value", value);
+    write_number(out, "baseline", validated ? baseline.of[measure] : NAN);
+    if (is_validated(&scoring->new_groups))
+        write_number(out, "new_groups", scoring->new_groups.scores.of[measure]);
+    write_end(out);
+}
+
+static bool record_summary(const Training *training, Scores baseline, Error *err)
+{
+    const Model *model = training->model;
+    g_auto(Writer) json = {0};
+    char created[TIMESTAMP_SIZE];
+    timestamp_format(time(NULL), created);
+    write_object(&json, NULL);
+    write_string(&json, "algorithm", model_algorithm(model)->name);
+    write_string(&json, "task", task_names[training->examples.task]);
+    write_string(&json, "target", model_target(model));
+    write_string(&json, "dataset", model->recipe->keys.dataset);
+    write_count(&json, "rows", training->rows);
+    write_string(&json, "created", created);
+    write_headline(training, baseline, &json);
+    write_end(&json);
+    return record_json(model->record, "summary", &json, err);
+}
+
+static bool write_cross_validation(const CrossValidation *validation, Task task, const char *key,
+                                   const char *description, Writer *out, Error *err)
+{
+    const Splits *splits = &validation->splits;
+    write_object(out, key);
+    write_string(out, "method", split_method_names[splits->method]);
+    if (splits->method == SPLIT_GROUP)
+        write_string(out, "group", splits->groups.column);
+    if (splits->time)
+        write_string(out, "time", splits->time);
+    write_string(out, "description", description);
+    write_count(out, "folds", splits->count);
+    write_count(out, "rows", validation->held_out.rows);
+    write_scores(out, task, validation->scores);
+    TRY(write_class_counts(out, &validation->held_out, err));
+    write_end(out);
+    return true;
+}
+
+static bool write_validation(const Training *training, Writer *out, Error *err)
+{
+    const Scoring *scoring = &training->scoring;
+    Task task = training->examples.task;
+    if (!is_validated(&scoring->validation)) {
+        write_null(out, "validation");
+        return true;
+    }
+    g_autofree char *how = describe_validation(scoring, training->request->validation);
+    TRY(write_cross_validation(&scoring->validation, task, "validation", how, out, err));
+    if (!is_validated(&scoring->new_groups))
+        return true;
+    g_autofree char *how_new = describe_new_groups(scoring);
+    return write_cross_validation(&scoring->new_groups, task, "new_groups", how_new, out, err);
+}
+
+static void write_baseline(Task task, Scores baseline, Writer *out)
+{
+    if (!task_is_supervised(task)) {
+        write_null(out, "baseline");
+        return;
+    }
+    write_object(out, "baseline");
+    write_scores(out, task, baseline);
+    write_end(out);
+}
+
+static bool record_report(const Training *training, Scores baseline, Error *err)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_object(&json, "metrics");
+    write_raw(&json, "training", buffer_text(&training->training_metrics.buffer));
+    TRY(write_validation(training, &json, err));
+    write_baseline(training->examples.task, baseline, &json);
+    write_end(&json);
+    if (training->scoring.ranking.order)
+        write_leaderboard(&json, &training->scoring.candidates, &training->scoring.ranking);
+
+    write_object(&json, "timing");
+    write_number(&json, "fit_seconds", training->fit_seconds);
+    write_number(&json, "total_seconds", seconds_since(training->started));
+    write_end(&json);
+    write_warnings(&json, &training->warnings);
+    write_end(&json);
+    return record_json(training->model->record, "report", &json, err);
+}
+
+static bool record_labelled_schema(const Training *training, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Table *features = training->examples.features;
+    size_t width = features->width, target;
+    Column *columns;
+    TRY(table_find(training->examples.table, training->examples.target, "target", &target, err));
+    TRY(ARENA_NEW(&arena, columns, width + 1, err));
+    memcpy(columns, features->columns, width * sizeof *columns);
+    columns[width] = training->examples.table->columns[target];
+
+    g_autoptr(Schema) schema = NULL;
+    TRY(schema_of(&(Table){.width = width + 1, .columns = columns}, &schema, err));
+    return schema_store(schema, training->model->record, err);
+}
+
+static bool record_prior(const Examples *examples, Bundle *record, Error *err)
+{
+    size_t rows = examples->features->rows, n_classes = examples->classes.names.count;
+    if (examples->targets)
+        return bundle_put_number(record, "prior", moments_of(examples->targets, rows).mean, err);
+    double *shares;
+    TRY(BUNDLE_ADD(record, "prior", shares, n_classes, err));
+    for (size_t row = 0; row < rows; row++)
+        shares[examples->labels[row]]++;
+    for (size_t c = 0; c < n_classes; c++)
+        shares[c] /= (double)rows;
+    return true;
+}
+
+/* The record's recipe is only the setting that won. */
+static bool record_search(const Training *training, Error *err)
+{
+    g_auto(Writer) json = {0};
+    Recipe request = *training->request;
+    request.keys.task = (int)training->examples.task;
+    recipe_write(&request, &json, NULL);
+    return record_json(training->model->record, "search", &json, err);
+}
+
+static bool count_scored_groups(const CrossValidation *validation, size_t *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Groups *groups = &validation->splits.groups;
+    bool *scored;
+    TRY(ARENA_NEW(&arena, scored, groups->count, err));
+    *out = 0;
+    for (size_t i = 0; i < validation->held_out.rows; i++) {
+        uint32_t group = group_of(groups, validation->scored.rows[i]);
+        *out += !scored[group];
+        scored[group] = true;
+    }
+    return true;
+}
+
+/* A served row can only be told to be of a new group if the group's column is a feature. */
+static bool record_conformal_scores(const Training *training, Error *err)
+{
+    const CrossValidation *new_groups = &training->scoring.new_groups;
+    const Groups *groups = &new_groups->splits.groups;
+    Bundle *record = training->model->record;
+    size_t category, count;
+    TRY(calibration_store(&training->scoring.validation.held_out, CONFORMAL_VALIDATION, record,
+                          err));
+    if (!is_validated(new_groups) || new_groups->splits.method != SPLIT_GROUP ||
+        !encoder_find_category(training->model->pipeline.encoder, groups->column, &category))
+        return true;
+    return count_scored_groups(new_groups, &count, err) &&
+           calibration_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
+           bundle_put_text(record, "new_groups.column", text_of(groups->column), err) &&
+           bundle_put_size(record, "new_groups.count", count, err);
+}
+
+static bool record_track(Training *training, const Scorecard *baseline, Progress progress,
+                         Error *err)
+{
+    const CrossValidation *first = &training->scoring.first;
+    const CrossValidation *validation = &training->scoring.validation;
+    Validation asked = training->request->validation;
+    TrackRecord *track = &training->track_record;
+    double guessing = mean_squared_error(baseline);
+    double error = is_validated(validation) ? mean_squared_error(&validation->held_out) : NAN;
+    *track = (TrackRecord){
+        .kind = !is_validated(first)            ? RECORDED_NOTHING
+                : asked.group                   ? RECORDED_BY_GROUP
+                : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
+                                                : RECORDED_SHUFFLED,
+        .bar = {is_validated(first) ? first->scores : scores_undefined(), scores_undefined()},
+        .squared_error = error,
+        .error_ratio = is_validated(validation)
+                           ? error / guessing
+                           : OVERCONFIDENCE * fmax(training->training_error / guessing, 1),
+        .leaks = training->leaks,
+        .rows = training->rows,
+        .checksum = checksum_rows(training->hashes, training->examples.answers, training->rows),
+    };
+    track->scores = track->bar.scores;
+    return !is_validated(first) || score_errors(first, progress, &track->bar.errors, err);
+}
+
+/* `baseline` receives its scores. */
+static bool record_target(Training *training, Progress progress, Scores *baseline, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Examples *examples = &training->examples;
+    const CrossValidation *validation = &training->scoring.validation;
+    Scorecard card = validation->baseline;
+    if (is_validated(validation))
+        TRY(record_conformal_scores(training, err));
+    else
+        TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &card, err));
+    return baseline_scores_of(&card, baseline, err) && record_labelled_schema(training, err) &&
+           record_prior(examples, training->model->record, err) &&
+           record_track(training, &card, progress, err);
+}
+
+bool training_record(Training *training, Progress progress, Error *err)
+{
+    const Examples *examples = &training->examples;
+    Bundle *record = training->model->record;
+    Scores baseline = scores_undefined();
+    if (task_is_supervised(examples->task))
+        TRY(record_target(training, progress, &baseline, err));
+    if (model_algorithm(training->model)->predict)
+        TRY(histograms_store(examples->features, record, err));
+    if (recipe_is_search(training->request))
+        TRY(record_search(training, err));
+    TRY(plots_store(&training->plots, record, err));
+    return record_summary(training, baseline, err) && record_report(training, baseline, err);
+}

@@ -1,0 +1,174 @@
+#include "candidates.h"
+
+#include "fitd/base/budget.h"
+#include "model/pipeline.h"
+
+/* For the blocks that arenas and buffers start with, and the model's record. */
+enum { FIXED_BYTES = 256 << 10 };
+
+static cJSON *owned(Arena *arena, cJSON *tree)
+{
+    arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
+    return tree;
+}
+
+bool recipe_vary(RecipeKeys keys, const cJSON *settings, Arena *arena, const Recipe **out,
+                 Error *err)
+{
+    g_autoptr(cJSON) params =
+        keys.params ? cJSON_Duplicate(keys.params, true) : cJSON_CreateObject();
+    const cJSON *setting;
+    cJSON_ArrayForEach (setting, settings) {
+        cJSON_DeleteItemFromObjectCaseSensitive(params, setting->string);
+        cJSON_AddItemToObject(params, setting->string, cJSON_Duplicate(setting, true));
+    }
+    keys.params = params;
+    keys.search = NULL;
+
+    g_auto(Writer) json = {0};
+    g_autoptr(cJSON) request = NULL;
+    Recipe *recipe;
+    params_write(&recipe_params, &keys, &json, NULL);
+    TRY(writer_finish(&json, err) && document_parse(buffer_text(&json.buffer), &request, err));
+    TRY(recipe_parse(request, &recipe, err));
+    arena_adopt(arena, recipe, (GDestroyNotify)recipe_free);
+    *out = recipe;
+    return true;
+}
+
+typedef struct {
+    RecipeKeys keys;
+    const Examples *examples;
+    const Splits *splits;
+    Arena *arena;
+    Candidates list;
+
+    /* Kept from one candidate to the next, which can often use the same features. */
+    Pipeline *pipeline;
+    Posed *posed;
+
+    bool is_auto;
+} Listing;
+
+/* Sets a trial's `fit_bytes`, or refuses it. What was asked for by name is tried if it may fit, but
+ * auto does not stake the whole job on a doubtful candidate. */
+static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
+{
+    const Examples *examples = listing->examples;
+    Posed *posed = listing->posed;
+    TRY(pipeline_pose(listing->pipeline, trial->recipe, examples, posed, NULL, err));
+    trial->fit_bytes = FIXED_BYTES + MIN(posed->bytes, SIZE_MAX / 8) +
+                       arena_bytes(&posed->scratch) + encoder_bytes(listing->pipeline->encoder);
+
+    size_t peak = training_peak(trial, 1, examples, listing->splits);
+    size_t bytes = peak + table_bytes(examples->features);
+    if (listing->is_auto ? bytes <= budget_share()
+                         : training_may_fit(trial, 1, examples, listing->splits))
+        return true;
+    g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
+    return fail(err, ERR_MEMORY, NULL,
+                "%s on %zu rows of %zu features would need about %s, and jobs may use %s; train on "
+                "fewer rows or columns, choose a smaller model, or raise memory-limit",
+                trial->recipe->algorithm->name, posed->problem.x.rows,
+                posed->problem.x.layout->width, needed, allowed);
+}
+
+static bool add_candidate(Listing *listing, const cJSON *settings, Error *err)
+{
+    Trial trial = {0};
+    TRY(recipe_vary(listing->keys, settings, listing->arena, &trial.recipe, err));
+    TRY(plan_trial(listing, &trial, err));
+    listing->list.trials[listing->list.count] = trial;
+    listing->list.settings[listing->list.count++] = settings;
+    return true;
+}
+
+static bool count_points(const cJSON *grid, size_t *out, Error *err)
+{
+    bool sound = cJSON_IsObject(grid) && grid->child;
+    size_t points = 1;
+    const cJSON *values;
+    cJSON_ArrayForEach (values, grid) {
+        sound &= cJSON_IsArray(values) && values->child;
+        points = size_times(points, tree_count(values));
+    }
+    if (!sound)
+        return fail(
+            err, ERR_INVALID, "search",
+            "search must give a list of values for each parameter, as in {\"C\": [0.1, 1, 10]}");
+    if (points > MAX_CANDIDATES)
+        return fail(err, ERR_INVALID, "search", "search has over %d combinations; try fewer values",
+                    MAX_CANDIDATES);
+    *out = points;
+    return true;
+}
+
+/* The last parameter varies fastest. With no grid there is one point, the request's own. */
+static bool add_grid(Listing *listing, const cJSON *grid, Error *err)
+{
+    size_t points = 1;
+    if (grid)
+        TRY(count_points(grid, &points, err));
+    for (size_t point = 0; point < points; point++) {
+        cJSON *settings = owned(listing->arena, cJSON_CreateObject());
+        size_t stride = points;
+        const cJSON *values;
+        cJSON_ArrayForEach (values, grid) {
+            stride /= tree_count(values);
+            const cJSON *value =
+                cJSON_GetArrayItem(values, (int)(point / stride % tree_count(values)));
+            cJSON_AddItemToObject(settings, values->string, cJSON_Duplicate(value, true));
+        }
+        TRY(add_candidate(listing, settings, err));
+    }
+    return true;
+}
+
+static bool add_algorithm(Listing *listing, const Algorithm *algorithm, Error *err)
+{
+    size_t rows = listing->examples->features->rows, most = algorithm->tuning.max_rows;
+    if (most > 0 && rows > most)
+        return fail(err, ERR_TOO_LARGE, NULL,
+                    "it is slow above %zu rows, and there are %zu; name it as the algorithm to "
+                    "train it all the same",
+                    most, rows);
+
+    const char *tried = algorithm->tuning.settings[listing->examples->task];
+    g_autofree char *json = g_strdup(tried ? tried : "[{}]");
+    cJSON *list;
+    TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));
+    listing->keys.algorithm = algorithm->name;
+    for (const cJSON *settings = owned(listing->arena, list)->child; settings;
+         settings = settings->next)
+        TRY(add_candidate(listing, settings, err));
+    return true;
+}
+
+/* If every algorithm is skipped, the error is the last one's. */
+static bool add_algorithms(Listing *listing, Warnings *warnings, Error *err)
+{
+    for (size_t a = 0; a < algorithm_count(); a++) {
+        const Algorithm *algorithm = algorithm_at(a);
+        if (algorithm->tasks[listing->examples->task] && !add_algorithm(listing, algorithm, err))
+            warn(warnings, "skipped_algorithm", "auto skipped %s: %s", algorithm->name,
+                 err->message);
+    }
+    return listing->list.count > 0;
+}
+
+bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
+                     Arena *arena, Candidates *out, Warnings *warnings, Error *err)
+{
+    g_auto(Pipeline) pipeline = {0};
+    g_auto(Posed) posed = {0};
+    Listing listing = {recipe->keys, examples,  splits, arena,
+                       {0},          &pipeline, &posed, recipe->algorithm == &auto_algorithm};
+    size_t most = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
+    listing.keys.task = (int)examples->task;
+    TRY(ARENA_NEW(arena, listing.list.trials, most, err));
+    TRY(ARENA_NEW(arena, listing.list.settings, most, err));
+    TRY(listing.is_auto ? add_algorithms(&listing, warnings, err)
+                        : add_grid(&listing, recipe->keys.search, err));
+    *out = listing.list;
+    return true;
+}

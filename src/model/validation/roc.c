@@ -1,0 +1,117 @@
+/* The curve only rises, so between two of its corners it stays in the rectangle that they span.
+ * Corners are passed over while that rectangle is small. Two neighbouring segments then span more
+ * than that, and the roots of all the rectangles' areas sum to 1 at most, which bounds the count of
+ * segments at 2 / sqrt(LARGEST_RECTANGLE) + 1. */
+#include "roc.h"
+
+#include "fitd/math/sort.h"
+
+#define LARGEST_RECTANGLE 1e-4
+
+/* Counts of the rows whose scores reach a threshold. */
+typedef struct {
+    double negatives, positives;
+} Corner;
+
+static void keep(Roc *roc, Corner corner, Corner all)
+{
+    roc->points[roc->count++] =
+        (RocPoint){corner.negatives / all.negatives, corner.positives / all.positives};
+}
+
+static Corner count_rows(const uint32_t *labels, size_t rows, uint32_t class)
+{
+    size_t positives = 0;
+    for (size_t row = 0; row < rows; row++)
+        positives += labels[row] == class;
+    return (Corner){(double)(rows - positives), (double)positives};
+}
+
+bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class, Roc *out,
+               Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const Corner all = count_rows(labels, rows, class);
+    double pairs = all.negatives * all.positives, wins = 0;
+    if (pairs == 0) {
+        *out = (Roc){.class = class, .auc = NAN};
+        return true;
+    }
+    uint32_t *order;
+    TRY(ARENA_NEW(&arena, order, rows, err) && sort_order(scores, rows, order, err));
+
+    Corner kept = {0}, last = {0};
+    *out = (Roc){.class = class, .count = 1};
+    for (size_t end = rows, start = rows; end > 0; end = start) {
+        Corner next = last;
+        do
+            next.positives += labels[order[--start]] == class;
+        while (start > 0 && scores[order[start - 1]] == scores[order[end - 1]]);
+        next.negatives = (double)(rows - start) - next.positives;
+        wins += (next.negatives - last.negatives) * (last.positives + next.positives) / 2;
+
+        double rectangle = (next.negatives - kept.negatives) * (next.positives - kept.positives);
+        if (end < rows && rectangle > LARGEST_RECTANGLE * pairs) {
+            kept = last;
+            keep(out, kept, all);
+        }
+        last = next;
+    }
+    keep(out, all, all);
+    out->auc = wins / pairs;
+    return true;
+}
+
+/* Adds the curve's height at the false rate of each of the sum's points, but the first. */
+static void add_curve(const Roc *curve, double weight, Roc *sum)
+{
+    const RocPoint *left = curve->points, *last = curve->points + curve->count - 1;
+    for (RocPoint *point = sum->points + 1; point < sum->points + sum->count; point++) {
+        while (left < last && left[1].false_rate <= point->false_rate)
+            left++;
+        double slope = left == last ? 0
+                                    : (left[1].true_rate - left->true_rate) /
+                                          (left[1].false_rate - left->false_rate);
+        point->true_rate +=
+            weight * (left->true_rate + slope * (point->false_rate - left->false_rate));
+    }
+    sum->auc += weight * curve->auc;
+}
+
+bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *splits, size_t rows,
+                 uint32_t class, Roc *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t starts[MAX_SPLITS + 1] = {0};
+    double *split_scores, all_pairs = 0;
+    uint32_t *split_labels;
+    TRY(ARENA_NEW(&arena, split_scores, rows, err) && ARENA_NEW(&arena, split_labels, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        starts[splits[row]]++;
+    for (size_t split = 1; split <= MAX_SPLITS; split++)
+        starts[split] += starts[split - 1];
+    for (size_t row = 0; row < rows; row++) {
+        size_t place = --starts[splits[row]];
+        split_scores[place] = scores[row];
+        split_labels[place] = labels[row];
+    }
+
+    *out = (Roc){.class = class, .count = MAX_ROC_POINTS};
+    for (size_t i = 1; i < out->count; i++)
+        out->points[i].false_rate = (double)(i - 1) / (double)(out->count - 2);
+    for (const size_t *start = starts; *start < rows; start++) {
+        size_t count = start[1] - *start;
+        Corner all = count_rows(split_labels + *start, count, class);
+        Roc curve;
+        TRY(roc_trace(split_scores + *start, split_labels + *start, count, class, &curve, err));
+        if (curve.count > 0)
+            add_curve(&curve, all.negatives * all.positives, out);
+        all_pairs += all.negatives * all.positives;
+    }
+    if (all_pairs == 0)
+        return roc_trace(scores, labels, rows, class, out, err);
+    for (size_t i = 1; i < out->count; i++)
+        out->points[i].true_rate /= all_pairs;
+    out->auc /= all_pairs;
+    return true;
+}

@@ -1,0 +1,29 @@
+/* The ROC curve of one class against the rest, and the area under it. */
+#pragma once
+
+#include "fitd/base/arena.h"
+
+enum { MAX_ROC_POINTS = 202, MAX_SPLITS = 1000 };
+
+typedef struct {
+    double false_rate, true_rate;
+} RocPoint;
+
+typedef struct {
+    uint32_t class;
+    double auc; /* exact: the chance that a row of the class outscores another, ties being half */
+
+    /* Corners of the true curve, from (0, 0) to (1, 1). There are none, and the area is NaN, unless
+     * the rows are both of the class and not. */
+    size_t count;
+    RocPoint points[MAX_ROC_POINTS];
+} Roc;
+
+bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class, Roc *out,
+               Error *err);
+
+/* The vertical average of each split's curve (Fawcett, 2006), weighted by its pairs of a positive
+ * and a negative row. Its points are evenly spaced. If no split has such a pair, as where each has
+ * one row, this is the curve of all the rows. */
+bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *splits, size_t rows,
+                 uint32_t class, Roc *out, Error *err);

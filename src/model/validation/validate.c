@@ -1,0 +1,265 @@
+#include "validate.h"
+
+#include "fitd/base/budget.h"
+#include "fitd/base/pool.h"
+#include "model/pipeline.h"
+
+/* Fits below this size run side by side. A larger one keeps all threads busy by itself. */
+enum { SMALL_FIT_BYTES = 256 << 20 };
+
+/* How far a fit's plan may be above its real peak. */
+enum { MAX_OVERESTIMATE = 2 };
+
+/* Values a row: enough for any supervised estimator, and what the baseline gives. */
+static size_t widest_output(const Examples *examples)
+{
+    return MAX(examples->classes.names.count, 1);
+}
+
+static size_t largest_fit(const Trial *trials, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t t = 0; t < count; t++)
+        bytes = MAX(bytes, trials[t].fit_bytes);
+    return bytes;
+}
+
+static size_t fits_at_once(size_t fits, size_t fit_bytes)
+{
+    size_t lanes = MIN(parallel_lanes(), fits);
+    return lanes > 1 && fit_bytes > MIN(SMALL_FIT_BYTES, budget_share() / 4 / lanes) ? 1 : lanes;
+}
+
+static size_t count_scored(const Examples *examples, const Splits *splits)
+{
+    size_t scored = 0;
+    for (size_t row = 0; splits->count > 0 && row < examples->features->rows; row++)
+        scored += scoring_split(splits, row) != NO_CODE;
+    return scored;
+}
+
+/* Of the last split, which by time is the largest. */
+static double training_share(const Examples *examples, const Splits *splits)
+{
+    size_t rows = examples->features->rows, trained = 0;
+    for (size_t row = 0; row < rows; row++)
+        trained += split_trains(splits, splits->count - 1, row);
+    return (double)trained / (double)rows;
+}
+
+/* Held-out predictions are kept to the end. Beside them come first the splits' fits, each with its
+ * copy of the table, and then the final fit with its predictions for every row. */
+static size_t peak_with(size_t fit, size_t count, const Examples *examples, const Splits *splits)
+{
+    enum { BYTES_PER_ROW = 40 }; /* its hash, group and folds, and room to rank it */
+    size_t rows = examples->features->rows, table = table_bytes(examples->features);
+    if (!task_is_supervised(examples->task))
+        return fit;
+
+    size_t prediction = widest_output(examples) * sizeof(double) + sizeof(uint32_t);
+    size_t final = fit + rows * prediction;
+    if (splits->count == 0)
+        return rows * BYTES_PER_ROW + final;
+
+    bool has_dates = false, has_groups = false;
+    for (size_t c = 0; c < examples->table->width; c++) {
+        has_dates |= examples->table->columns[c].type == COLUMN_DATE;
+        has_groups |= examples->kinds[c] == KIND_GROUP || examples->kinds[c] == KIND_CODE;
+    }
+    /* The trials' and the baseline's; then the winner's and the baseline's for other splits. */
+    size_t cards = count + 1 + 2 * ((size_t)has_dates + has_groups);
+    size_t scored = count_scored(examples, splits);
+    size_t split = (size_t)(training_share(examples, splits) * (double)fit) + table +
+                   scored / splits->count * prediction;
+    size_t validating = fits_at_once(count * splits->count, fit + table) * split;
+    return rows * BYTES_PER_ROW + cards * scored * prediction + MAX(validating, final);
+}
+
+size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
+                     const Splits *splits)
+{
+    return peak_with(largest_fit(trials, count), count, examples, splits);
+}
+
+bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
+                      const Splits *splits)
+{
+    size_t least =
+        peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
+    return least + table_bytes(examples->table) <= budget_share();
+}
+
+bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
+                    Error *err)
+{
+    size_t count = count_scored(examples, splits), at = 0;
+    uint32_t *split_of_row;
+    TRY(ARENA_NEW(arena, out->rows, count, err) && ARENA_NEW(arena, split_of_row, count, err));
+    TRY(ARENA_NEW(arena, out->starts, splits->count + 1, err));
+    for (uint32_t split = 0; split < splits->count; split++) {
+        for (uint32_t row = 0; row < examples->features->rows; row++) {
+            if (scoring_split(splits, row) == split) {
+                out->rows[at] = row;
+                split_of_row[at++] = split;
+            }
+        }
+        out->starts[split + 1] = at;
+    }
+    out->answers = (Scorecard){.rows = count,
+                               .classes = &examples->classes,
+                               .splits = split_of_row,
+                               .n_splits = splits->count,
+                               .by_time = splits->method == SPLIT_TIME};
+    return examples_answers(examples, out->rows, count, arena, &out->answers.labels,
+                            &out->answers.targets, err);
+}
+
+static Rows scored_by(const ScoredRows *scored, size_t split)
+{
+    return (Rows){scored->starts[split], scored->starts[split + 1] - scored->starts[split]};
+}
+
+/* Gives the rows the mean, or the shares of the classes, of the split's training rows. */
+static void predict_baseline(const Examples *examples, const Splits *splits, size_t split,
+                             Rows rows, Scorecard *card)
+{
+    double values[MAX_CLASSES] = {0}, count = 0;
+    for (size_t row = 0; row < examples->features->rows; row++) {
+        if (splits->count > 0 && !split_trains(splits, split, row))
+            continue;
+        count++;
+        if (examples->labels)
+            values[examples->labels[row]]++;
+        else /* a running mean, in a form that cannot overflow */
+            values[0] += examples->targets[row] / count - values[0] / count;
+    }
+    for (size_t c = 0; c < examples->classes.names.count; c++)
+        values[c] /= count;
+    scorecard_guess(card, rows, values);
+}
+
+bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
+                 Arena *arena, Scorecard *out, Error *err)
+{
+    Scorecard card = splits->count > 0
+                         ? scored->answers
+                         : (Scorecard){examples->features->rows, &examples->classes,
+                                       examples->labels, examples->targets, .outputs = 0};
+    TRY(scorecard_make_room(&card, widest_output(examples), arena, err));
+
+    if (splits->count == 0)
+        predict_baseline(examples, splits, 0, (Rows){0, card.rows}, &card);
+    for (size_t split = 0; split < splits->count; split++)
+        predict_baseline(examples, splits, split, scored_by(scored, split), &card);
+    *out = card;
+    return true;
+}
+
+bool baseline_scores_of(const Scorecard *baseline, Scores *out, Error *err)
+{
+    TRY(scores_of(baseline, false, out, err));
+    if (baseline->labels)
+        out->of[MEASURE_AUC] = 0.5; /* it gives every row of a split the same score */
+    return true;
+}
+
+/* One fit for each split of each trial. */
+typedef struct {
+    Trial *trials;
+    size_t fits;
+    const Examples *examples;
+    const Splits *splits;
+    const ScoredRows *scored;
+    Progress progress;
+    char **failures; /* of each fit */
+} Runs;
+
+static bool take_training(const Runs *runs, size_t split, Examples *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t total = runs->examples->features->rows, count = 0;
+    uint32_t *rows;
+    TRY(ARENA_NEW(&arena, rows, total, err));
+    for (size_t row = 0; row < total; row++)
+        if (split_trains(runs->splits, split, row))
+            rows[count++] = (uint32_t)row;
+    return examples_take(runs->examples, rows, count, out, err);
+}
+
+static bool fit_and_predict(const Runs *runs, Trial *trial, size_t split, Progress progress,
+                            Error *err)
+{
+    g_auto(Examples) training = {0};
+    g_auto(Pipeline) pipeline = {0};
+    g_auto(Posed) posed = {0};
+    TRY(take_training(runs, split, &training, err));
+    TRY(pipeline_pose(&pipeline, trial->recipe, &training, &posed, NULL, err));
+    TRY(pipeline_fit(&pipeline, &posed, progress_part(progress, 0, 0.9), err));
+
+    Rows place = scored_by(runs->scored, split);
+    g_autoptr(Table) unseen = NULL;
+    g_auto(Prediction) prediction = {0};
+    Features x;
+    TRY(table_take(runs->examples->features, runs->scored->rows + place.first, place.count, &unseen,
+                   err));
+    TRY(encoder_apply(pipeline.encoder, unseen, &prediction.arena, &x, NULL, err));
+    TRY(pipeline_predict(&pipeline, &x, progress_part(progress, 0.9, 1), &prediction, err));
+
+    Scorecard *card = &trial->held_out;
+    size_t outputs = pipeline.estimator.outputs;
+    memcpy(card->predicted.values + place.first * outputs, prediction.outputs.values,
+           place.count * outputs * sizeof(double));
+    if (card->predicted.labels)
+        memcpy(card->predicted.labels + place.first, prediction.outputs.labels,
+               place.count * sizeof(uint32_t));
+    if (split == 0) { /* they are the same in every split */
+        card->value_kind = pipeline.estimator.value_kind;
+        card->outputs = outputs;
+    }
+    return true;
+}
+
+static bool run_fit(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const Runs *runs = context;
+    size_t splits = runs->splits->count;
+    Progress progress = progress_part(runs->progress, (double)index / (double)runs->fits,
+                                      (double)(index + 1) / (double)runs->fits);
+    if (fit_and_predict(runs, &runs->trials[index / splits], index % splits, progress, err))
+        return true;
+
+    /* What suits the whole table may not suit a part of it, and that spoils only its own trial. */
+    TRY(err->kind == ERR_INVALID);
+    runs->failures[index] = g_strdup(err->message);
+    return true;
+}
+
+static bool run_fits(Runs *runs, size_t fit_bytes, Error *err)
+{
+    if (fits_at_once(runs->fits, fit_bytes) > 1)
+        return parallel_for(runs->fits, run_fit, runs, err);
+    for (size_t index = 0; index < runs->fits; index++)
+        TRY(run_fit(runs, index, 0, err));
+    return true;
+}
+
+bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
+                const ScoredRows *scored, Progress progress, Arena *arena, Error *err)
+{
+    Runs runs = {trials, count * splits->count, examples, splits, scored, progress, NULL};
+    TRY(ARENA_NEW(arena, runs.failures, runs.fits, err));
+    for (size_t t = 0; t < count; t++) {
+        trials[t].failure = NULL;
+        trials[t].held_out = scored->answers;
+        TRY(scorecard_make_room(&trials[t].held_out, widest_output(examples), arena, err));
+    }
+
+    bool ran = run_fits(&runs, largest_fit(trials, count) + table_bytes(examples->features), err);
+    for (size_t index = runs.fits; index-- > 0;) {
+        if (!runs.failures[index])
+            continue;
+        arena_adopt(arena, runs.failures[index], g_free);
+        trials[index / splits->count].failure = runs.failures[index];
+    }
+    return ran;
+}

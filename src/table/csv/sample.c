@@ -1,0 +1,47 @@
+#include "sample.h"
+
+#include "table/read/cell.h"
+
+enum { MIN_SAMPLE = 3 }; /* records, however long they are */
+
+static Shape shape_of(const Splitter *record, bool count_words)
+{
+    Shape shape = {.start = record->start, .width = record->width};
+    Census census = {0};
+    for (size_t i = 0; i < record->width; i++) {
+        Text cell = trim_cell(splitter_cell(record, i));
+        shape.filled += cell.length > 0;
+        if (count_words)
+            census_count(&census, cell, &(Notation){0}, 1);
+    }
+    shape.values = census.numbers + census.dates;
+    shape.words = census.words;
+    shape.holed = shape.filled < splitter_filled_width(record);
+    return shape;
+}
+
+void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *sample)
+{
+    g_auto(Splitter) splitter = splitter_over(lines, dialect);
+    Error ignored;
+    sample->count = sample->usual_width = sample->agreeing = 0;
+    while (sample->count < SAMPLE_RECORDS &&
+           (sample->count < MIN_SAMPLE || splitter.at - lines.bytes < SAMPLE_BYTES)) {
+        const char *previous_end = splitter.at;
+        if (!splitter_next_filled(&splitter, &ignored) || splitter.width == 0)
+            break;
+        Shape shape = shape_of(&splitter, count_words);
+        shape.below_gap = splitter.start != previous_end;
+        sample->shapes[sample->count++] = shape;
+    }
+
+    for (size_t i = 0; i < sample->count; i++) {
+        size_t width = sample->shapes[i].width, agreeing = 0;
+        for (size_t j = 0; j < sample->count; j++)
+            agreeing += sample->shapes[j].width == width;
+        if (width > 1 && agreeing > sample->agreeing) {
+            sample->usual_width = width;
+            sample->agreeing = agreeing;
+        }
+    }
+}

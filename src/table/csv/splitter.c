@@ -1,0 +1,325 @@
+/* libcsv reports no positions and limits nothing, so it is fed a line, or a slice of a long line,
+ * at a time. A line whose quotes, if any, just enclose cells needs neither it nor a copy. */
+#include "splitter.h"
+
+#include "fitd/table/limits.h"
+#include "table/read/cell.h"
+#include "table/read/remedies.h"
+
+#define FOOTER_FILLER " \t,;|" /* a line of nothing else does not count toward skip_footer */
+
+enum { SLICE = 1024, BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
+
+static bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+/* Up to the end of a line, if one is near. Python on Windows can end lines with CR CR LF. */
+static size_t slice_length(Text text)
+{
+    size_t window = MIN(text.length, SLICE);
+    const char *feed = memchr(text.bytes, '\n', window);
+    size_t length = feed ? (size_t)(feed - text.bytes) + 1 : window;
+    const char *carriage = memchr(text.bytes, '\r', length);
+    if (!carriage)
+        return length;
+    Text rest = {carriage + 1, text.length - (size_t)(carriage + 1 - text.bytes)};
+    if (!take_prefix(&rest, "\n"))
+        take_prefix(&rest, "\r\n");
+    return text.length - rest.length;
+}
+
+size_t line_length(Text text)
+{
+    size_t length = 0;
+    while (length < text.length && (length == 0 || !is_line_end(text.bytes[length - 1])))
+        length += slice_length((Text){text.bytes + length, text.length - length});
+    return length;
+}
+
+/* Drops the lines at the end that hold nothing but the given bytes, and the last line's end. */
+static Text drop_last_lines(Text text, const char *filler)
+{
+    size_t length = text.length;
+    for (size_t i = length; i > 0; i--) {
+        if (is_line_end(text.bytes[i - 1]))
+            length = i - 1;
+        else if (!strchr(filler, text.bytes[i - 1]))
+            break;
+    }
+    return (Text){text.bytes, length};
+}
+
+Text wanted_lines(const Body *body)
+{
+    Text text = body->text;
+    for (int64_t i = 0; i < body->options->skip_rows && text.length > 0; i++) {
+        size_t length = line_length(text);
+        text = (Text){text.bytes + length, text.length - length};
+    }
+    for (int64_t i = 0; i < body->options->skip_footer && text.length > 0; i++) {
+        text = drop_last_lines(text, FOOTER_FILLER);
+        while (text.length > 0 && !is_line_end(text.bytes[text.length - 1]))
+            text.length--;
+    }
+    return drop_last_lines(text, " \t");
+}
+
+size_t footer_length(Text lines, size_t cap)
+{
+    size_t count = 0;
+    while (lines.length > 0 && count < cap) {
+        size_t length = line_length(lines), filler = 0;
+        while (filler < length && strchr(FOOTER_FILLER "\r\n", lines.bytes[filler]))
+            filler++;
+        count += filler < length;
+        lines = (Text){lines.bytes + length, lines.length - length};
+    }
+    return count;
+}
+
+char take_sep_line(Text *lines)
+{
+    size_t length = line_length(*lines);
+    Text line = {lines->bytes, length};
+    if (take_prefix(&line, "\"") && line.length > 5 && line.bytes[5] == '"')
+        line.length = 5;
+    if (!take_prefix(&line, "sep=") || line.length == 0 || strchr("\"\r\n", line.bytes[0]) ||
+        text_trim((Text){line.bytes + 1, line.length - 1}).length > 0)
+        return 0;
+    *lines = (Text){lines->bytes + length, lines->length - length};
+    return line.bytes[0];
+}
+
+/* The text holds no NUL, so with that for a quote nothing is quoted. */
+static char quote_of(Dialect dialect)
+{
+    return dialect.quotes ? '"' : '\0';
+}
+
+Splitter splitter_over(Text text, Dialect dialect)
+{
+    Splitter splitter = {
+        .start = text.bytes, .at = text.bytes, .end = text.bytes + text.length, .dialect = dialect};
+    csv_init(&splitter.parser, STRICT);
+    csv_set_delim(&splitter.parser, (unsigned char)dialect.delimiter);
+    csv_set_quote(&splitter.parser, (unsigned char)quote_of(dialect));
+    csv_set_blk_size(&splitter.parser, SLICE);
+    csv_set_realloc_func(&splitter.parser, g_realloc);
+    csv_set_free_func(&splitter.parser, g_free);
+    return splitter;
+}
+
+static void keep_cell(void *bytes, size_t length, void *context)
+{
+    Splitter *splitter = context;
+    Text cell = {NULL, length}; /* placed once the buffer has stopped moving */
+    splitter->failed |= !buffer_append(&splitter->unquoted, bytes, length, splitter->err) ||
+                        !buffer_append(&splitter->cells, &cell, sizeof cell, splitter->err);
+    splitter->width++;
+}
+
+/* Two things here go beyond csv(3), and tests pin both: the parser's `quoted` field is read, and
+ * parsing resumes at the byte that strict mode refused. */
+static bool feed(Splitter *splitter, size_t length, Error *err)
+{
+    struct csv_parser *parser = &splitter->parser;
+    const char *end = splitter->at + length;
+    for (;;) {
+        splitter->at += csv_parse(parser, splitter->at, (size_t)(end - splitter->at), keep_cell,
+                                  NULL, splitter);
+        if (splitter->at == end)
+            break;
+        if (parser->quoted)
+            return fail(err, ERR_MALFORMED, NULL,
+                        "text follows a closing quote; double each quote inside a quoted cell, or "
+                        "add quotes=false if the file does not quote its cells") ||
+                   offer(err, QUOTES_ARE_TEXT);
+        /* A quote within a bare cell, as in 5" pipe, can only be text. */
+        csv_set_opts(parser, 0);
+        splitter->at += csv_parse(parser, splitter->at, 1, keep_cell, NULL, splitter);
+        csv_set_opts(parser, STRICT);
+    }
+    if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE)
+        return refuse_long_cell(err);
+    return !splitter->failed;
+}
+
+static bool finish(Splitter *splitter, Error *err)
+{
+    splitter->torn = csv_fini(&splitter->parser, keep_cell, NULL, splitter) != 0;
+    if (splitter->torn)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "a quote is never closed; close it, or add quotes=false if the file does not "
+                    "quote its cells") ||
+               offer(err, QUOTES_ARE_TEXT);
+    return !splitter->failed;
+}
+
+static bool check_width(const Splitter *splitter, Error *err)
+{
+    return splitter->width <= TABLE_MAX_COLUMNS ||
+           fail(err, ERR_TOO_LARGE, NULL,
+                "there are more cells than the limit of %d columns; if curl -d joined the lines, "
+                "use --data-binary",
+                TABLE_MAX_COLUMNS);
+}
+
+static bool split_quoted(Splitter *splitter, Error *err)
+{
+    splitter->unquoted.length = 0;
+    splitter->err = err;
+    for (bool ended = false; !ended;) {
+        Text rest = {splitter->at, (size_t)(splitter->end - splitter->at)};
+        TRY(feed(splitter, slice_length(rest), err));
+        ended = is_line_end(splitter->at[-1]) && !splitter->parser.quoted;
+        if (!ended && splitter_done(splitter)) {
+            TRY(finish(splitter, err));
+            ended = true;
+        }
+        TRY(check_width(splitter, err));
+    }
+    Text *cells = (Text *)splitter->cells.bytes;
+    const char *bytes = buffer_text(&splitter->unquoted).bytes;
+    for (size_t c = 0; c < splitter->width; bytes += cells[c++].length)
+        cells[c].bytes = bytes;
+    return true;
+}
+
+/* Bit i says whether byte i of the word is the given one. */
+static uint64_t word_matches(uint64_t word, unsigned char byte)
+{
+    const uint64_t ones = 0x0101010101010101, low = 0x7F * ones;
+    word = GUINT64_FROM_LE(word) ^ byte * ones;
+    uint64_t zeros = ~(((word & low) + low) | word | low);
+    return zeros * 0x0002040810204081 >> 56;
+}
+
+/* The same for the first `count` bytes, up to BLOCK. The text may be read as far as `limit`. */
+static uint64_t block_matches(const char *at, size_t count, const char *limit, unsigned char byte)
+{
+    uint64_t matches = 0, word;
+    size_t i = 0;
+    for (; i < count && limit - (at + i) >= (ptrdiff_t)sizeof word; i += sizeof word) {
+        memcpy(&word, at + i, sizeof word);
+        matches |= word_matches(word, byte) << i;
+    }
+    for (; i < count; i++)
+        matches |= (uint64_t)((unsigned char)at[i] == byte) << i;
+    return count < BLOCK ? matches & (((uint64_t)1 << count) - 1) : matches;
+}
+
+/* Adds the cells of a stretch with no quotes. Cells are short and vary in length, so a search for
+ * each delimiter would cost a call and a misprediction; they are found a block at a time. */
+static bool add_bare_cells(Splitter *splitter, const char *start, const char *end, Error *err)
+{
+    size_t length = (size_t)(end - start), done = 0;
+    const char *cell = start;
+    do {
+        TRY(buffer_reserve(&splitter->cells, (BLOCK + 1) * sizeof(Text), err));
+        Text *cells = (Text *)splitter->cells.bytes;
+        size_t count = MIN(length - done, BLOCK), width = splitter->width;
+        uint64_t cuts = block_matches(start + done, count, splitter->end,
+                                      (unsigned char)splitter->dialect.delimiter);
+        for (; cuts != 0; cuts &= cuts - 1) {
+            const char *cut = start + done + __builtin_ctzll(cuts);
+            cells[width++] = (Text){cell, (size_t)(cut - cell)};
+            cell = cut + 1;
+        }
+        done += count;
+        if (done == length)
+            cells[width++] = (Text){cell, (size_t)(end - cell)};
+        splitter->width = width;
+        splitter->cells.length = width * sizeof(Text);
+    } while (done < length);
+    return true;
+}
+
+/* Splits a line in place. `simple` turns false at a quote that does more than enclose a cell. */
+static bool split_in_place(Splitter *splitter, Text line, bool *simple, Error *err)
+{
+    const char *at = line.bytes, *end = at + line.length, *open;
+    char quote = quote_of(splitter->dialect), delimiter = splitter->dialect.delimiter;
+    while (end > at && is_line_end(end[-1]))
+        end--;
+    while ((open = memchr(at, quote, (size_t)(end - at)))) {
+        const char *close = memchr(open + 1, quote, (size_t)(end - open - 1));
+        *simple = close && (open == at || open[-1] == delimiter) &&
+                  (close + 1 == end || close[1] == delimiter);
+        if (!*simple)
+            return true;
+        if (open > at)
+            TRY(add_bare_cells(splitter, at, open - 1, err));
+        Text cell = {open + 1, (size_t)(close - open - 1)};
+        TRY(buffer_append(&splitter->cells, &cell, sizeof cell, err));
+        splitter->width++;
+        if (close + 1 == end)
+            return true;
+        at = close + 2;
+    }
+    return add_bare_cells(splitter, at, end, err);
+}
+
+static bool split_record(Splitter *splitter, Error *err)
+{
+    splitter->start = splitter->at;
+    splitter->width = splitter->cells.length = 0;
+    /* With room to see the whole of a line's end. */
+    size_t window = TABLE_MAX_CELL_BYTES + strlen("\r\n");
+    Text line = {splitter->at, MIN((size_t)(splitter->end - splitter->at), window)};
+    line.length = line_length(line);
+    bool simple = line.length < TABLE_MAX_CELL_BYTES;
+    if (simple)
+        TRY(split_in_place(splitter, line, &simple, err));
+    if (!simple) {
+        splitter->width = splitter->cells.length = 0;
+        return split_quoted(splitter, err);
+    }
+    splitter->at += line.length;
+    if (splitter->width == 1 && text_trim(line).length == 0)
+        splitter->width = 0;
+    return check_width(splitter, err);
+}
+
+static void drop_empty_cells(Splitter *splitter)
+{
+    Text *cells = (Text *)splitter->cells.bytes;
+    size_t width = 0;
+    for (size_t c = 0; c < splitter->width; c++) {
+        if (cells[c].length > 0)
+            cells[width++] = cells[c];
+    }
+    splitter->width = width;
+}
+
+bool splitter_next(Splitter *splitter, Error *err)
+{
+    TRY(split_record(splitter, err));
+    if (splitter->dialect.aligned)
+        drop_empty_cells(splitter);
+    return true;
+}
+
+bool splitter_next_filled(Splitter *splitter, Error *err)
+{
+    do
+        TRY(splitter_next(splitter, err));
+    while (splitter->width > 0 ? splitter_filled_width(splitter) == 0 : !splitter_done(splitter));
+    return true;
+}
+
+size_t splitter_filled_width(const Splitter *splitter)
+{
+    size_t width = splitter->width;
+    while (width > 0 && trim_cell(splitter_cell(splitter, width - 1)).length == 0)
+        width--;
+    return width;
+}
+
+void splitter_clear(Splitter *splitter)
+{
+    csv_free(&splitter->parser);
+    buffer_clear(&splitter->cells);
+    buffer_clear(&splitter->unquoted);
+}

@@ -1,0 +1,105 @@
+/* Tells messages from names, codes and categories. Text that is taken for a category teaches
+ * nothing about a new message, while a category that is taken for text still works through its
+ * words. So a doubtful column is text. */
+#include "typing.h"
+
+enum { MAX_SAMPLED = 4096, MAX_BYTES_READ = 512 };
+
+/* Of one cell, or the mean over the distinct cells. */
+typedef struct {
+    double tokens;   /* whatever stands between spaces */
+    double words;    /* tokens that have a letter */
+    double sentence; /* 1 if some word has no capital first, as the words of a name do */
+} Wording;
+
+/* The share of a word that one character is, in scripts that have no spaces; else 0. */
+static double word_share(gunichar character)
+{
+    switch (g_unichar_get_script(character)) {
+    case G_UNICODE_SCRIPT_HAN:
+        return 1.0 / 2;
+    case G_UNICODE_SCRIPT_HIRAGANA:
+    case G_UNICODE_SCRIPT_KATAKANA:
+        return 1.0 / 3;
+    case G_UNICODE_SCRIPT_THAI:
+    case G_UNICODE_SCRIPT_LAO:
+    case G_UNICODE_SCRIPT_KHMER:
+    case G_UNICODE_SCRIPT_MYANMAR:
+        return 1.0 / 4;
+    default:
+        return 0;
+    }
+}
+
+static Wording wording_of(Text text)
+{
+    Wording wording = {0};
+    bool in_token = false, in_word = false;
+    const char *end = text.bytes + MIN(text.length, MAX_BYTES_READ);
+    for (const char *at = text.bytes; at < end; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        double share = word_share(character);
+        if (g_unichar_isspace(character)) {
+            in_token = in_word = false;
+        } else if (share > 0) {
+            wording = (Wording){wording.tokens + share, wording.words + share, 1};
+            in_token = true;
+        } else {
+            wording.tokens += !in_token;
+            in_token = true;
+            if (!in_word && g_unichar_isalpha(character)) {
+                in_word = true;
+                wording.words++;
+                wording.sentence = g_unichar_isupper(character) ? wording.sentence : 1;
+            }
+        }
+    }
+    return wording;
+}
+
+static Wording mean_wording(const Dictionary *levels)
+{
+    Wording sum = {0};
+    size_t sampled = MIN(levels->count, MAX_SAMPLED);
+    for (size_t i = 0; i < sampled; i++) {
+        Wording one = wording_of(dictionary_text(levels, (uint32_t)(i * levels->count / sampled)));
+        sum =
+            (Wording){sum.tokens + one.tokens, sum.words + one.words, sum.sentence + one.sentence};
+    }
+    double count = (double)sampled;
+    return (Wording){sum.tokens / count, sum.words / count, sum.sentence / count};
+}
+
+/* The fewer the distinct sentences and the more they repeat, the longer they must be. */
+static const struct {
+    size_t levels;
+    double distinct_share, words;
+} least_for_sentences[] = {
+    {6, 0.8, 1.6}, /* "call me", "win cash" */
+    {30, 0, 2.5},
+    {6, 0, 3},
+    {4, 0, 4},
+};
+
+bool is_prose(const Dictionary *levels, const uint32_t *counts)
+{
+    if (levels->count < 2)
+        return false;
+    size_t cells = 0;
+    for (uint32_t code = 0; code < levels->count; code++)
+        cells += counts[code];
+    double distinct_share = levels->count / (double)cells;
+    Wording mean = mean_wording(levels);
+    if (distinct_share > 0.5 && mean.tokens >= 2.5)
+        return true;
+
+    /* Capitals throughout are the mark of names and titles, unless they run on. */
+    if (mean.sentence < 1.0 / 3 && mean.words < 6)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(least_for_sentences); i++)
+        if (levels->count >= least_for_sentences[i].levels &&
+            distinct_share >= least_for_sentences[i].distinct_share &&
+            mean.words >= least_for_sentences[i].words)
+            return true;
+    return false;
+}
