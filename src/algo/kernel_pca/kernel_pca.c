@@ -9,9 +9,10 @@
 #include "fitd/algo/expansion.h"
 
 /* With more rows than this, the axes come from a sample. */
-enum { EXACT_ROWS = 10000 };
+enum { MAX_EXACT_ROWS = 10000 };
 
-/* Both together would make one call to the eigenvalue solver too long to cancel. */
+/* A request that exceeds both of these is refused, because its one call to the eigenvalue solver
+ * would take too long to cancel. */
 enum { MANY_COMPONENTS = 200, MANY_ROWS = 1400 };
 
 typedef struct {
@@ -44,7 +45,7 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
         return fail(err, ERR_INVALID, "n_components",
                     "above %d rows, kernel_pca finds at most %d components; ask for no more",
                     MANY_ROWS, MANY_COMPONENTS);
-    bool exact = x->rows <= EXACT_ROWS;
+    bool exact = x->rows <= MAX_EXACT_ROWS;
     size_t members = exact ? x->rows : LANDMARKS;
     *bytes = points_bytes(x) + expansion_bytes(x, members) + 2 * count * members * sizeof(double) +
              (exact ? spectrum_bytes(count, members, x->layout->width) : nystrom_bytes(x, count));
@@ -54,22 +55,22 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
 static void add_warnings(const Problem *problem, const Spectrum *spectrum)
 {
     const KernelPcaParams *params = problem->shape.params;
-    size_t rows = problem->x.rows, flat = 0;
+    size_t rows = problem->x.rows, n_zero_variance = 0;
     for (size_t k = 0; k < spectrum->count; k++)
-        flat += spectrum->eigenvalues[k] == 0;
+        n_zero_variance += spectrum->eigenvalues[k] == 0;
     if (spectrum->count < (size_t)params->n_components)
         warn(problem->warnings, "fewer_components",
              "there can be no more components than rows, so the model has %zu", rows);
-    if (flat > 0)
+    if (n_zero_variance > 0)
         warn(problem->warnings, "zero_variance",
              "%zu of the %zu components have no positive eigenvalue, so they project to 0; ask for "
              "fewer",
-             flat, spectrum->count);
-    if (rows > EXACT_ROWS)
+             n_zero_variance, spectrum->count);
+    if (rows > MAX_EXACT_ROWS)
         warn(problem->warnings, "approximate",
              "above %d rows the components are approximate: they are built from %d rows chosen at "
              "random (the Nystrom method) and then fitted to all %zu",
-             EXACT_ROWS, LANDMARKS, rows);
+             MAX_EXACT_ROWS, LANDMARKS, rows);
     if (!spectrum->converged)
         warn(problem->warnings, "not_converged",
              "the eigenvalues lie too close together to separate fully, so the components are "
@@ -81,7 +82,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     g_auto(Arena) arena = {0};
     const KernelPcaParams *params = problem->shape.params;
     size_t count = components_of(problem);
-    bool exact = problem->x.rows <= EXACT_ROWS;
+    bool exact = problem->x.rows <= MAX_EXACT_ROWS;
     KernelSpace space;
     Subset members;
     Spectrum spectrum;

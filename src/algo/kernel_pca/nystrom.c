@@ -1,7 +1,8 @@
 /* The Nystrom method (Williams and Seeger, 2001), at a reduced rank. The leading axes of the
- * landmarks, with some to spare, are an orthonormal basis in feature space. Every row is projected
- * on it, and plain PCA of those projections rotates the basis to suit all the rows. So the results
- * are exactly centred and uncorrelated, and each eigenvalue is a little below the true one. */
+ * landmarks (the sampled rows), with OVERSAMPLING more than were asked for, are an orthonormal
+ * basis in feature space. Every row is projected on it, and plain PCA of those projections rotates
+ * the basis to suit all the rows. So the results are exactly centred and uncorrelated, and each
+ * eigenvalue is a little below the true one. */
 #include "nystrom.h"
 
 #include "fitd/algo/expansion.h"
@@ -10,7 +11,7 @@
 #include "fitd/math/blas.h"
 #include "fitd/math/eigen.h"
 
-enum { SPARE_AXES = 64, CHUNK_ROWS = 256 };
+enum { OVERSAMPLING = 64, CHUNK_ROWS = 256 };
 
 bool nystrom_landmarks(const Problem *problem, Arena *arena, Subset *out, Error *err)
 {
@@ -23,7 +24,7 @@ bool nystrom_landmarks(const Problem *problem, Arena *arena, Subset *out, Error 
 
 size_t nystrom_bytes(const Features *x, size_t count)
 {
-    size_t rank = count + SPARE_AXES;
+    size_t rank = count + OVERSAMPLING;
     return spectrum_bytes(rank, LANDMARKS, x->layout->width) + eigen_bytes(rank) +
            expansion_bytes(x, LANDMARKS) +
            (x->rows * (rank + 1) + 2 * rank * rank) * sizeof(double);
@@ -34,11 +35,11 @@ typedef struct {
     Progress progress;
     Expansion basis;
     double *projections; /* [row * rank + axis] */
-} Projecting;
+} NystromProjectionJob;
 
 static bool project_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Projecting *job = context;
+    const NystromProjectionJob *job = context;
     Rows rows = rows_chunk(job->x->rows, CHUNK_ROWS, index);
     return progress_step(job->progress, rows.first, job->x->rows, err) &&
            expansion_sums(&job->basis, job->x, rows,
@@ -51,9 +52,9 @@ static bool project_all(const Problem *problem, const KernelSpace *space, Subset
     g_auto(Arena) arena = {0};
     g_autoptr(Bundle) arrays = bundle_new();
     const uint64_t starts[] = {0, landmarks.count};
-    Projecting job = {.x = &problem->x,
-                      .progress = progress_part(problem->progress, 0.5, 1),
-                      .projections = projections};
+    NystromProjectionJob job = {.x = &problem->x,
+                                .progress = progress_part(problem->progress, 0.5, 1),
+                                .projections = projections};
     BUNDLE_BORROW(arrays, "group_starts", starts, 2);
     BUNDLE_BORROW(arrays, "coefficients", basis->coefficients, basis->count * landmarks.count);
     TRY(expansion_store(space, landmarks, arrays, err));
@@ -62,8 +63,8 @@ static bool project_all(const Problem *problem, const KernelSpace *space, Subset
 }
 
 /* Centres the projections, and finds their means and the lower triangle of their scatter. */
-static bool summarise(const Problem *problem, double *projections, size_t rank, double *means,
-                      double *scatter, Error *err)
+static bool centre_and_scatter(const Problem *problem, double *projections, size_t rank,
+                               double *means, double *scatter, Error *err)
 {
     size_t rows = problem->x.rows;
     for (size_t row = 0; row < rows; row++)
@@ -85,7 +86,7 @@ bool nystrom_find(const Problem *problem, const KernelSpace *space, Subset landm
 {
     g_auto(Arena) arena = {0};
     const DenseKernels *dense = dense_kernels();
-    size_t rows = problem->x.rows, rank = out->count + SPARE_AXES, members = landmarks.count;
+    size_t rows = problem->x.rows, rank = out->count + OVERSAMPLING, members = landmarks.count;
     Spectrum basis;
     TRY(spectrum_new(rank, members, &arena, &basis, err));
     TRY(spectrum_find(space, landmarks, problem->seed, progress_part(problem->progress, 0, 0.5),
@@ -97,7 +98,7 @@ bool nystrom_find(const Problem *problem, const KernelSpace *space, Subset landm
     TRY(ARENA_NEW(&arena, means, rank, err) && ARENA_NEW(&arena, scatter, rank * rank, err));
     TRY(ARENA_NEW(&arena, rotation.vectors, rotation.count * rank, err));
     TRY(project_all(problem, space, landmarks, &basis, projections, err));
-    TRY(summarise(problem, projections, rank, means, scatter, err));
+    TRY(centre_and_scatter(problem, projections, rank, means, scatter, err));
     TRY(eigen_symmetric(scatter, rotation, err));
     eigen_drop_noise(rotation);
 

@@ -1,6 +1,10 @@
-/* The eigenvectors v of the centred kernel matrix, K[i][j] - mean[i] - mean[j] + grand mean, give
- * the axes' coefficients v / sqrt(eigenvalue). The matrix is made in strips, one panel wide, which
- * are kept if they fit and made again for each product if not; the bits are the same. */
+/* Exact kernel PCA solves
+ *
+ *     Kc v = eigenvalue v,   where  Kc[i][j] = K[i][j] - mean[i] - mean[j] + grand mean,
+ *
+ * and an axis has the coefficients v / sqrt(eigenvalue). The matrix is computed in strips of
+ * columns, each one panel wide. The strips that fit in memory are cached, and the others are
+ * computed again for each product. The result has the same bits either way. */
 #include "spectrum.h"
 
 #include "fitd/algo/centring.h"
@@ -10,31 +14,32 @@
 
 #include <float.h>
 
-/* The strips that are kept take no more than this, nor than this part of the budget. */
-enum { KEPT_BYTES = 256 << 20, KEPT_PART = 8 };
+/* The cached strips take at most MAX_CACHE_BYTES, and at most the memory budget over
+ * CACHE_BUDGET_DIVISOR. */
+enum { MAX_CACHE_BYTES = 256 << 20, CACHE_BUDGET_DIVISOR = 8 };
 
-/* Rows of a strip that stay in the first-level cache. */
+/* This many rows of a strip stay in the first-level cache. */
 enum { BATCH = 64 };
 
 typedef struct {
     const KernelSpace *space;
     Subset members;
     Progress progress;
-    size_t strips, kept;
-    double *memory; /* the kept strips, then one for each lane */
+    size_t strips, cached;
+    double *memory; /* the cached strips, then a scratch strip for each lane */
     double *panels; /* one for each lane */
     double *means, grand_mean;
-    bool centred; /* whether the kept strips are, yet */
+    bool centred; /* whether the cached strips have been centred yet */
 
-    /* The product in hand. */
+    /* The arguments of the product that is being computed. */
     const double *vectors;
     double *products;
     size_t count;
-} Matrix;
+} CentredKernelMatrix;
 
-static size_t kept_strips(size_t order)
+static size_t cached_strips(size_t order)
 {
-    size_t allowed = MIN(KEPT_BYTES, budget_share() / KEPT_PART);
+    size_t allowed = MIN(MAX_CACHE_BYTES, budget_share() / CACHE_BUDGET_DIVISOR);
     return MIN(chunks_of(order, PANEL_POINTS), allowed / (order * PANEL_POINTS * sizeof(double)));
 }
 
@@ -46,7 +51,7 @@ static bool suits_lanczos(size_t order, size_t count)
 
 size_t spectrum_bytes(size_t count, size_t members, size_t width)
 {
-    size_t lanes = parallel_lanes(), strips = kept_strips(members) + lanes;
+    size_t lanes = parallel_lanes(), strips = cached_strips(members) + lanes;
     size_t doubles = (strips * PANEL_POINTS + count + 2) * members + lanes * panel_doubles(width);
     return doubles * sizeof(double) +
            (suits_lanczos(members, count)
@@ -54,13 +59,13 @@ size_t spectrum_bytes(size_t count, size_t members, size_t width)
                 : eigen_bytes(members) + members * members * sizeof(double));
 }
 
-static double *strip_room(const Matrix *matrix, size_t index, size_t lane)
+static double *strip_buffer(const CentredKernelMatrix *matrix, size_t index, size_t lane)
 {
-    size_t slot = index < matrix->kept ? index : matrix->kept + lane;
+    size_t slot = index < matrix->cached ? index : matrix->cached + lane;
     return matrix->memory + slot * matrix->members.count * PANEL_POINTS;
 }
 
-static void make_strip(const Matrix *matrix, size_t index, size_t lane, double *strip)
+static void make_strip(const CentredKernelMatrix *matrix, size_t index, size_t lane, double *strip)
 {
     const KernelSpace *space = matrix->space;
     double *panel = matrix->panels + lane * panel_doubles(space->points.width);
@@ -75,12 +80,13 @@ static void make_strip(const Matrix *matrix, size_t index, size_t lane, double *
 
 static bool average_strip(void *context, size_t index, size_t lane, Error *err)
 {
-    const Matrix *matrix = context;
+    const CentredKernelMatrix *matrix = context;
     size_t order = matrix->members.count;
-    double *strip = strip_room(matrix, index, lane), sums[PANEL_POINTS] = {0};
+    double *strip = strip_buffer(matrix, index, lane), sums[PANEL_POINTS] = {0};
     make_strip(matrix, index, lane, strip);
 
-    /* Measured from the first row, so that what the values have in common adds no rounding. */
+    /* The values are measured from the first row, so that what they have in common adds no rounding
+     * error. */
     for (size_t row = 0; row < order; row++)
         for (size_t p = 0; p < PANEL_POINTS; p++)
             sums[p] += strip[row * PANEL_POINTS + p] - strip[p];
@@ -89,25 +95,25 @@ static bool average_strip(void *context, size_t index, size_t lane, Error *err)
     return progress_check(matrix->progress, err);
 }
 
-static const double *centred_strip(const Matrix *matrix, size_t index, size_t lane)
+static const double *centred_strip(const CentredKernelMatrix *matrix, size_t index, size_t lane)
 {
-    double *strip = strip_room(matrix, index, lane), across[PANEL_POINTS];
-    if (index >= matrix->kept)
+    double *strip = strip_buffer(matrix, index, lane), across[PANEL_POINTS];
+    if (index >= matrix->cached)
         make_strip(matrix, index, lane, strip);
     else if (matrix->centred)
         return strip;
     memcpy(across, matrix->means + index * PANEL_POINTS, sizeof across);
     for (size_t row = 0; row < matrix->members.count; row++) {
-        double own = matrix->means[row], grand = matrix->grand_mean;
+        double row_mean = matrix->means[row], grand = matrix->grand_mean;
         for (size_t p = 0; p < PANEL_POINTS; p++)
-            strip[row * PANEL_POINTS + p] -= (own + across[p]) - grand;
+            strip[row * PANEL_POINTS + p] -= (row_mean + across[p]) - grand;
     }
     return strip;
 }
 
 static bool multiply_strip(void *context, size_t index, size_t lane, Error *err)
 {
-    const Matrix *matrix = context;
+    const CentredKernelMatrix *matrix = context;
     size_t order = matrix->members.count;
     const double *strip = centred_strip(matrix, index, lane);
     Rows columns = rows_chunk(order, PANEL_POINTS, index);
@@ -128,7 +134,7 @@ static bool multiply_strip(void *context, size_t index, size_t lane, Error *err)
 static bool multiply(void *context, const double *vectors, size_t count, double *products,
                      Error *err)
 {
-    Matrix *matrix = context;
+    CentredKernelMatrix *matrix = context;
     matrix->vectors = vectors;
     matrix->products = memset(products, 0, count * matrix->members.count * sizeof *products);
     matrix->count = count;
@@ -137,24 +143,24 @@ static bool multiply(void *context, const double *vectors, size_t count, double 
     return true;
 }
 
-static bool solve_whole(const Matrix *matrix, Eigenpairs out, Error *err)
+static bool solve_dense(const CentredKernelMatrix *matrix, Eigenpairs out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    double *whole;
-    TRY(ARENA_NEW(&arena, whole, out.order * out.order, err));
+    double *dense;
+    TRY(ARENA_NEW(&arena, dense, out.order * out.order, err));
     for (size_t index = 0; index < matrix->strips; index++) {
         const double *strip = centred_strip(matrix, index, 0);
         Rows columns = rows_chunk(out.order, PANEL_POINTS, index);
         for (size_t row = 0; row < out.order; row++)
-            memcpy(whole + row * out.order + columns.first, strip + row * PANEL_POINTS,
-                   columns.count * sizeof *whole);
+            memcpy(dense + row * out.order + columns.first, strip + row * PANEL_POINTS,
+                   columns.count * sizeof *dense);
     }
-    return eigen_symmetric(whole, out, err);
+    return eigen_symmetric(dense, out, err);
 }
 
 /* Turns eigenvectors into coefficients. An eigenvalue that is negative, as an indefinite kernel's
  * may be, or within the rounding of the matrix, has no axis. */
-static void make_axes(const Matrix *matrix, Spectrum *spectrum)
+static void make_axes(const CentredKernelMatrix *matrix, Spectrum *spectrum)
 {
     size_t order = matrix->members.count;
     double noise = 8 * DBL_EPSILON * (double)order * matrix->space->bound;
@@ -187,12 +193,12 @@ bool spectrum_find(const KernelSpace *space, Subset members, uint64_t seed, Prog
 {
     g_auto(Arena) arena = {0};
     size_t order = members.count, lanes = parallel_lanes();
-    Matrix matrix = {.space = space,
-                     .members = members,
-                     .progress = progress,
-                     .strips = chunks_of(order, PANEL_POINTS),
-                     .kept = kept_strips(order)};
-    TRY(ARENA_NEW(&arena, matrix.memory, (matrix.kept + lanes) * order * PANEL_POINTS, err));
+    CentredKernelMatrix matrix = {.space = space,
+                                  .members = members,
+                                  .progress = progress,
+                                  .strips = chunks_of(order, PANEL_POINTS),
+                                  .cached = cached_strips(order)};
+    TRY(ARENA_NEW(&arena, matrix.memory, (matrix.cached + lanes) * order * PANEL_POINTS, err));
     TRY(ARENA_NEW(&arena, matrix.panels, lanes * panel_doubles(space->points.width), err));
     TRY(ARENA_NEW(&arena, matrix.means, whole_panels(order), err));
     TRY(parallel_for(matrix.strips, average_strip, &matrix, err));
@@ -201,7 +207,7 @@ bool spectrum_find(const KernelSpace *space, Subset members, uint64_t seed, Prog
     Eigenpairs pairs = {out->count, order, out->eigenvalues, out->coefficients};
     TRY(suits_lanczos(order, out->count) ? eigen_lanczos((Operator){multiply, &matrix}, seed,
                                                          progress, pairs, &out->converged, err)
-                                         : solve_whole(&matrix, pairs, err));
+                                         : solve_dense(&matrix, pairs, err));
     make_axes(&matrix, out);
     return true;
 }

@@ -13,10 +13,11 @@ typedef struct {
 
 bool spectrum_new(size_t count, size_t members, Arena *arena, Spectrum *out, Error *err);
 
-/* Fills a new spectrum, whose count is at most that of the members. */
+/* Fills a spectrum from spectrum_new, whose count of axes is at most the number of members. */
 bool spectrum_find(const KernelSpace *space, Subset members, uint64_t seed, Progress progress,
                    Spectrum *out, Error *err);
 size_t spectrum_bytes(size_t count, size_t members, size_t width);
 
-/* Rows whose distances along an axis differ by less than this share are equally far out. */
+/* When an axis is given its sign, projections whose sizes differ by less than this fraction count
+ * as tied. */
 #define TIED_PROJECTIONS 1e-7

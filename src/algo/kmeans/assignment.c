@@ -12,7 +12,7 @@ bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, 
                      Error *err)
 {
     size_t rows = scan->x->rows, values = size_times(clusters, scan->space->width);
-    bool medians = scan->space->metric == METRIC_MANHATTAN;
+    bool uses_medians = scan->space->metric == METRIC_MANHATTAN;
     *assignment = (Assignment){.scan = scan, .clusters = clusters};
     TRY(ARENA_NEW(arena, assignment->labels, rows, err));
     for (size_t row = 0; row < rows; row++)
@@ -22,12 +22,12 @@ bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, 
         ShardTotals *totals = &assignment->by_shard[s];
         TRY(ARENA_NEW(arena, totals->sizes, clusters, err));
         TRY(ARENA_NEW(arena, totals->changed, clusters, err));
-        TRY(medians || (ARENA_NEW(arena, totals->sums, values, err) &&
-                        ARENA_NEW(arena, totals->errors, values, err)));
+        TRY(uses_medians || (ARENA_NEW(arena, totals->sums, values, err) &&
+                             ARENA_NEW(arena, totals->errors, values, err)));
     }
-    return !medians || (ARENA_NEW(arena, assignment->grouped, rows, err) &&
-                        ARENA_NEW(arena, assignment->ends, clusters, err) &&
-                        ARENA_NEW(arena, assignment->values, rows, err));
+    return !uses_medians || (ARENA_NEW(arena, assignment->grouped, rows, err) &&
+                             ARENA_NEW(arena, assignment->ends, clusters, err) &&
+                             ARENA_NEW(arena, assignment->values, rows, err));
 }
 
 static void add_row(double sign, const MixedRow *row, double *sums, double *errors)
@@ -54,7 +54,8 @@ void assignment_move(Assignment *assignment, const Shard *shard, size_t row, con
         add_row(1, &point->row, totals->sums + cluster * width, totals->errors + cluster * width);
     if (from == NO_CLUSTER)
         return;
-    totals->sizes[from]--; /* it may wrap, and the total over the shards is still right */
+    /* This may wrap around, but the total over the shards is still right. */
+    totals->sizes[from]--;
     totals->changed[from] = true;
     if (totals->sums)
         add_row(-1, &point->row, totals->sums + from * width, totals->errors + from * width);
@@ -68,8 +69,8 @@ size_t cluster_size(const Assignment *assignment, size_t cluster)
     return size;
 }
 
-/* Notes that the cluster is being recentred, and says whether it needs to be. */
-static bool take_change(const Assignment *assignment, size_t cluster)
+/* Returns whether the cluster needs a new centre, and clears its `changed` flags. */
+static bool test_and_clear_changed(const Assignment *assignment, size_t cluster)
 {
     bool changed = false;
     for (size_t s = 0; s < assignment->scan->n_shards; s++) {
@@ -79,7 +80,8 @@ static bool take_change(const Assignment *assignment, size_t cluster)
     return changed && cluster_size(assignment, cluster) > 0;
 }
 
-/* The quotient is corrected by its remainder, so the mean of equal values is that value. */
+/* Writes the cluster's mean to `sums`, using `errors` as scratch space. The quotient is corrected
+ * by its remainder, so that the mean of equal values is exactly that value. */
 static void find_mean(const Assignment *assignment, size_t cluster, double *sums, double *errors)
 {
     size_t width = assignment->scan->space->width;
@@ -104,11 +106,11 @@ static bool move_to_means(const Assignment *assignment, double *centres, Error *
     double *mean;
     TRY(ARENA_NEW(&arena, mean, 2 * space->width, err));
     for (size_t c = 0; c < assignment->clusters; c++) {
-        if (!take_change(assignment, c))
+        if (!test_and_clear_changed(assignment, c))
             continue;
         find_mean(assignment, c, mean, mean + space->width);
         /* Where directions cancel, any centre is as good as another. */
-        if (space->metric != METRIC_COSINE || make_unit(mean, space->width))
+        if (space->metric != METRIC_COSINE || normalise_vector(mean, space->width))
             memcpy(centres + c * space->width, mean, space->width * sizeof *mean);
     }
     return true;
@@ -117,18 +119,18 @@ static bool move_to_means(const Assignment *assignment, double *centres, Error *
 typedef struct {
     const Assignment *assignment;
     double *centres;
-} Medians;
+} MedianJob;
 
 static bool move_to_median(void *context, size_t cluster, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Medians *medians = context;
-    const Assignment *assignment = medians->assignment;
+    const MedianJob *job = context;
+    const Assignment *assignment = job->assignment;
     const Scan *scan = assignment->scan;
-    if (!take_change(assignment, cluster))
+    if (!test_and_clear_changed(assignment, cluster))
         return true;
     size_t size = cluster_size(assignment, cluster), first = assignment->ends[cluster] - size;
     return median_centre(scan, assignment->grouped + first, size, assignment->values + first,
-                         medians->centres + cluster * scan->space->width, err);
+                         job->centres + cluster * scan->space->width, err);
 }
 
 static void group_rows(Assignment *assignment)
@@ -144,5 +146,6 @@ bool update_centres(Assignment *assignment, double *centres, Error *err)
     if (assignment->scan->space->metric != METRIC_MANHATTAN)
         return move_to_means(assignment, centres, err);
     group_rows(assignment);
-    return parallel_for(assignment->clusters, move_to_median, &(Medians){assignment, centres}, err);
+    return parallel_for(assignment->clusters, move_to_median, &(MedianJob){assignment, centres},
+                        err);
 }

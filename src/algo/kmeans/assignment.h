@@ -1,26 +1,29 @@
-/* Which rows each cluster has, and so where its centre belongs: at their mean, their median, or the
- * direction of their sum. Blank rows are in none. */
+/* The assignment of rows to clusters, and the update step of k-means, which moves each centre to
+ * the mean, the median or the mean direction of its rows. Zero rows (see point.h) belong to no
+ * cluster. */
 #pragma once
 
 #include "scan.h"
 
 #define NO_CLUSTER UINT32_MAX
 
-/* What one shard's rows add to each cluster. Only rows that move are added and taken away, and the
- * sums carry their rounding errors, so a row that leaves leaves no trace, however large. */
+/* One shard's part of the size and the column sums of each cluster. A row is added or subtracted
+ * only when it changes cluster. The sums are compensated, so a huge row that leaves a cluster
+ * leaves no rounding error behind. */
 typedef struct {
     uint64_t *sizes;
-    bool *changed;         /* since the centres last moved */
-    double *sums, *errors; /* `width` for each cluster; Manhattan needs none */
+    bool *changed;         /* whether rows came or went since the centres last moved */
+    double *sums, *errors; /* `width` for each cluster; NULL for Manhattan */
 } ShardTotals;
 
 typedef struct {
     const Scan *scan;
     size_t clusters;
-    uint32_t *labels; /* of each row; NO_CLUSTER at first */
+    uint32_t *labels; /* the cluster of each row; NO_CLUSTER at first */
     ShardTotals by_shard[MAX_SHARDS];
 
-    /* Scratch for medians: the rows in order of cluster, and a value for each. */
+    /* Scratch space for medians: the rows sorted by cluster, the end of each cluster in that list,
+     * and room for one value of each row. */
     uint32_t *grouped;
     size_t *ends;
     double *values;
@@ -29,11 +32,13 @@ typedef struct {
 bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, Arena *arena,
                      Error *err);
 
-/* Any shard may move any row, but only one thread may use a shard at a time. */
+/* Moves a row to `cluster`. The move may be recorded in any shard, but only one thread may use a
+ * shard at a time. */
 void assignment_move(Assignment *assignment, const Shard *shard, size_t row, const Point *point,
                      uint32_t cluster);
 
 size_t cluster_size(const Assignment *assignment, size_t cluster);
 
-/* Updates the row of `width` values of each cluster that has changed and is not empty. */
+/* Recomputes the centre of each cluster that has changed and is not empty. `centres` has a row of
+ * `width` values for each cluster. */
 bool update_centres(Assignment *assignment, double *centres, Error *err);

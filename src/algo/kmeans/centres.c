@@ -1,12 +1,12 @@
 #include "centres.h"
 
-/* Between unit vectors at right angles. */
-static const double BLANK_COST = 2;
+/* A zero row costs as much as a unit vector at right angles to the centre. */
+static const double ZERO_ROW_COST = 2;
 
 bool centres_init(Centres *centres, const MetricSpace *space, size_t count, Arena *arena,
                   Error *err)
 {
-    *centres = (Centres){space, distance_kernels(), count, costs_room(count), NULL, NULL};
+    *centres = (Centres){space, distance_kernels(), count, costs_capacity(count), NULL, NULL};
     return ARENA_NEW(arena, centres->values, size_times(space->width, centres->stride), err) &&
            ARENA_NEW(arena, centres->sparse_costs, centres->stride, err);
 }
@@ -24,7 +24,7 @@ static void set_sparse_value(Centres *centres, size_t centre, size_t column, dou
         centres->space->metric == METRIC_MANHATTAN ? fabs(value) : value * value;
 }
 
-void centres_place(Centres *centres, size_t centre, const Point *point)
+void centres_set_to_point(Centres *centres, size_t centre, const Point *point)
 {
     const MixedRow *row = &point->row;
     for (size_t j = 0; j < row->n_numbers; j++)
@@ -53,12 +53,12 @@ void centres_get(const Centres *centres, double *rows)
             rows[c * width + j] = centres->values[j * centres->stride + c];
 }
 
-static void measure(const Centres *centres, size_t first, size_t count, const Point *point,
-                    double *costs)
+static void compute_costs(const Centres *centres, size_t first, size_t count, const Point *point,
+                          double *costs)
 {
-    if (point->blank) {
+    if (point->is_zero) {
         for (size_t c = first; c < first + count; c++)
-            costs[c] = BLANK_COST;
+            costs[c] = ZERO_ROW_COST;
         return;
     }
     Cost cost = centres->space->metric == METRIC_MANHATTAN ? COST_ABSOLUTE : COST_SQUARE;
@@ -68,19 +68,19 @@ static void measure(const Centres *centres, size_t first, size_t count, const Po
 
 uint32_t centres_nearest(const Centres *centres, const Point *point, double *costs)
 {
-    measure(centres, 0, centres->count, point, costs);
+    compute_costs(centres, 0, centres->count, point, costs);
     uint32_t nearest = 0;
-    double least = costs[0];
+    double min_cost = costs[0];
     for (uint32_t c = 1; c < centres->count; c++) {
-        nearest = costs[c] < least ? c : nearest;
-        least = MIN(costs[c], least);
+        nearest = costs[c] < min_cost ? c : nearest;
+        min_cost = MIN(costs[c], min_cost);
     }
     return nearest;
 }
 
 double centres_cost(const Centres *centres, size_t centre, const Point *point, double *costs)
 {
-    measure(centres, centre, 1, point, costs);
+    compute_costs(centres, centre, 1, point, costs);
     return costs[centre];
 }
 

@@ -13,28 +13,30 @@ typedef struct {
     double *values, *sparse_costs; /* as in ExactCentres */
 } Centres;
 
-/* The room that the costs to `count` centres take. */
-static inline size_t costs_room(size_t count)
+/* The length of an array that receives the costs to `count` centres. */
+static inline size_t costs_capacity(size_t count)
 {
     return chunks_of(count, EXACT_GROUP) * EXACT_GROUP;
 }
 
-/* They start, and are cleared to, all zeros. */
+/* After either of these calls, every centre is all zeros. */
 bool centres_init(Centres *centres, const MetricSpace *space, size_t count, Arena *arena,
                   Error *err);
 void centres_clear(Centres *centres);
 
-/* Puts a centre that is all zeros at the point. */
-void centres_place(Centres *centres, size_t centre, const Point *point);
+/* Copies the point into a centre, which must be all zeros. */
+void centres_set_to_point(Centres *centres, size_t centre, const Point *point);
 
-/* From and to a row of `width` values for each centre. */
+/* These copy all the centres from and to a matrix with a row of `width` values for each. */
 void centres_set(Centres *centres, const double *rows);
 void centres_get(const Centres *centres, double *rows);
 
-/* Sets the cost to every centre, and returns the first of the cheapest. */
+/* Fills `costs` with the point's cost to every centre and returns the nearest centre, or the first
+ * one if several tie. */
 uint32_t centres_nearest(const Centres *centres, const Point *point, double *costs);
 
-/* The same bits for one centre alone. `costs` is scratch. */
+/* Returns the cost to one centre, bit for bit as centres_nearest finds it. `costs` is scratch
+ * space. */
 double centres_cost(const Centres *centres, size_t centre, const Point *point, double *costs);
 
 /* Finds the nearest centre to each row of the sample. */

@@ -6,18 +6,19 @@
 
 enum {
     MIN_CLUSTERS = 2,
-    CHOICE_ROWS = 10000, /* candidates for a larger table are fitted on a sample of this many */
+    MAX_SEARCH_ROWS = 10000, /* a larger table is sampled down to this many */
     NO_SILHOUETTE = -2,
 };
 
-/* The seed's stream for that sample. The restarts take theirs from 0 up. */
-#define CHOICE_STREAM (UINT64_MAX - 1)
+/* The random stream that draws that sample. The restarts use the streams from 0 up. */
+#define SAMPLE_STREAM (UINT64_MAX - 1)
 
-/* At or below it there is "no substantial structure" (Kaufman and Rousseeuw, 1990). */
+/* A silhouette this low or lower shows "no substantial structure" (Kaufman and Rousseeuw, 1990). */
 static const double WEAK_SILHOUETTE = 0.25;
 
-/* A silhouette needs some cluster to have two rows. */
-static bool find_most_clusters(const Settings *settings, const Features *x, size_t *out, Error *err)
+/* Finds the largest k that the data allows. A silhouette needs some cluster to have two rows, so k
+ * is less than the number of rows. */
+static bool find_max_k(const KMeansSettings *settings, const Features *x, size_t *out, Error *err)
 {
     size_t distinct;
     TRY(count_distinct(&settings->space, x, settings->clusters, &distinct, err));
@@ -32,45 +33,45 @@ static bool find_most_clusters(const Settings *settings, const Features *x, size
 
 static size_t sample_bytes(const Features *x)
 {
-    size_t longest = most_entries(x, (Rows){0, x->rows});
-    size_t entries = MIN(CHOICE_ROWS * longest, count_entries(x));
-    return CHOICE_ROWS * (x->layout->n_numbers + 2) * sizeof(double) +
+    size_t max_entries = max_row_entries(x, (Rows){0, x->rows});
+    size_t entries = MIN(MAX_SEARCH_ROWS * max_entries, count_entries(x));
+    return MAX_SEARCH_ROWS * (x->layout->n_numbers + 2) * sizeof(double) +
            entries * (sizeof(double) + sizeof(uint32_t));
 }
 
-bool choose_k_plan(const Settings *settings, const Features *x, size_t *bytes, Error *err)
+bool choose_k_plan(const KMeansSettings *settings, const Features *x, size_t *bytes, Error *err)
 {
-    size_t most;
-    TRY(find_most_clusters(settings, x, &most, err));
-    *bytes = silhouette_bytes(x, most, most * (most + 1) / 2) +
-             (x->rows > CHOICE_ROWS ? sample_bytes(x) : 0);
+    size_t max_k;
+    TRY(find_max_k(settings, x, &max_k, err));
+    *bytes = silhouette_bytes(x, max_k, max_k * (max_k + 1) / 2) +
+             (x->rows > MAX_SEARCH_ROWS ? sample_bytes(x) : 0);
     return true;
 }
 
 typedef struct {
-    Settings settings;
+    KMeansSettings settings;
     const Problem *problem;
-    Features fitted; /* the rows that candidates are fitted on */
-    SilhouetteSample scoring;
+    Features training_rows; /* the rows that candidates are fitted on */
+    SilhouetteSample silhouette_sample;
     Arena *arena;
-} Choice;
+} KSearch;
 
-/* A sample will not do if it lacks the distinct rows that the largest candidate needs. */
-static bool pick_fitted_rows(Choice *choice, size_t most, Error *err)
+/* Samples a large table, unless the sample has fewer distinct rows than the largest k needs. */
+static bool pick_training_rows(KSearch *search, size_t max_k, Error *err)
 {
-    const Features *x = &choice->problem->x;
-    choice->fitted = *x;
-    if (x->rows <= CHOICE_ROWS)
+    const Features *x = &search->problem->x;
+    search->training_rows = *x;
+    if (x->rows <= MAX_SEARCH_ROWS)
         return true;
     Sample rows;
     Features sample;
     size_t distinct;
-    Rng rng = rng_stream(choice->problem->seed, CHOICE_STREAM);
-    TRY(sample_at_random(x->rows, CHOICE_ROWS, rng, choice->arena, &rows, err));
-    TRY(sample_features(x, rows, choice->arena, &sample, err));
-    TRY(count_distinct(&choice->settings.space, &sample, most, &distinct, err));
-    if (distinct == most)
-        choice->fitted = sample;
+    Rng rng = rng_stream(search->problem->seed, SAMPLE_STREAM);
+    TRY(sample_at_random(x->rows, MAX_SEARCH_ROWS, rng, search->arena, &rows, err));
+    TRY(sample_features(x, rows, search->arena, &sample, err));
+    TRY(count_distinct(&search->settings.space, &sample, max_k, &distinct, err));
+    if (distinct == max_k)
+        search->training_rows = sample;
     return true;
 }
 
@@ -78,56 +79,56 @@ typedef struct {
     Scan scan;
     const Centres *centres;
     double totals[MAX_SHARDS];
-} Costing;
+} TotalCostJob;
 
 static void cost_block(void *context, Rows block, Shard *shard)
 {
-    Costing *costing = context;
+    TotalCostJob *job = context;
     double total = 0;
-    RowList list;
-    list_block(&list, block);
+    BlockRowList list;
+    list_all_rows(&list, block);
     for (size_t i = 0; i < list.count; i++) {
-        const Point *point = scan_next(&costing->scan, shard, &list, i);
-        total += shard->costs[centres_nearest(costing->centres, point, shard->costs)];
+        const Point *point = scan_next(&job->scan, shard, &list, i);
+        total += shard->costs[centres_nearest(job->centres, point, shard->costs)];
     }
-    costing->totals[shard->index] += total;
+    job->totals[shard->index] += total;
 }
 
 static bool cost_of_all_rows(const Centres *centres, const Problem *problem, double *out,
                              Error *err)
 {
     g_auto(Arena) arena = {0};
-    Costing costing = {.centres = centres};
-    TRY(scan_init(&costing.scan, centres->space, &problem->x, centres->count, problem->progress,
-                  &arena, err));
-    TRY(scan_run(&costing.scan, cost_block, &costing, err));
+    TotalCostJob job = {.centres = centres};
+    TRY(scan_init(&job.scan, centres->space, &problem->x, centres->count, problem->progress, &arena,
+                  err));
+    TRY(scan_run(&job.scan, cost_block, &job, err));
     *out = 0;
-    for (size_t s = 0; s < costing.scan.n_shards; s++)
-        *out += costing.totals[s];
+    for (size_t s = 0; s < job.scan.n_shards; s++)
+        *out += job.totals[s];
     return true;
 }
 
 /* Fits one candidate, and adds its clusters to those that are to be scored. */
-static bool try_candidate(Choice *choice, size_t clusters, Progress progress, double *cost,
+static bool try_candidate(KSearch *search, size_t clusters, Progress progress, double *cost,
                           Error *err)
 {
     g_auto(Arena) arena = {0};
-    Settings *settings = &choice->settings;
-    Problem trial = *choice->problem;
-    trial.x = choice->fitted;
+    KMeansSettings *settings = &search->settings;
+    Problem trial = *search->problem;
+    trial.x = search->training_rows;
     trial.progress = progress;
     settings->clusters = clusters;
 
-    Outcome outcome = {0};
+    KMeansResult result = {0};
     Centres centres;
     double *positions;
     TRY(ARENA_NEW(&arena, positions, size_times(clusters, settings->space.width), err));
-    TRY(ARENA_NEW(&arena, outcome.sizes, clusters, err));
-    TRY(best_of_restarts(settings, &trial, positions, &outcome, err));
+    TRY(ARENA_NEW(&arena, result.sizes, clusters, err));
+    TRY(best_of_restarts(settings, &trial, positions, &result, err));
     TRY(centres_init(&centres, &settings->space, clusters, &arena, err));
     centres_set(&centres, positions);
-    return cost_of_all_rows(&centres, choice->problem, cost, err) &&
-           silhouette_add(&choice->scoring, &centres, choice->arena, err);
+    return cost_of_all_rows(&centres, search->problem, cost, err) &&
+           silhouette_add(&search->silhouette_sample, &centres, search->arena, err);
 }
 
 static void warn_of_choice(size_t clusters, double silhouette, size_t limit, Warnings *warnings)
@@ -148,30 +149,31 @@ static void warn_of_choice(size_t clusters, double silhouette, size_t limit, War
              clusters);
 }
 
-bool choose_k(const Settings *settings, const Problem *problem, Bundle *arrays, size_t *clusters,
-              Error *err)
+bool choose_k(const KMeansSettings *settings, const Problem *problem, Bundle *arrays,
+              size_t *clusters, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Choice choice = {*settings, problem, .arena = &arena};
-    size_t most;
-    TRY(find_most_clusters(settings, &problem->x, &most, err));
-    TRY(pick_fitted_rows(&choice, most, err));
+    KSearch search = {*settings, problem, .arena = &arena};
+    size_t max_k;
+    TRY(find_max_k(settings, &problem->x, &max_k, err));
+    TRY(pick_training_rows(&search, max_k, err));
 
-    size_t count = most - MIN_CLUSTERS + 1;
+    size_t count = max_k - MIN_CLUSTERS + 1;
     uint64_t *tried;
     double *costs, *silhouettes;
     TRY(BUNDLE_ADD(arrays, "candidate.clusters", tried, count, err));
     TRY(BUNDLE_ADD(arrays, "candidate.costs", costs, count, err));
     TRY(BUNDLE_ADD(arrays, "candidate.silhouettes", silhouettes, count, err));
-    TRY(silhouette_sample_init(&choice.scoring, &settings->space, problem, count, &arena, err));
+    TRY(silhouette_sample_init(&search.silhouette_sample, &settings->space, problem, count, &arena,
+                               err));
     for (size_t i = 0; i < count; i++) {
         Progress part = progress_part(problem->progress, (double)i / (double)count,
                                       (double)(i + 1) / (double)count);
         tried[i] = MIN_CLUSTERS + i;
-        TRY(try_candidate(&choice, tried[i], part, &costs[i], err));
+        TRY(try_candidate(&search, tried[i], part, &costs[i], err));
     }
 
-    TRY(silhouette_scores(&choice.scoring, silhouettes, err));
+    TRY(silhouette_scores(&search.silhouette_sample, silhouettes, err));
     for (size_t i = 0; i < count; i++)
         silhouettes[i] = isnan(silhouettes[i]) ? NO_SILHOUETTE : silhouettes[i];
     size_t best = index_of_largest(silhouettes, count);
@@ -180,17 +182,17 @@ bool choose_k(const Settings *settings, const Problem *problem, Bundle *arrays, 
     return true;
 }
 
-bool candidates_open(const Bundle *arrays, Candidates *out, Error *err)
+bool candidates_open(const Bundle *arrays, KCandidates *out, Error *err)
 {
     size_t count = bundle_count(arrays, "candidate.clusters");
-    *out = (Candidates){.count = count};
+    *out = (KCandidates){.count = count};
     return count == 0 ||
            (BUNDLE_GET(arrays, "candidate.clusters", out->clusters, count, err) &&
             BUNDLE_GET(arrays, "candidate.costs", out->costs, count, err) &&
             BUNDLE_GET(arrays, "candidate.silhouettes", out->silhouettes, count, err));
 }
 
-void candidates_describe(const Candidates *candidates, const MetricSpace *space, Writer *out)
+void candidates_describe(const KCandidates *candidates, const MetricSpace *space, Writer *out)
 {
     if (candidates->count == 0)
         return;

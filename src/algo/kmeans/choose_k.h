@@ -1,23 +1,24 @@
-/* Chooses the number of clusters: each from 2 up is fitted, and the best silhouette wins.
+/* Chooses the number of clusters, k. Each k from 2 up is fitted, and the one with the best
+ * silhouette is chosen.
  *
- * It stores, for each candidate, "candidate.clusters", "candidate.costs" and
- * "candidate.silhouettes", which is -2 where there is none. */
+ * The stored arrays "candidate.clusters", "candidate.costs" and "candidate.silhouettes" have an
+ * entry for each k. An undefined silhouette is stored as -2. */
 #pragma once
 
 #include "restarts.h"
 
-/* In both, `settings->clusters` is the most to try. */
-bool choose_k_plan(const Settings *settings, const Features *x, size_t *bytes, Error *err);
-bool choose_k(const Settings *settings, const Problem *problem, Bundle *arrays, size_t *clusters,
-              Error *err);
+/* For both functions, `settings->clusters` is the largest k to try. */
+bool choose_k_plan(const KMeansSettings *settings, const Features *x, size_t *bytes, Error *err);
+bool choose_k(const KMeansSettings *settings, const Problem *problem, Bundle *arrays,
+              size_t *clusters, Error *err);
 
 typedef struct {
     size_t count; /* 0 if the number of clusters was given */
     const uint64_t *clusters;
     const double *costs, *silhouettes;
-} Candidates;
+} KCandidates;
 
-bool candidates_open(const Bundle *arrays, Candidates *out, Error *err);
+bool candidates_open(const Bundle *arrays, KCandidates *out, Error *err);
 
-/* The member "candidates", if there are any. */
-void candidates_describe(const Candidates *candidates, const MetricSpace *space, Writer *out);
+/* Writes the JSON member "candidates", if there are any. */
+void candidates_describe(const KCandidates *candidates, const MetricSpace *space, Writer *out);

@@ -1,6 +1,7 @@
-/* A single-precision copy of the training points, measured from their middle, that screens squared
- * distances at several times the speed of doubles. It gives bounds that always hold, and where they
- * leave any doubt the caller measures in doubles. */
+/* A single-precision copy of the training points, shifted and scaled to lie near the origin. It
+ * estimates squared distances several times as fast as doubles would, with an error bound that
+ * always holds. We call this screening: only where the bound leaves the nearest centre in doubt
+ * does the caller measure in doubles. */
 #pragma once
 
 #include "scan.h"
@@ -9,35 +10,37 @@
 
 typedef struct {
     const MetricSpace *space;
-    double *origin;              /* of the numbers */
-    double scale, inverse_scale; /* a length in the copy over a true one */
+    double *origin;              /* subtracted from the number columns */
+    double scale, inverse_scale; /* a length in the copy is `scale` times the true length */
     RoughRows rows;
-    float *squares; /* of each row's length in the copy; NaN for a blank */
+    float *squares; /* each row's squared length in the copy; NaN for a zero row */
     float roundoff; /* the relative error of a score */
 } FloatCopy;
 
 size_t float_copy_bytes(const Features *x);
 
-/* Also finds the mean of the columns' variances. Manhattan distances cannot be screened, so for
- * them that is all it does. */
-bool float_copy_init(FloatCopy *floats, const Scan *scan, double *variance, Arena *arena,
+/* Makes the copy, and sets `variance` to the mean of the columns' variances. Manhattan distances
+ * cannot be screened, so for that metric it finds only the variance. */
+bool float_copy_init(FloatCopy *float_copy, const Scan *scan, double *variance, Arena *arena,
                      Error *err);
 
-bool rough_centres_init(RoughCentres *rough, const Centres *centres, Arena *arena, Error *err);
+bool float_centres_init(RoughCentres *float_centres, const Centres *centres, Arena *arena,
+                        Error *err);
 
-/* Copies the centres too, so that a row's square plus its score is roughly its cost. False if they
- * cannot be screened. */
-bool rough_centres_set(const FloatCopy *floats, const Centres *centres, RoughCentres *rough);
+/* Converts the centres to the copy's units, so that a row's squared length plus its score against a
+ * centre estimates its cost. Returns false if these centres cannot be screened. */
+bool float_centres_set(const FloatCopy *float_copy, const Centres *centres,
+                       RoughCentres *float_centres);
 
-static inline bool float_row_is_blank(const FloatCopy *floats, size_t row)
+static inline bool float_row_is_zero(const FloatCopy *float_copy, size_t row)
 {
-    return floats->squares && isnan(floats->squares[row]);
+    return float_copy->squares && isnan(float_copy->squares[row]);
 }
 
-/* How far a rough cost can be from the truth. Rounding errs by at most roundoff (|x| + |c|)^2,
- * and |c| <= |x| + |x - c|, which makes it at most roundoff (8 |x|^2 + 2 |x - c|^2). The last term
- * covers underflow. */
-static inline float float_cost_error(const FloatCopy *floats, size_t row, float cost)
+/* Bounds the error of an estimated cost. Rounding errs by at most roundoff (|x| + |c|)^2. Since |c|
+ * <= |x| + |x - c|, that is at most roundoff (8 |x|^2 + 2 |x - c|^2). The last term covers
+ * underflow. */
+static inline float float_cost_error(const FloatCopy *float_copy, size_t row, float cost)
 {
-    return floats->roundoff * (8 * floats->squares[row] + 2 * fabsf(cost)) + 0x1p-100f;
+    return float_copy->roundoff * (8 * float_copy->squares[row] + 2 * fabsf(cost)) + 0x1p-100f;
 }

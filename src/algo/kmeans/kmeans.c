@@ -5,14 +5,15 @@
  *     settings, choose_k      read the parameters, and choose the number of clusters for "auto"
  *     restarts                keeps the best of several runs: each is `seeding`, and then `lloyd`
  *     numbering, matching     give the clusters the numbers that they have in the live version
- *     assignment, median      keep each cluster's rows, and move its centre to their middle
+ *     assignment, median      track each cluster's rows, and find their mean or median
  *     scan, float_copy        pass over the rows in parallel, and skip most exact distances
  *     metric, point, centres  measure distance, for fitting and serving alike
  *     silhouette, plot        score and draw the result
  *     traits, profiles        find what sets each cluster apart, and put it into words
  *
- * It stores "centers", a row each in scaled units times "magnifier"; "sizes"; "cost", the inertia
- * in those same units; "iterations" and "converged"; and what traits.h and choose_k.h list. */
+ * The stored arrays are "centers", with one row for each cluster, in scaled units multiplied by
+ * "magnifier"; "cost", which is the inertia in those units; "sizes", "iterations" and "converged";
+ * and those that traits.h and choose_k.h list. */
 #include "choose_k.h"
 #include "numbering.h"
 #include "plot.h"
@@ -49,6 +50,8 @@ static const Param param_rows[] = {
                        "the columns' mean variance."),
 };
 
+/* Fills in the parameters that others imply: a list of centres fixes n_clusters and n_init, and
+ * max_clusters alone means "auto". */
 static void settle(void *values, const ParamTree *given)
 {
     KMeansParams *params = values;
@@ -67,7 +70,7 @@ static bool keeps_words_sparse(const void *params)
     return ((const KMeansParams *)params)->metric == METRIC_COSINE;
 }
 
-static bool require_distinct_rows(const Settings *settings, const Features *x, Error *err)
+static bool require_distinct_rows(const KMeansSettings *settings, const Features *x, Error *err)
 {
     size_t distinct;
     TRY(count_distinct(&settings->space, x, settings->clusters, &distinct, err));
@@ -86,30 +89,31 @@ static bool require_distinct_rows(const Settings *settings, const Features *x, E
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    KMeansSettings settings;
     TRY(kmeans_settings(&problem->shape, &arena, &settings, err));
     const Features *x = &problem->x;
-    size_t choosing = 0;
-    if (chooses_count(problem->shape.params))
-        TRY(choose_k_plan(&settings, x, &choosing, err));
+    size_t choose_k_bytes = 0;
+    if (n_clusters_is_auto(problem->shape.params))
+        TRY(choose_k_plan(&settings, x, &choose_k_bytes, err));
     else
         TRY(require_distinct_rows(&settings, x, err));
-    size_t scoring = silhouette_bytes(x, 1, settings.clusters);
-    size_t plotting = plot_bytes(x, settings.clusters);
-    *bytes = choosing + restarts_bytes(&settings, x) + traits_bytes(x->layout, settings.clusters) +
-             MAX(scoring, plotting);
+    size_t scoring_bytes = silhouette_bytes(x, 1, settings.clusters);
+    size_t plotting_bytes = plot_bytes(x, settings.clusters);
+    *bytes = choose_k_bytes + restarts_bytes(&settings, x) +
+             traits_bytes(x->layout, settings.clusters) + MAX(scoring_bytes, plotting_bytes);
     return true;
 }
 
-static void warn_of_outcome(const Settings *settings, const Outcome *outcome, Warnings *warnings)
+static void warn_of_result(const KMeansSettings *settings, const KMeansResult *result,
+                           Warnings *warnings)
 {
-    if (!outcome->converged)
+    if (!result->converged)
         warn(warnings, "not_converged",
              "the centres were still moving when max_iter (%zu) was reached; raise max_iter or tol",
-             outcome->iterations);
+             result->iterations);
     size_t empty = 0;
     for (size_t c = 0; c < settings->clusters; c++)
-        empty += outcome->sizes[c] == 0;
+        empty += result->sizes[c] == 0;
     if (empty > 0)
         warn(
             warnings, "empty_clusters",
@@ -117,47 +121,50 @@ static void warn_of_outcome(const Settings *settings, const Outcome *outcome, Wa
             empty, settings->clusters);
 }
 
-static bool fit_clusters(const Settings *settings, const Problem *problem, Bundle *arrays,
+static bool fit_clusters(const KMeansSettings *settings, const Problem *problem, Bundle *arrays,
                          Error *err)
 {
     g_auto(Arena) arena = {0};
-    Outcome outcome;
+    KMeansResult result;
     double *centres;
     TRY(BUNDLE_ADD(arrays, "centers", centres,
                    size_times(settings->clusters, settings->space.width), err));
-    TRY(BUNDLE_ADD(arrays, "sizes", outcome.sizes, settings->clusters, err));
-    TRY(ARENA_NEW(&arena, outcome.labels, problem->x.rows, err));
-    TRY(best_of_restarts(settings, problem, centres, &outcome, err));
-    if (problem->previous_clusters && settings->start != START_GIVEN)
-        TRY(keep_previous_numbers(settings, problem, centres, &outcome, err));
-    warn_of_outcome(settings, &outcome, problem->warnings);
-    Membership membership = {settings->clusters, outcome.labels, outcome.sizes};
+    TRY(BUNDLE_ADD(arrays, "sizes", result.sizes, settings->clusters, err));
+    TRY(ARENA_NEW(&arena, result.labels, problem->x.rows, err));
+    TRY(best_of_restarts(settings, problem, centres, &result, err));
+    if (problem->previous_clusters && settings->init != INIT_GIVEN)
+        TRY(keep_previous_numbers(settings, problem, centres, &result, err));
+    warn_of_result(settings, &result, problem->warnings);
+    ClusterMembership membership = {settings->clusters, result.labels, result.sizes};
     return traits_find(problem, membership, arrays, err) &&
            bundle_put_number(arrays, "magnifier", settings->space.magnifier, err) &&
-           bundle_put_number(arrays, "cost", outcome.cost, err) &&
-           bundle_put_size(arrays, "iterations", outcome.iterations, err) &&
-           bundle_put_size(arrays, "converged", outcome.converged, err);
+           bundle_put_number(arrays, "cost", result.cost, err) &&
+           bundle_put_size(arrays, "iterations", result.iterations, err) &&
+           bundle_put_size(arrays, "converged", result.converged, err);
 }
 
-/* A chosen count is fitted afresh, so the model is the one that asking for that count gives. */
+/* After "auto" has chosen a number of clusters, that number is fitted again from the start. So the
+ * model equals the one that a request for that number would give. */
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
-    const double choosing_share = 0.8; /* of the progress */
+    const double choose_k_fraction = 0.8; /* of the progress bar */
     g_auto(Arena) arena = {0};
-    Settings settings;
+    KMeansSettings settings;
     Problem step = *problem;
     TRY(kmeans_settings(&problem->shape, &arena, &settings, err));
     TRY(warn_of_dominant_column(problem, err));
-    if (chooses_count(problem->shape.params)) {
+    if (n_clusters_is_auto(problem->shape.params)) {
         size_t chosen;
-        step.progress = progress_part(problem->progress, 0, choosing_share);
+        step.progress = progress_part(problem->progress, 0, choose_k_fraction);
         TRY(choose_k(&settings, &step, arrays, &chosen, err));
         settings.clusters = chosen;
-        step.progress = progress_part(problem->progress, choosing_share, 1);
+        step.progress = progress_part(problem->progress, choose_k_fraction, 1);
     }
     return fit_clusters(&settings, &step, arrays, err);
 }
 
+/* A fitted model. `positions` is the stored array of centres, one row for each, and `centres` holds
+ * the same values laid out for measuring distances. */
 typedef struct {
     MetricSpace space;
     Centres centres;
@@ -166,7 +173,7 @@ typedef struct {
     double cost;
     size_t iterations, converged;
     Traits traits;
-    Candidates candidates;
+    KCandidates candidates;
 } KMeans;
 
 static bool prepare(Estimator *estimator, Error *err)
@@ -199,7 +206,7 @@ static bool prepare(Estimator *estimator, Error *err)
     return true;
 }
 
-static double in_own_units(const Layout *layout, size_t column, double scaled)
+static double unscale(const Layout *layout, size_t column, double scaled)
 {
     if (column >= layout->n_numbers)
         return scaled;
@@ -217,7 +224,7 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err)
         const double *centre = model->positions + c * layout->width;
         write_array(out, NULL);
         for (size_t j = 0; j < layout->width; j++)
-            write_number(out, NULL, in_own_units(layout, j, centre[j] / model->space.magnifier));
+            write_number(out, NULL, unscale(layout, j, centre[j] / model->space.magnifier));
         write_end(out);
     }
     write_end(out);
@@ -240,10 +247,11 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
 
     /* A small model allocates nothing. */
     g_auto(Arena) arena = {0};
-    double numbers[STACK_VALUES], values[STACK_VALUES], few_costs[STACK_VALUES], *costs = few_costs;
+    double numbers[STACK_VALUES], values[STACK_VALUES], stack_costs[STACK_VALUES];
+    double *costs = stack_costs;
     uint32_t columns[STACK_VALUES];
     Point point = {.row = {.numbers = numbers, .columns = columns, .values = values}};
-    if (x->layout->n_numbers > STACK_VALUES || most_entries(x, rows) > STACK_VALUES)
+    if (x->layout->n_numbers > STACK_VALUES || max_row_entries(x, rows) > STACK_VALUES)
         TRY(points_init(&point, 1, x, rows, &arena, err));
     if (centres->stride > STACK_VALUES)
         TRY(ARENA_NEW(&arena, costs, centres->stride, err));

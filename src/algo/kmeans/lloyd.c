@@ -1,106 +1,115 @@
-/* Lloyd's iteration (1982): give each row to its nearest centre, then move each centre to the
- * middle of its rows, which lowers the sum over rows of min over c of cost(x, c).
+/* Lloyd's algorithm (1982) finds a local optimum of
  *
- * Most rows are skipped by Hamerly's bounds (2010), kept here as one number: a row's lead, the
- * least by which its second nearest centre is farther than its nearest. By the triangle inequality
- * a lead shrinks by no more than those two centres move. Rows whose lead has run out are screened
- * in single precision, and measured in doubles if that is too close to call. */
+ *     minimise  sum over rows x of  min over centres c of  cost(x, c).
+ *
+ * Each iteration assigns every row to its nearest centre, and then moves every centre to the mean
+ * (or median) of its rows.
+ *
+ * Most rows are skipped by Hamerly's bounds (2010): an upper bound u on the distance to the row's
+ * own centre, and a lower bound l on the distance to any other. Only the margin l - u is kept, and
+ * a row cannot change cluster while its margin is positive. By the triangle inequality, a margin
+ * shrinks by no more than the row's own centre moves plus the most that any other moves. A row with
+ * no margin left is screened in single precision, and is measured in doubles only if the estimates
+ * are too close to call. */
 #include "lloyd.h"
 
 #include "assignment.h"
 
 #include <string.h>
 
-/* Taken off a lead, as a share of the distances, for the rounding of doubles. */
-static const double LEAD_MARGIN = 1e-7;
+/* This fraction of a distance is taken off a margin, to allow for the rounding of doubles. */
+static const double ROUNDING_ALLOWANCE = 1e-7;
 
 typedef struct {
     const Scan *scan;
-    const FloatCopy *floats;
+    const FloatCopy *float_copy;
     Assignment assignment;
 
     Centres *centres;
-    double *positions, *previous; /* the centres, a row each, now and one iteration ago */
-    RoughCentres rough;
-    bool screenable;
+    double *positions, *previous; /* the centres as rows, now and one iteration ago */
+    RoughCentres float_centres;
+    bool screenable; /* whether `float_centres` is usable */
 
-    double *leads;   /* of each row */
-    double *erosion; /* of the leads in each cluster, by the centres' last move */
+    double *margins;         /* of each row */
+    double *margin_decrease; /* for the rows of each cluster, from the centres' last move */
     atomic_bool reassigned;
 
-    double *costs; /* of each row, when some cluster is empty */
-    double totals[MAX_SHARDS];
+    double *costs;             /* of each row; allocated only once some cluster is empty */
+    double totals[MAX_SHARDS]; /* the cost of each shard's rows */
 } Lloyd;
 
-/* In the metric that the triangle inequality holds for. */
-static double length_of(const MetricSpace *space, double cost)
+/* Converts a cost to a distance for which the triangle inequality holds. */
+static double triangle_distance(const MetricSpace *space, double cost)
 {
     return space->metric == METRIC_MANHATTAN ? cost : sqrt(cost);
 }
 
+/* Finds the row's nearest centre in doubles, and resets its margin. */
 static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row, const Point *point)
 {
     const Centres *centres = lloyd->centres;
     uint32_t nearest = centres_nearest(centres, point, shard->costs);
-    double least = shard->costs[nearest], second = INFINITY;
+    double min_cost = shard->costs[nearest], second = INFINITY;
     shard->costs[nearest] = INFINITY;
     for (size_t c = 0; c < centres->count; c++)
         second = MIN(shard->costs[c], second);
-    lloyd->leads[row] =
-        length_of(centres->space, second) * (1 - LEAD_MARGIN) - length_of(centres->space, least);
+    lloyd->margins[row] = triangle_distance(centres->space, second) * (1 - ROUNDING_ALLOWANCE) -
+                          triangle_distance(centres->space, min_cost);
     return nearest;
 }
 
-/* Positive only if the lowest score is certainly the nearest centre's. */
-static double screened_lead(const FloatCopy *floats, size_t row, Lowest lowest)
+/* Returns a margin from the single-precision scores. It is positive only if the centre with the
+ * lowest score is certainly the nearest. */
+static double screened_margin(const FloatCopy *float_copy, size_t row, Lowest lowest)
 {
-    float best = floats->squares[row] + lowest.best, second = floats->squares[row] + lowest.second;
-    float upper = best + float_cost_error(floats, row, best);
-    float lower = second - float_cost_error(floats, row, second);
-    return lower > upper ? (sqrtf(lower) - sqrtf(upper)) * floats->inverse_scale : 0;
+    float best = float_copy->squares[row] + lowest.best,
+          second = float_copy->squares[row] + lowest.second;
+    float upper = best + float_cost_error(float_copy, row, best);
+    float lower = second - float_cost_error(float_copy, row, second);
+    return lower > upper ? (sqrtf(lower) - sqrtf(upper)) * float_copy->inverse_scale : 0;
 }
 
-/* Erodes the block's leads, and lists the rows that have none left. */
-static void list_doubtful(Lloyd *lloyd, Rows block, RowList *list)
+/* Reduces the margins of the block's rows, and lists the rows that have none left. */
+static void list_rows_to_check(Lloyd *lloyd, Rows block, BlockRowList *list)
 {
     const uint32_t *labels = lloyd->assignment.labels;
     size_t count = 0;
     for (size_t row = block.first; row < block.first + block.count; row++) {
-        double lead = lloyd->leads[row];
+        double margin = lloyd->margins[row];
         if (labels[row] != NO_CLUSTER)
-            lloyd->leads[row] = lead -= lloyd->erosion[labels[row]];
+            lloyd->margins[row] = margin -= lloyd->margin_decrease[labels[row]];
         list->rows[count] = (uint32_t)row;
-        count += !(lead > 0);
+        count += !(margin > 0);
     }
     list->count = count;
 }
 
-/* Drops the rows that certainly stay where they are. For each that is left, `nearest` is the
- * cluster that it certainly moves to, or NO_CLUSTER. */
-static void screen_rows(Lloyd *lloyd, RowList *list, uint32_t *nearest)
+/* Removes from the list the rows that certainly stay in their cluster. For each row that remains,
+ * `nearest` is the cluster that it certainly moves to, or NO_CLUSTER if that is in doubt. */
+static void screen_rows(Lloyd *lloyd, BlockRowList *list, uint32_t *nearest)
 {
     Lowest lowest[BLOCK_ROWS];
-    lloyd->centres->kernels->lowest(&lloyd->floats->rows, list->rows, list->count, &lloyd->rough,
-                                    lowest, NULL);
-    size_t left = 0;
+    lloyd->centres->kernels->lowest(&lloyd->float_copy->rows, list->rows, list->count,
+                                    &lloyd->float_centres, lowest, NULL);
+    size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         uint32_t row = list->rows[i];
-        double lead = screened_lead(lloyd->floats, row, lowest[i]);
-        lloyd->leads[row] = lead;
-        list->rows[left] = row;
-        nearest[left] = lead > 0 ? lowest[i].centre : NO_CLUSTER;
-        left += !(lead > 0) || lowest[i].centre != lloyd->assignment.labels[row];
+        double margin = screened_margin(lloyd->float_copy, row, lowest[i]);
+        lloyd->margins[row] = margin;
+        list->rows[kept] = row;
+        nearest[kept] = margin > 0 ? lowest[i].centre : NO_CLUSTER;
+        kept += !(margin > 0) || lowest[i].centre != lloyd->assignment.labels[row];
     }
-    list->count = left;
+    list->count = kept;
 }
 
 static void assign_block(void *context, Rows block, Shard *shard)
 {
     Lloyd *lloyd = context;
-    RowList list = {0};
+    BlockRowList list = {0};
     uint32_t screened[BLOCK_ROWS];
     memset(screened, 0xff, sizeof screened); /* NO_CLUSTER */
-    list_doubtful(lloyd, block, &list);
+    list_rows_to_check(lloyd, block, &list);
     if (lloyd->screenable)
         screen_rows(lloyd, &list, screened);
 
@@ -112,19 +121,19 @@ static void assign_block(void *context, Rows block, Shard *shard)
         if (nearest == lloyd->assignment.labels[row])
             continue;
         assignment_move(&lloyd->assignment, shard, row, point, nearest);
-        if (!lloyd->reassigned) /* reading it keeps the cache line shared */
+        if (!lloyd->reassigned) /* testing first avoids contention for the cache line */
             lloyd->reassigned = true;
     }
 }
 
 static bool assign_rows(Lloyd *lloyd, Error *err)
 {
-    lloyd->screenable = rough_centres_set(lloyd->floats, lloyd->centres, &lloyd->rough);
+    lloyd->screenable = float_centres_set(lloyd->float_copy, lloyd->centres, &lloyd->float_centres);
     lloyd->reassigned = false;
     return scan_run(lloyd->scan, assign_block, lloyd, err);
 }
 
-/* A blank row is as near to the first centre as to any. */
+/* A zero row is equally far from every centre, so it gets the first. */
 static uint32_t label_of(const Lloyd *lloyd, size_t row)
 {
     return lloyd->assignment.labels[row] == NO_CLUSTER ? 0 : lloyd->assignment.labels[row];
@@ -134,15 +143,15 @@ static void cost_block(void *context, Rows block, Shard *shard)
 {
     Lloyd *lloyd = context;
     double total = 0;
-    RowList list;
-    list_block(&list, block);
+    BlockRowList list;
+    list_all_rows(&list, block);
     for (size_t i = 0; i < list.count; i++) {
         size_t row = list.rows[i];
         const Point *point = scan_next(lloyd->scan, shard, &list, i);
         double cost = centres_cost(lloyd->centres, label_of(lloyd, row), point, shard->costs);
         total += cost;
         if (lloyd->costs)
-            lloyd->costs[row] = point->blank ? 0 : cost;
+            lloyd->costs[row] = point->is_zero ? 0 : cost;
     }
     lloyd->totals[shard->index] += total;
 }
@@ -155,22 +164,23 @@ static bool any_empty(const Lloyd *lloyd)
     return false;
 }
 
-/* The costliest row that is not alone in its cluster; false if all cost nothing. */
+/* Finds the row of highest cost that is not alone in its cluster. Returns false if every such row
+ * has a cost of 0. */
 static bool find_farthest(const Lloyd *lloyd, size_t *out)
 {
-    double most = 0;
+    double max_cost = 0;
     for (size_t row = 0; row < lloyd->scan->x->rows; row++) {
-        if (lloyd->costs[row] > most &&
+        if (lloyd->costs[row] > max_cost &&
             cluster_size(&lloyd->assignment, label_of(lloyd, row)) > 1) {
-            most = lloyd->costs[row];
+            max_cost = lloyd->costs[row];
             *out = row;
         }
     }
-    return most > 0;
+    return max_cost > 0;
 }
 
 /* Keeps a row's copies from starting another cluster at the same place. */
-static void rule_out_copies(Lloyd *lloyd, size_t original)
+static void exclude_duplicates(Lloyd *lloyd, size_t original)
 {
     const Scan *scan = lloyd->scan;
     double cost = lloyd->costs[original];
@@ -192,18 +202,19 @@ static bool fill_empty_clusters(Lloyd *lloyd, Arena *arena, Error *err)
             continue;
         assignment_move(&lloyd->assignment, scan->shards, row, scan_point(scan, scan->shards, row),
                         c);
-        lloyd->leads[row] = 0;
-        rule_out_copies(lloyd, row);
+        lloyd->margins[row] = 0;
+        exclude_duplicates(lloyd, row);
         TRY(progress_check(scan->progress, err));
     }
     return true;
 }
 
-/* Sets the erosion from how far each centre has moved, and returns their squared movement. */
+/* Sets `margin_decrease` from how far each centre has moved, and returns the centres' total squared
+ * movement. */
 static double measure_movement(Lloyd *lloyd)
 {
     const MetricSpace *space = lloyd->scan->space;
-    double total = 0, longest = 0, runner_up = 0;
+    double total = 0, longest = 0, second_longest = 0;
     for (size_t c = 0; c < lloyd->centres->count; c++) {
         double squares = 0, absolutes = 0;
         for (size_t i = c * space->width; i < (c + 1) * space->width; i++) {
@@ -212,13 +223,14 @@ static double measure_movement(Lloyd *lloyd)
             absolutes += fabs(step);
         }
         double length = space->metric == METRIC_MANHATTAN ? absolutes : sqrt(squares);
-        lloyd->erosion[c] = length;
-        runner_up = fmax(runner_up, fmin(longest, length));
+        lloyd->margin_decrease[c] = length;
+        second_longest = fmax(second_longest, fmin(longest, length));
         longest = fmax(longest, length);
         total += squares;
     }
     for (size_t c = 0; c < lloyd->centres->count; c++)
-        lloyd->erosion[c] += lloyd->erosion[c] == longest ? runner_up : longest;
+        lloyd->margin_decrease[c] +=
+            lloyd->margin_decrease[c] == longest ? second_longest : longest;
     return total;
 }
 
@@ -237,18 +249,18 @@ static bool lloyd_init(Lloyd *lloyd, Arena *arena, Error *err)
     const Scan *scan = lloyd->scan;
     size_t clusters = lloyd->centres->count, values = size_times(clusters, scan->space->width);
     TRY(assignment_init(&lloyd->assignment, scan, clusters, arena, err));
-    TRY(rough_centres_init(&lloyd->rough, lloyd->centres, arena, err));
+    TRY(float_centres_init(&lloyd->float_centres, lloyd->centres, arena, err));
     TRY(ARENA_NEW(arena, lloyd->positions, values, err));
     TRY(ARENA_NEW(arena, lloyd->previous, values, err));
-    TRY(ARENA_NEW(arena, lloyd->erosion, clusters, err));
-    TRY(ARENA_NEW(arena, lloyd->leads, scan->x->rows, err));
+    TRY(ARENA_NEW(arena, lloyd->margin_decrease, clusters, err));
+    TRY(ARENA_NEW(arena, lloyd->margins, scan->x->rows, err));
     centres_get(lloyd->centres, lloyd->positions);
     for (size_t row = 0; row < scan->x->rows; row++)
-        lloyd->leads[row] = float_row_is_blank(lloyd->floats, row) ? INFINITY : 0;
+        lloyd->margins[row] = float_row_is_zero(lloyd->float_copy, row) ? INFINITY : 0;
     return true;
 }
 
-static bool sum_up(Lloyd *lloyd, Outcome *out, Error *err)
+static bool collect_result(Lloyd *lloyd, KMeansResult *out, Error *err)
 {
     memset(lloyd->totals, 0, sizeof lloyd->totals);
     TRY(scan_run(lloyd->scan, cost_block, lloyd, err));
@@ -265,26 +277,26 @@ static bool sum_up(Lloyd *lloyd, Outcome *out, Error *err)
     return true;
 }
 
-bool lloyd_run(const Scan *scan, const FloatCopy *floats, Stopping stopping, Centres *centres,
-               Outcome *out, Error *err)
+bool lloyd_run(const Scan *scan, const FloatCopy *float_copy, LloydStopping stopping,
+               Centres *centres, KMeansResult *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Lloyd lloyd = {.scan = scan, .floats = floats, .centres = centres};
+    Lloyd lloyd = {.scan = scan, .float_copy = float_copy, .centres = centres};
     TRY(lloyd_init(&lloyd, &arena, err));
     TRY(assign_rows(&lloyd, err));
 
     size_t iterations = 0;
-    bool settled = false;
-    while (!settled && iterations < stopping.max_iterations) {
+    bool converged = false;
+    while (!converged && iterations < stopping.max_iterations) {
         double movement;
         TRY(!any_empty(&lloyd) || fill_empty_clusters(&lloyd, &arena, err));
         TRY(move_centres(&lloyd, &movement, err));
         TRY(assign_rows(&lloyd, err));
-        settled = movement == 0 || (movement <= stopping.tolerance && !any_empty(&lloyd));
+        converged = movement == 0 || (movement <= stopping.tolerance && !any_empty(&lloyd));
         TRY(progress_step(scan->progress, ++iterations, stopping.max_iterations, err));
     }
-    TRY(sum_up(&lloyd, out, err));
+    TRY(collect_result(&lloyd, out, err));
     out->iterations = iterations;
-    out->converged = settled || !lloyd.reassigned;
+    out->converged = converged || !lloyd.reassigned;
     return true;
 }

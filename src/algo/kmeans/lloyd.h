@@ -5,17 +5,17 @@
 
 typedef struct {
     size_t max_iterations;
-    double tolerance; /* of the centres' squared movement in one iteration */
-} Stopping;
+    double tolerance; /* on the centres' total squared movement in one iteration */
+} LloydStopping;
 
-/* Of the rows' nearest final centres. */
+/* The result of a run, with every row assigned to its nearest final centre. */
 typedef struct {
-    double cost;
-    uint64_t *sizes;  /* the caller's room, one for each centre */
-    uint32_t *labels; /* the caller's room, one for each row; may be NULL */
+    double cost;      /* the inertia */
+    uint64_t *sizes;  /* one for each centre; the caller allocates it */
+    uint32_t *labels; /* one for each row; the caller allocates it, or leaves it NULL */
     size_t iterations;
     bool converged;
-} Outcome;
+} KMeansResult;
 
-bool lloyd_run(const Scan *scan, const FloatCopy *floats, Stopping stopping, Centres *centres,
-               Outcome *out, Error *err);
+bool lloyd_run(const Scan *scan, const FloatCopy *float_copy, LloydStopping stopping,
+               Centres *centres, KMeansResult *out, Error *err);

@@ -10,14 +10,15 @@
 
 typedef struct {
     uint32_t right, weight;
-} Edge;
+} BipartiteEdge;
 
-/* Each side has `vertices`. The edges of left vertex i are from starts[i] up to starts[i + 1]. */
+/* Each side has `vertices` vertices. The edges of left vertex i run from starts[i] up to starts[i +
+ * 1]. */
 typedef struct {
     size_t vertices;
     const size_t *starts;
-    const Edge *edges;
-} Bipartite;
+    const BipartiteEdge *edges;
+} BipartiteGraph;
 
-/* Gives each left vertex its right one, or UNMATCHED. */
-bool match_heaviest(Bipartite graph, Progress progress, uint32_t *right_of, Error *err);
+/* Sets right_of[i] to the right vertex that is matched with left vertex i, or to UNMATCHED. */
+bool max_weight_matching(BipartiteGraph graph, Progress progress, uint32_t *right_of, Error *err);

@@ -3,9 +3,11 @@
 
 #include "scan.h"
 
-/* Of at least one value; halfway between the middle two of an even count. Reorders the values. */
+/* Returns the median of one or more values, which it reorders. For an even count, that is halfway
+ * between the middle two. */
 double median_of(double *values, size_t count);
 
-/* Sets `centre` to the median in each column of at least one row. `scratch` holds a value a row. */
+/* Sets `centre` to the median of each column over the listed rows, of which there is at least one.
+ * `scratch` has room for `count` values. */
 bool median_centre(const Scan *scan, const uint32_t *rows, size_t count, double *scratch,
                    double *centre, Error *err);

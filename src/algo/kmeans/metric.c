@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-double space_spread(const Layout *layout, double magnifier)
+double space_max_range(const Layout *layout, double magnifier)
 {
     double spread = layout->width > layout->n_numbers ? magnifier : 0;
     for (size_t j = 0; j < layout->n_numbers; j++)
@@ -17,7 +17,7 @@ double space_spread(const Layout *layout, double magnifier)
  * It is a power of two, so it changes no digit. */
 static double choose_magnifier(const Layout *layout)
 {
-    double spread = space_spread(layout, 1), largest = 1;
+    double spread = space_max_range(layout, 1), largest = 1;
     for (size_t j = 0; j < layout->n_numbers; j++)
         largest = fmax(largest, fabs(affine_apply(layout->scales[j], layout->moments[j].max)));
     double wanted = spread > 0x1p400 ? 0x1p400 / spread : 1;

@@ -1,5 +1,6 @@
-/* What it costs to put a point with a centre: the squared distance, or for Manhattan the distance
- * itself. Cosine works on unit vectors, where 1 - cos(x, c) = |x - c|^2 / 2. */
+/* The distance metrics. The cost of assigning a point to a centre is their squared distance, or for
+ * Manhattan the distance itself. Cosine works on unit vectors, for which 1 - cos(x, c) = |x - c|^2
+ * / 2. */
 #pragma once
 
 #include "fitd/algo/features.h"
@@ -9,14 +10,17 @@ typedef enum { METRIC_EUCLIDEAN, METRIC_MANHATTAN, METRIC_COSINE } Metric;
 typedef struct {
     Metric metric;
     size_t n_numbers, width;
-    double magnifier; /* multiplies every feature: 1, unless squares would overflow or vanish */
+    /* Every feature is multiplied by this power of two. It is 1 unless squares would overflow or
+     * underflow. */
+    double magnifier;
 } MetricSpace;
 
 MetricSpace space_for(const Layout *layout, Metric metric);
 
-/* The widest range of any column in training. */
-double space_spread(const Layout *layout, double magnifier);
+/* Returns the widest range of any training column, multiplied by `magnifier`. */
+double space_max_range(const Layout *layout, double magnifier);
 
-/* Costs as the user knows them: a distance, and a sum of costs as inertia. */
+/* These convert to the units that the user sees: a cost to a distance, and a sum of costs to the
+ * inertia. */
 double space_distance(const MetricSpace *space, double cost);
 double space_inertia(const MetricSpace *space, double costs);

@@ -4,10 +4,11 @@
 
 #include "fitd/math/sort.h"
 
-/* For each row that can keep its number, its cell of the contingency table in the high half of a
- * key. A blank row is in cluster 0 whichever that is, so it has no say. */
-static bool list_cells(const Settings *settings, const Problem *problem, const uint32_t *labels,
-                       uint64_t *keys, size_t *count, Error *err)
+/* Makes a sort key for each row that could keep its number, with the row's cell of the contingency
+ * table in the high 32 bits. Zero rows are left out, because they fall in cluster 0 however the
+ * clusters are numbered. */
+static bool list_cells(const KMeansSettings *settings, const Problem *problem,
+                       const uint32_t *labels, uint64_t *keys, size_t *count, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Features *x = &problem->x;
@@ -17,10 +18,10 @@ static bool list_cells(const Settings *settings, const Problem *problem, const u
     *count = 0;
     for (size_t row = 0; row < x->rows; row++) {
         uint64_t previous = problem->previous_clusters[row];
-        bool may_be_blank = settings->space.metric == METRIC_COSINE && labels[row] == 0;
-        if (may_be_blank)
+        bool may_be_zero = settings->space.metric == METRIC_COSINE && labels[row] == 0;
+        if (may_be_zero)
             point_load(&point, &settings->space, x, row);
-        if (previous < kept_numbers && !(may_be_blank && point.blank))
+        if (previous < kept_numbers && !(may_be_zero && point.is_zero))
             keys[(*count)++] = (labels[row] * settings->clusters + previous) << 32 | row;
     }
     return true;
@@ -28,19 +29,19 @@ static bool list_cells(const Settings *settings, const Problem *problem, const u
 
 /* The new clusters are on the left and the previous ones on the right. An edge counts the rows that
  * two of them share, so there are no more edges than rows. */
-static bool contingency_table(const Settings *settings, const Problem *problem,
-                              const uint32_t *labels, Arena *arena, Bipartite *out, Error *err)
+static bool contingency_table(const KMeansSettings *settings, const Problem *problem,
+                              const uint32_t *labels, Arena *arena, BipartiteGraph *out, Error *err)
 {
     g_auto(Arena) scratch = {0};
     size_t clusters = settings->clusters, rows, *starts;
-    uint64_t *keys, *spare;
-    Edge *edges;
+    uint64_t *keys, *sort_buffer;
+    BipartiteEdge *edges;
     TRY(ARENA_NEW(&scratch, keys, problem->x.rows, err));
     TRY(list_cells(settings, problem, labels, keys, &rows, err));
-    TRY(ARENA_NEW(&scratch, spare, rows, err));
+    TRY(ARENA_NEW(&scratch, sort_buffer, rows, err));
     TRY(ARENA_NEW(arena, starts, clusters + 1, err));
     TRY(ARENA_NEW(arena, edges, MIN(rows, clusters * clusters), err));
-    keys = sort_by_high_half(keys, spare, rows, g_bit_storage(clusters * clusters));
+    keys = sort_by_high_half(keys, sort_buffer, rows, g_bit_storage(clusters * clusters));
 
     for (size_t i = 0, count = 0; i < rows; i++) {
         uint64_t cell = keys[i] >> 32;
@@ -52,19 +53,19 @@ static bool contingency_table(const Settings *settings, const Problem *problem,
     }
     for (size_t c = 0; c < clusters; c++)
         starts[c + 1] += starts[c];
-    *out = (Bipartite){clusters, starts, edges};
+    *out = (BipartiteGraph){clusters, starts, edges};
     return true;
 }
 
 /* Clusters with no match take the numbers that are left, in order. */
-static bool choose_numbers(const Settings *settings, const Problem *problem, const uint32_t *labels,
-                           uint32_t *numbers, Error *err)
+static bool choose_numbers(const KMeansSettings *settings, const Problem *problem,
+                           const uint32_t *labels, uint32_t *numbers, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Bipartite table;
+    BipartiteGraph table;
     bool *taken;
     TRY(contingency_table(settings, problem, labels, &arena, &table, err));
-    TRY(match_heaviest(table, problem->progress, numbers, err));
+    TRY(max_weight_matching(table, problem->progress, numbers, err));
     TRY(ARENA_NEW(&arena, taken, settings->clusters, err));
     for (size_t c = 0; c < settings->clusters; c++)
         if (numbers[c] != UNMATCHED)
@@ -79,8 +80,8 @@ static bool choose_numbers(const Settings *settings, const Problem *problem, con
     return true;
 }
 
-bool keep_previous_numbers(const Settings *settings, const Problem *problem, double *centres,
-                           Outcome *outcome, Error *err)
+bool keep_previous_numbers(const KMeansSettings *settings, const Problem *problem, double *centres,
+                           KMeansResult *result, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t width = settings->space.width;
@@ -88,17 +89,17 @@ bool keep_previous_numbers(const Settings *settings, const Problem *problem, dou
     double *reordered;
     TRY(ARENA_NEW(&arena, numbers, settings->clusters, err));
     TRY(ARENA_NEW(&arena, reordered, settings->clusters * width, err));
-    TRY(choose_numbers(settings, problem, outcome->labels, numbers, err));
+    TRY(choose_numbers(settings, problem, result->labels, numbers, err));
     for (size_t c = 0; c < settings->clusters; c++)
         memcpy(reordered + numbers[c] * width, centres + c * width, width * sizeof *centres);
 
     /* A tie goes to the first centre, so the rows are assigned afresh, by a run of no iterations.
      */
-    Settings fixed = {.space = settings->space,
-                      .clusters = settings->clusters,
-                      .runs = 1,
-                      .start = START_GIVEN,
-                      .given = reordered};
-    Outcome assigned = *outcome;
+    KMeansSettings fixed = {.space = settings->space,
+                            .clusters = settings->clusters,
+                            .runs = 1,
+                            .init = INIT_GIVEN,
+                            .init_centres = reordered};
+    KMeansResult assigned = *result;
     return best_of_restarts(&fixed, problem, centres, &assigned, err);
 }

@@ -4,7 +4,7 @@
 
 #include "restarts.h"
 
-/* Reorders the centres that best_of_restarts found, and brings the outcome into line. It needs no
- * more memory than that did. */
-bool keep_previous_numbers(const Settings *settings, const Problem *problem, double *centres,
-                           Outcome *outcome, Error *err);
+/* Reorders the centres that best_of_restarts found, and updates `result` to match. It needs no more
+ * memory than best_of_restarts did. */
+bool keep_previous_numbers(const KMeansSettings *settings, const Problem *problem, double *centres,
+                           KMeansResult *result, Error *err);

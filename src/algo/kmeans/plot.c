@@ -7,34 +7,35 @@
 
 enum { AXES = 2 };
 
-/* A small cluster is shown by this many rows, if they are among those that can be looked at. */
-enum { MIN_SHOWN = 5, MAX_POOLED_ROWS = 50000, MAX_POOLING_WORK = 20000000 };
+/* The plotted rows are chosen from a larger sample, the pool. Even a small cluster gets
+ * MIN_POINTS_PER_CLUSTER points, if the pool has that many of its rows. */
+enum { MIN_POINTS_PER_CLUSTER = 5, MAX_POOLED_ROWS = 50000, MAX_POOLING_WORK = 20000000 };
 
-/* An axis with less of the variance than this is rounding. */
-#define MIN_SHARE 1e-12
+/* An axis that explains less of the variance than this is only rounding error. */
+#define MIN_VARIANCE_RATIO 1e-12
 
 typedef struct {
     const Centres *centres;
     size_t count;
     Point *points;    /* their numbers are centred; their sparse entries cannot be */
-    uint32_t *labels; /* of each */
+    uint32_t *labels; /* the cluster of each point */
     double *mean;
-    double squares; /* of all the distances from the mean */
-    double *axes;   /* AXES rows; one with no variance is zeros */
-    double shares[AXES];
-} Plot;
+    double total_scatter; /* the sum of the squared distances from the mean */
+    double *axes;         /* AXES rows; one with no variance is zeros */
+    double variance_ratios[AXES];
+} ClusterPlot;
 
 size_t plot_bytes(const Features *x, size_t clusters)
 {
     enum { ROW_PADDING = 3 * 64 }; /* each of a point's arrays starts on a cache line */
     size_t count = MIN(x->rows, PLOTTED_ROWS);
-    size_t row_values = x->layout->n_numbers + 2 * most_entries(x, (Rows){0, x->rows});
+    size_t row_values = x->layout->n_numbers + 2 * max_row_entries(x, (Rows){0, x->rows});
     return count * (sizeof(Point) + ROW_PADDING + row_values * sizeof(double)) +
-           ((AXES + 1) * x->layout->width + 4 * costs_room(clusters)) * sizeof(double) +
+           ((AXES + 1) * x->layout->width + 4 * costs_capacity(clusters)) * sizeof(double) +
            2 * MIN(x->rows, MAX_POOLED_ROWS) * sizeof(uint32_t) + eigen_lanczos_bytes(count, AXES);
 }
 
-/* How many rows to look at, so as to meet enough of the smallest cluster's. */
+/* Returns a size for the pool that is likely to include enough rows of the smallest cluster. */
 static size_t pool_size(const Centres *centres, const uint64_t *sizes, const Features *x)
 {
     size_t smallest = x->rows;
@@ -45,35 +46,36 @@ static size_t pool_size(const Centres *centres, const uint64_t *sizes, const Fea
     size_t row_work =
         centres->stride * (x->layout->n_numbers + x->layout->n_categories + words + 1);
     size_t affordable = MIN(MAX_POOLING_WORK / row_work, MAX_POOLED_ROWS);
-    return MAX(MIN(x->rows / smallest * 2 * MIN_SHOWN, affordable), PLOTTED_ROWS);
+    return MAX(MIN(x->rows / smallest * 2 * MIN_POINTS_PER_CLUSTER, affordable), PLOTTED_ROWS);
 }
 
-/* A cluster's rows: those in the pool, those to keep, and those looked at so far. */
+/* Counts of one cluster's rows: those in the pool, those to keep, and those seen so far. */
 typedef struct {
-    size_t pooled, due, met;
-} Quota;
+    size_t pooled, to_keep, seen;
+} ClusterQuota;
 
-/* Keeps PLOTTED_ROWS of a larger pool. Each cluster has its least, and a share of the other places
- * in proportion to its rows. A share's fraction passes to the next cluster, so no place is lost. */
-static bool thin_pool(Sample *pool, uint32_t *labels, size_t clusters, Error *err)
+/* Keeps PLOTTED_ROWS rows of a larger pool. Each cluster gets its minimum, and the other slots are
+ * divided in proportion to the clusters' remaining rows. The remainder of each division is carried
+ * to the next cluster, so that no slot is lost. */
+static bool subsample_pool(Sample *pool, uint32_t *labels, size_t clusters, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Quota *quotas;
+    ClusterQuota *quotas;
     TRY(ARENA_NEW(&arena, quotas, clusters, err));
-    size_t least = MIN(MIN_SHOWN, PLOTTED_ROWS / clusters), reserved = 0, kept = 0;
+    size_t min_each = MIN(MIN_POINTS_PER_CLUSTER, PLOTTED_ROWS / clusters), reserved = 0, kept = 0;
     for (size_t i = 0; i < pool->count; i++)
-        reserved += quotas[labels[i]].pooled++ < least;
+        reserved += quotas[labels[i]].pooled++ < min_each;
 
-    size_t places = PLOTTED_ROWS - reserved, contenders = pool->count - reserved;
+    size_t free_slots = PLOTTED_ROWS - reserved, other_rows = pool->count - reserved;
     for (size_t c = 0, carried = 0; c < clusters; c++) {
-        size_t own = MIN(quotas[c].pooled, least);
-        size_t claim = carried + (quotas[c].pooled - own) * places;
-        quotas[c].due = own + claim / contenders;
-        carried = claim % contenders;
+        size_t guaranteed = MIN(quotas[c].pooled, min_each);
+        size_t numerator = carried + (quotas[c].pooled - guaranteed) * free_slots;
+        quotas[c].to_keep = guaranteed + numerator / other_rows;
+        carried = numerator % other_rows;
     }
     for (size_t i = 0; i < pool->count; i++) {
-        Quota *quota = &quotas[labels[i]];
-        if (quota->met++ * quota->due % quota->pooled < quota->due) { /* evenly spaced */
+        ClusterQuota *quota = &quotas[labels[i]];
+        if (quota->seen++ * quota->to_keep % quota->pooled < quota->to_keep) { /* evenly spaced */
             pool->rows[kept] = pool->rows[i];
             labels[kept++] = labels[i];
         }
@@ -82,8 +84,8 @@ static bool thin_pool(Sample *pool, uint32_t *labels, size_t clusters, Error *er
     return true;
 }
 
-static bool choose_points(Plot *plot, const uint64_t *sizes, const Problem *problem, Arena *arena,
-                          Error *err)
+static bool choose_points(ClusterPlot *plot, const uint64_t *sizes, const Problem *problem,
+                          Arena *arena, Error *err)
 {
     const Features *x = &problem->x;
     const Centres *centres = plot->centres;
@@ -92,7 +94,7 @@ static bool choose_points(Plot *plot, const uint64_t *sizes, const Problem *prob
     TRY(ARENA_NEW(arena, plot->labels, sample.count, err));
     TRY(centres_label(centres, x, sample, problem->progress, plot->labels, err));
     if (sample.count > PLOTTED_ROWS)
-        TRY(thin_pool(&sample, plot->labels, centres->count, err));
+        TRY(subsample_pool(&sample, plot->labels, centres->count, err));
 
     plot->count = sample.count;
     TRY(ARENA_NEW(arena, plot->points, plot->count, err));
@@ -102,7 +104,7 @@ static bool choose_points(Plot *plot, const uint64_t *sizes, const Problem *prob
     return true;
 }
 
-static void centre_numbers(Plot *plot)
+static void centre_numbers(ClusterPlot *plot)
 {
     const DenseKernels *dense = dense_kernels();
     size_t n_numbers = plot->centres->space->n_numbers;
@@ -115,11 +117,12 @@ static void centre_numbers(Plot *plot)
     for (size_t i = 0; i < plot->count; i++) {
         double *numbers = plot->points[i].row.numbers;
         dense->axpy(-1, plot->mean, numbers, n_numbers);
-        plot->squares += dense->dot(numbers, numbers, n_numbers);
+        plot->total_scatter += dense->dot(numbers, numbers, n_numbers);
     }
 }
 
-static bool average_entries(Plot *plot, Error *err)
+/* Finds the means of the sparse columns, and adds their scatter to the total. */
+static bool average_entries(ClusterPlot *plot, Error *err)
 {
     g_auto(Arena) arena = {0};
     const MetricSpace *space = plot->centres->space;
@@ -133,19 +136,19 @@ static bool average_entries(Plot *plot, Error *err)
     }
     for (size_t j = space->n_numbers; j < space->width; j++) {
         plot->mean[j] /= (double)plot->count;
-        plot->squares += (double)(plot->count - present[j]) * plot->mean[j] * plot->mean[j];
+        plot->total_scatter += (double)(plot->count - present[j]) * plot->mean[j] * plot->mean[j];
     }
     for (const Point *point = plot->points; point < plot->points + plot->count; point++) {
         for (size_t e = 0; e < point->row.n_entries; e++) {
-            double gap = point->row.values[e] - plot->mean[point->row.columns[e]];
-            plot->squares += gap * gap;
+            double deviation = point->row.values[e] - plot->mean[point->row.columns[e]];
+            plot->total_scatter += deviation * deviation;
         }
     }
     return true;
 }
 
 /* axis = X' weights */
-static void combine_rows(const Plot *plot, const double *weights, double *axis)
+static void combine_rows(const ClusterPlot *plot, const double *weights, double *axis)
 {
     const DenseKernels *dense = dense_kernels();
     size_t n_numbers = plot->centres->space->n_numbers, width = plot->centres->space->width;
@@ -161,8 +164,9 @@ static void combine_rows(const Plot *plot, const double *weights, double *axis)
     dense->axpy(-total, plot->mean + n_numbers, axis + n_numbers, width - n_numbers);
 }
 
-/* places = X axis / unit */
-static void place_rows(const Plot *plot, const double *axis, double unit, double *places)
+/* coordinates = X axis / unit */
+static void project_rows(const ClusterPlot *plot, const double *axis, double unit,
+                         double *coordinates)
 {
     const DenseKernels *dense = dense_kernels();
     size_t n_numbers = plot->centres->space->n_numbers, width = plot->centres->space->width;
@@ -172,69 +176,71 @@ static void place_rows(const Plot *plot, const double *axis, double unit, double
         double sparse = 0;
         for (size_t e = 0; e < row->n_entries; e++)
             sparse += row->values[e] * axis[row->columns[e]];
-        places[i] = (dense->dot(row->numbers, axis, n_numbers) + (sparse - origin)) / unit;
+        coordinates[i] = (dense->dot(row->numbers, axis, n_numbers) + (sparse - origin)) / unit;
     }
 }
 
-/* X X' over its trace, whose eigenvalues are shares of the variance. */
+/* Multiplies by X X' divided by its trace. The eigenvalues of that matrix are the explained
+ * variance ratios. */
 static bool apply_gram(void *context, const double *vectors, size_t count, double *products,
                        Error *err G_GNUC_UNUSED)
 {
-    const Plot *plot = context;
+    const ClusterPlot *plot = context;
     for (size_t k = 0; k < count; k++) {
         combine_rows(plot, vectors + k * plot->count, plot->axes);
-        place_rows(plot, plot->axes, plot->squares, products + k * plot->count);
+        project_rows(plot, plot->axes, plot->total_scatter, products + k * plot->count);
     }
     return true;
 }
 
-static bool find_axes(Plot *plot, Progress progress, Error *err)
+static bool find_axes(ClusterPlot *plot, Progress progress, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t width = plot->centres->space->width;
-    Eigenpairs pairs = {AXES, plot->count, plot->shares, NULL};
+    Eigenpairs pairs = {AXES, plot->count, plot->variance_ratios, NULL};
     bool converged; /* if not, the axes are all but tied, and any of them makes as good a plot */
-    if (plot->count < AXES || !isnormal(plot->squares))
+    if (plot->count < AXES || !isnormal(plot->total_scatter))
         return true;
     TRY(ARENA_NEW(&arena, pairs.vectors, AXES * plot->count, err));
     TRY(eigen_lanczos((Operator){apply_gram, plot}, 0, progress, pairs, &converged, err));
     for (size_t k = 0; k < AXES; k++) {
         double *axis = plot->axes + k * width;
-        plot->shares[k] = plot->shares[k] < MIN_SHARE ? 0 : fmin(plot->shares[k], 1);
-        if (plot->shares[k] == 0) {
+        plot->variance_ratios[k] =
+            plot->variance_ratios[k] < MIN_VARIANCE_RATIO ? 0 : fmin(plot->variance_ratios[k], 1);
+        if (plot->variance_ratios[k] == 0) {
             memset(axis, 0, width * sizeof *axis);
             continue;
         }
         combine_rows(plot, pairs.vectors + k * plot->count, axis);
-        make_unit(axis, width);
+        normalise_vector(axis, width);
         orient_axis(axis, width);
     }
     return true;
 }
 
-static void write_points(const Plot *plot, Writer *out)
+static void write_points(const ClusterPlot *plot, Writer *out)
 {
     const MetricSpace *space = plot->centres->space;
-    double places[AXES][PLOTTED_ROWS];
+    double coordinates[AXES][PLOTTED_ROWS];
     for (size_t k = 0; k < AXES; k++)
-        place_rows(plot, plot->axes + k * space->width, space->magnifier, places[k]);
+        project_rows(plot, plot->axes + k * space->width, space->magnifier, coordinates[k]);
     write_array(out, "points");
     for (size_t i = 0; i < plot->count; i++)
-        write_numbers(out, NULL, (double[]){places[0][i], places[1][i]}, AXES);
+        write_numbers(out, NULL, (double[]){coordinates[0][i], coordinates[1][i]}, AXES);
     write_end(out);
 }
 
-static void write_centres(const Plot *plot, const double *positions, Writer *out)
+static void write_centres(const ClusterPlot *plot, const double *positions, Writer *out)
 {
     const MetricSpace *space = plot->centres->space;
     write_array(out, "centers");
     for (size_t c = 0; c < plot->centres->count; c++, positions += space->width) {
         write_array(out, NULL);
         for (size_t k = 0; k < AXES; k++) {
-            double place = 0;
+            double coordinate = 0;
             for (size_t j = 0; j < space->width; j++)
-                place += (positions[j] - plot->mean[j]) * plot->axes[k * space->width + j];
-            write_number(out, NULL, place / space->magnifier);
+                coordinate += (positions[j] - plot->mean[j]) * plot->axes[k * space->width + j];
+            write_number(out, NULL, coordinate / space->magnifier);
         }
         write_end(out);
     }
@@ -245,7 +251,7 @@ bool plot_write(const Centres *centres, const double *positions, const uint64_t 
                 const Problem *problem, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Plot plot = {.centres = centres};
+    ClusterPlot plot = {.centres = centres};
     TRY(ARENA_NEW(&arena, plot.mean, centres->space->width, err));
     TRY(ARENA_NEW(&arena, plot.axes, AXES * centres->space->width, err));
     TRY(choose_points(&plot, sizes, problem, &arena, err));
@@ -253,7 +259,7 @@ bool plot_write(const Centres *centres, const double *positions, const uint64_t 
     TRY(average_entries(&plot, err) && find_axes(&plot, problem->progress, err));
 
     write_points(&plot, out);
-    write_numbers(out, "explained_variance_ratio", plot.shares, AXES);
+    write_numbers(out, "explained_variance_ratio", plot.variance_ratios, AXES);
     write_array(out, "clusters");
     for (size_t i = 0; i < plot.count; i++)
         write_count(out, NULL, plot.labels[i]);

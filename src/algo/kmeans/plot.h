@@ -8,7 +8,8 @@
 
 size_t plot_bytes(const Features *x, size_t clusters);
 
-/* Writes the members `points`, `explained_variance_ratio`, `clusters` and `centers`. `positions`
- * has a row for each centre, and `sizes` counts its rows in the problem. */
+/* Writes the JSON members "points", "explained_variance_ratio", "clusters" and "centers".
+ * `positions` has a row for each centre, and `sizes` has the number of training rows in each
+ * cluster. */
 bool plot_write(const Centres *centres, const double *positions, const uint64_t *sizes,
                 const Problem *problem, Writer *out, Error *err);

@@ -1,6 +1,6 @@
 #include "point.h"
 
-size_t most_entries(const Features *x, Rows rows)
+size_t max_row_entries(const Features *x, Rows rows)
 {
     size_t words = 0;
     for (size_t r = rows.first; x->layout->n_words > 0 && r < rows.first + rows.count; r++)
@@ -11,7 +11,7 @@ size_t most_entries(const Features *x, Rows rows)
 bool points_init(Point *points, size_t count, const Features *x, Rows rows, Arena *arena,
                  Error *err)
 {
-    size_t entries = most_entries(x, rows);
+    size_t entries = max_row_entries(x, rows);
     for (size_t i = 0; i < count; i++) {
         TRY(ARENA_NEW(arena, points[i].row.numbers, x->layout->n_numbers, err));
         TRY(ARENA_NEW(arena, points[i].row.columns, entries, err));
@@ -20,14 +20,14 @@ bool points_init(Point *points, size_t count, const Features *x, Rows rows, Aren
     return true;
 }
 
-static double largest_of(const double *values, size_t count, double largest)
+static double max_abs(const double *values, size_t count, double largest)
 {
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, fabs(values[i]));
     return largest;
 }
 
-/* Returns the sum of the squares of the quotients. */
+/* Divides the values in place, and returns the sum of their new squares. */
 static double divide_all(double *values, size_t count, double divisor)
 {
     double squares = 0;
@@ -40,10 +40,9 @@ static double divide_all(double *values, size_t count, double divisor)
 
 /* Dividing by the largest value first keeps the squares in range, and gives rows that are
  * multiples of one another the same bits. */
-static bool make_row_unit(const MixedRow *row)
+static bool normalise_row(const MixedRow *row)
 {
-    double largest =
-        largest_of(row->values, row->n_entries, largest_of(row->numbers, row->n_numbers, 0));
+    double largest = max_abs(row->values, row->n_entries, max_abs(row->numbers, row->n_numbers, 0));
     if (largest == 0)
         return false;
     double length = sqrt(divide_all(row->numbers, row->n_numbers, largest) +
@@ -53,9 +52,9 @@ static bool make_row_unit(const MixedRow *row)
     return true;
 }
 
-bool make_unit(double *values, size_t width)
+bool normalise_vector(double *values, size_t width)
 {
-    return make_row_unit(&(MixedRow){.numbers = values, .n_numbers = width});
+    return normalise_row(&(MixedRow){.numbers = values, .n_numbers = width});
 }
 
 static void load_entries(MixedRow *out, double magnifier, const Features *x, size_t row)
@@ -81,15 +80,15 @@ void points_load(Point *points, const MetricSpace *space, const Features *x, con
     for (size_t i = 0; i < count; i++) {
         points[i].row.n_numbers = space->n_numbers;
         load_entries(&points[i].row, magnifier, x, rows[i]);
-        points[i].blank = space->metric == METRIC_COSINE && !make_row_unit(&points[i].row);
+        points[i].is_zero = space->metric == METRIC_COSINE && !normalise_row(&points[i].row);
     }
 }
 
-/* Stirs a column's value in with the finaliser of SplitMix64. */
-static uint64_t hash_in(uint64_t hash, double value)
+/* Mixes a value into the hash with the finaliser of SplitMix64. */
+static uint64_t hash_combine(uint64_t hash, double value)
 {
     uint64_t bits;
-    value += 0.0; /* -0 is 0 */
+    value += 0.0; /* turns -0 into 0 */
     memcpy(&bits, &value, sizeof bits);
     hash = (hash + 0x9e3779b97f4a7c15) ^ bits;
     hash = (hash ^ (hash >> 30)) * 0xbf58476d1ce4e5b9;
@@ -102,13 +101,13 @@ uint64_t point_hash(const Point *point)
     const MixedRow *row = &point->row;
     uint64_t hash = 0;
     for (size_t j = 0; j < row->n_numbers; j++)
-        hash = hash_in(hash, row->numbers[j]);
+        hash = hash_combine(hash, row->numbers[j]);
     for (size_t e = 0; e < row->n_entries; e++)
-        hash = hash_in(hash_in(hash, row->columns[e]), row->values[e]);
+        hash = hash_combine(hash_combine(hash, row->columns[e]), row->values[e]);
     return hash;
 }
 
-bool count_distinct(const MetricSpace *space, const Features *x, size_t enough, size_t *out,
+bool count_distinct(const MetricSpace *space, const Features *x, size_t limit, size_t *out,
                     Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -116,13 +115,13 @@ bool count_distinct(const MetricSpace *space, const Features *x, size_t enough, 
     Point point;
     uint64_t *hashes;
     TRY(points_init(&point, 1, x, (Rows){0, x->rows}, &arena, err));
-    TRY(ARENA_NEW(&arena, hashes, enough, err));
+    TRY(ARENA_NEW(&arena, hashes, limit, err));
 
     size_t distinct = 0;
-    for (size_t row = 0; row < x->rows && distinct < enough; row++) {
+    for (size_t row = 0; row < x->rows && distinct < limit; row++) {
         point_load(&point, space, x, row);
         hashes[distinct] = point_hash(&point);
-        if (!point.blank && !g_hash_table_contains(seen, &hashes[distinct]))
+        if (!point.is_zero && !g_hash_table_contains(seen, &hashes[distinct]))
             g_hash_table_add(seen, &hashes[distinct++]);
     }
     *out = distinct;

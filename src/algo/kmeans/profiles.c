@@ -5,38 +5,40 @@
 #include <float.h>
 #include <time.h>
 
-enum { SECONDS_PER_DAY = 86400, FARTHEST_DAY = 4000000 };
+enum { SECONDS_PER_DAY = 86400, MAX_DAYS = 4000000 };
 
-typedef enum { KIND_NUMBER, KIND_DATE, KIND_LEVEL, KIND_WORD } Kind;
+typedef enum { TRAIT_NUMBER, TRAIT_DATE, TRAIT_LEVEL, TRAIT_WORD } TraitKind;
 
 typedef struct {
     char text[2 * NUMBER_TEXT_SIZE];
-} Figure;
+} FormattedValue;
 
 static const char *source_name(const Layout *layout, size_t column)
 {
     return layout->sources.items[layout->source_of[column]];
 }
 
-static Kind kind_of(const Layout *layout, size_t column)
+static TraitKind kind_of(const Layout *layout, size_t column)
 {
     if (column >= layout->n_numbers)
-        return column < layout_first_word(layout) ? KIND_LEVEL : KIND_WORD;
-    return layout->is_date[column] ? KIND_DATE : KIND_NUMBER;
+        return column < layout_first_word(layout) ? TRAIT_LEVEL : TRAIT_WORD;
+    return layout->is_date[column] ? TRAIT_DATE : TRAIT_NUMBER;
 }
 
-/* The power of ten of the first digit. */
-static int magnitude(double value)
+/* Returns the power of ten of the value's first digit. */
+static int decimal_exponent(double value)
 {
     return (int)floor(log10(CLAMP(fabs(value), DBL_TRUE_MIN, DBL_MAX)));
 }
 
-/* To three digits; more if the gap to `other` needs them, and fewer for a negligible fraction. */
-static double rounded(double value, double other)
+/* Rounds to three significant digits. It keeps more if they are needed to tell `value` from
+ * `other`, and fewer if `value` is a fraction that is negligible beside their difference. */
+static double round_for_display(double value, double other)
 {
-    int gap = magnitude(value - other);
-    int last_place = CLAMP(magnitude(value) - 2, MIN(gap - 3, 0), gap - 1);
-    int decimals = MIN(magnitude(value) - last_place, DBL_DECIMAL_DIG - 1);
+    int difference_exponent = decimal_exponent(value - other);
+    int last_place = CLAMP(decimal_exponent(value) - 2, MIN(difference_exponent - 3, 0),
+                           difference_exponent - 1);
+    int decimals = MIN(decimal_exponent(value) - last_place, DBL_DECIMAL_DIG - 1);
     if (decimals < 0)
         return 0;
     char format[16], text[NUMBER_TEXT_SIZE];
@@ -46,52 +48,52 @@ static double rounded(double value, double other)
     return number_parse(text, strlen(text), &result) ? result : value;
 }
 
-/* Thousands are marked from five digits on, which leaves years alone. */
-static Figure number_figure(double value, double other)
+/* Thousands separators start at five digits, so that years get none. */
+static FormattedValue format_number(double value, double other)
 {
     char plain[NUMBER_TEXT_SIZE];
-    number_format(rounded(value, other), plain);
+    number_format(round_for_display(value, other), plain);
     size_t sign = plain[0] == '-', point = sign + strspn(plain + sign, "0123456789");
-    Figure figure = {0};
+    FormattedValue formatted = {0};
     for (size_t from = 0, to = 0; plain[from]; from++) {
         if (point - sign > 4 && from > sign && from < point && (point - from) % 3 == 0)
-            figure.text[to++] = ',';
-        figure.text[to++] = plain[from];
+            formatted.text[to++] = ',';
+        formatted.text[to++] = plain[from];
     }
-    return figure;
+    return formatted;
 }
 
-/* With the time of day only if the other date is close. */
-static Figure date_figure(double days, double other)
+/* Includes the time of day only if the other date is within two days. */
+static FormattedValue format_date(double days, double other)
 {
-    time_t seconds = (time_t)llround(CLAMP(days, -FARTHEST_DAY, FARTHEST_DAY) * SECONDS_PER_DAY);
+    time_t seconds = (time_t)llround(CLAMP(days, -MAX_DAYS, MAX_DAYS) * SECONDS_PER_DAY);
     struct tm t;
     gmtime_r(&seconds, &t);
-    Figure figure; /* strftime would not pad a year below 1000 */
-    g_snprintf(figure.text, sizeof figure.text, "%04d-%02d-%02d %02d:%02d:%02d", t.tm_year + 1900,
-               t.tm_mon + 1, t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec);
+    FormattedValue formatted; /* strftime would not pad a year below 1000 */
+    g_snprintf(formatted.text, sizeof formatted.text, "%04d-%02d-%02d %02d:%02d:%02d",
+               t.tm_year + 1900, t.tm_mon + 1, t.tm_mday, t.tm_hour, t.tm_min, t.tm_sec);
     if (fabs(days - other) >= 2)
-        *strchr(figure.text, ' ') = '\0';
-    return figure;
+        *strchr(formatted.text, ' ') = '\0';
+    return formatted;
 }
 
-/* 0% and 100% are kept for none and all. */
-static Figure share_figure(double share)
+/* Writes 0% and 100% only for exactly none and exactly all. */
+static FormattedValue format_percent(double fraction)
 {
-    if (share > 0 && share < 0.01)
-        return (Figure){"under 1%"};
-    if (share > 0.99 && share < 1)
-        return (Figure){"over 99%"};
-    Figure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%.0f%%", 100 * share);
-    return figure;
+    if (fraction > 0 && fraction < 0.01)
+        return (FormattedValue){"under 1%"};
+    if (fraction > 0.99 && fraction < 1)
+        return (FormattedValue){"over 99%"};
+    FormattedValue formatted;
+    g_snprintf(formatted.text, sizeof formatted.text, "%.0f%%", 100 * fraction);
+    return formatted;
 }
 
-static const char *frequency_word(double share, double overall)
+static const char *frequency_word(double fraction, double overall)
 {
-    if (share > overall)
-        return share == 1 ? "always" : share > 0.5 ? "mostly" : "more often";
-    return share == 0 ? "never" : share < 0.1 ? "rarely" : "less often";
+    if (fraction > overall)
+        return fraction == 1 ? "always" : fraction > 0.5 ? "mostly" : "more often";
+    return fraction == 0 ? "never" : fraction < 0.1 ? "rarely" : "less often";
 }
 
 static bool add_phrase(Buffer *sentence, const Layout *layout, size_t column, double value,
@@ -99,22 +101,22 @@ static bool add_phrase(Buffer *sentence, const Layout *layout, size_t column, do
 {
     const char *source = source_name(layout, column);
     switch (kind_of(layout, column)) {
-    case KIND_NUMBER:
+    case TRAIT_NUMBER:
         return buffer_printf(
             sentence, err, "%s %s (%s against %s overall)", value > overall ? "high" : "low",
-            source, number_figure(value, overall).text, number_figure(overall, value).text);
-    case KIND_DATE:
+            source, format_number(value, overall).text, format_number(overall, value).text);
+    case TRAIT_DATE:
         return buffer_printf(sentence, err, "%s %s (%s against %s overall)",
                              value > overall ? "late" : "early", source,
-                             date_figure(value, overall).text, date_figure(overall, value).text);
-    case KIND_LEVEL:
+                             format_date(value, overall).text, format_date(overall, value).text);
+    case TRAIT_LEVEL:
         return buffer_printf(sentence, err, "%s %s (%s against %s)", frequency_word(value, overall),
-                             layout->names.items[column], share_figure(value).text,
-                             share_figure(overall).text);
+                             layout->names.items[column], format_percent(value).text,
+                             format_percent(overall).text);
     default:
         return buffer_printf(sentence, err, "%s says \"%s\" in %s (%s against %s)",
                              frequency_word(value, overall), layout->values[column], source,
-                             share_figure(value).text, share_figure(overall).text);
+                             format_percent(value).text, format_percent(overall).text);
     }
 }
 
@@ -122,24 +124,24 @@ static void write_trait(const Traits *traits, size_t t, const Layout *layout, Wr
 {
     size_t column = traits->columns[t];
     double value = traits->values[t], overall = traits->overall[t];
-    Kind kind = kind_of(layout, column);
+    TraitKind kind = kind_of(layout, column);
     write_object(out, NULL);
     write_string(out, "column", source_name(layout, column));
     write_string(out, "feature", layout->names.items[column]);
-    if (kind == KIND_DATE) {
-        write_string(out, "mean", date_figure(value, overall).text);
-        write_string(out, "overall", date_figure(overall, value).text);
+    if (kind == TRAIT_DATE) {
+        write_string(out, "mean", format_date(value, overall).text);
+        write_string(out, "overall", format_date(overall, value).text);
     } else {
-        if (kind != KIND_NUMBER)
+        if (kind != TRAIT_NUMBER)
             write_string(out, "value", layout->values[column]);
-        write_number(out, kind == KIND_NUMBER ? "mean" : "share", value);
+        write_number(out, kind == TRAIT_NUMBER ? "mean" : "share", value);
         write_number(out, "overall", overall);
     }
     write_number(out, "effect", traits->effects[t]);
     write_end(out);
 }
 
-/* Tells the traits from `first` up to `end`. */
+/* Writes one sentence for the traits from `first` up to `end`. */
 static bool write_description(const Traits *traits, size_t first, size_t end, const Layout *layout,
                               Writer *out, Error *err)
 {

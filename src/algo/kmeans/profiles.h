@@ -1,8 +1,8 @@
-/* Tells each cluster's traits, in a sentence and as data. */
+/* Describes each cluster's traits, both in a sentence and as data. */
 #pragma once
 
 #include "traits.h"
 
-/* The member "profiles". */
+/* Writes the JSON member "profiles". */
 bool profiles_describe(const Traits *traits, const Layout *layout, const uint64_t *sizes,
                        size_t clusters, Writer *out, Error *err);

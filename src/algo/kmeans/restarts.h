@@ -4,8 +4,8 @@
 #include "lloyd.h"
 #include "settings.h"
 
-size_t restarts_bytes(const Settings *settings, const Features *x);
+size_t restarts_bytes(const KMeansSettings *settings, const Features *x);
 
-/* `centres` receives a row for each. */
-bool best_of_restarts(const Settings *settings, const Problem *problem, double *centres,
-                      Outcome *out, Error *err);
+/* Writes the best run's centres to `centres`, one row for each. */
+bool best_of_restarts(const KMeansSettings *settings, const Problem *problem, double *centres,
+                      KMeansResult *out, Error *err);

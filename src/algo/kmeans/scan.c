@@ -2,7 +2,7 @@
 
 #include "fitd/base/pool.h"
 
-enum { MIN_SHARD_ROWS = 4096, FEW_CLUSTERS = 64, LINE_DOUBLES = 8 };
+enum { MIN_SHARD_ROWS = 4096, FEW_CLUSTERS = 64, CACHE_LINE_DOUBLES = 8 };
 
 size_t count_entries(const Features *x)
 {
@@ -11,13 +11,14 @@ size_t count_entries(const Features *x)
 
 size_t count_shards(const Features *x, size_t clusters)
 {
-    /* With many clusters, measuring against them dwarfs merging, and only memory matters. */
+    /* With many clusters, measuring distances costs far more than merging the totals, so only their
+     * memory limits the shards. */
     size_t values = x->rows * x->layout->n_numbers + count_entries(x);
     size_t values_per_total = clusters <= FEW_CLUSTERS ? 128 : 16;
     size_t totals = clusters * x->layout->width;
-    size_t most = MIN(x->rows / MIN_SHARD_ROWS, values / values_per_total / totals);
+    size_t max_shards = MIN(x->rows / MIN_SHARD_ROWS, values / values_per_total / totals);
     size_t shards = 1;
-    while (2 * shards <= MIN(most, MAX_SHARDS))
+    while (2 * shards <= MIN(max_shards, MAX_SHARDS))
         shards *= 2;
     return shards;
 }
@@ -32,7 +33,7 @@ bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t c
         shard->index = s;
         TRY(ARENA_NEW(arena, shard->points, POINT_BATCH, err));
         TRY(points_init(shard->points, POINT_BATCH, x, (Rows){0, x->rows}, arena, err));
-        TRY(ARENA_NEW(arena, shard->costs, costs_room(MAX(clusters, ROUGH_GROUP)), err));
+        TRY(ARENA_NEW(arena, shard->costs, costs_capacity(MAX(clusters, ROUGH_GROUP)), err));
     }
     return true;
 }
@@ -41,11 +42,11 @@ typedef struct {
     const Scan *scan;
     BlockVisitor visit;
     void *context;
-} Visit;
+} ScanJob;
 
 static bool visit_shard(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Visit *job = context;
+    const ScanJob *job = context;
     const Scan *scan = job->scan;
     size_t blocks = chunks_of(scan->x->rows, BLOCK_ROWS);
     size_t end = blocks * (index + 1) / scan->n_shards;
@@ -59,21 +60,21 @@ static bool visit_shard(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
 
 bool scan_run(const Scan *scan, BlockVisitor visit, void *context, Error *err)
 {
-    return parallel_for(scan->n_shards, visit_shard, &(Visit){scan, visit, context}, err);
+    return parallel_for(scan->n_shards, visit_shard, &(ScanJob){scan, visit, context}, err);
 }
 
-/* Asks once for each cache line that holds a number of the batch from `first`. */
-static void prefetch_batch(const Features *x, const RowList *list, size_t first)
+/* Prefetches the numbers of the batch that starts at `first`, once for each cache line. */
+static void prefetch_batch(const Features *x, const BlockRowList *list, size_t first)
 {
     for (size_t i = first; i < MIN(first + POINT_BATCH, list->count); i++) {
-        if (i > 0 && list->rows[i] / LINE_DOUBLES == list->rows[i - 1] / LINE_DOUBLES)
+        if (i > 0 && list->rows[i] / CACHE_LINE_DOUBLES == list->rows[i - 1] / CACHE_LINE_DOUBLES)
             continue;
         for (size_t j = 0; j < x->layout->n_numbers; j++)
             __builtin_prefetch(x->numbers[j] + list->rows[i], 0, 2);
     }
 }
 
-const Point *scan_next(const Scan *scan, Shard *shard, const RowList *list, size_t i)
+const Point *scan_next(const Scan *scan, Shard *shard, const BlockRowList *list, size_t i)
 {
     if (i == 0)
         prefetch_batch(scan->x, list, 0);

@@ -23,10 +23,11 @@ typedef struct {
     Shard *shards;
 } Scan;
 
-/* How many sparse entries the rows have, at most. */
+/* Returns an upper bound on the number of sparse entries in all the rows. */
 size_t count_entries(const Features *x);
 
-/* Few enough that totals for each shard, cluster and column are small beside the data. */
+/* Chooses few enough shards that keeping a total for each shard, cluster and column costs little
+ * beside the data. */
 size_t count_shards(const Features *x, size_t clusters);
 
 bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t clusters,
@@ -34,28 +35,29 @@ bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t c
 
 typedef void (*BlockVisitor)(void *context, Rows block, Shard *shard);
 
-/* Fails only if cancelled. */
+/* Calls `visit` on every block of rows. It fails only if the job is cancelled. */
 bool scan_run(const Scan *scan, BlockVisitor visit, void *context, Error *err);
 
-/* The row as a point, valid until the shard loads another. */
+/* Loads the row as a point, which is valid until the shard loads another. */
 static inline const Point *scan_point(const Scan *scan, Shard *shard, size_t row)
 {
     point_load(shard->points, scan->space, scan->x, row);
     return shard->points;
 }
 
-/* At most a block of rows. */
+/* A list of at most BLOCK_ROWS rows. */
 typedef struct {
     uint32_t rows[BLOCK_ROWS];
     size_t count;
-} RowList;
+} BlockRowList;
 
-static inline void list_block(RowList *list, Rows block)
+static inline void list_all_rows(BlockRowList *list, Rows block)
 {
     list->count = block.count;
     for (size_t i = 0; i < block.count; i++)
         list->rows[i] = (uint32_t)(block.first + i);
 }
 
-/* The same as scan_point but faster, for a loop that takes each `i` of a list in turn. */
-const Point *scan_next(const Scan *scan, Shard *shard, const RowList *list, size_t i);
+/* Loads the i-th listed row. It is faster than scan_point because it loads a batch at a time, so
+ * the caller must ask for i = 0, 1, 2... in order. */
+const Point *scan_next(const Scan *scan, Shard *shard, const BlockRowList *list, size_t i);

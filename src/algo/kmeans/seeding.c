@@ -1,60 +1,67 @@
-/* Greedy k-means++ (Arthur and Vassilvitskii, 2007). For each centre after the first, draw
- * 2 + ln k rows with probability proportional to their cost to the nearest centre so far, and keep
- * the one that lowers the total cost most. */
+/* Greedy k-means++ (Arthur and Vassilvitskii, 2007). For each centre after the first, it draws 2 +
+ * ln k trial rows with
+ *
+ *     P(x) = D(x) / sum of D,   where D(x) is the cost from x to its nearest centre so far,
+ *
+ * and keeps the trial that lowers the sum of D most. That decrease is the trial's gain. */
 #include "seeding.h"
 
 #include <string.h>
 
 enum { MAX_TRIALS = ROUGH_GROUP };
 
-/* A rough cost serves as a weight once it is this many times its greatest possible error. */
-static const float TRUSTED_RATIO = 4;
+/* A single-precision cost is accurate enough to sample by once it is this many times its error
+ * bound. */
+static const float MIN_COST_TO_ERROR = 4;
 
 typedef struct {
     const Scan *scan;
-    const FloatCopy *floats;
-    double *costs;       /* of each row, to its nearest centre */
-    double *block_costs; /* their totals */
+    const FloatCopy *float_copy;
+    double *costs;       /* D(x) for each row */
+    double *block_costs; /* the sum of D over each block */
 
-    size_t drawn[MAX_TRIALS]; /* the rows on trial */
+    size_t trial_rows[MAX_TRIALS];
     Centres trials;
-    RoughCentres rough;
-    bool screened;
-    uint16_t *helped_by; /* for each row, a bit for each trial that would lower its cost */
+    RoughCentres float_centres;
+    bool screenable;
+    uint16_t *improving_trials; /* for each row, a bit for each trial that would lower its cost */
     double gains[MAX_SHARDS][MAX_TRIALS];
-    size_t winner;
-} Seeding;
+    size_t best_trial;
+} KMeansPlusPlus;
 
-/* The trials' costs to some rows of one block. */
+/* Single-precision scores of some rows of one block against the trials. */
 typedef struct {
-    const RowList *list;
+    const BlockRowList *list;
     Lowest lowest[BLOCK_ROWS];
     float scores[BLOCK_ROWS][MAX_TRIALS];
-} Screening;
+} TrialScores;
 
-static void screen(const Seeding *seeding, const RowList *list, Screening *screening)
+static void screen(const KMeansPlusPlus *seeding, const BlockRowList *list, TrialScores *estimates)
 {
-    screening->list = list;
-    if (seeding->screened)
-        seeding->trials.kernels->lowest(&seeding->floats->rows, list->rows, list->count,
-                                        &seeding->rough, screening->lowest, screening->scores[0]);
+    estimates->list = list;
+    if (seeding->screenable)
+        seeding->trials.kernels->lowest(&seeding->float_copy->rows, list->rows, list->count,
+                                        &seeding->float_centres, estimates->lowest,
+                                        estimates->scores[0]);
 }
 
-/* The costs from the i-th screened row to the trials, or NULL if none of them helps it. Small costs
- * are exact, so that a copy of a centre is never drawn. */
-static inline const double *trial_costs(const Seeding *seeding, const Screening *screening,
+/* Returns the costs from the i-th listed row to the trials, or NULL if no trial is nearer than the
+ * row's present centre. Small costs are computed exactly, so that a duplicate of a centre is never
+ * drawn. */
+static inline const double *trial_costs(const KMeansPlusPlus *seeding, const TrialScores *estimates,
                                         size_t i, Shard *shard)
 {
-    const FloatCopy *floats = seeding->floats;
-    size_t row = screening->list->rows[i];
-    if (seeding->screened) {
-        float square = floats->squares[row], least = square + screening->lowest[i].best;
-        if (least > TRUSTED_RATIO * float_cost_error(floats, row, least)) {
-            if (least * floats->inverse_scale * floats->inverse_scale >= seeding->costs[row])
+    const FloatCopy *float_copy = seeding->float_copy;
+    size_t row = estimates->list->rows[i];
+    if (seeding->screenable) {
+        float square = float_copy->squares[row], min_cost = square + estimates->lowest[i].best;
+        if (min_cost > MIN_COST_TO_ERROR * float_cost_error(float_copy, row, min_cost)) {
+            if (min_cost * float_copy->inverse_scale * float_copy->inverse_scale >=
+                seeding->costs[row])
                 return NULL;
             for (size_t t = 0; t < seeding->trials.count; t++)
-                shard->costs[t] = (square + screening->scores[i][t]) * floats->inverse_scale *
-                                  floats->inverse_scale;
+                shard->costs[t] = (square + estimates->scores[i][t]) * float_copy->inverse_scale *
+                                  float_copy->inverse_scale;
             return shard->costs;
         }
     }
@@ -62,48 +69,49 @@ static inline const double *trial_costs(const Seeding *seeding, const Screening 
     return shard->costs;
 }
 
-static void weigh_trials(void *context, Rows block, Shard *shard)
+static void sum_trial_gains(void *context, Rows block, Shard *shard)
 {
-    Seeding *seeding = context;
-    RowList list = {0};
-    Screening screening;
-    list_block(&list, block);
-    screen(seeding, &list, &screening);
+    KMeansPlusPlus *seeding = context;
+    BlockRowList list = {0};
+    TrialScores estimates;
+    list_all_rows(&list, block);
+    screen(seeding, &list, &estimates);
 
     double gains[MAX_TRIALS] = {0};
     for (size_t i = 0; i < block.count; i++) {
-        const double *costs = trial_costs(seeding, &screening, i, shard);
-        unsigned helpers = 0;
+        const double *costs = trial_costs(seeding, &estimates, i, shard);
+        unsigned improving = 0;
         for (size_t t = 0; costs && t < seeding->trials.count; t++) {
             double gain = seeding->costs[block.first + i] - costs[t];
             gains[t] += (gain + fabs(gain)) / 2; /* its positive part, with no branch */
-            helpers |= (unsigned)(gain > 0) << t;
+            improving |= (unsigned)(gain > 0) << t;
         }
-        seeding->helped_by[block.first + i] = (uint16_t)helpers;
+        seeding->improving_trials[block.first + i] = (uint16_t)improving;
     }
     for (size_t t = 0; t < seeding->trials.count; t++)
         seeding->gains[shard->index][t] += gains[t];
 }
 
-static void adopt_winner(void *context, Rows block, Shard *shard)
+/* Lowers D for the rows that are nearer to the trial that has just become a centre. */
+static void apply_best_trial(void *context, Rows block, Shard *shard)
 {
-    Seeding *seeding = context;
-    RowList list = {0};
-    Screening screening;
+    KMeansPlusPlus *seeding = context;
+    BlockRowList list = {0};
+    TrialScores estimates;
     size_t count = 0;
     for (size_t row = block.first; row < block.first + block.count; row++) {
         list.rows[count] = (uint32_t)row;
-        count += (seeding->helped_by[row] >> seeding->winner) & 1;
+        count += (seeding->improving_trials[row] >> seeding->best_trial) & 1;
     }
     if (count == 0)
         return;
     list.count = count;
-    screen(seeding, &list, &screening);
+    screen(seeding, &list, &estimates);
 
     for (size_t i = 0; i < count; i++) {
-        const double *costs = trial_costs(seeding, &screening, i, shard);
+        const double *costs = trial_costs(seeding, &estimates, i, shard);
         if (costs)
-            seeding->costs[list.rows[i]] = costs[seeding->winner];
+            seeding->costs[list.rows[i]] = costs[seeding->best_trial];
     }
     double total = 0;
     for (size_t row = block.first; row < block.first + block.count; row++)
@@ -111,9 +119,9 @@ static void adopt_winner(void *context, Rows block, Shard *shard)
     seeding->block_costs[block.first / BLOCK_ROWS] = total;
 }
 
-/* The index at which the running total passes `target`, which is left with the remainder. Rounding
- * never lands it on a weight of 0, unless all are. */
-static size_t find_share(const double *weights, size_t count, double *target)
+/* Returns the index at which the running total of the weights passes `target`, and leaves the
+ * remainder in `target`. Rounding never selects a weight of 0, unless all the weights are 0. */
+static size_t weighted_index(const double *weights, size_t count, double *target)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
@@ -126,7 +134,7 @@ static size_t find_share(const double *weights, size_t count, double *target)
     return found;
 }
 
-static void draw_trials(Seeding *seeding, Rng *rng)
+static void draw_trials(KMeansPlusPlus *seeding, Rng *rng)
 {
     size_t rows = seeding->scan->x->rows, blocks = chunks_of(rows, BLOCK_ROWS);
     double total = 0;
@@ -135,74 +143,78 @@ static void draw_trials(Seeding *seeding, Rng *rng)
     for (size_t t = 0; t < seeding->trials.count; t++) {
         double target = rng_uniform(rng) * total;
         Rows block =
-            rows_chunk(rows, BLOCK_ROWS, find_share(seeding->block_costs, blocks, &target));
-        seeding->drawn[t] =
-            block.first + find_share(seeding->costs + block.first, block.count, &target);
+            rows_chunk(rows, BLOCK_ROWS, weighted_index(seeding->block_costs, blocks, &target));
+        seeding->trial_rows[t] =
+            block.first + weighted_index(seeding->costs + block.first, block.count, &target);
     }
 }
 
-static void place_trials(Seeding *seeding)
+static void load_trials(KMeansPlusPlus *seeding)
 {
     const Scan *scan = seeding->scan;
     centres_clear(&seeding->trials);
     for (size_t t = 0; t < seeding->trials.count; t++)
-        centres_place(&seeding->trials, t, scan_point(scan, scan->shards, seeding->drawn[t]));
-    seeding->screened = rough_centres_set(seeding->floats, &seeding->trials, &seeding->rough);
+        centres_set_to_point(&seeding->trials, t,
+                             scan_point(scan, scan->shards, seeding->trial_rows[t]));
+    seeding->screenable =
+        float_centres_set(seeding->float_copy, &seeding->trials, &seeding->float_centres);
 }
 
-static bool choose_winner(Seeding *seeding, Error *err)
+static bool choose_best_trial(KMeansPlusPlus *seeding, Error *err)
 {
     memset(seeding->gains, 0, sizeof seeding->gains);
-    TRY(scan_run(seeding->scan, weigh_trials, seeding, err));
+    TRY(scan_run(seeding->scan, sum_trial_gains, seeding, err));
     double *gains = seeding->gains[0];
-    seeding->winner = 0;
+    seeding->best_trial = 0;
     for (size_t t = 0; t < seeding->trials.count; t++) {
         for (size_t s = 1; s < seeding->scan->n_shards; s++)
             gains[t] += seeding->gains[s][t];
-        if (gains[t] > gains[seeding->winner])
-            seeding->winner = t;
+        if (gains[t] > gains[seeding->best_trial])
+            seeding->best_trial = t;
     }
     return true;
 }
 
-/* The first centre is any row, and wins unopposed. Blank rows cost nothing, so none is drawn. */
-static void draw_first(Seeding *seeding, Rng *rng)
+/* Draws the first centre uniformly, and makes it every trial. Zero rows get a cost of 0, so they
+ * are never drawn. */
+static void draw_first(KMeansPlusPlus *seeding, Rng *rng)
 {
     const Scan *scan = seeding->scan;
     for (size_t row = 0; row < scan->x->rows; row++) {
-        bool blank = float_row_is_blank(seeding->floats, row);
-        seeding->costs[row] = blank ? 0 : INFINITY;
-        seeding->helped_by[row] = !blank;
+        bool is_zero = float_row_is_zero(seeding->float_copy, row);
+        seeding->costs[row] = is_zero ? 0 : INFINITY;
+        seeding->improving_trials[row] = !is_zero;
     }
     size_t first;
     do
         first = rng_below(rng, scan->x->rows);
-    while (float_row_is_blank(seeding->floats, first));
+    while (float_row_is_zero(seeding->float_copy, first));
     for (size_t t = 0; t < seeding->trials.count; t++)
-        seeding->drawn[t] = first;
+        seeding->trial_rows[t] = first;
 }
 
-bool seed_greedily(const Scan *scan, const FloatCopy *floats, Rng *rng, Centres *centres,
-                   Error *err)
+bool seed_kmeans_plus_plus(const Scan *scan, const FloatCopy *float_copy, Rng *rng,
+                           Centres *centres, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Seeding seeding = {.scan = scan, .floats = floats};
+    KMeansPlusPlus seeding = {.scan = scan, .float_copy = float_copy};
     size_t rows = scan->x->rows, trials = MIN(2 + (size_t)log((double)centres->count), MAX_TRIALS);
     TRY(ARENA_NEW(&arena, seeding.costs, rows, err));
-    TRY(ARENA_NEW(&arena, seeding.helped_by, rows, err));
+    TRY(ARENA_NEW(&arena, seeding.improving_trials, rows, err));
     TRY(ARENA_NEW(&arena, seeding.block_costs, chunks_of(rows, BLOCK_ROWS), err));
     TRY(centres_init(&seeding.trials, scan->space, trials, &arena, err));
-    TRY(rough_centres_init(&seeding.rough, &seeding.trials, &arena, err));
+    TRY(float_centres_init(&seeding.float_centres, &seeding.trials, &arena, err));
 
     draw_first(&seeding, rng);
-    place_trials(&seeding);
-    centres_place(centres, 0, scan_point(scan, scan->shards, seeding.drawn[0]));
+    load_trials(&seeding);
+    centres_set_to_point(centres, 0, scan_point(scan, scan->shards, seeding.trial_rows[0]));
     for (size_t c = 1; c < centres->count; c++) {
-        TRY(scan_run(scan, adopt_winner, &seeding, err));
+        TRY(scan_run(scan, apply_best_trial, &seeding, err));
         draw_trials(&seeding, rng);
-        place_trials(&seeding);
-        TRY(choose_winner(&seeding, err));
-        centres_place(centres, c, scan_point(scan, scan->shards, seeding.drawn[seeding.winner]));
+        load_trials(&seeding);
+        TRY(choose_best_trial(&seeding, err));
+        centres_set_to_point(
+            centres, c, scan_point(scan, scan->shards, seeding.trial_rows[seeding.best_trial]));
     }
     return true;
 }
@@ -218,8 +230,8 @@ bool seed_at_random(const Scan *scan, Rng *rng, Centres *centres, Error *err)
     rng_shuffle(rng, order, rows);
     for (size_t i = 0, placed = 0; i < rows && placed < centres->count; i++) {
         const Point *point = scan_point(scan, scan->shards, order[i]);
-        if (!point->blank)
-            centres_place(centres, placed++, point);
+        if (!point->is_zero)
+            centres_set_to_point(centres, placed++, point);
     }
     return true;
 }

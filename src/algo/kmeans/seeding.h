@@ -1,5 +1,5 @@
-/* Starting centres, chosen among the rows. At least as many rows as centres must not be blank, and
- * the centres must be all zeros. */
+/* Chooses the initial centres from among the rows. The centres must be all zeros on entry, and
+ * there must be at least as many non-zero rows as centres. */
 #pragma once
 
 #include "float_copy.h"
@@ -7,5 +7,5 @@
 #include "fitd/math/rng.h"
 
 bool seed_at_random(const Scan *scan, Rng *rng, Centres *centres, Error *err);
-bool seed_greedily(const Scan *scan, const FloatCopy *floats, Rng *rng, Centres *centres,
-                   Error *err);
+bool seed_kmeans_plus_plus(const Scan *scan, const FloatCopy *float_copy, Rng *rng,
+                           Centres *centres, Error *err);

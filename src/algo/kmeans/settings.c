@@ -2,7 +2,8 @@
 
 #include "point.h"
 
-/* Levels and words that an object leaves out are 0, but it must give every number. */
+/* Reads one centre of `init`. A centre written as an object must give every number, and the levels
+ * and words that it leaves out are 0. */
 static bool read_centre(const ParamTree *tree, const Layout *layout, const MetricSpace *space,
                         double *centre, Error *err)
 {
@@ -21,14 +22,14 @@ static bool read_centre(const ParamTree *tree, const Layout *layout, const Metri
                         "a centre in init has a \"%s\" too far from the data; move it nearer",
                         layout->names.items[j]);
     }
-    if (space->metric == METRIC_COSINE && !make_unit(centre, layout->width))
+    if (space->metric == METRIC_COSINE && !normalise_vector(centre, layout->width))
         return fail(err, ERR_INVALID, "init",
                     "a centre in init is at the origin, where it has no direction for the cosine "
                     "metric; move it");
     return true;
 }
 
-static bool read_centres(const KMeansParams *params, const Layout *layout, Settings *settings,
+static bool read_centres(const KMeansParams *params, const Layout *layout, KMeansSettings *settings,
                          Arena *arena, Error *err)
 {
     size_t count = tree_count(params->init);
@@ -36,7 +37,7 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Setti
         return fail(err, ERR_INVALID, "init",
                     "init must be \"k-means++\", \"random\" or a list of 1 to %d centres",
                     MAX_CLUSTERS);
-    if (chooses_count(params))
+    if (n_clusters_is_auto(params))
         return fail(
             err, ERR_INVALID, "n_clusters",
             "n_clusters is \"auto\" but the centres in init fix it at %zu; leave one of them out",
@@ -48,8 +49,8 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Setti
 
     double *centre;
     TRY(ARENA_NEW(arena, centre, size_times(count, layout->width), err));
-    settings->given = centre;
-    settings->start = START_GIVEN;
+    settings->init_centres = centre;
+    settings->init = INIT_GIVEN;
     for (const ParamTree *tree = tree_first(params->init); tree; tree = tree_next(tree)) {
         TRY(read_centre(tree, layout, &settings->space, centre, err));
         centre += layout->width;
@@ -57,22 +58,22 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, Setti
     return true;
 }
 
-bool kmeans_settings(const Shape *shape, Arena *arena, Settings *out, Error *err)
+bool kmeans_settings(const Shape *shape, Arena *arena, KMeansSettings *out, Error *err)
 {
     const KMeansParams *params = shape->params;
     const char *word = tree_word(params->init);
     double clusters =
-        chooses_count(params) ? (double)params->max_clusters : params->n_clusters.number;
+        n_clusters_is_auto(params) ? (double)params->max_clusters : params->n_clusters.number;
     if (clusters != floor(clusters))
         return fail(err, ERR_INVALID, "n_clusters",
                     "n_clusters must be a whole number or \"auto\", not %.15g", clusters);
-    Settings settings = {
+    KMeansSettings settings = {
         .space = space_for(shape->layout, params->metric),
         .clusters = (size_t)clusters,
         .runs = params->n_init,
         .max_iterations = params->max_iter,
         .tolerance = params->tol,
-        .start = g_strcmp0(word, "random") == 0 ? START_RANDOM : START_GREEDY,
+        .init = g_strcmp0(word, "random") == 0 ? INIT_RANDOM : INIT_KMEANS_PLUS_PLUS,
     };
     TRY(word || read_centres(params, shape->layout, &settings, arena, err));
     *out = settings;

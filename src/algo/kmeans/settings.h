@@ -1,4 +1,4 @@
-/* The parameters of k-means, and what they come to for one problem. */
+/* The parameters of k-means, and the settings that they give for one problem. */
 #pragma once
 
 #include "metric.h"
@@ -6,7 +6,7 @@
 #include "fitd/algo/algorithm.h"
 
 enum { MAX_CLUSTERS = 10000 };
-enum { WORD_AUTO }; /* among the words of n_clusters */
+enum { WORD_AUTO }; /* the index of "auto" among the words that n_clusters accepts */
 
 typedef struct {
     NumberOrWord n_clusters;
@@ -18,20 +18,20 @@ typedef struct {
     double tol;
 } KMeansParams;
 
-static inline bool chooses_count(const KMeansParams *params)
+static inline bool n_clusters_is_auto(const KMeansParams *params)
 {
     return params->n_clusters.word == WORD_AUTO;
 }
 
-typedef enum { START_GREEDY, START_RANDOM, START_GIVEN } Start;
+typedef enum { INIT_KMEANS_PLUS_PLUS, INIT_RANDOM, INIT_GIVEN } KMeansInit;
 
 typedef struct {
     MetricSpace space;
     size_t clusters, runs, max_iterations;
-    double tolerance; /* as a share of the columns' mean variance */
-    Start start;
-    const double *given; /* a row for each centre */
-} Settings;
+    double tolerance; /* as a fraction of the columns' mean variance */
+    KMeansInit init;
+    const double *init_centres; /* for INIT_GIVEN: a row for each centre */
+} KMeansSettings;
 
-/* For "auto", `clusters` is the most to try. */
-bool kmeans_settings(const Shape *shape, Arena *arena, Settings *out, Error *err);
+/* If n_clusters is "auto", `clusters` is set to the largest number to try. */
+bool kmeans_settings(const Shape *shape, Arena *arena, KMeansSettings *out, Error *err);

@@ -1,13 +1,19 @@
-/* The mean over rows of (b - a) / max(a, b), where a is a row's mean distance to the rest of its
- * cluster and b the least of its mean distances to another; 0 for a row alone (Rousseeuw, 1987). */
+/* The silhouette (Rousseeuw, 1987) is the mean over the rows of the width
+ *
+ *     s = (b - a) / max(a, b),
+ *
+ * where a is the row's mean distance to the rest of its cluster, and b is the smallest of its mean
+ * distances to the other clusters. A row that is alone in its cluster has s = 0. */
 #include "silhouette.h"
 
 #include "fitd/base/pool.h"
 
-/* The seed's stream for the sample. The restarts take theirs from 0 up. */
+/* The random stream that draws the sample. The restarts use the streams from 0 up. */
 #define SILHOUETTE_STREAM UINT64_MAX
 
-enum { BATCH = 32 }; /* rows that are laid out as centres, for all the others to be measured to */
+/* This many rows at a time are laid out as Centres, so that the vector kernels can measure every
+ * other row against them. */
+enum { BATCH = 32 };
 
 size_t silhouette_bytes(const Features *x, size_t partitions, size_t clusters)
 {
@@ -18,18 +24,17 @@ size_t silhouette_bytes(const Features *x, size_t partitions, size_t clusters)
 }
 
 bool silhouette_sample_init(SilhouetteSample *sample, const MetricSpace *space,
-                            const Problem *problem, size_t most_partitions, Arena *arena,
-                            Error *err)
+                            const Problem *problem, size_t max_partitions, Arena *arena, Error *err)
 {
     *sample = (SilhouetteSample){.space = space, .problem = problem};
     Rng rng = rng_stream(problem->seed, SILHOUETTE_STREAM);
     return sample_at_random(problem->x.rows, SILHOUETTE_ROWS, rng, arena, &sample->drawn, err) &&
-           ARENA_NEW(arena, sample->partitions, most_partitions, err);
+           ARENA_NEW(arena, sample->partitions, max_partitions, err);
 }
 
 bool silhouette_add(SilhouetteSample *sample, const Centres *centres, Arena *arena, Error *err)
 {
-    Partition partition = {.clusters = centres->count, .first = sample->n_clusters};
+    SamplePartition partition = {.clusters = centres->count, .first = sample->n_clusters};
     TRY(ARENA_NEW(arena, partition.labels, sample->drawn.count, err));
     TRY(ARENA_NEW(arena, partition.widths, sample->drawn.count, err));
     TRY(ARENA_NEW(arena, partition.sizes, centres->count, err));
@@ -45,16 +50,16 @@ bool silhouette_add(SilhouetteSample *sample, const Centres *centres, Arena *are
 }
 
 /* sums[cluster * BATCH] is the row's total distance to that cluster. */
-static double width_of(const Partition *partition, uint32_t own, const double *sums)
+static double silhouette_width(const SamplePartition *partition, uint32_t own, const double *sums)
 {
     const size_t *sizes = partition->sizes;
     if (sizes[own] == 1)
         return 0;
-    double within = sums[(size_t)own * BATCH] / (double)(sizes[own] - 1), beyond = INFINITY;
+    double a = sums[(size_t)own * BATCH] / (double)(sizes[own] - 1), b = INFINITY;
     for (size_t c = 0; c < partition->clusters; c++)
         if (c != own && sizes[c] > 0)
-            beyond = fmin(beyond, sums[c * BATCH] / (double)sizes[c]);
-    return within == beyond ? 0 : (beyond - within) / fmax(within, beyond);
+            b = fmin(b, sums[c * BATCH] / (double)sizes[c]);
+    return a == b ? 0 : (b - a) / fmax(a, b);
 }
 
 /* Adds the distances between a batch and row `i` to that row's cluster in each partition. */
@@ -62,7 +67,7 @@ static void add_distances(const SilhouetteSample *sample, size_t i, const double
                           double *sums)
 {
     for (size_t p = 0; p < sample->n_partitions; p++) {
-        const Partition *partition = &sample->partitions[p];
+        const SamplePartition *partition = &sample->partitions[p];
         double *to_cluster = sums + (partition->first + partition->labels[i]) * BATCH;
         for (size_t b = 0; b < BATCH; b++)
             to_cluster[b] += distances[b];
@@ -72,10 +77,10 @@ static void add_distances(const SilhouetteSample *sample, size_t i, const double
 static void set_widths(const SilhouetteSample *sample, Rows batch, const double *sums)
 {
     for (size_t p = 0; p < sample->n_partitions; p++) {
-        const Partition *partition = &sample->partitions[p];
+        const SamplePartition *partition = &sample->partitions[p];
         for (size_t b = 0, i = batch.first; partition->defined && b < batch.count; b++, i++)
-            partition->widths[i] =
-                width_of(partition, partition->labels[i], sums + partition->first * BATCH + b);
+            partition->widths[i] = silhouette_width(partition, partition->labels[i],
+                                                    sums + partition->first * BATCH + b);
     }
 }
 
@@ -89,24 +94,24 @@ static bool measure_batch(void *context, size_t index, size_t lane G_GNUC_UNUSED
 
     g_auto(Arena) arena = {0};
     Point point;
-    Centres placed;
+    Centres batch_centres;
     double *sums, costs[BATCH], distances[BATCH] = {0};
-    bool blank[BATCH];
+    bool is_zero[BATCH];
     TRY(points_init(&point, 1, x, (Rows){0, x->rows}, &arena, err));
-    TRY(centres_init(&placed, sample->space, batch.count, &arena, err));
+    TRY(centres_init(&batch_centres, sample->space, batch.count, &arena, err));
     TRY(ARENA_NEW(&arena, sums, sample->n_clusters * BATCH, err));
     for (size_t b = 0; b < batch.count; b++) {
         point_load(&point, sample->space, x, sample->drawn.rows[batch.first + b]);
-        centres_place(&placed, b, &point);
-        blank[b] = point.blank;
+        centres_set_to_point(&batch_centres, b, &point);
+        is_zero[b] = point.is_zero;
     }
 
     for (size_t i = 0; i < sample->drawn.count; i++) {
         TRY(progress_check(sample->problem->progress, err));
         point_load(&point, sample->space, x, sample->drawn.rows[i]);
-        centres_nearest(&placed, &point, costs);
+        centres_nearest(&batch_centres, &point, costs);
         for (size_t b = 0; b < batch.count; b++)
-            distances[b] = blank[b] ? 1 : space_distance(&relative, costs[b]);
+            distances[b] = is_zero[b] ? 1 : space_distance(&relative, costs[b]);
         if (i / BATCH == index)
             distances[i % BATCH] = 0; /* to itself */
         add_distances(sample, i, distances, sums);

@@ -1,7 +1,7 @@
-/* Effects are Cohen's (1988), which put numbers and shares on one scale:
+/* The effect sizes are Cohen's (1988), which put means and proportions on one scale:
  *
  *     d = (mean - overall mean) / overall deviation
- *     h = 2 asin sqrt(share) - 2 asin sqrt(overall share)
+ *     h = 2 asin sqrt(fraction) - 2 asin sqrt(overall fraction)
  *
  * In a cluster of n rows drawn at random, either has a standard error of about 1 / sqrt(n). */
 #include "traits.h"
@@ -10,24 +10,25 @@
 
 enum { MAX_TRAITS = 5 };
 
-/* A large effect is always a trait; a small one only if it is too many errors wide to be chance. */
-static const double LARGE_EFFECT = 0.8, SMALL_EFFECT = 0.3, CHANCE_ERRORS = 3;
+/* A large effect always counts as a trait. A small one counts only if it is at least
+ * MIN_STANDARD_ERRORS standard errors, and so is unlikely to be chance. */
+static const double LARGE_EFFECT = 0.8, SMALL_EFFECT = 0.3, MIN_STANDARD_ERRORS = 3;
 
 typedef struct {
     uint32_t column;
-    double value, overall, effect; /* the effect is 0 if it is not distinctive */
+    double value, overall, effect; /* the effect is 0 if it is too small to count */
 } Trait;
 
 typedef struct {
     const Problem *problem;
-    Membership membership;
+    ClusterMembership membership;
 
-    /* At [column * clusters + cluster]: the members that have a value, level or word there; and
-     * the mean of those values. */
+    /* Both are indexed by [column * clusters + cluster]. `counts` is the number of members that
+     * have a value, level or word in the column, and `means` is the mean of their values. */
     uint32_t *counts;
     double *means;
 
-    double *shares; /* of all rows, for each level and word */
+    double *overall_fractions; /* the fraction of all rows that have each level and word */
 } ClusterStats;
 
 size_t traits_bytes(const Layout *layout, size_t clusters)
@@ -42,25 +43,25 @@ static bool average_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, E
 {
     const ClusterStats *stats = context;
     const Features *x = &stats->problem->x;
-    const Membership membership = stats->membership;
+    const ClusterMembership membership = stats->membership;
     const Moments moments = x->layout->moments[j];
     const double *values = x->numbers[j], pivot = CLAMP(0, moments.min, moments.max);
     const double shrink = fmax(moments.max, -moments.min) > 0x1p900 ? 0x1p-64 : 1;
 
     g_auto(Arena) arena = {0};
     double *sums;
-    uint32_t *gaps;
+    uint32_t *missing;
     TRY(progress_check(stats->problem->progress, err));
     TRY(ARENA_NEW(&arena, sums, membership.clusters, err));
-    TRY(ARENA_NEW(&arena, gaps, membership.clusters, err));
+    TRY(ARENA_NEW(&arena, missing, membership.clusters, err));
     for (size_t row = 0; row < x->rows; row++) {
         if (G_UNLIKELY(isnan(values[row])))
-            gaps[membership.labels[row]]++;
+            missing[membership.labels[row]]++;
         else
             sums[membership.labels[row]] += (values[row] - pivot) * shrink;
     }
     for (size_t c = 0, at = j * membership.clusters; c < membership.clusters; c++, at++) {
-        stats->counts[at] = (uint32_t)membership.sizes[c] - gaps[c];
+        stats->counts[at] = (uint32_t)membership.sizes[c] - missing[c];
         double mean = pivot + sums[c] / MAX(stats->counts[at], 1) / shrink;
         stats->means[at] = CLAMP(mean, moments.min, moments.max);
     }
@@ -97,7 +98,7 @@ static bool gather_stats(ClusterStats *stats, Arena *arena, Error *err)
     size_t clusters = stats->membership.clusters;
     TRY(ARENA_NEW(arena, stats->counts, size_times(clusters, layout->width), err));
     TRY(ARENA_NEW(arena, stats->means, size_times(clusters, layout->n_numbers), err));
-    TRY(ARENA_NEW(arena, stats->shares, layout->width, err));
+    TRY(ARENA_NEW(arena, stats->overall_fractions, layout->width, err));
     TRY(parallel_for(layout->n_numbers, average_number, stats, err));
     TRY(parallel_for(layout->n_categories, count_levels, stats, err));
     count_words(stats);
@@ -105,52 +106,55 @@ static bool gather_stats(ClusterStats *stats, Arena *arena, Error *err)
         size_t count = 0;
         for (size_t c = 0; c < clusters; c++)
             count += stats->counts[j * clusters + c];
-        stats->shares[j] = (double)count / (double)x->rows;
+        stats->overall_fractions[j] = (double)count / (double)x->rows;
     }
     return true;
 }
 
-static double if_distinctive(double effect, double size)
+static double effect_if_significant(double effect, double size)
 {
-    double least = CLAMP(CHANCE_ERRORS / sqrt(size), SMALL_EFFECT, LARGE_EFFECT);
-    return isfinite(effect) && fabs(effect) >= least ? effect : 0;
+    double threshold = CLAMP(MIN_STANDARD_ERRORS / sqrt(size), SMALL_EFFECT, LARGE_EFFECT);
+    return isfinite(effect) && fabs(effect) >= threshold ? effect : 0;
 }
 
-/* Assignment with a gap count as average, so a few values cannot speak for a whole cluster. */
+/* Members with a missing value count as average, so that a few values cannot decide the effect of a
+ * whole cluster. */
 static Trait number_trait(const ClusterStats *stats, size_t cluster, uint32_t column)
 {
     Moments all = stats->problem->x.layout->moments[column];
     size_t at = column * stats->membership.clusters + cluster;
     double mean = stats->means[at], size = (double)stats->membership.sizes[cluster];
     double effect = (mean / 2 - all.mean / 2) / all.deviation * 2 * (stats->counts[at] / size);
-    return (Trait){column, mean, all.mean, if_distinctive(effect, size)};
+    return (Trait){column, mean, all.mean, effect_if_significant(effect, size)};
 }
 
-static Trait share_trait(const ClusterStats *stats, size_t cluster, uint32_t column)
+static Trait fraction_trait(const ClusterStats *stats, size_t cluster, uint32_t column)
 {
     uint32_t count = stats->counts[column * stats->membership.clusters + cluster];
     double size = (double)stats->membership.sizes[cluster];
-    double share = count / size, overall = stats->shares[column];
-    double effect = 2 * (asin(sqrt(share)) - asin(sqrt(overall)));
-    bool anecdote = effect > 0 && count == 1 && size > 1;
-    return (Trait){column, share, overall, anecdote ? 0 : if_distinctive(effect, size)};
+    double fraction = count / size, overall = stats->overall_fractions[column];
+    double effect = 2 * (asin(sqrt(fraction)) - asin(sqrt(overall)));
+    bool single_row = effect > 0 && count == 1 && size > 1;
+    return (Trait){column, fraction, overall, single_row ? 0 : effect_if_significant(effect, size)};
 }
 
-/* One level speaks for a category: what the members are if possible, else what they are not. */
+/* A category gives at most one trait: its most over-represented level or, if there is none, its
+ * most under-represented one. */
 static Trait category_trait(const ClusterStats *stats, size_t cluster, size_t category)
 {
     const uint32_t *starts = stats->problem->x.layout->level_starts;
-    Trait most = {0}, least = {0};
+    Trait highest = {0}, lowest = {0};
     for (uint32_t column = starts[category]; column < starts[category + 1]; column++) {
-        Trait trait = share_trait(stats, cluster, column);
-        most = trait.effect > most.effect ? trait : most;
-        least = trait.effect < least.effect ? trait : least;
+        Trait trait = fraction_trait(stats, cluster, column);
+        highest = trait.effect > highest.effect ? trait : highest;
+        lowest = trait.effect < lowest.effect ? trait : lowest;
     }
-    return most.effect > 0 ? most : least;
+    return highest.effect > 0 ? highest : lowest;
 }
 
-/* Keeps MAX_TRAITS in order of strength, the earlier of equals first. */
-static void offer(Trait *strongest, Trait trait)
+/* Inserts the trait into a list of MAX_TRAITS that is sorted by falling size of effect. Among
+ * equals, the earlier trait stays first. */
+static void insert_if_stronger(Trait *strongest, Trait trait)
 {
     for (size_t i = MAX_TRAITS; i-- > 0 && fabs(trait.effect) > fabs(strongest[i].effect);) {
         if (i + 1 < MAX_TRAITS)
@@ -163,11 +167,11 @@ static void rank_traits(const ClusterStats *stats, size_t cluster, Trait *strong
 {
     const Layout *layout = stats->problem->x.layout;
     for (uint32_t j = 0; j < layout->n_numbers; j++)
-        offer(strongest, number_trait(stats, cluster, j));
+        insert_if_stronger(strongest, number_trait(stats, cluster, j));
     for (size_t category = 0; category < layout->n_categories; category++)
-        offer(strongest, category_trait(stats, cluster, category));
+        insert_if_stronger(strongest, category_trait(stats, cluster, category));
     for (size_t j = layout_first_word(layout); j < layout->width; j++)
-        offer(strongest, share_trait(stats, cluster, (uint32_t)j));
+        insert_if_stronger(strongest, fraction_trait(stats, cluster, (uint32_t)j));
 }
 
 /* `slots` has MAX_TRAITS for each cluster, some of them unused. */
@@ -196,7 +200,7 @@ static bool store_traits(const Trait *slots, size_t n_slots, Bundle *arrays, Err
     return true;
 }
 
-bool traits_find(const Problem *problem, Membership membership, Bundle *arrays, Error *err)
+bool traits_find(const Problem *problem, ClusterMembership membership, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
     ClusterStats stats = {.problem = problem, .membership = membership};

@@ -10,7 +10,7 @@ typedef struct {
     const Wide *weights;
     Parts parts;
     Wide *sums; /* for each part, the gradient and then the sum of squares */
-} Pass;
+} GradientJob;
 
 static Wide entry(WideVector vector, size_t i)
 {
@@ -23,7 +23,7 @@ static void set_entry(WideVector vector, size_t i, Wide value)
     vector.low[i] = value.low;
 }
 
-/* The ones, levels and words of a row, times their weights. */
+/* Returns the weighted sum of a row's levels, its words and the column of ones. */
 static Wide sparse_product(const Features *x, size_t row, const Wide *weights)
 {
     const Layout *layout = x->layout;
@@ -58,36 +58,36 @@ static void add_sparse_gradient(const Features *x, size_t row, Wide residual, Wi
         add_to(&words[x->words.columns[e]], wide_times(residual, x->words.values[e]));
 }
 
-static void add_block(const Pass *pass, Rows rows, Wide *sums)
+static void add_block(const GradientJob *job, Rows rows, Wide *sums)
 {
-    const Design *design = &pass->problem->design;
+    const Design *design = &job->problem->design;
     const Features *x = &design->x;
     const WideKernels *kernels = wide_kernels();
     double high[BLOCK_ROWS], low[BLOCK_ROWS];
     WideVector residuals = {high, low, rows.count};
 
     for (size_t r = 0; r < rows.count; r++)
-        set_entry(residuals, r, sparse_product(x, rows.first + r, pass->weights));
+        set_entry(residuals, r, sparse_product(x, rows.first + r, job->weights));
     for (size_t j = 0; j < x->layout->n_numbers; j++)
-        kernels->axpy(pass->weights[j], x->numbers[j] + rows.first, x->scales[j], residuals);
-    kernels->axpy(pass->weights[design_target(design)], design->target + rows.first,
+        kernels->axpy(job->weights[j], x->numbers[j] + rows.first, x->scales[j], residuals);
+    kernels->axpy(job->weights[design_target(design)], design->target + rows.first,
                   design->target_map, residuals);
 
     for (size_t r = 0; r < rows.count; r++)
         add_sparse_gradient(x, rows.first + r, entry(residuals, r), sums);
     for (size_t j = 0; j < x->layout->n_numbers; j++)
         add_to(&sums[j], kernels->dot(x->numbers[j] + rows.first, x->scales[j], residuals));
-    add_to(&sums[pass->problem->unknowns], kernels->dot(high, (Affine){.factor = 1}, residuals));
+    add_to(&sums[job->problem->unknowns], kernels->dot(high, (Affine){.factor = 1}, residuals));
 }
 
 static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Pass *pass = context;
-    Rows part = part_rows(pass->parts, index);
+    const GradientJob *job = context;
+    Rows part = part_rows(job->parts, index);
     for (size_t b = 0; b < chunks_of(part.count, BLOCK_ROWS); b++) {
-        TRY(progress_check(pass->problem->progress, err));
-        add_block(pass, rows_within(part, BLOCK_ROWS, b),
-                  pass->sums + index * (pass->problem->unknowns + 1));
+        TRY(progress_check(job->problem->progress, err));
+        add_block(job, rows_within(part, BLOCK_ROWS, b),
+                  job->sums + index * (job->problem->unknowns + 1));
     }
     return true;
 }
@@ -97,17 +97,17 @@ bool exact_gradient(const LeastSquares *problem, const Wide *weights, double *gr
 {
     g_auto(Arena) arena = {0};
     size_t length = problem->unknowns + 1;
-    Pass pass = {problem, weights, parts_of(problem->design.x.rows, 4096, length * sizeof(Wide)),
-                 NULL};
-    TRY(ARENA_NEW(&arena, pass.sums, pass.parts.count * length, err));
-    TRY(parallel_for(pass.parts.count, sum_part, &pass, err));
+    GradientJob job = {problem, weights,
+                       parts_of(problem->design.x.rows, 4096, length * sizeof(Wide)), NULL};
+    TRY(ARENA_NEW(&arena, job.sums, job.parts.count * length, err));
+    TRY(parallel_for(job.parts.count, sum_part, &job, err));
 
-    for (size_t i = length; i < pass.parts.count * length; i++)
-        add_to(&pass.sums[i % length], pass.sums[i]);
+    for (size_t i = length; i < job.parts.count * length; i++)
+        add_to(&job.sums[i % length], job.sums[i]);
     for (size_t j = 0; j < problem->unknowns; j++) {
-        double root = penalty_root(problem, j);
-        gradient[j] = wide_add(pass.sums[j], wide_times(wide_times(weights[j], root), root)).high;
+        double root = sqrt_penalty(problem, j);
+        gradient[j] = wide_add(job.sums[j], wide_times(wide_times(weights[j], root), root)).high;
     }
-    *squares = pass.sums[problem->unknowns].high;
+    *squares = job.sums[problem->unknowns].high;
     return true;
 }

@@ -1,24 +1,29 @@
 /* Conjugate gradients on the normal equations, in the form that keeps the residual r = y - X v
- * (CGLS; Hestenes and Stiefel, 1952). Centring r stands in for the intercept. Started from zero
- * with the preconditioner P, it ends at the solution with the least v'P^-1 v. */
+ * (CGLS; Hestenes and Stiefel, 1952). With the preconditioner P, each iteration is
+ *
+ *     s = X'r - alpha M^2 v,   gamma = s'P s,   beta = gamma / previous gamma,
+ *     p = P s + beta p,        v += p gamma / (|X p|^2 + alpha |M p|^2).
+ *
+ * Centring r takes the place of an intercept. Started from zero, the iteration ends at the solution
+ * with the least v'P^-1 v. */
 #include "least_squares.h"
 
 #include "fitd/algo/products.h"
 
 enum { MAX_ITERATIONS = 10000 };
 
-static const double tolerance = 1e-12;
+static const double TOLERANCE = 1e-12;
 
-/* How far the preconditioner lets a column's size stray from the typical. */
-static const double max_imbalance = 1e4;
+/* The preconditioner rescales a column by at most this factor, up or down. */
+static const double MAX_IMBALANCE = 1e4;
 
 typedef struct {
     const LeastSquares *problem;
     size_t rows, width;
-    double *weights, *descent, *direction, *preconditioner; /* for each feature */
-    double *residuals, *scores;                             /* for each row */
-    double level;                                           /* the weight of the ones */
-} Descent;
+    double *weights, *descent, *direction, *preconditioner; /* v, s, p and P, by feature */
+    double *residuals, *scores;                             /* r and X p, by row */
+    double ones_weight;
+} Cgls;
 
 size_t iterative_bytes(const Features *x)
 {
@@ -27,24 +32,25 @@ size_t iterative_bytes(const Features *x)
 
 /* With more columns than rows, P = M^-2 picks the coefficients of least norm, as a penalty would.
  * Otherwise P only affects the speed, and the working units are best. */
-static void choose_preconditioner(const Descent *state)
+static void choose_preconditioner(const Cgls *state)
 {
-    const double *metric = state->problem->metric;
+    const double *coefficient_scales = state->problem->coefficient_scales;
     bool underdetermined = state->rows <= state->width;
     double logs = 0, count = 0;
     for (size_t j = 0; j < state->width; j++) {
-        logs += metric[j] > 0 ? log(metric[j]) : 0;
-        count += metric[j] > 0;
+        logs += coefficient_scales[j] > 0 ? log(coefficient_scales[j]) : 0;
+        count += coefficient_scales[j] > 0;
     }
     double typical = exp(logs / fmax(count, 1));
     for (size_t j = 0; j < state->width; j++) {
-        double size = underdetermined && metric[j] > 0 ? typical / metric[j] : 1;
-        size = CLAMP(size, 1 / max_imbalance, max_imbalance);
+        double size =
+            underdetermined && coefficient_scales[j] > 0 ? typical / coefficient_scales[j] : 1;
+        size = CLAMP(size, 1 / MAX_IMBALANCE, MAX_IMBALANCE);
         state->preconditioner[j] = size * size;
     }
 }
 
-static bool descent_start(Descent *state, Arena *arena, Error *err)
+static bool cgls_start(Cgls *state, Arena *arena, Error *err)
 {
     const Design *design = &state->problem->design;
     size_t rows = state->rows = design->x.rows, width = state->width = design->x.layout->width;
@@ -59,40 +65,40 @@ static bool descent_start(Descent *state, Arena *arena, Error *err)
     return true;
 }
 
-/* The steepest descent s = X'r - alpha M^2 v, and s'P s. */
-static bool find_descent(Descent *state, double *energy, Error *err)
+/* Computes the direction of steepest descent s, and gamma. */
+static bool find_descent(Cgls *state, double *gamma, Error *err)
 {
     if (state->problem->fit_intercept)
-        state->level += centre(state->residuals, state->rows);
+        state->ones_weight += centre(state->residuals, state->rows);
     TRY(features_transposed_times(&state->problem->design.x, state->residuals, 1, state->descent,
                                   err));
-    *energy = 0;
+    *gamma = 0;
     for (size_t j = 0; j < state->width; j++) {
-        double root = penalty_root(state->problem, j);
+        double root = sqrt_penalty(state->problem, j);
         state->descent[j] -= root * (root * state->weights[j]);
-        *energy += state->descent[j] * state->descent[j] * state->preconditioner[j];
+        *gamma += state->descent[j] * state->descent[j] * state->preconditioner[j];
     }
     return true;
 }
 
-/* Turns the direction by `momentum`, and moves to the least point along it. */
-static bool take_step(Descent *state, double energy, double momentum, Error *err)
+/* Updates the direction p, and moves to the minimum along it. */
+static bool take_step(Cgls *state, double gamma, double beta, Error *err)
 {
     const DenseKernels *kernels = dense_kernels();
     double penalty = 0;
     for (size_t j = 0; j < state->width; j++) {
         state->direction[j] =
-            state->preconditioner[j] * state->descent[j] + momentum * state->direction[j];
-        double term = penalty_root(state->problem, j) * state->direction[j];
+            state->preconditioner[j] * state->descent[j] + beta * state->direction[j];
+        double term = sqrt_penalty(state->problem, j) * state->direction[j];
         penalty += term * term;
     }
     TRY(features_times(&state->problem->design.x, state->direction, 1, state->scores, err));
     double mean = state->problem->fit_intercept ? centre(state->scores, state->rows) : 0;
     double curvature = kernels->dot(state->scores, state->scores, state->rows) + penalty;
-    double length = curvature > 0 ? energy / curvature : 0;
+    double length = curvature > 0 ? gamma / curvature : 0;
     kernels->axpy(length, state->direction, state->weights, state->width);
     kernels->axpy(-length, state->scores, state->residuals, state->rows);
-    state->level -= length * mean;
+    state->ones_weight -= length * mean;
     return true;
 }
 
@@ -101,11 +107,11 @@ static double norm_of(const double *values, size_t count)
     return sqrt(dense_kernels()->dot(values, values, count));
 }
 
-static bool descend(Descent *state, bool *converged, Error *err)
+static bool cgls_iterate(Cgls *state, bool *converged, Error *err)
 {
-    double energy, previous = INFINITY;
-    TRY(find_descent(state, &energy, err));
-    double goal = tolerance * norm_of(state->descent, state->width);
+    double gamma, previous = INFINITY;
+    TRY(find_descent(state, &gamma, err));
+    double goal = TOLERANCE * norm_of(state->descent, state->width);
     for (size_t i = 0;; i++) {
         /* Steps that follow the rounding of X'r would wander off along the null space. */
         double noise = 1e-14 * sqrt((double)state->rows) * norm_of(state->residuals, state->rows);
@@ -113,28 +119,28 @@ static bool descend(Descent *state, bool *converged, Error *err)
         if (*converged || i == MAX_ITERATIONS)
             return true;
         TRY(progress_step(state->problem->progress, i, i + 200, err));
-        TRY(take_step(state, energy, energy / previous, err));
-        previous = energy;
-        TRY(find_descent(state, &energy, err));
+        TRY(take_step(state, gamma, gamma / previous, err));
+        previous = gamma;
+        TRY(find_descent(state, &gamma, err));
     }
 }
 
-bool solve_iteratively(const LeastSquares *problem, Solution out, Error *err)
+bool solve_iteratively(const LeastSquares *problem, LeastSquaresSolution out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Descent state = {.problem = problem};
+    Cgls state = {.problem = problem};
     bool converged;
-    TRY(descent_start(&state, &arena, err));
-    TRY(descend(&state, &converged, err));
+    TRY(cgls_start(&state, &arena, err));
+    TRY(cgls_iterate(&state, &converged, err));
 
     for (size_t j = 0; j < state.width; j++)
         out.weights[j].high = state.weights[j];
-    out.weights[design_ones(&problem->design)].high = state.level;
+    out.weights[design_ones(&problem->design)].high = state.ones_weight;
     if (!converged)
         warn(problem->warnings, "not_converged",
              "least squares had not converged after %d iterations; a larger alpha will help",
              MAX_ITERATIONS);
-    if (state.rows < state.width && problem->root_alpha == 0)
+    if (state.rows < state.width && problem->sqrt_alpha == 0)
         warn(problem->warnings, "collinear",
              "%zu features on %zu rows are collinear: many sets of coefficients fit equally well, "
              "and these are the smallest; add rows or set alpha",

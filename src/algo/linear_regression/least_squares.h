@@ -15,26 +15,26 @@
 
 typedef struct {
     Design design;
-    size_t unknowns;      /* the features and the ones */
-    bool fit_intercept;   /* otherwise the weight of the ones stays 0 */
-    double root_alpha;    /* its square root, which cannot overflow on the way to a penalty */
-    const double *metric; /* M; 0 for the ones */
+    size_t unknowns;                  /* the features and the ones */
+    bool fit_intercept;               /* otherwise the weight of the ones stays 0 */
+    double sqrt_alpha;                /* the root is kept, because alpha M^2 could overflow */
+    const double *coefficient_scales; /* the diagonal of M; 0 for the column of ones */
     Progress progress;
     Warnings *warnings;
 } LeastSquares;
 
 typedef struct {
-    Wide *weights;  /* for each column of Z; zeros at first */
-    double *errors; /* of the features' weights, then of the intercept; NAN at first */
-} Solution;
+    Wide *weights;           /* one for each column of Z; zeros on entry */
+    double *standard_errors; /* of the features' weights, then the intercept; NAN on entry */
+} LeastSquaresSolution;
 
-static inline double penalty_root(const LeastSquares *problem, size_t column)
+static inline double sqrt_penalty(const LeastSquares *problem, size_t column)
 {
-    return problem->root_alpha * problem->metric[column];
+    return problem->sqrt_alpha * problem->coefficient_scales[column];
 }
 
-/* What a unit of a column's weight adds to the intercept. */
-static inline double intercept_share(const LeastSquares *problem, size_t column)
+/* Returns how much the intercept changes for each unit of a column's weight. */
+static inline double intercept_per_weight(const LeastSquares *problem, size_t column)
 {
     const Features *x = &problem->design.x;
     if (column < x->layout->n_numbers)
@@ -42,34 +42,36 @@ static inline double intercept_share(const LeastSquares *problem, size_t column)
     return column == design_ones(&problem->design);
 }
 
-/* By factorisation, with standard errors. */
-bool solve_directly(const LeastSquares *problem, Solution out, Error *err);
+/* Solves by factorisation, and finds standard errors too. */
+bool solve_directly(const LeastSquares *problem, LeastSquaresSolution out, Error *err);
 size_t direct_bytes(const Features *x);
 
-/* By conjugate gradients, for more columns than a factorisation suits. */
-bool solve_iteratively(const LeastSquares *problem, Solution out, Error *err);
+/* Solves by conjugate gradients, for tables that are too wide to factor. */
+bool solve_iteratively(const LeastSquares *problem, LeastSquaresSolution out, Error *err);
 size_t iterative_bytes(const Features *x);
 
-/* The gradient Z'Z v + alpha M^2 v over the unknowns, and |Z v|^2. Both are rounded only once
- * complete, so they are right even where their terms cancel. */
+/* Computes the gradient Z'Z v + alpha M^2 v over the unknowns, and the sum of squares |Z v|^2. Both
+ * are summed in double-double, so they are accurate even where their terms cancel. */
 bool exact_gradient(const LeastSquares *problem, const Wide *weights, double *gradient,
                     double *squares, Error *err);
 
-/* The column-major R of a QR factorisation of the unknowns' columns, over the penalty's rows. */
+/* Computes the column-major R of a QR factorisation of [X 1], stacked on the penalty's rows
+ * sqrt(alpha) M. */
 bool chunked_qr(const LeastSquares *problem, double *triangle, Error *err);
 size_t chunked_qr_bytes(const Features *x);
 
 /* Vectors n with Z n = 0: the ways in which weights can change and leave the fit as it is. */
 typedef struct {
     size_t count;
-    size_t one_hot;  /* the first so many say only that a category's levels sum to one */
-    double *vectors; /* rows of `unknowns` */
+    size_t n_one_hot; /* the first n_one_hot say only that a category's levels sum to one */
+    double *vectors;  /* rows of `unknowns` */
 } NullSpace;
 
 /* Moves the weights within the null space to where |M v| is least. */
 bool minimise_norm(const LeastSquares *problem, const NullSpace *null, Wide *weights, Error *err);
 
-/* Whether the data settles a feature's weight or, for the column of ones, the intercept. */
+/* Returns whether the data determines a feature's weight or, for the column of ones, the
+ * intercept. */
 bool is_identified(const LeastSquares *problem, const NullSpace *null, size_t column);
 
 void warn_if_collinear(const LeastSquares *problem, const NullSpace *null);

@@ -11,7 +11,7 @@
 
 enum {
     MAX_DIRECT_WIDTH = 2048,
-    MAX_DIRECT_WIDE_WIDTH = 512, /* with fewer rows than columns, most are dependent */
+    MAX_DIRECT_UNDERDETERMINED_WIDTH = 512, /* most columns are then dependent */
 };
 
 typedef struct {
@@ -28,15 +28,15 @@ static const Param param_rows[] = {
 };
 
 typedef struct {
-    Planes plane;
-    const double *errors;
+    Planes function;
+    const double *standard_errors;
     double level, intercept, intercept_error;
-} Linear;
+} LinearRegression;
 
 static bool suits_factorisation(const Features *x)
 {
     size_t width = x->layout->width;
-    return width <= (x->rows > width ? MAX_DIRECT_WIDTH : MAX_DIRECT_WIDE_WIDTH);
+    return width <= (x->rows > width ? MAX_DIRECT_WIDTH : MAX_DIRECT_UNDERDETERMINED_WIDTH);
 }
 
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
@@ -48,42 +48,43 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     return true;
 }
 
-/* `least_spread` keeps a column that the penalty dwarfs from being magnified. */
-static Affine working_map(Moments moments, bool centred, double least_spread)
+/* Returns the map from a column to working units. `min_spread` keeps a column that is tiny beside
+ * the penalty from being magnified. */
+static Affine working_map(Moments moments, bool centred, double min_spread)
 {
     double spread = centred ? moments.deviation : hypot(moments.mean, moments.deviation);
     return (Affine){moments.mean, centred ? moments.mean : 0,
-                    exact_factor(fmax(spread, least_spread))};
+                    exact_factor(fmax(spread, min_spread))};
 }
 
-static bool pose(const Problem *problem, Arena *arena, LeastSquares *out, Error *err)
+static bool make_least_squares(const Problem *problem, Arena *arena, LeastSquares *out, Error *err)
 {
     const LinearParams *params = problem->shape.params;
     const Layout *layout = problem->x.layout;
     Moments target = moments_of(problem->targets, problem->x.rows);
     Affine *maps;
-    double *metric, root_alpha = sqrt(params->alpha);
+    double *coefficient_scales, sqrt_alpha = sqrt(params->alpha);
     TRY(require_centrable(target, "the target", err));
     TRY(ARENA_NEW(arena, maps, layout->n_numbers, err));
-    TRY(ARENA_NEW(arena, metric, layout->width + 1, err));
+    TRY(ARENA_NEW(arena, coefficient_scales, layout->width + 1, err));
 
     for (size_t j = 0; j < layout->n_numbers; j++) {
         double scale = layout->scales[j].factor;
         if (scale == 0)
             continue;
         maps[j] = working_map(layout->moments[j], params->fit_intercept,
-                              root_alpha / sqrt((double)problem->x.rows) / scale);
-        metric[j] = maps[j].factor / scale;
+                              sqrt_alpha / sqrt((double)problem->x.rows) / scale);
+        coefficient_scales[j] = maps[j].factor / scale;
     }
     for (size_t j = layout->n_numbers; j < layout->width; j++)
-        metric[j] = 1;
+        coefficient_scales[j] = 1;
 
     *out = (LeastSquares){
         .design = {problem->x, problem->targets, working_map(target, params->fit_intercept, 0)},
         .unknowns = layout->width + 1,
         .fit_intercept = params->fit_intercept,
-        .root_alpha = root_alpha,
-        .metric = metric,
+        .sqrt_alpha = sqrt_alpha,
+        .coefficient_scales = coefficient_scales,
         .progress = problem->progress,
         .warnings = problem->warnings,
     };
@@ -91,49 +92,52 @@ static bool pose(const Problem *problem, Arena *arena, LeastSquares *out, Error 
     return true;
 }
 
-/* The prediction at the origin, in the target's units. Its terms may all but cancel. */
-static double intercept_of(const LeastSquares *posed, const Wide *weights)
+/* Returns the prediction at the origin, in the target's units. Its terms may nearly cancel, so they
+ * are summed in double-double. */
+static double intercept_of(const LeastSquares *least_squares, const Wide *weights)
 {
-    Affine target = posed->design.target_map;
+    Affine target = least_squares->design.target_map;
     Wide sum = {target.shift * target.factor, 0};
-    for (size_t j = 0; j < posed->unknowns; j++)
+    for (size_t j = 0; j < least_squares->unknowns; j++)
         if (weights[j].high != 0)
-            sum = wide_add(sum, wide_times(weights[j], intercept_share(posed, j)));
+            sum = wide_add(sum, wide_times(weights[j], intercept_per_weight(least_squares, j)));
     return sum.high / target.factor;
 }
 
-static double stored_error(double error)
+static double encode_standard_error(double error)
 {
     return isfinite(error) ? error : -1;
 }
 
-static bool store(const LeastSquares *posed, Solution solution, Bundle *arrays, Error *err)
+static bool store(const LeastSquares *least_squares, LeastSquaresSolution solution, Bundle *arrays,
+                  Error *err)
 {
     g_auto(Arena) arena = {0};
-    Features x = posed->design.x;
+    Features x = least_squares->design.x;
     size_t width = x.layout->width;
-    Affine target = posed->design.target_map, *scales;
-    double *weights, *errors;
+    Affine target = least_squares->design.target_map, *scales;
+    double *weights, *standard_errors;
     TRY(ARENA_NEW(&arena, scales, x.layout->n_numbers, err));
     TRY(ARENA_NEW(&arena, weights, width, err));
-    TRY(BUNDLE_ADD(arrays, "weight_errors", errors, width, err));
+    TRY(BUNDLE_ADD(arrays, "weight_errors", standard_errors, width, err));
     for (size_t j = 0; j < width; j++) {
         weights[j] = solution.weights[j].high / target.factor;
-        errors[j] = stored_error(solution.errors[j] / target.factor);
+        standard_errors[j] = encode_standard_error(solution.standard_errors[j] / target.factor);
     }
     /* A number that plays no part keeps a factor of 0, so that no value of it can overflow. */
     for (size_t j = 0; j < x.layout->n_numbers; j++) {
         scales[j] = x.scales[j];
-        if (weights[j] == 0 && errors[j] < 0)
+        if (weights[j] == 0 && standard_errors[j] < 0)
             scales[j].factor = 0;
     }
     x.scales = scales;
     TRY(planes_store(&x, weights, 1, arrays, err));
     TRY(bundle_put_number(arrays, "level",
                           target.shift + solution.weights[width].high / target.factor, err));
-    TRY(bundle_put_number(arrays, "intercept", intercept_of(posed, solution.weights), err));
+    TRY(bundle_put_number(arrays, "intercept", intercept_of(least_squares, solution.weights), err));
     TRY(bundle_put_number(arrays, "intercept_error",
-                          stored_error(solution.errors[width] / target.factor), err));
+                          encode_standard_error(solution.standard_errors[width] / target.factor),
+                          err));
     return bundle_all_finite(arrays) ||
            fail(err, ERR_INVALID, "target",
                 "the coefficients are too large to represent; rescale the target");
@@ -142,31 +146,31 @@ static bool store(const LeastSquares *posed, Solution solution, Bundle *arrays, 
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
-    LeastSquares posed;
-    Solution solution;
-    TRY(pose(problem, &arena, &posed, err));
-    TRY(ARENA_NEW(&arena, solution.weights, design_order(&posed.design), err));
-    TRY(ARENA_NEW(&arena, solution.errors, posed.unknowns, err));
-    for (size_t j = 0; j < posed.unknowns; j++)
-        solution.errors[j] = NAN;
+    LeastSquares least_squares;
+    LeastSquaresSolution solution;
+    TRY(make_least_squares(problem, &arena, &least_squares, err));
+    TRY(ARENA_NEW(&arena, solution.weights, design_order(&least_squares.design), err));
+    TRY(ARENA_NEW(&arena, solution.standard_errors, least_squares.unknowns, err));
+    for (size_t j = 0; j < least_squares.unknowns; j++)
+        solution.standard_errors[j] = NAN;
 
-    TRY(suits_factorisation(&problem->x) ? solve_directly(&posed, solution, err)
-                                         : solve_iteratively(&posed, solution, err));
-    return store(&posed, solution, arrays, err);
+    TRY(suits_factorisation(&problem->x) ? solve_directly(&least_squares, solution, err)
+                                         : solve_iteratively(&least_squares, solution, err));
+    return store(&least_squares, solution, arrays, err);
 }
 
 static bool prepare(Estimator *estimator, Error *err)
 {
     const Layout *layout = estimator->shape.layout;
     const Bundle *arrays = estimator->arrays;
-    Linear *linear;
+    LinearRegression *linear;
     TRY(ARENA_NEW(&estimator->arena, linear, 1, err));
-    TRY(planes_load(estimator, 1, &linear->plane, err));
-    TRY(BUNDLE_GET(arrays, "weight_errors", linear->errors, layout->width, err));
+    TRY(planes_load(estimator, 1, &linear->function, err));
+    TRY(BUNDLE_GET(arrays, "weight_errors", linear->standard_errors, layout->width, err));
     TRY(bundle_number(arrays, "level", &linear->level, err));
     TRY(bundle_number(arrays, "intercept", &linear->intercept, err));
     TRY(bundle_number(arrays, "intercept_error", &linear->intercept_error, err));
-    linear->plane.intercepts = &linear->level;
+    linear->function.intercepts = &linear->level;
 
     estimator->state = linear;
     estimator->value_kind = VALUES_TARGET;
@@ -175,29 +179,30 @@ static bool prepare(Estimator *estimator, Error *err)
     return true;
 }
 
-static double coefficient(const Estimator *estimator, size_t plane, size_t feature)
+static double coefficient(const Estimator *estimator, size_t output, size_t feature)
 {
-    const Linear *linear = estimator->state;
-    return planes_coefficient(&linear->plane, plane, feature);
+    const LinearRegression *linear = estimator->state;
+    return planes_coefficient(&linear->function, output, feature);
 }
 
-static double shown_error(double stored)
+static double decode_standard_error(double stored)
 {
     return stored < 0 ? NAN : stored;
 }
 
 static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
 {
-    const Linear *linear = estimator->state;
+    const LinearRegression *linear = estimator->state;
     Names names = estimator->shape.layout->names;
     write_number(out, "intercept", linear->intercept);
-    planes_write(&linear->plane, 0, 1, out, "coefficients");
+    planes_write(&linear->function, 0, 1, out, "coefficients");
 
-    write_number(out, "intercept_standard_error", shown_error(linear->intercept_error));
+    write_number(out, "intercept_standard_error", decode_standard_error(linear->intercept_error));
     write_object(out, "standard_errors");
     for (size_t j = 0; j < names.count; j++)
         write_number(out, names.items[j],
-                     shown_error(linear->errors[j]) * planes_factor(&linear->plane, j));
+                     decode_standard_error(linear->standard_errors[j]) *
+                         planes_factor(&linear->function, j));
     write_end(out);
     return true;
 }
@@ -205,15 +210,15 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_
 static bool predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                     Error *err)
 {
-    const Linear *linear = estimator->state;
-    return planes_apply(&linear->plane, x, rows, out.values, err);
+    const LinearRegression *linear = estimator->state;
+    return planes_apply(&linear->function, x, rows, out.values, err);
 }
 
 static bool explain(Explainer *explainer, Arena *arena, Error *err)
 {
-    const Linear *linear = explainer->estimator->state;
+    const LinearRegression *linear = explainer->estimator->state;
     explainer->quantity = QUANTITY_TARGET;
-    return planes_explainer(linear->plane, arena, explainer, err);
+    return planes_explainer(linear->function, arena, explainer, err);
 }
 
 const Algorithm linear_regression_algorithm = {

@@ -1,18 +1,20 @@
-/* What follows from dependent columns: the answer of least norm, and what the data cannot say. */
+/* Handles dependent columns: it finds the solution of least norm, and the coefficients that the
+ * data does not determine. */
 #include "least_squares.h"
 
 #include "fitd/math/rank_k.h"
 
 enum { PROJECTION_ROUNDS = 3 };
 
-/* Writes the rows of A = M N, each over its largest entry, which goes to `sizes`. */
-static void measure_directions(const NullSpace *null, const double *metric, size_t length,
-                               double *out, double *sizes)
+/* Writes A = M N, where N holds the null vectors, with one row for each vector. Each row is divided
+ * by its largest absolute entry, which is stored in `sizes`. */
+static void scale_null_vectors(const NullSpace *null, const double *coefficient_scales,
+                               size_t length, double *out, double *sizes)
 {
     for (size_t k = 0; k < null->count; k++) {
         double *direction = out + k * length;
         for (size_t j = 0; j < length; j++) {
-            direction[j] = metric[j] * null->vectors[k * length + j];
+            direction[j] = coefficient_scales[j] * null->vectors[k * length + j];
             sizes[k] = fmax(sizes[k], fabs(direction[j]));
         }
         for (size_t j = 0; j < length && sizes[k] > 0; j++)
@@ -29,23 +31,25 @@ static void scale_to_unit(const double *values, size_t count, double *out)
         out[j] = values[j] * exact_factor(largest);
 }
 
-/* v -= N t, where A'A t = A'M v. Unlike reflections, normal equations never mix null vectors that
- * share no column, however far apart their units. A few rounds win back the digits they lose. */
+/* Sets v -= N t, where A'A t = A'M v. Unlike Householder reflections, the normal equations never
+ * mix null vectors that share no column, however different their units. Repeating the step a few
+ * times recovers the digits that the normal equations lose. */
 bool minimise_norm(const LeastSquares *problem, const NullSpace *null, Wide *weights, Error *err)
 {
     if (null->count == 0)
         return true;
     g_auto(Arena) arena = {0};
     size_t length = problem->unknowns, count = null->count;
-    double *metric, *directions, *sizes, *gram, *coefficients, *steps;
-    TRY(ARENA_NEW(&arena, metric, length, err) && ARENA_NEW(&arena, coefficients, length, err));
+    double *coefficient_scales, *directions, *sizes, *gram, *coefficients, *steps;
+    TRY(ARENA_NEW(&arena, coefficient_scales, length, err) &&
+        ARENA_NEW(&arena, coefficients, length, err));
     TRY(ARENA_NEW(&arena, sizes, count, err) && ARENA_NEW(&arena, steps, count, err));
     TRY(ARENA_NEW(&arena, directions, count * length, err));
     TRY(ARENA_NEW(&arena, gram, count * count, err));
 
     Factor factor;
-    scale_to_unit(problem->metric, length, metric);
-    measure_directions(null, metric, length, directions, sizes);
+    scale_to_unit(problem->coefficient_scales, length, coefficient_scales);
+    scale_null_vectors(null, coefficient_scales, length, directions, sizes);
     rank_kernels()->update(&(RankUpdate){.a = directions,
                                          .b = directions,
                                          .length = length,
@@ -57,7 +61,7 @@ bool minimise_norm(const LeastSquares *problem, const NullSpace *null, Wide *wei
 
     for (size_t round = 0; round < PROJECTION_ROUNDS; round++) {
         for (size_t j = 0; j < length; j++)
-            coefficients[j] = metric[j] * weights[j].high;
+            coefficients[j] = coefficient_scales[j] * weights[j].high;
         for (size_t k = 0; k < count; k++)
             steps[k] = dense_kernels()->dot(directions + k * length, coefficients, length);
         factor_solve(&factor, steps);
@@ -74,7 +78,7 @@ static bool moves_intercept(const LeastSquares *problem, const double *vector)
 {
     double sum = 0, size = 0;
     for (size_t j = 0; j < problem->unknowns; j++) {
-        double term = vector[j] * intercept_share(problem, j);
+        double term = vector[j] * intercept_per_weight(problem, j);
         sum += term;
         size += fabs(term);
     }
@@ -94,15 +98,15 @@ bool is_identified(const LeastSquares *problem, const NullSpace *null, size_t co
 
 void warn_if_collinear(const LeastSquares *problem, const NullSpace *null)
 {
-    if (null->count == null->one_hot)
+    if (null->count == null->n_one_hot)
         return;
     const Layout *layout = problem->design.x.layout;
-    NullSpace real = {.count = null->count - null->one_hot,
-                      .vectors = null->vectors + null->one_hot * problem->unknowns};
+    NullSpace unexpected = {.count = null->count - null->n_one_hot,
+                            .vectors = null->vectors + null->n_one_hot * problem->unknowns};
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
     for (size_t j = 0; j < layout->width; j++) {
         const char *source = layout->sources.items[layout->source_of[j]];
-        if (!is_identified(problem, &real, j) && !g_ptr_array_find(sources, source, NULL))
+        if (!is_identified(problem, &unexpected, j) && !g_ptr_array_find(sources, source, NULL))
             g_ptr_array_add(sources, (void *)source);
     }
     g_autofree char *names = names_join((Names){(const char *const *)sources->pdata, sources->len});

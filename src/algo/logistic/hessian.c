@@ -1,6 +1,9 @@
-/* The terms that join the outputs a and b form a panel X' diag(h) X, where X ends in a column of
- * ones and h = share * P(a) ([a = b] - P(b)). A panel is summed with |h|, as a lower triangle in
- * rows of `width`; the intercept's row comes last and is one longer. */
+/* The part of the Hessian that joins the outputs a and b is called a panel. It is
+ *
+ *     X' diag(h) X,   where  h = row weight * P(a) ([a = b] - P(b))
+ *
+ * and X ends in a column of ones. A panel is summed with |h| and gets its sign later. It is stored
+ * as a lower triangle in rows of `width`, followed by the intercept's row, which is one longer. */
 #include "hessian.h"
 
 #include "fitd/base/pool.h"
@@ -15,76 +18,79 @@ enum { MAX_FACTOR_VALUES = 2048 * 2048 };
  * damping grows until Cholesky succeeds. */
 static const double RELATIVE_DAMPING = 1e-11, MAX_DAMPING = 1e6, MIN_CURVATURE = 1e-20;
 
-/* The Hessian as separate systems of equations, each for a run of outputs. */
+/* The Hessian is solved as `count` separate systems of equations. Each covers `outputs` consecutive
+ * outputs and has `order` unknowns. */
 typedef struct {
     size_t count, outputs, order;
-    size_t panels; /* of each system: those with b <= a, in order of a and then b */
-} Systems;
+    size_t panels; /* in each system: those with b <= a, in order of a and then b */
+} HessianSystems;
 
-static Systems systems_of(const Loss *loss, HessianForm form)
+static HessianSystems systems_of(const LogisticLoss *loss, HessianForm form)
 {
     size_t outputs = loss->outputs;
-    if (form == HESSIAN_WHOLE)
-        return (Systems){1, outputs, loss_size(loss), outputs * (outputs + 1) / 2};
-    return (Systems){outputs, 1, loss->x.layout->width + 1, 1};
+    if (form == HESSIAN_FULL)
+        return (HessianSystems){1, outputs, loss_n_params(loss), outputs * (outputs + 1) / 2};
+    return (HessianSystems){outputs, 1, loss->x.layout->width + 1, 1};
 }
 
-static size_t panel_size(const Loss *loss)
+static size_t panel_size(const LogisticLoss *loss)
 {
     size_t width = loss->x.layout->width;
     return width * width + width + 1;
 }
 
-static size_t factors_size(const Loss *loss, HessianForm form)
+static size_t factors_size(const LogisticLoss *loss, HessianForm form)
 {
-    size_t size = loss_size(loss);
+    size_t size = loss_n_params(loss);
     return form == HESSIAN_DIAGONAL ? size : size_times(size, systems_of(loss, form).order);
 }
 
-static bool fits(const Loss *loss, HessianForm form)
+static bool fits_size_limit(const LogisticLoss *loss, HessianForm form)
 {
     return form == HESSIAN_DIAGONAL || factors_size(loss, form) <= MAX_FACTOR_VALUES;
 }
 
-static double sweep_work(const Loss *loss, HessianForm form)
+static double summing_work(const LogisticLoss *loss, HessianForm form)
 {
     if (form == HESSIAN_DIAGONAL)
         return 1.5 * loss_gradient_work(loss);
-    Systems systems = systems_of(loss, form);
+    HessianSystems systems = systems_of(loss, form);
     double numbers = (double)loss->x.layout->n_numbers, sparse = loss_sparse_entries(loss);
     double panel = numbers * (0.6 * numbers + 10) + 25 * sparse * (numbers + sparse) + 50;
     return loss_gradient_work(loss) / 2 +
            loss_rows(loss) * (double)(systems.count * systems.panels) * panel;
 }
 
-double hessian_work(const Loss *loss, HessianForm form)
+double hessian_work(const LogisticLoss *loss, HessianForm form)
 {
-    if (!fits(loss, form))
+    if (!fits_size_limit(loss, form))
         return INFINITY;
     double order = form == HESSIAN_DIAGONAL ? 0 : (double)systems_of(loss, form).order;
-    return sweep_work(loss, form) + (double)factors_size(loss, form) * (100 + order / 3);
+    return summing_work(loss, form) + (double)factors_size(loss, form) * (100 + order / 3);
 }
 
-static Sums sums_for(const Loss *loss, HessianForm form)
+static ChunkSums sums_for(const LogisticLoss *loss, HessianForm form)
 {
-    Systems systems = systems_of(loss, form);
-    size_t size = form == HESSIAN_DIAGONAL ? loss_size(loss)
+    HessianSystems systems = systems_of(loss, form);
+    size_t size = form == HESSIAN_DIAGONAL ? loss_n_params(loss)
                                            : systems.count * systems.panels * panel_size(loss);
-    return sums_plan(size, sweep_work(loss, form));
+    return sums_plan(size, summing_work(loss, form));
 }
 
-double hessian_bytes(const Loss *loss)
+double hessian_bytes(const LogisticLoss *loss)
 {
-    double most = 0;
-    for (HessianForm form = HESSIAN_DIAGONAL; form <= HESSIAN_WHOLE && fits(loss, form); form++) {
-        double values = (double)factors_size(loss, form) + (double)loss_size(loss);
-        most = fmax(most, sums_bytes(sums_for(loss, form)) + values * sizeof(double));
+    double max_bytes = 0;
+    for (HessianForm form = HESSIAN_DIAGONAL; form <= HESSIAN_FULL && fits_size_limit(loss, form);
+         form++) {
+        double values = (double)factors_size(loss, form) + (double)loss_n_params(loss);
+        max_bytes = fmax(max_bytes, sums_bytes(sums_for(loss, form)) + values * sizeof(double));
     }
-    return most;
+    return max_bytes;
 }
 
 /* Sets the block's factors to |h|, and its weighted numbers to diag(|h|) X. */
-static void weigh_rows(const Loss *loss, const Block *block, size_t a, size_t b)
+static void weight_by_curvature(const LogisticLoss *loss, const LossBlock *block, size_t a,
+                                size_t b)
 {
     size_t rows = block->rows.count, stride = block->stride;
     const double *errors_a = block->errors + a * stride, *errors_b = block->errors + b * stride;
@@ -97,32 +103,32 @@ static void weigh_rows(const Loss *loss, const Block *block, size_t a, size_t b)
                                   (errors_b[row] + (block->labels[row] == (double)b));
     }
     const LogisticKernels *kernels = logistic_kernels();
-    kernels->multiply(block->factors, block->shares, rows, block->factors);
+    kernels->multiply(block->factors, block->row_weights, rows, block->factors);
     for (size_t j = 0; j < loss->x.layout->n_numbers; j++)
         kernels->multiply(block->factors, block->numbers + j * stride, rows,
                           block->weighted_numbers + j * stride);
 }
 
-static void add_diagonal(const void *context, const Block *block, double *sums)
+static void add_diagonal(const void *context, const LossBlock *block, double *sums)
 {
-    const Loss *loss = context;
+    const LogisticLoss *loss = context;
     const Layout *layout = loss->x.layout;
     size_t rows = block->rows.count, stride = block->stride;
     for (size_t k = 0; k < loss->outputs; k++) {
         double *diagonal = sums + k * layout->width;
-        weigh_rows(loss, block, k, k);
+        weight_by_curvature(loss, block, k, k);
         for (size_t j = 0; j < layout->n_numbers; j++)
             diagonal[j] += dense_kernels()->dot(block->weighted_numbers + j * stride,
                                                 block->numbers + j * stride, rows);
         for (size_t row = 0; row < rows; row++) {
             for (SparseCursor at = sparse_row(&loss->x, block->rows.first + row); sparse_next(&at);)
                 diagonal[at.column] += block->factors[row] * at.value * at.value;
-            sums[loss_weights(loss) + k] += block->factors[row];
+            sums[loss_n_weights(loss) + k] += block->factors[row];
         }
     }
 }
 
-static void add_sparse_terms(const Features *x, const Block *block, double *panel)
+static void add_sparse_terms(const Features *x, const LossBlock *block, double *panel)
 {
     OuterRow scaled = {.dense = block->row_numbers,
                        .n_dense = x->layout->n_numbers,
@@ -142,7 +148,7 @@ static void add_sparse_terms(const Features *x, const Block *block, double *pane
     }
 }
 
-static void add_panel(const Loss *loss, const Block *block, double *panel)
+static void add_panel(const LogisticLoss *loss, const LossBlock *block, double *panel)
 {
     const Layout *layout = loss->x.layout;
     size_t width = layout->width, numbers = layout->n_numbers, stride = block->stride;
@@ -161,13 +167,13 @@ static void add_panel(const Loss *loss, const Block *block, double *panel)
     block_add_transposed(loss, block, block->factors, 1, last_row, last_row + width);
 }
 
-static void add_panels(const void *context, const Block *block, double *sums)
+static void add_panels(const void *context, const LossBlock *block, double *sums)
 {
     const Hessian *hessian = context;
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     for (size_t a = 0; a < loss->outputs; a++) {
-        for (size_t b = hessian->form == HESSIAN_WHOLE ? 0 : a; b <= a; b++) {
-            weigh_rows(loss, block, a, b);
+        for (size_t b = hessian->form == HESSIAN_FULL ? 0 : a; b <= a; b++) {
+            weight_by_curvature(loss, block, a, b);
             add_panel(loss, block, sums);
             sums += panel_size(loss);
         }
@@ -175,7 +181,7 @@ static void add_panels(const void *context, const Block *block, double *sums)
 }
 
 /* Writes out a panel as a symmetric square of width + 1. */
-static void unfold_panel(const Loss *loss, const double *panel, double sign, double *out,
+static void unfold_panel(const LogisticLoss *loss, const double *panel, double sign, double *out,
                          size_t stride)
 {
     size_t width = loss->x.layout->width;
@@ -184,8 +190,8 @@ static void unfold_panel(const Loss *loss, const double *panel, double sign, dou
             out[i * stride + j] = out[j * stride + i] = sign * panel[i * width + j];
 }
 
-static void assemble(const Loss *loss, Systems systems, const double *panels, double damping,
-                     double *matrix)
+static void assemble(const LogisticLoss *loss, HessianSystems systems, const double *panels,
+                     double damping, double *matrix)
 {
     size_t width = loss->x.layout->width, order = systems.order;
     memset(matrix, 0, order * order * sizeof *matrix);
@@ -203,8 +209,8 @@ static void assemble(const Loss *loss, Systems systems, const double *panels, do
 static bool factor_system(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const Hessian *hessian = context;
-    const Loss *loss = hessian->loss;
-    Systems systems = systems_of(loss, hessian->form);
+    const LogisticLoss *loss = hessian->loss;
+    HessianSystems systems = systems_of(loss, hessian->form);
     const double *panels = hessian->sums.values + index * systems.panels * panel_size(loss);
     double *matrix = hessian->factors + index * systems.order * systems.order;
     int order = (int)systems.order;
@@ -220,59 +226,59 @@ static bool factor_system(void *context, size_t index, size_t lane G_GNUC_UNUSED
     return fail_overflow(err);
 }
 
-/* Rare words share their few rows, so their own small curvatures would invite steps that are far
- * too long together. Drawing the diagonal towards its mean takes fewer iterations than the diagonal
- * itself. */
+/* Rare words occur together in the same few rows, so their small curvatures would give steps that
+ * are far too long in combination. Shrinking the diagonal towards its mean takes fewer iterations
+ * than using it as it is. */
 static void invert_diagonal(const Hessian *hessian)
 {
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     size_t width = loss->x.layout->width;
-    const double *diagonal = hessian->sums.values, own_share = 0.1;
-    double mean =
-        dense_kernels()->pivot_sums(diagonal, loss_size(loss), 0).sum / (double)loss_size(loss);
-    for (size_t i = 0; i < loss_size(loss); i++) {
-        double penalty = i < loss_weights(loss) ? loss->penalties[i % width] : 0;
-        hessian->factors[i] = 1 / (own_share * diagonal[i] + mean + penalty + MIN_CURVATURE);
+    const double *diagonal = hessian->sums.values, diagonal_weight = 0.1;
+    double mean = dense_kernels()->pivot_sums(diagonal, loss_n_params(loss), 0).sum /
+                  (double)loss_n_params(loss);
+    for (size_t i = 0; i < loss_n_params(loss); i++) {
+        double penalty = i < loss_n_weights(loss) ? loss->penalties[i % width] : 0;
+        hessian->factors[i] = 1 / (diagonal_weight * diagonal[i] + mean + penalty + MIN_CURVATURE);
     }
 }
 
-static bool take_form(Hessian *hessian, HessianForm form, Error *err)
+static bool switch_form(Hessian *hessian, HessianForm form, Error *err)
 {
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     hessian_clear(hessian);
     hessian->form = form;
     hessian->sums = sums_for(loss, form);
     TRY(sums_allocate(&hessian->sums, &hessian->arena, err));
-    TRY(ARENA_NEW(&hessian->arena, hessian->vector, loss_size(loss), err));
+    TRY(ARENA_NEW(&hessian->arena, hessian->vector, loss_n_params(loss), err));
     return ARENA_NEW(&hessian->arena, hessian->factors, factors_size(loss, form), err);
 }
 
-bool hessian_update(Hessian *hessian, HessianForm form, const double *point, Error *err)
+bool hessian_update(Hessian *hessian, HessianForm form, const double *theta, Error *err)
 {
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     if (!hessian->factors || form != hessian->form)
-        TRY(take_form(hessian, form, err));
+        TRY(switch_form(hessian, form, err));
     if (form == HESSIAN_DIAGONAL) {
-        TRY(loss_sweep(loss, point, add_diagonal, loss, &hessian->sums, err));
+        TRY(loss_sum_blocks(loss, theta, add_diagonal, loss, &hessian->sums, err));
         invert_diagonal(hessian);
         return true;
     }
-    TRY(loss_sweep(loss, point, add_panels, hessian, &hessian->sums, err));
+    TRY(loss_sum_blocks(loss, theta, add_panels, hessian, &hessian->sums, err));
     return parallel_for(systems_of(loss, form).count, factor_system, hessian, err);
 }
 
 /* The systems have each output's intercept right after its weights. */
 static void solve_systems(const Hessian *hessian, double *vector)
 {
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     size_t width = loss->x.layout->width;
-    double *intercepts = vector + loss_weights(loss), *unknowns = hessian->vector;
+    double *intercepts = vector + loss_n_weights(loss), *unknowns = hessian->vector;
     for (size_t k = 0; k < loss->outputs; k++) {
         memcpy(unknowns + k * (width + 1), vector + k * width, width * sizeof *vector);
         unknowns[k * (width + 1) + width] = intercepts[k];
     }
 
-    Systems systems = systems_of(loss, hessian->form);
+    HessianSystems systems = systems_of(loss, hessian->form);
     int order = (int)systems.order;
     for (size_t i = 0; i < systems.count; i++) {
         const double *factor = hessian->factors + i * systems.order * systems.order;
@@ -291,10 +297,10 @@ static void solve_systems(const Hessian *hessian, double *vector)
 
 void hessian_solve(const Hessian *hessian, double *vector)
 {
-    const Loss *loss = hessian->loss;
+    const LogisticLoss *loss = hessian->loss;
     loss_centre_classes(loss, vector);
     if (hessian->form == HESSIAN_DIAGONAL)
-        logistic_kernels()->multiply(hessian->factors, vector, loss_size(loss), vector);
+        logistic_kernels()->multiply(hessian->factors, vector, loss_n_params(loss), vector);
     else
         solve_systems(hessian, vector);
     loss_centre_classes(loss, vector);

@@ -1,33 +1,35 @@
-/* The Hessian of the loss, or as much of it as is worth its cost, factored for solving. */
+/* The Hessian of the loss, or a cheaper approximation to it, factored so that it can be solved
+ * against. */
 #pragma once
 
 #include "loss.h"
 
 typedef enum {
     HESSIAN_DIAGONAL,
-    HESSIAN_BY_CLASS, /* without the terms that join two classes */
-    HESSIAN_WHOLE,
+    HESSIAN_BLOCK_DIAGONAL, /* one block for each class, without the terms that join two */
+    HESSIAN_FULL,
 } HessianForm;
 
-/* Starts as {.loss = loss}. */
+/* Initialise it as {.loss = loss}. */
 typedef struct {
-    const Loss *loss;
+    const LogisticLoss *loss;
     HessianForm form;
     Arena arena;
-    Sums sums;
+    ChunkSums sums;
     double *factors; /* Cholesky factors, or the inverse of the diagonal */
     double *vector;  /* scratch */
 } Hessian;
 
-/* The work of one update; infinite for a form too large to hold. */
-double hessian_work(const Loss *loss, HessianForm form);
+/* Returns the work of one update, which is infinite for a form that is too large to hold. */
+double hessian_work(const LogisticLoss *loss, HessianForm form);
 
-/* The most that any form takes. */
-double hessian_bytes(const Loss *loss);
+/* Returns the most memory that any form takes. */
+double hessian_bytes(const LogisticLoss *loss);
 
-bool hessian_update(Hessian *hessian, HessianForm form, const double *point, Error *err);
+bool hessian_update(Hessian *hessian, HessianForm form, const double *theta, Error *err);
 
-/* Multiplies by the inverse, among the vectors that are centred over the classes. */
+/* Multiplies `vector` by the inverse Hessian. The vector is centred over the classes before and
+ * after. */
 void hessian_solve(const Hessian *hessian, double *vector);
 
 void hessian_clear(Hessian *hessian);

@@ -34,26 +34,26 @@ static const Param param_rows[] = {
     PARAM_CLASS_WEIGHT(LogisticParams),
 };
 
-static Descent descent_of(const Problem *problem)
+static DescentOptions descent_of(const Problem *problem)
 {
     const LogisticParams *params = problem->shape.params;
     size_t batch_rows = params->solver == SOLVER_SGD ? 1 : problem->x.rows;
     if (params->batch_size != PARAM_UNSET)
         batch_rows = MIN((size_t)params->batch_size, problem->x.rows);
-    return (Descent){params->learning_rate, batch_rows, problem->seed};
+    return (DescentOptions){params->learning_rate, batch_rows, problem->seed};
 }
 
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
-    enum { POINTS = 5 }; /* the baseline, init as read and as placed, widened, and stored */
+    enum { THETA_COPIES = 5 }; /* the null model, init twice, the expanded and the stored */
     const LogisticParams *params = problem->shape.params;
     g_auto(Arena) arena = {0};
-    Setup setup;
+    LogisticSetup setup;
     TRY(setup_new(problem, &arena, &setup, err));
 
     size_t classes = problem->shape.classes.count, width = problem->shape.layout->width;
-    double values =
-        POINTS * (double)outputs_for(classes) * (double)(width + 1) + 6 * (double)(width + classes);
+    double values = THETA_COPIES * (double)outputs_for(classes) * (double)(width + 1) +
+                    6 * (double)(width + classes);
     double solver = params->solver == SOLVER_AUTO ? newton_bytes(&setup.loss)
                                                   : descent_bytes(&setup.loss, descent_of(problem));
     double total = values * sizeof(double) + loss_lanes_bytes(&setup.loss) + solver;
@@ -61,7 +61,7 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     return true;
 }
 
-static void warn_of_settings(const Problem *problem, const Setup *setup)
+static void warn_of_settings(const Problem *problem, const LogisticSetup *setup)
 {
     const LogisticParams *params = problem->shape.params;
     if (params->solver == SOLVER_AUTO &&
@@ -80,28 +80,28 @@ static void warn_of_settings(const Problem *problem, const Setup *setup)
     }
 }
 
-static void warn_of_outcome(Warnings *warnings, Outcome outcome)
+static void warn_of_result(Warnings *warnings, SolverResult result)
 {
-    switch (outcome.ending) {
-    case ENDED_CONVERGED:
+    switch (result.status) {
+    case STATUS_CONVERGED:
         break;
-    case ENDED_AT_LIMIT:
+    case STATUS_MAX_ITER:
         warn(warnings, "not_converged",
              "the solver stopped at max_iter, %zu, short of the best fit; raise it to go further",
-             outcome.iterations);
+             result.iterations);
         break;
-    case ENDED_STALLED:
+    case STATUS_STALLED:
         warn(warnings, "not_converged",
              "the solver could gain no more after %zu iterations, short of tol; scale the "
              "columns, lower C or raise tol",
-             outcome.iterations);
+             result.iterations);
         break;
-    case ENDED_DIVERGED:
+    case STATUS_DIVERGED:
         warn(warnings, "diverged",
              "gradient descent ended with a worse fit than it began with; lower learning_rate, "
              "scale the columns, or use the solver auto");
         break;
-    case ENDED_SEPARATED:
+    case STATUS_SEPARABLE:
         warn(warnings, "separable",
              "the features tell the class of some or all rows for certain, so with no penalty "
              "there is no best fit and the size of some coefficients is arbitrary; give C a value");
@@ -109,50 +109,52 @@ static void warn_of_outcome(Warnings *warnings, Outcome outcome)
     }
 }
 
-static bool solve(const Problem *problem, Setup *setup, Arena *arena, double **point,
-                  Outcome *outcome, Error *err)
+static bool solve(const Problem *problem, LogisticSetup *setup, Arena *arena, double **theta,
+                  SolverResult *result, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
-    Stopping stopping = {(size_t)params->max_iter, params->tol};
-    Loss *loss = &setup->loss;
-    *point = setup->init;
+    SolverStopping stopping = {(size_t)params->max_iter, params->tol};
+    LogisticLoss *loss = &setup->loss;
+    *theta = setup->init;
     if (params->max_iter == 0 || setup->n_present == 1) {
-        *outcome = (Outcome){.ending = params->max_iter == 0 ? ENDED_AT_LIMIT : ENDED_CONVERGED};
+        *result =
+            (SolverResult){.status = params->max_iter == 0 ? STATUS_MAX_ITER : STATUS_CONVERGED};
         return true;
     }
 
     TRY(loss_allocate_lanes(loss, arena, err));
     if (params->solver != SOLVER_AUTO)
-        return descent_solve(loss, stopping, descent_of(problem), *point, outcome, err);
+        return descent_solve(loss, stopping, descent_of(problem), *theta, result, err);
 
-    /* Steps keep to points that are centred over the classes, where the minimum is. */
+    /* The minimum is centred over the classes, and the solver's steps are too, so the start must
+     * be. */
     loss_centre_classes(loss, setup->init);
-    *point = setup->baseline;
-    TRY(newton_solve(loss, stopping, params->init ? setup->init : NULL, *point, outcome, err));
-    bool separated = false;
+    *theta = setup->null_model;
+    TRY(newton_solve(loss, stopping, params->init ? setup->init : NULL, *theta, result, err));
+    bool separable = false;
     if (isnan(params->C))
-        TRY(newton_finds_separation(loss, *point, &separated, err));
-    if (separated)
-        outcome->ending = ENDED_SEPARATED;
+        TRY(newton_finds_separation(loss, *theta, &separable, err));
+    if (separable)
+        result->status = STATUS_SEPARABLE;
     return true;
 }
 
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Setup setup;
+    LogisticSetup setup;
     TRY(setup_new(problem, &arena, &setup, err));
     warn_of_settings(problem, &setup);
 
-    double *point;
-    Outcome outcome;
-    TRY(solve(problem, &setup, &arena, &point, &outcome, err));
-    warn_of_outcome(problem->warnings, outcome);
+    double *theta;
+    SolverResult result;
+    TRY(solve(problem, &setup, &arena, &theta, &result, err));
+    warn_of_result(problem->warnings, result);
 
     size_t classes = problem->shape.classes.count;
-    const double *widened;
-    TRY(setup_all_classes(&setup, classes, point, &arena, &widened, err));
-    return logistic_store(&setup.loss.x, outputs_for(classes), widened, outcome, arrays, err);
+    const double *expanded;
+    TRY(setup_expand_to_all_classes(&setup, classes, theta, &arena, &expanded, err));
+    return logistic_store(&setup.loss.x, outputs_for(classes), expanded, result, arrays, err);
 }
 
 const Algorithm logistic_regression_algorithm = {

@@ -8,22 +8,22 @@ enum {
     BLOCK_VALUES = 32768, /* so that a block stays in the second-level cache */
     MIN_BLOCK_ROWS = 32,
     MAX_BLOCK_ROWS = 512,
-    LINE_VALUES = 8,
+    CACHE_LINE_DOUBLES = 8,
     MAX_CHUNKS = 64,
     MAX_SUMS_VALUES = 1 << 22,
     MIN_CHUNK_WORK = 1 << 20,
-    SUM_WORK = 256, /* a chunk is worth having when it does this much for each of its sums */
+    SUM_WORK = 256, /* the least work that a chunk must do for each of its sums */
 };
 
 typedef struct {
-    const Loss *loss;
-    const double *point;
+    const LogisticLoss *loss;
+    const double *theta;
     BlockAdder add;
     const void *context;
-    const Sums *sums;
-} Sweep;
+    const ChunkSums *sums;
+} LossSumJob;
 
-static size_t block_rows(const Loss *loss)
+static size_t block_rows(const LogisticLoss *loss)
 {
     size_t columns = loss->x.layout->n_numbers + loss->outputs, rows = MAX_BLOCK_ROWS;
     while (rows > MIN_BLOCK_ROWS && (rows * columns > BLOCK_VALUES || rows * 4 > loss->x.rows))
@@ -31,44 +31,44 @@ static size_t block_rows(const Loss *loss)
     return rows;
 }
 
-static size_t block_stride(const Loss *loss)
+static size_t block_stride(const LogisticLoss *loss)
 {
     return rank_k_stride(block_rows(loss));
 }
 
-static size_t whole_lines(size_t values)
+static size_t round_up_to_cache_line(size_t values)
 {
-    return size_times(chunks_of(values, LINE_VALUES), LINE_VALUES);
+    return size_times(chunks_of(values, CACHE_LINE_DOUBLES), CACHE_LINE_DOUBLES);
 }
 
-double loss_sparse_entries(const Loss *loss)
+double loss_sparse_entries(const LogisticLoss *loss)
 {
     const Features *x = &loss->x;
     return (double)x->layout->n_categories + (double)features_word_entries(x) / (double)x->rows;
 }
 
-double loss_rows(const Loss *loss)
+double loss_rows(const LogisticLoss *loss)
 {
     return (double)loss->x.rows / (double)loss->sample_every;
 }
 
-double loss_gradient_work(const Loss *loss)
+double loss_gradient_work(const LogisticLoss *loss)
 {
     double numbers = (double)loss->x.layout->n_numbers;
     double each_output = 3 * numbers + 50 * loss_sparse_entries(loss) + 100;
     return loss_rows(loss) * (16 * numbers + (double)loss->outputs * each_output);
 }
 
-bool loss_allocate_lanes(Loss *loss, Arena *arena, Error *err)
+bool loss_allocate_lanes(LogisticLoss *loss, Arena *arena, Error *err)
 {
     const Layout *layout = loss->x.layout;
     size_t stride = block_stride(loss), numbers = size_times(layout->n_numbers, stride);
     TRY(ARENA_NEW(arena, loss->lanes, parallel_lanes(), err));
     for (size_t lane = 0; lane < parallel_lanes(); lane++) {
-        Block *block = &loss->lanes[lane];
+        LossBlock *block = &loss->lanes[lane];
         block->stride = stride;
         TRY(ARENA_NEW(arena, block->labels, stride, err));
-        TRY(ARENA_NEW(arena, block->shares, stride, err));
+        TRY(ARENA_NEW(arena, block->row_weights, stride, err));
         TRY(ARENA_NEW(arena, block->factors, stride, err));
         TRY(ARENA_NEW(arena, block->numbers, numbers, err));
         TRY(ARENA_NEW(arena, block->weighted_numbers, numbers, err));
@@ -80,53 +80,53 @@ bool loss_allocate_lanes(Loss *loss, Arena *arena, Error *err)
     return true;
 }
 
-double loss_lanes_bytes(const Loss *loss)
+double loss_lanes_bytes(const LogisticLoss *loss)
 {
     size_t columns = 3 + 2 * loss->x.layout->n_numbers + loss->outputs;
     size_t values = columns * block_stride(loss) + 3 * loss->x.layout->width;
     return (double)(parallel_lanes() * values * sizeof(double));
 }
 
-Sums sums_plan(size_t size, double work)
+ChunkSums sums_plan(size_t size, double work)
 {
     double worthwhile = work / fmax(MIN_CHUNK_WORK, SUM_WORK * (double)size);
     double affordable = fmax(2, MAX_SUMS_VALUES / (double)size);
     size_t chunks = 1; /* a power of two divides evenly among the usual numbers of threads */
     while (chunks < MAX_CHUNKS && (double)(2 * chunks) <= fmin(worthwhile, affordable))
         chunks *= 2;
-    return (Sums){.size = whole_lines(size), .chunks = chunks};
+    return (ChunkSums){.size = round_up_to_cache_line(size), .chunks = chunks};
 }
 
-/* The gradient, and then the value. */
-Sums gradient_sums_plan(const Loss *loss)
+/* The sums hold the gradient, followed by the value of the loss. */
+ChunkSums gradient_sums_plan(const LogisticLoss *loss)
 {
-    return sums_plan(loss_size(loss) + 1, loss_gradient_work(loss));
+    return sums_plan(loss_n_params(loss) + 1, loss_gradient_work(loss));
 }
 
-double sums_bytes(Sums sums)
+double sums_bytes(ChunkSums sums)
 {
     return (double)sums.size * (double)sums.chunks * sizeof(double);
 }
 
-bool sums_allocate(Sums *sums, Arena *arena, Error *err)
+bool sums_allocate(ChunkSums *sums, Arena *arena, Error *err)
 {
     return ARENA_NEW(arena, sums->values, size_times(sums->size, sums->chunks), err);
 }
 
-static void find_errors(const Loss *loss, const double *point, Block *block)
+static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock *block)
 {
     const Layout *layout = loss->x.layout;
     size_t rows = block->rows.count;
     const uint32_t *classes = loss->classes + block->rows.first;
-    double rows_stood_for = (double)loss->sample_every;
+    double sampling_weight = (double)loss->sample_every;
     for (size_t row = 0; row < rows; row++) {
         block->labels[row] = loss->labels[classes[row]];
-        block->shares[row] = loss->shares[classes[row]] * rows_stood_for;
+        block->row_weights[row] = loss->row_weights[classes[row]] * sampling_weight;
     }
 
     double *scores = block->errors;
     for (size_t k = 0; k < loss->outputs; k++) {
-        double intercept = point[loss_weights(loss) + k];
+        double intercept = theta[loss_n_weights(loss) + k];
         for (size_t row = 0; row < rows; row++)
             scores[k * block->stride + row] = intercept;
     }
@@ -135,7 +135,7 @@ static void find_errors(const Loss *loss, const double *point, Block *block)
         .m = loss->outputs,
         .n = rows,
         .k = layout->n_numbers,
-        .a = point,
+        .a = theta,
         .a_row_stride = layout->width,
         .a_column_stride = 1,
         .b = block->numbers,
@@ -143,41 +143,41 @@ static void find_errors(const Loss *loss, const double *point, Block *block)
         .c = scores,
         .c_stride = block->stride,
     });
-    features_sparse_product(&loss->x, block->rows, point, loss->outputs, scores, block->stride);
+    features_sparse_product(&loss->x, block->rows, theta, loss->outputs, scores, block->stride);
     block->loss = logistic_kernels()->cross_entropy(scores, loss->outputs, block->stride,
-                                                    block->labels, block->shares, rows);
+                                                    block->labels, block->row_weights, rows);
 }
 
-static bool sweep_chunk(void *context, size_t chunk, size_t lane, Error *err)
+static bool sum_chunk(void *context, size_t chunk, size_t lane, Error *err)
 {
-    const Sweep *sweep = context;
-    const Loss *loss = sweep->loss;
-    size_t rows = block_rows(loss), chunks = sweep->sums->chunks;
+    const LossSumJob *job = context;
+    const LogisticLoss *loss = job->loss;
+    size_t rows = block_rows(loss), chunks = job->sums->chunks;
     size_t blocks = chunks_of(loss->x.rows, rows * loss->sample_every);
-    double *sums = sweep->sums->values + chunk * sweep->sums->size;
-    memset(sums, 0, sweep->sums->size * sizeof *sums);
+    double *sums = job->sums->values + chunk * job->sums->size;
+    memset(sums, 0, job->sums->size * sizeof *sums);
 
-    Block block = loss->lanes[lane];
+    LossBlock block = loss->lanes[lane];
     for (size_t i = blocks * chunk / chunks; i < blocks * (chunk + 1) / chunks; i++) {
         TRY(progress_check(loss->progress, err));
         block.rows = rows_chunk(loss->x.rows, rows, i * loss->sample_every);
-        find_errors(loss, sweep->point, &block);
-        sweep->add(sweep->context, &block, sums);
+        find_errors(loss, job->theta, &block);
+        job->add(job->context, &block, sums);
     }
     return true;
 }
 
-bool loss_sweep(const Loss *loss, const double *point, BlockAdder add, const void *context,
-                const Sums *sums, Error *err)
+bool loss_sum_blocks(const LogisticLoss *loss, const double *theta, BlockAdder add,
+                     const void *context, const ChunkSums *sums, Error *err)
 {
-    TRY(parallel_for(sums->chunks, sweep_chunk, &(Sweep){loss, point, add, context, sums}, err));
+    TRY(parallel_for(sums->chunks, sum_chunk, &(LossSumJob){loss, theta, add, context, sums}, err));
     for (size_t chunk = 1; chunk < sums->chunks; chunk++)
         dense_kernels()->axpy(1, sums->values + chunk * sums->size, sums->values, sums->size);
     return true;
 }
 
-void block_add_transposed(const Loss *loss, const Block *block, const double *factors, size_t count,
-                          double *sums, double *totals)
+void block_add_transposed(const LogisticLoss *loss, const LossBlock *block, const double *factors,
+                          size_t count, double *sums, double *totals)
 {
     const Layout *layout = loss->x.layout;
     size_t rows = block->rows.count, stride = block->stride;
@@ -189,28 +189,28 @@ void block_add_transposed(const Loss *loss, const Block *block, const double *fa
         totals[k] += dense_kernels()->pivot_sums(factors + k * stride, rows, 0).sum;
 }
 
-static void add_gradient(const void *context, const Block *block, double *sums)
+static void add_gradient(const void *context, const LossBlock *block, double *sums)
 {
-    const Loss *loss = context;
+    const LogisticLoss *loss = context;
     for (size_t k = 0; k < loss->outputs; k++) {
         double *errors = block->errors + k * block->stride;
-        logistic_kernels()->multiply(errors, block->shares, block->rows.count, errors);
+        logistic_kernels()->multiply(errors, block->row_weights, block->rows.count, errors);
     }
     block_add_transposed(loss, block, block->errors, loss->outputs, sums,
-                         sums + loss_weights(loss));
-    sums[loss_size(loss)] += block->loss;
+                         sums + loss_n_weights(loss));
+    sums[loss_n_params(loss)] += block->loss;
 }
 
-bool loss_evaluate(const Loss *loss, const Sums *sums, const double *point, double *value,
-                   double *gradient, Error *err)
+bool loss_evaluate(const LogisticLoss *loss, const ChunkSums *sums, const double *theta,
+                   double *value, double *gradient, Error *err)
 {
-    TRY(loss_sweep(loss, point, add_gradient, loss, sums, err));
-    size_t width = loss->x.layout->width, weights = loss_weights(loss);
+    TRY(loss_sum_blocks(loss, theta, add_gradient, loss, sums, err));
+    size_t width = loss->x.layout->width, weights = loss_n_weights(loss);
     for (size_t first = 0; first < weights; first += width)
-        logistic_kernels()->multiply(loss->penalties, point + first, width, gradient + first);
+        logistic_kernels()->multiply(loss->penalties, theta + first, width, gradient + first);
     memset(gradient + weights, 0, loss->outputs * sizeof *gradient);
-    *value = sums->values[loss_size(loss)] + dense_kernels()->dot(gradient, point, weights) / 2;
-    dense_kernels()->axpy(1, sums->values, gradient, loss_size(loss));
+    *value = sums->values[loss_n_params(loss)] + dense_kernels()->dot(gradient, theta, weights) / 2;
+    dense_kernels()->axpy(1, sums->values, gradient, loss_n_params(loss));
     return true;
 }
 
@@ -227,12 +227,12 @@ static void centre_columns(double *matrix, size_t rows, size_t columns)
     }
 }
 
-void loss_centre_classes(const Loss *loss, double *point)
+void loss_centre_classes(const LogisticLoss *loss, double *theta)
 {
     if (loss->outputs == 1)
         return;
-    centre_columns(point, loss->outputs, loss->x.layout->width);
-    centre_columns(point + loss_weights(loss), loss->outputs, 1);
+    centre_columns(theta, loss->outputs, loss->x.layout->width);
+    centre_columns(theta + loss_n_weights(loss), loss->outputs, 1);
 }
 
 double largest_magnitude(const double *values, size_t count)

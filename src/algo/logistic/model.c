@@ -8,15 +8,15 @@
 typedef struct {
     Planes planes;
     size_t iterations, converged;
-} Logistic;
+} LogisticModel;
 
-bool logistic_store(const Features *x, size_t outputs, const double *point, Outcome outcome,
+bool logistic_store(const Features *x, size_t outputs, const double *theta, SolverResult result,
                     Bundle *arrays, Error *err)
 {
-    TRY(planes_store(x, point, outputs, arrays, err));
-    TRY(BUNDLE_COPY(arrays, "intercepts", point + outputs * x->layout->width, outputs, err));
-    TRY(bundle_put_size(arrays, "iterations", outcome.iterations, err));
-    return bundle_put_size(arrays, "converged", outcome.ending == ENDED_CONVERGED, err);
+    TRY(planes_store(x, theta, outputs, arrays, err));
+    TRY(BUNDLE_COPY(arrays, "intercepts", theta + outputs * x->layout->width, outputs, err));
+    TRY(bundle_put_size(arrays, "iterations", result.iterations, err));
+    return bundle_put_size(arrays, "converged", result.status == STATUS_CONVERGED, err);
 }
 
 bool logistic_prepare(Estimator *estimator, Error *err)
@@ -24,7 +24,7 @@ bool logistic_prepare(Estimator *estimator, Error *err)
     enum { EXP_COST = 20 };
     const Bundle *arrays = estimator->arrays;
     size_t outputs = outputs_for(estimator->shape.classes.count);
-    Logistic *model;
+    LogisticModel *model;
     TRY(ARENA_NEW(&estimator->arena, model, 1, err));
     TRY(planes_load(estimator, outputs, &model->planes, err));
     TRY(BUNDLE_GET(arrays, "intercepts", model->planes.intercepts, outputs, err));
@@ -38,15 +38,15 @@ bool logistic_prepare(Estimator *estimator, Error *err)
     return true;
 }
 
-double logistic_coefficient(const Estimator *estimator, size_t plane, size_t feature)
+double logistic_coefficient(const Estimator *estimator, size_t output, size_t feature)
 {
-    const Logistic *model = estimator->state;
-    return planes_coefficient(&model->planes, plane, feature);
+    const LogisticModel *model = estimator->state;
+    return planes_coefficient(&model->planes, output, feature);
 }
 
 bool logistic_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
 {
-    const Logistic *model = estimator->state;
+    const LogisticModel *model = estimator->state;
     const Planes *planes = &model->planes;
     Names classes = estimator->shape.classes;
     if (planes->count == 1) {
@@ -69,12 +69,12 @@ bool logistic_describe(const Estimator *estimator, Writer *out, Error *err G_GNU
 
 bool logistic_explain(Explainer *explainer, Arena *arena, Error *err)
 {
-    const Logistic *model = explainer->estimator->state;
+    const LogisticModel *model = explainer->estimator->state;
     explainer->quantity = model->planes.count == 1 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
     return planes_explainer(model->planes, arena, explainer, err);
 }
 
-/* Each of these two returns the most probable class, the first of equals. */
+/* Both sigmoid and softmax return the most probable class, or the first if several tie. */
 static uint32_t sigmoid(double score, double *probabilities)
 {
     double odds = exp(-fabs(score)), larger = 1 / (1 + odds);
@@ -92,7 +92,7 @@ static uint32_t softmax(double *values, size_t count)
 }
 
 /* A row's scores may overflow, so long as that leaves one class ahead. */
-static bool tame_overflow(double *scores, size_t count, Error *err)
+static bool clamp_infinite_scores(double *scores, size_t count, Error *err)
 {
     size_t best = index_of_largest(scores, count);
     for (size_t k = 0; k < count; k++)
@@ -106,15 +106,15 @@ static bool tame_overflow(double *scores, size_t count, Error *err)
 bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                       Error *err)
 {
-    const Logistic *model = estimator->state;
+    const LogisticModel *model = estimator->state;
     size_t outputs = model->planes.count;
     double *scores = out.values;
     TRY(planes_apply(&model->planes, x, rows, scores, err));
     for (size_t i = 0; i < rows.count * outputs; i++)
         if (!isfinite(scores[i]))
-            TRY(tame_overflow(scores + i - i % outputs, outputs, err));
+            TRY(clamp_infinite_scores(scores + i - i % outputs, outputs, err));
 
-    /* Backwards, since two probabilities take the place of one score. */
+    /* The loop runs backwards because, with two classes, two probabilities overwrite each score. */
     for (size_t row = rows.count; row-- > 0;)
         out.labels[row] = outputs == 1 ? sigmoid(scores[row], out.values + 2 * row)
                                        : softmax(scores + row * outputs, outputs);

@@ -1,5 +1,5 @@
-/* A fitted model: a plane for each output. It stores their arrays (see planes.h), "intercepts",
- * "iterations" and "converged". */
+/* Storing and serving a fitted model, which has a row of coefficients for each output. It stores
+ * the arrays that all linear models have, and "intercepts", "iterations" and "converged". */
 #pragma once
 
 #include "solvers.h"
@@ -10,12 +10,13 @@ static inline size_t outputs_for(size_t classes)
     return classes > 2 ? classes : 1;
 }
 
-/* `point` holds the weights of every output, then the intercepts, for x's scales. */
-bool logistic_store(const Features *x, size_t outputs, const double *point, Outcome outcome,
+/* `theta` holds the weights of every output and then the intercepts, for features scaled by
+ * `x->scales`. */
+bool logistic_store(const Features *x, size_t outputs, const double *theta, SolverResult result,
                     Bundle *arrays, Error *err);
 
 bool logistic_prepare(Estimator *estimator, Error *err);
-double logistic_coefficient(const Estimator *estimator, size_t plane, size_t feature);
+double logistic_coefficient(const Estimator *estimator, size_t output, size_t feature);
 bool logistic_describe(const Estimator *estimator, Writer *out, Error *err);
 bool logistic_explain(Explainer *explainer, Arena *arena, Error *err);
 bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,

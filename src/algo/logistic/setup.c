@@ -7,18 +7,19 @@
 static const double IMPOSSIBLE_SCORE = -1000; /* its exponential is 0 */
 static const double MAX_PENALTY = 1e300;
 
-/* Sets the present classes, labels, shares and baseline, and sums the rows' weights. */
-static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, double *total_weight,
-                          Error *err)
+/* Sets the present classes, their labels and row weights, and the null model. It also sums the
+ * weights of all the rows. */
+static bool set_class_weights(const Problem *problem, Arena *arena, LogisticSetup *setup,
+                              double *total_weight, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
     size_t classes = problem->shape.classes.count;
     const double *weights;
-    double *rows, *labels, *shares;
+    double *rows, *labels, *row_weights;
     TRY(class_weights(problem, params->class_weight, arena, &weights, err));
     TRY(ARENA_NEW(arena, rows, classes, err));
     TRY(ARENA_NEW(arena, labels, classes, err));
-    TRY(ARENA_NEW(arena, shares, classes, err));
+    TRY(ARENA_NEW(arena, row_weights, classes, err));
     TRY(ARENA_NEW(arena, setup->present, classes, err));
     for (size_t row = 0; row < problem->x.rows; row++)
         rows[problem->classes[row]]++;
@@ -27,25 +28,25 @@ static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, do
     for (size_t k = 0; k < classes; k++)
         total += rows[k] * weights[k];
     for (uint32_t k = 0; k < classes; k++) {
-        shares[k] = weights[k] / total;
-        if (rows[k] * shares[k] > 0 || params->max_iter == 0) {
+        row_weights[k] = weights[k] / total;
+        if (rows[k] * row_weights[k] > 0 || params->max_iter == 0) {
             labels[k] = (double)setup->n_present;
             setup->present[setup->n_present++] = k;
         }
     }
 
-    Loss *loss = &setup->loss;
+    LogisticLoss *loss = &setup->loss;
     loss->labels = labels;
-    loss->shares = shares;
+    loss->row_weights = row_weights;
     loss->outputs = outputs_for(setup->n_present);
-    TRY(ARENA_NEW(arena, setup->baseline, loss_size(loss), err));
-    double *intercepts = setup->baseline + loss_weights(loss);
+    TRY(ARENA_NEW(arena, setup->null_model, loss_n_params(loss), err));
+    double *intercepts = setup->null_model + loss_n_weights(loss);
     for (size_t i = 0; i < setup->n_present && loss->has_intercept; i++) {
-        double log_share = log(rows[setup->present[i]] * shares[setup->present[i]]);
+        double log_prior = log(rows[setup->present[i]] * row_weights[setup->present[i]]);
         if (loss->outputs > 1)
-            intercepts[i] = log_share;
+            intercepts[i] = log_prior;
         else
-            intercepts[0] += i == 0 ? -log_share : log_share;
+            intercepts[0] += i == 0 ? -log_prior : log_prior;
     }
     *total_weight = total;
     return true;
@@ -53,19 +54,21 @@ static bool weigh_classes(const Problem *problem, Arena *arena, Setup *setup, do
 
 typedef struct {
     double centre, spread;
-} Bulk;
+} LocationScale;
 
-/* Where most of a column lies. A wild value, such as 999999999 for "unknown", drags the mean and
- * deviation so far that the other rows would look alike; then a sample's quartiles stand in. */
-static Bulk bulk_of(const Features *x, size_t column)
+/* Returns a column's centre and spread, which are usually its mean and standard deviation. An
+ * extreme value, such as 999999999 for "unknown", drags those so far that the other rows would look
+ * alike. Then the median and interquartile range of a sample are used instead. */
+static LocationScale robust_location_scale(const Features *x, size_t column)
 {
     enum { SAMPLE = 17 };
-    const double wild = 1e-3, narrowest = 1e-30; /* as shares of the deviation */
+    const double min_iqr_ratio = 1e-3,
+                 negligible_iqr_ratio = 1e-30; /* as fractions of the deviation */
     Moments moments = x->layout->moments[column];
     double sorted[SAMPLE];
-    size_t count = 0, taken = MIN(SAMPLE, x->rows);
-    for (size_t i = 0; i < taken; i++) {
-        double value = x->numbers[column][i * x->rows / taken];
+    size_t count = 0, sample_size = MIN(SAMPLE, x->rows);
+    for (size_t i = 0; i < sample_size; i++) {
+        double value = x->numbers[column][i * x->rows / sample_size];
         if (isnan(value))
             continue;
         size_t at = count++;
@@ -73,21 +76,22 @@ static Bulk bulk_of(const Features *x, size_t column)
             sorted[at] = sorted[at - 1];
         sorted[at] = value;
     }
-    double middle_half = count > 0 ? sorted[count - 1 - count / 4] - sorted[count / 4] : 0;
-    if (count == 0 || middle_half >= wild * moments.deviation)
-        return (Bulk){moments.mean, moments.deviation};
-    return (Bulk){sorted[count / 2],
-                  middle_half > narrowest * moments.deviation ? middle_half : moments.deviation};
+    double iqr = count > 0 ? sorted[count - 1 - count / 4] - sorted[count / 4] : 0;
+    if (count == 0 || iqr >= min_iqr_ratio * moments.deviation)
+        return (LocationScale){moments.mean, moments.deviation};
+    return (LocationScale){sorted[count / 2], iqr > negligible_iqr_ratio * moments.deviation
+                                                  ? iqr
+                                                  : moments.deviation};
 }
 
 /* Centres a number and rescales it so that its spread and its penalty together have a curvature
  * of about 1. The penalty is transformed to match, so the minimum is the same model. */
-static void balance(Bulk bulk, bool centred, Affine *map, double *penalty)
+static void precondition_column(LocationScale stats, bool centred, Affine *map, double *penalty)
 {
-    double spread = centred ? bulk.spread : hypot(bulk.centre, bulk.spread);
+    double spread = centred ? stats.spread : hypot(stats.centre, stats.spread);
     double root = sqrt(*penalty), stretch = 1 / hypot(spread * map->factor, root);
     if (centred)
-        map->shift = bulk.centre;
+        map->shift = stats.centre;
     if (spread > 0 && isnormal(stretch) && isfinite(map->factor * stretch)) {
         map->factor *= stretch;
         *penalty = pow(root * stretch, 2);
@@ -97,7 +101,7 @@ static void balance(Bulk bulk, bool centred, Affine *map, double *penalty)
 }
 
 static bool choose_coordinates(const Problem *problem, double total_weight, Arena *arena,
-                               Loss *loss, Error *err)
+                               LogisticLoss *loss, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
     const Layout *layout = problem->shape.layout;
@@ -116,14 +120,15 @@ static bool choose_coordinates(const Problem *problem, double total_weight, Aren
         if (params->max_iter == 0) /* so that `init` is kept to the bit */
             scales[j] = (Affine){.fill = scales[j].fill, .factor = 1};
         else if (params->solver == SOLVER_AUTO)
-            balance(bulk_of(&problem->x, j), params->fit_intercept, &scales[j], &penalties[j]);
+            precondition_column(robust_location_scale(&problem->x, j), params->fit_intercept,
+                                &scales[j], &penalties[j]);
     }
     loss->x.scales = scales;
     loss->penalties = penalties;
     return true;
 }
 
-/* Reads `init` as a point that scores every class, in the columns' own units. */
+/* Reads `init` as a theta that covers every class, in the columns' own units. */
 static bool read_init(const Shape *shape, Arena *arena, double **out, Error *err)
 {
     static const char *const keys[] = {"intercept", "coefficients"};
@@ -131,13 +136,13 @@ static bool read_init(const Shape *shape, Arena *arena, double **out, Error *err
     const Layout *layout = shape->layout;
     size_t outputs = outputs_for(shape->classes.count);
     const ParamTree *parts[G_N_ELEMENTS(keys)], **by_class;
-    double *point;
-    TRY(ARENA_NEW(arena, point, size_times(outputs, layout->width + 1), err));
+    double *theta;
+    TRY(ARENA_NEW(arena, theta, size_times(outputs, layout->width + 1), err));
     TRY(ARENA_NEW(arena, by_class, outputs, err));
     TRY(tree_branches(params->init, (Names){.items = keys, .count = G_N_ELEMENTS(keys)}, "init",
                       parts, err));
 
-    double *intercepts = point + outputs * layout->width;
+    double *intercepts = theta + outputs * layout->width;
     Names scored = outputs > 1 ? shape->classes : (Names){.items = keys, .count = 1};
     TRY(tree_numbers(parts[0], scored, "init.intercept", intercepts, err));
     if (!params->fit_intercept && largest_magnitude(intercepts, outputs) > 0)
@@ -149,89 +154,90 @@ static bool read_init(const Shape *shape, Arena *arena, double **out, Error *err
     else if (parts[1])
         TRY(tree_branches(parts[1], shape->classes, "init.coefficients", by_class, err));
     for (size_t k = 0; k < outputs; k++)
-        TRY(tree_numbers(by_class[k], layout->names, "init.coefficients", point + k * layout->width,
+        TRY(tree_numbers(by_class[k], layout->names, "init.coefficients", theta + k * layout->width,
                          err));
-    *out = point;
+    *out = theta;
     return true;
 }
 
-/* Where one output's weights and its intercept lie in a point. */
+/* The offsets in theta of one output's weights and of its intercept. */
 typedef struct {
     size_t weights, intercept;
-} Output;
+} OutputOffsets;
 
-static Output output_at(size_t width, size_t outputs, size_t output)
+static OutputOffsets output_at(size_t width, size_t outputs, size_t output)
 {
-    return (Output){output * width, outputs * width + output};
+    return (OutputOffsets){output * width, outputs * width + output};
 }
 
-static void add_output(size_t width, double multiple, const double *source, Output from,
-                       double *target, Output to)
+static void add_output(size_t width, double multiple, const double *source, OutputOffsets from,
+                       double *target, OutputOffsets to)
 {
     dense_kernels()->axpy(multiple, source + from.weights, target + to.weights, width);
     target[to.intercept] += multiple * source[from.intercept];
 }
 
-static bool place_init(const Shape *shape, Arena *arena, Setup *setup, Error *err)
+/* Reads `init`, and converts it to the solver's classes and column scales. */
+static bool convert_init(const Shape *shape, Arena *arena, LogisticSetup *setup, Error *err)
 {
-    const Loss *loss = &setup->loss;
+    const LogisticLoss *loss = &setup->loss;
     size_t width = shape->layout->width, outputs = outputs_for(shape->classes.count);
-    double *given, *point = setup->init;
+    double *given, *theta = setup->init;
     TRY(read_init(shape, arena, &given, err));
     if (outputs == loss->outputs) {
-        memcpy(point, given, loss_size(loss) * sizeof *point);
+        memcpy(theta, given, loss_n_params(loss) * sizeof *theta);
     } else {
         /* With two classes present, the one output is the second's score less the first's. */
         for (size_t i = 0; i < setup->n_present; i++)
             add_output(width, loss->outputs == 1 && i == 0 ? -1 : 1, given,
-                       output_at(width, outputs, setup->present[i]), point,
+                       output_at(width, outputs, setup->present[i]), theta,
                        output_at(width, loss->outputs, MIN(i, loss->outputs - 1)));
     }
 
     for (size_t k = 0; k < loss->outputs; k++) {
-        double *weights = point + k * width;
+        double *weights = theta + k * width;
         for (size_t j = 0; j < shape->layout->n_numbers; j++) {
             Affine map = loss->x.scales[j];
-            point[loss_weights(loss) + k] += weights[j] * map.shift;
+            theta[loss_n_weights(loss) + k] += weights[j] * map.shift;
             weights[j] = map.factor == 0 ? 0 : weights[j] / map.factor;
         }
     }
-    if (!isfinite(largest_magnitude(point, loss_size(loss))))
+    if (!isfinite(largest_magnitude(theta, loss_n_params(loss))))
         return fail(err, ERR_INVALID, "init",
                     "init times the columns' values is too large for a double; start nearer 0");
     return true;
 }
 
-bool setup_new(const Problem *problem, Arena *arena, Setup *out, Error *err)
+bool setup_new(const Problem *problem, Arena *arena, LogisticSetup *out, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
-    Setup setup = {.loss = {.x = problem->x,
-                            .classes = problem->classes,
-                            .has_intercept = params->fit_intercept,
-                            .sample_every = 1,
-                            .progress = problem->progress}};
+    LogisticSetup setup = {.loss = {.x = problem->x,
+                                    .classes = problem->classes,
+                                    .has_intercept = params->fit_intercept,
+                                    .sample_every = 1,
+                                    .progress = problem->progress}};
     double total_weight;
-    TRY(weigh_classes(problem, arena, &setup, &total_weight, err));
+    TRY(set_class_weights(problem, arena, &setup, &total_weight, err));
     TRY(choose_coordinates(problem, total_weight, arena, &setup.loss, err));
-    TRY(ARENA_NEW(arena, setup.init, loss_size(&setup.loss), err));
+    TRY(ARENA_NEW(arena, setup.init, loss_n_params(&setup.loss), err));
     if (params->init)
-        TRY(place_init(&problem->shape, arena, &setup, err));
+        TRY(convert_init(&problem->shape, arena, &setup, err));
     *out = setup;
     return true;
 }
 
-bool setup_all_classes(const Setup *setup, size_t classes, const double *point, Arena *arena,
-                       const double **out, Error *err)
+bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *theta,
+                                 Arena *arena, const double **out, Error *err)
 {
     if (setup->n_present == classes) {
-        *out = point;
+        *out = theta;
         return true;
     }
     size_t width = setup->loss.x.layout->width, outputs = outputs_for(classes);
     size_t fitted = setup->loss.outputs;
-    double *wide;
-    TRY(ARENA_NEW(arena, wide, size_times(outputs, width + 1), err));
-    double *intercepts = wide + outputs * width;
+    double *expanded;
+    TRY(ARENA_NEW(arena, expanded, size_times(outputs, width + 1), err));
+    double *intercepts = expanded + outputs * width;
     if (outputs == 1) {
         intercepts[0] = setup->present[0] == 0 ? IMPOSSIBLE_SCORE : -IMPOSSIBLE_SCORE;
     } else {
@@ -241,10 +247,10 @@ bool setup_all_classes(const Setup *setup, size_t classes, const double *point, 
             /* Two classes split their log odds between them. */
             double multiple = fitted > 1 ? 1 : (double)i - (double)(setup->n_present - 1) / 2;
             intercepts[setup->present[i]] = 0;
-            add_output(width, multiple, point, output_at(width, fitted, MIN(i, fitted - 1)), wide,
-                       output_at(width, outputs, setup->present[i]));
+            add_output(width, multiple, theta, output_at(width, fitted, MIN(i, fitted - 1)),
+                       expanded, output_at(width, outputs, setup->present[i]));
         }
     }
-    *out = wide;
+    *out = expanded;
     return true;
 }

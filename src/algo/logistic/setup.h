@@ -1,14 +1,14 @@
-/* From the user's terms to the solver's and back: which classes take part, the coordinates and
- * their penalties, and where to start. */
+/* Translates the user's problem into the solver's, and the solution back. It decides which classes
+ * take part, how the columns are scaled and penalised, and where the solver starts. */
 #pragma once
 
 #include "loss.h"
 
-typedef enum { SOLVER_AUTO, SOLVER_GD, SOLVER_SGD } Solver;
+typedef enum { SOLVER_AUTO, SOLVER_GD, SOLVER_SGD } LogisticSolver;
 
 typedef struct {
     double C;
-    Solver solver;
+    LogisticSolver solver;
     double learning_rate;
     int64_t batch_size, max_iter;
     double tol;
@@ -17,18 +17,20 @@ typedef struct {
 } LogisticParams;
 
 typedef struct {
-    Loss loss; /* without its lanes */
+    LogisticLoss loss; /* its lanes are not yet allocated */
 
-    /* The classes that have rows and weight; the loss labels them by their place here. */
+    /* The classes that have both rows and weight. The loss labels each by its index in
+     * `present`. */
     size_t n_present;
     uint32_t *present;
 
-    double *baseline; /* the best point that ignores the features */
-    double *init;     /* the user's point, or zeros */
-} Setup;
+    double *null_model; /* the best theta that uses only the intercepts */
+    double *init;       /* the user's starting theta, or zeros */
+} LogisticSetup;
 
-bool setup_new(const Problem *problem, Arena *arena, Setup *out, Error *err);
+bool setup_new(const Problem *problem, Arena *arena, LogisticSetup *out, Error *err);
 
-/* Widens a point of the loss to one that scores every class, and rules out those not present. */
-bool setup_all_classes(const Setup *setup, size_t classes, const double *point, Arena *arena,
-                       const double **out, Error *err);
+/* Expands a solution over the present classes to one over all the classes, in which the absent ones
+ * have a probability of 0. */
+bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *theta,
+                                 Arena *arena, const double **out, Error *err);

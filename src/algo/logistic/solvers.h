@@ -1,40 +1,42 @@
-/* The ways to minimise the loss. Each moves `point` from where it starts to where it ends. */
+/* The solvers that minimise the loss. Each starts from `theta`, and leaves its result there. */
 #pragma once
 
 #include "loss.h"
 
 typedef enum {
-    ENDED_CONVERGED,
-    ENDED_AT_LIMIT,
-    ENDED_STALLED,
-    ENDED_DIVERGED,
-    ENDED_SEPARATED, /* there is no minimum: larger weights always do better */
-} Ending;
+    STATUS_CONVERGED,
+    STATUS_MAX_ITER,
+    STATUS_STALLED,
+    STATUS_DIVERGED,
+    STATUS_SEPARABLE, /* there is no minimum: larger weights always do better */
+} SolverStatus;
 
 typedef struct {
-    Ending ending;
+    SolverStatus status;
     size_t iterations;
-} Outcome;
+} SolverResult;
 
 typedef struct {
     size_t max_iter;
     double tol;
-} Stopping;
+} SolverStopping;
 
 typedef struct {
     double learning_rate; /* NAN to choose one that cannot diverge */
     size_t batch_rows;    /* at most the number of rows */
     uint64_t seed;
-} Descent;
+} DescentOptions;
 
-/* `guess`, which may be NULL, is the start instead if the loss is lower there. */
-bool newton_solve(const Loss *loss, Stopping stopping, const double *guess, double *point,
-                  Outcome *out, Error *err);
-double newton_bytes(const Loss *loss);
+/* If `warm_start` is not NULL and has a lower loss than `theta`, the solver starts there
+ * instead. */
+bool newton_solve(const LogisticLoss *loss, SolverStopping stopping, const double *warm_start,
+                  double *theta, SolverResult *out, Error *err);
+double newton_bytes(const LogisticLoss *loss);
 
-/* Whether a loss that has no penalty, and has been minimised as far as `point`, has no minimum. */
-bool newton_finds_separation(const Loss *loss, const double *point, bool *out, Error *err);
+/* Tests for separable classes, for which a loss with no penalty has no minimum. `theta` is where
+ * minimising that loss ended. */
+bool newton_finds_separation(const LogisticLoss *loss, const double *theta, bool *out, Error *err);
 
-bool descent_solve(const Loss *loss, Stopping stopping, Descent descent, double *point,
-                   Outcome *out, Error *err);
-double descent_bytes(const Loss *loss, Descent descent);
+bool descent_solve(const LogisticLoss *loss, SolverStopping stopping, DescentOptions options,
+                   double *theta, SolverResult *out, Error *err);
+double descent_bytes(const LogisticLoss *loss, DescentOptions options);

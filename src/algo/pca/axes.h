@@ -5,11 +5,12 @@
 #include "fitd/math/eigen.h"
 
 typedef struct {
-    Eigenpairs pairs; /* the values are sums of squares, in the `unit` */
-    double total;     /* of all the eigenvalues, found or not */
-    double unit;      /* in scaled units; it keeps squares from overflowing */
+    Eigenpairs pairs; /* the eigenvalues are sums of squares, measured in `unit` */
+    double total;     /* the sum of all the eigenvalues, including those not found */
+    double unit;      /* a length in scaled units, chosen so that squares cannot overflow */
 
-    /* The mean of each level and word; for a number, what its rounded mean misses by. */
+    /* For a level or word, this is its mean. For a number, it is the rounding error of the mean
+     * that the layout stores. */
     double *offsets;
 } Axes;
 

@@ -42,7 +42,7 @@ static bool keeps_words_sparse(const void *params)
     return asks_for_count(params);
 }
 
-static size_t most_components(const Features *x)
+static size_t max_components(const Features *x)
 {
     return MIN(x->rows, x->layout->width);
 }
@@ -51,7 +51,7 @@ static size_t axes_needed(const Problem *problem)
 {
     const PcaParams *params = problem->shape.params;
     return asks_for_count(params) ? (size_t)params->n_components.number
-                                  : most_components(&problem->x);
+                                  : max_components(&problem->x);
 }
 
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
@@ -64,26 +64,26 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
         return fail(err, ERR_INVALID, "n_components",
                     "n_components must be a count, written with no point, or a share below 1; "
                     "leave it out to keep all the variance");
-    if (asked > (double)most_components(x))
+    if (asked > (double)max_components(x))
         return fail(err, ERR_INVALID, "n_components",
                     "%zu rows of %zu features have at most %zu components; ask for no more",
-                    x->rows, x->layout->width, most_components(x));
+                    x->rows, x->layout->width, max_components(x));
     for (size_t j = 0; j < x->layout->n_numbers; j++)
         TRY(require_centrable(x->layout->moments[j], x->layout->names.items[j], err));
 
-    size_t count = axes_needed(problem), finding;
-    TRY(axes_plan(x, count, &finding, err));
-    *bytes = finding + 2 * count * x->layout->width * sizeof(double);
+    size_t count = axes_needed(problem), axes_bytes;
+    TRY(axes_plan(x, count, &axes_bytes, err));
+    *bytes = axes_bytes + 2 * count * x->layout->width * sizeof(double);
     return true;
 }
 
-/* The fewest axes that explain more than the share. */
-static size_t count_for_share(const Axes *axes, double share)
+/* Returns the smallest number of axes that explain more than this fraction of the variance. */
+static size_t count_for_variance(const Axes *axes, double fraction)
 {
     size_t count = 1;
     double explained = axes->pairs.values[0];
     while (count < axes->pairs.count && axes->pairs.values[count] > 0 &&
-           explained <= share * axes->total)
+           explained <= fraction * axes->total)
         explained += axes->pairs.values[count++];
     return count;
 }
@@ -97,24 +97,24 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     TRY(warn_of_dominant_column(problem, err));
     TRY(axes_find(problem, count, &arena, &axes, err));
     if (params->n_components.number < 1)
-        count = count_for_share(&axes, params->n_components.number);
+        count = count_for_variance(&axes, params->n_components.number);
 
-    double *deviations, *ratios, freedom = (double)MAX(problem->x.rows - 1, 1);
-    size_t flat = 0;
+    double *deviations, *ratios, degrees_of_freedom = (double)MAX(problem->x.rows - 1, 1);
+    size_t n_zero_variance = 0;
     TRY(BUNDLE_ADD(arrays, "deviations", deviations, count, err));
     TRY(BUNDLE_ADD(arrays, "ratios", ratios, count, err));
     for (size_t k = 0; k < count; k++) {
         double squares = axes.pairs.values[k];
         orient_axis(axes.pairs.vectors + k * width, width);
-        deviations[k] = sqrt(squares / freedom) * axes.unit;
+        deviations[k] = sqrt(squares / degrees_of_freedom) * axes.unit;
         ratios[k] = axes.total > 0 ? fmin(squares / axes.total, 1) : 0;
-        flat += deviations[k] < DBL_MIN;
+        n_zero_variance += deviations[k] < DBL_MIN;
     }
-    if (params->whiten && flat > 0)
+    if (params->whiten && n_zero_variance > 0)
         warn(problem->warnings, "zero_variance",
              "%zu of the %zu components have no variance to whiten, so they project to 0; ask for "
              "fewer",
-             flat, count);
+             n_zero_variance, count);
     TRY(BUNDLE_COPY(arrays, "components", axes.pairs.vectors, count * width, err));
     TRY(BUNDLE_COPY(arrays, "offsets", axes.offsets, width, err));
     return bundle_all_finite(arrays) ||

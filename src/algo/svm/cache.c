@@ -1,5 +1,6 @@
-/* A hand sweeps the slots and takes the first that the last two rounds did not use. That is close
- * to evicting the least recently used, with no list to keep. */
+/* Eviction follows the clock algorithm: a hand goes round the slots and takes the first that the
+ * last two rounds did not use. That is close to evicting the least recently used row, and needs no
+ * list. */
 #include "cache.h"
 
 RowCache cache_new(size_t variables, size_t bytes, Arena *arena)
@@ -52,11 +53,12 @@ void cache_fetch(RowCache *cache, Subset variables, CachedRow *rows)
     cache->round++;
     for (size_t i = 0; i < variables.count; i++) {
         uint32_t variable = variables.items[i];
-        bool known = holds(cache, variable);
-        rows[i] = (CachedRow){known ? use_slot(cache, cache->slot_of[variable]) : NULL, known};
+        bool is_filled = holds(cache, variable);
+        rows[i] =
+            (CachedRow){is_filled ? use_slot(cache, cache->slot_of[variable]) : NULL, is_filled};
     }
     for (size_t i = 0; i < variables.count; i++) {
-        if (rows[i].known)
+        if (rows[i].is_filled)
             continue;
         size_t slot = vacant_slot(cache);
         if (slot == NOT_FOUND)

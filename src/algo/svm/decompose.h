@@ -1,8 +1,9 @@
+/* Solves the dual problem by decomposition: a few variables at a time, with the others fixed. */
 #pragma once
 
 #include "dual.h"
 
-/* Solves from the feasible coefficients that `solution` holds, and sets the rest of it. It stops
- * early when the work left, from which it deducts its own, runs out. */
-bool decompose(const Dual *dual, Progress progress, double *work_left, Solution *solution,
+/* Starts from the feasible coefficients in `solution`, and fills in all its members. It subtracts
+ * the work that it does from `work_left`, and stops early if that runs out. */
+bool decompose(const Dual *dual, Progress progress, double *work_left, DualSolution *solution,
                Error *err);

@@ -1,8 +1,9 @@
-/* With a large C, or large columns, a variable has a very long way to go to its bound. Which ones
- * end there changes little with C, though. So such a problem is first solved in a smaller box, and
- * then the box and the solution grow together. If the work or the precision runs out on the way,
- * the optimum for a smaller C is a far better model than a point stranded on the way to this one.
- */
+/* Solves the dual by continuation in C. With a large C, or large columns, a variable has a very
+ * long way to go to its bound, but the set of variables that end there changes little with C. So
+ * such a problem is first solved in a smaller box (lower and upper bounds), and then the box and
+ * the solution are scaled up together. If the work or the precision runs out on the way, the result
+ * is the optimum for a smaller C, which is a far better model than an unfinished solution for this
+ * one. */
 #include "dual.h"
 
 #include "decompose.h"
@@ -14,15 +15,16 @@
 #include <float.h>
 
 /* The largest product of C and a typical kernel value that is solved directly. */
-static const double direct_limit = 1024;
+static const double MAX_DIRECT_SCALE = 1024;
 
 /* A box may grow once it is solved this well, even if the tolerance is tighter. */
-static const double usable_gap = 1e-3;
+static const double USABLE_GAP = 1e-3;
 
 /* The box grows by this power of two, which rounds nothing. */
 enum { GROWTH_BITS = 3 };
 
-/* Seconds for a small problem, and dozens of passes over the matrix of a large one. */
+/* The allowance comes to a few seconds for a small problem, and to dozens of passes over the kernel
+ * matrix for a large one. */
 static double work_allowed(const Dual *dual)
 {
     double count = (double)dual->rows.count;
@@ -34,7 +36,7 @@ static int growths_needed(const Dual *dual)
     double widest = 0;
     for (size_t v = 0; v < dual->rows.count; v++)
         widest = MAX(widest, MAX(dual->upper[v], -dual->lower[v]));
-    double excess = log2(widest) + log2(dual->space->typical / direct_limit);
+    double excess = log2(widest) + log2(dual->space->typical / MAX_DIRECT_SCALE);
     return excess > 0 ? (int)ceil(excess / GROWTH_BITS) : 0;
 }
 
@@ -46,7 +48,8 @@ static void shrink_box(const Dual *dual, int growths, Dual *stage)
     }
 }
 
-/* If it does not, the solution holds for any larger box too. */
+/* Returns whether any coefficient is at a bound other than 0. If none is, the solution holds for
+ * any larger box too. */
 static bool touches_box(const Dual *dual, const double *coefficients)
 {
     for (size_t v = 0; v < dual->rows.count; v++)
@@ -56,51 +59,52 @@ static bool touches_box(const Dual *dual, const double *coefficients)
     return false;
 }
 
-/* About how far rounding may move K b. The linear kernel can sum its terms without rounding, which
- * leaves only that of a coefficient itself. */
-static double rounding_of(const Dual *dual, const double *coefficients)
+/* Estimates the rounding error in K b. The linear kernel can sum its terms in double-double, which
+ * leaves only the rounding of a single coefficient. */
+static double rounding_error(const Dual *dual, const double *coefficients)
 {
     PivotSums sums = dense_kernels()->pivot_sums(coefficients, dual->rows.count, 0);
     double size = dual_is_linear(dual) ? fmax(-sums.min, sums.max) : sqrt(sums.squares);
     return DBL_EPSILON * dual->space->typical * size;
 }
 
-static bool solution_new(size_t count, Arena *arena, Solution *out, Error *err)
+static bool solution_new(size_t count, Arena *arena, DualSolution *out, Error *err)
 {
-    *out = (Solution){0};
+    *out = (DualSolution){0};
     return ARENA_NEW(arena, out->coefficients, count, err) &&
            ARENA_NEW(arena, out->residuals, count, err);
 }
 
-bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out, Error *err)
+bool dual_solve(const Dual *dual, Progress progress, Arena *arena, DualSolution *out, Error *err)
 {
     size_t count = dual->rows.count;
-    int growths = growths_needed(dual), left = growths;
-    double work_left = work_allowed(dual), share = 1.0 / (growths + 1);
+    int growths = growths_needed(dual), growths_left = growths;
+    double work_left = work_allowed(dual), stage_fraction = 1.0 / (growths + 1);
     Dual stage = *dual;
-    Solution best, next;
+    DualSolution best, next;
     TRY(solution_new(count, arena, &best, err) && solution_new(count, arena, &next, err));
     TRY(ARENA_NEW(arena, stage.lower, count, err) && ARENA_NEW(arena, stage.upper, count, err));
 
-    shrink_box(dual, left, &stage);
-    if (dual_is_linear(dual) && count > WHOLE_PROBLEM)
-        TRY(descend(&stage, progress, best.coefficients, err));
-    TRY(decompose(&stage, progress_part(progress, 0, share), &work_left, &best, err));
-    double usable = fmax(dual->tolerance, usable_gap);
-    while (best.gap < usable && left > 0 && touches_box(&stage, best.coefficients)) {
-        shrink_box(dual, --left, &stage);
+    shrink_box(dual, growths_left, &stage);
+    if (dual_is_linear(dual) && count > MAX_WHOLE_PROBLEM)
+        TRY(coordinate_descent(&stage, progress, best.coefficients, err));
+    TRY(decompose(&stage, progress_part(progress, 0, stage_fraction), &work_left, &best, err));
+    double usable = fmax(dual->tolerance, USABLE_GAP);
+    while (best.gap < usable && growths_left > 0 && touches_box(&stage, best.coefficients)) {
+        shrink_box(dual, --growths_left, &stage);
         for (size_t v = 0; v < count; v++)
             next.coefficients[v] = ldexp(best.coefficients[v], GROWTH_BITS);
-        Progress part = progress_part(progress, 1 - (left + 1) * share, 1 - left * share);
+        Progress part = progress_part(progress, 1 - (growths_left + 1) * stage_fraction,
+                                      1 - growths_left * stage_fraction);
         best.converged = false;
-        if (!(rounding_of(dual, next.coefficients) < usable))
+        if (!(rounding_error(dual, next.coefficients) < usable))
             break;
         TRY(decompose(&stage, part, &work_left, &next, err));
         if (!(next.gap < usable))
             break;
-        Solution spare = best;
+        DualSolution swap = best;
         best = next;
-        next = spare;
+        next = swap;
     }
     *out = best;
     return true;
@@ -108,9 +112,10 @@ bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out
 
 size_t dual_bytes(size_t variables, size_t width)
 {
-    /* The state, the cache's index, and the lists and arenas of every depth of shrinking. */
+    /* These cover the solver's state, the cache's index, and the lists and arenas of every depth of
+     * shrinking. */
     enum { EACH_VARIABLE = 136, ARENAS = 512 << 10 };
-    size_t set = whole_panels(MIN(variables, WHOLE_PROBLEM));
+    size_t set = whole_panels(MIN(variables, MAX_WHOLE_PROBLEM));
     size_t doubles = set * (set + 8) + parallel_lanes() * panel_doubles(width) + 2 * width;
     return ARENAS + variables * EACH_VARIABLE + doubles * sizeof(double);
 }

@@ -11,28 +11,30 @@
 
 typedef struct {
     const KernelSpace *space;
-    Subset rows; /* the point of each variable */
+    Subset rows; /* the training row of each variable */
     double *targets, *lower, *upper;
     double epsilon, tolerance;
-    size_t cache_bytes; /* changes the speed alone */
+    size_t cache_bytes; /* affects only the speed */
     uint64_t seed;
 } Dual;
 
 typedef struct {
     double *coefficients, *residuals;
     double intercept;
-    double gap; /* by which the largest gain exceeds the least cost */
+    double gap; /* the KKT violation: the largest gain minus the smallest cost */
     bool converged;
-    bool cancels; /* the terms of K b are so large that their rounding nears the tolerance */
-} Solution;
+    /* Set if the terms of K b are so large that their rounding nears the tolerance. */
+    bool ill_conditioned;
+} DualSolution;
 
 static inline bool dual_is_linear(const Dual *dual)
 {
     return dual->space->kernel.kind == KERNEL_LINEAR;
 }
 
-/* At the optimum, no variable gains more by rising than another costs to lower. A unit's gain or
- * cost is the residual plus one of these offsets. */
+/* At the optimum, no variable gains more by rising than another costs to lower: these are the KKT
+ * conditions. The gain or cost for each unit of movement is the residual plus one of these offsets,
+ * which is infinite if a bound forbids the move. */
 static inline double rise_offset(const Dual *dual, size_t variable, double value)
 {
     return value >= dual->upper[variable] ? -INFINITY : value >= 0 ? -dual->epsilon : dual->epsilon;
@@ -43,7 +45,7 @@ static inline double fall_offset(const Dual *dual, size_t variable, double value
     return value <= dual->lower[variable] ? INFINITY : value <= 0 ? dual->epsilon : -dual->epsilon;
 }
 
-/* How far it can go before its offset changes: to a bound, or to 0. */
+/* These return the value at which a moving variable's offset changes: a bound, or 0. */
 static inline double rise_limit(const Dual *dual, size_t variable, double value)
 {
     return value < 0 && dual->epsilon > 0 ? 0 : dual->upper[variable];
@@ -56,7 +58,7 @@ static inline double fall_limit(const Dual *dual, size_t variable, double value)
 
 /* Stops when the gap is under the tolerance, or when the precision or its allowance of work runs
  * out. A variable whose bounds are both 0 takes no part, but gets its residual. */
-bool dual_solve(const Dual *dual, Progress progress, Arena *arena, Solution *out, Error *err);
+bool dual_solve(const Dual *dual, Progress progress, Arena *arena, DualSolution *out, Error *err);
 
-/* The most memory that solving takes, its result included and the cache not. */
+/* Returns the most memory that solving takes, including the result but not the cache. */
 size_t dual_bytes(size_t variables, size_t width);

@@ -1,7 +1,11 @@
-/* Steps on pairs zigzag when the kernel matrix is ill-conditioned, as it is for a large C or for
- * columns of very different sizes. While the free variables stay free, though, the objective is a
- * plain quadratic, so conjugate gradients on that face of the box go straight to its least point or
- * to an edge. The variable at that edge is then held, and they begin again (Polyak, 1969). */
+/* SMO zigzags when the kernel matrix is ill-conditioned, as it is for a large C or for columns of
+ * very different sizes. While the free variables stay free, they lie on one face of the box, where
+ * the change in the objective for a step d is a plain quadratic:
+ *
+ *     minimise  d'K d / 2 - (r + offset)'d   where  sum d = 0.
+ *
+ * Conjugate gradients go straight to its minimum, or until a variable reaches a bound. That
+ * variable is then fixed, and the iteration restarts (Polyak, 1969). */
 #include "face.h"
 
 #include "fitd/algo/centring.h"
@@ -10,9 +14,9 @@ typedef struct {
     WorkingSet *set;
     const Dual *dual;
     size_t count;
-    uint32_t members[WHOLE_PROBLEM];
-    double slopes[WHOLE_PROBLEM], direction[WHOLE_PROBLEM]; /* of the free members */
-    double image[WHOLE_PROBLEM];                            /* K direction, for every member */
+    uint32_t members[MAX_WHOLE_PROBLEM]; /* the free ones, as indices into the working set */
+    double descent[MAX_WHOLE_PROBLEM], direction[MAX_WHOLE_PROBLEM]; /* of the free members */
+    double k_direction[MAX_WHOLE_PROBLEM]; /* K direction, for every member of the set */
 } Face;
 
 static void find_free(Face *face)
@@ -26,35 +30,36 @@ static void find_free(Face *face)
     }
 }
 
-/* The downhill gradient, centred to keep the sum of the variables. Returns its squared length. */
-static double find_slopes(Face *face)
+/* Finds the negative gradient, centred so that a step along it keeps the sum of the variables.
+ * Returns its squared length. */
+static double find_steepest_descent(Face *face)
 {
     const WorkingSet *set = face->set;
     for (size_t f = 0; f < face->count; f++) {
         size_t i = face->members[f];
-        face->slopes[f] =
-            set->scan.residuals[i] + rise_offset(face->dual, set->members[i], set->values[i]);
+        face->descent[f] = set->smo_variables.residuals[i] +
+                           rise_offset(face->dual, set->members[i], set->values[i]);
     }
-    centre(face->slopes, face->count);
-    return dense_kernels()->dot(face->slopes, face->slopes, face->count);
+    centre(face->descent, face->count);
+    return dense_kernels()->dot(face->descent, face->descent, face->count);
 }
 
-/* Sets the image, and returns the curvature along the direction. */
-static double find_image(Face *face)
+/* Sets `k_direction`, and returns the curvature along the direction. */
+static double multiply_direction(Face *face)
 {
     const WorkingSet *set = face->set;
     double curvature = 0;
-    memset(face->image, 0, set->count * sizeof *face->image);
+    memset(face->k_direction, 0, set->count * sizeof *face->k_direction);
     for (size_t f = 0; f < face->count; f++)
         dense_kernels()->axpy(face->direction[f],
-                              set->block + face->members[f] * whole_panels(set->count), face->image,
-                              set->count);
+                              set->block + face->members[f] * whole_panels(set->count),
+                              face->k_direction, set->count);
     for (size_t f = 0; f < face->count; f++)
-        curvature += face->direction[f] * face->image[face->members[f]];
+        curvature += face->direction[f] * face->k_direction[face->members[f]];
     return curvature;
 }
 
-static double edge_ahead(const Face *face, size_t f)
+static double bound_ahead(const Face *face, size_t f)
 {
     size_t i = face->members[f], variable = face->set->members[i];
     double value = face->set->values[i];
@@ -62,32 +67,32 @@ static double edge_ahead(const Face *face, size_t f)
                                   : fall_limit(face->dual, variable, value);
 }
 
-static double step_to_edge(const Face *face, size_t f)
+static double step_to_bound(const Face *face, size_t f)
 {
     if (face->direction[f] == 0)
         return INFINITY;
-    return (edge_ahead(face, f) - face->set->values[face->members[f]]) / face->direction[f];
+    return (bound_ahead(face, f) - face->set->values[face->members[f]]) / face->direction[f];
 }
 
-/* Takes the step, or as much as reaches an edge. Returns whether it met one. */
-static bool move(Face *face, double step)
+/* Takes the step, or stops short at the first bound. Returns whether it met a bound. */
+static bool take_step(Face *face, double step)
 {
     WorkingSet *set = face->set;
-    double room = INFINITY;
+    double max_step = INFINITY;
     for (size_t f = 0; f < face->count; f++)
-        room = MIN(step_to_edge(face, f), room);
-    step = MIN(step, room);
+        max_step = MIN(step_to_bound(face, f), max_step);
+    step = MIN(step, max_step);
     if (isinf(step))
         return true;
     for (size_t f = 0; f < face->count; f++) {
         size_t i = face->members[f];
-        working_set_place(set, face->dual, i,
-                          step * PAST_ROUNDING >= step_to_edge(face, f)
-                              ? edge_ahead(face, f)
-                              : set->values[i] + step * face->direction[f]);
+        working_set_assign(set, face->dual, i,
+                           step * BOUND_SNAP_FACTOR >= step_to_bound(face, f)
+                               ? bound_ahead(face, f)
+                               : set->values[i] + step * face->direction[f]);
     }
-    dense_kernels()->axpy(-step, face->image, set->scan.residuals, set->count);
-    return step * PAST_ROUNDING >= room;
+    dense_kernels()->axpy(-step, face->k_direction, set->smo_variables.residuals, set->count);
+    return step * BOUND_SNAP_FACTOR >= max_step;
 }
 
 size_t face_optimise(WorkingSet *set, const Dual *dual, double tolerance, size_t allowed)
@@ -98,18 +103,18 @@ size_t face_optimise(WorkingSet *set, const Dual *dual, double tolerance, size_t
     find_free(&face);
     for (; face.count > 1 && work < allowed;
          work += (face.count / 4 + 2) * (set->count + STEP_WORK)) {
-        double squares = find_slopes(&face);
+        double squares = find_steepest_descent(&face);
         if (!(squares > tolerance * tolerance / 4))
             break;
         for (size_t f = 0; f < face.count; f++)
-            face.direction[f] = face.slopes[f] + squares / last_squares * face.direction[f];
+            face.direction[f] = face.descent[f] + squares / last_squares * face.direction[f];
         centre(face.direction, face.count);
-        double slope = dense_kernels()->dot(face.slopes, face.direction, face.count);
-        double curvature = find_image(&face);
+        double slope = dense_kernels()->dot(face.descent, face.direction, face.count);
+        double curvature = multiply_direction(&face);
         if (!(slope > 0 && isfinite(curvature)))
             break;
         last_squares = squares;
-        if (move(&face, curvature > 0 ? slope / curvature : INFINITY)) {
+        if (take_step(&face, curvature > 0 ? slope / curvature : INFINITY)) {
             find_free(&face);
             last_squares = INFINITY;
         }

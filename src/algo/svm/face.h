@@ -1,7 +1,8 @@
+/* Conjugate gradients on the free variables of a working set, for when SMO is slow. */
 #pragma once
 
 #include "working_set.h"
 
-/* Improves a loaded working set by moving all its free members at once, spending about as much work
- * as it is allowed. Returns the work done. */
+/* Improves a loaded working set by moving all its free members at once. It does about `allowed`
+ * work at most, and returns the work done. */
 size_t face_optimise(WorkingSet *set, const Dual *dual, double tolerance, size_t allowed);

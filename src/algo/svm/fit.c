@@ -1,4 +1,4 @@
-/* Trains the machines side by side, and gathers them into the arrays that svm.h lists. */
+/* Trains the machines in parallel, and gathers them into the arrays that svm.h lists. */
 #include "machine.h"
 #include "matrix.h"
 #include "svm.h"
@@ -12,23 +12,24 @@
 
 #include <float.h>
 
-/* The caches of one fit take no more than this in all, nor than this part of the budget. */
-enum { CACHE_BYTES = 256 << 20, CACHE_PART = 16 };
+/* The caches of one fit together take at most MAX_CACHE_BYTES, and at most the memory budget
+ * over CACHE_BUDGET_DIVISOR. */
+enum { MAX_CACHE_BYTES = 256 << 20, CACHE_BUDGET_DIVISOR = 16 };
 
-/* For points of fewer bytes, a kernel value is made faster than it is read from memory. */
-enum { MIN_CACHED_POINT = 512 };
+/* For smaller points, computing a kernel value is faster than reading it from memory. */
+enum { MIN_CACHED_POINT_BYTES = 512 };
 
 typedef struct {
     const Problem *problem;
     const SvmParams *params;
     KernelSpace space;
-    Side *sides; /* for each class, or one for regression */
+    ClassRows *groups; /* one for each class, or one for regression */
     Affine target_map;
 
-    double *coefficients; /* [rival * rows + row] */
+    double *coefficients; /* [other class * rows + row], as in LIBSVM's sv_coef */
     double *intercepts, *sigmoids, *weights;
     atomic_size_t unconverged;
-} Training;
+} SvmTraining;
 
 static size_t machines_at_once(const Shape *shape)
 {
@@ -36,13 +37,13 @@ static size_t machines_at_once(const Shape *shape)
     return CLAMP(lanes, 1, machines);
 }
 
-/* For each machine. */
+/* Returns the size of each machine's cache. */
 static size_t cache_bytes(const Problem *problem)
 {
     size_t rows = problem->x.rows;
-    if (points_bytes(&problem->x) / rows < MIN_CACHED_POINT)
+    if (points_bytes(&problem->x) / rows < MIN_CACHED_POINT_BYTES)
         return 0;
-    size_t allowed = MIN(CACHE_BYTES, budget_share() / CACHE_PART);
+    size_t allowed = MIN(MAX_CACHE_BYTES, budget_share() / CACHE_BUDGET_DIVISOR);
     size_t whole = size_times(rows, whole_panels(rows) * sizeof(double));
     return MIN(allowed / machines_at_once(&problem->shape), whole);
 }
@@ -69,22 +70,23 @@ bool svm_plan(const Problem *problem, size_t *bytes, Error *err)
     size_t width = x->layout->width, machines = svm_machines(shape);
     TRY(check_params(problem, err));
 
-    double coefficients = (double)svm_rivals(shape) * (double)x->rows * sizeof(double);
-    double each = (double)machine_bytes(x->rows, width), model = 3.0 * sizeof(double) * machines;
+    double coefficients = (double)svm_other_classes(shape) * (double)x->rows * sizeof(double);
+    double per_machine = (double)machine_bytes(x->rows, width),
+           model = 3.0 * sizeof(double) * machines;
     if (svm_is_linear(shape->params)) {
         model += (double)machines * (double)width * sizeof(double);
     } else {
-        each += (double)cache_bytes(problem);
+        per_machine += (double)cache_bytes(problem);
         model += coefficients + (double)expansion_bytes(x, x->rows);
     }
     double total = (double)(points_bytes(x) + 2 * x->rows * sizeof(uint32_t)) + coefficients +
-                   (double)machines_at_once(shape) * each + model;
+                   (double)machines_at_once(shape) * per_machine + model;
     *bytes = (size_t)fmin(total, 0x1p62);
     return true;
 }
 
 /* A class of weight 0 is left with no rows. */
-static bool split_classes(Training *training, Arena *arena, Error *err)
+static bool split_classes(SvmTraining *training, Arena *arena, Error *err)
 {
     const Problem *problem = training->problem;
     size_t classes = problem->shape.classes.count, *next;
@@ -97,7 +99,7 @@ static bool split_classes(Training *training, Arena *arena, Error *err)
     for (size_t c = 0, first = 0; c < classes; c++) {
         size_t count = next[c];
         double C = fmin(training->params->C * weights[c], DBL_MAX);
-        training->sides[c] = (Side){{rows + first, C > 0 ? count : 0}, C};
+        training->groups[c] = (ClassRows){{rows + first, C > 0 ? count : 0}, C};
         next[c] = first;
         first += count;
     }
@@ -107,7 +109,7 @@ static bool split_classes(Training *training, Arena *arena, Error *err)
 }
 
 /* The target is always centred, which only moves the intercept. */
-static bool map_target(Training *training, Arena *arena, Bundle *arrays, Error *err)
+static bool map_target(SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
     const Problem *problem = training->problem;
     Moments moments = moments_of(problem->targets, problem->x.rows);
@@ -115,36 +117,37 @@ static bool map_target(Training *training, Arena *arena, Bundle *arrays, Error *
     bool scaled = problem->x.layout->scaled && moments.deviation >= DBL_MIN;
     double unit = scaled ? moments.deviation : 1;
     training->target_map = (Affine){.shift = moments.mean, .factor = 1 / unit};
-    training->sides[0].C = training->params->C;
-    return subset_of_all(problem->x.rows, arena, &training->sides[0].rows, err) &&
+    training->groups[0].C = training->params->C;
+    return subset_of_all(problem->x.rows, arena, &training->groups[0].rows, err) &&
            bundle_put_number(arrays, "target_centre", moments.mean, err) &&
            bundle_put_number(arrays, "target_unit", unit, err);
 }
 
 typedef struct {
     size_t first, second;
-} Pair;
+} ClassPair;
 
-/* Regression's one machine sets its one group against itself. */
-static Pair pair_at(const Shape *shape, size_t machine)
+/* Returns the two classes that a machine separates. Regression has one machine and one group, which
+ * is paired with itself. */
+static ClassPair pair_at(const Shape *shape, size_t machine)
 {
     if (shape->task == TASK_REGRESSION)
-        return (Pair){0, 0};
+        return (ClassPair){0, 0};
     size_t first = 0;
-    for (size_t later = svm_rivals(shape); machine >= later; first++, later--)
+    for (size_t later = svm_other_classes(shape); machine >= later; first++, later--)
         machine -= later;
-    return (Pair){first, first + 1 + machine};
+    return (ClassPair){first, first + 1 + machine};
 }
 
-static bool record(Training *training, size_t machine, Pair pair, const Dual *dual,
-                   const Solution *solution, Error *err)
+static bool record_machine(SvmTraining *training, size_t machine, ClassPair pair, const Dual *dual,
+                           const DualSolution *solution, Error *err)
 {
     const Points *points = &training->space.points;
     for (size_t v = 0; v < dual->rows.count; v++) {
-        size_t rival = v < training->sides[pair.first].rows.count
-                           ? rival_index(pair.first, pair.second)
-                           : rival_index(pair.second, pair.first);
-        training->coefficients[rival * points->count + dual->rows.items[v]] =
+        size_t other = v < training->groups[pair.first].rows.count
+                           ? other_class_index(pair.first, pair.second)
+                           : other_class_index(pair.second, pair.first);
+        training->coefficients[other * points->count + dual->rows.items[v]] =
             solution->coefficients[v];
     }
     training->intercepts[machine] = solution->intercept;
@@ -153,62 +156,65 @@ static bool record(Training *training, size_t machine, Pair pair, const Dual *du
         return true;
 
     g_auto(Arena) arena = {0};
-    Moves from_zero = {.amounts = solution->coefficients};
+    CoefficientDeltas from_zero = {.amounts = solution->coefficients};
     TRY(subset_of_all(dual->rows.count, &arena, &from_zero.variables, err));
-    weights_of_moves(dual, from_zero, solution->cancels,
-                     training->weights + machine * points->width);
+    weights_of_deltas(dual, from_zero, solution->ill_conditioned,
+                      training->weights + machine * points->width);
     return true;
 }
 
 static bool train_machine(void *context, size_t machine, size_t lane G_GNUC_UNUSED, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Training *training = context;
+    SvmTraining *training = context;
     const Problem *problem = training->problem;
     const SvmParams *params = training->params;
-    const Side *sides = training->sides;
-    Pair pair = pair_at(&problem->shape, machine);
+    const ClassRows *groups = training->groups;
+    ClassPair pair = pair_at(&problem->shape, machine);
     Dual dual = {.space = &training->space,
                  .epsilon = params->epsilon,
                  .tolerance = params->tol,
                  .cache_bytes = cache_bytes(problem),
                  .seed = problem->seed};
     TRY(problem->shape.task == TASK_REGRESSION
-            ? pose_regression(&dual, sides[0], problem->targets, training->target_map, &arena, err)
-            : pose_classes(&dual, sides[pair.first], sides[pair.second], &arena, err));
+            ? dual_for_regression(&dual, groups[0], problem->targets, training->target_map, &arena,
+                                  err)
+            : dual_for_classes(&dual, groups[pair.first], groups[pair.second], &arena, err));
 
-    double machines = (double)svm_machines(&problem->shape), share = params->probability ? 0.2 : 1;
+    double machines = (double)svm_machines(&problem->shape),
+           solve_fraction = params->probability ? 0.2 : 1;
     Progress progress =
         progress_part(problem->progress, machine / machines, (machine + 1) / machines);
-    Solution solution;
-    TRY(dual_solve(&dual, progress_part(progress, 0, share), &arena, &solution, err));
+    DualSolution solution;
+    TRY(dual_solve(&dual, progress_part(progress, 0, solve_fraction), &arena, &solution, err));
     if (params->probability) {
         Sigmoid sigmoid;
-        TRY(calibrate(&dual, &solution, progress_part(progress, share, 1), &sigmoid, err));
+        TRY(platt_calibrate(&dual, &solution, progress_part(progress, solve_fraction, 1), &sigmoid,
+                            err));
         training->sigmoids[2 * machine] = sigmoid.slope;
         training->sigmoids[2 * machine + 1] = sigmoid.offset;
     }
-    TRY(record(training, machine, pair, &dual, &solution, err));
+    TRY(record_machine(training, machine, pair, &dual, &solution, err));
     return progress_step(progress, 1, 1, err);
 }
 
-static bool is_support(const Training *training, size_t row)
+static bool is_support(const SvmTraining *training, size_t row)
 {
-    for (size_t rival = 0; rival < svm_rivals(&training->problem->shape); rival++)
-        if (training->coefficients[rival * training->space.points.count + row] != 0)
+    for (size_t other = 0; other < svm_other_classes(&training->problem->shape); other++)
+        if (training->coefficients[other * training->space.points.count + row] != 0)
             return true;
     return false;
 }
 
-static bool store_support(const Training *training, Arena *arena, Bundle *arrays, Error *err)
+static bool store_support(const SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
     const Shape *shape = &training->problem->shape;
-    size_t groups = svm_groups(shape), rows = training->space.points.count, count = 0;
+    size_t n_groups = svm_groups(shape), rows = training->space.points.count, count = 0;
     uint32_t *support;
     uint64_t *starts;
-    TRY(ARENA_NEW(arena, support, rows, err) && ARENA_NEW(arena, starts, groups + 1, err));
-    for (size_t g = 0; g < groups; g++) {
-        Subset members = training->sides[g].rows;
+    TRY(ARENA_NEW(arena, support, rows, err) && ARENA_NEW(arena, starts, n_groups + 1, err));
+    for (size_t g = 0; g < n_groups; g++) {
+        Subset members = training->groups[g].rows;
         for (size_t i = 0; i < members.count; i++)
             if (is_support(training, members.items[i]))
                 support[count++] = members.items[i];
@@ -219,19 +225,19 @@ static bool store_support(const Training *training, Arena *arena, Bundle *arrays
         return sparse_means_store(&training->problem->x, arrays, err);
 
     double *coefficients;
-    TRY(BUNDLE_ADD(arrays, "coefficients", coefficients, svm_rivals(shape) * count, err));
-    for (size_t rival = 0; rival < svm_rivals(shape); rival++)
+    TRY(BUNDLE_ADD(arrays, "coefficients", coefficients, svm_other_classes(shape) * count, err));
+    for (size_t other = 0; other < svm_other_classes(shape); other++)
         for (size_t v = 0; v < count; v++)
-            *coefficients++ = training->coefficients[rival * rows + support[v]];
-    return BUNDLE_COPY(arrays, "group_starts", starts, groups + 1, err) &&
+            *coefficients++ = training->coefficients[other * rows + support[v]];
+    return BUNDLE_COPY(arrays, "group_starts", starts, n_groups + 1, err) &&
            expansion_store(&training->space, (Subset){support, count}, arrays, err);
 }
 
-static bool allocate_results(Training *training, Arena *arena, Bundle *arrays, Error *err)
+static bool allocate_results(SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
     const Shape *shape = &training->problem->shape;
     size_t machines = svm_machines(shape), rows = training->problem->x.rows;
-    TRY(ARENA_NEW(arena, training->coefficients, size_times(svm_rivals(shape), rows), err));
+    TRY(ARENA_NEW(arena, training->coefficients, size_times(svm_other_classes(shape), rows), err));
     TRY(BUNDLE_ADD(arrays, "intercepts", training->intercepts, machines, err));
     if (training->params->probability)
         TRY(BUNDLE_ADD(arrays, "sigmoids", training->sigmoids, 2 * machines, err));
@@ -244,9 +250,9 @@ bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Shape *shape = &problem->shape;
-    Training training = {.problem = problem, .params = shape->params};
+    SvmTraining training = {.problem = problem, .params = shape->params};
     TRY(kernel_space_of(&problem->x, &training.params->function, &arena, &training.space, err));
-    TRY(ARENA_NEW(&arena, training.sides, svm_groups(shape), err));
+    TRY(ARENA_NEW(&arena, training.groups, svm_groups(shape), err));
     TRY(shape->task == TASK_REGRESSION ? map_target(&training, &arena, arrays, err)
                                        : split_classes(&training, &arena, err));
     TRY(allocate_results(&training, &arena, arrays, err));

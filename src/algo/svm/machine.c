@@ -10,18 +10,18 @@ static bool allocate(Dual *dual, size_t count, Arena *arena, Error *err)
            ARENA_NEW(arena, dual->lower, count, err) && ARENA_NEW(arena, dual->upper, count, err);
 }
 
-bool pose_classes(Dual *dual, Side first, Side second, Arena *arena, Error *err)
+bool dual_for_classes(Dual *dual, ClassRows first, ClassRows second, Arena *arena, Error *err)
 {
-    size_t firsts = first.rows.count, count = firsts + second.rows.count;
+    size_t n_first = first.rows.count, count = n_first + second.rows.count;
     uint32_t *rows;
     TRY(allocate(dual, count, arena, err) && ARENA_NEW(arena, rows, count, err));
-    for (size_t v = 0; v < firsts; v++) {
+    for (size_t v = 0; v < n_first; v++) {
         rows[v] = first.rows.items[v];
         dual->targets[v] = -1;
         dual->lower[v] = -first.C;
     }
-    for (size_t v = firsts; v < count; v++) {
-        rows[v] = second.rows.items[v - firsts];
+    for (size_t v = n_first; v < count; v++) {
+        rows[v] = second.rows.items[v - n_first];
         dual->targets[v] = 1;
         dual->upper[v] = second.C;
     }
@@ -30,8 +30,8 @@ bool pose_classes(Dual *dual, Side first, Side second, Arena *arena, Error *err)
     return true;
 }
 
-bool pose_regression(Dual *dual, Side all, const double *targets, Affine target_map, Arena *arena,
-                     Error *err)
+bool dual_for_regression(Dual *dual, ClassRows all, const double *targets, Affine target_map,
+                         Arena *arena, Error *err)
 {
     TRY(allocate(dual, all.rows.count, arena, err));
     for (size_t v = 0; v < all.rows.count; v++) {
@@ -43,19 +43,20 @@ bool pose_regression(Dual *dual, Side all, const double *targets, Affine target_
     return true;
 }
 
-static double decision_of(const Dual *dual, const Solution *solution, size_t variable)
+static double decision_of(const Dual *dual, const DualSolution *solution, size_t variable)
 {
     return dual->targets[variable] - solution->residuals[variable] + solution->intercept;
 }
 
-/* Solves without every FOLDS-th variable of `order`, and sets the decisions of those. */
-static bool decide_fold(const Dual *dual, const uint32_t *order, size_t fold, Progress progress,
-                        double *decisions, bool *converged, Error *err)
+/* Holds out every FOLDS-th variable of `order` by fixing it at 0, solves for the rest, and sets the
+ * decision values of the held-out variables. */
+static bool predict_fold(const Dual *dual, const uint32_t *order, size_t fold, Progress progress,
+                         double *decisions, bool *converged, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t count = dual->rows.count;
     Dual rest = *dual;
-    Solution solution;
+    DualSolution solution;
     TRY(ARENA_NEW(&arena, rest.lower, count, err) && ARENA_NEW(&arena, rest.upper, count, err));
     for (size_t i = 0; i < count; i++) {
         if (i % FOLDS != fold) {
@@ -70,27 +71,29 @@ static bool decide_fold(const Dual *dual, const uint32_t *order, size_t fold, Pr
     return true;
 }
 
-bool calibrate(const Dual *dual, Solution *solution, Progress progress, Sigmoid *out, Error *err)
+bool platt_calibrate(const Dual *dual, DualSolution *solution, Progress progress, Sigmoid *out,
+                     Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t count = dual->rows.count, firsts = 0;
+    size_t count = dual->rows.count, n_first = 0;
     double *decisions;
     uint32_t *order;
     TRY(ARENA_NEW(&arena, decisions, count, err) && ARENA_NEW(&arena, order, count, err));
     for (size_t v = 0; v < count; v++) {
         order[v] = (uint32_t)v;
-        firsts += dual->targets[v] < 0;
+        n_first += dual->targets[v] < 0;
         decisions[v] = decision_of(dual, solution, v);
     }
 
-    /* A class too small to reach every fold leaves the machine's own decisions to stand in. */
-    if (MIN(firsts, count - firsts) >= FOLDS) {
+    /* If a class is too small to appear in every fold, the decision values from training are used
+     * instead. */
+    if (MIN(n_first, count - n_first) >= FOLDS) {
         Rng rng = rng_stream(dual->seed, 1);
-        rng_shuffle(&rng, order, firsts);
-        rng_shuffle(&rng, order + firsts, count - firsts);
+        rng_shuffle(&rng, order, n_first);
+        rng_shuffle(&rng, order + n_first, count - n_first);
         for (size_t fold = 0; fold < FOLDS; fold++) {
             Progress part = progress_part(progress, (double)fold / FOLDS, (fold + 1.0) / FOLDS);
-            TRY(decide_fold(dual, order, fold, part, decisions, &solution->converged, err));
+            TRY(predict_fold(dual, order, fold, part, decisions, &solution->converged, err));
         }
     }
     *out = sigmoid_fit(decisions, dual->targets, count);

@@ -6,7 +6,8 @@
 #include "fitd/algo/odds.h"
 #include "fitd/algo/planes.h"
 
-/* The most doubles that a block of rows holds for its machines, and that fit on the stack. */
+/* A block of rows holds at most BLOCK_DOUBLES decision values. Up to STACK_DOUBLES of working space
+ * goes on the stack. */
 enum { BLOCK_DOUBLES = 1 << 16, STACK_DOUBLES = 1024 };
 
 typedef struct {
@@ -26,7 +27,7 @@ static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
     const Layout *layout = shape->layout;
     svm->is_linear = svm_is_linear(shape->params);
     if (!svm->is_linear) {
-        TRY(expansion_open(shape, estimator->arrays, svm_groups(shape), svm_rivals(shape),
+        TRY(expansion_open(shape, estimator->arrays, svm_groups(shape), svm_other_classes(shape),
                            &estimator->arena, &svm->expansion, err));
         estimator->row_cost = svm->expansion.row_cost + svm->machines;
         return true;
@@ -74,23 +75,23 @@ bool svm_prepare(Estimator *estimator, Error *err)
     return prepare_function(estimator, svm, err) && prepare_outputs(estimator, svm, err);
 }
 
-double svm_coefficient(const Estimator *estimator, size_t plane, size_t feature)
+double svm_coefficient(const Estimator *estimator, size_t output, size_t feature)
 {
     const Svm *svm = estimator->state;
     if (!svm->is_linear || svm->machines > 1)
         return NAN;
-    return planes_coefficient(&svm->planes, plane, feature) * svm->target_unit;
+    return planes_coefficient(&svm->planes, output, feature) * svm->target_unit;
 }
 
-static void describe_plane(const Svm *svm, Writer *out)
+static void describe_hyperplane(const Svm *svm, Writer *out)
 {
-    const Planes *plane = &svm->planes;
+    const Planes *hyperplane = &svm->planes;
     double length = 0;
-    for (size_t j = 0; j < plane->layout->width; j++)
-        length = hypot(length, plane->weights[j]);
-    planes_write(plane, 0, svm->target_unit, out, "coefficients");
+    for (size_t j = 0; j < hyperplane->layout->width; j++)
+        length = hypot(length, hyperplane->weights[j]);
+    planes_write(hyperplane, 0, svm->target_unit, out, "coefficients");
     write_number(out, "intercept",
-                 svm->target_centre + svm->target_unit * planes_intercept(plane, 0));
+                 svm->target_centre + svm->target_unit * planes_intercept(hyperplane, 0));
     write_number(out, "margin", 2 / length);
 }
 
@@ -102,25 +103,27 @@ bool svm_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNU
     if (!svm->is_linear)
         write_number(out, "gamma", svm->expansion.kernel.gamma);
     else if (svm->machines == 1)
-        describe_plane(svm, out);
+        describe_hyperplane(svm, out);
     return true;
 }
 
-/* Each machine's decision is what its two classes sum against each other. */
-static void pair_sums(const Svm *svm, const double *sums, double *decisions)
+/* A machine's decision value is its intercept plus two sums, one over the support vectors of each
+ * of its classes. */
+static void decisions_from_sums(const Svm *svm, const double *sums, double *decisions)
 {
-    size_t groups = svm->expansion.groups, rivals = svm->expansion.outputs, machine = 0;
+    size_t groups = svm->expansion.groups, others = svm->expansion.outputs, machine = 0;
     if (groups == 1)
         decisions[0] = sums[0] + svm->intercepts[0];
     for (size_t i = 0; i < groups; i++)
         for (size_t j = i + 1; j < groups; j++, machine++)
-            decisions[machine] = sums[i * rivals + rival_index(i, j)] +
-                                 sums[j * rivals + rival_index(j, i)] + svm->intercepts[machine];
+            decisions[machine] = sums[i * others + other_class_index(i, j)] +
+                                 sums[j * others + other_class_index(j, i)] +
+                                 svm->intercepts[machine];
 }
 
-/* decisions[row * machines + machine]. `scratch` has twice the room. */
-static bool decide(const Svm *svm, const Features *x, Rows rows, double *decisions, double *scratch,
-                   Error *err)
+/* Fills decisions[row * machines + machine]. `scratch` must be twice as long as `decisions`. */
+static bool decision_function(const Svm *svm, const Features *x, Rows rows, double *decisions,
+                              double *scratch, Error *err)
 {
     if (svm->is_linear) {
         TRY(planes_apply(&svm->planes, x, rows, decisions, err));
@@ -128,7 +131,7 @@ static bool decide(const Svm *svm, const Features *x, Rows rows, double *decisio
         size_t row_sums = svm->expansion.groups * svm->expansion.outputs;
         TRY(expansion_sums(&svm->expansion, x, rows, scratch, err));
         for (size_t r = 0; r < rows.count; r++)
-            pair_sums(svm, scratch + r * row_sums, decisions + r * svm->machines);
+            decisions_from_sums(svm, scratch + r * row_sums, decisions + r * svm->machines);
     }
     for (size_t i = 0; i < rows.count * svm->machines; i++)
         if (!isfinite(decisions[i]))
@@ -136,7 +139,8 @@ static bool decide(const Svm *svm, const Features *x, Rows rows, double *decisio
     return true;
 }
 
-/* A class scores its votes, plus its summed decisions squeezed within 1/3 to settle ties. */
+/* One-against-one voting, as in scikit-learn. A class scores its votes, plus its summed decision
+ * values mapped into (-1/3, 1/3) to break ties. */
 static void vote(const double *decisions, size_t classes, double *confidences, double *scores)
 {
     for (size_t c = 0; c < classes; c++)
@@ -152,8 +156,8 @@ static void vote(const double *decisions, size_t classes, double *confidences, d
         scores[c] += copysign(1 - 1 / (fabs(confidences[c]) + 1), confidences[c]) / 3;
 }
 
-static void weigh(const Svm *svm, double *decisions, size_t classes, double *scratch,
-                  double *probabilities)
+static void to_probabilities(const Svm *svm, double *decisions, size_t classes, double *scratch,
+                             double *probabilities)
 {
     for (size_t m = 0; m < svm->machines; m++)
         decisions[m] =
@@ -166,12 +170,13 @@ static void weigh(const Svm *svm, double *decisions, size_t classes, double *scr
     }
 }
 
-/* Fills a row's values and returns its label: the largest of them, the first of equals. */
+/* Fills in a row's output values and returns its label, which is the class with the largest value,
+ * or the first such class. */
 static uint32_t classify(const Svm *svm, double *decisions, size_t classes, double *scratch,
                          double *values)
 {
     if (svm->sigmoids) {
-        weigh(svm, decisions, classes, scratch, values);
+        to_probabilities(svm, decisions, classes, scratch, values);
     } else if (classes > 2) {
         vote(decisions, classes, scratch, values);
     } else {
@@ -188,14 +193,14 @@ bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outpu
     size_t classes = estimator->shape.classes.count, machines = svm->machines;
     size_t step = CLAMP(BLOCK_DOUBLES / machines, 1, rows.count);
     size_t doubles = 3 * step * machines + classes;
-    double few[STACK_DOUBLES], *decisions = few;
+    double stack_buffer[STACK_DOUBLES], *decisions = stack_buffer;
     if (doubles > STACK_DOUBLES)
         TRY(ARENA_NEW(&arena, decisions, doubles, err));
     double *scratch = decisions + step * machines;
 
     for (size_t done = 0; done < rows.count; done += step) {
         Rows block = {rows.first + done, MIN(step, rows.count - done)};
-        TRY(decide(svm, x, block, decisions, scratch, err));
+        TRY(decision_function(svm, x, block, decisions, scratch, err));
         for (size_t r = 0; r < block.count; r++) {
             double *values = out.values + (done + r) * estimator->outputs;
             if (estimator->shape.task == TASK_REGRESSION)

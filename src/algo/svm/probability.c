@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { NEWTON_STEPS = 100, HALVINGS = 40 };
+enum { MAX_NEWTON_STEPS = 100, MAX_HALVINGS = 40 };
 
 /* No pair is taken as certain, which keeps the coupling's equations well posed. */
-static const double least_probability = 1e-7;
+static const double MIN_PROBABILITY = 1e-7;
 
 double sigmoid_at(Sigmoid sigmoid, double decision)
 {
@@ -17,26 +17,26 @@ double sigmoid_at(Sigmoid sigmoid, double decision)
 typedef struct {
     const double *decisions, *signs;
     size_t count;
-    double aims[2]; /* the probability to aim for, in each class */
-} Calibration;
+    double targets[2]; /* the target probability for the rows of each class */
+} PlattProblem;
 
-static double cross_entropy(const Calibration *data, Sigmoid sigmoid)
+static double cross_entropy(const PlattProblem *data, Sigmoid sigmoid)
 {
     double sum = 0;
     for (size_t i = 0; i < data->count; i++) {
         double z = sigmoid.slope * data->decisions[i] + sigmoid.offset;
-        sum += fmax(z, 0) + log1p(exp(-fabs(z))) - data->aims[data->signs[i] > 0] * z;
+        sum += fmax(z, 0) + log1p(exp(-fabs(z))) - data->targets[data->signs[i] > 0] * z;
     }
     return sum;
 }
 
-static Sigmoid newton_step(const Calibration *data, Sigmoid sigmoid)
+static Sigmoid newton_step(const PlattProblem *data, Sigmoid sigmoid)
 {
     const double ridge = 1e-12;
     double by_slope = 0, by_offset = 0, squares = 0, cross = 0, weights = ridge;
     for (size_t i = 0; i < data->count; i++) {
         double decision = data->decisions[i], p = sigmoid_at(sigmoid, decision);
-        double error = data->aims[data->signs[i] > 0] - p, weight = p * (1 - p);
+        double error = data->targets[data->signs[i] > 0] - p, weight = p * (1 - p);
         by_slope += error * decision;
         by_offset += error;
         squares += weight * decision * decision;
@@ -49,45 +49,52 @@ static Sigmoid newton_step(const Calibration *data, Sigmoid sigmoid)
                      (squares * by_offset - cross * by_slope) / determinant};
 }
 
-/* Takes the longest of the step's halvings that lowers the loss. False if none does. */
-static bool improve(const Calibration *data, Sigmoid *sigmoid, double *loss)
+/* Takes a Newton step, halved until the loss does not rise. Returns false once the loss has stopped
+ * falling. */
+static bool line_search(const PlattProblem *data, Sigmoid *sigmoid, double *loss)
 {
     Sigmoid step = newton_step(data, *sigmoid);
-    for (int halvings = 0; halvings < HALVINGS; halvings++) {
+    for (int halvings = 0; halvings < MAX_HALVINGS; halvings++) {
         Sigmoid trial = {sigmoid->slope + ldexp(step.slope, -halvings),
                          sigmoid->offset + ldexp(step.offset, -halvings)};
-        double trial_loss = cross_entropy(data, trial), fall = *loss - trial_loss;
-        if (fall >= 0) {
+        double trial_loss = cross_entropy(data, trial), decrease = *loss - trial_loss;
+        if (decrease >= 0) {
             *sigmoid = trial;
             *loss = trial_loss;
-            return fall > 1e-12 * trial_loss;
+            return decrease > 1e-12 * trial_loss;
         }
     }
     return false;
 }
 
-/* Platt, "Probabilistic outputs for support vector machines" (1999): logistic regression on the
- * decision value, with aims drawn in from 0 and 1 by Laplace's rule. */
+/* Platt scaling ("Probabilistic outputs for support vector machines", 1999) is logistic regression
+ * on the decision value:
+ *
+ *     minimise  -sum of t log p + (1 - t) log(1 - p),   where  p = sigmoid_at(decision).
+ *
+ * The target t is (N+ + 1) / (N+ + 2) for the N+ rows of the second class, and 1 / (N- + 2) for the
+ * N- rows of the first. */
 Sigmoid sigmoid_fit(const double *decisions, const double *signs, size_t count)
 {
-    double seconds = 0;
+    double n_second = 0;
     for (size_t i = 0; i < count; i++)
-        seconds += signs[i] > 0;
-    double firsts = (double)count - seconds;
-    Calibration data = {decisions, signs, count, {1 / (firsts + 2), (seconds + 1) / (seconds + 2)}};
-    Sigmoid prior = {0, log((seconds + 1) / (firsts + 1))}, sigmoid = prior;
+        n_second += signs[i] > 0;
+    double n_first = (double)count - n_second;
+    PlattProblem data = {
+        decisions, signs, count, {1 / (n_first + 2), (n_second + 1) / (n_second + 2)}};
+    Sigmoid prior = {0, log((n_second + 1) / (n_first + 1))}, sigmoid = prior;
     double loss = cross_entropy(&data, sigmoid);
-    for (int step = 0; step < NEWTON_STEPS; step++)
-        if (!improve(&data, &sigmoid, &loss))
+    for (int step = 0; step < MAX_NEWTON_STEPS; step++)
+        if (!line_search(&data, &sigmoid, &loss))
             break;
 
-    /* A falling curve would reverse the machine on the strength of noise in the folds. */
+    /* A negative slope would reverse the machine's decisions because of mere noise in the folds. */
     return sigmoid.slope > 0 ? sigmoid : prior;
 }
 
 /* Replaces x by A^-1 x for a positive definite A, which needs no pivoting. It runs for each
  * predicted row, and prediction keeps to our own fixed order of sums, so it is not LAPACK's. */
-static void eliminate(double *a, size_t order, double *x)
+static void gaussian_elimination(double *a, size_t order, double *x)
 {
     for (size_t k = 0; k < order; k++) {
         for (size_t i = k + 1; i < order; i++) {
@@ -109,20 +116,21 @@ static void eliminate(double *a, size_t order, double *x)
  *     minimise  p'Q p = sum over pairs of (r[j][i] p[i] - r[i][j] p[j])^2   where  sum p = 1,
  *
  * so p is proportional to (Q + 11')^-1 1. Only the upper triangle is filled. */
-void couple_pairs(const double *seconds, size_t classes, double *scratch, double *probabilities)
+void couple_pairs(const double *second_probabilities, size_t classes, double *scratch,
+                  double *probabilities)
 {
     for (size_t i = 0; i < classes; i++)
         scratch[i * classes + i] = probabilities[i] = 1;
     for (size_t i = 0; i < classes; i++) {
-        for (size_t j = i + 1; j < classes; j++, seconds++) {
-            double second = CLAMP(*seconds, least_probability, 1 - least_probability);
+        for (size_t j = i + 1; j < classes; j++, second_probabilities++) {
+            double second = CLAMP(*second_probabilities, MIN_PROBABILITY, 1 - MIN_PROBABILITY);
             double first = 1 - second;
             scratch[i * classes + i] += second * second;
             scratch[j * classes + j] += first * first;
             scratch[i * classes + j] = 1 - first * second;
         }
     }
-    eliminate(scratch, classes, probabilities);
+    gaussian_elimination(scratch, classes, probabilities);
     double total = 0;
     for (size_t i = 0; i < classes; i++)
         total += probabilities[i] = fmax(probabilities[i], 0);

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* The second class of a pair has the probability 1 / (1 + exp -(slope decision + offset)). */
+/* The second class of a pair has the probability 1 / (1 + exp(-(slope decision + offset))). */
 typedef struct {
     double slope, offset;
 } Sigmoid;
@@ -12,6 +12,8 @@ typedef struct {
 Sigmoid sigmoid_fit(const double *decisions, const double *signs, size_t count);
 double sigmoid_at(Sigmoid sigmoid, double decision);
 
-/* `seconds` has the probability of the second class of each pair, in the order (0, 1), (0, 2)...
- * `scratch` has room for classes^2 doubles. */
-void couple_pairs(const double *seconds, size_t classes, double *scratch, double *probabilities);
+/* Combines the pairs' probabilities into one for each class. `second_probabilities` has that of the
+ * second class of each pair, in the order (0, 1), (0, 2)... `scratch` has room for classes^2
+ * doubles. */
+void couple_pairs(const double *second_probabilities, size_t classes, double *scratch,
+                  double *probabilities);

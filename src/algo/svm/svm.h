@@ -1,10 +1,10 @@
-/* An SVM is one machine for regression, or one for each pair of classes in the order (0, 1),
- * (0, 2)... (1, 2)..., whose decision value is positive for the second class.
+/* An SVM is one machine for regression, or one for each pair of classes in the order (0, 1), (0,
+ * 2)... (1, 2)... A pair's decision value is positive for its second class.
  *
- * Its arrays are "intercepts", "n_support" and "converged"; "sigmoids" with probabilities;
- * "target_centre" and "target_unit" for regression; and "weights" and "sparse_means" for the linear
- * kernel, else an Expansion. That has a group for each class, and an output for each of the class's
- * rivals. */
+ * The stored arrays are "intercepts", "n_support" and "converged"; "sigmoids" with probabilities;
+ * and "target_centre" and "target_unit" for regression. The linear kernel adds "weights" and
+ * "sparse_means", and the other kernels add an Expansion. As in LIBSVM, its support vectors are
+ * grouped by class, and each has a coefficient against each of the other classes. */
 #pragma once
 
 #include "fitd/algo/kernel.h"
@@ -26,28 +26,28 @@ static inline size_t svm_groups(const Shape *shape)
     return MAX(shape->classes.count, 1);
 }
 
-static inline size_t svm_rivals(const Shape *shape)
+static inline size_t svm_other_classes(const Shape *shape)
 {
     return MAX(svm_groups(shape) - 1, 1);
 }
 
 static inline size_t svm_machines(const Shape *shape)
 {
-    size_t pairs = svm_groups(shape) * svm_rivals(shape) / 2;
+    size_t pairs = svm_groups(shape) * svm_other_classes(shape) / 2;
     return MAX(pairs, 1);
 }
 
-/* Where `rival` comes among the classes other than `own`. */
-static inline size_t rival_index(size_t own, size_t rival)
+/* Returns the index of `other` among the classes that are not `own`. */
+static inline size_t other_class_index(size_t own, size_t other)
 {
-    return rival - (rival > own);
+    return other - (other > own);
 }
 
 bool svm_plan(const Problem *problem, size_t *bytes, Error *err);
 bool svm_fit(const Problem *problem, Bundle *arrays, Error *err);
 
 bool svm_prepare(Estimator *estimator, Error *err);
-double svm_coefficient(const Estimator *estimator, size_t plane, size_t feature);
+double svm_coefficient(const Estimator *estimator, size_t output, size_t feature);
 bool svm_describe(const Estimator *estimator, Writer *out, Error *err);
 bool svm_explain(Explainer *explainer, Arena *arena, Error *err);
 bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out, Error *err);

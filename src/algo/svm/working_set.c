@@ -1,174 +1,187 @@
-/* Working sets of the worst violators (Joachims, 1999), each optimised two variables at a time
- * (Platt, 1998) with the second-order choice of pairs of Fan, Chen and Lin (2005).
+/* Each working set holds the worst violators of the KKT conditions (Joachims, 1999). It is solved
+ * by sequential minimal optimisation, or SMO (Platt, 1998), which raises one variable i and lowers
+ * another j by
+ *
+ *     step = (gain[i] - cost[j]) / (K[i][i] + K[j][j] - 2 K[i][j]),
+ *
+ * or as far as their limits allow. Pairs are chosen by the second-order rule of Fan, Chen and Lin
+ * (2005).
  *
  * An indefinite kernel has many local optima. Pairs are chosen in LIBSVM's order, ties included, so
- * that a small problem tends to end at the same one. */
+ * that a small problem tends to end at the same optimum. */
 #include "working_set.h"
 
 #include "face.h"
 
-/* Steps on pairs come in bouts. A problem that outlasts a bout is probably ill-conditioned. */
-enum { BOUTS = 4, STEPS_PER_MEMBER = 4, MIN_STEPS = 200 };
+/* SMO runs in phases of a limited number of steps. A problem that outlasts a phase is probably
+ * ill-conditioned, so conjugate gradients (face.h) run before the next. */
+enum { MAX_PHASES = 4, STEPS_PER_MEMBER = 4, MIN_STEPS = 200 };
 
-/* A step leaves its two variables tied, and rounding would choose between them next time. This
- * share of the tolerance for each place in the set chooses instead, so that the order of the
- * columns does not change the path. */
-static const double tie_break = 1e-7;
+/* A step leaves its two variables tied, and rounding would choose between them next time. So each
+ * member's offsets are shifted by this fraction of the tolerance for each position in the set. The
+ * order of the columns then cannot change the path. */
+static const double TIE_BREAK = 1e-7;
 
 bool working_set_new(size_t variables, Arena *arena, WorkingSet *out, Error *err)
 {
-    size_t room = whole_panels(MIN(variables, WHOLE_PROBLEM));
+    size_t capacity = whole_panels(MIN(variables, MAX_WHOLE_PROBLEM));
     *out = (WorkingSet){0};
-    return ARENA_NEW(arena, out->members, room, err) && ARENA_NEW(arena, out->values, room, err) &&
-           ARENA_NEW(arena, out->block, room * room, err) &&
-           ARENA_NEW(arena, out->scan.residuals, room, err) &&
-           ARENA_NEW(arena, out->scan.rise, room, err) &&
-           ARENA_NEW(arena, out->scan.fall, room, err) &&
-           ARENA_NEW(arena, out->scan.diagonal, room, err) &&
-           ARENA_NEW(arena, out->taken, variables, err);
+    return ARENA_NEW(arena, out->members, capacity, err) &&
+           ARENA_NEW(arena, out->values, capacity, err) &&
+           ARENA_NEW(arena, out->block, capacity * capacity, err) &&
+           ARENA_NEW(arena, out->smo_variables.residuals, capacity, err) &&
+           ARENA_NEW(arena, out->smo_variables.rise, capacity, err) &&
+           ARENA_NEW(arena, out->smo_variables.fall, capacity, err) &&
+           ARENA_NEW(arena, out->smo_variables.diagonal, capacity, err) &&
+           ARENA_NEW(arena, out->is_member, variables, err);
 }
 
 typedef struct {
     double score;
     uint32_t variable;
-} Candidate;
+} Violator;
 
-/* In a heap with the least score on top. */
-static void replace_least(Candidate *heap, size_t count, Candidate newcomer)
+/* Replaces the top of a min-heap, which is its item of lowest score. */
+static void heap_replace_min(Violator *heap, size_t count, Violator item)
 {
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && heap[child + 1].score < heap[child].score;
-        if (heap[child].score >= newcomer.score)
+        if (heap[child].score >= item.score)
             break;
         heap[at] = heap[child];
     }
-    heap[at] = newcomer;
+    heap[at] = item;
 }
 
-static void admit(WorkingSet *set, uint32_t variable)
+static void add_member(WorkingSet *set, uint32_t variable)
 {
     set->members[set->count++] = variable;
-    set->taken[variable] = true;
+    set->is_member[variable] = true;
 }
 
-/* Admits up to `wanted` more: those with the largest sign (residual + offset). */
-static void admit_best(WorkingSet *set, Subset active, const double *residuals,
-                       const double *offsets, double sign, size_t wanted)
+/* Adds up to `wanted` more members: those for which sign * (residual + offset) is largest. */
+static void add_worst_violators(WorkingSet *set, Subset active, const double *residuals,
+                                const double *offsets, double sign, size_t wanted)
 {
-    Candidate heap[WORKING_SET];
-    for (size_t i = 0; i < WORKING_SET; i++)
-        heap[i] = (Candidate){.score = -INFINITY};
+    Violator heap[WORKING_SET_SIZE];
+    for (size_t i = 0; i < WORKING_SET_SIZE; i++)
+        heap[i] = (Violator){.score = -INFINITY};
     for (size_t i = 0; i < active.count; i++) {
         uint32_t variable = active.items[i];
         double score = sign * (residuals[variable] + offsets[variable]);
-        if (score > heap[0].score && !set->taken[variable])
-            replace_least(heap, wanted, (Candidate){score, variable});
+        if (score > heap[0].score && !set->is_member[variable])
+            heap_replace_min(heap, wanted, (Violator){score, variable});
     }
     for (size_t i = 0; i < wanted; i++)
         if (heap[i].score > -INFINITY)
-            admit(set, heap[i].variable);
+            add_member(set, heap[i].variable);
 }
 
-/* Up to half the room goes to the newest members that are still free. Without them, successive
- * sets would undo each other's work. */
-static void retain_free(WorkingSet *set, const Variables *variables)
+/* Keeps the newest members that are still free, up to half of a working set. Without them,
+ * successive sets would undo each other's work. */
+static void retain_free(WorkingSet *set, const DualVariables *variables)
 {
     size_t count = set->count, first = count;
-    for (size_t retained = 0; first > 0 && retained < WORKING_SET / 2;)
+    for (size_t retained = 0; first > 0 && retained < WORKING_SET_SIZE / 2;)
         retained += is_free(variables, set->members[--first]);
     set->count = 0;
     for (size_t i = first; i < count; i++)
         if (is_free(variables, set->members[i]))
-            admit(set, set->members[i]);
+            add_member(set, set->members[i]);
 }
 
-void working_set_choose(WorkingSet *set, const Variables *variables, Subset active)
+void working_set_choose(WorkingSet *set, const DualVariables *variables, Subset active)
 {
-    if (active.count <= WHOLE_PROBLEM) {
+    if (active.count <= MAX_WHOLE_PROBLEM) {
         memcpy(set->members, active.items, active.count * sizeof *active.items);
         set->count = active.count;
         return;
     }
     retain_free(set, variables);
-    admit_best(set, active, variables->residuals, variables->rise, 1,
-               (WORKING_SET - set->count) / 2);
-    admit_best(set, active, variables->residuals, variables->fall, -1, WORKING_SET - set->count);
+    add_worst_violators(set, active, variables->residuals, variables->rise, 1,
+                        (WORKING_SET_SIZE - set->count) / 2);
+    add_worst_violators(set, active, variables->residuals, variables->fall, -1,
+                        WORKING_SET_SIZE - set->count);
     for (size_t i = 0; i < set->count; i++)
-        set->taken[set->members[i]] = false;
+        set->is_member[set->members[i]] = false;
 }
 
-void working_set_place(WorkingSet *set, const Dual *dual, size_t member, double value)
+void working_set_assign(WorkingSet *set, const Dual *dual, size_t member, double value)
 {
-    double handicap = tie_break * dual->tolerance * (double)(set->count - member);
+    double tie_offset = TIE_BREAK * dual->tolerance * (double)(set->count - member);
     set->values[member] = value;
-    set->scan.rise[member] = rise_offset(dual, set->members[member], value) - handicap;
-    set->scan.fall[member] = fall_offset(dual, set->members[member], value) + handicap;
+    set->smo_variables.rise[member] = rise_offset(dual, set->members[member], value) - tie_offset;
+    set->smo_variables.fall[member] = fall_offset(dual, set->members[member], value) + tie_offset;
 }
 
-static void load(WorkingSet *set, const Dual *dual, const Variables *variables)
+static void load(WorkingSet *set, const Dual *dual, const DualVariables *variables)
 {
-    SmoVariables *scan = &set->scan;
-    scan->count = chunks_of(set->count, SMO_MULTIPLE) * SMO_MULTIPLE;
+    SmoVariables *smo_variables = &set->smo_variables;
+    smo_variables->count = chunks_of(set->count, SMO_MULTIPLE) * SMO_MULTIPLE;
     for (size_t i = 0; i < set->count; i++) {
-        scan->residuals[i] = variables->residuals[set->members[i]];
-        scan->diagonal[i] = set->block[i * whole_panels(set->count) + i];
-        working_set_place(set, dual, i, variables->coefficients[set->members[i]]);
+        smo_variables->residuals[i] = variables->residuals[set->members[i]];
+        smo_variables->diagonal[i] = set->block[i * whole_panels(set->count) + i];
+        working_set_assign(set, dual, i, variables->coefficients[set->members[i]]);
     }
-    for (size_t i = set->count; i < scan->count; i++) {
-        scan->residuals[i] = scan->diagonal[i] = 0;
-        scan->rise[i] = -INFINITY;
-        scan->fall[i] = INFINITY;
+    for (size_t i = set->count; i < smo_variables->count; i++) {
+        smo_variables->residuals[i] = smo_variables->diagonal[i] = 0;
+        smo_variables->rise[i] = -INFINITY;
+        smo_variables->fall[i] = INFINITY;
     }
 }
 
-/* Raises one member and lowers another by the amount that it returns: to the least of the objective
- * along that line, or to a bound, or to 0, where the slope changes. */
-static double step_pair(WorkingSet *set, const Dual *dual, size_t up, size_t down, double between)
+/* Raises one member and lowers another by the same amount, which it returns. The step ends at the
+ * minimum of the objective along that line, at a bound, or at 0, where the slope changes. */
+static double smo_step(WorkingSet *set, const Dual *dual, size_t up, size_t down, double k_up_down)
 {
-    const SmoVariables *scan = &set->scan;
-    double rising = set->values[up], falling = set->values[down];
-    double ceiling = rise_limit(dual, set->members[up], rising);
-    double bottom = fall_limit(dual, set->members[down], falling);
-    double slope = (scan->residuals[up] + rise_offset(dual, set->members[up], rising)) -
-                   (scan->residuals[down] + fall_offset(dual, set->members[down], falling));
-    double curvature = scan->diagonal[up] + scan->diagonal[down] - 2 * between;
-    double room = MIN(ceiling - rising, falling - bottom);
-    double step = CLAMP(slope / MAX(curvature, SMO_FLATTEST), 0, room);
-    double reach = step * PAST_ROUNDING;
-    working_set_place(set, dual, up, reach >= ceiling - rising ? ceiling : rising + step);
-    working_set_place(set, dual, down, reach >= falling - bottom ? bottom : falling - step);
+    const SmoVariables *smo_variables = &set->smo_variables;
+    double up_value = set->values[up], down_value = set->values[down];
+    double up_limit = rise_limit(dual, set->members[up], up_value);
+    double down_limit = fall_limit(dual, set->members[down], down_value);
+    double slope =
+        (smo_variables->residuals[up] + rise_offset(dual, set->members[up], up_value)) -
+        (smo_variables->residuals[down] + fall_offset(dual, set->members[down], down_value));
+    double curvature = smo_variables->diagonal[up] + smo_variables->diagonal[down] - 2 * k_up_down;
+    double max_step = MIN(up_limit - up_value, down_value - down_limit);
+    double step = CLAMP(slope / MAX(curvature, SMO_FLATTEST), 0, max_step);
+    double snapped_step = step * BOUND_SNAP_FACTOR;
+    working_set_assign(set, dual, up,
+                       snapped_step >= up_limit - up_value ? up_limit : up_value + step);
+    working_set_assign(set, dual, down,
+                       snapped_step >= down_value - down_limit ? down_limit : down_value - step);
     return step;
 }
 
-/* Returns how many of the steps it took: fewer than all, once the gap is within the tolerance. */
-static size_t step_pairs(WorkingSet *set, const Dual *dual, double tolerance, size_t steps)
+/* Takes up to `steps` SMO steps, stopping once the gap is within the tolerance. Returns the number
+ * taken. */
+static size_t run_smo(WorkingSet *set, const Dual *dual, double tolerance, size_t steps)
 {
     const SmoKernels *smo = smo_kernels();
-    size_t stride = whole_panels(set->count), taken = 0;
-    size_t down = smo->advance(&set->scan, 0, set->block, set->block);
-    for (; taken < steps && down < set->count; taken++) {
+    size_t stride = whole_panels(set->count), done = 0;
+    size_t down = smo->advance(&set->smo_variables, 0, set->block, set->block);
+    for (; done < steps && down < set->count; done++) {
         const double *lowered = set->block + down * stride;
         double gap;
-        size_t up = smo->partner(&set->scan, down, lowered, &gap);
+        size_t up = smo->partner(&set->smo_variables, down, lowered, &gap);
         if (gap < tolerance || up >= set->count)
             break;
-        double step = step_pair(set, dual, up, down, lowered[up]);
-        down = smo->advance(&set->scan, step, set->block + up * stride, lowered);
+        double step = smo_step(set, dual, up, down, lowered[up]);
+        down = smo->advance(&set->smo_variables, step, set->block + up * stride, lowered);
     }
-    return taken;
+    return done;
 }
 
-size_t working_set_optimise(WorkingSet *set, const Dual *dual, const Variables *variables,
+size_t working_set_optimise(WorkingSet *set, const Dual *dual, const DualVariables *variables,
                             double tolerance)
 {
     size_t steps = MIN_STEPS + STEPS_PER_MEMBER * set->count, step_work = set->count + STEP_WORK;
     size_t work = 0;
     load(set, dual, variables);
-    for (int bout = 0; bout < BOUTS; bout++) {
-        size_t taken = step_pairs(set, dual, tolerance, steps);
-        work += (taken + 1) * step_work;
-        if (taken < steps)
+    for (int phase = 0; phase < MAX_PHASES; phase++) {
+        size_t done = run_smo(set, dual, tolerance, steps);
+        work += (done + 1) * step_work;
+        if (done < steps)
             break;
         work += face_optimise(set, dual, tolerance, steps * step_work);
     }

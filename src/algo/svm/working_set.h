@@ -5,22 +5,25 @@
 
 #include "fitd/math/smo.h"
 
-/* The size of a working set, and of the largest problem that is taken whole instead. */
-enum { WORKING_SET = 512, WHOLE_PROBLEM = 1024 };
+/* A problem of at most MAX_WHOLE_PROBLEM variables is a single working set. A larger one uses sets
+ * of WORKING_SET_SIZE. */
+enum { WORKING_SET_SIZE = 512, MAX_WHOLE_PROBLEM = 1024 };
 
 /* Work is counted in visits to a variable or a kernel value. This is a step's overhead. */
 enum { STEP_WORK = 100 };
 
-/* What rounding would leave of the way to a bound must not pass for a free variable. */
-#define PAST_ROUNDING (1 + 1e-13)
+/* A step that would reach a bound if multiplied by this goes exactly to the bound. Otherwise
+ * rounding could leave a variable just short of it, and looking free. */
+#define BOUND_SNAP_FACTOR (1 + 1e-13)
 
 /* The state of every variable. `rise` and `fall` are the offsets of dual.h. */
 typedef struct {
     double *coefficients, *residuals, *rise, *fall;
-} Variables;
+} DualVariables;
 
-/* Whether it can move both ways at the same price, which is then the intercept's estimate. */
-static inline bool is_free(const Variables *variables, size_t variable)
+/* A variable is free if its gain from rising equals its cost of falling. That value is then an
+ * estimate of the intercept. */
+static inline bool is_free(const DualVariables *variables, size_t variable)
 {
     return variables->rise[variable] == variables->fall[variable];
 }
@@ -28,21 +31,21 @@ static inline bool is_free(const Variables *variables, size_t variable)
 typedef struct {
     size_t count;
     uint32_t *members;
-    double *values; /* where the members end up */
-    double *block;
-    SmoVariables scan;
-    bool *taken; /* for each variable; all false between calls */
+    double *values; /* the members' new coefficients */
+    double *block;  /* the members' kernel matrix */
+    SmoVariables smo_variables;
+    bool *is_member; /* for each variable; all false between calls */
 } WorkingSet;
 
 bool working_set_new(size_t variables, Arena *arena, WorkingSet *out, Error *err);
 
-/* Chooses among `active`, which must hold all the present members. */
-void working_set_choose(WorkingSet *set, const Variables *variables, Subset active);
+/* Chooses the next members from `active`, which must include all the present ones. */
+void working_set_choose(WorkingSet *set, const DualVariables *variables, Subset active);
 
 /* Gives a member a new value, leaving the residuals to the caller. */
-void working_set_place(WorkingSet *set, const Dual *dual, size_t member, double value);
+void working_set_assign(WorkingSet *set, const Dual *dual, size_t member, double value);
 
-/* Given the block, sets `values` to bring the members' own gap below `tolerance`, or as near as a
- * bounded amount of work can. Returns the work done. */
-size_t working_set_optimise(WorkingSet *set, const Dual *dual, const Variables *variables,
+/* Sets `values` so that the gap among the members is below `tolerance`, or as near as a bounded
+ * amount of work can bring it. `block` must be filled in first. Returns the work done. */
+size_t working_set_optimise(WorkingSet *set, const Dual *dual, const DualVariables *variables,
                             double tolerance);

@@ -36,9 +36,9 @@ static void assert_relative(double actual, double expected, double tolerance)
 /* The ridge or least-norm coefficients, by LAPACK's SVD of the explicit matrix. */
 static double *svd_coefficients(MixedFeatures data, const double *y, double alpha, bool centred)
 {
-    size_t rows = data.x.rows, width = data.x.layout->width, least = MIN(rows, width);
-    double *a = test_doubles(rows * width), *singular = test_doubles(least);
-    double *u = test_doubles(rows * least), *vt = test_doubles(least * width);
+    size_t rows = data.x.rows, width = data.x.layout->width, max_rank = MIN(rows, width);
+    double *a = test_doubles(rows * width), *singular = test_doubles(max_rank);
+    double *u = test_doubles(rows * max_rank), *vt = test_doubles(max_rank * width);
     for (size_t j = 0; j < width; j++) {
         double mean = 0;
         for (size_t r = 0; r < rows && centred; r++)
@@ -47,11 +47,11 @@ static double *svd_coefficients(MixedFeatures data, const double *y, double alph
             a[r * width + j] = data.dense[r * width + j] - mean;
     }
     ck_assert_int_eq(LAPACKE_dgesdd(LAPACK_ROW_MAJOR, 'S', (int)rows, (int)width, a, (int)width,
-                                    singular, u, (int)least, vt, (int)width),
+                                    singular, u, (int)max_rank, vt, (int)width),
                      0);
     double *coefficients = test_doubles(width);
-    for (size_t k = 0; k < least && singular[k] > 1e-10 * singular[0]; k++) {
-        double along = cblas_ddot((int)rows, u + k, (int)least, y, 1);
+    for (size_t k = 0; k < max_rank && singular[k] > 1e-10 * singular[0]; k++) {
+        double along = cblas_ddot((int)rows, u + k, (int)max_rank, y, 1);
         cblas_daxpy((int)width, along * singular[k] / (singular[k] * singular[k] + alpha),
                     vt + k * width, 1, coefficients, 1);
     }
@@ -181,7 +181,7 @@ TEST(a_number_that_restates_a_category_is_collinear)
     assert_contains(warning, "(years, school)");
 }
 
-TEST(huge_twins_share_their_weight_beside_an_ordinary_column)
+TEST(huge_collinear_columns_split_their_weight_beside_an_ordinary_column)
 {
     enum { ROWS = 50 };
     Rng rng = rng_stream(5, 0);

@@ -31,7 +31,7 @@ static double *centred_matrix(MixedFeatures data)
     return centred;
 }
 
-/* By columns, by rows and by Lanczos. */
+/* These shapes reach all three methods: covariance, row Gram and matrix-free. */
 static const struct {
     size_t rows, numbers, categories, words, count;
 } shapes[] = {{200, 8, 2, 12, 26},  {5, 9, 0, 0, 5},     {200, 40, 0, 0, 3},
@@ -95,12 +95,12 @@ TEST(whitened_projections_have_unit_variance_and_invert)
 /* The columns are uncorrelated, with 9/14, 4/14 and 1/14 of the variance. */
 static const char three_axes[] = "a,b,c\n3,2,1\n3,-2,-1\n-3,2,-1\n-3,-2,1\n";
 
-TEST(a_share_keeps_the_fewest_components_that_exceed_it)
+TEST(a_fraction_keeps_the_fewest_components_that_exceed_it)
 {
-    const double shares[] = {0.6, 0.9, 0.95};
-    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
+    const double fractions[] = {0.6, 0.9, 0.95};
+    for (size_t i = 0; i < G_N_ELEMENTS(fractions); i++) {
         Model *model =
-            fit(table_from(three_axes), request(test_format("{'n_components':%g}", shares[i])));
+            fit(table_from(three_axes), request(test_format("{'n_components':%g}", fractions[i])));
         ck_assert_uint_eq(length_at(document_of(model), "details.components"), i + 1);
     }
 }

@@ -107,23 +107,23 @@ static void normalise(double *row, size_t width)
 }
 
 /* Returns the total cost. */
-static double assign_plainly(const Settings *settings, const Data *data, const double *centres,
-                             size_t *labels)
+static double assign_plainly(const KMeansSettings *settings, const Data *data,
+                             const double *centres, size_t *labels)
 {
     size_t width = data->layout.width;
     double total = 0;
     for (size_t row = 0; row < data->x.rows; row++) {
-        double least = INFINITY;
+        double min_cost = INFINITY;
         for (size_t c = 0; c < settings->clusters; c++) {
             double cost = 0;
             for (size_t j = 0; j < width; j++) {
                 double step = fabs(data->matrix[row * width + j] - centres[c * width + j]);
                 cost += settings->space.metric == METRIC_MANHATTAN ? step : step * step;
             }
-            labels[row] = cost < least ? c : labels[row];
-            least = fmin(cost, least);
+            labels[row] = cost < min_cost ? c : labels[row];
+            min_cost = fmin(cost, min_cost);
         }
-        total += least;
+        total += min_cost;
     }
     return total;
 }
@@ -143,7 +143,7 @@ static double middle_of(double *values, size_t count, Metric metric)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static void recentre_plainly(const Settings *settings, const Data *data, const size_t *labels,
+static void recentre_plainly(const KMeansSettings *settings, const Data *data, const size_t *labels,
                              double *centres)
 {
     size_t width = data->layout.width;
@@ -169,12 +169,12 @@ TEST_EACH(it_follows_a_plain_iteration, 3 * G_N_ELEMENTS(cases))
     size_t width = data->layout.width, values = test->clusters * width;
     for (size_t row = 0; metric == METRIC_COSINE && row < test->rows; row++)
         normalise(data->matrix + row * width, width);
-    Settings settings = {.space = space_for(&data->layout, metric),
-                         .clusters = test->clusters,
-                         .runs = 1,
-                         .max_iterations = ITERATIONS,
-                         .start = START_GIVEN,
-                         .given = data->matrix};
+    KMeansSettings settings = {.space = space_for(&data->layout, metric),
+                               .clusters = test->clusters,
+                               .runs = 1,
+                               .max_iterations = ITERATIONS,
+                               .init = INIT_GIVEN,
+                               .init_centres = data->matrix};
 
     double *expected = test_keep(g_memdup2(data->matrix, values * sizeof(double)), g_free);
     size_t *labels = keep(test->rows, sizeof *labels);
@@ -188,9 +188,9 @@ TEST_EACH(it_follows_a_plain_iteration, 3 * G_N_ELEMENTS(cases))
         isa_select(isa);
         Error err;
         double *centres = keep(values, sizeof *centres);
-        Outcome outcome = {.sizes = keep(test->clusters, sizeof(uint64_t))};
-        assert_ok(best_of_restarts(&settings, &(Problem){.x = data->x}, centres, &outcome, &err));
-        assert_near(outcome.cost, cost, 1e-10 * cost);
+        KMeansResult result = {.sizes = keep(test->clusters, sizeof(uint64_t))};
+        assert_ok(best_of_restarts(&settings, &(Problem){.x = data->x}, centres, &result, &err));
+        assert_near(result.cost, cost, 1e-10 * cost);
         for (size_t i = 0; i < values; i++)
             assert_near(centres[i], expected[i], 1e-10);
     }

@@ -25,17 +25,17 @@ TEST(the_matching_is_as_heavy_as_any)
         size_t range = trial % 2 ? 3 : 1000, count = 0;
         double density = rng_uniform(&rng);
         uint32_t weights[MAX_VERTICES][MAX_VERTICES] = {0}, right_of[MAX_VERTICES];
-        Edge edges[MAX_VERTICES * MAX_VERTICES];
+        BipartiteEdge edges[MAX_VERTICES * MAX_VERTICES];
         for (size_t left = 0; left < vertices; starts[++left] = count)
             for (uint32_t right = 0; right < vertices; right++)
                 if (rng_uniform(&rng) < density) {
                     weights[left][right] = 1 + (uint32_t)rng_below(&rng, range);
-                    edges[count++] = (Edge){right, weights[left][right]};
+                    edges[count++] = (BipartiteEdge){right, weights[left][right]};
                 }
 
         Error err;
-        assert_ok(
-            match_heaviest((Bipartite){vertices, starts, edges}, (Progress){0}, right_of, &err));
+        assert_ok(max_weight_matching((BipartiteGraph){vertices, starts, edges}, (Progress){0},
+                                      right_of, &err));
         uint32_t total = 0, taken = 0;
         for (size_t left = 0; left < vertices; left++) {
             if (right_of[left] == UNMATCHED)
@@ -53,16 +53,17 @@ TEST(a_path_may_run_through_every_vertex)
 {
     enum { VERTICES = 10000 };
     static size_t starts[VERTICES + 1];
-    static Edge edges[2 * VERTICES];
+    static BipartiteEdge edges[2 * VERTICES];
     static uint32_t right_of[VERTICES];
     size_t count = 0;
     for (uint32_t left = 0; left < VERTICES; starts[++left] = count) {
-        edges[count++] = (Edge){left, 2 * VERTICES};
+        edges[count++] = (BipartiteEdge){left, 2 * VERTICES};
         if (left + 1 < VERTICES)
-            edges[count++] = (Edge){left + 1, 2 * VERTICES + 1};
+            edges[count++] = (BipartiteEdge){left + 1, 2 * VERTICES + 1};
     }
     Error err;
-    assert_ok(match_heaviest((Bipartite){VERTICES, starts, edges}, (Progress){0}, right_of, &err));
+    assert_ok(max_weight_matching((BipartiteGraph){VERTICES, starts, edges}, (Progress){0},
+                                  right_of, &err));
     for (size_t left = 0; left < VERTICES; left++)
         assert_near(right_of[left], left, 0);
 }

@@ -109,7 +109,7 @@ TEST_EACH(sizes_count_a_tied_row_where_it_is_predicted, 2)
     ck_assert_str_eq(printed_at(found.details, "sizes"), "[4,3]");
 }
 
-TEST_EACH(rows_with_no_direction_have_no_say, 2)
+TEST_EACH(zero_rows_do_not_affect_the_numbering, 2)
 {
     const char *previous = _i ? "0000010" : "0000001";
     Clustering found = refit("x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n1,0\n0,1\n",

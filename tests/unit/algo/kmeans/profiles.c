@@ -17,7 +17,7 @@ static const cJSON *of_size(const cJSON *profiles, double size)
     return profile;
 }
 
-TEST_EACH(traits_are_the_members_own_means_and_shares, 3)
+TEST_EACH(traits_are_the_members_own_means_and_fractions, 3)
 {
     const char *csv = "income,age,region\n80000,24,North\n81000,,North\n85000,26,North\n"
                       "30000,50,South\n31000,52,South\n32000,51,South\n33000,49,South\n"
@@ -38,7 +38,7 @@ TEST_EACH(traits_are_the_members_own_means_and_shares, 3)
     assert_near(number_at(profile, "traits.2.overall"), 300 / 7.0, 1e-13);
 }
 
-TEST(dates_are_told_as_dates)
+TEST(dates_are_described_as_dates)
 {
     const cJSON *profiles =
         profiles_of("joined\n2020-01-06\n2020-01-20\n2024-01-01\n2024-01-08\n2024-01-15\n",
@@ -62,7 +62,7 @@ TEST(a_number_that_shares_its_name_with_a_dates_days_is_no_date)
                     "low paid.days (2 against 31.4 overall)");
 }
 
-TEST(text_is_told_by_its_telling_words)
+TEST(text_is_described_by_its_distinctive_words)
 {
     g_autoptr(GString) csv = g_string_new("note\n");
     for (int row = 0; row < 60; row++)
@@ -110,7 +110,7 @@ TEST(figures_keep_the_digits_that_tell_them_apart)
     }
 }
 
-TEST(a_share_is_never_rounded_to_none_or_all)
+TEST(a_percentage_is_never_rounded_to_none_or_all)
 {
     g_autoptr(GString) csv = g_string_new("plan\ngold\n");
     for (int row = 0; row < 300; row++)

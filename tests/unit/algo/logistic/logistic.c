@@ -48,14 +48,14 @@ typedef struct {
 
 typedef struct {
     double *x, *y;
-} Sample;
+} LabelledRows;
 
 /* Correlated columns of unlike sizes and centres, and labels that they partly explain. */
-static Sample sample_for(const Case *c)
+static LabelledRows sample_for(const Case *c)
 {
     Rng rng = rng_stream(c->rows, c->columns);
-    Sample sample = {test_keep(g_new(double, c->rows * c->columns), g_free),
-                     test_keep(g_new(double, c->rows), g_free)};
+    LabelledRows sample = {test_keep(g_new(double, c->rows * c->columns), g_free),
+                           test_keep(g_new(double, c->rows), g_free)};
     for (size_t row = 0; row < c->rows; row++) {
         size_t label = row % c->classes;
         double value = 0;
@@ -68,7 +68,7 @@ static Sample sample_for(const Case *c)
     return sample;
 }
 
-static double deviation_of(const Case *c, Sample sample, size_t column)
+static double deviation_of(const Case *c, LabelledRows sample, size_t column)
 {
     double sum = 0, squares = 0;
     for (size_t row = 0; row < c->rows; row++) {
@@ -79,7 +79,7 @@ static double deviation_of(const Case *c, Sample sample, size_t column)
 }
 
 /* The objective is convex, so a gradient of zero shows the minimum. */
-static void assert_stationary(const Case *c, Sample sample, const cJSON *details,
+static void assert_stationary(const Case *c, LabelledRows sample, const cJSON *details,
                               const double *predicted, size_t k)
 {
     const char *key = c->classes > 2 ? test_format(".%zu", k) : "";
@@ -93,8 +93,9 @@ static void assert_stationary(const Case *c, Sample sample, const cJSON *details
     for (size_t j = 0; j < c->columns; j++) {
         double weight = number_at(details, test_format("coefficients%s.x%zu", key, j));
         double deviation = deviation_of(c, sample, j), unit = c->scale ? deviation : 1;
-        double pull = c->C > 0 ? weight * unit * unit / c->C : 0;
-        assert_near((gradient[j] + pull) / (double)c->rows, 0, 1e-6 * fmax(deviation, 1));
+        double penalty_gradient = c->C > 0 ? weight * unit * unit / c->C : 0;
+        assert_near((gradient[j] + penalty_gradient) / (double)c->rows, 0,
+                    1e-6 * fmax(deviation, 1));
     }
     if (c->no_intercept)
         assert_near(number_at(details, test_format("intercept%s", key)), 0, 0);
@@ -122,7 +123,7 @@ static const Case cases[] = {
 TEST_EACH(reaches_the_minimum_of_the_objective, G_N_ELEMENTS(cases))
 {
     const Case *c = &cases[_i];
-    Sample sample = sample_for(c);
+    LabelledRows sample = sample_for(c);
     const Table *table = table_from_matrix(sample.x, c->rows, c->columns, sample.y);
     const Model *model = fit(table, request(c->scale, c->params ? c->params : ""));
     ck_assert(converged(model));
@@ -139,7 +140,7 @@ TEST(coefficients_are_in_the_columns_own_units)
     assert_near(probabilities(model, "x\n10\n")[1], 1 / (1 + exp(-score)), 1e-14);
 }
 
-TEST(unpenalised_levels_get_their_observed_shares)
+TEST(unpenalised_levels_get_their_observed_frequencies)
 {
     const Model *model =
         fitted("c,y\nred,0\nred,1\nred,1\nred,1\ntan,0\ntan,0\ntan,1\n", "'C':null");
@@ -172,7 +173,7 @@ TEST_EACH(a_far_outlier_does_not_hide_the_other_rows, 6)
                 1e-6);
 }
 
-TEST(wild_values_in_both_classes_converge)
+TEST(extreme_values_in_both_classes_converge)
 {
     const Model *model =
         fitted(test_format("%s1e15,0\n1e15,1\n1e15,1\n2,0\n3,0\n4,1\n5,1\n", HOURS), "");

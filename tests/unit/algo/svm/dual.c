@@ -19,7 +19,7 @@ static void fixture_free(void *fixture)
 }
 
 /* A noisy curve to regress on, or its sign with the second class weighing double. */
-static Fixture *posed(size_t rows, KernelKind kind, bool regression)
+static Fixture *make_problem(size_t rows, KernelKind kind, bool regression)
 {
     Fixture *f = test_keep(g_new0(Fixture, 1), fixture_free);
     KernelParams params = {kind, {.word = GAMMA_SCALE, .number = NAN}, 3, 0.5};
@@ -32,29 +32,30 @@ static Fixture *posed(size_t rows, KernelKind kind, bool regression)
     assert_ok(ARENA_NEW(&f->arena, sorted, rows, &err));
 
     double *targets = test_doubles(rows);
-    size_t firsts = 0, seconds = 0;
+    size_t n_first = 0, n_second = 0;
     for (uint32_t row = 0; row < rows; row++) {
         const double *x = f->data.dense + row * f->data.x.layout->width;
         targets[row] = sin(x[0]) + x[3] - 0.3 + 0.3 * rng_normal(&rng);
-        sorted[targets[row] < 0 ? firsts++ : rows - ++seconds] = row;
+        sorted[targets[row] < 0 ? n_first++ : rows - ++n_second] = row;
     }
-    assert_ok(regression ? pose_regression(&f->dual, (Side){{sorted, rows}, 0.7}, targets,
-                                           (Affine){.factor = 1}, &f->arena, &err)
-                         : pose_classes(&f->dual, (Side){{sorted, firsts}, 0.7},
-                                        (Side){{sorted + firsts, seconds}, 1.4}, &f->arena, &err));
+    assert_ok(regression ? dual_for_regression(&f->dual, (ClassRows){{sorted, rows}, 0.7}, targets,
+                                               (Affine){.factor = 1}, &f->arena, &err)
+                         : dual_for_classes(&f->dual, (ClassRows){{sorted, n_first}, 0.7},
+                                            (ClassRows){{sorted + n_first, n_second}, 1.4},
+                                            &f->arena, &err));
     return f;
 }
 
-static Solution solved(Fixture *f)
+static DualSolution solved(Fixture *f)
 {
-    Solution solution = {0};
+    DualSolution solution = {0};
     Error err;
     assert_ok(dual_solve(&f->dual, (Progress){0}, &f->arena, &solution, &err));
     return solution;
 }
 
 /* K b + intercept, at every variable. */
-static const double *fitted_values(const Fixture *f, Solution solution)
+static const double *fitted_values(const Fixture *f, DualSolution solution)
 {
     const Points *points = &f->space.points;
     Subset rows = f->dual.rows;
@@ -77,16 +78,16 @@ static const double *fitted_values(const Fixture *f, Solution solution)
 static void assert_optimal(Fixture *f)
 {
     const Dual *dual = &f->dual;
-    Solution solution = solved(f);
+    DualSolution solution = solved(f);
     const double *fitted = fitted_values(f, solution);
     double sum = 0, size = 0, epsilon = dual->epsilon;
     size_t support = 0;
     for (size_t v = 0; v < dual->rows.count; v++) {
         double b = solution.coefficients[v], error = dual->targets[v] - fitted[v];
-        double least = b == dual->lower[v] ? -INFINITY : b > 0 ? epsilon : -epsilon;
-        double most = b == dual->upper[v] ? INFINITY : b < 0 ? -epsilon : epsilon;
+        double min_error = b == dual->lower[v] ? -INFINITY : b > 0 ? epsilon : -epsilon;
+        double max_error = b == dual->upper[v] ? INFINITY : b < 0 ? -epsilon : epsilon;
         assert_near(b, CLAMP(b, dual->lower[v], dual->upper[v]), 0);
-        assert_near(error, CLAMP(error, least, most), dual->tolerance);
+        assert_near(error, CLAMP(error, min_error, max_error), dual->tolerance);
         sum += b;
         size += fabs(b);
         support += b != 0;
@@ -98,12 +99,12 @@ static void assert_optimal(Fixture *f)
 /* Each kernel and task, within one working set and beyond it. */
 TEST_EACH(the_solution_meets_the_kkt_conditions, 16)
 {
-    assert_optimal(posed(_i / 8 ? 1500 : 90, _i % 4, _i / 4 % 2));
+    assert_optimal(make_problem(_i / 8 ? 1500 : 90, _i % 4, _i / 4 % 2));
 }
 
 TEST_EACH(an_ill_conditioned_problem_converges, 2)
 {
-    Fixture *f = posed(200, KERNEL_LINEAR, _i);
+    Fixture *f = make_problem(200, KERNEL_LINEAR, _i);
     for (size_t v = 0; v < 200; v++) {
         f->dual.lower[v] *= 1e7;
         f->dual.upper[v] *= 1e7;
@@ -114,8 +115,8 @@ TEST_EACH(an_ill_conditioned_problem_converges, 2)
 /* Returns the work that is left. */
 static double decompose_short_of(double tolerance, double work_left)
 {
-    Fixture *f = posed(90, KERNEL_RBF, true);
-    Solution solution = {.coefficients = test_doubles(90), .residuals = test_doubles(90)};
+    Fixture *f = make_problem(90, KERNEL_RBF, true);
+    DualSolution solution = {.coefficients = test_doubles(90), .residuals = test_doubles(90)};
     Error err;
     f->dual.tolerance = tolerance;
     assert_ok(decompose(&f->dual, (Progress){0}, &work_left, &solution, &err));
@@ -133,12 +134,12 @@ TEST(the_cache_and_the_threads_change_no_bit)
 {
     enum { ROWS = 1500 };
     static const size_t cached_rows[] = {1, 300, ROWS};
-    Fixture *f = posed(ROWS, KERNEL_RBF, true);
-    Solution expected = solved(f);
+    Fixture *f = make_problem(ROWS, KERNEL_RBF, true);
+    DualSolution expected = solved(f);
     for (size_t i = 0; i < G_N_ELEMENTS(cached_rows); i++) {
         test_use_threads(1 + i);
         f->dual.cache_bytes = cached_rows[i] * whole_panels(ROWS) * sizeof(double);
-        Solution solution = solved(f);
+        DualSolution solution = solved(f);
         ck_assert_mem_eq(solution.coefficients, expected.coefficients, ROWS * sizeof(double));
         ck_assert_mem_eq(solution.residuals, expected.residuals, ROWS * sizeof(double));
     }
@@ -146,10 +147,10 @@ TEST(the_cache_and_the_threads_change_no_bit)
 
 TEST_EACH(a_variable_held_at_zero_still_gets_its_decision, 2)
 {
-    Fixture *f = posed(700, _i ? KERNEL_RBF : KERNEL_LINEAR, false);
+    Fixture *f = make_problem(700, _i ? KERNEL_RBF : KERNEL_LINEAR, false);
     for (size_t v = 0; v < 700; v += 2)
         f->dual.lower[v] = f->dual.upper[v] = 0;
-    Solution solution = solved(f);
+    DualSolution solution = solved(f);
     const double *fitted = fitted_values(f, solution);
     for (size_t v = 0; v < 700; v += 2) {
         assert_near(solution.coefficients[v], 0, 0);
@@ -178,11 +179,11 @@ TEST(the_sigmoid_recovers_the_curve_behind_the_labels)
 TEST(coupling_recovers_probabilities_that_agree)
 {
     const double truth[] = {0.1, 0.45, 0.05, 0.4};
-    double seconds[6], scratch[16], coupled[4];
+    double second_probabilities[6], scratch[16], coupled[4];
     for (size_t i = 0, pair = 0; i < 4; i++)
         for (size_t j = i + 1; j < 4; j++)
-            seconds[pair++] = truth[j] / (truth[i] + truth[j]);
-    couple_pairs(seconds, 4, scratch, coupled);
+            second_probabilities[pair++] = truth[j] / (truth[i] + truth[j]);
+    couple_pairs(second_probabilities, 4, scratch, coupled);
     for (size_t i = 0; i < 4; i++)
         assert_near(coupled[i], truth[i], 1e-14);
 }

@@ -1,6 +1,6 @@
 /* The loss, its derivatives and the solvers, on features with numbers, levels and words. */
-#include "algo/logistic/hessian.h"
 #include "algo/logistic/solvers.h"
+#include "algo/logistic/hessian.h"
 #include "fitd/math/rng.h"
 #include "support/mixed_features.h"
 #include "support/test.h"
@@ -54,41 +54,41 @@ static Features random_features(Rng *rng, size_t rows, size_t vocabulary)
     return (Features){layout, rows, numbers, scales, codes, random_words(rng, rows, vocabulary)};
 }
 
-static Loss random_loss(size_t rows, size_t vocabulary, size_t n_classes, Arena *arena)
+static LogisticLoss random_loss(size_t rows, size_t vocabulary, size_t n_classes, Arena *arena)
 {
     static const double labels[MAX_CLASSES] = {0, 1, 2, 3};
     Error err;
     Rng rng = rng_stream(rows, n_classes);
     Features x = random_features(&rng, rows, vocabulary);
     uint32_t *classes = zeros(rows, sizeof *classes);
-    double *shares = zeros(n_classes, sizeof *shares);
+    double *row_weights = zeros(n_classes, sizeof *row_weights);
     double *penalties = zeros(x.layout->width, sizeof *penalties);
     for (size_t row = 0; row < rows; row++)
         classes[row] = x.numbers[0][row] > 0.5 ? 0 : (uint32_t)rng_below(&rng, n_classes);
     for (size_t k = 0; k < n_classes; k++)
-        shares[k] = (0.5 + rng_uniform(&rng)) / (double)rows;
+        row_weights[k] = (0.5 + rng_uniform(&rng)) / (double)rows;
     for (size_t j = 0; j < x.layout->width; j++)
         penalties[j] = 0.01;
-    Loss loss = {.x = x,
-                 .classes = classes,
-                 .labels = labels,
-                 .shares = shares,
-                 .penalties = penalties,
-                 .has_intercept = true,
-                 .outputs = n_classes > 2 ? n_classes : 1,
-                 .sample_every = 1};
+    LogisticLoss loss = {.x = x,
+                         .classes = classes,
+                         .labels = labels,
+                         .row_weights = row_weights,
+                         .penalties = penalties,
+                         .has_intercept = true,
+                         .outputs = n_classes > 2 ? n_classes : 1,
+                         .sample_every = 1};
     assert_ok(loss_allocate_lanes(&loss, arena, &err));
     return loss;
 }
 
-static double *random_point(const Loss *loss, uint64_t seed)
+static double *random_theta(const LogisticLoss *loss, uint64_t seed)
 {
     Rng rng = rng_stream(seed, 0);
-    double *point = test_doubles(loss_size(loss));
-    for (size_t i = 0; i < loss_size(loss); i++)
-        point[i] = rng_normal(&rng) / 3;
-    loss_centre_classes(loss, point);
-    return point;
+    double *theta = test_doubles(loss_n_params(loss));
+    for (size_t i = 0; i < loss_n_params(loss); i++)
+        theta[i] = rng_normal(&rng) / 3;
+    loss_centre_classes(loss, theta);
+    return theta;
 }
 
 typedef struct {
@@ -96,26 +96,27 @@ typedef struct {
     double *gradient;
 } Evaluation;
 
-static Evaluation evaluate(const Loss *loss, const double *point)
+static Evaluation evaluate(const LogisticLoss *loss, const double *theta)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Sums sums = gradient_sums_plan(loss);
-    Evaluation result = {.gradient = test_doubles(loss_size(loss))};
+    ChunkSums sums = gradient_sums_plan(loss);
+    Evaluation result = {.gradient = test_doubles(loss_n_params(loss))};
     assert_ok(sums_allocate(&sums, &arena, &err));
-    assert_ok(loss_evaluate(loss, &sums, point, &result.value, result.gradient, &err));
+    assert_ok(loss_evaluate(loss, &sums, theta, &result.value, result.gradient, &err));
     return result;
 }
 
 /* The rates at which the value and the gradient change along a direction. */
-static Evaluation differences(const Loss *loss, const double *point, const double *direction)
+static Evaluation differences(const LogisticLoss *loss, const double *theta,
+                              const double *direction)
 {
     const double step = 1e-5;
-    size_t size = loss_size(loss);
+    size_t size = loss_n_params(loss);
     double *ahead = test_doubles(size), *behind = test_doubles(size);
     for (size_t i = 0; i < size; i++) {
-        ahead[i] = point[i] + step * direction[i];
-        behind[i] = point[i] - step * direction[i];
+        ahead[i] = theta[i] + step * direction[i];
+        behind[i] = theta[i] - step * direction[i];
     }
     Evaluation rates = evaluate(loss, ahead), before = evaluate(loss, behind);
     rates.value = (rates.value - before.value) / (2 * step);
@@ -127,23 +128,24 @@ static Evaluation differences(const Loss *loss, const double *point, const doubl
 TEST_EACH(the_gradient_is_the_slope_of_the_value, MAX_CLASSES - 1)
 {
     g_auto(Arena) arena = {0};
-    Loss loss = random_loss(301, 9, 2 + (size_t)_i, &arena);
-    const double *point = random_point(&loss, 1), *direction = random_point(&loss, 2);
-    assert_near(dense_kernels()->dot(evaluate(&loss, point).gradient, direction, loss_size(&loss)),
-                differences(&loss, point, direction).value, 1e-8);
+    LogisticLoss loss = random_loss(301, 9, 2 + (size_t)_i, &arena);
+    const double *theta = random_theta(&loss, 1), *direction = random_theta(&loss, 2);
+    assert_near(
+        dense_kernels()->dot(evaluate(&loss, theta).gradient, direction, loss_n_params(&loss)),
+        differences(&loss, theta, direction).value, 1e-8);
 }
 
-TEST_EACH(the_whole_hessian_undoes_the_slope_of_the_gradient, MAX_CLASSES - 1)
+TEST_EACH(the_full_hessian_undoes_the_slope_of_the_gradient, MAX_CLASSES - 1)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Loss loss = random_loss(301, 9, 2 + (size_t)_i, &arena);
-    const double *point = random_point(&loss, 1), *direction = random_point(&loss, 2);
-    double *solved = differences(&loss, point, direction).gradient;
+    LogisticLoss loss = random_loss(301, 9, 2 + (size_t)_i, &arena);
+    const double *theta = random_theta(&loss, 1), *direction = random_theta(&loss, 2);
+    double *solved = differences(&loss, theta, direction).gradient;
     g_auto(Hessian) hessian = {.loss = &loss};
-    assert_ok(hessian_update(&hessian, HESSIAN_WHOLE, point, &err));
+    assert_ok(hessian_update(&hessian, HESSIAN_FULL, theta, &err));
     hessian_solve(&hessian, solved);
-    for (size_t i = 0; i < loss_size(&loss); i++)
+    for (size_t i = 0; i < loss_n_params(&loss); i++)
         assert_near(solved[i], direction[i], 1e-6);
 }
 
@@ -151,48 +153,48 @@ TEST(the_diagonal_is_the_curvature_along_each_axis)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Loss loss = random_loss(301, 9, 2, &arena);
-    const double *point = random_point(&loss, 1);
+    LogisticLoss loss = random_loss(301, 9, 2, &arena);
+    const double *theta = random_theta(&loss, 1);
     g_auto(Hessian) hessian = {.loss = &loss};
-    assert_ok(hessian_update(&hessian, HESSIAN_DIAGONAL, point, &err));
-    for (size_t i = 0; i < loss_size(&loss); i++) {
-        double *axis = test_doubles(loss_size(&loss));
+    assert_ok(hessian_update(&hessian, HESSIAN_DIAGONAL, theta, &err));
+    for (size_t i = 0; i < loss_n_params(&loss); i++) {
+        double *axis = test_doubles(loss_n_params(&loss));
         axis[i] = 1;
-        double penalty = i < loss_weights(&loss) ? loss.penalties[i] : 0;
-        assert_near(hessian.sums.values[i] + penalty, differences(&loss, point, axis).gradient[i],
+        double penalty = i < loss_n_weights(&loss) ? loss.penalties[i] : 0;
+        assert_near(hessian.sums.values[i] + penalty, differences(&loss, theta, axis).gradient[i],
                     1e-8);
     }
 }
 
-static double *newton_minimum(const Loss *loss, Outcome *outcome)
+static double *newton_minimum(const LogisticLoss *loss, SolverResult *result)
 {
     Error err;
-    double *point = test_doubles(loss_size(loss));
-    assert_ok(newton_solve(loss, (Stopping){1000, 1e-9}, NULL, point, outcome, &err));
-    ck_assert_int_eq(outcome->ending, ENDED_CONVERGED);
-    return point;
+    double *theta = test_doubles(loss_n_params(loss));
+    assert_ok(newton_solve(loss, (SolverStopping){1000, 1e-9}, NULL, theta, result, &err));
+    ck_assert_int_eq(result->status, STATUS_CONVERGED);
+    return theta;
 }
 
 TEST_EACH(a_large_vocabulary_stays_sparse_and_converges, 2)
 {
     g_auto(Arena) arena = {0};
-    Loss loss = random_loss(3000, 30000, 2 + (size_t)_i, &arena);
+    LogisticLoss loss = random_loss(3000, 30000, 2 + (size_t)_i, &arena);
     ck_assert_double_lt(newton_bytes(&loss), 32e6);
-    Outcome outcome;
-    const double *point = newton_minimum(&loss, &outcome);
-    assert_near(largest_magnitude(evaluate(&loss, point).gradient, loss_size(&loss)), 0, 1e-9);
-    ck_assert_uint_lt(outcome.iterations, 100);
+    SolverResult result;
+    const double *theta = newton_minimum(&loss, &result);
+    assert_near(largest_magnitude(evaluate(&loss, theta).gradient, loss_n_params(&loss)), 0, 1e-9);
+    ck_assert_uint_lt(result.iterations, 100);
 }
 
 TEST_EACH(descent_in_batches_nears_the_same_minimum, 4)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Loss loss = random_loss(150, 9, 2 + (size_t)_i % 2, &arena);
-    Outcome outcome;
-    double least = evaluate(&loss, newton_minimum(&loss, &outcome)).value;
-    double *point = test_doubles(loss_size(&loss));
-    Descent descent = {.learning_rate = NAN, .batch_rows = _i < 2 ? 1 : 16};
-    assert_ok(descent_solve(&loss, (Stopping){1000, 1e-7}, descent, point, &outcome, &err));
-    assert_near(evaluate(&loss, point).value, least, 1e-4);
+    LogisticLoss loss = random_loss(150, 9, 2 + (size_t)_i % 2, &arena);
+    SolverResult result;
+    double min_loss = evaluate(&loss, newton_minimum(&loss, &result)).value;
+    double *theta = test_doubles(loss_n_params(&loss));
+    DescentOptions options = {.learning_rate = NAN, .batch_rows = _i < 2 ? 1 : 16};
+    assert_ok(descent_solve(&loss, (SolverStopping){1000, 1e-7}, options, theta, &result, &err));
+    assert_near(evaluate(&loss, theta).value, min_loss, 1e-4);
 }
