@@ -1,6 +1,6 @@
 # `make` builds build/fitd. `make demo`, `test`, `install`, `deb`, `lint` and `fuzz` first install
-# the packages that they need. `make test-unit`, `test-contract`, `test-api` and `test-fuzz` run one
-# suite.
+# the packages that they need. `make test-unit`, `test-contract`, `test-reference`, `test-api` and
+# `test-fuzz` each run one suite.
 
 VERSION := 0.3.0
 BUILD ?= build
@@ -24,7 +24,7 @@ ifndef BLAS_LIBS
 BLAS_LIBS := -llapacke $(if $(call has_library,openblasp),-lopenblasp, \
 	$(shell pkg-config --libs openblas 2>/dev/null || echo -lopenblas))
 endif
-# For the script that looks for what is missing.
+# The script needs the compilers and their flags to find which libraries are missing.
 INSTALL_PACKAGES = CC='$(CC)' CXX='$(CXX)' CHART_JS='$(CHART_JS)' \
 	PROBE_FLAGS='$(CPPFLAGS) $(BLAS_CFLAGS) $(LDFLAGS)' BLAS_LIBS='$(BLAS_LIBS)' \
 	scripts/install-packages.sh
@@ -56,12 +56,12 @@ OPENAPI_FILES := $(sort $(wildcard src/api/openapi/*.json))
 OBJECTS := $(call objects_of,$(SOURCES)) $(BUILD)/console_files.o $(BUILD)/openapi_files.o \
 	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
 NODE_MODULES := tests/clients/node_modules/.package-lock.json
-SUITES := unit contract api fuzz
+SUITES := unit contract reference api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean coverage deb demo format fuzz install lint screenshot soak study suites \
-	test test-clients test-debian test-install test-replicas test-systemd test-triton uninstall \
-	$(SUITES:%=test-%)
+.PHONY: all analyse bench clean coverage deb demo format fuzz install lint reference screenshot \
+	soak study suites test test-clients test-debian test-disk-faults test-install \
+	test-public-tables test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -125,7 +125,7 @@ test-$(1): $$(BUILD)/test-$(1)
 	@FITD=$$(BUILD)/fitd G_SLICE=always-malloc $$<
 endef
 $(foreach suite,$(SUITES),$(eval $(call suite_rule,$(suite))))
-test-api: $(BUILD)/fitd
+test-api test-reference: $(BUILD)/fitd
 suites: $(SUITES:%=test-%)
 
 # A second make reads the flags of the libraries that were just installed.
@@ -133,7 +133,19 @@ test:
 	@$(INSTALL_PACKAGES) build test
 	@$(MAKE) $(JOBS) --output-sync=target suites
 
-# The daemon as other programs meet it: see tests/clients.
+# Rewrites the tables and the expected answers in tests/reference. It needs micromamba.
+reference:
+	@scripts/conda-install.sh $(BUILD)/reference python=3.12 scikit-learn=1.9 mlxtend pandas
+	@$(BUILD)/reference/bin/python -B scripts/reference/generate.py tests/reference
+
+# Runs the reference suite on public data sets, which are not in the repository. FOLDER has the
+# form of tests/reference: reference.json, and the tables in data/.
+test-public-tables:
+	$(if $(FOLDER),,$(error Name the folder of the public tables: make $@ FOLDER=PATH))
+	@$(INSTALL_PACKAGES) build test
+	@PUBLIC_TABLES='$(FOLDER)' $(MAKE) $(JOBS) test-reference
+
+# Tests the daemon from a browser and from other programs' clients: see tests/clients.
 test-clients: $(NODE_MODULES)
 	@$(INSTALL_PACKAGES) build clients
 	@$(MAKE) $(JOBS) all
@@ -164,7 +176,7 @@ demo:
 	@$(MAKE) $(JOBS) all
 	@scripts/demo.sh $(BUILD)/fitd
 
-# PREFIX (/usr/local), SYSCONFDIR and DESTDIR say where: see docs/operations.md.
+# PREFIX (/usr/local), SYSCONFDIR and DESTDIR choose the folders: see docs/operations.md.
 install:
 	@$(INSTALL_PACKAGES) build
 	@$(MAKE) $(JOBS) all
@@ -187,7 +199,7 @@ test-systemd: deb
 	@$(INSTALL_PACKAGES) test-install
 	@tests/install/systemd.sh $(PACKAGE)
 
-# The README's commands on a commit, in a fresh system of that release. It needs root.
+# Runs the README's commands on COMMIT, in a fresh Debian system of RELEASE. It needs root.
 RELEASE ?= trixie
 COMMIT ?= HEAD
 test-debian:
@@ -211,22 +223,21 @@ fuzz:
 		SANITIZE=address,undefined,fuzzer-no-link $(BUILD)/fuzz/fuzzer
 	@scripts/fuzz.sh $(BUILD)/fuzz/fuzzer
 
-# WORKLOAD="svm serve" runs only those.
+# WORKLOAD="svm serve" runs only those workloads.
 bench:
 	@$(INSTALL_PACKAGES) build bench
 	@$(MAKE) $(JOBS) all
 	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
 
-# STUDY="--only scores --tables 100" narrows or deepens it.
+# STUDY="--only scores --tables 100" runs one study, on more tables.
 study:
 	@$(INSTALL_PACKAGES) build soak
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd BENCH_DIR=$(BUILD) python3 -B scripts/bench/study.py $(STUDY)
 
-# The long form of a test that `make test` samples.
-.PHONY: test-disk-faults
+# Tries every disk fault. `make test` tries only a sample of them.
 test-disk-faults:
-	@scripts/install-packages.sh build test
+	@$(INSTALL_PACKAGES) build test
 	@ALL_DISK_FAULTS=1 CK_RUN_SUITE=unit/store/disk_faults $(MAKE) $(JOBS) test-unit
 
 SOAK_SECONDS ?= 600

@@ -13,17 +13,14 @@
     "unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=48m tmpfs \"$0\" && exec "      \
     "\"$@\"' "
 
-/* NULL, having said that the test is skipped, where such namespaces are not allowed. */
 static Daemon *start_on_small_disk(void)
 {
     const char *folder = temporary_folder(), *wrapper = test_format("%s/fitd", folder);
     int status;
     if (!g_spawn_command_line_sync(test_format(WITH_SMALL_DISK "%s true", folder), NULL, NULL,
                                    &status, NULL) ||
-        status != 0) {
-        g_printerr("skipped: a full disk needs a mount namespace\n");
-        return NULL;
-    }
+        status != 0)
+        test_skip("a full disk needs a mount namespace, and `unshare` could not make one");
     const char *script = test_format(
         "#!/bin/sh\nmkdir \"$4\"\nexec " WITH_SMALL_DISK "\"$4\" '%s' \"$@\"\n", getenv("FITD"));
     ck_assert(g_file_set_contents(wrapper, script, -1, NULL) && chmod(wrapper, 0700) == 0);
@@ -43,7 +40,7 @@ static size_t free_bytes(const Daemon *daemon)
     return disk.f_bavail * disk.f_frsize;
 }
 
-/* As another program would, to the last byte. */
+/* Fills the disk to its last byte, as another program might. */
 static void fill_disk(const Daemon *daemon)
 {
     static const char block[64 << 10];
@@ -62,8 +59,6 @@ static const char *table_of_megabytes(size_t megabytes)
 TEST(uploads_that_fill_the_disk_get_507_and_deleting_makes_room)
 {
     Daemon *daemon = start_on_small_disk();
-    if (!daemon)
-        return;
     const char *csv = table_of_megabytes(3);
     train_line(daemon, "m", 2, "");
     const Reply *reply;
@@ -85,10 +80,8 @@ TEST(uploads_that_fill_the_disk_get_507_and_deleting_makes_room)
 
 TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
 {
-    const char *victims[] = {"/v1/datasets/d", "/v1/models/old", "/v1/models/m@1"};
+    const char *paths[] = {"/v1/datasets/d", "/v1/models/old", "/v1/models/m@1"};
     Daemon *daemon = start_on_small_disk();
-    if (!daemon)
-        return;
     train_line(daemon, "old", 1, "");
     train_line(daemon, "m", 1, "");
     train_line(daemon, "m", 2, "");
@@ -108,8 +101,8 @@ TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
     api_delete(daemon, "/v1/datasets/absent", 404);
     api_delete(daemon, "/v1/models/absent", 404);
     fill_disk(daemon);
-    api_delete(daemon, victims[_i], 204);
-    api_get(daemon, victims[_i], 404);
+    api_delete(daemon, paths[_i], 204);
+    api_get(daemon, paths[_i], 404);
     train_line(daemon, "m", 3, "");
     ck_assert_int_eq(slope_of(daemon, "m"), 3);
 }

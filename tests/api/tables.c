@@ -226,46 +226,6 @@ TEST(a_stray_word_after_a_million_rows_is_named)
     assert_near(number_at(refusal, "line"), 1000002, 0);
 }
 
-static const struct {
-    const char *file, *query;
-    size_t rows;
-    const char *types; /* the initial of each column's, or NULL to leave them unchecked */
-} published[] = {
-    {"adult.csv", "", 32561, "ncncncccccnnncc"},
-    {"breast_cancer.csv", "", 569, NULL},
-    {"chess.dat", "format=baskets", 3196, "b"},
-    {"diabetes.csv", "", 442, NULL},
-    {"digits.csv", "", 1797, NULL},
-    {"groceries.csv", "format=baskets", 9835, "b"},
-    {"iris.csv", "", 150, NULL},
-    {"mushroom.csv", "", 8124, NULL},
-    {"nist_longley.csv", "", 16, NULL},
-    {"nist_norris.csv", "", 36, NULL},
-    {"nist_wampler1.csv", "", 21, NULL},
-    {"penguins.csv", "", 344, "ccnnnncn"},
-    {"retail.dat", "format=baskets", 88162, NULL},
-    {"sms_spam.csv", "", 5574, "ct"},
-    {"titanic.csv", "", 891, "nnntcnnncncc"},
-    {"wine.csv", "", 178, NULL},
-    {"winequality-red.csv", "", 1599, "nnnnnnnnnnnn"},
-};
-
-TEST_EACH(public_files_load_whole, G_N_ELEMENTS(published))
-{
-    const char *path = test_shared_file(test_format("data/%s", published[_i].file));
-    if (!path)
-        return;
-    g_autofree char *body = NULL;
-    ck_assert(g_file_get_contents(path, &body, NULL, NULL));
-    const cJSON *put = api_put(daemon_start(NULL),
-                               test_format("/v1/datasets/d?%s", published[_i].query), body, 201);
-    assert_near(number_at(put, "rows"), (double)published[_i].rows, 0);
-    ck_assert(!warning_in(put, "header_assumed") && !warning_in(put, "footer_kept"));
-    const char *types = published[_i].types;
-    for (size_t c = 0; types && c < MAX(length_at(put, "columns"), strlen(types)); c++)
-        ck_assert_int_eq(*string_at(put, test_format("columns.%zu.type", c)), types[c]);
-}
-
 /* The categories that a model knows; rows that a data set stores as values; any refusal. */
 static const char *const respellings[][3] = {
     {"1.10|1.2|2.0|beta", "1.2|2.0|1.10"},

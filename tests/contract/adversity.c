@@ -1,4 +1,5 @@
-/* Every algorithm ends cleanly when cancelled, starved, or given odd tables or bad bytes. */
+/* Every algorithm ends cleanly when it is cancelled, is refused memory, is given an extreme table,
+ * or loads a model whose arrays have been altered. */
 #include "subject.h"
 
 #include "base/bundle_private.h"
@@ -8,7 +9,7 @@
 
 enum { ROWS = 120 };
 
-static Recipe *planned(Subject subject, const Table *table, const char *more, size_t *bytes)
+static Recipe *plan_recipe(Subject subject, const Table *table, const char *more, size_t *bytes)
 {
     Recipe *recipe = NULL;
     Error err;
@@ -17,17 +18,17 @@ static Recipe *planned(Subject subject, const Table *table, const char *more, si
     return test_keep(recipe, (GDestroyNotify)recipe_free);
 }
 
-/* Leaves jobs this much beyond what is in use, the reserve aside. */
-static void allow(size_t bytes)
+/* Lets jobs allocate this many more bytes. An eighth of the limit is reserved for predictions. */
+static void limit_jobs_to(size_t bytes)
 {
     budget_set_limit((budget_used() + bytes) / 7 * 8 + 8);
 }
 
-TEST_EACH(the_fit_itself_notices_cancellation, subject_count())
+TEST_EACH_SUBJECT(the_fit_itself_notices_cancellation, NULL)
 {
     size_t bytes;
     const Table *table = sample_table(ROWS, 1);
-    Recipe *recipe = planned(subject_at(_i), table, "", &bytes);
+    Recipe *recipe = plan_recipe(subject, table, "", &bytes);
     g_auto(Examples) examples = {0};
     g_auto(Pipeline) pipeline = {0};
     g_auto(Posed) posed = {0};
@@ -39,26 +40,26 @@ TEST_EACH(the_fit_itself_notices_cancellation, subject_count())
     assert_fails(recipe->algorithm->fit(&posed.problem, arrays, &err), ERR_CANCELLED, "cancelled");
 }
 
-TEST_EACH(training_reports_progress, subject_count())
+TEST_EACH_SUBJECT(training_reports_progress, NULL)
 {
     Monitor monitor = {0};
     Model *model;
     Error err;
-    assert_ok(try_fit(sample_table(ROWS, 1), subject_request(subject_at(_i), ""),
+    assert_ok(try_fit(sample_table(ROWS, 1), subject_request(subject, ""),
                       (Progress){&monitor, 0, 1}, &model, &err));
     ck_assert(monitor.fraction == 1 && monitor.stage);
 }
 
-TEST_EACH(a_refused_allocation_fails_only_the_job, subject_count())
+TEST_EACH_SUBJECT(a_refused_allocation_fails_only_the_job, NULL)
 {
     size_t estimate, refusals = 0;
     const Table *table = sample_table(ROWS, 1);
-    Recipe *recipe = planned(subject_at(_i), table, ",'validation':{'folds':2}", &estimate);
+    Recipe *recipe = plan_recipe(subject, table, ",'validation':{'folds':2}", &estimate);
     size_t before = budget_used();
     g_autoptr(Model) model = NULL;
     Error err;
     for (size_t bytes = 0;; bytes += 3000 + bytes / 16, refusals++) {
-        allow(bytes);
+        limit_jobs_to(bytes);
         if (model_train(recipe, table, NULL, (Progress){0}, &model, &err))
             break;
         ck_assert_msg(err.kind == ERR_MEMORY, "%s", err.message);
@@ -67,18 +68,18 @@ TEST_EACH(a_refused_allocation_fails_only_the_job, subject_count())
     ck_assert_uint_gt(refusals, 10);
 }
 
-TEST_EACH(the_planned_memory_is_enough, subject_count())
+TEST_EACH_SUBJECT(the_planned_memory_is_enough, NULL)
 {
     size_t estimate;
     const Table *table = sample_table(1500, 1);
-    Recipe *recipe = planned(subject_at(_i), table, ",'validation':{'holdout':0.2}", &estimate);
+    Recipe *recipe = plan_recipe(subject, table, ",'validation':{'holdout':0.2}", &estimate);
     g_autoptr(Model) model = NULL;
     Error err;
-    allow(estimate);
+    limit_jobs_to(estimate);
     assert_ok(model_train(recipe, table, NULL, (Progress){0}, &model, &err));
 }
 
-static const char *const odd_tables[] = {
+static const char *const extreme_tables[] = {
     "a,y\n1,1\n",
     "a,y\n1,0\n1,1\n",
     "a,b,y\n5,k,0\n5,k,1\n5,k,0\n5,k,1\n5,k,1\n5,k,0\n5,k,1\n5,k,0\n5,k,1\n5,k,1\n5,k,0\n",
@@ -89,11 +90,11 @@ static const char *const odd_tables[] = {
     "1e308\n",
 };
 
-TEST_EACH(an_odd_table_trains_or_is_refused_with_a_reason,
-          subject_count() * G_N_ELEMENTS(odd_tables))
+TEST_EACH(an_extreme_table_trains_or_is_refused_with_a_reason,
+          subject_count(NULL) * G_N_ELEMENTS(extreme_tables))
 {
-    Subject subject = subject_at(_i / G_N_ELEMENTS(odd_tables));
-    const Table *table = table_from(odd_tables[_i % G_N_ELEMENTS(odd_tables)]);
+    Subject subject = subject_at(NULL, _i / G_N_ELEMENTS(extreme_tables));
+    const Table *table = table_from(extreme_tables[_i % G_N_ELEMENTS(extreme_tables)]);
     for (int scale = 0; scale < 2; scale++) {
         const char *request = test_format("{'algorithm':'%s','task':'%s','target':'y','scale':%s}",
                                           subject.algorithm->name, task_names[subject.task],
@@ -107,13 +108,13 @@ TEST_EACH(an_odd_table_trains_or_is_refused_with_a_reason,
     }
 }
 
-/* Changes one item or shortens one array. Saving then makes the checksums agree. */
+/* Changes one item or shortens one array. Saving the bundle then gives it valid checksums. */
 static void tamper(Bundle *bundle, Rng *rng)
 {
     Array *array = g_ptr_array_index(bundle->arrays, rng_below(rng, bundle->arrays->len));
     if (array->count == 0)
         return;
-    const uint64_t wholes[] = {
+    const uint64_t integers[] = {
         0, 1, 2, rng_below(rng, 300), UINT32_MAX, UINT64_MAX, UINT64_C(1) << 61};
     const double numbers[] = {0, -1, 1e308, NAN};
     size_t size = array_item_size(array->type);
@@ -123,7 +124,7 @@ static void tamper(Bundle *bundle, Rng *rng)
     else if (array->type == ARRAY_F64)
         memcpy(item, &numbers[rng_below(rng, G_N_ELEMENTS(numbers))], size);
     else
-        memcpy(item, &wholes[rng_below(rng, G_N_ELEMENTS(wholes))], size);
+        memcpy(item, &integers[rng_below(rng, G_N_ELEMENTS(integers))], size);
 }
 
 static Source tampered(Text stored, Rng *rng)
@@ -132,19 +133,19 @@ static Source tampered(Text stored, Rng *rng)
     Source source = memory_source(stored);
     GByteArray *bytes;
     Sink sink = memory_sink(&bytes);
-    size_t victim = MIN(rng_below(rng, 5), BUNDLES - 1); /* most often the estimator */
+    size_t chosen = MIN(rng_below(rng, 5), BUNDLES - 1); /* most often the estimator */
     for (size_t i = 0; i < BUNDLES; i++) {
         g_autoptr(Bundle) bundle = NULL;
         Error err;
         assert_ok(bundle_load(source, &bundle, &err));
-        if (i == victim)
+        if (i == chosen)
             tamper(bundle, rng);
         assert_ok(bundle_save(bundle, sink, &err));
     }
     return memory_source((Text){(const char *)bytes->data, bytes->len});
 }
 
-/* A huge weight is well formed, and predicting with it may fairly be refused. */
+/* A huge weight is well formed, but a prediction that overflows with it is refused. */
 static bool overflows(const Model *model, const Table *table)
 {
     g_auto(Prediction) prediction = {0};
@@ -155,9 +156,9 @@ static bool overflows(const Model *model, const Table *table)
     return true;
 }
 
-TEST_EACH(a_tampered_model_is_refused_or_harmless, subject_count())
+TEST_EACH_SUBJECT(a_tampered_model_is_refused_or_harmless, NULL)
 {
-    Text stored = stored_form(subject_fit(subject_at(_i), 60));
+    Text stored = stored_form(subject_fit(subject, 60));
     const Table *table = sample_table(60, 2);
     Rng rng = rng_stream(1, 0);
     size_t refused = 0;

@@ -11,31 +11,28 @@ static void assert_same(const char *actual, const char *expected)
                   expected + from);
 }
 
-TEST_EACH(a_reloaded_model_behaves_identically, subject_count())
+TEST_EACH_SUBJECT(a_reloaded_model_behaves_identically, NULL)
 {
-    Model *model = subject_fit(subject_at(_i), 300), *copy = reloaded(model);
+    Model *model = subject_fit(subject, 300), *copy = reloaded(model);
     const Table *unseen = sample_table(100, 2);
     assert_same(behaviour_of(copy, unseen), behaviour_of(model, unseen));
     assert_same(printed_at(document_of(copy), ""), printed_at(document_of(model), ""));
     ck_assert(text_equal(stored_form(copy), stored_form(model)));
 }
 
-TEST_EACH(the_thread_count_changes_nothing, subject_count())
+TEST_EACH_SUBJECT(the_thread_count_changes_nothing, NULL)
 {
     const Table *table = sample_table(1200, 1), *unseen = sample_table(100, 2);
-    const char *request = subject_request(subject_at(_i), ",'validation':{'folds':2}");
+    const char *request = subject_request(subject, ",'validation':{'folds':2}");
     test_use_threads(1);
     const char *expected = behaviour_of(fit(table, request), unseen);
     test_use_threads(3);
     assert_same(behaviour_of(fit(table, request), unseen), expected);
 }
 
-TEST_EACH(a_row_predicts_the_same_in_any_batch, subject_count())
+TEST_EACH_SUBJECT(a_row_predicts_the_same_in_any_batch, subject_predicts)
 {
     enum { ROWS = 600 };
-    Subject subject = subject_at(_i);
-    if (!subject.algorithm->predict)
-        return;
     Model *model = subject_fit(subject, 300);
     const Table *unseen = sample_table(ROWS, 2);
     Outputs all = predict(model, unseen)->outputs;

@@ -4,7 +4,8 @@
 #include "fitd/base/budget.h"
 #include "support/samples.h"
 
-/* For the blocks that every job starts with, and the working room that solvers plan for. */
+/* The plan may exceed the peak by this much: the first blocks of a job's arenas, and the workspace
+ * that solvers reserve whatever the data. */
 enum { FIXED_BYTES = 1 << 20 };
 
 static void assert_planned_well(const Table *table, const char *request)
@@ -24,10 +25,10 @@ static void assert_planned_well(const Table *table, const char *request)
                   "%s was planned at %zu bytes, and peaked at %zu", request, planned, peak);
 }
 
-TEST_EACH(the_plan_is_within_twice_the_peak, subject_count())
+TEST_EACH_SUBJECT(the_plan_is_within_twice_the_peak, NULL)
 {
     assert_planned_well(sample_table(3000, 1),
-                        subject_request(subject_at(_i), ",'validation':{'folds':2}"));
+                        subject_request(subject, ",'validation':{'folds':2}"));
 }
 
 static void separate_classes_row(GString *csv, size_t row, Rng *rng)

@@ -1,13 +1,21 @@
-/* Explanations add up, and agree with predictions. */
+/* An explanation's contributions add up to its output, which agrees with the prediction. */
 #include "subject.h"
 
 enum { ROWS = 60 };
 
-/* The subject in a form that can be explained, or NULL if it has none. */
-static Model *explainable(Subject subject, const Table *table)
+static bool can_explain(Subject subject)
 {
-    if (!subject.algorithm->explain)
-        return NULL;
+    return subject.algorithm->explain != NULL;
+}
+
+static bool can_explain_by_coefficients(Subject subject)
+{
+    return can_explain(subject) && subject.algorithm->coefficient;
+}
+
+/* Of the kernels, only the linear one can be explained. */
+static Model *fit_explainable(Subject subject, const Table *table)
+{
     bool has_kernel = params_find(&subject.algorithm->params, "kernel");
     return fit(table, subject_request(
                           subject, has_kernel ? ",'validation':'none','params':{'kernel':'linear'}"
@@ -31,10 +39,10 @@ static void assert_adds_up(const cJSON *explanation, Names columns)
 /* `outputs` has the explained output of each of three classes, and `values` their prediction. */
 static void assert_agrees(const char *quantity, const double *outputs, const double *values)
 {
-    double odds = exp(outputs[0]) + exp(outputs[1]) + exp(outputs[2]);
+    double normalizer = exp(outputs[0]) + exp(outputs[1]) + exp(outputs[2]);
     for (size_t k = 0; k < 3; k++) {
         if (g_str_equal(quantity, "logit"))
-            assert_near(exp(outputs[k]) / odds, values[k], 1e-12);
+            assert_near(exp(outputs[k]) / normalizer, values[k], 1e-12);
         else if (g_str_equal(quantity, "summed_score"))
             assert_near(outputs[k] / (3 * (fabs(outputs[k]) + 1)), values[k] - round(values[k]),
                         1e-12);
@@ -43,11 +51,9 @@ static void assert_agrees(const char *quantity, const double *outputs, const dou
     }
 }
 
-TEST_EACH(contributions_add_up_to_what_is_predicted, subject_count())
+TEST_EACH_SUBJECT(contributions_add_up_to_what_is_predicted, can_explain)
 {
-    Model *model = explainable(subject_at(_i), sample_table(300, 1));
-    if (!model)
-        return;
+    Model *model = fit_explainable(subject, sample_table(300, 1));
     const Table *unseen = sample_table(ROWS, 2);
     const Shape *shape = &model_estimator(model)->shape;
     Outputs predicted = predict(model, unseen)->outputs;
@@ -73,11 +79,9 @@ TEST_EACH(contributions_add_up_to_what_is_predicted, subject_count())
     }
 }
 
-TEST_EACH(neither_reloading_nor_threads_change_an_explanation, subject_count())
+TEST_EACH_SUBJECT(neither_reloading_nor_threads_change_an_explanation, can_explain)
 {
-    Model *model = explainable(subject_at(_i), sample_table(300, 1));
-    if (!model)
-        return;
+    Model *model = fit_explainable(subject, sample_table(300, 1));
     const Table *unseen = sample_table(ROWS, 2);
     test_use_threads(1);
     const char *expected = printed_at(explained(model, unseen, NULL), "");
@@ -85,13 +89,10 @@ TEST_EACH(neither_reloading_nor_threads_change_an_explanation, subject_count())
     ck_assert(g_str_equal(printed_at(explained(reloaded(model), unseen, NULL), ""), expected));
 }
 
-TEST_EACH(a_linear_model_measures_from_the_average_row, subject_count())
+TEST_EACH_SUBJECT(a_linear_model_measures_from_the_average_row, can_explain_by_coefficients)
 {
     const Table *table = sample_table(ROWS, 1);
-    Subject subject = subject_at(_i);
-    Model *model = subject.algorithm->coefficient ? explainable(subject, table) : NULL;
-    if (!model)
-        return;
+    Model *model = fit_explainable(subject, table);
     const cJSON *reply = explained(model, table, subject.task == TASK_REGRESSION ? NULL : "top");
     Names columns = model_estimator(model)->shape.layout->sources;
     for (size_t c = 0; c < columns.count; c++) {

@@ -1,4 +1,4 @@
-/* Every algorithm learns, and says sound things about what it learnt. */
+/* Every algorithm learns, and its predictions are consistent with each other. */
 #include "subject.h"
 
 #include "fitd/math/isa.h"
@@ -30,7 +30,8 @@ TEST_EACH(the_declaration_is_complete, algorithm_count())
         ck_assert_msg(query->help, "%s has no help", query->name);
 }
 
-/* The mean distance between the outputs of rows `step` apart; every third row is of one kind. */
+/* The mean distance between the outputs of rows `step` apart. Rows that are 3 apart
+ * have the same `kind`. */
 static double mean_distance(const Prediction *prediction, size_t outputs, size_t step)
 {
     double sum = 0;
@@ -44,9 +45,8 @@ static double mean_distance(const Prediction *prediction, size_t outputs, size_t
     return sum / (double)(prediction->rows - step);
 }
 
-TEST_EACH(it_finds_the_structure_of_the_sample, subject_count())
+TEST_EACH_SUBJECT(it_finds_the_structure_of_the_sample, NULL)
 {
-    Subject subject = subject_at(_i);
     Model *model = fit(sample_table(ROWS, 1), subject_request(subject, ""));
     const cJSON *document = document_of(model);
     if (subject.task == TASK_CLASSIFICATION) {
@@ -66,11 +66,13 @@ TEST_EACH(it_finds_the_structure_of_the_sample, subject_count())
     }
 }
 
-TEST_EACH(a_label_is_the_best_of_its_values, subject_count())
+static bool predicts_labels(Subject subject)
 {
-    Subject subject = subject_at(_i);
-    if (subject.task != TASK_CLASSIFICATION && subject.task != TASK_CLUSTERING)
-        return;
+    return subject.task == TASK_CLASSIFICATION || subject.task == TASK_CLUSTERING;
+}
+
+TEST_EACH_SUBJECT(a_label_is_the_best_of_its_values, predicts_labels)
+{
     Model *model = subject_fit(subject, ROWS);
     const Estimator *estimator = model_estimator(model);
     Outputs predicted = predict(model, sample_table(ROWS, 2))->outputs;
@@ -96,9 +98,8 @@ static void assert_predict_alike(const Prediction *a, const Prediction *b, size_
                     tolerance * (1 + fabs(b->outputs.values[i])));
 }
 
-TEST_EACH(the_order_of_columns_does_not_matter, subject_count())
+TEST_EACH_SUBJECT(the_order_of_columns_does_not_matter, NULL)
 {
-    Subject subject = subject_at(_i);
     const Table *table = sample_table(ROWS, 1), *unseen = sample_table(ROWS, 2);
     const size_t backwards[] = {7, 6, 5, 4, 3, 2, 1, 0};
     g_autoptr(Table) reversed = NULL;
@@ -113,11 +114,8 @@ TEST_EACH(the_order_of_columns_does_not_matter, subject_count())
         ck_assert_str_eq(behaviour_of(model, unseen), behaviour_of(other, unseen));
 }
 
-TEST_EACH(every_instruction_set_serves_a_model_alike, subject_count())
+TEST_EACH_SUBJECT(every_instruction_set_serves_a_model_alike, subject_predicts)
 {
-    Subject subject = subject_at(_i);
-    if (!subject.algorithm->predict)
-        return;
     Model *model = subject_fit(subject, ROWS);
     const Table *unseen = sample_table(ROWS, 2);
     const Prediction *expected = predict(model, unseen);

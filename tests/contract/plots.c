@@ -8,19 +8,18 @@ static bool has(const cJSON *document, const char *path)
     return json_find(document, path) != NULL;
 }
 
-static void assert_points(const cJSON *points, size_t least, size_t most)
+static void assert_points(const cJSON *points, size_t min_count, size_t max_count)
 {
     size_t count = length_at(points, "");
-    ck_assert_msg(count >= least && count <= most, "there are %zu points", count);
+    ck_assert_msg(count >= min_count && count <= max_count, "there are %zu points", count);
     for (const cJSON *point = points->child; point; point = point->next)
         if (cJSON_GetArraySize(point) != 2 || !cJSON_IsNumber(point->child) ||
             !cJSON_IsNumber(point->child->next))
             ck_abort_msg("%s is not a point", printed_at(point, ""));
 }
 
-TEST_EACH(a_model_has_the_plots_that_suit_it, subject_count())
+TEST_EACH_SUBJECT(a_model_has_the_plots_that_suit_it, NULL)
 {
-    Subject subject = subject_at(_i);
     Model *model = subject_fit(subject, ROWS);
     const cJSON *plots = plots_of(model), *document = document_of(model);
     Task task = subject.task;
@@ -45,11 +44,13 @@ TEST_EACH(a_model_has_the_plots_that_suit_it, subject_count())
                     0);
 }
 
-TEST_EACH(the_plots_and_the_score_agree_with_validation, subject_count())
+static bool is_supervised(Subject subject)
 {
-    Subject subject = subject_at(_i);
-    if (!task_is_supervised(subject.task))
-        return;
+    return task_is_supervised(subject.task);
+}
+
+TEST_EACH_SUBJECT(the_plots_and_the_score_agree_with_validation, is_supervised)
+{
     Model *model = fit(sample_table(200, 1), subject_request(subject, ",'validation':{'folds':2}"));
     const cJSON *plots = plots_of(model), *document = document_of(model);
     const cJSON *validation = json_at(document, "metrics.validation");

@@ -2,28 +2,38 @@
 
 #include "fitd/math/rng.h"
 
-/* Counts the subjects, and notes the one at `wanted`. */
-static size_t enumerate(size_t wanted, Subject *out)
+/* Counts the subjects that the filter chooses, and stores the one at index `wanted`. */
+static size_t enumerate(SubjectFilter filter, size_t wanted, Subject *out)
 {
     size_t count = 0;
-    for (size_t a = 0; a < algorithm_count(); a++)
-        for (Task task = 0; task < TASK_COUNT; task++)
-            if (algorithm_at(a)->tasks[task] && count++ == wanted)
-                *out = (Subject){algorithm_at(a), task};
+    for (size_t a = 0; a < algorithm_count(); a++) {
+        for (Task task = 0; task < TASK_COUNT; task++) {
+            Subject subject = {algorithm_at(a), task};
+            if (subject.algorithm->tasks[task] && (!filter || filter(subject)) && count++ == wanted)
+                *out = subject;
+        }
+    }
     return count;
 }
 
-size_t subject_count(void)
+size_t subject_count(SubjectFilter filter)
 {
-    Subject none;
-    return enumerate(SIZE_MAX, &none);
+    Subject unused;
+    return enumerate(filter, SIZE_MAX, &unused);
 }
 
-Subject subject_at(size_t index)
+Subject subject_at(SubjectFilter filter, size_t index)
 {
     Subject subject = {0};
-    enumerate(index, &subject);
+    ck_assert_msg(index < enumerate(filter, index, &subject), "the test applies to no algorithm");
+    /* A test's output is shown if it fails. */
+    g_printerr("%s, for %s\n", subject.algorithm->name, task_names[subject.task]);
     return subject;
+}
+
+bool subject_predicts(Subject subject)
+{
+    return subject.algorithm->predict != NULL;
 }
 
 const Table *sample_table(size_t rows, uint64_t seed)

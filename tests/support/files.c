@@ -6,9 +6,9 @@
 
 typedef struct {
     char *path;
-    pid_t janitor;
-    int lifeline;
-} Folder;
+    pid_t cleaner;
+    int cleaner_stdin;
+} TemporaryFolder;
 
 int wait_for_exit(pid_t pid)
 {
@@ -23,32 +23,33 @@ static void leave_process_group(void *unused G_GNUC_UNUSED)
     setsid();
 }
 
-/* A failed test exits on the spot, so a janitor removes the folder when its pipe closes. */
-static Folder *folder_new(void)
+/* A failed test exits without cleaning up. So a separate process waits until its standard input
+ * closes, which happens however the test ends, and then removes the folder. */
+static TemporaryFolder *folder_new(void)
 {
-    Folder *folder = g_new0(Folder, 1);
+    TemporaryFolder *folder = g_new0(TemporaryFolder, 1);
     folder->path = g_dir_make_tmp("fitd-test-XXXXXX", NULL);
     ck_assert_ptr_nonnull(folder->path);
     char *argv[] = {"/bin/sh", "-c", "read -r _; rm -rf \"$0\" || { sleep 1; rm -rf \"$0\"; }",
                     folder->path, NULL};
     ck_assert(g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                       leave_process_group, NULL, &folder->janitor,
-                                       &folder->lifeline, NULL, NULL, NULL));
+                                       leave_process_group, NULL, &folder->cleaner,
+                                       &folder->cleaner_stdin, NULL, NULL, NULL));
     return folder;
 }
 
 static void folder_free(void *object)
 {
-    Folder *folder = object;
-    close(folder->lifeline);
-    wait_for_exit(folder->janitor);
+    TemporaryFolder *folder = object;
+    close(folder->cleaner_stdin);
+    wait_for_exit(folder->cleaner);
     g_free(folder->path);
     g_free(folder);
 }
 
 const char *temporary_folder(void)
 {
-    Folder *folder = test_keep(folder_new(), folder_free);
+    TemporaryFolder *folder = test_keep(folder_new(), folder_free);
     return folder->path;
 }
 

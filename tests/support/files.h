@@ -9,7 +9,7 @@
 const char *temporary_folder(void);
 const char *temporary_file(const char *text);
 
-/* Terminated. Fails the test if the file cannot be read. */
+/* The bytes are followed by a zero. Fails the test if the file cannot be read. */
 Text file_text(const char *path);
 
 /* The child's exit status, or 128 plus the signal that ended it. */

@@ -60,7 +60,7 @@ Model *fit(const Table *table, const char *request)
     return model;
 }
 
-static bool lend(void *live, Model **out, Error *err G_GNUC_UNUSED)
+static bool load_live_model(void *live, Model **out, Error *err G_GNUC_UNUSED)
 {
     *out = model_ref(live);
     return true;
@@ -72,13 +72,13 @@ Model *retrain(const Model *live, const Table *table, const char *request, Compa
     Model *model = NULL;
     Error err;
     assert_ok(recipe_parse(test_json(request), &recipe, &err));
-    assert_ok(model_retrain(recipe, table, NULL, (LiveLoader){lend, reloaded(live)}, (Progress){0},
-                            &model, comparison, &err));
+    assert_ok(model_retrain(recipe, table, NULL, (LiveLoader){load_live_model, reloaded(live)},
+                            (Progress){0}, &model, comparison, &err));
     return test_keep(model, (GDestroyNotify)model_unref);
 }
 
 /* Closes the object that the writer has open, and parses it. */
-static const cJSON *finished(Writer *json)
+static const cJSON *finish_and_parse(Writer *json)
 {
     cJSON *document;
     Error err;
@@ -94,7 +94,7 @@ const cJSON *document_of(const Model *model)
     Error err;
     write_object(&json, NULL);
     assert_ok(model_write_document(model, &json, &err));
-    return finished(&json);
+    return finish_and_parse(&json);
 }
 
 const cJSON *plots_of(const Model *model)
@@ -102,7 +102,7 @@ const cJSON *plots_of(const Model *model)
     g_auto(Writer) json = {0};
     write_object(&json, NULL);
     model_write_plots(model, &json);
-    return finished(&json);
+    return finish_and_parse(&json);
 }
 
 const Prediction *predict(const Model *model, const Table *table)
@@ -133,7 +133,7 @@ const cJSON *explained(const Model *model, const Table *table, const char *class
     write_object(&json, NULL);
     assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
     assert_ok(model_write_explanations(model, conformed, class_name, &json, NULL, &err));
-    return finished(&json);
+    return finish_and_parse(&json);
 }
 
 const cJSON *ask(const Model *model, const char *name, const char *params)
@@ -151,7 +151,7 @@ const cJSON *ask(const Model *model, const char *name, const char *params)
     if (answer.media_type)
         write_text(&json, "text", buffer_text(&answer.text));
     buffer_clear(&answer.text);
-    return finished(&json);
+    return finish_and_parse(&json);
 }
 
 static bool append_bytes(void *array, const void *bytes, size_t count, Error *err G_GNUC_UNUSED)

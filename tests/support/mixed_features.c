@@ -3,15 +3,16 @@
 #include "fitd/base/bundle.h"
 #include "test.h"
 
-enum { LEVELS = 3, WORDS_A_ROW = 6 };
+enum { LEVELS = 3, WORDS_PER_ROW = 6 };
 
-#define KEPT(Type, count) ((Type *)test_keep(g_new0(Type, (count) + 1), g_free))
+/* An array of zeros that lasts until the test ends. */
+#define NEW_ARRAY(Type, count) ((Type *)test_keep(g_new0(Type, (count) + 1), g_free))
 
 static void add_numbers(Features *x, Layout *layout, Rng *rng)
 {
-    const double **numbers = KEPT(const double *, layout->n_numbers);
-    Moments *moments = KEPT(Moments, layout->n_numbers);
-    Affine *scales = KEPT(Affine, layout->n_numbers);
+    const double **numbers = NEW_ARRAY(const double *, layout->n_numbers);
+    Moments *moments = NEW_ARRAY(Moments, layout->n_numbers);
+    Affine *scales = NEW_ARRAY(Affine, layout->n_numbers);
     double *values = test_doubles(x->rows * layout->n_numbers);
     for (size_t j = 0; j < layout->n_numbers; j++, values += x->rows) {
         for (size_t r = 0; r < x->rows; r++)
@@ -27,12 +28,12 @@ static void add_numbers(Features *x, Layout *layout, Rng *rng)
 
 static void add_categories(Features *x, Layout *layout, Rng *rng)
 {
-    const uint32_t **codes = KEPT(const uint32_t *, layout->n_categories);
-    uint32_t *starts = KEPT(uint32_t, layout->n_categories + 1);
+    const uint32_t **codes = NEW_ARRAY(const uint32_t *, layout->n_categories);
+    uint32_t *starts = NEW_ARRAY(uint32_t, layout->n_categories + 1);
     for (size_t c = 0; c <= layout->n_categories; c++)
         starts[c] = (uint32_t)(layout->n_numbers + c * LEVELS);
     for (size_t c = 0; c < layout->n_categories; c++) {
-        uint32_t *column = KEPT(uint32_t, x->rows);
+        uint32_t *column = NEW_ARRAY(uint32_t, x->rows);
         for (size_t r = 0; r < x->rows; r++)
             column[r] = (uint32_t)rng_below(rng, LEVELS);
         codes[c] = column;
@@ -41,16 +42,16 @@ static void add_categories(Features *x, Layout *layout, Rng *rng)
     layout->level_starts = starts;
 }
 
-/* Each row takes one word from each stretch of the vocabulary, or none. */
+/* The vocabulary is cut into equal ranges, and each row takes at most one word from each. */
 static void add_words(Features *x, size_t words, Rng *rng)
 {
-    uint64_t *starts = KEPT(uint64_t, x->rows + 1), count = 0;
-    uint32_t *columns = KEPT(uint32_t, x->rows * WORDS_A_ROW);
-    double *values = test_doubles(x->rows * WORDS_A_ROW);
-    size_t stretch = words / WORDS_A_ROW;
-    for (size_t r = 0; r < x->rows && stretch > 0; starts[++r] = count) {
-        for (size_t w = 0; w < WORDS_A_ROW; w++) {
-            columns[count] = (uint32_t)(w * stretch + rng_below(rng, stretch));
+    uint64_t *starts = NEW_ARRAY(uint64_t, x->rows + 1), count = 0;
+    uint32_t *columns = NEW_ARRAY(uint32_t, x->rows * WORDS_PER_ROW);
+    double *values = test_doubles(x->rows * WORDS_PER_ROW);
+    size_t range_size = words / WORDS_PER_ROW;
+    for (size_t r = 0; r < x->rows && range_size > 0; starts[++r] = count) {
+        for (size_t w = 0; w < WORDS_PER_ROW; w++) {
+            columns[count] = (uint32_t)(w * range_size + rng_below(rng, range_size));
             values[count] = (double)rng_below(rng, 4);
             count += values[count] > 0;
         }
@@ -62,13 +63,13 @@ MixedFeatures mixed_features(size_t rows, size_t numbers, size_t categories, siz
 {
     Rng rng = rng_stream(rows, numbers);
     size_t width = numbers + categories * LEVELS + words;
-    const char **names = KEPT(const char *, width);
-    uint32_t *sources = KEPT(uint32_t, width);
+    const char **names = NEW_ARRAY(const char *, width);
+    uint32_t *sources = NEW_ARRAY(uint32_t, width);
     for (size_t j = 0; j < width; j++) {
         names[j] = test_format("x%zu", j);
         sources[j] = (uint32_t)j;
     }
-    Layout *layout = KEPT(Layout, 1);
+    Layout *layout = NEW_ARRAY(Layout, 1);
     *layout = (Layout){.n_numbers = numbers,
                        .n_categories = categories,
                        .n_words = words,
@@ -100,7 +101,7 @@ const Estimator *fit_features(const Algorithm *algorithm, const char *params, Fe
     size_t bytes;
     Estimator *estimator = test_keep(g_new0(Estimator, 1), estimator_free);
     Bundle *arrays = test_keep(bundle_new(), (GDestroyNotify)bundle_free);
-    void *values = KEPT(char, algorithm->params.size);
+    void *values = NEW_ARRAY(char, algorithm->params.size);
     assert_ok(params_bind(&algorithm->params, test_json(params), &estimator->arena, values, &err));
 
     Shape shape = {targets ? TASK_REGRESSION : TASK_PROJECTION, values, x.layout, {0}};

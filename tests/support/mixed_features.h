@@ -5,7 +5,7 @@
 
 typedef struct {
     Features x;
-    const double *dense; /* the same as a row-major matrix */
+    const double *dense; /* the same features, as a row-major matrix */
 } MixedFeatures;
 
 /* Some numbers are missing, and each category has three levels. */

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Opens a string that holds a shown number, whose digits a parser would forget. */
+/* A number on the page is compared to as many digits as it shows, but parsing would lose that
+ * count. So each number is first turned into a string that starts with this character. */
 #define NUMBER_MARK "\xEF\xBF\xBC"
 
 /* Each call leaves its status and the size of its reply on standard error. */
@@ -12,10 +13,10 @@ static const char curl_settings[] =
 
 typedef struct {
     const char *path, *folder, *address;
-    const char *reply;  /* of the last call, while a block may still show it */
-    size_t failed_line; /* of the last block, if its last call failed and no block has shown that */
-    size_t checked;
-} Reader;
+    const char *reply;  /* the last call's reply, while a block may still show it */
+    size_t failed_line; /* the line of a block whose failure no block has shown yet, or 0 */
+    size_t checked;     /* the number of replies that have been compared */
+} PageRun;
 
 static const cJSON *parse_keeping_digits(const char *json)
 {
@@ -37,7 +38,7 @@ static bool rounds_to(double actual, const char *digits)
     return fabs(actual - shown) <= tolerance;
 }
 
-static const char *differs(const char *path, const cJSON *actual)
+static const char *describe_actual(const char *path, const cJSON *actual)
 {
     return test_format("reply%s is %.600s", path, actual ? printed_at(actual, "") : "absent");
 }
@@ -47,13 +48,13 @@ static const char *difference_at(const char *path, const cJSON *shown, const cJS
     if (cJSON_IsString(shown) && g_str_has_prefix(shown->valuestring, NUMBER_MARK)) {
         const char *digits = shown->valuestring + strlen(NUMBER_MARK);
         bool same = cJSON_IsNumber(actual) && rounds_to(actual->valuedouble, digits);
-        return same ? NULL : differs(path, actual);
+        return same ? NULL : describe_actual(path, actual);
     }
     if (!shown->child) /* a single value, or an empty list or object */
-        return cJSON_Compare(shown, actual, true) ? NULL : differs(path, actual);
+        return cJSON_Compare(shown, actual, true) ? NULL : describe_actual(path, actual);
     if (!actual || actual->type != shown->type ||
         (cJSON_IsArray(shown) && cJSON_GetArraySize(shown) != cJSON_GetArraySize(actual)))
-        return differs(path, actual);
+        return describe_actual(path, actual);
 
     const char *difference = NULL;
     int index = 0;
@@ -75,19 +76,19 @@ const char *page_difference(const char *shown, const char *reply)
     return actual ? difference_at("", expected, actual) : test_format("reply is %.600s", reply);
 }
 
-static void assert_succeeded(const Reader *reader)
+static void assert_succeeded(const PageRun *run)
 {
-    ck_assert_msg(reader->failed_line == 0, "%s:%zu: the call failed: %.1500s", reader->path,
-                  reader->failed_line, reader->reply);
+    ck_assert_msg(run->failed_line == 0, "%s:%zu: the call failed: %.1500s", run->path,
+                  run->failed_line, run->reply);
 }
 
-static void forget_reply(Reader *reader)
+static void forget_reply(PageRun *run)
 {
-    assert_succeeded(reader);
-    reader->reply = NULL;
+    assert_succeeded(run);
+    run->reply = NULL;
 }
 
-static void note_calls(Reader *reader, size_t line, const char *output, const char *errors)
+static void record_calls(PageRun *run, size_t line, const char *output, const char *errors)
 {
     g_autoptr(GRegex) call =
         g_regex_new("^status (\\d+) bytes (\\d+)$", G_REGEX_MULTILINE, 0, NULL);
@@ -95,85 +96,83 @@ static void note_calls(Reader *reader, size_t line, const char *output, const ch
     size_t length = strlen(output);
     for (g_regex_match(call, errors, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        reader->reply = output;
-        assert_succeeded(reader);
+        run->reply = output;
+        assert_succeeded(run);
         g_autofree char *status = g_match_info_fetch(match, 1);
         g_autofree char *bytes = g_match_info_fetch(match, 2);
         size_t size = strtoul(bytes, NULL, 10);
-        reader->reply = output + length - MIN(size, length);
-        reader->failed_line = *status == '2' ? 0 : line;
+        run->reply = output + length - MIN(size, length);
+        run->failed_line = *status == '2' ? 0 : line;
     }
 }
 
-static void run_block(Reader *reader, size_t line, GString *script)
+static void run_block(PageRun *run, size_t line, GString *script)
 {
-    forget_reply(reader);
-    g_string_replace(script, "localhost:8642", reader->address, 0);
+    forget_reply(run);
+    g_string_replace(script, "localhost:8642", run->address, 0);
     ck_assert_msg(!strstr(script->str, ":8642"), "%s:%zu: write the address as localhost:8642",
-                  reader->path, line);
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "CURL_HOME", reader->folder, true);
+                  run->path, line);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "CURL_HOME", run->folder, true);
     char *argv[] = {"/bin/sh", "-ec", script->str, NULL}, *output, *errors;
     int status;
-    ck_assert(g_spawn_sync(reader->folder, argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &output,
+    ck_assert(g_spawn_sync(run->folder, argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &output,
                            &errors, &status, NULL));
     test_keep(output, g_free);
     test_keep(errors, g_free);
-    ck_assert_msg(status == 0, "%s:%zu: the block failed: %.1500s", reader->path, line, errors);
-    note_calls(reader, line, output, errors);
+    ck_assert_msg(status == 0, "%s:%zu: the block failed: %.1500s", run->path, line, errors);
+    record_calls(run, line, output, errors);
 }
 
-static void check_block(Reader *reader, size_t line, const char *language, GString *shown)
+static void check_block(PageRun *run, size_t line, const char *language, GString *shown)
 {
     if (g_str_equal(language, "json")) {
         if (json_find(parse_keeping_digits(shown->str), "error"))
-            reader->failed_line = 0;
-        assert_succeeded(reader);
-        const char *difference = page_difference(shown->str, reader->reply);
-        ck_assert_msg(!difference, "%s:%zu: %s", reader->path, line, difference);
+            run->failed_line = 0;
+        assert_succeeded(run);
+        const char *difference = page_difference(shown->str, run->reply);
+        ck_assert_msg(!difference, "%s:%zu: %s", run->path, line, difference);
     } else {
-        g_autofree char *reply = g_strchomp(g_strdup(reader->reply));
+        g_autofree char *reply = g_strchomp(g_strdup(run->reply));
         ck_assert_msg(g_str_equal(reply, g_strchomp(shown->str)), "%s:%zu: the reply is\n%.1500s",
-                      reader->path, line, reply);
+                      run->path, line, reply);
     }
-    reader->checked++;
+    run->checked++;
 }
 
-/* Takes the block whose fence is at `first`, and returns the index of the closing one. */
-static size_t read_block(Reader *reader, char **lines, size_t first)
+/* Runs or checks the block that opens at line `first`. Returns the index of its closing fence. */
+static size_t read_block(PageRun *run, char **lines, size_t first)
 {
     const char *language = lines[first] + strlen("```");
     g_autoptr(GString) body = g_string_new(NULL);
     size_t last = first + 1;
     for (; lines[last] && !g_str_equal(lines[last], "```"); last++)
         g_string_append_printf(body, "%s\n", lines[last]);
-    ck_assert_msg(lines[last], "%s:%zu: the block has no end", reader->path, first + 1);
+    ck_assert_msg(lines[last], "%s:%zu: the block has no end", run->path, first + 1);
 
     if (g_str_equal(language, "sh"))
-        run_block(reader, first + 1, body);
-    else if (reader->reply && (g_str_equal(language, "json") || g_str_equal(language, "text")))
-        check_block(reader, first + 1, language, body);
+        run_block(run, first + 1, body);
+    else if (run->reply && (g_str_equal(language, "json") || g_str_equal(language, "text")))
+        check_block(run, first + 1, language, body);
     else
-        forget_reply(reader);
+        forget_reply(run);
     return last;
 }
 
 size_t page_run(Daemon *daemon, const char *path)
 {
-    Reader reader = {.path = path,
-                     .folder = temporary_folder(),
-                     .address = test_format("127.0.0.1:%u", daemon_port(daemon))};
-    ck_assert(
-        g_file_set_contents(test_format("%s/.curlrc", reader.folder), curl_settings, -1, NULL));
+    PageRun run = {.path = path,
+                   .folder = temporary_folder(),
+                   .address = test_format("127.0.0.1:%u", daemon_port(daemon))};
+    ck_assert(g_file_set_contents(test_format("%s/.curlrc", run.folder), curl_settings, -1, NULL));
     g_autofree char *page = NULL;
     ck_assert_msg(g_file_get_contents(path, &page, NULL, NULL), "cannot read %s", path);
     g_auto(GStrv) lines = g_strsplit(page, "\n", -1);
     for (size_t i = 0; lines[i]; i++) {
         if (g_str_has_prefix(lines[i], "```"))
-            i = read_block(&reader, lines, i);
+            i = read_block(&run, lines, i);
         else if (lines[i][0] == '#')
-            forget_reply(&reader);
+            forget_reply(&run);
     }
-    forget_reply(&reader);
-    return reader.checked;
+    forget_reply(&run);
+    return run.checked;
 }

@@ -40,9 +40,9 @@ Text gzipped(Text plain)
     z_stream stream = {.next_in = (const Bytef *)plain.bytes, .avail_in = (uInt)plain.length};
     deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
     stream.avail_out = (uInt)deflateBound(&stream, plain.length);
-    char *packed = test_keep(g_malloc(stream.avail_out), g_free);
-    stream.next_out = (Bytef *)packed;
+    char *compressed = test_keep(g_malloc(stream.avail_out), g_free);
+    stream.next_out = (Bytef *)compressed;
     ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
     deflateEnd(&stream);
-    return (Text){packed, stream.total_out};
+    return (Text){compressed, stream.total_out};
 }

@@ -11,7 +11,7 @@ const char *generated_csv(const char *header, size_t rows, uint64_t seed,
 /* `header`, then `count` copies of `piece`. It lasts until the test ends. */
 const char *repeated_text(const char *header, const char *piece, size_t count);
 
-/* One gzip member, which lasts until the test ends. */
+/* The text compressed with gzip. It lasts until the test ends. */
 Text gzipped(Text plain);
 
 /* For the header "a,b,y": y is "in" inside a circle and else "out", which no line can separate. */

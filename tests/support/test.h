@@ -1,5 +1,6 @@
-/* Check tests that register themselves. Each file is a suite named by its path under tests/, so
- * CK_RUN_SUITE=unit/base/json runs one file and CK_RUN_CASE=name runs one test. */
+/* Macros and helpers for every test. Tests use the Check library, and register themselves. Each
+ * file is a suite named by its path under tests/, so CK_RUN_SUITE=unit/base/json runs one file,
+ * and CK_RUN_CASE=name runs one test. */
 #pragma once
 
 #include "fitd/base/document.h"
@@ -20,33 +21,52 @@
 #define TEST_SANITIZED false
 #endif
 
-void test_register(const char *file, const TTest *test, int repeats);
+/* An x86-64 build has kernels for every instruction set, and any other only the portable ones. */
+#ifdef __x86_64__
+#define TEST_ISA_COUNT ISA_COUNT
+#else
+#define TEST_ISA_COUNT 1
+#endif
+
+/* These serve the macros below and the runner. Tests do not call them. */
+void test_register(const TTest *test, int repeats);
+void test_run(const char *file, void (*body)(int), int index);
+void test_set_up(void);
+void test_tear_down(void);
+
+/* Ends a test that this machine cannot run. The summary counts it as skipped and gives the reason,
+ * and the run fails if FAIL_ON_SKIP is set. A test must never pass by returning early instead. */
+_Noreturn void test_skip(const char *reason);
 
 /* A test that runs once for each `_i` below `count`. */
 #define TEST_EACH(name, count)                                                                     \
     static void name(int _i);                                                                      \
+    static void run_##name(int index)                                                              \
+    {                                                                                              \
+        test_run(__FILE__, name, index);                                                           \
+    }                                                                                              \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
-        static const TTest test = {#name, name, __FILE__, __LINE__};                               \
-        test_register(__FILE__, &test, (int)(count));                                              \
+        static const TTest test = {#name, run_##name, __FILE__, __LINE__};                         \
+        test_register(&test, (int)(count));                                                        \
     }                                                                                              \
     static void name(int _i G_GNUC_UNUSED)
 
 #define TEST(name) TEST_EACH(name, 1)
 
-/* A test that runs once with each instruction set that the processor has. */
+/* A test that runs once with each instruction set, and skips those that the processor lacks. */
 #define TEST_EACH_ISA(name)                                                                        \
     static void name##_body(void);                                                                 \
-    TEST_EACH(name, ISA_COUNT)                                                                     \
+    TEST_EACH(name, TEST_ISA_COUNT)                                                                \
     {                                                                                              \
-        if (isa_supported(_i)) {                                                                   \
-            isa_select(_i);                                                                        \
-            name##_body();                                                                         \
-        }                                                                                          \
+        if (!isa_supported(_i))                                                                    \
+            test_skip(test_format("this processor lacks %s", isa_name(_i)));                       \
+        isa_select(_i);                                                                            \
+        name##_body();                                                                             \
     }                                                                                              \
     static void name##_body(void)
 
-/* Both expect an `Error err` in scope. */
+/* These two macros expect an `Error err` in scope. */
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         if (!(call))                                                                               \
@@ -63,7 +83,8 @@ void test_register(const char *file, const TTest *test, int repeats);
 #define assert_contains(text, words)                                                               \
     ck_assert_msg(strstr(text, words), "\"%.1500s\" lacks \"%s\"", text, words)
 
-/* Unlike ck_assert it costs nothing when it holds, so it suits inner loops. NaN fails. */
+/* ck_assert writes to a file even when it holds. This does not, so it suits inner loops. A NaN
+ * always fails. */
 #define assert_near(actual, expected, tolerance)                                                   \
     do {                                                                                           \
         double actual_ = (actual), expected_ = (expected);                                         \
@@ -74,10 +95,10 @@ void test_register(const char *file, const TTest *test, int repeats);
 /* Frees the object when the test ends. */
 void *test_keep(void *object, GDestroyNotify destroy);
 
-/* printf into a string that lasts until the test ends. */
+/* Formats as printf does, into a string that lasts until the test ends. */
 const char *test_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Zeros that last until the test ends. */
+/* An array of zeros that lasts until the test ends. */
 double *test_doubles(size_t count);
 
 /* A draw from the standard normal distribution. */
@@ -85,9 +106,6 @@ double rng_normal(Rng *rng);
 
 /* Gives parallel_for this many threads until the test ends. A test starts with 2. */
 void test_use_threads(size_t threads);
-
-/* The path of a file in ../shared; or NULL, having said that the test is skipped. */
-const char *test_shared_file(const char *name);
 
 /* Parsed JSON that lasts until the test ends. ' stands for " so that tests need no escapes. */
 const cJSON *test_json(const char *text);

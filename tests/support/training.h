@@ -7,12 +7,12 @@
  * Returns the job. */
 const cJSON *train_line(Daemon *daemon, const char *model, int slope, const char *options);
 
-/* The slope of a model from train_line, found by asking it. */
+/* The slope of a model from train_line, found by predicting at x = 1. */
 int slope_of(Daemon *daemon, const char *ref);
 
 /* Each returns the path of a job that has been accepted. An endless one runs until cancelled. */
 const char *submit_line(Daemon *daemon, const char *model, int slope);
 const char *submit_endless(Daemon *daemon, const char *model);
 
-/* Polls until the job is in this state, and returns it. Ending in another fails the test. */
+/* Polls until the job is in this state, and returns it. Any other final state fails the test. */
 const cJSON *await_state(Daemon *daemon, const char *job, const char *state);

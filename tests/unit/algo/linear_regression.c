@@ -235,37 +235,3 @@ TEST(one_row_predicts_its_target)
     Model *model = regress(table_from("x,y\n3,7.5\n"), "");
     assert_near(predict(model, table_from("x\n100\n"))->outputs.values[0], 7.5, 0);
 }
-
-static const char *shared_text(const char *name)
-{
-    const char *path = test_shared_file(name);
-    char *text = NULL;
-    if (!path)
-        return NULL;
-    ck_assert(g_file_get_contents(path, &text, NULL, NULL));
-    return test_keep(text, g_free);
-}
-
-static void assert_certified(const Model *model, const char *path, double certified)
-{
-    assert_near(detail(model, path), certified, 1e-11 * (certified == 0 ? 1 : fabs(certified)));
-}
-
-TEST_EACH(nist_certified_values_hold, 3)
-{
-    const char *text = shared_text("data/nist_certified.json");
-    if (!text)
-        return;
-    const cJSON *nist = cJSON_GetArrayItem(test_json(text), _i);
-    Model *model =
-        regress(table_from(shared_text(test_format("data/%s", string_at(nist, "file")))), "");
-    assert_certified(model, "intercept", number_at(nist, "intercept"));
-    assert_certified(model, "intercept_standard_error", number_at(nist, "intercept_sd"));
-    for (size_t j = 0; j < length_at(nist, "features"); j++) {
-        const char *name = string_at(nist, test_format("features.%zu", j));
-        assert_certified(model, test_format("coefficients.%s", name),
-                         number_at(nist, test_format("coefficients.%zu", j)));
-        assert_certified(model, test_format("standard_errors.%s", name),
-                         number_at(nist, test_format("coefficient_sds.%zu", j)));
-    }
-}
