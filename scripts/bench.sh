@@ -10,20 +10,9 @@ shift
 scripts=$(dirname "$0")/bench
 readonly scripts
 
-install_peers() {
-    local -r prefix=$BENCH_DIR/$1
-    shift
-    [[ -x $prefix/bin/python ]] && return
-    if ! command -v micromamba >/dev/null; then
-        echo "The benchmark installs its peers with micromamba; put that on PATH first." >&2
-        exit 1
-    fi
-    echo "Installing $* in $prefix" >&2
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
-}
-
-install_peers stock python=3.11 scikit-learn=1.9 onnxruntime skl2onnx fastapi uvicorn uvloop \
-    httptools orjson pandas polars pyfim
-install_peers intel scikit-learn-intelex=2025.11 scikit-learn=1.7 'libblas=*=*mkl'
-cc -O2 -o "$BENCH_DIR/floor" "$scripts/floor.c" -lmicrohttpd
+"$scripts/../conda-install.sh" "$BENCH_DIR/stock" python=3.11 scikit-learn=1.9 onnxruntime skl2onnx \
+    fastapi uvicorn uvloop httptools orjson pandas polars pyfim
+"$scripts/../conda-install.sh" "$BENCH_DIR/intel" scikit-learn-intelex=2025.11 scikit-learn=1.7 \
+    'libblas=*=*mkl'
+cc -O2 -o "$BENCH_DIR/null_server" "$scripts/null_server.c" -lmicrohttpd
 exec "$BENCH_DIR/stock/bin/python" "$scripts/main.py" "$@"

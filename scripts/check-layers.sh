@@ -17,7 +17,7 @@ declare -rA may_use=(
     [base]="cJSON zlib"
 )
 
-# Sets `layer` to the one that a path lies in.
+# Sets `layer` to the layer that a path lies in.
 find_layer() {
     layer=daemon
     if [[ $1 =~ ^(src|include/fitd)/([^/]+)/ ]]; then
@@ -30,7 +30,7 @@ find_owner() {
     local -r file=$1 header=$2
     local layer
     case $header in
-    fitd/base/document.h) layer=cJSON ;; # it hands out cJSON's trees
+    fitd/base/document.h) layer=cJSON ;; # its functions return cJSON's trees
     fitd/*) find_layer "include/$header" ;;
     ../*) find_layer "$(realpath -m --relative-to=. "${file%/*}/$header")" ;;
     *cJSON*.h) layer=cJSON ;;

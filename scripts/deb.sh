@@ -20,7 +20,7 @@ echo /etc/fitd/fitd.conf >"$tree/DEBIAN/conffiles"
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 
 # dpkg-shlibdeps runs only in a source package, but an empty one will do.
-# It would accept any OpenBLAS, so the control file names the one that is safe with threads.
+# It would accept any build of OpenBLAS, so the control file itself names the thread-safe one.
 touch "$folder/debian/control"
 libraries=$(cd "$folder" && dpkg-shlibdeps -xlibopenblas0 -O debian/fitd/usr/bin/fitd)
 sed -e "s/@VERSION@/$version/" -e "s/@ARCHITECTURE@/$architecture/" -e "s/@SIZE@/$size/" \

@@ -35,15 +35,16 @@ record() {
             >>"$work/calls.ndjson"
 }
 
-# train NAME KEYS VERB... records the model's document, its plots and each VERB's reply for `rows`.
+# train NAME KEYS CALL... records the model's document, its plots and each CALL's reply for `rows`.
 train() {
     local -r name=$1 keys=$2
+    local path
     shift 2
     call POST "/v1/models/$name/train?wait=60" "{$keys}" >/dev/null
     record GET "/v1/models/$name"
     record GET "/v1/models/$name/plots"
-    for verb in "$@"; do
-        record POST "/v1/models/$name/$verb" "$rows"
+    for path in "$@"; do
+        record POST "/v1/models/$name/$path" "$rows"
     done
 }
 
@@ -55,25 +56,25 @@ rows='opened,size,age,team,note
 ,,,unheard of,'
 readonly classes='"dataset": "tickets", "target": "outcome", "exclude": ["hours"]'
 readonly amounts='"dataset": "tickets", "target": "hours", "exclude": ["outcome"]'
-readonly plain='"dataset": "tickets", "features": ["size", "age", "team"]'
-readonly judged=('predict?coverage=0.8' explain)
+readonly no_target='"dataset": "tickets", "features": ["size", "age", "team"]'
+readonly supervised_calls=('predict?coverage=0.8' explain)
 
-train linear "$amounts"', "algorithm": "linear_regression", "params": {"alpha": 1}' "${judged[@]}"
+train linear "$amounts"', "algorithm": "linear_regression", "params": {"alpha": 1}' "${supervised_calls[@]}"
 train logistic "$classes"', "algorithm": "logistic_regression", "search": {"C": [0.1, 1]}' \
-    "${judged[@]}"
+    "${supervised_calls[@]}"
 train svm "$classes"', "algorithm": "svm", "params": {"probability": true}' 'predict?coverage=0.8'
-train svm-linear "$amounts"', "algorithm": "svm", "params": {"kernel": "linear"}' "${judged[@]}"
-train tree "$classes"', "algorithm": "decision_tree", "params": {"split": "multiway"}' "${judged[@]}"
-train forest "$classes"', "algorithm": "random_forest", "params": {"n_estimators": 5}' "${judged[@]}"
+train svm-linear "$amounts"', "algorithm": "svm", "params": {"kernel": "linear"}' "${supervised_calls[@]}"
+train tree "$classes"', "algorithm": "decision_tree", "params": {"split": "multiway"}' "${supervised_calls[@]}"
+train forest "$classes"', "algorithm": "random_forest", "params": {"n_estimators": 5}' "${supervised_calls[@]}"
 train forest-amounts "$amounts"', "algorithm": "random_forest",
-    "params": {"n_estimators": 3, "max_depth": 4}' "${judged[@]}"
-train bayes "$classes"', "algorithm": "naive_bayes"' "${judged[@]}"
-train kmeans "$plain"', "algorithm": "kmeans", "params": {"max_clusters": 4}' predict transform
-train pca "$plain"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
-train kernel-pca "$plain"', "algorithm": "kernel_pca"' transform
+    "params": {"n_estimators": 3, "max_depth": 4}' "${supervised_calls[@]}"
+train bayes "$classes"', "algorithm": "naive_bayes"' "${supervised_calls[@]}"
+train kmeans "$no_target"', "algorithm": "kmeans", "params": {"max_clusters": 4}' predict transform
+train pca "$no_target"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
+train kernel-pca "$no_target"', "algorithm": "kernel_pca"' transform
 train rules '"dataset": "baskets", "algorithm": "association_rules", "params": {"min_support": 0.08}'
 
-# Groups, a code, a rarer positive class, telling gaps, times with an offset and a boolean target.
+# Groups, a code, a rarer positive class, informative gaps, times with an offset and a boolean target.
 call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
 rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
        {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'

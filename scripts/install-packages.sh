@@ -42,7 +42,7 @@ links() {
 }
 
 # Other systems name their packages differently, so this looks for what a Debian package provides.
-# It prints that thing's own name if it is missing.
+# If that is missing, this prints the name of the library or program.
 name_if_absent() {
     local -r cc=${CC:-cc} cxx=${CXX:-g++}
     case $1 in
@@ -124,7 +124,7 @@ echo "Installing them with apt-get."
 "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
     "${missing[@]}" >/dev/null
 
-# Debian starts the servers that it installs, where the tests want only their programs.
+# Debian starts the servers that it installs, but the tests need only their programs.
 for package in "${missing[@]}"; do
     if [[ $package =~ ^(nginx|prometheus)$ && -d /run/systemd/system ]]; then
         "${as_root[@]}" systemctl disable --now "$package"

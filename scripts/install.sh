@@ -1,6 +1,7 @@
 #!/bin/bash
 # `install.sh install PROGRAM` and `install.sh uninstall`, for make.
-# PREFIX, SYSCONFDIR and DESTDIR say where. Settings, tokens and data are never replaced or removed.
+# PREFIX, SYSCONFDIR and DESTDIR choose the folders. Settings, tokens and data are never replaced
+# or removed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -25,8 +26,8 @@ for path in "$program" "$config"; do
     fi
 done
 
-# Installs a text, with the package's paths changed to this installation's.
-place() {
+# Installs a text file, with the package's paths changed to this installation's.
+install_text() {
     local -r source=$1 target=$2
     sed -e "s|/etc/fitd|$config|g" -e "s|/usr/bin/fitd|$program|g" \
         -e "s|/usr/share/doc/fitd|$documents|g" "$source" |
@@ -40,15 +41,15 @@ systemd_runs_these_units() {
 
 install_all() {
     install -D -m 755 "$1" "$destdir$program"
-    place systemd/fitd.service "$units/fitd.service"
-    place systemd/fitd.socket "$units/fitd.socket"
-    place docs/fitd.8 "$manual"
+    install_text systemd/fitd.service "$units/fitd.service"
+    install_text systemd/fitd.socket "$units/fitd.socket"
+    install_text docs/fitd.8 "$manual"
     local file
     for file in README.md docs/*.md conf/* systemd/*; do
-        place "$file" "$documents/$file"
+        install_text "$file" "$documents/$file"
     done
     install -m 644 docs/console.png "$destdir$documents/docs"
-    [[ -e $destdir$config/fitd.conf ]] || place conf/fitd.conf "$config/fitd.conf"
+    [[ -e $destdir$config/fitd.conf ]] || install_text conf/fitd.conf "$config/fitd.conf"
     echo "Installed $destdir$program. Its settings are in $destdir$config/fitd.conf."
 
     if [[ -n $destdir ]]; then

@@ -19,21 +19,55 @@ check_format() {
         -exec clang-format --dry-run --Werror {} +
 }
 
-# A check that has stopped seeing faults would pass for ever, so it is shown some first.
-check_layers() {
-    local -r script=$PWD/scripts/check-layers.sh
-    local tree faults
+# check_with_planted_faults SCRIPT COUNT WORDS <SOURCE
+# A check that no longer sees faults would pass for ever. So the script first runs on a source with
+# COUNT known faults, and must print a line with WORDS for each. Then it runs on the real tree.
+check_with_planted_faults() {
+    local -r script=$PWD/$1 planted=$2 words=$3
+    local tree found
     tree=$(mktemp -d)
     mkdir -p "$tree/src/algo" "$tree/include"
-    printf '#include %s\n' '"fitd/http/http.h"' '<sqlite3.h>' '"../table/cells.h"' \
-        '"math/kernels/simd.h"' '"fitd/math/rng.h"' >"$tree/src/algo/wrong.c"
-    faults=$(cd "$tree" && "$script" 2>&1 | grep -c 'may not use')
+    cat >"$tree/src/algo/wrong.c"
+    found=$(cd "$tree" && "$script" 2>&1 | grep -cE "$words")
     rm -r "$tree"
-    if ((faults != 4)); then
-        echo "the layer check found $faults of 4 planted faults" >&2
+    if ((found != planted)); then
+        echo "$1 found $found of $planted planted faults" >&2
         return 1
     fi
     "$script"
+}
+
+check_layers() {
+    check_with_planted_faults scripts/check-layers.sh 4 'may not use' <<'END'
+#include "fitd/http/http.h"
+#include <sqlite3.h>
+#include "../table/cells.h"
+#include "math/kernels/simd.h"
+#include "fitd/math/rng.h"
+END
+}
+
+check_names() {
+    check_with_planted_faults scripts/check-names.sh 4 'is defined in|must be named' <<'END'
+typedef struct {
+    struct { int x; } inner;
+} First;
+typedef bool (*First)(void);
+struct Second {
+};
+typedef uint32_t Second;
+typedef struct Opaque Opaque;
+struct Opaque {
+};
+enum { MOST_ROWS, AT_LEAST_ONE, ALMOST_FULL };
+END
+}
+
+# The JavaScript and Python runners succeed when a test is skipped, so those tests may not skip.
+check_no_skips() {
+    grep -rnE --include='*.js' --include='*.py' --exclude-dir=node_modules \
+        '\.(skip|todo)\b|\b(skip|todo):|[sS]kip(Test|If|Unless)' tests/clients
+    (($? == 1))
 }
 
 check_tidy() {
@@ -48,13 +82,15 @@ check shellcheck shellcheck scripts/*.sh scripts/debian/p* tests/install/*.sh .c
 check black black --check --quiet --line-length 100 scripts tests/clients/triton
 check flake8 flake8 --max-line-length 100 --extend-ignore E203 scripts tests/clients/triton
 check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench \
-    scripts/soak.py
+    scripts/reference scripts/soak.py
 readonly node_tools=tests/clients/node_modules/.bin
 check prettier $node_tools/prettier --log-level warn --check src/console src/api/openapi \
     tests/clients
 check eslint $node_tools/eslint --config tests/clients/eslint.config.js src/console tests/clients
 check tsc $node_tools/tsc --project tests/clients
 check layers check_layers
+check names check_names
+check skips check_no_skips
 check clang-tidy check_tidy "$@"
 
 if ((${#failed[@]} > 0)); then

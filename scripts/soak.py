@@ -23,7 +23,7 @@ from pathlib import Path
 SETTINGS = "--listen 127.0.0.1:0 --memory-limit 256M --keep-versions 3 --keep-jobs 50".split()
 CLASSIFIERS = ["logistic_regression", "decision_tree", "random_forest", "naive_bayes", "svm"]
 SAMPLES = 120
-# The most that each may grow from the run's second quarter to its last; the first is a warm-up.
+# How much each may grow from the run's second quarter to its last. The first is a warm-up.
 ALLOWED_GROWTH = {"memory (MB)": 4, "descriptors": 4, "data folder (MB)": 16}
 
 
@@ -33,8 +33,10 @@ class Client:
         self.random = random.Random(seed)
         self.statuses: Counter[int] = Counter()
 
-    def call(self, expected: int, method: str, path: str, body: bytes = b"", **head: str) -> bytes:
-        headers = {name.replace("_", "-"): value for name, value in head.items()}
+    def call(
+        self, expected: int, method: str, path: str, body: bytes = b"", **named_headers: str
+    ) -> bytes:
+        headers = {name.replace("_", "-"): value for name, value in named_headers.items()}
         self.connection.request(method, path, body or None, headers)
         reply = self.connection.getresponse()
         content = reply.read()
@@ -63,7 +65,7 @@ def browse(client: Client) -> None:
     client.connection.close()
 
 
-def blunder(client: Client) -> None:
+def send_bad_requests(client: Client) -> None:
     client.call(404, "POST", "/v1/models/absent/predict", b'{"a":1}')
     client.call(422, "POST", "/v1/models/m/predict", b'{"a":1}')
     client.call(422, "POST", "/v1/models/m/import", client.random.randbytes(500))
@@ -74,8 +76,8 @@ def blunder(client: Client) -> None:
 
 
 def upload(client: Client) -> None:
-    packed = gzip.compress(client.table(client.random.randrange(100, 5000)), 1)
-    client.call(201, "PUT", "/v1/datasets/d", packed, Content_Encoding="gzip")
+    compressed = gzip.compress(client.table(client.random.randrange(100, 5000)), 1)
+    client.call(201, "PUT", "/v1/datasets/d", compressed, Content_Encoding="gzip")
     client.call(200, "POST", "/v1/datasets/d/rows", client.table(100))
     client.call(201, "POST", "/v1/models/k/train?algorithm=kmeans&dataset=d&wait=100")
     client.call(204, "DELETE", "/v1/datasets/d")
@@ -92,7 +94,13 @@ def retrain(client: Client) -> None:
 
 
 Activity = Callable[[Client], None]
-PAUSES: dict[Activity, float] = {predict: 0.005, browse: 0.2, blunder: 0.2, upload: 1, retrain: 1}
+PAUSES: dict[Activity, float] = {
+    predict: 0.005,
+    browse: 0.2,
+    send_bad_requests: 0.2,
+    upload: 1,
+    retrain: 1,
+}
 
 
 def repeat(activity: Activity, client: Client, deadline: float) -> Counter[int]:
@@ -136,14 +144,14 @@ def soak(port: int, pid: int, data: Path, seconds: float) -> list[dict[str, floa
     return samples
 
 
-def is_flat(name: str, values: list[float]) -> bool:
+def is_steady(name: str, values: list[float]) -> bool:
     quarter = len(values) // 4
     early = statistics.median(values[quarter : 2 * quarter])
     late = statistics.median(values[-quarter:])
-    flat = late - early <= ALLOWED_GROWTH[name]
+    steady = late - early <= ALLOWED_GROWTH[name]
     print(f"{name}: {early:.1f}, then {late:.1f}, at most {max(values):.1f}", end="")
-    print("" if flat else " GROWING")
-    return flat
+    print("" if steady else " GROWING")
+    return steady
 
 
 def main() -> int:
@@ -163,8 +171,8 @@ def main() -> int:
             daemon.terminate()
             if daemon.wait() != 0:
                 print(f"the daemon exited with {daemon.returncode}:", log.read_text()[-3000:])
-    flat = [is_flat(name, [sample[name] for sample in samples]) for name in ALLOWED_GROWTH]
-    return 0 if all(flat) and daemon.returncode == 0 else 1
+    steady = [is_steady(name, [sample[name] for sample in samples]) for name in ALLOWED_GROWTH]
+    return 0 if all(steady) and daemon.returncode == 0 else 1
 
 
 if __name__ == "__main__":

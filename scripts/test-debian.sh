@@ -40,7 +40,7 @@ enter() {
         chroot "$root" bash -euo pipefail -c "$(declare -f run_demo); cd /fitd; run_demo; make test"
 }
 
-# The demo serves until it is stopped, and says so once all else has worked.
+# The demo serves until it is stopped. It prints its line about Ctrl-C once everything has worked.
 run_demo() {
     local line
     exec 3< <(FITD_LISTEN=127.0.0.1:0 exec setsid make demo)

@@ -1,18 +1,18 @@
 #!/bin/bash
 # Runs a primary, two replicas, Litestream and nginx on loopback, from the files in conf/ and the
-# commands in systemd/, and checks that changes spread and that predictions outlive any one fitd.
+# commands in systemd/, and checks that changes replicate and that predictions outlive any one fitd.
 # Every process is stopped and killed in turn, and the storage must then restore to the primary's file.
 # Unless Litestream is on the PATH, micromamba installs it from conda-forge, beside the program.
 # shellcheck disable=SC2317 # conditions are called through `within`
 set -euo pipefail
 
 readonly fitd=${1:-build/fitd}
-readonly SPREAD_SECONDS=5 PATIENCE_SECONDS=60
+readonly REPLICATION_SECONDS=5 TIMEOUT_SECONDS=60
 PATH=$PATH:/usr/sbin:$(realpath -m "$(dirname "$fitd")/litestream/bin")
 folder=$(mktemp -d -t fitd-replicas-XXXXXX)
 readonly folder
 declare -A pid_of address_of
-marks=0
+alias_count=0
 
 clean_up() {
     local -r status=$?
@@ -51,16 +51,16 @@ within() {
 }
 
 eventually() {
-    within $PATIENCE_SECONDS "$@"
+    within $TIMEOUT_SECONDS "$@"
 }
 
 # call SERVER PATH [CURL_OPTION...]
 call() {
-    curl --silent --noproxy '*' --max-time $PATIENCE_SECONDS "${@:3}" "http://${address_of[$1]}$2"
+    curl --silent --noproxy '*' --max-time $TIMEOUT_SECONDS "${@:3}" "http://${address_of[$1]}$2"
 }
 
-# says WORDS SERVER PATH [CURL_OPTION...]
-says() {
+# reply_has WORDS SERVER PATH [CURL_OPTION...]
+reply_has() {
     [[ $(call "${@:2}") == *"$1"* ]]
 }
 
@@ -73,20 +73,21 @@ expect() {
 serves() {
     local server
     for server in "${@:2}"; do
-        says "\"version\":$1," "$server" /v1/models/line/predict --data '{"x":1}' || return
+        reply_has "\"version\":$1," "$server" /v1/models/line/predict --data '{"x":1}' || return
     done
 }
 
-lacks() {
-    says '"not_found"' replica1 "/v1/models/$1" && says '"not_found"' replica2 "/v1/models/$1"
+replicas_lack() {
+    reply_has '"not_found"' replica1 "/v1/models/$1" &&
+        reply_has '"not_found"' replica2 "/v1/models/$1"
 }
 
 has_shrunk() {
     (($(stat --format %s "$folder/$1/models.db") < 1000000))
 }
 
-# measures SERVER METRIC COMPARISON, such as "> 3"
-measures() {
+# metric_is SERVER METRIC COMPARISON, such as "> 3"
+metric_is() {
     call "$1" /metrics | awk "\$1 == \"$2\" && \$2 $3 { found = 1 } END { exit !found }"
 }
 
@@ -119,7 +120,7 @@ predict_throughout() {
     serves "$1" nginx nginx || die "no predictions after: ${*:2}"
 }
 
-# start_fitd NAME [FLAG...]: on a free port, or on the one that it had.
+# start_fitd NAME [FLAG...]: starts it on the port that it had before, or else on a free one.
 start_fitd() {
     : >"$folder/$1.log"
     start "$1" "$fitd" --listen "${address_of[$1]:-127.0.0.1:0}" --data-dir "$folder/$1" "${@:2}"
@@ -127,7 +128,7 @@ start_fitd() {
     address_of[$1]=$(grep -oP -m 1 'listening on http://\K\S+' "$folder/$1.log")
 }
 
-# run_unit UNIT SERVER: runs the unit's commands as it would beside that fitd, and becomes the last.
+# run_unit UNIT SERVER: runs the unit's ExecStartPre and then its ExecStart, on that fitd's folder.
 run_unit() {
     export STATE_DIRECTORY=$folder/$2 MODELS_URL=file://$folder/storage
     local -r unit=$(sed 's|/etc/fitd/|conf/|' "systemd/$1")
@@ -152,7 +153,7 @@ query() {
     sqlite3 -readonly -cmd '.timeout 5000' "$1" "$2"
 }
 
-# contents FILE: all that replicas serve.
+# contents FILE: prints every row that a replica serves from.
 contents() {
     query "$1" "SELECT * FROM models; SELECT * FROM aliases; SELECT model, version, blob,
         (SELECT count(*) FROM chunks WHERE blob = versions.blob) FROM versions ORDER BY 1, 2"
@@ -170,11 +171,12 @@ storage_matches_primary() {
 
 # Makes a small change, which must reach the storage and both replicas.
 check_copies() {
-    local -r alias=mark$((++marks))
+    local -r alias=mark$((++alias_count))
     expect '"version":1' primary /v1/models/line/aliases/$alias --request PUT --data '{"version":1}'
     local replica
     for replica in replica1 replica2; do
-        eventually says '"predictions"' $replica /v1/models/line@$alias/predict --data '{"x":1}'
+        eventually reply_has '"predictions"' $replica /v1/models/line@$alias/predict \
+            --data '{"x":1}'
     done
     eventually storage_matches_primary
 }
@@ -261,30 +263,30 @@ for replica in replica1 replica2; do
     start_fitd $replica --replica
     expect '"unavailable"' $replica /readyz
     start_follower $replica
-    eventually says '"ready"' $replica /readyz
-    eventually measures $replica fitd_replica_lag_seconds "< $SPREAD_SECONDS"
+    eventually reply_has '"ready"' $replica /readyz
+    eventually metric_is $replica fitd_replica_lag_seconds "< $REPLICATION_SECONDS"
 done
 reserve_port nginx
 start_nginx
 
-echo "New versions and a rollback reach both within $SPREAD_SECONDS s."
+echo "New versions and a rollback reach both within $REPLICATION_SECONDS s."
 for version in 1 2; do
     train_line $version
     expect "\"version\":$version," nginx "/v1/models/line@$version/predict" --data '{"x":1}'
     expect "\"model_version\":\"$version\"" nginx "/v2/models/line/versions/$version/infer" \
         --data '{"inputs":[{"name":"x","datatype":"FP64","shape":[1],"data":[1]}]}'
-    within $SPREAD_SECONDS serves $version replica1 replica2
+    within $REPLICATION_SECONDS serves $version replica1 replica2
 done
 expect '"version":1' nginx /v1/models/line/aliases/live --request PUT --data '{"version":1}'
-within $SPREAD_SECONDS serves 1 replica1 replica2
+within $REPLICATION_SECONDS serves 1 replica1 replica2
 expect '"read_only"' replica1 /v1/models/line --request DELETE
 
 echo "A large model comes and goes, through checkpoints and vacuuming."
 train_forest large 8000
-eventually says '"predictions"' replica1 /v1/models/large/predict --data '{"x":1,"z":1}'
-measures replica1 fitd_loaded_models_bytes "> 2e7" || die "the large model is too small to tell"
+eventually reply_has '"predictions"' replica1 /v1/models/large/predict --data '{"x":1,"z":1}'
+metric_is replica1 fitd_loaded_models_bytes "> 2e7" || die "the large model is too small to tell"
 call nginx /v1/models/large --fail --request DELETE
-eventually lacks large
+eventually replicas_lack large
 eventually has_shrunk replica1
 
 echo "A follower restarts."
@@ -338,7 +340,7 @@ check_copies
 echo "A replica with a damaged copy says so, nginx goes elsewhere, and the replica recovers."
 crash replica1-litestream
 head -c 65536 /dev/zero | dd of="$folder/replica1/models.db" bs=8192 seek=1 conv=notrunc status=none
-eventually says 'is damaged' replica1 /readyz
+eventually reply_has 'is damaged' replica1 /readyz
 expect 'is damaged' replica1 /v1/models/line/predict --data '{"x":1}'
 predict_throughout 2 is_healthy nginx
 start_follower replica1
@@ -350,7 +352,7 @@ predict_throughout 2 crash replica1
 start_fitd replica1 --replica
 check_metrics primary
 predict_throughout 2 crash primary
-eventually measures replica1 fitd_replica_lag_seconds "> 3"
+eventually metric_is replica1 fitd_replica_lag_seconds "> 3"
 expect '"ready"' replica1 /readyz
 is_healthy nginx || die "health checks through nginx fail without the primary"
 expect '"ready":true' nginx /v2/models/line/ready

@@ -103,7 +103,7 @@ def kernel_pca() -> Table:
 
 
 def rules() -> list[list[int]]:
-    """Quest-like T10.I4.D100K: baskets are unions of corrupted, weighted patterns."""
+    """Baskets like the T10.I4.D100K of IBM's Quest generator: unions of incomplete patterns."""
     rng = np.random.default_rng(SEED + 10)
     n_items, n_patterns, n_baskets = 1_000, 2_000, 100_000
     patterns: list[list[int]] = [[]]
@@ -152,13 +152,13 @@ def csv_of(name: str, folder: Path, held_out: bool = False) -> Path:
     """The workload's file, which is written on first use."""
     path, test_path = folder / f"{name}.csv", folder / f"{name}.test.csv"
     if not path.exists():
-        draft = path.with_suffix(".draft")
+        partial = path.with_suffix(".partial")
         if name == "rules":
-            draft.write_text("".join(",".join(map(str, basket)) + "\n" for basket in rules()))
+            partial.write_text("".join(",".join(map(str, basket)) + "\n" for basket in rules()))
         else:
             table = TABLES[name]()
-            _write_table(draft, table.x, table.y)
+            _write_table(partial, table.x, table.y)
             if table.x_test is not None:
                 _write_table(test_path, table.x_test, table.y_test)
-        draft.rename(path)
+        partial.rename(path)
     return test_path if held_out else path

@@ -24,7 +24,7 @@ USUAL_PEERS = ("scikit-learn", "oneDAL")
 class Workload:
     algorithm: str
     measure: str
-    tolerance: float  # how far the qualities may differ, relatively
+    tolerance: float  # the largest relative difference in `measure` between fitd and a peer
     params: dict[str, Any] = field(default_factory=dict)
     peers: tuple[str, ...] = USUAL_PEERS
 
@@ -112,15 +112,15 @@ def timed(work: Callable[[], Any]) -> float:
     return time.perf_counter() - started
 
 
-def whole_path(server: Server, name: str, request: dict[str, Any], path: Path) -> None:
+def file_to_answer(server: Server, name: str, request: dict[str, Any], path: Path) -> None:
     """From the CSV file to a first answer, in the one call that a user would make."""
     query = {key: value for key, value in request.items() if key != "dataset"}
     query |= {"wait": 600, "format": "baskets" if name == "rules" else "csv"}
-    spelt = (
+    pairs = (
         f"{k}={v if isinstance(v, str) else json.dumps(v, separators=(',', ':'))}"
         for k, v in query.items()
     )
-    url = f"{server.url}/v1/models/{name}/train?{'&'.join(spelt)}"
+    url = f"{server.url}/v1/models/{name}/train?{'&'.join(pairs)}"
     subprocess.run(
         ["curl", "-sSfg", "--noproxy", "*", "-o", "/dev/null", "-X", "POST", "-T", path, url],
         check=True,
@@ -145,8 +145,8 @@ def peer_parse_seconds(name: str, path: Path) -> float:
 class Result:
     seconds: float
     avx2_seconds: float
-    tenth_seconds: float
-    path_seconds: float
+    tenth_of_rows_seconds: float
+    file_to_answer_seconds: float
     quality: float
     peak_megabytes: float
     data_megabytes: float
@@ -168,20 +168,27 @@ def run_fitd(name: str) -> Result:
             avx2_seconds = fit_seconds(server, name, request)
         with fitd(folder) as server:
             seconds, quality = fit_seconds(server, name, request), quality_of(server, name)
-            path_seconds = min(
-                timed(lambda: whole_path(server, name, request, path)) for _ in range(2)
+            file_to_answer_seconds = min(
+                timed(lambda: file_to_answer(server, name, request, path)) for _ in range(2)
             )
             upload(server, name, body[: body.index(b"\n", len(body) // 10)])
-            if name == "rules":  # the same support on a tenth of the baskets would be 2 of them
+            if name == "rules":  # On a tenth of the baskets, the same support is only 2 baskets.
                 request["params"]["min_support"] *= 10
-            tenth_seconds = fit_seconds(server, name, request)
+            tenth_of_rows_seconds = fit_seconds(server, name, request)
     cells = (
         body.count(b",") + profile["rows"]
         if name == "rules"
         else profile["rows"] * len(profile["columns"])
     )
     return Result(
-        seconds, avx2_seconds, tenth_seconds, path_seconds, quality, peak, cells * 8 / 1e6, stored
+        seconds,
+        avx2_seconds,
+        tenth_of_rows_seconds,
+        file_to_answer_seconds,
+        quality,
+        peak,
+        cells * 8 / 1e6,
+        stored,
     )
 
 
@@ -197,7 +204,7 @@ def compare(names: list[str]) -> None:
                 )
         fastest = min(peers, key=lambda peer: peers[peer][0])
         peer_seconds, peer_quality = peers[fastest]
-        peer_path = peer_parse_seconds(name, csv_of(name, DATA)) + peer_seconds
+        peer_file_to_answer_seconds = peer_parse_seconds(name, csv_of(name, DATA)) + peer_seconds
         ratios.append((peer_seconds / ours.seconds, peer_seconds / ours.avx2_seconds))
         stock = f"{peers['scikit-learn'][0]:.3f}" if "scikit-learn" in peers else ""
         speeds.append(
@@ -214,9 +221,9 @@ def compare(names: list[str]) -> None:
         sizes.append(
             [
                 name,
-                f"{ours.path_seconds:.2f}",
-                f"{peer_path:.2f}",
-                f"{ours.seconds / ours.tenth_seconds:.1f}",
+                f"{ours.file_to_answer_seconds:.2f}",
+                f"{peer_file_to_answer_seconds:.2f}",
+                f"{ours.seconds / ours.tenth_of_rows_seconds:.1f}",
                 f"{ours.data_megabytes:.1f}",
                 f"{ours.peak_megabytes:.0f}",
                 f"{ours.model_megabytes:.1f}",

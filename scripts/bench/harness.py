@@ -41,7 +41,7 @@ class Server:
         return self.call("POST", f"/v1/models/{name}/train?wait=600", request)["model"]
 
     def megabytes(self, measure: str) -> float:
-        """VmRSS, or VmHWM for its peak."""
+        """The resident memory: `measure` is VmRSS for the present size, or VmHWM for the peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.findall(rf"{measure}:\s*(\d+)", status)[0]) * 1024 / 1e6
 

@@ -1,4 +1,4 @@
-"""What an operator feels: uploads, latency during training, start-up and idle memory."""
+"""Measures uploads, latency during training, start-up and idle memory."""
 
 import subprocess
 import time

@@ -29,7 +29,7 @@ MODELS: dict[str, tuple[str, str, Any]] = {
 
 
 def bodies_for(name: str) -> tuple[Any, Any]:
-    """One row as an object, and a batch."""
+    """The bodies of two requests: one row as an object, and a batch of rows."""
     rows = np.asarray(datasets.TABLES[MODELS[name][0]]().x_test)[:BATCH_ROWS].tolist()
     columns = [f"x{j}" for j in range(len(rows[0]))]
     return dict(zip(columns, rows[0])), {"columns": columns, "rows": rows}
@@ -82,23 +82,25 @@ def compare() -> None:
                     ]
                 )
         print_table(["rows a second", "fitd", "scikit-learn", "ONNX Runtime", "ratio"], table)
-        compare_with_floor(folder)
+        compare_with_null_server(folder)
 
 
-def compare_with_floor(folder: Path) -> None:
-    """The two take turns, and each keeps its best, since a machine's speed wanders."""
+def compare_with_null_server(folder: Path) -> None:
+    """The two take turns, and each keeps its best, since a machine's speed varies over time."""
     row, _ = bodies_for("logistic")
     with fitd(folder, cores=CORES[:1]) as server, running(
-        [CACHE / "floor", "{port}"], CORES[:1]
-    ) as floor:
+        [CACHE / "null_server", "{port}"], CORES[:1]
+    ) as null_server:
         url = f"{server.url}/v1/models/logistic/predict"
-        turns = [[load(to, row, CONNECTIONS, 2).rate for to in (url, floor.url)] for _ in range(3)]
-        ours, ceiling = (max(turn[side] for turn in turns) for side in (0, 1))
-        crowded = [load(url, row, connections, 2).rate for connections in (128, 256, 512)]
+        turns = [
+            [load(to, row, CONNECTIONS, 2).rate for to in (url, null_server.url)] for _ in range(3)
+        ]
+        ours, upper_bound = (max(turn[side] for turn in turns) for side in (0, 1))
+        many_clients = [load(url, row, connections, 2).rate for connections in (128, 256, 512)]
     cells = [
-        f"{ceiling:,.0f}",
-        f"{ours:,.0f} (**{ours / ceiling:.0%}**)",
-        *(f"{rate:,.0f}" for rate in crowded),
+        f"{upper_bound:,.0f}",
+        f"{ours:,.0f} (**{ours / upper_bound:.0%}**)",
+        *(f"{rate:,.0f}" for rate in many_clients),
     ]
     print_table(
         ["requests a second", "do-nothing server", "32 connections", "128", "256", "512"],

@@ -1,6 +1,6 @@
 """Is the score that a default call reports the score that the model gets on fresh rows?
 
-Each kind of table is drawn from a seeded world, which then gives fresh rows for /evaluate.
+Each kind of table is drawn from a seeded population, which then gives fresh rows for /evaluate.
 """
 
 import math
@@ -19,11 +19,11 @@ FRESH_ROWS = 2000
 class Case(NamedTuple):
     training: Rows
     fresh: Rows
-    member: str = "validation"  # of `metrics`, which should predict the score on the fresh rows
+    member: str = "validation"  # the member of `metrics` that should predict the fresh score
     exclude: tuple[str, ...] = ()
 
 
-def toss(rng: Random, log_odds: float = 0) -> str:
+def draw_label(rng: Random, log_odds: float = 0) -> str:
     return "yes" if rng.random() < 1 / (1 + math.exp(-log_odds)) else "no"
 
 
@@ -31,38 +31,38 @@ def normals(rng: Random, count: int = 4) -> dict[str, Any]:
     return {f"x{j}": round(rng.gauss(0, 1), 4) for j in range(count)}
 
 
-def signal(rng: Random, rows: int, strength: float, offset: float = 0) -> Rows:
+def logistic_rows(rng: Random, rows: int, strength: float, offset: float = 0) -> Rows:
     points = (normals(rng) for _ in range(rows))
-    return [x | {"y": toss(rng, offset + strength * (x["x0"] - x["x1"] / 2))} for x in points]
+    return [x | {"y": draw_label(rng, offset + strength * (x["x0"] - x["x1"] / 2))} for x in points]
 
 
 def independent_rows(rng: Random) -> Case:
-    return Case(signal(rng, 400, 1.5), signal(rng, FRESH_ROWS, 1.5))
+    return Case(logistic_rows(rng, 400, 1.5), logistic_rows(rng, FRESH_ROWS, 1.5))
 
 
 def few_positives(rng: Random) -> Case:
-    return Case(signal(rng, 1000, 1, -3.5), signal(rng, FRESH_ROWS, 1, -3.5))
+    return Case(logistic_rows(rng, 1000, 1, -3.5), logistic_rows(rng, FRESH_ROWS, 1, -3.5))
 
 
 def noise_three_times(rng: Random) -> Case:
-    return Case(signal(rng, 150, 0) * 3, signal(rng, FRESH_ROWS, 0))
+    return Case(logistic_rows(rng, 150, 0) * 3, logistic_rows(rng, FRESH_ROWS, 0))
 
 
 def a_retried_append(rng: Random) -> Case:
-    rows = signal(rng, 400, 1)
-    return Case(rows + rows[200:], signal(rng, FRESH_ROWS, 1))
+    rows = logistic_rows(rng, 400, 1)
+    return Case(rows + rows[200:], logistic_rows(rng, FRESH_ROWS, 1))
 
 
 def oversampled_positives(rng: Random) -> Case:
-    rows = signal(rng, 600, 1, -2.5)
+    rows = logistic_rows(rng, 600, 1, -2.5)
     rows += [row for row in rows if row["y"] == "yes"] * 7
-    return Case(rng.sample(rows, len(rows)), signal(rng, FRESH_ROWS, 1, -2.5))
+    return Case(rng.sample(rows, len(rows)), logistic_rows(rng, FRESH_ROWS, 1, -2.5))
 
 
 def rows_equal_by_chance(rng: Random) -> Case:
     def draw(rows: int) -> Rows:
-        pairs = ((toss(rng), toss(rng)) for _ in range(rows))
-        return [{"a": a, "b": b, "y": toss(rng, 1.5 if a != b else -1.5)} for a, b in pairs]
+        pairs = ((draw_label(rng), draw_label(rng)) for _ in range(rows))
+        return [{"a": a, "b": b, "y": draw_label(rng, 1.5 if a != b else -1.5)} for a, b in pairs]
 
     return Case(draw(800), draw(FRESH_ROWS))
 
@@ -70,7 +70,7 @@ def rows_equal_by_chance(rng: Random) -> Case:
 def customers(rng: Random, name: str, first: int, count: int) -> Rows:
     rows: Rows = []
     for number in range(first, first + count):
-        traits, label = normals(rng), toss(rng)
+        traits, label = normals(rng), draw_label(rng)
         for _ in range(6):
             visit = {key: round(value + rng.gauss(0, 0.05), 4) for key, value in traits.items()}
             rows.append({name: number} | visit | {"y": label})
@@ -109,7 +109,7 @@ def new_stores(rng: Random) -> Case:
 
 def mice(rng: Random, count: int) -> Rows:
     rows: Rows = []
-    for mouse in signal(rng, count, 1.5):
+    for mouse in logistic_rows(rng, count, 1.5):
         label = mouse.pop("y")
         for _ in range(12):
             sample = {key: round(value + rng.gauss(0, 0.05), 4) for key, value in mouse.items()}
@@ -176,7 +176,7 @@ def run(server: Server, tables: int) -> bool:
     """Prints a row for each kind, and says whether every mean is within 0.05.
 
     A random walk's r2 on one period has no useful mean, as it can be any negative number. So
-    that kind is judged by the share of the variance explained, which is never below 0.
+    that kind is judged by the fraction of the variance explained, which is never below 0.
     """
     print("| table | reported | on fresh rows | difference |\n|---|---|---|---|")
     passed = True

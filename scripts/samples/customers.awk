@@ -1,23 +1,23 @@
 # Invented phone customers, of three kinds. They leave more often if they are new, pay more, call
 # support or have no yearly contract.
-function at_least(least, value) { return value < least ? least : value }
+function max(bound, value) { return value < bound ? bound : value }
 
 BEGIN {
     split("24 43 66", ages)
     split("10 34 58", tenures)
     split("38 62 9", gigabytes)
-    split("0.15 0.55 0.7", yearly_shares)
+    split("0.15 0.55 0.7", yearly_fractions)
     split("basic,plus,plus plus,family,family basic,basic,plus", plans)
     fees["basic"] = 15; fees["plus"] = 28; fees["family"] = 45
 
     print "age,months,plan,contract,data_gb,support_calls,monthly_bill,churned"
     for (row = 0; row < 1200; row++) {
         kind = pick("1,2,3")
-        age = at_least(18, int(ages[kind] + 5 * normal() + 0.5))
-        months = at_least(1, int(tenures[kind] + 7 * normal() + 0.5))
-        data = at_least(0, gigabytes[kind] + 6 * normal())
+        age = max(18, int(ages[kind] + 5 * normal() + 0.5))
+        months = max(1, int(tenures[kind] + 7 * normal() + 0.5))
+        data = max(0, gigabytes[kind] + 6 * normal())
         plan = pick(plans[kind])
-        yearly = uniform() < yearly_shares[kind] + 0
+        yearly = uniform() < yearly_fractions[kind] + 0
         calls = int(6 * uniform() ^ 2)
         bill = fees[plan] + 0.4 * data - 5 * yearly + 4 * normal()
         risk = -1.6 - 0.05 * months + 0.03 * bill + 0.95 * calls - 2.2 * yearly

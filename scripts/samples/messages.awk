@@ -1,4 +1,5 @@
-# Invented text messages of three phrases, a fifth of them spam. Each kind borrows from the other.
+# Invented text messages of three phrases, a fifth of them spam. A few phrases come from the other
+# class, so that the classes overlap.
 BEGIN {
     phrases["spam"] = "you have won a prize,claim your cash today,free entry,click this link," \
         "offer ends tonight,reply YES to win,cheap loans,点击链接,免费领取大奖"

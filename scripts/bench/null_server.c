@@ -1,4 +1,5 @@
-/* A libmicrohttpd server that does no work, as the ceiling for serving: floor PORT */
+/* A libmicrohttpd server that does no work. Its request rate is an upper bound on fitd's.
+ * Usage: null_server PORT */
 #include <arpa/inet.h>
 #include <microhttpd.h>
 #include <stdlib.h>
