@@ -1,6 +1,10 @@
-/* The manual's examples, run as they stand. */
+/* Checks the manual: its examples run as they stand, its links lead somewhere, and it lists the
+ * warning codes that the source has. */
 #include "fitd/api/api.h"
+#include "support/files.h"
 #include "support/page.h"
+
+#include <glob.h>
 
 static void assert_shows_every_reply(Daemon *daemon, const char *path)
 {
@@ -12,7 +16,8 @@ static void assert_shows_every_reply(Daemon *daemon, const char *path)
 
 static const char *const pages[] = {"README.md",          "docs/tutorial.md",  "docs/choosing.md",
                                     "docs/validation.md", "docs/promotion.md", "docs/recipes.md",
-                                    "docs/inference.md"};
+                                    "docs/inference.md",  "docs/reading.md",   "docs/data.md",
+                                    "docs/warnings.md"};
 
 TEST_EACH(a_page_shows_what_the_daemon_replies, G_N_ELEMENTS(pages))
 {
@@ -52,4 +57,78 @@ TEST_EACH(a_page_may_round_and_leave_out_but_not_differ, G_N_ELEMENTS(excerpts))
 {
     const char *reply = "{\"p\":[0.66666,2],\"s\":\"a 1.5\",\"o\":{\"t\":true,\"f\":false}}";
     ck_assert_pstr_eq(page_difference(excerpts[_i].shown, reply), excerpts[_i].difference);
+}
+
+/* The paths that match a shell pattern, of which there must be some. */
+static char **paths_matching(const char *pattern)
+{
+    glob_t found;
+    ck_assert_msg(glob(pattern, GLOB_BRACE, NULL, &found) == 0, "no file matches %s", pattern);
+    char **paths = g_strdupv(found.gl_pathv);
+    globfree(&found);
+    return test_keep(paths, (GDestroyNotify)g_strfreev);
+}
+
+/* What the pattern's first group captures, at each match in a file. */
+static char **captures_in(const char *path, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GPtrArray *captures = g_ptr_array_new();
+    for (g_regex_match(regex, file_text(path).bytes, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(captures, g_match_info_fetch(match, 1));
+    g_ptr_array_add(captures, NULL);
+    return test_keep(g_ptr_array_free(captures, false), (GDestroyNotify)g_strfreev);
+}
+
+TEST(the_warnings_page_lists_exactly_the_codes_in_the_source)
+{
+    char **listed = captures_in("docs/warnings.md", "^\\| `(\\w+)` \\|");
+    g_autoptr(GHashTable) in_source = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **path = paths_matching("src/{,*/,*/*/,*/*/*/}*.[ch]"); *path; path++) {
+        if (g_str_equal(*path, "src/base/warnings.c")) /* it defines warn, and copies warnings */
+            continue;
+        for (char **argument = captures_in(*path, "\\bwarn\\([^,]+,\\s*([^,]+),"); *argument;
+             argument++) {
+            ck_assert_msg(g_regex_match_simple("^\"\\w+\"$", *argument, 0, 0),
+                          "%s: give warn its code as a string literal, not as %s", *path,
+                          *argument);
+            char *code = g_strstrip(g_strdelimit(*argument, "\"", ' '));
+            ck_assert_msg(g_strv_contains((const char *const *)listed, code),
+                          "docs/warnings.md lacks %s, which %s gives", code, *path);
+            g_hash_table_add(in_source, code);
+        }
+    }
+    for (char **code = listed; *code; code++)
+        ck_assert_msg(g_hash_table_remove(in_source, *code),
+                      "docs/warnings.md lists %s twice, or the source never gives it", *code);
+}
+
+/* A heading's anchor is its words in lower case, joined by dashes and without punctuation. */
+static bool has_anchor(const char *path, const char *anchor)
+{
+    for (char **heading = captures_in(path, "^#+ (.+)$"); *heading; heading++) {
+        g_autoptr(GString) own = g_string_new(NULL);
+        for (const char *c = *heading; *c; c++)
+            if (g_ascii_isalnum(*c) || strchr(" -_", *c))
+                g_string_append_c(own, *c == ' ' ? '-' : g_ascii_tolower(*c));
+        if (g_str_equal(own->str, anchor))
+            return true;
+    }
+    return false;
+}
+
+TEST(every_link_leads_to_a_file_and_a_heading)
+{
+    for (char **page = paths_matching("{README,docs/*}.md"); *page; page++) {
+        g_autofree char *folder = g_path_get_dirname(*page);
+        for (char **link = captures_in(*page, "\\]\\((?!https?:)([^)]+)\\)"); *link; link++) {
+            g_auto(GStrv) parts = g_strsplit(*link, "#", 2);
+            const char *path = *parts[0] ? test_format("%s/%s", folder, parts[0]) : *page;
+            ck_assert_msg(g_file_test(path, G_FILE_TEST_EXISTS) &&
+                              (!parts[1] || has_anchor(path, parts[1])),
+                          "%s: the link to %s is broken", *page, *link);
+        }
+    }
 }
