@@ -16,7 +16,8 @@
 
 enum { EXIT_USAGE = 2, MIN_WORKERS = 8 };
 
-/* A closed connection or a file size limit is an error of the one write that meets it. */
+/* With these ignored, a closed connection or a file size limit fails one write, and does not
+ * kill the process. */
 static void ignore_write_signals(void)
 {
     const struct sigaction ignore = {.sa_handler = SIG_IGN};
@@ -24,7 +25,7 @@ static void ignore_write_signals(void)
     sigaction(SIGXFSZ, &ignore, NULL);
 }
 
-/* The usual soft limit of 1024 protects users of select, which we are not. */
+/* The usual soft limit of 1024 protects programs that call select, which fitd does not. */
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -34,7 +35,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static bool open_service(const Settings *settings, Service **out, Error *err)
+static bool open_service(const DaemonSettings *settings, Service **out, Error *err)
 {
     const ServiceConfig config = {
         .data_dir = settings->data_dir,
@@ -47,8 +48,8 @@ static bool open_service(const Settings *settings, Service **out, Error *err)
     return service_open(&config, out, err);
 }
 
-static bool start_server(const Settings *settings, int socket, Service *service, HttpServer **out,
-                         Error *err)
+static bool start_server(const DaemonSettings *settings, int socket, Service *service,
+                         HttpServer **out, Error *err)
 {
     const HttpConfig config = {
         .listen = settings->listen,
@@ -77,7 +78,7 @@ static void wake_waiting_calls(void *server)
     http_server_wake(server);
 }
 
-static void announce(const Settings *settings, const HttpServer *server)
+static void announce(const DaemonSettings *settings, const HttpServer *server)
 {
     g_autofree char *url = g_strdup_printf("%s://%s", settings->tls_cert ? "https" : "http",
                                            http_server_address(server));
@@ -89,20 +90,20 @@ static void announce(const Settings *settings, const HttpServer *server)
     supervisor_report_ready(url);
 }
 
-static void obey_until_stopped(HttpServer *server)
+static void handle_events_until_stopped(HttpServer *server)
 {
-    for (Order order; (order = supervisor_next_order()) != ORDER_STOP;) {
+    for (SupervisorEvent event; (event = supervisor_next_event()) != EVENT_STOP;) {
         Error err;
-        if (order == ORDER_RELOAD && !http_server_reload(server, &err))
+        if (event == EVENT_RELOAD && !http_server_reload(server, &err))
             log_event(LOG_ERROR, "the old tokens stay in force: %s", err.message);
-        if (order == ORDER_SHOW_LIFE && http_server_is_alive(server))
+        if (event == EVENT_WATCHDOG && http_server_is_alive(server))
             supervisor_report_alive();
-        if (order == ORDER_TIDY)
+        if (event == EVENT_TICK)
             heap_tidy();
     }
 }
 
-static bool prepare_to_compute(const Settings *settings, Error *err)
+static bool prepare_to_compute(const DaemonSettings *settings, Error *err)
 {
     log_set_level(settings->log_level);
     isa_select(settings->simd);
@@ -111,7 +112,7 @@ static bool prepare_to_compute(const Settings *settings, Error *err)
     return blas_init(err);
 }
 
-static bool serve(const Settings *settings, Error *err)
+static bool serve(const DaemonSettings *settings, Error *err)
 {
     int socket;
     TRY(supervisor_socket(&socket, err));
@@ -126,7 +127,7 @@ static bool serve(const Settings *settings, Error *err)
     service_start(service, wake_waiting_calls, server);
     announce(settings, server);
 
-    obey_until_stopped(server);
+    handle_events_until_stopped(server);
     log_event(LOG_INFO, "stopping");
     supervisor_report_stopping();
     http_server_stop(server);
@@ -157,7 +158,7 @@ static bool check_folder(const char *folder, Error *err)
     return print_line(line, err);
 }
 
-static bool run(const Settings *settings, Error *err)
+static bool run(const DaemonSettings *settings, Error *err)
 {
     switch (settings->command) {
     case COMMAND_VERSION:
@@ -182,7 +183,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 
     g_auto(Arena) arena = {0};
     g_auto(GStrv) environment = g_get_environ();
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     if (!settings_load(argv, environment, &arena, &settings, &err)) {
         log_event(LOG_ERROR, "%s", err.message);

@@ -1,4 +1,4 @@
-/* What the daemon says about itself. */
+/* The routes that describe the daemon: its health, its readiness and its algorithms. */
 #include "fitd/model/recipe.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
@@ -13,8 +13,8 @@ bool get_health(HttpCall *call, Error *err G_GNUC_UNUSED)
     return true;
 }
 
-/* Neither lag nor the loss of its copy takes a replica out of service. Both strike every replica at
- * once when the primary or the storage between them fails, and predictions must then go on. */
+/* A replica stays ready despite lag or the loss of its copy. Both affect every replica at once
+ * when the primary or the storage between them fails, and predictions must then go on. */
 bool require_ready(const HttpCall *call, Error *err)
 {
     ReplicaStatus replica;

@@ -6,19 +6,19 @@
 
 enum {
     PART_BYTES = 256 << 10,
-    WARNINGS_BYTES = 3000, /* nginx allows 4096 for all of a reply's headers */
+    MAX_WARNINGS_BYTES = 3000, /* nginx allows 4096 for all of a reply's headers */
 };
 
 typedef struct {
     RowPrinter print;
     void *source;
     size_t row, end;
-} Stream;
+} CsvStream;
 
 static bool write_part(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    Stream *stream = call->state;
+    CsvStream *stream = call->state;
     Writer *out = &call->reply;
     while (stream->row < stream->end && out->buffer.length < PART_BYTES && !out->failed) {
         TRY(cancellation_check(err));
@@ -34,16 +34,16 @@ static bool write_part(HttpCall *call, Error *err)
 bool reply_with_csv(HttpCall *call, RowPrinter print, void *source, size_t first, size_t end,
                     Error *err)
 {
-    Stream *stream;
+    CsvStream *stream;
     TRY(ARENA_NEW(&call->arena, stream, 1, err));
-    *stream = (Stream){print, source, first, end};
+    *stream = (CsvStream){print, source, first, end};
     call->state = stream;
     call->media_type = "text/csv; charset=utf-8";
     http_defer(call, 0, write_part);
     return true;
 }
 
-/* The same JSON, with an escape for each character that a header cannot hold. */
+/* Appends the JSON, with a \u escape for each character that a header cannot hold. */
 static void append_as_ascii(GString *header, const char *json)
 {
     g_autofree gunichar2 *units = g_utf8_to_utf16(json, -1, NULL, NULL, NULL);
@@ -73,7 +73,7 @@ bool add_warnings_header(HttpCall *call, const Warnings *warnings, Error *err)
     for (size_t i = 0; i < warnings->count; i++) {
         size_t fitted = header->len;
         TRY(append_warning(header, warnings->items[i].code, warnings->items[i].message, err));
-        if (header->len > WARNINGS_BYTES) {
+        if (header->len > MAX_WARNINGS_BYTES) {
             g_string_truncate(header, fitted);
             TRY(append_warning(header, "more_warnings", "ask for JSON to see them all", err));
             break;

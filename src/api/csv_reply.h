@@ -1,4 +1,4 @@
-/* Replies in CSV. What JSON would say beside the rows goes in headers. */
+/* Replies in CSV. Whatever a JSON reply would hold besides the rows goes in headers. */
 #pragma once
 
 #include "fitd/base/warnings.h"
@@ -12,5 +12,6 @@ typedef bool (*RowPrinter)(void *source, size_t row, Writer *out, Error *err);
 bool reply_with_csv(HttpCall *call, RowPrinter print, void *source, size_t first, size_t end,
                     Error *err);
 
-/* Fitd-Warnings, if there are any: their JSON list, in ASCII and short enough for a proxy. */
+/* Adds the header Fitd-Warnings, if there are warnings. It holds their JSON list, in ASCII, cut
+ * short enough for a proxy. */
 bool add_warnings_header(HttpCall *call, const Warnings *warnings, Error *err);

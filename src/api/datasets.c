@@ -1,3 +1,4 @@
+/* The routes under /v1/datasets. */
 #include "fitd/service/datasets.h"
 
 #include "csv_reply.h"
@@ -37,7 +38,7 @@ bool put_dataset(HttpCall *call, Error *err)
 bool get_dataset(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     return datasets_write(call->app, call->captures[0], &call->reply, err);
 }
 
@@ -47,7 +48,7 @@ static bool print_row(void *table, size_t row, Writer *out, Error *err G_GNUC_UN
     return true;
 }
 
-/* A file does not show that it is only a page, so by default it holds every row. */
+/* Nothing in a CSV file shows that it is only one page, so by default it holds every row. */
 static bool reply_with_csv_rows(HttpCall *call, const Table *table, Page page, Error *err)
 {
     size_t first = MIN((size_t)page.offset, table->rows), count = table->rows - first;
@@ -105,7 +106,7 @@ bool post_dataset_rows(HttpCall *call, Error *err)
 bool delete_dataset(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     TRY(datasets_delete(call->app, call->captures[0], err));
     call->status = STATUS_NO_CONTENT;
     return true;

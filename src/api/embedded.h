@@ -1,4 +1,4 @@
-/* Files that scripts/embed.sh compiles in. Each list runs up to one with no name. */
+/* Files that scripts/embed.sh compiles in. Each array ends with an entry whose name is NULL. */
 #pragma once
 
 #include <stddef.h>

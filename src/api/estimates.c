@@ -7,9 +7,10 @@
 #define SECONDS_PER_MULTIPLY_ADD 3e-10
 #define SECONDS_PER_MODEL_BYTE 2e-9
 
-/* A load is paid once for many calls. Counting only a share keeps the first small prediction among
- * the small calls, unless its model takes over a tenth of a second to load. */
-#define LOADING_SHARE 0.1
+/* One load serves many calls, so only a fraction of its time is counted. That keeps the first
+ * small prediction among the small calls, unless its model takes over a tenth of a second to
+ * load. */
+#define LOADING_FRACTION 0.1
 
 double seconds_to_read_dataset(Service *service, const char *name)
 {
@@ -21,7 +22,7 @@ double seconds_to_load_model(Service *service, const ModelRef *ref)
     g_auto(LoadedModel) loaded = {0};
     if (models_peek(service, ref, &loaded))
         return 0;
-    return (double)stored_model_bytes(service, ref) * SECONDS_PER_MODEL_BYTE * LOADING_SHARE;
+    return (double)stored_model_bytes(service, ref) * SECONDS_PER_MODEL_BYTE * LOADING_FRACTION;
 }
 
 double seconds_to_compute(size_t multiply_adds)

@@ -1,6 +1,6 @@
-/* How many seconds a call's work will take, which decides the calls that it queues with. These need
- * only be right to within a few times. What cannot be found counts as nothing, and is left for the
- * handler to refuse. */
+/* Estimates of the seconds that a call's work will take, which choose its tier of workers. They
+ * need only be right to within a small factor. A data set or model that cannot be found counts
+ * as no work, and is left for the handler to refuse. */
 #pragma once
 
 #include "fitd/http/http.h"

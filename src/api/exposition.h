@@ -1,4 +1,5 @@
-/* Prometheus's text format. A failure to grow sticks, so calls need no checks. */
+/* Writes Prometheus's text exposition format. A failure to grow the buffer is recorded in
+ * `failed`, so that callers check only once, at the end. */
 #pragma once
 
 #include "fitd/base/buffer.h"
@@ -12,7 +13,7 @@ typedef struct {
     const char *family;
 } Exposition;
 
-/* Names and values in turn. */
+/* Label names and values, alternating. */
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Begins a family of samples. `type` is "counter", "gauge" or "histogram". */

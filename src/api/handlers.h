@@ -5,7 +5,7 @@
 
 /* about.c */
 bool get_health(HttpCall *call, Error *err);
-bool require_ready(const HttpCall *call, Error *err); /* what each readiness check asks */
+bool require_ready(const HttpCall *call, Error *err); /* shared by the readiness checks */
 bool get_readiness(HttpCall *call, Error *err);
 bool list_algorithms(HttpCall *call, Error *err);
 

@@ -21,7 +21,7 @@ static bool parse_key(const char *header, char **out, Error *err)
     return true;
 }
 
-/* With its terminator, so that no two lists of strings run together the same way. */
+/* The terminator is hashed too, so that "ab", "c" differs from "a", "bc". */
 static void hash_string(GChecksum *hash, const char *string)
 {
     g_checksum_update(hash, (const guchar *)string, (gssize)strlen(string) + 1);
@@ -59,7 +59,7 @@ static void hash_body(GChecksum *hash, const HttpCall *call)
     }
 }
 
-bool claim_idempotency_key(const HttpCall *call, KeyClaim *empty, Error *err)
+bool claim_idempotency_key(const HttpCall *call, KeyClaim *claim, Error *err)
 {
     const char *header = http_header(call, "Idempotency-Key");
     const char *type = http_header(call, "Content-Type");
@@ -74,5 +74,5 @@ bool claim_idempotency_key(const HttpCall *call, KeyClaim *empty, Error *err)
     hash_string(hash, type ? type : "");
     hash_query(hash, call->query);
     hash_body(hash, call);
-    return key_claim(call->app, key, g_checksum_get_string(hash), empty, err);
+    return idempotency_claim(call->app, key, g_checksum_get_string(hash), claim, err);
 }

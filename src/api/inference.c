@@ -25,12 +25,12 @@ static void write_version(Writer *out, const char *key, int64_t version)
 typedef struct {
     InferRequest request;
     OutputTensors outputs;
-} Inference;
+} InferState;
 
-static bool read_tensors(HttpCall *call, Serving *serving, Error *err)
+static bool read_tensors(HttpCall *call, ServingCall *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
-    Inference *inference;
+    InferState *inference;
     const Dictionary *const *known;
     TRY(ARENA_NEW(&call->arena, inference, 1, err));
     serving->state = inference;
@@ -62,10 +62,10 @@ static bool has_binary(const OutputTensors *outputs)
     return false;
 }
 
-static bool answer_in_tensors(HttpCall *call, Serving *serving, Error *err)
+static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
-    const Inference *inference = serving->state;
+    const InferState *inference = serving->state;
     g_auto(Prediction) prediction = {0};
     TRY(serving_predict(serving, &prediction, err));
 
@@ -92,7 +92,7 @@ static bool answer_in_tensors(HttpCall *call, Serving *serving, Error *err)
 
 bool post_infer(HttpCall *call, Error *err)
 {
-    g_auto(Serving) serving = {.steps = {read_tensors, answer_in_tensors}};
+    g_auto(ServingCall) serving = {.steps = {read_tensors, answer_in_tensors}};
     TRY(parse_ref(call, &serving.ref, err) && serving_bind(call, &infer_params, &serving, err));
     return serve(call, &serving, err);
 }
@@ -100,7 +100,7 @@ bool post_infer(HttpCall *call, Error *err)
 bool get_server_metadata(HttpCall *call, Error *err)
 {
     Writer *out = &call->reply;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     write_object(out, NULL);
     write_string(out, "name", "fitd");
     write_string(out, "version", FITD_VERSION);
@@ -131,7 +131,7 @@ bool get_server_ready(HttpCall *call, Error *err)
 
 static bool load_servable(HttpCall *call, ModelRef *ref, LoadedModel *loaded, Error *err)
 {
-    TRY(bind_nothing(call, err) && parse_ref(call, ref, err));
+    TRY(bind_no_params(call, err) && parse_ref(call, ref, err));
     return models_load(call->app, ref, loaded, err) && require_outputs(loaded->model, err);
 }
 
@@ -200,7 +200,7 @@ const ParamTable index_params = PARAM_TABLE(IndexOptions, index_rows);
 static bool bind_index_options(HttpCall *call, IndexOptions *out, Error *err)
 {
     cJSON *body = NULL;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     if (text_trim(call->body).length > 0)
         TRY(parse_body(call, "{\"ready\":true}, or nothing", &body, err));
     return params_bind(&index_params, body, &call->arena, out, err);

@@ -1,3 +1,4 @@
+/* The routes under /v1/jobs, and the option ?wait= that they share with training. */
 #include "jobs.h"
 
 #include "fitd/service/jobs.h"
@@ -56,7 +57,7 @@ bool cancel_job(HttpCall *call, Error *err)
 {
     USE_RESERVE;
     int64_t id;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     TRY(parse_job_id(call->captures[0], &id, err));
     TRY(jobs_cancel(call->app, id, err));
     return jobs_write(call->app, id, &call->reply, err);

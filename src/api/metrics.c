@@ -1,4 +1,5 @@
-/* /metrics. No label's value comes from a request: routes are named by their patterns. */
+/* The route /metrics. Routes are labelled by their patterns, so no label's value comes from a
+ * request. */
 #include "exposition.h"
 #include "fitd/base/log.h"
 #include "fitd/base/number.h"
@@ -57,7 +58,7 @@ static void expose_traffic(Exposition *out, const HttpCall *call)
     expose_gauge(out, "fitd_http_connections", "Open connections.", (double)http_connections(call));
 }
 
-/* The other metrics matter most when the database fails, so its failure costs only these. */
+/* A failure of the database leaves out only these metrics, since the others then matter most. */
 static void expose_jobs(Exposition *out, HttpCall *call)
 {
     const JobCount *jobs;
@@ -103,7 +104,7 @@ static void expose_memory(Exposition *out, const GArray *versions)
                  (double)bytes);
 }
 
-/* A model may have thousands of columns, so they are summed up and not named. */
+/* A model may have thousands of columns, so drift is summarised for each model, not each column. */
 enum { DRIFT_ROWS, DRIFT_MAX_PSI, DRIFT_COLUMNS, DRIFT_FIGURES };
 
 static const struct {

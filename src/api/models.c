@@ -1,3 +1,4 @@
+/* The routes that list, describe and delete models, and that set their aliases. */
 #include "fitd/model/drift.h"
 #include "fitd/model/plots.h"
 #include "handlers.h"
@@ -16,7 +17,7 @@ bool get_model(HttpCall *call, Error *err)
     USE_RESERVE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    TRY(bind_nothing(call, err) && load_model(call, &ref, &loaded, err));
+    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     return loaded_model_write(&loaded, ref.name, &call->reply, NULL, err);
 }
 
@@ -52,7 +53,7 @@ bool get_plots(HttpCall *call, Error *err)
     USE_RESERVE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    TRY(bind_nothing(call, err) && load_model(call, &ref, &loaded, err));
+    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     begin_serving_reply(call, &ref, &loaded);
     model_write_plots(loaded.model, &call->reply);
     write_end(&call->reply);
@@ -64,7 +65,7 @@ bool get_drift(HttpCall *call, Error *err)
     USE_RESERVE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    TRY(bind_nothing(call, err) && load_model(call, &ref, &loaded, err));
+    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     begin_serving_reply(call, &ref, &loaded);
     TRY(model_write_drift(loaded.model, &call->reply, err));
     write_end(&call->reply);
@@ -75,7 +76,7 @@ bool delete_model(HttpCall *call, Error *err)
 {
     USE_RESERVE;
     ModelRef ref;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     TRY(model_ref_parse(call->captures[0], &ref, err));
     call->status = STATUS_NO_CONTENT;
     if (ref.version != 0)
@@ -112,7 +113,7 @@ bool put_alias(HttpCall *call, Error *err)
     const char *example = "{\"version\": 1}";
     cJSON *body;
     AliasRequest request;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     TRY(parse_body(call, example, &body, err));
     TRY(params_bind(&alias_params, body, &call->arena, &request, err));
     if (request.version == PARAM_UNSET)
@@ -131,7 +132,7 @@ bool put_alias(HttpCall *call, Error *err)
 bool delete_alias(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    TRY(bind_nothing(call, err));
+    TRY(bind_no_params(call, err));
     TRY(models_delete_alias(call->app, call->captures[0], call->captures[1], err));
     call->status = STATUS_NO_CONTENT;
     return true;

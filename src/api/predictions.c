@@ -1,4 +1,4 @@
-/* A table in; predictions, projections, explanations or metrics out. */
+/* The routes that take a table and return predictions, projections, explanations or metrics. */
 #include "fitd/model/evaluate.h"
 #include "fitd/model/explain.h"
 #include "fitd/service/datasets.h"
@@ -6,8 +6,9 @@
 #include "handlers.h"
 #include "serving_csv.h"
 
-/* A query can name thousands, and check_keep compares each pair. */
-enum { MAX_KEPT_IN_PLACE = 64 };
+/* check_keep compares each pair of names, and a query can have thousands, so a long list goes to
+ * a worker. */
+enum { MAX_KEPT_INLINE = 64 };
 
 static bool check_keep(Names keep, Error *err)
 {
@@ -18,7 +19,7 @@ static bool check_keep(Names keep, Error *err)
     return true;
 }
 
-static bool read_table(HttpCall *call, Serving *serving, Error *err)
+static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
     TRY(model_allows(serving->loaded.model, serving->use, err));
     const Schema *schema = serving_schema(serving);
@@ -35,7 +36,7 @@ static bool read_table(HttpCall *call, Serving *serving, Error *err)
     return table_conform(dataset.table, schema, serving->options.keep, &serving->table, err);
 }
 
-static bool read_rows(HttpCall *call, Serving *serving, Error *err)
+static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
 {
     TRY(check_keep(serving->options.keep, err) && read_table(call, serving, err));
     if (serving->options.keep.count == 0)
@@ -48,7 +49,7 @@ static bool read_rows(HttpCall *call, Serving *serving, Error *err)
     return table_select(serving->table, columns, count, &serving->kept, err);
 }
 
-static bool write_results(Serving *serving, Writer *out, Error *err)
+static bool write_results(ServingCall *serving, Writer *out, Error *err)
 {
     const Model *model = serving->loaded.model;
     if (serving->use == USE_INVERSE)
@@ -65,7 +66,7 @@ static bool write_results(Serving *serving, Writer *out, Error *err)
     return prediction_write(model, serving->use, &prediction, out, err);
 }
 
-static bool answer_in_json(HttpCall *call, Serving *serving, Error *err)
+static bool answer_in_json(HttpCall *call, ServingCall *serving, Error *err)
 {
     begin_serving_reply(call, &serving->ref, &serving->loaded);
     if (serving->kept)
@@ -79,16 +80,16 @@ static bool answer_in_json(HttpCall *call, Serving *serving, Error *err)
 static bool serve_table(HttpCall *call, ModelUse use, const ParamTable *params, Error *err)
 {
     bool csv = call->prefers_csv && use != USE_EVALUATE;
-    g_auto(Serving) serving = {.steps = {read_rows, csv ? answer_in_csv : answer_in_json},
-                               .use = use};
+    g_auto(ServingCall) serving = {.steps = {read_rows, csv ? answer_in_csv : answer_in_json},
+                                   .use = use};
     const ServingOptions *options = &serving.options;
     TRY(model_ref_parse(call->captures[0], &serving.ref, err));
     TRY(serving_bind(call, params, &serving, err));
     if (call->prefers_csv && !csv)
         warn(&serving.warnings, "no_csv",
              "metrics are not a table, so the reply is JSON and not CSV");
-    serving.needs_worker = csv || !is_traffic(use) || options->dataset ||
-                           keeps_all(options->keep) || options->keep.count > MAX_KEPT_IN_PLACE;
+    serving.needs_worker = csv || !counts_toward_drift(use) || options->dataset ||
+                           keeps_all(options->keep) || options->keep.count > MAX_KEPT_INLINE;
     return serve(call, &serving, err);
 }
 

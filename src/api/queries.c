@@ -1,4 +1,3 @@
-/* The questions that algorithms answer, such as /rules. */
 #include "queries.h"
 
 #include "handlers.h"
@@ -10,7 +9,7 @@ static const char *query_name(const HttpRoute *route)
 }
 
 /* The first algorithm that answers the query. */
-static const Algorithm *owner_of(const char *name)
+static const Algorithm *first_algorithm_with(const char *name)
 {
     size_t i = 0;
     while (!algorithm_query(algorithm_at(i), name))
@@ -21,7 +20,7 @@ static const Algorithm *owner_of(const char *name)
 const Query *route_query(const HttpRoute *route)
 {
     const char *name = query_name(route);
-    return route->handler == ask_model ? algorithm_query(owner_of(name), name) : NULL;
+    return route->handler == ask_model ? algorithm_query(first_algorithm_with(name), name) : NULL;
 }
 
 /* A query that takes a body accepts its parameters there and in the URL alike. */
@@ -31,7 +30,7 @@ static bool bind_params(HttpCall *call, const Query *query, void **out, Error *e
     void *params = arena_alloc(&call->arena, 1, query->params.size, err);
     TRY(params);
     if (query->takes_body) {
-        /* Binding the URL's alone refuses unknown ones, so that few are left to merge. */
+        /* Binding the URL's parameters first refuses unknown ones, so few are left to merge. */
         TRY(params_bind(&query->params, given, &call->arena, params, err));
         cJSON *body;
         TRY(parse_body(call, "the parameters as a JSON object", &body, err));
@@ -76,6 +75,6 @@ bool ask_model(HttpCall *call, Error *err)
     if (!query)
         return fail(err, ERR_INVALID, NULL,
                     "\"%s\" is a %s model, which has no /%s; train one with algorithm=%s", ref.name,
-                    algorithm->name, name, owner_of(name)->name);
+                    algorithm->name, name, first_algorithm_with(name)->name);
     return answer_query(call, query, &ref, &loaded, err);
 }

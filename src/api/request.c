@@ -13,7 +13,7 @@ bool bind_page(HttpCall *call, Page *page, Error *err)
     return bind_query(call, &page_params, page, err);
 }
 
-bool bind_nothing(HttpCall *call, Error *err)
+bool bind_no_params(HttpCall *call, Error *err)
 {
     const cJSON *option = call->query ? call->query->child : NULL;
     return !option || fail(err, ERR_UNKNOWN_PARAMETER, option->string,

@@ -16,18 +16,20 @@ enum {
 
 extern const ParamTable page_params;
 
-/* Each refuses an option that it does not know. */
+/* Each parses the query, and refuses a parameter that it does not know. */
 bool bind_query(HttpCall *call, const ParamTable *table, void *values, Error *err);
 bool bind_page(HttpCall *call, Page *page, Error *err);
-bool bind_nothing(HttpCall *call, Error *err);
+bool bind_no_params(HttpCall *call, Error *err);
 
-/* For a query that has the reader's options beside the call's own. `own` may be NULL. */
+/* Parses a query that has the table reader's options as well as the call's own, and describes
+ * the body as an Upload. `own` may be NULL. */
 bool bind_upload(HttpCall *call, const ParamTable *own, void *values, Upload *out, Error *err);
 
-/* The body as a table to be read with these of the reader's options, which may be NULL. */
+/* Describes the body as an Upload with these options for the table reader, which may be NULL. */
 bool make_upload(HttpCall *call, const ParamTree *options, Upload *out, Error *err);
 
-/* For a call that names a stored data set, and so has no table to read. */
+/* Refuses the table reader's options, for a call that names a stored data set and so has no
+ * table to read. */
 bool refuse_read_options(const HttpCall *call, Error *err);
 
 /* The body as a JSON object, which the call's arena keeps. `example` is shown in errors. */
@@ -37,7 +39,7 @@ bool parse_body(HttpCall *call, const char *example, cJSON **out, Error *err);
  * Each is looked up in turn, so `from` must be small. */
 bool merge_members(cJSON *into, const cJSON *from, Error *err);
 
-/* The version that the path's {ref} names. */
+/* Loads the version that the path's {ref} names. */
 bool load_model(const HttpCall *call, ModelRef *ref, LoadedModel *out, Error *err);
 
 /* Opens a serving reply with `model` and `version`. */
@@ -45,7 +47,7 @@ void begin_serving_reply(HttpCall *call, const ModelRef *ref, const LoadedModel 
 
 void add_count_header(HttpCall *call, const char *name, uint64_t count);
 
-/* {code, message}, for a place that has no room for remedies. */
+/* Writes a warning as {code, message}, where there is no room for its remedies. */
 void write_brief_warning(Writer *out, const char *code, const char *message);
 
 /* USE_RESERVE; opens the budget's reserve to a worker until the block ends, so that the call is

@@ -8,25 +8,25 @@
 /* Up to about 200 microseconds of work is done on the connection's thread, half to read and half
  * to compute and print. More would delay that thread's other connections. */
 enum {
-    IN_PLACE_BYTES = 16 << 10,
-    IN_PLACE_COST = 300000, /* in multiply-adds, as is Estimator.row_cost */
-    PRINTING_COST = 150,    /* of one number */
+    MAX_INLINE_BYTES = 16 << 10,
+    MAX_INLINE_COST = 300000, /* in multiply-adds, as is Estimator.row_cost */
+    PRINTING_COST = 150,      /* of one number */
 };
 
-static void drop_rows(Serving *serving)
+static void drop_rows(ServingCall *serving)
 {
     g_clear_pointer(&serving->table, table_unref);
     g_clear_pointer(&serving->kept, table_unref);
 }
 
-void serving_clear(Serving *serving)
+void serving_clear(ServingCall *serving)
 {
     drop_rows(serving);
     warnings_clear(&serving->warnings);
     loaded_model_clear(&serving->loaded);
 }
 
-bool serving_bind(HttpCall *call, const ParamTable *own, Serving *serving, Error *err)
+bool serving_bind(HttpCall *call, const ParamTable *own, ServingCall *serving, Error *err)
 {
     serving->options = (ServingOptions){.coverage = NAN, .threshold = NAN};
     if (!call->query)
@@ -34,7 +34,7 @@ bool serving_bind(HttpCall *call, const ParamTable *own, Serving *serving, Error
     return bind_upload(call, own, &serving->options, &serving->upload, err);
 }
 
-static size_t answer_cost(const Serving *serving)
+static size_t answer_cost(const ServingCall *serving)
 {
     const Model *model = serving->loaded.model;
     const Estimator *estimator = model_estimator(model);
@@ -46,7 +46,8 @@ static size_t answer_cost(const Serving *serving)
     return size_times(rows, estimator->row_cost + printed * PRINTING_COST);
 }
 
-static bool read_again(HttpCall *call, Serving *serving, Error *err)
+/* Reads rows that were dropped while the call was queued. Their warnings are already recorded. */
+static bool read_again(HttpCall *call, ServingCall *serving, Error *err)
 {
     Warnings first = serving->warnings;
     serving->warnings = (Warnings){0};
@@ -56,11 +57,12 @@ static bool read_again(HttpCall *call, Serving *serving, Error *err)
     return read;
 }
 
-/* The three steps on workers. Each learns what the next will cost, and so where it should run. */
+/* On workers a call has three steps, from the last function here to the first: begin, read and
+ * answer. Each estimates the cost of the next, which chooses the tier that it runs in. */
 static bool answer_on_worker(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    Serving *serving = call->state;
+    ServingCall *serving = call->state;
     if (!serving->table)
         TRY(read_again(call, serving, err));
     return serving->steps.answer(call, serving, err);
@@ -69,7 +71,7 @@ static bool answer_on_worker(HttpCall *call, Error *err)
 static bool read_on_worker(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    Serving *serving = call->state;
+    ServingCall *serving = call->state;
     if (!serving->loaded.model)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
@@ -84,7 +86,7 @@ static bool read_on_worker(HttpCall *call, Error *err)
 static bool begin_on_worker(HttpCall *call, Error *err G_GNUC_UNUSED)
 {
     USE_RESERVE;
-    const Serving *serving = call->state;
+    const ServingCall *serving = call->state;
     http_defer(call,
                seconds_to_load_model(call->app, &serving->ref) +
                    seconds_to_read_dataset(call->app, serving->options.dataset),
@@ -92,29 +94,29 @@ static bool begin_on_worker(HttpCall *call, Error *err G_GNUC_UNUSED)
     return true;
 }
 
-static bool hand_to_worker(HttpCall *call, Serving *serving, Error *err)
+static bool hand_to_worker(HttpCall *call, ServingCall *serving, Error *err)
 {
-    Serving *moved;
+    ServingCall *moved;
     TRY(ARENA_NEW(&call->arena, moved, 1, err));
     *moved = *serving;
-    *serving = (Serving){0};
+    *serving = (ServingCall){0};
     arena_adopt(&call->arena, moved, (GDestroyNotify)serving_clear);
     call->state = moved;
     http_defer(call, 0, begin_on_worker);
     return true;
 }
 
-bool serve(HttpCall *call, Serving *serving, Error *err)
+bool serve(HttpCall *call, ServingCall *serving, Error *err)
 {
-    if (serving->needs_worker || call->body.length > IN_PLACE_BYTES ||
+    if (serving->needs_worker || call->body.length > MAX_INLINE_BYTES ||
         !models_peek(call->app, &serving->ref, &serving->loaded))
         return hand_to_worker(call, serving, err);
     TRY(serving->steps.read(call, serving, err));
-    return answer_cost(serving) <= IN_PLACE_COST ? serving->steps.answer(call, serving, err)
-                                                 : hand_to_worker(call, serving, err);
+    return answer_cost(serving) <= MAX_INLINE_COST ? serving->steps.answer(call, serving, err)
+                                                   : hand_to_worker(call, serving, err);
 }
 
-const Schema *serving_schema(const Serving *serving)
+const Schema *serving_schema(const ServingCall *serving)
 {
     const Model *model = serving->loaded.model;
     if (serving->use == USE_EVALUATE)
@@ -122,7 +124,7 @@ const Schema *serving_schema(const Serving *serving)
     return serving->use == USE_INVERSE ? model_projection_schema(model) : model_schema(model);
 }
 
-bool serving_predict(Serving *serving, Prediction *out, Error *err)
+bool serving_predict(ServingCall *serving, Prediction *out, Error *err)
 {
     const Model *model = serving->loaded.model;
     TRY(model_predict(model, serving->table, out, &serving->warnings, err));

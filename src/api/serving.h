@@ -6,47 +6,47 @@
 #include "request.h"
 #include "serving_options.h"
 
-typedef struct Serving Serving;
+typedef struct ServingCall ServingCall;
 
-/* How a call's rows come and its results go. Each step runs with the model loaded, and `read` may
- * be repeated. */
+/* The two steps that differ between protocols: reading the rows and writing the results. Each
+ * runs with the model loaded, and `read` may be run twice. */
 typedef struct {
-    bool (*read)(HttpCall *call, Serving *serving, Error *err); /* sets the table */
-    bool (*answer)(HttpCall *call, Serving *serving, Error *err);
+    bool (*read)(HttpCall *call, ServingCall *serving, Error *err); /* sets the table */
+    bool (*answer)(HttpCall *call, ServingCall *serving, Error *err);
 } ServingSteps;
 
-struct Serving {
+struct ServingCall {
     ServingSteps steps;
     ModelUse use;
     ModelRef ref;
     ServingOptions options;
     Upload upload;
-    bool needs_worker; /* however small it is; it then lasts as long as the call */
+    bool needs_worker; /* even if small; the struct then lasts as long as the call */
 
     LoadedModel loaded;
     Table *table;
     Table *kept; /* the last columns of the table; NULL if the request keeps none */
     Warnings warnings;
-    void *state; /* the steps' own, in the call's arena */
+    void *state; /* for the steps to use; in the call's arena */
 };
 
-void serving_clear(Serving *serving);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Serving, serving_clear)
+void serving_clear(ServingCall *serving);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServingCall, serving_clear)
 
-/* Reads the query, of which `own` has the part that is not the reader's. */
-bool serving_bind(HttpCall *call, const ParamTable *own, Serving *serving, Error *err);
+/* Parses the query: the parameters in `own`, and the table reader's options. */
+bool serving_bind(HttpCall *call, const ParamTable *own, ServingCall *serving, Error *err);
 
 /* Runs the steps, or moves `serving` to a worker that will. */
-bool serve(HttpCall *call, Serving *serving, Error *err);
+bool serve(HttpCall *call, ServingCall *serving, Error *err);
 
-/* Whether its rows are the model's traffic, as against a look at the model itself. */
-static inline bool is_traffic(ModelUse use)
+/* Whether the rows count as served traffic. Those sent to evaluate or explain a model do not. */
+static inline bool counts_toward_drift(ModelUse use)
 {
     return use == USE_PREDICT || use == USE_TRANSFORM;
 }
 
-/* The columns that its use of the loaded model calls for. */
-const Schema *serving_schema(const Serving *serving);
+/* The columns that the call's table must have. */
+const Schema *serving_schema(const ServingCall *serving);
 
 /* Predicts or projects the table as the options say, and counts its rows towards drift. */
-bool serving_predict(Serving *serving, Prediction *out, Error *err);
+bool serving_predict(ServingCall *serving, Prediction *out, Error *err);

@@ -6,7 +6,8 @@
 #include "fitd/model/printout.h"
 #include "fitd/table/write.h"
 
-/* The results' names never vary, so a kept column that has one of them gives way. */
+/* The results' column names never vary, so a kept column with the same name gets the prefix
+ * "input_". */
 static void print_kept_names(const Table *kept, Names results, Writer *out)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
@@ -35,13 +36,13 @@ static void print_header(const Table *kept, Names results, Writer *out)
 
 static bool print_row(void *context, size_t row, Writer *out, Error *err)
 {
-    const Serving *serving = context;
+    const ServingCall *serving = context;
     if (serving->kept)
         table_write_csv_cells(serving->kept, row, out);
     return printout_write_cells(serving->state, row, out, err);
 }
 
-static bool open_printout(HttpCall *call, Serving *serving, Printout **out, Error *err)
+static bool open_printout(HttpCall *call, ServingCall *serving, Printout **out, Error *err)
 {
     const Model *model = serving->loaded.model;
     if (serving->use != USE_EXPLAIN)
@@ -54,7 +55,7 @@ static bool open_printout(HttpCall *call, Serving *serving, Printout **out, Erro
     return true;
 }
 
-bool answer_in_csv(HttpCall *call, Serving *serving, Error *err)
+bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err)
 {
     CsvStyle style = {0};
     Printout *printout;
@@ -65,7 +66,7 @@ bool answer_in_csv(HttpCall *call, Serving *serving, Error *err)
     serving->state = printout;
     print_header(serving->kept, printout_columns(printout), &call->reply);
     TRY(add_warnings_header(call, &serving->warnings, err));
-    if (is_traffic(serving->use))
+    if (counts_toward_drift(serving->use))
         model_observe(serving->loaded.model, serving->table);
     http_add_header(call, "Fitd-Model", serving->ref.name);
     add_count_header(call, "Fitd-Version", (uint64_t)serving->loaded.version);

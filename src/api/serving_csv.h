@@ -4,4 +4,4 @@
 #include "serving.h"
 
 /* The reply outlasts this step, so the serving must be one that needs a worker. */
-bool answer_in_csv(HttpCall *call, Serving *serving, Error *err);
+bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err);

@@ -1,4 +1,5 @@
-/* The query options of the calls that take rows. Each call also takes the reader's. */
+/* The query options of the calls that take rows. Each call also takes the table reader's
+ * options. */
 #pragma once
 
 #include "fitd/model/predict.h"

@@ -1,3 +1,4 @@
+/* The routes that export a version as a file, and import one. */
 #include "fitd/service/transfer.h"
 
 #include "handlers.h"
@@ -8,7 +9,7 @@ bool get_export(HttpCall *call, Error *err)
 {
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    TRY(bind_nothing(call, err) && load_model(call, &ref, &loaded, err));
+    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     TRY(transfer_export(&loaded, &call->reply.buffer, err));
 
     g_autofree char *disposition = g_strdup_printf(

@@ -1,5 +1,5 @@
-/* What this process may use of the machine: the least that the hardware, its processor affinity
- * and its control groups allow. */
+/* The cores and memory that this process may use: the minimum of what the hardware, its
+ * processor affinity and its control groups allow. */
 #pragma once
 
 #include <stddef.h>

@@ -35,10 +35,11 @@ static bool read_file_name(const char *text, Arena *arena, void *value)
     return g_str_equal(text, "none") || read_path(text, arena, value);
 }
 
-static bool read_up_to(size_t most, const char *text, size_t *value)
+static bool read_up_to(size_t max, const char *text, size_t *value)
 {
     guint64 count;
-    TRY(g_ascii_string_to_unsigned(text, 10, 1, most, &count, NULL));
+    if (!g_ascii_string_to_unsigned(text, 10, 1, max, &count, NULL))
+        return false;
     *value = count;
     return true;
 }
@@ -59,7 +60,7 @@ static bool read_seconds(const char *text, Arena *arena G_GNUC_UNUSED, void *val
 }
 
 /* 0 is refused, since it could as well mean none. */
-static bool read_quota(const char *text, Arena *arena, void *value)
+static bool read_count_or_all(const char *text, Arena *arena, void *value)
 {
     *(size_t *)value = 0;
     return g_str_equal(text, "all") || read_count(text, arena, value);
@@ -70,7 +71,8 @@ static bool read_switch(const char *text, Arena *arena G_GNUC_UNUSED, void *valu
     static const char *const words[] = {"off", "on", "no", "yes", "false", "true", "0", "1"};
     g_autofree char *word = g_ascii_strdown(text, -1);
     size_t index = names_find((Names){words, G_N_ELEMENTS(words)}, word);
-    TRY(index != NOT_FOUND);
+    if (index == NOT_FOUND)
+        return false;
     *(bool *)value = index % 2 == 1;
     return true;
 }
@@ -80,15 +82,17 @@ static bool read_size(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
     static const char units[] = "KMGT";
     size_t digits = strspn(text, "0123456789.");
     double bytes;
-    TRY(number_parse(text, digits, &bytes));
+    if (!number_parse(text, digits, &bytes))
+        return false;
     const char *suffix = text + digits + strspn(text + digits, " ");
     const char *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
     if (unit) {
         bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
         suffix += suffix[1] == 'i' ? 2 : 1;
     }
-    TRY(!*suffix || g_ascii_strcasecmp(suffix, "B") == 0);
-    TRY(bytes >= 1 && bytes < (double)(SIZE_MAX / 2));
+    if ((*suffix && g_ascii_strcasecmp(suffix, "B") != 0) || bytes < 1 ||
+        bytes >= (double)(SIZE_MAX / 2))
+        return false;
     *(size_t *)value = (size_t)bytes;
     return true;
 }
@@ -129,16 +133,18 @@ static bool read_simd(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
     return false;
 }
 
-const Kind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", read_string};
-const Kind KIND_FOLDER = {"DIR", "a folder", read_path};
-const Kind KIND_FILE = {"FILE", "a file, or none", read_file_name};
-const Kind KIND_THREADS = {"N", "a whole number from 1 to 512", read_threads};
-const Kind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", read_count};
-const Kind KIND_SECONDS = {"SECONDS", "a whole number of seconds from 1 to 86400", read_seconds};
-const Kind KIND_QUOTA = {"N", "all, or a whole number from 1 to 1000000000", read_quota};
-const Kind KIND_SWITCH = {"on|off", "on or off", read_switch};
-const Kind KIND_SIZE = {"SIZE", "a size such as 512M or 2G", read_size};
-const Kind KIND_LIST = {"A,B", "a list with commas", read_list};
-const Kind KIND_LEVEL = {"LEVEL", "error, warning, info or debug", read_log_level};
-const Kind KIND_SIMD = {"SET", "auto, portable, or avx2 or avx512 if the processor has it",
-                        read_simd};
+const SettingKind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", read_string};
+const SettingKind KIND_FOLDER = {"DIR", "a folder", read_path};
+const SettingKind KIND_FILE = {"FILE", "a file, or none", read_file_name};
+const SettingKind KIND_THREADS = {"N", "a whole number from 1 to 512", read_threads};
+const SettingKind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", read_count};
+const SettingKind KIND_SECONDS = {"SECONDS", "a whole number of seconds from 1 to 86400",
+                                  read_seconds};
+const SettingKind KIND_COUNT_OR_ALL = {"N", "all, or a whole number from 1 to 1000000000",
+                                       read_count_or_all};
+const SettingKind KIND_SWITCH = {"on|off", "on or off", read_switch};
+const SettingKind KIND_SIZE = {"SIZE", "a size such as 512M or 2G", read_size};
+const SettingKind KIND_LIST = {"A,B", "a list with commas", read_list};
+const SettingKind KIND_LEVEL = {"LEVEL", "error, warning, info or debug", read_log_level};
+const SettingKind KIND_SIMD = {"SET", "auto, portable, or avx2 or avx512 if the processor has it",
+                               read_simd};

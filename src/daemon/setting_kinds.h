@@ -7,21 +7,21 @@
  * 640, of which its own idle threads hold up to 63. */
 enum { MAX_THREADS = 512 };
 
-/* A reader stores a value, or returns false if the text does not spell one. */
+/* `read` parses the text into `value`, or returns false if the text is not valid. */
 typedef struct {
     const char *placeholder;
     const char *expected;
     bool (*read)(const char *text, Arena *arena, void *value);
-} Kind;
+} SettingKind;
 
-extern const Kind KIND_ADDRESS, KIND_FOLDER; /* const char * */
-extern const Kind KIND_FILE;                 /* const char *, NULL for "none" */
-extern const Kind KIND_THREADS, KIND_COUNT, KIND_SECONDS, KIND_SIZE; /* size_t */
-extern const Kind KIND_QUOTA;                                        /* size_t, 0 for "all" */
-extern const Kind KIND_SWITCH;                                       /* bool */
-extern const Kind KIND_LIST;                                         /* Names */
-extern const Kind KIND_LEVEL;                                        /* LogLevel */
-extern const Kind KIND_SIMD;                                         /* Isa */
+extern const SettingKind KIND_ADDRESS, KIND_FOLDER; /* const char * */
+extern const SettingKind KIND_FILE;                 /* const char *, NULL for "none" */
+extern const SettingKind KIND_THREADS, KIND_COUNT, KIND_SECONDS, KIND_SIZE; /* size_t */
+extern const SettingKind KIND_COUNT_OR_ALL; /* size_t, 0 for "all" */
+extern const SettingKind KIND_SWITCH;       /* bool */
+extern const SettingKind KIND_LIST;         /* Names */
+extern const SettingKind KIND_LEVEL;        /* LogLevel */
+extern const SettingKind KIND_SIMD;         /* Isa */
 
-/* Gives a string of GLib's to the arena. */
+/* Makes the arena the owner of a string that GLib allocated. */
 const char *keep_string(Arena *arena, char *string);

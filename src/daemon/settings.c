@@ -49,53 +49,53 @@ static char *default_client_timeout(void)
 
 typedef struct {
     const char *name;
-    const Kind *kind;
+    const SettingKind *kind;
     size_t offset;
     const char *initial;
     char *(*find_initial)(void); /* where the default is not a literal */
     const char *help;
-} Setting;
+} SettingSpec;
 
-static const Setting table[] = {
-    {"listen", &KIND_ADDRESS, offsetof(Settings, listen), .initial = "127.0.0.1:8642",
+static const SettingSpec table[] = {
+    {"listen", &KIND_ADDRESS, offsetof(DaemonSettings, listen), .initial = "127.0.0.1:8642",
      .help = "Address to serve; loopback only without tokens"},
-    {"data-dir", &KIND_FOLDER, offsetof(Settings, data_dir), .find_initial = default_data_dir,
+    {"data-dir", &KIND_FOLDER, offsetof(DaemonSettings, data_dir), .find_initial = default_data_dir,
      .help = "Folder of the models and data sets"},
-    {"threads", &KIND_THREADS, offsetof(Settings, threads), .find_initial = default_threads,
+    {"threads", &KIND_THREADS, offsetof(DaemonSettings, threads), .find_initial = default_threads,
      .help = "Compute threads, shared by all jobs"},
-    {"http-threads", &KIND_THREADS, offsetof(Settings, http_threads),
+    {"http-threads", &KIND_THREADS, offsetof(DaemonSettings, http_threads),
      .find_initial = default_http_threads, .help = "Threads that serve connections"},
-    {"memory-limit", &KIND_SIZE, offsetof(Settings, memory_limit),
+    {"memory-limit", &KIND_SIZE, offsetof(DaemonSettings, memory_limit),
      .find_initial = default_memory_limit, .help = "Budget for uploads, jobs and loaded models"},
-    {"max-body", &KIND_SIZE, offsetof(Settings, max_body), .initial = "2G",
+    {"max-body", &KIND_SIZE, offsetof(DaemonSettings, max_body), .initial = "2G",
      .help = "Largest request body, after decompression"},
-    {"max-connections", &KIND_COUNT, offsetof(Settings, max_connections),
+    {"max-connections", &KIND_COUNT, offsetof(DaemonSettings, max_connections),
      .find_initial = default_max_connections, .help = "Connections that may be open at once"},
-    {"client-timeout", &KIND_SECONDS, offsetof(Settings, client_timeout),
+    {"client-timeout", &KIND_SECONDS, offsetof(DaemonSettings, client_timeout),
      .find_initial = default_client_timeout, .help = "Time that a client may stall for"},
-    {"max-queued-jobs", &KIND_COUNT, offsetof(Settings, max_queued_jobs), .initial = "1024",
+    {"max-queued-jobs", &KIND_COUNT, offsetof(DaemonSettings, max_queued_jobs), .initial = "1024",
      .help = "Jobs that may wait or run at once"},
-    {"keep-versions", &KIND_QUOTA, offsetof(Settings, keep_versions), .initial = "all",
+    {"keep-versions", &KIND_COUNT_OR_ALL, offsetof(DaemonSettings, keep_versions), .initial = "all",
      .help = "Versions to keep of each model"},
-    {"keep-jobs", &KIND_QUOTA, offsetof(Settings, keep_jobs), .initial = "all",
+    {"keep-jobs", &KIND_COUNT_OR_ALL, offsetof(DaemonSettings, keep_jobs), .initial = "all",
      .help = "Finished jobs to keep"},
-    {"token-file", &KIND_FILE, offsetof(Settings, token_file), .initial = "none",
+    {"token-file", &KIND_FILE, offsetof(DaemonSettings, token_file), .initial = "none",
      .help = "File of SCOPE TOKEN lines, read again on SIGHUP"},
-    {"tls-cert", &KIND_FILE, offsetof(Settings, tls_cert), .initial = "none",
+    {"tls-cert", &KIND_FILE, offsetof(DaemonSettings, tls_cert), .initial = "none",
      .help = "PEM certificate chain, to serve HTTPS"},
-    {"tls-key", &KIND_FILE, offsetof(Settings, tls_key), .initial = "none",
+    {"tls-key", &KIND_FILE, offsetof(DaemonSettings, tls_key), .initial = "none",
      .help = "PEM private key of the certificate"},
-    {"cors-origins", &KIND_LIST, offsetof(Settings, cors_origins), .initial = "",
+    {"cors-origins", &KIND_LIST, offsetof(DaemonSettings, cors_origins), .initial = "",
      .help = "Web origins whose pages may call the API"},
-    {"allowed-hosts", &KIND_LIST, offsetof(Settings, allowed_hosts), .initial = "",
+    {"allowed-hosts", &KIND_LIST, offsetof(DaemonSettings, allowed_hosts), .initial = "",
      .help = "Host names to answer to, besides localhost"},
-    {"replica", &KIND_SWITCH, offsetof(Settings, replica), .initial = "off",
+    {"replica", &KIND_SWITCH, offsetof(DaemonSettings, replica), .initial = "off",
      .help = "Serve a followed copy of models.db, read-only"},
-    {"access-log", &KIND_SWITCH, offsetof(Settings, access_log), .initial = "off",
+    {"access-log", &KIND_SWITCH, offsetof(DaemonSettings, access_log), .initial = "off",
      .help = "Log a line for each call"},
-    {"log-level", &KIND_LEVEL, offsetof(Settings, log_level), .initial = "info",
+    {"log-level", &KIND_LEVEL, offsetof(DaemonSettings, log_level), .initial = "info",
      .help = "One of error, warning, info, debug"},
-    {"simd", &KIND_SIMD, offsetof(Settings, simd), .initial = "auto",
+    {"simd", &KIND_SIMD, offsetof(DaemonSettings, simd), .initial = "auto",
      .help = "Vector code: auto, portable, avx2 or avx512"},
 };
 
@@ -103,13 +103,13 @@ enum { SETTING_COUNT = G_N_ELEMENTS(table) };
 
 typedef struct {
     Arena *arena;
-    Settings settings;
+    DaemonSettings settings;
     const char *config_path;
     gboolean show_version;
     const char *initials[SETTING_COUNT];
     const char *flags[SETTING_COUNT];
     bool given[SETTING_COUNT];
-} Loader;
+} SettingsLoader;
 
 static bool find_setting(const char *name, const char *source, size_t *out, Error *err)
 {
@@ -128,11 +128,12 @@ static bool find_setting(const char *name, const char *source, size_t *out, Erro
 }
 
 /* Sources are read in order of precedence, so the first value stays. */
-static bool set(Loader *loader, const char *name, const char *text, const char *source, Error *err)
+static bool set(SettingsLoader *loader, const char *name, const char *text, const char *source,
+                Error *err)
 {
     size_t index;
     TRY(find_setting(name, source, &index, err));
-    const Setting *setting = &table[index];
+    const SettingSpec *setting = &table[index];
     if (loader->given[index])
         return true;
     loader->given[index] = true;
@@ -146,7 +147,7 @@ static bool set(Loader *loader, const char *name, const char *text, const char *
 static gboolean note_flag(const char *flag, const char *text, void *context,
                           GError **error G_GNUC_UNUSED)
 {
-    Loader *loader = context;
+    SettingsLoader *loader = context;
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (g_str_equal(table[i].name, flag + strlen("--")))
             loader->flags[i] = text ? keep_string(loader->arena, g_strdup(text)) : "on";
@@ -159,7 +160,7 @@ static void print_unconverted(const char *text)
     (void)fputs(text, stdout);
 }
 
-static GOptionContext *describe_flags(Loader *loader, char **config)
+static GOptionContext *describe_flags(SettingsLoader *loader, char **config)
 {
     /* Values are taken as file names, which GLib leaves as they are whatever the locale. */
     GOptionEntry entries[SETTING_COUNT + 3] = {
@@ -193,7 +194,7 @@ static GOptionContext *describe_flags(Loader *loader, char **config)
     return context;
 }
 
-static bool read_command(Loader *loader, char **words, Error *err)
+static bool read_command(SettingsLoader *loader, char **words, Error *err)
 {
     static const struct {
         const char *name, *operand;
@@ -217,7 +218,7 @@ static bool read_command(Loader *loader, char **words, Error *err)
                 words[0]);
 }
 
-static bool read_flags(Loader *loader, char **arguments, Error *err)
+static bool read_flags(SettingsLoader *loader, char **arguments, Error *err)
 {
     char *config = NULL;
     g_autoptr(GOptionContext) context = describe_flags(loader, &config);
@@ -250,7 +251,7 @@ static bool is_service_link(const char *entry)
                                 entry, G_REGEX_RAW, 0);
 }
 
-static bool read_variables(Loader *loader, char **environment, Error *err)
+static bool read_variables(SettingsLoader *loader, char **environment, Error *err)
 {
     if (!loader->config_path)
         loader->config_path = g_environ_getenv(environment, CONFIG_VARIABLE);
@@ -279,12 +280,13 @@ static bool load_key_file(GKeyFile *file, const char *path, GError **error)
     }
     g_autofree char *headed =
         g_strconcat("[" CONFIG_GROUP "]\n", text_without_bom(text_of(text)).bytes, NULL);
-    /* Without the flag, NAME[x] = VALUE would be dropped in silence, as another language's. */
+    /* Without the flag, GLib would silently drop NAME[x] = VALUE as a translation. */
     return g_key_file_load_from_data(file, headed, strlen(headed), G_KEY_FILE_KEEP_TRANSLATIONS,
                                      error);
 }
 
-/* GLib keeps both in the value. In a folder's name, they would make the models seem lost. */
+/* GLib keeps quotes and trailing comments as part of a value. In data-dir they would name a new,
+ * empty folder, and the models would seem lost. */
 static bool has_quotes_or_comment(const char *value)
 {
     for (const char *at = value; *at; at++)
@@ -293,7 +295,7 @@ static bool has_quotes_or_comment(const char *value)
     return *value == '"' || *value == '\'';
 }
 
-static bool read_file(Loader *loader, const char *path, Error *err)
+static bool read_file(SettingsLoader *loader, const char *path, Error *err)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) error = NULL;
@@ -319,16 +321,17 @@ static bool read_file(Loader *loader, const char *path, Error *err)
     return true;
 }
 
-bool settings_load(char **arguments, char **environment, Arena *arena, Settings *out, Error *err)
+bool settings_load(char **arguments, char **environment, Arena *arena, DaemonSettings *out,
+                   Error *err)
 {
-    Loader loader = {.arena = arena};
+    SettingsLoader loader = {.arena = arena};
     for (size_t i = 0; i < SETTING_COUNT; i++)
         loader.initials[i] =
             table[i].initial ? table[i].initial : keep_string(arena, table[i].find_initial());
     TRY(read_flags(&loader, arguments, err));
     Command command = loader.settings.command;
     if (command == COMMAND_VERSION || command == COMMAND_TOKEN) {
-        *out = (Settings){.command = command, .operand = loader.settings.operand};
+        *out = (DaemonSettings){.command = command, .operand = loader.settings.operand};
         return true;
     }
     TRY(read_variables(&loader, environment, err));

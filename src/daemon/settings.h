@@ -29,8 +29,9 @@ typedef struct {
     LogLevel log_level;
     Isa simd;
     bool access_log, replica;
-} Settings;
+} DaemonSettings;
 
 /* The strings go into the arena. --help prints the settings and exits. For a command that needs no
  * settings, only `command` and `operand` are set. */
-bool settings_load(char **arguments, char **environment, Arena *arena, Settings *out, Error *err);
+bool settings_load(char **arguments, char **environment, Arena *arena, DaemonSettings *out,
+                   Error *err);

@@ -9,29 +9,31 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-/* Several, so that one missed on a busy machine is not fatal. */
-enum { FEEDS_PER_WATCHDOG_PERIOD = 4 };
+/* The watchdog gets several pings in each period, so that missing one on a busy machine is not
+ * fatal. */
+enum { PINGS_PER_WATCHDOG_PERIOD = 4 };
 
 static struct {
     int reader, writer;
-} orders;
+} signal_pipe;
 
 static void on_signal(int signal)
 {
     int saved = errno;
-    unsigned char order = signal == SIGHUP ? ORDER_RELOAD : ORDER_STOP;
-    G_GNUC_UNUSED ssize_t written = write(orders.writer, &order, sizeof order);
+    unsigned char event = signal == SIGHUP ? EVENT_RELOAD : EVENT_STOP;
+    G_GNUC_UNUSED ssize_t written = write(signal_pipe.writer, &event, sizeof event);
     errno = saved;
 }
 
-/* A handler and not signalfd, since OpenBLAS starts threads before main, with no signal blocked. */
+/* This uses a handler rather than signalfd, because OpenBLAS starts threads before main with no
+ * signal blocked. */
 bool supervisor_listen(Error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail(err, ERR_UNAVAILABLE, NULL, "cannot open a pipe: %s", g_strerror(errno));
-    orders.reader = ends[0];
-    orders.writer = ends[1];
+    signal_pipe.reader = ends[0];
+    signal_pipe.writer = ends[1];
 
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
@@ -40,34 +42,34 @@ bool supervisor_listen(Error *err)
     return true;
 }
 
-static int64_t next_feed_after(int64_t now)
+static int64_t next_ping_after(int64_t now)
 {
     uint64_t period;
     if (sd_watchdog_enabled(false, &period) <= 0)
         return INT64_MAX;
-    return now + (int64_t)MAX(period / FEEDS_PER_WATCHDOG_PERIOD, G_TIME_SPAN_MILLISECOND);
+    return now + (int64_t)MAX(period / PINGS_PER_WATCHDOG_PERIOD, G_TIME_SPAN_MILLISECOND);
 }
 
-Order supervisor_next_order(void)
+SupervisorEvent supervisor_next_event(void)
 {
-    static int64_t next_feed, next_tidy;
-    unsigned char order;
-    while (read(orders.reader, &order, sizeof order) != sizeof order) {
+    static int64_t next_ping, next_tick;
+    unsigned char event;
+    while (read(signal_pipe.reader, &event, sizeof event) != sizeof event) {
         int64_t now = g_get_monotonic_time();
-        if (next_feed == 0)
-            next_feed = next_feed_after(now);
-        if (now >= next_feed) {
-            next_feed = 0;
-            return ORDER_SHOW_LIFE;
+        if (next_ping == 0)
+            next_ping = next_ping_after(now);
+        if (now >= next_ping) {
+            next_ping = 0;
+            return EVENT_WATCHDOG;
         }
-        if (now >= next_tidy) {
-            next_tidy = now + G_TIME_SPAN_SECOND;
-            return ORDER_TIDY;
+        if (now >= next_tick) {
+            next_tick = now + G_TIME_SPAN_SECOND;
+            return EVENT_TICK;
         }
-        struct pollfd event = {.fd = orders.reader, .events = POLLIN};
-        poll(&event, 1, (int)((MIN(next_feed, next_tidy) - now) / G_TIME_SPAN_MILLISECOND) + 1);
+        struct pollfd readable = {.fd = signal_pipe.reader, .events = POLLIN};
+        poll(&readable, 1, (int)((MIN(next_ping, next_tick) - now) / G_TIME_SPAN_MILLISECOND) + 1);
     }
-    return (Order)order;
+    return (SupervisorEvent)event;
 }
 
 bool supervisor_socket(int *out, Error *err)
@@ -89,7 +91,8 @@ bool supervisor_socket(int *out, Error *err)
 bool supervisor_journals_stderr(void)
 {
     struct stat stream;
-    TRY(fstat(STDERR_FILENO, &stream) == 0);
+    if (fstat(STDERR_FILENO, &stream) != 0)
+        return false;
     g_autofree char *identity =
         g_strdup_printf("%ju:%ju", (uintmax_t)stream.st_dev, (uintmax_t)stream.st_ino);
     return g_strcmp0(g_getenv("JOURNAL_STREAM"), identity) == 0;

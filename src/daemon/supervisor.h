@@ -4,18 +4,19 @@
 
 #include "fitd/base/error.h"
 
-/* The last comes each second. */
-typedef enum { ORDER_STOP, ORDER_RELOAD, ORDER_SHOW_LIFE, ORDER_TIDY } Order;
+/* EVENT_WATCHDOG comes when systemd's watchdog is due a ping, and EVENT_TICK comes each second. */
+typedef enum { EVENT_STOP, EVENT_RELOAD, EVENT_WATCHDOG, EVENT_TICK } SupervisorEvent;
 
-/* From now on SIGTERM, SIGINT and SIGHUP are kept as orders. */
+/* From now on SIGTERM and SIGINT are queued as EVENT_STOP, and SIGHUP as EVENT_RELOAD. */
 bool supervisor_listen(Error *err);
 
-/* Waits for a signal or, if there is a watchdog, until it is time to feed it. */
-Order supervisor_next_order(void);
+/* Waits for the next event. */
+SupervisorEvent supervisor_next_event(void);
 
 /* The listening socket that was handed to the process, or 0 if none was. */
 bool supervisor_socket(int *out, Error *err);
 
+/* Whether standard error goes to systemd's journal. */
 bool supervisor_journals_stderr(void);
 
 void supervisor_report_ready(const char *url);

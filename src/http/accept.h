@@ -8,15 +8,16 @@ typedef struct {
     int specificity; /* 0 if none matches */
     int position;
     double quality;
-} Match;
+} MediaRangeMatch;
 
-/* {0} stands for no header. */
+/* What the Accept headers have said so far. {0} stands for no header. */
 typedef struct {
-    Match json, csv;
+    MediaRangeMatch json, csv;
     int ranges;
 } Accept;
 
 void accept_add(Accept *accept, const char *header);
 
-/* By quality, then by which was named more exactly, then by which came first; failing all, JSON. */
+/* The higher quality wins, then the more specific range, then the earlier one. A tie goes to
+ * JSON. */
 bool accept_prefers_csv(const Accept *accept);

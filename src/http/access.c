@@ -39,7 +39,7 @@ static bool is_listed(const GPtrArray *list, const char *name)
 }
 
 /* A browser leaves out the default port and the final slash, which people copy in. */
-static bool add_origin(Access *access, const char *origin, Error *err)
+static bool add_origin(AccessRules *access, const char *origin, Error *err)
 {
     g_autoptr(GUri) uri = g_uri_parse(origin, G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
     const char *host = uri ? g_uri_get_host(uri) : NULL;
@@ -55,7 +55,7 @@ static bool add_origin(Access *access, const char *origin, Error *err)
     return true;
 }
 
-static bool add_host(Access *access, const char *host, Error *err)
+static bool add_host(AccessRules *access, const char *host, Error *err)
 {
     char name[HOST_NAME_SIZE];
     if (!split_host(host, name) || strpbrk(name, "*/ "))
@@ -67,7 +67,7 @@ static bool add_host(Access *access, const char *host, Error *err)
     return true;
 }
 
-bool access_init(Access *access, const HttpConfig *config, Error *err)
+bool access_init(AccessRules *access, const HttpConfig *config, Error *err)
 {
     access->encrypted = config->tls_cert != NULL;
     access->origins = g_ptr_array_new_with_free_func(g_free);
@@ -80,21 +80,21 @@ bool access_init(Access *access, const HttpConfig *config, Error *err)
     return !config->token_file || tokens_open(config->token_file, &access->tokens, err);
 }
 
-void access_clear(Access *access)
+void access_clear(AccessRules *access)
 {
     g_ptr_array_unref(access->origins);
     g_ptr_array_unref(access->hosts);
     g_clear_pointer(&access->tokens, tokens_free);
 }
 
-static bool is_allowed_host(const Access *access, const char *host)
+static bool is_allowed_host(const AccessRules *access, const char *host)
 {
     char name[HOST_NAME_SIZE];
     return split_host(host, name) && (is_ip_literal(name) || is_listed(access->hosts, name));
 }
 
-/* Without TLS of our own the scheme may still be https, behind a proxy that ends it. */
-static bool is_own_origin(const Access *access, const Head *head)
+/* Without TLS of our own the scheme may still be https, behind a proxy that terminates TLS. */
+static bool is_own_origin(const AccessRules *access, const Head *head)
 {
     bool plain = !access->encrypted && g_str_has_prefix(head->origin, "http://");
     if (!plain && !g_str_has_prefix(head->origin, "https://"))
@@ -103,19 +103,19 @@ static bool is_own_origin(const Access *access, const Head *head)
     return head->host && g_ascii_strcasecmp(authority, head->host) == 0;
 }
 
-bool access_shares_with(const Access *access, const char *origin)
+bool access_allows_origin(const AccessRules *access, const char *origin)
 {
     return origin && is_listed(access->origins, origin);
 }
 
-bool access_check(const Access *access, const Head *head, Error *err)
+bool access_check(const AccessRules *access, const Head *head, Error *err)
 {
     if (!access->tokens && head->host && !is_allowed_host(access, head->host))
         return fail(err, ERR_FORBIDDEN, NULL,
                     "the host \"%.*s\" is not allowed; call localhost, or add the name to the "
                     "allowed-hosts setting",
                     TEXT_EXCERPT(text_of(head->host)));
-    if (head->origin && !is_own_origin(access, head) && !access_shares_with(access, head->origin))
+    if (head->origin && !is_own_origin(access, head) && !access_allows_origin(access, head->origin))
         return fail(err, ERR_FORBIDDEN, NULL,
                     "pages from \"%.*s\" may not call this server; add the origin to the "
                     "cors-origins setting",
@@ -123,7 +123,7 @@ bool access_check(const Access *access, const Head *head, Error *err)
     return true;
 }
 
-HttpScope access_scope(const Access *access, const Head *head)
+HttpScope access_scope(const AccessRules *access, const Head *head)
 {
-    return access->tokens ? tokens_grant(access->tokens, head->authorization) : HTTP_ADMIN;
+    return access->tokens ? tokens_find_scope(access->tokens, head->authorization) : HTTP_ADMIN;
 }

@@ -12,17 +12,17 @@ typedef struct {
     GPtrArray *hosts;   /* without ports */
     Tokens *tokens;     /* NULL if none are needed */
     bool encrypted;
-} Access;
+} AccessRules;
 
 /* Start from {0}, and clear it even after a failure. */
-bool access_init(Access *access, const HttpConfig *config, Error *err);
-void access_clear(Access *access);
+bool access_init(AccessRules *access, const HttpConfig *config, Error *err);
+void access_clear(AccessRules *access);
 
-/* The Host and Origin rules. */
-bool access_check(const Access *access, const Head *head, Error *err);
+/* Applies the Host and Origin rules. */
+bool access_check(const AccessRules *access, const Head *head, Error *err);
 
 /* The widest scope that is open to the caller. */
-HttpScope access_scope(const Access *access, const Head *head);
+HttpScope access_scope(const AccessRules *access, const Head *head);
 
-/* Whether pages of this other origin, which may be NULL, are to be shown our replies. */
-bool access_shares_with(const Access *access, const char *origin);
+/* Whether cors-origins lets pages of this origin read our replies. `origin` may be NULL. */
+bool access_allows_origin(const AccessRules *access, const char *origin);

@@ -11,15 +11,15 @@
 #include <zlib.h>
 
 enum {
-    SMALL_BODY = 64 << 10,   /* may draw on the reserve that keeps predictions going */
-    LARGEST_HELD = 4 << 20,  /* in memory */
-    SPOOL_STEP = 256 << 10,  /* the file system takes large writes at less cost a byte */
-    INFLATE_STEP = 64 << 10, /* bytes in and out of zlib at a time */
-    BOMB_RATIO = 100,        /* real tables shrink by far less */
-    GZIP_OR_ZLIB = 32,       /* added to zlib's window bits */
+    MAX_SMALL_BODY = 64 << 10, /* may draw on the reserve that keeps predictions going */
+    MAX_IN_MEMORY_BYTES = 4 << 20,
+    SPOOL_STEP = 256 << 10,    /* large writes cost less for each byte */
+    INFLATE_STEP = 64 << 10,   /* bytes in and out of zlib at a time */
+    MAX_EXPANSION_RATIO = 100, /* real tables compress by far less */
+    GZIP_OR_ZLIB = 32,         /* added to zlib's window bits */
 };
 
-bool body_expect(const Body *body, size_t length, Error *err)
+bool body_check_length(const HttpBody *body, size_t length, Error *err)
 {
     if (length <= body->limit)
         return true;
@@ -39,7 +39,7 @@ static bool spool_failed(Error *err)
                 g_strerror(errno));
 }
 
-static bool spool_write(const Body *body, Text text, Error *err)
+static bool spool_write(const HttpBody *body, Text text, Error *err)
 {
     for (size_t done = 0; done < text.length;) {
         ssize_t written = write(body->file, text.bytes + done, text.length - done);
@@ -50,7 +50,7 @@ static bool spool_write(const Body *body, Text text, Error *err)
     return true;
 }
 
-static bool spool_begin(Body *body, Error *err)
+static bool spool_begin(HttpBody *body, Error *err)
 {
     g_autofree char *path = g_build_filename(body->spool_dir, "body-XXXXXX", NULL);
     body->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
@@ -68,14 +68,14 @@ static bool budget_has_room(size_t bytes)
     return budget_used() + bytes <= budget_share() / 2;
 }
 
-static bool spool_flush(Body *body, Error *err)
+static bool spool_flush(HttpBody *body, Error *err)
 {
     TRY(spool_write(body, buffer_text(&body->memory), err));
     body->memory.length = 0;
     return true;
 }
 
-static bool spool_append(Body *body, Text text, Error *err)
+static bool spool_append(HttpBody *body, Text text, Error *err)
 {
     if (body->memory.length + text.length >= SPOOL_STEP)
         TRY(spool_flush(body, err));
@@ -85,16 +85,17 @@ static bool spool_append(Body *body, Text text, Error *err)
     return spool_flush(body, err) && spool_write(body, text, err);
 }
 
-static bool may_hold(size_t length)
+static bool fits_in_memory(size_t length)
 {
-    return length <= SMALL_BODY || (length <= LARGEST_HELD && budget_has_room(length));
+    return length <= MAX_SMALL_BODY || (length <= MAX_IN_MEMORY_BYTES && budget_has_room(length));
 }
 
-bool body_append(Body *body, const char *bytes, size_t count, Error *err)
+bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err)
 {
     size_t length = body->length + count;
-    TRY(body_expect(body, length, err));
-    if (!body->spooled && !(may_hold(length) && buffer_append(&body->memory, bytes, count, err)))
+    TRY(body_check_length(body, length, err));
+    if (!body->spooled &&
+        !(fits_in_memory(length) && buffer_append(&body->memory, bytes, count, err)))
         TRY(spool_begin(body, err));
     if (body->spooled)
         TRY(spool_append(body, (Text){bytes, count}, err));
@@ -102,7 +103,7 @@ bool body_append(Body *body, const char *bytes, size_t count, Error *err)
     return true;
 }
 
-bool body_spool(Body *body, Text text, Error *err)
+bool body_spool(HttpBody *body, Text text, Error *err)
 {
     TRY(body->spooled || spool_begin(body, err));
     TRY(spool_flush(body, err) && spool_write(body, text, err));
@@ -110,7 +111,7 @@ bool body_spool(Body *body, Text text, Error *err)
     return true;
 }
 
-bool body_text(Body *body, Text *out, Error *err)
+bool body_text(HttpBody *body, Text *out, Error *err)
 {
     if (body->spooled && !body->mapping) {
         TRY(spool_flush(body, err));
@@ -124,14 +125,15 @@ bool body_text(Body *body, Text *out, Error *err)
     return true;
 }
 
-/* Or else a few kilobytes could fill the disk with a table that the memory would never hold. */
-static bool check_expansion(size_t packed, size_t plain, Error *err)
+/* Refuses a decompression bomb. A few kilobytes could otherwise fill the disk with a table that
+ * would never fit in memory. */
+static bool check_expansion(size_t compressed, size_t plain, Error *err)
 {
-    return plain / BOMB_RATIO <= packed || plain <= budget_share() / 2 ||
+    return plain / MAX_EXPANSION_RATIO <= compressed || plain <= budget_share() / 2 ||
            fail(err, ERR_TOO_LARGE, NULL,
                 "the body expands over %d times, to more than the memory limit leaves room for; "
                 "send less, or send it uncompressed",
-                BOMB_RATIO);
+                MAX_EXPANSION_RATIO);
 }
 
 /* zlib has a message only for Z_DATA_ERROR. With room to write, Z_BUF_ERROR is a lack of input. */
@@ -152,10 +154,10 @@ static bool refuse_stream(const z_stream *stream, int status, bool follows_anoth
                 status == Z_DATA_ERROR ? stream->msg : "it ends early");
 }
 
-static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
+static bool inflate_all(z_stream *stream, Text compressed, HttpBody *plain, Error *err)
 {
-    const Bytef *end = (const Bytef *)packed.bytes + packed.length;
-    stream->next_in = (const Bytef *)packed.bytes;
+    const Bytef *end = (const Bytef *)compressed.bytes + compressed.length;
+    stream->next_in = (const Bytef *)compressed.bytes;
     char piece[INFLATE_STEP];
     for (bool follows_another = false;;) {
         stream->avail_in = (uInt)MIN(end - stream->next_in, INFLATE_STEP);
@@ -167,7 +169,7 @@ static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
         if (stream->avail_out < sizeof piece)
             TRY(body_append(plain, piece, sizeof piece - stream->avail_out, err));
         TRY(cancellation_check(err));
-        TRY(check_expansion(packed.length, plain->length, err));
+        TRY(check_expansion(compressed.length, plain->length, err));
         if (status == Z_STREAM_END && stream->next_in == end)
             return true;
         if (status == Z_STREAM_END) { /* gzip files may be joined end to end */
@@ -177,25 +179,25 @@ static bool inflate_all(z_stream *stream, Text packed, Body *plain, Error *err)
     }
 }
 
-bool body_inflate(Body *body, size_t limit, Error *err)
+bool body_inflate(HttpBody *body, size_t limit, Error *err)
 {
-    Text packed;
-    TRY(body_text(body, &packed, err));
+    Text compressed;
+    TRY(body_text(body, &compressed, err));
     z_stream stream = {0};
     if (inflateInit2(&stream, MAX_WBITS + GZIP_OR_ZLIB) != Z_OK)
         g_error("out of memory");
-    g_auto(Body) other = body_new(limit, body->spool_dir);
-    bool inflated = inflate_all(&stream, packed, &other, err);
+    g_auto(HttpBody) other = body_new(limit, body->spool_dir);
+    bool inflated = inflate_all(&stream, compressed, &other, err);
     inflateEnd(&stream);
     TRY(inflated);
 
-    Body plain = other;
+    HttpBody plain = other;
     other = *body;
     *body = plain;
     return true;
 }
 
-void body_clear(Body *body)
+void body_clear(HttpBody *body)
 {
     if (body->mapping)
         munmap(body->mapping, body->length);

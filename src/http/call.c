@@ -6,10 +6,10 @@
 #include "unread.h"
 
 enum {
-    LARGEST_INFLATED_IN_PLACE = 32 << 10, /* about 100 microseconds of work */
-    LONGEST_WAIT_SECONDS = 24 * 60 * 60,
+    MAX_INFLATED_INLINE = 32 << 10, /* about 100 microseconds of work */
+    MAX_WAIT_SECONDS = 24 * 60 * 60,
     MAX_CONTROL_BODY = 4 << 10,
-    EXPECTED_INFLATION = 20, /* until the body has been inflated */
+    EXPECTED_INFLATION = 20, /* the assumed compression ratio */
 };
 
 #define SECONDS_PER_BODY_BYTE 2e-8
@@ -17,19 +17,20 @@ enum {
 #define MAX_SMALL_SECONDS 0.01
 #define MAX_MEDIUM_SECONDS 1.0
 
-Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id)
+Call *call_new(const ServerState *server, struct MHD_Connection *connection, const char *url,
+               uint64_t id)
 {
     size_t url_size = strlen(url) + 1;
     Call *call = g_malloc(sizeof *call + url_size);
     *call = (Call){
-        .http = {.app = site->config.app, .status = MHD_HTTP_OK},
-        .site = site,
+        .http = {.app = server->config.app, .status = MHD_HTTP_OK},
+        .server = server,
         .connection = connection,
         .link = {.data = call},
         .watch.link = {.data = call},
         .began = g_get_monotonic_time(),
-        .body = body_new(site->config.max_body, site->config.spool_dir),
-        .spool = body_new(SIZE_MAX, site->config.spool_dir),
+        .body = body_new(server->config.max_body, server->config.spool_dir),
+        .spool = body_new(SIZE_MAX, server->config.spool_dir),
     };
     for (size_t i = CALL_ID_DIGITS; i-- > 0; id >>= 4)
         call->id[i] = "0123456789abcdef"[id & 15];
@@ -94,6 +95,7 @@ TierKind call_tier(const Call *call)
     return call->seconds <= MAX_MEDIUM_SECONDS ? TIER_MEDIUM : TIER_LARGE;
 }
 
+/* An estimate only ever rises, and any estimate takes the call out of the control tier. */
 static void expect_work(Call *call, double seconds)
 {
     call->seconds = MAX(call->seconds, MAX(seconds, MIN_WORK_SECONDS));
@@ -119,8 +121,8 @@ bool http_wait(HttpCall *call, double seconds, HttpHandler next)
     Call *self = (Call *)call;
     int64_t now = g_get_monotonic_time();
     if (self->deadline == 0 && seconds > 0)
-        self->deadline = now + (int64_t)(MIN(seconds, LONGEST_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
-    if (now >= self->deadline || self->site->stopping)
+        self->deadline = now + (int64_t)(MIN(seconds, MAX_WAIT_SECONDS) * G_TIME_SPAN_SECOND);
+    if (now >= self->deadline || self->server->stopping)
         return false;
     self->next = next;
     self->waiting = true;
@@ -130,29 +132,29 @@ bool http_wait(HttpCall *call, double seconds, HttpHandler next)
 
 HttpTraffic *http_traffic(const HttpCall *call, size_t *count)
 {
-    return traffic_sum(((const Call *)call)->site->traffic, count);
+    return traffic_sum(((const Call *)call)->server->traffic, count);
 }
 
 size_t http_connections(const HttpCall *call)
 {
-    return ((const Call *)call)->site->seats.taken;
+    return ((const Call *)call)->server->quota.in_use;
 }
 
 bool http_is_stopping(const HttpCall *call)
 {
-    return ((const Call *)call)->site->stopping;
+    return ((const Call *)call)->server->stopping;
 }
 
 /* The challenges are those of RFC 6750, section 3. */
-static bool require(Call *call, HttpScope held, HttpScope needed, Error *err)
+static bool require_scope(Call *call, HttpScope granted, HttpScope needed, Error *err)
 {
-    if (held <= needed)
+    if (granted <= needed)
         return true;
-    if (held != HTTP_PUBLIC) {
+    if (granted != HTTP_PUBLIC) {
         http_add_header(&call->http, "WWW-Authenticate", "Bearer error=\"insufficient_scope\"");
         return fail(err, ERR_FORBIDDEN, NULL,
                     "this call needs a token with the %s scope, and yours has only %s",
-                    scope_name(needed), scope_name(held));
+                    scope_name(needed), scope_name(granted));
     }
     if (call->head.authorization) {
         http_add_header(&call->http, "WWW-Authenticate", "Bearer error=\"invalid_token\"");
@@ -170,7 +172,7 @@ static bool answer_preflight(Call *call)
 {
     const char *method = http_header(&call->http, "Access-Control-Request-Method");
     const char *headers = http_header(&call->http, "Access-Control-Request-Headers");
-    if (!method || !access_shares_with(&call->site->access, call->head.origin))
+    if (!method || !access_allows_origin(&call->server->access, call->head.origin))
         return false;
     http_add_header(&call->http, "Access-Control-Allow-Methods", method);
     if (headers)
@@ -179,18 +181,18 @@ static bool answer_preflight(Call *call)
     return true;
 }
 
-static bool answer_without_route(Call *call, const char *method, const Path *path, HttpScope held,
-                                 Error *err)
+static bool answer_without_route(Call *call, const char *method, const Path *path,
+                                 HttpScope granted, Error *err)
 {
     bool options = g_str_equal(method, MHD_HTTP_METHOD_OPTIONS);
     call->http.status = MHD_HTTP_NO_CONTENT;
     if (options && answer_preflight(call))
         return true;
     if (!options)
-        TRY(require(call, held, HTTP_PREDICT, err));
-    g_autofree char *methods = route_methods(call->site->config.routes, path);
+        TRY(require_scope(call, granted, HTTP_PREDICT, err));
+    g_autofree char *methods = route_methods(call->server->config.routes, path);
     if (!methods) {
-        g_autofree char *hint = route_hint(call->site->config.routes, path);
+        g_autofree char *hint = route_hint(call->server->config.routes, path);
         return fail(err, ERR_NOT_FOUND, NULL, "there is no such path; %s", hint);
     }
     http_add_header(&call->http, MHD_HTTP_HEADER_ALLOW, methods);
@@ -198,12 +200,12 @@ static bool answer_without_route(Call *call, const char *method, const Path *pat
                            TEXT_EXCERPT(text_of(method)), methods);
 }
 
-static bool refuse_unseated(Call *call, Error *err)
+static bool refuse_over_limit(Call *call, Error *err)
 {
     return fail(err, ERR_UNAVAILABLE, NULL,
                 "the server has all the %zu connections that it allows; try again, or raise the "
                 "max-connections or memory-limit setting",
-                (size_t)call->site->seats.taken);
+                (size_t)call->server->quota.in_use);
 }
 
 static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
@@ -214,11 +216,11 @@ static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
 
 static bool admit(Call *call, const char *method, Error *err)
 {
-    if (!call->client->seated)
-        return refuse_unseated(call, err);
+    if (!call->client->within_limit)
+        return refuse_over_limit(call, err);
     char *target = call->path;
     TRY(target_take_authority(&target, &call->head.host, err));
-    TRY(access_check(&call->site->access, &call->head, err));
+    TRY(access_check(&call->server->access, &call->head, err));
     if (g_str_equal(target, "*") && g_str_equal(method, MHD_HTTP_METHOD_OPTIONS)) {
         call->http.status = MHD_HTTP_NO_CONTENT;
         return true;
@@ -226,18 +228,18 @@ static bool admit(Call *call, const char *method, Error *err)
     Path path;
     TRY(path_split(target, &path, err));
     const HttpRoute *route =
-        route_find(call->site->config.routes, method, &path, call->http.captures);
-    HttpScope held = access_scope(&call->site->access, &call->head);
+        route_find(call->server->config.routes, method, &path, call->http.captures);
+    HttpScope granted = access_scope(&call->server->access, &call->head);
     if (!route)
-        return answer_without_route(call, method, &path, held, err);
+        return answer_without_route(call, method, &path, granted, err);
     call->http.route = route;
-    TRY(require(call, held, route->scope, err));
-    if (call->site->config.admit)
-        TRY(call->site->config.admit(call->http.app, route, err));
+    TRY(require_scope(call, granted, route->scope, err));
+    if (call->server->config.admit)
+        TRY(call->server->config.admit(call->http.app, route, err));
     TRY(query_read(call->connection, &call->query, err));
     if (route->read_parameter && cJSON_HasObjectItem(call->query, route->read_parameter))
-        TRY(require(call, held, HTTP_READ, err));
-    TRY(body_expect(&call->body, call->head.length, err));
+        TRY(require_scope(call, granted, HTTP_READ, err));
+    TRY(body_check_length(&call->body, call->head.length, err));
     call->http.query = call->query;
     call->http.prefers_csv = call->head.prefers_csv;
     call->next = route->estimate ? estimate_work : route->handler;
@@ -251,7 +253,7 @@ bool call_begin(Call *call, const char *method, const char *version)
     if (!understood || !admit(call, method, &err))
         record_failure(call, &err);
     bool has_body = call->head.chunked || call->head.length > 0;
-    return understood && call->client->seated && (call->next || !has_body);
+    return understood && call->client->within_limit && (call->next || !has_body);
 }
 
 bool call_receive(Call *call, const char *bytes, size_t count)
@@ -278,13 +280,13 @@ static bool inflate_body(Call *call, size_t limit, Error *err)
     return true;
 }
 
-static bool lend_body(Call *call, Error *err)
+static bool expose_body(Call *call, Error *err)
 {
     call->http.body_is_mapped = call->body.spooled;
     return body_text(&call->body, &call->http.body, err);
 }
 
-static void expect_body(Call *call)
+static void expect_body_work(Call *call)
 {
     double bytes = (double)call->body.length * (call->head.compressed ? EXPECTED_INFLATION : 1);
     if (bytes > MAX_CONTROL_BODY || call->head.compressed || call->next == estimate_work)
@@ -293,7 +295,7 @@ static void expect_body(Call *call)
 
 static void explain_cancellation(const Call *call, Error *err)
 {
-    if (call->site->stopping)
+    if (call->server->stopping)
         error_set(err, ERR_UNAVAILABLE, NULL, 0, NULL,
                   "the server is stopping, and gave up this call with nothing changed; send it "
                   "again");
@@ -305,13 +307,13 @@ static bool run_handler(Call *call, HttpHandler handler, Error *err)
 {
     Writer *reply = &call->http.reply;
     TRY(cancellation_check(err));
-    if (call->head.compressed) { /* its true size may call for another tier */
+    if (call->head.compressed) { /* the decompressed size may need another tier */
         TRY(inflate_body(call, SIZE_MAX, err));
-        expect_body(call);
+        expect_body_work(call);
         call->next = handler;
         return true;
     }
-    TRY(lend_body(call, err));
+    TRY(expose_body(call, err));
     TRY(handler(&call->http, err));
     return !reply->failed || writer_finish(reply, err);
 }
@@ -320,7 +322,7 @@ static void run_next(Call *call)
 {
     HttpHandler handler = call->next;
     call->next = NULL;
-    call->wakes_seen = call->site->wakes;
+    call->wakes_seen = call->server->wakes;
     Error err;
     Account *outer = budget_charge_to(&call->account);
     if (!run_handler(call, handler, &err)) {
@@ -335,17 +337,17 @@ static void run_next(Call *call)
     budget_charge_to(outer);
 }
 
-void call_run_in_place(Call *call)
+void call_run_inline(Call *call)
 {
     if (!call->next)
         return;
-    expect_body(call);
+    expect_body_work(call);
     if (!call->http.route->in_place || call->body.spooled)
         return;
     if (call->head.compressed) {
         Error retried_on_a_worker;
-        if (call->body.length > LARGEST_INFLATED_IN_PLACE ||
-            !inflate_body(call, LARGEST_INFLATED_IN_PLACE, &retried_on_a_worker))
+        if (call->body.length > MAX_INFLATED_INLINE ||
+            !inflate_body(call, MAX_INFLATED_INLINE, &retried_on_a_worker))
             return;
     }
     run_next(call);

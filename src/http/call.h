@@ -16,80 +16,86 @@
 /* What all of a server's calls share. */
 typedef struct {
     HttpConfig config;
-    Access access;
+    AccessRules access;
     Tls tls;
-    Seats seats;
+    ConnectionQuota quota;
     Traffic *traffic;
     atomic_uint wakes; /* counts http_server_wake */
     atomic_bool stopping;
-} Site;
+} ServerState;
 
 enum { CALL_ID_DIGITS = 16 };
 
+/* Why the dispatcher watches a call's socket for a hang-up: to cancel its work, or to end its
+ * wait. */
 typedef enum { WATCH_NONE, WATCH_WORKING, WATCH_PARKED } WatchState;
 
-/* What the dispatcher keeps of a suspended call. No other thread reads it. */
+/* The dispatcher's own record of a suspended call. No other thread reads it. */
 typedef struct {
     WatchState state;
-    GList link;        /* among the working calls */
-    int64_t grace_end; /* 0 until the server stops */
-} Watch;
+    GList link;        /* in the dispatcher's list of working calls */
+    int64_t grace_end; /* when to cancel it; 0 until the server stops */
+} CallWatch;
 
 typedef struct {
     HttpCall http; /* first, so that a handler's pointer is one to the Call */
-    const Site *site;
+    const ServerState *server;
     struct MHD_Connection *connection;
     Client *client;
     struct Dispatcher *dispatcher;
-    Watch watch;
+    CallWatch watch;
     atomic_bool cancelled;
 
-    GList link;           /* in a tier's queue, in `returns`, or among the parked calls */
-    Inbox *returns;       /* where a worker leaves it */
-    struct Tier *tier;    /* to which it was last submitted */
-    GSequenceIter *place; /* in that tier's queue, under its lock; NULL if it is not queued */
+    GList link;          /* in a tier's queue, in `return_inbox`, or among the parked calls */
+    Inbox *return_inbox; /* where a worker posts it afterwards */
+    struct Tier *tier;   /* to which it was last submitted */
+    GSequenceIter
+        *by_size_iter; /* in that tier's queue, under its lock; NULL if it is not queued */
 
     char id[CALL_ID_DIGITS + 1];
     int64_t began;
     Head head;
     cJSON *query;
-    Body body;
+    HttpBody body;
 
     HttpHandler next;    /* NULL once the reply or the failure is ready */
     double seconds;      /* of work that it expects; 0 for a control call */
     bool waiting;        /* for a wake or the deadline, before `next` runs */
-    unsigned wakes_seen; /* when the latest handler began */
+    unsigned wakes_seen; /* the server's count of wakes when the latest handler began */
     int64_t deadline;    /* of a wait or a refused body; 0 until needed */
 
-    HttpHandler next_part; /* of a streamed reply; NULL if the part in hand is the last */
-    size_t sent;           /* of the part in hand */
+    HttpHandler next_part; /* writes a stream's next part; NULL after the last */
+    size_t sent;           /* bytes of the current part */
 
     Account account;
-    Body spool;    /* holds the reply instead, if memory is not to */
-    size_t unread; /* the memory that is counted as waiting for this client to read */
+    HttpBody spool;      /* holds the reply instead, if it may not stay in memory */
+    size_t unread_bytes; /* its part of the total in unread.c */
 
-    GPtrArray *headers; /* the reply's names and values, in turn; NULL if there are none */
+    GPtrArray *headers; /* the reply's header names and values, alternating; may be NULL */
     Error *failure;
     char path[]; /* holds the captures */
 } Call;
 
-Call *call_new(const Site *site, struct MHD_Connection *connection, const char *url, uint64_t id);
+Call *call_new(const ServerState *server, struct MHD_Connection *connection, const char *url,
+               uint64_t id);
 void call_free(Call *call);
 
-/* Checks the headers and finds the route. Returns false if the reply cannot wait for the end of
- * the request, because a body is not wanted, its length is in doubt or the connection must go. */
+/* Checks the headers and finds the route. Returns false if the reply must be sent at once,
+ * before the rest of the request: the body is refused, its length is in doubt, or the connection
+ * is over the limit. */
 bool call_begin(Call *call, const char *method, const char *version);
 
 /* Takes a piece of the body. Returns false if a refused body has gone on for too long. */
 bool call_receive(Call *call, const char *bytes, size_t count);
 
-/* Does as much as is quick enough for the connection's thread. */
-void call_run_in_place(Call *call);
+/* Runs the handler on the connection's thread, if the route allows that and the body is small. */
+void call_run_inline(Call *call);
 
 /* Runs the next handler, or fails the call if it is cancelled. */
 void call_run_on_worker(Call *call);
 
-/* Small changes are apart from small reads because they queue for the disk behind large ones. */
+/* The pools of workers. Small changes have a pool apart from small reads, because they may wait
+ * for the disk behind large changes. */
 typedef enum {
     TIER_CONTROL,
     TIER_SMALL_READS,
@@ -99,7 +105,7 @@ typedef enum {
     TIERS
 } TierKind;
 
-/* The workers that its expected work calls for. */
+/* The tier that suits the call's expected work. */
 TierKind call_tier(const Call *call);
 
 static inline bool call_is_change(const Call *call)

@@ -5,7 +5,7 @@
 
 #include <sys/socket.h>
 
-enum { SLOWEST_BYTES_PER_SECOND = 500, UNSEATED_SECONDS = 5, SWEEP_SECONDS = 1 };
+enum { MIN_BYTES_PER_SECOND = 500, OVER_LIMIT_SECONDS = 5, SWEEP_SECONDS = 1 };
 
 static int64_t seconds_from_now(int64_t seconds)
 {
@@ -14,30 +14,32 @@ static int64_t seconds_from_now(int64_t seconds)
 
 bool clients_have_room(const Clients *clients)
 {
-    return clients->unseated < CLIENTS_MAX_UNSEATED ||
-           (clients->seats->taken < clients->seats->limit &&
-            budget_used() + clients->seats->bytes <= budget_limit());
+    return clients->over_limit < MAX_CLIENTS_OVER_LIMIT ||
+           (clients->quota->in_use < clients->quota->limit &&
+            budget_used() + clients->quota->bytes <= budget_limit());
 }
 
-static bool take_seat(Seats *seats)
+static bool take_from_quota(ConnectionQuota *quota)
 {
     Error refusal;
-    TRY(heap_charge(seats->bytes, &refusal));
-    size_t taken = seats->taken;
-    while (taken < seats->limit)
-        if (atomic_compare_exchange_weak(&seats->taken, &taken, taken + 1))
+    if (!heap_charge(quota->bytes, &refusal))
+        return false;
+    size_t in_use = quota->in_use;
+    while (in_use < quota->limit)
+        if (atomic_compare_exchange_weak(&quota->in_use, &in_use, in_use + 1))
             return true;
-    heap_refund(seats->bytes);
+    heap_refund(quota->bytes);
     return false;
 }
 
 Client *clients_add(Clients *clients, int socket)
 {
     Client *client = g_new(Client, 1);
-    *client = (Client){.link.data = client, .socket = socket, .seated = take_seat(clients->seats)};
-    clients->unseated += !client->seated;
+    *client = (Client){
+        .link.data = client, .socket = socket, .within_limit = take_from_quota(clients->quota)};
+    clients->over_limit += !client->within_limit;
     g_queue_push_tail_link(&clients->all, &client->link);
-    clients_await(clients, client);
+    clients_reset_deadline(clients, client);
     if (clients->next_sweep == NEVER)
         clients->next_sweep = seconds_from_now(SWEEP_SECONDS);
     return client;
@@ -45,27 +47,27 @@ Client *clients_add(Clients *clients, int socket)
 
 void clients_remove(Clients *clients, Client *client)
 {
-    if (client->seated) {
-        clients->seats->taken--;
-        heap_refund(clients->seats->bytes);
+    if (client->within_limit) {
+        clients->quota->in_use--;
+        heap_refund(clients->quota->bytes);
     } else {
-        clients->unseated--;
+        clients->over_limit--;
     }
     g_queue_unlink(&clients->all, &client->link);
     g_free(client);
 }
 
-void clients_await(const Clients *clients, Client *client)
+void clients_reset_deadline(const Clients *clients, Client *client)
 {
-    client->deadline = client->seated ? g_get_monotonic_time() + clients->timeout
-                                      : seconds_from_now(UNSEATED_SECONDS);
+    client->deadline = client->within_limit ? g_get_monotonic_time() + clients->timeout
+                                            : seconds_from_now(OVER_LIMIT_SECONDS);
 }
 
-void clients_credit(const Clients *clients, Client *client, size_t bytes)
+void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes)
 {
-    int64_t earned = (int64_t)bytes * G_TIME_SPAN_SECOND / SLOWEST_BYTES_PER_SECOND;
-    int64_t most = g_get_monotonic_time() + clients->timeout;
-    client->deadline = MIN(client->deadline, most - earned) + earned;
+    int64_t extension = (int64_t)bytes * G_TIME_SPAN_SECOND / MIN_BYTES_PER_SECOND;
+    int64_t latest = g_get_monotonic_time() + clients->timeout;
+    client->deadline = MIN(client->deadline, latest - extension) + extension;
 }
 
 /* libmicrohttpd 0.9.75 misses a close that arrives together with data, and would hold the half body

@@ -1,5 +1,6 @@
-/* One thread's connections, and the limits on their number and their pace. The library's timeout
- * counts only silence, so by itself it would let a byte now and then hold a connection for ever. */
+/* One thread's connections, and the limits on their number and their speed. libmicrohttpd's
+ * timeout counts only silence, so with that alone a client could hold a connection for ever by
+ * sending a byte now and then. */
 #pragma once
 
 #include <glib.h>
@@ -12,45 +13,46 @@
 /* What the libraries allocate for a connection. */
 enum { CONNECTION_BYTES = 34 << 10, TLS_CONNECTION_BYTES = 64 << 10 };
 
-/* Shared by a server's threads. */
+/* The limit on open connections, which a server's threads share. */
 typedef struct {
     size_t limit;
-    size_t bytes; /* that each draws on the budget */
-    atomic_size_t taken;
-} Seats;
+    size_t bytes; /* that each connection takes from the memory budget */
+    atomic_size_t in_use;
+} ConnectionQuota;
 
 typedef struct {
     GList link;
     int socket;
-    bool seated;      /* else it is past the limit, and stays only to be told so */
-    bool uploading;   /* its request has begun, and its body has not ended */
-    bool probed;      /* see hangups.h */
-    void *owner;      /* as given to hangups_watch */
-    int64_t deadline; /* for what it has yet to send; NEVER while the turn is ours */
+    bool within_limit; /* if not, it is kept only to be sent a 503 */
+    bool uploading;    /* its request has begun, and its body has not ended */
+    bool probed;       /* it has been sent the urgent byte (see hangups.h) */
+    void *owner;       /* as given to hangups_watch */
+    int64_t deadline;  /* for its next bytes; NEVER while it waits for our reply */
 } Client;
 
-enum { CLIENTS_MAX_UNSEATED = 32 };
+enum { MAX_CLIENTS_OVER_LIMIT = 32 };
 
 typedef struct {
-    Seats *seats;
+    ConnectionQuota *quota;
     int64_t timeout; /* in microseconds */
     GQueue all;
-    size_t unseated;
-    int64_t next_sweep; /* NEVER if there is nobody to sweep */
+    size_t over_limit;
+    int64_t next_sweep; /* NEVER if there are no clients */
 } Clients;
 
-/* Whether another could be served, or at least be told why not. */
+/* Whether a new connection could be served, or at least be sent a 503. */
 bool clients_have_room(const Clients *clients);
 
 Client *clients_add(Clients *clients, int socket);
 void clients_remove(Clients *clients, Client *client);
 
-/* Gives the client the timeout to send a request's headers, or the start of its body. */
-void clients_await(const Clients *clients, Client *client);
+/* Gives the client the full timeout to send a request's headers, or the start of its body. */
+void clients_reset_deadline(const Clients *clients, Client *client);
 
-/* Bytes of a body earn time at a fixed rate, though never more than the timeout in hand. */
-void clients_credit(const Clients *clients, Client *client, size_t bytes);
+/* Moves the deadline later in proportion to the bytes of body received, but never further ahead
+ * than the full timeout. This enforces a minimum upload rate. */
+void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes);
 
-/* Once `next_sweep` has come, shuts the sockets of those who are late or have given up an upload,
- * for the library to close. */
+/* Once `next_sweep` has come, shuts down the sockets of clients that are past their deadline or
+ * have abandoned an upload. libmicrohttpd then closes them. */
 void clients_sweep(Clients *clients);

@@ -23,14 +23,14 @@ void dispatcher_clear(Dispatcher *dispatcher)
 
 static void set_state(Dispatcher *dispatcher, Call *call, WatchState state)
 {
-    Watch *watch = &call->watch;
+    CallWatch *watch = &call->watch;
     if (state == watch->state)
         return;
     if (watch->state == WATCH_WORKING)
         g_queue_unlink(&dispatcher->working, &watch->link);
     if (state == WATCH_WORKING)
         g_queue_push_tail_link(&dispatcher->working, &watch->link);
-    /* Watching afresh repeats a hang-up that the last state ignored. */
+    /* Registering the socket again reports any hang-up that was ignored in the last state. */
     if (watch->state != WATCH_NONE)
         hangups_forget(dispatcher->hangups, call->client);
     if (state != WATCH_NONE)
@@ -38,7 +38,7 @@ static void set_state(Dispatcher *dispatcher, Call *call, WatchState state)
     watch->state = state;
 }
 
-/* A queued call goes to the control tier, which only has to fail it and free its inputs. */
+/* A queued call moves to the control tier, where a worker soon fails it and frees its inputs. */
 static void cancel(Dispatcher *dispatcher, Call *call)
 {
     if (!atomic_exchange(&call->cancelled, true) && workers_withdraw(call)) {
@@ -47,23 +47,23 @@ static void cancel(Dispatcher *dispatcher, Call *call)
     }
 }
 
-/* The grace is the call's own, so that a request whose body ends late still gets one, and a stream
- * does not get one for each part. */
+/* Cancels a call whose grace period has ended. Each call has one such period, so a request whose
+ * body ends late still gets it, and a stream does not get another for each part. */
 static void enforce_stop(Dispatcher *dispatcher, Call *call)
 {
-    Watch *watch = &call->watch;
+    CallWatch *watch = &call->watch;
     int64_t now = g_get_monotonic_time();
     if (watch->grace_end == 0)
         watch->grace_end = now + STOP_GRACE_SECONDS * G_TIME_SPAN_SECOND;
     if (now >= watch->grace_end)
-        call->cancelled = true; /* the queues drain at once, so nothing is withdrawn */
+        call->cancelled = true; /* queued calls all fail quickly now, so none is moved */
     else
         dispatcher->deadline = MIN(dispatcher->deadline, watch->grace_end);
 }
 
 static bool must_wait(const Call *call)
 {
-    return call->waiting && call->wakes_seen == call->site->wakes && !call->site->stopping &&
+    return call->waiting && call->wakes_seen == call->server->wakes && !call->server->stopping &&
            g_get_monotonic_time() < call->deadline;
 }
 
@@ -76,7 +76,7 @@ static void dispatch(Dispatcher *dispatcher, Call *call)
     } else if (call->next) {
         bool is_control = call_tier(call) == TIER_CONTROL;
         set_state(dispatcher, call, is_control ? WATCH_NONE : WATCH_WORKING);
-        if (!is_control && call->site->stopping)
+        if (!is_control && call->server->stopping)
             enforce_stop(dispatcher, call);
         call->waiting = false;
         workers_submit(dispatcher->workers, call);
@@ -91,7 +91,7 @@ void dispatcher_suspend(Dispatcher *dispatcher, Call *call)
 {
     MHD_suspend_connection(call->connection);
     dispatcher->suspended++;
-    call->returns = &dispatcher->returned;
+    call->return_inbox = &dispatcher->returned;
     dispatch(dispatcher, call);
 }
 
@@ -101,7 +101,7 @@ static void dispatch_all(Dispatcher *dispatcher, GQueue calls)
         dispatch(dispatcher, g_queue_pop_head_link(&calls)->data);
 }
 
-void dispatcher_review(Dispatcher *dispatcher)
+void dispatcher_advance(Dispatcher *dispatcher)
 {
     GQueue parked = dispatcher->parked;
     g_queue_init(&dispatcher->parked);
@@ -109,12 +109,12 @@ void dispatcher_review(Dispatcher *dispatcher)
     dispatch_all(dispatcher, parked);
     dispatch_all(dispatcher, inbox_take(&dispatcher->returned));
     const Call *first = g_queue_peek_head(&dispatcher->working);
-    if (first && first->site->stopping)
+    if (first && first->server->stopping)
         for (GList *link = dispatcher->working.head; link; link = link->next)
             enforce_stop(dispatcher, link->data);
 }
 
-void dispatcher_hear_hangups(Dispatcher *dispatcher)
+void dispatcher_handle_hangups(Dispatcher *dispatcher)
 {
     for (Call *call; (call = hangups_next(dispatcher->hangups));) {
         if (call->watch.state == WATCH_PARKED) {

@@ -1,22 +1,31 @@
-/* One HTTP thread's calls whose connections are suspended. Such a call is in one of these states:
+/* Runs the calls that are too slow for their HTTP thread. Such a call has its connection
+ * suspended, so that libmicrohttpd leaves it alone while a worker runs its handlers. Each HTTP
+ * thread has one dispatcher, and a suspended call is in one of four states:
  *
- *     queued     for a worker of its tier
- *     running    on that worker
- *     returned   in the inbox, on its way back to this thread
- *     parked     on no thread, until a wake, its deadline, a hang-up or a stop
+ *     queued     It waits for a worker of its tier (workers.h).
+ *     running    A worker is running its handlers.
+ *     returned   The worker has posted it to this thread's inbox.
+ *     parked     A handler called http_wait. The call holds no thread, and waits for
+ *                http_server_wake, its deadline, a hang-up or a stop.
  *
  *     suspend --> queued --> running --> returned --> resume, when it has something to send
  *                  ^  ^                   |    |
  *                  |  +-- another tier ---+    |
  *                  +--------- parked <---------+
  *
+ * A streamed reply goes round once for each of its parts.
+ *
  * Invariants:
- *  - Every suspended call is resumed exactly once, by this thread. The library aborts if it is
- *    stopped with one, so a call that is not wanted is cancelled and awaited, never freed.
- *  - While a call is queued or running, this thread touches only its `watch` and `cancelled`.
- *  - A cancelled call fails before its next handler, or at the next cancellation_check.
- *  - A hang-up cancels a read and ends a wait. A change that arrived whole is still carried out.
- *  - A stop ends waits at once, and cancels any work that is unfinished a second later.
+ *  - Every suspension ends in exactly one resume, made by this thread. libmicrohttpd aborts if
+ *    it is stopped with a connection suspended, so an unwanted call is never just freed: it is
+ *    cancelled, and the thread waits for it to return.
+ *  - While a call is queued or running, this thread changes only its `watch` and `cancelled`.
+ *  - A cancelled call fails before its next handler, or at its next cancellation_check.
+ *  - When a client hangs up, a call that only reads is cancelled and a parked call stops
+ *    waiting. A call that makes a change is still carried out, provided that its request arrived
+ *    whole.
+ *  - When the server stops, parked calls stop waiting at once, and work that is still unfinished
+ *    a second later is cancelled.
  *  - Control calls are short, and are never cancelled. */
 #pragma once
 
@@ -25,21 +34,24 @@
 typedef struct Dispatcher {
     Workers *workers;
     Inbox returned;
-    int hangups; /* readable when dispatcher_hear_hangups is due; -1 if it could not be opened */
+    int hangups; /* from hangups_open; -1 if it could not be opened */
     size_t suspended;
     GQueue parked;
-    GQueue working;   /* those queued, running or returned that may be cancelled */
-    int64_t deadline; /* when a wait or a stop's grace next ends, or NEVER */
+    GQueue working;   /* the calls that are not parked and may be cancelled */
+    int64_t deadline; /* when a wait or a grace period next ends, or NEVER */
 } Dispatcher;
 
 /* Workers write to the eventfd `signal` when they return a call. */
 Dispatcher dispatcher_new(Workers *workers, int signal);
 void dispatcher_clear(Dispatcher *dispatcher);
 
-/* For a call with a `next`, and only within the library's request or content callback. */
+/* Suspends a call that has a `next` handler. Call it only from libmicrohttpd's request or
+ * content callback. */
 void dispatcher_suspend(Dispatcher *dispatcher, Call *call);
 
-/* Moves calls on. It is due after each signal and at the deadline; run the daemon afterwards. */
-void dispatcher_review(Dispatcher *dispatcher);
+/* Moves the returned and parked calls to their next states. Call it after each signal and at
+ * `deadline`, and run the daemon afterwards. */
+void dispatcher_advance(Dispatcher *dispatcher);
 
-void dispatcher_hear_hangups(Dispatcher *dispatcher);
+/* Call it when `hangups` is readable. */
+void dispatcher_handle_hangups(Dispatcher *dispatcher);

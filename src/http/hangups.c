@@ -12,7 +12,7 @@ int hangups_open(void)
     return epoll_create1(EPOLL_CLOEXEC);
 }
 
-/* If the kernel refuses, the call merely runs to its end. */
+/* If epoll refuses the socket, a hang-up goes unnoticed and the call runs to its end. */
 void hangups_watch(int hangups, Client *client, void *owner)
 {
     struct epoll_event event = {.events = EPOLLRDHUP | EPOLLET, .data.ptr = client};
@@ -25,7 +25,8 @@ void hangups_forget(int hangups, const Client *client)
     epoll_ctl(hangups, EPOLL_CTL_DEL, client->socket, NULL);
 }
 
-/* A second urgent byte would push the first into the stream, so keep-alives take over from it. */
+/* Sends the urgent byte only once, because a second would push the first into the client's
+ * stream. TCP keep-alives detect a later close. */
 static void probe(Client *client)
 {
     if (client->probed)

@@ -10,6 +10,7 @@
 /* An epoll descriptor, to be polled and closed by the caller; -1 on failure. */
 int hangups_open(void);
 
+/* Starts and stops watching a client's socket. */
 void hangups_watch(int hangups, Client *client, void *owner);
 void hangups_forget(int hangups, const Client *client);
 

@@ -13,7 +13,7 @@ typedef enum {
     TRANSFER_ENCODING,
     CONTENT_ENCODING,
     FIELDS
-} Field;
+} HeaderField;
 
 #define LITERAL(string) string, sizeof(string) - 1
 static const Text field_names[FIELDS] = {
@@ -28,11 +28,12 @@ static const Text field_names[FIELDS] = {
 typedef struct {
     const char *values[FIELDS];
     const char *repeated;
-    bool misshapen, padded_transfer;
+    bool malformed, padded_transfer;
     Accept accept;
-} Fields;
+} HeaderValues;
 
-/* Version 1 has a new parser. This is asked as we run, since both versions have one soname. */
+/* libmicrohttpd 1.0 has a new parser. We ask at run time, since both versions have the same
+ * soname. */
 static bool has_old_parser(void)
 {
     return g_str_has_prefix(MHD_get_version(), "0.");
@@ -59,18 +60,18 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
                                    const char *name, size_t name_length, const char *value,
                                    size_t value_length)
 {
-    Fields *fields = context;
+    HeaderValues *fields = context;
     if (!value) /* which the library's interface allows */
         return MHD_YES;
     /* libmicrohttpd 0.9.75 joins a folded line to a copy of the name, which then lies past the
      * value. There is no other sign that "Content-: 2" and " Length" became a length. */
     bool folded = (uintptr_t)name > (uintptr_t)value;
     if (folded || name_length == 0 || strcspn(name, " \t\r") != name_length)
-        fields->misshapen = true;
+        fields->malformed = true;
     bool padded = trim_value(value, value_length);
     if (name_length == strlen("Accept") && g_ascii_strcasecmp(name, "Accept") == 0)
         accept_add(&fields->accept, value);
-    for (Field field = 0; field < FIELDS; field++) {
+    for (HeaderField field = 0; field < FIELDS; field++) {
         if (name_length != field_names[field].length ||
             g_ascii_strcasecmp(name, field_names[field].bytes) != 0)
             continue;
@@ -82,7 +83,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
     return MHD_YES;
 }
 
-static bool read_framing(const Fields *fields, bool old_version, Head *head, Error *err)
+static bool read_framing(const HeaderValues *fields, bool old_version, Head *head, Error *err)
 {
     const char *length = fields->values[CONTENT_LENGTH];
     const char *transfer = fields->values[TRANSFER_ENCODING];
@@ -117,14 +118,14 @@ static bool read_coding(const char *coding, Head *head, Error *err)
 
 bool head_read(struct MHD_Connection *connection, const char *version, Head *head, Error *err)
 {
-    Fields fields = {0};
+    HeaderValues fields = {0};
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &fields);
     *head = (Head){.host = fields.values[HOST],
                    .origin = fields.values[ORIGIN],
                    .authorization = fields.values[AUTHORIZATION],
                    .prefers_csv = accept_prefers_csv(&fields.accept)};
 
-    if (fields.misshapen)
+    if (fields.malformed)
         return fail(err, ERR_MALFORMED, NULL,
                     "a header is folded or has white space in its name; write each on one line, as "
                     "Name: value");

@@ -1,4 +1,5 @@
-/* What a request's headers say about its framing, its sender and its reply, read in one walk. */
+/* Reads, in one pass, what a request's headers say about its framing, its sender and the reply
+ * that it wants. */
 #pragma once
 
 #include "fitd/base/error.h"

@@ -1,4 +1,5 @@
-/* Where other threads leave things for an HTTP thread, which they wake through an eventfd. */
+/* A queue through which other threads pass sockets and calls to an HTTP thread. Posting wakes
+ * that thread through an eventfd. */
 #pragma once
 
 #include <glib.h>
@@ -18,7 +19,7 @@ static inline Inbox inbox_new(int signal)
 /* Safe from any thread. */
 void inbox_post(Inbox *inbox, GList *link);
 
-/* Empties it. Read the eventfd first, so that a later post signals again. */
+/* Takes all the items. Read the eventfd first, so that a later post signals again. */
 GQueue inbox_take(Inbox *inbox);
 
 void inbox_clear(Inbox *inbox);

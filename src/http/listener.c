@@ -17,17 +17,17 @@ typedef union {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
-} Address;
+} SocketAddress;
 
 struct Listener {
     int socket, stop_event;
     char *address;
     pthread_t thread;
-    Accepted accepted; /* NULL unless the thread runs */
+    AcceptCallback accepted; /* NULL unless the thread runs */
     void *context;
 };
 
-static bool parse_address(const char *text, Address *out)
+static bool parse_address(const char *text, SocketAddress *out)
 {
     const char *colon = strrchr(text, ':');
     guint64 port;
@@ -44,7 +44,7 @@ static bool parse_address(const char *text, Address *out)
     return inet_pton(AF_INET, numeric, &out->v4.sin_addr) == 1;
 }
 
-static char *format_address(const Address *address)
+static char *format_address(const SocketAddress *address)
 {
     char host[INET6_ADDRSTRLEN];
     if (address->any.sa_family == AF_INET6)
@@ -55,14 +55,14 @@ static char *format_address(const Address *address)
                            ntohs(address->v4.sin_port));
 }
 
-static bool is_loopback(const Address *address)
+static bool is_loopback(const SocketAddress *address)
 {
     if (address->any.sa_family == AF_INET6)
         return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
     return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-static bool check_exposure(const HttpConfig *config, const Address *address, Error *err)
+static bool check_exposure(const HttpConfig *config, const SocketAddress *address, Error *err)
 {
     if (is_loopback(address))
         return true;
@@ -78,7 +78,8 @@ static bool check_exposure(const HttpConfig *config, const Address *address, Err
     return true;
 }
 
-static bool bind_socket(Listener *listener, const HttpConfig *config, Address *address, Error *err)
+static bool bind_socket(Listener *listener, const HttpConfig *config, SocketAddress *address,
+                        Error *err)
 {
     if (!parse_address(config->listen, address))
         return fail(err, ERR_INVALID, "listen",
@@ -98,7 +99,7 @@ static bool bind_socket(Listener *listener, const HttpConfig *config, Address *a
     return true;
 }
 
-static bool inherit_socket(Listener *listener, const HttpConfig *config, Address *address,
+static bool inherit_socket(Listener *listener, const HttpConfig *config, SocketAddress *address,
                            Error *err)
 {
     int fd = config->inherited_socket, listening = 0;
@@ -115,7 +116,7 @@ static bool inherit_socket(Listener *listener, const HttpConfig *config, Address
 
 static bool open_socket(Listener *listener, const HttpConfig *config, Error *err)
 {
-    Address address = {.v6 = {0}};
+    SocketAddress address = {.v6 = {0}};
     TRY(config->inherited_socket ? inherit_socket(listener, config, &address, err)
                                  : bind_socket(listener, config, &address, err));
     listener->address = format_address(&address);
@@ -146,7 +147,8 @@ static void accept_waiting(Listener *listener)
         } else if (errno == EAGAIN) {
             return;
         } else if (errno != ECONNABORTED) {
-            /* Out of descriptors, most likely. The socket stays readable, so pause or spin. */
+            /* We are probably out of descriptors. The socket stays readable, so without a pause
+             * this thread would spin. */
             log_event(LOG_WARNING, "cannot accept a connection: %s", g_strerror(errno));
             g_usleep(RETRY_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
             return;
@@ -167,7 +169,7 @@ static void *accept_until_stopped(void *context)
     return NULL;
 }
 
-void listener_start(Listener *listener, Accepted accepted, void *context)
+void listener_start(Listener *listener, AcceptCallback accepted, void *context)
 {
     listener->accepted = accepted;
     listener->context = context;

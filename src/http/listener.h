@@ -6,14 +6,14 @@
 typedef struct Listener Listener;
 
 /* Takes ownership of a connected socket. */
-typedef void (*Accepted)(void *context, int socket);
+typedef void (*AcceptCallback)(void *context, int socket);
 
-/* Takes the inherited socket, or else binds `listen`. Without a token file, either must be on
- * loopback. Clients queue until listener_start. */
+/* Takes the inherited socket, or else binds `listen`. Without a token file, the address must be
+ * loopback. Clients wait in the kernel's backlog until listener_start. */
 bool listener_open(const HttpConfig *config, Listener **out, Error *err);
-void listener_start(Listener *listener, Accepted accepted, void *context);
+void listener_start(Listener *listener, AcceptCallback accepted, void *context);
 
-/* With the port that was bound. */
+/* The ADDRESS:PORT, with the port that was actually bound. */
 const char *listener_address(const Listener *listener);
 
 /* Hands over the clients that have already connected, and closes the socket. */

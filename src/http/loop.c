@@ -14,46 +14,47 @@
 
 enum { GRACE_SECONDS = 5 }; /* for clients to finish sending or reading when we stop */
 
-/* While a TLS handshake waits for its client, the library asks to be run again at once, for ever.
- * So after some turns with no event and no call to serve, we nap. An event ends the nap. */
-enum { IDLE_TURNS_BEFORE_NAP = 16, NAP_MILLISECONDS = 10 };
+/* While a TLS handshake waits for its client, libmicrohttpd keeps asking to be run again at
+ * once. To avoid spinning, the loop sleeps briefly after some iterations with no event and no
+ * call to serve. An event ends the sleep. */
+enum { MAX_IDLE_ITERATIONS = 16, IDLE_SLEEP_MILLISECONDS = 10 };
 
-struct Loop {
-    const Site *site;
+struct EventLoop {
+    const ServerState *server;
     size_t number;
     struct MHD_Daemon *daemon;
     int daemon_events, signal;
     pthread_t thread;
-    atomic_bool stirred; /* since the latest check that it is alive */
+    atomic_bool responded; /* to a signal, since the latest loop_is_alive */
     Inbox new_sockets;
 
-    /* The thread's own. */
+    /* Only the loop's thread uses the rest. */
     Clients clients;
-    uint64_t next_id; /* from a random start, so that threads and daemons share none */
-    size_t calls, idle_turns;
+    uint64_t next_id; /* starts at random, so that request ids are unique */
+    size_t calls, idle_iterations;
     Dispatcher dispatcher;
     int64_t stop_deadline;
     Linger linger;
 };
 
-void loop_signal(Loop *loop)
+void loop_signal(EventLoop *loop)
 {
     eventfd_write(loop->signal, 1);
 }
 
-bool loop_is_alive(Loop *loop)
+bool loop_is_alive(EventLoop *loop)
 {
-    bool stirred = atomic_exchange(&loop->stirred, false);
+    bool responded = atomic_exchange(&loop->responded, false);
     loop_signal(loop);
-    return stirred;
+    return responded;
 }
 
-void loop_adopt(Loop *loop, int socket)
+void loop_add_socket(EventLoop *loop, int socket)
 {
     inbox_post(&loop->new_sockets, g_list_prepend(NULL, GINT_TO_POINTER(socket)));
 }
 
-static void add_connection(Loop *loop, int socket)
+static void add_connection(EventLoop *loop, int socket)
 {
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
@@ -64,13 +65,13 @@ static void add_connection(Loop *loop, int socket)
         log_event(LOG_WARNING, "dropped a new connection: %s", g_strerror(errno));
 }
 
-static void answer_signal(Loop *loop)
+static void handle_signal(EventLoop *loop)
 {
     eventfd_read(loop->signal, &(eventfd_t){0});
-    loop->stirred = true;
+    loop->responded = true;
     for (GQueue sockets = inbox_take(&loop->new_sockets); !g_queue_is_empty(&sockets);)
         add_connection(loop, GPOINTER_TO_INT(g_queue_pop_head(&sockets)));
-    dispatcher_review(&loop->dispatcher);
+    dispatcher_advance(&loop->dispatcher);
 }
 
 /* Called only when the socket has room, so a slow client holds one part and no thread. */
@@ -84,37 +85,37 @@ static ssize_t on_stream_read(void *context, uint64_t position G_GNUC_UNUSED, ch
     return count;
 }
 
-static enum MHD_Result answer(Loop *loop, Call *call, const char *method, const char *url)
+static enum MHD_Result answer(EventLoop *loop, Call *call, const char *method, const char *url)
 {
     enum MHD_Result queued = reply_send(call, on_stream_read);
     int64_t microseconds = g_get_monotonic_time() - call->began;
-    traffic_count(loop->site->traffic, loop->number, call->http.route, call->http.status,
+    traffic_count(loop->server->traffic, loop->number, call->http.route, call->http.status,
                   microseconds);
-    if (loop->site->config.access_log)
+    if (loop->server->config.access_log)
         reply_log(call, method, url, microseconds);
     return queued;
 }
 
-static Call *open_call(Loop *loop, struct MHD_Connection *connection, const char *url)
+static Call *open_call(EventLoop *loop, struct MHD_Connection *connection, const char *url)
 {
-    Call *call = call_new(loop->site, connection, url, loop->next_id++);
+    Call *call = call_new(loop->server, connection, url, loop->next_id++);
     call->dispatcher = &loop->dispatcher;
     call->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    clients_await(&loop->clients, call->client);
+    clients_reset_deadline(&loop->clients, call->client);
     call->client->uploading = true;
     loop->calls++;
-    loop->idle_turns = 0;
+    loop->idle_iterations = 0;
     return call;
 }
 
-/* Called for the headers, for each piece of the body, at the body's end, and then until answered.
- */
+/* libmicrohttpd calls this for the headers, for each piece of the body, at the body's end, and
+ * then repeatedly until a reply is queued. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
                                   const char *method, const char *version, const char *piece,
                                   size_t *piece_size, void **state)
 {
-    Loop *loop = context;
+    EventLoop *loop = context;
     Call *call = *state;
     if (!call) {
         *state = call = open_call(loop, connection, url);
@@ -125,7 +126,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return answer(loop, call, method, url);
     }
     if (*piece_size > 0) {
-        clients_credit(&loop->clients, call->client, *piece_size);
+        clients_extend_deadline(&loop->clients, call->client, *piece_size);
         bool wanted = call_receive(call, piece, *piece_size);
         *piece_size = 0;
         return wanted ? MHD_YES : MHD_NO;
@@ -134,12 +135,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (just_ended) {
         call->client->uploading = false;
         call->client->deadline = NEVER;
-        call_run_in_place(call);
+        call_run_inline(call);
     }
     if (!call->next)
         return answer(loop, call, method, url);
-    /* If suspended straight away, the library reads again on resuming, and drops a client that has
-     * closed its sending side. Left alone, it stops reading and calls again at once. */
+    /* Suspend on the second call after the body, not the first. After a suspension on the first,
+     * the library would read again on resuming, and drop a client that has closed its sending
+     * side. If we just return, it stops reading and calls again at once. */
     if (!just_ended)
         dispatcher_suspend(&loop->dispatcher, call);
     return MHD_YES;
@@ -148,10 +150,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_request_end(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
                            void **state, enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
 {
-    Loop *loop = context;
+    EventLoop *loop = context;
     Call *call = g_steal_pointer(state);
     if (call) {
-        clients_await(&loop->clients, call->client);
+        clients_reset_deadline(&loop->clients, call->client);
         call_free(call);
         loop->calls--;
     }
@@ -160,7 +162,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection G_GN
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code)
 {
-    Loop *loop = context;
+    EventLoop *loop = context;
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
         *client = clients_add(
             &loop->clients,
@@ -175,13 +177,13 @@ static size_t leave_escaped(void *context G_GNUC_UNUSED,
     return strlen(text);
 }
 
-/* In milliseconds, as poll takes it. */
-static int time_to_sleep(const Loop *loop, int64_t deadline)
+/* The timeout for poll, in milliseconds. */
+static int time_to_sleep(const EventLoop *loop, int64_t deadline)
 {
     MHD_UNSIGNED_LONG_LONG wanted;
     int64_t sleep = MHD_get_timeout(loop->daemon, &wanted) == MHD_YES ? (int64_t)wanted : INT_MAX;
-    if (loop->idle_turns >= IDLE_TURNS_BEFORE_NAP && loop->calls == loop->dispatcher.suspended)
-        sleep = MAX(sleep, NAP_MILLISECONDS);
+    if (loop->idle_iterations >= MAX_IDLE_ITERATIONS && loop->calls == loop->dispatcher.suspended)
+        sleep = MAX(sleep, IDLE_SLEEP_MILLISECONDS);
     if (deadline == NEVER)
         return (int)sleep;
     int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
@@ -189,7 +191,7 @@ static int time_to_sleep(const Loop *loop, int64_t deadline)
 }
 
 /* Returns whether the loop was signalled. */
-static bool wait_for_events(Loop *loop)
+static bool wait_for_events(EventLoop *loop)
 {
     enum { SIGNAL, DAEMON, HANGUPS, LINGERING };
     struct pollfd events[LINGERING + LINGER_MAX_SOCKETS];
@@ -200,13 +202,13 @@ static bool wait_for_events(Loop *loop)
     deadline = MIN(deadline, MIN(loop->dispatcher.deadline, loop->stop_deadline));
     deadline = MIN(deadline, loop->clients.next_sweep);
     int ready = poll(events, LINGERING + loop->linger.count, time_to_sleep(loop, deadline));
-    loop->idle_turns = ready > 0 ? 0 : loop->idle_turns + 1;
+    loop->idle_iterations = ready > 0 ? 0 : loop->idle_iterations + 1;
     if (events[HANGUPS].revents != 0)
-        dispatcher_hear_hangups(&loop->dispatcher);
+        dispatcher_handle_hangups(&loop->dispatcher);
     return events[SIGNAL].revents != 0;
 }
 
-static bool may_stop(Loop *loop)
+static bool may_stop(EventLoop *loop)
 {
     /* Handlers are always waited for, as the library aborts if stopped with a suspended connection.
      * The grace period starts again after them, for their replies. */
@@ -222,18 +224,18 @@ static bool may_stop(Loop *loop)
 
 static void *run(void *context)
 {
-    Loop *loop = context;
+    EventLoop *loop = context;
     pthread_setname_np(pthread_self(), "http");
     budget_allow_reserve(true);
     for (bool stopping = false; !stopping || !may_stop(loop);) {
         bool signalled = wait_for_events(loop);
-        /* Read before the inbox, so that the last sockets to be accepted are served. */
-        stopping = loop->site->stopping;
+        /* Read the flag before the inbox, so that the last sockets accepted are served. */
+        stopping = loop->server->stopping;
         int64_t deadline = loop->dispatcher.deadline;
         if (signalled || stopping)
-            answer_signal(loop);
+            handle_signal(loop);
         else if (deadline != NEVER && g_get_monotonic_time() >= deadline)
-            dispatcher_review(&loop->dispatcher);
+            dispatcher_advance(&loop->dispatcher);
         linger_drain(&loop->linger);
         MHD_run(loop->daemon);
         clients_sweep(&loop->clients);
@@ -243,12 +245,12 @@ static void *run(void *context)
     return NULL;
 }
 
-static struct MHD_Daemon *start_daemon(Loop *loop)
+static struct MHD_Daemon *start_daemon(EventLoop *loop)
 {
-    const Site *site = loop->site;
+    const ServerState *server = loop->server;
     /* clang-format off */
     return MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | site->tls.flags,
+        MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME | server->tls.flags,
         0, NULL, NULL, on_request, loop,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, loop,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, loop,
@@ -256,36 +258,36 @@ static struct MHD_Daemon *start_daemon(Loop *loop)
         MHD_OPTION_URI_LOG_CALLBACK, query_hide_separators, NULL,
         MHD_OPTION_STRICT_FOR_CLIENT, head_strictness(),
         MHD_OPTION_CONNECTION_LIMIT, UINT_MAX, /* clients_have_room decides */
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)site->config.client_timeout,
-        MHD_OPTION_ARRAY, site->tls.options,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)server->config.client_timeout,
+        MHD_OPTION_ARRAY, server->tls.options,
         MHD_OPTION_END);
     /* clang-format on */
 }
 
 /* The library gives no reason, but a failed system call leaves one in errno. */
-static bool explain_failure(const Site *site, int cause, Error *err)
+static bool explain_failure(const ServerState *server, int cause, Error *err)
 {
-    if (site->tls.cert && cause != EMFILE && cause != ENFILE && cause != ENOMEM)
+    if (server->tls.cert && cause != EMFILE && cause != ENFILE && cause != ENOMEM)
         return fail(err, ERR_INVALID, "tls-cert",
                     "cannot use tls-cert %s with tls-key %s; give a PEM certificate and its own "
                     "key, with no passphrase",
-                    site->config.tls_cert, site->config.tls_key);
+                    server->config.tls_cert, server->config.tls_key);
     return fail(err, ERR_UNAVAILABLE, "http-threads",
                 "cannot start an HTTP thread (%s); lower http-threads", g_strerror(cause));
 }
 
-bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *err)
+bool loop_start(ServerState *server, Workers *workers, size_t number, EventLoop **out, Error *err)
 {
     int signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    Loop *loop = g_new(Loop, 1);
-    *loop = (Loop){
-        .site = site,
+    EventLoop *loop = g_new(EventLoop, 1);
+    *loop = (EventLoop){
+        .server = server,
         .number = number,
-        .stirred = true,
+        .responded = true,
         .signal = signal,
         .new_sockets = inbox_new(signal),
-        .clients = {.seats = &site->seats,
-                    .timeout = (int64_t)site->config.client_timeout * G_TIME_SPAN_SECOND,
+        .clients = {.quota = &server->quota,
+                    .timeout = (int64_t)server->config.client_timeout * G_TIME_SPAN_SECOND,
                     .next_sweep = NEVER},
         .next_id = (uint64_t)g_random_int() << 32 | g_random_int(),
         .dispatcher = dispatcher_new(workers, signal),
@@ -295,7 +297,7 @@ bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *
     if (!loop->daemon) {
         int cause = errno;
         loop_free(loop);
-        return explain_failure(site, cause, err);
+        return explain_failure(server, cause, err);
     }
     loop->daemon_events = MHD_get_daemon_info(loop->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     loop->thread = thread_start(run, loop);
@@ -303,12 +305,12 @@ bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *
     return true;
 }
 
-void loop_join(Loop *loop)
+void loop_join(EventLoop *loop)
 {
     pthread_join(loop->thread, NULL);
 }
 
-void loop_free(Loop *loop)
+void loop_free(EventLoop *loop)
 {
     if (loop->signal >= 0)
         close(loop->signal);

@@ -7,20 +7,20 @@
 
 #include "workers.h"
 
-typedef struct Loop Loop;
+typedef struct EventLoop EventLoop;
 
-/* `number` counts the site's loops from 0. */
-bool loop_start(Site *site, Workers *workers, size_t number, Loop **out, Error *err);
+/* `number` counts the server's loops from 0. */
+bool loop_start(ServerState *server, Workers *workers, size_t number, EventLoop **out, Error *err);
 
 /* Takes ownership of a connected socket. */
-void loop_adopt(Loop *loop, int socket);
+void loop_add_socket(EventLoop *loop, int socket);
 
-/* Has the loop look at the site's `wakes` and `stopping` again. */
-void loop_signal(Loop *loop);
+/* Wakes the loop, so that it reads the server's `wakes` and `stopping` again. */
+void loop_signal(EventLoop *loop);
 
-/* As http_server_is_alive. */
-bool loop_is_alive(Loop *loop);
+/* One loop's part of http_server_is_alive. */
+bool loop_is_alive(EventLoop *loop);
 
-/* Once the site is stopping, waits for the calls in flight and closes every connection. */
-void loop_join(Loop *loop);
-void loop_free(Loop *loop);
+/* Once the server is stopping, waits for the calls in flight and closes every connection. */
+void loop_join(EventLoop *loop);
+void loop_free(EventLoop *loop);

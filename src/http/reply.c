@@ -36,10 +36,10 @@ static Text finish_body(Call *call)
 
 static void add_cors_headers(const Call *call, struct MHD_Response *response)
 {
-    const Access *access = &call->site->access;
+    const AccessRules *access = &call->server->access;
     if (access->origins->len > 0)
         MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Origin");
-    if (access_shares_with(access, call->head.origin)) {
+    if (access_allows_origin(access, call->head.origin)) {
         MHD_add_response_header(response, "Access-Control-Allow-Origin", call->head.origin);
         MHD_add_response_header(
             response, "Access-Control-Expose-Headers",
@@ -105,7 +105,7 @@ enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
     /* The library refuses a value with a line break, so users' text cannot add a header. */
     for (size_t i = 0; call->headers && i < call->headers->len; i += 2)
         MHD_add_response_header(response, call->headers->pdata[i], call->headers->pdata[i + 1]);
-    if (call->site->stopping)
+    if (call->server->stopping)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 
     enum MHD_Result queued = MHD_queue_response(call->connection, call->http.status, response);

@@ -1,4 +1,5 @@
-/* One listener deals connections in turn to the loops, which share the workers. */
+/* Starts and stops the server's threads. One listener assigns connections round-robin to the
+ * event loops, which share the workers. */
 #include "fitd/base/budget.h"
 #include "listener.h"
 #include "loop.h"
@@ -6,10 +7,10 @@
 #include <sys/resource.h>
 
 struct HttpServer {
-    Site site;
+    ServerState state;
     Listener *listener;
     Workers *workers;
-    Loop **loops;
+    EventLoop **loops;
     size_t loop_count, next_loop;
 };
 
@@ -23,43 +24,43 @@ static size_t connection_limit(size_t wanted, size_t bytes_each)
     return MIN(possible, wanted ? wanted : HTTP_DEFAULT_MAX_CONNECTIONS);
 }
 
-/* Clear it even after a failure. */
-static bool site_init(Site *site, const HttpConfig *config, Error *err)
+/* Clear the state even after a failure. */
+static bool state_init(ServerState *state, const HttpConfig *config, Error *err)
 {
-    site->config = *config;
+    state->config = *config;
     if (config->client_timeout == 0)
-        site->config.client_timeout = HTTP_DEFAULT_CLIENT_TIMEOUT;
-    site->seats.bytes = config->tls_cert ? TLS_CONNECTION_BYTES : CONNECTION_BYTES;
-    site->seats.limit = connection_limit(config->max_connections, site->seats.bytes);
-    site->traffic = traffic_new(config->routes, config->threads);
-    TRY(access_init(&site->access, config, err));
-    return tls_init(&site->tls, config->tls_cert, config->tls_key, err);
+        state->config.client_timeout = HTTP_DEFAULT_CLIENT_TIMEOUT;
+    state->quota.bytes = config->tls_cert ? TLS_CONNECTION_BYTES : CONNECTION_BYTES;
+    state->quota.limit = connection_limit(config->max_connections, state->quota.bytes);
+    state->traffic = traffic_new(config->routes, config->threads);
+    TRY(access_init(&state->access, config, err));
+    return tls_init(&state->tls, config->tls_cert, config->tls_key, err);
 }
 
-static void site_clear(Site *site)
+static void state_clear(ServerState *state)
 {
-    tls_clear(&site->tls);
-    access_clear(&site->access);
-    traffic_free(site->traffic);
+    tls_clear(&state->tls);
+    access_clear(&state->access);
+    traffic_free(state->traffic);
 }
 
-static void deal(void *context, int socket)
+static void assign_round_robin(void *context, int socket)
 {
     HttpServer *server = context;
-    loop_adopt(server->loops[server->next_loop++ % server->loop_count], socket);
+    loop_add_socket(server->loops[server->next_loop++ % server->loop_count], socket);
 }
 
 bool http_server_start(const HttpConfig *config, HttpServer **out, Error *err)
 {
     g_autoptr(HttpServer) server = g_new0(HttpServer, 1);
-    TRY(site_init(&server->site, config, err));
+    TRY(state_init(&server->state, config, err));
     TRY(listener_open(config, &server->listener, err));
     server->workers = workers_new(config->workers);
-    server->loops = g_new0(Loop *, config->threads);
+    server->loops = g_new0(EventLoop *, config->threads);
     for (; server->loop_count < config->threads; server->loop_count++)
-        TRY(loop_start(&server->site, server->workers, server->loop_count,
+        TRY(loop_start(&server->state, server->workers, server->loop_count,
                        &server->loops[server->loop_count], err));
-    listener_start(server->listener, deal, server);
+    listener_start(server->listener, assign_round_robin, server);
     *out = g_steal_pointer(&server);
     return true;
 }
@@ -71,7 +72,7 @@ const char *http_server_address(const HttpServer *server)
 
 bool http_server_reload(HttpServer *server, Error *err)
 {
-    Tokens *tokens = server->site.access.tokens;
+    Tokens *tokens = server->state.access.tokens;
     return !tokens || tokens_reload(tokens, err);
 }
 
@@ -85,17 +86,17 @@ bool http_server_is_alive(HttpServer *server)
 
 void http_server_wake(HttpServer *server)
 {
-    server->site.wakes++;
+    server->state.wakes++;
     for (size_t i = 0; i < server->loop_count; i++)
         loop_signal(server->loops[i]);
 }
 
 void http_server_stop(HttpServer *server)
 {
-    if (!server->listener || server->site.stopping)
+    if (!server->listener || server->state.stopping)
         return;
     listener_stop(server->listener);
-    server->site.stopping = true;
+    server->state.stopping = true;
     http_server_wake(server);
     for (size_t i = 0; i < server->loop_count; i++)
         loop_join(server->loops[i]);
@@ -109,6 +110,6 @@ void http_server_free(HttpServer *server)
         loop_free(server->loops[i]);
     g_free(server->loops);
     g_clear_pointer(&server->listener, listener_free);
-    site_clear(&server->site);
+    state_clear(&server->state);
     g_free(server);
 }

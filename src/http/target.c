@@ -1,6 +1,6 @@
 #include "target.h"
 
-/* What stands for & once query_hide_separators has run. No request line can hold one. */
+/* query_hide_separators replaces & with this, which no request line can contain. */
 #define SEPARATOR "\n"
 
 static bool unescape_in_place(char *text, Error *err)
@@ -122,9 +122,9 @@ char *route_hint(const HttpRoute *routes, const Path *path)
     size_t last = MIN(path->count, PATH_MAX_SEGMENTS) - 1;
     for (const HttpRoute *route = routes; route->method; route++) {
         const char *captures[HTTP_MAX_CAPTURES], *ending = strrchr(route->path, '/') + 1;
-        Path mended = *path;
-        mended.segments[last] = ending;
-        if (g_ascii_isalpha(*ending) && matches(route->path, &mended, captures) &&
+        Path corrected = *path;
+        corrected.segments[last] = ending;
+        if (g_ascii_isalpha(*ending) && matches(route->path, &corrected, captures) &&
             !g_ptr_array_find_with_equal_func(endings, ending, g_str_equal, NULL))
             g_ptr_array_add(endings, (char *)ending);
     }

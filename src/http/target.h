@@ -10,7 +10,7 @@ enum { PATH_MAX_SEGMENTS = 8, MAX_QUERY_PARAMETERS = 1000 };
 
 typedef struct {
     const char *segments[PATH_MAX_SEGMENTS];
-    size_t count; /* of all the segments, though only the first are kept */
+    size_t count; /* may exceed PATH_MAX_SEGMENTS; the excess is not kept */
 } Path;
 
 /* Where the target is a whole URL, cuts it up in place: `target` becomes its path, and its
@@ -27,12 +27,13 @@ const HttpRoute *route_find(const HttpRoute *routes, const char *method, const P
 /* The path's methods, as an Allow header lists them, or NULL. Free the result with g_free. */
 char *route_methods(const HttpRoute *routes, const Path *path);
 
-/* What to say of a path that no route has. Free the result with g_free. */
+/* Advice for the error message about a path that no route has. Free the result with g_free. */
 char *route_hint(const HttpRoute *routes, const Path *path);
 
-/* For MHD_OPTION_URI_LOG_CALLBACK, which runs before the library splits the query. It would keep a
- * record of each parameter, and drop the connection with no reply when it had no room for more. */
+/* For MHD_OPTION_URI_LOG_CALLBACK, which runs before libmicrohttpd splits the query. Replaces
+ * each & so that the library sees one parameter. Otherwise it would keep a record of each, and
+ * drop the connection with no reply when it ran out of room. */
 void *query_hide_separators(void *context, const char *target, struct MHD_Connection *connection);
 
-/* Gives NULL if there are no parameters. */
+/* Parses the query into an object of strings, or NULL if there are no parameters. */
 bool query_read(struct MHD_Connection *connection, cJSON **out, Error *err);

@@ -6,12 +6,12 @@
 #include <pthread.h>
 #include <sys/random.h>
 
-enum { LONGEST_TOKEN = 255, SHORTEST_SAFE_TOKEN = 16, NEW_TOKEN_BYTES = 32 };
+enum { MAX_TOKEN_LENGTH = 255, MIN_SAFE_TOKEN_LENGTH = 16, NEW_TOKEN_BYTES = 32 };
 
 #define BLANKS " \t\r"
 
 typedef struct {
-    char secret[LONGEST_TOKEN + 1]; /* padded with zeros */
+    char secret[MAX_TOKEN_LENGTH + 1]; /* padded with zeros */
     HttpScope scope;
 } Token;
 
@@ -37,16 +37,17 @@ static HttpScope scope_named(const char *name)
     return scope;
 }
 
-/* Every token is compared in full, so the time depends on the offer's length and not on how much
- * of it is right. The terminator is compared too, which tells a token from its prefixes. */
-static HttpScope scope_of(const GArray *list, const char *offer, size_t length)
+/* Compares in constant time: every token is compared in full, so the time depends on the
+ * candidate's length and not on how much of it is right. The terminator is compared too, so a
+ * prefix of a token does not match. */
+static HttpScope scope_of(const GArray *list, const char *candidate, size_t length)
 {
     HttpScope scope = HTTP_PUBLIC;
     for (size_t i = 0; i < list->len; i++) {
         const Token *token = &g_array_index(list, Token, i);
         unsigned char difference = (unsigned char)token->secret[length];
         for (size_t at = 0; at < length; at++)
-            difference |= (unsigned char)(token->secret[at] ^ offer[at]);
+            difference |= (unsigned char)(token->secret[at] ^ candidate[at]);
         scope = difference ? scope : token->scope;
     }
     return scope;
@@ -75,12 +76,12 @@ static const char *add_line(GArray *list, char *line)
     if (more && *more != '#')
         return "has more than a scope and a token";
     size_t length = g_strlcpy(token.secret, secret, sizeof token.secret);
-    if (length > LONGEST_TOKEN || !is_visible_ascii(secret))
+    if (length > MAX_TOKEN_LENGTH || !is_visible_ascii(secret))
         return "has a token that is not ASCII, or is longer than 255 characters";
     HttpScope earlier = scope_of(list, secret, length);
     if (earlier != HTTP_PUBLIC && earlier != token.scope)
         return "gives an earlier token another scope";
-    if (length < SHORTEST_SAFE_TOKEN)
+    if (length < MIN_SAFE_TOKEN_LENGTH)
         log_event(LOG_WARNING, "a token is short enough to guess; make one with `fitd token %s`",
                   scope_name(token.scope));
     g_array_append_val(list, token);
@@ -142,20 +143,20 @@ bool tokens_reload(Tokens *tokens, Error *err)
     return true;
 }
 
-HttpScope tokens_grant(Tokens *tokens, const char *authorization)
+HttpScope tokens_find_scope(Tokens *tokens, const char *authorization)
 {
     static const char scheme[] = "Bearer ";
     if (!authorization || g_ascii_strncasecmp(authorization, scheme, strlen(scheme)) != 0)
         return HTTP_PUBLIC;
-    const char *offer = authorization + strlen(scheme);
-    offer += strspn(offer, BLANKS);
-    size_t length = strcspn(offer, BLANKS);
-    const char *rest = offer + length;
-    if (length > LONGEST_TOKEN || rest[strspn(rest, BLANKS)])
+    const char *candidate = authorization + strlen(scheme);
+    candidate += strspn(candidate, BLANKS);
+    size_t length = strcspn(candidate, BLANKS);
+    const char *rest = candidate + length;
+    if (length > MAX_TOKEN_LENGTH || rest[strspn(rest, BLANKS)])
         return HTTP_PUBLIC;
 
     pthread_rwlock_rdlock(&tokens->lock);
-    HttpScope scope = scope_of(tokens->list, offer, length);
+    HttpScope scope = scope_of(tokens->list, candidate, length);
     pthread_rwlock_unlock(&tokens->lock);
     return scope;
 }

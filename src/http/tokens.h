@@ -10,11 +10,11 @@ typedef struct Tokens Tokens;
 bool tokens_open(const char *path, Tokens **out, Error *err);
 void tokens_free(Tokens *tokens);
 
-/* Safe while other threads call tokens_grant. On failure nothing changes. */
+/* Safe while other threads call tokens_find_scope. On failure nothing changes. */
 bool tokens_reload(Tokens *tokens, Error *err);
 
 /* The scope of the token in an Authorization header, which may be NULL; else HTTP_PUBLIC. */
-HttpScope tokens_grant(Tokens *tokens, const char *authorization);
+HttpScope tokens_find_scope(Tokens *tokens, const char *authorization);
 
-/* As the file spells it. HTTP_PUBLIC has no name. */
+/* The scope's name in the token file. HTTP_PUBLIC has no name. */
 const char *scope_name(HttpScope scope);

@@ -8,9 +8,9 @@ typedef struct Traffic Traffic;
 Traffic *traffic_new(const HttpRoute *routes, size_t threads);
 void traffic_free(Traffic *traffic);
 
-/* Only for the thread of that number. `route` is one of the table's, or NULL. */
+/* Counts a call. Only the thread with this number may call it. `route` is in the table, or NULL. */
 void traffic_count(Traffic *traffic, size_t thread, const HttpRoute *route, unsigned status,
                    int64_t microseconds);
 
-/* As http_traffic gives it. Safe from any thread. */
+/* Adds up all the threads' counts, for http_traffic. Safe from any thread. */
 HttpTraffic *traffic_sum(const Traffic *traffic, size_t *count);

@@ -1,17 +1,17 @@
 #include "unread.h"
 
 enum {
-    MIN_COUNTED_BYTES = 16 << 10, /* less goes straight into the socket */
+    MIN_COUNTED_BYTES = 16 << 10, /* a smaller reply fits in the socket's buffer */
     BUDGET_PARTS = 4,
 };
 
-static atomic_size_t total;
+static atomic_size_t total_unread_bytes;
 
-static bool count(Call *call, size_t bytes)
+static bool try_count(Call *call, size_t bytes)
 {
-    for (size_t before = total; before + bytes <= budget_limit() / BUDGET_PARTS;) {
-        if (atomic_compare_exchange_weak(&total, &before, before + bytes)) {
-            call->unread = bytes;
+    for (size_t before = total_unread_bytes; before + bytes <= budget_limit() / BUDGET_PARTS;) {
+        if (atomic_compare_exchange_weak(&total_unread_bytes, &before, before + bytes)) {
+            call->unread_bytes = bytes;
             return true;
         }
     }
@@ -35,23 +35,24 @@ bool unread_keep(Call *call, Error *err)
     if (call->spool.spooled)
         return spool_part(call, err);
 
-    /* A stream also holds all that its parts are written from. */
+    /* A stream also keeps alive the data that its parts are written from. */
     size_t bytes = call->http.reply.buffer.capacity;
     if (call->next_part)
         bytes = (size_t)MAX(call->account.held, MIN_COUNTED_BYTES);
-    if (call->unread > 0 || bytes < MIN_COUNTED_BYTES || count(call, bytes) ||
+    if (call->unread_bytes > 0 || bytes < MIN_COUNTED_BYTES || try_count(call, bytes) ||
         spool_part(call, err))
         return true;
 
-    /* The disk has no room either, and the call may have made a change that it must report. */
+    /* The disk has no room either. Keep the reply in memory anyway, because it may report a
+     * change that has been made. */
     body_clear(&call->spool);
-    total += call->unread = bytes;
+    total_unread_bytes += call->unread_bytes = bytes;
     return true;
 }
 
 void unread_release(Call *call)
 {
     body_clear(&call->spool);
-    if (call->unread > 0)
-        total -= call->unread;
+    if (call->unread_bytes > 0)
+        total_unread_bytes -= call->unread_bytes;
 }

@@ -4,8 +4,9 @@
 
 #include "call.h"
 
-/* Call it when a handler has written the reply, or a part of a stream. A stream that moves to the
- * file is given its next part to run at once, so that it soon lets go of its table. */
+/* Counts the reply against the bound, or else moves it to the file. Call it when a handler has
+ * written the reply, or a part of a stream. A stream that moves to the file writes all its
+ * remaining parts at once, so that it soon frees its table. */
 bool unread_keep(Call *call, Error *err);
 
 void unread_release(Call *call);

@@ -52,11 +52,11 @@ void workers_free(Workers *workers)
     g_free(workers);
 }
 
-/* Under the lock. */
+/* The caller holds the tier's lock. */
 static void dequeue(Tier *tier, Call *call)
 {
     g_queue_unlink(&tier->by_age, &call->link);
-    g_sequence_remove(g_steal_pointer(&call->place));
+    g_sequence_remove(g_steal_pointer(&call->by_size_iter));
 }
 
 static Call *take_next(Tier *tier)
@@ -76,10 +76,10 @@ static void run_task(void *context)
     Tier *tier = context;
     Call *call = take_next(tier);
     if (!call)
-        return; /* one was withdrawn */
+        return; /* a call was withdrawn, and left this task with nothing to do */
     while (call->next && !call->waiting && call_tier(call) == tier->kind)
         call_run_on_worker(call);
-    inbox_post(call->returns, &call->link);
+    inbox_post(call->return_inbox, &call->link);
 }
 
 static int compare_sizes(const void *left, const void *right, void *context G_GNUC_UNUSED)
@@ -93,7 +93,7 @@ void workers_submit(Workers *workers, Call *call)
     Tier *tier = call->tier = &workers->tiers[call_tier(call)];
     pthread_mutex_lock(&tier->lock);
     g_queue_push_tail_link(&tier->by_age, &call->link);
-    call->place = g_sequence_insert_sorted(tier->by_size, call, compare_sizes, NULL);
+    call->by_size_iter = g_sequence_insert_sorted(tier->by_size, call, compare_sizes, NULL);
     pthread_mutex_unlock(&tier->lock);
     pool_submit(tier->pool, run_task, tier);
 }
@@ -101,7 +101,7 @@ void workers_submit(Workers *workers, Call *call)
 bool workers_withdraw(Call *call)
 {
     LOCK_SCOPE(&call->tier->lock);
-    if (!call->place)
+    if (!call->by_size_iter)
         return false;
     dequeue(call->tier, call);
     return true;

@@ -1,6 +1,6 @@
-/* The threads that run suspended calls. They are split into tiers by the work that a call expects,
- * so that a call waits only for others of its own size. Within a tier the smallest call and the
- * oldest take turns, so the small get through and the large are not starved. */
+/* The threads that run suspended calls. They are split into tiers by the work that a call
+ * expects, so that a call waits only for others of its own size. A tier alternates between its
+ * smallest call and its oldest, so small calls are quick and large ones are not starved. */
 #pragma once
 
 #include "call.h"
@@ -13,8 +13,8 @@ Workers *workers_new(size_t threads);
 /* Returns when every submitted call has run. */
 void workers_free(Workers *workers);
 
-/* Runs the call's handlers until it has its reply, waits or outgrows its tier. Then posts it to its
- * `returns`. */
+/* Queues the call. A worker runs its handlers until it has its reply, waits or outgrows its
+ * tier, and then posts it to its `return_inbox`. */
 void workers_submit(Workers *workers, Call *call);
 
 /* Takes back a submitted call, unless a thread has begun on it. */

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* The record has no checksum, but repeats what is in the bytes, which do. */
+/* The record has no checksum of its own, so it is compared with the blob, which has. */
 static bool check_version(const VersionRecord *record, Source bytes, Error *err)
 {
     g_autoptr(Model) model = NULL;
@@ -45,7 +45,8 @@ bool backup_check(const char *folder, size_t *versions, size_t *datasets, Error 
     return true;
 }
 
-/* One that does not exist yet is no link, so its name is enough. Free the result with g_free. */
+/* Resolves one component of a path. One that does not exist yet cannot be a symbolic link, so it
+ * is kept as written. Free the result with g_free. */
 static char *resolve_entry(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -53,7 +54,8 @@ static char *resolve_entry(const char *folder, const char *name)
     return real ? real : g_canonicalize_filename(path, NULL);
 }
 
-/* g_canonicalize_filename alone follows no link, so its .. may lead elsewhere than that of ls. */
+/* Like realpath, for a path that need not exist. g_canonicalize_filename follows no symbolic
+ * link, so it would resolve ".." differently from the kernel. */
 static char *resolve_path(const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", -1);

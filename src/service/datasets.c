@@ -10,7 +10,7 @@ static bool no_such_dataset(const char *name, Error *err)
                 "there is no data set \"%s\"; upload it with PUT /v1/datasets/%s", name, name);
 }
 
-bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err)
+bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
 {
     Dataset dataset = {.service = service};
     TRY(service_require_primary(service, err));
@@ -23,7 +23,7 @@ bool datasets_open(Service *service, const char *name, Dataset *empty, Error *er
         dataset_clear(&dataset);
         return false;
     }
-    *empty = dataset;
+    *out = dataset;
     return true;
 }
 
@@ -41,9 +41,9 @@ static pthread_mutex_t *lock_of(Service *service, const char *name)
     return &service->dataset_locks[g_str_hash(name) % DATASET_LOCKS];
 }
 
-/* The name's lock must be held. */
-static bool publish(Service *service, const char *name, const Dataset *dataset,
-                    const KeyClaim *claim, bool *replaced, Writer *out, Error *err)
+/* Stores the table under the name, and writes the reply. The caller holds the name's lock. */
+static bool store_and_describe(Service *service, const char *name, const Dataset *dataset,
+                               const KeyClaim *claim, bool *replaced, Writer *out, Error *err)
 {
     g_auto(Writer) profile = {0};
     write_object(&profile, NULL);
@@ -76,16 +76,16 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, bo
 {
     TRY(name_check(name, "data set", err));
     LOCK_SCOPE(lock_of(service, name));
-    return publish(service, name, dataset, &(KeyClaim){0}, replaced, out, err);
+    return store_and_describe(service, name, dataset, &(KeyClaim){0}, replaced, out, err);
 }
 
-static bool read_extended(Service *service, const char *name, const Upload *upload, Dataset *empty,
-                          Error *err)
+static bool read_extended(Service *service, const char *name, const Upload *upload,
+                          Dataset *extended, Error *err)
 {
     g_auto(Dataset) current = {0};
     TRY(datasets_open(service, name, &current, err));
-    warnings_extend(&empty->warnings, &current.warnings);
-    return table_append(current.table, upload, &empty->table, &empty->warnings, err);
+    warnings_extend(&extended->warnings, &current.warnings);
+    return table_append(current.table, upload, &extended->table, &extended->warnings, err);
 }
 
 bool datasets_append(Service *service, const char *name, const Upload *upload,
@@ -99,7 +99,7 @@ bool datasets_append(Service *service, const char *name, const Upload *upload,
     bool replaced;
     LOCK_SCOPE(lock_of(service, name));
     TRY(read_extended(service, name, upload, &extended, err));
-    return publish(service, name, &extended, claim, &replaced, out, err);
+    return store_and_describe(service, name, &extended, claim, &replaced, out, err);
 }
 
 bool datasets_delete(Service *service, const char *name, Error *err)
@@ -107,7 +107,7 @@ bool datasets_delete(Service *service, const char *name, Error *err)
     bool found;
     TRY(name_check(name, "data set", err));
     LOCK_SCOPE(lock_of(service, name));
-    TRY(generations_unname(service->generations, name, &found, err));
+    TRY(generations_remove_name(service->generations, name, &found, err));
     return found || no_such_dataset(name, err);
 }
 

@@ -6,8 +6,8 @@
 struct Generations {
     Store *store;
 
-    /* Names are looked up under the lock, so a generation that is found to be neither held nor
-     * named under it can never be held again. */
+    /* A name is looked up and its hold is taken under this lock. So a generation that is seen
+     * under the lock to have no name and no hold can never be held again. */
     pthread_mutex_t lock;
     GArray *holds; /* an int64_t for each hold; the queue's bound keeps them few */
 };
@@ -45,7 +45,7 @@ static bool is_unused(Generations *generations, int64_t id)
            store_generation_is_named(generations->store, id, &named, &err) && !named;
 }
 
-/* True if it was deleted. */
+/* Returns whether the generation was deleted. */
 static bool drop_if_unused(Generations *generations, int64_t id)
 {
     Error err;
@@ -94,21 +94,22 @@ static bool load_table(Source source, void *out, Error *err)
 bool generations_add(Generations *generations, DatasetRecord record, const Table *table,
                      const Warnings *warnings, int64_t *id, bool *replaced, Error *err)
 {
-    g_auto(Writer) notes = {0};
-    write_object(&notes, NULL);
-    write_warnings(&notes, warnings);
-    write_end(&notes);
-    TRY(writer_finish(&notes, err));
+    g_auto(Writer) warnings_json = {0};
+    write_object(&warnings_json, NULL);
+    write_warnings(&warnings_json, warnings);
+    write_end(&warnings_json);
+    TRY(writer_finish(&warnings_json, err));
 
     record.rows = (int64_t)table->rows;
     record.columns = (int64_t)table->width;
-    record.warnings = notes.buffer.bytes;
+    record.warnings = warnings_json.buffer.bytes;
     int64_t previous;
     TRY(store_add_generation(generations->store, &record, (Saver){save_table, table}, id, &previous,
                              err));
     generations_hold(generations, *id);
 
-    /* Shrinking would copy the new rows into the old ones' place. The next upload will use it. */
+    /* The file is not shrunk, since that would copy the new rows into the old ones' pages. The
+     * next upload will reuse those pages. */
     if (previous != 0)
         drop_if_unused(generations, previous);
     *replaced = previous != 0;
@@ -128,10 +129,10 @@ bool generations_load(Generations *generations, int64_t id, Table **table, Warni
     return store_load_generation(generations->store, id, (Loader){load_table, table}, err);
 }
 
-bool generations_unname(Generations *generations, const char *name, bool *found, Error *err)
+bool generations_remove_name(Generations *generations, const char *name, bool *found, Error *err)
 {
     int64_t previous;
-    TRY(store_unname_dataset(generations->store, name, &previous, err));
+    TRY(store_remove_dataset_name(generations->store, name, &previous, err));
     if (previous != 0) {
         drop_if_unused(generations, previous);
         store_shrink_datasets(generations->store);

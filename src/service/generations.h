@@ -1,5 +1,18 @@
-/* Stored tables. A generation lives while a data set names it or someone holds it, as a job does
- * from its acceptance to its end. */
+/* Decides when a stored table is deleted. A generation is one stored table, which never changes.
+ * Two things keep it alive: a data set's name, which is stored, and holds, which are counted in
+ * memory. A job holds its rows from its acceptance to its end, and a call holds them while it
+ * reads them.
+ *
+ *     upload ---------> named --- replaced or deleted ---+
+ *                                                        v
+ *     rows sent with a training request ------------> unnamed --- no holds ---> deleted
+ *
+ * Invariants:
+ *  - A generation is deleted only when it has no name and no hold.
+ *  - An unnamed generation never regains a name, and gets a new hold only from someone who
+ *    already has one. So once it is unused, it stays unused.
+ *  - Holds do not survive a restart. At the next start the unfinished jobs take theirs again,
+ *    and generations_sweep then deletes what a crash or a failed deletion left. */
 #pragma once
 
 #include "fitd/store/datasets.h"
@@ -20,11 +33,13 @@ bool generations_hold_named(Generations *generations, const char *name, int64_t 
 void generations_hold(Generations *generations, int64_t id);
 void generations_release(Generations *generations, int64_t id);
 
-/* The generation must be held. */
+/* The caller must hold the generation. */
 bool generations_load(Generations *generations, int64_t id, Table **table, Warnings *warnings,
                       Error *err);
 
-bool generations_unname(Generations *generations, const char *name, bool *found, Error *err);
+/* Deletes a data set's name, and also its generation unless that is held. */
+bool generations_remove_name(Generations *generations, const char *name, bool *found, Error *err);
 
-/* Deletes all that are neither named nor held. Call it before any are being added. */
+/* Deletes every generation that has no name and no hold. Call it only at start, since a
+ * generation that is being added briefly has neither. */
 bool generations_sweep(Generations *generations, Error *err);

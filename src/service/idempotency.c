@@ -17,17 +17,18 @@ static void release(Service *service, const char *key)
     pthread_cond_broadcast(&service->key_released);
 }
 
-bool key_claim(Service *service, const char *key, const char *fingerprint, KeyClaim *empty,
-               Error *err)
+bool idempotency_claim(Service *service, const char *key, const char *fingerprint, KeyClaim *claim,
+                       Error *err)
 {
-    TRY(empty->key = arena_text(&empty->arena, text_of(key), err));
-    TRY(empty->fingerprint = arena_text(&empty->arena, text_of(fingerprint), err));
-    hold(service, empty->key);
-    empty->service = service;
+    TRY(claim->key = arena_text(&claim->arena, text_of(key), err));
+    TRY(claim->fingerprint = arena_text(&claim->arena, text_of(fingerprint), err));
+    hold(service, claim->key);
+    claim->service = service;
 
     const KeyRecord *first;
-    TRY(store_check_files(service->store, err)); /* a repeat, too, says that the change is safe */
-    TRY(store_find_key(service->store, key, &empty->arena, &first, err));
+    TRY(store_check_files(service->store,
+                          err)); /* a repeat also promises that the change is stored */
+    TRY(store_find_key(service->store, key, &claim->arena, &first, err));
     if (!first)
         return true;
     if (!g_str_equal(first->fingerprint, fingerprint))
@@ -35,13 +36,13 @@ bool key_claim(Service *service, const char *key, const char *fingerprint, KeyCl
                     "the Idempotency-Key \"%s\" was used for a different request; repeat that "
                     "request unchanged, or give this one a new key",
                     key);
-    empty->is_repeat = true;
-    empty->id = first->id;
-    empty->reply = first->reply;
+    claim->is_repeat = true;
+    claim->id = first->id;
+    claim->reply = first->reply;
     return true;
 }
 
-void key_claim_clear(KeyClaim *claim)
+void idempotency_claim_clear(KeyClaim *claim)
 {
     if (claim->service)
         release(claim->service, claim->key);

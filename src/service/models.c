@@ -202,7 +202,7 @@ static bool delete_model(Service *service, const char *name, GSList **withdrawn,
     TRY(error && store_delete_model(service->store, name, error, &found, err));
     if (!found)
         return no_such_model(name, err);
-    registry_forget_model(service->registry, name);
+    registry_invalidate_model(service->registry, name);
     *withdrawn = queue_withdraw(service->queue, 0, name);
     retention_prune_jobs(service);
     return true;

@@ -13,18 +13,19 @@ enum {
     TRIAL_MILLISECONDS = 100,
     TRIAL_CHECK_MILLISECONDS = 10,
     MAX_TRIAL_MEMORY = 64 << 20,
-    TRIAL_BUDGET_PARTS = 8, /* a trial may take only one of them */
+    TRIAL_BUDGET_PARTS = 8, /* a trial may use at most this fraction, 1/8, of the budget */
 };
 
 typedef struct {
     Job *job;       /* NULL if the slot is free */
     bool contested; /* another job waits for the slot, or for the memory in it */
 
-    /* Of the job's thread, once it has begun. Processor time does not depend on the load. */
+    /* The processor clock of the job's thread, once that has begun. Unlike wall time, processor
+     * time does not depend on the machine's load. */
     bool timed;
     clockid_t clock;
     int64_t began;
-} Trial;
+} TrialSlot;
 
 struct Queue {
     Pool *runners; /* a thread for each slot */
@@ -39,7 +40,7 @@ struct Queue {
     bool started, closing;
     GQueue jobs;
     size_t running, running_memory;
-    Trial trial;
+    TrialSlot trial;
 };
 
 static void job_drop_rows(Job *job)
@@ -67,7 +68,7 @@ static int64_t milliseconds_on(clockid_t clock)
 static void *time_trials(void *context)
 {
     Queue *queue = context;
-    const Trial *trial = &queue->trial;
+    const TrialSlot *trial = &queue->trial;
     LOCK_SCOPE(&queue->lock);
     while (!queue->closing) {
         if (!trial->contested) {
@@ -117,11 +118,11 @@ void queue_free(Queue *queue)
     g_free(queue);
 }
 
-/* From here to run_task, each function is called under the lock. */
+/* The caller of each function from here to put_back holds the queue's lock. */
 static void set_phase(Queue *queue, Job *job, JobPhase phase)
 {
     if (job->phase == PHASE_ON_TRIAL)
-        queue->trial = (Trial){0};
+        queue->trial = (TrialSlot){0};
     if (job->phase == PHASE_RUNNING) {
         queue->running--;
         queue->running_memory -= job->memory;
@@ -129,7 +130,7 @@ static void set_phase(Queue *queue, Job *job, JobPhase phase)
     job->phase = phase;
     if (phase == PHASE_ON_TRIAL) {
         queue->trial.job = job;
-        job->tried = true;
+        job->had_trial = true;
     }
     if (phase == PHASE_RUNNING) {
         queue->running++;
@@ -151,7 +152,8 @@ static bool fits_beside_running(const Queue *queue, size_t memory)
     return queue->running_memory + memory <= budget_share();
 }
 
-/* Alone, a job always starts: if it cannot fit, it fails instead of waiting for ever. */
+/* Starts the job in a regular slot if it fits. With no other job started it always fits, so a
+ * job that is too large fails instead of waiting for ever. */
 static bool take_slot(Queue *queue, Job *job)
 {
     const Job *on_trial = queue->trial.job;
@@ -169,14 +171,14 @@ static bool take_slot(Queue *queue, Job *job)
 
 static bool may_have_trial(const Queue *queue, const Job *job)
 {
-    return !job->tried && fits_beside_running(queue, job->memory) &&
+    return !job->had_trial && fits_beside_running(queue, job->memory) &&
            job->memory <= MIN(MAX_TRIAL_MEMORY, budget_share() / TRIAL_BUDGET_PARTS);
 }
 
 static void start_jobs(Queue *queue)
 {
     g_autoptr(GHashTable) models = g_hash_table_new(string_hash, g_str_equal);
-    Job *smallest = NULL; /* of those that may have a trial; the newest, of equals */
+    Job *smallest = NULL; /* of those that may have a trial; ties go to the newest */
     bool has_slots = true;
     queue->trial.contested = false;
     for (GList *link = queue->jobs.head; link && queue->started; link = link->next) {
@@ -200,6 +202,7 @@ static void put_back(Queue *queue, Job *job)
     set_phase(queue, job, PHASE_WAITING);
     if (!job->monitor.cancelled) {
         job->alone = true;
+        /* An estimate above the budget keeps every other job from starting beside it. */
         job->memory = budget_share() + 1;
     }
     job->monitor.cancelled = false;
@@ -207,7 +210,7 @@ static void put_back(Queue *queue, Job *job)
 
 static void begin_timing(Queue *queue, const Job *job)
 {
-    Trial *trial = &queue->trial;
+    TrialSlot *trial = &queue->trial;
     LOCK_SCOPE(&queue->lock);
     if (trial->job == job && pthread_getcpuclockid(pthread_self(), &trial->clock) == 0) {
         trial->timed = true;
@@ -230,7 +233,7 @@ static void run_task(void *context)
         set_phase(queue, job, PHASE_WAITING);
         g_queue_remove(&queue->jobs, job);
         job_free(job);
-    } else if (job->ended) { /* it was withdrawn just now, and runs again only to tidy up */
+    } else if (job->ended) { /* it was withdrawn just now; run it again only to clean up */
         job->alone = true;
         pool_submit(queue->runners, run_task, job);
     } else {

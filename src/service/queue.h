@@ -1,27 +1,37 @@
-/* The unfinished jobs, in memory, and the choice of when each starts. It knows nothing of the
- * store. A job is in one of these states:
+/* The scheduler: it holds the unfinished jobs in memory, and decides when each starts. It knows
+ * nothing of the store. There are `threads` regular slots, and one extra slot for trials. A job
+ * is in one of three phases:
  *
- *     waiting    for an earlier job of its model, for a slot or for memory
- *     running    in one of the `threads` slots, to its end
- *     on trial   running in the one extra slot, ahead of its turn
+ *     waiting    It needs an earlier job of its model to end, a free slot, or memory.
+ *     running    It has a regular slot.
+ *     on trial   It runs in the extra slot, ahead of its turn.
  *
- *     add --> waiting --> running --> ended
- *              |   ^        ^           ^
- *              v   |        |           |
- *             on trial -----+-----------+
+ *                    its turn
+ *     add --> waiting ------> running --> ended
+ *              |  ^  ^         |  ^         ^
+ *              |  |  +---------+  |         |
+ *              |  |  out of memory, or stop |
+ *              v  | interrupted   |         |
+ *            on trial ------------+---------+
+ *                       its turn
  *
- * Nothing tells beforehand how long a job will take, so each one with little memory gets one trial.
- * A short job ends within it. A longer one goes on until its turn comes, unless it has had
- * TRIAL_MILLISECONDS of processor time and stands in another's way; then it is interrupted, and
- * starts afresh in its turn. A running job that others crowd out of memory also goes back to wait.
+ * Trials keep short jobs from waiting behind long ones. A job's duration is not known in
+ * advance, so each job that needs little memory may have one trial, and a short job ends within
+ * it. A longer job goes on in the extra slot, and moves to a regular one when its turn comes.
+ * But if it has used TRIAL_MILLISECONDS of processor time and another job needs its slot or its
+ * memory, it is interrupted, and later starts again from the beginning.
+ *
+ * A job that runs out of memory only because of other work also goes back to waiting, and then
+ * runs with no other job. queue_withdraw ends a job in any phase.
  *
  * Invariants:
- *  - The list is in order of arrival, and a job keeps its place in it until it ends.
- *  - Only the first job of a model is ever started.
- *  - Slots are given in that order. Only a job that waits for its model is passed over, so one that
- *    waits for memory is delayed by later jobs for at most one trial.
- *  - The memory of the started jobs fits the budget, unless there is only one.
- *  - A started job is freed only by its own thread. */
+ *  - The list of jobs is in order of arrival, and a job keeps its place until it ends.
+ *  - Of each model's jobs, only the first is ever started.
+ *  - Regular slots are given in order of arrival, passing over only the jobs that wait for their
+ *    model. So later jobs delay one that waits for memory by at most one trial.
+ *  - The started jobs' estimates of memory fit in the budget together, unless only one is
+ *    started.
+ *  - A started job is freed only by the thread that runs it. */
 #pragma once
 
 #include "fitd/base/progress.h"
@@ -36,26 +46,27 @@ typedef struct {
     int64_t generation;
     size_t memory;
 
-    /* NULL and empty unless the rows are in memory. */
+    /* These are NULL and empty unless the rows are in memory. */
     Table *table;
     Warnings warnings;
 
     Monitor monitor;
-    atomic_bool ended; /* its outcome is settled, even if its thread has yet to notice */
+    atomic_bool ended; /* its outcome is decided, though its thread may still be running */
 
-    /* The queue's own. */
+    /* Only the queue changes these. */
     struct Queue *queue;
     JobPhase phase;
-    bool tried; /* it has had its trial */
-    bool alone; /* it was crowded out, and now has the whole budget */
+    bool had_trial;
+    bool alone; /* other work left it too little memory, so it now runs with no other job */
 } Job;
 
 void job_free(Job *job);
 
 typedef struct Queue Queue;
 
-/* Runs a job on one of the queue's threads. False puts it back: to run in its turn if its monitor
- * was cancelled, and otherwise with no other job. */
+/* Runs a job on one of the queue's threads, and returns whether it has ended. If not, the job
+ * waits again: for its turn if its monitor was cancelled, and otherwise until it can run with no
+ * other job. */
 typedef bool (*JobRunner)(void *context, Job *job);
 
 /* The queue also makes the pool that serves parallel_for. */
@@ -69,7 +80,8 @@ void queue_stop(Queue *queue);
 
 size_t queue_length(Queue *queue);
 
-/* Takes the job. If it cannot start at once its table is let go, so waiting costs no memory. */
+/* Takes ownership of the job. If the job cannot start at once its table is released, so that
+ * waiting costs no memory. */
 void queue_add(Queue *queue, Job *job);
 
 /* Ends and cancels the job with this id, or all of this model's; the other is 0 or NULL.
@@ -82,5 +94,5 @@ typedef struct {
     const char *stage; /* NULL until the work names one */
 } JobStatus;
 
-/* False if the job has ended. */
+/* Returns false if the job has ended. */
 bool queue_status(Queue *queue, int64_t id, JobStatus *out);

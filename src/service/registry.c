@@ -5,27 +5,27 @@
 #include "fitd/store/models.h"
 #include "fitd/store/replication.h"
 
-/* A model in memory, which its number and its aliases may each name. */
+/* A model in memory, with the entries for its version number and its aliases. */
 typedef struct {
-    GList link;    /* in the registry's order of use */
-    GSList *slots; /* at least one */
-} Resident;
+    GList link;      /* in the registry's order of use */
+    GSList *entries; /* at least one */
+} CachedModel;
 
 typedef struct {
     ModelRef ref;
-    LoadedModel loaded; /* empty while a thread is loading it */
-    bool stale;         /* it was forgotten while loading, so the result must not be kept */
-    Resident *resident; /* NULL while it is empty */
-} Slot;
+    LoadedModel loaded;  /* empty while a thread is loading it */
+    bool stale;          /* invalidated while loading, so the result must not be cached */
+    CachedModel *cached; /* NULL while loading */
+} CacheEntry;
 
-/* The lock is never held over the store, a draw on the budget or the freeing of a model. */
+/* The lock is never held while reading the store, drawing on the budget or freeing a model. */
 struct Registry {
     Store *store;
     pthread_mutex_t lock;
     pthread_cond_t load_ended;
-    GHashTable *slots;     /* a set of Slots, which begin with their keys */
-    GHashTable *residents; /* by Model */
-    GQueue by_use;         /* of Residents, the most recently used first */
+    GHashTable *entries; /* a set of CacheEntries, each of which begins with its key */
+    GHashTable *models;  /* by Model */
+    GQueue by_use;       /* of CachedModels, the most recently used first */
 };
 
 static guint hash_ref(const void *key)
@@ -41,26 +41,26 @@ static gboolean refs_equal(const void *left, const void *right)
            g_str_equal(a->alias, b->alias);
 }
 
-static void slot_free(void *pointer)
+static void entry_free(void *pointer)
 {
-    Slot *slot = pointer;
-    loaded_model_clear(&slot->loaded);
-    g_free(slot);
+    CacheEntry *entry = pointer;
+    loaded_model_clear(&entry->loaded);
+    g_free(entry);
 }
 
-static void resident_free(void *pointer)
+static void cached_model_free(void *pointer)
 {
-    Resident *resident = pointer;
-    g_slist_free(resident->slots);
-    g_free(resident);
+    CachedModel *cached = pointer;
+    g_slist_free(cached->entries);
+    g_free(cached);
 }
 
 Registry *registry_new(Store *store)
 {
     Registry *registry = g_new0(Registry, 1);
     registry->store = store;
-    registry->slots = g_hash_table_new_full(hash_ref, refs_equal, slot_free, NULL);
-    registry->residents = g_hash_table_new_full(NULL, NULL, NULL, resident_free);
+    registry->entries = g_hash_table_new_full(hash_ref, refs_equal, entry_free, NULL);
+    registry->models = g_hash_table_new_full(NULL, NULL, NULL, cached_model_free);
     pthread_mutex_init(&registry->lock, NULL);
     pthread_cond_init(&registry->load_ended, NULL);
     return registry;
@@ -68,74 +68,75 @@ Registry *registry_new(Store *store)
 
 void registry_free(Registry *registry)
 {
-    g_hash_table_unref(registry->residents);
-    g_hash_table_unref(registry->slots);
+    g_hash_table_unref(registry->models);
+    g_hash_table_unref(registry->entries);
     pthread_cond_destroy(&registry->load_ended);
     pthread_mutex_destroy(&registry->lock);
     g_free(registry);
 }
 
-static LoadedModel share(LoadedModel loaded)
+static LoadedModel new_reference(LoadedModel loaded)
 {
     model_ref(loaded.model);
     return loaded;
 }
 
-static LoadedModel use_slot(Registry *registry, Slot *slot)
+static LoadedModel use_entry(Registry *registry, CacheEntry *entry)
 {
-    GList *link = &slot->resident->link;
+    GList *link = &entry->cached->link;
     if (link != registry->by_use.head) {
         g_queue_unlink(&registry->by_use, link);
         g_queue_push_head_link(&registry->by_use, link);
     }
-    return share(slot->loaded);
+    return new_reference(entry->loaded);
 }
 
-static Slot *add_slot(Registry *registry, ModelRef ref)
+static CacheEntry *add_entry(Registry *registry, ModelRef ref)
 {
-    Slot *slot = g_new(Slot, 1);
-    *slot = (Slot){.ref = ref};
-    g_hash_table_add(registry->slots, slot);
-    return slot;
+    CacheEntry *entry = g_new(CacheEntry, 1);
+    *entry = (CacheEntry){.ref = ref};
+    g_hash_table_add(registry->entries, entry);
+    return entry;
 }
 
-static void fill_slot(Registry *registry, Slot *slot, LoadedModel loaded)
+static void fill_entry(Registry *registry, CacheEntry *entry, LoadedModel loaded)
 {
-    Resident *resident = g_hash_table_lookup(registry->residents, loaded.model);
-    if (!resident) {
-        resident = g_new(Resident, 1);
-        *resident = (Resident){.link.data = resident};
-        g_hash_table_insert(registry->residents, loaded.model, resident);
-        g_queue_push_head_link(&registry->by_use, &resident->link);
+    CachedModel *cached = g_hash_table_lookup(registry->models, loaded.model);
+    if (!cached) {
+        cached = g_new(CachedModel, 1);
+        *cached = (CachedModel){.link.data = cached};
+        g_hash_table_insert(registry->models, loaded.model, cached);
+        g_queue_push_head_link(&registry->by_use, &cached->link);
     }
-    resident->slots = g_slist_prepend(resident->slots, slot);
-    slot->resident = resident;
-    slot->loaded = share(loaded);
+    cached->entries = g_slist_prepend(cached->entries, entry);
+    entry->cached = cached;
+    entry->loaded = new_reference(loaded);
 }
 
-/* A full slot moves to `forgotten`, to be freed once the lock is released. */
-static void forget_slot(Registry *registry, Slot *slot, GSList **forgotten)
+/* A loaded entry moves to `removed`, to be freed once the lock is released. One that is loading
+ * is only marked as stale. */
+static void invalidate_entry(Registry *registry, CacheEntry *entry, GSList **removed)
 {
-    Resident *resident = slot->resident;
-    slot->stale = true;
-    if (!resident)
+    CachedModel *cached = entry->cached;
+    entry->stale = true;
+    if (!cached)
         return;
-    g_hash_table_steal(registry->slots, slot);
-    *forgotten = g_slist_prepend(*forgotten, slot);
-    resident->slots = g_slist_remove(resident->slots, slot);
-    if (!resident->slots) {
-        g_queue_unlink(&registry->by_use, &resident->link);
-        g_hash_table_remove(registry->residents, slot->loaded.model);
+    g_hash_table_steal(registry->entries, entry);
+    *removed = g_slist_prepend(*removed, entry);
+    cached->entries = g_slist_remove(cached->entries, entry);
+    if (!cached->entries) {
+        g_queue_unlink(&registry->by_use, &cached->link);
+        g_hash_table_remove(registry->models, entry->loaded.model);
     }
 }
 
 bool registry_peek(Registry *registry, const ModelRef *ref, LoadedModel *out)
 {
     LOCK_SCOPE(&registry->lock);
-    Slot *slot = g_hash_table_lookup(registry->slots, ref);
-    if (!slot || !slot->loaded.model)
+    CacheEntry *entry = g_hash_table_lookup(registry->entries, ref);
+    if (!entry || !entry->loaded.model)
         return false;
-    *out = use_slot(registry, slot);
+    *out = use_entry(registry, entry);
     return true;
 }
 
@@ -143,35 +144,35 @@ void registry_add(Registry *registry, const char *name, int64_t version, Model *
 {
     ModelRef ref = model_ref_to_version(name, version);
     LOCK_SCOPE(&registry->lock);
-    if (!g_hash_table_contains(registry->slots, &ref))
-        fill_slot(registry, add_slot(registry, ref),
-                  (LoadedModel){.model = model, .version = version});
+    if (!g_hash_table_contains(registry->entries, &ref))
+        fill_entry(registry, add_entry(registry, ref),
+                   (LoadedModel){.model = model, .version = version});
 }
 
-/* Gives an empty slot, for this thread to fill; or else NULL and the model. Threads that want the
- * same model wait for one of them to load it. */
-static Slot *begin_load(Registry *registry, const ModelRef *ref, LoadedModel *out)
+/* Returns a new entry, which this thread must load; or returns NULL and sets `out` to the cached
+ * model. If another thread is loading the entry, it waits for that thread first. */
+static CacheEntry *begin_load(Registry *registry, const ModelRef *ref, LoadedModel *out)
 {
     LOCK_SCOPE(&registry->lock);
     for (;;) {
-        Slot *slot = g_hash_table_lookup(registry->slots, ref);
-        if (!slot)
-            return add_slot(registry, *ref);
-        if (slot->loaded.model) {
-            *out = use_slot(registry, slot);
+        CacheEntry *entry = g_hash_table_lookup(registry->entries, ref);
+        if (!entry)
+            return add_entry(registry, *ref);
+        if (entry->loaded.model) {
+            *out = use_entry(registry, entry);
             return NULL;
         }
         pthread_cond_wait(&registry->load_ended, &registry->lock);
     }
 }
 
-static void end_load(Registry *registry, Slot *slot, LoadedModel loaded)
+static void end_load(Registry *registry, CacheEntry *entry, LoadedModel loaded)
 {
     LOCK_SCOPE(&registry->lock);
-    if (loaded.model && !slot->stale)
-        fill_slot(registry, slot, loaded);
+    if (loaded.model && !entry->stale)
+        fill_entry(registry, entry, loaded);
     else
-        g_hash_table_remove(registry->slots, slot);
+        g_hash_table_remove(registry->entries, entry);
     pthread_cond_broadcast(&registry->load_ended);
 }
 
@@ -194,15 +195,16 @@ static bool read_version(Store *store, const ModelRef *ref, LoadedModel *out, Er
 
 static bool load_version(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
 {
-    Slot *slot = begin_load(registry, ref, out);
-    if (!slot)
+    CacheEntry *entry = begin_load(registry, ref, out);
+    if (!entry)
         return true;
     bool read = read_version(registry->store, ref, out, err);
-    end_load(registry, slot, *out);
+    end_load(registry, entry, *out);
     return read;
 }
 
-/* Between our two reads, the alias may have moved on and its old version been deleted. */
+/* Reads the alias and then its version. In between, the alias may have moved and its old version
+ * been deleted, so it tries again until the alias stays the same. */
 static bool follow_alias(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
 {
     ModelRef version = {0};
@@ -222,65 +224,67 @@ bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Er
 {
     if (ref->version != 0)
         return load_version(registry, ref, out, err);
-    Slot *slot = begin_load(registry, ref, out);
-    if (!slot)
+    CacheEntry *entry = begin_load(registry, ref, out);
+    if (!entry)
         return true;
     bool followed = follow_alias(registry, ref, out, err);
-    end_load(registry, slot, *out);
+    end_load(registry, entry, *out);
     return followed;
 }
 
 void registry_forget(Registry *registry, ModelRef ref)
 {
-    GSList *forgotten = NULL;
+    GSList *removed = NULL;
     pthread_mutex_lock(&registry->lock);
-    Slot *slot = g_hash_table_lookup(registry->slots, &ref);
-    if (slot)
-        forget_slot(registry, slot, &forgotten);
+    CacheEntry *entry = g_hash_table_lookup(registry->entries, &ref);
+    if (entry)
+        invalidate_entry(registry, entry, &removed);
     pthread_mutex_unlock(&registry->lock);
-    g_slist_free_full(forgotten, slot_free);
+    g_slist_free_full(removed, entry_free);
 }
 
-void registry_forget_model(Registry *registry, const char *name)
+void registry_invalidate_model(Registry *registry, const char *name)
 {
-    GSList *forgotten = NULL;
+    GSList *removed = NULL;
     pthread_mutex_lock(&registry->lock);
-    g_autoptr(GList) slots = g_hash_table_get_keys(registry->slots);
-    for (const GList *link = slots; link; link = link->next) {
-        Slot *slot = link->data;
-        if (g_str_equal(slot->ref.name, name))
-            forget_slot(registry, slot, &forgotten);
+    g_autoptr(GList) entries = g_hash_table_get_keys(registry->entries);
+    for (const GList *link = entries; link; link = link->next) {
+        CacheEntry *entry = link->data;
+        if (g_str_equal(entry->ref.name, name))
+            invalidate_entry(registry, entry, &removed);
     }
     pthread_mutex_unlock(&registry->lock);
-    g_slist_free_full(forgotten, slot_free);
+    g_slist_free_full(removed, entry_free);
 }
 
-/* Copies of the full slots, which do not hold their models. */
-static GArray *copy_slots(Registry *registry)
+/* Copies of the loaded entries. The copies hold no references to their models. */
+static GArray *copy_entries(Registry *registry)
 {
-    GArray *copies = g_array_new(false, false, sizeof(Slot));
-    GHashTableIter slots;
+    GArray *copies = g_array_new(false, false, sizeof(CacheEntry));
+    GHashTableIter entries;
     LOCK_SCOPE(&registry->lock);
-    g_hash_table_iter_init(&slots, registry->slots);
-    for (void *key; g_hash_table_iter_next(&slots, &key, NULL);)
-        if (((const Slot *)key)->loaded.model)
+    g_hash_table_iter_init(&entries, registry->entries);
+    for (void *key; g_hash_table_iter_next(&entries, &key, NULL);)
+        if (((const CacheEntry *)key)->loaded.model)
             g_array_append_vals(copies, key, 1);
     return copies;
 }
 
-bool registry_forget_changed(Registry *registry, Error *err)
+bool registry_invalidate_changed(Registry *registry, Error *err)
 {
-    g_autoptr(GArray) copies = copy_slots(registry);
-    const Slot *slots = (const void *)copies->data;
+    g_autoptr(GArray) copies = copy_entries(registry);
+    const CacheEntry *entries = (const void *)copies->data;
     g_autofree BlobQuery *queries = g_new(BlobQuery, copies->len);
     for (size_t i = 0; i < copies->len; i++)
-        queries[i] = (BlobQuery){slots[i].ref.name, slots[i].ref.alias, slots[i].ref.version, 0};
+        queries[i] =
+            (BlobQuery){entries[i].ref.name, entries[i].ref.alias, entries[i].ref.version, 0};
     TRY(store_find_blobs(registry->store, queries, copies->len, err));
     for (size_t i = 0; i < copies->len; i++) {
-        if (queries[i].blob == slots[i].loaded.blob)
+        if (queries[i].blob == entries[i].loaded.blob)
             continue;
-        registry_forget(registry, slots[i].ref);
-        registry_forget(registry, model_ref_to_version(slots[i].ref.name, slots[i].loaded.version));
+        registry_forget(registry, entries[i].ref);
+        registry_forget(registry,
+                        model_ref_to_version(entries[i].ref.name, entries[i].loaded.version));
     }
     return true;
 }
@@ -298,10 +302,10 @@ GArray *registry_list_versions(Registry *registry)
 
     LOCK_SCOPE(&registry->lock);
     for (const GList *link = registry->by_use.head; link; link = link->next) {
-        const Slot *slot = ((const Resident *)link->data)->slots->data;
-        ModelRef ref = model_ref_to_version(slot->ref.name, slot->loaded.version);
+        const CacheEntry *entry = ((const CachedModel *)link->data)->entries->data;
+        ModelRef ref = model_ref_to_version(entry->ref.name, entry->loaded.version);
         if (g_hash_table_add(listed, g_memdup2(&ref, sizeof ref)))
-            g_array_append_vals(versions, &(ServedModel){ref, share(slot->loaded)}, 1);
+            g_array_append_vals(versions, &(ServedModel){ref, new_reference(entry->loaded)}, 1);
     }
     return versions;
 }
@@ -309,15 +313,15 @@ GArray *registry_list_versions(Registry *registry)
 bool registry_evict(void *context)
 {
     Registry *registry = context;
-    GSList *forgotten = NULL;
+    GSList *removed = NULL;
     pthread_mutex_lock(&registry->lock);
-    const Resident *oldest = g_queue_peek_tail(&registry->by_use);
-    for (GSList *link = oldest ? oldest->slots : NULL, *next; link; link = next) {
+    const CachedModel *oldest = g_queue_peek_tail(&registry->by_use);
+    for (GSList *link = oldest ? oldest->entries : NULL, *next; link; link = next) {
         next = link->next;
-        forget_slot(registry, link->data, &forgotten);
+        invalidate_entry(registry, link->data, &removed);
     }
     pthread_mutex_unlock(&registry->lock);
-    bool evicted = forgotten != NULL;
-    g_slist_free_full(forgotten, slot_free);
+    bool evicted = removed != NULL;
+    g_slist_free_full(removed, entry_free);
     return evicted;
 }

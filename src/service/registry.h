@@ -1,5 +1,25 @@
-/* The models in memory, by reference. It is a cache of the store: whoever changes what a reference
- * means there must forget it here before acknowledging the change. */
+/* A cache of the models in memory, keyed by reference: NAME@3 or NAME@alias. A version and its
+ * aliases have separate entries, which share one Model. An entry is in one of these states:
+ *
+ *     loading   One thread is reading the model from the store. Others that want it wait.
+ *     stale     It was invalidated while loading. The loader may use the result, but not cache it.
+ *     loaded    It holds a reference to the model.
+ *
+ *     absent --> loading --> loaded --- invalidated or evicted ---> absent
+ *                   |
+ *                   +------> stale ---- the load ends ------------> absent
+ *
+ * A load that fails or finds nothing leaves the entry absent, and the next waiter tries for
+ * itself.
+ *
+ * Invariants:
+ *  - Whoever changes what a reference means in the store invalidates it here before
+ *    acknowledging the change. So a call that begins after the acknowledgement never gets the
+ *    old model.
+ *  - Models are immutable and reference-counted, so removing an entry disturbs no call in
+ *    progress.
+ *  - Eviction removes all of a model's entries together, since removing fewer would free
+ *    nothing. */
 #pragma once
 
 #include "fitd/service/status.h"
@@ -10,24 +30,26 @@ typedef struct Registry Registry;
 Registry *registry_new(Store *store);
 void registry_free(Registry *registry);
 
+/* Returns false unless the entry is loaded. */
 bool registry_peek(Registry *registry, const ModelRef *ref, LoadedModel *out);
 
-/* `out` starts as {0}, and still has no model if the store has no such version or alias.
+/* `out` must be {0}. It still has no model afterwards if the store has no such version or alias.
  * If a version is found but cannot be loaded, `out` has its number. */
 bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err);
 
-/* Keeps a version that has just been stored, to save loading it. */
+/* Caches a version that has just been stored, to save loading it. */
 void registry_add(Registry *registry, const char *name, int64_t version, Model *model);
 
 void registry_forget(Registry *registry, ModelRef ref);
-void registry_forget_model(Registry *registry, const char *name);
+void registry_invalidate_model(Registry *registry, const char *name);
 
-/* For a store that changes unannounced: forgets each reference that now means something else,
- * and the version that it meant, which would otherwise stay until memory ran short. */
-bool registry_forget_changed(Registry *registry, Error *err);
+/* For a replica, whose store changes without notice. Invalidates each reference that now means
+ * another blob, and also the version that it meant, which would otherwise stay until memory ran
+ * short. */
+bool registry_invalidate_changed(Registry *registry, Error *err);
 
-/* As status_loaded_versions. */
+/* Implements status_loaded_versions. */
 GArray *registry_list_versions(Registry *registry);
 
-/* For budget_set_reclaimer: forgets the model that has gone unused for longest. */
+/* For budget_set_reclaimer. Evicts the least recently used model. */
 bool registry_evict(void *registry);

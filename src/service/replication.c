@@ -8,12 +8,12 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { BEAT_MICROSECONDS = G_USEC_PER_SEC, POLL_MICROSECONDS = G_USEC_PER_SEC / 4 };
+enum { HEARTBEAT_MICROSECONDS = G_USEC_PER_SEC, POLL_MICROSECONDS = G_USEC_PER_SEC / 4 };
 
 /* The pause after a check is a multiple of the time that it took, so that checking costs little. */
-enum { MIN_CHECK_PAUSE = 2 * G_USEC_PER_SEC, PAUSE_WHEN_SOUND = 100, PAUSE_WHEN_IN_DOUBT = 10 };
+enum { MIN_CHECK_PAUSE = 2 * G_USEC_PER_SEC, PAUSE_FACTOR = 100, PAUSE_FACTOR_IN_DOUBT = 10 };
 
-typedef enum { DAMAGE_NONE, DAMAGE_IN_MODEL, DAMAGE_IN_TABLES } Damage;
+typedef enum { DAMAGE_NONE, DAMAGE_IN_MODEL, DAMAGE_IN_TABLES } CopyDamage;
 
 struct Replication {
     Store *store;
@@ -25,45 +25,46 @@ struct Replication {
     pthread_cond_t stop_asked;
     atomic_bool stopping;
 
-    atomic_bool has_worked, failing;
-    atomic_bool suspect; /* a read has failed since the last check began */
-    _Atomic Damage damage;
-    _Atomic int64_t last_beat; /* that the copy showed; 0 for none */
+    atomic_bool has_succeeded, failing;
+    atomic_bool read_failed; /* a read has failed since the last check began */
+    _Atomic CopyDamage damage;
+    _Atomic int64_t last_heartbeat; /* that the copy showed; 0 for none */
 };
 
-static bool follow(Replication *replication, Error *err)
+static bool poll_copy(Replication *replication, Error *err)
 {
     /* Read first, so that what is served is never older than the lag says. */
-    int64_t beat;
-    TRY(store_last_beat(replication->store, &beat, err));
-    TRY(registry_forget_changed(replication->registry, err));
-    replication->last_beat = beat;
+    int64_t heartbeat;
+    TRY(store_read_heartbeat(replication->store, &heartbeat, err));
+    TRY(registry_invalidate_changed(replication->registry, err));
+    replication->last_heartbeat = heartbeat;
     return true;
 }
 
-/* A spell of failures is logged at its start and its end. */
-static void tick(Replication *replication)
+/* Writes one heartbeat on a primary, or polls once on a replica. A run of failures is logged
+ * only at its start and its end. */
+static void run_once(Replication *replication)
 {
-    const char *duty = replication->replica ? "following the primary" : "the heartbeat";
+    const char *activity = replication->replica ? "following the primary" : "the heartbeat";
     Error err;
-    bool worked =
-        replication->replica ? follow(replication, &err) : store_beat(replication->store, &err);
-    if (!worked && !replication->failing)
-        log_event(LOG_WARNING, "%s is held up: %s", duty, err.message);
-    else if (worked && replication->failing)
-        log_event(LOG_INFO, "%s goes on", duty);
-    replication->failing = !worked;
-    if (worked)
-        replication->has_worked = true;
+    bool succeeded = replication->replica ? poll_copy(replication, &err)
+                                          : store_write_heartbeat(replication->store, &err);
+    if (!succeeded && !replication->failing)
+        log_event(LOG_WARNING, "%s is held up: %s", activity, err.message);
+    else if (succeeded && replication->failing)
+        log_event(LOG_INFO, "%s goes on", activity);
+    replication->failing = !succeeded;
+    if (succeeded)
+        replication->has_succeeded = true;
     else
-        replication->suspect = true;
+        replication->read_failed = true;
 }
 
-/* False if it is time to stop. */
-static bool await_tick(Replication *replication)
+/* Sleeps for one period. Returns false if the thread must stop. */
+static bool sleep_one_period(Replication *replication)
 {
-    int64_t due =
-        g_get_monotonic_time() + (replication->replica ? POLL_MICROSECONDS : BEAT_MICROSECONDS);
+    int64_t due = g_get_monotonic_time() +
+                  (replication->replica ? POLL_MICROSECONDS : HEARTBEAT_MICROSECONDS);
     const struct timespec deadline = {due / G_USEC_PER_SEC, due % G_USEC_PER_SEC * 1000};
     LOCK_SCOPE(&replication->lock);
     while (!replication->stopping && g_get_monotonic_time() < due)
@@ -74,8 +75,8 @@ static bool await_tick(Replication *replication)
 
 static void run(void *replication)
 {
-    while (await_tick(replication))
-        tick(replication);
+    while (sleep_one_period(replication))
+        run_once(replication);
 }
 
 static bool check_versions(Replication *replication, Error *err)
@@ -87,16 +88,16 @@ static bool check_versions(Replication *replication, Error *err)
     return true;
 }
 
-/* A copy that is absent, as while it is fetched again, leaves the last finding as it was. */
+/* If the copy cannot be checked, as while it is being fetched again, the last finding stands. */
 static void check_copy(Replication *replication)
 {
     Error err;
-    Damage found = !store_check_copy(replication->store, &err) ? DAMAGE_IN_TABLES
-                   : !check_versions(replication, &err)        ? DAMAGE_IN_MODEL
-                                                               : DAMAGE_NONE;
+    CopyDamage found = !store_check_replica(replication->store, &err) ? DAMAGE_IN_TABLES
+                       : !check_versions(replication, &err)           ? DAMAGE_IN_MODEL
+                                                                      : DAMAGE_NONE;
     if ((found && err.kind != ERR_DAMAGED) || replication->stopping)
         return;
-    Damage before = atomic_exchange(&replication->damage, found);
+    CopyDamage before = atomic_exchange(&replication->damage, found);
     if (found && !before)
         log_event(LOG_ERROR, "the copy of models.db is damaged; restart fitd-follow.service (%s)",
                   err.message);
@@ -104,22 +105,22 @@ static void check_copy(Replication *replication)
         log_event(LOG_INFO, "the copy of models.db is sound again");
 }
 
-static void keep_checking(void *context)
+static void check_repeatedly(void *context)
 {
     Replication *replication = context;
     int64_t ended = 0, took = 0;
     do {
         int64_t now = g_get_monotonic_time();
-        bool in_doubt = replication->suspect || replication->damage;
+        bool in_doubt = replication->read_failed || replication->damage;
         int64_t pause =
-            in_doubt ? took * PAUSE_WHEN_IN_DOUBT : MAX(took * PAUSE_WHEN_SOUND, MIN_CHECK_PAUSE);
+            in_doubt ? took * PAUSE_FACTOR_IN_DOUBT : MAX(took * PAUSE_FACTOR, MIN_CHECK_PAUSE);
         if (now < ended + pause)
             continue;
-        replication->suspect = false;
+        replication->read_failed = false;
         check_copy(replication);
         ended = g_get_monotonic_time();
         took = ended - now;
-    } while (await_tick(replication));
+    } while (sleep_one_period(replication));
 }
 
 Replication *replication_start(Store *store, Registry *registry, bool replica)
@@ -129,11 +130,11 @@ Replication *replication_start(Store *store, Registry *registry, bool replica)
     pthread_mutex_init(&replication->lock, NULL);
     pthread_cond_init(&replication->stop_asked, NULL);
     if (replica)
-        tick(replication);
+        run_once(replication);
     replication->threads = pool_new("replication", replica ? 2 : 1, 0);
     pool_submit(replication->threads, run, replication);
     if (replica)
-        pool_submit(replication->threads, keep_checking, replication);
+        pool_submit(replication->threads, check_repeatedly, replication);
     return replication;
 }
 
@@ -161,7 +162,7 @@ bool replication_load_failed(Replication *replication, Error *err)
 {
     if (!replication->replica || err->kind != ERR_DAMAGED)
         return false;
-    replication->suspect = true;
+    replication->read_failed = true;
     return fail(err, ERR_UNAVAILABLE, NULL,
                 "this replica's copy of models.db is damaged; try another server (%s)",
                 err->message);
@@ -169,11 +170,11 @@ bool replication_load_failed(Replication *replication, Error *err)
 
 ReplicaStatus replication_status(const Replication *replication)
 {
-    int64_t beat = replication->last_beat, age = g_get_real_time() - beat;
+    int64_t heartbeat = replication->last_heartbeat, age = g_get_real_time() - heartbeat;
     return (ReplicaStatus){
-        .has_read_copy = replication->has_worked,
+        .has_read_copy = replication->has_succeeded,
         .copy_is_readable = !replication->failing,
         .copy_is_damaged = replication->damage != DAMAGE_NONE,
-        .lag_seconds = beat ? (double)MAX(age, 0) / G_USEC_PER_SEC : NAN,
+        .lag_seconds = heartbeat ? (double)MAX(age, 0) / G_USEC_PER_SEC : NAN,
     };
 }

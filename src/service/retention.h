@@ -1,12 +1,12 @@
-/* The settings keep-versions and keep-jobs. What cannot be deleted now is logged, and goes with the
- * next. */
+/* Applies the settings keep-versions and keep-jobs. A failure to delete is only logged, since
+ * the next pruning tries again. */
 #pragma once
 
 #include "parts.h"
 
-/* Call each under `changes`. */
+/* The caller holds the service's `changes` lock. */
 void retention_prune_versions(Service *service, const char *model);
 void retention_prune_jobs(Service *service);
 
-/* Returns the space of what was pruned to the file system. Call it without `changes`. */
+/* Returns the space of what was pruned to the file system. The caller must not hold `changes`. */
 void retention_free_space(Service *service);

@@ -7,7 +7,7 @@
 bool service_open(const ServiceConfig *config, Service **out, Error *err)
 {
     Store *store;
-    TRY((config->replica ? store_open_copy : store_open)(config->data_dir, &store, err));
+    TRY((config->replica ? store_open_replica : store_open)(config->data_dir, &store, err));
 
     g_autoptr(Service) service = g_new0(Service, 1);
     service->config = *config;
@@ -26,7 +26,7 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     budget_set_reclaimer(registry_evict, service->registry);
 
     if (!config->replica) {
-        /* In this order, so that unfinished jobs hold their rows through the sweep. */
+        /* Recover first, so that unfinished jobs hold their rows during the sweep. */
         TRY(runner_recover(service, err));
         TRY(generations_sweep(service->generations, err));
     }

@@ -3,7 +3,8 @@
 #include "fitd/base/cancellation.h"
 #include "fitd/base/log.h"
 
-/* Few, since a small change such as a rollback waits for the transaction in progress. */
+/* This is small because a quick change, such as moving an alias, has to wait for the transaction
+ * in progress. */
 enum { CHUNKS_PER_TRANSACTION = 8 };
 
 #define DELETE_BLOB "DELETE FROM chunks WHERE blob = ?"
@@ -19,7 +20,7 @@ typedef struct {
 static bool put_chunk(BlobWriter *writer, Text bytes, Error *err)
 {
     if (!writer->tx.database)
-        TRY(database_write_ahead(writer->database, &writer->tx, err));
+        TRY(database_write_unsynced(writer->database, &writer->tx, err));
     TRY(sql_run(&writer->tx,
                 SQL("INSERT INTO chunks (blob, position, bytes) VALUES (?, ?, ?)",
                     sql_int(writer->blob), sql_int(writer->position), sql_blob(bytes)),

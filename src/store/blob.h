@@ -1,8 +1,22 @@
-/* Streams of any length, as rows of the table `chunks` that both files have.
+/* Blobs: byte streams of any length, stored as rows of the table `chunks`, which both files
+ * have. A blob holds one model or one table.
  *
- * A blob is written in several transactions, which bounds the WAL and lets other writers in. It
- * counts as stored only once some row names it, and that row's commit is what flushes it to the
- * disk; opening the store deletes the rest. */
+ * A blob is written in many small transactions, which bounds the WAL and lets other writers in
+ * between. So a crash or an error can leave part of one behind, and a blob is in one of these
+ * states:
+ *
+ *     partial        Some of its chunks are committed, and perhaps not yet on the disk.
+ *     unreferenced   All of its chunks are committed, and no other row has its id.
+ *     referenced     A row of `versions` or `generations` has its id.
+ *
+ *     partial --> unreferenced --> referenced --> deleted together with that row
+ *        |             |
+ *        +-------------+--> deleted by blob_discard, or when the store is next opened
+ *
+ * Invariants:
+ *  - Readers find a blob only through the row that refers to it, so they never see part of one.
+ *  - The commit of that row syncs the whole WAL, and so makes every earlier chunk durable.
+ *  - A referenced blob never changes. */
 #pragma once
 
 #include "sql.h"
@@ -16,5 +30,5 @@ bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err);
 bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err);
 bool blob_delete(Transaction *tx, int64_t blob, Error *err);
 
-/* Deletes a blob that no row came to name. */
+/* Deletes a partial or unreferenced blob. A failure is only logged. */
 void blob_discard(Database *database, int64_t blob);

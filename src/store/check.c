@@ -13,13 +13,14 @@ typedef struct {
     CheckCounts counts;
 } Checker;
 
-/* A query whose first column names what each row is, and the test that a row must pass. */
+/* One check: a query, and a test that each of its rows must pass. The first column describes the
+ * row for the log. */
 typedef struct {
     const DatabaseFormat *format; /* NULL for both files */
     size_t since;                 /* the migration that made its table, from 1 */
     const char *query;
     bool (*test)(Checker *checker, sqlite3_stmt *row, Error *err);
-} Check;
+} RowCheck;
 
 static const char *text_at(sqlite3_stmt *row, int column)
 {
@@ -27,7 +28,7 @@ static const char *text_at(sqlite3_stmt *row, int column)
     return text ? text : "";
 }
 
-/* For a query that gives only faults, with their descriptions. */
+/* The test for a query that returns only faults, each described by its second column. */
 static bool is_a_fault(Checker *checker G_GNUC_UNUSED, sqlite3_stmt *row, Error *err)
 {
     return fail(err, ERR_DAMAGED, NULL, "%s", text_at(row, 1));
@@ -45,7 +46,7 @@ static bool holds_objects(Checker *checker G_GNUC_UNUSED, sqlite3_stmt *row, Err
 
 typedef struct {
     const BlobChecks *checks;
-    const VersionRecord *version; /* or else */
+    const VersionRecord *version; /* only one of these two is set */
     const DatasetRecord *generation;
 } BlobCheck;
 
@@ -85,7 +86,7 @@ static bool generation_loads(Checker *checker, sqlite3_stmt *row, Error *err)
 #define FROM_GENERATIONS " FROM generations LEFT JOIN datasets ON generation = id"
 #define GENERATION_NAME "coalesce('the data set ' || name, 'the rows of a job')"
 
-static const Check checks[] = {
+static const RowCheck checks[] = {
     {NULL, 1,
      "SELECT 'SQLite', integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'",
      is_a_fault},
@@ -119,7 +120,7 @@ static void report(Checker *checker, const char *subject, const Error *fault)
 }
 
 /* Goes on past a row that fails its test, and fails only if the query does. */
-static bool run_check(Checker *checker, const Check *check, Error *err)
+static bool run_check(Checker *checker, const RowCheck *check, Error *err)
 {
     g_autoptr(sqlite3_stmt) rows = NULL;
     TRY(sql_prepare(&checker->tx, SQL(check->query), &rows, err));
@@ -141,11 +142,11 @@ static bool check_file(Checker *checker, const char *folder, Error *err)
     if (applied == 0)
         return fail(err, ERR_DAMAGED, NULL, "it has no tables");
     checker->tx.connection = snapshot.connection;
-    for (const Check *check = checks; check < checks + G_N_ELEMENTS(checks); check++)
+    for (const RowCheck *check = checks; check < checks + G_N_ELEMENTS(checks); check++)
         if ((!check->format || check->format == checker->format) && check->since <= applied &&
             !run_check(checker, check, err))
             report(checker, "a table cannot be read", err);
-    return snapshot_held_still(&snapshot, err);
+    return snapshot_check_unchanged(&snapshot, err);
 }
 
 CheckCounts store_check(const char *folder, const BlobChecks *blob_checks)

@@ -15,9 +15,9 @@ enum {
 
 /* In microseconds. */
 enum {
-    POLL = 5000,
-    LULL = 50000,
-    IDLE = G_USEC_PER_SEC,
+    POLL_INTERVAL = 5000,
+    LARGE_WAL_DELAY = 50000,
+    IDLE_DELAY = G_USEC_PER_SEC,
     MAX_IDLE_WAIT = G_USEC_PER_SEC / 2, /* for Litestream; a write that arrives waits too */
     MAX_FULL_WAIT = 10 * G_USEC_PER_SEC,
 };
@@ -30,14 +30,14 @@ struct Checkpointer {
     Turns *turns;
     int page_size;
     Pool *thread;
-    pthread_mutex_t admission; /* held to keep new readers out */
+    pthread_mutex_t reader_gate; /* held to keep new readers out */
 
-    /* These belong to whoever has the turn. */
-    WriteKind expected;
+    /* Only the holder of the writers' turn uses these. */
+    WriteKind write_kind;
     int64_t wal_bytes;
-    int64_t excused_bytes; /* the WAL's size when a writer last waited in vain */
+    int64_t bytes_at_failure; /* the WAL's size when a writer's checkpoint last failed */
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     int64_t due, not_before;
     bool stopping;
@@ -50,59 +50,69 @@ static const char *database_path(const Checkpointer *checkpointer)
 
 static bool litestream_is_running(const Checkpointer *checkpointer)
 {
-    return wal_has_outside_user(checkpointer->wal) &&
+    return wal_is_open_elsewhere(checkpointer->wal) &&
            sqlite3_table_column_metadata(checkpointer->writer, "main", "_litestream_seq", NULL,
                                          NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
 }
 
-/* Litestream tries a checkpoint when the file is older than its checkpoint-interval, which
- * conf/litestream.yml makes twenty years. So it tries only while we date the file to 1970. */
-static void ask_litestream(const Checkpointer *checkpointer, bool asking)
+/* Litestream attempts a checkpoint when the database file's modification time is older than its
+ * checkpoint-interval, which conf/litestream.yml sets to twenty years. So we ask for one by
+ * dating the file to 1970, and withdraw the request by dating it to now. */
+static void set_litestream_request(const Checkpointer *checkpointer, bool requested)
 {
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_nsec = asking ? 0 : UTIME_NOW}};
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {.tv_nsec = requested ? 0 : UTIME_NOW}};
     utimensat(AT_FDCWD, database_path(checkpointer), times, 0);
 }
 
-/* Changes when another connection commits. */
+/* The data version changes whenever another connection commits. */
 static bool read_data_version(const Checkpointer *checkpointer, int64_t *out)
 {
     Error ignored;
     return connection_integer(checkpointer->writer, "PRAGMA data_version", out, &ignored);
 }
 
-/* Litestream ends each try with a commit, whether or not the pin was in its way. */
-static bool await_litestream_try(const Checkpointer *checkpointer, int64_t deadline)
+/* Asks for a checkpoint and waits for Litestream's attempt. Each attempt ends with a commit,
+ * whether or not the pin kept it from resetting the WAL. Returns false at the deadline, or if
+ * Litestream has gone. */
+static bool await_litestream_attempt(const Checkpointer *checkpointer, int64_t deadline)
 {
     int64_t before, now;
-    TRY(read_data_version(checkpointer, &before));
-    ask_litestream(checkpointer, true);
+    if (!read_data_version(checkpointer, &before))
+        return false;
+    set_litestream_request(checkpointer, true);
     do {
-        TRY(g_get_monotonic_time() < deadline && wal_has_outside_user(checkpointer->wal));
-        g_usleep(POLL);
-        TRY(read_data_version(checkpointer, &now));
+        if (g_get_monotonic_time() >= deadline || !wal_is_open_elsewhere(checkpointer->wal))
+            return false;
+        g_usleep(POLL_INTERVAL);
+        if (!read_data_version(checkpointer, &now))
+            return false;
     } while (now == before);
     return true;
 }
 
+/* The first attempt runs with the WAL pinned, and only shows that Litestream has written since
+ * our last commit (point 2 in checkpointer.h). Returns whether the WAL was reset. */
 static bool checkpoint_through_litestream(Checkpointer *checkpointer, int64_t deadline)
 {
     Wal *wal = checkpointer->wal;
     uint64_t salt = wal_salt(wal);
-    if (await_litestream_try(checkpointer, deadline)) {
+    if (await_litestream_attempt(checkpointer, deadline)) {
         wal_unpin(wal);
-        if (await_litestream_try(checkpointer, deadline) && wal_salt(wal) == salt) {
-            /* Its reset needs a moment with no reader. */
-            LOCK_SCOPE(&checkpointer->admission);
-            while (wal_salt(wal) == salt && await_litestream_try(checkpointer, deadline))
+        if (await_litestream_attempt(checkpointer, deadline) && wal_salt(wal) == salt) {
+            /* A reset needs a moment with no reader, so hold new readers back. */
+            LOCK_SCOPE(&checkpointer->reader_gate);
+            while (wal_salt(wal) == salt && await_litestream_attempt(checkpointer, deadline))
                 continue;
         }
         wal_pin(wal);
     }
-    ask_litestream(checkpointer, false);
+    set_litestream_request(checkpointer, false);
     return wal_salt(wal) != salt;
 }
 
-/* SQLite's own waiting is for one read lock, which overlapping readers may never leave free. */
+/* Does not use SQLite's busy handler, which waits for one particular read lock that overlapping
+ * readers may never leave free. */
 static int try_truncating(Checkpointer *checkpointer)
 {
     sqlite3 *writer = checkpointer->writer;
@@ -114,8 +124,9 @@ static int try_truncating(Checkpointer *checkpointer)
     return code;
 }
 
-/* With writers held back, readers that start later do not keep the WAL in use, so none has to wait.
- * Another process's read, such as a backup, may be long, and is not waited for. */
+/* Returns whether the WAL was emptied. While writers are held back, new readers do not need the
+ * WAL, so we wait only for reads that began earlier. Another process's read, such as a backup,
+ * may be long, and is not waited for. */
 static bool empty_wal(Checkpointer *checkpointer, int64_t reader_wait, int64_t litestream_wait)
 {
     int64_t start = g_get_monotonic_time();
@@ -123,26 +134,27 @@ static bool empty_wal(Checkpointer *checkpointer, int64_t reader_wait, int64_t l
         int code = try_truncating(checkpointer);
         if (code != SQLITE_BUSY)
             return code == SQLITE_OK;
-        TRY(g_get_monotonic_time() < start + reader_wait &&
-            !wal_has_outside_reader(checkpointer->wal));
-        g_usleep(POLL);
+        if (g_get_monotonic_time() >= start + reader_wait ||
+            wal_is_read_elsewhere(checkpointer->wal))
+            return false;
+        g_usleep(POLL_INTERVAL);
     }
     return litestream_wait > 0 &&
            checkpoint_through_litestream(checkpointer, start + litestream_wait);
 }
 
-/* One that fails leaves the pages in the WAL for the next. That comes late enough for failures to
- * take little of the writers' time. */
+/* A failed checkpoint leaves the pages in the WAL. The next is put off for ten times as long as
+ * this one took, so that failures take little of the writers' time. */
 static bool checkpoint(Checkpointer *checkpointer, int64_t reader_wait, int64_t litestream_wait)
 {
     int64_t start = g_get_monotonic_time();
     bool emptied = empty_wal(checkpointer, reader_wait, litestream_wait);
     int64_t end = g_get_monotonic_time();
     if (emptied)
-        checkpointer->wal_bytes = checkpointer->excused_bytes = 0;
+        checkpointer->wal_bytes = checkpointer->bytes_at_failure = 0;
 
     LOCK_SCOPE(&checkpointer->lock);
-    checkpointer->due = emptied ? NEVER : end + IDLE;
+    checkpointer->due = emptied ? NEVER : end + IDLE_DELAY;
     checkpointer->not_before = emptied ? 0 : end + 10 * MIN(end - start, MAX_IDLE_WAIT);
     pthread_cond_signal(&checkpointer->changed);
     return emptied;
@@ -154,7 +166,7 @@ static bool is_due(Checkpointer *checkpointer)
     return checkpointer->due <= g_get_monotonic_time();
 }
 
-/* False if it is time to stop. */
+/* Sleeps until a checkpoint is due. Returns false if the thread must stop. */
 static bool await_due(Checkpointer *checkpointer)
 {
     LOCK_SCOPE(&checkpointer->lock);
@@ -180,22 +192,23 @@ static void run(void *context)
     }
 }
 
-/* Always SQLITE_OK, or a commit that has happened would report a failure. */
+/* The WAL hook, which schedules the next checkpoint. It always returns SQLITE_OK, or else a
+ * successful commit would report a failure. */
 static int after_commit(void *context, sqlite3 *writer G_GNUC_UNUSED,
                         const char *schema G_GNUC_UNUSED, int wal_pages)
 {
     Checkpointer *checkpointer = context;
-    WriteKind kind = checkpointer->expected;
+    WriteKind kind = checkpointer->write_kind;
     checkpointer->wal_bytes = (int64_t)wal_pages * checkpointer->page_size;
     bool large = checkpointer->wal_bytes >= LARGE_WAL_BYTES;
-    if (large && kind == WRITE_AHEAD)
-        wal_begin_flushing(checkpointer->wal);
+    if (large && kind == WRITE_UNSYNCED)
+        wal_start_writeback(checkpointer->wal);
     if (!large && kind == WRITE_EXPENDABLE)
         return SQLITE_OK;
 
-    bool soon = large && (kind == WRITE_LASTING || kind == WRITE_EXPENDABLE);
+    bool soon = large && (kind == WRITE_DURABLE || kind == WRITE_EXPENDABLE);
     LOCK_SCOPE(&checkpointer->lock);
-    checkpointer->due = g_get_monotonic_time() + (soon ? LULL : IDLE);
+    checkpointer->due = g_get_monotonic_time() + (soon ? LARGE_WAL_DELAY : IDLE_DELAY);
     pthread_cond_signal(&checkpointer->changed);
     return SQLITE_OK;
 }
@@ -209,7 +222,7 @@ Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page
         .turns = turns,
         .page_size = page_size,
         .thread = pool_new("checkpoint", 1, 0),
-        .admission = PTHREAD_MUTEX_INITIALIZER,
+        .reader_gate = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .due = NEVER,
@@ -217,11 +230,11 @@ Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page
     wal_pin(wal);
     sqlite3_wal_hook(writer, after_commit, checkpointer);
 
-    /* A crash may have left a request standing, and frames that Litestream read but the disk lost.
-     */
-    ask_litestream(checkpointer, false);
+    /* A crash may have left our request to Litestream in force. It may also have left frames
+     * that Litestream read but the disk lost, which truncating the WAL makes Litestream forget. */
+    set_litestream_request(checkpointer, false);
     if (wal_salt(wal) != 0)
-        checkpointer_hurry(checkpointer);
+        checkpointer_try_now(checkpointer);
     pool_submit(checkpointer->thread, run, checkpointer);
     return checkpointer;
 }
@@ -238,13 +251,13 @@ void checkpointer_free(Checkpointer *checkpointer)
     wal_unpin(checkpointer->wal);
     pthread_cond_destroy(&checkpointer->changed);
     pthread_mutex_destroy(&checkpointer->lock);
-    pthread_mutex_destroy(&checkpointer->admission);
+    pthread_mutex_destroy(&checkpointer->reader_gate);
     g_free(checkpointer);
 }
 
 void checkpointer_admit_reader(Checkpointer *checkpointer)
 {
-    LOCK_SCOPE(&checkpointer->admission);
+    LOCK_SCOPE(&checkpointer->reader_gate);
 }
 
 static bool disk_is_ample(const char *path)
@@ -255,19 +268,19 @@ static bool disk_is_ample(const char *path)
 
 void checkpointer_make_room(Checkpointer *checkpointer)
 {
-    int64_t bytes = checkpointer->wal_bytes - checkpointer->excused_bytes;
+    int64_t bytes = checkpointer->wal_bytes - checkpointer->bytes_at_failure;
     bool full = bytes >= MAX_WAL_BYTES ||
                 (bytes >= LARGE_WAL_BYTES && !disk_is_ample(database_path(checkpointer)));
     if (full && !checkpoint(checkpointer, MAX_FULL_WAIT, MAX_FULL_WAIT))
-        checkpointer->excused_bytes = checkpointer->wal_bytes;
+        checkpointer->bytes_at_failure = checkpointer->wal_bytes;
 }
 
-void checkpointer_expect(Checkpointer *checkpointer, WriteKind kind)
+void checkpointer_set_write_kind(Checkpointer *checkpointer, WriteKind kind)
 {
-    checkpointer->expected = kind;
+    checkpointer->write_kind = kind;
 }
 
-void checkpointer_hurry(Checkpointer *checkpointer)
+void checkpointer_try_now(Checkpointer *checkpointer)
 {
     checkpoint(checkpointer, 0, 0);
 }

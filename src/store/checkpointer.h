@@ -1,22 +1,36 @@
-/* Chooses when, and by whom, the WAL is copied into its database and reset.
+/* Decides when a database is checkpointed, which copies the WAL into the database file so that
+ * the WAL can be reset. It replaces SQLite's automatic checkpoints.
  *
- * When: a second after the last write, since SQLite silently drops a WAL from its first damaged
- * frame on; at a shorter lull once the WAL is large; and before any write that finds it full.
+ * SQLite silently ignores a WAL from its first damaged frame on, so commits should not stay
+ * there long. A checkpoint is made:
+ *  - by a background thread, a second after the last write, or 50 ms after it if the WAL is
+ *    large;
+ *  - by a writer, before its write, if the WAL is full.
  *
- * The rule: the WAL is pinned (wal.h) except during a checkpoint, which holds the writers' turn. So
- * no write of ours resets the WAL, and nobody resets it while we write. That excludes three faults.
+ * The WAL is either pinned (wal.h), when it can only grow, or unpinned, when it can be reset:
  *
- * 1. Before SQLite 3.51.3, walCheckpoint trusts a header that it read earlier. If another
+ *     pinned --> take the writers' turn --> unpinned --> checkpoint --> pinned, end the turn
+ *
+ * Without Litestream, we checkpoint and truncate the WAL ourselves. While Litestream runs, it
+ * must copy every frame before a reset, so we ask it to checkpoint and wait until it has.
+ *
+ * Invariant: the WAL is unpinned only while the checkpoint holds the writers' turn (turns.h). So
+ * no write of ours resets the WAL, and nobody else resets it while we write. This prevents three
+ * ways of losing commits:
+ *
+ * 1. Before SQLite 3.51.3, walCheckpoint trusts a WAL header that it read earlier. If another
  *    connection's write resets the WAL in between, frames are marked as copied that never were.
- *    Litestream's is the only write that can reset it, and follows its own checkpoint.
+ *    Under the invariant only Litestream's write can reset the WAL, and that write comes after
+ *    Litestream's own checkpoint has ended.
  *
- * 2. Litestream 0.5.10 reads the WAL, checkpoints, and then writes a row, which resets the WAL. It
- *    holds no lock in between, so it would miss a commit made after its read. We therefore unpin
- *    only when it has written since our last commit: its next round then reads all that we wrote.
+ * 2. Litestream 0.5.10 reads the WAL, checkpoints, and then writes a row, which resets the WAL.
+ *    It holds no lock between those steps, so it would miss a commit made after its read. We
+ *    therefore unpin only once it has written a row since our last commit. Its next round then
+ *    starts after that commit, and reads everything that we wrote.
  *
- * 3. A Litestream that starts, and finds the last frame that it sent still in the file, assumes
- * that no frame followed that one before a reset. While it is away, we reset only by truncating the
- *    file, which makes it send the whole database. */
+ * 3. When Litestream starts and finds the last frame that it sent still in the WAL file, it
+ *    assumes that no frame followed that one before a reset. So while it is not running we reset
+ *    only by truncating the file, which makes it send the whole database again. */
 #pragma once
 
 #include "turns.h"
@@ -25,26 +39,29 @@
 typedef struct Checkpointer Checkpointer;
 
 typedef enum {
-    WRITE_LASTING,
-    WRITE_AHEAD,       /* not flushed; more follows, so a checkpoint now would be in its way */
+    /* How soon a commit should be checkpointed. */
+    WRITE_DURABLE,
+    WRITE_UNSYNCED,    /* more chunks follow, and a checkpoint would delay them */
     WRITE_SHORT_LIVED, /* soon to be deleted, so not worth copying in a hurry */
-    WRITE_EXPENDABLE,  /* its loss would not matter, so it leaves the database idle */
+    WRITE_EXPENDABLE,  /* its loss would not matter, so it needs no checkpoint */
 } WriteKind;
 
-/* Takes the place of the connection's automatic checkpoints. */
+/* Pins the WAL and starts the background thread. */
 Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page_size);
 void checkpointer_free(Checkpointer *checkpointer);
 
-/* Call before each read. It waits only if overlapping reads keep Litestream from a reset. */
+/* Call before each read. It waits only when overlapping reads are keeping Litestream from
+ * resetting the WAL. */
 void checkpointer_admit_reader(Checkpointer *checkpointer);
 
-/* The rest are only for whoever has the turn. */
+/* The caller of each of the following must hold the writers' turn. */
 
 /* Call before each write. If the WAL is full, it waits for a checkpoint. */
 void checkpointer_make_room(Checkpointer *checkpointer);
 
-/* Says what the commits to come are. */
-void checkpointer_expect(Checkpointer *checkpointer, WriteKind kind);
+/* Sets the kind of the commits that follow. */
+void checkpointer_set_write_kind(Checkpointer *checkpointer, WriteKind kind);
 
-/* Checkpoints now if that needs no waiting, and otherwise soon. */
-void checkpointer_hurry(Checkpointer *checkpointer);
+/* Checkpoints now if no reader or Litestream is in the way, and otherwise schedules a
+ * checkpoint. */
+void checkpointer_try_now(Checkpointer *checkpointer);

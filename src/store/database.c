@@ -13,9 +13,9 @@ struct Database {
     char *path;
     const DatabaseFormat *format;
     const OpenFiles *files;
-    Turns turns; /* with the writer, or with a copy */
+    Turns turns; /* for using the writer; on a replica, for reading */
 
-    /* NULL for a copy. */
+    /* These are NULL on a replica. */
     sqlite3 *writer;
     Wal *wal;
     Checkpointer *checkpointer;
@@ -47,7 +47,7 @@ static bool migrate(Database *database, size_t applied, Error *err)
     return transaction_commit(&tx, err);
 }
 
-Database *database_open_copy(const char *folder, const DatabaseFormat *format)
+Database *database_open_replica(const char *folder, const DatabaseFormat *format)
 {
     Database *database = g_new(Database, 1);
     *database = (Database){
@@ -59,16 +59,16 @@ Database *database_open_copy(const char *folder, const DatabaseFormat *format)
     return database;
 }
 
-/* A database is a copy that has gained a writer. */
+/* Starts from the same state as a replica's, and adds the writer. */
 bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err)
 {
-    g_autoptr(Database) database = database_open_copy(folder, format);
+    g_autoptr(Database) database = database_open_replica(folder, format);
     if (!file_create_private(database->path) && errno != EEXIST)
         return fail(err, ERR_UNAVAILABLE, NULL, "cannot create %s: %s", database->path,
                     g_strerror(errno));
     TRY(connection_open(database->path, SQLITE_OPEN_READWRITE, &database->writer, err));
 
-    /* Closing a refused file must not fold its WAL into it. */
+    /* If the file is refused, closing it must not checkpoint its WAL. */
     size_t applied;
     sqlite3_db_config(database->writer, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     TRY(migrations_applied(database->writer, format, &applied, err));
@@ -110,9 +110,10 @@ static void take_turn(Database *database, Transaction *tx)
     *tx = (Transaction){database, database->writer};
 }
 
-/* A connection that stayed open would hold up Litestream, and miss the pages that it rewrites. So
- * would connections that overlap, since they share the process's lock: readers take turns. */
-static bool read_copy(Database *database, Transaction *tx, Error *err)
+/* Each read opens and closes its own connection. One that stayed open would block Litestream,
+ * and would cache pages that Litestream rewrites. Overlapping connections would do the same,
+ * since they share the process's file lock, so readers take turns. */
+static bool begin_replica_read(Database *database, Transaction *tx, Error *err)
 {
     size_t applied;
     take_turn(database, tx);
@@ -123,11 +124,11 @@ static bool read_copy(Database *database, Transaction *tx, Error *err)
            fail(err, ERR_UNAVAILABLE, NULL, "%s is empty, or an older fitd's", database->path);
 }
 
-bool database_check_copy(Database *database, Error *err)
+bool database_check_replica(Database *database, Error *err)
 {
     g_auto(Transaction) tx = {0};
     int64_t sound;
-    TRY(read_copy(database, &tx, err));
+    TRY(begin_replica_read(database, &tx, err));
     TRY(connection_integer(tx.connection,
                            "SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)", &sound,
                            err));
@@ -152,7 +153,7 @@ static bool keep_idle_reader(Database *database, sqlite3 *reader)
 bool database_read(Database *database, Transaction *tx, Error *err)
 {
     if (!database->writer)
-        return read_copy(database, tx, err) ||
+        return begin_replica_read(database, tx, err) ||
                fail(err, ERR_UNAVAILABLE, NULL,
                     "this replica has no usable copy of %s; check that `litestream restore -f` "
                     "is running (%s)",
@@ -176,31 +177,32 @@ bool database_write(Database *database, Transaction *tx, Error *err)
 {
     take_turn(database, tx);
     checkpointer_make_room(database->checkpointer);
-    checkpointer_expect(database->checkpointer, WRITE_LASTING);
+    checkpointer_set_write_kind(database->checkpointer, WRITE_DURABLE);
     return connection_run(tx->connection, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
 }
 
-bool database_write_ahead(Database *database, Transaction *tx, Error *err)
+bool database_write_unsynced(Database *database, Transaction *tx, Error *err)
 {
     take_turn(database, tx);
     checkpointer_make_room(database->checkpointer);
-    checkpointer_expect(database->checkpointer, WRITE_AHEAD);
+    checkpointer_set_write_kind(database->checkpointer, WRITE_UNSYNCED);
     return connection_run(tx->connection, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err);
 }
 
 void transaction_mark_short_lived(Transaction *tx)
 {
-    checkpointer_expect(tx->database->checkpointer, WRITE_SHORT_LIVED);
+    checkpointer_set_write_kind(tx->database->checkpointer, WRITE_SHORT_LIVED);
 }
 
 void transaction_mark_expendable(Transaction *tx)
 {
-    checkpointer_expect(tx->database->checkpointer, WRITE_EXPENDABLE);
+    checkpointer_set_write_kind(tx->database->checkpointer, WRITE_EXPENDABLE);
 }
 
 bool transaction_commit(Transaction *tx, Error *err)
 {
-    /* The first look keeps a refused change from being made, and the second vouches for it. */
+    /* The first check keeps the change from being made in a lost file. The second confirms that
+     * the files were still in place when it was made. */
     const OpenFiles *files = tx->database->files;
     bool committed = open_files_check(files, err) &&
                      connection_run(tx->connection, "COMMIT", err) && open_files_check(files, err);
@@ -228,9 +230,9 @@ void transaction_clear(Transaction *tx)
     }
 }
 
-bool database_has_outside_user(Database *database)
+bool database_is_open_elsewhere(Database *database)
 {
-    return wal_has_outside_user(database->wal);
+    return wal_is_open_elsewhere(database->wal);
 }
 
 static bool shrink(Database *database, Error *err)
@@ -250,9 +252,9 @@ static bool shrink(Database *database, Error *err)
         TRY(connection_run(tx.connection, step, err));
         TRY(transaction_commit(&tx, err));
     }
-    /* The files are cut short only at a checkpoint. */
+    /* SQLite truncates the file only at a checkpoint. */
     take_turn(database, &tx);
-    checkpointer_hurry(database->checkpointer);
+    checkpointer_try_now(database->checkpointer);
     return true;
 }
 

@@ -16,20 +16,23 @@ typedef struct Database Database;
  * release's, is refused untouched. The format must outlive the database. */
 bool database_open(const char *folder, const DatabaseFormat *format, Database **out, Error *err);
 
-/* For reading a file that another program writes, and may remove or replace at any time. */
-Database *database_open_copy(const char *folder, const DatabaseFormat *format);
+/* Opens a replica's copy of the file, for reading only. Another program writes the copy, and may
+ * remove or replace it at any time. */
+Database *database_open_replica(const char *folder, const DatabaseFormat *format);
 
-/* From now on, a commit fails unless these are in place. They must outlive the database. */
+/* From now on, a commit fails if any of these files has been deleted, replaced or moved. `files`
+ * must outlive the database. */
 void database_require_files(Database *database, const OpenFiles *files);
 
-/* Reads every page of a copy. Fails with ERR_DAMAGED, or with another kind if it cannot tell. */
-bool database_check_copy(Database *database, Error *err);
+/* Runs SQLite's integrity check on a replica's copy. Fails with ERR_DAMAGED, or with another
+ * kind if it could not check. */
+bool database_check_replica(Database *database, Error *err);
 
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 
 /* Whether another process has the file open, as Litestream does for as long as it runs. */
-bool database_has_outside_user(Database *database);
+bool database_is_open_elsewhere(Database *database);
 
 /* Returns free pages to the file system, a few at a time so that other writers get their turns. */
 void database_shrink(Database *database);
@@ -39,13 +42,13 @@ typedef struct {
     sqlite3 *connection;
 } Transaction;
 
-/* Each begins a transaction in one that is {0}. A reader sees the file as it was at one moment. */
+/* Each begins a transaction in `tx`, which must be {0}. A reader sees a snapshot of the file. */
 bool database_read(Database *database, Transaction *tx, Error *err);
 bool database_write(Database *database, Transaction *tx, Error *err);
 
-/* A write whose commit does not wait for the disk. The WAL is one sequence, so it is durable once
- * a later database_write to the same file has committed a change. */
-bool database_write_ahead(Database *database, Transaction *tx, Error *err);
+/* Begins a write whose commit does not sync the WAL. The WAL is sequential, so the write becomes
+ * durable when a later database_write to the same file commits a change. */
+bool database_write_unsynced(Database *database, Transaction *tx, Error *err);
 
 /* Says that what was just written will soon be deleted, and is not worth copying out of the WAL. */
 void transaction_mark_short_lived(Transaction *tx);

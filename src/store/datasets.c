@@ -9,7 +9,7 @@
     "SELECT name, id, row_count, column_count, created, " documents                                \
     " FROM generations LEFT JOIN datasets ON generation = id "
 
-static void read_dataset(Row *row, void *record)
+static void read_dataset(SqlRow *row, void *record)
 {
     *(DatasetRecord *)record = (DatasetRecord){
         .name = row_optional_text(row, 0),
@@ -24,7 +24,7 @@ static void read_dataset(Row *row, void *record)
 
 static const RecordType dataset_record = {sizeof(DatasetRecord), read_dataset};
 
-static bool unname(Transaction *tx, const char *name, int64_t *previous, Error *err)
+static bool remove_name(Transaction *tx, const char *name, int64_t *previous, Error *err)
 {
     return sql_integer(
         tx, SQL("DELETE FROM datasets WHERE name = ? RETURNING generation", sql_text(name)),
@@ -44,13 +44,13 @@ static bool record_generation(Store *store, const DatasetRecord *record, int64_t
                 err));
     TRY(key_insert(&tx, &record->key, id, err));
     if (record->name) {
-        TRY(unname(&tx, record->name, previous, err));
+        TRY(remove_name(&tx, record->name, previous, err));
         TRY(sql_run(&tx,
                     SQL("INSERT INTO datasets (name, generation) VALUES (?, ?)",
                         sql_text(record->name), sql_int(id)),
                     err));
     } else {
-        transaction_mark_short_lived(&tx); /* a job's own rows go when it ends */
+        transaction_mark_short_lived(&tx); /* a job's own rows are deleted when it ends */
     }
     return transaction_commit(&tx, err);
 }
@@ -102,7 +102,7 @@ bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, 
                      err);
 }
 
-static void read_id(Row *row, void *record)
+static void read_id(SqlRow *row, void *record)
 {
     *(int64_t *)record = row_integer(row, 0);
 }
@@ -141,14 +141,14 @@ bool store_load_generation(Store *store, int64_t generation, Loader cells, Error
     return blob_read(&tx, generation, cells, err);
 }
 
-bool store_unname_dataset(Store *store, const char *name, int64_t *previous, Error *err)
+bool store_remove_dataset_name(Store *store, const char *name, int64_t *previous, Error *err)
 {
     g_auto(Transaction) tx = {0};
     int64_t generation;
     TRY(database_write(store->datasets, &tx, err));
-    TRY(unname(&tx, name, &generation, err));
+    TRY(remove_name(&tx, name, &generation, err));
     if (generation != 0)
-        ballast_drop(store->ballast);
+        disk_reserve_release(store->reserve);
     TRY(transaction_commit(&tx, err));
     *previous = generation;
     return true;
@@ -166,5 +166,5 @@ bool store_drop_generation(Store *store, int64_t generation, Error *err)
 void store_shrink_datasets(Store *store)
 {
     database_shrink(store->datasets);
-    ballast_refill(store->ballast);
+    disk_reserve_refill(store->reserve);
 }

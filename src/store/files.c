@@ -16,7 +16,7 @@ bool folder_is_empty(const char *path)
     return entries && !g_dir_read_name(entries);
 }
 
-bool folder_flush(const char *path)
+bool folder_sync(const char *path)
 {
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)

@@ -1,4 +1,5 @@
-/* What the store asks of the file system itself. A failure leaves its cause in errno. */
+/* The few file operations that the store makes without SQLite. A failure leaves its cause in
+ * errno. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +8,8 @@
  * takes the same mode. Fails with EEXIST if there is one, without opening it. */
 bool file_create_private(const char *path);
 
-/* False if it is absent, or no folder. */
+/* Returns false if the path is absent or is not a folder. */
 bool folder_is_empty(const char *path);
 
-/* Puts the folder's list of names on the disk. */
-bool folder_flush(const char *path);
+/* Syncs the folder's entries to the disk. */
+bool folder_sync(const char *path);

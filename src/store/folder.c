@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MARK "has-datasets"
+#define MARKER_FILE "has-datasets"
 
 static bool has_bytes(const char *path, const char *suffix)
 {
@@ -18,8 +18,9 @@ static bool has_bytes(const char *path, const char *suffix)
     return stat(name, &status) == 0 && status.st_size > 0;
 }
 
-/* Whether the file has its tables. SQLite would delete the WAL of an empty one. */
-static bool is_made(const char *folder, const DatabaseFormat *format, bool *out, Error *err)
+/* Whether the database has been created, with its tables. An empty file is not opened, because
+ * SQLite would delete its WAL. */
+static bool has_tables(const char *folder, const DatabaseFormat *format, bool *out, Error *err)
 {
     g_autofree char *path = g_build_filename(folder, format->file, NULL);
     size_t applied = 0;
@@ -38,13 +39,13 @@ static bool is_made(const char *folder, const DatabaseFormat *format, bool *out,
     return true;
 }
 
-/* A first start makes models.db, datasets.db and the mark in that order, each on the disk before
- * the next. So no crash leaves a later one without an earlier. */
+/* A first start creates models.db, datasets.db and the marker in that order, and syncs each
+ * before the next. So a crash never leaves a later one without an earlier one. */
 bool folder_check_complete(const char *folder, Error *err)
 {
     bool has_models, has_datasets;
-    TRY(is_made(folder, &models_format, &has_models, err));
-    TRY(is_made(folder, &datasets_format, &has_datasets, err));
+    TRY(has_tables(folder, &models_format, &has_models, err));
+    TRY(has_tables(folder, &datasets_format, &has_datasets, err));
     if (has_datasets && !has_models)
         return fail(err, ERR_DAMAGED, "data-dir",
                     "models.db is missing or empty in %s, though datasets.db has been used; put it "
@@ -56,48 +57,50 @@ bool folder_check_complete(const char *folder, Error *err)
     if (has_models)
         return fail(err, ERR_DAMAGED, "data-dir",
                     "datasets.db is missing or empty in %s, which had one; put it back, restore it "
-                    "from a backup, or delete the file " MARK " there to go on without data sets",
+                    "from a backup, or delete the file " MARKER_FILE
+                    " there to go on without data sets",
                     folder);
 
     /* With both files gone, this is a first start. */
-    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
-    return (unlink(mark) == 0 && folder_flush(folder)) ||
-           fail(err, ERR_UNAVAILABLE, NULL, "cannot delete %s: %s", mark, g_strerror(errno));
+    g_autofree char *marker = g_build_filename(folder, MARKER_FILE, NULL);
+    return (unlink(marker) == 0 && folder_sync(folder)) ||
+           fail(err, ERR_UNAVAILABLE, NULL, "cannot delete %s: %s", marker, g_strerror(errno));
 }
 
 bool folder_mark_complete(const char *folder, Error *err)
 {
-    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
+    g_autofree char *marker = g_build_filename(folder, MARKER_FILE, NULL);
     return folder_is_marked_complete(folder) ||
-           (folder_flush(folder) && file_create_private(mark) && folder_flush(folder)) ||
-           fail(err, ERR_UNAVAILABLE, NULL, "cannot create %s: %s", mark, g_strerror(errno));
+           (folder_sync(folder) && file_create_private(marker) && folder_sync(folder)) ||
+           fail(err, ERR_UNAVAILABLE, NULL, "cannot create %s: %s", marker, g_strerror(errno));
 }
 
 bool folder_is_marked_complete(const char *folder)
 {
-    g_autofree char *mark = g_build_filename(folder, MARK, NULL);
-    return g_file_test(mark, G_FILE_TEST_EXISTS);
+    g_autofree char *marker = g_build_filename(folder, MARKER_FILE, NULL);
+    return g_file_test(marker, G_FILE_TEST_EXISTS);
 }
 
-typedef enum { PART_DATABASE, PART_WAL, PART_INDEX, PARTS } Part;
+typedef enum { FILE_DATABASE, FILE_WAL, FILE_SHM, FILE_KINDS } FileKind;
 
 /* No database starts with the canary, and every WAL starts with this byte of its magic number. */
 enum { CANARY = '!', WAL_FIRST_BYTE = 0x37 };
 
 typedef struct {
     char *path;
-    Part part;
+    FileKind kind;
     int descriptor;
     struct stat status;
     char *canary; /* a database's; NULL if it cannot be mapped */
 } OpenFile;
 
 struct OpenFiles {
-    OpenFile items[2 * PARTS];
+    OpenFile items[2 * FILE_KINDS];
 };
 
-/* cp keeps the inode of the file that it overwrites, but first cuts it to nothing, which no
- * checkpoint does. Linux then drops even private copies of its pages, and with them this byte. */
+/* Detects a file that is overwritten in place, as by cp, which keeps the inode. We change one
+ * byte in a private mapping of the file. cp first truncates the file to nothing, which no
+ * checkpoint does, and Linux then drops even private copies of its pages, so the byte is lost. */
 static char *plant_canary(int descriptor)
 {
     char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
@@ -109,16 +112,16 @@ static char *plant_canary(int descriptor)
 
 OpenFiles *open_files_new(const char *folder)
 {
-    static const char *const suffixes[PARTS] = {"", "-wal", "-shm"};
+    static const char *const suffixes[FILE_KINDS] = {"", "-wal", "-shm"};
     const char *const names[] = {models_format.file, datasets_format.file};
     OpenFiles *files = g_new0(OpenFiles, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(files->items); i++) {
         OpenFile *file = &files->items[i];
-        file->part = (Part)(i % PARTS);
-        file->path = g_strconcat(folder, "/", names[i / PARTS], suffixes[file->part], NULL);
+        file->kind = (FileKind)(i % FILE_KINDS);
+        file->path = g_strconcat(folder, "/", names[i / FILE_KINDS], suffixes[file->kind], NULL);
         file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
         stat(file->path, &file->status); /* if this fails, so does every check */
-        if (file->part == PART_DATABASE)
+        if (file->kind == FILE_DATABASE)
             file->canary = plant_canary(file->descriptor);
     }
     return files;
@@ -137,16 +140,18 @@ void open_files_free(OpenFiles *files)
     g_free(files);
 }
 
-static bool is_in_place(const OpenFile *file)
+static bool is_same_file(const OpenFile *file)
 {
     /* An inode's number is not used again while the file is open. */
     struct stat now;
-    TRY(stat(file->path, &now) == 0 && now.st_dev == file->status.st_dev &&
-        now.st_ino == file->status.st_ino);
-    if (file->part != PART_WAL)
+    if (stat(file->path, &now) != 0 || now.st_dev != file->status.st_dev ||
+        now.st_ino != file->status.st_ino)
+        return false;
+    if (file->kind != FILE_WAL)
         return now.st_size > 0 && (!file->canary || *file->canary == CANARY);
 
-    /* A checkpoint may empty a WAL. If anything else has, the next commit leaves a hole here. */
+    /* A checkpoint may truncate a WAL. If another program has, SQLite goes on writing at its old
+     * offset, which leaves zeros at the start. */
     char first;
     return pread(file->descriptor, &first, 1, 0) != 1 || first == WAL_FIRST_BYTE;
 }
@@ -154,7 +159,7 @@ static bool is_in_place(const OpenFile *file)
 bool open_files_check(const OpenFiles *files, Error *err)
 {
     for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++)
-        if (!is_in_place(&files->items[i]))
+        if (!is_same_file(&files->items[i]))
             return fail(err, ERR_UNAVAILABLE, NULL,
                         "the data folder's %s has been deleted, replaced or moved, so no change "
                         "would last; move it back, or stop fitd and restore the folder",

@@ -1,8 +1,8 @@
-/* The two files of a data folder. */
+/* The schemas of a data folder's two databases, and the Store that holds them open. */
 #pragma once
 
-#include "ballast.h"
 #include "database.h"
+#include "disk_reserve.h"
 
 extern const DatabaseFormat models_format, datasets_format;
 
@@ -10,5 +10,5 @@ struct Store {
     int folder; /* held open for its lock */
     Database *models, *datasets;
     OpenFiles *files; /* NULL on a replica */
-    Ballast *ballast;
+    DiskReserve *reserve;
 };

@@ -23,7 +23,7 @@ static JobState state_named(const char *name)
     return state == NOT_FOUND ? JOB_FAILED : (JobState)state;
 }
 
-static void read_job(Row *row, void *record)
+static void read_job(SqlRow *row, void *record)
 {
     JobState state = state_named(row_text(row, 5));
     bool has_version = !row_is_null(row, 15);

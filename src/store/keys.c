@@ -17,7 +17,7 @@ bool key_insert(Transaction *tx, const KeyRecord *record, int64_t id, Error *err
                    err);
 }
 
-static void read_key(Row *row, void *record)
+static void read_key(SqlRow *row, void *record)
 {
     *(KeyRecord *)record = (KeyRecord){
         .key = row_text(row, 0),

@@ -4,5 +4,5 @@
 #include "fitd/store/idempotency.h"
 #include "sql.h"
 
-/* `id` takes the place of the record's. A record with no key is not stored. */
+/* Stores the record with `id` in place of its own. Does nothing if the record has no key. */
 bool key_insert(Transaction *tx, const KeyRecord *record, int64_t id, Error *err);

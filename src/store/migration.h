@@ -11,12 +11,12 @@ typedef struct {
     /* SQL scripts. The file's user_version is how many of them it has been through. */
     const char *const *migrations;
     size_t migration_count;
-    size_t min_migrations_to_read; /* a copy with these has all that a replica asks of it */
+    size_t min_migrations_to_read; /* the fewest that a replica needs of its copy */
 } DatabaseFormat;
 
-/* How many the file has been through; 0 if it is blank. Fails for another program's file, or a
- * later release's. */
+/* The number of migrations that the file has had, which is 0 for a blank one. Fails for another
+ * program's file, or a later release's. */
 bool migrations_applied(sqlite3 *connection, const DatabaseFormat *format, size_t *out, Error *err);
 
-/* Runs those from `first` on, in the connection's open transaction. */
+/* Runs the migrations from `first` on, in the connection's open transaction. */
 bool migrations_run(sqlite3 *connection, const DatabaseFormat *format, size_t first, Error *err);

@@ -11,7 +11,7 @@
     " FROM versions "
 #define SELECT_ALIASES "SELECT alias, version, pinned FROM aliases "
 
-static void read_version(Row *row, void *record)
+static void read_version(SqlRow *row, void *record)
 {
     *(VersionRecord *)record = (VersionRecord){
         .model = row_text(row, 0),
@@ -23,7 +23,7 @@ static void read_version(Row *row, void *record)
     };
 }
 
-static void read_alias(Row *row, void *record)
+static void read_alias(SqlRow *row, void *record)
 {
     *(AliasRecord *)record = (AliasRecord){
         .alias = row_text(row, 0),
@@ -182,7 +182,7 @@ bool store_delete_version(Store *store, const char *model, int64_t version, Erro
 {
     g_auto(Transaction) tx = {0};
     int64_t blob;
-    ballast_drop(store->ballast);
+    disk_reserve_release(store->reserve);
     TRY(database_write(store->models, &tx, err));
     TRY(sql_integer(&tx,
                     SQL("DELETE FROM versions WHERE model = ? AND version = ? RETURNING blob",
@@ -227,7 +227,7 @@ bool store_delete_model(Store *store, const char *model, const char *job_error, 
                         name),
                     &exists, err));
     if (exists) {
-        ballast_drop(store->ballast);
+        disk_reserve_release(store->reserve);
         for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
             TRY(sql_run(&tx, steps[i], err));
         TRY(transaction_commit(&tx, err));
@@ -239,5 +239,5 @@ bool store_delete_model(Store *store, const char *model, const char *job_error, 
 void store_shrink_models(Store *store)
 {
     database_shrink(store->models);
-    ballast_refill(store->ballast);
+    disk_reserve_refill(store->reserve);
 }

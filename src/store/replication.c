@@ -3,9 +3,9 @@
 #include "blob.h"
 #include "formats.h"
 
-bool store_beat(Store *store, Error *err)
+bool store_write_heartbeat(Store *store, Error *err)
 {
-    if (!database_has_outside_user(store->models))
+    if (!database_is_open_elsewhere(store->models))
         return true;
     g_auto(Transaction) tx = {0};
     TRY(database_write(store->models, &tx, err));
@@ -17,7 +17,7 @@ bool store_beat(Store *store, Error *err)
     return transaction_commit(&tx, err);
 }
 
-bool store_last_beat(Store *store, int64_t *time, Error *err)
+bool store_read_heartbeat(Store *store, int64_t *time, Error *err)
 {
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
@@ -42,9 +42,9 @@ bool store_find_blobs(Store *store, BlobQuery *queries, size_t count, Error *err
     return true;
 }
 
-bool store_check_copy(Store *store, Error *err)
+bool store_check_replica(Store *store, Error *err)
 {
-    return database_check_copy(store->models, err);
+    return database_check_replica(store->models, err);
 }
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "fitd/base/json.h"
 
-struct Row {
+struct SqlRow {
     sqlite3_stmt *statement;
     Arena *arena;
     Error *err;
@@ -72,17 +72,17 @@ bool sql_change(Database *database, Sql sql, Error *err)
     return transaction_commit(&tx, err);
 }
 
-int64_t row_integer(Row *row, int column)
+int64_t row_integer(SqlRow *row, int column)
 {
     return sqlite3_column_int64(row->statement, column);
 }
 
-bool row_is_null(Row *row, int column)
+bool row_is_null(SqlRow *row, int column)
 {
     return sqlite3_column_type(row->statement, column) == SQLITE_NULL;
 }
 
-const char *row_optional_text(Row *row, int column)
+const char *row_optional_text(SqlRow *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row->statement, column);
     if (!text)
@@ -92,13 +92,13 @@ const char *row_optional_text(Row *row, int column)
     return copy;
 }
 
-const char *row_text(Row *row, int column)
+const char *row_text(SqlRow *row, int column)
 {
     const char *text = row_optional_text(row, column);
     return text ? text : "";
 }
 
-const char *row_object(Row *row, int column, const char *substitute)
+const char *row_object(SqlRow *row, int column, const char *substitute)
 {
     const char *text = row_text(row, column);
     Error cause;
@@ -121,7 +121,7 @@ bool sql_list(Transaction *tx, Sql sql, RecordType type, Arena *arena, Listing *
     g_autoptr(sqlite3_stmt) statement = NULL;
     g_auto(Buffer) records = {0};
     TRY(sql_prepare(tx, sql, &statement, err));
-    Row row = {statement, arena, err, false};
+    SqlRow row = {statement, arena, err, false};
     for (bool has_row;;) {
         TRY(sql_step(statement, &has_row, err));
         if (!has_row)

@@ -23,7 +23,7 @@ static inline SqlValue sql_int(int64_t integer)
     return (SqlValue){.type = SQLITE_INTEGER, .integer = integer};
 }
 
-/* NULL for NULL. */
+/* A NULL pointer binds SQL's NULL. */
 static inline SqlValue sql_text(const char *text)
 {
     return (SqlValue){.type = text ? SQLITE_TEXT : SQLITE_NULL, .bytes = text_of(text ? text : "")};
@@ -43,25 +43,26 @@ bool sql_run(Transaction *tx, Sql sql, Error *err);
 /* Runs a statement that gives at most one row. `out` is its first column, or 0 with no row. */
 bool sql_integer(Transaction *tx, Sql sql, int64_t *out, Error *err);
 
-/* A transaction of one statement. */
+/* Runs one statement in a write transaction of its own. */
 bool sql_change(Database *database, Sql sql, Error *err);
 
-typedef struct Row Row;
-int64_t row_integer(Row *row, int column);
-bool row_is_null(Row *row, int column);
+typedef struct SqlRow SqlRow;
+int64_t row_integer(SqlRow *row, int column);
+bool row_is_null(SqlRow *row, int column);
 
-/* A copy in the arena. A failure to copy fails the whole query. Damage can put NULL in any column,
- * so only an optional one gives NULL for it, and any other gives "". */
-const char *row_text(Row *row, int column);
-const char *row_optional_text(Row *row, int column);
+/* Each copies a column's text into the arena; a failure to copy fails the whole query. Damage
+ * can put NULL in any column, so row_text returns "" for it, and only row_optional_text returns
+ * NULL. */
+const char *row_text(SqlRow *row, int column);
+const char *row_optional_text(SqlRow *row, int column);
 
-/* The same for a JSON object, which replies copy as it is. Anything else there is damage: it gives
- * `substitute`, or if that is NULL fails the whole query. */
-const char *row_object(Row *row, int column, const char *substitute);
+/* The same for a column that holds a JSON object, which replies include unparsed. If it holds
+ * anything else, this returns `substitute`, or fails the whole query if that is NULL. */
+const char *row_object(SqlRow *row, int column, const char *substitute);
 
 typedef struct {
     size_t size;
-    void (*read)(Row *row, void *record);
+    void (*read)(SqlRow *row, void *record);
 } RecordType;
 
 /* Makes a record of each row; the listing's total is their count. */

@@ -15,19 +15,19 @@
 #define DELETE_CHUNKS_EXCEPT(blobs)                                                                \
     "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE blob NOT IN (" blobs "))"
 
-/* Makes a new folder private, and its name durable: SQLite flushes only the names inside it. One
- * with other uses, such as /tmp, is left alone, and our files are private in any case. */
-static void settle_if_new(int folder, const char *path)
+/* Makes a new data folder private, and syncs its entry in its parent, which SQLite does not. A
+ * folder with other uses, such as /tmp, is left alone, since our files are private in any case. */
+static void secure_if_new(int folder, const char *path)
 {
     struct stat status;
     if (fstat(folder, &status) != 0 || (status.st_mode & S_ISVTX) || !folder_is_empty(path))
         return;
     fchmod(folder, 0700);
     g_autofree char *parent = g_build_filename(path, "..", NULL);
-    folder_flush(parent);
+    folder_sync(parent);
 }
 
-static bool claim_folder(Store *store, const char *path, Error *err)
+static bool lock_folder(Store *store, const char *path, Error *err)
 {
     if (g_mkdir_with_parents(path, 0700) == 0)
         store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -39,7 +39,7 @@ static bool claim_folder(Store *store, const char *path, Error *err)
                     errno == EWOULDBLOCK ? "another fitd is using it; stop that one, or choose "
                                            "another folder"
                                          : g_strerror(errno));
-    settle_if_new(store->folder, path);
+    secure_if_new(store->folder, path);
     return true;
 }
 
@@ -47,30 +47,30 @@ bool store_open(const char *folder, Store **out, Error *err)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->folder = -1;
-    TRY(claim_folder(store, folder, err));
+    TRY(lock_folder(store, folder, err));
     TRY(folder_check_complete(folder, err));
     TRY(database_open(folder, &models_format, &store->models, err));
     TRY(database_open(folder, &datasets_format, &store->datasets, err));
     TRY(folder_mark_complete(folder, err));
 
-    /* A crash may have cut blobs short, or left them whole and not yet named. */
+    /* A crash may have left blobs that are partial, or complete but unreferenced. */
     TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
     TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
 
     store->files = open_files_new(folder);
     database_require_files(store->models, store->files);
     database_require_files(store->datasets, store->files);
-    store->ballast = ballast_new(folder);
+    store->reserve = disk_reserve_new(folder);
     *out = g_steal_pointer(&store);
     return true;
 }
 
-bool store_open_copy(const char *folder, Store **out, Error *err)
+bool store_open_replica(const char *folder, Store **out, Error *err)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->folder = -1;
-    TRY(claim_folder(store, folder, err));
-    store->models = database_open_copy(folder, &models_format);
+    TRY(lock_folder(store, folder, err));
+    store->models = database_open_replica(folder, &models_format);
     *out = g_steal_pointer(&store);
     return true;
 }
@@ -84,7 +84,7 @@ void store_free(Store *store)
 {
     if (!store)
         return;
-    ballast_free(store->ballast);
+    disk_reserve_free(store->reserve);
     database_free(store->datasets);
     database_free(store->models);
     open_files_free(store->files);

@@ -1,4 +1,4 @@
-/* What jobs and models share. */
+/* The insertion of a version, which both an import and a job's success need. */
 #pragma once
 
 #include "fitd/store/models.h"

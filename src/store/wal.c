@@ -41,8 +41,9 @@ void wal_free(Wal *wal)
     g_free(wal);
 }
 
-/* The lock belongs to the descriptor, so it binds this process's own connections too. Others hold
- * the byte exclusively only for a moment. */
+/* The pin is a shared lock on one reader's byte. It is an open file description lock, so it also
+ * binds this process's own connections. Others lock the byte exclusively only for a moment, so
+ * the wait is short. */
 static void set_pin(Wal *wal, short type)
 {
     struct flock lock = {.l_type = type, .l_start = LAST_READ_LOCK, .l_len = 1};
@@ -60,21 +61,21 @@ void wal_unpin(Wal *wal)
     set_pin(wal, F_UNLCK);
 }
 
-static bool is_locked_outside(const Wal *wal, off_t start, off_t length)
+static bool is_locked_elsewhere(const Wal *wal, off_t start, off_t length)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = start, .l_len = length};
     return fcntl(wal->index, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-bool wal_has_outside_user(const Wal *wal)
+bool wal_is_open_elsewhere(const Wal *wal)
 {
-    return is_locked_outside(wal, CONNECTED_LOCK, 1);
+    return is_locked_elsewhere(wal, CONNECTED_LOCK, 1);
 }
 
-/* The last byte is left out, since our pin would count. */
-bool wal_has_outside_reader(const Wal *wal)
+/* The last byte is left out, since our own pin would look like a reader. */
+bool wal_is_read_elsewhere(const Wal *wal)
 {
-    return is_locked_outside(wal, FIRST_READ_LOCK, LAST_READ_LOCK - FIRST_READ_LOCK);
+    return is_locked_elsewhere(wal, FIRST_READ_LOCK, LAST_READ_LOCK - FIRST_READ_LOCK);
 }
 
 uint64_t wal_salt(const Wal *wal)
@@ -83,7 +84,7 @@ uint64_t wal_salt(const Wal *wal)
     return pread(wal->log, &salt, sizeof salt, SALT_OFFSET) == sizeof salt ? salt : 0;
 }
 
-void wal_begin_flushing(const Wal *wal)
+void wal_start_writeback(const Wal *wal)
 {
     sync_file_range(wal->log, 0, 0, SYNC_FILE_RANGE_WRITE);
 }

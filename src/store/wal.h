@@ -1,6 +1,6 @@
-/* What SQLite's interface does not offer of a WAL: who else uses it, and a way to stop it from
- * being reset. Both go through the lock bytes of the -shm file, which all versions of SQLite share.
- */
+/* What SQLite's interface does not offer for a WAL: finding out who else uses it, and preventing
+ * its reset. Both work through the lock bytes of the -shm file, which are the same in all
+ * versions of SQLite. */
 #pragma once
 
 #include "connection.h"
@@ -17,11 +17,11 @@ void wal_pin(Wal *wal);
 void wal_unpin(Wal *wal);
 
 /* Whether another process has the database open, and whether one is reading it. */
-bool wal_has_outside_user(const Wal *wal);
-bool wal_has_outside_reader(const Wal *wal);
+bool wal_is_open_elsewhere(const Wal *wal);
+bool wal_is_read_elsewhere(const Wal *wal);
 
-/* Changes at each reset; 0 for an empty WAL. */
+/* The salt in the WAL's header, which changes at each reset. It is 0 for an empty WAL. */
 uint64_t wal_salt(const Wal *wal);
 
-/* Sets the disk to work, so that the flush to come has little left to wait for. */
-void wal_begin_flushing(const Wal *wal);
+/* Starts writing the WAL to the disk without waiting, so that the next sync is short. */
+void wal_start_writeback(const Wal *wal);

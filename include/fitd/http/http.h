@@ -25,7 +25,7 @@ typedef struct {
     Writer reply;           /* JSON; or, with `media_type`, any bytes in its buffer */
     const char *media_type; /* a string literal; NULL for JSON */
 
-    /* The handlers' own. The arena lasts until the call ends. */
+    /* For the handlers to use as they like. The arena lasts until the call ends. */
     void *state;
     Arena arena;
 } HttpCall;
@@ -33,7 +33,8 @@ typedef struct {
 /* On failure the reply so far is dropped and the error form is sent, with any added headers. */
 typedef bool (*HttpHandler)(HttpCall *call, Error *err);
 
-/* What a call needs, from the strictest down. A token opens its own scope and those after it. */
+/* The permission that a call needs, strictest first. A token grants its own scope and those
+ * after it. */
 typedef enum { HTTP_ADMIN, HTTP_READ, HTTP_PREDICT, HTTP_PUBLIC } HttpScope;
 
 enum { HTTP_MAX_PARAM_TABLES = 3 };
@@ -42,10 +43,11 @@ struct HttpRoute {
     const char *method;
     const char *path; /* "/v1/models/{ref}/predict"; the first route that matches wins */
     HttpHandler handler;
-    bool in_place; /* may start on the connection's own thread, so must not block; else a worker */
-    /* The seconds of work that a call will take, besides reading its body. It runs on a worker,
-     * before the handler. With none and a small body, the call is a control call: it has workers
-     * that no long work can hold up, so it must be short itself. */
+    bool in_place; /* starts on the connection's own thread, so must not block */
+    /* Estimates the seconds of work that a call will take, besides reading its body. It runs on
+     * a worker, before the handler. A call with no estimate and a small body is a control call.
+     * Control calls have workers of their own, which long work cannot hold up, so they must be
+     * short. */
     double (*estimate)(HttpCall *call);
     HttpScope scope; /* HTTP_ADMIN marks a change, which goes on even if its caller hangs up */
     const char *read_parameter; /* a query parameter that needs HTTP_READ, if the route has one */
@@ -55,19 +57,19 @@ struct HttpRoute {
     const ParamTable *params[HTTP_MAX_PARAM_TABLES]; /* what the handler binds the query to */
 };
 
-/* NULL if it was not sent. */
+/* The value of a request header, or NULL if it was not sent. */
 const char *http_header(const HttpCall *call, const char *name);
 
-/* The value is copied. */
+/* Adds a header to the reply. The name and value are copied. */
 void http_add_header(HttpCall *call, const char *name, const char *value);
 
 /* Frees the body once it has been read, so that its memory and disk serve what follows. */
 void http_drop_body(HttpCall *call);
 
 /* Hands the call to a worker, which runs `next` once this handler has returned true. `seconds`
- * is a rough estimate of its work, by which it is kept out of the way of smaller calls. If the
- * caller hangs up or the server stops, cancellation_check fails in it.
- * Returns whether that estimate moves the call to the queue for a larger size. */
+ * is a rough estimate of the work, which keeps a large call out of the way of small ones. If the
+ * caller hangs up or the server stops, cancellation_check fails within `next`. Returns whether
+ * the estimate moves the call to the queue for larger calls. */
 bool http_defer(HttpCall *call, double seconds, HttpHandler next);
 
 /* Makes the reply so far the first part of a chunked one. Once the client has taken it, a worker
@@ -75,15 +77,15 @@ bool http_defer(HttpCall *call, double seconds, HttpHandler next);
  * `next` calls this again. If it fails, the connection is cut, so the client sees no proper end. */
 void http_stream(HttpCall *call, HttpHandler next);
 
-/* Parks the call, on no thread, once this handler has returned true. A worker runs `next` after any
- * http_server_wake since this handler began, or when `seconds` from the call's first wait are up.
- * The body is let go, so `next` finds it empty. Returns false, parking nothing, if that time has
- * passed or the server is stopping. */
+/* Makes the call wait, without holding a thread, once this handler has returned true. A worker
+ * runs `next` after any http_server_wake since this handler began, or `seconds` after the call
+ * first waited. The body is freed, so `next` finds it empty. Returns false, and does not wait,
+ * if that time has passed or the server is stopping. */
 bool http_wait(HttpCall *call, double seconds, HttpHandler next);
 
 enum { HTTP_STATUSES = 600, HTTP_LATENCY_BOUNDS = 16 };
 
-/* In seconds, ascending. */
+/* The upper bounds of the latency histogram's buckets, in seconds, ascending. */
 extern const double http_latency_bounds[HTTP_LATENCY_BOUNDS];
 
 /* One route's calls since the start, each timed from its headers until its reply was ready. */
@@ -98,7 +100,7 @@ typedef struct {
 /* An entry for each route, in order, and a last for no route. Free the result with g_free. */
 HttpTraffic *http_traffic(const HttpCall *call, size_t *count);
 
-/* How many are open now. */
+/* The number of connections that are open now. */
 size_t http_connections(const HttpCall *call);
 
 /* Whether http_server_stop has begun. */
@@ -140,11 +142,12 @@ const char *http_server_address(const HttpServer *server);
 /* Reads the token file again, if there is one. On failure the old tokens stay in force. */
 bool http_server_reload(HttpServer *server, Error *err);
 
-/* Whether every HTTP thread has stirred since the previous check, which prodded it. It does not
- * block, so call it at intervals, from one thread. The first check passes. */
+/* Whether every HTTP thread has answered the signal that the previous check sent. The check does
+ * not block, so call it at intervals, from one thread. The first check passes. */
 bool http_server_is_alive(HttpServer *server);
 
-/* Has every parked call look again. Safe from any thread until the server is freed. */
+/* Runs the next handler of every call that is in http_wait. Safe from any thread until the
+ * server is freed. */
 void http_server_wake(HttpServer *server);
 
 /* Stops accepting, and returns when the calls in flight have been answered, the long ones with

@@ -9,12 +9,13 @@ typedef struct {
     Table *table;
     Warnings warnings;
 
-    /* Set for one that was opened, whose stored rows are kept until it is cleared. */
+    /* datasets_open sets these. The stored rows are not deleted until the Dataset is cleared. */
     Service *service;
     int64_t generation;
 } Dataset;
 
-bool datasets_open(Service *service, const char *name, Dataset *empty, Error *err);
+/* Loads a data set into `out`, which must be {0}. */
+bool datasets_open(Service *service, const char *name, Dataset *out, Error *err);
 void dataset_clear(Dataset *dataset);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
 
@@ -22,8 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
                   Writer *out, Error *err);
 
-/* Adds all of the upload's rows or none, and writes what datasets_write would. A repeat adds none,
- * and writes what the first call did. */
+/* Adds all of the upload's rows or none, and writes what datasets_write would. If the claim is a
+ * repeat, it adds nothing and writes the first call's reply. */
 bool datasets_append(Service *service, const char *name, const Upload *upload,
                      const KeyClaim *claim, Writer *out, Error *err);
 bool datasets_delete(Service *service, const char *name, Error *err);

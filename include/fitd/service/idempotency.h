@@ -4,12 +4,12 @@
 #include "fitd/base/arena.h"
 #include "fitd/service/service.h"
 
-/* One call's hold on an idempotency key. {0} is a call that has none. */
+/* One call's exclusive use of an idempotency key. {0} stands for a call with no key. */
 typedef struct {
     Service *service;
     const char *key, *fingerprint;
 
-    /* If an earlier call has made the change, what that call stored with the key. */
+    /* If an earlier call made the change, these hold what that call stored with the key. */
     bool is_repeat;
     int64_t id;
     const char *reply;
@@ -17,9 +17,10 @@ typedef struct {
     Arena arena;
 } KeyClaim;
 
-/* Waits for any other call that holds the key. ERR_INVALID if the key was used for a request with
- * another fingerprint. Clear the claim whether or not this succeeds. */
-bool key_claim(Service *service, const char *key, const char *fingerprint, KeyClaim *empty,
-               Error *err);
-void key_claim_clear(KeyClaim *claim);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyClaim, key_claim_clear)
+/* Claims the key, first waiting for any other call that holds it. Fails with ERR_INVALID if the
+ * key was used for a request with another fingerprint. `claim` must be {0}; clear it whether or
+ * not this succeeds. */
+bool idempotency_claim(Service *service, const char *key, const char *fingerprint, KeyClaim *claim,
+                       Error *err);
+void idempotency_claim_clear(KeyClaim *claim);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyClaim, idempotency_claim_clear)

@@ -1,4 +1,4 @@
-/* The stored models as plain lists, for replies in forms other than our own. */
+/* The stored models as C arrays, for the replies of the Open Inference Protocol. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -15,9 +15,9 @@ typedef struct {
     size_t count;
 } VersionList;
 
-/* By name: each model's live version, or else its newest. */
+/* Lists each model's live version, or else its newest, sorted by name. */
 bool list_all_models(Service *service, Arena *arena, VersionList *out, Error *err);
 
-/* Oldest first. */
+/* Lists one model's versions, oldest first. */
 bool list_all_versions(Service *service, const char *name, Arena *arena, VersionList *out,
                        Error *err);

@@ -5,7 +5,8 @@
 #include "fitd/service/names.h"
 #include "fitd/service/service.h"
 
-/* One version, which works until it is cleared, whatever is deleted or moved meanwhile. */
+/* A reference to one version in memory. It stays usable until it is cleared, even if the version
+ * is deleted or its alias moves. */
 typedef struct {
     Model *model;
     int64_t version;
@@ -15,12 +16,12 @@ typedef struct {
 void loaded_model_clear(LoadedModel *loaded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedModel, loaded_model_clear)
 
-/* Each sees every change that has been acknowledged. Peeking never blocks or allocates, and is
- * false unless the model is in memory; loading reads it from disk if need be. */
+/* Both see every change that has been acknowledged. models_peek does no I/O and no allocation,
+ * and returns false unless the model is in memory. models_load reads it from disk if need be. */
 bool models_peek(Service *service, const ModelRef *ref, LoadedModel *out);
 bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error *err);
 
-/* The model document. */
+/* Writes the model's JSON document. */
 bool loaded_model_write(const LoadedModel *loaded, const char *name, Writer *out, const char *key,
                         Error *err);
 
@@ -36,7 +37,7 @@ bool models_set_alias(Service *service, const char *name, const char *alias, int
                       Error *err);
 bool models_delete_alias(Service *service, const char *name, const char *alias, Error *err);
 
-/* ERR_CONFLICT while an alias holds the version. */
+/* Fails with ERR_CONFLICT while an alias points at the version. */
 bool models_delete_version(Service *service, const char *name, int64_t version, Error *err);
 
 /* Also cancels the model's unfinished jobs, which would otherwise bring it back. */

@@ -20,6 +20,6 @@ bool alias_check(const char *alias, Error *err);
 
 bool model_ref_parse(const char *text, ModelRef *out, Error *err);
 
-/* For names that have been checked. */
+/* These do not check the names that they are given. */
 ModelRef model_ref_to_version(const char *name, int64_t version);
 ModelRef model_ref_to_alias(const char *name, const char *alias);

@@ -14,13 +14,13 @@ typedef struct {
 } Page;
 
 typedef struct {
-    const char *data_dir; /* made if it is absent; one service a folder */
+    const char *data_dir; /* created if absent; only one service may use it */
     size_t threads;       /* for computing, shared by all jobs */
     bool replica;         /* serve the copy of models.db that another program keeps in the folder */
 
     size_t max_queued_jobs; /* counting those that run; 0 for no limit */
-    size_t keep_versions;   /* of each model, besides older ones that aliases hold; 0 for all */
-    size_t keep_jobs;       /* that have finished; 0 for all */
+    size_t keep_versions;   /* per model, besides older ones with an alias; 0 for all */
+    size_t keep_jobs;       /* the finished jobs to keep; 0 for all */
 } ServiceConfig;
 
 /* Set the memory limit first. The service makes the lower-priority compute pool, gives it to

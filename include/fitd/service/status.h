@@ -5,12 +5,12 @@
 
 typedef struct {
     bool has_read_copy;    /* at any time since the start */
-    bool copy_is_readable; /* at the latest look */
-    bool copy_is_damaged;  /* at the latest check that could tell */
+    bool copy_is_readable; /* at the latest poll */
+    bool copy_is_damaged;  /* at the latest check that completed */
     double lag_seconds;    /* the age of the primary's heartbeat; NaN if the copy has none */
 } ReplicaStatus;
 
-/* False on a primary. It never blocks. */
+/* Returns false on a primary. It never blocks. */
 bool status_of_replica(const Service *service, ReplicaStatus *out);
 
 /* Fails if a primary's files have been deleted, replaced or moved. It waits for no lock. */
@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
 } JobCount;
 
-/* How many of a primary's stored jobs are in each state, up to an entry with no state. */
+/* Counts a primary's stored jobs by state. The array ends with an entry whose state is NULL. */
 bool status_count_jobs(Service *service, Arena *arena, const JobCount **out, Error *err);
 
 typedef struct {

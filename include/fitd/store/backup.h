@@ -3,8 +3,8 @@
 
 #include "fitd/store/check.h"
 
-/* `destination` is a canonical path, absent or an empty folder. The copy takes that name only when
- * it is whole, checked and on disk. One with damage is ERR_DAMAGED, and is kept under another name
- * for the sake of all that is sound in it. */
+/* `destination` is a canonical path, which must be absent or an empty folder. The copy takes
+ * that name only when it is complete, checked and on disk. A damaged copy fails with
+ * ERR_DAMAGED, and is kept under another name because most of it may still be usable. */
 bool store_backup(const char *folder, const char *destination, const BlobChecks *checks,
                   Error *err);

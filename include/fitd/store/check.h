@@ -4,14 +4,14 @@
 #include "fitd/store/datasets.h"
 #include "fitd/store/models.h"
 
-/* The caller's checks of what the store keeps only as bytes. */
+/* The store cannot interpret blobs, so the caller supplies the checks of them. */
 typedef struct {
     bool (*version)(const VersionRecord *record, Source bytes, Error *err);
     bool (*generation)(const DatasetRecord *record, Source bytes, Error *err);
 } BlobChecks;
 
 typedef struct {
-    size_t versions, datasets; /* that are sound */
+    size_t versions, datasets; /* that passed */
     size_t faults;             /* each of which has been logged */
 } CheckCounts;
 

@@ -1,4 +1,6 @@
-/* datasets.db: immutable generations of rows, and the names that point at some of them. */
+/* The data sets in datasets.db. A generation is one stored table, which never changes. A data
+ * set is a name for a generation, so replacing or appending to it stores a new generation and
+ * moves the name. service/generations.h says when a generation is deleted. */
 #pragma once
 
 #include "fitd/store/idempotency.h"
@@ -7,10 +9,10 @@ typedef struct {
     const char *name; /* NULL for rows that came with a training request */
     int64_t generation;
     int64_t rows, columns;
-    const char *profile;  /* a JSON object, or NULL without a name; read only by name */
+    const char *profile;  /* a JSON object, or NULL without a name; set by store_find_dataset */
     const char *warnings; /* a JSON object; empty in lists */
     const char *created;
-    KeyRecord key; /* to store with it, if it has one; never read back */
+    KeyRecord key; /* stored with it, if it has a key; never read back */
 } DatasetRecord;
 
 /* Stores a new generation and points the record's name, if it has one, at it. `previous` receives
@@ -18,19 +20,19 @@ typedef struct {
 bool store_add_generation(Store *store, const DatasetRecord *record, Saver cells,
                           int64_t *generation, int64_t *previous, Error *err);
 
-/* Each gives NULL if there is none. */
+/* Each sets `out` to NULL if there is no such record. */
 bool store_find_dataset(Store *store, const char *name, Arena *arena, const DatasetRecord **out,
                         Error *err);
 bool store_find_generation(Store *store, int64_t generation, Arena *arena,
                            const DatasetRecord **out, Error *err);
 
-/* DatasetRecords, by name. */
+/* Lists DatasetRecords, sorted by name. */
 bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
 
-/* The int64_t of each generation that has no name. */
+/* Lists the id (an int64_t) of each generation that has no name. */
 bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err);
 
-/* 0 if no generation has the name. */
+/* The id of the generation that has the name, or 0 if none has. */
 bool store_named_generation(Store *store, const char *name, int64_t *out, Error *err);
 bool store_generation_is_named(Store *store, int64_t generation, bool *out, Error *err);
 
@@ -38,7 +40,7 @@ bool store_load_generation(Store *store, int64_t generation, Loader cells, Error
 
 /* Removes the name alone. `previous` receives the generation that had it, or 0.
  * Call store_shrink_datasets afterwards, for the reason that store_shrink_models gives. */
-bool store_unname_dataset(Store *store, const char *name, int64_t *previous, Error *err);
+bool store_remove_dataset_name(Store *store, const char *name, int64_t *previous, Error *err);
 
 /* Deletes a generation that has no name. Later ones reuse its space, until store_shrink_datasets
  * returns that to the file system. */

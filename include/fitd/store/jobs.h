@@ -13,7 +13,7 @@ typedef enum {
     JOB_STATES
 } JobState;
 
-/* As they are stored. */
+/* The states' names in the database and the API. */
 extern const char *const job_state_names[JOB_STATES];
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     JobState state;
     int64_t attempts;
 
-    /* Once it has succeeded. */
+    /* These are set once the job has succeeded. */
     int64_t version;
     const char *summary; /* the version's, or NULL if that has been deleted */
     bool promoted;
@@ -33,13 +33,13 @@ typedef struct {
 
     const char *error; /* a JSON object, once it has failed or been cancelled */
     const char *created, *started, *finished;
-    KeyRecord key; /* to store with it, if it has one; never read back */
+    KeyRecord key; /* stored with it, if it has a key; never read back */
 } JobRecord;
 
 /* Queues a job with the record's model, request, generation, memory and key. */
 bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
 
-/* Marks a queued job as running, which counts as an attempt; and takes both back. */
+/* The first marks a queued job as running, and counts an attempt. The second undoes both. */
 bool store_begin_job(Store *store, int64_t id, Error *err);
 bool store_requeue_job(Store *store, int64_t id, Error *err);
 
@@ -57,19 +57,20 @@ typedef struct {
 bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int64_t *version,
                        Error *err);
 
-/* Queues again the jobs that a crash left running, except that those which have had `attempts`
- * fail with `error`. Lists the JobRecords of the whole queue, oldest first. */
+/* Queues again the jobs that a crash left running. A job that has already had `attempts`
+ * attempts fails with `error` instead. Lists the JobRecords of all unfinished jobs, oldest
+ * first. */
 bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena *arena,
                         Listing *out, Error *err);
 
 bool store_count_jobs(Store *store, size_t counts[JOB_STATES], Error *err);
 
-/* Deletes the finished jobs but for the `keep` that finished last. */
+/* Deletes all finished jobs except the `keep` that finished last. */
 bool store_prune_jobs(Store *store, size_t keep, Error *err);
 
-/* NULL if there is none. */
+/* Sets `out` to NULL if there is no such job. */
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err);
 
-/* JobRecords, newest first: of one model or, if that is NULL, of all. */
+/* Lists one model's JobRecords, newest first, or those of all models if `model` is NULL. */
 bool store_list_jobs(Store *store, const char *model, Slice slice, Arena *arena, Listing *out,
                      Error *err);

@@ -12,7 +12,7 @@ typedef struct {
     const char *target;  /* may be NULL */
     const char *summary; /* a JSON object; read as {"damaged":true} if it is not */
     bool live;           /* set in records that are read, and ignored in those that are stored */
-    KeyRecord key;       /* to store with it, if it has one; never read back */
+    KeyRecord key;       /* stored with it, if it has a key; never read back */
 } VersionRecord;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     bool pinned; /* set by hand */
 } AliasRecord;
 
-/* Stores a model's bytes, to make a version of. A blob that no version takes is
+/* Stores a model's bytes, for a version to refer to. A blob that no version comes to refer to is
  * deleted by store_discard_model_blob, or else when the store is next opened. */
 bool store_add_model_blob(Store *store, Saver model, int64_t *blob, Error *err);
 void store_discard_model_blob(Store *store, int64_t blob);
@@ -30,25 +30,26 @@ void store_discard_model_blob(Store *store, int64_t blob);
 bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
                        int64_t *version, Error *err);
 
-/* `blob` receives the id of the bytes; or 0, and nothing is loaded, if there is no such version. */
+/* Loads a version, and sets `blob` to its blob's id. If there is no such version, it loads
+ * nothing and sets `blob` to 0. */
 bool store_load_version(Store *store, const char *model, int64_t version, Loader loader,
                         int64_t *blob, Error *err);
 
-/* The most that a version's blob can hold, by its count of chunks; 0 if there is no such version.
- * With a version of 0, the alias names it. */
+/* An upper bound on the size of a version's blob, from its count of chunks, or 0 if there is no
+ * such version. If `version` is 0, the alias chooses the version. */
 bool store_model_bytes(Store *store, const char *model, int64_t version, const char *alias,
                        int64_t *out, Error *err);
 
-/* Each gives NULL if there is none. */
+/* Each sets `out` to NULL if there is no such record. */
 bool store_find_version(Store *store, const char *model, int64_t version, Arena *arena,
                         const VersionRecord **out, Error *err);
 bool store_find_alias(Store *store, const char *model, const char *alias, Arena *arena,
                       const AliasRecord **out, Error *err);
 
-/* A VersionRecord for each model, by name: its live version, or else its newest. */
+/* Lists a VersionRecord for each model, sorted by name: its live version, or else its newest. */
 bool store_list_models(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
 
-/* VersionRecords, oldest first, and all the AliasRecords, as they stood at one moment. */
+/* Lists the model's VersionRecords, oldest first, and all its AliasRecords, in one transaction. */
 bool store_list_versions(Store *store, const char *model, Slice slice, Arena *arena,
                          Listing *versions, Listing *aliases, Error *err);
 
@@ -56,10 +57,10 @@ bool store_list_versions(Store *store, const char *model, Slice slice, Arena *ar
 bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err);
 bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err);
 
-/* No alias may hold the version. */
+/* No alias may point at the version. */
 bool store_delete_version(Store *store, const char *model, int64_t version, Error *err);
 
-/* The VersionRecords that are older than the model's newest `keep`, and that no alias holds. */
+/* Lists the VersionRecords that are older than the model's newest `keep` and have no alias. */
 bool store_list_surplus_versions(Store *store, const char *model, size_t keep, Arena *arena,
                                  Listing *out, Error *err);
 
@@ -68,6 +69,6 @@ bool store_list_surplus_versions(Store *store, const char *model, size_t keep, A
 bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
                         Error *err);
 
-/* Returns the space of what was deleted to the file system. Call it after deleting, which may have
- * used the space that the store holds back for a full disk. */
+/* Returns free pages to the file system, and refills the disk space that is reserved for
+ * deleting on a full disk. Call it after deleting, which may have used that reserve. */
 void store_shrink_models(Store *store);

@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
  * no lock. */
 bool store_check_files(const Store *store, Error *err);
 
-/* Large things are streamed in and out. */
+/* Models and tables are streamed in and out through these callbacks. */
 typedef struct {
     bool (*save)(const void *object, Sink sink, Error *err);
     const void *object;

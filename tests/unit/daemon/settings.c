@@ -2,7 +2,8 @@
 #include "support/files.h"
 
 /* Both are split at spaces. */
-static bool load(const char *flags, const char *variables, Arena *arena, Settings *out, Error *err)
+static bool load(const char *flags, const char *variables, Arena *arena, DaemonSettings *out,
+                 Error *err)
 {
     g_auto(GStrv) arguments = g_strsplit(test_format("fitd%s%s", *flags ? " " : "", flags), " ", 0);
     g_auto(GStrv) environment = g_strsplit(variables, " ", 0);
@@ -12,7 +13,7 @@ static bool load(const char *flags, const char *variables, Arena *arena, Setting
 TEST(defaults_are_as_documented)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     g_setenv("STATE_DIRECTORY", "/var/lib/fitd:/var/lib/other", true);
     assert_ok(load("", "FITD=build/fitd", &arena, &settings, &err));
@@ -35,7 +36,7 @@ TEST(defaults_are_as_documented)
 TEST(a_flag_overrides_a_variable_which_overrides_the_file)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     const char *file = temporary_file("[fitd]\nthreads = 11\nhttp-threads = 12\nmax-body = 13\n");
     const char *variables =
@@ -61,7 +62,7 @@ TEST(the_variables_that_kubernetes_sets_are_not_settings)
         for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
             variables = test_format("%s_%s %s", services[s], links[i], variables);
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     assert_ok(load("", variables, &arena, &settings, &err));
     ck_assert_uint_eq(settings.threads, 21);
@@ -72,7 +73,7 @@ TEST(the_variables_that_kubernetes_sets_are_not_settings)
 TEST(a_file_may_be_written_as_people_write_them)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     const char *file = temporary_file("\xEF\xBB\xBF# No heading\r\n  data-dir = ~/modèles \r\n\r\n"
                                       "allowed-hosts=a.example , b.example,\r\n"
@@ -102,7 +103,7 @@ static const struct {
 TEST_EACH(a_switch_needs_no_value_but_heeds_one, G_N_ELEMENTS(switches))
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     assert_ok(load(switches[_i].flags, switches[_i].variables, &arena, &settings, &err));
     ck_assert_int_eq(settings.replica, switches[_i].on);
@@ -111,7 +112,7 @@ TEST_EACH(a_switch_needs_no_value_but_heeds_one, G_N_ELEMENTS(switches))
 TEST(a_command_takes_the_settings_that_it_needs)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     assert_ok(load("backup copy --data-dir data", "", &arena, &settings, &err));
     ck_assert_int_eq(settings.command, COMMAND_BACKUP);
@@ -164,7 +165,7 @@ static const struct {
 TEST_EACH(a_mistake_is_named, G_N_ELEMENTS(mistakes))
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     const char *variables =
         test_format("%s FITD_CONFIG=%s", mistakes[_i].variables, temporary_file(mistakes[_i].file));
@@ -175,7 +176,7 @@ TEST_EACH(a_mistake_is_named, G_N_ELEMENTS(mistakes))
 TEST(a_file_in_utf16_is_refused)
 {
     g_auto(Arena) arena = {0};
-    Settings settings;
+    DaemonSettings settings;
     Error err;
     const char *file = temporary_file("");
     ck_assert(g_file_set_contents(file, "\0r\0=\0x", 6, NULL));

@@ -11,11 +11,11 @@ enum { PAUSE_MILLISECONDS = 100, MAX_PAUSES = 200 };
 TEST(a_connection_past_the_limit_is_told_so_until_one_leaves)
 {
     Fixture *fixture = fixture_start((HttpConfig){.max_connections = 3, .threads = 2});
-    int seated[3];
-    for (size_t i = 0; i < G_N_ELEMENTS(seated); i++) {
-        seated[i] = wire_connect(fixture->port);
-        wire_send(seated[i], ECHO);
-        expect_status(wire_receive(seated[i]), 200);
+    int within_limit[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(within_limit); i++) {
+        within_limit[i] = wire_connect(fixture->port);
+        wire_send(within_limit[i], ECHO);
+        expect_status(wire_receive(within_limit[i]), 200);
     }
     int extra = wire_connect(fixture->port);
     wire_send(extra, ECHO);
@@ -23,10 +23,10 @@ TEST(a_connection_past_the_limit_is_told_so_until_one_leaves)
     assert_error(expect_status(refusal, 503), "max-connections");
     ck_assert_ptr_nonnull(reply_header(refusal, "Retry-After"));
     expect_status(wire_receive(extra), 0);
-    wire_send(seated[0], ECHO);
-    expect_status(wire_receive(seated[0]), 200);
+    wire_send(within_limit[0], ECHO);
+    expect_status(wire_receive(within_limit[0]), 200);
 
-    shutdown(seated[1], SHUT_RDWR);
+    shutdown(within_limit[1], SHUT_RDWR);
     for (int pauses = 0; exchange(fixture, "GET /echo", "")->status != 200; pauses++) {
         ck_assert_int_lt(pauses, MAX_PAUSES);
         g_usleep(PAUSE_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
@@ -35,14 +35,14 @@ TEST(a_connection_past_the_limit_is_told_so_until_one_leaves)
 
 TEST(only_so_many_wait_to_be_refused)
 {
-    Seats seats = {.limit = 1};
-    Clients clients = {.seats = &seats};
+    ConnectionQuota quota = {.limit = 1};
+    Clients clients = {.quota = &quota};
     while (clients_have_room(&clients) && clients.all.length < 1000)
         clients_add(&clients, -1);
-    ck_assert_uint_eq(clients.all.length, 1 + CLIENTS_MAX_UNSEATED);
+    ck_assert_uint_eq(clients.all.length, 1 + MAX_CLIENTS_OVER_LIMIT);
     while (clients.all.head)
         clients_remove(&clients, clients.all.head->data);
-    ck_assert_uint_eq(seats.taken + clients.unseated, 0);
+    ck_assert_uint_eq(quota.in_use + clients.over_limit, 0);
 }
 
 static const char *const unfinished[] = {
@@ -96,8 +96,8 @@ TEST(a_burst_earns_no_more_than_the_timeout)
 {
     const Clients clients = {.timeout = G_TIME_SPAN_MINUTE};
     Client client = {.deadline = 0};
-    clients_credit(&clients, &client, 500);
+    clients_extend_deadline(&clients, &client, 500);
     ck_assert_int_eq(client.deadline, G_TIME_SPAN_SECOND);
-    clients_credit(&clients, &client, (size_t)1 << 40);
+    clients_extend_deadline(&clients, &client, (size_t)1 << 40);
     ck_assert_int_le(client.deadline, g_get_monotonic_time() + clients.timeout);
 }

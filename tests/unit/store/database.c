@@ -151,7 +151,7 @@ TEST(a_write_after_one_ahead_is_durable_and_both_reach_the_file)
     const char *folder = temporary_folder();
     g_autoptr(Database) database = opened_at(folder, 1);
     g_auto(Transaction) tx = {0};
-    assert_ok(database_write_ahead(database, &tx, &err));
+    assert_ok(database_write_unsynced(database, &tx, &err));
     assert_ok(sql_run(&tx, SQL("INSERT INTO notes VALUES (zeroblob(?))", sql_int(BYTES)), &err));
     assert_ok(transaction_commit(&tx, &err));
 
@@ -239,7 +239,7 @@ TEST(overlapping_reads_do_not_let_the_wal_grow_without_bound)
     for (int note = 0; note < NOTES; note++) {
         Error err;
         g_auto(Transaction) tx = {0};
-        assert_ok(database_write_ahead(database, &tx, &err));
+        assert_ok(database_write_unsynced(database, &tx, &err));
         assert_ok(sql_run(&tx,
                           SQL("REPLACE INTO notes (rowid, text) VALUES (1, zeroblob(?))",
                               sql_int(NOTE_BYTES + note)),

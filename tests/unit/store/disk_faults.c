@@ -105,7 +105,7 @@ static bool take_step(Run *run, size_t index, Error *err)
             store, &(DatasetRecord){.name = "d", .profile = "{}", .warnings = "{}", .key = key},
             (Saver){save_noise, step}, &id, &run->unnamed, err);
     case DELETE_DATASET:
-        return store_unname_dataset(store, "d", &run->unnamed, err);
+        return store_remove_dataset_name(store, "d", &run->unnamed, err);
     case DROP_ROWS:
         TRY(store_drop_generation(store, run->unnamed, err));
         store_shrink_datasets(store);

@@ -8,7 +8,7 @@ TEST(a_store_that_nothing_copies_writes_no_heartbeat)
     Error err;
     int64_t beat;
     assert_ok(store_open(temporary_folder(), &store, &err));
-    assert_ok(store_beat(store, &err));
-    assert_ok(store_last_beat(store, &beat, &err));
+    assert_ok(store_write_heartbeat(store, &err));
+    assert_ok(store_read_heartbeat(store, &beat, &err));
     ck_assert_int_eq(beat, 0);
 }

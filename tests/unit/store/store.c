@@ -6,6 +6,7 @@
 #include "support/daemon.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Bytes that depend on their position, streamed in pieces of one size. */
 typedef struct {
@@ -115,7 +116,7 @@ TEST(deleting_returns_space_and_mends_a_full_disk)
     while (status_of(folder, "datasets.db").st_size <= 9 << 20) /* until the checkpoint */
         g_usleep(5000);
 
-    assert_ok(store_unname_dataset(store, "first", &first, &err));
+    assert_ok(store_remove_dataset_name(store, "first", &first, &err));
     assert_ok(store_drop_generation(store, first, &err));
     store_shrink_datasets(store);
     ck_assert_int_lt(status_of(folder, "datasets.db").st_size, 1 << 20);
@@ -250,4 +251,33 @@ TEST(a_job_that_ends_as_a_backup_begins_is_not_lost)
     sqlite3_reset_auto_extension();
     g_autoptr(Store) copy = opened(backup);
     ck_assert_int_eq(on_writer(copy->models, "SELECT count(*) FROM versions"), 1);
+}
+
+/* A power cut can extend a file without writing its data. */
+TEST(a_wal_that_a_crash_left_as_zeros_refuses_no_change)
+{
+    const char *folder = test_folder();
+    store_free(opened(folder));
+    static const char zeros[4096];
+    ck_assert(
+        g_file_set_contents(test_format("%s/models.db-wal", folder), zeros, sizeof zeros, NULL));
+
+    Error err;
+    int64_t id;
+    g_autoptr(Store) store = opened(folder);
+    assert_ok(add_dataset(store, "rows", patterns[0], &id, &err));
+}
+
+TEST(a_backup_that_loses_its_data_sets_is_not_taken_for_a_replicas_folder)
+{
+    Error err;
+    const char *folder = test_folder(), *backup = test_folder();
+    store_free(opened(folder));
+    assert_ok(store_backup(folder, backup, &(BlobChecks){0}, &err));
+    ck_assert_int_eq(unlink(test_format("%s/datasets.db", backup)), 0);
+
+    Store *store;
+    ck_assert_uint_eq(store_check(backup, &(BlobChecks){0}).faults, 1);
+    ck_assert(!store_open(backup, &store, &err));
+    ck_assert_int_eq(err.kind, ERR_DAMAGED);
 }
