@@ -49,8 +49,7 @@ typedef struct {
     GList link;          /* in a tier's queue, in `return_inbox`, or among the parked calls */
     Inbox *return_inbox; /* where a worker posts it afterwards */
     struct Tier *tier;   /* to which it was last submitted */
-    GSequenceIter
-        *by_size_iter; /* in that tier's queue, under its lock; NULL if it is not queued */
+    GSequenceIter *by_size_iter; /* guarded by that tier's lock; NULL unless queued */
 
     char id[CALL_ID_DIGITS + 1];
     int64_t began;

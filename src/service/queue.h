@@ -6,14 +6,10 @@
  *     running    It has a regular slot.
  *     on trial   It runs in the extra slot, ahead of its turn.
  *
- *                    its turn
- *     add --> waiting ------> running --> ended
- *              |  ^  ^         |  ^         ^
- *              |  |  +---------+  |         |
- *              |  |  out of memory, or stop |
- *              v  | interrupted   |         |
- *            on trial ------------+---------+
- *                       its turn
+ *     add --> waiting <--> running ----> ended
+ *                ^            ^            ^
+ *                v            |            |
+ *             on trial -------+------------+
  *
  * Trials keep short jobs from waiting behind long ones. A job's duration is not known in
  * advance, so each job that needs little memory may have one trial, and a short job ends within

@@ -230,10 +230,11 @@ Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page
     wal_pin(wal);
     sqlite3_wal_hook(writer, after_commit, checkpointer);
 
-    /* A crash may have left our request to Litestream in force. It may also have left frames
-     * that Litestream read but the disk lost, which truncating the WAL makes Litestream forget. */
+    /* A crash may have left our request to Litestream in force. It may also have left a WAL that
+     * lacks frames which Litestream read, or one of zeros, which open_files_check would take for
+     * a replaced file. Truncating the WAL deals with both. */
     set_litestream_request(checkpointer, false);
-    if (wal_salt(wal) != 0)
+    if (!wal_is_empty(wal))
         checkpointer_try_now(checkpointer);
     pool_submit(checkpointer->thread, run, checkpointer);
     return checkpointer;

@@ -78,6 +78,11 @@ bool wal_is_read_elsewhere(const Wal *wal)
     return is_locked_elsewhere(wal, FIRST_READ_LOCK, LAST_READ_LOCK - FIRST_READ_LOCK);
 }
 
+bool wal_is_empty(const Wal *wal)
+{
+    return lseek(wal->log, 0, SEEK_END) == 0;
+}
+
 uint64_t wal_salt(const Wal *wal)
 {
     uint64_t salt;

@@ -20,6 +20,8 @@ void wal_unpin(Wal *wal);
 bool wal_is_open_elsewhere(const Wal *wal);
 bool wal_is_read_elsewhere(const Wal *wal);
 
+bool wal_is_empty(const Wal *wal);
+
 /* The salt in the WAL's header, which changes at each reset. It is 0 for an empty WAL. */
 uint64_t wal_salt(const Wal *wal);
 

@@ -12,9 +12,9 @@ static int begin(const Fixture *fixture, const char *request)
 
 static int begin_running(const Fixture *fixture, const char *request)
 {
-    unsigned looks = fixture->looks;
+    unsigned handler_runs = fixture->handler_runs;
     int socket = begin(fixture, request);
-    while (fixture->looks == looks)
+    while (fixture->handler_runs == handler_runs)
         g_usleep(100);
     return socket;
 }
@@ -47,7 +47,7 @@ TEST(a_hang_up_ends_a_read_whether_it_runs_or_is_queued)
     await_connections(fixture, 1);
     hang_up(running);
     await_connections(fixture, 0);
-    ck_assert_uint_eq(fixture->looks, 1);
+    ck_assert_uint_eq(fixture->handler_runs, 1);
 }
 
 TEST(a_hang_up_frees_the_connection_of_a_wait)

@@ -33,7 +33,7 @@ static bool wait_for_release(HttpCall *call, Error *err)
 {
     Fixture *fixture = call->app;
     bool released = fixture->released;
-    fixture->looks++;
+    fixture->handler_runs++;
     if (!released && http_wait(call, strtod(call->captures[0], NULL), wait_for_release))
         return true;
     write_object(&call->reply, NULL);
@@ -89,7 +89,7 @@ static bool send_traffic(HttpCall *call, Error *err)
 static bool block(HttpCall *call, Error *err)
 {
     Fixture *fixture = call->app;
-    fixture->looks++;
+    fixture->handler_runs++;
     while (!fixture->released)
         g_usleep(100);
     return send_nothing(call, err);
@@ -98,7 +98,7 @@ static bool block(HttpCall *call, Error *err)
 static bool work(HttpCall *call, Error *err)
 {
     Fixture *fixture = call->app;
-    fixture->looks++;
+    fixture->handler_runs++;
     for (; !fixture->released; g_usleep(100))
         TRY(cancellation_check(err));
     write_object(&call->reply, NULL);

@@ -30,8 +30,8 @@ typedef struct {
     unsigned port;
     const char *spool_dir;
     atomic_bool released;
-    atomic_uint looks;    /* by calls to /wait, /block and /work */
-    atomic_uint finished; /* calls to /work */
+    atomic_uint handler_runs; /* by calls to /wait, /block and /work */
+    atomic_uint finished;     /* calls to /work */
 } Fixture;
 
 /* What `config` leaves out gets a default: one thread, one worker and bodies of up to 16 MiB. */

@@ -8,10 +8,10 @@
 
 static int begin_waiting(Fixture *fixture)
 {
-    unsigned looks = fixture->looks;
+    unsigned handler_runs = fixture->handler_runs;
     int socket = wire_connect(fixture->port);
     wire_send(socket, "GET /wait/600 HTTP/1.1\r\n" HOST "\r\n");
-    while (fixture->looks == looks)
+    while (fixture->handler_runs == handler_runs)
         g_usleep(100);
     return socket;
 }
@@ -73,7 +73,7 @@ TEST(parked_calls_hold_no_worker_and_end_on_a_wake)
     for (size_t i = 0; i < G_N_ELEMENTS(sockets); i++)
         sockets[i] = begin_waiting(fixture);
     expect_status(exchange(fixture, "GET /defer", ""), 200);
-    ck_assert_uint_eq(fixture->looks, G_N_ELEMENTS(sockets));
+    ck_assert_uint_eq(fixture->handler_runs, G_N_ELEMENTS(sockets));
 
     http_server_wake(fixture->server);
     ck_assert(!wire_stirs(sockets[0], 20));
@@ -88,7 +88,7 @@ TEST(a_parked_call_lets_go_of_its_body)
     Fixture *fixture = fixture_start((HttpConfig){0});
     int socket = wire_connect(fixture->port);
     wire_send(socket, "GET /wait/600 HTTP/1.1\r\n" HOST "Content-Length: 4\r\n\r\nbody");
-    while (fixture->looks == 0)
+    while (fixture->handler_runs == 0)
         g_usleep(100);
     expect_status(exchange(fixture, "DELETE /text", ""), 204); /* by now the call is parked */
     ck_assert_uint_eq(budget_used() % CONNECTION_BYTES, 0);
@@ -212,7 +212,7 @@ TEST(a_stuck_thread_fails_the_liveness_check)
     Fixture *fixture = fixture_start((HttpConfig){.threads = 2});
     int socket = wire_connect(fixture->port);
     wire_send(socket, "GET /block HTTP/1.1\r\n" HOST "\r\n");
-    while (fixture->looks == 0)
+    while (fixture->handler_runs == 0)
         g_usleep(100);
     ck_assert(http_server_is_alive(fixture->server));
     ck_assert(!http_server_is_alive(fixture->server));

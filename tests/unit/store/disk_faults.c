@@ -53,7 +53,7 @@ static const Step large_script[] = {
 typedef struct {
     const Step *steps;
     size_t count;
-    const char *folder, *remains;
+    const char *folder, *after_cut;
     const char **states; /* after each number of steps, with no faults */
     size_t operations;   /* in all, with no faults */
 
@@ -200,8 +200,8 @@ static void empty_folder(const char *folder)
 static void run_begin(Run *run, Faults faults)
 {
     empty_folder(run->folder);
-    empty_folder(run->remains);
-    disk_begin(run->folder, run->remains, faults);
+    empty_folder(run->after_cut);
+    disk_begin(run->folder, run->after_cut, faults);
 }
 
 static void run_end(Run *run)
@@ -210,7 +210,7 @@ static void run_end(Run *run)
     disk_end();
 }
 
-static Run rehearse(const Step *steps, size_t count)
+static Run run_without_faults(const Step *steps, size_t count)
 {
     Run run = {steps, count, temporary_folder(), temporary_folder(),
                .states = test_keep(g_new(const char *, count + 1), g_free)};
@@ -229,18 +229,19 @@ static Run rehearse(const Step *steps, size_t count)
     return run;
 }
 
-/* NULL if the remains open, and hold the state after `least` steps or after `most`. */
-static const char *fault_in_remains(const Run *run, size_t least, size_t most)
+/* NULL if the files left by the cut open, and hold the state after `min_steps` steps or after
+ * `max_steps`. */
+static const char *fault_in_files_after_cut(const Run *run, size_t min_steps, size_t max_steps)
 {
     g_autoptr(Store) store = NULL;
     Error err;
-    if (!store_open(run->remains, &store, &err))
+    if (!store_open(run->after_cut, &store, &err))
         return test_format("%s", err.message);
     g_autofree char *state = state_of(store);
-    if (g_str_equal(state, run->states[least]) || g_str_equal(state, run->states[most]))
+    if (g_str_equal(state, run->states[min_steps]) || g_str_equal(state, run->states[max_steps]))
         return NULL;
-    return test_format("after step %zu it holds\n%.1200s\nand not\n%.1200s", least, state,
-                       run->states[least]);
+    return test_format("after step %zu it holds\n%.1200s\nand not\n%.1200s", min_steps, state,
+                       run->states[min_steps]);
 }
 
 static const char *fault_after_cut(Run *run, uint64_t seed, bool ignores_syncs)
@@ -257,7 +258,7 @@ static const char *fault_after_cut(Run *run, uint64_t seed, bool ignores_syncs)
         assert_ok(take_step(run, done++, &err));
     bool was_interrupted = disk_has_lost_power();
     disk_cut_power();
-    const char *fault = fault_in_remains(run, done - (was_interrupted && done > 0), done);
+    const char *fault = fault_in_files_after_cut(run, done - (was_interrupted && done > 0), done);
     run_end(run);
     return fault;
 }
@@ -272,7 +273,7 @@ static bool is_long(void)
 
 TEST_EACH(a_power_cut_loses_nothing_acknowledged_and_leaves_nothing_half_done, PARTS)
 {
-    Run run = rehearse(script, G_N_ELEMENTS(script));
+    Run run = run_without_faults(script, G_N_ELEMENTS(script));
     size_t cuts = is_long() ? 2000 : TEST_SANITIZED ? 10 : 40;
     for (size_t seed = (size_t)_i; seed < cuts; seed += PARTS) {
         const char *fault = fault_after_cut(&run, seed, false);
@@ -282,7 +283,7 @@ TEST_EACH(a_power_cut_loses_nothing_acknowledged_and_leaves_nothing_half_done, P
 
 TEST_EACH(nor_does_one_amid_large_writes_and_checkpoints, is_long() ? PARTS : 0)
 {
-    Run run = rehearse(large_script, G_N_ELEMENTS(large_script));
+    Run run = run_without_faults(large_script, G_N_ELEMENTS(large_script));
     for (size_t seed = (size_t)_i; seed < 60; seed += PARTS) {
         const char *fault = fault_after_cut(&run, seed, false);
         ck_assert_msg(!fault, "seed %zu: %s", seed, fault);
@@ -291,7 +292,7 @@ TEST_EACH(nor_does_one_amid_large_writes_and_checkpoints, is_long() ? PARTS : 0)
 
 TEST(a_disk_that_ignores_syncs_is_found_out)
 {
-    Run run = rehearse(script, G_N_ELEMENTS(script));
+    Run run = run_without_faults(script, G_N_ELEMENTS(script));
     uint64_t seed = 0;
     while (!fault_after_cut(&run, seed, true))
         ck_assert_uint_lt(++seed, 20);
@@ -310,7 +311,7 @@ static void survive_failure(Run *run, Faults faults)
         done += !refused;
     }
     ck_assert_msg(!refused || disk_operations() >= faults.fail_at, "%s", err.message);
-    disk_mend();
+    disk_stop_failing();
     if (run->store) {
         g_autofree char *state = state_of(run->store);
         ck_assert_msg(g_str_equal(state, run->states[done]), "operation %zu: %.1500s",
@@ -322,14 +323,14 @@ static void survive_failure(Run *run, Faults faults)
         refused = false;
     }
     disk_cut_power();
-    const char *fault = fault_in_remains(run, done, done + refused);
+    const char *fault = fault_in_files_after_cut(run, done, done + refused);
     ck_assert_msg(!fault, "operation %zu: %s", faults.fail_at, fault);
     run_end(run);
 }
 
 TEST_EACH(each_write_and_sync_may_fail, PARTS)
 {
-    Run run = rehearse(script, G_N_ELEMENTS(script));
+    Run run = run_without_faults(script, G_N_ELEMENTS(script));
     size_t stride = is_long() ? PARTS : TEST_SANITIZED ? 151 : 37;
     if (is_long() && _i == 0)
         printf("failing each of %zu operations, once and from then on\n", run.operations);

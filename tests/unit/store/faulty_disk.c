@@ -11,19 +11,19 @@ enum { SECTOR = 512 };
 typedef struct {
     size_t offset, length;
     guint8 *bytes;
-} Change;
+} UnsyncedWrite;
 
 typedef struct {
     char *name;
     GByteArray *synced;
     GArray *unsynced; /* of Change */
     bool is_deleted;  /* which a cut may undo, as the folder has not been synced */
-} Image;
+} FileImage;
 
 static struct {
     pthread_mutex_t lock;
     sqlite3_vfs *real;
-    const char *folder, *remains;
+    const char *folder, *after_cut;
     Faults faults;
     size_t operations;
     bool lost_power;
@@ -32,12 +32,12 @@ static struct {
 
 static void change_clear(void *change)
 {
-    g_free(((Change *)change)->bytes);
+    g_free(((UnsyncedWrite *)change)->bytes);
 }
 
 static void image_free(void *object)
 {
-    Image *image = object;
+    FileImage *image = object;
     g_free(image->name);
     g_byte_array_unref(image->synced);
     g_array_unref(image->unsynced);
@@ -45,22 +45,22 @@ static void image_free(void *object)
 }
 
 /* NULL for a file that is not watched. */
-static Image *image_of(const char *path)
+static FileImage *image_of(const char *path)
 {
     if (!path || !g_str_has_prefix(path, disk.folder))
         return NULL;
     const char *name = strrchr(path, '/') + 1;
     for (guint i = 0; i < disk.images->len; i++)
-        if (g_str_equal(((Image *)disk.images->pdata[i])->name, name))
+        if (g_str_equal(((FileImage *)disk.images->pdata[i])->name, name))
             return disk.images->pdata[i];
-    Image image = {g_strdup(name), g_byte_array_new(), g_array_new(false, false, sizeof(Change)),
-                   false};
+    FileImage image = {g_strdup(name), g_byte_array_new(),
+                       g_array_new(false, false, sizeof(UnsyncedWrite)), false};
     g_array_set_clear_func(image.unsynced, change_clear);
     g_ptr_array_add(disk.images, g_memdup2(&image, sizeof image));
     return disk.images->pdata[disk.images->len - 1];
 }
 
-static void apply(GByteArray *file, Change change)
+static void apply(GByteArray *file, UnsyncedWrite change)
 {
     size_t old = file->len, end = change.offset + change.length;
     if (end > old || !change.bytes)
@@ -72,27 +72,27 @@ static void apply(GByteArray *file, Change change)
 }
 
 /* Each sector has the new bytes, the old ones or noise. */
-static void apply_torn(GByteArray *file, Change change, Rng *rng)
+static void apply_torn(GByteArray *file, UnsyncedWrite change, Rng *rng)
 {
     for (size_t done = 0, length; done < change.length; done += length) {
         size_t offset = change.offset + done, fate = rng_below(rng, 3);
         length = MIN(SECTOR - offset % SECTOR, change.length - done);
         if (fate > 0)
-            apply(file, (Change){offset, length, change.bytes + done});
+            apply(file, (UnsyncedWrite){offset, length, change.bytes + done});
         if (fate == 2)
             memset(file->data + offset, (int)rng_below(rng, 256), length);
     }
 }
 
-static void write_remains(const char *name, const GByteArray *bytes)
+static void write_after_cut(const char *name, const GByteArray *bytes)
 {
-    g_autofree char *path = g_build_filename(disk.remains, name, NULL);
+    g_autofree char *path = g_build_filename(disk.after_cut, name, NULL);
     FILE *file = fopen(path, "we");
     ck_assert(file && (bytes->len == 0 || fwrite(bytes->data, bytes->len, 1, file) == 1));
     ck_assert(fclose(file) == 0);
 }
 
-static void cut_image(const Image *image, Rng *rng)
+static void cut_image(const FileImage *image, Rng *rng)
 {
     /* With few losses, a commit that was never acknowledged may be there whole. */
     static const double loss_rates[] = {0, 0.05, 0.5, 1};
@@ -103,13 +103,13 @@ static void cut_image(const Image *image, Rng *rng)
     g_autoptr(GByteArray) file = g_byte_array_new();
     g_byte_array_append(file, image->synced->data, image->synced->len);
     for (guint i = 0; i < image->unsynced->len; i++) {
-        Change change = g_array_index(image->unsynced, Change, i);
+        UnsyncedWrite change = g_array_index(image->unsynced, UnsyncedWrite, i);
         if (rng_uniform(rng) >= loss_rate)
             apply(file, change);
         else if (tears)
             apply_torn(file, change, rng);
     }
-    write_remains(image->name, file);
+    write_after_cut(image->name, file);
 }
 
 static void cut_power(void)
@@ -124,11 +124,11 @@ static void cut_power(void)
     /* The store makes and syncs this one without SQLite. */
     g_autofree char *mark = g_build_filename(disk.folder, "has-datasets", NULL);
     if (g_file_test(mark, G_FILE_TEST_EXISTS))
-        write_remains("has-datasets", &(GByteArray){0});
+        write_after_cut("has-datasets", &(GByteArray){0});
 }
 
 /* Counts an operation, and records it unless it fails. `change` is NULL for a sync. */
-static bool operate(Image *image, const Change *change)
+static bool count_operation(FileImage *image, const UnsyncedWrite *change)
 {
     if (!image)
         return true;
@@ -137,14 +137,15 @@ static bool operate(Image *image, const Change *change)
     if (fail_at != 0 && (disk.faults.keeps_failing ? number >= fail_at : number == fail_at))
         return false;
     if (change) {
-        Change copy = {change->offset, change->length, g_memdup2(change->bytes, change->length)};
+        UnsyncedWrite copy = {change->offset, change->length,
+                              g_memdup2(change->bytes, change->length)};
         g_array_append_val(image->unsynced, copy);
     }
     if (number == disk.faults.cut_at)
         cut_power();
     if (!change && !disk.faults.ignores_syncs) {
         for (guint i = 0; i < image->unsynced->len; i++)
-            apply(image->synced, g_array_index(image->unsynced, Change, i));
+            apply(image->synced, g_array_index(image->unsynced, UnsyncedWrite, i));
         g_array_set_size(image->unsynced, 0);
     }
     return true;
@@ -154,7 +155,7 @@ static bool operate(Image *image, const Change *change)
 typedef struct {
     sqlite3_io_methods methods;
     const sqlite3_io_methods *real;
-    Image *image;
+    FileImage *image;
 } Shim;
 
 static Shim *shim_of(sqlite3_file *file)
@@ -164,21 +165,22 @@ static Shim *shim_of(sqlite3_file *file)
 
 static int shim_write(sqlite3_file *file, const void *bytes, int count, sqlite3_int64 offset)
 {
-    if (operate(shim_of(file)->image, &(Change){(size_t)offset, (size_t)count, (guint8 *)bytes}))
+    if (count_operation(shim_of(file)->image,
+                        &(UnsyncedWrite){(size_t)offset, (size_t)count, (guint8 *)bytes}))
         return shim_of(file)->real->xWrite(file, bytes, count, offset);
     return disk.faults.is_full ? SQLITE_FULL : SQLITE_IOERR_WRITE;
 }
 
 static int shim_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
-    if (operate(shim_of(file)->image, &(Change){.offset = (size_t)size}))
+    if (count_operation(shim_of(file)->image, &(UnsyncedWrite){.offset = (size_t)size}))
         return shim_of(file)->real->xTruncate(file, size);
     return SQLITE_IOERR_TRUNCATE;
 }
 
 static int shim_sync(sqlite3_file *file, int flags G_GNUC_UNUSED)
 {
-    return operate(shim_of(file)->image, NULL) ? SQLITE_OK : SQLITE_IOERR_FSYNC;
+    return count_operation(shim_of(file)->image, NULL) ? SQLITE_OK : SQLITE_IOERR_FSYNC;
 }
 
 static int shim_open(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, sqlite3_file *file,
@@ -206,7 +208,7 @@ static int shim_open(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, sqlite3_f
 static int shim_delete(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, int sync_folder)
 {
     LOCK_SCOPE(&disk.lock);
-    Image *image = image_of(path);
+    FileImage *image = image_of(path);
     if (image && g_str_has_suffix(path, "-journal"))
         g_ptr_array_remove(disk.images, image);
     else if (image)
@@ -216,11 +218,11 @@ static int shim_delete(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, int syn
 
 static sqlite3_vfs shim_vfs;
 
-void disk_begin(const char *folder, const char *remains, Faults faults)
+void disk_begin(const char *folder, const char *after_cut, Faults faults)
 {
     disk.real = sqlite3_vfs_find(NULL);
     disk.folder = folder;
-    disk.remains = remains;
+    disk.after_cut = after_cut;
     disk.faults = faults;
     disk.operations = 0;
     disk.lost_power = false;
@@ -247,7 +249,7 @@ size_t disk_operations(void)
     return disk.operations;
 }
 
-void disk_mend(void)
+void disk_stop_failing(void)
 {
     LOCK_SCOPE(&disk.lock);
     disk.faults.fail_at = 0;

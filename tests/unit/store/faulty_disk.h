@@ -6,20 +6,20 @@
 
 typedef struct {
     size_t fail_at;     /* the operation that fails; 0 for none */
-    bool keeps_failing; /* so do all after it, until disk_mend */
+    bool keeps_failing; /* so do all after it, until disk_stop_failing */
     bool is_full;       /* writes fail for lack of room, and not with an I/O error */
     size_t cut_at;      /* the operation that a power cut interrupts; 0 for none */
     bool ignores_syncs; /* as if with synchronous=OFF */
     uint64_t seed;      /* chooses what a cut spares */
 } Faults;
 
-/* Watches the files of `folder`, which is empty. A cut writes what is left of them to `remains`,
+/* Watches the files of `folder`, which is empty. A cut writes what is left of them to `after_cut`,
  * and the files themselves work on. No connection may be open. */
-void disk_begin(const char *folder, const char *remains, Faults faults);
+void disk_begin(const char *folder, const char *after_cut, Faults faults);
 void disk_end(void);
 
 size_t disk_operations(void);
-void disk_mend(void);
+void disk_stop_failing(void);
 
 /* Each write since its file's last sync is kept, lost, or torn between sectors. Only the first cut
  * after disk_begin counts. */
