@@ -210,9 +210,13 @@ def random_forest() -> Iterator[Case]:
         if is_classifier(forest):
             path, values = "probabilities", forest.predict_proba(case.x_new)
             per_tree = [tree.predict_proba(case.x_new) for tree in forest]
+            metric, loss = "log_loss", metrics.log_loss(case.y, forest.predict_proba(case.x))
         else:
             path, values = "predictions", forest.predict(case.x_new)
             per_tree = [tree.predict(case.x_new) for tree in forest]
+            metric, loss = "mae", metrics.mean_absolute_error(case.y, forest.predict(case.x))
+        # The training loss depends strongly on how many rows each bootstrap sample leaves out.
+        case.expect(f"metrics.training.{metric}", loss, rtol=0.01)
         case.expect_reply("predict", path, values, atol=four_standard_errors(per_tree))
         atol = four_standard_errors([tree.feature_importances_ for tree in forest])
         case.expect("details.importances", case.by_feature(forest.feature_importances_), atol=atol)
