@@ -1,6 +1,6 @@
 #include "fitd/algo/class_weight.h"
 
-static void balance(const Problem *problem, double *weights)
+static void balanced_weights(const Problem *problem, double *weights)
 {
     size_t n_classes = problem->shape.classes.count, present = 0;
     for (size_t row = 0; row < problem->x.rows; row++)
@@ -12,13 +12,13 @@ static void balance(const Problem *problem, double *weights)
 static bool check_weights(const Problem *problem, const double *weights, Error *err)
 {
     /* Wide enough for any use, and narrow enough that squares neither overflow nor vanish. */
-    const double lightest = 1e-15, heaviest = 1e15;
+    const double min_weight = 1e-15, max_weight = 1e15;
     Names classes = problem->shape.classes;
     for (size_t c = 0; c < classes.count; c++)
-        if (weights[c] != 0 && (weights[c] < lightest || weights[c] > heaviest))
+        if (weights[c] != 0 && (weights[c] < min_weight || weights[c] > max_weight))
             return fail(err, ERR_INVALID, "class_weight",
                         "class_weight gives \"%s\" the weight %g; use 0, or one from %g to %g",
-                        classes.items[c], weights[c], lightest, heaviest);
+                        classes.items[c], weights[c], min_weight, max_weight);
     for (size_t row = 0; row < problem->x.rows; row++)
         if (weights[problem->classes[row]] > 0)
             return true;
@@ -33,7 +33,7 @@ bool class_weights(const Problem *problem, const ParamTree *given, Arena *arena,
     double *weights;
     TRY(ARENA_NEW(arena, weights, classes.count, err));
     if (tree_word(given)) {
-        balance(problem, weights);
+        balanced_weights(problem, weights);
     } else {
         for (size_t c = 0; c < classes.count; c++)
             weights[c] = 1;

@@ -2,9 +2,9 @@
 
 #include "fitd/base/remedy.h"
 
-static const double DOMINANT_SHARE = 0.95;
+static const double DOMINANT_FRACTION = 0.95;
 
-static size_t widest_number(const Layout *layout)
+static size_t highest_variance_number(const Layout *layout)
 {
     size_t widest = 0;
     for (size_t j = 1; j < layout->n_numbers; j++)
@@ -35,14 +35,14 @@ bool warn_of_dominant_column(const Problem *problem, Error *err)
     const Layout *layout = problem->x.layout;
     if (layout->scaled || layout->n_numbers == 0)
         return true;
-    size_t widest = widest_number(layout);
+    size_t widest = highest_variance_number(layout);
     uint32_t source = layout->source_of[widest];
     double unit = layout->moments[widest].deviation, sparse;
     if (unit == 0)
         return true;
     TRY(sparse_variance(&problem->x, source, &sparse, err));
 
-    /* Variances are taken relative to the widest, for they may overflow. */
+    /* Variances are computed relative to the largest, because they could overflow otherwise. */
     double others = sparse / unit / unit;
     bool others_vary = sparse > 0;
     for (size_t j = 0; j < layout->n_numbers; j++) {
@@ -50,12 +50,12 @@ bool warn_of_dominant_column(const Problem *problem, Error *err)
         others += (deviation / unit) * (deviation / unit);
         others_vary |= deviation > 0;
     }
-    double share = 1 / (1 + others);
-    if (others_vary && share >= DOMINANT_SHARE)
+    double fraction = 1 / (1 + others);
+    if (others_vary && fraction >= DOMINANT_FRACTION)
         suggest(warn(problem->warnings, "dominant_column",
                      "\"%s\" holds %.1f%% of the variance, so the other columns hardly count; set "
                      "scale=true to give them equal weight",
-                     layout->sources.items[source], fmin(100 * share, 99.9)),
+                     layout->sources.items[source], fmin(100 * fraction, 99.9)),
                 REMEDY("Scale the columns", flag_option("scale", true)));
     return true;
 }

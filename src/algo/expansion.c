@@ -3,7 +3,7 @@
 /* The kernel's values are made a block at a time, which stays in the first-level cache. */
 enum { BLOCK_ROWS = 8, BLOCK_VECTORS = 8 * PANEL_POINTS };
 
-/* Of the kernel function itself, in multiply-adds. */
+/* The cost of evaluating the kernel function on a dot product, in multiply-adds. */
 enum { FUNCTION_COST = 20 };
 
 bool expansion_store(const KernelSpace *space, Subset vectors, Bundle *arrays, Error *err)
@@ -38,7 +38,7 @@ size_t expansion_bytes(const Features *x, size_t vectors)
 }
 
 /* Whether the `count` + 1 starts rise from 0 to `end`. */
-static bool starts_are_sound(const uint64_t *starts, size_t count, size_t end)
+static bool starts_are_valid(const uint64_t *starts, size_t count, size_t end)
 {
     for (size_t i = 0; i < count; i++)
         if (starts[i] > starts[i + 1])
@@ -57,7 +57,7 @@ static bool load_vectors(const Layout *layout, const Bundle *arrays, Points *out
                    err));
     TRY(BUNDLE_GET(arrays, "vector_columns", points.columns, entries, err));
     TRY(BUNDLE_GET(arrays, "vector_values", points.values, entries, err));
-    TRY(bundle_require(starts_are_sound(points.starts, points.count, entries), "vector_starts",
+    TRY(bundle_require(starts_are_valid(points.starts, points.count, entries), "vector_starts",
                        err));
     for (size_t e = 0; e < entries; e++)
         TRY(bundle_require(points.columns[e] >= points.dense && points.columns[e] < points.width,
@@ -98,7 +98,7 @@ bool expansion_open(const Shape *shape, const Bundle *arrays, size_t groups, siz
     TRY(BUNDLE_GET(arrays, "coefficients", opened.coefficients, size_times(outputs, vectors.count),
                    err));
     TRY(BUNDLE_GET(arrays, "group_starts", opened.group_starts, groups + 1, err));
-    TRY(bundle_require(starts_are_sound(opened.group_starts, groups, vectors.count), "group_starts",
+    TRY(bundle_require(starts_are_valid(opened.group_starts, groups, vectors.count), "group_starts",
                        err));
     TRY(kernel_scales(opened.kernel.kind, shape->layout, arena, &opened.scales, err));
     TRY(pack_panels(vectors, arena, &opened.panels, err));

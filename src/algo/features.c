@@ -1,6 +1,7 @@
 #include "fitd/algo/features.h"
 
-/* Doubles of stack that features_linear packs into: well inside the first-level cache. */
+/* The size of the stack buffer that features_linear packs into. It fits well inside the
+ * first-level cache. */
 enum { PACKED_DOUBLES = 2048, PACKED_ROWS = 64 };
 
 size_t features_list_sparse(const Features *x, size_t row, size_t offset, uint32_t *columns,
@@ -28,7 +29,8 @@ void features_sparse_sums(const Features *x, double *sums, double *squares)
     const Layout *layout = x->layout;
     for (size_t j = layout->n_numbers; j < layout->width; j++)
         sums[j] = squares[j] = 0;
-    /* Row by row, so that one count need not wait for the last. */
+    /* Going row by row alternates between counters, so an increment need not wait for the one
+     * before. */
     for (size_t row = 0; layout->n_categories > 0 && row < x->rows; row++)
         for (size_t c = 0; c < layout->n_categories; c++)
             if (x->codes[c][row] != NO_CODE)
@@ -150,7 +152,7 @@ void features_sparse_transposed(const Features *x, Rows rows, const double *fact
     }
 }
 
-/* scores[o * rows.count + row], for at most PACKED_ROWS rows. */
+/* Fills scores[o * rows.count + row], for at most PACKED_ROWS rows. */
 static void score_block(const Features *x, Rows rows, const double *weights, size_t outputs,
                         double *scores)
 {
@@ -178,7 +180,7 @@ bool features_linear(const Features *x, Rows rows, const double *weights, const 
                      size_t outputs, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    double few[PACKED_DOUBLES], *scores = few;
+    double on_stack[PACKED_DOUBLES], *scores = on_stack;
     if (outputs * MIN(rows.count, PACKED_ROWS) > PACKED_DOUBLES)
         TRY(ARENA_NEW(&arena, scores, outputs * PACKED_ROWS, err));
 

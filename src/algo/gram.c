@@ -1,14 +1,15 @@
-/* Each part of the rows sums a lower triangle whose columns are ordered dense first: the numbers,
- * the ones and the target, then the levels and words. A block of the dense columns is packed while
- * it fits the cache and goes through the rank-k kernel. The sparse ones are counted row by row. */
+/* Each part of the rows sums its own lower triangle, with the dense columns (the numbers, the
+ * ones and the target) before the sparse ones (the levels and words). The dense columns are
+ * packed in blocks that fit the cache, and go through the rank-k kernel. The sparse ones are
+ * added row by row. */
 #include "fitd/algo/gram.h"
 
 #include "fitd/base/pool.h"
 #include "fitd/math/rank_k.h"
 
 enum {
-    BLOCK_DOUBLES = 28 << 10, /* two such fit a second-level cache */
-    BAND_COLUMNS = 256,       /* a block with more is itself shared among threads */
+    BLOCK_DOUBLES = 28 << 10, /* two blocks fit a second-level cache */
+    BAND_COLUMNS = 256,       /* a block with more columns is divided among threads */
 };
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     double *dense, *values;
     uint32_t *columns;
     const double **upcoming; /* the next block of each number */
-} Scratch;
+} GramScratch;
 
 typedef struct {
     const Design *design;
@@ -25,23 +26,23 @@ typedef struct {
     double *sums;
     Progress progress;
     atomic_size_t rows_done;
-} Gram;
+} GramJob;
 
-static Gram gram_layout(const Features *x, size_t order)
+static GramJob plan_job(const Features *x, size_t order)
 {
-    Gram gram = {.order = order, .n_dense = order - x->layout->width + x->layout->n_numbers};
-    gram.block_rows = CLAMP(BLOCK_DOUBLES / gram.n_dense / 64 * 64, 256, 1024);
-    gram.stride = rank_k_stride(MIN(gram.block_rows, x->rows));
-    gram.parts = parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
-    return gram;
+    GramJob job = {.order = order, .n_dense = order - x->layout->width + x->layout->n_numbers};
+    job.block_rows = CLAMP(BLOCK_DOUBLES / job.n_dense / 64 * 64, 256, 1024);
+    job.stride = rank_k_stride(MIN(job.block_rows, x->rows));
+    job.parts = parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
+    return job;
 }
 
 size_t gram_bytes(const Features *x)
 {
-    Gram gram = gram_layout(x, x->layout->width + 2);
-    size_t lanes = MIN(parallel_lanes(), gram.parts.count);
-    return sizeof(double) * (gram.parts.count * gram.order * gram.order +
-                             lanes * (gram.n_dense * gram.stride + 2 * gram.order));
+    GramJob job = plan_job(x, x->layout->width + 2);
+    size_t lanes = MIN(parallel_lanes(), job.parts.count);
+    return sizeof(double) * (job.parts.count * job.order * job.order +
+                             lanes * (job.n_dense * job.stride + 2 * job.order));
 }
 
 static bool add_band(void *context, size_t index, size_t lane G_GNUC_UNUSED,
@@ -55,90 +56,91 @@ static bool add_band(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     return true;
 }
 
-static bool add_dense(const Gram *gram, Rows rows, const Scratch *scratch, double *sums, Error *err)
+static bool add_dense(const GramJob *job, Rows rows, const GramScratch *scratch, double *sums,
+                      Error *err)
 {
     double *block = scratch->block;
-    const Design *design = gram->design;
-    double *ones = block + design->x.layout->n_numbers * gram->stride;
-    features_pack_numbers(&design->x, rows, block, gram->stride);
+    const Design *design = job->design;
+    double *ones = block + design->x.layout->n_numbers * job->stride;
+    features_pack_numbers(&design->x, rows, block, job->stride);
     for (size_t r = 0; r < rows.count; r++)
         ones[r] = 1;
     if (design->target)
         dense_kernels()->affine(design->target + rows.first, rows.count, design->target_map,
-                                ones + gram->stride);
+                                ones + job->stride);
 
     RankUpdate update = {.a = block,
                          .b = block,
                          .length = rows.count,
-                         .stride = gram->stride,
-                         .last = gram->n_dense,
+                         .stride = job->stride,
+                         .last = job->n_dense,
                          .c = sums,
-                         .c_stride = gram->order,
+                         .c_stride = job->order,
                          .upcoming = scratch->upcoming};
     size_t next = rows.first + rows.count;
-    if (gram->n_dense <= BAND_COLUMNS && next + rows.count <= design->x.rows)
+    if (job->n_dense <= BAND_COLUMNS && next + rows.count <= design->x.rows)
         for (size_t j = 0; j < design->x.layout->n_numbers; j++)
             scratch->upcoming[update.n_upcoming++] = design->x.numbers[j] + next;
-    return parallel_for(chunks_of(gram->n_dense, BAND_COLUMNS), add_band, &update, err);
+    return parallel_for(chunks_of(job->n_dense, BAND_COLUMNS), add_band, &update, err);
 }
 
-static void add_sparse(const Gram *gram, Rows rows, const Scratch *scratch, double *sums)
+static void add_sparse(const GramJob *job, Rows rows, const GramScratch *scratch, double *sums)
 {
-    const Features *x = &gram->design->x;
+    const Features *x = &job->design->x;
     const RankKernels *kernels = rank_kernels();
-    OuterRow row = {scratch->dense, gram->n_dense, scratch->columns, scratch->values, 0};
+    OuterRow row = {scratch->dense, job->n_dense, scratch->columns, scratch->values, 0};
     for (size_t r = 0; r < rows.count; r++) {
-        for (size_t j = 0; j < gram->n_dense; j++)
-            scratch->dense[j] = scratch->block[j * gram->stride + r];
-        row.count = features_list_sparse(x, rows.first + r, gram->order - x->layout->width,
+        for (size_t j = 0; j < job->n_dense; j++)
+            scratch->dense[j] = scratch->block[j * job->stride + r];
+        row.count = features_list_sparse(x, rows.first + r, job->order - x->layout->width,
                                          scratch->columns, scratch->values);
-        kernels->update_sparse(&row, sums, gram->order);
+        kernels->update_sparse(&row, sums, job->order);
     }
 }
 
 static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    Gram *gram = context;
+    GramJob *job = context;
     g_auto(Arena) arena = {0};
-    Scratch scratch;
-    TRY(ARENA_NEW(&arena, scratch.block, gram->n_dense * gram->stride, err));
-    TRY(ARENA_NEW(&arena, scratch.upcoming, gram->n_dense, err));
-    TRY(ARENA_NEW(&arena, scratch.dense, gram->n_dense, err));
-    TRY(ARENA_NEW(&arena, scratch.values, gram->order, err));
-    TRY(ARENA_NEW(&arena, scratch.columns, gram->order, err));
+    GramScratch scratch;
+    TRY(ARENA_NEW(&arena, scratch.block, job->n_dense * job->stride, err));
+    TRY(ARENA_NEW(&arena, scratch.upcoming, job->n_dense, err));
+    TRY(ARENA_NEW(&arena, scratch.dense, job->n_dense, err));
+    TRY(ARENA_NEW(&arena, scratch.values, job->order, err));
+    TRY(ARENA_NEW(&arena, scratch.columns, job->order, err));
 
-    Rows part = part_rows(gram->parts, index);
-    double *sums = gram->sums + index * gram->order * gram->order;
-    for (size_t b = 0; b < chunks_of(part.count, gram->block_rows); b++) {
-        Rows rows = rows_within(part, gram->block_rows, b);
-        TRY(add_dense(gram, rows, &scratch, sums, err));
-        if (gram->n_dense < gram->order)
-            add_sparse(gram, rows, &scratch, sums);
-        size_t done = atomic_fetch_add(&gram->rows_done, rows.count);
-        TRY(progress_step(gram->progress, done, gram->parts.rows, err));
+    Rows part = part_rows(job->parts, index);
+    double *sums = job->sums + index * job->order * job->order;
+    for (size_t b = 0; b < chunks_of(part.count, job->block_rows); b++) {
+        Rows rows = rows_within(part, job->block_rows, b);
+        TRY(add_dense(job, rows, &scratch, sums, err));
+        if (job->n_dense < job->order)
+            add_sparse(job, rows, &scratch, sums);
+        size_t done = atomic_fetch_add(&job->rows_done, rows.count);
+        TRY(progress_step(job->progress, done, job->parts.rows, err));
     }
     return true;
 }
 
-/* Where a column of the sums lies in the design. */
-static size_t design_column(const Gram *gram, size_t j)
+/* Maps a column of the partial sums to its column in the design matrix. */
+static size_t design_column(const GramJob *job, size_t j)
 {
-    const Layout *layout = gram->design->x.layout;
+    const Layout *layout = job->design->x.layout;
     if (j < layout->n_numbers)
         return j;
-    return j < gram->n_dense ? layout->width + j - layout->n_numbers
-                             : layout->n_numbers + j - gram->n_dense;
+    return j < job->n_dense ? layout->width + j - layout->n_numbers
+                            : layout->n_numbers + j - job->n_dense;
 }
 
-static void gather_parts(const Gram *gram, double *out)
+static void gather_parts(const GramJob *job, double *out)
 {
-    size_t order = gram->order;
+    size_t order = job->order;
     for (size_t i = 0; i < order; i++) {
-        double *row = gram->sums + i * order;
-        for (size_t part = 1; part < gram->parts.count; part++)
+        double *row = job->sums + i * order;
+        for (size_t part = 1; part < job->parts.count; part++)
             dense_kernels()->axpy(1, row + part * order * order, row, i + 1);
-        for (size_t j = 0, a = design_column(gram, i); j <= i; j++) {
-            size_t b = design_column(gram, j);
+        for (size_t j = 0, a = design_column(job, i); j <= i; j++) {
+            size_t b = design_column(job, j);
             out[a * order + b] = out[b * order + a] = row[j];
         }
     }
@@ -147,11 +149,11 @@ static void gather_parts(const Gram *gram, double *out)
 bool gram_of(const Design *design, Progress progress, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Gram gram = gram_layout(&design->x, design_order(design));
-    gram.design = design;
-    gram.progress = progress;
-    TRY(ARENA_NEW(&arena, gram.sums, gram.parts.count * gram.order * gram.order, err));
-    TRY(parallel_for(gram.parts.count, sum_part, &gram, err));
-    gather_parts(&gram, out);
+    GramJob job = plan_job(&design->x, design_order(design));
+    job.design = design;
+    job.progress = progress;
+    TRY(ARENA_NEW(&arena, job.sums, job.parts.count * job.order * job.order, err));
+    TRY(parallel_for(job.parts.count, sum_part, &job, err));
+    gather_parts(&job, out);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "fitd/algo/centring.h"
 
 /* Leaves room to square the kernel's values and to sum them. */
-static const double largest_kernel_value = 1e150;
+static const double MAX_KERNEL_VALUE = 1e150;
 
 bool kernel_scales(KernelKind kind, const Layout *layout, Arena *arena, const Affine **out,
                    Error *err)
@@ -14,7 +14,7 @@ bool kernel_scales(KernelKind kind, const Layout *layout, Arena *arena, const Af
     return true;
 }
 
-static size_t most_sparse_entries(const Features *x, Rows rows)
+static size_t max_sparse_entries(const Features *x, Rows rows)
 {
     size_t levels = rows.count * x->layout->n_categories;
     if (x->layout->n_words == 0)
@@ -25,13 +25,13 @@ static size_t most_sparse_entries(const Features *x, Rows rows)
 size_t points_bytes(const Features *x)
 {
     return x->rows * (x->layout->n_numbers + 2) * sizeof(double) +
-           most_sparse_entries(x, (Rows){0, x->rows}) * (sizeof(double) + sizeof(uint32_t));
+           max_sparse_entries(x, (Rows){0, x->rows}) * (sizeof(double) + sizeof(uint32_t));
 }
 
 bool points_of(const Features *x, const Affine *scales, Rows rows, Arena *arena, Points *out,
                Error *err)
 {
-    size_t dense = x->layout->n_numbers, entries = most_sparse_entries(x, rows);
+    size_t dense = x->layout->n_numbers, entries = max_sparse_entries(x, rows);
     double *numbers, *values;
     uint64_t *starts;
     uint32_t *columns;
@@ -113,8 +113,8 @@ bool subset_of_all(size_t count, Arena *arena, Subset *out, Error *err)
     return true;
 }
 
-/* Of all the entries of the uncentred matrix together: the mean of the columns' variances, plus
- * the variance of their means. */
+/* The variance of all the entries of the uncentred matrix together, which is X.var() in
+ * scikit-learn. It equals the mean of the columns' variances plus the variance of their means. */
 static bool overall_variance(const Layout *layout, const Points *points, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -139,8 +139,8 @@ static bool overall_variance(const Layout *layout, const Points *points, double 
     return true;
 }
 
-static bool settle_gamma(NumberOrWord asked, const Layout *layout, const Points *points,
-                         double *out, Error *err)
+static bool resolve_gamma(NumberOrWord asked, const Layout *layout, const Points *points,
+                          double *out, Error *err)
 {
     double variance = 1;
     if (asked.word == GAMMA_SCALE)
@@ -150,7 +150,7 @@ static bool settle_gamma(NumberOrWord asked, const Layout *layout, const Points 
     return true;
 }
 
-/* On the size of its values, between points of no more than this norm. */
+/* An upper bound on |K(x, z)| for points whose squared norm is at most `norm`. */
 static double kernel_bound(Kernel kernel, double norm)
 {
     if (kernel.kind == KERNEL_POLY)
@@ -173,11 +173,11 @@ bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena
         largest_norm = MAX(largest_norm, points.norms[p]);
         mean_norm += points.norms[p] / (double)points.count;
     }
-    TRY(settle_gamma(params->gamma, x->layout, &points, &gamma, err));
+    TRY(resolve_gamma(params->gamma, x->layout, &points, &gamma, err));
 
     Kernel kernel = kernel_with_gamma(params, gamma);
     double bound = kernel_bound(kernel, largest_norm);
-    if (!(bound <= largest_kernel_value))
+    if (!(bound <= MAX_KERNEL_VALUE))
         return fail_kernel_overflow(err);
     *out = (KernelSpace){kernel, points, bound, kernel_bound(kernel, mean_norm)};
     return true;

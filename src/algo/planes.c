@@ -48,71 +48,72 @@ bool planes_load(Estimator *estimator, size_t count, Planes *out, Error *err)
     for (size_t j = 0; j < layout->n_numbers; j++)
         scales[j] = (Affine){layout->scales[j].fill, centres[j], factors[j]};
 
-    Planes planes = {.layout = layout, .count = count, .scales = scales};
-    TRY(BUNDLE_GET(arrays, "weights", planes.weights, size_times(count, layout->width), err));
-    TRY(sparse_means_load(estimator, &planes.sparse_means, err));
-    *out = planes;
+    Planes model = {.layout = layout, .count = count, .scales = scales};
+    TRY(BUNDLE_GET(arrays, "weights", model.weights, size_times(count, layout->width), err));
+    TRY(sparse_means_load(estimator, &model.sparse_means, err));
+    *out = model;
     return true;
 }
 
-bool planes_apply(const Planes *planes, const Features *x, Rows rows, double *out, Error *err)
+bool planes_apply(const Planes *model, const Features *x, Rows rows, double *out, Error *err)
 {
     Features scaled = *x;
-    scaled.scales = planes->scales;
-    return features_linear(&scaled, rows, planes->weights, planes->intercepts, planes->count, out,
+    scaled.scales = model->scales;
+    return features_linear(&scaled, rows, model->weights, model->intercepts, model->count, out,
                            err);
 }
 
-double planes_coefficient(const Planes *planes, size_t plane, size_t feature)
+double planes_coefficient(const Planes *model, size_t output, size_t feature)
 {
-    return planes->weights[plane * planes->layout->width + feature] *
-           planes_factor(planes, feature);
+    return model->weights[output * model->layout->width + feature] * planes_factor(model, feature);
 }
 
-double planes_intercept(const Planes *planes, size_t plane)
+double planes_intercept(const Planes *model, size_t output)
 {
-    const double *weights = planes->weights + plane * planes->layout->width;
-    double intercept = planes->intercepts[plane];
-    for (size_t j = 0; j < planes->layout->n_numbers; j++)
-        intercept -= weights[j] * (planes->scales[j].factor * planes->scales[j].shift);
+    const double *weights = model->weights + output * model->layout->width;
+    double intercept = model->intercepts[output];
+    for (size_t j = 0; j < model->layout->n_numbers; j++)
+        intercept -= weights[j] * (model->scales[j].factor * model->scales[j].shift);
     return intercept;
 }
 
-void planes_write(const Planes *planes, size_t plane, double unit, Writer *out, const char *key)
+void planes_write(const Planes *model, size_t output, double unit, Writer *out, const char *key)
 {
-    Names names = planes->layout->names;
+    Names names = model->layout->names;
     write_object(out, key);
     for (size_t j = 0; j < names.count; j++)
-        write_number(out, names.items[j], planes_coefficient(planes, plane, j) * unit);
+        write_number(out, names.items[j], planes_coefficient(model, output, j) * unit);
     write_end(out);
 }
 
-/* The planes, and their values at the average row. */
+/* An explainer's state: the model, and its outputs at the average training row. */
 typedef struct {
-    Planes planes;
+    Planes model;
     double *bases;
-    double *usual; /* [plane * sources + source]: what its levels and words add on average */
-} Averages;
+    /* The mean contribution of each column's levels and words, at [output * sources + source]. */
+    double *mean_contributions;
+} LinearExplainer;
 
-void planes_add(const Explainer *explainer, size_t plane, double times, const Features *x,
+void planes_add(const Explainer *explainer, size_t output, double factor, const Features *x,
                 size_t row, Explanation *out)
 {
-    const Averages *averages = explainer->state;
+    const LinearExplainer *state = explainer->state;
     const Layout *layout = x->layout;
-    const double *weights = averages->planes.weights + plane * layout->width;
-    out->base += times * averages->bases[plane];
+    const double *weights = state->model.weights + output * layout->width;
+    out->base += factor * state->bases[output];
     for (size_t s = 0; s < layout->sources.count; s++)
-        out->contributions[s] -= times * averages->usual[plane * layout->sources.count + s];
+        out->contributions[s] -=
+            factor * state->mean_contributions[output * layout->sources.count + s];
 
     for (size_t j = 0; j < layout->n_numbers; j++) {
-        Affine from_mean = averages->planes.scales[j];
+        Affine from_mean = state->model.scales[j];
         from_mean.shift = layout->moments[j].mean;
         out->contributions[layout->source_of[j]] +=
-            times * (weights[j] * affine_apply(from_mean, x->numbers[j][row]));
+            factor * (weights[j] * affine_apply(from_mean, x->numbers[j][row]));
     }
     double *words = out->words;
     for (SparseCursor at = sparse_row(x, row); sparse_next(&at);) {
-        double term = times * weights[at.column] * at.value;
+        double term = factor * weights[at.column] * at.value;
         out->contributions[layout->source_of[at.column]] += term;
         if (at.column >= layout_first_word(layout))
             *words++ += term;
@@ -122,37 +123,40 @@ void planes_add(const Explainer *explainer, size_t plane, double times, const Fe
 static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
                         Error *err G_GNUC_UNUSED)
 {
-    const Averages *averages = explainer->state;
-    size_t plane = averages->planes.count > 1 ? out->label : 0;
-    planes_add(explainer, plane, explained_sign(explainer, out->label), x, row, out);
+    const LinearExplainer *state = explainer->state;
+    size_t output = state->model.count > 1 ? out->label : 0;
+    planes_add(explainer, output, explained_sign(explainer, out->label), x, row, out);
     return true;
 }
 
-static void average_plane(Averages *averages, size_t plane)
+static void compute_base(LinearExplainer *state, size_t output)
 {
-    const Planes *planes = &averages->planes;
-    const Layout *layout = planes->layout;
-    const double *weights = planes->weights + plane * layout->width;
-    double *usual = averages->usual + plane * layout->sources.count, sum = 0;
+    const Planes *model = &state->model;
+    const Layout *layout = model->layout;
+    const double *weights = model->weights + output * layout->width;
+    double *mean_contributions = state->mean_contributions + output * layout->sources.count,
+           sum = 0;
     for (size_t j = 0; j < layout->n_numbers; j++)
-        sum += weights[j] * affine_apply(planes->scales[j], layout->moments[j].mean);
+        sum += weights[j] * affine_apply(model->scales[j], layout->moments[j].mean);
     for (size_t j = layout->n_numbers; j < layout->width; j++)
-        usual[layout->source_of[j]] += weights[j] * planes->sparse_means[j - layout->n_numbers];
+        mean_contributions[layout->source_of[j]] +=
+            weights[j] * model->sparse_means[j - layout->n_numbers];
     for (size_t s = 0; s < layout->sources.count; s++)
-        sum += usual[s];
-    averages->bases[plane] = planes->intercepts[plane] + sum;
+        sum += mean_contributions[s];
+    state->bases[output] = model->intercepts[output] + sum;
 }
 
-bool planes_explainer(Planes planes, Arena *arena, Explainer *explainer, Error *err)
+bool planes_explainer(Planes model, Arena *arena, Explainer *explainer, Error *err)
 {
-    const Layout *layout = planes.layout;
-    Averages *averages;
-    TRY(ARENA_NEW(arena, averages, 1, err) && ARENA_NEW(arena, averages->bases, planes.count, err));
-    TRY(ARENA_NEW(arena, averages->usual, size_times(planes.count, layout->sources.count), err));
-    averages->planes = planes;
-    for (size_t plane = 0; plane < planes.count; plane++)
-        average_plane(averages, plane);
-    explainer->state = averages;
+    const Layout *layout = model.layout;
+    LinearExplainer *state;
+    TRY(ARENA_NEW(arena, state, 1, err) && ARENA_NEW(arena, state->bases, model.count, err));
+    TRY(ARENA_NEW(arena, state->mean_contributions, size_times(model.count, layout->sources.count),
+                  err));
+    state->model = model;
+    for (size_t output = 0; output < model.count; output++)
+        compute_base(state, output);
+    explainer->state = state;
     explainer->weighs_words = true;
     explainer->row_cost = explainer->estimator->row_cost;
     explainer->explain_row = explain_row;

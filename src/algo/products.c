@@ -10,13 +10,13 @@ typedef struct {
     size_t count;
     double *out;
     Parts parts;
-} Multiplication;
+} ProductJob;
 
-/* Even a few rows are worth sharing out when each is long. */
+/* When rows are long, even a few are worth dividing among threads. */
 static Parts parts_for(const Features *x, size_t count)
 {
-    size_t least_rows = x->layout->n_numbers > 1024 ? 64 : 1024;
-    return parts_of(x->rows, least_rows, count * x->layout->width * sizeof(double));
+    size_t min_rows = x->layout->n_numbers > 1024 ? 64 : 1024;
+    return parts_of(x->rows, min_rows, count * x->layout->width * sizeof(double));
 }
 
 size_t features_times_bytes(const Features *x, size_t count)
@@ -27,7 +27,7 @@ size_t features_times_bytes(const Features *x, size_t count)
 static bool multiply_part(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                           Error *err G_GNUC_UNUSED)
 {
-    const Multiplication *job = context;
+    const ProductJob *job = context;
     const Features *x = job->x;
     const DenseKernels *kernels = dense_kernels();
     size_t n_numbers = x->layout->n_numbers;
@@ -59,7 +59,7 @@ static bool multiply_part(void *context, size_t index, size_t lane G_GNUC_UNUSED
 bool features_times(const Features *x, const double *weights, size_t count, double *scores,
                     Error *err)
 {
-    Multiplication job = {x, weights, count, scores, parts_for(x, count)};
+    ProductJob job = {x, weights, count, scores, parts_for(x, count)};
     memset(scores, 0, count * x->rows * sizeof *scores);
     return parallel_for(job.parts.count, multiply_part, &job, err);
 }
@@ -67,7 +67,7 @@ bool features_times(const Features *x, const double *weights, size_t count, doub
 static bool transpose_part(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                            Error *err G_GNUC_UNUSED)
 {
-    const Multiplication *job = context;
+    const ProductJob *job = context;
     const Features *x = job->x;
     const DenseKernels *kernels = dense_kernels();
     size_t width = x->layout->width;
@@ -91,7 +91,7 @@ bool features_transposed_times(const Features *x, const double *factors, size_t 
 {
     g_auto(Arena) arena = {0};
     size_t length = count * x->layout->width;
-    Multiplication job = {x, factors, count, NULL, parts_for(x, count)};
+    ProductJob job = {x, factors, count, NULL, parts_for(x, count)};
     TRY(ARENA_NEW(&arena, job.out, size_times(job.parts.count, length), err));
     TRY(parallel_for(job.parts.count, transpose_part, &job, err));
     memset(sums, 0, length * sizeof *sums);

@@ -1,8 +1,8 @@
 #include "fitd/algo/sample.h"
 
-bool sample_evenly(size_t total, size_t most, Arena *arena, Sample *out, Error *err)
+bool sample_evenly(size_t total, size_t max_rows, Arena *arena, Sample *out, Error *err)
 {
-    Sample sample = {.count = MIN(total, most)};
+    Sample sample = {.count = MIN(total, max_rows)};
     Rng rng = rng_stream(0, 0);
     TRY(ARENA_NEW(arena, sample.rows, sample.count, err));
     for (size_t i = 0; i < sample.count; i++) {
@@ -14,9 +14,9 @@ bool sample_evenly(size_t total, size_t most, Arena *arena, Sample *out, Error *
 }
 
 /* Selection sampling (Knuth's algorithm S). */
-bool sample_at_random(size_t total, size_t most, Rng rng, Arena *arena, Sample *out, Error *err)
+bool sample_at_random(size_t total, size_t max_rows, Rng rng, Arena *arena, Sample *out, Error *err)
 {
-    Sample sample = {.count = MIN(total, most)};
+    Sample sample = {.count = MIN(total, max_rows)};
     TRY(ARENA_NEW(arena, sample.rows, sample.count, err));
     for (size_t row = 0, drawn = 0; drawn < sample.count; row++)
         if (rng_below(&rng, total - row) < sample.count - drawn)

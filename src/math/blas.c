@@ -5,7 +5,7 @@
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t left;
+    pthread_cond_t caller_left;
     size_t count, limit;
 } callers = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .limit = 1};
 
@@ -50,7 +50,7 @@ BlasCaller blas_enter(void)
         return (BlasCaller){.outermost = false};
     pthread_mutex_lock(&callers.lock);
     while (callers.count == callers.limit)
-        pthread_cond_wait(&callers.left, &callers.lock);
+        pthread_cond_wait(&callers.caller_left, &callers.lock);
     callers.count++;
     pthread_mutex_unlock(&callers.lock);
     is_inside = true;
@@ -64,6 +64,6 @@ void blas_leave(BlasCaller *caller)
     is_inside = false;
     pthread_mutex_lock(&callers.lock);
     callers.count--;
-    pthread_cond_signal(&callers.left);
+    pthread_cond_signal(&callers.caller_left);
     pthread_mutex_unlock(&callers.lock);
 }

@@ -9,8 +9,9 @@
 
 enum { MAX_JACOBI_ORDER = 256 };
 
-/* A diagonal that ranges more widely would leave its small eigenvalues fewer than 10 digits. */
-static const double graded_range = 1e6;
+/* If the diagonal spans a larger ratio than this, the ordinary solver would give the small
+ * eigenvalues fewer than 10 correct digits. */
+static const double GRADED_RATIO = 1e6;
 
 static double rounding_level(size_t order)
 {
@@ -33,8 +34,8 @@ static bool charge_workspace(size_t squares, size_t order, Arena *arena, Error *
     return true;
 }
 
-/* LAPACK lists the `found` pairs from the least up. */
-static void take_largest(const double *values, const double *vectors, size_t found, Eigenpairs out)
+/* Copies out the largest of the `found` pairs, which LAPACK lists in ascending order. */
+static void copy_largest(const double *values, const double *vectors, size_t found, Eigenpairs out)
 {
     for (size_t k = 0; k < out.count; k++) {
         size_t from = found - 1 - k;
@@ -43,9 +44,10 @@ static void take_largest(const double *values, const double *vectors, size_t fou
     }
 }
 
-/* Quicker than finding all, but bisection by index can come up short where the range ends among
- * equal eigenvalues, as those of a category's equally common levels are. So it works on a copy. */
-static bool try_for_a_few(const double *matrix, Eigenpairs out, bool *solved, Error *err)
+/* Finds only the wanted eigenpairs, which is faster than finding all. LAPACK's bisection can
+ * return too few if the range ends among equal eigenvalues, as it may with a category's equally
+ * common levels. So this works on a copy, and the caller falls back to the full solver. */
+static bool try_partial_solve(const double *matrix, Eigenpairs out, bool *solved, Error *err)
 {
     g_auto(Arena) arena = {0};
     lapack_int n = (lapack_int)out.order, wanted = (lapack_int)out.count, found = 0, *support;
@@ -59,7 +61,7 @@ static bool try_for_a_few(const double *matrix, Eigenpairs out, bool *solved, Er
                                      n + 1 - wanted, n, 0, &found, values, vectors, n, support);
     *solved = info == 0 && found == wanted;
     if (*solved)
-        take_largest(values, vectors, out.count, out);
+        copy_largest(values, vectors, out.count, out);
     return true;
 }
 
@@ -67,7 +69,7 @@ bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err)
 {
     bool solved = false;
     if (out.count * 4 <= out.order)
-        TRY(try_for_a_few(matrix, out, &solved, err));
+        TRY(try_partial_solve(matrix, out, &solved, err));
     if (solved)
         return true;
 
@@ -78,23 +80,23 @@ bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err)
     TRY(charge_workspace(DSYEVD_SQUARES, out.order, &arena, err));
     TRY(lapack_check(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', n, matrix, n, values),
                      "an eigenvalue solver", err));
-    take_largest(values, matrix, out.order, out);
+    copy_largest(values, matrix, out.order, out);
     return true;
 }
 
 static bool is_graded(const double *matrix, size_t order)
 {
-    double least = INFINITY, most = 0;
+    double min = INFINITY, max = 0;
     for (size_t j = 0; j < order; j++) {
         double entry = matrix[j * order + j];
-        least = entry > 0 ? fmin(least, entry) : least;
-        most = fmax(most, entry);
+        min = entry > 0 ? fmin(min, entry) : min;
+        max = fmax(max, entry);
     }
-    return most > graded_range * least;
+    return max > GRADED_RATIO * min;
 }
 
-/* One-sided Jacobi is blind to the scale of each column, so every singular value gets a small
- * relative error (Demmel and Veselic, "Jacobi's method is more accurate than QR", 1992). */
+/* One-sided Jacobi is insensitive to the scale of each column, so every singular value has a
+ * small relative error (Demmel and Veselic, "Jacobi's method is more accurate than QR", 1992). */
 static bool jacobi_svd(double *r, size_t order, double *singular, double *right, Error *err)
 {
     g_auto(Arena) arena = {0};

@@ -12,7 +12,7 @@ static bool factor_new(size_t order, Arena *arena, Factor *out, Error *err)
            ARENA_NEW(arena, out->scratch, order, err);
 }
 
-/* Takes LAPACK's pivots, which count from 1, and gives each column back its norm. */
+/* Converts LAPACK's pivots, which count from 1, and undoes the scaling of each column. */
 static void factor_finish(Factor *factor, const lapack_int *pivots, const double *norms)
 {
     for (size_t k = 0; k < factor->order; k++) {
@@ -23,8 +23,8 @@ static void factor_finish(Factor *factor, const lapack_int *pivots, const double
     }
 }
 
-bool factor_gram(const double *gram, size_t order, size_t stride, const bool *omitted, double cut,
-                 Arena *arena, Factor *out, Error *err)
+bool factor_gram(const double *gram, size_t order, size_t stride, const bool *omitted,
+                 double tolerance, Arena *arena, Factor *out, Error *err)
 {
     Factor factor;
     lapack_int *pivots, n = (lapack_int)order, rank = 0;
@@ -39,7 +39,8 @@ bool factor_gram(const double *gram, size_t order, size_t stride, const bool *om
                 factor.r[j * order + i] = i == j ? 1 : gram[j * stride + i] / norms[i] / norms[j];
         pivots[j] = (lapack_int)j + 1;
     }
-    lapack_int info = LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', n, factor.r, n, pivots, &rank, cut);
+    lapack_int info =
+        LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'U', n, factor.r, n, pivots, &rank, tolerance);
     TRY(lapack_check(MIN(info, 0), "a Cholesky factorisation", err)); /* 1 means a lower rank */
 
     factor.rank = (size_t)rank;
@@ -55,7 +56,7 @@ static void copy_scaled(const double *triangle, const double *norms, size_t orde
             out[j * order + i] = i <= j && norms[j] > 0 ? triangle[j * order + i] / norms[j] : 0;
 }
 
-bool factor_triangle(const double *triangle, size_t order, const double *norms, double cut,
+bool factor_triangle(const double *triangle, size_t order, const double *norms, double tolerance,
                      Arena *arena, Factor *out, Error *err)
 {
     Factor factor;
@@ -68,7 +69,7 @@ bool factor_triangle(const double *triangle, size_t order, const double *norms, 
     TRY(lapack_check(
         LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'N', n, n, factor.r, n, singular, NULL, 1, NULL, 1),
         "a singular value decomposition", err));
-    while (factor.rank < order && singular[factor.rank] > cut * fmax(singular[0], 1))
+    while (factor.rank < order && singular[factor.rank] > tolerance * fmax(singular[0], 1))
         factor.rank++;
 
     copy_scaled(triangle, norms, order, factor.r);
@@ -86,12 +87,12 @@ double factor_solve(const Factor *factor, double *x)
     for (size_t k = 0; k < factor->rank; k++)
         y[k] = x[factor->pivots[k]];
     cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, rank, factor->r, stride, y, 1);
-    double energy = cblas_ddot(rank, y, 1, y, 1);
+    double quadratic_form = cblas_ddot(rank, y, 1, y, 1);
     cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, rank, factor->r, stride, y,
                 1);
     for (size_t k = 0; k < factor->order; k++)
         x[factor->pivots[k]] = k < factor->rank ? y[k] : 0;
-    return energy;
+    return quadratic_form;
 }
 
 /* (R'R)^-1 = R^-1 R^-T, so its diagonal holds the squared norms of the rows of R^-1. */

@@ -9,10 +9,11 @@
 
 #include <math.h>
 
-enum { MAX_STEPS = 1000, USUAL_STEPS = 20 };
+enum { MAX_STEPS = 1000, TYPICAL_STEPS = 20 };
 
-/* A residual is small enough beside its own eigenvalue, or at the rounding of the largest. */
-static const double own_tolerance = 1e-10, rounding_tolerance = 1e-13;
+/* A pair has converged when its residual is small relative to its own eigenvalue, or is within
+ * the rounding error of the largest. */
+static const double RELATIVE_TOLERANCE = 1e-10, ROUNDING_TOLERANCE = 1e-13;
 
 typedef struct {
     Operator matrix;
@@ -59,7 +60,7 @@ static bool krylov_allocate(Krylov *space, size_t count, Arena *arena, Error *er
            ARENA_NEW(arena, space->ritz.vectors, capacity * capacity, err);
 }
 
-/* Takes into the basis the `count` rows that follow it, and finds the new Ritz pairs. */
+/* Adds to the basis the `count` rows that follow it, and finds the new Ritz pairs. */
 static bool extend(Krylov *space, size_t count, Progress progress, Error *err)
 {
     size_t order = space->order, old = space->size, size = old + count, stride = space->capacity;
@@ -81,7 +82,7 @@ static bool extend(Krylov *space, size_t count, Progress progress, Error *err)
     return eigen_symmetric(space->scratch, space->ritz, err);
 }
 
-/* The combinations of `rows` that the first `count` eigenvectors of H call for. */
+/* Multiplies `rows` by the first `count` eigenvectors of H. */
 static void combine(const Krylov *space, const double *rows, size_t count, double *out)
 {
     int size = (int)space->size, order = (int)space->order;
@@ -89,8 +90,8 @@ static void combine(const Krylov *space, const double *rows, size_t count, doubl
                 space->ritz.vectors, size, rows, order, 0, out, order);
 }
 
-/* Sets `out` to the leading Ritz pairs, and `residuals` to those of the unconverged among them,
- * whose count it returns. */
+/* Sets `out` to the leading Ritz pairs. Lists the residuals of those that have not converged,
+ * and returns their count. */
 static size_t find_residuals(const Krylov *space, Eigenpairs out, double *residuals)
 {
     size_t order = space->order, unconverged = 0;
@@ -103,7 +104,7 @@ static size_t find_residuals(const Krylov *space, Eigenpairs out, double *residu
         out.values[k] = values[k];
         cblas_daxpy((int)order, -values[k], out.vectors + k * order, 1, residual, 1);
         if (cblas_dnrm2((int)order, residual, 1) >
-            own_tolerance * fabs(values[k]) + rounding_tolerance * largest)
+            RELATIVE_TOLERANCE * fabs(values[k]) + ROUNDING_TOLERANCE * largest)
             memmove(residuals + unconverged++ * order, residual, order * sizeof *residual);
     }
     return unconverged;
@@ -134,7 +135,7 @@ bool eigen_lanczos(Operator matrix, uint64_t seed, Progress progress, Eigenpairs
     /* The first block is zeros, which `extend` replaces with random directions. */
     size_t pending = out.count;
     for (size_t step = 0; step < MAX_STEPS && pending > 0; step++) {
-        TRY(progress_step(progress, step, step + USUAL_STEPS, err));
+        TRY(progress_step(progress, step, step + TYPICAL_STEPS, err));
         TRY(extend(&space, pending, progress, err));
         size_t unconverged = find_residuals(&space, out, residuals);
         pending = MIN(unconverged, out.order - space.size);

@@ -1,3 +1,4 @@
+/* Error handling for calls to LAPACKE. */
 #pragma once
 
 #include "fitd/math/blas.h"

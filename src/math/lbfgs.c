@@ -6,13 +6,14 @@
 #include <string.h>
 
 enum { MAX_TRIALS = 60 };
-static const double SUFFICIENT_FALL = 1e-4, SUFFICIENT_FLATTENING = 0.9;
+/* The constants of the Wolfe conditions: sufficient decrease, and curvature. */
+static const double WOLFE_C1 = 1e-4, WOLFE_C2 = 0.9;
 static const double VALUE_NOISE = 1e-12; /* relative */
 
 /* The objective at a distance along the direction. */
 typedef struct {
     double length, value, slope;
-} Trial;
+} LineSearchPoint;
 
 static double dot(const Lbfgs *search, const double *a, const double *b)
 {
@@ -102,50 +103,51 @@ static size_t slot_of_age(const Lbfgs *search, size_t age)
 double lbfgs_aim(Lbfgs *search)
 {
     size_t size = search->objective.size;
-    double *direction = search->direction, shares[LBFGS_MAX_MEMORY];
+    double *direction = search->direction, alphas[LBFGS_MAX_MEMORY];
     for (size_t i = 0; i < size; i++)
         direction[i] = -search->gradient[i];
 
     size_t remembered = search->remembered;
     for (size_t age = 0; age < remembered; age++) {
         size_t slot = slot_of_age(search, age);
-        shares[age] =
+        alphas[age] =
             dot(search, search->steps + slot * size, direction) / search->curvatures[slot];
-        add_multiple(search, -shares[age], search->changes + slot * size, direction);
+        add_multiple(search, -alphas[age], search->changes + slot * size, direction);
     }
     precondition(search, direction);
     Affine rescale = {.fill = NAN, .factor = preconditioner_scale(search)};
     dense_kernels()->affine(direction, size, rescale, direction);
     for (size_t age = remembered; age-- > 0;) {
         size_t slot = slot_of_age(search, age);
-        double excess =
+        double beta =
             dot(search, search->changes + slot * size, direction) / search->curvatures[slot];
-        add_multiple(search, shares[age] - excess, search->steps + slot * size, direction);
+        add_multiple(search, alphas[age] - beta, search->steps + slot * size, direction);
     }
     return -dot(search, search->gradient, direction);
 }
 
-/* Armijo's condition. Near a minimum the fall drowns in rounding, so there it is judged from the
- * slopes, as for a parabola (Hager and Zhang, SIAM J. Optimization 16, 2005, section 4). */
-static bool falls_enough(Trial origin, Trial trial)
+/* Armijo's condition. Near a minimum the decrease is lost in rounding error, so there it is
+ * estimated from the slopes, as for a parabola (Hager and Zhang, SIAM J. Optimization 16, 2005,
+ * section 4). */
+static bool has_sufficient_decrease(LineSearchPoint origin, LineSearchPoint trial)
 {
     if (!isfinite(trial.value) || !isfinite(trial.slope))
         return false;
-    double rise = trial.value - origin.value;
-    if (fabs(rise) <= VALUE_NOISE * fabs(origin.value))
-        return trial.slope <= (2 * SUFFICIENT_FALL - 1) * origin.slope;
-    return rise <= SUFFICIENT_FALL * trial.length * origin.slope;
+    double increase = trial.value - origin.value;
+    if (fabs(increase) <= VALUE_NOISE * fabs(origin.value))
+        return trial.slope <= (2 * WOLFE_C1 - 1) * origin.slope;
+    return increase <= WOLFE_C1 * trial.length * origin.slope;
 }
 
-/* The lowest point of the parabola through both trials, kept well inside them. */
-static double length_between(Trial too_short, Trial too_long)
+/* Returns the minimum of the parabola through both trials, clamped to lie well between them. */
+static double interpolate_length(LineSearchPoint too_short, LineSearchPoint too_long)
 {
-    double width = too_long.length - too_short.length, fall = -too_short.slope * width;
-    double share = fall / (2 * (too_long.value - too_short.value + fall));
-    return too_short.length + width * fmin(fmax(share, 0.1), 0.5);
+    double width = too_long.length - too_short.length, decrease = -too_short.slope * width;
+    double fraction = decrease / (2 * (too_long.value - too_short.value + decrease));
+    return too_short.length + width * fmin(fmax(fraction, 0.1), 0.5);
 }
 
-static void remember_trial(Lbfgs *search, Trial origin, Trial trial)
+static void push_history(Lbfgs *search, LineSearchPoint origin, LineSearchPoint trial)
 {
     size_t size = search->objective.size, slot = (search->newest + 1) % search->memory;
     double *step = search->steps + slot * size, *change = search->changes + slot * size;
@@ -160,26 +162,26 @@ static void remember_trial(Lbfgs *search, Trial origin, Trial trial)
 
 bool lbfgs_advance(Lbfgs *search, bool *moved, Error *err)
 {
-    Trial origin = {0, search->value, dot(search, search->gradient, search->direction)};
-    Trial too_short = origin, too_long = {.length = INFINITY}, trial = {.length = 1};
+    LineSearchPoint origin = {0, search->value, dot(search, search->gradient, search->direction)};
+    LineSearchPoint too_short = origin, too_long = {.length = INFINITY}, trial = {.length = 1};
     for (int attempt = 0; attempt < MAX_TRIALS && origin.slope < 0; attempt++) {
         copy(search, search->point, search->trial_point);
         add_multiple(search, trial.length, search->direction, search->trial_point);
         TRY(evaluate_trial(search, &trial.value, err));
         trial.slope = dot(search, search->trial_gradient, search->direction);
 
-        if (!falls_enough(origin, trial)) {
+        if (!has_sufficient_decrease(origin, trial)) {
             too_long = trial;
-        } else if (trial.slope < SUFFICIENT_FLATTENING * origin.slope) {
+        } else if (trial.slope < WOLFE_C2 * origin.slope) {
             too_short = trial;
         } else {
-            remember_trial(search, origin, trial);
+            push_history(search, origin, trial);
             accept_trial(search, trial.value);
             *moved = true;
             return true;
         }
         trial.length =
-            isinf(too_long.length) ? 4 * trial.length : length_between(too_short, too_long);
+            isinf(too_long.length) ? 4 * trial.length : interpolate_length(too_short, too_long);
     }
     *moved = false;
     return true;

@@ -13,7 +13,8 @@ enum { BLOCK = 2048 };
 #define SAFE_LOW 0x1p-400
 #define SAFE_HIGH 0x1p400
 
-/* Of the values times `unit`, which is a power of two and so exact. */
+/* The moments of the values multiplied by `unit`. That is a power of two, so the products are
+ * exact. */
 static Moments scaled_moments(const double *values, size_t count, double unit)
 {
     const DenseKernels *dense = dense_kernels();
@@ -30,17 +31,17 @@ static Moments scaled_moments(const double *values, size_t count, double unit)
         if (sums.count == 0)
             continue;
 
-        /* A pivot further off than the block's deviation would cancel digits: go again, from the
-         * block's own mean, while it is in the cache. */
+        /* If the pivot is further from the block's mean than its deviation, digits would cancel.
+         * So the block is summed again about its own mean, while it is still in the cache. */
         double pivot = mean;
         if (!(2 * sums.sum * (sums.sum / sums.count) <= sums.squares)) {
             pivot = CLAMP(pivot + sums.sum / sums.count, sums.min, sums.max);
             sums = dense->pivot_sums(block, size, pivot);
         }
-        double offset = sums.sum / sums.count, gap = pivot - mean + offset;
-        double share = sums.count / (present + sums.count);
-        squares += sums.squares - sums.sum * offset + present * share * gap * gap;
-        mean += share * gap;
+        double offset = sums.sum / sums.count, delta = pivot - mean + offset;
+        double fraction = sums.count / (present + sums.count);
+        squares += sums.squares - sums.sum * offset + present * fraction * delta * delta;
+        mean += fraction * delta;
         present += sums.count;
         min = fmin(min, sums.min);
         max = fmax(max, sums.max);

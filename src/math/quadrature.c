@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
-/* Each doubles the correct digits, of which the first guess has two or more. */
+/* Each Newton step doubles the number of correct digits, and the first guess has at least two. */
 enum { NEWTON_STEPS = 5 };
 
 typedef struct {

@@ -2,8 +2,8 @@
 
 enum { MAX_DIGIT_BITS = 11, FEW_KEYS = 16 };
 
-static void deal_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
-                          unsigned bits)
+static void counting_sort_pass(const uint64_t *from, uint64_t *to, size_t count, unsigned shift,
+                               unsigned bits)
 {
     uint32_t starts[1 << MAX_DIGIT_BITS], total = 0;
     size_t mask = ((size_t)1 << bits) - 1;
@@ -38,7 +38,8 @@ static void sort_by_insertion(uint64_t *keys, size_t count)
     }
 }
 
-/* A radix sort from the least digit up, with no more buckets than the keys can pay for. */
+/* A least-significant-digit radix sort. Digits are narrower when there are few keys, so that
+ * clearing the buckets does not dominate. */
 uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, size_t count, unsigned bits)
 {
     if (count <= FEW_KEYS)
@@ -49,15 +50,15 @@ uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, size_t count, unsig
     size_t digits = chunks_of(bits, MIN(g_bit_storage(count) + 1, MAX_DIGIT_BITS));
     unsigned digit_bits = (unsigned)chunks_of(bits, digits);
     for (unsigned done = 0; done < bits; done += digit_bits) {
-        deal_by_digit(keys, spare, count, 32 + done, digit_bits);
-        uint64_t *dealt = spare;
+        counting_sort_pass(keys, spare, count, 32 + done, digit_bits);
+        uint64_t *sorted = spare;
         spare = keys;
-        keys = dealt;
+        keys = sorted;
     }
     return keys;
 }
 
-/* Puts keys whose values share their high halves in the order of the low halves. */
+/* Sorts a run of keys whose values have equal high halves by their low halves. */
 static void break_ties(const double *values, uint64_t *keys, uint64_t *spare, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -70,12 +71,12 @@ static void break_ties(const double *values, uint64_t *keys, uint64_t *spare, si
 bool sort_order(const double *values, size_t count, uint32_t *order, Error *err)
 {
     g_auto(Arena) arena = {0};
-    uint64_t *room;
-    TRY(ARENA_NEW(&arena, room, 2 * count, err));
+    uint64_t *buffer;
+    TRY(ARENA_NEW(&arena, buffer, 2 * count, err));
     for (size_t i = 0; i < count; i++)
-        room[i] = sort_key(values[i]) >> 32 << 32 | i;
-    uint64_t *keys = sort_by_high_half(room, room + count, count, 32);
-    uint64_t *spare = keys == room ? room + count : room;
+        buffer[i] = sort_key(values[i]) >> 32 << 32 | i;
+    uint64_t *keys = sort_by_high_half(buffer, buffer + count, count, 32);
+    uint64_t *spare = keys == buffer ? buffer + count : buffer;
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && keys[end] >> 32 == keys[first] >> 32)
             end++;

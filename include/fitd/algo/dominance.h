@@ -1,4 +1,5 @@
-/* For methods that go by variance, to which a column in large units drowns out the others. */
+/* A warning for methods that depend on variance, such as k-means and PCA, where a column in
+ * large units outweighs all the others. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"

@@ -1,6 +1,9 @@
-/* The fitted form of a kernel method: sums over stored vectors z of coefficient K(x, z).
+/* A kernel expansion, which is the fitted form of a kernel method:
  *
- * The vectors lie in groups, end to end, and each group has `outputs` sums of its own. */
+ *     f(x) = sum over stored vectors z of coefficient[z] K(x, z).
+ *
+ * The vectors are stored in consecutive groups, such as an SVM's classes. Each group has
+ * `outputs` such sums of its own. */
 #pragma once
 
 #include "fitd/algo/kernel.h"
@@ -9,8 +12,8 @@ typedef struct {
     Kernel kernel;
     const Affine *scales;
     size_t vectors, groups, outputs;
-    const double *panels;
-    const uint64_t *group_starts; /* and the end of the last */
+    const double *panels;         /* the vectors, packed as similarity.h describes */
+    const uint64_t *group_starts; /* each group's first vector, and then the number of vectors */
     const double *coefficients;   /* [output * vectors + vector] */
     size_t row_cost;
 } Expansion;
@@ -19,13 +22,16 @@ typedef struct {
  * "group_starts" and "coefficients". */
 bool expansion_store(const KernelSpace *space, Subset vectors, Bundle *arrays, Error *err);
 
-/* The most that so many of these rows take, stored and then opened, coefficients aside. */
+/* An upper bound on the memory for this many vectors taken from `x`, both stored and opened. It
+ * excludes the coefficients. */
 size_t expansion_bytes(const Features *x, size_t vectors);
 
-/* The shape's parameters begin with a KernelParams. */
+/* Verifies the stored arrays and packs them for prediction. The shape's parameters must begin
+ * with a KernelParams. */
 bool expansion_open(const Shape *shape, const Bundle *arrays, size_t groups, size_t outputs,
                     Arena *arena, Expansion *out, Error *err);
 
-/* sums[(row * groups + group) * outputs + output], the same to the bit in any batch. */
+/* Fills sums[(row * groups + group) * outputs + output]. A row's result has the same bits in any
+ * batch. */
 bool expansion_sums(const Expansion *expansion, const Features *x, Rows rows, double *sums,
                     Error *err);

@@ -3,7 +3,7 @@
 
 #include "fitd/algo/algorithm.h"
 
-/* What the parts add up to. */
+/* The quantity that the base and the contributions add up to. */
 typedef enum {
     QUANTITY_TARGET,
     QUANTITY_PROBABILITY,
@@ -14,12 +14,12 @@ typedef enum {
     QUANTITY_COUNT
 } Quantity;
 
-/* Of one row. All but the label start as zeros. */
+/* The explanation of one row. The caller sets the label, and zeroes the rest. */
 typedef struct {
     uint32_t label; /* the class to explain, if there are classes */
     double base;
     double *contributions; /* for each of the layout's sources */
-    double *words;         /* what each of the row's word entries adds, if the explainer says */
+    double *words; /* the contribution of each of the row's words, if explains_words is set */
 } Explanation;
 
 struct Explainer {
@@ -27,14 +27,15 @@ struct Explainer {
     const void *state;
     Quantity quantity;
     bool weighs_words;
-    size_t row_cost; /* as is Estimator.row_cost */
+    size_t row_cost; /* in the units of Estimator.row_cost */
 
-    /* For a row that the estimator can predict, on any number of threads at once. */
+    /* Explains a row that the estimator can predict. Any number of threads may call it at once. */
     bool (*explain_row)(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
                         Error *err);
 };
 
-/* Turns what speaks for the second of two classes into what speaks for the one explained. */
+/* A binary model scores its second class. Returns -1 if the first class is being explained, and
+ * 1 otherwise. */
 static inline double explained_sign(const Explainer *explainer, uint32_t label)
 {
     return explainer->estimator->shape.classes.count == 2 && label == 0 ? -1 : 1;

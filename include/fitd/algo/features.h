@@ -15,8 +15,9 @@ typedef struct {
     size_t n_numbers, n_categories, n_words;
     size_t width;
 
-    /* For each number: its training values, gaps filled with the mean, in the column's own units;
-     * and the map that the request's `scale` asks for, whose factor is 0 for a scaled constant. */
+    /* For each number: the moments of its training values in the column's own units, with
+     * missing values filled by the mean; and the map that the request's `scale` asks for. When
+     * scaled, a constant column has the factor 0. */
     const Moments *moments;
     const Affine *scales;
     bool scaled;
@@ -61,14 +62,14 @@ static inline size_t layout_first_word(const Layout *layout)
     return layout->level_starts[layout->n_categories];
 }
 
-/* About how many entries of a row are not 0, for Estimator.row_cost. */
+/* Estimates how many entries of a row are not 0, for Estimator.row_cost. */
 static inline size_t layout_row_entries(const Layout *layout)
 {
     const size_t typical_words = 32;
     return layout->n_numbers + layout->n_categories + MIN(layout->n_words, typical_words);
 }
 
-/* The entries that the words block holds for all the rows. */
+/* The number of stored word entries in all the rows. */
 static inline size_t features_word_entries(const Features *x)
 {
     return x->layout->n_words > 0 ? x->words.starts[x->rows] - x->words.starts[0] : 0;
@@ -114,7 +115,7 @@ static inline bool sparse_next(SparseCursor *at)
     return true;
 }
 
-/* Lists a row's levels and words, their columns moved along by `offset`, and counts them. */
+/* Lists a row's levels and words, with `offset` added to each column, and returns their count. */
 size_t features_list_sparse(const Features *x, size_t row, size_t offset, uint32_t *columns,
                             double *values);
 
@@ -129,16 +130,17 @@ void features_pack_numbers(const Features *x, Rows rows, double *out, size_t str
 void features_pack_columns(const Features *x, Rows rows, double *out, size_t stride);
 void features_pack_rows(const Features *x, Rows rows, double *out, size_t stride);
 
-/* The levels and words of the rows, which stay sparse, times `outputs` vectors of `width` weights:
+/* Multiplies the sparse columns (levels and words) by `outputs` vectors of `width` weights. The
+ * first function computes
  *     scores[o * stride + row] += sum over j of X[row, j] weights[o * width + j]
- * and the transpose:
+ * and the second its transpose,
  *     sums[o * width + j] += sum over rows of X[row, j] factors[o * stride + row] */
 void features_sparse_product(const Features *x, Rows rows, const double *weights, size_t outputs,
                              double *scores, size_t stride);
 void features_sparse_transposed(const Features *x, Rows rows, const double *factors, size_t stride,
                                 size_t outputs, double *sums);
 
-/* The whole linear map, the same to the bit in any batch:
+/* Applies a linear model to all the columns. A row's result has the same bits in any batch:
  *     out[row * outputs + o] = intercepts[o] + sum over j of X[row, j] weights[o * width + j] */
 bool features_linear(const Features *x, Rows rows, const double *weights, const double *intercepts,
                      size_t outputs, double *out, Error *err);

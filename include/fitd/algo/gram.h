@@ -1,17 +1,19 @@
-/* Sums of products of the features, in parallel and with the same bits on any number of threads.
- * Levels and words stay sparse throughout. */
+/* The Gram matrix of the features, computed in parallel with the same bits on any number of
+ * threads. Levels and words stay sparse throughout. */
 #pragma once
 
 #include "fitd/algo/features.h"
 #include "fitd/base/progress.h"
 
-/* The matrix Z = [X 1 y]: the features, a column of ones and, unless it is NULL, a target. */
+/* The design matrix Z = [X 1 y]: the features, a column of ones, and the target if that is not
+ * NULL. */
 typedef struct {
     Features x;
     const double *target;
     Affine target_map;
 } Design;
 
+/* The index of the column of ones, the index of the target's column, and the number of columns. */
 static inline size_t design_ones(const Design *design)
 {
     return design->x.layout->width;
@@ -30,5 +32,5 @@ static inline size_t design_order(const Design *design)
 /* Fills the square `out` with Z'Z. */
 bool gram_of(const Design *design, Progress progress, double *out, Error *err);
 
-/* The most memory that gram_of takes, beside its result. */
+/* The peak memory of gram_of, excluding its result. */
 size_t gram_bytes(const Features *x);

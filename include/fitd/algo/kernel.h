@@ -1,4 +1,5 @@
-/* What the kernel methods share: their parameters, and the rows as points for a kernel function. */
+/* What the kernel methods share: their parameters, and the conversion of rows to the points that
+ * a kernel function takes. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"
@@ -13,7 +14,7 @@ typedef struct {
 
 enum { GAMMA_SCALE, GAMMA_AUTO };
 
-/* The rows for a struct of parameters that begins with a KernelParams. */
+/* The Param rows for a struct of parameters that begins with a KernelParams. */
 #define PARAM_KERNEL(initial_gamma, initial_coef0)                                                 \
     PARAM_CHOICE(KernelParams, kernel, .initial = "rbf",                                           \
                  .words = PARAM_WORDS("linear", "poly", "rbf", "sigmoid"),                         \
@@ -34,11 +35,12 @@ enum { GAMMA_SCALE, GAMMA_AUTO };
          "the numbers are too large for the kernel's arithmetic; rescale the largest columns, or " \
          "train with scale=true and a lower C, gamma or degree")
 
-/* The training rows, and the kernel with its gamma settled. */
+/* The training rows as points, and the kernel with its gamma resolved to a number. */
 typedef struct {
     Kernel kernel;
     Points points;
-    double bound, typical; /* the size of the kernel's values: at most, and at the mean norm */
+    /* Bounds on |K(x, z)|: for all the points, and for points of the mean norm. */
+    double bound, typical;
 } KernelSpace;
 
 bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,
@@ -49,12 +51,13 @@ static inline Kernel kernel_with_gamma(const KernelParams *params, double gamma)
     return (Kernel){params->kernel, gamma, params->coef0, (unsigned)params->degree};
 }
 
-/* The maps from number columns to points. Where moving the origin changes no model, which is for
- * the linear and RBF kernels, they centre each number so that a large offset cannot cancel. */
+/* Gives the maps from number columns to points. A linear or RBF model does not depend on the
+ * origin, so for those kernels each number is centred, which keeps a large offset from
+ * cancelling. */
 bool kernel_scales(KernelKind kind, const Layout *layout, Arena *arena, const Affine **out,
                    Error *err);
 
-/* Numbers are dense, and levels and words stay sparse. */
+/* Converts rows to points. Numbers are stored densely, and levels and words stay sparse. */
 bool points_of(const Features *x, const Affine *scales, Rows rows, Arena *arena, Points *out,
                Error *err);
 size_t points_bytes(const Features *x);
@@ -63,11 +66,13 @@ bool points_add_norms(Points *points, Arena *arena, Error *err);
 /* The mean count of entries that a point stores, rounded up. */
 size_t points_entries(const Points *points);
 
-/* For a vector of `width` weights: its product with a point, and weights += factor point. */
+/* `weights` has `width` entries. point_dot returns weights . point, and point_add does weights
+ * += factor * point. */
 double point_dot(const Points *points, size_t point, const double *weights);
 void point_add(const Points *points, size_t point, double factor, double *weights);
 
-/* Puts at most PANEL_POINTS in a panel whose sparse columns are 0. Wiping makes them 0 again. */
+/* panel_fill copies at most PANEL_POINTS points into a panel whose sparse columns are all 0.
+ * panel_clear, given the same points, sets those columns back to 0. */
 void panel_fill(const Points *points, Subset members, double *panel);
 void panel_wipe(const Points *points, Subset members, double *panel);
 
@@ -78,9 +83,10 @@ static inline Subset subset_chunk(Subset subset, size_t chunk, size_t index)
     return (Subset){subset.items + run.first, run.count};
 }
 
-/* 0, 1, 2... */
+/* Makes the subset 0, 1, ..., count - 1. */
 bool subset_of_all(size_t count, Arena *arena, Subset *out, Error *err);
 
+/* Rounds a count of points up to a multiple of PANEL_POINTS. */
 static inline size_t whole_panels(size_t points)
 {
     return chunks_of(points, PANEL_POINTS) * PANEL_POINTS;

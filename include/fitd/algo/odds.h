@@ -1,10 +1,11 @@
-/* From a row's value for each class to its label and probabilities. */
+/* The steps of softmax and argmax, which turn a row's class scores into probabilities and a
+ * label. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* The first of equals. */
+/* Ties go to the lowest index. */
 static inline uint32_t index_of_largest(const double *values, size_t count)
 {
     uint32_t best = 0;

@@ -4,11 +4,12 @@
 
 #include "fitd/algo/features.h"
 
-/* For `count` vectors that lie end to end: scores = X weights, and sums = X' factors. */
+/* These compute scores = X weights and sums = X' factors, for `count` vectors that are stored
+ * one after another. */
 bool features_times(const Features *x, const double *weights, size_t count, double *scores,
                     Error *err);
 bool features_transposed_times(const Features *x, const double *factors, size_t count, double *sums,
                                Error *err);
 
-/* The most memory that either takes, beside its result. */
+/* The peak memory of either product, excluding its result. */
 size_t features_times_bytes(const Features *x, size_t count);

@@ -1,4 +1,5 @@
-/* Runs of rows, and ways to cut them up that depend on the data alone, never on the threads. */
+/* Ranges of rows, and ways to divide them that depend only on the data, never on the number of
+ * threads. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -7,31 +8,33 @@ typedef struct {
     size_t first, count;
 } Rows;
 
-/* The index-th run of at most `chunk` among `total` rows. */
+/* The index-th chunk of `total` rows. Only the last has fewer than `chunk`. */
 static inline Rows rows_chunk(size_t total, size_t chunk, size_t index)
 {
     return (Rows){index * chunk, MIN(chunk, total - index * chunk)};
 }
 
-/* The same, among these rows. */
+/* The index-th chunk of a range of rows. */
 static inline Rows rows_within(Rows rows, size_t chunk, size_t index)
 {
     Rows run = rows_chunk(rows.count, chunk, index);
     return (Rows){rows.first + run.first, run.count};
 }
 
-/* Equal runs of rows that each keep a partial result, to be combined in order. */
+/* A division of the rows into `count` equal parts. Each part computes a partial result, and
+ * these are combined in order. */
 typedef struct {
     size_t rows, count;
 } Parts;
 
-/* Parts of at least `least_rows`, whose results of `bytes` each stay modest in all. Their count is
- * a power of two, which divides evenly among the usual numbers of threads. */
-static inline Parts parts_of(size_t rows, size_t least_rows, size_t bytes)
+/* Chooses parts of at least `min_rows` rows, and few enough that their partial results, of
+ * `bytes` each, fit in 64 MB. The count is a power of two, which divides evenly among the usual
+ * numbers of threads. */
+static inline Parts parts_of(size_t rows, size_t min_rows, size_t bytes)
 {
-    const size_t most_parts = 64, most_bytes = 64 << 20;
-    size_t most = MIN(rows / least_rows, most_bytes / MAX(bytes, 1)), count = 1;
-    while (count < most_parts && count * 2 <= most)
+    const size_t max_parts = 64, max_bytes = 64 << 20;
+    size_t limit = MIN(rows / min_rows, max_bytes / MAX(bytes, 1)), count = 1;
+    while (count < max_parts && count * 2 <= limit)
         count *= 2;
     return (Parts){rows, count};
 }

@@ -1,4 +1,4 @@
-/* A few of the rows, to stand for them all. */
+/* Samples of a table's rows. */
 #pragma once
 
 #include "fitd/algo/features.h"
@@ -12,12 +12,14 @@ typedef struct {
     size_t count;
 } Sample;
 
-/* At most `most` of `total` rows, in rising order, and always the same ones. Each is drawn from its
- * own stretch of the table, so neither a sorted file nor a periodic one misleads it. */
-bool sample_evenly(size_t total, size_t most, Arena *arena, Sample *out, Error *err);
+/* Picks at most `max_rows` of `total` rows, in ascending order, and always the same ones. One is
+ * drawn from each equal stretch of the table, so that neither a sorted nor a periodic file
+ * biases the sample. */
+bool sample_evenly(size_t total, size_t max_rows, Arena *arena, Sample *out, Error *err);
 
-/* At most `most` of `total` rows, in rising order, with every such set equally likely. */
-bool sample_at_random(size_t total, size_t most, Rng rng, Arena *arena, Sample *out, Error *err);
+/* Picks a simple random sample of at most `max_rows` of `total` rows, in ascending order. */
+bool sample_at_random(size_t total, size_t max_rows, Rng rng, Arena *arena, Sample *out,
+                      Error *err);
 
 /* A copy of the sample's features. */
 bool sample_features(const Features *x, Sample sample, Arena *arena, Features *out, Error *err);

@@ -12,11 +12,12 @@ bool blas_init(Error *err);
 /* The name of the kernels that OpenBLAS chose for this processor. */
 const char *blas_core(void);
 
-/* How many threads may be inside the library at once. It has a fixed table of work buffers, and
- * fails or crashes when that is used up. */
+/* How many threads may be inside the library at once. OpenBLAS has a fixed table of work
+ * buffers, and fails or crashes when they run out. */
 size_t blas_max_callers(void);
 
-/* A thread waits here while the library has all the callers that it can take. Calls may nest. */
+/* blas_enter waits until fewer than blas_max_callers threads are inside the library. Calls may
+ * nest. */
 typedef struct {
     bool outermost;
 } BlasCaller;

@@ -17,7 +17,7 @@ static inline double affine_apply(Affine map, double x)
     return ((isnan(x) ? map.fill : x) - map.shift) * map.factor;
 }
 
-/* Of the values that are not NaN, measured from a pivot. */
+/* Sums of (x - pivot) and of its square, over the values that are not NaN. */
 typedef struct {
     double count, sum, squares;
     double min, max; /* of the values themselves */

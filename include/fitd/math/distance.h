@@ -1,6 +1,9 @@
-/* Vector kernels that measure rows against centres. A row is dense in its first columns and sparse
- * in the rest. Centres lie side by side, values[column * stride + centre], so that each takes a
- * lane and a sparse entry costs no more than a dense one. */
+/* Vector kernels for the distances from rows to cluster centres. A row is dense in its first
+ * columns and sparse in the rest. Centres are stored as values[column * stride + centre], so
+ * that each takes one vector lane, and a sparse entry costs no more than a dense one.
+ *
+ * There are two precisions. Doubles give exact costs. Floats give approximate scores, which are
+ * enough to find most rows' nearest centre. */
 #pragma once
 
 #include "fitd/math/isa.h"
@@ -8,12 +11,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What the centres' strides are multiples of. */
+/* The strides of double and float centres must be multiples of these. */
 enum { EXACT_GROUP = 8, ROUGH_GROUP = 16 };
 
-/* What a difference in one column costs. */
+/* The cost of a difference in one column: its square (Euclidean) or its size (Manhattan). */
 typedef enum { COST_SQUARE, COST_ABSOLUTE } Cost;
 
+/* One row, with dense numbers and then sparse entries. */
 typedef struct {
     double *numbers;
     size_t n_numbers;
@@ -24,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const double *values;
-    const double *sparse_costs; /* of each centre's sparse columns against zeros */
+    const double *sparse_costs; /* each centre's cost in the sparse columns, for a row of zeros */
     size_t stride;
 } ExactCentres;
 
@@ -44,8 +48,8 @@ typedef struct {
     size_t count, stride;
 } RoughCentres;
 
-/* The two lowest scores, each within ROUGH_SCORE_ULPS of what was computed. With one centre,
- * `second` is the bias of the padding. */
+/* A row's two lowest scores, and the centre that has the lowest. Each is within FLOAT_SCORE_ULPS
+ * of the computed score. With only one centre, `second` is the bias of the padding. */
 typedef struct {
     float best, second;
     uint32_t centre;
@@ -54,13 +58,14 @@ typedef struct {
 enum { ROUGH_SCORE_ULPS = 64 };
 
 typedef struct {
-    /* Sets costs[c], the sum over the columns, for `count` centres from `first`, and perhaps for
-     * others of their groups. Differences come first, so offsets do not cancel. A cost does not
-     * depend on which other centres are asked for. */
+    /* Sets costs[c], the sum of the columns' costs, for `count` centres from `first`. It may
+     * also set those of other centres in the same vectors. It subtracts before it squares, so a
+     * large offset does not cancel. A cost does not depend on which other centres are requested. */
     void (*costs)(Cost cost, const MixedRow *row, const ExactCentres *centres, size_t first,
                   size_t count, double *costs);
 
-    /* Scores the `count` listed rows. Unless NULL, `scores` takes `stride` of them for each. */
+    /* Finds the lowest scores of the `count` listed rows. If `scores` is not NULL, it receives
+     * all the scores, `stride` for each row. */
     void (*lowest)(const RoughRows *rows, const uint32_t *listed, size_t count,
                    const RoughCentres *centres, Lowest *out, float *scores);
 

@@ -4,32 +4,36 @@
 #include "fitd/base/progress.h"
 #include "fitd/math/rng.h"
 
-/* The caller's room for the `count` largest pairs, largest first; count <= order. */
+/* Space, provided by the caller, for the `count` largest eigenpairs in descending order. `order`
+ * is the size of the matrix, and count <= order. */
 typedef struct {
     size_t count, order;
     double *values;
     double *vectors; /* orthonormal rows of `order` entries */
 } Eigenpairs;
 
-/* Of a row-major matrix, of which it reads the lower triangle and overwrites all. Errors are about
- * 1e-16 of the largest eigenvalue. */
+/* Solves a row-major symmetric matrix. It reads the lower triangle and overwrites the whole.
+ * Errors are about 1e-16 of the largest eigenvalue. */
 bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err);
 
-/* The same for a positive semidefinite matrix, whose eigenvalues that are mere rounding become 0.
- * Where the diagonal ranges widely, the small ones stay accurate. */
+/* Solves a positive semidefinite matrix in the same way, and sets eigenvalues that are only
+ * rounding error to 0. Small eigenvalues stay accurate even if the diagonal spans many orders of
+ * magnitude. */
 bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err);
 
-/* Of A'A, from the SVD of the `count` <= order rows of A, which it overwrites. It is slower than
- * forming the product, but keeps eigenvalues down to about 1e-28 of the largest. */
+/* Finds the eigenpairs of A'A from the SVD of A, which has `count` <= order rows and is
+ * overwritten. This is slower than forming A'A, but resolves eigenvalues down to about 1e-28 of
+ * the largest. */
 bool eigen_of_rows(double *rows, size_t count, size_t stride, Eigenpairs out, Error *err);
 
-/* The most memory that any of these takes, for a matrix of this order or so many rows. */
+/* The peak memory of any of the three solvers above, for a matrix with this order or this many
+ * rows. */
 size_t eigen_bytes(size_t order);
 
-/* Sets to 0 the values too small to tell from the rounding of the largest. */
+/* Sets to 0 the eigenvalues that are within the rounding error of the largest. */
 void eigen_drop_noise(Eigenpairs pairs);
 
-/* A symmetric matrix, known only by its products with `count` vectors that lie end to end. */
+/* A symmetric matrix that is known only by its products with `count` consecutive vectors. */
 typedef struct {
     bool (*apply)(void *context, const double *vectors, size_t count, double *products, Error *err);
     void *context;
@@ -40,13 +44,13 @@ typedef struct {
     size_t order;
 } StoredMatrix;
 
-/* For an Operator whose context is a StoredMatrix. */
+/* The `apply` of a LinearOperator whose context is a StoredMatrix. */
 bool stored_matrix_apply(void *context, const double *vectors, size_t count, double *products,
                          Error *err);
 
-/* Of an operator, by a block Krylov method that finds repeated eigenvalues too. It suits a count
- * well below the order, and applies the operator to no more vectors than that at once.
- * If its steps run out it gives its best, with `converged` false. */
+/* Solves an operator by a block Krylov method, which also finds repeated eigenvalues. It suits a
+ * count well below the order, and applies the operator to at most that many vectors at once. If
+ * it runs out of steps, it returns its best estimate and sets `converged` to false. */
 bool eigen_lanczos(Operator matrix, uint64_t seed, Progress progress, Eigenpairs out,
                    bool *converged, Error *err);
 size_t eigen_lanczos_bytes(size_t order, size_t count);
@@ -56,8 +60,10 @@ size_t eigen_lanczos_bytes(size_t order, size_t count);
  * `scratch` has room for `index` doubles. */
 void orthonormalise(double *rows, size_t order, size_t index, Rng *rng, double *scratch);
 
-/* 1 or -1. Among sizes within the share `tie` of one another, the first counts as the largest. */
+/* Returns the sign, 1 or -1, of the value with the largest magnitude. Magnitudes within the
+ * relative tolerance `tie` count as equal, and the first of them wins. */
 double sign_of_largest(const double *values, size_t count, double tie);
 
-/* Makes the largest entry positive; among those that only rounding tells apart, the first. */
+/* Flips the axis, if necessary, so that its entry of largest magnitude is positive. If several
+ * differ only by rounding, the first decides. */
 void orient_axis(double *axis, size_t width);

@@ -1,5 +1,5 @@
-/* Triangular factors that reveal rank. Of the columns of a matrix A they choose a basis B, and
- * hold R with R'R = B'B. */
+/* Rank-revealing triangular factorisations. Each chooses a basis B from among the columns of a
+ * matrix A, and holds the upper triangle R with R'R = B'B. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -13,15 +13,15 @@ typedef struct {
     double *scratch;
 } Factor;
 
-/* By pivoted Cholesky, from the symmetric A'A. A column stays out of the basis if it is `omitted`
- * (which may be NULL), or if the basis leaves no more than the share `cut` of its sum of squares.
- */
-bool factor_gram(const double *gram, size_t order, size_t stride, const bool *omitted, double cut,
-                 Arena *arena, Factor *out, Error *err);
+/* Factors the Gram matrix A'A by pivoted Cholesky. A column stays out of the basis if it is
+ * marked in `omitted` (which may be NULL), or if the basis explains all but the fraction
+ * `tolerance` of its sum of squares. */
+bool factor_gram(const double *gram, size_t order, size_t stride, const bool *omitted,
+                 double tolerance, Arena *arena, Factor *out, Error *err);
 
-/* From the column-major triangle of a QR factorisation of A. With each column divided by its entry
- * in `norms`, the rank is the count of singular values above `cut`. */
-bool factor_triangle(const double *triangle, size_t order, const double *norms, double cut,
+/* Factors A, given the column-major triangle of its QR factorisation. The rank is the number of
+ * singular values above `tolerance`, after each column is divided by its entry in `norms`. */
+bool factor_triangle(const double *triangle, size_t order, const double *norms, double tolerance,
                      Arena *arena, Factor *out, Error *err);
 
 /* Replaces x by (B'B)^-1 x, with zeros outside the basis, and returns x'(B'B)^-1 x. */

@@ -6,23 +6,24 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Further out than this, the squared distances of a value from two means would lose their
- * difference to rounding, or overflow. */
-#define GAUSSIAN_REACH 0x1p20
+/* For |z| above this, the squared distances from two means could overflow, or lose their
+ * difference to rounding. */
+#define GAUSSIAN_MAX_Z 0x1p20
 
-/* A distribution for each column and class, of z = x * unit - centre. */
+/* A normal distribution for each column and class. It describes the standardised value z = x *
+ * unit - centre. */
 typedef struct {
     size_t columns, classes;
     const double *units, *centres; /* of each column */
 
     /* At [column * classes + class]: the mean, 1 / deviation, and log variance. */
-    const double *means, *sharpness, *log_variances;
+    const double *means, *inverse_deviations, *log_variances;
 } Gaussians;
 
 typedef struct {
-    /* Adds to each class's score the log density of one row, but for a term that all classes share.
-     * A NaN adds nothing. If some z is beyond reach, it returns false and leaves the scores alone.
-     */
+    /* Adds one row's log density to each class's score, omitting the constant that all classes
+     * share. A NaN adds nothing. If any |z| exceeds GAUSSIAN_MAX_Z, it returns false and changes
+     * no score. */
     bool (*add_log_density)(const Gaussians *gaussians, const double *const *columns, size_t row,
                             double *scores);
 } GaussianKernels;

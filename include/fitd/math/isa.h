@@ -1,5 +1,6 @@
-/* The kernel table. Vector code comes in families, each a struct of functions that one file of
- * src/math/kernels defines and that is compiled once for each instruction set. */
+/* Chooses the instruction set for vector code. That code comes in families. Each is a struct of
+ * functions that one file of src/math/kernels defines, and is compiled once for each instruction
+ * set. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,10 +1,11 @@
-/* Limited-memory BFGS (Nocedal and Wright, Numerical Optimization, 2006, section 7.2), a step at a
- * time, so that the caller decides when to stop and when to renew its preconditioner:
+/* Limited-memory BFGS (Nocedal and Wright, Numerical Optimization, 2006, section 7.2). It runs
+ * one step at a time, so that the caller decides when to stop and when to renew the
+ * preconditioner:
  *
- *     while (moved && lbfgs_aim(&search) > small)
- *         TRY(lbfgs_advance(&search, &moved, err));
+ *     while (moved && lbfgs_find_direction(&search) > tolerance)
+ *         TRY(lbfgs_line_search(&search, &moved, err));
  *
- * With the inverse Hessian as the preconditioner and nothing remembered, a step is Newton's. */
+ * With the inverse Hessian as the preconditioner and an empty history, a step is Newton's. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -30,7 +31,8 @@ typedef struct {
 
     double *trial_point, *trial_gradient;
 
-    /* A ring of the latest steps s, the changes y that they made in the gradient, and s'y. */
+    /* The history: a ring of the latest steps s, the changes y that they made in the gradient,
+     * and s'y. */
     size_t memory, remembered, newest;
     double *steps, *changes;
     double curvatures[LBFGS_MAX_MEMORY];
@@ -42,7 +44,8 @@ static inline size_t lbfgs_vectors(size_t memory)
     return 2 * memory + 5;
 }
 
-/* Evaluates the objective at `start`. It will remember from 1 to LBFGS_MAX_MEMORY steps. */
+/* Evaluates the objective at `start`. `memory` is how many steps the history keeps, from 1 to
+ * LBFGS_MAX_MEMORY. */
 bool lbfgs_start(Objective objective, const double *start, size_t memory, Arena *arena, Lbfgs *out,
                  Error *err);
 
@@ -51,8 +54,8 @@ bool lbfgs_offer(Lbfgs *search, const double *point, Error *err);
 
 void lbfgs_forget(Lbfgs *search);
 
-/* Sets the direction, and returns the rate at which the objective falls along it: near a minimum,
- * twice the fall that is left. */
+/* Sets the search direction, and returns the rate at which the objective decreases along it.
+ * Near a minimum, that is twice the decrease that remains. */
 double lbfgs_aim(Lbfgs *search);
 
 /* Steps along the direction, to a point that meets the Wolfe conditions. If the search finds none,

@@ -13,10 +13,10 @@ typedef struct {
 } BlockColumns;
 
 typedef struct {
-    /* Returns the sum over rows of weight * -log P(label), and replaces each score,
-     * scores[output * stride + row], by its error: the probability, less 1 for the row's label.
-     * A single output scores the label 1 against 0; more go through softmax. Small losses and
-     * errors keep their relative accuracy. */
+    /* Returns the sum over rows of weight * -log P(label). It replaces each score, scores[output
+     * * stride + row], by its error: the probability, minus 1 for the row's own label. A single
+     * output is the log odds of label 1, and several outputs go through softmax. Small losses
+     * and errors keep their relative accuracy. */
     double (*cross_entropy)(double *scores, size_t outputs, size_t stride, const double *labels,
                             const double *weights, size_t rows);
 

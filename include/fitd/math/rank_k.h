@@ -34,13 +34,15 @@ typedef struct {
 typedef struct {
     void (*update)(const RankUpdate *update);
 
-    /* Adds the row's outer product with itself, but for the block where both factors are dense. */
+    /* Adds the row's outer product with itself, except in the block where both factors are
+     * dense. */
     void (*update_sparse)(const OuterRow *row, double *c, size_t c_stride);
 } RankKernels;
 
 KERNEL_FAMILY(RankKernels, rank_kernels)
 
-/* An odd number of cache lines, so that the vectors are aligned and fall in different sets. */
+/* Rounds a length up to an odd number of cache lines, so that the vectors are aligned and fall
+ * in different cache sets. */
 static inline size_t rank_k_stride(size_t length)
 {
     return (((length + 7) / 8) | 1) * 8;

@@ -32,13 +32,14 @@ typedef struct {
     const double *norms; /* x.x */
 } Points;
 
-/* Indices of points, or of whatever stands for them. */
+/* A list of indices, usually of points. */
 typedef struct {
     const uint32_t *items;
     size_t count;
 } Subset;
 
-/* A panel holds this many points column by column, and then their norms. */
+/* A panel is a dense block of this many points, stored column by column and followed by their
+ * squared norms. */
 enum { PANEL_POINTS = 32 };
 
 static inline size_t panel_doubles(size_t width)
@@ -47,7 +48,8 @@ static inline size_t panel_doubles(size_t width)
 }
 
 typedef struct {
-    /* x.x, rounded just as `block` rounds it, so that a point is at distance 0 from itself. */
+    /* Returns x.x, rounded just as `block` rounds it, so that a point's distance from itself is
+     * exactly 0. */
     double (*norm)(const Points *points, size_t point);
 
     /* out[s * stride + p] = K(source s, point p of the panel), for all PANEL_POINTS. */

@@ -1,5 +1,5 @@
-/* The two scans that make up a step of sequential minimal optimisation. Among equals, each chooses
- * the last. */
+/* The two scans that make up a step of sequential minimal optimisation, with the second-order
+ * working set selection of Fan, Chen and Lin (2005). Ties go to the last index. */
 #pragma once
 
 #include "fitd/math/isa.h"
@@ -8,11 +8,12 @@
 
 enum { SMO_MULTIPLE = 16 };
 
-/* The least curvature that a step assumes, so that it is finite where the kernel is indefinite. */
+/* The smallest curvature that a step assumes, so that the step is finite even if the kernel is
+ * indefinite. LIBSVM calls it TAU. */
 #define SMO_FLATTEST 1e-12
 
-/* Raising variable i gains residuals[i] + rise[i] for each unit, and lowering it costs
- * residuals[i] + fall[i]. A move that a bound forbids has an infinite offset. */
+/* Raising variable i by one unit gains residuals[i] + rise[i], and lowering it costs
+ * residuals[i] + fall[i]. Where a bound forbids the move, that offset is infinite. */
 typedef struct {
     size_t count; /* a multiple of SMO_MULTIPLE */
     double *residuals, *rise, *fall;
@@ -20,15 +21,16 @@ typedef struct {
 } SmoVariables;
 
 typedef struct {
-    /* Subtracts step (raised - lowered) from the residuals, and returns the variable that then
-     * costs least to lower. */
+    /* Subtracts step * (raised - lowered) from the residuals, where `raised` and `lowered` are
+     * the kernel rows of the two variables that moved. Returns the variable that now costs least
+     * to lower. */
     size_t (*advance)(const SmoVariables *variables, double step, const double *raised,
                       const double *lowered);
 
-    /* The variable to raise against `faller`, whose kernel row is given: that with the largest
-     * (gain - cost)^2 / curvature among those that gain more than the cost. Sets `gap` to the
-     * largest gain - cost, or 0. */
-    size_t (*partner)(const SmoVariables *variables, size_t faller, const double *row, double *gap);
+    /* Returns the variable to raise while the variable `down` is lowered. `row` is the kernel
+     * row of `down`. Among the variables whose gain exceeds its cost, the result has the largest
+     * (gain - cost)^2 / curvature. Sets `gap` to the largest gain - cost, or 0. */
+    size_t (*partner)(const SmoVariables *variables, size_t down, const double *row, double *gap);
 } SmoKernels;
 
 KERNEL_FAMILY(SmoKernels, smo_kernels)

@@ -1,8 +1,9 @@
-/* A normal distribution for each number column in each class. Its variance is the class's own plus
- * var_smoothing times the column's, so no column's units bear on any probability.
+/* Fits a normal distribution to each number column in each class. Its variance is the class's
+ * own plus var_smoothing times the column's, so a column's units affect no probability.
  *
- * Each column is read once, in blocks that are dealt out by class while they are in the cache. It
- * is measured in a power of two near its deviation, which is exact and keeps squares in range. */
+ * Each column is read once, in blocks that are sorted by class while they are in the cache.
+ * Values are divided by a power of two near the column's deviation, which is exact and keeps
+ * their squares in range. */
 #include "model.h"
 
 #include "fitd/algo/centring.h"
@@ -13,18 +14,20 @@
 enum { MIN_BLOCK_ROWS = 1024, BLOCK_ROWS_PER_CLASS = 64, BLOCKS_PER_CHECK = 256 };
 enum { LINE_VALUES = 8, VALUES_AHEAD = 1024 }; /* for prefetching */
 
-/* Far beyond what a fit gives, and near enough that no score overflows. */
+/* Limits on loaded deviations. They are far wider than any fit gives, but keep scores from
+ * overflowing. */
 #define MIN_DEVIATION 1e-50
 #define MAX_DEVIATION 1e50
 
 /* How to sort each block of rows by class. */
 typedef struct {
     size_t block_rows, blocks;
-    uint16_t *places; /* of each row within its block */
-    uint32_t *ends;   /* of each class within each block */
-} Deal;
+    uint16_t *positions; /* of each row within its block */
+    uint32_t *ends;      /* of each class within each block */
+} ClassOrder;
 
-/* Sums about the class's first value, which cancel little and are 0 for a constant. */
+/* Sums are taken about the class's first value, so they cancel little and are exactly 0 for a
+ * constant. */
 typedef struct {
     double pivot, count, sum, squares;
 } ClassSums;
@@ -32,9 +35,9 @@ typedef struct {
 typedef struct {
     const Problem *problem;
     Progress progress;
-    Deal deal;
+    ClassOrder order;
     double *units, *centres, *means, *deviations;
-} Survey;
+} GaussianJob;
 
 static size_t block_rows_for(size_t classes)
 {
@@ -45,21 +48,21 @@ size_t gaussians_bytes(const Problem *problem)
 {
     enum { TABLES = 4 }; /* two stored, and two more for serving */
     size_t classes = problem->shape.classes.count, block_rows = block_rows_for(classes);
-    size_t deal = problem->x.rows * sizeof(uint16_t) +
-                  chunks_of(problem->x.rows, block_rows) * classes * sizeof(uint32_t);
+    size_t order = problem->x.rows * sizeof(uint16_t) +
+                   chunks_of(problem->x.rows, block_rows) * classes * sizeof(uint32_t);
     size_t lane = block_rows * sizeof(double) + classes * sizeof(ClassSums);
-    return deal + parallel_lanes() * lane +
+    return order + parallel_lanes() * lane +
            problem->shape.layout->n_numbers * (TABLES * classes + 2) * sizeof(double);
 }
 
-static bool deal_block(void *context, size_t block, size_t lane G_GNUC_UNUSED,
-                       Error *err G_GNUC_UNUSED)
+static bool order_block(void *context, size_t block, size_t lane G_GNUC_UNUSED,
+                        Error *err G_GNUC_UNUSED)
 {
-    const Survey *survey = context;
-    size_t classes = survey->problem->shape.classes.count;
-    Rows rows = rows_chunk(survey->problem->x.rows, survey->deal.block_rows, block);
-    const uint32_t *labels = survey->problem->classes + rows.first;
-    uint32_t *next = survey->deal.ends + block * classes;
+    const GaussianJob *job = context;
+    size_t classes = job->problem->shape.classes.count;
+    Rows rows = rows_chunk(job->problem->x.rows, job->order.block_rows, block);
+    const uint32_t *labels = job->problem->classes + rows.first;
+    uint32_t *next = job->order.ends + block * classes;
     for (size_t r = 0; r < rows.count; r++)
         next[labels[r]]++;
     for (uint32_t k = 0, start = 0; k < classes; k++) {
@@ -68,7 +71,7 @@ static bool deal_block(void *context, size_t block, size_t lane G_GNUC_UNUSED,
         start += count;
     }
     for (size_t r = 0; r < rows.count; r++)
-        survey->deal.places[rows.first + r] = (uint16_t)next[labels[r]]++;
+        job->order.positions[rows.first + r] = (uint16_t)next[labels[r]]++;
     return true;
 }
 
@@ -84,100 +87,101 @@ static void add_values(ClassSums *sums, const double *values, size_t count)
     sums->squares += more.squares;
 }
 
-static void add_block(const Survey *survey, size_t j, size_t block, double *dealt, ClassSums *sums)
+static void add_block(const GaussianJob *job, size_t j, size_t block, double *by_class,
+                      ClassSums *sums)
 {
-    size_t classes = survey->problem->shape.classes.count;
-    Rows rows = rows_chunk(survey->problem->x.rows, survey->deal.block_rows, block);
-    const double *values = survey->problem->x.numbers[j] + rows.first;
-    const uint16_t *places = survey->deal.places + rows.first;
-    double unit = survey->units[j];
+    size_t classes = job->problem->shape.classes.count;
+    Rows rows = rows_chunk(job->problem->x.rows, job->order.block_rows, block);
+    const double *values = job->problem->x.numbers[j] + rows.first;
+    const uint16_t *positions = job->order.positions + rows.first;
+    double unit = job->units[j];
     size_t r = 0;
     for (; r + LINE_VALUES <= rows.count; r += LINE_VALUES) {
         __builtin_prefetch(values + r + VALUES_AHEAD, 0, 2);
 #pragma GCC unroll 8
         for (size_t i = 0; i < LINE_VALUES; i++)
-            dealt[places[r + i]] = values[r + i] * unit;
+            by_class[positions[r + i]] = values[r + i] * unit;
     }
     for (; r < rows.count; r++)
-        dealt[places[r]] = values[r] * unit;
+        by_class[positions[r]] = values[r] * unit;
 
-    const uint32_t *ends = survey->deal.ends + block * classes;
+    const uint32_t *ends = job->order.ends + block * classes;
     for (size_t k = 0, start = 0; k < classes; start = ends[k++])
-        add_values(&sums[k], dealt + start, ends[k] - start);
+        add_values(&sums[k], by_class + start, ends[k] - start);
 }
 
 /* A class with no value in the column takes the distribution of the whole column. */
-static void settle_column(const Survey *survey, size_t j, const ClassSums *sums)
+static void finish_column(const GaussianJob *job, size_t j, const ClassSums *sums)
 {
-    const Problem *problem = survey->problem;
+    const Problem *problem = job->problem;
     const BayesParams *params = problem->shape.params;
     size_t classes = problem->shape.classes.count;
     Moments whole = problem->shape.layout->moments[j];
-    double filled = whole.deviation * survey->units[j]; /* the layout counts gaps as the mean */
+    double filled = whole.deviation * job->units[j]; /* the layout fills in the mean */
     double whole_variance = filled * filled * (double)problem->x.rows / (double)whole.count;
     for (size_t k = 0; k < classes; k++) {
         double variance = whole_variance;
         if (sums[k].count > 0) {
             double offset = sums[k].sum / sums[k].count;
-            survey->means[j * classes + k] = sums[k].pivot - survey->centres[j] + offset;
+            job->means[j * classes + k] = sums[k].pivot - job->centres[j] + offset;
             variance = fmax(sums[k].squares / sums[k].count - offset * offset, 0);
         }
-        survey->deviations[j * classes + k] =
-            sqrt(variance + params->var_smoothing * whole_variance);
+        job->deviations[j * classes + k] = sqrt(variance + params->var_smoothing * whole_variance);
     }
 }
 
-static bool survey_column(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error *err)
+static bool fit_column(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Survey *survey = context;
-    const Shape *shape = &survey->problem->shape;
+    const GaussianJob *job = context;
+    const Shape *shape = &job->problem->shape;
     size_t classes = shape->classes.count;
     Moments whole = shape->layout->moments[j];
 
-    /* A spread that is mere rounding is none. With a unit of 0, all classes score alike. */
+    /* A column that varies only by rounding counts as constant. Its unit stays 0, so all classes
+     * score alike. */
     if (whole.deviation <= fmax(2 * DBL_EPSILON * fabs(whole.mean), DBL_MIN)) {
         for (size_t k = 0; k < classes; k++)
-            survey->deviations[j * classes + k] = 1;
+            job->deviations[j * classes + k] = 1;
         return true;
     }
-    survey->units[j] = exact_factor(whole.deviation);
-    survey->centres[j] = whole.mean * survey->units[j];
+    job->units[j] = exact_factor(whole.deviation);
+    job->centres[j] = whole.mean * job->units[j];
 
     g_auto(Arena) arena = {0};
-    double *dealt;
+    double *by_class;
     ClassSums *sums;
-    TRY(ARENA_NEW(&arena, dealt, MIN(survey->deal.block_rows, survey->problem->x.rows), err));
+    TRY(ARENA_NEW(&arena, by_class, MIN(job->order.block_rows, job->problem->x.rows), err));
     TRY(ARENA_NEW(&arena, sums, classes, err));
     for (size_t k = 0; k < classes; k++)
         sums[k].pivot = NAN;
-    for (size_t block = 0; block < survey->deal.blocks; block++) {
+    for (size_t block = 0; block < job->order.blocks; block++) {
         if (block % BLOCKS_PER_CHECK == 0)
-            TRY(progress_step(survey->progress, j, shape->layout->n_numbers, err));
-        add_block(survey, j, block, dealt, sums);
+            TRY(progress_step(job->progress, j, shape->layout->n_numbers, err));
+        add_block(job, j, block, by_class, sums);
     }
-    settle_column(survey, j, sums);
+    finish_column(job, j, sums);
     return true;
 }
 
 bool gaussians_fit(const Problem *problem, Progress progress, Bundle *arrays, Error *err)
 {
     size_t columns = problem->shape.layout->n_numbers, classes = problem->shape.classes.count;
-    Survey survey = {.problem = problem, .progress = progress};
-    TRY(BUNDLE_ADD(arrays, "gaussian.units", survey.units, columns, err));
-    TRY(BUNDLE_ADD(arrays, "gaussian.centres", survey.centres, columns, err));
-    TRY(BUNDLE_ADD(arrays, "gaussian.means", survey.means, columns * classes, err));
-    TRY(BUNDLE_ADD(arrays, "gaussian.deviations", survey.deviations, columns * classes, err));
+    GaussianJob job = {.problem = problem, .progress = progress};
+    TRY(BUNDLE_ADD(arrays, "gaussian.units", job.units, columns, err));
+    TRY(BUNDLE_ADD(arrays, "gaussian.centres", job.centres, columns, err));
+    TRY(BUNDLE_ADD(arrays, "gaussian.means", job.means, columns * classes, err));
+    TRY(BUNDLE_ADD(arrays, "gaussian.deviations", job.deviations, columns * classes, err));
     if (columns == 0)
         return true;
 
     g_auto(Arena) arena = {0};
-    Deal *deal = &survey.deal;
-    deal->block_rows = block_rows_for(classes);
-    deal->blocks = chunks_of(problem->x.rows, deal->block_rows);
-    TRY(ARENA_NEW(&arena, deal->places, problem->x.rows, err));
-    TRY(ARENA_NEW(&arena, deal->ends, deal->blocks * classes, err));
-    return parallel_for(deal->blocks, deal_block, &survey, err) &&
-           parallel_for(columns, survey_column, &survey, err);
+    ClassOrder *order = &job.order;
+    order->block_rows = block_rows_for(classes);
+    order->blocks = chunks_of(problem->x.rows, order->block_rows);
+    TRY(ARENA_NEW(&arena, order->positions, problem->x.rows, err));
+    TRY(ARENA_NEW(&arena, order->ends, order->blocks * classes, err));
+    return parallel_for(order->blocks, order_block, &job, err) &&
+           parallel_for(columns, fit_column, &job, err);
 }
 
 bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err)
@@ -192,17 +196,17 @@ bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err)
     TRY(BUNDLE_GET(arrays, "gaussian.means", gaussians.means, entries, err));
     TRY(BUNDLE_GET(arrays, "gaussian.deviations", deviations, entries, err));
 
-    double *sharpness, *log_variances;
-    TRY(ARENA_NEW(&estimator->arena, sharpness, entries, err));
+    double *inverse_deviations, *log_variances;
+    TRY(ARENA_NEW(&estimator->arena, inverse_deviations, entries, err));
     TRY(ARENA_NEW(&estimator->arena, log_variances, entries, err));
     for (size_t i = 0; i < entries; i++) {
-        TRY(bundle_require(fabs(gaussians.means[i]) <= GAUSSIAN_REACH, "gaussian.means", err));
+        TRY(bundle_require(fabs(gaussians.means[i]) <= GAUSSIAN_MAX_Z, "gaussian.means", err));
         TRY(bundle_require(deviations[i] >= MIN_DEVIATION && deviations[i] <= MAX_DEVIATION,
                            "gaussian.deviations", err));
-        sharpness[i] = 1 / deviations[i];
+        inverse_deviations[i] = 1 / deviations[i];
         log_variances[i] = 2 * log(deviations[i]);
     }
-    gaussians.sharpness = sharpness;
+    gaussians.inverse_deviations = inverse_deviations;
     gaussians.log_variances = log_variances;
     *out = gaussians;
     return true;

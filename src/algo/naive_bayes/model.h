@@ -24,12 +24,14 @@ typedef struct {
     /* Log probabilities. Multinomial numbers have a row each, and Bernoulli numbers two: for no,
      * then yes. Outcomes are the levels and words, in the layout's order. */
     const double *number_logs, *outcome_logs;
-} Bayes;
+} NaiveBayes;
 
-/* Stands for log 0, which only alpha = 0 gives. Its exp is exactly 0, yet where every class has
- * such a factor the classes can still be compared, as they are in the limit of a small alpha. */
-#define LOG_NEVER (-1e4)
+/* A finite stand-in for log 0, which arises only with alpha = 0. Its exp is exactly 0. Because
+ * it is finite, classes can still be compared when each has a zero factor, as they can in the
+ * limit of a small alpha. */
+#define LOG_ZERO (-1e4)
 
+/* The number of rows in NaiveBayes.number_logs. */
 static inline size_t number_log_rows(const Shape *shape)
 {
     Distribution distribution = ((const BayesParams *)shape->params)->distribution;
@@ -37,7 +39,8 @@ static inline size_t number_log_rows(const Shape *shape)
     return each * shape->layout->n_numbers;
 }
 
-/* False for the trend of a date, which is named apart from its column and counts nothing. */
+/* Whether a multinomial model treats the number as a count. A date's trend is not one; it is
+ * recognised by having a name that differs from its column's. */
 static inline bool is_count(const Layout *layout, size_t number)
 {
     return g_str_equal(layout->names.items[number],
@@ -45,7 +48,7 @@ static inline bool is_count(const Layout *layout, size_t number)
 }
 
 /* The size of the vocabulary that starts at the layout's column `first`. */
-static inline size_t words_of_text(const Layout *layout, size_t first)
+static inline size_t vocabulary_size(const Layout *layout, size_t first)
 {
     size_t end = first;
     while (end < layout->width && layout->source_of[end] == layout->source_of[first])
@@ -64,9 +67,9 @@ size_t gaussians_bytes(const Problem *problem);
 bool gaussians_fit(const Problem *problem, Progress progress, Bundle *arrays, Error *err);
 bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err);
 
-/* far.c: GaussianKernels.add_log_density, for any row but slowly. */
-void gaussians_add_far(const Gaussians *g, const double *const *columns, size_t row,
-                       double *scores);
+/* outliers.c: a slow GaussianKernels.add_log_density that accepts any row. */
+void gaussians_add_outlier(const Gaussians *g, const double *const *columns, size_t row,
+                           double *scores);
 
 /* counts.c */
 bool counts_check(const Problem *problem, Error *err);

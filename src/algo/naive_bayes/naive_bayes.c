@@ -1,5 +1,5 @@
-/* Naive Bayes over numbers, categories and text at once. model.h has the equation. What is missing
- * or was never seen in training says nothing: its factor is left out. */
+/* Naive Bayes over numbers, categories and text at once. model.h has the equation. The factor of
+ * a missing value, or of a level or word unseen in training, is left out. */
 #include "model.h"
 
 #include "fitd/algo/explainer.h"
@@ -45,7 +45,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     return counts_fit(problem, progress_part(problem->progress, 0.5, 1), arrays, err);
 }
 
-static bool prepare_priors(Estimator *estimator, Bayes *model, Error *err)
+static bool prepare_priors(Estimator *estimator, NaiveBayes *model, Error *err)
 {
     size_t classes = estimator->shape.classes.count;
     double *log_priors, total = 0;
@@ -67,7 +67,7 @@ static bool load_logs(const Estimator *estimator, const char *name, size_t rows,
     const double *logs;
     TRY(BUNDLE_GET(estimator->arrays, name, logs, count, err));
     for (size_t i = 0; i < count; i++)
-        TRY(bundle_require(logs[i] <= 0 && logs[i] >= 2 * LOG_NEVER, name, err));
+        TRY(bundle_require(logs[i] <= 0 && logs[i] >= 2 * LOG_ZERO, name, err));
     *out = logs;
     return true;
 }
@@ -76,7 +76,7 @@ static bool prepare(Estimator *estimator, Error *err)
 {
     const Shape *shape = &estimator->shape;
     const Layout *layout = shape->layout;
-    Bayes *model;
+    NaiveBayes *model;
     bool *counted;
     TRY(ARENA_NEW(&estimator->arena, model, 1, err) && prepare_priors(estimator, model, err));
     TRY(load_logs(estimator, "number.log_likelihoods", number_log_rows(shape), &model->number_logs,
@@ -102,16 +102,16 @@ static bool prepare(Estimator *estimator, Error *err)
 typedef struct {
     double *values;
     size_t classes;
-} Scores;
+} ClassScores;
 
-static inline void add_factor(Scores scores, const double *table, size_t outcome, double times)
+static inline void add_factor(ClassScores scores, const double *table, size_t outcome, double count)
 {
     const double *logs = table + outcome * scores.classes;
     for (size_t k = 0; k < scores.classes; k++)
-        scores.values[k] += times * logs[k];
+        scores.values[k] += count * logs[k];
 }
 
-static inline Gaussians gaussians_between(Gaussians all, size_t first, size_t end)
+static inline Gaussians gaussians_slice(Gaussians all, size_t first, size_t end)
 {
     size_t at = first * all.classes;
     return (Gaussians){.columns = end - first,
@@ -119,20 +119,20 @@ static inline Gaussians gaussians_between(Gaussians all, size_t first, size_t en
                        .units = all.units + first,
                        .centres = all.centres + first,
                        .means = all.means + at,
-                       .sharpness = all.sharpness + at,
+                       .inverse_deviations = all.inverse_deviations + at,
                        .log_variances = all.log_variances + at};
 }
 
 /* For the numbers from `first` up to `end`. */
 static inline bool add_numbers(const Estimator *estimator, const Features *x, size_t row,
-                               size_t first, size_t end, Scores scores, Error *err)
+                               size_t first, size_t end, ClassScores scores, Error *err)
 {
-    const Bayes *model = estimator->state;
+    const NaiveBayes *model = estimator->state;
     const BayesParams *params = estimator->shape.params;
     if (params->distribution == NUMBERS_GAUSSIAN) {
-        Gaussians some = gaussians_between(model->gaussians, first, end);
+        Gaussians some = gaussians_slice(model->gaussians, first, end);
         if (!gaussian_kernels()->add_log_density(&some, x->numbers + first, row, scores.values))
-            gaussians_add_far(&some, x->numbers + first, row, scores.values);
+            gaussians_add_outlier(&some, x->numbers + first, row, scores.values);
         return true;
     }
     for (size_t j = first; j < end; j++) {
@@ -151,7 +151,7 @@ static inline bool add_numbers(const Estimator *estimator, const Features *x, si
 }
 
 /* A SparseCursor here would make prediction a tenth slower. */
-static void add_outcomes(const Bayes *model, const Features *x, size_t row, Scores scores)
+static void add_outcomes(const NaiveBayes *model, const Features *x, size_t row, ClassScores scores)
 {
     const Layout *layout = x->layout;
     for (size_t c = 0; c < layout->n_categories; c++)
@@ -169,10 +169,10 @@ static void add_outcomes(const Bayes *model, const Features *x, size_t row, Scor
 static bool predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                     Error *err)
 {
-    const Bayes *model = estimator->state;
+    const NaiveBayes *model = estimator->state;
     size_t classes = estimator->outputs;
     for (size_t r = 0; r < rows.count; r++) {
-        Scores scores = {out.values + r * classes, classes};
+        ClassScores scores = {out.values + r * classes, classes};
         memcpy(scores.values, model->log_priors, classes * sizeof *scores.values);
         TRY(add_numbers(estimator, x, rows.first + r, 0, x->layout->n_numbers, scores, err));
         add_outcomes(model, x, rows.first + r, scores);
@@ -187,9 +187,9 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return true;
 }
 
-/* How far a factor, given as its log for each class, favours one of them: over the other of two,
- * or over the mean of more, which takes out what they all share. */
-static double favour(const double *logs, size_t classes, uint32_t label)
+/* Given a factor's log for each class, returns its evidence for `label`. With two classes that
+ * is the log odds. With more, it is the difference from the mean over the classes. */
+static double evidence_for(const double *logs, size_t classes, uint32_t label)
 {
     double sum = 0;
     for (size_t k = 0; k < classes; k++)
@@ -200,34 +200,34 @@ static double favour(const double *logs, size_t classes, uint32_t label)
 static void explain_outcomes(const Estimator *estimator, const Features *x, size_t row,
                              Explanation *out)
 {
-    const Bayes *model = estimator->state;
+    const NaiveBayes *model = estimator->state;
     const Layout *layout = x->layout;
     size_t classes = estimator->outputs;
     double *words = out->words;
     for (SparseCursor at = sparse_row(x, row); sparse_next(&at);) {
         const double *logs = model->outcome_logs + (at.column - layout->n_numbers) * classes;
-        double term = at.value * favour(logs, classes, out->label);
+        double term = at.value * evidence_for(logs, classes, out->label);
         out->contributions[layout->source_of[at.column]] += term;
         if (at.column >= layout_first_word(layout))
             *words++ = term;
     }
 }
 
-/* The base is what the priors say, and each column contributes its own evidence. */
+/* The base comes from the priors, and each column contributes its own evidence. */
 static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
                         Error *err)
 {
     g_auto(Arena) arena = {0};
     const Estimator *estimator = explainer->estimator;
-    const Bayes *model = estimator->state;
-    Scores scores = {.classes = estimator->outputs};
+    const NaiveBayes *model = estimator->state;
+    ClassScores scores = {.classes = estimator->outputs};
     TRY(ARENA_NEW(&arena, scores.values, scores.classes, err));
-    out->base = favour(model->log_priors, scores.classes, out->label);
+    out->base = evidence_for(model->log_priors, scores.classes, out->label);
     for (size_t j = 0; j < x->layout->n_numbers; j++) {
         memset(scores.values, 0, scores.classes * sizeof *scores.values);
         TRY(add_numbers(estimator, x, row, j, j + 1, scores, err));
         out->contributions[x->layout->source_of[j]] +=
-            favour(scores.values, scores.classes, out->label);
+            evidence_for(scores.values, scores.classes, out->label);
     }
     explain_outcomes(estimator, x, row, out);
     return true;

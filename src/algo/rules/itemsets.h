@@ -7,14 +7,16 @@
 
 #include "fitd/base/bundle.h"
 
-/* Every subset of a frequent set is frequent, so a longer set would mean too many of them. */
-enum { MAX_LENGTH = 22, MAX_ITEMSETS = 5000000 };
-_Static_assert((2 << MAX_LENGTH) - 1 > MAX_ITEMSETS, "a longer itemset would be within the limit");
+/* Every subset of a frequent itemset is frequent, so a longer one would imply more than
+ * MAX_ITEMSETS. */
+enum { MAX_ITEMSET_LENGTH = 22, MAX_ITEMSETS = 5000000 };
+_Static_assert((2 << MAX_ITEMSET_LENGTH) - 1 > MAX_ITEMSETS,
+               "a longer itemset would be within the limit");
 
 enum { EMPTY_SET = 0 };
 
 typedef struct {
-    size_t nodes;             /* the empty set among them */
+    size_t nodes;             /* including the empty set */
     const uint32_t *parents;  /* of each node */
     const uint32_t *ranks;    /* of each node's last item */
     const uint32_t *counts;   /* of the baskets that hold each node's set */
@@ -33,7 +35,7 @@ void itemsets_store(const Itemsets *sets, Bundle *bundle);
 bool itemsets_load(const Bundle *bundle, Arena *arena, Itemsets *out, Error *err);
 
 /* Lists a node's ranks in rising order, and returns how many there are. */
-size_t itemsets_members(const Itemsets *sets, uint32_t node, uint32_t ranks[MAX_LENGTH]);
+size_t itemsets_members(const Itemsets *sets, uint32_t node, uint32_t ranks[MAX_ITEMSET_LENGTH]);
 
 static inline size_t itemsets_items(const Itemsets *sets)
 {
@@ -46,7 +48,8 @@ static inline NodeRange itemsets_next_level(const Itemsets *sets, NodeRange leve
     return (NodeRange){sets->children[level.first], sets->children[level.end]};
 }
 
-/* The node's set with an item of higher rank; EMPTY_SET if that is not frequent. */
+/* Returns the node for this node's itemset plus an item of higher rank, or EMPTY_SET if that is
+ * not frequent. */
 static inline uint32_t itemsets_child(const Itemsets *sets, uint32_t node, uint32_t rank)
 {
     if (node == EMPTY_SET)

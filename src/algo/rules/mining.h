@@ -1,4 +1,4 @@
-/* From baskets to their frequent itemsets, by either of two methods that give the same tree. */
+/* Finds the frequent itemsets of baskets, by either of two methods that give the same tree. */
 #pragma once
 
 #include "fitd/algo/features.h"
@@ -7,10 +7,10 @@
 
 enum { BASKET_END = 0 };
 
-/* The baskets with their frequent items alone. */
+/* The baskets with their rare items removed, and the others replaced by their ranks. */
 typedef struct {
-    size_t min_count;        /* of the baskets that make a set frequent */
-    size_t items;            /* that are frequent */
+    size_t min_count;        /* how many baskets make an itemset frequent */
+    size_t items;            /* how many items are frequent */
     const uint32_t *columns; /* the layout's column for the item of rank r, at r - 1 */
     const uint32_t *counts;  /* of all baskets, then of those with each rank */
 
@@ -19,7 +19,7 @@ typedef struct {
     size_t length;
 } RankedBaskets;
 
-/* Whether there are too many for places among the entries to be 32-bit numbers. */
+/* Whether the baskets are too large for an offset into `entries` to fit in 32 bits. */
 bool too_many_entries(const Features *x);
 
 bool rank_baskets(const Features *x, double min_support, Arena *arena, RankedBaskets *out,
@@ -35,5 +35,5 @@ typedef struct {
 /* Fails if there are more than `max_itemsets`. */
 bool mine_eclat(const Mining *mining, Arena *arena, Itemsets *out, Error *err);
 
-/* Only for baskets that are known to be within that limit. */
+/* This does not check `max_itemsets`, so the baskets must be known to be within it. */
 bool mine_apriori(const Mining *mining, Arena *arena, Itemsets *out, Error *err);

@@ -2,14 +2,15 @@
 
 #include "fitd/math/sets.h"
 
-/* Masks are used once one bit in this many would be set. Those of the empty set are as long as the
- * whole table, where a pass over lists would first have shortened them, so they must be denser. */
+/* Masks are used if at least one bit in this many would be set. The empty set's masks must be
+ * denser to be worthwhile, because they span the whole table, whereas a pass over lists would
+ * shorten the later ones. */
 enum { MASK_SPARSITY = 24, FIRST_MASK_SPARSITY = 3 };
 
-enum { PREFETCH_PLACES = 8 };
+enum { PREFETCH_DISTANCE = 8 };
 
 /* Points at room for `count` values, whose contents are unspecified. */
-#define ROOM_FOR(buffer, pointer, count, err)                                                      \
+#define RESERVE_ARRAY(buffer, pointer, count, err)                                                 \
     (buffer_reserve(buffer, size_times(count, sizeof *(pointer)), err) &&                          \
      ((pointer) = (void *)(buffer)->bytes) != NULL)
 
@@ -18,24 +19,24 @@ void projection_buffers_clear(ProjectionBuffers *buffers)
     buffer_clear(&buffers->extensions);
     buffer_clear(&buffers->masks);
     buffer_clear(&buffers->entries);
-    buffer_clear(&buffers->places);
+    buffer_clear(&buffers->occurrences);
 }
 
 bool projector_init(Projector *projector, const RankedBaskets *baskets, Arena *arena, Error *err)
 {
     projector->min_count = baskets->min_count;
-    return ARENA_NEW(arena, projector->tally, baskets->items + 1, err) &&
+    return ARENA_NEW(arena, projector->item_counts, baskets->items + 1, err) &&
            ARENA_NEW(arena, projector->renumbered, baskets->items + 1, err) &&
            ARENA_NEW(arena, projector->frequent, baskets->items, err) &&
            ARENA_NEW(arena, projector->tails, baskets->length, err);
 }
 
-static bool index_by_masks(Projection *projection, Extension *extensions, size_t baskets,
+static bool index_by_masks(Projection *projection, ItemExtension *extensions, size_t baskets,
                            ProjectionBuffers *buffers, Error *err)
 {
     size_t words = chunks_of(baskets, 64);
     uint64_t *masks; /* the first takes the bits of BASKET_END, which saves a branch */
-    TRY(ROOM_FOR(&buffers->masks, masks, (projection->count + 1) * words + 1, err));
+    TRY(RESERVE_ARRAY(&buffers->masks, masks, (projection->count + 1) * words + 1, err));
     memset(masks, 0, ((projection->count + 1) * words + 1) * sizeof *masks);
 
     const uint32_t *entries = projection->entries;
@@ -52,27 +53,28 @@ static bool index_by_masks(Projection *projection, Extension *extensions, size_t
     return true;
 }
 
-static bool index_by_places(Projection *projection, Extension *extensions,
-                            ProjectionBuffers *buffers, Error *err)
+static bool index_by_occurrences(Projection *projection, ItemExtension *extensions,
+                                 ProjectionBuffers *buffers, Error *err)
 {
-    uint32_t total = 0, *places;
+    uint32_t total = 0, *occurrences;
     for (size_t e = 0; e < projection->count; e++) {
         extensions[e].first = extensions[e].end = total;
         total += extensions[e].count;
     }
-    TRY(ROOM_FOR(&buffers->places, places, total, err));
+    TRY(RESERVE_ARRAY(&buffers->occurrences, occurrences, total, err));
 
     /* The last item of a basket has nothing after it to count. */
     const uint32_t *entries = projection->entries;
     for (uint32_t i = 1; i < projection->length; i++)
         if (entries[i - 1] != BASKET_END && entries[i] != BASKET_END)
-            places[extensions[entries[i - 1] - 1].end++] = i;
-    projection->places = places;
+            occurrences[extensions[entries[i - 1] - 1].end++] = i;
+    projection->occurrences = occurrences;
     return true;
 }
 
-/* Indexes entries that hold at most this many baskets with items. */
-static bool index_entries(Projection *projection, Extension *extensions, size_t baskets,
+/* Indexes the entries by masks or by occurrences. `baskets` is an upper bound on the baskets
+ * that are not empty. */
+static bool index_entries(Projection *projection, ItemExtension *extensions, size_t baskets,
                           size_t sparsity, ProjectionBuffers *buffers, Error *err)
 {
     size_t bits = 0;
@@ -80,16 +82,16 @@ static bool index_entries(Projection *projection, Extension *extensions, size_t 
         bits += extensions[e].count;
     if (bits * sparsity >= baskets * projection->count)
         return index_by_masks(projection, extensions, baskets, buffers, err);
-    return index_by_places(projection, extensions, buffers, err);
+    return index_by_occurrences(projection, extensions, buffers, err);
 }
 
 bool project_all(const RankedBaskets *baskets, ProjectionBuffers *buffers, Projection *out,
                  Error *err)
 {
-    Extension *extensions;
-    TRY(ROOM_FOR(&buffers->extensions, extensions, baskets->items, err));
+    ItemExtension *extensions;
+    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, baskets->items, err));
     for (uint32_t rank = 1; rank <= baskets->items; rank++)
-        extensions[rank - 1] = (Extension){.rank = rank, .count = baskets->counts[rank]};
+        extensions[rank - 1] = (ItemExtension){.rank = rank, .count = baskets->counts[rank]};
     Projection all = {.extensions = extensions,
                       .count = baskets->items,
                       .support = baskets->counts[0],
@@ -100,20 +102,22 @@ bool project_all(const RankedBaskets *baskets, ProjectionBuffers *buffers, Proje
     return true;
 }
 
-/* Copies the rest of each basket after the item into `tails`, and returns their length. The items
- * in them are tallied, and the `found` that reach the least count are listed in `frequent`. */
+/* Copies what follows the item in each of its baskets into `tails`, and returns the total
+ * length. It counts the items there, lists those that reach min_count in `frequent`, and sets
+ * `found` to their number. */
 static size_t gather_tails(const Projector *projector, const Projection *parent,
-                           const Extension *item, size_t *found)
+                           const ItemExtension *item, size_t *found)
 {
-    const uint32_t *entries = parent->entries, *places = parent->places;
-    uint32_t *tally = projector->tally, *tail = projector->tails, *frequent = projector->frequent;
+    const uint32_t *entries = parent->entries, *occurrences = parent->occurrences;
+    uint32_t *item_counts = projector->item_counts, *tail = projector->tails,
+             *frequent = projector->frequent;
     size_t min_count = projector->min_count;
     for (size_t p = item->first, end = item->end; p < end; p++) {
-        __builtin_prefetch(entries + places[MIN(p + PREFETCH_PLACES, end - 1)]);
-        const uint32_t *entry = entries + places[p];
+        __builtin_prefetch(entries + occurrences[MIN(p + PREFETCH_DISTANCE, end - 1)]);
+        const uint32_t *entry = entries + occurrences[p];
         for (uint32_t number; (number = *entry++) != BASKET_END;) {
             *tail++ = number;
-            if (G_UNLIKELY(++tally[number] == min_count))
+            if (G_UNLIKELY(++item_counts[number] == min_count))
                 *frequent++ = number;
         }
         *tail++ = BASKET_END;
@@ -122,16 +126,16 @@ static size_t gather_tails(const Projector *projector, const Projection *parent,
     return (size_t)(tail - projector->tails);
 }
 
-static void clear_tally(const Projector *projector, size_t items, size_t length)
+static void clear_item_counts(const Projector *projector, size_t items, size_t length)
 {
     if (items / 16 < length)
-        memset(projector->tally, 0, (items + 1) * sizeof *projector->tally);
+        memset(projector->item_counts, 0, (items + 1) * sizeof *projector->item_counts);
     else
         for (size_t i = 0; i < length; i++)
-            projector->tally[projector->tails[i]] = 0;
+            projector->item_counts[projector->tails[i]] = 0;
 }
 
-/* Cuts the tails down to their frequent items, newly numbered, and returns their new length. */
+/* Removes the infrequent items from the tails, renumbers the others, and returns the new length. */
 static size_t filter_tails(const Projector *projector, size_t found, size_t length)
 {
     uint32_t *renumbered = projector->renumbered, *tails = projector->tails;
@@ -151,24 +155,24 @@ static size_t filter_tails(const Projector *projector, size_t found, size_t leng
 static bool project_lists(const Projector *projector, const Projection *parent, size_t index,
                           bool further, ProjectionBuffers *buffers, Projection *out, Error *err)
 {
-    const Extension *item = &parent->extensions[index];
+    const ItemExtension *item = &parent->extensions[index];
     size_t found, length = gather_tails(projector, parent, item, &found);
     set_kernels()->sort(projector->frequent, found);
 
-    Extension *extensions;
-    TRY(ROOM_FOR(&buffers->extensions, extensions, found, err));
+    ItemExtension *extensions;
+    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, found, err));
     for (size_t e = 0; e < found; e++) {
         uint32_t number = projector->frequent[e];
-        extensions[e] = (Extension){.rank = parent->extensions[number - 1].rank,
-                                    .count = projector->tally[number]};
+        extensions[e] = (ItemExtension){.rank = parent->extensions[number - 1].rank,
+                                        .count = projector->item_counts[number]};
     }
-    clear_tally(projector, parent->count, length);
+    clear_item_counts(projector, parent->count, length);
 
     Projection child = {.extensions = extensions, .count = found, .support = item->count};
     if (further && found > 1) {
         uint32_t *entries;
         child.length = filter_tails(projector, found, length);
-        TRY(ROOM_FOR(&buffers->entries, entries, child.length, err));
+        TRY(RESERVE_ARRAY(&buffers->entries, entries, child.length, err));
         child.entries = memcpy(entries, projector->tails, child.length * sizeof *entries);
         TRY(index_entries(&child, extensions, item->end - item->first, MASK_SPARSITY, buffers,
                           err));
@@ -181,14 +185,15 @@ static bool project_masks(size_t min_count, const Projection *parent, size_t ind
                           ProjectionBuffers *buffers, Projection *out, Error *err)
 {
     const SetKernels *sets = set_kernels();
-    const Extension *item = &parent->extensions[index], *end = parent->extensions + parent->count;
+    const ItemExtension *item = &parent->extensions[index],
+                        *end = parent->extensions + parent->count;
     size_t words = parent->words, later = parent->count - index - 1, found = 0;
-    Extension *extensions;
+    ItemExtension *extensions;
     uint64_t *mask;
-    TRY(ROOM_FOR(&buffers->extensions, extensions, later, err));
-    TRY(ROOM_FOR(&buffers->masks, mask, later * words, err));
+    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, later, err));
+    TRY(RESERVE_ARRAY(&buffers->masks, mask, later * words, err));
 
-    for (const Extension *other = item + 1; other < end; other++) {
+    for (const ItemExtension *other = item + 1; other < end; other++) {
         if (other->count == parent->support) { /* it is in every basket */
             extensions[found] = *item;
             extensions[found++].rank = other->rank;
@@ -196,7 +201,8 @@ static bool project_masks(size_t min_count, const Projection *parent, size_t ind
         }
         uint32_t count = (uint32_t)sets->intersect(item->mask, other->mask, words, mask);
         if (count >= min_count) {
-            extensions[found++] = (Extension){.rank = other->rank, .count = count, .mask = mask};
+            extensions[found++] =
+                (ItemExtension){.rank = other->rank, .count = count, .mask = mask};
             mask += words;
         }
     }

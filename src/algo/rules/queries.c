@@ -3,9 +3,9 @@
 #include "recommend.h"
 #include "top_k.h"
 
-/* Which nodes hold all of some items. */
+/* Selects the itemsets that contain all of some given items. */
 typedef struct {
-    const uint8_t *held; /* how many of them each node holds; NULL if there are none */
+    const uint8_t *matches; /* by node, how many of the items it contains; NULL selects all */
     size_t wanted;
 } ItemFilter;
 
@@ -17,19 +17,19 @@ static bool item_filter(const RuleModel *model, Names names, Arena *arena, ItemF
         return true;
     }
     const Itemsets *sets = &model->sets;
-    Selection items;
-    uint8_t *held;
+    ItemSelection items;
+    uint8_t *matches;
     TRY(select_items(model, names, arena, &items, warnings, err));
-    TRY(ARENA_NEW(arena, held, sets->nodes, err));
+    TRY(ARENA_NEW(arena, matches, sets->nodes, err));
     for (size_t node = 1; node < sets->nodes; node++)
-        held[node] = held[sets->parents[node]] + items.holds[sets->ranks[node]];
-    *out = (ItemFilter){held, items.complete ? items.count : SIZE_MAX};
+        matches[node] = matches[sets->parents[node]] + items.contains[sets->ranks[node]];
+    *out = (ItemFilter){matches, items.complete ? items.count : SIZE_MAX};
     return true;
 }
 
 static bool passes(ItemFilter filter, size_t node)
 {
-    return !filter.held || filter.held[node] == filter.wanted;
+    return !filter.matches || filter.matches[node] == filter.wanted;
 }
 
 typedef struct {
@@ -55,10 +55,11 @@ static double support_of(const Itemsets *sets, size_t node)
     return (double)sets->counts[node] / sets->counts[EMPTY_SET];
 }
 
-static void offer_itemsets(const Itemsets *sets, const ItemsetQuery *query, ItemFilter filter,
-                           TopK *top)
+static void push_itemsets(const Itemsets *sets, const ItemsetQuery *query, ItemFilter filter,
+                          TopK *top)
 {
-    int64_t longest = query->max_len == PARAM_UNSET ? MAX_LENGTH : MIN(query->max_len, MAX_LENGTH);
+    int64_t longest = query->max_len == PARAM_UNSET ? MAX_ITEMSET_LENGTH
+                                                    : MIN(query->max_len, MAX_ITEMSET_LENGTH);
     NodeRange level = {0, 1};
     for (int64_t length = 1; length <= longest; length++) {
         level = itemsets_next_level(sets, level);
@@ -66,7 +67,7 @@ static void offer_itemsets(const Itemsets *sets, const ItemsetQuery *query, Item
             continue;
         for (size_t node = level.first; node < level.end; node++)
             if (passes(filter, node) && support_of(sets, node) >= query->min_support)
-                top_k_offer(top, (uint32_t)node, sets->counts[node]);
+                top_k_push(top, (uint32_t)node, sets->counts[node]);
     }
 }
 
@@ -82,10 +83,10 @@ static bool answer_itemsets(const Estimator *estimator, const void *params, Answ
     TopK top;
     TRY(item_filter(model, query->items, &scratch, &filter, &warnings, err));
     TRY(top_k_init(&top, sets->nodes, (size_t)query->offset, (size_t)query->limit, &scratch, err));
-    offer_itemsets(sets, query, filter, &top);
+    push_itemsets(sets, query, filter, &top);
 
     size_t count;
-    const Scored *page = top_k_page(&top, &count);
+    const ScoredIndex *page = top_k_page(&top, &count);
     Writer *out = answer->json;
     write_count(out, "total", top.total);
     write_array(out, "itemsets");
@@ -101,12 +102,12 @@ static bool answer_itemsets(const Estimator *estimator, const void *params, Answ
     return true;
 }
 
-typedef enum { BY_LIFT, BY_CONFIDENCE, BY_SUPPORT, BY_COUNT, BY_LEVERAGE, BY_CONVICTION } Order;
+typedef enum { BY_LIFT, BY_CONFIDENCE, BY_SUPPORT, BY_COUNT, BY_LEVERAGE, BY_CONVICTION } RuleOrder;
 
 typedef struct {
     Names antecedent, consequent;
     double min_support, min_confidence, min_lift;
-    Order sort;
+    RuleOrder sort;
     int64_t limit, offset;
 } RuleQuery;
 
@@ -128,7 +129,7 @@ static const Param rule_params[] = {
     PARAM_PAGE(RuleQuery),
 };
 
-static double score_of(RuleCounts n, Order order)
+static double score_of(RuleCounts n, RuleOrder order)
 {
     switch (order) {
     case BY_LIFT:
@@ -152,7 +153,7 @@ static bool meets_thresholds(RuleCounts n, const RuleQuery *query)
            (query->min_lift == 0 || rule_lift(n) >= query->min_lift);
 }
 
-static void write_rule(const RuleModel *model, Rule rule, Writer *out)
+static void write_rule(const RuleModel *model, AssociationRule rule, Writer *out)
 {
     RuleCounts n = rule_counts(&model->sets, rule);
     write_object(out, NULL);
@@ -180,16 +181,16 @@ static bool answer_rules(const Estimator *estimator, const void *params, Answer 
     TRY(item_filter(model, query->consequent, &scratch, &consequents, &warnings, err));
     TRY(top_k_init(&top, rules.count, (size_t)query->offset, (size_t)query->limit, &scratch, err));
     for (uint32_t r = 0; r < rules.count; r++) {
-        Rule rule = rules.items[r];
+        AssociationRule rule = rules.items[r];
         if (!passes(antecedents, rule.antecedent) || !passes(consequents, rule.consequent))
             continue;
         RuleCounts n = rule_counts(&model->sets, rule);
         if (meets_thresholds(n, query))
-            top_k_offer(&top, r, score_of(n, query->sort));
+            top_k_push(&top, r, score_of(n, query->sort));
     }
 
     size_t count;
-    const Scored *page = top_k_page(&top, &count);
+    const ScoredIndex *page = top_k_page(&top, &count);
     write_count(answer->json, "total", top.total);
     write_array(answer->json, "rules");
     for (size_t i = 0; i < count; i++)
@@ -225,7 +226,7 @@ static bool answer_recommend(const Estimator *estimator, const void *params, Ans
                     "the cart is missing; send it as {\"items\":[\"tea\",\"jam\"]}");
     g_auto(Arena) scratch = {0};
     g_auto(Warnings) warnings = {0};
-    Selection cart;
+    ItemSelection cart;
     RecommendLimits limits = {
         .min_confidence =
             isnan(query->min_confidence) ? model->min_confidence : query->min_confidence,

@@ -1,4 +1,4 @@
-/* What to suggest for a cart. */
+/* Recommends items to add to a cart. */
 #pragma once
 
 #include "rule_model.h"
@@ -8,7 +8,8 @@ typedef struct {
     size_t max_items;
 } RecommendLimits;
 
-/* The member `recommendations`: each item by its most confident rule from a part of the cart, among
- * those within the limits and with a lift above 1, and then the most popular of the other items. */
-bool write_recommendations(const RuleModel *model, const Selection *cart, RecommendLimits limits,
-                           Writer *out, Error *err);
+/* Writes the member `recommendations`. An item is ranked by its most confident rule whose
+ * antecedent is in the cart, among the rules that meet the limits and have a lift above 1. The
+ * most popular of the other items fill any places that remain. */
+bool write_recommendations(const RuleModel *model, const ItemSelection *cart,
+                           RecommendLimits limits, Writer *out, Error *err);

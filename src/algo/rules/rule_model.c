@@ -51,7 +51,8 @@ static int compare_to_name(const void *key, const void *entry)
     return order != 0 ? order : -(name[text->length] != '\0');
 }
 
-/* 0, with a warning, if it has none. A name is trimmed, as the cells of a table are. */
+/* Returns the item's rank, or 0 with a warning if it is unknown or not frequent. The name is
+ * trimmed, as a table's cells are. */
 static uint32_t find_rank(const RuleModel *model, const char *given, Warnings *warnings)
 {
     Names names = model->names;
@@ -71,20 +72,20 @@ static uint32_t find_rank(const RuleModel *model, const char *given, Warnings *w
     return rank;
 }
 
-bool select_items(const RuleModel *model, Names names, Arena *arena, Selection *out,
+bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelection *out,
                   Warnings *warnings, Error *err)
 {
     uint32_t *ranks;
-    bool *holds;
+    bool *contains;
     TRY(ARENA_NEW(arena, ranks, names.count, err));
-    TRY(ARENA_NEW(arena, holds, itemsets_items(&model->sets) + 1, err));
-    Selection selection = {.ranks = ranks, .holds = holds, .complete = true};
+    TRY(ARENA_NEW(arena, contains, itemsets_items(&model->sets) + 1, err));
+    ItemSelection selection = {.ranks = ranks, .contains = contains, .complete = true};
     for (size_t i = 0; i < names.count; i++) {
         uint32_t rank = find_rank(model, names.items[i], warnings);
         if (rank == 0) {
             selection.complete = false;
-        } else if (!holds[rank]) {
-            holds[rank] = true;
+        } else if (!contains[rank]) {
+            contains[rank] = true;
             ranks[selection.count++] = rank;
         }
     }
@@ -100,7 +101,7 @@ const char *item_name(const RuleModel *model, uint32_t rank)
 
 void write_items(const RuleModel *model, uint32_t node, Writer *out, const char *key)
 {
-    uint32_t members[MAX_LENGTH];
+    uint32_t members[MAX_ITEMSET_LENGTH];
     size_t length = itemsets_members(&model->sets, node, members);
     for (size_t i = 0; i < length; i++)
         members[i] = model->columns[members[i] - 1];

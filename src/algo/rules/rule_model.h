@@ -1,4 +1,4 @@
-/* A fitted model as its queries see it, and its items by name. */
+/* A fitted association model as its queries read it, and the lookup of items by name. */
 #pragma once
 
 #include "fitd/base/warnings.h"
@@ -11,7 +11,8 @@ typedef struct {
     const uint32_t *columns; /* of the item of rank r, at r - 1 */
     const uint32_t *rank_of; /* of each column; 0 for an item that is not frequent */
 
-    /* Those of training. A model that was stored without them has zeros, and answers as it did. */
+    /* The thresholds of training. An older stored model lacks them: they are then 0, and
+     * has_thresholds is false. */
     double min_confidence, min_lift;
     bool has_thresholds;
 } RuleModel;
@@ -23,12 +24,12 @@ bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel 
 typedef struct {
     const uint32_t *ranks; /* rising, each once */
     size_t count;
-    const bool *holds; /* by rank */
-    bool complete;     /* every name is among them */
-} Selection;
+    const bool *contains; /* by rank */
+    bool complete;        /* every name is among them */
+} ItemSelection;
 
 /* Warns of each name that is unknown or not frequent. */
-bool select_items(const RuleModel *model, Names names, Arena *arena, Selection *out,
+bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelection *out,
                   Warnings *warnings, Error *err);
 
 const char *item_name(const RuleModel *model, uint32_t rank);

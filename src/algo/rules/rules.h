@@ -11,10 +11,10 @@ enum { MAX_RULES = 10000000 };
 /* Three nodes of the itemsets. It is stored as three numbers in this order. */
 typedef struct {
     uint32_t itemset, antecedent, consequent;
-} Rule;
+} AssociationRule;
 
 typedef struct {
-    const Rule *items;
+    const AssociationRule *items;
     size_t count;
 } Rules;
 
@@ -32,19 +32,19 @@ bool rules_derive(const Itemsets *sets, RuleLimits limits, Progress progress, Ar
 void rules_store(Rules rules, Bundle *bundle);
 bool rules_load(const Bundle *bundle, const Itemsets *sets, Rules *out, Error *err);
 
-/* How many baskets there are in all, and with both sides of a rule or with each. */
+/* The numbers of baskets: in all, with both sides of a rule, and with each side. */
 typedef struct {
     uint64_t all, both, antecedent, consequent;
 } RuleCounts;
 
-static inline RuleCounts rule_counts(const Itemsets *sets, Rule rule)
+static inline RuleCounts rule_counts(const Itemsets *sets, AssociationRule rule)
 {
     return (RuleCounts){sets->counts[EMPTY_SET], sets->counts[rule.itemset],
                         sets->counts[rule.antecedent], sets->counts[rule.consequent]};
 }
 
-/* Each measure is a ratio of whole numbers, rounded once. So is a threshold such as 0.07 when it is
- * read, and so a measure that equals a threshold, or another measure, is the same double. */
+/* Each measure is a ratio of integers, rounded once. A threshold such as 0.07 is also rounded
+ * once, when it is parsed. So values that are mathematically equal are the same double. */
 
 static inline double rule_support(RuleCounts n)
 {

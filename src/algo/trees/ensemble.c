@@ -1,10 +1,10 @@
 #include "ensemble.h"
 
-#include "attributes.h"
+#include "tree_features.h"
 
 const StreamFormat stream_formats[STREAM_COUNT] = {
-    [STREAM_ATTRIBUTES] = {"node.attributes", ARRAY_U32},
-    [STREAM_TALLIES] = {"node.tallies", ARRAY_U32},
+    [STREAM_FEATURES] = {"node.attributes", ARRAY_U32},
+    [STREAM_CLASS_COUNTS] = {"node.tallies", ARRAY_U32},
     [STREAM_WEIGHTS] = {"node.weights", ARRAY_U32},
     [STREAM_MEANS] = {"node.means", ARRAY_F64},
     [STREAM_FALLBACKS] = {"split.fallbacks", ARRAY_U32},
@@ -16,67 +16,69 @@ typedef struct {
     const Ensemble *ensemble;
     uint32_t *at;
     Error *err;
-} Reader;
+} StreamReader;
 
-static inline bool require(bool sound, Stream stream, Error *err)
+static inline bool require(bool valid, TreeStream stream, Error *err)
 {
-    return bundle_require(sound, stream_formats[stream].name, err);
+    return bundle_require(valid, stream_formats[stream].name, err);
 }
 
-static inline bool has_items(Reader reader, Stream stream, size_t count)
+static inline bool has_items(StreamReader reader, TreeStream stream, size_t count)
 {
     return require(reader.at[stream] + count <= reader.ensemble->lengths[stream], stream,
                    reader.err);
 }
 
-static inline bool read_whole(Reader reader, Stream stream, uint32_t *out)
+static inline bool read_u32(StreamReader reader, TreeStream stream, uint32_t *out)
 {
     TRY(has_items(reader, stream, 1));
     *out = ((const uint32_t *)reader.ensemble->streams[stream])[reader.at[stream]++];
     return true;
 }
 
-static inline bool read_real(Reader reader, Stream stream, double *out)
+static inline bool read_f64(StreamReader reader, TreeStream stream, double *out)
 {
     TRY(has_items(reader, stream, 1));
     *out = ((const double *)reader.ensemble->streams[stream])[reader.at[stream]++];
     return true;
 }
 
-/* Its keys are below `keys`. */
-static inline bool read_list(Reader reader, Stream stream, size_t keys, Pairs *out)
+/* Reads a list, and verifies that its keys ascend and are below `key_limit`. */
+static inline bool read_list(StreamReader reader, TreeStream stream, size_t key_limit,
+                             PairList *out)
 {
     TRY(has_items(reader, stream, 1));
-    Pairs list = pairs_at((const uint32_t *)reader.ensemble->streams[stream] + reader.at[stream]);
+    PairList list =
+        pairs_at((const uint32_t *)reader.ensemble->streams[stream] + reader.at[stream]);
     TRY(has_items(reader, stream, 1 + 2 * list.count));
-    for (size_t i = list.count; i-- > 0; keys = list.items[i][0])
-        TRY(require(list.items[i][0] < keys, stream, reader.err));
+    for (size_t i = list.count; i-- > 0; key_limit = list.items[i][0])
+        TRY(require(list.items[i][0] < key_limit, stream, reader.err));
     reader.at[stream] += 1 + 2 * (uint32_t)list.count;
     *out = list;
     return true;
 }
 
-static bool read_value(Reader reader, StoredNode *node)
+static bool read_value(StreamReader reader, StoredNode *node)
 {
     const Ensemble *ensemble = reader.ensemble;
     if (ensemble->n_classes == 0) {
         uint32_t weight;
-        TRY(read_whole(reader, STREAM_WEIGHTS, &weight));
+        TRY(read_u32(reader, STREAM_WEIGHTS, &weight));
         node->weight = weight;
         return require(weight > 0, STREAM_WEIGHTS, reader.err) &&
-               read_real(reader, STREAM_MEANS, &node->mean);
+               read_f64(reader, STREAM_MEANS, &node->mean);
     }
-    TRY(read_list(reader, STREAM_TALLIES, ensemble->n_classes, &node->tally));
-    node->weight = tally_weight(node->tally, ensemble->class_weights);
-    return require(node->weight > 0 && isfinite(node->weight), STREAM_TALLIES, reader.err);
+    TRY(read_list(reader, STREAM_CLASS_COUNTS, ensemble->n_classes, &node->class_counts));
+    node->weight = class_counts_weight(node->class_counts, ensemble->class_weights);
+    return require(node->weight > 0 && isfinite(node->weight), STREAM_CLASS_COUNTS, reader.err);
 }
 
-static bool read_routes(Reader reader, StoredNode *node)
+static bool read_routes(StreamReader reader, StoredNode *node)
 {
     const Layout *layout = reader.ensemble->layout;
-    size_t levels = layout_levels(layout, node->attribute - layout->n_numbers);
+    size_t levels = layout_levels(layout, node->feature - layout->n_numbers);
     TRY(read_list(reader, STREAM_ROUTES, levels, &node->routes));
-    Pairs routes = node->routes;
+    PairList routes = node->routes;
     for (size_t i = 0; i < routes.count; i++) {
         uint32_t branch = routes.items[i][1];
         TRY(require(branch < routes.count, STREAM_ROUTES, reader.err));
@@ -85,31 +87,32 @@ static bool read_routes(Reader reader, StoredNode *node)
     return require(node->n_children >= 2, STREAM_ROUTES, reader.err);
 }
 
-static bool read_test(Reader reader, StoredNode *node)
+static bool read_split(StreamReader reader, StoredNode *node)
 {
     const Layout *layout = reader.ensemble->layout;
-    TRY(require(node->attribute < attribute_count(layout), STREAM_ATTRIBUTES, reader.err));
-    if (attribute_is_category(layout, node->attribute)) {
+    TRY(require(node->feature < tree_feature_count(layout), STREAM_FEATURES, reader.err));
+    if (tree_feature_is_category(layout, node->feature)) {
         TRY(read_routes(reader, node));
     } else {
         node->n_children = 2;
-        TRY(read_real(reader, STREAM_THRESHOLDS, &node->threshold));
+        TRY(read_f64(reader, STREAM_THRESHOLDS, &node->threshold));
     }
-    return read_whole(reader, STREAM_FALLBACKS, &node->fallback) &&
+    return read_u32(reader, STREAM_FALLBACKS, &node->fallback) &&
            require(node->fallback < node->n_children, STREAM_FALLBACKS, reader.err);
 }
 
 bool ensemble_read(const Ensemble *ensemble, StreamCursor *cursor, StoredNode *out, Error *err)
 {
-    Reader reader = {ensemble, cursor->at, err};
+    StreamReader reader = {ensemble, cursor->at, err};
     StoredNode node = {0};
-    TRY(read_whole(reader, STREAM_ATTRIBUTES, &node.attribute) && read_value(reader, &node));
-    TRY(node.attribute == NO_ATTRIBUTE || read_test(reader, &node));
+    TRY(read_u32(reader, STREAM_FEATURES, &node.feature) && read_value(reader, &node));
+    TRY(node.feature == NO_FEATURE || read_split(reader, &node));
     *out = node;
     return true;
 }
 
-static uint64_t mask_of(const StoredNode *node)
+/* Sets the bit of each level that goes to the second child. Unlisted levels follow the fallback. */
+static uint64_t right_level_mask(const StoredNode *node)
 {
     uint64_t mask = node->fallback ? UINT64_MAX : 0;
     for (size_t i = 0; i < node->routes.count; i++)
@@ -117,58 +120,58 @@ static uint64_t mask_of(const StoredNode *node)
     return mask;
 }
 
-/* The serving layout, while it is built. */
+/* The arrays for prediction, while they are being built. */
 typedef struct {
     PackedNode *packed;
-    uint32_t *tally_at;
+    uint32_t *class_counts_at;
     Buffer *searches;
-} Packing;
+} PackedArrays;
 
 static PackedNode packed_leaf(const StoredNode *node, uint32_t index)
 {
     PackedNode packed = {.mean = node->mean, .first_child = index, .test = TEST_OF_LEAF};
-    if (node->tally.count > 0)
-        packed.label = node->tally.count == 1 ? node->tally.items[0][0] : NO_CODE;
+    if (node->class_counts.count > 0)
+        packed.label = node->class_counts.count == 1 ? node->class_counts.items[0][0] : NO_CODE;
     return packed;
 }
 
 static bool pack_node(const Layout *layout, const StoredNode *node, uint32_t index,
-                      uint32_t first_child, Packing packing, Error *err)
+                      uint32_t first_child, PackedArrays out_arrays, Error *err)
 {
-    PackedNode *packed = &packing.packed[index];
-    uint32_t slot = (uint32_t)first_slot(node->attribute);
+    PackedNode *packed = &out_arrays.packed[index];
+    uint32_t slot = (uint32_t)first_slot(node->feature);
     if (node->n_children == 0) {
         *packed = packed_leaf(node, index);
     } else if (node->routes.count == 0) {
         *packed = (PackedNode){
             {number_key(node->threshold)}, first_child, 2 * (slot + node->fallback) + 1};
     } else if (node->n_children == 2 &&
-               layout_levels(layout, node->attribute - layout->n_numbers) <= MASK_LEVELS) {
-        *packed = (PackedNode){{mask_of(node)}, first_child, 2 * slot};
+               layout_levels(layout, node->feature - layout->n_numbers) <= MASK_LEVELS) {
+        *packed = (PackedNode){{right_level_mask(node)}, first_child, 2 * slot};
     } else {
         LevelSearch search = {node->routes, slot + 1, first_child, node->n_children,
                               node->fallback};
         *packed = (PackedNode){
-            {.search = packing.searches->length / sizeof search}, index, TEST_OF_SEARCH};
-        TRY(buffer_append(packing.searches, &search, sizeof search, err));
+            {.search = out_arrays.searches->length / sizeof search}, index, TEST_OF_SEARCH};
+        TRY(buffer_append(out_arrays.searches, &search, sizeof search, err));
     }
     return true;
 }
 
-static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, Packing packing, Error *err)
+static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, PackedArrays out_arrays, Error *err)
 {
-    size_t index = cursor->at[STREAM_ATTRIBUTES], end = index + 1, level_end = end, depth = 0;
+    size_t index = cursor->at[STREAM_FEATURES], end = index + 1, level_end = end, depth = 0;
     for (; index < end; index++) {
         if (index == level_end) {
             level_end = end;
             depth++;
         }
-        uint32_t tally_at = cursor->at[STREAM_TALLIES];
+        uint32_t class_counts_at = cursor->at[STREAM_CLASS_COUNTS];
         StoredNode node;
         TRY(ensemble_read(ensemble, cursor, &node, err));
-        TRY(pack_node(ensemble->layout, &node, (uint32_t)index, (uint32_t)end, packing, err));
+        TRY(pack_node(ensemble->layout, &node, (uint32_t)index, (uint32_t)end, out_arrays, err));
         if (ensemble->n_classes > 0)
-            packing.tally_at[index] = tally_at;
+            out_arrays.class_counts_at[index] = class_counts_at;
         end += node.n_children;
         ensemble->leaves += node.n_children == 0;
     }
@@ -186,7 +189,7 @@ static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
     TRY(BUNDLE_GET(arrays, "class.weights", ensemble->class_weights, ensemble->n_classes, err));
     for (size_t label = 0; label < ensemble->n_classes; label++)
         TRY(bundle_require(ensemble->class_weights[label] >= 0, "class.weights", err));
-    for (Stream stream = 0; stream < STREAM_COUNT; stream++) {
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++) {
         StreamFormat format = stream_formats[stream];
         size_t length = ensemble->lengths[stream] = bundle_count(arrays, format.name);
         ensemble->streams[stream] = bundle_get(arrays, format.name, format.type, length, err);
@@ -201,22 +204,22 @@ bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensem
     Ensemble ensemble = {.layout = shape->layout, .n_classes = shape->classes.count};
     TRY(find_arrays(&ensemble, arrays, err));
 
-    size_t nodes = ensemble.lengths[STREAM_ATTRIBUTES];
+    size_t nodes = ensemble.lengths[STREAM_FEATURES];
     StreamCursor *starts;
     g_auto(Buffer) searches = {0};
-    Packing packing = {.searches = &searches};
+    PackedArrays out_arrays = {.searches = &searches};
     TRY(ARENA_NEW(arena, starts, ensemble.n_trees + 1, err));
-    TRY(ARENA_NEW(arena, packing.packed, nodes, err));
-    TRY(ARENA_NEW(arena, packing.tally_at, ensemble.n_classes > 0 ? nodes : 0, err));
+    TRY(ARENA_NEW(arena, out_arrays.packed, nodes, err));
+    TRY(ARENA_NEW(arena, out_arrays.class_counts_at, ensemble.n_classes > 0 ? nodes : 0, err));
     for (size_t tree = 0; tree < ensemble.n_trees; tree++) {
         starts[tree + 1] = starts[tree];
-        TRY(open_tree(&ensemble, &starts[tree + 1], packing, err));
+        TRY(open_tree(&ensemble, &starts[tree + 1], out_arrays, err));
     }
-    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         TRY(require(starts[ensemble.n_trees].at[stream] == ensemble.lengths[stream], stream, err));
     ensemble.starts = starts;
-    ensemble.packed = packing.packed;
-    ensemble.tally_at = packing.tally_at;
+    ensemble.packed = out_arrays.packed;
+    ensemble.class_counts_at = out_arrays.class_counts_at;
     ensemble.searches = buffer_give_to(&searches, arena);
     *out = ensemble;
     return true;
@@ -232,7 +235,7 @@ bool ensemble_prepare(Estimator *estimator, Error *err)
     estimator->value_kind = ensemble->n_classes > 0 ? VALUES_PROBABILITIES : VALUES_TARGET;
     estimator->outputs = MAX(ensemble->n_classes, 1);
     estimator->row_cost = COST_OF_STEP * ensemble->n_trees * (ensemble->depth / 2 + 1) +
-                          attribute_count(ensemble->layout) + ensemble->n_classes;
+                          tree_feature_count(ensemble->layout) + ensemble->n_classes;
     return true;
 }
 

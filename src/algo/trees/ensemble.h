@@ -1,24 +1,25 @@
 /* One or more fitted trees, as they are stored and as they are served.
  *
- * Each stored array is a stream that runs through the trees in turn, and through each tree breadth
- * first. So a node's children are the next nodes that have no parent yet, and no index is stored.
- * Every node, inner or not, has its weight and value: for classes, both follow from its tally,
- * the count of its rows in each class. */
+ * Each stored array is a stream: it is read from start to end, through the trees in turn and
+ * through each tree breadth first. A node's children are therefore the next nodes that have no
+ * parent yet, and no child index is stored. Inner nodes have a weight and a value, as leaves do.
+ * In a classifier both follow from the node's class counts. All counts include the bootstrap's
+ * repeats. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"
 #include "fitd/math/sort.h"
 
 typedef enum {
-    STREAM_ATTRIBUTES, /* each node: what it tests, or NO_ATTRIBUTE for a leaf */
-    STREAM_TALLIES,    /* each node, for classes: a list of (class, rows with their repeats) */
-    STREAM_WEIGHTS,    /* each node, for regression: its rows with their repeats */
-    STREAM_MEANS,      /* each node, for regression */
-    STREAM_FALLBACKS,  /* each split: the branch for a missing number or an unlisted level */
-    STREAM_THRESHOLDS, /* each split of a number or word: the most that takes the first branch */
-    STREAM_ROUTES,     /* each split of a category: a list of (level, branch) */
+    STREAM_FEATURES,     /* each node: the feature that it splits, or NO_FEATURE for a leaf */
+    STREAM_CLASS_COUNTS, /* each node of a classifier: a list of (class, count) */
+    STREAM_WEIGHTS,      /* each node of a regressor: its count of rows */
+    STREAM_MEANS,        /* each node of a regressor: its mean target */
+    STREAM_FALLBACKS,    /* each split: the branch for a missing number or an unlisted level */
+    STREAM_THRESHOLDS,   /* each split of a number or word: values up to this go left */
+    STREAM_ROUTES,       /* each split of a category: a list of (level, branch) */
     STREAM_COUNT
-} Stream;
+} TreeStream;
 
 typedef struct {
     const char *name;
@@ -27,61 +28,63 @@ typedef struct {
 
 extern const StreamFormat stream_formats[STREAM_COUNT];
 
-#define NO_ATTRIBUTE UINT32_MAX
+#define NO_FEATURE UINT32_MAX
 enum { MAX_TREES = 5000, MAX_STREAM_ITEMS = INT32_MAX };
 
-/* A list is stored as its count and then its pairs, in rising order of their first halves. */
+/* A list is stored as its length and then its (key, value) pairs, in ascending order of key. */
 typedef struct {
     const uint32_t (*items)[2];
     size_t count;
-} Pairs;
+} PairList;
 
-static inline Pairs pairs_at(const uint32_t *list)
+static inline PairList pairs_at(const uint32_t *list)
 {
-    return (Pairs){(const uint32_t(*)[2])(list + 1), list[0]};
+    return (PairList){(const uint32_t(*)[2])(list + 1), list[0]};
 }
 
-static inline double tally_weight(Pairs tally, const double *class_weights)
+static inline double class_counts_weight(PairList class_counts, const double *class_weights)
 {
     double weight = 0;
-    for (size_t i = 0; i < tally.count; i++)
-        weight += tally.items[i][1] * class_weights[tally.items[i][0]];
+    for (size_t i = 0; i < class_counts.count; i++)
+        weight += class_counts.items[i][1] * class_weights[class_counts.items[i][0]];
     return weight;
 }
 
-/* For prediction, a row is laid out as a slot of zero and then two slots for each attribute:
- * - a number's key is in both, but a missing one is the least key in the first and the greatest in
- *   the second, so that the choice of slot sends it to the fallback;
- * - a category is one bit in the first, if it has few levels, and its code in the second. */
+/* For prediction, a row is encoded as an array of 64-bit slots. Slot 0 holds zero, and each
+ * feature has two more:
+ * - A number has its number_key in both. A missing value is the smallest key in the first slot
+ * and the largest in the second, so a split sends missing values left or right by which slot it
+ * reads.
+ * - A category has the bit 1 << level in the first, for mask tests, and the level in the second. */
 enum { MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
 
-static inline size_t first_slot(size_t attribute)
+static inline size_t first_slot(size_t feature)
 {
-    return 1 + 2 * attribute;
+    return 1 + 2 * feature;
 }
 
-/* A node as prediction reads it. Leaves, and the splits that need a LevelSearch, test the slot of
- * zero and are their own first child, so a walk that reaches one stays there. */
+/* A node in the form that prediction reads. A leaf, or a split that needs a LevelSearch, tests
+ * slot 0 and is its own first child, so that further steps stay on it. */
 typedef struct {
     union {
-        uint64_t operand; /* the threshold's key, or the levels that take the second branch */
-        uint32_t search;  /* an index */
+        uint64_t operand; /* the threshold's key, or a mask of the levels that go right */
+        uint32_t search;  /* an index into Ensemble.searches */
         double mean;      /* of a leaf */
-        uint32_t label;   /* of a leaf; NO_CODE if it has several */
+        uint32_t label;   /* of a leaf; NO_CODE if it has several classes */
     };
     uint32_t first_child;
-    uint32_t test; /* twice the slot, plus 1 to compare it and not to mask it */
+    uint32_t test; /* 2 * slot, plus 1 for a comparison or 0 for a mask test */
 } PackedNode;
 
 enum { TEST_OF_LEAF = 0, TEST_OF_SEARCH = 1 };
 
 /* A split of a category with too many levels or branches for a mask. */
 typedef struct {
-    Pairs routes;
+    PairList routes;
     uint32_t slot, first_child, n_children, fallback;
 } LevelSearch;
 
-/* A place in the streams. */
+/* A read position in each of the streams. */
 typedef struct {
     uint32_t at[STREAM_COUNT];
 } StreamCursor;
@@ -95,40 +98,41 @@ typedef struct {
     size_t lengths[STREAM_COUNT];
 
     size_t n_trees;
-    const StreamCursor *starts; /* of each tree, and then the end */
-    const PackedNode *packed;   /* by node */
-    const uint32_t *tally_at;   /* by node, if there are classes */
+    const StreamCursor *starts;      /* of each tree, and then the end */
+    const PackedNode *packed;        /* by node */
+    const uint32_t *class_counts_at; /* each node's offset in STREAM_CLASS_COUNTS */
     const LevelSearch *searches;
-    size_t leaves, depth; /* of all trees together, and of the deepest */
+    size_t leaves, depth; /* the leaves of all the trees, and the depth of the deepest */
 } Ensemble;
 
 static inline uint32_t ensemble_root(const Ensemble *ensemble, size_t tree)
 {
-    return ensemble->starts[tree].at[STREAM_ATTRIBUTES];
+    return ensemble->starts[tree].at[STREAM_FEATURES];
 }
 
-static inline Pairs ensemble_tally(const Ensemble *ensemble, uint32_t node)
+static inline PairList ensemble_class_counts(const Ensemble *ensemble, uint32_t node)
 {
-    const uint32_t *lists = ensemble->streams[STREAM_TALLIES];
-    return pairs_at(lists + ensemble->tally_at[node]);
+    const uint32_t *lists = ensemble->streams[STREAM_CLASS_COUNTS];
+    return pairs_at(lists + ensemble->class_counts_at[node]);
 }
 
 /* All that is stored of one node. */
 typedef struct {
-    Pairs tally;
+    PairList class_counts;
     double weight, mean;
-    uint32_t attribute, n_children, fallback;
+    uint32_t feature, n_children, fallback;
     double threshold;
-    Pairs routes; /* none unless it splits a category */
+    PairList routes; /* none unless it splits a category */
 } StoredNode;
 
-/* Reads and verifies the node at the cursor, and moves that on. */
+/* Reads and verifies the node at the cursor, and advances the cursor. */
 bool ensemble_read(const Ensemble *ensemble, StreamCursor *cursor, StoredNode *out, Error *err);
 
+/* Verifies the stored arrays, and builds the packed nodes from them. */
 bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
                    Error *err);
 
-/* For Algorithm.prepare: the estimator's state is an Ensemble. */
+/* Implements Algorithm.prepare. The estimator's state becomes an Ensemble. */
 bool ensemble_prepare(Estimator *estimator, Error *err);
 
 /* Writes `depth`, `leaves` and `importances`. */

@@ -1,40 +1,44 @@
-/* Puts a node's rows in the order of one attribute: by counting where there are few codes for the
- * rows, and otherwise by sorting. */
+/* Lists a node's samples in the order of one feature's bins, for criterion.h to scan. If the
+ * feature has few bins for the size of the node, the list is made from a histogram. Otherwise
+ * the samples are sorted. */
 #pragma once
 
-#include "histogram.h"
+#include "coarse_histogram.h"
 
-/* One or more rows that share a code and, unless TrainingSet.one_sum, a class. */
+/* The totals of one or more samples in the same bin. Unless TrainingSet.single_sum is set, they
+ * are also of the same class. */
 typedef struct {
-    uint32_t code, rows;
+    uint32_t bin, rows;
     double weight;
     union {
-        double sum;
-        uint32_t label;
+        double sum; /* with single_sum: the weighted sum of labels, or of targets less their mean */
+        uint32_t label; /* without it */
     };
-} Entry;
+} BinEntry;
 
 typedef struct {
-    Entry *items;
+    BinEntry *items;
     size_t count;
-} Entries;
+} BinEntries;
 
 /* One thread's scratch space. */
 typedef struct {
-    Entry *entries;
+    BinEntry *entries;
     uint64_t *keys, *spare_keys;
-    uint64_t *cells; /* zero between calls, like the sums */
-    double *sums;
+    uint64_t *cells; /* the histogram's counts (see ONE_ROW); all zero between calls */
+    double *sums;    /* the histogram's sums of targets; all zero between calls */
 } EntrySorter;
 
 bool entry_sorter_init(EntrySorter *sorter, const TrainingSet *data, Arena *arena, Error *err);
 double entry_sorter_bytes(size_t rows);
 
-/* In rising order of code. They last until the next call. */
-Entries sorted_entries(EntrySorter *sorter, const TrainingSet *data, const NodeStats *stats,
-                       const Ranks *ranks);
+/* Returns the entries in ascending order of bin. They are valid until the next call. */
+BinEntries sorted_entries(EntrySorter *sorter, const TrainingSet *data, const NodeStats *stats,
+                          const BinnedFeature *binned);
 
-/* The same for the bands that contend. Each run of the others may be lumped together in its place,
- * under a code that no row has. */
-Entries sorted_contenders(EntrySorter *sorter, const TrainingSet *data, const NodeStats *stats,
-                          const Ranks *ranks, const Histogram *histogram);
+/* Like sorted_entries, but sorts only the samples in the histogram's candidate bins. Each run of
+ * other coarse bins may be merged into one entry for each class, under a bin number that no row
+ * has. */
+BinEntries sorted_candidate_entries(EntrySorter *sorter, const TrainingSet *data,
+                                    const NodeStats *stats, const BinnedFeature *binned,
+                                    const CoarseHistogram *histogram);

@@ -1,19 +1,19 @@
 #include "flatten.h"
 
-#include "attributes.h"
+#include "tree_features.h"
 
 #include <malloc.h>
 
-/* A source's share of all that its tree gains. */
+/* The fraction of a tree's total gain that comes from splits on one column of the table. */
 typedef struct {
     size_t source;
-    double share;
-} Importance;
+    double fraction;
+} ColumnImportance;
 
 static void flat_tree_clear(void *object)
 {
     FlatTree *flat = object;
-    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         buffer_clear(&flat->streams[stream]);
     buffer_clear(&flat->importances);
 }
@@ -28,12 +28,12 @@ bool flat_trees_new(size_t count, Arena *arena, FlatTree **out, Error *err)
     return true;
 }
 
-static bool put_whole(Buffer *stream, uint32_t value, Error *err)
+static bool put_u32(Buffer *stream, uint32_t value, Error *err)
 {
     return buffer_append(stream, &value, sizeof value, err);
 }
 
-static bool put_real(Buffer *stream, double value, Error *err)
+static bool put_f64(Buffer *stream, double value, Error *err)
 {
     return buffer_append(stream, &value, sizeof value, err);
 }
@@ -43,24 +43,24 @@ static bool put_list(Buffer *stream, const uint32_t *list, Error *err)
     return buffer_append(stream, list, (1 + 2 * (size_t)list[0]) * sizeof *list, err);
 }
 
-static bool put_node(const TrainingSet *data, const Tree *tree, const Node *node, Buffer *streams,
-                     Error *err)
+static bool put_node(const TrainingSet *data, const Tree *tree, const TreeNode *node,
+                     Buffer *streams, Error *err)
 {
     if (data->n_classes > 0)
-        TRY(put_list(&streams[STREAM_TALLIES], tree_list(tree, node->tally_at), err));
+        TRY(put_list(&streams[STREAM_CLASS_COUNTS], tree_list(tree, node->class_counts_at), err));
     else
-        TRY(put_whole(&streams[STREAM_WEIGHTS], node->times, err) &&
-            put_real(&streams[STREAM_MEANS], ldexp(node->mean, -data->target_shift), err));
+        TRY(put_u32(&streams[STREAM_WEIGHTS], node->bootstrap_count, err) &&
+            put_f64(&streams[STREAM_MEANS], ldexp(node->mean, -data->target_shift), err));
     if (node->n_children == 0)
-        return put_whole(&streams[STREAM_ATTRIBUTES], NO_ATTRIBUTE, err);
-    TRY(put_whole(&streams[STREAM_ATTRIBUTES], node->attribute, err));
-    TRY(put_whole(&streams[STREAM_FALLBACKS], node->fallback, err));
-    if (data->ranks[node->attribute].is_category)
+        return put_u32(&streams[STREAM_FEATURES], NO_FEATURE, err);
+    TRY(put_u32(&streams[STREAM_FEATURES], node->feature, err));
+    TRY(put_u32(&streams[STREAM_FALLBACKS], node->fallback, err));
+    if (data->binned[node->feature].is_category)
         return put_list(&streams[STREAM_ROUTES], tree_list(tree, node->routes_at), err);
-    return put_real(&streams[STREAM_THRESHOLDS], node->threshold, err);
+    return put_f64(&streams[STREAM_THRESHOLDS], node->threshold, err);
 }
 
-static bool put_importances(const TrainingSet *data, const Node *nodes, const uint32_t *order,
+static bool put_importances(const TrainingSet *data, const TreeNode *nodes, const uint32_t *order,
                             size_t count, Buffer *out, Error *err)
 {
     const Layout *layout = data->problem->shape.layout;
@@ -68,18 +68,18 @@ static bool put_importances(const TrainingSet *data, const Node *nodes, const ui
     double *gains, total = 0;
     TRY(ARENA_NEW(&arena, gains, layout->sources.count, err));
     for (size_t i = 0; i < count; i++) {
-        const Node *node = &nodes[order[i]];
-        double gain = node->n_children > 0 ? node->risk : 0;
+        const TreeNode *node = &nodes[order[i]];
+        double gain = node->n_children > 0 ? node->weighted_impurity : 0;
         for (size_t child = 0; child < node->n_children; child++)
-            gain -= nodes[node->first_child + child].risk;
+            gain -= nodes[node->first_child + child].weighted_impurity;
         if (gain <= 0)
             continue;
-        gains[layout->source_of[attribute_column(layout, node->attribute)]] += gain;
+        gains[layout->source_of[tree_feature_column(layout, node->feature)]] += gain;
         total += gain;
     }
     for (size_t source = 0; source < layout->sources.count; source++) {
         if (gains[source] > 0) {
-            Importance importance = {source, gains[source] / total};
+            ColumnImportance importance = {source, gains[source] / total};
             TRY(buffer_append(out, &importance, sizeof importance, err));
         }
     }
@@ -89,12 +89,12 @@ static bool put_importances(const TrainingSet *data, const Node *nodes, const ui
 bool tree_flatten(const TrainingSet *data, const Tree *tree, FlatTree *flat, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Node *nodes = tree_nodes(tree);
+    const TreeNode *nodes = tree_nodes(tree);
     uint32_t *queue;
     size_t count = 1;
     TRY(ARENA_NEW(&arena, queue, tree_size(tree), err));
     for (size_t i = 0; i < count; i++) {
-        const Node *node = &nodes[queue[i]];
+        const TreeNode *node = &nodes[queue[i]];
         TRY(put_node(data, tree, node, flat->streams, err));
         for (uint32_t child = 0; child < node->n_children; child++)
             queue[count++] = node->first_child + child;
@@ -102,8 +102,8 @@ bool tree_flatten(const TrainingSet *data, const Tree *tree, FlatTree *flat, Err
     return put_importances(data, nodes, queue, count, &flat->importances, err);
 }
 
-/* The allocator would keep the many small parts, which are of no use for the large arrays that come
- * next, and the forest would be resident twice. */
+/* The allocator would keep the many small freed buffers, which it cannot reuse for the large
+ * arrays that come next. The forest would then be resident twice. */
 static void return_to_system(size_t freed)
 {
     enum { WORTH_RETURNING = 2 << 20 };
@@ -111,7 +111,8 @@ static void return_to_system(size_t freed)
         malloc_trim(0);
 }
 
-static bool store_stream(FlatTree *flats, size_t count, Stream stream, Bundle *arrays, Error *err)
+static bool store_stream(FlatTree *flats, size_t count, TreeStream stream, Bundle *arrays,
+                         Error *err)
 {
     ArrayType type = stream_formats[stream].type;
     size_t bytes = 0, item = type == ARRAY_F64 ? sizeof(double) : sizeof(uint32_t);
@@ -132,7 +133,7 @@ static bool store_stream(FlatTree *flats, size_t count, Stream stream, Bundle *a
     return true;
 }
 
-/* The mean over the trees that gain anything. */
+/* Averages the importances over the trees that have any gain. */
 static bool store_importances(const Layout *layout, FlatTree *flats, size_t count, Bundle *arrays,
                               Error *err)
 {
@@ -140,9 +141,9 @@ static bool store_importances(const Layout *layout, FlatTree *flats, size_t coun
     size_t trees = 0;
     TRY(BUNDLE_ADD(arrays, "importances", importances, layout->sources.count, err));
     for (FlatTree *flat = flats; flat < flats + count; flat++) {
-        const Importance *shares = (const Importance *)flat->importances.bytes;
-        for (size_t i = 0; i < flat->importances.length / sizeof *shares; i++)
-            importances[shares[i].source] += shares[i].share;
+        const ColumnImportance *items = (const ColumnImportance *)flat->importances.bytes;
+        for (size_t i = 0; i < flat->importances.length / sizeof *items; i++)
+            importances[items[i].source] += items[i].fraction;
         trees += flat->importances.length > 0;
         buffer_clear(&flat->importances);
     }
@@ -157,7 +158,7 @@ bool flat_trees_store(const TrainingSet *data, FlatTree *flats, size_t count, Bu
     TRY(bundle_put_size(arrays, "trees", count, err));
     TRY(bundle_put_size(arrays, "rows", data->problem->x.rows, err));
     TRY(store_importances(data->problem->shape.layout, flats, count, arrays, err));
-    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         TRY(store_stream(flats, count, stream, arrays, err));
     return BUNDLE_COPY(arrays, "class.weights", data->settings.class_weights, data->n_classes, err);
 }

@@ -5,7 +5,7 @@
 #include "training_set.h"
 #include "tree.h"
 
-/* One tree's stretch of each array. */
+/* One tree's part of each stored array. */
 typedef struct {
     Buffer streams[STREAM_COUNT];
     Buffer importances;
@@ -15,6 +15,6 @@ bool flat_trees_new(size_t count, Arena *arena, FlatTree **out, Error *err);
 
 bool tree_flatten(const TrainingSet *data, const Tree *tree, FlatTree *flat, Error *err);
 
-/* Empties the flat trees into the bundle. */
+/* Concatenates the flat trees into the bundle's arrays, and frees their buffers. */
 bool flat_trees_store(const TrainingSet *data, FlatTree *flats, size_t count, Bundle *arrays,
                       Error *err);

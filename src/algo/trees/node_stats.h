@@ -1,20 +1,28 @@
-/* A node's rows, summed up. Its risk is its weight times its impurity. */
+/* The weight, impurity and class counts of a node's samples.
+ *
+ * Impurities are kept multiplied by the node's weight, so that those of siblings can be added.
+ * For a node of weight W, whose classes weigh w[k] or whose samples have weights w[i] and
+ * targets y[i], the weighted impurity is
+ *
+ *     gini           W - sum(w[k]^2) / W
+ *     entropy        W log2(W) - sum(w[k] log2(w[k]))
+ *     squared_error  sum(w[i] (y[i] - mean)^2) */
 #pragma once
 
 #include "training_set.h"
 
-/* A side of weight W, whose classes weigh w, has the risk
- *     W - sum(w^2) / W  by Gini's index,  and  W log2(W) - sum(w log2(w))  by entropy. */
+/* One class's term in the sum: w^2 for Gini, and w log2(w) for entropy. */
 static inline double class_term(const TrainingSet *data, double weight)
 {
     if (data->settings.criterion == CRITERION_GINI)
         return weight * weight;
-    if (data->whole_bits)
-        return data->whole_bits[(uint32_t)weight];
+    if (data->xlog2x)
+        return data->xlog2x[(uint32_t)weight];
     return weight > 0 ? weight * log2(weight) : 0;
 }
 
-static inline double class_risk(const TrainingSet *data, double weight, double terms)
+/* The weighted impurity, given W and the sum of class_term over the classes. */
+static inline double impurity_from_terms(const TrainingSet *data, double weight, double terms)
 {
     if (data->settings.criterion == CRITERION_GINI)
         return weight - terms / weight;
@@ -22,26 +30,27 @@ static inline double class_risk(const TrainingSet *data, double weight, double t
 }
 
 typedef struct {
-    Sample *samples;
+    TreeSample *samples;
     size_t count;
-    uint32_t times; /* the samples with their repeats */
-    double weight, risk;
+    uint32_t bootstrap_count; /* summed over the samples */
+    double weight, weighted_impurity;
     bool pure;
 
     double mean; /* of the targets */
-    double sum;  /* with TrainingSet.one_sum; targets are taken less their mean */
+    double sum;  /* with TrainingSet.single_sum: the total of BinEntry.sum */
 
-    uint32_t *present; /* the classes that it has, in rising order */
+    uint32_t *present; /* the classes in the node, in ascending order */
     size_t n_present;
-    uint32_t *class_times; /* by class, and 0 for the others */
+    uint32_t *class_counts; /* the sum of bootstrap counts, by class */
 } NodeStats;
 
-/* Room for the classes of any node. */
+/* Allocates the class arrays, which are reused from node to node. */
 bool node_stats_init(NodeStats *stats, const TrainingSet *data, Arena *arena, Error *err);
-void node_stats_compute(NodeStats *stats, const TrainingSet *data, Sample *samples, size_t count);
+void node_stats_compute(NodeStats *stats, const TrainingSet *data, TreeSample *samples,
+                        size_t count);
 
 static inline double node_class_weight(const NodeStats *stats, const TrainingSet *data,
                                        size_t label)
 {
-    return stats->class_times[label] * data->settings.class_weights[label];
+    return stats->class_counts[label] * data->settings.class_weights[label];
 }

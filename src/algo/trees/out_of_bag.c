@@ -5,39 +5,38 @@
 typedef struct {
     const Problem *problem;
     const Ensemble *ensemble;
-    const Bags *bags;
+    const InBagRows *bags;
     Progress progress;
     double *predictions; /* a class or a number for each row; NaN where no tree votes */
-} Scoring;
+} OutOfBagJob;
 
 static bool predict_block(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Scoring *scoring = context;
-    const Features *x = &scoring->problem->x;
-    size_t n_classes = scoring->ensemble->n_classes, outputs = MAX(n_classes, 1);
+    const OutOfBagJob *job = context;
+    const Features *x = &job->problem->x;
+    size_t n_classes = job->ensemble->n_classes, outputs = MAX(n_classes, 1);
     Rows rows = rows_chunk(x->rows, PREDICT_BLOCK_ROWS, index);
     g_auto(Arena) arena = {0};
     uint32_t labels[PREDICT_BLOCK_ROWS];
     Outputs out = {labels, NULL};
-    TRY(progress_step(scoring->progress, rows.first, x->rows, err));
+    TRY(progress_step(job->progress, rows.first, x->rows, err));
     TRY(ARENA_NEW(&arena, out.values, rows.count * outputs, err));
-    TRY(ensemble_vote(scoring->ensemble, x, rows, scoring->bags, out, err));
+    TRY(ensemble_vote(job->ensemble, x, rows, job->bags, out, err));
     for (size_t row = 0; row < rows.count; row++) {
         double value = out.values[row * outputs];
-        scoring->predictions[rows.first + row] =
-            n_classes == 0 || isnan(value) ? value : labels[row];
+        job->predictions[rows.first + row] = n_classes == 0 || isnan(value) ? value : labels[row];
     }
     return true;
 }
 
 static double accuracy(const Problem *problem, const double *predictions)
 {
-    size_t scored = 0, right = 0;
+    size_t scored = 0, correct = 0;
     for (size_t row = 0; row < problem->x.rows; row++) {
         scored += !isnan(predictions[row]);
-        right += predictions[row] == problem->classes[row];
+        correct += predictions[row] == problem->classes[row];
     }
-    return scored > 0 ? (double)right / (double)scored : NAN;
+    return scored > 0 ? (double)correct / (double)scored : NAN;
 }
 
 /* `scored` is scratch space for the targets. */
@@ -57,20 +56,20 @@ static double r_squared(const Problem *problem, const double *predictions, doubl
     return 1 - squares / (double)moments.count;
 }
 
-bool out_of_bag_score(const Problem *problem, const Ensemble *ensemble, const Bags *bags,
+bool out_of_bag_score(const Problem *problem, const Ensemble *ensemble, const InBagRows *bags,
                       Progress progress, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t rows = problem->x.rows;
-    Scoring scoring = {problem, ensemble, bags, progress, NULL};
-    TRY(ARENA_NEW(&arena, scoring.predictions, rows, err));
-    TRY(parallel_for(chunks_of(rows, PREDICT_BLOCK_ROWS), predict_block, &scoring, err));
+    OutOfBagJob job = {problem, ensemble, bags, progress, NULL};
+    TRY(ARENA_NEW(&arena, job.predictions, rows, err));
+    TRY(parallel_for(chunks_of(rows, PREDICT_BLOCK_ROWS), predict_block, &job, err));
     if (ensemble->n_classes > 0) {
-        *out = accuracy(problem, scoring.predictions);
+        *out = accuracy(problem, job.predictions);
         return true;
     }
     double *scored;
     TRY(ARENA_NEW(&arena, scored, rows, err));
-    *out = r_squared(problem, scoring.predictions, scored);
+    *out = r_squared(problem, job.predictions, scored);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "predict.h"
 
-/* Accuracy or R squared, over the rows that some tree left out; NaN if they do not define it. */
-bool out_of_bag_score(const Problem *problem, const Ensemble *ensemble, const Bags *bags,
+/* Computes accuracy or R squared over the rows that at least one tree left out. The score is NaN
+ * where it is undefined. */
+bool out_of_bag_score(const Problem *problem, const Ensemble *ensemble, const InBagRows *bags,
                       Progress progress, double *out, Error *err);

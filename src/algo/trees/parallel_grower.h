@@ -4,6 +4,7 @@
 #include "training_set.h"
 #include "tree.h"
 
-/* `root_scores` receives each attribute's best gain at the root, in impurity, or its gain ratio. */
+/* `root_scores` receives each feature's best score at the root: its decrease in impurity, or its
+ * gain ratio. */
 bool grow_in_parallel(TrainingSet *data, Progress progress, Tree *tree, double *root_scores,
                       Error *err);

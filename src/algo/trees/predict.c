@@ -1,9 +1,9 @@
-/* A walk down a tree is a chain of loads, each waiting on the last. So many walks, of several rows
- * or several trees, take one step each in turn, and their waits overlap. */
+/* A walk from root to leaf is a chain of loads, each of which waits for the one before. To
+ * overlap those waits, many walks (of several rows or several trees) take one step each in turn. */
 #include "predict.h"
 
-#include "attributes.h"
 #include "fitd/algo/odds.h"
+#include "tree_features.h"
 
 enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 15, STACK_SLOTS = 256 };
 
@@ -11,20 +11,20 @@ typedef struct {
     const uint64_t *slots; /* of its row */
     uint32_t node;
     uint32_t index; /* among the walks that began together */
-} Walk;
+} TreeWalk;
 
 typedef struct {
     const Ensemble *ensemble;
     const uint64_t *slots;
     double *sums; /* by row and output */
-    double unit;  /* a power of two, small enough that a sum of means cannot overflow */
+    double scale; /* a power of two, small enough that a sum of means cannot overflow */
 
     size_t count;
-    Walk walks[WALKS];
+    TreeWalk walks[WALKS];
     uint32_t row_of[WALKS], leaf_of[WALKS];
-} Batch;
+} WalkBatch;
 
-static void lay_out_words(const Features *x, size_t row, uint64_t *slots)
+static void fill_word_slots(const Features *x, size_t row, uint64_t *slots)
 {
     for (size_t i = 0; i < 2 * x->layout->n_words; i++)
         slots[i] = number_key(0);
@@ -34,7 +34,7 @@ static void lay_out_words(const Features *x, size_t row, uint64_t *slots)
     }
 }
 
-void lay_out_row(const Features *x, size_t row, uint64_t *slots)
+void fill_row_slots(const Features *x, size_t row, uint64_t *slots)
 {
     *slots++ = 0;
     for (size_t j = 0, count = x->layout->n_numbers; j < count; j++) {
@@ -47,27 +47,27 @@ void lay_out_row(const Features *x, size_t row, uint64_t *slots)
         *slots++ = x->codes[c][row];
     }
     if (x->layout->n_words > 0)
-        lay_out_words(x, row, slots);
+        fill_word_slots(x, row, slots);
 }
 
-static void step_each(const PackedNode *nodes, Walk *walks, size_t count)
+static void step_each(const PackedNode *nodes, TreeWalk *walks, size_t count)
 {
-    for (Walk *walk = walks; walk < walks + count; walk++) {
+    for (TreeWalk *walk = walks; walk < walks + count; walk++) {
         walk->node = child_by_test(nodes[walk->node], walk->slots);
         __builtin_prefetch(&nodes[walk->node]);
     }
 }
 
 /* After each round, the walks that have reached a leaf drop out. */
-static void walk_to_leaves(Batch *batch)
+static void walk_to_leaves(WalkBatch *batch)
 {
     const Ensemble *ensemble = batch->ensemble;
-    for (size_t going = batch->count, kept; going > 0; going = kept) {
+    for (size_t active = batch->count, kept; active > 0; active = kept) {
         for (size_t i = 0; i < STEPS_PER_ROUND; i++)
-            step_each(ensemble->packed, batch->walks, going);
+            step_each(ensemble->packed, batch->walks, active);
         kept = 0;
-        for (size_t i = 0; i < going; i++) {
-            Walk walk = batch->walks[i];
+        for (size_t i = 0; i < active; i++) {
+            TreeWalk walk = batch->walks[i];
             const PackedNode *node = &ensemble->packed[walk.node];
             if (G_UNLIKELY(node->test == TEST_OF_SEARCH))
                 walk.node = child_by_search(&ensemble->searches[node->search], walk.slots);
@@ -78,18 +78,19 @@ static void walk_to_leaves(Batch *batch)
     }
 }
 
-static void add_shares(const Ensemble *ensemble, uint32_t leaf, double *sums)
+static void add_class_probabilities(const Ensemble *ensemble, uint32_t leaf, double *sums)
 {
-    Pairs tally = ensemble_tally(ensemble, leaf);
-    double weight = tally_weight(tally, ensemble->class_weights);
-    for (size_t i = 0; i < tally.count; i++) {
-        uint32_t label = tally.items[i][0];
-        sums[label] += tally.items[i][1] * ensemble->class_weights[label] / weight;
+    PairList class_counts = ensemble_class_counts(ensemble, leaf);
+    double weight = class_counts_weight(class_counts, ensemble->class_weights);
+    for (size_t i = 0; i < class_counts.count; i++) {
+        uint32_t label = class_counts.items[i][0];
+        sums[label] += class_counts.items[i][1] * ensemble->class_weights[label] / weight;
     }
 }
 
-/* Finishes the walks. A row's votes are added in the order of the trees, whatever the batch. */
-static void count_votes(Batch *batch)
+/* Finishes the walks and adds their leaves to the sums. A row's leaves are always added in tree
+ * order, so its result does not depend on the batch. */
+static void count_votes(WalkBatch *batch)
 {
     const Ensemble *ensemble = batch->ensemble;
     walk_to_leaves(batch);
@@ -97,22 +98,24 @@ static void count_votes(Batch *batch)
         const PackedNode *leaf = &ensemble->packed[batch->leaf_of[i]];
         size_t row = batch->row_of[i];
         if (ensemble->n_classes == 0)
-            batch->sums[row] += leaf->mean * batch->unit;
+            batch->sums[row] += leaf->mean * batch->scale;
         else if (leaf->label != NO_CODE)
             batch->sums[row * ensemble->n_classes + leaf->label] += 1;
         else
-            add_shares(ensemble, batch->leaf_of[i], batch->sums + row * ensemble->n_classes);
+            add_class_probabilities(ensemble, batch->leaf_of[i],
+                                    batch->sums + row * ensemble->n_classes);
     }
     batch->count = 0;
 }
 
-static inline bool is_in_bag(const Bags *bags, size_t tree, size_t row)
+static inline bool is_in_bag(const InBagRows *bags, size_t tree, size_t row)
 {
     return bags && bags->words[tree * bags->stride + row / 64] >> row % 64 & 1;
 }
 
 /* `votes` receives the number of trees that voted on each row. */
-static void walk_trees(Batch *batch, Rows rows, size_t row_slots, const Bags *bags, uint32_t *votes)
+static void walk_trees(WalkBatch *batch, Rows rows, size_t row_slots, const InBagRows *bags,
+                       uint32_t *votes)
 {
     memset(votes, 0, rows.count * sizeof *votes);
     for (size_t tree = 0; tree < batch->ensemble->n_trees; tree++) {
@@ -122,7 +125,7 @@ static void walk_trees(Batch *batch, Rows rows, size_t row_slots, const Bags *ba
         size_t count = batch->count;
         for (uint32_t row = 0; row < rows.count; row++) {
             bool votes_on_row = !is_in_bag(bags, tree, rows.first + row);
-            batch->walks[count] = (Walk){batch->slots + row * row_slots, root, (uint32_t)count};
+            batch->walks[count] = (TreeWalk){batch->slots + row * row_slots, root, (uint32_t)count};
             batch->row_of[count] = row;
             count += votes_on_row;
             votes[row] += votes_on_row;
@@ -132,7 +135,7 @@ static void walk_trees(Batch *batch, Rows rows, size_t row_slots, const Bags *ba
     count_votes(batch);
 }
 
-/* Turns a row's sums into means, and returns the first of the largest. */
+/* Turns a row's sums into means, and returns the index of the largest. */
 static uint32_t average_votes(double *sums, size_t outputs, double total)
 {
     for (size_t o = 0; o < outputs; o++)
@@ -140,34 +143,34 @@ static uint32_t average_votes(double *sums, size_t outputs, double total)
     return index_of_largest(sums, outputs);
 }
 
-bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const Bags *bags,
+bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const InBagRows *bags,
                    Outputs out, Error *err)
 {
     size_t outputs = MAX(ensemble->n_classes, 1);
-    size_t row_slots = first_slot(attribute_count(x->layout));
-    size_t at_once = MAX(MIN(MAX_SLOTS / row_slots, rows.count), 1);
+    size_t row_slots = first_slot(tree_feature_count(x->layout));
+    size_t rows_per_batch = MAX(MIN(MAX_SLOTS / row_slots, rows.count), 1);
     g_auto(Arena) arena = {0};
     uint64_t few_slots[STACK_SLOTS], *slots = few_slots;
-    if (at_once * row_slots > STACK_SLOTS)
-        TRY(ARENA_NEW(&arena, slots, at_once * row_slots, err));
+    if (rows_per_batch * row_slots > STACK_SLOTS)
+        TRY(ARENA_NEW(&arena, slots, rows_per_batch * row_slots, err));
 
-    Batch batch; /* too large to zero for a single row */
+    WalkBatch batch; /* too large to zero for a single row */
     batch.ensemble = ensemble;
     batch.slots = slots;
-    batch.unit =
+    batch.scale =
         ensemble->n_classes > 0 ? 1 : 2.0 / (1U << g_bit_storage(2 * ensemble->n_trees - 1));
     batch.count = 0;
     memset(out.values, 0, rows.count * outputs * sizeof *out.values);
-    for (size_t done = 0; done < rows.count; done += at_once) {
-        Rows some = {rows.first + done, MIN(at_once, rows.count - done)};
+    for (size_t done = 0; done < rows.count; done += rows_per_batch) {
+        Rows some = {rows.first + done, MIN(rows_per_batch, rows.count - done)};
         uint32_t votes[PREDICT_BLOCK_ROWS];
         for (size_t row = 0; row < some.count; row++)
-            lay_out_row(x, some.first + row, slots + row * row_slots);
+            fill_row_slots(x, some.first + row, slots + row * row_slots);
         batch.sums = out.values + done * outputs;
         walk_trees(&batch, some, row_slots, bags, votes);
         for (size_t row = 0; row < some.count; row++) {
             uint32_t label =
-                average_votes(batch.sums + row * outputs, outputs, votes[row] * batch.unit);
+                average_votes(batch.sums + row * outputs, outputs, votes[row] * batch.scale);
             if (out.labels)
                 out.labels[done + row] = label;
         }

@@ -4,9 +4,10 @@
 #include "ensemble.h"
 
 /* Fills the slots that ensemble.h describes. */
-void lay_out_row(const Features *x, size_t row, uint64_t *slots);
+void fill_row_slots(const Features *x, size_t row, uint64_t *slots);
 
-/* One formula, with no branch, is  value > operand  or  (value & operand) > 0. */
+/* Returns the child that a row goes to. One branchless formula covers both tests: value >
+ * operand for a number, and (value & operand) > 0 for a category. */
 static inline uint32_t child_by_test(PackedNode packed, const uint64_t *slots)
 {
     uint64_t value = slots[packed.test / 2], compares = -(uint64_t)(packed.test % 2);
@@ -14,9 +15,10 @@ static inline uint32_t child_by_test(PackedNode packed, const uint64_t *slots)
            ((value & (packed.operand | compares)) > (packed.operand & compares));
 }
 
+/* Returns the child that a row goes to, by binary search for its level. */
 static inline uint32_t child_by_search(const LevelSearch *search, const uint64_t *slots)
 {
-    Pairs routes = search->routes;
+    PairList routes = search->routes;
     size_t level = slots[search->slot], low = 0;
     for (size_t count = routes.count; count > 1; count -= count / 2)
         low += routes.items[low + count / 2][0] <= level ? count / 2 : 0;
@@ -24,15 +26,16 @@ static inline uint32_t child_by_search(const LevelSearch *search, const uint64_t
            (routes.items[low][0] == level ? routes.items[low][1] : search->fallback);
 }
 
-/* The rows that each tree was grown on, a bit for each. */
+/* For each tree, a bitset of the rows in its bootstrap sample. */
 typedef struct {
     uint64_t *words;
     size_t stride; /* the words of one tree */
-} Bags;
+} InBagRows;
 
-/* For at most PREDICT_BLOCK_ROWS rows. With `bags`, a tree has no vote on its own rows, and a row
- * that is left with no votes gets NaN. */
-bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const Bags *bags,
+/* Averages the trees' predictions for at most PREDICT_BLOCK_ROWS rows. If `bags` is not NULL,
+ * each row is predicted only by the trees that were grown without it, and gets NaN if there are
+ * none. */
+bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const InBagRows *bags,
                    Outputs out, Error *err);
 
 /* For Algorithm.predict. */

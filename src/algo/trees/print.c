@@ -1,35 +1,36 @@
 /* A tree as indented rules, or in Graphviz's DOT language. */
-#include "attributes.h"
 #include "fitd/base/number.h"
+#include "tree_features.h"
 #include "tree_view.h"
 
 #include <float.h>
 
-/* Deeper rules show their depth as a number, so that the text grows only as the nodes do. A
- * drawing has room for less than a list of rules. */
-enum { DEEPEST_INDENT = 24, MAX_DRAWN_LEVELS = 12 };
+/* Rules deeper than MAX_INDENT show their depth as a number, so that the text stays linear in
+ * the number of nodes. A drawing lists at most MAX_DRAWN_LEVELS levels on an edge. */
+enum { MAX_INDENT = 24, MAX_DRAWN_LEVELS = 12 };
 
 typedef struct {
     const TreeView *view;
     Buffer *text;
     bool dot;
     Error *err;
-} Printer;
+} TreePrinter;
 
-static bool put(Printer printer, const char *plain)
+static bool put(TreePrinter printer, const char *plain)
 {
     return buffer_append(printer.text, plain, strlen(plain), printer.err);
 }
 
-static bool put_number(Printer printer, double number)
+static bool put_number(TreePrinter printer, double number)
 {
     char digits[NUMBER_TEXT_SIZE];
     number_format(number, digits);
     return put(printer, digits);
 }
 
-/* A user's text can neither start a line nor, in DOT, end its string or spell an entity. */
-static bool put_name(Printer printer, Text name)
+/* Escapes a user's text, so that it cannot start a new line or, in DOT, end the string or form
+ * an entity. */
+static bool put_name(TreePrinter printer, Text name)
 {
     if (printer.dot)
         name.length = (size_t)text_excerpt_length(name);
@@ -46,12 +47,12 @@ static bool put_name(Printer printer, Text name)
     return true;
 }
 
-static bool put_feature(Printer printer, const StoredNode *split)
+static bool put_feature(TreePrinter printer, const StoredNode *split)
 {
-    return put_name(printer, attribute_name(printer.view->shape->layout, split->attribute));
+    return put_name(printer, tree_feature_name(printer.view->shape->layout, split->feature));
 }
 
-static bool put_levels(Printer printer, Names levels)
+static bool put_levels(TreePrinter printer, Names levels)
 {
     size_t shown = printer.dot ? MIN(levels.count, MAX_DRAWN_LEVELS) : levels.count;
     TRY(put(printer, levels.count == 1 ? "= " : "in {"));
@@ -62,15 +63,15 @@ static bool put_levels(Printer printer, Names levels)
     return levels.count == 1 || put(printer, "}");
 }
 
-/* Where gaps go is shown only for a column that had some in training. */
-static bool had_gaps(const TreeView *view, size_t attribute)
+/* The branch for missing values is shown only if the column had some in training. */
+static bool had_missing(const TreeView *view, size_t feature)
 {
     const Layout *layout = view->shape->layout;
-    return attribute < layout->n_numbers && layout->moments[attribute].count < view->rows;
+    return feature < layout->n_numbers && layout->moments[feature].count < view->rows;
 }
 
-/* What leads to the node from its parent, less the feature's name. */
-static bool put_condition(Printer printer, size_t index)
+/* Prints the condition that leads from the parent to the node, without the feature's name. */
+static bool put_condition(TreePrinter printer, size_t index)
 {
     const ViewNode *node = &printer.view->nodes[index];
     const ViewNode *parent = &printer.view->nodes[node->parent];
@@ -81,42 +82,43 @@ static bool put_condition(Printer printer, size_t index)
     if (split->threshold == DBL_MAX)
         return put(printer, branch == 0 ? "is present" : "is missing");
     TRY(put(printer, branch == 0 ? "<= " : "> ") && put_number(printer, split->threshold));
-    return branch != split->fallback || !had_gaps(printer.view, split->attribute) ||
+    return branch != split->fallback || !had_missing(printer.view, split->feature) ||
            put(printer, " or missing");
 }
 
-static bool put_outcome(Printer printer, const StoredNode *node)
+static bool put_prediction(TreePrinter printer, const StoredNode *node)
 {
-    if (node->tally.count == 0)
+    if (node->class_counts.count == 0)
         return put_number(printer, node->mean) &&
                buffer_printf(printer.text, printer.err, " (weight %.9g)", node->weight);
-    double share;
-    return put_name(printer, text_of(view_class(printer.view, node, &share))) &&
-           buffer_printf(printer.text, printer.err, " (%.4g%% of %.9g)", 100 * share, node->weight);
+    double probability;
+    return put_name(printer, text_of(view_class(printer.view, node, &probability))) &&
+           buffer_printf(printer.text, printer.err, " (%.4g%% of %.9g)", 100 * probability,
+                         node->weight);
 }
 
-/* Where the view ends, which may be above the leaves. */
-static bool put_ending(Printer printer, const ViewNode *node)
+/* Prints a leaf, or a split whose children lie below the view's depth. */
+static bool put_terminal_node(TreePrinter printer, const ViewNode *node)
 {
-    return put_outcome(printer, &node->stored) &&
+    return put_prediction(printer, &node->stored) &&
            (!view_truncates(printer.view, node) || put(printer, " ..."));
 }
 
-static bool put_rule(Printer printer, size_t index)
+static bool put_rule(TreePrinter printer, size_t index)
 {
     const ViewNode *nodes = printer.view->nodes, *node = &nodes[index];
-    for (size_t level = 1; level < MIN(node->depth, DEEPEST_INDENT); level++)
+    for (size_t level = 1; level < MIN(node->depth, MAX_INDENT); level++)
         TRY(put(printer, "|  "));
-    if (node->depth > DEEPEST_INDENT)
+    if (node->depth > MAX_INDENT)
         TRY(buffer_printf(printer.text, printer.err, "[depth %u] ", node->depth));
     TRY(put_feature(printer, &nodes[node->parent].stored) && put(printer, " "));
     TRY(put_condition(printer, index));
     if (view_children(printer.view, node) == 0)
-        TRY(put(printer, ": ") && put_ending(printer, node));
+        TRY(put(printer, ": ") && put_terminal_node(printer, node));
     return put(printer, "\n");
 }
 
-/* Depth first; 0 after the last. */
+/* Returns the next node in depth-first order, or 0 after the last. */
 static size_t next_node(const TreeView *view, size_t index)
 {
     const ViewNode *nodes = view->nodes;
@@ -132,9 +134,10 @@ static size_t next_node(const TreeView *view, size_t index)
 
 bool view_print_rules(const TreeView *view, Buffer *text, Error *err)
 {
-    Printer printer = {view, text, false, err};
+    TreePrinter printer = {view, text, false, err};
     if (view->count == 1)
-        return put(printer, "always: ") && put_ending(printer, view->nodes) && put(printer, "\n");
+        return put(printer, "always: ") && put_terminal_node(printer, view->nodes) &&
+               put(printer, "\n");
     for (size_t index = 1; index > 0; index = next_node(view, index))
         TRY(put_rule(printer, index));
     return true;
@@ -142,7 +145,7 @@ bool view_print_rules(const TreeView *view, Buffer *text, Error *err)
 
 bool view_print_dot(const TreeView *view, Buffer *text, Error *err)
 {
-    Printer printer = {view, text, true, err};
+    TreePrinter printer = {view, text, true, err};
     TRY(put(printer, "digraph tree {\n  node [shape=box];\n"));
     for (size_t index = 0; index < view->count; index++) {
         const ViewNode *node = &view->nodes[index];
@@ -150,7 +153,7 @@ bool view_print_dot(const TreeView *view, Buffer *text, Error *err)
         if (view_children(view, node) > 0)
             TRY(put_feature(printer, &node->stored) && put(printer, "\"];\n"));
         else
-            TRY(put_ending(printer, node) && put(printer, "\", style=rounded];\n"));
+            TRY(put_terminal_node(printer, node) && put(printer, "\", style=rounded];\n"));
         if (index > 0)
             TRY(buffer_printf(text, err, "  %u -> %zu [label=\"", node->parent, index) &&
                 put_condition(printer, index) && put(printer, "\"];\n"));

@@ -4,5 +4,6 @@
 #include "training_set.h"
 #include "tree.h"
 
-/* Turns splits into leaves as `ccp_alpha` asks. The nodes below them stay, out of reach. */
+/* Turns splits into leaves as `ccp_alpha` asks. Their descendants stay in the array, but are
+ * unreachable. */
 bool tree_prune(const TrainingSet *data, Tree *tree, Error *err);

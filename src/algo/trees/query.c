@@ -1,7 +1,7 @@
 #include "query.h"
 
-#include "attributes.h"
 #include "settings.h"
+#include "tree_features.h"
 #include "tree_view.h"
 
 enum { FORMAT_JSON, FORMAT_TEXT, FORMAT_DOT };
@@ -22,15 +22,15 @@ static const Param query_params[] = {
 
 static void write_classes(const TreeView *view, const StoredNode *node, Writer *out)
 {
-    bool in_bits = criterion_is_in_bits(criterion_of(view->shape));
-    double best_share, impurity = 0;
-    write_string(out, "prediction", view_class(view, node, &best_share));
+    bool is_entropy = criterion_uses_entropy(criterion_of(view->shape));
+    double best_probability, impurity = 0;
+    write_string(out, "prediction", view_class(view, node, &best_probability));
     write_object(out, "probabilities");
-    for (size_t i = 0; i < node->tally.count; i++) {
-        double share = view_share(view, node, i);
-        write_number(out, view->shape->classes.items[node->tally.items[i][0]], share);
-        if (share > 0)
-            impurity += share * (in_bits ? -log2(share) : 1 - share);
+    for (size_t i = 0; i < node->class_counts.count; i++) {
+        double probability = view_probability(view, node, i);
+        write_number(out, view->shape->classes.items[node->class_counts.items[i][0]], probability);
+        if (probability > 0)
+            impurity += probability * (is_entropy ? -log2(probability) : 1 - probability);
     }
     write_end(out);
     write_number(out, "impurity", impurity);
@@ -39,7 +39,7 @@ static void write_classes(const TreeView *view, const StoredNode *node, Writer *
 static void write_split(const TreeView *view, const ViewNode *node, Writer *out)
 {
     const StoredNode *split = &node->stored;
-    write_text(out, "feature", attribute_name(view->shape->layout, split->attribute));
+    write_text(out, "feature", tree_feature_name(view->shape->layout, split->feature));
     if (split->routes.count == 0) {
         write_number(out, "threshold", split->threshold);
     } else {
@@ -61,7 +61,7 @@ static void write_node(const TreeView *view, size_t index, Writer *out)
     write_count(out, "id", index);
     write_count(out, "depth", node->depth);
     write_number(out, "weight", node->stored.weight);
-    if (node->stored.tally.count > 0)
+    if (node->stored.class_counts.count > 0)
         write_classes(view, &node->stored, out);
     else
         write_number(out, "prediction", node->stored.mean);

@@ -1,9 +1,8 @@
 /* The mean of many trees, each grown on a bootstrap sample of the rows and choosing each split
- * among a few attributes drawn at random (Breiman, 2001). Each thread grows whole trees, from
+ * among a few features drawn at random (Breiman, 2001). Each thread grows whole trees, from
  * the parts that decision_tree.c describes. */
-#include "attributes.h"
 #include "fitd/base/pool.h"
-#include "fitd/math/share.h"
+#include "fitd/math/fraction.h"
 #include "flatten.h"
 #include "grower.h"
 #include "out_of_bag.h"
@@ -11,10 +10,11 @@
 #include "query.h"
 #include "shapley.h"
 #include "tree_bytes.h"
+#include "tree_features.h"
 
-/* Where ranking ends and where scoring starts, in the progress. */
-#define RANKED 0.03
-#define GROWN 0.92
+/* The points on the progress bar at which binning and growing end. */
+#define BINNING_END 0.03
+#define GROWING_END 0.92
 
 enum { FEATURES_AUTO, FEATURES_SQRT, FEATURES_LOG2 };
 
@@ -35,10 +35,10 @@ static const Param param_rows[] = {
     TREE_PARAM_ROWS,
 };
 
-static bool count_candidates(const Shape *shape, size_t *out, Error *err)
+static bool resolve_max_features(const Shape *shape, size_t *out, Error *err)
 {
     NumberOrWord given = ((const TreeParams *)shape->params)->max_features;
-    double all = (double)attribute_count(shape->layout), count = given.number;
+    double all = (double)tree_feature_count(shape->layout), count = given.number;
     if (given.word == FEATURES_SQRT ||
         (given.word == FEATURES_AUTO && shape->task == TASK_CLASSIFICATION))
         count = sqrt(all);
@@ -47,7 +47,7 @@ static bool count_candidates(const Shape *shape, size_t *out, Error *err)
     else if (isnan(count))
         count = all;
     else if (!given.whole && count <= 1)
-        count = (double)share_floor(count, attribute_count(shape->layout));
+        count = (double)fraction_floor(count, tree_feature_count(shape->layout));
     else if (count != floor(count))
         return fail(err, ERR_INVALID, "max_features",
                     "max_features is %g; give a whole number of features, or a share up to 1",
@@ -56,12 +56,12 @@ static bool count_candidates(const Shape *shape, size_t *out, Error *err)
     return true;
 }
 
-static bool forest_settings(const Problem *problem, Arena *arena, Settings *out, Error *err)
+static bool forest_settings(const Problem *problem, Arena *arena, TreeSettings *out, Error *err)
 {
     const TreeParams *params = problem->shape.params;
-    Settings settings;
-    TRY(settings_of(problem, arena, &settings, err));
-    TRY(count_candidates(&problem->shape, &settings.candidates, err));
+    TreeSettings settings;
+    TRY(tree_settings_of(problem, arena, &settings, err));
+    TRY(resolve_max_features(&problem->shape, &settings.max_features, err));
     if (params->max_bins != PARAM_UNSET)
         settings.max_bins = (size_t)params->max_bins;
     *out = settings;
@@ -73,15 +73,15 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     const TreeParams *params = problem->shape.params;
     g_auto(Arena) arena = {0};
     double rows = (double)problem->x.rows, trees = (double)params->n_estimators;
-    Settings settings;
+    TreeSettings settings;
     TreeBytes tree;
     TRY(forest_settings(problem, &arena, &settings, err));
     TRY(tree_bytes(problem, &settings, params->bootstrap ? rows * (1 - 1 / M_E) : rows, trees,
                    &tree, err));
 
-    /* Buffers grow by half. Flat trees are freed a stream at a time as they are stored, before
-     * any is prepared. */
-    double lane = grower_bytes(problem) + rows * sizeof(Sample) + 1.5 * tree.growing;
+    /* A buffer may have half as much capacity again as it uses. Flat trees are freed one stream
+     * at a time as they are stored, before any tree is prepared. */
+    double lane = grower_bytes(problem) + rows * sizeof(TreeSample) + 1.5 * tree.growing;
     double total = training_set_bytes(problem, &settings) +
                    fmin((double)parallel_lanes(), trees) * lane +
                    trees * (tree.stored + fmax(0.75 * tree.stored, tree.prepared) + rows / 8);
@@ -92,99 +92,100 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
 /* What one thread keeps from tree to tree. */
 typedef struct {
     Grower *grower;
-    Sample *samples;
+    TreeSample *samples;
     Tree tree;
     Arena arena;
-} Lane;
+} ForestLane;
 
 typedef struct {
     const TrainingSet *data;
     size_t n_trees;
-    Bags bags; /* no words without the bootstrap */
-    Lane *lanes;
+    InBagRows bags; /* bags.words is NULL without the bootstrap */
+    ForestLane *lanes;
     FlatTree *flats;
-} Forest;
+} ForestJob;
 
 static void lane_clear(void *object)
 {
-    Lane *lane = object;
+    ForestLane *lane = object;
     tree_clear(&lane->tree);
     arena_clear(&lane->arena);
 }
 
-/* Keeps the samples that were drawn, marks their rows in the bag, and returns their count. */
-static size_t bootstrap(Sample *samples, size_t count, Rng *rng, uint64_t *bag)
+/* Draws a bootstrap sample. Moves the samples that were drawn to the front, marks their rows in
+ * `bag`, and returns how many distinct ones there are. */
+static size_t bootstrap(TreeSample *samples, size_t count, Rng *rng, uint64_t *bag)
 {
     for (size_t i = 0; i < count; i++)
-        samples[i].times = 0;
+        samples[i].bootstrap_count = 0;
     for (size_t i = 0; i < count; i++)
-        samples[rng_below(rng, count)].times++;
+        samples[rng_below(rng, count)].bootstrap_count++;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        Sample sample = samples[i];
-        bag[sample.row / 64] |= (uint64_t)(sample.times > 0) << sample.row % 64;
+        TreeSample sample = samples[i];
+        bag[sample.row / 64] |= (uint64_t)(sample.bootstrap_count > 0) << sample.row % 64;
         samples[kept] = sample;
-        kept += sample.times > 0;
+        kept += sample.bootstrap_count > 0;
     }
     return kept;
 }
 
 static bool grow_tree(void *context, size_t index, size_t lane_index, Error *err)
 {
-    const Forest *forest = context;
-    const TrainingSet *data = forest->data;
-    Lane *lane = &forest->lanes[lane_index];
+    const ForestJob *job = context;
+    const TrainingSet *data = job->data;
+    ForestLane *lane = &job->lanes[lane_index];
     size_t count = data->n_samples;
-    TRY(progress_step(progress_part(data->problem->progress, RANKED, GROWN), index, forest->n_trees,
-                      err));
+    TRY(progress_step(progress_part(data->problem->progress, BINNING_END, GROWING_END), index,
+                      job->n_trees, err));
     if (!lane->samples)
         TRY(growers_new(data, 1, &lane->arena, &lane->grower, err) &&
             ARENA_NEW(&lane->arena, lane->samples, count, err));
 
     Rng rng = rng_stream(data->problem->seed, index);
-    Bags bags = forest->bags;
-    memcpy(lane->samples, data->samples, count * sizeof(Sample));
+    InBagRows bags = job->bags;
+    memcpy(lane->samples, data->samples, count * sizeof(TreeSample));
     if (bags.words)
         count = bootstrap(lane->samples, count, &rng, bags.words + index * bags.stride);
-    return tree_start(&lane->tree, (Node){.count = (uint32_t)count}, err) &&
+    return tree_start(&lane->tree, (TreeNode){.count = (uint32_t)count}, err) &&
            grower_grow(lane->grower, &lane->tree, lane->samples, &rng, err) &&
            tree_prune(data, &lane->tree, err) &&
-           tree_flatten(data, &lane->tree, &forest->flats[index], err);
+           tree_flatten(data, &lane->tree, &job->flats[index], err);
 }
 
-static bool grow_forest(const Problem *problem, Bags bags, Bundle *arrays, Error *err)
+static bool grow_forest(const Problem *problem, InBagRows bags, Bundle *arrays, Error *err)
 {
     const TreeParams *params = problem->shape.params;
     g_auto(Arena) arena = {0};
-    Settings settings;
+    TreeSettings settings;
     TrainingSet data;
-    Forest forest = {.data = &data, .n_trees = (size_t)params->n_estimators, .bags = bags};
+    ForestJob job = {.data = &data, .n_trees = (size_t)params->n_estimators, .bags = bags};
     TRY(forest_settings(problem, &arena, &settings, err));
-    TRY(training_set_new(problem, &settings, progress_part(problem->progress, 0, RANKED), &arena,
-                         &data, err));
-    TRY(flat_trees_new(forest.n_trees, &arena, &forest.flats, err));
-    TRY(ARENA_NEW(&arena, forest.lanes, parallel_lanes(), err));
+    TRY(training_set_new(problem, &settings, progress_part(problem->progress, 0, BINNING_END),
+                         &arena, &data, err));
+    TRY(flat_trees_new(job.n_trees, &arena, &job.flats, err));
+    TRY(ARENA_NEW(&arena, job.lanes, parallel_lanes(), err));
     for (size_t lane = 0; lane < parallel_lanes(); lane++)
-        arena_adopt(&arena, &forest.lanes[lane], lane_clear);
-    return parallel_for(forest.n_trees, grow_tree, &forest, err) &&
-           flat_trees_store(&data, forest.flats, forest.n_trees, arrays, err);
+        arena_adopt(&arena, &job.lanes[lane], lane_clear);
+    return parallel_for(job.n_trees, grow_tree, &job, err) &&
+           flat_trees_store(&data, job.flats, job.n_trees, arrays, err);
 }
 
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     const TreeParams *params = problem->shape.params;
     if (!params->bootstrap)
-        return grow_forest(problem, (Bags){0}, arrays, err);
+        return grow_forest(problem, (InBagRows){0}, arrays, err);
 
     g_auto(Arena) arena = {0};
-    Bags bags = {.stride = chunks_of(problem->x.rows, 64)};
+    InBagRows bags = {.stride = chunks_of(problem->x.rows, 64)};
     Ensemble ensemble;
     double score;
     TRY(ARENA_NEW(&arena, bags.words, bags.stride * (size_t)params->n_estimators, err));
     TRY(grow_forest(problem, bags, arrays, err));
     TRY(ensemble_open(&problem->shape, arrays, &arena, &ensemble, err));
-    TRY(out_of_bag_score(problem, &ensemble, &bags, progress_part(problem->progress, GROWN, 1),
-                         &score, err));
+    TRY(out_of_bag_score(problem, &ensemble, &bags,
+                         progress_part(problem->progress, GROWING_END, 1), &score, err));
     return !isfinite(score) || bundle_put_number(arrays, "oob_score", score, err);
 }
 

@@ -1,6 +1,6 @@
 #include "settings.h"
 
-#include "fitd/math/share.h"
+#include "fitd/math/fraction.h"
 
 const char *const criterion_names[] = {"gini", "entropy", "gain_ratio", "squared_error", NULL};
 
@@ -33,23 +33,26 @@ static bool check_task(const Shape *shape, Error *err)
     return true;
 }
 
-static bool count_of_rows(NumberOrWord given, const char *name, size_t rows, size_t *out,
-                          Error *err)
+/* As in scikit-learn, an integer is a count of rows, and a real number up to 1 is a fraction of
+ * them. */
+static bool resolve_row_count(NumberOrWord given, const char *name, size_t rows, size_t *out,
+                              Error *err)
 {
-    bool is_share = !given.whole && given.number <= 1;
-    if (!is_share && given.number != floor(given.number))
+    bool is_fraction = !given.whole && given.number <= 1;
+    if (!is_fraction && given.number != floor(given.number))
         return fail(err, ERR_INVALID, name,
                     "%s is %g; give a whole number of rows, or a share of them up to 1", name,
                     given.number);
-    *out = is_share ? share_ceil(given.number, rows) : (size_t)fmin(given.number, (double)rows + 1);
+    *out = is_fraction ? fraction_ceil(given.number, rows)
+                       : (size_t)fmin(given.number, (double)rows + 1);
     return true;
 }
 
-bool settings_of(const Problem *problem, Arena *arena, Settings *out, Error *err)
+bool tree_settings_of(const Problem *problem, Arena *arena, TreeSettings *out, Error *err)
 {
     const TreeParams *params = problem->shape.params;
     size_t rows = problem->x.rows;
-    Settings settings = {
+    TreeSettings settings = {
         .criterion = criterion_of(&problem->shape),
         .multiway = params->split == SPLIT_MULTIWAY,
         .max_depth = params->max_depth == PARAM_UNSET ? SIZE_MAX : (size_t)params->max_depth,
@@ -57,10 +60,11 @@ bool settings_of(const Problem *problem, Arena *arena, Settings *out, Error *err
         .max_bins = SIZE_MAX,
     };
     TRY(check_task(&problem->shape, err));
-    TRY(count_of_rows(params->min_samples_leaf, "min_samples_leaf", rows, &settings.min_leaf, err));
-    TRY(count_of_rows(params->min_samples_split, "min_samples_split", rows, &settings.min_split,
-                      err));
-    settings.min_split = MAX(settings.min_split, 2 * settings.min_leaf);
+    TRY(resolve_row_count(params->min_samples_leaf, "min_samples_leaf", rows,
+                          &settings.min_samples_leaf, err));
+    TRY(resolve_row_count(params->min_samples_split, "min_samples_split", rows,
+                          &settings.min_samples_split, err));
+    settings.min_samples_split = MAX(settings.min_samples_split, 2 * settings.min_samples_leaf);
     if (problem->shape.task == TASK_CLASSIFICATION)
         TRY(class_weights(problem, params->class_weight, arena, &settings.class_weights, err));
     *out = settings;

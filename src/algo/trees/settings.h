@@ -1,4 +1,5 @@
-/* The parameters that a tree and a forest share, and what they come to for one problem. */
+/* The parameters that a tree and a forest share (TreeParams), and their values once defaults and
+ * fractions are resolved for one problem (TreeSettings). */
 #pragma once
 
 #include "fitd/algo/class_weight.h"
@@ -21,7 +22,7 @@ typedef struct {
     double ccp_alpha;
     const ParamTree *class_weight;
 
-    /* A forest's alone. */
+    /* Only a forest has these. */
     int64_t n_estimators, max_bins;
     NumberOrWord max_features;
     bool bootstrap;
@@ -49,20 +50,20 @@ typedef struct {
 typedef struct {
     Criterion criterion;
     bool multiway;
-    size_t max_depth, min_split, min_leaf;
+    size_t max_depth, min_samples_split, min_samples_leaf;
     double ccp_alpha;
     const double *class_weights; /* NULL for regression */
 
-    size_t max_bins;   /* SIZE_MAX keeps every value apart */
-    size_t candidates; /* how many attributes a node draws; 0 tries all, in order of name */
-} Settings;
+    size_t max_bins;     /* SIZE_MAX gives every distinct value its own bin */
+    size_t max_features; /* how many features a node draws; 0 tries all, in order of name */
+} TreeSettings;
 
 Criterion criterion_of(const Shape *shape);
 
-static inline bool criterion_is_in_bits(Criterion criterion)
+static inline bool criterion_uses_entropy(Criterion criterion)
 {
     return criterion == CRITERION_ENTROPY || criterion == CRITERION_GAIN_RATIO;
 }
 
-/* As for a single tree; a forest then sets the last two members. */
-bool settings_of(const Problem *problem, Arena *arena, Settings *out, Error *err);
+/* Resolves the settings of a single tree. A forest then sets max_bins and max_features. */
+bool tree_settings_of(const Problem *problem, Arena *arena, TreeSettings *out, Error *err);

@@ -1,36 +1,37 @@
 #include "training_set.h"
 
-#include "attributes.h"
+#include "tree_features.h"
 
-/* The largest target is brought near 2^TARGET_EXPONENT. That leaves room above for squares of sums
- * over any number of rows, and as much as can be had below. */
+/* Targets are scaled by a power of two so that the largest is near 2^TARGET_EXPONENT. Squared
+ * sums over any number of rows then cannot overflow, and small differences are as far as
+ * possible from underflow. */
 enum { TARGET_EXPONENT = 400 };
 
 static int compare_names(const void *a, const void *b, void *context)
 {
     const Layout *layout = context;
-    size_t first = attribute_column(layout, *(const uint32_t *)a);
-    size_t second = attribute_column(layout, *(const uint32_t *)b);
+    size_t first = tree_feature_column(layout, *(const uint32_t *)a);
+    size_t second = tree_feature_column(layout, *(const uint32_t *)b);
     int order = strcmp(layout->sources.items[layout->source_of[first]],
                        layout->sources.items[layout->source_of[second]]);
     return order != 0 ? order : (first > second) - (first < second);
 }
 
-static bool list_attributes(TrainingSet *data, Arena *arena, Error *err)
+static bool index_features(TrainingSet *data, Arena *arena, Error *err)
 {
     const Layout *layout = data->problem->shape.layout;
     uint32_t *order;
-    TRY(ARENA_NEW(arena, order, data->n_attributes, err));
-    for (uint32_t i = 0; i < data->n_attributes; i++)
+    TRY(ARENA_NEW(arena, order, data->n_features, err));
+    for (uint32_t i = 0; i < data->n_features; i++)
         order[i] = i;
-    qsort_r(order, data->n_attributes, sizeof *order, compare_names, (void *)layout);
+    qsort_r(order, data->n_features, sizeof *order, compare_names, (void *)layout);
     data->by_name = order;
     for (size_t c = 0; c < layout->n_categories; c++)
-        data->most_levels = MAX(data->most_levels, layout_levels(layout, c));
+        data->max_levels = MAX(data->max_levels, layout_levels(layout, c));
     return true;
 }
 
-static void list_targets(TrainingSet *data, Sample *samples)
+static void make_regression_samples(TrainingSet *data, TreeSample *samples)
 {
     const Problem *problem = data->problem;
     double largest = 0;
@@ -39,15 +40,15 @@ static void list_targets(TrainingSet *data, Sample *samples)
     data->target_shift = largest > 0 ? TARGET_EXPONENT - ilogb(largest) : 0;
     for (uint32_t row = 0; row < problem->x.rows; row++)
         samples[data->n_samples++] =
-            (Sample){row, 1, .target = ldexp(problem->targets[row], data->target_shift)};
+            (TreeSample){row, 1, .target = ldexp(problem->targets[row], data->target_shift)};
 }
 
-static void list_labels(TrainingSet *data, Sample *samples)
+static void make_class_samples(TrainingSet *data, TreeSample *samples)
 {
     const Problem *problem = data->problem;
     for (uint32_t row = 0; row < problem->x.rows; row++)
         if (data->settings.class_weights[problem->classes[row]] > 0)
-            samples[data->n_samples++] = (Sample){row, 1, .label = problem->classes[row]};
+            samples[data->n_samples++] = (TreeSample){row, 1, .label = problem->classes[row]};
 }
 
 static bool all_weigh_one(const double *class_weights, size_t n_classes)
@@ -58,17 +59,17 @@ static bool all_weigh_one(const double *class_weights, size_t n_classes)
     return true;
 }
 
-static bool tabulate_bits(TrainingSet *data, Arena *arena, Error *err)
+static bool tabulate_xlog2x(TrainingSet *data, Arena *arena, Error *err)
 {
-    double *bits;
-    TRY(ARENA_NEW(arena, bits, data->n_samples + 1, err));
+    double *table;
+    TRY(ARENA_NEW(arena, table, data->n_samples + 1, err));
     for (size_t weight = 1; weight <= data->n_samples; weight++)
-        bits[weight] = (double)weight * log2((double)weight);
-    data->whole_bits = bits;
+        table[weight] = (double)weight * log2((double)weight);
+    data->xlog2x = table;
     return true;
 }
 
-bool training_set_new(const Problem *problem, const Settings *settings, Progress progress,
+bool training_set_new(const Problem *problem, const TreeSettings *settings, Progress progress,
                       Arena *arena, TrainingSet *out, Error *err)
 {
     size_t n_classes = problem->shape.classes.count;
@@ -76,32 +77,33 @@ bool training_set_new(const Problem *problem, const Settings *settings, Progress
         .problem = problem,
         .settings = *settings,
         .n_classes = n_classes,
-        .n_attributes = attribute_count(problem->shape.layout),
-        .one_sum = n_classes == 0 || (n_classes == 2 && settings->criterion == CRITERION_GINI),
-        .whole_weights = all_weigh_one(settings->class_weights, n_classes),
+        .n_features = tree_feature_count(problem->shape.layout),
+        .single_sum = n_classes == 0 || (n_classes == 2 && settings->criterion == CRITERION_GINI),
+        .integer_weights = all_weigh_one(settings->class_weights, n_classes),
     };
-    Sample *samples;
-    TRY(ranks_new(&problem->x, settings->max_bins, progress, arena, &data.ranks, err));
-    TRY(list_attributes(&data, arena, err) && ARENA_NEW(arena, samples, problem->x.rows, err));
+    TreeSample *samples;
+    TRY(bin_features(&problem->x, settings->max_bins, progress, arena, &data.binned, err));
+    TRY(index_features(&data, arena, err) && ARENA_NEW(arena, samples, problem->x.rows, err));
     if (n_classes == 0)
-        list_targets(&data, samples);
+        make_regression_samples(&data, samples);
     else
-        list_labels(&data, samples);
+        make_class_samples(&data, samples);
     data.samples = samples;
-    TRY(ARENA_NEW(arena, data.origins, problem->x.rows, err));
+    TRY(ARENA_NEW(arena, data.table_rows, problem->x.rows, err));
     for (uint32_t row = 0; row < problem->x.rows; row++)
-        data.origins[row] = row;
-    if (criterion_is_in_bits(settings->criterion) && data.whole_weights)
-        TRY(tabulate_bits(&data, arena, err));
+        data.table_rows[row] = row;
+    if (criterion_uses_entropy(settings->criterion) && data.integer_weights)
+        TRY(tabulate_xlog2x(&data, arena, err));
     *out = data;
     return true;
 }
 
-double training_set_bytes(const Problem *problem, const Settings *settings)
+double training_set_bytes(const Problem *problem, const TreeSettings *settings)
 {
-    size_t row = sizeof(Sample) + sizeof(uint32_t) +
-                 criterion_is_in_bits(settings->criterion) * sizeof(double);
-    return ranks_bytes(&problem->x, settings->max_bins) + (double)problem->x.rows * (double)row;
+    size_t row = sizeof(TreeSample) + sizeof(uint32_t) +
+                 criterion_uses_entropy(settings->criterion) * sizeof(double);
+    return binned_features_bytes(&problem->x, settings->max_bins) +
+           (double)problem->x.rows * (double)row;
 }
 
 bool training_set_renumber(TrainingSet *data, Error *err)
@@ -114,9 +116,9 @@ bool training_set_renumber(TrainingSet *data, Error *err)
         from[i] = data->samples[i].row;
         data->samples[i].row = i;
     }
-    TRY(ranks_reorder(data->ranks, data->n_attributes, from, count, err));
+    TRY(binned_features_reorder(data->binned, data->n_features, from, count, err));
     for (size_t i = 0; i < count; i++)
-        from[i] = data->origins[from[i]];
-    memcpy(data->origins, from, count * sizeof *from);
+        from[i] = data->table_rows[from[i]];
+    memcpy(data->table_rows, from, count * sizeof *from);
     return true;
 }

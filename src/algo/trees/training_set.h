@@ -1,42 +1,45 @@
-/* What all the trees of one fit learn from. */
+/* The binned features and the samples, which all the trees of one fit share. */
 #pragma once
 
-#include "ranks.h"
+#include "binning.h"
 #include "settings.h"
 
+/* A training row as one tree sees it. Its sample weight is bootstrap_count times the weight of
+ * its class, or bootstrap_count alone for regression. */
 typedef struct {
     uint32_t row;
-    uint32_t times; /* that the bootstrap drew it */
+    uint32_t bootstrap_count; /* how often the bootstrap drew the row; 1 without a bootstrap */
     union {
         uint32_t label;
-        double target; /* times 2^TrainingSet.target_shift */
+        double target; /* multiplied by 2^TrainingSet.target_shift */
     };
-} Sample;
+} TreeSample;
 
 typedef struct {
     const Problem *problem;
-    Settings settings;
+    TreeSettings settings;
     size_t n_classes; /* 0 for regression */
-    size_t n_attributes, most_levels;
-    const Ranks *ranks;
-    const uint32_t *by_name; /* the attributes, in an order that ignores the table's */
+    size_t n_features, max_levels;
+    const BinnedFeature *binned; /* one for each feature */
+    const uint32_t *by_name; /* the features sorted by name, so that column order changes no tree */
 
-    Sample *samples; /* the rows that have any weight, once each */
+    TreeSample *samples; /* one for each row whose weight is above 0 */
     size_t n_samples;
-    uint32_t *origins; /* by Sample.row: the row of the table */
-    int target_shift;  /* keeps sums of squares within the range of a double */
+    uint32_t *table_rows; /* maps TreeSample.row to the row of the table */
+    int target_shift;     /* keeps sums of squares within the range of a double */
 
-    /* Whether one sum tells a side's impurity: that of the targets or, for the Gini index of two
-     * classes, the weight of the second. Otherwise a sum is kept for each class. */
-    bool one_sum;
-    bool whole_weights;       /* every class weighs 1 */
-    const double *whole_bits; /* w log2(w) by w, if entropy is wanted and all weights are whole */
+    /* True if the gain of a split follows from one weighted sum on each side: the sum of the
+     * targets for regression, or the weight of the second class for two-class Gini. Otherwise a
+     * weight is kept for each class. */
+    bool single_sum;
+    bool integer_weights; /* every class weighs 1, so sample weights are integers */
+    const double *xlog2x; /* w log2(w) for each integer w, for entropy with integer weights */
 } TrainingSet;
 
-bool training_set_new(const Problem *problem, const Settings *settings, Progress progress,
+bool training_set_new(const Problem *problem, const TreeSettings *settings, Progress progress,
                       Arena *arena, TrainingSet *out, Error *err);
-double training_set_bytes(const Problem *problem, const Settings *settings);
+double training_set_bytes(const Problem *problem, const TreeSettings *settings);
 
-/* Numbers the rows afresh in the present order of the samples, and moves their ranks to match. The
- * ranks of a node then share cache lines. */
+/* Renumbers the rows in the current order of the samples, and moves their bins to match. The
+ * bins of a node's rows are then adjacent in memory. */
 bool training_set_renumber(TrainingSet *data, Error *err);

@@ -5,33 +5,35 @@
 
 /* Siblings are adjacent, and come after their parent. */
 typedef struct {
-    uint32_t first, count; /* of its samples */
+    uint32_t first, count; /* its range in the array of samples */
     uint32_t depth;
-    uint32_t times;
-    double risk, mean;
-    size_t tally_at; /* in Tree.lists, if there are classes */
+    uint32_t bootstrap_count; /* summed over its samples; 0 until the node is visited */
+    double weighted_impurity; /* its impurity times its weight */
+    double mean;              /* of the targets, for regression */
+    size_t class_counts_at;   /* where Tree.lists has its (class, count) pairs */
 
     uint32_t first_child, n_children; /* none for a leaf */
-    uint32_t attribute, fallback;
+    uint32_t feature;
+    uint32_t fallback; /* the branch for a missing value or an unseen level */
     union {
-        double threshold;
-        size_t routes_at; /* in Tree.lists */
+        double threshold; /* values up to this go to the first child */
+        size_t routes_at; /* for a category: where Tree.lists has its (level, branch) pairs */
     };
-} Node;
+} TreeNode;
 
 typedef struct {
     Buffer nodes;
     Buffer lists; /* of uint32_t: each list is a count, and then as many pairs */
 } Tree;
 
-static inline Node *tree_nodes(const Tree *tree)
+static inline TreeNode *tree_nodes(const Tree *tree)
 {
-    return (Node *)tree->nodes.bytes;
+    return (TreeNode *)tree->nodes.bytes;
 }
 
 static inline size_t tree_size(const Tree *tree)
 {
-    return tree->nodes.length / sizeof(Node);
+    return tree->nodes.length / sizeof(TreeNode);
 }
 
 static inline const uint32_t *tree_list(const Tree *tree, size_t at)

@@ -1,26 +1,27 @@
 #include "tree_bytes.h"
 
 #include "algo/subproblem.h"
-#include "attributes.h"
 #include "ensemble.h"
 #include "flatten.h"
 #include "grower.h"
+#include "tree_features.h"
 
 enum {
     WORD = sizeof(uint32_t),
     MIN_BUFFERS = 512 * STREAM_COUNT,
-    MIN_MEASURED_BYTES = 4 << 20, /* for smaller trees the bound will do */
+    MIN_MEASURED_BYTES = 4 << 20, /* smaller fits just use the upper bound */
     MIN_SAMPLE_ROWS = 512,
     MAX_SAMPLE_ROWS = 16384,
     MAX_SAMPLE_CELLS = 1 << 20,
     SAMPLE_RATIO = 4,
-    WORK_RATIO = 32, /* of the fit to the larger sample's tree */
+    WORK_RATIO = 32, /* the fit is this many times the work of the larger sample's tree */
 };
 
-#define MARGIN 1.15
+#define SAFETY_FACTOR 1.15
 
-/* A number is fine if, in the first rows, it seldom repeats from one to the next. */
-static size_t count_fine_numbers(const Features *x)
+/* Counts the numbers that look continuous: in the first rows, they seldom repeat from one row to
+ * the next. */
+static size_t count_continuous_numbers(const Features *x)
 {
     enum { ROWS_SEEN = 256, ROWS_PER_REPEAT = 32 };
     size_t rows = MIN(x->rows, ROWS_SEEN), count = 0;
@@ -33,10 +34,11 @@ static size_t count_fine_numbers(const Features *x)
     return count;
 }
 
-/* A regression ends with a leaf for each row. Classes that are pure noise take a leaf for each run
- * of one class along a number, and Gini's index is the chance that a row ends a run. A choice among
- * fine numbers finds longer runs, unless most rows differ anyway. */
-static bool leaves_per_row(const Problem *problem, const Settings *settings, double *out,
+/* Estimates the leaves per row if the target is pure noise. A regression has a leaf for each
+ * row. A classifier has a leaf for each run of one class along a number, and the Gini impurity
+ * is the chance that a row ends a run. A choice among several continuous numbers finds longer
+ * runs, unless most neighbours differ in class anyway. */
+static bool leaves_per_row(const Problem *problem, const TreeSettings *settings, double *out,
                            Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -48,50 +50,50 @@ static bool leaves_per_row(const Problem *problem, const Settings *settings, dou
         counts[problem->classes[row]]++;
     for (size_t label = 0; label < n_classes; label++)
         gini -= pow(counts[label] / (double)problem->x.rows, 2);
-    double choices = (double)count_fine_numbers(&problem->x);
-    if (settings->candidates > 0)
-        choices *= (double)settings->candidates / (double)attribute_count(layout);
+    double choices = (double)count_continuous_numbers(&problem->x);
+    if (settings->max_features > 0)
+        choices *= (double)settings->max_features / (double)tree_feature_count(layout);
     *out = gini * (gini + (1 - gini) / sqrt(fmax(choices, 1)));
     return true;
 }
 
-/* What a split stores, on average over the attributes. Most splits have few rows, and so list few
- * of a category's levels. */
-static double test_bytes(const Layout *layout)
+/* The bytes that a split stores, averaged over the features. Most splits have few rows, and so
+ * list few of a category's levels. */
+static double split_bytes(const Layout *layout)
 {
-    size_t attributes = attribute_count(layout);
-    double bytes = (double)(attributes - layout->n_categories) * sizeof(double);
+    size_t features = tree_feature_count(layout);
+    double bytes = (double)(features - layout->n_categories) * sizeof(double);
     for (size_t c = 0; c < layout->n_categories; c++)
         bytes += sizeof(uint32_t) * (1 + 2 * log2((double)layout_levels(layout, c) + 2));
-    return bytes / (double)MAX(attributes, 1);
+    return bytes / (double)MAX(features, 1);
 }
 
-/* What a tree takes if there is nothing to learn. */
-static bool upper_bound(const Problem *problem, const Settings *settings, double rows,
+/* The size of a tree whose target is pure noise. */
+static bool upper_bound(const Problem *problem, const TreeSettings *settings, double rows,
                         TreeBytes *out, Error *err)
 {
     const Layout *layout = problem->shape.layout;
-    double share;
-    TRY(leaves_per_row(problem, settings, &share, err));
-    double leaves = rows * fmin(share, 1 / (double)settings->min_leaf) + 1;
+    double leaf_fraction;
+    TRY(leaves_per_row(problem, settings, &leaf_fraction, err));
+    double leaves = rows * fmin(leaf_fraction, 1 / (double)settings->min_samples_leaf) + 1;
     if (!settings->multiway || layout->n_categories == 0)
         leaves = fmin(leaves, exp2((double)settings->max_depth));
 
-    /* A node's list of classes has a pair for each in its rows. */
+    /* A node stores a (class, count) pair for each class among its rows. */
     double typical = log2(rows + 2), classes = (double)problem->shape.classes.count;
     double value = WORD * (classes > 0 ? 1 + 2 * fmin(0.75 * classes, typical / 2) : 3);
-    double test = test_bytes(layout);
+    double split = split_bytes(layout);
     *out = (TreeBytes){
-        .growing = leaves * (2 * (sizeof(Node) + value) + test),
-        .stored = leaves * (2 * (WORD + value) + WORD + test) + MIN_BUFFERS,
+        .growing = leaves * (2 * (sizeof(TreeNode) + value) + split),
+        .stored = leaves * (2 * (WORD + value) + WORD + split) + MIN_BUFFERS,
         .prepared = leaves * 2 * (sizeof(PackedNode) + WORD),
     };
     return true;
 }
 
 /* Grows a tree on a sample, and measures it before any pruning. */
-static bool measure(const Problem *problem, const Settings *settings, size_t rows, TreeBytes *out,
-                    Error *err)
+static bool measure(const Problem *problem, const TreeSettings *settings, size_t rows,
+                    TreeBytes *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     g_auto(Tree) tree = {0};
@@ -106,27 +108,27 @@ static bool measure(const Problem *problem, const Settings *settings, size_t row
     if (data.n_samples == 0)
         return true;
     TRY(growers_new(&data, 1, &arena, &grower, err) && flat_trees_new(1, &arena, &flat, err));
-    TRY(tree_start(&tree, (Node){.count = (uint32_t)data.n_samples}, err));
+    TRY(tree_start(&tree, (TreeNode){.count = (uint32_t)data.n_samples}, err));
     TRY(grower_grow(grower, &tree, data.samples, &rng, err) &&
         tree_flatten(&data, &tree, flat, err));
     out->growing = (double)(tree.nodes.length + tree.lists.length);
     out->prepared = (double)tree_size(&tree) * (sizeof(PackedNode) + WORD);
-    for (Stream stream = 0; stream < STREAM_COUNT; stream++)
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         out->stored += (double)flat->streams[stream].length;
     return true;
 }
 
-/* A tree's size is near a power of its rows: the first for noise, and less as the classes part more
- * cleanly. Trees on two samples give the power. */
-bool tree_bytes(const Problem *problem, const Settings *settings, double rows, double trees,
+/* A tree's size grows roughly as rows^power. The power is 1 for noise, and lower when the
+ * classes separate cleanly. It is estimated by growing trees on two samples of different sizes. */
+bool tree_bytes(const Problem *problem, const TreeSettings *settings, double rows, double trees,
                 TreeBytes *out, Error *err)
 {
     TreeBytes bound, small, large;
     TRY(upper_bound(problem, settings, rows, &bound, err));
     *out = bound;
-    size_t most =
+    size_t max_rows =
         MIN(MAX_SAMPLE_ROWS, MAX_SAMPLE_CELLS / MAX(layout_row_entries(problem->shape.layout), 1));
-    size_t sampled = (size_t)fmin(rows * fmin(trees / WORK_RATIO, 0.5), (double)most);
+    size_t sampled = (size_t)fmin(rows * fmin(trees / WORK_RATIO, 0.5), (double)max_rows);
     sampled = MAX(sampled, MIN_SAMPLE_ROWS);
     if (trees * (bound.stored + bound.prepared) < MIN_MEASURED_BYTES || (double)sampled > rows)
         return true;
@@ -136,7 +138,7 @@ bool tree_bytes(const Problem *problem, const Settings *settings, double rows, d
     if (small.stored == 0 || large.stored == 0)
         return true;
     double power = CLAMP(log(large.stored / small.stored) / log(SAMPLE_RATIO), 0.5, 1);
-    double scale = MARGIN * pow(rows / (double)sampled, power);
+    double scale = SAFETY_FACTOR * pow(rows / (double)sampled, power);
     *out = (TreeBytes){fmin(bound.growing, scale * large.growing),
                        fmin(bound.stored, scale * large.stored + MIN_BUFFERS),
                        fmin(bound.prepared, scale * large.prepared)};

@@ -3,12 +3,13 @@
 
 #include "settings.h"
 
-/* Roughly, for one tree grown on `rows` distinct rows: while it grows, once it is flattened, and
- * in addition once it is prepared. */
+/* The approximate bytes of one tree: while it grows, once it is flattened, and the extra that
+ * serving needs. */
 typedef struct {
     double growing, stored, prepared;
 } TreeBytes;
 
-/* `trees` is how many the fit grows, and sets how much work the estimate is worth. */
-bool tree_bytes(const Problem *problem, const Settings *settings, double rows, double trees,
+/* Estimates a tree that is grown on `rows` distinct rows. `trees` is how many the fit grows; a
+ * larger fit justifies more work on the estimate. */
+bool tree_bytes(const Problem *problem, const TreeSettings *settings, double rows, double trees,
                 TreeBytes *out, Error *err);

@@ -1,13 +1,13 @@
 #include "tree_view.h"
 
-#include "attributes.h"
+#include "tree_features.h"
 
-/* Deals the names of a split's levels to its children. */
+/* Gives each child of a category split the names of the levels that lead to it. */
 static bool name_levels(const Layout *layout, const StoredNode *split, ViewNode *children,
                         Arena *arena, Error *err)
 {
-    const char *const *values = layout->values + attribute_column(layout, split->attribute);
-    Pairs routes = split->routes;
+    const char *const *values = layout->values + tree_feature_column(layout, split->feature);
+    PairList routes = split->routes;
     const char **names;
     TRY(ARENA_NEW(arena, names, routes.count, err));
     for (size_t i = 0; i < routes.count; i++)
@@ -47,15 +47,15 @@ bool tree_view_new(const Estimator *estimator, size_t tree, size_t depth, Arena 
     return true;
 }
 
-const char *view_class(const TreeView *view, const StoredNode *node, double *share)
+const char *view_class(const TreeView *view, const StoredNode *node, double *probability)
 {
     uint32_t best = 0;
-    *share = -1;
-    for (size_t i = 0; i < node->tally.count; i++) {
-        double candidate = view_share(view, node, i);
-        if (candidate > *share) {
-            best = node->tally.items[i][0];
-            *share = candidate;
+    *probability = -1;
+    for (size_t i = 0; i < node->class_counts.count; i++) {
+        double candidate = view_probability(view, node, i);
+        if (candidate > *probability) {
+            best = node->class_counts.items[i][0];
+            *probability = candidate;
         }
     }
     return view->shape->classes.items[best];

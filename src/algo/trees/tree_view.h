@@ -6,7 +6,7 @@
 typedef struct {
     StoredNode stored;
     uint32_t parent, first_child, depth;
-    Names levels; /* that lead here from the parent, if that splits a category */
+    Names levels; /* if the parent splits a category, the levels that lead here */
 } ViewNode;
 
 typedef struct {
@@ -17,11 +17,12 @@ typedef struct {
     size_t count;
 } TreeView;
 
-/* Of the nodes down to a depth; the root's is 0. */
+/* Unpacks the nodes down to `depth`, where the root has depth 0. */
 bool tree_view_new(const Estimator *estimator, size_t tree, size_t depth, Arena *arena,
                    TreeView *out, Error *err);
 
-/* None for a leaf, or for a split whose children lie too deep. Those have only their `levels`. */
+/* Counts a node's children in the view. There are none for a leaf, or if they lie below the
+ * view's depth; such children have only their `levels` set. */
 static inline size_t view_children(const TreeView *view, const ViewNode *node)
 {
     return node->first_child < view->count ? node->stored.n_children : 0;
@@ -32,14 +33,15 @@ static inline bool view_truncates(const TreeView *view, const ViewNode *node)
     return view_children(view, node) < node->stored.n_children;
 }
 
-/* The share of the i-th class in a node's tally. */
-static inline double view_share(const TreeView *view, const StoredNode *node, size_t i)
+/* The probability of the i-th class in a node's class_counts. */
+static inline double view_probability(const TreeView *view, const StoredNode *node, size_t i)
 {
-    return node->tally.items[i][1] * view->class_weights[node->tally.items[i][0]] / node->weight;
+    return node->class_counts.items[i][1] * view->class_weights[node->class_counts.items[i][0]] /
+           node->weight;
 }
 
-/* The class that a node would predict, and its share. */
-const char *view_class(const TreeView *view, const StoredNode *node, double *share);
+/* Returns the class that a node would predict, and sets its probability. */
+const char *view_class(const TreeView *view, const StoredNode *node, double *probability);
 
 bool view_print_rules(const TreeView *view, Buffer *text, Error *err);
 bool view_print_dot(const TreeView *view, Buffer *text, Error *err);

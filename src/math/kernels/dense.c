@@ -1,3 +1,4 @@
+/* The kernels of fitd/math/dense.h. */
 #include "fitd/math/dense.h"
 
 #include "simd.h"
@@ -100,7 +101,8 @@ static void exponentiate(double *x, size_t count)
 /* A tile of C that fits in the registers, with room left for a row of B. */
 enum { TILE_ROWS = 4, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_COLUMNS = TILE_VECS * LANES };
 
-/* `rows` by `vecs` vectors, each of `lanes` columns. */
+/* Computes a tile of C that is `rows` high and `vecs` vectors wide, where each vector has
+ * `lanes` columns. */
 SPECIALISED void product_tile(const Product *p, size_t row, size_t column, size_t rows, size_t vecs,
                               size_t lanes)
 {

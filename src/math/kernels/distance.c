@@ -1,3 +1,4 @@
+/* The kernels of fitd/math/distance.h. */
 #include "fitd/math/distance.h"
 
 #include "simd_floats.h"
@@ -18,9 +19,9 @@ SPECIALISED Vec add_cost(Cost cost, Vec sum, Vec difference)
     return cost == COST_SQUARE ? vec_fma(difference, difference, sum) : sum + vec_abs(difference);
 }
 
-/* The columns where the row has no entry cost the centre's whole sparse cost, less the part that
- * the entries cover. That part is rounded as a plain loop would round the whole, so that a row
- * which equals the centre costs exactly 0. */
+/* The sparse columns in which the row has no entry cost the centre's whole sparse cost, minus
+ * the part in the columns where it has one. That part is rounded as a plain loop would round the
+ * whole, so a row that equals the centre costs exactly 0. */
 SPECIALISED void exact_tile(Cost cost, size_t vectors, const MixedRow *row,
                             const ExactCentres *centres, size_t first, double *costs)
 {
@@ -82,9 +83,9 @@ SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first,
         next = v == 0 ? next : floats_min(next, floats_max(low, tagged));
         low = v == 0 ? tagged : floats_min(low, tagged);
     }
-    Floats best = floats_least(low);
-    Ints won = (Ints)low == (Ints)best;
-    Floats second = floats_least((Floats)(((Ints)next & won) | ((Ints)low & ~won)));
+    Floats best = floats_reduce_min(low);
+    Ints is_best = (Ints)low == (Ints)best;
+    Floats second = floats_reduce_min((Floats)(((Ints)next & is_best) | ((Ints)low & ~is_best)));
     uint32_t centre = (uint32_t)first + ((uint32_t)((Ints)best)[0] & (ROUGH_SCORE_ULPS - 1));
 
     if (first == 0)
@@ -110,33 +111,33 @@ typedef struct {
     RoughCentres centres;
     Lowest *out;
     float *scores;
-} Scoring;
+} ScoreArgs;
 
-/* The rows are scattered, so the processor cannot foresee them. */
-static inline void prefetch_rows(const Scoring *scoring, size_t from, size_t count)
+/* The listed rows are scattered in memory, so the hardware prefetcher cannot predict them. */
+static inline void prefetch_rows(const ScoreArgs *args, size_t from, size_t count)
 {
-    size_t n_numbers = scoring->rows.n_numbers;
-    for (size_t i = from; i < from + count && i < scoring->count; i++)
+    size_t n_numbers = args->rows.n_numbers;
+    for (size_t i = from; i < from + count && i < args->count; i++)
         for (size_t j = 0; j < n_numbers; j += LINE_FLOATS)
-            __builtin_prefetch(scoring->rows.numbers + scoring->listed[i] * n_numbers + j);
+            __builtin_prefetch(args->rows.numbers + args->listed[i] * n_numbers + j);
 }
 
 /* Scores `height` rows from listed[at]. Past the end of the list it repeats the last row. */
-SPECIALISED void score_tile(size_t vectors, size_t height, const Scoring *scoring, size_t at,
+SPECIALISED void score_tile(size_t vectors, size_t height, const ScoreArgs *args, size_t at,
                             size_t first)
 {
-    const RoughRows *rows = &scoring->rows;
-    const float *weights = scoring->centres.weights + first, *numbers[MAX_TILE_ROWS];
-    size_t stride = scoring->centres.stride;
+    const RoughRows *rows = &args->rows;
+    const float *weights = args->centres.weights + first, *numbers[MAX_TILE_ROWS];
+    size_t stride = args->centres.stride;
     Floats scores[MAX_TILE_ROWS][PANEL_VECTORS];
 
     UNROLLED
     for (size_t r = 0; r < height; r++) {
-        size_t row = scoring->listed[at + r < scoring->count ? at + r : scoring->count - 1];
+        size_t row = args->listed[at + r < args->count ? at + r : args->count - 1];
         numbers[r] = rows->numbers + row * rows->n_numbers;
         UNROLLED
         for (size_t v = 0; v < vectors; v++)
-            scores[r][v] = floats_load(scoring->centres.biases + first + v * FLOAT_LANES);
+            scores[r][v] = floats_load(args->centres.biases + first + v * FLOAT_LANES);
         if (rows->starts)
             for (size_t e = rows->starts[row]; e < rows->starts[row + 1]; e++)
                 add_column(vectors, rows->values[e], weights + rows->columns[e] * stride,
@@ -149,42 +150,42 @@ SPECIALISED void score_tile(size_t vectors, size_t height, const Scoring *scorin
     }
     UNROLLED
     for (size_t r = 0; r < height; r++) {
-        if (at + r >= scoring->count)
+        if (at + r >= args->count)
             break;
-        keep_lowest(vectors, scores[r], first, &scoring->out[at + r]);
+        keep_lowest(vectors, scores[r], first, &args->out[at + r]);
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             Floats kept = scores[r][v];
-            if (scoring->scores)
-                memcpy(scoring->scores + (at + r) * stride + first + v * FLOAT_LANES, &kept,
+            if (args->scores)
+                memcpy(args->scores + (at + r) * stride + first + v * FLOAT_LANES, &kept,
                        sizeof kept);
         }
     }
 }
 
-SPECIALISED void score_panel(size_t vectors, const Scoring *scoring, size_t first)
+SPECIALISED void score_panel(size_t vectors, const ScoreArgs *args, size_t first)
 {
     const size_t height = vectors == 1 ? MAX_TILE_ROWS : MAX_TILE_ROWS / 2, lead = 16;
     if (first == 0)
-        prefetch_rows(scoring, 0, lead);
-    for (size_t at = 0; at < scoring->count; at += height) {
+        prefetch_rows(args, 0, lead);
+    for (size_t at = 0; at < args->count; at += height) {
         if (first == 0)
-            prefetch_rows(scoring, at + lead, height);
-        score_tile(vectors, height, scoring, at, first);
+            prefetch_rows(args, at + lead, height);
+        score_tile(vectors, height, args, at, first);
     }
 }
 
 static void lowest(const RoughRows *rows, const uint32_t *listed, size_t count,
                    const RoughCentres *centres, Lowest *out, float *scores)
 {
-    const Scoring scoring = {*rows, listed, count, *centres, out, scores};
+    const ScoreArgs args = {*rows, listed, count, *centres, out, scores};
     size_t vectors = (centres->count + FLOAT_LANES - 1) / FLOAT_LANES, done = 0;
     for (; done + PANEL_VECTORS <= vectors; done += PANEL_VECTORS)
-        score_panel(PANEL_VECTORS, &scoring, done * FLOAT_LANES);
+        score_panel(PANEL_VECTORS, &args, done * FLOAT_LANES);
     for (; done + 2 <= vectors; done += 2)
-        score_panel(2, &scoring, done * FLOAT_LANES);
+        score_panel(2, &args, done * FLOAT_LANES);
     if (done < vectors)
-        score_panel(1, &scoring, done * FLOAT_LANES);
+        score_panel(1, &args, done * FLOAT_LANES);
 }
 
 static void accumulate(double sign, const double *x, size_t count, double *sums, double *errors)

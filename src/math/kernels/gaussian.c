@@ -1,3 +1,4 @@
+/* The kernel of fitd/math/gaussian.h. */
 #include "fitd/math/gaussian.h"
 
 #include "simd.h"
@@ -15,13 +16,13 @@ static bool deviances(const Gaussians *g, const double *const *columns, size_t r
     for (size_t j = 0, at = first; j < g->columns; j++, at += g->classes) {
         __builtin_prefetch(columns[j] + row + ROWS_AHEAD);
         double z = columns[j][row] * g->units[j] - g->centres[j];
-        if (__builtin_expect(!(fabs(z) <= GAUSSIAN_REACH), 0)) {
+        if (__builtin_expect(!(fabs(z) <= GAUSSIAN_MAX_Z), 0)) {
             if (isnan(z))
                 continue;
             return false;
         }
-        Vec distance =
-            (z - vec_load_first(g->means + at, lanes)) * vec_load_first(g->sharpness + at, lanes);
+        Vec distance = (z - vec_load_first(g->means + at, lanes)) *
+                       vec_load_first(g->inverse_deviations + at, lanes);
         sum += vec_fma(distance, distance, vec_load_first(g->log_variances + at, lanes));
     }
     *out = sum;

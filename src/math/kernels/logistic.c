@@ -1,3 +1,4 @@
+/* The kernels of fitd/math/logistic.h. */
 #include "fitd/math/logistic.h"
 
 #include "simd.h"
@@ -22,10 +23,11 @@ static inline Vec vec_log1p(Vec x)
 SPECIALISED Vec sigmoid_losses(double *scores, Vec labels, size_t count)
 {
     Vec signs = 1 - 2 * labels;
-    Vec against = signs * vec_load_some(scores, count); /* the log odds of the wrong label */
-    Vec odds = vec_exp(-vec_abs(against));
-    vec_store_some(scores, signs * vec_select(against > 0, vec_splat(1), odds) / (1 + odds), count);
-    return vec_max(vec_splat(0), against) + vec_log1p(odds);
+    Vec wrong_log_odds = signs * vec_load_some(scores, count); /* the log odds of the wrong label */
+    Vec odds = vec_exp(-vec_abs(wrong_log_odds));
+    vec_store_some(scores, signs * vec_select(wrong_log_odds > 0, vec_splat(1), odds) / (1 + odds),
+                   count);
+    return vec_max(vec_splat(0), wrong_log_odds) + vec_log1p(odds);
 }
 
 SPECIALISED Vec softmax_losses(double *scores, size_t outputs, size_t stride, Vec labels,
@@ -35,7 +37,7 @@ SPECIALISED Vec softmax_losses(double *scores, size_t outputs, size_t stride, Ve
     for (size_t k = 1; k < outputs; k++)
         top = vec_max(top, vec_load_some(scores + k * stride, count));
 
-    /* The label's own term is kept apart, lest it swamp the others. */
+    /* The true label's term is summed separately, so that it cannot swamp the others. */
     Vec own_score = {0}, own = {0}, others = {0};
     for (size_t k = 0; k < outputs; k++) {
         Mask is_own = labels == (double)k;
@@ -91,8 +93,8 @@ enum { TILE_HEIGHT = VEC_REGISTERS == 32 ? 5 : 3, TILE_WIDTH = VEC_REGISTERS == 
 /* Folding in halves takes fewer and shorter chains of additions than vec_sum. */
 static inline double folded_sum(Vec v)
 {
-    typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
-    Pair pairs[LANES / 2];
+    typedef double DoublePair __attribute__((vector_size(2 * sizeof(double))));
+    DoublePair pairs[LANES / 2];
     memcpy(pairs, &v, sizeof v);
     UNROLLED
     for (int half = LANES / 4; half > 0; half /= 2) {
@@ -135,7 +137,7 @@ SPECIALISED void tile(BlockColumns a, BlockColumns b, size_t rows, double *out, 
     }
 }
 
-static inline BlockColumns some(BlockColumns all, size_t first, size_t count)
+static inline BlockColumns column_range(BlockColumns all, size_t first, size_t count)
 {
     return (BlockColumns){all.values + first * all.stride, count, all.stride};
 }
@@ -144,18 +146,18 @@ SPECIALISED void strip(BlockColumns a, BlockColumns b, size_t rows, double *out,
 {
     size_t j = 0;
     for (; j + TILE_WIDTH <= b.count; j += TILE_WIDTH)
-        tile(a, some(b, j, TILE_WIDTH), rows, out + j, out_stride);
+        tile(a, column_range(b, j, TILE_WIDTH), rows, out + j, out_stride);
     for (; j < b.count; j++)
-        tile(a, some(b, j, 1), rows, out + j, out_stride);
+        tile(a, column_range(b, j, 1), rows, out + j, out_stride);
 }
 
 static void dots(BlockColumns a, BlockColumns b, size_t rows, double *out, size_t out_stride)
 {
     size_t i = 0;
     for (; i + TILE_HEIGHT <= a.count; i += TILE_HEIGHT)
-        strip(some(a, i, TILE_HEIGHT), b, rows, out + i * out_stride, out_stride);
+        strip(column_range(a, i, TILE_HEIGHT), b, rows, out + i * out_stride, out_stride);
     for (; i < a.count; i++)
-        strip(some(a, i, 1), b, rows, out + i * out_stride, out_stride);
+        strip(column_range(a, i, 1), b, rows, out + i * out_stride, out_stride);
 }
 
 const LogisticKernels KERNELS(logistic_kernels) = {

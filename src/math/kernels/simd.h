@@ -194,7 +194,7 @@ typedef struct {
     Vec high, low;
 } WideVec;
 
-/* a + b, and what rounding took from it (Knuth's two-sum). */
+/* Returns a + b and its rounding error (Knuth's two-sum). */
 static inline WideVec vec_exact_sum(Vec a, Vec b)
 {
     Vec sum = a + b, b_part = sum - a;

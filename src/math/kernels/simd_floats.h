@@ -8,7 +8,7 @@ enum { FLOAT_LANES = 2 * LANES };
 typedef float Floats __attribute__((vector_size(sizeof(Vec))));
 typedef int32_t Ints __attribute__((vector_size(sizeof(Vec))));
 
-/* For each set: floats_fma is a b + c, and floats_least puts the least lane in every lane. */
+/* For each set: floats_fma is a b + c, and floats_reduce_min puts the least lane in every lane. */
 #if defined(KERNEL_ISA_avx512)
 
 static inline Floats floats_fma(Floats a, Floats b, Floats c)
@@ -26,7 +26,7 @@ static inline Floats floats_max(Floats a, Floats b)
     return _mm512_max_ps(a, b);
 }
 
-static inline Floats floats_least(Floats v)
+static inline Floats floats_reduce_min(Floats v)
 {
     v = floats_min(v, _mm512_shuffle_f32x4(v, v, _MM_SHUFFLE(1, 0, 3, 2)));
     v = floats_min(v, _mm512_shuffle_f32x4(v, v, _MM_SHUFFLE(2, 3, 0, 1)));
@@ -51,7 +51,7 @@ static inline Floats floats_max(Floats a, Floats b)
     return _mm256_max_ps(a, b);
 }
 
-static inline Floats floats_least(Floats v)
+static inline Floats floats_reduce_min(Floats v)
 {
     v = floats_min(v, _mm256_permute2f128_ps(v, v, 1));
     v = floats_min(v, _mm256_permute_ps(v, _MM_SHUFFLE(1, 0, 3, 2)));
@@ -75,7 +75,7 @@ static inline Floats floats_max(Floats a, Floats b)
     return (Floats)(((Ints)b & (a < b)) | ((Ints)a & ~(a < b)));
 }
 
-static inline Floats floats_least(Floats v)
+static inline Floats floats_reduce_min(Floats v)
 {
     v = floats_min(v, (Floats){v[2], v[3], v[0], v[1]});
     return floats_min(v, (Floats){v[1], v[0], v[3], v[2]});

@@ -1,3 +1,4 @@
+/* The kernels of fitd/math/similarity.h. */
 #include "fitd/math/similarity.h"
 
 #include "simd.h"
@@ -10,8 +11,8 @@ enum { TILE_ROWS = 4, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_POINTS = TIL
 enum { PANEL_VECS = PANEL_POINTS / LANES };
 
 /* A tile of exponentials, each of which holds three registers. */
-enum { DECAY_ROWS = VEC_REGISTERS / 16, ROW_VECS = 4 };
-enum { DECAY_VECS = DECAY_ROWS * ROW_VECS, DECAY_POINTS = ROW_VECS * LANES };
+enum { EXP_ROWS = VEC_REGISTERS / 16, ROW_VECS = 4 };
+enum { EXP_VECS = EXP_ROWS * ROW_VECS, EXP_POINTS = ROW_VECS * LANES };
 
 typedef uint64_t Bits __attribute__((vector_size(sizeof(Vec))));
 
@@ -80,10 +81,11 @@ static inline Vec hyperbolic_tangent(Vec x)
     return vec_select(x < 0, -magnitude, magnitude);
 }
 
-/* 2^x for x <= 0, as 2^n 2^f where n is the nearest whole number. It is half of an RBF kernel's
- * work, so it drops vec_exp's care for the range and advances several series together. It stops at
- * 2^-600, which NaN gives too: no sum notices that much, and no product with it is subnormal. */
-SPECIALISED void decay(Vec *x, size_t count)
+/* Computes 2^x for x <= 0, as 2^n 2^f where n is the nearest integer. This is half the work of
+ * an RBF kernel, so it omits vec_exp's range handling and evaluates several series together. The
+ * smallest result, which NaN also gives, is 2^-600. That is negligible in any sum, but large
+ * enough that no product with it is subnormal. */
+SPECIALISED void exp2_negative(Vec *x, size_t count)
 {
     enum { DEGREE = 12 };
     const double rounder = 0x1.8p52; /* adding it leaves n in the low bits */
@@ -92,7 +94,7 @@ SPECIALISED void decay(Vec *x, size_t count)
     for (int k = 1; k <= DEGREE; k++)
         taylor[k] = taylor[k - 1] * M_LN2 / k;
 
-    Vec fractions[DECAY_VECS], shifted[DECAY_VECS];
+    Vec fractions[EXP_VECS], shifted[EXP_VECS];
     UNROLLED
     for (size_t v = 0; v < count; v++) {
         Vec bounded = vec_min(vec_max(x[v], vec_splat(-600)), vec_splat(0));
@@ -111,19 +113,19 @@ SPECIALISED void decay(Vec *x, size_t count)
         x[v] = (Vec)((Bits)x[v] + ((Bits)shifted[v] << 52));
 }
 
-/* Turns `rows` by DECAY_POINTS dot products into values. Norms that overflow give NaN on the way,
+/* Turns `rows` by EXP_POINTS dot products into values. Norms that overflow give NaN on the way,
  * and such points count as far apart. */
 SPECIALISED void gaussian_tile(double rate, const Points *points, const uint32_t *sources,
                                size_t rows, const double *norms, double *out, size_t stride)
 {
-    Vec values[DECAY_VECS];
+    Vec values[EXP_VECS];
     UNROLLED
     for (size_t v = 0; v < rows * ROW_VECS; v++) {
         size_t row = v / ROW_VECS, p = v % ROW_VECS * LANES;
         Vec dot = vec_load(out + row * stride + p);
         values[v] = (dot + dot - (vec_load(norms + p) + points->norms[sources[row]])) * rate;
     }
-    decay(values, rows * ROW_VECS);
+    exp2_negative(values, rows * ROW_VECS);
     UNROLLED
     for (size_t v = 0; v < rows * ROW_VECS; v++)
         vec_store(out + v / ROW_VECS * stride + v % ROW_VECS * LANES, values[v]);
@@ -133,10 +135,10 @@ static void finish_gaussian(double gamma, const Points *points, Subset sources, 
                             double *out, size_t stride)
 {
     double rate = gamma < DBL_MAX / 2 ? gamma * M_LOG2E : DBL_MAX;
-    for (size_t p = 0; p < PANEL_POINTS; p += DECAY_POINTS, norms += DECAY_POINTS) {
+    for (size_t p = 0; p < PANEL_POINTS; p += EXP_POINTS, norms += EXP_POINTS) {
         size_t s = 0;
-        for (; s + DECAY_ROWS <= sources.count; s += DECAY_ROWS)
-            gaussian_tile(rate, points, sources.items + s, DECAY_ROWS, norms, out + s * stride + p,
+        for (; s + EXP_ROWS <= sources.count; s += EXP_ROWS)
+            gaussian_tile(rate, points, sources.items + s, EXP_ROWS, norms, out + s * stride + p,
                           stride);
         for (; s < sources.count; s++)
             gaussian_tile(rate, points, sources.items + s, 1, norms, out + s * stride + p, stride);

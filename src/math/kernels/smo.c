@@ -1,3 +1,4 @@
+/* The kernels of fitd/math/smo.h. */
 #include "fitd/math/smo.h"
 
 #include "simd.h"
@@ -10,12 +11,12 @@ enum { CHAINS = 2, STEP = CHAINS * LANES };
 /* For each lane, the best score so far and the start of the vector that held it. */
 typedef struct {
     Vec score, start;
-} Leaders;
+} LaneArgmax;
 
-static inline void challenge(Leaders *leaders, Vec score, Vec start)
+static inline void argmax_update(LaneArgmax *best, Vec score, Vec start)
 {
-    leaders->start = vec_select(score >= leaders->score, start, leaders->start);
-    leaders->score = vec_max(score, leaders->score);
+    best->start = vec_select(score >= best->score, start, best->start);
+    best->score = vec_max(score, best->score);
 }
 
 static inline double largest_lane(Vec v)
@@ -27,7 +28,7 @@ static inline double largest_lane(Vec v)
     return largest;
 }
 
-static inline size_t winner(const Leaders *chains)
+static inline size_t argmax_result(const LaneArgmax *chains)
 {
     double best = largest_lane(vec_max(chains[0].score, chains[1].score));
     Vec lanes, last = {0};
@@ -46,7 +47,7 @@ static size_t advance(const SmoVariables *variables, double step, const double *
                       const double *lowered)
 {
     SmoVariables v = *variables;
-    Leaders none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
+    LaneArgmax none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
     Vec start = {0};
     for (size_t first = 0; first < v.count; first += STEP, start += (double)STEP) {
         UNROLLED
@@ -55,18 +56,18 @@ static size_t advance(const SmoVariables *variables, double step, const double *
             Vec residual = vec_fma(vec_splat(step), vec_load(lowered + i) - vec_load(raised + i),
                                    vec_load(v.residuals + i));
             vec_store(v.residuals + i, residual);
-            challenge(&chains[c], -(residual + vec_load(v.fall + i)), start);
+            argmax_update(&chains[c], -(residual + vec_load(v.fall + i)), start);
         }
     }
-    return winner(chains);
+    return argmax_result(chains);
 }
 
-static size_t partner(const SmoVariables *variables, size_t faller, const double *row, double *gap)
+static size_t partner(const SmoVariables *variables, size_t down, const double *row, double *gap)
 {
     SmoVariables v = *variables;
-    double cost = v.residuals[faller] + v.fall[faller], own = v.diagonal[faller];
-    Leaders none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
-    Vec start = {0}, widest = {0};
+    double cost = v.residuals[down] + v.fall[down], own = v.diagonal[down];
+    LaneArgmax none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
+    Vec start = {0}, max_gap = {0};
     for (size_t first = 0; first < v.count; first += STEP, start += (double)STEP) {
         UNROLLED
         for (size_t c = 0; c < CHAINS; c++) {
@@ -75,13 +76,13 @@ static size_t partner(const SmoVariables *variables, size_t faller, const double
             Vec slope = vec_max(gain - cost, vec_splat(0));
             Vec curvature =
                 vec_fma(vec_splat(-2), vec_load(row + i), vec_load(v.diagonal + i) + own);
-            challenge(&chains[c], slope * slope / vec_max(curvature, vec_splat(SMO_FLATTEST)),
-                      start);
-            widest = vec_max(slope, widest);
+            argmax_update(&chains[c], slope * slope / vec_max(curvature, vec_splat(SMO_FLATTEST)),
+                          start);
+            max_gap = vec_max(slope, max_gap);
         }
     }
-    *gap = largest_lane(widest);
-    return winner(chains);
+    *gap = largest_lane(max_gap);
+    return argmax_result(chains);
 }
 
 const SmoKernels KERNELS(smo_kernels) = {

@@ -1,8 +1,10 @@
+/* The kernels of fitd/math/wide.h. */
 #include "fitd/math/wide.h"
 
 #include "simd.h"
 
-/* What rounding took from `product`. The portable vec_fma rounds twice, so it cannot tell. */
+/* Returns the rounding error of `product` = a b. The portable vec_fma is not fused, so it cannot
+ * be used for this. */
 static inline Vec product_error(Vec a, Vec b, Vec product)
 {
 #if defined(KERNEL_ISA_avx512) || defined(KERNEL_ISA_avx2)

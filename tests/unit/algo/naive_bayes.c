@@ -243,7 +243,7 @@ TEST_EACH(a_class_may_have_no_rows_in_a_fold, 3)
     ck_assert_double_gt(number_at(document_of(model), "metrics.validation.log_loss"), 0);
 }
 
-TEST(a_large_vocabulary_shows_its_most_telling_words)
+TEST(a_large_vocabulary_shows_its_most_informative_words)
 {
     g_autoptr(GString) csv = g_string_new("text,y\n");
     for (int row = 0; row < 2000; row++)

@@ -169,20 +169,20 @@ TEST_EACH(rules_are_filtered_and_sorted, 12)
 }
 
 /* The best confidence for an item from a part of the cart, with a lift above 1; else 0. */
-static double best_confidence(const Shop *shop, Settings least, unsigned cart, unsigned item)
+static double best_confidence(const Shop *shop, Settings minimums, unsigned cart, unsigned item)
 {
     const size_t *counts = shop->counts;
     double best = 0;
     for (unsigned part = cart; part != 0; part = (part - 1) & cart) {
         size_t both = counts[part | item], expected = counts[part] * counts[item];
-        if (10 * both >= counts[0] && 10 * both >= least.confidence * counts[part] &&
-            both * counts[0] > expected && 10 * both * counts[0] >= least.lift * expected)
+        if (10 * both >= counts[0] && 10 * both >= minimums.confidence * counts[part] &&
+            both * counts[0] > expected && 10 * both * counts[0] >= minimums.lift * expected)
             best = MAX(best, (double)both / counts[part]);
     }
     return best;
 }
 
-static void check_recommendations(const Shop *shop, Settings least, unsigned cart,
+static void check_recommendations(const Shop *shop, Settings minimums, unsigned cart,
                                   const cJSON *list)
 {
     const size_t *counts = shop->counts;
@@ -191,7 +191,7 @@ static void check_recommendations(const Shop *shop, Settings least, unsigned car
     const cJSON *entry;
     cJSON_ArrayForEach (entry, list) {
         unsigned item = 1u << (string_at(entry, "item")[0] - 'a'), why = set_at(entry, "because");
-        double best = best_confidence(shop, least, cart, item);
+        double best = best_confidence(shop, minimums, cart, item);
         double support = number_at(entry, "support"), order = best > 0 ? 1 + best : support;
         ck_assert(!(item & (cart | listed)) && (why & cart) == why && order <= previous);
         assert_near(support, (double)counts[why | item] / counts[0], 0);
@@ -216,15 +216,15 @@ TEST_EACH(recommendations_agree_with_brute_force_for_every_cart, 12)
 {
     Rng rng = rng_stream(9, _i);
     Shop shop = random_shop(&rng);
-    Settings least = {.confidence = rng_below(&rng, 9), .lift = 9 + rng_below(&rng, 4)};
-    const char *thresholds =
-        test_format(",'min_confidence':%zue-1,'min_lift':%zue-1", least.confidence, least.lift);
+    Settings minimums = {.confidence = rng_below(&rng, 9), .lift = 9 + rng_below(&rng, 4)};
+    const char *thresholds = test_format(",'min_confidence':%zue-1,'min_lift':%zue-1",
+                                         minimums.confidence, minimums.lift);
     const char *trained = _i % 2 ? ",'min_confidence':1,'min_lift':9" : thresholds;
     const Model *model =
         reloaded(fit_rules(shop.table, test_format("'min_support':0.1%s", trained)));
     for (unsigned cart = 0; cart < SETS; cart++) {
         const char *query = test_format("{'items':%s%s}", list_of(cart), _i % 2 ? thresholds : "");
-        check_recommendations(&shop, least, cart,
+        check_recommendations(&shop, minimums, cart,
                               json_at(ask(model, "recommend", query), "recommendations"));
     }
 }
@@ -267,7 +267,7 @@ TEST(itemsets_are_filtered_and_unusable_items_reported)
 
 static const struct {
     const char *params, *remedy;
-} fruitless[] = {
+} no_rule_cases[] = {
     {"'min_support':1", "lower min_support"},
     {"'min_support':0.5", "lower min_support"},
     {"'max_len':1", "raise max_len"},
@@ -275,11 +275,11 @@ static const struct {
     {"'min_lift':2", "min_lift"},
 };
 
-TEST_EACH(finding_no_rule_gives_a_warning, G_N_ELEMENTS(fruitless))
+TEST_EACH(finding_no_rule_gives_a_warning, G_N_ELEMENTS(no_rule_cases))
 {
     const Table *table = table_from("{'baskets':[['a','b'],['a'],['b']]}");
-    const Model *model = reloaded(fit_rules(table, fruitless[_i].params));
-    assert_contains(warning_in(document_of(model), "no_rules"), fruitless[_i].remedy);
+    const Model *model = reloaded(fit_rules(table, no_rule_cases[_i].params));
+    assert_contains(warning_in(document_of(model), "no_rules"), no_rule_cases[_i].remedy);
     ck_assert_uint_eq(length_at(ask(model, "rules", "{}"), "rules"), 0);
 }
 

@@ -18,10 +18,10 @@ TEST_EACH(a_page_is_a_slice_of_the_stable_order, 40)
     for (uint32_t i = 0; i < total; i++) {
         size_t draw = rng_below(&rng, distinct);
         scores[i] = draw ? -(double)draw : INFINITY;
-        top_k_offer(&top, i, scores[i]);
+        top_k_push(&top, i, scores[i]);
     }
     size_t count;
-    const Scored *page = top_k_page(&top, &count);
+    const ScoredIndex *page = top_k_page(&top, &count);
     ck_assert_uint_eq(top.total, total);
     ck_assert_uint_eq(count, MIN(limit, total - MIN(offset, total)));
     for (size_t p = 0; p < count; p++) {

@@ -23,9 +23,9 @@ static const Case cases[] = {
 typedef struct {
     size_t rows;
     double weight, sum, squares, classes[MAX_CLASSES];
-} Part;
+} NodeTotals;
 
-static void add_row(const Case *c, Part *part, const Row *row)
+static void add_row(const Case *c, NodeTotals *part, const Row *row)
 {
     double weight = c->classes > 0 && row->y == 0 ? c->first_weight : 1;
     part->rows++;
@@ -36,72 +36,73 @@ static void add_row(const Case *c, Part *part, const Row *row)
         part->classes[(size_t)row->y] += weight;
 }
 
-static double risk_of(const Case *c, const Part *part)
+static double weighted_impurity_of(const Case *c, const NodeTotals *part)
 {
     if (c->classes == 0)
         return part->squares - part->sum * part->sum / part->weight;
-    double risk = 0;
+    double impurity = 0;
     for (size_t k = 0; k < c->classes; k++) {
-        double share = part->classes[k] / part->weight;
-        if (share > 0)
-            risk +=
-                part->classes[k] * (g_str_equal(c->criterion, "gini") ? 1 - share : -log2(share));
+        double fraction = part->classes[k] / part->weight;
+        if (fraction > 0)
+            impurity += part->classes[k] *
+                        (g_str_equal(c->criterion, "gini") ? 1 - fraction : -log2(fraction));
     }
-    return risk;
+    return impurity;
 }
 
 typedef struct {
     double gain, score;
-} Merit;
+} SplitScore;
 
-static const Merit no_split = {-1, -1};
+static const SplitScore no_split = {-1, -1};
 
-static Merit merit_of(const Case *c, const Row *rows, size_t count, const size_t *branches)
+static SplitScore score_split(const Case *c, const Row *rows, size_t count, const size_t *branches)
 {
-    Part all = {0}, parts[LEVELS] = {0};
+    NodeTotals all = {0}, parts[LEVELS] = {0};
     for (size_t i = 0; i < count; i++) {
         add_row(c, &all, &rows[i]);
         add_row(c, &parts[branches[i]], &rows[i]);
     }
-    double gain = risk_of(c, &all), bits = 0;
-    for (const Part *part = parts; part < parts + LEVELS; part++) {
+    double gain = weighted_impurity_of(c, &all), split_info = 0;
+    for (const NodeTotals *part = parts; part < parts + LEVELS; part++) {
         if (part->rows == 0)
             continue;
         if (part->rows < c->min_leaf || part->rows == count)
             return no_split;
-        gain -= risk_of(c, part);
-        bits -= part->weight * log2(part->weight / all.weight);
+        gain -= weighted_impurity_of(c, part);
+        split_info -= part->weight * log2(part->weight / all.weight);
     }
-    return (Merit){gain, gain / (g_str_equal(c->criterion, "gain_ratio") ? bits : all.weight)};
+    return (SplitScore){gain,
+                        gain / (g_str_equal(c->criterion, "gain_ratio") ? split_info : all.weight)};
 }
 
-static void keep_better(Merit *best, Merit merit)
+static void keep_better(SplitScore *best, SplitScore split)
 {
-    *best = merit.gain > best->gain + 1e-10 ? merit : *best;
+    *best = split.gain > best->gain + 1e-10 ? split : *best;
 }
 
-static Merit best_of_number(const Case *c, const Row *rows, size_t count, size_t j)
+static SplitScore best_of_number(const Case *c, const Row *rows, size_t count, size_t j)
 {
     size_t branches[MAX_ROWS];
-    Merit best = no_split;
-    for (size_t gaps = 0; gaps < 2; gaps++) {
+    SplitScore best = no_split;
+    for (size_t missing_branch = 0; missing_branch < 2; missing_branch++) {
         for (size_t at = 0; at < count; at++) {
             for (size_t i = 0; i < count; i++)
-                branches[i] = isnan(rows[i].x[j]) ? gaps : rows[i].x[j] > rows[at].x[j];
-            keep_better(&best, merit_of(c, rows, count, branches));
+                branches[i] = isnan(rows[i].x[j]) ? missing_branch : rows[i].x[j] > rows[at].x[j];
+            keep_better(&best, score_split(c, rows, count, branches));
         }
     }
     return best;
 }
 
-static Merit best_of_category(const Case *c, const Row *rows, size_t count)
+static SplitScore best_of_category(const Case *c, const Row *rows, size_t count)
 {
     size_t branches[MAX_ROWS];
-    Merit best = no_split;
+    SplitScore best = no_split;
     for (size_t subset = 1; subset < 1 << LEVELS; subset++) {
         for (size_t i = 0; i < count; i++)
             branches[i] = c->multiway ? rows[i].level : subset >> rows[i].level & 1;
-        keep_better(&best, merit_of(c, rows, count, branches));
+        keep_better(&best, score_split(c, rows, count, branches));
     }
     return best;
 }
@@ -124,7 +125,7 @@ static size_t branch_taken(const cJSON *node, const Row *row)
     return 0;
 }
 
-/* With a least size of leaf, subsets are not promised to be the best. */
+/* With min_samples_leaf above 1, the subset of levels that is found need not be the best. */
 static double best_score(const Case *c, const Row *rows, size_t count)
 {
     double best = c->min_leaf == 1 ? best_of_category(c, rows, count).score : -1;
@@ -137,28 +138,29 @@ static void check_subtree(const Case *c, const cJSON **nodes, size_t id, const R
                           size_t count)
 {
     const cJSON *node = nodes[id];
-    Part all = {0};
+    NodeTotals all = {0};
     for (size_t i = 0; i < count; i++)
         add_row(c, &all, &rows[i]);
     assert_near(number_at(node, "weight"), all.weight, 1e-9);
     if (c->classes == 0)
         assert_near(number_at(node, "prediction"), all.sum / all.weight, 1e-12);
     else
-        assert_near(number_at(node, "impurity"), risk_of(c, &all) / all.weight, 1e-12);
+        assert_near(number_at(node, "impurity"), weighted_impurity_of(c, &all) / all.weight, 1e-12);
 
     size_t children = length_at(node, "children"), branches[MAX_ROWS] = {0};
     if (children == 0) {
-        ck_assert(risk_of(c, &all) < 1e-12 || best_score(c, rows, count) == -1);
+        ck_assert(weighted_impurity_of(c, &all) < 1e-12 || best_score(c, rows, count) == -1);
         return;
     }
     for (size_t i = 0; i < count; i++)
         branches[i] = branch_taken(node, &rows[i]);
-    Merit merit = merit_of(c, rows, count, branches);
-    ck_assert_double_gt(merit.score, -1e-9);
+    SplitScore split = score_split(c, rows, count, branches);
+    ck_assert_double_gt(split.score, -1e-9);
 
-    /* A number's cuts may tie in gain and differ in ratio, but hardly among many rows. */
+    /* Two thresholds may tie in gain and differ in gain ratio, but that is unlikely among many
+     * rows. */
     if (count > 30 || !g_str_equal(c->criterion, "gain_ratio"))
-        ck_assert_double_ge(merit.score, best_score(c, rows, count) - 1e-9);
+        ck_assert_double_ge(split.score, best_score(c, rows, count) - 1e-9);
     for (size_t branch = 0; branch < children; branch++) {
         g_autofree Row *some = g_new(Row, count);
         size_t taken = 0;
@@ -190,7 +192,7 @@ TEST_EACH(every_split_is_the_best_by_brute_force, G_N_ELEMENTS(cases))
                     rows[i].y, 0);
 }
 
-/* Appends the risk and the leaves of every way to prune the subtree. */
+/* Appends the weighted impurity and the leaf count of every way to prune the subtree. */
 static void list_prunings(const cJSON **nodes, size_t id, GArray *out)
 {
     double leaf[2] = {number_at(nodes[id], "weight") * number_at(nodes[id], "impurity"), 1};
@@ -207,19 +209,19 @@ static void list_prunings(const cJSON **nodes, size_t id, GArray *out)
             g_array_append_vals(out, (double[]){a[i] + b[j], a[i + 1] + b[j + 1]}, 2);
 }
 
-static double least_cost(const Model *model, double alpha, double *leaves)
+static double min_cost(const Model *model, double alpha, double *leaves)
 {
     const cJSON **nodes = nodes_of(model);
     g_autoptr(GArray) prunings = g_array_new(false, false, sizeof(double));
     list_prunings(nodes, 0, prunings);
     const double *pairs = (double *)prunings->data;
-    double least = INFINITY, weight = number_at(nodes[0], "weight");
+    double lowest = INFINITY, weight = number_at(nodes[0], "weight");
     for (size_t i = 0; i < prunings->len; i += 2) {
         double cost = pairs[i] / weight + alpha * pairs[i + 1];
-        *leaves = cost < least ? pairs[i + 1] : *leaves;
-        least = fmin(least, cost);
+        *leaves = cost < lowest ? pairs[i + 1] : *leaves;
+        lowest = fmin(lowest, cost);
     }
-    return least;
+    return lowest;
 }
 
 TEST_EACH(pruning_keeps_the_cheapest_of_all_subtrees, 6)
@@ -231,6 +233,6 @@ TEST_EACH(pruning_keeps_the_cheapest_of_all_subtrees, 6)
     Model *full = fit_tree(table, "classification", params);
     Model *pruned =
         fit_tree(table, "classification", test_format("%s,'ccp_alpha':%g", params, alpha));
-    assert_near(least_cost(pruned, alpha, &leaves), least_cost(full, alpha, &best_leaves), 1e-12);
+    assert_near(min_cost(pruned, alpha, &leaves), min_cost(full, alpha, &best_leaves), 1e-12);
     assert_near(number_at(document_of(pruned), "details.leaves"), best_leaves, 0);
 }

@@ -25,8 +25,8 @@ TEST(a_large_tree_is_the_same_on_any_number_of_threads)
     assert_near(number_at(document_of(shared), "metrics.training.accuracy"), 1, 0);
 }
 
-/* Classes that all weigh 2 have the same best cuts, but every row is sorted to find them. */
-TEST_EACH(sorting_only_the_contenders_changes_no_split, 4)
+/* Giving every class the weight 2 changes no split, but makes the search sort every row. */
+TEST_EACH(skipping_coarse_bins_changes_no_split, 4)
 {
     enum { ROWS = 4000 };
     size_t classes = 2 + _i % 2;
@@ -89,7 +89,7 @@ static const char *labels_of(const Model *model, const char *rows)
     return labels;
 }
 
-TEST(a_gap_goes_where_gaps_went_or_else_with_most_rows)
+TEST(a_missing_value_goes_as_in_training_or_else_with_most_rows)
 {
     const char *const asked = "[{'x':null},{'x':1},{'x':1e308}]";
     const char *const tables[][2] = {
@@ -103,7 +103,7 @@ TEST(a_gap_goes_where_gaps_went_or_else_with_most_rows)
                          tables[i][1]);
 }
 
-/* Few levels are served from a mask, and more by a search; past 256, codes are wide. */
+/* Few levels are served from a mask, and more by a search; past 256, bins take 32 bits. */
 TEST_EACH(levels_are_parted_by_one_split_and_an_unseen_one_goes_with_most_rows, 8)
 {
     const size_t counts[] = {4, 63, 64, 300}, levels = counts[_i / 2];
@@ -149,7 +149,7 @@ TEST(a_word_is_split_on_by_its_count)
     ck_assert_str_eq(labels_of(model, "note\nwin win win\nnothing known\n"), "BA");
 }
 
-TEST(a_share_of_the_rows_is_not_lost_to_rounding)
+TEST(a_fraction_of_the_rows_is_not_lost_to_rounding)
 {
     double x[100], y[100];
     for (size_t row = 0; row < 100; row++) {

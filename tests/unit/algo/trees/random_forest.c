@@ -59,7 +59,7 @@ TEST_EACH(rows_that_no_tree_left_out_are_not_scored, 2)
     assert_near(number_at(document, "details.oob_score"), 0.93, 0.05);
 }
 
-TEST_EACH(without_chance_a_forest_is_a_tree, 2)
+TEST_EACH(without_randomness_a_forest_is_a_tree, 2)
 {
     const Table *table = sample(_i, 1, 3);
     Model *forest = fit_forest(table, "'n_estimators':3,'bootstrap':false,'max_features':null,"

@@ -1,6 +1,6 @@
 /* TreeSHAP against the definition of a Shapley value, summed over every set of columns. */
-#include "algo/trees/attributes.h"
 #include "algo/trees/ensemble.h"
+#include "algo/trees/tree_features.h"
 #include "fitd/math/rng.h"
 #include "model/model_private.h"
 #include "support/fitting.h"
@@ -21,7 +21,7 @@ typedef struct {
 
 static const Node *nodes_of(const Ensemble *ensemble)
 {
-    Node *nodes = test_keep(g_new(Node, ensemble->lengths[STREAM_ATTRIBUTES]), g_free);
+    Node *nodes = test_keep(g_new(Node, ensemble->lengths[STREAM_FEATURES]), g_free);
     StreamCursor cursor = {0};
     Error err;
     for (size_t tree = 0, at = 0; tree < ensemble->n_trees; tree++) {
@@ -36,11 +36,11 @@ static const Node *nodes_of(const Ensemble *ensemble)
 static size_t branch_of(const Features *x, size_t row, const StoredNode *node)
 {
     const Layout *layout = x->layout;
-    if (node->attribute < layout->n_numbers) {
-        double number = x->numbers[node->attribute][row];
+    if (node->feature < layout->n_numbers) {
+        double number = x->numbers[node->feature][row];
         return isnan(number) ? node->fallback : number > node->threshold;
     }
-    size_t index = node->attribute - layout->n_numbers;
+    size_t index = node->feature - layout->n_numbers;
     if (index < layout->n_categories) {
         for (size_t i = 0; i < node->routes.count; i++)
             if (node->routes.items[i][0] == x->codes[index][row])
@@ -55,34 +55,36 @@ static size_t branch_of(const Features *x, size_t row, const StoredNode *node)
 
 static double value_of(const Case *c, const StoredNode *leaf)
 {
-    for (size_t i = 0; i < leaf->tally.count; i++)
-        if (leaf->tally.items[i][0] == c->label)
-            return leaf->tally.items[i][1] * c->ensemble->class_weights[c->label] / leaf->weight;
+    for (size_t i = 0; i < leaf->class_counts.count; i++)
+        if (leaf->class_counts.items[i][0] == c->label)
+            return leaf->class_counts.items[i][1] * c->ensemble->class_weights[c->label] /
+                   leaf->weight;
     return leaf->mean;
 }
 
 /* The expected output below a node, knowing the columns whose bits are set. */
-static double worth(const Case *c, const Node *node, size_t known)
+static double coalition_value(const Case *c, const Node *node, size_t known)
 {
     const StoredNode *split = &node->stored;
     const Layout *layout = c->x.layout;
     if (split->n_children == 0)
         return value_of(c, split);
     const Node *children = c->nodes + node->first_child;
-    if (known >> layout->source_of[attribute_column(layout, split->attribute)] & 1)
-        return worth(c, children + branch_of(&c->x, c->row, split), known);
+    if (known >> layout->source_of[tree_feature_column(layout, split->feature)] & 1)
+        return coalition_value(c, children + branch_of(&c->x, c->row, split), known);
     double sum = 0;
     for (size_t i = 0; i < split->n_children; i++)
-        sum += children[i].stored.weight / split->weight * worth(c, children + i, known);
+        sum += children[i].stored.weight / split->weight * coalition_value(c, children + i, known);
     return sum;
 }
 
-static double shapley_value(const double *worths, size_t players, size_t player)
+static double shapley_value(const double *coalition_values, size_t players, size_t player)
 {
     double *by_size = test_doubles(players), value = 0, share = 1 / (double)players;
     for (size_t set = 0, own = (size_t)1 << player; set < (size_t)1 << players; set++)
         if (!(set & own))
-            by_size[__builtin_popcountl(set)] += worths[set | own] - worths[set];
+            by_size[__builtin_popcountl(set)] +=
+                coalition_values[set | own] - coalition_values[set];
     for (size_t size = 0; size < players; size++) {
         value += share * by_size[size];
         share *= (double)(size + 1) / fmax((double)(players - size - 1), 1);
@@ -106,17 +108,18 @@ static void assert_shapley(const Model *model, const Table *table, const char *c
     const cJSON *reply = explained(model, table, class_name);
     for (; c.row < table->rows; c.row++) {
         size_t sets = (size_t)1 << players.count;
-        double *worths = test_doubles(sets);
+        double *coalition_values = test_doubles(sets);
         for (size_t set = 0; set < sets; set++)
             for (size_t tree = 0; tree < ensemble->n_trees; tree++)
-                worths[set] += worth(&c, c.nodes + ensemble_root(ensemble, tree), set) /
-                               (double)ensemble->n_trees;
+                coalition_values[set] +=
+                    coalition_value(&c, c.nodes + ensemble_root(ensemble, tree), set) /
+                    (double)ensemble->n_trees;
         const cJSON *explanation = json_at(reply, test_format("explanations.%zu", c.row));
-        assert_near(number_at(explanation, "base"), worths[0], 1e-12);
-        assert_near(number_at(explanation, "output"), worths[sets - 1], 1e-12);
+        assert_near(number_at(explanation, "base"), coalition_values[0], 1e-12);
+        assert_near(number_at(explanation, "output"), coalition_values[sets - 1], 1e-12);
         for (size_t p = 0; p < players.count; p++)
             assert_near(number_at(json_at(explanation, "contributions"), players.items[p]),
-                        shapley_value(worths, players.count, p), 1e-12);
+                        shapley_value(coalition_values, players.count, p), 1e-12);
     }
 }
 
