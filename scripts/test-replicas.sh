@@ -372,7 +372,7 @@ for process in primary primary-litestream replica1 replica1-litestream; do
 done
 address_of[replica1]=${address_of[primary]}
 start_fitd replica1
-train_line 4
-expect '"version":4,' replica1 /v1/models/line@4/predict --data '{"x":1}'
 serves 3 replica1 || die "the new primary has lost the live version"
+train_line 4
+serves 4 replica1 || die "the new primary does not serve what it has trained"
 echo "Passed."

@@ -21,12 +21,6 @@ EACH_ALGORITHM(DECLARE)
 static const Algorithm *const algorithms[] = {EACH_ALGORITHM(ADDRESS)};
 static const char *const names[] = {EACH_ALGORITHM(NAME) "auto"};
 
-const char *const task_names[TASK_COUNT + 1] = {
-    [TASK_CLASSIFICATION] = "classification", [TASK_REGRESSION] = "regression",
-    [TASK_CLUSTERING] = "clustering",         [TASK_PROJECTION] = "projection",
-    [TASK_ASSOCIATION] = "association",
-};
-
 const Algorithm auto_algorithm = {
     .name = "auto",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},

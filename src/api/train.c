@@ -12,13 +12,13 @@ typedef struct {
     Upload upload;
     bool has_table;
     const ParamTree *wait;
-} Training;
+} TrainCall;
 
-static void training_clear(Training *training)
+static void train_call_clear(TrainCall *form)
 {
-    cJSON_Delete(training->request);
+    cJSON_Delete(form->request);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainCall, train_call_clear)
 
 static bool is_request_key(Text key)
 {
@@ -36,7 +36,8 @@ static bool is_json_request(Text body)
     JsonValue value;
     Error ignored;
     bool marked = false, more;
-    TRY(json_value(&scanner, &value, &ignored) && value.type == JSON_OBJECT);
+    if (!json_value(&scanner, &value, &ignored) || value.type != JSON_OBJECT)
+        return false;
     for (Text key; json_next_member(&scanner, &more, &key, &ignored);) {
         if (!more)
             return marked && json_at_end(&scanner);
@@ -44,7 +45,8 @@ static bool is_json_request(Text body)
         if (!marked && (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
             return false;
         marked |= is_request_key(key);
-        TRY(json_value(&scanner, &value, &ignored) && json_skip(&scanner, value.type, &ignored));
+        if (!json_value(&scanner, &value, &ignored) || !json_skip(&scanner, value.type, &ignored))
+            return false;
     }
     return false;
 }
@@ -63,7 +65,7 @@ static bool nest_params(cJSON *request, const cJSON *flat, Error *err)
     return true;
 }
 
-static bool read_query_form(HttpCall *call, const char *algorithm_name, Training *out, Error *err)
+static bool read_query_form(HttpCall *call, const char *algorithm_name, TrainCall *out, Error *err)
 {
     if (is_json_request(call->body))
         return fail(err, ERR_INVALID, "algorithm",
@@ -128,7 +130,7 @@ static bool refuse_read_keys(const cJSON *request, Error *err)
     return true;
 }
 
-static bool read_json_form(HttpCall *call, Training *out, Error *err)
+static bool read_json_form(HttpCall *call, TrainCall *out, Error *err)
 {
     enum { WAIT, READING, PARTS };
     const ParamTable *tables[PARTS] = {&wait_params, &read_params};
@@ -146,62 +148,9 @@ static bool read_json_form(HttpCall *call, Training *out, Error *err)
     return true;
 }
 
-/* The columns of a long table of baskets hold names, so that item 1.10 is not item 1.1. */
-static bool label_columns(const Recipe *recipe, Arena *arena, Names *out, Error *err)
+static void drop_body(void *call)
 {
-    static const char *const params[] = {"basket_column", "item_column"};
-    const char **names;
-    size_t count = 0;
-    TRY(ARENA_NEW(arena, names, G_N_ELEMENTS(params), err));
-    for (size_t i = 0; i < G_N_ELEMENTS(params); i++) {
-        const char *name = recipe_string_param(recipe, params[i]);
-        if (name)
-            names[count++] = name;
-    }
-    *out = (Names){names, count};
-    return true;
-}
-
-static bool columns_in_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
-{
-    const RecipeKeys *keys = &recipe->keys;
-    ColumnUse use = {.except = keys->exclude, .target = keys->target};
-    TRY(label_columns(recipe, arena, &use.labels, err));
-    if (use.labels.count > 0) {
-        use.only = use.labels;
-    } else if (keys->features.count > 0) {
-        const char **names;
-        size_t count = keys->features.count;
-        TRY(ARENA_NEW(arena, names, count + 3, err));
-        memcpy(names, keys->features.items, count * sizeof *names);
-        if (keys->target)
-            names[count++] = keys->target;
-        if (recipe->validation.time)
-            names[count++] = recipe->validation.time;
-        if (recipe->validation.group)
-            names[count++] = recipe->validation.group;
-        use.only = (Names){names, count};
-    }
-    *out = use;
-    return true;
-}
-
-static bool get_rows(HttpCall *call, const Training *training, const Recipe *recipe, Dataset *rows,
-                     Error *err)
-{
-    if (recipe->keys.dataset && training->has_table)
-        return fail(err, ERR_INVALID, "dataset",
-                    "the request both names a data set and sends a table; give only one");
-    if (recipe->keys.dataset)
-        return refuse_read_options(call, err) &&
-               datasets_open(call->app, recipe->keys.dataset, rows, err);
-    if (!training->has_table)
-        return fail(err, ERR_INVALID, "dataset",
-                    "there are no rows to train on; name a stored dataset, or send a table as "
-                    "the body or as a JSON request's data");
-    ColumnUse use;
-    TRY(columns_in_use(recipe, &call->arena, &use, err));
-    return table_read(&training->upload, use, &rows->table, &rows->warnings, err);
+    http_drop_body(call);
 }
 
 static bool submit(HttpCall *call, JobWait *wait, Error *err)
@@ -209,25 +158,20 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     const char *model = call->captures[0];
     const char *algorithm =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
-    g_auto(Training) training = {0};
+    g_auto(TrainCall) form = {0};
     g_autoptr(Recipe) recipe = NULL;
     g_auto(KeyClaim) claim = {0};
-    g_auto(Dataset) rows = {0};
 
     TRY(name_check(model, "model", err));
-    TRY(algorithm ? read_query_form(call, algorithm, &training, err)
-                  : read_json_form(call, &training, err));
-    TRY(params_bind(&wait_params, training.wait, &call->arena, wait, err));
-    TRY(recipe_parse(training.request, &recipe, err));
+    TRY(algorithm ? read_query_form(call, algorithm, &form, err)
+                  : read_json_form(call, &form, err));
+    TRY(params_bind(&wait_params, form.wait, &call->arena, wait, err));
+    TRY(recipe_parse(form.request, &recipe, err));
+    if (recipe->keys.dataset && !form.has_table)
+        TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    if (claim.is_repeat) {
-        wait->job = claim.id;
-        return true;
-    }
-    TRY(jobs_have_room(call->app, err));
-    TRY(get_rows(call, &training, recipe, &rows, err));
-    http_drop_body(call);
-    return jobs_submit(call->app, model, recipe, &rows, &claim, &wait->job, err);
+    Submission submission = {model, recipe, &claim, form.has_table ? &form.upload : NULL, drop_body, call};
+    return jobs_submit(call->app, &submission, &wait->job, err);
 }
 
 bool post_train(HttpCall *call, Error *err)

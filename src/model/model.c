@@ -14,24 +14,19 @@ static bool load_positive(Model *model, Error *err)
     return true;
 }
 
-bool model_begin(Bundle *record, Model **out, Error *err)
+bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
 {
     g_autoptr(Model) model = g_new0(Model, 1);
     model->references = 1;
     model->record = record;
-
-    const char *recipe;
-    g_autoptr(cJSON) request = NULL;
-    TRY(bundle_text(record, "recipe", &recipe, err) &&
-        document_parse(text_of(recipe), &request, err));
-    TRY(recipe_parse(request, &model->recipe, err));
+    model->recipe = recipe_ref(recipe);
     TRY(classes_load(record, &model->arena, &model->classes, err));
     TRY(load_positive(model, err));
 
     int task = model->recipe->keys.task;
     size_t n_classes = model->classes.names.count;
     TRY(bundle_require(task != PARAM_UNSET && !recipe_is_search(model->recipe), "recipe", err));
-    TRY(bundle_require(task == TASK_CLASSIFICATION ? n_classes >= 2 : n_classes == 0, "classes",
+    TRY(bundle_require(task_properties[task].has_classes ? n_classes >= 2 : n_classes == 0, "classes",
                        err));
     *out = g_steal_pointer(&model);
     return true;
@@ -126,9 +121,9 @@ bool model_complete(Model *model, Error *err)
     TRY(stored_object(model->record, request, &model->request, err));
     if (bundle_count(model->record, "plots") > 0)
         TRY(stored_object(model->record, "plots", &model->plots, err));
-    if (task_is_supervised(model->recipe->keys.task))
+    if (task_is_supervised(model_task(model)))
         TRY(load_target(model, err) && load_conformal_scores(model, err));
-    if (model_algorithm(model)->predict)
+    if (task_takes_rows(model_task(model)))
         TRY(load_histograms(model, err));
     return !model_algorithm(model)->inverse || make_projection_schema(model, err);
 }
@@ -140,14 +135,23 @@ bool model_save(const Model *model, Sink sink, Error *err)
            bundle_save(model->pipeline.arrays, sink, err);
 }
 
+static bool load_recipe(const Bundle *record, Recipe **out, Error *err)
+{
+    const char *text;
+    g_autoptr(cJSON) request = NULL;
+    return bundle_text(record, "recipe", &text, err) && document_parse(text_of(text), &request, err) &&
+           recipe_parse(request, out, err);
+}
+
 bool model_load(Source source, Model **out, Error *err)
 {
-    Bundle *record;
+    g_autoptr(Bundle) record = NULL;
+    g_autoptr(Recipe) recipe = NULL;
     g_autoptr(Model) model = NULL;
-    TRY(bundle_load(source, &record, err) && model_begin(record, &model, err));
+    TRY(bundle_load(source, &record, err) && load_recipe(record, &recipe, err));
+    TRY(model_begin(g_steal_pointer(&record), recipe, &model, err));
 
     Pipeline *pipeline = &model->pipeline;
-    const Recipe *recipe = model->recipe;
     pipeline->algorithm = recipe->algorithm;
     TRY(encoder_load(source, recipe->algorithm->input, &pipeline->encoder, err));
     TRY(bundle_load(source, &pipeline->arrays, err));
@@ -174,7 +178,7 @@ void model_unref(Model *model)
     g_clear_pointer(&model->labelled, schema_free);
     pipeline_clear(&model->pipeline);
     arena_clear(&model->arena);
-    recipe_free(model->recipe);
+    recipe_unref(model->recipe);
     bundle_free(model->record);
     g_free(model);
 }
@@ -184,6 +188,11 @@ const Algorithm *model_algorithm(const Model *model)
     return model->recipe->algorithm;
 }
 
+Task model_task(const Model *model)
+{
+    return (Task)model->recipe->keys.task;
+}
+
 const Estimator *model_estimator(const Model *model)
 {
     return &model->pipeline.estimator;
@@ -191,7 +200,7 @@ const Estimator *model_estimator(const Model *model)
 
 const char *model_target(const Model *model)
 {
-    return task_is_supervised(model->recipe->keys.task) ? model->recipe->keys.target : NULL;
+    return task_is_supervised(model_task(model)) ? model->recipe->keys.target : NULL;
 }
 
 const Schema *model_schema(const Model *model)
@@ -240,8 +249,7 @@ void model_write_summary(const Model *model, Writer *out)
 static bool write_details(const void *model, Writer *out, Error *err)
 {
     const Estimator *estimator = model_estimator(model);
-    Task task = estimator->shape.task;
-    if (task == TASK_CLUSTERING || task == TASK_PROJECTION) /* centres and axes are bare lists */
+    if (task_properties[model_task(model)].transforms) /* centres and axes are bare lists */
         write_strings(out, "columns", estimator->shape.layout->names);
     return model_algorithm(model)->describe(estimator, out, err);
 }
@@ -272,15 +280,15 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
 {
     const Recipe *recipe = model->recipe;
     const Estimator *estimator = model_estimator(model);
-    Task task = estimator->shape.task;
 
     model_write_summary(model, out);
     params_write(&recipe->algorithm->params, recipe->params, out, "params");
     write_bool(out, "scale", estimator->shape.layout->scaled);
     write_count(out, "seed", (uint64_t)recipe->keys.seed);
     write_raw(out, "request", model->request);
+    model_write_calls(model, out, "calls");
     TRY(form_write_features(model, out, err));
-    if (task == TASK_CLASSIFICATION)
+    if (task_properties[model_task(model)].has_classes)
         write_classes(out, "classes", &model->classes);
     else
         write_null(out, "classes");

@@ -38,7 +38,7 @@ struct Model {
 };
 
 /* A model comes into being in three steps, whether it is trained or loaded. The first takes the
- * record, even on failure, and needs its "recipe" and classes. The second is to make the pipeline.
+ * record, even on failure, and needs its classes. The second is to make the pipeline.
  * The third needs the rest of the record. */
-bool model_begin(Bundle *record, Model **out, Error *err);
+bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err);
 bool model_complete(Model *model, Error *err);

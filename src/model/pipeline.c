@@ -1,7 +1,7 @@
 #include "pipeline.h"
 
+#include "fitd/base/clock.h"
 #include "fitd/base/pool.h"
-#include "model/examples/roles.h"
 
 /* Multiply-adds that are worth handing to another thread. */
 enum { WORK_PER_CHUNK = 1 << 20 };
@@ -26,33 +26,34 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples
         .scaled = wants_scaling(recipe, examples->features),
         .sparse_words =
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
-        .baskets = basket_options_of(recipe),
+        .baskets = recipe_basket_options(recipe),
         .answers = {examples->labels, examples->classes.names.count, examples->targets},
         .splits_on_gaps = algorithm->splits_on_gaps,
     };
 }
 
+/* Baskets are never searched over, so their options cannot differ. */
 static bool same_encoding(EncoderOptions a, EncoderOptions b)
 {
     return a.input == b.input && a.scaled == b.scaled && a.sparse_words == b.sparse_words &&
-           a.baskets.layout == b.baskets.layout &&
-           g_strcmp0(a.baskets.basket_column, b.baskets.basket_column) == 0 &&
-           g_strcmp0(a.baskets.item_column, b.baskets.item_column) == 0 &&
            a.splits_on_gaps == b.splits_on_gaps;
 }
 
-bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,
+bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, EncodedProblem *out,
                    Warnings *warnings, Error *err)
 {
     EncoderOptions encoding = encoding_of(recipe, examples);
     Features x = out->problem.x;
     if (!pipeline->encoder || !same_encoding(encoding, out->encoding)) {
         pipeline_clear(pipeline);
-        posed_clear(out);
-        out->encoding = encoding;
+        encoded_problem_clear(out);
+        int64_t started = g_get_monotonic_time();
         TRY(encoder_fit(examples->features, encoding, &pipeline->encoder, &out->scratch, &x,
-                        warnings, err));
+                        &out->warnings, err));
+        out->encoding = encoding;
+        out->seconds = seconds_since(started);
     }
+    warnings_extend(warnings, &out->warnings);
     pipeline->algorithm = recipe->algorithm;
     out->problem = (Problem){
         .shape = {examples->task, recipe->params, x.layout, examples->classes.names},
@@ -62,7 +63,12 @@ bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *exa
         .seed = (uint64_t)recipe->keys.seed,
         .warnings = warnings,
     };
-    return recipe->algorithm->plan(&out->problem, &out->bytes, err);
+    return recipe->algorithm->plan(&out->problem, &out->fit_bytes, err);
+}
+
+size_t pipeline_encoded_bytes(const Pipeline *pipeline, const EncodedProblem *encoded)
+{
+    return pipeline->encoder ? encoder_bytes(pipeline->encoder) + arena_bytes(&encoded->scratch) : 0;
 }
 
 bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err)
@@ -71,17 +77,17 @@ bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err)
     return pipeline->algorithm->prepare(&pipeline->estimator, err);
 }
 
-bool pipeline_fit(Pipeline *pipeline, Posed *posed, Progress progress, Error *err)
+bool pipeline_fit(Pipeline *pipeline, EncodedProblem *encoded, Progress progress, Error *err)
 {
-    posed->problem.progress = progress;
+    encoded->problem.progress = progress;
     pipeline->arrays = bundle_new();
     TRY(progress_check(progress, err));
-    TRY(pipeline->algorithm->fit(&posed->problem, pipeline->arrays, err));
+    TRY(pipeline->algorithm->fit(&encoded->problem, pipeline->arrays, err));
     if (!bundle_all_finite(pipeline->arrays))
         return fail(err, ERR_INVALID, "scale",
                     "the fit overflowed the range of numbers; set scale=true, or bring extreme "
                     "columns and parameters nearer to 1");
-    return pipeline_prepare(pipeline, posed->problem.shape, err);
+    return pipeline_prepare(pipeline, encoded->problem.shape, err);
 }
 
 typedef struct {
@@ -111,10 +117,9 @@ bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress prog
                       Prediction *out, Error *err)
 {
     const Estimator *estimator = &pipeline->estimator;
-    Task task = estimator->shape.task;
     out->rows = x->rows;
     TRY(ARENA_NEW(&out->arena, out->outputs.values, size_times(x->rows, estimator->outputs), err));
-    if (task == TASK_CLASSIFICATION || task == TASK_CLUSTERING)
+    if (task_properties[estimator->shape.task].labels_rows)
         TRY(ARENA_NEW(&out->arena, out->outputs.labels, x->rows, err));
 
     size_t blocks = chunks_of(WORK_PER_CHUNK, PREDICT_BLOCK_ROWS * MAX(estimator->row_cost, 1));
@@ -122,9 +127,10 @@ bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress prog
     return parallel_for(chunks_of(x->rows, batch.chunk_rows), predict_chunk, &batch, err);
 }
 
-void posed_clear(Posed *posed)
+void encoded_problem_clear(EncodedProblem *encoded)
 {
-    arena_clear(&posed->scratch);
+    arena_clear(&encoded->scratch);
+    warnings_clear(&encoded->warnings);
 }
 
 void pipeline_clear(Pipeline *pipeline)

@@ -12,24 +12,31 @@ typedef struct {
     Estimator estimator;
 } Pipeline;
 
-/* What training has in hand between encoding and scoring. It starts as {0}. */
+/* Examples that are encoded for an algorithm, ready to be fitted. It starts as {0}. */
 typedef struct {
     Problem problem;
+    size_t fit_bytes; /* the algorithm's estimate of its peak */
+
+    /* How the features were made, and what that took. */
     EncoderOptions encoding;
-    Arena scratch; /* holds the features */
-    size_t bytes;  /* the estimated peak of the fit */
-} Posed;
+    Arena scratch;
+    Warnings warnings;
+    double seconds;
+} EncodedProblem;
 
-void posed_clear(Posed *posed);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Posed, posed_clear)
+void encoded_problem_clear(EncodedProblem *encoded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EncodedProblem, encoded_problem_clear)
 
-/* Fits the encoder of a pipeline that starts as {0}, and has the algorithm check the problem.
- * The pipeline borrows the recipe's parameters and the examples' classes. The same examples may be
- * posed again for another recipe, and are then encoded again only if it needs other features. */
-bool pipeline_pose(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, Posed *out,
-                   Warnings *warnings, Error *err);
+/* Fits the encoder of a pipeline that starts as {0}, and has the algorithm plan the problem.
+ * The pipeline borrows the recipe's parameters and the examples' classes. It may be called again on
+ * the same examples for another recipe, and then keeps the features if they suit that one too. */
+bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples,
+                     EncodedProblem *out, Warnings *warnings, Error *err);
 
-bool pipeline_fit(Pipeline *pipeline, Posed *posed, Progress progress, Error *err);
+/* The memory of the encoder and of the features that it made. */
+size_t pipeline_encoded_bytes(const Pipeline *pipeline, const EncodedProblem *encoded);
+
+bool pipeline_fit(Pipeline *pipeline, EncodedProblem *encoded, Progress progress, Error *err);
 
 /* Prepares the estimator of a pipeline that has its encoder and arrays. */
 bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err);

@@ -147,23 +147,37 @@ static bool require_validation(Recipe *recipe, Error *err)
     return true;
 }
 
+static Recipe *recipe_new(void)
+{
+    Recipe *recipe = g_new0(Recipe, 1);
+    recipe->references = 1;
+    return recipe;
+}
+
+static bool bind_params(Recipe *recipe, Error *err)
+{
+    const Algorithm *algorithm = recipe->algorithm;
+    const ParamTree *given = recipe->keys.params;
+    void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
+    TRY(params && params_bind(&algorithm->params, given, &recipe->arena, params, err));
+    if (algorithm->settle)
+        algorithm->settle(params, given);
+    recipe->params = params;
+    return true;
+}
+
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
 {
-    g_autoptr(Recipe) recipe = g_new0(Recipe, 1);
+    g_autoptr(Recipe) recipe = recipe_new();
     RecipeKeys *keys = &recipe->keys;
     TRY(refuse_misplaced_params(request, err));
     TRY(params_bind(&recipe_params, request, &recipe->arena, keys, err));
     TRY(algorithm_find(keys->algorithm, &recipe->algorithm, err));
     TRY(parse_validation(keys->validation, &recipe->arena, &recipe->validation, err));
     TRY(require_validation(recipe, err));
+    TRY(bind_params(recipe, err));
 
     const Algorithm *algorithm = recipe->algorithm;
-    void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
-    TRY(params && params_bind(&algorithm->params, keys->params, &recipe->arena, params, err));
-    if (algorithm->settle)
-        algorithm->settle(params, keys->params);
-    recipe->params = params;
-
     if (keys->task != PARAM_UNSET && !algorithm->tasks[keys->task])
         return fail(err, ERR_INVALID, "task",
                     "%s does not do %s; leave task out, or choose an algorithm that does",
@@ -175,10 +189,43 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     return true;
 }
 
-void recipe_free(Recipe *recipe)
+bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task, const cJSON *settings,
+                 Recipe **out, Error *err)
 {
-    if (recipe)
-        arena_clear(&recipe->arena);
+    g_autoptr(Recipe) recipe = recipe_new();
+    cJSON *params =
+        request->keys.params ? cJSON_Duplicate(request->keys.params, true) : cJSON_CreateObject();
+    arena_adopt(&recipe->arena, params, (GDestroyNotify)cJSON_Delete);
+    arena_adopt(&recipe->arena, recipe_ref(request), (GDestroyNotify)recipe_unref);
+    const cJSON *setting;
+    cJSON_ArrayForEach (setting, settings) {
+        cJSON_DeleteItemFromObjectCaseSensitive(params, setting->string);
+        cJSON_AddItemToObject(params, setting->string, cJSON_Duplicate(setting, true));
+    }
+    recipe->algorithm = algorithm;
+    recipe->validation = request->validation;
+    recipe->keys = request->keys;
+    recipe->keys.algorithm = algorithm->name;
+    recipe->keys.task = (int)task;
+    recipe->keys.params = params;
+    recipe->keys.search = NULL;
+    TRY(bind_params(recipe, err));
+    *out = g_steal_pointer(&recipe);
+    return true;
+}
+
+Recipe *recipe_ref(const Recipe *recipe)
+{
+    Recipe *shared = (Recipe *)recipe;
+    atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+    return shared;
+}
+
+void recipe_unref(Recipe *recipe)
+{
+    if (!recipe || --recipe->references > 0)
+        return;
+    arena_clear(&recipe->arena);
     g_free(recipe);
 }
 
@@ -203,8 +250,41 @@ void recipe_write(const Recipe *recipe, Writer *out, const char *key)
     params_write(&recipe_params, &keys, out, key);
 }
 
-const char *recipe_string_param(const Recipe *recipe, const char *name)
+BasketOptions recipe_basket_options(const Recipe *recipe)
 {
-    const Param *param = params_find(&recipe->algorithm->params, name);
-    return param ? *(const char *const *)((const char *)recipe->params + param->offset) : NULL;
+    const Algorithm *algorithm = recipe->algorithm;
+    return algorithm->basket_options ? algorithm->basket_options(recipe->params) : (BasketOptions){0};
+}
+
+/* A list of some names, followed by those of `more` that are not NULL. */
+static bool join_names(Names some, Names more, Arena *arena, Names *out, Error *err)
+{
+    const char **names;
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, names, some.count + more.count, err));
+    for (size_t i = 0; i < some.count; i++)
+        names[count++] = some.items[i];
+    for (size_t i = 0; i < more.count; i++)
+        if (more.items[i])
+            names[count++] = more.items[i];
+    *out = (Names){names, count};
+    return true;
+}
+
+bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
+{
+    const RecipeKeys *keys = &recipe->keys;
+    BasketOptions baskets = recipe_basket_options(recipe);
+    const char *of_baskets[] = {baskets.basket.column, baskets.item.column};
+    const char *others[] = {keys->target, recipe->validation.time, recipe->validation.group};
+    ColumnUse use = {.except = keys->exclude, .target = keys->target};
+
+    /* The columns of a long table of baskets hold names, so that item 1.10 is not item 1.1. */
+    TRY(join_names((Names){0}, (Names){of_baskets, 2}, arena, &use.labels, err));
+    if (use.labels.count > 0)
+        use.only = use.labels;
+    else if (keys->features.count > 0)
+        TRY(join_names(keys->features, (Names){others, 3}, arena, &use.only, err));
+    *out = use;
+    return true;
 }

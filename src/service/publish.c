@@ -76,7 +76,7 @@ static bool publish(Service *service, Candidate candidate, Arena *arena, Publish
 
     VersionRecord record = {
         .model = candidate.name,
-        .task = task_names[model_estimator(model)->shape.task],
+        .task = task_names[model_task(model)],
         .target = model_target(model),
         .summary = summary.buffer.bytes,
     };

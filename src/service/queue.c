@@ -45,8 +45,7 @@ struct Queue {
 
 static void job_drop_rows(Job *job)
 {
-    g_clear_pointer(&job->table, table_unref);
-    warnings_clear(&job->warnings);
+    g_clear_pointer(&job->training, training_free);
 }
 
 void job_free(Job *job)

@@ -30,8 +30,7 @@
  *  - A started job is freed only by the thread that runs it. */
 #pragma once
 
-#include "fitd/base/progress.h"
-#include "fitd/table/table.h"
+#include "fitd/model/train.h"
 
 typedef enum { PHASE_WAITING, PHASE_RUNNING, PHASE_ON_TRIAL } JobPhase;
 
@@ -42,9 +41,7 @@ typedef struct {
     int64_t generation;
     size_t memory;
 
-    /* These are NULL and empty unless the rows are in memory. */
-    Table *table;
-    Warnings warnings;
+    Training *training; /* NULL unless its plan, with its rows, is in memory */
 
     Monitor monitor;
     atomic_bool ended; /* its outcome is decided, though its thread may still be running */
@@ -76,7 +73,7 @@ void queue_stop(Queue *queue);
 
 size_t queue_length(Queue *queue);
 
-/* Takes ownership of the job. If the job cannot start at once its table is released, so that
+/* Takes ownership of the job. If the job cannot start at once its plan is released, so that
  * waiting costs no memory. */
 void queue_add(Queue *queue, Job *job);
 

@@ -3,7 +3,7 @@
 #include "fitd/base/budget.h"
 #include "fitd/base/cancellation.h"
 #include "fitd/base/log.h"
-#include "fitd/model/train.h"
+#include "fitd/service/datasets.h"
 #include "publish.h"
 #include "retention.h"
 
@@ -90,27 +90,32 @@ static bool load_live(void *context, Model **out, Error *err)
     return loaded;
 }
 
+/* A job that had to wait, or was left by the last run, starts from what is stored. */
+static bool plan_again(Service *service, Job *job, Error *err)
+{
+    g_autoptr(cJSON) request = NULL;
+    g_autoptr(Recipe) recipe = NULL;
+    g_auto(Dataset) rows = {0};
+    TRY(document_parse(text_of(job->request), &request, err) && recipe_parse(request, &recipe, err));
+    TRY(generations_load(service->generations, job->generation, &rows.table, &rows.warnings, err));
+    return training_plan(recipe, rows.table, &rows.warnings, (Precedent){0}, &job->training, err);
+}
+
 static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *err)
 {
     Progress progress = {&job->monitor, 0, 1};
-    g_autoptr(cJSON) request = NULL;
-    g_autoptr(Recipe) recipe = NULL;
     TRY(progress_check(progress, err));
     TRY(store_begin_job(service->store, job->id, err));
-    TRY(document_parse(text_of(job->request), &request, err));
-    TRY(recipe_parse(request, &recipe, err));
-    if (!job->table) {
+    if (!job->training) {
         progress_stage(progress, "loading");
-        TRY(generations_load(service->generations, job->generation, &job->table, &job->warnings,
-                             err));
+        TRY(plan_again(service, job, err));
     }
-    bid->asked = recipe->keys.promote;
+    bid->asked = training_recipe(job->training)->keys.promote;
     LiveLookup live = {service->registry, job->model, 0};
-    TRY(model_retrain(recipe, job->table, &job->warnings, (LiveLoader){load_live, &live},
-                      progress_part(progress, 0, 0.99), model, &bid->comparison, err));
+    TRY(training_run(job->training, (LiveLoader){load_live, &live}, progress_part(progress, 0, 0.99),
+                     model, &bid->comparison, err));
     bid->rival = live.version;
     TRY(progress_check(progress, err));
-    g_clear_pointer(&job->table, table_unref);
     progress_stage(progress, "storing");
     return true;
 }
@@ -135,9 +140,8 @@ static void settle_failure(Service *service, Job *job, const Error *failure)
 }
 
 /* Whether a job that ran out of memory is worth running again with no other beside it. */
-static bool was_crowded_out(Job *job, const Account *account, const Error *failure)
+static bool was_crowded_out(const Job *job, const Account *account, const Error *failure)
 {
-    g_clear_pointer(&job->table, table_unref);
     return failure->kind == ERR_MEMORY && !job->alone && account->crowded_out;
 }
 
@@ -147,10 +151,11 @@ bool runner_run(void *context, Job *job)
     g_autoptr(Model) model = NULL;
     Bid bid = {0};
     Error err;
-    Account account = {.held = job->table ? (ptrdiff_t)table_bytes(job->table) : 0};
+    Account account = {.held = job->training ? (ptrdiff_t)training_bytes(job->training) : 0};
     cancellation_watch(&job->monitor.cancelled);
     budget_charge_to(&account);
     bool trained = train(service, job, &model, &bid, &err);
+    g_clear_pointer(&job->training, training_free);
     budget_charge_to(NULL);
     cancellation_watch(NULL);
     log_event(LOG_DEBUG, "job %" G_GINT64_FORMAT " was planned at %zu bytes, and peaked at %td",

@@ -5,17 +5,19 @@
 #include "base/bundle_private.h"
 #include "fitd/base/budget.h"
 #include "fitd/math/rng.h"
-#include "model/pipeline.h"
+#include "model/training/training.h"
 
 enum { ROWS = 120 };
 
-static Recipe *plan_recipe(Subject subject, const Table *table, const char *more, size_t *bytes)
+static Training *planned(Subject subject, const Table *table, const char *more)
 {
-    Recipe *recipe = NULL;
-    Error err;
-    assert_ok(recipe_parse(test_json(subject_request(subject, more)), &recipe, &err));
-    assert_ok(training_plan(recipe, table, (Precedent){0}, bytes, &err));
-    return test_keep(recipe, (GDestroyNotify)recipe_free);
+    return plan_training(table, subject_request(subject, more));
+}
+
+static bool run(Training *training, Error *err)
+{
+    g_autoptr(Model) model = NULL;
+    return training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, err);
 }
 
 /* Lets jobs allocate this many more bytes. An eighth of the limit is reserved for predictions. */
@@ -26,18 +28,12 @@ static void limit_jobs_to(size_t bytes)
 
 TEST_EACH_SUBJECT(the_fit_itself_notices_cancellation, NULL)
 {
-    size_t bytes;
-    const Table *table = sample_table(ROWS, 1);
-    Recipe *recipe = plan_recipe(subject, table, "", &bytes);
-    g_auto(Examples) examples = {0};
-    g_auto(Pipeline) pipeline = {0};
-    g_auto(Posed) posed = {0};
+    g_autoptr(Training) training = planned(subject, sample_table(ROWS, 1), "");
     g_autoptr(Bundle) arrays = bundle_new();
+    Problem *problem = &training->encoded.problem;
     Error err;
-    assert_ok(examples_of(recipe, table, (Precedent){0}, &examples, NULL, &err));
-    assert_ok(pipeline_pose(&pipeline, recipe, &examples, &posed, NULL, &err));
-    posed.problem.progress = (Progress){&(Monitor){.cancelled = true}, 0, 1};
-    assert_fails(recipe->algorithm->fit(&posed.problem, arrays, &err), ERR_CANCELLED, "cancelled");
+    problem->progress = (Progress){&(Monitor){.cancelled = true}, 0, 1};
+    assert_fails(training->request->algorithm->fit(problem, arrays, &err), ERR_CANCELLED, "cancelled");
 }
 
 TEST_EACH_SUBJECT(training_reports_progress, NULL)
@@ -52,15 +48,21 @@ TEST_EACH_SUBJECT(training_reports_progress, NULL)
 
 TEST_EACH_SUBJECT(a_refused_allocation_fails_only_the_job, NULL)
 {
-    size_t estimate, refusals = 0;
+    size_t refusals = 0;
     const Table *table = sample_table(ROWS, 1);
-    Recipe *recipe = plan_recipe(subject, table, ",'validation':{'folds':2}", &estimate);
-    size_t before = budget_used();
-    g_autoptr(Model) model = NULL;
+    const char *request = subject_request(subject, ",'validation':{'folds':2}");
+    g_autoptr(Recipe) recipe = NULL;
     Error err;
+    assert_ok(recipe_parse(test_json(request), &recipe, &err));
+    size_t before = budget_used();
     for (size_t bytes = 0;; bytes += 3000 + bytes / 16, refusals++) {
+        budget_set_limit(SIZE_MAX / 8);
+        Training *training = NULL;
+        assert_ok(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err));
         limit_jobs_to(bytes);
-        if (model_train(recipe, table, NULL, (Progress){0}, &model, &err))
+        bool trained = run(training, &err);
+        training_free(training);
+        if (trained)
             break;
         ck_assert_msg(err.kind == ERR_MEMORY, "%s", err.message);
         ck_assert_uint_eq(budget_used(), before);
@@ -70,13 +72,12 @@ TEST_EACH_SUBJECT(a_refused_allocation_fails_only_the_job, NULL)
 
 TEST_EACH_SUBJECT(the_planned_memory_is_enough, NULL)
 {
-    size_t estimate;
     const Table *table = sample_table(1500, 1);
-    Recipe *recipe = plan_recipe(subject, table, ",'validation':{'holdout':0.2}", &estimate);
-    g_autoptr(Model) model = NULL;
+    size_t before = budget_used();
+    g_autoptr(Training) training = planned(subject, table, ",'validation':{'holdout':0.2}");
     Error err;
-    limit_jobs_to(estimate);
-    assert_ok(model_train(recipe, table, NULL, (Progress){0}, &model, &err));
+    limit_jobs_to(training->peak_bytes - (budget_used() - before));
+    assert_ok(run(training, &err));
 }
 
 static const char *const extreme_tables[] = {

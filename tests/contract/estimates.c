@@ -10,15 +10,13 @@ enum { FIXED_BYTES = 1 << 20 };
 
 static void assert_planned_well(const Table *table, const char *request)
 {
-    g_autoptr(Recipe) recipe = NULL;
     g_autoptr(Model) model = NULL;
     Account account = {0};
-    size_t planned;
     Error err;
-    assert_ok(recipe_parse(test_json(request), &recipe, &err));
-    assert_ok(training_plan(recipe, table, (Precedent){0}, &planned, &err));
     budget_charge_to(&account);
-    assert_ok(model_train(recipe, table, NULL, (Progress){0}, &model, &err));
+    g_autoptr(Training) training = plan_training(table, request);
+    size_t planned = training_peak_bytes(training) - table_bytes(table);
+    assert_ok(training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
     budget_charge_to(NULL);
     size_t peak = (size_t)account.peak;
     ck_assert_msg(planned <= 2 * peak + FIXED_BYTES && peak <= planned + planned / 2,

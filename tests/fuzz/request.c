@@ -64,9 +64,9 @@ static void check_headers(Text lines)
 static void check_plan(Recipe *recipe)
 {
     Error err;
-    size_t bytes;
+    g_autoptr(Training) training = NULL;
     g_autoptr(Table) table = sample_table();
-    if (accepted(training_plan(recipe, table, (Precedent){0}, &bytes, &err)))
+    if (accepted(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err)))
         require(recipe->algorithm->tasks[recipe->keys.task]);
 }
 

@@ -158,13 +158,13 @@ static void add_model(GPtrArray *seeds, const Table *table, const char *query)
     g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
     g_autoptr(Model) model = NULL;
-    size_t bytes;
+    g_autoptr(Training) training = NULL;
     require_ok(query_from(text_of(query), &request, &err));
     if (!cJSON_HasObjectItem(request, "validation"))
         cJSON_AddStringToObject(request, "validation", "none");
     require_ok(recipe_parse(request, &recipe, &err));
-    require_ok(training_plan(recipe, table, (Precedent){0}, &bytes, &err));
-    require_ok(model_train(recipe, table, &(Warnings){0}, (Progress){0}, &model, &err));
+    require_ok(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err));
+    require_ok(training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
 
     GByteArray *saved = g_byte_array_new();
     require_ok(model_save(model, sink_into(saved), &err));

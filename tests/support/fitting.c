@@ -41,13 +41,26 @@ const Table *table_from_matrix(const double *x, size_t rows, size_t columns, con
     return table_from(json.buffer.bytes);
 }
 
-bool try_fit(const Table *table, const char *request, Progress progress, Model **out, Error *err)
+static bool try_plan(const Table *table, const char *request, Training **out, Error *err)
 {
     g_autoptr(Recipe) recipe = NULL;
-    size_t bytes;
-    TRY(recipe_parse(test_json(request), &recipe, err));
-    TRY(training_plan(recipe, table, (Precedent){0}, &bytes, err));
-    TRY(model_train(recipe, table, NULL, progress, out, err));
+    return recipe_parse(test_json(request), &recipe, err) &&
+           training_plan(recipe, table, NULL, (Precedent){0}, out, err);
+}
+
+Training *plan_training(const Table *table, const char *request)
+{
+    Training *training = NULL;
+    Error err;
+    assert_ok(try_plan(table, request, &training, &err));
+    return training;
+}
+
+bool try_fit(const Table *table, const char *request, Progress progress, Model **out, Error *err)
+{
+    g_autoptr(Training) training = NULL;
+    TRY(try_plan(table, request, &training, err));
+    TRY(training_run(training, (LiveLoader){0}, progress, out, &(Comparison){0}, err));
     test_keep(*out, (GDestroyNotify)model_unref);
     return true;
 }
@@ -68,12 +81,10 @@ static bool load_live_model(void *live, Model **out, Error *err G_GNUC_UNUSED)
 
 Model *retrain(const Model *live, const Table *table, const char *request, Comparison *comparison)
 {
-    g_autoptr(Recipe) recipe = NULL;
+    g_autoptr(Training) training = plan_training(table, request);
     Model *model = NULL;
     Error err;
-    assert_ok(recipe_parse(test_json(request), &recipe, &err));
-    assert_ok(model_retrain(recipe, table, NULL, (LiveLoader){load_live_model, reloaded(live)},
-                            (Progress){0}, &model, comparison, &err));
+    assert_ok(training_run(training, (LiveLoader){load_live_model, reloaded(live)}, (Progress){0}, &model, comparison, &err));
     return test_keep(model, (GDestroyNotify)model_unref);
 }
 

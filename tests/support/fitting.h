@@ -39,3 +39,6 @@ Model *reloaded(const Model *model);
 /* A sink that appends to a new byte array, and a source that reads from bytes in memory. */
 Sink memory_sink(GByteArray **bytes);
 Source memory_source(Text bytes);
+
+/* The caller frees it. */
+Training *plan_training(const Table *table, const char *request);

@@ -14,27 +14,13 @@
  *  - Extreme data gives a model or ERR_INVALID, and damaged arrays never a crash. */
 #pragma once
 
+#include "fitd/algo/basket_layout.h"
 #include "fitd/algo/features.h"
+#include "fitd/algo/task.h"
 #include "fitd/base/bundle.h"
 #include "fitd/base/params.h"
 #include "fitd/base/progress.h"
 #include "fitd/base/warnings.h"
-
-typedef enum {
-    TASK_CLASSIFICATION,
-    TASK_REGRESSION,
-    TASK_CLUSTERING,
-    TASK_PROJECTION,
-    TASK_ASSOCIATION,
-    TASK_COUNT
-} Task;
-
-extern const char *const task_names[TASK_COUNT + 1];
-
-static inline bool task_is_supervised(Task task)
-{
-    return task == TASK_CLASSIFICATION || task == TASK_REGRESSION;
-}
 
 /* How an algorithm wants a table encoded. */
 typedef enum {
@@ -42,6 +28,16 @@ typedef enum {
     INPUT_COLUMNS, /* as it is: the algorithm reads codes and missing numbers itself */
     INPUT_BASKETS, /* as sets of items, in the words block, numbered in order of name */
 } Input;
+
+/* A parameter whose value is the name of a column, or NULL. */
+typedef struct {
+    const char *param, *column;
+} ColumnParam;
+
+typedef struct {
+    ColumnParam basket, item; /* of a table with a row for each item */
+    BasketLayout layout;      /* of a table with a row for each basket */
+} BasketOptions;
 
 /* The default of the request's `scale`. The last scales unless all columns are of one type. */
 typedef enum { SCALE_NEVER, SCALE_ALWAYS, SCALE_MIXED_TYPES } Scaling;
@@ -166,6 +162,9 @@ typedef struct {
     /* Whether, with these parameters, it keeps words sparse and so can take a whole vocabulary.
      * Otherwise, or if this is NULL, it gets the commonest terms. */
     bool (*keeps_words_sparse)(const void *params);
+
+    /* With INPUT_BASKETS, how its parameters say that the table is laid out. */
+    BasketOptions (*basket_options)(const void *params);
 
     /* Whether, with these parameters, it gives classes scores and no probabilities. */
     bool (*lacks_probabilities)(const void *params);

@@ -12,8 +12,9 @@ void model_unref(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_unref)
 
 const Algorithm *model_algorithm(const Model *model);
+Task model_task(const Model *model);
 
-/* For its task, classes, row cost and queries. */
+/* For its classes, row cost and queries. */
 const Estimator *model_estimator(const Model *model);
 
 /* NULL if the task has none. */

@@ -20,6 +20,9 @@ typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE, USE_EXPLAIN, USE_EVALUAT
 
 bool model_serves(const Model *model, ModelUse use);
 
+/* Lists the calls that it answers, such as "predict" and "tree". */
+void model_write_calls(const Model *model, Writer *out, const char *key);
+
 /* Fails, naming the call to make instead, unless the model serves this use. */
 bool model_allows(const Model *model, ModelUse use, Error *err);
 

@@ -3,7 +3,7 @@
 
 #include "fitd/algo/algorithm.h"
 #include "fitd/base/document.h"
-#include "fitd/table/table.h"
+#include "fitd/table/read.h"
 
 typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } Promotion;
 
@@ -37,18 +37,27 @@ extern const ParamTable recipe_params;
 /* The members of a `validation` that is an object. */
 extern const ParamTable validation_params;
 
+/* A parsed request. It is reference-counted, since a model keeps the one that it was trained by. */
 typedef struct {
     RecipeKeys keys;
     const Algorithm *algorithm;
     const void *params; /* bound to the algorithm's table */
     Validation validation;
+    atomic_size_t references;
     Arena arena;
 } Recipe;
 
 /* Checks all that can be checked without the table. */
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err);
-void recipe_free(Recipe *recipe);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
+
+/* One setting of a request: the same recipe with this algorithm and task, no search, and the
+ * members of `settings` in place of those of its `params`. */
+bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task, const cJSON *settings,
+                 Recipe **out, Error *err);
+
+Recipe *recipe_ref(const Recipe *recipe);
+void recipe_unref(Recipe *recipe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_unref)
 
 /* Whether it compares several settings, by `search` or as `auto`. */
 static inline bool recipe_is_search(const Recipe *recipe)
@@ -59,5 +68,8 @@ static inline bool recipe_is_search(const Recipe *recipe)
 /* An object that recipe_parse reads back as the same recipe. */
 void recipe_write(const Recipe *recipe, Writer *out, const char *key);
 
-/* The value of one of the algorithm's string parameters; NULL if it is null or there is none. */
-const char *recipe_string_param(const Recipe *recipe, const char *name);
+/* All zeros for an algorithm that takes no baskets. */
+BasketOptions recipe_basket_options(const Recipe *recipe);
+
+/* Which columns of an upload it uses, so that a fault in another cannot refuse the table. */
+bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err);

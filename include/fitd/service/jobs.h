@@ -5,13 +5,22 @@
 #include "fitd/model/recipe.h"
 #include "fitd/service/datasets.h"
 
-/* ERR_QUEUE_FULL if a job would be refused now, which saves reading its table. */
-bool jobs_have_room(Service *service, Error *err);
+typedef struct {
+    const char *model;
+    Recipe *recipe;
+    const KeyClaim *claim;
 
-/* Plans the recipe, stores the rows unless they are stored already, and queues the job. The claim
- * is no repeat: one that is has the job's id already. */
-bool jobs_submit(Service *service, const char *model, Recipe *recipe, const Dataset *rows,
-                 const KeyClaim *claim, int64_t *id, Error *err);
+    /* The table that came with the request, or NULL if the recipe names a data set. */
+    const Upload *upload;
+
+    /* If set, it is called once the upload has been read, so that its bytes can be let go. */
+    void (*release_upload)(void *context);
+    void *context;
+} Submission;
+
+/* Gets the rows, plans the training, stores both and queues the job. If the claim is a repeat, it
+ * only gives the id of the first job. */
+bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Error *err);
 
 /* The job is cancelled when this returns, though its thread may take a moment to notice.
  * ERR_CONFLICT if it has succeeded or failed. */

@@ -13,7 +13,6 @@
 #include "queries.h"
 #include "rule_model.h"
 
-#include "fitd/algo/basket_layout.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
@@ -23,8 +22,6 @@ typedef struct {
     double min_support, min_confidence, min_lift;
     int64_t max_len, max_consequent;
     Method method;
-
-    /* Read by the model layer. */
     const char *basket_column, *item_column;
     BasketLayout layout;
 } RuleParams;
@@ -162,6 +159,14 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_
     return true;
 }
 
+static BasketOptions basket_options(const void *values)
+{
+    const RuleParams *params = values;
+    return (BasketOptions){{"basket_column", params->basket_column},
+                           {"item_column", params->item_column},
+                           params->layout};
+}
+
 const Algorithm association_rules_algorithm = {
     .name = "association_rules",
     .help = "Finds the items that baskets often hold together, the rules between them, and what to "
@@ -174,5 +179,6 @@ const Algorithm association_rules_algorithm = {
     .fit = fit,
     .prepare = prepare,
     .describe = describe,
+    .basket_options = basket_options,
     .queries = association_queries,
 };

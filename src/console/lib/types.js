@@ -97,6 +97,7 @@
  * @typedef {object} Report
  * @property {Values} params
  * @property {Request} request
+ * @property {string[]} calls
  * @property {Feature[]} features
  * @property {Class[] | null} classes
  * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics

@@ -22,7 +22,7 @@ const LEVELS_IN_A_MENU = 20;
 const COVERAGE = 0.9;
 const ROWS_FOR_COVERAGE = 9;
 const NO_REASONS =
-  "A curved kernel's answer cannot be shared out among the columns. That of a linear model, " +
+  "This model's answer cannot be shared out among the columns. That of a linear model, " +
   "a tree or a forest can.";
 
 /**
@@ -118,11 +118,11 @@ function curlCard(url, json) {
  * @param {Model} model
  * @returns {{ verb: string, label: string, query: Values, explains: boolean }}
  */
-function useOf({ task, algorithm, params, metrics }) {
-  if (task === "association") {
+function useOf({ task, calls, metrics }) {
+  if (calls.includes("recommend")) {
     return { verb: "recommend", label: "Recommend", query: {}, explains: false };
   }
-  if (task === "projection") {
+  if (!calls.includes("predict")) {
     return { verb: "transform", label: "Project", query: {}, explains: false };
   }
   const hasIntervals =
@@ -131,7 +131,7 @@ function useOf({ task, algorithm, params, metrics }) {
     verb: "predict",
     label: "Predict",
     query: hasIntervals ? { coverage: COVERAGE } : {},
-    explains: task !== "clustering" && (algorithm !== "svm" || params.kernel === "linear"),
+    explains: calls.includes("explain"),
   };
 }
 

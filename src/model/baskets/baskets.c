@@ -3,6 +3,7 @@
 #include "cells.h"
 #include "fitd/base/pool.h"
 #include "fitd/math/sets.h"
+#include "long_table.h"
 #include "wide_layout.h"
 
 #include <stdlib.h>
@@ -46,16 +47,14 @@ static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, 
     return true;
 }
 
-static bool read_long(const Table *table, const char *basket_column, const char *item_column,
-                      Arena *arena, Baskets *out, Error *err)
+static bool read_long(const Table *table, BasketOptions options, Arena *arena, Baskets *out, Error *err)
 {
-    size_t id_index, item_index;
-    TRY(table_find(table, basket_column, "basket_column", &id_index, err));
-    TRY(table_find(table, item_column, "item_column", &item_index, err));
+    size_t columns[2];
+    TRY(long_table_columns(table, options, columns, err));
     Cells ids, items;
     uint32_t *numbers; /* of each id's basket, from 1, since an id may be in no row */
-    TRY(cells_of(&table->columns[id_index], table->rows, arena, &ids, err));
-    TRY(cells_of(&table->columns[item_index], table->rows, arena, &items, err));
+    TRY(cells_of(&table->columns[columns[0]], table->rows, arena, &ids, err));
+    TRY(cells_of(&table->columns[columns[1]], table->rows, arena, &items, err));
     TRY(ARENA_NEW(arena, numbers, ids.levels->count, err));
 
     Baskets baskets = {.names = items.levels};
@@ -135,25 +134,14 @@ static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Bas
 static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
                          Warnings *warnings, Error *err)
 {
-    const char *basket_column = options.basket_column, *item_column = options.item_column;
-    if (table->width == 1 && table->columns[0].type == COLUMN_BASKET) {
-        if (basket_column || item_column)
-            return fail(err, ERR_INVALID, basket_column ? "basket_column" : "item_column",
-                        "the data is in baskets already; leave out basket_column and item_column");
+    if (is_long_table(options))
+        return read_long(table, options, arena, out, err);
+    if (table->columns[0].type == COLUMN_BASKET) {
         const Column *column = &table->columns[0];
         *out = (Baskets){.count = table->rows,
                          .items = {.starts = column->starts, .columns = column->codes},
                          .names = column->levels};
         return true;
-    }
-    if (basket_column && item_column)
-        return read_long(table, basket_column, item_column, arena, out, err);
-    if (basket_column || item_column) {
-        const char *absent = basket_column ? "item_column" : "basket_column";
-        return fail(err, ERR_INVALID, absent,
-                    "a table with a row for each item needs both basket_column and item_column; "
-                    "give %s too",
-                    absent);
     }
     return read_wide(table, options.layout, arena, out, warnings, err);
 }
@@ -234,24 +222,13 @@ bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets
     return true;
 }
 
-BasketOptions basket_options_of(const Recipe *recipe)
-{
-    const Param *layout = params_find(&recipe->algorithm->params, "layout");
-    return (BasketOptions){
-        .basket_column = recipe_string_param(recipe, "basket_column"),
-        .item_column = recipe_string_param(recipe, "item_column"),
-        .layout = layout ? *(const BasketLayout *)((const char *)recipe->params + layout->offset)
-                         : LAYOUT_AUTO,
-    };
-}
-
 bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err)
 {
     if (recipe->algorithm->input != INPUT_BASKETS || table->columns[0].type == COLUMN_BASKET)
         return true;
     g_auto(Arena) scratch = {0};
     const Contents *contents;
-    TRY(contents_of_columns(table, basket_options_of(recipe).layout, &scratch, &contents, NULL,
+    TRY(contents_of_columns(table, recipe_basket_options(recipe).layout, &scratch, &contents, NULL,
                             err));
     for (size_t c = 0; c < table->width; c++)
         slots[c] = is_slot(contents[c]);

@@ -1,9 +1,7 @@
 /* A table as sets of items. It may hold baskets already; or be long, with a row for each item of
- * each basket; or be wide, with a row for each basket and its cells read as wide/layout.h says. */
+ * each basket; or be wide, with a row for each basket and its cells read as wide_layout.h says. */
 #pragma once
 
-#include "fitd/algo/basket_layout.h"
-#include "fitd/algo/features.h"
 #include "fitd/model/recipe.h"
 #include "fitd/table/table.h"
 
@@ -13,14 +11,6 @@ typedef struct {
     const Dictionary *names; /* in strcmp order; at least one, and each is in some basket */
     size_t dropped_rows;     /* of a long table, for naming no basket */
 } Baskets;
-
-typedef struct {
-    const char *basket_column, *item_column; /* different ones of a long table, or both NULL */
-    BasketLayout layout;                     /* of a wide table */
-} BasketOptions;
-
-/* The defaults, for an algorithm that takes no baskets. */
-BasketOptions basket_options_of(const Recipe *recipe);
 
 /* The arena owns the result. */
 bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,

@@ -31,7 +31,7 @@ static bool read_answers(Roles roles, Examples *out, Error *err)
     out->target = target->name;
     out->time = roles.time == NOT_FOUND ? NULL : &table->columns[roles.time];
     out->group = roles.group == NOT_FOUND ? NULL : &table->columns[roles.group];
-    if (out->task == TASK_REGRESSION) {
+    if (!task_properties[out->task].has_classes) {
         out->answers = out->targets = target->numbers;
         return true;
     }

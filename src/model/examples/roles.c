@@ -1,9 +1,6 @@
 #include "roles.h"
 
-#include "fitd/base/remedy.h"
-#include "name_hints.h"
-
-#define NEARLY_ALL 0.95
+#include "model/baskets/long_table.h"
 
 bool numbers_are_sorted(const double *numbers, size_t count)
 {
@@ -52,57 +49,6 @@ static void default_features(const Table *table, const bool *left_out, size_t *f
     }
 }
 
-/* The first column, other than `taken`, that is not left out and whose name gives the hint. */
-static size_t first_named(const Table *table, const bool *left_out, size_t taken, NameHint hint)
-{
-    for (size_t c = 0; c < table->width; c++)
-        if (c != taken && !left_out[c] && name_suggests(table->columns[c].name, hint))
-            return c;
-    return NOT_FOUND;
-}
-
-static size_t first_id(const Table *table, const bool *left_out, size_t taken)
-{
-    return MIN(first_named(table, left_out, taken, HINT_IDENTIFIER),
-               first_named(table, left_out, taken, HINT_ROW_LABEL));
-}
-
-static size_t likely_item_column(const Table *table, const bool *left_out, size_t basket)
-{
-    size_t item = first_named(table, left_out, basket, HINT_ITEM);
-    for (size_t c = 0; item == NOT_FOUND && c < table->width; c++)
-        if (c != basket && !left_out[c] && table->columns[c].levels)
-            item = c;
-    return item != NOT_FOUND ? item : first_id(table, left_out, basket);
-}
-
-/* A table whose rows are taken as baskets may well have a row for each item, if an id repeats. */
-static bool warn_of_long_table(const Table *table, const bool *left_out, Warnings *warnings,
-                               Error *err)
-{
-    size_t basket = first_named(table, left_out, NOT_FOUND, HINT_BASKET), distinct;
-    if (basket == NOT_FOUND)
-        basket = first_id(table, left_out, NOT_FOUND);
-    size_t item = likely_item_column(table, left_out, basket);
-    if (basket == NOT_FOUND || item == NOT_FOUND)
-        return true;
-    const Column *ids = &table->columns[basket];
-    const char *items = table->columns[item].name;
-    size_t present = column_count_present(ids, table->rows, table->rows);
-    TRY(column_distinct(ids, table->rows, present, &distinct, err));
-    if (distinct < 2 || (double)distinct >= NEARLY_ALL * (double)present)
-        return true;
-
-    g_autofree char *label = g_strdup_printf("Group %s by %s", items, ids->name);
-    suggest(warn(warnings, "long_table",
-                 "each row was taken as a whole basket, but \"%s\" repeats (%zu values in %zu "
-                 "rows); if a row is one item of a basket, set basket_column=%s and item_column=%s",
-                 ids->name, distinct, present, ids->name, items),
-            REMEDY(label, entry_option("params", "basket_column", ids->name),
-                   entry_option("params", "item_column", items)));
-    return true;
-}
-
 static bool named_features(const Table *table, Names names, const char *field, size_t target,
                            const bool *left_out, size_t *features, size_t *count, Error *err)
 {
@@ -117,23 +63,6 @@ static bool named_features(const Table *table, Names names, const char *field, s
         if (!left_out[c])
             features[(*count)++] = c;
     }
-    return true;
-}
-
-/* A long table of baskets has just the columns that its parameters name. */
-static bool long_table_features(const Recipe *recipe, const Table *table, size_t *features,
-                                size_t *count, Error *err)
-{
-    static const char *const fields[] = {"basket_column", "item_column"};
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        const char *name = recipe_string_param(recipe, fields[i]);
-        if (name)
-            TRY(table_find(table, name, fields[i], &features[(*count)++], err));
-    }
-    if (*count == 2 && features[0] == features[1])
-        return fail(err, ERR_INVALID, fields[1],
-                    "basket_column and item_column name the same column; name one that tells the "
-                    "baskets apart and another that holds the items");
     return true;
 }
 
@@ -179,10 +108,14 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles 
         left_out[group] |= !keys->features.items;
     }
 
-    TRY(long_table_features(recipe, table, features, &count, err));
+    BasketOptions baskets = recipe_basket_options(recipe);
+    if (is_long_table(baskets)) {
+        TRY(long_table_columns(table, baskets, features, err));
+        count = 2;
+    }
     bool listed = count > 0 || keys->features.items;
     if (!listed && recipe->algorithm->input == INPUT_BASKETS)
-        TRY(warn_of_long_table(table, left_out, warnings, err));
+        TRY(long_table_suggest(table, baskets, left_out, warnings, err));
     if (!listed)
         default_features(table, left_out, features, &count, warnings);
     else if (count == 0)

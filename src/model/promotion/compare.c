@@ -63,7 +63,7 @@ static bool is_below_record(const Comparer *comparer, Scores scores, Scores erro
                                  ? &comparer->validation->baseline_scores
                                  : &comparer->record.bar.scores;
     Measure first = comparer->measure, second = first;
-    if (measure_task(first) == TASK_REGRESSION)
+    if (!task_properties[measure_task(first)].has_classes)
         second = first == MEASURE_R2 ? MEASURE_RMSE : MEASURE_R2;
     return is_clearly_worse(from_record(comparer, first, scores, errors), baseline->of[first]) &&
            is_clearly_worse(from_record(comparer, second, scores, errors), baseline->of[second]);

@@ -127,7 +127,7 @@ static bool score_card(const Evaluation *evaluation, Scorecard card, Scores *out
 static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *err)
 {
     const Model *model = evaluation->model;
-    Task task = model_estimator(model)->shape.task;
+    Task task = model_task(model);
     Scorecard baseline = evaluation->card;
     Scores scores, baseline_scores;
     TRY(score_card(evaluation, evaluation->card, &scores, err));
@@ -136,7 +136,7 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
     TRY(score_card(evaluation, baseline, &baseline_scores, err));
 
     write_count(out, "rows", evaluation->card.rows);
-    if (task == TASK_CLASSIFICATION)
+    if (task_properties[task].has_classes)
         write_classes(out, "classes", &evaluation->classes);
     write_object(out, "metrics");
     TRY(metrics_write(&evaluation->card, scores, out, err));
@@ -176,7 +176,7 @@ bool model_write_evaluation(const Model *model, const Table *sent, double thresh
                                   .predicted = prediction.outputs,
                                   .value_kind = estimator->value_kind,
                                   .outputs = estimator->outputs};
-    if (estimator->shape.task == TASK_CLASSIFICATION)
+    if (task_properties[model_task(model)].has_classes)
         TRY(match_classes(&evaluation, &table->columns[last], warnings, err));
     else
         evaluation.card.targets = table->columns[last].numbers;

@@ -78,14 +78,14 @@ static const Output components[] = {
 const Output *outputs_of(const Model *model, ModelUse use, bool covered)
 {
     const Estimator *estimator = &model->pipeline.estimator;
-    switch (estimator->shape.task) {
-    case TASK_CLASSIFICATION:
-        if (estimator->value_kind == VALUES_PROBABILITIES)
-            return probabilities[covered];
+    switch (estimator->value_kind) {
+    case VALUES_PROBABILITIES:
+        return probabilities[covered];
+    case VALUES_SCORES:
         return estimator->outputs == 1 ? binary_score[covered] : scores[covered];
-    case TASK_CLUSTERING:
+    case VALUES_DISTANCES:
         return use == USE_PREDICT ? nearest_centre : every_centre;
-    case TASK_PROJECTION:
+    case VALUES_PROJECTIONS:
         return components;
     default:
         return target[covered];

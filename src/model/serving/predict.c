@@ -3,6 +3,12 @@
 #include "model/model_private.h"
 #include "outputs.h"
 
+static const char *const call_names[] = {[USE_PREDICT] = "predict",
+                                        [USE_TRANSFORM] = "transform",
+                                        [USE_INVERSE] = "inverse_transform",
+                                        [USE_EXPLAIN] = "explain",
+                                        [USE_EVALUATE] = "evaluate"};
+
 void prediction_clear(Prediction *prediction)
 {
     arena_clear(&prediction->arena);
@@ -11,16 +17,14 @@ void prediction_clear(Prediction *prediction)
 bool model_serves(const Model *model, ModelUse use)
 {
     const Algorithm *algorithm = model_algorithm(model);
-    Task task = model_estimator(model)->shape.task;
+    const TaskProperties *task = &task_properties[model_task(model)];
     if (use == USE_INVERSE)
         return algorithm->inverse != NULL;
     if (use == USE_EXPLAIN)
         return algorithm->explain != NULL;
     if (use == USE_EVALUATE)
-        return task_is_supervised(task);
-    if (use == USE_TRANSFORM)
-        return task == TASK_PROJECTION || task == TASK_CLUSTERING;
-    return algorithm->predict && task != TASK_PROJECTION;
+        return task->supervised;
+    return use == USE_TRANSFORM ? task->transforms : task->predicts;
 }
 
 /* An algorithm may explain only some of its models, and /explain itself says why. */
@@ -33,13 +37,26 @@ static bool offers(const Model *model, ModelUse use)
            (use != USE_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
 }
 
+/* The array ends with NULL, beyond its length. */
+static GPtrArray *list_calls(const Model *model)
+{
+    GPtrArray *calls = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (ModelUse use = 0; use < G_N_ELEMENTS(call_names); use++)
+        if (offers(model, use))
+            g_ptr_array_add(calls, (char *)call_names[use]);
+    for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
+        g_ptr_array_add(calls, (char *)query->name);
+    return calls;
+}
+
+void model_write_calls(const Model *model, Writer *out, const char *key)
+{
+    g_autoptr(GPtrArray) calls = list_calls(model);
+    write_strings(out, key, (Names){(const char **)calls->pdata, calls->len});
+}
+
 bool model_allows(const Model *model, ModelUse use, Error *err)
 {
-    static const char *const calls[] = {[USE_PREDICT] = "predict",
-                                        [USE_TRANSFORM] = "transform",
-                                        [USE_INVERSE] = "inverse_transform",
-                                        [USE_EXPLAIN] = "explain",
-                                        [USE_EVALUATE] = "evaluate"};
     if (model_serves(model, use))
         return true;
     if (use == USE_EVALUATE)
@@ -47,14 +64,10 @@ bool model_allows(const Model *model, ModelUse use, Error *err)
                     "a model of %s has no target to compare its answers with; GET the model for "
                     "its training metrics",
                     model_algorithm(model)->name);
-    g_autoptr(GString) offered = g_string_new(NULL);
-    for (ModelUse other = 0; other < G_N_ELEMENTS(calls); other++)
-        if (offers(model, other))
-            g_string_append_printf(offered, ", /%s", calls[other]);
-    for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
-        g_string_append_printf(offered, ", /%s", query->name);
-    return fail(err, ERR_INVALID, NULL, "a model of %s has no /%s; it offers %s",
-                model_algorithm(model)->name, calls[use], offered->str + strlen(", "));
+    g_autoptr(GPtrArray) calls = list_calls(model);
+    g_autofree char *offered = g_strjoinv(", /", (char **)calls->pdata);
+    return fail(err, ERR_INVALID, NULL, "a model of %s has no /%s; it offers /%s",
+                model_algorithm(model)->name, call_names[use], offered);
 }
 
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,

@@ -7,7 +7,7 @@ bool model_shares_target(const Model *model, const Examples *examples)
     const char *target = model_target(model);
     g_autofree char *a = target ? text_fold(text_of(target)) : NULL;
     g_autofree char *b = examples->target ? text_fold(text_of(examples->target)) : NULL;
-    return model_estimator(model)->shape.task == examples->task && g_strcmp0(a, b) == 0;
+    return model_task(model) == examples->task && g_strcmp0(a, b) == 0;
 }
 
 bool model_read_examples(const Model *model, const Examples *examples, Table **out, Error *err)
@@ -81,7 +81,7 @@ bool training_inherit(Training *training, const Model *live, Progress progress, 
 {
     if (live && !model_shares_target(live, &training->examples))
         live = NULL;
-    if (live && training->examples.task == TASK_CLUSTERING)
+    if (live && task_properties[training->examples.task].matches_live_labels)
         TRY(assign_previous_clusters(training, live, progress, err));
     return choose_positive(training, live, err);
 }

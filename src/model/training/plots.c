@@ -9,7 +9,7 @@ size_t plots_bytes(const Examples *examples)
 {
     enum { WORKING_BYTES = 128 << 10, POINT_BYTES = 256 }; /* as text, in three copies */
     size_t points = MIN(examples->features->rows, PLOTTED_ROWS);
-    return examples->task == TASK_ASSOCIATION ? 0 : WORKING_BYTES + points * POINT_BYTES;
+    return task_takes_rows(examples->task) ? WORKING_BYTES + points * POINT_BYTES : 0;
 }
 
 static void choose_classes(Plots *plots, const Model *model, const Problem *problem)
@@ -58,7 +58,7 @@ static bool write_projection(const Pipeline *pipeline, const Problem *problem, W
                              Error *err)
 {
     write_object(out, "projection");
-    if (problem->shape.task == TASK_PROJECTION)
+    if (pipeline->estimator.value_kind == VALUES_PROJECTIONS)
         TRY(write_projections(pipeline, problem, out, err));
     if (pipeline->algorithm->plot)
         TRY(pipeline->algorithm->plot(&pipeline->estimator, problem, out, err));
@@ -73,7 +73,7 @@ bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Err
     write_object(out, NULL);
     if (task_is_supervised(problem->shape.task))
         TRY(effects_write(model, &problem->x, plots->classes, plots->n_classes, out, err));
-    else if (model_algorithm(model)->predict)
+    else if (task_properties[problem->shape.task].transforms)
         TRY(write_projection(&model->pipeline, problem, out, err));
     write_end(out);
     return writer_finish(out, err);
@@ -159,7 +159,7 @@ void plots_clear(Plots *plots)
 void model_write_plots(const Model *model, Writer *out)
 {
     g_auto(Warnings) warnings = {0};
-    if (!model->plots.bytes && model_algorithm(model)->predict)
+    if (!model->plots.bytes && task_takes_rows(model_task(model)))
         warn(
             &warnings, "no_plots",
             "this version was trained by a release that kept no plots; train it again to get them");

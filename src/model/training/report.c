@@ -108,7 +108,7 @@ static bool record_report(const Training *training, Scores baseline, Error *err)
 
     write_object(&json, "timing");
     write_number(&json, "fit_seconds", training->fit_seconds);
-    write_number(&json, "total_seconds", seconds_since(training->started));
+    write_number(&json, "total_seconds", training->planning_seconds + seconds_since(training->started));
     write_end(&json);
     write_warnings(&json, &training->warnings);
     write_end(&json);
@@ -149,9 +149,8 @@ static bool record_prior(const Examples *examples, Bundle *record, Error *err)
 static bool record_search(const Training *training, Error *err)
 {
     g_auto(Writer) json = {0};
-    Recipe request = *training->request;
-    request.keys.task = (int)training->examples.task;
-    recipe_write(&request, &json, NULL);
+    training->request->keys.task = (int)training->examples.task;
+    recipe_write(training->request, &json, NULL);
     return record_json(training->model->record, "search", &json, err);
 }
 
@@ -238,7 +237,7 @@ bool training_record(Training *training, Progress progress, Error *err)
     Scores baseline = scores_undefined();
     if (task_is_supervised(examples->task))
         TRY(record_target(training, progress, &baseline, err));
-    if (model_algorithm(training->model)->predict)
+    if (task_takes_rows(examples->task))
         TRY(histograms_store(examples->features, record, err));
     if (recipe_is_search(training->request))
         TRY(record_search(training, err));

@@ -40,9 +40,9 @@ static void warn_of_scores(Training *training)
 {
     const Scoring *scoring = &training->scoring;
     const CrossValidation *validation = &scoring->validation, *new_groups = &scoring->new_groups;
-    bool classifies = training->examples.task == TASK_CLASSIFICATION;
+    const TaskProperties *task = &task_properties[training->examples.task];
     Difference gain = scoring->over_baseline;
-    if (classifies) {
+    if (task->has_classes) {
         Tally tallies[MAX_CLASSES];
         tally_classes(&validation->held_out, tallies);
         warn_of_missed_classes(training, tallies);
@@ -52,7 +52,7 @@ static void warn_of_scores(Training *training)
              "the model is not clearly better than the baseline, which always predicts the %s: %s "
              "is %.3f against %.3f on %zu held-out rows; it needs more telling columns, more rows "
              "or another algorithm",
-             classifies ? "commonest class" : "mean", measure_names[gain.measure], gain.score,
+             task->baseline, measure_names[gain.measure], gain.score,
              gain.reference, validation->held_out.rows);
     if (!scoring->worse_on_new_groups)
         return;

@@ -1,3 +1,4 @@
+/* The second step of training: validation, the final fit, and the comparison with live. */
 #include "review.h"
 
 #include "fitd/base/clock.h"
@@ -5,63 +6,17 @@
 /* The share of the final fit's stretch of progress that goes to scoring the training rows. */
 #define SCORING_SHARE 0.1
 
-static void training_clear(Training *training)
-{
-    model_unref(training->model);
-    writer_clear(&training->training_metrics);
-    plots_clear(&training->plots);
-    arena_clear(&training->arena);
-    warnings_clear(&training->warnings);
-    examples_clear(&training->examples);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
-
-bool training_plan(Recipe *recipe, const Table *table, Precedent live, size_t *bytes, Error *err)
-{
-    g_auto(Training) training = {.request = recipe};
-    Examples *examples = &training.examples;
-    Candidates candidates;
-    Measures measures;
-    Splits splits;
-    TRY(examples_of(recipe, table, live, examples, NULL, err));
-    TRY(measures_choose(recipe, examples, &measures, err));
-    TRY(training_inherit(&training, NULL, (Progress){0}, err));
-    TRY(first_splits(recipe, examples, NULL, &training.arena, &splits, NULL, err));
-    TRY(candidates_list(recipe, examples, &splits, &training.arena, &candidates, NULL, err));
-    if (recipe->validation.required)
-        TRY(measures_settle(&measures, &candidates, examples->classes.names.count, err));
-
-    size_t peak = training_peak(candidates.trials, candidates.count, examples, &splits) +
-                  plots_bytes(examples);
-    if (!training_may_fit(candidates.trials, candidates.count, examples, &splits)) {
-        g_autofree char *needed = g_format_size(peak + table_bytes(table));
-        return fail(err, ERR_MEMORY, NULL,
-                    "this training would need about %s with its table, which is more than jobs may "
-                    "use; send fewer rows or columns, try fewer settings, or raise memory-limit",
-                    needed);
-    }
-    if (examples->target) {
-        recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err);
-        TRY(recipe->keys.target);
-    }
-    if (!examples->task_guessed) /* else training guesses again, and keeps the warning */
-        recipe->keys.task = (int)examples->task;
-    *bytes = peak;
-    return true;
-}
-
-static bool begin_model(Training *training, Recipe recipe, Error *err)
+static bool begin_model(Training *training, const Recipe *recipe, Error *err)
 {
     Examples *examples = &training->examples;
     g_autoptr(Bundle) record = bundle_new();
     g_auto(Writer) json = {0};
-    recipe.keys.task = (int)examples->task;
-    recipe_write(&recipe, &json, NULL);
+    recipe_write(recipe, &json, NULL);
     TRY(record_json(record, "recipe", &json, err) &&
         classes_store(&examples->classes, record, err));
     if (examples->classes.names.count == 2)
         TRY(bundle_put_size(record, "positive", training->positive, err));
-    TRY(model_begin(g_steal_pointer(&record), &training->model, err));
+    TRY(model_begin(g_steal_pointer(&record), recipe, &training->model, err));
     examples->classes = training->model->classes; /* the estimator keeps them, and outlives these */
     return true;
 }
@@ -98,24 +53,29 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
 /* Fits all the rows and scores them, while their features are at hand. */
 static bool fit_final(Training *training, Progress progress, Error *err)
 {
-    int64_t started = g_get_monotonic_time();
-    g_auto(Posed) posed = {0};
+    Problem *problem = &training->encoded.problem;
     progress_stage(progress, "fitting");
-    TRY(begin_model(training, *training->scoring.best, err));
+    TRY(begin_model(training, training->scoring.best, err));
     Model *model = training->model;
-    TRY(pipeline_pose(&model->pipeline, model->recipe, &training->examples, &posed,
-                      &training->warnings, err));
-    posed.problem.previous_clusters = training->previous_clusters;
-    posed.problem.n_previous_clusters = training->n_previous_clusters;
-    TRY(pipeline_fit(&model->pipeline, &posed, progress_part(progress, 0, 1 - SCORING_SHARE), err));
-    training->fit_seconds += seconds_since(started);
-    training->rows = posed.problem.x.rows;
+    model->pipeline = training->pipeline;
+    training->pipeline = (Pipeline){0};
+    TRY(pipeline_encode(&model->pipeline, model->recipe, &training->examples, &training->encoded,
+                        &training->warnings, err));
+    problem->previous_clusters = training->previous_clusters;
+    problem->n_previous_clusters = training->n_previous_clusters;
+
+    int64_t started = g_get_monotonic_time();
+    TRY(pipeline_fit(&model->pipeline, &training->encoded, progress_part(progress, 0, 1 - SCORING_SHARE), err));
+    training->fit_seconds += training->encoded.seconds + seconds_since(started);
+    training->rows = problem->x.rows;
 
     progress_stage(progress, "scoring");
-    posed.problem.progress = progress_part(progress, 1 - SCORING_SHARE, 1 - SCORING_SHARE);
-    TRY(plots_add_fit(&training->plots, model, &posed.problem, err));
-    posed.problem.progress = progress_part(progress, 1 - SCORING_SHARE, 1);
-    return score_training_rows(training, &posed.problem, err);
+    problem->progress = progress_part(progress, 1 - SCORING_SHARE, 1 - SCORING_SHARE);
+    TRY(plots_add_fit(&training->plots, model, problem, err));
+    problem->progress = progress_part(progress, 1 - SCORING_SHARE, 1);
+    TRY(score_training_rows(training, problem, err));
+    encoded_problem_clear(&training->encoded);
+    return true;
 }
 
 /* A live version that is damaged must not stand in the way of its replacement. */
@@ -128,7 +88,7 @@ static bool inherit(Training *training, LiveLoader loader, Progress progress, Er
 {
     const Examples *examples = &training->examples;
     g_autoptr(Model) live = NULL;
-    if (examples->task == TASK_CLUSTERING || examples->classes.names.count == 2)
+    if (task_properties[examples->task].matches_live_labels || examples->classes.names.count == 2)
         TRY(load_live(loader, &live, err));
     return training_inherit(training, live, progress, err);
 }
@@ -173,33 +133,20 @@ static void compare(Training *training, LiveLoader loader, Progress progress, Co
         *out = (Comparison){FOUND_LIVE_UNAVAILABLE, .error = err};
 }
 
-bool model_retrain(const Recipe *recipe, const Table *table, const Warnings *warnings,
-                   LiveLoader live, Progress progress, Model **out, Comparison *comparison,
-                   Error *err)
+bool training_run(Training *training, LiveLoader live, Progress progress, Model **out,
+                  Comparison *comparison, Error *err)
 {
     const double training_share = 0.98;
-    g_auto(Training) training = {
-        .request = recipe, .started = g_get_monotonic_time(), .headline = NAN};
-    warnings_extend(&training.warnings, warnings);
-    TRY(examples_of(recipe, table, (Precedent){0}, &training.examples, &training.warnings, err));
-    training.fit_seconds = seconds_since(training.started); /* picking the rows is part of a fit */
-    TRY(train(&training, live, progress_part(progress, 0, training_share), err));
+    training->started = g_get_monotonic_time();
+    TRY(train(training, live, progress_part(progress, 0, training_share), err));
 
     *comparison = (Comparison){FOUND_NOTHING};
-    Promotion asked = recipe->keys.promote;
-    if (live.load && training.examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
-        compare(&training, live, progress_part(progress, training_share, 1), comparison);
-    if (training.hashes)
-        TRY(track_record_store(&training.track_record, training.hashes, training.model->record,
-                               err));
+    Promotion asked = training->request->keys.promote;
+    if (live.load && training->examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
+        compare(training, live, progress_part(progress, training_share, 1), comparison);
+    if (training->hashes)
+        TRY(track_record_store(&training->track_record, training->hashes, training->model->record, err));
     TRY(progress_step(progress, 1, 1, err));
-    *out = g_steal_pointer(&training.model);
+    *out = g_steal_pointer(&training->model);
     return true;
-}
-
-bool model_train(const Recipe *recipe, const Table *table, const Warnings *warnings,
-                 Progress progress, Model **out, Error *err)
-{
-    Comparison unused;
-    return model_retrain(recipe, table, warnings, (LiveLoader){0}, progress, out, &unused, err);
 }

@@ -1,4 +1,4 @@
-/* What one training run has in hand. It starts as zeros, but for its request. */
+/* The state of one training, which the files of this folder and of promotion/ share. */
 #pragma once
 
 #include "model/model_private.h"
@@ -6,10 +6,17 @@
 #include "model/validation/scoring.h"
 #include "plots.h"
 
-typedef struct {
-    const Recipe *request;
-    int64_t started;
+struct Training {
+    /* Set by planning. */
+    Recipe *request;
+    Table *table;
     Examples examples;
+    Pipeline pipeline; /* only its encoder, which the model takes over */
+    EncodedProblem encoded;
+    size_t peak_bytes; /* beyond the table */
+    double planning_seconds;
+
+    int64_t started;
     uint64_t *hashes; /* of each row's features; NULL if the task has no target */
     Scoring scoring;
     Names leaks; /* the features that give the target away */
@@ -30,7 +37,7 @@ typedef struct {
     double headline;       /* for a task with no target */
     Plots plots;
     TrackRecord track_record;
-} Training;
+};
 
 /* A regression that is validated by time. */
 static inline bool training_is_series(const Training *training)

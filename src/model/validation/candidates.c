@@ -1,7 +1,6 @@
 #include "candidates.h"
 
 #include "fitd/base/budget.h"
-#include "model/pipeline.h"
 
 /* For the blocks that arenas and buffers start with, and the model's record. */
 enum { FIXED_BYTES = 256 << 10 };
@@ -12,32 +11,8 @@ static cJSON *owned(Arena *arena, cJSON *tree)
     return tree;
 }
 
-bool recipe_vary(RecipeKeys keys, const cJSON *settings, Arena *arena, const Recipe **out,
-                 Error *err)
-{
-    g_autoptr(cJSON) params =
-        keys.params ? cJSON_Duplicate(keys.params, true) : cJSON_CreateObject();
-    const cJSON *setting;
-    cJSON_ArrayForEach (setting, settings) {
-        cJSON_DeleteItemFromObjectCaseSensitive(params, setting->string);
-        cJSON_AddItemToObject(params, setting->string, cJSON_Duplicate(setting, true));
-    }
-    keys.params = params;
-    keys.search = NULL;
-
-    g_auto(Writer) json = {0};
-    g_autoptr(cJSON) request = NULL;
-    Recipe *recipe;
-    params_write(&recipe_params, &keys, &json, NULL);
-    TRY(writer_finish(&json, err) && document_parse(buffer_text(&json.buffer), &request, err));
-    TRY(recipe_parse(request, &recipe, err));
-    arena_adopt(arena, recipe, (GDestroyNotify)recipe_free);
-    *out = recipe;
-    return true;
-}
-
 typedef struct {
-    RecipeKeys keys;
+    const Recipe *request;
     const Examples *examples;
     const Splits *splits;
     Arena *arena;
@@ -45,7 +20,7 @@ typedef struct {
 
     /* Kept from one candidate to the next, which can often use the same features. */
     Pipeline *pipeline;
-    Posed *posed;
+    EncodedProblem *encoded;
 
     bool is_auto;
 } Listing;
@@ -55,10 +30,9 @@ typedef struct {
 static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
 {
     const Examples *examples = listing->examples;
-    Posed *posed = listing->posed;
-    TRY(pipeline_pose(listing->pipeline, trial->recipe, examples, posed, NULL, err));
-    trial->fit_bytes = FIXED_BYTES + MIN(posed->bytes, SIZE_MAX / 8) +
-                       arena_bytes(&posed->scratch) + encoder_bytes(listing->pipeline->encoder);
+    EncodedProblem *encoded = listing->encoded;
+    TRY(pipeline_encode(listing->pipeline, trial->recipe, examples, encoded, NULL, err));
+    trial->fit_bytes = FIXED_BYTES + MIN(encoded->fit_bytes, SIZE_MAX / 8) + pipeline_encoded_bytes(listing->pipeline, encoded);
 
     size_t peak = training_peak(trial, 1, examples, listing->splits);
     size_t bytes = peak + table_bytes(examples->features);
@@ -69,14 +43,16 @@ static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
     return fail(err, ERR_MEMORY, NULL,
                 "%s on %zu rows of %zu features would need about %s, and jobs may use %s; train on "
                 "fewer rows or columns, choose a smaller model, or raise memory-limit",
-                trial->recipe->algorithm->name, posed->problem.x.rows,
-                posed->problem.x.layout->width, needed, allowed);
+                trial->recipe->algorithm->name, encoded->problem.x.rows,
+                encoded->problem.x.layout->width, needed, allowed);
 }
 
-static bool add_candidate(Listing *listing, const cJSON *settings, Error *err)
+static bool add_candidate(Listing *listing, const Algorithm *algorithm, const cJSON *settings, Error *err)
 {
-    Trial trial = {0};
-    TRY(recipe_vary(listing->keys, settings, listing->arena, &trial.recipe, err));
+    Recipe *recipe;
+    TRY(recipe_vary(listing->request, algorithm, listing->examples->task, settings, &recipe, err));
+    arena_adopt(listing->arena, recipe, (GDestroyNotify)recipe_unref);
+    Trial trial = {.recipe = recipe};
     TRY(plan_trial(listing, &trial, err));
     listing->list.trials[listing->list.count] = trial;
     listing->list.settings[listing->list.count++] = settings;
@@ -119,7 +95,7 @@ static bool add_grid(Listing *listing, const cJSON *grid, Error *err)
                 cJSON_GetArrayItem(values, (int)(point / stride % tree_count(values)));
             cJSON_AddItemToObject(settings, values->string, cJSON_Duplicate(value, true));
         }
-        TRY(add_candidate(listing, settings, err));
+        TRY(add_candidate(listing, listing->request->algorithm, settings, err));
     }
     return true;
 }
@@ -137,10 +113,9 @@ static bool add_algorithm(Listing *listing, const Algorithm *algorithm, Error *e
     g_autofree char *json = g_strdup(tried ? tried : "[{}]");
     cJSON *list;
     TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));
-    listing->keys.algorithm = algorithm->name;
     for (const cJSON *settings = owned(listing->arena, list)->child; settings;
          settings = settings->next)
-        TRY(add_candidate(listing, settings, err));
+        TRY(add_candidate(listing, algorithm, settings, err));
     return true;
 }
 
@@ -157,14 +132,11 @@ static bool add_algorithms(Listing *listing, Warnings *warnings, Error *err)
 }
 
 bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
-                     Arena *arena, Candidates *out, Warnings *warnings, Error *err)
+                     Pipeline *pipeline, EncodedProblem *encoded, Arena *arena, Candidates *out,
+                     Warnings *warnings, Error *err)
 {
-    g_auto(Pipeline) pipeline = {0};
-    g_auto(Posed) posed = {0};
-    Listing listing = {recipe->keys, examples,  splits, arena,
-                       {0},          &pipeline, &posed, recipe->algorithm == &auto_algorithm};
+    Listing listing = {recipe, examples, splits, arena, {0}, pipeline, encoded, recipe->algorithm == &auto_algorithm};
     size_t most = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
-    listing.keys.task = (int)examples->task;
     TRY(ARENA_NEW(arena, listing.list.trials, most, err));
     TRY(ARENA_NEW(arena, listing.list.settings, most, err));
     TRY(listing.is_auto ? add_algorithms(&listing, warnings, err)

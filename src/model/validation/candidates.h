@@ -2,6 +2,7 @@
  * a few of each algorithm that suits the task and the size of the table. */
 #pragma once
 
+#include "model/pipeline.h"
 #include "validate.h"
 
 enum { MAX_CANDIDATES = 256 };
@@ -12,12 +13,9 @@ typedef struct {
     const cJSON **settings; /* of each, the parameters that set it apart */
 } Candidates;
 
-/* Refuses a setting that the request spelt out and that cannot run. Those that `auto` thought of
- * are skipped instead, with a warning. */
+/* Plans each one, by encoding the examples into `pipeline` and `encoded`, which keep the last
+ * features made. A setting that the request spelt out is refused if it cannot run. One that `auto`
+ * thought of is skipped instead, with a warning. */
 bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
-                     Arena *arena, Candidates *out, Warnings *warnings, Error *err);
-
-/* The recipe with other keys, and the members of `settings` replacing those of its `params`. It
- * belongs to the arena. */
-bool recipe_vary(RecipeKeys keys, const cJSON *settings, Arena *arena, const Recipe **out,
-                 Error *err);
+                     Pipeline *pipeline, EncodedProblem *encoded, Arena *arena, Candidates *out,
+                     Warnings *warnings, Error *err);

@@ -32,7 +32,7 @@ bool measures_choose(const Recipe *recipe, const Examples *examples, Measures *o
                     measure_names[given], task_names[examples->task]);
     if (given != PARAM_UNSET)
         *out = (Measures){.ranking = given, .testing = given, .headline = given};
-    else if (examples->task == TASK_REGRESSION)
+    else if (n_classes == 0)
         *out = (Measures){.ranking = MEASURE_R2, .testing = MEASURE_R2, .headline = MEASURE_R2};
     else
         *out = (Measures){

@@ -220,21 +220,13 @@ bool scoring_run(const Recipe *request, const Examples *examples, const uint64_t
     const Scorer scorer = {request, examples, hashes, progress, arena, warnings, out};
     bool searches = recipe_is_search(request);
     Splits splits;
-    *out = (Scoring){.best = request};
-    TRY(measures_choose(request, examples, &out->measures, err));
     TRY(first_splits(request, examples, hashes, arena, &splits, warnings, err));
-    if (splits.count == 0 && !searches)
-        return true;
-
-    progress_stage(progress, searches ? "searching" : "validating");
-    TRY(candidates_list(request, examples, &splits, arena, &out->candidates, warnings, err));
-    if (searches)
-        TRY(measures_settle(&out->measures, &out->candidates, examples->classes.names.count, err));
-    if (splits.count > 0)
+    if (splits.count > 0) {
+        progress_stage(progress, searches ? "searching" : "validating");
         TRY(validate(&scorer, splits, progress, err));
-    if (searches)
-        out->best = out->candidates.trials[winner_of(out)].recipe;
-    if (splits.count == 0)
+    }
+    out->best = out->candidates.trials[winner_of(out)].recipe;
+    if (splits.count == 0 && searches)
         warn(warnings, "not_searched",
              "without validation no settings could be compared, so the first, of %s, was trained",
              out->best->algorithm->name);

@@ -13,12 +13,12 @@
 #include "ranking.h"
 
 typedef struct {
+    /* Set by planning. */
     Measures measures;
-    const Recipe *best;
-
-    /* Of a search that could be validated. */
     Candidates candidates;
-    Ranking ranking;
+
+    const Recipe *best;
+    Ranking ranking; /* of a search that could be validated */
 
     CrossValidation validation;
     Difference over_baseline;
@@ -36,6 +36,6 @@ typedef struct {
 bool first_splits(const Recipe *request, const Examples *examples, const uint64_t *hashes,
                   Arena *arena, Splits *out, Warnings *warnings, Error *err);
 
-/* All goes into the arena. */
+/* Completes `out`, which has its candidates. The results go into the arena. */
 bool scoring_run(const Recipe *request, const Examples *examples, const uint64_t *hashes,
                  Progress progress, Arena *arena, Scoring *out, Warnings *warnings, Error *err);

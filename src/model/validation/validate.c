@@ -191,10 +191,10 @@ static bool fit_and_predict(const Runs *runs, Trial *trial, size_t split, Progre
 {
     g_auto(Examples) training = {0};
     g_auto(Pipeline) pipeline = {0};
-    g_auto(Posed) posed = {0};
+    g_auto(EncodedProblem) encoded = {0};
     TRY(take_training(runs, split, &training, err));
-    TRY(pipeline_pose(&pipeline, trial->recipe, &training, &posed, NULL, err));
-    TRY(pipeline_fit(&pipeline, &posed, progress_part(progress, 0, 0.9), err));
+    TRY(pipeline_encode(&pipeline, trial->recipe, &training, &encoded, NULL, err));
+    TRY(pipeline_fit(&pipeline, &encoded, progress_part(progress, 0, 0.9), err));
 
     Rows place = scored_by(runs->scored, split);
     g_autoptr(Table) unseen = NULL;

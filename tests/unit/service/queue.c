@@ -33,7 +33,7 @@ static Job *add(Queue *queue, int64_t id, const char *model, size_t memory)
     job->id = id;
     job->model = g_strdup(model);
     job->memory = memory;
-    job->table = table_ref(table_from("x\n1\n"));
+    job->training = plan_training(table_from("x\n1\n2\n"), "{'algorithm':'pca'}");
     queue_add(queue, job);
     return job;
 }
@@ -159,6 +159,6 @@ TEST(a_cancelled_job_that_is_put_back_holds_up_no_other)
 TEST(only_a_job_that_starts_at_once_keeps_its_table)
 {
     Queue *queue = started_queue(1);
-    ck_assert_ptr_nonnull(add(queue, 1, "a", 0)->table);
-    ck_assert_ptr_null(add(queue, 2, "b", LARGE)->table);
+    ck_assert_ptr_nonnull(add(queue, 1, "a", 0)->training);
+    ck_assert_ptr_null(add(queue, 2, "b", LARGE)->training);
 }

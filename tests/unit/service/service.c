@@ -23,22 +23,22 @@ static Service *opened(const char *folder)
     return service;
 }
 
-static bool try_submit(Service *service, const char *model, const Dataset *rows, int64_t *id,
-                       Error *err)
+/* With no `csv`, it trains on the data set "d". */
+static bool try_submit(Service *service, const char *model, const char *csv, int64_t *id, Error *err)
 {
     g_autoptr(Recipe) recipe = NULL;
-    TRY(recipe_parse(
-        test_json("{'algorithm':'linear_regression','target':'y','validation':'none'}"), &recipe,
-        err));
-    return jobs_submit(service, model, recipe, rows, &(KeyClaim){0}, id, err);
+    const char *request = test_format("{'algorithm':'linear_regression','target':'y','validation':'none','dataset':%s}", csv ? "null" : "'d'");
+    TRY(recipe_parse(test_json(request), &recipe, err));
+    Upload upload = {.body = text_of(csv ? csv : "")};
+    Submission submission = {model, recipe, &(KeyClaim){0}, .upload = csv ? &upload : NULL};
+    return jobs_submit(service, &submission, id, err);
 }
 
 static int64_t submit(Service *service, const char *model, const char *csv)
 {
     Error err;
-    g_auto(Dataset) rows = {.table = table_ref(table_from(csv))};
     int64_t id;
-    assert_ok(try_submit(service, model, &rows, &id, &err));
+    assert_ok(try_submit(service, model, csv, &id, &err));
     return id;
 }
 
@@ -73,12 +73,9 @@ TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
     Error err;
     const char *folder = temporary_folder();
     g_autoptr(Service) service = opened(folder);
-    Dataset rows = {0};
     int64_t id;
     put_line(service);
-    assert_ok(datasets_open(service, "d", &rows, &err));
-    assert_ok(try_submit(service, "m", &rows, &id, &err));
-    dataset_clear(&rows);
+    assert_ok(try_submit(service, "m", NULL, &id, &err));
     put_line(service);
     put_line(service);
     ck_assert_int_eq(generations_in(service), 2);
@@ -108,18 +105,15 @@ TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
 {
     Error err;
     g_autoptr(Service) service = opened(temporary_folder());
-    g_auto(Dataset) stored = {0};
-    g_auto(Dataset) sent = {.table = table_ref(table_from(line))};
     int64_t id;
     put_line(service);
-    assert_ok(datasets_open(service, "d", &stored, &err));
     for (size_t i = 0; i < MAX_QUEUED_JOBS; i++)
-        assert_ok(try_submit(service, "m", &stored, &id, &err));
+        assert_ok(try_submit(service, "m", NULL, &id, &err));
 
-    assert_fails(try_submit(service, "m", &sent, &id, &err), ERR_QUEUE_FULL, "unfinished");
+    assert_fails(try_submit(service, "m", line, &id, &err), ERR_QUEUE_FULL, "unfinished");
     ck_assert_int_eq(generations_in(service), 1);
     assert_ok(jobs_cancel(service, id, &err));
-    assert_ok(try_submit(service, "m", &sent, &id, &err));
+    assert_ok(try_submit(service, "m", line, &id, &err));
 }
 
 static void refuse_job_updates(Service *service, const char *condition)

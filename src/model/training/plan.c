@@ -1,0 +1,99 @@
+/* The first step of training: all that can be settled before anything is fitted. */
+#include "training.h"
+
+#include "fitd/base/clock.h"
+
+static bool settle_recipe(Recipe *recipe, const Examples *examples, Error *err)
+{
+    if (examples->target)
+        TRY(recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err));
+    if (!examples->task_guessed) /* else a later plan guesses again, and keeps the warning */
+        recipe->keys.task = (int)examples->task;
+    return true;
+}
+
+static bool estimate_memory(Training *training, const Splits *splits, Error *err)
+{
+    const Examples *examples = &training->examples;
+    const Candidates *candidates = &training->scoring.candidates;
+    training->peak_bytes =
+        training_peak(candidates->trials, candidates->count, examples, splits) + plots_bytes(examples);
+    if (splits->count > 0) /* the features of all the rows wait for the final fit */
+        training->peak_bytes += pipeline_encoded_bytes(&training->pipeline, &training->encoded);
+    if (training_may_fit(candidates->trials, candidates->count, examples, splits))
+        return true;
+    g_autofree char *needed = g_format_size(training_peak_bytes(training));
+    return fail(err, ERR_MEMORY, NULL,
+                "this training would need about %s with its table, which is more than jobs may "
+                "use; send fewer rows or columns, try fewer settings, or raise memory-limit",
+                needed);
+}
+
+/* These splits only size the work. The real ones also keep copies together, which takes longer. */
+static bool plan_candidates(Training *training, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    const Recipe *recipe = training->request;
+    const Examples *examples = &training->examples;
+    Scoring *scoring = &training->scoring;
+    Splits splits;
+    TRY(first_splits(recipe, examples, NULL, &scratch, &splits, NULL, err));
+    TRY(candidates_list(recipe, examples, &splits, &training->pipeline, &training->encoded,
+                        &training->arena, &scoring->candidates, &training->warnings, err));
+    if (recipe->validation.required)
+        TRY(measures_settle(&scoring->measures, &scoring->candidates, examples->classes.names.count, err));
+    return estimate_memory(training, &splits, err);
+}
+
+bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, Precedent live,
+                   Training **out, Error *err)
+{
+    int64_t started = g_get_monotonic_time();
+    g_autoptr(Training) training = g_new(Training, 1);
+    *training = (Training){.request = recipe_ref(recipe), .table = table_ref(table), .headline = NAN};
+    warnings_extend(&training->warnings, warnings);
+
+    Examples *examples = &training->examples;
+    TRY(examples_of(recipe, table, live, examples, &training->warnings, err));
+    training->fit_seconds = seconds_since(started); /* picking the rows is part of a fit */
+    TRY(settle_recipe(recipe, examples, err));
+    TRY(measures_choose(recipe, examples, &training->scoring.measures, err));
+    TRY(training_inherit(training, NULL, (Progress){0}, err));
+    TRY(plan_candidates(training, err));
+    training->planning_seconds = seconds_since(started);
+    *out = g_steal_pointer(&training);
+    return true;
+}
+
+const Recipe *training_recipe(const Training *training)
+{
+    return training->request;
+}
+
+size_t training_bytes(const Training *training)
+{
+    return table_bytes(training->table) + arena_bytes(&training->examples.arena) +
+           pipeline_encoded_bytes(&training->pipeline, &training->encoded);
+}
+
+size_t training_peak_bytes(const Training *training)
+{
+    return table_bytes(training->table) + training->peak_bytes;
+}
+
+void training_free(Training *training)
+{
+    if (!training)
+        return;
+    model_unref(training->model);
+    writer_clear(&training->training_metrics);
+    plots_clear(&training->plots);
+    encoded_problem_clear(&training->encoded);
+    pipeline_clear(&training->pipeline);
+    arena_clear(&training->arena);
+    warnings_clear(&training->warnings);
+    examples_clear(&training->examples);
+    table_unref(training->table);
+    recipe_unref(training->request);
+    g_free(training);
+}
