@@ -170,7 +170,8 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     if (recipe->keys.dataset && !form.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    Submission submission = {model, recipe, &claim, form.has_table ? &form.upload : NULL, drop_body, call};
+    Submission submission = {model,     recipe, &claim, form.has_table ? &form.upload : NULL,
+                             drop_body, call};
     return jobs_submit(call->app, &submission, &wait->job, err);
 }
 

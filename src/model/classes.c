@@ -7,11 +7,11 @@ typedef struct {
     const char *name;
     double number; /* INFINITY unless the name spells one */
     uint32_t arrival;
-} Class;
+} SortedClass;
 
 static int compare_classes(const void *left, const void *right)
 {
-    const Class *a = left, *b = right;
+    const SortedClass *a = left, *b = right;
     if (a->number != b->number)
         return a->number < b->number ? -1 : 1;
     return strcmp(a->name, b->name);
@@ -50,10 +50,10 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
     uint32_t *labels;
     TRY(seen && ARENA_NEW(arena, labels, rows, err) && gather(target, rows, seen, labels, err));
 
-    Class sorted[MAX_CLASSES];
+    SortedClass sorted[MAX_CLASSES];
     for (uint32_t c = 0; c < seen->count; c++) {
         Text name = dictionary_text(seen, c);
-        sorted[c] = (Class){name.bytes, INFINITY, c};
+        sorted[c] = (SortedClass){name.bytes, INFINITY, c};
         number_parse(name.bytes, name.length, &sorted[c].number);
     }
     qsort(sorted, seen->count, sizeof *sorted, compare_classes);

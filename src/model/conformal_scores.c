@@ -22,11 +22,12 @@ static double distance_score(double predicted, double truth)
     return falls_short ? nextafter(reach, INFINITY) : reach;
 }
 
-static double truth_score(const Scorecard *card, size_t row)
+static double truth_score(const LabelledPredictions *predictions, size_t row)
 {
-    const double *values = card->predicted.values + row * card->outputs;
-    double score = card->targets ? distance_score(values[0], card->targets[row])
-                                 : class_score(values, card->outputs, card->labels[row]);
+    const double *values = predictions->predicted.values + row * predictions->outputs;
+    double score = predictions->targets
+                       ? distance_score(values[0], predictions->targets[row])
+                       : class_score(values, predictions->outputs, predictions->labels[row]);
     return fmin(score, DBL_MAX);
 }
 
@@ -36,7 +37,7 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return rng_next(&rng);
 }
 
-uint32_t lot_of(const Features *x, size_t row)
+uint32_t tie_breaker_of(const Features *x, size_t row)
 {
     const Layout *layout = x->layout;
     uint64_t hash = 0;
@@ -79,8 +80,8 @@ static const struct {
     [CONFORMAL_NEW_GROUPS] = {"new_groups.scores", "new_groups.rows"},
 };
 
-bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle *record,
-                       Error *err)
+bool conformal_scores_store(const LabelledPredictions *held_out, ConformalSource source,
+                            Bundle *record, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t rows = held_out->rows;
@@ -93,36 +94,37 @@ bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle
            bundle_put_size(record, array_names[source].rows, rows, err);
 }
 
-bool calibration_store_fitted(const Scorecard *card, const Features *x, const Splits *splits,
-                              Bundle *record, Error *err)
+bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const Features *x,
+                                   const Splits *splits, Bundle *record, Error *err)
 {
     if (splits->count == 0)
         return true;
     g_auto(Arena) arena = {0};
     size_t rows = 0;
     double *scores;
-    uint32_t *row_of, *order, *lots, *kept;
-    TRY(ARENA_NEW(&arena, scores, card->rows, err) && ARENA_NEW(&arena, row_of, card->rows, err));
-    for (uint32_t row = 0; row < card->rows; row++)
+    uint32_t *row_of, *order, *tie_breakers, *kept;
+    TRY(ARENA_NEW(&arena, scores, predictions->rows, err) &&
+        ARENA_NEW(&arena, row_of, predictions->rows, err));
+    for (uint32_t row = 0; row < predictions->rows; row++)
         if (scoring_split(splits, row) != NO_CODE) {
             row_of[rows] = row;
-            scores[rows++] = truth_score(card, row);
+            scores[rows++] = truth_score(predictions, row);
         }
     TRY(ARENA_NEW(&arena, order, rows, err));
     TRY(store_scores(scores, rows, order, "conformal.fitted", record, err));
 
     /* A row that ties with none needs no draw. */
-    TRY(ARENA_NEW(&arena, lots, rows, err));
+    TRY(ARENA_NEW(&arena, tie_breakers, rows, err));
     for (size_t first = 0, end = 0; first < rows; first = end) {
         while (end < rows && scores[order[end]] == scores[order[first]])
             end++;
         for (size_t i = first; i < end; i++)
-            lots[i] = end - first > 1 ? lot_of(x, row_of[order[i]]) : UINT32_MAX;
-        qsort(lots + first, end - first, sizeof *lots, compare_u32);
+            tie_breakers[i] = end - first > 1 ? tie_breaker_of(x, row_of[order[i]]) : UINT32_MAX;
+        qsort(tie_breakers + first, end - first, sizeof *tie_breakers, compare_u32);
     }
     TRY(BUNDLE_ADD(record, "conformal.lots", kept, MIN(rows, MAX_SCORES), err));
     for (size_t i = 0; i < MIN(rows, MAX_SCORES); i++)
-        kept[i] = lots[kept_place(i, rows)];
+        kept[i] = tie_breakers[kept_place(i, rows)];
     return true;
 }
 
@@ -135,11 +137,12 @@ static bool load_scores(const Bundle *record, const char *name, size_t count, co
     return true;
 }
 
-bool calibration_load(const Bundle *record, ConformalSource source, Calibration *out, Error *err)
+bool conformal_scores_load(const Bundle *record, ConformalSource source, ConformalScores *out,
+                           Error *err)
 {
     const char *rows = array_names[source].rows;
     size_t count = bundle_count(record, array_names[source].scores);
-    *out = (Calibration){.count = count};
+    *out = (ConformalScores){.count = count};
     if (count == 0)
         return true;
     TRY(load_scores(record, array_names[source].scores, count, &out->held_out, err));
@@ -147,5 +150,5 @@ bool calibration_load(const Bundle *record, ConformalSource source, Calibration 
     TRY(bundle_require(count <= out->rows, rows, err));
     return source != CONFORMAL_VALIDATION || bundle_count(record, "conformal.fitted") == 0 ||
            (load_scores(record, "conformal.fitted", count, &out->fitted, err) &&
-            BUNDLE_GET(record, "conformal.lots", out->lots, count, err));
+            BUNDLE_GET(record, "conformal.lots", out->tie_breakers, count, err));
 }

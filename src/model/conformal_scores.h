@@ -9,24 +9,25 @@
 /* How far the predictions for the validated rows missed. With no rows, there were none. */
 typedef struct {
     size_t rows;
-    size_t count;           /* of each array, which has all the rows or evenly spaced ranks */
-    const double *held_out; /* rising scores, by the splits' models */
-    const double *fitted;   /* the same by the final model; NULL if the record has none */
-    const uint32_t *lots;   /* of `fitted`, rising within each tie */
-} Calibration;
+    size_t count;                 /* of each array, which has all the rows or evenly spaced ranks */
+    const double *held_out;       /* rising scores, by the splits' models */
+    const double *fitted;         /* the same by the final model; NULL if the record has none */
+    const uint32_t *tie_breakers; /* of `fitted`, rising within each tie */
+} ConformalScores;
 
 double class_score(const double *values, size_t outputs, size_t class);
 
 /* Settles ties. It depends on the row's features alone, so it is the same on every call. */
-uint32_t lot_of(const Features *x, size_t row);
+uint32_t tie_breaker_of(const Features *x, size_t row);
 
 typedef enum { CONFORMAL_VALIDATION, CONFORMAL_NEW_GROUPS } ConformalSource;
 
-bool calibration_store(const Scorecard *held_out, ConformalSource source, Bundle *record,
-                       Error *err);
+bool conformal_scores_store(const LabelledPredictions *held_out, ConformalSource source,
+                            Bundle *record, Error *err);
 
-/* `card` has the final model's predictions for `x`, which is all the examples. */
-bool calibration_store_fitted(const Scorecard *card, const Features *x, const Splits *splits,
-                              Bundle *record, Error *err);
+/* `predictions` has the final model's predictions for `x`, which is all the examples. */
+bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const Features *x,
+                                   const Splits *splits, Bundle *record, Error *err);
 
-bool calibration_load(const Bundle *record, ConformalSource source, Calibration *out, Error *err);
+bool conformal_scores_load(const Bundle *record, ConformalSource source, ConformalScores *out,
+                           Error *err);

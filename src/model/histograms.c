@@ -27,15 +27,15 @@ static size_t common_divisor(size_t a, size_t b)
     return a;
 }
 
-Tour tour_of(size_t rows)
+StridedOrder strided_order_of(size_t rows)
 {
-    size_t runs = chunks_of(rows, TOUR_RUN), step = (size_t)((double)runs * GOLDEN_SECTION);
-    while (step > 1 && common_divisor(runs, step) > 1)
+    size_t job = chunks_of(rows, STRIDED_RUN), step = (size_t)((double)job * GOLDEN_SECTION);
+    while (step > 1 && common_divisor(job, step) > 1)
         step++;
-    return (Tour){rows, 0, runs, step};
+    return (StridedOrder){rows, 0, job, step};
 }
 
-size_t histogram_level_bin(const Histogram *histogram, Text level)
+size_t histogram_level_bin(const FeatureHistogram *histogram, Text level)
 {
     uint32_t bin = dictionary_find(histogram->common, level);
     if (bin == NO_CODE && histogram->seen) {
@@ -120,7 +120,7 @@ static bool fit_levels(const Column *column, size_t index, Sample sample, Bundle
     return terms_store(levels, kept, record, name, err);
 }
 
-static bool open_levels(const Bundle *record, size_t column, Arena *arena, Histogram *out,
+static bool open_levels(const Bundle *record, size_t column, Arena *arena, FeatureHistogram *out,
                         Error *err)
 {
     const char *name = levels_name(column, arena, err);
@@ -133,7 +133,7 @@ static bool fit_column(const Column *column, size_t index, Sample sample, Bundle
                        double *edges, uint32_t *counts, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Histogram histogram = {.edges = edges};
+    FeatureHistogram histogram = {.edges = edges};
     for (size_t e = 0; e < EDGES; e++)
         edges[e] = INFINITY;
     if (column->type == COLUMN_CATEGORY)
@@ -150,10 +150,10 @@ bool histograms_store(const Table *features, Bundle *record, Error *err)
 {
     g_auto(Arena) arena = {0};
     Sample sample = {.count = MIN(features->rows, SAMPLE_ROWS)};
-    Tour tour = tour_of(features->rows);
+    StridedOrder order = strided_order_of(features->rows);
     TRY(ARENA_NEW(&arena, sample.rows, sample.count, err));
     for (size_t i = 0; i < sample.count; i++)
-        sample.rows[i] = tour_next(&tour);
+        sample.rows[i] = strided_order_next(&order);
 
     double *edges;
     uint32_t *counts;
@@ -166,20 +166,20 @@ bool histograms_store(const Table *features, Bundle *record, Error *err)
 }
 
 bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
-                     const Histogram **out, Error *err)
+                     const FeatureHistogram **out, Error *err)
 {
     const Schema *schema = encoder_schema(encoder);
     size_t width = schema_names(schema).count;
     const double *edges;
     const uint32_t *counts;
-    Histogram *histograms;
+    FeatureHistogram *histograms;
     TRY(BUNDLE_GET(record, "histograms.edges", edges, width * EDGES, err));
     TRY(BUNDLE_GET(record, "histograms.counts", counts, width * BINS, err));
     TRY(ARENA_NEW(arena, histograms, width, err));
     for (size_t c = 0; c < width; c++) {
-        histograms[c] = (Histogram){.edges = edges + c * EDGES,
-                                    .seen = encoder_levels(encoder, c),
-                                    .counts = counts + c * BINS};
+        histograms[c] = (FeatureHistogram){.edges = edges + c * EDGES,
+                                           .seen = encoder_levels(encoder, c),
+                                           .counts = counts + c * BINS};
         TRY(bundle_require(schema_type(schema, c) != COLUMN_BASKET, "schema.types", err));
         if (schema_type(schema, c) == COLUMN_CATEGORY)
             TRY(open_levels(record, c, arena, &histograms[c], err));
@@ -201,7 +201,7 @@ static double round_within(double aim, double low, double high)
     return aim;
 }
 
-double histogram_typical_number(const Histogram *histogram, double min, double max)
+double histogram_typical_number(const FeatureHistogram *histogram, double min, double max)
 {
     const uint32_t *counts = histogram->counts;
     size_t total = 0, below = 0, bin = 1; /* no training row is in the first bin or the last */
@@ -221,7 +221,7 @@ double histogram_typical_number(const Histogram *histogram, double min, double m
     return round_within((1 - share) * low + share * high, low, high);
 }
 
-size_t histogram_common_levels(const Histogram *histogram, Text out[VALUE_BINS])
+size_t histogram_common_levels(const FeatureHistogram *histogram, Text out[VALUE_BINS])
 {
     uint32_t count = histogram->common->count;
     const uint32_t *rows = histogram->counts;

@@ -16,23 +16,23 @@ typedef struct {
     const LevelIndex *seen;
 
     const uint32_t *counts;
-} Histogram;
+} FeatureHistogram;
 
 bool histograms_store(const Table *features, Bundle *record, Error *err);
 
 /* One for each of the encoder's columns. They point into it, the record and the arena. */
 bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
-                     const Histogram **out, Error *err);
+                     const FeatureHistogram **out, Error *err);
 
 /* A round number in the bin of the median, given the column's range. */
-double histogram_typical_number(const Histogram *histogram, double min, double max);
+double histogram_typical_number(const FeatureHistogram *histogram, double min, double max);
 
 /* Lists the levels that have bins, commonest first, and returns how many. */
-size_t histogram_common_levels(const Histogram *histogram, Text out[VALUE_BINS]);
+size_t histogram_common_levels(const FeatureHistogram *histogram, Text out[VALUE_BINS]);
 
-size_t histogram_level_bin(const Histogram *histogram, Text level);
+size_t histogram_level_bin(const FeatureHistogram *histogram, Text level);
 
-static inline size_t histogram_number_bin(const Histogram *histogram, double number)
+static inline size_t histogram_number_bin(const FeatureHistogram *histogram, double number)
 {
     size_t bin = 0;
 #pragma GCC unroll 4
@@ -42,7 +42,8 @@ static inline size_t histogram_number_bin(const Histogram *histogram, double num
 }
 
 /* Dates move on by nature, so all that is told of one is whether it is there. */
-static inline size_t histogram_bin(const Histogram *histogram, const Column *column, size_t row)
+static inline size_t histogram_bin(const FeatureHistogram *histogram, const Column *column,
+                                   size_t row)
 {
     if (column->type == COLUMN_NUMBER)
         return histogram_number_bin(histogram, column->numbers[row]);
@@ -58,19 +59,19 @@ static inline size_t histogram_bin(const Histogram *histogram, const Column *col
 /* Visits each of a table's rows once, in an order whose every stretch is spread evenly over the
  * table. So a part of it is a fair sample even of a sorted file. It takes short runs of
  * neighbours, which share a cache line. */
-enum { TOUR_RUN = 8 };
+enum { STRIDED_RUN = 8 };
 
 typedef struct {
     size_t rows, next;
-    size_t runs, step;
-} Tour;
+    size_t job, step;
+} StridedOrder;
 
-Tour tour_of(size_t rows);
+StridedOrder strided_order_of(size_t rows);
 
-static inline uint32_t tour_next(Tour *tour)
+static inline uint32_t strided_order_next(StridedOrder *order)
 {
-    size_t row = tour->next++;
-    if (tour->next % TOUR_RUN == 0 || tour->next == tour->rows)
-        tour->next = (row / TOUR_RUN + tour->step) % tour->runs * TOUR_RUN;
+    size_t row = order->next++;
+    if (order->next % STRIDED_RUN == 0 || order->next == order->rows)
+        order->next = (row / STRIDED_RUN + order->step) % order->job * STRIDED_RUN;
     return (uint32_t)row;
 }

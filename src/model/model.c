@@ -2,7 +2,7 @@
 
 #include "fitd/base/excerpt.h"
 #include "fitd/base/json.h"
-#include "model/serving/form.h"
+#include "model/serving/feature_summary.h"
 
 /* The releases that stored no positive class took the second. */
 static bool load_positive(Model *model, Error *err)
@@ -26,8 +26,8 @@ bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
     int task = model->recipe->keys.task;
     size_t n_classes = model->classes.names.count;
     TRY(bundle_require(task != PARAM_UNSET && !recipe_is_search(model->recipe), "recipe", err));
-    TRY(bundle_require(task_properties[task].has_classes ? n_classes >= 2 : n_classes == 0, "classes",
-                       err));
+    TRY(bundle_require(task_properties[task].has_classes ? n_classes >= 2 : n_classes == 0,
+                       "classes", err));
     *out = g_steal_pointer(&model);
     return true;
 }
@@ -90,8 +90,8 @@ static bool load_conformal_scores(Model *model, Error *err)
 {
     NewGroups *groups = &model->new_groups;
     const char *column;
-    TRY(calibration_load(model->record, CONFORMAL_VALIDATION, &model->calibration, err));
-    TRY(calibration_load(model->record, CONFORMAL_NEW_GROUPS, &groups->scores, err));
+    TRY(conformal_scores_load(model->record, CONFORMAL_VALIDATION, &model->conformal, err));
+    TRY(conformal_scores_load(model->record, CONFORMAL_NEW_GROUPS, &groups->scores, err));
     if (groups->scores.count == 0)
         return true;
     TRY(bundle_size(model->record, "new_groups.count", UINT32_MAX, &groups->count, err));
@@ -109,8 +109,8 @@ static bool load_histograms(Model *model, Error *err)
     for (size_t j = 0; j < layout->n_numbers; j++)
         if (model->histograms[layout->source_of[j]].counts[MISSING_BIN] > 0)
             encoder_allow_gaps(model->pipeline.encoder, j);
-    return watch_open(model->histograms, schema_names(schema).count, &model->arena, &model->watch,
-                      err);
+    return drift_window_open(model->histograms, schema_names(schema).count, &model->arena,
+                             &model->window, err);
 }
 
 bool model_complete(Model *model, Error *err)
@@ -139,8 +139,8 @@ static bool load_recipe(const Bundle *record, Recipe **out, Error *err)
 {
     const char *text;
     g_autoptr(cJSON) request = NULL;
-    return bundle_text(record, "recipe", &text, err) && document_parse(text_of(text), &request, err) &&
-           recipe_parse(request, out, err);
+    return bundle_text(record, "recipe", &text, err) &&
+           document_parse(text_of(text), &request, err) && recipe_parse(request, out, err);
 }
 
 bool model_load(Source source, Model **out, Error *err)
@@ -287,7 +287,7 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
     write_count(out, "seed", (uint64_t)recipe->keys.seed);
     write_raw(out, "request", model->request);
     model_write_calls(model, out, "calls");
-    TRY(form_write_features(model, out, err));
+    TRY(feature_summary_write(model, out, err));
     if (task_properties[model_task(model)].has_classes)
         write_classes(out, "classes", &model->classes);
     else

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "conformal_scores.h"
-#include "model/serving/watch.h"
+#include "model/serving/drift_window.h"
 #include "pipeline.h"
 
 /* How far predictions miss for a value of a group column that training never saw. */
 typedef struct {
     size_t count;    /* of the groups that were scored; 0 if the model has no such feature */
     size_t category; /* among the features */
-    Calibration scores;
+    ConformalScores scores;
 } NewGroups;
 
 /* A model is stored as three bundles: its record, its encoder and its estimator. */
@@ -22,15 +22,15 @@ struct Model {
     Text summary, report; /* JSON objects, whose members go into the model's document */
     Text request;         /* another: the recipe, or the search that chose it */
     Text plots;           /* another; unset if the record has none */
-    Calibration calibration;
+    ConformalScores conformal;
     NewGroups new_groups;
     uint32_t positive;   /* of two classes, the one that a threshold flags */
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* the share of each class in the training rows, or their mean */
 
     /* NULL unless it takes rows. */
-    const Histogram *histograms;
-    Watch *watch;
+    const FeatureHistogram *histograms;
+    DriftWindow *window;
 
     Pipeline pipeline;
     Schema *projections; /* NULL unless the algorithm has an inverse */

@@ -39,8 +39,8 @@ static bool same_encoding(EncoderOptions a, EncoderOptions b)
            a.splits_on_gaps == b.splits_on_gaps;
 }
 
-bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples, EncodedProblem *out,
-                   Warnings *warnings, Error *err)
+bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples,
+                     EncodedProblem *out, Warnings *warnings, Error *err)
 {
     EncoderOptions encoding = encoding_of(recipe, examples);
     Features x = out->problem.x;
@@ -68,7 +68,8 @@ bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *e
 
 size_t pipeline_encoded_bytes(const Pipeline *pipeline, const EncodedProblem *encoded)
 {
-    return pipeline->encoder ? encoder_bytes(pipeline->encoder) + arena_bytes(&encoded->scratch) : 0;
+    return pipeline->encoder ? encoder_bytes(pipeline->encoder) + arena_bytes(&encoded->scratch)
+                             : 0;
 }
 
 bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err)
@@ -96,11 +97,11 @@ typedef struct {
     size_t chunk_rows;
     Outputs outputs;
     Progress progress;
-} Batch;
+} PredictJob;
 
 static bool predict_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Batch *batch = context;
+    const PredictJob *batch = context;
     const Estimator *estimator = &batch->pipeline->estimator;
     Rows chunk = rows_chunk(batch->x->rows, batch->chunk_rows, index);
     TRY(progress_step(batch->progress, chunk.first, batch->x->rows, err));
@@ -123,7 +124,7 @@ bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress prog
         TRY(ARENA_NEW(&out->arena, out->outputs.labels, x->rows, err));
 
     size_t blocks = chunks_of(WORK_PER_CHUNK, PREDICT_BLOCK_ROWS * MAX(estimator->row_cost, 1));
-    Batch batch = {pipeline, x, blocks * PREDICT_BLOCK_ROWS, out->outputs, progress};
+    PredictJob batch = {pipeline, x, blocks * PREDICT_BLOCK_ROWS, out->outputs, progress};
     return parallel_for(chunks_of(x->rows, batch.chunk_rows), predict_chunk, &batch, err);
 }
 

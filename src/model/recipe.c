@@ -30,7 +30,7 @@ static const Param recipe_rows[] = {
                .help = "Values to try for some parameters, such as {\"C\": [0.1, 1, 10]}. The best "
                        "combination is kept."),
     PARAM_CHOICE(
-        RecipeKeys, scoring, .words = measure_names,
+        RecipeKeys, scoring, .words = metric_names,
         .help =
             "The metric that decides a search and judges the model. By default a search goes by "
             "log_loss or r2, and the model is judged by auc or r2."),
@@ -189,8 +189,8 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     return true;
 }
 
-bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task, const cJSON *settings,
-                 Recipe **out, Error *err)
+bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
+                 const cJSON *settings, Recipe **out, Error *err)
 {
     g_autoptr(Recipe) recipe = recipe_new();
     cJSON *params =
@@ -253,7 +253,8 @@ void recipe_write(const Recipe *recipe, Writer *out, const char *key)
 BasketOptions recipe_basket_options(const Recipe *recipe)
 {
     const Algorithm *algorithm = recipe->algorithm;
-    return algorithm->basket_options ? algorithm->basket_options(recipe->params) : (BasketOptions){0};
+    return algorithm->basket_options ? algorithm->basket_options(recipe->params)
+                                     : (BasketOptions){0};
 }
 
 /* A list of some names, followed by those of `more` that are not NULL. */

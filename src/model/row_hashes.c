@@ -13,7 +13,7 @@ typedef struct {
     const Table *table;
     uint64_t **of_levels; /* for each column that has levels */
     uint64_t *of_rows;
-} Hashing;
+} HashJob;
 
 static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, Error *err)
 {
@@ -29,7 +29,7 @@ static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, 
 static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                        Error *err G_GNUC_UNUSED)
 {
-    const Hashing *hashing = context;
+    const HashJob *hashing = context;
     Rows rows = rows_chunk(hashing->table->rows, CHUNK_ROWS, index);
     for (size_t c = 0; c < hashing->table->width; c++) {
         const Column *column = &hashing->table->columns[c];
@@ -48,7 +48,7 @@ static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
 bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    Hashing hashing = {.table = table};
+    HashJob hashing = {.table = table};
     TRY(ARENA_NEW(&scratch, hashing.of_levels, table->width, err));
     TRY(ARENA_NEW(arena, hashing.of_rows, table->rows, err));
     for (size_t c = 0; c < table->width; c++)
@@ -64,8 +64,8 @@ static size_t bit_of(uint64_t hash, size_t bytes)
     return (hash >> 32) * (bytes * 8) >> 32;
 }
 
-bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
-                      Error *err)
+bool bloom_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
+                        Error *err)
 {
     size_t bytes = MIN(MAX(MIN(rows * 2, USUAL_FILTER_BYTES), rows / 4), MAX_FILTER_BYTES);
     uint8_t *bits;
@@ -77,20 +77,20 @@ bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const
     return true;
 }
 
-bool row_filter_load(const Bundle *bundle, const char *name, RowFilter *out, Error *err)
+bool bloom_filter_load(const Bundle *bundle, const char *name, BloomFilter *out, Error *err)
 {
-    *out = (RowFilter){.bytes = bundle_count(bundle, name)};
+    *out = (BloomFilter){.bytes = bundle_count(bundle, name)};
     return out->bytes == 0 || (bundle_require(out->bytes <= MAX_FILTER_BYTES, name, err) &&
                                BUNDLE_GET(bundle, name, out->bits, out->bytes, err));
 }
 
-bool row_filter_has(RowFilter filter, uint64_t hash)
+bool bloom_filter_has(BloomFilter filter, uint64_t hash)
 {
     size_t bit = bit_of(hash, filter.bytes);
     return filter.bits[bit / 8] >> bit % 8 & 1;
 }
 
-double row_filter_false_rate(RowFilter filter)
+double bloom_filter_false_rate(BloomFilter filter)
 {
     size_t set = 0;
     for (size_t i = 0; i < filter.bytes; i++)

@@ -18,12 +18,12 @@ static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
 typedef struct {
     const uint8_t *bits;
     size_t bytes; /* 0 if there is none */
-} RowFilter;
+} BloomFilter;
 
-bool row_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
-                      Error *err);
-bool row_filter_load(const Bundle *bundle, const char *name, RowFilter *out, Error *err);
-bool row_filter_has(RowFilter filter, uint64_t hash);
+bool bloom_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, const char *name,
+                        Error *err);
+bool bloom_filter_load(const Bundle *bundle, const char *name, BloomFilter *out, Error *err);
+bool bloom_filter_has(BloomFilter filter, uint64_t hash);
 
 /* The share of other rows that it claims. */
-double row_filter_false_rate(RowFilter filter);
+double bloom_filter_false_rate(BloomFilter filter);

@@ -6,7 +6,7 @@
 typedef struct {
     int64_t job;
     Error failure;
-} Refusal;
+} UnstoredFailure;
 
 /* The lock is never held over the store, so that reports do not wait for a write. */
 struct Failures {
@@ -21,7 +21,7 @@ Failures *failures_new(Store *store)
     Failures *failures = g_new(Failures, 1);
     *failures = (Failures){.store = store,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .refused = g_array_new(false, false, sizeof(Refusal))};
+                           .refused = g_array_new(false, false, sizeof(UnstoredFailure))};
     return failures;
 }
 
@@ -54,23 +54,23 @@ void failures_add(Failures *failures, int64_t job, const Error *failure)
     if (store_failure(failures->store, job, failure))
         return;
     LOCK_SCOPE(&failures->lock);
-    g_array_append_vals(failures->refused, &(Refusal){job, *failure}, 1);
+    g_array_append_vals(failures->refused, &(UnstoredFailure){job, *failure}, 1);
 }
 
-static bool copy_refusal(Failures *failures, size_t index, Refusal *out)
+static bool copy_unstored(Failures *failures, size_t index, UnstoredFailure *out)
 {
     LOCK_SCOPE(&failures->lock);
     if (index >= failures->refused->len)
         return false;
-    *out = g_array_index(failures->refused, Refusal, index);
+    *out = g_array_index(failures->refused, UnstoredFailure, index);
     return true;
 }
 
 void failures_retry(Failures *failures)
 {
-    Refusal refusal;
-    while (copy_refusal(failures, failures->stored, &refusal) &&
-           store_failure(failures->store, refusal.job, &refusal.failure))
+    UnstoredFailure unstored;
+    while (copy_unstored(failures, failures->stored, &unstored) &&
+           store_failure(failures->store, unstored.job, &unstored.failure))
         failures->stored++;
 }
 
@@ -78,9 +78,9 @@ bool failures_find_refused(Failures *failures, int64_t job, Error *out)
 {
     LOCK_SCOPE(&failures->lock);
     for (size_t i = 0; i < failures->refused->len; i++) {
-        const Refusal *refusal = &g_array_index(failures->refused, Refusal, i);
-        if (refusal->job == job) {
-            *out = refusal->failure;
+        const UnstoredFailure *unstored = &g_array_index(failures->refused, UnstoredFailure, i);
+        if (unstored->job == job) {
+            *out = unstored->failure;
             return true;
         }
     }

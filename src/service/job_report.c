@@ -6,7 +6,7 @@ typedef struct {
     JobRecord record;
     double progress;
     const char *stage;
-} Report;
+} JobReport;
 
 static bool is_finished(const JobRecord *record)
 {
@@ -15,10 +15,10 @@ static bool is_finished(const JobRecord *record)
 
 /* The record must have been read first. A job is reported as unfinished until the queue lets it go,
  * for only then does its model serve. */
-static bool make_report(Service *service, const JobRecord *record, Arena *arena, Report *out,
+static bool make_report(Service *service, const JobRecord *record, Arena *arena, JobReport *out,
                         Error *err)
 {
-    Report report = {*record, record->state == JOB_SUCCEEDED, job_state_names[record->state]};
+    JobReport report = {*record, record->state == JOB_SUCCEEDED, job_state_names[record->state]};
     JobStatus status;
     Error failure;
     if (queue_status(service->queue, record->id, &status)) {
@@ -39,7 +39,7 @@ static bool make_report(Service *service, const JobRecord *record, Arena *arena,
     return true;
 }
 
-static bool find_report(Service *service, int64_t id, Arena *arena, Report *out, Error *err)
+static bool find_report(Service *service, int64_t id, Arena *arena, JobReport *out, Error *err)
 {
     const JobRecord *record;
     TRY(store_find_job(service->store, id, arena, &record, err));
@@ -52,7 +52,7 @@ static bool find_report(Service *service, int64_t id, Arena *arena, Report *out,
 bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Report report;
+    JobReport report;
     TRY(find_report(service, id, &arena, &report, err));
     JobOutcome outcome = {is_finished(&report.record), report.record.state == JOB_SUCCEEDED,
                           ERR_INTERNAL};
@@ -85,7 +85,8 @@ static bool write_success(const JobRecord *record, const LoadedModel *loaded, Wr
     return true;
 }
 
-static bool write_report(const Report *report, const LoadedModel *loaded, Writer *out, Error *err)
+static bool write_report(const JobReport *report, const LoadedModel *loaded, Writer *out,
+                         Error *err)
 {
     const JobRecord *record = &report->record;
     char id[24];
@@ -118,7 +119,7 @@ bool jobs_write(Service *service, int64_t id, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     g_auto(LoadedModel) loaded = {0};
-    Report report;
+    JobReport report;
     TRY(find_report(service, id, &arena, &report, err));
     if (report.record.state == JOB_SUCCEEDED) {
         /* A model that cannot be loaded does not hide its job, which shows the summary instead. */
@@ -139,7 +140,7 @@ bool jobs_write_list(Service *service, const char *model, Page page, Writer *out
     write_object(out, NULL);
     write_array(out, "jobs");
     for (size_t i = 0; i < listing.count; i++) {
-        Report report;
+        JobReport report;
         TRY(make_report(service, &records[i], &arena, &report, err));
         TRY(write_report(&report, &(LoadedModel){0}, out, err));
     }

@@ -1,12 +1,12 @@
 #include "promotion.h"
 
-bool live_find(Store *store, const char *model, Arena *arena, Live *out, Error *err)
+bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, Error *err)
 {
-    Live live = {0};
+    LiveVersion live = {0};
     TRY(store_find_alias(store, model, LIVE_ALIAS, arena, &live.alias, err));
     if (live.alias)
         TRY(store_find_version(store, model, live.alias->version, arena, &live.version, err));
-    *out = live.version ? live : (Live){0};
+    *out = live.version ? live : (LiveVersion){0};
     return true;
 }
 
@@ -18,9 +18,9 @@ static bool same_target(const char *a, const char *b)
     return g_strcmp0(a_key, b_key) == 0;
 }
 
-static bool counts_against(Finding finding, Promotion asked)
+static bool counts_against(Finding finding, Promotion mode)
 {
-    return finding >= (asked == PROMOTE_IF_BETTER ? FOUND_SLIGHTLY_WORSE : FOUND_NO_SCORE);
+    return finding >= (mode == PROMOTE_IF_BETTER ? FOUND_SLIGHTLY_WORSE : FOUND_NO_SCORE);
 }
 
 static int digits_to_tell_apart(double a, double b)
@@ -45,7 +45,7 @@ static char *describe_finding(const Comparison *result)
     case FOUND_SLIGHTLY_WORSE:
         return g_strdup_printf("the new version scores lower than live did on the same rows (%s)",
                                scores);
-    case FOUND_CHANGED_WORLD:
+    case FOUND_CONCEPT_DRIFT:
         return g_strdup_printf(
             "the new version scores lower than live once did, but on %zu new rows "
             "it does clearly better than live (%s)",
@@ -96,46 +96,52 @@ static char *describe_finding(const Comparison *result)
     }
 }
 
-static Verdict judge_comparison(const Bid *bid, Live live, Arena *arena, Error *err)
+static PromotionDecision judge_comparison(const PromotionRequest *request, LiveVersion live,
+                                          Arena *arena, Error *err)
 {
     int64_t version = live.version->version;
-    if (bid->rival != 0 && bid->rival != version)
-        return (Verdict){false, "live moved while this job ran, so the two were not compared"};
-    g_autofree char *finding = describe_finding(&bid->comparison);
-    if (!counts_against(bid->comparison.finding, bid->asked))
-        return (Verdict){true, arena_text(arena, text_of(finding), err)};
-    return (Verdict){false,
-                     arena_printf(arena, err,
-                                  "live stays at version %" G_GINT64_FORMAT ", as %s; to serve "
-                                  "the new version all the same, set the alias live or train "
-                                  "with promote=true",
-                                  version, finding)};
+    if (request->compared_version != 0 && request->compared_version != version)
+        return (PromotionDecision){false,
+                                   "live moved while this job ran, so the two were not compared"};
+    g_autofree char *finding = describe_finding(&request->comparison);
+    if (!counts_against(request->comparison.finding, request->mode))
+        return (PromotionDecision){true, arena_text(arena, text_of(finding), err)};
+    return (PromotionDecision){
+        false, arena_printf(arena, err,
+                            "live stays at version %" G_GINT64_FORMAT ", as %s; to serve "
+                            "the new version all the same, set the alias live or train "
+                            "with promote=true",
+                            version, finding)};
 }
 
-static Verdict decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,
+static PromotionDecision decide(const PromotionRequest *request, LiveVersion live,
+                                const VersionRecord *candidate, Arena *arena, Error *err)
+{
+    if (request->mode == PROMOTE_NEVER)
+        return (PromotionDecision){false, "the request had promote=false"};
+    if (request->mode == PROMOTE_ALWAYS)
+        return (PromotionDecision){true, "the request had promote=true"};
+    if (!live.version)
+        return (PromotionDecision){true, "the model had no live version"};
+    if (live.alias->pinned)
+        return (PromotionDecision){
+            false, "live was set by hand; set it again, or DELETE the alias to have "
+                   "it follow new versions"};
+    if (!same_target(live.version->target, candidate->target))
+        return (PromotionDecision){false,
+                                   "the live version has another target; set the alias live to "
+                                   "serve this one"};
+    if (!g_str_equal(live.version->task, candidate->task))
+        return (PromotionDecision){false,
+                                   "the live version has another task; set the alias live to serve "
+                                   "this one"};
+    return judge_comparison(request, live, arena, err);
+}
+
+bool promotion_decide(const PromotionRequest *request, LiveVersion live,
+                      const VersionRecord *candidate, Arena *arena, PromotionDecision *out,
                       Error *err)
 {
-    if (bid->asked == PROMOTE_NEVER)
-        return (Verdict){false, "the request had promote=false"};
-    if (bid->asked == PROMOTE_ALWAYS)
-        return (Verdict){true, "the request had promote=true"};
-    if (!live.version)
-        return (Verdict){true, "the model had no live version"};
-    if (live.alias->pinned)
-        return (Verdict){false, "live was set by hand; set it again, or DELETE the alias to have "
-                                "it follow new versions"};
-    if (!same_target(live.version->target, candidate->target))
-        return (Verdict){false, "the live version has another target; set the alias live to "
-                                "serve this one"};
-    if (!g_str_equal(live.version->task, candidate->task))
-        return (Verdict){false, "the live version has another task; set the alias live to serve "
-                                "this one"};
-    return judge_comparison(bid, live, arena, err);
-}
-
-bool promotion_decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,
-                      Verdict *out, Error *err)
-{
-    *out = decide(bid, live, candidate, arena, err);
+    *out = decide(request, live, candidate, arena, err);
     return out->reason != NULL;
 }

@@ -8,23 +8,24 @@
 typedef struct {
     const AliasRecord *alias;
     const VersionRecord *version;
-} Live;
+} LiveVersion;
 
-bool live_find(Store *store, const char *model, Arena *arena, Live *out, Error *err);
+bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, Error *err);
 
 typedef struct {
     bool promoted;
     const char *reason; /* a sentence for the user */
-} Verdict;
+} PromotionDecision;
 
 /* What a job brings to the decision. */
 typedef struct {
-    Promotion asked;
+    Promotion mode;
 
-    int64_t rival; /* the live version that it was compared with, or 0 */
+    int64_t compared_version; /* the live version that it was compared with, or 0 */
     Comparison comparison;
-} Bid;
+} PromotionRequest;
 
 /* The reason belongs to the arena. */
-bool promotion_decide(const Bid *bid, Live live, const VersionRecord *candidate, Arena *arena,
-                      Verdict *out, Error *err);
+bool promotion_decide(const PromotionRequest *request, LiveVersion live,
+                      const VersionRecord *candidate, Arena *arena, PromotionDecision *out,
+                      Error *err);

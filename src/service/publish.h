@@ -5,13 +5,14 @@
 #include "promotion.h"
 
 /* The job succeeds in the same transaction. */
-bool publish_trained(Service *service, Job *job, Model *model, const Bid *bid, Error *err);
+bool publish_trained(Service *service, Job *job, Model *model, const PromotionRequest *request,
+                     Error *err);
 
 typedef struct {
     int64_t version;
-    const char *verdict; /* {promoted, promotion} */
-} Published;
+    const char *decision; /* {promoted, promotion} */
+} PublishedVersion;
 
 /* The arena keeps the verdict. */
-bool publish_imported(Service *service, const char *name, Model *model, Promotion asked,
-                      const KeyClaim *claim, Arena *arena, Published *out, Error *err);
+bool publish_imported(Service *service, const char *name, Model *model, Promotion mode,
+                      const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err);

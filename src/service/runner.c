@@ -46,20 +46,20 @@ bool runner_recover(Service *service, Error *err)
 typedef struct {
     Service *service;
     int64_t generation;
-} Leftovers;
+} GenerationRelease;
 
 static void release(void *context)
 {
-    g_autofree Leftovers *leftovers = context;
-    generations_release(leftovers->service->generations, leftovers->generation);
-    retention_free_space(leftovers->service);
+    g_autofree GenerationRelease *task = context;
+    generations_release(task->service->generations, task->generation);
+    retention_free_space(task->service);
 }
 
 /* Deleting rows queues for the disk behind uploads, and must not hold up a slot or a caller. */
 static void release_later(Service *service, const Job *job)
 {
-    Leftovers leftovers = {service, job->generation};
-    pool_submit(service->cleaner, release, g_memdup2(&leftovers, sizeof leftovers));
+    GenerationRelease task = {service, job->generation};
+    pool_submit(service->cleaner, release, g_memdup2(&task, sizeof task));
 }
 
 void runner_dismiss(Service *service, GSList *withdrawn)
@@ -96,12 +96,13 @@ static bool plan_again(Service *service, Job *job, Error *err)
     g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
     g_auto(Dataset) rows = {0};
-    TRY(document_parse(text_of(job->request), &request, err) && recipe_parse(request, &recipe, err));
+    TRY(document_parse(text_of(job->request), &request, err) &&
+        recipe_parse(request, &recipe, err));
     TRY(generations_load(service->generations, job->generation, &rows.table, &rows.warnings, err));
-    return training_plan(recipe, rows.table, &rows.warnings, (Precedent){0}, &job->training, err);
+    return training_plan(recipe, rows.table, &rows.warnings, (LiveTarget){0}, &job->training, err);
 }
 
-static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *err)
+static bool train(Service *service, Job *job, Model **model, PromotionRequest *request, Error *err)
 {
     Progress progress = {&job->monitor, 0, 1};
     TRY(progress_check(progress, err));
@@ -110,11 +111,11 @@ static bool train(Service *service, Job *job, Model **model, Bid *bid, Error *er
         progress_stage(progress, "loading");
         TRY(plan_again(service, job, err));
     }
-    bid->asked = training_recipe(job->training)->keys.promote;
+    request->mode = training_recipe(job->training)->keys.promote;
     LiveLookup live = {service->registry, job->model, 0};
-    TRY(training_run(job->training, (LiveLoader){load_live, &live}, progress_part(progress, 0, 0.99),
-                     model, &bid->comparison, err));
-    bid->rival = live.version;
+    TRY(training_run(job->training, (LiveLoader){load_live, &live},
+                     progress_part(progress, 0, 0.99), model, &request->comparison, err));
+    request->compared_version = live.version;
     TRY(progress_check(progress, err));
     progress_stage(progress, "storing");
     return true;
@@ -149,12 +150,12 @@ bool runner_run(void *context, Job *job)
 {
     Service *service = context;
     g_autoptr(Model) model = NULL;
-    Bid bid = {0};
+    PromotionRequest request = {0};
     Error err;
     Account account = {.held = job->training ? (ptrdiff_t)training_bytes(job->training) : 0};
     cancellation_watch(&job->monitor.cancelled);
     budget_charge_to(&account);
-    bool trained = train(service, job, &model, &bid, &err);
+    bool trained = train(service, job, &model, &request, &err);
     g_clear_pointer(&job->training, training_free);
     budget_charge_to(NULL);
     cancellation_watch(NULL);
@@ -169,7 +170,7 @@ bool runner_run(void *context, Job *job)
 
     /* The little that ending takes must not depend on what other jobs have left. */
     budget_allow_reserve(true);
-    if (!trained || !publish_trained(service, job, model, &bid, &err))
+    if (!trained || !publish_trained(service, job, model, &request, &err))
         settle_failure(service, job, &err);
     budget_allow_reserve(false);
 

@@ -39,15 +39,15 @@ static bool plan(Service *service, const Submission *submission, const Dataset *
                  Training **out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Live live;
-    Precedent precedent = {0};
+    LiveVersion live;
+    LiveTarget live_target = {0};
     TRY(live_find(service->store, submission->model, &arena, &live, err));
     if (live.version) {
         size_t task = names_find((Names){task_names, TASK_COUNT}, live.version->task);
         if (task != NOT_FOUND)
-            precedent = (Precedent){live.version->target, (Task)task};
+            live_target = (LiveTarget){live.version->target, (Task)task};
     }
-    return training_plan(submission->recipe, rows->table, &rows->warnings, precedent, out, err);
+    return training_plan(submission->recipe, rows->table, &rows->warnings, live_target, out, err);
 }
 
 /* On success, the job takes the training. */

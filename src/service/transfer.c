@@ -45,7 +45,7 @@ bool transfer_import(Service *service, const char *name, Text file, Promotion pr
     g_autoptr(Model) model = NULL;
     g_auto(Writer) document = {0};
     g_auto(Arena) arena = {0};
-    Published published = {claim->id, claim->reply};
+    PublishedVersion published = {claim->id, claim->reply};
     TRY(name_check(name, "model", err));
     TRY(read_file(file, &model, &document, err) || blame_file(err));
 
@@ -57,7 +57,7 @@ bool transfer_import(Service *service, const char *name, Text file, Promotion pr
     write_object(out, NULL);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)published.version);
-    write_raw_members(out, text_of(published.verdict));
+    write_raw_members(out, text_of(published.decision));
     write_raw_members(out, buffer_text(&document.buffer));
     write_end(out);
     *version = published.version;

@@ -33,7 +33,8 @@ TEST_EACH_SUBJECT(the_fit_itself_notices_cancellation, NULL)
     Problem *problem = &training->encoded.problem;
     Error err;
     problem->progress = (Progress){&(Monitor){.cancelled = true}, 0, 1};
-    assert_fails(training->request->algorithm->fit(problem, arrays, &err), ERR_CANCELLED, "cancelled");
+    assert_fails(training->request->algorithm->fit(problem, arrays, &err), ERR_CANCELLED,
+                 "cancelled");
 }
 
 TEST_EACH_SUBJECT(training_reports_progress, NULL)
@@ -58,7 +59,7 @@ TEST_EACH_SUBJECT(a_refused_allocation_fails_only_the_job, NULL)
     for (size_t bytes = 0;; bytes += 3000 + bytes / 16, refusals++) {
         budget_set_limit(SIZE_MAX / 8);
         Training *training = NULL;
-        assert_ok(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err));
+        assert_ok(training_plan(recipe, table, NULL, (LiveTarget){0}, &training, &err));
         limit_jobs_to(bytes);
         bool trained = run(training, &err);
         training_free(training);

@@ -16,7 +16,8 @@ static void assert_planned_well(const Table *table, const char *request)
     budget_charge_to(&account);
     g_autoptr(Training) training = plan_training(table, request);
     size_t planned = training_peak_bytes(training) - table_bytes(table);
-    assert_ok(training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
+    assert_ok(
+        training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
     budget_charge_to(NULL);
     size_t peak = (size_t)account.peak;
     ck_assert_msg(planned <= 2 * peak + FIXED_BYTES && peak <= planned + planned / 2,

@@ -66,7 +66,7 @@ static void check_plan(Recipe *recipe)
     Error err;
     g_autoptr(Training) training = NULL;
     g_autoptr(Table) table = sample_table();
-    if (accepted(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err)))
+    if (accepted(training_plan(recipe, table, NULL, (LiveTarget){0}, &training, &err)))
         require(recipe->algorithm->tasks[recipe->keys.task]);
 }
 

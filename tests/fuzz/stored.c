@@ -163,8 +163,9 @@ static void add_model(GPtrArray *seeds, const Table *table, const char *query)
     if (!cJSON_HasObjectItem(request, "validation"))
         cJSON_AddStringToObject(request, "validation", "none");
     require_ok(recipe_parse(request, &recipe, &err));
-    require_ok(training_plan(recipe, table, NULL, (Precedent){0}, &training, &err));
-    require_ok(training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
+    require_ok(training_plan(recipe, table, NULL, (LiveTarget){0}, &training, &err));
+    require_ok(
+        training_run(training, (LiveLoader){0}, (Progress){0}, &model, &(Comparison){0}, &err));
 
     GByteArray *saved = g_byte_array_new();
     require_ok(model_save(model, sink_into(saved), &err));

@@ -45,7 +45,7 @@ static bool try_plan(const Table *table, const char *request, Training **out, Er
 {
     g_autoptr(Recipe) recipe = NULL;
     return recipe_parse(test_json(request), &recipe, err) &&
-           training_plan(recipe, table, NULL, (Precedent){0}, out, err);
+           training_plan(recipe, table, NULL, (LiveTarget){0}, out, err);
 }
 
 Training *plan_training(const Table *table, const char *request)
@@ -84,7 +84,8 @@ Model *retrain(const Model *live, const Table *table, const char *request, Compa
     g_autoptr(Training) training = plan_training(table, request);
     Model *model = NULL;
     Error err;
-    assert_ok(training_run(training, (LiveLoader){load_live_model, reloaded(live)}, (Progress){0}, &model, comparison, &err));
+    assert_ok(training_run(training, (LiveLoader){load_live_model, reloaded(live)}, (Progress){0}, &model,
+                           comparison, &err));
     return test_keep(model, (GDestroyNotify)model_unref);
 }
 

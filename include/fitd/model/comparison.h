@@ -6,7 +6,7 @@
 typedef enum {
     FOUND_NOTHING, /* no evidence either way */
     FOUND_NO_WORSE,
-    FOUND_CHANGED_WORLD, /* it scores lower than live once did, but better than live does now */
+    FOUND_CONCEPT_DRIFT, /* it scores lower than live once did, but better than live does now */
     FOUND_LEAK_REMOVED,  /* live owes its score to a column that gave the target away */
 
     /* These count against it only under if_better. */

@@ -52,8 +52,8 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err);
 
 /* One setting of a request: the same recipe with this algorithm and task, no search, and the
  * members of `settings` in place of those of its `params`. */
-bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task, const cJSON *settings,
-                 Recipe **out, Error *err);
+bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
+                 const cJSON *settings, Recipe **out, Error *err);
 
 Recipe *recipe_ref(const Recipe *recipe);
 void recipe_unref(Recipe *recipe);

@@ -12,13 +12,13 @@ typedef struct Training Training;
 typedef struct {
     const char *target; /* NULL if there is no live version or it has no target */
     Task task;
-} Precedent;
+} LiveTarget;
 
 /* Picks the rows, the features and the settings to try, and encodes the table. It settles the
  * spelling of the recipe's `target` and, unless that is a guess, its `task`, so that the recipe can
  * be stored and planned again. `warnings`, from reading the table, go into the model with its own.
  * A training that could never fit the memory budget is ERR_MEMORY. */
-bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, Precedent live,
+bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, LiveTarget live,
                    Training **out, Error *err);
 
 const Recipe *training_recipe(const Training *training);

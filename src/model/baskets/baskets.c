@@ -13,12 +13,12 @@ enum { CHUNK_BASKETS = 4096 };
 /* One item in one basket. */
 typedef struct {
     uint32_t basket, item;
-} Purchase;
+} BasketItem;
 
 /* Fills in the items of baskets whose count and names are set: a counting sort, less repeats. */
 static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, Error *err)
 {
-    const Purchase *purchases = (const Purchase *)list->bytes;
+    const BasketItem *purchases = (const BasketItem *)list->bytes;
     size_t count = list->length / sizeof *purchases;
     uint64_t *starts, *ends;
     uint32_t *items, *seen_in;
@@ -47,7 +47,8 @@ static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, 
     return true;
 }
 
-static bool read_long(const Table *table, BasketOptions options, Arena *arena, Baskets *out, Error *err)
+static bool read_long(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+                      Error *err)
 {
     size_t columns[2];
     TRY(long_table_columns(table, options, columns, err));
@@ -59,7 +60,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
 
     Baskets baskets = {.names = items.levels};
     g_auto(Buffer) purchases = {0};
-    TRY(buffer_reserve(&purchases, table->rows * sizeof(Purchase), err));
+    TRY(buffer_reserve(&purchases, table->rows * sizeof(BasketItem), err));
     for (size_t r = 0; r < table->rows; r++) {
         uint32_t id = ids.codes[r];
         if (id == NO_CODE) {
@@ -68,7 +69,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
         }
         if (numbers[id] == 0)
             numbers[id] = (uint32_t)++baskets.count;
-        Purchase purchase = {numbers[id] - 1, items.codes[r]};
+        BasketItem purchase = {numbers[id] - 1, items.codes[r]};
         if (purchase.item != NO_CODE)
             TRY(buffer_append(&purchases, &purchase, sizeof purchase, err));
     }
@@ -78,7 +79,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
 }
 
 /* NULL if the cell gives none. Free it with g_free. */
-static char *item_name(const Column *column, Contents contents, Text value)
+static char *item_name(const Column *column, CellMeaning contents, Text value)
 {
     if (contents == HOLDS_ATTRIBUTE)
         return g_strconcat(column->name, "=", value.bytes, NULL);
@@ -88,7 +89,7 @@ static char *item_name(const Column *column, Contents contents, Text value)
     return is_padding || is_placeholder(value) ? NULL : g_strdup(value.bytes);
 }
 
-static bool read_wide_column(const Column *column, size_t rows, Contents contents,
+static bool read_wide_column(const Column *column, size_t rows, CellMeaning contents,
                              Dictionary *names, Buffer *purchases, Error *err)
 {
     g_auto(Arena) scratch = {0};
@@ -106,7 +107,7 @@ static bool read_wide_column(const Column *column, size_t rows, Contents content
     }
     for (size_t r = 0; r < rows; r++) {
         uint32_t level = cells.codes[r];
-        Purchase purchase = {(uint32_t)r, level == NO_CODE ? NO_CODE : item_of[level]};
+        BasketItem purchase = {(uint32_t)r, level == NO_CODE ? NO_CODE : item_of[level]};
         if (purchase.item != NO_CODE)
             TRY(buffer_append(purchases, &purchase, sizeof purchase, err));
     }
@@ -117,7 +118,7 @@ static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Bas
                       Warnings *warnings, Error *err)
 {
     g_auto(Buffer) purchases = {0};
-    const Contents *contents;
+    const CellMeaning *contents;
     Dictionary *names = dictionary_new(arena, err);
     TRY(names && contents_of_columns(table, layout, arena, &contents, warnings, err));
     for (size_t c = 0; c < table->width; c++)
@@ -183,12 +184,12 @@ typedef struct {
     const Baskets *given;
     const uint32_t *new_codes;
     uint32_t *items;
-} Renumbering;
+} RenumberJob;
 
 static bool renumber_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                            Error *err G_GNUC_UNUSED)
 {
-    const Renumbering *work = context;
+    const RenumberJob *work = context;
     const SetKernels *sets = set_kernels();
     Sparse given = work->given->items;
     Rows rows = rows_chunk(work->given->count, CHUNK_BASKETS, index);
@@ -215,7 +216,7 @@ bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets
     TRY(ARENA_NEW(arena, starts, given.count + 1, err));
     TRY(ARENA_NEW(arena, items, given.items.starts[given.count], err));
     memcpy(starts, given.items.starts, (given.count + 1) * sizeof *starts);
-    Renumbering work = {&given, new_codes, items};
+    RenumberJob work = {&given, new_codes, items};
     TRY(parallel_for(chunks_of(given.count, CHUNK_BASKETS), renumber_chunk, &work, err));
 
     *out = (Baskets){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
@@ -227,7 +228,7 @@ bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, E
     if (recipe->algorithm->input != INPUT_BASKETS || table->columns[0].type == COLUMN_BASKET)
         return true;
     g_auto(Arena) scratch = {0};
-    const Contents *contents;
+    const CellMeaning *contents;
     TRY(contents_of_columns(table, recipe_basket_options(recipe).layout, &scratch, &contents, NULL,
                             err));
     for (size_t c = 0; c < table->width; c++)

@@ -11,7 +11,8 @@ bool long_table_columns(const Table *table, BasketOptions options, size_t column
     ColumnParam basket = options.basket, item = options.item;
     if (table->columns[0].type == COLUMN_BASKET)
         return fail(err, ERR_INVALID, basket.column ? basket.param : item.param,
-                    "the data is in baskets already; leave out %s and %s", basket.param, item.param);
+                    "the data is in baskets already; leave out %s and %s", basket.param,
+                    item.param);
     if (!basket.column || !item.column) {
         const char *absent = basket.column ? item.param : basket.param;
         return fail(err, ERR_INVALID, absent,
@@ -52,7 +53,7 @@ static size_t likely_item_column(const Table *table, const bool *left_out, size_
 }
 
 bool long_table_suggest(const Table *table, BasketOptions options, const bool *left_out,
- Warnings *warnings, Error *err)
+                        Warnings *warnings, Error *err)
 {
     size_t basket = first_named(table, left_out, NOT_FOUND, HINT_BASKET), distinct;
     if (basket == NOT_FOUND)
@@ -71,7 +72,8 @@ bool long_table_suggest(const Table *table, BasketOptions options, const bool *l
     suggest(warn(warnings, "long_table",
                  "each row was taken as a whole basket, but \"%s\" repeats (%zu values in %zu "
                  "rows); if a row is one item of a basket, set %s=%s and %s=%s",
-                 ids->name, distinct, present, options.basket.param, ids->name, options.item.param, items),
+                 ids->name, distinct, present, options.basket.param, ids->name, options.item.param,
+                 items),
             REMEDY(label, entry_option("params", options.basket.param, ids->name),
                    entry_option("params", options.item.param, items)));
     return true;

@@ -33,10 +33,10 @@ typedef struct {
 typedef struct {
     bool series, named_items, named_questions;
     bool many; /* over two columns, or all there are: a pair may be an origin and a destination */
-    bool numbers; /* and no words */
-    bool scale;   /* the values look like ratings */
-    bool ranking; /* there are no more values than columns */
-    bool large;   /* there are more than a scale has */
+    bool numbers;     /* and no words */
+    bool scale;       /* the values look like ratings */
+    bool leaderboard; /* there are no more values than columns */
+    bool large;       /* there are more than a scale has */
     bool shared, alike;
     bool from_left, ragged;
     bool few_repeats, proven;
@@ -63,7 +63,7 @@ static Evidence evidence_of(const Group *group, const ColumnSummary *columns, si
               v->repeats <= MAX_REPEAT_FACTOR * MAX(v->expected_repeats, MIN_EXPECTED_REPEATS);
     e.from_left = (double)v->gapped_rows <= MAX_GAPPED_ROWS * (double)v->short_rows;
     e.ragged = e.from_left && (double)v->short_rows >= MIN_SHORT_ROWS * (double)v->rows;
-    e.ranking = v->size <= group->count && !e.ragged;
+    e.leaderboard = v->size <= group->count && !e.ragged;
     e.few_repeats = v->repeats <= MAX_REPEAT_SHARE * v->expected_repeats;
     e.proven = e.few_repeats && v->expected_repeats >= MIN_EXPECTED_REPEATS;
     return e;
@@ -74,8 +74,8 @@ static bool words_are_items(Evidence e)
     if (e.scale)
         return false;
     if (e.named_items)
-        return e.few_repeats || !e.ranking;
-    if (e.ranking || !e.shared)
+        return e.few_repeats || !e.leaderboard;
+    if (e.leaderboard || !e.shared)
         return false;
     if (e.few_repeats)
         return e.series || e.many || e.ragged;
@@ -85,7 +85,7 @@ static bool words_are_items(Evidence e)
 /* Numbers may as well be quantities or measurements, so they need more. */
 static bool numbers_are_items(Evidence e)
 {
-    if (e.ranking)
+    if (e.leaderboard)
         return false;
     if (e.proven)
         return e.series || (e.many && e.from_left && (e.ragged || e.alike));
@@ -118,7 +118,7 @@ static bool measure_group(const Table *table, const ColumnSummary *columns, Grou
     return true;
 }
 
-static void judge_group(const Group *group, Evidence e, Contents *contents, SlotDoubts *doubts)
+static void judge_group(const Group *group, Evidence e, CellMeaning *contents, SlotDoubts *doubts)
 {
     const Vocabulary *v = &group->vocabulary;
     if ((double)v->zeros > MAX_ZERO_SHARE * (double)v->cells)
@@ -145,7 +145,7 @@ static double group_of(const Column *column, const ColumnSummary *summary)
     return summary->is_flag ? NAN : summary->words > 0 ? -1 : -2;
 }
 
-bool find_slots(const Table *table, const ColumnSummary *columns, Contents *contents,
+bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
                 SlotDoubts *doubts, Error *err)
 {
     g_auto(Arena) scratch = {0};

@@ -11,5 +11,5 @@ typedef struct {
 } SlotDoubts;
 
 /* Sets the contents of the slots, and leaves the rest. */
-bool find_slots(const Table *table, const ColumnSummary *columns, Contents *contents,
+bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
                 SlotDoubts *doubts, Error *err);

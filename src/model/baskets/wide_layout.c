@@ -56,7 +56,7 @@ static void add_numbers(Census *census, const char *name, const ColumnSummary *c
 }
 
 static Census take_census(const Table *table, const ColumnSummary *columns,
-                          const Contents *contents)
+                          const CellMeaning *contents)
 {
     Census census = {0};
     for (size_t c = 0; c < table->width; c++) {
@@ -128,7 +128,7 @@ static void warn_of_slots(const Table *table, SlotDoubts doubts, Warnings *warni
                 as_slots);
 }
 
-static bool guess_contents(const Table *table, const ColumnSummary *columns, Contents *contents,
+static bool guess_contents(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
                            Warnings *warnings, Error *err)
 {
     SlotDoubts doubts;
@@ -145,8 +145,8 @@ static bool guess_contents(const Table *table, const ColumnSummary *columns, Con
     return true;
 }
 
-static Contents stated_contents(const Column *column, const ColumnSummary *summary,
-                                BasketLayout layout)
+static CellMeaning stated_contents(const Column *column, const ColumnSummary *summary,
+                                   BasketLayout layout)
 {
     if (summary->is_identifier || summary->name == NAME_BASKET || column->type == COLUMN_DATE)
         return HOLDS_ATTRIBUTE;
@@ -156,8 +156,8 @@ static Contents stated_contents(const Column *column, const ColumnSummary *summa
 }
 
 /* In a table of attributes alone, the columns are left as the request chose them. */
-static void drop_identifiers(const Table *table, const ColumnSummary *columns, Contents *contents,
-                             Warnings *warnings)
+static void drop_identifiers(const Table *table, const ColumnSummary *columns,
+                             CellMeaning *contents, Warnings *warnings)
 {
     bool only_attributes = true;
     for (size_t c = 0; c < table->width; c++)
@@ -172,11 +172,11 @@ static void drop_identifiers(const Table *table, const ColumnSummary *columns, C
 }
 
 bool contents_of_columns(const Table *table, BasketLayout layout, Arena *arena,
-                         const Contents **out, Warnings *warnings, Error *err)
+                         const CellMeaning **out, Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
     const ColumnSummary *columns;
-    Contents *contents;
+    CellMeaning *contents;
     TRY(ARENA_NEW(arena, contents, table->width, err));
     if (layout != LAYOUT_ATTRIBUTES) {
         TRY(summarise_columns(table, &scratch, &columns, err));

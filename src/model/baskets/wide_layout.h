@@ -14,13 +14,13 @@ typedef enum {
     HOLDS_ITEM,       /* the item is "value": the column is a slot */
     HOLDS_ITEM_OR_0,  /* the same, where 0 fills an empty slot */
     HOLDS_IDENTIFIER, /* there is no item */
-} Contents;
+} CellMeaning;
 
-static inline bool is_slot(Contents contents)
+static inline bool is_slot(CellMeaning contents)
 {
     return contents == HOLDS_ITEM || contents == HOLDS_ITEM_OR_0;
 }
 
 /* One for each column. `warnings` may be NULL. */
 bool contents_of_columns(const Table *table, BasketLayout layout, Arena *arena,
-                         const Contents **out, Warnings *warnings, Error *err);
+                         const CellMeaning **out, Warnings *warnings, Error *err);

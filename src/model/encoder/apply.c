@@ -1,8 +1,8 @@
 /* Encodes rows. */
 #include "private.h"
 
-static bool encode_number(const Part *part, const Table *table, Arena *scratch, const double **out,
-                          Error *err)
+static bool encode_number(const EncoderPart *part, const Table *table, Arena *scratch,
+                          const double **out, Error *err)
 {
     const Column *cells = &table->columns[part->source];
     Column days;
@@ -14,7 +14,7 @@ static bool encode_number(const Part *part, const Table *table, Arena *scratch, 
     return true;
 }
 
-static bool encode_category(const Encoder *encoder, const Part *part, const Table *table,
+static bool encode_category(const Encoder *encoder, const EncoderPart *part, const Table *table,
                             Arena *scratch, const uint32_t **out, Warnings *warnings, Error *err)
 {
     const Column *source = &table->columns[part->source];

@@ -14,15 +14,15 @@ typedef struct {
     const uint32_t *labels;
     size_t n_classes;
     const double *targets;
-} Answers;
+} TargetValues;
 
 typedef struct {
     Input input;
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;
-    Answers answers;     /* without them, there are no missing indicators */
-    bool splits_on_gaps; /* so numbers and dates need none */
+    TargetValues answers; /* without them, there are no missing indicators */
+    bool splits_on_gaps;  /* so numbers and dates need none */
 } EncoderOptions;
 
 /* Also encodes the table. The features point into it, the encoder and `scratch`. */

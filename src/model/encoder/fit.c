@@ -74,8 +74,8 @@ static void add_part(PartList *parts, PartKind kind, size_t source)
     parts->sources[parts->count++] = (uint32_t)source;
 }
 
-static bool list_block(const Table *table, Block block, EncoderOptions options, Arena *scratch,
-                       PartList *parts, Error *err)
+static bool list_block(const Table *table, FeatureBlock block, EncoderOptions options,
+                       Arena *scratch, PartList *parts, Error *err)
 {
     for (size_t c = 0; c < table->width; c++) {
         const Column *source = &table->columns[c];
@@ -119,12 +119,12 @@ typedef struct {
     size_t rows;
     double *means, *deviations, *minima, *maxima;
     uint64_t *counts;
-} NumberSurvey;
+} MomentsJob;
 
-static bool survey_number(void *context, size_t j, size_t lane G_GNUC_UNUSED,
-                          Error *err G_GNUC_UNUSED)
+static bool find_moments(void *context, size_t j, size_t lane G_GNUC_UNUSED,
+                         Error *err G_GNUC_UNUSED)
 {
-    NumberSurvey *survey = context;
+    MomentsJob *survey = context;
     Moments moments = moments_of(survey->cells[j].numbers, survey->rows);
     survey->counts[j] = moments.count;
     survey->means[j] = moments.mean;
@@ -138,13 +138,13 @@ static bool survey_number(void *context, size_t j, size_t lane G_GNUC_UNUSED,
 
 static bool fit_numbers(const Column *cells, size_t count, size_t rows, Bundle *arrays, Error *err)
 {
-    NumberSurvey survey = {.cells = cells, .rows = rows};
+    MomentsJob survey = {.cells = cells, .rows = rows};
     TRY(BUNDLE_ADD(arrays, "number.counts", survey.counts, count, err));
     TRY(BUNDLE_ADD(arrays, "number.means", survey.means, count, err));
     TRY(BUNDLE_ADD(arrays, "number.deviations", survey.deviations, count, err));
     TRY(BUNDLE_ADD(arrays, "number.minima", survey.minima, count, err));
     TRY(BUNDLE_ADD(arrays, "number.maxima", survey.maxima, count, err));
-    return parallel_for(count, survey_number, &survey, err);
+    return parallel_for(count, find_moments, &survey, err);
 }
 
 static bool store_parts(const PartList *parts, Bundle *arrays, Error *err)

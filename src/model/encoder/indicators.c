@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     const Table *table;
-    const Answers *answers;
+    const TargetValues *answers;
     double *class_rows, *class_gaps;
     const Column **markers; /* categories, and the columns that have an indicator */
     size_t n_markers;
@@ -70,7 +70,7 @@ static double class_chi_square(const Selection *selection, const Column *column,
 
 static bool are_related(const Selection *selection, const Column *column, size_t gaps)
 {
-    const Answers *answers = selection->answers;
+    const TargetValues *answers = selection->answers;
     double chi_square =
         answers->labels ? class_chi_square(selection, column, gaps)
                         : target_chi_square(column, selection->table->rows, gaps, answers->targets);
@@ -83,10 +83,10 @@ static bool marks_gaps(const Column *marker, const Column *column, size_t rows, 
 {
     uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0}; /* by level, of gaps and of other cells */
     size_t disagreeing = 0;
-    Tour tour =
-        tour_of(rows); /* gaps often come in one run, and the loop must meet both sides to end */
+    StridedOrder order = strided_order_of(
+        rows); /* gaps often come in one run, and the loop must meet both sides to end */
     for (size_t visited = 0; visited < rows && disagreeing <= tolerance; visited++) {
-        size_t row = tour_next(&tour);
+        size_t row = strided_order_next(&order);
         uint32_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
                                                                  : column_is_present(marker, row)];
         bool present = column_is_present(column, row);
@@ -113,7 +113,7 @@ static bool are_marked(const Selection *selection, const Column *column, size_t 
 static bool start_selection(Selection *selection, Arena *arena, Error *err)
 {
     const Table *table = selection->table;
-    const Answers *answers = selection->answers;
+    const TargetValues *answers = selection->answers;
     TRY(ARENA_NEW(arena, selection->class_rows, answers->n_classes, err));
     TRY(ARENA_NEW(arena, selection->class_gaps, answers->n_classes, err));
     TRY(ARENA_NEW(arena, selection->markers, table->width, err));
@@ -152,7 +152,7 @@ bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOpti
     return true;
 }
 
-bool indicator_encode(const Part *part, const Column *source, size_t rows, Arena *scratch,
+bool indicator_encode(const EncoderPart *part, const Column *source, size_t rows, Arena *scratch,
                       const uint32_t **out, Error *err)
 {
     uint32_t *codes, present = part->kind == PART_PRESENCE ? 1 : NO_CODE;

@@ -45,8 +45,8 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap
            bundle_put_size(arrays, part_array(part, "kept").text, kept, err);
 }
 
-bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
-                 Error *err)
+bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels *out,
+                 Names *values, Error *err)
 {
     Names seen;
     const Dictionary *spellings;
@@ -70,14 +70,14 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, N
     return true;
 }
 
-static uint32_t code_of(const Levels *levels, Text cell)
+static uint32_t code_of(const CategoryLevels *levels, Text cell)
 {
     bool is_filled = cell.length == 0 && levels->fill != NOT_FOUND;
     uint32_t level = is_filled ? (uint32_t)levels->fill : level_index_find(levels->index, cell);
     return level == NO_CODE ? NO_CODE : MIN(level, (uint32_t)levels->kept);
 }
 
-bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
+bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Error *err)
 {
     Column respelt;
@@ -100,7 +100,7 @@ bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *sc
 
 bool encoder_find_category(const Encoder *encoder, const char *column, size_t *category)
 {
-    const Part *categories = encoder->parts + encoder->layout.n_numbers;
+    const EncoderPart *categories = encoder->parts + encoder->layout.n_numbers;
     for (size_t c = 0; c < encoder->layout.n_categories; c++) {
         if (categories[c].kind == PART_CATEGORY && g_str_equal(categories[c].name, column)) {
             *category = c;

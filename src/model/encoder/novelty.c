@@ -26,20 +26,20 @@ static double margin_past(double extreme, Moments moments, size_t rows)
     return fmin(ranges, MAX_MARGIN) * (moments.max - moments.min);
 }
 
-Fences fences_of(PartKind kind, Moments moments, size_t rows)
+ValidRange valid_range_of(PartKind kind, Moments moments, size_t rows)
 {
     if (moments.count == 0)
-        return (Fences){-INFINITY, INFINITY, true};
+        return (ValidRange){-INFINITY, INFINITY, true};
     double below = margin_past(moments.min, moments, rows);
     double above = margin_past(moments.max, moments, rows);
     if (kind == PART_TREND)
         below = above = fmax(moments.max - moments.min, MIN_MARGIN_DAYS);
-    return (Fences){moments.min - below, moments.max + above, moments.count < rows};
+    return (ValidRange){moments.min - below, moments.max + above, moments.count < rows};
 }
 
 void encoder_allow_gaps(Encoder *encoder, size_t number)
 {
-    encoder->fences[number].allows_gaps = true;
+    encoder->valid_ranges[number].allows_gaps = true;
 }
 
 typedef struct {
@@ -98,26 +98,26 @@ void check_numbers(const Encoder *encoder, const Table *table, const Features *x
                    Warnings *warnings)
 {
     for (size_t j = 0; j < encoder->layout.n_numbers; j++) {
-        Fences fences = encoder->fences[j];
+        ValidRange valid_ranges = encoder->valid_ranges[j];
         const double *values = x->numbers[j];
         RowList far, gaps;
         far.count = gaps.count = 0;
         for (size_t row = 0; row < x->rows; row++)
-            if (G_UNLIKELY(!(values[row] >= fences.low && values[row] <= fences.high)))
+            if (G_UNLIKELY(!(values[row] >= valid_ranges.low && values[row] <= valid_ranges.high)))
                 list_row(isnan(values[row]) ? &gaps : &far, row);
         if (far.count + gaps.count == 0)
             continue;
         const Column *source = &table->columns[encoder->parts[j].source];
         if (far.count > 0)
             warn_of_far_values(source, encoder->layout.moments[j], &far, warnings);
-        if (gaps.count > 0 && !fences.allows_gaps)
+        if (gaps.count > 0 && !valid_ranges.allows_gaps)
             warn_of_gaps(source->name, &gaps, warnings);
     }
 }
 
 /* Where training spans less than a year, a new month is only time moving on. So it is with the
  * weekdays of less than a week, and the hours of less than a day. */
-static bool is_cycle_unfinished(const Encoder *encoder, const Part *part)
+static bool is_cycle_unfinished(const Encoder *encoder, const EncoderPart *part)
 {
     double cycle = part->kind == PART_MONTH ? 365 : part->kind == PART_WEEKDAY ? 7 : 1;
     const Moments *days = encoder->layout.moments;
@@ -127,7 +127,7 @@ static bool is_cycle_unfinished(const Encoder *encoder, const Part *part)
     return false;
 }
 
-void check_levels(const Encoder *encoder, const Part *part, const Column *cells, size_t rows,
+void check_levels(const Encoder *encoder, const EncoderPart *part, const Column *cells, size_t rows,
                   const uint32_t *codes, Warnings *warnings)
 {
     RowList unseen = {0}, gaps = {0};

@@ -23,9 +23,9 @@ static bool open_fences(Encoder *encoder, Error *err)
         TRY(bundle_size(encoder->arrays, "rows", UINT32_MAX, &rows, err));
     for (size_t j = 0; j < layout->n_numbers; j++)
         rows = MAX(rows, layout->moments[j].count);
-    TRY(ARENA_NEW(&encoder->arena, encoder->fences, layout->n_numbers, err));
+    TRY(ARENA_NEW(&encoder->arena, encoder->valid_ranges, layout->n_numbers, err));
     for (size_t j = 0; j < layout->n_numbers; j++)
-        encoder->fences[j] = fences_of(encoder->parts[j].kind, layout->moments[j], rows);
+        encoder->valid_ranges[j] = valid_range_of(encoder->parts[j].kind, layout->moments[j], rows);
     return true;
 }
 
@@ -63,7 +63,7 @@ static bool open_numbers(Encoder *encoder, Error *err)
     return true;
 }
 
-static bool open_part(Encoder *encoder, size_t index, Part *part, Names *values, Error *err)
+static bool open_part(Encoder *encoder, size_t index, EncoderPart *part, Names *values, Error *err)
 {
     Arena *arena = &encoder->arena;
     part->name = part_name(part->kind, encoder->layout.sources.items[part->source], arena, err);
@@ -95,7 +95,7 @@ static bool open_part(Encoder *encoder, size_t index, Part *part, Names *values,
 static bool open_parts(Encoder *encoder, Names *values, Error *err)
 {
     const uint32_t *kinds, *sources;
-    Part *parts;
+    EncoderPart *parts;
     TRY(BUNDLE_GET(encoder->arrays, "part.kinds", kinds, encoder->n_parts, err));
     TRY(BUNDLE_GET(encoder->arrays, "part.sources", sources, encoder->n_parts, err));
     TRY(ARENA_NEW(&encoder->arena, parts, encoder->n_parts, err));
@@ -105,14 +105,15 @@ static bool open_parts(Encoder *encoder, Names *values, Error *err)
                                part_suits(kinds[p], schema_type(encoder->schema, sources[p])) &&
                                (p == 0 || block_of(kinds[p - 1]) <= block_of(kinds[p])),
                            "part.kinds", err));
-        parts[p] = (Part){.kind = kinds[p], .source = sources[p]};
+        parts[p] = (EncoderPart){.kind = kinds[p], .source = sources[p]};
         TRY(open_part(encoder, p, &parts[p], &values[p], err));
     }
     encoder->parts = parts;
     return true;
 }
 
-static const char *feature_name(const Part *part, const char *value, Arena *arena, Error *err)
+static const char *feature_name(const EncoderPart *part, const char *value, Arena *arena,
+                                Error *err)
 {
     if (block_of(part->kind) == BLOCK_NUMBERS || part->kind == PART_ITEMS)
         return value;
@@ -145,7 +146,7 @@ static bool lay_out_columns(Encoder *encoder, const Names *part_values, Error *e
     TRY(ARENA_NEW(arena, level_starts, layout->n_categories + 1, err));
 
     for (size_t p = 0; p < encoder->n_parts; p++) {
-        const Part *part = &encoder->parts[p];
+        const EncoderPart *part = &encoder->parts[p];
         if (block_of(part->kind) == BLOCK_CATEGORIES)
             level_starts[p - layout->n_numbers] = (uint32_t)part->first;
         for (size_t i = 0, j = part->first; i < part->width; i++, j++) {

@@ -21,9 +21,9 @@ typedef enum {
 } PartKind;
 
 /* In the order that the layout has them. */
-typedef enum { BLOCK_NUMBERS, BLOCK_CATEGORIES, BLOCK_WORDS, BLOCKS } Block;
+typedef enum { BLOCK_NUMBERS, BLOCK_CATEGORIES, BLOCK_WORDS, BLOCKS } FeatureBlock;
 
-static inline Block block_of(PartKind kind)
+static inline FeatureBlock block_of(PartKind kind)
 {
     return kind < PART_CATEGORY                       ? BLOCK_NUMBERS
            : kind == PART_WORDS || kind == PART_ITEMS ? BLOCK_WORDS
@@ -50,30 +50,30 @@ typedef struct {
     Names names;
     size_t kept; /* so many have columns of their own; the rest share one more */
     size_t fill; /* the level that a gap takes in place of "", or NOT_FOUND */
-} Levels;
+} CategoryLevels;
 
 typedef struct {
     PartKind kind;
     size_t source;
     const char *name;
     size_t first, width; /* its columns in the layout */
-    Levels levels;
+    CategoryLevels levels;
     const Dictionary *words;
-} Part;
+} EncoderPart;
 
 /* What a number or date may be without a warning. */
 typedef struct {
     double low, high;
     bool allows_gaps;
-} Fences;
+} ValidRange;
 
 struct Encoder {
     Bundle *arrays;
     Schema *schema;
-    const Part *parts; /* numbers, then categories, then words */
+    const EncoderPart *parts; /* numbers, then categories, then words */
     size_t n_parts;
     const LevelIndex **levels_of_source; /* NULL for a column that is not a category */
-    Fences *fences;                      /* for each number */
+    ValidRange *valid_ranges;            /* for each number */
     Layout layout;
     Arena arena;
 };
@@ -105,16 +105,16 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap
                 Bundle *arrays, size_t part, Warnings *warnings, Error *err);
 
 /* `values` receives the name of each of the part's columns. */
-bool levels_open(const Bundle *arrays, size_t part, Arena *arena, Levels *out, Names *values,
-                 Error *err);
-bool levels_encode(const Part *part, const Column *cells, size_t rows, Arena *scratch,
+bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels *out,
+                 Names *values, Error *err);
+bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Error *err);
 
 /* Marks the columns that get a missing indicator. `gaps` counts those of each, and is 0 for one
  * that is not to be considered. */
 bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOptions *options,
                        bool *chosen, Error *err);
-bool indicator_encode(const Part *part, const Column *source, size_t rows, Arena *scratch,
+bool indicator_encode(const EncoderPart *part, const Column *source, size_t rows, Arena *scratch,
                       const uint32_t **out, Error *err);
 
 /* A spread that is mere rounding is none. */
@@ -124,12 +124,12 @@ static inline bool number_varies(Moments moments)
 }
 
 /* `rows` counts the training rows, with the gaps. */
-Fences fences_of(PartKind kind, Moments moments, size_t rows);
+ValidRange valid_range_of(PartKind kind, Moments moments, size_t rows);
 
 /* Each warns of the cells that are unlike any in training, once they are encoded. */
 void check_numbers(const Encoder *encoder, const Table *table, const Features *x,
                    Warnings *warnings);
-void check_levels(const Encoder *encoder, const Part *part, const Column *cells, size_t rows,
+void check_levels(const Encoder *encoder, const EncoderPart *part, const Column *cells, size_t rows,
                   const uint32_t *codes, Warnings *warnings);
 
 /* How many cells of a text column are worth handing to another thread. */

@@ -26,7 +26,7 @@ typedef struct {
     const Dictionary *vocabulary;
     uint32_t first_column;
     Buffer *list;
-} Listing;
+} CandidateList;
 
 static size_t first_text_part(const Encoder *encoder)
 {
@@ -35,14 +35,14 @@ static size_t first_text_part(const Encoder *encoder)
 
 static bool list_words(void *context, const Text *words, size_t count, Error *err)
 {
-    const Listing *listing = context;
+    const CandidateList *builder = context;
     uint32_t codes[WORD_BATCH];
-    dictionary_find_all(listing->vocabulary, words, count, codes);
+    dictionary_find_all(builder->vocabulary, words, count, codes);
     size_t known = 0;
     for (size_t i = 0; i < count; i++)
         if (codes[i] != NO_CODE)
-            codes[known++] = listing->first_column + codes[i];
-    return buffer_append(listing->list, codes, known * sizeof *codes, err);
+            codes[known++] = builder->first_column + codes[i];
+    return buffer_append(builder->list, codes, known * sizeof *codes, err);
 }
 
 /* The quick sort for short lists needs distinct keys, so each carries its place in the low bits. */
@@ -66,12 +66,12 @@ static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer 
     const Encoder *encoder = counting->encoder;
     size_t first_word = layout_first_word(&encoder->layout), before = list->length;
     for (size_t p = first_text_part(encoder); p < encoder->n_parts; p++) {
-        const Part *part = &encoder->parts[p];
+        const EncoderPart *part = &encoder->parts[p];
         const Column *cells = &counting->table->columns[part->source];
-        Listing listing = {part->words, (uint32_t)(part->first - first_word), list};
+        CandidateList builder = {part->words, (uint32_t)(part->first - first_word), list};
         if (cells->codes[row] != NO_CODE)
             TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_words,
-                            &listing, err));
+                            &builder, err));
     }
     size_t count = (list->length - before) / sizeof(uint32_t), distinct = 0;
     TRY(buffer_append(list, &(uint32_t){END_OF_ROW}, sizeof(uint32_t), err));

@@ -128,9 +128,9 @@ typedef struct {
     void *context;
     Text *words;
     size_t count;
-} Batch;
+} PredictJob;
 
-static inline bool add_word(Batch *batch, const char *start, const char *end, Error *err)
+static inline bool add_word(PredictJob *batch, const char *start, const char *end, Error *err)
 {
     if (batch->count == WORD_BATCH) {
         TRY(batch->visit(batch->context, batch->words, batch->count, err));
@@ -140,7 +140,7 @@ static inline bool add_word(Batch *batch, const char *start, const char *end, Er
     return true;
 }
 
-static bool add_pairs(Batch *batch, const char *start, const char *end, Error *err)
+static bool add_pairs(PredictJob *batch, const char *start, const char *end, Error *err)
 {
     const char *second = g_utf8_next_char(start);
     if (second == end)
@@ -167,7 +167,7 @@ static inline const char *run_end(const char *start, Glyph glyph)
 bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err)
 {
     Text words[WORD_BATCH];
-    Batch batch = {visit, context, words, 0};
+    PredictJob batch = {visit, context, words, 0};
     TRY(fold(text, scratch, err));
     for (const char *start = scratch->bytes, *end; *start; start = end) {
         Glyph glyph = glyph_at(start);

@@ -40,9 +40,9 @@ static bool has_one_peak_and_a_tail(const Partition *values)
  * feature's variance. */
 typedef struct {
     double linear, total;
-} Variation;
+} SumsOfSquares;
 
-static bool add_variation(const Partition *values, double *feature, size_t rows, Variation *sum,
+static bool add_variation(const Partition *values, double *feature, size_t rows, SumsOfSquares *sum,
                           Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -69,10 +69,10 @@ static bool add_variation(const Partition *values, double *feature, size_t rows,
 }
 
 /* NaN if no feature tells the values apart. */
-static bool find_linear_share(const Table *table, const Roles *roles, Sample sample,
+static bool find_linear_share(const Table *table, const ColumnRoles *roles, Sample sample,
                               const Partition *values, double *out, Error *err)
 {
-    Variation sum = {0};
+    SumsOfSquares sum = {0};
     for (size_t i = 0; i < MIN(roles->n_features, MAX_FEATURES); i++) {
         g_auto(Arena) arena = {0};
         const Column *column = &table->columns[roles->features[i]];
@@ -87,12 +87,12 @@ static bool find_linear_share(const Table *table, const Roles *roles, Sample sam
     return true;
 }
 
-bool counts_or_classes(const Table *table, const Roles *roles, CountsVerdict *out, Error *err)
+bool counts_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out, Error *err)
 {
     const Column *target = &table->columns[roles->target];
     bool named_class = name_suggests(target->name, HINT_CLASS);
     if (named_class || name_suggests(target->name, HINT_QUANTITY)) {
-        *out = (CountsVerdict){.counts = !named_class, .sure = named_class};
+        *out = (TaskGuess){.counts = !named_class, .sure = named_class};
         return true;
     }
 
@@ -104,7 +104,7 @@ bool counts_or_classes(const Table *table, const Roles *roles, CountsVerdict *ou
     TRY(numbers =
             arena_gather(&arena, target->numbers, sizeof *numbers, sample.rows, sample.count, err));
     TRY(partition_by_numbers(numbers, sample.count, &arena, &values, err));
-    *out = (CountsVerdict){.sure = true};
+    *out = (TaskGuess){.sure = true};
     if (values.count <= MAX_PLAIN_CLASSES)
         return true;
     TRY(find_linear_share(table, roles, sample, &values, &linear, err));
@@ -112,6 +112,6 @@ bool counts_or_classes(const Table *table, const Roles *roles, CountsVerdict *ou
     if (linear < UNORDERED)
         out->sure = !tails;
     else
-        *out = (CountsVerdict){.counts = tails || (linear > ORDERED && values.count > MAX_RATINGS)};
+        *out = (TaskGuess){.counts = tails || (linear > ORDERED && values.count > MAX_RATINGS)};
     return true;
 }

@@ -6,6 +6,6 @@
 typedef struct {
     bool counts;
     bool sure; /* the user need not be asked */
-} CountsVerdict;
+} TaskGuess;
 
-bool counts_or_classes(const Table *table, const Roles *roles, CountsVerdict *out, Error *err);
+bool counts_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out, Error *err);

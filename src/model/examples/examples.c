@@ -2,7 +2,7 @@
 
 #include "feature_choice.h"
 #include "fitd/table/target.h"
-#include "task.h"
+#include "task_choice.h"
 
 bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
                       Error *err)
@@ -24,7 +24,7 @@ bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *
     return table_take(table, rows, present, out, err);
 }
 
-static bool read_answers(Roles roles, Examples *out, Error *err)
+static bool read_answers(ColumnRoles roles, Examples *out, Error *err)
 {
     const Table *table = out->table;
     const Column *target = &table->columns[roles.target];
@@ -44,10 +44,10 @@ static bool read_answers(Roles roles, Examples *out, Error *err)
     return true;
 }
 
-bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
+bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Examples *out,
                  Warnings *warnings, Error *err)
 {
-    Roles roles;
+    ColumnRoles roles;
     TRY(roles_assign(recipe, table, &out->arena, &roles, warnings, err));
     if (roles.target != NOT_FOUND) {
         Table *labelled;

@@ -23,7 +23,7 @@ typedef struct {
 } Examples;
 
 /* Picks the columns and the task, and drops the rows with no target. `out` starts as {0}. */
-bool examples_of(const Recipe *recipe, const Table *table, Precedent live, Examples *out,
+bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Examples *out,
                  Warnings *warnings, Error *err);
 
 /* The table itself where every row has a target, or else a copy of those that do. */

@@ -30,7 +30,7 @@ static bool admit_identifier(const Table *table, size_t c, ColumnKind *kinds, Er
 }
 
 /* A lone feature that only its answers show to be an identifier is a table to look them up in. */
-static bool is_lookup(const Table *table, Roles roles, bool *out, Error *err)
+static bool is_lookup(const Table *table, ColumnRoles roles, bool *out, Error *err)
 {
     const Column *column = &table->columns[roles.features[0]];
     bool labels_rows;
@@ -40,7 +40,7 @@ static bool is_lookup(const Table *table, Roles roles, bool *out, Error *err)
 }
 
 /* Its remedy lists the usual features too, since `features` replaces them. */
-static void warn_of_identifier(const Table *table, Roles roles, const char *identifier,
+static void warn_of_identifier(const Table *table, ColumnRoles roles, const char *identifier,
                                Warnings *warnings)
 {
     Warning *warning = warn(
@@ -58,7 +58,7 @@ static void warn_of_identifier(const Table *table, Roles roles, const char *iden
             REMEDY(label, list_option("features", ((Names){names, roles.n_features + 1}))));
 }
 
-static bool drop_identifiers(const Table *table, ColumnKind *kinds, Roles *roles,
+static bool drop_identifiers(const Table *table, ColumnKind *kinds, ColumnRoles *roles,
                              Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -109,8 +109,8 @@ static bool review_unused_codes(const Table *table, const bool *is_feature, Colu
     return true;
 }
 
-bool features_choose(const Recipe *recipe, Roles roles, Examples *examples, Warnings *warnings,
-                     Error *err)
+bool features_choose(const Recipe *recipe, ColumnRoles roles, Examples *examples,
+                     Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Table *table = examples->table;

@@ -5,5 +5,5 @@
 #include "roles.h"
 
 /* Sets the `kinds` and `features` of examples that have their table and any answers. */
-bool features_choose(const Recipe *recipe, Roles roles, Examples *examples, Warnings *warnings,
-                     Error *err);
+bool features_choose(const Recipe *recipe, ColumnRoles roles, Examples *examples,
+                     Warnings *warnings, Error *err);

@@ -76,7 +76,7 @@ static bool find_time(const Table *table, const char *name, size_t *out, Error *
                 column->name);
 }
 
-bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles *out,
+bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, ColumnRoles *out,
                   Warnings *warnings, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
@@ -127,6 +127,6 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles 
              recipe->algorithm->name, table->columns[target].name);
         target = NOT_FOUND;
     }
-    *out = (Roles){target, time, group, features, count, listed};
+    *out = (ColumnRoles){target, time, group, features, count, listed};
     return true;
 }

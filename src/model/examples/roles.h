@@ -9,9 +9,9 @@ typedef struct {
     size_t *features;
     size_t n_features;
     bool listed; /* the request named the features; else they still include any identifiers */
-} Roles;
+} ColumnRoles;
 
-bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Roles *out,
+bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, ColumnRoles *out,
                   Warnings *warnings, Error *err);
 
 /* Whether a cell is not missing, and how many are, counted up to `cap`. */

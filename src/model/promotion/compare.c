@@ -19,230 +19,234 @@ enum { MIN_ROWS = 20 };
 typedef struct {
     const Training *training;
     const CrossValidation *validation;
-    Measure measure;
-    TrackRecord record; /* live's */
+    Metric metric;
+    RecordedScores record; /* live's */
     LiveEvaluation live;
     Progress progress;
     Arena *arena;
     Comparison *result;
-} Comparer;
+} PromotionTests;
 
 static void conclude(Comparison *result, Finding finding, Difference difference, size_t rows)
 {
     result->finding = finding;
-    result->metric = measure_names[difference.measure];
+    result->metric = metric_names[difference.metric];
     result->score = difference.score;
     result->reference = difference.reference;
     result->rows = rows;
 }
 
-static bool has_comparable_record(const Comparer *comparer)
+static bool has_comparable_record(const PromotionTests *tests)
 {
-    RecordedKind kind = comparer->training->track_record.kind;
-    if (comparer->record.kind == RECORDED_UNGROUPED)
-        return kind == RECORDED_SHUFFLED && !comparer->validation->splits.groups.of_row;
-    return kind == comparer->record.kind && kind != RECORDED_NOTHING;
+    ValidationKind kind = tests->training->recorded.kind;
+    if (tests->record.kind == RECORDED_UNGROUPED)
+        return kind == RECORDED_SHUFFLED && !tests->validation->splits.groups.of_row;
+    return kind == tests->record.kind && kind != RECORDED_NOTHING;
 }
 
-static Difference from_record(const Comparer *comparer, Measure measure, Scores scores,
+static Difference from_record(const PromotionTests *tests, Metric metric, Scores scores,
                               Scores errors)
 {
-    const TrackRecord *own = &comparer->training->track_record, *record = &comparer->record;
-    double error = record->bar.errors.of[measure];
+    const RecordedScores *own = &tests->training->recorded, *record = &tests->record;
+    double error = record->bar.errors.of[metric];
     if (isnan(error))
-        error = own->bar.errors.of[measure] * sqrt((double)own->rows / (double)record->rows);
-    return (Difference){measure, scores.of[measure], record->bar.scores.of[measure],
-                        hypot(errors.of[measure], error)};
+        error = own->bar.errors.of[metric] * sqrt((double)own->rows / (double)record->rows);
+    return (Difference){metric, scores.of[metric], record->bar.scores.of[metric],
+                        hypot(errors.of[metric], error)};
 }
 
 /* R2 falls when the targets only spread less, and errors grow when they only spread more. So a
  * regression must be worse in both ways. */
-static bool is_below_record(const Comparer *comparer, Scores scores, Scores errors)
+static bool is_below_record(const PromotionTests *tests, Scores scores, Scores errors)
 {
-    const Scores *baseline = is_validated(comparer->validation)
-                                 ? &comparer->validation->baseline_scores
-                                 : &comparer->record.bar.scores;
-    Measure first = comparer->measure, second = first;
-    if (!task_properties[measure_task(first)].has_classes)
-        second = first == MEASURE_R2 ? MEASURE_RMSE : MEASURE_R2;
-    return is_clearly_worse(from_record(comparer, first, scores, errors), baseline->of[first]) &&
-           is_clearly_worse(from_record(comparer, second, scores, errors), baseline->of[second]);
+    const Scores *baseline = is_validated(tests->validation) ? &tests->validation->baseline_scores
+                                                             : &tests->record.bar.scores;
+    Metric first = tests->metric, second = first;
+    if (!task_properties[metric_task(first)].has_classes)
+        second = first == METRIC_R2 ? METRIC_RMSE : METRIC_R2;
+    return is_clearly_worse(from_record(tests, first, scores, errors), baseline->of[first]) &&
+           is_clearly_worse(from_record(tests, second, scores, errors), baseline->of[second]);
 }
 
-static void test_record(const Comparer *comparer)
+static void test_record(const PromotionTests *tests)
 {
-    const TrackRecord *own = &comparer->training->track_record;
-    Difference change = from_record(comparer, comparer->measure, own->bar.scores, own->bar.errors);
-    Measure measure = change.measure;
+    const RecordedScores *own = &tests->training->recorded;
+    Difference change = from_record(tests, tests->metric, own->bar.scores, own->bar.errors);
+    Metric metric = change.metric;
     if (isnan(change.reference))
         return;
-    if (is_below_record(comparer, own->bar.scores, own->bar.errors)) {
-        conclude(comparer->result, FOUND_BELOW_RECORD, change, 0);
+    if (is_below_record(tests, own->bar.scores, own->bar.errors)) {
+        conclude(tests->result, FOUND_BELOW_RECORD, change, 0);
         return;
     }
-    change.reference = comparer->record.scores.of[measure];
-    bool lower = loss_of(measure, change.score) > loss_of(measure, change.reference);
-    conclude(comparer->result,
-             lower && comparer->live.same_rows ? FOUND_SLIGHTLY_WORSE : FOUND_NO_WORSE, change, 0);
+    change.reference = tests->record.scores.of[metric];
+    bool lower = loss_of(metric, change.score) > loss_of(metric, change.reference);
+    conclude(tests->result, lower && tests->live.same_rows ? FOUND_SLIGHTLY_WORSE : FOUND_NO_WORSE,
+             change, 0);
 }
 
 /* The two versions' predictions for rows that neither was trained on. */
 typedef struct {
-    Scorecard fresh, live;
+    LabelledPredictions fresh, live;
     const uint32_t *groups;
-} Pair;
+} PairedPredictions;
 
-static bool pair_up(const Comparer *comparer, bool whole_groups, Pair *out, Error *err)
+static bool pair_up(const PromotionTests *tests, bool whole_groups, PairedPredictions *out,
+                    Error *err)
 {
-    const CrossValidation *validation = comparer->validation;
-    const LiveScores *unseen = &comparer->live.unseen;
-    Arena *arena = comparer->arena;
+    const CrossValidation *validation = tests->validation;
+    const LivePredictions *unseen = &tests->live.unseen;
+    Arena *arena = tests->arena;
     uint32_t *places, *ours, *theirs;
     size_t count = 0;
-    *out = (Pair){0};
-    TRY(scored_places(validation, comparer->training->rows, arena, &places, err));
-    TRY(ARENA_NEW(arena, ours, unseen->card.rows, err));
-    TRY(ARENA_NEW(arena, theirs, unseen->card.rows, err));
-    for (uint32_t i = 0; i < unseen->card.rows; i++) {
+    *out = (PairedPredictions){0};
+    TRY(scored_places(validation, tests->training->rows, arena, &places, err));
+    TRY(ARENA_NEW(arena, ours, unseen->predictions.rows, err));
+    TRY(ARENA_NEW(arena, theirs, unseen->predictions.rows, err));
+    for (uint32_t i = 0; i < unseen->predictions.rows; i++) {
         ours[count] = places[unseen->rows[i]];
         theirs[count] = i;
-        count += ours[count] != NO_CODE &&
-                 (!whole_groups || comparer->live.in_new_group[unseen->rows[i]]);
+        count +=
+            ours[count] != NO_CODE && (!whole_groups || tests->live.in_new_group[unseen->rows[i]]);
     }
     if (count < MIN_ROWS)
         return true;
     if (validation->groups)
         TRY(out->groups = arena_gather(arena, validation->groups, sizeof *ours, ours, count, err));
-    return scorecards_pair(&validation->held_out, ours, &unseen->card, theirs, count, arena,
-                           &out->fresh, &out->live, err);
+    return predictions_pair(&validation->held_out, ours, &unseen->predictions, theirs, count, arena,
+                            &out->fresh, &out->live, err);
 }
 
 /* A few rows can agree by luck, so their error is at least the whole table's, scaled to them.
  * Unlucky rows stay new for as long as they hold versions back, so this test asks for more
  * evidence. */
-static bool test_new_rows(const Comparer *comparer, const Pair *pair, Error *err)
+static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *pair, Error *err)
 {
     Scores scores, errors;
-    double scale = sqrt((double)comparer->validation->held_out.rows / (double)pair->fresh.rows);
+    double scale = sqrt((double)tests->validation->held_out.rows / (double)pair->fresh.rows);
     TRY(scores_of(&pair->fresh, true, &scores, err));
-    TRY(standard_errors(&pair->fresh, NULL, pair->groups, comparer->progress, &errors, err));
-    for (Measure measure = 0; measure < MEASURES; measure++)
-        errors.of[measure] =
-            MORE_EVIDENCE * fmax(errors.of[measure],
-                                 scale * comparer->training->track_record.bar.errors.of[measure]);
-    if (is_below_record(comparer, scores, errors))
-        conclude(comparer->result, FOUND_NEW_ROWS_BELOW_RECORD,
-                 from_record(comparer, comparer->measure, scores, errors), pair->fresh.rows);
+    TRY(standard_errors(&pair->fresh, NULL, pair->groups, tests->progress, &errors, err));
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        errors.of[metric] =
+            MORE_EVIDENCE *
+            fmax(errors.of[metric], scale * tests->training->recorded.bar.errors.of[metric]);
+    if (is_below_record(tests, scores, errors))
+        conclude(tests->result, FOUND_NEW_ROWS_BELOW_RECORD,
+                 from_record(tests, tests->metric, scores, errors), pair->fresh.rows);
     return true;
 }
 
 /* Gives the predictions the shift and the positive scale that suit the targets best, so that only
  * their order is judged. */
-static void recalibrate(Scorecard *card)
+static void recalibrate(LabelledPredictions *predictions)
 {
-    double *values = card->predicted.values, covariance = 0;
-    Moments x = moments_of(values, card->rows), y = moments_of(card->targets, card->rows);
-    for (size_t row = 0; row < card->rows; row++)
-        covariance += (values[row] - x.mean) * (card->targets[row] - y.mean) / (double)card->rows;
+    double *values = predictions->predicted.values, covariance = 0;
+    Moments x = moments_of(values, predictions->rows),
+            y = moments_of(predictions->targets, predictions->rows);
+    for (size_t row = 0; row < predictions->rows; row++)
+        covariance += (values[row] - x.mean) * (predictions->targets[row] - y.mean) /
+                      (double)predictions->rows;
     double slope = fmax(covariance / (x.deviation * x.deviation), 0);
-    for (size_t row = 0; row < card->rows; row++)
+    for (size_t row = 0; row < predictions->rows; row++)
         values[row] = y.mean + slope * (values[row] - x.mean);
 }
 
 /* Noise in the labels leaves the best order of the rows as it was, so a version that orders the new
  * rows clearly better than live has learnt a real change. That does not hold among several classes,
  * where noise can favour one. In a series, a change of level is real too. */
-static bool test_changed_world(const Comparer *comparer, Pair *pair, Error *err)
+static bool test_concept_drift(const PromotionTests *tests, PairedPredictions *pair, Error *err)
 {
-    const Scorecard *card = &pair->live;
-    bool series = training_is_series(comparer->training);
-    if (card->labels ? card->outputs > 2 : moments_of(card->targets, card->rows).deviation == 0)
+    const LabelledPredictions *predictions = &pair->live;
+    bool series = training_is_series(tests->training);
+    if (predictions->labels ? predictions->outputs > 2
+                            : moments_of(predictions->targets, predictions->rows).deviation == 0)
         return true;
-    if (card->targets && !series)
+    if (predictions->targets && !series)
         recalibrate(&pair->live);
     Difference order;
-    TRY(difference_of(&pair->fresh, card, pair->groups, card->targets ? MEASURE_R2 : MEASURE_AUC,
-                      comparer->progress, &order, err));
+    TRY(difference_of(&pair->fresh, predictions, pair->groups,
+                      predictions->targets ? METRIC_R2 : METRIC_AUC, tests->progress, &order, err));
     Difference over_chance = order;
-    over_chance.reference = card->targets ? 0 : 0.5;
+    over_chance.reference = predictions->targets ? 0 : 0.5;
     if (is_clearly_better(order) && (series || is_clearly_better(over_chance)))
-        conclude(comparer->result, FOUND_CHANGED_WORLD, order, pair->fresh.rows);
+        conclude(tests->result, FOUND_CONCEPT_DRIFT, order, pair->fresh.rows);
     return true;
 }
 
-static bool test_against_live(const Comparer *comparer, Error *err)
+static bool test_against_live(const PromotionTests *tests, Error *err)
 {
-    Pair pair;
+    PairedPredictions pair;
     Difference lead;
-    TRY(pair_up(comparer, true, &pair, err));
+    TRY(pair_up(tests, true, &pair, err));
     if (pair.fresh.rows == 0 || pair.fresh.by_time) /* live may know later rows than a split does */
         return true;
-    TRY(difference_of(&pair.fresh, &pair.live, pair.groups, comparer->measure, comparer->progress,
-                      &lead, err));
-    if (is_clearly_worse(lead, comparer->validation->baseline_scores.of[comparer->measure]))
-        conclude(comparer->result, FOUND_WORSE_ON_NEW_ROWS, lead, pair.fresh.rows);
+    TRY(difference_of(&pair.fresh, &pair.live, pair.groups, tests->metric, tests->progress, &lead,
+                      err));
+    if (is_clearly_worse(lead, tests->validation->baseline_scores.of[tests->metric]))
+        conclude(tests->result, FOUND_WORSE_ON_NEW_ROWS, lead, pair.fresh.rows);
     return true;
 }
 
-static bool test_scores(const Comparer *comparer, Error *err)
+static bool test_scores(const PromotionTests *tests, Error *err)
 {
-    const Finding *finding = &comparer->result->finding;
-    if (!has_comparable_record(comparer))
-        return !comparer->live.extends || test_against_live(comparer, err);
-    Pair pair;
-    TRY(pair_up(comparer, false, &pair, err));
-    test_record(comparer);
-    comparer->result->shuffled =
-        comparer->training->scoring.validation.splits.method != comparer->validation->splits.method;
+    const Finding *finding = &tests->result->finding;
+    if (!has_comparable_record(tests))
+        return !tests->live.extends || test_against_live(tests, err);
+    PairedPredictions pair;
+    TRY(pair_up(tests, false, &pair, err));
+    test_record(tests);
+    tests->result->shuffled =
+        tests->training->selection.validation.splits.method != tests->validation->splits.method;
     if (pair.fresh.rows == 0)
         return true;
     if (*finding != FOUND_BELOW_RECORD)
-        TRY(test_new_rows(comparer, &pair, err));
+        TRY(test_new_rows(tests, &pair, err));
     return (*finding != FOUND_BELOW_RECORD && *finding != FOUND_NEW_ROWS_BELOW_RECORD) ||
-           test_changed_world(comparer, &pair, err);
+           test_concept_drift(tests, &pair, err);
 }
 
 /* A version with no score of its own must at least be of rows on which live does as it used to. */
-static bool test_unvalidated(const Comparer *comparer, Error *err)
+static bool test_unvalidated(const PromotionTests *tests, Error *err)
 {
-    const LiveEvaluation *live = &comparer->live;
-    const Scorecard *card =
-        live->unseen.card.rows >= MIN_ROWS ? &live->unseen.card : &live->seen.card;
+    const LiveEvaluation *live = &tests->live;
+    const LabelledPredictions *predictions = live->unseen.predictions.rows >= MIN_ROWS
+                                                 ? &live->unseen.predictions
+                                                 : &live->seen.predictions;
     Scores scores, errors;
-    if (comparer->record.kind == RECORDED_NOTHING)
+    if (tests->record.kind == RECORDED_NOTHING)
         return true;
-    if (comparer->training->request->validation.method != VALIDATE_NONE) {
-        comparer->result->finding = FOUND_NO_SCORE;
+    if (tests->training->request->validation.method != VALIDATE_NONE) {
+        tests->result->finding = FOUND_NO_SCORE;
         return true;
     }
-    if (card->rows < MIN_ROWS || live->unreadable)
+    if (predictions->rows < MIN_ROWS || live->unreadable)
         return true;
-    TRY(scores_of(card, true, &scores, err));
-    TRY(standard_errors(card, NULL, NULL, comparer->progress, &errors, err));
-    if (is_below_record(comparer, scores, errors))
-        comparer->result->finding = FOUND_NO_SCORE;
+    TRY(scores_of(predictions, true, &scores, err));
+    TRY(standard_errors(predictions, NULL, NULL, tests->progress, &errors, err));
+    if (is_below_record(tests, scores, errors))
+        tests->result->finding = FOUND_NO_SCORE;
     return true;
 }
 
 /* Or else a few bad rows a night would lower the bar in steps that are each too small to see. */
-static void keep_the_higher_bar(const Comparer *comparer, TrackRecord *own)
+static void keep_the_higher_bar(const PromotionTests *tests, RecordedScores *own)
 {
-    const TrackRecord *record = &comparer->record;
-    Measure measure = comparer->measure;
-    if (comparer->result->finding == FOUND_NO_WORSE && comparer->live.extends &&
+    const RecordedScores *record = &tests->record;
+    Metric metric = tests->metric;
+    if (tests->result->finding == FOUND_NO_WORSE && tests->live.extends &&
         record->kind == own->kind &&
-        loss_of(measure, record->bar.scores.of[measure]) <
-            loss_of(measure, own->bar.scores.of[measure]))
+        loss_of(metric, record->bar.scores.of[metric]) <
+            loss_of(metric, own->bar.scores.of[metric]))
         own->bar = record->bar;
 }
 
-static bool drops_a_leak(const Comparer *comparer)
+static bool drops_a_leak(const PromotionTests *tests)
 {
     Error absent;
     size_t index;
-    for (size_t i = 0; i < comparer->record.leaks.count; i++)
-        if (!table_find(comparer->training->examples.features, comparer->record.leaks.items[i],
-                        NULL, &index, &absent))
+    for (size_t i = 0; i < tests->record.leaks.count; i++)
+        if (!table_find(tests->training->examples.features, tests->record.leaks.items[i], NULL,
+                        &index, &absent))
             return true;
     return false;
 }
@@ -251,33 +255,32 @@ bool training_compare(Training *training, const Model *live, Progress progress, 
                       Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Scoring *scoring = &training->scoring;
-    Comparer comparer = {
-        training,        &scoring->first, scoring->measures.testing, .progress = progress,
+    const ModelSelection *selection = &training->selection;
+    PromotionTests tests = {
+        training,        &selection->first, selection->metrics.comparison, .progress = progress,
         .arena = &arena, .result = out};
-    bool validated = is_validated(&scoring->validation);
+    bool validated = is_validated(&selection->validation);
     *out = (Comparison){FOUND_NOTHING};
-    if (validated && !is_clearly_better(scoring->over_baseline)) {
-        conclude(out, FOUND_NO_SIGNAL, scoring->over_baseline, 0);
+    if (validated && !is_clearly_better(selection->over_baseline)) {
+        conclude(out, FOUND_NO_SIGNAL, selection->over_baseline, 0);
         return true;
     }
     if (!live || !model_shares_target(live, &training->examples))
         return true;
-    if (!track_record_load(live->record, &arena, &comparer.record, err))
+    if (!recorded_scores_load(live->record, &arena, &tests.record, err))
         return !error_is_transient(err);
 
-    TRY(live_evaluate(training, live, &comparer.record, progress, &arena, &comparer.live, err));
-    TRY(labels_check(training, live, &comparer.record, &comparer.live, out, err));
+    TRY(live_evaluate(training, live, &tests.record, progress, &arena, &tests.live, err));
+    TRY(labels_check(training, live, &tests.record, &tests.live, out, err));
     if (out->finding != FOUND_NOTHING)
         return true;
-    if (validated && drops_a_leak(&comparer)) {
-        conclude(out, FOUND_LEAK_REMOVED, scoring->over_baseline, 0);
+    if (validated && drops_a_leak(&tests)) {
+        conclude(out, FOUND_LEAK_REMOVED, selection->over_baseline, 0);
         return true;
     }
-    TRY(is_validated(comparer.validation) ? test_scores(&comparer, err)
-                                          : test_unvalidated(&comparer, err));
-    keep_the_higher_bar(&comparer, &training->track_record);
-    if (comparer.live.unreadable && out->finding < FOUND_INCOMPARABLE)
-        *out = (Comparison){FOUND_INCOMPARABLE, .error = *comparer.live.unreadable};
+    TRY(is_validated(tests.validation) ? test_scores(&tests, err) : test_unvalidated(&tests, err));
+    keep_the_higher_bar(&tests, &training->recorded);
+    if (tests.live.unreadable && out->finding < FOUND_INCOMPARABLE)
+        *out = (Comparison){FOUND_INCOMPARABLE, .error = *tests.live.unreadable};
     return true;
 }

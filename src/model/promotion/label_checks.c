@@ -19,7 +19,7 @@ enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
 typedef struct {
     const Training *training;
     const Model *live;
-    const TrackRecord *record;
+    const RecordedScores *record;
     Comparison *result;
 } LabelCheck;
 
@@ -34,15 +34,17 @@ static void conclude(Comparison *result, Finding finding, double score, double r
 
 /* Of live's squared error less `usual` times the baseline's, averaged over the rows. Rows that are
  * all of one class hardly vary, so it is at least what labels drawn from the prior would give. */
-static double error_of_excess(const Scorecard *card, const Scorecard *baseline, double usual,
-                              double mean)
+static double error_of_excess(const LabelledPredictions *predictions,
+                              const LabelledPredictions *baseline, double usual, double mean)
 {
-    double observed = 0, by_chance = 0, rows = (double)card->rows;
-    for (size_t row = 0; row < card->rows; row++) {
-        observed += pow(squared_error(card, row) - usual * squared_error(baseline, row) - mean, 2);
+    double observed = 0, by_chance = 0, rows = (double)predictions->rows;
+    for (size_t row = 0; row < predictions->rows; row++) {
+        observed +=
+            pow(squared_error(predictions, row) - usual * squared_error(baseline, row) - mean, 2);
         double expected = 0, square = 0;
-        for (uint32_t c = 0; card->labels && c < card->outputs; c++) {
-            double excess = brier_score(card, row, c) - usual * brier_score(baseline, row, c);
+        for (uint32_t c = 0; predictions->labels && c < predictions->outputs; c++) {
+            double excess =
+                brier_score(predictions, row, c) - usual * brier_score(baseline, row, c);
             expected += baseline->predicted.values[c] * excess;
             square += baseline->predicted.values[c] * excess * excess;
         }
@@ -52,22 +54,23 @@ static double error_of_excess(const Scorecard *card, const Scorecard *baseline, 
 }
 
 /* The level of a series may move anywhere, so on its later rows only another scale tells. */
-static bool check_errors(const LabelCheck *check, const Scorecard *card, bool may_move, Error *err)
+static bool check_errors(const LabelCheck *check, const LabelledPredictions *predictions,
+                         bool may_move, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Scorecard baseline = *card;
-    TRY(scorecard_make_room(&baseline, card->outputs, &arena, err));
-    scorecard_guess(&baseline, (Rows){0, card->rows}, check->training->model->prior);
+    LabelledPredictions baseline = *predictions;
+    TRY(predictions_make_room(&baseline, predictions->outputs, &arena, err));
+    predictions_guess(&baseline, (Rows){0, predictions->rows}, check->training->model->prior);
 
-    double error = mean_squared_error(card), guessing = mean_squared_error(&baseline);
+    double error = mean_squared_error(predictions), guessing = mean_squared_error(&baseline);
     double usual = fmax(check->record->error_ratio, 1), excess = error - usual * guessing;
     bool far_wrong = !may_move && error > FAR_MORE_WRONG * usual * guessing &&
-                     is_significant(excess, error_of_excess(card, &baseline, usual, excess));
+                     is_significant(excess, error_of_excess(predictions, &baseline, usual, excess));
     bool rescaled =
         may_move && error > guessing && error > ANOTHER_SCALE * check->record->squared_error;
     if (far_wrong || rescaled) {
-        conclude(check->result, FOUND_CHANGED_LABELS, error, guessing, card->rows);
-        check->result->metric = card->labels ? "Brier score" : "mean squared error";
+        conclude(check->result, FOUND_CHANGED_LABELS, error, guessing, predictions->rows);
+        check->result->metric = predictions->labels ? "Brier score" : "mean squared error";
     }
     return true;
 }
@@ -75,17 +78,18 @@ static bool check_errors(const LabelCheck *check, const Scorecard *card, bool ma
 /* Of how much more live gives to a row's own class than to one other class. */
 typedef struct {
     double sum, squares;
-} Margin;
+} MarginSums;
 
-static bool sum_margins(const Scorecard *card, Arena *arena, Margin **out, Error *err)
+static bool sum_margins(const LabelledPredictions *predictions, Arena *arena, MarginSums **out,
+                        Error *err)
 {
-    size_t n_classes = card->outputs;
+    size_t n_classes = predictions->outputs;
     TRY(ARENA_NEW(arena, *out, n_classes * n_classes, err));
-    for (size_t row = 0; row < card->rows; row++) {
-        const double *values = card->predicted.values + row * n_classes;
-        Margin *margins = *out + card->labels[row] * n_classes;
+    for (size_t row = 0; row < predictions->rows; row++) {
+        const double *values = predictions->predicted.values + row * n_classes;
+        MarginSums *margins = *out + predictions->labels[row] * n_classes;
         for (size_t other = 0; other < n_classes; other++) {
-            double margin = values[card->labels[row]] - values[other];
+            double margin = values[predictions->labels[row]] - values[other];
             margins[other].sum += margin;
             margins[other].squares += margin * margin;
         }
@@ -95,23 +99,23 @@ static bool sum_margins(const Scorecard *card, Arena *arena, Margin **out, Error
 
 /* A weak model is never far wrong, nor is one with many classes when two are swapped. But any model
  * favours a over b more on the rows of a than on those of b, unless it has them backwards. */
-static bool check_pairs(const LabelCheck *check, const Scorecard *card, Error *err)
+static bool check_pairs(const LabelCheck *check, const LabelledPredictions *predictions, Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t n_classes = card->outputs;
-    Tally tallies[MAX_CLASSES];
-    Margin *margins;
-    tally_classes(card, tallies);
-    TRY(sum_margins(card, &arena, &margins, err));
+    size_t n_classes = predictions->outputs;
+    ClassCounts class_counts[MAX_CLASSES];
+    MarginSums *margins;
+    count_by_class(predictions, class_counts);
+    TRY(sum_margins(predictions, &arena, &margins, err));
 
     /* The worst of m pairs is about sqrt(2 ln m) standard errors by chance alone. */
     double luck = sqrt(2 * log((double)(n_classes * (n_classes - 1)) / 2));
     for (size_t a = 0; a < n_classes; a++) {
         for (size_t b = a + 1; b < n_classes; b++) {
-            double rows_a = tallies[a].actual, rows_b = tallies[b].actual;
+            double rows_a = class_counts[a].actual, rows_b = class_counts[b].actual;
             if (fmin(rows_a, rows_b) < MIN_CLASS_ROWS)
                 continue;
-            Margin of_a = margins[a * n_classes + b], of_b = margins[b * n_classes + a];
+            MarginSums of_a = margins[a * n_classes + b], of_b = margins[b * n_classes + a];
             double mean_a = of_a.sum / rows_a, mean_b = of_b.sum / rows_b;
             double within = of_a.squares - of_a.sum * mean_a + of_b.squares - of_b.sum * mean_b;
             double error =
@@ -128,41 +132,43 @@ static bool check_pairs(const LabelCheck *check, const Scorecard *card, Error *e
 
 /* Where the other classes are rare, losing most of them hardly moves a squared error. Their rows
  * are a Poisson count, of the mean that live's training rows or its own probabilities give. */
-static void check_shares(const LabelCheck *check, const Scorecard *card)
+static void check_shares(const LabelCheck *check, const LabelledPredictions *predictions)
 {
     const Model *live = check->live;
     uint32_t commonest = index_of_largest(live->prior, live->classes.names.count);
-    size_t label = classes_find(card->classes, live->classes.names.items[commonest]);
+    size_t label = classes_find(predictions->classes, live->classes.names.items[commonest]);
     if (label == NOT_FOUND)
         return;
-    double others = 0, foreseen = 0, expected = (1 - live->prior[commonest]) * (double)card->rows;
-    for (size_t row = 0; row < card->rows; row++) {
-        others += card->labels[row] != label;
-        foreseen += 1 - card->predicted.values[row * card->outputs + label];
+    double others = 0, foreseen = 0,
+           expected = (1 - live->prior[commonest]) * (double)predictions->rows;
+    for (size_t row = 0; row < predictions->rows; row++) {
+        others += predictions->labels[row] != label;
+        foreseen += 1 - predictions->predicted.values[row * predictions->outputs + label];
     }
-    if (card->value_kind == VALUES_PROBABILITIES)
+    if (predictions->value_kind == VALUES_PROBABILITIES)
         expected = fmin(expected, foreseen);
     double deviance = 2 * (expected - others + (others > 0 ? others * log(others / expected) : 0));
     if (others < COLLAPSED * expected && deviance > SURE_DEVIANCE)
-        conclude(check->result, FOUND_ONE_CLASS, others, expected, card->rows);
+        conclude(check->result, FOUND_ONE_CLASS, others, expected, predictions->rows);
 }
 
-static bool check_rows(const LabelCheck *check, const Scorecard *card, bool are_new, Error *err)
+static bool check_rows(const LabelCheck *check, const LabelledPredictions *predictions,
+                       bool are_new, Error *err)
 {
-    if (card->rows < MIN_ROWS || check->result->finding != FOUND_NOTHING)
+    if (predictions->rows < MIN_ROWS || check->result->finding != FOUND_NOTHING)
         return true;
-    TRY(check_errors(check, card, are_new && training_is_series(check->training), err));
-    if (card->labels && check->result->finding == FOUND_NOTHING)
-        TRY(check_pairs(check, card, err));
-    if (card->labels && are_new && check->result->finding == FOUND_NOTHING)
-        check_shares(check, card);
+    TRY(check_errors(check, predictions, are_new && training_is_series(check->training), err));
+    if (predictions->labels && check->result->finding == FOUND_NOTHING)
+        TRY(check_pairs(check, predictions, err));
+    if (predictions->labels && are_new && check->result->finding == FOUND_NOTHING)
+        check_shares(check, predictions);
     return true;
 }
 
-bool labels_check(const Training *training, const Model *live, const TrackRecord *record,
+bool labels_check(const Training *training, const Model *live, const RecordedScores *record,
                   const LiveEvaluation *evaluation, Comparison *out, Error *err)
 {
     const LabelCheck check = {training, live, record, out};
-    return check_rows(&check, &evaluation->unseen.card, true, err) &&
-           check_rows(&check, &evaluation->seen.card, false, err);
+    return check_rows(&check, &evaluation->unseen.predictions, true, err) &&
+           check_rows(&check, &evaluation->seen.predictions, false, err);
 }

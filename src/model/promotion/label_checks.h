@@ -1,8 +1,8 @@
 /* Whether the labels of a new table mean what they meant to the live version. */
 #pragma once
 
-#include "live_scores.h"
+#include "live_predictions.h"
 
 /* Sets the finding if they do not, and otherwise leaves `out` alone. */
-bool labels_check(const Training *training, const Model *live, const TrackRecord *record,
+bool labels_check(const Training *training, const Model *live, const RecordedScores *record,
                   const LiveEvaluation *evaluation, Comparison *out, Error *err);

@@ -16,12 +16,12 @@
 /* Where many scores tie at the cutoff, as a tree's do, only some rows may take in the tie. */
 typedef struct {
     double score;
-    uint32_t last_lot; /* that takes it in */
-    double below;      /* the next lower score; the same if there is none */
+    uint32_t max_tie_breaker; /* that takes it in */
+    double below;             /* the next lower score; the same if there is none */
 } Cutoff;
 
-/* Without `lots`, those of a tie are taken to be evenly spread. */
-static Cutoff cutoff_at(const double *scores, const uint32_t *lots, size_t count, size_t at)
+/* Without `tie_breakers`, those of a tie are taken to be evenly spread. */
+static Cutoff cutoff_at(const double *scores, const uint32_t *tie_breakers, size_t count, size_t at)
 {
     size_t first = at, end = at + 1;
     while (first > 0 && scores[first - 1] == scores[at])
@@ -30,7 +30,8 @@ static Cutoff cutoff_at(const double *scores, const uint32_t *lots, size_t count
         end++;
     Cutoff cutoff = {scores[at], UINT32_MAX, scores[first > 0 ? first - 1 : at]};
     if ((double)(end - at - 1) > HARMLESS_EXCESS * (double)count)
-        cutoff.last_lot = lots ? lots[at] : UINT32_MAX / (end - first) * (at + 1 - first);
+        cutoff.max_tie_breaker =
+            tie_breakers ? tie_breakers[at] : UINT32_MAX / (end - first) * (at + 1 - first);
     return cutoff;
 }
 
@@ -38,7 +39,7 @@ static Cutoff cutoff_at(const double *scores, const uint32_t *lots, size_t count
 static Cutoff widest(Cutoff a, Cutoff b)
 {
     if (a.score == b.score)
-        return (Cutoff){a.score, MAX(a.last_lot, b.last_lot), fmax(a.below, b.below)};
+        return (Cutoff){a.score, MAX(a.max_tie_breaker, b.max_tie_breaker), fmax(a.below, b.below)};
     Cutoff wider = a.score > b.score ? a : b;
     wider.below = fmax(wider.below, fmin(a.score, b.score));
     return wider;
@@ -46,27 +47,27 @@ static Cutoff widest(Cutoff a, Cutoff b)
 
 static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error *err)
 {
-    const Calibration *calibration = &model->calibration;
+    const ConformalScores *conformal = &model->conformal;
     if (!model_target(model))
         return fail(err, ERR_INVALID, "coverage",
                     "coverage applies only to a model with a target; leave it out");
     if (!(coverage > 0 && coverage < 1))
         return fail(err, ERR_INVALID, "coverage",
                     "coverage must be above 0 and below 1; for 90%%, send coverage=0.9");
-    if (calibration->rows == 0)
+    if (conformal->rows == 0)
         return fail(err, ERR_INVALID, "coverage",
                     "coverage is worked out from validation, and this version was not validated; "
                     "train it again with validation on, and with enough rows to set some aside");
-    double rank = fmax(1, ceil((double)(calibration->rows + 1) * coverage - ROUNDING_SLACK));
-    if (rank > (double)calibration->rows)
+    double rank = fmax(1, ceil((double)(conformal->rows + 1) * coverage - ROUNDING_SLACK));
+    if (rank > (double)conformal->rows)
         return fail(err, ERR_INVALID, "coverage",
                     "this coverage needs %.0f validated rows, and the version has %zu; ask for "
                     "less, or train on more rows",
-                    ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), calibration->rows);
-    size_t count = calibration->count, at = ((size_t)rank - 1) * count / calibration->rows;
-    *out = cutoff_at(calibration->held_out, NULL, count, at);
-    if (calibration->fitted)
-        *out = widest(*out, cutoff_at(calibration->fitted, calibration->lots, count, at));
+                    ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), conformal->rows);
+    size_t count = conformal->count, at = ((size_t)rank - 1) * count / conformal->rows;
+    *out = cutoff_at(conformal->held_out, NULL, count, at);
+    if (conformal->fitted)
+        *out = widest(*out, cutoff_at(conformal->fitted, conformal->tie_breakers, count, at));
     return true;
 }
 
@@ -96,8 +97,8 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
         Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
         const double *values = prediction->outputs.values + row * outputs;
         double *cover = prediction->cover + row * width;
-        bool takes_ties =
-            cutoff.last_lot == UINT32_MAX || lot_of(&prediction->x, row) <= cutoff.last_lot;
+        bool takes_ties = cutoff.max_tie_breaker == UINT32_MAX ||
+                          tie_breaker_of(&prediction->x, row) <= cutoff.max_tie_breaker;
         if (n_classes == 0) {
             double reach = takes_ties ? cutoff.score : cutoff.below;
             cover[0] = values[0] - reach;

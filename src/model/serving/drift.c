@@ -13,8 +13,8 @@ enum { ROW_MICROSECONDS = 10 };
 
 typedef _Atomic uint16_t Counter;
 
-struct Watch {
-    const Histogram *histograms;
+struct DriftWindow {
+    const FeatureHistogram *histograms;
     size_t width;
     Counter *counts; /* by bucket, column and bin */
 
@@ -25,14 +25,15 @@ struct Watch {
     _Atomic int64_t next_due;
 };
 
-bool watch_open(const Histogram *histograms, size_t width, Arena *arena, Watch **out, Error *err)
+bool drift_window_open(const FeatureHistogram *histograms, size_t width, Arena *arena,
+                       DriftWindow **out, Error *err)
 {
-    Watch *watch;
-    TRY(ARENA_NEW(arena, watch, 1, err));
-    watch->width = width;
-    watch->histograms = histograms;
-    TRY(ARENA_NEW(arena, watch->counts, watch->width * BUCKETS * BINS, err));
-    *out = watch;
+    DriftWindow *window;
+    TRY(ARENA_NEW(arena, window, 1, err));
+    window->width = width;
+    window->histograms = histograms;
+    TRY(ARENA_NEW(arena, window->counts, window->width * BUCKETS * BINS, err));
+    *out = window;
     return true;
 }
 
@@ -46,67 +47,67 @@ static void set_count(Counter *counter, unsigned count)
     atomic_store_explicit(counter, (uint16_t)count, memory_order_relaxed);
 }
 
-static void count_rows(const Watch *watch, Counter *bucket, const Column *columns,
+static void count_rows(const DriftWindow *window, Counter *bucket, const Column *columns,
                        const uint32_t *rows, size_t count)
 {
-    for (size_t c = 0; c < watch->width; c++) {
+    for (size_t c = 0; c < window->width; c++) {
         for (size_t i = 0; i < count; i++) {
-            size_t bin = histogram_bin(&watch->histograms[c], &columns[c], rows[i]);
+            size_t bin = histogram_bin(&window->histograms[c], &columns[c], rows[i]);
             set_count(&bucket[c * BINS + bin], count_of(&bucket[c * BINS + bin]) + 1U);
         }
     }
 }
 
-static void count_table(Watch *watch, const Table *table)
+static void count_table(DriftWindow *window, const Table *table)
 {
-    size_t counted = atomic_load_explicit(&watch->rows, memory_order_relaxed);
-    size_t end = counted + MIN(table->rows, WINDOW_ROWS), bucket_size = watch->width * BINS;
-    Tour tour = tour_of(table->rows);
+    size_t counted = atomic_load_explicit(&window->rows, memory_order_relaxed);
+    size_t end = counted + MIN(table->rows, WINDOW_ROWS), bucket_size = window->width * BINS;
+    StridedOrder order = strided_order_of(table->rows);
     while (counted < end) {
-        Counter *bucket = watch->counts + counted / BUCKET_ROWS % BUCKETS * bucket_size;
+        Counter *bucket = window->counts + counted / BUCKET_ROWS % BUCKETS * bucket_size;
         size_t filled = counted % BUCKET_ROWS, count = MIN(BUCKET_ROWS - filled, end - counted);
         for (size_t i = 0; filled == 0 && i < bucket_size; i++)
             set_count(&bucket[i], 0);
         uint32_t rows[BUCKET_ROWS];
         for (size_t i = 0; i < count; i++)
-            rows[i] = tour_next(&tour);
-        count_rows(watch, bucket, table->columns, rows, count);
+            rows[i] = strided_order_next(&order);
+        count_rows(window, bucket, table->columns, rows, count);
         counted += count;
     }
-    atomic_store_explicit(&watch->rows, end, memory_order_relaxed);
+    atomic_store_explicit(&window->rows, end, memory_order_relaxed);
 }
 
 /* A torrent keeps the window fresh with only a sample of its calls, and the rest then write nothing
  * that threads share. Each counted row uses up some time, of which up to a second can be saved. */
-static bool is_due(Watch *watch, size_t rows)
+static bool is_due(DriftWindow *window, size_t rows)
 {
     int64_t now = g_get_monotonic_time();
-    int64_t due = atomic_load_explicit(&watch->next_due, memory_order_relaxed);
+    int64_t due = atomic_load_explicit(&window->next_due, memory_order_relaxed);
     if (now < due)
         return false;
     due = MAX(due, now - G_TIME_SPAN_SECOND) + (int64_t)MIN(rows, WINDOW_ROWS) * ROW_MICROSECONDS;
-    atomic_store_explicit(&watch->next_due, due, memory_order_relaxed);
+    atomic_store_explicit(&window->next_due, due, memory_order_relaxed);
     return true;
 }
 
 void model_observe(const Model *model, const Table *table)
 {
-    Watch *watch = model->watch;
-    if (!watch || !is_due(watch, table->rows) ||
-        atomic_exchange_explicit(&watch->counting, true, memory_order_acquire))
+    DriftWindow *window = model->window;
+    if (!window || !is_due(window, table->rows) ||
+        atomic_exchange_explicit(&window->counting, true, memory_order_acquire))
         return;
-    count_table(watch, table);
-    atomic_store_explicit(&watch->counting, false, memory_order_release);
+    count_table(window, table);
+    atomic_store_explicit(&window->counting, false, memory_order_release);
 }
 
 bool model_is_watched(const Model *model)
 {
-    return model->watch != NULL;
+    return model->window != NULL;
 }
 
 size_t model_recent_rows(const Model *model)
 {
-    size_t rows = atomic_load_explicit(&model->watch->rows, memory_order_relaxed);
+    size_t rows = atomic_load_explicit(&model->window->rows, memory_order_relaxed);
     return rows <= WINDOW_ROWS ? rows : WINDOW_ROWS + (rows - 1) % BUCKET_ROWS + 1;
 }
 
@@ -124,12 +125,13 @@ static double threshold_of(double bins, double n, double m, size_t columns)
 /* The population stability index: the sum over bins of (p - q) ln(p / q). */
 Drift model_drift(const Model *model, size_t column)
 {
-    const Watch *watch = model->watch;
-    const uint32_t *trained = watch->histograms[column].counts;
+    const DriftWindow *window = model->window;
+    const uint32_t *trained = window->histograms[column].counts;
     double served[BINS] = {0}, n = 0, m = 0, psi = 0, bins = 0;
     for (size_t bin = 0; bin < BINS; bin++) {
         for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-            served[bin] += count_of(&watch->counts[(bucket * watch->width + column) * BINS + bin]);
+            served[bin] +=
+                count_of(&window->counts[(bucket * window->width + column) * BINS + bin]);
         n += trained[bin];
         m += served[bin];
     }
@@ -144,7 +146,7 @@ Drift model_drift(const Model *model, size_t column)
         psi += (p - q) * log(p / q);
         bins++;
     }
-    double threshold = threshold_of(bins, n, m, watch->width);
+    double threshold = threshold_of(bins, n, m, window->width);
     return (Drift){psi, threshold, psi > threshold};
 }
 

@@ -11,11 +11,11 @@ typedef struct {
     double numbers[MAX_CLASSES]; /* NaN where a name spells none */
     size_t count;
     Dictionary *unseen; /* those labels, folded */
-} Labels;
+} EvaluationLabels;
 
 typedef struct {
     const Model *model;
-    Scorecard card;
+    LabelledPredictions predictions;
     Classes classes;
     uint32_t *known_rows; /* those whose label is a class of the model */
     size_t n_known;
@@ -27,7 +27,7 @@ const Schema *model_labelled_schema(const Model *model)
     return model->labelled;
 }
 
-static bool add_label(Labels *labels, Text name, Arena *arena, Error *err)
+static bool add_label(EvaluationLabels *labels, Text name, Arena *arena, Error *err)
 {
     if (labels->count == MAX_CLASSES)
         return fail(err, ERR_INVALID, NULL,
@@ -41,7 +41,7 @@ static bool add_label(Labels *labels, Text name, Arena *arena, Error *err)
 }
 
 /* Adds the label if it is new. */
-static bool find_label(const Classes *trained, Labels *labels, Text name, Arena *arena,
+static bool find_label(const Classes *trained, EvaluationLabels *labels, Text name, Arena *arena,
                        uint32_t *out, Error *err)
 {
     *out = level_index_find(trained->index, name);
@@ -53,8 +53,8 @@ static bool find_label(const Classes *trained, Labels *labels, Text name, Arena 
     return *out < labels->count || add_label(labels, name, arena, err);
 }
 
-static bool read_labels(const Classes *trained, const Column *target, size_t rows, Labels *labels,
-                        Arena *arena, uint32_t *of_row, Error *err)
+static bool read_labels(const Classes *trained, const Column *target, size_t rows,
+                        EvaluationLabels *labels, Arena *arena, uint32_t *of_row, Error *err)
 {
     Dictionary *spellings = dictionary_new(arena, err);
     uint32_t *of_spelling;
@@ -76,13 +76,13 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
 {
     const Classes *trained = &evaluation->model->classes;
     Arena *arena = evaluation->arena;
-    size_t rows = evaluation->card.rows;
+    size_t rows = evaluation->predictions.rows;
     Column respelt;
     if (target->spelt_from) {
         TRY(column_respell(target, rows, trained->names, arena, &respelt, err));
         target = &respelt;
     }
-    Labels *labels;
+    EvaluationLabels *labels;
     uint32_t *of_row;
     TRY(ARENA_NEW(arena, labels, 1, err) && ARENA_NEW(arena, of_row, rows, err));
     TRY(labels->unseen = dictionary_new(arena, err));
@@ -91,7 +91,7 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
         TRY(add_label(labels, text_of(trained->names.items[c]), arena, err));
     TRY(read_labels(trained, target, rows, labels, arena, of_row, err));
 
-    evaluation->card.labels = of_row;
+    evaluation->predictions.labels = of_row;
     evaluation->classes = *trained;
     evaluation->classes.names = (Names){labels->names, labels->count};
     evaluation->classes.numbers = trained->numbers ? labels->numbers : NULL;
@@ -108,19 +108,20 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
 }
 
 /* An unseen label has no probability or score, so its rows are judged by the predicted class. */
-static bool score_card(const Evaluation *evaluation, Scorecard card, Scores *out, Error *err)
+static bool score_predictions(const Evaluation *evaluation, LabelledPredictions predictions,
+                              Scores *out, Error *err)
 {
-    if (card.targets || evaluation->n_known == card.rows)
-        return scores_of(&card, true, out, err);
-    Scorecard known;
+    if (predictions.targets || evaluation->n_known == predictions.rows)
+        return scores_of(&predictions, true, out, err);
+    LabelledPredictions known;
     Scores of_known;
-    TRY(scorecard_take(&card, evaluation->known_rows, evaluation->n_known, evaluation->arena,
-                       &known, err));
+    TRY(predictions_take(&predictions, evaluation->known_rows, evaluation->n_known,
+                         evaluation->arena, &known, err));
     known.classes = &evaluation->model->classes;
-    card.value_kind = VALUES_SCORES; /* which have no log loss */
-    TRY(scores_of(&known, true, &of_known, err) && scores_of(&card, false, out, err));
-    out->of[MEASURE_LOG_LOSS] = of_known.of[MEASURE_LOG_LOSS];
-    out->of[MEASURE_AUC] = of_known.of[MEASURE_AUC];
+    predictions.value_kind = VALUES_SCORES; /* which have no log loss */
+    TRY(scores_of(&known, true, &of_known, err) && scores_of(&predictions, false, out, err));
+    out->of[METRIC_LOG_LOSS] = of_known.of[METRIC_LOG_LOSS];
+    out->of[METRIC_AUC] = of_known.of[METRIC_AUC];
     return true;
 }
 
@@ -128,18 +129,19 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
 {
     const Model *model = evaluation->model;
     Task task = model_task(model);
-    Scorecard baseline = evaluation->card;
+    LabelledPredictions baseline = evaluation->predictions;
     Scores scores, baseline_scores;
-    TRY(score_card(evaluation, evaluation->card, &scores, err));
-    TRY(scorecard_make_room(&baseline, MAX(model->classes.names.count, 1), evaluation->arena, err));
-    scorecard_guess(&baseline, (Rows){0, baseline.rows}, model->prior);
-    TRY(score_card(evaluation, baseline, &baseline_scores, err));
+    TRY(score_predictions(evaluation, evaluation->predictions, &scores, err));
+    TRY(predictions_make_room(&baseline, MAX(model->classes.names.count, 1), evaluation->arena,
+                              err));
+    predictions_guess(&baseline, (Rows){0, baseline.rows}, model->prior);
+    TRY(score_predictions(evaluation, baseline, &baseline_scores, err));
 
-    write_count(out, "rows", evaluation->card.rows);
+    write_count(out, "rows", evaluation->predictions.rows);
     if (task_properties[task].has_classes)
         write_classes(out, "classes", &evaluation->classes);
     write_object(out, "metrics");
-    TRY(metrics_write(&evaluation->card, scores, out, err));
+    TRY(metrics_write(&evaluation->predictions, scores, out, err));
     write_end(out);
     write_object(out, "baseline");
     write_scores(out, task, baseline_scores);
@@ -171,14 +173,14 @@ bool model_write_evaluation(const Model *model, const Table *sent, double thresh
 
     const Estimator *estimator = model_estimator(model);
     Evaluation evaluation = {.model = model, .arena = &prediction.arena};
-    evaluation.card = (Scorecard){.rows = table->rows,
-                                  .classes = &evaluation.classes,
-                                  .predicted = prediction.outputs,
-                                  .value_kind = estimator->value_kind,
-                                  .outputs = estimator->outputs};
+    evaluation.predictions = (LabelledPredictions){.rows = table->rows,
+                                                   .classes = &evaluation.classes,
+                                                   .predicted = prediction.outputs,
+                                                   .value_kind = estimator->value_kind,
+                                                   .outputs = estimator->outputs};
     if (task_properties[model_task(model)].has_classes)
         TRY(match_classes(&evaluation, &table->columns[last], warnings, err));
     else
-        evaluation.card.targets = table->columns[last].numbers;
+        evaluation.predictions.targets = table->columns[last].numbers;
     return write_evaluation(&evaluation, out, err);
 }

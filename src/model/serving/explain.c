@@ -1,16 +1,16 @@
 #include "fitd/model/explain.h"
 
+#include "explanation_batch.h"
 #include "fitd/algo/explainer.h"
 #include "fitd/base/cancellation.h"
 #include "fitd/base/pool.h"
-#include "inquiry.h"
 #include "model/model_private.h"
 
 /* Work is in multiply-adds. The most that a request may ask is about half a minute of one core. */
 #define MAX_WORK ((size_t)1e11)
 enum { WORK_PER_CHUNK = 1 << 20, PRINTING_COST = 300 /* of a column's name and number */ };
 
-enum { TELLING_WORDS = 10 };
+enum { MAX_WORDS_SHOWN = 10 };
 
 static const char *const quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_TARGET] = "target",     [QUANTITY_PROBABILITY] = "probability",
@@ -18,7 +18,7 @@ static const char *const quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_SCORE] = "score",       [QUANTITY_SUMMED_SCORE] = "summed_score",
 };
 
-struct Inquiry {
+struct ExplanationBatch {
     const Model *model;
     Explainer explainer;
     Features x;
@@ -79,18 +79,18 @@ static bool check_work(const Explainer *explainer, size_t rows, Error *err)
                 rows, most_rows);
 }
 
-static bool make_room(Inquiry *inquiry, uint32_t label, Arena *arena, Error *err)
+static bool make_room(ExplanationBatch *batch, uint32_t label, Arena *arena, Error *err)
 {
-    const Features *x = &inquiry->x;
+    const Features *x = &batch->x;
     size_t sources = x->layout->sources.count;
-    bool has_words = inquiry->explainer.weighs_words && x->layout->n_words > 0;
+    bool has_words = batch->explainer.weighs_words && x->layout->n_words > 0;
     double *contributions, *words;
-    TRY(ARENA_NEW(arena, inquiry->explanations, x->rows, err));
+    TRY(ARENA_NEW(arena, batch->explanations, x->rows, err));
     TRY(ARENA_NEW(arena, contributions, size_times(x->rows, sources), err));
     TRY(ARENA_NEW(arena, words, has_words ? x->words.starts[x->rows] : 0, err));
     for (size_t row = 0; row < x->rows; row++)
-        inquiry->explanations[row] = (Explanation){
-            .label = label == NO_CODE ? inquiry->prediction.outputs.labels[row] : label,
+        batch->explanations[row] = (Explanation){
+            .label = label == NO_CODE ? batch->prediction.outputs.labels[row] : label,
             .contributions = contributions + row * sources,
             .words = has_words ? words + x->words.starts[row] : NULL,
         };
@@ -107,12 +107,12 @@ static double total_of(const Explanation *explanation, size_t sources)
 
 static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Inquiry *inquiry = context;
-    const Features *x = &inquiry->x;
-    Rows rows = rows_chunk(x->rows, inquiry->chunk_rows, index);
+    const ExplanationBatch *batch = context;
+    const Features *x = &batch->x;
+    Rows rows = rows_chunk(x->rows, batch->chunk_rows, index);
     for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-        Explanation *explanation = &inquiry->explanations[row];
-        TRY(inquiry->explainer.explain_row(&inquiry->explainer, x, row, explanation, err));
+        Explanation *explanation = &batch->explanations[row];
+        TRY(batch->explainer.explain_row(&batch->explainer, x, row, explanation, err));
         if (!isfinite(total_of(explanation, x->layout->sources.count)))
             return fail(err, ERR_INVALID, NULL,
                         "the contributions for row %zu overflow the range of numbers; correct its "
@@ -123,11 +123,11 @@ static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED
 }
 
 /* Where a prediction shows the same quantity, it is that to the bit. */
-static double output_of(const Inquiry *inquiry, size_t row)
+static double output_of(const ExplanationBatch *batch, size_t row)
 {
-    const Explainer *explainer = &inquiry->explainer;
-    const Explanation *explanation = &inquiry->explanations[row];
-    const double *values = inquiry->prediction.outputs.values + row * explainer->estimator->outputs;
+    const Explainer *explainer = &batch->explainer;
+    const Explanation *explanation = &batch->explanations[row];
+    const double *values = batch->prediction.outputs.values + row * explainer->estimator->outputs;
     switch (explainer->quantity) {
     case QUANTITY_TARGET:
         return values[0];
@@ -136,49 +136,50 @@ static double output_of(const Inquiry *inquiry, size_t row)
     case QUANTITY_SCORE:
         return explained_sign(explainer, explanation->label) * values[0];
     default:
-        return total_of(explanation, inquiry->x.layout->sources.count);
+        return total_of(explanation, batch->x.layout->sources.count);
     }
 }
 
-bool inquiry_open(const Model *model, const Table *table, const char *class_name, Arena *arena,
-                  Inquiry **out, Warnings *warnings, Error *err)
+bool explanation_batch_open(const Model *model, const Table *table, const char *class_name,
+                            Arena *arena, ExplanationBatch **out, Warnings *warnings, Error *err)
 {
     const Pipeline *pipeline = &model->pipeline;
-    Inquiry *inquiry;
+    ExplanationBatch *batch;
     uint32_t label;
-    TRY(ARENA_NEW(arena, inquiry, 1, err));
-    *inquiry = (Inquiry){.model = model, .explainer.estimator = &pipeline->estimator};
-    arena_adopt(arena, &inquiry->prediction, (GDestroyNotify)prediction_clear);
-    TRY(pipeline->algorithm->explain(&inquiry->explainer, arena, err));
+    TRY(ARENA_NEW(arena, batch, 1, err));
+    *batch = (ExplanationBatch){.model = model, .explainer.estimator = &pipeline->estimator};
+    arena_adopt(arena, &batch->prediction, (GDestroyNotify)prediction_clear);
+    TRY(pipeline->algorithm->explain(&batch->explainer, arena, err));
     TRY(choose_class(model, class_name, &label, err));
-    TRY(check_work(&inquiry->explainer, table->rows, err));
+    TRY(check_work(&batch->explainer, table->rows, err));
 
-    TRY(encoder_apply(pipeline->encoder, table, arena, &inquiry->x, warnings, err));
-    TRY(pipeline_predict(pipeline, &inquiry->x, (Progress){0}, &inquiry->prediction, err));
-    inquiry->chunk_rows = chunks_of(WORK_PER_CHUNK, MAX(inquiry->explainer.row_cost, 1));
-    TRY(make_room(inquiry, label, arena, err));
-    TRY(parallel_for(chunks_of(table->rows, inquiry->chunk_rows), explain_chunk, inquiry, err));
-    *out = inquiry;
+    TRY(encoder_apply(pipeline->encoder, table, arena, &batch->x, warnings, err));
+    TRY(pipeline_predict(pipeline, &batch->x, (Progress){0}, &batch->prediction, err));
+    batch->chunk_rows = chunks_of(WORK_PER_CHUNK, MAX(batch->explainer.row_cost, 1));
+    TRY(make_room(batch, label, arena, err));
+    TRY(parallel_for(chunks_of(table->rows, batch->chunk_rows), explain_chunk, batch, err));
+    *out = batch;
     return true;
 }
 
-const char *inquiry_quantity(const Inquiry *inquiry)
+const char *explanation_batch_quantity(const ExplanationBatch *batch)
 {
-    return quantity_names[inquiry->explainer.quantity];
+    return quantity_names[batch->explainer.quantity];
 }
 
-static bool has_class(const Inquiry *inquiry)
+static bool has_class(const ExplanationBatch *batch)
 {
-    return inquiry->model->classes.names.count > 0;
+    return batch->model->classes.names.count > 0;
 }
 
-bool inquiry_name_columns(const Inquiry *inquiry, Arena *arena, Names *out, Error *err)
+bool explanation_batch_name_columns(const ExplanationBatch *batch, Arena *arena, Names *out,
+                                    Error *err)
 {
-    Names sources = inquiry->x.layout->sources;
+    Names sources = batch->x.layout->sources;
     const char **names;
     size_t count = 0;
     TRY(ARENA_NEW(arena, names, sources.count + 3, err));
-    if (has_class(inquiry))
+    if (has_class(batch))
         names[count++] = "class";
     names[count++] = "base";
     for (size_t s = 0; s < sources.count; s++) {
@@ -190,31 +191,31 @@ bool inquiry_name_columns(const Inquiry *inquiry, Arena *arena, Names *out, Erro
     return true;
 }
 
-Datum inquiry_get(const Inquiry *inquiry, size_t row, size_t column)
+OutputValue explanation_batch_get(const ExplanationBatch *batch, size_t row, size_t column)
 {
-    const Explanation *explanation = &inquiry->explanations[row];
-    size_t base = has_class(inquiry);
+    const Explanation *explanation = &batch->explanations[row];
+    size_t base = has_class(batch);
     if (column < base)
-        return class_datum(inquiry->model, explanation->label);
+        return class_value(batch->model, explanation->label);
     if (column == base)
-        return (Datum){.number = explanation->base};
+        return (OutputValue){.number = explanation->base};
     size_t source = column - base - 1;
-    return (Datum){.number = source < inquiry->x.layout->sources.count
-                                 ? explanation->contributions[source]
-                                 : output_of(inquiry, row)};
+    return (OutputValue){.number = source < batch->x.layout->sources.count
+                                       ? explanation->contributions[source]
+                                       : output_of(batch, row)};
 }
 
 /* Writes the words of one text that move the output most, the strongest first. */
-static void write_telling(const char *const *vocabulary, const uint32_t *words,
-                          const double *effects, size_t count, Writer *out)
+static void write_strongest_words(const char *const *vocabulary, const uint32_t *words,
+                                  const double *effects, size_t count, Writer *out)
 {
-    size_t ranked[TELLING_WORDS + 1], kept = 0;
+    size_t ranked[MAX_WORDS_SHOWN + 1], kept = 0;
     for (size_t i = 0; i < count; i++) {
         size_t at = kept;
         for (; at > 0 && fabs(effects[ranked[at - 1]]) < fabs(effects[i]); at--)
             ranked[at] = ranked[at - 1];
         ranked[at] = i;
-        kept += kept < TELLING_WORDS;
+        kept += kept < MAX_WORDS_SHOWN;
     }
     for (size_t i = 0; i < kept; i++)
         write_number(out, vocabulary[words[ranked[i]]], effects[ranked[i]]);
@@ -232,26 +233,25 @@ static void write_words(const Features *x, size_t row, const double *effects, Wr
         while (end < count && source_of[words[end]] == source_of[words[first]])
             end++;
         write_object(out, layout->sources.items[source_of[words[first]]]);
-        write_telling(layout->values + first_word, words + first, effects + first, end - first,
-                      out);
+        write_strongest_words(layout->values + first_word, words + first, effects + first,
+                              end - first, out);
         write_end(out);
     }
     write_end(out);
 }
 
-static void write_explanation(const Inquiry *inquiry, size_t row, Writer *out)
+static void write_explanation(const ExplanationBatch *batch, size_t row, Writer *out)
 {
-    const Explanation *explanation = &inquiry->explanations[row];
-    const Classes *classes = &inquiry->model->classes;
+    const Explanation *explanation = &batch->explanations[row];
+    const Classes *classes = &batch->model->classes;
     write_object(out, NULL);
     if (classes->names.count > 0)
         write_class(out, "class", classes, explanation->label);
     write_number(out, "base", explanation->base);
-    write_named_numbers(out, "contributions", inquiry->x.layout->sources,
-                        explanation->contributions);
-    write_number(out, "output", output_of(inquiry, row));
+    write_named_numbers(out, "contributions", batch->x.layout->sources, explanation->contributions);
+    write_number(out, "output", output_of(batch, row));
     if (explanation->words)
-        write_words(&inquiry->x, row, explanation->words, out);
+        write_words(&batch->x, row, explanation->words, out);
     write_end(out);
 }
 
@@ -259,13 +259,13 @@ bool model_write_explanations(const Model *model, const Table *table, const char
                               Writer *out, Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Inquiry *inquiry;
-    TRY(inquiry_open(model, table, class_name, &arena, &inquiry, warnings, err));
-    write_string(out, "explains", inquiry_quantity(inquiry));
+    ExplanationBatch *batch;
+    TRY(explanation_batch_open(model, table, class_name, &arena, &batch, warnings, err));
+    write_string(out, "explains", explanation_batch_quantity(batch));
     write_array(out, "explanations");
     for (size_t row = 0; row < table->rows; row++) {
         TRY(cancellation_check(err));
-        write_explanation(inquiry, row, out);
+        write_explanation(batch, row, out);
     }
     write_end(out);
     return true;

@@ -39,21 +39,22 @@ void inverter_map(Inverter *inverter, const Table *projections, size_t row)
         ->inverse(estimator, inverter->projection, 1, inverter->features);
 }
 
-Datum inverter_get(const Inverter *inverter, size_t column)
+OutputValue inverter_get(const Inverter *inverter, size_t column)
 {
     const Layout *layout = layout_of(inverter);
     const double *features = inverter->features;
     if (column < layout->n_numbers) {
         Affine scale = layout->scales[column];
         double offset = scale.factor != 0 ? features[column] / scale.factor : 0;
-        return (Datum){.number = scale.shift + offset};
+        return (OutputValue){.number = scale.shift + offset};
     }
     size_t c = column - layout->n_numbers;
     if (c >= layout->n_categories)
-        return (Datum){.number = features[layout_first_word(layout) + c - layout->n_categories]};
+        return (OutputValue){.number =
+                                 features[layout_first_word(layout) + c - layout->n_categories]};
     size_t first = layout->level_starts[c];
     size_t likeliest = index_of_largest(features + first, layout_levels(layout, c));
-    return (Datum){.text = layout->values[first + likeliest]};
+    return (OutputValue){.text = layout->values[first + likeliest]};
 }
 
 bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err)
@@ -68,7 +69,7 @@ bool model_write_inverse(const Model *model, const Table *projections, Writer *o
         inverter_map(&inverter, projections, row);
         write_array(out, NULL);
         for (size_t c = 0; c < inverter.columns.count; c++)
-            write_datum(out, inverter_get(&inverter, c));
+            write_value(out, inverter_get(&inverter, c));
         write_end(out);
     }
     write_end(out);

@@ -15,4 +15,4 @@ bool inverter_init(Inverter *inverter, const Model *model, Arena *arena, Error *
 void inverter_map(Inverter *inverter, const Table *projections, size_t row);
 
 /* Of the row last mapped. */
-Datum inverter_get(const Inverter *inverter, size_t column);
+OutputValue inverter_get(const Inverter *inverter, size_t column);

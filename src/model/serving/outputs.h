@@ -8,7 +8,7 @@ typedef struct {
     const char *text;
     double number;
     bool is_literal; /* the text is true or false, which JSON writes without quotes */
-} Datum;
+} OutputValue;
 
 typedef enum {
     SPAN_ONE,
@@ -23,15 +23,15 @@ typedef struct {
     const char *member; /* of a JSON reply: a list with an entry for each row */
     const char *column; /* of a CSV reply */
     OutputSpan span;
-    Datum (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
-} Output;
+    OutputValue (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
+} OutputField;
 
 /* Up to one with no member. For USE_PREDICT or USE_TRANSFORM. */
-const Output *outputs_of(const Model *model, ModelUse use, bool covered);
+const OutputField *outputs_of(const Model *model, ModelUse use, bool covered);
 
-Datum class_datum(const Model *model, size_t class);
+OutputValue class_value(const Model *model, size_t class);
 
-static inline size_t output_width(const Output *output, const Estimator *estimator)
+static inline size_t output_width(const OutputField *output, const Estimator *estimator)
 {
     switch (output->span) {
     case SPAN_ONE:
@@ -46,15 +46,15 @@ static inline size_t output_width(const Output *output, const Estimator *estimat
 }
 
 /* The CSV columns of a list of outputs. */
-bool outputs_name_columns(const Output *outputs, const Estimator *estimator, Arena *arena,
+bool outputs_name_columns(const OutputField *outputs, const Estimator *estimator, Arena *arena,
                           Names *out, Error *err);
 
-static inline void write_datum(Writer *out, Datum datum)
+static inline void write_value(Writer *out, OutputValue value)
 {
-    if (datum.is_literal)
-        write_raw(out, NULL, text_of(datum.text));
-    else if (datum.text)
-        write_string(out, NULL, datum.text);
+    if (value.is_literal)
+        write_raw(out, NULL, text_of(value.text));
+    else if (value.text)
+        write_string(out, NULL, value.text);
     else
-        write_number(out, NULL, datum.number);
+        write_number(out, NULL, value.number);
 }

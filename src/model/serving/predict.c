@@ -4,10 +4,10 @@
 #include "outputs.h"
 
 static const char *const call_names[] = {[USE_PREDICT] = "predict",
-                                        [USE_TRANSFORM] = "transform",
-                                        [USE_INVERSE] = "inverse_transform",
-                                        [USE_EXPLAIN] = "explain",
-                                        [USE_EVALUATE] = "evaluate"};
+                                         [USE_TRANSFORM] = "transform",
+                                         [USE_INVERSE] = "inverse_transform",
+                                         [USE_EXPLAIN] = "explain",
+                                         [USE_EVALUATE] = "evaluate"};
 
 void prediction_clear(Prediction *prediction)
 {
@@ -106,8 +106,8 @@ bool prediction_decide(const Model *model, Prediction *prediction, Decision deci
            prediction_apply_threshold(model, prediction, decision.threshold, err);
 }
 
-static bool write_output(const Model *model, const Prediction *prediction, const Output *output,
-                         Writer *out, Error *err)
+static bool write_output(const Model *model, const Prediction *prediction,
+                         const OutputField *output, Writer *out, Error *err)
 {
     bool listed = output->span != SPAN_ONE;
     size_t width = output_width(output, &model->pipeline.estimator);
@@ -117,11 +117,11 @@ static bool write_output(const Model *model, const Prediction *prediction, const
         if (listed)
             write_array(out, NULL);
         for (size_t i = 0; i < width; i++) {
-            Datum datum = output->get(model, prediction, row, i);
+            OutputValue value = output->get(model, prediction, row, i);
             if (output->span != SPAN_MEMBERS)
-                write_datum(out, datum);
-            else if (datum.number != 0)
-                write_datum(out, class_datum(model, i));
+                write_value(out, value);
+            else if (value.number != 0)
+                write_value(out, class_value(model, i));
         }
         if (listed)
             write_end(out);
@@ -133,7 +133,7 @@ static bool write_output(const Model *model, const Prediction *prediction, const
 bool prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out,
                       Error *err)
 {
-    const Output *output = outputs_of(model, use, prediction->cover != NULL);
+    const OutputField *output = outputs_of(model, use, prediction->cover != NULL);
     TRY(write_output(model, prediction, output, out, err));
     if (model->classes.names.count > 0)
         write_classes(out, "classes", &model->classes);

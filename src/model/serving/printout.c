@@ -1,7 +1,7 @@
 #include "fitd/model/printout.h"
 
+#include "explanation_batch.h"
 #include "fitd/base/csv.h"
-#include "inquiry.h"
 #include "inverse.h"
 #include "model/model_private.h"
 
@@ -12,9 +12,9 @@ struct Printout {
     const Table *table;
     Names columns;
 
-    const Output *outputs; /* NULL for an inverse or explanations */
+    const OutputField *outputs; /* NULL for an inverse or explanations */
     Inverter inverter;
-    Inquiry *inquiry;
+    ExplanationBatch *batch;
 
     Features x; /* of every row, for their warnings must be known at the start */
     Decision decision;
@@ -80,9 +80,9 @@ bool printout_open_explanations(const Model *model, const Table *table, const ch
 {
     Printout *printout;
     TRY(ARENA_NEW(arena, printout, 1, err));
-    TRY(inquiry_open(model, table, class_name, arena, &printout->inquiry, warnings, err));
-    TRY(inquiry_name_columns(printout->inquiry, arena, &printout->columns, err));
-    *quantity = inquiry_quantity(printout->inquiry);
+    TRY(explanation_batch_open(model, table, class_name, arena, &printout->batch, warnings, err));
+    TRY(explanation_batch_name_columns(printout->batch, arena, &printout->columns, err));
+    *quantity = explanation_batch_quantity(printout->batch);
     *out = printout;
     return true;
 }
@@ -92,20 +92,20 @@ Names printout_columns(const Printout *printout)
     return printout->columns;
 }
 
-static void write_cell(Writer *out, Datum datum)
+static void write_cell(Writer *out, OutputValue value)
 {
-    if (datum.text)
-        csv_write_text(out, text_of(datum.text));
+    if (value.text)
+        csv_write_text(out, text_of(value.text));
     else
-        csv_write_number(out, datum.number);
+        csv_write_number(out, value.number);
 }
 
 bool printout_write_cells(Printout *printout, size_t row, Writer *out, Error *err)
 {
     const Model *model = printout->model;
-    if (printout->inquiry) {
+    if (printout->batch) {
         for (size_t c = 0; c < printout->columns.count; c++)
-            write_cell(out, inquiry_get(printout->inquiry, row, c));
+            write_cell(out, explanation_batch_get(printout->batch, row, c));
         return true;
     }
     if (!printout->outputs) {
@@ -116,7 +116,7 @@ bool printout_write_cells(Printout *printout, size_t row, Writer *out, Error *er
     }
     if (row >= printout->first_row + printout->block.rows)
         TRY(predict_block(printout, row, err));
-    for (const Output *output = printout->outputs; output->member; output++)
+    for (const OutputField *output = printout->outputs; output->member; output++)
         for (size_t i = 0; i < output_width(output, &model->pipeline.estimator); i++)
             write_cell(out, output->get(model, &printout->block, row - printout->first_row, i));
     return true;

@@ -2,7 +2,7 @@
  * answer. Sort the rows by the column and add up the disagreements of neighbours. That is at its
  * least when they are sorted by the answer itself, and at its most in random order; a leak is near
  * the least. This fits no model, so it works alike for any type of column and shape of relation. */
-#include "review.h"
+#include "diagnostics.h"
 
 #include "fitd/base/pool.h"
 #include "fitd/base/remedy.h"
@@ -33,43 +33,43 @@ typedef struct {
     double *answers;         /* of the sample: classes, or standardised numbers */
     double least, at_random; /* the disagreement of a pair of neighbours */
     Leak *leaks;
-} Inquiry;
+} LeakSearch;
 
-static double disagreement(const Inquiry *inquiry, uint32_t a, uint32_t b)
+static double disagreement(const LeakSearch *search, uint32_t a, uint32_t b)
 {
-    double difference = inquiry->answers[a] - inquiry->answers[b];
-    return inquiry->n_classes > 0 ? difference != 0 : difference * difference;
+    double difference = search->answers[a] - search->answers[b];
+    return search->n_classes > 0 ? difference != 0 : difference * difference;
 }
 
 /* Levels have no order, so only rows of one level are neighbours. NAN if too few are. */
-static bool mean_disagreement(const Inquiry *inquiry, const double *keys, bool are_levels,
+static bool mean_disagreement(const LeakSearch *search, const double *keys, bool are_levels,
                               double *out, Error *err)
 {
     uint32_t order[MAX_ROWS];
-    TRY(sort_order(keys, inquiry->count, order, err));
+    TRY(sort_order(keys, search->count, order, err));
     double sum = 0;
     size_t pairs = 0;
-    for (size_t i = 1; i < inquiry->count; i++) {
+    for (size_t i = 1; i < search->count; i++) {
         if (are_levels && keys[order[i]] != keys[order[i - 1]])
             continue;
-        sum += disagreement(inquiry, order[i], order[i - 1]);
+        sum += disagreement(search, order[i], order[i - 1]);
         pairs++;
     }
-    *out = 2 * pairs > inquiry->count ? sum / (double)pairs : NAN;
+    *out = 2 * pairs > search->count ? sum / (double)pairs : NAN;
     return true;
 }
 
-static bool emptiness_tells_class(const Inquiry *inquiry, const Column *column)
+static bool emptiness_tells_class(const LeakSearch *search, const Column *column)
 {
     double counts[2][MAX_CLASSES] = {0}, sizes[2] = {0};
-    for (size_t i = 0; i < inquiry->count; i++) {
-        bool present = column_is_present(column, inquiry->rows[i]);
-        counts[present][(size_t)inquiry->answers[i]]++;
+    for (size_t i = 0; i < search->count; i++) {
+        bool present = column_is_present(column, search->rows[i]);
+        counts[present][(size_t)search->answers[i]]++;
         sizes[present]++;
     }
-    for (size_t c = 0; c < inquiry->n_classes; c++) {
+    for (size_t c = 0; c < search->n_classes; c++) {
         double total = counts[0][c] + counts[1][c];
-        if (total > USUAL_CLASS * (double)inquiry->count)
+        if (total > USUAL_CLASS * (double)search->count)
             continue;
         for (int side = 0; side < 2; side++)
             if (counts[side][c] >= fmax(MIN_GROUP, fmax(NEARLY_ALL * sizes[side], total / 2)))
@@ -78,13 +78,13 @@ static bool emptiness_tells_class(const Inquiry *inquiry, const Column *column)
     return false;
 }
 
-static bool emptiness_tells_number(const Inquiry *inquiry, const Column *column)
+static bool emptiness_tells_number(const LeakSearch *search, const Column *column)
 {
-    double empty = 0, sum = 0, count = (double)inquiry->count;
-    for (size_t i = 0; i < inquiry->count; i++) {
-        if (!column_is_present(column, inquiry->rows[i])) {
+    double empty = 0, sum = 0, count = (double)search->count;
+    for (size_t i = 0; i < search->count; i++) {
+        if (!column_is_present(column, search->rows[i])) {
             empty++;
-            sum += inquiry->answers[i];
+            sum += search->answers[i];
         }
     }
     return fmin(empty, count - empty) >= MIN_GROUP &&
@@ -93,45 +93,45 @@ static bool emptiness_tells_number(const Inquiry *inquiry, const Column *column)
 
 static bool examine_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Inquiry *inquiry = context;
-    const Column *column = &inquiry->features->columns[index];
-    if (inquiry->n_classes > 0 ? emptiness_tells_class(inquiry, column)
-                               : emptiness_tells_number(inquiry, column)) {
-        inquiry->leaks[index] = LEAK_BY_EMPTINESS;
+    const LeakSearch *search = context;
+    const Column *column = &search->features->columns[index];
+    if (search->n_classes > 0 ? emptiness_tells_class(search, column)
+                              : emptiness_tells_number(search, column)) {
+        search->leaks[index] = LEAK_BY_EMPTINESS;
         return true;
     }
     bool are_levels = column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT;
     double keys[MAX_ROWS], mean;
-    for (size_t i = 0; i < inquiry->count; i++)
-        keys[i] = are_levels ? column->codes[inquiry->rows[i]] : column->numbers[inquiry->rows[i]];
-    TRY(mean_disagreement(inquiry, keys, are_levels, &mean, err));
+    for (size_t i = 0; i < search->count; i++)
+        keys[i] = are_levels ? column->codes[search->rows[i]] : column->numbers[search->rows[i]];
+    TRY(mean_disagreement(search, keys, are_levels, &mean, err));
 
-    double least = are_levels ? 0 : inquiry->least;
+    double least = are_levels ? 0 : search->least;
     if (mean - least <
-        (inquiry->n_classes > 0 ? CLASS_LEAK : NUMBER_LEAK) * (inquiry->at_random - least))
-        inquiry->leaks[index] = LEAK_BY_VALUE;
+        (search->n_classes > 0 ? CLASS_LEAK : NUMBER_LEAK) * (search->at_random - least))
+        search->leaks[index] = LEAK_BY_VALUE;
     return true;
 }
 
-static bool draw_sample(const Examples *examples, uint64_t seed, Arena *arena, Inquiry *inquiry,
+static bool draw_sample(const Examples *examples, uint64_t seed, Arena *arena, LeakSearch *search,
                         Error *err)
 {
     size_t total = examples->features->rows;
-    inquiry->count = MIN(total, MAX_ROWS);
-    TRY(ARENA_NEW(arena, inquiry->rows, inquiry->count, err));
-    TRY(ARENA_NEW(arena, inquiry->answers, inquiry->count, err));
-    for (size_t i = 0; i < inquiry->count; i++)
-        inquiry->rows[i] = (uint32_t)(i * total / inquiry->count);
+    search->count = MIN(total, MAX_ROWS);
+    TRY(ARENA_NEW(arena, search->rows, search->count, err));
+    TRY(ARENA_NEW(arena, search->answers, search->count, err));
+    for (size_t i = 0; i < search->count; i++)
+        search->rows[i] = (uint32_t)(i * total / search->count);
     Rng rng = rng_stream(seed, 0);
-    rng_shuffle(&rng, inquiry->rows, inquiry->count);
+    rng_shuffle(&rng, search->rows, search->count);
 
-    for (size_t i = 0; i < inquiry->count; i++)
-        inquiry->answers[i] = examples->labels ? examples->labels[inquiry->rows[i]]
-                                               : examples->targets[inquiry->rows[i]];
-    Moments moments = moments_of(inquiry->answers, inquiry->count);
+    for (size_t i = 0; i < search->count; i++)
+        search->answers[i] = examples->labels ? examples->labels[search->rows[i]]
+                                              : examples->targets[search->rows[i]];
+    Moments moments = moments_of(search->answers, search->count);
     if (!examples->labels && moments.deviation > 0)
-        dense_kernels()->affine(inquiry->answers, inquiry->count,
-                                (Affine){0, moments.mean, 1 / moments.deviation}, inquiry->answers);
+        dense_kernels()->affine(search->answers, search->count,
+                                (Affine){0, moments.mean, 1 / moments.deviation}, search->answers);
     return true;
 }
 
@@ -146,8 +146,8 @@ static void warn_of_leak(const char *column, Leak leak, const char *target, Warn
             REMEDY(label, list_option("exclude", ((Names){&column, 1}))));
 }
 
-bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
-                  Warnings *warnings, Error *err)
+bool find_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
+                Warnings *warnings, Error *err)
 {
     /* A lone feature was plainly chosen for what it tells. */
     const Table *features = examples->features;
@@ -156,24 +156,24 @@ bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names
         return true;
 
     g_auto(Arena) arena = {0};
-    Inquiry inquiry = {.features = features, .n_classes = examples->classes.names.count};
-    TRY(ARENA_NEW(&arena, inquiry.leaks, features->width, err));
-    TRY(draw_sample(examples, seed, &arena, &inquiry, err));
-    TRY(mean_disagreement(&inquiry, inquiry.answers, false, &inquiry.least, err));
-    for (uint32_t i = 1; i < inquiry.count; i++)
-        inquiry.at_random += disagreement(&inquiry, i, i - 1) / (double)(inquiry.count - 1);
+    LeakSearch search = {.features = features, .n_classes = examples->classes.names.count};
+    TRY(ARENA_NEW(&arena, search.leaks, features->width, err));
+    TRY(draw_sample(examples, seed, &arena, &search, err));
+    TRY(mean_disagreement(&search, search.answers, false, &search.least, err));
+    for (uint32_t i = 1; i < search.count; i++)
+        search.at_random += disagreement(&search, i, i - 1) / (double)(search.count - 1);
 
     /* With only a handful of rows unlike the rest, some column will part them by chance. */
-    if (inquiry.at_random < MIN_GROUP * inquiry.least / 2)
+    if (search.at_random < MIN_GROUP * search.least / 2)
         return true;
-    TRY(parallel_for(features->width, examine_column, &inquiry, err));
+    TRY(parallel_for(features->width, examine_column, &search, err));
 
     const char **names;
     TRY(ARENA_NEW(results, names, features->width, err));
     for (size_t c = 0; c < features->width; c++) {
-        if (inquiry.leaks[c] == LEAK_NONE)
+        if (search.leaks[c] == LEAK_NONE)
             continue;
-        warn_of_leak(features->columns[c].name, inquiry.leaks[c], examples->target, warnings);
+        warn_of_leak(features->columns[c].name, search.leaks[c], examples->target, warnings);
         names[out->count++] = features->columns[c].name;
     }
     out->items = names;

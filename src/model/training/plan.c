@@ -15,9 +15,9 @@ static bool settle_recipe(Recipe *recipe, const Examples *examples, Error *err)
 static bool estimate_memory(Training *training, const Splits *splits, Error *err)
 {
     const Examples *examples = &training->examples;
-    const Candidates *candidates = &training->scoring.candidates;
-    training->peak_bytes =
-        training_peak(candidates->trials, candidates->count, examples, splits) + plots_bytes(examples);
+    const Candidates *candidates = &training->selection.candidates;
+    training->peak_bytes = training_peak(candidates->trials, candidates->count, examples, splits) +
+                           plots_bytes(examples);
     if (splits->count > 0) /* the features of all the rows wait for the final fit */
         training->peak_bytes += pipeline_encoded_bytes(&training->pipeline, &training->encoded);
     if (training_may_fit(candidates->trials, candidates->count, examples, splits))
@@ -35,29 +35,31 @@ static bool plan_candidates(Training *training, Error *err)
     g_auto(Arena) scratch = {0};
     const Recipe *recipe = training->request;
     const Examples *examples = &training->examples;
-    Scoring *scoring = &training->scoring;
+    ModelSelection *selection = &training->selection;
     Splits splits;
     TRY(first_splits(recipe, examples, NULL, &scratch, &splits, NULL, err));
     TRY(candidates_list(recipe, examples, &splits, &training->pipeline, &training->encoded,
-                        &training->arena, &scoring->candidates, &training->warnings, err));
+                        &training->arena, &selection->candidates, &training->warnings, err));
     if (recipe->validation.required)
-        TRY(measures_settle(&scoring->measures, &scoring->candidates, examples->classes.names.count, err));
+        TRY(metric_choice_settle(&selection->metrics, &selection->candidates,
+                                 examples->classes.names.count, err));
     return estimate_memory(training, &splits, err);
 }
 
-bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, Precedent live,
+bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, LiveTarget live,
                    Training **out, Error *err)
 {
     int64_t started = g_get_monotonic_time();
     g_autoptr(Training) training = g_new(Training, 1);
-    *training = (Training){.request = recipe_ref(recipe), .table = table_ref(table), .headline = NAN};
+    *training =
+        (Training){.request = recipe_ref(recipe), .table = table_ref(table), .headline = NAN};
     warnings_extend(&training->warnings, warnings);
 
     Examples *examples = &training->examples;
     TRY(examples_of(recipe, table, live, examples, &training->warnings, err));
     training->fit_seconds = seconds_since(started); /* picking the rows is part of a fit */
     TRY(settle_recipe(recipe, examples, err));
-    TRY(measures_choose(recipe, examples, &training->scoring.measures, err));
+    TRY(metric_choice_of(recipe, examples, &training->selection.metrics, err));
     TRY(training_inherit(training, NULL, (Progress){0}, err));
     TRY(plan_candidates(training, err));
     training->planning_seconds = seconds_since(started);

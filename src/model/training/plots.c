@@ -1,8 +1,8 @@
 #include "plots.h"
 
+#include "effects.h"
 #include "fitd/algo/sample.h"
 #include "fitd/model/plots.h"
-#include "model/serving/effects.h"
 #include "training.h"
 
 size_t plots_bytes(const Examples *examples)
@@ -79,15 +79,18 @@ bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Err
     return writer_finish(out, err);
 }
 
-static bool write_pairs(const Scorecard *card, const char *scored_on, Writer *out, Error *err)
+static bool write_pairs(const LabelledPredictions *predictions, const char *scored_on, Writer *out,
+                        Error *err)
 {
     g_auto(Arena) arena = {0};
     Sample sample;
-    TRY(sample_evenly(card->rows, PLOTTED_ROWS, &arena, &sample, err));
+    TRY(sample_evenly(predictions->rows, PLOTTED_ROWS, &arena, &sample, err));
     write_string(out, "scored_on", scored_on);
     write_array(out, "predicted_against_actual");
     for (const uint32_t *row = sample.rows; row < sample.rows + sample.count; row++)
-        write_numbers(out, NULL, (double[]){card->targets[*row], card->predicted.values[*row]}, 2);
+        write_numbers(out, NULL,
+                      (double[]){predictions->targets[*row], predictions->predicted.values[*row]},
+                      2);
     write_end(out);
     return true;
 }
@@ -119,23 +122,23 @@ static void write_curves(Curves curves, const Classes *classes, const char *scor
     write_end(out);
 }
 
-bool plots_add_scores(Plots *plots, const Scorecard *card, const char *scored_on, Scores *out,
-                      Error *err)
+bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const char *scored_on,
+                      Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Curves curves = {.count = plots->n_classes};
     TRY(ARENA_NEW(&arena, curves.items, curves.count, err));
     for (size_t i = 0; i < curves.count; i++)
         curves.items[i].class = plots->classes[i];
-    TRY(scores_with_curves(card, curves, out, err));
+    TRY(scores_with_curves(predictions, curves, out, err));
 
     Writer *json = &plots->of_scores;
     writer_clear(json);
     write_object(json, NULL);
-    if (card->targets)
-        TRY(write_pairs(card, scored_on, json, err));
+    if (predictions->targets)
+        TRY(write_pairs(predictions, scored_on, json, err));
     else
-        write_curves(curves, card->classes, scored_on, json);
+        write_curves(curves, predictions->classes, scored_on, json);
     write_end(json);
     return writer_finish(json, err);
 }

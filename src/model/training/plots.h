@@ -21,8 +21,8 @@ bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Err
 
 /* Scores the card, and from the same sort draws its `roc` or its `predicted_against_actual`, in
  * place of any earlier card's. `scored_on` names its rows. */
-bool plots_add_scores(Plots *plots, const Scorecard *card, const char *scored_on, Scores *out,
-                      Error *err);
+bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const char *scored_on,
+                      Scores *out, Error *err);
 
 bool plots_store(const Plots *plots, Bundle *record, Error *err);
 void plots_clear(Plots *plots);

@@ -14,19 +14,19 @@ bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
 /* The one number by which to compare versions, if there is one. */
 static void write_headline(const Training *training, Scores baseline, Writer *out)
 {
-    const Scoring *scoring = &training->scoring;
-    Measure measure = scoring->measures.headline;
-    bool validated = is_validated(&scoring->validation);
-    double value = validated ? scoring->validation.scores.of[measure] : training->headline;
+    const ModelSelection *selection = &training->selection;
+    Metric metric = selection->metrics.headline;
+    bool validated = is_validated(&selection->validation);
+    double value = validated ? selection->validation.scores.of[metric] : training->headline;
     if (!isfinite(value))
         return;
     write_object(out, "score");
     write_string(out, "metric",
-                 validated ? measure_names[measure] : model_algorithm(training->model)->headline);
+                 validated ? metric_names[metric] : model_algorithm(training->model)->headline);
     write_number(out, "value", value);
-    write_number(out, "baseline", validated ? baseline.of[measure] : NAN);
-    if (is_validated(&scoring->new_groups))
-        write_number(out, "new_groups", scoring->new_groups.scores.of[measure]);
+    write_number(out, "baseline", validated ? baseline.of[metric] : NAN);
+    if (is_validated(&selection->new_groups))
+        write_number(out, "new_groups", selection->new_groups.scores.of[metric]);
     write_end(out);
 }
 
@@ -69,18 +69,18 @@ static bool write_cross_validation(const CrossValidation *validation, Task task,
 
 static bool write_validation(const Training *training, Writer *out, Error *err)
 {
-    const Scoring *scoring = &training->scoring;
+    const ModelSelection *selection = &training->selection;
     Task task = training->examples.task;
-    if (!is_validated(&scoring->validation)) {
+    if (!is_validated(&selection->validation)) {
         write_null(out, "validation");
         return true;
     }
-    g_autofree char *how = describe_validation(scoring, training->request->validation);
-    TRY(write_cross_validation(&scoring->validation, task, "validation", how, out, err));
-    if (!is_validated(&scoring->new_groups))
+    g_autofree char *how = describe_validation(selection, training->request->validation);
+    TRY(write_cross_validation(&selection->validation, task, "validation", how, out, err));
+    if (!is_validated(&selection->new_groups))
         return true;
-    g_autofree char *how_new = describe_new_groups(scoring);
-    return write_cross_validation(&scoring->new_groups, task, "new_groups", how_new, out, err);
+    g_autofree char *how_new = describe_new_groups(selection);
+    return write_cross_validation(&selection->new_groups, task, "new_groups", how_new, out, err);
 }
 
 static void write_baseline(Task task, Scores baseline, Writer *out)
@@ -103,12 +103,13 @@ static bool record_report(const Training *training, Scores baseline, Error *err)
     TRY(write_validation(training, &json, err));
     write_baseline(training->examples.task, baseline, &json);
     write_end(&json);
-    if (training->scoring.ranking.order)
-        write_leaderboard(&json, &training->scoring.candidates, &training->scoring.ranking);
+    if (training->selection.leaderboard.order)
+        write_leaderboard(&json, &training->selection.candidates, &training->selection.leaderboard);
 
     write_object(&json, "timing");
     write_number(&json, "fit_seconds", training->fit_seconds);
-    write_number(&json, "total_seconds", training->planning_seconds + seconds_since(training->started));
+    write_number(&json, "total_seconds",
+                 training->planning_seconds + seconds_since(training->started));
     write_end(&json);
     write_warnings(&json, &training->warnings);
     write_end(&json);
@@ -172,31 +173,31 @@ static bool count_scored_groups(const CrossValidation *validation, size_t *out, 
 /* A served row can only be told to be of a new group if the group's column is a feature. */
 static bool record_conformal_scores(const Training *training, Error *err)
 {
-    const CrossValidation *new_groups = &training->scoring.new_groups;
+    const CrossValidation *new_groups = &training->selection.new_groups;
     const Groups *groups = &new_groups->splits.groups;
     Bundle *record = training->model->record;
     size_t category, count;
-    TRY(calibration_store(&training->scoring.validation.held_out, CONFORMAL_VALIDATION, record,
-                          err));
+    TRY(conformal_scores_store(&training->selection.validation.held_out, CONFORMAL_VALIDATION,
+                               record, err));
     if (!is_validated(new_groups) || new_groups->splits.method != SPLIT_GROUP ||
         !encoder_find_category(training->model->pipeline.encoder, groups->column, &category))
         return true;
     return count_scored_groups(new_groups, &count, err) &&
-           calibration_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
+           conformal_scores_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
            bundle_put_text(record, "new_groups.column", text_of(groups->column), err) &&
            bundle_put_size(record, "new_groups.count", count, err);
 }
 
-static bool record_track(Training *training, const Scorecard *baseline, Progress progress,
-                         Error *err)
+static bool record_scores(Training *training, const LabelledPredictions *baseline,
+                          Progress progress, Error *err)
 {
-    const CrossValidation *first = &training->scoring.first;
-    const CrossValidation *validation = &training->scoring.validation;
+    const CrossValidation *first = &training->selection.first;
+    const CrossValidation *validation = &training->selection.validation;
     Validation asked = training->request->validation;
-    TrackRecord *track = &training->track_record;
+    RecordedScores *track = &training->recorded;
     double guessing = mean_squared_error(baseline);
     double error = is_validated(validation) ? mean_squared_error(&validation->held_out) : NAN;
-    *track = (TrackRecord){
+    *track = (RecordedScores){
         .kind = !is_validated(first)            ? RECORDED_NOTHING
                 : asked.group                   ? RECORDED_BY_GROUP
                 : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
@@ -219,15 +220,16 @@ static bool record_target(Training *training, Progress progress, Scores *baselin
 {
     g_auto(Arena) arena = {0};
     const Examples *examples = &training->examples;
-    const CrossValidation *validation = &training->scoring.validation;
-    Scorecard card = validation->baseline;
+    const CrossValidation *validation = &training->selection.validation;
+    LabelledPredictions predictions = validation->baseline;
     if (is_validated(validation))
         TRY(record_conformal_scores(training, err));
     else
-        TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &card, err));
-    return baseline_scores_of(&card, baseline, err) && record_labelled_schema(training, err) &&
+        TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &predictions, err));
+    return baseline_scores_of(&predictions, baseline, err) &&
+           record_labelled_schema(training, err) &&
            record_prior(examples, training->model->record, err) &&
-           record_track(training, &card, progress, err);
+           record_scores(training, &predictions, progress, err);
 }
 
 bool training_record(Training *training, Progress progress, Error *err)

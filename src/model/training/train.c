@@ -1,5 +1,5 @@
 /* The second step of training: validation, the final fit, and the comparison with live. */
-#include "review.h"
+#include "diagnostics.h"
 
 #include "fitd/base/clock.h"
 
@@ -30,19 +30,19 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
     if (task_is_supervised(problem->shape.task)) {
         g_auto(Prediction) prediction = {0};
         TRY(pipeline_predict(&model->pipeline, &problem->x, problem->progress, &prediction, err));
-        Scorecard card = {prediction.rows,
-                          &model->classes,
-                          problem->classes,
-                          problem->targets,
-                          prediction.outputs,
-                          estimator->value_kind,
-                          .outputs = estimator->outputs};
+        LabelledPredictions predictions = {prediction.rows,
+                                           &model->classes,
+                                           problem->classes,
+                                           problem->targets,
+                                           prediction.outputs,
+                                           estimator->value_kind,
+                                           .outputs = estimator->outputs};
         Scores scores;
-        TRY(plots_add_scores(&training->plots, &card, "training", &scores, err));
-        TRY(metrics_write(&card, scores, out, err));
-        TRY(calibration_store_fitted(&card, &problem->x, &training->scoring.validation.splits,
-                                     model->record, err));
-        training->training_error = mean_squared_error(&card);
+        TRY(plots_add_scores(&training->plots, &predictions, "training", &scores, err));
+        TRY(metrics_write(&predictions, scores, out, err));
+        TRY(conformal_scores_store_fitted(
+            &predictions, &problem->x, &training->selection.validation.splits, model->record, err));
+        training->training_error = mean_squared_error(&predictions);
     } else if (model_algorithm(model)->score) {
         TRY(model_algorithm(model)->score(estimator, problem, out, &training->headline, err));
     }
@@ -55,7 +55,7 @@ static bool fit_final(Training *training, Progress progress, Error *err)
 {
     Problem *problem = &training->encoded.problem;
     progress_stage(progress, "fitting");
-    TRY(begin_model(training, training->scoring.best, err));
+    TRY(begin_model(training, training->selection.best, err));
     Model *model = training->model;
     model->pipeline = training->pipeline;
     training->pipeline = (Pipeline){0};
@@ -65,7 +65,8 @@ static bool fit_final(Training *training, Progress progress, Error *err)
     problem->n_previous_clusters = training->n_previous_clusters;
 
     int64_t started = g_get_monotonic_time();
-    TRY(pipeline_fit(&model->pipeline, &training->encoded, progress_part(progress, 0, 1 - SCORING_SHARE), err));
+    TRY(pipeline_fit(&model->pipeline, &training->encoded,
+                     progress_part(progress, 0, 1 - SCORING_SHARE), err));
     training->fit_seconds += training->encoded.seconds + seconds_since(started);
     training->rows = problem->x.rows;
 
@@ -103,23 +104,23 @@ static double validating_share(const Training *training)
 static bool train(Training *training, LiveLoader live, Progress progress, Error *err)
 {
     const Examples *examples = &training->examples;
-    const CrossValidation *validation = &training->scoring.validation;
+    const CrossValidation *validation = &training->selection.validation;
     bool supervised = task_is_supervised(examples->task);
     TRY(inherit(training, live, progress_part(progress, 0, 0), err));
     if (supervised)
         TRY(hash_rows(examples->features, &training->arena, &training->hashes, err));
 
     double share = validating_share(training);
-    TRY(scoring_run(training->request, examples, training->hashes,
-                    progress_part(progress, 0, share), &training->arena, &training->scoring,
-                    &training->warnings, err));
+    TRY(select_model(training->request, examples, training->hashes,
+                     progress_part(progress, 0, share), &training->arena, &training->selection,
+                     &training->warnings, err));
     TRY(fit_final(training, progress_part(progress, share, 1), err));
     Scores uncorrected;
     if (is_validated(validation))
         TRY(plots_add_scores(&training->plots, &validation->held_out, "validation", &uncorrected,
                              err));
     if (supervised)
-        TRY(review_training(training, err));
+        TRY(diagnose_training(training, err));
     return training_record(training, progress, err) && model_complete(training->model, err);
 }
 
@@ -145,7 +146,8 @@ bool training_run(Training *training, LiveLoader live, Progress progress, Model 
     if (live.load && training->examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
         compare(training, live, progress_part(progress, training_share, 1), comparison);
     if (training->hashes)
-        TRY(track_record_store(&training->track_record, training->hashes, training->model->record, err));
+        TRY(recorded_scores_store(&training->recorded, training->hashes, training->model->record,
+                                  err));
     TRY(progress_step(progress, 1, 1, err));
     *out = g_steal_pointer(&training->model);
     return true;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/model_private.h"
-#include "model/promotion/track_record.h"
-#include "model/validation/scoring.h"
+#include "model/promotion/recorded_scores.h"
+#include "model/validation/selection.h"
 #include "plots.h"
 
 struct Training {
@@ -18,7 +18,7 @@ struct Training {
 
     int64_t started;
     uint64_t *hashes; /* of each row's features; NULL if the task has no target */
-    Scoring scoring;
+    ModelSelection selection;
     Names leaks; /* the features that give the target away */
     Warnings warnings;
     Arena arena;
@@ -36,13 +36,13 @@ struct Training {
     double training_error; /* the mean squared error on its own rows */
     double headline;       /* for a task with no target */
     Plots plots;
-    TrackRecord track_record;
+    RecordedScores recorded;
 };
 
 /* A regression that is validated by time. */
 static inline bool training_is_series(const Training *training)
 {
-    return training->examples.targets && training->scoring.validation.splits.method == SPLIT_TIME;
+    return training->examples.targets && training->selection.validation.splits.method == SPLIT_TIME;
 }
 
 /* A want of memory or a cancellation says nothing about a table or a stored version. */

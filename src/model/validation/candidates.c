@@ -23,21 +23,22 @@ typedef struct {
     EncodedProblem *encoded;
 
     bool is_auto;
-} Listing;
+} CandidateList;
 
 /* Sets a trial's `fit_bytes`, or refuses it. What was asked for by name is tried if it may fit, but
  * auto does not stake the whole job on a doubtful candidate. */
-static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
+static bool plan_trial(const CandidateList *builder, Trial *trial, Error *err)
 {
-    const Examples *examples = listing->examples;
-    EncodedProblem *encoded = listing->encoded;
-    TRY(pipeline_encode(listing->pipeline, trial->recipe, examples, encoded, NULL, err));
-    trial->fit_bytes = FIXED_BYTES + MIN(encoded->fit_bytes, SIZE_MAX / 8) + pipeline_encoded_bytes(listing->pipeline, encoded);
+    const Examples *examples = builder->examples;
+    EncodedProblem *encoded = builder->encoded;
+    TRY(pipeline_encode(builder->pipeline, trial->recipe, examples, encoded, NULL, err));
+    trial->fit_bytes = FIXED_BYTES + MIN(encoded->fit_bytes, SIZE_MAX / 8) +
+                       pipeline_encoded_bytes(builder->pipeline, encoded);
 
-    size_t peak = training_peak(trial, 1, examples, listing->splits);
+    size_t peak = training_peak(trial, 1, examples, builder->splits);
     size_t bytes = peak + table_bytes(examples->features);
-    if (listing->is_auto ? bytes <= budget_share()
-                         : training_may_fit(trial, 1, examples, listing->splits))
+    if (builder->is_auto ? bytes <= budget_share()
+                         : training_may_fit(trial, 1, examples, builder->splits))
         return true;
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
     return fail(err, ERR_MEMORY, NULL,
@@ -47,15 +48,16 @@ static bool plan_trial(const Listing *listing, Trial *trial, Error *err)
                 encoded->problem.x.layout->width, needed, allowed);
 }
 
-static bool add_candidate(Listing *listing, const Algorithm *algorithm, const cJSON *settings, Error *err)
+static bool add_candidate(CandidateList *builder, const Algorithm *algorithm, const cJSON *settings,
+                          Error *err)
 {
     Recipe *recipe;
-    TRY(recipe_vary(listing->request, algorithm, listing->examples->task, settings, &recipe, err));
-    arena_adopt(listing->arena, recipe, (GDestroyNotify)recipe_unref);
+    TRY(recipe_vary(builder->request, algorithm, builder->examples->task, settings, &recipe, err));
+    arena_adopt(builder->arena, recipe, (GDestroyNotify)recipe_unref);
     Trial trial = {.recipe = recipe};
-    TRY(plan_trial(listing, &trial, err));
-    listing->list.trials[listing->list.count] = trial;
-    listing->list.settings[listing->list.count++] = settings;
+    TRY(plan_trial(builder, &trial, err));
+    builder->list.trials[builder->list.count] = trial;
+    builder->list.settings[builder->list.count++] = settings;
     return true;
 }
 
@@ -80,13 +82,13 @@ static bool count_points(const cJSON *grid, size_t *out, Error *err)
 }
 
 /* The last parameter varies fastest. With no grid there is one point, the request's own. */
-static bool add_grid(Listing *listing, const cJSON *grid, Error *err)
+static bool add_grid(CandidateList *builder, const cJSON *grid, Error *err)
 {
     size_t points = 1;
     if (grid)
         TRY(count_points(grid, &points, err));
     for (size_t point = 0; point < points; point++) {
-        cJSON *settings = owned(listing->arena, cJSON_CreateObject());
+        cJSON *settings = owned(builder->arena, cJSON_CreateObject());
         size_t stride = points;
         const cJSON *values;
         cJSON_ArrayForEach (values, grid) {
@@ -95,52 +97,53 @@ static bool add_grid(Listing *listing, const cJSON *grid, Error *err)
                 cJSON_GetArrayItem(values, (int)(point / stride % tree_count(values)));
             cJSON_AddItemToObject(settings, values->string, cJSON_Duplicate(value, true));
         }
-        TRY(add_candidate(listing, listing->request->algorithm, settings, err));
+        TRY(add_candidate(builder, builder->request->algorithm, settings, err));
     }
     return true;
 }
 
-static bool add_algorithm(Listing *listing, const Algorithm *algorithm, Error *err)
+static bool add_algorithm(CandidateList *builder, const Algorithm *algorithm, Error *err)
 {
-    size_t rows = listing->examples->features->rows, most = algorithm->tuning.max_rows;
+    size_t rows = builder->examples->features->rows, most = algorithm->tuning.max_rows;
     if (most > 0 && rows > most)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "it is slow above %zu rows, and there are %zu; name it as the algorithm to "
                     "train it all the same",
                     most, rows);
 
-    const char *tried = algorithm->tuning.settings[listing->examples->task];
+    const char *tried = algorithm->tuning.settings[builder->examples->task];
     g_autofree char *json = g_strdup(tried ? tried : "[{}]");
     cJSON *list;
     TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));
-    for (const cJSON *settings = owned(listing->arena, list)->child; settings;
+    for (const cJSON *settings = owned(builder->arena, list)->child; settings;
          settings = settings->next)
-        TRY(add_candidate(listing, algorithm, settings, err));
+        TRY(add_candidate(builder, algorithm, settings, err));
     return true;
 }
 
 /* If every algorithm is skipped, the error is the last one's. */
-static bool add_algorithms(Listing *listing, Warnings *warnings, Error *err)
+static bool add_algorithms(CandidateList *builder, Warnings *warnings, Error *err)
 {
     for (size_t a = 0; a < algorithm_count(); a++) {
         const Algorithm *algorithm = algorithm_at(a);
-        if (algorithm->tasks[listing->examples->task] && !add_algorithm(listing, algorithm, err))
+        if (algorithm->tasks[builder->examples->task] && !add_algorithm(builder, algorithm, err))
             warn(warnings, "skipped_algorithm", "auto skipped %s: %s", algorithm->name,
                  err->message);
     }
-    return listing->list.count > 0;
+    return builder->list.count > 0;
 }
 
 bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
                      Pipeline *pipeline, EncodedProblem *encoded, Arena *arena, Candidates *out,
                      Warnings *warnings, Error *err)
 {
-    Listing listing = {recipe, examples, splits, arena, {0}, pipeline, encoded, recipe->algorithm == &auto_algorithm};
+    CandidateList builder = {recipe, examples, splits,  arena,
+                             {0},    pipeline, encoded, recipe->algorithm == &auto_algorithm};
     size_t most = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
-    TRY(ARENA_NEW(arena, listing.list.trials, most, err));
-    TRY(ARENA_NEW(arena, listing.list.settings, most, err));
-    TRY(listing.is_auto ? add_algorithms(&listing, warnings, err)
-                        : add_grid(&listing, recipe->keys.search, err));
-    *out = listing.list;
+    TRY(ARENA_NEW(arena, builder.list.trials, most, err));
+    TRY(ARENA_NEW(arena, builder.list.settings, most, err));
+    TRY(builder.is_auto ? add_algorithms(&builder, warnings, err)
+                        : add_grid(&builder, recipe->keys.search, err));
+    *out = builder.list;
     return true;
 }

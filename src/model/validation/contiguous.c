@@ -14,10 +14,10 @@ typedef struct {
     Strata strata;
     uint32_t *first_rows; /* of each group */
     double *weights;      /* of each column's difference; 0 unless neighbours are alike in it */
-} Neighbours;
+} NeighbourDistances;
 
 /* Between the groups at two places of the strata. */
-static double difference(const Neighbours *neighbours, size_t c, size_t a, size_t b)
+static double difference(const NeighbourDistances *neighbours, size_t c, size_t a, size_t b)
 {
     const Column *column = &neighbours->features->columns[c];
     size_t row = neighbours->first_rows[neighbours->strata.groups[a]];
@@ -37,7 +37,7 @@ static bool is_sorted_measurement(const Column *column, size_t rows)
 }
 
 /* Compares some groups with the next of their class, and with any other of it. */
-static bool weigh_columns(Neighbours *neighbours, size_t n_groups)
+static bool weigh_columns(NeighbourDistances *neighbours, size_t n_groups)
 {
     const Strata *strata = &neighbours->strata;
     bool any = false;
@@ -61,7 +61,7 @@ static bool weigh_columns(Neighbours *neighbours, size_t n_groups)
 }
 
 /* The place within `shift` of `aim` whose group is least like the one before it. */
-static size_t sharpest_change(const Neighbours *neighbours, size_t aim, size_t shift)
+static size_t sharpest_change(const NeighbourDistances *neighbours, size_t aim, size_t shift)
 {
     size_t best = aim;
     double sharpest = 0;
@@ -79,7 +79,7 @@ static size_t sharpest_change(const Neighbours *neighbours, size_t aim, size_t s
 }
 
 /* The last run is fold 0, so that a hold-out scores the end of the table. */
-static void cut_stratum(const Neighbours *neighbours, size_t stratum, uint32_t *folds)
+static void cut_stratum(const NeighbourDistances *neighbours, size_t stratum, uint32_t *folds)
 {
     const Strata *strata = &neighbours->strata;
     size_t first = strata->starts[stratum], size = stratum_size(strata, stratum), at = first;
@@ -103,7 +103,7 @@ bool splits_contiguous(const Examples *examples, const Splits *shuffled, Arena *
         (examples->targets && numbers_are_sorted(examples->targets, rows)))
         return true;
 
-    Neighbours neighbours = {.features = examples->features};
+    NeighbourDistances neighbours = {.features = examples->features};
     uint32_t *folds;
     TRY(strata_of(examples, groups, &scratch, &neighbours.strata, err));
     TRY(ARENA_NEW(&scratch, neighbours.first_rows, groups->count, err));

@@ -130,19 +130,19 @@ static bool could_be_bookkeeping(const Column *column, size_t rows)
     return changes <= column->levels->count && column->levels->count * MANY_ROWS <= rows;
 }
 
-static bool is_in_view(const Column *column, size_t rows, View view)
+static bool is_in_subset(const Column *column, size_t rows, ColumnSubset view)
 {
-    if (view == VIEW_WITHOUT_BOOKKEEPING)
+    if (view == SUBSET_WITHOUT_BOOKKEEPING)
         return !could_be_bookkeeping(column, rows);
     return column->type == COLUMN_TEXT ||
            (column->type == COLUMN_NUMBER && !column_is_whole(column, rows));
 }
 
-bool copies_find(const Table *features, View view, const uint64_t *hashes, const double *answers,
-                 Arena *arena, Partition *out, Error *err)
+bool copies_find(const Table *features, ColumnSubset view, const uint64_t *hashes,
+                 const double *answers, Arena *arena, Partition *out, Error *err)
 {
     *out = (Partition){0};
-    if (view == VIEW_ALL)
+    if (view == SUBSET_ALL)
         return group_equal_rows(features, hashes, answers, 0, arena, out, err);
 
     g_auto(Arena) scratch = {0};
@@ -151,7 +151,7 @@ bool copies_find(const Table *features, View view, const uint64_t *hashes, const
     uint64_t *seen_hashes;
     TRY(ARENA_NEW(&scratch, columns, features->width, err));
     for (size_t c = 0; c < features->width; c++)
-        if (is_in_view(&features->columns[c], features->rows, view))
+        if (is_in_subset(&features->columns[c], features->rows, view))
             columns[count++] = c;
     if (count == 0 || count == features->width)
         return true;

@@ -28,14 +28,14 @@ bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Err
     return scores_of(&trial->held_out, true, &validation->scores, err);
 }
 
-bool gain_over_baseline(const CrossValidation *validation, Measure measure, Progress progress,
+bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progress progress,
                         Difference *out, Error *err)
 {
     Scores errors;
     TRY(standard_errors(&validation->held_out, &validation->baseline, validation->groups, progress,
                         &errors, err));
-    *out = (Difference){measure, validation->scores.of[measure],
-                        validation->baseline_scores.of[measure], errors.of[measure]};
+    *out = (Difference){metric, validation->scores.of[metric],
+                        validation->baseline_scores.of[metric], errors.of[metric]};
     return true;
 }
 
@@ -43,14 +43,14 @@ bool score_errors(const CrossValidation *validation, Progress progress, Scores *
 {
     enum { RUNS = 10 }; /* neighbours in time miss together */
     g_auto(Arena) arena = {0};
-    const Scorecard *card = &validation->held_out;
-    uint32_t *runs;
-    if (!card->by_time)
-        return standard_errors(card, NULL, validation->groups, progress, out, err);
-    TRY(ARENA_NEW(&arena, runs, card->rows, err));
-    for (size_t row = 0; row < card->rows; row++)
-        runs[row] = (uint32_t)(row * RUNS / card->rows);
-    return standard_errors(card, NULL, runs, progress, out, err);
+    const LabelledPredictions *predictions = &validation->held_out;
+    uint32_t *job;
+    if (!predictions->by_time)
+        return standard_errors(predictions, NULL, validation->groups, progress, out, err);
+    TRY(ARENA_NEW(&arena, job, predictions->rows, err));
+    for (size_t row = 0; row < predictions->rows; row++)
+        job[row] = (uint32_t)(row * RUNS / predictions->rows);
+    return standard_errors(predictions, NULL, job, progress, out, err);
 }
 
 bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
@@ -64,7 +64,7 @@ bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena,
 }
 
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Measure measure, Progress progress, bool *out, Error *err)
+                          size_t rows, Metric metric, Progress progress, bool *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *places, *here, *there, *groups = NULL;
@@ -83,13 +83,13 @@ bool scores_clearly_worse(const CrossValidation *validation, const CrossValidati
     if (count == 0)
         return true;
 
-    Scorecard card, other;
+    LabelledPredictions predictions, other;
     Difference difference;
-    TRY(scorecards_pair(&validation->held_out, here, &reference->held_out, there, count, &arena,
-                        &card, &other, err));
+    TRY(predictions_pair(&validation->held_out, here, &reference->held_out, there, count, &arena,
+                         &predictions, &other, err));
     if (validation->groups)
         TRY(groups = arena_gather(&arena, validation->groups, sizeof *groups, here, count, err));
-    TRY(difference_of(&card, &other, groups, measure, progress, &difference, err));
-    *out = is_clearly_worse(difference, reference->baseline_scores.of[measure]);
+    TRY(difference_of(&predictions, &other, groups, metric, progress, &difference, err));
+    *out = is_clearly_worse(difference, reference->baseline_scores.of[metric]);
     return true;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Splits splits; /* with a count of 0, the rest is unset */
     ScoredRows scored;
-    Scorecard held_out, baseline;
+    LabelledPredictions held_out, baseline;
     Scores scores; /* after a search, corrected for the luck of having been picked */
     Scores baseline_scores;
     const uint32_t *groups; /* of the scored rows, or NULL */
@@ -26,7 +26,7 @@ bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena
 bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err);
 
 /* The model against the baseline. This is the one test of whether it has learnt anything. */
-bool gain_over_baseline(const CrossValidation *validation, Measure measure, Progress progress,
+bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progress progress,
                         Difference *out, Error *err);
 
 /* The standard errors of its scores. */
@@ -38,4 +38,4 @@ bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena,
 
 /* Whether the first scores clearly worse than the second, on the rows that both score. */
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Measure measure, Progress progress, bool *out, Error *err);
+                          size_t rows, Metric metric, Progress progress, bool *out, Error *err);

@@ -24,27 +24,27 @@ static void append_groups(GString *text, const Groups *groups, bool asked)
                                groups->copies == 1 ? "row repeats another" : "rows repeat others");
 }
 
-char *describe_validation(const Scoring *scoring, Validation asked)
+char *describe_validation(const ModelSelection *selection, Validation asked)
 {
-    const Splits *splits = &scoring->validation.splits;
+    const Splits *splits = &selection->validation.splits;
     GString *text = g_string_new(NULL);
-    Measure measure = scoring->measures.headline;
+    Metric metric = selection->metrics.headline;
     bool grouped = splits->groups.column || splits->groups.copies > 0;
     append_splits(text, splits);
     if (asked.method != VALIDATE_AUTO && !asked.group)
         g_string_append(text, ", as the request asked");
     else if (splits->method == SPLIT_TIME)
         g_string_append_printf(text, ", because shuffling lets the model see the future (%s %.3g)",
-                               measure_names[measure], scoring->first.scores.of[measure]);
-    else if (!grouped && !scoring->worse_on_new_groups)
+                               metric_names[metric], selection->first.scores.of[metric]);
+    else if (!grouped && !selection->worse_on_new_groups)
         g_string_append(text, ", because no rows were found to belong together");
     if (splits->method != SPLIT_TIME)
         append_groups(text, &splits->groups, asked.group != NULL);
-    if (scoring->stable_time)
+    if (selection->stable_time)
         g_string_append_printf(text, "; validating by \"%s\" was not clearly worse",
-                               scoring->stable_time);
+                               selection->stable_time);
 
-    const Splits *new_groups = &scoring->new_groups.splits;
+    const Splits *new_groups = &selection->new_groups.splits;
     if (new_groups->count > 0 && new_groups->method == SPLIT_CONTIGUOUS)
         g_string_append(text, "; neighbouring rows are alike, so this holds for more rows of the "
                               "same groups, and new_groups for others");
@@ -55,9 +55,9 @@ char *describe_validation(const Scoring *scoring, Validation asked)
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-char *describe_new_groups(const Scoring *scoring)
+char *describe_new_groups(const ModelSelection *selection)
 {
-    const Splits *splits = &scoring->new_groups.splits;
+    const Splits *splits = &selection->new_groups.splits;
     if (splits->method == SPLIT_CONTIGUOUS)
         return g_strdup("Scored on unbroken stretches of the table after training on the rest, "
                         "because neighbouring rows are alike and no column names their groups.");

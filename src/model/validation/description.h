@@ -1,8 +1,8 @@
 /* Says in a sentence how a model was validated, and why. */
 #pragma once
 
-#include "scoring.h"
+#include "selection.h"
 
 /* Free each with g_free. */
-char *describe_validation(const Scoring *scoring, Validation asked);
-char *describe_new_groups(const Scoring *scoring);
+char *describe_validation(const ModelSelection *selection, Validation asked);
+char *describe_new_groups(const ModelSelection *selection);

@@ -12,7 +12,7 @@ enum { MAX_PART = 5 };
 typedef struct {
     uint32_t *parents;
     size_t rows, count;
-} RowSets;
+} DisjointSets;
 
 static uint32_t find_root(uint32_t *parents, uint32_t row)
 {
@@ -22,7 +22,7 @@ static uint32_t find_root(uint32_t *parents, uint32_t row)
 }
 
 /* Passes over groups of more than `max_size` rows. */
-static bool join(RowSets *sets, const Partition *partition, size_t max_size, Error *err)
+static bool join(DisjointSets *sets, const Partition *partition, size_t max_size, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *latest; /* each group's latest row, plus 1 */
@@ -40,7 +40,7 @@ static bool join(RowSets *sets, const Partition *partition, size_t max_size, Err
     return true;
 }
 
-static bool find_largest(const RowSets *sets, size_t *out, Error *err)
+static bool find_largest(const DisjointSets *sets, size_t *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *sizes;
@@ -55,10 +55,10 @@ static bool find_largest(const RowSets *sets, size_t *out, Error *err)
 
 /* Customers and products together can chain all rows into one set, so such a join is undone. A
  * single value that common is a placeholder, such as "guest". */
-static bool try_join(RowSets *sets, const Partition *partition, Error *err)
+static bool try_join(DisjointSets *sets, const Partition *partition, Error *err)
 {
     g_auto(Arena) arena = {0};
-    RowSets joined = *sets;
+    DisjointSets joined = *sets;
     size_t before, after, limit = MAX(sets->rows / MAX_PART, MANY_ROWS);
     if (partition->count == partition_rows_from(partition, 1))
         return true;
@@ -120,7 +120,7 @@ static bool rank_columns(const Examples *examples, ColumnKind kind, size_t min_v
     return true;
 }
 
-static bool join_identifiers(const Examples *examples, RowSets *sets, const char **first,
+static bool join_identifiers(const Examples *examples, DisjointSets *sets, const char **first,
                              Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -145,7 +145,7 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
 {
     g_auto(Arena) scratch = {0};
     size_t rows = examples->features->rows;
-    RowSets sets = {.rows = rows, .count = rows};
+    DisjointSets sets = {.rows = rows, .count = rows};
     Groups groups = {.column = column ? column->name : NULL};
     Partition values;
     TRY(ARENA_NEW(&scratch, sets.parents, rows, err));
@@ -157,7 +157,7 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
     TRY(join_identifiers(examples, &sets, &groups.column, err));
 
     size_t before = sets.count;
-    for (View view = 0; hashes && view < VIEWS; view++) {
+    for (ColumnSubset view = 0; hashes && view < SUBSET_COUNT; view++) {
         g_auto(Arena) of_view = {0};
         Partition copies;
         TRY(copies_find(examples->features, view, hashes, examples->answers, &of_view, &copies,

@@ -17,37 +17,38 @@ enum { MAX_VALUES = 40000, MIN_SAMPLED_OF_CLASS = 100 };
 #define SHARE_OF_LOSS 0.1
 #define SHARE_OF_BASELINE 0.002
 
-static bool score_rows(const Scorecard *card, const uint32_t *rows, size_t count, Scores *out,
-                       Error *err)
+static bool score_rows(const LabelledPredictions *predictions, const uint32_t *rows, size_t count,
+                       Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Scorecard some;
-    return scorecard_take(card, rows, count, &arena, &some, err) &&
+    LabelledPredictions some;
+    return predictions_take(predictions, rows, count, &arena, &some, err) &&
            scores_of(&some, true, out, err);
 }
 
 /* One in how many groups to score. The sample must hold enough rows of two classes for an AUC. */
-static size_t stride_of(const Scorecard *card)
+static size_t stride_of(const LabelledPredictions *predictions)
 {
-    size_t stride = chunks_of(card->rows * card->outputs, MAX_VALUES);
-    if (!card->labels)
+    size_t stride = chunks_of(predictions->rows * predictions->outputs, MAX_VALUES);
+    if (!predictions->labels)
         return stride;
-    Tally tallies[MAX_CLASSES];
+    ClassCounts class_counts[MAX_CLASSES];
     double largest = 0, second = 0;
-    tally_classes(card, tallies);
-    for (size_t c = 0; c < card->classes->names.count; c++) {
-        second = fmax(second, fmin(largest, tallies[c].actual));
-        largest = fmax(largest, tallies[c].actual);
+    count_by_class(predictions, class_counts);
+    for (size_t c = 0; c < predictions->classes->names.count; c++) {
+        second = fmax(second, fmin(largest, class_counts[c].actual));
+        largest = fmax(largest, class_counts[c].actual);
     }
-    size_t allowed = (size_t)second * card->outputs / 2 / MIN_SAMPLED_OF_CLASS;
+    size_t allowed = (size_t)second * predictions->outputs / 2 / MIN_SAMPLED_OF_CLASS;
     return CLAMP(allowed, 1, stride);
 }
 
 /* The block of each row; NO_CODE for one that is not sampled. */
-static size_t deal_blocks(const Scorecard *card, const uint32_t *groups, uint32_t *blocks)
+static size_t deal_blocks(const LabelledPredictions *predictions, const uint32_t *groups,
+                          uint32_t *blocks)
 {
-    size_t stride = stride_of(card), sampled = 0;
-    for (size_t row = 0; row < card->rows; row++) {
+    size_t stride = stride_of(predictions), sampled = 0;
+    for (size_t row = 0; row < predictions->rows; row++) {
         size_t group = groups ? groups[row] : row;
         blocks[row] = group / BLOCKS % stride == 0 ? group % BLOCKS : NO_CODE;
         sampled += blocks[row] != NO_CODE;
@@ -55,47 +56,48 @@ static size_t deal_blocks(const Scorecard *card, const uint32_t *groups, uint32_
     return sampled;
 }
 
-bool standard_errors(const Scorecard *card, const Scorecard *other, const uint32_t *groups,
-                     Progress progress, Scores *out, Error *err)
+bool standard_errors(const LabelledPredictions *predictions, const LabelledPredictions *other,
+                     const uint32_t *groups, Progress progress, Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     uint32_t *blocks, *rows;
-    TRY(ARENA_NEW(&arena, blocks, card->rows, err));
-    size_t sampled = deal_blocks(card, groups, blocks), n_blocks = 0;
+    TRY(ARENA_NEW(&arena, blocks, predictions->rows, err));
+    size_t sampled = deal_blocks(predictions, groups, blocks), n_blocks = 0;
     TRY(ARENA_NEW(&arena, rows, sampled, err));
 
-    double replicates[MEASURES][BLOCKS];
+    double replicates[METRIC_COUNT][BLOCKS];
     for (uint32_t block = 0; block < BLOCKS; block++) {
         size_t count = 0;
-        for (uint32_t row = 0; row < card->rows; row++)
+        for (uint32_t row = 0; row < predictions->rows; row++)
             if (blocks[row] != block && blocks[row] != NO_CODE)
                 rows[count++] = row;
         if (count == sampled || count == 0)
             continue;
         Scores scores, others = {0};
         TRY(progress_check(progress, err));
-        TRY(score_rows(card, rows, count, &scores, err));
+        TRY(score_rows(predictions, rows, count, &scores, err));
         TRY(!other || score_rows(other, rows, count, &others, err));
-        for (Measure measure = 0; measure < MEASURES; measure++)
-            replicates[measure][n_blocks] = scores.of[measure] - others.of[measure];
+        for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+            replicates[metric][n_blocks] = scores.of[metric] - others.of[metric];
         n_blocks++;
     }
-    for (Measure measure = 0; measure < MEASURES; measure++) {
-        Moments moments = moments_of(replicates[measure], n_blocks);
-        double inflation = ((double)n_blocks - 1) * (double)sampled / (double)card->rows;
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        Moments moments = moments_of(replicates[metric], n_blocks);
+        double inflation = ((double)n_blocks - 1) * (double)sampled / (double)predictions->rows;
         bool defined = n_blocks > 1 && moments.count == n_blocks;
-        out->of[measure] = defined ? moments.deviation * sqrt(inflation) : NAN;
+        out->of[metric] = defined ? moments.deviation * sqrt(inflation) : NAN;
     }
     return true;
 }
 
-bool difference_of(const Scorecard *card, const Scorecard *reference, const uint32_t *groups,
-                   Measure measure, Progress progress, Difference *out, Error *err)
+bool difference_of(const LabelledPredictions *predictions, const LabelledPredictions *reference,
+                   const uint32_t *groups, Metric metric, Progress progress, Difference *out,
+                   Error *err)
 {
     Scores scores, references, errors;
-    TRY(scores_of(card, true, &scores, err) && scores_of(reference, true, &references, err));
-    TRY(standard_errors(card, reference, groups, progress, &errors, err));
-    *out = (Difference){measure, scores.of[measure], references.of[measure], errors.of[measure]};
+    TRY(scores_of(predictions, true, &scores, err) && scores_of(reference, true, &references, err));
+    TRY(standard_errors(predictions, reference, groups, progress, &errors, err));
+    *out = (Difference){metric, scores.of[metric], references.of[metric], errors.of[metric]};
     return true;
 }
 
@@ -107,8 +109,8 @@ bool is_significant(double gap, double standard_error)
 /* NaN if either is undefined. */
 static double extra_loss(Difference difference)
 {
-    double extra = loss_of(difference.measure, difference.score) -
-                   loss_of(difference.measure, difference.reference);
+    double extra = loss_of(difference.metric, difference.score) -
+                   loss_of(difference.metric, difference.reference);
     return isnan(difference.score) || isnan(difference.reference) ? NAN : extra;
 }
 
@@ -119,8 +121,8 @@ bool is_clearly_better(Difference difference)
 
 bool is_clearly_worse(Difference difference, double baseline)
 {
-    double margin = SHARE_OF_LOSS * loss_of(difference.measure, difference.reference) +
-                    SHARE_OF_BASELINE * loss_of(difference.measure, baseline);
+    double margin = SHARE_OF_LOSS * loss_of(difference.metric, difference.reference) +
+                    SHARE_OF_BASELINE * loss_of(difference.metric, baseline);
     return extra_loss(difference) > margin &&
            is_significant(extra_loss(difference), difference.standard_error);
 }

@@ -105,11 +105,11 @@ bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena
         }
         out->starts[split + 1] = at;
     }
-    out->answers = (Scorecard){.rows = count,
-                               .classes = &examples->classes,
-                               .splits = split_of_row,
-                               .n_splits = splits->count,
-                               .by_time = splits->method == SPLIT_TIME};
+    out->answers = (LabelledPredictions){.rows = count,
+                                         .classes = &examples->classes,
+                                         .splits = split_of_row,
+                                         .n_splits = splits->count,
+                                         .by_time = splits->method == SPLIT_TIME};
     return examples_answers(examples, out->rows, count, arena, &out->answers.labels,
                             &out->answers.targets, err);
 }
@@ -121,7 +121,7 @@ static Rows scored_by(const ScoredRows *scored, size_t split)
 
 /* Gives the rows the mean, or the shares of the classes, of the split's training rows. */
 static void predict_baseline(const Examples *examples, const Splits *splits, size_t split,
-                             Rows rows, Scorecard *card)
+                             Rows rows, LabelledPredictions *predictions)
 {
     double values[MAX_CLASSES] = {0}, count = 0;
     for (size_t row = 0; row < examples->features->rows; row++) {
@@ -135,31 +135,32 @@ static void predict_baseline(const Examples *examples, const Splits *splits, siz
     }
     for (size_t c = 0; c < examples->classes.names.count; c++)
         values[c] /= count;
-    scorecard_guess(card, rows, values);
+    predictions_guess(predictions, rows, values);
 }
 
 bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
-                 Arena *arena, Scorecard *out, Error *err)
+                 Arena *arena, LabelledPredictions *out, Error *err)
 {
-    Scorecard card = splits->count > 0
-                         ? scored->answers
-                         : (Scorecard){examples->features->rows, &examples->classes,
-                                       examples->labels, examples->targets, .outputs = 0};
-    TRY(scorecard_make_room(&card, widest_output(examples), arena, err));
+    LabelledPredictions predictions =
+        splits->count > 0
+            ? scored->answers
+            : (LabelledPredictions){examples->features->rows, &examples->classes, examples->labels,
+                                    examples->targets, .outputs = 0};
+    TRY(predictions_make_room(&predictions, widest_output(examples), arena, err));
 
     if (splits->count == 0)
-        predict_baseline(examples, splits, 0, (Rows){0, card.rows}, &card);
+        predict_baseline(examples, splits, 0, (Rows){0, predictions.rows}, &predictions);
     for (size_t split = 0; split < splits->count; split++)
-        predict_baseline(examples, splits, split, scored_by(scored, split), &card);
-    *out = card;
+        predict_baseline(examples, splits, split, scored_by(scored, split), &predictions);
+    *out = predictions;
     return true;
 }
 
-bool baseline_scores_of(const Scorecard *baseline, Scores *out, Error *err)
+bool baseline_scores_of(const LabelledPredictions *baseline, Scores *out, Error *err)
 {
     TRY(scores_of(baseline, false, out, err));
     if (baseline->labels)
-        out->of[MEASURE_AUC] = 0.5; /* it gives every row of a split the same score */
+        out->of[METRIC_AUC] = 0.5; /* it gives every row of a split the same score */
     return true;
 }
 
@@ -172,94 +173,94 @@ typedef struct {
     const ScoredRows *scored;
     Progress progress;
     char **failures; /* of each fit */
-} Runs;
+} ValidationJob;
 
-static bool take_training(const Runs *runs, size_t split, Examples *out, Error *err)
+static bool take_training(const ValidationJob *job, size_t split, Examples *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t total = runs->examples->features->rows, count = 0;
+    size_t total = job->examples->features->rows, count = 0;
     uint32_t *rows;
     TRY(ARENA_NEW(&arena, rows, total, err));
     for (size_t row = 0; row < total; row++)
-        if (split_trains(runs->splits, split, row))
+        if (split_trains(job->splits, split, row))
             rows[count++] = (uint32_t)row;
-    return examples_take(runs->examples, rows, count, out, err);
+    return examples_take(job->examples, rows, count, out, err);
 }
 
-static bool fit_and_predict(const Runs *runs, Trial *trial, size_t split, Progress progress,
+static bool fit_and_predict(const ValidationJob *job, Trial *trial, size_t split, Progress progress,
                             Error *err)
 {
     g_auto(Examples) training = {0};
     g_auto(Pipeline) pipeline = {0};
     g_auto(EncodedProblem) encoded = {0};
-    TRY(take_training(runs, split, &training, err));
+    TRY(take_training(job, split, &training, err));
     TRY(pipeline_encode(&pipeline, trial->recipe, &training, &encoded, NULL, err));
     TRY(pipeline_fit(&pipeline, &encoded, progress_part(progress, 0, 0.9), err));
 
-    Rows place = scored_by(runs->scored, split);
+    Rows place = scored_by(job->scored, split);
     g_autoptr(Table) unseen = NULL;
     g_auto(Prediction) prediction = {0};
     Features x;
-    TRY(table_take(runs->examples->features, runs->scored->rows + place.first, place.count, &unseen,
+    TRY(table_take(job->examples->features, job->scored->rows + place.first, place.count, &unseen,
                    err));
     TRY(encoder_apply(pipeline.encoder, unseen, &prediction.arena, &x, NULL, err));
     TRY(pipeline_predict(&pipeline, &x, progress_part(progress, 0.9, 1), &prediction, err));
 
-    Scorecard *card = &trial->held_out;
+    LabelledPredictions *predictions = &trial->held_out;
     size_t outputs = pipeline.estimator.outputs;
-    memcpy(card->predicted.values + place.first * outputs, prediction.outputs.values,
+    memcpy(predictions->predicted.values + place.first * outputs, prediction.outputs.values,
            place.count * outputs * sizeof(double));
-    if (card->predicted.labels)
-        memcpy(card->predicted.labels + place.first, prediction.outputs.labels,
+    if (predictions->predicted.labels)
+        memcpy(predictions->predicted.labels + place.first, prediction.outputs.labels,
                place.count * sizeof(uint32_t));
     if (split == 0) { /* they are the same in every split */
-        card->value_kind = pipeline.estimator.value_kind;
-        card->outputs = outputs;
+        predictions->value_kind = pipeline.estimator.value_kind;
+        predictions->outputs = outputs;
     }
     return true;
 }
 
 static bool run_fit(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Runs *runs = context;
-    size_t splits = runs->splits->count;
-    Progress progress = progress_part(runs->progress, (double)index / (double)runs->fits,
-                                      (double)(index + 1) / (double)runs->fits);
-    if (fit_and_predict(runs, &runs->trials[index / splits], index % splits, progress, err))
+    const ValidationJob *job = context;
+    size_t splits = job->splits->count;
+    Progress progress = progress_part(job->progress, (double)index / (double)job->fits,
+                                      (double)(index + 1) / (double)job->fits);
+    if (fit_and_predict(job, &job->trials[index / splits], index % splits, progress, err))
         return true;
 
     /* What suits the whole table may not suit a part of it, and that spoils only its own trial. */
     TRY(err->kind == ERR_INVALID);
-    runs->failures[index] = g_strdup(err->message);
+    job->failures[index] = g_strdup(err->message);
     return true;
 }
 
-static bool run_fits(Runs *runs, size_t fit_bytes, Error *err)
+static bool run_fits(ValidationJob *job, size_t fit_bytes, Error *err)
 {
-    if (fits_at_once(runs->fits, fit_bytes) > 1)
-        return parallel_for(runs->fits, run_fit, runs, err);
-    for (size_t index = 0; index < runs->fits; index++)
-        TRY(run_fit(runs, index, 0, err));
+    if (fits_at_once(job->fits, fit_bytes) > 1)
+        return parallel_for(job->fits, run_fit, job, err);
+    for (size_t index = 0; index < job->fits; index++)
+        TRY(run_fit(job, index, 0, err));
     return true;
 }
 
 bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
                 const ScoredRows *scored, Progress progress, Arena *arena, Error *err)
 {
-    Runs runs = {trials, count * splits->count, examples, splits, scored, progress, NULL};
-    TRY(ARENA_NEW(arena, runs.failures, runs.fits, err));
+    ValidationJob job = {trials, count * splits->count, examples, splits, scored, progress, NULL};
+    TRY(ARENA_NEW(arena, job.failures, job.fits, err));
     for (size_t t = 0; t < count; t++) {
         trials[t].failure = NULL;
         trials[t].held_out = scored->answers;
-        TRY(scorecard_make_room(&trials[t].held_out, widest_output(examples), arena, err));
+        TRY(predictions_make_room(&trials[t].held_out, widest_output(examples), arena, err));
     }
 
-    bool ran = run_fits(&runs, largest_fit(trials, count) + table_bytes(examples->features), err);
-    for (size_t index = runs.fits; index-- > 0;) {
-        if (!runs.failures[index])
+    bool ran = run_fits(&job, largest_fit(trials, count) + table_bytes(examples->features), err);
+    for (size_t index = job.fits; index-- > 0;) {
+        if (!job.failures[index])
             continue;
-        arena_adopt(arena, runs.failures[index], g_free);
-        trials[index / splits->count].failure = runs.failures[index];
+        arena_adopt(arena, job.failures[index], g_free);
+        trials[index / splits->count].failure = job.failures[index];
     }
     return ran;
 }

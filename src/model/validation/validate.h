@@ -10,15 +10,15 @@ typedef struct {
     size_t fit_bytes; /* the estimated peak of one fit */
 
     /* Set by trials_run. */
-    Scorecard held_out;  /* the scored rows of all splits, split after split */
+    LabelledPredictions held_out; /* the scored rows of all splits, split after split */
     const char *failure; /* why the recipe does not suit some split; then it has no held_out */
 } Trial;
 
 /* The rows that the splits score, split after split. */
 typedef struct {
     uint32_t *rows;
-    size_t *starts;    /* of each split, and the end of the last */
-    Scorecard answers; /* with no predictions */
+    size_t *starts;              /* of each split, and the end of the last */
+    LabelledPredictions answers; /* with no predictions */
 } ScoredRows;
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
@@ -39,6 +39,6 @@ bool training_may_fit(const Trial *trials, size_t count, const Examples *example
 /* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
  * each split's training rows. With no splits, all the rows, from themselves. */
 bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
-                 Arena *arena, Scorecard *out, Error *err);
+                 Arena *arena, LabelledPredictions *out, Error *err);
 
-bool baseline_scores_of(const Scorecard *baseline, Scores *out, Error *err);
+bool baseline_scores_of(const LabelledPredictions *baseline, Scores *out, Error *err);

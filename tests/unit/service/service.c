@@ -24,10 +24,13 @@ static Service *opened(const char *folder)
 }
 
 /* With no `csv`, it trains on the data set "d". */
-static bool try_submit(Service *service, const char *model, const char *csv, int64_t *id, Error *err)
+static bool try_submit(Service *service, const char *model, const char *csv, int64_t *id,
+                       Error *err)
 {
     g_autoptr(Recipe) recipe = NULL;
-    const char *request = test_format("{'algorithm':'linear_regression','target':'y','validation':'none','dataset':%s}", csv ? "null" : "'d'");
+    const char *request = test_format(
+        "{'algorithm':'linear_regression','target':'y','validation':'none','dataset':%s}",
+        csv ? "null" : "'d'");
     TRY(recipe_parse(test_json(request), &recipe, err));
     Upload upload = {.body = text_of(csv ? csv : "")};
     Submission submission = {model, recipe, &(KeyClaim){0}, .upload = csv ? &upload : NULL};

@@ -18,7 +18,8 @@ static const char *spelt(const Baskets *baskets)
 
 static BasketOptions long_table(const char *basket_column, const char *item_column)
 {
-    return (BasketOptions){{"basket_column", basket_column}, {"item_column", item_column}, LAYOUT_AUTO};
+    return (BasketOptions){
+        {"basket_column", basket_column}, {"item_column", item_column}, LAYOUT_AUTO};
 }
 
 static const struct {

@@ -110,7 +110,7 @@ static const char *read_as(const Table *table, BasketLayout layout)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    const Contents *contents;
+    const CellMeaning *contents;
     assert_ok(contents_of_columns(table, layout, &arena, &contents, NULL, &err));
     g_autoptr(GString) letters = g_string_new("");
     for (size_t c = 0; c < table->width; c++)

@@ -115,7 +115,7 @@ TEST_EACH(a_changed_world_is_followed, 2)
     const char *history = rows_of(world, 1500, 1, GOOD);
     ck_assert_int_eq(
         found(trained(world, history), world.request, history, rows_of(world, 1500, 2, DRIFTED)),
-        FOUND_CHANGED_WORLD);
+        FOUND_CONCEPT_DRIFT);
 }
 
 TEST(a_worse_setting_is_measured_against_live)

@@ -7,8 +7,8 @@ static double error_of_a_share(size_t rows, size_t group_rows)
 {
     double *targets = test_doubles(rows), mean = 0;
     g_autofree uint32_t *groups = g_new(uint32_t, rows);
-    Scorecard card = {rows, .targets = targets, .predicted.values = test_doubles(rows),
-                      .outputs = 1};
+    LabelledPredictions predictions = {rows, .targets = targets,
+                                       .predicted.values = test_doubles(rows), .outputs = 1};
     enum { TRIALS = 30 };
     for (uint64_t seed = 0; seed < TRIALS; seed++) {
         Rng rng = rng_stream(seed, 0);
@@ -18,8 +18,8 @@ static double error_of_a_share(size_t rows, size_t group_rows)
         }
         Scores errors;
         Error err;
-        assert_ok(standard_errors(&card, NULL, groups, (Progress){0}, &errors, &err));
-        mean += errors.of[MEASURE_MAE] / TRIALS;
+        assert_ok(standard_errors(&predictions, NULL, groups, (Progress){0}, &errors, &err));
+        mean += errors.of[METRIC_MAE] / TRIALS;
     }
     return mean;
 }
@@ -33,12 +33,12 @@ TEST(the_jackknife_gives_the_binomial_error_of_rows_and_of_groups)
 
 TEST(a_difference_must_be_both_significant_and_large)
 {
-    ck_assert(is_clearly_worse((Difference){MEASURE_AUC, 0.85, 0.9, 0.01}, 0.5));
-    ck_assert(!is_clearly_worse((Difference){MEASURE_AUC, 0.85, 0.9, 0.03}, 0.5));
-    ck_assert(!is_clearly_worse((Difference){MEASURE_AUC, 0.895, 0.9, 0.0001}, 0.5));
-    ck_assert(!is_clearly_worse((Difference){MEASURE_AUC, NAN, 0.9, 0.01}, 0.5));
-    ck_assert(is_clearly_better((Difference){MEASURE_LOG_LOSS, 0.5, 0.6, 0.01}));
-    ck_assert(!is_clearly_better((Difference){MEASURE_LOG_LOSS, 0.5, 0.6, NAN}));
+    ck_assert(is_clearly_worse((Difference){METRIC_AUC, 0.85, 0.9, 0.01}, 0.5));
+    ck_assert(!is_clearly_worse((Difference){METRIC_AUC, 0.85, 0.9, 0.03}, 0.5));
+    ck_assert(!is_clearly_worse((Difference){METRIC_AUC, 0.895, 0.9, 0.0001}, 0.5));
+    ck_assert(!is_clearly_worse((Difference){METRIC_AUC, NAN, 0.9, 0.01}, 0.5));
+    ck_assert(is_clearly_better((Difference){METRIC_LOG_LOSS, 0.5, 0.6, 0.01}));
+    ck_assert(!is_clearly_better((Difference){METRIC_LOG_LOSS, 0.5, 0.6, NAN}));
 }
 
 TEST(a_few_positives_among_many_rows_still_have_an_error)
@@ -52,10 +52,10 @@ TEST(a_few_positives_among_many_rows_still_have_an_error)
         scores[row] = 3 * labels[row] + rng_normal(&rng);
     }
     Classes classes = {.names = {PARAM_WORDS("no", "yes"), 2}};
-    Scorecard card = {ROWS,          &classes,    labels, NULL, {predicted, scores},
-                      VALUES_SCORES, .outputs = 1};
+    LabelledPredictions predictions = {
+        ROWS, &classes, labels, NULL, {predicted, scores}, VALUES_SCORES, .outputs = 1};
     Scores errors;
     Error err;
-    assert_ok(standard_errors(&card, NULL, NULL, (Progress){0}, &errors, &err));
-    assert_near(errors.of[MEASURE_AUC], 0.015, 0.015);
+    assert_ok(standard_errors(&predictions, NULL, NULL, (Progress){0}, &errors, &err));
+    assert_near(errors.of[METRIC_AUC], 0.015, 0.015);
 }

@@ -1,5 +1,5 @@
 #include "fitd/math/rng.h"
-#include "model/validation/scoring.h"
+#include "model/validation/selection.h"
 #include "support/fitting.h"
 
 /* `rows` rows whose first `rare` are of class b; `day` has each value twice, in falling order. */
@@ -22,7 +22,7 @@ static Splits splits_for(const Table *table, const char *validation, Warnings *w
     const char *request =
         test_format("{'algorithm':'logistic_regression','target':'y','validation':%s}", validation);
     assert_ok(recipe_parse(test_json(request), &recipe, &err));
-    assert_ok(examples_of(recipe, table, (Precedent){0}, &examples, NULL, &err));
+    assert_ok(examples_of(recipe, table, (LiveTarget){0}, &examples, NULL, &err));
     assert_ok(first_splits(recipe, &examples, NULL, arena, &splits, warnings, &err));
     return splits;
 }
@@ -120,13 +120,14 @@ TEST(noise_scores_well_in_training_but_not_in_validation)
     assert_near(number_at(metrics, "validation.rows"), ROWS, 0);
 }
 
-static const cJSON *scored(Scorecard card)
+static const cJSON *scored(LabelledPredictions predictions)
 {
     g_auto(Writer) out = {0};
     Error err;
     write_object(&out, NULL);
     Scores scores;
-    assert_ok(scores_of(&card, true, &scores, &err) && metrics_write(&card, scores, &out, &err));
+    assert_ok(scores_of(&predictions, true, &scores, &err) &&
+              metrics_write(&predictions, scores, &out, &err));
     write_end(&out);
     assert_ok(writer_finish(&out, &err));
     return test_json(out.buffer.bytes);
@@ -138,7 +139,7 @@ TEST(classification_metrics_match_their_definitions)
     uint32_t labels[] = {0, 0, 1, 1, 0};
     double probabilities[] = {0.9, 0.1, 0.6, 0.4, 0.3, 0.7, 0.2, 0.8, 0.6, 0.4};
     Classes classes = {.names = {PARAM_WORDS("no", "yes"), 2}};
-    const cJSON *metrics = scored((Scorecard){
+    const cJSON *metrics = scored((LabelledPredictions){
         5, &classes, truth, NULL, {labels, probabilities}, VALUES_PROBABILITIES, .outputs = 2});
     assert_near(number_at(metrics, "accuracy"), 0.6, 1e-15);
     assert_near(number_at(metrics, "balanced_accuracy"), (2.0 / 3 + 0.5) / 2, 1e-15);
@@ -154,8 +155,8 @@ TEST(regression_metrics_match_their_definitions)
 {
     const double truth[] = {1, 2, 3, 6};
     double predicted[] = {2, 2, 3, 3};
-    const cJSON *metrics = scored(
-        (Scorecard){.rows = 4, .targets = truth, .predicted.values = predicted, .outputs = 1});
+    const cJSON *metrics = scored((LabelledPredictions){
+        .rows = 4, .targets = truth, .predicted.values = predicted, .outputs = 1});
     assert_near(number_at(metrics, "r2"), 1 - 10.0 / 14, 1e-15);
     assert_near(number_at(metrics, "rmse"), sqrt(2.5), 1e-15);
     assert_near(number_at(metrics, "mae"), 1, 1e-15);

@@ -5,5 +5,5 @@
 #include "roles.h"
 
 /* `guessed` is set where the target is whole numbers that could be either classes or counts. */
-bool task_choose(const Recipe *recipe, const Table *table, const Roles *roles, Precedent live,
-                 Task *out, bool *guessed, Warnings *warnings, Error *err);
+bool task_choose(const Recipe *recipe, const Table *table, const ColumnRoles *roles,
+                 LiveTarget live, Task *out, bool *guessed, Warnings *warnings, Error *err);

@@ -4,4 +4,4 @@
 #include "fitd/model/model.h"
 
 /* The member `features`: [{name, type}], with `typical`, `min`, `max` and `levels` where known. */
-bool form_write_features(const Model *model, Writer *out, Error *err);
+bool feature_summary_write(const Model *model, Writer *out, Error *err);

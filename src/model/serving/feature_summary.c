@@ -1,11 +1,11 @@
-#include "form.h"
+#include "feature_summary.h"
 
 #include "fitd/table/date.h"
 #include "model/model_private.h"
 
 enum { MAX_LEVELS = 50, SECONDS_PER_DAY = 86400 };
 
-static void write_number_field(const Histogram *histogram, Moments moments, Writer *out)
+static void write_number_field(const FeatureHistogram *histogram, Moments moments, Writer *out)
 {
     write_number(out, "typical", histogram_typical_number(histogram, moments.min, moments.max));
     write_number(out, "min", moments.min);
@@ -29,7 +29,8 @@ static bool is_among(Text level, const Text *levels, size_t count)
 }
 
 /* The histogram ranks the commonest levels, and the encoder names the rest. */
-static void write_category_field(const Histogram *histogram, const Dictionary *seen, Writer *out)
+static void write_category_field(const FeatureHistogram *histogram, const Dictionary *seen,
+                                 Writer *out)
 {
     Text common[VALUE_BINS];
     size_t ranked = histogram_common_levels(histogram, common), listed = ranked;
@@ -49,7 +50,7 @@ static void write_category_field(const Histogram *histogram, const Dictionary *s
 }
 
 /* `moments` are of a number, or of a date in days. They and `levels` may be NULL. */
-static void write_field(ColumnType type, const Histogram *histogram, const Moments *moments,
+static void write_field(ColumnType type, const FeatureHistogram *histogram, const Moments *moments,
                         const Dictionary *levels, Writer *out)
 {
     bool has_values = moments && moments->count > 0;
@@ -61,7 +62,7 @@ static void write_field(ColumnType type, const Histogram *histogram, const Momen
         write_category_field(histogram, levels, out);
 }
 
-bool form_write_features(const Model *model, Writer *out, Error *err)
+bool feature_summary_write(const Model *model, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Layout *layout = encoder_layout(model->pipeline.encoder);

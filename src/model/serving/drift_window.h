@@ -3,7 +3,8 @@
 
 #include "model/histograms.h"
 
-typedef struct Watch Watch;
+typedef struct DriftWindow DriftWindow;
 
 /* It starts with no rows, lives in the arena and borrows the histograms. */
-bool watch_open(const Histogram *histograms, size_t width, Arena *arena, Watch **out, Error *err);
+bool drift_window_open(const FeatureHistogram *histograms, size_t width, Arena *arena,
+                       DriftWindow **out, Error *err);

@@ -6,13 +6,13 @@
 /* Some of the examples' rows. Live's predictions are put in terms of the examples' classes. */
 typedef struct {
     uint32_t *rows;
-    Scorecard card;
-} LiveScores;
+    LabelledPredictions predictions;
+} LivePredictions;
 
 typedef struct {
     /* Samples of the rows that live was trained on, and of the others. Where the two cannot be told
      * apart, all the rows count as unseen. */
-    LiveScores seen, unseen;
+    LivePredictions seen, unseen;
 
     bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
     bool same_rows;     /* it has just those, with the same answers */
@@ -24,5 +24,5 @@ typedef struct {
 } LiveEvaluation;
 
 /* Rows whose class live does not know are left out. */
-bool live_evaluate(const Training *training, const Model *live, const TrackRecord *record,
+bool live_evaluate(const Training *training, const Model *live, const RecordedScores *record,
                    Progress progress, Arena *arena, LiveEvaluation *out, Error *err);

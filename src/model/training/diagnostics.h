@@ -3,8 +3,8 @@
 
 #include "training.h"
 
-bool review_training(Training *training, Error *err);
+bool diagnose_training(Training *training, Error *err);
 
 /* Lists the columns that by themselves, or by being empty, give the target away. */
-bool review_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
-                  Warnings *warnings, Error *err);
+bool find_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
+                Warnings *warnings, Error *err);

@@ -1,4 +1,4 @@
-#include "live_scores.h"
+#include "live_predictions.h"
 
 #include "fitd/algo/odds.h"
 #include "fitd/algo/sample.h"
@@ -17,26 +17,26 @@ typedef struct {
     size_t live_classes[MAX_CLASSES]; /* of each of the examples'; NOT_FOUND if it has none */
     Progress progress;
     Arena *arena;
-} Evaluator;
+} LiveEvaluator;
 
-static void translate_row(const Evaluator *evaluator, const double *values, size_t row,
-                          Scorecard *card)
+static void translate_row(const LiveEvaluator *evaluator, const double *values, size_t row,
+                          LabelledPredictions *predictions)
 {
     size_t outputs = model_estimator(evaluator->live)->outputs;
-    double *translated = card->predicted.values + row * card->outputs;
-    for (size_t c = 0; c < card->outputs; c++) {
+    double *translated = predictions->predicted.values + row * predictions->outputs;
+    for (size_t c = 0; c < predictions->outputs; c++) {
         size_t class = evaluator->live_classes[c];
         if (class == NOT_FOUND)
-            translated[c] = card->value_kind == VALUES_PROBABILITIES ? 0 : -DBL_MAX;
+            translated[c] = predictions->value_kind == VALUES_PROBABILITIES ? 0 : -DBL_MAX;
         else
             translated[c] = -class_score(values, outputs, class);
     }
-    card->predicted.labels[row] = index_of_largest(translated, card->outputs);
+    predictions->predicted.labels[row] = index_of_largest(translated, predictions->outputs);
 }
 
 /* Of the rows whose entry in `seen` is `wanted`. */
-static bool score_rows(const Evaluator *evaluator, const bool *seen, bool wanted, LiveScores *out,
-                       Error *err)
+static bool score_rows(const LiveEvaluator *evaluator, const bool *seen, bool wanted,
+                       LivePredictions *out, Error *err)
 {
     const Examples *examples = evaluator->examples;
     const Estimator *estimator = model_estimator(evaluator->live);
@@ -61,31 +61,33 @@ static bool score_rows(const Evaluator *evaluator, const bool *seen, bool wanted
     TRY(encoder_apply(pipeline->encoder, table, &prediction.arena, &prediction.x, NULL, err));
     TRY(pipeline_predict(pipeline, &prediction.x, evaluator->progress, &prediction, err));
 
-    Scorecard *card = &out->card;
-    *card = (Scorecard){sample.count, &examples->classes, .value_kind = estimator->value_kind};
-    TRY(examples_answers(examples, out->rows, card->rows, evaluator->arena, &card->labels,
-                         &card->targets, err));
-    TRY(scorecard_make_room(card, outputs, evaluator->arena, err));
-    for (size_t row = 0; row < card->rows; row++) {
+    LabelledPredictions *predictions = &out->predictions;
+    *predictions = (LabelledPredictions){sample.count, &examples->classes,
+                                         .value_kind = estimator->value_kind};
+    TRY(examples_answers(examples, out->rows, predictions->rows, evaluator->arena,
+                         &predictions->labels, &predictions->targets, err));
+    TRY(predictions_make_room(predictions, outputs, evaluator->arena, err));
+    for (size_t row = 0; row < predictions->rows; row++) {
         const double *values = prediction.outputs.values + row * estimator->outputs;
-        if (card->labels)
-            translate_row(evaluator, values, row, card);
+        if (predictions->labels)
+            translate_row(evaluator, values, row, predictions);
         else
-            card->predicted.values[row] = values[0];
+            predictions->predicted.values[row] = values[0];
     }
     return true;
 }
 
-static bool recognise_rows(const Training *training, const Table *table, const TrackRecord *record,
-                           bool *seen, LiveEvaluation *out, Error *err)
+static bool recognise_rows(const Training *training, const Table *table,
+                           const RecordedScores *record, bool *seen, LiveEvaluation *out,
+                           Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Groups *groups = &training->scoring.first.splits.groups;
+    const Groups *groups = &training->selection.first.splits.groups;
     uint64_t *hashes;
     bool *group_seen;
     TRY(hash_rows(table, &arena, &hashes, err) && ARENA_NEW(&arena, group_seen, table->rows, err));
     for (size_t row = 0; row < table->rows; row++) {
-        seen[row] = row_filter_has(record->seen, hashes[row]);
+        seen[row] = bloom_filter_has(record->seen, hashes[row]);
         group_seen[group_of(groups, row)] |= seen[row];
     }
     for (size_t row = 0; row < table->rows; row++)
@@ -96,7 +98,7 @@ static bool recognise_rows(const Training *training, const Table *table, const T
 }
 
 /* With no record of its rows, a version that was trained on this data set saw its first ones. */
-static void presume_rows(const Training *training, const Model *live, const TrackRecord *record,
+static void presume_rows(const Training *training, const Model *live, const RecordedScores *record,
                          bool *seen)
 {
     const char *dataset = training->request->keys.dataset;
@@ -119,9 +121,10 @@ static bool are_at_one_end(const bool *seen, size_t rows, size_t added)
 /* A row also looks new if a cell was updated, as a tenure is for just the customers who stay. Such
  * rows are no fair sample, so where many of live's rows are gone the table is taken as a whole. So
  * it is too where most of the rows that the filter claims are its mistakes. */
-static bool separates_rows(const TrackRecord *record, const bool *seen, size_t rows, bool *extends)
+static bool separates_rows(const RecordedScores *record, const bool *seen, size_t rows,
+                           bool *extends)
 {
-    double claimed = 0, false_rate = row_filter_false_rate(record->seen);
+    double claimed = 0, false_rate = bloom_filter_false_rate(record->seen);
     for (size_t row = 0; row < rows; row++)
         claimed += seen[row];
     double kept = fmax(claimed - false_rate * (double)rows, 0) / (1 - false_rate);
@@ -147,8 +150,8 @@ static bool read_with_gaps(const Model *live, const Examples *examples, Table **
            table_conform(completed, model_schema(live), (Names){0}, out, err);
 }
 
-static bool evaluate_table(const Training *training, const TrackRecord *record,
-                           Evaluator *evaluator, LiveEvaluation *out, Error *err)
+static bool evaluate_table(const Training *training, const RecordedScores *record,
+                           LiveEvaluator *evaluator, LiveEvaluation *out, Error *err)
 {
     const Table *table = evaluator->table;
     Names classes = training->examples.classes.names;
@@ -181,7 +184,7 @@ static bool note_unreadable(Arena *arena, LiveEvaluation *out, Error *err)
     return true;
 }
 
-bool live_evaluate(const Training *training, const Model *live, const TrackRecord *record,
+bool live_evaluate(const Training *training, const Model *live, const RecordedScores *record,
                    Progress progress, Arena *arena, LiveEvaluation *out, Error *err)
 {
     const Examples *examples = &training->examples;
@@ -192,7 +195,7 @@ bool live_evaluate(const Training *training, const Model *live, const TrackRecor
         if (!read_with_gaps(live, examples, &table, err))
             return !error_is_transient(err);
     }
-    Evaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
+    LiveEvaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
     if (evaluate_table(training, record, &evaluator, out, err))
         return true;
     *out = (LiveEvaluation){.unreadable = out->unreadable};

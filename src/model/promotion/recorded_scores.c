@@ -1,4 +1,4 @@
-#include "track_record.h"
+#include "recorded_scores.h"
 
 #include "fitd/base/document.h"
 #include "fitd/math/sort.h"
@@ -7,21 +7,21 @@ typedef struct {
     char text[48];
 } ScoreName;
 
-static ScoreName score_name(Measure measure)
+static ScoreName score_name(Metric metric)
 {
     ScoreName name;
-    g_snprintf(name.text, sizeof name.text, "track.%s", measure_names[measure]);
+    g_snprintf(name.text, sizeof name.text, "track.%s", metric_names[metric]);
     return name;
 }
 
-bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundle *bundle,
-                        Error *err)
+bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
+                           Error *err)
 {
-    for (Measure measure = 0; measure < MEASURES; measure++) {
-        const double values[] = {record->scores.of[measure], record->bar.scores.of[measure],
-                                 record->bar.errors.of[measure]};
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const double values[] = {record->scores.of[metric], record->bar.scores.of[metric],
+                                 record->bar.errors.of[metric]};
         if (isfinite(values[0] + values[1] + values[2]))
-            TRY(BUNDLE_COPY(bundle, score_name(measure).text, values, 3, err));
+            TRY(BUNDLE_COPY(bundle, score_name(metric).text, values, 3, err));
     }
     if (isfinite(record->squared_error))
         TRY(bundle_put_number(bundle, "track.squared_error", record->squared_error, err));
@@ -31,19 +31,19 @@ bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundl
            bundle_put_size(bundle, "track.kind", record->kind, err) &&
            bundle_put_size(bundle, "track.rows", record->rows, err) &&
            BUNDLE_COPY(bundle, "track.checksum", &record->checksum, 1, err) &&
-           row_filter_store(hashes, record->rows, bundle, "track.seen", err);
+           bloom_filter_store(hashes, record->rows, bundle, "track.seen", err);
 }
 
-static bool load_arrays(const Bundle *bundle, Arena *arena, TrackRecord *record, Error *err)
+static bool load_arrays(const Bundle *bundle, Arena *arena, RecordedScores *record, Error *err)
 {
-    for (Measure measure = 0; measure < MEASURES; measure++) {
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         const double *values;
-        if (bundle_count(bundle, score_name(measure).text) == 0)
+        if (bundle_count(bundle, score_name(metric).text) == 0)
             continue;
-        TRY(BUNDLE_GET(bundle, score_name(measure).text, values, 3, err));
-        record->scores.of[measure] = values[0];
-        record->bar.scores.of[measure] = values[1];
-        record->bar.errors.of[measure] = values[2];
+        TRY(BUNDLE_GET(bundle, score_name(metric).text, values, 3, err));
+        record->scores.of[metric] = values[0];
+        record->bar.scores.of[metric] = values[1];
+        record->bar.errors.of[metric] = values[2];
     }
     if (bundle_count(bundle, "track.squared_error") > 0)
         TRY(bundle_number(bundle, "track.squared_error", &record->squared_error, err));
@@ -56,9 +56,9 @@ static bool load_arrays(const Bundle *bundle, Arena *arena, TrackRecord *record,
     TRY(bundle_size(bundle, "track.kind", RECORDED_NOTHING, &kind, err));
     TRY(bundle_size(bundle, "track.rows", UINT32_MAX, &record->rows, err));
     TRY(BUNDLE_GET(bundle, "track.checksum", checksum, 1, err));
-    record->kind = (RecordedKind)kind;
+    record->kind = (ValidationKind)kind;
     record->checksum = *checksum;
-    return row_filter_load(bundle, "track.seen", &record->seen, err);
+    return bloom_filter_load(bundle, "track.seen", &record->seen, err);
 }
 
 static const cJSON *member(const cJSON *object, const char *key)
@@ -72,13 +72,13 @@ static bool parse_text(const Bundle *bundle, const char *name, cJSON **out, Erro
     return bundle_text(bundle, name, &text, err) && document_parse(text_of(text), out, err);
 }
 
-static double loss_in(const cJSON *scores, Measure measure)
+static double loss_in(const cJSON *scores, Metric metric)
 {
-    return loss_of(measure, cJSON_GetNumberValue(member(scores, measure_names[measure])));
+    return loss_of(metric, cJSON_GetNumberValue(member(scores, metric_names[metric])));
 }
 
 /* Up to 0.2.0, a model kept its scores only as the JSON of its document. */
-static bool load_document(const Bundle *bundle, TrackRecord *record, Error *err)
+static bool load_document(const Bundle *bundle, RecordedScores *record, Error *err)
 {
     g_autoptr(cJSON) summary = NULL, report = NULL;
     TRY(parse_text(bundle, "summary", &summary, err) && parse_text(bundle, "report", &report, err));
@@ -88,27 +88,26 @@ static bool load_document(const Bundle *bundle, TrackRecord *record, Error *err)
                    : g_str_equal(method, "time") ? RECORDED_BY_TIME
                                                  : RECORDED_UNGROUPED;
     record->rows = (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
-    for (Measure measure = 0; measure < MEASURES; measure++)
-        record->bar.scores.of[measure] =
-            cJSON_GetNumberValue(member(scores, measure_names[measure]));
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        record->bar.scores.of[metric] = cJSON_GetNumberValue(member(scores, metric_names[metric]));
 
     record->scores = record->bar.scores;
-    record->squared_error = pow(record->bar.scores.of[MEASURE_RMSE], 2);
+    record->squared_error = pow(record->bar.scores.of[METRIC_RMSE], 2);
     scores = method ? scores : member(metrics, "training");
-    Measure measure = member(scores, "r2") ? MEASURE_R2 : MEASURE_ACCURACY;
-    double ratio = loss_in(scores, measure) / loss_in(member(metrics, "baseline"), measure);
-    record->error_ratio = !method                 ? OVERCONFIDENCE * fmax(ratio, 1)
-                          : measure == MEASURE_R2 ? ratio
-                                                  : OVERCONFIDENCE * ratio;
+    Metric metric = member(scores, "r2") ? METRIC_R2 : METRIC_ACCURACY;
+    double ratio = loss_in(scores, metric) / loss_in(member(metrics, "baseline"), metric);
+    record->error_ratio = !method               ? OVERCONFIDENCE * fmax(ratio, 1)
+                          : metric == METRIC_R2 ? ratio
+                                                : OVERCONFIDENCE * ratio;
     return true;
 }
 
-bool track_record_load(const Bundle *bundle, Arena *arena, TrackRecord *out, Error *err)
+bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err)
 {
-    *out = (TrackRecord){.scores = scores_undefined(),
-                         .bar = {scores_undefined(), scores_undefined()},
-                         .squared_error = NAN,
-                         .error_ratio = NAN};
+    *out = (RecordedScores){.scores = scores_undefined(),
+                            .bar = {scores_undefined(), scores_undefined()},
+                            .squared_error = NAN,
+                            .error_ratio = NAN};
     return bundle_count(bundle, "track.kind") > 0 ? load_arrays(bundle, arena, out, err)
                                                   : load_document(bundle, out, err);
 }

@@ -1,4 +1,4 @@
-#include "review.h"
+#include "diagnostics.h"
 
 #include "fitd/base/remedy.h"
 
@@ -14,20 +14,21 @@ static bool could_balance(const Recipe *request)
            g_strcmp0(tree_word(weights), "balanced") != 0;
 }
 
-static void warn_of_missed_classes(Training *training, const Tally *tallies)
+static void warn_of_missed_classes(Training *training, const ClassCounts *class_counts)
 {
     Names classes = training->examples.classes.names;
-    double rows = (double)training->scoring.validation.held_out.rows;
+    double rows = (double)training->selection.validation.held_out.rows;
     bool balance = could_balance(training->request);
     for (size_t c = 0; c < classes.count; c++) {
-        Tally tally = tallies[c];
-        if (tally.actual >= RARE * rows / (double)classes.count || 2 * tally.right >= tally.actual)
+        ClassCounts counts = class_counts[c];
+        if (counts.actual >= RARE * rows / (double)classes.count ||
+            2 * counts.correct >= counts.actual)
             continue;
         Warning *warning = warn(
             &training->warnings, "rare_class_missed",
             "class \"%s\" is rare (%.2g%% of rows), and validation found only %.0f of its %.0f; "
             "try %s%s",
-            classes.items[c], 100 * tally.actual / rows, tally.right, tally.actual,
+            classes.items[c], 100 * counts.actual / rows, counts.correct, counts.actual,
             balance ? "class_weight=balanced, or " : "",
             classes.count == 2 ? "another threshold when predicting" : "more rows of it");
         if (balance)
@@ -38,26 +39,27 @@ static void warn_of_missed_classes(Training *training, const Tally *tallies)
 
 static void warn_of_scores(Training *training)
 {
-    const Scoring *scoring = &training->scoring;
-    const CrossValidation *validation = &scoring->validation, *new_groups = &scoring->new_groups;
+    const ModelSelection *selection = &training->selection;
+    const CrossValidation *validation = &selection->validation,
+                          *new_groups = &selection->new_groups;
     const TaskProperties *task = &task_properties[training->examples.task];
-    Difference gain = scoring->over_baseline;
+    Difference gain = selection->over_baseline;
     if (task->has_classes) {
-        Tally tallies[MAX_CLASSES];
-        tally_classes(&validation->held_out, tallies);
-        warn_of_missed_classes(training, tallies);
+        ClassCounts class_counts[MAX_CLASSES];
+        count_by_class(&validation->held_out, class_counts);
+        warn_of_missed_classes(training, class_counts);
     }
     if (!is_clearly_better(gain))
         warn(&training->warnings, "no_better_than_baseline",
              "the model is not clearly better than the baseline, which always predicts the %s: %s "
              "is %.3f against %.3f on %zu held-out rows; it needs more telling columns, more rows "
              "or another algorithm",
-             task->baseline, measure_names[gain.measure], gain.score,
-             gain.reference, validation->held_out.rows);
-    if (!scoring->worse_on_new_groups)
+             task->baseline, metric_names[gain.metric], gain.score, gain.reference,
+             validation->held_out.rows);
+    if (!selection->worse_on_new_groups)
         return;
 
-    Measure measure = scoring->measures.headline;
+    Metric metric = selection->metrics.headline;
     const char *column = new_groups->splits.groups.column;
     g_autofree char *rows =
         new_groups->splits.method == SPLIT_CONTIGUOUS
@@ -66,8 +68,7 @@ static void warn_of_scores(Training *training)
     warn(&training->warnings, "worse_on_new_groups",
          "%s that the model has not seen, %s is %.3f and not %.3f; if it is to predict for new "
          "groups, go by metrics.new_groups",
-         rows, measure_names[measure], new_groups->scores.of[measure],
-         validation->scores.of[measure]);
+         rows, metric_names[metric], new_groups->scores.of[metric], validation->scores.of[metric]);
 }
 
 /* A remedy is merged into the request, so it must unset the method that it replaces. */
@@ -95,11 +96,11 @@ static void warn_of_shuffled_dates(Training *training)
     }
 }
 
-bool review_training(Training *training, Error *err)
+bool diagnose_training(Training *training, Error *err)
 {
-    TRY(review_leaks(&training->examples, (uint64_t)training->request->keys.seed, &training->arena,
-                     &training->leaks, &training->warnings, err));
-    if (!is_validated(&training->scoring.validation))
+    TRY(find_leaks(&training->examples, (uint64_t)training->request->keys.seed, &training->arena,
+                   &training->leaks, &training->warnings, err));
+    if (!is_validated(&training->selection.validation))
         return true;
     Validation asked = training->request->validation;
     if (!asked.group && (asked.method == VALIDATE_FOLDS || asked.method == VALIDATE_HOLDOUT))

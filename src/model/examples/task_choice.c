@@ -1,4 +1,4 @@
-#include "task.h"
+#include "task_choice.h"
 
 #include "counts.h"
 #include "fitd/base/remedy.h"
@@ -43,10 +43,10 @@ static bool check_target(const Recipe *recipe, Task task, const Column *target, 
     return true;
 }
 
-static bool guess_task(const Table *table, const Roles *roles, size_t distinct, Task *out,
+static bool guess_task(const Table *table, const ColumnRoles *roles, size_t distinct, Task *out,
                        Warnings *warnings, Error *err)
 {
-    CountsVerdict verdict;
+    TaskGuess verdict;
     TRY(counts_or_classes(table, roles, &verdict, err));
     *out = verdict.counts ? TASK_REGRESSION : TASK_CLASSIFICATION;
     const char *other = task_names[verdict.counts ? TASK_CLASSIFICATION : TASK_REGRESSION];
@@ -62,8 +62,8 @@ static bool guess_task(const Table *table, const Roles *roles, size_t distinct, 
     return true;
 }
 
-bool task_choose(const Recipe *recipe, const Table *table, const Roles *roles, Precedent live,
-                 Task *out, bool *guessed, Warnings *warnings, Error *err)
+bool task_choose(const Recipe *recipe, const Table *table, const ColumnRoles *roles,
+                 LiveTarget live, Task *out, bool *guessed, Warnings *warnings, Error *err)
 {
     const Algorithm *algorithm = recipe->algorithm;
     *guessed = false;

@@ -10,15 +10,15 @@
 #pragma once
 
 #include "cross_validation.h"
-#include "ranking.h"
+#include "leaderboard.h"
 
 typedef struct {
     /* Set by planning. */
-    Measures measures;
+    MetricChoice metrics;
     Candidates candidates;
 
     const Recipe *best;
-    Ranking ranking; /* of a search that could be validated */
+    Leaderboard leaderboard; /* of a search that could be validated */
 
     CrossValidation validation;
     Difference over_baseline;
@@ -29,7 +29,7 @@ typedef struct {
 
     CrossValidation new_groups;
     bool worse_on_new_groups;
-} Scoring;
+} ModelSelection;
 
 /* The splits of step 1, or those that the request names. `hashes` are those of the features; with
  * none, as for planning, copies are not looked for. */
@@ -37,5 +37,6 @@ bool first_splits(const Recipe *request, const Examples *examples, const uint64_
                   Arena *arena, Splits *out, Warnings *warnings, Error *err);
 
 /* Completes `out`, which has its candidates. The results go into the arena. */
-bool scoring_run(const Recipe *request, const Examples *examples, const uint64_t *hashes,
-                 Progress progress, Arena *arena, Scoring *out, Warnings *warnings, Error *err);
+bool select_model(const Recipe *request, const Examples *examples, const uint64_t *hashes,
+                  Progress progress, Arena *arena, ModelSelection *out, Warnings *warnings,
+                  Error *err);

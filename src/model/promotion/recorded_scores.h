@@ -11,13 +11,13 @@ typedef enum {
     RECORDED_BY_GROUP,  /* as a request asked; the groups that fitd finds count as shuffled */
     RECORDED_UNGROUPED, /* by a release that parted copies and identifiers' rows */
     RECORDED_NOTHING,
-} RecordedKind;
+} ValidationKind;
 
 /* A model that is sure of its guesses has twice the squared error of one that knows its doubt. */
 #define OVERCONFIDENCE 2.0
 
 typedef struct {
-    RecordedKind kind;
+    ValidationKind kind;
     Scores scores;
 
     /* What a later version is measured against: this one's scores or, if they were higher, those of
@@ -33,15 +33,15 @@ typedef struct {
     Names leaks; /* the features that gave the target away */
 
     size_t rows;
-    RowFilter seen;    /* the features of the training rows */
+    BloomFilter seen;  /* the features of the training rows */
     uint64_t checksum; /* of those rows and their answers, in any order */
-} TrackRecord;
+} RecordedScores;
 
 /* `hashes` are those of the rows' features. They take the place of the member `seen`. */
-bool track_record_store(const TrackRecord *record, const uint64_t *hashes, Bundle *bundle,
-                        Error *err);
+bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
+                           Error *err);
 
 /* A model from a release that stored none has what its summary and report tell. */
-bool track_record_load(const Bundle *bundle, Arena *arena, TrackRecord *out, Error *err);
+bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err);
 
 uint64_t checksum_rows(const uint64_t *hashes, const double *answers, size_t rows);

@@ -1,0 +1,191 @@
+/* The best of many scores is partly luck: on noise, the best of 16 settings scores about 0.6. The
+ * correction is that of Tsamardinos, Greasidou and Borboudakis (2018). Resample the held-out
+ * predictions, pick the best candidate on the rows drawn, and score it on those left out.
+ *
+ * Here each resample gives the difference between that score and the overall winner's on the same
+ * rows. Most of the sampling noise cancels, and a winner that always wins keeps its score. */
+#include "leaderboard.h"
+
+#include "fitd/algo/sample.h"
+#include "fitd/base/pool.h"
+#include "fitd/math/rng.h"
+
+enum { MAX_RESAMPLES = 400, MIN_RESAMPLES = 20, RESAMPLED_ROWS = 1000000 };
+
+typedef struct {
+    const Candidates *candidates;
+    const Leaderboard *leaderboard;
+    MetricChoice metrics;
+    uint64_t seed;
+    Progress progress;
+    Scores *differences; /* of each resample */
+} BootstrapJob;
+
+static bool score_sample(const Trial *trial, Sample sample, Scores *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    LabelledPredictions predictions;
+    return predictions_take(&trial->held_out, sample.rows, sample.count, &arena, &predictions,
+                            err) &&
+           scores_of(&predictions, true, out, err);
+}
+
+static bool ranked_value(const LabelledPredictions *predictions, MetricChoice metrics, double *out,
+                         Error *err)
+{
+    Scores scores;
+    if (metrics.ranking == METRIC_LOG_LOSS) {
+        *out = log_loss(predictions, metrics.smooths_zeros ? 1 / (double)predictions->rows : 0);
+        return true;
+    }
+    TRY(scores_of(predictions, metrics.ranking == METRIC_AUC, &scores, err));
+    *out = scores.of[metrics.ranking];
+    return true;
+}
+
+static bool draw(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *left_out, Error *err)
+{
+    bool *is_drawn;
+    *drawn = (Sample){.count = rows};
+    *left_out = (Sample){0};
+    TRY(ARENA_NEW(arena, drawn->rows, rows, err) && ARENA_NEW(arena, left_out->rows, rows, err));
+    TRY(ARENA_NEW(arena, is_drawn, rows, err));
+    for (size_t i = 0; i < rows; i++) {
+        drawn->rows[i] = (uint32_t)rng_below(&rng, rows);
+        is_drawn[drawn->rows[i]] = true;
+    }
+    for (uint32_t row = 0; row < rows; row++)
+        if (!is_drawn[row])
+            left_out->rows[left_out->count++] = row;
+    return true;
+}
+
+static bool pick_best(const Candidates *candidates, MetricChoice metrics, Sample sample,
+                      const Trial **out, Error *err)
+{
+    double least = INFINITY;
+    for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
+         trial++) {
+        g_auto(Arena) arena = {0};
+        LabelledPredictions predictions;
+        double value;
+        if (trial->failure)
+            continue;
+        TRY(predictions_take(&trial->held_out, sample.rows, sample.count, &arena, &predictions,
+                             err));
+        TRY(ranked_value(&predictions, metrics, &value, err));
+        if (loss_of(metrics.ranking, value) < least) {
+            least = loss_of(metrics.ranking, value);
+            *out = trial;
+        }
+    }
+    return true;
+}
+
+static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const BootstrapJob *resampling = context;
+    const Trial *winner = &resampling->candidates->trials[resampling->leaderboard->order[0]],
+                *picked = winner;
+    g_auto(Arena) arena = {0};
+    Sample drawn, left_out;
+    TRY(progress_check(resampling->progress, err));
+    TRY(draw(winner->held_out.rows, rng_stream(resampling->seed, index), &arena, &drawn, &left_out,
+             err));
+    TRY(pick_best(resampling->candidates, resampling->metrics, drawn, &picked, err));
+    if (picked == winner || left_out.count == 0)
+        return true;
+
+    Scores of_picked, of_winner;
+    TRY(score_sample(picked, left_out, &of_picked, err));
+    TRY(score_sample(winner, left_out, &of_winner, err));
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        double difference = of_picked.of[metric] - of_winner.of[metric];
+        resampling->differences[index].of[metric] = isfinite(difference) ? difference : 0;
+    }
+    return true;
+}
+
+/* The correction never improves a score. */
+static bool correct_winner(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
+                           Progress progress, Leaderboard *leaderboard, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t rows = candidates->trials[leaderboard->order[0]].held_out.rows;
+    size_t resamples = CLAMP(RESAMPLED_ROWS / rows, MIN_RESAMPLES, MAX_RESAMPLES);
+    BootstrapJob resampling = {candidates, leaderboard, metrics, seed, progress, NULL};
+    TRY(ARENA_NEW(&arena, resampling.differences, resamples, err));
+    TRY(parallel_for(resamples, resample, &resampling, err));
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+        double sum = 0;
+        for (size_t r = 0; r < resamples; r++)
+            sum += resampling.differences[r].of[metric];
+        double corrected = leaderboard->winner.of[metric] + sum / (double)resamples;
+        if (loss_of(metric, corrected) > loss_of(metric, leaderboard->winner.of[metric]))
+            leaderboard->winner.of[metric] = metric == METRIC_R2 ? corrected : fmax(corrected, 0);
+    }
+    return true;
+}
+
+static double loss_at(const Leaderboard *leaderboard, size_t candidate)
+{
+    return loss_of(leaderboard->metric, leaderboard->values[candidate]);
+}
+
+bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
+                    Progress progress, Arena *arena, Leaderboard *out, Error *err)
+{
+    Metric metric = metrics.ranking;
+    Leaderboard leaderboard = {.metric = metric};
+    TRY(ARENA_NEW(arena, leaderboard.values, candidates->count, err));
+    TRY(ARENA_NEW(arena, leaderboard.each, candidates->count, err));
+    TRY(ARENA_NEW(arena, leaderboard.order, candidates->count, err));
+    for (size_t c = 0; c < candidates->count; c++) {
+        leaderboard.each[c] = scores_undefined();
+        leaderboard.values[c] = NAN;
+        const Trial *trial = &candidates->trials[c];
+        if (!trial->failure)
+            TRY(scores_of(&trial->held_out, true, &leaderboard.each[c], err) &&
+                ranked_value(&trial->held_out, metrics, &leaderboard.values[c], err));
+        size_t place = c;
+        for (; place > 0 &&
+               loss_at(&leaderboard, c) < loss_at(&leaderboard, leaderboard.order[place - 1]);
+             place--)
+            leaderboard.order[place] = leaderboard.order[place - 1];
+        leaderboard.order[place] = c;
+    }
+
+    const Trial *best = &candidates->trials[leaderboard.order[0]];
+    leaderboard.winner = leaderboard.each[leaderboard.order[0]];
+    if (best->failure)
+        return fail(err, ERR_INVALID, NULL, "no setting could be validated: %s", best->failure);
+    if (isnan(leaderboard.winner.of[metric]))
+        return fail(err, ERR_INVALID, "scoring",
+                    "%s is undefined on the rows that were set aside, which are too few or all of "
+                    "one class; choose another scoring or validation",
+                    metric_names[metric]);
+    TRY(correct_winner(candidates, metrics, seed, progress, &leaderboard, err));
+    *out = leaderboard;
+    return true;
+}
+
+void write_leaderboard(Writer *out, const Candidates *candidates, const Leaderboard *leaderboard)
+{
+    write_string(out, "scoring", metric_names[leaderboard->metric]);
+    write_array(out, "leaderboard");
+    for (size_t place = 0; place < candidates->count; place++) {
+        size_t c = leaderboard->order[place];
+        const Trial *trial = &candidates->trials[c];
+        write_object(out, NULL);
+        write_string(out, "algorithm", trial->recipe->algorithm->name);
+        write_document(out, "params", candidates->settings[c]);
+        write_number(out, "score", leaderboard->values[c]);
+        write_object(out, "metrics");
+        write_scores(out, metric_task(leaderboard->metric), leaderboard->each[c]);
+        write_end(out);
+        if (trial->failure)
+            write_string(out, "error", trial->failure);
+        write_end(out);
+    }
+    write_end(out);
+}

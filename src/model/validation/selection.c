@@ -1,0 +1,238 @@
+#include "selection.h"
+
+#include "contiguous.h"
+#include "model/examples/name_hints.h"
+#include "model/examples/roles.h"
+
+enum { MAX_TIME_COLUMNS = 3 };
+
+/* Where the stretches of progress for steps 1 and 2 end. */
+#define SHUFFLED_END 0.7
+#define BY_TIME_END 0.9
+
+typedef struct {
+    const Recipe *request;
+    const Examples *examples;
+    const uint64_t *hashes;
+    Progress progress; /* only to notice a cancellation */
+    Arena *arena;
+    Warnings *warnings;
+    ModelSelection *selection;
+} Selector;
+
+static uint64_t seed_of(const Recipe *request)
+{
+    return (uint64_t)request->keys.seed;
+}
+
+bool first_splits(const Recipe *request, const Examples *examples, const uint64_t *hashes,
+                  Arena *arena, Splits *out, Warnings *warnings, Error *err)
+{
+    Validation asked = request->validation;
+    *out = (Splits){0};
+    if (asked.method == VALIDATE_NONE)
+        return true;
+    if (!task_is_supervised(examples->task)) {
+        if (asked.method != VALIDATE_AUTO || asked.group)
+            warn(warnings, "not_validated", "there is no target, so there is nothing to validate");
+        return true;
+    }
+    Groups groups;
+    TRY(groups_find(examples, examples->group, hashes, arena, &groups, err));
+    if (asked.method == VALIDATE_TIME)
+        return splits_by_time(examples, &groups, examples->time, arena, out, warnings, err);
+    return splits_shuffle(examples, &groups, asked, seed_of(request), arena, out, warnings, err);
+}
+
+static size_t winner_of(const ModelSelection *selection)
+{
+    return selection->leaderboard.order ? selection->leaderboard.order[0] : 0;
+}
+
+/* Runs every candidate on the splits of an open validation, which takes the best one's results. */
+static bool run_candidates(const Selector *selector, CrossValidation *validation, Progress progress,
+                           Error *err)
+{
+    ModelSelection *selection = selector->selection;
+    Candidates *candidates = &selection->candidates;
+    TRY(trials_run(candidates->trials, candidates->count, selector->examples, &validation->splits,
+                   &validation->scored, progress, selector->arena, err));
+    if (!recipe_is_search(selector->request))
+        return cross_validation_adopt(validation, candidates->trials, err);
+    TRY(leaderboard_of(candidates, selection->metrics, seed_of(selector->request), progress,
+                       selector->arena, &selection->leaderboard, err));
+    validation->held_out = candidates->trials[winner_of(selection)].held_out;
+    validation->scores = selection->leaderboard.winner;
+    return true;
+}
+
+static bool run_winner(const Selector *selector, Splits splits, Progress progress,
+                       CrossValidation *out, Error *err)
+{
+    Trial trial = selector->selection->candidates.trials[winner_of(selector->selection)];
+    TRY(cross_validation_open(selector->examples, splits, selector->arena, out, err));
+    return !is_validated(out) || (trials_run(&trial, 1, selector->examples, &splits, &out->scored,
+                                             progress, selector->arena, err) &&
+                                  cross_validation_adopt(out, &trial, err));
+}
+
+static bool is_worse(const Selector *selector, const CrossValidation *validation, bool *out,
+                     Error *err)
+{
+    const ModelSelection *selection = selector->selection;
+    return scores_clearly_worse(validation, &selection->validation,
+                                selector->examples->features->rows, selection->metrics.comparison,
+                                selector->progress, out, err);
+}
+
+static bool tells_time(const Examples *examples, const Column *column, bool *out, Error *err)
+{
+    enum { WEEKS = 53 };
+    size_t rows = examples->table->rows, distinct = 0;
+    bool is_number = column->type == COLUMN_NUMBER && column->name != examples->target;
+    if (is_number && name_suggests(column->name, HINT_CALENDAR))
+        TRY(column_distinct(column, rows, WEEKS + 1, &distinct, err));
+    *out = (column->type == COLUMN_DATE || distinct > WEEKS ||
+            (is_number && numbers_are_sorted(column->numbers, rows) &&
+             name_suggests(column->name, HINT_TIME))) &&
+           !name_suggests(column->name, HINT_BIRTH) &&
+           2 * column_count_present(column, rows, rows) >= rows;
+    return true;
+}
+
+/* The setting that is best at filling in between rows may not be the best at carrying on from them.
+ */
+static bool switch_to_time(const Selector *selector, CrossValidation by_time, Progress progress,
+                           Error *err)
+{
+    ModelSelection *selection = selector->selection;
+    selection->stable_time = NULL;
+    selection->validation = by_time;
+    if (!recipe_is_search(selector->request))
+        return true;
+    g_auto(Arena) arena = {0};
+    size_t count = selection->candidates.count, shuffled_winner = winner_of(selection);
+    Trial *shuffled;
+    TRY(ARENA_NEW(&arena, shuffled, count, err));
+    memcpy(shuffled, selection->candidates.trials, count * sizeof *shuffled);
+    TRY(run_candidates(selector, &selection->validation, progress, err));
+    return winner_of(selection) == shuffled_winner ||
+           cross_validation_adopt(&selection->first, &shuffled[winner_of(selection)], err);
+}
+
+static bool try_time(const Selector *selector, Progress progress, Error *err)
+{
+    const Examples *examples = selector->examples;
+    ModelSelection *selection = selector->selection;
+    for (size_t c = 0, tried = 0; c < examples->table->width && tried < MAX_TIME_COLUMNS; c++) {
+        const Column *column = &examples->table->columns[c];
+        bool is_time;
+        TRY(tells_time(examples, column, &is_time, err));
+        if (!is_time)
+            continue;
+        g_auto(Warnings) warnings = {0};
+        Splits splits;
+        CrossValidation by_time;
+        bool worse;
+        TRY(splits_by_time(examples, &selection->first.splits.groups, column, selector->arena,
+                           &splits, &warnings, err));
+        TRY(run_winner(selector, splits, progress_part(progress, 0, 0.2), &by_time, err));
+        TRY(is_worse(selector, &by_time, &worse, err));
+        if (worse) {
+            warnings_extend(selector->warnings, &warnings);
+            return switch_to_time(selector, by_time, progress_part(progress, 0.2, 1), err);
+        }
+        if (is_validated(&by_time) && !selection->stable_time)
+            selection->stable_time = column->name;
+        tried++;
+    }
+    return true;
+}
+
+/* In a series, a new group's rows are also later ones. */
+static bool split_by_group(const Selector *selector, const Column *column, Splits *out, Error *err)
+{
+    const Splits *known = &selector->selection->validation.splits;
+    Groups groups;
+    TRY(groups_find(selector->examples, column, selector->hashes, selector->arena, &groups, err));
+    TRY(splits_shuffle(selector->examples, &groups, (Validation){VALIDATE_AUTO},
+                       seed_of(selector->request), selector->arena, out, NULL, err));
+    if (known->periods) {
+        out->periods = known->periods;
+        out->time = known->time;
+        out->count = MIN(out->count, known->count);
+    }
+    return true;
+}
+
+static bool try_new_groups(const Selector *selector, Progress progress, Error *err)
+{
+    ModelSelection *selection = selector->selection;
+    const Splits *known = &selection->validation.splits;
+    const Column *column;
+    Splits splits = {0};
+    TRY(groups_choose_column(selector->examples, &column, err));
+    if (column)
+        TRY(split_by_group(selector, column, &splits, err));
+    else if (known->method != SPLIT_TIME)
+        TRY(splits_contiguous(selector->examples, known, selector->arena, &splits, err));
+    TRY(run_winner(selector, splits, progress, &selection->new_groups, err));
+    TRY(is_worse(selector, &selection->new_groups, &selection->worse_on_new_groups, err));
+    if (!column && !selection->worse_on_new_groups)
+        selection->new_groups.splits.count = 0;
+    return true;
+}
+
+static void warn_of_failures(const Selector *selector)
+{
+    const Candidates *candidates = &selector->selection->candidates;
+    for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
+         trial++) {
+        if (trial->failure && recipe_is_search(selector->request))
+            warn(selector->warnings, "skipped_setting", "a setting of %s failed: %s",
+                 trial->recipe->algorithm->name, trial->failure);
+        else if (trial->failure)
+            warn(selector->warnings, "not_validated", "validation failed on a part of the rows: %s",
+                 trial->failure);
+    }
+}
+
+static bool validate(const Selector *selector, Splits splits, Progress progress, Error *err)
+{
+    ModelSelection *selection = selector->selection;
+    Validation asked = selector->request->validation;
+    TRY(cross_validation_open(selector->examples, splits, selector->arena, &selection->validation,
+                              err));
+    TRY(run_candidates(selector, &selection->validation, progress_part(progress, 0, SHUFFLED_END),
+                       err));
+    selection->first = selection->validation;
+    if (is_validated(&selection->validation) && asked.method == VALIDATE_AUTO && !asked.group)
+        TRY(try_time(selector, progress_part(progress, SHUFFLED_END, BY_TIME_END), err));
+    warn_of_failures(selector);
+    if (!is_validated(&selection->validation))
+        return true;
+    if (!asked.group)
+        TRY(try_new_groups(selector, progress_part(progress, BY_TIME_END, 1), err));
+    return gain_over_baseline(&selection->validation, selection->metrics.comparison, progress,
+                              &selection->over_baseline, err);
+}
+
+bool select_model(const Recipe *request, const Examples *examples, const uint64_t *hashes,
+                  Progress progress, Arena *arena, ModelSelection *out, Warnings *warnings,
+                  Error *err)
+{
+    const Selector selector = {request, examples, hashes, progress, arena, warnings, out};
+    bool searches = recipe_is_search(request);
+    Splits splits;
+    TRY(first_splits(request, examples, hashes, arena, &splits, warnings, err));
+    if (splits.count > 0) {
+        progress_stage(progress, searches ? "searching" : "validating");
+        TRY(validate(&selector, splits, progress, err));
+    }
+    out->best = out->candidates.trials[winner_of(out)].recipe;
+    if (splits.count == 0 && searches)
+        warn(warnings, "not_searched",
+             "without validation no settings could be compared, so the first, of %s, was trained",
+             out->best->algorithm->name);
+    return true;
+}
