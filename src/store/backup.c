@@ -172,6 +172,7 @@ bool store_backup(const char *folder, const char *destination, const BlobChecks 
         return cannot_write(destination, err);
     backup.temp_dir = g_steal_pointer(&temp_dir);
     TRY(copy_files(&backup, folder, err));
+    TRY(folder_mark_complete(backup.temp_dir, err));
 
     bool sound = store_check(backup.temp_dir, checks).faults == 0;
     g_autofree char *name =

@@ -64,7 +64,7 @@ TEST_EACH(a_backup_restores_models_aliases_data_sets_and_unfinished_jobs, 3)
     if (_i == KILLED)
         daemon_kill(daemon);
     assert_backs_up(daemon, backup);
-    ck_assert_uint_eq(entries_in(backup), 2);
+    ck_assert_uint_eq(entries_in(backup), 3);
     ck_assert_uint_eq(mode_of(backup, "."), 0700);
     ck_assert_uint_eq(mode_of(backup, "models.db"), 0600);
     ck_assert_uint_eq(mode_of(backup, "datasets.db"), 0600);

@@ -6,6 +6,7 @@
 #include "support/daemon.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Bytes that depend on their position, streamed in pieces of one size. */
 typedef struct {
@@ -265,4 +266,18 @@ TEST(a_wal_that_a_crash_left_as_zeros_refuses_no_change)
     int64_t id;
     g_autoptr(Store) store = opened(folder);
     assert_ok(add_dataset(store, "rows", patterns[0], &id, &err));
+}
+
+TEST(a_backup_that_loses_its_data_sets_is_not_taken_for_a_replicas_folder)
+{
+    Error err;
+    const char *folder = temporary_folder(), *backup = temporary_folder();
+    store_free(opened(folder));
+    assert_ok(store_backup(folder, backup, &(BlobChecks){0}, &err));
+    ck_assert_int_eq(unlink(test_format("%s/datasets.db", backup)), 0);
+
+    Store *store;
+    ck_assert_uint_eq(store_check(backup, &(BlobChecks){0}).faults, 1);
+    ck_assert(!store_open(backup, &store, &err));
+    ck_assert_int_eq(err.kind, ERR_DAMAGED);
 }
