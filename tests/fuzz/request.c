@@ -53,7 +53,7 @@ static void check_headers(Text lines)
         return;
     require(head.host && !(head.chunked && head.length > 0));
 
-    Access access = {0};
+    AccessRules access = {0};
     require_ok(access_init(&access, &(HttpConfig){0}, &err));
     if (accepted(access_check(&access, &head, &err)) && head.origin)
         require(strcasestr(head.origin, head.host));
