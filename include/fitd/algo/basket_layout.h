@@ -1,5 +1,5 @@
-/* The parameter `layout` of association rules: what the cells mean in a table that has a row for
- * each basket. The model layer reads it. */
+/* The `layout` parameter of association rules. It says what the cells mean in a table that has a
+ * row for each basket. */
 #pragma once
 
 typedef enum { LAYOUT_AUTO, LAYOUT_QUANTITIES, LAYOUT_SLOTS, LAYOUT_ATTRIBUTES } BasketLayout;

@@ -16,12 +16,12 @@
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
-typedef enum { METHOD_AUTO, METHOD_APRIORI } Method;
+typedef enum { METHOD_AUTO, METHOD_APRIORI } MiningMethod;
 
 typedef struct {
     double min_support, min_confidence, min_lift;
     int64_t max_len, max_consequent;
-    Method method;
+    MiningMethod method;
     const char *basket_column, *item_column;
     BasketLayout layout;
 } RuleParams;
@@ -54,22 +54,25 @@ static const Param param_rows[] = {
                          "attributes, which give items such as size=big."),
 };
 
-/* The peak bytes of a fit for each itemset and each rule, with the slack of growing buffers. */
+/* A fit's peak bytes for each itemset and each rule, including the unused capacity of its
+ * buffers. */
 enum { ITEMSET_BYTES = 64, RULE_BYTES = 36 };
 
-/* A small budget lowers a limit, so that too many results are refused as such and in good time. */
-static size_t affordable(size_t limit, size_t bytes_each)
+/* Lowers a limit to what the memory budget can hold. Too many results then fail early, with a
+ * message about the results and not about memory. */
+static size_t limit_for_budget(size_t limit, size_t bytes_each)
 {
     return MIN(limit, budget_share() / 3 / bytes_each);
 }
 
-static size_t cap_of(int64_t param)
+static size_t limit_or_max(int64_t param)
 {
     return param == PARAM_UNSET ? SIZE_MAX : (size_t)param;
 }
 
-/* How many results there are is not known until they are found. This allows for an itemset and a
- * rule for every sixteen items in the baskets, and the budget is drawn on for any more. */
+/* The number of results is unknown until they are found. The estimate allows for one itemset and
+ * one rule for every sixteen items in the baskets. Any more are taken from the budget during the
+ * fit. */
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
     const Features *x = &problem->x;
@@ -79,25 +82,26 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     size_t entries = x->words.starts[x->rows] + x->rows, lanes = parallel_lanes();
     size_t results = entries / 16;
     *bytes = (2 + 2 * lanes) * entries * sizeof(uint32_t) + (64 + 12 * lanes) * x->layout->n_words +
-             MIN(results, affordable(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
-             MIN(results, affordable(MAX_RULES, RULE_BYTES) / 4) * RULE_BYTES;
+             MIN(results, limit_for_budget(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
+             MIN(results, limit_for_budget(MAX_RULES, RULE_BYTES) / 4) * RULE_BYTES;
     return true;
 }
 
 static bool find_itemsets(const Problem *problem, Progress progress, Bundle *arrays, Itemsets *out,
                           Error *err)
 {
-    const RuleParams *given = problem->shape.params;
+    const RuleParams *params = problem->shape.params;
     g_auto(Arena) scratch = {0};
-    Mining mining = {.max_length = cap_of(given->max_len),
-                     .max_itemsets = affordable(MAX_ITEMSETS, ITEMSET_BYTES),
+    Mining mining = {.max_length = limit_or_max(params->max_len),
+                     .max_itemsets = limit_for_budget(MAX_ITEMSETS, ITEMSET_BYTES),
                      .progress = progress};
-    TRY(rank_baskets(&problem->x, given->min_support, &scratch, &mining.baskets, err));
+    TRY(rank_baskets(&problem->x, params->min_support, &scratch, &mining.baskets, err));
     TRY(BUNDLE_COPY(arrays, "item_columns", mining.baskets.columns, mining.baskets.items, err));
-    if (given->method == METHOD_AUTO)
+    if (params->method == METHOD_AUTO)
         return mine_eclat(&mining, bundle_arena(arrays), out, err);
 
-    /* Apriori would take many slow passes to learn that there are too many, so Eclat goes ahead. */
+    /* Apriori would need many slow passes to discover that there are too many itemsets, so Eclat
+     * runs first to check the limit. */
     Itemsets within_limit;
     mining.progress = progress_part(progress, 0, 0.1);
     TRY(mine_eclat(&mining, &scratch, &within_limit, err));
@@ -105,35 +109,35 @@ static bool find_itemsets(const Problem *problem, Progress progress, Bundle *arr
     return mine_apriori(&mining, bundle_arena(arrays), out, err);
 }
 
-static void warn_of_no_rules(const RuleParams *given, const Itemsets *sets, Warnings *warnings)
+static void warn_of_no_rules(const RuleParams *params, const Itemsets *sets, Warnings *warnings)
 {
     const char *reason = "none is confident enough; lower min_confidence or min_support";
-    if (given->max_len == 1)
+    if (params->max_len == 1)
         reason = "a rule takes two items; raise max_len";
     else if (sets->nodes - 1 == itemsets_items(sets))
         reason = "no two items are together in enough baskets; lower min_support";
-    else if (given->min_lift > 0)
+    else if (params->min_lift > 0)
         reason = "none has enough confidence and lift; lower min_confidence or min_lift";
     warn(warnings, "no_rules", "no rule was found, since %s", reason);
 }
 
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
-    const RuleParams *given = problem->shape.params;
+    const RuleParams *params = problem->shape.params;
     g_auto(Arena) scratch = {0};
     Itemsets sets;
     TRY(find_itemsets(problem, progress_part(problem->progress, 0, 0.7), arrays, &sets, err));
     TRY(itemsets_link(&sets, &scratch, err));
 
-    RuleLimits limits = {.min_confidence = given->min_confidence,
-                         .min_lift = isnan(given->min_lift) ? 0 : given->min_lift,
-                         .max_consequent = cap_of(given->max_consequent),
-                         .max_rules = affordable(MAX_RULES, RULE_BYTES)};
+    RuleLimits limits = {.min_confidence = params->min_confidence,
+                         .min_lift = isnan(params->min_lift) ? 0 : params->min_lift,
+                         .max_consequent = limit_or_max(params->max_consequent),
+                         .max_rules = limit_for_budget(MAX_RULES, RULE_BYTES)};
     Rules rules;
     TRY(rules_derive(&sets, limits, progress_part(problem->progress, 0.7, 1), bundle_arena(arrays),
                      &rules, err));
     if (rules.count == 0)
-        warn_of_no_rules(given, &sets, problem->warnings);
+        warn_of_no_rules(params, &sets, problem->warnings);
     itemsets_store(&sets, arrays);
     rules_store(rules, arrays);
     return thresholds_store(limits, arrays, err);
