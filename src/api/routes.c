@@ -1,3 +1,4 @@
+/* The route table: each call's method, path, handler, scope and query parameters. */
 #include "fitd/api/api.h"
 
 #include "estimates.h"
@@ -8,10 +9,12 @@
 #include "request.h"
 #include "serving_options.h"
 
-/* A call that takes rows. With ?dataset= its reply would show stored ones. */
+/* A call that sends rows to a model. With ?dataset= the reply reveals stored rows, so that
+ * parameter needs the read scope. */
 #define SERVING .in_place = true, .scope = HTTP_PREDICT, .read_parameter = "dataset"
 
-/* How /openapi.json names and sums up a route. Its bodies and replies are in openapi/TAG.json. */
+/* A route's operationId and summary in /openapi.json. The JSON files in openapi/ describe its body
+ * and its replies, under the same id. */
 #define OPERATION(id, text) .operation = (id), .summary = (text)
 
 const HttpRoute api_routes[] = {

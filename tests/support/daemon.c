@@ -1,5 +1,7 @@
 #include "daemon.h"
 
+#include "conformance.h"
+
 #include <curl/curl.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -24,6 +26,8 @@ typedef struct {
     GString *headers, *body;
     cJSON *json;
 } KeptReply;
+
+static bool daemon_started;
 
 static void die_with_parent(void *unused G_GNUC_UNUSED)
 {
@@ -170,7 +174,13 @@ Daemon *daemon_start(const char *flags)
     daemon->replies = g_ptr_array_new_with_free_func(reply_free);
     daemon->logs = g_ptr_array_new_with_free_func(g_free);
     launch(daemon);
+    daemon_started = true;
     return test_keep(daemon, daemon_free);
+}
+
+bool test_has_daemon(void)
+{
+    return daemon_started;
 }
 
 const char *daemon_folder(const Daemon *daemon)
@@ -258,6 +268,8 @@ const Reply *api_request(Daemon *daemon, const Request *request)
         reply->json = kept->json = cJSON_ParseWithOpts(reply->text, NULL, true);
         ck_assert_msg(reply->json, "the reply is not JSON: %.*s", SHOWN_BYTES, reply->text);
     }
+    if (status)
+        assert_reply_conforms(request->method, request->path, reply);
     return reply;
 }
 

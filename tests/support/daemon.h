@@ -5,6 +5,8 @@
  *     const cJSON *job = api_post(daemon, "/v1/models/m/train?wait=30",
  *                                 "{'algorithm':'pca','dataset':'d'}", 201);
  *
+ * A reply that departs from /openapi.json fails the test: see conformance.h.
+ *
  * Everything returned lasts until the test ends. The daemon is then stopped, and unless it exits
  * with 0 the test fails and shows its log. No process or folder outlives a test, even one that
  * fails. Requests may come from many threads at once; start and stop from the test's own. */
@@ -16,6 +18,8 @@ typedef struct Daemon Daemon;
 
 /* On a free loopback port and a new data folder. `flags` is split as by a shell, or NULL. */
 Daemon *daemon_start(const char *flags);
+
+bool test_has_daemon(void); /* whether this test has called daemon_start */
 
 void daemon_stop(Daemon *daemon); /* SIGTERM; it must exit with 0 */
 void daemon_kill(Daemon *daemon); /* SIGKILL */

@@ -1,5 +1,7 @@
 #include "wire.h"
 
+#include "conformance.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <poll.h>
@@ -7,6 +9,18 @@
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 20 };
+
+/* The method and target of the latest request on each socket, by which its reply is checked. */
+static GHashTable *request_lines;
+
+static void note_request_line(int socket, const char *bytes, size_t count)
+{
+    g_autofree char *start = g_strndup(bytes, MIN(count, 1000));
+    if (!request_lines)
+        request_lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev);
+    if (g_regex_match_simple("^[A-Z]+ /", start, G_REGEX_RAW, 0))
+        g_hash_table_insert(request_lines, GINT_TO_POINTER(socket), g_strsplit(start, " ", 3));
+}
 
 static void close_socket(void *socket)
 {
@@ -28,6 +42,8 @@ int wire_connect(unsigned port)
 
 void wire_send_bytes(int socket, const void *bytes, size_t count)
 {
+    if (test_has_daemon())
+        note_request_line(socket, bytes, count);
     if (send(socket, bytes, count, MSG_NOSIGNAL) != (ssize_t)count)
         ck_abort_msg("the server did not take the whole request: %s", g_strerror(errno));
 }
@@ -63,6 +79,10 @@ const Reply *wire_receive(int socket)
     ck_assert_msg(receive_exactly(socket, text, reply->length), "the reply was cut short");
     reply->text = text;
     reply->json = test_keep(cJSON_Parse(text), (GDestroyNotify)cJSON_Delete);
+    char **line =
+        request_lines ? g_hash_table_lookup(request_lines, GINT_TO_POINTER(socket)) : NULL;
+    if (line && reply->json)
+        assert_reply_conforms(line[0], line[1], reply);
     return reply;
 }
 

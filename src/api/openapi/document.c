@@ -1,104 +1,127 @@
-/* GET /openapi.json. What the route, parameter and algorithm tables know is generated. The rest is
- * written by hand in this folder's JSON files, which are laid over it, object by object.
- *
- * Beside OpenAPI's own members, a file may have:
- *     "tag"         the tag of its operations
- *     "operations"  the bodies, replies and examples of routes, by HttpRoute.operation
- *     "segments"    the description and schema of each {segment} of a path */
+/* GET /openapi.json: puts the generated and the hand-written parts together. */
 #include "api/embedded.h"
 #include "api/handlers.h"
 #include "api/request.h"
 #include "fitd/api/api.h"
-#include "generated.h"
+#include "openapi.h"
+#include "shorthand.h"
 
-/* Moves the members of `top` into `base`, merging objects and replacing any other value. It
- * recurses, but the parser limits the depth. */
-static void overlay(cJSON *base, cJSON *top)
+/* Moves the members of `from` into `into`, merging objects and replacing any other value. The
+ * parser limits the depth of this recursion. */
+static void merge_objects(cJSON *into, cJSON *from)
 {
-    while (top && top->child) {
-        g_autoptr(cJSON) member = cJSON_DetachItemViaPointer(top, top->child);
+    while (from->child) {
+        g_autoptr(cJSON) member = cJSON_DetachItemViaPointer(from, from->child);
         g_autofree char *name = g_strdup(member->string);
-        cJSON *old = cJSON_GetObjectItemCaseSensitive(base, name);
+        cJSON *old = member_named(into, name);
         if (cJSON_IsObject(old) && cJSON_IsObject(member))
-            overlay(old, member);
+            merge_objects(old, member);
         else if (old)
-            cJSON_ReplaceItemViaPointer(base, old, g_steal_pointer(&member));
+            cJSON_ReplaceItemViaPointer(into, old, g_steal_pointer(&member));
         else
-            cJSON_AddItemToObject(base, name, g_steal_pointer(&member));
+            cJSON_AddItemToObject(into, name, g_steal_pointer(&member));
     }
 }
 
-static bool parse_written(Writer *json, cJSON **out, Error *err)
-{
-    return writer_finish(json, err) && document_parse(buffer_text(&json->buffer), out, err);
-}
-
-static bool generate_frame(cJSON **out, Error *err)
-{
-    g_auto(Writer) json = {0};
-    write_object(&json, NULL);
-    write_string(&json, "openapi", "3.1.0");
-    write_object(&json, "info");
-    write_string(&json, "version", FITD_VERSION);
-    write_end(&json);
-    write_object(&json, "paths");
-    write_end(&json);
-    write_object(&json, "components");
-    write_object(&json, "schemas");
-    write_schemas(&json);
-    write_end(&json);
-    write_end(&json);
-    write_end(&json);
-    return parse_written(&json, out, err);
-}
-
-static bool add_file(cJSON *document, const EmbeddedFile *file, Error *err)
+/* Merges a file into the source, after giving each of its operations the file's tag. */
+static bool add_file(cJSON *source, const EmbeddedFile *file, Error *err)
 {
     g_autoptr(cJSON) part = NULL;
     TRY(document_parse((Text){(const char *)file->bytes, file->length}, &part, err));
-    g_autoptr(cJSON) tag = cJSON_DetachItemFromObjectCaseSensitive(part, "tag");
-    cJSON *operations = cJSON_GetObjectItemCaseSensitive(part, "operations"), *operation;
+    cJSON *operations = member_named(part, "operations"), *operation;
     cJSON_ArrayForEach (operation, operations)
-        cJSON_AddItemToArray(cJSON_AddArrayToObject(operation, "tags"), cJSON_Duplicate(tag, true));
-    overlay(document, part);
+        cJSON_AddStringToObject(operation, "tag", member_named(part, "tag")->valuestring);
+    merge_objects(source, part);
     return true;
 }
 
-static bool add_route(cJSON *paths, const HttpRoute *route, cJSON *by_hand, const cJSON *segments,
-                      Error *err)
+static void write_paths(Writer *out, const cJSON *source)
 {
-    g_auto(Writer) json = {0};
-    g_autoptr(cJSON) operation = NULL;
-    write_object(&json, NULL);
-    write_operation(route, by_hand, segments, &json);
-    write_end(&json);
-    TRY(parse_written(&json, &operation, err));
-    cJSON_DeleteItemFromObjectCaseSensitive(by_hand, "parameters"); /* they follow the generated */
-    overlay(operation, by_hand);
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    write_object(out, "paths");
+    for (const HttpRoute *first = api_routes; first->method; first++) {
+        if (!first->operation || !g_hash_table_add(written, (void *)first->path))
+            continue;
+        write_object(out, first->path);
+        for (const HttpRoute *route = first; route->method; route++)
+            if (route->operation && g_str_equal(route->path, first->path))
+                write_operation(out, route, source);
+        write_end(out);
+    }
+    write_end(out);
+}
 
-    g_autofree char *method = g_ascii_strdown(route->method, -1);
-    cJSON *path = cJSON_GetObjectItemCaseSensitive(paths, route->path);
-    cJSON_AddItemToObject(path ? path : cJSON_AddObjectToObject(paths, route->path), method,
-                          g_steal_pointer(&operation));
+/* Closes the writer's open object, and parses it. */
+static bool parse_written(Writer *json, cJSON **out, Error *err)
+{
+    write_end(json);
+    return writer_finish(json, err) && document_parse(buffer_text(&json->buffer), out, err);
+}
+
+/* A hand-written schema may add to a generated one, so both are made into trees and merged. */
+static bool write_schemas(Writer *out, const cJSON *source, Error *err)
+{
+    g_auto(Writer) generated = {0};
+    write_object(&generated, NULL);
+    write_generated_schemas(&generated);
+    g_auto(Writer) expanded = {0};
+    write_object(&expanded, NULL);
+    for (const cJSON *each = member_named(source, "schemas")->child; each; each = each->next)
+        expand_schema(&expanded, each->string, each);
+
+    g_autoptr(cJSON) schemas = NULL;
+    g_autoptr(cJSON) hand_written = NULL;
+    TRY(parse_written(&generated, &schemas, err) && parse_written(&expanded, &hand_written, err));
+    merge_objects(schemas, hand_written);
+    write_document(out, "schemas", schemas);
+    return true;
+}
+
+static void write_messages(Writer *out, const char *section, const cJSON *source)
+{
+    write_object(out, section);
+    for (const cJSON *each = member_named(source, section)->child; each; each = each->next)
+        expand_message(out, each, section, source);
+    write_end(out);
+}
+
+static void write_headers(Writer *out, const cJSON *source)
+{
+    write_object(out, "headers");
+    for (const cJSON *each = member_named(source, "headers")->child; each; each = each->next) {
+        write_object(out, each->string);
+        expand_parameter(out, each->valuestring);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+bool write_openapi(Writer *out, Error *err)
+{
+    g_autoptr(cJSON) source = cJSON_CreateObject();
+    for (const EmbeddedFile *file = openapi_files; file->name; file++)
+        TRY(add_file(source, file, err));
+    cJSON_AddStringToObject(member_named(source, "info"), "version", FITD_VERSION);
+
+    write_object(out, NULL);
+    write_string(out, "openapi", "3.1.0");
+    write_document(out, "info", member_named(source, "info"));
+    write_document(out, "servers", member_named(source, "servers"));
+    write_document(out, "tags", member_named(source, "tags"));
+    write_paths(out, source);
+    write_object(out, "components");
+    TRY(write_schemas(out, source, err));
+    write_messages(out, "requestBodies", source);
+    write_messages(out, "responses", source);
+    write_headers(out, source);
+    write_document(out, "securitySchemes", member_named(source, "securitySchemes"));
+    write_end(out);
+    write_end(out);
     return true;
 }
 
 bool get_openapi(HttpCall *call, Error *err)
 {
     USE_RESERVE;
-    g_autoptr(cJSON) document = NULL;
-    TRY(generate_frame(&document, err));
-    for (const EmbeddedFile *file = openapi_files; file->name; file++)
-        TRY(add_file(document, file, err));
-
-    g_autoptr(cJSON) operations = cJSON_DetachItemFromObjectCaseSensitive(document, "operations");
-    g_autoptr(cJSON) segments = cJSON_DetachItemFromObjectCaseSensitive(document, "segments");
-    cJSON *paths = cJSON_GetObjectItemCaseSensitive(document, "paths");
-    for (const HttpRoute *route = api_routes; route->method; route++)
-        if (route->operation)
-            TRY(add_route(paths, route,
-                          cJSON_GetObjectItemCaseSensitive(operations, route->operation), segments,
-                          err));
-    write_document(&call->reply, NULL, document);
-    return true;
+    return write_openapi(&call->reply, err);
 }

@@ -1,25 +1,24 @@
-/* What a route's row says of its operation: its parameters, who may call it, and how it may fail.
- */
+/* A route's operation. Its row in the route table gives its parameters, who may call it and how it
+ * may fail. The hand-written part adds its body and its replies. */
 #include "api/queries.h"
 #include "fitd/api/api.h"
-#include "generated.h"
+#include "openapi.h"
+#include "shorthand.h"
 
-static void write_path_parameters(const char *path, const cJSON *segments, Writer *out)
+/* `location` is "path" or "header". */
+static void write_named_parameter(Writer *out, const char *name, const char *location,
+                                  const cJSON *source)
 {
-    for (const char *brace = strchr(path, '{'); brace; brace = strchr(brace + 1, '{')) {
-        g_autofree char *name = g_strndup(brace + 1, strcspn(brace + 1, "}"));
-        write_object(out, NULL);
-        write_string(out, "name", name);
-        write_string(out, "in", "path");
+    write_object(out, NULL);
+    write_string(out, "name", name);
+    write_string(out, "in", location);
+    if (g_str_equal(location, "path"))
         write_bool(out, "required", true);
-        const cJSON *segment = cJSON_GetObjectItemCaseSensitive(segments, name), *member;
-        cJSON_ArrayForEach (member, segment)
-            write_document(out, member->string, member);
-        write_end(out);
-    }
+    expand_parameter(out, member_named(member_named(source, "parameters"), name)->valuestring);
+    write_end(out);
 }
 
-static void write_query_parameters(const ParamTable *table, Writer *out)
+static void write_query_parameters(Writer *out, const ParamTable *table)
 {
     for (const Param *param = table->rows; param < table->rows + table->count; param++) {
         write_object(out, NULL);
@@ -35,23 +34,30 @@ static void write_query_parameters(const ParamTable *table, Writer *out)
     }
 }
 
-static void write_parameters(const HttpRoute *route, const cJSON *by_hand, const cJSON *segments,
-                             Writer *out)
+static void write_parameters(Writer *out, const HttpRoute *route, const cJSON *hand_written,
+                             const cJSON *source)
 {
-    const Query *query = route_query(route);
     write_array(out, "parameters");
-    write_path_parameters(route->path, segments, out);
+    for (const char *brace = strchr(route->path, '{'); brace; brace = strchr(brace + 1, '{')) {
+        g_autofree char *name = g_strndup(brace + 1, strcspn(brace + 1, "}"));
+        write_named_parameter(out, name, "path", source);
+    }
+    const Query *query = route_query(route);
     if (query && !query->takes_body)
-        write_query_parameters(&query->params, out);
+        write_query_parameters(out, &query->params);
     for (size_t i = 0; i < HTTP_MAX_PARAM_TABLES && route->params[i]; i++)
-        write_query_parameters(route->params[i], out);
-    const cJSON *others = cJSON_GetObjectItemCaseSensitive(by_hand, "parameters"), *other;
-    cJSON_ArrayForEach (other, others)
-        write_document(out, NULL, other);
+        write_query_parameters(out, route->params[i]);
+
+    const cJSON *others = member_named(hand_written, "parameters");
+    const cJSON *headers = member_named(hand_written, "headers"), *each;
+    cJSON_ArrayForEach (each, others)
+        write_document(out, NULL, each);
+    cJSON_ArrayForEach (each, headers)
+        write_named_parameter(out, each->valuestring, "header", source);
     write_end(out);
 }
 
-static void write_access(const HttpRoute *route, Writer *out)
+static void write_security(Writer *out, const HttpRoute *route)
 {
     static const char *const scopes[] = {[HTTP_ADMIN] = "admin",
                                          [HTTP_READ] = "read",
@@ -88,35 +94,51 @@ static bool may_fail_with(const HttpRoute *route, bool has_body, ErrorKind kind)
         return has_body;
     case ERR_DISK_FULL:
         return has_body || route->scope == HTTP_ADMIN;
-    default: /* it shares a status with one of those, or is listed by hand */
+    default: /* The other kinds share a status with one above, or are listed by hand. */
         return false;
     }
 }
 
-static void write_failures(const HttpRoute *route, bool has_body, Writer *out)
+static void write_responses(Writer *out, const HttpRoute *route, const cJSON *hand_written,
+                            const cJSON *source)
 {
     write_object(out, "responses");
+    const cJSON *member;
+    cJSON_ArrayForEach (member, hand_written)
+        if (g_ascii_isdigit(member->string[0]))
+            expand_message(out, member, "responses", source);
+
+    bool has_body = member_named(hand_written, "requestBody");
     for (ErrorKind kind = 0; kind < ERR_KINDS; kind++) {
-        if (!may_fail_with(route, has_body, kind))
-            continue;
         g_autofree char *status = g_strdup_printf("%u", error_status(kind));
-        g_autofree char *response = g_strconcat("#/components/responses/Error", status, NULL);
-        write_object(out, status);
-        write_string(out, "$ref", response);
-        write_end(out);
+        g_autofree char *name = g_strconcat("Error", status, NULL);
+        if (may_fail_with(route, has_body, kind) && !member_named(hand_written, status))
+            write_component_ref(out, status, "responses", name);
     }
     write_end(out);
 }
 
-void write_operation(const HttpRoute *route, const cJSON *by_hand, const cJSON *segments,
-                     Writer *out)
+void write_operation(Writer *out, const HttpRoute *route, const cJSON *source)
 {
+    const cJSON *hand_written = member_named(member_named(source, "operations"), route->operation);
+    const char *tag = cJSON_GetStringValue(member_named(hand_written, "tag"));
+    const cJSON *body = member_named(hand_written, "requestBody");
     const Query *query = route_query(route);
+    const char *description =
+        query ? query->help : cJSON_GetStringValue(member_named(hand_written, "description"));
+
+    g_autofree char *method = g_ascii_strdown(route->method, -1);
+    write_object(out, method);
     write_string(out, "operationId", route->operation);
     write_string(out, "summary", route->summary);
-    if (query)
-        write_string(out, "description", query->help);
-    write_access(route, out);
-    write_parameters(route, by_hand, segments, out);
-    write_failures(route, tree_has(by_hand, "requestBody"), out);
+    if (description)
+        write_string(out, "description", description);
+    if (tag)
+        write_strings(out, "tags", (Names){&tag, 1});
+    write_security(out, route);
+    write_parameters(out, route, hand_written, source);
+    if (body)
+        expand_message(out, body, "requestBodies", source);
+    write_responses(out, route, hand_written, source);
+    write_end(out);
 }

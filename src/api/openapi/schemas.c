@@ -1,10 +1,11 @@
-/* The schemas that tables give. An algorithm such as naive_bayes gets NaiveBayesParams,
- * NaiveBayesRequest and NaiveBayesModel, and needs a NaiveBayesDetails in algorithms.json. */
+/* The schemas that are generated from tables. An algorithm such as naive_bayes gets
+ * NaiveBayesParams, NaiveBayesRequest and NaiveBayesModel, and needs a NaiveBayesDetails in
+ * algorithms.json. */
 #include "api/handlers.h"
 #include "fitd/model/recipe.h"
 #include "fitd/table/read.h"
 #include "fitd/table/tensor.h"
-#include "generated.h"
+#include "openapi.h"
 
 #define SCHEMAS "#/components/schemas/"
 
@@ -24,17 +25,17 @@ static void begin_schema(Writer *out, const char *stem, const char *suffix)
     write_object(out, name);
 }
 
-static void write_pointer(Writer *out, const char *key, const char *stem, const char *suffix)
+static void write_schema_uri(Writer *out, const char *key, const char *stem, const char *suffix)
 {
     g_autofree char *name = schema_name(stem, suffix);
-    g_autofree char *pointer = g_strconcat(SCHEMAS, name, NULL);
-    write_string(out, key, pointer);
+    g_autofree char *uri = g_strconcat(SCHEMAS, name, NULL);
+    write_string(out, key, uri);
 }
 
 static void write_ref(Writer *out, const char *key, const char *stem, const char *suffix)
 {
     write_object(out, key);
-    write_pointer(out, "$ref", stem, suffix);
+    write_schema_uri(out, "$ref", stem, suffix);
     write_end(out);
 }
 
@@ -61,8 +62,9 @@ static void write_enumerations(Writer *out)
     write_enumeration(out, "Datatype", (Names){tensor_type_names, TENSOR_TYPES});
 }
 
-/* An object with the table's rows as members. `omitted` may be NULL. */
-static void write_table(const ParamTable *table, const char *const *omitted, Writer *out)
+/* Describes an object that has a property for each parameter, except for those named in `omitted`,
+ * which may be NULL. */
+static void write_param_properties(const ParamTable *table, const char *const *omitted, Writer *out)
 {
     write_string(out, "type", "object");
     write_object(out, "properties");
@@ -77,23 +79,24 @@ static void write_table(const ParamTable *table, const char *const *omitted, Wri
     write_end(out);
 }
 
-static void write_params(Writer *out, const char *stem, const ParamTable *table)
+static void write_params_schema(Writer *out, const char *stem, const ParamTable *table)
 {
     begin_schema(out, stem, "Params");
-    write_table(table, NULL, out);
+    write_param_properties(table, NULL, out);
     write_bool(out, "additionalProperties", false);
     write_end(out);
 }
 
-/* Leaves open the schema and its properties, which so far hold the algorithm and its params. */
-static void begin_variant(const Algorithm *algorithm, const char *suffix, const char *shared,
+/* Begins one algorithm's variant of `base_schema`, with the properties "algorithm" and "params".
+ * The caller adds any other properties, and closes both them and the schema. */
+static void begin_variant(const Algorithm *algorithm, const char *suffix, const char *base_schema,
                           Names required, Writer *out)
 {
     begin_schema(out, algorithm->name, suffix);
     if (algorithm->help)
         write_string(out, "description", algorithm->help);
     write_array(out, "allOf");
-    write_ref(out, NULL, shared, "");
+    write_ref(out, NULL, base_schema, "");
     write_end(out);
     write_string(out, "type", "object");
     write_strings(out, "required", required);
@@ -102,11 +105,11 @@ static void begin_variant(const Algorithm *algorithm, const char *suffix, const 
     write_ref(out, "params", algorithm->name, "Params");
 }
 
-static void write_request(const Algorithm *algorithm, Writer *out)
+static void write_request_schema(const Algorithm *algorithm, Writer *out)
 {
     static const char *const required[] = {"algorithm", "target"};
     bool supervised = algorithm_is_supervised(algorithm);
-    write_params(out, algorithm->name, &algorithm->params);
+    write_params_schema(out, algorithm->name, &algorithm->params);
     begin_variant(algorithm, "Request", "TrainingOptions", (Names){required, supervised ? 2 : 1},
                   out);
     if (supervised) {
@@ -119,7 +122,7 @@ static void write_request(const Algorithm *algorithm, Writer *out)
     write_end(out);
 }
 
-static void write_model(const Algorithm *algorithm, Writer *out)
+static void write_model_schema(const Algorithm *algorithm, Writer *out)
 {
     static const char *const required[] = {"algorithm", "params", "details"};
     begin_variant(algorithm, "Model", "ModelReport", (Names){required, G_N_ELEMENTS(required)},
@@ -129,29 +132,32 @@ static void write_model(const Algorithm *algorithm, Writer *out)
     write_end(out);
 }
 
-/* The registry's algorithms and then auto, which can be asked for but is no kind of model. */
-static const Algorithm *choice_at(size_t index)
+/* A request may name any algorithm of the registry, or "auto", which comes last. No model has
+ * "auto" as its algorithm. */
+static const Algorithm *requestable_algorithm(size_t index)
 {
     return index < algorithm_count() ? algorithm_at(index) : &auto_algorithm;
 }
 
-static void write_refs(Writer *out, const char *key, const char *suffix, size_t choices)
+static void write_refs(Writer *out, const char *key, const char *suffix, size_t count)
 {
     write_array(out, key);
-    for (size_t i = 0; i < choices; i++)
-        write_ref(out, NULL, choice_at(i)->name, suffix);
+    for (size_t i = 0; i < count; i++)
+        write_ref(out, NULL, requestable_algorithm(i)->name, suffix);
     write_end(out);
 }
 
-static void write_union(Writer *out, const char *name, const char *suffix, size_t choices)
+/* Writes the union of the first `count` algorithms' variants, told apart by "algorithm". */
+static void write_union(Writer *out, const char *name, const char *suffix, size_t count)
 {
     write_object(out, name);
-    write_refs(out, "oneOf", suffix, choices);
+    write_refs(out, "oneOf", suffix, count);
     write_object(out, "discriminator");
     write_string(out, "propertyName", "algorithm");
     write_object(out, "mapping");
-    for (size_t i = 0; i < choices; i++)
-        write_pointer(out, choice_at(i)->name, choice_at(i)->name, suffix);
+    for (size_t i = 0; i < count; i++)
+        write_schema_uri(out, requestable_algorithm(i)->name, requestable_algorithm(i)->name,
+                         suffix);
     write_end(out);
     write_end(out);
     write_end(out);
@@ -161,13 +167,13 @@ static void write_algorithms(Writer *out)
 {
     for (size_t i = 0; i < algorithm_count(); i++) {
         const Algorithm *algorithm = algorithm_at(i);
-        write_request(algorithm, out);
-        write_model(algorithm, out);
+        write_request_schema(algorithm, out);
+        write_model_schema(algorithm, out);
         for (const Query *query = algorithm->queries; query && query->name; query++)
             if (query->takes_body)
-                write_params(out, query->name, &query->params);
+                write_params_schema(out, query->name, &query->params);
     }
-    write_request(&auto_algorithm, out);
+    write_request_schema(&auto_algorithm, out);
     write_union(out, "TrainingRequest", "Request", algorithm_count() + 1);
     write_union(out, "Model", "Model", algorithm_count());
     write_object(out, "AlgorithmParams");
@@ -175,17 +181,17 @@ static void write_algorithms(Writer *out)
     write_end(out);
 }
 
-void write_schemas(Writer *out)
+void write_generated_schemas(Writer *out)
 {
     write_enumerations(out);
-    write_params(out, "alias", &alias_params);
-    write_params(out, "index", &index_params);
-    write_params(out, "validation", &validation_params);
+    write_params_schema(out, "alias", &alias_params);
+    write_params_schema(out, "index", &index_params);
+    write_params_schema(out, "validation", &validation_params);
     write_object(out, "ReadOptions");
-    write_table(&read_params, NULL, out);
+    write_param_properties(&read_params, NULL, out);
     write_end(out);
     write_object(out, "TrainingOptions");
-    write_table(&recipe_params, PARAM_WORDS("algorithm", "params"), out);
+    write_param_properties(&recipe_params, PARAM_WORDS("algorithm", "params"), out);
     write_end(out);
     write_algorithms(out);
 }
