@@ -228,3 +228,17 @@ TEST(each_algorithm_has_its_queries_described_and_no_parameter_hidden)
                     query->takes_body ? "post" : "get");
     }
 }
+
+/* The client checks each reply against the description, and no other test receives these two. */
+TEST(cached_console_and_binary_inference_with_a_version_are_as_described)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *etag = reply_header(api_send(daemon, "GET", "/"), "ETag");
+    const char *condition = test_format("If-None-Match: %s", etag);
+    expect_status(api_send(daemon, "GET", "/", .headers = {condition}), 304);
+
+    api_post(daemon, "/v1/models/m/train?algorithm=pca&wait=60", "x,y\n1,2\n2,5\n4,4\n", 201);
+    const char *body = "{'inputs':[{'name':'in','datatype':'FP64','shape':[1,2],'data':[1,2]}],"
+                       "'parameters':{'binary_data_output':true}}";
+    ck_assert_ptr_null(api_post(daemon, "/v2/models/m/versions/1/infer", body, 200));
+}

@@ -132,10 +132,12 @@ static char *check_alternatives(SchemaInstance *instance, const cJSON *schema, c
     if (chosen)
         return apply_schema(instance, resolve(instance->document, chosen->valuestring));
 
-    size_t matches = 0;
-    for (const cJSON *each = keyword->child; each; each = each->next)
+    /* One match settles anyOf, unless further alternatives could describe more members. */
+    bool is_any_of = g_str_equal(keyword->string, "anyOf");
+    size_t matches = 0, enough = is_any_of && instance->members == 0 ? 1 : SIZE_MAX;
+    for (const cJSON *each = keyword->child; each && matches < enough; each = each->next)
         matches += matches_alternative(instance, each);
-    if (matches == 1 || (matches > 1 && g_str_equal(keyword->string, "anyOf")))
+    if (matches == 1 || (matches > 1 && is_any_of))
         return NULL;
     return g_strdup_printf(": matches %zu alternatives of %s%s", matches, keyword->string,
                            instance->rejected ? instance->rejected->str : "");
