@@ -81,7 +81,7 @@ static bool pack_panels(Points vectors, Arena *arena, const double **out, Error 
     return true;
 }
 
-bool expansion_open(const Shape *shape, const Bundle *arrays, size_t groups, size_t outputs,
+bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t groups, size_t outputs,
                     Arena *arena, Expansion *out, Error *err)
 {
     Points vectors;

@@ -7,12 +7,12 @@ static bool has_output(const Model *model, OutputKind kind)
     const Estimator *estimator = model_estimator(model);
     if (kind == OUTPUT_PROBABILITIES)
         return estimator->value_kind == VALUES_PROBABILITIES;
-    return model_serves(model, kind == OUTPUT_PREDICT ? USE_PREDICT : USE_TRANSFORM);
+    return model_supports(model, kind == OUTPUT_PREDICT ? CALL_PREDICT : CALL_TRANSFORM);
 }
 
 bool require_outputs(const Model *model, Error *err)
 {
-    return model_serves(model, USE_TRANSFORM) || model_allows(model, USE_PREDICT, err);
+    return model_supports(model, CALL_TRANSFORM) || model_check_call(model, CALL_PREDICT, err);
 }
 
 static bool refuse_output(const Model *model, const char *name, Error *err)

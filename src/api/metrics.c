@@ -144,7 +144,7 @@ static void expose_drift(Exposition *out, const GArray *versions)
     size_t count = 0;
     for (size_t i = 0; i < versions->len && count < MAX_VERSIONS_WITH_DRIFT; i++) {
         const ServedModel *served = &g_array_index(versions, ServedModel, i);
-        if (model_is_watched(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
+        if (model_tracks_drift(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
             summaries[count++] = summarise_drift(served);
     }
     for (size_t figure = 0; figure < DRIFT_FIGURES; figure++) {

@@ -21,7 +21,7 @@ static bool check_keep(Names keep, Error *err)
 
 static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
-    TRY(model_allows(serving->loaded.model, serving->use, err));
+    TRY(model_check_call(serving->loaded.model, serving->model_call, err));
     const Schema *schema = serving_schema(serving);
     if (!serving->options.dataset)
         return table_read_as(&serving->upload, schema, serving->options.keep, &serving->table,
@@ -52,18 +52,18 @@ static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
 static bool write_results(ServingCall *serving, Writer *out, Error *err)
 {
     const Model *model = serving->loaded.model;
-    if (serving->use == USE_INVERSE)
+    if (serving->model_call == CALL_INVERSE)
         return model_write_inverse(model, serving->table, out, err);
-    if (serving->use == USE_EXPLAIN)
+    if (serving->model_call == CALL_EXPLAIN)
         return model_write_explanations(model, serving->table, serving->options.class, out,
                                         &serving->warnings, err);
-    if (serving->use == USE_EVALUATE)
+    if (serving->model_call == CALL_EVALUATE)
         return model_write_evaluation(model, serving->table, serving->options.threshold, out,
                                       &serving->warnings, err);
 
     g_auto(Prediction) prediction = {0};
     TRY(serving_predict(serving, &prediction, err));
-    return prediction_write(model, serving->use, &prediction, out, err);
+    return prediction_write(model, serving->model_call, &prediction, out, err);
 }
 
 static bool answer_in_json(HttpCall *call, ServingCall *serving, Error *err)
@@ -77,43 +77,43 @@ static bool answer_in_json(HttpCall *call, ServingCall *serving, Error *err)
     return true;
 }
 
-static bool serve_table(HttpCall *call, ModelUse use, const ParamTable *params, Error *err)
+static bool serve_table(HttpCall *call, ModelCall model_call, const ParamTable *params, Error *err)
 {
-    bool csv = call->prefers_csv && use != USE_EVALUATE;
+    bool csv = call->prefers_csv && model_call != CALL_EVALUATE;
     g_auto(ServingCall) serving = {.steps = {read_rows, csv ? answer_in_csv : answer_in_json},
-                                   .use = use};
+                                   .model_call = model_call};
     const ServingOptions *options = &serving.options;
     TRY(model_ref_parse(call->captures[0], &serving.ref, err));
     TRY(serving_bind(call, params, &serving, err));
     if (call->prefers_csv && !csv)
         warn(&serving.warnings, "no_csv",
              "metrics are not a table, so the reply is JSON and not CSV");
-    serving.needs_worker = csv || !counts_toward_drift(use) || options->dataset ||
+    serving.needs_worker = csv || !counts_toward_drift(model_call) || options->dataset ||
                            keeps_all(options->keep) || options->keep.count > MAX_KEPT_INLINE;
     return serve(call, &serving, err);
 }
 
 bool post_predict(HttpCall *call, Error *err)
 {
-    return serve_table(call, USE_PREDICT, &predict_params, err);
+    return serve_table(call, CALL_PREDICT, &predict_params, err);
 }
 
 bool post_transform(HttpCall *call, Error *err)
 {
-    return serve_table(call, USE_TRANSFORM, &transform_params, err);
+    return serve_table(call, CALL_TRANSFORM, &transform_params, err);
 }
 
 bool post_inverse_transform(HttpCall *call, Error *err)
 {
-    return serve_table(call, USE_INVERSE, &transform_params, err);
+    return serve_table(call, CALL_INVERSE, &transform_params, err);
 }
 
 bool post_explain(HttpCall *call, Error *err)
 {
-    return serve_table(call, USE_EXPLAIN, &explain_params, err);
+    return serve_table(call, CALL_EXPLAIN, &explain_params, err);
 }
 
 bool post_evaluate(HttpCall *call, Error *err)
 {
-    return serve_table(call, USE_EVALUATE, &evaluate_params, err);
+    return serve_table(call, CALL_EVALUATE, &evaluate_params, err);
 }

@@ -48,7 +48,7 @@ static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref
     void *params;
     TRY(bind_params(call, query, &params, err));
 
-    Answer answer = {.json = &call->reply};
+    QueryReply answer = {.json = &call->reply};
     begin_serving_reply(call, ref, loaded);
     bool answered = query->answer(model_estimator(loaded->model), params, &answer, err);
     if (answer.media_type) {

@@ -39,10 +39,10 @@ static size_t answer_cost(const ServingCall *serving)
     const Model *model = serving->loaded.model;
     const Estimator *estimator = model_estimator(model);
     size_t rows = serving->table->rows;
-    if (serving->use == USE_EXPLAIN)
+    if (serving->model_call == CALL_EXPLAIN)
         return model_explanation_cost(model, rows);
-    size_t printed =
-        serving->use == USE_INVERSE ? estimator->shape.layout->width : estimator->outputs + 1;
+    size_t printed = serving->model_call == CALL_INVERSE ? estimator->shape.layout->width
+                                                         : estimator->outputs + 1;
     return size_times(rows, estimator->row_cost + printed * PRINTING_COST);
 }
 
@@ -119,16 +119,17 @@ bool serve(HttpCall *call, ServingCall *serving, Error *err)
 const Schema *serving_schema(const ServingCall *serving)
 {
     const Model *model = serving->loaded.model;
-    if (serving->use == USE_EVALUATE)
+    if (serving->model_call == CALL_EVALUATE)
         return model_labelled_schema(model);
-    return serving->use == USE_INVERSE ? model_projection_schema(model) : model_schema(model);
+    return serving->model_call == CALL_INVERSE ? model_projection_schema(model)
+                                               : model_schema(model);
 }
 
 bool serving_predict(ServingCall *serving, Prediction *out, Error *err)
 {
     const Model *model = serving->loaded.model;
     TRY(model_predict(model, serving->table, out, &serving->warnings, err));
-    TRY(prediction_decide(model, out, decision_of(&serving->options), err));
+    TRY(prediction_apply_options(model, out, predict_options_of(&serving->options), err));
     model_observe(model, serving->table);
     return true;
 }

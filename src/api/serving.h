@@ -17,7 +17,7 @@ typedef struct {
 
 struct ServingCall {
     ServingSteps steps;
-    ModelUse use;
+    ModelCall model_call;
     ModelRef ref;
     ServingOptions options;
     Upload upload;
@@ -40,9 +40,9 @@ bool serving_bind(HttpCall *call, const ParamTable *own, ServingCall *serving, E
 bool serve(HttpCall *call, ServingCall *serving, Error *err);
 
 /* Whether the rows count as served traffic. Those sent to evaluate or explain a model do not. */
-static inline bool counts_toward_drift(ModelUse use)
+static inline bool counts_toward_drift(ModelCall model_call)
 {
-    return use == USE_PREDICT || use == USE_TRANSFORM;
+    return model_call == CALL_PREDICT || model_call == CALL_TRANSFORM;
 }
 
 /* The columns that the call's table must have. */

@@ -3,7 +3,7 @@
 #include "csv_reply.h"
 #include "fitd/base/csv.h"
 #include "fitd/model/drift.h"
-#include "fitd/model/printout.h"
+#include "fitd/model/prediction_csv.h"
 #include "fitd/table/write.h"
 
 /* The results' column names never vary, so a kept column with the same name gets the prefix
@@ -39,18 +39,20 @@ static bool print_row(void *context, size_t row, Writer *out, Error *err)
     const ServingCall *serving = context;
     if (serving->kept)
         table_write_csv_cells(serving->kept, row, out);
-    return printout_write_cells(serving->state, row, out, err);
+    return prediction_csv_write_cells(serving->state, row, out, err);
 }
 
-static bool open_printout(HttpCall *call, ServingCall *serving, Printout **out, Error *err)
+static bool open_prediction_csv(HttpCall *call, ServingCall *serving, PredictionCsv **out,
+                                Error *err)
 {
     const Model *model = serving->loaded.model;
-    if (serving->use != USE_EXPLAIN)
-        return printout_open(model, serving->use, serving->table, decision_of(&serving->options),
-                             &call->arena, out, &serving->warnings, err);
+    if (serving->model_call != CALL_EXPLAIN)
+        return prediction_csv_open(model, serving->model_call, serving->table,
+                                   predict_options_of(&serving->options), &call->arena, out,
+                                   &serving->warnings, err);
     const char *quantity;
-    TRY(printout_open_explanations(model, serving->table, serving->options.class, &call->arena, out,
-                                   &quantity, &serving->warnings, err));
+    TRY(prediction_csv_open_explanations(model, serving->table, serving->options.class,
+                                         &call->arena, out, &quantity, &serving->warnings, err));
     http_add_header(call, "Fitd-Explains", quantity);
     return true;
 }
@@ -58,15 +60,15 @@ static bool open_printout(HttpCall *call, ServingCall *serving, Printout **out, 
 bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err)
 {
     CsvStyle style = {0};
-    Printout *printout;
+    PredictionCsv *prediction_csv;
     if (serving->options.dialect == DIALECT_INPUT && !serving->options.dataset)
         TRY(upload_csv_style(&serving->upload, serving_schema(serving), &style, err));
-    TRY(open_printout(call, serving, &printout, err));
+    TRY(open_prediction_csv(call, serving, &prediction_csv, err));
     csv_begin(&call->reply, style);
-    serving->state = printout;
-    print_header(serving->kept, printout_columns(printout), &call->reply);
+    serving->state = prediction_csv;
+    print_header(serving->kept, prediction_csv_columns(prediction_csv), &call->reply);
     TRY(add_warnings_header(call, &serving->warnings, err));
-    if (counts_toward_drift(serving->use))
+    if (counts_toward_drift(serving->model_call))
         model_observe(serving->loaded.model, serving->table);
     http_add_header(call, "Fitd-Model", serving->ref.name);
     add_count_header(call, "Fitd-Version", (uint64_t)serving->loaded.version);

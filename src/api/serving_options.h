@@ -17,7 +17,7 @@ typedef struct {
 extern const ParamTable predict_params, transform_params, explain_params, evaluate_params,
     infer_params;
 
-static inline Decision decision_of(const ServingOptions *options)
+static inline PredictOptions predict_options_of(const ServingOptions *options)
 {
-    return (Decision){options->coverage, options->threshold};
+    return (PredictOptions){options->coverage, options->threshold};
 }

@@ -20,7 +20,7 @@ bool get_export(HttpCall *call, Error *err)
 }
 
 typedef struct {
-    Promotion promote;
+    PromotionMode promote;
 } ImportOptions;
 
 static const Param import_rows[] = {

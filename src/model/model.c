@@ -157,8 +157,8 @@ bool model_load(Source source, Model **out, Error *err)
     TRY(bundle_load(source, &pipeline->arrays, err));
     TRY(bundle_require(bundle_all_finite(pipeline->arrays), "estimator", err));
 
-    Shape shape = {recipe->keys.task, recipe->params, encoder_layout(pipeline->encoder),
-                   model->classes.names};
+    ProblemShape shape = {recipe->keys.task, recipe->params, encoder_layout(pipeline->encoder),
+                          model->classes.names};
     TRY(pipeline_prepare(pipeline, shape, err) && model_complete(model, err));
     *out = g_steal_pointer(&model);
     return true;

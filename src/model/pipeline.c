@@ -28,7 +28,7 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
         .baskets = recipe_basket_options(recipe),
         .answers = {examples->labels, examples->classes.names.count, examples->targets},
-        .splits_on_gaps = algorithm->splits_on_gaps,
+        .handles_missing = algorithm->handles_missing,
     };
 }
 
@@ -36,7 +36,7 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples
 static bool same_encoding(EncoderOptions a, EncoderOptions b)
 {
     return a.input == b.input && a.scaled == b.scaled && a.sparse_words == b.sparse_words &&
-           a.splits_on_gaps == b.splits_on_gaps;
+           a.handles_missing == b.handles_missing;
 }
 
 bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples,
@@ -72,7 +72,7 @@ size_t pipeline_encoded_bytes(const Pipeline *pipeline, const EncodedProblem *en
                              : 0;
 }
 
-bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err)
+bool pipeline_prepare(Pipeline *pipeline, ProblemShape shape, Error *err)
 {
     pipeline->estimator = (Estimator){.shape = shape, .arrays = pipeline->arrays};
     return pipeline->algorithm->prepare(&pipeline->estimator, err);

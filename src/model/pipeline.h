@@ -39,7 +39,7 @@ size_t pipeline_encoded_bytes(const Pipeline *pipeline, const EncodedProblem *en
 bool pipeline_fit(Pipeline *pipeline, EncodedProblem *encoded, Progress progress, Error *err);
 
 /* Prepares the estimator of a pipeline that has its encoder and arrays. */
-bool pipeline_prepare(Pipeline *pipeline, Shape shape, Error *err);
+bool pipeline_prepare(Pipeline *pipeline, ProblemShape shape, Error *err);
 
 /* The results go into the prediction's arena. */
 bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress progress,

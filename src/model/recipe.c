@@ -160,8 +160,8 @@ static bool bind_params(Recipe *recipe, Error *err)
     const ParamTree *given = recipe->keys.params;
     void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
     TRY(params && params_bind(&algorithm->params, given, &recipe->arena, params, err));
-    if (algorithm->settle)
-        algorithm->settle(params, given);
+    if (algorithm->resolve_defaults)
+        algorithm->resolve_defaults(params, given);
     recipe->params = params;
     return true;
 }

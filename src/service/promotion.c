@@ -18,7 +18,7 @@ static bool same_target(const char *a, const char *b)
     return g_strcmp0(a_key, b_key) == 0;
 }
 
-static bool counts_against(Finding finding, Promotion mode)
+static bool counts_against(Finding finding, PromotionMode mode)
 {
     return finding >= (mode == PROMOTE_IF_BETTER ? FOUND_SLIGHTLY_WORSE : FOUND_NO_SCORE);
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 /* What a job brings to the decision. */
 typedef struct {
-    Promotion mode;
+    PromotionMode mode;
 
     int64_t compared_version; /* the live version that it was compared with, or 0 */
     Comparison comparison;

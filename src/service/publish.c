@@ -101,7 +101,7 @@ bool publish_trained(Service *service, Job *job, Model *model, const PromotionRe
     return true;
 }
 
-bool publish_imported(Service *service, const char *name, Model *model, Promotion mode,
+bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
                       const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err)
 {
     PromotionRequest request = {.mode = mode};

@@ -14,5 +14,5 @@ typedef struct {
 } PublishedVersion;
 
 /* The arena keeps the verdict. */
-bool publish_imported(Service *service, const char *name, Model *model, Promotion mode,
+bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
                       const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err);

@@ -39,7 +39,7 @@ static bool blame_file(Error *err)
                 (int)strcspn(err->message, ";"), err->message);
 }
 
-bool transfer_import(Service *service, const char *name, Text file, Promotion promote,
+bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
                      const KeyClaim *claim, int64_t *version, Writer *out, Error *err)
 {
     g_autoptr(Model) model = NULL;

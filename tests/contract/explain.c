@@ -55,7 +55,7 @@ TEST_EACH_SUBJECT(contributions_add_up_to_what_is_predicted, can_explain)
 {
     Model *model = fit_explainable(subject, sample_table(300, 1));
     const Table *unseen = sample_table(ROWS, 2);
-    const Shape *shape = &model_estimator(model)->shape;
+    const ProblemShape *shape = &model_estimator(model)->shape;
     Outputs predicted = predict(model, unseen)->outputs;
     const cJSON *reply = explained(model, unseen, NULL), *by_class[3] = {0};
     ck_assert_uint_eq(length_at(reply, "explanations"), ROWS);

@@ -42,17 +42,17 @@ static void check_plots(const Model *model)
     check_reply(&out);
 }
 
-static void check_predictions(const Model *model, ModelUse use, const Table *table,
-                              Decision decision)
+static void check_predictions(const Model *model, ModelCall call, const Table *table,
+                              PredictOptions options)
 {
     Error err;
     g_auto(Prediction) prediction = {0};
     if (!accepted(model_predict(model, table, &prediction, NULL, &err) &&
-                  prediction_decide(model, &prediction, decision, &err)))
+                  prediction_apply_options(model, &prediction, options, &err)))
         return;
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    if (accepted(prediction_write(model, use, &prediction, &out, &err)))
+    if (accepted(prediction_write(model, call, &prediction, &out, &err)))
         check_reply(&out);
 }
 
@@ -79,16 +79,16 @@ static void check_drift(const Model *model, const Table *table)
 static void check_serving(const Model *model)
 {
     Error err;
-    ModelUse use = model_serves(model, USE_PREDICT) ? USE_PREDICT : USE_TRANSFORM;
+    ModelCall call = model_supports(model, CALL_PREDICT) ? CALL_PREDICT : CALL_TRANSFORM;
     Upload upload = {.body = text_of(sample_csv)};
     g_autoptr(Table) table = NULL;
-    if (!model_serves(model, use) ||
+    if (!model_supports(model, call) ||
         !accepted(table_read_as(&upload, model_schema(model), (Names){0}, &table, NULL, &err)))
         return;
-    check_predictions(model, use, table, (Decision){NAN, NAN});
-    if (use == USE_PREDICT)
-        check_predictions(model, use, table, (Decision){.coverage = 0.5, .threshold = NAN});
-    if (model_serves(model, USE_EXPLAIN))
+    check_predictions(model, call, table, (PredictOptions){NAN, NAN});
+    if (call == CALL_PREDICT)
+        check_predictions(model, call, table, (PredictOptions){.coverage = 0.5, .threshold = NAN});
+    if (model_supports(model, CALL_EXPLAIN))
         check_explanations(model, table);
     check_drift(model, table);
 }
@@ -98,7 +98,7 @@ static void check_answer(const Model *model, const Query *query)
     Error err;
     g_auto(Arena) arena = {0};
     g_auto(Writer) out = {0};
-    Answer answer = {.json = &out};
+    QueryReply answer = {.json = &out};
     const void *params =
         params_from(text_of(query->takes_body ? "items=tea" : ""), &query->params, &arena, &err);
     require_ok(params);

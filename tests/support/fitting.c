@@ -84,8 +84,8 @@ Model *retrain(const Model *live, const Table *table, const char *request, Compa
     g_autoptr(Training) training = plan_training(table, request);
     Model *model = NULL;
     Error err;
-    assert_ok(training_run(training, (LiveLoader){load_live_model, reloaded(live)}, (Progress){0}, &model,
-                           comparison, &err));
+    assert_ok(training_run(training, (LiveLoader){load_live_model, reloaded(live)}, (Progress){0},
+                           &model, comparison, &err));
     return test_keep(model, (GDestroyNotify)model_unref);
 }
 
@@ -155,7 +155,7 @@ const cJSON *ask(const Model *model, const char *name, const char *params)
     g_auto(Arena) arena = {0};
     g_auto(Writer) json = {0};
     g_autofree void *values = g_malloc0(query->params.size);
-    Answer answer = {.json = &json};
+    QueryReply answer = {.json = &json};
     Error err;
     write_object(&json, NULL);
     assert_ok(params_bind(&query->params, params ? test_json(params) : NULL, &arena, values, &err));

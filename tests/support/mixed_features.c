@@ -104,7 +104,7 @@ const Estimator *fit_features(const Algorithm *algorithm, const char *params, Fe
     void *values = NEW_ARRAY(char, algorithm->params.size);
     assert_ok(params_bind(&algorithm->params, test_json(params), &estimator->arena, values, &err));
 
-    Shape shape = {targets ? TASK_REGRESSION : TASK_PROJECTION, values, x.layout, {0}};
+    ProblemShape shape = {targets ? TASK_REGRESSION : TASK_PROJECTION, values, x.layout, {0}};
     Problem problem = {.shape = shape, .x = x, .targets = targets};
     assert_ok(algorithm->plan(&problem, &bytes, &err));
     assert_ok(algorithm->fit(&problem, arrays, &err));

@@ -27,7 +27,7 @@ typedef enum {
     INPUT_MATRIX,  /* for features_pack_rows and its kin; a category's rare levels are pooled */
     INPUT_COLUMNS, /* as it is: the algorithm reads codes and missing numbers itself */
     INPUT_BASKETS, /* as sets of items, in the words block, numbered in order of name */
-} Input;
+} InputKind;
 
 /* A parameter whose value is the name of a column, or NULL. */
 typedef struct {
@@ -48,10 +48,10 @@ typedef struct {
     const void *params; /* the struct that Algorithm.params describes */
     const Layout *layout;
     Names classes; /* sorted, and at least two; none unless the task is classification */
-} Shape;
+} ProblemShape;
 
 typedef struct {
-    Shape shape;
+    ProblemShape shape;
     Features x;              /* at least one row and one column */
     const uint32_t *classes; /* of each row, to classify; in a fold, a class may have no rows */
     const double *targets;   /* of each row, for regression */
@@ -77,7 +77,7 @@ typedef enum {
 
 typedef struct {
     /* Given to `prepare`. */
-    Shape shape;
+    ProblemShape shape;
     const Bundle *arrays; /* every double in it is finite */
     Arena arena;          /* lives as long as the estimator */
 
@@ -103,7 +103,7 @@ typedef struct {
     Writer *json;
     Buffer text;
     const char *media_type;
-} Answer;
+} QueryReply;
 
 /* A question that a fitted model answers at /v1/models/REF/NAME, such as its rules. */
 typedef struct {
@@ -111,27 +111,27 @@ typedef struct {
     const char *help;
     bool takes_body; /* a POST whose JSON body holds parameters; otherwise a GET */
     ParamTable params;
-    bool (*answer)(const Estimator *estimator, const void *params, Answer *answer, Error *err);
+    bool (*answer)(const Estimator *estimator, const void *params, QueryReply *answer, Error *err);
 } Query;
 
 /* What `algorithm: "auto"` tries of a supervised algorithm. */
 typedef struct {
     /* For each task, a JSON list of parameter objects. ' stands for ". With none, it tries the
      * defaults alone. Classifiers are compared by log loss, so each must give probabilities. */
-    const char *settings[TASK_COUNT];
+    const char *by_task[TASK_COUNT];
     size_t max_rows; /* above which it is too slow to try unasked; 0 for no limit */
-} Tuning;
+} AutoSettings;
 
 typedef struct {
     const char *name; /* as in the registry; it is stored, and so are the names of the arrays */
     const char *help;
     bool tasks[TASK_COUNT];
-    Input input;
-    bool
-        splits_on_gaps; /* it learns from a missing number itself, and needs no missing indicator */
+    InputKind input;
+    bool handles_missing; /* it learns from a missing number itself, and needs no missing indicator
+                           */
     Scaling scaling;
     ParamTable params; /* no row may share its name with a key of the training request */
-    Tuning tuning;
+    AutoSettings auto_settings;
 
     /* Refuses what is wrong before a job is accepted, and estimates the peak bytes of the fit,
      * its result included and its features not. It takes no more than a pass over the rows. */
@@ -157,7 +157,7 @@ typedef struct {
 
     /* Sets the defaults that follow from other parameters, so that the model shows what was used.
      * `given` is what the request stated. */
-    void (*settle)(void *params, const ParamTree *given);
+    void (*resolve_defaults)(void *params, const ParamTree *given);
 
     /* Whether, with these parameters, it keeps words sparse and so can take a whole vocabulary.
      * Otherwise, or if this is NULL, it gets the commonest terms. */

@@ -28,7 +28,7 @@ size_t expansion_bytes(const Features *x, size_t vectors);
 
 /* Verifies the stored arrays and packs them for prediction. The shape's parameters must begin
  * with a KernelParams. */
-bool expansion_open(const Shape *shape, const Bundle *arrays, size_t groups, size_t outputs,
+bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t groups, size_t outputs,
                     Arena *arena, Expansion *out, Error *err);
 
 /* Fills sums[(row * groups + group) * outputs + output]. A row's result has the same bits in any

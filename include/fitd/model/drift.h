@@ -16,7 +16,7 @@ typedef struct {
 void model_observe(const Model *model, const Table *table);
 
 /* Whether it takes rows, and so has drift to tell. */
-bool model_is_watched(const Model *model);
+bool model_tracks_drift(const Model *model);
 
 /* Of a watched model: the rows in its window, and the drift of a column of model_schema. */
 size_t model_recent_rows(const Model *model);

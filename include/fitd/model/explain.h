@@ -4,7 +4,7 @@
 #include "fitd/model/model.h"
 
 /* Writes the members `explains`, which names the output, and `explanations`, for a table that
- * begins with the columns of model_schema. The model must allow USE_EXPLAIN. With no `class_name`,
+ * begins with the columns of model_schema. The model must allow CALL_EXPLAIN. With no `class_name`,
  * it explains the positive of two classes, or the predicted one of more. */
 bool model_write_explanations(const Model *model, const Table *table, const char *class_name,
                               Writer *out, Warnings *warnings, Error *err);

@@ -9,22 +9,22 @@ typedef struct {
     Features x;      /* what they were predicted from */
 
     /* NULL without a coverage. For each row, its interval's two ends or a 0 or 1 for each class. */
-    double *cover;
+    double *regions;
     Arena arena;
 } Prediction;
 
 void prediction_clear(Prediction *prediction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prediction, prediction_clear)
 
-typedef enum { USE_PREDICT, USE_TRANSFORM, USE_INVERSE, USE_EXPLAIN, USE_EVALUATE } ModelUse;
+typedef enum { CALL_PREDICT, CALL_TRANSFORM, CALL_INVERSE, CALL_EXPLAIN, CALL_EVALUATE } ModelCall;
 
-bool model_serves(const Model *model, ModelUse use);
+bool model_supports(const Model *model, ModelCall call);
 
 /* Lists the calls that it answers, such as "predict" and "tree". */
 void model_write_calls(const Model *model, Writer *out, const char *key);
 
 /* Fails, naming the call to make instead, unless the model serves this use. */
-bool model_allows(const Model *model, ModelUse use, Error *err);
+bool model_check_call(const Model *model, ModelCall call, Error *err);
 
 /* Predicts or projects a table that begins with the columns of model_schema. `out` starts as {0}.
  */
@@ -43,15 +43,16 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
 /* What a request may ask of predictions; each is NaN for none. */
 typedef struct {
     double coverage, threshold;
-} Decision;
+} PredictOptions;
 
 /* Applies whichever are asked for. The threshold has no bearing on the sets. */
-bool prediction_decide(const Model *model, Prediction *prediction, Decision decision, Error *err);
+bool prediction_apply_options(const Model *model, Prediction *prediction, PredictOptions options,
+                              Error *err);
 
 /* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
  * `scores`, or with `distances`, and any `intervals` or `sets`. Or the member of a reply to
  * /transform: `projections`. */
-bool prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out,
+bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
                       Error *err);
 
 /* One number column for each component, as projections must be read for model_write_inverse. */

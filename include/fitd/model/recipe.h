@@ -5,7 +5,7 @@
 #include "fitd/base/document.h"
 #include "fitd/table/read.h"
 
-typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } Promotion;
+typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } PromotionMode;
 
 typedef struct {
     enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
@@ -29,7 +29,7 @@ typedef struct {
     const ParamTree *search;
     int scoring; /* a Measure, or PARAM_UNSET */
     int64_t seed;
-    Promotion promote;
+    PromotionMode promote;
 } RecipeKeys;
 
 extern const ParamTable recipe_params;

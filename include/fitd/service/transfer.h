@@ -10,5 +10,5 @@ bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err);
 /* Makes the file the next version of `name`, and writes its model document with `promoted` and
  * `promotion`. ERR_INVALID unless the file is whole and sound. `promote` is not if_better.
  * A repeat stores nothing, and writes what the first call did. */
-bool transfer_import(Service *service, const char *name, Text file, Promotion promote,
+bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
                      const KeyClaim *claim, int64_t *version, Writer *out, Error *err);

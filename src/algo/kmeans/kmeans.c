@@ -52,7 +52,7 @@ static const Param param_rows[] = {
 
 /* Fills in the parameters that others imply: a list of centres fixes n_clusters and n_init, and
  * max_clusters alone means "auto". */
-static void settle(void *values, const ParamTree *given)
+static void resolve_defaults(void *values, const ParamTree *given)
 {
     KMeansParams *params = values;
     if (tree_is_list(params->init))
@@ -288,7 +288,7 @@ const Algorithm kmeans_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_MIXED_TYPES,
     .params = PARAM_TABLE(KMeansParams, param_rows),
-    .settle = settle,
+    .resolve_defaults = resolve_defaults,
     .keeps_words_sparse = keeps_words_sparse,
     .plan = plan,
     .fit = fit,

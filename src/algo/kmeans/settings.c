@@ -58,7 +58,7 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, KMean
     return true;
 }
 
-bool kmeans_settings(const Shape *shape, Arena *arena, KMeansSettings *out, Error *err)
+bool kmeans_settings(const ProblemShape *shape, Arena *arena, KMeansSettings *out, Error *err)
 {
     const KMeansParams *params = shape->params;
     const char *word = tree_word(params->init);

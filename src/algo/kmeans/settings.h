@@ -34,4 +34,4 @@ typedef struct {
 } KMeansSettings;
 
 /* If n_clusters is "auto", `clusters` is set to the largest number to try. */
-bool kmeans_settings(const Shape *shape, Arena *arena, KMeansSettings *out, Error *err);
+bool kmeans_settings(const ProblemShape *shape, Arena *arena, KMeansSettings *out, Error *err);

@@ -129,7 +129,7 @@ static bool choose_coordinates(const Problem *problem, double total_weight, Aren
 }
 
 /* Reads `init` as a theta that covers every class, in the columns' own units. */
-static bool read_init(const Shape *shape, Arena *arena, double **out, Error *err)
+static bool read_init(const ProblemShape *shape, Arena *arena, double **out, Error *err)
 {
     static const char *const keys[] = {"intercept", "coefficients"};
     const LogisticParams *params = shape->params;
@@ -178,7 +178,7 @@ static void add_output(size_t width, double multiple, const double *source, Outp
 }
 
 /* Reads `init`, and converts it to the solver's classes and column scales. */
-static bool convert_init(const Shape *shape, Arena *arena, LogisticSetup *setup, Error *err)
+static bool convert_init(const ProblemShape *shape, Arena *arena, LogisticSetup *setup, Error *err)
 {
     const LogisticLoss *loss = &setup->loss;
     size_t width = shape->layout->width, outputs = outputs_for(shape->classes.count);

@@ -133,7 +133,7 @@ static void finish_column(const GaussianJob *job, size_t j, const ClassSums *sum
 static bool fit_column(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const GaussianJob *job = context;
-    const Shape *shape = &job->problem->shape;
+    const ProblemShape *shape = &job->problem->shape;
     size_t classes = shape->classes.count;
     Moments whole = shape->layout->moments[j];
 

@@ -32,7 +32,7 @@ typedef struct {
 #define LOG_ZERO (-1e4)
 
 /* The number of rows in NaiveBayes.number_logs. */
-static inline size_t number_log_rows(const Shape *shape)
+static inline size_t number_log_rows(const ProblemShape *shape)
 {
     Distribution distribution = ((const BayesParams *)shape->params)->distribution;
     size_t each = distribution == NUMBERS_BERNOULLI ? 2 : distribution == NUMBERS_MULTINOMIAL;

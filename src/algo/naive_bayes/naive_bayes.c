@@ -74,7 +74,7 @@ static bool load_logs(const Estimator *estimator, const char *name, size_t rows,
 
 static bool prepare(Estimator *estimator, Error *err)
 {
-    const Shape *shape = &estimator->shape;
+    const ProblemShape *shape = &estimator->shape;
     const Layout *layout = shape->layout;
     NaiveBayes *model;
     bool *counted;

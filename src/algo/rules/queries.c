@@ -71,7 +71,7 @@ static void push_itemsets(const Itemsets *sets, const ItemsetQuery *query, ItemF
     }
 }
 
-static bool answer_itemsets(const Estimator *estimator, const void *params, Answer *answer,
+static bool answer_itemsets(const Estimator *estimator, const void *params, QueryReply *answer,
                             Error *err)
 {
     const RuleModel *model = estimator->state;
@@ -168,7 +168,8 @@ static void write_rule(const RuleModel *model, AssociationRule rule, Writer *out
     write_end(out);
 }
 
-static bool answer_rules(const Estimator *estimator, const void *params, Answer *answer, Error *err)
+static bool answer_rules(const Estimator *estimator, const void *params, QueryReply *answer,
+                         Error *err)
 {
     const RuleModel *model = estimator->state;
     Rules rules = model->rules;
@@ -216,7 +217,7 @@ static const Param cart_params[] = {
     PARAM_INT(CartQuery, limit, .initial = "10", .help = "The most items to recommend."),
 };
 
-static bool answer_recommend(const Estimator *estimator, const void *params, Answer *answer,
+static bool answer_recommend(const Estimator *estimator, const void *params, QueryReply *answer,
                              Error *err)
 {
     const RuleModel *model = estimator->state;

@@ -31,7 +31,7 @@ typedef struct {
     atomic_size_t unconverged;
 } SvmTraining;
 
-static size_t machines_at_once(const Shape *shape)
+static size_t machines_at_once(const ProblemShape *shape)
 {
     size_t machines = svm_machines(shape), lanes = parallel_lanes();
     return CLAMP(lanes, 1, machines);
@@ -65,7 +65,7 @@ static bool check_params(const Problem *problem, Error *err)
 
 bool svm_plan(const Problem *problem, size_t *bytes, Error *err)
 {
-    const Shape *shape = &problem->shape;
+    const ProblemShape *shape = &problem->shape;
     const Features *x = &problem->x;
     size_t width = x->layout->width, machines = svm_machines(shape);
     TRY(check_params(problem, err));
@@ -129,7 +129,7 @@ typedef struct {
 
 /* Returns the two classes that a machine separates. Regression has one machine and one group, which
  * is paired with itself. */
-static ClassPair pair_at(const Shape *shape, size_t machine)
+static ClassPair pair_at(const ProblemShape *shape, size_t machine)
 {
     if (shape->task == TASK_REGRESSION)
         return (ClassPair){0, 0};
@@ -208,7 +208,7 @@ static bool is_support(const SvmTraining *training, size_t row)
 
 static bool store_support(const SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
-    const Shape *shape = &training->problem->shape;
+    const ProblemShape *shape = &training->problem->shape;
     size_t n_groups = svm_groups(shape), rows = training->space.points.count, count = 0;
     uint32_t *support;
     uint64_t *starts;
@@ -235,7 +235,7 @@ static bool store_support(const SvmTraining *training, Arena *arena, Bundle *arr
 
 static bool allocate_results(SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
-    const Shape *shape = &training->problem->shape;
+    const ProblemShape *shape = &training->problem->shape;
     size_t machines = svm_machines(shape), rows = training->problem->x.rows;
     TRY(ARENA_NEW(arena, training->coefficients, size_times(svm_other_classes(shape), rows), err));
     TRY(BUNDLE_ADD(arrays, "intercepts", training->intercepts, machines, err));
@@ -249,7 +249,7 @@ static bool allocate_results(SvmTraining *training, Arena *arena, Bundle *arrays
 bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Shape *shape = &problem->shape;
+    const ProblemShape *shape = &problem->shape;
     SvmTraining training = {.problem = problem, .params = shape->params};
     TRY(kernel_space_of(&problem->x, &training.params->function, &arena, &training.space, err));
     TRY(ARENA_NEW(&arena, training.groups, svm_groups(shape), err));

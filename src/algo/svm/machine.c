@@ -43,7 +43,7 @@ bool dual_for_regression(Dual *dual, ClassRows all, const double *targets, Affin
     return true;
 }
 
-static double decision_of(const Dual *dual, const DualSolution *solution, size_t variable)
+static double predict_options_of(const Dual *dual, const DualSolution *solution, size_t variable)
 {
     return dual->targets[variable] - solution->residuals[variable] + solution->intercept;
 }
@@ -66,7 +66,7 @@ static bool predict_fold(const Dual *dual, const uint32_t *order, size_t fold, P
     }
     TRY(dual_solve(&rest, progress, &arena, &solution, err));
     for (size_t i = fold; i < count; i += FOLDS)
-        decisions[order[i]] = decision_of(dual, &solution, order[i]);
+        decisions[order[i]] = predict_options_of(dual, &solution, order[i]);
     *converged &= solution.converged;
     return true;
 }
@@ -82,7 +82,7 @@ bool platt_calibrate(const Dual *dual, DualSolution *solution, Progress progress
     for (size_t v = 0; v < count; v++) {
         order[v] = (uint32_t)v;
         n_first += dual->targets[v] < 0;
-        decisions[v] = decision_of(dual, solution, v);
+        decisions[v] = predict_options_of(dual, solution, v);
     }
 
     /* If a class is too small to appear in every fold, the decision values from training are used

@@ -23,7 +23,7 @@ typedef struct {
 
 static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
 {
-    const Shape *shape = &estimator->shape;
+    const ProblemShape *shape = &estimator->shape;
     const Layout *layout = shape->layout;
     svm->is_linear = svm_is_linear(shape->params);
     if (!svm->is_linear) {

@@ -21,17 +21,17 @@ static inline bool svm_is_linear(const void *params)
     return ((const SvmParams *)params)->function.kernel == KERNEL_LINEAR;
 }
 
-static inline size_t svm_groups(const Shape *shape)
+static inline size_t svm_groups(const ProblemShape *shape)
 {
     return MAX(shape->classes.count, 1);
 }
 
-static inline size_t svm_other_classes(const Shape *shape)
+static inline size_t svm_other_classes(const ProblemShape *shape)
 {
     return MAX(svm_groups(shape) - 1, 1);
 }
 
-static inline size_t svm_machines(const Shape *shape)
+static inline size_t svm_machines(const ProblemShape *shape)
 {
     size_t pairs = svm_groups(shape) * svm_other_classes(shape) / 2;
     return MAX(pairs, 1);

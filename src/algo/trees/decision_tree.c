@@ -113,13 +113,13 @@ const Algorithm decision_tree_algorithm = {
     .help = "Predicts a class or a number by a chain of questions that people can read.",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
     .input = INPUT_COLUMNS,
-    .splits_on_gaps = true,
+    .handles_missing = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
     /* The leaves of an unpruned tree give only probabilities of 0 and 1. */
-    .tuning.settings = {[TASK_CLASSIFICATION] = "[{'min_samples_leaf':5,'ccp_alpha':0.01},"
-                                                " {'min_samples_leaf':20,'ccp_alpha':0.001}]",
-                        [TASK_REGRESSION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]"},
+    .auto_settings.by_task = {[TASK_CLASSIFICATION] = "[{'min_samples_leaf':5,'ccp_alpha':0.01},"
+                                                      " {'min_samples_leaf':20,'ccp_alpha':0.001}]",
+                              [TASK_REGRESSION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]"},
     .plan = plan,
     .fit = fit,
     .prepare = prepare,

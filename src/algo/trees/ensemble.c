@@ -198,7 +198,7 @@ static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
     return true;
 }
 
-bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
+bool ensemble_open(const ProblemShape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
                    Error *err)
 {
     Ensemble ensemble = {.layout = shape->layout, .n_classes = shape->classes.count};

@@ -129,7 +129,7 @@ typedef struct {
 bool ensemble_read(const Ensemble *ensemble, StreamCursor *cursor, StoredNode *out, Error *err);
 
 /* Verifies the stored arrays, and builds the packed nodes from them. */
-bool ensemble_open(const Shape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
+bool ensemble_open(const ProblemShape *shape, const Bundle *arrays, Arena *arena, Ensemble *out,
                    Error *err);
 
 /* Implements Algorithm.prepare. The estimator's state becomes an Ensemble. */

@@ -74,7 +74,8 @@ static void write_node(const TreeView *view, size_t index, Writer *out)
     write_end(out);
 }
 
-static bool answer_tree(const Estimator *estimator, const void *params, Answer *answer, Error *err)
+static bool answer_tree(const Estimator *estimator, const void *params, QueryReply *answer,
+                        Error *err)
 {
     const TreeQuery *query = params;
     const Ensemble *ensemble = estimator->state;

@@ -35,7 +35,7 @@ static const Param param_rows[] = {
     TREE_PARAM_ROWS,
 };
 
-static bool resolve_max_features(const Shape *shape, size_t *out, Error *err)
+static bool resolve_max_features(const ProblemShape *shape, size_t *out, Error *err)
 {
     NumberOrWord given = ((const TreeParams *)shape->params)->max_features;
     double all = (double)tree_feature_count(shape->layout), count = given.number;
@@ -218,14 +218,15 @@ const Algorithm random_forest_algorithm = {
     .help = "Averages many decision trees. It predicts well on most tables without tuning.",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
     .input = INPUT_COLUMNS,
-    .splits_on_gaps = true,
+    .handles_missing = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
     /* Where classes overlap, it takes larger leaves to keep a true class's probability from 0. */
-    .tuning.settings = {[TASK_CLASSIFICATION] =
-                            "[{}, {'max_features':0.4,'min_samples_leaf':8,'criterion':'entropy'}]",
-                        [TASK_REGRESSION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]"},
-    .tuning.max_rows = 2000000,
+    .auto_settings
+        .by_task = {[TASK_CLASSIFICATION] =
+                        "[{}, {'max_features':0.4,'min_samples_leaf':8,'criterion':'entropy'}]",
+                    [TASK_REGRESSION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]"},
+    .auto_settings.max_rows = 2000000,
     .plan = plan,
     .fit = fit,
     .prepare = prepare,

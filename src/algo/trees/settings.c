@@ -4,7 +4,7 @@
 
 const char *const criterion_names[] = {"gini", "entropy", "gain_ratio", "squared_error", NULL};
 
-Criterion criterion_of(const Shape *shape)
+Criterion criterion_of(const ProblemShape *shape)
 {
     const TreeParams *params = shape->params;
     if (params->criterion != PARAM_UNSET)
@@ -12,7 +12,7 @@ Criterion criterion_of(const Shape *shape)
     return shape->task == TASK_REGRESSION ? CRITERION_SQUARED_ERROR : CRITERION_GINI;
 }
 
-static bool check_task(const Shape *shape, Error *err)
+static bool check_task(const ProblemShape *shape, Error *err)
 {
     const TreeParams *params = shape->params;
     Criterion criterion = criterion_of(shape);

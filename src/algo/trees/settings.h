@@ -58,7 +58,7 @@ typedef struct {
     size_t max_features; /* how many features a node draws; 0 tries all, in order of name */
 } TreeSettings;
 
-Criterion criterion_of(const Shape *shape);
+Criterion criterion_of(const ProblemShape *shape);
 
 static inline bool criterion_uses_entropy(Criterion criterion)
 {

@@ -10,7 +10,7 @@ typedef struct {
 } ViewNode;
 
 typedef struct {
-    const Shape *shape;
+    const ProblemShape *shape;
     const double *class_weights;
     size_t rows; /* in training */
     const ViewNode *nodes;

@@ -17,12 +17,12 @@ typedef struct {
 } TargetValues;
 
 typedef struct {
-    Input input;
+    InputKind input;
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;
     TargetValues answers; /* without them, there are no missing indicators */
-    bool splits_on_gaps;  /* so numbers and dates need none */
+    bool handles_missing; /* so numbers and dates need none */
 } EncoderOptions;
 
 /* Also encodes the table. The features point into it, the encoder and `scratch`. */
@@ -59,7 +59,7 @@ size_t encoder_bytes(const Encoder *encoder);
 bool encoder_save(const Encoder *encoder, Sink sink, Error *err);
 
 /* It must be one that gives this kind of input. */
-bool encoder_load(Source source, Input input, Encoder **out, Error *err);
+bool encoder_load(Source source, InputKind input, Encoder **out, Error *err);
 
 void encoder_free(Encoder *encoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, encoder_free)

@@ -32,7 +32,7 @@ static bool is_supervised(EncoderOptions options)
 /* An indicator marks a date's gaps once, where its calendar parts would do so three times. */
 static bool gaps_are_a_level(PartKind kind, EncoderOptions options)
 {
-    return kind == PART_CATEGORY || !is_supervised(options) || options.splits_on_gaps;
+    return kind == PART_CATEGORY || !is_supervised(options) || options.handles_missing;
 }
 
 /* A missing date takes the mean, and so the calendar parts of the real date that is nearest to it.
@@ -102,7 +102,7 @@ static bool list_indicators(const Table *table, EncoderOptions options, const Bu
     TRY(BUNDLE_GET(arrays, "number.counts", present, n_numbers, err));
     TRY(ARENA_NEW(scratch, gaps, table->width, err) &&
         ARENA_NEW(scratch, chosen, table->width, err));
-    for (size_t j = 0; j < n_numbers && !options.splits_on_gaps; j++)
+    for (size_t j = 0; j < n_numbers && !options.handles_missing; j++)
         gaps[parts->sources[j]] = table->rows - present[j];
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].type == COLUMN_TEXT)

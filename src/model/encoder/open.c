@@ -207,7 +207,7 @@ bool encoder_save(const Encoder *encoder, Sink sink, Error *err)
     return bundle_save(encoder->arrays, sink, err);
 }
 
-bool encoder_load(Source source, Input input, Encoder **out, Error *err)
+bool encoder_load(Source source, InputKind input, Encoder **out, Error *err)
 {
     Bundle *arrays;
     g_autoptr(Encoder) encoder = NULL;

@@ -88,7 +88,8 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
     size_t n_classes = model->classes.names.count, width = n_classes > 0 ? n_classes : 2;
     size_t outputs = model_estimator(model)->outputs;
     TRY(find_cutoff(model, coverage, &known, err));
-    TRY(ARENA_NEW(&prediction->arena, prediction->cover, size_times(prediction->rows, width), err));
+    TRY(ARENA_NEW(&prediction->arena, prediction->regions, size_times(prediction->rows, width),
+                  err));
 
     const NewGroups *groups = &model->new_groups;
     const uint32_t *levels = groups->count > 0 ? prediction->x.codes[groups->category] : NULL;
@@ -96,19 +97,19 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
     for (size_t row = 0; row < prediction->rows; row++) {
         Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
         const double *values = prediction->outputs.values + row * outputs;
-        double *cover = prediction->cover + row * width;
+        double *regions = prediction->regions + row * width;
         bool takes_ties = cutoff.max_tie_breaker == UINT32_MAX ||
                           tie_breaker_of(&prediction->x, row) <= cutoff.max_tie_breaker;
         if (n_classes == 0) {
             double reach = takes_ties ? cutoff.score : cutoff.below;
-            cover[0] = values[0] - reach;
-            cover[1] = values[0] + reach;
+            regions[0] = values[0] - reach;
+            regions[1] = values[0] + reach;
         }
         for (size_t c = 0; c < n_classes; c++) {
             /* Chance never removes the predicted class, so an empty set always means doubt. */
             bool wins_tie = takes_ties || c == prediction->outputs.labels[row];
             double score = class_score(values, outputs, c);
-            cover[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
+            regions[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
         }
     }
     return true;

@@ -100,7 +100,7 @@ void model_observe(const Model *model, const Table *table)
     atomic_store_explicit(&window->counting, false, memory_order_release);
 }
 
-bool model_is_watched(const Model *model)
+bool model_tracks_drift(const Model *model)
 {
     return model->window != NULL;
 }
@@ -152,7 +152,7 @@ Drift model_drift(const Model *model, size_t column)
 
 bool model_write_drift(const Model *model, Writer *out, Error *err)
 {
-    if (!model_is_watched(model))
+    if (!model_tracks_drift(model))
         return fail(err, ERR_INVALID, NULL,
                     "a model of %s is sent no rows to predict or transform, so it has no /drift",
                     model_algorithm(model)->name);

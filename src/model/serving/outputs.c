@@ -26,13 +26,13 @@ static OutputValue get_class(const Model *model, const Prediction *prediction, s
 static OutputValue get_end(const Model *model G_GNUC_UNUSED, const Prediction *prediction,
                            size_t row, size_t index)
 {
-    return (OutputValue){.number = prediction->cover[row * 2 + index]};
+    return (OutputValue){.number = prediction->regions[row * 2 + index]};
 }
 
 static OutputValue get_member(const Model *model, const Prediction *prediction, size_t row,
                               size_t index)
 {
-    return (OutputValue){.number = prediction->cover[row * model->classes.names.count + index]};
+    return (OutputValue){.number = prediction->regions[row * model->classes.names.count + index]};
 }
 
 static OutputValue get_cluster(const Model *model G_GNUC_UNUSED, const Prediction *prediction,
@@ -78,7 +78,7 @@ static const OutputField components[] = {
     {0},
 };
 
-const OutputField *outputs_of(const Model *model, ModelUse use, bool covered)
+const OutputField *outputs_of(const Model *model, ModelCall call, bool covered)
 {
     const Estimator *estimator = &model->pipeline.estimator;
     switch (estimator->value_kind) {
@@ -87,7 +87,7 @@ const OutputField *outputs_of(const Model *model, ModelUse use, bool covered)
     case VALUES_SCORES:
         return estimator->outputs == 1 ? binary_score[covered] : scores[covered];
     case VALUES_DISTANCES:
-        return use == USE_PREDICT ? nearest_centre : every_centre;
+        return call == CALL_PREDICT ? nearest_centre : every_centre;
     case VALUES_PROJECTIONS:
         return components;
     default:

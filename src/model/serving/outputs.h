@@ -26,8 +26,8 @@ typedef struct {
     OutputValue (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
 } OutputField;
 
-/* Up to one with no member. For USE_PREDICT or USE_TRANSFORM. */
-const OutputField *outputs_of(const Model *model, ModelUse use, bool covered);
+/* Up to one with no member. For CALL_PREDICT or CALL_TRANSFORM. */
+const OutputField *outputs_of(const Model *model, ModelCall call, bool covered);
 
 OutputValue class_value(const Model *model, size_t class);
 

@@ -3,47 +3,47 @@
 #include "model/model_private.h"
 #include "outputs.h"
 
-static const char *const call_names[] = {[USE_PREDICT] = "predict",
-                                         [USE_TRANSFORM] = "transform",
-                                         [USE_INVERSE] = "inverse_transform",
-                                         [USE_EXPLAIN] = "explain",
-                                         [USE_EVALUATE] = "evaluate"};
+static const char *const call_names[] = {[CALL_PREDICT] = "predict",
+                                         [CALL_TRANSFORM] = "transform",
+                                         [CALL_INVERSE] = "inverse_transform",
+                                         [CALL_EXPLAIN] = "explain",
+                                         [CALL_EVALUATE] = "evaluate"};
 
 void prediction_clear(Prediction *prediction)
 {
     arena_clear(&prediction->arena);
 }
 
-bool model_serves(const Model *model, ModelUse use)
+bool model_supports(const Model *model, ModelCall call)
 {
     const Algorithm *algorithm = model_algorithm(model);
     const TaskProperties *task = &task_properties[model_task(model)];
-    if (use == USE_INVERSE)
+    if (call == CALL_INVERSE)
         return algorithm->inverse != NULL;
-    if (use == USE_EXPLAIN)
+    if (call == CALL_EXPLAIN)
         return algorithm->explain != NULL;
-    if (use == USE_EVALUATE)
+    if (call == CALL_EVALUATE)
         return task->supervised;
-    return use == USE_TRANSFORM ? task->transforms : task->predicts;
+    return call == CALL_TRANSFORM ? task->transforms : task->predicts;
 }
 
 /* An algorithm may explain only some of its models, and /explain itself says why. */
-static bool offers(const Model *model, ModelUse use)
+static bool offers(const Model *model, ModelCall call)
 {
     g_auto(Arena) arena = {0};
     Explainer explainer = {.estimator = model_estimator(model)};
     Error refusal;
-    return model_serves(model, use) &&
-           (use != USE_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
+    return model_supports(model, call) &&
+           (call != CALL_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
 }
 
 /* The array ends with NULL, beyond its length. */
 static GPtrArray *list_calls(const Model *model)
 {
     GPtrArray *calls = g_ptr_array_new_null_terminated(1, NULL, true);
-    for (ModelUse use = 0; use < G_N_ELEMENTS(call_names); use++)
-        if (offers(model, use))
-            g_ptr_array_add(calls, (char *)call_names[use]);
+    for (ModelCall call = 0; call < G_N_ELEMENTS(call_names); call++)
+        if (offers(model, call))
+            g_ptr_array_add(calls, (char *)call_names[call]);
     for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
         g_ptr_array_add(calls, (char *)query->name);
     return calls;
@@ -55,11 +55,11 @@ void model_write_calls(const Model *model, Writer *out, const char *key)
     write_strings(out, key, (Names){(const char **)calls->pdata, calls->len});
 }
 
-bool model_allows(const Model *model, ModelUse use, Error *err)
+bool model_check_call(const Model *model, ModelCall call, Error *err)
 {
-    if (model_serves(model, use))
+    if (model_supports(model, call))
         return true;
-    if (use == USE_EVALUATE)
+    if (call == CALL_EVALUATE)
         return fail(err, ERR_INVALID, NULL,
                     "a model of %s has no target to compare its answers with; GET the model for "
                     "its training metrics",
@@ -67,7 +67,7 @@ bool model_allows(const Model *model, ModelUse use, Error *err)
     g_autoptr(GPtrArray) calls = list_calls(model);
     g_autofree char *offered = g_strjoinv(", /", (char **)calls->pdata);
     return fail(err, ERR_INVALID, NULL, "a model of %s has no /%s; it offers /%s",
-                model_algorithm(model)->name, call_names[use], offered);
+                model_algorithm(model)->name, call_names[call], offered);
 }
 
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
@@ -98,12 +98,13 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
     return true;
 }
 
-bool prediction_decide(const Model *model, Prediction *prediction, Decision decision, Error *err)
+bool prediction_apply_options(const Model *model, Prediction *prediction, PredictOptions options,
+                              Error *err)
 {
-    if (!isnan(decision.coverage))
-        TRY(prediction_apply_coverage(model, prediction, decision.coverage, err));
-    return isnan(decision.threshold) ||
-           prediction_apply_threshold(model, prediction, decision.threshold, err);
+    if (!isnan(options.coverage))
+        TRY(prediction_apply_coverage(model, prediction, options.coverage, err));
+    return isnan(options.threshold) ||
+           prediction_apply_threshold(model, prediction, options.threshold, err);
 }
 
 static bool write_output(const Model *model, const Prediction *prediction,
@@ -130,10 +131,10 @@ static bool write_output(const Model *model, const Prediction *prediction,
     return true;
 }
 
-bool prediction_write(const Model *model, ModelUse use, const Prediction *prediction, Writer *out,
+bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
                       Error *err)
 {
-    const OutputField *output = outputs_of(model, use, prediction->cover != NULL);
+    const OutputField *output = outputs_of(model, call, prediction->regions != NULL);
     TRY(write_output(model, prediction, output, out, err));
     if (model->classes.names.count > 0)
         write_classes(out, "classes", &model->classes);

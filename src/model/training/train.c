@@ -142,7 +142,7 @@ bool training_run(Training *training, LiveLoader live, Progress progress, Model 
     TRY(train(training, live, progress_part(progress, 0, training_share), err));
 
     *comparison = (Comparison){FOUND_NOTHING};
-    Promotion asked = training->request->keys.promote;
+    PromotionMode asked = training->request->keys.promote;
     if (live.load && training->examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
         compare(training, live, progress_part(progress, training_share, 1), comparison);
     if (training->hashes)

@@ -104,14 +104,14 @@ static bool add_grid(CandidateList *builder, const cJSON *grid, Error *err)
 
 static bool add_algorithm(CandidateList *builder, const Algorithm *algorithm, Error *err)
 {
-    size_t rows = builder->examples->features->rows, most = algorithm->tuning.max_rows;
+    size_t rows = builder->examples->features->rows, most = algorithm->auto_settings.max_rows;
     if (most > 0 && rows > most)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "it is slow above %zu rows, and there are %zu; name it as the algorithm to "
                     "train it all the same",
                     most, rows);
 
-    const char *tried = algorithm->tuning.settings[builder->examples->task];
+    const char *tried = algorithm->auto_settings.by_task[builder->examples->task];
     g_autofree char *json = g_strdup(tried ? tried : "[{}]");
     cJSON *list;
     TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));

@@ -27,7 +27,7 @@ TEST_EACH(each_finding_has_its_reason_and_if_better_asks_more, FOUND_LIVE_UNAVAI
     bool sound = _i == FOUND_NOTHING || _i == FOUND_NO_WORSE || _i == FOUND_CONCEPT_DRIFT ||
                  _i == FOUND_LEAK_REMOVED;
     bool tolerable = _i == FOUND_SLIGHTLY_WORSE || _i == FOUND_INCOMPARABLE;
-    for (Promotion mode = PROMOTE_ALWAYS; mode <= PROMOTE_IF_BETTER; mode++) {
+    for (PromotionMode mode = PROMOTE_ALWAYS; mode <= PROMOTE_IF_BETTER; mode++) {
         PromotionDecision decision;
         PromotionRequest request = {mode, 2, {_i, .metric = "r2", .classes = {"a", "b"}}};
         assert_ok(promotion_decide(&request, live, &version, &arena, &decision, &err));

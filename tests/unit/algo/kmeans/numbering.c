@@ -21,7 +21,7 @@ static Clustering refit(const char *csv, const char *params, const char *previou
     assert_ok(recipe_parse(test_json(request(params)), &recipe, &err));
     assert_ok(encoder_fit(table_from(csv), (EncoderOptions){.input = INPUT_MATRIX}, &encoder,
                           &arena, &problem.x, NULL, &err));
-    problem.shape = (Shape){TASK_CLUSTERING, recipe->params, problem.x.layout, {0}};
+    problem.shape = (ProblemShape){TASK_CLUSTERING, recipe->params, problem.x.layout, {0}};
 
     size_t rows = problem.x.rows;
     uint32_t clusters[MAX_ROWS];

@@ -45,7 +45,7 @@ static size_t frauds_flagged(const Model *model, const Table *table, double thre
     g_auto(Prediction) prediction = {0};
     Error err;
     assert_ok(model_predict(model, table, &prediction, NULL, &err) &&
-              prediction_decide(model, &prediction, (Decision){NAN, threshold}, &err));
+              prediction_apply_options(model, &prediction, (PredictOptions){NAN, threshold}, &err));
     size_t flagged = 0;
     for (size_t row = 0; row < table->rows; row++)
         flagged += prediction.outputs.labels[row] == 0;

@@ -192,7 +192,7 @@ static double coverage_of(const Model *model, const char *csv)
     double covered = 0;
     for (size_t row = 0; row < table->rows; row++) {
         double y = table->columns[2].numbers[row];
-        covered += prediction.cover[2 * row] <= y && y <= prediction.cover[2 * row + 1];
+        covered += prediction.regions[2 * row] <= y && y <= prediction.regions[2 * row + 1];
     }
     return covered / (double)table->rows;
 }
