@@ -18,9 +18,14 @@ enum {
     POLL_INTERVAL = 5000,
     LARGE_WAL_DELAY = 50000,
     IDLE_DELAY = G_USEC_PER_SEC,
+    MAX_COMMIT_AGE = 2 * G_USEC_PER_SEC,
     MAX_IDLE_WAIT = G_USEC_PER_SEC / 2, /* for Litestream; a write that arrives waits too */
     MAX_FULL_WAIT = 10 * G_USEC_PER_SEC,
 };
+
+/* A background checkpoint waits for readers for this fraction of the oldest commit's age. So
+ * writers are at first held up only briefly, and yet long reads cannot put it off for ever. */
+enum { READER_WAIT_DIVISOR = 40 };
 
 #define NEVER INT64_MAX
 
@@ -35,6 +40,7 @@ struct Checkpointer {
     /* Only the holder of the writers' turn uses these. */
     WriteKind write_kind;
     int64_t wal_bytes;
+    int64_t oldest_commit;    /* when the first commit that must last entered the WAL, or NEVER */
     int64_t bytes_at_failure; /* the WAL's size when a writer's checkpoint last failed */
 
     pthread_mutex_t lock; /* guards the rest */
@@ -150,8 +156,10 @@ static bool checkpoint(Checkpointer *checkpointer, int64_t reader_wait, int64_t 
     int64_t start = g_get_monotonic_time();
     bool emptied = empty_wal(checkpointer, reader_wait, litestream_wait);
     int64_t end = g_get_monotonic_time();
-    if (emptied)
+    if (emptied) {
         checkpointer->wal_bytes = checkpointer->bytes_at_failure = 0;
+        checkpointer->oldest_commit = NEVER;
+    }
 
     LOCK_SCOPE(&checkpointer->lock);
     checkpointer->due = emptied ? NEVER : end + IDLE_DELAY;
@@ -181,13 +189,19 @@ static bool await_due(Checkpointer *checkpointer)
     return false;
 }
 
+static int64_t reader_wait_now(const Checkpointer *checkpointer)
+{
+    int64_t age = g_get_monotonic_time() - checkpointer->oldest_commit;
+    return age < MAX_COMMIT_AGE ? 0 : MIN(age / READER_WAIT_DIVISOR, MAX_FULL_WAIT);
+}
+
 static void run(void *context)
 {
     Checkpointer *checkpointer = context;
     while (await_due(checkpointer)) {
         turn_take(checkpointer->turns);
         if (is_due(checkpointer)) /* a write that was ahead of us may have put it off */
-            checkpoint(checkpointer, 0, MAX_IDLE_WAIT);
+            checkpoint(checkpointer, reader_wait_now(checkpointer), MAX_IDLE_WAIT);
         turn_end(checkpointer->turns);
     }
 }
@@ -207,8 +221,13 @@ static int after_commit(void *context, sqlite3 *writer G_GNUC_UNUSED,
         return SQLITE_OK;
 
     bool soon = large && (kind == WRITE_DURABLE || kind == WRITE_EXPENDABLE);
+    int64_t now = g_get_monotonic_time(), due = now + (soon ? LARGE_WAL_DELAY : IDLE_DELAY);
+    if (kind == WRITE_DURABLE || kind == WRITE_SHORT_LIVED)
+        checkpointer->oldest_commit = MIN(checkpointer->oldest_commit, now);
+    if (checkpointer->oldest_commit < due - MAX_COMMIT_AGE)
+        due = checkpointer->oldest_commit + MAX_COMMIT_AGE;
     LOCK_SCOPE(&checkpointer->lock);
-    checkpointer->due = g_get_monotonic_time() + (soon ? LARGE_WAL_DELAY : IDLE_DELAY);
+    checkpointer->due = due;
     pthread_cond_signal(&checkpointer->changed);
     return SQLITE_OK;
 }
@@ -225,6 +244,7 @@ Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page
         .reader_gate = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
+        .oldest_commit = wal_is_empty(wal) ? NEVER : g_get_monotonic_time(),
         .due = NEVER,
     };
     wal_pin(wal);

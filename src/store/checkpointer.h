@@ -5,6 +5,7 @@
  * there long. A checkpoint is made:
  *  - by a background thread, a second after the last write, or 50 ms after it if the WAL is
  *    large;
+ *  - by that thread, when the oldest synced commit is two seconds old, even if writes go on;
  *  - by a writer, before its write, if the WAL is full.
  *
  * The WAL is either pinned (wal.h), when it can only grow, or unpinned, when it can be reset:

@@ -251,3 +251,22 @@ TEST(overlapping_reads_do_not_let_the_wal_grow_without_bound)
     readers.done = true;
     ck_assert_int_lt(peak, BOUND);
 }
+
+TEST_EACH(steady_writes_do_not_put_off_a_checkpoint, 2)
+{
+    enum { FIRST_BYTES = 100000, MAX_WRITES = 100 };
+    const char *folder = temporary_folder();
+    g_autoptr(Database) database = opened_at(folder, 1);
+    Readers readers = {.database = database, .done = _i == 0};
+    g_autoptr(Pool) thread = pool_new("reader", 1, 0);
+    pool_submit(thread, read_without_a_gap, &readers);
+
+    add_note(database, FIRST_BYTES);
+    int writes = 0;
+    for (; writes < MAX_WRITES && file_bytes(folder, "notes.db-wal") >= FIRST_BYTES; writes++) {
+        add_note(database, 1);
+        g_usleep(100000);
+    }
+    readers.done = true;
+    ck_assert_int_lt(writes, MAX_WRITES);
+}
