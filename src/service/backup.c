@@ -40,6 +40,11 @@ bool backup_check(const char *folder, size_t *versions, size_t *datasets, Error 
         return fail(err, ERR_DAMAGED, NULL,
                     "%s has the faults above (versions that load: %zu, data sets: %zu)", folder,
                     counts.versions, counts.datasets);
+    if (counts.unchecked > 0)
+        return fail(err, ERR_MEMORY, NULL,
+                    "the parts above were not checked, and the rest of %s is sound; raise "
+                    "memory-limit to check it all",
+                    folder);
     *versions = counts.versions;
     *datasets = counts.datasets;
     return true;

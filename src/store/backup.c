@@ -174,7 +174,8 @@ bool store_backup(const char *folder, const char *destination, const BlobChecks 
     TRY(copy_files(&backup, folder, err));
     TRY(folder_mark_complete(backup.temp_dir, err));
 
-    bool sound = store_check(backup.temp_dir, checks).faults == 0;
+    CheckCounts counts = store_check(backup.temp_dir, checks);
+    bool sound = counts.faults == 0;
     g_autofree char *name =
         sound ? g_strdup(destination)
               : g_strconcat(destination, ".damaged", strrchr(backup.temp_dir, '-'), NULL);
@@ -184,6 +185,11 @@ bool store_backup(const char *folder, const char *destination, const BlobChecks 
         return cannot_write(destination, err);
     g_clear_pointer(&backup.temp_dir, g_free);
     TRY(folder_sync(parent) || cannot_write(parent, err));
+    if (sound && counts.unchecked > 0)
+        return fail(err, ERR_MEMORY, NULL,
+                    "the copy is whole, but the parts above were not checked; run `fitd check %s` "
+                    "with a higher memory-limit",
+                    name);
     return sound || fail(err, ERR_DAMAGED, NULL,
                          "the copy has the faults above, so it is kept as %s, with all that is "
                          "sound; delete or replace what is damaged, and back up again",

@@ -116,8 +116,19 @@ bool blob_delete(Transaction *tx, int64_t blob, Error *err)
 void blob_discard(Database *database, int64_t blob)
 {
     Error err;
-    if (sql_change(database, SQL(DELETE_BLOB, sql_int(blob)), &err))
+    g_autofree char *query = g_strdup_printf(DELETE_BLOB " AND ?1 NOT IN (%s)",
+                                             database_format(database)->referenced_blobs);
+    if (sql_change(database, SQL(query, sql_int(blob)), &err))
         database_shrink(database);
     else
         log_event(LOG_WARNING, "unused bytes stay until the next start: %s", err.message);
+}
+
+bool blob_sweep(Database *database, Error *err)
+{
+    /* The inner query reads the index alone, and none of the chunks. */
+    g_autofree char *query = g_strdup_printf(
+        "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE blob NOT IN (%s))",
+        database_format(database)->referenced_blobs);
+    return sql_change(database, SQL(query), err);
 }

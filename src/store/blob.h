@@ -30,5 +30,9 @@ bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err);
 bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err);
 bool blob_delete(Transaction *tx, int64_t blob, Error *err);
 
-/* Deletes a partial or unreferenced blob. A failure is only logged. */
+/* Deletes the blob unless it is referenced, as it may be even after a commit that reported a
+ * failure. A failure to delete is only logged. */
 void blob_discard(Database *database, int64_t blob);
+
+/* Deletes every partial or unreferenced blob, so none may be in the course of being written. */
+bool blob_sweep(Database *database, Error *err);

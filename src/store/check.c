@@ -115,8 +115,15 @@ static const RowCheck checks[] = {
 
 static void report(Checker *checker, const char *subject, const Error *fault)
 {
-    checker->counts.faults++;
-    log_event(LOG_ERROR, "%s: %s: %s", checker->format->file, subject, fault->message);
+    const char *file = checker->format->file;
+    if (fault->kind == ERR_MEMORY) {
+        checker->counts.unchecked++;
+        log_event(LOG_WARNING, "%s: %s: not checked, since it does not fit in memory-limit", file,
+                  subject);
+    } else {
+        checker->counts.faults++;
+        log_event(LOG_ERROR, "%s: %s: %s", file, subject, fault->message);
+    }
 }
 
 /* Goes on past a row that fails its test, and fails only if the query does. */

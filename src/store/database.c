@@ -89,6 +89,11 @@ void database_require_files(Database *database, const OpenFiles *files)
     database->files = files;
 }
 
+const DatabaseFormat *database_format(const Database *database)
+{
+    return database->format;
+}
+
 void database_free(Database *database)
 {
     if (!database)

@@ -28,6 +28,8 @@ void database_require_files(Database *database, const OpenFiles *files);
  * kind if it could not check. */
 bool database_check_replica(Database *database, Error *err);
 
+const DatabaseFormat *database_format(const Database *database);
+
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 
@@ -56,7 +58,8 @@ void transaction_mark_short_lived(Transaction *tx);
 /* Says that what was just written may be lost, so that it calls for no checkpoint. */
 void transaction_mark_expendable(Transaction *tx);
 
-/* Each ends the transaction and leaves it {0}. Clearing rolls back. */
+/* Each ends the transaction and leaves it {0}. Clearing rolls back. A commit that reports a
+ * failure may still have taken effect, in a file that was moved at that moment. */
 bool transaction_commit(Transaction *tx, Error *err);
 void transaction_clear(Transaction *tx);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Transaction, transaction_clear)

@@ -91,23 +91,46 @@ typedef struct {
     FileKind kind;
     int descriptor;
     struct stat status;
-    char *canary; /* a database's; NULL if it cannot be mapped */
+    char *canary; /* a database's; NULL if it could not be planted */
+    int pipe[2];  /* open if there is a canary */
 } OpenFile;
 
 struct OpenFiles {
     OpenFile items[2 * FILE_KINDS];
 };
 
+/* Copies a byte to or from a mapping, by way of a pipe. If the file has just been truncated, the
+ * system call fails, where touching the page ourselves would raise SIGBUS. */
+static bool copy_byte(const OpenFile *file, char *to, const char *from)
+{
+    return write(file->pipe[1], from, 1) == 1 && read(file->pipe[0], to, 1) == 1;
+}
+
+static void remove_canary(OpenFile *file)
+{
+    if (file->canary != MAP_FAILED)
+        munmap(file->canary, 1);
+    file->canary = NULL;
+    close(file->pipe[0]);
+    close(file->pipe[1]);
+}
+
 /* Detects a file that is overwritten in place, as by cp, which keeps the inode. We change one
  * byte in a private mapping of the file. cp first truncates the file to nothing, which no
  * checkpoint does, and Linux then drops even private copies of its pages, so the byte is lost. */
-static char *plant_canary(int descriptor)
+static void plant_canary(OpenFile *file)
 {
-    char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
-    if (page == MAP_FAILED)
-        return NULL;
-    *page = CANARY;
-    return page;
+    if (pipe2(file->pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+        return;
+    file->canary = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->descriptor, 0);
+    if (file->canary == MAP_FAILED || !copy_byte(file, file->canary, &(char){CANARY}))
+        remove_canary(file);
+}
+
+static bool canary_is_intact(const OpenFile *file)
+{
+    char byte;
+    return copy_byte(file, &byte, file->canary) && byte == CANARY;
 }
 
 OpenFiles *open_files_new(const char *folder)
@@ -122,7 +145,7 @@ OpenFiles *open_files_new(const char *folder)
         file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
         stat(file->path, &file->status); /* if this fails, so does every check */
         if (file->kind == FILE_DATABASE)
-            file->canary = plant_canary(file->descriptor);
+            plant_canary(file);
     }
     return files;
 }
@@ -132,7 +155,7 @@ void open_files_free(OpenFiles *files)
     for (size_t i = 0; files && i < G_N_ELEMENTS(files->items); i++) {
         OpenFile *file = &files->items[i];
         if (file->canary)
-            munmap(file->canary, 1);
+            remove_canary(file);
         if (file->descriptor >= 0)
             close(file->descriptor);
         g_free(file->path);
@@ -148,7 +171,7 @@ static bool is_same_file(const OpenFile *file)
         now.st_ino != file->status.st_ino)
         return false;
     if (file->kind != FILE_WAL)
-        return now.st_size > 0 && (!file->canary || *file->canary == CANARY);
+        return now.st_size > 0 && (!file->canary || canary_is_intact(file));
 
     /* A checkpoint may truncate a WAL. If another program has, SQLite goes on writing at its old
      * offset, which leaves zeros at the start. */

@@ -122,6 +122,7 @@ const DatabaseFormat models_format = {
     .migrations = models_migrations,
     .migration_count = G_N_ELEMENTS(models_migrations),
     .min_migrations_to_read = 1,
+    .referenced_blobs = "SELECT blob FROM versions",
 };
 
 const DatabaseFormat datasets_format = {
@@ -130,4 +131,5 @@ const DatabaseFormat datasets_format = {
     .page_size = 32768,
     .migrations = datasets_migrations,
     .migration_count = G_N_ELEMENTS(datasets_migrations),
+    .referenced_blobs = "SELECT id FROM generations",
 };

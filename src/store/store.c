@@ -1,19 +1,15 @@
 #include "fitd/store/store.h"
 
+#include "blob.h"
 #include "files.h"
 #include "fitd/store/replication.h"
 #include "formats.h"
-#include "sql.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The inner query reads the index alone, and none of the chunks. */
-#define DELETE_CHUNKS_EXCEPT(blobs)                                                                \
-    "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE blob NOT IN (" blobs "))"
 
 /* Makes a new data folder private, and syncs its entry in its parent, which SQLite does not. A
  * folder with other uses, such as /tmp, is left alone, since our files are private in any case. */
@@ -54,8 +50,8 @@ bool store_open(const char *folder, Store **out, Error *err)
     TRY(folder_mark_complete(folder, err));
 
     /* A crash may have left blobs that are partial, or complete but unreferenced. */
-    TRY(sql_change(store->models, SQL(DELETE_CHUNKS_EXCEPT("SELECT blob FROM versions")), err));
-    TRY(sql_change(store->datasets, SQL(DELETE_CHUNKS_EXCEPT("SELECT id FROM generations")), err));
+    TRY(blob_sweep(store->models, err));
+    TRY(blob_sweep(store->datasets, err));
 
     store->files = open_files_new(folder);
     database_require_files(store->models, store->files);

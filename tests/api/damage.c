@@ -1,6 +1,7 @@
 /* Damage in the databases, as replies, `fitd check` and `fitd backup` meet it. */
 #include "fitd/base/json.h"
 #include "support/folder.h"
+#include "support/samples.h"
 #include "support/training.h"
 
 #include <fcntl.h>
@@ -146,4 +147,21 @@ TEST_EACH(a_damaged_page_is_found_and_both_files_are_still_copied, 2)
     ck_assert_uint_eq(file_text(test_format("%s/models.db", kept)).length, file_text(path).length);
     ck_assert_int_eq(check(kept, &output), 1);
     assert_contains(output, "data sets: 1");
+}
+
+TEST(what_is_too_large_to_load_is_not_called_damaged)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", repeated_text("a,b\n", "1.5,2.5\n", 2200000), 201);
+    const char *backup = test_format("%s/copy", temporary_folder()), *output;
+    const char *commands[] = {
+        test_format("backup %s --data-dir %s", backup, daemon_folder(daemon)),
+        test_format("check %s", backup),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        ck_assert_int_eq(daemon_run(test_format("%s --memory-limit 32M", commands[i]), &output), 1);
+        assert_contains(output, "the data set d: not checked");
+        ck_assert_msg(!strstr(output, "damaged") && !strstr(output, "faults"), "%s", output);
+    }
+    ck_assert_int_eq(daemon_run(commands[1], &output), 0);
 }

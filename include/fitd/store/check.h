@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     size_t versions, datasets; /* that passed */
     size_t faults;             /* each of which has been logged */
+    size_t unchecked;          /* too large for the memory limit; these are logged too */
 } CheckCounts;
 
 CheckCounts store_check(const char *folder, const BlobChecks *checks);

@@ -2,6 +2,7 @@
 #include "fitd/store/datasets.h"
 #include "fitd/store/jobs.h"
 #include "on_writer.h"
+#include "store/blob.h"
 #include "store/formats.h"
 #include "support/daemon.h"
 
@@ -280,4 +281,21 @@ TEST(a_backup_that_loses_its_data_sets_is_not_taken_for_a_replicas_folder)
     ck_assert_uint_eq(store_check(backup, &(BlobChecks){0}).faults, 1);
     ck_assert(!store_open(backup, &store, &err));
     ck_assert_int_eq(err.kind, ERR_DAMAGED);
+}
+
+/* A commit can report a failure after it has taken effect, and its caller then discards the blob.
+ */
+TEST(discarding_spares_a_blob_that_is_referenced)
+{
+    Error err;
+    g_autoptr(Store) store = opened(temporary_folder());
+    int64_t version, generation;
+    assert_ok(succeed(store, running_job(store), &version, &err));
+    store_discard_model_blob(store, on_writer(store->models, "SELECT blob FROM versions"));
+    ck_assert_int_eq(on_writer(store->models, "SELECT count(*) FROM chunks"), 1);
+
+    assert_ok(add_dataset(store, "d", (Pattern){10, 10, false}, &generation, &err));
+    int64_t chunks = on_writer(store->datasets, "SELECT count(*) FROM chunks");
+    blob_discard(store->datasets, generation);
+    ck_assert_int_eq(on_writer(store->datasets, "SELECT count(*) FROM chunks"), chunks);
 }
