@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -116,10 +115,9 @@ bool body_text(HttpBody *body, Text *out, Error *err)
     if (body->spooled && !body->mapping) {
         TRY(spool_flush(body, err));
         buffer_clear(&body->memory);
-        void *mapping = mmap(NULL, body->length, PROT_READ, MAP_SHARED, body->file, 0);
-        if (mapping == MAP_FAILED)
+        body->mapping = mappings_add(body->mappings, body->file, body->length);
+        if (!body->mapping)
             return spool_failed(err);
-        body->mapping = mapping;
     }
     *out = body->spooled ? (Text){body->mapping, body->length} : buffer_text(&body->memory);
     return true;
@@ -186,7 +184,7 @@ bool body_inflate(HttpBody *body, size_t limit, Error *err)
     z_stream stream = {0};
     if (inflateInit2(&stream, MAX_WBITS + GZIP_OR_ZLIB) != Z_OK)
         g_error("out of memory");
-    g_auto(HttpBody) other = body_new(limit, body->spool_dir);
+    g_auto(HttpBody) other = body_new(limit, body->spool_dir, body->mappings);
     bool inflated = inflate_all(&stream, compressed, &other, err);
     inflateEnd(&stream);
     TRY(inflated);
@@ -200,9 +198,9 @@ bool body_inflate(HttpBody *body, size_t limit, Error *err)
 void body_clear(HttpBody *body)
 {
     if (body->mapping)
-        munmap(body->mapping, body->length);
+        mappings_remove(body->mappings, (Text){body->mapping, body->length});
     if (body->spooled)
         close(body->file);
     buffer_clear(&body->memory);
-    *body = body_new(body->limit, body->spool_dir);
+    *body = body_new(body->limit, body->spool_dir, body->mappings);
 }

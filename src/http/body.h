@@ -3,20 +3,22 @@
 #pragma once
 
 #include "fitd/base/buffer.h"
+#include "mappings.h"
 
 typedef struct {
     size_t limit;
     const char *spool_dir;
+    Mappings *mappings;
     size_t length;
     Buffer memory; /* once spooled, the bytes that are not yet in the file */
     bool spooled;
     int file;
-    void *mapping;
+    const char *mapping;
 } HttpBody;
 
-static inline HttpBody body_new(size_t limit, const char *spool_dir)
+static inline HttpBody body_new(size_t limit, const char *spool_dir, Mappings *mappings)
 {
-    return (HttpBody){.limit = limit, .spool_dir = spool_dir};
+    return (HttpBody){.limit = limit, .spool_dir = spool_dir, .mappings = mappings};
 }
 
 /* Refuses a declared length that is past the limit, before any of it is read. */

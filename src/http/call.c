@@ -7,6 +7,8 @@
 
 enum {
     MAX_INFLATED_INLINE = 32 << 10, /* about 100 microseconds of work */
+    MAX_BUSY_INLINE_BODY = 1 << 10,
+    BUSY_MICROSECONDS = 5000,
     MAX_WAIT_SECONDS = 24 * 60 * 60,
     MAX_CONTROL_BODY = 4 << 10,
     EXPECTED_INFLATION = 20, /* the assumed compression ratio */
@@ -29,8 +31,8 @@ Call *call_new(const ServerState *server, struct MHD_Connection *connection, con
         .link = {.data = call},
         .watch.link = {.data = call},
         .began = g_get_monotonic_time(),
-        .body = body_new(server->config.max_body, server->config.spool_dir),
-        .spool = body_new(SIZE_MAX, server->config.spool_dir),
+        .body = body_new(server->config.max_body, server->config.spool_dir, server->mappings),
+        .spool = body_new(SIZE_MAX, server->config.spool_dir, server->mappings),
     };
     for (size_t i = CALL_ID_DIGITS; i-- > 0; id >>= 4)
         call->id[i] = "0123456789abcdef"[id & 15];
@@ -337,13 +339,18 @@ static void run_next(Call *call)
     budget_charge_to(outer);
 }
 
-void call_run_inline(Call *call)
+void call_run_inline(Call *call, int64_t polled_at)
 {
     if (!call->next)
         return;
     expect_body_work(call);
     if (!call->http.route->in_place || call->body.spooled)
         return;
+    if (call->body.length > MAX_BUSY_INLINE_BODY &&
+        g_get_monotonic_time() - polled_at > BUSY_MICROSECONDS) {
+        expect_work(call, (double)call->body.length * SECONDS_PER_BODY_BYTE);
+        return;
+    }
     if (call->head.compressed) {
         Error retried_on_a_worker;
         if (call->body.length > MAX_INFLATED_INLINE ||

@@ -20,6 +20,7 @@ typedef struct {
     Tls tls;
     ConnectionQuota quota;
     Traffic *traffic;
+    Mappings *mappings;
     atomic_uint wakes; /* counts http_server_wake */
     atomic_bool stopping;
 } ServerState;
@@ -87,8 +88,10 @@ bool call_begin(Call *call, const char *method, const char *version);
 /* Takes a piece of the body. Returns false if a refused body has gone on for too long. */
 bool call_receive(Call *call, const char *bytes, size_t count);
 
-/* Runs the handler on the connection's thread, if the route allows that and the body is small. */
-void call_run_inline(Call *call);
+/* Runs the handler on the connection's thread, if the route allows that and the body is small.
+ * A thread that last polled its connections some milliseconds ago is keeping them waiting, so it
+ * takes only the smallest bodies. A burst of batches then does not hold up single rows. */
+void call_run_inline(Call *call, int64_t polled_at);
 
 /* Runs the next handler, or fails the call if it is cancelled. */
 void call_run_on_worker(Call *call);

@@ -16,8 +16,9 @@ enum { GRACE_SECONDS = 5 }; /* for clients to finish sending or reading when we 
 
 /* While a TLS handshake waits for its client, libmicrohttpd keeps asking to be run again at
  * once. To avoid spinning, the loop sleeps briefly after some iterations with no event and no
- * call to serve. An event ends the sleep. */
-enum { MAX_IDLE_ITERATIONS = 16, IDLE_SLEEP_MILLISECONDS = 10 };
+ * call to serve. An event ends the sleep. The count exceeds the number of steps in which the
+ * library reads the longest headers. */
+enum { MAX_IDLE_ITERATIONS = 256, IDLE_SLEEP_MILLISECONDS = 10 };
 
 struct EventLoop {
     const ServerState *server;
@@ -33,7 +34,7 @@ struct EventLoop {
     uint64_t next_id; /* starts at random, so that request ids are unique */
     size_t calls, idle_iterations;
     Dispatcher dispatcher;
-    int64_t stop_deadline;
+    int64_t polled_at, stop_deadline;
     Linger linger;
 };
 
@@ -135,7 +136,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (just_ended) {
         call->client->uploading = false;
         call->client->deadline = NEVER;
-        call_run_inline(call);
+        call_run_inline(call, loop->polled_at);
     }
     if (!call->next)
         return answer(loop, call, method, url);
@@ -237,6 +238,7 @@ static void *run(void *context)
         else if (deadline != NEVER && g_get_monotonic_time() >= deadline)
             dispatcher_advance(&loop->dispatcher);
         linger_drain(&loop->linger);
+        loop->polled_at = g_get_monotonic_time();
         MHD_run(loop->daemon);
         clients_sweep(&loop->clients);
     }

@@ -33,6 +33,7 @@ static bool state_init(ServerState *state, const HttpConfig *config, Error *err)
     state->quota.bytes = config->tls_cert ? TLS_CONNECTION_BYTES : CONNECTION_BYTES;
     state->quota.limit = connection_limit(config->max_connections, state->quota.bytes);
     state->traffic = traffic_new(config->routes, config->threads);
+    state->mappings = mappings_new();
     TRY(access_init(&state->access, config, err));
     return tls_init(&state->tls, config->tls_cert, config->tls_key, err);
 }
@@ -42,6 +43,7 @@ static void state_clear(ServerState *state)
     tls_clear(&state->tls);
     access_clear(&state->access);
     traffic_free(state->traffic);
+    mappings_free(state->mappings);
 }
 
 static void assign_round_robin(void *context, int socket)

@@ -229,3 +229,15 @@ TEST(a_passing_shortage_is_to_be_retried)
             ck_assert_int_gt(read(reader, unread, sizeof unread), 0);
     api_get(daemon, path, 200);
 }
+
+/* No reader of a table drops these pages, since each body is refused in its first line. */
+TEST_EACH(a_body_larger_than_the_limit_does_not_stay_resident, 2)
+{
+    Scene scene = {0};
+    begin(&scene);
+    const char *body = repeated_text(_i ? "{\"data\":[\"" : "", "aaaaaaaa", (LIMIT_MB << 20) / 4);
+    const Reply *reply = _i ? api_send(scene.daemon, "POST", "/v1/models/m/train", .body = body)
+                            : api_send(scene.daemon, "PUT", "/v1/datasets/d", .body = body);
+    ck_assert_int_eq(reply->status / 100, 4);
+    end(&scene);
+}

@@ -130,3 +130,19 @@ TEST(a_stop_gives_up_long_work_and_says_so)
     assert_error(expect_status(wire_receive(running), 503), "stopping");
     assert_error(expect_status(wire_receive(queued), 503), "nothing changed");
 }
+
+TEST_EACH(a_busy_thread_answers_only_the_smallest_bodies_itself, 2)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    int length = _i ? 2000 : 200, socket = wire_connect(fixture->port);
+    wire_send(socket, test_format("GET /block HTTP/1.1\r\n" HOST "\r\nPOST /echo HTTP/1.1\r\n" HOST
+                                  "Content-Length: %d\r\n\r\n%*s",
+                                  length, length, ""));
+    while (fixture->handler_runs == 0)
+        g_usleep(100);
+    g_usleep(20000);
+    fixture->released = true;
+    expect_status(wire_receive(socket), 204);
+    ck_assert_str_eq(string_at(expect_status(wire_receive(socket), 200), "thread"),
+                     _i ? "worker" : "connection");
+}

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "support/samples.h"
+
 #include <microhttpd.h>
 
 static bool has_old_parser(void)
@@ -87,4 +89,19 @@ TEST(headers_that_come_a_byte_at_a_time_are_not_taken_for_folded)
         g_usleep(200);
     }
     ck_assert_str_eq(string_at(expect_status(wire_receive(socket), 200), "accept"), "x");
+}
+
+/* The library reads a long header in many steps, with no event between them. */
+TEST(a_long_header_is_read_without_pauses)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    const char *header = repeated_text("X: ", "a", 28000);
+    int64_t fastest = INT64_MAX;
+    for (int i = 0; i < 10; i++) {
+        int64_t start = g_get_monotonic_time();
+        expect_status(exchange(fixture, "GET /echo", test_format("%s\r\n", header)), 200);
+        int64_t elapsed = g_get_monotonic_time() - start;
+        fastest = MIN(fastest, elapsed);
+    }
+    ck_assert_int_lt(fastest, 30 * G_TIME_SPAN_MILLISECOND);
 }
