@@ -6,7 +6,7 @@
 
 enum { CACHE_LINE = 64, SMALL_ALLOCATION = 2048, SHARED_BLOCK = 8192 };
 
-/* Heads a block of memory, or stands alone for an adopted object. */
+/* The header of a block of memory, or a record of an adopted object. */
 typedef struct ArenaBlock {
     struct ArenaBlock *older;
     size_t bytes;

@@ -4,7 +4,7 @@
 
 enum {
     RESERVE_PARTS = 8,
-    BACKGROUND_PARTS = 64, /* one of them is never free, for connections and small calls */
+    BACKGROUND_PARTS = 64, /* connections and small calls always hold about 1/64 of the budget */
 };
 
 static atomic_size_t limit = SIZE_MAX / 2, used;
@@ -80,7 +80,7 @@ static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling
     return bytes <= room && held <= (ptrdiff_t)(room - bytes);
 }
 
-/* What the cache frees was not the caller's. */
+/* The cache's memory was never charged to the caller, so freeing it must not be credited there. */
 static bool shrink_cache(void)
 {
     Account *account = budget_charge_to(NULL);

@@ -62,8 +62,8 @@ const void *bundle_get(const Bundle *bundle, const char *name, ArrayType type, s
                        Error *err)
 {
     const Array *array = g_hash_table_lookup(bundle->by_name, name);
-    bool sound = array && array->type == type && array->count == count;
-    return bundle_require(sound, name, err) ? array->items : NULL;
+    bool valid = array && array->type == type && array->count == count;
+    return bundle_require(valid, name, err) ? array->items : NULL;
 }
 
 size_t bundle_count(const Bundle *bundle, const char *name)

@@ -1,3 +1,4 @@
+/* The inside of a Bundle, for bundle.c and bundle_stream.c. */
 #pragma once
 
 #include "fitd/base/bundle.h"

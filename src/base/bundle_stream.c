@@ -3,7 +3,7 @@
  *     Header, CRC    then for each array:    ArrayHeader, name, CRC, items, CRC
  *
  * Each CRC-32 covers all that came before it, other CRCs aside. So a count is verified before
- * memory is drawn for it. */
+ * memory is allocated for it. */
 #include "bundle_private.h"
 
 #include <zlib.h>
@@ -17,7 +17,7 @@ typedef struct {
     char magic[8];
     uint32_t version;
     uint32_t arrays;
-} Header;
+} BundleHeader;
 
 typedef struct {
     uint32_t type;
@@ -29,7 +29,7 @@ typedef struct {
     Sink sink;
     Source source;
     uint32_t crc;
-} Stream;
+} BundleStream;
 
 static bool consume(void *context, void *bytes, size_t count, Error *err)
 {
@@ -46,8 +46,8 @@ Source source_from(Text *rest)
     return (Source){consume, rest, rest->length};
 }
 
-/* In pieces, so that the bytes are still in the cache for their second use. */
-static bool put(Stream *stream, const void *bytes, size_t count, Error *err)
+/* Works in pieces, so that the bytes are still in the cache when they are written after the CRC. */
+static bool put(BundleStream *stream, const void *bytes, size_t count, Error *err)
 {
     for (size_t at = 0; at < count; at += PIECE) {
         const unsigned char *piece = (const unsigned char *)bytes + at;
@@ -58,12 +58,12 @@ static bool put(Stream *stream, const void *bytes, size_t count, Error *err)
     return true;
 }
 
-static bool put_crc(Stream *stream, Error *err)
+static bool put_crc(BundleStream *stream, Error *err)
 {
     return stream->sink.write(stream->sink.context, &stream->crc, sizeof stream->crc, err);
 }
 
-static bool get(Stream *stream, void *bytes, size_t count, Error *err)
+static bool get(BundleStream *stream, void *bytes, size_t count, Error *err)
 {
     for (size_t at = 0; at < count; at += PIECE) {
         unsigned char *piece = (unsigned char *)bytes + at;
@@ -79,7 +79,7 @@ static bool damaged(Error *err)
     return fail(err, ERR_DAMAGED, NULL, "the stored bytes are damaged; restore them from a backup");
 }
 
-static bool check_crc(Stream *stream, Error *err)
+static bool check_crc(BundleStream *stream, Error *err)
 {
     uint32_t stored;
     TRY(stream->source.read(stream->source.context, &stored, sizeof stored, err));
@@ -88,8 +88,8 @@ static bool check_crc(Stream *stream, Error *err)
 
 bool bundle_save(const Bundle *bundle, Sink sink, Error *err)
 {
-    Stream stream = {.sink = sink};
-    Header header = {MAGIC, FORMAT_VERSION, bundle->arrays->len};
+    BundleStream stream = {.sink = sink};
+    BundleHeader header = {MAGIC, FORMAT_VERSION, bundle->arrays->len};
     TRY(put(&stream, &header, sizeof header, err) && put_crc(&stream, err));
     for (size_t i = 0; i < header.arrays; i++) {
         const Array *array = g_ptr_array_index(bundle->arrays, i);
@@ -103,7 +103,7 @@ bool bundle_save(const Bundle *bundle, Sink sink, Error *err)
     return true;
 }
 
-static bool skip(Stream *stream, size_t count, Error *err)
+static bool skip(BundleStream *stream, size_t count, Error *err)
 {
     char piece[16 << 10];
     for (size_t at = 0; at < count; at += sizeof piece)
@@ -112,7 +112,7 @@ static bool skip(Stream *stream, size_t count, Error *err)
 }
 
 /* With no bundle, the array is only checked. */
-static bool load_array(Stream *stream, Bundle *bundle, Error *err)
+static bool load_array(BundleStream *stream, Bundle *bundle, Error *err)
 {
     ArrayHeader entry;
     char name[MAX_NAME + 1] = "";
@@ -135,8 +135,8 @@ static bool load_array(Stream *stream, Bundle *bundle, Error *err)
 
 static bool load_arrays(Source source, Bundle *bundle, Error *err)
 {
-    Stream stream = {.source = source};
-    Header header;
+    BundleStream stream = {.source = source};
+    BundleHeader header;
     TRY(get(&stream, &header, sizeof header, err) && check_crc(&stream, err));
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0 || header.arrays > MAX_ARRAYS)
         return damaged(err);

@@ -30,7 +30,7 @@ static void begin_cell(Writer *out)
     out->needs_comma = true;
 }
 
-/* Such as -3.5, +2e3, -1.234,5 or -12%. */
+/* Whether text that starts with a sign is a number, such as -3.5, +2e3, -1.234,5 or -12%. */
 static bool is_signed_number(Text text)
 {
     size_t digits = 0, marks = 0;

@@ -7,10 +7,10 @@ enum { FIRST_SLOTS = 32, BATCH = 64 };
 typedef struct {
     uint32_t hash;
     uint32_t code_plus_one; /* 0 in an empty slot */
-} Slot;
+} HashSlot;
 
-/* Unknown to whoever sends the strings, so they cannot be chosen to collide. Codes follow the
- * order of arrival, so results do not depend on it. */
+/* A random key for the hash, so that a client cannot choose strings that collide. Codes follow the
+ * order of arrival, so results do not depend on the key. */
 static uint64_t secret[2];
 
 __attribute__((constructor)) static void choose_secret(void)
@@ -45,7 +45,7 @@ guint string_hash(gconstpointer string)
 
 static size_t slot_count(const Dictionary *dictionary)
 {
-    return dictionary->slots.length / sizeof(Slot);
+    return dictionary->slots.length / sizeof(HashSlot);
 }
 
 Text dictionary_text(const Dictionary *dictionary, uint32_t code)
@@ -56,12 +56,12 @@ Text dictionary_text(const Dictionary *dictionary, uint32_t code)
 }
 
 /* The text's slot, or the empty one where it belongs. */
-static Slot *probe(const Dictionary *dictionary, Text text, uint32_t hash)
+static HashSlot *probe(const Dictionary *dictionary, Text text, uint32_t hash)
 {
-    Slot *slots = (Slot *)dictionary->slots.bytes;
+    HashSlot *slots = (HashSlot *)dictionary->slots.bytes;
     size_t mask = slot_count(dictionary) - 1;
     for (size_t i = hash & mask;; i = (i + 1) & mask) {
-        Slot *slot = &slots[i];
+        HashSlot *slot = &slots[i];
         if (slot->code_plus_one == 0 ||
             (slot->hash == hash &&
              text_equal(text, dictionary_text(dictionary, slot->code_plus_one - 1))))
@@ -73,11 +73,11 @@ static bool double_slots(Dictionary *dictionary, Error *err)
 {
     size_t old_count = slot_count(dictionary), count = MAX(FIRST_SLOTS, 2 * old_count);
     Buffer grown = {0};
-    TRY(buffer_grow(&grown, count * sizeof(Slot), err));
-    grown.length = count * sizeof(Slot);
-    Slot *slots = memset(grown.bytes, 0, grown.length);
+    TRY(buffer_grow(&grown, count * sizeof(HashSlot), err));
+    grown.length = count * sizeof(HashSlot);
+    HashSlot *slots = memset(grown.bytes, 0, grown.length);
 
-    const Slot *old = (const Slot *)dictionary->slots.bytes;
+    const HashSlot *old = (const HashSlot *)dictionary->slots.bytes;
     for (size_t from = 0; from < old_count; from++) {
         if (old[from].code_plus_one == 0)
             continue;
@@ -96,7 +96,7 @@ bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *er
     if (dictionary->count >= slot_count(dictionary) / 2)
         TRY(double_slots(dictionary, err));
     uint32_t hash = hash_of(text);
-    Slot *slot = probe(dictionary, text, hash);
+    HashSlot *slot = probe(dictionary, text, hash);
     if (slot->code_plus_one == 0) {
         if (dictionary->count == INT32_MAX)
             return fail(err, ERR_TOO_LARGE, NULL, "there are over %d distinct values", INT32_MAX);
@@ -105,7 +105,7 @@ bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *er
         TRY(buffer_append(&dictionary->strings, text.bytes, text.length, err));
         dictionary->strings.bytes[dictionary->strings.length++] = '\0';
         TRY(buffer_append(&dictionary->ends, &end, sizeof end, err));
-        *slot = (Slot){hash, ++dictionary->count};
+        *slot = (HashSlot){hash, ++dictionary->count};
     }
     *code = slot->code_plus_one - 1;
     return true;
@@ -118,11 +118,12 @@ uint32_t dictionary_find(const Dictionary *dictionary, Text text)
     return probe(dictionary, text, hash_of(text))->code_plus_one - 1; /* 0 wraps to NO_CODE */
 }
 
-/* A look-up reads a slot, then an end, then a string. Each stage fetches for the next. */
+/* A look-up reads a slot, then an entry of `ends`, then a string. Each loop prefetches for the
+ * next. */
 static void find_batch(const Dictionary *dictionary, const Text *texts, size_t count,
                        uint32_t *codes)
 {
-    const Slot *slots = (const Slot *)dictionary->slots.bytes;
+    const HashSlot *slots = (const HashSlot *)dictionary->slots.bytes;
     size_t mask = slot_count(dictionary) - 1;
     uint32_t hashes[BATCH];
     for (size_t i = 0; i < count; i++) {

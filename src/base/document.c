@@ -3,7 +3,7 @@
 #include "fitd/base/dictionary.h"
 #include "fitd/base/json.h"
 
-/* A tree is not drawn from the budget, so its size is capped: at about 50 MB. */
+/* A tree is not charged to the budget, so its size is capped at about 50 MB. */
 enum { MAX_VALUES = 400000, MAX_TEXT_BYTES = 8 << 20 };
 
 typedef struct {
@@ -11,11 +11,11 @@ typedef struct {
     const char *except; /* a top-level key, or NULL */
     Text excepted;
     size_t values, text_bytes;
-} Parser;
+} DocumentParser;
 
-static bool parse_value(Parser *parser, cJSON **out, Error *err);
+static bool parse_value(DocumentParser *parser, cJSON **out, Error *err);
 
-static bool count_value(Parser *parser, Text text, Error *err)
+static bool count_value(DocumentParser *parser, Text text, Error *err)
 {
     parser->text_bytes += text.length;
     if (++parser->values <= MAX_VALUES && parser->text_bytes <= MAX_TEXT_BYTES)
@@ -26,7 +26,7 @@ static bool count_value(Parser *parser, Text text, Error *err)
 }
 
 /* These recurse, but the scanner limits the depth. */
-static bool parse_items(Parser *parser, cJSON *array, Error *err)
+static bool parse_items(DocumentParser *parser, cJSON *array, Error *err)
 {
     for (bool more;;) {
         TRY(json_next_item(parser->scanner, &more, err));
@@ -38,7 +38,7 @@ static bool parse_items(Parser *parser, cJSON *array, Error *err)
     }
 }
 
-static bool pass_over_excepted(Parser *parser, Error *err)
+static bool pass_over_excepted(DocumentParser *parser, Error *err)
 {
     const char *start = parser->scanner->at;
     JsonValue value;
@@ -47,7 +47,7 @@ static bool pass_over_excepted(Parser *parser, Error *err)
     return true;
 }
 
-static bool parse_members(Parser *parser, cJSON *object, Error *err)
+static bool parse_members(DocumentParser *parser, cJSON *object, Error *err)
 {
     g_auto(Dictionary) keys = {0};
     for (bool more;;) {
@@ -91,7 +91,7 @@ static cJSON *node_for(const JsonValue *value)
     return node;
 }
 
-static bool parse_value(Parser *parser, cJSON **out, Error *err)
+static bool parse_value(DocumentParser *parser, cJSON **out, Error *err)
 {
     JsonValue value;
     TRY(json_value(parser->scanner, &value, err) && count_value(parser, value.text, err));
@@ -126,7 +126,7 @@ void write_document(Writer *out, const char *key, const cJSON *document)
 bool document_parse_except(Text text, const char *key, Text *member, cJSON **out, Error *err)
 {
     g_auto(JsonScanner) scanner = json_scanner(text);
-    Parser parser = {.scanner = &scanner, .except = key};
+    DocumentParser parser = {.scanner = &scanner, .except = key};
     g_autoptr(cJSON) document = NULL;
     TRY(parse_value(&parser, &document, err) && json_finish(&scanner, err));
     *member = parser.excepted;

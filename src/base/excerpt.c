@@ -6,9 +6,10 @@ enum {
     MAX_PAGE_BYTES = 4 << 20,
 };
 
-/* Follows the producer's writing. The target is the container that `path` leads to. */
+/* A filter that tracks where the producer is in its object. The target is the container that `path`
+ * leads to. The first run measures the target's items, and the second writes some of them. */
 typedef struct {
-    WriterFilter filter; /* first, so that a pointer to it is one to the walk */
+    WriterFilter filter; /* first, so that a pointer to it can be cast to the ExcerptFilter */
     char **path;
     size_t path_length;
 
@@ -17,128 +18,130 @@ typedef struct {
     size_t seen;    /* values so far in the innermost of those */
     bool found, is_array, passed;
 
-    Buffer *sizes; /* a size_t for each of the target's items, filled by the first walk */
+    Buffer *sizes; /* a size_t for each of the target's items, filled by the first run */
     bool failed;
     Error *err;
 
-    /* For the second walk. */
+    /* For the second run. */
     size_t first, end; /* the items to write */
     size_t max_bytes;  /* a larger one is left empty */
     GPtrArray *cut;
-} Walk;
+} ExcerptFilter;
 
-static size_t *sizes_of(const Walk *walk)
+static size_t *sizes_of(const ExcerptFilter *excerpt)
 {
-    return (size_t *)walk->sizes->bytes;
+    return (size_t *)excerpt->sizes->bytes;
 }
 
-static bool in_target(const Walk *walk)
+static bool in_target(const ExcerptFilter *excerpt)
 {
-    return walk->matched == walk->path_length && !walk->passed;
+    return excerpt->matched == excerpt->path_length && !excerpt->passed;
 }
 
-static bool is_next_step(const Walk *walk, const char *key)
+static bool is_next_step(const ExcerptFilter *excerpt, const char *key)
 {
     char index[24];
     if (!key)
-        g_snprintf(index, sizeof index, "%zu", walk->seen);
-    return g_str_equal(key ? key : index, walk->path[walk->matched]);
+        g_snprintf(index, sizeof index, "%zu", excerpt->seen);
+    return g_str_equal(key ? key : index, excerpt->path[excerpt->matched]);
 }
 
 /* Returns whether the value lies within the target, in its item number `seen - 1`. */
-static bool enter(Walk *walk, const char *key, ValueForm form)
+static bool enter(ExcerptFilter *excerpt, const char *key, ValueForm form)
 {
-    bool inside = in_target(walk);
-    if (walk->depth == walk->matched && !walk->passed) {
-        if (!inside && form != FORM_SCALAR && is_next_step(walk, key)) {
-            walk->found = ++walk->matched == walk->path_length;
-            walk->is_array = form == FORM_ARRAY;
-            walk->seen = 0;
+    bool inside = in_target(excerpt);
+    if (excerpt->depth == excerpt->matched && !excerpt->passed) {
+        if (!inside && form != FORM_SCALAR && is_next_step(excerpt, key)) {
+            excerpt->found = ++excerpt->matched == excerpt->path_length;
+            excerpt->is_array = form == FORM_ARRAY;
+            excerpt->seen = 0;
         } else {
-            walk->seen++;
+            excerpt->seen++;
         }
     }
-    walk->depth += form != FORM_SCALAR;
+    excerpt->depth += form != FORM_SCALAR;
     return inside;
 }
 
 /* Returns whether the container that ends lay within the target. */
-static bool leave(Walk *walk)
+static bool leave(ExcerptFilter *excerpt)
 {
-    walk->passed |= walk->depth-- == walk->matched;
-    return in_target(walk);
+    excerpt->passed |= excerpt->depth-- == excerpt->matched;
+    return in_target(excerpt);
 }
 
 static bool measure_value(WriterFilter *filter, const char *key, ValueForm form, size_t bytes)
 {
-    Walk *walk = (Walk *)filter;
-    if (!enter(walk, key, form) || walk->failed)
+    ExcerptFilter *excerpt = (ExcerptFilter *)filter;
+    if (!enter(excerpt, key, form) || excerpt->failed)
         return false;
-    if (walk->sizes->length < walk->seen * sizeof(size_t))
-        walk->failed = !buffer_append(walk->sizes, &(size_t){0}, sizeof(size_t), walk->err);
-    if (!walk->failed)
-        sizes_of(walk)[walk->seen - 1] += bytes + (key ? strlen(key) + sizeof "\"\":" : 1);
+    if (excerpt->sizes->length < excerpt->seen * sizeof(size_t))
+        excerpt->failed =
+            !buffer_append(excerpt->sizes, &(size_t){0}, sizeof(size_t), excerpt->err);
+    if (!excerpt->failed)
+        sizes_of(excerpt)[excerpt->seen - 1] += bytes + (key ? strlen(key) + sizeof "\"\":" : 1);
     return false;
 }
 
 static bool measure_end(WriterFilter *filter)
 {
-    leave((Walk *)filter);
+    leave((ExcerptFilter *)filter);
     return false;
 }
 
 /* Whether something in the current item is written, with `depth` containers open around it. */
-static bool is_wanted(const Walk *walk, size_t depth)
+static bool is_wanted(const ExcerptFilter *excerpt, size_t depth)
 {
-    size_t item = walk->seen - 1;
-    return item >= walk->first && item < walk->end &&
-           (depth == walk->matched || sizes_of(walk)[item] <= walk->max_bytes);
+    size_t item = excerpt->seen - 1;
+    return item >= excerpt->first && item < excerpt->end &&
+           (depth == excerpt->matched || sizes_of(excerpt)[item] <= excerpt->max_bytes);
 }
 
 static bool select_value(WriterFilter *filter, const char *key, ValueForm form,
                          size_t bytes G_GNUC_UNUSED)
 {
-    Walk *walk = (Walk *)filter;
-    size_t depth = walk->depth;
-    if (!enter(walk, key, form) || !is_wanted(walk, depth))
+    ExcerptFilter *excerpt = (ExcerptFilter *)filter;
+    size_t depth = excerpt->depth;
+    if (!enter(excerpt, key, form) || !is_wanted(excerpt, depth))
         return false;
-    if (form != FORM_SCALAR && !is_wanted(walk, depth + 1))
-        g_ptr_array_add(walk->cut, g_strdup(key));
+    if (form != FORM_SCALAR && !is_wanted(excerpt, depth + 1))
+        g_ptr_array_add(excerpt->cut, g_strdup(key));
     return true;
 }
 
 static bool select_end(WriterFilter *filter)
 {
-    Walk *walk = (Walk *)filter;
-    return leave(walk) && is_wanted(walk, walk->depth);
+    ExcerptFilter *excerpt = (ExcerptFilter *)filter;
+    return leave(excerpt) && is_wanted(excerpt, excerpt->depth);
 }
 
-static bool run(Producer producer, Walk *walk, Writer *out, Error *err)
+static bool run(Producer producer, ExcerptFilter *excerpt, Writer *out, Error *err)
 {
-    walk->depth = walk->matched = walk->seen = 0;
-    walk->passed = false;
-    out->filter = &walk->filter;
+    excerpt->depth = excerpt->matched = excerpt->seen = 0;
+    excerpt->passed = false;
+    out->filter = &excerpt->filter;
     bool written = producer.write(producer.context, out, err);
     out->filter = NULL;
     return written;
 }
 
-static bool measure(Producer producer, Walk *walk, size_t *count, Error *err)
+static bool measure(Producer producer, ExcerptFilter *excerpt, size_t *count, Error *err)
 {
     g_auto(Writer) nowhere = {0};
-    walk->filter = (WriterFilter){measure_value, measure_end};
-    walk->found = walk->path_length == 0;
-    walk->err = err;
-    TRY(run(producer, walk, &nowhere, err) && !walk->failed);
-    walk->filter = (WriterFilter){select_value, select_end};
-    *count = walk->sizes->length / sizeof(size_t);
+    excerpt->filter = (WriterFilter){measure_value, measure_end};
+    excerpt->found = excerpt->path_length == 0;
+    excerpt->err = err;
+    TRY(run(producer, excerpt, &nowhere, err) && !excerpt->failed);
+    excerpt->filter = (WriterFilter){select_value, select_end};
+    *count = excerpt->sizes->length / sizeof(size_t);
     return true;
 }
 
-static bool write_items(Producer producer, Walk *walk, Writer *out, const char *key, Error *err)
+static bool write_items(Producer producer, ExcerptFilter *excerpt, Writer *out, const char *key,
+                        Error *err)
 {
-    (walk->is_array ? write_array : write_object)(out, key);
-    TRY(run(producer, walk, out, err));
+    (excerpt->is_array ? write_array : write_object)(out, key);
+    TRY(run(producer, excerpt, out, err));
     write_end(out);
     return true;
 }
@@ -147,13 +150,13 @@ bool excerpt_write_brief(Producer producer, Writer *out, const char *key, GPtrAr
                          Error *err)
 {
     g_auto(Buffer) sizes = {0};
-    Walk walk = {.sizes = &sizes, .cut = cut};
+    ExcerptFilter excerpt = {.sizes = &sizes, .cut = cut};
     size_t bytes = 0;
-    TRY(measure(producer, &walk, &walk.end, err));
-    for (size_t i = 0; i < walk.end; i++)
-        bytes += sizes_of(&walk)[i];
-    walk.max_bytes = bytes > MAX_WHOLE_BYTES ? MAX_MEMBER_BYTES : SIZE_MAX;
-    return write_items(producer, &walk, out, key, err);
+    TRY(measure(producer, &excerpt, &excerpt.end, err));
+    for (size_t i = 0; i < excerpt.end; i++)
+        bytes += sizes_of(&excerpt)[i];
+    excerpt.max_bytes = bytes > MAX_WHOLE_BYTES ? MAX_MEMBER_BYTES : SIZE_MAX;
+    return write_items(producer, &excerpt, out, key, err);
 }
 
 /* In place: ~1 stands for a slash, and ~0 for a tilde. */
@@ -175,27 +178,28 @@ bool excerpt_write_page(Producer producer, const char *pointer, size_t offset, s
     for (char **step = path; *step; step++)
         unescape(*step);
     g_auto(Buffer) sizes = {0};
-    Walk walk = {
+    ExcerptFilter excerpt = {
         .path = path, .path_length = g_strv_length(path), .sizes = &sizes, .max_bytes = SIZE_MAX};
     size_t total;
-    TRY(measure(producer, &walk, &total, err));
-    if (!walk.found || walk.path_length == 0)
+    TRY(measure(producer, &excerpt, &total, err));
+    if (!excerpt.found || excerpt.path_length == 0)
         return fail(
             err, ERR_INVALID, "path",
             "the path \"%.*s\" names no list or object; give a member's name, then any keys "
             "or positions within it, as in /components/0",
             TEXT_EXCERPT(text_of(pointer)));
 
-    walk.first = walk.end = MIN(offset, total);
-    for (size_t bytes = 0; walk.end < total && walk.end - walk.first < limit; walk.end++) {
-        bytes += sizes_of(&walk)[walk.end];
-        if (bytes > MAX_PAGE_BYTES && walk.end > walk.first)
+    excerpt.first = excerpt.end = MIN(offset, total);
+    for (size_t bytes = 0; excerpt.end < total && excerpt.end - excerpt.first < limit;
+         excerpt.end++) {
+        bytes += sizes_of(&excerpt)[excerpt.end];
+        if (bytes > MAX_PAGE_BYTES && excerpt.end > excerpt.first)
             break;
     }
-    TRY(write_items(producer, &walk, out, "items", err));
+    TRY(write_items(producer, &excerpt, out, "items", err));
     write_count(out, "total", total);
-    if (walk.end < total)
-        write_count(out, "next_offset", walk.end);
+    if (excerpt.end < total)
+        write_count(out, "next_offset", excerpt.end);
     else
         write_null(out, "next_offset");
     return true;

@@ -21,23 +21,23 @@ enum {
     MAX_SPARE_BYTES = 32 << 20,
     MAX_ALL_SPARE_BYTES = 64 << 20,
     MAX_EXCESS_BYTES = 16 << 20, /* by which what is used and what is kept may pass the limit */
-    MAX_BUSY_TIDIES = 10,
+    MAX_SKIPPED_TRIMS = 10,
 };
 
 typedef struct {
     void *block;
     size_t bytes;
-} Spare;
+} SpareBlock;
 
 static struct {
     pthread_mutex_t lock;
-    Spare items[MAX_SPARES]; /* the oldest first */
+    SpareBlock items[MAX_SPARES]; /* the oldest first */
     size_t count;
     atomic_size_t bytes;
 } spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Bytes of small blocks freed since the latest trim. A thread that soon draws its own again, as in
- * serving predictions, never touches the shared count. */
+/* The bytes of small blocks freed since the latest trim. A thread that soon reuses what it freed,
+ * as when serving predictions, never touches the shared count. */
 static atomic_size_t freed;
 static _Thread_local size_t freed_here;
 
@@ -47,10 +47,10 @@ void heap_init(void)
     mallopt(M_TRIM_THRESHOLD, MAX_HEAP_TOP_BYTES);
 }
 
-/* Under the lock. */
-static Spare remove_spare(size_t index)
+/* The caller holds the lock. */
+static SpareBlock remove_spare(size_t index)
 {
-    Spare spare = spares.items[index];
+    SpareBlock spare = spares.items[index];
     memmove(spares.items + index, spares.items + index + 1,
             (--spares.count - index) * sizeof spare);
     spares.bytes -= spare.bytes;
@@ -61,17 +61,17 @@ static Spare remove_spare(size_t index)
 static bool free_oldest_spare(void)
 {
     pthread_mutex_lock(&spares.lock);
-    Spare oldest = spares.count > 0 ? remove_spare(0) : (Spare){0};
+    SpareBlock oldest = spares.count > 0 ? remove_spare(0) : (SpareBlock){0};
     pthread_mutex_unlock(&spares.lock);
     free(oldest.block);
     return oldest.bytes > 0;
 }
 
-static void keep_spare(Spare spare)
+static void keep_spare(SpareBlock spare)
 {
     ASAN_POISON_MEMORY_REGION(spare.block, spare.bytes);
     pthread_mutex_lock(&spares.lock);
-    Spare oldest = spares.count == MAX_SPARES ? remove_spare(0) : (Spare){0};
+    SpareBlock oldest = spares.count == MAX_SPARES ? remove_spare(0) : (SpareBlock){0};
     spares.items[spares.count++] = spare;
     spares.bytes += spare.bytes;
     pthread_mutex_unlock(&spares.lock);
@@ -80,20 +80,20 @@ static void keep_spare(Spare spare)
         free_oldest_spare();
 }
 
-/* The nearest in size, if it is within a factor of two. */
-static Spare take_spare(size_t bytes)
+/* Removes the spare block that is nearest in size, if there is one within a factor of two. */
+static SpareBlock take_spare(size_t bytes)
 {
     LOCK_SCOPE(&spares.lock);
-    size_t best = MAX_SPARES, least = bytes / 2;
+    size_t best = MAX_SPARES, min_gap = bytes / 2;
     for (size_t i = 0; i < spares.count; i++) {
         size_t size = spares.items[i].bytes;
         size_t gap = size > bytes ? (size - bytes) / 2 : bytes - size;
-        if (gap <= least) {
+        if (gap <= min_gap) {
             best = i;
-            least = gap;
+            min_gap = gap;
         }
     }
-    return best < MAX_SPARES ? remove_spare(best) : (Spare){0};
+    return best < MAX_SPARES ? remove_spare(best) : (SpareBlock){0};
 }
 
 static void trim(void)
@@ -117,13 +117,13 @@ static void make_room(void)
 
 void heap_tidy(void)
 {
-    static size_t kept_before, busy_tidies;
+    static size_t kept_before, skipped_trims;
     size_t kept = spares.bytes + freed;
-    if (kept == kept_before || ++busy_tidies == MAX_BUSY_TIDIES) {
+    if (kept == kept_before || ++skipped_trims == MAX_SKIPPED_TRIMS) {
         for (size_t i = 0; i < MAX_SPARES && free_oldest_spare(); i++)
             continue;
         trim();
-        busy_tidies = 0;
+        skipped_trims = 0;
     }
     kept_before = kept;
 }
@@ -164,7 +164,7 @@ static void *refuse(size_t bytes, Error *err)
 
 static void *map_zeroed(size_t bytes)
 {
-    Spare spare = take_spare(bytes);
+    SpareBlock spare = take_spare(bytes);
     make_room();
     char *block = spare.block ? realloc(spare.block, bytes) : calloc(1, bytes);
     if (!block) {
@@ -209,7 +209,7 @@ void heap_free(void *block, size_t bytes)
     if (!block)
         return;
     if (bytes >= MIN_MAPPED_BYTES && bytes <= MAX_SPARE_BYTES) {
-        keep_spare((Spare){block, bytes});
+        keep_spare((SpareBlock){block, bytes});
         budget_give(cost_of(bytes));
     } else {
         free(block);

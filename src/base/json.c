@@ -31,7 +31,8 @@ static void report_expected(const JsonScanner *scanner, const char *what, Error 
                   scanner->at);
 }
 
-/* Apart from the report, so that compilers and analysers can see that the result is false. */
+/* This is separate from report_expected so that compilers and analysers can see that it is
+ * false. */
 static inline bool expected(const JsonScanner *scanner, const char *what, Error *err)
 {
     report_expected(scanner, what, err);
@@ -74,12 +75,14 @@ static bool take_hex(JsonScanner *scanner, gunichar *out)
 static bool take_code_point(JsonScanner *scanner, gunichar *out)
 {
     gunichar high, low;
-    TRY(take(scanner, text_of("\\u")) && take_hex(scanner, &high));
+    if (!take(scanner, text_of("\\u")) || !take_hex(scanner, &high))
+        return false;
     if (high < 0xD800 || high > 0xDFFF) {
         *out = high;
         return high != 0;
     }
-    TRY(high < 0xDC00 && take(scanner, text_of("\\u")) && take_hex(scanner, &low));
+    if (high >= 0xDC00 || !take(scanner, text_of("\\u")) || !take_hex(scanner, &low))
+        return false;
     *out = 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
     return low >= 0xDC00 && low <= 0xDFFF;
 }
@@ -158,8 +161,8 @@ static inline uint64_t join_digits(uint64_t bytes)
     return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
 }
 
-/* Just past one or more digits, or NULL. They are appended to `digits`, which may overflow.
- * Eight bytes are looked at together, as a loop would mispredict where each number ends. */
+/* Appends one or more digits to `digits`, which may overflow, and returns their end, or NULL. Eight
+ * bytes are examined together, since a loop would mispredict where each number ends. */
 __attribute__((always_inline)) static inline const char *
 take_digits(const char *at, const char *end, uint64_t *digits)
 {
@@ -180,8 +183,8 @@ take_digits(const char *at, const char *end, uint64_t *digits)
     return at > start ? at : NULL;
 }
 
-/* Just past a finite number that starts before `end`, or NULL. Short numbers are most of a table,
- * so they are converted in the pass that checks their syntax. */
+/* Parses a finite number that starts before `end`, and returns its end, or NULL. Short numbers are
+ * most of a table, so they are converted in the pass that checks their syntax. */
 __attribute__((always_inline)) static inline const char *take_number(const char *start,
                                                                      const char *end, double *out)
 {

@@ -1,3 +1,5 @@
+/* What the params*.c files share. Binding is in params_value.c, and the rest in
+ * params_describe.c. */
 #pragma once
 
 #include "fitd/base/params.h"
@@ -11,7 +13,7 @@ bool param_bind(const Param *param, const ParamTree *given, Arena *arena, void *
 /* Sets it to the row's default. */
 bool param_bind_default(const Param *param, Arena *arena, void *values, Error *err);
 
-/* The member "default". */
+/* Writes the member "default". */
 void param_write_default(const Param *param, Writer *out);
 
 /* The words "true" and "false" are written as booleans, and PARAM_UNSET as null. */

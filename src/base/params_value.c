@@ -4,7 +4,7 @@
 #include "fitd/base/document.h"
 #include "fitd/base/number.h"
 
-#define LARGEST_WHOLE 0x1p53
+#define MAX_EXACT_INTEGER 0x1p53
 
 /* A scalar as it was typed, whether JSON gave it as a string or not; NULL for anything else. */
 static const char *spelling_of(const cJSON *given)
@@ -35,9 +35,11 @@ static bool is_null(const Param *param, const cJSON *given)
 
 static bool read_number(const Param *param, const char *spelling, double *out)
 {
-    TRY(spelling);
+    if (!spelling)
+        return false;
     Text text = text_trim(text_of(spelling));
-    TRY(number_parse(text.bytes, text.length, out));
+    if (!number_parse(text.bytes, text.length, out))
+        return false;
     return (param->above_min ? *out > param->min : *out >= param->min) &&
            (param->max == 0 || *out <= param->max);
 }
@@ -55,8 +57,9 @@ static bool read_mixed(const Param *param, const char *spelling, NumberOrWord *o
     *out = (NumberOrWord){.word = find_word(param->words, spelling), .number = NAN};
     if (out->word != PARAM_UNSET)
         return true;
-    TRY(read_number(param, spelling, &out->number));
-    out->whole = !strpbrk(spelling, ".eE") && fabs(out->number) <= LARGEST_WHOLE;
+    if (!read_number(param, spelling, &out->number))
+        return false;
+    out->whole = !strpbrk(spelling, ".eE") && fabs(out->number) <= MAX_EXACT_INTEGER;
     return true;
 }
 
@@ -77,9 +80,9 @@ static bool bind_whole(const Param *param, const cJSON *given, int64_t *out, Err
     double number;
     if (!read_number(param, spelling_of(given), &number) || number != floor(number))
         return refuse(param, given, err);
-    if (number > LARGEST_WHOLE)
+    if (number > MAX_EXACT_INTEGER)
         return fail(err, ERR_INVALID, param->name, "%s must be a whole number of at most %.0f",
-                    param->name, LARGEST_WHOLE);
+                    param->name, MAX_EXACT_INTEGER);
     *out = (int64_t)number;
     return true;
 }
@@ -117,12 +120,12 @@ static bool bind_tree(const Param *param, const cJSON *given, Arena *arena, cons
 
 static bool split_names(const char *list, Arena *arena, Names *out, Error *err)
 {
-    size_t most = 1, count = 0;
+    size_t capacity = 1, count = 0;
     for (const char *at = list; *at; at++)
-        most += *at == ',';
+        capacity += *at == ',';
     char *rest = arena_text(arena, text_of(list), err);
     const char **items;
-    TRY(rest && ARENA_NEW(arena, items, most, err));
+    TRY(rest && ARENA_NEW(arena, items, capacity, err));
     for (char *name; (name = strsep(&rest, ","));)
         if (*g_strstrip(name))
             items[count++] = name;

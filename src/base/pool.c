@@ -15,16 +15,17 @@
 #include <unistd.h>
 
 /* Solvers run short loops back to back, and waking a thread costs more than such a loop. So a
- * thread that has just worked on one looks out for the next before it sleeps. */
-enum { LINGER_MICROSECONDS = 200 };
+ * thread that has just worked on a loop spins for this long, waiting for the next, before it
+ * sleeps. */
+enum { SPIN_MICROSECONDS = 200 };
 
 typedef struct {
     void (*run)(void *context);
     void *context;
 } PoolTask;
 
-typedef struct Loop {
-    struct Loop *older;
+typedef struct ParallelLoop {
+    struct ParallelLoop *older;
     LoopBody body;
     void *context;
     const atomic_bool *cancelled; /* the caller's flag */
@@ -35,16 +36,16 @@ typedef struct Loop {
     size_t failed_index;
     Error *err;
     Account *account; /* the caller's */
-} Loop;
+} ParallelLoop;
 
 struct Pool {
     pthread_mutex_t lock;
-    pthread_cond_t work_came, helper_left;
+    pthread_cond_t work_arrived, helper_left;
     atomic_size_t arrivals; /* changes whenever work comes */
     GQueue tasks;
-    Loop *loops;
-    size_t awake;   /* of its threads */
-    size_t outside; /* other threads that count as its own; see pool_enter */
+    ParallelLoop *loops;
+    size_t awake;    /* of its threads */
+    size_t external; /* other threads that count as its own; see pool_enter */
     bool closing;
     const char *name;
     int niceness;
@@ -54,15 +55,15 @@ struct Pool {
 
 static Pool *compute;
 
-/* Returns once `value` differs from `from`, or soon in any case. */
-static void linger(const atomic_size_t *value, size_t from)
+/* Spins until `value` differs from `from`, or for SPIN_MICROSECONDS at most. */
+static void spin_until_changed(const atomic_size_t *value, size_t from)
 {
-    int64_t deadline = g_get_monotonic_time() + LINGER_MICROSECONDS;
+    int64_t deadline = g_get_monotonic_time() + SPIN_MICROSECONDS;
     while (*value == from && g_get_monotonic_time() < deadline)
         sched_yield();
 }
 
-static void run_indices(Pool *pool, Loop *loop, size_t lane)
+static void run_indices(Pool *pool, ParallelLoop *loop, size_t lane)
 {
     Error error;
     Account *own = budget_charge_to(loop->account);
@@ -94,7 +95,7 @@ static bool run_task(Pool *pool)
 
 static bool help_loop(Pool *pool)
 {
-    Loop *loop = pool->loops;
+    ParallelLoop *loop = pool->loops;
     while (loop && (loop->next >= loop->count || loop->lanes == pool->size))
         loop = loop->older;
     if (!loop)
@@ -123,7 +124,7 @@ static void *work(void *argument)
     for (bool helped = false;;) {
         if (run_task(pool))
             continue;
-        bool has_core = pool->awake + pool->outside <= pool->size;
+        bool has_core = pool->awake + pool->external <= pool->size;
         if (has_core && help_loop(pool)) {
             helped = true;
         } else if (pool->closing) {
@@ -131,12 +132,12 @@ static void *work(void *argument)
         } else if (has_core && helped) {
             size_t arrivals = pool->arrivals;
             pthread_mutex_unlock(&pool->lock);
-            linger(&pool->arrivals, arrivals);
+            spin_until_changed(&pool->arrivals, arrivals);
             pthread_mutex_lock(&pool->lock);
             helped = pool->arrivals != arrivals;
         } else {
             pool->awake--;
-            pthread_cond_wait(&pool->work_came, &pool->lock);
+            pthread_cond_wait(&pool->work_arrived, &pool->lock);
             pool->awake++;
         }
     }
@@ -148,7 +149,7 @@ Pool *pool_new(const char *name, size_t threads, int niceness)
 {
     Pool *pool = g_malloc0(sizeof *pool + threads * sizeof(pthread_t));
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work_came, NULL);
+    pthread_cond_init(&pool->work_arrived, NULL);
     pthread_cond_init(&pool->helper_left, NULL);
     pool->name = name;
     pool->niceness = niceness;
@@ -164,21 +165,21 @@ void pool_submit(Pool *pool, void (*task)(void *context), void *context)
     pthread_mutex_lock(&pool->lock);
     g_queue_push_tail(&pool->tasks, entry);
     pool->arrivals++;
-    pthread_cond_signal(&pool->work_came);
+    pthread_cond_signal(&pool->work_arrived);
     pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_enter(Pool *pool)
 {
     LOCK_SCOPE(&pool->lock);
-    pool->outside++;
+    pool->external++;
 }
 
 void pool_leave(Pool *pool)
 {
     LOCK_SCOPE(&pool->lock);
-    pool->outside--;
-    pthread_cond_signal(&pool->work_came);
+    pool->external--;
+    pthread_cond_signal(&pool->work_arrived);
 }
 
 void pool_free(Pool *pool)
@@ -187,11 +188,11 @@ void pool_free(Pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->work_came);
+    pthread_cond_broadcast(&pool->work_arrived);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->size; i++)
         pthread_join(pool->threads[i], NULL);
-    pthread_cond_destroy(&pool->work_came);
+    pthread_cond_destroy(&pool->work_arrived);
     pthread_cond_destroy(&pool->helper_left);
     pthread_mutex_destroy(&pool->lock);
     g_free(pool);
@@ -207,24 +208,24 @@ size_t parallel_lanes(void)
     return compute ? compute->size : 1;
 }
 
-static void offer_loop(Pool *pool, Loop *loop)
+static void publish_loop(Pool *pool, ParallelLoop *loop)
 {
     pthread_mutex_lock(&pool->lock);
     loop->older = pool->loops;
     pool->loops = loop;
     pool->arrivals++;
-    for (size_t busy = pool->awake + pool->outside; busy < pool->size; busy++)
-        pthread_cond_signal(&pool->work_came);
+    for (size_t busy = pool->awake + pool->external; busy < pool->size; busy++)
+        pthread_cond_signal(&pool->work_arrived);
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void withdraw_loop(Pool *pool, Loop *loop)
+static void withdraw_loop(Pool *pool, ParallelLoop *loop)
 {
     size_t helpers = loop->helpers;
     if (helpers > 0)
-        linger(&loop->helpers, helpers);
+        spin_until_changed(&loop->helpers, helpers);
     pthread_mutex_lock(&pool->lock);
-    Loop **link = &pool->loops;
+    ParallelLoop **link = &pool->loops;
     while (*link != loop)
         link = &(*link)->older;
     *link = loop->older;
@@ -240,15 +241,15 @@ bool parallel_for(size_t count, LoopBody body, void *context, Error *err)
             TRY(cancellation_check(err) && body(context, index, 0, err));
         return true;
     }
-    Loop loop = {.body = body,
-                 .context = context,
-                 .cancelled = cancellation_flag(),
-                 .count = count,
-                 .lanes = 1,
-                 .failed_index = SIZE_MAX,
-                 .err = err,
-                 .account = budget_account()};
-    offer_loop(compute, &loop);
+    ParallelLoop loop = {.body = body,
+                         .context = context,
+                         .cancelled = cancellation_flag(),
+                         .count = count,
+                         .lanes = 1,
+                         .failed_index = SIZE_MAX,
+                         .err = err,
+                         .account = budget_account()};
+    publish_loop(compute, &loop);
     run_indices(compute, &loop, 0);
     withdraw_loop(compute, &loop);
     return loop.failed_index == SIZE_MAX;

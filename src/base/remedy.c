@@ -32,15 +32,15 @@ static void write_remedy(Writer *out, const Remedy *remedy)
     write_string(out, "label", remedy->label);
     write_object(out, "options");
     const RemedyOption *first = &remedy->options[0], *second = &remedy->options[1];
-    bool share_object = g_strcmp0(first->name, second->name) == 0;
-    write_option(out, first, share_object ? second : NULL);
-    if (second->name && !share_object)
+    bool same_object = g_strcmp0(first->name, second->name) == 0;
+    write_option(out, first, same_object ? second : NULL);
+    if (second->name && !same_object)
         write_option(out, second, NULL);
     write_end(out);
     write_end(out);
 }
 
-/* `list` is a JSON list, or "" for none. */
+/* Appends the remedies to `list`, which is a JSON list, or "" for none. */
 static void extend(char list[REMEDIES_SIZE], const Remedy *remedies, size_t count)
 {
     for (const Remedy *remedy = remedies; remedy < remedies + count; remedy++) {

@@ -90,18 +90,19 @@ static size_t edit_distance(const char *a, const char *b)
 /* A name is near if a third of the letters differ at most, or if it holds the whole of a word. */
 static const char *nearest_name(Names names, const char *misspelt)
 {
-    enum { SHORTEST_WORD = 3 };
+    enum { MIN_WORD_LENGTH = 3 };
     size_t length = strnlen(misspelt, COMPARED_BYTES);
     const char *nearest = NULL;
-    double least = G_MAXDOUBLE;
+    double min_fraction = G_MAXDOUBLE;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         size_t edits = edit_distance(name, misspelt);
         size_t letters = strnlen(name, COMPARED_BYTES) + length;
-        bool near = 3 * edits <= letters || (length >= SHORTEST_WORD && strcasestr(name, misspelt));
-        double share = (double)edits / (double)MAX(letters, 1);
-        if (near && share < least) {
-            least = share;
+        bool near =
+            3 * edits <= letters || (length >= MIN_WORD_LENGTH && strcasestr(name, misspelt));
+        double fraction = (double)edits / (double)MAX(letters, 1);
+        if (near && fraction < min_fraction) {
+            min_fraction = fraction;
             nearest = name;
         }
     }

@@ -6,7 +6,7 @@
 
 enum { TYPICAL_NUMBER_BYTES = 20 };
 
-/* Where the next `count` bytes go; NULL once the writer has failed. */
+/* Reserves `count` bytes and returns where they go, or NULL once the writer has failed. */
 static char *room(Writer *out, size_t count)
 {
     Error refusal;

@@ -1,6 +1,6 @@
 #include "fitd/table/derive.h"
 
-#include "draft.h"
+#include "builder.h"
 
 bool column_has_bare_numbers(const Column *column)
 {
@@ -15,11 +15,11 @@ static bool categorize(Column *column, size_t rows, Arena *arena, Error *err)
     uint32_t *codes;
     TRY(levels && ARENA_NEW(arena, notation, 1, err) && ARENA_NEW(arena, codes, rows, err));
     for (size_t row = 0; row < rows; row++) {
-        ValueText room;
+        ValueText storage;
         double number = column->numbers[row] + 0.0; /* -0 is 0 */
         codes[row] = NO_CODE;
         if (!isnan(number))
-            TRY(dictionary_add(levels, spell_value(COLUMN_NUMBER, number, &room), &codes[row],
+            TRY(dictionary_add(levels, spell_value(COLUMN_NUMBER, number, &storage), &codes[row],
                                err));
     }
     notation->missing = column->notation->missing;
@@ -34,32 +34,32 @@ static bool categorize(Column *column, size_t rows, Arena *arena, Error *err)
 bool table_select_categorized(const Table *table, const size_t *columns, size_t count,
                               const bool *as_category, Table **out, Error *err)
 {
-    g_autoptr(Draft) draft = NULL;
-    TRY(draft_new(count, table, &draft, err));
-    draft->table.rows = table->rows;
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_new(count, table, &builder, err));
+    builder->table.rows = table->rows;
     for (size_t c = 0; c < count; c++) {
-        draft->columns[c] = table->columns[columns[c]];
-        if (as_category[columns[c]] && draft->columns[c].type == COLUMN_NUMBER)
-            TRY(categorize(&draft->columns[c], table->rows, &draft->arena, err));
+        builder->columns[c] = table->columns[columns[c]];
+        if (as_category[columns[c]] && builder->columns[c].type == COLUMN_NUMBER)
+            TRY(categorize(&builder->columns[c], table->rows, &builder->arena, err));
     }
-    *out = draft_finish(&draft);
+    *out = builder_finish(&builder);
     return true;
 }
 
 bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err)
 {
     static const Notation plain;
-    g_autoptr(Draft) draft = NULL;
-    double *gaps;
-    TRY(draft_new(table->width + names.count, table, &draft, err));
-    TRY(ARENA_NEW(&draft->arena, gaps, table->rows, err));
+    g_autoptr(TableBuilder) builder = NULL;
+    double *missing;
+    TRY(builder_new(table->width + names.count, table, &builder, err));
+    TRY(ARENA_NEW(&builder->arena, missing, table->rows, err));
     for (size_t row = 0; row < table->rows; row++)
-        gaps[row] = NAN;
-    draft->table.rows = table->rows;
-    memcpy(draft->columns, table->columns, table->width * sizeof *table->columns);
+        missing[row] = NAN;
+    builder->table.rows = table->rows;
+    memcpy(builder->columns, table->columns, table->width * sizeof *table->columns);
     for (size_t i = 0; i < names.count; i++)
-        draft->columns[table->width + i] = (Column){
-            .name = names.items[i], .type = COLUMN_NUMBER, .notation = &plain, .numbers = gaps};
-    *out = draft_finish(&draft);
+        builder->columns[table->width + i] = (Column){
+            .name = names.items[i], .type = COLUMN_NUMBER, .notation = &plain, .numbers = missing};
+    *out = builder_finish(&builder);
     return true;
 }

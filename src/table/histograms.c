@@ -1,5 +1,5 @@
-/* How each column's values are spread, in bins that read well on an axis. */
-#include "draft.h"
+/* Computes a histogram of each column, with bin edges that make readable axis labels. */
+#include "column.h"
 #include "fitd/base/number.h"
 #include "fitd/base/pool.h"
 
@@ -18,22 +18,22 @@ typedef struct {
     bool one_value_each; /* a bin holds only its left edge */
     size_t counts[MAX_BINS];
     TopLevels top;
-} Histogram;
+} ColumnHistogram;
 
 typedef struct {
     const Column *columns;
     size_t rows;
-    Histogram *histograms;
-} Survey;
+    ColumnHistogram *histograms;
+} HistogramJob;
 
 typedef struct {
     double min, max; /* min is the greater if there are no values */
     bool whole;      /* each value is a multiple of the unit */
-} Range;
+} HistogramRange;
 
-static Range range_of(const double *values, size_t count, double unit)
+static HistogramRange range_of(const double *values, size_t count, double unit)
 {
-    Range range = {INFINITY, -INFINITY, true};
+    HistogramRange range = {INFINITY, -INFINITY, true};
     for (const double *value = values; value < values + count; value++) {
         if (isnan(*value))
             continue;
@@ -53,20 +53,21 @@ static double decimal(int64_t digits, int exponent)
     return number_parse(text, (size_t)length, &value) ? value : copysign(DBL_MAX, (double)digits);
 }
 
-/* At the multiples of 1, 2 or 5 times a power of ten, a step that is at least `least_step`. */
-static void cut_numbers(double min, double max, double least_step, Histogram *out)
+/* Puts the edges at multiples of a step. The step is 1, 2 or 5 times a power of ten, and at least
+ * `min_step`. */
+static void set_number_edges(double min, double max, double min_step, ColumnHistogram *out)
 {
     double size = fmax(-min, max), spacing = size - nextafter(size, 0);
-    least_step = fmax(least_step, 4 * spacing); /* so that no two edges round alike */
-    least_step = fmax(least_step, isfinite(max - min) ? (max - min) / MAX_STEPS
-                                                      : max / MAX_STEPS - min / MAX_STEPS);
-    int exponent = (int)floor(log10(least_step));
+    min_step = fmax(min_step, 4 * spacing); /* so that no two edges round alike */
+    min_step = fmax(min_step, isfinite(max - min) ? (max - min) / MAX_STEPS
+                                                  : max / MAX_STEPS - min / MAX_STEPS);
+    int exponent = (int)floor(log10(min_step));
     int64_t step = 1;
-    while (decimal(step, exponent) < least_step)
+    while (decimal(step, exponent) < min_step)
         step = step == 2 ? 5 : 2 * step;
 
-    int lift = exponent < DBL_MIN_10_EXP ? DBL_DIG + 2 : 0; /* a subnormal step has few digits */
-    int64_t edge = step * (int64_t)(min * decimal(1, lift) / decimal(step, exponent + lift));
+    int shift = exponent < DBL_MIN_10_EXP ? DBL_DIG + 2 : 0; /* a subnormal step has few digits */
+    int64_t edge = step * (int64_t)(min * decimal(1, shift) / decimal(step, exponent + shift));
     while (decimal(edge, exponent) > min)
         edge -= step;
     while (decimal(edge + step, exponent) <= min)
@@ -76,13 +77,13 @@ static void cut_numbers(double min, double max, double least_step, Histogram *ou
         out->edges[++out->bins] = decimal(edge += step, exponent);
 }
 
-static void bin_numbers(Range range, Histogram *out)
+static void bin_numbers(HistogramRange range, ColumnHistogram *out)
 {
     bool countable = range.whole && fmax(-range.min, range.max) <= 0x1p53;
     out->one_value_each =
         range.min == range.max || (countable && range.max - range.min < MAX_STEPS);
     if (!out->one_value_each) {
-        cut_numbers(range.min, range.max, 0, out);
+        set_number_edges(range.min, range.max, 0, out);
         return;
     }
     out->bins = (size_t)(range.max - range.min) + 1;
@@ -96,11 +97,11 @@ static double month_start(int month)
     return (double)timegm(&(struct tm){.tm_year = -1900, .tm_mon = month, .tm_mday = 1});
 }
 
-static void cut_months(Range range, double least_step, Histogram *out)
+static void set_month_edges(HistogramRange range, double min_step, ColumnHistogram *out)
 {
     static const int steps[] = {1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 2400, 6000};
     const int *step = steps;
-    while ((double)*step * MEAN_MONTH < least_step)
+    while ((double)*step * MEAN_MONTH < min_step)
         step++;
     struct tm first;
     gmtime_r(&(time_t){(time_t)floor(range.min)}, &first);
@@ -110,33 +111,33 @@ static void cut_months(Range range, double least_step, Histogram *out)
         out->edges[++out->bins] = month_start(month += *step);
 }
 
-static void cut_seconds(Range range, double least_step, Histogram *out)
+static void set_second_edges(HistogramRange range, double min_step, ColumnHistogram *out)
 {
     static const int steps[] = {1,          2,          5,           15,          30,   MINUTE,
                                 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR,
                                 6 * HOUR,   12 * HOUR,  DAY,         2 * DAY,     WEEK, 2 * WEEK};
     const int *step = steps;
-    while (*step < least_step)
+    while (*step < min_step)
         step++;
     out->edges[0] = FIRST_MONDAY + floor((floor(range.min) - FIRST_MONDAY) / *step) * *step;
     for (; out->edges[out->bins] <= range.max; out->bins++)
         out->edges[out->bins + 1] = out->edges[out->bins] + *step;
 }
 
-/* Along the clock and the calendar, so that bins of months differ a little in length. */
-static void bin_dates(Range range, Histogram *out)
+/* Edges follow the clock and the calendar, so bins of months differ a little in length. */
+static void bin_dates(HistogramRange range, ColumnHistogram *out)
 {
-    double least_step = fmax((range.max - range.min) / MAX_STEPS, range.whole ? DAY : 1);
-    if (least_step > 2 * WEEK)
-        cut_months(range, least_step, out);
+    double min_step = fmax((range.max - range.min) / MAX_STEPS, range.whole ? DAY : 1);
+    if (min_step > 2 * WEEK)
+        set_month_edges(range, min_step, out);
     else
-        cut_seconds(range, least_step, out);
+        set_second_edges(range, min_step, out);
     out->edges[0] = fmax(out->edges[0], FIRST_SECOND);
     out->edges[out->bins] = fmin(out->edges[out->bins], fmax(range.max, LAST_SECOND));
 }
 
 /* The last bin whose left edge is at most the value. */
-static size_t bin_of(const Histogram *histogram, double value)
+static size_t bin_of(const ColumnHistogram *histogram, double value)
 {
     size_t bin = 0;
     for (size_t left = histogram->bins; left > 1; left -= left / 2)
@@ -144,10 +145,10 @@ static size_t bin_of(const Histogram *histogram, double value)
     return bin;
 }
 
-static void count_values(const Column *column, size_t rows, Histogram *out)
+static void count_values(const Column *column, size_t rows, ColumnHistogram *out)
 {
     bool dates = column->type == COLUMN_DATE;
-    Range range = range_of(column->numbers, rows, dates ? DAY : 1);
+    HistogramRange range = range_of(column->numbers, rows, dates ? DAY : 1);
     if (range.min > range.max)
         return;
     (dates ? bin_dates : bin_numbers)(range, out);
@@ -157,7 +158,7 @@ static void count_values(const Column *column, size_t rows, Histogram *out)
     }
 }
 
-static bool count_lengths(const Column *column, size_t rows, Histogram *out, Error *err)
+static bool count_lengths(const Column *column, size_t rows, ColumnHistogram *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Dictionary *levels = column->levels;
@@ -168,10 +169,10 @@ static bool count_lengths(const Column *column, size_t rows, Histogram *out, Err
     for (uint32_t code = 0; code < levels->count; code++)
         lengths[code] =
             counts[code] > 0 ? (double)g_utf8_strlen(dictionary_text(levels, code).bytes, -1) : NAN;
-    Range range = range_of(lengths, levels->count, 1);
+    HistogramRange range = range_of(lengths, levels->count, 1);
     if (range.min > range.max)
         return true;
-    cut_numbers(range.min, range.max + 1, 1, out);
+    set_number_edges(range.min, range.max + 1, 1, out);
     for (uint32_t code = 0; code < levels->count; code++)
         out->counts[bin_of(out, lengths[code])] += counts[code];
     return true;
@@ -179,14 +180,14 @@ static bool count_lengths(const Column *column, size_t rows, Histogram *out, Err
 
 static bool count_column(void *context, size_t c, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Survey *survey = context;
-    const Column *column = &survey->columns[c];
-    Histogram *histogram = &survey->histograms[c];
+    const HistogramJob *job = context;
+    const Column *column = &job->columns[c];
+    ColumnHistogram *histogram = &job->histograms[c];
     if (column->type == COLUMN_TEXT)
-        return count_lengths(column, survey->rows, histogram, err);
+        return count_lengths(column, job->rows, histogram, err);
     if (!holds_numbers(column->type))
-        return column_top_levels(column, survey->rows, &histogram->top, err);
-    count_values(column, survey->rows, histogram);
+        return column_top_levels(column, job->rows, &histogram->top, err);
+    count_values(column, job->rows, histogram);
     return true;
 }
 
@@ -206,7 +207,7 @@ static void write_levels(const Column *column, const TopLevels *top, Writer *out
     write_count(out, "other", other);
 }
 
-static void write_bins(const Column *column, const Histogram *histogram, Writer *out)
+static void write_bins(const Column *column, const ColumnHistogram *histogram, Writer *out)
 {
     size_t edges = histogram->bins + (histogram->bins > 0 && !histogram->one_value_each);
     if (column->type == COLUMN_TEXT)
@@ -226,20 +227,20 @@ bool table_write_histograms(const Table *table, size_t offset, size_t limit, Wri
 {
     g_auto(Arena) arena = {0};
     size_t first = MIN(offset, table->width), count = MIN(limit, table->width - first);
-    Survey survey = {.columns = table->columns + first, .rows = table->rows};
-    TRY(ARENA_NEW(&arena, survey.histograms, count, err));
-    TRY(parallel_for(count, count_column, &survey, err));
+    HistogramJob job = {.columns = table->columns + first, .rows = table->rows};
+    TRY(ARENA_NEW(&arena, job.histograms, count, err));
+    TRY(parallel_for(count, count_column, &job, err));
 
     write_count(out, "total", table->width);
     write_array(out, "histograms");
     for (size_t c = 0; c < count; c++) {
-        const Column *column = &survey.columns[c];
+        const Column *column = &job.columns[c];
         write_object(out, NULL);
         write_string(out, "column", column->name);
         if (column->type == COLUMN_CATEGORY || column->type == COLUMN_BASKET)
-            write_levels(column, &survey.histograms[c].top, out);
+            write_levels(column, &job.histograms[c].top, out);
         else
-            write_bins(column, &survey.histograms[c], out);
+            write_bins(column, &job.histograms[c], out);
         write_end(out);
     }
     write_end(out);

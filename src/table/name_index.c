@@ -1,6 +1,7 @@
 #include "name_index.h"
 
-static bool enter(Dictionary *dictionary, uint32_t *columns, Text name, size_t column, Error *err)
+static bool add_name(Dictionary *dictionary, uint32_t *columns, Text name, size_t column,
+                     Error *err)
 {
     uint32_t code, before = dictionary->count;
     TRY(dictionary_add(dictionary, name, &code, err));
@@ -21,8 +22,8 @@ bool name_index_init(NameIndex *index, Names names, Arena *arena, Error *err)
     for (size_t c = 0; c < names.count; c++) {
         index->names[c] = text_of(names.items[c]);
         g_autofree char *folded = text_fold(index->names[c]);
-        TRY(enter(index->exact, index->exact_columns, index->names[c], c, err));
-        TRY(enter(index->folded, index->folded_columns, text_of(folded), c, err));
+        TRY(add_name(index->exact, index->exact_columns, index->names[c], c, err));
+        TRY(add_name(index->folded, index->folded_columns, text_of(folded), c, err));
     }
     return true;
 }
@@ -46,7 +47,7 @@ uint32_t name_index_find(const NameIndex *index, Text name)
     return column != NO_CODE ? column : name_index_folded(index, name);
 }
 
-/* "a", "b" and "c"; or where they would crowd out the rest of a message, "a", "b" and 7 more. */
+/* Formats "a", "b" and "c". A list too long for a message is cut short: "a", "b" and 7 more. */
 static char *quote_names(Names names)
 {
     enum { MAX_LIST_BYTES = 320 };

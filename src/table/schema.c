@@ -1,19 +1,19 @@
 #include "schema_private.h"
 
-static bool schema_finish(Draft **draft, Schema **out, Error *err)
+static bool schema_finish(TableBuilder **builder, Schema **out, Error *err)
 {
-    Arena *arena = &(*draft)->arena;
-    const Table *heads = &(*draft)->table;
+    Arena *arena = &(*builder)->arena;
+    const Table *headings = &(*builder)->table;
     Schema *schema;
     TRY(ARENA_NEW(arena, schema, 1, err));
-    TRY(table_names(heads, arena, &schema->names, err));
+    TRY(table_names(headings, arena, &schema->names, err));
     TRY(name_index_init(&schema->index, schema->names, arena, err));
-    TRY(ARENA_NEW(arena, schema->rules, heads->width, err));
-    for (size_t c = 0; c < heads->width; c++) {
-        const Column *column = &heads->columns[c];
+    TRY(ARENA_NEW(arena, schema->rules, headings->width, err));
+    for (size_t c = 0; c < headings->width; c++) {
+        const Column *column = &headings->columns[c];
         schema->rules[c] = rule_for(column->name, column->type, *column->notation);
     }
-    schema->heads = draft_finish(draft);
+    schema->headings = builder_finish(builder);
     *out = schema;
     return true;
 }
@@ -21,24 +21,24 @@ static bool schema_finish(Draft **draft, Schema **out, Error *err)
 bool schema_of(const Table *table, Schema **out, Error *err)
 {
     g_autoptr(Bundle) bundle = bundle_new();
-    return heads_store(table, bundle, err) && schema_load(bundle, out, err);
+    return headings_store(table, bundle, err) && schema_load(bundle, out, err);
 }
 
 bool schema_store(const Schema *schema, Bundle *bundle, Error *err)
 {
-    return heads_store(schema->heads, bundle, err);
+    return headings_store(schema->headings, bundle, err);
 }
 
 bool schema_load(const Bundle *bundle, Schema **out, Error *err)
 {
-    g_autoptr(Draft) draft = NULL;
-    return heads_load(bundle, &draft, err) && schema_finish(&draft, out, err);
+    g_autoptr(TableBuilder) builder = NULL;
+    return headings_load(bundle, &builder, err) && schema_finish(&builder, out, err);
 }
 
 void schema_free(Schema *schema)
 {
     if (schema)
-        table_unref(schema->heads);
+        table_unref(schema->headings);
 }
 
 Names schema_names(const Schema *schema)
@@ -48,7 +48,7 @@ Names schema_names(const Schema *schema)
 
 ColumnType schema_type(const Schema *schema, size_t column)
 {
-    return schema->heads->columns[column].type;
+    return schema->headings->columns[column].type;
 }
 
 void schema_mark_indicator(Schema *schema, size_t column)
@@ -61,22 +61,22 @@ bool schema_is_indicator(const Schema *schema, size_t column)
     return schema->rules[column].notation.indicator;
 }
 
-bool schema_draft(const Schema *schema, Names keep, Draft **out, Error *err)
+bool schema_start_table(const Schema *schema, Names keep, TableBuilder **out, Error *err)
 {
     static const Notation plain;
-    size_t width = schema->heads->width;
-    g_autoptr(Draft) draft = NULL;
-    TRY(draft_new(width + keep.count, schema->heads, &draft, err));
-    memcpy(draft->columns, schema->heads->columns, width * sizeof *draft->columns);
+    size_t width = schema->headings->width;
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_new(width + keep.count, schema->headings, &builder, err));
+    memcpy(builder->columns, schema->headings->columns, width * sizeof *builder->columns);
     for (size_t k = 0; k < keep.count; k++) {
         if (!g_utf8_validate(keep.items[k], -1, NULL))
             return fail(err, ERR_INVALID, "keep", "a name in keep is not UTF-8");
-        const char *name = arena_text(&draft->arena, text_of(keep.items[k]), err);
+        const char *name = arena_text(&builder->arena, text_of(keep.items[k]), err);
         TRY(name);
-        draft->columns[width + k] =
+        builder->columns[width + k] =
             (Column){.name = name, .type = COLUMN_CATEGORY, .notation = &plain};
     }
-    *out = g_steal_pointer(&draft);
+    *out = g_steal_pointer(&builder);
     return true;
 }
 

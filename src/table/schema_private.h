@@ -1,22 +1,23 @@
+/* The inside of a Schema, for the readers and for stored.c. */
 #pragma once
 
-#include "draft.h"
+#include "builder.h"
 #include "fitd/table/schema.h"
 #include "name_index.h"
 
 struct Schema {
-    Table *heads; /* the columns, with no cells; its arena holds the schema */
+    Table *headings; /* the columns, with no cells; its arena holds the schema */
     Names names;
     NameIndex index;
-    Rule *rules;
+    CellRule *rules;
 };
 
-/* A table of the schema's columns and then those to keep, with no cells yet. */
-bool schema_draft(const Schema *schema, Names keep, Draft **out, Error *err);
+/* Starts a table of the schema's columns followed by those in `keep`, with no cells yet. */
+bool schema_start_table(const Schema *schema, Names keep, TableBuilder **out, Error *err);
 
-/* The stored form of what describes each column, for schemas and tables alike. */
-bool heads_store(const Table *table, Bundle *bundle, Error *err);
-bool heads_load(const Bundle *bundle, Draft **out, Error *err);
+/* Store and load each column's name, type and notation, for schemas and tables. See stored.c. */
+bool headings_store(const Table *table, Bundle *bundle, Error *err);
+bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err);
 
-/* Baskets and other tables cannot stand for each other. */
+/* Fails unless the schema and the input are both baskets, or both ordinary tables. */
 bool schema_check_form(const Schema *schema, bool baskets, Error *err);

@@ -1,7 +1,7 @@
-/* The stored forms. A schema is the "schema." arrays: names and missing words, each terminated,
- * and one byte a column for each other fact. A table is a bundle of those and "rows", then one
- * bundle for each column: "numbers", with "offsets" for local times; or "codes" and "levels", with
- * "starts" for baskets. */
+/* Saves and loads schemas and tables. A schema is the "schema." arrays: the terminated names and
+ * missing words, and one byte a column for each other attribute. A table is a bundle of those and
+ * "rows", and then one bundle for each column. That holds "numbers", with "offsets" for local
+ * times; or "codes" and "levels", with "starts" for baskets. */
 #include "fitd/table/limits.h"
 #include "schema_private.h"
 
@@ -15,26 +15,26 @@ enum {
     PERCENTAGE,
     CURRENCY,
     ORDER,
-    TRUTH,
+    BOOLEAN_CASE,
     DECLARED,
     BOOLEAN,
     NUMERIC,
     LOCAL_TIME,
-    FACTS
+    ATTRIBUTES
 };
 
 static const struct {
     const char *array;
     uint8_t choices;
     bool optional; /* earlier releases did not store it, and it is then 0 */
-} facts[FACTS] = {
+} attributes[ATTRIBUTES] = {
     [TYPE] = {"schema.types", COLUMN_TYPES},
     [BLANK_HEADER] = {"schema.blank_headers", 2},
     [DECIMAL] = {"schema.decimal_marks", MARKS},
     [GROUPING] = {"schema.grouped", 2},
     [PERCENTAGE] = {"schema.percent", 2},
     [ORDER] = {"schema.date_orders", ORDERS},
-    [TRUTH] = {"schema.truth_cases", TRUTHS},
+    [BOOLEAN_CASE] = {"schema.truth_cases", LETTER_CASES},
     [CURRENCY] = {"schema.currencies", CURRENCY_COUNT + 1},
     [DECLARED] = {"schema.declared", 2, true},
     [BOOLEAN] = {"schema.booleans", 2, true},
@@ -42,14 +42,14 @@ static const struct {
     [LOCAL_TIME] = {"schema.local_times", 2, true},
 };
 
-bool heads_store(const Table *table, Bundle *bundle, Error *err)
+bool headings_store(const Table *table, Bundle *bundle, Error *err)
 {
     static const Notation plain;
     g_auto(Arena) arena = {0};
     Names names, missing = {0};
-    uint8_t *values[FACTS];
-    for (size_t f = 0; f < FACTS; f++)
-        TRY(BUNDLE_ADD(bundle, facts[f].array, values[f], table->width, err));
+    uint8_t *values[ATTRIBUTES];
+    for (size_t f = 0; f < ATTRIBUTES; f++)
+        TRY(BUNDLE_ADD(bundle, attributes[f].array, values[f], table->width, err));
     for (size_t c = 0; c < table->width; c++) {
         const Notation *notation = table->columns[c].notation ? table->columns[c].notation : &plain;
         values[TYPE][c] = (uint8_t)table->columns[c].type;
@@ -59,7 +59,7 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
         values[PERCENTAGE][c] = notation->percent;
         values[CURRENCY][c] = notation->currency;
         values[ORDER][c] = notation->order;
-        values[TRUTH][c] = notation->truth;
+        values[BOOLEAN_CASE][c] = notation->boolean_case;
         values[DECLARED][c] = notation->declared;
         values[BOOLEAN][c] = notation->boolean;
         values[NUMERIC][c] = notation->numeric;
@@ -72,37 +72,37 @@ bool heads_store(const Table *table, Bundle *bundle, Error *err)
            names_store(missing, bundle, "schema.missing", err);
 }
 
-static bool facts_load(const Bundle *bundle, size_t width, Arena *arena,
-                       const uint8_t *values[FACTS], Error *err)
+static bool attributes_load(const Bundle *bundle, size_t width, Arena *arena,
+                            const uint8_t *values[ATTRIBUTES], Error *err)
 {
     const uint8_t *zeros;
     TRY(ARENA_NEW(arena, zeros, width, err));
-    for (size_t f = 0; f < FACTS; f++) {
+    for (size_t f = 0; f < ATTRIBUTES; f++) {
         values[f] = zeros;
-        if (facts[f].optional && bundle_count(bundle, facts[f].array) == 0)
+        if (attributes[f].optional && bundle_count(bundle, attributes[f].array) == 0)
             continue;
-        TRY(BUNDLE_GET(bundle, facts[f].array, values[f], width, err));
+        TRY(BUNDLE_GET(bundle, attributes[f].array, values[f], width, err));
         for (size_t c = 0; c < width; c++)
-            TRY(bundle_require(values[f][c] < facts[f].choices, facts[f].array, err));
+            TRY(bundle_require(values[f][c] < attributes[f].choices, attributes[f].array, err));
     }
     return bundle_require(width <= 1 || !memchr(values[TYPE], COLUMN_BASKET, width),
-                          facts[TYPE].array, err);
+                          attributes[TYPE].array, err);
 }
 
-bool heads_load(const Bundle *bundle, Draft **out, Error *err)
+bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err)
 {
-    size_t width = bundle_count(bundle, facts[TYPE].array);
-    const uint8_t *values[FACTS];
-    TRY(bundle_require(width <= TABLE_MAX_COLUMNS, facts[TYPE].array, err));
+    size_t width = bundle_count(bundle, attributes[TYPE].array);
+    const uint8_t *values[ATTRIBUTES];
+    TRY(bundle_require(width <= TABLE_MAX_COLUMNS, attributes[TYPE].array, err));
     g_auto(Arena) scratch = {0};
-    TRY(facts_load(bundle, width, &scratch, values, err));
+    TRY(attributes_load(bundle, width, &scratch, values, err));
 
-    g_autoptr(Draft) draft = NULL;
-    TRY(draft_new(width, NULL, &draft, err));
-    Arena *arena = &draft->arena;
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_new(width, NULL, &builder, err));
+    Arena *arena = &builder->arena;
     const Dictionary *spellings;
     Names names, words;
-    const Missing *missing;
+    const MissingWords *missing;
     Notation *notations;
     TRY(names_load(bundle, "schema.names", arena, &spellings, &names, err));
     TRY(bundle_require(names.count == width, "schema.names", err));
@@ -113,7 +113,7 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
     for (size_t c = 0; c < width; c++) {
         notations[c] = (Notation){.decimal = values[DECIMAL][c],
                                   .order = values[ORDER][c],
-                                  .truth = values[TRUTH][c],
+                                  .boolean_case = values[BOOLEAN_CASE][c],
                                   .grouped = values[GROUPING][c],
                                   .percent = values[PERCENTAGE][c],
                                   .currency = values[CURRENCY][c],
@@ -122,12 +122,12 @@ bool heads_load(const Bundle *bundle, Draft **out, Error *err)
                                   .numeric = values[NUMERIC][c],
                                   .local_time = values[LOCAL_TIME][c],
                                   .missing = missing};
-        draft->columns[c] = (Column){.name = names.items[c],
-                                     .type = values[TYPE][c],
-                                     .blank_header = values[BLANK_HEADER][c],
-                                     .notation = &notations[c]};
+        builder->columns[c] = (Column){.name = names.items[c],
+                                       .type = values[TYPE][c],
+                                       .blank_header = values[BLANK_HEADER][c],
+                                       .notation = &notations[c]};
     }
-    *out = g_steal_pointer(&draft);
+    *out = g_steal_pointer(&builder);
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool column_save(const Column *column, size_t rows, Sink sink, Error *err
 bool table_save(const Table *table, Sink sink, Error *err)
 {
     g_autoptr(Bundle) bundle = bundle_new();
-    TRY(heads_store(table, bundle, err));
+    TRY(headings_store(table, bundle, err));
     TRY(bundle_put_size(bundle, "rows", table->rows, err));
     TRY(bundle_save(bundle, sink, err));
     for (size_t c = 0; c < table->width; c++)
@@ -163,44 +163,44 @@ static bool offsets_load(Column *column, size_t rows, const Bundle *bundle, Erro
     const uint32_t *stored;
     TRY(BUNDLE_GET(bundle, "offsets", stored, rows, err));
     column->offsets = (const int32_t *)stored;
-    bool sound = column->type == COLUMN_DATE && column->notation->local_time;
+    bool valid = column->type == COLUMN_DATE && column->notation->local_time;
     for (size_t r = 0; r < rows; r++) {
         int32_t offset = column->offsets[r];
-        sound &= offset > -SECONDS_A_DAY && offset < SECONDS_A_DAY && offset % 60 == 0 &&
+        valid &= offset > -SECONDS_PER_DAY && offset < SECONDS_PER_DAY && offset % 60 == 0 &&
                  (isnan(column->numbers[r]) || date_in_range(column_local_time(column, r)));
     }
-    return bundle_require(sound, "offsets", err);
+    return bundle_require(valid, "offsets", err);
 }
 
 static bool numbers_load(Column *column, size_t rows, const Bundle *bundle, Error *err)
 {
     TRY(BUNDLE_GET(bundle, "numbers", column->numbers, rows, err));
-    bool sound = true;
+    bool valid = true;
     for (size_t r = 0; r < rows; r++) {
         double value = column->numbers[r];
-        sound &= column->type == COLUMN_DATE ? isnan(value) || date_in_range(value) : !isinf(value);
+        valid &= column->type == COLUMN_DATE ? isnan(value) || date_in_range(value) : !isinf(value);
     }
-    TRY(bundle_require(sound, "numbers", err));
+    TRY(bundle_require(valid, "numbers", err));
     return bundle_count(bundle, "offsets") == 0 || offsets_load(column, rows, bundle, err);
 }
 
 static bool codes_load(Column *column, size_t rows, const Bundle *bundle, Arena *arena, Error *err)
 {
-    bool baskets = column->type == COLUMN_BASKET, sound = true;
+    bool baskets = column->type == COLUMN_BASKET, valid = true;
     if (baskets) {
         TRY(BUNDLE_GET(bundle, "starts", column->starts, rows + 1, err));
         for (size_t r = 0; r < rows; r++)
-            sound &= column->starts[r] <= column->starts[r + 1];
-        TRY(bundle_require(sound && column->starts[0] == 0, "starts", err));
+            valid &= column->starts[r] <= column->starts[r + 1];
+        TRY(bundle_require(valid && column->starts[0] == 0, "starts", err));
     }
     size_t count = column_code_count(column, rows);
     Dictionary *levels = dictionary_new(arena, err);
     TRY(levels && dictionary_load(levels, bundle, "levels", err));
     TRY(BUNDLE_GET(bundle, "codes", column->codes, count, err));
     for (size_t i = 0; i < count; i++)
-        sound &= column->codes[i] < levels->count || (column->codes[i] == NO_CODE && !baskets);
+        valid &= column->codes[i] < levels->count || (column->codes[i] == NO_CODE && !baskets);
     column->levels = levels;
-    return bundle_require(sound, "codes", err);
+    return bundle_require(valid, "codes", err);
 }
 
 static void release(void *bundle)
@@ -210,20 +210,21 @@ static void release(void *bundle)
 
 bool table_load(Source source, Table **out, Error *err)
 {
-    g_autoptr(Bundle) heads = NULL;
-    g_autoptr(Draft) draft = NULL;
+    g_autoptr(Bundle) headings = NULL;
+    g_autoptr(TableBuilder) builder = NULL;
     size_t rows;
-    TRY(bundle_load(source, &heads, err));
-    TRY(heads_load(heads, &draft, err));
-    TRY(bundle_size(heads, "rows", TABLE_MAX_ROWS, &rows, err));
-    draft->table.rows = rows;
-    for (Column *column = draft->columns; column < draft->columns + draft->table.width; column++) {
+    TRY(bundle_load(source, &headings, err));
+    TRY(headings_load(headings, &builder, err));
+    TRY(bundle_size(headings, "rows", TABLE_MAX_ROWS, &rows, err));
+    builder->table.rows = rows;
+    for (Column *column = builder->columns; column < builder->columns + builder->table.width;
+         column++) {
         Bundle *cells;
         TRY(bundle_load(source, &cells, err));
-        arena_adopt(&draft->arena, cells, release);
+        arena_adopt(&builder->arena, cells, release);
         TRY(holds_numbers(column->type) ? numbers_load(column, rows, cells, err)
-                                        : codes_load(column, rows, cells, &draft->arena, err));
+                                        : codes_load(column, rows, cells, &builder->arena, err));
     }
-    *out = draft_finish(&draft);
+    *out = builder_finish(&builder);
     return true;
 }

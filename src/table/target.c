@@ -3,47 +3,48 @@
  */
 #include "fitd/table/target.h"
 
-#include "draft.h"
+#include "builder.h"
 #include "table/read/remedies.h"
 
-/* What the classes are like, gap markers aside. */
+/* What the classes look like, not counting markers such as NA. */
 typedef struct {
     size_t count, yes_or_no, numbers, regions;
-    size_t short_codes[TRUTHS]; /* of two letters, by their case */
-} ClassCensus;
+    size_t short_codes[LETTER_CASES]; /* two-letter codes, counted by letter case */
+} LabelKinds;
 
-/* The letter case of a code such as NA, Na or na; TRUTH_AS_TYPED for any other text. */
-static TruthCase short_code_case(Text text)
+/* The letter case of a code such as NA, Na or na; CASE_AS_TYPED for any other text. */
+static LetterCase short_code_case(Text text)
 {
     if (text.length != 2 || !g_ascii_isalpha(text.bytes[0]) || !g_ascii_isalpha(text.bytes[1]))
-        return TRUTH_AS_TYPED;
+        return CASE_AS_TYPED;
     return word_case(text);
 }
 
-static void count_class(ClassCensus *classes, Text name)
+static void count_class(LabelKinds *classes, Text name)
 {
     static const char *const answers[] = {"ok", "ng", "ko", "si", "ja"};
     static const char *const regions[] = {"EU", "EMEA", "APAC", "LATAM"};
-    if (gap_marker(name))
+    if (missing_marker(name))
         return;
     classes->count++;
     classes->yes_or_no +=
-        truth_read(name, &(bool){0}) || is_among(name, answers, G_N_ELEMENTS(answers));
+        boolean_read(name, &(bool){0}) || is_among(name, answers, G_N_ELEMENTS(answers));
     classes->numbers += number_parse(name.bytes, name.length, &(double){0});
     classes->regions += is_among(name, regions, G_N_ELEMENTS(regions));
     classes->short_codes[short_code_case(name)]++;
 }
 
-/* None is a degree of something, and NA is Namibia, North America or sodium. A marker beside a
- * single class must be the other one. */
-static bool is_class(Text marker, const ClassCensus *others, bool declared)
+/* Whether a marker is a real class. "None" may be a degree, as beside Mild and Severe, and NA may
+ * be Namibia, North America or sodium. Beside only one other class, a marker must be the second
+ * class. */
+static bool is_class(Text marker, const LabelKinds *others, bool declared)
 {
     if (others->count < 2 || (declared && others->numbers < others->count))
         return true;
     if (others->yes_or_no == others->count)
         return false;
-    TruthCase spelt = short_code_case(marker);
-    if (spelt == TRUTH_AS_TYPED)
+    LetterCase spelt = short_code_case(marker);
+    if (spelt == CASE_AS_TYPED)
         return text_equal(marker, text_of("None"));
     return others->regions > 0 || 2 * others->short_codes[spelt] > others->count;
 }
@@ -62,7 +63,7 @@ static bool drop_markers(Column *column, size_t rows, Names trained, Arena *aren
                          Warnings *warnings, Error *err)
 {
     const Dictionary *levels = column->levels;
-    ClassCensus others = {0};
+    LabelKinds others = {0};
     for (size_t c = 0; c < trained.count; c++)
         count_class(&others, text_of(trained.items[c]));
     for (uint32_t code = 0; trained.count == 0 && code < levels->count; code++)
@@ -74,7 +75,7 @@ static bool drop_markers(Column *column, size_t rows, Names trained, Arena *aren
     for (uint32_t code = 0; code < levels->count; code++) {
         Text level = dictionary_text(levels, code);
         recoded[code] = NO_CODE;
-        if (!gap_marker(level) || is_among(level, trained.items, trained.count) ||
+        if (!missing_marker(level) || is_among(level, trained.items, trained.count) ||
             is_class(level, &others, column_type_is_declared(column)))
             TRY(dictionary_add(kept, level, &recoded[code], err));
         else if (trained.count == 0 && !column_type_is_declared(column))
@@ -93,13 +94,13 @@ static bool drop_markers(Column *column, size_t rows, Names trained, Arena *aren
 bool table_with_target(const Table *table, size_t target, Names classes, Table **out,
                        Warnings *warnings, Error *err)
 {
-    g_autoptr(Draft) draft = NULL;
-    TRY(draft_copy(table, &draft, err));
-    Column *column = &draft->columns[target];
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_copy(table, &builder, err));
+    Column *column = &builder->columns[target];
     if (column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT)
-        TRY(drop_markers(column, table->rows, classes, &draft->arena, warnings, err));
+        TRY(drop_markers(column, table->rows, classes, &builder->arena, warnings, err));
     else if (!column_type_is_declared(column))
-        TRY(column_restore_numbers(column, table->rows, &draft->arena, err));
-    *out = draft_finish(&draft);
+        TRY(column_restore_numbers(column, table->rows, &builder->arena, err));
+    *out = builder_finish(&builder);
     return true;
 }

@@ -1,15 +1,7 @@
 #include "fitd/table/write.h"
 
-#include "draft.h"
+#include "column.h"
 #include "fitd/base/csv.h"
-
-void write_date(Writer *out, const char *key, double seconds)
-{
-    if (isfinite(seconds))
-        write_text(out, key, spell_value(COLUMN_DATE, seconds, &(ValueText){0}));
-    else
-        write_null(out, key);
-}
 
 static void write_cell(Writer *out, const Column *column, size_t row)
 {

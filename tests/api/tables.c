@@ -16,14 +16,14 @@ typedef struct {
     bool gzip;
     const char *http_header;
     const char *refusal, *options; /* what it gets without options, and those that settle it */
-} Form;
+} FileFormat;
 
 #define SEMICOLONS .header = "city;day;area;price\n", .row = "{c};{d};{a};{p}\n"
 
-static const Form clean;
-static const Form european = {SEMICOLONS, .point = ",", .thousands = ".", .date = "%d/%m/%Y"};
+static const FileFormat clean;
+static const FileFormat european = {SEMICOLONS, .point = ",", .thousands = ".", .date = "%d/%m/%Y"};
 
-static const Form forms[] = {
+static const FileFormat forms[] = {
     {SEMICOLONS},
     {SEMICOLONS, .above = "\uFEFFsep=;\r\n", .point = ",", .date = "%d.%m.%Y"},
     {SEMICOLONS, .point = ",", .thousands = "\u202F", .minus = "\u2212", .date = "%d/%m/%Y"},
@@ -57,7 +57,7 @@ static const char *either(const char *given, const char *usual)
     return given ? given : usual;
 }
 
-static const char *spell_number(const Form *form, int thousandths)
+static const char *spell_number(const FileFormat *form, int thousandths)
 {
     int whole = abs(thousandths) / 1000;
     const char *digits = whole >= 1000 ? test_format("%d%s%03d", whole / 1000,
@@ -67,7 +67,7 @@ static const char *spell_number(const Form *form, int thousandths)
                        either(form->point, "."), abs(thousandths) % 1000);
 }
 
-static void append_row(GString *text, const Form *form, int r)
+static void append_row(GString *text, const FileFormat *form, int r)
 {
     const char *cities[] = {either(form->zurich, "Zürich"), "Oslo", "New York"};
     g_autoptr(GDateTime) day = g_date_time_new_utc(2024, 1 + r * 5 % 12, 2 + r * 7 % 27, 0, 0, 0);
@@ -81,7 +81,7 @@ static void append_row(GString *text, const Form *form, int r)
     g_string_append(text, row->str);
 }
 
-static Text saved(const Form *form)
+static Text saved(const FileFormat *form)
 {
     g_autoptr(GString) text = g_string_new(form->above);
     g_string_append(text, either(form->header, "city,day,area,price\n"));
@@ -97,7 +97,7 @@ static Text saved(const Form *form)
 
 /* `path` ends in ? or &. */
 static const cJSON *send_form(Daemon *daemon, const char *method, const char *path,
-                              const Form *form, int status)
+                              const FileFormat *form, int status)
 {
     Text body = saved(form);
     Request request = {method, path, body.bytes, body.length, .headers = {form->http_header}};
@@ -110,20 +110,20 @@ static const cJSON *send_form(Daemon *daemon, const char *method, const char *pa
     return expect_status(api_request(daemon, &request), status);
 }
 
-static const char *uploaded_rows(Daemon *daemon, const char *name, const Form *form)
+static const char *uploaded_rows(Daemon *daemon, const char *name, const FileFormat *form)
 {
     send_form(daemon, "PUT", test_format("/v1/datasets/%s?", name), form, 201);
     return printed_at(api_get(daemon, test_format("/v1/datasets/%s/rows", name), 200), "rows");
 }
 
-static void train(Daemon *daemon, const char *model, const Form *form)
+static void train(Daemon *daemon, const char *model, const FileFormat *form)
 {
     const char *request =
         "algorithm=linear_regression&alpha=1&target=price&validation=none&wait=30";
     send_form(daemon, "POST", test_format("/v1/models/%s/train?%s&", model, request), form, 201);
 }
 
-static const char *predictions(Daemon *daemon, const char *model, const Form *form)
+static const char *predictions(Daemon *daemon, const char *model, const FileFormat *form)
 {
     const char *path = test_format("/v1/models/%s/predict?", model);
     const cJSON *reply = send_form(daemon, "POST", path, form, 200);
@@ -140,7 +140,7 @@ static const char *predictions(Daemon *daemon, const char *model, const Form *fo
 TEST_EACH(every_form_gives_the_same_rows_model_and_predictions, G_N_ELEMENTS(forms))
 {
     Daemon *daemon = daemon_start(NULL);
-    const Form *form = &forms[_i];
+    const FileFormat *form = &forms[_i];
     ck_assert_str_eq(uploaded_rows(daemon, "saved", form), uploaded_rows(daemon, "clean", &clean));
     train(daemon, "clean", &clean);
     train(daemon, "saved", form);

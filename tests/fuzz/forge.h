@@ -4,8 +4,8 @@
 
 #include "fuzz.h"
 
-/* Puts right every checksum that can be found. */
+/* Repairs every checksum that can be found. */
 void forge_checksums(uint8_t *bytes, size_t count);
 
-/* Mutates the items of one array, and puts right its count. */
+/* Mutates the items of one array, and updates its count. */
 size_t forge_array(uint8_t *bytes, size_t count, size_t room, unsigned choice, Mutator mutator);

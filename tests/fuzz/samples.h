@@ -1,4 +1,4 @@
-/* Sound tables, for the targets whose input is something else. */
+/* Valid tables, for the targets whose input is something else. */
 #pragma once
 
 #include "fitd/table/table.h"

@@ -1,3 +1,4 @@
+/* The checks on a table that several fuzz targets share. */
 #pragma once
 
 #include "fitd/table/table.h"

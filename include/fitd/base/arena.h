@@ -17,7 +17,8 @@ typedef struct {
     size_t spare_bytes;
 } Arena;
 
-/* Zeroed, on a cache line, and never NULL on success, even for a count of 0. */
+/* The memory is zeroed and aligned to a cache line. Success is never NULL, even for a count of
+ * 0. */
 void *arena_alloc(Arena *arena, size_t count, size_t size, Error *err);
 #define ARENA_NEW(arena, pointer, count, err)                                                      \
     (((pointer) = arena_alloc(arena, count, sizeof *(pointer), err)) != NULL)
@@ -32,14 +33,14 @@ static inline void *arena_gather(Arena *arena, const void *items, size_t size,
     return copy;
 }
 
-/* Terminated copies; NULL on failure. */
+/* Each returns a terminated string in the arena, or NULL on failure. */
 char *arena_text(Arena *arena, Text text, Error *err);
 char *arena_printf(Arena *arena, Error *err, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Has the arena call destroy(object) when it is cleared, newest first. */
 void arena_adopt(Arena *arena, void *object, GDestroyNotify destroy);
 
-/* The memory that it has drawn from the budget, adopted objects aside. */
+/* The bytes that the arena has charged to the budget, not counting adopted objects. */
 size_t arena_bytes(const Arena *arena);
 
 void arena_clear(Arena *arena);

@@ -1,5 +1,5 @@
-/* The process's memory budget. Whatever grows with the data is drawn from it, by way of an Arena
- * or a Buffer, so that a shortage fails one request or job and not the daemon. */
+/* The process's memory budget. Whatever grows with the data is charged to it, through an Arena or a
+ * Buffer, so that a shortage fails one request or job and not the daemon. */
 #pragma once
 
 #include "fitd/base/error.h"
@@ -14,24 +14,26 @@ size_t budget_limit(void);
 size_t budget_share(void);
 size_t budget_used(void);
 
-/* Opens or closes the reserve to the calling thread. */
+/* Sets whether the calling thread may use the reserve. */
 void budget_allow_reserve(bool allowed);
 
-/* Names a cache to shrink before a draw is refused. `reclaim` returns false when it has nothing
- * left to free. It runs on any thread that draws, so never draw while holding a lock it takes. */
+/* Registers a cache to shrink before an allocation is refused. `reclaim` returns false when it has
+ * nothing left to free. It runs on whichever thread is allocating, so never allocate from the
+ * budget while holding a lock that it takes. */
 void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache);
 
-/* What one request or job has drawn, which tells a passing shortage from a lasting one. */
+/* The memory that one request or job holds. It shows whether the work would fit if it ran alone. */
 typedef struct {
     atomic_ptrdiff_t held, peak;
-    atomic_bool crowded_out; /* its latest refusal was only for what other work held */
+    atomic_bool crowded_out; /* its latest refusal would not have happened without other work */
 } Account;
 
-/* Charges the calling thread's draws to the account, which may be NULL. Returns the one before. */
+/* Charges the calling thread's allocations to the account, which may be NULL. Returns the previous
+ * account. */
 Account *budget_charge_to(Account *account);
 Account *budget_account(void);
 
-/* Makes a refusal of memory ERR_UNAVAILABLE if the account's work may fit once other work ends. */
+/* Turns ERR_MEMORY into ERR_UNAVAILABLE if the account's work may fit once other work ends. */
 void budget_explain(const Account *account, Error *err);
 
 bool budget_take(size_t bytes, Error *err);

@@ -1,4 +1,4 @@
-/* Budgeted bytes that grow at the end. {0} is an empty buffer. */
+/* A growable array of bytes, charged to the budget. {0} is an empty buffer. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -34,7 +34,7 @@ static inline Text buffer_text(const Buffer *buffer)
     return (Text){buffer->bytes ? buffer->bytes : "", buffer->length};
 }
 
-/* Moves the bytes, less any spare capacity, into the arena's keeping and empties the buffer. */
+/* Hands the bytes over to the arena, without their spare capacity, and empties the buffer. */
 void *buffer_give_to(Buffer *buffer, Arena *arena);
 
 void buffer_clear(Buffer *buffer);

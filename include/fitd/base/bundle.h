@@ -4,7 +4,7 @@
 
 #include "fitd/base/arena.h"
 
-/* The values are stored. */
+/* These values are written to disk, so they must not change. */
 typedef enum { ARRAY_BYTES = 1, ARRAY_U32 = 2, ARRAY_U64 = 3, ARRAY_F64 = 4 } ArrayType;
 
 typedef struct Bundle Bundle;
@@ -18,10 +18,10 @@ typedef struct {
     /* Fills all `count` bytes or fails. */
     bool (*read)(void *context, void *bytes, size_t count, Error *err);
     void *context;
-    size_t length; /* 0 if unknown; else no memory is drawn for an array that claims to be longer */
+    size_t length; /* 0 if unknown. An array that claims to be longer is refused unallocated */
 } Source;
 
-/* Reading moves the start of `rest` on. */
+/* A source that reads from memory, and advances `rest` as it does. */
 Source source_from(Text *rest);
 
 Bundle *bundle_new(void);
@@ -68,10 +68,10 @@ bool bundle_number(const Bundle *bundle, const char *name, double *out, Error *e
 bool bundle_size(const Bundle *bundle, const char *name, size_t max, size_t *out, Error *err);
 bool bundle_text(const Bundle *bundle, const char *name, const char **out, Error *err);
 
-/* For checks on what was loaded: ERR_DAMAGED, naming the array, unless `sound`. */
-static inline bool bundle_require(bool sound, const char *name, Error *err)
+/* For checks on what was loaded: ERR_DAMAGED, naming the array, unless `valid`. */
+static inline bool bundle_require(bool valid, const char *name, Error *err)
 {
-    return sound || fail(err, ERR_DAMAGED, NULL, "the stored array \"%s\" is damaged", name);
+    return valid || fail(err, ERR_DAMAGED, NULL, "the stored array \"%s\" is damaged", name);
 }
 
 bool bundle_all_finite(const Bundle *bundle);
@@ -83,5 +83,5 @@ size_t bundle_bytes(const Bundle *bundle);
 bool bundle_save(const Bundle *bundle, Sink sink, Error *err);
 bool bundle_load(Source source, Bundle **out, Error *err);
 
-/* Reads past a bundle and tests its checksums, drawing no memory. */
+/* Reads past a bundle and tests its checksums, without allocating. */
 bool bundle_verify(Source source, Error *err);

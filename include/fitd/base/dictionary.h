@@ -1,5 +1,6 @@
-/* Numbers distinct strings 0, 1, 2... in order of arrival. Budgeted; {0} is empty.
- * Any number of threads may read one that is no longer added to. */
+/* Gives distinct strings the codes 0, 1, 2... in order of arrival. Its memory is charged to the
+ * budget, and {0} is an empty dictionary. Any number of threads may read one that no longer
+ * grows. */
 #pragma once
 
 #include "fitd/base/buffer.h"
@@ -20,7 +21,7 @@ bool dictionary_add(Dictionary *dictionary, Text text, uint32_t *code, Error *er
 /* NO_CODE if absent. */
 uint32_t dictionary_find(const Dictionary *dictionary, Text text);
 
-/* The same for many at once, which is faster where the dictionary outgrows the cache. */
+/* Looks up many strings at once, which is faster when the dictionary outgrows the cache. */
 void dictionary_find_all(const Dictionary *dictionary, const Text *texts, size_t count,
                          uint32_t *codes);
 
@@ -31,7 +32,8 @@ Text dictionary_text(const Dictionary *dictionary, uint32_t code);
 void dictionary_store(const Dictionary *dictionary, Bundle *bundle, const char *name);
 bool dictionary_load(Dictionary *empty, const Bundle *bundle, const char *name, Error *err);
 
-/* The same stored form, for distinct names in a given order. What loads belongs to the arena. */
+/* Stores distinct names, in order, in the same form as a dictionary. Loaded names belong to the
+ * arena. */
 bool names_store(Names names, Bundle *bundle, const char *name, Error *err);
 bool names_load(const Bundle *bundle, const char *name, Arena *arena, const Dictionary **dictionary,
                 Names *names, Error *err);

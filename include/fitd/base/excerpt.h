@@ -4,7 +4,7 @@
 
 #include "fitd/base/writer.h"
 
-/* Writes the object's members, the same each time. */
+/* A callback that writes the object's members. It must write the same ones each time. */
 typedef struct {
     bool (*write)(const void *context, Writer *out, Error *err);
     const void *context;

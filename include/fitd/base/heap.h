@@ -1,7 +1,7 @@
 /* The system allocator behind arenas and buffers, with each block charged to the budget.
  *
  * Freed memory is kept for a while, since faulting in new pages slows a fit. It goes back to the
- * system when a draw needs its place within the limit, and when work has ended. */
+ * system when keeping it would exceed the limit, and when work has ended. */
 #pragma once
 
 #include "fitd/base/error.h"
@@ -16,7 +16,7 @@ void *heap_grow(void *block, size_t old_bytes, size_t bytes, Error *err);
 void *heap_shrink(void *block, size_t old_bytes, size_t bytes);
 void heap_free(void *block, size_t bytes);
 
-/* For small blocks that come straight from malloc, such as a library's. */
+/* These account for small blocks that come straight from malloc, such as a library's. */
 bool heap_charge(size_t bytes, Error *err);
 void heap_refund(size_t bytes);
 

@@ -50,8 +50,9 @@ bool json_value(JsonScanner *scanner, JsonValue *out, Error *err);
 bool json_next_item(JsonScanner *scanner, bool *more, Error *err);
 bool json_next_member(JsonScanner *scanner, bool *more, Text *key, Error *err);
 
-/* A short cut through an array: reads its next items into columns[0][row], columns[1][row]... up to
- * a NULL column or anything but a number, and returns how many. What it stops at is left unread. */
+/* A fast path for arrays of numbers. Reads the next items into columns[0][row], columns[1][row] and
+ * so on, and returns how many. Stops at a NULL column or an item that is not a number, and leaves
+ * that item unread. */
 size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t row);
 
 /* Passes over the rest of a value that json_value has just begun. */

@@ -4,13 +4,13 @@
 #include <glib.h>
 #include <pthread.h>
 
-typedef pthread_mutex_t Locked;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Locked, pthread_mutex_unlock)
+typedef pthread_mutex_t LockedMutex;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockedMutex, pthread_mutex_unlock)
 
-static inline Locked *lock_scope(pthread_mutex_t *mutex)
+static inline LockedMutex *lock_scope(pthread_mutex_t *mutex)
 {
     pthread_mutex_lock(mutex);
     return mutex;
 }
 
-#define LOCK_SCOPE(mutex) g_autoptr(Locked) scope_lock G_GNUC_UNUSED = lock_scope(mutex)
+#define LOCK_SCOPE(mutex) g_autoptr(LockedMutex) scope_lock G_GNUC_UNUSED = lock_scope(mutex)

@@ -23,7 +23,7 @@ typedef struct cJSON ParamTree;
 typedef struct {
     int word;      /* its index, or PARAM_UNSET */
     double number; /* NAN for a word or null */
-    bool whole;    /* typed with no point or exponent: a count and not a share */
+    bool whole;    /* typed with no point or exponent, so a count and not a fraction */
 } NumberOrWord;
 
 typedef enum {
@@ -83,21 +83,21 @@ const Param *params_find(const ParamTable *table, const char *name);
 bool params_bind(const ParamTable *table, const ParamTree *given, Arena *arena, void *values,
                  Error *err);
 
-/* Deals the members of `given` to the first table that has each name, for a query that mixes
- * several tables. parts[i] receives an object, owned by the arena, to bind to tables[i]. */
+/* Gives each member of `given` to the first table that has its name, for a query that mixes several
+ * tables. parts[i] receives an object, owned by the arena, to bind to tables[i]. */
 bool params_split(const ParamTable *const *tables, size_t count, const ParamTree *given,
                   Arena *arena, ParamTree **parts, Error *err);
 
-/* The values as an object that binds to the same values again. */
+/* Writes the values as an object that binds to the same values again. */
 void params_write(const ParamTable *table, const void *values, Writer *out, const char *key);
 
-/* The table as a list of {name, type, default, help, ...}. */
+/* Writes the table as a list of {name, type, default, help, ...}. */
 void params_describe(const ParamTable *table, Writer *out, const char *key);
 
 /* A query has no null, and spells a tree as a string. */
 typedef enum { PARAM_IN_BODY, PARAM_IN_QUERY } ParamPlace;
 
-/* What the row accepts, as members of an open JSON Schema. */
+/* Writes what the row accepts, as members of an open JSON Schema. */
 void param_write_schema(const Param *param, ParamPlace place, Writer *out);
 
 /* NULL unless the tree is a single word. */
@@ -111,13 +111,13 @@ bool tree_has(const ParamTree *tree, const char *key);
 /* The entries of a list or object; 0 for anything else. */
 size_t tree_count(const ParamTree *tree);
 
-/* Finds one branch for each name, in a list with just as many entries, or in an object, where an
- * absent name gives NULL and an unknown key is an error. `field` is named in errors. */
+/* Finds one child for each name. A list must have one entry for each name. In an object, an absent
+ * name gives NULL and an unknown key is an error. Errors blame the parameter `field`. */
 bool tree_branches(const ParamTree *tree, Names names, const char *field, const ParamTree **out,
                    Error *err);
 
-/* The same for numbers. Values whose names are absent, or all if the tree is NULL, stay as they
- * are. A bare number does for a single name. */
+/* Finds one number for each name, in the same way. A value stays as it is if its name is absent or
+ * the tree is NULL. With a single name, the tree may be a bare number. */
 bool tree_numbers(const ParamTree *tree, Names names, const char *field, double *values,
                   Error *err);
 

@@ -1,4 +1,5 @@
-/* How long work reports its advance and notices cancellation. Safe from any thread. */
+/* Lets long-running work report its progress and notice cancellation. It is safe from any
+ * thread. */
 #pragma once
 
 #include "fitd/base/error.h"
@@ -12,13 +13,13 @@ typedef struct {
     _Atomic(const char *) stage; /* a string literal */
 } Monitor;
 
-/* The stretch of the whole that one piece of work covers. {0} reports to nobody. */
+/* The range of the overall progress that one piece of work covers. {0} reports to nobody. */
 typedef struct {
     Monitor *monitor;
     double from, to;
 } Progress;
 
-/* The part between two fractions of this stretch. */
+/* The part of the range between two fractions of it. */
 Progress progress_part(Progress progress, double from, double to);
 
 void progress_stage(Progress progress, const char *stage);

@@ -35,13 +35,13 @@ static inline Remedy remedy_if(bool applies, Remedy remedy)
     return applies ? remedy : (Remedy){0};
 }
 
-/* Each adds to the remedies that there are, so the likeliest goes first. One that an Error has no
- * room for is left out. `warning` may be NULL. */
+/* Each appends to the existing remedies, so add the likeliest first. A remedy that does not fit in
+ * REMEDIES_SIZE is left out. `warning` may be NULL. */
 void error_add_remedies(Error *err, const Remedy *remedies, size_t count);
 void warning_add_remedies(Warning *warning, const Remedy *remedies, size_t count);
 
 #define REMEDY_LIST(...) (Remedy[]){__VA_ARGS__}, sizeof((Remedy[]){__VA_ARGS__}) / sizeof(Remedy)
 
-/* False, like `fail`. */
+/* `offer` adds remedies to an error and is false, like `fail`. `suggest` adds them to a warning. */
 #define offer(err, ...) (error_add_remedies(err, REMEDY_LIST(__VA_ARGS__)), false)
 #define suggest(warning, ...) warning_add_remedies(warning, REMEDY_LIST(__VA_ARGS__))

@@ -40,7 +40,7 @@ Text text_without_bom(Text text);
 /* NFC composes accents. NFKC also turns forms such as full-width letters into ordinary ones. */
 typedef enum { TEXT_NFC, TEXT_NFKC } TextForm;
 
-/* In linear time. The text must be valid UTF-8. Free the result with g_free. */
+/* Normalises valid UTF-8, in linear time. Free the result with g_free. */
 char *text_normalize(Text text, TextForm form);
 
 /* A key that is the same whatever the letter case, outer spaces or accent composition.
@@ -49,11 +49,12 @@ char *text_fold(Text text);
 
 size_t names_find(Names names, const char *name);
 
-/* The name that a list, cut at its commas, would turn into `part`; NULL if there is none. */
+/* Finds a name that starts with `part` and a comma, and so may have been split by mistake in a
+ * comma-separated list. Returns NULL if there is none. */
 const char *names_find_split(Names names, const char *part);
 
-/* What to say of a name that is none of these: `did you mean "x"?` if one is near it, or else
- * "use one of a, b, c". Free the result with g_free. */
+/* Advice for an unknown name: `did you mean "x"?` if one of the names is close to it, or else "use
+ * one of a, b, c". Free the result with g_free. */
 char *names_hint(Names names, const char *misspelt);
 
 /* "a, b, c", cut short if the list is long. Free the result with g_free. */

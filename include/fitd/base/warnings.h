@@ -15,12 +15,13 @@ typedef struct {
     size_t count;
 } Warnings;
 
-/* Does nothing with a NULL list. Repeats are dropped, and so is a flood under one code.
- * Returns the warning, valid until the next is added, or NULL if it was dropped. */
+/* Adds a warning, unless the list is NULL. Exact repeats are dropped, and so are all but the first
+ * few with one code. Returns the warning, valid until the next is added, or NULL if it was
+ * dropped. */
 Warning *warn(Warnings *warnings, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void warnings_extend(Warnings *warnings, const Warnings *more);
 
-/* The member "warnings": [{code, message, remedies}], the last only where there are any. */
+/* Writes the member "warnings": [{code, message, remedies}]. Empty remedies are left out. */
 void write_warnings(Writer *out, const Warnings *warnings);
 
 /* Adds the warnings of a JSON object that write_warnings wrote into. */

@@ -1,13 +1,13 @@
-/* Streams JSON into a buffer. Each call takes the member's key, or NULL inside an array.
- * A failure to grow sticks, so calls need no checks until writer_finish. {0} is ready to use. */
+/* Streams JSON into a buffer. Each call takes the member's key, or NULL inside an array. The writer
+ * remembers a failure to grow, so calls need no checks until writer_finish. {0} is ready to use. */
 #pragma once
 
 #include "fitd/base/buffer.h"
 
 typedef enum { FORM_SCALAR, FORM_ARRAY, FORM_OBJECT } ValueForm;
 
-/* Is told of each value, with roughly its bytes, and of each container's end, and says whether it
- * is to be written. See excerpt.h. */
+/* Decides what is written. `value` is called for each value, with its approximate size, and `end`
+ * for the end of each container. Each returns whether to write it. See excerpt.h. */
 typedef struct WriterFilter {
     bool (*value)(struct WriterFilter *filter, const char *key, ValueForm form, size_t bytes);
     bool (*end)(struct WriterFilter *filter);
@@ -20,7 +20,7 @@ typedef struct {
     bool needs_comma;
     bool failed;
     char delimiter;     /* of CSV; 0 for a comma */
-    bool decimal_comma; /* likewise */
+    bool decimal_comma; /* for CSV */
 } Writer;
 
 void write_object(Writer *out, const char *key);
@@ -49,7 +49,7 @@ void write_named_numbers(Writer *out, const char *key, Names names, const double
 void write_raw(Writer *out, const char *key, Text json);
 void write_raw_members(Writer *out, Text object);
 
-/* The members of the error form: error, code, and any field, line, column and remedies. */
+/* Writes the members of an error reply: error, code, and any field, line, column and remedies. */
 void write_error(Writer *out, const Error *error);
 
 /* ERR_MEMORY if anything was lost. On success the buffer is terminated. */

@@ -1,4 +1,4 @@
-/* The one way in which a table's dates, seconds since 1970 UTC, are written out. */
+/* Formats a table's dates, which are held as seconds since 1970 UTC. */
 #pragma once
 
 #include <stddef.h>
@@ -6,9 +6,9 @@
 
 enum { DATE_TEXT_SIZE = 40 };
 
-/* ISO 8601, as 2024-01-31T09:30:00.25Z, or at midnight 2024-01-31. The year must be from 1 to 9999.
- * Returns the length. */
+/* Writes ISO 8601, such as 2024-01-31T09:30:00.25Z, or 2024-01-31 for midnight. The year must be
+ * from 1 to 9999. Returns the length. */
 size_t date_format(double seconds, char text[DATE_TEXT_SIZE]);
 
-/* The same on a clock that is `offset` seconds ahead of UTC: 2024-01-31T04:30:00-05:00. */
+/* Like date_format, in a time zone `offset` seconds ahead of UTC: 2024-01-31T04:30:00-05:00. */
 size_t date_format_local(double seconds, int32_t offset, char text[DATE_TEXT_SIZE]);

@@ -3,14 +3,14 @@
 
 #include "fitd/table/table.h"
 
-/* Whether its numbers were written with no unit and no thousands separator, as codes are. */
+/* Whether the column's numbers had no unit and no thousands separator, as is true of codes. */
 bool column_has_bare_numbers(const Column *column);
 
-/* As table_select, but a column of numbers whose place in the table is set in `as_category` becomes
- * a category. Its levels are the numbers' shortest spellings. */
+/* Like table_select, but number column c of the table becomes a category if as_category[c] is set.
+ * Its levels are the numbers' shortest spellings. */
 bool table_select_categorized(const Table *table, const size_t *columns, size_t count,
                               const bool *as_category, Table **out, Error *err);
 
-/* The table, followed by columns of these names in which every cell is missing. The names must
- * outlive it. */
+/* Makes a table with extra columns of these names, in which every cell is missing. The names must
+ * outlive the new table. */
 bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err);

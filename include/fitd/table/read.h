@@ -14,11 +14,12 @@ typedef struct {
     Text body;
     const char *content_type;   /* the header as sent, or NULL */
     const ReadOptions *options; /* NULL for the defaults */
-    Text mapping; /* a mapped file, or empty. A body within it is let go of as it is read. */
+    Text mapping; /* the mapped file that holds the body, or empty; read pages are released */
 } Upload;
 
-/* Columns that a request does not use cannot spoil it: what would be an error in one of their
- * cells makes them categories instead. Names match as in table_find; unknown ones are ignored. */
+/* How a request uses the columns. An unused column cannot fail the request: if one of its cells
+ * would be an error, it becomes a category instead. Names match as in table_find, and unknown ones
+ * are ignored. */
 typedef struct {
     Names only;         /* if there are any, no other column is used */
     Names except;       /* not used */

@@ -4,7 +4,7 @@
 #include "fitd/base/dictionary.h"
 #include "fitd/base/warnings.h"
 
-/* The values are stored. */
+/* These values are written to disk, so they must not change. */
 typedef enum {
     COLUMN_NUMBER,
     COLUMN_CATEGORY,
@@ -37,11 +37,11 @@ typedef struct Column {
     const uint32_t *codes;
     const Dictionary *levels;
 
-    /* Only in a kept column, and may be NULL: whether each cell came as a number or a truth value,
-     * and not as a string. */
+    /* Whether each cell came as a JSON number or boolean, and not as a string. Only a column named
+     * in `keep` has these flags, and even there they may be NULL. */
     const bool *literals;
 
-    /* The stored numbers or dates that table_conform spelt out as these levels, or NULL. */
+    /* The number or date column that table_conform made these levels from, or NULL. */
     const struct Column *spelt_from;
 
     /* Basket r has the codes from starts[r] up to starts[r + 1], each once, in no set order. */
@@ -68,7 +68,7 @@ bool table_select(const Table *table, const size_t *columns, size_t count, Table
 /* A copy of some of the rows, in the given order. Codes and levels stay as they are. */
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err);
 
-/* A date as the clock showed it where it was written, counted as if that were UTC. */
+/* A date's local time, as seconds since 1970 on its own clock. */
 static inline double column_local_time(const Column *dates, size_t row)
 {
     return dates->numbers[row] + (dates->offsets ? dates->offsets[row] : 0);
@@ -84,18 +84,18 @@ bool column_is_boolean(const Column *column);
 /* Counts the distinct values that a column holds, missing cells aside, up to `cap`. */
 bool column_distinct(const Column *column, size_t rows, size_t cap, size_t *out, Error *err);
 
-/* About the memory that the cells occupy. */
+/* Estimates the memory that the cells occupy. */
 size_t table_bytes(const Table *table);
 
 bool table_save(const Table *table, Sink sink, Error *err);
 bool table_load(Source source, Table **out, Error *err);
 
-/* The members `rows` and `columns`: [{name, type, missing, distinct, ...}]. */
+/* Writes the members `rows` and `columns`: [{name, type, missing, distinct, ...}]. */
 bool table_write_profile(const Table *table, Writer *out, Error *err);
 
-/* The members `columns`, `rows` and `total`, for one page of the rows. */
+/* Writes the members `columns`, `rows` and `total`, for one page of the rows. */
 void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *out);
 
-/* The members `total` and `histograms`, for one page of the columns. */
+/* Writes the members `total` and `histograms`, for one page of the columns. */
 bool table_write_histograms(const Table *table, size_t offset, size_t limit, Writer *out,
                             Error *err);

@@ -1,4 +1,4 @@
-/* A column means more once it is known to hold a model's answers. */
+/* Reinterprets a column once it is known to be a model's target. */
 #pragma once
 
 #include "fitd/table/table.h"

@@ -39,17 +39,19 @@ typedef struct {
     size_t input_count; /* at least 1 */
     const RequestedOutput *outputs;
     size_t output_count;
-    bool binary; /* for an output that does not say */
+    bool binary; /* the default for outputs that do not choose between binary and JSON */
 } InferRequest;
 
-/* `json_length` is the value of that header, or NULL. Every shape is checked against its
- * data, which stays in the body. The rest of the request lives in the arena. */
+/* `json_length` is the value of JSON_LENGTH_HEADER, or NULL. Every shape is checked against its
+ * data. The data stays in the body, and the rest of the request is allocated in the arena. */
 bool infer_request_parse(Text body, const char *json_length, Arena *arena, InferRequest *out,
                          Error *err);
 
-/* What table_read_as does, for a request that was parsed from the upload's body: one tensor of
- * rows, or one for each column. A number in a category keeps its spelling if that is a
- * level in `known`, and otherwise gets its plainest. `known` has an entry, or NULL, for each of the
- * schema's columns. */
+/* Like table_read_as, for a request that was parsed from the upload's body. The request has one
+ * tensor of whole rows, or one tensor for each column.
+ *
+ * `known` holds the model's levels, or NULL, for each of the schema's columns. A number in a
+ * category keeps its spelling if that is a known level, and otherwise gets its shortest
+ * spelling. */
 bool table_read_tensors(const Upload *upload, const InferRequest *request, const Schema *schema,
                         const Dictionary *const *known, Table **out, Error *err);

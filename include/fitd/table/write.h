@@ -1,4 +1,4 @@
-/* Cells on their way back to the user. Dates are written in ISO 8601. */
+/* Writes a table's cells into a reply. Dates are written in ISO 8601. */
 #pragma once
 
 #include "fitd/table/table.h"
@@ -6,5 +6,5 @@
 /* Adds one row's cells to the open CSV row. Each item of a basket is a cell. */
 void table_write_csv_cells(const Table *table, size_t row, Writer *out);
 
-/* {name: [cell, ...], ...}, for a table of the columns that a request keeps. */
+/* Writes {name: [cell, ...], ...}, for a table of the columns that a request named in `keep`. */
 void table_write_kept(const Table *kept, Writer *out, const char *key);

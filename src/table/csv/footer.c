@@ -1,47 +1,47 @@
-/* A CSV does not say whether its last rows are totals or notes. Strong evidence that they are is an
- * error that an option settles; weak evidence is a warning. */
-#include "table/draft.h"
-#include "table/read/grid.h"
+/* A CSV does not say whether its last rows are totals or notes. Strong evidence that they are gives
+ * an error, which skip_footer resolves. Weak evidence gives a warning. */
+#include "csv_reader.h"
 #include "table/read/remedies.h"
 
 #include <math.h>
 
 enum { SEVERAL_ROWS = 5, SENTENCE_SPACES = 2, MAX_SUMMARIES = 6 };
 
-/* What marks the last row out from those above it. */
+/* The signs that the last row is not a row of data. */
 typedef struct {
-    size_t numbers, sums; /* its numbers, and those that add up their columns */
-    size_t towering;      /* sums too far above their terms to be chance */
+    size_t numbers, sums; /* its numbers, and how many of them equal their column's sum */
+    size_t large_sums;    /* sums so much larger than their terms that chance is unlikely */
     size_t filled;
-    size_t vacated; /* cells that are empty where no other row's are */
-    bool labelled;  /* by a word such as "Total" that no other row has */
-} LastRow;
+    size_t only_missing; /* empty cells in columns that have no other empty cell */
+    bool labelled;       /* it has a word such as "Total" that no other row has */
+} TotalSigns;
 
 static bool is_blank_row(const Table *table, size_t row)
 {
     for (size_t c = 0; c < table->width; c++)
-        TRY(cell_is_missing(&table->columns[c], row));
+        if (!cell_is_missing(&table->columns[c], row))
+            return false;
     return true;
 }
 
-/* The columns whose last cell is their only gap, blank rows aside. */
-static size_t count_vacated(const Table *table)
+/* Counts the columns whose only missing cell is the last, not counting blank rows. */
+static size_t count_only_missing(const Table *table)
 {
-    size_t last = table->rows - 1, blanks = 0, vacated = 0;
+    size_t last = table->rows - 1, blanks = 0, only_missing = 0;
     for (size_t r = 0; r < last; r++)
         blanks += is_blank_row(table, r);
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
-        size_t gaps = 0;
+        size_t missing = 0;
         if (!cell_is_missing(column, last))
             continue;
-        for (size_t r = 0; r < last && gaps <= blanks; r++)
-            gaps += cell_is_missing(column, r);
-        vacated += gaps == blanks;
+        for (size_t r = 0; r < last && missing <= blanks; r++)
+            missing += cell_is_missing(column, r);
+        only_missing += missing == blanks;
     }
-    return vacated;
+    return only_missing;
 }
 
-static void weigh_number(const double *numbers, size_t last, LastRow *row)
+static void compare_with_sum(const double *numbers, size_t last, TotalSigns *row)
 {
     double sum = 0, size = 0, largest = 0;
     size_t terms = 0;
@@ -57,7 +57,7 @@ static void weigh_number(const double *numbers, size_t last, LastRow *row)
     /* A spreadsheet adds the cells before it rounds them for display. */
     bool adds_up = terms >= 2 && fabs(sum - numbers[last]) <= 1e-3 * fabs(sum) + 1e-12 * size;
     row->sums += adds_up;
-    row->towering += adds_up && terms >= SEVERAL_ROWS && fabs(numbers[last]) > 2.5 * largest;
+    row->large_sums += adds_up && terms >= SEVERAL_ROWS && fabs(numbers[last]) > 2.5 * largest;
 }
 
 static bool is_first_of_its_level(const Column *column, size_t row)
@@ -69,42 +69,43 @@ static bool is_first_of_its_level(const Column *column, size_t row)
     return true;
 }
 
-static void weigh_level(const Column *column, size_t last, LastRow *row)
+static void check_label(const Column *column, size_t last, TotalSigns *row)
 {
     uint32_t code = column->codes[last];
     if (code != NO_CODE && is_total_label(dictionary_text(column->levels, code)))
         row->labelled |= is_first_of_its_level(column, last);
 }
 
-/* `suspect` has every number weighed, even in a row that nothing marks out. */
-static LastRow weigh_last_row(const Table *table, bool suspect)
+/* With `check_all`, every number is compared with its column's sum, even in an ordinary row. */
+static TotalSigns last_row_signs(const Table *table, bool check_all)
 {
     const Column *end = table->columns + table->width;
     size_t last = table->rows - 1;
-    LastRow row = {0};
+    TotalSigns row = {0};
     for (const Column *column = table->columns; column < end; column++) {
         row.filled += !cell_is_missing(column, last);
         if (!holds_numbers(column->type))
-            weigh_level(column, last, &row);
+            check_label(column, last, &row);
     }
     if (row.filled < table->width)
-        row.vacated = count_vacated(table);
-    /* With neither a label nor a gap, one number that is no sum shows it to be like any other. */
-    bool marked = suspect || row.labelled || row.filled < table->width;
+        row.only_missing = count_only_missing(table);
+    /* In a row with no label or empty cell, the first number that is not a large sum ends the
+     * search. */
+    bool marked = check_all || row.labelled || row.filled < table->width;
     for (const Column *column = table->columns; column < end; column++) {
-        if (holds_numbers(column->type) && (marked || row.towering == row.numbers))
-            weigh_number(column->numbers, last, &row);
+        if (holds_numbers(column->type) && (marked || row.large_sums == row.numbers))
+            compare_with_sum(column->numbers, last, &row);
     }
     return row;
 }
 
-static bool is_total(LastRow row, size_t rows)
+static bool is_total(TotalSigns row, size_t rows)
 {
-    if (row.labelled && (row.sums > 0 || row.vacated > 0))
+    if (row.labelled && (row.sums > 0 || row.only_missing > 0))
         return true;
-    if (row.vacated > 0 && row.sums > 0 && row.sums == row.filled && rows > SEVERAL_ROWS)
+    if (row.only_missing > 0 && row.sums > 0 && row.sums == row.filled && rows > SEVERAL_ROWS)
         return true;
-    return row.towering >= 2 && row.towering == row.numbers;
+    return row.large_sums >= 2 && row.large_sums == row.numbers;
 }
 
 static bool has_only_first_cell(const Table *table, size_t row)
@@ -122,15 +123,16 @@ static bool reads_as_note(Text text)
            count_byte(text, ' ') >= SENTENCE_SPACES;
 }
 
-/* Empty unless the cell holds a category. */
+/* The cell's text if it holds a category, and otherwise "". */
 static Text label_in(const Column *column, size_t row)
 {
     bool has_label = column->type == COLUMN_CATEGORY && column->codes[row] != NO_CODE;
     return has_label ? dictionary_text(column->levels, column->codes[row]) : text_of("");
 }
 
-/* Beside a single other column, a lone first cell is as likely to be a row with a gap. */
-static bool is_remark(const Table *table, size_t row)
+/* With only two columns, a lone first cell may be a row with a missing value, so it must also read
+ * like a note. */
+static bool is_note(const Table *table, size_t row)
 {
     Text text = label_in(table->columns, row);
     return text.length > 0 && has_only_first_cell(table, row) &&
@@ -138,34 +140,37 @@ static bool is_remark(const Table *table, size_t row)
 }
 
 /* Whether the row is labelled as a total, with only other summaries and remarks below it. */
-static bool opens_summaries(const Table *table, size_t row)
+static bool starts_summaries(const Table *table, size_t row)
 {
     const Column *labels = table->columns, *end = labels + table->width;
     while (labels < end && !is_total_label(label_in(labels, row)))
         labels++;
-    TRY(labels < end);
+    if (labels == end)
+        return false;
     for (size_t r = row + 1; r < table->rows; r++)
-        TRY(is_summary_label(label_in(labels, r)) || is_remark(table, r));
+        if (!is_summary_label(label_in(labels, r)) && !is_note(table, r))
+            return false;
     return true;
 }
 
-/* The rows from one of totals to the end, where an average or a count may follow it; else 0. */
+/* Counts the rows from a row of totals to the end, since an average or a count may follow the
+ * totals. Returns 0 if there are no totals. */
 static size_t count_summaries(const Table *table)
 {
-    if (is_total(weigh_last_row(table, false), table->rows))
+    if (is_total(last_row_signs(table, false), table->rows))
         return 1;
     for (size_t count = 2; count <= MAX_SUMMARIES && count + 1 < table->rows; count++) {
-        if (!opens_summaries(table, table->rows - count))
+        if (!starts_summaries(table, table->rows - count))
             continue;
         Table upper = {table->rows - count + 1, table->width, table->columns};
-        LastRow row = weigh_last_row(&upper, false);
+        TotalSigns row = last_row_signs(&upper, false);
         if (row.labelled && row.sums > 0)
             return count;
     }
     return 0;
 }
 
-/* Rows at the end that hold a remark in the first cell and nothing else, unlike all those above. */
+/* Counts the last rows that hold only a note in the first cell, if no row above has that shape. */
 static size_t count_notes(const Table *table)
 {
     const Column *first = table->columns;
@@ -183,34 +188,35 @@ static size_t count_notes(const Table *table)
     return remark ? table->rows - rows : 0;
 }
 
-static size_t last_line(const Grid *grid)
+static size_t last_line(const TableLayout *layout)
 {
-    return body_line(grid->body, grid->lines.bytes + grid->lines.length);
+    return body_line(layout->body, layout->lines.bytes + layout->lines.length);
 }
 
-/* The skip_footer that passes over this many more rows. */
-static size_t footer_with(const Grid *grid, size_t rows)
+/* The value of skip_footer that would skip `rows` more rows than the request does. */
+static size_t skip_footer_for(const TableLayout *layout, size_t rows)
 {
-    return (size_t)MAX(grid->body->options->skip_footer, 0) + rows;
+    return (size_t)MAX(layout->body->options->skip_footer, 0) + rows;
 }
 
-/* Not where it would bring back lines that the request passes over. */
-static Remedy keep_every_row(const Grid *grid)
+/* This is offered only if the request has no skip_footer, since it would undo that. */
+static Remedy keep_every_row(const TableLayout *layout)
 {
-    return remedy_if(grid->body->options->skip_footer == PARAM_UNSET,
+    return remedy_if(layout->body->options->skip_footer == PARAM_UNSET,
                      REMEDY("Keep every row", count_option("skip_footer", 0)));
 }
 
-static bool refuse_footer(const Grid *grid, size_t rows, const char *finding, Error *err)
+static bool refuse_footer(const TableLayout *layout, size_t rows, const char *finding, Error *err)
 {
-    size_t line = last_line(grid);
+    size_t line = last_line(layout);
     return fail_at(err, ERR_AMBIGUOUS, line, NULL,
                    "the table ends, by line %zu, in %s; add skip_footer=%zu to pass over that, or "
                    "skip_footer=0 to keep every row",
-                   line, finding, footer_with(grid, rows)) ||
+                   line, finding, skip_footer_for(layout, rows)) ||
            offer(err,
-                 REMEDY("Skip the footer", count_option("skip_footer", footer_with(grid, rows))),
-                 keep_every_row(grid));
+                 REMEDY("Skip the footer",
+                        count_option("skip_footer", skip_footer_for(layout, rows))),
+                 keep_every_row(layout));
 }
 
 /* Spreadsheets label a group's subtotal "East Total" or "Total East". */
@@ -240,49 +246,50 @@ static size_t first_mention_of_total(const Table *table)
     return first;
 }
 
-/* The first subtotal is the total of all the rows above it. */
-static void question_subtotals(const Grid *grid, const Table *table, Warnings *warnings)
+/* Only the first subtotal is tested, because it is the sum of all the rows above it. */
+static void warn_of_subtotals(const TableLayout *layout, const Table *table, Warnings *warnings)
 {
     size_t above = first_mention_of_total(table);
     if (above < 2 || above + 1 >= table->rows)
         return;
-    LastRow row = weigh_last_row(&(Table){above + 1, table->width, table->columns}, true);
+    TotalSigns row = last_row_signs(&(Table){above + 1, table->width, table->columns}, true);
     if (row.sums * 2 > row.numbers || (row.labelled && is_total(row, above + 1)))
         suggest(warn(warnings, "subtotals_kept",
                      "row %zu looks like a subtotal of the rows above it, and was kept; remove any "
                      "subtotals from the file, or a model will learn from them",
                      above + 1),
-                keep_every_row(grid));
+                keep_every_row(layout));
 }
 
-static bool is_open_to_question(const Grid *grid, const Table *table)
+static bool may_have_footer(const TableLayout *layout, const Table *table)
 {
-    return grid->body->options->skip_footer != 0 && table->rows > 2;
+    return layout->body->options->skip_footer != 0 && table->rows > 2;
 }
 
-bool csv_check_totals(const Grid *grid, const Table *table, Error *err)
+bool csv_check_totals(const TableLayout *layout, const Table *table, Error *err)
 {
-    size_t rows = is_open_to_question(grid, table) ? count_summaries(table) : 0;
-    return rows == 0 || refuse_footer(grid, rows, "the totals of the rows above", err);
+    size_t rows = may_have_footer(layout, table) ? count_summaries(table) : 0;
+    return rows == 0 || refuse_footer(layout, rows, "the totals of the rows above", err);
 }
 
-bool csv_check_footer(const Grid *grid, const Table *table, Warnings *warnings, Error *err)
+bool csv_check_footer(const TableLayout *layout, const Table *table, Warnings *warnings, Error *err)
 {
-    if (!is_open_to_question(grid, table))
+    if (!may_have_footer(layout, table))
         return true;
     size_t notes = count_notes(table);
     if (notes > 0)
-        return refuse_footer(grid, notes, "what looks like a note", err);
-    TRY(csv_check_totals(grid, table, err));
-    question_subtotals(grid, table, warnings);
-    LastRow row = weigh_last_row(table, false);
-    bool bare = row.filled == 1 && row.numbers == 0 && row.vacated >= 2;
-    if (bare || row.labelled || (row.vacated > 0 && row.sums == row.filled && row.sums > 1))
-        suggest(warn(warnings, "footer_kept",
-                     "the last row, by line %zu, may be a total or a note, and was kept; add "
-                     "skip_footer=%zu to pass over it",
-                     last_line(grid), footer_with(grid, 1)),
-                keep_every_row(grid),
-                REMEDY("Skip the last row", count_option("skip_footer", footer_with(grid, 1))));
+        return refuse_footer(layout, notes, "what looks like a note", err);
+    TRY(csv_check_totals(layout, table, err));
+    warn_of_subtotals(layout, table, warnings);
+    TotalSigns row = last_row_signs(table, false);
+    bool bare = row.filled == 1 && row.numbers == 0 && row.only_missing >= 2;
+    if (bare || row.labelled || (row.only_missing > 0 && row.sums == row.filled && row.sums > 1))
+        suggest(
+            warn(warnings, "footer_kept",
+                 "the last row, by line %zu, may be a total or a note, and was kept; add "
+                 "skip_footer=%zu to pass over it",
+                 last_line(layout), skip_footer_for(layout, 1)),
+            keep_every_row(layout),
+            REMEDY("Skip the last row", count_option("skip_footer", skip_footer_for(layout, 1))));
     return true;
 }

@@ -1,7 +1,6 @@
-/* A CSV does not say whether its first line is a header. Strong evidence against the usual reading
- * is an error that an option settles; weak evidence is a warning. */
-#include "table/draft.h"
-#include "table/read/grid.h"
+/* A CSV does not say whether its first line is a header. Strong evidence that the line is data
+ * gives an error, which the option `header` resolves. Weak evidence gives a warning. */
+#include "csv_reader.h"
 #include "table/read/remedies.h"
 
 #include <math.h>
@@ -9,44 +8,48 @@
 enum {
     FIRST_YEAR = 1700,
     LAST_YEAR = 2200,
-    LONG_SERIES = 8, /* rising names, such as wavelengths, that are unlikely to be chance */
+    LONG_SERIES = 8, /* this many rising names, such as wavelengths, are unlikely to be chance */
     SENTENCE_SPACES = 3,
 };
 
-/* How the names above number and date columns read. */
+/* What the header cells above the number and date columns look like. */
 typedef struct {
     size_t values, words;
-    bool years, rising, even;
+    bool years, rising, evenly_spaced;
     bool positions;   /* 0, 1, 2..., as pandas names the columns of an array */
-    bool above_years; /* so the names are as likely the first of them */
-} NameSeries;
+    bool above_years; /* the first row holds years too, so the names may be data */
+} NumericHeader;
 
 static bool is_year(double value)
 {
     return value >= FIRST_YEAR && value <= LAST_YEAR && value == trunc(value);
 }
 
-static NameSeries name_series(const Table *table)
+static NumericHeader numeric_header_of(const Table *table)
 {
-    NameSeries series = {
-        .years = true, .rising = true, .even = true, .positions = true, .above_years = true};
+    NumericHeader series = {.years = true,
+                            .rising = true,
+                            .evenly_spaced = true,
+                            .positions = true,
+                            .above_years = true};
     double last = 0, step = 0;
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
         if (!holds_numbers(column->type) || column->blank_header)
             continue;
-        Census census = {0};
-        double value = census_count(&census, text_of(column->name), &(Notation){0}, 1);
-        if (census.markers)
+        TypeCounts type_counts = {0};
+        double value = classify_cell(&type_counts, text_of(column->name), &(Notation){0}, 1);
+        if (type_counts.markers)
             continue;
         bool numeric = column->type == COLUMN_NUMBER || column->notation->numeric;
-        if ((numeric ? census.numbers : census.dates + census.months) == 0) {
+        if ((numeric ? type_counts.numbers : type_counts.dates + type_counts.months) == 0) {
             series.words++;
             continue;
         }
         series.years &= is_year(value);
         series.above_years &= is_year(column->numbers[0]);
         series.rising &= series.values == 0 || value > last;
-        series.even &= value == trunc(value) && (series.values < 2 || value - last == step);
+        series.evenly_spaced &=
+            value == trunc(value) && (series.values < 2 || value - last == step);
         series.positions &= value == (double)series.values;
         step = value - last;
         last = value;
@@ -55,16 +58,16 @@ static NameSeries name_series(const Table *table)
     return series;
 }
 
-/* How the names above the other columns read. */
+/* What the header cells above the category and text columns look like. */
 typedef struct {
-    size_t recurring; /* categories that hold their own names */
-    size_t sentences; /* texts under a name as long as one of them */
+    size_t recurring; /* category columns whose name is also one of their levels */
+    size_t sentences; /* text columns whose name is as long as a sentence */
     size_t labels;    /* the rest */
-} NameWords;
+} TextHeader;
 
-static NameWords name_words(const Table *table)
+static TextHeader text_header_of(const Table *table)
 {
-    NameWords words = {0};
+    TextHeader words = {0};
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
         Text name = text_of(column->name);
         if (column->type == COLUMN_CATEGORY && dictionary_find(column->levels, name) != NO_CODE)
@@ -78,7 +81,7 @@ static NameWords name_words(const Table *table)
 }
 
 /* Whether numbers make sense as the names of columns. */
-static bool may_be_names(NameSeries series, NameWords words)
+static bool may_be_names(NumericHeader series, TextHeader words)
 {
     if (series.values == 0 || !series.rising)
         return false;
@@ -87,21 +90,21 @@ static bool may_be_names(NameSeries series, NameWords words)
     if (words.recurring > 0)
         return false;
     return series.positions || (series.years && series.values >= 2) ||
-           (series.even && series.values >= 3 && words.labels > 0);
+           (series.evenly_spaced && series.values >= 3 && words.labels > 0);
 }
 
-bool csv_check_header(const Grid *grid, const Table *table, Warnings *warnings, Error *err)
+bool csv_check_header(const TableLayout *layout, const Table *table, Warnings *warnings, Error *err)
 {
-    if (grid->body->options->header != PARAM_UNSET)
+    if (layout->body->options->header != PARAM_UNSET)
         return true;
-    NameSeries series = name_series(table);
+    NumericHeader series = numeric_header_of(table);
     if (series.words > 0)
         return true;
-    NameWords words = name_words(table);
+    TextHeader words = text_header_of(table);
     bool like_rows = words.recurring > 0 && (words.recurring + words.sentences) * 2 > table->width;
     if (series.values > 0 ? series.years && !series.above_years : !like_rows)
         return true;
-    size_t line = body_line(grid->body, grid->lines.bytes);
+    size_t line = body_line(layout->body, layout->lines.bytes);
     if (!may_be_names(series, words))
         return fail_at(err, ERR_AMBIGUOUS, line, NULL,
                        "line %zu looks like data, and not a header; add header=false if it is a "

@@ -1,28 +1,28 @@
 #include "sample.h"
 
-#include "table/read/cell.h"
+#include "table/cells/cell.h"
 
 enum { MIN_SAMPLE = 3 }; /* records, however long they are */
 
-static Shape shape_of(const Splitter *record, bool count_words)
+static RecordShape shape_of(const CsvSplitter *record, bool count_words)
 {
-    Shape shape = {.start = record->start, .width = record->width};
-    Census census = {0};
+    RecordShape shape = {.start = record->start, .width = record->width};
+    TypeCounts type_counts = {0};
     for (size_t i = 0; i < record->width; i++) {
         Text cell = trim_cell(splitter_cell(record, i));
         shape.filled += cell.length > 0;
         if (count_words)
-            census_count(&census, cell, &(Notation){0}, 1);
+            classify_cell(&type_counts, cell, &(Notation){0}, 1);
     }
-    shape.values = census.numbers + census.dates;
-    shape.words = census.words;
-    shape.holed = shape.filled < splitter_filled_width(record);
+    shape.values = type_counts.numbers + type_counts.dates;
+    shape.words = type_counts.words;
+    shape.has_inner_empty = shape.filled < splitter_filled_width(record);
     return shape;
 }
 
-void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *sample)
+void sample_lines(Text lines, CsvDialect dialect, bool count_words, CsvSample *sample)
 {
-    g_auto(Splitter) splitter = splitter_over(lines, dialect);
+    g_auto(CsvSplitter) splitter = splitter_start(lines, dialect);
     Error ignored;
     sample->count = sample->usual_width = sample->agreeing = 0;
     while (sample->count < SAMPLE_RECORDS &&
@@ -30,8 +30,8 @@ void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *sample)
         const char *previous_end = splitter.at;
         if (!splitter_next_filled(&splitter, &ignored) || splitter.width == 0)
             break;
-        Shape shape = shape_of(&splitter, count_words);
-        shape.below_gap = splitter.start != previous_end;
+        RecordShape shape = shape_of(&splitter, count_words);
+        shape.after_blank_line = splitter.start != previous_end;
         sample->shapes[sample->count++] = shape;
     }
 

@@ -1,4 +1,4 @@
-/* The shapes of a CSV's first records, from which its layout is judged. */
+/* Measures a CSV's first records, from which its layout is inferred. */
 #pragma once
 
 #include "splitter.h"
@@ -11,17 +11,17 @@ typedef struct {
     size_t filled; /* cells that are not empty */
     size_t values; /* numbers and dates among them */
     size_t words;
-    bool below_gap; /* of blank lines */
-    bool holed;     /* an empty cell comes before a filled one */
-} Shape;
+    bool after_blank_line; /* blank lines come just before it */
+    bool has_inner_empty;  /* an empty cell comes before a filled one */
+} RecordShape;
 
 typedef struct {
-    Shape shapes[SAMPLE_RECORDS];
+    RecordShape shapes[SAMPLE_RECORDS];
     size_t count;
-    size_t usual_width; /* the commonest above 1, or 0 */
-    size_t agreeing;    /* the records that have it */
-} Sample;
+    size_t usual_width; /* the commonest width above 1, or 0 */
+    size_t agreeing;    /* how many records have that width */
+} CsvSample;
 
 /* `values` and `words` stay 0 without `count_words`. A record that cannot be split ends the sample;
  * reading the rows will report it. */
-void sample_lines(Text lines, Dialect dialect, bool count_words, Sample *sample);
+void sample_lines(Text lines, CsvDialect dialect, bool count_words, CsvSample *sample);

@@ -1,111 +1,28 @@
-/* libcsv reports no positions and limits nothing, so it is fed a line, or a slice of a long line,
- * at a time. A line whose quotes, if any, just enclose cells needs neither it nor a copy. */
+/* libcsv reports no positions and has no limits, so it is given one line at a time, or a slice of a
+ * long line. Most lines have no quotes, or quotes that only enclose whole cells. Those lines are
+ * split in place, without libcsv. */
 #include "splitter.h"
 
 #include "fitd/table/limits.h"
-#include "table/read/cell.h"
+#include "table/cells/cell.h"
 #include "table/read/remedies.h"
 
-#define FOOTER_FILLER " \t,;|" /* a line of nothing else does not count toward skip_footer */
+enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
-enum { SLICE = 1024, BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
-
-static bool is_line_end(char c)
-{
-    return c == '\n' || c == '\r';
-}
-
-/* Up to the end of a line, if one is near. Python on Windows can end lines with CR CR LF. */
-static size_t slice_length(Text text)
-{
-    size_t window = MIN(text.length, SLICE);
-    const char *feed = memchr(text.bytes, '\n', window);
-    size_t length = feed ? (size_t)(feed - text.bytes) + 1 : window;
-    const char *carriage = memchr(text.bytes, '\r', length);
-    if (!carriage)
-        return length;
-    Text rest = {carriage + 1, text.length - (size_t)(carriage + 1 - text.bytes)};
-    if (!take_prefix(&rest, "\n"))
-        take_prefix(&rest, "\r\n");
-    return text.length - rest.length;
-}
-
-size_t line_length(Text text)
-{
-    size_t length = 0;
-    while (length < text.length && (length == 0 || !is_line_end(text.bytes[length - 1])))
-        length += slice_length((Text){text.bytes + length, text.length - length});
-    return length;
-}
-
-/* Drops the lines at the end that hold nothing but the given bytes, and the last line's end. */
-static Text drop_last_lines(Text text, const char *filler)
-{
-    size_t length = text.length;
-    for (size_t i = length; i > 0; i--) {
-        if (is_line_end(text.bytes[i - 1]))
-            length = i - 1;
-        else if (!strchr(filler, text.bytes[i - 1]))
-            break;
-    }
-    return (Text){text.bytes, length};
-}
-
-Text wanted_lines(const Body *body)
-{
-    Text text = body->text;
-    for (int64_t i = 0; i < body->options->skip_rows && text.length > 0; i++) {
-        size_t length = line_length(text);
-        text = (Text){text.bytes + length, text.length - length};
-    }
-    for (int64_t i = 0; i < body->options->skip_footer && text.length > 0; i++) {
-        text = drop_last_lines(text, FOOTER_FILLER);
-        while (text.length > 0 && !is_line_end(text.bytes[text.length - 1]))
-            text.length--;
-    }
-    return drop_last_lines(text, " \t");
-}
-
-size_t footer_length(Text lines, size_t cap)
-{
-    size_t count = 0;
-    while (lines.length > 0 && count < cap) {
-        size_t length = line_length(lines), filler = 0;
-        while (filler < length && strchr(FOOTER_FILLER "\r\n", lines.bytes[filler]))
-            filler++;
-        count += filler < length;
-        lines = (Text){lines.bytes + length, lines.length - length};
-    }
-    return count;
-}
-
-char take_sep_line(Text *lines)
-{
-    size_t length = line_length(*lines);
-    Text line = {lines->bytes, length};
-    if (take_prefix(&line, "\"") && line.length > 5 && line.bytes[5] == '"')
-        line.length = 5;
-    if (!take_prefix(&line, "sep=") || line.length == 0 || strchr("\"\r\n", line.bytes[0]) ||
-        text_trim((Text){line.bytes + 1, line.length - 1}).length > 0)
-        return 0;
-    *lines = (Text){lines->bytes + length, lines->length - length};
-    return line.bytes[0];
-}
-
-/* The text holds no NUL, so with that for a quote nothing is quoted. */
-static char quote_of(Dialect dialect)
+/* The text holds no NUL, so making NUL the quote character turns quoting off. */
+static char quote_of(CsvDialect dialect)
 {
     return dialect.quotes ? '"' : '\0';
 }
 
-Splitter splitter_over(Text text, Dialect dialect)
+CsvSplitter splitter_start(Text text, CsvDialect dialect)
 {
-    Splitter splitter = {
+    CsvSplitter splitter = {
         .start = text.bytes, .at = text.bytes, .end = text.bytes + text.length, .dialect = dialect};
     csv_init(&splitter.parser, STRICT);
     csv_set_delim(&splitter.parser, (unsigned char)dialect.delimiter);
     csv_set_quote(&splitter.parser, (unsigned char)quote_of(dialect));
-    csv_set_blk_size(&splitter.parser, SLICE);
+    csv_set_blk_size(&splitter.parser, SLICE_BYTES);
     csv_set_realloc_func(&splitter.parser, g_realloc);
     csv_set_free_func(&splitter.parser, g_free);
     return splitter;
@@ -113,8 +30,8 @@ Splitter splitter_over(Text text, Dialect dialect)
 
 static void keep_cell(void *bytes, size_t length, void *context)
 {
-    Splitter *splitter = context;
-    Text cell = {NULL, length}; /* placed once the buffer has stopped moving */
+    CsvSplitter *splitter = context;
+    Text cell = {NULL, length}; /* the pointer is set later, since the buffer may still move */
     splitter->failed |= !buffer_append(&splitter->unquoted, bytes, length, splitter->err) ||
                         !buffer_append(&splitter->cells, &cell, sizeof cell, splitter->err);
     splitter->width++;
@@ -122,7 +39,7 @@ static void keep_cell(void *bytes, size_t length, void *context)
 
 /* Two things here go beyond csv(3), and tests pin both: the parser's `quoted` field is read, and
  * parsing resumes at the byte that strict mode refused. */
-static bool feed(Splitter *splitter, size_t length, Error *err)
+static bool feed(CsvSplitter *splitter, size_t length, Error *err)
 {
     struct csv_parser *parser = &splitter->parser;
     const char *end = splitter->at + length;
@@ -141,15 +58,15 @@ static bool feed(Splitter *splitter, size_t length, Error *err)
         splitter->at += csv_parse(parser, splitter->at, 1, keep_cell, NULL, splitter);
         csv_set_opts(parser, STRICT);
     }
-    if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE)
+    if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE_BYTES)
         return refuse_long_cell(err);
     return !splitter->failed;
 }
 
-static bool finish(Splitter *splitter, Error *err)
+static bool finish(CsvSplitter *splitter, Error *err)
 {
-    splitter->torn = csv_fini(&splitter->parser, keep_cell, NULL, splitter) != 0;
-    if (splitter->torn)
+    splitter->ended_in_quotes = csv_fini(&splitter->parser, keep_cell, NULL, splitter) != 0;
+    if (splitter->ended_in_quotes)
         return fail(err, ERR_MALFORMED, NULL,
                     "a quote is never closed; close it, or add quotes=false if the file does not "
                     "quote its cells") ||
@@ -157,7 +74,7 @@ static bool finish(Splitter *splitter, Error *err)
     return !splitter->failed;
 }
 
-static bool check_width(const Splitter *splitter, Error *err)
+static bool check_width(const CsvSplitter *splitter, Error *err)
 {
     return splitter->width <= TABLE_MAX_COLUMNS ||
            fail(err, ERR_TOO_LARGE, NULL,
@@ -166,7 +83,7 @@ static bool check_width(const Splitter *splitter, Error *err)
                 TABLE_MAX_COLUMNS);
 }
 
-static bool split_quoted(Splitter *splitter, Error *err)
+static bool split_quoted(CsvSplitter *splitter, Error *err)
 {
     splitter->unquoted.length = 0;
     splitter->err = err;
@@ -196,7 +113,7 @@ static uint64_t word_matches(uint64_t word, unsigned char byte)
     return zeros * 0x0002040810204081 >> 56;
 }
 
-/* The same for the first `count` bytes, up to BLOCK. The text may be read as far as `limit`. */
+/* Like word_matches, for the first `count` bytes, up to BLOCK. Bytes up to `limit` may be read. */
 static uint64_t block_matches(const char *at, size_t count, const char *limit, unsigned char byte)
 {
     uint64_t matches = 0, word;
@@ -212,7 +129,7 @@ static uint64_t block_matches(const char *at, size_t count, const char *limit, u
 
 /* Adds the cells of a stretch with no quotes. Cells are short and vary in length, so a search for
  * each delimiter would cost a call and a misprediction; they are found a block at a time. */
-static bool add_bare_cells(Splitter *splitter, const char *start, const char *end, Error *err)
+static bool add_bare_cells(CsvSplitter *splitter, const char *start, const char *end, Error *err)
 {
     size_t length = (size_t)(end - start), done = 0;
     const char *cell = start;
@@ -237,7 +154,7 @@ static bool add_bare_cells(Splitter *splitter, const char *start, const char *en
 }
 
 /* Splits a line in place. `simple` turns false at a quote that does more than enclose a cell. */
-static bool split_in_place(Splitter *splitter, Text line, bool *simple, Error *err)
+static bool split_in_place(CsvSplitter *splitter, Text line, bool *simple, Error *err)
 {
     const char *at = line.bytes, *end = at + line.length, *open;
     char quote = quote_of(splitter->dialect), delimiter = splitter->dialect.delimiter;
@@ -261,11 +178,11 @@ static bool split_in_place(Splitter *splitter, Text line, bool *simple, Error *e
     return add_bare_cells(splitter, at, end, err);
 }
 
-static bool split_record(Splitter *splitter, Error *err)
+static bool split_record(CsvSplitter *splitter, Error *err)
 {
     splitter->start = splitter->at;
     splitter->width = splitter->cells.length = 0;
-    /* With room to see the whole of a line's end. */
+    /* The window has room for the longest cell and its line end. */
     size_t window = TABLE_MAX_CELL_BYTES + strlen("\r\n");
     Text line = {splitter->at, MIN((size_t)(splitter->end - splitter->at), window)};
     line.length = line_length(line);
@@ -282,7 +199,7 @@ static bool split_record(Splitter *splitter, Error *err)
     return check_width(splitter, err);
 }
 
-static void drop_empty_cells(Splitter *splitter)
+static void drop_empty_cells(CsvSplitter *splitter)
 {
     Text *cells = (Text *)splitter->cells.bytes;
     size_t width = 0;
@@ -293,7 +210,7 @@ static void drop_empty_cells(Splitter *splitter)
     splitter->width = width;
 }
 
-bool splitter_next(Splitter *splitter, Error *err)
+bool splitter_next(CsvSplitter *splitter, Error *err)
 {
     TRY(split_record(splitter, err));
     if (splitter->dialect.aligned)
@@ -301,7 +218,7 @@ bool splitter_next(Splitter *splitter, Error *err)
     return true;
 }
 
-bool splitter_next_filled(Splitter *splitter, Error *err)
+bool splitter_next_filled(CsvSplitter *splitter, Error *err)
 {
     do
         TRY(splitter_next(splitter, err));
@@ -309,7 +226,7 @@ bool splitter_next_filled(Splitter *splitter, Error *err)
     return true;
 }
 
-size_t splitter_filled_width(const Splitter *splitter)
+size_t splitter_filled_width(const CsvSplitter *splitter)
 {
     size_t width = splitter->width;
     while (width > 0 && trim_cell(splitter_cell(splitter, width - 1)).length == 0)
@@ -317,7 +234,7 @@ size_t splitter_filled_width(const Splitter *splitter)
     return width;
 }
 
-void splitter_clear(Splitter *splitter)
+void splitter_clear(CsvSplitter *splitter)
 {
     csv_free(&splitter->parser);
     buffer_clear(&splitter->cells);

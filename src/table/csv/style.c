@@ -1,22 +1,23 @@
 /* Finds how a CSV was written, so that a reply can be written in the same way. */
-#include "table/read/grid.h"
+#include "table/read/layout.h"
 #include "table/schema_private.h"
 
 enum { SAMPLE_ROWS = 1000 };
 
-/* What the spellings in the first rows reveal, in every column. */
-static bool sample_traits(const Grid *grid, Traits *out, Error *err)
+/* Collects the spelling flags of every cell in the first rows. */
+static bool sample_flags(const TableLayout *layout, SpellingFlags *out, Error *err)
 {
-    Arena *arena = &grid->body->arena;
-    static const Rule guess = {.name = "", .take = TAKE_GUESS};
-    Census census = {0};
+    Arena *arena = &layout->body->arena;
+    static const CellRule guess = {.name = "", .mode = CELLS_INFER};
+    TypeCounts type_counts = {0};
     double cells[SAMPLE_ROWS];
-    Slot slot = {.rule = &guess, .cells = cells, .census = &census};
-    uint32_t *routes; /* all 0, as one slot serves when the cells are not wanted */
-    TRY(ARENA_NEW(arena, routes, grid->width, err));
-    Sheet sheet = {.slots = &slot, .count = 1, .routes = routes, .sample = SAMPLE_ROWS};
-    TRY(grid_fill(grid, &sheet, err));
-    *out = census.traits;
+    ColumnSink sink = {.rule = &guess, .cells = cells, .type_counts = &type_counts};
+    uint32_t *sink_indices; /* all 0: the values are not needed, so all columns share one sink */
+    TRY(ARENA_NEW(arena, sink_indices, layout->width, err));
+    RowScan scan = {
+        .sinks = &sink, .count = 1, .sink_indices = sink_indices, .sample = SAMPLE_ROWS};
+    TRY(layout_scan(layout, &scan, err));
+    *out = type_counts.flags;
     return true;
 }
 
@@ -28,13 +29,13 @@ static bool was_trained_on_commas(const Schema *schema)
     return false;
 }
 
-/* Numbers such as 1,234 were read in the model's way. Where none has a mark, the delimiter hints:
- * commas go with the decimal point, and semicolons with the decimal comma. */
-static bool has_decimal_comma(Traits traits, char delimiter, const Schema *schema)
+/* The cells decide if they can. If no number has a mark, the delimiter decides: commas go with the
+ * decimal point, and semicolons with the decimal comma. Otherwise the training data does. */
+static bool has_decimal_comma(SpellingFlags flags, char delimiter, const Schema *schema)
 {
-    if (mark_said_by(traits) != MARK_UNKNOWN)
-        return mark_said_by(traits) == MARK_COMMA;
-    bool marked = traits & (SAYS_POINT | SAYS_COMMA | MAYBE_POINT | MAYBE_COMMA);
+    if (certain_mark(flags) != MARK_UNKNOWN)
+        return certain_mark(flags) == MARK_COMMA;
+    bool marked = flags & (CERTAIN_POINT | CERTAIN_COMMA | MAYBE_POINT | MAYBE_COMMA);
     if (!marked && (delimiter == ',' || delimiter == ';'))
         return delimiter == ';';
     return was_trained_on_commas(schema);
@@ -42,20 +43,21 @@ static bool has_decimal_comma(Traits traits, char delimiter, const Schema *schem
 
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err)
 {
-    g_auto(Body) body = {0};
-    Grid grid;
+    g_auto(UploadBody) body = {0};
+    TableLayout layout;
     Notation given;
-    Traits traits;
-    TRY(body_open(&body, upload, err) && grid_open(&body, &grid, err));
-    if (grid.form != GRID_CSV) {
+    SpellingFlags flags;
+    TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
+    if (layout.kind != LAYOUT_CSV) {
         *out = (CsvStyle){0};
         return true;
     }
     TRY(options_notation(body.options, &body.arena, &given, err));
-    TRY(sample_traits(&grid, &traits, err));
+    TRY(sample_flags(&layout, &flags, err));
 
-    char delimiter = grid.width == 1 && grid.delimiter_found ? '\0' : grid.dialect.delimiter;
-    bool comma = given.decimal == MARK_UNKNOWN ? has_decimal_comma(traits, delimiter, schema)
+    char delimiter =
+        layout.width == 1 && layout.delimiter_inferred ? '\0' : layout.dialect.delimiter;
+    bool comma = given.decimal == MARK_UNKNOWN ? has_decimal_comma(flags, delimiter, schema)
                                                : given.decimal == MARK_COMMA;
     /* The text has moved if it lost a byte order mark or was converted to UTF-8. */
     *out = (CsvStyle){.delimiter = !delimiter && comma ? ';' : delimiter,

@@ -1,12 +1,12 @@
 /* Finds the rows of a JSON table: one object, objects one after another, an array of objects or of
  * arrays, or such an array in an outer object, perhaps beside "columns". */
 #include "fitd/table/limits.h"
-#include "table/read/grid.h"
+#include "json_reader.h"
 
 static bool refuse_shape(const JsonScanner *scanner, const char *message, Error *err)
 {
     error_set(err, ERR_INVALID, NULL, 0, NULL, "%s", message);
-    return blame_line(err, json_line(scanner));
+    return error_at_line(err, json_line(scanner));
 }
 
 static bool refuse_many_columns(Error *err)
@@ -46,7 +46,7 @@ static bool is_columns_key(Text key)
 }
 
 /* Reads the rest of an array of names. */
-static bool read_header(Grid *grid, JsonScanner *scanner, Error *err)
+static bool read_header(TableLayout *layout, JsonScanner *scanner, Error *err)
 {
     g_auto(Buffer) names = {0};
     for (bool more;;) {
@@ -57,27 +57,28 @@ static bool read_header(Grid *grid, JsonScanner *scanner, Error *err)
         TRY(json_value(scanner, &value, err));
         if (value.type != JSON_STRING && value.type != JSON_NUMBER)
             return refuse_shape(scanner, "\"columns\" must be a list of names", err);
-        if (grid->header.count++ == TABLE_MAX_COLUMNS)
+        if (layout->header.count++ == TABLE_MAX_COLUMNS)
             return refuse_many_columns(err);
-        const char *name = arena_text(&grid->body->arena, value.text, err);
+        const char *name = arena_text(&layout->body->arena, value.text, err);
         TRY(name && buffer_append(&names, &name, sizeof name, err));
     }
-    if (grid->header.count > 0)
-        grid->header.items = buffer_give_to(&names, &grid->body->arena);
+    if (layout->header.count > 0)
+        layout->header.items = buffer_give_to(&names, &layout->body->arena);
     return true;
 }
 
-/* Takes the form from what follows the opening of the array of rows. */
-static bool note_rows(Grid *grid, const JsonScanner *scanner)
+/* Looks at the first item of an array that was just opened. Returns whether it can be a list of
+ * rows, and records whether they are objects or arrays. */
+static bool detect_rows(TableLayout *layout, const JsonScanner *scanner)
 {
     char first = peek(scanner);
-    grid->listed = first == '[' || first == '{' || first == ']';
-    grid->form = first == '[' ? GRID_JSON_ARRAYS : GRID_JSON_OBJECTS;
-    return grid->listed;
+    layout->rows_in_array = first == '[' || first == '{' || first == ']';
+    layout->kind = first == '[' ? LAYOUT_JSON_ARRAYS : LAYOUT_JSON_OBJECTS;
+    return layout->rows_in_array;
 }
 
 /* Looks in an opened object for the rows and their names, going no further than it must. */
-static bool search_outer_object(Grid *grid, JsonScanner *scanner, Error *err)
+static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, Error *err)
 {
     for (bool more;;) {
         Text key;
@@ -85,45 +86,45 @@ static bool search_outer_object(Grid *grid, JsonScanner *scanner, Error *err)
         TRY(json_next_member(scanner, &more, &key, err));
         if (!more)
             return true;
-        const char *member = grid->member ? NULL : rows_key(key);
-        bool names = is_columns_key(key) && grid->header.count == 0;
+        const char *member = layout->member ? NULL : rows_key(key);
+        bool names = is_columns_key(key) && layout->header.count == 0;
         TRY(json_value(scanner, &value, err));
-        if (value.type == JSON_ARRAY && member && note_rows(grid, scanner))
-            grid->member = member;
-        if (grid->member && (grid->header.count > 0 || strcmp(grid->member, "baskets") == 0))
+        if (value.type == JSON_ARRAY && member && detect_rows(layout, scanner))
+            layout->member = member;
+        if (layout->member && (layout->header.count > 0 || strcmp(layout->member, "baskets") == 0))
             return true;
-        TRY(value.type == JSON_ARRAY && names ? read_header(grid, scanner, err)
+        TRY(value.type == JSON_ARRAY && names ? read_header(layout, scanner, err)
                                               : json_skip(scanner, value.type, err));
     }
 }
 
-static bool measure_first_row(Grid *grid, Error *err)
+static bool measure_first_row(TableLayout *layout, Error *err)
 {
-    g_auto(JsonScanner) scanner = json_scanner(grid->body->text);
+    g_auto(JsonScanner) scanner = json_scanner(layout->body->text);
     bool more;
-    TRY(json_rows_begin(grid, &scanner, err) && json_rows_next(grid, &scanner, &more, err));
+    TRY(json_rows_begin(layout, &scanner, err) && json_rows_next(layout, &scanner, &more, err));
     for (;;) {
         TRY(json_next_item(&scanner, &more, err));
         if (!more)
             return true;
-        if (grid->width++ == TABLE_MAX_COLUMNS)
+        if (layout->width++ == TABLE_MAX_COLUMNS)
             return refuse_many_columns(err);
         TRY(skip_value(&scanner, err));
     }
 }
 
-static bool find_rows(Grid *grid, Error *err)
+static bool find_rows(TableLayout *layout, Error *err)
 {
-    Text text = grid->body->text;
-    grid->form = GRID_JSON_OBJECTS;
-    if (text.bytes[0] == '{' && body_count_byte(grid->body, '[') == 0)
+    Text text = layout->body->text;
+    layout->kind = LAYOUT_JSON_OBJECTS;
+    if (text.bytes[0] == '{' && body_count_byte(layout->body, '[') == 0)
         return true;
     g_auto(JsonScanner) scanner = json_scanner(text);
     JsonValue value;
     TRY(json_value(&scanner, &value, err));
     if (value.type == JSON_OBJECT)
-        return search_outer_object(grid, &scanner, err);
-    if (value.type == JSON_ARRAY && note_rows(grid, &scanner))
+        return search_outer_object(layout, &scanner, err);
+    if (value.type == JSON_ARRAY && detect_rows(layout, &scanner))
         return true;
     TRY(json_skip(&scanner, value.type, err));
     return refuse_shape(&scanner,
@@ -132,27 +133,28 @@ static bool find_rows(Grid *grid, Error *err)
                         err);
 }
 
-bool json_open(Grid *grid, Error *err)
+bool json_open(TableLayout *layout, Error *err)
 {
-    TRY(find_rows(grid, err));
-    if (grid->body->options->format == FORMAT_BASKETS ||
-        (grid->member && strcmp(grid->member, "baskets") == 0)) {
-        grid->form = GRID_BASKETS;
+    TRY(find_rows(layout, err));
+    if (layout->body->options->format == FORMAT_BASKETS ||
+        (layout->member && strcmp(layout->member, "baskets") == 0)) {
+        layout->kind = LAYOUT_BASKETS;
         return true;
     }
-    bool arrays = grid->form == GRID_JSON_ARRAYS;
-    grid->most_rows = body_count_byte(grid->body, arrays ? '[' : '{');
+    bool arrays = layout->kind == LAYOUT_JSON_ARRAYS;
+    layout->max_rows = body_count_byte(layout->body, arrays ? '[' : '{');
     if (!arrays)
-        grid->header = (Names){0};
-    grid->width = grid->header.count;
-    if (arrays && grid->width == 0)
-        TRY(measure_first_row(grid, err));
-    grid->least_width = grid->width;
-    return grid->most_rows <= TABLE_MAX_ROWS || refuse_many_rows(err);
+        layout->header = (Names){0};
+    layout->width = layout->header.count;
+    if (arrays && layout->width == 0)
+        TRY(measure_first_row(layout, err));
+    layout->min_width = layout->width;
+    return layout->max_rows <= TABLE_MAX_ROWS || refuse_many_rows(err);
 }
 
 /* Passes over the outer object's members, up to and into the array of rows, or else to the end. */
-static bool pass_members(const Grid *grid, JsonScanner *scanner, bool before_rows, Error *err)
+static bool skip_members(const TableLayout *layout, JsonScanner *scanner, bool before_rows,
+                         Error *err)
 {
     for (bool more, named = false;;) {
         Text key;
@@ -160,7 +162,7 @@ static bool pass_members(const Grid *grid, JsonScanner *scanner, bool before_row
         TRY(json_next_member(scanner, &more, &key, err));
         if (!more)
             return true;
-        bool rows = text_equal(key, text_of(grid->member)), names = is_columns_key(key);
+        bool rows = text_equal(key, text_of(layout->member)), names = is_columns_key(key);
         TRY(json_value(scanner, &value, err));
         if (rows && before_rows && value.type == JSON_ARRAY)
             return true;
@@ -171,34 +173,35 @@ static bool pass_members(const Grid *grid, JsonScanner *scanner, bool before_row
     }
 }
 
-bool json_rows_begin(const Grid *grid, JsonScanner *scanner, Error *err)
+bool json_rows_begin(const TableLayout *layout, JsonScanner *scanner, Error *err)
 {
     JsonValue outer;
-    return !grid->listed || (json_value(scanner, &outer, err) &&
-                             (!grid->member || pass_members(grid, scanner, true, err)));
+    return !layout->rows_in_array ||
+           (json_value(scanner, &outer, err) &&
+            (!layout->member || skip_members(layout, scanner, true, err)));
 }
 
-bool json_rows_next(const Grid *grid, JsonScanner *scanner, bool *more, Error *err)
+bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err)
 {
-    if (grid->listed)
+    if (layout->rows_in_array)
         TRY(json_next_item(scanner, more, err));
     else
         *more = !json_at_end(scanner) && *scanner->at == '{';
     if (!*more)
-        return (!grid->member || pass_members(grid, scanner, false, err)) &&
+        return (!layout->member || skip_members(layout, scanner, false, err)) &&
                json_finish(scanner, err);
     JsonValue row;
     TRY(json_value(scanner, &row, err));
-    if (row.type == (grid->form == GRID_JSON_OBJECTS ? JSON_OBJECT : JSON_ARRAY))
+    if (row.type == (layout->kind == LAYOUT_JSON_OBJECTS ? JSON_OBJECT : JSON_ARRAY))
         return true;
     return refuse_shape(scanner,
-                        grid->form == GRID_BASKETS
+                        layout->kind == LAYOUT_BASKETS
                             ? "each basket must be a list of items, as in {\"baskets\":[[\"tea\"]]}"
                             : "the rows must be all objects or all arrays",
                         err);
 }
 
-static bool survey_object(JsonScanner *scanner, Dictionary *keys, Error *err)
+static bool collect_object_keys(JsonScanner *scanner, Dictionary *keys, Error *err)
 {
     for (bool more;;) {
         Text key;
@@ -213,26 +216,26 @@ static bool survey_object(JsonScanner *scanner, Dictionary *keys, Error *err)
     }
 }
 
-bool json_survey(Grid *grid, Error *err)
+bool json_collect_keys(TableLayout *layout, Error *err)
 {
-    Arena *arena = &grid->body->arena;
-    g_auto(JsonScanner) scanner = json_scanner(grid->body->text);
+    Arena *arena = &layout->body->arena;
+    g_auto(JsonScanner) scanner = json_scanner(layout->body->text);
     Dictionary *keys = dictionary_new(arena, err);
-    TRY(keys && json_rows_begin(grid, &scanner, err));
-    grid->most_rows = 0;
+    TRY(keys && json_rows_begin(layout, &scanner, err));
+    layout->max_rows = 0;
     const char *mark = scanner.at;
-    for (bool more;; grid->most_rows++) {
-        TRY(json_rows_next(grid, &scanner, &more, err));
+    for (bool more;; layout->max_rows++) {
+        TRY(json_rows_next(layout, &scanner, &more, err));
         if (!more)
             break;
-        TRY(survey_object(&scanner, keys, err));
-        TRY(body_release_behind(grid->body, &mark, scanner.at, err));
+        TRY(collect_object_keys(&scanner, keys, err));
+        TRY(body_release_behind(layout->body, &mark, scanner.at, err));
     }
     const char **names;
     TRY(ARENA_NEW(arena, names, keys->count, err));
     for (uint32_t code = 0; code < keys->count; code++)
         names[code] = dictionary_text(keys, code).bytes;
-    grid->header = (Names){names, keys->count};
-    grid->width = keys->count;
+    layout->header = (Names){names, keys->count};
+    layout->width = keys->count;
     return true;
 }

@@ -1,196 +1,200 @@
-/* One pass over the rows of a JSON table. */
-#include "table/read/grid.h"
+/* Scans the rows of a JSON table. */
+#include "json_reader.h"
 
-enum { FEW_SLOTS = 128 };
+enum { MAX_STACK_SINKS = 128 };
 
-/* The last row in which a key was met, from 1, and whether it was spelt just as its slot's name. */
+/* The last row, counted from 1, that had a key for a sink, and whether that key was its exact
+ * name. */
 typedef struct {
     uint32_t row : 31;
     uint32_t exact : 1;
-} Visit;
+} KeySeen;
 
-/* A key that is not exactly a slot's name. */
+/* A key that is not exactly any sink's name. It may still match a sink in another letter case. */
 typedef struct {
-    uint32_t slot;
+    uint32_t sink;
     uint32_t row;
-} Stranger;
+} InexactKey;
 
 typedef struct {
     JsonScanner scanner;
-    Sheet *sheet;
-    Visit *visits;  /* one for each slot */
-    double **plain; /* for each position in an array, its cells or NULL; then NULL */
-    Dictionary stranger_keys;
-    Buffer strangers; /* so that each is folded only once */
+    RowScan *scan;
+    KeySeen *keys_seen; /* one for each sink */
+    double **plain;     /* see sinks_plain_cells */
+    Dictionary inexact_names;
+    Buffer inexact_keys; /* an InexactKey for each, so that a key is case-folded only once */
     Arena arena;
-} Pass;
+} JsonRowReader;
 
-static void pass_clear(Pass *pass)
+static void reader_clear(JsonRowReader *reader)
 {
-    json_scanner_clear(&pass->scanner);
-    dictionary_clear(&pass->stranger_keys);
-    buffer_clear(&pass->strangers);
-    arena_clear(&pass->arena);
+    json_scanner_clear(&reader->scanner);
+    dictionary_clear(&reader->inexact_names);
+    buffer_clear(&reader->inexact_keys);
+    arena_clear(&reader->arena);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonRowReader, reader_clear)
 
-static bool put_nested(Pass *pass, Slot *slot, JsonType type, Error *err)
+static bool put_nested(JsonRowReader *reader, ColumnSink *sink, JsonType type, Error *err)
 {
-    const char *start = pass->scanner.at - 1;
-    TRY(json_skip(&pass->scanner, type, err));
-    if (!slot)
+    const char *start = reader->scanner.at - 1;
+    TRY(json_skip(&reader->scanner, type, err));
+    if (!sink)
         return true;
-    const Rule *rule = slot->rule;
-    Text cell = {start, (size_t)(pass->scanner.at - start)};
-    if (rule->unused || rule->take == TAKE_NOTHING)
-        return slot_put(slot, pass->sheet->rows, cell, err);
+    const CellRule *rule = sink->rule;
+    Text cell = {start, (size_t)(reader->scanner.at - start)};
+    if (rule->unused || rule->mode == CELLS_SKIP)
+        return sink_put(sink, reader->scan->rows, cell, err);
     return fail_at(err, ERR_INVALID, 0, rule->name,
                    "\"%.*s\" holds a list or an object; a cell must be a number, a string, true, "
                    "false or null, and rows are sent as [{...},{...}]",
                    TEXT_EXCERPT(text_of(rule->name)));
 }
 
-/* Reads a value into a slot, or passes over it for NO_CODE. */
-static inline bool put_next(Pass *pass, uint32_t index, Error *err)
+/* Reads the next value into the sink with this index, or skips the value for NO_CODE. */
+static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
 {
-    Slot *slot = index == NO_CODE ? NULL : &pass->sheet->slots[index];
+    ColumnSink *sink = index == NO_CODE ? NULL : &reader->scan->sinks[index];
     JsonValue value;
-    TRY(json_value(&pass->scanner, &value, err));
+    TRY(json_value(&reader->scanner, &value, err));
     if (value.type == JSON_ARRAY || value.type == JSON_OBJECT)
-        return put_nested(pass, slot, value.type, err);
-    if (!slot)
+        return put_nested(reader, sink, value.type, err);
+    if (!sink)
         return true;
     if (value.type == JSON_NUMBER)
-        return slot_put_number(slot, pass->sheet->rows, value.text, value.number, err);
-    slot->json_types |= 1U << value.type;
-    if (slot->literals)
-        slot->literals[pass->sheet->rows] = value.type != JSON_STRING;
-    return slot_put(slot, pass->sheet->rows, value.type == JSON_NULL ? text_of("") : value.text,
+        return sink_put_number(sink, reader->scan->rows, value.text, value.number, err);
+    sink->json_types |= 1U << value.type;
+    if (sink->literals)
+        sink->literals[reader->scan->rows] = value.type != JSON_STRING;
+    return sink_put(sink, reader->scan->rows, value.type == JSON_NULL ? text_of("") : value.text,
                     err);
 }
 
-static bool read_array(Pass *pass, size_t width, Error *err)
+static bool read_array(JsonRowReader *reader, size_t width, Error *err)
 {
     size_t count = 0;
     for (bool more;; count++) {
         if (count < width)
-            count += json_take_numbers(&pass->scanner, pass->plain + count, pass->sheet->rows);
-        TRY(json_next_item(&pass->scanner, &more, err));
+            count += json_take_numbers(&reader->scanner, reader->plain + count, reader->scan->rows);
+        TRY(json_next_item(&reader->scanner, &more, err));
         if (!more)
             break;
-        TRY(put_next(pass, count < width ? pass->sheet->routes[count] : NO_CODE, err));
+        TRY(put_next(reader, count < width ? reader->scan->sink_indices[count] : NO_CODE, err));
     }
     return count == width ||
            fail(err, ERR_INVALID, NULL,
                 "row %zu has %zu value%s, not %zu; send one for each column, with null where it is "
                 "missing",
-                pass->sheet->rows + 1, count, count == 1 ? "" : "s", width);
+                reader->scan->rows + 1, count, count == 1 ? "" : "s", width);
 }
 
-static bool meet_stranger(Pass *pass, Text key, uint32_t row, uint32_t *slot, Error *err)
+static bool match_inexact_key(JsonRowReader *reader, Text key, uint32_t row, uint32_t *sink,
+                              Error *err)
 {
-    uint32_t code, known = pass->stranger_keys.count;
-    TRY(dictionary_add(&pass->stranger_keys, key, &code, err));
+    uint32_t code, known = reader->inexact_names.count;
+    TRY(dictionary_add(&reader->inexact_names, key, &code, err));
     if (code == known) {
-        Stranger stranger = {.slot = name_index_folded(pass->sheet->index, key)};
-        TRY(buffer_append(&pass->strangers, &stranger, sizeof stranger, err));
+        InexactKey inexact = {.sink = name_index_folded(reader->scan->index, key)};
+        TRY(buffer_append(&reader->inexact_keys, &inexact, sizeof inexact, err));
     }
-    Stranger *stranger = (Stranger *)pass->strangers.bytes + code;
-    if (stranger->row == row)
+    InexactKey *inexact = (InexactKey *)reader->inexact_keys.bytes + code;
+    if (inexact->row == row)
         return refuse_duplicate(key, err);
-    stranger->row = row;
-    *slot = stranger->slot;
+    inexact->row = row;
+    *sink = inexact->sink;
     return true;
 }
 
-/* Finds the slot of a key that was not the one expected. Of "Age" and "age" in one object, the
- * exact one counts. */
-static bool find_slot(Pass *pass, Text key, uint32_t row, uint32_t *slot, bool *exact, Error *err)
+/* Finds the sink for a key that is not in the expected order. If an object has both "Age" and
+ * "age", the exact match wins. */
+static bool find_sink(JsonRowReader *reader, Text key, uint32_t row, uint32_t *sink, bool *exact,
+                      Error *err)
 {
-    *slot = name_index_exact(pass->sheet->index, key);
-    *exact = *slot != NO_CODE;
+    *sink = name_index_exact(reader->scan->index, key);
+    *exact = *sink != NO_CODE;
     if (*exact)
         return true;
-    TRY(meet_stranger(pass, key, row, slot, err));
-    if (*slot != NO_CODE && pass->visits[*slot].row == row && pass->visits[*slot].exact)
-        *slot = NO_CODE;
+    TRY(match_inexact_key(reader, key, row, sink, err));
+    if (*sink != NO_CODE && reader->keys_seen[*sink].row == row && reader->keys_seen[*sink].exact)
+        *sink = NO_CODE;
     return true;
 }
 
-static bool refuse_absent_keys(Pass *pass, uint32_t row, Error *err)
+static bool refuse_absent_keys(JsonRowReader *reader, uint32_t row, Error *err)
 {
-    const Sheet *sheet = pass->sheet;
+    const RowScan *scan = reader->scan;
     const char **absent;
     size_t count = 0;
-    TRY(ARENA_NEW(&pass->arena, absent, sheet->count, err));
-    for (size_t s = 0; s < sheet->count; s++) {
-        if (pass->visits[s].row != row)
-            absent[count++] = sheet->slots[s].rule->name;
+    TRY(ARENA_NEW(&reader->arena, absent, scan->count, err));
+    for (size_t s = 0; s < scan->count; s++) {
+        if (reader->keys_seen[s].row != row)
+            absent[count++] = scan->sinks[s].rule->name;
     }
     g_autofree char *place = g_strdup_printf(" (in row %u)", row);
     return refuse_absent((Names){absent, count}, (Names){0}, row > 1 ? place : "", err);
 }
 
-static bool fill_absent(Pass *pass, uint32_t row, Error *err)
+static bool fill_absent(JsonRowReader *reader, uint32_t row, Error *err)
 {
-    Sheet *sheet = pass->sheet;
-    if (sheet->keys_required)
-        return refuse_absent_keys(pass, row, err);
-    for (size_t s = 0; s < sheet->count; s++) {
-        if (pass->visits[s].row != row)
-            TRY(slot_put(&sheet->slots[s], sheet->rows, text_of(""), err));
+    RowScan *scan = reader->scan;
+    if (scan->keys_required)
+        return refuse_absent_keys(reader, row, err);
+    for (size_t s = 0; s < scan->count; s++) {
+        if (reader->keys_seen[s].row != row)
+            TRY(sink_put(&scan->sinks[s], scan->rows, text_of(""), err));
     }
     return true;
 }
 
-static bool read_object(Pass *pass, Error *err)
+static bool read_object(JsonRowReader *reader, Error *err)
 {
-    const NameIndex *index = pass->sheet->index;
-    uint32_t row = (uint32_t)pass->sheet->rows + 1, expected = 0;
+    const NameIndex *index = reader->scan->index;
+    uint32_t row = (uint32_t)reader->scan->rows + 1, expected = 0;
     size_t filled = 0;
     for (bool more;;) {
         Text key;
-        TRY(json_next_member(&pass->scanner, &more, &key, err));
+        TRY(json_next_member(&reader->scanner, &more, &key, err));
         if (!more)
             break;
-        uint32_t slot = expected;
+        uint32_t sink = expected;
         bool exact = true;
-        if (slot == index->count || !text_equal(key, index->names[slot]))
-            TRY(find_slot(pass, key, row, &slot, &exact, err));
-        if (slot != NO_CODE) {
-            Visit *visit = &pass->visits[slot];
-            if (visit->row == row && visit->exact == exact)
+        if (sink == index->count || !text_equal(key, index->names[sink]))
+            TRY(find_sink(reader, key, row, &sink, &exact, err));
+        if (sink != NO_CODE) {
+            KeySeen *seen = &reader->keys_seen[sink];
+            if (seen->row == row && seen->exact == exact)
                 return refuse_duplicate(key, err);
-            filled += visit->row != row;
-            *visit = (Visit){row, exact};
-            expected = slot + 1;
+            filled += seen->row != row;
+            *seen = (KeySeen){row, exact};
+            expected = sink + 1;
         }
-        TRY(put_next(pass, slot, err));
+        TRY(put_next(reader, sink, err));
     }
-    return filled == pass->sheet->count || fill_absent(pass, row, err);
+    return filled == reader->scan->count || fill_absent(reader, row, err);
 }
 
-bool json_fill(const Grid *grid, Sheet *sheet, Error *err)
+bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
 {
-    Visit few[FEW_SLOTS];
-    g_auto(Pass) pass = {.scanner = json_scanner(grid->body->text), .sheet = sheet, .visits = few};
-    if (sheet->count <= FEW_SLOTS)
-        memset(few, 0, sheet->count * sizeof *few);
+    KeySeen few[MAX_STACK_SINKS];
+    g_auto(JsonRowReader) reader = {
+        .scanner = json_scanner(layout->body->text), .scan = scan, .keys_seen = few};
+    if (scan->count <= MAX_STACK_SINKS)
+        memset(few, 0, scan->count * sizeof *few);
     else
-        TRY(ARENA_NEW(&pass.arena, pass.visits, sheet->count, err));
-    if (grid->form == GRID_JSON_ARRAYS)
-        TRY(slots_plain_cells(sheet->slots, sheet->routes, grid->width, &pass.arena, &pass.plain,
-                              err));
-    TRY(json_rows_begin(grid, &pass.scanner, err));
-    const char *mark = pass.scanner.at;
-    for (bool more; sheet->sample == 0 || sheet->rows < sheet->sample; sheet->rows++) {
-        TRY(json_rows_next(grid, &pass.scanner, &more, err));
+        TRY(ARENA_NEW(&reader.arena, reader.keys_seen, scan->count, err));
+    if (layout->kind == LAYOUT_JSON_ARRAYS)
+        TRY(sinks_plain_cells(scan->sinks, scan->sink_indices, layout->width, &reader.arena,
+                              &reader.plain, err));
+    TRY(json_rows_begin(layout, &reader.scanner, err));
+    const char *mark = reader.scanner.at;
+    for (bool more; scan->sample == 0 || scan->rows < scan->sample; scan->rows++) {
+        TRY(json_rows_next(layout, &reader.scanner, &more, err));
         if (!more)
             break;
-        if (!(grid->form == GRID_JSON_OBJECTS ? read_object(&pass, err)
-                                              : read_array(&pass, grid->width, err)))
-            return blame_line(err, json_line(&pass.scanner));
-        TRY(body_release_behind(grid->body, &mark, pass.scanner.at, err));
+        if (!(layout->kind == LAYOUT_JSON_OBJECTS ? read_object(&reader, err)
+                                                  : read_array(&reader, layout->width, err)))
+            return error_at_line(err, json_line(&reader.scanner));
+        TRY(body_release_behind(layout->body, &mark, reader.scanner.at, err));
     }
     return true;
 }

@@ -1,29 +1,28 @@
-/* Baskets, as lines of text or as JSON lists. An item counts once in a basket, and a line with no
- * items is not a basket, though an empty list is. */
+#include "baskets.h"
+
 #include "fitd/table/limits.h"
-#include "grid.h"
-#include "table/draft.h"
+#include "table/json/json_reader.h"
 
 static const char column_name[] = "items";
 
 typedef struct {
     Dictionary *items;
-    const Missing *missing;
+    const MissingWords *missing;
     size_t rows;
     Buffer codes;
     Buffer starts;
     Buffer last_rows; /* uint32_t for each item: the last basket that held it, from 1 */
-} Baskets;
+} BasketBuilder;
 
-static void baskets_clear(Baskets *baskets)
+static void baskets_clear(BasketBuilder *baskets)
 {
     buffer_clear(&baskets->codes);
     buffer_clear(&baskets->starts);
     buffer_clear(&baskets->last_rows);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Baskets, baskets_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BasketBuilder, baskets_clear)
 
-static bool add_item(Baskets *baskets, Text text, Error *err)
+static bool add_item(BasketBuilder *baskets, Text text, Error *err)
 {
     text = trim_cell(text);
     if (text.length == 0 || (baskets->missing && missing_has_word(baskets->missing, text)))
@@ -39,7 +38,7 @@ static bool add_item(Baskets *baskets, Text text, Error *err)
     return buffer_append(&baskets->codes, &code, sizeof code, err);
 }
 
-static bool end_basket(Baskets *baskets, Error *err)
+static bool end_basket(BasketBuilder *baskets, Error *err)
 {
     uint64_t end = baskets->codes.length / sizeof(uint32_t);
     if (baskets->rows++ == TABLE_MAX_ROWS)
@@ -59,18 +58,18 @@ static size_t count_lines_with(Text text, char byte)
 static char find_separator(Text lines)
 {
     char best = ' ';
-    size_t most = 0;
+    size_t max_count = 0;
     for (const char *candidate = "\t;,"; *candidate; candidate++) {
         size_t count = count_lines_with(lines, *candidate);
-        if (count > most) {
+        if (count > max_count) {
             best = *candidate;
-            most = count;
+            max_count = count;
         }
     }
     return best;
 }
 
-static bool read_line(Splitter *line, Baskets *baskets, Error *err)
+static bool read_line(CsvSplitter *line, BasketBuilder *baskets, Error *err)
 {
     size_t before = baskets->codes.length;
     TRY(splitter_next(line, err));
@@ -79,23 +78,23 @@ static bool read_line(Splitter *line, Baskets *baskets, Error *err)
     return baskets->codes.length == before || end_basket(baskets, err);
 }
 
-static bool read_lines(const Body *body, Baskets *baskets, Error *err)
+static bool read_lines(const UploadBody *body, BasketBuilder *baskets, Error *err)
 {
-    Text lines = wanted_lines(body);
-    Dialect dialect = {.quotes = body->options->quotes != 0};
+    Text lines = unskipped_lines(body);
+    CsvDialect dialect = {.quotes = body->options->quotes != 0};
     TRY(options_delimiter(body->options, &dialect.delimiter, err));
     char declared = take_sep_line(&lines);
     if (!dialect.delimiter)
         dialect.delimiter = declared ? declared : find_separator(lines);
-    g_auto(Splitter) line = splitter_over(lines, dialect);
+    g_auto(CsvSplitter) line = splitter_start(lines, dialect);
     if (body->options->header == 1)
         TRY(splitter_next_filled(&line, err));
     while (!splitter_done(&line))
-        TRY(read_line(&line, baskets, err) || blame_line(err, body_line(body, line.start)));
+        TRY(read_line(&line, baskets, err) || error_at_line(err, body_line(body, line.start)));
     return true;
 }
 
-static bool read_list(JsonScanner *scanner, Baskets *baskets, Error *err)
+static bool read_list(JsonScanner *scanner, BasketBuilder *baskets, Error *err)
 {
     for (bool more;;) {
         JsonValue item;
@@ -110,41 +109,42 @@ static bool read_list(JsonScanner *scanner, Baskets *baskets, Error *err)
     }
 }
 
-static bool read_lists(const Grid *grid, Baskets *baskets, Error *err)
+static bool read_lists(const TableLayout *layout, BasketBuilder *baskets, Error *err)
 {
-    g_auto(JsonScanner) scanner = json_scanner(grid->body->text);
-    TRY(json_rows_begin(grid, &scanner, err));
+    g_auto(JsonScanner) scanner = json_scanner(layout->body->text);
+    TRY(json_rows_begin(layout, &scanner, err));
     for (bool more;;) {
-        TRY(json_rows_next(grid, &scanner, &more, err));
+        TRY(json_rows_next(layout, &scanner, &more, err));
         if (!more)
             return true;
-        TRY(read_list(&scanner, baskets, err) || blame_line(err, json_line(&scanner)));
+        TRY(read_list(&scanner, baskets, err) || error_at_line(err, json_line(&scanner)));
     }
 }
 
-bool baskets_read(const Grid *grid, Table **out, Error *err)
+bool baskets_read(const TableLayout *layout, Table **out, Error *err)
 {
-    g_autoptr(Draft) draft = NULL;
-    TRY(draft_new(1, NULL, &draft, err));
-    Arena *arena = &draft->arena;
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_new(1, NULL, &builder, err));
+    Arena *arena = &builder->arena;
     Notation *notation;
     TRY(ARENA_NEW(arena, notation, 1, err));
-    TRY(options_notation(grid->body->options, arena, notation, err));
+    TRY(options_notation(layout->body->options, arena, notation, err));
 
-    g_auto(Baskets) baskets = {.items = dictionary_new(arena, err), .missing = notation->missing};
+    g_auto(BasketBuilder) baskets = {.items = dictionary_new(arena, err),
+                                     .missing = notation->missing};
     uint64_t start = 0;
     TRY(baskets.items && buffer_append(&baskets.starts, &start, sizeof start, err));
-    TRY(grid->body->is_json ? read_lists(grid, &baskets, err)
-                            : read_lines(grid->body, &baskets, err));
+    TRY(layout->body->is_json ? read_lists(layout, &baskets, err)
+                              : read_lines(layout->body, &baskets, err));
     if (baskets.codes.length == 0)
         return fail(err, ERR_INVALID, NULL, "no basket holds an item; send at least one");
-    draft->table.rows = baskets.rows;
-    draft->columns[0] = (Column){.name = column_name,
-                                 .type = COLUMN_BASKET,
-                                 .notation = notation,
-                                 .codes = buffer_give_to(&baskets.codes, arena),
-                                 .levels = baskets.items,
-                                 .starts = buffer_give_to(&baskets.starts, arena)};
-    *out = draft_finish(&draft);
+    builder->table.rows = baskets.rows;
+    builder->columns[0] = (Column){.name = column_name,
+                                   .type = COLUMN_BASKET,
+                                   .notation = notation,
+                                   .codes = buffer_give_to(&baskets.codes, arena),
+                                   .levels = baskets.items,
+                                   .starts = buffer_give_to(&baskets.starts, arena)};
+    *out = builder_finish(&builder);
     return true;
 }

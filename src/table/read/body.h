@@ -1,4 +1,4 @@
-/* The first stage of reading: what form a body has, and its text as UTF-8. */
+/* The first stage of reading: turns a body into UTF-8 text, and decides whether it is JSON. */
 #pragma once
 
 #include "fitd/base/cancellation.h"
@@ -8,29 +8,30 @@ typedef struct {
     Text text; /* with no byte order mark; valid UTF-8 with no NUL */
     const ReadOptions *options;
     bool is_json;
-    bool is_tabbed;        /* by its Content-Type */
-    bool keeps_blank_rows; /* but for the last ones, since a reply has a row for each row sent */
-    Text mapping;          /* the upload's */
+    bool is_tsv;           /* its Content-Type says that tabs separate the cells */
+    bool keeps_blank_rows; /* set for predictions, whose reply has a row for each row sent */
+    Text mapping;          /* see Upload */
     Arena arena;           /* for whatever lasts as long as the reading */
-} Body;
+} UploadBody;
 
 /* `body` starts as {0}. */
-bool body_open(Body *body, const Upload *upload, Error *err);
+bool body_open(UploadBody *body, const Upload *upload, Error *err);
 
-static inline void body_clear(Body *body)
+static inline void body_clear(UploadBody *body)
 {
     arena_clear(&body->arena);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Body, body_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UploadBody, body_clear)
 
 enum { RELEASE_STEP = 4 << 20 };
 
-/* Lets go of the memory under a part of the text. It comes back if the part is read again. */
-void body_release(const Body *body, Text part);
+/* Releases the pages under a part of a mapped body. They are paged in again if the part is
+ * reread. */
+void body_release(const UploadBody *body, Text part);
 
-/* For a long pass: now and then releases the text from `mark` up to `at`, and moves the mark.
- * Only then does it check for cancellation. */
-static inline bool body_release_behind(const Body *body, const char **mark, const char *at,
+/* For use in a long scan. Once `at` is RELEASE_STEP bytes past `mark`, this releases the text
+ * between them, moves the mark, and checks for cancellation. */
+static inline bool body_release_behind(const UploadBody *body, const char **mark, const char *at,
                                        Error *err)
 {
     if (at - *mark < RELEASE_STEP)
@@ -44,8 +45,8 @@ static inline bool body_release_behind(const Body *body, const char **mark, cons
 size_t count_line_ends(Text text);
 size_t count_byte(Text text, char byte);
 
-/* count_byte for the whole text, which is released on the way. */
-size_t body_count_byte(const Body *body, char byte);
+/* Like count_byte for the whole text, whose pages are released along the way. */
+size_t body_count_byte(const UploadBody *body, char byte);
 
 /* The line of a position in the text, from 1. */
-size_t body_line(const Body *body, const char *at);
+size_t body_line(const UploadBody *body, const char *at);

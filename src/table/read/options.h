@@ -1,9 +1,10 @@
+/* The query options of the reader, and their translation into the reader's own terms. */
 #pragma once
 
 #include "fitd/table/read.h"
-#include "notation.h"
+#include "table/cells/notation.h"
 
-typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_NDJSON, FORMAT_BASKETS } Format;
+typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_NDJSON, FORMAT_BASKETS } ReadFormat;
 
 /* Choices and counts are PARAM_UNSET unless the request gave them. */
 struct ReadOptions {
@@ -21,7 +22,7 @@ struct ReadOptions {
 
 extern const ReadOptions default_read_options;
 
-/* 0 if the request names none. */
+/* Gives the delimiter that the request names, or 0. */
 bool options_delimiter(const ReadOptions *options, char *out, Error *err);
 
 /* What the options say about notation; the rest is unknown. */

@@ -1,55 +1,61 @@
-/* Reads a table whose types are known, in one pass. Columns to keep take a second, since a cell
- * can be wanted both as a feature and as it was typed. Cells with two readings take a census. */
-#include "grid.h"
+/* Reads a table whose types are known, in one scan. Columns named in `keep` need a second scan,
+ * since a cell can be wanted both as a feature and as it was typed. If a cell is ambiguous, further
+ * scans let the other rows decide how to read it. */
+#include "read_as.h"
+
+#include "baskets.h"
 #include "remedies.h"
+#include "table/csv/csv_reader.h"
+#include "table/json/json_reader.h"
 #include "table/schema_private.h"
 
-enum { FEW_SLOTS = 64 };
+enum { MAX_STACK_SINKS = 64 };
 
 /* Some columns of the result, and how to find and read each. */
 typedef struct {
     Column *columns;
-    const Rule *rules;
+    const CellRule *rules;
     const NameIndex *index;
     bool positional; /* unnamed columns may stand for them, in order */
     bool optional;   /* an object may lack their keys */
-    bool adapted;    /* to the rows, so that what is still ambiguous will be refused */
-} Wanted;
+    bool adapted;    /* the rules already use the rows' evidence, so ambiguity is final */
+} OutputColumns;
 
-/* Routes each name to the slot that it matches exactly, or else loosely to a slot with no exact
- * match. `sources` receives the position that fills each slot. */
-static bool route_names(Names names, const NameIndex *index, uint32_t *routes, uint32_t *sources,
-                        Error *err)
+/* Maps each name to the sink that it matches exactly. A name with no exact match may match, in
+ * another letter case, a sink that is still free. `sources` receives the position that fills each
+ * sink. */
+static bool map_names(Names names, const NameIndex *index, uint32_t *sink_indices,
+                      uint32_t *sources, Error *err)
 {
     memset(sources, 0xFF, index->count * sizeof *sources);
     for (size_t c = 0; c < names.count; c++) {
         Text name = text_of(names.items[c]);
-        routes[c] = name_index_exact(index, name);
-        if (routes[c] == NO_CODE)
+        sink_indices[c] = name_index_exact(index, name);
+        if (sink_indices[c] == NO_CODE)
             continue;
-        if (sources[routes[c]] != NO_CODE)
+        if (sources[sink_indices[c]] != NO_CODE)
             return refuse_duplicate(name, err);
-        sources[routes[c]] = (uint32_t)c;
+        sources[sink_indices[c]] = (uint32_t)c;
     }
     for (size_t c = 0; c < names.count; c++) {
         Text name = text_of(names.items[c]);
-        uint32_t slot = routes[c] == NO_CODE ? name_index_folded(index, name) : NO_CODE;
-        if (slot == NO_CODE)
+        uint32_t sink = sink_indices[c] == NO_CODE ? name_index_folded(index, name) : NO_CODE;
+        if (sink == NO_CODE)
             continue;
-        if (sources[slot] == NO_CODE) {
-            routes[c] = slot;
-            sources[slot] = (uint32_t)c;
-        } else if (!text_equal(text_of(names.items[sources[slot]]), index->names[slot])) {
+        if (sources[sink] == NO_CODE) {
+            sink_indices[c] = sink;
+            sources[sink] = (uint32_t)c;
+        } else if (!text_equal(text_of(names.items[sources[sink]]), index->names[sink])) {
             return refuse_duplicate(name, err);
         }
     }
     return true;
 }
 
-static void route_in_order(size_t width, size_t count, uint32_t *routes)
+static void map_in_order(size_t width, size_t count, uint32_t *sink_indices)
 {
     for (size_t c = 0; c < width; c++)
-        routes[c] = c < count ? (uint32_t)c : NO_CODE;
+        sink_indices[c] = c < count ? (uint32_t)c : NO_CODE;
 }
 
 static bool names_any(Names names, const NameIndex *index)
@@ -61,90 +67,93 @@ static bool names_any(Names names, const NameIndex *index)
     return false;
 }
 
-static bool refuse_unmatched(const Grid *grid, Wanted wanted, Names absent, Names names, Error *err)
+static bool refuse_unmatched(const TableLayout *layout, OutputColumns outputs, Names absent,
+                             Names names, Error *err)
 {
-    size_t count = wanted.index->count;
-    if (grid->header.count > 0 || !wanted.positional) {
-        if (grid->form == GRID_CSV)
-            TRY(csv_check_shape(grid, NULL, err));
-        bool may_be_row = grid->form == GRID_CSV && grid->header.count > 0;
+    size_t count = outputs.index->count;
+    if (layout->header.count > 0 || !outputs.positional) {
+        if (layout->kind == LAYOUT_CSV)
+            TRY(csv_check_shape(layout, NULL, err));
+        bool may_be_row = layout->kind == LAYOUT_CSV && layout->header.count > 0;
         return refuse_absent(absent, names,
                              may_be_row ? ", or add header=false if the first line is a row" : "",
                              err) ||
-               offer(err, remedy_if(may_be_row && wanted.positional && grid->width == count &&
-                                        !names_any(names, wanted.index),
+               offer(err, remedy_if(may_be_row && outputs.positional && layout->width == count &&
+                                        !names_any(names, outputs.index),
                                     FIRST_LINE_IS_ROW));
     }
-    return fail_at(err, ERR_INVALID, 0, grid->width < count ? wanted.rules[grid->width].name : NULL,
+    return fail_at(err, ERR_INVALID, 0,
+                   layout->width < count ? outputs.rules[layout->width].name : NULL,
                    "a row has %zu unnamed values, but %zu are expected, from \"%.*s\" to \"%.*s\" "
                    "in the order of the features; send just those, or name the columns",
-                   grid->width, count, TEXT_EXCERPT(wanted.index->names[0]),
-                   TEXT_EXCERPT(wanted.index->names[count - 1]));
+                   layout->width, count, TEXT_EXCERPT(outputs.index->names[0]),
+                   TEXT_EXCERPT(outputs.index->names[count - 1]));
 }
 
-/* Unnamed columns stand for the wanted ones in order. They also answer to x0, x1..., so that a
- * file with no header can be sent just as it was for training. */
-static bool find_routes(const Grid *grid, Wanted wanted, const uint32_t **out, Error *err)
+/* Unnamed columns stand for the output columns in order. They also match the names x0, x1..., so
+ * that a file with no header can be sent just as it was for training. */
+static bool find_sink_indices(const TableLayout *layout, OutputColumns outputs,
+                              const uint32_t **out, Error *err)
 {
-    Arena *arena = &grid->body->arena;
-    size_t count = wanted.index->count;
-    uint32_t *routes, *sources;
-    TRY(ARENA_NEW(arena, routes, grid->width + count, err));
-    sources = routes + grid->width;
-    *out = routes;
-    bool in_order = wanted.positional && grid->header.count == 0 && grid->least_width <= count &&
-                    count <= grid->width;
-    if (!in_order || grid->form == GRID_CSV) {
+    Arena *arena = &layout->body->arena;
+    size_t count = outputs.index->count;
+    uint32_t *sink_indices, *sources;
+    TRY(ARENA_NEW(arena, sink_indices, layout->width + count, err));
+    sources = sink_indices + layout->width;
+    *out = sink_indices;
+    bool in_order = outputs.positional && layout->header.count == 0 && layout->min_width <= count &&
+                    count <= layout->width;
+    if (!in_order || layout->kind == LAYOUT_CSV) {
         Names names;
-        TRY(grid_names(grid, arena, &names, err));
-        TRY(route_names(names, wanted.index, routes, sources, err));
+        TRY(layout_names(layout, arena, &names, err));
+        TRY(map_names(names, outputs.index, sink_indices, sources, err));
         const char **absent;
         size_t lacking = 0;
         TRY(ARENA_NEW(arena, absent, count, err));
         for (size_t s = 0; s < count; s++) {
             if (sources[s] == NO_CODE)
-                absent[lacking++] = wanted.rules[s].name;
+                absent[lacking++] = outputs.rules[s].name;
         }
         if (lacking == 0)
             return true;
         if (!in_order)
-            return refuse_unmatched(grid, wanted, (Names){absent, lacking}, names, err);
+            return refuse_unmatched(layout, outputs, (Names){absent, lacking}, names, err);
     }
-    route_in_order(grid->width, count, routes);
+    map_in_order(layout->width, count, sink_indices);
     return true;
 }
 
 /* Whether the rows suggest a decimal mark other than the model's. Where no cell shows one, the
  * delimiter hints at it: commas go with a decimal point, and semicolons with a decimal comma. */
-static bool is_foreign(const Grid *grid, const Slot *slot, Traits all)
+static bool has_other_mark(const TableLayout *layout, const ColumnSink *sink, SpellingFlags all)
 {
-    bool comma = slot->rule->notation.decimal == MARK_COMMA;
-    if (slot->traits & (comma ? SAYS_POINT : SAYS_COMMA))
+    bool comma = sink->rule->notation.decimal == MARK_COMMA;
+    if (sink->flags & (comma ? CERTAIN_POINT : CERTAIN_COMMA))
         return true;
-    return slot->traits & (comma ? MAYBE_POINT : MAYBE_COMMA) &&
-           !(all & (SAYS_POINT | SAYS_COMMA)) && grid->width > 1 &&
-           grid->dialect.delimiter == (comma ? ',' : ';') &&
-           grid->body->options->decimal == PARAM_UNSET;
+    return sink->flags & (comma ? MAYBE_POINT : MAYBE_COMMA) &&
+           !(all & (CERTAIN_POINT | CERTAIN_COMMA)) && layout->width > 1 &&
+           layout->dialect.delimiter == (comma ? ',' : ';') &&
+           layout->body->options->decimal == PARAM_UNSET;
 }
 
-/* Foreign rows leave the model's reading of 1.234 in doubt. */
-static bool check_marks(const Grid *grid, const Sheet *sheet, Error *err)
+/* Refuses 1.234 and 1,234 if the rows seem to use another decimal mark than the model. */
+static bool check_marks(const TableLayout *layout, const RowScan *scan, Error *err)
 {
-    const Slot *slots = sheet->slots;
-    size_t doubtful = 0;
-    while (doubtful < sheet->count && !(slots[doubtful].traits & (MAYBE_POINT | MAYBE_COMMA)))
-        doubtful++;
-    if (doubtful == sheet->count)
+    const ColumnSink *sinks = scan->sinks;
+    size_t ambiguous = 0;
+    while (ambiguous < scan->count && !(sinks[ambiguous].flags & (MAYBE_POINT | MAYBE_COMMA)))
+        ambiguous++;
+    if (ambiguous == scan->count)
         return true;
-    Traits all = 0;
-    bool foreign = false;
-    for (size_t s = 0; s < sheet->count; s++)
-        all |= slots[s].traits;
-    for (size_t s = 0; s < sheet->count; s++)
-        foreign |= is_foreign(grid, &slots[s], all);
-    if (!foreign)
+    SpellingFlags all = 0;
+    bool other_mark = false;
+    for (size_t s = 0; s < scan->count; s++)
+        all |= sinks[s].flags;
+    for (size_t s = 0; s < scan->count; s++)
+        other_mark |= has_other_mark(layout, &sinks[s], all);
+    if (!other_mark)
         return true;
-    const char *name = slots[doubtful].rule->name;
+    const char *name = sinks[ambiguous].rule->name;
     return fail_at(err, ERR_AMBIGUOUS, 0, name,
                    "these rows seem to use another decimal mark than the training data, so a "
                    "number such as 1.234 or 1,234 in column \"%.*s\" has two readings; name the "
@@ -153,41 +162,41 @@ static bool check_marks(const Grid *grid, const Sheet *sheet, Error *err)
            offer(err, DECIMAL_POINT(all), DECIMAL_COMMA(all));
 }
 
-static bool read_wanted(const Grid *grid, Wanted wanted, Draft *draft, Warnings *warnings,
-                        Error *err)
+static bool read_outputs(const TableLayout *layout, OutputColumns outputs, TableBuilder *builder,
+                         Warnings *warnings, Error *err)
 {
-    Slot few[FEW_SLOTS];
-    size_t count = wanted.index->count;
-    Sheet sheet = {
-        .slots = few, .count = count, .index = wanted.index, .keys_required = !wanted.optional};
-    if (count > FEW_SLOTS)
-        TRY(ARENA_NEW(&grid->body->arena, sheet.slots, count, err));
+    ColumnSink few[MAX_STACK_SINKS];
+    size_t count = outputs.index->count;
+    RowScan scan = {
+        .sinks = few, .count = count, .index = outputs.index, .keys_required = !outputs.optional};
+    if (count > MAX_STACK_SINKS)
+        TRY(ARENA_NEW(&layout->body->arena, scan.sinks, count, err));
     for (size_t s = 0; s < count; s++)
-        sheet.slots[s] = (Slot){.rule = &wanted.rules[s]};
-    if (grid->form != GRID_JSON_OBJECTS)
-        TRY(find_routes(grid, wanted, &sheet.routes, err));
-    TRY(draft_furnish(draft, sheet.slots, count, grid_capacity(grid, wanted.optional ? 0 : count),
-                      err));
-    if (!grid_fill(grid, &sheet, err))
-        return (wanted.adapted || err->kind != ERR_AMBIGUOUS) &&
-               offer_cell_remedies(grid, &sheet, 0, err);
-    TRY(check_marks(grid, &sheet, err));
+        scan.sinks[s] = (ColumnSink){.rule = &outputs.rules[s]};
+    if (layout->kind != LAYOUT_JSON_OBJECTS)
+        TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
+    TRY(builder_allocate_cells(builder, scan.sinks, count,
+                               layout_capacity(layout, outputs.optional ? 0 : count), err));
+    if (!layout_scan(layout, &scan, err))
+        return (outputs.adapted || err->kind != ERR_AMBIGUOUS) &&
+               offer_cell_remedies(layout, &scan, 0, err);
+    TRY(check_marks(layout, &scan, err));
     for (size_t s = 0; s < count; s++)
-        column_adopt(&wanted.columns[s], &sheet.slots[s]);
-    draft->table.rows = sheet.rows;
-    if (sheet.blank_rows > 0 && grid->width > 1)
+        column_from_sink(&outputs.columns[s], &scan.sinks[s]);
+    builder->table.rows = scan.rows;
+    if (scan.blank_rows > 0 && layout->width > 1)
         warn(warnings, "blank_rows_kept",
              "blank rows (%zu) were read as missing values, so that the rows below keep their "
              "places",
-             sheet.blank_rows);
-    if (sheet.last_blank_rows > 0)
+             scan.blank_rows);
+    if (scan.last_blank_rows > 0)
         warn(warnings, "blank_rows_dropped", "blank rows at the end (%zu) were passed over",
-             sheet.last_blank_rows);
+             scan.last_blank_rows);
     return true;
 }
 
 /* The schema's rules, with what the request says of notation in place of what was stored. */
-static bool find_rules(const Schema *schema, Body *body, const Rule **out, Error *err)
+static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **out, Error *err)
 {
     const ReadOptions *options = body->options;
     *out = schema->rules;
@@ -195,7 +204,7 @@ static bool find_rules(const Schema *schema, Body *body, const Rule **out, Error
         !options->missing.items)
         return true;
     Notation given;
-    Rule *rules;
+    CellRule *rules;
     TRY(options_notation(options, &body->arena, &given, err));
     TRY(ARENA_NEW(&body->arena, rules, schema->names.count, err));
     for (size_t c = 0; c < schema->names.count; c++) {
@@ -210,95 +219,100 @@ static bool find_rules(const Schema *schema, Body *body, const Rule **out, Error
             notation.missing = given.missing;
         rules[c] = rule_for(schema->names.items[c], schema_type(schema, c), notation);
         if (given.decimal != MARK_UNKNOWN)
-            rules[c].refused |= given.decimal == MARK_COMMA ? SAYS_POINT : SAYS_COMMA;
+            rules[c].refused |= given.decimal == MARK_COMMA ? CERTAIN_POINT : CERTAIN_COMMA;
     }
     *out = rules;
     return true;
 }
 
-/* What the spellings in each number and date column reveal. */
-static bool survey_wanted(const Grid *grid, Wanted wanted, Census **out, Error *err)
+/* Scans the rows for the spelling flags of each number and date column. */
+static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, TypeCounts **out,
+                             Error *err)
 {
-    Arena *arena = &grid->body->arena;
-    size_t count = wanted.index->count;
-    Sheet sheet = {.count = count, .index = wanted.index, .keys_required = true};
-    Rule *rules;
-    Census *censuses;
-    TRY(ARENA_NEW(arena, sheet.slots, count, err));
+    Arena *arena = &layout->body->arena;
+    size_t count = outputs.index->count;
+    RowScan scan = {.count = count, .index = outputs.index, .keys_required = true};
+    CellRule *rules;
+    TypeCounts *column_counts;
+    TRY(ARENA_NEW(arena, scan.sinks, count, err));
     TRY(ARENA_NEW(arena, rules, count, err));
-    TRY(ARENA_NEW(arena, censuses, count, err));
+    TRY(ARENA_NEW(arena, column_counts, count, err));
     for (size_t s = 0; s < count; s++) {
-        rules[s] = wanted.rules[s];
-        rules[s].take = takes_codes(rules[s].take) ? TAKE_NOTHING : TAKE_GUESS;
-        sheet.slots[s] = (Slot){.rule = &rules[s], .census = &censuses[s]};
+        rules[s] = outputs.rules[s];
+        rules[s].mode = stores_codes(rules[s].mode) ? CELLS_SKIP : CELLS_INFER;
+        scan.sinks[s] = (ColumnSink){.rule = &rules[s], .type_counts = &column_counts[s]};
     }
-    if (grid->form != GRID_JSON_OBJECTS)
-        TRY(find_routes(grid, wanted, &sheet.routes, err));
-    g_autoptr(Draft) trial = NULL;
-    TRY(draft_new(0, NULL, &trial, err));
-    TRY(draft_furnish(trial, sheet.slots, count, grid_capacity(grid, count), err));
-    TRY(grid_fill(grid, &sheet, err));
-    *out = censuses;
+    if (layout->kind != LAYOUT_JSON_OBJECTS)
+        TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
+    g_autoptr(TableBuilder) trial = NULL;
+    TRY(builder_new(0, NULL, &trial, err));
+    TRY(builder_allocate_cells(trial, scan.sinks, count, layout_capacity(layout, count), err));
+    TRY(layout_scan(layout, &scan, err));
+    *out = column_counts;
     return true;
 }
 
-/* Rules under which the rows' own evidence settles 1,234 and 01/02/2024. A date order that the
- * model or the request has is never overruled. */
-static bool adapt_rules(const Grid *grid, Wanted *wanted, Error *err)
+/* Changes the rules so that the rows' own evidence decides 1,234 and 01/02/2024. A date order that
+ * the model or the request has is never overruled. */
+static bool adapt_rules(const TableLayout *layout, OutputColumns *outputs, Error *err)
 {
-    size_t count = wanted->index->count;
-    Census *censuses;
-    Rule *rules;
-    TRY(survey_wanted(grid, *wanted, &censuses, err));
-    TRY(ARENA_NEW(&grid->body->arena, rules, count, err));
-    Traits all = 0;
+    size_t count = outputs->index->count;
+    TypeCounts *column_counts;
+    CellRule *rules;
+    TRY(count_cell_types(layout, *outputs, &column_counts, err));
+    TRY(ARENA_NEW(&layout->body->arena, rules, count, err));
+    SpellingFlags all = 0;
     for (size_t s = 0; s < count; s++)
-        all |= censuses[s].traits;
+        all |= column_counts[s].flags;
     DecimalMark mark =
-        grid->body->options->decimal == PARAM_UNSET ? mark_said_by(all) : MARK_UNKNOWN;
+        layout->body->options->decimal == PARAM_UNSET ? certain_mark(all) : MARK_UNKNOWN;
     for (size_t s = 0; s < count; s++) {
-        const Rule *rule = &wanted->rules[s];
+        const CellRule *rule = &outputs->rules[s];
         Notation notation = rule->notation;
-        Traits order = censuses[s].traits & (SAYS_DMY | SAYS_MDY);
+        SpellingFlags order = column_counts[s].flags & (CERTAIN_DMY | CERTAIN_MDY);
         rules[s] = *rule;
-        if (rule->take == TAKE_NUMBERS && mark != MARK_UNKNOWN) {
+        if (rule->mode == CELLS_AS_NUMBERS && mark != MARK_UNKNOWN) {
             notation.decimal = mark;
-            notation.grouped = censuses[s].traits & GROUPED;
+            notation.grouped = column_counts[s].flags & HAS_THOUSANDS;
             rules[s] = rule_for(rule->name, COLUMN_NUMBER, notation);
-        } else if (rule->take == TAKE_DATES && notation.order == ORDER_UNKNOWN && order) {
-            notation.order = order == SAYS_MDY ? ORDER_MDY : ORDER_DMY;
+        } else if (rule->mode == CELLS_AS_DATES && notation.order == ORDER_UNKNOWN && order) {
+            notation.order = order == CERTAIN_MDY ? ORDER_MDY : ORDER_DMY;
             rules[s] = rule_for(rule->name, COLUMN_DATE, notation);
         }
     }
-    wanted->rules = rules;
-    wanted->adapted = true;
+    outputs->rules = rules;
+    outputs->adapted = true;
     return true;
 }
 
-static bool read_features(const Grid *grid, Wanted features, Draft *draft, Warnings *warnings,
-                          Error *err)
+static bool read_features(const TableLayout *layout, OutputColumns features, TableBuilder *builder,
+                          Warnings *warnings, Error *err)
 {
-    if (!read_wanted(grid, features, draft, warnings, err))
-        TRY(err->kind == ERR_AMBIGUOUS && adapt_rules(grid, &features, err) &&
-            read_wanted(grid, features, draft, warnings, err));
-    Table read = {draft->table.rows, features.index->count, features.columns};
-    return grid->form != GRID_CSV || csv_check_totals(grid, &read, err);
+    if (!read_outputs(layout, features, builder, warnings, err)) {
+        if (err->kind != ERR_AMBIGUOUS)
+            return false;
+        TRY(adapt_rules(layout, &features, err) &&
+            read_outputs(layout, features, builder, warnings, err));
+    }
+    Table read = {builder->table.rows, features.index->count, features.columns};
+    return layout->kind != LAYOUT_CSV || csv_check_totals(layout, &read, err);
 }
 
-/* Of all the columns in the input. */
-static bool find_names(const Grid *grid, Names *out, Error *err)
+/* Finds the names of all the columns in the input. */
+static bool find_names(const TableLayout *layout, Names *out, Error *err)
 {
-    Grid surveyed = *grid;
-    if (grid->form == GRID_JSON_OBJECTS)
-        TRY(json_survey(&surveyed, err));
-    return grid_names(&surveyed, &grid->body->arena, out, err);
+    TableLayout with_keys = *layout;
+    if (layout->kind == LAYOUT_JSON_OBJECTS)
+        TRY(json_collect_keys(&with_keys, err));
+    return layout_names(&with_keys, &layout->body->arena, out, err);
 }
 
-static bool read_kept(const Grid *grid, Names keep, bool all, Draft *draft, Error *err)
+static bool read_kept(const TableLayout *layout, Names keep, bool all, TableBuilder *builder,
+                      Error *err)
 {
-    Arena *arena = &grid->body->arena;
+    Arena *arena = &layout->body->arena;
     NameIndex index;
-    Rule *rules;
+    CellRule *rules;
     TRY(name_index_init(&index, keep, arena, err));
     TRY(ARENA_NEW(arena, rules, keep.count, err));
     for (size_t k = 0; k < keep.count; k++) {
@@ -306,55 +320,55 @@ static bool read_kept(const Grid *grid, Names keep, bool all, Draft *draft, Erro
             return all ? refuse_duplicate(index.names[k], err)
                        : fail(err, ERR_INVALID, "keep",
                               "keep names a column twice; name each once");
-        rules[k] = (Rule){.name = keep.items[k], .take = TAKE_VERBATIM, .unused = all};
+        rules[k] = (CellRule){.name = keep.items[k], .mode = CELLS_VERBATIM, .unused = all};
     }
-    Wanted kept = {draft->columns + draft->table.width - keep.count, rules, &index,
-                   .optional = all};
-    return read_wanted(grid, kept, draft, NULL, err);
+    OutputColumns kept = {builder->columns + builder->table.width - keep.count, rules, &index,
+                          .optional = all};
+    return read_outputs(layout, kept, builder, NULL, err);
 }
 
-bool grid_read_as(const Grid *grid, const Schema *schema, Names keep, Table **out,
-                  Warnings *warnings, Error *err)
+bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep, Table **out,
+                    Warnings *warnings, Error *err)
 {
-    g_autoptr(Draft) draft = NULL;
+    g_autoptr(TableBuilder) builder = NULL;
     bool all = keeps_all(keep);
     if (all)
-        TRY(find_names(grid, &keep, err));
-    TRY(schema_draft(schema, keep, &draft, err));
-    Wanted features = {draft->columns, NULL, &schema->index, .positional = true};
-    TRY(find_rules(schema, grid->body, &features.rules, err));
-    TRY(read_features(grid, features, draft, warnings, err));
+        TRY(find_names(layout, &keep, err));
+    TRY(schema_start_table(schema, keep, &builder, err));
+    OutputColumns features = {builder->columns, NULL, &schema->index, .positional = true};
+    TRY(find_rules(schema, layout->body, &features.rules, err));
+    TRY(read_features(layout, features, builder, warnings, err));
     if (keep.count > 0)
-        TRY(read_kept(grid, keep, all, draft, err));
+        TRY(read_kept(layout, keep, all, builder, err));
     if (all)
-        grid_drop_gaps(grid, draft, schema->names.count, NULL);
-    *out = draft_finish(&draft);
+        layout_drop_padding(layout, builder, schema->names.count, NULL);
+    *out = builder_finish(&builder);
     return true;
 }
 
-static bool body_read_as(Body *body, const Schema *schema, Names keep, Table **out,
+static bool body_read_as(UploadBody *body, const Schema *schema, Names keep, Table **out,
                          Warnings *warnings, Error *err)
 {
-    Grid grid;
-    TRY(grid_open(body, &grid, err));
-    if (!schema_check_form(schema, grid.form == GRID_BASKETS, err))
-        return offer(err, remedy_if(grid.form == GRID_CSV, AS_BASKETS));
-    if (grid.form == GRID_BASKETS)
-        return baskets_read(&grid, out, err);
-    return grid_read_as(&grid, schema, keep, out, warnings, err);
+    TableLayout layout;
+    TRY(layout_open(body, &layout, err));
+    if (!schema_check_form(schema, layout.kind == LAYOUT_BASKETS, err))
+        return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
+    if (layout.kind == LAYOUT_BASKETS)
+        return baskets_read(&layout, out, err);
+    return layout_read_as(&layout, schema, keep, out, warnings, err);
 }
 
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err)
 {
-    g_auto(Body) body = {0};
+    g_auto(UploadBody) body = {0};
     TRY(body_open(&body, upload, err));
     body.keeps_blank_rows = true;
     return body_read_as(&body, schema, keep, out, warnings, err);
 }
 
-bool table_read_more(const Upload *upload, const Schema *schema, Table **out, Error *err)
+bool table_read_appended(const Upload *upload, const Schema *schema, Table **out, Error *err)
 {
-    g_auto(Body) body = {0};
+    g_auto(UploadBody) body = {0};
     return body_open(&body, upload, err) && body_read_as(&body, schema, (Names){0}, out, NULL, err);
 }

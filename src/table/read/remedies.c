@@ -1,92 +1,96 @@
-/* Reading stops at the first cell that a rule refuses, but a remedy must suit all of them. So a
- * refused sheet is read once more, leniently, to see what else it holds. */
+/* Reading stops at the first cell that a rule refuses, but a remedy must suit all the cells. So
+ * after a refusal the rows are scanned once more, leniently, to see what else they hold. */
 #include "remedies.h"
 
-#include "grid.h"
-
-Remedy strays_as_missing(const Dictionary *words, const Missing *stored,
-                         const char *room[TABLE_MAX_MISSING_WORDS])
+Remedy strays_as_missing(const Dictionary *words, const MissingWords *stored,
+                         const char *storage[TABLE_MAX_MISSING_WORDS])
 {
-    Names list = {room, words->count + (stored ? stored->words.count : 0)};
+    Names list = {storage, words->count + (stored ? stored->words.count : 0)};
     if (words->count == 0 || words->count > MAX_STRAYS || list.count > TABLE_MAX_MISSING_WORDS)
         return (Remedy){0};
     for (uint32_t i = 0; i < list.count; i++)
-        room[i] = i < words->count ? dictionary_text(words, i).bytes
-                                   : stored->words.items[i - words->count];
+        storage[i] = i < words->count ? dictionary_text(words, i).bytes
+                                      : stored->words.items[i - words->count];
     return REMEDY(words->count == 1 ? "Treat it as missing" : "Treat the words as missing",
                   list_option("missing", list));
 }
 
-static bool reads_values(const Rule *rule)
+static bool reads_values(const CellRule *rule)
 {
-    return rule->take == TAKE_NUMBERS || rule->take == TAKE_DATES;
+    return rule->mode == CELLS_AS_NUMBERS || rule->mode == CELLS_AS_DATES;
 }
 
-const Slot *sheet_blamed_slot(const Sheet *sheet, const Error *err)
+const ColumnSink *scan_failed_sink(const RowScan *scan, const Error *err)
 {
     if (err->kind != ERR_INVALID && err->kind != ERR_AMBIGUOUS)
         return NULL;
-    for (const Slot *slot = sheet->slots; slot < sheet->slots + sheet->count; slot++) {
-        if (reads_values(slot->rule) &&
-            strncmp(slot->rule->name, err->column, sizeof err->column - 1) == 0)
-            return slot;
+    for (const ColumnSink *sink = scan->sinks; sink < scan->sinks + scan->count; sink++) {
+        if (reads_values(sink->rule) &&
+            strncmp(sink->rule->name, err->column, sizeof err->column - 1) == 0)
+            return sink;
     }
     return NULL;
 }
 
-/* Reads the numbers and dates alone, in one piece, as far as it can. The copy of the slots that it
- * returns holds their traits; it is NULL for want of memory. */
-static const Slot *reread(const Grid *grid, Sheet sheet, Traits allowed, Dictionary *strays)
+/* Scans only the number and date columns, on one thread, as far as it can. Returns new sinks that
+ * hold the columns' flags, or NULL if memory ran out. */
+static const ColumnSink *reread(const TableLayout *layout, RowScan scan, SpellingFlags allowed,
+                                Dictionary *strays)
 {
     Error ignored;
-    Slot *slots;
-    Rule *rules;
-    if (!ARENA_NEW(&grid->body->arena, slots, sheet.count, &ignored) ||
-        !ARENA_NEW(&grid->body->arena, rules, sheet.count, &ignored))
+    ColumnSink *sinks;
+    CellRule *rules;
+    if (!ARENA_NEW(&layout->body->arena, sinks, scan.count, &ignored) ||
+        !ARENA_NEW(&layout->body->arena, rules, scan.count, &ignored))
         return NULL;
-    for (size_t s = 0; s < sheet.count; s++) {
-        rules[s] = *sheet.slots[s].rule;
+    for (size_t s = 0; s < scan.count; s++) {
+        rules[s] = *scan.sinks[s].rule;
         rules[s].refused &= ~allowed;
         if (!reads_values(&rules[s]))
-            rules[s].take = TAKE_NOTHING;
-        slots[s] = (Slot){.rule = &rules[s], .cells = sheet.slots[s].cells, .strays = strays};
+            rules[s].mode = CELLS_SKIP;
+        sinks[s] = (ColumnSink){.rule = &rules[s], .cells = scan.sinks[s].cells, .strays = strays};
     }
-    sheet.slots = slots;
-    sheet.sample = SIZE_MAX;
-    grid_fill(grid, &sheet, &ignored);
-    return slots;
+    scan.sinks = sinks;
+    scan.sample = SIZE_MAX;
+    layout_scan(layout, &scan, &ignored);
+    return sinks;
 }
 
-static bool offer_notation(const Grid *grid, const Sheet *sheet, const Slot *blamed, Traits shown,
-                           Error *err)
+static bool offer_notation(const TableLayout *layout, const RowScan *scan, const ColumnSink *failed,
+                           SpellingFlags table_flags, Error *err)
 {
     g_auto(Dictionary) strays = {0};
-    const Slot *slots = reread(grid, *sheet, ~(Traits)0, &strays);
-    TRY(slots);
-    for (size_t s = 0; s < sheet->count; s++)
-        shown |= slots[s].traits;
-    if (blamed->rule->take == TAKE_DATES)
-        return offer(err, DAY_FIRST(shown), MONTH_FIRST(shown));
-    return offer(err, DECIMAL_POINT(shown), DECIMAL_COMMA(shown));
+    const ColumnSink *sinks = reread(layout, *scan, ~(SpellingFlags)0, &strays);
+    if (!sinks)
+        return false;
+    for (size_t s = 0; s < scan->count; s++)
+        table_flags |= sinks[s].flags;
+    if (failed->rule->mode == CELLS_AS_DATES)
+        return offer(err, DAY_FIRST(table_flags), MONTH_FIRST(table_flags));
+    return offer(err, DECIMAL_POINT(table_flags), DECIMAL_COMMA(table_flags));
 }
 
-static bool offer_missing(const Grid *grid, const Sheet *sheet, const Slot *blamed, Error *err)
+static bool offer_missing(const TableLayout *layout, const RowScan *scan, const ColumnSink *failed,
+                          Error *err)
 {
     g_auto(Dictionary) strays = {0};
-    const char *room[TABLE_MAX_MISSING_WORDS];
-    TRY(reread(grid, *sheet, NOTATION_TRAITS, &strays));
+    const char *storage[TABLE_MAX_MISSING_WORDS];
+    if (!reread(layout, *scan, NOTATION_FLAGS, &strays))
+        return false;
 
     /* A request's words replace those of a model or a data set, so they must include them. */
-    const ReadOptions *options = grid->body->options;
+    const ReadOptions *options = layout->body->options;
     bool sent = options->missing.items && !options->missing_is_stored;
     return offer(err,
-                 strays_as_missing(&strays, sent ? NULL : blamed->rule->notation.missing, room));
+                 strays_as_missing(&strays, sent ? NULL : failed->rule->notation.missing, storage));
 }
 
-bool offer_cell_remedies(const Grid *grid, const Sheet *sheet, Traits shown, Error *err)
+bool offer_cell_remedies(const TableLayout *layout, const RowScan *scan, SpellingFlags table_flags,
+                         Error *err)
 {
-    const Slot *blamed = sheet_blamed_slot(sheet, err);
-    TRY(blamed);
-    return err->kind == ERR_AMBIGUOUS ? offer_notation(grid, sheet, blamed, shown, err)
-                                      : offer_missing(grid, sheet, blamed, err);
+    const ColumnSink *failed = scan_failed_sink(scan, err);
+    if (!failed)
+        return false;
+    return err->kind == ERR_AMBIGUOUS ? offer_notation(layout, scan, failed, table_flags, err)
+                                      : offer_missing(layout, scan, failed, err);
 }

@@ -3,17 +3,18 @@
 
 #include "fitd/base/remedy.h"
 #include "fitd/table/limits.h"
-#include "notation.h"
+#include "layout.h"
 
-/* Each applies unless the table's cells have shown the opposite. */
-#define DECIMAL_POINT(shown)                                                                       \
-    remedy_if(!((shown)&SAYS_COMMA), REMEDY("Decimal point", word_option("decimal", ".")))
-#define DECIMAL_COMMA(shown)                                                                       \
-    remedy_if(!((shown)&SAYS_POINT), REMEDY("Decimal comma", word_option("decimal", ",")))
-#define DAY_FIRST(shown)                                                                           \
-    remedy_if(!((shown)&SAYS_MDY), REMEDY("Day first", word_option("date_order", "dmy")))
-#define MONTH_FIRST(shown)                                                                         \
-    remedy_if(!((shown)&SAYS_DMY), REMEDY("Month first", word_option("date_order", "mdy")))
+/* Each is offered unless the spelling flags of the table's cells prove the opposite. */
+#define DECIMAL_POINT(table_flags)                                                                 \
+    remedy_if(!((table_flags)&CERTAIN_COMMA), REMEDY("Decimal point", word_option("decimal", ".")))
+#define DECIMAL_COMMA(table_flags)                                                                 \
+    remedy_if(!((table_flags)&CERTAIN_POINT), REMEDY("Decimal comma", word_option("decimal", ",")))
+#define DAY_FIRST(table_flags)                                                                     \
+    remedy_if(!((table_flags)&CERTAIN_MDY), REMEDY("Day first", word_option("date_order", "dmy")))
+#define MONTH_FIRST(table_flags)                                                                   \
+    remedy_if(!((table_flags)&CERTAIN_DMY), REMEDY("Month first", word_option("date_order", "md"   \
+                                                                                            "y")))
 
 #define FIRST_LINE_IS_ROW REMEDY("First line is a row", flag_option("header", false))
 #define FIRST_LINE_IS_HEADER REMEDY("First line is the header", flag_option("header", true))
@@ -24,10 +25,15 @@
 #define AS_TYPE(label, column, type)                                                               \
     REMEDY(label, entry_option("types", column, column_type_names[type]))
 
-/* More distinct words than this, among numbers or dates, do not all stand for a missing value. */
-enum { MAX_STRAYS = 12 };
+/* The remedy that treats the words as missing, along with those in `stored`, which may be NULL. It
+ * is empty if there are too many words. Its list points into `storage`. */
+Remedy strays_as_missing(const Dictionary *words, const MissingWords *stored,
+                         const char *storage[TABLE_MAX_MISSING_WORDS]);
 
-/* Makes missing values of the words, if they are few, and of those in `stored`, which may be NULL.
- * They are listed in `room`. */
-Remedy strays_as_missing(const Dictionary *words, const Missing *stored,
-                         const char *room[TABLE_MAX_MISSING_WORDS]);
+/* After layout_scan has failed, finds the number or date sink that refused a cell, or else NULL. */
+const ColumnSink *scan_failed_sink(const RowScan *scan, const Error *err);
+
+/* Adds to such an error the options that would make the cells readable. `table_flags` describes the
+ * table's other columns. Overwrites the scan's cells, and returns false. */
+bool offer_cell_remedies(const TableLayout *layout, const RowScan *scan, SpellingFlags table_flags,
+                         Error *err);

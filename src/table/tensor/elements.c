@@ -1,6 +1,6 @@
 #include "elements.h"
 
-#include "table/read/notation.h"
+#include "table/cells/notation.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -11,7 +11,7 @@ const char *const tensor_type_names[TENSOR_TYPES] = {
     "INT32", "INT64", "FP16",   "BF16",   "FP32",   "FP64", "BYTES",
 };
 
-/* An element of BYTES is a length of this size, and then so many bytes. */
+/* Each element of BYTES is a 4-byte length followed by that many bytes. */
 static const size_t type_sizes[TENSOR_TYPES] = {
     [TENSOR_BOOL] = 1,   [TENSOR_UINT8] = 1, [TENSOR_UINT16] = 2, [TENSOR_UINT32] = 4,
     [TENSOR_UINT64] = 8, [TENSOR_INT8] = 1,  [TENSOR_INT16] = 2,  [TENSOR_INT32] = 4,
@@ -27,8 +27,8 @@ bool type_rounds_to(TensorType type, double exact, double value)
     if (type != TENSOR_FP16 && type != TENSOR_BF16 && type != TENSOR_FP32)
         return exact == value;
     int bits = type == TENSOR_FP16 ? FP16_BITS : type == TENSOR_BF16 ? BF16_BITS : FLT_MANT_DIG;
-    int least = type == TENSOR_FP16 ? FP16_MIN_EXPONENT : FLT_MIN_EXP - 1;
-    int last_place = (isnormal(exact) ? MAX(ilogb(exact), least) : least) + 1 - bits;
+    int min_exponent = type == TENSOR_FP16 ? FP16_MIN_EXPONENT : FLT_MIN_EXP - 1;
+    int last_place = (isnormal(exact) ? MAX(ilogb(exact), min_exponent) : min_exponent) + 1 - bits;
     return exact == value || ldexp(rint(ldexp(exact, -last_place)), last_place) == value;
 }
 
@@ -67,12 +67,12 @@ static bool measure_row(JsonScanner *scanner, size_t *out, Error *err)
     return true;
 }
 
-bool elements_measure(JsonScanner *scanner, Extent *out, Error *err)
+bool elements_measure(JsonScanner *scanner, TensorShape *out, Error *err)
 {
     bool nested = !json_at_end(scanner) && *scanner->at == '[';
-    Extent extent = {1 + nested, {0, 1}};
+    TensorShape found = {1 + nested, {0, 1}};
     if (!nested)
-        TRY(measure_row(scanner, &extent.sizes[0], err));
+        TRY(measure_row(scanner, &found.sizes[0], err));
     while (nested) {
         JsonValue row;
         size_t width;
@@ -84,15 +84,15 @@ bool elements_measure(JsonScanner *scanner, Extent *out, Error *err)
         if (row.type != JSON_ARRAY)
             return refuse_nesting(err);
         TRY(measure_row(scanner, &width, err));
-        if (extent.sizes[0]++ > 0 && width != extent.sizes[1])
+        if (found.sizes[0]++ > 0 && width != found.sizes[1])
             return refuse_nesting(err);
-        extent.sizes[1] = width;
+        found.sizes[1] = width;
     }
-    *out = extent;
+    *out = found;
     return true;
 }
 
-/* Of a size that the compiler knows, so that the copy is one load. */
+/* `size` is a constant at each call, so the copy compiles to one load. */
 static inline uint64_t take_bits(const char **at, size_t size)
 {
     uint64_t bits = 0;
@@ -101,15 +101,16 @@ static inline uint64_t take_bits(const char **at, size_t size)
     return GUINT64_FROM_LE(bits);
 }
 
-bool elements_fill_binary(const Tensor *tensor)
+bool binary_size_matches(const Tensor *tensor)
 {
-    size_t count = extent_count(tensor->shape), size = type_sizes[tensor->type];
+    size_t count = shape_count(tensor->shape), size = type_sizes[tensor->type];
     if (tensor->type != TENSOR_BYTES)
         return size_times(count, size) == tensor->data.length;
     const char *at = tensor->data.bytes, *end = at + tensor->data.length;
     for (; count > 0 && (size_t)(end - at) >= size; count--) {
         size_t length = take_bits(&at, 4);
-        TRY(length <= (size_t)(end - at));
+        if (length > (size_t)(end - at))
+            return false;
         at += length;
     }
     return count == 0 && at == end;
@@ -164,7 +165,7 @@ static JsonValue take_string(const char **at)
     return (JsonValue){JSON_STRING, {*at - length, length}, 0};
 }
 
-static JsonValue read_binary(Elements *elements)
+static JsonValue read_binary(ElementIterator *elements)
 {
     const char **at = &elements->scanner.at;
     TensorType type = elements->tensor->type;
@@ -199,7 +200,7 @@ static JsonValue read_binary(Elements *elements)
     }
 }
 
-bool elements_next(Elements *elements, JsonValue *out, Error *err)
+bool elements_next(ElementIterator *elements, JsonValue *out, Error *err)
 {
     if (elements->tensor->binary) {
         *out = read_binary(elements);
@@ -212,7 +213,7 @@ bool elements_next(Elements *elements, JsonValue *out, Error *err)
     return read_json(scanner, out, err);
 }
 
-size_t elements_take_reals(Elements *elements, double *const *columns, size_t row)
+size_t elements_take_reals(ElementIterator *elements, double *const *columns, size_t row)
 {
     TensorType type = elements->tensor->type;
     if (!elements->tensor->binary || (type != TENSOR_FP32 && type != TENSOR_FP64))

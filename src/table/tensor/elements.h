@@ -1,4 +1,4 @@
-/* A tensor's data, in JSON or binary: how much there is, and each element in turn. */
+/* Measures a tensor's data, in JSON or binary, and iterates over its elements. */
 #pragma once
 
 #include "fitd/base/json.h"
@@ -9,56 +9,58 @@ enum { MAX_DIMENSIONS = 2 };
 
 typedef struct {
     size_t rank;
-    size_t sizes[MAX_DIMENSIONS]; /* 1 past the rank */
-} Extent;
+    size_t sizes[MAX_DIMENSIONS]; /* entries past the rank are 1 */
+} TensorShape;
 
 struct Tensor {
     const char *name;
     TensorType type;
-    Extent shape;
+    TensorShape shape;
     bool binary;
     Text data; /* the bytes, or a JSON list that may hold lists */
 };
 
-static inline size_t extent_count(Extent extent)
+static inline size_t shape_count(TensorShape found)
 {
-    return size_times(extent.sizes[0], extent.sizes[1]);
+    return size_times(found.sizes[0], found.sizes[1]);
 }
 
 /* Passes over the rest of a JSON list of elements, or of lists of them that are equally long. */
-bool elements_measure(JsonScanner *scanner, Extent *out, Error *err);
+bool elements_measure(JsonScanner *scanner, TensorShape *out, Error *err);
 
-/* Whether binary data is just the elements that the tensor's shape and type call for. */
-bool elements_fill_binary(const Tensor *tensor);
+/* Whether the binary data holds exactly the elements that the shape and type require. */
+bool binary_size_matches(const Tensor *tensor);
 
-/* A place in a tensor whose data has passed one of those two checks. */
+/* An iterator over a tensor whose data has passed one of the two checks above. */
 typedef struct {
     const Tensor *tensor;
-    JsonScanner scanner; /* `at` is the place in binary data too */
+    JsonScanner scanner; /* `at` is also the position in binary data */
     char digits[NUMBER_TEXT_SIZE];
-} Elements;
+} ElementIterator;
 
-static inline Elements elements_of(const Tensor *tensor)
+static inline ElementIterator elements_of(const Tensor *tensor)
 {
     Text data = tensor->data;
-    return (Elements){
+    return (ElementIterator){
         tensor, {.start = data.bytes, .at = data.bytes, .end = data.bytes + data.length}, ""};
 }
 
-/* An element as the JSON scalar that would stand for it: NaN is null. A string is not yet known to
- * be UTF-8. A binary number may be infinite, and has text only if a double cannot hold it. */
-bool elements_next(Elements *elements, JsonValue *out, Error *err);
+/* Reads the next element as the equivalent JSON scalar, with null for NaN. A string has not yet
+ * been checked for UTF-8. A binary number may be infinite, and has text only if a double cannot
+ * hold it. */
+bool elements_next(ElementIterator *elements, JsonValue *out, Error *err);
 
-/* A short cut through the commonest data: reads the next elements into columns[0][row],
- * columns[1][row]... up to a NULL column or anything but a finite FP32 or FP64 in binary, and
- * returns how many. */
-size_t elements_take_reals(Elements *elements, double *const *columns, size_t row);
+/* A fast path for binary FP32 and FP64. Reads the next elements into columns[0][row],
+ * columns[1][row] and so on, and returns how many. Stops at a NULL column or a value that is not
+ * finite. */
+size_t elements_take_reals(ElementIterator *elements, double *const *columns, size_t row);
 
-static inline void elements_clear(Elements *elements)
+static inline void elements_clear(ElementIterator *elements)
 {
     json_scanner_clear(&elements->scanner);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Elements, elements_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ElementIterator, elements_clear)
 
-/* Whether `value` is what the type makes of `exact`, as FP32 makes 0.100000001 of 0.1. */
+/* Whether `exact` becomes `value` when it is rounded to the type, as 0.1 becomes 0.100000001 in
+ * FP32. */
 bool type_rounds_to(TensorType type, double exact, double value);

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-/* The number of fewest digits that a narrow type rounds to this one. */
+/* The decimal with the fewest digits that rounds to `value` in this type. */
 static double shortest(double value, TensorType type)
 {
     bool is_narrow = type != TENSOR_FP64 && value != trunc(value);
@@ -17,19 +17,20 @@ static double shortest(double value, TensorType type)
     return value == 0 ? 0 : value; /* never -0 */
 }
 
-static Text plainest(JsonValue number, TensorType type, char room[NUMBER_TEXT_SIZE])
+static Text shortest_spelling(JsonValue number, TensorType type, char storage[NUMBER_TEXT_SIZE])
 {
     bool is_long = fabs(number.number) >= 0x1p53 && number.text.length > 0 &&
                    number.text.length < NUMBER_TEXT_SIZE;
-    return is_long ? number.text : (Text){room, number_format(shortest(number.number, type), room)};
+    return is_long ? number.text
+                   : (Text){storage, number_format(shortest(number.number, type), storage)};
 }
 
 Text level_for(JsonValue element, TensorType type, const Dictionary *known,
-               char room[NUMBER_TEXT_SIZE])
+               char storage[NUMBER_TEXT_SIZE])
 {
     if (known && element.text.length > 0 && dictionary_find(known, element.text) != NO_CODE)
         return element.text;
     if (element.type == JSON_NUMBER)
-        return plainest(element, type, room);
+        return shortest_spelling(element, type, storage);
     return text_of(element.type == JSON_TRUE ? "true" : "false");
 }

@@ -1,9 +1,10 @@
-/* How a tensor's number or truth value is spelt in a category. */
+/* Turns a tensor's number or boolean into the level of a category. */
 #pragma once
 
 #include "elements.h"
 
-/* As it was typed if that is a known level, and otherwise in its plainest form, by which a model
- * finds the level of that value. `known` may be NULL. The result may lie in `room`. */
+/* Gives the element as it was typed if that is a known level. Otherwise gives its shortest
+ * spelling, which a model matches to a level by value. `known` may be NULL. The result may point
+ * into `storage`. */
 Text level_for(JsonValue element, TensorType type, const Dictionary *known,
-               char room[NUMBER_TEXT_SIZE]);
+               char storage[NUMBER_TEXT_SIZE]);

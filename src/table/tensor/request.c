@@ -1,4 +1,5 @@
-/* Parses an inference request. It is scanned and never made into a tree, for it holds the rows. */
+/* Parses an inference request. The request holds the rows and may be large, so it is scanned and
+ * never made into a tree. */
 #include "elements.h"
 #include "fitd/table/limits.h"
 
@@ -11,32 +12,32 @@ enum { MAX_OUTPUTS = 16, DONE = -1 };
 typedef struct {
     JsonScanner scanner;
     Arena *arena;
-    Text binary; /* what follows the JSON, less that of the inputs so far */
+    Text binary; /* the binary data that no input has claimed yet */
     bool has_length;
     Buffer inputs;
     RequestedOutput *outputs;
     size_t output_count;
-    bool says_form[MAX_OUTPUTS];
-} Parser;
+    bool has_own_format[MAX_OUTPUTS];
+} InferParser;
 
-static void parser_clear(Parser *parser)
+static void parser_clear(InferParser *parser)
 {
     json_scanner_clear(&parser->scanner);
     buffer_clear(&parser->inputs);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InferParser, parser_clear)
 
-/* A walk through an open object. */
+/* An iterator over the members of an open object. */
 typedef struct {
-    const char *owner; /* as errors call the object */
+    const char *owner; /* what error messages call the object */
     Names keys;
     bool ignores_others;
     unsigned seen; /* a bit for each key */
     int key;       /* the current one, or DONE */
     JsonValue value;
-} Members;
+} MemberIterator;
 
-static bool refuse_key(const Members *members, Text key, Error *err)
+static bool refuse_key(const MemberIterator *members, Text key, Error *err)
 {
     g_autofree char *name = g_strndup(key.bytes, (size_t)text_excerpt_length(key));
     g_autofree char *known = names_join(members->keys);
@@ -46,7 +47,7 @@ static bool refuse_key(const Members *members, Text key, Error *err)
 }
 
 /* Begins the value of the next member. Null is how some clients leave one out. */
-static bool next_member(Parser *parser, Members *members, Error *err)
+static bool next_member(InferParser *parser, MemberIterator *members, Error *err)
 {
     size_t index;
     members->key = DONE;
@@ -77,37 +78,40 @@ static bool next_member(Parser *parser, Members *members, Error *err)
     return true;
 }
 
-static bool expect(const Members *members, bool holds, const char *wanted, Error *err)
+static bool expect(const MemberIterator *members, bool holds, const char *wanted, Error *err)
 {
     const char *key = members->keys.items[members->key];
     return holds ||
            fail(err, ERR_MALFORMED, key, "\"%s\" in %s must be %s", key, members->owner, wanted);
 }
 
-static bool require(const Members *members, int key, Error *err)
+static bool require(const MemberIterator *members, int key, Error *err)
 {
     return members->seen >> key & 1 ||
            fail(err, ERR_MALFORMED, members->keys.items[key], "%s lacks \"%s\"; add it",
                 members->owner, members->keys.items[key]);
 }
 
-static bool read_string(Parser *parser, const Members *members, const char **out, Error *err)
+static bool read_string(InferParser *parser, const MemberIterator *members, const char **out,
+                        Error *err)
 {
     TRY(expect(members, members->value.type == JSON_STRING, "a string", err));
     *out = arena_text(parser->arena, members->value.text, err);
     return *out != NULL;
 }
 
-/* One too large for any body becomes SIZE_MAX. */
+/* A size too large for any body becomes SIZE_MAX. */
 static bool as_size(JsonValue value, size_t *out)
 {
-    TRY(value.type == JSON_NUMBER && value.number >= 0 && value.number == trunc(value.number));
+    if (value.type != JSON_NUMBER || value.number < 0 || value.number != trunc(value.number))
+        return false;
     *out = value.number < 0x1p53 ? (size_t)value.number : SIZE_MAX;
     return true;
 }
 
-/* The parameters that have a meaning in each place. The first is about binary data. The others are
- * of extensions that we lack, and to ignore one would be to misread the data or be misread. */
+/* The parameters that have a meaning in each place. The first in each list is about binary data.
+ * The others belong to extensions that we lack, which are refused because ignoring them would give
+ * wrong results. */
 static const char *const request_parameters[] = {"binary_data_output", "content_type"};
 static const char *const input_parameters[] = {"binary_data_size", "content_type",
                                                "shared_memory_region"};
@@ -126,10 +130,10 @@ static bool check_extension(const char *name, JsonValue value, Error *err)
 }
 
 /* Finds the value of the first of `keys`, or null. Unknown parameters are ignored. */
-static bool read_parameters(Parser *parser, const Members *parent, Names keys, JsonType type,
-                            JsonValue *out, Error *err)
+static bool read_parameters(InferParser *parser, const MemberIterator *parent, Names keys,
+                            JsonType type, JsonValue *out, Error *err)
 {
-    Members members = {.owner = "these parameters", .keys = keys, .ignores_others = true};
+    MemberIterator members = {.owner = "these parameters", .keys = keys, .ignores_others = true};
     TRY(expect(parent, parent->value.type == JSON_OBJECT, "an object", err));
     for (;;) {
         TRY(next_member(parser, &members, err));
@@ -147,7 +151,7 @@ static bool read_parameters(Parser *parser, const Members *parent, Names keys, J
     }
 }
 
-static bool read_datatype(const Members *members, TensorType *out, Error *err)
+static bool read_datatype(const MemberIterator *members, TensorType *out, Error *err)
 {
     for (TensorType type = 0; type < TENSOR_TYPES; type++) {
         if (text_equal(members->value.text, text_of(tensor_type_names[type]))) {
@@ -160,10 +164,11 @@ static bool read_datatype(const Members *members, TensorType *out, Error *err)
                 TEXT_EXCERPT(members->value.text), known);
 }
 
-static bool read_shape(Parser *parser, const Members *members, Extent *out, Error *err)
+static bool read_shape(InferParser *parser, const MemberIterator *members, TensorShape *out,
+                       Error *err)
 {
     const char *wanted = "[rows, features] or [rows], in whole numbers from 0";
-    Extent shape = {0, {1, 1}};
+    TensorShape shape = {0, {1, 1}};
     TRY(expect(members, members->value.type == JSON_ARRAY, wanted, err));
     for (bool more;; shape.rank++) {
         JsonValue size;
@@ -178,12 +183,12 @@ static bool read_shape(Parser *parser, const Members *members, Extent *out, Erro
     return true;
 }
 
-static bool read_data(Parser *parser, const Members *members, Text *data, Extent *extent,
-                      Error *err)
+static bool read_data(InferParser *parser, const MemberIterator *members, Text *data,
+                      TensorShape *found, Error *err)
 {
     const char *bracket = members->value.text.bytes;
     TRY(expect(members, members->value.type == JSON_ARRAY, "a list", err));
-    TRY(elements_measure(&parser->scanner, extent, err));
+    TRY(elements_measure(&parser->scanner, found, err));
     *data = (Text){bracket, (size_t)(parser->scanner.at - bracket)};
     return true;
 }
@@ -192,20 +197,20 @@ static bool read_data(Parser *parser, const Members *members, Text *data, Extent
     fail(err, ERR_MALFORMED, field, "the input \"%.*s\" " format,                                  \
          TEXT_EXCERPT(text_of((tensor)->name)), ##__VA_ARGS__)
 
-static bool check_json_data(const Tensor *tensor, Extent found, Error *err)
+static bool check_json_data(const Tensor *tensor, TensorShape found, Error *err)
 {
-    if (extent_count(found) != extent_count(tensor->shape))
+    if (shape_count(found) != shape_count(tensor->shape))
         return refuse_input(err, tensor, "shape",
                             "has %zu elements in its data, which is not the product of its shape; "
                             "correct one or the other",
-                            extent_count(found));
+                            shape_count(found));
     return found.rank == 1 || found.sizes[0] == tensor->shape.sizes[0] ||
            refuse_input(err, tensor, "shape",
                         "has data nested as [%zu, %zu], unlike its shape; correct one or the other",
                         found.sizes[0], found.sizes[1]);
 }
 
-static bool take_binary_data(Parser *parser, Tensor *tensor, JsonValue stated, Error *err)
+static bool take_binary_data(InferParser *parser, Tensor *tensor, JsonValue stated, Error *err)
 {
     size_t size;
     if (tensor->data.bytes)
@@ -222,20 +227,20 @@ static bool take_binary_data(Parser *parser, Tensor *tensor, JsonValue stated, E
     tensor->binary = true;
     tensor->data = (Text){parser->binary.bytes, size};
     parser->binary = (Text){parser->binary.bytes + size, parser->binary.length - size};
-    return elements_fill_binary(tensor) ||
+    return binary_size_matches(tensor) ||
            refuse_input(err, tensor, "shape",
                         "has %zu bytes, which are not the %s elements that its shape calls for; "
                         "correct the shape, the datatype or the data",
                         size, tensor_type_names[tensor->type]);
 }
 
-static bool read_input(Parser *parser, Error *err)
+static bool read_input(InferParser *parser, Error *err)
 {
     enum { NAME, SHAPE, DATATYPE, DATA, PARAMETERS };
     static const char *const keys[] = {"name", "shape", "datatype", "data", "parameters"};
-    Members members = {.owner = "an input", .keys = NAMES_OF(keys)};
+    MemberIterator members = {.owner = "an input", .keys = NAMES_OF(keys)};
     Tensor tensor = {.name = ""};
-    Extent found = {0};
+    TensorShape found = {0};
     JsonValue size = {.type = JSON_NULL};
     if (parser->inputs.length == TABLE_MAX_COLUMNS * sizeof tensor)
         return fail(err, ERR_TOO_LARGE, "inputs", "there are more than the limit of %d inputs",
@@ -264,11 +269,11 @@ static bool read_input(Parser *parser, Error *err)
     return buffer_append(&parser->inputs, &tensor, sizeof tensor, err);
 }
 
-static bool read_output(Parser *parser, Error *err)
+static bool read_output(InferParser *parser, Error *err)
 {
     enum { NAME, PARAMETERS };
     static const char *const keys[] = {"name", "parameters"};
-    Members members = {.owner = "an output", .keys = NAMES_OF(keys)};
+    MemberIterator members = {.owner = "an output", .keys = NAMES_OF(keys)};
     const char *name = NULL;
     JsonValue binary = {.type = JSON_NULL};
     if (parser->output_count == MAX_OUTPUTS)
@@ -283,13 +288,13 @@ static bool read_output(Parser *parser, Error *err)
     } while (members.key != DONE);
 
     TRY(require(&members, NAME, err));
-    parser->says_form[parser->output_count] = binary.type != JSON_NULL;
+    parser->has_own_format[parser->output_count] = binary.type != JSON_NULL;
     parser->outputs[parser->output_count++] = (RequestedOutput){name, binary.type == JSON_TRUE};
     return true;
 }
 
-static bool read_objects(Parser *parser, const Members *members, bool (*read)(Parser *, Error *),
-                         Error *err)
+static bool read_objects(InferParser *parser, const MemberIterator *members,
+                         bool (*read)(InferParser *, Error *), Error *err)
 {
     TRY(expect(members, members->value.type == JSON_ARRAY, "a list of objects", err));
     for (bool more;;) {
@@ -303,13 +308,13 @@ static bool read_objects(Parser *parser, const Members *members, bool (*read)(Pa
     }
 }
 
-static bool read_request(Parser *parser, InferRequest *request, Error *err)
+static bool read_request(InferParser *parser, InferRequest *request, Error *err)
 {
     /* Some clients repeat the path's model and version. */
     enum { ID, INPUTS, OUTPUTS, PARAMETERS };
     static const char *const keys[] = {"id",         "inputs",     "outputs",
                                        "parameters", "model_name", "model_version"};
-    Members members = {.owner = "the request", .keys = NAMES_OF(keys)};
+    MemberIterator members = {.owner = "the request", .keys = NAMES_OF(keys)};
     JsonValue binary = {.type = JSON_NULL};
     do {
         TRY(next_member(parser, &members, err));
@@ -349,10 +354,10 @@ bool infer_request_parse(Text body, const char *json_length, Arena *arena, Infer
                     "%zu bytes, counted before any compression",
                     body.length);
 
-    g_auto(Parser) parser = {.scanner = json_scanner((Text){body.bytes, length}),
-                             .arena = arena,
-                             .binary = {body.bytes + length, body.length - length},
-                             .has_length = json_length != NULL};
+    g_auto(InferParser) parser = {.scanner = json_scanner((Text){body.bytes, length}),
+                                  .arena = arena,
+                                  .binary = {body.bytes + length, body.length - length},
+                                  .has_length = json_length != NULL};
     InferRequest request = {0};
     JsonValue top;
     TRY(ARENA_NEW(arena, parser.outputs, MAX_OUTPUTS, err));
@@ -367,7 +372,7 @@ bool infer_request_parse(Text body, const char *json_length, Arena *arena, Infer
                     parser.binary.length);
 
     for (size_t i = 0; i < parser.output_count; i++)
-        parser.outputs[i].binary |= request.binary && !parser.says_form[i];
+        parser.outputs[i].binary |= request.binary && !parser.has_own_format[i];
     request.outputs = parser.outputs;
     request.output_count = parser.output_count;
     request.input_count = parser.inputs.length / sizeof(Tensor);

@@ -2,7 +2,7 @@
 #include "fitd/base/writer.h"
 #include "support/test.h"
 
-TEST(an_arena_returns_all_that_it_drew)
+TEST(an_arena_returns_all_its_memory)
 {
     Arena arena = {0};
     Error err;

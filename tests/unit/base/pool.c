@@ -54,14 +54,15 @@ TEST(the_lowest_failure_is_reported)
 typedef struct {
     atomic_uint arrived;
     atomic_bool cancelled;
-} Meeting;
+} Barrier;
 
 /* The last thread to arrive cancels the loop, and no index ends until its thread sees that. */
-static bool meet(void *context, size_t index G_GNUC_UNUSED, size_t lane G_GNUC_UNUSED, Error *err)
+static bool wait_at_barrier(void *context, size_t index G_GNUC_UNUSED, size_t lane G_GNUC_UNUSED,
+                            Error *err)
 {
-    Meeting *meeting = context;
-    if (++meeting->arrived == THREADS)
-        meeting->cancelled = true;
+    Barrier *barrier = context;
+    if (++barrier->arrived == THREADS)
+        barrier->cancelled = true;
     while (cancellation_check(err))
         g_usleep(100);
     return true;
@@ -69,13 +70,13 @@ static bool meet(void *context, size_t index G_GNUC_UNUSED, size_t lane G_GNUC_U
 
 TEST(a_cancelled_loop_stops_on_every_thread)
 {
-    Meeting meeting = {0};
+    Barrier barrier = {0};
     Error err;
     test_use_threads(THREADS);
-    cancellation_watch(&meeting.cancelled);
-    assert_fails(parallel_for(1000, meet, &meeting, &err), ERR_CANCELLED, "cancelled");
+    cancellation_watch(&barrier.cancelled);
+    assert_fails(parallel_for(1000, wait_at_barrier, &barrier, &err), ERR_CANCELLED, "cancelled");
     cancellation_watch(NULL);
-    ck_assert_uint_eq(meeting.arrived, THREADS);
+    ck_assert_uint_eq(barrier.arrived, THREADS);
 }
 
 static void count_run(void *runs)

@@ -34,7 +34,7 @@ static const struct {
     {"effect null", NULL, false},
 };
 
-TEST_EACH(a_gap_marker_is_a_class_only_among_its_like, G_N_ELEMENTS(targets))
+TEST_EACH(a_missing_marker_is_a_class_only_among_similar_classes, G_N_ELEMENTS(targets))
 {
     char *csv = test_keep(g_strconcat("y ", targets[_i].labels, NULL), g_free);
     const Table *table = must_read(g_strdelimit(csv, " ", '\n'), targets[_i].options);

@@ -39,8 +39,8 @@ TEST(cells_come_back_whatever_their_lengths_and_quoting)
 
         Error err;
         g_autofree char *exact = g_memdup2(line->str, line->len); /* an overrun shows under ASan */
-        g_auto(Splitter) record =
-            splitter_over((Text){exact, line->len}, (Dialect){.delimiter = ',', .quotes = true});
+        g_auto(CsvSplitter) record = splitter_start((Text){exact, line->len},
+                                                    (CsvDialect){.delimiter = ',', .quotes = true});
         assert_ok(splitter_next(&record, &err));
         ck_assert(splitter_done(&record));
         ck_assert_uint_eq(record.width, cells->len);

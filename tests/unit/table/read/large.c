@@ -1,4 +1,4 @@
-/* Tables long enough to be read in parts, at the limits, short of memory, and garbled. */
+/* Tables that are long enough to be read in chunks, at the limits, short of memory, or garbled. */
 #include "fitd/base/budget.h"
 #include "fitd/table/limits.h"
 #include "unit/table/reading.h"
@@ -17,7 +17,7 @@ static const char *long_csv(bool breaks)
     return test_keep(g_string_free(csv, false), g_free);
 }
 
-TEST_EACH(parts_join_as_if_read_in_one_piece, 4)
+TEST_EACH(chunks_join_as_if_read_in_one_piece, 4)
 {
     test_use_threads(_i < 2 ? 1 : 3);
     const Table *table = must_read(long_csv(_i % 2), NULL);
@@ -32,7 +32,7 @@ TEST_EACH(parts_join_as_if_read_in_one_piece, 4)
     }
 }
 
-TEST_EACH(blank_rows_keep_their_places_across_parts, 2)
+TEST_EACH(blank_rows_keep_their_places_across_chunks, 2)
 {
     enum { FILLED = 200000, BLANK = 600000 }; /* each run is longer than a part */
     test_use_threads(_i ? 3 : 1);
@@ -53,7 +53,7 @@ TEST_EACH(blank_rows_keep_their_places_across_parts, 2)
     ck_assert_uint_eq(in_place, 2 * FILLED);
 }
 
-TEST(offsets_stay_with_their_rows_across_parts)
+TEST(offsets_stay_with_their_rows_across_chunks)
 {
     test_use_threads(3);
     g_autoptr(GString) csv = g_string_new("at,n\n");
@@ -67,7 +67,7 @@ TEST(offsets_stay_with_their_rows_across_parts)
     }
 }
 
-TEST(an_error_in_a_late_part_has_its_line)
+TEST(an_error_in_a_late_chunk_has_its_line)
 {
     Error err;
     const Table *table;

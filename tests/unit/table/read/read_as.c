@@ -159,7 +159,7 @@ TEST(blank_rows_are_not_appended)
     ck_assert_str_eq(rows_text(table), "[[1,2],[3,4],[5,6]]");
 }
 
-TEST(truths_and_digits_stand_for_each_other_in_appended_rows)
+TEST(booleans_and_digits_stand_for_each_other_in_appended_rows)
 {
     const Table *table = must_read("n,ok,k\n0,True,True\n1,False,maybe\n", NULL);
     table = must_append(table, "n,ok,k\nTRUE,0,0\nno,yes,yes\n", NULL);

@@ -1,7 +1,7 @@
 /* "Oslo", "oslo" and "OSLO" are one town, typed by three people. But case tells the genotype "Aa"
  * from "AA", and the key "x7Kq" from "X7kQ". So levels merge only in a column of recurring words.
  */
-#include "remedies.h"
+#include "table/read/remedies.h"
 #include "typing.h"
 
 enum { MAX_LEVELS = 100000, MIN_WORD_LETTERS = 3 };
@@ -9,21 +9,21 @@ enum { MAX_LEVELS = 100000, MIN_WORD_LETTERS = 3 };
 /* The levels of a column, grouped by their folded spelling. */
 typedef struct {
     Dictionary folded;
-    uint32_t *group;     /* of each level */
-    uint32_t *commonest; /* level of each group */
+    uint32_t *group;     /* the group of each level */
+    uint32_t *commonest; /* the commonest level of each group */
     uint32_t example[2]; /* two levels of one group */
     bool words, codes;   /* what the levels that share a group look like */
     Arena arena;
-} Cases;
+} CaseGroups;
 
-static void cases_clear(Cases *cases)
+static void cases_clear(CaseGroups *cases)
 {
     dictionary_clear(&cases->folded);
     arena_clear(&cases->arena);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cases, cases_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseGroups, cases_clear)
 
-static void weigh_spelling(Text level, Cases *cases)
+static void classify_spelling(Text level, CaseGroups *cases)
 {
     size_t letters = 0;
     gunichar previous = ' ';
@@ -37,7 +37,8 @@ static void weigh_spelling(Text level, Cases *cases)
     cases->words |= g_ascii_strcasecmp(level.bytes, "no") == 0;
 }
 
-static bool group_levels(const Dictionary *levels, const uint32_t *counts, Cases *cases, Error *err)
+static bool group_levels(const Dictionary *levels, const uint32_t *counts, CaseGroups *cases,
+                         Error *err)
 {
     TRY(ARENA_NEW(&cases->arena, cases->group, levels->count, err));
     TRY(ARENA_NEW(&cases->arena, cases->commonest, levels->count, err));
@@ -47,8 +48,8 @@ static bool group_levels(const Dictionary *levels, const uint32_t *counts, Cases
         TRY(dictionary_add(&cases->folded, text_of(key), &cases->group[code], err));
         uint32_t *commonest = &cases->commonest[cases->group[code]];
         if (cases->group[code] < known) {
-            weigh_spelling(dictionary_text(levels, code), cases);
-            weigh_spelling(dictionary_text(levels, *commonest), cases);
+            classify_spelling(dictionary_text(levels, code), cases);
+            classify_spelling(dictionary_text(levels, *commonest), cases);
             cases->example[0] = *commonest;
             cases->example[1] = code;
         }
@@ -58,22 +59,22 @@ static bool group_levels(const Dictionary *levels, const uint32_t *counts, Cases
     return true;
 }
 
-static bool merge_groups(const Cases *cases, Slot *slot, size_t rows, Error *err)
+static bool merge_groups(const CaseGroups *cases, ColumnSink *sink, size_t rows, Error *err)
 {
     g_auto(Dictionary) merged = {0};
     for (uint32_t group = 0, code; group < cases->folded.count; group++)
-        TRY(dictionary_add(&merged, dictionary_text(slot->levels, cases->commonest[group]), &code,
+        TRY(dictionary_add(&merged, dictionary_text(sink->levels, cases->commonest[group]), &code,
                            err));
-    uint32_t *codes = slot->cells;
+    uint32_t *codes = sink->cells;
     for (size_t r = 0; r < rows; r++)
         codes[r] = codes[r] == NO_CODE ? NO_CODE : cases->group[codes[r]];
-    Dictionary apart = *slot->levels;
-    *slot->levels = merged;
+    Dictionary apart = *sink->levels;
+    *sink->levels = merged;
     merged = apart;
     return true;
 }
 
-bool tells_cases_apart(const Dictionary *levels, bool *out, Error *err)
+bool has_case_variants(const Dictionary *levels, bool *out, Error *err)
 {
     g_auto(Dictionary) folded = {0};
     for (uint32_t code = 0, same; code < levels->count; code++) {
@@ -84,12 +85,13 @@ bool tells_cases_apart(const Dictionary *levels, bool *out, Error *err)
     return true;
 }
 
-bool merge_cases(Slot *slot, size_t rows, const uint32_t *counts, Warnings *warnings, Error *err)
+bool merge_cases(ColumnSink *sink, size_t rows, const uint32_t *counts, Warnings *warnings,
+                 Error *err)
 {
-    const Dictionary *levels = slot->levels;
+    const Dictionary *levels = sink->levels;
     if (levels->count > MAX_LEVELS)
         return true;
-    g_auto(Cases) cases = {0};
+    g_auto(CaseGroups) cases = {0};
     TRY(group_levels(levels, counts, &cases, err));
     if (cases.folded.count == levels->count)
         return true;
@@ -98,11 +100,11 @@ bool merge_cases(Slot *slot, size_t rows, const uint32_t *counts, Warnings *warn
         warn(warnings, "categories_differ_in_case",
              "column \"%.*s\" has values that differ only in letter case, such as \"%.*s\" and "
              "\"%.*s\"; %s",
-             TEXT_EXCERPT(text_of(slot->rule->name)),
+             TEXT_EXCERPT(text_of(sink->rule->name)),
              TEXT_EXCERPT(dictionary_text(levels, cases.example[0])),
              TEXT_EXCERPT(dictionary_text(levels, cases.example[1])),
              merge ? "they were read as one, and types=COLUMN:category keeps them apart"
                    : "they were kept apart, so spell them alike if they are one");
-    suggest(warning, AS_TYPE("Keep them apart", slot->rule->name, COLUMN_CATEGORY));
-    return !merge || merge_groups(&cases, slot, rows, err);
+    suggest(warning, AS_TYPE("Keep them apart", sink->rule->name, COLUMN_CATEGORY));
+    return !merge || merge_groups(&cases, sink, rows, err);
 }

@@ -5,15 +5,15 @@
 
 enum { MAX_SAMPLED = 4096, MAX_BYTES_READ = 512 };
 
-/* Of one cell, or the mean over the distinct cells. */
+/* Word counts for one cell, or their mean over the distinct cells. */
 typedef struct {
     double tokens;   /* whatever stands between spaces */
     double words;    /* tokens that have a letter */
-    double sentence; /* 1 if some word has no capital first, as the words of a name do */
-} Wording;
+    double sentence; /* 1 if some word is not capitalised, unlike the words of a name */
+} WordCounts;
 
-/* The share of a word that one character is, in scripts that have no spaces; else 0. */
-static double word_share(gunichar character)
+/* In a script that has no spaces, the fraction of a word that one character is. Otherwise 0. */
+static double word_fraction(gunichar character)
 {
     switch (g_unichar_get_script(character)) {
     case G_UNICODE_SCRIPT_HAN:
@@ -31,50 +31,51 @@ static double word_share(gunichar character)
     }
 }
 
-static Wording wording_of(Text text)
+static WordCounts count_words(Text text)
 {
-    Wording wording = {0};
+    WordCounts counts = {0};
     bool in_token = false, in_word = false;
     const char *end = text.bytes + MIN(text.length, MAX_BYTES_READ);
     for (const char *at = text.bytes; at < end; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        double share = word_share(character);
+        double fraction = word_fraction(character);
         if (g_unichar_isspace(character)) {
             in_token = in_word = false;
-        } else if (share > 0) {
-            wording = (Wording){wording.tokens + share, wording.words + share, 1};
+        } else if (fraction > 0) {
+            counts = (WordCounts){counts.tokens + fraction, counts.words + fraction, 1};
             in_token = true;
         } else {
-            wording.tokens += !in_token;
+            counts.tokens += !in_token;
             in_token = true;
             if (!in_word && g_unichar_isalpha(character)) {
                 in_word = true;
-                wording.words++;
-                wording.sentence = g_unichar_isupper(character) ? wording.sentence : 1;
+                counts.words++;
+                counts.sentence = g_unichar_isupper(character) ? counts.sentence : 1;
             }
         }
     }
-    return wording;
+    return counts;
 }
 
-static Wording mean_wording(const Dictionary *levels)
+static WordCounts mean_word_counts(const Dictionary *levels)
 {
-    Wording sum = {0};
+    WordCounts sum = {0};
     size_t sampled = MIN(levels->count, MAX_SAMPLED);
     for (size_t i = 0; i < sampled; i++) {
-        Wording one = wording_of(dictionary_text(levels, (uint32_t)(i * levels->count / sampled)));
-        sum =
-            (Wording){sum.tokens + one.tokens, sum.words + one.words, sum.sentence + one.sentence};
+        WordCounts one =
+            count_words(dictionary_text(levels, (uint32_t)(i * levels->count / sampled)));
+        sum = (WordCounts){sum.tokens + one.tokens, sum.words + one.words,
+                           sum.sentence + one.sentence};
     }
     double count = (double)sampled;
-    return (Wording){sum.tokens / count, sum.words / count, sum.sentence / count};
+    return (WordCounts){sum.tokens / count, sum.words / count, sum.sentence / count};
 }
 
 /* The fewer the distinct sentences and the more they repeat, the longer they must be. */
 static const struct {
     size_t levels;
-    double distinct_share, words;
-} least_for_sentences[] = {
+    double distinct_fraction, words;
+} sentence_thresholds[] = {
     {6, 0.8, 1.6}, /* "call me", "win cash" */
     {30, 0, 2.5},
     {6, 0, 3},
@@ -88,18 +89,18 @@ bool is_prose(const Dictionary *levels, const uint32_t *counts)
     size_t cells = 0;
     for (uint32_t code = 0; code < levels->count; code++)
         cells += counts[code];
-    double distinct_share = levels->count / (double)cells;
-    Wording mean = mean_wording(levels);
-    if (distinct_share > 0.5 && mean.tokens >= 2.5)
+    double distinct_fraction = levels->count / (double)cells;
+    WordCounts mean = mean_word_counts(levels);
+    if (distinct_fraction > 0.5 && mean.tokens >= 2.5)
         return true;
 
-    /* Capitals throughout are the mark of names and titles, unless they run on. */
+    /* Short phrases in which every word is capitalised are names and titles. */
     if (mean.sentence < 1.0 / 3 && mean.words < 6)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(least_for_sentences); i++)
-        if (levels->count >= least_for_sentences[i].levels &&
-            distinct_share >= least_for_sentences[i].distinct_share &&
-            mean.words >= least_for_sentences[i].words)
+    for (size_t i = 0; i < G_N_ELEMENTS(sentence_thresholds); i++)
+        if (levels->count >= sentence_thresholds[i].levels &&
+            distinct_fraction >= sentence_thresholds[i].distinct_fraction &&
+            mean.words >= sentence_thresholds[i].words)
             return true;
     return false;
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <time.h>
 
-/* New Year of each, in seconds since 1970. */
+/* The start of each year, in seconds since 1970. */
 #define YEAR_1900 (-2208988800.0)
 #define YEAR_1973 94694400.0
 #define YEAR_1990 631152000.0
@@ -15,7 +15,7 @@
 #define YEAR_2040 2208988800.0
 #define YEAR_2100 4102444800.0
 
-enum { NO_END = 99991231 /* as databases close a period that is open */ };
+enum { NO_END = 99991231 /* databases use this as the end of a period that is still open */ };
 
 /* How many distinct values rule out chance. */
 enum {
@@ -57,19 +57,23 @@ static bool read_in_form(double number, NumericDate form, double *seconds)
         return date_in_range(*seconds);
     }
     double filled = number * forms[form].scale;
-    TRY(filled >= 1e13 && filled < 1e14 && number == trunc(number));
+    if (filled < 1e13 || filled >= 1e14 || number != trunc(number))
+        return false;
     unsigned day = (unsigned)((uint64_t)filled / 1000000);
     unsigned time = (unsigned)((uint64_t)filled % 1000000);
     unsigned hour = time / 10000, minute = time / 100 % 100, second = time % 100;
-    TRY(hour < 24 && minute < 60 && second < 60);
-    TRY(date_midnight(day / 10000, day / 100 % 100, day % 100, seconds));
+    if (hour >= 24 || minute >= 60 || second >= 60)
+        return false;
+    if (!date_midnight(day / 10000, day / 100 % 100, day % 100, seconds))
+        return false;
     *seconds += hour * 3600 + minute * 60 + second;
     return true;
 }
 
-static bool is_likely(double number, NumericDate form, double *seconds)
+static bool is_plausible_date(double number, NumericDate form, double *seconds)
 {
-    TRY(read_in_form(number, form, seconds));
+    if (!read_in_form(number, form, seconds))
+        return false;
     if (is_unix_time(form))
         return *seconds >= YEAR_1990 && *seconds < YEAR_2100;
     return (*seconds >= YEAR_1900 && *seconds < YEAR_2100) || number == NO_END;
@@ -82,7 +86,7 @@ bool numeric_date_read(double number, NumericDate form, double *seconds)
     /* Where dates are YYYYMMDDhh, a faulty one is not a Unix time of the 2030s. */
     for (NumericDate other = NUMERIC_YMD; other < NUMERIC_DATES; other++) {
         if (!(form == NUMERIC_YMDH && other == NUMERIC_SECONDS) &&
-            is_likely(number, other, seconds))
+            is_plausible_date(number, other, seconds))
             return true;
     }
     return false;
@@ -102,7 +106,7 @@ double numeric_date_write(const Column *dates, size_t row)
     return floor((day * 1e6 + t.tm_hour * 1e4 + t.tm_min * 1e2 + t.tm_sec) / forms[form].scale);
 }
 
-typedef enum { NAMED_OTHERWISE, NAMED_VAGUELY, NAMED_AS_DATES } Naming;
+typedef enum { HINT_NOT_DATE, HINT_NONE, HINT_DATE } DateNameHint;
 
 static bool is_listed(const char *word, const char *list)
 {
@@ -110,8 +114,8 @@ static bool is_listed(const char *word, const char *list)
     return strcasestr(list, spaced) != NULL;
 }
 
-/* The last telling word decides: sales_date is a date, and dateCount is not. */
-static Naming naming_of(const char *name)
+/* The last word that is in a list decides: sales_date is a date, and dateCount is not. */
+static DateNameHint hint_from_name(const char *name)
 {
     static const char dates[] =
         " date time datetime timestamp ts dt epoch unix unixtime utc when "
@@ -122,7 +126,7 @@ static Naming naming_of(const char *name)
         " id no nr num number code serial sku ean upc gtin isbn barcode phone tel mobile account "
         "amount price cost revenue sales income salary balance total cap gdp population count "
         "volume size bytes duration elapsed latency ";
-    Naming naming = NAMED_VAGUELY;
+    DateNameHint hint = HINT_NONE;
     for (const char *start = name, *end; *start; start = MAX(end, start + 1)) {
         for (end = start; g_ascii_isupper(*end);)
             end++;
@@ -130,19 +134,20 @@ static Naming naming_of(const char *name)
             end++;
         g_autofree char *word = g_strndup(start, (size_t)(end - start));
         if (is_listed(word, dates) || (!*end && is_listed(word, endings)))
-            naming = NAMED_AS_DATES;
+            hint = HINT_DATE;
         else if (is_listed(word, others))
-            naming = NAMED_OTHERWISE;
+            hint = HINT_NOT_DATE;
     }
-    return naming;
+    return hint;
 }
 
 static bool are_calendar_dates(const double *numbers, size_t rows, NumericDate form, bool declared)
 {
     double seconds;
     for (size_t r = 0; r < rows; r++)
-        TRY(isnan(numbers[r]) || is_likely(numbers[r], form, &seconds) ||
-            (declared && form == NUMERIC_YMD && read_in_form(numbers[r], form, &seconds)));
+        if (!isnan(numbers[r]) && !is_plausible_date(numbers[r], form, &seconds) &&
+            (!declared || form != NUMERIC_YMD || !read_in_form(numbers[r], form, &seconds)))
+            return false;
     return true;
 }
 
@@ -158,15 +163,17 @@ static bool has_check_digit(double number)
 static bool are_barcodes(const double *numbers, size_t rows)
 {
     for (size_t r = 0; r < rows; r++)
-        TRY(isnan(numbers[r]) || has_check_digit(numbers[r]));
+        if (!isnan(numbers[r]) && !has_check_digit(numbers[r]))
+            return false;
     return true;
 }
 
 /* Whether each number lies a whole number of steps from the origin. */
-static bool are_in_step(const double *numbers, size_t rows, double origin, double step)
+static bool are_on_grid(const double *numbers, size_t rows, double origin, double step)
 {
     for (size_t r = 0; r < rows; r++)
-        TRY(isnan(numbers[r]) || fmod(numbers[r] - origin, step) == 0);
+        if (!isnan(numbers[r]) && fmod(numbers[r] - origin, step) != 0)
+            return false;
     return true;
 }
 
@@ -176,12 +183,12 @@ typedef struct {
     size_t rows;
     double min, max;
     size_t distinct; /* up to MIN_DATES_DESPITE_NAME */
-    Naming naming;
-} Evidence;
+    DateNameHint hint;
+} DateEvidence;
 
-static Evidence evidence_of(const char *name, const double *numbers, size_t rows)
+static DateEvidence evidence_of(const char *name, const double *numbers, size_t rows)
 {
-    Evidence found = {numbers, rows, INFINITY, -INFINITY, 0, naming_of(name)};
+    DateEvidence found = {numbers, rows, INFINITY, -INFINITY, 0, hint_from_name(name)};
     double seen[MIN_DATES_DESPITE_NAME];
     for (size_t r = 0; r < rows; r++) {
         if (isnan(numbers[r]))
@@ -199,27 +206,28 @@ static Evidence evidence_of(const char *name, const double *numbers, size_t rows
     return found;
 }
 
-static bool are_unix_times(Evidence column, NumericDate form)
+static bool are_unix_times(DateEvidence column, NumericDate form)
 {
     double scale = forms[form].scale, first = column.min / scale, last = column.max / scale;
-    bool named = column.naming == NAMED_AS_DATES;
-    TRY(first >= YEAR_1900 && last >= YEAR_1990 && last < YEAR_2100);
+    bool named = column.hint == HINT_DATE;
+    if (first < YEAR_1900 || last < YEAR_1990 || last >= YEAR_2100)
+        return false;
     if ((named || column.distinct >= MIN_UNIX_TIMES) &&
-        are_in_step(column.numbers, column.rows, 0, SECONDS_A_DAY * scale))
+        are_on_grid(column.numbers, column.rows, 0, SECONDS_PER_DAY * scale))
         return true;
-    if (named) /* a calendar adds nothing to less than a minute, and a count of days loses digits */
+    if (named) /* a span under a minute gains nothing from being read as dates */
         return last - first >= 60 && first >= (form == NUMERIC_SECONDS ? YEAR_1990 : YEAR_1973);
     if (first >= YEAR_1990 && column.distinct >= MIN_ROUND_STEPS &&
-        are_in_step(column.numbers, column.rows, column.min, 60 * scale))
+        are_on_grid(column.numbers, column.rows, column.min, 60 * scale))
         return true;
     /* Little else has thirteen digits and stays within these years. Serial numbers lie closer
      * together than events do. Phone numbers and 64-bit identifiers rule out the other units. */
-    return form == NUMERIC_MILLISECONDS && column.naming == NAMED_VAGUELY &&
+    return form == NUMERIC_MILLISECONDS && column.hint == HINT_NONE &&
            column.distinct >= MIN_UNIX_TIMES && first >= YEAR_2005 && last < YEAR_2040 &&
            last - first >= (double)column.rows / 2 && !are_barcodes(column.numbers, column.rows);
 }
 
-/* Settles nearly every column by one cell: no date in any form is short, but for 0. */
+/* Rules out nearly every column from one cell: apart from 0, a date has at least eight digits. */
 static bool opens_with_long_number(const double *numbers, size_t rows)
 {
     size_t r = 0;
@@ -230,17 +238,17 @@ static bool opens_with_long_number(const double *numbers, size_t rows)
 
 NumericDate numeric_date_guess(const char *name, const double *numbers, size_t rows, bool declared)
 {
-    static const size_t enough[] = {[NAMED_OTHERWISE] = MIN_DATES_DESPITE_NAME,
-                                    [NAMED_VAGUELY] = MIN_CALENDAR_DATES,
-                                    [NAMED_AS_DATES] = 1};
+    static const size_t enough[] = {[HINT_NOT_DATE] = MIN_DATES_DESPITE_NAME,
+                                    [HINT_NONE] = MIN_CALENDAR_DATES,
+                                    [HINT_DATE] = 1};
     if (!declared && !opens_with_long_number(numbers, rows))
         return NUMERIC_NONE;
-    Evidence column = evidence_of(name, numbers, rows);
+    DateEvidence column = evidence_of(name, numbers, rows);
     if (column.distinct == 0)
         return NUMERIC_NONE;
     for (NumericDate form = NUMERIC_YMD; !is_unix_time(form); form++) {
         if (are_calendar_dates(numbers, rows, form, declared))
-            return declared || column.distinct >= enough[column.naming] ? form : NUMERIC_NONE;
+            return declared || column.distinct >= enough[column.hint] ? form : NUMERIC_NONE;
     }
     for (NumericDate form = NUMERIC_SECONDS; form < NUMERIC_DATES; form++) {
         /* The units differ a thousandfold, so just one puts the farthest date in this range. */

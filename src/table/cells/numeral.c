@@ -1,19 +1,19 @@
-/* Numbers as people write them. Those that short_numeral.h does not read are rewritten in plain
- * form for number_parse. */
+/* Parses numbers as people write them. Those that short_numeral.h cannot read are rewritten in
+ * plain form for number_parse. */
 #include "short_numeral.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { LONGEST_NUMERAL = 400 }; /* room for the largest double written out in full */
+enum { MAX_NUMERAL_BYTES = 400 }; /* room for the largest double written out in full */
 
-/* Narrowing never lengthens, but g_unichar_to_utf8 asks for six bytes wherever it writes. */
-enum { NARROWED_SIZE = LONGEST_NUMERAL + 6 };
+/* Converting to ASCII never lengthens the text, but g_unichar_to_utf8 needs six bytes of room. */
+enum { ASCII_SIZE = MAX_NUMERAL_BYTES + 6 };
 
 /* Turns full-width forms, the typographic minus and unusual spaces into ASCII. */
-static bool narrow(Text text, char out[NARROWED_SIZE], size_t *length)
+static bool to_ascii(Text text, char out[ASCII_SIZE], size_t *length)
 {
-    if (text.length >= LONGEST_NUMERAL)
+    if (text.length >= MAX_NUMERAL_BYTES)
         return false;
     size_t count = 0;
     for (const char *at = text.bytes; at < text.bytes + text.length; at = g_utf8_next_char(at)) {
@@ -34,19 +34,19 @@ static bool narrow(Text text, char out[NARROWED_SIZE], size_t *length)
     return true;
 }
 
-static Traits take_unit(Text *text)
+static SpellingFlags take_unit(Text *text)
 {
     static const char *const currencies[] = {"R$", "$", "€", "£", "¥", "₹", "₩", "₽"};
-    Traits unit = take_suffix(text, "%") ? PERCENT : 0;
+    SpellingFlags unit = take_suffix(text, "%") ? PERCENT : 0;
     for (size_t i = 0; !unit && i < G_N_ELEMENTS(currencies); i++) {
         if (take_prefix(text, currencies[i]) || take_suffix(text, currencies[i]))
-            unit = (Traits)FIRST_CURRENCY << i;
+            unit = (SpellingFlags)FIRST_CURRENCY << i;
     }
     *text = text_trim(*text);
     return unit;
 }
 
-/* The sign's value, or 0 if there is none. Accountants write (45) and 45-. */
+/* Removes a sign, and returns 1 or -1, or 0 if there is none. Accountants write (45) and 45-. */
 static int take_sign(Text *text)
 {
     Text inner = *text;
@@ -85,70 +85,73 @@ static const char *groups_end(const char *at, const char *end)
 }
 
 /* Reads digits, separators and an exponent. */
-static bool read_magnitude(Text text, DecimalMark decimal, double *value, Traits *traits)
+static bool read_magnitude(Text text, DecimalMark decimal, double *value, SpellingFlags *flags)
 {
     const char *at = text.bytes, *end = at + text.length;
     size_t leading = count_digits(at, end), length = 0;
     const char *grouped = groups_end(at, end);
     if (grouped && (at[leading] == '.' || at[leading] == ',')) {
         if (grouped == end && text.length == leading + 4) {
-            *traits |= lone_mark_traits(at, leading, 3);
-            grouped = means_thousands(*traits, decimal) ? grouped : NULL;
+            *flags |= single_mark_flags(at, leading, 3);
+            grouped = means_thousands(*flags, decimal) ? grouped : NULL;
         } else if (grouped == end || *grouped == '.' || *grouped == ',') {
-            *traits |= GROUPED | (at[leading] == '.' ? SAYS_COMMA : SAYS_POINT);
+            *flags |= HAS_THOUSANDS | (at[leading] == '.' ? CERTAIN_COMMA : CERTAIN_POINT);
         } else {
             grouped = NULL;
         }
     } else if (grouped) {
-        *traits |= GROUPED;
+        *flags |= HAS_THOUSANDS;
     }
-    char plain[LONGEST_NUMERAL];
+    char plain[MAX_NUMERAL_BYTES];
     for (; grouped && at < grouped; at++) {
         if (is_digit(*at))
             plain[length++] = *at;
     }
     for (; at < end; at++) {
         bool mark = *at == '.' || *at == ',';
-        if (mark && !(*traits & (MAYBE_POINT | MAYBE_COMMA)))
-            *traits |= certain(mark_of(*at));
+        if (mark && !(*flags & (MAYBE_POINT | MAYBE_COMMA)))
+            *flags |= certain_flag(mark_of(*at));
         plain[length++] = (char)(mark ? '.' : *at);
     }
     return length > 0 && (is_digit(plain[0]) || plain[0] == '.') &&
            number_parse(plain, length, value);
 }
 
-static Traits code_traits(Text text, double value)
+static SpellingFlags digit_flags(Text text, double value)
 {
     if (count_digits(text.bytes, text.bytes + text.length) < text.length)
-        return NOT_CODE;
+        return NOT_ONLY_DIGITS;
     if (text.bytes[0] == '0')
-        return text.length > 1 ? PADDED : 0;
-    char exact[LONGEST_NUMERAL];
+        return text.length > 1 ? ZERO_PADDED : 0;
+    char exact[MAX_NUMERAL_BYTES];
     size_t length = (size_t)snprintf(exact, sizeof exact, "%.0f", value);
     return text_equal(text, (Text){exact, length}) ? 0 : INEXACT;
 }
 
-G_GNUC_NO_INLINE static bool read_dressed(Text text, DecimalMark decimal, double *value,
-                                          Traits *traits)
+G_GNUC_NO_INLINE static bool read_formatted(Text text, DecimalMark decimal, double *value,
+                                            SpellingFlags *flags)
 {
-    char narrowed[NARROWED_SIZE];
-    Text all = {narrowed, 0};
-    TRY(!g_ascii_isalpha(text.bytes[0]) || text.bytes[0] == 'R');
-    TRY(narrow(text, narrowed, &all.length));
+    char ascii[ASCII_SIZE];
+    Text all = {ascii, 0};
+    if (g_ascii_isalpha(text.bytes[0]) && text.bytes[0] != 'R')
+        return false;
+    if (!to_ascii(text, ascii, &all.length))
+        return false;
     Text rest = all;
     int sign = take_sign(&rest);
-    Traits unit = take_unit(&rest), found = unit;
+    SpellingFlags unit = take_unit(&rest), found = unit;
     if (unit && sign == 0)
         sign = take_sign(&rest);
     double magnitude;
-    TRY(read_magnitude(rest, decimal, &magnitude, &found));
+    if (!read_magnitude(rest, decimal, &magnitude, &found))
+        return false;
     *value = sign < 0 ? -magnitude : magnitude;
-    *traits = found | code_traits(all, magnitude) | (!unit && magnitude != 0 ? BARE : 0);
+    *flags = found | digit_flags(all, magnitude) | (!unit && magnitude != 0 ? UNITLESS : 0);
     return true;
 }
 
-bool numeral_read(Text text, DecimalMark decimal, double *value, Traits *traits)
+bool numeral_read(Text text, DecimalMark decimal, double *value, SpellingFlags *flags)
 {
-    return text.length > 0 && (short_numeral_read(text, decimal, value, traits) ||
-                               read_dressed(text, decimal, value, traits));
+    return text.length > 0 && (short_numeral_read(text, decimal, value, flags) ||
+                               read_formatted(text, decimal, value, flags));
 }

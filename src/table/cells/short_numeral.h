@@ -1,5 +1,5 @@
-/* Digits with at most one mark, which is what nearly every number is. This part of numeral_read
- * is inline, for the loop over a row's cells. */
+/* Parses digits with at most one decimal mark, which covers nearly every number. This part of
+ * numeral_read is inline, because it runs in the loop over a row's cells. */
 #pragma once
 
 #include "fitd/base/number.h"
@@ -15,24 +15,24 @@ static inline DecimalMark mark_of(char separator)
     return separator == '.' ? MARK_POINT : MARK_COMMA;
 }
 
-static inline Traits certain(DecimalMark mark)
+static inline SpellingFlags certain_flag(DecimalMark mark)
 {
-    return mark == MARK_POINT ? SAYS_POINT : SAYS_COMMA;
+    return mark == MARK_POINT ? CERTAIN_POINT : CERTAIN_COMMA;
 }
 
-/* A lone separator can be one of thousands if 1 to 3 digits precede it and 3 follow. */
-static inline Traits lone_mark_traits(const char *whole, size_t whole_digits,
-                                      size_t fraction_digits)
+/* A single mark may separate thousands if 1 to 3 digits precede it and 3 follow. */
+static inline SpellingFlags single_mark_flags(const char *whole, size_t whole_digits,
+                                              size_t fraction_digits)
 {
     DecimalMark mark = mark_of(whole[whole_digits]);
     if (fraction_digits != 3 || whole_digits == 0 || whole_digits > 3 || whole[0] == '0')
-        return certain(mark);
+        return certain_flag(mark);
     return mark == MARK_POINT ? MAYBE_POINT : MAYBE_COMMA;
 }
 
-static inline bool means_thousands(Traits traits, DecimalMark decimal)
+static inline bool means_thousands(SpellingFlags flags, DecimalMark decimal)
 {
-    return traits & (decimal == MARK_POINT ? MAYBE_COMMA : decimal == MARK_COMMA ? MAYBE_POINT : 0);
+    return flags & (decimal == MARK_POINT ? MAYBE_COMMA : decimal == MARK_COMMA ? MAYBE_POINT : 0);
 }
 
 static inline const char *add_digits(const char *at, const char *end, uint64_t *number)
@@ -42,8 +42,9 @@ static inline const char *add_digits(const char *at, const char *end, uint64_t *
     return at;
 }
 
-/* Whether the text is all digits. Fractions vary in length, which a loop over their digits pays for
- * in mispredictions, so four to eight are padded with zeros and summed within one word. */
+/* Appends a fraction's digits to `number`, and returns whether they were all digits. Fractions vary
+ * in length, so a loop over their digits would be mispredicted. Four to eight digits are instead
+ * padded with zeros and converted within one 64-bit word. */
 G_ALWAYS_INLINE static inline bool add_fraction(const char *at, size_t count, uint64_t *number)
 {
     if (count < 4 || count > 8)
@@ -65,7 +66,7 @@ G_ALWAYS_INLINE static inline bool add_fraction(const char *at, size_t count, ui
 /* The text is not empty. Both operands of the division are exact, so it rounds correctly
  * (Clinger, 1990). */
 G_ALWAYS_INLINE static inline bool short_numeral_read(Text text, DecimalMark decimal, double *value,
-                                                      Traits *traits)
+                                                      SpellingFlags *flags)
 {
     static const double signs[] = {1, -1};
     const char *end = text.bytes + text.length;
@@ -74,21 +75,21 @@ G_ALWAYS_INLINE static inline bool short_numeral_read(Text text, DecimalMark dec
     uint64_t digits = 0;
     const char *at = add_digits(whole, end, &digits);
     size_t whole_digits = (size_t)(at - whole), fraction_digits = 0;
-    Traits found = negative ? NOT_CODE : 0;
+    SpellingFlags found = negative ? NOT_ONLY_DIGITS : 0;
     if (at == end) {
-        found |= whole_digits > 1 && whole[0] == '0' ? PADDED : 0;
+        found |= whole_digits > 1 && whole[0] == '0' ? ZERO_PADDED : 0;
     } else {
         fraction_digits = (size_t)(end - at - 1);
         if ((*at != '.' && *at != ',') || !add_fraction(at + 1, fraction_digits, &digits))
             return false;
-        found |= NOT_CODE | lone_mark_traits(whole, whole_digits, fraction_digits);
+        found |= NOT_ONLY_DIGITS | single_mark_flags(whole, whole_digits, fraction_digits);
     }
     if (whole_digits == 0 || means_thousands(found, decimal))
         return false;
     if (whole_digits + fraction_digits <= EXACT_DIGITS)
         *value = signs[negative] * (double)(int64_t)digits / exact_powers[fraction_digits];
-    else if (!(found & SAYS_POINT) || !number_parse(text.bytes, text.length, value))
+    else if (!(found & CERTAIN_POINT) || !number_parse(text.bytes, text.length, value))
         return false;
-    *traits = found | (*value != 0 ? BARE : 0);
+    *flags = found | (*value != 0 ? UNITLESS : 0);
     return true;
 }

@@ -5,13 +5,13 @@
 
 #include <math.h>
 
-static const char *const truths[TRUTHS][2] = {
-    [TRUTH_LOWER] = {"false", "true"},
-    [TRUTH_TITLE] = {"False", "True"},
-    [TRUTH_UPPER] = {"FALSE", "TRUE"},
+static const char *const booleans[LETTER_CASES][2] = {
+    [CASE_LOWER] = {"false", "true"},
+    [CASE_TITLE] = {"False", "True"},
+    [CASE_UPPER] = {"FALSE", "TRUE"},
 };
 
-/* In any letter case; `count` if the text is none of the words. */
+/* Finds the text among the words, in any letter case. Returns `count` if it is absent. */
 static size_t find_among(Text text, const char *const *words, size_t count)
 {
     enum { CASE_BIT = 'a' ^ 'A' };
@@ -28,7 +28,7 @@ bool is_among(Text text, const char *const *words, size_t count)
     return find_among(text, words, count) < count;
 }
 
-bool missing_new(Names words, Arena *arena, const Missing **out, Error *err)
+bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err)
 {
     if (words.count == 0) {
         *out = NULL;
@@ -37,7 +37,7 @@ bool missing_new(Names words, Arena *arena, const Missing **out, Error *err)
     if (words.count > TABLE_MAX_MISSING_WORDS)
         return fail(err, ERR_TOO_LARGE, "missing", "missing lists %zu words; the limit is %d",
                     words.count, TABLE_MAX_MISSING_WORDS);
-    Missing *missing;
+    MissingWords *missing;
     const char **copies;
     double *numbers;
     TRY(ARENA_NEW(arena, missing, 1, err));
@@ -52,12 +52,12 @@ bool missing_new(Names words, Arena *arena, const Missing **out, Error *err)
             numbers[count] = NAN;
         count += names_find((Names){copies, count}, copies[count]) == NOT_FOUND;
     }
-    *missing = (Missing){{copies, count}, numbers};
+    *missing = (MissingWords){{copies, count}, numbers};
     *out = missing;
     return true;
 }
 
-bool missing_has_word(const Missing *missing, Text text)
+bool missing_has_word(const MissingWords *missing, Text text)
 {
     for (size_t i = 0; i < missing->words.count; i++) {
         if (text_equal(text, text_of(missing->words.items[i])))
@@ -66,7 +66,7 @@ bool missing_has_word(const Missing *missing, Text text)
     return false;
 }
 
-bool missing_has_number(const Missing *missing, double value)
+bool missing_has_number(const MissingWords *missing, double value)
 {
     for (size_t i = 0; i < missing->words.count; i++) {
         if (missing->numbers[i] == value)
@@ -75,7 +75,7 @@ bool missing_has_number(const Missing *missing, double value)
     return false;
 }
 
-GapMarkers gap_marker(Text text)
+MissingMarkers missing_marker(Text text)
 {
     static const char *const markers[] = {
         "NA",     "N/A",     "NaN",     "-NaN",    "NaT",   "null",   "?",
@@ -137,7 +137,7 @@ bool is_summary_label(Text text)
     return is_total_label(text) || is_among(text, labels, G_N_ELEMENTS(labels));
 }
 
-bool truth_read(Text text, bool *truth)
+bool boolean_read(Text text, bool *truth)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "f", "t", "n", "y", "0", "1"};
     size_t found = find_among(text, words, G_N_ELEMENTS(words));
@@ -145,25 +145,25 @@ bool truth_read(Text text, bool *truth)
     return found < G_N_ELEMENTS(words);
 }
 
-TruthCase word_case(Text word)
+LetterCase word_case(Text word)
 {
     if (g_ascii_islower(word.bytes[0]))
-        return TRUTH_LOWER;
-    return g_ascii_islower(word.bytes[1]) ? TRUTH_TITLE : TRUTH_UPPER;
+        return CASE_LOWER;
+    return g_ascii_islower(word.bytes[1]) ? CASE_TITLE : CASE_UPPER;
 }
 
-TruthCase truth_case(Text text)
+LetterCase boolean_case_of(Text text)
 {
-    if (text.length < 4 || text.length > 5 || !is_among(text, truths[TRUTH_LOWER], 2))
-        return TRUTH_AS_TYPED;
+    if (text.length < 4 || text.length > 5 || !is_among(text, booleans[CASE_LOWER], 2))
+        return CASE_AS_TYPED;
     return word_case(text);
 }
 
-Text truth_respell(Text text, TruthCase wanted)
+Text boolean_in_case(Text text, LetterCase wanted)
 {
-    if (wanted == TRUTH_AS_TYPED || truth_case(text) == TRUTH_AS_TYPED)
+    if (wanted == CASE_AS_TYPED || boolean_case_of(text) == CASE_AS_TYPED)
         return text;
-    return text_of(truths[wanted][g_ascii_tolower(text.bytes[0]) == 't']);
+    return text_of(booleans[wanted][g_ascii_tolower(text.bytes[0]) == 't']);
 }
 
 /* No-break, thin, narrow no-break and full-width. */

@@ -1,4 +1,4 @@
-#include "table/read/notation.h"
+#include "table/cells/notation.h"
 
 #include "support/test.h"
 
@@ -45,8 +45,8 @@ static const struct {
 TEST_EACH(numerals_are_read_as_people_write_them, G_N_ELEMENTS(numerals))
 {
     double value = NAN;
-    Traits traits;
-    bool read = numeral_read(text_of(numerals[_i].text), MARK_UNKNOWN, &value, &traits);
+    SpellingFlags flags;
+    bool read = numeral_read(text_of(numerals[_i].text), MARK_UNKNOWN, &value, &flags);
     ck_assert_int_eq(read, !isnan(numerals[_i].value));
     if (read)
         assert_near(value, numerals[_i].value, 0);
@@ -62,8 +62,8 @@ TEST(numerals_round_as_strtod_does_with_either_mark)
         double expected = strtod(text, NULL);
         if (i % 3 == 0)
             g_strdelimit(text, ".", ',');
-        Traits traits;
-        numeral_read(text_of(text), i % 3 == 0 ? MARK_COMMA : MARK_POINT, &value, &traits);
+        SpellingFlags flags;
+        numeral_read(text_of(text), i % 3 == 0 ? MARK_COMMA : MARK_POINT, &value, &flags);
         assert_near(value, expected, 0);
     }
 }
@@ -94,8 +94,8 @@ static const struct {
 TEST_EACH(dates_come_back_as_iso_8601, G_N_ELEMENTS(dates))
 {
     double seconds;
-    Traits traits;
-    bool read = date_read(text_of(dates[_i].text), ORDER_UNKNOWN, &seconds, &(int32_t){0}, &traits);
+    SpellingFlags flags;
+    bool read = date_read(text_of(dates[_i].text), ORDER_UNKNOWN, &seconds, &(int32_t){0}, &flags);
     ck_assert_int_eq(read, dates[_i].iso != NULL);
     char text[DATE_TEXT_SIZE];
     if (read) {

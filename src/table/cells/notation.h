@@ -1,0 +1,179 @@
+/* The ways in which people spell numbers, dates, booleans and missing values. */
+#pragma once
+
+#include "fitd/table/date.h"
+#include "fitd/table/table.h"
+
+/* What a cell's spelling shows. A column's notation is decided from the union of its cells'
+ * flags. */
+typedef uint32_t SpellingFlags;
+enum {
+    CERTAIN_POINT = 1 << 0,   /* 1.5 or 1,234,567: the decimal mark is a point */
+    CERTAIN_COMMA = 1 << 1,   /* 1,5 or 1.234.567 */
+    MAYBE_POINT = 1 << 2,     /* 1.234: a fraction, or thousands */
+    MAYBE_COMMA = 1 << 3,     /* 1,234 */
+    HAS_THOUSANDS = 1 << 4,   /* has a thousands separator for certain */
+    ZERO_PADDED = 1 << 5,     /* 007 */
+    INEXACT = 1 << 6,         /* a whole number that a double would round */
+    NOT_ONLY_DIGITS = 1 << 7, /* has a sign, mark or unit, so it is not an identifier */
+    UNITLESS = 1 << 8,        /* not zero, and has no currency or percent sign */
+
+    CERTAIN_DMY = 1 << 9,
+    CERTAIN_MDY = 1 << 10,
+    MAYBE_DMY = 1 << 11,   /* 01/02/2024 */
+    DOTTED_DATE = 1 << 12, /* 01.02.2024, which by custom has the day first */
+    SHORT_YEAR = 1 << 13,
+    MONTH_ONLY = 1 << 14,     /* 2024-01 */
+    NOT_YEAR_RANGE = 1 << 15, /* a month that, unlike 2011-12, cannot be a range of years */
+    HAS_UTC_OFFSET = 1 << 16, /* a time with an offset from UTC, other than 0 */
+
+    /* The flags that the options decimal and date_order affect. */
+    NOTATION_FLAGS = CERTAIN_POINT | CERTAIN_COMMA | MAYBE_POINT | MAYBE_COMMA | CERTAIN_DMY |
+                     CERTAIN_MDY | MAYBE_DMY,
+
+    PERCENT = 1 << 17,
+    FIRST_CURRENCY = 1 << 18, /* each currency has a bit */
+    CURRENCY_COUNT = 8,
+    CURRENCIES = ((1 << CURRENCY_COUNT) - 1) * FIRST_CURRENCY,
+
+    AMOUNT_FLAGS =
+        HAS_THOUSANDS | PERCENT | CURRENCIES, /* an amount may have these, but never a date */
+};
+
+/* The values of these enums are written to disk, so they must not change. */
+typedef enum { MARK_UNKNOWN, MARK_POINT, MARK_COMMA, MARKS } DecimalMark;
+typedef enum { ORDER_UNKNOWN, ORDER_DMY, ORDER_MDY, ORDERS } DateOrder;
+typedef enum { CASE_AS_TYPED, CASE_LOWER, CASE_TITLE, CASE_UPPER, LETTER_CASES } LetterCase;
+typedef enum {
+    NUMERIC_NONE,
+    NUMERIC_YMD, /* 20240131 */
+    NUMERIC_YMDH,
+    NUMERIC_YMDHM,
+    NUMERIC_YMDHMS,
+    NUMERIC_SECONDS, /* since 1970 */
+    NUMERIC_MILLISECONDS,
+    NUMERIC_MICROSECONDS,
+    NUMERIC_NANOSECONDS,
+    NUMERIC_DATES
+} NumericDate;
+
+/* The decimal mark that the flags prove, or MARK_UNKNOWN if they show neither or both. */
+static inline DecimalMark certain_mark(SpellingFlags flags)
+{
+    flags &= CERTAIN_POINT | CERTAIN_COMMA;
+    return flags == CERTAIN_POINT ? MARK_POINT : flags == CERTAIN_COMMA ? MARK_COMMA : MARK_UNKNOWN;
+}
+
+/* The user's own words for a missing value. */
+typedef struct {
+    Names words;
+    const double *numbers; /* each word's value or NaN, so that -200 also matches -200.0 */
+} MissingWords;
+
+struct Notation {
+    uint8_t decimal;      /* DecimalMark */
+    uint8_t order;        /* DateOrder */
+    uint8_t boolean_case; /* LetterCase: how the column spells true and false */
+    uint8_t numeric;      /* NumericDate: how its dates were written, if as numbers */
+    bool local_time;      /* times keep their UTC offsets; false in what 0.2.0 and earlier stored */
+    bool grouped;         /* the mark that is not the decimal one separates thousands */
+    bool percent;
+    uint8_t currency; /* which bit of CURRENCIES the column had, from 1; 0 for none */
+    bool declared;    /* the option `types` named the column's type */
+    bool boolean;     /* its cells came as JSON's true and false, and none as a string */
+    bool indicator;   /* the column is binary, so 0/1 and false/true are interchangeable */
+    const MissingWords *missing; /* NULL if there are none; one list serves a whole table */
+};
+
+/* Reads a number as spreadsheets show them: -1.5e3, 1 234,5, $1,200, (45), 45-, 12%.
+ * `decimal` settles 1.234 and 1,234; if it is unknown, they are read as fractions. */
+bool numeral_read(Text text, DecimalMark decimal, double *value, SpellingFlags *flags);
+
+/* Reads a date, with or without a time, as seconds since 1970 UTC and its clock's offset from that.
+ * `order` settles 01/02/2024; if it is unknown, the day is taken to come first. */
+bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, SpellingFlags *flags);
+
+/* The start of a day in UTC, if the calendar has that day. */
+bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds);
+
+enum { SECONDS_PER_DAY = 86400 };
+#define FIRST_SECOND (-62135596800.0) /* of the year 1 */
+#define LAST_SECOND 253402300799.0    /* of the year 9999 */
+bool date_in_range(double seconds);
+
+/* Copies the words into the arena, without repeats. Gives NULL for no words. */
+bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err);
+bool missing_has_word(const MissingWords *missing, Text text);
+bool missing_has_number(const MissingWords *missing, double value);
+
+/* NA, #DIV/0! and the like are missing values among numbers and dates, but ordinary values
+ * elsewhere. Each marker has its own bit, and any other text gives 0. */
+typedef uint32_t MissingMarkers;
+MissingMarkers missing_marker(Text text);
+
+/* Whether the text is one of the words, in any letter case. */
+bool is_among(Text text, const char *const *words, size_t count);
+
+bool is_infinity(Text text);
+
+/* "Total", "Sum" and the like. */
+bool is_total_label(Text text);
+
+/* A total's label, or one that may follow it: "Average", "Count" and the like. */
+bool is_summary_label(Text text);
+
+/* Reads true and false, yes and no, their initials, and 1 and 0, in any letter case. */
+bool boolean_read(Text text, bool *truth);
+
+/* A word's letter case, judged by its first two letters. */
+LetterCase word_case(Text word);
+
+/* The case in which the text spells true or false; CASE_AS_TYPED if it does not. */
+LetterCase boolean_case_of(Text text);
+
+/* The text, or if it is true or false, that word in the given case. */
+Text boolean_in_case(Text text, LetterCase wanted);
+
+/* Drops one space that is not ASCII from the start of the text, if it is there. */
+bool take_wide_space(Text *text);
+
+/* Drops white space, no-break spaces included, from both ends. */
+Text trim_wide(Text text);
+
+static inline Text trim_cell(Text text)
+{
+    if (text.length > 0 && text.bytes[0] == ' ') /* as after each comma of many files */
+        text = (Text){text.bytes + 1, text.length - 1};
+    bool tight = text.length > 0 && g_ascii_isgraph(text.bytes[0]) &&
+                 g_ascii_isgraph(text.bytes[text.length - 1]);
+    return tight ? text : trim_wide(text);
+}
+
+/* Each drops the word from one end of the text, if it is there. */
+static inline bool take_prefix(Text *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->length < length || memcmp(text->bytes, word, length) != 0)
+        return false;
+    *text = (Text){text->bytes + length, text->length - length};
+    return true;
+}
+
+static inline bool take_suffix(Text *text, const char *word)
+{
+    size_t length = strlen(word);
+    if (text->length < length || memcmp(text->bytes + text->length - length, word, length) != 0)
+        return false;
+    text->length -= length;
+    return true;
+}
+
+static inline bool starts_with(Text text, const char *word)
+{
+    return take_prefix(&text, word);
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}

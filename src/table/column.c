@@ -1,0 +1,118 @@
+#include "column.h"
+
+#include "table/cells/numeric_dates.h"
+
+bool column_type_is_declared(const Column *column)
+{
+    return column->notation && column->notation->declared;
+}
+
+bool column_is_boolean(const Column *column)
+{
+    if (column->type != COLUMN_CATEGORY || !column->notation || !column->notation->boolean)
+        return false;
+    for (uint32_t code = 0; column->levels && code < column->levels->count; code++) {
+        Text level = dictionary_text(column->levels, code);
+        if (!text_equal(level, text_of("true")) && !text_equal(level, text_of("false")))
+            return false;
+    }
+    return true;
+}
+
+bool column_restore_numbers(Column *column, size_t rows, Arena *arena, Error *err)
+{
+    if (column->type != COLUMN_DATE || column->notation->numeric == NUMERIC_NONE)
+        return true;
+    double *numbers;
+    TRY(ARENA_NEW(arena, numbers, rows, err));
+    for (size_t r = 0; r < rows; r++)
+        numbers[r] = numeric_date_write(column, r);
+    column->type = COLUMN_NUMBER;
+    column->numbers = numbers;
+    column->offsets = NULL;
+    return true;
+}
+
+bool count_levels(const uint32_t *codes, size_t count, const Dictionary *levels, Arena *arena,
+                  uint32_t **out, Error *err)
+{
+    uint32_t *counts;
+    TRY(ARENA_NEW(arena, counts, levels->count, err));
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] != NO_CODE)
+            counts[codes[i]]++;
+    }
+    *out = counts;
+    return true;
+}
+
+/* Uses an open-addressed hash set. The keys are the numbers' complemented bits, so only a NaN could
+ * give 0, which marks an empty entry. */
+static bool distinct_numbers(const double *numbers, size_t rows, size_t cap, size_t *out,
+                             Error *err)
+{
+    g_auto(Arena) arena = {0};
+    unsigned bits = g_bit_storage(MIN(cap, rows)) + 1;
+    size_t mask = ((size_t)1 << bits) - 1, count = 0;
+    uint64_t *set;
+    TRY(ARENA_NEW(&arena, set, mask + 1, err));
+    for (size_t r = 0; r < rows && count < cap; r++) {
+        double value = numbers[r] + 0.0; /* -0 is 0 */
+        if (isnan(value))
+            continue;
+        uint64_t key;
+        memcpy(&key, &value, sizeof key);
+        key = ~key;
+        size_t at = (key ^ key >> 32) * 0x9E3779B97F4A7C15 >> (64 - bits);
+        while (set[at] && set[at] != key)
+            at = (at + 1) & mask;
+        count += !set[at];
+        set[at] = key;
+    }
+    *out = count;
+    return true;
+}
+
+bool column_distinct(const Column *column, size_t rows, size_t cap, size_t *out, Error *err)
+{
+    if (holds_numbers(column->type))
+        return distinct_numbers(column->numbers, rows, cap, out, err);
+    g_auto(Arena) arena = {0};
+    uint32_t *counts;
+    TRY(count_levels(column->codes, column_code_count(column, rows), column->levels, &arena,
+                     &counts, err));
+    size_t count = 0;
+    for (size_t level = 0; level < column->levels->count; level++)
+        count += counts[level] > 0;
+    *out = MIN(count, cap);
+    return true;
+}
+
+bool column_top_levels(const Column *column, size_t rows, TopLevels *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *counts;
+    TopLevels top = {0};
+    TRY(count_levels(column->codes, column_code_count(column, rows), column->levels, &arena,
+                     &counts, err));
+    for (uint32_t code = 0; code < column->levels->count; code++) {
+        top.present += counts[code];
+        top.distinct += counts[code] > 0;
+        for (size_t rank = TOP_LEVELS; rank-- > 0 && counts[code] > top.ranked[rank].count;) {
+            if (rank + 1 < TOP_LEVELS)
+                top.ranked[rank + 1] = top.ranked[rank];
+            top.ranked[rank].code = code;
+            top.ranked[rank].count = counts[code];
+        }
+    }
+    *out = top;
+    return true;
+}
+
+void write_date(Writer *out, const char *key, double seconds)
+{
+    if (isfinite(seconds))
+        write_text(out, key, spell_value(COLUMN_DATE, seconds, &(ValueText){0}));
+    else
+        write_null(out, key);
+}

@@ -1,0 +1,45 @@
+/* Reads a CSV, and checks what the format leaves open. Headings name the file of each part. */
+#pragma once
+
+#include "table/read/layout.h"
+
+/* layout.c */
+
+bool csv_open(TableLayout *layout, Error *err);
+
+/* rows.c */
+
+bool csv_scan_rows(const TableLayout *layout, RowScan *scan, Error *err);
+
+/* Cuts the rows into chunks, and sets `max_rows`. */
+bool csv_cut_into_chunks(TableLayout *layout, Error *err);
+
+/* shape.c */
+
+/* Warns or fails if the lines of a single column may be cells or items separated by spaces. */
+bool csv_check_spaces(const TableLayout *layout, Warnings *warnings, Error *err);
+
+/* Like csv_check_spaces, and also fails if the real header seems to lie below a title. */
+bool csv_check_shape(const TableLayout *layout, Warnings *warnings, Error *err);
+
+/* Whether the first lines could be lists of items. */
+bool csv_may_be_baskets(const TableLayout *layout);
+
+/* Adds to the error for a record the options that would skip the record, or read the file in
+ * another layout. Returns false. */
+bool csv_offer_layouts(const TableLayout *layout, const CsvSplitter *record, Error *err);
+
+/* header.c */
+
+/* Warns or fails if the first line may be data. */
+bool csv_check_header(const TableLayout *layout, const Table *table, Warnings *warnings,
+                      Error *err);
+
+/* footer.c */
+
+/* Warns or fails if the last rows may be totals or notes, and warns of subtotals above them. */
+bool csv_check_footer(const TableLayout *layout, const Table *table, Warnings *warnings,
+                      Error *err);
+
+/* Checks only for totals, in a table that has only some of the file's columns. */
+bool csv_check_totals(const TableLayout *layout, const Table *table, Error *err);

@@ -1,0 +1,159 @@
+#include "charset.h"
+
+#include "fitd/base/pool.h"
+#include "remedies.h"
+
+#include <errno.h>
+
+enum { CONVERSION_STEP = 1 << 16, CHUNK_BYTES = 1 << 20, MAX_CHARSETS = 3 };
+
+/* By its byte order mark, or the zero in its first character; NULL if it has neither. */
+static const char *utf16_name(Text bytes)
+{
+    if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF"))
+        return "utf-16";
+    if (bytes.length < 2 || (bytes.bytes[0] && bytes.bytes[1]))
+        return NULL;
+    return bytes.bytes[0] ? "utf-16le" : "utf-16be";
+}
+
+/* Common encodings in which the bytes from `bad` on are text. Which is right, the user must say. */
+static bool offer_charsets(Text bytes, const char *bad, Error *err)
+{
+    static const char *const charsets[][2] = {
+        {"Western European", "windows-1252"},
+        {"Chinese (GBK)", "gbk"},
+        {"Japanese (Shift JIS)", "cp932"},
+        {"Cyrillic", "windows-1251"},
+    };
+    if (utf16_name(bytes))
+        return offer(err, REMEDY("UTF-16", word_option("charset", utf16_name(bytes))));
+    if (*bad == '\0')
+        return false;
+    const char *start = bad;
+    while (start > bytes.bytes && bad - start < CONVERSION_STEP / 2 && start[-1] != '\n')
+        start--;
+    size_t length = MIN((size_t)(bytes.bytes + bytes.length - start), CONVERSION_STEP), used;
+    for (size_t i = 0, offered = 0; i < G_N_ELEMENTS(charsets) && offered < MAX_CHARSETS; i++) {
+        g_autofree char *text = g_convert(start, (gssize)length, "UTF-8", charsets[i][1],
+                                          length == CONVERSION_STEP ? &used : NULL, NULL, NULL);
+        (void)offer(
+            err, remedy_if(text, REMEDY(charsets[i][0], word_option("charset", charsets[i][1]))));
+        offered += text != NULL;
+    }
+    return false;
+}
+
+static bool refuse_undecodable(size_t line, const char *charset, Error *err)
+{
+    return fail_at(err, ERR_INVALID, line, NULL,
+                   "line %zu is not %.40s text; save the file as UTF-8, or name its encoding, as "
+                   "with charset=latin1, charset=gbk or charset=utf-16",
+                   line, charset);
+}
+
+/* Converts in steps, and not with g_convert, so that the output is charged to the budget. The last
+ * step has no input. It flushes a letter that iconv held back in case an accent followed. */
+static bool convert_with(GIConv converter, const char *charset, UploadBody *body, Error *err)
+{
+    g_auto(Buffer) text = {0};
+    char *in = (char *)body->text.bytes;
+    size_t left = body->text.length;
+    for (bool last = left == 0; !last;) {
+        TRY(buffer_reserve(&text, CONVERSION_STEP, err));
+        char *out = text.bytes + text.length;
+        size_t room = CONVERSION_STEP;
+        last = left == 0;
+        bool stuck = g_iconv(converter, last ? NULL : &in, &left, &out, &room) == (size_t)-1 &&
+                     errno != E2BIG;
+        text.length += CONVERSION_STEP - room;
+        /* Despite iconv(3), glibc's cp949 stops after a bad sequence, which may be at the end. */
+        if (stuck)
+            return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err) ||
+                   offer_charsets(body->text, left > 0 ? in : in - 1, err);
+    }
+    body_release(body, body->text);
+    body->text.length = text.length;
+    body->text.bytes = text.length > 0 ? buffer_give_to(&text, &body->arena) : "";
+    return true;
+}
+
+static const char *iconv_name(const char *charset, Text bytes)
+{
+    if (g_ascii_strcasecmp(charset, "latin-1") == 0) /* Python's spelling, which iconv lacks */
+        return "latin1";
+    /* With no byte order mark, iconv would assume this machine's order. */
+    if (g_ascii_strcasecmp(charset, "utf-16") == 0 && utf16_name(bytes))
+        return utf16_name(bytes);
+    return charset;
+}
+
+static bool convert(UploadBody *body, const char *charset, Error *err)
+{
+    if (!*charset || g_ascii_strcasecmp(charset, "utf-8") == 0)
+        return true;
+    GIConv converter = g_iconv_open("UTF-8", iconv_name(charset, body->text));
+    if ((intptr_t)converter == -1)
+        return fail(err, ERR_INVALID, "charset",
+                    "the charset \"%.*s\" is unknown; try latin1, windows-1252, gbk or utf-16",
+                    TEXT_EXCERPT(text_of(charset)));
+    bool converted = convert_with(converter, charset, body, err);
+    g_iconv_close(converter);
+    return converted;
+}
+
+bool charset_decode(UploadBody *body, const char *content_type, Error *err)
+{
+    if (body->options->charset)
+        return convert(body, body->options->charset, err);
+    const char *parameters = strchr(content_type, ';');
+    const char *named = parameters ? strcasestr(parameters, "charset=") : NULL;
+    if (!named)
+        return true;
+    named += strlen("charset=");
+    named += *named == '"';
+    g_autofree char *charset = g_strndup(named, strcspn(named, "\"; "));
+    return convert(body, charset, err);
+}
+
+/* The start of a chunk, moved forward to the first byte of a character. */
+static const char *chunk_start(Text text, size_t index)
+{
+    size_t at = MIN(index * CHUNK_BYTES, text.length);
+    for (int i = 0; i < 3 && at > 0 && at < text.length && (text.bytes[at] & 0xC0) == 0x80; i++)
+        at++;
+    return text.bytes + at;
+}
+
+/* Passes over ASCII a word at a time, since most tables hold nothing else. */
+static bool check_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const UploadBody *body = context;
+    const uint64_t ones = 0x0101010101010101;
+    const char *start = chunk_start(body->text, index), *at = start, *bad;
+    const char *end = chunk_start(body->text, index + 1);
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        if ((word | (word - ones)) & ones << 7)
+            break;
+    }
+    if (g_utf8_validate_len(at, (size_t)(end - at), &bad)) {
+        body_release(body, (Text){start, (size_t)(end - start)});
+        return true;
+    }
+    size_t line = body_line(body, bad);
+    if (*bad != '\0')
+        return refuse_undecodable(line, "UTF-8", err) || offer_charsets(body->text, bad, err);
+    return fail_at(err, ERR_INVALID, line, NULL,
+                   "line %zu holds a NUL byte; remove it, or if the file is UTF-16, add "
+                   "charset=utf-16",
+                   line) ||
+           offer_charsets(body->text, bad, err);
+}
+
+bool charset_check_utf8(UploadBody *body, Error *err)
+{
+    size_t chunks = chunks_of(body->text.length, CHUNK_BYTES);
+    return chunks == 1 ? check_chunk(body, 0, 0, err)
+                       : parallel_for(chunks, check_chunk, body, err);
+}

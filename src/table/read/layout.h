@@ -1,0 +1,83 @@
+/* Where the header and rows lie in a body of any format. layout_open finds them. Each call of
+ * layout_scan then reads the rows once, and sends each cell to the sink of its column. */
+#pragma once
+
+#include "table/builder.h"
+#include "table/csv/splitter.h"
+#include "table/name_index.h"
+
+typedef enum {
+    LAYOUT_CSV,
+    LAYOUT_JSON_ARRAYS,
+    LAYOUT_JSON_OBJECTS,
+    LAYOUT_TENSORS,
+    LAYOUT_BASKETS
+} LayoutKind;
+
+typedef struct TensorRows TensorRows;
+
+/* The most lines of a CSV that can be taken for a title or a footer. */
+enum { MAX_TITLE_LINES = 20, MAX_FOOTER_LINES = 20 };
+
+/* Whole lines of a CSV, for one thread to read. */
+typedef struct {
+    Text lines;
+    size_t max_rows;
+} CsvChunk;
+
+typedef struct {
+    UploadBody *body;
+    LayoutKind kind;
+    size_t width;     /* for JSON objects, known only after json_collect_keys */
+    size_t min_width; /* a CSV may leave out empty cells with no name above them */
+    Names header;     /* as typed; empty if the columns have no names */
+    size_t max_rows;
+
+    CsvDialect dialect;
+    bool delimiter_inferred; /* it was inferred, because nothing declared it */
+    bool double_spaced;      /* an empty line follows the header and each row */
+    Text lines;              /* a CSV's text from its header on */
+    Text row_lines;          /* the text from its first row on */
+    CsvChunk *chunks;        /* `row_lines`, cut up for reading in parallel */
+    size_t chunk_count;
+
+    bool rows_in_array; /* JSON rows are in an array, and not one after another */
+    const char *member; /* that array's key in the outer object, or NULL */
+
+    const TensorRows *tensors;
+} TableLayout;
+
+/* One scan over the rows: where the cells go, and then how many rows were read. */
+typedef struct {
+    ColumnSink *sinks;
+    size_t count;
+    const uint32_t *sink_indices; /* the sink for each position in a row, or NO_CODE */
+    const NameIndex *index;       /* finds the sink for each key in an object */
+    bool keys_required;           /* an object that lacks a sink's key is an error */
+    size_t sample;                /* if not 0, no more rows than this are read */
+
+    size_t rows;            /* how many were read */
+    size_t blank_rows;      /* how many of those were bare separators or empty lines */
+    size_t last_blank_rows; /* blank rows at the end, which are in neither count */
+} RowScan;
+
+bool layout_open(UploadBody *body, TableLayout *out, Error *err);
+
+/* How many cells each sink needs room for, if every row fills `sinks` of them. */
+size_t layout_capacity(const TableLayout *layout, size_t sinks);
+
+/* Whether there is a header, and its cell here is empty. */
+bool layout_header_is_blank(const TableLayout *layout, size_t position);
+
+/* Drops empty, unnamed columns. They come from a separator at the end of each line, or from a space
+ * between blocks of a spreadsheet. The layout's columns start at the builder's column `first`. */
+void layout_drop_padding(const TableLayout *layout, TableBuilder *builder, size_t first,
+                         Warnings *warnings);
+
+bool layout_scan(const TableLayout *layout, RowScan *scan, Error *err);
+
+/* The column names: trimmed, and x0, x1... where the header has none. */
+bool layout_names(const TableLayout *layout, Arena *arena, Names *out, Error *err);
+
+bool refuse_duplicate(Text name, Error *err);
+bool refuse_many_rows(Error *err);
