@@ -60,14 +60,6 @@ static Awkward uploads[] = {
     {"a,b\n\"x,1\ny,2\n", "malformed", "{'quotes':false}"},
     {"a,b\n\"x\" y,1\ny,2\n", "malformed", "{'quotes':false}"},
     {"a\tb\n1\t\"x\n2\ty\"\n3\tz\n", "ambiguous", "{'quotes':false}{'quotes':true}"},
-    {"a,b\ncaf\xE9,1\n", "invalid", "{'charset':'windows-1252'}{'charset':'windows-1251'}"},
-    {"a,b\n\xB1\xB1\xBE\xA9,1\n", "invalid",
-     "{'charset':'windows-1252'}{'charset':'gbk'}{'charset':'cp932'}"},
-    {"a,b\ncaf\xE9,1\n", "invalid", "{'charset':'windows-1252'}{'charset':'windows-1251'}",
-     "{'charset':'gbk'}"},
-    {"a,b\n1,x\xA2\xE8", "invalid",
-     "{'charset':'windows-1252'}{'charset':'gbk'}{'charset':'windows-1251'}",
-     "{'charset':'cp949'}"},
     {"a,b\n" FIVE FIVE "-,1\n\"n,a\",?\n", "invalid",
      "{'missing':['-','n,a']}{'types':{'a':'category'}}"},
     {"[{\"a\":1},{\"a\":2},{\"a\":\"x\"},{\"a\":\"y\"}]", "invalid",
@@ -173,17 +165,10 @@ TEST(each_remedy_settles_its_matter)
         follow_remedies(daemon, upload, uploads[i]);
 }
 
-TEST(remedies_settle_how_a_body_is_decoded)
+TEST(a_remedy_settles_an_unknown_media_type)
 {
     Daemon *daemon = daemon_start(NULL);
     Request request = upload;
-    request.length = 10;
-    follow_remedies(daemon, request,
-                    (Awkward){"\xFF\xFEx\0\n\0y\0\n\0", "invalid", "{'charset':'utf-16'}"});
-    request.length = 8;
-    follow_remedies(daemon, request,
-                    (Awkward){"x\0\n\0y\0\n\0", "invalid", "{'charset':'utf-16le'}"});
-    request = upload;
     request.headers[0] = "Content-Type: application/x-export";
     follow_remedies(daemon, request,
                     (Awkward){"a\n1\n", "unsupported_media_type", "{'format':'csv'}"});

@@ -284,3 +284,31 @@ TEST(a_column_keeps_its_currency)
     assert_error(api_post(daemon, "/v1/models/m/predict", "{'z':'€20'}", 422), "currency");
     assert_error(api_post(daemon, "/v1/datasets/d/rows", "z,y\n€50,5\n", 422), "currency");
 }
+
+#define COMMON_CHARSETS "windows-1252 utf-16 gbk cp932 "
+
+static const struct {
+    const char *charset, *cell, *offered;
+} encodings[] = {
+    {"windows-1252", "café", COMMON_CHARSETS},  {"utf-16", "café", COMMON_CHARSETS},
+    {"gbk", "北京", COMMON_CHARSETS},           {"cp932", "東京", COMMON_CHARSETS},
+    {"utf-16le", "café", "utf-16le utf-16be "}, {"utf-16be", "café", "utf-16le utf-16be "},
+};
+
+TEST_EACH(a_file_that_is_not_utf8_is_offered_a_fixed_list_of_charsets, G_N_ELEMENTS(encodings))
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *charset = encodings[_i].charset, *cell = encodings[_i].cell, *offered = "";
+    Request request = {.method = "PUT", .path = "/v1/datasets/d"};
+    request.body = test_keep(g_convert(test_format("a,b\n%s,1\n", cell), -1, charset, "utf-8", NULL,
+                                       &request.length, NULL),
+                             g_free);
+    const cJSON *refusal = expect_status(api_request(daemon, &request), 422), *remedy;
+    cJSON_ArrayForEach (remedy, json_at(refusal, "remedies"))
+        offered = test_format("%s%s ", offered, string_at(remedy, "options.charset"));
+    ck_assert_str_eq(offered, encodings[_i].offered);
+
+    request.path = test_format("/v1/datasets/d?charset=%s", charset);
+    expect_status(api_request(daemon, &request), 201);
+    ck_assert_str_eq(string_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows.0.0"), cell);
+}

@@ -5,51 +5,20 @@
 
 #include <errno.h>
 
-enum { CONVERSION_STEP = 1 << 16, CHUNK_BYTES = 1 << 20, MAX_CHARSETS = 3 };
+enum { CONVERSION_STEP = 1 << 16, CHUNK_BYTES = 1 << 20 };
 
-/* By its byte order mark, or the zero in its first character; NULL if it has neither. */
-static const char *utf16_name(Text bytes)
-{
-    if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF"))
-        return "utf-16";
-    if (bytes.length < 2 || (bytes.bytes[0] && bytes.bytes[1]))
-        return NULL;
-    return bytes.bytes[0] ? "utf-16le" : "utf-16be";
-}
+#define AS_CHARSET(label, name) REMEDY(label, word_option("charset", name))
 
-/* Common encodings in which the bytes from `bad` on are text. Which is right, the user must say. */
-static bool offer_charsets(Text bytes, const char *bad, Error *err)
-{
-    static const char *const charsets[][2] = {
-        {"Western European", "windows-1252"},
-        {"Chinese (GBK)", "gbk"},
-        {"Japanese (Shift JIS)", "cp932"},
-        {"Cyrillic", "windows-1251"},
-    };
-    if (utf16_name(bytes))
-        return offer(err, REMEDY("UTF-16", word_option("charset", utf16_name(bytes))));
-    if (*bad == '\0')
-        return false;
-    const char *start = bad;
-    while (start > bytes.bytes && bad - start < CONVERSION_STEP / 2 && start[-1] != '\n')
-        start--;
-    size_t length = MIN((size_t)(bytes.bytes + bytes.length - start), CONVERSION_STEP), used;
-    for (size_t i = 0, offered = 0; i < G_N_ELEMENTS(charsets) && offered < MAX_CHARSETS; i++) {
-        g_autofree char *text = g_convert(start, (gssize)length, "UTF-8", charsets[i][1],
-                                          length == CONVERSION_STEP ? &used : NULL, NULL, NULL);
-        (void)offer(
-            err, remedy_if(text, REMEDY(charsets[i][0], word_option("charset", charsets[i][1]))));
-        offered += text != NULL;
-    }
-    return false;
-}
-
+/* Only the user knows the encoding, so the remedies are always the same common ones. */
 static bool refuse_undecodable(size_t line, const char *charset, Error *err)
 {
     return fail_at(err, ERR_INVALID, line, NULL,
                    "line %zu is not %.40s text; save the file as UTF-8, or name its encoding, as "
                    "with charset=latin1, charset=gbk or charset=utf-16",
-                   line, charset);
+                   line, charset) ||
+           offer(err, AS_CHARSET("Western European", "windows-1252"),
+                 AS_CHARSET("UTF-16", "utf-16"), AS_CHARSET("Chinese (GBK)", "gbk"),
+                 AS_CHARSET("Japanese (Shift JIS)", "cp932"));
 }
 
 /* Converts in steps, and not with g_convert, so that the output is charged to the budget. The last
@@ -67,10 +36,8 @@ static bool convert_with(GIConv converter, const char *charset, UploadBody *body
         bool stuck = g_iconv(converter, last ? NULL : &in, &left, &out, &room) == (size_t)-1 &&
                      errno != E2BIG;
         text.length += CONVERSION_STEP - room;
-        /* Despite iconv(3), glibc's cp949 stops after a bad sequence, which may be at the end. */
         if (stuck)
-            return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err) ||
-                   offer_charsets(body->text, left > 0 ? in : in - 1, err);
+            return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err);
     }
     body_release(body, body->text);
     body->text.length = text.length;
@@ -78,21 +45,11 @@ static bool convert_with(GIConv converter, const char *charset, UploadBody *body
     return true;
 }
 
-static const char *iconv_name(const char *charset, Text bytes)
-{
-    if (g_ascii_strcasecmp(charset, "latin-1") == 0) /* Python's spelling, which iconv lacks */
-        return "latin1";
-    /* With no byte order mark, iconv would assume this machine's order. */
-    if (g_ascii_strcasecmp(charset, "utf-16") == 0 && utf16_name(bytes))
-        return utf16_name(bytes);
-    return charset;
-}
-
 static bool convert(UploadBody *body, const char *charset, Error *err)
 {
     if (!*charset || g_ascii_strcasecmp(charset, "utf-8") == 0)
         return true;
-    GIConv converter = g_iconv_open("UTF-8", iconv_name(charset, body->text));
+    GIConv converter = g_iconv_open("UTF-8", charset);
     if ((intptr_t)converter == -1)
         return fail(err, ERR_INVALID, "charset",
                     "the charset \"%.*s\" is unknown; try latin1, windows-1252, gbk or utf-16",
@@ -143,12 +100,13 @@ static bool check_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
     }
     size_t line = body_line(body, bad);
     if (*bad != '\0')
-        return refuse_undecodable(line, "UTF-8", err) || offer_charsets(body->text, bad, err);
+        return refuse_undecodable(line, "UTF-8", err);
     return fail_at(err, ERR_INVALID, line, NULL,
                    "line %zu holds a NUL byte; remove it, or if the file is UTF-16, add "
                    "charset=utf-16",
                    line) ||
-           offer_charsets(body->text, bad, err);
+           offer(err, AS_CHARSET("UTF-16, little-endian", "utf-16le"),
+                 AS_CHARSET("UTF-16, big-endian", "utf-16be"));
 }
 
 bool charset_check_utf8(UploadBody *body, Error *err)

@@ -258,7 +258,12 @@ TEST(the_content_type_gives_the_form_and_the_charset)
     assert_ok(table_read(&upload, (ColumnUse){0}, &table, NULL, &err));
     ck_assert_str_eq(table_text(keep_table(table)), "[:category b:category [['x','é']]");
 
+    upload.body = (Text){"\xFE\xFF\0k\0\n\0\xE9", 8};
+    assert_ok(table_read(&upload, (ColumnUse){0}, &table, NULL, &err));
+    ck_assert_str_eq(table_text(keep_table(table)), "k:category [['é']]");
+
     upload.body = (Text){"\0k\0\n\0\xE9", 6};
+    upload.content_type = "text/csv; charset=utf-16be";
     assert_ok(table_read(&upload, (ColumnUse){0}, &table, NULL, &err));
     ck_assert_str_eq(table_text(keep_table(table)), "k:category [['é']]");
 
