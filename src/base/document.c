@@ -81,14 +81,12 @@ static cJSON *node_for(const JsonValue *value)
     if (value->type == JSON_ARRAY || value->type == JSON_OBJECT)
         return value->type == JSON_ARRAY ? cJSON_CreateArray() : cJSON_CreateObject();
 
-    /* cJSON frees and copies `valuestring` whatever the type, so a number can keep one. */
-    g_autofree char *spelling = g_strndup(value->text.bytes, value->text.length);
-    cJSON *node = cJSON_CreateString(spelling);
-    if (value->type == JSON_NUMBER) {
-        node->type = cJSON_Number;
-        cJSON_SetNumberValue(node, value->number);
-    }
-    return node;
+    char shortest[NUMBER_TEXT_SIZE];
+    if (value->type == JSON_NUMBER &&
+        text_equal(value->text, (Text){shortest, number_format(value->number, shortest)}))
+        return cJSON_CreateNumber(value->number);
+    g_autofree char *text = g_strndup(value->text.bytes, value->text.length);
+    return value->type == JSON_NUMBER ? cJSON_CreateRaw(text) : cJSON_CreateString(text);
 }
 
 static bool parse_value(DocumentParser *parser, cJSON **out, Error *err)
@@ -104,6 +102,29 @@ static bool parse_value(DocumentParser *parser, cJSON **out, Error *err)
     return true;
 }
 
+bool document_is_number(const cJSON *node)
+{
+    return cJSON_IsNumber(node) || cJSON_IsRaw(node);
+}
+
+double document_number(const cJSON *node)
+{
+    double number;
+    if (cJSON_IsRaw(node) && number_parse(node->valuestring, strlen(node->valuestring), &number))
+        return number;
+    return cJSON_GetNumberValue(node);
+}
+
+const char *document_spelling(const cJSON *node, char storage[NUMBER_TEXT_SIZE])
+{
+    if (cJSON_IsBool(node))
+        return cJSON_IsTrue(node) ? "true" : "false";
+    if (!cJSON_IsNumber(node))
+        return node ? node->valuestring : NULL;
+    number_format(node->valuedouble, storage);
+    return storage;
+}
+
 void write_document(Writer *out, const char *key, const cJSON *document)
 {
     if (cJSON_IsArray(document) || cJSON_IsObject(document)) {
@@ -112,7 +133,7 @@ void write_document(Writer *out, const char *key, const cJSON *document)
         for (const cJSON *child = document->child; child; child = child->next)
             write_document(out, is_object ? child->string : NULL, child);
         write_end(out);
-    } else if (cJSON_IsNumber(document) && document->valuestring) {
+    } else if (cJSON_IsRaw(document)) {
         write_raw(out, key, text_of(document->valuestring));
     } else if (cJSON_IsNumber(document)) {
         write_number(out, key, document->valuedouble);

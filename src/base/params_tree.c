@@ -73,16 +73,16 @@ bool tree_branches(const cJSON *tree, Names names, const char *field, const cJSO
 
 bool tree_numbers(const cJSON *tree, Names names, const char *field, double *values, Error *err)
 {
-    if (cJSON_IsNumber(tree) && names.count == 1) {
-        *values = tree->valuedouble;
+    if (document_is_number(tree) && names.count == 1) {
+        *values = document_number(tree);
         return true;
     }
     g_auto(Arena) arena = {0};
     const cJSON **branches = arena_alloc(&arena, names.count, sizeof(cJSON *), err);
     TRY(branches && tree_branches(tree, names, field, branches, err));
     for (size_t i = 0; i < names.count; i++) {
-        if (cJSON_IsNumber(branches[i]))
-            values[i] = branches[i]->valuedouble;
+        if (document_is_number(branches[i]))
+            values[i] = document_number(branches[i]);
         else if (branches[i])
             return fail(err, ERR_INVALID, field, "%s needs a number for \"%.*s\"", field,
                         TEXT_EXCERPT(text_of(names.items[i])));

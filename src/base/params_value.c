@@ -6,13 +6,8 @@
 
 #define MAX_EXACT_INTEGER 0x1p53
 
-/* A scalar as it was typed, whether JSON gave it as a string or not; NULL for anything else. */
-static const char *spelling_of(const cJSON *given)
-{
-    if (cJSON_IsBool(given))
-        return cJSON_IsTrue(given) ? "true" : "false";
-    return given ? given->valuestring : NULL;
-}
+/* The result lasts until the end of the enclosing block. */
+#define spelling_of(given) document_spelling(given, (char[NUMBER_TEXT_SIZE]){0})
 
 static int find_word(const char *const *words, const char *spelling)
 {
@@ -114,8 +109,8 @@ static bool bind_tree(const Param *param, const cJSON *given, Arena *arena, cons
     int word = find_word(param->words, spelling_of(given));
     if (word == PARAM_UNSET)
         return refuse(param, given, err);
-    cJSON canonical = {.type = cJSON_String, .valuestring = (char *)param->words[word]};
-    return own_tree(param, &canonical, arena, out, err);
+    g_autoptr(cJSON) canonical = cJSON_CreateString(param->words[word]);
+    return own_tree(param, canonical, arena, out, err);
 }
 
 static bool split_names(const char *list, Arena *arena, Names *out, Error *err)
@@ -162,7 +157,8 @@ static bool bind_names(const Param *param, const cJSON *given, Arena *arena, Nam
         const char *name = spelling_of(item);
         if (!name)
             return refuse(param, given, err);
-        items[count] = item->string ? arena_printf(arena, err, "%s:%s", item->string, name) : name;
+        items[count] = item->string ? arena_printf(arena, err, "%s:%s", item->string, name)
+                                    : arena_text(arena, text_of(name), err);
         TRY(items[count++]);
     }
     *out = (Names){items, count};

@@ -34,9 +34,10 @@ static Daemon *start_on_a_copy(const char *release)
 /* Processors round differently in the last few bits. */
 static bool is_same_value(const cJSON *then, const cJSON *now)
 {
-    if (!cJSON_IsNumber(then) || !cJSON_IsNumber(now))
+    if (!document_is_number(then) || !document_is_number(now))
         return cJSON_Compare(then, now, true);
-    return fabs(now->valuedouble - then->valuedouble) <= 1e-11 * fmax(1, fabs(then->valuedouble));
+    return fabs(document_number(now) - document_number(then)) <=
+           1e-11 * fmax(1, fabs(document_number(then)));
 }
 
 static void assert_still_holds(const char *where, const cJSON *then, const cJSON *now)

@@ -114,8 +114,9 @@ static void check_query(Text text)
 
 static void check_numbers_in(const cJSON *value)
 {
-    if (cJSON_IsNumber(value))
-        check_number(text_of(value->valuestring), value->valuedouble);
+    char storage[NUMBER_TEXT_SIZE];
+    if (document_is_number(value))
+        check_number(text_of(document_spelling(value, storage)), document_number(value));
     for (const cJSON *child = value->child; child; child = child->next)
         check_numbers_in(child);
 }

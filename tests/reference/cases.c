@@ -50,9 +50,9 @@ static const cJSON *cases_in(const char *folder)
 /* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as the expected value. */
 static const cJSON *first_mismatch(const cJSON *actual, const cJSON *expected, Tolerance tolerance)
 {
-    if (cJSON_IsNumber(expected)) {
-        double allowed = tolerance.absolute + tolerance.relative * fabs(expected->valuedouble);
-        double error = fabs(cJSON_GetNumberValue(actual) - expected->valuedouble);
+    if (document_is_number(expected)) {
+        double allowed = tolerance.absolute + tolerance.relative * fabs(document_number(expected));
+        double error = fabs(document_number(actual) - document_number(expected));
         return error <= allowed ? NULL : expected;
     }
     if (!expected->child)

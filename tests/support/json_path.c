@@ -47,7 +47,7 @@ static const cJSON *typed_at(const cJSON *root, const char *path, int types, con
 
 double number_at(const cJSON *root, const char *path)
 {
-    return typed_at(root, path, cJSON_Number, "a number")->valuedouble;
+    return document_number(typed_at(root, path, cJSON_Number | cJSON_Raw, "a number"));
 }
 
 const char *string_at(const cJSON *root, const char *path)

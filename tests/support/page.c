@@ -47,7 +47,7 @@ static const char *difference_at(const char *path, const cJSON *shown, const cJS
 {
     if (cJSON_IsString(shown) && g_str_has_prefix(shown->valuestring, NUMBER_MARK)) {
         const char *digits = shown->valuestring + strlen(NUMBER_MARK);
-        bool same = cJSON_IsNumber(actual) && rounds_to(actual->valuedouble, digits);
+        bool same = document_is_number(actual) && rounds_to(document_number(actual), digits);
         return same ? NULL : describe_actual(path, actual);
     }
     if (!shown->child) /* a single value, or an empty list or object */

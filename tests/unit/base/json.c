@@ -84,6 +84,19 @@ TEST(a_document_prints_as_it_was_read)
                      "{'a':[1.0,-0,9007199254740993,true,null,{},[]],'é😀':'x\\n\\u0009\\\\/牛'}");
 }
 
+TEST(a_number_keeps_its_value_and_its_spelling)
+{
+    static const char *const spellings[] = {"1", "1.0", "0.1", "1e3", "-0", "9007199254740993"};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        char storage[NUMBER_TEXT_SIZE];
+        g_autoptr(cJSON) copy = cJSON_Duplicate(test_json(spellings[i]), true);
+        ck_assert(document_is_number(copy));
+        assert_near(document_number(copy), strtod(spellings[i], NULL), 0);
+        ck_assert_str_eq(document_spelling(copy, storage), spellings[i]);
+    }
+    ck_assert(!document_is_number(test_json("'1'")) && isnan(document_number(test_json("'1'"))));
+}
+
 TEST(one_member_can_stay_out_of_the_tree)
 {
     g_autoptr(cJSON) document = NULL;
