@@ -28,8 +28,8 @@ static bool is_request_key(Text key)
     return text_equal(key, text_of("data"));
 }
 
-/* Whether the body is one JSON object with a key of a request. As a table it would have one
- * row, too few to train on. */
+/* Whether the body is one JSON object that has a key of a training request. Such a body cannot be
+ * meant as a table, because it would have only one row. */
 static bool is_json_request(Text body)
 {
     g_auto(JsonScanner) scanner = json_scanner(body);
@@ -41,7 +41,7 @@ static bool is_json_request(Text body)
     for (Text key; json_next_member(&scanner, &more, &key, &ignored);) {
         if (!more)
             return marked && json_at_end(&scanner);
-        /* Spares a large table a second pass. */
+        /* This key means a table, so stop before scanning all of it. */
         if (!marked && (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
             return false;
         marked |= is_request_key(key);
@@ -94,7 +94,8 @@ static bool belongs_to_request(const char *name)
     return params_find(&recipe_params, name) != NULL;
 }
 
-/* What was meant for the other form gets a message that says so, and not a syntax error. */
+/* A request that mixes the two forms gets a message that says so, instead of a JSON syntax
+ * error. */
 static bool check_json_form(const HttpCall *call, Error *err)
 {
     const cJSON *option;

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    double number; /* INFINITY unless the name spells one */
+    double number; /* INFINITY unless the name is a number */
     uint32_t arrival;
 } SortedClass;
 
@@ -17,7 +17,7 @@ static int compare_classes(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-/* Numbers the distinct cells in order of arrival. */
+/* Numbers the distinct cells in order of first appearance. */
 static bool gather(const Column *target, size_t rows, Dictionary *seen, uint32_t *of_row,
                    Error *err)
 {

@@ -9,8 +9,8 @@ enum { MAX_CLASSES = 1000 };
 
 typedef struct {
     Names names;
-    const double *numbers; /* the same as numbers, if they came from a number column; else NULL */
-    bool booleans;         /* the first two came as JSON's false and true, and are answered so */
+    const double *numbers; /* the classes' values, if they came from a number column; else NULL */
+    bool booleans;         /* the first two came as JSON's false and true, and are written so */
     const LevelIndex *index;
 } Classes;
 
@@ -22,7 +22,8 @@ static inline Text label_at(const Column *target, size_t row, char digits[NUMBER
                : dictionary_text(target->levels, target->codes[row]);
 }
 
-/* From a column with no missing cell. `of_row` receives the class of each row. */
+/* Finds the classes of a column that has no missing value. `of_row` receives the class of each
+ * row. */
 bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
                 const uint32_t **of_row, Error *err);
 
@@ -32,6 +33,6 @@ size_t classes_find(const Classes *classes, const char *name);
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);
 
-/* A number, a boolean or a string, and a list of them. */
+/* These write one class, and the list of all, as JSON numbers, booleans or strings. */
 void write_class(Writer *out, const char *key, const Classes *classes, size_t class);
 void write_classes(Writer *out, const char *key, const Classes *classes);

@@ -9,12 +9,13 @@ enum { MAX_SCORES = 2000 };
 
 double class_score(const double *values, size_t outputs, size_t class)
 {
-    if (outputs == 1) /* the score of the second of two */
+    if (outputs == 1) /* a single output is the score of the second class */
         return class == 1 ? -values[0] : values[0];
     return -values[class];
 }
 
-/* Rounded up where an interval of this reach would otherwise end just short of the truth. */
+/* The absolute error. It is rounded up where an interval of that radius would otherwise just miss
+ * the true value through rounding. */
 static double distance_score(double predicted, double truth)
 {
     double reach = fabs(truth - predicted);
@@ -55,13 +56,15 @@ uint32_t tie_breaker_of(const Features *x, size_t row)
     return (uint32_t)(mix(hash, 0) >> 32);
 }
 
-/* Each score kept stands for a run of ranks and is their worst, so thinning only adds coverage. */
+/* The rank of the i-th score that is kept. A kept score stands for a run of ranks and is the worst
+ * of them, so keeping fewer can only raise the coverage. */
 static size_t kept_place(size_t i, size_t rows)
 {
     return chunks_of((i + 1) * rows, MIN(rows, MAX_SCORES)) - 1;
 }
 
-/* Also fills `order`, with the indices of the scores from the least. */
+/* Stores at most MAX_SCORES of the scores, in ascending order. `order` receives the indices that
+ * sort them all. */
 static bool store_scores(const double *scores, size_t rows, uint32_t *order, const char *name,
                          Bundle *record, Error *err)
 {
@@ -113,7 +116,7 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
     TRY(ARENA_NEW(&arena, order, rows, err));
     TRY(store_scores(scores, rows, order, "conformal.fitted", record, err));
 
-    /* A row that ties with none needs no draw. */
+    /* A row whose score ties with no other needs no tie breaker. */
     TRY(ARENA_NEW(&arena, tie_breakers, rows, err));
     for (size_t first = 0, end = 0; first < rows; first = end) {
         while (end < rows && scores[order[end]] == scores[order[first]])

@@ -1,23 +1,25 @@
-/* The scores behind conformal prediction. An answer's score says how badly it fits the prediction:
- * its distance from it, or minus the value given to its class (Sadinle, Lei and Wasserman, 2019).
- */
+/* The nonconformity scores of conformal prediction. A score says how badly a value of y fits a
+ * prediction. For regression it is their distance. For classification it is minus the probability
+ * or score that the model gives the class (Sadinle, Lei and Wasserman, 2019). */
 #pragma once
 
 #include "model/validation/metrics.h"
 #include "model/validation/splits.h"
 
-/* How far the predictions for the validated rows missed. With no rows, there were none. */
+/* The scores of the true values of the validated rows. `rows` is 0 if the model was not
+ * validated. */
 typedef struct {
     size_t rows;
-    size_t count;                 /* of each array, which has all the rows or evenly spaced ranks */
-    const double *held_out;       /* rising scores, by the splits' models */
-    const double *fitted;         /* the same by the final model; NULL if the record has none */
-    const uint32_t *tie_breakers; /* of `fitted`, rising within each tie */
+    size_t count;                 /* the length of each array: all the rows, or evenly spaced ranks */
+    const double *held_out;       /* from the splits' models, in ascending order */
+    const double *fitted;         /* from the final model; NULL if the record has none */
+    const uint32_t *tie_breakers; /* for `fitted`; ascending among equal scores */
 } ConformalScores;
 
 double class_score(const double *values, size_t outputs, size_t class);
 
-/* Settles ties. It depends on the row's features alone, so it is the same on every call. */
+/* A pseudo-random number that breaks ties between scores. It is a hash of the row's features, so it
+ * is the same on every call. */
 uint32_t tie_breaker_of(const Features *x, size_t row);
 
 typedef enum { CONFORMAL_VALIDATION, CONFORMAL_NEW_GROUPS } ConformalSource;

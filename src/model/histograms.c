@@ -8,7 +8,7 @@
 
 enum {
     EDGES = VALUE_BINS - 1,
-    OTHER_BIN = VALUE_BINS - 1, /* of rare and unseen levels, which new rows cannot tell apart */
+    OTHER_BIN = VALUE_BINS - 1, /* for rare and unseen levels */
     SAMPLE_ROWS = 10000,
     QUANTILES = 10,
     MIN_BIN_ROWS = 10,
@@ -47,14 +47,15 @@ size_t histogram_level_bin(const FeatureHistogram *histogram, Text level)
     return bin == NO_CODE ? OTHER_BIN : bin;
 }
 
-/* The rows that fill a bin. One of several values closes before it has twice as many. */
+/* How many rows fill a bin. A bin that holds several distinct values is closed before it has twice
+ * as many. */
 static size_t rows_due(size_t count)
 {
     return MAX(count / QUANTILES, MIN(MIN_BIN_ROWS, chunks_of(count, 2)));
 }
 
-/* Bins of about equal counts, which never part equal values and give a common value its own. The
- * first and the last are for what lies outside the range. */
+/* Places edges so that the bins have about equal counts. Equal values are never split, and a common
+ * value gets its own bin. The first and last bins are for values outside the training range. */
 static void place_edges(const double *sorted, size_t count, double *edges)
 {
     size_t due = rows_due(count), placed = 0;

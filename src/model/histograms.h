@@ -1,4 +1,5 @@
-/* How the training rows' values were spread, column by column, as counts in a few bins. */
+/* A small histogram of each feature column's training values, for measuring drift and suggesting
+ * typical values. */
 #pragma once
 
 #include "model/encoder/encoder.h"
@@ -8,10 +9,11 @@
 enum { VALUE_BINS = 16, MISSING_BIN = VALUE_BINS, BINS };
 
 typedef struct {
-    /* Of numbers and of the lengths of texts: where each bin but the first begins. */
+    /* For numbers, and for the lengths of texts: where each bin after the first begins. */
     const double *edges;
 
-    /* Of categories: the common levels, each coded as its bin, and all that training saw. */
+    /* For categories: the common levels, whose codes are their bins, and all the levels that
+     * training saw. */
     const Dictionary *common;
     const LevelIndex *seen;
 
@@ -20,7 +22,8 @@ typedef struct {
 
 bool histograms_store(const Table *features, Bundle *record, Error *err);
 
-/* One for each of the encoder's columns. They point into it, the record and the arena. */
+/* Loads a histogram for each of the encoder's columns. They point into the encoder, the record and
+ * the arena. */
 bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
                      const FeatureHistogram **out, Error *err);
 
@@ -41,7 +44,8 @@ static inline size_t histogram_number_bin(const FeatureHistogram *histogram, dou
     return isnan(number) ? MISSING_BIN : bin;
 }
 
-/* Dates move on by nature, so all that is told of one is whether it is there. */
+/* Later rows naturally have later dates, so a date's histogram only counts whether it is
+ * missing. */
 static inline size_t histogram_bin(const FeatureHistogram *histogram, const Column *column,
                                    size_t row)
 {
@@ -56,9 +60,9 @@ static inline size_t histogram_bin(const FeatureHistogram *histogram, const Colu
                                        : histogram_level_bin(histogram, cell);
 }
 
-/* Visits each of a table's rows once, in an order whose every stretch is spread evenly over the
- * table. So a part of it is a fair sample even of a sorted file. It takes short runs of
- * neighbours, which share a cache line. */
+/* Visits each of a table's rows once, in an order of which any stretch is spread evenly over the
+ * table. So the first rows visited are a fair sample, even of a sorted file. It steps between short
+ * runs of neighbouring rows, because those share a cache line. */
 enum { STRIDED_RUN = 8 };
 
 typedef struct {

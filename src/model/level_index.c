@@ -9,7 +9,7 @@ typedef struct {
 } KeyRoom;
 
 /* Pairs of words for 0 and 1. The later pairs have other meanings too: NO is Norway, and F is
- * female. So they count only where the levels show that they are meant so. */
+ * female. So they count only where the column's other levels are truth values too. */
 static const char *const truth_words[] = {"false", "true", "no", "yes", "n", "y", "f", "t"};
 enum { TRUE_AND_FALSE = 2, ALSO_YES_AND_NO = 4, ALSO_INITIALS = G_N_ELEMENTS(truth_words) };
 
@@ -40,7 +40,7 @@ static bool take_one_of(Text *text, char one, char other)
     return true;
 }
 
-/* Whether the sign that it takes, if any, is a minus. */
+/* Consumes a sign, if there is one, and returns whether it was a minus. */
 static bool take_sign(Text *text)
 {
     const char *sign = text->bytes;
@@ -80,7 +80,8 @@ static size_t append_significant(char *key, size_t length, Text digits)
 }
 
 /* A number's significant digits, its sign as P or N, and its power of ten. No double is involved,
- * since long identifiers differ in digits that one would lose. Empty if the text is no number. */
+ * since long identifiers differ in digits that a double would lose. Empty if the text is no
+ * number. */
 static Text number_key(Text text, KeyRoom *room)
 {
     if (text.length > MAX_NUMERAL_BYTES)

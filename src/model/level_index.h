@@ -10,7 +10,8 @@ bool level_index_new(const Dictionary *levels, Arena *arena, const LevelIndex **
 
 const Dictionary *level_index_levels(const LevelIndex *index);
 
-/* The level with the cell's spelling; or else the only one with its value, as 2 has that of 2.0,
- * 07030 of 7030 and True of 1; or else the only one that differs in letter case alone. NO_CODE if
- * there is none. The cell must be valid UTF-8. */
+/* Finds the level that has the cell's exact spelling. Failing that, it finds the only level with
+ * the same value, so that 2.0 finds 2, 07030 finds 7030, and True finds 1. Failing that, it finds
+ * the only level that differs in letter case alone. Returns NO_CODE if there is none. The cell must
+ * be valid UTF-8. */
 uint32_t level_index_find(const LevelIndex *index, Text cell);

@@ -4,7 +4,7 @@
 #include "fitd/base/json.h"
 #include "model/serving/feature_summary.h"
 
-/* The releases that stored no positive class took the second. */
+/* In a model from a release that stored no positive class, it is the second class. */
 static bool load_positive(Model *model, Error *err)
 {
     size_t positive = 1;
@@ -32,7 +32,8 @@ bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
     return true;
 }
 
-/* It will be copied into replies as it is, so it must be one object and nothing else. */
+/* Reads JSON from the record. The text is copied into replies as it is, so it must be exactly one
+ * object. */
 static bool stored_object(const Bundle *record, const char *name, Text *out, Error *err)
 {
     const char *text;
@@ -55,7 +56,8 @@ static bool make_projection_schema(Model *model, Error *err)
     return schema_of(&(Table){.width = width, .columns = columns}, &model->projections, err);
 }
 
-/* Whether true and false make sense as answers: the classes are 0 and 1, or the mean is a rate. */
+/* Whether true and false make sense as values of the target: the classes are 0 and 1, or the mean
+ * lies between 0 and 1. */
 static bool target_is_indicator(const Model *model)
 {
     const Classes *classes = &model->classes;
@@ -65,7 +67,8 @@ static bool target_is_indicator(const Model *model)
            classes->numbers[1] == 1;
 }
 
-/* Rows that are read by the labelled schema go to the encoder, so the two must agree. */
+/* Loads the prior and the labelled schema. Rows that are read in that schema go to the encoder, so
+ * its features must have the encoder's types. */
 static bool load_target(Model *model, Error *err)
 {
     size_t n_classes = model->classes.names.count;

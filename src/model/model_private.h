@@ -1,13 +1,14 @@
+/* The members of a Model, which the files of this layer share. */
 #pragma once
 
 #include "conformal_scores.h"
 #include "model/serving/drift_window.h"
 #include "pipeline.h"
 
-/* How far predictions miss for a value of a group column that training never saw. */
+/* The conformal scores for rows whose group, such as a store, training never saw. */
 typedef struct {
     size_t count;    /* of the groups that were scored; 0 if the model has no such feature */
-    size_t category; /* among the features */
+    size_t category; /* the group column's index in Features.codes */
     ConformalScores scores;
 } NewGroups;
 
@@ -17,18 +18,18 @@ struct Model {
 
     /* The record, and what is read from it. */
     Bundle *record;
-    Recipe *recipe; /* with its task and target settled */
+    Recipe *recipe; /* its task and the exact name of its target are set */
     Classes classes;
     Text summary, report; /* JSON objects, whose members go into the model's document */
-    Text request;         /* another: the recipe, or the search that chose it */
-    Text plots;           /* another; unset if the record has none */
+    Text request;         /* a JSON object: the recipe, or the search that chose it */
+    Text plots;           /* a JSON object; unset if the record has none */
     ConformalScores conformal;
     NewGroups new_groups;
     uint32_t positive;   /* of two classes, the one that a threshold flags */
     Schema *labelled;    /* the features and the target; NULL if there is no target */
-    const double *prior; /* the share of each class in the training rows, or their mean */
+    const double *prior; /* each class's fraction of the training rows, or the mean of y */
 
-    /* NULL unless it takes rows. */
+    /* These are NULL unless the model predicts or transforms rows. */
     const FeatureHistogram *histograms;
     DriftWindow *window;
 
@@ -37,8 +38,8 @@ struct Model {
     Arena arena;
 };
 
-/* A model comes into being in three steps, whether it is trained or loaded. The first takes the
- * record, even on failure, and needs its classes. The second is to make the pipeline.
- * The third needs the rest of the record. */
+/* A model is built in three steps, whether it is trained or loaded. model_begin takes ownership of
+ * the record, even on failure, and reads its classes. The caller then makes the pipeline.
+ * model_complete reads the rest of the record. */
 bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err);
 bool model_complete(Model *model, Error *err);

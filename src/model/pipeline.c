@@ -15,7 +15,7 @@ static bool wants_scaling(const Recipe *recipe, const Table *features)
     for (size_t c = 1; c < features->width; c++)
         if (features->columns[c].type != features->columns[0].type)
             return true;
-    return features->columns[0].type == COLUMN_DATE; /* a trend in days, beside categories */
+    return features->columns[0].type == COLUMN_DATE; /* a date gives both days and categories */
 }
 
 static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples)

@@ -1,4 +1,5 @@
-/* An encoder and the estimator fitted behind it: what a model and each validation fold have. */
+/* A pipeline is an encoder and the estimator that is fitted to its features. A model has one, and
+ * so does each fold of validation. */
 #pragma once
 
 #include "fitd/model/predict.h"
@@ -27,9 +28,10 @@ typedef struct {
 void encoded_problem_clear(EncodedProblem *encoded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EncodedProblem, encoded_problem_clear)
 
-/* Fits the encoder of a pipeline that starts as {0}, and has the algorithm plan the problem.
- * The pipeline borrows the recipe's parameters and the examples' classes. It may be called again on
- * the same examples for another recipe, and then keeps the features if they suit that one too. */
+/* Fits the encoder of a pipeline that starts as {0}, and has the algorithm plan the problem. The
+ * pipeline borrows the recipe's parameters and the examples' classes. This may be called again with
+ * the same examples and another recipe. If that recipe needs the same encoding, the encoder and
+ * features are reused. */
 bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *examples,
                      EncodedProblem *out, Warnings *warnings, Error *err);
 

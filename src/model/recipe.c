@@ -91,7 +91,8 @@ static bool parse_validation(const ParamTree *given, Arena *arena, Validation *o
     return true;
 }
 
-/* The likeliest slip is an algorithm's parameter beside `params` and not inside it. */
+/* Catches a common mistake: an algorithm's parameter that is beside `params` instead of inside
+ * it. */
 static bool refuse_misplaced_params(const cJSON *request, Error *err)
 {
     const Algorithm *algorithm;
@@ -130,7 +131,8 @@ static bool require_validation(Recipe *recipe, Error *err)
     if (recipe->algorithm == &auto_algorithm && (keys->search || tree_count(keys->params) > 0))
         return fail(err, ERR_INVALID, keys->search ? "search" : "params",
                     "auto chooses the parameters itself; name an algorithm to set or search them");
-    /* More than any algorithm has. A cJSON object is a list, so matching keys is quadratic. */
+    /* No algorithm has this many parameters. The limit is needed because a cJSON object is a list,
+     * so matching keys takes quadratic time. */
     enum { MAX_SEARCHED = 64 };
     if (tree_count(keys->search) > MAX_SEARCHED)
         return fail(err, ERR_INVALID, "search",
@@ -257,7 +259,7 @@ BasketOptions recipe_basket_options(const Recipe *recipe)
                                      : (BasketOptions){0};
 }
 
-/* A list of some names, followed by those of `more` that are not NULL. */
+/* Concatenates the two lists, leaving out the NULLs in `more`. */
 static bool join_names(Names some, Names more, Arena *arena, Names *out, Error *err)
 {
     const char **names;

@@ -6,7 +6,7 @@
 
 enum { CHUNK_ROWS = 4096 };
 
-/* A filter has 16 bits a row up to the usual size, and never fewer than 2. */
+/* A filter has 16 bits for each row until it reaches USUAL_FILTER_BYTES, and never fewer than 2. */
 enum { USUAL_FILTER_BYTES = 256 << 10, MAX_FILTER_BYTES = 1 << 29 };
 
 typedef struct {
@@ -38,7 +38,8 @@ static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
             uint64_t cell = !of_levels                      ? sort_key(column->numbers[row])
                             : column->codes[row] == NO_CODE ? UINT64_MAX
                                                             : of_levels[column->codes[row]];
-            /* Round numbers differ only in their high bits, which a product does not spread. */
+            /* Round numbers differ only in their high bits, which multiplication does not carry
+             * downwards. */
             hashing->of_rows[row] = hash_combine(hashing->of_rows[row], cell ^ cell >> 32);
         }
     }

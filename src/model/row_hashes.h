@@ -3,8 +3,8 @@
 
 #include "fitd/table/table.h"
 
-/* A hash of each row, from the values of its cells and not their codes. Models store what follows
- * from it, so it must never change. */
+/* Hashes each row from its cells' values, not their codes. Models store filters and checksums of
+ * these hashes, so the function must never change. */
 bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err);
 
 static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
@@ -13,8 +13,8 @@ static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
     return hash ^ hash >> 29;
 }
 
-/* A Bloom filter with one hash. It knows every row that went in, and also claims some others: 6% up
- * to 130,000 rows, and 39% from a million. No row can be read back from it. */
+/* A Bloom filter with one hash function. Its false positive rate is at most 6% up to 130,000 rows,
+ * and 39% from a million rows. No row can be read back from it. */
 typedef struct {
     const uint8_t *bits;
     size_t bytes; /* 0 if there is none */
@@ -25,5 +25,4 @@ bool bloom_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, con
 bool bloom_filter_load(const Bundle *bundle, const char *name, BloomFilter *out, Error *err);
 bool bloom_filter_has(BloomFilter filter, uint64_t hash);
 
-/* The share of other rows that it claims. */
 double bloom_filter_false_rate(BloomFilter filter);

@@ -8,12 +8,14 @@ typedef struct {
     Error failure;
 } UnstoredFailure;
 
-/* The lock is never held over the store, so that reports do not wait for a write. */
+/* The lock is never held during a call to the store, so that reports do not wait for a write. */
 struct Failures {
     Store *store;
     pthread_mutex_t lock;
-    GArray *refused; /* of Refusal; none is removed, as a report may hold an older record */
-    size_t stored;   /* how many of them, from the first, have been stored since */
+    /* A list of UnstoredFailure. None is ever removed, because a report may have read the job's
+     * record before the failure was stored. */
+    GArray *refused;
+    size_t stored;   /* how many of them, from the first, a retry has stored */
 };
 
 Failures *failures_new(Store *store)

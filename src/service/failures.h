@@ -1,6 +1,6 @@
-/* Stores the failures of jobs. One that the store refuses, as on a full disk, is remembered and
- * offered again: a job left unfinished there would run at the next start, and its version could
- * displace a newer one. */
+/* Stores the failures of jobs. If the store refuses one, as on a full disk, it is kept in memory
+ * and retried. Otherwise the job would still be unfinished in the store. It would run at the next
+ * start, and its version could displace a newer one. */
 #pragma once
 
 #include "fitd/store/jobs.h"
@@ -10,7 +10,7 @@ typedef struct Failures Failures;
 Failures *failures_new(Store *store);
 void failures_free(Failures *failures);
 
-/* Call each under the service's `changes`. */
+/* The caller of each must hold the service's `changes` lock. */
 void failures_add(Failures *failures, int64_t job, const Error *failure);
 void failures_retry(Failures *failures);
 
@@ -18,5 +18,6 @@ void failures_retry(Failures *failures);
  * Safe from any thread. */
 bool failures_find_refused(Failures *failures, int64_t job, Error *out);
 
-/* The error form, as a job stores it. The arena keeps the result, which is NULL on failure. */
+/* Returns an error as the JSON that a job's record stores, or NULL on failure. The result belongs
+ * to the arena. */
 const char *failure_json(const Error *failure, Arena *arena, Error *err);

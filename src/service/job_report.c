@@ -13,8 +13,8 @@ static bool is_finished(const JobRecord *record)
     return record->state != JOB_QUEUED && record->state != JOB_RUNNING;
 }
 
-/* The record must have been read first. A job is reported as unfinished until the queue lets it go,
- * for only then does its model serve. */
+/* The record must be read before the queue is asked. A job is reported as unfinished for as long as
+ * the queue has it, because only after that is its model sure to be served. */
 static bool make_report(Service *service, const JobRecord *record, Arena *arena, JobReport *out,
                         Error *err)
 {
@@ -66,7 +66,8 @@ bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err)
     return true;
 }
 
-/* With a loaded model, its whole document; else as much as the record has. */
+/* Writes the model's whole document if it is loaded, and otherwise the summary in the job's
+ * record. */
 static bool write_success(const JobRecord *record, const LoadedModel *loaded, Writer *out,
                           Error *err)
 {

@@ -1,3 +1,4 @@
+/* Cancels jobs. runner.h describes a job's life. */
 #include "fitd/service/jobs.h"
 
 #include "retention.h"

@@ -1,4 +1,4 @@
-/* What a Service is made of. */
+/* The members of a Service, which the files of this folder share. */
 #pragma once
 
 #include "failures.h"
@@ -19,16 +19,16 @@ struct Service {
     Generations *generations;
     Registry *registry;
     Queue *queue;
-    Pool *cleaner; /* deletes what ended jobs leave */
+    Pool *cleaner; /* deletes the rows of jobs that have ended */
     Failures *failures;
     Replication *replication;
 
-    /* Held while models or jobs change, from the checks, through the commit, until the registry
-     * and the queue agree with the store. It is taken before their locks, and by no reader. */
+    /* Held while models or jobs change, from the checks, through the commit, until the registry and
+     * the queue agree with the store. It is taken before their locks. Readers never take it. */
     pthread_mutex_t changes;
 
-    /* The one that a data set's name hashes to is held while that data set changes. An append holds
-     * it from reading the old rows to storing the new, so no change is lost in between. */
+    /* A change to a data set holds the lock that its name hashes to. An append holds it from
+     * reading the old rows to storing the new ones, so that no change in between is lost. */
     pthread_mutex_t dataset_locks[DATASET_LOCKS];
 
     /* The idempotency keys of the calls in progress. A key is held before any lock above. */
@@ -40,7 +40,7 @@ struct Service {
     void *job_ended_context;
 };
 
-/* Calls the hook, if the service runs and has one. */
+/* Calls `job_ended`, if the service is running and has that hook. */
 void service_announce_job_end(Service *service);
 
 static inline KeyRecord key_record(const KeyClaim *claim, const char *reply)

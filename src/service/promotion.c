@@ -10,7 +10,6 @@ bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, 
     return true;
 }
 
-/* As columns are matched: whatever the letter case. */
 static bool same_target(const char *a, const char *b)
 {
     g_autofree char *a_key = a ? text_fold(text_of(a)) : NULL;

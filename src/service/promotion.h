@@ -1,10 +1,10 @@
-/* Whether a new version becomes `live`. */
+/* Decides whether a new version becomes `live`. */
 #pragma once
 
 #include "fitd/model/train.h"
 #include "fitd/store/models.h"
 
-/* Both NULL if the model has no live version. */
+/* Both members are NULL if the model has no live version. */
 typedef struct {
     const AliasRecord *alias;
     const VersionRecord *version;
@@ -17,7 +17,7 @@ typedef struct {
     const char *reason; /* a sentence for the user */
 } PromotionDecision;
 
-/* What a job brings to the decision. */
+/* The request's `promote`, and the result of the job's comparison with live. */
 typedef struct {
     PromotionMode mode;
 

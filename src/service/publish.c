@@ -48,7 +48,8 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
     registry_add(service->registry, name, version, incoming.model);
     if (decision.promoted)
         registry_forget(service->registry, model_ref_to_alias(name, LIVE_ALIAS));
-    /* Or else nightly retraining would fill the memory with versions that nobody asks for. */
+    /* Unload the old live version, or nightly retraining would fill the memory with unused
+     * versions. */
     if (decision.promoted && live.version)
         registry_forget(service->registry, model_ref_to_version(name, live.version->version));
     retention_prune_versions(service, name);

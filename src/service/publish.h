@@ -4,15 +4,15 @@
 #include "parts.h"
 #include "promotion.h"
 
-/* The job succeeds in the same transaction. */
+/* Marks the job as succeeded in the same transaction that stores its version. */
 bool publish_trained(Service *service, Job *job, Model *model, const PromotionRequest *request,
                      Error *err);
 
 typedef struct {
     int64_t version;
-    const char *decision; /* {promoted, promotion} */
+    const char *decision; /* a JSON object with `promoted` and `promotion` */
 } PublishedVersion;
 
-/* The arena keeps the verdict. */
+/* `out->decision` belongs to the arena. */
 bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
                       const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err);

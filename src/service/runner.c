@@ -7,7 +7,7 @@
 #include "publish.h"
 #include "retention.h"
 
-/* A job that brings the daemon down must not do so for ever. */
+/* A job that crashes the daemon is given up after this many runs. */
 enum { MAX_ATTEMPTS = 3 };
 
 Job *runner_new_job(Service *service, const JobRecord *record)
@@ -55,7 +55,8 @@ static void release(void *context)
     retention_free_space(task->service);
 }
 
-/* Deleting rows queues for the disk behind uploads, and must not hold up a slot or a caller. */
+/* Deleting the rows may wait for the disk behind uploads, so another thread does it. That way it
+ * holds up neither a job slot nor a caller. */
 static void release_later(Service *service, const Job *job)
 {
     GenerationRelease task = {service, job->generation};
@@ -76,7 +77,7 @@ void runner_dismiss(Service *service, GSList *withdrawn)
 typedef struct {
     Registry *registry;
     const char *model;
-    int64_t version; /* that was last asked for; 0 if there was none */
+    int64_t version; /* the version that was last loaded; 0 if there was none */
 } LiveLookup;
 
 static bool load_live(void *context, Model **out, Error *err)
@@ -121,7 +122,8 @@ static bool train(Service *service, Job *job, Model **model, PromotionRequest *r
     return true;
 }
 
-/* Fails the job, unless it was cancelled or only interrupted. */
+/* Stores the job's failure. A job that has already been cancelled is left alone, and one that the
+ * queue only interrupted is queued again. */
 static void settle_failure(Service *service, Job *job, const Error *failure)
 {
     Error err;
@@ -168,7 +170,8 @@ bool runner_run(void *context, Job *job)
     if (!trained)
         budget_explain(&account, &err);
 
-    /* The little that ending takes must not depend on what other jobs have left. */
+    /* Ending a job takes little memory. It may use the reserve, so that other jobs cannot make it
+     * fail. */
     budget_allow_reserve(true);
     if (!trained || !publish_trained(service, job, model, &request, &err))
         settle_failure(service, job, &err);

@@ -1,3 +1,4 @@
+/* Exports a model as a file, and imports such a file as a new version. */
 #include "fitd/service/transfer.h"
 
 #include "publish.h"
@@ -12,7 +13,8 @@ bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err)
     return model_save(loaded->model, (Sink){append, file}, err);
 }
 
-/* Also writes the members of its document, so that one which cannot be described is not stored. */
+/* Loads the model and writes its document, so that a model that cannot be described is never
+ * stored. */
 static bool read_file(Text file, Model **out, Writer *document, Error *err)
 {
     g_autoptr(Model) model = NULL;
@@ -27,8 +29,8 @@ static bool read_file(Text file, Model **out, Writer *document, Error *err)
     return true;
 }
 
-/* Damage is the sender's to mend here, and no backup of ours would help: so the cause is kept, and
- * the remedy after its semicolon replaced. */
+/* A damaged model's error ends, after a semicolon, with advice for the operator, such as restoring
+ * a backup. Here the sender's file is at fault, so this keeps the cause and replaces the advice. */
 static bool blame_file(Error *err)
 {
     if (err->kind == ERR_MEMORY)
@@ -49,7 +51,7 @@ bool transfer_import(Service *service, const char *name, Text file, PromotionMod
     TRY(name_check(name, "model", err));
     TRY(read_file(file, &model, &document, err) || blame_file(err));
 
-    /* The reply's memory comes first, so that nothing can fail once the version is stored. */
+    /* Reserve the reply's memory first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };
     TRY(buffer_reserve(&out->buffer, document.buffer.length + OTHER_MEMBERS, err));
     if (!claim->is_repeat)

@@ -1,17 +1,18 @@
 /* The contract between the model layer and a learning algorithm: features in, numbers out.
  *
  * To add one, define `const Algorithm NAME_algorithm` in a file under src/algo/, and list NAME in
- * registry.c. It needs a name, help and tasks, and `plan`, `fit`, `prepare`, `describe` and (but
- * for association) `predict`. All else may be left zero. linear_regression.c is a whole example.
+ * registry.c. It needs a name, help and tasks, and `plan`, `fit`, `prepare`, `describe` and (except
+ * for association rules) `predict`. All else may be left zero. linear_regression.c is a whole
+ * example.
  *
- * It is planned, fitted into a bundle of arrays, and prepared from that bundle, whether fresh or
- * loaded. From then on it is immutable and serves any number of threads. tests/contract holds it
- * to these rules:
+ * A fit is first planned, and then fills a bundle of arrays. An Estimator is prepared from that
+ * bundle, whether it was just fitted or loaded. The Estimator is immutable and serves any number of
+ * threads. tests/contract checks these rules:
  *
  *  - The same data, parameters and seed give the same bits on any number of threads, and a row's
  *    prediction does not depend on its batch.
  *  - Memory that grows with the data comes from an Arena or the bundle, within what was planned.
- *  - Extreme data gives a model or ERR_INVALID, and damaged arrays never a crash. */
+ *  - Extreme data gives a model or ERR_INVALID, and damaged arrays never cause a crash. */
 #pragma once
 
 #include "fitd/algo/basket_layout.h"
@@ -24,8 +25,8 @@
 
 /* How an algorithm wants a table encoded. */
 typedef enum {
-    INPUT_MATRIX,  /* for features_pack_rows and its kin; a category's rare levels are pooled */
-    INPUT_COLUMNS, /* as it is: the algorithm reads codes and missing numbers itself */
+    INPUT_MATRIX,  /* for features_pack_rows and the like; rare levels are pooled */
+    INPUT_COLUMNS, /* the algorithm reads codes and missing numbers itself */
     INPUT_BASKETS, /* as sets of items, in the words block, numbered in order of name */
 } InputKind;
 
@@ -39,10 +40,11 @@ typedef struct {
     BasketLayout layout;      /* of a table with a row for each basket */
 } BasketOptions;
 
-/* The default of the request's `scale`. The last scales unless all columns are of one type. */
+/* The default of the request's `scale`. SCALE_MIXED_TYPES scales unless all the columns are of one
+ * type. */
 typedef enum { SCALE_NEVER, SCALE_ALWAYS, SCALE_MIXED_TYPES } Scaling;
 
-/* All that is known before any row is looked at. */
+/* What is known about a problem without looking at its rows. */
 typedef struct {
     Task task;
     const void *params; /* the struct that Algorithm.params describes */
@@ -53,8 +55,8 @@ typedef struct {
 typedef struct {
     ProblemShape shape;
     Features x;              /* at least one row and one column */
-    const uint32_t *classes; /* of each row, to classify; in a fold, a class may have no rows */
-    const double *targets;   /* of each row, for regression */
+    const uint32_t *classes; /* y, for classification; in a fold, a class may have no rows */
+    const double *targets;   /* y, for regression */
 
     /* For clustering: the cluster that the live version gives each row, and how many clusters it
      * has. NULL if there is no live version. `plan` does not need them. */
@@ -88,9 +90,9 @@ typedef struct {
     size_t row_cost; /* roughly, in multiply-adds; cheap requests skip the trip to a worker */
 } Estimator;
 
-/* Room for the rows asked for, the first of them at index 0. */
+/* The buffers that `predict` fills. The first row that was asked for is at index 0. */
 typedef struct {
-    uint32_t *labels; /* each row's class or cluster, the best by its values; else NULL */
+    uint32_t *labels; /* each row's class or cluster; NULL for other tasks */
     double *values;   /* `outputs` for each row */
 } Outputs;
 
@@ -98,7 +100,8 @@ enum { PREDICT_BLOCK_ROWS = 256 };
 
 typedef struct Explainer Explainer;
 
-/* A query's reply: members of an open JSON object or, if it sets `media_type`, text instead. */
+/* A query's reply. The query writes members into the open JSON object, or else sets `media_type`
+ * and writes `text`. */
 typedef struct {
     Writer *json;
     Buffer text;
@@ -116,25 +119,26 @@ typedef struct {
 
 /* What `algorithm: "auto"` tries of a supervised algorithm. */
 typedef struct {
-    /* For each task, a JSON list of parameter objects. ' stands for ". With none, it tries the
-     * defaults alone. Classifiers are compared by log loss, so each must give probabilities. */
+    /* For each task, a JSON list of parameter objects, written with ' for ". If it is NULL, only
+     * the defaults are tried. Classifiers are compared by log loss, so each setting must give
+     * probabilities. */
     const char *by_task[TASK_COUNT];
-    size_t max_rows; /* above which it is too slow to try unasked; 0 for no limit */
+    size_t max_rows; /* auto skips the algorithm on more rows than this; 0 for no limit */
 } AutoSettings;
 
 typedef struct {
-    const char *name; /* as in the registry; it is stored, and so are the names of the arrays */
+    const char *name; /* as in the registry; it is stored, so it must never change */
     const char *help;
     bool tasks[TASK_COUNT];
     InputKind input;
-    bool handles_missing; /* it learns from a missing number itself, and needs no missing indicator
-                           */
+    bool handles_missing; /* it learns from NaN itself, and needs no missing indicator */
     Scaling scaling;
-    ParamTable params; /* no row may share its name with a key of the training request */
+    ParamTable params; /* none may have the name of a key of the training request */
     AutoSettings auto_settings;
 
-    /* Refuses what is wrong before a job is accepted, and estimates the peak bytes of the fit,
-     * its result included and its features not. It takes no more than a pass over the rows. */
+    /* Refuses an unsuitable problem before a job is accepted, and estimates the peak bytes of the
+     * fit. The estimate includes the fitted arrays, but not the features. It should take no more
+     * than one pass over the rows. */
     bool (*plan)(const Problem *problem, size_t *bytes, Error *err);
 
     /* Runs after `plan` has passed, perhaps beside other fits. Its loops call progress_step, which
@@ -148,8 +152,8 @@ typedef struct {
     /* Writes the members of the model document's `details`. */
     bool (*describe)(const Estimator *estimator, Writer *out, Error *err);
 
-    /* Predicts or projects from 1 to PREDICT_BLOCK_ROWS rows, which may have gaps and unseen
-     * levels. */
+    /* Predicts or projects from 1 to PREDICT_BLOCK_ROWS rows, which may have missing values and
+     * unseen levels. */
     bool (*predict)(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                     Error *err);
 
@@ -159,14 +163,14 @@ typedef struct {
      * `given` is what the request stated. */
     void (*resolve_defaults)(void *params, const ParamTree *given);
 
-    /* Whether, with these parameters, it keeps words sparse and so can take a whole vocabulary.
-     * Otherwise, or if this is NULL, it gets the commonest terms. */
+    /* Whether, with these parameters, the algorithm keeps word counts sparse and so can take a
+     * whole vocabulary. If not, or if this is NULL, it gets only the commonest words. */
     bool (*keeps_words_sparse)(const void *params);
 
-    /* With INPUT_BASKETS, how its parameters say that the table is laid out. */
+    /* For INPUT_BASKETS: reads the table's layout from the parameters. */
     BasketOptions (*basket_options)(const void *params);
 
-    /* Whether, with these parameters, it gives classes scores and no probabilities. */
+    /* Whether, with these parameters, a classifier gives scores instead of probabilities. */
     bool (*lacks_probabilities)(const void *params);
 
     /* Sets up an explainer (see explainer.h) in the arena, or says why this model has none. */
@@ -179,17 +183,18 @@ typedef struct {
     /* Writes the members of `metrics.training` for a task that has no target. */
     bool (*score)(const Estimator *estimator, const Problem *problem, Writer *out, double *headline,
                   Error *err);
-    const char *headline; /* the one of those members that sums the model up */
+    const char *headline; /* the name of the member that becomes the model's `score` */
 
-    /* Writes members of the `projection` in a model's plots: all of them for clusters, and for a
-     * projection any but its `points`. */
+    /* Writes members of `projection` in a model's plots. A clustering writes all of them. A
+     * projection writes any except `points`, which the model layer adds. */
     bool (*plot)(const Estimator *estimator, const Problem *problem, Writer *out, Error *err);
 
-    /* A feature's coefficient as `describe` gives it, or NaN if this model has none. There is one
-     * plane, or with more than two classes one for each. */
+    /* A feature's coefficient as `describe` gives it, or NaN if this model has none. As in
+     * scikit-learn's coef_, there is one row of coefficients, or one for each class if there are
+     * more than two. */
     double (*coefficient)(const Estimator *estimator, size_t plane, size_t feature);
 
-    const Query *queries; /* up to one with no name */
+    const Query *queries; /* ends with a query whose name is NULL */
 } Algorithm;
 
 static inline bool algorithm_is_supervised(const Algorithm *algorithm)
@@ -200,13 +205,14 @@ static inline bool algorithm_is_supervised(const Algorithm *algorithm)
 size_t algorithm_count(void);
 const Algorithm *algorithm_at(size_t index);
 
-/* Stands in a request for the choice among the others. It has tasks, and nothing else. */
+/* The pseudo-algorithm "auto", which asks for the best of the others. Only its name, help and tasks
+ * are set. */
 extern const Algorithm auto_algorithm;
 
 /* Finds "auto" too. An unknown name is an error that suggests the nearest. */
 bool algorithm_find(const char *name, const Algorithm **out, Error *err);
 
-/* NULL if it has none of that name. */
+/* Returns NULL if the algorithm has no query of that name. */
 const Query *algorithm_query(const Algorithm *algorithm, const char *name);
 
 /* For Algorithm.keeps_words_sparse. */

@@ -15,12 +15,13 @@ typedef struct {
 /* Counts the rows of a table that begins with the columns of model_schema. */
 void model_observe(const Model *model, const Table *table);
 
-/* Whether it takes rows, and so has drift to tell. */
+/* Whether the model predicts or transforms rows, and so can measure their drift. */
 bool model_tracks_drift(const Model *model);
 
-/* Of a watched model: the rows in its window, and the drift of a column of model_schema. */
+/* For a model that tracks drift: the number of rows in its window, and the drift of one column of
+ * model_schema. */
 size_t model_recent_rows(const Model *model);
 Drift model_drift(const Model *model, size_t column);
 
-/* The members `rows`, `minimum_rows`, `features` and `warnings`. */
+/* Writes the members `rows`, `minimum_rows`, `features` and `warnings`. */
 bool model_write_drift(const Model *model, Writer *out, Error *err);

@@ -3,10 +3,10 @@
 
 #include "fitd/model/model.h"
 
-/* The feature columns and then the target, as rows must be read for model_write_evaluation. */
+/* The schema of the rows that model_write_evaluation takes: the features and then the target. */
 const Schema *model_labelled_schema(const Model *model);
 
-/* The members `rows`, `metrics` and `baseline`, with `classes` for a classifier. `threshold` is NaN
- * for none. */
+/* Writes the members `rows`, `metrics` and `baseline`, with `classes` for a classifier. `threshold`
+ * is NaN for none. */
 bool model_write_evaluation(const Model *model, const Table *labelled, double threshold,
                             Writer *out, Warnings *warnings, Error *err);

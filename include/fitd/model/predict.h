@@ -8,7 +8,8 @@ typedef struct {
     Outputs outputs; /* as the model's estimator describes them */
     Features x;      /* what they were predicted from */
 
-    /* NULL without a coverage. For each row, its interval's two ends or a 0 or 1 for each class. */
+    /* The conformal prediction regions, or NULL if no coverage was asked for. Each row has the two
+     * ends of its interval, or a 0 or 1 for each class. */
     double *regions;
     Arena arena;
 } Prediction;
@@ -16,14 +17,16 @@ typedef struct {
 void prediction_clear(Prediction *prediction);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prediction, prediction_clear)
 
+/* The calls that send rows to a model. */
 typedef enum { CALL_PREDICT, CALL_TRANSFORM, CALL_INVERSE, CALL_EXPLAIN, CALL_EVALUATE } ModelCall;
 
 bool model_supports(const Model *model, ModelCall call);
 
-/* Lists the calls that it answers, such as "predict" and "tree". */
+/* Writes the names of the calls and queries that the model answers, such as "predict" and
+ * "tree". */
 void model_write_calls(const Model *model, Writer *out, const char *key);
 
-/* Fails, naming the call to make instead, unless the model serves this use. */
+/* Fails unless the model supports the call. The error names the calls that it does support. */
 bool model_check_call(const Model *model, ModelCall call, Error *err);
 
 /* Predicts or projects a table that begins with the columns of model_schema. `out` starts as {0}.
@@ -31,12 +34,13 @@ bool model_check_call(const Model *model, ModelCall call, Error *err);
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
                    Error *err);
 
-/* Relabels: the positive of two classes wherever its probability or score reaches the threshold. */
+/* For two classes: relabels each row as positive if its probability or score reaches the threshold,
+ * and as the other class if not. */
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
                                 Error *err);
 
-/* Adds intervals or label sets that hold the truth in about this share of rows. The table that was
- * predicted must still be alive. */
+/* Adds intervals or label sets that contain the true value in about this fraction of rows. The
+ * table that was predicted must still be alive. */
 bool prediction_apply_coverage(const Model *model, Prediction *prediction, double coverage,
                                Error *err);
 
@@ -45,18 +49,20 @@ typedef struct {
     double coverage, threshold;
 } PredictOptions;
 
-/* Applies whichever are asked for. The threshold has no bearing on the sets. */
+/* Applies the options that are set. The threshold does not affect the label sets. */
 bool prediction_apply_options(const Model *model, Prediction *prediction, PredictOptions options,
                               Error *err);
 
-/* The members of a reply to /predict: `predictions`, with `classes` and `probabilities` or
- * `scores`, or with `distances`, and any `intervals` or `sets`. Or the member of a reply to
- * /transform: `projections`. */
+/* Writes the members of a reply. For /predict they are `predictions`; `classes` with
+ * `probabilities` or `scores`, or else `distances`; and any `intervals` or `sets`. For /transform
+ * the member is `projections`. */
 bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
                       Error *err);
 
-/* One number column for each component, as projections must be read for model_write_inverse. */
+/* The schema of the projections that model_write_inverse takes: a number column for each
+ * component. */
 const Schema *model_projection_schema(const Model *model);
 
-/* The members `columns` and `rows`: the projections mapped back to the features' own units. */
+/* Writes the members `columns` and `rows`: the projections mapped back to the features' own
+ * units. */
 bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err);

@@ -6,8 +6,8 @@
 
 typedef struct PredictionCsv PredictionCsv;
 
-/* Finds every warning, and every error but a want of memory. The
- * printout lives in the arena, and borrows the model and the table. */
+/* Finds every warning and every error at once, so that later calls can only run out of memory. The
+ * result lives in the arena, and borrows the model and the table. */
 bool prediction_csv_open(const Model *model, ModelCall call, const Table *table,
                          PredictOptions options, Arena *arena, PredictionCsv **out,
                          Warnings *warnings, Error *err);
@@ -19,5 +19,5 @@ bool prediction_csv_open_explanations(const Model *model, const Table *table,
 
 Names prediction_csv_columns(const PredictionCsv *csv);
 
-/* Adds a row's cells to the open CSV row. Rows are taken in rising order. */
+/* Adds a row's cells to the open CSV row. Rows must be asked for in ascending order. */
 bool prediction_csv_write_cells(PredictionCsv *csv, size_t row, Writer *out, Error *err);

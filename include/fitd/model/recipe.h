@@ -1,4 +1,4 @@
-/* A training request, less its table. */
+/* A recipe is a training request without its table, parsed and checked. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"
@@ -11,8 +11,8 @@ typedef struct {
     enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
     size_t folds;
     double holdout;
-    const char *time, *group; /* columns; the second may go with any method but time */
-    bool required;            /* something is decided by the score */
+    const char *time, *group; /* column names; `group` may go with any method except time */
+    bool required;            /* a search or a promotion depends on the score */
 } Validation;
 
 /* The keys of a request, as `recipe_params` binds them. */
@@ -27,7 +27,7 @@ typedef struct {
     int scale; /* false, true or PARAM_UNSET */
     const ParamTree *validation;
     const ParamTree *search;
-    int scoring; /* a Measure, or PARAM_UNSET */
+    int scoring; /* a ScoringMetric, or PARAM_UNSET */
     int64_t seed;
     PromotionMode promote;
 } RecipeKeys;
@@ -50,8 +50,8 @@ typedef struct {
 /* Checks all that can be checked without the table. */
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err);
 
-/* One setting of a request: the same recipe with this algorithm and task, no search, and the
- * members of `settings` in place of those of its `params`. */
+/* Makes one candidate of a request. It is the same recipe with this algorithm and task and no
+ * search, in which the members of `settings` override those of `params`. */
 bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
                  const cJSON *settings, Recipe **out, Error *err);
 
@@ -65,11 +65,12 @@ static inline bool recipe_is_search(const Recipe *recipe)
     return recipe->keys.search || recipe->algorithm == &auto_algorithm;
 }
 
-/* An object that recipe_parse reads back as the same recipe. */
+/* Writes an object that recipe_parse reads back as the same recipe. */
 void recipe_write(const Recipe *recipe, Writer *out, const char *key);
 
 /* All zeros for an algorithm that takes no baskets. */
 BasketOptions recipe_basket_options(const Recipe *recipe);
 
-/* Which columns of an upload it uses, so that a fault in another cannot refuse the table. */
+/* Finds which columns of an upload the recipe uses, so that a fault in another column does not
+ * cause the table to be refused. */
 bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err);

@@ -1,5 +1,5 @@
 /* From a recipe and a table to a scored model, in two steps. Planning is quick, and refuses what is
- * wrong before a job is accepted. Running takes up the plan where it left off. */
+ * wrong before a job is accepted. Running continues from the plan. */
 #pragma once
 
 #include "fitd/model/comparison.h"
@@ -8,16 +8,16 @@
 
 typedef struct Training Training;
 
-/* What the live version of the model predicts. The same target keeps the same task. */
+/* The target and task of the live version. A new version with the same target keeps that task. */
 typedef struct {
     const char *target; /* NULL if there is no live version or it has no target */
     Task task;
 } LiveTarget;
 
-/* Picks the rows, the features and the settings to try, and encodes the table. It settles the
- * spelling of the recipe's `target` and, unless that is a guess, its `task`, so that the recipe can
- * be stored and planned again. `warnings`, from reading the table, go into the model with its own.
- * A training that could never fit the memory budget is ERR_MEMORY. */
+/* Picks the rows, the features and the settings to try, and encodes the table. It also updates the
+ * recipe, so that the recipe can be stored and planned again: `target` gets the column's exact
+ * name, and `task` is set unless it was guessed. The `warnings` from reading the table are added to
+ * the model's own. A training that could never fit the memory budget fails with ERR_MEMORY. */
 bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, LiveTarget live,
                    Training **out, Error *err);
 
@@ -27,16 +27,16 @@ const Recipe *training_recipe(const Training *training);
 size_t training_bytes(const Training *training);
 size_t training_peak_bytes(const Training *training);
 
-/* Lends the live version when it is wanted, so that it need not stay in memory during a fit. */
+/* Loads the live version on demand, so that it need not stay in memory during a fit. */
 typedef struct {
     /* `out` receives a reference, or NULL if there is no live version. */
     bool (*load)(void *context, Model **out, Error *err);
     void *context;
 } LiveLoader;
 
-/* Validates and fits, once for each plan. `live` may be {0}. The new version keeps the live one's
- * positive class or cluster numbers, and is compared with it unless the request settles promotion
- * by itself. */
+/* Validates and fits. A plan can be run only once. `live` may be {0}. The new version keeps the
+ * live version's positive class or cluster numbers. The two are compared unless the request has
+ * promote=true or promote=false. */
 bool training_run(Training *training, LiveLoader live, Progress progress, Model **out,
                   Comparison *comparison, Error *err);
 

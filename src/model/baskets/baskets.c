@@ -15,7 +15,8 @@ typedef struct {
     uint32_t basket, item;
 } BasketItem;
 
-/* Fills in the items of baskets whose count and names are set: a counting sort, less repeats. */
+/* Fills in the items of baskets whose count and names are set. It is a counting sort that drops
+ * repeated items. */
 static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, Error *err)
 {
     const BasketItem *purchases = (const BasketItem *)list->bytes;
@@ -53,7 +54,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
     size_t columns[2];
     TRY(long_table_columns(table, options, columns, err));
     Cells ids, items;
-    uint32_t *numbers; /* of each id's basket, from 1, since an id may be in no row */
+    uint32_t *numbers; /* each id's basket number plus 1, or 0 if no row has had the id yet */
     TRY(cells_of(&table->columns[columns[0]], table->rows, arena, &ids, err));
     TRY(cells_of(&table->columns[columns[1]], table->rows, arena, &items, err));
     TRY(ARENA_NEW(arena, numbers, ids.levels->count, err));
@@ -78,7 +79,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
     return true;
 }
 
-/* NULL if the cell gives none. Free it with g_free. */
+/* The name of the item that a cell gives, or NULL if it gives none. Free it with g_free. */
 static char *item_name(const Column *column, CellMeaning contents, Text value)
 {
     if (contents == HOLDS_ATTRIBUTE)
@@ -131,7 +132,7 @@ static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Bas
     return true;
 }
 
-/* The baskets with their items in no order, among names that may be unused. */
+/* Reads the baskets. Their items are not sorted yet, and some of the names may be unused. */
 static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
                          Warnings *warnings, Error *err)
 {

@@ -7,9 +7,9 @@
 
 typedef struct {
     size_t count;
-    Sparse items;            /* rising within each basket, each once */
+    Sparse items;            /* ascending and distinct within each basket */
     const Dictionary *names; /* in strcmp order; at least one, and each is in some basket */
-    size_t dropped_rows;     /* of a long table, for naming no basket */
+    size_t dropped_rows;     /* rows of a long table that name no basket */
 } Baskets;
 
 /* The arena owns the result. */
@@ -17,5 +17,5 @@ bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets
                 Warnings *warnings, Error *err);
 
 /* Marks the columns whose cells the recipe would read as items. However many of their values are
- * distinct, they are no identifiers. `slots` starts with a false for each column. */
+ * distinct, they are not identifiers. `slots` starts with a false for each column. */
 bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err);

@@ -16,5 +16,6 @@ bool is_placeholder(Text text);
 /* A number is itself, yes or y is 1, and no, n or a placeholder is 0. Any other word is NaN. */
 double quantity_of(Text text);
 
-/* Whether they are all yes or no. Among attributes, y and n may be initials of anything. */
+/* Whether the levels are all yes or no. The letters y and n do not count, because they may be
+ * initials of anything. */
 bool are_flags(const Dictionary *levels);

@@ -4,10 +4,12 @@
 
 #include <math.h>
 
-/* From these many rows, it is no accident that whole numbers rise throughout, or all differ. */
+/* With this many rows, it is no accident that whole numbers always rise, or that they all
+ * differ. */
 enum { MIN_RISING_ROWS = 6, MIN_UNIQUE_ROWS = 20 };
 
-/* All but the letters of words: "Item 12", "item_b" and "itemB" have the stem "item". */
+/* Matches what is removed from a name to get its stem. "Item 12", "item_b" and "itemB" all have the
+ * stem "item". */
 static const char serial_marks[] =
     "(?<![\\pL\\d])\\pL(?![\\pL\\d)])|(?<=\\p{Ll})\\p{Lu}$|(?<=\\d)(st|nd|rd|th)(?!\\pL)|\\PL";
 

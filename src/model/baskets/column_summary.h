@@ -13,19 +13,19 @@ typedef enum {
 
 typedef struct {
     NameKind name;
-    uint32_t stem;  /* numbers the names once their digits and lone letters are taken out */
-    bool in_series; /* another column has its stem */
+    uint32_t stem;  /* the code of the name without its digits and single letters */
+    bool in_series; /* another column has the same stem */
 
     /* Counts of cells, by quantity_of. */
     size_t gaps, zeros, negatives, words;
     double largest;
     bool is_whole; /* no number has a fraction */
     bool is_round; /* every number is a multiple of a quarter */
-    bool is_flag;  /* every cell is a gap, 0 or 1 */
+    bool is_flag;  /* every cell is missing, 0 or 1 */
 
-    bool is_unique;     /* it has no gap, and no two cells are the same */
-    bool is_identifier; /* and it seems to be there to tell the rows apart */
+    bool is_unique;     /* no cell is missing, and no two are the same */
+    bool is_identifier; /* it is unique, and seems to be there to tell the rows apart */
 } ColumnSummary;
 
-/* One for each column. Dates count as words. */
+/* Makes a summary of each column. Dates count as words. */
 bool summarise_columns(const Table *table, Arena *arena, const ColumnSummary **out, Error *err);

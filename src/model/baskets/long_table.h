@@ -13,7 +13,7 @@ static inline bool is_long_table(BasketOptions options)
 /* Finds the basket column and then the item column, or says what is wrong with the options. */
 bool long_table_columns(const Table *table, BasketOptions options, size_t columns[2], Error *err);
 
-/* For a table whose rows are taken as whole baskets. If an identifier repeats in it, it is more
- * likely a long table. `left_out` marks the columns to ignore. */
+/* Checks a table whose rows are being taken as whole baskets. If an identifier repeats in it, this
+ * warns that it is probably a long table. `left_out` marks the columns to ignore. */
 bool long_table_suggest(const Table *table, BasketOptions options, const bool *left_out,
                         Warnings *warnings, Error *err);

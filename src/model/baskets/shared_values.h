@@ -7,15 +7,15 @@
 enum { MAX_SCALE_TOP = 10 };
 
 typedef struct {
-    size_t rows, cells;  /* of the sample; a placeholder is no cell */
+    size_t rows, cells;  /* in the sample; placeholders are not counted as cells */
     size_t size;         /* distinct values */
-    size_t scale_words;  /* of them, those such as "agree"; 0 if there are too many for a scale */
-    bool pads_with_0;    /* 0 only ever follows a row's other values, and so is no cell */
+    size_t scale_words;  /* distinct values such as "agree"; 0 if there are too many for a scale */
+    bool pads_with_0;    /* 0 only ever follows a row's other values, so it is padding */
     size_t zeros;        /* cells that are 0 */
     size_t short_rows;   /* with an empty column */
     size_t gapped_rows;  /* with an empty column before a filled one */
     size_t shared_cells; /* whose value is in another column too */
-    const bool *shares;  /* for each column, whether a fair part of its cells are those */
+    const bool *shares;  /* for each column, whether over a tenth of its cells are shared */
 
     /* The chance that two cells of different rows are equal, in one column and in two. */
     double match_within, match_across;

@@ -1,15 +1,16 @@
-/* Slots share one vocabulary, but so do a survey's answers. What sets them apart is that a basket
- * lists an item once, where answers repeat at least as often as chance would have it; and that
- * baskets are ragged, filling their slots from the left. Names settle what the cells leave open.
+/* Slots share one vocabulary, but so do a survey's answers. Two things tell them apart. A basket
+ * lists an item once, while answers repeat at least as often as chance predicts. And baskets differ
+ * in length, filling their slots from the left. Where the cells are not conclusive, the columns'
+ * names decide.
  *
- * Each series of names is judged as a group. Of the remaining columns, the words make one more
- * group and the numbers another. */
+ * Columns whose names have the same stem are judged as one group. Of the remaining columns, those
+ * with words make one more group, and those with numbers another. */
 #include "slots.h"
 
 #include "fitd/math/sort.h"
 
-/* Of the repeats that chance would give: how many must be expected for their lack to be proof, and
- * the share of them that slots may have. */
+/* A lack of repeats within rows proves a group to be slots only if chance predicts at least this
+ * many, and the rows have at most this fraction of them. */
 #define MIN_EXPECTED_REPEATS 8
 #define MAX_REPEAT_SHARE 0.2
 
@@ -32,11 +33,13 @@ typedef struct {
 
 typedef struct {
     bool series, named_items, named_questions;
-    bool many; /* over two columns, or all there are: a pair may be an origin and a destination */
-    bool numbers;     /* and no words */
+    /* It has more than two columns, or all the candidates. A mere pair may be an origin and a
+     * destination. */
+    bool many;
+    bool numbers;     /* its cells are all numbers */
     bool scale;       /* the values look like ratings */
-    bool leaderboard; /* there are no more values than columns */
-    bool large;       /* there are more than a scale has */
+    bool leaderboard; /* there are no more values than columns, as when each row ranks them */
+    bool large;       /* there are more values than a rating scale has */
     bool shared, alike;
     bool from_left, ragged;
     bool few_repeats, proven;
@@ -82,7 +85,7 @@ static bool words_are_items(Evidence e)
     return e.alike && !e.named_questions && (e.series || e.many) && (e.ragged || e.large);
 }
 
-/* Numbers may as well be quantities or measurements, so they need more. */
+/* Numbers may as well be quantities or measurements, so they need more evidence. */
 static bool numbers_are_items(Evidence e)
 {
     if (e.leaderboard)
@@ -96,14 +99,15 @@ static bool numbers_are_items(Evidence e)
     return !e.scale && e.shared && (e.few_repeats || (e.ragged && e.alike));
 }
 
-/* A slot may share little: the first of a sorted basket, or the last, which few baskets reach. */
+/* Whether a column stays in its group. A real slot may share few values: the first of sorted
+ * baskets, or the last, which few baskets reach. */
 static bool belongs(const ColumnSummary *column, bool shares)
 {
     return shares || (column->in_series && (column->name == NAME_ITEM || column->gaps > 0 ||
                                             (column->words > 0 && !column->is_unique)));
 }
 
-/* Drops the columns that stand apart, and measures the rest. */
+/* Drops the columns that do not belong, and measures the rest. */
 static bool measure_group(const Table *table, const ColumnSummary *columns, Group *group,
                           Arena *arena, Error *err)
 {

@@ -5,11 +5,12 @@
 #include "shared_values.h"
 #include "wide_layout.h"
 
-/* A column of a group that could have gone either way, or NOT_FOUND. */
+/* For the warning about doubtful groups: a column of one that was taken as slots, and of one that
+ * was not. Each is NOT_FOUND if there is none. */
 typedef struct {
     size_t taken, passed_over;
 } SlotDoubts;
 
-/* Sets the contents of the slots, and leaves the rest. */
+/* Sets `contents` for the columns that are slots, and leaves the other entries alone. */
 bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
                 SlotDoubts *doubts, Error *err);

@@ -5,7 +5,8 @@
 
 enum { MIN_SCALE_TOP = 4, MAX_USUAL_QUANTITY = 20 };
 
-/* Shares of cells that are 0 or empty. Most baskets lack most items, but few answers are blank. */
+/* Fractions of cells that are 0 or empty. Most baskets lack most items, but few answers are
+ * blank. */
 #define MIN_QUANTITY_ABSENCE 0.1
 #define MAX_SCALE_ABSENCE 0.3
 #define SURE_QUANTITY_ABSENCE 0.5
@@ -26,7 +27,8 @@ static bool may_be_quantity(const ColumnSummary *column, size_t rows)
            (column->name == NAME_OTHER || column->name == NAME_ITEM || column->is_flag);
 }
 
-/* The columns by what they look like. Identifiers and dates go with any layout, so are in none. */
+/* Counts of the columns by what they look like. Identifiers and dates suit any layout, so they are
+ * not counted. */
 typedef struct {
     size_t flags;
     size_t sparse, dense; /* other numbers, that are often 0 or empty, or seldom */
@@ -73,7 +75,8 @@ static Census take_census(const Table *table, const ColumnSummary *columns,
     return census;
 }
 
-/* Answers such as 1 to 5 or 0 to 10. Quantities have no common top. */
+/* Whether the columns hold ratings such as 1 to 5 or 0 to 10. Ratings share a maximum, and
+ * quantities do not. */
 static bool is_rating_scale(const Census *census)
 {
     return census->sparse + census->dense > 1 && census->absence < MAX_SCALE_ABSENCE &&
@@ -81,7 +84,8 @@ static bool is_rating_scale(const Census *census)
            !census->has_fractions && !(census->has_zeros && census->tops_differ);
 }
 
-/* The columns vote. With no sparse one, dense ones may as well be the codes of categories. */
+/* Decides by a vote of the columns. If none is sparse, the dense ones may just as well be codes of
+ * categories. */
 static bool are_quantities(const Census *census)
 {
     size_t votes = census->flags + census->sparse;

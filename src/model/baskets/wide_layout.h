@@ -1,8 +1,9 @@
-/* What the cells mean in a wide table, which has a row for each basket.
+/* Decides what the cells mean in a wide table, which has a row for each basket.
  *
- *     summary      looks at each column alone
- *     slots        finds columns that share a vocabulary of items, as `vocabulary` measures it
- *     layout       decides whether the others are quantities, and says what it has guessed */
+ *     column_summary.c   looks at each column alone
+ *     shared_values.c    measures how a group of columns share their values
+ *     slots.c            finds the groups whose cells name items
+ *     wide_layout.c      decides whether the rest are quantities, and warns of its guesses */
 #pragma once
 
 #include "fitd/algo/basket_layout.h"
@@ -21,6 +22,6 @@ static inline bool is_slot(CellMeaning contents)
     return contents == HOLDS_ITEM || contents == HOLDS_ITEM_OR_0;
 }
 
-/* One for each column. `warnings` may be NULL. */
+/* Finds the meaning of each column. `warnings` may be NULL. */
 bool contents_of_columns(const Table *table, BasketLayout layout, Arena *arena,
                          const CellMeaning **out, Warnings *warnings, Error *err);

@@ -1,4 +1,4 @@
-/* Encodes rows. */
+/* Applies a fitted encoder to the rows of a table. */
 #include "private.h"
 
 static bool encode_number(const EncoderPart *part, const Table *table, Arena *scratch,

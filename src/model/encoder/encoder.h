@@ -9,7 +9,7 @@
 
 typedef struct Encoder Encoder;
 
-/* Of the training rows: labels or targets, or neither if the task has no target. */
+/* The y of the training rows: labels or targets, or neither if the task has no target. */
 typedef struct {
     const uint32_t *labels;
     size_t n_classes;
@@ -21,20 +21,22 @@ typedef struct {
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;
-    TargetValues answers; /* without them, there are no missing indicators */
-    bool handles_missing; /* so numbers and dates need none */
+    TargetValues answers; /* without y, there are no missing indicators */
+    bool handles_missing; /* if so, numbers and dates need no missing indicators */
 } EncoderOptions;
 
-/* Also encodes the table. The features point into it, the encoder and `scratch`. */
+/* Fits an encoder, and encodes the table. The features point into the table, the encoder and
+ * `scratch`. */
 bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Arena *scratch,
                  Features *x, Warnings *warnings, Error *err);
 
-/* The same for other rows, which begin with the schema's columns. Not for baskets. The
- * warnings name the rows whose cells are unlike any in training. */
+/* Encodes other rows, which begin with the schema's columns. It does not take baskets. The warnings
+ * name the rows whose cells are unlike any in training. */
 bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, Features *x,
                    Warnings *warnings, Error *err);
 
-/* Says that one of the layout's numbers had gaps in training. Not every stored encoder can tell. */
+/* Records that one of the layout's numbers had missing values in training, which encoders from
+ * older releases do not store. */
 void encoder_allow_gaps(Encoder *encoder, size_t number);
 
 const Layout *encoder_layout(const Encoder *encoder);
@@ -58,7 +60,7 @@ bool encoder_known_levels(const Encoder *encoder, Arena *arena, const Dictionary
 size_t encoder_bytes(const Encoder *encoder);
 bool encoder_save(const Encoder *encoder, Sink sink, Error *err);
 
-/* It must be one that gives this kind of input. */
+/* Fails unless the stored encoder gives this kind of input. */
 bool encoder_load(Source source, InputKind input, Encoder **out, Error *err);
 
 void encoder_free(Encoder *encoder);

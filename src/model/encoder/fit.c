@@ -29,15 +29,16 @@ static bool is_supervised(EncoderOptions options)
     return options.answers.labels || options.answers.targets;
 }
 
-/* An indicator marks a date's gaps once, where its calendar parts would do so three times. */
+/* Whether a missing value is a level of its own. For a date, one missing indicator is better where
+ * it is available, because the three calendar parts would each repeat it. */
 static bool gaps_are_a_level(PartKind kind, EncoderOptions options)
 {
     return kind == PART_CATEGORY || !is_supervised(options) || options.handles_missing;
 }
 
-/* A missing date takes the mean, and so the calendar parts of the real date that is nearest to it.
- * Any others would make an impossible date, which a linear model could fit on its own. NULL if no
- * date is missing. */
+/* The level that a missing date takes in a calendar part, or NULL if no date is missing. The trend
+ * imputes the mean, so the calendar parts come from the real date nearest to the mean. Any other
+ * choice would be an impossible date, which a linear model could fit separately. */
 static const char *imputed_level(const Column *dates, const Column *cells, size_t rows)
 {
     Moments moments = moments_of(dates->numbers, rows);
@@ -92,7 +93,7 @@ static bool list_block(const Table *table, FeatureBlock block, EncoderOptions op
     return true;
 }
 
-/* The numbers must have been fitted, which counts their cells. */
+/* The numbers must be fitted first, because that counts their missing values. */
 static bool list_indicators(const Table *table, EncoderOptions options, const Bundle *arrays,
                             Arena *scratch, PartList *parts, Error *err)
 {
@@ -131,7 +132,7 @@ static bool find_moments(void *context, size_t j, size_t lane G_GNUC_UNUSED,
     survey->minima[j] = moments.min;
     survey->maxima[j] = moments.max;
 
-    /* Gaps take the mean, so they add rows and no spread. */
+    /* Missing values are imputed with the mean, so they add rows but no variance. */
     survey->deviations[j] = moments.deviation * sqrt((double)moments.count / (double)survey->rows);
     return true;
 }

@@ -1,7 +1,7 @@
-/* Missing indicators. A gap that is filled with the mean, or left out, loses what its absence says.
- * So a column's gaps get a feature of their own, unless they are too few to learn from or another
- * feature already marks them. Where the indicators would be many for the rows, only those are kept
- * whose gaps are related to the target. */
+/* Missing indicators. Imputing the mean loses the information that a value was missing. So a column
+ * gets an indicator feature, unless it has too few missing values to learn from, or another feature
+ * already marks them. If there would be many indicators for the number of rows, only those that are
+ * related to the target are kept. */
 #include "private.h"
 
 #include "model/examples/roles.h"
@@ -24,7 +24,7 @@ typedef struct {
     size_t n_markers;
 } Selection;
 
-/* n r^2, where r is the correlation of the gaps with the target. */
+/* n r^2, where r is the correlation of being missing with the target. */
 static double target_chi_square(const Column *column, size_t rows, size_t gaps,
                                 const double *targets)
 {
@@ -49,8 +49,8 @@ static double binomial_log_likelihood(double k, double n)
     return x_log_x(k) + x_log_x(n - k) - x_log_x(n);
 }
 
-/* The G statistic of the class that the gaps tell best from the rest, less what the choice among
- * many classes adds to it. */
+/* The G statistic of the class that being missing best separates from the rest, with a correction
+ * for choosing among many classes. */
 static double class_chi_square(const Selection *selection, const Column *column, size_t gaps)
 {
     size_t rows = selection->table->rows, n_classes = selection->answers->n_classes;
@@ -77,14 +77,18 @@ static bool are_related(const Selection *selection, const Column *column, size_t
     return chi_square > SIGNIFICANT_CHI_SQUARE;
 }
 
-/* Whether the marker's levels, or its own gaps, tell a column's gaps in all but a few rows. Two
- * such features would be collinear, and naive Bayes would count their evidence twice. */
+/* Whether the marker's levels, or its own missing values, show where the column is missing in all
+ * but a few rows. Two such features would be collinear, and naive Bayes would count their evidence
+ * twice. */
 static bool marks_gaps(const Column *marker, const Column *column, size_t rows, size_t tolerance)
 {
-    uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0}; /* by level, of gaps and of other cells */
+    /* By level: missing cells, and present ones. */
+    uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0};
     size_t disagreeing = 0;
+    /* Missing values often come in one run. A strided order meets both kinds of cell early, so the
+     * loop can stop early. */
     StridedOrder order = strided_order_of(
-        rows); /* gaps often come in one run, and the loop must meet both sides to end */
+        rows);
     for (size_t visited = 0; visited < rows && disagreeing <= tolerance; visited++) {
         size_t row = strided_order_next(&order);
         uint32_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
@@ -135,8 +139,9 @@ bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOpti
     for (size_t c = 0; c < table->width; c++)
         numerous += rarer_side(gaps[c], table->rows) >= MIN_GAPS;
 
-    /* Gaps may matter only once the other columns are allowed for, which the test cannot see. That
-     * is worth an indicator to a model that weighs the columns of a matrix together. */
+    /* Being missing may matter only given the other columns, which the test above cannot detect. A
+     * model that takes a matrix weighs the columns together, so it gets every indicator if there
+     * are enough rows. */
     bool takes_all =
         options->input == INPUT_MATRIX && numerous * MIN_ROWS_PER_INDICATOR <= table->rows;
 

@@ -88,7 +88,7 @@ bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Ar
     uint32_t *slots, *codes;
     TRY(count_slots(cells, rows, scratch, &slots, err) && ARENA_NEW(scratch, codes, rows, err));
 
-    /* Each slot's count gives way to its code. */
+    /* Replace each slot's count by its code. */
     for (size_t slot = 0; slot <= cells->levels->count; slot++)
         if (slots[slot] > 0)
             slots[slot] = code_of(&part->levels, slot_text(cells, slot));

@@ -1,17 +1,17 @@
-/* Warns of served cells that are unlike any in training: a number or date far outside the range,
- * an unseen category, or a gap in a column that had none. */
+/* Warns of served cells that are unlike any in training: a number or date far outside the range, an
+ * unseen category, or a missing value in a column that had none. */
 #include "private.h"
 
 #include "fitd/table/date.h"
 
 enum { MAX_LISTED_ROWS = 5 };
 
-/* In lengths of the training range. */
+/* The margins are multiples of the training range. */
 #define MIN_MARGIN 3.0
 #define MAX_MARGIN 100.0
 
-#define FEW_VALUES 30.0               /* whose range says little, and gets twice the margin */
-#define MIN_MARGIN_DAYS (20 * 365.25) /* since dates move on by nature */
+#define FEW_VALUES 30.0               /* with this many values, the margin is doubled */
+#define MIN_MARGIN_DAYS (20 * 365.25) /* because later rows have later dates */
 
 /* How far past an extreme of the training values a fresh one may lie. An extreme that is many
  * deviations from the mean shows a heavy tail, from which much larger values are to be expected. */
@@ -20,7 +20,8 @@ static double margin_past(double extreme, Moments moments, size_t rows)
     if (!number_varies(moments))
         return MAX_MARGIN * fmax(fabs(moments.mean), 1);
     double count = (double)moments.count;
-    double deviation = moments.deviation * sqrt((double)rows / count); /* without the gaps */
+    /* Of the values that are present. */
+    double deviation = moments.deviation * sqrt((double)rows / count);
     double z = (extreme - moments.mean) / deviation;
     double ranges = fmax(z * z / 2, MIN_MARGIN) * (1 + FEW_VALUES / count);
     return fmin(ranges, MAX_MARGIN) * (moments.max - moments.min);
@@ -115,8 +116,8 @@ void check_numbers(const Encoder *encoder, const Table *table, const Features *x
     }
 }
 
-/* Where training spans less than a year, a new month is only time moving on. So it is with the
- * weekdays of less than a week, and the hours of less than a day. */
+/* Whether training spans less than one cycle of a calendar part: a year for months, a week for
+ * weekdays, or a day for hours. A new level is then to be expected. */
 static bool is_cycle_unfinished(const Encoder *encoder, const EncoderPart *part)
 {
     double cycle = part->kind == PART_MONTH ? 365 : part->kind == PART_WEEKDAY ? 7 : 1;
@@ -135,7 +136,7 @@ void check_levels(const Encoder *encoder, const EncoderPart *part, const Column 
         if (G_UNLIKELY(codes[row] == NO_CODE))
             list_row(cells->codes[row] == NO_CODE ? &gaps : &unseen, row);
 
-    bool of_date = part->kind != PART_CATEGORY; /* whose gaps are found among the numbers */
+    bool of_date = part->kind != PART_CATEGORY; /* check_numbers warns of missing dates */
     if (gaps.count > 0 && !of_date)
         warn_of_gaps(part->name, &gaps, warnings);
     if (unseen.count == 0 || (of_date && is_cycle_unfinished(encoder, part)))

@@ -14,7 +14,8 @@ static Affine standardising_map(Moments moments)
     return (Affine){moments.mean, moments.mean, number_varies(moments) ? 1 / moments.deviation : 0};
 }
 
-/* An encoder that does not store its training rows had at least those of its fullest column. */
+/* An old encoder does not store its number of training rows, so the count of its fullest column is
+ * used. */
 static bool open_fences(Encoder *encoder, Error *err)
 {
     const Layout *layout = &encoder->layout;

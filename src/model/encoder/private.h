@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-/* The values are stored. */
+/* The enum's values are stored. */
 typedef enum {
     PART_NUMBER,
     PART_TREND, /* a date, in days since 1970 */
@@ -15,8 +15,8 @@ typedef enum {
     PART_HOUR,
     PART_WORDS,
     PART_ITEMS,
-    PART_GAP,      /* a missing indicator: a category with one level, which other rows lack */
-    PART_PRESENCE, /* the same with a level for those too, since naive Bayes compares the two */
+    PART_GAP,      /* a missing indicator, whose one level marks the missing cells */
+    PART_PRESENCE, /* the same with a level for present cells too, which naive Bayes needs */
     PART_KINDS
 } PartKind;
 
@@ -35,7 +35,7 @@ static inline bool is_indicator(PartKind kind)
     return kind == PART_GAP || kind == PART_PRESENCE;
 }
 
-/* Above so many levels, those in too few rows to learn from share one column. */
+/* In a category with more levels than this, the rare levels are pooled into one column. */
 enum { MAX_UNPOOLED_LEVELS = 100 };
 
 /* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */
@@ -48,8 +48,8 @@ static inline size_t slot_of(uint32_t code)
 typedef struct {
     const LevelIndex *index;
     Names names;
-    size_t kept; /* so many have columns of their own; the rest share one more */
-    size_t fill; /* the level that a gap takes in place of "", or NOT_FOUND */
+    size_t kept; /* this many have their own columns, and the rest share one more */
+    size_t fill; /* the level that a missing cell takes in place of "", or NOT_FOUND */
 } CategoryLevels;
 
 typedef struct {
@@ -88,7 +88,7 @@ typedef struct {
 
 ArrayName part_array(size_t part, const char *what);
 
-/* Takes the bundle, even on failure. */
+/* Takes ownership of the bundle, even on failure. */
 bool encoder_open(Bundle *arrays, Encoder **out, Error *err);
 
 /* The cells of a part, as a column of numbers, categories or text: the source column itself, or
@@ -99,8 +99,8 @@ bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch
 /* "sold.weekday" for a part of a date; otherwise the column's name. */
 const char *part_name(PartKind kind, const char *source, Arena *arena, Error *err);
 
-/* `gap_level` is what a gap counts as: "" for a level of its own, one of the other levels, or NULL
- * for none. */
+/* `gap_level` is what a missing cell counts as: "" for a level of its own, one of the other levels,
+ * or NULL for none. */
 bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap_level,
                 Bundle *arrays, size_t part, Warnings *warnings, Error *err);
 
@@ -110,20 +110,20 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels
 bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Error *err);
 
-/* Marks the columns that get a missing indicator. `gaps` counts those of each, and is 0 for one
- * that is not to be considered. */
+/* Marks the columns that get a missing indicator. `missing` counts each column's missing cells, and
+ * is 0 for a column that is not to be considered. */
 bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOptions *options,
                        bool *chosen, Error *err);
 bool indicator_encode(const EncoderPart *part, const Column *source, size_t rows, Arena *scratch,
                       const uint32_t **out, Error *err);
 
-/* A spread that is mere rounding is none. */
+/* Whether the deviation is more than rounding error. */
 static inline bool number_varies(Moments moments)
 {
     return moments.deviation > fmax(2 * DBL_EPSILON * fabs(moments.mean), DBL_MIN);
 }
 
-/* `rows` counts the training rows, with the gaps. */
+/* `rows` counts the training rows, including those with missing values. */
 ValidRange valid_range_of(PartKind kind, Moments moments, size_t rows);
 
 /* Each warns of the cells that are unlike any in training, once they are encoded. */

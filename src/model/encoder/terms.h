@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    size_t rows; /* that it occurs in */
+    size_t rows; /* how many rows it occurs in */
 } Term;
 
 /* Moves to the front the commonest terms, at most `most` and each in at least `least_rows` rows,

@@ -1,13 +1,15 @@
-/* Chooses the words of a text column, by the number of rows that each is in. Every thread takes a
- * census of its own; their sum, in order of name, is the same however the cells were shared out. */
+/* Chooses the words of a text column by document frequency, the number of rows that each is in.
+ * Every thread counts into its own WordCounter. Their sum, in order of name, is the same however
+ * the cells were divided among the threads. */
 #include "private.h"
 #include "terms.h"
 #include "words.h"
 
 #include "fitd/base/pool.h"
 
-/* For each text column: the most words that an algorithm gets if it keeps them sparse, and if not.
- * In the second case each column has a cost, so where not all fit, a word must also recur. */
+/* The largest vocabulary of a text column, for an algorithm that keeps words sparse and for one
+ * that does not. A dense column is costly, so if not all the words fit, a word must also occur in
+ * DENSE_MIN_ROWS rows. */
 enum { SPARSE_WORDS = 200000, DENSE_WORDS = 500, DENSE_MIN_ROWS = 2 };
 
 typedef struct {
@@ -104,7 +106,7 @@ static bool census_merge(Census *whole, Census *part, Error *err)
     return true;
 }
 
-/* A cell that many rows hold is read once. */
+/* Counts the rows that each word is in. A text that many rows share is read once. */
 static bool take_census(const Column *column, size_t rows, Arena *arena, const Census **out,
                         Error *err)
 {
@@ -126,8 +128,8 @@ static bool take_census(const Column *column, size_t rows, Arena *arena, const C
     return true;
 }
 
-/* A number of rows below which no word is among the `most` commonest. Most words are that rare,
- * and need not be sorted. */
+/* A document frequency below which no word is among the `max_words` commonest. Most words are that
+ * rare, and need not be sorted. */
 static uint32_t least_rows_among(const Census *census, size_t most)
 {
     enum { COMMON = 255 };

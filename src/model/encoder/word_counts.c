@@ -45,7 +45,8 @@ static bool list_words(void *context, const Text *words, size_t count, Error *er
     return buffer_append(builder->list, codes, known * sizeof *codes, err);
 }
 
-/* The quick sort for short lists needs distinct keys, so each carries its place in the low bits. */
+/* The sorting kernel for short lists needs distinct keys, so each key carries its position in the
+ * low bits. */
 static void sort_columns(uint32_t *columns, size_t count, size_t n_words)
 {
     enum { PLACE_BITS = 7 };
@@ -60,7 +61,8 @@ static void sort_columns(uint32_t *columns, size_t count, size_t n_words)
         columns[i] >>= PLACE_BITS;
 }
 
-/* Leaves the row's number of distinct words where the next row's start will be. */
+/* Appends the row's words to the list, and stores its number of distinct words in starts[row +
+ * 1]. */
 static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer *folded, Error *err)
 {
     const Encoder *encoder = counting->encoder;

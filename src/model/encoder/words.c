@@ -1,6 +1,6 @@
 #include "words.h"
 
-/* In bytes. Longer words are addresses or encoded data, which say nothing past their start. */
+/* Words are cut to this many bytes. Longer ones are addresses or encoded data. */
 enum { LONGEST_WORD = 64 };
 
 typedef enum {

@@ -1,6 +1,7 @@
-/* The mean answer changes gradually along a quantity. Along a code it jumps: neighbouring values
- * differ as much as any two do. Von Neumann's ratio (1941) measures that. It is half the mean
- * square of successive differences over the variance: about 1 for codes and near 0 for a curve. */
+/* The mean of y changes gradually along a quantity. Along a code it jumps, so that neighbouring
+ * values differ as much as any two do. Von Neumann's ratio (1941) measures that. It is half the
+ * mean square of successive differences, divided by the variance: about 1 for codes, and near 0 for
+ * a smooth curve. */
 #include "codes.h"
 
 #include "fitd/algo/sample.h"
@@ -17,7 +18,7 @@ enum { MAX_ROWS = 5000, MIN_VALUES = 8, MIN_ROWS_PER_VALUE = 3 };
 #define MIN_RATIO 0.5
 #define WEAK_TREND 0.35
 #define STRONG_TREND 0.6
-#define MIN_JUMPING (1.0 / 3) /* the share of neighbours that differ by more than chance */
+#define MIN_JUMPING (1.0 / 3) /* the fraction of neighbours that must differ significantly */
 
 static bool jumps(const Partition *values, const double *means, double variance)
 {
@@ -39,7 +40,8 @@ static bool jumps(const Partition *values, const double *means, double variance)
            squares / weights / 2 >= MIN_RATIO * spread;
 }
 
-/* Whether the means are correlated with their ranks, which a category would hide from a model. */
+/* Whether the means rise or fall with the column's values. Treating the column as a category would
+ * hide such a trend from a model. */
 static bool has_trend(const double *means, size_t count)
 {
     Moments moments = moments_of(means, count);
@@ -51,7 +53,7 @@ static bool has_trend(const double *means, size_t count)
            (fabs(correlation) > WEAK_TREND && is_significant(fabs(correlation), 1 / sqrt(n - 1)));
 }
 
-/* `out` receives the count of its values if it is a code, and else 0. */
+/* `out` receives the number of the column's distinct values if it is a code, and otherwise 0. */
 static bool test_column(const Column *column, const double *answers, Sample sample, size_t *out,
                         Error *err)
 {
@@ -72,7 +74,8 @@ static bool test_column(const Column *column, const double *answers, Sample samp
     return true;
 }
 
-/* Copies of a row would pass for rows that agree. */
+/* Removes duplicate rows from the sample, because they would look like independent rows that
+ * agree. */
 static bool drop_copies(const Table *table, const bool *candidates, const double *answers,
                         Sample *sample, Error *err)
 {
@@ -98,7 +101,7 @@ static bool drop_copies(const Table *table, const bool *candidates, const double
     return true;
 }
 
-/* Classes have no mean, so this gives whether each row is of the commonest. */
+/* Classes have no mean, so this replaces y by whether each row is of the commonest class. */
 static bool indicate_commonest(const double **answers, size_t rows, Arena *arena, Error *err)
 {
     size_t counts[MAX_CLASSES] = {0}, commonest = 0;

@@ -1,4 +1,5 @@
-/* Tells whole numbers that are codes from those that are quantities, by the answers alone. */
+/* Finds the columns of whole numbers that are codes and not quantities, from their relation to
+ * y. */
 #pragma once
 
 #include "fitd/table/table.h"

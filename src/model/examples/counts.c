@@ -13,13 +13,14 @@
 enum {
     MAX_ROWS = 5000,
     MAX_FEATURES = 200,
-    MAX_PLAIN_CLASSES = 3, /* with no more values than this, classes serve either way */
-    MAX_RATINGS = 5,       /* a scale of no more steps is as well predicted step by step */
+    MAX_PLAIN_CLASSES = 3, /* with so few values, classification suits counts too */
+    MAX_RATINGS = 5,       /* a rating scale with so few steps is treated as classes */
     THIN_TAIL = 4,         /* the last value is rarer than the commonest by this factor */
     CLEAR_F = 4,           /* a feature's F statistic, above which its means differ */
 };
 
-/* Shares of the features' variance between values that a straight line explains. */
+/* Thresholds for the linear fraction: how much of the features' variance between the target's
+ * values a straight line explains. */
 #define UNORDERED 0.5
 #define ORDERED 0.85
 
@@ -68,7 +69,7 @@ static bool add_variation(const Partition *values, double *feature, size_t rows,
     return true;
 }
 
-/* NaN if no feature tells the values apart. */
+/* The result is NaN if no feature's mean differs between the values. */
 static bool find_linear_share(const Table *table, const ColumnRoles *roles, Sample sample,
                               const Partition *values, double *out, Error *err)
 {

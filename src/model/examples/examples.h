@@ -1,4 +1,4 @@
-/* The rows that a model learns from: the feature columns, with each row's answer beside them. */
+/* The rows that a model learns from: the feature columns, and the target, y. */
 #pragma once
 
 #include "fitd/model/train.h"
@@ -15,7 +15,7 @@ typedef struct {
 
     /* The rest is unset in a copy from examples_take. */
     bool task_guessed;
-    const double *answers;      /* the targets, or the labels as numbers */
+    const double *answers;      /* the targets, or the labels as doubles */
     const Table *table;         /* the same rows, with all their columns */
     ColumnKind *kinds;          /* of those columns */
     const Column *time, *group; /* those that the request's validation names, or NULL */
@@ -30,7 +30,7 @@ bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Exam
 bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
                       Error *err);
 
-/* The answers of some rows: whichever of labels and targets the task has. */
+/* Gathers the `labels` or the `targets` of some rows, whichever the task has. */
 bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
                       const uint32_t **labels, const double **targets, Error *err);
 

@@ -5,7 +5,8 @@
 #include "model/baskets/baskets.h"
 #include "name_hints.h"
 
-/* In a table of baskets every value is a name, and only one that labels its row is no item. */
+/* In a table of baskets every value is a name. So a column is an identifier only if it labels the
+ * rows and does not hold items. */
 static bool find_row_labels(const Recipe *recipe, const Table *table, ColumnKind *kinds, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -20,7 +21,8 @@ static bool find_row_labels(const Recipe *recipe, const Table *table, ColumnKind
     return true;
 }
 
-/* An identifier that is to be a feature all the same is a group, if its values repeat. */
+/* Reclassifies an identifier that is kept as a feature. It is a group if its values repeat, and
+ * otherwise plain. */
 static bool admit_identifier(const Table *table, size_t c, ColumnKind *kinds, Error *err)
 {
     size_t distinct;
@@ -29,7 +31,8 @@ static bool admit_identifier(const Table *table, size_t c, ColumnKind *kinds, Er
     return true;
 }
 
-/* A lone feature that only its answers show to be an identifier is a table to look them up in. */
+/* Whether the only feature looks like an identifier just because it determines y. The table is then
+ * a lookup table, and the feature is kept. */
 static bool is_lookup(const Table *table, ColumnRoles roles, bool *out, Error *err)
 {
     const Column *column = &table->columns[roles.features[0]];
@@ -39,7 +42,7 @@ static bool is_lookup(const Table *table, ColumnRoles roles, bool *out, Error *e
     return true;
 }
 
-/* Its remedy lists the usual features too, since `features` replaces them. */
+/* The remedy lists the default features too, because `features` replaces them. */
 static void warn_of_identifier(const Table *table, ColumnRoles roles, const char *identifier,
                                Warnings *warnings)
 {
@@ -94,7 +97,8 @@ static void warn_of_code(const char *column, Warnings *warnings)
             REMEDY(label, entry_option("types", column, "number")));
 }
 
-/* Whoever leaves out a code with few rows a value takes it for an identifier. */
+/* Reclassifies the codes that are not features. If the request left out a code with few rows for
+ * each value, it is taken to be an identifier. */
 static bool review_unused_codes(const Table *table, const bool *is_feature, ColumnKind *kinds,
                                 Error *err)
 {

@@ -5,9 +5,9 @@
 #include "roles.h"
 
 enum {
-    MIN_ROWS = 50, /* from here, a category that is mostly distinct labels rows */
+    MIN_ROWS = 50, /* with this many rows, a mostly distinct category labels the rows */
     MIN_PLACE_ROWS = 10,
-    MIN_LEVEL_ROWS = 5, /* the encoder pools rarer levels, so a number tells more than they do */
+    MIN_LEVEL_ROWS = 5, /* the encoder pools rarer levels, so a number would be more useful */
 };
 
 #define NEARLY_ALL 0.95
@@ -31,7 +31,8 @@ bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err
     return true;
 }
 
-/* Whether there are more values than rows for each, and most rows share theirs with few others. */
+/* Whether the number of values exceeds the average rows for each value, and most rows are in small
+ * groups. */
 static bool has_few_rows_a_value(const Partition *values)
 {
     size_t present = partition_rows_from(values, 1);
@@ -44,7 +45,8 @@ static bool most_rows_share_values(const Partition *values, size_t rows, size_t 
     return 2 * partition_rows_from(values, among) > rows;
 }
 
-/* A column with few rows a value is taken for an identifier if each value has only one answer. */
+/* A column with few rows for each value is an identifier if each value has only one y. If not, its
+ * kind is `otherwise`. */
 static bool judge_by_purity(const Partition *values, const double *answers, size_t rows,
                             ColumnKind otherwise, ColumnKind *out, Error *err)
 {
@@ -105,9 +107,9 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     return true;
 }
 
-/* Strikes off the codes that are fixed for each value of the owner. A subject's weight is one for
- * all the subject's rows, so the answers differ from weight to weight just as they do from code to
- * code. */
+/* Removes the supposed codes that are constant for each value of `owner`. For example, a subject
+ * has one weight in all its rows. So y jumps from weight to weight as it does from subject to
+ * subject, although weight is a quantity. */
 static bool strike_dependents(const Table *table, const Column *owner, size_t *codes, size_t count,
                               Error *err)
 {

@@ -20,7 +20,7 @@ typedef enum {
 /* Whether nearly every row has a value of its own. */
 bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err);
 
-/* Judges each column but the target by its name and its values. `answers` may be NULL; it has each
- * row's number or class, and lets a column with an unhelpful name be judged too. */
+/* Classifies each column except the target, by its name and its values. `y` may be NULL. If it is
+ * given, columns with uninformative names can be classified too. */
 bool identifiers_find(const Table *table, size_t target, const double *answers, bool are_classes,
                       ColumnKind *kinds, Error *err);

@@ -9,7 +9,8 @@
 #define LAST_WORD(words) "(^| )(" words ")( \\d+)?$"
 #define WHOLE(words) "^(" words ")$"
 
-/* What rows are commonly about. The last are too often quantities to count without "id". */
+/* Words for what rows commonly describe. The THING words often name quantities, so they count only
+ * with a suffix such as "id". */
 #define PERSON                                                                                     \
     "user|customer|cust|client|passenger|patient|subject|participant|respondent|person|student|"   \
     "employee|speaker"

@@ -17,7 +17,8 @@ static Task only_task(const Algorithm *algorithm)
     return task;
 }
 
-/* Refuses a target that the task cannot use or, unless the request insists, is plainly unmeant. */
+/* Refuses a target that the task cannot use. It also refuses one that does not look like classes,
+ * unless the request names the task. */
 static bool check_target(const Recipe *recipe, Task task, const Column *target, size_t present,
                          size_t distinct, Error *err)
 {

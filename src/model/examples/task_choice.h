@@ -1,4 +1,4 @@
-/* Decides which task a request poses, from its algorithm and its target's values. */
+/* Decides the task of a request, from its algorithm and its target's values. */
 #pragma once
 
 #include "fitd/model/train.h"

@@ -3,24 +3,25 @@
  *
  *  1. It must beat the baseline.
  *  2. The labels must mean what they did: see label_checks.c.
- *  3. Its validation score must not be clearly below the one that live recorded, on all the rows or
+ *  3. Its validation score must not be clearly below live's benchmark, on all the rows or
  *     on the new ones alone.
  *  4. If the two scores are of different kinds, it must not be clearly worse than live itself, on
  *     rows that live never saw.
  *
- * A version that fails 3 passes after all if the world has changed, or if live owed its score to a
+ * A version that fails 3 passes after all if there is concept drift, or if live owed its score to a
  * leak. */
 #include "label_checks.h"
 
 enum { MIN_ROWS = 20 };
 
+/* The factor by which the test of new rows widens its standard errors. */
 #define MORE_EVIDENCE 1.2
 
 typedef struct {
     const Training *training;
     const CrossValidation *validation;
     Metric metric;
-    RecordedScores record; /* live's */
+    RecordedScores record; /* the live version's */
     LiveEvaluation live;
     Progress progress;
     Arena *arena;
@@ -44,6 +45,8 @@ static bool has_comparable_record(const PromotionTests *tests)
     return kind == tests->record.kind && kind != RECORDED_NOTHING;
 }
 
+/* Compares a score with live's benchmark. If live stored no standard error, the new version's is
+ * scaled to live's number of rows. */
 static Difference from_record(const PromotionTests *tests, Metric metric, Scores scores,
                               Scores errors)
 {
@@ -55,8 +58,8 @@ static Difference from_record(const PromotionTests *tests, Metric metric, Scores
                         hypot(errors.of[metric], error)};
 }
 
-/* R2 falls when the targets only spread less, and errors grow when they only spread more. So a
- * regression must be worse in both ways. */
+/* R2 falls if the targets merely spread less, and errors grow if they merely spread more. So a
+ * regression must be worse in both. */
 static bool is_below_record(const PromotionTests *tests, Scores scores, Scores errors)
 {
     const Scores *baseline = is_validated(tests->validation) ? &tests->validation->baseline_scores
@@ -117,9 +120,9 @@ static bool pair_up(const PromotionTests *tests, bool whole_groups, PairedPredic
                             &out->fresh, &out->live, err);
 }
 
-/* A few rows can agree by luck, so their error is at least the whole table's, scaled to them.
- * Unlucky rows stay new for as long as they hold versions back, so this test asks for more
- * evidence. */
+/* Tests the new rows alone against live's benchmark. A few rows can agree by luck, so their
+ * standard error is at least the whole table's, scaled to their number. Rows that fail by bad luck
+ * stay new, and so keep blocking later versions, which is why this test asks for more evidence. */
 static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *pair, Error *err)
 {
     Scores scores, errors;
@@ -151,9 +154,10 @@ static void recalibrate(LabelledPredictions *predictions)
         values[row] = y.mean + slope * (values[row] - x.mean);
 }
 
-/* Noise in the labels leaves the best order of the rows as it was, so a version that orders the new
- * rows clearly better than live has learnt a real change. That does not hold among several classes,
- * where noise can favour one. In a series, a change of level is real too. */
+/* Tests for concept drift. Label noise does not change the best ranking of the rows. So a version
+ * that ranks the new rows clearly better than live has learnt a real change. That does not hold for
+ * more than two classes, where noise can favour one of them. In a time series, a change of level is
+ * real too. */
 static bool test_concept_drift(const PromotionTests *tests, PairedPredictions *pair, Error *err)
 {
     const LabelledPredictions *predictions = &pair->live;
@@ -178,7 +182,8 @@ static bool test_against_live(const PromotionTests *tests, Error *err)
     PairedPredictions pair;
     Difference lead;
     TRY(pair_up(tests, true, &pair, err));
-    if (pair.fresh.rows == 0 || pair.fresh.by_time) /* live may know later rows than a split does */
+    /* Live may have trained on rows later than a split's. */
+    if (pair.fresh.rows == 0 || pair.fresh.by_time)
         return true;
     TRY(difference_of(&pair.fresh, &pair.live, pair.groups, tests->metric, tests->progress, &lead,
                       err));
@@ -205,7 +210,8 @@ static bool test_scores(const PromotionTests *tests, Error *err)
            test_concept_drift(tests, &pair, err);
 }
 
-/* A version with no score of its own must at least be of rows on which live does as it used to. */
+/* A version that was not validated passes only if live still scores as well as before on its
+ * table. */
 static bool test_unvalidated(const PromotionTests *tests, Error *err)
 {
     const LiveEvaluation *live = &tests->live;
@@ -228,7 +234,9 @@ static bool test_unvalidated(const PromotionTests *tests, Error *err)
     return true;
 }
 
-/* Or else a few bad rows a night would lower the bar in steps that are each too small to see. */
+/* If the table only adds rows to live's, and live's benchmark is better, the new version inherits
+ * it. Otherwise a few bad rows each night could lower the benchmark in steps that are each too
+ * small to detect. */
 static void keep_the_higher_bar(const PromotionTests *tests, RecordedScores *own)
 {
     const RecordedScores *record = &tests->record;

@@ -1,18 +1,21 @@
-/* The world changes slowly, and an export can change overnight. So when the live version is wrong
- * in one of these gross ways, the fault is taken to lie with the labels. */
+/* Real relations change slowly, but an export's labels can change overnight. So if the live version
+ * is grossly wrong in one of these ways, the labels are assumed to be at fault. */
 #include "label_checks.h"
 
 #include "fitd/algo/odds.h"
 
 enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
 
-/* How many times its usual share of the baseline's squared error is far more wrong. */
+/* Live is far more wrong than usual if the ratio of its squared error to the baseline's has grown
+ * by this factor. */
 #define FAR_MORE_WRONG 1.5
 
-/* How many times its own squared error: misses that are five times as large. */
+/* The target has changed scale if live's squared error has grown by this factor, which means errors
+ * five times as large. */
 #define ANOTHER_SCALE 25.0
 
-/* A share of the rarer classes has collapsed below this part of the usual, by this deviance. */
+/* The rarer classes have vanished if their rows are below this fraction of the expected count, with
+ * at least this Poisson deviance. */
 #define COLLAPSED 0.5
 #define SURE_DEVIANCE 12.0
 
@@ -32,8 +35,9 @@ static void conclude(Comparison *result, Finding finding, double score, double r
     result->rows = rows;
 }
 
-/* Of live's squared error less `usual` times the baseline's, averaged over the rows. Rows that are
- * all of one class hardly vary, so it is at least what labels drawn from the prior would give. */
+/* The standard error of the mean excess, where a row's excess is live's squared error minus `usual`
+ * times the baseline's. Rows that are all of one class hardly vary, so the result is at least what
+ * labels drawn from the prior would give. */
 static double error_of_excess(const LabelledPredictions *predictions,
                               const LabelledPredictions *baseline, double usual, double mean)
 {
@@ -53,7 +57,8 @@ static double error_of_excess(const LabelledPredictions *predictions,
     return sqrt(fmax(observed, by_chance)) / rows;
 }
 
-/* The level of a series may move anywhere, so on its later rows only another scale tells. */
+/* Checks whether live's errors are far larger than usual. The level of a time series may move
+ * anywhere, so with `may_move` only a change of scale counts. */
 static bool check_errors(const LabelCheck *check, const LabelledPredictions *predictions,
                          bool may_move, Error *err)
 {
@@ -75,7 +80,8 @@ static bool check_errors(const LabelCheck *check, const LabelledPredictions *pre
     return true;
 }
 
-/* Of how much more live gives to a row's own class than to one other class. */
+/* Sums of margins. A row's margin is how much more live gives to its true class than to one other
+ * class. */
 typedef struct {
     double sum, squares;
 } MarginSums;
@@ -97,8 +103,9 @@ static bool sum_margins(const LabelledPredictions *predictions, Arena *arena, Ma
     return true;
 }
 
-/* A weak model is never far wrong, nor is one with many classes when two are swapped. But any model
- * favours a over b more on the rows of a than on those of b, unless it has them backwards. */
+/* Checks for two swapped classes. check_errors misses these in a weak model, or among many classes.
+ * But any model prefers a to b more on the rows of a than on those of b, unless the two are
+ * swapped. */
 static bool check_pairs(const LabelCheck *check, const LabelledPredictions *predictions, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -130,8 +137,9 @@ static bool check_pairs(const LabelCheck *check, const LabelledPredictions *pred
     return true;
 }
 
-/* Where the other classes are rare, losing most of them hardly moves a squared error. Their rows
- * are a Poisson count, of the mean that live's training rows or its own probabilities give. */
+/* Checks whether nearly all the rows have the commonest class. If the other classes are rare,
+ * losing most of them hardly changes the squared error. So their rows are tested as a Poisson
+ * count, whose mean comes from live's prior or its probabilities. */
 static void check_shares(const LabelCheck *check, const LabelledPredictions *predictions)
 {
     const Model *live = check->live;

@@ -14,11 +14,12 @@ typedef struct {
     const Examples *examples;
     const Model *live;
     const Table *table;               /* as live reads it */
-    size_t live_classes[MAX_CLASSES]; /* of each of the examples'; NOT_FOUND if it has none */
+    size_t live_classes[MAX_CLASSES]; /* live's index of each new class, or NOT_FOUND */
     Progress progress;
     Arena *arena;
 } LiveEvaluator;
 
+/* Reorders one row of live's outputs to match the examples' classes. */
 static void translate_row(const LiveEvaluator *evaluator, const double *values, size_t row,
                           LabelledPredictions *predictions)
 {
@@ -34,7 +35,7 @@ static void translate_row(const LiveEvaluator *evaluator, const double *values, 
     predictions->predicted.labels[row] = index_of_largest(translated, predictions->outputs);
 }
 
-/* Of the rows whose entry in `seen` is `wanted`. */
+/* Predicts a sample of the rows whose entry in `seen` equals `wanted`. */
 static bool score_rows(const LiveEvaluator *evaluator, const bool *seen, bool wanted,
                        LivePredictions *out, Error *err)
 {
@@ -97,7 +98,8 @@ static bool recognise_rows(const Training *training, const Table *table,
     return true;
 }
 
-/* With no record of its rows, a version that was trained on this data set saw its first ones. */
+/* An old version has no filter of its rows. If it was trained on this data set, assume that it saw
+ * the first rows. */
 static void presume_rows(const Training *training, const Model *live, const RecordedScores *record,
                          bool *seen)
 {
@@ -118,9 +120,10 @@ static bool are_at_one_end(const bool *seen, size_t rows, size_t added)
     return fmax(at_start, at_end) >= NEARLY_ALL * unseen;
 }
 
-/* A row also looks new if a cell was updated, as a tenure is for just the customers who stay. Such
- * rows are no fair sample, so where many of live's rows are gone the table is taken as a whole. So
- * it is too where most of the rows that the filter claims are its mistakes. */
+/* Whether `seen` really separates live's rows from new ones. A row also looks new if one of its
+ * cells was updated, as tenure is for just the customers who stay, and such rows are a biased
+ * sample. So the answer is no if many of live's rows are gone, except from a sliding window. It is
+ * also no if most of the filter's matches are false positives. */
 static bool separates_rows(const RecordedScores *record, const bool *seen, size_t rows,
                            bool *extends)
 {
@@ -133,6 +136,8 @@ static bool separates_rows(const RecordedScores *record, const bool *seen, size_
     return kept > claimed / 2 && (*extends || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
 }
 
+/* Converts the examples to live's schema, with missing values for the few columns that they
+ * lack. */
 static bool read_with_gaps(const Model *live, const Examples *examples, Table **out, Error *err)
 {
     g_auto(Arena) arena = {0};

@@ -15,8 +15,8 @@ typedef struct {
     LivePredictions seen, unseen;
 
     bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
-    bool same_rows;     /* it has just those, with the same answers */
-    bool *in_new_group; /* of each row, whether live is sure to have seen nothing of its group */
+    bool same_rows;     /* it has exactly live's rows, with the same y */
+    bool *in_new_group; /* for each row, whether live certainly saw no row of its group */
 
     /* Why live cannot read the table as it is, or NULL. If it only lacks a few columns, they are
      * taken as empty and the rest is set all the same. */

@@ -4,44 +4,47 @@
 #include "model/row_hashes.h"
 #include "model/validation/metrics.h"
 
-/* The values are stored. Scores are only compared with others of their own kind. */
+/* The enum's values are stored. A score is compared only with another of the same kind. */
 typedef enum {
     RECORDED_SHUFFLED,
     RECORDED_BY_TIME,
     RECORDED_BY_GROUP,  /* as a request asked; the groups that fitd finds count as shuffled */
-    RECORDED_UNGROUPED, /* by a release that parted copies and identifiers' rows */
+    RECORDED_UNGROUPED, /* by an old release, which split duplicates and rows with one identifier */
     RECORDED_NOTHING,
 } ValidationKind;
 
-/* A model that is sure of its guesses has twice the squared error of one that knows its doubt. */
+/* A classifier that gives only probabilities of 0 and 1 has twice the squared error of a calibrated
+ * one. */
 #define OVERCONFIDENCE 2.0
 
 typedef struct {
     ValidationKind kind;
     Scores scores;
 
-    /* What a later version is measured against: this one's scores or, if they were higher, those of
-     * the version whose table it only added to. */
+    /* What a later version is measured against. It is this version's scores, or those of an earlier
+     * version if they were better and this table only added rows to that one's. */
     struct {
         Scores scores;
         Scores errors; /* their standard errors; NaN where unknown */
     } bar;
 
-    /* The model's mean squared error on rows like its own, and that over the baseline's. */
+    /* The model's mean squared error on held-out rows, and its ratio to the baseline's. */
     double squared_error, error_ratio;
 
-    Names leaks; /* the features that gave the target away */
+    Names leaks; /* the features that leak the target */
 
     size_t rows;
     BloomFilter seen;  /* the features of the training rows */
-    uint64_t checksum; /* of those rows and their answers, in any order */
+    uint64_t checksum; /* of those rows and their y, in any order */
 } RecordedScores;
 
-/* `hashes` are those of the rows' features. They take the place of the member `seen`. */
+/* `hashes` are the hashes of the rows' features. The filter is built from them, and the member
+ * `seen` is ignored. */
 bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
                            Error *err);
 
-/* A model from a release that stored none has what its summary and report tell. */
+/* For a model from a release that stored no such scores, they are read from its summary and
+ * report. */
 bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err);
 
 uint64_t checksum_rows(const uint64_t *hashes, const double *answers, size_t rows);

@@ -1,26 +1,27 @@
-/* Conformal prediction (Vovk, Gammerman and Shafer, 2005): intervals and label sets that hold the
- * truth in a chosen share of rows. Of n held-out scores, that of rank ceil((n + 1) coverage) is the
- * cutoff, and a row is given every answer that scores no worse.
+/* Conformal prediction (Vovk, Gammerman and Shafer, 2005): intervals and label sets that contain
+ * the true value in a chosen fraction of rows. Of n held-out scores, that of rank ceil((n + 1)
+ * coverage) is the cutoff, and a row's region has every value of y that scores no worse.
  *
  * Those scores come from the splits' models. Where many rows share a prediction, as in a leaf or
  * with equal features, the final model's score for them can land just past that cutoff, and all
  * would miss. So the cutoff is at least that of the final model's scores for the same rows. */
 #include "model/model_private.h"
 
-/* Ties at the cutoff are all let in while they add no more coverage than this. */
+/* All the scores that tie at the cutoff are included, if that adds no more coverage than this. */
 #define HARMLESS_EXCESS 0.01
 
 /* Keeps a product that should be whole, such as 100 * 0.55, from being rounded up past it. */
 #define ROUNDING_SLACK 1e-9
 
-/* Where many scores tie at the cutoff, as a tree's do, only some rows may take in the tie. */
+/* If many scores tie at the cutoff, as a tree's do, only some rows include the tied score. */
 typedef struct {
     double score;
-    uint32_t max_tie_breaker; /* that takes it in */
+    uint32_t max_tie_breaker; /* rows with a larger tie breaker exclude the tied score */
     double below;             /* the next lower score; the same if there is none */
 } Cutoff;
 
-/* Without `tie_breakers`, those of a tie are taken to be evenly spread. */
+/* The cutoff at index `at` of the sorted scores. If `tie_breakers` is NULL, those of tied scores
+ * are assumed to be evenly spread. */
 static Cutoff cutoff_at(const double *scores, const uint32_t *tie_breakers, size_t count, size_t at)
 {
     size_t first = at, end = at + 1;
@@ -35,7 +36,7 @@ static Cutoff cutoff_at(const double *scores, const uint32_t *tie_breakers, size
     return cutoff;
 }
 
-/* The cutoff that lets in what either does. */
+/* The cutoff that includes whatever either of these does. */
 static Cutoff widest(Cutoff a, Cutoff b)
 {
     if (a.score == b.score)
@@ -71,7 +72,8 @@ static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error 
     return true;
 }
 
-/* The rows of a group miss together, so it is the count of groups that takes the place of n. */
+/* The cutoff for rows of a new group. The errors within a group are correlated, so n is the number
+ * of groups and not of rows. */
 static Cutoff new_group_cutoff(const NewGroups *groups, double coverage, Cutoff known)
 {
     size_t count = groups->scores.count;
@@ -106,7 +108,8 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
             regions[1] = values[0] + reach;
         }
         for (size_t c = 0; c < n_classes; c++) {
-            /* Chance never removes the predicted class, so an empty set always means doubt. */
+            /* A tie breaker never removes the predicted class, so an empty set always means that
+             * the model is unsure. */
             bool wins_tie = takes_ties || c == prediction->outputs.labels[row];
             double score = class_score(values, outputs, c);
             regions[c] = score < cutoff.score || (score == cutoff.score && wins_tie);

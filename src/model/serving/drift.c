@@ -5,10 +5,12 @@
 
 /* The window is a ring of buckets. When the newest is full, the oldest is emptied for reuse. */
 enum { WINDOW_ROWS = 5000, BUCKET_ROWS = 500, BUCKETS = WINDOW_ROWS / BUCKET_ROWS + 1 };
+/* The rate limit on counting: one row in this many microseconds. */
 enum { ROW_MICROSECONDS = 10 };
 
-#define LARGE_SHIFT 0.2   /* the customary threshold of the index */
+#define LARGE_SHIFT 0.2   /* the customary threshold of the PSI */
 #define FALSE_ALARMS 0.01 /* the chance that sampling alone flags any column of a model */
+/* The count that an empty bin is given, so that its logarithm is finite. */
 #define EMPTY_BIN_ROWS 0.5
 
 typedef _Atomic uint16_t Counter;
@@ -18,10 +20,10 @@ struct DriftWindow {
     size_t width;
     Counter *counts; /* by bucket, column and bin */
 
-    /* A call that finds another one counting goes uncounted rather than wait. With one writer at
-     * a time, a count costs a plain load and store. */
+    /* Set while a call is counting. Another call that finds it set skips its rows instead of
+     * waiting. With one writer at a time, each count costs only a plain load and store. */
     atomic_bool counting;
-    atomic_size_t rows; /* ever counted */
+    atomic_size_t rows; /* all the rows counted since the model was loaded */
     _Atomic int64_t next_due;
 };
 
@@ -77,8 +79,9 @@ static void count_table(DriftWindow *window, const Table *table)
     atomic_store_explicit(&window->rows, end, memory_order_relaxed);
 }
 
-/* A torrent keeps the window fresh with only a sample of its calls, and the rest then write nothing
- * that threads share. Each counted row uses up some time, of which up to a second can be saved. */
+/* A token bucket that limits the rate of counting. Under heavy traffic a sample of the calls keeps
+ * the window up to date, and the other calls write to no shared memory. Each counted row costs
+ * ROW_MICROSECONDS, and up to a second of unused time can be saved up. */
 static bool is_due(DriftWindow *window, size_t rows)
 {
     int64_t now = g_get_monotonic_time();
@@ -112,8 +115,9 @@ size_t model_recent_rows(const Model *model)
 }
 
 /* Between samples of n and m rows from one population, the index is about (1/n + 1/m) times a
- * chi-square with bins - 1 degrees of freedom (Yurdakul and Naranjo, 2020). It must pass the
- * customary threshold by the mean of that, and also its far tail (Laurent and Massart, 2000). */
+ * chi-square with bins - 1 degrees of freedom (Yurdakul and Naranjo, 2020). To count as drift, the
+ * index must exceed the customary threshold plus the mean of that distribution, and also a bound on
+ * its upper tail (Laurent and Massart, 2000). */
 static double threshold_of(double bins, double n, double m, size_t columns)
 {
     double unit = 1 / n + 1 / m, freedom = bins - 1;

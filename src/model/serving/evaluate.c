@@ -8,16 +8,16 @@
 /* The model's classes, followed by the labels that training never saw. */
 typedef struct {
     const char *names[MAX_CLASSES];
-    double numbers[MAX_CLASSES]; /* NaN where a name spells none */
+    double numbers[MAX_CLASSES]; /* NaN where a name is not a number */
     size_t count;
-    Dictionary *unseen; /* those labels, folded */
+    Dictionary *unseen; /* the labels that training never saw, case-folded */
 } EvaluationLabels;
 
 typedef struct {
     const Model *model;
     LabelledPredictions predictions;
     Classes classes;
-    uint32_t *known_rows; /* those whose label is a class of the model */
+    uint32_t *known_rows; /* the rows whose label is a class of the model */
     size_t n_known;
     Arena *arena;
 } Evaluation;
@@ -40,7 +40,7 @@ static bool add_label(EvaluationLabels *labels, Text name, Arena *arena, Error *
     return (labels->names[label] = arena_text(arena, name, err));
 }
 
-/* Adds the label if it is new. */
+/* Finds a label's index, adding the label if it is new. */
 static bool find_label(const Classes *trained, EvaluationLabels *labels, Text name, Arena *arena,
                        uint32_t *out, Error *err)
 {

@@ -27,7 +27,7 @@ struct ExplanationBatch {
     size_t chunk_rows;
 };
 
-/* NO_CODE stands for each row's predicted class. */
+/* Finds the class to explain. NO_CODE means each row's predicted class. */
 static bool choose_class(const Model *model, const char *name, uint32_t *out, Error *err)
 {
     const Classes *classes = &model->classes;
@@ -122,7 +122,8 @@ static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED
     return true;
 }
 
-/* Where a prediction shows the same quantity, it is that to the bit. */
+/* The output that a row's contributions add up to. If /predict reports the same quantity, this is
+ * exactly its value. */
 static double output_of(const ExplanationBatch *batch, size_t row)
 {
     const Explainer *explainer = &batch->explainer;

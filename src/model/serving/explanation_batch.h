@@ -6,7 +6,7 @@
 
 typedef struct ExplanationBatch ExplanationBatch;
 
-/* Explains every row. The inquiry lives in the arena, and borrows the model and the table. */
+/* Explains every row. The batch lives in the arena, and borrows the model and the table. */
 bool explanation_batch_open(const Model *model, const Table *table, const char *class_name,
                             Arena *arena, ExplanationBatch **out, Warnings *warnings, Error *err);
 

@@ -3,5 +3,6 @@
 
 #include "fitd/model/model.h"
 
-/* The member `features`: [{name, type}], with `typical`, `min`, `max` and `levels` where known. */
+/* Writes the member `features`: [{name, type}], with `typical`, `min`, `max` and `levels` where
+ * known. */
 bool feature_summary_write(const Model *model, Writer *out, Error *err);

@@ -14,5 +14,5 @@ bool inverter_init(Inverter *inverter, const Model *model, Arena *arena, Error *
 /* Maps one row of a table that begins with the columns of model_projection_schema. */
 void inverter_map(Inverter *inverter, const Table *projections, size_t row);
 
-/* Of the row last mapped. */
+/* A cell of the row that was last mapped. */
 OutputValue inverter_get(const Inverter *inverter, size_t column);

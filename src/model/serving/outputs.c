@@ -57,7 +57,7 @@ static OutputValue get_own_distance(const Model *model, const Prediction *predic
 #define SET           {"sets", "in_set_", SPAN_MEMBERS, get_member}
 /* clang-format on */
 
-/* Without a coverage, and with one. */
+/* In each table, the first list is for a reply without a coverage, and the second for one with. */
 static const OutputField target[2][3] = {{TARGET}, {TARGET, INTERVAL}};
 static const OutputField probabilities[2][4] = {{CLASS, PROBABILITIES},
                                                 {CLASS, PROBABILITIES, SET}};

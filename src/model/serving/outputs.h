@@ -10,12 +10,13 @@ typedef struct {
     bool is_literal; /* the text is true or false, which JSON writes without quotes */
 } OutputValue;
 
+/* How many values a field has in each row. */
 typedef enum {
     SPAN_ONE,
-    SPAN_CLASSES,    /* a datum for each; in CSV, the class follows the column's name */
-    SPAN_CLUSTERS,   /* the same, numbered from 0 */
-    SPAN_COMPONENTS, /* the same, numbered from 1 */
-    SPAN_ENDS,       /* of an interval */
+    SPAN_CLASSES,    /* one for each class; in CSV, the class is appended to the column's name */
+    SPAN_CLUSTERS,   /* one for each cluster, numbered from 0 */
+    SPAN_COMPONENTS, /* one for each component, numbered from 1 */
+    SPAN_ENDS,       /* the two ends of an interval */
     SPAN_MEMBERS,    /* a 0 or 1 for each class; JSON lists the classes that have a 1 */
 } OutputSpan;
 
@@ -26,7 +27,8 @@ typedef struct {
     OutputValue (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
 } OutputField;
 
-/* Up to one with no member. For CALL_PREDICT or CALL_TRANSFORM. */
+/* The fields of a reply to CALL_PREDICT or CALL_TRANSFORM. The list ends with a field whose
+ * `member` is NULL. */
 const OutputField *outputs_of(const Model *model, ModelCall call, bool covered);
 
 OutputValue class_value(const Model *model, size_t class);

@@ -27,7 +27,8 @@ bool model_supports(const Model *model, ModelCall call)
     return call == CALL_TRANSFORM ? task->transforms : task->predicts;
 }
 
-/* An algorithm may explain only some of its models, and /explain itself says why. */
+/* Whether to list the call. An algorithm may be able to explain only some of its models. For the
+ * others /explain is not listed, and calling it gives the reason. */
 static bool offers(const Model *model, ModelCall call)
 {
     g_auto(Arena) arena = {0};
@@ -37,7 +38,7 @@ static bool offers(const Model *model, ModelCall call)
            (call != CALL_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
 }
 
-/* The array ends with NULL, beyond its length. */
+/* The array has a NULL after its last element. */
 static GPtrArray *list_calls(const Model *model)
 {
     GPtrArray *calls = g_ptr_array_new_null_terminated(1, NULL, true);
@@ -87,7 +88,7 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
     if (estimator->value_kind == VALUES_PROBABILITIES && (threshold < 0 || threshold > 1))
         return fail(err, ERR_INVALID, "threshold", "threshold must be a probability, from 0 to 1");
 
-    /* A lone score is that of the second class. */
+    /* A single output is the score of the second class. */
     size_t outputs = estimator->outputs;
     uint32_t positive = model->positive;
     const double *values = prediction->outputs.values + MIN(positive, outputs - 1);

@@ -16,7 +16,7 @@ struct PredictionCsv {
     Inverter inverter;
     ExplanationBatch *batch;
 
-    Features x; /* of every row, for their warnings must be known at the start */
+    Features x; /* all rows are encoded at once, to find every warning at the start */
     PredictOptions options;
     size_t first_row; /* of the block */
     Prediction block;

@@ -2,7 +2,7 @@
 
 #include "fitd/base/remedy.h"
 
-/* A class is rare with less than this part of an even share of the rows. */
+/* A class is rare if it has less than this fraction of the average class's rows. */
 #define RARE 0.6
 
 /* Whether the request could set class_weight=balanced, and has not. */

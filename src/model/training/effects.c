@@ -10,7 +10,8 @@ typedef struct {
     double coefficient, effect;
 } Effect;
 
-/* The layout knows those of the numbers. Those of levels and words come from a sample. */
+/* Finds each feature's standard deviation. The layout has those of the numbers, and those of levels
+ * and words are estimated from a sample. */
 static bool find_deviations(const Features *x, double *deviations, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -38,13 +39,13 @@ static bool find_deviations(const Features *x, double *deviations, Error *err)
 
 static void write_largest(const Model *model, size_t class, const double *deviations, Writer *out)
 {
-    /* Two classes have one plane, which is the second's. */
+    /* Two classes have one row of coefficients, which is for the second class. */
     bool binary = model->classes.names.count == 2;
     size_t plane = binary ? 0 : class;
     double sign = binary && class == 0 ? -1 : 1;
     const Estimator *estimator = model_estimator(model);
     Names names = estimator->shape.layout->names;
-    Effect largest[MAX_EFFECTS + 1]; /* the last place is for one on its way out */
+    Effect largest[MAX_EFFECTS + 1]; /* the extra element takes the one that is pushed out */
     for (size_t j = 0; j < names.count; j++) {
         double coefficient = sign * model_algorithm(model)->coefficient(estimator, plane, j);
         Effect next = {j, coefficient, coefficient * deviations[j]};

@@ -1,10 +1,10 @@
-/* What a linear model's output moves by when a feature moves by its own standard deviation, which
- * lets features in different units be compared. */
+/* A feature's effect is how much a linear model's output changes when the feature changes by one
+ * standard deviation. Effects can be compared between features that have different units. */
 #pragma once
 
 #include "fitd/model/model.h"
 
-/* The member `effects`, for the target or else for each of the classes listed; or nothing, if the
- * model has no coefficients. `x` is what it was trained on. */
+/* Writes the member `effects`, for the target or for each of the listed classes. It writes nothing
+ * if the model has no coefficients. `x` is the training features. */
 bool effects_write(const Model *model, const Features *x, const uint32_t *classes, size_t n_classes,
                    Writer *out, Error *err);

@@ -1,7 +1,7 @@
-/* What a new version takes over from the live one, so that its callers' code keeps its meaning. */
+/* A new version inherits the positive class and the cluster numbers of the live one, so that its
+ * replies mean the same to its callers. */
 #include "training.h"
 
-/* As columns are matched: whatever the letter case. */
 bool model_shares_target(const Model *model, const Examples *examples)
 {
     const char *target = model_target(model);

@@ -1,7 +1,8 @@
-/* A column gives the target away if rows that are neighbours in it nearly always share their
- * answer. Sort the rows by the column and add up the disagreements of neighbours. That is at its
- * least when they are sorted by the answer itself, and at its most in random order; a leak is near
- * the least. This fits no model, so it works alike for any type of column and shape of relation. */
+/* Finds target leaks. A column leaks the target if rows that are neighbours in it nearly always
+ * have the same y. So sort the rows by the column, and average the disagreement in y between
+ * neighbours. That is smallest when the rows are sorted by y itself, and largest in random order. A
+ * leak is close to the smallest. This fits no model, so it works for any type of column and any
+ * shape of relation. */
 #include "diagnostics.h"
 
 #include "fitd/base/pool.h"
@@ -12,26 +13,28 @@
 
 enum { MIN_ROWS = 30, MAX_ROWS = 5000, MIN_GROUP = 10 };
 
-/* The most disagreement that is a leak, from 0 at the least to 1 in random order. For classes it
- * allows about 1% of exceptions, and for numbers it is an R² of 0.99. */
+/* The largest disagreement that counts as a leak, on a scale from 0 (sorted by y) to 1 (random
+ * order). For classes it allows about 1% of exceptions. For numbers it means an R² of 0.99. */
 #define CLASS_LEAK 0.04
 #define NUMBER_LEAK 0.01
 
-/* The empty cells of a column, or the others, give a class away if nearly all are of that class
- * and they are most of it; and a number if they explain nearly all its variance. */
+/* A column can also leak by which of its cells are missing. It leaks a class if nearly all the
+ * missing rows, or nearly all the others, are of that class and include most of it. It leaks a
+ * number if being missing explains nearly all the variance. */
 #define NEARLY_ALL 0.97
 #define MAX_VARIANCE 0.9
-#define USUAL_CLASS 0.6 /* with more of the rows than this, it is no surprise in any group */
+#define USUAL_CLASS 0.6 /* a class with a larger fraction of the rows is not tested */
 
 typedef enum { LEAK_NONE, LEAK_BY_VALUE, LEAK_BY_EMPTINESS } Leak;
 
 typedef struct {
     const Table *features;
     size_t n_classes; /* 0 for numbers */
-    uint32_t *rows;   /* a sample in random order, so that ties say nothing */
+    uint32_t *rows;   /* a sample in random order, so that the order of ties carries no information */
     size_t count;
-    double *answers;         /* of the sample: classes, or standardised numbers */
-    double least, at_random; /* the disagreement of a pair of neighbours */
+    double *answers;         /* of the sample: class numbers, or standardised targets */
+    /* The mean disagreement of neighbours, when sorted by y and in random order. */
+    double least, at_random;
     Leak *leaks;
 } LeakSearch;
 
@@ -41,7 +44,9 @@ static double disagreement(const LeakSearch *search, uint32_t a, uint32_t b)
     return search->n_classes > 0 ? difference != 0 : difference * difference;
 }
 
-/* Levels have no order, so only rows of one level are neighbours. NAN if too few are. */
+/* The mean disagreement of neighbours, with the rows sorted by `keys`. Levels have no order, so for
+ * levels only rows of the same level are neighbours. The result is NaN if there are too few
+ * neighbours. */
 static bool mean_disagreement(const LeakSearch *search, const double *keys, bool are_levels,
                               double *out, Error *err)
 {
@@ -149,7 +154,7 @@ static void warn_of_leak(const char *column, Leak leak, const char *target, Warn
 bool find_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *out,
                 Warnings *warnings, Error *err)
 {
-    /* A lone feature was plainly chosen for what it tells. */
+    /* A single feature was clearly chosen because it predicts the target. */
     const Table *features = examples->features;
     *out = (Names){0};
     if (features->rows < MIN_ROWS || features->width == 1)
@@ -163,7 +168,7 @@ bool find_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *
     for (uint32_t i = 1; i < search.count; i++)
         search.at_random += disagreement(&search, i, i - 1) / (double)(search.count - 1);
 
-    /* With only a handful of rows unlike the rest, some column will part them by chance. */
+    /* If only a few rows differ from the rest, some column will separate them by chance. */
     if (search.at_random < MIN_GROUP * search.least / 2)
         return true;
     TRY(parallel_for(features->width, examine_column, &search, err));

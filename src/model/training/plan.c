@@ -7,7 +7,7 @@ static bool settle_recipe(Recipe *recipe, const Examples *examples, Error *err)
 {
     if (examples->target)
         TRY(recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err));
-    if (!examples->task_guessed) /* else a later plan guesses again, and keeps the warning */
+    if (!examples->task_guessed) /* a guess is not stored, so that a later plan warns of it too */
         recipe->keys.task = (int)examples->task;
     return true;
 }
@@ -18,7 +18,7 @@ static bool estimate_memory(Training *training, const Splits *splits, Error *err
     const Candidates *candidates = &training->selection.candidates;
     training->peak_bytes = training_peak(candidates->trials, candidates->count, examples, splits) +
                            plots_bytes(examples);
-    if (splits->count > 0) /* the features of all the rows wait for the final fit */
+    if (splits->count > 0) /* the encoded rows stay in memory during validation */
         training->peak_bytes += pipeline_encoded_bytes(&training->pipeline, &training->encoded);
     if (training_may_fit(candidates->trials, candidates->count, examples, splits))
         return true;
@@ -29,7 +29,8 @@ static bool estimate_memory(Training *training, const Splits *splits, Error *err
                 needed);
 }
 
-/* These splits only size the work. The real ones also keep copies together, which takes longer. */
+/* The splits that are made here serve only to estimate memory. The real ones also keep duplicate
+ * rows together, which takes longer. */
 static bool plan_candidates(Training *training, Error *err)
 {
     g_auto(Arena) scratch = {0};

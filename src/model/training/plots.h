@@ -1,4 +1,5 @@
-/* Finds the numbers behind a model's pictures while training has them at hand. */
+/* Computes the data of a model's plots during training, while the features and predictions are in
+ * memory. */
 #pragma once
 
 #include "model/pipeline.h"
@@ -8,19 +9,21 @@ enum { MAX_PLOTTED_CLASSES = 10 };
 
 /* It starts as {0}. */
 typedef struct {
-    uint32_t classes[MAX_PLOTTED_CLASSES]; /* the positive of two, or the commonest, in order */
+    uint32_t classes[MAX_PLOTTED_CLASSES]; /* the positive of two, or else the commonest */
     size_t n_classes;
     Writer of_fit, of_scores; /* JSON objects */
 } Plots;
 
-/* About the most memory that they take, beside what the algorithm plans for its own. */
+/* Estimates the plots' peak memory, apart from what the algorithm's `plot` uses. */
 size_t plots_bytes(const Examples *examples);
 
-/* Comes first: the `effects` or the `projection` of a model that was fitted to the problem. */
+/* Adds the `effects` or the `projection` of a model that was fitted to the problem. Call this
+ * before plots_add_scores. */
 bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Error *err);
 
-/* Scores the card, and from the same sort draws its `roc` or its `predicted_against_actual`, in
- * place of any earlier card's. `scored_on` names its rows. */
+/* Scores the predictions, and adds their `roc` or `predicted_against_actual` in place of any
+ * earlier one. The AUC and the curve share one sort. `scored_on` names the rows, such as
+ * "validation". */
 bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const char *scored_on,
                       Scores *out, Error *err);
 

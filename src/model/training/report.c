@@ -11,7 +11,7 @@ bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
            bundle_put_text(record, name, buffer_text(&json->buffer), err);
 }
 
-/* The one number by which to compare versions, if there is one. */
+/* Writes the member `score`, the one number by which to compare versions, if there is one. */
 static void write_headline(const Training *training, Scores baseline, Writer *out)
 {
     const ModelSelection *selection = &training->selection;
@@ -146,7 +146,7 @@ static bool record_prior(const Examples *examples, Bundle *record, Error *err)
     return true;
 }
 
-/* The record's recipe is only the setting that won. */
+/* Stores the whole search, because the record's recipe is only the setting that won. */
 static bool record_search(const Training *training, Error *err)
 {
     g_auto(Writer) json = {0};
@@ -170,7 +170,8 @@ static bool count_scored_groups(const CrossValidation *validation, size_t *out, 
     return true;
 }
 
-/* A served row can only be told to be of a new group if the group's column is a feature. */
+/* Scores for new groups are stored only if the group column is a feature. Otherwise the model could
+ * not see that a served row belongs to a new group. */
 static bool record_conformal_scores(const Training *training, Error *err)
 {
     const CrossValidation *new_groups = &training->selection.new_groups;
@@ -215,7 +216,7 @@ static bool record_scores(Training *training, const LabelledPredictions *baselin
     return !is_validated(first) || score_errors(first, progress, &track->bar.errors, err);
 }
 
-/* `baseline` receives its scores. */
+/* Records what only a supervised model has. `baseline` receives the baseline's scores. */
 static bool record_target(Training *training, Progress progress, Scores *baseline, Error *err)
 {
     g_auto(Arena) arena = {0};

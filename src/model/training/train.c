@@ -3,7 +3,7 @@
 
 #include "fitd/base/clock.h"
 
-/* The share of the final fit's stretch of progress that goes to scoring the training rows. */
+/* The fraction of the final fit's progress that is given to scoring the training rows. */
 #define SCORING_SHARE 0.1
 
 static bool begin_model(Training *training, const Recipe *recipe, Error *err)
@@ -17,7 +17,8 @@ static bool begin_model(Training *training, const Recipe *recipe, Error *err)
     if (examples->classes.names.count == 2)
         TRY(bundle_put_size(record, "positive", training->positive, err));
     TRY(model_begin(g_steal_pointer(&record), recipe, &training->model, err));
-    examples->classes = training->model->classes; /* the estimator keeps them, and outlives these */
+    /* The estimator will borrow these, and outlives the examples. */
+    examples->classes = training->model->classes;
     return true;
 }
 
@@ -94,7 +95,7 @@ static bool inherit(Training *training, LiveLoader loader, Progress progress, Er
     return training_inherit(training, live, progress, err);
 }
 
-/* The share of the work that comes before the final fit. */
+/* The fraction of the work that comes before the final fit. */
 static double validating_share(const Training *training)
 {
     bool validates = training->hashes && training->request->validation.method != VALIDATE_NONE;
@@ -124,7 +125,8 @@ static bool train(Training *training, LiveLoader live, Progress progress, Error 
     return training_record(training, progress, err) && model_complete(training->model, err);
 }
 
-/* Trouble here does not fail the job, whose version is sound. It only keeps it from going live. */
+/* An error in the comparison does not fail the job, because the new version is sound. It only keeps
+ * that version from going live. */
 static void compare(Training *training, LiveLoader loader, Progress progress, Comparison *out)
 {
     g_autoptr(Model) live = NULL;

@@ -2,7 +2,7 @@
 
 #include "fitd/base/budget.h"
 
-/* For the blocks that arenas and buffers start with, and the model's record. */
+/* An allowance for the first blocks of arenas and buffers, and for the model's record. */
 enum { FIXED_BYTES = 256 << 10 };
 
 static cJSON *owned(Arena *arena, cJSON *tree)
@@ -25,8 +25,9 @@ typedef struct {
     bool is_auto;
 } CandidateList;
 
-/* Sets a trial's `fit_bytes`, or refuses it. What was asked for by name is tried if it may fit, but
- * auto does not stake the whole job on a doubtful candidate. */
+/* Sets a trial's `fit_bytes`, or refuses it. A setting that the request named is accepted if it may
+ * fit in memory. One that auto chose is accepted only if its whole estimate fits, so that it cannot
+ * make the job fail. */
 static bool plan_trial(const CandidateList *builder, Trial *trial, Error *err)
 {
     const Examples *examples = builder->examples;

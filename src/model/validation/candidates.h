@@ -9,13 +9,13 @@ enum { MAX_CANDIDATES = 256 };
 
 typedef struct {
     size_t count;           /* at least one */
-    Trial *trials;          /* planned, and yet to run; their recipes name one algorithm */
-    const cJSON **settings; /* of each, the parameters that set it apart */
+    Trial *trials;          /* planned but not run; each recipe names a real algorithm */
+    const cJSON **settings; /* for each trial, the parameters that were varied */
 } Candidates;
 
-/* Plans each one, by encoding the examples into `pipeline` and `encoded`, which keep the last
- * features made. A setting that the request spelt out is refused if it cannot run. One that `auto`
- * thought of is skipped instead, with a warning. */
+/* Lists and plans the candidates. Planning encodes the examples into `pipeline` and `encoded`,
+ * which keep the last features that were made. If a setting cannot run, that is an error when the
+ * request named it, and a warning when `auto` chose it. */
 bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
                      Pipeline *pipeline, EncodedProblem *encoded, Arena *arena, Candidates *out,
                      Warnings *warnings, Error *err);

@@ -6,7 +6,8 @@
 
 enum { FOLDS = 5, PAIRS = 1000, MIN_GROUPS = 50, MAX_SHIFT = 200 };
 
-/* Neighbours are alike in a column if they differ by less than this share of what other rows do. */
+/* Neighbours are alike in a column if their difference is less than this fraction of that between
+ * random rows. */
 #define ALIKE 0.6
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     double *weights;      /* of each column's difference; 0 unless neighbours are alike in it */
 } NeighbourDistances;
 
-/* Between the groups at two places of the strata. */
+/* The difference in column c between the groups at positions a and b of the strata. */
 static double difference(const NeighbourDistances *neighbours, size_t c, size_t a, size_t b)
 {
     const Column *column = &neighbours->features->columns[c];
@@ -28,15 +29,16 @@ static double difference(const NeighbourDistances *neighbours, size_t c, size_t 
     return isfinite(distance) ? distance : 0;
 }
 
-/* Sorting by a measurement makes neighbours alike in it, and makes no groups. Sorted whole numbers
- * may well count groups or days. */
+/* Sorting a table by a measurement makes neighbours alike in that column without forming groups.
+ * Sorted whole numbers are different, because they may well number groups or days. */
 static bool is_sorted_measurement(const Column *column, size_t rows)
 {
     return column->type == COLUMN_NUMBER && numbers_are_sorted(column->numbers, rows) &&
            !column_is_whole(column, rows);
 }
 
-/* Compares some groups with the next of their class, and with any other of it. */
+/* Sets the weights, by comparing a sample of groups both with the next group of their class and
+ * with a random one. Returns whether neighbours are alike in any column. */
 static bool weigh_columns(NeighbourDistances *neighbours, size_t n_groups)
 {
     const Strata *strata = &neighbours->strata;
@@ -60,7 +62,7 @@ static bool weigh_columns(NeighbourDistances *neighbours, size_t n_groups)
     return any;
 }
 
-/* The place within `shift` of `aim` whose group is least like the one before it. */
+/* The position within `shift` of `aim` whose group differs most from the one before it. */
 static size_t sharpest_change(const NeighbourDistances *neighbours, size_t aim, size_t shift)
 {
     size_t best = aim;

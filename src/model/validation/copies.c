@@ -1,10 +1,11 @@
-/* In a table of two yes/no columns every row has equals, and so will every later row, so validation
- * must let the model see them. Copies are told from such rows by chance: if the columns are
- * independent, a row can expect n times the product of its values' frequencies in equals. From that
- * follows how many rows should have none. A table with clearly fewer has copies.
+/* Equal rows are not always duplicates. In a table of two yes/no columns every row equals many
+ * others, and so will every future row, so validation must let the model see them. Duplicates are
+ * told apart by probability. If the columns are independent, a row is expected to equal n times the
+ * product of its values' frequencies other rows. That gives the expected number of unique rows, and
+ * a table with clearly fewer has duplicates.
  *
- * Rows are matched by their features alone. Matching by the answer too would hold out all the yeses
- * of a kind of row at once, and train on its noes. */
+ * Rows are matched by their features alone. Matching by y too would hold out all the "yes" rows
+ * with some features at once, and train on the "no" rows with the same features. */
 #include "copies.h"
 
 #include "fitd/base/number.h"
@@ -13,7 +14,7 @@
 #include "model/row_hashes.h"
 #include "significance.h"
 
-/* Related columns give more equals than independent ones. */
+/* Correlated columns give more equal rows than independent ones, so this factor is allowed. */
 #define ALLOWANCE 2.0
 
 /* A sentence, or a number this long, repeats far less by chance than its count suggests. */
@@ -32,7 +33,8 @@ static bool is_precise(const Column *column, size_t row)
            number_format(column->numbers[row], text) >= PRECISE_LENGTH;
 }
 
-/* Multiplies each row's expected equals by the frequency of its value. */
+/* Multiplies each row's expected number of equal rows by the frequency of its value in this
+ * column. */
 static bool weigh_column(const Column *column, size_t rows, double *equals, bool *any_left,
                          Error *err)
 {
@@ -67,19 +69,19 @@ static bool has_too_few_single_rows(const Partition *equal, const double *equals
     for (size_t row = 0; row < rows; row++) {
         double alone = exp(-ALLOWANCE * equals[row]);
         expected += alone;
-        variance += 2 * alone * (1 - alone); /* rows cease to be alone in pairs */
+        variance += 2 * alone * (1 - alone); /* rows stop being unique in pairs */
     }
     return is_significant(expected - (double)(rows - partition_rows_from(equal, 2)),
                           sqrt(variance));
 }
 
-/* A kind of row with many equals will come again, unless it is rare in itself and always has the
- * same answer, as an oversampled row is. `agreeing` receives the share of the repeated rows that
- * have the answer of all their equals. */
+/* Removes from the partition the large groups of equal rows, because such rows will recur in future
+ * data. A large group stays if its values are rare and its y is constant, as after oversampling.
+ * `agreeing` receives the fraction of the repeated rows whose group has a constant y. */
 static bool release_common_rows(Partition *equal, const double *equals, const double *answers,
                                 size_t rows, double *agreeing, Error *err)
 {
-    enum { MAX_PART = 20 }; /* no copied row is over a twentieth of the table */
+    enum { MAX_PART = 20 }; /* duplicates of one row are at most a twentieth of the table */
     g_auto(Arena) arena = {0};
     uint64_t *keys;
     bool *varies;

@@ -41,7 +41,7 @@ bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progre
 
 bool score_errors(const CrossValidation *validation, Progress progress, Scores *out, Error *err)
 {
-    enum { RUNS = 10 }; /* neighbours in time miss together */
+    enum { RUNS = 10 }; /* errors at neighbouring times are correlated */
     g_auto(Arena) arena = {0};
     const LabelledPredictions *predictions = &validation->held_out;
     uint32_t *job;

@@ -1,4 +1,4 @@
-/* What one way of splitting the rows says about one recipe. */
+/* The result of validating one recipe on one set of splits. */
 #pragma once
 
 #include "significance.h"
@@ -8,7 +8,7 @@ typedef struct {
     Splits splits; /* with a count of 0, the rest is unset */
     ScoredRows scored;
     LabelledPredictions held_out, baseline;
-    Scores scores; /* after a search, corrected for the luck of having been picked */
+    Scores scores; /* after a search, corrected for selection bias */
     Scores baseline_scores;
     const uint32_t *groups; /* of the scored rows, or NULL */
 } CrossValidation;
@@ -18,24 +18,26 @@ static inline bool is_validated(const CrossValidation *validation)
     return validation->splits.count > 0;
 }
 
-/* Finds all that does not depend on the recipe. It leaves no splits if one would score no row. */
+/* Computes everything that does not depend on the recipe. If any split would score no row, it sets
+ * the count of splits to 0. */
 bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena,
                            CrossValidation *out, Error *err);
 
-/* Takes the predictions of a trial that ran on the splits; or if it failed, leaves no splits. */
+/* Takes the predictions of a trial that ran on these splits, and scores them. If the trial failed,
+ * it sets the count of splits to 0. */
 bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err);
 
-/* The model against the baseline. This is the one test of whether it has learnt anything. */
+/* Compares the model with the baseline, to test whether it has learnt anything. */
 bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progress progress,
                         Difference *out, Error *err);
 
-/* The standard errors of its scores. */
+/* The standard errors of the validation's scores. */
 bool score_errors(const CrossValidation *validation, Progress progress, Scores *out, Error *err);
 
-/* For each of the examples' rows, its place among the scored rows, or NO_CODE. */
+/* For each of the examples' rows, its position among the scored rows, or NO_CODE. */
 bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
                    Error *err);
 
-/* Whether the first scores clearly worse than the second, on the rows that both score. */
+/* Whether `validation` scores clearly worse than `reference`, on the rows that both score. */
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
                           size_t rows, Metric metric, Progress progress, bool *out, Error *err);

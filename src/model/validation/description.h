@@ -3,6 +3,6 @@
 
 #include "selection.h"
 
-/* Free each with g_free. */
+/* Free each result with g_free. */
 char *describe_validation(const ModelSelection *selection, Validation asked);
 char *describe_new_groups(const ModelSelection *selection);

@@ -2,10 +2,10 @@
 
 #include "copies.h"
 
-/* No group that fitd forms unasked holds more than a fold's share of the rows. */
+/* A group that the request did not ask for holds at most a fifth of the rows, which is one fold. */
 enum { MAX_PART = 5 };
 
-/* A code that explains less of the answers than this is not worth a second validation. */
+/* A code that explains less of the variance of y than this is not worth a second validation. */
 #define MIN_EXPLAINED 0.1
 
 /* Disjoint sets of rows. Each set's root is its first row. */
@@ -21,7 +21,7 @@ static uint32_t find_root(uint32_t *parents, uint32_t row)
     return row;
 }
 
-/* Passes over groups of more than `max_size` rows. */
+/* Joins the rows of each group of the partition, skipping groups of more than `max_size` rows. */
 static bool join(DisjointSets *sets, const Partition *partition, size_t max_size, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -53,8 +53,9 @@ static bool find_largest(const DisjointSets *sets, size_t *out, Error *err)
     return true;
 }
 
-/* Customers and products together can chain all rows into one set, so such a join is undone. A
- * single value that common is a placeholder, such as "guest". */
+/* Joins the partition's groups, unless that makes a set too large, as joining by both customer and
+ * product can. A single value that is too common is skipped, because it is a placeholder such as
+ * "guest". */
 static bool try_join(DisjointSets *sets, const Partition *partition, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -73,8 +74,8 @@ static bool try_join(DisjointSets *sets, const Partition *partition, Error *err)
     return true;
 }
 
-/* The share of the answers' variance that lies between the column's values, less what chance would
- * put there. Classes count by their numbers, which is enough to rank columns by. */
+/* The fraction of the variance of y that the column's values explain, less what chance would
+ * explain. Classes are treated as numbers, which is good enough for ranking columns. */
 static bool variance_explained(const Examples *examples, const Partition *values, double *out,
                                Error *err)
 {
@@ -98,7 +99,8 @@ static int compare_explained(const void *left, const void *right)
                                         : (a->column > b->column) - (a->column < b->column);
 }
 
-/* The columns of one kind that repeat and have at least `min_values`, the most telling first. */
+/* Lists the columns of one kind that have repeats and at least `min_values` values. Those that
+ * explain most of y come first. */
 static bool rank_columns(const Examples *examples, ColumnKind kind, size_t min_values,
                          RankedColumn *ranked, size_t *count, Error *err)
 {

@@ -2,7 +2,7 @@
  * correction is that of Tsamardinos, Greasidou and Borboudakis (2018). Resample the held-out
  * predictions, pick the best candidate on the rows drawn, and score it on those left out.
  *
- * Here each resample gives the difference between that score and the overall winner's on the same
+ * Here, each resample gives the difference between that score and the overall winner's on the same
  * rows. Most of the sampling noise cancels, and a winner that always wins keeps its score. */
 #include "leaderboard.h"
 

@@ -3,17 +3,19 @@
 
 #include "candidates.h"
 
-/* All three are the request's `scoring`, if it has one. */
+/* If the request has a `scoring`, all three metrics are that one. */
 typedef struct {
-    /* Picks among settings. Log loss is a proper score: no model gains by misstating its doubt. */
+    /* Ranks the settings of a search. Log loss is a proper scoring rule, so no model gains by
+     * misstating its probabilities. */
     Metric ranking;
 
-    /* A pure leaf gives the other classes a probability of 0, and each such miss costs 36. A search
-     * of one tree's settings would always end in a stump, so by default it counts a 0 as 1/n. */
+    /* Whether log loss counts a probability of 0 as 1/n. A pure leaf gives the other classes a
+     * probability of 0, and each such miss would add 36 to the summed loss. So a search of one
+     * tree's settings would always pick a stump. */
     bool smooths_zeros;
 
-    /* Tells whether a model beats the baseline or another version. The AUC sees the signal in a
-     * model whose classes are weighted, or whose probabilities are too sure. */
+    /* Decides whether a model beats the baseline or another version. The AUC shows the signal even
+     * in a model whose classes are weighted, or whose probabilities are overconfident. */
     Metric comparison;
 
     Metric headline; /* the document's `score` */
@@ -22,7 +24,7 @@ typedef struct {
 bool metric_choice_of(const Recipe *recipe, const Examples *examples, MetricChoice *out,
                       Error *err);
 
-/* Where no candidate gives probabilities, the default ranking gives way to the testing measure.
- * Refuses a `scoring` that none of them could be ranked by, before any has run. */
+/* If no candidate gives probabilities, replaces the default ranking by the comparison metric. It
+ * also refuses a `scoring` that could not rank the candidates, before any has run. */
 bool metric_choice_settle(MetricChoice *metrics, const Candidates *candidates, size_t n_classes,
                           Error *err);

@@ -124,7 +124,8 @@ static bool trace_class(const LabelledPredictions *predictions, uint32_t class, 
 {
     g_auto(Arena) arena = {0};
     double *scores,
-        sign = predictions->outputs == 1 && class == 0 ? -1 : 1; /* it is the second's score */
+        /* A single output is the score of the second class. */
+        sign = predictions->outputs == 1 && class == 0 ? -1 : 1;
     TRY(ARENA_NEW(&arena, scores, predictions->rows, err));
     for (size_t row = 0; row < predictions->rows; row++)
         scores[row] =
@@ -136,7 +137,8 @@ static bool trace_class(const LabelledPredictions *predictions, uint32_t class, 
     return roc_trace(scores, predictions->labels, predictions->rows, class, out, err);
 }
 
-/* The mean over each class against the rest. Of two classes, one tells all. */
+/* The macro average of each class's one-against-the-rest AUC. With two classes, the second one's is
+ * enough. It also traces the given curves. */
 static bool find_auc(const LabelledPredictions *predictions, const ClassCounts *class_counts,
                      Curves curves, double *out, Error *err)
 {

@@ -2,8 +2,8 @@
  *
  * The held-out rows of all splits are scored together, with two exceptions. The AUC compares only
  * rows of one split: each split's model has its own intercept, which is lowest just where the most
- * positives were held out. And by time, R2 is measured against each period's own mean, as it will
- * be on the rows of the next period. */
+ * positives were held out. And in validation by time, R2 is measured against each period's own
+ * mean, as it will be on the rows of the next period. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"
@@ -13,12 +13,12 @@
 /* Above this, a confusion matrix is too large to read and an AUC for each class is slow. */
 enum { MAX_DETAILED_CLASSES = 100 };
 
-/* Predictions for some rows, beside their answers. */
+/* Predictions for some rows, with their true values. */
 typedef struct {
     size_t rows;
     const Classes *classes;
-    const uint32_t *labels; /* the truth: for classification */
-    const double *targets;  /* or for regression */
+    const uint32_t *labels; /* the true classes, for classification */
+    const double *targets;  /* the true values, for regression */
     Outputs predicted;
     ValueKind value_kind;
     size_t outputs;
@@ -57,7 +57,7 @@ static inline double loss_of(Metric metric, double value)
     return isnan(value) ? INFINITY : is_loss ? value : 1 - value;
 }
 
-/* NAN where a measure is undefined or belongs to the other task. */
+/* NAN where a metric is undefined or belongs to the other task. */
 typedef struct {
     double of[METRIC_COUNT];
 } Scores;
@@ -72,50 +72,50 @@ typedef struct {
     size_t count;
 } Curves;
 
-/* The scores with the AUC, whose sorts also trace these curves. Each comes with its class set, and
- * they are in order of class. */
+/* Computes the scores with the AUC, and traces the curves from the same sorts. The caller sets each
+ * curve's class, in ascending order. */
 bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
                         Error *err);
 
-/* The rows that are of a class, that were predicted to be, and both. */
+/* How many rows are of a class, how many were predicted to be, and how many are both. */
 typedef struct {
     double actual, predicted, correct;
 } ClassCounts;
 
 void count_by_class(const LabelledPredictions *predictions, ClassCounts *class_counts);
 
-/* Gives a card that has its answers room for predictions of `outputs` values a row. */
+/* Allocates `predicted`, with `outputs` values for each row. The true values must be set. */
 bool predictions_make_room(LabelledPredictions *predictions, size_t outputs, Arena *arena,
                            Error *err);
 
-/* Predicts a run of the card's rows without their features, from the mean of some training rows or
- * their share of each class. */
+/* Fills some rows with the baseline prediction. `prior` is the mean of y in the training rows, or
+ * each class's fraction of them. */
 void predictions_guess(LabelledPredictions *predictions, Rows rows, const double *prior);
 
 /* A probability of exactly 0 counts as `for_zero`. */
 double log_loss(const LabelledPredictions *predictions, double for_zero);
 
 /* The Brier score of a row if its class were `label`. A model with no probabilities is taken to
- * be sure of the class that it predicts. */
+ * give 1 to the class that it predicts. */
 double brier_score(const LabelledPredictions *predictions, size_t row, uint32_t label);
 
-/* Of a row: that score for its true class, or the square of a regression's error. */
+/* A row's Brier score for its true class, or its squared error in a regression. */
 double squared_error(const LabelledPredictions *predictions, size_t row);
 double mean_squared_error(const LabelledPredictions *predictions);
 
-/* Some of the rows, which may repeat, copied into the arena. */
+/* Copies the listed rows, which may repeat, into the arena. */
 bool predictions_take(const LabelledPredictions *predictions, const uint32_t *rows, size_t count,
                       Arena *arena, LabelledPredictions *out, Error *err);
 
-/* Two cards' predictions for the same rows, which are at these places in each. Both copies take the
- * splits of the first, so that their metrics compare the same rows with one another. */
+/* Copies two sets of predictions for the same rows, which are at `in_first` and `in_second`. Both
+ * copies get the splits of the first, so that their AUCs compare the same pairs of rows. */
 bool predictions_pair(const LabelledPredictions *first, const uint32_t *in_first,
                       const LabelledPredictions *second, const uint32_t *in_second, size_t count,
                       Arena *arena, LabelledPredictions *first_out, LabelledPredictions *second_out,
                       Error *err);
 
-/* Each writes members into an open object: the task's measures; `confusion` and `per_class`, if
- * there are classes; and both together. */
+/* These write members into an open object. The first writes the task's metrics. The second writes
+ * `confusion` and `per_class`, if there are classes. The third does both. */
 void write_scores(Writer *out, Task task, Scores scores);
 bool write_class_counts(Writer *out, const LabelledPredictions *predictions, Error *err);
 bool metrics_write(const LabelledPredictions *predictions, Scores scores, Writer *out, Error *err);

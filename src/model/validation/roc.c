@@ -1,7 +1,7 @@
 /* The curve only rises, so between two of its corners it stays in the rectangle that they span.
- * Corners are passed over while that rectangle is small. Two neighbouring segments then span more
- * than that, and the roots of all the rectangles' areas sum to 1 at most, which bounds the count of
- * segments at 2 / sqrt(LARGEST_RECTANGLE) + 1. */
+ * Corners are skipped while the area of that rectangle is below this limit. Any two neighbouring
+ * segments then span more than the limit, and the square roots of all the areas sum to at most 1.
+ * That bounds the count of segments at 2 / sqrt(LARGEST_RECTANGLE) + 1. */
 #include "roc.h"
 
 #include "fitd/math/sort.h"
@@ -62,7 +62,8 @@ bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32
     return true;
 }
 
-/* Adds the curve's height at the false rate of each of the sum's points, but the first. */
+/* Adds the curve's weighted true positive rate to each point of `sum` except the first, at that
+ * point's false positive rate. */
 static void add_curve(const Roc *curve, double weight, Roc *sum)
 {
     const RocPoint *left = curve->points, *last = curve->points + curve->count - 1;

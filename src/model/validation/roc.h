@@ -11,10 +11,10 @@ typedef struct {
 
 typedef struct {
     uint32_t class;
-    double auc; /* exact: the chance that a row of the class outscores another, ties being half */
+    double auc; /* the exact chance that a positive row outscores a negative one; ties count half */
 
-    /* Corners of the true curve, from (0, 0) to (1, 1). There are none, and the area is NaN, unless
-     * the rows are both of the class and not. */
+    /* Corners of the exact curve, from (0, 0) to (1, 1). Unless there are both positive and
+     * negative rows, there are no points and the AUC is NaN. */
     size_t count;
     RocPoint points[MAX_ROC_POINTS];
 } Roc;

@@ -100,8 +100,8 @@ static bool tells_time(const Examples *examples, const Column *column, bool *out
     return true;
 }
 
-/* The setting that is best at filling in between rows may not be the best at carrying on from them.
- */
+/* Makes validation by time the reported one. A search is run again, because the setting that
+ * interpolates best may not extrapolate best. */
 static bool switch_to_time(const Selector *selector, CrossValidation by_time, Progress progress,
                            Error *err)
 {
@@ -149,7 +149,7 @@ static bool try_time(const Selector *selector, Progress progress, Error *err)
     return true;
 }
 
-/* In a series, a new group's rows are also later ones. */
+/* In a time series, the held-out groups are also scored on later rows only. */
 static bool split_by_group(const Selector *selector, const Column *column, Splits *out, Error *err)
 {
     const Splits *known = &selector->selection->validation.splits;

@@ -1,19 +1,21 @@
 /* Standard errors come from the delete-a-group jackknife (Kott, 2001), which serves every metric
- * alike. The rows are dealt into B blocks, and scored once without each. The variance of the score
- * is B - 1 times the variance of those B scores. */
+ * alike. The rows are divided into B blocks, and scored once without each. The variance of the
+ * score is B - 1 times the variance of those B scores. */
 #include "significance.h"
 
 /* A prime, so that no short period in the rows lines up with the blocks. */
 enum { BLOCKS = 31 };
 
-/* Of a larger card only some groups are scored, and the variance is scaled to the whole. */
+/* With more predicted values than this, only a sample of the groups is scored, and the variance is
+ * scaled to all the rows. */
 enum { MAX_VALUES = 40000, MIN_SAMPLED_OF_CLASS = 100 };
 
 /* More than the usual 2, since the folds of a validation share their training rows, and so vary
  * more than independent rows would. */
 #define SIGNIFICANT_ERRORS 2.5
 
-/* A loss matters once it has grown by these shares of itself and of the baseline's, together. */
+/* An increase in loss matters if it exceeds the sum of these fractions of the reference's loss and
+ * of the baseline's. */
 #define SHARE_OF_LOSS 0.1
 #define SHARE_OF_BASELINE 0.002
 
@@ -26,7 +28,8 @@ static bool score_rows(const LabelledPredictions *predictions, const uint32_t *r
            scores_of(&some, true, out, err);
 }
 
-/* One in how many groups to score. The sample must hold enough rows of two classes for an AUC. */
+/* Returns n such that one group in n is scored. The sample must hold enough rows of two classes for
+ * an AUC. */
 static size_t stride_of(const LabelledPredictions *predictions)
 {
     size_t stride = chunks_of(predictions->rows * predictions->outputs, MAX_VALUES);
@@ -43,7 +46,7 @@ static size_t stride_of(const LabelledPredictions *predictions)
     return CLAMP(allowed, 1, stride);
 }
 
-/* The block of each row; NO_CODE for one that is not sampled. */
+/* Sets each row's block, or NO_CODE if it is not sampled. Returns how many rows are sampled. */
 static size_t deal_blocks(const LabelledPredictions *predictions, const uint32_t *groups,
                           uint32_t *blocks)
 {
@@ -106,7 +109,7 @@ bool is_significant(double gap, double standard_error)
     return gap > SIGNIFICANT_ERRORS * standard_error;
 }
 
-/* NaN if either is undefined. */
+/* How much more loss the score has than the reference. It is NaN if either is undefined. */
 static double extra_loss(Difference difference)
 {
     double extra = loss_of(difference.metric, difference.score) -

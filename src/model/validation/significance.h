@@ -3,8 +3,9 @@
 
 #include "metrics.h"
 
-/* Of each score of the card or, if there is an `other` card of the same rows, of its difference
- * from that one's. Rows that share a number in `groups`, which may be NULL, vary together. */
+/* The standard error of each score. With `other` predictions for the same rows, it is that of the
+ * difference between the two scores. Rows with the same number in `groups`, which may be NULL, are
+ * resampled together. */
 bool standard_errors(const LabelledPredictions *predictions, const LabelledPredictions *other,
                      const uint32_t *groups, Progress progress, Scores *out, Error *err);
 
@@ -14,17 +15,17 @@ typedef struct {
     double standard_error; /* of their difference */
 } Difference;
 
-/* Of two cards of the same rows, the second being the reference. */
+/* Compares two sets of predictions for the same rows. */
 bool difference_of(const LabelledPredictions *predictions, const LabelledPredictions *reference,
                    const uint32_t *groups, Metric metric, Progress progress, Difference *out,
                    Error *err);
 
-/* Whether a gap is too many standard errors to be chance. False if either is NaN. */
+/* Whether a difference is too many standard errors to be chance. False if either is NaN. */
 bool is_significant(double gap, double standard_error);
 
 /* Whether the score is better than the reference, by more than chance. */
 bool is_clearly_better(Difference difference);
 
-/* Whether it is worse by more than chance, and by enough to matter however many the rows are.
- * The baseline's score gives the scale. */
+/* Whether the score is worse than the reference by more than chance, and also by enough to matter
+ * in practice. The baseline's score sets the scale for that. */
 bool is_clearly_worse(Difference difference, double baseline);

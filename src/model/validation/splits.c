@@ -5,9 +5,9 @@
 
 enum {
     USUAL_FOLDS = 5,
-    MIN_ROWS = 10, /* below this, a score that nobody asked for would mislead */
+    MIN_ROWS = 10, /* with fewer rows, validation happens only on request */
 
-    /* Above both, one hold-out is as sure as folds and costs less. */
+    /* Above both limits, one hold-out is precise enough, and costs less than folds. */
     MAX_FOLDED_ROWS = 10000,
     MAX_FOLDED_GROUPS = 1000,
 };
@@ -50,7 +50,8 @@ bool strata_of(const Examples *examples, const Groups *groups, Arena *arena, Str
     return true;
 }
 
-/* The most folds in which each fold scores two strata, or if there is only one, that one. */
+/* The largest number of folds for which every fold has groups of two strata, or of the only
+ * stratum. */
 static size_t possible_folds(const Strata *strata)
 {
     size_t largest = 0, second = 0;
@@ -61,7 +62,8 @@ static size_t possible_folds(const Strata *strata)
     return second == 0 ? largest : second;
 }
 
-/* Groups of mixed classes give every fold rows of both, however few the other strata's groups. */
+/* A group of mixed classes gives its fold two classes by itself, so such groups may allow more
+ * folds than the strata do. */
 static size_t possible_group_folds(const Examples *examples, const Groups *groups,
                                    const Strata *strata, uint32_t *first_labels)
 {
@@ -98,7 +100,8 @@ static size_t deal_folds(const Strata *strata, size_t count, uint32_t *folds)
     return count;
 }
 
-/* Rounding is carried from class to class, and each class keeps a group to train on. */
+/* Puts `fraction` of each stratum in fold 0, and returns the number of splits, 0 or 1. Rounding
+ * errors carry over to the next stratum, and each stratum keeps a group to train on. */
 static size_t hold_out(const Strata *strata, double share, uint32_t *folds)
 {
     size_t held = 0;
@@ -170,8 +173,9 @@ bool splits_shuffle(const Examples *examples, const Groups *groups, Validation v
     return splits_set_folds(out, folds, rows, arena, err);
 }
 
-/* Where scoring begins among the ordered rows: at the first change of time from `aim` on. If that
- * would lose half of the rows to be scored, as where times are whole years, at the one before. */
+/* The position among the ordered rows at which scoring begins: the first change of time from `aim`
+ * on. If that would lose half of the rows to be scored, as when times are whole years, it is the
+ * change before. */
 static size_t first_scored(const double *times, const uint32_t *order, size_t rows, size_t aim)
 {
     size_t before = 0, after = 1;
@@ -185,8 +189,8 @@ static size_t first_scored(const double *times, const uint32_t *order, size_t ro
     return before > 0 && 2 * (rows - after) <= rows - aim ? before : after;
 }
 
-/* The first half only trains, and the rest is scored in consecutive stretches; a large table has
- * its last fifth scored. Rows of the same moment are never parted. */
+/* The first half of the rows is only trained on, and the rest is scored in consecutive periods. In
+ * a large table, only the last fifth is scored. Rows with the same time stay in one period. */
 bool splits_by_time(const Examples *examples, const Groups *groups, const Column *time,
                     Arena *arena, Splits *out, Warnings *warnings, Error *err)
 {

@@ -6,7 +6,7 @@
 typedef enum {
     SPLIT_FOLDS,
     SPLIT_HOLDOUT,
-    SPLIT_GROUP, /* either of those, dealing out the values of a column */
+    SPLIT_GROUP, /* folds or a hold-out that keep the rows of each value of a column together */
     SPLIT_TIME,
     SPLIT_CONTIGUOUS, /* runs of neighbouring rows */
     SPLIT_METHODS
@@ -34,7 +34,7 @@ bool splits_shuffle(const Examples *examples, const Groups *groups, Validation v
 bool splits_by_time(const Examples *examples, const Groups *groups, const Column *time,
                     Arena *arena, Splits *out, Warnings *warnings, Error *err);
 
-/* The groups, laid out class by class. A group counts as of its rarest class. */
+/* The groups, sorted by class. A group belongs to the rarest class among its rows. */
 typedef struct {
     uint32_t *groups;
     size_t count;

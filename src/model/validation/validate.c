@@ -7,10 +7,10 @@
 /* Fits below this size run side by side. A larger one keeps all threads busy by itself. */
 enum { SMALL_FIT_BYTES = 256 << 20 };
 
-/* How far a fit's plan may be above its real peak. */
+/* The largest factor by which an algorithm's estimate may exceed its real peak. */
 enum { MAX_OVERESTIMATE = 2 };
 
-/* Values a row: enough for any supervised estimator, and what the baseline gives. */
+/* The outputs for each row: enough for any supervised estimator, and for the baseline. */
 static size_t widest_output(const Examples *examples)
 {
     return MAX(examples->classes.names.count, 1);
@@ -38,7 +38,7 @@ static size_t count_scored(const Examples *examples, const Splits *splits)
     return scored;
 }
 
-/* Of the last split, which by time is the largest. */
+/* The fraction of the rows that the last split trains on. By time, that is the largest split. */
 static double training_share(const Examples *examples, const Splits *splits)
 {
     size_t rows = examples->features->rows, trained = 0;
@@ -47,8 +47,9 @@ static double training_share(const Examples *examples, const Splits *splits)
     return (double)trained / (double)rows;
 }
 
-/* Held-out predictions are kept to the end. Beside them come first the splits' fits, each with its
- * copy of the table, and then the final fit with its predictions for every row. */
+/* Estimates the peak bytes for `count` trials whose largest fit takes `fit` bytes. Held-out
+ * predictions are kept to the end. Memory also holds either the splits' fits, each with its copy of
+ * the table, or the final fit with its predictions for every row. */
 static size_t peak_with(size_t fit, size_t count, const Examples *examples, const Splits *splits)
 {
     enum { BYTES_PER_ROW = 40 }; /* its hash, group and folds, and room to rank it */
@@ -66,7 +67,8 @@ static size_t peak_with(size_t fit, size_t count, const Examples *examples, cons
         has_dates |= examples->table->columns[c].type == COLUMN_DATE;
         has_groups |= examples->kinds[c] == KIND_GROUP || examples->kinds[c] == KIND_CODE;
     }
-    /* The trials' and the baseline's; then the winner's and the baseline's for other splits. */
+    /* Each trial and the baseline have a set of predictions. Validation by time and on new groups
+     * each add two, for the winner and the baseline. */
     size_t cards = count + 1 + 2 * ((size_t)has_dates + has_groups);
     size_t scored = count_scored(examples, splits);
     size_t split = (size_t)(training_share(examples, splits) * (double)fit) + table +
@@ -119,7 +121,7 @@ static Rows scored_by(const ScoredRows *scored, size_t split)
     return (Rows){scored->starts[split], scored->starts[split + 1] - scored->starts[split]};
 }
 
-/* Gives the rows the mean, or the shares of the classes, of the split's training rows. */
+/* Gives the rows the mean, or the class fractions, of the split's training rows. */
 static void predict_baseline(const Examples *examples, const Splits *splits, size_t split,
                              Rows rows, LabelledPredictions *predictions)
 {
@@ -229,7 +231,8 @@ static bool run_fit(void *context, size_t index, size_t lane G_GNUC_UNUSED, Erro
     if (fit_and_predict(job, &job->trials[index / splits], index % splits, progress, err))
         return true;
 
-    /* What suits the whole table may not suit a part of it, and that spoils only its own trial. */
+    /* A setting that suits the whole table may be invalid for a part of it. That fails only its own
+     * trial. */
     TRY(err->kind == ERR_INVALID);
     job->failures[index] = g_strdup(err->message);
     return true;

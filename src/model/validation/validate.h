@@ -11,33 +11,35 @@ typedef struct {
 
     /* Set by trials_run. */
     LabelledPredictions held_out; /* the scored rows of all splits, split after split */
-    const char *failure; /* why the recipe does not suit some split; then it has no held_out */
+    const char *failure; /* why a fit failed, or NULL; if set, held_out is not valid */
 } Trial;
 
 /* The rows that the splits score, split after split. */
 typedef struct {
     uint32_t *rows;
     size_t *starts;              /* of each split, and the end of the last */
-    LabelledPredictions answers; /* with no predictions */
+    LabelledPredictions answers; /* only the true values are set */
 } ScoredRows;
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
                     Error *err);
 
-/* Each split refits the encoder too. The results go into the arena. */
+/* Runs every trial on every split, fitting the encoder afresh each time. The results go into the
+ * arena. */
 bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
                 const ScoredRows *scored, Progress progress, Arena *arena, Error *err);
 
-/* The estimated peak of that call and of one more fit, beyond the examples themselves. */
+/* The estimated peak bytes of trials_run and of the final fit, not counting the examples. */
 size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
                      const Splits *splits);
 
-/* Whether it could fit the budget alone, if its fits take less than was planned. */
+/* Whether the training could fit in the budget by itself, allowing for overestimates of its
+ * fits. */
 bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
                       const Splits *splits);
 
-/* The same rows as a trial's, predicted without the features: as the commonest class or the mean of
- * each split's training rows. With no splits, all the rows, from themselves. */
+/* The baseline's predictions for the scored rows: the class fractions or the mean of each split's
+ * training rows. With no splits, it predicts all the rows from their own fractions or mean. */
 bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
                  Arena *arena, LabelledPredictions *out, Error *err);
 
