@@ -35,16 +35,17 @@ static bool is_json_request(Text body)
     g_auto(JsonScanner) scanner = json_scanner(body);
     JsonValue value;
     Error ignored;
-    bool marked = false, more;
+    bool has_request_key = false, more;
     if (!json_value(&scanner, &value, &ignored) || value.type != JSON_OBJECT)
         return false;
     for (Text key; json_next_member(&scanner, &more, &key, &ignored);) {
         if (!more)
-            return marked && json_at_end(&scanner);
+            return has_request_key && json_at_end(&scanner);
         /* This key means a table, so stop before scanning all of it. */
-        if (!marked && (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
+        if (!has_request_key &&
+            (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
             return false;
-        marked |= is_request_key(key);
+        has_request_key |= is_request_key(key);
         if (!json_value(&scanner, &value, &ignored) || !json_skip(&scanner, value.type, &ignored))
             return false;
     }

@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     double number; /* INFINITY unless the name is a number */
-    uint32_t arrival;
+    uint32_t first_code;
 } SortedClass;
 
 static int compare_classes(const void *left, const void *right)
@@ -18,8 +18,8 @@ static int compare_classes(const void *left, const void *right)
 }
 
 /* Numbers the distinct cells in order of first appearance. */
-static bool gather(const Column *target, size_t rows, Dictionary *seen, uint32_t *of_row,
-                   Error *err)
+static bool number_labels(const Column *target, size_t rows, Dictionary *seen, uint32_t *of_row,
+                          Error *err)
 {
     for (size_t row = 0; row < rows; row++) {
         char digits[NUMBER_TEXT_SIZE];
@@ -48,7 +48,8 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
 {
     Dictionary *seen = dictionary_new(arena, err);
     uint32_t *labels;
-    TRY(seen && ARENA_NEW(arena, labels, rows, err) && gather(target, rows, seen, labels, err));
+    TRY(seen && ARENA_NEW(arena, labels, rows, err) &&
+        number_labels(target, rows, seen, labels, err));
 
     SortedClass sorted[MAX_CLASSES];
     for (uint32_t c = 0; c < seen->count; c++) {
@@ -67,7 +68,7 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
     for (uint32_t c = 0; c < seen->count; c++) {
         names[c] = sorted[c].name;
         numbers[c] = sorted[c].number;
-        TRY(dictionary_add(in_order, text_of(names[c]), &rank[sorted[c].arrival], err));
+        TRY(dictionary_add(in_order, text_of(names[c]), &rank[sorted[c].first_code], err));
     }
     for (size_t row = 0; row < rows; row++)
         labels[row] = rank[labels[row]];

@@ -22,6 +22,13 @@ static inline Text label_at(const Column *target, size_t row, char digits[NUMBER
                : dictionary_text(target->levels, target->codes[row]);
 }
 
+/* The probability or score that one row's outputs give to a class. A single output is the score of
+ * the second of two classes. */
+static inline double class_output(const double *values, size_t outputs, size_t class)
+{
+    return outputs > 1 ? values[class] : class == 0 ? -values[0] : values[0];
+}
+
 /* Finds the classes of a column that has no missing value. `of_row` receives the class of each
  * row. */
 bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,

@@ -7,28 +7,21 @@
 
 enum { MAX_SCORES = 2000 };
 
-double class_score(const double *values, size_t outputs, size_t class)
-{
-    if (outputs == 1) /* a single output is the score of the second class */
-        return class == 1 ? -values[0] : values[0];
-    return -values[class];
-}
-
 /* The absolute error. It is rounded up where an interval of that radius would otherwise just miss
  * the true value through rounding. */
 static double distance_score(double predicted, double truth)
 {
-    double reach = fabs(truth - predicted);
-    bool falls_short = predicted + reach < truth || predicted - reach > truth;
-    return falls_short ? nextafter(reach, INFINITY) : reach;
+    double radius = fabs(truth - predicted);
+    bool falls_short = predicted + radius < truth || predicted - radius > truth;
+    return falls_short ? nextafter(radius, INFINITY) : radius;
 }
 
-static double truth_score(const LabelledPredictions *predictions, size_t row)
+static double true_value_score(const LabelledPredictions *predictions, size_t row)
 {
     const double *values = predictions->predicted.values + row * predictions->outputs;
     double score = predictions->targets
                        ? distance_score(values[0], predictions->targets[row])
-                       : class_score(values, predictions->outputs, predictions->labels[row]);
+                       : -class_output(values, predictions->outputs, predictions->labels[row]);
     return fmin(score, DBL_MAX);
 }
 
@@ -58,7 +51,7 @@ uint32_t tie_breaker_of(const Features *x, size_t row)
 
 /* The rank of the i-th score that is kept. A kept score stands for a run of ranks and is the worst
  * of them, so keeping fewer can only raise the coverage. */
-static size_t kept_place(size_t i, size_t rows)
+static size_t kept_rank(size_t i, size_t rows)
 {
     return chunks_of((i + 1) * rows, MIN(rows, MAX_SCORES)) - 1;
 }
@@ -72,7 +65,7 @@ static bool store_scores(const double *scores, size_t rows, uint32_t *order, con
     double *kept;
     TRY(sort_order(scores, rows, order, err) && BUNDLE_ADD(record, name, kept, count, err));
     for (size_t i = 0; i < count; i++)
-        kept[i] = scores[order[kept_place(i, rows)]];
+        kept[i] = scores[order[kept_rank(i, rows)]];
     return true;
 }
 
@@ -92,7 +85,7 @@ bool conformal_scores_store(const LabelledPredictions *held_out, ConformalSource
     uint32_t *order;
     TRY(ARENA_NEW(&arena, scores, rows, err) && ARENA_NEW(&arena, order, rows, err));
     for (size_t row = 0; row < rows; row++)
-        scores[row] = truth_score(held_out, row);
+        scores[row] = true_value_score(held_out, row);
     return store_scores(scores, rows, order, array_names[source].scores, record, err) &&
            bundle_put_size(record, array_names[source].rows, rows, err);
 }
@@ -111,7 +104,7 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
     for (uint32_t row = 0; row < predictions->rows; row++)
         if (scoring_split(splits, row) != NO_CODE) {
             row_of[rows] = row;
-            scores[rows++] = truth_score(predictions, row);
+            scores[rows++] = true_value_score(predictions, row);
         }
     TRY(ARENA_NEW(&arena, order, rows, err));
     TRY(store_scores(scores, rows, order, "conformal.fitted", record, err));
@@ -127,7 +120,7 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
     }
     TRY(BUNDLE_ADD(record, "conformal.lots", kept, MIN(rows, MAX_SCORES), err));
     for (size_t i = 0; i < MIN(rows, MAX_SCORES); i++)
-        kept[i] = tie_breakers[kept_place(i, rows)];
+        kept[i] = tie_breakers[kept_rank(i, rows)];
     return true;
 }
 

@@ -10,13 +10,11 @@
  * validated. */
 typedef struct {
     size_t rows;
-    size_t count;                 /* the length of each array: all the rows, or evenly spaced ranks */
-    const double *held_out;       /* from the splits' models, in ascending order */
-    const double *fitted;         /* from the final model; NULL if the record has none */
+    size_t count;           /* the length of each array: all the rows, or evenly spaced ranks */
+    const double *held_out; /* from the splits' models, in ascending order */
+    const double *fitted;   /* from the final model; NULL if the record has none */
     const uint32_t *tie_breakers; /* for `fitted`; ascending among equal scores */
 } ConformalScores;
-
-double class_score(const double *values, size_t outputs, size_t class);
 
 /* A pseudo-random number that breaks ties between scores. It is a hash of the row's features, so it
  * is the same on every call. */

@@ -14,7 +14,7 @@ enum {
     MIN_BIN_ROWS = 10,
 };
 
-#define GOLDEN_SECTION 0.6180339887498949
+#define GOLDEN_RATIO_FRACTION 0.6180339887498949
 #define RANGE_MARGIN 1e-6 /* so that a value that was rounded on its way stays within the range */
 
 static size_t common_divisor(size_t a, size_t b)
@@ -29,10 +29,11 @@ static size_t common_divisor(size_t a, size_t b)
 
 StridedOrder strided_order_of(size_t rows)
 {
-    size_t job = chunks_of(rows, STRIDED_RUN), step = (size_t)((double)job * GOLDEN_SECTION);
-    while (step > 1 && common_divisor(job, step) > 1)
+    size_t runs = chunks_of(rows, STRIDED_RUN),
+           step = (size_t)((double)runs * GOLDEN_RATIO_FRACTION);
+    while (step > 1 && common_divisor(runs, step) > 1)
         step++;
-    return (StridedOrder){rows, 0, job, step};
+    return (StridedOrder){rows, 0, runs, step};
 }
 
 size_t histogram_level_bin(const FeatureHistogram *histogram, Text level)
@@ -49,7 +50,7 @@ size_t histogram_level_bin(const FeatureHistogram *histogram, Text level)
 
 /* How many rows fill a bin. A bin that holds several distinct values is closed before it has twice
  * as many. */
-static size_t rows_due(size_t count)
+static size_t rows_per_bin(size_t count)
 {
     return MAX(count / QUANTILES, MIN(MIN_BIN_ROWS, chunks_of(count, 2)));
 }
@@ -58,20 +59,20 @@ static size_t rows_due(size_t count)
  * value gets its own bin. The first and last bins are for values outside the training range. */
 static void place_edges(const double *sorted, size_t count, double *edges)
 {
-    size_t due = rows_due(count), placed = 0;
-    double least = sorted[0], most = sorted[count - 1];
-    double margin = RANGE_MARGIN * most - RANGE_MARGIN * least;
-    edges[placed++] = least - margin;
+    size_t bin_rows = rows_per_bin(count), placed = 0;
+    double min = sorted[0], max = sorted[count - 1];
+    double margin = RANGE_MARGIN * max - RANGE_MARGIN * min;
+    edges[placed++] = min - margin;
     for (size_t start = 0, run = 0, end = 0; run < count && placed < EDGES - 1; run = end) {
         while (end < count && sorted[end] == sorted[run])
             end++;
-        if (run > start && (run - start >= due || end - run >= due)) {
+        if (run > start && (run - start >= bin_rows || end - run >= bin_rows)) {
             double middle = sorted[run - 1] / 2 + sorted[run] / 2;
             edges[placed++] = middle > sorted[run - 1] ? middle : sorted[run];
             start = run;
         }
     }
-    edges[placed] = nextafter(most + margin, INFINITY);
+    edges[placed] = nextafter(max + margin, INFINITY);
 }
 
 static bool fit_edges(const Column *column, Sample sample, double *edges, Error *err)
@@ -215,11 +216,11 @@ double histogram_typical_number(const FeatureHistogram *histogram, double min, d
     double high = fmin(nextafter(histogram->edges[bin], -INFINITY), max);
     if (total == 0 || !(low < high))
         return fmin(low, max);
-    bool one_value = counts[bin] >= 2 * rows_due(total);
+    bool one_value = counts[bin] >= 2 * rows_per_bin(total);
     if (one_value && (low == min || high == max))
         return low == min ? min : max;
-    double share = one_value ? 0.5 : ((double)total / 2 - (double)below) / counts[bin];
-    return round_within((1 - share) * low + share * high, low, high);
+    double fraction = one_value ? 0.5 : ((double)total / 2 - (double)below) / counts[bin];
+    return round_within((1 - fraction) * low + fraction * high, low, high);
 }
 
 size_t histogram_common_levels(const FeatureHistogram *histogram, Text out[VALUE_BINS])

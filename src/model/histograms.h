@@ -67,7 +67,7 @@ enum { STRIDED_RUN = 8 };
 
 typedef struct {
     size_t rows, next;
-    size_t job, step;
+    size_t runs, step;
 } StridedOrder;
 
 StridedOrder strided_order_of(size_t rows);
@@ -76,6 +76,6 @@ static inline uint32_t strided_order_next(StridedOrder *order)
 {
     size_t row = order->next++;
     if (order->next % STRIDED_RUN == 0 || order->next == order->rows)
-        order->next = (row / STRIDED_RUN + order->step) % order->job * STRIDED_RUN;
+        order->next = (row / STRIDED_RUN + order->step) % order->runs * STRIDED_RUN;
     return (uint32_t)row;
 }

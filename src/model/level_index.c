@@ -6,7 +6,7 @@ enum { MAX_NUMERAL_BYTES = 64, MAX_EXPONENT_DIGITS = 3 };
 
 typedef struct {
     char bytes[MAX_NUMERAL_BYTES + sizeof(int)];
-} KeyRoom;
+} KeyBuffer;
 
 /* Pairs of words for 0 and 1. The later pairs have other meanings too: NO is Norway, and F is
  * female. So they count only where the column's other levels are truth values too. */
@@ -82,7 +82,7 @@ static size_t append_significant(char *key, size_t length, Text digits)
 /* A number's significant digits, its sign as P or N, and its power of ten. No double is involved,
  * since long identifiers differ in digits that a double would lose. Empty if the text is no
  * number. */
-static Text number_key(Text text, KeyRoom *room)
+static Text number_key(Text text, KeyBuffer *buffer)
 {
     if (text.length > MAX_NUMERAL_BYTES)
         return (Text){0};
@@ -96,7 +96,7 @@ static Text number_key(Text text, KeyRoom *room)
     if (whole.length + fraction.length == 0 || may_be_thousands || !read_exponent(text, &exponent))
         return (Text){0};
 
-    char *key = room->bytes;
+    char *key = buffer->bytes;
     size_t length = append_significant(key, append_significant(key, 0, whole), fraction);
     if (length == 0)
         return text_of("0P");
@@ -110,9 +110,9 @@ static Text number_key(Text text, KeyRoom *room)
     return (Text){key, length};
 }
 
-static Text value_key(const LevelIndex *index, Text text, KeyRoom *room)
+static Text value_key(const LevelIndex *index, Text text, KeyBuffer *buffer)
 {
-    return number_key(truth_as_digit(text, index->n_truth_words), room);
+    return number_key(truth_as_digit(text, index->n_truth_words), buffer);
 }
 
 static size_t count_truth_words_in_use(const Dictionary *levels)
@@ -146,11 +146,11 @@ bool level_index_new(const Dictionary *levels, Arena *arena, const LevelIndex **
                           .n_truth_words = count_truth_words_in_use(levels)};
     TRY(index->keys && ARENA_NEW(arena, index->level_of_key, 2 * (size_t)levels->count, err));
     for (uint32_t level = 0; level < levels->count; level++) {
-        KeyRoom room;
+        KeyBuffer buffer;
         Text spelling = dictionary_text(levels, level);
         g_autofree char *folded = text_fold(spelling);
         TRY(add_key(index, text_of(folded), level, err));
-        TRY(add_key(index, value_key(index, spelling, &room), level, err));
+        TRY(add_key(index, value_key(index, spelling, &buffer), level, err));
     }
     *out = index;
     return true;
@@ -169,10 +169,10 @@ static uint32_t level_with_key(const LevelIndex *index, Text key)
 
 uint32_t level_index_find(const LevelIndex *index, Text cell)
 {
-    KeyRoom room;
+    KeyBuffer buffer;
     uint32_t level = dictionary_find(index->levels, cell);
     if (level == NO_CODE)
-        level = level_with_key(index, value_key(index, cell, &room));
+        level = level_with_key(index, value_key(index, cell, &buffer));
     if (level != NO_CODE)
         return level;
     g_autofree char *folded = text_fold(cell);

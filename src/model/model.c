@@ -76,10 +76,10 @@ static bool load_target(Model *model, Error *err)
     size_t width = schema_names(features).count;
     TRY(BUNDLE_GET(model->record, "prior", model->prior, MAX(n_classes, 1), err));
     TRY(schema_load(model->record, &model->labelled, err));
-    bool sound = schema_names(model->labelled).count == width + 1;
-    for (size_t c = 0; sound && c < width; c++)
-        sound = schema_type(model->labelled, c) == schema_type(features, c);
-    TRY(bundle_require(sound, "schema.types", err));
+    bool valid = schema_names(model->labelled).count == width + 1;
+    for (size_t c = 0; valid && c < width; c++)
+        valid = schema_type(model->labelled, c) == schema_type(features, c);
+    TRY(bundle_require(valid, "schema.types", err));
     for (size_t c = 0; c <= width; c++)
         if (c < width ? schema_is_indicator(features, c) : target_is_indicator(model))
             schema_mark_indicator(model->labelled, c);
@@ -111,7 +111,7 @@ static bool load_histograms(Model *model, Error *err)
     const Layout *layout = encoder_layout(model->pipeline.encoder);
     for (size_t j = 0; j < layout->n_numbers; j++)
         if (model->histograms[layout->source_of[j]].counts[MISSING_BIN] > 0)
-            encoder_allow_gaps(model->pipeline.encoder, j);
+            encoder_allow_missing(model->pipeline.encoder, j);
     return drift_window_open(model->histograms, schema_names(schema).count, &model->arena,
                              &model->window, err);
 }
@@ -259,13 +259,13 @@ static bool write_details(const void *model, Writer *out, Error *err)
 
 static bool write_brief_details(const Model *model, Writer *out, Error *err)
 {
-    g_autoptr(GPtrArray) cut = g_ptr_array_new_with_free_func(g_free);
-    TRY(excerpt_write_brief((Producer){write_details, model}, out, "details", cut, err));
-    if (cut->len == 0)
+    g_autoptr(GPtrArray) truncated = g_ptr_array_new_with_free_func(g_free);
+    TRY(excerpt_write_brief((Producer){write_details, model}, out, "details", truncated, err));
+    if (truncated->len == 0)
         return true;
     write_object(out, "paged_details");
-    for (size_t i = 0; i < cut->len; i++) {
-        const char *member = cut->pdata[i];
+    for (size_t i = 0; i < truncated->len; i++) {
+        const char *member = truncated->pdata[i];
         g_autofree char *call = g_strconcat("GET /v1/models/REF/details?path=/", member, NULL);
         write_string(out, member, call);
     }

@@ -27,7 +27,7 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples
         .sparse_words =
             algorithm->keeps_words_sparse && algorithm->keeps_words_sparse(recipe->params),
         .baskets = recipe_basket_options(recipe),
-        .answers = {examples->labels, examples->classes.names.count, examples->targets},
+        .y = {examples->labels, examples->classes.names.count, examples->targets},
         .handles_missing = algorithm->handles_missing,
     };
 }
@@ -101,15 +101,15 @@ typedef struct {
 
 static bool predict_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const PredictJob *batch = context;
-    const Estimator *estimator = &batch->pipeline->estimator;
-    Rows chunk = rows_chunk(batch->x->rows, batch->chunk_rows, index);
-    TRY(progress_step(batch->progress, chunk.first, batch->x->rows, err));
+    const PredictJob *job = context;
+    const Estimator *estimator = &job->pipeline->estimator;
+    Rows chunk = rows_chunk(job->x->rows, job->chunk_rows, index);
+    TRY(progress_step(job->progress, chunk.first, job->x->rows, err));
     for (size_t done = 0; done < chunk.count; done += PREDICT_BLOCK_ROWS) {
         Rows rows = {chunk.first + done, MIN(PREDICT_BLOCK_ROWS, chunk.count - done)};
-        Outputs out = {batch->outputs.labels ? batch->outputs.labels + rows.first : NULL,
-                       batch->outputs.values + rows.first * estimator->outputs};
-        TRY(batch->pipeline->algorithm->predict(estimator, batch->x, rows, out, err));
+        Outputs out = {job->outputs.labels ? job->outputs.labels + rows.first : NULL,
+                       job->outputs.values + rows.first * estimator->outputs};
+        TRY(job->pipeline->algorithm->predict(estimator, job->x, rows, out, err));
     }
     return true;
 }
@@ -124,8 +124,8 @@ bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress prog
         TRY(ARENA_NEW(&out->arena, out->outputs.labels, x->rows, err));
 
     size_t blocks = chunks_of(WORK_PER_CHUNK, PREDICT_BLOCK_ROWS * MAX(estimator->row_cost, 1));
-    PredictJob batch = {pipeline, x, blocks * PREDICT_BLOCK_ROWS, out->outputs, progress};
-    return parallel_for(chunks_of(x->rows, batch.chunk_rows), predict_chunk, &batch, err);
+    PredictJob job = {pipeline, x, blocks * PREDICT_BLOCK_ROWS, out->outputs, progress};
+    return parallel_for(chunks_of(x->rows, job.chunk_rows), predict_chunk, &job, err);
 }
 
 void encoded_problem_clear(EncodedProblem *encoded)

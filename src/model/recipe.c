@@ -114,20 +114,20 @@ static bool refuse_misplaced_params(const cJSON *request, Error *err)
 static bool require_validation(Recipe *recipe, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
-    const char *decider = keys->search                           ? "search"
-                          : recipe->algorithm == &auto_algorithm ? "algorithm=auto"
-                          : keys->promote == PROMOTE_IF_BETTER   ? "promote=if_better"
-                                                                 : NULL;
-    if (!decider)
+    const char *reason = keys->search                           ? "search"
+                         : recipe->algorithm == &auto_algorithm ? "algorithm=auto"
+                         : keys->promote == PROMOTE_IF_BETTER   ? "promote=if_better"
+                                                                : NULL;
+    if (!reason)
         return true;
     if (!algorithm_is_supervised(recipe->algorithm))
         return fail(err, ERR_INVALID, keys->search ? "search" : "promote",
                     "%s compares models by how well they predict a target, and %s has none; leave "
                     "it out",
-                    decider, recipe->algorithm->name);
+                    reason, recipe->algorithm->name);
     if (recipe->validation.method == VALIDATE_NONE)
         return fail(err, ERR_INVALID, "validation",
-                    "%s compares models by validation; leave out validation=none", decider);
+                    "%s compares models by validation; leave out validation=none", reason);
     if (recipe->algorithm == &auto_algorithm && (keys->search || tree_count(keys->params) > 0))
         return fail(err, ERR_INVALID, keys->search ? "search" : "params",
                     "auto chooses the parameters itself; name an algorithm to set or search them");
@@ -259,17 +259,17 @@ BasketOptions recipe_basket_options(const Recipe *recipe)
                                      : (BasketOptions){0};
 }
 
-/* Concatenates the two lists, leaving out the NULLs in `more`. */
-static bool join_names(Names some, Names more, Arena *arena, Names *out, Error *err)
+/* Concatenates the two lists, leaving out the NULLs in `second`. */
+static bool join_names(Names first, Names second, Arena *arena, Names *out, Error *err)
 {
     const char **names;
     size_t count = 0;
-    TRY(ARENA_NEW(arena, names, some.count + more.count, err));
-    for (size_t i = 0; i < some.count; i++)
-        names[count++] = some.items[i];
-    for (size_t i = 0; i < more.count; i++)
-        if (more.items[i])
-            names[count++] = more.items[i];
+    TRY(ARENA_NEW(arena, names, first.count + second.count, err));
+    for (size_t i = 0; i < first.count; i++)
+        names[count++] = first.items[i];
+    for (size_t i = 0; i < second.count; i++)
+        if (second.items[i])
+            names[count++] = second.items[i];
     *out = (Names){names, count};
     return true;
 }

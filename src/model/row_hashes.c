@@ -29,18 +29,18 @@ static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, 
 static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                        Error *err G_GNUC_UNUSED)
 {
-    const HashJob *hashing = context;
-    Rows rows = rows_chunk(hashing->table->rows, CHUNK_ROWS, index);
-    for (size_t c = 0; c < hashing->table->width; c++) {
-        const Column *column = &hashing->table->columns[c];
-        const uint64_t *of_levels = hashing->of_levels[c];
+    const HashJob *job = context;
+    Rows rows = rows_chunk(job->table->rows, CHUNK_ROWS, index);
+    for (size_t c = 0; c < job->table->width; c++) {
+        const Column *column = &job->table->columns[c];
+        const uint64_t *of_levels = job->of_levels[c];
         for (size_t row = rows.first; row < rows.first + rows.count; row++) {
             uint64_t cell = !of_levels                      ? sort_key(column->numbers[row])
                             : column->codes[row] == NO_CODE ? UINT64_MAX
                                                             : of_levels[column->codes[row]];
             /* Round numbers differ only in their high bits, which multiplication does not carry
              * downwards. */
-            hashing->of_rows[row] = hash_combine(hashing->of_rows[row], cell ^ cell >> 32);
+            job->of_rows[row] = hash_combine(job->of_rows[row], cell ^ cell >> 32);
         }
     }
     return true;
@@ -49,14 +49,14 @@ static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
 bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    HashJob hashing = {.table = table};
-    TRY(ARENA_NEW(&scratch, hashing.of_levels, table->width, err));
-    TRY(ARENA_NEW(arena, hashing.of_rows, table->rows, err));
+    HashJob job = {.table = table};
+    TRY(ARENA_NEW(&scratch, job.of_levels, table->width, err));
+    TRY(ARENA_NEW(arena, job.of_rows, table->rows, err));
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].levels)
-            TRY(hash_levels(table->columns[c].levels, &scratch, &hashing.of_levels[c], err));
-    TRY(parallel_for(chunks_of(table->rows, CHUNK_ROWS), hash_chunk, &hashing, err));
-    *out = hashing.of_rows;
+            TRY(hash_levels(table->columns[c].levels, &scratch, &job.of_levels[c], err));
+    TRY(parallel_for(chunks_of(table->rows, CHUNK_ROWS), hash_chunk, &job, err));
+    *out = job.of_rows;
     return true;
 }
 
@@ -91,7 +91,7 @@ bool bloom_filter_has(BloomFilter filter, uint64_t hash)
     return filter.bits[bit / 8] >> bit % 8 & 1;
 }
 
-double bloom_filter_false_rate(BloomFilter filter)
+double bloom_filter_false_positive_rate(BloomFilter filter)
 {
     size_t set = 0;
     for (size_t i = 0; i < filter.bytes; i++)

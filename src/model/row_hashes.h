@@ -25,4 +25,4 @@ bool bloom_filter_store(const uint64_t *hashes, size_t rows, Bundle *bundle, con
 bool bloom_filter_load(const Bundle *bundle, const char *name, BloomFilter *out, Error *err);
 bool bloom_filter_has(BloomFilter filter, uint64_t hash);
 
-double bloom_filter_false_rate(BloomFilter filter);
+double bloom_filter_false_positive_rate(BloomFilter filter);

@@ -14,8 +14,8 @@ struct Failures {
     pthread_mutex_t lock;
     /* A list of UnstoredFailure. None is ever removed, because a report may have read the job's
      * record before the failure was stored. */
-    GArray *refused;
-    size_t stored;   /* how many of them, from the first, a retry has stored */
+    GArray *unstored;
+    size_t stored; /* how many of them, from the first, a retry has stored */
 };
 
 Failures *failures_new(Store *store)
@@ -23,13 +23,13 @@ Failures *failures_new(Store *store)
     Failures *failures = g_new(Failures, 1);
     *failures = (Failures){.store = store,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .refused = g_array_new(false, false, sizeof(UnstoredFailure))};
+                           .unstored = g_array_new(false, false, sizeof(UnstoredFailure))};
     return failures;
 }
 
 void failures_free(Failures *failures)
 {
-    g_array_unref(failures->refused);
+    g_array_unref(failures->unstored);
     pthread_mutex_destroy(&failures->lock);
     g_free(failures);
 }
@@ -56,15 +56,15 @@ void failures_add(Failures *failures, int64_t job, const Error *failure)
     if (store_failure(failures->store, job, failure))
         return;
     LOCK_SCOPE(&failures->lock);
-    g_array_append_vals(failures->refused, &(UnstoredFailure){job, *failure}, 1);
+    g_array_append_vals(failures->unstored, &(UnstoredFailure){job, *failure}, 1);
 }
 
 static bool copy_unstored(Failures *failures, size_t index, UnstoredFailure *out)
 {
     LOCK_SCOPE(&failures->lock);
-    if (index >= failures->refused->len)
+    if (index >= failures->unstored->len)
         return false;
-    *out = g_array_index(failures->refused, UnstoredFailure, index);
+    *out = g_array_index(failures->unstored, UnstoredFailure, index);
     return true;
 }
 
@@ -76,11 +76,11 @@ void failures_retry(Failures *failures)
         failures->stored++;
 }
 
-bool failures_find_refused(Failures *failures, int64_t job, Error *out)
+bool failures_find_unstored(Failures *failures, int64_t job, Error *out)
 {
     LOCK_SCOPE(&failures->lock);
-    for (size_t i = 0; i < failures->refused->len; i++) {
-        const UnstoredFailure *unstored = &g_array_index(failures->refused, UnstoredFailure, i);
+    for (size_t i = 0; i < failures->unstored->len; i++) {
+        const UnstoredFailure *unstored = &g_array_index(failures->unstored, UnstoredFailure, i);
         if (unstored->job == job) {
             *out = unstored->failure;
             return true;

@@ -16,7 +16,7 @@ void failures_retry(Failures *failures);
 
 /* Whether the store once refused this job's failure, so that its record may lack it.
  * Safe from any thread. */
-bool failures_find_refused(Failures *failures, int64_t job, Error *out);
+bool failures_find_unstored(Failures *failures, int64_t job, Error *out);
 
 /* Returns an error as the JSON that a job's record stores, or NULL on failure. The result belongs
  * to the arena. */

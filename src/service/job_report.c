@@ -28,7 +28,7 @@ static bool make_report(Service *service, const JobRecord *record, Arena *arena,
         report.progress = status.progress;
         report.stage =
             running && status.stage ? status.stage : job_state_names[report.record.state];
-    } else if (failures_find_refused(service->failures, record->id, &failure)) {
+    } else if (failures_find_unstored(service->failures, record->id, &failure)) {
         report.record.state = JOB_FAILED;
         report.stage = job_state_names[JOB_FAILED];
         TRY(report.record.error = failure_json(&failure, arena, err));

@@ -1,5 +1,6 @@
 #include "promotion.h"
 
+#include "fitd/model/train.h"
 bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, Error *err)
 {
     LiveVersion live = {0};
@@ -10,14 +11,7 @@ bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, 
     return true;
 }
 
-static bool same_target(const char *a, const char *b)
-{
-    g_autofree char *a_key = a ? text_fold(text_of(a)) : NULL;
-    g_autofree char *b_key = b ? text_fold(text_of(b)) : NULL;
-    return g_strcmp0(a_key, b_key) == 0;
-}
-
-static bool counts_against(Finding finding, PromotionMode mode)
+static bool blocks_promotion(Finding finding, PromotionMode mode)
 {
     return finding >= (mode == PROMOTE_IF_BETTER ? FOUND_SLIGHTLY_WORSE : FOUND_NO_SCORE);
 }
@@ -103,7 +97,7 @@ static PromotionDecision judge_comparison(const PromotionRequest *request, LiveV
         return (PromotionDecision){false,
                                    "live moved while this job ran, so the two were not compared"};
     g_autofree char *finding = describe_finding(&request->comparison);
-    if (!counts_against(request->comparison.finding, request->mode))
+    if (!blocks_promotion(request->comparison.finding, request->mode))
         return (PromotionDecision){true, arena_text(arena, text_of(finding), err)};
     return (PromotionDecision){
         false, arena_printf(arena, err,
@@ -126,7 +120,7 @@ static PromotionDecision decide(const PromotionRequest *request, LiveVersion liv
         return (PromotionDecision){
             false, "live was set by hand; set it again, or DELETE the alias to have "
                    "it follow new versions"};
-    if (!same_target(live.version->target, candidate->target))
+    if (!is_same_target(live.version->target, candidate->target))
         return (PromotionDecision){false,
                                    "the live version has another target; set the alias live to "
                                    "serve this one"};

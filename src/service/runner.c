@@ -48,7 +48,7 @@ typedef struct {
     int64_t generation;
 } GenerationRelease;
 
-static void release(void *context)
+static void release_generation(void *context)
 {
     g_autofree GenerationRelease *task = context;
     generations_release(task->service->generations, task->generation);
@@ -60,7 +60,7 @@ static void release(void *context)
 static void release_later(Service *service, const Job *job)
 {
     GenerationRelease task = {service, job->generation};
-    pool_submit(service->cleaner, release, g_memdup2(&task, sizeof task));
+    pool_submit(service->cleaner, release_generation, g_memdup2(&task, sizeof task));
 }
 
 void runner_dismiss(Service *service, GSList *withdrawn)
@@ -124,7 +124,7 @@ static bool train(Service *service, Job *job, Model **model, PromotionRequest *r
 
 /* Stores the job's failure. A job that has already been cancelled is left alone, and one that the
  * queue only interrupted is queued again. */
-static void settle_failure(Service *service, Job *job, const Error *failure)
+static void record_failure(Service *service, Job *job, const Error *failure)
 {
     Error err;
     LOCK_SCOPE(&service->changes);
@@ -174,7 +174,7 @@ bool runner_run(void *context, Job *job)
      * fail. */
     budget_allow_reserve(true);
     if (!trained || !publish_trained(service, job, model, &request, &err))
-        settle_failure(service, job, &err);
+        record_failure(service, job, &err);
     budget_allow_reserve(false);
 
     if (!job->ended)

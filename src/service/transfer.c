@@ -31,7 +31,7 @@ static bool read_file(Text file, Model **out, Writer *document, Error *err)
 
 /* A damaged model's error ends, after a semicolon, with advice for the operator, such as restoring
  * a backup. Here the sender's file is at fault, so this keeps the cause and replaces the advice. */
-static bool blame_file(Error *err)
+static bool report_bad_file(Error *err)
 {
     if (err->kind == ERR_MEMORY)
         return false;
@@ -49,7 +49,7 @@ bool transfer_import(Service *service, const char *name, Text file, PromotionMod
     g_auto(Arena) arena = {0};
     PublishedVersion published = {claim->id, claim->reply};
     TRY(name_check(name, "model", err));
-    TRY(read_file(file, &model, &document, err) || blame_file(err));
+    TRY(read_file(file, &model, &document, err) || report_bad_file(err));
 
     /* Reserve the reply's memory first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };

@@ -41,7 +41,7 @@ const Table *table_from_matrix(const double *x, size_t rows, size_t columns, con
     return table_from(json.buffer.bytes);
 }
 
-static bool try_plan(const Table *table, const char *request, Training **out, Error *err)
+bool try_plan(const Table *table, const char *request, Training **out, Error *err)
 {
     g_autoptr(Recipe) recipe = NULL;
     return recipe_parse(test_json(request), &recipe, err) &&

@@ -1,5 +1,5 @@
 /* Trains and queries models within the test's process. Results last until the test ends.
- * An error fails the test, except in try_fit. JSON is written with ' for ". */
+ * An error fails the test, except in try_fit and try_plan. JSON is written with ' for ". */
 #pragma once
 
 #include "fitd/model/predict.h"
@@ -40,5 +40,6 @@ Model *reloaded(const Model *model);
 Sink memory_sink(GByteArray **bytes);
 Source memory_source(Text bytes);
 
-/* The caller frees it. */
+/* The caller frees the training. */
 Training *plan_training(const Table *table, const char *request);
+bool try_plan(const Table *table, const char *request, Training **out, Error *err);

@@ -192,7 +192,7 @@ typedef struct {
     /* A feature's coefficient as `describe` gives it, or NaN if this model has none. As in
      * scikit-learn's coef_, there is one row of coefficients, or one for each class if there are
      * more than two. */
-    double (*coefficient)(const Estimator *estimator, size_t plane, size_t feature);
+    double (*coefficient)(const Estimator *estimator, size_t row, size_t feature);
 
     const Query *queries; /* ends with a query whose name is NULL */
 } Algorithm;

@@ -14,6 +14,9 @@ typedef struct {
     Task task;
 } LiveTarget;
 
+/* Compares the names of two targets, which may be NULL, as columns' names are compared. */
+bool is_same_target(const char *a, const char *b);
+
 /* Picks the rows, the features and the settings to try, and encodes the table. It also updates the
  * recipe, so that the recipe can be stored and planned again: `target` gets the column's exact
  * name, and `task` is set unless it was guessed. The `warnings` from reading the table are added to

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Fills in the items of baskets whose count and names are set. It is a counting sort that drops
  * repeated items. */
-static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, Error *err)
+static bool group_purchases(const Buffer *list, Arena *arena, BasketList *baskets, Error *err)
 {
     const BasketItem *purchases = (const BasketItem *)list->bytes;
     size_t count = list->length / sizeof *purchases;
@@ -48,7 +48,7 @@ static bool group_purchases(const Buffer *list, Arena *arena, Baskets *baskets, 
     return true;
 }
 
-static bool read_long(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+static bool read_long(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
                       Error *err)
 {
     size_t columns[2];
@@ -59,7 +59,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
     TRY(cells_of(&table->columns[columns[1]], table->rows, arena, &items, err));
     TRY(ARENA_NEW(arena, numbers, ids.levels->count, err));
 
-    Baskets baskets = {.names = items.levels};
+    BasketList baskets = {.names = items.levels};
     g_auto(Buffer) purchases = {0};
     TRY(buffer_reserve(&purchases, table->rows * sizeof(BasketItem), err));
     for (size_t r = 0; r < table->rows; r++) {
@@ -115,7 +115,7 @@ static bool read_wide_column(const Column *column, size_t rows, CellMeaning cont
     return true;
 }
 
-static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Baskets *out,
+static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, BasketList *out,
                       Warnings *warnings, Error *err)
 {
     g_auto(Buffer) purchases = {0};
@@ -126,23 +126,23 @@ static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, Bas
         if (contents[c] != HOLDS_IDENTIFIER)
             TRY(read_wide_column(&table->columns[c], table->rows, contents[c], names, &purchases,
                                  err));
-    Baskets baskets = {.count = table->rows, .names = names};
+    BasketList baskets = {.count = table->rows, .names = names};
     TRY(group_purchases(&purchases, arena, &baskets, err));
     *out = baskets;
     return true;
 }
 
 /* Reads the baskets. Their items are not sorted yet, and some of the names may be unused. */
-static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+static bool read_baskets(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
                          Warnings *warnings, Error *err)
 {
     if (is_long_table(options))
         return read_long(table, options, arena, out, err);
     if (table->columns[0].type == COLUMN_BASKET) {
         const Column *column = &table->columns[0];
-        *out = (Baskets){.count = table->rows,
-                         .items = {.starts = column->starts, .columns = column->codes},
-                         .names = column->levels};
+        *out = (BasketList){.count = table->rows,
+                            .items = {.starts = column->starts, .columns = column->codes},
+                            .names = column->levels};
         return true;
     }
     return read_wide(table, options.layout, arena, out, warnings, err);
@@ -159,7 +159,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Adds the names in use to `sorted`, in order, and gives each one's new code. */
-static bool sort_names(const Baskets *given, Dictionary *sorted, uint32_t *new_codes, Error *err)
+static bool sort_names(const BasketList *given, Dictionary *sorted, uint32_t *new_codes, Error *err)
 {
     g_auto(Arena) scratch = {0};
     bool *used;
@@ -182,7 +182,7 @@ static bool sort_names(const Baskets *given, Dictionary *sorted, uint32_t *new_c
 }
 
 typedef struct {
-    const Baskets *given;
+    const BasketList *given;
     const uint32_t *new_codes;
     uint32_t *items;
 } RenumberJob;
@@ -190,23 +190,23 @@ typedef struct {
 static bool renumber_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                            Error *err G_GNUC_UNUSED)
 {
-    const RenumberJob *work = context;
+    const RenumberJob *job = context;
     const SetKernels *sets = set_kernels();
-    Sparse given = work->given->items;
-    Rows rows = rows_chunk(work->given->count, CHUNK_BASKETS, index);
+    Sparse given = job->given->items;
+    Rows rows = rows_chunk(job->given->count, CHUNK_BASKETS, index);
     const uint64_t *starts = given.starts + rows.first;
     for (size_t i = starts[0]; i < starts[rows.count]; i++)
-        work->items[i] = work->new_codes[given.columns[i]];
+        job->items[i] = job->new_codes[given.columns[i]];
     for (size_t b = 0; b < rows.count; b++)
-        sets->sort(work->items + starts[b], starts[b + 1] - starts[b]);
+        sets->sort(job->items + starts[b], starts[b + 1] - starts[b]);
     return true;
 }
 
-bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
                 Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    Baskets given;
+    BasketList given;
     TRY(read_baskets(table, options, &scratch, &given, warnings, err));
 
     uint32_t *new_codes, *items;
@@ -217,10 +217,11 @@ bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets
     TRY(ARENA_NEW(arena, starts, given.count + 1, err));
     TRY(ARENA_NEW(arena, items, given.items.starts[given.count], err));
     memcpy(starts, given.items.starts, (given.count + 1) * sizeof *starts);
-    RenumberJob work = {&given, new_codes, items};
-    TRY(parallel_for(chunks_of(given.count, CHUNK_BASKETS), renumber_chunk, &work, err));
+    RenumberJob job = {&given, new_codes, items};
+    TRY(parallel_for(chunks_of(given.count, CHUNK_BASKETS), renumber_chunk, &job, err));
 
-    *out = (Baskets){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
+    *out =
+        (BasketList){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
     return true;
 }
 

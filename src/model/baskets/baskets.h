@@ -10,10 +10,10 @@ typedef struct {
     Sparse items;            /* ascending and distinct within each basket */
     const Dictionary *names; /* in strcmp order; at least one, and each is in some basket */
     size_t dropped_rows;     /* rows of a long table that name no basket */
-} Baskets;
+} BasketList;
 
 /* The arena owns the result. */
-bool baskets_of(const Table *table, BasketOptions options, Arena *arena, Baskets *out,
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
                 Warnings *warnings, Error *err);
 
 /* Marks the columns whose cells the recipe would read as items. However many of their values are

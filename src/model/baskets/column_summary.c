@@ -74,7 +74,7 @@ static bool count_cells(const Column *column, size_t rows, ColumnSummary *summar
     summary->is_whole = summary->is_round = summary->is_flag = true;
     for (size_t row = 0; row < rows; row++) {
         if (column->levels ? column->codes[row] == NO_CODE : isnan(column->numbers[row]))
-            summary->gaps++;
+            summary->missing++;
         else if (column->levels)
             count_cell(summary, quantities[column->codes[row]]);
         else
@@ -94,7 +94,7 @@ static bool is_rising(const double *numbers, size_t rows)
 static bool find_identifier(const Column *column, size_t rows, ColumnSummary *summary, Error *err)
 {
     size_t distinct;
-    if (summary->gaps > 0 || summary->zeros > 1 || !summary->is_whole)
+    if (summary->missing > 0 || summary->zeros > 1 || !summary->is_whole)
         return true;
     TRY(column_distinct(column, rows, rows, &distinct, err));
     summary->is_unique = distinct == rows;

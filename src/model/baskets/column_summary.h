@@ -17,7 +17,7 @@ typedef struct {
     bool in_series; /* another column has the same stem */
 
     /* Counts of cells, by quantity_of. */
-    size_t gaps, zeros, negatives, words;
+    size_t missing, zeros, negatives, words;
     double largest;
     bool is_whole; /* no number has a fraction */
     bool is_round; /* every number is a multiple of a quarter */

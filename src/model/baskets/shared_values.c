@@ -4,7 +4,7 @@
 
 enum { MAX_SAMPLE_CELLS = 200000, MIN_SAMPLE_ROWS = 50 };
 
-#define MIN_SHARED_PART 0.1
+#define MIN_SHARED_FRACTION 0.1
 
 static const char scale_word[] =
     "(?i)\\b((dis)?agree|neutral|never|rarely|sometimes|often|always|(dis|un)?satisfied|poor|fair|"
@@ -15,9 +15,9 @@ typedef struct {
     size_t rows, width;
     uint32_t *codes;
     Dictionary *values;
-} Sample;
+} CellSample;
 
-static bool sample_column(const Column *column, size_t index, Sample *sample, Error *err)
+static bool sample_column(const Column *column, size_t index, CellSample *sample, Error *err)
 {
     g_auto(Arena) scratch = {0};
     Cells cells;
@@ -34,11 +34,11 @@ static bool sample_column(const Column *column, size_t index, Sample *sample, Er
 }
 
 static bool take_sample(const Table *table, const size_t *columns, size_t count, Arena *arena,
-                        Sample *out, Error *err)
+                        CellSample *out, Error *err)
 {
-    Sample sample = {.rows = MIN(table->rows, MAX(MAX_SAMPLE_CELLS / count, MIN_SAMPLE_ROWS)),
-                     .width = count,
-                     .values = dictionary_new(arena, err)};
+    CellSample sample = {.rows = MIN(table->rows, MAX(MAX_SAMPLE_CELLS / count, MIN_SAMPLE_ROWS)),
+                         .width = count,
+                         .values = dictionary_new(arena, err)};
     g_autoptr(Table) selected = NULL;
     g_autoptr(Table) taken = NULL;
     uint32_t *rows;
@@ -55,7 +55,7 @@ static bool take_sample(const Table *table, const size_t *columns, size_t count,
 }
 
 /* If the zeros are padding, empties their cells. */
-static bool strip_padding(Sample *sample, uint32_t zero)
+static bool strip_padding(CellSample *sample, uint32_t zero)
 {
     uint32_t *codes = sample->codes;
     size_t cells = sample->rows * sample->width;
@@ -78,7 +78,7 @@ static double pairs_of(size_t count)
 typedef struct {
     const uint32_t *codes;
     size_t length, stride;
-} Line;
+} SampleLine;
 
 typedef struct {
     size_t cells, end; /* `end` is just past the last cell */
@@ -87,7 +87,7 @@ typedef struct {
 } LineCounts;
 
 /* `counts` has a zero for each value, and is left so. */
-static LineCounts count_line(Line line, const size_t *totals, size_t *counts)
+static LineCounts count_line(SampleLine line, const size_t *totals, size_t *counts)
 {
     LineCounts found = {0};
     for (size_t i = 0; i < line.length; i++) {
@@ -108,14 +108,14 @@ static LineCounts count_line(Line line, const size_t *totals, size_t *counts)
     return found;
 }
 
-static void measure_columns(const Sample *sample, const size_t *totals, size_t *counts,
-                            bool *shares, Vocabulary *out)
+static void measure_columns(const CellSample *sample, const size_t *totals, size_t *counts,
+                            bool *is_shared, SharedValues *out)
 {
     double pairs = 0, equal = 0, all_equal = 0;
     for (size_t c = 0; c < sample->width; c++) {
-        LineCounts column =
-            count_line((Line){sample->codes + c, sample->rows, sample->width}, totals, counts);
-        shares[c] = (double)column.shared > MIN_SHARED_PART * (double)column.cells;
+        LineCounts column = count_line((SampleLine){sample->codes + c, sample->rows, sample->width},
+                                       totals, counts);
+        is_shared[c] = (double)column.shared > MIN_SHARED_FRACTION * (double)column.cells;
         out->cells += column.cells;
         out->shared_cells += column.shared;
         pairs += pairs_of(column.cells);
@@ -123,19 +123,19 @@ static void measure_columns(const Sample *sample, const size_t *totals, size_t *
     }
     for (size_t code = 0; code < sample->values->count; code++)
         all_equal += pairs_of(totals[code]);
-    out->shares = shares;
+    out->is_shared = is_shared;
     out->match_within = equal / MAX(pairs, 1);
     out->match_across = (all_equal - equal) / MAX(pairs_of(out->cells) - pairs, 1);
 }
 
-static void measure_rows(const Sample *sample, const size_t *totals, size_t *counts,
-                         Vocabulary *out)
+static void measure_rows(const CellSample *sample, const size_t *totals, size_t *counts,
+                         SharedValues *out)
 {
     for (size_t r = 0; r < sample->rows; r++) {
-        LineCounts row =
-            count_line((Line){sample->codes + r * sample->width, sample->width, 1}, totals, counts);
+        LineCounts row = count_line(
+            (SampleLine){sample->codes + r * sample->width, sample->width, 1}, totals, counts);
         out->short_rows += row.cells < sample->width;
-        out->gapped_rows += row.cells < row.end;
+        out->rows_with_holes += row.cells < row.end;
         out->repeats += row.equal_pairs;
         out->expected_repeats += pairs_of(row.cells) * out->match_across;
     }
@@ -152,28 +152,28 @@ static size_t count_scale_words(const Dictionary *values)
     return count;
 }
 
-bool vocabulary_of(const Table *table, const size_t *columns, size_t count, Arena *arena,
-                   Vocabulary *out, Error *err)
+bool shared_values_of(const Table *table, const size_t *columns, size_t count, Arena *arena,
+                      SharedValues *out, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    Sample sample;
+    CellSample sample;
     size_t *totals, *counts;
-    bool *shares;
+    bool *is_shared;
     TRY(take_sample(table, columns, count, &scratch, &sample, err));
     TRY(ARENA_NEW(&scratch, totals, sample.values->count, err));
     TRY(ARENA_NEW(&scratch, counts, sample.values->count, err));
-    TRY(ARENA_NEW(arena, shares, count, err));
+    TRY(ARENA_NEW(arena, is_shared, count, err));
 
     uint32_t zero = dictionary_find(sample.values, text_of("0"));
-    *out = (Vocabulary){.rows = sample.rows,
-                        .size = sample.values->count,
-                        .scale_words = count_scale_words(sample.values),
-                        .pads_with_0 = zero != NO_CODE && strip_padding(&sample, zero)};
+    *out = (SharedValues){.rows = sample.rows,
+                          .size = sample.values->count,
+                          .scale_words = count_scale_words(sample.values),
+                          .pads_with_0 = zero != NO_CODE && strip_padding(&sample, zero)};
     for (size_t i = 0; i < sample.rows * count; i++)
         if (sample.codes[i] != NO_CODE)
             totals[sample.codes[i]]++;
     out->zeros = zero == NO_CODE ? 0 : totals[zero];
-    measure_columns(&sample, totals, counts, shares, out);
+    measure_columns(&sample, totals, counts, is_shared, out);
     measure_rows(&sample, totals, counts, out);
     return true;
 }

@@ -7,22 +7,22 @@
 enum { MAX_SCALE_TOP = 10 };
 
 typedef struct {
-    size_t rows, cells;  /* in the sample; placeholders are not counted as cells */
-    size_t size;         /* distinct values */
-    size_t scale_words;  /* distinct values such as "agree"; 0 if there are too many for a scale */
-    bool pads_with_0;    /* 0 only ever follows a row's other values, so it is padding */
-    size_t zeros;        /* cells that are 0 */
-    size_t short_rows;   /* with an empty column */
-    size_t gapped_rows;  /* with an empty column before a filled one */
-    size_t shared_cells; /* whose value is in another column too */
-    const bool *shares;  /* for each column, whether over a tenth of its cells are shared */
+    size_t rows, cells; /* in the sample; placeholders are not counted as cells */
+    size_t size;        /* distinct values */
+    size_t scale_words; /* distinct values such as "agree"; 0 if there are too many for a scale */
+    bool pads_with_0;   /* 0 only ever follows a row's other values, so it is padding */
+    size_t zeros;       /* cells that are 0 */
+    size_t short_rows;  /* with an empty column */
+    size_t rows_with_holes; /* with an empty column before a filled one */
+    size_t shared_cells;    /* whose value is in another column too */
+    const bool *is_shared;  /* for each column, whether over a tenth of its cells are shared */
 
     /* The chance that two cells of different rows are equal, in one column and in two. */
     double match_within, match_across;
 
     /* The pairs of equal cells in a row, and how many independent columns would give. */
     double repeats, expected_repeats;
-} Vocabulary;
+} SharedValues;
 
-bool vocabulary_of(const Table *table, const size_t *columns, size_t count, Arena *arena,
-                   Vocabulary *out, Error *err);
+bool shared_values_of(const Table *table, const size_t *columns, size_t count, Arena *arena,
+                      SharedValues *out, Error *err);

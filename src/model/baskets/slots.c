@@ -12,15 +12,15 @@
 /* A lack of repeats within rows proves a group to be slots only if chance predicts at least this
  * many, and the rows have at most this fraction of them. */
 #define MIN_EXPECTED_REPEATS 8
-#define MAX_REPEAT_SHARE 0.2
+#define MAX_REPEAT_FRACTION 0.2
 
 /* Slots that list an item twice do so by chance. Columns that often agree are something else. */
 #define MAX_REPEAT_FACTOR 2
 
-#define MIN_SHORT_ROWS 0.1   /* of the rows, to be ragged */
-#define MAX_GAPPED_ROWS 0.05 /* of the short rows, to be filled from the left */
-#define MIN_MATCH_RATIO 0.7  /* across columns to within them, for them to be alike */
-#define MAX_ZERO_SHARE 0.2   /* of the cells, for 0 to be a product's code */
+#define MIN_SHORT_ROWS 0.1       /* of the rows, to be ragged */
+#define MAX_ROWS_WITH_HOLES 0.05 /* of the short rows, to be filled from the left */
+#define MIN_MATCH_RATIO 0.7      /* across columns to within them, for them to be alike */
+#define MAX_ZERO_FRACTION 0.2    /* of the cells, for 0 to be a product's code */
 
 /* Of the cells, those whose value is in another column too. */
 #define MIN_SHARED_IN_SERIES 0.25
@@ -28,33 +28,34 @@
 
 typedef struct {
     size_t *columns, count;
-    Vocabulary vocabulary;
-} Group;
+    SharedValues values;
+} ColumnGroup;
 
 typedef struct {
     bool series, named_items, named_questions;
     /* It has more than two columns, or all the candidates. A mere pair may be an origin and a
      * destination. */
     bool many;
-    bool numbers;     /* its cells are all numbers */
-    bool scale;       /* the values look like ratings */
-    bool leaderboard; /* there are no more values than columns, as when each row ranks them */
-    bool large;       /* there are more values than a rating scale has */
+    bool numbers; /* its cells are all numbers */
+    bool scale;   /* the values look like ratings */
+    bool ranking; /* there are no more values than columns, as when each row ranks them */
+    bool large;   /* there are more values than a rating scale has */
     bool shared, alike;
     bool from_left, ragged;
-    bool few_repeats, proven;
-} Evidence;
+    bool few_repeats, repeats_conclusive;
+} SlotEvidence;
 
-static Evidence evidence_of(const Group *group, const ColumnSummary *columns, size_t candidates)
+static SlotEvidence evidence_of(const ColumnGroup *group, const ColumnSummary *columns,
+                                size_t candidates)
 {
-    const Vocabulary *v = &group->vocabulary;
+    const SharedValues *v = &group->values;
     const ColumnSummary *last = &columns[group->columns[group->count - 1]];
-    Evidence e = {.series = last->in_series,
-                  .named_items = last->in_series && last->name == NAME_ITEM,
-                  .named_questions = last->name == NAME_QUESTION,
-                  .many = group->count > 2 || group->count == candidates,
-                  .numbers = true,
-                  .large = v->size > MAX_SCALE_TOP + 1};
+    SlotEvidence e = {.series = last->in_series,
+                      .named_items = last->in_series && last->name == NAME_ITEM,
+                      .named_questions = last->name == NAME_QUESTION,
+                      .many = group->count > 2 || group->count == candidates,
+                      .numbers = true,
+                      .large = v->size > MAX_SCALE_TOP + 1};
     double largest = 0, min_shared = e.series ? MIN_SHARED_IN_SERIES : MIN_SHARED;
     for (size_t i = 0; i < group->count; i++) {
         e.numbers &= columns[group->columns[i]].words == 0;
@@ -64,21 +65,21 @@ static Evidence evidence_of(const Group *group, const ColumnSummary *columns, si
     e.shared = (double)v->shared_cells >= min_shared * (double)v->cells;
     e.alike = e.shared && v->match_across >= MIN_MATCH_RATIO * v->match_within &&
               v->repeats <= MAX_REPEAT_FACTOR * MAX(v->expected_repeats, MIN_EXPECTED_REPEATS);
-    e.from_left = (double)v->gapped_rows <= MAX_GAPPED_ROWS * (double)v->short_rows;
+    e.from_left = (double)v->rows_with_holes <= MAX_ROWS_WITH_HOLES * (double)v->short_rows;
     e.ragged = e.from_left && (double)v->short_rows >= MIN_SHORT_ROWS * (double)v->rows;
-    e.leaderboard = v->size <= group->count && !e.ragged;
-    e.few_repeats = v->repeats <= MAX_REPEAT_SHARE * v->expected_repeats;
-    e.proven = e.few_repeats && v->expected_repeats >= MIN_EXPECTED_REPEATS;
+    e.ranking = v->size <= group->count && !e.ragged;
+    e.few_repeats = v->repeats <= MAX_REPEAT_FRACTION * v->expected_repeats;
+    e.repeats_conclusive = e.few_repeats && v->expected_repeats >= MIN_EXPECTED_REPEATS;
     return e;
 }
 
-static bool words_are_items(Evidence e)
+static bool words_are_items(SlotEvidence e)
 {
     if (e.scale)
         return false;
     if (e.named_items)
-        return e.few_repeats || !e.leaderboard;
-    if (e.leaderboard || !e.shared)
+        return e.few_repeats || !e.ranking;
+    if (e.ranking || !e.shared)
         return false;
     if (e.few_repeats)
         return e.series || e.many || e.ragged;
@@ -86,11 +87,11 @@ static bool words_are_items(Evidence e)
 }
 
 /* Numbers may as well be quantities or measurements, so they need more evidence. */
-static bool numbers_are_items(Evidence e)
+static bool numbers_are_items(SlotEvidence e)
 {
-    if (e.leaderboard)
+    if (e.ranking)
         return false;
-    if (e.proven)
+    if (e.repeats_conclusive)
         return e.series || (e.many && e.from_left && (e.ragged || e.alike));
     if (!e.series || !e.from_left || e.named_questions)
         return false;
@@ -101,45 +102,46 @@ static bool numbers_are_items(Evidence e)
 
 /* Whether a column stays in its group. A real slot may share few values: the first of sorted
  * baskets, or the last, which few baskets reach. */
-static bool belongs(const ColumnSummary *column, bool shares)
+static bool belongs(const ColumnSummary *column, bool is_shared)
 {
-    return shares || (column->in_series && (column->name == NAME_ITEM || column->gaps > 0 ||
-                                            (column->words > 0 && !column->is_unique)));
+    return is_shared || (column->in_series && (column->name == NAME_ITEM || column->missing > 0 ||
+                                               (column->words > 0 && !column->is_unique)));
 }
 
 /* Drops the columns that do not belong, and measures the rest. */
-static bool measure_group(const Table *table, const ColumnSummary *columns, Group *group,
+static bool measure_group(const Table *table, const ColumnSummary *columns, ColumnGroup *group,
                           Arena *arena, Error *err)
 {
     for (size_t measured = 0; group->count > 1 && group->count != measured;) {
         measured = group->count;
-        TRY(vocabulary_of(table, group->columns, measured, arena, &group->vocabulary, err));
+        TRY(shared_values_of(table, group->columns, measured, arena, &group->values, err));
         group->count = 0;
         for (size_t i = 0; i < measured; i++)
-            if (belongs(&columns[group->columns[i]], group->vocabulary.shares[i]))
+            if (belongs(&columns[group->columns[i]], group->values.is_shared[i]))
                 group->columns[group->count++] = group->columns[i];
     }
     return true;
 }
 
-static void judge_group(const Group *group, Evidence e, CellMeaning *contents, SlotDoubts *doubts)
+static void judge_group(const ColumnGroup *group, SlotEvidence e, CellMeaning *contents,
+                        SlotDoubts *doubts)
 {
-    const Vocabulary *v = &group->vocabulary;
-    if ((double)v->zeros > MAX_ZERO_SHARE * (double)v->cells)
+    const SharedValues *v = &group->values;
+    if ((double)v->zeros > MAX_ZERO_FRACTION * (double)v->cells)
         return;
     if (!(e.numbers ? numbers_are_items(e) : words_are_items(e))) {
         if (e.alike && !e.scale && !e.named_questions && (e.series || !e.numbers))
-            doubts->passed_over = group->columns[0];
+            doubts->rejected = group->columns[0];
         return;
     }
     for (size_t i = 0; i < group->count; i++)
         contents[group->columns[i]] = v->pads_with_0 && e.ragged ? HOLDS_ITEM_OR_0 : HOLDS_ITEM;
-    if (!(e.named_items && !e.numbers) && !(e.proven && (e.ragged || e.named_items)))
+    if (!(e.named_items && !e.numbers) && !(e.repeats_conclusive && (e.ragged || e.named_items)))
         doubts->taken = group->columns[0];
 }
 
 /* A number for the column's group, or NaN if it cannot be a slot. */
-static double group_of(const Column *column, const ColumnSummary *summary)
+static double group_key(const Column *column, const ColumnSummary *summary)
 {
     if (column->type == COLUMN_DATE || summary->is_identifier || summary->name == NAME_BASKET ||
         (column->type == COLUMN_NUMBER && (!summary->is_whole || summary->negatives > 0)))
@@ -160,14 +162,14 @@ bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *c
     TRY(ARENA_NEW(&scratch, groups, table->width, err));
     TRY(ARENA_NEW(&scratch, order, table->width, err));
     for (size_t c = 0; c < table->width; c++) {
-        groups[c] = group_of(&table->columns[c], &columns[c]);
+        groups[c] = group_key(&table->columns[c], &columns[c]);
         candidates += !isnan(groups[c]);
     }
     TRY(sort_order(groups, table->width, order, err));
 
     *doubts = (SlotDoubts){NOT_FOUND, NOT_FOUND};
     for (size_t first = 0, end = 0; first < candidates; first = end) {
-        Group group = {.columns = members};
+        ColumnGroup group = {.columns = members};
         for (; end < candidates && groups[order[end]] == groups[order[first]]; end++)
             members[group.count++] = order[end];
         TRY(measure_group(table, columns, &group, &scratch, err));

@@ -8,7 +8,7 @@
 /* For the warning about doubtful groups: a column of one that was taken as slots, and of one that
  * was not. Each is NOT_FOUND if there is none. */
 typedef struct {
-    size_t taken, passed_over;
+    size_t taken, rejected;
 } SlotDoubts;
 
 /* Sets `contents` for the columns that are slots, and leaves the other entries alone. */

@@ -9,10 +9,10 @@ enum { MIN_SCALE_TOP = 4, MAX_USUAL_QUANTITY = 20 };
  * blank. */
 #define MIN_QUANTITY_ABSENCE 0.1
 #define MAX_SCALE_ABSENCE 0.3
-#define SURE_QUANTITY_ABSENCE 0.5
+#define MIN_CONFIDENT_ABSENCE 0.5
 
 /* Returned goods make a few quantities negative. */
-#define MAX_NEGATIVE_SHARE 0.1
+#define MAX_NEGATIVE_FRACTION 0.1
 
 static const Remedy as_quantities = {"They are quantities",
                                      {entry_option("params", "layout", "quantities")}};
@@ -22,8 +22,8 @@ static const Remedy as_attributes = {"Keep column=value",
 
 static bool may_be_quantity(const ColumnSummary *column, size_t rows)
 {
-    double filled = (double)(rows - column->gaps - column->zeros);
-    return column->words == 0 && (double)column->negatives <= MAX_NEGATIVE_SHARE * filled &&
+    double filled = (double)(rows - column->missing - column->zeros);
+    return column->words == 0 && (double)column->negatives <= MAX_NEGATIVE_FRACTION * filled &&
            (column->name == NAME_OTHER || column->name == NAME_ITEM || column->is_flag);
 }
 
@@ -38,80 +38,81 @@ typedef struct {
 
     /* Of the sparse and dense together. */
     double absence, largest;
-    bool has_zeros, has_fractions, tops_differ;
-} Census;
+    bool has_zeros, has_fractions, maxima_differ;
+} ColumnCounts;
 
-static void add_numbers(Census *census, const char *name, const ColumnSummary *column, size_t rows)
+static void add_numbers(ColumnCounts *counts, const char *name, const ColumnSummary *column,
+                        size_t rows)
 {
-    double absence = (double)(column->gaps + column->zeros) / (double)rows;
-    bool sparse = absence >= MIN_QUANTITY_ABSENCE, first = census->sparse + census->dense == 0;
-    if (first || (sparse && census->sparse == 0))
-        census->example = name;
-    census->sparse += sparse;
-    census->dense += !sparse;
-    census->measurements += !sparse && (!column->is_round || column->largest > MAX_USUAL_QUANTITY);
-    census->absence += (absence - census->absence) / (double)(census->sparse + census->dense);
-    census->has_zeros |= column->zeros > 0;
-    census->has_fractions |= !column->is_whole;
-    census->tops_differ |= !first && column->largest != census->largest;
-    census->largest = MAX(census->largest, column->largest);
+    double absence = (double)(column->missing + column->zeros) / (double)rows;
+    bool sparse = absence >= MIN_QUANTITY_ABSENCE, first = counts->sparse + counts->dense == 0;
+    if (first || (sparse && counts->sparse == 0))
+        counts->example = name;
+    counts->sparse += sparse;
+    counts->dense += !sparse;
+    counts->measurements += !sparse && (!column->is_round || column->largest > MAX_USUAL_QUANTITY);
+    counts->absence += (absence - counts->absence) / (double)(counts->sparse + counts->dense);
+    counts->has_zeros |= column->zeros > 0;
+    counts->has_fractions |= !column->is_whole;
+    counts->maxima_differ |= !first && column->largest != counts->largest;
+    counts->largest = MAX(counts->largest, column->largest);
 }
 
-static Census take_census(const Table *table, const ColumnSummary *columns,
-                          const CellMeaning *contents)
+static ColumnCounts count_columns(const Table *table, const ColumnSummary *columns,
+                                  const CellMeaning *contents)
 {
-    Census census = {0};
+    ColumnCounts counts = {0};
     for (size_t c = 0; c < table->width; c++) {
         if (columns[c].is_identifier || columns[c].name == NAME_BASKET ||
             table->columns[c].type == COLUMN_DATE)
             continue;
         if (is_slot(contents[c]) || !may_be_quantity(&columns[c], table->rows))
-            census.others++;
+            counts.others++;
         else if (columns[c].is_flag)
-            census.flags++;
+            counts.flags++;
         else
-            add_numbers(&census, table->columns[c].name, &columns[c], table->rows);
+            add_numbers(&counts, table->columns[c].name, &columns[c], table->rows);
     }
-    return census;
+    return counts;
 }
 
 /* Whether the columns hold ratings such as 1 to 5 or 0 to 10. Ratings share a maximum, and
  * quantities do not. */
-static bool is_rating_scale(const Census *census)
+static bool is_rating_scale(const ColumnCounts *counts)
 {
-    return census->sparse + census->dense > 1 && census->absence < MAX_SCALE_ABSENCE &&
-           census->largest >= MIN_SCALE_TOP && census->largest <= MAX_SCALE_TOP &&
-           !census->has_fractions && !(census->has_zeros && census->tops_differ);
+    return counts->sparse + counts->dense > 1 && counts->absence < MAX_SCALE_ABSENCE &&
+           counts->largest >= MIN_SCALE_TOP && counts->largest <= MAX_SCALE_TOP &&
+           !counts->has_fractions && !(counts->has_zeros && counts->maxima_differ);
 }
 
 /* Decides by a vote of the columns. If none is sparse, the dense ones may just as well be codes of
  * categories. */
-static bool are_quantities(const Census *census)
+static bool are_quantities(const ColumnCounts *counts)
 {
-    size_t votes = census->flags + census->sparse;
-    if (votes <= census->others || votes < census->others + census->measurements ||
-        is_rating_scale(census))
+    size_t votes = counts->flags + counts->sparse;
+    if (votes <= counts->others || votes < counts->others + counts->measurements ||
+        is_rating_scale(counts))
         return false;
-    return census->sparse > 0 || census->dense == 0 ||
-           (census->others == 0 && votes > census->dense);
+    return counts->sparse > 0 || counts->dense == 0 ||
+           (counts->others == 0 && votes > counts->dense);
 }
 
-static bool guess_quantities(const Census *census, Warnings *warnings)
+static bool guess_quantities(const ColumnCounts *counts, Warnings *warnings)
 {
-    bool guess = are_quantities(census);
-    bool sure = !census->example ||
-                (census->others + census->dense == 0 && census->absence >= SURE_QUANTITY_ABSENCE);
-    if (guess && !sure)
+    bool guess = are_quantities(counts);
+    bool confident = !counts->example || (counts->others + counts->dense == 0 &&
+                                          counts->absence >= MIN_CONFIDENT_ABSENCE);
+    if (guess && !confident)
         suggest(warn(warnings, "layout_assumed",
                      "columns such as \"%s\" were taken as quantities, so any amount above 0 gives "
                      "the item \"%s\"; if each value has its own meaning, set layout=attributes",
-                     census->example, census->example),
+                     counts->example, counts->example),
                 as_attributes);
-    else if (!guess && census->sparse > 0)
+    else if (!guess && counts->sparse > 0)
         suggest(warn(warnings, "layout_assumed",
                      "columns such as \"%s\" were taken as attributes, so each value gives an item "
                      "such as \"%s=1\"; if they are amounts bought, set layout=quantities",
-                     census->example, census->example),
+                     counts->example, counts->example),
                 as_quantities);
     return guess;
 }
@@ -124,11 +125,11 @@ static void warn_of_slots(const Table *table, SlotDoubts doubts, Warnings *warni
                      "item; if its column matters too, set layout=attributes",
                      table->columns[doubts.taken].name),
                 as_attributes);
-    else if (doubts.passed_over != NOT_FOUND)
+    else if (doubts.rejected != NOT_FOUND)
         suggest(warn(warnings, "layout_assumed",
                      "\"%s\" and other columns share their values, but rows repeat them, so items "
                      "are named column=value; if the values alone are the items, set layout=slots",
-                     table->columns[doubts.passed_over].name),
+                     table->columns[doubts.rejected].name),
                 as_slots);
 }
 
@@ -137,10 +138,10 @@ static bool guess_contents(const Table *table, const ColumnSummary *columns, Cel
 {
     SlotDoubts doubts;
     TRY(find_slots(table, columns, contents, &doubts, err));
-    Census census = take_census(table, columns, contents);
-    bool quantities = guess_quantities(&census, warnings);
+    ColumnCounts counts = count_columns(table, columns, contents);
+    bool quantities = guess_quantities(&counts, warnings);
     if (quantities)
-        doubts.passed_over = NOT_FOUND;
+        doubts.rejected = NOT_FOUND;
     warn_of_slots(table, doubts, warnings);
     for (size_t c = 0; quantities && c < table->width; c++)
         if (!is_slot(contents[c]) && !columns[c].is_identifier &&

@@ -21,7 +21,7 @@ typedef struct {
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;
-    TargetValues answers; /* without y, there are no missing indicators */
+    TargetValues y;       /* without y, there are no missing indicators */
     bool handles_missing; /* if so, numbers and dates need no missing indicators */
 } EncoderOptions;
 
@@ -37,7 +37,7 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
 
 /* Records that one of the layout's numbers had missing values in training, which encoders from
  * older releases do not store. */
-void encoder_allow_gaps(Encoder *encoder, size_t number);
+void encoder_allow_missing(Encoder *encoder, size_t number);
 
 const Layout *encoder_layout(const Encoder *encoder);
 const Schema *encoder_schema(const Encoder *encoder);

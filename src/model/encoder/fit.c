@@ -26,12 +26,12 @@ bool part_suits(PartKind kind, ColumnType source)
 
 static bool is_supervised(EncoderOptions options)
 {
-    return options.answers.labels || options.answers.targets;
+    return options.y.labels || options.y.targets;
 }
 
 /* Whether a missing value is a level of its own. For a date, one missing indicator is better where
  * it is available, because the three calendar parts would each repeat it. */
-static bool gaps_are_a_level(PartKind kind, EncoderOptions options)
+static bool missing_is_a_level(PartKind kind, EncoderOptions options)
 {
     return kind == PART_CATEGORY || !is_supervised(options) || options.handles_missing;
 }
@@ -45,22 +45,22 @@ static const char *imputed_level(const Column *dates, const Column *cells, size_
     if (moments.count == rows)
         return NULL;
     size_t nearest = 0;
-    double least = INFINITY;
+    double min_distance = INFINITY;
     for (size_t row = 0; row < rows; row++) {
         double distance = fabs(dates->numbers[row] - moments.mean);
-        if (distance < least) {
-            least = distance;
+        if (distance < min_distance) {
+            min_distance = distance;
             nearest = row;
         }
     }
     return dictionary_text(cells->levels, cells->codes[nearest]).bytes;
 }
 
-static bool varies(const Column *category, size_t rows, bool counts_gaps)
+static bool varies(const Column *category, size_t rows, bool counts_missing)
 {
     const uint32_t *first = NULL;
     for (const uint32_t *code = category->codes; code < category->codes + rows; code++) {
-        if (*code == NO_CODE && !counts_gaps)
+        if (*code == NO_CODE && !counts_missing)
             continue;
         if (first && *code != *first)
             return true;
@@ -86,7 +86,7 @@ static bool list_block(const Table *table, FeatureBlock block, EncoderOptions op
             Column *cells = &parts->cells[parts->count];
             TRY(part_cells(kind, source, table->rows, scratch, cells, err));
             if (source->type != COLUMN_DATE || kind == PART_TREND ||
-                varies(cells, table->rows, gaps_are_a_level(kind, options)))
+                varies(cells, table->rows, missing_is_a_level(kind, options)))
                 add_part(parts, kind, c);
         }
     }
@@ -97,21 +97,22 @@ static bool list_block(const Table *table, FeatureBlock block, EncoderOptions op
 static bool list_indicators(const Table *table, EncoderOptions options, const Bundle *arrays,
                             Arena *scratch, PartList *parts, Error *err)
 {
-    size_t n_numbers = bundle_count(arrays, "number.counts"), *gaps;
+    size_t n_numbers = bundle_count(arrays, "number.counts"), *missing;
     const uint64_t *present;
     bool *chosen;
     TRY(BUNDLE_GET(arrays, "number.counts", present, n_numbers, err));
-    TRY(ARENA_NEW(scratch, gaps, table->width, err) &&
+    TRY(ARENA_NEW(scratch, missing, table->width, err) &&
         ARENA_NEW(scratch, chosen, table->width, err));
     for (size_t j = 0; j < n_numbers && !options.handles_missing; j++)
-        gaps[parts->sources[j]] = table->rows - present[j];
+        missing[parts->sources[j]] = table->rows - present[j];
     for (size_t c = 0; c < table->width; c++)
         if (table->columns[c].type == COLUMN_TEXT)
-            gaps[c] = table->rows - column_count_present(&table->columns[c], table->rows, SIZE_MAX);
-    TRY(indicators_choose(table, gaps, &options, chosen, err));
+            missing[c] =
+                table->rows - column_count_present(&table->columns[c], table->rows, SIZE_MAX);
+    TRY(indicators_choose(table, missing, &options, chosen, err));
     for (size_t c = 0; c < table->width; c++)
         if (chosen[c])
-            add_part(parts, options.input == INPUT_MATRIX ? PART_GAP : PART_PRESENCE, c);
+            add_part(parts, options.input == INPUT_MATRIX ? PART_MISSING : PART_PRESENCE, c);
     return true;
 }
 
@@ -125,27 +126,27 @@ typedef struct {
 static bool find_moments(void *context, size_t j, size_t lane G_GNUC_UNUSED,
                          Error *err G_GNUC_UNUSED)
 {
-    MomentsJob *survey = context;
-    Moments moments = moments_of(survey->cells[j].numbers, survey->rows);
-    survey->counts[j] = moments.count;
-    survey->means[j] = moments.mean;
-    survey->minima[j] = moments.min;
-    survey->maxima[j] = moments.max;
+    MomentsJob *job = context;
+    Moments moments = moments_of(job->cells[j].numbers, job->rows);
+    job->counts[j] = moments.count;
+    job->means[j] = moments.mean;
+    job->minima[j] = moments.min;
+    job->maxima[j] = moments.max;
 
     /* Missing values are imputed with the mean, so they add rows but no variance. */
-    survey->deviations[j] = moments.deviation * sqrt((double)moments.count / (double)survey->rows);
+    job->deviations[j] = moments.deviation * sqrt((double)moments.count / (double)job->rows);
     return true;
 }
 
 static bool fit_numbers(const Column *cells, size_t count, size_t rows, Bundle *arrays, Error *err)
 {
-    MomentsJob survey = {.cells = cells, .rows = rows};
-    TRY(BUNDLE_ADD(arrays, "number.counts", survey.counts, count, err));
-    TRY(BUNDLE_ADD(arrays, "number.means", survey.means, count, err));
-    TRY(BUNDLE_ADD(arrays, "number.deviations", survey.deviations, count, err));
-    TRY(BUNDLE_ADD(arrays, "number.minima", survey.minima, count, err));
-    TRY(BUNDLE_ADD(arrays, "number.maxima", survey.maxima, count, err));
-    return parallel_for(count, find_moments, &survey, err);
+    MomentsJob job = {.cells = cells, .rows = rows};
+    TRY(BUNDLE_ADD(arrays, "number.counts", job.counts, count, err));
+    TRY(BUNDLE_ADD(arrays, "number.means", job.means, count, err));
+    TRY(BUNDLE_ADD(arrays, "number.deviations", job.deviations, count, err));
+    TRY(BUNDLE_ADD(arrays, "number.minima", job.minima, count, err));
+    TRY(BUNDLE_ADD(arrays, "number.maxima", job.maxima, count, err));
+    return parallel_for(count, find_moments, &job, err);
 }
 
 static bool store_parts(const PartList *parts, Bundle *arrays, Error *err)
@@ -165,12 +166,12 @@ static bool fit_terms(const Table *table, EncoderOptions options, const PartList
     if (block_of(kind) == BLOCK_NUMBERS || is_indicator(kind))
         return true;
     bool is_matrix = options.input == INPUT_MATRIX;
-    const char *gap_level = NULL;
-    if (gaps_are_a_level(kind, options))
-        gap_level = "";
+    const char *missing_level = NULL;
+    if (missing_is_a_level(kind, options))
+        missing_level = "";
     else if (is_matrix)
-        gap_level = imputed_level(&table->columns[parts->sources[p]], cells, table->rows);
-    return levels_fit(cells, table->rows, is_matrix, gap_level, arrays, p, warnings, err);
+        missing_level = imputed_level(&table->columns[parts->sources[p]], cells, table->rows);
+    return levels_fit(cells, table->rows, is_matrix, missing_level, arrays, p, warnings, err);
 }
 
 static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arrays,
@@ -178,10 +179,10 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
 {
     g_auto(Arena) scratch = {0};
     PartList parts = {0};
-    size_t most = 5 * table->width; /* a date has four, and an indicator */
-    TRY(ARENA_NEW(&scratch, parts.kinds, most, err) &&
-        ARENA_NEW(&scratch, parts.sources, most, err));
-    TRY(ARENA_NEW(&scratch, parts.cells, most, err));
+    size_t capacity = 5 * table->width; /* a date has four, and an indicator */
+    TRY(ARENA_NEW(&scratch, parts.kinds, capacity, err) &&
+        ARENA_NEW(&scratch, parts.sources, capacity, err));
+    TRY(ARENA_NEW(&scratch, parts.cells, capacity, err));
 
     TRY(list_block(table, BLOCK_NUMBERS, options, &scratch, &parts, err));
     TRY(fit_numbers(parts.cells, parts.count, table->rows, arrays, err));
@@ -195,7 +196,7 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
     return store_parts(&parts, arrays, err);
 }
 
-static bool fit_baskets(const Baskets *baskets, Bundle *arrays, Warnings *warnings, Error *err)
+static bool fit_baskets(const BasketList *baskets, Bundle *arrays, Warnings *warnings, Error *err)
 {
     if (baskets->dropped_rows > 0)
         warn(warnings, "missing_basket", "%zu rows name no basket and were dropped",
@@ -217,7 +218,7 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
     TRY(bundle_put_size(arrays, "scaled", options.scaled, err));
     TRY(bundle_put_size(arrays, "rows", table->rows, err));
 
-    Baskets baskets = {0};
+    BasketList baskets = {0};
     if (options.input == INPUT_BASKETS)
         TRY(baskets_of(table, options.baskets, scratch, &baskets, warnings, err) &&
             fit_baskets(&baskets, arrays, warnings, err));

@@ -8,8 +8,8 @@
 #include "model/histograms.h"
 
 enum {
-    MIN_RELATED_GAPS = 5, /* each limit holds for the cells that are present too */
-    MIN_GAPS = 10,
+    MIN_RELATED_MISSING = 5, /* each limit holds for the cells that are present too */
+    MIN_MISSING = 10,
     MIN_ROWS_PER_INDICATOR = 50, /* so useless ones add at most 2% to the squared error */
     MAX_DISAGREEING_ROWS = 2,
 };
@@ -18,14 +18,14 @@ enum {
 
 typedef struct {
     const Table *table;
-    const TargetValues *answers;
-    double *class_rows, *class_gaps;
+    const TargetValues *y;
+    double *class_rows, *class_missing;
     const Column **markers; /* categories, and the columns that have an indicator */
     size_t n_markers;
-} Selection;
+} IndicatorSearch;
 
 /* n r^2, where r is the correlation of being missing with the target. */
-static double target_chi_square(const Column *column, size_t rows, size_t gaps,
+static double target_chi_square(const Column *column, size_t rows, size_t missing,
                                 const double *targets)
 {
     Moments target = moments_of(targets, rows);
@@ -35,7 +35,7 @@ static double target_chi_square(const Column *column, size_t rows, size_t gaps,
     for (size_t row = 0; row < rows; row++)
         if (!column_is_present(column, row))
             sum += (targets[row] - target.mean) / target.deviation;
-    return sum * sum * (double)rows / ((double)gaps * (double)(rows - gaps));
+    return sum * sum * (double)rows / ((double)missing * (double)(rows - missing));
 }
 
 static double x_log_x(double x)
@@ -51,44 +51,43 @@ static double binomial_log_likelihood(double k, double n)
 
 /* The G statistic of the class that being missing best separates from the rest, with a correction
  * for choosing among many classes. */
-static double class_chi_square(const Selection *selection, const Column *column, size_t gaps)
+static double class_chi_square(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    size_t rows = selection->table->rows, n_classes = selection->answers->n_classes;
-    memset(selection->class_gaps, 0, n_classes * sizeof *selection->class_gaps);
+    size_t rows = search->table->rows, n_classes = search->y->n_classes;
+    memset(search->class_missing, 0, n_classes * sizeof *search->class_missing);
     for (size_t row = 0; row < rows; row++)
-        selection->class_gaps[selection->answers->labels[row]] += !column_is_present(column, row);
+        search->class_missing[search->y->labels[row]] += !column_is_present(column, row);
     double best = 0;
     for (size_t k = 0; k < n_classes; k++) {
-        double all = selection->class_rows[k], missing = selection->class_gaps[k];
-        double gain = binomial_log_likelihood(missing, (double)gaps) +
-                      binomial_log_likelihood(all - missing, (double)(rows - gaps)) -
+        double all = search->class_rows[k], class_missing = search->class_missing[k];
+        double gain = binomial_log_likelihood(class_missing, (double)missing) +
+                      binomial_log_likelihood(all - class_missing, (double)(rows - missing)) -
                       binomial_log_likelihood(all, (double)rows);
         best = fmax(best, 2 * gain);
     }
     return best - 2 * log((double)n_classes - 1);
 }
 
-static bool are_related(const Selection *selection, const Column *column, size_t gaps)
+static bool are_related(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    const TargetValues *answers = selection->answers;
-    double chi_square =
-        answers->labels ? class_chi_square(selection, column, gaps)
-                        : target_chi_square(column, selection->table->rows, gaps, answers->targets);
+    const TargetValues *y = search->y;
+    double chi_square = y->labels
+                            ? class_chi_square(search, column, missing)
+                            : target_chi_square(column, search->table->rows, missing, y->targets);
     return chi_square > SIGNIFICANT_CHI_SQUARE;
 }
 
 /* Whether the marker's levels, or its own missing values, show where the column is missing in all
  * but a few rows. Two such features would be collinear, and naive Bayes would count their evidence
  * twice. */
-static bool marks_gaps(const Column *marker, const Column *column, size_t rows, size_t tolerance)
+static bool marks_missing(const Column *marker, const Column *column, size_t rows, size_t tolerance)
 {
     /* By level: missing cells, and present ones. */
     uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0};
     size_t disagreeing = 0;
     /* Missing values often come in one run. A strided order meets both kinds of cell early, so the
      * loop can stop early. */
-    StridedOrder order = strided_order_of(
-        rows);
+    StridedOrder order = strided_order_of(rows);
     for (size_t visited = 0; visited < rows && disagreeing <= tolerance; visited++) {
         size_t row = strided_order_next(&order);
         uint32_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
@@ -99,60 +98,60 @@ static bool marks_gaps(const Column *marker, const Column *column, size_t rows, 
     return disagreeing <= tolerance;
 }
 
-static size_t rarer_side(size_t gaps, size_t rows)
+static size_t rarer_side(size_t missing, size_t rows)
 {
-    return MIN(gaps, rows - gaps);
+    return MIN(missing, rows - missing);
 }
 
-static bool are_marked(const Selection *selection, const Column *column, size_t gaps)
+static bool are_marked(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    size_t rows = selection->table->rows;
-    size_t tolerance = MIN(rarer_side(gaps, rows) / MIN_GAPS, MAX_DISAGREEING_ROWS);
-    for (size_t m = 0; m < selection->n_markers; m++)
-        if (marks_gaps(selection->markers[m], column, rows, tolerance))
+    size_t rows = search->table->rows;
+    size_t tolerance = MIN(rarer_side(missing, rows) / MIN_MISSING, MAX_DISAGREEING_ROWS);
+    for (size_t m = 0; m < search->n_markers; m++)
+        if (marks_missing(search->markers[m], column, rows, tolerance))
             return true;
     return false;
 }
 
-static bool start_selection(Selection *selection, Arena *arena, Error *err)
+static bool start_search(IndicatorSearch *search, Arena *arena, Error *err)
 {
-    const Table *table = selection->table;
-    const TargetValues *answers = selection->answers;
-    TRY(ARENA_NEW(arena, selection->class_rows, answers->n_classes, err));
-    TRY(ARENA_NEW(arena, selection->class_gaps, answers->n_classes, err));
-    TRY(ARENA_NEW(arena, selection->markers, table->width, err));
-    for (size_t row = 0; answers->labels && row < table->rows; row++)
-        selection->class_rows[answers->labels[row]]++;
+    const Table *table = search->table;
+    const TargetValues *y = search->y;
+    TRY(ARENA_NEW(arena, search->class_rows, y->n_classes, err));
+    TRY(ARENA_NEW(arena, search->class_missing, y->n_classes, err));
+    TRY(ARENA_NEW(arena, search->markers, table->width, err));
+    for (size_t row = 0; y->labels && row < table->rows; row++)
+        search->class_rows[y->labels[row]]++;
     for (const Column *column = table->columns; column < table->columns + table->width; column++)
         if (column->type == COLUMN_CATEGORY && column->levels->count <= MAX_UNPOOLED_LEVELS)
-            selection->markers[selection->n_markers++] = column;
+            search->markers[search->n_markers++] = column;
     return true;
 }
 
-bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOptions *options,
+bool indicators_choose(const Table *table, const size_t *missing, const EncoderOptions *options,
                        bool *chosen, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Selection selection = {.table = table, .answers = &options->answers};
-    TRY(start_selection(&selection, &arena, err));
-    size_t numerous = 0;
+    IndicatorSearch search = {.table = table, .y = &options->y};
+    TRY(start_search(&search, &arena, err));
+    size_t n_eligible = 0;
     for (size_t c = 0; c < table->width; c++)
-        numerous += rarer_side(gaps[c], table->rows) >= MIN_GAPS;
+        n_eligible += rarer_side(missing[c], table->rows) >= MIN_MISSING;
 
     /* Being missing may matter only given the other columns, which the test above cannot detect. A
      * model that takes a matrix weighs the columns together, so it gets every indicator if there
      * are enough rows. */
     bool takes_all =
-        options->input == INPUT_MATRIX && numerous * MIN_ROWS_PER_INDICATOR <= table->rows;
+        options->input == INPUT_MATRIX && n_eligible * MIN_ROWS_PER_INDICATOR <= table->rows;
 
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];
-        size_t rarer = rarer_side(gaps[c], table->rows);
-        bool wanted = (takes_all && rarer >= MIN_GAPS) ||
-                      (rarer >= MIN_RELATED_GAPS && are_related(&selection, column, gaps[c]));
-        chosen[c] = wanted && !are_marked(&selection, column, gaps[c]);
+        size_t rarer = rarer_side(missing[c], table->rows);
+        bool wanted = (takes_all && rarer >= MIN_MISSING) ||
+                      (rarer >= MIN_RELATED_MISSING && are_related(&search, column, missing[c]));
+        chosen[c] = wanted && !are_marked(&search, column, missing[c]);
         if (chosen[c])
-            selection.markers[selection.n_markers++] = column;
+            search.markers[search.n_markers++] = column;
     }
     return true;
 }

@@ -19,7 +19,7 @@ static bool count_slots(const Column *cells, size_t rows, Arena *arena, uint32_t
     return true;
 }
 
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap_level,
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *missing_level,
                 Bundle *arrays, size_t part, Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -27,7 +27,7 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap
     uint32_t *counts;
     Term *levels;
     TRY(count_slots(cells, rows, &arena, &counts, err) && ARENA_NEW(&arena, levels, slots, err));
-    for (size_t slot = gap_level && !*gap_level ? 0 : 1; slot < slots; slot++)
+    for (size_t slot = missing_level && !*missing_level ? 0 : 1; slot < slots; slot++)
         if (counts[slot] > 0)
             levels[count++] = (Term){slot_text(cells, slot).bytes, counts[slot]};
 
@@ -38,8 +38,8 @@ bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap
         warn(warnings, "rare_levels",
              "the %zu rarest of the %zu categories of \"%s\" were pooled as (other)", count - kept,
              count, cells->name);
-    for (size_t level = 0; gap_level && *gap_level && level < count; level++)
-        if (g_str_equal(levels[level].name, gap_level))
+    for (size_t level = 0; missing_level && *missing_level && level < count; level++)
+        if (g_str_equal(levels[level].name, missing_level))
             TRY(bundle_put_size(arrays, part_array(part, "fill").text, level, err));
     return terms_store(levels, count, arrays, part_array(part, "levels").text, err) &&
            bundle_put_size(arrays, part_array(part, "kept").text, kept, err);

@@ -38,9 +38,9 @@ ValidRange valid_range_of(PartKind kind, Moments moments, size_t rows)
     return (ValidRange){moments.min - below, moments.max + above, moments.count < rows};
 }
 
-void encoder_allow_gaps(Encoder *encoder, size_t number)
+void encoder_allow_missing(Encoder *encoder, size_t number)
 {
-    encoder->valid_ranges[number].allows_gaps = true;
+    encoder->valid_ranges[number].allows_missing = true;
 }
 
 typedef struct {
@@ -68,9 +68,9 @@ static char *name_rows(const RowList *list)
     return g_string_free(text, FALSE);
 }
 
-static void warn_of_gaps(const char *column, const RowList *gaps, Warnings *warnings)
+static void warn_of_missing(const char *column, const RowList *missing, Warnings *warnings)
 {
-    g_autofree char *rows = name_rows(gaps);
+    g_autofree char *rows = name_rows(missing);
     warn(warnings, "unseen_gap",
          "in %s, \"%s\" is missing, which it never was in training; the model can only guess there",
          rows, column);
@@ -99,20 +99,20 @@ void check_numbers(const Encoder *encoder, const Table *table, const Features *x
                    Warnings *warnings)
 {
     for (size_t j = 0; j < encoder->layout.n_numbers; j++) {
-        ValidRange valid_ranges = encoder->valid_ranges[j];
+        ValidRange range = encoder->valid_ranges[j];
         const double *values = x->numbers[j];
-        RowList far, gaps;
-        far.count = gaps.count = 0;
+        RowList far, missing;
+        far.count = missing.count = 0;
         for (size_t row = 0; row < x->rows; row++)
-            if (G_UNLIKELY(!(values[row] >= valid_ranges.low && values[row] <= valid_ranges.high)))
-                list_row(isnan(values[row]) ? &gaps : &far, row);
-        if (far.count + gaps.count == 0)
+            if (G_UNLIKELY(!(values[row] >= range.low && values[row] <= range.high)))
+                list_row(isnan(values[row]) ? &missing : &far, row);
+        if (far.count + missing.count == 0)
             continue;
         const Column *source = &table->columns[encoder->parts[j].source];
         if (far.count > 0)
             warn_of_far_values(source, encoder->layout.moments[j], &far, warnings);
-        if (gaps.count > 0 && !valid_ranges.allows_gaps)
-            warn_of_gaps(source->name, &gaps, warnings);
+        if (missing.count > 0 && !range.allows_missing)
+            warn_of_missing(source->name, &missing, warnings);
     }
 }
 
@@ -131,14 +131,14 @@ static bool is_cycle_unfinished(const Encoder *encoder, const EncoderPart *part)
 void check_levels(const Encoder *encoder, const EncoderPart *part, const Column *cells, size_t rows,
                   const uint32_t *codes, Warnings *warnings)
 {
-    RowList unseen = {0}, gaps = {0};
+    RowList unseen = {0}, missing = {0};
     for (size_t row = 0; row < rows; row++)
         if (G_UNLIKELY(codes[row] == NO_CODE))
-            list_row(cells->codes[row] == NO_CODE ? &gaps : &unseen, row);
+            list_row(cells->codes[row] == NO_CODE ? &missing : &unseen, row);
 
     bool of_date = part->kind != PART_CATEGORY; /* check_numbers warns of missing dates */
-    if (gaps.count > 0 && !of_date)
-        warn_of_gaps(part->name, &gaps, warnings);
+    if (missing.count > 0 && !of_date)
+        warn_of_missing(part->name, &missing, warnings);
     if (unseen.count == 0 || (of_date && is_cycle_unfinished(encoder, part)))
         return;
     g_autofree char *named = name_rows(&unseen);

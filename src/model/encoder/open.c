@@ -16,7 +16,7 @@ static Affine standardising_map(Moments moments)
 
 /* An old encoder does not store its number of training rows, so the count of its fullest column is
  * used. */
-static bool open_fences(Encoder *encoder, Error *err)
+static bool open_valid_ranges(Encoder *encoder, Error *err)
 {
     const Layout *layout = &encoder->layout;
     size_t rows = 0;
@@ -73,9 +73,9 @@ static bool open_part(Encoder *encoder, size_t index, EncoderPart *part, Names *
         encoder->layout.n_numbers++;
         *values = (Names){&part->name, 1};
     } else if (is_indicator(part->kind)) {
-        static const char *const answers[] = {"yes", "no"};
+        static const char *const yes_and_no[] = {"yes", "no"};
         encoder->layout.n_categories++;
-        *values = (Names){answers, part->kind == PART_GAP ? 1 : 2};
+        *values = (Names){yes_and_no, part->kind == PART_MISSING ? 1 : 2};
     } else if (block_of(part->kind) == BLOCK_CATEGORIES) {
         encoder->layout.n_categories++;
         TRY(levels_open(encoder->arrays, index, arena, &part->levels, values, err));
@@ -177,7 +177,7 @@ bool encoder_open(Bundle *arrays, Encoder **out, Error *err)
     Names *values;
     TRY(ARENA_NEW(&encoder->arena, values, encoder->n_parts, err));
     TRY(open_parts(encoder, values, err) && lay_out_columns(encoder, values, err));
-    TRY(open_numbers(encoder, err) && open_fences(encoder, err));
+    TRY(open_numbers(encoder, err) && open_valid_ranges(encoder, err));
     *out = g_steal_pointer(&encoder);
     return true;
 }
@@ -213,10 +213,10 @@ bool encoder_load(Source source, InputKind input, Encoder **out, Error *err)
     Bundle *arrays;
     g_autoptr(Encoder) encoder = NULL;
     TRY(bundle_load(source, &arrays, err) && encoder_open(arrays, &encoder, err));
-    bool suits = encoder->layout.width > 0;
+    bool matches_input = encoder->layout.width > 0;
     for (size_t p = 0; p < encoder->n_parts; p++)
-        suits &= (encoder->parts[p].kind == PART_ITEMS) == (input == INPUT_BASKETS);
-    TRY(bundle_require(suits, "part.kinds", err));
+        matches_input &= (encoder->parts[p].kind == PART_ITEMS) == (input == INPUT_BASKETS);
+    TRY(bundle_require(matches_input, "part.kinds", err));
     *out = g_steal_pointer(&encoder);
     return true;
 }

@@ -15,7 +15,7 @@ typedef enum {
     PART_HOUR,
     PART_WORDS,
     PART_ITEMS,
-    PART_GAP,      /* a missing indicator, whose one level marks the missing cells */
+    PART_MISSING,  /* a missing indicator, whose one level marks the missing cells */
     PART_PRESENCE, /* the same with a level for present cells too, which naive Bayes needs */
     PART_KINDS
 } PartKind;
@@ -32,7 +32,7 @@ static inline FeatureBlock block_of(PartKind kind)
 
 static inline bool is_indicator(PartKind kind)
 {
-    return kind == PART_GAP || kind == PART_PRESENCE;
+    return kind == PART_MISSING || kind == PART_PRESENCE;
 }
 
 /* In a category with more levels than this, the rare levels are pooled into one column. */
@@ -64,7 +64,7 @@ typedef struct {
 /* What a number or date may be without a warning. */
 typedef struct {
     double low, high;
-    bool allows_gaps;
+    bool allows_missing;
 } ValidRange;
 
 struct Encoder {
@@ -99,9 +99,9 @@ bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch
 /* "sold.weekday" for a part of a date; otherwise the column's name. */
 const char *part_name(PartKind kind, const char *source, Arena *arena, Error *err);
 
-/* `gap_level` is what a missing cell counts as: "" for a level of its own, one of the other levels,
- * or NULL for none. */
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *gap_level,
+/* `missing_level` is what a missing cell counts as: "" for a level of its own, one of the other
+ * levels, or NULL for none. */
+bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *missing_level,
                 Bundle *arrays, size_t part, Warnings *warnings, Error *err);
 
 /* `values` receives the name of each of the part's columns. */
@@ -112,7 +112,7 @@ bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Ar
 
 /* Marks the columns that get a missing indicator. `missing` counts each column's missing cells, and
  * is 0 for a column that is not to be considered. */
-bool indicators_choose(const Table *table, const size_t *gaps, const EncoderOptions *options,
+bool indicators_choose(const Table *table, const size_t *missing, const EncoderOptions *options,
                        bool *chosen, Error *err);
 bool indicator_encode(const EncoderPart *part, const Column *source, size_t rows, Arena *scratch,
                       const uint32_t **out, Error *err);

@@ -15,12 +15,12 @@ static int commonest_first(const void *left, const void *right)
     return a->rows == b->rows ? by_name(a, b) : a->rows > b->rows ? -1 : 1;
 }
 
-size_t terms_keep_commonest(Term *terms, size_t count, size_t most, size_t least_rows)
+size_t terms_keep_commonest(Term *terms, size_t count, size_t max_terms, size_t min_rows)
 {
     size_t kept = count;
-    if (count > most || least_rows > 1) {
+    if (count > max_terms || min_rows > 1) {
         qsort(terms, count, sizeof *terms, commonest_first);
-        for (kept = 0; kept < MIN(count, most) && terms[kept].rows >= least_rows;)
+        for (kept = 0; kept < MIN(count, max_terms) && terms[kept].rows >= min_rows;)
             kept++;
     }
     qsort(terms, kept, sizeof *terms, by_name);

@@ -20,13 +20,13 @@ typedef struct {
     uint64_t *starts;
     uint32_t *columns;
     double *counts;
-} Counting;
+} WordCountJob;
 
 typedef struct {
     const Dictionary *vocabulary;
     uint32_t first_column;
     Buffer *list;
-} CandidateList;
+} WordLookup;
 
 static size_t first_text_part(const Encoder *encoder)
 {
@@ -35,45 +35,45 @@ static size_t first_text_part(const Encoder *encoder)
 
 static bool list_words(void *context, const Text *words, size_t count, Error *err)
 {
-    const CandidateList *builder = context;
+    const WordLookup *lookup = context;
     uint32_t codes[WORD_BATCH];
-    dictionary_find_all(builder->vocabulary, words, count, codes);
+    dictionary_find_all(lookup->vocabulary, words, count, codes);
     size_t known = 0;
     for (size_t i = 0; i < count; i++)
         if (codes[i] != NO_CODE)
-            codes[known++] = builder->first_column + codes[i];
-    return buffer_append(builder->list, codes, known * sizeof *codes, err);
+            codes[known++] = lookup->first_column + codes[i];
+    return buffer_append(lookup->list, codes, known * sizeof *codes, err);
 }
 
 /* The sorting kernel for short lists needs distinct keys, so each key carries its position in the
  * low bits. */
 static void sort_columns(uint32_t *columns, size_t count, size_t n_words)
 {
-    enum { PLACE_BITS = 7 };
-    if (count > 1 << PLACE_BITS || n_words > UINT32_MAX >> PLACE_BITS) {
+    enum { POSITION_BITS = 7 };
+    if (count > 1 << POSITION_BITS || n_words > UINT32_MAX >> POSITION_BITS) {
         qsort(columns, count, sizeof *columns, compare_u32);
         return;
     }
     for (uint32_t i = 0; i < count; i++)
-        columns[i] = columns[i] << PLACE_BITS | i;
+        columns[i] = columns[i] << POSITION_BITS | i;
     set_kernels()->sort(columns, count);
     for (size_t i = 0; i < count; i++)
-        columns[i] >>= PLACE_BITS;
+        columns[i] >>= POSITION_BITS;
 }
 
 /* Appends the row's words to the list, and stores its number of distinct words in starts[row +
  * 1]. */
-static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer *folded, Error *err)
+static bool list_row(const WordCountJob *job, size_t row, Buffer *list, Buffer *folded, Error *err)
 {
-    const Encoder *encoder = counting->encoder;
+    const Encoder *encoder = job->encoder;
     size_t first_word = layout_first_word(&encoder->layout), before = list->length;
     for (size_t p = first_text_part(encoder); p < encoder->n_parts; p++) {
         const EncoderPart *part = &encoder->parts[p];
-        const Column *cells = &counting->table->columns[part->source];
-        CandidateList builder = {part->words, (uint32_t)(part->first - first_word), list};
+        const Column *cells = &job->table->columns[part->source];
+        WordLookup lookup = {part->words, (uint32_t)(part->first - first_word), list};
         if (cells->codes[row] != NO_CODE)
             TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_words,
-                            &builder, err));
+                            &lookup, err));
     }
     size_t count = (list->length - before) / sizeof(uint32_t), distinct = 0;
     TRY(buffer_append(list, &(uint32_t){END_OF_ROW}, sizeof(uint32_t), err));
@@ -81,18 +81,18 @@ static bool list_row(const Counting *counting, size_t row, Buffer *list, Buffer 
     sort_columns(columns, count, encoder->layout.n_words);
     for (size_t i = 0; i < count; i++)
         distinct += columns[i] != columns[i + 1];
-    counting->starts[row + 1] = distinct;
+    job->starts[row + 1] = distinct;
     return true;
 }
 
 static bool list_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const Counting *counting = context;
-    Rows rows = rows_chunk(counting->table->rows, counting->chunk_rows, index);
+    const WordCountJob *job = context;
+    Rows rows = rows_chunk(job->table->rows, job->chunk_rows, index);
     g_auto(Buffer) list = {0}, folded = {0};
     for (size_t row = rows.first; row < rows.first + rows.count; row++)
-        TRY(list_row(counting, row, &list, &folded, err));
-    counting->lists[index] = list;
+        TRY(list_row(job, row, &list, &folded, err));
+    job->lists[index] = list;
     list = (Buffer){0};
     return true;
 }
@@ -100,17 +100,17 @@ static bool list_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, E
 static bool count_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                         Error *err G_GNUC_UNUSED)
 {
-    const Counting *counting = context;
-    Buffer *list = &counting->lists[index];
+    const WordCountJob *job = context;
+    Buffer *list = &job->lists[index];
     const uint32_t *columns = (const uint32_t *)list->bytes;
-    uint64_t entry = counting->starts[index * counting->chunk_rows];
+    uint64_t entry = job->starts[index * job->chunk_rows];
     for (size_t i = 0, repeats = 0; i < list->length / sizeof *columns; i++) {
         if (columns[i] == END_OF_ROW)
             continue;
         repeats++;
         if (columns[i] != columns[i + 1]) {
-            counting->columns[entry] = columns[i];
-            counting->counts[entry++] = (double)repeats;
+            job->columns[entry] = columns[i];
+            job->counts[entry++] = (double)repeats;
             repeats = 0;
         }
     }
@@ -118,32 +118,32 @@ static bool count_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     return true;
 }
 
-static bool count_words(Counting *counting, size_t chunks, Arena *scratch, Error *err)
+static bool count_words(WordCountJob *job, size_t chunks, Arena *scratch, Error *err)
 {
-    size_t rows = counting->table->rows;
-    TRY(parallel_for(chunks, list_chunk, counting, err));
+    size_t rows = job->table->rows;
+    TRY(parallel_for(chunks, list_chunk, job, err));
     for (size_t row = 0; row < rows; row++)
-        counting->starts[row + 1] += counting->starts[row];
-    TRY(ARENA_NEW(scratch, counting->columns, counting->starts[rows], err));
-    TRY(ARENA_NEW(scratch, counting->counts, counting->starts[rows], err));
-    return parallel_for(chunks, count_chunk, counting, err);
+        job->starts[row + 1] += job->starts[row];
+    TRY(ARENA_NEW(scratch, job->columns, job->starts[rows], err));
+    TRY(ARENA_NEW(scratch, job->counts, job->starts[rows], err));
+    return parallel_for(chunks, count_chunk, job, err);
 }
 
 bool vocabulary_encode(const Encoder *encoder, const Table *table, Arena *scratch, Sparse *out,
                        Error *err)
 {
-    Counting counting = {.encoder = encoder, .table = table, .chunk_rows = SIZE_MAX};
+    WordCountJob job = {.encoder = encoder, .table = table, .chunk_rows = SIZE_MAX};
     for (size_t p = first_text_part(encoder); p < encoder->n_parts; p++)
-        counting.chunk_rows =
-            MIN(counting.chunk_rows, text_chunk_cells(&table->columns[encoder->parts[p].source]));
-    size_t chunks = chunks_of(table->rows, counting.chunk_rows);
-    TRY(ARENA_NEW(scratch, counting.starts, table->rows + 1, err));
-    TRY(ARENA_NEW(scratch, counting.lists, chunks, err));
+        job.chunk_rows =
+            MIN(job.chunk_rows, text_chunk_cells(&table->columns[encoder->parts[p].source]));
+    size_t chunks = chunks_of(table->rows, job.chunk_rows);
+    TRY(ARENA_NEW(scratch, job.starts, table->rows + 1, err));
+    TRY(ARENA_NEW(scratch, job.lists, chunks, err));
 
-    bool counted = count_words(&counting, chunks, scratch, err);
+    bool counted = count_words(&job, chunks, scratch, err);
     for (size_t i = 0; i < chunks; i++)
-        buffer_clear(&counting.lists[i]);
+        buffer_clear(&job.lists[i]);
     if (counted)
-        *out = (Sparse){counting.starts, counting.columns, counting.counts};
+        *out = (Sparse){job.starts, job.columns, job.counts};
     return counted;
 }

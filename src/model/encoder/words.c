@@ -1,10 +1,10 @@
 #include "words.h"
 
 /* Words are cut to this many bytes. Longer ones are addresses or encoded data. */
-enum { LONGEST_WORD = 64 };
+enum { MAX_WORD_BYTES = 64 };
 
 typedef enum {
-    GLYPH_GAP,
+    GLYPH_SEPARATOR,
     GLYPH_LETTER,   /* or digit */
     GLYPH_UNSPACED, /* of a script with no spaces between words */
     GLYPH_SIGN,     /* a currency sign or emoji: a word by itself */
@@ -36,12 +36,12 @@ static Glyph glyph_of(gunichar character)
     if (is_common_han(character))
         return GLYPH_UNSPACED;
     if (character >= 0xFE00 && character <= 0xFE0F) /* marks that choose how an emoji is drawn */
-        return GLYPH_GAP;
+        return GLYPH_SEPARATOR;
     if (g_unichar_isalnum(character) || g_unichar_ismark(character))
         return is_unspaced(character) ? GLYPH_UNSPACED : GLYPH_LETTER;
     GUnicodeType type = g_unichar_type(character);
     return type == G_UNICODE_CURRENCY_SYMBOL || type == G_UNICODE_OTHER_SYMBOL ? GLYPH_SIGN
-                                                                               : GLYPH_GAP;
+                                                                               : GLYPH_SEPARATOR;
 }
 
 static inline bool is_ascii(char byte)
@@ -58,7 +58,7 @@ static inline Glyph glyph_at(const char *at)
 {
     if (!is_ascii(*at))
         return glyph_of(g_utf8_get_char(at));
-    return is_ascii_letter(*at) ? GLYPH_LETTER : *at == '$' ? GLYPH_SIGN : GLYPH_GAP;
+    return is_ascii_letter(*at) ? GLYPH_LETTER : *at == '$' ? GLYPH_SIGN : GLYPH_SEPARATOR;
 }
 
 static inline char ascii_lower(char byte)
@@ -128,9 +128,9 @@ typedef struct {
     void *context;
     Text *words;
     size_t count;
-} PredictJob;
+} WordBatch;
 
-static inline bool add_word(PredictJob *batch, const char *start, const char *end, Error *err)
+static inline bool add_word(WordBatch *batch, const char *start, const char *end, Error *err)
 {
     if (batch->count == WORD_BATCH) {
         TRY(batch->visit(batch->context, batch->words, batch->count, err));
@@ -140,7 +140,7 @@ static inline bool add_word(PredictJob *batch, const char *start, const char *en
     return true;
 }
 
-static bool add_pairs(PredictJob *batch, const char *start, const char *end, Error *err)
+static bool add_pairs(WordBatch *batch, const char *start, const char *end, Error *err)
 {
     const char *second = g_utf8_next_char(start);
     if (second == end)
@@ -155,7 +155,7 @@ static bool add_pairs(PredictJob *batch, const char *start, const char *end, Err
 static inline const char *run_end(const char *start, Glyph glyph)
 {
     const char *end = is_ascii(*start) ? start + 1 : g_utf8_next_char(start);
-    if (glyph == GLYPH_SIGN || glyph == GLYPH_GAP)
+    if (glyph == GLYPH_SIGN || glyph == GLYPH_SEPARATOR)
         return end;
     while (glyph == GLYPH_LETTER && is_ascii_letter(*end))
         end++;
@@ -167,16 +167,16 @@ static inline const char *run_end(const char *start, Glyph glyph)
 bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err)
 {
     Text words[WORD_BATCH];
-    PredictJob batch = {visit, context, words, 0};
+    WordBatch batch = {visit, context, words, 0};
     TRY(fold(text, scratch, err));
     for (const char *start = scratch->bytes, *end; *start; start = end) {
         Glyph glyph = glyph_at(start);
         end = run_end(start, glyph);
         if (glyph == GLYPH_UNSPACED) {
             TRY(add_pairs(&batch, start, end, err));
-        } else if (glyph != GLYPH_GAP) {
+        } else if (glyph != GLYPH_SEPARATOR) {
             const char *cut =
-                end - start > LONGEST_WORD ? g_utf8_prev_char(start + LONGEST_WORD + 1) : end;
+                end - start > MAX_WORD_BYTES ? g_utf8_prev_char(start + MAX_WORD_BYTES + 1) : end;
             TRY(add_word(&batch, start, cut, err));
         }
     }

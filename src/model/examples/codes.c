@@ -22,7 +22,7 @@ enum { MAX_ROWS = 5000, MIN_VALUES = 8, MIN_ROWS_PER_VALUE = 3 };
 
 static bool jumps(const Partition *values, const double *means, double variance)
 {
-    double rows = (double)partition_rows_from(values, 1), mean = 0, spread = 0;
+    double rows = (double)partition_rows_in_groups_of(values, 1), mean = 0, spread = 0;
     for (size_t v = 0; v < values->count; v++)
         mean += means[v] * values->sizes[v] / rows;
     for (size_t v = 0; v < values->count; v++)
@@ -54,21 +54,21 @@ static bool has_trend(const double *means, size_t count)
 }
 
 /* `out` receives the number of the column's distinct values if it is a code, and otherwise 0. */
-static bool test_column(const Column *column, const double *answers, Sample sample, size_t *out,
+static bool test_column(const Column *column, const double *y, Sample sample, size_t *out,
                         Error *err)
 {
     g_auto(Arena) arena = {0};
-    const double *x, *y;
+    const double *x, *sampled_y;
     double *means, variance;
     Partition values;
     *out = 0;
     TRY(x = arena_gather(&arena, column->numbers, sizeof *x, sample.rows, sample.count, err));
     TRY(partition_by_numbers(x, sample.count, &arena, &values, err));
     if (values.count < MIN_VALUES ||
-        values.count * MIN_ROWS_PER_VALUE > partition_rows_from(&values, 1))
+        values.count * MIN_ROWS_PER_VALUE > partition_rows_in_groups_of(&values, 1))
         return true;
-    TRY(y = arena_gather(&arena, answers, sizeof *y, sample.rows, sample.count, err));
-    TRY(partition_means(&values, y, sample.count, &arena, &means, &variance, err));
+    TRY(sampled_y = arena_gather(&arena, y, sizeof *y, sample.rows, sample.count, err));
+    TRY(partition_means(&values, sampled_y, sample.count, &arena, &means, &variance, err));
     if (jumps(&values, means, variance) && !has_trend(means, values.count))
         *out = values.count;
     return true;
@@ -76,14 +76,14 @@ static bool test_column(const Column *column, const double *answers, Sample samp
 
 /* Removes duplicate rows from the sample, because they would look like independent rows that
  * agree. */
-static bool drop_copies(const Table *table, const bool *candidates, const double *answers,
-                        Sample *sample, Error *err)
+static bool drop_duplicates(const Table *table, const bool *candidates, const double *y,
+                            Sample *sample, Error *err)
 {
     g_auto(Arena) arena = {0};
     g_autoptr(Table) selected = NULL, sampled = NULL;
     size_t *columns, width = 0, kept = 0;
     uint64_t *hashes;
-    Partition copies;
+    Partition duplicates;
     TRY(ARENA_NEW(&arena, columns, table->width, err));
     for (size_t c = 0; c < table->width; c++)
         if (candidates[c])
@@ -92,27 +92,27 @@ static bool drop_copies(const Table *table, const bool *candidates, const double
     TRY(table_take(selected, sample->rows, sample->count, &sampled, err));
     TRY(hash_rows(sampled, &arena, &hashes, err));
     for (size_t i = 0; i < sample->count; i++)
-        hashes[i] = hash_combine(hashes[i], g_double_hash(&answers[sample->rows[i]]));
-    TRY(partition_by_hashes(hashes, sample->count, &arena, &copies, err));
+        hashes[i] = hash_combine(hashes[i], g_double_hash(&y[sample->rows[i]]));
+    TRY(partition_by_hashes(hashes, sample->count, &arena, &duplicates, err));
     for (size_t i = 0; i < sample->count; i++)
-        if (--copies.sizes[copies.of_row[i]] == 0)
+        if (--duplicates.sizes[duplicates.of_row[i]] == 0)
             sample->rows[kept++] = sample->rows[i];
     sample->count = kept;
     return true;
 }
 
 /* Classes have no mean, so this replaces y by whether each row is of the commonest class. */
-static bool indicate_commonest(const double **answers, size_t rows, Arena *arena, Error *err)
+static bool indicate_commonest(const double **y, size_t rows, Arena *arena, Error *err)
 {
     size_t counts[MAX_CLASSES] = {0}, commonest = 0;
     double *indicators;
     TRY(ARENA_NEW(arena, indicators, rows, err));
     for (size_t row = 0; row < rows; row++)
-        if (++counts[(size_t)(*answers)[row]] > counts[commonest])
-            commonest = (size_t)(*answers)[row];
+        if (++counts[(size_t)(*y)[row]] > counts[commonest])
+            commonest = (size_t)(*y)[row];
     for (size_t row = 0; row < rows; row++)
-        indicators[row] = (*answers)[row] == (double)commonest;
-    *answers = indicators;
+        indicators[row] = (*y)[row] == (double)commonest;
+    *y = indicators;
     return true;
 }
 
@@ -123,7 +123,7 @@ static bool could_be_code(const Column *column, size_t rows)
            !name_suggests(column->name, HINT_QUANTITY);
 }
 
-bool codes_find(const Table *table, const bool *candidates, const double *answers, bool are_classes,
+bool codes_find(const Table *table, const bool *candidates, const double *y, bool are_classes,
                 size_t *codes, size_t *count, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -131,25 +131,25 @@ bool codes_find(const Table *table, const bool *candidates, const double *answer
     size_t *values;
     TRY(ARENA_NEW(&arena, values, table->width, err));
     TRY(sample_evenly(table->rows, MAX_ROWS, &arena, &sample, err));
-    TRY(!are_classes || indicate_commonest(&answers, table->rows, &arena, err));
+    TRY(!are_classes || indicate_commonest(&y, table->rows, &arena, err));
 
     *count = 0;
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];
         if (candidates[c] && could_be_code(column, table->rows))
-            TRY(test_column(column, answers, sample, &values[c], err));
+            TRY(test_column(column, y, sample, &values[c], err));
         if (values[c] == 0)
             continue;
         if (!distinct.rows) /* most tables never get here */
             TRY(sample_evenly(table->rows, MAX_ROWS, &arena, &distinct, err) &&
-                drop_copies(table, candidates, answers, &distinct, err));
-        TRY(test_column(column, answers, distinct, &values[c], err));
+                drop_duplicates(table, candidates, y, &distinct, err));
+        TRY(test_column(column, y, distinct, &values[c], err));
         if (values[c] == 0)
             continue;
-        size_t place = (*count)++;
-        for (; place > 0 && values[codes[place - 1]] < values[c]; place--)
-            codes[place] = codes[place - 1];
-        codes[place] = c;
+        size_t position = (*count)++;
+        for (; position > 0 && values[codes[position - 1]] < values[c]; position--)
+            codes[position] = codes[position - 1];
+        codes[position] = c;
     }
     return true;
 }

@@ -5,5 +5,5 @@
 #include "fitd/table/table.h"
 
 /* Lists the codes among the columns that are set in `candidates`, those with most values first. */
-bool codes_find(const Table *table, const bool *candidates, const double *answers, bool are_classes,
+bool codes_find(const Table *table, const bool *candidates, const double *y, bool are_classes,
                 size_t *codes, size_t *count, Error *err);

@@ -16,13 +16,13 @@ enum {
     MAX_PLAIN_CLASSES = 3, /* with so few values, classification suits counts too */
     MAX_RATINGS = 5,       /* a rating scale with so few steps is treated as classes */
     THIN_TAIL = 4,         /* the last value is rarer than the commonest by this factor */
-    CLEAR_F = 4,           /* a feature's F statistic, above which its means differ */
+    MIN_F_STATISTIC = 4,   /* a feature's F statistic, above which its means differ */
 };
 
 /* Thresholds for the linear fraction: how much of the features' variance between the target's
  * values a straight line explains. */
-#define UNORDERED 0.5
-#define ORDERED 0.85
+#define MAX_UNORDERED_FRACTION 0.5
+#define MIN_ORDERED_FRACTION 0.85
 
 static bool has_one_peak_and_a_tail(const Partition *values)
 {
@@ -48,7 +48,8 @@ static bool add_variation(const Partition *values, double *feature, size_t rows,
 {
     g_auto(Arena) arena = {0};
     Moments moments = moments_of(feature, rows);
-    double *means, within, n = (double)partition_rows_from(values, 1), mean = 0, mean_rank = 0;
+    double *means, within, n = (double)partition_rows_in_groups_of(values, 1), mean = 0,
+                           mean_rank = 0;
     for (size_t row = 0; row < rows; row++)
         feature[row] = isnan(feature[row]) ? 0 : (feature[row] - moments.mean) / moments.deviation;
     TRY(partition_means(values, feature, rows, &arena, &means, &within, err));
@@ -62,7 +63,7 @@ static bool add_variation(const Partition *values, double *feature, size_t rows,
         products += values->sizes[v] * (means[v] - mean) * ((double)v - mean_rank);
         squares += values->sizes[v] * pow((double)v - mean_rank, 2);
     }
-    if (between > CLEAR_F * freedom * within) {
+    if (between > MIN_F_STATISTIC * freedom * within) {
         sum->linear += products * products / squares - within;
         sum->total += between - freedom * within;
     }
@@ -70,8 +71,8 @@ static bool add_variation(const Partition *values, double *feature, size_t rows,
 }
 
 /* The result is NaN if no feature's mean differs between the values. */
-static bool find_linear_share(const Table *table, const ColumnRoles *roles, Sample sample,
-                              const Partition *values, double *out, Error *err)
+static bool find_linear_fraction(const Table *table, const ColumnRoles *roles, Sample sample,
+                                 const Partition *values, double *out, Error *err)
 {
     SumsOfSquares sum = {0};
     for (size_t i = 0; i < MIN(roles->n_features, MAX_FEATURES); i++) {
@@ -88,12 +89,13 @@ static bool find_linear_share(const Table *table, const ColumnRoles *roles, Samp
     return true;
 }
 
-bool counts_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out, Error *err)
+bool guess_count_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out,
+                            Error *err)
 {
     const Column *target = &table->columns[roles->target];
     bool named_class = name_suggests(target->name, HINT_CLASS);
     if (named_class || name_suggests(target->name, HINT_QUANTITY)) {
-        *out = (TaskGuess){.counts = !named_class, .sure = named_class};
+        *out = (TaskGuess){.is_count = !named_class, .confident = named_class};
         return true;
     }
 
@@ -105,14 +107,15 @@ bool counts_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *
     TRY(numbers =
             arena_gather(&arena, target->numbers, sizeof *numbers, sample.rows, sample.count, err));
     TRY(partition_by_numbers(numbers, sample.count, &arena, &values, err));
-    *out = (TaskGuess){.sure = true};
+    *out = (TaskGuess){.confident = true};
     if (values.count <= MAX_PLAIN_CLASSES)
         return true;
-    TRY(find_linear_share(table, roles, sample, &values, &linear, err));
+    TRY(find_linear_fraction(table, roles, sample, &values, &linear, err));
     bool tails = has_one_peak_and_a_tail(&values);
-    if (linear < UNORDERED)
-        out->sure = !tails;
+    if (linear < MAX_UNORDERED_FRACTION)
+        out->confident = !tails;
     else
-        *out = (TaskGuess){.counts = tails || (linear > ORDERED && values.count > MAX_RATINGS)};
+        *out = (TaskGuess){
+            .is_count = tails || (linear > MIN_ORDERED_FRACTION && values.count > MAX_RATINGS)};
     return true;
 }

@@ -4,8 +4,9 @@
 #include "roles.h"
 
 typedef struct {
-    bool counts;
-    bool sure; /* the guess needs no warning */
+    bool is_count;
+    bool confident; /* the guess needs no warning */
 } TaskGuess;
 
-bool counts_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out, Error *err);
+bool guess_count_or_classes(const Table *table, const ColumnRoles *roles, TaskGuess *out,
+                            Error *err);

@@ -24,7 +24,7 @@ bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *
     return table_take(table, rows, present, out, err);
 }
 
-static bool read_answers(ColumnRoles roles, Examples *out, Error *err)
+static bool read_target(ColumnRoles roles, Examples *out, Error *err)
 {
     const Table *table = out->table;
     const Column *target = &table->columns[roles.target];
@@ -32,15 +32,15 @@ static bool read_answers(ColumnRoles roles, Examples *out, Error *err)
     out->time = roles.time == NOT_FOUND ? NULL : &table->columns[roles.time];
     out->group = roles.group == NOT_FOUND ? NULL : &table->columns[roles.group];
     if (!task_properties[out->task].has_classes) {
-        out->answers = out->targets = target->numbers;
+        out->y = out->targets = target->numbers;
         return true;
     }
-    double *answers;
+    double *y;
     TRY(classes_of(target, table->rows, &out->arena, &out->classes, &out->labels, err));
-    TRY(ARENA_NEW(&out->arena, answers, table->rows, err));
+    TRY(ARENA_NEW(&out->arena, y, table->rows, err));
     for (size_t row = 0; row < table->rows; row++)
-        answers[row] = out->labels[row];
-    out->answers = answers;
+        y[row] = out->labels[row];
+    out->y = y;
     return true;
 }
 
@@ -58,17 +58,17 @@ bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Exam
     TRY(task_choose(recipe, table, &roles, live, &out->task, &out->task_guessed, warnings, err));
     out->table = table;
     if (roles.target != NOT_FOUND) {
-        Table *answered;
-        TRY(rows_with_target(table, roles.target, &answered, warnings, err));
-        arena_adopt(&out->arena, answered, (GDestroyNotify)table_unref);
-        out->table = answered;
-        TRY(read_answers(roles, out, err));
+        Table *complete;
+        TRY(rows_with_target(table, roles.target, &complete, warnings, err));
+        arena_adopt(&out->arena, complete, (GDestroyNotify)table_unref);
+        out->table = complete;
+        TRY(read_target(roles, out, err));
     }
     return features_choose(recipe, roles, out, warnings, err);
 }
 
-bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
-                      const uint32_t **labels, const double **targets, Error *err)
+bool examples_gather_y(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
+                       const uint32_t **labels, const double **targets, Error *err)
 {
     if (all->labels)
         return (*labels = arena_gather(arena, all->labels, sizeof **labels, rows, count, err));
@@ -80,7 +80,7 @@ bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Exam
 {
     *out = (Examples){.task = all->task, .target = all->target, .classes = all->classes};
     return table_take(all->features, rows, count, &out->features, err) &&
-           examples_answers(all, rows, count, &out->arena, &out->labels, &out->targets, err);
+           examples_gather_y(all, rows, count, &out->arena, &out->labels, &out->targets, err);
 }
 
 void examples_clear(Examples *examples)

@@ -15,7 +15,7 @@ typedef struct {
 
     /* The rest is unset in a copy from examples_take. */
     bool task_guessed;
-    const double *answers;      /* the targets, or the labels as doubles */
+    const double *y;            /* the targets, or the labels as doubles */
     const Table *table;         /* the same rows, with all their columns */
     ColumnKind *kinds;          /* of those columns */
     const Column *time, *group; /* those that the request's validation names, or NULL */
@@ -31,8 +31,8 @@ bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *
                       Error *err);
 
 /* Gathers the `labels` or the `targets` of some rows, whichever the task has. */
-bool examples_answers(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
-                      const uint32_t **labels, const double **targets, Error *err);
+bool examples_gather_y(const Examples *all, const uint32_t *rows, size_t count, Arena *arena,
+                       const uint32_t **labels, const double **targets, Error *err);
 
 /* A copy of some of the rows, which borrows the names and classes. `out` starts as {0}. */
 bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Examples *out,

@@ -15,7 +15,7 @@ static bool find_row_labels(const Recipe *recipe, const Table *table, ColumnKind
     TRY(baskets_mark_slots(recipe, table, holds_items, err));
     for (size_t c = 0; c < table->width; c++) {
         bool labels_rows;
-        TRY(column_labels_rows(&table->columns[c], table->rows, &labels_rows, err));
+        TRY(column_is_row_label(&table->columns[c], table->rows, &labels_rows, err));
         kinds[c] = labels_rows && !holds_items[c] ? KIND_IDENTIFIER : KIND_PLAIN;
     }
     return true;
@@ -37,7 +37,7 @@ static bool is_lookup(const Table *table, ColumnRoles roles, bool *out, Error *e
 {
     const Column *column = &table->columns[roles.features[0]];
     bool labels_rows;
-    TRY(column_labels_rows(column, table->rows, &labels_rows, err));
+    TRY(column_is_row_label(column, table->rows, &labels_rows, err));
     *out = roles.n_features == 1 && !labels_rows && !name_suggests(column->name, HINT_IDENTIFIER);
     return true;
 }
@@ -125,7 +125,7 @@ bool features_choose(const Recipe *recipe, ColumnRoles roles, Examples *examples
 
     ColumnKind *kinds = examples->kinds;
     TRY(baskets ? find_row_labels(recipe, table, kinds, err)
-                : identifiers_find(table, roles.target, examples->answers, examples->labels != NULL,
+                : identifiers_find(table, roles.target, examples->y, examples->labels != NULL,
                                    kinds, err));
     TRY(drop_identifiers(table, kinds, &roles, warnings, err));
     for (size_t i = 0; i < roles.n_features; i++) {

@@ -18,7 +18,7 @@ static bool could_be_name(const Column *column, size_t rows)
            (column->type == COLUMN_NUMBER && column_is_whole(column, rows));
 }
 
-bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err)
+bool column_is_row_label(const Column *column, size_t rows, bool *out, Error *err)
 {
     bool is_named_so = column->blank_header || name_suggests(column->name, HINT_ROW_LABEL) ||
                        name_suggests(column->name, HINT_IDENTIFIER);
@@ -33,26 +33,26 @@ bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err
 
 /* Whether the number of values exceeds the average rows for each value, and most rows are in small
  * groups. */
-static bool has_few_rows_a_value(const Partition *values)
+static bool has_few_rows_per_value(const Partition *values)
 {
-    size_t present = partition_rows_from(values, 1);
+    size_t present = partition_rows_in_groups_of(values, 1);
     return values->count * values->count > present &&
-           2 * partition_rows_from(values, MANY_ROWS) < present;
+           2 * partition_rows_in_groups_of(values, MANY_ROWS) < present;
 }
 
-static bool most_rows_share_values(const Partition *values, size_t rows, size_t among)
+static bool most_rows_share_values(const Partition *values, size_t rows, size_t min_rows)
 {
-    return 2 * partition_rows_from(values, among) > rows;
+    return 2 * partition_rows_in_groups_of(values, min_rows) > rows;
 }
 
 /* A column with few rows for each value is an identifier if each value has only one y. If not, its
  * kind is `otherwise`. */
-static bool judge_by_purity(const Partition *values, const double *answers, size_t rows,
-                            ColumnKind otherwise, ColumnKind *out, Error *err)
+static bool classify_by_purity(const Partition *values, const double *y, size_t rows,
+                               ColumnKind otherwise, ColumnKind *out, Error *err)
 {
     bool determines = false;
-    if (answers && has_few_rows_a_value(values))
-        TRY(partition_determines(values, answers, rows, &determines, err));
+    if (y && has_few_rows_per_value(values))
+        TRY(partition_determines(values, y, rows, &determines, err));
     *out = determines ? KIND_IDENTIFIER : otherwise;
     return true;
 }
@@ -72,11 +72,11 @@ static bool holds_keys(const Column *column)
     return count > 0;
 }
 
-static bool judge_by_name(const Column *column, size_t rows, const double *answers, ColumnKind *out,
-                          Error *err)
+static bool classify_by_name(const Column *column, size_t rows, const double *y, ColumnKind *out,
+                             Error *err)
 {
     bool labels_rows;
-    TRY(column_labels_rows(column, rows, &labels_rows, err));
+    TRY(column_is_row_label(column, rows, &labels_rows, err));
     *out = labels_rows ? KIND_IDENTIFIER : KIND_PLAIN;
     if (labels_rows || !could_be_name(column, rows))
         return true;
@@ -89,29 +89,29 @@ static bool judge_by_name(const Column *column, size_t rows, const double *answe
     g_auto(Arena) arena = {0};
     Partition values;
     TRY(partition_by_column(column, rows, &arena, &values, err));
-    size_t present = partition_rows_from(&values, 1);
+    size_t present = partition_rows_in_groups_of(&values, 1);
     if (values.count <= 2)
         return true;
     bool is_place = named_identifier ? present >= MIN_PLACE_ROWS * values.count &&
                                            name_suggests(column->name, HINT_PLACE_ID)
                                      : named_place && most_rows_share_values(&values, present, 2);
     if (is_place)
-        TRY(judge_by_purity(&values, answers, rows, KIND_GROUP, out, err));
+        TRY(classify_by_purity(&values, y, rows, KIND_GROUP, out, err));
     else if (named_identifier)
-        *out = has_few_rows_a_value(&values) ? KIND_IDENTIFIER : KIND_GROUP;
+        *out = has_few_rows_per_value(&values) ? KIND_IDENTIFIER : KIND_GROUP;
     else if (named_code && most_rows_share_values(&values, present, MIN_LEVEL_ROWS))
         *out = KIND_CODE;
-    else if (!named_code && values.count >= MANY_ROWS && has_few_rows_a_value(&values) &&
+    else if (!named_code && values.count >= MANY_ROWS && has_few_rows_per_value(&values) &&
              most_rows_share_values(&values, rows, 2))
-        TRY(judge_by_purity(&values, answers, rows, KIND_CODE, out, err));
+        TRY(classify_by_purity(&values, y, rows, KIND_CODE, out, err));
     return true;
 }
 
 /* Removes the supposed codes that are constant for each value of `owner`. For example, a subject
  * has one weight in all its rows. So y jumps from weight to weight as it does from subject to
  * subject, although weight is a quantity. */
-static bool strike_dependents(const Table *table, const Column *owner, size_t *codes, size_t count,
-                              Error *err)
+static bool remove_dependent_codes(const Table *table, const Column *owner, size_t *codes,
+                                   size_t count, Error *err)
 {
     g_auto(Arena) arena = {0};
     Partition values;
@@ -128,8 +128,8 @@ static bool strike_dependents(const Table *table, const Column *owner, size_t *c
     return true;
 }
 
-static bool judge_by_answers(const Table *table, size_t target, const double *answers,
-                             bool are_classes, ColumnKind *kinds, Error *err)
+static bool classify_by_y(const Table *table, size_t target, const double *y, bool are_classes,
+                          ColumnKind *kinds, Error *err)
 {
     g_auto(Arena) arena = {0};
     bool *plain;
@@ -137,11 +137,11 @@ static bool judge_by_answers(const Table *table, size_t target, const double *an
     TRY(ARENA_NEW(&arena, plain, table->width, err) && ARENA_NEW(&arena, codes, table->width, err));
     for (size_t c = 0; c < table->width; c++)
         plain[c] = c != target && kinds[c] == KIND_PLAIN;
-    TRY(codes_find(table, plain, answers, are_classes, codes, &n_codes, err));
+    TRY(codes_find(table, plain, y, are_classes, codes, &n_codes, err));
 
     for (size_t c = 0; c < table->width && n_codes > 0; c++)
         if (kinds[c] != KIND_PLAIN)
-            TRY(strike_dependents(table, &table->columns[c], codes, n_codes, err));
+            TRY(remove_dependent_codes(table, &table->columns[c], codes, n_codes, err));
     for (size_t i = 0; i < n_codes; i++) {
         if (codes[i] == NOT_FOUND)
             continue;
@@ -149,17 +149,17 @@ static bool judge_by_answers(const Table *table, size_t target, const double *an
         const Column *column = &table->columns[codes[i]];
         Partition values;
         TRY(partition_by_column(column, table->rows, &scratch, &values, err));
-        TRY(judge_by_purity(&values, answers, table->rows, KIND_CODE, &kinds[codes[i]], err));
-        TRY(strike_dependents(table, column, codes + i + 1, n_codes - i - 1, err));
+        TRY(classify_by_purity(&values, y, table->rows, KIND_CODE, &kinds[codes[i]], err));
+        TRY(remove_dependent_codes(table, column, codes + i + 1, n_codes - i - 1, err));
     }
     return true;
 }
 
-bool identifiers_find(const Table *table, size_t target, const double *answers, bool are_classes,
+bool identifiers_find(const Table *table, size_t target, const double *y, bool are_classes,
                       ColumnKind *kinds, Error *err)
 {
     for (size_t c = 0; c < table->width; c++)
         if (c != target)
-            TRY(judge_by_name(&table->columns[c], table->rows, answers, &kinds[c], err));
-    return !answers || judge_by_answers(table, target, answers, are_classes, kinds, err);
+            TRY(classify_by_name(&table->columns[c], table->rows, y, &kinds[c], err));
+    return !y || classify_by_y(table, target, y, are_classes, kinds, err);
 }

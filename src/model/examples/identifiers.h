@@ -18,9 +18,9 @@ typedef enum {
 } ColumnKind;
 
 /* Whether nearly every row has a value of its own. */
-bool column_labels_rows(const Column *column, size_t rows, bool *out, Error *err);
+bool column_is_row_label(const Column *column, size_t rows, bool *out, Error *err);
 
 /* Classifies each column except the target, by its name and its values. `y` may be NULL. If it is
  * given, columns with uninformative names can be classified too. */
-bool identifiers_find(const Table *table, size_t target, const double *answers, bool are_classes,
+bool identifiers_find(const Table *table, size_t target, const double *y, bool are_classes,
                       ColumnKind *kinds, Error *err);

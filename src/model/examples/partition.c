@@ -61,7 +61,7 @@ bool partition_by_hashes(const uint64_t *hashes, size_t rows, Arena *arena, Part
     return partition_by_numbers(numbers, rows, arena, out, err);
 }
 
-size_t partition_rows_from(const Partition *partition, size_t size)
+size_t partition_rows_in_groups_of(const Partition *partition, size_t size)
 {
     size_t rows = 0;
     for (size_t group = 0; group < partition->count; group++)
@@ -98,6 +98,6 @@ bool partition_means(const Partition *partition, const double *values, size_t ro
     for (size_t row = 0; row < rows; row++)
         if (groups[row] != NO_CODE)
             squares += pow(values[row] - (*means)[groups[row]], 2);
-    *variance = squares / (double)(partition_rows_from(partition, 1) - partition->count);
+    *variance = squares / (double)(partition_rows_in_groups_of(partition, 1) - partition->count);
     return true;
 }

@@ -25,7 +25,7 @@ bool partition_by_hashes(const uint64_t *hashes, size_t rows, Arena *arena, Part
                          Error *err);
 
 /* How many rows are in groups of at least this size. */
-size_t partition_rows_from(const Partition *partition, size_t size);
+size_t partition_rows_in_groups_of(const Partition *partition, size_t size);
 
 /* Whether the values are equal throughout each group; NaN equals NaN. */
 bool partition_determines(const Partition *partition, const double *values, size_t rows, bool *out,

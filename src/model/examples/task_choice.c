@@ -34,9 +34,9 @@ static bool check_target(const Recipe *recipe, Task task, const Column *target, 
         return fail(err, ERR_INVALID, "target",
                     "the target \"%s\" holds dates; predict a number or a category", target->name);
 
-    size_t least_rows = target->type == COLUMN_NUMBER ? ROWS_PER_CLASS : 2;
+    size_t min_rows = target->type == COLUMN_NUMBER ? ROWS_PER_CLASS : 2;
     if (task == TASK_CLASSIFICATION && recipe->keys.task == PARAM_UNSET && distinct > FEW_CLASSES &&
-        present < least_rows * distinct)
+        present < min_rows * distinct)
         return fail(err, ERR_INVALID, "target",
                     "the target \"%s\" has %zu distinct values in %zu rows, which do not look like "
                     "classes; predict quantities by regression, or insist with task=classification",
@@ -47,18 +47,18 @@ static bool check_target(const Recipe *recipe, Task task, const Column *target, 
 static bool guess_task(const Table *table, const ColumnRoles *roles, size_t distinct, Task *out,
                        Warnings *warnings, Error *err)
 {
-    TaskGuess verdict;
-    TRY(counts_or_classes(table, roles, &verdict, err));
-    *out = verdict.counts ? TASK_REGRESSION : TASK_CLASSIFICATION;
-    const char *other = task_names[verdict.counts ? TASK_CLASSIFICATION : TASK_REGRESSION];
-    if (!verdict.sure)
+    TaskGuess guess;
+    TRY(guess_count_or_classes(table, roles, &guess, err));
+    *out = guess.is_count ? TASK_REGRESSION : TASK_CLASSIFICATION;
+    const char *other = task_names[guess.is_count ? TASK_CLASSIFICATION : TASK_REGRESSION];
+    if (!guess.confident)
         suggest(warn(warnings, "task_guessed",
                      "the target \"%s\" holds %zu different whole numbers, which were taken as %s; "
                      "if they are %s, set task=%s",
                      table->columns[roles->target].name, distinct,
-                     verdict.counts ? "quantities" : "classes",
-                     verdict.counts ? "classes" : "quantities", other),
-                REMEDY(verdict.counts ? "Predict classes" : "Predict a quantity",
+                     guess.is_count ? "quantities" : "classes",
+                     guess.is_count ? "classes" : "quantities", other),
+                REMEDY(guess.is_count ? "Predict classes" : "Predict a quantity",
                        word_option("task", other)));
     return true;
 }

@@ -15,13 +15,13 @@
 enum { MIN_ROWS = 20 };
 
 /* The factor by which the test of new rows widens its standard errors. */
-#define MORE_EVIDENCE 1.2
+#define NEW_ROWS_ERROR_FACTOR 1.2
 
 typedef struct {
     const Training *training;
     const CrossValidation *validation;
-    Metric metric;
-    RecordedScores record; /* the live version's */
+    ScoringMetric metric;
+    RecordedScores live_scores;
     LiveEvaluation live;
     Progress progress;
     Arena *arena;
@@ -40,49 +40,51 @@ static void conclude(Comparison *result, Finding finding, Difference difference,
 static bool has_comparable_record(const PromotionTests *tests)
 {
     ValidationKind kind = tests->training->recorded.kind;
-    if (tests->record.kind == RECORDED_UNGROUPED)
+    if (tests->live_scores.kind == RECORDED_UNGROUPED)
         return kind == RECORDED_SHUFFLED && !tests->validation->splits.groups.of_row;
-    return kind == tests->record.kind && kind != RECORDED_NOTHING;
+    return kind == tests->live_scores.kind && kind != RECORDED_NOTHING;
 }
 
 /* Compares a score with live's benchmark. If live stored no standard error, the new version's is
  * scaled to live's number of rows. */
-static Difference from_record(const PromotionTests *tests, Metric metric, Scores scores,
-                              Scores errors)
+static Difference against_benchmark(const PromotionTests *tests, ScoringMetric metric,
+                                    Scores scores, Scores errors)
 {
-    const RecordedScores *own = &tests->training->recorded, *record = &tests->record;
-    double error = record->bar.errors.of[metric];
+    const RecordedScores *own = &tests->training->recorded, *live_scores = &tests->live_scores;
+    double error = live_scores->benchmark.errors.of[metric];
     if (isnan(error))
-        error = own->bar.errors.of[metric] * sqrt((double)own->rows / (double)record->rows);
-    return (Difference){metric, scores.of[metric], record->bar.scores.of[metric],
+        error =
+            own->benchmark.errors.of[metric] * sqrt((double)own->rows / (double)live_scores->rows);
+    return (Difference){metric, scores.of[metric], live_scores->benchmark.scores.of[metric],
                         hypot(errors.of[metric], error)};
 }
 
 /* R2 falls if the targets merely spread less, and errors grow if they merely spread more. So a
  * regression must be worse in both. */
-static bool is_below_record(const PromotionTests *tests, Scores scores, Scores errors)
+static bool is_below_benchmark(const PromotionTests *tests, Scores scores, Scores errors)
 {
     const Scores *baseline = is_validated(tests->validation) ? &tests->validation->baseline_scores
-                                                             : &tests->record.bar.scores;
-    Metric first = tests->metric, second = first;
+                                                             : &tests->live_scores.benchmark.scores;
+    ScoringMetric first = tests->metric, second = first;
     if (!task_properties[metric_task(first)].has_classes)
         second = first == METRIC_R2 ? METRIC_RMSE : METRIC_R2;
-    return is_clearly_worse(from_record(tests, first, scores, errors), baseline->of[first]) &&
-           is_clearly_worse(from_record(tests, second, scores, errors), baseline->of[second]);
+    return is_clearly_worse(against_benchmark(tests, first, scores, errors), baseline->of[first]) &&
+           is_clearly_worse(against_benchmark(tests, second, scores, errors), baseline->of[second]);
 }
 
-static void test_record(const PromotionTests *tests)
+static void test_benchmark(const PromotionTests *tests)
 {
     const RecordedScores *own = &tests->training->recorded;
-    Difference change = from_record(tests, tests->metric, own->bar.scores, own->bar.errors);
-    Metric metric = change.metric;
+    Difference change =
+        against_benchmark(tests, tests->metric, own->benchmark.scores, own->benchmark.errors);
+    ScoringMetric metric = change.metric;
     if (isnan(change.reference))
         return;
-    if (is_below_record(tests, own->bar.scores, own->bar.errors)) {
+    if (is_below_benchmark(tests, own->benchmark.scores, own->benchmark.errors)) {
         conclude(tests->result, FOUND_BELOW_RECORD, change, 0);
         return;
     }
-    change.reference = tests->record.scores.of[metric];
+    change.reference = tests->live_scores.scores.of[metric];
     bool lower = loss_of(metric, change.score) > loss_of(metric, change.reference);
     conclude(tests->result, lower && tests->live.same_rows ? FOUND_SLIGHTLY_WORSE : FOUND_NO_WORSE,
              change, 0);
@@ -90,34 +92,35 @@ static void test_record(const PromotionTests *tests)
 
 /* The two versions' predictions for rows that neither was trained on. */
 typedef struct {
-    LabelledPredictions fresh, live;
+    LabelledPredictions candidate, live;
     const uint32_t *groups;
 } PairedPredictions;
 
-static bool pair_up(const PromotionTests *tests, bool whole_groups, PairedPredictions *out,
-                    Error *err)
+static bool pair_predictions(const PromotionTests *tests, bool whole_groups, PairedPredictions *out,
+                             Error *err)
 {
     const CrossValidation *validation = tests->validation;
     const LivePredictions *unseen = &tests->live.unseen;
     Arena *arena = tests->arena;
-    uint32_t *places, *ours, *theirs;
+    uint32_t *positions, *candidate_rows, *live_rows;
     size_t count = 0;
     *out = (PairedPredictions){0};
-    TRY(scored_places(validation, tests->training->rows, arena, &places, err));
-    TRY(ARENA_NEW(arena, ours, unseen->predictions.rows, err));
-    TRY(ARENA_NEW(arena, theirs, unseen->predictions.rows, err));
+    TRY(scored_positions(validation, tests->training->rows, arena, &positions, err));
+    TRY(ARENA_NEW(arena, candidate_rows, unseen->predictions.rows, err));
+    TRY(ARENA_NEW(arena, live_rows, unseen->predictions.rows, err));
     for (uint32_t i = 0; i < unseen->predictions.rows; i++) {
-        ours[count] = places[unseen->rows[i]];
-        theirs[count] = i;
-        count +=
-            ours[count] != NO_CODE && (!whole_groups || tests->live.in_new_group[unseen->rows[i]]);
+        candidate_rows[count] = positions[unseen->rows[i]];
+        live_rows[count] = i;
+        count += candidate_rows[count] != NO_CODE &&
+                 (!whole_groups || tests->live.in_new_group[unseen->rows[i]]);
     }
     if (count < MIN_ROWS)
         return true;
     if (validation->groups)
-        TRY(out->groups = arena_gather(arena, validation->groups, sizeof *ours, ours, count, err));
-    return predictions_pair(&validation->held_out, ours, &unseen->predictions, theirs, count, arena,
-                            &out->fresh, &out->live, err);
+        TRY(out->groups = arena_gather(arena, validation->groups, sizeof *candidate_rows,
+                                       candidate_rows, count, err));
+    return predictions_pair(&validation->held_out, candidate_rows, &unseen->predictions, live_rows,
+                            count, arena, &out->candidate, &out->live, err);
 }
 
 /* Tests the new rows alone against live's benchmark. A few rows can agree by luck, so their
@@ -126,16 +129,16 @@ static bool pair_up(const PromotionTests *tests, bool whole_groups, PairedPredic
 static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *pair, Error *err)
 {
     Scores scores, errors;
-    double scale = sqrt((double)tests->validation->held_out.rows / (double)pair->fresh.rows);
-    TRY(scores_of(&pair->fresh, true, &scores, err));
-    TRY(standard_errors(&pair->fresh, NULL, pair->groups, tests->progress, &errors, err));
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    double scale = sqrt((double)tests->validation->held_out.rows / (double)pair->candidate.rows);
+    TRY(scores_of(&pair->candidate, true, &scores, err));
+    TRY(standard_errors(&pair->candidate, NULL, pair->groups, tests->progress, &errors, err));
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
         errors.of[metric] =
-            MORE_EVIDENCE *
-            fmax(errors.of[metric], scale * tests->training->recorded.bar.errors.of[metric]);
-    if (is_below_record(tests, scores, errors))
+            NEW_ROWS_ERROR_FACTOR *
+            fmax(errors.of[metric], scale * tests->training->recorded.benchmark.errors.of[metric]);
+    if (is_below_benchmark(tests, scores, errors))
         conclude(tests->result, FOUND_NEW_ROWS_BELOW_RECORD,
-                 from_record(tests, tests->metric, scores, errors), pair->fresh.rows);
+                 against_benchmark(tests, tests->metric, scores, errors), pair->candidate.rows);
     return true;
 }
 
@@ -167,28 +170,29 @@ static bool test_concept_drift(const PromotionTests *tests, PairedPredictions *p
         return true;
     if (predictions->targets && !series)
         recalibrate(&pair->live);
-    Difference order;
-    TRY(difference_of(&pair->fresh, predictions, pair->groups,
-                      predictions->targets ? METRIC_R2 : METRIC_AUC, tests->progress, &order, err));
-    Difference over_chance = order;
+    Difference ranking;
+    TRY(difference_of(&pair->candidate, predictions, pair->groups,
+                      predictions->targets ? METRIC_R2 : METRIC_AUC, tests->progress, &ranking,
+                      err));
+    Difference over_chance = ranking;
     over_chance.reference = predictions->targets ? 0 : 0.5;
-    if (is_clearly_better(order) && (series || is_clearly_better(over_chance)))
-        conclude(tests->result, FOUND_CONCEPT_DRIFT, order, pair->fresh.rows);
+    if (is_clearly_better(ranking) && (series || is_clearly_better(over_chance)))
+        conclude(tests->result, FOUND_CONCEPT_DRIFT, ranking, pair->candidate.rows);
     return true;
 }
 
 static bool test_against_live(const PromotionTests *tests, Error *err)
 {
     PairedPredictions pair;
-    Difference lead;
-    TRY(pair_up(tests, true, &pair, err));
+    Difference difference;
+    TRY(pair_predictions(tests, true, &pair, err));
     /* Live may have trained on rows later than a split's. */
-    if (pair.fresh.rows == 0 || pair.fresh.by_time)
+    if (pair.candidate.rows == 0 || pair.candidate.by_time)
         return true;
-    TRY(difference_of(&pair.fresh, &pair.live, pair.groups, tests->metric, tests->progress, &lead,
-                      err));
-    if (is_clearly_worse(lead, tests->validation->baseline_scores.of[tests->metric]))
-        conclude(tests->result, FOUND_WORSE_ON_NEW_ROWS, lead, pair.fresh.rows);
+    TRY(difference_of(&pair.candidate, &pair.live, pair.groups, tests->metric, tests->progress,
+                      &difference, err));
+    if (is_clearly_worse(difference, tests->validation->baseline_scores.of[tests->metric]))
+        conclude(tests->result, FOUND_WORSE_ON_NEW_ROWS, difference, pair.candidate.rows);
     return true;
 }
 
@@ -198,11 +202,11 @@ static bool test_scores(const PromotionTests *tests, Error *err)
     if (!has_comparable_record(tests))
         return !tests->live.extends || test_against_live(tests, err);
     PairedPredictions pair;
-    TRY(pair_up(tests, false, &pair, err));
-    test_record(tests);
+    TRY(pair_predictions(tests, false, &pair, err));
+    test_benchmark(tests);
     tests->result->shuffled =
         tests->training->selection.validation.splits.method != tests->validation->splits.method;
-    if (pair.fresh.rows == 0)
+    if (pair.candidate.rows == 0)
         return true;
     if (*finding != FOUND_BELOW_RECORD)
         TRY(test_new_rows(tests, &pair, err));
@@ -219,7 +223,7 @@ static bool test_unvalidated(const PromotionTests *tests, Error *err)
                                                  ? &live->unseen.predictions
                                                  : &live->seen.predictions;
     Scores scores, errors;
-    if (tests->record.kind == RECORDED_NOTHING)
+    if (tests->live_scores.kind == RECORDED_NOTHING)
         return true;
     if (tests->training->request->validation.method != VALIDATE_NONE) {
         tests->result->finding = FOUND_NO_SCORE;
@@ -229,7 +233,7 @@ static bool test_unvalidated(const PromotionTests *tests, Error *err)
         return true;
     TRY(scores_of(predictions, true, &scores, err));
     TRY(standard_errors(predictions, NULL, NULL, tests->progress, &errors, err));
-    if (is_below_record(tests, scores, errors))
+    if (is_below_benchmark(tests, scores, errors))
         tests->result->finding = FOUND_NO_SCORE;
     return true;
 }
@@ -237,23 +241,23 @@ static bool test_unvalidated(const PromotionTests *tests, Error *err)
 /* If the table only adds rows to live's, and live's benchmark is better, the new version inherits
  * it. Otherwise a few bad rows each night could lower the benchmark in steps that are each too
  * small to detect. */
-static void keep_the_higher_bar(const PromotionTests *tests, RecordedScores *own)
+static void keep_better_benchmark(const PromotionTests *tests, RecordedScores *own)
 {
-    const RecordedScores *record = &tests->record;
-    Metric metric = tests->metric;
+    const RecordedScores *live_scores = &tests->live_scores;
+    ScoringMetric metric = tests->metric;
     if (tests->result->finding == FOUND_NO_WORSE && tests->live.extends &&
-        record->kind == own->kind &&
-        loss_of(metric, record->bar.scores.of[metric]) <
-            loss_of(metric, own->bar.scores.of[metric]))
-        own->bar = record->bar;
+        live_scores->kind == own->kind &&
+        loss_of(metric, live_scores->benchmark.scores.of[metric]) <
+            loss_of(metric, own->benchmark.scores.of[metric]))
+        own->benchmark = live_scores->benchmark;
 }
 
 static bool drops_a_leak(const PromotionTests *tests)
 {
     Error absent;
     size_t index;
-    for (size_t i = 0; i < tests->record.leaks.count; i++)
-        if (!table_find(tests->training->examples.features, tests->record.leaks.items[i], NULL,
+    for (size_t i = 0; i < tests->live_scores.leaks.count; i++)
+        if (!table_find(tests->training->examples.features, tests->live_scores.leaks.items[i], NULL,
                         &index, &absent))
             return true;
     return false;
@@ -275,11 +279,11 @@ bool training_compare(Training *training, const Model *live, Progress progress, 
     }
     if (!live || !model_shares_target(live, &training->examples))
         return true;
-    if (!recorded_scores_load(live->record, &arena, &tests.record, err))
+    if (!recorded_scores_load(live->record, &arena, &tests.live_scores, err))
         return !error_is_transient(err);
 
-    TRY(live_evaluate(training, live, &tests.record, progress, &arena, &tests.live, err));
-    TRY(labels_check(training, live, &tests.record, &tests.live, out, err));
+    TRY(live_evaluate(training, live, &tests.live_scores, progress, &arena, &tests.live, err));
+    TRY(labels_check(training, live, &tests.live_scores, &tests.live, out, err));
     if (out->finding != FOUND_NOTHING)
         return true;
     if (validated && drops_a_leak(&tests)) {
@@ -287,7 +291,7 @@ bool training_compare(Training *training, const Model *live, Progress progress, 
         return true;
     }
     TRY(is_validated(tests.validation) ? test_scores(&tests, err) : test_unvalidated(&tests, err));
-    keep_the_higher_bar(&tests, &training->recorded);
+    keep_better_benchmark(&tests, &training->recorded);
     if (tests.live.unreadable && out->finding < FOUND_INCOMPARABLE)
         *out = (Comparison){FOUND_INCOMPARABLE, .error = *tests.live.unreadable};
     return true;

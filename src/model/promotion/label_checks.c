@@ -8,16 +8,16 @@ enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
 
 /* Live is far more wrong than usual if the ratio of its squared error to the baseline's has grown
  * by this factor. */
-#define FAR_MORE_WRONG 1.5
+#define ERROR_RATIO_FACTOR 1.5
 
 /* The target has changed scale if live's squared error has grown by this factor, which means errors
  * five times as large. */
-#define ANOTHER_SCALE 25.0
+#define RESCALED_ERROR_FACTOR 25.0
 
 /* The rarer classes have vanished if their rows are below this fraction of the expected count, with
  * at least this Poisson deviance. */
-#define COLLAPSED 0.5
-#define SURE_DEVIANCE 12.0
+#define MAX_VANISHED_FRACTION 0.5
+#define MIN_DEVIANCE 12.0
 
 typedef struct {
     const Training *training;
@@ -38,8 +38,8 @@ static void conclude(Comparison *result, Finding finding, double score, double r
 /* The standard error of the mean excess, where a row's excess is live's squared error minus `usual`
  * times the baseline's. Rows that are all of one class hardly vary, so the result is at least what
  * labels drawn from the prior would give. */
-static double error_of_excess(const LabelledPredictions *predictions,
-                              const LabelledPredictions *baseline, double usual, double mean)
+static double excess_standard_error(const LabelledPredictions *predictions,
+                                    const LabelledPredictions *baseline, double usual, double mean)
 {
     double observed = 0, by_chance = 0, rows = (double)predictions->rows;
     for (size_t row = 0; row < predictions->rows; row++) {
@@ -64,17 +64,19 @@ static bool check_errors(const LabelCheck *check, const LabelledPredictions *pre
 {
     g_auto(Arena) arena = {0};
     LabelledPredictions baseline = *predictions;
-    TRY(predictions_make_room(&baseline, predictions->outputs, &arena, err));
-    predictions_guess(&baseline, (Rows){0, predictions->rows}, check->training->model->prior);
+    TRY(predictions_allocate(&baseline, predictions->outputs, &arena, err));
+    predictions_fill_baseline(&baseline, (Rows){0, predictions->rows},
+                              check->training->model->prior);
 
-    double error = mean_squared_error(predictions), guessing = mean_squared_error(&baseline);
-    double usual = fmax(check->record->error_ratio, 1), excess = error - usual * guessing;
-    bool far_wrong = !may_move && error > FAR_MORE_WRONG * usual * guessing &&
-                     is_significant(excess, error_of_excess(predictions, &baseline, usual, excess));
-    bool rescaled =
-        may_move && error > guessing && error > ANOTHER_SCALE * check->record->squared_error;
+    double error = mean_squared_error(predictions), baseline_error = mean_squared_error(&baseline);
+    double usual = fmax(check->record->error_ratio, 1), excess = error - usual * baseline_error;
+    bool far_wrong =
+        !may_move && error > ERROR_RATIO_FACTOR * usual * baseline_error &&
+        is_significant(excess, excess_standard_error(predictions, &baseline, usual, excess));
+    bool rescaled = may_move && error > baseline_error &&
+                    error > RESCALED_ERROR_FACTOR * check->record->squared_error;
     if (far_wrong || rescaled) {
-        conclude(check->result, FOUND_CHANGED_LABELS, error, guessing, predictions->rows);
+        conclude(check->result, FOUND_CHANGED_LABELS, error, baseline_error, predictions->rows);
         check->result->metric = predictions->labels ? "Brier score" : "mean squared error";
     }
     return true;
@@ -106,7 +108,8 @@ static bool sum_margins(const LabelledPredictions *predictions, Arena *arena, Ma
 /* Checks for two swapped classes. check_errors misses these in a weak model, or among many classes.
  * But any model prefers a to b more on the rows of a than on those of b, unless the two are
  * swapped. */
-static bool check_pairs(const LabelCheck *check, const LabelledPredictions *predictions, Error *err)
+static bool check_swapped_classes(const LabelCheck *check, const LabelledPredictions *predictions,
+                                  Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t n_classes = predictions->outputs;
@@ -116,7 +119,7 @@ static bool check_pairs(const LabelCheck *check, const LabelledPredictions *pred
     TRY(sum_margins(predictions, &arena, &margins, err));
 
     /* The worst of m pairs is about sqrt(2 ln m) standard errors by chance alone. */
-    double luck = sqrt(2 * log((double)(n_classes * (n_classes - 1)) / 2));
+    double chance_errors = sqrt(2 * log((double)(n_classes * (n_classes - 1)) / 2));
     for (size_t a = 0; a < n_classes; a++) {
         for (size_t b = a + 1; b < n_classes; b++) {
             double rows_a = class_counts[a].actual, rows_b = class_counts[b].actual;
@@ -127,7 +130,7 @@ static bool check_pairs(const LabelCheck *check, const LabelledPredictions *pred
             double within = of_a.squares - of_a.sum * mean_a + of_b.squares - of_b.sum * mean_b;
             double error =
                 sqrt(fmax(within, 0) / (rows_a + rows_b - 2) * (1 / rows_a + 1 / rows_b));
-            if (is_significant(-(mean_a + mean_b) - luck * error - 1e-9, error)) {
+            if (is_significant(-(mean_a + mean_b) - chance_errors * error - 1e-9, error)) {
                 conclude(check->result, FOUND_SWAPPED_CLASSES, 0, 0, (size_t)(rows_a + rows_b));
                 check->result->classes[0] = check->training->model->classes.names.items[a];
                 check->result->classes[1] = check->training->model->classes.names.items[b];
@@ -140,23 +143,23 @@ static bool check_pairs(const LabelCheck *check, const LabelledPredictions *pred
 /* Checks whether nearly all the rows have the commonest class. If the other classes are rare,
  * losing most of them hardly changes the squared error. So their rows are tested as a Poisson
  * count, whose mean comes from live's prior or its probabilities. */
-static void check_shares(const LabelCheck *check, const LabelledPredictions *predictions)
+static void check_class_fractions(const LabelCheck *check, const LabelledPredictions *predictions)
 {
     const Model *live = check->live;
     uint32_t commonest = index_of_largest(live->prior, live->classes.names.count);
     size_t label = classes_find(predictions->classes, live->classes.names.items[commonest]);
     if (label == NOT_FOUND)
         return;
-    double others = 0, foreseen = 0,
+    double others = 0, predicted = 0,
            expected = (1 - live->prior[commonest]) * (double)predictions->rows;
     for (size_t row = 0; row < predictions->rows; row++) {
         others += predictions->labels[row] != label;
-        foreseen += 1 - predictions->predicted.values[row * predictions->outputs + label];
+        predicted += 1 - predictions->predicted.values[row * predictions->outputs + label];
     }
     if (predictions->value_kind == VALUES_PROBABILITIES)
-        expected = fmin(expected, foreseen);
+        expected = fmin(expected, predicted);
     double deviance = 2 * (expected - others + (others > 0 ? others * log(others / expected) : 0));
-    if (others < COLLAPSED * expected && deviance > SURE_DEVIANCE)
+    if (others < MAX_VANISHED_FRACTION * expected && deviance > MIN_DEVIANCE)
         conclude(check->result, FOUND_ONE_CLASS, others, expected, predictions->rows);
 }
 
@@ -167,9 +170,9 @@ static bool check_rows(const LabelCheck *check, const LabelledPredictions *predi
         return true;
     TRY(check_errors(check, predictions, are_new && training_is_series(check->training), err));
     if (predictions->labels && check->result->finding == FOUND_NOTHING)
-        TRY(check_pairs(check, predictions, err));
+        TRY(check_swapped_classes(check, predictions, err));
     if (predictions->labels && are_new && check->result->finding == FOUND_NOTHING)
-        check_shares(check, predictions);
+        check_class_fractions(check, predictions);
     return true;
 }
 

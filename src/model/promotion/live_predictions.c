@@ -30,14 +30,14 @@ static void translate_row(const LiveEvaluator *evaluator, const double *values, 
         if (class == NOT_FOUND)
             translated[c] = predictions->value_kind == VALUES_PROBABILITIES ? 0 : -DBL_MAX;
         else
-            translated[c] = -class_score(values, outputs, class);
+            translated[c] = class_output(values, outputs, class);
     }
     predictions->predicted.labels[row] = index_of_largest(translated, predictions->outputs);
 }
 
 /* Predicts a sample of the rows whose entry in `seen` equals `wanted`. */
-static bool score_rows(const LiveEvaluator *evaluator, const bool *seen, bool wanted,
-                       LivePredictions *out, Error *err)
+static bool predict_rows(const LiveEvaluator *evaluator, const bool *seen, bool wanted,
+                         LivePredictions *out, Error *err)
 {
     const Examples *examples = evaluator->examples;
     const Estimator *estimator = model_estimator(evaluator->live);
@@ -65,9 +65,9 @@ static bool score_rows(const LiveEvaluator *evaluator, const bool *seen, bool wa
     LabelledPredictions *predictions = &out->predictions;
     *predictions = (LabelledPredictions){sample.count, &examples->classes,
                                          .value_kind = estimator->value_kind};
-    TRY(examples_answers(examples, out->rows, predictions->rows, evaluator->arena,
-                         &predictions->labels, &predictions->targets, err));
-    TRY(predictions_make_room(predictions, outputs, evaluator->arena, err));
+    TRY(examples_gather_y(examples, out->rows, predictions->rows, evaluator->arena,
+                          &predictions->labels, &predictions->targets, err));
+    TRY(predictions_allocate(predictions, outputs, evaluator->arena, err));
     for (size_t row = 0; row < predictions->rows; row++) {
         const double *values = prediction.outputs.values + row * estimator->outputs;
         if (predictions->labels)
@@ -93,15 +93,14 @@ static bool recognise_rows(const Training *training, const Table *table,
     }
     for (size_t row = 0; row < table->rows; row++)
         out->in_new_group[row] = !group_seen[group_of(groups, row)];
-    out->same_rows =
-        checksum_rows(hashes, training->examples.answers, table->rows) == record->checksum;
+    out->same_rows = checksum_rows(hashes, training->examples.y, table->rows) == record->checksum;
     return true;
 }
 
 /* An old version has no filter of its rows. If it was trained on this data set, assume that it saw
  * the first rows. */
-static void presume_rows(const Training *training, const Model *live, const RecordedScores *record,
-                         bool *seen)
+static void assume_seen_rows(const Training *training, const Model *live,
+                             const RecordedScores *record, bool *seen)
 {
     const char *dataset = training->request->keys.dataset;
     if (dataset && g_strcmp0(dataset, live->recipe->keys.dataset) == 0)
@@ -127,18 +126,19 @@ static bool are_at_one_end(const bool *seen, size_t rows, size_t added)
 static bool separates_rows(const RecordedScores *record, const bool *seen, size_t rows,
                            bool *extends)
 {
-    double claimed = 0, false_rate = bloom_filter_false_rate(record->seen);
+    double matches = 0, false_positive_rate = bloom_filter_false_positive_rate(record->seen);
     for (size_t row = 0; row < rows; row++)
-        claimed += seen[row];
-    double kept = fmax(claimed - false_rate * (double)rows, 0) / (1 - false_rate);
+        matches += seen[row];
+    double kept = fmax(matches - false_positive_rate * (double)rows, 0) / (1 - false_positive_rate);
     double gone = (double)record->rows - kept, added = (double)rows - kept;
     *extends = gone <= (1 - NEARLY_ALL) * fmin(added, (double)record->rows);
-    return kept > claimed / 2 && (*extends || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
+    return kept > matches / 2 && (*extends || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
 }
 
 /* Converts the examples to live's schema, with missing values for the few columns that they
  * lack. */
-static bool read_with_gaps(const Model *live, const Examples *examples, Table **out, Error *err)
+static bool read_with_absent_columns(const Model *live, const Examples *examples, Table **out,
+                                     Error *err)
 {
     g_auto(Arena) arena = {0};
     g_autoptr(Table) completed = NULL;
@@ -166,14 +166,14 @@ static bool evaluate_table(const Training *training, const RecordedScores *recor
     if (record->seen.bytes > 0)
         TRY(recognise_rows(training, table, record, seen, out, err));
     else
-        presume_rows(training, evaluator->live, record, seen);
+        assume_seen_rows(training, evaluator->live, record, seen);
     if (!separates_rows(record, seen, table->rows, &out->extends))
         memset(seen, false, table->rows);
 
     for (size_t c = 0; c < classes.count; c++)
         evaluator->live_classes[c] = classes_find(&evaluator->live->classes, classes.items[c]);
-    return score_rows(evaluator, seen, true, &out->seen, err) &&
-           score_rows(evaluator, seen, false, &out->unseen, err);
+    return predict_rows(evaluator, seen, true, &out->seen, err) &&
+           predict_rows(evaluator, seen, false, &out->unseen, err);
 }
 
 static bool note_unreadable(Arena *arena, LiveEvaluation *out, Error *err)
@@ -197,7 +197,7 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
     *out = (LiveEvaluation){0};
     if (!model_read_examples(live, examples, &table, err)) {
         TRY(note_unreadable(arena, out, err));
-        if (!read_with_gaps(live, examples, &table, err))
+        if (!read_with_absent_columns(live, examples, &table, err))
             return !error_is_transient(err);
     }
     LiveEvaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};

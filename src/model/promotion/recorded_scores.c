@@ -7,7 +7,7 @@ typedef struct {
     char text[48];
 } ScoreName;
 
-static ScoreName score_name(Metric metric)
+static ScoreName score_name(ScoringMetric metric)
 {
     ScoreName name;
     g_snprintf(name.text, sizeof name.text, "track.%s", metric_names[metric]);
@@ -17,9 +17,9 @@ static ScoreName score_name(Metric metric)
 bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
                            Error *err)
 {
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        const double values[] = {record->scores.of[metric], record->bar.scores.of[metric],
-                                 record->bar.errors.of[metric]};
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
+        const double values[] = {record->scores.of[metric], record->benchmark.scores.of[metric],
+                                 record->benchmark.errors.of[metric]};
         if (isfinite(values[0] + values[1] + values[2]))
             TRY(BUNDLE_COPY(bundle, score_name(metric).text, values, 3, err));
     }
@@ -36,14 +36,14 @@ bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes,
 
 static bool load_arrays(const Bundle *bundle, Arena *arena, RecordedScores *record, Error *err)
 {
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         const double *values;
         if (bundle_count(bundle, score_name(metric).text) == 0)
             continue;
         TRY(BUNDLE_GET(bundle, score_name(metric).text, values, 3, err));
         record->scores.of[metric] = values[0];
-        record->bar.scores.of[metric] = values[1];
-        record->bar.errors.of[metric] = values[2];
+        record->benchmark.scores.of[metric] = values[1];
+        record->benchmark.errors.of[metric] = values[2];
     }
     if (bundle_count(bundle, "track.squared_error") > 0)
         TRY(bundle_number(bundle, "track.squared_error", &record->squared_error, err));
@@ -72,7 +72,7 @@ static bool parse_text(const Bundle *bundle, const char *name, cJSON **out, Erro
     return bundle_text(bundle, name, &text, err) && document_parse(text_of(text), out, err);
 }
 
-static double loss_in(const cJSON *scores, Metric metric)
+static double loss_in(const cJSON *scores, ScoringMetric metric)
 {
     return loss_of(metric, cJSON_GetNumberValue(member(scores, metric_names[metric])));
 }
@@ -88,13 +88,14 @@ static bool load_document(const Bundle *bundle, RecordedScores *record, Error *e
                    : g_str_equal(method, "time") ? RECORDED_BY_TIME
                                                  : RECORDED_UNGROUPED;
     record->rows = (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        record->bar.scores.of[metric] = cJSON_GetNumberValue(member(scores, metric_names[metric]));
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
+        record->benchmark.scores.of[metric] =
+            cJSON_GetNumberValue(member(scores, metric_names[metric]));
 
-    record->scores = record->bar.scores;
-    record->squared_error = pow(record->bar.scores.of[METRIC_RMSE], 2);
+    record->scores = record->benchmark.scores;
+    record->squared_error = pow(record->benchmark.scores.of[METRIC_RMSE], 2);
     scores = method ? scores : member(metrics, "training");
-    Metric metric = member(scores, "r2") ? METRIC_R2 : METRIC_ACCURACY;
+    ScoringMetric metric = member(scores, "r2") ? METRIC_R2 : METRIC_ACCURACY;
     double ratio = loss_in(scores, metric) / loss_in(member(metrics, "baseline"), metric);
     record->error_ratio = !method               ? OVERCONFIDENCE * fmax(ratio, 1)
                           : metric == METRIC_R2 ? ratio
@@ -105,17 +106,17 @@ static bool load_document(const Bundle *bundle, RecordedScores *record, Error *e
 bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err)
 {
     *out = (RecordedScores){.scores = scores_undefined(),
-                            .bar = {scores_undefined(), scores_undefined()},
+                            .benchmark = {scores_undefined(), scores_undefined()},
                             .squared_error = NAN,
                             .error_ratio = NAN};
     return bundle_count(bundle, "track.kind") > 0 ? load_arrays(bundle, arena, out, err)
                                                   : load_document(bundle, out, err);
 }
 
-uint64_t checksum_rows(const uint64_t *hashes, const double *answers, size_t rows)
+uint64_t checksum_rows(const uint64_t *hashes, const double *y, size_t rows)
 {
     uint64_t sum = 0;
     for (size_t row = 0; row < rows; row++)
-        sum += hash_combine(hashes[row], sort_key(answers[row]));
+        sum += hash_combine(hashes[row], sort_key(y[row]));
     return sum;
 }

@@ -26,7 +26,7 @@ typedef struct {
     struct {
         Scores scores;
         Scores errors; /* their standard errors; NaN where unknown */
-    } bar;
+    } benchmark;
 
     /* The model's mean squared error on held-out rows, and its ratio to the baseline's. */
     double squared_error, error_ratio;
@@ -47,4 +47,4 @@ bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes,
  * report. */
 bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err);
 
-uint64_t checksum_rows(const uint64_t *hashes, const double *answers, size_t rows);
+uint64_t checksum_rows(const uint64_t *hashes, const double *y, size_t rows);

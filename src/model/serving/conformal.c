@@ -8,7 +8,7 @@
 #include "model/model_private.h"
 
 /* All the scores that tie at the cutoff are included, if that adds no more coverage than this. */
-#define HARMLESS_EXCESS 0.01
+#define MAX_EXCESS_COVERAGE 0.01
 
 /* Keeps a product that should be whole, such as 100 * 0.55, from being rounded up past it. */
 #define ROUNDING_SLACK 1e-9
@@ -30,7 +30,7 @@ static Cutoff cutoff_at(const double *scores, const uint32_t *tie_breakers, size
     while (end < count && scores[end] == scores[at])
         end++;
     Cutoff cutoff = {scores[at], UINT32_MAX, scores[first > 0 ? first - 1 : at]};
-    if ((double)(end - at - 1) > HARMLESS_EXCESS * (double)count)
+    if ((double)(end - at - 1) > MAX_EXCESS_COVERAGE * (double)count)
         cutoff.max_tie_breaker =
             tie_breakers ? tie_breakers[at] : UINT32_MAX / (end - first) * (at + 1 - first);
     return cutoff;
@@ -77,8 +77,8 @@ static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error 
 static Cutoff new_group_cutoff(const NewGroups *groups, double coverage, Cutoff known)
 {
     size_t count = groups->scores.count;
-    double share = coverage * (double)(groups->count + 1) / (double)groups->count;
-    size_t rank = (size_t)ceil(share * (double)count - ROUNDING_SLACK);
+    double fraction = coverage * (double)(groups->count + 1) / (double)groups->count;
+    size_t rank = (size_t)ceil(fraction * (double)count - ROUNDING_SLACK);
     return widest(known,
                   cutoff_at(groups->scores.held_out, NULL, count, CLAMP(rank, 1, count) - 1));
 }
@@ -99,20 +99,20 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
     for (size_t row = 0; row < prediction->rows; row++) {
         Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
         const double *values = prediction->outputs.values + row * outputs;
-        double *regions = prediction->regions + row * width;
-        bool takes_ties = cutoff.max_tie_breaker == UINT32_MAX ||
-                          tie_breaker_of(&prediction->x, row) <= cutoff.max_tie_breaker;
+        double *region = prediction->regions + row * width;
+        bool includes_ties = cutoff.max_tie_breaker == UINT32_MAX ||
+                             tie_breaker_of(&prediction->x, row) <= cutoff.max_tie_breaker;
         if (n_classes == 0) {
-            double reach = takes_ties ? cutoff.score : cutoff.below;
-            regions[0] = values[0] - reach;
-            regions[1] = values[0] + reach;
+            double radius = includes_ties ? cutoff.score : cutoff.below;
+            region[0] = values[0] - radius;
+            region[1] = values[0] + radius;
         }
         for (size_t c = 0; c < n_classes; c++) {
             /* A tie breaker never removes the predicted class, so an empty set always means that
              * the model is unsure. */
-            bool wins_tie = takes_ties || c == prediction->outputs.labels[row];
-            double score = class_score(values, outputs, c);
-            regions[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
+            bool wins_tie = includes_ties || c == prediction->outputs.labels[row];
+            double score = -class_output(values, outputs, c);
+            region[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
         }
     }
     return true;

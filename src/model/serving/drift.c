@@ -8,8 +8,8 @@ enum { WINDOW_ROWS = 5000, BUCKET_ROWS = 500, BUCKETS = WINDOW_ROWS / BUCKET_ROW
 /* The rate limit on counting: one row in this many microseconds. */
 enum { ROW_MICROSECONDS = 10 };
 
-#define LARGE_SHIFT 0.2   /* the customary threshold of the PSI */
-#define FALSE_ALARMS 0.01 /* the chance that sampling alone flags any column of a model */
+#define PSI_THRESHOLD 0.2     /* the customary threshold of the PSI */
+#define FALSE_ALARM_RATE 0.01 /* the chance that sampling alone flags any column of a model */
 /* The count that an empty bin is given, so that its logarithm is finite. */
 #define EMPTY_BIN_ROWS 0.5
 
@@ -24,7 +24,7 @@ struct DriftWindow {
      * waiting. With one writer at a time, each count costs only a plain load and store. */
     atomic_bool counting;
     atomic_size_t rows; /* all the rows counted since the model was loaded */
-    _Atomic int64_t next_due;
+    _Atomic int64_t ready_at;
 };
 
 bool drift_window_open(const FeatureHistogram *histograms, size_t width, Arena *arena,
@@ -82,21 +82,22 @@ static void count_table(DriftWindow *window, const Table *table)
 /* A token bucket that limits the rate of counting. Under heavy traffic a sample of the calls keeps
  * the window up to date, and the other calls write to no shared memory. Each counted row costs
  * ROW_MICROSECONDS, and up to a second of unused time can be saved up. */
-static bool is_due(DriftWindow *window, size_t rows)
+static bool take_tokens(DriftWindow *window, size_t rows)
 {
     int64_t now = g_get_monotonic_time();
-    int64_t due = atomic_load_explicit(&window->next_due, memory_order_relaxed);
-    if (now < due)
+    int64_t ready_at = atomic_load_explicit(&window->ready_at, memory_order_relaxed);
+    if (now < ready_at)
         return false;
-    due = MAX(due, now - G_TIME_SPAN_SECOND) + (int64_t)MIN(rows, WINDOW_ROWS) * ROW_MICROSECONDS;
-    atomic_store_explicit(&window->next_due, due, memory_order_relaxed);
+    ready_at = MAX(ready_at, now - G_TIME_SPAN_SECOND) +
+               (int64_t)MIN(rows, WINDOW_ROWS) * ROW_MICROSECONDS;
+    atomic_store_explicit(&window->ready_at, ready_at, memory_order_relaxed);
     return true;
 }
 
 void model_observe(const Model *model, const Table *table)
 {
     DriftWindow *window = model->window;
-    if (!window || !is_due(window, table->rows) ||
+    if (!window || !take_tokens(window, table->rows) ||
         atomic_exchange_explicit(&window->counting, true, memory_order_acquire))
         return;
     count_table(window, table);
@@ -121,9 +122,9 @@ size_t model_recent_rows(const Model *model)
 static double threshold_of(double bins, double n, double m, size_t columns)
 {
     double unit = 1 / n + 1 / m, freedom = bins - 1;
-    double surprise = log((double)columns / FALSE_ALARMS);
-    double tail = freedom + 2 * sqrt(freedom * surprise) + 2 * surprise;
-    return fmax(LARGE_SHIFT + unit * freedom, unit * tail);
+    double log_term = log((double)columns / FALSE_ALARM_RATE);
+    double tail = freedom + 2 * sqrt(freedom * log_term) + 2 * log_term;
+    return fmax(PSI_THRESHOLD + unit * freedom, unit * tail);
 }
 
 /* The population stability index: the sum over bins of (p - q) ln(p / q). */

@@ -132,9 +132,9 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
     LabelledPredictions baseline = evaluation->predictions;
     Scores scores, baseline_scores;
     TRY(score_predictions(evaluation, evaluation->predictions, &scores, err));
-    TRY(predictions_make_room(&baseline, MAX(model->classes.names.count, 1), evaluation->arena,
-                              err));
-    predictions_guess(&baseline, (Rows){0, baseline.rows}, model->prior);
+    TRY(predictions_allocate(&baseline, MAX(model->classes.names.count, 1), evaluation->arena,
+                             err));
+    predictions_fill_baseline(&baseline, (Rows){0, baseline.rows}, model->prior);
     TRY(score_predictions(evaluation, baseline, &baseline_scores, err));
 
     write_count(out, "rows", evaluation->predictions.rows);

@@ -67,19 +67,19 @@ size_t model_explanation_cost(const Model *model, size_t rows)
 
 static bool check_work(const Explainer *explainer, size_t rows, Error *err)
 {
-    size_t most_rows = MAX_WORK / row_cost(explainer);
-    if (most_rows == 0)
+    size_t max_rows = MAX_WORK / row_cost(explainer);
+    if (max_rows == 0)
         return fail(err, ERR_INVALID, NULL,
                     "the model is too large to explain even one row in reasonable time; train a "
                     "smaller one");
-    return rows <= most_rows ||
+    return rows <= max_rows ||
            fail(err, ERR_TOO_LARGE, NULL,
                 "explaining %zu rows with this model would take too long; send at most %zu at a "
                 "time",
-                rows, most_rows);
+                rows, max_rows);
 }
 
-static bool make_room(ExplanationBatch *batch, uint32_t label, Arena *arena, Error *err)
+static bool allocate_explanations(ExplanationBatch *batch, uint32_t label, Arena *arena, Error *err)
 {
     const Features *x = &batch->x;
     size_t sources = x->layout->sources.count;
@@ -157,7 +157,7 @@ bool explanation_batch_open(const Model *model, const Table *table, const char *
     TRY(encoder_apply(pipeline->encoder, table, arena, &batch->x, warnings, err));
     TRY(pipeline_predict(pipeline, &batch->x, (Progress){0}, &batch->prediction, err));
     batch->chunk_rows = chunks_of(WORK_PER_CHUNK, MAX(batch->explainer.row_cost, 1));
-    TRY(make_room(batch, label, arena, err));
+    TRY(allocate_explanations(batch, label, arena, err));
     TRY(parallel_for(chunks_of(table->rows, batch->chunk_rows), explain_chunk, batch, err));
     *out = batch;
     return true;

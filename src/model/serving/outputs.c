@@ -78,20 +78,20 @@ static const OutputField components[] = {
     {0},
 };
 
-const OutputField *outputs_of(const Model *model, ModelCall call, bool covered)
+const OutputField *outputs_of(const Model *model, ModelCall call, bool has_coverage)
 {
     const Estimator *estimator = &model->pipeline.estimator;
     switch (estimator->value_kind) {
     case VALUES_PROBABILITIES:
-        return probabilities[covered];
+        return probabilities[has_coverage];
     case VALUES_SCORES:
-        return estimator->outputs == 1 ? binary_score[covered] : scores[covered];
+        return estimator->outputs == 1 ? binary_score[has_coverage] : scores[has_coverage];
     case VALUES_DISTANCES:
         return call == CALL_PREDICT ? nearest_centre : every_centre;
     case VALUES_PROJECTIONS:
         return components;
     default:
-        return target[covered];
+        return target[has_coverage];
     }
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 
 /* The fields of a reply to CALL_PREDICT or CALL_TRANSFORM. The list ends with a field whose
  * `member` is NULL. */
-const OutputField *outputs_of(const Model *model, ModelCall call, bool covered);
+const OutputField *outputs_of(const Model *model, ModelCall call, bool has_coverage);
 
 OutputValue class_value(const Model *model, size_t class);
 

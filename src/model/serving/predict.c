@@ -88,14 +88,12 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
     if (estimator->value_kind == VALUES_PROBABILITIES && (threshold < 0 || threshold > 1))
         return fail(err, ERR_INVALID, "threshold", "threshold must be a probability, from 0 to 1");
 
-    /* A single output is the score of the second class. */
     size_t outputs = estimator->outputs;
     uint32_t positive = model->positive;
-    const double *values = prediction->outputs.values + MIN(positive, outputs - 1);
-    double sign = outputs == 1 && positive == 0 ? -1 : 1;
-    for (size_t row = 0; row < prediction->rows; row++)
-        prediction->outputs.labels[row] =
-            sign * values[row * outputs] >= threshold ? positive : !positive;
+    for (size_t row = 0; row < prediction->rows; row++) {
+        double value = class_output(prediction->outputs.values + row * outputs, outputs, positive);
+        prediction->outputs.labels[row] = value >= threshold ? positive : !positive;
+    }
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "fitd/base/remedy.h"
 
 /* A class is rare if it has less than this fraction of the average class's rows. */
-#define RARE 0.6
+#define RARE_CLASS_FRACTION 0.6
 
 /* Whether the request could set class_weight=balanced, and has not. */
 static bool could_balance(const Recipe *request)
@@ -21,7 +21,7 @@ static void warn_of_missed_classes(Training *training, const ClassCounts *class_
     bool balance = could_balance(training->request);
     for (size_t c = 0; c < classes.count; c++) {
         ClassCounts counts = class_counts[c];
-        if (counts.actual >= RARE * rows / (double)classes.count ||
+        if (counts.actual >= RARE_CLASS_FRACTION * rows / (double)classes.count ||
             2 * counts.correct >= counts.actual)
             continue;
         Warning *warning = warn(
@@ -59,7 +59,7 @@ static void warn_of_scores(Training *training)
     if (!selection->worse_on_new_groups)
         return;
 
-    Metric metric = selection->metrics.headline;
+    ScoringMetric metric = selection->metrics.headline;
     const char *column = new_groups->splits.groups.column;
     g_autofree char *rows =
         new_groups->splits.method == SPLIT_CONTIGUOUS

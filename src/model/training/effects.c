@@ -41,18 +41,19 @@ static void write_largest(const Model *model, size_t class, const double *deviat
 {
     /* Two classes have one row of coefficients, which is for the second class. */
     bool binary = model->classes.names.count == 2;
-    size_t plane = binary ? 0 : class;
+    size_t coefficient_row = binary ? 0 : class;
     double sign = binary && class == 0 ? -1 : 1;
     const Estimator *estimator = model_estimator(model);
     Names names = estimator->shape.layout->names;
     Effect largest[MAX_EFFECTS + 1]; /* the extra element takes the one that is pushed out */
     for (size_t j = 0; j < names.count; j++) {
-        double coefficient = sign * model_algorithm(model)->coefficient(estimator, plane, j);
+        double coefficient =
+            sign * model_algorithm(model)->coefficient(estimator, coefficient_row, j);
         Effect next = {j, coefficient, coefficient * deviations[j]};
-        size_t place = MIN(j, MAX_EFFECTS);
-        for (; place > 0 && fabs(next.effect) > fabs(largest[place - 1].effect); place--)
-            largest[place] = largest[place - 1];
-        largest[place] = next;
+        size_t position = MIN(j, MAX_EFFECTS);
+        for (; position > 0 && fabs(next.effect) > fabs(largest[position - 1].effect); position--)
+            largest[position] = largest[position - 1];
+        largest[position] = next;
     }
     write_array(out, "features");
     for (size_t i = 0; i < MIN(names.count, MAX_EFFECTS); i++) {

@@ -2,12 +2,17 @@
  * replies mean the same to its callers. */
 #include "training.h"
 
+bool is_same_target(const char *a, const char *b)
+{
+    g_autofree char *a_key = a ? text_fold(text_of(a)) : NULL;
+    g_autofree char *b_key = b ? text_fold(text_of(b)) : NULL;
+    return g_strcmp0(a_key, b_key) == 0;
+}
+
 bool model_shares_target(const Model *model, const Examples *examples)
 {
-    const char *target = model_target(model);
-    g_autofree char *a = target ? text_fold(text_of(target)) : NULL;
-    g_autofree char *b = examples->target ? text_fold(text_of(examples->target)) : NULL;
-    return model_task(model) == examples->task && g_strcmp0(a, b) == 0;
+    return model_task(model) == examples->task &&
+           is_same_target(model_target(model), examples->target);
 }
 
 bool model_read_examples(const Model *model, const Examples *examples, Table **out, Error *err)
@@ -15,10 +20,10 @@ bool model_read_examples(const Model *model, const Examples *examples, Table **o
     return table_conform(examples->table, model_schema(model), (Names){0}, out, err);
 }
 
-static size_t usual_positive(const Examples *examples, const Model *live)
+static size_t default_positive(const Examples *examples, const Model *live)
 {
     const Classes *classes = &examples->classes;
-    size_t found = NOT_FOUND, seconds = 0, rows = examples->features->rows;
+    size_t found = NOT_FOUND, second_class_rows = 0, rows = examples->features->rows;
     if (live && live->classes.names.count == 2)
         found = classes_find(classes, live->classes.names.items[live->positive]);
     for (const char *const *word = PARAM_WORDS("1", "yes", "y", "true"); *word; word++)
@@ -26,8 +31,8 @@ static size_t usual_positive(const Examples *examples, const Model *live)
     if (found != NOT_FOUND)
         return found;
     for (size_t row = 0; row < rows; row++)
-        seconds += examples->labels[row];
-    return 2 * seconds <= rows;
+        second_class_rows += examples->labels[row];
+    return 2 * second_class_rows <= rows;
 }
 
 static bool choose_positive(Training *training, const Model *live, Error *err)
@@ -38,7 +43,8 @@ static bool choose_positive(Training *training, const Model *live, Error *err)
         return !named ||
                fail(err, ERR_INVALID, "positive",
                     "positive applies only to a classifier with two classes; leave it out");
-    size_t found = named ? classes_find(&examples->classes, named) : usual_positive(examples, live);
+    size_t found =
+        named ? classes_find(&examples->classes, named) : default_positive(examples, live);
     if (named && found == NOT_FOUND) {
         g_autofree char *known = names_join(examples->classes.names);
         return fail(err, ERR_INVALID, "positive", "there is no class \"%.*s\"; choose among %s",

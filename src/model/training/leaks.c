@@ -11,36 +11,36 @@
 #include "fitd/math/sort.h"
 #include "model/examples/roles.h"
 
-enum { MIN_ROWS = 30, MAX_ROWS = 5000, MIN_GROUP = 10 };
+enum { MIN_ROWS = 30, MAX_ROWS = 5000, MIN_GROUP_ROWS = 10 };
 
 /* The largest disagreement that counts as a leak, on a scale from 0 (sorted by y) to 1 (random
  * order). For classes it allows about 1% of exceptions. For numbers it means an R² of 0.99. */
-#define CLASS_LEAK 0.04
-#define NUMBER_LEAK 0.01
+#define MAX_CLASS_DISAGREEMENT 0.04
+#define MAX_NUMBER_DISAGREEMENT 0.01
 
 /* A column can also leak by which of its cells are missing. It leaks a class if nearly all the
  * missing rows, or nearly all the others, are of that class and include most of it. It leaks a
  * number if being missing explains nearly all the variance. */
 #define NEARLY_ALL 0.97
-#define MAX_VARIANCE 0.9
-#define USUAL_CLASS 0.6 /* a class with a larger fraction of the rows is not tested */
+#define MIN_EXPLAINED_VARIANCE 0.9
+#define MAX_CLASS_FRACTION 0.6 /* a class with a larger fraction of the rows is not tested */
 
-typedef enum { LEAK_NONE, LEAK_BY_VALUE, LEAK_BY_EMPTINESS } Leak;
+typedef enum { LEAK_NONE, LEAK_BY_VALUE, LEAK_BY_MISSINGNESS } Leak;
 
 typedef struct {
     const Table *features;
     size_t n_classes; /* 0 for numbers */
-    uint32_t *rows;   /* a sample in random order, so that the order of ties carries no information */
+    uint32_t *rows; /* a sample in random order, so that the order of ties carries no information */
     size_t count;
-    double *answers;         /* of the sample: class numbers, or standardised targets */
+    double *y; /* of the sample: class numbers, or standardised targets */
     /* The mean disagreement of neighbours, when sorted by y and in random order. */
-    double least, at_random;
+    double best, at_random;
     Leak *leaks;
 } LeakSearch;
 
 static double disagreement(const LeakSearch *search, uint32_t a, uint32_t b)
 {
-    double difference = search->answers[a] - search->answers[b];
+    double difference = search->y[a] - search->y[b];
     return search->n_classes > 0 ? difference != 0 : difference * difference;
 }
 
@@ -64,45 +64,45 @@ static bool mean_disagreement(const LeakSearch *search, const double *keys, bool
     return true;
 }
 
-static bool emptiness_tells_class(const LeakSearch *search, const Column *column)
+static bool missingness_leaks_class(const LeakSearch *search, const Column *column)
 {
     double counts[2][MAX_CLASSES] = {0}, sizes[2] = {0};
     for (size_t i = 0; i < search->count; i++) {
         bool present = column_is_present(column, search->rows[i]);
-        counts[present][(size_t)search->answers[i]]++;
+        counts[present][(size_t)search->y[i]]++;
         sizes[present]++;
     }
     for (size_t c = 0; c < search->n_classes; c++) {
         double total = counts[0][c] + counts[1][c];
-        if (total > USUAL_CLASS * (double)search->count)
+        if (total > MAX_CLASS_FRACTION * (double)search->count)
             continue;
         for (int side = 0; side < 2; side++)
-            if (counts[side][c] >= fmax(MIN_GROUP, fmax(NEARLY_ALL * sizes[side], total / 2)))
+            if (counts[side][c] >= fmax(MIN_GROUP_ROWS, fmax(NEARLY_ALL * sizes[side], total / 2)))
                 return true;
     }
     return false;
 }
 
-static bool emptiness_tells_number(const LeakSearch *search, const Column *column)
+static bool missingness_leaks_number(const LeakSearch *search, const Column *column)
 {
-    double empty = 0, sum = 0, count = (double)search->count;
+    double missing = 0, sum = 0, count = (double)search->count;
     for (size_t i = 0; i < search->count; i++) {
         if (!column_is_present(column, search->rows[i])) {
-            empty++;
-            sum += search->answers[i];
+            missing++;
+            sum += search->y[i];
         }
     }
-    return fmin(empty, count - empty) >= MIN_GROUP &&
-           sum * sum / (empty * (count - empty)) >= MAX_VARIANCE;
+    return fmin(missing, count - missing) >= MIN_GROUP_ROWS &&
+           sum * sum / (missing * (count - missing)) >= MIN_EXPLAINED_VARIANCE;
 }
 
 static bool examine_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const LeakSearch *search = context;
     const Column *column = &search->features->columns[index];
-    if (search->n_classes > 0 ? emptiness_tells_class(search, column)
-                              : emptiness_tells_number(search, column)) {
-        search->leaks[index] = LEAK_BY_EMPTINESS;
+    if (search->n_classes > 0 ? missingness_leaks_class(search, column)
+                              : missingness_leaks_number(search, column)) {
+        search->leaks[index] = LEAK_BY_MISSINGNESS;
         return true;
     }
     bool are_levels = column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT;
@@ -111,9 +111,9 @@ static bool examine_column(void *context, size_t index, size_t lane G_GNUC_UNUSE
         keys[i] = are_levels ? column->codes[search->rows[i]] : column->numbers[search->rows[i]];
     TRY(mean_disagreement(search, keys, are_levels, &mean, err));
 
-    double least = are_levels ? 0 : search->least;
-    if (mean - least <
-        (search->n_classes > 0 ? CLASS_LEAK : NUMBER_LEAK) * (search->at_random - least))
+    double best = are_levels ? 0 : search->best;
+    if (mean - best < (search->n_classes > 0 ? MAX_CLASS_DISAGREEMENT : MAX_NUMBER_DISAGREEMENT) *
+                          (search->at_random - best))
         search->leaks[index] = LEAK_BY_VALUE;
     return true;
 }
@@ -124,30 +124,31 @@ static bool draw_sample(const Examples *examples, uint64_t seed, Arena *arena, L
     size_t total = examples->features->rows;
     search->count = MIN(total, MAX_ROWS);
     TRY(ARENA_NEW(arena, search->rows, search->count, err));
-    TRY(ARENA_NEW(arena, search->answers, search->count, err));
+    TRY(ARENA_NEW(arena, search->y, search->count, err));
     for (size_t i = 0; i < search->count; i++)
         search->rows[i] = (uint32_t)(i * total / search->count);
     Rng rng = rng_stream(seed, 0);
     rng_shuffle(&rng, search->rows, search->count);
 
     for (size_t i = 0; i < search->count; i++)
-        search->answers[i] = examples->labels ? examples->labels[search->rows[i]]
-                                              : examples->targets[search->rows[i]];
-    Moments moments = moments_of(search->answers, search->count);
+        search->y[i] = examples->labels ? examples->labels[search->rows[i]]
+                                        : examples->targets[search->rows[i]];
+    Moments moments = moments_of(search->y, search->count);
     if (!examples->labels && moments.deviation > 0)
-        dense_kernels()->affine(search->answers, search->count,
-                                (Affine){0, moments.mean, 1 / moments.deviation}, search->answers);
+        dense_kernels()->affine(search->y, search->count,
+                                (Affine){0, moments.mean, 1 / moments.deviation}, search->y);
     return true;
 }
 
 static void warn_of_leak(const char *column, Leak leak, const char *target, Warnings *warnings)
 {
-    bool by_emptiness = leak == LEAK_BY_EMPTINESS;
+    bool by_missingness = leak == LEAK_BY_MISSINGNESS;
     g_autofree char *label = g_strdup_printf("Train without %s", column);
     suggest(warn(warnings, "target_leak",
                  "%scolumn \"%s\" %sgives the target \"%s\" away almost by itself; if it is filled "
                  "in only once the outcome is known, that is a leak: put it in exclude",
-                 by_emptiness ? "whether " : "", column, by_emptiness ? "is empty " : "", target),
+                 by_missingness ? "whether " : "", column, by_missingness ? "is empty " : "",
+                 target),
             REMEDY(label, list_option("exclude", ((Names){&column, 1}))));
 }
 
@@ -164,12 +165,12 @@ bool find_leaks(const Examples *examples, uint64_t seed, Arena *results, Names *
     LeakSearch search = {.features = features, .n_classes = examples->classes.names.count};
     TRY(ARENA_NEW(&arena, search.leaks, features->width, err));
     TRY(draw_sample(examples, seed, &arena, &search, err));
-    TRY(mean_disagreement(&search, search.answers, false, &search.least, err));
+    TRY(mean_disagreement(&search, search.y, false, &search.best, err));
     for (uint32_t i = 1; i < search.count; i++)
         search.at_random += disagreement(&search, i, i - 1) / (double)(search.count - 1);
 
     /* If only a few rows differ from the rest, some column will separate them by chance. */
-    if (search.at_random < MIN_GROUP * search.least / 2)
+    if (search.at_random < MIN_GROUP_ROWS * search.best / 2)
         return true;
     TRY(parallel_for(features->width, examine_column, &search, err));
 

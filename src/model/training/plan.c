@@ -1,9 +1,9 @@
-/* The first step of training: all that can be settled before anything is fitted. */
+/* The first step of training: all that can be decided before anything is fitted. */
 #include "training.h"
 
 #include "fitd/base/clock.h"
 
-static bool settle_recipe(Recipe *recipe, const Examples *examples, Error *err)
+static bool resolve_recipe(Recipe *recipe, const Examples *examples, Error *err)
 {
     if (examples->target)
         TRY(recipe->keys.target = arena_text(&recipe->arena, text_of(examples->target), err));
@@ -16,11 +16,12 @@ static bool estimate_memory(Training *training, const Splits *splits, Error *err
 {
     const Examples *examples = &training->examples;
     const Candidates *candidates = &training->selection.candidates;
-    training->peak_bytes = training_peak(candidates->trials, candidates->count, examples, splits) +
-                           plots_bytes(examples);
+    training->peak_bytes =
+        trials_peak_bytes(candidates->trials, candidates->count, examples, splits) +
+        plots_bytes(examples);
     if (splits->count > 0) /* the encoded rows stay in memory during validation */
         training->peak_bytes += pipeline_encoded_bytes(&training->pipeline, &training->encoded);
-    if (training_may_fit(candidates->trials, candidates->count, examples, splits))
+    if (trials_may_fit(candidates->trials, candidates->count, examples, splits))
         return true;
     g_autofree char *needed = g_format_size(training_peak_bytes(training));
     return fail(err, ERR_MEMORY, NULL,
@@ -42,8 +43,8 @@ static bool plan_candidates(Training *training, Error *err)
     TRY(candidates_list(recipe, examples, &splits, &training->pipeline, &training->encoded,
                         &training->arena, &selection->candidates, &training->warnings, err));
     if (recipe->validation.required)
-        TRY(metric_choice_settle(&selection->metrics, &selection->candidates,
-                                 examples->classes.names.count, err));
+        TRY(metric_choice_adapt(&selection->metrics, &selection->candidates,
+                                examples->classes.names.count, err));
     return estimate_memory(training, &splits, err);
 }
 
@@ -59,7 +60,7 @@ bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings,
     Examples *examples = &training->examples;
     TRY(examples_of(recipe, table, live, examples, &training->warnings, err));
     training->fit_seconds = seconds_since(started); /* picking the rows is part of a fit */
-    TRY(settle_recipe(recipe, examples, err));
+    TRY(resolve_recipe(recipe, examples, err));
     TRY(metric_choice_of(recipe, examples, &training->selection.metrics, err));
     TRY(training_inherit(training, NULL, (Progress){0}, err));
     TRY(plan_candidates(training, err));

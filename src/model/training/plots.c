@@ -42,10 +42,10 @@ static bool write_projections(const Pipeline *pipeline, const Problem *problem, 
     write_array(out, "points");
     for (size_t done = 0; done < sample.count; done += BLOCK_ROWS) {
         g_auto(Prediction) block = {0};
-        Sample some = {sample.rows + done, MIN(BLOCK_ROWS, sample.count - done)};
-        TRY(sample_features(&problem->x, some, &block.arena, &block.x, err));
+        Sample block_rows = {sample.rows + done, MIN(BLOCK_ROWS, sample.count - done)};
+        TRY(sample_features(&problem->x, block_rows, &block.arena, &block.x, err));
         TRY(pipeline_predict(pipeline, &block.x, problem->progress, &block, err));
-        for (size_t i = 0; i < some.count; i++) {
+        for (size_t i = 0; i < block_rows.count; i++) {
             const double *values = block.outputs.values + i * outputs;
             write_numbers(out, NULL, (double[]){values[0], outputs > 1 ? values[1] : 0}, 2);
         }
@@ -102,17 +102,17 @@ static void write_curve(const Roc *roc, const Classes *classes, Writer *out)
     write_number(out, "auc", roc->auc);
     write_array(out, "points");
     for (const RocPoint *point = roc->points; point < roc->points + roc->count; point++)
-        write_numbers(out, NULL, (double[]){point->false_rate, point->true_rate}, 2);
+        write_numbers(out, NULL, (double[]){point->fpr, point->tpr}, 2);
     write_end(out);
     write_end(out);
 }
 
 static void write_curves(Curves curves, const Classes *classes, const char *scored_on, Writer *out)
 {
-    size_t traced = 0;
+    size_t n_curves = 0;
     for (size_t i = 0; i < curves.count; i++)
-        traced += curves.items[i].count > 0;
-    if (traced == 0)
+        n_curves += curves.items[i].count > 0;
+    if (n_curves == 0)
         return;
     write_string(out, "scored_on", scored_on);
     write_array(out, "roc");

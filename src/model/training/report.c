@@ -12,10 +12,10 @@ bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
 }
 
 /* Writes the member `score`, the one number by which to compare versions, if there is one. */
-static void write_headline(const Training *training, Scores baseline, Writer *out)
+static void write_score(const Training *training, Scores baseline, Writer *out)
 {
     const ModelSelection *selection = &training->selection;
-    Metric metric = selection->metrics.headline;
+    ScoringMetric metric = selection->metrics.headline;
     bool validated = is_validated(&selection->validation);
     double value = validated ? selection->validation.scores.of[metric] : training->headline;
     if (!isfinite(value))
@@ -43,7 +43,7 @@ static bool record_summary(const Training *training, Scores baseline, Error *err
     write_string(&json, "dataset", model->recipe->keys.dataset);
     write_count(&json, "rows", training->rows);
     write_string(&json, "created", created);
-    write_headline(training, baseline, &json);
+    write_score(training, baseline, &json);
     write_end(&json);
     return record_json(model->record, "summary", &json, err);
 }
@@ -75,12 +75,13 @@ static bool write_validation(const Training *training, Writer *out, Error *err)
         write_null(out, "validation");
         return true;
     }
-    g_autofree char *how = describe_validation(selection, training->request->validation);
-    TRY(write_cross_validation(&selection->validation, task, "validation", how, out, err));
+    g_autofree char *description = describe_validation(selection, training->request->validation);
+    TRY(write_cross_validation(&selection->validation, task, "validation", description, out, err));
     if (!is_validated(&selection->new_groups))
         return true;
-    g_autofree char *how_new = describe_new_groups(selection);
-    return write_cross_validation(&selection->new_groups, task, "new_groups", how_new, out, err);
+    g_autofree char *new_description = describe_new_groups(selection);
+    return write_cross_validation(&selection->new_groups, task, "new_groups", new_description, out,
+                                  err);
 }
 
 static void write_baseline(Task task, Scores baseline, Writer *out)
@@ -137,12 +138,12 @@ static bool record_prior(const Examples *examples, Bundle *record, Error *err)
     size_t rows = examples->features->rows, n_classes = examples->classes.names.count;
     if (examples->targets)
         return bundle_put_number(record, "prior", moments_of(examples->targets, rows).mean, err);
-    double *shares;
-    TRY(BUNDLE_ADD(record, "prior", shares, n_classes, err));
+    double *fractions;
+    TRY(BUNDLE_ADD(record, "prior", fractions, n_classes, err));
     for (size_t row = 0; row < rows; row++)
-        shares[examples->labels[row]]++;
+        fractions[examples->labels[row]]++;
     for (size_t c = 0; c < n_classes; c++)
-        shares[c] /= (double)rows;
+        fractions[c] /= (double)rows;
     return true;
 }
 
@@ -195,25 +196,25 @@ static bool record_scores(Training *training, const LabelledPredictions *baselin
     const CrossValidation *first = &training->selection.first;
     const CrossValidation *validation = &training->selection.validation;
     Validation asked = training->request->validation;
-    RecordedScores *track = &training->recorded;
-    double guessing = mean_squared_error(baseline);
+    RecordedScores *recorded = &training->recorded;
+    double baseline_error = mean_squared_error(baseline);
     double error = is_validated(validation) ? mean_squared_error(&validation->held_out) : NAN;
-    *track = (RecordedScores){
+    *recorded = (RecordedScores){
         .kind = !is_validated(first)            ? RECORDED_NOTHING
                 : asked.group                   ? RECORDED_BY_GROUP
                 : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
                                                 : RECORDED_SHUFFLED,
-        .bar = {is_validated(first) ? first->scores : scores_undefined(), scores_undefined()},
+        .benchmark = {is_validated(first) ? first->scores : scores_undefined(), scores_undefined()},
         .squared_error = error,
         .error_ratio = is_validated(validation)
-                           ? error / guessing
-                           : OVERCONFIDENCE * fmax(training->training_error / guessing, 1),
+                           ? error / baseline_error
+                           : OVERCONFIDENCE * fmax(training->training_error / baseline_error, 1),
         .leaks = training->leaks,
         .rows = training->rows,
-        .checksum = checksum_rows(training->hashes, training->examples.answers, training->rows),
+        .checksum = checksum_rows(training->hashes, training->examples.y, training->rows),
     };
-    track->scores = track->bar.scores;
-    return !is_validated(first) || score_errors(first, progress, &track->bar.errors, err);
+    recorded->scores = recorded->benchmark.scores;
+    return !is_validated(first) || score_errors(first, progress, &recorded->benchmark.errors, err);
 }
 
 /* Records what only a supervised model has. `baseline` receives the baseline's scores. */

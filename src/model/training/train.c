@@ -4,7 +4,7 @@
 #include "fitd/base/clock.h"
 
 /* The fraction of the final fit's progress that is given to scoring the training rows. */
-#define SCORING_SHARE 0.1
+#define SCORING_FRACTION 0.1
 
 static bool begin_model(Training *training, const Recipe *recipe, Error *err)
 {
@@ -67,14 +67,14 @@ static bool fit_final(Training *training, Progress progress, Error *err)
 
     int64_t started = g_get_monotonic_time();
     TRY(pipeline_fit(&model->pipeline, &training->encoded,
-                     progress_part(progress, 0, 1 - SCORING_SHARE), err));
+                     progress_part(progress, 0, 1 - SCORING_FRACTION), err));
     training->fit_seconds += training->encoded.seconds + seconds_since(started);
     training->rows = problem->x.rows;
 
     progress_stage(progress, "scoring");
-    problem->progress = progress_part(progress, 1 - SCORING_SHARE, 1 - SCORING_SHARE);
+    problem->progress = progress_part(progress, 1 - SCORING_FRACTION, 1 - SCORING_FRACTION);
     TRY(plots_add_fit(&training->plots, model, problem, err));
-    problem->progress = progress_part(progress, 1 - SCORING_SHARE, 1);
+    problem->progress = progress_part(progress, 1 - SCORING_FRACTION, 1);
     TRY(score_training_rows(training, problem, err));
     encoded_problem_clear(&training->encoded);
     return true;
@@ -96,7 +96,7 @@ static bool inherit(Training *training, LiveLoader loader, Progress progress, Er
 }
 
 /* The fraction of the work that comes before the final fit. */
-static double validating_share(const Training *training)
+static double validation_fraction(const Training *training)
 {
     bool validates = training->hashes && training->request->validation.method != VALIDATE_NONE;
     return recipe_is_search(training->request) ? 0.9 : validates ? 0.8 : 0;
@@ -111,11 +111,11 @@ static bool train(Training *training, LiveLoader live, Progress progress, Error 
     if (supervised)
         TRY(hash_rows(examples->features, &training->arena, &training->hashes, err));
 
-    double share = validating_share(training);
+    double fraction = validation_fraction(training);
     TRY(select_model(training->request, examples, training->hashes,
-                     progress_part(progress, 0, share), &training->arena, &training->selection,
+                     progress_part(progress, 0, fraction), &training->arena, &training->selection,
                      &training->warnings, err));
-    TRY(fit_final(training, progress_part(progress, share, 1), err));
+    TRY(fit_final(training, progress_part(progress, fraction, 1), err));
     Scores uncorrected;
     if (is_validated(validation))
         TRY(plots_add_scores(&training->plots, &validation->held_out, "validation", &uncorrected,
@@ -139,14 +139,14 @@ static void compare(Training *training, LiveLoader loader, Progress progress, Co
 bool training_run(Training *training, LiveLoader live, Progress progress, Model **out,
                   Comparison *comparison, Error *err)
 {
-    const double training_share = 0.98;
+    const double training_fraction = 0.98;
     training->started = g_get_monotonic_time();
-    TRY(train(training, live, progress_part(progress, 0, training_share), err));
+    TRY(train(training, live, progress_part(progress, 0, training_fraction), err));
 
     *comparison = (Comparison){FOUND_NOTHING};
     PromotionMode asked = training->request->keys.promote;
     if (live.load && training->examples.target && asked != PROMOTE_NEVER && asked != PROMOTE_ALWAYS)
-        compare(training, live, progress_part(progress, training_share, 1), comparison);
+        compare(training, live, progress_part(progress, training_fraction, 1), comparison);
     if (training->hashes)
         TRY(recorded_scores_store(&training->recorded, training->hashes, training->model->record,
                                   err));

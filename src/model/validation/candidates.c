@@ -5,7 +5,7 @@
 /* An allowance for the first blocks of arenas and buffers, and for the model's record. */
 enum { FIXED_BYTES = 256 << 10 };
 
-static cJSON *owned(Arena *arena, cJSON *tree)
+static cJSON *adopt_json(Arena *arena, cJSON *tree)
 {
     arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
     return tree;
@@ -23,23 +23,23 @@ typedef struct {
     EncodedProblem *encoded;
 
     bool is_auto;
-} CandidateList;
+} CandidatePlanner;
 
 /* Sets a trial's `fit_bytes`, or refuses it. A setting that the request named is accepted if it may
  * fit in memory. One that auto chose is accepted only if its whole estimate fits, so that it cannot
  * make the job fail. */
-static bool plan_trial(const CandidateList *builder, Trial *trial, Error *err)
+static bool plan_trial(const CandidatePlanner *planner, Trial *trial, Error *err)
 {
-    const Examples *examples = builder->examples;
-    EncodedProblem *encoded = builder->encoded;
-    TRY(pipeline_encode(builder->pipeline, trial->recipe, examples, encoded, NULL, err));
+    const Examples *examples = planner->examples;
+    EncodedProblem *encoded = planner->encoded;
+    TRY(pipeline_encode(planner->pipeline, trial->recipe, examples, encoded, NULL, err));
     trial->fit_bytes = FIXED_BYTES + MIN(encoded->fit_bytes, SIZE_MAX / 8) +
-                       pipeline_encoded_bytes(builder->pipeline, encoded);
+                       pipeline_encoded_bytes(planner->pipeline, encoded);
 
-    size_t peak = training_peak(trial, 1, examples, builder->splits);
+    size_t peak = trials_peak_bytes(trial, 1, examples, planner->splits);
     size_t bytes = peak + table_bytes(examples->features);
-    if (builder->is_auto ? bytes <= budget_share()
-                         : training_may_fit(trial, 1, examples, builder->splits))
+    if (planner->is_auto ? bytes <= budget_share()
+                         : trials_may_fit(trial, 1, examples, planner->splits))
         return true;
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
     return fail(err, ERR_MEMORY, NULL,
@@ -49,102 +49,113 @@ static bool plan_trial(const CandidateList *builder, Trial *trial, Error *err)
                 encoded->problem.x.layout->width, needed, allowed);
 }
 
-static bool add_candidate(CandidateList *builder, const Algorithm *algorithm, const cJSON *settings,
-                          Error *err)
+static bool add_candidate(CandidatePlanner *planner, const Algorithm *algorithm,
+                          const cJSON *settings, Error *err)
 {
     Recipe *recipe;
-    TRY(recipe_vary(builder->request, algorithm, builder->examples->task, settings, &recipe, err));
-    arena_adopt(builder->arena, recipe, (GDestroyNotify)recipe_unref);
+    TRY(recipe_vary(planner->request, algorithm, planner->examples->task, settings, &recipe, err));
+    arena_adopt(planner->arena, recipe, (GDestroyNotify)recipe_unref);
     Trial trial = {.recipe = recipe};
-    TRY(plan_trial(builder, &trial, err));
-    builder->list.trials[builder->list.count] = trial;
-    builder->list.settings[builder->list.count++] = settings;
+    TRY(plan_trial(planner, &trial, err));
+    planner->list.trials[planner->list.count] = trial;
+    planner->list.settings[planner->list.count++] = settings;
     return true;
 }
 
-static bool count_points(const cJSON *grid, size_t *out, Error *err)
+static bool count_combinations(const cJSON *grid, size_t *out, Error *err)
 {
-    bool sound = cJSON_IsObject(grid) && grid->child;
-    size_t points = 1;
+    bool valid = cJSON_IsObject(grid) && grid->child;
+    size_t combinations = 1;
     const cJSON *values;
     cJSON_ArrayForEach (values, grid) {
-        sound &= cJSON_IsArray(values) && values->child;
-        points = size_times(points, tree_count(values));
+        valid &= cJSON_IsArray(values) && values->child;
+        combinations = size_times(combinations, tree_count(values));
     }
-    if (!sound)
+    if (!valid)
         return fail(
             err, ERR_INVALID, "search",
             "search must give a list of values for each parameter, as in {\"C\": [0.1, 1, 10]}");
-    if (points > MAX_CANDIDATES)
+    if (combinations > MAX_CANDIDATES)
         return fail(err, ERR_INVALID, "search", "search has over %d combinations; try fewer values",
                     MAX_CANDIDATES);
-    *out = points;
+    *out = combinations;
     return true;
 }
 
-/* The last parameter varies fastest. With no grid there is one point, the request's own. */
-static bool add_grid(CandidateList *builder, const cJSON *grid, Error *err)
+/* The last parameter varies fastest. With no grid there is one combination, the request's own. */
+static bool add_grid(CandidatePlanner *planner, const cJSON *grid, Error *err)
 {
-    size_t points = 1;
+    size_t combinations = 1;
     if (grid)
-        TRY(count_points(grid, &points, err));
-    for (size_t point = 0; point < points; point++) {
-        cJSON *settings = owned(builder->arena, cJSON_CreateObject());
-        size_t stride = points;
+        TRY(count_combinations(grid, &combinations, err));
+    for (size_t combination = 0; combination < combinations; combination++) {
+        cJSON *settings = adopt_json(planner->arena, cJSON_CreateObject());
+        size_t stride = combinations;
         const cJSON *values;
         cJSON_ArrayForEach (values, grid) {
             stride /= tree_count(values);
             const cJSON *value =
-                cJSON_GetArrayItem(values, (int)(point / stride % tree_count(values)));
+                cJSON_GetArrayItem(values, (int)(combination / stride % tree_count(values)));
             cJSON_AddItemToObject(settings, values->string, cJSON_Duplicate(value, true));
         }
-        TRY(add_candidate(builder, builder->request->algorithm, settings, err));
+        TRY(add_candidate(planner, planner->request->algorithm, settings, err));
     }
     return true;
 }
 
-static bool add_algorithm(CandidateList *builder, const Algorithm *algorithm, Error *err)
+static bool add_algorithm(CandidatePlanner *planner, const Algorithm *algorithm, Error *err)
 {
-    size_t rows = builder->examples->features->rows, most = algorithm->auto_settings.max_rows;
-    if (most > 0 && rows > most)
+    size_t rows = planner->examples->features->rows, max_rows = algorithm->auto_settings.max_rows;
+    if (max_rows > 0 && rows > max_rows)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "it is slow above %zu rows, and there are %zu; name it as the algorithm to "
                     "train it all the same",
-                    most, rows);
+                    max_rows, rows);
 
-    const char *tried = algorithm->auto_settings.by_task[builder->examples->task];
+    const char *tried = algorithm->auto_settings.by_task[planner->examples->task];
     g_autofree char *json = g_strdup(tried ? tried : "[{}]");
     cJSON *list;
     TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));
-    for (const cJSON *settings = owned(builder->arena, list)->child; settings;
+    for (const cJSON *settings = adopt_json(planner->arena, list)->child; settings;
          settings = settings->next)
-        TRY(add_candidate(builder, algorithm, settings, err));
+        TRY(add_candidate(planner, algorithm, settings, err));
     return true;
 }
 
+/* Whether the cause is a cancellation, or memory that other work holds for now. The plan is kept
+ * and run later, so such a cause must fail it rather than shorten its list of candidates. */
+static bool is_temporary(const Error *err)
+{
+    const Account *account = budget_account();
+    return err->kind == ERR_CANCELLED ||
+           (err->kind == ERR_MEMORY && account && account->crowded_out);
+}
+
 /* If every algorithm is skipped, the error is the last one's. */
-static bool add_algorithms(CandidateList *builder, Warnings *warnings, Error *err)
+static bool add_algorithms(CandidatePlanner *planner, Warnings *warnings, Error *err)
 {
     for (size_t a = 0; a < algorithm_count(); a++) {
         const Algorithm *algorithm = algorithm_at(a);
-        if (algorithm->tasks[builder->examples->task] && !add_algorithm(builder, algorithm, err))
-            warn(warnings, "skipped_algorithm", "auto skipped %s: %s", algorithm->name,
-                 err->message);
+        if (!algorithm->tasks[planner->examples->task] || add_algorithm(planner, algorithm, err))
+            continue;
+        if (is_temporary(err))
+            return false;
+        warn(warnings, "skipped_algorithm", "auto skipped %s: %s", algorithm->name, err->message);
     }
-    return builder->list.count > 0;
+    return planner->list.count > 0;
 }
 
 bool candidates_list(const Recipe *recipe, const Examples *examples, const Splits *splits,
                      Pipeline *pipeline, EncodedProblem *encoded, Arena *arena, Candidates *out,
                      Warnings *warnings, Error *err)
 {
-    CandidateList builder = {recipe, examples, splits,  arena,
-                             {0},    pipeline, encoded, recipe->algorithm == &auto_algorithm};
-    size_t most = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
-    TRY(ARENA_NEW(arena, builder.list.trials, most, err));
-    TRY(ARENA_NEW(arena, builder.list.settings, most, err));
-    TRY(builder.is_auto ? add_algorithms(&builder, warnings, err)
-                        : add_grid(&builder, recipe->keys.search, err));
-    *out = builder.list;
+    CandidatePlanner planner = {recipe, examples, splits,  arena,
+                                {0},    pipeline, encoded, recipe->algorithm == &auto_algorithm};
+    size_t capacity = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
+    TRY(ARENA_NEW(arena, planner.list.trials, capacity, err));
+    TRY(ARENA_NEW(arena, planner.list.settings, capacity, err));
+    TRY(planner.is_auto ? add_algorithms(&planner, warnings, err)
+                        : add_grid(&planner, recipe->keys.search, err));
+    *out = planner.list;
     return true;
 }

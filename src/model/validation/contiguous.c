@@ -8,7 +8,7 @@ enum { FOLDS = 5, PAIRS = 1000, MIN_GROUPS = 50, MAX_SHIFT = 200 };
 
 /* Neighbours are alike in a column if their difference is less than this fraction of that between
  * random rows. */
-#define ALIKE 0.6
+#define MAX_ALIKE_RATIO 0.6
 
 typedef struct {
     const Table *features;
@@ -56,7 +56,7 @@ static bool weigh_columns(NeighbourDistances *neighbours, size_t n_groups)
                 far += difference(neighbours, c, at, other);
             }
         }
-        neighbours->weights[c] = near < ALIKE * far ? 1 / far : 0;
+        neighbours->weights[c] = near < MAX_ALIKE_RATIO * far ? 1 / far : 0;
         any |= neighbours->weights[c] > 0;
     }
     return any;

@@ -13,7 +13,7 @@ bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena
         return true;
     if (splits.groups.of_row)
         TRY(out->groups = arena_gather(arena, splits.groups.of_row, sizeof *out->groups,
-                                       scored->rows, scored->answers.rows, err));
+                                       scored->rows, scored->truth.rows, err));
     return baseline_of(examples, &splits, scored, arena, &out->baseline, err) &&
            baseline_scores_of(&out->baseline, &out->baseline_scores, err);
 }
@@ -28,7 +28,7 @@ bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Err
     return scores_of(&trial->held_out, true, &validation->scores, err);
 }
 
-bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progress progress,
+bool gain_over_baseline(const CrossValidation *validation, ScoringMetric metric, Progress progress,
                         Difference *out, Error *err)
 {
     Scores errors;
@@ -44,51 +44,54 @@ bool score_errors(const CrossValidation *validation, Progress progress, Scores *
     enum { RUNS = 10 }; /* errors at neighbouring times are correlated */
     g_auto(Arena) arena = {0};
     const LabelledPredictions *predictions = &validation->held_out;
-    uint32_t *job;
+    uint32_t *run_of_row;
     if (!predictions->by_time)
         return standard_errors(predictions, NULL, validation->groups, progress, out, err);
-    TRY(ARENA_NEW(&arena, job, predictions->rows, err));
+    TRY(ARENA_NEW(&arena, run_of_row, predictions->rows, err));
     for (size_t row = 0; row < predictions->rows; row++)
-        job[row] = (uint32_t)(row * RUNS / predictions->rows);
-    return standard_errors(predictions, NULL, job, progress, out, err);
+        run_of_row[row] = (uint32_t)(row * RUNS / predictions->rows);
+    return standard_errors(predictions, NULL, run_of_row, progress, out, err);
 }
 
-bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
-                   Error *err)
+bool scored_positions(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
+                      Error *err)
 {
     TRY(ARENA_NEW(arena, *out, rows, err));
     memset(*out, 0xFF, rows * sizeof **out);
-    for (uint32_t place = 0; is_validated(validation) && place < validation->held_out.rows; place++)
-        (*out)[validation->scored.rows[place]] = place;
+    for (uint32_t position = 0; is_validated(validation) && position < validation->held_out.rows;
+         position++)
+        (*out)[validation->scored.rows[position]] = position;
     return true;
 }
 
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Metric metric, Progress progress, bool *out, Error *err)
+                          size_t rows, ScoringMetric metric, Progress progress, bool *out,
+                          Error *err)
 {
     g_auto(Arena) arena = {0};
-    uint32_t *places, *here, *there, *groups = NULL;
+    uint32_t *positions, *own_positions, *reference_positions, *groups = NULL;
     size_t count = 0;
     *out = false;
     if (!is_validated(validation))
         return true;
-    TRY(scored_places(reference, rows, &arena, &places, err));
-    TRY(ARENA_NEW(&arena, here, validation->held_out.rows, err));
-    TRY(ARENA_NEW(&arena, there, validation->held_out.rows, err));
-    for (uint32_t place = 0; place < validation->held_out.rows; place++) {
-        here[count] = place;
-        there[count] = places[validation->scored.rows[place]];
-        count += there[count] != NO_CODE;
+    TRY(scored_positions(reference, rows, &arena, &positions, err));
+    TRY(ARENA_NEW(&arena, own_positions, validation->held_out.rows, err));
+    TRY(ARENA_NEW(&arena, reference_positions, validation->held_out.rows, err));
+    for (uint32_t position = 0; position < validation->held_out.rows; position++) {
+        own_positions[count] = position;
+        reference_positions[count] = positions[validation->scored.rows[position]];
+        count += reference_positions[count] != NO_CODE;
     }
     if (count == 0)
         return true;
 
     LabelledPredictions predictions, other;
     Difference difference;
-    TRY(predictions_pair(&validation->held_out, here, &reference->held_out, there, count, &arena,
-                         &predictions, &other, err));
+    TRY(predictions_pair(&validation->held_out, own_positions, &reference->held_out,
+                         reference_positions, count, &arena, &predictions, &other, err));
     if (validation->groups)
-        TRY(groups = arena_gather(&arena, validation->groups, sizeof *groups, here, count, err));
+        TRY(groups = arena_gather(&arena, validation->groups, sizeof *groups, own_positions, count,
+                                  err));
     TRY(difference_of(&predictions, &other, groups, metric, progress, &difference, err));
     *out = is_clearly_worse(difference, reference->baseline_scores.of[metric]);
     return true;

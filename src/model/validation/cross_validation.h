@@ -28,16 +28,17 @@ bool cross_validation_open(const Examples *examples, Splits splits, Arena *arena
 bool cross_validation_adopt(CrossValidation *validation, const Trial *trial, Error *err);
 
 /* Compares the model with the baseline, to test whether it has learnt anything. */
-bool gain_over_baseline(const CrossValidation *validation, Metric metric, Progress progress,
+bool gain_over_baseline(const CrossValidation *validation, ScoringMetric metric, Progress progress,
                         Difference *out, Error *err);
 
 /* The standard errors of the validation's scores. */
 bool score_errors(const CrossValidation *validation, Progress progress, Scores *out, Error *err);
 
 /* For each of the examples' rows, its position among the scored rows, or NO_CODE. */
-bool scored_places(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
-                   Error *err);
+bool scored_positions(const CrossValidation *validation, size_t rows, Arena *arena, uint32_t **out,
+                      Error *err);
 
 /* Whether `validation` scores clearly worse than `reference`, on the rows that both score. */
 bool scores_clearly_worse(const CrossValidation *validation, const CrossValidation *reference,
-                          size_t rows, Metric metric, Progress progress, bool *out, Error *err);
+                          size_t rows, ScoringMetric metric, Progress progress, bool *out,
+                          Error *err);

@@ -18,18 +18,19 @@ static void append_groups(GString *text, const Groups *groups, bool asked)
                                groups->column,
                                asked ? "as the request asked"
                                      : "because a model could recognise them from one another");
-    if (groups->copies > 0)
+    if (groups->duplicates > 0)
         g_string_append_printf(text, ", %skeeping copies together because %zu %s",
-                               groups->column ? "and " : "", groups->copies,
-                               groups->copies == 1 ? "row repeats another" : "rows repeat others");
+                               groups->column ? "and " : "", groups->duplicates,
+                               groups->duplicates == 1 ? "row repeats another"
+                                                       : "rows repeat others");
 }
 
 char *describe_validation(const ModelSelection *selection, Validation asked)
 {
     const Splits *splits = &selection->validation.splits;
     GString *text = g_string_new(NULL);
-    Metric metric = selection->metrics.headline;
-    bool grouped = splits->groups.column || splits->groups.copies > 0;
+    ScoringMetric metric = selection->metrics.headline;
+    bool grouped = splits->groups.column || splits->groups.duplicates > 0;
     append_splits(text, splits);
     if (asked.method != VALIDATE_AUTO && !asked.group)
         g_string_append(text, ", as the request asked");

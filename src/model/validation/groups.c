@@ -1,9 +1,9 @@
 #include "groups.h"
 
-#include "copies.h"
+#include "duplicates.h"
 
 /* A group that the request did not ask for holds at most a fifth of the rows, which is one fold. */
-enum { MAX_PART = 5 };
+enum { MAX_GROUP_DIVISOR = 5 };
 
 /* A code that explains less of the variance of y than this is not worth a second validation. */
 #define MIN_EXPLAINED 0.1
@@ -60,8 +60,8 @@ static bool try_join(DisjointSets *sets, const Partition *partition, Error *err)
 {
     g_auto(Arena) arena = {0};
     DisjointSets joined = *sets;
-    size_t before, after, limit = MAX(sets->rows / MAX_PART, MANY_ROWS);
-    if (partition->count == partition_rows_from(partition, 1))
+    size_t before, after, limit = MAX(sets->rows / MAX_GROUP_DIVISOR, MANY_ROWS);
+    if (partition->count == partition_rows_in_groups_of(partition, 1))
         return true;
     TRY(ARENA_NEW(&arena, joined.parents, sets->rows, err));
     memcpy(joined.parents, sets->parents, sets->rows * sizeof *sets->parents);
@@ -81,8 +81,8 @@ static bool variance_explained(const Examples *examples, const Partition *values
 {
     g_auto(Arena) arena = {0};
     size_t rows = examples->features->rows;
-    double *means, within, deviation = moments_of(examples->answers, rows).deviation;
-    TRY(partition_means(values, examples->answers, rows, &arena, &means, &within, err));
+    double *means, within, deviation = moments_of(examples->y, rows).deviation;
+    TRY(partition_means(values, examples->y, rows, &arena, &means, &within, err));
     *out = 1 - within / (deviation * deviation);
     return true;
 }
@@ -113,7 +113,7 @@ static bool rank_columns(const Examples *examples, ColumnKind kind, size_t min_v
         Partition values;
         double explained;
         TRY(partition_by_column(&table->columns[c], table->rows, &arena, &values, err));
-        if (values.count < min_values || partition_rows_from(&values, 2) == 0)
+        if (values.count < min_values || partition_rows_in_groups_of(&values, 2) == 0)
             continue;
         TRY(variance_explained(examples, &values, &explained, err));
         ranked[(*count)++] = (RankedColumn){&table->columns[c], isnan(explained) ? 0 : explained};
@@ -159,14 +159,14 @@ bool groups_find(const Examples *examples, const Column *column, const uint64_t 
     TRY(join_identifiers(examples, &sets, &groups.column, err));
 
     size_t before = sets.count;
-    for (ColumnSubset view = 0; hashes && view < SUBSET_COUNT; view++) {
-        g_auto(Arena) of_view = {0};
-        Partition copies;
-        TRY(copies_find(examples->features, view, hashes, examples->answers, &of_view, &copies,
-                        err));
-        TRY(try_join(&sets, &copies, err));
+    for (ColumnSubset subset = 0; hashes && subset < SUBSET_COUNT; subset++) {
+        g_auto(Arena) of_subset = {0};
+        Partition duplicates;
+        TRY(duplicates_find(examples->features, subset, hashes, examples->y, &of_subset,
+                            &duplicates, err));
+        TRY(try_join(&sets, &duplicates, err));
     }
-    groups.copies = before - sets.count;
+    groups.duplicates = before - sets.count;
     groups.count = sets.count;
     if (sets.count < rows) {
         uint32_t *of_row, next = 0;

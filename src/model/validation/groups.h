@@ -8,7 +8,7 @@ typedef struct {
     const uint32_t *of_row; /* numbered in order of their first rows; NULL if each row is alone */
     size_t count;
     const char *column; /* the first column whose values joined rows, or NULL */
-    size_t copies;      /* how many rows were joined to others as duplicates */
+    size_t duplicates;  /* how many rows were joined to others as duplicates */
 } Groups;
 
 /* Joins the rows that share a value of `column`, unless that is NULL; then those that share an

@@ -43,12 +43,13 @@ static bool ranked_value(const LabelledPredictions *predictions, MetricChoice me
     return true;
 }
 
-static bool draw(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *left_out, Error *err)
+static bool draw_bootstrap(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *out_of_bag,
+                           Error *err)
 {
     bool *is_drawn;
     *drawn = (Sample){.count = rows};
-    *left_out = (Sample){0};
-    TRY(ARENA_NEW(arena, drawn->rows, rows, err) && ARENA_NEW(arena, left_out->rows, rows, err));
+    *out_of_bag = (Sample){0};
+    TRY(ARENA_NEW(arena, drawn->rows, rows, err) && ARENA_NEW(arena, out_of_bag->rows, rows, err));
     TRY(ARENA_NEW(arena, is_drawn, rows, err));
     for (size_t i = 0; i < rows; i++) {
         drawn->rows[i] = (uint32_t)rng_below(&rng, rows);
@@ -56,14 +57,14 @@ static bool draw(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *left
     }
     for (uint32_t row = 0; row < rows; row++)
         if (!is_drawn[row])
-            left_out->rows[left_out->count++] = row;
+            out_of_bag->rows[out_of_bag->count++] = row;
     return true;
 }
 
 static bool pick_best(const Candidates *candidates, MetricChoice metrics, Sample sample,
                       const Trial **out, Error *err)
 {
-    double least = INFINITY;
+    double best_loss = INFINITY;
     for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
          trial++) {
         g_auto(Arena) arena = {0};
@@ -74,8 +75,8 @@ static bool pick_best(const Candidates *candidates, MetricChoice metrics, Sample
         TRY(predictions_take(&trial->held_out, sample.rows, sample.count, &arena, &predictions,
                              err));
         TRY(ranked_value(&predictions, metrics, &value, err));
-        if (loss_of(metrics.ranking, value) < least) {
-            least = loss_of(metrics.ranking, value);
+        if (loss_of(metrics.ranking, value) < best_loss) {
+            best_loss = loss_of(metrics.ranking, value);
             *out = trial;
         }
     }
@@ -84,24 +85,23 @@ static bool pick_best(const Candidates *candidates, MetricChoice metrics, Sample
 
 static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const BootstrapJob *resampling = context;
-    const Trial *winner = &resampling->candidates->trials[resampling->leaderboard->order[0]],
-                *picked = winner;
+    const BootstrapJob *job = context;
+    const Trial *winner = &job->candidates->trials[job->leaderboard->order[0]], *picked = winner;
     g_auto(Arena) arena = {0};
-    Sample drawn, left_out;
-    TRY(progress_check(resampling->progress, err));
-    TRY(draw(winner->held_out.rows, rng_stream(resampling->seed, index), &arena, &drawn, &left_out,
-             err));
-    TRY(pick_best(resampling->candidates, resampling->metrics, drawn, &picked, err));
-    if (picked == winner || left_out.count == 0)
+    Sample drawn, out_of_bag;
+    TRY(progress_check(job->progress, err));
+    TRY(draw_bootstrap(winner->held_out.rows, rng_stream(job->seed, index), &arena, &drawn,
+                       &out_of_bag, err));
+    TRY(pick_best(job->candidates, job->metrics, drawn, &picked, err));
+    if (picked == winner || out_of_bag.count == 0)
         return true;
 
     Scores of_picked, of_winner;
-    TRY(score_sample(picked, left_out, &of_picked, err));
-    TRY(score_sample(winner, left_out, &of_winner, err));
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    TRY(score_sample(picked, out_of_bag, &of_picked, err));
+    TRY(score_sample(winner, out_of_bag, &of_winner, err));
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         double difference = of_picked.of[metric] - of_winner.of[metric];
-        resampling->differences[index].of[metric] = isfinite(difference) ? difference : 0;
+        job->differences[index].of[metric] = isfinite(difference) ? difference : 0;
     }
     return true;
 }
@@ -113,13 +113,13 @@ static bool correct_winner(const Candidates *candidates, MetricChoice metrics, u
     g_auto(Arena) arena = {0};
     size_t rows = candidates->trials[leaderboard->order[0]].held_out.rows;
     size_t resamples = CLAMP(RESAMPLED_ROWS / rows, MIN_RESAMPLES, MAX_RESAMPLES);
-    BootstrapJob resampling = {candidates, leaderboard, metrics, seed, progress, NULL};
-    TRY(ARENA_NEW(&arena, resampling.differences, resamples, err));
-    TRY(parallel_for(resamples, resample, &resampling, err));
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    BootstrapJob job = {candidates, leaderboard, metrics, seed, progress, NULL};
+    TRY(ARENA_NEW(&arena, job.differences, resamples, err));
+    TRY(parallel_for(resamples, resample, &job, err));
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         double sum = 0;
         for (size_t r = 0; r < resamples; r++)
-            sum += resampling.differences[r].of[metric];
+            sum += job.differences[r].of[metric];
         double corrected = leaderboard->winner.of[metric] + sum / (double)resamples;
         if (loss_of(metric, corrected) > loss_of(metric, leaderboard->winner.of[metric]))
             leaderboard->winner.of[metric] = metric == METRIC_R2 ? corrected : fmax(corrected, 0);
@@ -135,7 +135,7 @@ static double loss_at(const Leaderboard *leaderboard, size_t candidate)
 bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
                     Progress progress, Arena *arena, Leaderboard *out, Error *err)
 {
-    Metric metric = metrics.ranking;
+    ScoringMetric metric = metrics.ranking;
     Leaderboard leaderboard = {.metric = metric};
     TRY(ARENA_NEW(arena, leaderboard.values, candidates->count, err));
     TRY(ARENA_NEW(arena, leaderboard.each, candidates->count, err));
@@ -147,12 +147,12 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
         if (!trial->failure)
             TRY(scores_of(&trial->held_out, true, &leaderboard.each[c], err) &&
                 ranked_value(&trial->held_out, metrics, &leaderboard.values[c], err));
-        size_t place = c;
-        for (; place > 0 &&
-               loss_at(&leaderboard, c) < loss_at(&leaderboard, leaderboard.order[place - 1]);
-             place--)
-            leaderboard.order[place] = leaderboard.order[place - 1];
-        leaderboard.order[place] = c;
+        size_t rank = c;
+        for (; rank > 0 &&
+               loss_at(&leaderboard, c) < loss_at(&leaderboard, leaderboard.order[rank - 1]);
+             rank--)
+            leaderboard.order[rank] = leaderboard.order[rank - 1];
+        leaderboard.order[rank] = c;
     }
 
     const Trial *best = &candidates->trials[leaderboard.order[0]];
@@ -173,8 +173,8 @@ void write_leaderboard(Writer *out, const Candidates *candidates, const Leaderbo
 {
     write_string(out, "scoring", metric_names[leaderboard->metric]);
     write_array(out, "leaderboard");
-    for (size_t place = 0; place < candidates->count; place++) {
-        size_t c = leaderboard->order[place];
+    for (size_t rank = 0; rank < candidates->count; rank++) {
+        size_t c = leaderboard->order[rank];
         const Trial *trial = &candidates->trials[c];
         write_object(out, NULL);
         write_string(out, "algorithm", trial->recipe->algorithm->name);

@@ -4,7 +4,7 @@
 #include "metric_choice.h"
 
 typedef struct {
-    Metric metric;
+    ScoringMetric metric;
     Scores *each;   /* each candidate's scores; all NaN if it failed */
     double *values; /* the value by which each was ranked */
     size_t *order;  /* best first; ties go to the earlier candidate */

@@ -32,12 +32,12 @@ bool metric_choice_of(const Recipe *recipe, const Examples *examples, MetricChoi
     return true;
 }
 
-bool metric_choice_settle(MetricChoice *metrics, const Candidates *candidates, size_t n_classes,
-                          Error *err)
+bool metric_choice_adapt(MetricChoice *metrics, const Candidates *candidates, size_t n_classes,
+                         Error *err)
 {
     if (metrics->ranking == METRIC_LOG_LOSS && !any_gives_probabilities(candidates))
         metrics->ranking = metrics->comparison;
-    Metric metric = metrics->ranking;
+    ScoringMetric metric = metrics->ranking;
     if (metric == METRIC_LOG_LOSS && !any_gives_probabilities(candidates))
         return fail(err, ERR_INVALID, "scoring",
                     "log_loss needs probabilities, which %s gives only with probability=true; set "

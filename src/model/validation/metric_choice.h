@@ -7,7 +7,7 @@
 typedef struct {
     /* Ranks the settings of a search. Log loss is a proper scoring rule, so no model gains by
      * misstating its probabilities. */
-    Metric ranking;
+    ScoringMetric ranking;
 
     /* Whether log loss counts a probability of 0 as 1/n. A pure leaf gives the other classes a
      * probability of 0, and each such miss would add 36 to the summed loss. So a search of one
@@ -16,9 +16,9 @@ typedef struct {
 
     /* Decides whether a model beats the baseline or another version. The AUC shows the signal even
      * in a model whose classes are weighted, or whose probabilities are overconfident. */
-    Metric comparison;
+    ScoringMetric comparison;
 
-    Metric headline; /* the document's `score` */
+    ScoringMetric headline; /* the document's `score` */
 } MetricChoice;
 
 bool metric_choice_of(const Recipe *recipe, const Examples *examples, MetricChoice *out,
@@ -26,5 +26,5 @@ bool metric_choice_of(const Recipe *recipe, const Examples *examples, MetricChoi
 
 /* If no candidate gives probabilities, replaces the default ranking by the comparison metric. It
  * also refuses a `scoring` that could not rank the candidates, before any has run. */
-bool metric_choice_settle(MetricChoice *metrics, const Candidates *candidates, size_t n_classes,
-                          Error *err);
+bool metric_choice_adapt(MetricChoice *metrics, const Candidates *candidates, size_t n_classes,
+                         Error *err);

@@ -42,14 +42,14 @@ static void score_regression(const LabelledPredictions *predictions, Scores *out
     out->of[METRIC_MAE] = unit * (absolute / rows);
 }
 
-static double share(double part, double whole)
+static double ratio_or_zero(double part, double whole)
 {
     return whole > 0 ? part / whole : 0;
 }
 
 static double f1_of(ClassCounts counts)
 {
-    return share(2 * counts.correct, counts.actual + counts.predicted);
+    return ratio_or_zero(2 * counts.correct, counts.actual + counts.predicted);
 }
 
 void count_by_class(const LabelledPredictions *predictions, ClassCounts *class_counts)
@@ -69,7 +69,7 @@ static void score_labels(const LabelledPredictions *predictions, const ClassCoun
     double correct = 0, recalls = 0, occurring = 0, f1s = 0, involved = 0;
     for (size_t c = 0; c < predictions->classes->names.count; c++) {
         correct += class_counts[c].correct;
-        recalls += share(class_counts[c].correct, class_counts[c].actual);
+        recalls += ratio_or_zero(class_counts[c].correct, class_counts[c].actual);
         occurring += class_counts[c].actual > 0;
         f1s += f1_of(class_counts[c]);
         involved += class_counts[c].actual + class_counts[c].predicted > 0;
@@ -123,14 +123,11 @@ static bool trace_class(const LabelledPredictions *predictions, uint32_t class, 
                         Error *err)
 {
     g_auto(Arena) arena = {0};
-    double *scores,
-        /* A single output is the score of the second class. */
-        sign = predictions->outputs == 1 && class == 0 ? -1 : 1;
+    double *scores;
     TRY(ARENA_NEW(&arena, scores, predictions->rows, err));
     for (size_t row = 0; row < predictions->rows; row++)
-        scores[row] =
-            sign * predictions->predicted
-                       .values[row * predictions->outputs + MIN(class, predictions->outputs - 1)];
+        scores[row] = class_output(predictions->predicted.values + row * predictions->outputs,
+                                   predictions->outputs, class);
     if (predictions->n_splits > 1)
         return roc_average(scores, predictions->labels, predictions->splits, predictions->rows,
                            class, out, err);
@@ -148,7 +145,7 @@ static bool find_auc(const LabelledPredictions *predictions, const ClassCounts *
     for (uint32_t c = 0; c < n_classes; c++) {
         bool wanted = traced < curves.count && curves.items[traced].class == c;
         bool needed = n_classes == 2 ? c == 1 : averages;
-        Roc unwanted, *roc = wanted ? &curves.items[traced++] : &unwanted;
+        Roc discarded, *roc = wanted ? &curves.items[traced++] : &discarded;
         if (class_counts[c].actual == 0 || !(needed || wanted))
             continue;
         TRY(trace_class(predictions, c, roc, err));
@@ -178,8 +175,9 @@ static void write_per_class(const LabelledPredictions *predictions, const ClassC
     write_object(out, "per_class");
     for (size_t c = 0; c < predictions->classes->names.count; c++) {
         write_object(out, predictions->classes->names.items[c]);
-        write_number(out, "precision", share(class_counts[c].correct, class_counts[c].predicted));
-        write_number(out, "recall", share(class_counts[c].correct, class_counts[c].actual));
+        write_number(out, "precision",
+                     ratio_or_zero(class_counts[c].correct, class_counts[c].predicted));
+        write_number(out, "recall", ratio_or_zero(class_counts[c].correct, class_counts[c].actual));
         write_number(out, "f1", f1_of(class_counts[c]));
         write_number(out, "support", class_counts[c].actual);
         write_end(out);
@@ -190,7 +188,7 @@ static void write_per_class(const LabelledPredictions *predictions, const ClassC
 Scores scores_undefined(void)
 {
     Scores scores;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
         scores.of[metric] = NAN;
     return scores;
 }
@@ -222,7 +220,7 @@ bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, S
     return score(predictions, &curves, out, err);
 }
 
-void predictions_guess(LabelledPredictions *predictions, Rows rows, const double *prior)
+void predictions_fill_baseline(LabelledPredictions *predictions, Rows rows, const double *prior)
 {
     uint32_t commonest = index_of_largest(prior, predictions->outputs);
     predictions->value_kind = predictions->targets ? VALUES_TARGET : VALUES_PROBABILITIES;
@@ -234,8 +232,8 @@ void predictions_guess(LabelledPredictions *predictions, Rows rows, const double
     }
 }
 
-bool predictions_make_room(LabelledPredictions *predictions, size_t outputs, Arena *arena,
-                           Error *err)
+bool predictions_allocate(LabelledPredictions *predictions, size_t outputs, Arena *arena,
+                          Error *err)
 {
     predictions->outputs = outputs;
     if (predictions->labels)
@@ -278,7 +276,7 @@ bool predictions_pair(const LabelledPredictions *first, const uint32_t *in_first
 
 void write_scores(Writer *out, Task task, Scores scores)
 {
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
         if (metric_task(metric) == task)
             write_number(out, metric_names[metric], scores.of[metric]);
 }

@@ -40,18 +40,18 @@ typedef enum {
     METRIC_RMSE,
     METRIC_MAE,
     METRIC_COUNT
-} Metric;
+} ScoringMetric;
 
 extern const char *const metric_names[METRIC_COUNT + 1];
 
-static inline Task metric_task(Metric metric)
+static inline Task metric_task(ScoringMetric metric)
 {
     return metric < METRIC_R2 ? TASK_CLASSIFICATION : TASK_REGRESSION;
 }
 
 /* How far the value is from a perfect score, so that less is always better. An undefined value is
  * the worst. */
-static inline double loss_of(Metric metric, double value)
+static inline double loss_of(ScoringMetric metric, double value)
 {
     bool is_loss = metric == METRIC_LOG_LOSS || metric == METRIC_RMSE || metric == METRIC_MAE;
     return isnan(value) ? INFINITY : is_loss ? value : 1 - value;
@@ -85,12 +85,12 @@ typedef struct {
 void count_by_class(const LabelledPredictions *predictions, ClassCounts *class_counts);
 
 /* Allocates `predicted`, with `outputs` values for each row. The true values must be set. */
-bool predictions_make_room(LabelledPredictions *predictions, size_t outputs, Arena *arena,
-                           Error *err);
+bool predictions_allocate(LabelledPredictions *predictions, size_t outputs, Arena *arena,
+                          Error *err);
 
 /* Fills some rows with the baseline prediction. `prior` is the mean of y in the training rows, or
  * each class's fraction of them. */
-void predictions_guess(LabelledPredictions *predictions, Rows rows, const double *prior);
+void predictions_fill_baseline(LabelledPredictions *predictions, Rows rows, const double *prior);
 
 /* A probability of exactly 0 counts as `for_zero`. */
 double log_loss(const LabelledPredictions *predictions, double for_zero);

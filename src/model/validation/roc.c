@@ -1,12 +1,12 @@
 /* The curve only rises, so between two of its corners it stays in the rectangle that they span.
  * Corners are skipped while the area of that rectangle is below this limit. Any two neighbouring
  * segments then span more than the limit, and the square roots of all the areas sum to at most 1.
- * That bounds the count of segments at 2 / sqrt(LARGEST_RECTANGLE) + 1. */
+ * That bounds the count of segments at 2 / sqrt(MAX_RECTANGLE) + 1. */
 #include "roc.h"
 
 #include "fitd/math/sort.h"
 
-#define LARGEST_RECTANGLE 1e-4
+#define MAX_RECTANGLE 1e-4
 
 /* Counts of the rows whose scores reach a threshold. */
 typedef struct {
@@ -51,7 +51,7 @@ bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32
         wins += (next.negatives - last.negatives) * (last.positives + next.positives) / 2;
 
         double rectangle = (next.negatives - kept.negatives) * (next.positives - kept.positives);
-        if (end < rows && rectangle > LARGEST_RECTANGLE * pairs) {
+        if (end < rows && rectangle > MAX_RECTANGLE * pairs) {
             kept = last;
             keep(out, kept, all);
         }
@@ -68,13 +68,10 @@ static void add_curve(const Roc *curve, double weight, Roc *sum)
 {
     const RocPoint *left = curve->points, *last = curve->points + curve->count - 1;
     for (RocPoint *point = sum->points + 1; point < sum->points + sum->count; point++) {
-        while (left < last && left[1].false_rate <= point->false_rate)
+        while (left < last && left[1].fpr <= point->fpr)
             left++;
-        double slope = left == last ? 0
-                                    : (left[1].true_rate - left->true_rate) /
-                                          (left[1].false_rate - left->false_rate);
-        point->true_rate +=
-            weight * (left->true_rate + slope * (point->false_rate - left->false_rate));
+        double slope = left == last ? 0 : (left[1].tpr - left->tpr) / (left[1].fpr - left->fpr);
+        point->tpr += weight * (left->tpr + slope * (point->fpr - left->fpr));
     }
     sum->auc += weight * curve->auc;
 }
@@ -92,14 +89,14 @@ bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *s
     for (size_t split = 1; split <= MAX_SPLITS; split++)
         starts[split] += starts[split - 1];
     for (size_t row = 0; row < rows; row++) {
-        size_t place = --starts[splits[row]];
-        split_scores[place] = scores[row];
-        split_labels[place] = labels[row];
+        size_t position = --starts[splits[row]];
+        split_scores[position] = scores[row];
+        split_labels[position] = labels[row];
     }
 
     *out = (Roc){.class = class, .count = MAX_ROC_POINTS};
     for (size_t i = 1; i < out->count; i++)
-        out->points[i].false_rate = (double)(i - 1) / (double)(out->count - 2);
+        out->points[i].fpr = (double)(i - 1) / (double)(out->count - 2);
     for (const size_t *start = starts; *start < rows; start++) {
         size_t count = start[1] - *start;
         Corner all = count_rows(split_labels + *start, count, class);
@@ -112,7 +109,7 @@ bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *s
     if (all_pairs == 0)
         return roc_trace(scores, labels, rows, class, out, err);
     for (size_t i = 1; i < out->count; i++)
-        out->points[i].true_rate /= all_pairs;
+        out->points[i].tpr /= all_pairs;
     out->auc /= all_pairs;
     return true;
 }

@@ -6,7 +6,7 @@
 enum { MAX_ROC_POINTS = 202, MAX_SPLITS = 1000 };
 
 typedef struct {
-    double false_rate, true_rate;
+    double fpr, tpr; /* the false and true positive rates */
 } RocPoint;
 
 typedef struct {

@@ -85,7 +85,7 @@ static bool is_worse(const Selector *selector, const CrossValidation *validation
                                 selector->progress, out, err);
 }
 
-static bool tells_time(const Examples *examples, const Column *column, bool *out, Error *err)
+static bool is_time_column(const Examples *examples, const Column *column, bool *out, Error *err)
 {
     enum { WEEKS = 53 };
     size_t rows = examples->table->rows, distinct = 0;
@@ -127,7 +127,7 @@ static bool try_time(const Selector *selector, Progress progress, Error *err)
     for (size_t c = 0, tried = 0; c < examples->table->width && tried < MAX_TIME_COLUMNS; c++) {
         const Column *column = &examples->table->columns[c];
         bool is_time;
-        TRY(tells_time(examples, column, &is_time, err));
+        TRY(is_time_column(examples, column, &is_time, err));
         if (!is_time)
             continue;
         g_auto(Warnings) warnings = {0};
@@ -152,15 +152,15 @@ static bool try_time(const Selector *selector, Progress progress, Error *err)
 /* In a time series, the held-out groups are also scored on later rows only. */
 static bool split_by_group(const Selector *selector, const Column *column, Splits *out, Error *err)
 {
-    const Splits *known = &selector->selection->validation.splits;
+    const Splits *current = &selector->selection->validation.splits;
     Groups groups;
     TRY(groups_find(selector->examples, column, selector->hashes, selector->arena, &groups, err));
     TRY(splits_shuffle(selector->examples, &groups, (Validation){VALIDATE_AUTO},
                        seed_of(selector->request), selector->arena, out, NULL, err));
-    if (known->periods) {
-        out->periods = known->periods;
-        out->time = known->time;
-        out->count = MIN(out->count, known->count);
+    if (current->periods) {
+        out->periods = current->periods;
+        out->time = current->time;
+        out->count = MIN(out->count, current->count);
     }
     return true;
 }
@@ -168,14 +168,14 @@ static bool split_by_group(const Selector *selector, const Column *column, Split
 static bool try_new_groups(const Selector *selector, Progress progress, Error *err)
 {
     ModelSelection *selection = selector->selection;
-    const Splits *known = &selection->validation.splits;
+    const Splits *current = &selection->validation.splits;
     const Column *column;
     Splits splits = {0};
     TRY(groups_choose_column(selector->examples, &column, err));
     if (column)
         TRY(split_by_group(selector, column, &splits, err));
-    else if (known->method != SPLIT_TIME)
-        TRY(splits_contiguous(selector->examples, known, selector->arena, &splits, err));
+    else if (current->method != SPLIT_TIME)
+        TRY(splits_contiguous(selector->examples, current, selector->arena, &splits, err));
     TRY(run_winner(selector, splits, progress, &selection->new_groups, err));
     TRY(is_worse(selector, &selection->new_groups, &selection->worse_on_new_groups, err));
     if (!column && !selection->worse_on_new_groups)

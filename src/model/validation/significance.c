@@ -16,16 +16,16 @@ enum { MAX_VALUES = 40000, MIN_SAMPLED_OF_CLASS = 100 };
 
 /* An increase in loss matters if it exceeds the sum of these fractions of the reference's loss and
  * of the baseline's. */
-#define SHARE_OF_LOSS 0.1
-#define SHARE_OF_BASELINE 0.002
+#define LOSS_MARGIN 0.1
+#define BASELINE_MARGIN 0.002
 
 static bool score_rows(const LabelledPredictions *predictions, const uint32_t *rows, size_t count,
                        Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    LabelledPredictions some;
-    return predictions_take(predictions, rows, count, &arena, &some, err) &&
-           scores_of(&some, true, out, err);
+    LabelledPredictions subset;
+    return predictions_take(predictions, rows, count, &arena, &subset, err) &&
+           scores_of(&subset, true, out, err);
 }
 
 /* Returns n such that one group in n is scored. The sample must hold enough rows of two classes for
@@ -47,8 +47,8 @@ static size_t stride_of(const LabelledPredictions *predictions)
 }
 
 /* Sets each row's block, or NO_CODE if it is not sampled. Returns how many rows are sampled. */
-static size_t deal_blocks(const LabelledPredictions *predictions, const uint32_t *groups,
-                          uint32_t *blocks)
+static size_t assign_blocks(const LabelledPredictions *predictions, const uint32_t *groups,
+                            uint32_t *blocks)
 {
     size_t stride = stride_of(predictions), sampled = 0;
     for (size_t row = 0; row < predictions->rows; row++) {
@@ -65,7 +65,7 @@ bool standard_errors(const LabelledPredictions *predictions, const LabelledPredi
     g_auto(Arena) arena = {0};
     uint32_t *blocks, *rows;
     TRY(ARENA_NEW(&arena, blocks, predictions->rows, err));
-    size_t sampled = deal_blocks(predictions, groups, blocks), n_blocks = 0;
+    size_t sampled = assign_blocks(predictions, groups, blocks), n_blocks = 0;
     TRY(ARENA_NEW(&arena, rows, sampled, err));
 
     double replicates[METRIC_COUNT][BLOCKS];
@@ -80,11 +80,11 @@ bool standard_errors(const LabelledPredictions *predictions, const LabelledPredi
         TRY(progress_check(progress, err));
         TRY(score_rows(predictions, rows, count, &scores, err));
         TRY(!other || score_rows(other, rows, count, &others, err));
-        for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
             replicates[metric][n_blocks] = scores.of[metric] - others.of[metric];
         n_blocks++;
     }
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         Moments moments = moments_of(replicates[metric], n_blocks);
         double inflation = ((double)n_blocks - 1) * (double)sampled / (double)predictions->rows;
         bool defined = n_blocks > 1 && moments.count == n_blocks;
@@ -94,7 +94,7 @@ bool standard_errors(const LabelledPredictions *predictions, const LabelledPredi
 }
 
 bool difference_of(const LabelledPredictions *predictions, const LabelledPredictions *reference,
-                   const uint32_t *groups, Metric metric, Progress progress, Difference *out,
+                   const uint32_t *groups, ScoringMetric metric, Progress progress, Difference *out,
                    Error *err)
 {
     Scores scores, references, errors;
@@ -104,9 +104,9 @@ bool difference_of(const LabelledPredictions *predictions, const LabelledPredict
     return true;
 }
 
-bool is_significant(double gap, double standard_error)
+bool is_significant(double difference, double standard_error)
 {
-    return gap > SIGNIFICANT_ERRORS * standard_error;
+    return difference > SIGNIFICANT_ERRORS * standard_error;
 }
 
 /* How much more loss the score has than the reference. It is NaN if either is undefined. */
@@ -124,8 +124,8 @@ bool is_clearly_better(Difference difference)
 
 bool is_clearly_worse(Difference difference, double baseline)
 {
-    double margin = SHARE_OF_LOSS * loss_of(difference.metric, difference.reference) +
-                    SHARE_OF_BASELINE * loss_of(difference.metric, baseline);
+    double margin = LOSS_MARGIN * loss_of(difference.metric, difference.reference) +
+                    BASELINE_MARGIN * loss_of(difference.metric, baseline);
     return extra_loss(difference) > margin &&
            is_significant(extra_loss(difference), difference.standard_error);
 }

@@ -10,18 +10,18 @@ bool standard_errors(const LabelledPredictions *predictions, const LabelledPredi
                      const uint32_t *groups, Progress progress, Scores *out, Error *err);
 
 typedef struct {
-    Metric metric;
+    ScoringMetric metric;
     double score, reference;
     double standard_error; /* of their difference */
 } Difference;
 
 /* Compares two sets of predictions for the same rows. */
 bool difference_of(const LabelledPredictions *predictions, const LabelledPredictions *reference,
-                   const uint32_t *groups, Metric metric, Progress progress, Difference *out,
+                   const uint32_t *groups, ScoringMetric metric, Progress progress, Difference *out,
                    Error *err);
 
 /* Whether a difference is too many standard errors to be chance. False if either is NaN. */
-bool is_significant(double gap, double standard_error);
+bool is_significant(double difference, double standard_error);
 
 /* Whether the score is better than the reference, by more than chance. */
 bool is_clearly_better(Difference difference);

@@ -4,7 +4,7 @@
 #include "fitd/math/sort.h"
 
 enum {
-    USUAL_FOLDS = 5,
+    DEFAULT_FOLDS = 5,
     MIN_ROWS = 10, /* with fewer rows, validation happens only on request */
 
     /* Above both limits, one hold-out is precise enough, and costs less than folds. */
@@ -12,7 +12,7 @@ enum {
     MAX_FOLDED_GROUPS = 1000,
 };
 
-#define USUAL_HOLDOUT 0.2
+#define DEFAULT_HOLDOUT 0.2
 #define SPLIT_STREAM UINT64_MAX /* apart from the streams that algorithms count up from 0 */
 
 const char *const split_method_names[SPLIT_METHODS] = {"folds", "holdout", "group", "time",
@@ -35,11 +35,11 @@ bool strata_of(const Examples *examples, const Groups *groups, Arena *arena, Str
     TRY(ARENA_NEW(arena, out->groups, groups->count, err));
     TRY(ARENA_NEW(&scratch, strata, groups->count, err));
     count_classes(examples, counts);
-    for (size_t row = 0, met = 0; labels && row < examples->features->rows; row++) {
+    for (size_t row = 0, groups_seen = 0; labels && row < examples->features->rows; row++) {
         uint32_t group = group_of(groups, row);
-        if (group == met || counts[labels[row]] < counts[strata[group]])
+        if (group == groups_seen || counts[labels[row]] < counts[strata[group]])
             strata[group] = labels[row];
-        met += group == met;
+        groups_seen += group == groups_seen;
     }
     for (size_t group = 0; group < groups->count; group++)
         out->starts[strata[group]]++;
@@ -68,10 +68,10 @@ static size_t possible_group_folds(const Examples *examples, const Groups *group
                                    const Strata *strata, uint32_t *first_labels)
 {
     size_t mixed = 0;
-    for (size_t row = 0, met = 0; groups->of_row && row < examples->features->rows; row++) {
+    for (size_t row = 0, groups_seen = 0; groups->of_row && row < examples->features->rows; row++) {
         uint32_t group = groups->of_row[row], label = examples->labels ? examples->labels[row] : 0;
-        if (group == met)
-            first_labels[met++] = label;
+        if (group == groups_seen)
+            first_labels[groups_seen++] = label;
         if (first_labels[group] != label && first_labels[group] != NO_CODE) {
             first_labels[group] = NO_CODE;
             mixed++;
@@ -85,13 +85,13 @@ static void warn_of_rare_classes(const Examples *examples, Warnings *warnings)
     size_t counts[MAX_CLASSES] = {0};
     count_classes(examples, counts);
     for (size_t c = 0; c < examples->classes.names.count; c++)
-        if (counts[c] < USUAL_FOLDS)
+        if (counts[c] < DEFAULT_FOLDS)
             warn(warnings, "small_class",
                  "class \"%s\" has too few rows (%zu) for validation to score it reliably",
                  examples->classes.names.items[c], counts[c]);
 }
 
-static size_t deal_folds(const Strata *strata, size_t count, uint32_t *folds)
+static size_t assign_folds(const Strata *strata, size_t count, uint32_t *folds)
 {
     if (count < 2)
         return 0;
@@ -102,12 +102,12 @@ static size_t deal_folds(const Strata *strata, size_t count, uint32_t *folds)
 
 /* Puts `fraction` of each stratum in fold 0, and returns the number of splits, 0 or 1. Rounding
  * errors carry over to the next stratum, and each stratum keeps a group to train on. */
-static size_t hold_out(const Strata *strata, double share, uint32_t *folds)
+static size_t hold_out(const Strata *strata, double fraction, uint32_t *folds)
 {
     size_t held = 0;
     for (size_t s = 0; s < strata->count; s++) {
-        size_t due = (size_t)round(share * (double)strata->starts[s + 1]) - held;
-        size_t taken = MIN(due, MAX(stratum_size(strata, s), 1) - 1);
+        size_t wanted_groups = (size_t)round(fraction * (double)strata->starts[s + 1]) - held;
+        size_t taken = MIN(wanted_groups, MAX(stratum_size(strata, s), 1) - 1);
         for (size_t i = 0; i < stratum_size(strata, s); i++)
             folds[strata->groups[strata->starts[s] + i]] = i >= taken;
         held += taken;
@@ -126,14 +126,14 @@ bool splits_set_folds(Splits *splits, const uint32_t *of_group, size_t rows, Are
     return true;
 }
 
-static Validation settle(Validation validation, size_t rows, size_t groups)
+static Validation resolve_auto(Validation validation, size_t rows, size_t groups)
 {
     if (validation.method != VALIDATE_AUTO)
         return validation;
     if (rows > MAX_FOLDED_ROWS && groups > MAX_FOLDED_GROUPS)
-        return (Validation){VALIDATE_HOLDOUT, .holdout = USUAL_HOLDOUT};
+        return (Validation){VALIDATE_HOLDOUT, .holdout = DEFAULT_HOLDOUT};
     bool wanted = rows >= MIN_ROWS || validation.required || validation.group;
-    return (Validation){wanted ? VALIDATE_FOLDS : VALIDATE_NONE, .folds = USUAL_FOLDS};
+    return (Validation){wanted ? VALIDATE_FOLDS : VALIDATE_NONE, .folds = DEFAULT_FOLDS};
 }
 
 bool splits_shuffle(const Examples *examples, const Groups *groups, Validation validation,
@@ -141,7 +141,7 @@ bool splits_shuffle(const Examples *examples, const Groups *groups, Validation v
 {
     g_auto(Arena) scratch = {0};
     size_t rows = examples->features->rows;
-    const char *dealt = groups->column ? "groups" : "rows";
+    const char *unit = groups->column ? "groups" : "rows";
     Strata strata;
     uint32_t *folds;
     TRY(strata_of(examples, groups, &scratch, &strata, err));
@@ -150,7 +150,7 @@ bool splits_shuffle(const Examples *examples, const Groups *groups, Validation v
     for (size_t s = 0; s < strata.count; s++)
         rng_shuffle(&rng, strata.groups + strata.starts[s], stratum_size(&strata, s));
 
-    validation = settle(validation, rows, groups->count);
+    validation = resolve_auto(validation, rows, groups->count);
     *out = (Splits){.method = groups->column                          ? SPLIT_GROUP
                               : validation.method == VALIDATE_HOLDOUT ? SPLIT_HOLDOUT
                                                                       : SPLIT_FOLDS,
@@ -159,17 +159,17 @@ bool splits_shuffle(const Examples *examples, const Groups *groups, Validation v
         out->count = hold_out(&strata, validation.holdout, folds);
     } else if (validation.method == VALIDATE_FOLDS) {
         size_t possible = possible_group_folds(examples, groups, &strata, folds);
-        out->count = deal_folds(&strata, MIN(validation.folds, possible), folds);
+        out->count = assign_folds(&strata, MIN(validation.folds, possible), folds);
         if (out->count > 0 && out->count < validation.folds)
             warn(warnings, "fewer_folds",
-                 "there are too few %s for %zu folds, so validation used %zu", dealt,
+                 "there are too few %s for %zu folds, so validation used %zu", unit,
                  validation.folds, out->count);
     }
     if (validation.method != VALIDATE_NONE)
         warn_of_rare_classes(examples, warnings);
     if (out->count == 0)
         warn(warnings, "not_validated",
-             "there are too few %s to set some aside, so the model has no validation score", dealt);
+             "there are too few %s to set some aside, so the model has no validation score", unit);
     return splits_set_folds(out, folds, rows, arena, err);
 }
 
@@ -206,8 +206,8 @@ bool splits_by_time(const Examples *examples, const Groups *groups, const Column
         warn(warnings, "missing_time", "%zu rows have no time and took no part in validation",
              rows - dated);
 
-    size_t wanted = rows > MAX_FOLDED_ROWS ? 1 : USUAL_FOLDS;
-    double scored = (double)dated * (wanted == 1 ? USUAL_HOLDOUT : 0.5);
+    size_t wanted = rows > MAX_FOLDED_ROWS ? 1 : DEFAULT_FOLDS;
+    double scored = (double)dated * (wanted == 1 ? DEFAULT_HOLDOUT : 0.5);
     double boundary = (double)first_scored(times, order, dated, dated - (size_t)scored);
     uint32_t period = 0;
     for (size_t i = 1; i < dated; i++) {

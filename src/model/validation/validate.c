@@ -39,7 +39,7 @@ static size_t count_scored(const Examples *examples, const Splits *splits)
 }
 
 /* The fraction of the rows that the last split trains on. By time, that is the largest split. */
-static double training_share(const Examples *examples, const Splits *splits)
+static double training_fraction(const Examples *examples, const Splits *splits)
 {
     size_t rows = examples->features->rows, trained = 0;
     for (size_t row = 0; row < rows; row++)
@@ -52,7 +52,7 @@ static double training_share(const Examples *examples, const Splits *splits)
  * the table, or the final fit with its predictions for every row. */
 static size_t peak_with(size_t fit, size_t count, const Examples *examples, const Splits *splits)
 {
-    enum { BYTES_PER_ROW = 40 }; /* its hash, group and folds, and room to rank it */
+    enum { BYTES_PER_ROW = 40 }; /* its hash, group, folds and sort order */
     size_t rows = examples->features->rows, table = table_bytes(examples->features);
     if (!task_is_supervised(examples->task))
         return fit;
@@ -69,26 +69,26 @@ static size_t peak_with(size_t fit, size_t count, const Examples *examples, cons
     }
     /* Each trial and the baseline have a set of predictions. Validation by time and on new groups
      * each add two, for the winner and the baseline. */
-    size_t cards = count + 1 + 2 * ((size_t)has_dates + has_groups);
+    size_t prediction_sets = count + 1 + 2 * ((size_t)has_dates + has_groups);
     size_t scored = count_scored(examples, splits);
-    size_t split = (size_t)(training_share(examples, splits) * (double)fit) + table +
+    size_t split = (size_t)(training_fraction(examples, splits) * (double)fit) + table +
                    scored / splits->count * prediction;
     size_t validating = fits_at_once(count * splits->count, fit + table) * split;
-    return rows * BYTES_PER_ROW + cards * scored * prediction + MAX(validating, final);
+    return rows * BYTES_PER_ROW + prediction_sets * scored * prediction + MAX(validating, final);
 }
 
-size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
-                     const Splits *splits)
+size_t trials_peak_bytes(const Trial *trials, size_t count, const Examples *examples,
+                         const Splits *splits)
 {
     return peak_with(largest_fit(trials, count), count, examples, splits);
 }
 
-bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
-                      const Splits *splits)
+bool trials_may_fit(const Trial *trials, size_t count, const Examples *examples,
+                    const Splits *splits)
 {
-    size_t least =
+    size_t min_bytes =
         peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
-    return least + table_bytes(examples->table) <= budget_share();
+    return min_bytes + table_bytes(examples->table) <= budget_share();
 }
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
@@ -107,13 +107,13 @@ bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena
         }
         out->starts[split + 1] = at;
     }
-    out->answers = (LabelledPredictions){.rows = count,
-                                         .classes = &examples->classes,
-                                         .splits = split_of_row,
-                                         .n_splits = splits->count,
-                                         .by_time = splits->method == SPLIT_TIME};
-    return examples_answers(examples, out->rows, count, arena, &out->answers.labels,
-                            &out->answers.targets, err);
+    out->truth = (LabelledPredictions){.rows = count,
+                                       .classes = &examples->classes,
+                                       .splits = split_of_row,
+                                       .n_splits = splits->count,
+                                       .by_time = splits->method == SPLIT_TIME};
+    return examples_gather_y(examples, out->rows, count, arena, &out->truth.labels,
+                             &out->truth.targets, err);
 }
 
 static Rows scored_by(const ScoredRows *scored, size_t split)
@@ -137,7 +137,7 @@ static void predict_baseline(const Examples *examples, const Splits *splits, siz
     }
     for (size_t c = 0; c < examples->classes.names.count; c++)
         values[c] /= count;
-    predictions_guess(predictions, rows, values);
+    predictions_fill_baseline(predictions, rows, values);
 }
 
 bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
@@ -145,10 +145,10 @@ bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRow
 {
     LabelledPredictions predictions =
         splits->count > 0
-            ? scored->answers
+            ? scored->truth
             : (LabelledPredictions){examples->features->rows, &examples->classes, examples->labels,
                                     examples->targets, .outputs = 0};
-    TRY(predictions_make_room(&predictions, widest_output(examples), arena, err));
+    TRY(predictions_allocate(&predictions, widest_output(examples), arena, err));
 
     if (splits->count == 0)
         predict_baseline(examples, splits, 0, (Rows){0, predictions.rows}, &predictions);
@@ -199,22 +199,22 @@ static bool fit_and_predict(const ValidationJob *job, Trial *trial, size_t split
     TRY(pipeline_encode(&pipeline, trial->recipe, &training, &encoded, NULL, err));
     TRY(pipeline_fit(&pipeline, &encoded, progress_part(progress, 0, 0.9), err));
 
-    Rows place = scored_by(job->scored, split);
+    Rows range = scored_by(job->scored, split);
     g_autoptr(Table) unseen = NULL;
     g_auto(Prediction) prediction = {0};
     Features x;
-    TRY(table_take(job->examples->features, job->scored->rows + place.first, place.count, &unseen,
+    TRY(table_take(job->examples->features, job->scored->rows + range.first, range.count, &unseen,
                    err));
     TRY(encoder_apply(pipeline.encoder, unseen, &prediction.arena, &x, NULL, err));
     TRY(pipeline_predict(&pipeline, &x, progress_part(progress, 0.9, 1), &prediction, err));
 
     LabelledPredictions *predictions = &trial->held_out;
     size_t outputs = pipeline.estimator.outputs;
-    memcpy(predictions->predicted.values + place.first * outputs, prediction.outputs.values,
-           place.count * outputs * sizeof(double));
+    memcpy(predictions->predicted.values + range.first * outputs, prediction.outputs.values,
+           range.count * outputs * sizeof(double));
     if (predictions->predicted.labels)
-        memcpy(predictions->predicted.labels + place.first, prediction.outputs.labels,
-               place.count * sizeof(uint32_t));
+        memcpy(predictions->predicted.labels + range.first, prediction.outputs.labels,
+               range.count * sizeof(uint32_t));
     if (split == 0) { /* they are the same in every split */
         predictions->value_kind = pipeline.estimator.value_kind;
         predictions->outputs = outputs;
@@ -254,8 +254,8 @@ bool trials_run(Trial *trials, size_t count, const Examples *examples, const Spl
     TRY(ARENA_NEW(arena, job.failures, job.fits, err));
     for (size_t t = 0; t < count; t++) {
         trials[t].failure = NULL;
-        trials[t].held_out = scored->answers;
-        TRY(predictions_make_room(&trials[t].held_out, widest_output(examples), arena, err));
+        trials[t].held_out = scored->truth;
+        TRY(predictions_allocate(&trials[t].held_out, widest_output(examples), arena, err));
     }
 
     bool ran = run_fits(&job, largest_fit(trials, count) + table_bytes(examples->features), err);

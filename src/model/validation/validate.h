@@ -11,14 +11,14 @@ typedef struct {
 
     /* Set by trials_run. */
     LabelledPredictions held_out; /* the scored rows of all splits, split after split */
-    const char *failure; /* why a fit failed, or NULL; if set, held_out is not valid */
+    const char *failure;          /* why a fit failed, or NULL; if set, held_out is not valid */
 } Trial;
 
 /* The rows that the splits score, split after split. */
 typedef struct {
     uint32_t *rows;
-    size_t *starts;              /* of each split, and the end of the last */
-    LabelledPredictions answers; /* only the true values are set */
+    size_t *starts;            /* of each split, and the end of the last */
+    LabelledPredictions truth; /* only the true values are set */
 } ScoredRows;
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
@@ -30,13 +30,13 @@ bool trials_run(Trial *trials, size_t count, const Examples *examples, const Spl
                 const ScoredRows *scored, Progress progress, Arena *arena, Error *err);
 
 /* The estimated peak bytes of trials_run and of the final fit, not counting the examples. */
-size_t training_peak(const Trial *trials, size_t count, const Examples *examples,
-                     const Splits *splits);
+size_t trials_peak_bytes(const Trial *trials, size_t count, const Examples *examples,
+                         const Splits *splits);
 
 /* Whether the training could fit in the budget by itself, allowing for overestimates of its
  * fits. */
-bool training_may_fit(const Trial *trials, size_t count, const Examples *examples,
-                      const Splits *splits);
+bool trials_may_fit(const Trial *trials, size_t count, const Examples *examples,
+                    const Splits *splits);
 
 /* The baseline's predictions for the scored rows: the class fractions or the mean of each split's
  * training rows. With no splits, it predicts all the rows from their own fractions or mean. */

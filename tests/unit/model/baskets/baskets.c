@@ -2,7 +2,7 @@
 #include "support/fitting.h"
 
 /* The baskets as "a b|c", in the order of their items' numbers. */
-static const char *spelt(const Baskets *baskets)
+static const char *spelt(const BasketList *baskets)
 {
     g_autoptr(GString) text = g_string_new("");
     const uint64_t *starts = baskets->items.starts;
@@ -55,7 +55,7 @@ TEST_EACH(reads_each_form_of_table, G_N_ELEMENTS(readings))
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Baskets baskets;
+    BasketList baskets;
     BasketOptions options = long_table(readings[_i].basket_column, readings[_i].item_column);
     assert_ok(baskets_of(table_from(readings[_i].table), options, &arena, &baskets, NULL, &err));
     ck_assert_str_eq(spelt(&baskets), readings[_i].expected);
@@ -65,7 +65,7 @@ TEST(rows_that_name_no_basket_are_counted_and_leave_no_name)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Baskets baskets;
+    BasketList baskets;
     const Table *table = table_from("id,item\n1,tea\n,jam\n2,oat\n");
     assert_ok(baskets_of(table, long_table("id", "item"), &arena, &baskets, NULL, &err));
     ck_assert_str_eq(spelt(&baskets), "tea|oat");
@@ -77,7 +77,7 @@ TEST(unusable_requests_name_the_remedy)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Baskets out;
+    BasketList out;
     const Table *table = table_from("id,item\n1,tea\n");
     assert_fails(baskets_of(table, long_table("id", NULL), &arena, &out, NULL, &err), ERR_INVALID,
                  "give item_column");

@@ -1,14 +1,14 @@
 #include "support/fitting.h"
 #include "support/samples.h"
 
-static const cJSON *reviewed(const char *csv, const char *request)
+static const cJSON *diagnosed(const char *csv, const char *request)
 {
     return document_of(fit(table_from(csv), test_format("{'target':'y',%s}", request)));
 }
 
 TEST(a_sound_model_draws_no_warning)
 {
-    const cJSON *model = reviewed(generated_csv("a,b,y", 300, 1, circle_row), "'algorithm':'svm'");
+    const cJSON *model = diagnosed(generated_csv("a,b,y", 300, 1, circle_row), "'algorithm':'svm'");
     ck_assert_str_eq(printed_at(model, "warnings"), "[]");
 }
 
@@ -17,9 +17,9 @@ TEST(noise_is_no_better_than_the_baseline)
     size_t warned = 0;
     for (uint64_t seed = 0; seed < 20; seed++) {
         const char *csv = generated_csv("a,b,y", 200, seed, noise_row);
-        warned += warning_in(reviewed(csv, "'algorithm':'logistic_regression'"),
+        warned += warning_in(diagnosed(csv, "'algorithm':'logistic_regression'"),
                              "no_better_than_baseline") != NULL;
-        warned += warning_in(reviewed(csv, "'algorithm':'linear_regression'"),
+        warned += warning_in(diagnosed(csv, "'algorithm':'linear_regression'"),
                              "no_better_than_baseline") != NULL;
     }
     ck_assert_uint_ge(warned, 38);
@@ -35,10 +35,10 @@ TEST(a_rare_class_that_is_mostly_missed_is_named_until_it_is_weighted)
 {
     const char *csv = generated_csv("a,y", 1000, 1, fraud_row);
     assert_contains(
-        warning_in(reviewed(csv, "'algorithm':'logistic_regression'"), "rare_class_missed"),
+        warning_in(diagnosed(csv, "'algorithm':'logistic_regression'"), "rare_class_missed"),
         "\"fraud\" is rare (5%");
     const cJSON *weighted =
-        reviewed(csv, "'algorithm':'logistic_regression','params':{'class_weight':'balanced'}");
+        diagnosed(csv, "'algorithm':'logistic_regression','params':{'class_weight':'balanced'}");
     ck_assert_str_eq(printed_at(weighted, "warnings"), "[]");
 }
 
@@ -53,8 +53,9 @@ static void churn_row(GString *csv, size_t row, Rng *rng)
 
 TEST(columns_that_give_a_class_away_are_named)
 {
-    const cJSON *model = reviewed(generated_csv("flat,fair,refund,status,fee,y", 200, 1, churn_row),
-                                  "'algorithm':'naive_bayes'");
+    const cJSON *model =
+        diagnosed(generated_csv("flat,fair,refund,status,fee,y", 200, 1, churn_row),
+                  "'algorithm':'naive_bayes'");
     ck_assert_uint_eq(length_at(model, "warnings"), 3);
     assert_contains(string_at(model, "warnings.0.message"), "column \"refund\" gives");
     assert_contains(string_at(model, "warnings.1.message"), "column \"status\" gives");
@@ -70,7 +71,7 @@ static void price_row(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
 TEST(a_function_of_a_number_target_is_named)
 {
     const cJSON *model =
-        reviewed(generated_csv("area,tax,y", 80, 1, price_row), "'algorithm':'linear_regression'");
+        diagnosed(generated_csv("area,tax,y", 80, 1, price_row), "'algorithm':'linear_regression'");
     ck_assert_uint_eq(length_at(model, "warnings"), 1);
     assert_contains(warning_in(model, "target_leak"), "\"tax\"");
 }
@@ -84,11 +85,11 @@ TEST(dated_rows_that_are_shuffled_on_request_draw_a_warning)
 {
     const char *csv = generated_csv("day,y", 90, 1, dated_row);
     assert_contains(
-        warning_in(reviewed(csv, "'algorithm':'linear_regression','validation':{'folds':5}"),
+        warning_in(diagnosed(csv, "'algorithm':'linear_regression','validation':{'folds':5}"),
                    "shuffled_time"),
         "{\"time\":\"day\"}");
     const cJSON *timed =
-        reviewed(csv, "'algorithm':'linear_regression','validation':{'time':'day'}");
+        diagnosed(csv, "'algorithm':'linear_regression','validation':{'time':'day'}");
     ck_assert_str_eq(printed_at(timed, "warnings"), "[]");
     ck_assert_str_eq(string_at(timed, "metrics.validation.method"), "time");
 }

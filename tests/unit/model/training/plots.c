@@ -75,13 +75,13 @@ TEST(the_cosine_map_is_of_directions)
     const cJSON *map =
         projection_of(table_from("a,b\n1,0\n50,0\n0,3\n0,7\n-2,0\n"),
                       "{'algorithm':'kmeans','params':{'n_clusters':3,'metric':'cosine'}}");
-    double gaps[5];
+    double missing[5];
     for (size_t row = 0; row < 5; row++)
-        gaps[row] = hypot(coordinate(map, "points", row, 0) - coordinate(map, "points", 0, 0),
-                          coordinate(map, "points", row, 1) - coordinate(map, "points", 0, 1));
-    assert_near(gaps[1], 0, 1e-12);
-    assert_near(gaps[2], G_SQRT2, 1e-12);
-    assert_near(gaps[4], 2, 1e-12);
+        missing[row] = hypot(coordinate(map, "points", row, 0) - coordinate(map, "points", 0, 0),
+                             coordinate(map, "points", row, 1) - coordinate(map, "points", 0, 1));
+    assert_near(missing[1], 0, 1e-12);
+    assert_near(missing[2], G_SQRT2, 1e-12);
+    assert_near(missing[4], 2, 1e-12);
 }
 
 TEST_EACH(a_single_dimension_lies_along_x_in_its_own_units, 3)

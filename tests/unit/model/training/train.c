@@ -1,4 +1,5 @@
 #include "fitd/base/budget.h"
+#include "model/training/training.h"
 #include "support/fitting.h"
 
 static const char *feature_names(const Model *model)
@@ -143,4 +144,31 @@ TEST(an_inverse_gives_back_numbers_categories_and_word_counts)
     assert_near(number_at(reply, "rows.0.0"), 1, 1e-12);
     ck_assert_str_eq(string_at(reply, "rows.0.1"), "a");
     assert_near(number_at(reply, "rows.0.4"), 1, 1e-12);
+}
+
+TEST(auto_drops_no_algorithm_because_other_work_holds_the_memory)
+{
+    enum { ROWS = 4000, STEP = 16 << 10 };
+    static double x[ROWS], y[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        x[row] = y[row] = (double)(row % 500) / 7;
+    const Table *table = table_from_matrix(x, ROWS, 1, y);
+    const char *request = "{'algorithm':'auto','target':'y'}";
+    budget_set_limit(1 << 30);
+    g_autoptr(Training) alone = plan_training(table, request);
+
+    /* Other work leaves more and more free, until there is enough to plan. */
+    g_autoptr(Training) crowded = NULL;
+    for (size_t free_bytes = STEP; !crowded; free_bytes += STEP) {
+        size_t held = budget_share() - budget_used() - free_bytes;
+        Account account = {0};
+        Error err;
+        assert_ok(budget_take(held, &err));
+        budget_charge_to(&account);
+        bool planned = try_plan(table, request, &crowded, &err);
+        budget_charge_to(NULL);
+        budget_give(held);
+        ck_assert(planned || (err.kind == ERR_MEMORY && account.crowded_out));
+    }
+    ck_assert_uint_eq(crowded->selection.candidates.count, alone->selection.candidates.count);
 }

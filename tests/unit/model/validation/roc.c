@@ -10,79 +10,76 @@ typedef struct {
     double scores[MAX_ROWS], positives;
     uint32_t labels[MAX_ROWS];
     Roc roc;
-} Trial;
+} TracedCurve;
 
 /* Odd seeds give scores that tie. */
-static const Trial *traced(size_t rows, uint64_t seed)
+static const TracedCurve *traced(size_t rows, uint64_t seed)
 {
-    Trial *trial = test_keep(g_new0(Trial, 1), g_free);
+    TracedCurve *curve = test_keep(g_new0(TracedCurve, 1), g_free);
     Rng rng = rng_stream(seed, 0);
     double lead = 3 * rng_uniform(&rng) - 0.5, share = 0.1 + 0.8 * rng_uniform(&rng);
-    trial->rows = rows;
+    curve->rows = rows;
     for (size_t row = 0; row < rows; row++) {
-        trial->labels[row] = row < 2 ? (uint32_t)row : rng_uniform(&rng) < share;
-        trial->positives += trial->labels[row];
-        double score = lead * trial->labels[row] + rng_normal(&rng);
-        trial->scores[row] = seed % 2 ? round(2 * score) : score;
+        curve->labels[row] = row < 2 ? (uint32_t)row : rng_uniform(&rng) < share;
+        curve->positives += curve->labels[row];
+        double score = lead * curve->labels[row] + rng_normal(&rng);
+        curve->scores[row] = seed % 2 ? round(2 * score) : score;
     }
     Error err;
-    assert_ok(roc_trace(trial->scores, trial->labels, rows, 1, &trial->roc, &err));
-    return trial;
+    assert_ok(roc_trace(curve->scores, curve->labels, rows, 1, &curve->roc, &err));
+    return curve;
 }
 
 static double area_under(const Roc *roc)
 {
     double area = 0;
     for (const RocPoint *point = roc->points + 1; point < roc->points + roc->count; point++)
-        area += (point->false_rate - point[-1].false_rate) *
-                (point->true_rate + point[-1].true_rate) / 2;
+        area += (point->fpr - point[-1].fpr) * (point->tpr + point[-1].tpr) / 2;
     return area;
 }
 
-static double share_of_pairs_won(const Trial *trial)
+static double fraction_of_pairs_won(const TracedCurve *curve)
 {
     double wins = 0;
-    for (size_t a = 0; a < trial->rows; a++)
-        for (size_t b = 0; trial->labels[a] && b < trial->rows; b++)
-            if (!trial->labels[b])
-                wins += trial->scores[a] == trial->scores[b] ? 0.5
-                                                             : trial->scores[a] > trial->scores[b];
-    return wins / (trial->positives * ((double)trial->rows - trial->positives));
+    for (size_t a = 0; a < curve->rows; a++)
+        for (size_t b = 0; curve->labels[a] && b < curve->rows; b++)
+            if (!curve->labels[b])
+                wins += curve->scores[a] == curve->scores[b] ? 0.5
+                                                             : curve->scores[a] > curve->scores[b];
+    return wins / (curve->positives * ((double)curve->rows - curve->positives));
 }
 
-static RocPoint rates_at(const Trial *trial, double threshold)
+static RocPoint rates_at(const TracedCurve *curve, double threshold)
 {
     double reached[2] = {0};
-    for (size_t row = 0; row < trial->rows; row++)
-        reached[trial->labels[row]] += trial->scores[row] >= threshold;
-    return (RocPoint){reached[0] / ((double)trial->rows - trial->positives),
-                      reached[1] / trial->positives};
+    for (size_t row = 0; row < curve->rows; row++)
+        reached[curve->labels[row]] += curve->scores[row] >= threshold;
+    return (RocPoint){reached[0] / ((double)curve->rows - curve->positives),
+                      reached[1] / curve->positives};
 }
 
 TEST_EACH(the_curve_of_few_rows_is_whole_and_its_area_is_the_auc, 20)
 {
-    const Trial *trial = traced(2 + 10 * (size_t)_i, (uint64_t)_i);
-    assert_near(trial->roc.auc, share_of_pairs_won(trial), 0);
-    assert_near(area_under(&trial->roc), trial->roc.auc, 1e-14);
+    const TracedCurve *curve = traced(2 + 10 * (size_t)_i, (uint64_t)_i);
+    assert_near(curve->roc.auc, fraction_of_pairs_won(curve), 0);
+    assert_near(area_under(&curve->roc), curve->roc.auc, 1e-14);
 }
 
 TEST_EACH(a_thinned_curve_keeps_to_the_true_one, 4)
 {
-    const Trial *trial = traced(MAX_ROWS, (uint64_t)_i);
-    const Roc *roc = &trial->roc;
+    const TracedCurve *curve = traced(MAX_ROWS, (uint64_t)_i);
+    const Roc *roc = &curve->roc;
     ck_assert_uint_le(roc->count, MAX_ROC_POINTS);
-    assert_near(roc->auc, share_of_pairs_won(trial), 0);
+    assert_near(roc->auc, fraction_of_pairs_won(curve), 0);
     assert_near(area_under(roc), roc->auc, 0.002);
-    ck_assert(roc->points[0].false_rate == 0 && roc->points[0].true_rate == 0);
-    ck_assert(roc->points[roc->count - 1].false_rate == 1 &&
-              roc->points[roc->count - 1].true_rate == 1);
+    ck_assert(roc->points[0].fpr == 0 && roc->points[0].tpr == 0);
+    ck_assert(roc->points[roc->count - 1].fpr == 1 && roc->points[roc->count - 1].tpr == 1);
 
     bool on_curve[MAX_ROC_POINTS] = {true};
-    for (size_t row = 0; row < trial->rows; row++) {
-        RocPoint rates = rates_at(trial, trial->scores[row]);
+    for (size_t row = 0; row < curve->rows; row++) {
+        RocPoint rates = rates_at(curve, curve->scores[row]);
         for (size_t i = 0; i < roc->count; i++)
-            on_curve[i] |= roc->points[i].false_rate == rates.false_rate &&
-                           roc->points[i].true_rate == rates.true_rate;
+            on_curve[i] |= roc->points[i].fpr == rates.fpr && roc->points[i].tpr == rates.tpr;
     }
     for (size_t i = 0; i < roc->count; i++)
         ck_assert_msg(on_curve[i], "no threshold gives point %zu", i);

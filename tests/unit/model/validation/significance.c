@@ -2,8 +2,8 @@
 
 #include "support/test.h"
 
-/* With errors of 0 or 1, the MAE is a share, whose standard error is known. */
-static double error_of_a_share(size_t rows, size_t group_rows)
+/* With errors of 0 or 1, the MAE is a fraction, whose standard error is known. */
+static double error_of_a_fraction(size_t rows, size_t group_rows)
 {
     double *targets = test_doubles(rows), mean = 0;
     g_autofree uint32_t *groups = g_new(uint32_t, rows);
@@ -26,9 +26,9 @@ static double error_of_a_share(size_t rows, size_t group_rows)
 
 TEST(the_jackknife_gives_the_binomial_error_of_rows_and_of_groups)
 {
-    assert_near(error_of_a_share(400, 1), 0.5 / sqrt(400), 0.002);
-    assert_near(error_of_a_share(4000, 10), 0.5 / sqrt(400), 0.002);
-    assert_near(error_of_a_share(90000, 1), 0.5 / sqrt(90000), 0.00015); /* from a sample */
+    assert_near(error_of_a_fraction(400, 1), 0.5 / sqrt(400), 0.002);
+    assert_near(error_of_a_fraction(4000, 10), 0.5 / sqrt(400), 0.002);
+    assert_near(error_of_a_fraction(90000, 1), 0.5 / sqrt(90000), 0.00015); /* from a sample */
 }
 
 TEST(a_difference_must_be_both_significant_and_large)

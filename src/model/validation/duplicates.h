@@ -17,5 +17,5 @@ typedef enum {
 /* Groups the rows that are equal in the subset of columns, unless chance explains that. Each other
  * row is in no group or alone in one, and there may be no groups at all. `hashes` are the rows'
  * hashes over all the features. */
-bool copies_find(const Table *features, ColumnSubset view, const uint64_t *hashes,
-                 const double *answers, Arena *arena, Partition *out, Error *err);
+bool duplicates_find(const Table *features, ColumnSubset subset, const uint64_t *hashes,
+                     const double *y, Arena *arena, Partition *out, Error *err);
