@@ -49,14 +49,3 @@ void add_count_header(HttpCall *call, const char *name, uint64_t count);
 
 /* Writes a warning as {code, message}, where there is no room for its remedies. */
 void write_brief_warning(Writer *out, const char *code, const char *message);
-
-/* USE_RESERVE; opens the budget's reserve to a worker until the block ends, so that the call is
- * answered while uploads and jobs have taken the rest. */
-typedef bool ReserveUse;
-static inline void reserve_close(ReserveUse *use G_GNUC_UNUSED)
-{
-    budget_allow_reserve(false);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReserveUse, reserve_close)
-#define USE_RESERVE                                                                                \
-    g_auto(ReserveUse) reserve_use G_GNUC_UNUSED = (budget_allow_reserve(true), true)

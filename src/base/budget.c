@@ -1,9 +1,12 @@
 #include "fitd/base/budget.h"
 
+#include "fitd/base/locked.h"
+
 #include <stdint.h>
 
 enum {
     RESERVE_PARTS = 8,
+    MAX_TURN_SECONDS = 2,
     BACKGROUND_PARTS = 64, /* connections and small calls always hold about 1/64 of the budget */
 };
 
@@ -14,6 +17,12 @@ static struct {
     bool (*reclaim)(void *cache);
     void *cache;
 } reclaimer;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    const Account *_Atomic account; /* it has been refused, and has yet to free its memory */
+} turn = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
 void budget_set_limit(size_t bytes)
 {
@@ -35,9 +44,11 @@ size_t budget_used(void)
     return used;
 }
 
-void budget_allow_reserve(bool allowed)
+bool budget_allow_reserve(bool allowed)
 {
+    bool previous = reserve_allowed;
     reserve_allowed = allowed;
+    return previous;
 }
 
 void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache)
@@ -98,17 +109,50 @@ static bool try_take(size_t bytes, size_t ceiling)
     return false;
 }
 
+/* Either takes the bytes, or makes it the account's turn to be refused. The wait is bounded,
+ * because the account whose turn it is may carry on, or may need a lock that this thread holds. */
+static bool take_in_turn(const Account *account, size_t bytes, size_t ceiling)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += MAX_TURN_SECONDS;
+    LOCK_SCOPE(&turn.lock);
+    while (!try_take(bytes, ceiling)) {
+        if (!turn.account || turn.account == account ||
+            pthread_cond_clockwait(&turn.ended, &turn.lock, CLOCK_MONOTONIC, &deadline) != 0) {
+            turn.account = account;
+            return false;
+        }
+    }
+    return true;
+}
+
+void budget_end_turn(const Account *account)
+{
+    if (turn.account != account)
+        return;
+    LOCK_SCOPE(&turn.lock);
+    if (turn.account == account)
+        turn.account = NULL;
+    pthread_cond_broadcast(&turn.ended);
+}
+
+static bool take(size_t bytes, size_t ceiling)
+{
+    do {
+        if (try_take(bytes, ceiling))
+            return true;
+    } while (shrink_cache());
+    return charged && charged->takes_turns && take_in_turn(charged, bytes, ceiling);
+}
+
 bool budget_take(size_t bytes, Error *err)
 {
     size_t ceiling = reserve_allowed ? limit : budget_share();
-    if (bytes <= ceiling) {
-        do {
-            if (try_take(bytes, ceiling)) {
-                if (charged)
-                    charge(charged, bytes);
-                return true;
-            }
-        } while (shrink_cache());
+    if (bytes <= ceiling && take(bytes, ceiling)) {
+        if (charged)
+            charge(charged, bytes);
+        return true;
     }
     if (charged)
         charged->crowded_out = would_fit_alone(charged, bytes, ceiling);

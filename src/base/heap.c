@@ -20,7 +20,7 @@ enum {
     MAX_SPARES = 128,
     MAX_SPARE_BYTES = 32 << 20,
     MAX_ALL_SPARE_BYTES = 64 << 20,
-    MAX_EXCESS_BYTES = 16 << 20, /* by which what is used and what is kept may pass the limit */
+    MAX_EXCESS_BYTES = 4 << 20, /* may be kept even when the whole limit is in use */
     MAX_SKIPPED_TRIMS = 10,
 };
 
@@ -105,7 +105,7 @@ static void trim(void)
 static bool keeps_too_much(void)
 {
     size_t kept = spares.bytes + freed;
-    return kept > MAX_EXCESS_BYTES && budget_used() + kept > budget_limit() + MAX_EXCESS_BYTES;
+    return kept > MAX_EXCESS_BYTES && budget_used() + kept > budget_limit();
 }
 
 static void make_room(void)

@@ -65,6 +65,7 @@ static void record_failure(Call *call, const Error *err)
     call->next = call->next_part = NULL;
     call->waiting = false;
     release_inputs(call);
+    writer_clear(&call->http.reply);
 }
 
 const char *http_header(const HttpCall *call, const char *name)
@@ -363,8 +364,11 @@ void call_run_inline(Call *call, int64_t polled_at)
 void call_run_on_worker(Call *call)
 {
     cancellation_watch(&call->cancelled);
+    call->account.takes_turns = call_tier(call) != TIER_CONTROL;
     run_next(call);
+    call->account.takes_turns = false;
     cancellation_watch(NULL);
     if (!call->next && !call->next_part)
         release_inputs(call); /* freeing a large body would hold up the connection's thread */
+    budget_end_turn(&call->account);
 }

@@ -14,8 +14,19 @@ size_t budget_limit(void);
 size_t budget_share(void);
 size_t budget_used(void);
 
-/* Sets whether the calling thread may use the reserve. */
-void budget_allow_reserve(bool allowed);
+/* Sets whether the calling thread may use the reserve. Returns the previous setting. */
+bool budget_allow_reserve(bool allowed);
+
+/* USE_RESERVE; opens the reserve to the thread until the block ends, so that a call is answered
+ * while uploads and jobs have taken the rest. */
+typedef bool ReserveSetting;
+static inline void reserve_restore(const ReserveSetting *previous)
+{
+    budget_allow_reserve(*previous);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReserveSetting, reserve_restore)
+#define USE_RESERVE                                                                                \
+    g_auto(ReserveSetting) previous_reserve G_GNUC_UNUSED = budget_allow_reserve(true)
 
 /* Registers a cache to shrink before an allocation is refused. `reclaim` returns false when it has
  * nothing left to free. It runs on whichever thread is allocating, so never allocate from the
@@ -26,7 +37,13 @@ void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache);
 typedef struct {
     atomic_ptrdiff_t held, peak;
     atomic_bool crowded_out; /* its latest refusal would not have happened without other work */
+    bool takes_turns;        /* at being refused; see budget_end_turn */
 } Account;
+
+/* Work that is refused memory soon frees all that it holds, which may be enough for the rest. So
+ * accounts with `takes_turns` are refused one at a time: the next waits until the last has called
+ * this, and then tries again. Concurrent requests thus cannot all fail for each other's memory. */
+void budget_end_turn(const Account *account);
 
 /* Charges the calling thread's allocations to the account, which may be NULL. Returns the previous
  * account. */

@@ -66,3 +66,15 @@ TEST(a_writer_reports_what_it_lost)
         write_count(&out, NULL, 1);
     assert_fails(writer_finish(&out, &err), ERR_MEMORY, "ask for less");
 }
+
+TEST_EACH(a_block_that_uses_the_reserve_restores_the_setting, 2)
+{
+    Error err;
+    budget_set_limit(800);
+    budget_allow_reserve(_i);
+    {
+        USE_RESERVE;
+        assert_ok(budget_take(750, &err));
+    }
+    ck_assert_int_eq(budget_take(1, &err), _i);
+}

@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "fitd/base/budget.h"
+
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -145,4 +147,17 @@ TEST_EACH(a_busy_thread_answers_only_the_smallest_bodies_itself, 2)
     expect_status(wire_receive(socket), 204);
     ck_assert_str_eq(string_at(expect_status(wire_receive(socket), 200), "thread"),
                      _i ? "worker" : "connection");
+}
+
+/* Each holds 3/8 of the limit and then asks for as much again, which fits only for one alone. */
+TEST(calls_that_run_short_together_are_not_all_refused)
+{
+    budget_set_limit(64 << 20);
+    Fixture *fixture = fixture_start((HttpConfig){.workers = 2});
+    const char *request = test_format("GET /allocate/%d", 24 << 20);
+    int first = begin_running(fixture, request), second = begin_running(fixture, request);
+    fixture->released = true;
+    int statuses[] = {wire_receive(first)->status, wire_receive(second)->status};
+    ck_assert_int_eq(MIN(statuses[0], statuses[1]), 204);
+    ck_assert_int_eq(MAX(statuses[0], statuses[1]), 503);
 }

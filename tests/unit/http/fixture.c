@@ -95,6 +95,20 @@ static bool block(HttpCall *call, Error *err)
     return send_nothing(call, err);
 }
 
+static bool allocate_twice(HttpCall *call, Error *err)
+{
+    size_t bytes = g_ascii_strtoull(call->captures[0], NULL, 10);
+    TRY(arena_alloc(&call->arena, bytes, 1, err) && block(call, err));
+    bool fits = arena_alloc(&call->arena, bytes, 1, err) != NULL;
+    g_usleep(50000); /* a real handler takes a while to fail */
+    return fits;
+}
+
+static double estimate_nothing(HttpCall *call G_GNUC_UNUSED)
+{
+    return 0;
+}
+
 static bool work(HttpCall *call, Error *err)
 {
     Fixture *fixture = call->app;
@@ -143,6 +157,7 @@ static const HttpRoute routes[] = {
     {"GET", "/block", block, .in_place = true},
     {"GET", "/work/{seconds}", begin_work, .in_place = true, .scope = HTTP_PREDICT},
     {"PUT", "/work/{seconds}", begin_work, .in_place = true},
+    {"GET", "/allocate/{bytes}", allocate_twice, .estimate = estimate_nothing, .scope = HTTP_READ},
     {"GET", "/stream/{ending}", send_part, .in_place = false},
     {0},
 };

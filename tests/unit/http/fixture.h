@@ -11,6 +11,7 @@
  *     GET /block                 holds its connection's thread until `released`
  *     GET, PUT /work/{seconds}   expects so much work, and holds a worker until `released` or
  *                                cancelled: {turn}. The GET is a read, and the PUT a change
+ *     GET /allocate/{bytes}      on a worker: allocates so much, and again once `released`: 204
  *     GET /stream/{ending}       three parts, of which the last is `whole`, `failed` or `lost` for
  *                                want of memory; or parts that end `never`
  *
@@ -30,7 +31,7 @@ typedef struct {
     unsigned port;
     const char *spool_dir;
     atomic_bool released;
-    atomic_uint handler_runs; /* by calls to /wait, /block and /work */
+    atomic_uint handler_runs; /* by calls to /wait, /block, /work and /allocate */
     atomic_uint finished;     /* calls to /work */
 } Fixture;
 
