@@ -86,7 +86,7 @@ static void charge(Account *account, size_t bytes)
 
 static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling)
 {
-    ptrdiff_t held = account->held;
+    ptrdiff_t held = atomic_load(&account->held);
     size_t room = ceiling - ceiling / BACKGROUND_PARTS;
     return bytes <= room && held <= (ptrdiff_t)(room - bytes);
 }

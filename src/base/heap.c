@@ -1,6 +1,6 @@
 /* Left alone, glibc keeps freed blocks of up to 32 MB in each thread's heap, where no other thread
- * can use them. So large blocks are always mapped, and we keep the spare ones, for all threads.
- * Small blocks stay with glibc, and we count how much of them it may be keeping. */
+ * can use them. So we have large blocks mapped, and keep the spare ones, for all threads. We also
+ * count what goes back to glibc, which it may be keeping. */
 #include "fitd/base/heap.h"
 
 #include "fitd/base/budget.h"
@@ -36,7 +36,7 @@ static struct {
     atomic_size_t bytes;
 } spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* The bytes of small blocks freed since the latest trim. A thread that soon reuses what it freed,
+/* The bytes given back to glibc since the latest trim. A thread that soon reuses what it freed,
  * as when serving predictions, never touches the shared count. */
 static atomic_size_t freed;
 static _Thread_local size_t freed_here;
@@ -58,12 +58,29 @@ static SpareBlock remove_spare(size_t index)
     return spare;
 }
 
+/* glibc maps a large block only if no free space in its heap will hold it. So the pages that a
+ * large block leaves behind may stay resident until a trim, like those of a small one. */
+static void free_spare(SpareBlock spare)
+{
+    free(spare.block);
+    freed += spare.bytes;
+}
+
+static void *resize(void *block, size_t old_bytes, size_t bytes)
+{
+    uintptr_t address = (uintptr_t)block;
+    void *resized = realloc(block, bytes);
+    if (resized && old_bytes >= MIN_MAPPED_BYTES)
+        freed += (uintptr_t)resized == address ? old_bytes - MIN(old_bytes, bytes) : old_bytes;
+    return resized;
+}
+
 static bool free_oldest_spare(void)
 {
     pthread_mutex_lock(&spares.lock);
     SpareBlock oldest = spares.count > 0 ? remove_spare(0) : (SpareBlock){0};
     pthread_mutex_unlock(&spares.lock);
-    free(oldest.block);
+    free_spare(oldest);
     return oldest.bytes > 0;
 }
 
@@ -75,7 +92,7 @@ static void keep_spare(SpareBlock spare)
     spares.items[spares.count++] = spare;
     spares.bytes += spare.bytes;
     pthread_mutex_unlock(&spares.lock);
-    free(oldest.block);
+    free_spare(oldest);
     while (spares.bytes > MAX_ALL_SPARE_BYTES)
         free_oldest_spare();
 }
@@ -111,7 +128,7 @@ static bool keeps_too_much(void)
 static void make_room(void)
 {
     while (keeps_too_much())
-        if (freed > spares.bytes || !free_oldest_spare())
+        if (freed > MAX_EXCESS_BYTES || !free_oldest_spare())
             trim();
 }
 
@@ -166,7 +183,7 @@ static void *map_zeroed(size_t bytes)
 {
     SpareBlock spare = take_spare(bytes);
     make_room();
-    char *block = spare.block ? realloc(spare.block, bytes) : calloc(1, bytes);
+    char *block = spare.block ? resize(spare.block, spare.bytes, bytes) : calloc(1, bytes);
     if (!block) {
         free(spare.block);
         return NULL;
@@ -194,7 +211,7 @@ void *heap_grow(void *block, size_t old_bytes, size_t bytes, Error *err)
     size_t more = cost_of(bytes) - cost_of(old_bytes);
     if (!heap_charge(more, err))
         return NULL;
-    void *grown = realloc(block, bytes);
+    void *grown = resize(block, old_bytes, bytes);
     return grown ? grown : refuse(more, err);
 }
 

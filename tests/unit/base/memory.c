@@ -1,4 +1,5 @@
 #include "fitd/base/budget.h"
+#include "fitd/base/heap.h"
 #include "fitd/base/writer.h"
 #include "support/test.h"
 
@@ -77,4 +78,42 @@ TEST_EACH(a_block_that_uses_the_reserve_restores_the_setting, 2)
         assert_ok(budget_take(750, &err));
     }
     ck_assert_int_eq(budget_take(1, &err), _i);
+}
+
+static size_t resident_bytes(void)
+{
+    g_autofree char *status = NULL;
+    ck_assert(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    return g_ascii_strtoull(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL, 10) << 10;
+}
+
+/* Returns a block that was allocated last, which keeps glibc's heap from shrinking. */
+static void *fill_and_free(size_t count, size_t bytes)
+{
+    Error err;
+    g_autofree void **blocks = g_new(void *, count + 1);
+    for (size_t i = 0; i <= count; i++) {
+        assert_ok((blocks[i] = heap_zeroed(bytes, &err)));
+        memset(blocks[i], 1, bytes);
+    }
+    for (size_t i = 0; i < count; i++)
+        heap_free(blocks[i], bytes);
+    return blocks[count];
+}
+
+TEST(large_blocks_that_glibc_put_in_its_heap_do_not_stay_resident)
+{
+    enum { SMALL = 64 << 10, MIB = 1 << 20, LIMIT = 64 * MIB };
+    heap_init();
+    budget_set_limit(LIMIT);
+    size_t idle = resident_bytes();
+    void *small = fill_and_free(48 * MIB / SMALL, SMALL);
+    heap_tidy();
+    heap_tidy();
+    void *large = fill_and_free(46, MIB), *huge = fill_and_free(0, 52 * MIB);
+    if (!TEST_SANITIZED)
+        ck_assert_uint_lt(resident_bytes(), idle + LIMIT + 8 * MIB);
+    heap_free(small, SMALL);
+    heap_free(large, MIB);
+    heap_free(huge, 52 * MIB);
 }
