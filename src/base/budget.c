@@ -79,14 +79,14 @@ void budget_explain(const Account *account, Error *err)
 
 static void charge(Account *account, size_t bytes)
 {
-    ptrdiff_t held = account->held += (ptrdiff_t)bytes;
+    ptrdiff_t held = atomic_fetch_add(&account->held, (ptrdiff_t)bytes) + (ptrdiff_t)bytes;
     if (held > atomic_load_explicit(&account->peak, memory_order_relaxed))
         atomic_store_explicit(&account->peak, held, memory_order_relaxed);
 }
 
 static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling)
 {
-    ptrdiff_t held = atomic_load(&account->held);
+    ptrdiff_t held = account->held;
     size_t room = ceiling - ceiling / BACKGROUND_PARTS;
     return bytes <= room && held <= (ptrdiff_t)(room - bytes);
 }
