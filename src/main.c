@@ -99,7 +99,7 @@ static void handle_events_until_stopped(HttpServer *server)
         if (event == EVENT_WATCHDOG && http_server_is_alive(server))
             supervisor_report_alive();
         if (event == EVENT_TICK)
-            heap_tidy();
+            heap_trim_if_idle();
     }
 }
 

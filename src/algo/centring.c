@@ -8,7 +8,7 @@ double centre(double *values, size_t count)
     return mean;
 }
 
-double exact_factor(double spread)
+double power_of_two_scale(double spread)
 {
     return spread > 0 ? ldexp(1, -CLAMP(ilogb(spread), -1022, 1022)) : 1;
 }

@@ -33,7 +33,7 @@ bool expansion_store(const KernelSpace *space, Subset vectors, Bundle *arrays, E
 
 size_t expansion_bytes(const Features *x, size_t vectors)
 {
-    size_t unpacked = whole_panels(vectors) * (x->layout->width + 3) * sizeof(double);
+    size_t unpacked = round_up_to_panels(vectors) * (x->layout->width + 3) * sizeof(double);
     return unpacked + MIN(points_bytes(x), 2 * unpacked);
 }
 
@@ -53,8 +53,8 @@ static bool load_vectors(const Layout *layout, const Bundle *arrays, Points *out
     TRY(bundle_require(bounds >= 1 && bounds <= UINT32_MAX, "vector_starts", err));
     Points points = {.count = bounds - 1, .dense = layout->n_numbers, .width = layout->width};
     TRY(BUNDLE_GET(arrays, "vector_starts", points.starts, bounds, err));
-    TRY(BUNDLE_GET(arrays, "vector_numbers", points.numbers, size_times(points.count, points.dense),
-                   err));
+    TRY(BUNDLE_GET(arrays, "vector_numbers", points.numbers,
+                   saturating_mul(points.count, points.dense), err));
     TRY(BUNDLE_GET(arrays, "vector_columns", points.columns, entries, err));
     TRY(BUNDLE_GET(arrays, "vector_values", points.values, entries, err));
     TRY(bundle_require(starts_are_valid(points.starts, points.count, entries), "vector_starts",
@@ -74,7 +74,7 @@ static bool pack_panels(Points vectors, Arena *arena, const double **out, Error 
     Subset all;
     TRY(points_add_norms(&vectors, &scratch, err));
     TRY(subset_of_all(vectors.count, &scratch, &all, err));
-    TRY(ARENA_NEW(arena, panels, size_times(count, size), err));
+    TRY(ARENA_NEW(arena, panels, saturating_mul(count, size), err));
     for (size_t p = 0; p < count; p++)
         panel_fill(&vectors, subset_chunk(all, PANEL_POINTS, p), panels + p * size);
     *out = panels;
@@ -82,21 +82,21 @@ static bool pack_panels(Points vectors, Arena *arena, const double **out, Error 
 }
 
 bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t groups, size_t outputs,
-                    Arena *arena, Expansion *out, Error *err)
+                    Arena *arena, KernelExpansion *out, Error *err)
 {
     Points vectors;
     double gamma;
     TRY(load_vectors(shape->layout, arrays, &vectors, err));
     TRY(bundle_number(arrays, "gamma", &gamma, err) && bundle_require(gamma >= 0, "gamma", err));
-    Expansion opened = {
+    KernelExpansion opened = {
         .kernel = kernel_with_gamma(shape->params, gamma),
         .vectors = vectors.count,
         .groups = groups,
         .outputs = outputs,
         .row_cost = vectors.count * (points_entries(&vectors) + FUNCTION_COST + outputs),
     };
-    TRY(BUNDLE_GET(arrays, "coefficients", opened.coefficients, size_times(outputs, vectors.count),
-                   err));
+    TRY(BUNDLE_GET(arrays, "coefficients", opened.coefficients,
+                   saturating_mul(outputs, vectors.count), err));
     TRY(BUNDLE_GET(arrays, "group_starts", opened.group_starts, groups + 1, err));
     TRY(bundle_require(starts_are_valid(opened.group_starts, groups, vectors.count), "group_starts",
                        err));
@@ -107,7 +107,8 @@ bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t grou
 }
 
 /* Adds to one row's sums the terms of a run of vectors, given their kernel values. */
-static void add_terms(const Expansion *expansion, Rows run, const double *values, double *sums)
+static void add_terms(const KernelExpansion *expansion, Rows run, const double *values,
+                      double *sums)
 {
     const DenseKernels *dense = dense_kernels();
     for (size_t g = 0; g < expansion->groups; g++, sums += expansion->outputs) {
@@ -119,7 +120,7 @@ static void add_terms(const Expansion *expansion, Rows run, const double *values
     }
 }
 
-static void add_block(const Expansion *expansion, const Points *points, Subset rows, Rows run,
+static void add_block(const KernelExpansion *expansion, const Points *points, Subset rows, Rows run,
                       double *sums)
 {
     _Alignas(64) double values[BLOCK_ROWS * BLOCK_VECTORS];
@@ -132,7 +133,7 @@ static void add_block(const Expansion *expansion, const Points *points, Subset r
         add_terms(expansion, run, values + r * BLOCK_VECTORS, sums + rows.items[r] * row_sums);
 }
 
-bool expansion_sums(const Expansion *expansion, const Features *x, Rows rows, double *sums,
+bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows rows, double *sums,
                     Error *err)
 {
     g_auto(Arena) arena = {0};

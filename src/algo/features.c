@@ -162,16 +162,16 @@ static void score_block(const Features *x, Rows rows, const double *weights, siz
     for (size_t first = 0; first < n_numbers; first += step) {
         size_t count = MIN(step, n_numbers - first);
         pack_some_numbers(x, first, count, rows, packed, rows.count);
-        dense_kernels()->product(&(Product){.m = outputs,
-                                            .n = rows.count,
-                                            .k = count,
-                                            .a = weights + first,
-                                            .a_row_stride = x->layout->width,
-                                            .a_column_stride = 1,
-                                            .b = packed,
-                                            .b_stride = rows.count,
-                                            .c = scores,
-                                            .c_stride = rows.count});
+        dense_kernels()->product(&(MatrixProduct){.m = outputs,
+                                                  .n = rows.count,
+                                                  .k = count,
+                                                  .a = weights + first,
+                                                  .a_row_stride = x->layout->width,
+                                                  .a_column_stride = 1,
+                                                  .b = packed,
+                                                  .b_stride = rows.count,
+                                                  .c = scores,
+                                                  .c_stride = rows.count});
     }
     features_sparse_product(x, rows, weights, outputs, scores, rows.count);
 }

@@ -20,7 +20,7 @@ typedef struct {
 } GramScratch;
 
 typedef struct {
-    const Design *design;
+    const DesignMatrix *design;
     size_t order, n_dense, block_rows, stride;
     Parts parts;
     double *sums;
@@ -33,7 +33,7 @@ static GramJob plan_job(const Features *x, size_t order)
     GramJob job = {.order = order, .n_dense = order - x->layout->width + x->layout->n_numbers};
     job.block_rows = CLAMP(BLOCK_DOUBLES / job.n_dense / 64 * 64, 256, 1024);
     job.stride = rank_k_stride(MIN(job.block_rows, x->rows));
-    job.parts = parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
+    job.parts = row_parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
     return job;
 }
 
@@ -60,7 +60,7 @@ static bool add_dense(const GramJob *job, Rows rows, const GramScratch *scratch,
                       Error *err)
 {
     double *block = scratch->block;
-    const Design *design = job->design;
+    const DesignMatrix *design = job->design;
     double *ones = block + design->x.layout->n_numbers * job->stride;
     features_pack_numbers(&design->x, rows, block, job->stride);
     for (size_t r = 0; r < rows.count; r++)
@@ -146,7 +146,7 @@ static void gather_parts(const GramJob *job, double *out)
     }
 }
 
-bool gram_of(const Design *design, Progress progress, double *out, Error *err)
+bool gram_of(const DesignMatrix *design, Progress progress, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     GramJob job = plan_job(&design->x, design_order(design));

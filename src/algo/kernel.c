@@ -35,7 +35,7 @@ bool points_of(const Features *x, const Affine *scales, Rows rows, Arena *arena,
     double *numbers, *values;
     uint64_t *starts;
     uint32_t *columns;
-    TRY(ARENA_NEW(arena, numbers, size_times(rows.count, dense), err));
+    TRY(ARENA_NEW(arena, numbers, saturating_mul(rows.count, dense), err));
     TRY(ARENA_NEW(arena, starts, rows.count + 1, err));
     TRY(ARENA_NEW(arena, columns, entries, err));
     TRY(ARENA_NEW(arena, values, entries, err));
@@ -94,7 +94,7 @@ void panel_fill(const Points *points, Subset members, double *panel)
     }
 }
 
-void panel_wipe(const Points *points, Subset members, double *panel)
+void panel_clear(const Points *points, Subset members, double *panel)
 {
     for (size_t m = 0; m < members.count; m++) {
         const uint64_t *starts = points->starts + members.items[m];

@@ -16,10 +16,10 @@ typedef struct {
 static Parts parts_for(const Features *x, size_t count)
 {
     size_t min_rows = x->layout->n_numbers > 1024 ? 64 : 1024;
-    return parts_of(x->rows, min_rows, count * x->layout->width * sizeof(double));
+    return row_parts_of(x->rows, min_rows, count * x->layout->width * sizeof(double));
 }
 
-size_t features_times_bytes(const Features *x, size_t count)
+size_t features_multiply_bytes(const Features *x, size_t count)
 {
     return parts_for(x, count).count * count * x->layout->width * sizeof(double);
 }
@@ -40,24 +40,24 @@ static bool multiply_part(void *context, size_t index, size_t lane G_GNUC_UNUSED
             for (size_t j = 0; j < columns; j++)
                 kernels->affine(x->numbers[first + j] + rows.first, rows.count,
                                 x->scales[first + j], group + j * BLOCK_ROWS);
-            kernels->product(&(Product){.m = job->count,
-                                        .n = rows.count,
-                                        .k = columns,
-                                        .a = job->in + first,
-                                        .a_row_stride = x->layout->width,
-                                        .a_column_stride = 1,
-                                        .b = group,
-                                        .b_stride = BLOCK_ROWS,
-                                        .c = job->out + rows.first,
-                                        .c_stride = x->rows});
+            kernels->product(&(MatrixProduct){.m = job->count,
+                                              .n = rows.count,
+                                              .k = columns,
+                                              .a = job->in + first,
+                                              .a_row_stride = x->layout->width,
+                                              .a_column_stride = 1,
+                                              .b = group,
+                                              .b_stride = BLOCK_ROWS,
+                                              .c = job->out + rows.first,
+                                              .c_stride = x->rows});
         }
         features_sparse_product(x, rows, job->in, job->count, job->out + rows.first, x->rows);
     }
     return true;
 }
 
-bool features_times(const Features *x, const double *weights, size_t count, double *scores,
-                    Error *err)
+bool features_multiply(const Features *x, const double *weights, size_t count, double *scores,
+                       Error *err)
 {
     ProductJob job = {x, weights, count, scores, parts_for(x, count)};
     memset(scores, 0, count * x->rows * sizeof *scores);
@@ -86,13 +86,13 @@ static bool transpose_part(void *context, size_t index, size_t lane G_GNUC_UNUSE
     return true;
 }
 
-bool features_transposed_times(const Features *x, const double *factors, size_t count, double *sums,
-                               Error *err)
+bool features_multiply_transposed(const Features *x, const double *factors, size_t count,
+                                  double *sums, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t length = count * x->layout->width;
     ProductJob job = {x, factors, count, NULL, parts_for(x, count)};
-    TRY(ARENA_NEW(&arena, job.out, size_times(job.parts.count, length), err));
+    TRY(ARENA_NEW(&arena, job.out, saturating_mul(job.parts.count, length), err));
     TRY(parallel_for(job.parts.count, transpose_part, &job, err));
     memset(sums, 0, length * sizeof *sums);
     for (size_t part = 0; part < job.parts.count; part++)

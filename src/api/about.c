@@ -79,7 +79,7 @@ static void write_algorithm(const Algorithm *algorithm, Writer *out)
 
 bool list_algorithms(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     Page page;
     TRY(bind_page(call, &page, err));
     size_t total = algorithm_count(), first = MIN((size_t)page.offset, total);

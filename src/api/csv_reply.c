@@ -17,7 +17,7 @@ typedef struct {
 
 static bool write_part(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     CsvStream *stream = call->state;
     Writer *out = &call->reply;
     while (stream->row < stream->end && out->buffer.length < PART_BYTES && !out->failed) {

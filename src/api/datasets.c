@@ -10,7 +10,7 @@
 
 bool list_datasets(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     Page page;
     TRY(bind_page(call, &page, err));
     return datasets_write_list(call->app, page, &call->reply, err);
@@ -37,7 +37,7 @@ bool put_dataset(HttpCall *call, Error *err)
 
 bool get_dataset(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     TRY(bind_no_params(call, err));
     return datasets_write(call->app, call->captures[0], &call->reply, err);
 }
@@ -96,7 +96,7 @@ bool get_dataset_histograms(HttpCall *call, Error *err)
 
 bool post_dataset_rows(HttpCall *call, Error *err)
 {
-    g_auto(KeyClaim) claim = {0};
+    g_auto(IdempotencyClaim) claim = {0};
     Upload upload;
     TRY(bind_upload(call, NULL, NULL, &upload, err));
     TRY(claim_idempotency_key(call, &claim, err));
@@ -105,7 +105,7 @@ bool post_dataset_rows(HttpCall *call, Error *err)
 
 bool delete_dataset(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     TRY(bind_no_params(call, err));
     TRY(datasets_delete(call->app, call->captures[0], err));
     call->status = STATUS_NO_CONTENT;

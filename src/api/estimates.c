@@ -37,7 +37,7 @@ double estimate_body(HttpCall *call G_GNUC_UNUSED)
 
 double estimate_dataset(HttpCall *call)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     return seconds_to_read_dataset(call->app, call->captures[0]);
 }
 
@@ -49,7 +49,7 @@ static const char *dataset_member(const cJSON *object)
 double estimate_training(HttpCall *call)
 {
     enum { MAX_REQUEST_BYTES = 256 << 10 }; /* a longer body holds its own table */
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_autoptr(cJSON) request = NULL;
     Text data;
     Error ignored;

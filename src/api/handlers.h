@@ -73,4 +73,4 @@ bool post_transform(HttpCall *call, Error *err);
 bool post_inverse_transform(HttpCall *call, Error *err);
 
 /* queries.c: the path's last segment names an algorithm's Query. */
-bool ask_model(HttpCall *call, Error *err);
+bool answer_model_query(HttpCall *call, Error *err);

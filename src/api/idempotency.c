@@ -59,7 +59,7 @@ static void hash_body(GChecksum *hash, const HttpCall *call)
     }
 }
 
-bool claim_idempotency_key(const HttpCall *call, KeyClaim *claim, Error *err)
+bool claim_idempotency_key(const HttpCall *call, IdempotencyClaim *claim, Error *err)
 {
     const char *header = http_header(call, "Idempotency-Key");
     const char *type = http_header(call, "Content-Type");

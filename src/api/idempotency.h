@@ -5,4 +5,4 @@
 #include "fitd/service/idempotency.h"
 
 /* Leaves the claim empty if the call has no key. Call it before the body is dropped. */
-bool claim_idempotency_key(const HttpCall *call, KeyClaim *claim, Error *err);
+bool claim_idempotency_key(const HttpCall *call, IdempotencyClaim *claim, Error *err);

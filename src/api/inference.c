@@ -137,7 +137,7 @@ static bool load_servable(HttpCall *call, ModelRef *ref, LoadedModel *loaded, Er
 
 bool get_model_ready(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(load_servable(call, &ref, &loaded, err));
@@ -165,7 +165,7 @@ static void describe_inputs(const Schema *schema, Writer *out)
 
 bool get_model_metadata(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     VersionList versions;
@@ -208,7 +208,7 @@ static bool bind_index_options(HttpCall *call, IndexOptions *out, Error *err)
 
 bool post_repository_index(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     IndexOptions options;
     VersionList models;
     TRY(bind_index_options(call, &options, err));

@@ -20,7 +20,7 @@ static bool parse_job_id(const char *text, int64_t *out, Error *err)
 
 static bool await_job(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     const JobWait *wait = call->state;
     JobOutcome outcome;
     TRY(jobs_outcome(call->app, wait->job, &outcome, err));
@@ -44,7 +44,7 @@ bool answer_submission(HttpCall *call, JobWait *wait, Error *err)
 
 bool get_job(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     JobWait *wait;
     TRY(ARENA_NEW(&call->arena, wait, 1, err));
     TRY(bind_query(call, &wait_params, wait, err));
@@ -55,7 +55,7 @@ bool get_job(HttpCall *call, Error *err)
 
 bool cancel_job(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     int64_t id;
     TRY(bind_no_params(call, err));
     TRY(parse_job_id(call->captures[0], &id, err));
@@ -76,7 +76,7 @@ const ParamTable job_list_params = PARAM_TABLE(JobFilter, filter_rows);
 
 bool list_jobs(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     JobFilter filter;
     TRY(bind_query(call, &job_list_params, &filter, err));
     return jobs_write_list(call->app, filter.model, (Page){filter.limit, filter.offset},

@@ -157,7 +157,7 @@ static void expose_drift(Exposition *out, const GArray *versions)
 
 bool get_metrics(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     Exposition out = {.text = &call->reply.buffer, .err = err};
     expose_family(&out, "fitd_build_info", "gauge", "The release of fitd.");
     expose_sample(&out, "", LABELS("version", FITD_VERSION), 1);

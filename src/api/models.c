@@ -6,7 +6,7 @@
 
 bool list_models(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     Page page;
     TRY(bind_page(call, &page, err));
     return models_write_list(call->app, page, &call->reply, err);
@@ -14,7 +14,7 @@ bool list_models(HttpCall *call, Error *err)
 
 bool get_model(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
@@ -36,7 +36,7 @@ const ParamTable details_params = PARAM_TABLE(DetailsRequest, details_rows);
 
 bool get_details(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     DetailsRequest request;
@@ -50,7 +50,7 @@ bool get_details(HttpCall *call, Error *err)
 
 bool get_plots(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
@@ -62,7 +62,7 @@ bool get_plots(HttpCall *call, Error *err)
 
 bool get_drift(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
@@ -74,7 +74,7 @@ bool get_drift(HttpCall *call, Error *err)
 
 bool delete_model(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     ModelRef ref;
     TRY(bind_no_params(call, err));
     TRY(model_ref_parse(call->captures[0], &ref, err));
@@ -91,7 +91,7 @@ bool delete_model(HttpCall *call, Error *err)
 
 bool list_versions(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     Page page;
     TRY(bind_page(call, &page, err));
     return models_write_versions(call->app, call->captures[0], page, &call->reply, err);
@@ -108,7 +108,7 @@ const ParamTable alias_params = PARAM_TABLE(AliasRequest, alias_rows);
 
 bool put_alias(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     const char *name = call->captures[0], *alias = call->captures[1];
     const char *example = "{\"version\": 1}";
     cJSON *body;
@@ -131,7 +131,7 @@ bool put_alias(HttpCall *call, Error *err)
 
 bool delete_alias(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     TRY(bind_no_params(call, err));
     TRY(models_delete_alias(call->app, call->captures[0], call->captures[1], err));
     call->status = STATUS_NO_CONTENT;

@@ -20,7 +20,8 @@ static const Algorithm *first_algorithm_with(const char *name)
 const Query *route_query(const HttpRoute *route)
 {
     const char *name = query_name(route);
-    return route->handler == ask_model ? algorithm_query(first_algorithm_with(name), name) : NULL;
+    return route->handler == answer_model_query ? algorithm_query(first_algorithm_with(name), name)
+                                                : NULL;
 }
 
 /* A query that takes a body accepts its parameters there and in the URL alike. */
@@ -62,9 +63,9 @@ static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref
     return answered;
 }
 
-bool ask_model(HttpCall *call, Error *err)
+bool answer_model_query(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(load_model(call, &ref, &loaded, err));

@@ -11,7 +11,7 @@
 
 /* A call that sends rows to a model. With ?dataset= the reply reveals stored rows, so that
  * parameter needs the read scope. */
-#define SERVING .in_place = true, .scope = HTTP_PREDICT, .read_parameter = "dataset"
+#define SERVING .runs_inline = true, .scope = HTTP_PREDICT, .read_parameter = "dataset"
 
 /* A route's operationId and summary in /openapi.json. The JSON files in openapi/ describe its body
  * and its replies, under the same id. */
@@ -38,9 +38,9 @@ const HttpRoute api_routes[] = {
     {"GET", "/v1/models/{ref}/plots", get_plots, .estimate = estimate_model, .scope = HTTP_READ,
      OPERATION("getPlots", "Get the numbers behind a model's pictures.")},
 
-    {"GET", "/healthz", get_health, .in_place = true, .scope = HTTP_PUBLIC,
+    {"GET", "/healthz", get_health, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getHealth", "Check that the daemon is up.")},
-    {"GET", "/readyz", get_readiness, .in_place = true, .scope = HTTP_PUBLIC,
+    {"GET", "/readyz", get_readiness, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getReadiness", "Check that the daemon is ready, and see a replica's lag.")},
     {"GET", "/metrics", get_metrics, .scope = HTTP_READ,
      OPERATION("getMetrics", "Read metrics for Prometheus.")},
@@ -93,26 +93,27 @@ const HttpRoute api_routes[] = {
      .params = {&import_params},
      OPERATION("importModel", "Add an exported file as a new version.")},
 
-    {"GET", "/v1/models/{ref}/tree", ask_model, .estimate = estimate_whole_model,
+    {"GET", "/v1/models/{ref}/tree", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_READ, OPERATION("getTree", "Read a decision tree, or one tree of a forest.")},
-    {"GET", "/v1/models/{ref}/rules", ask_model, .estimate = estimate_whole_model,
+    {"GET", "/v1/models/{ref}/rules", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_PREDICT, OPERATION("listRules", "List a model's association rules.")},
-    {"GET", "/v1/models/{ref}/itemsets", ask_model, .estimate = estimate_whole_model,
+    {"GET", "/v1/models/{ref}/itemsets", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_PREDICT, OPERATION("listItemsets", "List a model's frequent itemsets.")},
-    {"POST", "/v1/models/{ref}/recommend", ask_model, .estimate = estimate_whole_model,
+    {"POST", "/v1/models/{ref}/recommend", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_PREDICT, OPERATION("recommend", "Recommend items for a cart.")},
 
     {"GET", "/openapi.json", get_openapi, .scope = HTTP_PUBLIC,
      OPERATION("getOpenApi", "Get this API's description, in OpenAPI 3.1.")},
-    {"GET", "/", get_console, .in_place = true, .scope = HTTP_PUBLIC,
+    {"GET", "/", get_console, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getConsole", "Open the web console.")},
-    {"GET", "/console/{file}", get_console_file, .in_place = true, .scope = HTTP_PUBLIC},
-    {"GET", "/console/{folder}/{file}", get_console_file, .in_place = true, .scope = HTTP_PUBLIC},
+    {"GET", "/console/{file}", get_console_file, .runs_inline = true, .scope = HTTP_PUBLIC},
+    {"GET", "/console/{folder}/{file}", get_console_file, .runs_inline = true,
+     .scope = HTTP_PUBLIC},
 
-    {"POST", "/v2/models/{name}/infer", post_infer, .in_place = true, .scope = HTTP_PREDICT,
+    {"POST", "/v2/models/{name}/infer", post_infer, .runs_inline = true, .scope = HTTP_PREDICT,
      .params = {&infer_params, &read_params},
      OPERATION("infer", "Predict for tensors with the live version.")},
-    {"POST", "/v2/models/{name}/versions/{version}/infer", post_infer, .in_place = true,
+    {"POST", "/v2/models/{name}/versions/{version}/infer", post_infer, .runs_inline = true,
      .scope = HTTP_PREDICT, .params = {&infer_params, &read_params},
      OPERATION("inferWithVersion", "Predict for tensors with a version or an alias.")},
     {"GET", "/v2/models/{name}", get_model_metadata, .estimate = estimate_model, .scope = HTTP_READ,
@@ -129,9 +130,9 @@ const HttpRoute api_routes[] = {
      OPERATION("getRepositoryIndex", "List the models and their states.")},
     {"GET", "/v2", get_server_metadata, .scope = HTTP_READ,
      OPERATION("getServerMetadata", "Get the server's name, version and extensions.")},
-    {"GET", "/v2/health/live", get_server_live, .in_place = true, .scope = HTTP_PUBLIC,
+    {"GET", "/v2/health/live", get_server_live, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getServerLive", "Check that the daemon is up.")},
-    {"GET", "/v2/health/ready", get_server_ready, .in_place = true, .scope = HTTP_PUBLIC,
+    {"GET", "/v2/health/ready", get_server_ready, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getServerReady", "Check that the daemon is ready for requests.")},
     {0},
 };

@@ -43,7 +43,7 @@ static size_t answer_cost(const ServingCall *serving)
         return model_explanation_cost(model, rows);
     size_t printed = serving->model_call == CALL_INVERSE ? estimator->shape.layout->width
                                                          : estimator->outputs + 1;
-    return size_times(rows, estimator->row_cost + printed * PRINTING_COST);
+    return saturating_mul(rows, estimator->row_cost + printed * PRINTING_COST);
 }
 
 /* Reads rows that were dropped while the call was queued. Their warnings are already recorded. */
@@ -61,7 +61,7 @@ static bool read_again(HttpCall *call, ServingCall *serving, Error *err)
  * answer. Each estimates the cost of the next, which chooses the tier that it runs in. */
 static bool answer_on_worker(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     ServingCall *serving = call->state;
     if (!serving->table)
         TRY(read_again(call, serving, err));
@@ -70,7 +70,7 @@ static bool answer_on_worker(HttpCall *call, Error *err)
 
 static bool read_on_worker(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     ServingCall *serving = call->state;
     if (!serving->loaded.model)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
@@ -78,14 +78,14 @@ static bool read_on_worker(HttpCall *call, Error *err)
         TRY(serving->steps.read(call, serving, err));
     bool queues = http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
     /* Any number of calls may be queued, and their rows must not use up the budget. */
-    if (queues && budget_used() > budget_share() / 4)
+    if (queues && budget_used() > budget_unreserved() / 4)
         drop_rows(serving);
     return true;
 }
 
 static bool begin_on_worker(HttpCall *call, Error *err G_GNUC_UNUSED)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     const ServingCall *serving = call->state;
     http_defer(call,
                seconds_to_load_model(call->app, &serving->ref) +

@@ -162,7 +162,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
     g_auto(TrainCall) form = {0};
     g_autoptr(Recipe) recipe = NULL;
-    g_auto(KeyClaim) claim = {0};
+    g_auto(IdempotencyClaim) claim = {0};
 
     TRY(name_check(model, "model", err));
     TRY(algorithm ? read_query_form(call, algorithm, &form, err)

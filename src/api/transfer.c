@@ -33,7 +33,7 @@ const ParamTable import_params = PARAM_TABLE(ImportOptions, import_rows);
 bool post_import(HttpCall *call, Error *err)
 {
     const char *name = call->captures[0];
-    g_auto(KeyClaim) claim = {0};
+    g_auto(IdempotencyClaim) claim = {0};
     ImportOptions options;
     int64_t version;
     TRY(bind_query(call, &import_params, &options, err));

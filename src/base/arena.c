@@ -39,7 +39,7 @@ static void *alloc_large(Arena *arena, size_t bytes, Error *err)
 
 void *arena_alloc(Arena *arena, size_t count, size_t size, Error *err)
 {
-    size_t bytes = size_times(count, size);
+    size_t bytes = saturating_mul(count, size);
     if (bytes > SMALL_ALLOCATION)
         return alloc_large(arena, bytes, err);
 

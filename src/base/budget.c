@@ -12,7 +12,7 @@ enum {
 
 static atomic_size_t limit = SIZE_MAX / 2, used;
 static _Thread_local bool reserve_allowed;
-static _Thread_local Account *charged;
+static _Thread_local MemoryAccount *charged;
 static struct {
     bool (*reclaim)(void *cache);
     void *cache;
@@ -21,7 +21,7 @@ static struct {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t ended;
-    const Account *_Atomic account; /* it has been refused, and has yet to free its memory */
+    const MemoryAccount *_Atomic account; /* it has been refused, and has yet to free its memory */
 } turn = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
 void budget_set_limit(size_t bytes)
@@ -34,7 +34,7 @@ size_t budget_limit(void)
     return limit;
 }
 
-size_t budget_share(void)
+size_t budget_unreserved(void)
 {
     return limit - limit / RESERVE_PARTS;
 }
@@ -57,19 +57,19 @@ void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache)
     reclaimer.cache = cache;
 }
 
-Account *budget_charge_to(Account *account)
+MemoryAccount *budget_charge_to(MemoryAccount *account)
 {
-    Account *before = charged;
+    MemoryAccount *before = charged;
     charged = account;
     return before;
 }
 
-Account *budget_account(void)
+MemoryAccount *budget_account(void)
 {
     return charged;
 }
 
-void budget_explain(const Account *account, Error *err)
+void budget_reclassify_error(const MemoryAccount *account, Error *err)
 {
     if (err->kind == ERR_MEMORY && account->crowded_out)
         error_set(err, ERR_UNAVAILABLE, NULL, 0, NULL,
@@ -77,14 +77,14 @@ void budget_explain(const Account *account, Error *err)
                   "memory-limit");
 }
 
-static void charge(Account *account, size_t bytes)
+static void charge(MemoryAccount *account, size_t bytes)
 {
     ptrdiff_t held = atomic_fetch_add(&account->held, (ptrdiff_t)bytes) + (ptrdiff_t)bytes;
     if (held > atomic_load_explicit(&account->peak, memory_order_relaxed))
         atomic_store_explicit(&account->peak, held, memory_order_relaxed);
 }
 
-static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling)
+static bool would_fit_alone(const MemoryAccount *account, size_t bytes, size_t ceiling)
 {
     ptrdiff_t held = account->held;
     size_t room = ceiling - ceiling / BACKGROUND_PARTS;
@@ -94,7 +94,7 @@ static bool would_fit_alone(const Account *account, size_t bytes, size_t ceiling
 /* The cache's memory was never charged to the caller, so freeing it must not be credited there. */
 static bool shrink_cache(void)
 {
-    Account *account = budget_charge_to(NULL);
+    MemoryAccount *account = budget_charge_to(NULL);
     bool freed = reclaimer.reclaim && reclaimer.reclaim(reclaimer.cache);
     budget_charge_to(account);
     return freed;
@@ -111,7 +111,7 @@ static bool try_take(size_t bytes, size_t ceiling)
 
 /* Either takes the bytes, or makes it the account's turn to be refused. The wait is bounded,
  * because the account whose turn it is may carry on, or may need a lock that this thread holds. */
-static bool take_in_turn(const Account *account, size_t bytes, size_t ceiling)
+static bool take_in_turn(const MemoryAccount *account, size_t bytes, size_t ceiling)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
@@ -127,7 +127,7 @@ static bool take_in_turn(const Account *account, size_t bytes, size_t ceiling)
     return true;
 }
 
-void budget_end_turn(const Account *account)
+void budget_end_turn(const MemoryAccount *account)
 {
     if (turn.account != account)
         return;
@@ -146,9 +146,9 @@ static bool take(size_t bytes, size_t ceiling)
     return charged && charged->takes_turns && take_in_turn(charged, bytes, ceiling);
 }
 
-bool budget_take(size_t bytes, Error *err)
+bool budget_acquire(size_t bytes, Error *err)
 {
-    size_t ceiling = reserve_allowed ? limit : budget_share();
+    size_t ceiling = reserve_allowed ? limit : budget_unreserved();
     if (bytes <= ceiling && take(bytes, ceiling)) {
         if (charged)
             charge(charged, bytes);
@@ -165,7 +165,7 @@ bool budget_take(size_t bytes, Error *err)
                 needed, left);
 }
 
-void budget_give(size_t bytes)
+void budget_release(size_t bytes)
 {
     used -= bytes;
     if (charged)

@@ -120,7 +120,7 @@ static bool load_array(BundleStream *stream, Bundle *bundle, Error *err)
     if (entry.name_length > MAX_NAME || entry.type < ARRAY_BYTES || entry.type > ARRAY_F64)
         return damaged(err);
     TRY(get(stream, name, entry.name_length, err) && check_crc(stream, err));
-    size_t bytes = size_times(entry.count, array_item_size(entry.type));
+    size_t bytes = saturating_mul(entry.count, array_item_size(entry.type));
     if (!bundle)
         return skip(stream, bytes, err) && check_crc(stream, err);
     bool overlong = stream->source.length > 0 && bytes > stream->source.length;

@@ -115,7 +115,7 @@ static bool select_end(WriterFilter *filter)
     return leave(excerpt) && is_wanted(excerpt, excerpt->depth);
 }
 
-static bool run(Producer producer, ExcerptFilter *excerpt, Writer *out, Error *err)
+static bool run(JsonProducer producer, ExcerptFilter *excerpt, Writer *out, Error *err)
 {
     excerpt->depth = excerpt->matched = excerpt->seen = 0;
     excerpt->passed = false;
@@ -125,7 +125,7 @@ static bool run(Producer producer, ExcerptFilter *excerpt, Writer *out, Error *e
     return written;
 }
 
-static bool measure(Producer producer, ExcerptFilter *excerpt, size_t *count, Error *err)
+static bool measure(JsonProducer producer, ExcerptFilter *excerpt, size_t *count, Error *err)
 {
     g_auto(Writer) nowhere = {0};
     excerpt->filter = (WriterFilter){measure_value, measure_end};
@@ -137,7 +137,7 @@ static bool measure(Producer producer, ExcerptFilter *excerpt, size_t *count, Er
     return true;
 }
 
-static bool write_items(Producer producer, ExcerptFilter *excerpt, Writer *out, const char *key,
+static bool write_items(JsonProducer producer, ExcerptFilter *excerpt, Writer *out, const char *key,
                         Error *err)
 {
     (excerpt->is_array ? write_array : write_object)(out, key);
@@ -146,7 +146,7 @@ static bool write_items(Producer producer, ExcerptFilter *excerpt, Writer *out, 
     return true;
 }
 
-bool excerpt_write_brief(Producer producer, Writer *out, const char *key, GPtrArray *cut,
+bool excerpt_write_brief(JsonProducer producer, Writer *out, const char *key, GPtrArray *cut,
                          Error *err)
 {
     g_auto(Buffer) sizes = {0};
@@ -171,7 +171,7 @@ static void unescape(char *step)
     *step = '\0';
 }
 
-bool excerpt_write_page(Producer producer, const char *pointer, size_t offset, size_t limit,
+bool excerpt_write_page(JsonProducer producer, const char *pointer, size_t offset, size_t limit,
                         Writer *out, Error *err)
 {
     g_auto(GStrv) path = g_strsplit(pointer + (*pointer == '/'), "/", 0);

@@ -132,7 +132,7 @@ static void make_room(void)
             trim();
 }
 
-void heap_tidy(void)
+void heap_trim_if_idle(void)
 {
     static size_t kept_before, skipped_trims;
     size_t kept = spares.bytes + freed;
@@ -147,7 +147,7 @@ void heap_tidy(void)
 
 bool heap_charge(size_t bytes, Error *err)
 {
-    TRY(budget_take(bytes, err));
+    TRY(budget_acquire(bytes, err));
     freed_here -= MIN(freed_here, bytes);
     make_room();
     return true;
@@ -155,7 +155,7 @@ bool heap_charge(size_t bytes, Error *err)
 
 void heap_refund(size_t bytes)
 {
-    budget_give(bytes);
+    budget_release(bytes);
     freed_here += bytes;
     if (freed_here >= MIN_MAPPED_BYTES) {
         freed += freed_here;
@@ -171,7 +171,7 @@ static size_t cost_of(size_t bytes)
 
 static void *refuse(size_t bytes, Error *err)
 {
-    budget_give(bytes);
+    budget_release(bytes);
     error_set(err, ERR_MEMORY, NULL, 0, NULL,
               "the system refused %zu bytes of memory; send less data, or lower memory-limit to "
               "what the machine has",
@@ -200,7 +200,7 @@ static void *map_zeroed(size_t bytes)
 void *heap_zeroed(size_t bytes, Error *err)
 {
     bool mapped = bytes >= MIN_MAPPED_BYTES;
-    if (!(mapped ? budget_take(cost_of(bytes), err) : heap_charge(bytes, err)))
+    if (!(mapped ? budget_acquire(cost_of(bytes), err) : heap_charge(bytes, err)))
         return NULL;
     void *block = mapped ? map_zeroed(bytes) : calloc(1, bytes);
     return block ? block : refuse(cost_of(bytes), err);
@@ -227,7 +227,7 @@ void heap_free(void *block, size_t bytes)
         return;
     if (bytes >= MIN_MAPPED_BYTES && bytes <= MAX_SPARE_BYTES) {
         keep_spare((SpareBlock){block, bytes});
-        budget_give(cost_of(bytes));
+        budget_release(cost_of(bytes));
     } else {
         free(block);
         heap_refund(cost_of(bytes));

@@ -55,7 +55,7 @@ static bool branches_by_name(const cJSON *object, Names names, const char *field
     return true;
 }
 
-bool tree_branches(const cJSON *tree, Names names, const char *field, const cJSON **out, Error *err)
+bool tree_children(const cJSON *tree, Names names, const char *field, const cJSON **out, Error *err)
 {
     if (!tree || cJSON_IsObject(tree))
         return branches_by_name(tree, names, field, out, err);
@@ -79,7 +79,7 @@ bool tree_numbers(const cJSON *tree, Names names, const char *field, double *val
     }
     g_auto(Arena) arena = {0};
     const cJSON **branches = arena_alloc(&arena, names.count, sizeof(cJSON *), err);
-    TRY(branches && tree_branches(tree, names, field, branches, err));
+    TRY(branches && tree_children(tree, names, field, branches, err));
     for (size_t i = 0; i < names.count; i++) {
         if (document_is_number(branches[i]))
             values[i] = document_number(branches[i]);

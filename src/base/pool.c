@@ -35,7 +35,7 @@ typedef struct ParallelLoop {
     atomic_size_t helpers; /* still at work */
     size_t failed_index;
     Error *err;
-    Account *account; /* the caller's */
+    MemoryAccount *account; /* the caller's */
 } ParallelLoop;
 
 struct Pool {
@@ -66,7 +66,7 @@ static void spin_until_changed(const atomic_size_t *value, size_t from)
 static void run_indices(Pool *pool, ParallelLoop *loop, size_t lane)
 {
     Error error;
-    Account *own = budget_charge_to(loop->account);
+    MemoryAccount *own = budget_charge_to(loop->account);
     for (size_t index; (index = loop->next++) < loop->count;) {
         if (cancellation_check(&error) && loop->body(loop->context, index, lane, &error))
             continue;

@@ -94,7 +94,7 @@ static bool is_allowed_host(const AccessRules *access, const char *host)
 }
 
 /* Without TLS of our own the scheme may still be https, behind a proxy that terminates TLS. */
-static bool is_own_origin(const AccessRules *access, const Head *head)
+static bool is_own_origin(const AccessRules *access, const RequestHead *head)
 {
     bool plain = !access->encrypted && g_str_has_prefix(head->origin, "http://");
     if (!plain && !g_str_has_prefix(head->origin, "https://"))
@@ -108,7 +108,7 @@ bool access_allows_origin(const AccessRules *access, const char *origin)
     return origin && is_listed(access->origins, origin);
 }
 
-bool access_check(const AccessRules *access, const Head *head, Error *err)
+bool access_check(const AccessRules *access, const RequestHead *head, Error *err)
 {
     if (!access->tokens && head->host && !is_allowed_host(access, head->host))
         return fail(err, ERR_FORBIDDEN, NULL,
@@ -123,7 +123,7 @@ bool access_check(const AccessRules *access, const Head *head, Error *err)
     return true;
 }
 
-HttpScope access_scope(const AccessRules *access, const Head *head)
+HttpScope access_scope(const AccessRules *access, const RequestHead *head)
 {
     return access->tokens ? tokens_find_scope(access->tokens, head->authorization) : HTTP_ADMIN;
 }

@@ -64,7 +64,7 @@ static bool spool_begin(HttpBody *body, Error *err)
 
 static bool budget_has_room(size_t bytes)
 {
-    return budget_used() + bytes <= budget_share() / 2;
+    return budget_used() + bytes <= budget_unreserved() / 2;
 }
 
 static bool spool_flush(HttpBody *body, Error *err)
@@ -127,7 +127,7 @@ bool body_text(HttpBody *body, Text *out, Error *err)
  * would never fit in memory. */
 static bool check_expansion(size_t compressed, size_t plain, Error *err)
 {
-    return plain / MAX_EXPANSION_RATIO <= compressed || plain <= budget_share() / 2 ||
+    return plain / MAX_EXPANSION_RATIO <= compressed || plain <= budget_unreserved() / 2 ||
            fail(err, ERR_TOO_LARGE, NULL,
                 "the body expands over %d times, to more than the memory limit leaves room for; "
                 "send less, or send it uncompressed",

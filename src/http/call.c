@@ -61,7 +61,7 @@ void call_free(Call *call)
 static void record_failure(Call *call, const Error *err)
 {
     call->failure = g_memdup2(err, sizeof *err);
-    budget_explain(&call->account, call->failure);
+    budget_reclassify_error(&call->account, call->failure);
     call->next = call->next_part = NULL;
     call->waiting = false;
     release_inputs(call);
@@ -265,7 +265,7 @@ bool call_receive(Call *call, const char *bytes, size_t count)
     if (call->failure)
         return g_get_monotonic_time() < call->deadline;
     Error err;
-    Account *outer = budget_charge_to(&call->account);
+    MemoryAccount *outer = budget_charge_to(&call->account);
     bool kept = body_append(&call->body, bytes, count, &err);
     budget_charge_to(outer);
     if (!kept) {
@@ -327,7 +327,7 @@ static void run_next(Call *call)
     call->next = NULL;
     call->wakes_seen = call->server->wakes;
     Error err;
-    Account *outer = budget_charge_to(&call->account);
+    MemoryAccount *outer = budget_charge_to(&call->account);
     if (!run_handler(call, handler, &err)) {
         if (err.kind == ERR_CANCELLED && call->cancelled)
             explain_cancellation(call, &err);
@@ -345,7 +345,7 @@ void call_run_inline(Call *call, int64_t polled_at)
     if (!call->next)
         return;
     expect_body_work(call);
-    if (!call->http.route->in_place || call->body.spooled)
+    if (!call->http.route->runs_inline || call->body.spooled)
         return;
     if (call->body.length > MAX_BUSY_INLINE_BODY &&
         g_get_monotonic_time() - polled_at > BUSY_MICROSECONDS) {

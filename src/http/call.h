@@ -54,7 +54,7 @@ typedef struct {
 
     char id[CALL_ID_DIGITS + 1];
     int64_t began;
-    Head head;
+    RequestHead head;
     cJSON *query;
     HttpBody body;
 
@@ -67,7 +67,7 @@ typedef struct {
     HttpHandler next_part; /* writes a stream's next part; NULL after the last */
     size_t sent;           /* bytes of the current part */
 
-    Account account;
+    MemoryAccount account;
     HttpBody spool;      /* holds the reply instead, if it may not stay in memory */
     size_t unread_bytes; /* its part of the total in unread.c */
 

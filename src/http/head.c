@@ -83,7 +83,8 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
     return MHD_YES;
 }
 
-static bool read_framing(const HeaderValues *fields, bool old_version, Head *head, Error *err)
+static bool read_framing(const HeaderValues *fields, bool old_version, RequestHead *head,
+                         Error *err)
 {
     const char *length = fields->values[CONTENT_LENGTH];
     const char *transfer = fields->values[TRANSFER_ENCODING];
@@ -103,7 +104,7 @@ static bool read_framing(const HeaderValues *fields, bool old_version, Head *hea
     return true;
 }
 
-static bool read_coding(const char *coding, Head *head, Error *err)
+static bool read_coding(const char *coding, RequestHead *head, Error *err)
 {
     if (!coding || !*coding || g_ascii_strcasecmp(coding, "identity") == 0)
         return true;
@@ -116,14 +117,15 @@ static bool read_coding(const char *coding, Head *head, Error *err)
     return true;
 }
 
-bool head_read(struct MHD_Connection *connection, const char *version, Head *head, Error *err)
+bool head_read(struct MHD_Connection *connection, const char *version, RequestHead *head,
+               Error *err)
 {
     HeaderValues fields = {0};
     MHD_get_connection_values_n(connection, MHD_HEADER_KIND, note_header, &fields);
-    *head = (Head){.host = fields.values[HOST],
-                   .origin = fields.values[ORIGIN],
-                   .authorization = fields.values[AUTHORIZATION],
-                   .prefers_csv = accept_prefers_csv(&fields.accept)};
+    *head = (RequestHead){.host = fields.values[HOST],
+                          .origin = fields.values[ORIGIN],
+                          .authorization = fields.values[AUTHORIZATION],
+                          .prefers_csv = accept_prefers_csv(&fields.accept)};
 
     if (fields.malformed)
         return fail(err, ERR_MALFORMED, NULL,

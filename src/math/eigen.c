@@ -128,7 +128,7 @@ static bool eigen_graded(double *matrix, Eigenpairs out, Error *err)
     g_auto(Arena) arena = {0};
     size_t order = out.order;
     double *singular, *right = matrix;
-    Factor factor;
+    TriangularFactor factor;
     TRY(factor_gram(matrix, order, order, NULL, rounding_level(order), &arena, &factor, err));
     TRY(ARENA_NEW(&arena, singular, order, err));
     TRY(order <= MAX_JACOBI_ORDER ? jacobi_svd(factor.r, order, singular, right, err)
@@ -172,7 +172,7 @@ bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err)
 
 size_t eigen_bytes(size_t order)
 {
-    return size_times(size_times(order, order + 64), 6 * sizeof(double));
+    return saturating_mul(saturating_mul(order, order + 64), 6 * sizeof(double));
 }
 
 void eigen_drop_noise(Eigenpairs pairs)

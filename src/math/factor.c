@@ -4,16 +4,16 @@
 
 #include <math.h>
 
-static bool factor_new(size_t order, Arena *arena, Factor *out, Error *err)
+static bool factor_new(size_t order, Arena *arena, TriangularFactor *out, Error *err)
 {
-    *out = (Factor){.order = order};
+    *out = (TriangularFactor){.order = order};
     return ARENA_NEW(arena, out->pivots, order, err) &&
-           ARENA_NEW(arena, out->r, size_times(order, order), err) &&
+           ARENA_NEW(arena, out->r, saturating_mul(order, order), err) &&
            ARENA_NEW(arena, out->scratch, order, err);
 }
 
 /* Converts LAPACK's pivots, which count from 1, and undoes the scaling of each column. */
-static void factor_finish(Factor *factor, const lapack_int *pivots, const double *norms)
+static void factor_finish(TriangularFactor *factor, const lapack_int *pivots, const double *norms)
 {
     for (size_t k = 0; k < factor->order; k++) {
         size_t column = factor->pivots[k] = (size_t)pivots[k] - 1;
@@ -24,9 +24,9 @@ static void factor_finish(Factor *factor, const lapack_int *pivots, const double
 }
 
 bool factor_gram(const double *gram, size_t order, size_t stride, const bool *omitted,
-                 double tolerance, Arena *arena, Factor *out, Error *err)
+                 double tolerance, Arena *arena, TriangularFactor *out, Error *err)
 {
-    Factor factor;
+    TriangularFactor factor;
     lapack_int *pivots, n = (lapack_int)order, rank = 0;
     TRY(factor_new(order, arena, &factor, err));
     TRY(ARENA_NEW(arena, pivots, order, err));
@@ -57,9 +57,9 @@ static void copy_scaled(const double *triangle, const double *norms, size_t orde
 }
 
 bool factor_triangle(const double *triangle, size_t order, const double *norms, double tolerance,
-                     Arena *arena, Factor *out, Error *err)
+                     Arena *arena, TriangularFactor *out, Error *err)
 {
-    Factor factor;
+    TriangularFactor factor;
     lapack_int *pivots, n = (lapack_int)order;
     TRY(factor_new(order, arena, &factor, err));
     TRY(ARENA_NEW(arena, pivots, order, err));
@@ -80,7 +80,7 @@ bool factor_triangle(const double *triangle, size_t order, const double *norms, 
     return true;
 }
 
-double factor_solve(const Factor *factor, double *x)
+double factor_solve(const TriangularFactor *factor, double *x)
 {
     int rank = (int)factor->rank, stride = (int)factor->order;
     double *y = factor->scratch;
@@ -96,7 +96,7 @@ double factor_solve(const Factor *factor, double *x)
 }
 
 /* (R'R)^-1 = R^-1 R^-T, so its diagonal holds the squared norms of the rows of R^-1. */
-bool factor_inverse_diagonal(const Factor *factor, double *out, Error *err)
+bool factor_inverse_diagonal(const TriangularFactor *factor, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t order = factor->order;

@@ -16,7 +16,7 @@ enum { MAX_STEPS = 1000, TYPICAL_STEPS = 20 };
 static const double RELATIVE_TOLERANCE = 1e-10, ROUNDING_TOLERANCE = 1e-13;
 
 typedef struct {
-    Operator matrix;
+    LinearOperator matrix;
     size_t order, size, capacity;
     double *basis, *images; /* the rows v and A v */
     double *projected;      /* H, with rows of `capacity` */
@@ -51,9 +51,9 @@ size_t eigen_lanczos_bytes(size_t order, size_t count)
 static bool krylov_allocate(Krylov *space, size_t count, Arena *arena, Error *err)
 {
     size_t order = space->order, capacity = space->capacity = capacity_for(order, count);
-    return ARENA_NEW(arena, space->basis, size_times(capacity, order), err) &&
-           ARENA_NEW(arena, space->images, size_times(capacity, order), err) &&
-           ARENA_NEW(arena, space->spare, size_times(capacity / 2, order), err) &&
+    return ARENA_NEW(arena, space->basis, saturating_mul(capacity, order), err) &&
+           ARENA_NEW(arena, space->images, saturating_mul(capacity, order), err) &&
+           ARENA_NEW(arena, space->spare, saturating_mul(capacity / 2, order), err) &&
            ARENA_NEW(arena, space->projected, capacity * capacity, err) &&
            ARENA_NEW(arena, space->scratch, capacity * capacity, err) &&
            ARENA_NEW(arena, space->ritz.values, capacity, err) &&
@@ -123,7 +123,7 @@ static void restart(Krylov *space)
     space->size = kept;
 }
 
-bool eigen_lanczos(Operator matrix, uint64_t seed, Progress progress, Eigenpairs out,
+bool eigen_lanczos(LinearOperator matrix, uint64_t seed, Progress progress, Eigenpairs out,
                    bool *converged, Error *err)
 {
     g_auto(Arena) arena = {0};

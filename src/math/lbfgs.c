@@ -58,35 +58,35 @@ bool lbfgs_start(Objective objective, const double *start, size_t memory, Arena 
     TRY(ARENA_NEW(arena, search.direction, objective.size, err));
     TRY(ARENA_NEW(arena, search.trial_point, objective.size, err));
     TRY(ARENA_NEW(arena, search.trial_gradient, objective.size, err));
-    TRY(ARENA_NEW(arena, search.steps, size_times(memory, objective.size), err));
-    TRY(ARENA_NEW(arena, search.changes, size_times(memory, objective.size), err));
+    TRY(ARENA_NEW(arena, search.steps, saturating_mul(memory, objective.size), err));
+    TRY(ARENA_NEW(arena, search.changes, saturating_mul(memory, objective.size), err));
     copy(&search, start, search.point);
     TRY(objective.evaluate(objective.context, start, &search.value, search.gradient, err));
     *out = search;
     return true;
 }
 
-bool lbfgs_offer(Lbfgs *search, const double *point, Error *err)
+bool lbfgs_try_point(Lbfgs *search, const double *point, Error *err)
 {
     double value;
     copy(search, point, search->trial_point);
     TRY(evaluate_trial(search, &value, err));
     if (isfinite(value) && !(search->value <= value)) {
         accept_trial(search, value);
-        lbfgs_forget(search);
+        lbfgs_clear_history(search);
     }
     return true;
 }
 
-void lbfgs_forget(Lbfgs *search)
+void lbfgs_clear_history(Lbfgs *search)
 {
-    search->remembered = 0;
+    search->history_length = 0;
 }
 
 /* Scales the preconditioner M by s'y / y'My, to match the curvature along the latest step. */
 static double preconditioner_scale(Lbfgs *search)
 {
-    if (search->remembered == 0)
+    if (search->history_length == 0)
         return 1;
     const double *change = search->changes + search->newest * search->objective.size;
     copy(search, change, search->trial_gradient);
@@ -100,15 +100,15 @@ static size_t slot_of_age(const Lbfgs *search, size_t age)
 }
 
 /* The two-loop recursion. */
-double lbfgs_aim(Lbfgs *search)
+double lbfgs_find_direction(Lbfgs *search)
 {
     size_t size = search->objective.size;
     double *direction = search->direction, alphas[LBFGS_MAX_MEMORY];
     for (size_t i = 0; i < size; i++)
         direction[i] = -search->gradient[i];
 
-    size_t remembered = search->remembered;
-    for (size_t age = 0; age < remembered; age++) {
+    size_t history_length = search->history_length;
+    for (size_t age = 0; age < history_length; age++) {
         size_t slot = slot_of_age(search, age);
         alphas[age] =
             dot(search, search->steps + slot * size, direction) / search->curvatures[slot];
@@ -117,7 +117,7 @@ double lbfgs_aim(Lbfgs *search)
     precondition(search, direction);
     Affine rescale = {.fill = NAN, .factor = preconditioner_scale(search)};
     dense_kernels()->affine(direction, size, rescale, direction);
-    for (size_t age = remembered; age-- > 0;) {
+    for (size_t age = history_length; age-- > 0;) {
         size_t slot = slot_of_age(search, age);
         double beta =
             dot(search, search->changes + slot * size, direction) / search->curvatures[slot];
@@ -157,10 +157,10 @@ static void push_history(Lbfgs *search, LineSearchPoint origin, LineSearchPoint 
     }
     search->curvatures[slot] = trial.length * (trial.slope - origin.slope);
     search->newest = slot;
-    search->remembered = MIN(search->remembered + 1, search->memory);
+    search->history_length = MIN(search->history_length + 1, search->memory);
 }
 
-bool lbfgs_advance(Lbfgs *search, bool *moved, Error *err)
+bool lbfgs_line_search(Lbfgs *search, bool *moved, Error *err)
 {
     LineSearchPoint origin = {0, search->value, dot(search, search->gradient, search->direction)};
     LineSearchPoint too_short = origin, too_long = {.length = INFINITY}, trial = {.length = 1};

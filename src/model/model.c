@@ -260,7 +260,7 @@ static bool write_details(const void *model, Writer *out, Error *err)
 static bool write_brief_details(const Model *model, Writer *out, Error *err)
 {
     g_autoptr(GPtrArray) truncated = g_ptr_array_new_with_free_func(g_free);
-    TRY(excerpt_write_brief((Producer){write_details, model}, out, "details", truncated, err));
+    TRY(excerpt_write_brief((JsonProducer){write_details, model}, out, "details", truncated, err));
     if (truncated->len == 0)
         return true;
     write_object(out, "paged_details");
@@ -276,7 +276,7 @@ static bool write_brief_details(const Model *model, Writer *out, Error *err)
 bool model_write_details(const Model *model, const char *path, size_t offset, size_t limit,
                          Writer *out, Error *err)
 {
-    return excerpt_write_page((Producer){write_details, model}, path, offset, limit, out, err);
+    return excerpt_write_page((JsonProducer){write_details, model}, path, offset, limit, out, err);
 }
 
 bool model_write_document(const Model *model, Writer *out, Error *err)

@@ -119,7 +119,8 @@ bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress prog
 {
     const Estimator *estimator = &pipeline->estimator;
     out->rows = x->rows;
-    TRY(ARENA_NEW(&out->arena, out->outputs.values, size_times(x->rows, estimator->outputs), err));
+    TRY(ARENA_NEW(&out->arena, out->outputs.values, saturating_mul(x->rows, estimator->outputs),
+                  err));
     if (task_properties[estimator->shape.task].labels_rows)
         TRY(ARENA_NEW(&out->arena, out->outputs.labels, x->rows, err));
 

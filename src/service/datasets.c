@@ -43,7 +43,8 @@ static pthread_mutex_t *lock_of(Service *service, const char *name)
 
 /* Stores the table under the name, and writes the reply. The caller holds the name's lock. */
 static bool store_and_describe(Service *service, const char *name, const Dataset *dataset,
-                               const KeyClaim *claim, bool *replaced, Writer *out, Error *err)
+                               const IdempotencyClaim *claim, bool *replaced, Writer *out,
+                               Error *err)
 {
     g_auto(Writer) profile = {0};
     write_object(&profile, NULL);
@@ -76,7 +77,7 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, bo
 {
     TRY(name_check(name, "data set", err));
     LOCK_SCOPE(lock_of(service, name));
-    return store_and_describe(service, name, dataset, &(KeyClaim){0}, replaced, out, err);
+    return store_and_describe(service, name, dataset, &(IdempotencyClaim){0}, replaced, out, err);
 }
 
 static bool read_extended(Service *service, const char *name, const Upload *upload,
@@ -89,7 +90,7 @@ static bool read_extended(Service *service, const char *name, const Upload *uplo
 }
 
 bool datasets_append(Service *service, const char *name, const Upload *upload,
-                     const KeyClaim *claim, Writer *out, Error *err)
+                     const IdempotencyClaim *claim, Writer *out, Error *err)
 {
     if (claim->is_repeat) {
         write_raw(out, NULL, text_of(claim->reply));

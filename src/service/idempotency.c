@@ -17,15 +17,15 @@ static void release(Service *service, const char *key)
     pthread_cond_broadcast(&service->key_released);
 }
 
-bool idempotency_claim(Service *service, const char *key, const char *fingerprint, KeyClaim *claim,
-                       Error *err)
+bool idempotency_claim(Service *service, const char *key, const char *fingerprint,
+                       IdempotencyClaim *claim, Error *err)
 {
     TRY(claim->key = arena_text(&claim->arena, text_of(key), err));
     TRY(claim->fingerprint = arena_text(&claim->arena, text_of(fingerprint), err));
     hold(service, claim->key);
     claim->service = service;
 
-    const KeyRecord *first;
+    const IdempotencyRecord *first;
     TRY(store_check_files(service->store,
                           err)); /* a repeat also promises that the change is stored */
     TRY(store_find_key(service->store, key, &claim->arena, &first, err));
@@ -42,10 +42,10 @@ bool idempotency_claim(Service *service, const char *key, const char *fingerprin
     return true;
 }
 
-void idempotency_claim_clear(KeyClaim *claim)
+void idempotency_claim_clear(IdempotencyClaim *claim)
 {
     if (claim->service)
         release(claim->service, claim->key);
     arena_clear(&claim->arena);
-    *claim = (KeyClaim){0};
+    *claim = (IdempotencyClaim){0};
 }

@@ -139,7 +139,7 @@ bool models_set_alias(Service *service, const char *name, const char *alias, int
     LOCK_SCOPE(&service->changes);
     TRY(require_version(service, name, version, err));
     TRY(store_set_alias(service->store, name, (AliasRecord){alias, version, true}, err));
-    registry_forget(service->registry, model_ref_to_alias(name, alias));
+    registry_invalidate(service->registry, model_ref_to_alias(name, alias));
     return true;
 }
 
@@ -159,7 +159,7 @@ bool models_delete_alias(Service *service, const char *name, const char *alias, 
         return store_set_alias(service->store, name, (AliasRecord){alias, record->version, false},
                                err);
     TRY(store_delete_alias(service->store, name, alias, err));
-    registry_forget(service->registry, ref);
+    registry_invalidate(service->registry, ref);
     return true;
 }
 
@@ -178,7 +178,7 @@ static bool delete_version(Service *service, const char *name, int64_t version, 
                         "; move the alias first, or delete the whole model",
                         records[i].alias, name, version);
     TRY(store_delete_version(service->store, name, version, err));
-    registry_forget(service->registry, model_ref_to_version(name, version));
+    registry_invalidate(service->registry, model_ref_to_version(name, version));
     return true;
 }
 

@@ -43,9 +43,10 @@ struct Service {
 /* Calls `job_ended`, if the service is running and has that hook. */
 void service_announce_job_end(Service *service);
 
-static inline KeyRecord key_record(const KeyClaim *claim, const char *reply)
+static inline IdempotencyRecord key_record(const IdempotencyClaim *claim, const char *reply)
 {
-    return (KeyRecord){.key = claim->key, .fingerprint = claim->fingerprint, .reply = reply};
+    return (IdempotencyRecord){
+        .key = claim->key, .fingerprint = claim->fingerprint, .reply = reply};
 }
 
 static inline Slice slice_of(Page page)

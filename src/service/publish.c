@@ -8,8 +8,8 @@ typedef struct {
     const char *name;
     Model *model;
     const PromotionRequest *request;
-    Job *job;              /* NULL for an import */
-    const KeyClaim *claim; /* NULL for a job */
+    Job *job;                      /* NULL for an import */
+    const IdempotencyClaim *claim; /* NULL for a job */
 } NewVersion;
 
 static const char *decision_json(PromotionDecision decision, Arena *arena, Error *err)
@@ -47,11 +47,11 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
 
     registry_add(service->registry, name, version, incoming.model);
     if (decision.promoted)
-        registry_forget(service->registry, model_ref_to_alias(name, LIVE_ALIAS));
+        registry_invalidate(service->registry, model_ref_to_alias(name, LIVE_ALIAS));
     /* Unload the old live version, or nightly retraining would fill the memory with unused
      * versions. */
     if (decision.promoted && live.version)
-        registry_forget(service->registry, model_ref_to_version(name, live.version->version));
+        registry_invalidate(service->registry, model_ref_to_version(name, live.version->version));
     retention_prune_versions(service, name);
     if (job) {
         retention_prune_jobs(service);
@@ -103,7 +103,8 @@ bool publish_trained(Service *service, Job *job, Model *model, const PromotionRe
 }
 
 bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
-                      const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err)
+                      const IdempotencyClaim *claim, Arena *arena, PublishedVersion *out,
+                      Error *err)
 {
     PromotionRequest request = {.mode = mode};
     TRY(publish(service, (NewVersion){name, model, &request, NULL, claim}, arena, out, err));

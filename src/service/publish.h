@@ -15,4 +15,5 @@ typedef struct {
 
 /* `out->decision` belongs to the arena. */
 bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
-                      const KeyClaim *claim, Arena *arena, PublishedVersion *out, Error *err);
+                      const IdempotencyClaim *claim, Arena *arena, PublishedVersion *out,
+                      Error *err);

@@ -148,7 +148,7 @@ static void start(Queue *queue, Job *job, JobPhase phase)
 
 static bool fits_beside_running(const Queue *queue, size_t memory)
 {
-    return queue->running_memory + memory <= budget_share();
+    return queue->running_memory + memory <= budget_unreserved();
 }
 
 /* Starts the job in a regular slot if it fits. With no other job started it always fits, so a
@@ -171,7 +171,7 @@ static bool take_slot(Queue *queue, Job *job)
 static bool may_have_trial(const Queue *queue, const Job *job)
 {
     return !job->had_trial && fits_beside_running(queue, job->memory) &&
-           job->memory <= MIN(MAX_TRIAL_MEMORY, budget_share() / TRIAL_BUDGET_PARTS);
+           job->memory <= MIN(MAX_TRIAL_MEMORY, budget_unreserved() / TRIAL_BUDGET_PARTS);
 }
 
 static void start_jobs(Queue *queue)
@@ -200,9 +200,9 @@ static void put_back(Queue *queue, Job *job)
 {
     set_phase(queue, job, PHASE_WAITING);
     if (!job->monitor.cancelled) {
-        job->alone = true;
+        job->runs_alone = true;
         /* An estimate above the budget keeps every other job from starting beside it. */
-        job->memory = budget_share() + 1;
+        job->memory = budget_unreserved() + 1;
     }
     job->monitor.cancelled = false;
 }
@@ -233,7 +233,7 @@ static void run_task(void *context)
         g_queue_remove(&queue->jobs, job);
         job_free(job);
     } else if (job->ended) { /* it was withdrawn just now; run it again only to clean up */
-        job->alone = true;
+        job->runs_alone = true;
         pool_submit(queue->runners, run_task, job);
     } else {
         put_back(queue, job);

@@ -43,14 +43,14 @@ typedef struct {
 
     Training *training; /* NULL unless its plan, with its rows, is in memory */
 
-    Monitor monitor;
+    ProgressMonitor monitor;
     atomic_bool ended; /* its outcome is decided, though its thread may still be running */
 
     /* Only the queue changes these. */
     struct Queue *queue;
     JobPhase phase;
     bool had_trial;
-    bool alone; /* other work left it too little memory, so it now runs with no other job */
+    bool runs_alone; /* other work left it too little memory, so it now runs with no other job */
 } Job;
 
 void job_free(Job *job);

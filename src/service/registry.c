@@ -232,7 +232,7 @@ bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Er
     return followed;
 }
 
-void registry_forget(Registry *registry, ModelRef ref)
+void registry_invalidate(Registry *registry, ModelRef ref)
 {
     GSList *removed = NULL;
     pthread_mutex_lock(&registry->lock);
@@ -282,9 +282,9 @@ bool registry_invalidate_changed(Registry *registry, Error *err)
     for (size_t i = 0; i < copies->len; i++) {
         if (queries[i].blob == entries[i].loaded.blob)
             continue;
-        registry_forget(registry, entries[i].ref);
-        registry_forget(registry,
-                        model_ref_to_version(entries[i].ref.name, entries[i].loaded.version));
+        registry_invalidate(registry, entries[i].ref);
+        registry_invalidate(registry,
+                            model_ref_to_version(entries[i].ref.name, entries[i].loaded.version));
     }
     return true;
 }

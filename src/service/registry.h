@@ -40,7 +40,7 @@ bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Er
 /* Caches a version that has just been stored, to save loading it. */
 void registry_add(Registry *registry, const char *name, int64_t version, Model *model);
 
-void registry_forget(Registry *registry, ModelRef ref);
+void registry_invalidate(Registry *registry, ModelRef ref);
 void registry_invalidate_model(Registry *registry, const char *name);
 
 /* For a replica, whose store changes without notice. Invalidates each reference that now means

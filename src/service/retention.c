@@ -13,7 +13,7 @@ static bool prune_versions(Service *service, const char *model, Error *err)
     for (size_t i = 0; i < surplus.count; i++) {
         int64_t version = records[i].version;
         TRY(store_delete_version(service->store, model, version, err));
-        registry_forget(service->registry, model_ref_to_version(model, version));
+        registry_invalidate(service->registry, model_ref_to_version(model, version));
         log_event(LOG_INFO, "keep-versions deleted %s@%" G_GINT64_FORMAT, model, version);
     }
     return true;

@@ -143,9 +143,9 @@ static void record_failure(Service *service, Job *job, const Error *failure)
 }
 
 /* Whether a job that ran out of memory is worth running again with no other beside it. */
-static bool was_crowded_out(const Job *job, const Account *account, const Error *failure)
+static bool was_crowded_out(const Job *job, const MemoryAccount *account, const Error *failure)
 {
-    return failure->kind == ERR_MEMORY && !job->alone && account->crowded_out;
+    return failure->kind == ERR_MEMORY && !job->runs_alone && account->crowded_out;
 }
 
 bool runner_run(void *context, Job *job)
@@ -154,7 +154,7 @@ bool runner_run(void *context, Job *job)
     g_autoptr(Model) model = NULL;
     PromotionRequest request = {0};
     Error err;
-    Account account = {.held = job->training ? (ptrdiff_t)training_bytes(job->training) : 0};
+    MemoryAccount account = {.held = job->training ? (ptrdiff_t)training_bytes(job->training) : 0};
     cancellation_watch(&job->monitor.cancelled);
     budget_charge_to(&account);
     bool trained = train(service, job, &model, &request, &err);
@@ -168,7 +168,7 @@ bool runner_run(void *context, Job *job)
         return false;
 
     if (!trained)
-        budget_explain(&account, &err);
+        budget_reclassify_error(&account, &err);
 
     /* Ending a job takes little memory. It may use the reserve, so that other jobs cannot make it
      * fail. */

@@ -12,7 +12,7 @@ size_t dataset_cells(Service *service, const char *name)
     if (service->config.replica ||
         !store_find_dataset(service->store, name, &arena, &record, &ignored) || !record)
         return 0;
-    return size_times((size_t)record->rows, (size_t)record->columns);
+    return saturating_mul((size_t)record->rows, (size_t)record->columns);
 }
 
 size_t stored_model_bytes(Service *service, const ModelRef *ref)

@@ -42,7 +42,7 @@ static bool report_bad_file(Error *err)
 }
 
 bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
-                     const KeyClaim *claim, int64_t *version, Writer *out, Error *err)
+                     const IdempotencyClaim *claim, int64_t *version, Writer *out, Error *err)
 {
     g_autoptr(Model) model = NULL;
     g_auto(Writer) document = {0};

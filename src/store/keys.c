@@ -4,7 +4,7 @@
 
 enum { KEY_LIFETIME_SECONDS = 24 * 60 * 60 };
 
-bool key_insert(Transaction *tx, const KeyRecord *record, int64_t id, Error *err)
+bool key_insert(Transaction *tx, const IdempotencyRecord *record, int64_t id, Error *err)
 {
     if (!record->key)
         return true;
@@ -19,7 +19,7 @@ bool key_insert(Transaction *tx, const KeyRecord *record, int64_t id, Error *err
 
 static void read_key(SqlRow *row, void *record)
 {
-    *(KeyRecord *)record = (KeyRecord){
+    *(IdempotencyRecord *)record = (IdempotencyRecord){
         .key = row_text(row, 0),
         .fingerprint = row_text(row, 1),
         .id = row_integer(row, 2),
@@ -27,12 +27,13 @@ static void read_key(SqlRow *row, void *record)
     };
 }
 
-bool store_find_key(Store *store, const char *key, Arena *arena, const KeyRecord **out, Error *err)
+bool store_find_key(Store *store, const char *key, Arena *arena, const IdempotencyRecord **out,
+                    Error *err)
 {
     Sql sql = SQL("SELECT key, fingerprint, id, coalesce(reply, '{}') FROM idempotency_keys"
                   " WHERE key = ? AND expires > unixepoch()",
                   sql_text(key));
-    RecordType type = {sizeof(KeyRecord), read_key};
+    RecordType type = {sizeof(IdempotencyRecord), read_key};
     const void *record;
     TRY(sql_find(store->models, sql, type, arena, &record, err));
     if (!record)

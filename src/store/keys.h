@@ -5,4 +5,4 @@
 #include "sql.h"
 
 /* Stores the record with `id` in place of its own. Does nothing if the record has no key. */
-bool key_insert(Transaction *tx, const KeyRecord *record, int64_t id, Error *err);
+bool key_insert(Transaction *tx, const IdempotencyRecord *record, int64_t id, Error *err);

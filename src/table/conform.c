@@ -55,7 +55,7 @@ static bool conform_column(const Column *source, const CellRule *rule, TableBuil
         TRY(copy_cell(from, r, &sink, err));
     column_from_sink(to, &sink);
     if (holds_numbers(from->type) && !holds_numbers(to->type))
-        to->spelt_from = from;
+        to->source_values = from;
     return true;
 }
 

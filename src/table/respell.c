@@ -5,7 +5,7 @@
 /* The rule that the column's values were once read under. */
 static CellRule rule_of_upload(const Column *column)
 {
-    const Column *stored = column->spelt_from;
+    const Column *stored = column->source_values;
     CellRule rule = rule_for(column->name, stored->type, *stored->notation);
     /* Among digits alone, 007 would have made the column a category. */
     const Dictionary *levels = column->levels;
@@ -21,7 +21,7 @@ static CellRule rule_of_upload(const Column *column)
  * the value's level, or the number of levels for a missing value. */
 static bool find_value(const Column *column, const CellRule *rule, Text spelling, uint32_t *code)
 {
-    ColumnType type = column->spelt_from->type;
+    ColumnType type = column->source_values->type;
     TypeCounts type_counts = {0};
     ValueText storage;
     double value = classify_cell(&type_counts, spelling, &rule->notation, 1);
@@ -46,7 +46,7 @@ static bool refuse_spellings(const Column *column, KnownSpellings spellings, Err
                    "stores that column as %ss, in which they are the same; upload it again with "
                    "types=%.*s:category, or send the file as the body",
                    TEXT_EXCERPT(text_of(spellings.one)), TEXT_EXCERPT(text_of(spellings.another)),
-                   TEXT_EXCERPT(name), column_type_names[column->spelt_from->type],
+                   TEXT_EXCERPT(name), column_type_names[column->source_values->type],
                    TEXT_EXCERPT(name));
 }
 

@@ -131,7 +131,7 @@ TEST(a_restored_job_whose_rows_are_gone_fails_cleanly)
     Daemon *daemon = daemon_start(NULL);
     const char *endless = submit_endless(daemon, "m");
     daemon_stop(daemon);
-    in_file(daemon, "datasets.db", "DELETE FROM generations");
+    query_database(daemon, "datasets.db", "DELETE FROM generations");
     daemon_restart(daemon);
     assert_error(await_state(daemon, endless, "failed"), "upload them");
 }

@@ -348,7 +348,7 @@ static int begin_long_download(Daemon *daemon)
     int socket = wire_connect(daemon_port(daemon));
     wire_send(socket, "POST /v1/models/m/predict?dataset=d&keep=note HTTP/1.1\r\n"
                       "Host: localhost\r\nAccept: text/csv\r\nConnection: close\r\n\r\n");
-    ck_assert(wire_stirs(socket, 20000));
+    ck_assert(wire_is_readable(socket, 20000));
     return socket;
 }
 

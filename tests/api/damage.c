@@ -116,7 +116,7 @@ TEST_EACH(damage_is_named_and_spoils_neither_a_reply_nor_the_rest_of_a_backup,
 {
     Daemon *daemon = used_daemon();
     daemon_stop(daemon);
-    in_file(daemon, damages[_i].file, damages[_i].damage);
+    query_database(daemon, damages[_i].file, damages[_i].damage);
     const char *kept = failed_backup(daemon, damages[_i].named), *folder = daemon_folder(daemon);
     ck_assert_int_eq(rename(folder, test_format("%s.old", folder)), 0);
     ck_assert_int_eq(rename(kept, folder), 0);

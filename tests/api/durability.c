@@ -89,9 +89,9 @@ TEST(kills_during_writes_leave_each_accepted_job_exactly_one_version)
 
     daemon_stop(daemon);
     assert_intact(daemon);
-    ck_assert_str_eq(in_file(daemon, "models.db", "SELECT count(DISTINCT blob) FROM chunks"),
+    ck_assert_str_eq(query_database(daemon, "models.db", "SELECT count(DISTINCT blob) FROM chunks"),
                      test_format("%d", versions));
-    ck_assert_str_eq(in_file(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
+    ck_assert_str_eq(query_database(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
 }
 
 TEST(a_damaged_model_fails_alone_and_can_be_replaced)
@@ -100,9 +100,9 @@ TEST(a_damaged_model_fails_alone_and_can_be_replaced)
     train_line(daemon, "hurt", 1, "");
     train_line(daemon, "whole", 2, "");
     daemon_stop(daemon);
-    in_file(daemon, "models.db",
-            "UPDATE chunks SET bytes = substr(bytes, 1, length(bytes) - 9)"
-            " WHERE blob = (SELECT blob FROM versions WHERE model = 'hurt')");
+    query_database(daemon, "models.db",
+                   "UPDATE chunks SET bytes = substr(bytes, 1, length(bytes) - 9)"
+                   " WHERE blob = (SELECT blob FROM versions WHERE model = 'hurt')");
     daemon_restart(daemon);
 
     const Reply *reply = api_send(daemon, "POST", "/v1/models/hurt/predict", .body = "x\n1\n");
@@ -126,7 +126,7 @@ TEST(a_folder_in_use_or_from_a_newer_release_is_refused)
     api_get(daemon, "/healthz", 200);
 
     daemon_stop(daemon);
-    in_file(daemon, "models.db", "PRAGMA user_version = 1000");
+    query_database(daemon, "models.db", "PRAGMA user_version = 1000");
     ck_assert_int_ne(daemon_run(flags, &output), 0);
     assert_contains(output, "newer fitd");
 }

@@ -92,7 +92,8 @@ TEST_EACH(a_key_expires_after_a_day, KINDS)
     send_change(&change);
     for (int hours = 23; hours <= 46; hours += 23) {
         daemon_stop(change.daemon);
-        in_file(change.daemon, file, "UPDATE idempotency_keys SET expires = expires - 23 * 3600");
+        query_database(change.daemon, file,
+                       "UPDATE idempotency_keys SET expires = expires - 23 * 3600");
         daemon_restart(change.daemon);
         send_change(&change);
         ck_assert_int_eq(times_made(&change), hours < 24 ? 1 : 2);

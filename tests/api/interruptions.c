@@ -160,10 +160,10 @@ static void restart_and_compare(Daemon *daemon, Client *clients)
 static void assert_no_stray_chunks(Daemon *daemon)
 {
     const char *blobs = "SELECT count(DISTINCT blob) FROM chunks";
-    ck_assert_str_eq(in_file(daemon, "models.db", blobs),
-                     in_file(daemon, "models.db", "SELECT count(*) FROM versions"));
-    ck_assert_str_eq(in_file(daemon, "datasets.db", blobs),
-                     in_file(daemon, "datasets.db", "SELECT count(*) FROM datasets"));
+    ck_assert_str_eq(query_database(daemon, "models.db", blobs),
+                     query_database(daemon, "models.db", "SELECT count(*) FROM versions"));
+    ck_assert_str_eq(query_database(daemon, "datasets.db", blobs),
+                     query_database(daemon, "datasets.db", "SELECT count(*) FROM datasets"));
 }
 
 static bool all_have_changed(const Client *clients)
@@ -216,9 +216,9 @@ TEST(a_stop_under_load_answers_the_calls_in_flight_and_requeues_running_jobs)
     assert_near(number_at(expect_status(wire_receive(socket), 200), "predictions.0"), 10, 1e-9);
     daemon_stop(daemon);
 
-    ck_assert_str_eq(
-        in_file(daemon, "models.db", "SELECT state || attempts FROM jobs WHERE model = 'endless'"),
-        "queued0");
+    ck_assert_str_eq(query_database(daemon, "models.db",
+                                    "SELECT state || attempts FROM jobs WHERE model = 'endless'"),
+                     "queued0");
     restart_and_compare(daemon, clients);
     await_state(daemon, endless, "running");
 }

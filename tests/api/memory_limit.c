@@ -197,7 +197,7 @@ TEST_EACH(unread_replies_wait_on_disk, 2)
         socket = wire_connect(daemon_port(daemon));
         wire_send(socket,
                   test_format("GET %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n", path, accept));
-        ck_assert(wire_stirs(socket, 60000));
+        ck_assert(wire_is_readable(socket, 60000));
     }
     ck_assert_double_lt(metric(daemon, "fitd_memory_used_bytes"), LIMIT / 4.0 + (1 << 20));
     const Reply *waited = wire_receive(socket);
@@ -218,14 +218,14 @@ TEST(a_passing_shortage_is_to_be_retried)
     int reader = wire_connect(daemon_port(daemon));
     wire_send(reader, "GET /v1/datasets/small/rows?limit=400000 HTTP/1.1\r\nHost: localhost\r\n"
                       "Accept: text/csv\r\n\r\n");
-    ck_assert(wire_stirs(reader, 60000));
+    ck_assert(wire_is_readable(reader, 60000));
     const char *path = "/v1/datasets/large/rows?limit=1";
     const Reply *refusal = api_send(daemon, "GET", path);
     assert_error(expect_status(refusal, 503), "other work");
     ck_assert_str_eq(reply_header(refusal, "Retry-After"), "1");
 
     for (char unread[1 << 16]; api_send(daemon, "GET", path)->status == 503;)
-        while (wire_stirs(reader, 50))
+        while (wire_is_readable(reader, 50))
             ck_assert_int_gt(read(reader, unread, sizeof unread), 0);
     api_get(daemon, path, 200);
 }

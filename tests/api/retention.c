@@ -71,7 +71,7 @@ TEST(the_job_that_has_just_finished_is_kept_though_the_clock_was_set_back)
     train_line(daemon, "m", 1, "");
     train_line(daemon, "m", 2, "");
     daemon_stop(daemon);
-    in_file(daemon, "models.db", "UPDATE jobs SET finished = '2999' || substr(finished, 5)");
+    query_database(daemon, "models.db", "UPDATE jobs SET finished = '2999' || substr(finished, 5)");
     daemon_restart(daemon);
     train_line(daemon, "m", 3, "");
     ck_assert_str_eq(jobs(daemon), "'3' '2'");

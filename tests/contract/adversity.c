@@ -32,14 +32,14 @@ TEST_EACH_SUBJECT(the_fit_itself_notices_cancellation, NULL)
     g_autoptr(Bundle) arrays = bundle_new();
     Problem *problem = &training->encoded.problem;
     Error err;
-    problem->progress = (Progress){&(Monitor){.cancelled = true}, 0, 1};
+    problem->progress = (Progress){&(ProgressMonitor){.cancelled = true}, 0, 1};
     assert_fails(training->request->algorithm->fit(problem, arrays, &err), ERR_CANCELLED,
                  "cancelled");
 }
 
 TEST_EACH_SUBJECT(training_reports_progress, NULL)
 {
-    Monitor monitor = {0};
+    ProgressMonitor monitor = {0};
     Model *model;
     Error err;
     assert_ok(try_fit(sample_table(ROWS, 1), subject_request(subject, ""),

@@ -11,7 +11,7 @@ enum { FIXED_BYTES = 1 << 20 };
 static void assert_planned_well(const Table *table, const char *request)
 {
     g_autoptr(Model) model = NULL;
-    Account account = {0};
+    MemoryAccount account = {0};
     Error err;
     budget_charge_to(&account);
     g_autoptr(Training) training = plan_training(table, request);

@@ -52,7 +52,7 @@ void *params_from(Text query, const ParamTable *table, Arena *arena, Error *err)
     return bound ? values : NULL;
 }
 
-bool head_from(Text lines, Arena *arena, Head *head, Error *err)
+bool head_from(Text lines, Arena *arena, RequestHead *head, Error *err)
 {
     char *copy = arena_text(arena, lines, err);
     return copy && head_read(&(struct MHD_Connection){copy}, MHD_HTTP_VERSION_1_1, head, err);

@@ -12,4 +12,4 @@ bool query_from(Text query, cJSON **out, Error *err);
 void *params_from(Text query, const ParamTable *table, Arena *arena, Error *err);
 
 /* head_read, of "Name:value" lines. The head points into the arena. */
-bool head_from(Text lines, Arena *arena, Head *head, Error *err);
+bool head_from(Text lines, Arena *arena, RequestHead *head, Error *err);

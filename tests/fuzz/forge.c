@@ -52,7 +52,7 @@ static bool repair_array(ChecksumCursor *cursor)
         return false;
     size_t item_size = array.type == ARRAY_BYTES ? 1 : array.type == ARRAY_U32 ? 4 : 8;
     ArrayLocation location = {header, cursor->at, array.count, item_size};
-    if (!repair_checksum(cursor, size_times(array.count, item_size)))
+    if (!repair_checksum(cursor, saturating_mul(array.count, item_size)))
         return false;
     g_array_append_val(cursor->locations, location);
     return true;

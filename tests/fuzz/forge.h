@@ -1,5 +1,5 @@
 /* Alters stored bundles without spoiling their framing, so that the change reaches the code that
- * interprets their arrays. It follows the byte layout in docs/architecture.md. */
+ * interprets their arrays. It follows the byte layout in docs/storage.md. */
 #pragma once
 
 #include "fuzz.h"

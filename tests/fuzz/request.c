@@ -48,7 +48,7 @@ static void check_headers(Text lines)
 {
     Error err;
     g_auto(Arena) arena = {0};
-    Head head;
+    RequestHead head;
     if (!accepted(head_from(lines, &arena, &head, &err)))
         return;
     require(head.host && !(head.chunked && head.length > 0));

@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-const char *in_file(Daemon *daemon, const char *file, const char *sql)
+const char *query_database(Daemon *daemon, const char *file, const char *sql)
 {
     sqlite3 *database;
     sqlite3_stmt *statement;
@@ -19,7 +19,7 @@ void assert_intact(Daemon *daemon)
 {
     const char *files[] = {"models.db", "datasets.db"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        ck_assert_str_eq(in_file(daemon, files[i], "PRAGMA integrity_check"), "ok");
-        ck_assert_str_eq(in_file(daemon, files[i], "PRAGMA foreign_key_check"), "");
+        ck_assert_str_eq(query_database(daemon, files[i], "PRAGMA integrity_check"), "ok");
+        ck_assert_str_eq(query_database(daemon, files[i], "PRAGMA foreign_key_check"), "");
     }
 }

@@ -4,7 +4,7 @@
 #include "daemon.h"
 
 /* Runs a statement on a file of a daemon that is not running. Returns its first value, or "". */
-const char *in_file(Daemon *daemon, const char *file, const char *sql);
+const char *query_database(Daemon *daemon, const char *file, const char *sql);
 
 /* Fails the test unless both files of a daemon that is not running pass SQLite's checks. */
 void assert_intact(Daemon *daemon);

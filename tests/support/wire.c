@@ -86,7 +86,7 @@ const Reply *wire_receive(int socket)
     return reply;
 }
 
-bool wire_stirs(int socket, int milliseconds)
+bool wire_is_readable(int socket, int milliseconds)
 {
     return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, milliseconds) > 0;
 }

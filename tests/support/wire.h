@@ -14,7 +14,7 @@ void wire_send_bytes(int socket, const void *bytes, size_t count);
 const Reply *wire_receive(int socket);
 
 /* Whether the server sends or closes within this time. */
-bool wire_stirs(int socket, int milliseconds);
+bool wire_is_readable(int socket, int milliseconds);
 
 /* One request on a new connection. */
 const Reply *wire_exchange(unsigned port, const char *request);

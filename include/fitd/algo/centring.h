@@ -8,7 +8,7 @@
 double centre(double *values, size_t count);
 
 /* Returns the power of two that brings `spread` near 1. Multiplying by it is exact. */
-double exact_factor(double spread);
+double power_of_two_scale(double spread);
 
 /* These fail if a column's range is so wide that subtracting its mean would overflow. */
 bool require_centrable(Moments moments, const char *name, Error *err);

@@ -16,7 +16,7 @@ typedef struct {
     const uint64_t *group_starts; /* each group's first vector, and then the number of vectors */
     const double *coefficients;   /* [output * vectors + vector] */
     size_t row_cost;
-} Expansion;
+} KernelExpansion;
 
 /* Stores the kernel's gamma and the chosen points as the vectors. The caller adds the arrays
  * "group_starts" and "coefficients". */
@@ -29,9 +29,9 @@ size_t expansion_bytes(const Features *x, size_t vectors);
 /* Verifies the stored arrays and packs them for prediction. The shape's parameters must begin
  * with a KernelParams. */
 bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t groups, size_t outputs,
-                    Arena *arena, Expansion *out, Error *err);
+                    Arena *arena, KernelExpansion *out, Error *err);
 
 /* Fills sums[(row * groups + group) * outputs + output]. A row's result has the same bits in any
  * batch. */
-bool expansion_sums(const Expansion *expansion, const Features *x, Rows rows, double *sums,
+bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows rows, double *sums,
                     Error *err);

@@ -26,7 +26,7 @@ struct Explainer {
     const Estimator *estimator; /* given to Algorithm.explain, which sets the rest */
     const void *state;
     Quantity quantity;
-    bool weighs_words;
+    bool explains_words;
     size_t row_cost; /* in the units of Estimator.row_cost */
 
     /* Explains a row that the estimator can predict. Any number of threads may call it at once. */

@@ -11,26 +11,26 @@ typedef struct {
     Features x;
     const double *target;
     Affine target_map;
-} Design;
+} DesignMatrix;
 
 /* The index of the column of ones, the index of the target's column, and the number of columns. */
-static inline size_t design_ones(const Design *design)
+static inline size_t design_ones(const DesignMatrix *design)
 {
     return design->x.layout->width;
 }
 
-static inline size_t design_target(const Design *design)
+static inline size_t design_target(const DesignMatrix *design)
 {
     return design->x.layout->width + 1;
 }
 
-static inline size_t design_order(const Design *design)
+static inline size_t design_order(const DesignMatrix *design)
 {
     return design->x.layout->width + (design->target ? 2 : 1);
 }
 
 /* Fills the square `out` with Z'Z. */
-bool gram_of(const Design *design, Progress progress, double *out, Error *err);
+bool gram_of(const DesignMatrix *design, Progress progress, double *out, Error *err);
 
 /* The peak memory of gram_of, excluding its result. */
 size_t gram_bytes(const Features *x);

@@ -74,7 +74,7 @@ void point_add(const Points *points, size_t point, double factor, double *weight
 /* panel_fill copies at most PANEL_POINTS points into a panel whose sparse columns are all 0.
  * panel_clear, given the same points, sets those columns back to 0. */
 void panel_fill(const Points *points, Subset members, double *panel);
-void panel_wipe(const Points *points, Subset members, double *panel);
+void panel_clear(const Points *points, Subset members, double *panel);
 
 /* The index-th run of at most `chunk` items. */
 static inline Subset subset_chunk(Subset subset, size_t chunk, size_t index)
@@ -87,7 +87,7 @@ static inline Subset subset_chunk(Subset subset, size_t chunk, size_t index)
 bool subset_of_all(size_t count, Arena *arena, Subset *out, Error *err);
 
 /* Rounds a count of points up to a multiple of PANEL_POINTS. */
-static inline size_t whole_panels(size_t points)
+static inline size_t round_up_to_panels(size_t points)
 {
     return chunks_of(points, PANEL_POINTS) * PANEL_POINTS;
 }

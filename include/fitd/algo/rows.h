@@ -30,7 +30,7 @@ typedef struct {
 /* Chooses parts of at least `min_rows` rows, and few enough that their partial results, of
  * `bytes` each, fit in 64 MB. The count is a power of two, which divides evenly among the usual
  * numbers of threads. */
-static inline Parts parts_of(size_t rows, size_t min_rows, size_t bytes)
+static inline Parts row_parts_of(size_t rows, size_t min_rows, size_t bytes)
 {
     const size_t max_parts = 64, max_bytes = 64 << 20;
     size_t limit = MIN(rows / min_rows, max_bytes / MAX(bytes, 1)), count = 1;

@@ -5,7 +5,7 @@
 #include "fitd/math/rng.h"
 
 /* The most rows that a scatter plot shows. */
-enum { PLOTTED_ROWS = 1000 };
+enum { MAX_PLOTTED_ROWS = 1000 };
 
 typedef struct {
     uint32_t *rows;

@@ -47,7 +47,7 @@ void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
 
 /* A product that saturates, so that an overflow becomes a refused allocation. */
-static inline size_t size_times(size_t a, size_t b)
+static inline size_t saturating_mul(size_t a, size_t b)
 {
     size_t product;
     return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;

@@ -11,13 +11,13 @@ void budget_set_limit(size_t bytes);
 size_t budget_limit(void);
 
 /* The limit less the reserve, which is kept so that predictions go on while jobs use the rest. */
-size_t budget_share(void);
+size_t budget_unreserved(void);
 size_t budget_used(void);
 
 /* Sets whether the calling thread may use the reserve. Returns the previous setting. */
 bool budget_allow_reserve(bool allowed);
 
-/* USE_RESERVE; opens the reserve to the thread until the block ends, so that a call is answered
+/* RESERVE_SCOPE; opens the reserve to the thread until the block ends, so that a call is answered
  * while uploads and jobs have taken the rest. */
 typedef bool ReserveSetting;
 static inline void reserve_restore(const ReserveSetting *previous)
@@ -25,7 +25,7 @@ static inline void reserve_restore(const ReserveSetting *previous)
     budget_allow_reserve(*previous);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReserveSetting, reserve_restore)
-#define USE_RESERVE                                                                                \
+#define RESERVE_SCOPE                                                                              \
     g_auto(ReserveSetting) previous_reserve G_GNUC_UNUSED = budget_allow_reserve(true)
 
 /* Registers a cache to shrink before an allocation is refused. `reclaim` returns false when it has
@@ -38,20 +38,20 @@ typedef struct {
     atomic_ptrdiff_t held, peak;
     atomic_bool crowded_out; /* its latest refusal would not have happened without other work */
     bool takes_turns;        /* at being refused; see budget_end_turn */
-} Account;
+} MemoryAccount;
 
 /* Work that is refused memory soon frees all that it holds, which may be enough for the rest. So
  * accounts with `takes_turns` are refused one at a time: the next waits until the last has called
  * this, and then tries again. Concurrent requests thus cannot all fail for each other's memory. */
-void budget_end_turn(const Account *account);
+void budget_end_turn(const MemoryAccount *account);
 
 /* Charges the calling thread's allocations to the account, which may be NULL. Returns the previous
  * account. */
-Account *budget_charge_to(Account *account);
-Account *budget_account(void);
+MemoryAccount *budget_charge_to(MemoryAccount *account);
+MemoryAccount *budget_account(void);
 
 /* Turns ERR_MEMORY into ERR_UNAVAILABLE if the account's work may fit once other work ends. */
-void budget_explain(const Account *account, Error *err);
+void budget_reclassify_error(const MemoryAccount *account, Error *err);
 
-bool budget_take(size_t bytes, Error *err);
-void budget_give(size_t bytes);
+bool budget_acquire(size_t bytes, Error *err);
+void budget_release(size_t bytes);

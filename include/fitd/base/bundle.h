@@ -1,5 +1,5 @@
 /* Named, typed arrays: the stored form of estimators, encoders and tables, so that saving,
- * loading, checksumming and freeing are written once. docs/architecture.md has the byte layout. */
+ * loading, checksumming and freeing are written once. docs/storage.md has the byte layout. */
 #pragma once
 
 #include "fitd/base/arena.h"

@@ -21,4 +21,4 @@ bool heap_charge(size_t bytes, Error *err);
 void heap_refund(size_t bytes);
 
 /* Returns freed memory to the system if work has paused. One thread calls it, about each second. */
-void heap_tidy(void);
+void heap_trim_if_idle(void);

@@ -113,7 +113,7 @@ size_t tree_count(const ParamTree *tree);
 
 /* Finds one child for each name. A list must have one entry for each name. In an object, an absent
  * name gives NULL and an unknown key is an error. Errors blame the parameter `field`. */
-bool tree_branches(const ParamTree *tree, Names names, const char *field, const ParamTree **out,
+bool tree_children(const ParamTree *tree, Names names, const char *field, const ParamTree **out,
                    Error *err);
 
 /* Finds one number for each name, in the same way. A value stays as it is if its name is absent or

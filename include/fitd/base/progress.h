@@ -11,11 +11,11 @@ typedef struct {
     atomic_bool cancelled;
     _Atomic double fraction;     /* from 0 to 1; it never falls */
     _Atomic(const char *) stage; /* a string literal */
-} Monitor;
+} ProgressMonitor;
 
 /* The range of the overall progress that one piece of work covers. {0} reports to nobody. */
 typedef struct {
-    Monitor *monitor;
+    ProgressMonitor *monitor;
     double from, to;
 } Progress;
 

@@ -43,7 +43,7 @@ struct HttpRoute {
     const char *method;
     const char *path; /* "/v1/models/{ref}/predict"; the first route that matches wins */
     HttpHandler handler;
-    bool in_place; /* starts on the connection's own thread, so must not block */
+    bool runs_inline; /* starts on the connection's own thread, so must not block */
     /* Estimates the seconds of work that a call will take, besides reading its body. It runs on
      * a worker, before the handler. A call with no estimate and a small body is a control call.
      * Control calls have workers of their own, which long work cannot hold up, so they must be

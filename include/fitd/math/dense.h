@@ -32,7 +32,7 @@ typedef struct {
     size_t b_stride;
     double *c;
     size_t c_stride;
-} Product;
+} MatrixProduct;
 
 typedef struct {
     double (*dot)(const double *x, const double *y, size_t count);
@@ -48,7 +48,7 @@ typedef struct {
 
     /* Each entry of C is one chain of multiply-adds in order of k, so it does not depend on m, n
      * or its neighbours: a row predicts the same bits alone as in a batch. */
-    void (*product)(const Product *product);
+    void (*product)(const MatrixProduct *product);
 } DenseKernels;
 
 KERNEL_FAMILY(DenseKernels, dense_kernels)

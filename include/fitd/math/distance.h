@@ -12,10 +12,10 @@
 #include <stdint.h>
 
 /* The strides of double and float centres must be multiples of these. */
-enum { EXACT_GROUP = 8, ROUGH_GROUP = 16 };
+enum { DOUBLE_CENTRE_GROUP = 8, FLOAT_CENTRE_GROUP = 16 };
 
 /* The cost of a difference in one column: its square (Euclidean) or its size (Manhattan). */
-typedef enum { COST_SQUARE, COST_ABSOLUTE } Cost;
+typedef enum { COST_SQUARE, COST_ABSOLUTE } DistanceCost;
 
 /* One row, with dense numbers and then sparse entries. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     const double *values;
     const double *sparse_costs; /* each centre's cost in the sparse columns, for a row of zeros */
     size_t stride;
-} ExactCentres;
+} DoubleCentres;
 
 /* Rows in single precision: numbers row by row, and entries as compressed sparse rows. */
 typedef struct {
@@ -39,35 +39,35 @@ typedef struct {
     uint64_t *starts; /* NULL if there are no sparse columns */
     uint32_t *columns;
     float *values;
-} RoughRows;
+} FloatRows;
 
 /* A row x scores biases[c] + x . weights[c] against centre c. Every score must be finite. */
 typedef struct {
     float *weights;
     float *biases;
     size_t count, stride;
-} RoughCentres;
+} FloatCentres;
 
 /* A row's two lowest scores, and the centre that has the lowest. Each is within FLOAT_SCORE_ULPS
  * of the computed score. With only one centre, `second` is the bias of the padding. */
 typedef struct {
     float best, second;
     uint32_t centre;
-} Lowest;
+} LowestScores;
 
-enum { ROUGH_SCORE_ULPS = 64 };
+enum { FLOAT_SCORE_ULPS = 64 };
 
 typedef struct {
     /* Sets costs[c], the sum of the columns' costs, for `count` centres from `first`. It may
      * also set those of other centres in the same vectors. It subtracts before it squares, so a
      * large offset does not cancel. A cost does not depend on which other centres are requested. */
-    void (*costs)(Cost cost, const MixedRow *row, const ExactCentres *centres, size_t first,
-                  size_t count, double *costs);
+    void (*costs)(DistanceCost cost, const MixedRow *row, const DoubleCentres *centres,
+                  size_t first, size_t count, double *costs);
 
     /* Finds the lowest scores of the `count` listed rows. If `scores` is not NULL, it receives
      * all the scores, `stride` for each row. */
-    void (*lowest)(const RoughRows *rows, const uint32_t *listed, size_t count,
-                   const RoughCentres *centres, Lowest *out, float *scores);
+    void (*lowest)(const FloatRows *rows, const uint32_t *listed, size_t count,
+                   const FloatCentres *centres, LowestScores *out, float *scores);
 
     /* sums += sign * x, with what is lost to rounding added to `errors`. */
     void (*accumulate)(double sign, const double *x, size_t count, double *sums, double *errors);

@@ -37,7 +37,7 @@ void eigen_drop_noise(Eigenpairs pairs);
 typedef struct {
     bool (*apply)(void *context, const double *vectors, size_t count, double *products, Error *err);
     void *context;
-} Operator;
+} LinearOperator;
 
 typedef struct {
     const double *entries; /* row-major; only the lower triangle is read */
@@ -51,7 +51,7 @@ bool stored_matrix_apply(void *context, const double *vectors, size_t count, dou
 /* Solves an operator by a block Krylov method, which also finds repeated eigenvalues. It suits a
  * count well below the order, and applies the operator to at most that many vectors at once. If
  * it runs out of steps, it returns its best estimate and sets `converged` to false. */
-bool eigen_lanczos(Operator matrix, uint64_t seed, Progress progress, Eigenpairs out,
+bool eigen_lanczos(LinearOperator matrix, uint64_t seed, Progress progress, Eigenpairs out,
                    bool *converged, Error *err);
 size_t eigen_lanczos_bytes(size_t order, size_t count);
 

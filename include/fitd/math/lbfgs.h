@@ -33,7 +33,7 @@ typedef struct {
 
     /* The history: a ring of the latest steps s, the changes y that they made in the gradient,
      * and s'y. */
-    size_t memory, remembered, newest;
+    size_t memory, history_length, newest;
     double *steps, *changes;
     double curvatures[LBFGS_MAX_MEMORY];
 } Lbfgs;
@@ -50,14 +50,14 @@ bool lbfgs_start(Objective objective, const double *start, size_t memory, Arena 
                  Error *err);
 
 /* Moves to `point` if the objective is lower there. */
-bool lbfgs_offer(Lbfgs *search, const double *point, Error *err);
+bool lbfgs_try_point(Lbfgs *search, const double *point, Error *err);
 
-void lbfgs_forget(Lbfgs *search);
+void lbfgs_clear_history(Lbfgs *search);
 
 /* Sets the search direction, and returns the rate at which the objective decreases along it.
  * Near a minimum, that is twice the decrease that remains. */
-double lbfgs_aim(Lbfgs *search);
+double lbfgs_find_direction(Lbfgs *search);
 
 /* Steps along the direction, to a point that meets the Wolfe conditions. If the search finds none,
  * `moved` is false and nothing changes. */
-bool lbfgs_advance(Lbfgs *search, bool *moved, Error *err);
+bool lbfgs_line_search(Lbfgs *search, bool *moved, Error *err);

@@ -26,7 +26,7 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, bo
 /* Adds all of the upload's rows or none, and writes what datasets_write would. If the claim is a
  * repeat, it adds nothing and writes the first call's reply. */
 bool datasets_append(Service *service, const char *name, const Upload *upload,
-                     const KeyClaim *claim, Writer *out, Error *err);
+                     const IdempotencyClaim *claim, Writer *out, Error *err);
 bool datasets_delete(Service *service, const char *name, Error *err);
 
 /* {name, rows, columns, warnings} */

@@ -8,7 +8,7 @@
 typedef struct {
     const char *model;
     Recipe *recipe;
-    const KeyClaim *claim;
+    const IdempotencyClaim *claim;
 
     /* The table that came with the request, or NULL if the recipe names a data set. */
     const Upload *upload;

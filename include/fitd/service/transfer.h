@@ -11,4 +11,4 @@ bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err);
  * `promotion`. ERR_INVALID unless the file is whole and sound. `promote` is not if_better.
  * A repeat stores nothing, and writes what the first call did. */
 bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
-                     const KeyClaim *claim, int64_t *version, Writer *out, Error *err);
+                     const IdempotencyClaim *claim, int64_t *version, Writer *out, Error *err);

@@ -12,7 +12,7 @@ typedef struct {
     const char *profile;  /* a JSON object, or NULL without a name; set by store_find_dataset */
     const char *warnings; /* a JSON object; empty in lists */
     const char *created;
-    KeyRecord key; /* stored with it, if it has a key; never read back */
+    IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } DatasetRecord;
 
 /* Stores a new generation and points the record's name, if it has one, at it. `previous` receives

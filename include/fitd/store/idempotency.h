@@ -9,7 +9,8 @@ typedef struct {
     const char *fingerprint; /* a hash of the request */
     int64_t id;              /* the job's id, or the version's number, that the request made */
     const char *reply;       /* a JSON object for answering a repeat, or NULL */
-} KeyRecord;
+} IdempotencyRecord;
 
 /* Sets `out` to NULL if the key is unknown or has expired. */
-bool store_find_key(Store *store, const char *key, Arena *arena, const KeyRecord **out, Error *err);
+bool store_find_key(Store *store, const char *key, Arena *arena, const IdempotencyRecord **out,
+                    Error *err);

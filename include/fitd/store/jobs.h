@@ -33,7 +33,7 @@ typedef struct {
 
     const char *error; /* a JSON object, once it has failed or been cancelled */
     const char *created, *started, *finished;
-    KeyRecord key; /* stored with it, if it has a key; never read back */
+    IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } JobRecord;
 
 /* Queues a job with the record's model, request, generation, memory and key. */

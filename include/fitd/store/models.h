@@ -9,10 +9,10 @@ typedef struct {
     const char *model;
     int64_t version;
     const char *task;
-    const char *target;  /* may be NULL */
-    const char *summary; /* a JSON object; read as {"damaged":true} if it is not */
-    bool live;           /* set in records that are read, and ignored in those that are stored */
-    KeyRecord key;       /* stored with it, if it has a key; never read back */
+    const char *target;    /* may be NULL */
+    const char *summary;   /* a JSON object; read as {"damaged":true} if it is not */
+    bool live;             /* set in records that are read, and ignored in those that are stored */
+    IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } VersionRecord;
 
 typedef struct {

@@ -42,7 +42,7 @@ typedef struct Column {
     const bool *literals;
 
     /* The number or date column that table_conform made these levels from, or NULL. */
-    const struct Column *spelt_from;
+    const struct Column *source_values;
 
     /* Basket r has the codes from starts[r] up to starts[r + 1], each once, in no set order. */
     const uint64_t *starts;

@@ -27,7 +27,7 @@ static const Param param_rows[] = {
 };
 
 typedef struct {
-    Expansion expansion;
+    KernelExpansion expansion;
     const double *eigenvalues, *intercepts;
 } KernelPca;
 

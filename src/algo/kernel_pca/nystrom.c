@@ -33,7 +33,7 @@ size_t nystrom_bytes(const Features *x, size_t count)
 typedef struct {
     const Features *x;
     Progress progress;
-    Expansion basis;
+    KernelExpansion basis;
     double *projections; /* [row * rank + axis] */
 } NystromProjectionJob;
 

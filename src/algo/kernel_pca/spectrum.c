@@ -39,7 +39,7 @@ typedef struct {
 
 static size_t cached_strips(size_t order)
 {
-    size_t allowed = MIN(MAX_CACHE_BYTES, budget_share() / CACHE_BUDGET_DIVISOR);
+    size_t allowed = MIN(MAX_CACHE_BYTES, budget_unreserved() / CACHE_BUDGET_DIVISOR);
     return MIN(chunks_of(order, PANEL_POINTS), allowed / (order * PANEL_POINTS * sizeof(double)));
 }
 
@@ -75,7 +75,7 @@ static void make_strip(const CentredKernelMatrix *matrix, size_t index, size_t l
         similarity_kernels()->block(&space->kernel, &space->points,
                                     subset_chunk(matrix->members, BATCH, b), panel,
                                     strip + b * BATCH * PANEL_POINTS, PANEL_POINTS);
-    panel_wipe(&space->points, across, panel);
+    panel_clear(&space->points, across, panel);
 }
 
 static bool average_strip(void *context, size_t index, size_t lane, Error *err)
@@ -118,16 +118,16 @@ static bool multiply_strip(void *context, size_t index, size_t lane, Error *err)
     const double *strip = centred_strip(matrix, index, lane);
     Rows columns = rows_chunk(order, PANEL_POINTS, index);
     for (size_t first = 0; first < order; first += BATCH)
-        dense_kernels()->product(&(Product){.m = matrix->count,
-                                            .n = columns.count,
-                                            .k = MIN(BATCH, order - first),
-                                            .a = matrix->vectors + first,
-                                            .a_row_stride = order,
-                                            .a_column_stride = 1,
-                                            .b = strip + first * PANEL_POINTS,
-                                            .b_stride = PANEL_POINTS,
-                                            .c = matrix->products + columns.first,
-                                            .c_stride = order});
+        dense_kernels()->product(&(MatrixProduct){.m = matrix->count,
+                                                  .n = columns.count,
+                                                  .k = MIN(BATCH, order - first),
+                                                  .a = matrix->vectors + first,
+                                                  .a_row_stride = order,
+                                                  .a_column_stride = 1,
+                                                  .b = strip + first * PANEL_POINTS,
+                                                  .b_stride = PANEL_POINTS,
+                                                  .c = matrix->products + columns.first,
+                                                  .c_stride = order});
     return progress_check(matrix->progress, err);
 }
 
@@ -200,12 +200,12 @@ bool spectrum_find(const KernelSpace *space, Subset members, uint64_t seed, Prog
                                   .cached = cached_strips(order)};
     TRY(ARENA_NEW(&arena, matrix.memory, (matrix.cached + lanes) * order * PANEL_POINTS, err));
     TRY(ARENA_NEW(&arena, matrix.panels, lanes * panel_doubles(space->points.width), err));
-    TRY(ARENA_NEW(&arena, matrix.means, whole_panels(order), err));
+    TRY(ARENA_NEW(&arena, matrix.means, round_up_to_panels(order), err));
     TRY(parallel_for(matrix.strips, average_strip, &matrix, err));
     matrix.grand_mean = moments_of(matrix.means, order).mean;
 
     Eigenpairs pairs = {out->count, order, out->eigenvalues, out->coefficients};
-    TRY(suits_lanczos(order, out->count) ? eigen_lanczos((Operator){multiply, &matrix}, seed,
+    TRY(suits_lanczos(order, out->count) ? eigen_lanczos((LinearOperator){multiply, &matrix}, seed,
                                                          progress, pairs, &out->converged, err)
                                          : solve_dense(&matrix, pairs, err));
     make_axes(&matrix, out);

@@ -11,7 +11,7 @@
 bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, Arena *arena,
                      Error *err)
 {
-    size_t rows = scan->x->rows, values = size_times(clusters, scan->space->width);
+    size_t rows = scan->x->rows, values = saturating_mul(clusters, scan->space->width);
     bool uses_medians = scan->space->metric == METRIC_MANHATTAN;
     *assignment = (Assignment){.scan = scan, .clusters = clusters};
     TRY(ARENA_NEW(arena, assignment->labels, rows, err));

@@ -7,7 +7,7 @@ bool centres_init(Centres *centres, const MetricSpace *space, size_t count, Aren
                   Error *err)
 {
     *centres = (Centres){space, distance_kernels(), count, costs_capacity(count), NULL, NULL};
-    return ARENA_NEW(arena, centres->values, size_times(space->width, centres->stride), err) &&
+    return ARENA_NEW(arena, centres->values, saturating_mul(space->width, centres->stride), err) &&
            ARENA_NEW(arena, centres->sparse_costs, centres->stride, err);
 }
 
@@ -61,8 +61,8 @@ static void compute_costs(const Centres *centres, size_t first, size_t count, co
             costs[c] = ZERO_ROW_COST;
         return;
     }
-    Cost cost = centres->space->metric == METRIC_MANHATTAN ? COST_ABSOLUTE : COST_SQUARE;
-    ExactCentres exact = {centres->values, centres->sparse_costs, centres->stride};
+    DistanceCost cost = centres->space->metric == METRIC_MANHATTAN ? COST_ABSOLUTE : COST_SQUARE;
+    DoubleCentres exact = {centres->values, centres->sparse_costs, centres->stride};
     centres->kernels->costs(cost, &point->row, &exact, first, count, costs);
 }
 

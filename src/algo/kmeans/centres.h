@@ -10,13 +10,13 @@ typedef struct {
     const MetricSpace *space;
     const DistanceKernels *kernels;
     size_t count, stride;
-    double *values, *sparse_costs; /* as in ExactCentres */
+    double *values, *sparse_costs; /* as in DoubleCentres */
 } Centres;
 
 /* The length of an array that receives the costs to `count` centres. */
 static inline size_t costs_capacity(size_t count)
 {
-    return chunks_of(count, EXACT_GROUP) * EXACT_GROUP;
+    return chunks_of(count, DOUBLE_CENTRE_GROUP) * DOUBLE_CENTRE_GROUP;
 }
 
 /* After either of these calls, every centre is all zeros. */

@@ -2,7 +2,7 @@
 
 #include "silhouette.h"
 
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 
 enum {
     MIN_CLUSTERS = 2,
@@ -122,7 +122,7 @@ static bool try_candidate(KSearch *search, size_t clusters, Progress progress, d
     KMeansResult result = {0};
     Centres centres;
     double *positions;
-    TRY(ARENA_NEW(&arena, positions, size_times(clusters, settings->space.width), err));
+    TRY(ARENA_NEW(&arena, positions, saturating_mul(clusters, settings->space.width), err));
     TRY(ARENA_NEW(&arena, result.sizes, clusters, err));
     TRY(best_of_restarts(settings, &trial, positions, &result, err));
     TRY(centres_init(&centres, &settings->space, clusters, &arena, err));

@@ -43,9 +43,9 @@ static double choose_scale(const MetricSpace *space, const Layout *layout)
 
 static bool allocate_rows(FloatCopy *float_copy, const Features *x, Arena *arena, Error *err)
 {
-    RoughRows *rows = &float_copy->rows;
+    FloatRows *rows = &float_copy->rows;
     rows->n_numbers = x->layout->n_numbers;
-    TRY(ARENA_NEW(arena, rows->numbers, size_times(x->rows, rows->n_numbers), err));
+    TRY(ARENA_NEW(arena, rows->numbers, saturating_mul(x->rows, rows->n_numbers), err));
     TRY(ARENA_NEW(arena, float_copy->squares, x->rows, err));
     if (x->layout->width == rows->n_numbers)
         return true;
@@ -68,7 +68,7 @@ typedef struct {
 static void copy_point(FloatCopy *float_copy, size_t r, const Point *point, double square)
 {
     const MixedRow *row = &point->row;
-    RoughRows *rows = &float_copy->rows;
+    FloatRows *rows = &float_copy->rows;
     double scale = float_copy->scale;
     for (size_t j = 0; j < row->n_numbers; j++)
         rows->numbers[r * row->n_numbers + j] = (float)(row->numbers[j] * scale);
@@ -127,7 +127,7 @@ bool float_copy_init(FloatCopy *float_copy, const Scan *scan, double *variance, 
     *float_copy = (FloatCopy){
         .space = space,
         .scale = choose_scale(space, x->layout),
-        .roundoff = (float)(terms + 8 + ROUGH_SCORE_ULPS) * FLT_EPSILON,
+        .roundoff = (float)(terms + 8 + FLOAT_SCORE_ULPS) * FLT_EPSILON,
     };
     float_copy->inverse_scale = 1 / float_copy->scale;
     TRY(ARENA_NEW(arena, float_copy->origin, space->n_numbers, err));
@@ -143,13 +143,13 @@ bool float_copy_init(FloatCopy *float_copy, const Scan *scan, double *variance, 
     return true;
 }
 
-bool float_centres_init(RoughCentres *float_centres, const Centres *centres, Arena *arena,
+bool float_centres_init(FloatCentres *float_centres, const Centres *centres, Arena *arena,
                         Error *err)
 {
     float_centres->count = centres->count;
-    float_centres->stride = chunks_of(centres->count, ROUGH_GROUP) * ROUGH_GROUP;
+    float_centres->stride = chunks_of(centres->count, FLOAT_CENTRE_GROUP) * FLOAT_CENTRE_GROUP;
     TRY(ARENA_NEW(arena, float_centres->weights,
-                  size_times(centres->space->width, float_centres->stride), err));
+                  saturating_mul(centres->space->width, float_centres->stride), err));
     TRY(ARENA_NEW(arena, float_centres->biases, float_centres->stride, err));
     for (size_t c = float_centres->count; c < float_centres->stride; c++)
         float_centres->biases[c] = PADDING_SCORE;
@@ -158,14 +158,14 @@ bool float_centres_init(RoughCentres *float_centres, const Centres *centres, Are
 
 /* |x - c|^2 = |x|^2 + (|c|^2 - 2 x . c) */
 bool float_centres_set(const FloatCopy *float_copy, const Centres *centres,
-                       RoughCentres *float_centres)
+                       FloatCentres *float_centres)
 {
     const MetricSpace *space = float_copy->space;
     if (!float_copy->squares)
         return false;
-    for (size_t first = 0; first < centres->count; first += ROUGH_GROUP) {
-        size_t count = MIN(ROUGH_GROUP, centres->count - first);
-        double squares[ROUGH_GROUP] = {0};
+    for (size_t first = 0; first < centres->count; first += FLOAT_CENTRE_GROUP) {
+        size_t count = MIN(FLOAT_CENTRE_GROUP, centres->count - first);
+        double squares[FLOAT_CENTRE_GROUP] = {0};
         for (size_t j = 0; j < space->width; j++) {
             double origin = j < space->n_numbers ? float_copy->origin[j] : 0;
             for (size_t c = first; c < first + count; c++) {

@@ -12,7 +12,7 @@ typedef struct {
     const MetricSpace *space;
     double *origin;              /* subtracted from the number columns */
     double scale, inverse_scale; /* a length in the copy is `scale` times the true length */
-    RoughRows rows;
+    FloatRows rows;
     float *squares; /* each row's squared length in the copy; NaN for a zero row */
     float roundoff; /* the relative error of a score */
 } FloatCopy;
@@ -24,13 +24,13 @@ size_t float_copy_bytes(const Features *x);
 bool float_copy_init(FloatCopy *float_copy, const Scan *scan, double *variance, Arena *arena,
                      Error *err);
 
-bool float_centres_init(RoughCentres *float_centres, const Centres *centres, Arena *arena,
+bool float_centres_init(FloatCentres *float_centres, const Centres *centres, Arena *arena,
                         Error *err);
 
 /* Converts the centres to the copy's units, so that a row's squared length plus its score against a
  * centre estimates its cost. Returns false if these centres cannot be screened. */
 bool float_centres_set(const FloatCopy *float_copy, const Centres *centres,
-                       RoughCentres *float_centres);
+                       FloatCentres *float_centres);
 
 static inline bool float_row_is_zero(const FloatCopy *float_copy, size_t row)
 {

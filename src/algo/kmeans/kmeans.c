@@ -128,7 +128,7 @@ static bool fit_clusters(const KMeansSettings *settings, const Problem *problem,
     KMeansResult result;
     double *centres;
     TRY(BUNDLE_ADD(arrays, "centers", centres,
-                   size_times(settings->clusters, settings->space.width), err));
+                   saturating_mul(settings->clusters, settings->space.width), err));
     TRY(BUNDLE_ADD(arrays, "sizes", result.sizes, settings->clusters, err));
     TRY(ARENA_NEW(&arena, result.labels, problem->x.rows, err));
     TRY(best_of_restarts(settings, problem, centres, &result, err));
@@ -188,7 +188,8 @@ static bool prepare(Estimator *estimator, Error *err)
 
     TRY(bundle_require(clusters >= 1 && clusters <= MAX_CLUSTERS, "sizes", err));
     TRY(BUNDLE_GET(arrays, "sizes", model->sizes, clusters, err));
-    TRY(BUNDLE_GET(arrays, "centers", model->positions, size_times(clusters, layout->width), err));
+    TRY(BUNDLE_GET(arrays, "centers", model->positions, saturating_mul(clusters, layout->width),
+                   err));
     TRY(bundle_number(arrays, "magnifier", &model->space.magnifier, err));
     TRY(bundle_require(model->space.magnifier > 0, "magnifier", err));
     TRY(bundle_number(arrays, "cost", &model->cost, err));

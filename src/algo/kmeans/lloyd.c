@@ -27,7 +27,7 @@ typedef struct {
 
     Centres *centres;
     double *positions, *previous; /* the centres as rows, now and one iteration ago */
-    RoughCentres float_centres;
+    FloatCentres float_centres;
     bool screenable; /* whether `float_centres` is usable */
 
     double *margins;         /* of each row */
@@ -60,7 +60,7 @@ static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row, const Point 
 
 /* Returns a margin from the single-precision scores. It is positive only if the centre with the
  * lowest score is certainly the nearest. */
-static double screened_margin(const FloatCopy *float_copy, size_t row, Lowest lowest)
+static double screened_margin(const FloatCopy *float_copy, size_t row, LowestScores lowest)
 {
     float best = float_copy->squares[row] + lowest.best,
           second = float_copy->squares[row] + lowest.second;
@@ -88,7 +88,7 @@ static void list_rows_to_check(Lloyd *lloyd, Rows block, BlockRowList *list)
  * `nearest` is the cluster that it certainly moves to, or NO_CLUSTER if that is in doubt. */
 static void screen_rows(Lloyd *lloyd, BlockRowList *list, uint32_t *nearest)
 {
-    Lowest lowest[BLOCK_ROWS];
+    LowestScores lowest[BLOCK_ROWS];
     lloyd->centres->kernels->lowest(&lloyd->float_copy->rows, list->rows, list->count,
                                     &lloyd->float_centres, lowest, NULL);
     size_t kept = 0;
@@ -247,7 +247,7 @@ static bool move_centres(Lloyd *lloyd, double *movement, Error *err)
 static bool lloyd_init(Lloyd *lloyd, Arena *arena, Error *err)
 {
     const Scan *scan = lloyd->scan;
-    size_t clusters = lloyd->centres->count, values = size_times(clusters, scan->space->width);
+    size_t clusters = lloyd->centres->count, values = saturating_mul(clusters, scan->space->width);
     TRY(assignment_init(&lloyd->assignment, scan, clusters, arena, err));
     TRY(float_centres_init(&lloyd->float_centres, lloyd->centres, arena, err));
     TRY(ARENA_NEW(arena, lloyd->positions, values, err));

@@ -28,7 +28,7 @@ typedef struct {
 size_t plot_bytes(const Features *x, size_t clusters)
 {
     enum { ROW_PADDING = 3 * 64 }; /* each of a point's arrays starts on a cache line */
-    size_t count = MIN(x->rows, PLOTTED_ROWS);
+    size_t count = MIN(x->rows, MAX_PLOTTED_ROWS);
     size_t row_values = x->layout->n_numbers + 2 * max_row_entries(x, (Rows){0, x->rows});
     return count * (sizeof(Point) + ROW_PADDING + row_values * sizeof(double)) +
            ((AXES + 1) * x->layout->width + 4 * costs_capacity(clusters)) * sizeof(double) +
@@ -46,7 +46,7 @@ static size_t pool_size(const Centres *centres, const uint64_t *sizes, const Fea
     size_t row_work =
         centres->stride * (x->layout->n_numbers + x->layout->n_categories + words + 1);
     size_t affordable = MIN(MAX_POOLING_WORK / row_work, MAX_POOLED_ROWS);
-    return MAX(MIN(x->rows / smallest * 2 * MIN_POINTS_PER_CLUSTER, affordable), PLOTTED_ROWS);
+    return MAX(MIN(x->rows / smallest * 2 * MIN_POINTS_PER_CLUSTER, affordable), MAX_PLOTTED_ROWS);
 }
 
 /* Counts of one cluster's rows: those in the pool, those to keep, and those seen so far. */
@@ -54,19 +54,20 @@ typedef struct {
     size_t pooled, to_keep, seen;
 } ClusterQuota;
 
-/* Keeps PLOTTED_ROWS rows of a larger pool. Each cluster gets its minimum, and the other slots are
- * divided in proportion to the clusters' remaining rows. The remainder of each division is carried
- * to the next cluster, so that no slot is lost. */
+/* Keeps MAX_PLOTTED_ROWS rows of a larger pool. Each cluster gets its minimum, and the other slots
+ * are divided in proportion to the clusters' remaining rows. The remainder of each division is
+ * carried to the next cluster, so that no slot is lost. */
 static bool subsample_pool(Sample *pool, uint32_t *labels, size_t clusters, Error *err)
 {
     g_auto(Arena) arena = {0};
     ClusterQuota *quotas;
     TRY(ARENA_NEW(&arena, quotas, clusters, err));
-    size_t min_each = MIN(MIN_POINTS_PER_CLUSTER, PLOTTED_ROWS / clusters), reserved = 0, kept = 0;
+    size_t min_each = MIN(MIN_POINTS_PER_CLUSTER, MAX_PLOTTED_ROWS / clusters), reserved = 0,
+           kept = 0;
     for (size_t i = 0; i < pool->count; i++)
         reserved += quotas[labels[i]].pooled++ < min_each;
 
-    size_t free_slots = PLOTTED_ROWS - reserved, other_rows = pool->count - reserved;
+    size_t free_slots = MAX_PLOTTED_ROWS - reserved, other_rows = pool->count - reserved;
     for (size_t c = 0, carried = 0; c < clusters; c++) {
         size_t guaranteed = MIN(quotas[c].pooled, min_each);
         size_t numerator = carried + (quotas[c].pooled - guaranteed) * free_slots;
@@ -93,7 +94,7 @@ static bool choose_points(ClusterPlot *plot, const uint64_t *sizes, const Proble
     TRY(sample_evenly(x->rows, pool_size(centres, sizes, x), arena, &sample, err));
     TRY(ARENA_NEW(arena, plot->labels, sample.count, err));
     TRY(centres_label(centres, x, sample, problem->progress, plot->labels, err));
-    if (sample.count > PLOTTED_ROWS)
+    if (sample.count > MAX_PLOTTED_ROWS)
         TRY(subsample_pool(&sample, plot->labels, centres->count, err));
 
     plot->count = sample.count;
@@ -202,7 +203,7 @@ static bool find_axes(ClusterPlot *plot, Progress progress, Error *err)
     if (plot->count < AXES || !isnormal(plot->total_scatter))
         return true;
     TRY(ARENA_NEW(&arena, pairs.vectors, AXES * plot->count, err));
-    TRY(eigen_lanczos((Operator){apply_gram, plot}, 0, progress, pairs, &converged, err));
+    TRY(eigen_lanczos((LinearOperator){apply_gram, plot}, 0, progress, pairs, &converged, err));
     for (size_t k = 0; k < AXES; k++) {
         double *axis = plot->axes + k * width;
         plot->variance_ratios[k] =
@@ -221,7 +222,7 @@ static bool find_axes(ClusterPlot *plot, Progress progress, Error *err)
 static void write_points(const ClusterPlot *plot, Writer *out)
 {
     const MetricSpace *space = plot->centres->space;
-    double coordinates[AXES][PLOTTED_ROWS];
+    double coordinates[AXES][MAX_PLOTTED_ROWS];
     for (size_t k = 0; k < AXES; k++)
         project_rows(plot, plot->axes + k * space->width, space->magnifier, coordinates[k]);
     write_array(out, "points");

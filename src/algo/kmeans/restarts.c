@@ -25,7 +25,7 @@ size_t restarts_bytes(const KMeansSettings *settings, const Features *x)
 {
     const size_t row_bytes = 40, centre_copies = 4, small_arrays = 1 << 18;
     size_t shards = count_shards(x, settings->clusters), width = settings->space.width;
-    size_t centres = (settings->clusters + ROUGH_GROUP) * (width + 2) * sizeof(double);
+    size_t centres = (settings->clusters + FLOAT_CENTRE_GROUP) * (width + 2) * sizeof(double);
     size_t point = settings->space.n_numbers * sizeof(double) +
                    max_row_entries(x, (Rows){0, x->rows}) * (sizeof(double) + sizeof(uint32_t)) +
                    256;

@@ -33,7 +33,7 @@ bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t c
         shard->index = s;
         TRY(ARENA_NEW(arena, shard->points, POINT_BATCH, err));
         TRY(points_init(shard->points, POINT_BATCH, x, (Rows){0, x->rows}, arena, err));
-        TRY(ARENA_NEW(arena, shard->costs, costs_capacity(MAX(clusters, ROUGH_GROUP)), err));
+        TRY(ARENA_NEW(arena, shard->costs, costs_capacity(MAX(clusters, FLOAT_CENTRE_GROUP)), err));
     }
     return true;
 }

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MAX_TRIALS = ROUGH_GROUP };
+enum { MAX_TRIALS = FLOAT_CENTRE_GROUP };
 
 /* A single-precision cost is accurate enough to sample by once it is this many times its error
  * bound. */
@@ -22,7 +22,7 @@ typedef struct {
 
     size_t trial_rows[MAX_TRIALS];
     Centres trials;
-    RoughCentres float_centres;
+    FloatCentres float_centres;
     bool screenable;
     uint16_t *improving_trials; /* for each row, a bit for each trial that would lower its cost */
     double gains[MAX_SHARDS][MAX_TRIALS];
@@ -32,7 +32,7 @@ typedef struct {
 /* Single-precision scores of some rows of one block against the trials. */
 typedef struct {
     const BlockRowList *list;
-    Lowest lowest[BLOCK_ROWS];
+    LowestScores lowest[BLOCK_ROWS];
     float scores[BLOCK_ROWS][MAX_TRIALS];
 } TrialScores;
 

@@ -48,7 +48,7 @@ static bool read_centres(const KMeansParams *params, const Layout *layout, KMean
                     settings->clusters, count);
 
     double *centre;
-    TRY(ARENA_NEW(arena, centre, size_times(count, layout->width), err));
+    TRY(ARENA_NEW(arena, centre, saturating_mul(count, layout->width), err));
     settings->init_centres = centre;
     settings->init = INIT_GIVEN;
     for (const ParamTree *tree = tree_first(params->init); tree; tree = tree_next(tree)) {

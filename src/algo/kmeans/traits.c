@@ -96,8 +96,8 @@ static bool gather_stats(ClusterStats *stats, Arena *arena, Error *err)
     const Features *x = &stats->problem->x;
     const Layout *layout = x->layout;
     size_t clusters = stats->membership.clusters;
-    TRY(ARENA_NEW(arena, stats->counts, size_times(clusters, layout->width), err));
-    TRY(ARENA_NEW(arena, stats->means, size_times(clusters, layout->n_numbers), err));
+    TRY(ARENA_NEW(arena, stats->counts, saturating_mul(clusters, layout->width), err));
+    TRY(ARENA_NEW(arena, stats->means, saturating_mul(clusters, layout->n_numbers), err));
     TRY(ARENA_NEW(arena, stats->overall_fractions, layout->width, err));
     TRY(parallel_for(layout->n_numbers, average_number, stats, err));
     TRY(parallel_for(layout->n_categories, count_levels, stats, err));

@@ -33,7 +33,7 @@ typedef struct {
     bool *omitted; /* whether each column is kept out of the basis beforehand */
     NullSpace null;
 
-    Factor factor;
+    TriangularFactor factor;
     double *inverse_diagonal;
     double max_vif; /* the largest variance inflation factor in the basis */
 
@@ -216,7 +216,7 @@ static bool assess_factor(DirectSolver *direct, bool *is_reliable, Error *err)
 
 static bool try_cholesky(DirectSolver *direct, Arena *arena, bool *is_reliable, Error *err)
 {
-    const Factor *factor = &direct->factor;
+    const TriangularFactor *factor = &direct->factor;
     TRY(factor_gram(direct->gram, direct->unknowns, direct->order, direct->omitted,
                     1 / MAX_CHOLESKY_VIF, arena, &direct->factor, err));
     TRY(assess_factor(direct, is_reliable, err));
@@ -234,7 +234,7 @@ static bool try_cholesky(DirectSolver *direct, Arena *arena, bool *is_reliable, 
 
 static bool use_qr(DirectSolver *direct, Arena *arena, Error *err)
 {
-    const Factor *factor = &direct->factor;
+    const TriangularFactor *factor = &direct->factor;
     double *triangle;
     bool unused;
     TRY(ARENA_NEW(arena, triangle, direct->unknowns * direct->unknowns, err));

@@ -60,7 +60,7 @@ static void add_sparse_gradient(const Features *x, size_t row, Wide residual, Wi
 
 static void add_block(const GradientJob *job, Rows rows, Wide *sums)
 {
-    const Design *design = &job->problem->design;
+    const DesignMatrix *design = &job->problem->design;
     const Features *x = &design->x;
     const WideKernels *kernels = wide_kernels();
     double high[BLOCK_ROWS], low[BLOCK_ROWS];
@@ -98,7 +98,7 @@ bool exact_gradient(const LeastSquares *problem, const Wide *weights, double *gr
     g_auto(Arena) arena = {0};
     size_t length = problem->unknowns + 1;
     GradientJob job = {problem, weights,
-                       parts_of(problem->design.x.rows, 4096, length * sizeof(Wide)), NULL};
+                       row_parts_of(problem->design.x.rows, 4096, length * sizeof(Wide)), NULL};
     TRY(ARENA_NEW(&arena, job.sums, job.parts.count * length, err));
     TRY(parallel_for(job.parts.count, sum_part, &job, err));
 

@@ -27,7 +27,7 @@ typedef struct {
 
 size_t iterative_bytes(const Features *x)
 {
-    return sizeof(double) * (4 * x->layout->width + 2 * x->rows) + features_times_bytes(x, 1);
+    return sizeof(double) * (4 * x->layout->width + 2 * x->rows) + features_multiply_bytes(x, 1);
 }
 
 /* With more columns than rows, P = M^-2 picks the coefficients of least norm, as a penalty would.
@@ -52,7 +52,7 @@ static void choose_preconditioner(const Cgls *state)
 
 static bool cgls_start(Cgls *state, Arena *arena, Error *err)
 {
-    const Design *design = &state->problem->design;
+    const DesignMatrix *design = &state->problem->design;
     size_t rows = state->rows = design->x.rows, width = state->width = design->x.layout->width;
     TRY(ARENA_NEW(arena, state->weights, width, err));
     TRY(ARENA_NEW(arena, state->descent, width, err));
@@ -70,8 +70,8 @@ static bool find_descent(Cgls *state, double *gamma, Error *err)
 {
     if (state->problem->fit_intercept)
         state->ones_weight += centre(state->residuals, state->rows);
-    TRY(features_transposed_times(&state->problem->design.x, state->residuals, 1, state->descent,
-                                  err));
+    TRY(features_multiply_transposed(&state->problem->design.x, state->residuals, 1, state->descent,
+                                     err));
     *gamma = 0;
     for (size_t j = 0; j < state->width; j++) {
         double root = sqrt_penalty(state->problem, j);
@@ -92,7 +92,7 @@ static bool take_step(Cgls *state, double gamma, double beta, Error *err)
         double term = sqrt_penalty(state->problem, j) * state->direction[j];
         penalty += term * term;
     }
-    TRY(features_times(&state->problem->design.x, state->direction, 1, state->scores, err));
+    TRY(features_multiply(&state->problem->design.x, state->direction, 1, state->scores, err));
     double mean = state->problem->fit_intercept ? centre(state->scores, state->rows) : 0;
     double curvature = kernels->dot(state->scores, state->scores, state->rows) + penalty;
     double length = curvature > 0 ? gamma / curvature : 0;

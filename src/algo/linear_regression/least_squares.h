@@ -14,7 +14,7 @@
 #include "fitd/math/wide.h"
 
 typedef struct {
-    Design design;
+    DesignMatrix design;
     size_t unknowns;                  /* the features and the ones */
     bool fit_intercept;               /* otherwise the weight of the ones stays 0 */
     double sqrt_alpha;                /* the root is kept, because alpha M^2 could overflow */

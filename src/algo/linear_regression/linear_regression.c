@@ -7,7 +7,7 @@
  * Levels and words have no centre or factor. A standard error that is undefined is stored as -1. */
 #include "least_squares.h"
 
-#include "fitd/algo/planes.h"
+#include "fitd/algo/linear_model.h"
 
 enum {
     MAX_DIRECT_WIDTH = 2048,
@@ -28,7 +28,7 @@ static const Param param_rows[] = {
 };
 
 typedef struct {
-    Planes function;
+    LinearModel function;
     const double *standard_errors;
     double level, intercept, intercept_error;
 } LinearRegression;
@@ -54,7 +54,7 @@ static Affine working_map(Moments moments, bool centred, double min_spread)
 {
     double spread = centred ? moments.deviation : hypot(moments.mean, moments.deviation);
     return (Affine){moments.mean, centred ? moments.mean : 0,
-                    exact_factor(fmax(spread, min_spread))};
+                    power_of_two_scale(fmax(spread, min_spread))};
 }
 
 static bool make_least_squares(const Problem *problem, Arena *arena, LeastSquares *out, Error *err)
@@ -131,7 +131,7 @@ static bool store(const LeastSquares *least_squares, LeastSquaresSolution soluti
             scales[j].factor = 0;
     }
     x.scales = scales;
-    TRY(planes_store(&x, weights, 1, arrays, err));
+    TRY(linear_model_store(&x, weights, 1, arrays, err));
     TRY(bundle_put_number(arrays, "level",
                           target.shift + solution.weights[width].high / target.factor, err));
     TRY(bundle_put_number(arrays, "intercept", intercept_of(least_squares, solution.weights), err));
@@ -165,7 +165,7 @@ static bool prepare(Estimator *estimator, Error *err)
     const Bundle *arrays = estimator->arrays;
     LinearRegression *linear;
     TRY(ARENA_NEW(&estimator->arena, linear, 1, err));
-    TRY(planes_load(estimator, 1, &linear->function, err));
+    TRY(linear_model_load(estimator, 1, &linear->function, err));
     TRY(BUNDLE_GET(arrays, "weight_errors", linear->standard_errors, layout->width, err));
     TRY(bundle_number(arrays, "level", &linear->level, err));
     TRY(bundle_number(arrays, "intercept", &linear->intercept, err));
@@ -182,7 +182,7 @@ static bool prepare(Estimator *estimator, Error *err)
 static double coefficient(const Estimator *estimator, size_t output, size_t feature)
 {
     const LinearRegression *linear = estimator->state;
-    return planes_coefficient(&linear->function, output, feature);
+    return linear_model_coefficient(&linear->function, output, feature);
 }
 
 static double decode_standard_error(double stored)
@@ -195,14 +195,14 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_
     const LinearRegression *linear = estimator->state;
     Names names = estimator->shape.layout->names;
     write_number(out, "intercept", linear->intercept);
-    planes_write(&linear->function, 0, 1, out, "coefficients");
+    linear_model_write(&linear->function, 0, 1, out, "coefficients");
 
     write_number(out, "intercept_standard_error", decode_standard_error(linear->intercept_error));
     write_object(out, "standard_errors");
     for (size_t j = 0; j < names.count; j++)
         write_number(out, names.items[j],
                      decode_standard_error(linear->standard_errors[j]) *
-                         planes_factor(&linear->function, j));
+                         linear_model_factor(&linear->function, j));
     write_end(out);
     return true;
 }
@@ -211,14 +211,14 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
                     Error *err)
 {
     const LinearRegression *linear = estimator->state;
-    return planes_apply(&linear->function, x, rows, out.values, err);
+    return linear_model_apply(&linear->function, x, rows, out.values, err);
 }
 
 static bool explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const LinearRegression *linear = explainer->estimator->state;
     explainer->quantity = QUANTITY_TARGET;
-    return planes_explainer(linear->function, arena, explainer, err);
+    return linear_model_explainer(linear->function, arena, explainer, err);
 }
 
 const Algorithm linear_regression_algorithm = {

@@ -28,7 +28,7 @@ static void scale_to_unit(const double *values, size_t count, double *out)
     for (size_t j = 0; j < count; j++)
         largest = fmax(largest, values[j]);
     for (size_t j = 0; j < count; j++)
-        out[j] = values[j] * exact_factor(largest);
+        out[j] = values[j] * power_of_two_scale(largest);
 }
 
 /* Sets v -= N t, where A'A t = A'M v. Unlike Householder reflections, the normal equations never
@@ -47,7 +47,7 @@ bool minimise_norm(const LeastSquares *problem, const NullSpace *null, Wide *wei
     TRY(ARENA_NEW(&arena, directions, count * length, err));
     TRY(ARENA_NEW(&arena, gram, count * count, err));
 
-    Factor factor;
+    TriangularFactor factor;
     scale_to_unit(problem->coefficient_scales, length, coefficient_scales);
     scale_null_vectors(null, coefficient_scales, length, directions, sizes);
     rank_kernels()->update(&(RankUpdate){.a = directions,

@@ -19,7 +19,7 @@ typedef struct {
 
 static Parts parts_for(size_t rows, size_t order)
 {
-    return parts_of(rows, MAX(4096, 16 * order), order * order * sizeof(double));
+    return row_parts_of(rows, MAX(4096, 16 * order), order * order * sizeof(double));
 }
 
 static size_t work_doubles(size_t order)

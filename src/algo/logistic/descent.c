@@ -158,7 +158,7 @@ static bool allocate_buffers(GradientDescent *state, Arena *arena, Error *err)
     TRY(ARENA_NEW(arena, state->gradient, loss_n_params(loss), err));
     if (!in_batches(state))
         return true;
-    TRY(ARENA_NEW(arena, state->errors, size_times(state->batch_rows, loss->outputs), err));
+    TRY(ARENA_NEW(arena, state->errors, saturating_mul(state->batch_rows, loss->outputs), err));
     TRY(ARENA_NEW(arena, state->labels, state->batch_rows, err));
     TRY(ARENA_NEW(arena, state->row_weights, state->batch_rows, err));
     TRY(ARENA_NEW(arena, state->order, loss->x.rows, err));

@@ -42,7 +42,7 @@ static size_t panel_size(const LogisticLoss *loss)
 static size_t factors_size(const LogisticLoss *loss, HessianForm form)
 {
     size_t size = loss_n_params(loss);
-    return form == HESSIAN_DIAGONAL ? size : size_times(size, systems_of(loss, form).order);
+    return form == HESSIAN_DIAGONAL ? size : saturating_mul(size, systems_of(loss, form).order);
 }
 
 static bool fits_size_limit(const LogisticLoss *loss, HessianForm form)

@@ -38,7 +38,7 @@ static size_t block_stride(const LogisticLoss *loss)
 
 static size_t round_up_to_cache_line(size_t values)
 {
-    return size_times(chunks_of(values, CACHE_LINE_DOUBLES), CACHE_LINE_DOUBLES);
+    return saturating_mul(chunks_of(values, CACHE_LINE_DOUBLES), CACHE_LINE_DOUBLES);
 }
 
 double loss_sparse_entries(const LogisticLoss *loss)
@@ -62,7 +62,7 @@ double loss_gradient_work(const LogisticLoss *loss)
 bool loss_allocate_lanes(LogisticLoss *loss, Arena *arena, Error *err)
 {
     const Layout *layout = loss->x.layout;
-    size_t stride = block_stride(loss), numbers = size_times(layout->n_numbers, stride);
+    size_t stride = block_stride(loss), numbers = saturating_mul(layout->n_numbers, stride);
     TRY(ARENA_NEW(arena, loss->lanes, parallel_lanes(), err));
     for (size_t lane = 0; lane < parallel_lanes(); lane++) {
         LossBlock *block = &loss->lanes[lane];
@@ -75,7 +75,7 @@ bool loss_allocate_lanes(LogisticLoss *loss, Arena *arena, Error *err)
         TRY(ARENA_NEW(arena, block->row_numbers, layout->n_numbers, err));
         TRY(ARENA_NEW(arena, block->row_values, layout->width, err));
         TRY(ARENA_NEW(arena, block->row_columns, layout->width, err));
-        TRY(ARENA_NEW(arena, block->errors, size_times(loss->outputs, stride), err));
+        TRY(ARENA_NEW(arena, block->errors, saturating_mul(loss->outputs, stride), err));
     }
     return true;
 }
@@ -110,7 +110,7 @@ double sums_bytes(ChunkSums sums)
 
 bool sums_allocate(ChunkSums *sums, Arena *arena, Error *err)
 {
-    return ARENA_NEW(arena, sums->values, size_times(sums->size, sums->chunks), err);
+    return ARENA_NEW(arena, sums->values, saturating_mul(sums->size, sums->chunks), err);
 }
 
 static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock *block)
@@ -131,7 +131,7 @@ static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock
             scores[k * block->stride + row] = intercept;
     }
     features_pack_numbers(&loss->x, block->rows, block->numbers, block->stride);
-    dense_kernels()->product(&(Product){
+    dense_kernels()->product(&(MatrixProduct){
         .m = loss->outputs,
         .n = rows,
         .k = layout->n_numbers,

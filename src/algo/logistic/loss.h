@@ -49,12 +49,12 @@ typedef void (*BlockAdder)(const void *context, const LossBlock *block, double *
 
 static inline size_t loss_n_weights(const LogisticLoss *loss)
 {
-    return size_times(loss->outputs, loss->x.layout->width);
+    return saturating_mul(loss->outputs, loss->x.layout->width);
 }
 
 static inline size_t loss_n_params(const LogisticLoss *loss)
 {
-    return size_times(loss->outputs, loss->x.layout->width + 1);
+    return saturating_mul(loss->outputs, loss->x.layout->width + 1);
 }
 
 /* Returns the mean number of levels and words in a row. */

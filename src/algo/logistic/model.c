@@ -1,19 +1,19 @@
 #include "model.h"
 
-#include "fitd/algo/odds.h"
-#include "fitd/algo/planes.h"
+#include "fitd/algo/linear_model.h"
+#include "fitd/algo/softmax.h"
 
 #include <float.h>
 
 typedef struct {
-    Planes planes;
+    LinearModel linear;
     size_t iterations, converged;
 } LogisticModel;
 
 bool logistic_store(const Features *x, size_t outputs, const double *theta, SolverResult result,
                     Bundle *arrays, Error *err)
 {
-    TRY(planes_store(x, theta, outputs, arrays, err));
+    TRY(linear_model_store(x, theta, outputs, arrays, err));
     TRY(BUNDLE_COPY(arrays, "intercepts", theta + outputs * x->layout->width, outputs, err));
     TRY(bundle_put_size(arrays, "iterations", result.iterations, err));
     return bundle_put_size(arrays, "converged", result.status == STATUS_CONVERGED, err);
@@ -26,8 +26,8 @@ bool logistic_prepare(Estimator *estimator, Error *err)
     size_t outputs = outputs_for(estimator->shape.classes.count);
     LogisticModel *model;
     TRY(ARENA_NEW(&estimator->arena, model, 1, err));
-    TRY(planes_load(estimator, outputs, &model->planes, err));
-    TRY(BUNDLE_GET(arrays, "intercepts", model->planes.intercepts, outputs, err));
+    TRY(linear_model_load(estimator, outputs, &model->linear, err));
+    TRY(BUNDLE_GET(arrays, "intercepts", model->linear.intercepts, outputs, err));
     TRY(bundle_size(arrays, "iterations", SIZE_MAX, &model->iterations, err));
     TRY(bundle_size(arrays, "converged", 1, &model->converged, err));
 
@@ -41,25 +41,25 @@ bool logistic_prepare(Estimator *estimator, Error *err)
 double logistic_coefficient(const Estimator *estimator, size_t output, size_t feature)
 {
     const LogisticModel *model = estimator->state;
-    return planes_coefficient(&model->planes, output, feature);
+    return linear_model_coefficient(&model->linear, output, feature);
 }
 
 bool logistic_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
 {
     const LogisticModel *model = estimator->state;
-    const Planes *planes = &model->planes;
+    const LinearModel *linear = &model->linear;
     Names classes = estimator->shape.classes;
-    if (planes->count == 1) {
-        write_number(out, "intercept", planes_intercept(planes, 0));
-        planes_write(planes, 0, 1, out, "coefficients");
+    if (linear->count == 1) {
+        write_number(out, "intercept", linear_model_intercept(linear, 0));
+        linear_model_write(linear, 0, 1, out, "coefficients");
     } else {
         write_object(out, "intercept");
         for (size_t k = 0; k < classes.count; k++)
-            write_number(out, classes.items[k], planes_intercept(planes, k));
+            write_number(out, classes.items[k], linear_model_intercept(linear, k));
         write_end(out);
         write_object(out, "coefficients");
         for (size_t k = 0; k < classes.count; k++)
-            planes_write(planes, k, 1, out, classes.items[k]);
+            linear_model_write(linear, k, 1, out, classes.items[k]);
         write_end(out);
     }
     write_count(out, "iterations", model->iterations);
@@ -70,8 +70,8 @@ bool logistic_describe(const Estimator *estimator, Writer *out, Error *err G_GNU
 bool logistic_explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const LogisticModel *model = explainer->estimator->state;
-    explainer->quantity = model->planes.count == 1 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
-    return planes_explainer(model->planes, arena, explainer, err);
+    explainer->quantity = model->linear.count == 1 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
+    return linear_model_explainer(model->linear, arena, explainer, err);
 }
 
 /* Both sigmoid and softmax return the most probable class, or the first if several tie. */
@@ -107,9 +107,9 @@ bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, 
                       Error *err)
 {
     const LogisticModel *model = estimator->state;
-    size_t outputs = model->planes.count;
+    size_t outputs = model->linear.count;
     double *scores = out.values;
-    TRY(planes_apply(&model->planes, x, rows, scores, err));
+    TRY(linear_model_apply(&model->linear, x, rows, scores, err));
     for (size_t i = 0; i < rows.count * outputs; i++)
         if (!isfinite(scores[i]))
             TRY(clamp_infinite_scores(scores + i - i % outputs, outputs, err));

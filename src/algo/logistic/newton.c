@@ -105,7 +105,7 @@ static bool refresh_hessian(Newton *newton, Error *err)
 {
     HessianForm form = affordable_form(newton);
     if (form != HESSIAN_DIAGONAL) /* the new Hessian is more accurate than the history */
-        lbfgs_forget(&newton->search);
+        lbfgs_clear_history(&newton->search);
     newton->hessian_age = 0;
     return hessian_update(&newton->hessian, form, newton->search.point, err);
 }
@@ -135,7 +135,7 @@ static bool iterate(Newton *newton, SolverStopping stopping, SolverStatus *statu
 {
     Lbfgs *search = &newton->search;
     TRY(refresh_hessian(newton, err));
-    double decrement = lbfgs_aim(search);
+    double decrement = lbfgs_find_direction(search);
     while (!has_converged(newton, decrement, stopping.tol)) {
         if (newton->iterations == stopping.max_iter) {
             *status = STATUS_MAX_ITER;
@@ -144,8 +144,8 @@ static bool iterate(Newton *newton, SolverStopping stopping, SolverStatus *statu
         TRY(report_progress(newton, stopping, decrement, err));
 
         bool moved;
-        TRY(lbfgs_advance(search, &moved, err));
-        if (!moved && newton->hessian_age == 0 && search->remembered == 0) {
+        TRY(lbfgs_line_search(search, &moved, err));
+        if (!moved && newton->hessian_age == 0 && search->history_length == 0) {
             *status = STATUS_STALLED;
             return true;
         }
@@ -153,14 +153,14 @@ static bool iterate(Newton *newton, SolverStopping stopping, SolverStatus *statu
             newton->iterations++;
             newton->hessian_age++;
             double last_decrement = decrement;
-            decrement = lbfgs_aim(search);
+            decrement = lbfgs_find_direction(search);
             if (decrement <= FAST_CONVERGENCE_RATIO * last_decrement || !hessian_is_due(newton))
                 continue;
         } else {
-            lbfgs_forget(search);
+            lbfgs_clear_history(search);
         }
         TRY(refresh_hessian(newton, err));
-        decrement = lbfgs_aim(search);
+        decrement = lbfgs_find_direction(search);
     }
     *status = STATUS_CONVERGED;
     return true;
@@ -172,7 +172,7 @@ static bool solve_from(const LogisticLoss *loss, SolverStopping stopping, const 
     g_auto(Newton) newton = {0};
     TRY(newton_start(&newton, loss, theta, err));
     if (warm_start)
-        TRY(lbfgs_offer(&newton.search, warm_start, err));
+        TRY(lbfgs_try_point(&newton.search, warm_start, err));
     SolverStatus status;
     TRY(iterate(&newton, stopping, &status, err));
     memcpy(theta, newton.search.point, loss_n_params(loss) * sizeof *theta);
@@ -187,7 +187,8 @@ static bool solve_from(const LogisticLoss *loss, SolverStopping stopping, const 
 static bool sample_helps(const LogisticLoss *loss)
 {
     const Layout *layout = loss->x.layout;
-    size_t needed = MAX(MIN_SAMPLE_ROWS, size_times(SAMPLE_ROWS_PER_WEIGHT, loss_n_params(loss)));
+    size_t needed =
+        MAX(MIN_SAMPLE_ROWS, saturating_mul(SAMPLE_ROWS_PER_WEIGHT, loss_n_params(loss)));
     return layout->width == layout->n_numbers && loss->x.rows / SAMPLE_EVERY >= needed;
 }
 
@@ -221,8 +222,8 @@ static bool moves_a_score(const LogisticLoss *loss, const double *theta, const d
     size_t weights = loss_n_weights(loss), outputs = loss->outputs;
     g_auto(Arena) arena = {0};
     double *scores, *changes;
-    TRY(ARENA_NEW(&arena, scores, size_times(ROWS, outputs), err));
-    TRY(ARENA_NEW(&arena, changes, size_times(ROWS, outputs), err));
+    TRY(ARENA_NEW(&arena, scores, saturating_mul(ROWS, outputs), err));
+    TRY(ARENA_NEW(&arena, changes, saturating_mul(ROWS, outputs), err));
     bool moves = false;
     for (size_t chunk = 0; chunk < chunks_of(loss->x.rows, ROWS) && !moves; chunk++) {
         Rows rows = rows_chunk(loss->x.rows, ROWS, chunk);
@@ -245,7 +246,7 @@ bool newton_finds_separation(const LogisticLoss *loss, const double *theta, bool
     g_auto(Newton) newton = {0};
     TRY(newton_start(&newton, loss, theta, err));
     TRY(refresh_hessian(&newton, err));
-    if (lbfgs_aim(&newton.search) < negligible_decrement)
+    if (lbfgs_find_direction(&newton.search) < negligible_decrement)
         return moves_a_score(loss, theta, newton.search.direction, out, err);
     *out = false;
     return true;

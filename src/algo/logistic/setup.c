@@ -137,9 +137,9 @@ static bool read_init(const ProblemShape *shape, Arena *arena, double **out, Err
     size_t outputs = outputs_for(shape->classes.count);
     const ParamTree *parts[G_N_ELEMENTS(keys)], **by_class;
     double *theta;
-    TRY(ARENA_NEW(arena, theta, size_times(outputs, layout->width + 1), err));
+    TRY(ARENA_NEW(arena, theta, saturating_mul(outputs, layout->width + 1), err));
     TRY(ARENA_NEW(arena, by_class, outputs, err));
-    TRY(tree_branches(params->init, (Names){.items = keys, .count = G_N_ELEMENTS(keys)}, "init",
+    TRY(tree_children(params->init, (Names){.items = keys, .count = G_N_ELEMENTS(keys)}, "init",
                       parts, err));
 
     double *intercepts = theta + outputs * layout->width;
@@ -152,7 +152,7 @@ static bool read_init(const ProblemShape *shape, Arena *arena, double **out, Err
     if (outputs == 1)
         by_class[0] = parts[1];
     else if (parts[1])
-        TRY(tree_branches(parts[1], shape->classes, "init.coefficients", by_class, err));
+        TRY(tree_children(parts[1], shape->classes, "init.coefficients", by_class, err));
     for (size_t k = 0; k < outputs; k++)
         TRY(tree_numbers(by_class[k], layout->names, "init.coefficients", theta + k * layout->width,
                          err));
@@ -236,7 +236,7 @@ bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, con
     size_t width = setup->loss.x.layout->width, outputs = outputs_for(classes);
     size_t fitted = setup->loss.outputs;
     double *expanded;
-    TRY(ARENA_NEW(arena, expanded, size_times(outputs, width + 1), err));
+    TRY(ARENA_NEW(arena, expanded, saturating_mul(outputs, width + 1), err));
     double *intercepts = expanded + outputs * width;
     if (outputs == 1) {
         intercepts[0] = setup->present[0] == 0 ? IMPOSSIBLE_SCORE : -IMPOSSIBLE_SCORE;

@@ -46,7 +46,7 @@ size_t counts_bytes(const Problem *problem)
         max_levels = MAX(max_levels, layout_levels(layout, c));
     size_t rows = number_log_rows(&problem->shape) + layout->width - layout->n_numbers +
                   parallel_lanes() * (max_levels + 1);
-    return size_times(rows, problem->shape.classes.count * sizeof(double));
+    return saturating_mul(rows, problem->shape.classes.count * sizeof(double));
 }
 
 /* Turns the counts of one distribution into smoothed log probabilities. Only `n_possible` of its

@@ -144,7 +144,7 @@ static bool fit_column(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error
             job->deviations[j * classes + k] = 1;
         return true;
     }
-    job->units[j] = exact_factor(whole.deviation);
+    job->units[j] = power_of_two_scale(whole.deviation);
     job->centres[j] = whole.mean * job->units[j];
 
     g_auto(Arena) arena = {0};
@@ -189,7 +189,7 @@ bool gaussians_prepare(Estimator *estimator, Gaussians *out, Error *err)
     const Bundle *arrays = estimator->arrays;
     Gaussians gaussians = {.columns = estimator->shape.layout->n_numbers,
                            .classes = estimator->shape.classes.count};
-    size_t entries = size_times(gaussians.columns, gaussians.classes);
+    size_t entries = saturating_mul(gaussians.columns, gaussians.classes);
     const double *deviations;
     TRY(BUNDLE_GET(arrays, "gaussian.units", gaussians.units, gaussians.columns, err));
     TRY(BUNDLE_GET(arrays, "gaussian.centres", gaussians.centres, gaussians.columns, err));

@@ -3,7 +3,7 @@
 #include "model.h"
 
 #include "fitd/algo/explainer.h"
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 
 static const Param param_rows[] = {
     PARAM_REAL(BayesParams, alpha, .initial = "1", .max = 1e12,
@@ -63,7 +63,7 @@ static bool prepare_priors(Estimator *estimator, NaiveBayes *model, Error *err)
 static bool load_logs(const Estimator *estimator, const char *name, size_t rows, const double **out,
                       Error *err)
 {
-    size_t count = size_times(rows, estimator->shape.classes.count);
+    size_t count = saturating_mul(rows, estimator->shape.classes.count);
     const double *logs;
     TRY(BUNDLE_GET(estimator->arrays, name, logs, count, err));
     for (size_t i = 0; i < count; i++)
@@ -236,7 +236,7 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
 static bool explain(Explainer *explainer, Arena *arena G_GNUC_UNUSED, Error *err G_GNUC_UNUSED)
 {
     explainer->quantity = explainer->estimator->outputs == 2 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
-    explainer->weighs_words = true;
+    explainer->explains_words = true;
     explainer->row_cost = explainer->estimator->row_cost;
     explainer->explain_row = explain_row;
     return true;

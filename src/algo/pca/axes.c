@@ -73,7 +73,7 @@ bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
                         "most %d",
                         MAX_DENSE_ORDER, MAX_LANCZOS_AXES);
         doubles += count * (rows + width);
-        *bytes = eigen_lanczos_bytes(width, count) + features_times_bytes(x, count);
+        *bytes = eigen_lanczos_bytes(width, count) + features_multiply_bytes(x, count);
         break;
     }
     *bytes += doubles * sizeof(double);
@@ -91,20 +91,20 @@ static bool choose_units(CentredFeatures *data, Arena *arena, double *unit, Erro
         data->column_scales[j] = 1;
         if (j < layout->n_numbers) {
             Moments moments = layout->moments[j];
-            maps[j] = (Affine){moments.mean, moments.mean, exact_factor(moments.deviation)};
+            maps[j] = (Affine){moments.mean, moments.mean, power_of_two_scale(moments.deviation)};
             data->column_scales[j] =
                 moments.deviation > 0 ? layout->scales[j].factor / maps[j].factor : 0;
         }
         largest = fmax(largest, data->column_scales[j]);
     }
-    *unit = 1 / exact_factor(largest);
+    *unit = 1 / power_of_two_scale(largest);
     for (size_t j = 0; j < layout->width; j++)
         data->column_scales[j] /= *unit;
     data->x.scales = maps;
     return true;
 }
 
-static bool run_lanczos(Operator matrix, const Problem *problem, Eigenpairs out, Error *err)
+static bool run_lanczos(LinearOperator matrix, const Problem *problem, Eigenpairs out, Error *err)
 {
     bool converged;
     TRY(eigen_lanczos(matrix, problem->seed, problem->progress, out, &converged, err));
@@ -134,7 +134,7 @@ static bool solve_stored(double *matrix, const CentredFeatures *data, Eigenpairs
 {
     if (suits_lanczos(out.count, out.order)) {
         StoredMatrix stored = {matrix, out.order};
-        TRY(run_lanczos((Operator){stored_matrix_apply, &stored}, data->problem, out, err));
+        TRY(run_lanczos((LinearOperator){stored_matrix_apply, &stored}, data->problem, out, err));
         if (!lost_in_rounding(data, out))
             return true;
     }
@@ -144,7 +144,7 @@ static bool solve_stored(double *matrix, const CentredFeatures *data, Eigenpairs
 static bool find_by_covariance(const CentredFeatures *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Design design = {.x = data->x};
+    DesignMatrix design = {.x = data->x};
     size_t width = data->x.layout->width, order = design_order(&design);
     double *gram, rows = (double)data->x.rows;
     TRY(ARENA_NEW(&arena, gram, order * order, err));
@@ -241,7 +241,7 @@ static bool find_by_row_gram(const CentredFeatures *data, Axes *axes, Error *err
     RowGramJob job = {NULL, count, width, stride, NULL, data->problem->progress};
     Eigenpairs of_rows = {axes->pairs.count, count, axes->pairs.values, NULL};
     double *rows, *scratch;
-    TRY(ARENA_NEW(&arena, rows, size_times(count, stride), err));
+    TRY(ARENA_NEW(&arena, rows, saturating_mul(count, stride), err));
     TRY(ARENA_NEW(&arena, scratch, width, err));
     TRY(ARENA_NEW(&arena, job.products, count * count, err));
     TRY(ARENA_NEW(&arena, of_rows.vectors, of_rows.count * count, err));
@@ -276,11 +276,11 @@ static bool apply_scatter(void *context, const double *vectors, size_t count, do
 {
     const CentredFeatures *data = context;
     apply_column_scales(data, vectors, count, data->weighted);
-    TRY(features_times(&data->x, data->weighted, count, data->scores, err));
+    TRY(features_multiply(&data->x, data->weighted, count, data->scores, err));
     TRY(progress_check(data->problem->progress, err));
     for (size_t k = 0; k < count; k++)
         centre(data->scores + k * data->x.rows, data->x.rows);
-    TRY(features_transposed_times(&data->x, data->scores, count, products, err));
+    TRY(features_multiply_transposed(&data->x, data->scores, count, products, err));
     apply_column_scales(data, products, count, products);
     return true;
 }
@@ -289,10 +289,10 @@ static bool find_matrix_free(CentredFeatures *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t count = axes->pairs.count;
-    TRY(ARENA_NEW(&arena, data->scores, size_times(count, data->x.rows), err));
+    TRY(ARENA_NEW(&arena, data->scores, saturating_mul(count, data->x.rows), err));
     TRY(ARENA_NEW(&arena, data->weighted, count * data->x.layout->width, err));
     measure_columns(data, data->weighted, axes);
-    TRY(run_lanczos((Operator){apply_scatter, data}, data->problem, axes->pairs, err));
+    TRY(run_lanczos((LinearOperator){apply_scatter, data}, data->problem, axes->pairs, err));
     return !lost_in_rounding(data, axes->pairs) ||
            fail(err, ERR_INVALID, "scale",
                 "some columns vary so much more than others that the smaller components are lost "
@@ -305,7 +305,7 @@ bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Er
     CentredFeatures data = {.x = problem->x, .problem = problem};
     Axes axes = {.pairs = {.count = count, .order = width}};
     TRY(ARENA_NEW(arena, axes.pairs.values, count, err));
-    TRY(ARENA_NEW(arena, axes.pairs.vectors, size_times(count, width), err));
+    TRY(ARENA_NEW(arena, axes.pairs.vectors, saturating_mul(count, width), err));
     TRY(ARENA_NEW(arena, axes.offsets, width, err));
     TRY(choose_units(&data, arena, &axes.unit, err));
 

@@ -150,7 +150,8 @@ static bool prepare(Estimator *estimator, Error *err)
     Pca *pca;
     TRY(bundle_require(count >= 1 && count <= layout->width, "deviations", err));
     TRY(ARENA_NEW(&estimator->arena, pca, 1, err));
-    TRY(BUNDLE_GET(arrays, "components", pca->components, size_times(count, layout->width), err));
+    TRY(BUNDLE_GET(arrays, "components", pca->components, saturating_mul(count, layout->width),
+                   err));
     TRY(BUNDLE_GET(arrays, "deviations", pca->deviations, count, err));
     TRY(BUNDLE_GET(arrays, "ratios", pca->ratios, count, err));
     TRY(BUNDLE_GET(arrays, "offsets", pca->offsets, layout->width, err));

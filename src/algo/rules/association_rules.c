@@ -62,7 +62,7 @@ enum { ITEMSET_BYTES = 64, RULE_BYTES = 36 };
  * message about the results and not about memory. */
 static size_t limit_for_budget(size_t limit, size_t bytes_each)
 {
-    return MIN(limit, budget_share() / 3 / bytes_each);
+    return MIN(limit, budget_unreserved() / 3 / bytes_each);
 }
 
 static size_t limit_or_max(int64_t param)

@@ -11,7 +11,7 @@ enum { PREFETCH_DISTANCE = 8 };
 
 /* Points at room for `count` values, whose contents are unspecified. */
 #define RESERVE_ARRAY(buffer, pointer, count, err)                                                 \
-    (buffer_reserve(buffer, size_times(count, sizeof *(pointer)), err) &&                          \
+    (buffer_reserve(buffer, saturating_mul(count, sizeof *(pointer)), err) &&                      \
      ((pointer) = (void *)(buffer)->bytes) != NULL)
 
 void projection_buffers_clear(ProjectionBuffers *buffers)

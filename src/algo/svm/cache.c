@@ -6,7 +6,7 @@
 RowCache cache_new(size_t variables, size_t bytes, Arena *arena)
 {
     RowCache cache = {
-        .capacity = MIN(bytes / sizeof(double), variables * whole_panels(variables)),
+        .capacity = MIN(bytes / sizeof(double), variables * round_up_to_panels(variables)),
         .variables = variables,
     };
     Error refusal;
@@ -19,7 +19,7 @@ RowCache cache_new(size_t variables, size_t bytes, Arena *arena)
 
 void cache_reset(RowCache *cache, size_t row_length)
 {
-    cache->row_length = whole_panels(MAX(row_length, 1));
+    cache->row_length = round_up_to_panels(MAX(row_length, 1));
     cache->slots = MIN(cache->capacity / cache->row_length, cache->variables);
     cache->used = cache->hand = 0;
 }

@@ -115,7 +115,7 @@ size_t dual_bytes(size_t variables, size_t width)
     /* These cover the solver's state, the cache's index, and the lists and arenas of every depth of
      * shrinking. */
     enum { EACH_VARIABLE = 136, ARENAS = 512 << 10 };
-    size_t set = whole_panels(MIN(variables, MAX_WHOLE_PROBLEM));
+    size_t set = round_up_to_panels(MIN(variables, MAX_WHOLE_PROBLEM));
     size_t doubles = set * (set + 8) + parallel_lanes() * panel_doubles(width) + 2 * width;
     return ARENAS + variables * EACH_VARIABLE + doubles * sizeof(double);
 }

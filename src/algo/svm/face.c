@@ -52,7 +52,7 @@ static double multiply_direction(Face *face)
     memset(face->k_direction, 0, set->count * sizeof *face->k_direction);
     for (size_t f = 0; f < face->count; f++)
         dense_kernels()->axpy(face->direction[f],
-                              set->block + face->members[f] * whole_panels(set->count),
+                              set->block + face->members[f] * round_up_to_panels(set->count),
                               face->k_direction, set->count);
     for (size_t f = 0; f < face->count; f++)
         curvature += face->direction[f] * face->k_direction[face->members[f]];

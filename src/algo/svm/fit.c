@@ -6,7 +6,7 @@
 #include "fitd/algo/centring.h"
 #include "fitd/algo/class_weight.h"
 #include "fitd/algo/expansion.h"
-#include "fitd/algo/planes.h"
+#include "fitd/algo/linear_model.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
@@ -43,8 +43,8 @@ static size_t cache_bytes(const Problem *problem)
     size_t rows = problem->x.rows;
     if (points_bytes(&problem->x) / rows < MIN_CACHED_POINT_BYTES)
         return 0;
-    size_t allowed = MIN(MAX_CACHE_BYTES, budget_share() / CACHE_BUDGET_DIVISOR);
-    size_t whole = size_times(rows, whole_panels(rows) * sizeof(double));
+    size_t allowed = MIN(MAX_CACHE_BYTES, budget_unreserved() / CACHE_BUDGET_DIVISOR);
+    size_t whole = saturating_mul(rows, round_up_to_panels(rows) * sizeof(double));
     return MIN(allowed / machines_at_once(&problem->shape), whole);
 }
 
@@ -237,13 +237,14 @@ static bool allocate_results(SvmTraining *training, Arena *arena, Bundle *arrays
 {
     const ProblemShape *shape = &training->problem->shape;
     size_t machines = svm_machines(shape), rows = training->problem->x.rows;
-    TRY(ARENA_NEW(arena, training->coefficients, size_times(svm_other_classes(shape), rows), err));
+    TRY(ARENA_NEW(arena, training->coefficients, saturating_mul(svm_other_classes(shape), rows),
+                  err));
     TRY(BUNDLE_ADD(arrays, "intercepts", training->intercepts, machines, err));
     if (training->params->probability)
         TRY(BUNDLE_ADD(arrays, "sigmoids", training->sigmoids, 2 * machines, err));
     return !svm_is_linear(training->params) ||
            BUNDLE_ADD(arrays, "weights", training->weights,
-                      size_times(machines, shape->layout->width), err);
+                      saturating_mul(machines, shape->layout->width), err);
 }
 
 bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)

@@ -42,7 +42,7 @@ static bool fill_block_columns(void *context, size_t index, size_t lane, Error *
     const Dual *dual = job->matrix->dual;
     const KernelSpace *space = dual->space;
     uint32_t column_points[PANEL_POINTS], row_points[BATCH];
-    size_t stride = whole_panels(job->variables.count);
+    size_t stride = round_up_to_panels(job->variables.count);
     double *panel = panel_of_lane(job->matrix, lane), *out = job->block + index * PANEL_POINTS;
     Subset members =
         rows_of_variables(dual, subset_chunk(job->variables, PANEL_POINTS, index), column_points);
@@ -53,7 +53,7 @@ static bool fill_block_columns(void *context, size_t index, size_t lane, Error *
         similarity_kernels()->block(&space->kernel, &space->points, sources, panel,
                                     out + b * BATCH * stride, stride);
     }
-    panel_wipe(&space->points, members, panel);
+    panel_clear(&space->points, members, panel);
     return progress_check(job->matrix->progress, err);
 }
 
@@ -106,7 +106,7 @@ static void apply_to_panel(const ResidualUpdateJob *job, size_t index, double *p
     panel_fill(&dual->space->points, members, panel);
     for (size_t b = 0; b < chunks_of(deltas, BATCH); b++)
         add_batch(job, rows_chunk(deltas, BATCH, b), panel, index * PANEL_POINTS, sums);
-    panel_wipe(&dual->space->points, members, panel);
+    panel_clear(&dual->space->points, members, panel);
     for (size_t t = 0; t < targets.count; t++)
         job->residuals[targets.items[t]] -= sums[t];
 }

@@ -3,8 +3,8 @@
 #include "svm.h"
 
 #include "fitd/algo/expansion.h"
-#include "fitd/algo/odds.h"
-#include "fitd/algo/planes.h"
+#include "fitd/algo/linear_model.h"
+#include "fitd/algo/softmax.h"
 
 /* A block of rows holds at most BLOCK_DOUBLES decision values. Up to STACK_DOUBLES of working space
  * goes on the stack. */
@@ -17,8 +17,8 @@ typedef struct {
     double target_centre, target_unit;
 
     bool is_linear;
-    Planes planes;       /* for the linear kernel */
-    Expansion expansion; /* for the others */
+    LinearModel linear;        /* for the linear kernel */
+    KernelExpansion expansion; /* for the others */
 } Svm;
 
 static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
@@ -32,13 +32,14 @@ static bool prepare_function(Estimator *estimator, Svm *svm, Error *err)
         estimator->row_cost = svm->expansion.row_cost + svm->machines;
         return true;
     }
-    Planes *planes = &svm->planes;
-    *planes = (Planes){.layout = layout, .count = svm->machines, .intercepts = svm->intercepts};
+    LinearModel *linear = &svm->linear;
+    *linear =
+        (LinearModel){.layout = layout, .count = svm->machines, .intercepts = svm->intercepts};
     estimator->row_cost = svm->machines * layout_row_entries(layout);
-    return BUNDLE_GET(estimator->arrays, "weights", planes->weights,
-                      size_times(svm->machines, layout->width), err) &&
-           sparse_means_load(estimator, &planes->sparse_means, err) &&
-           kernel_scales(KERNEL_LINEAR, layout, &estimator->arena, &planes->scales, err);
+    return BUNDLE_GET(estimator->arrays, "weights", linear->weights,
+                      saturating_mul(svm->machines, layout->width), err) &&
+           sparse_means_load(estimator, &linear->sparse_means, err) &&
+           kernel_scales(KERNEL_LINEAR, layout, &estimator->arena, &linear->scales, err);
 }
 
 static bool prepare_outputs(Estimator *estimator, Svm *svm, Error *err)
@@ -80,18 +81,18 @@ double svm_coefficient(const Estimator *estimator, size_t output, size_t feature
     const Svm *svm = estimator->state;
     if (!svm->is_linear || svm->machines > 1)
         return NAN;
-    return planes_coefficient(&svm->planes, output, feature) * svm->target_unit;
+    return linear_model_coefficient(&svm->linear, output, feature) * svm->target_unit;
 }
 
 static void describe_hyperplane(const Svm *svm, Writer *out)
 {
-    const Planes *hyperplane = &svm->planes;
+    const LinearModel *hyperplane = &svm->linear;
     double length = 0;
     for (size_t j = 0; j < hyperplane->layout->width; j++)
         length = hypot(length, hyperplane->weights[j]);
-    planes_write(hyperplane, 0, svm->target_unit, out, "coefficients");
+    linear_model_write(hyperplane, 0, svm->target_unit, out, "coefficients");
     write_number(out, "intercept",
-                 svm->target_centre + svm->target_unit * planes_intercept(hyperplane, 0));
+                 svm->target_centre + svm->target_unit * linear_model_intercept(hyperplane, 0));
     write_number(out, "margin", 2 / length);
 }
 
@@ -126,7 +127,7 @@ static bool decision_function(const Svm *svm, const Features *x, Rows rows, doub
                               double *scratch, Error *err)
 {
     if (svm->is_linear) {
-        TRY(planes_apply(&svm->planes, x, rows, decisions, err));
+        TRY(linear_model_apply(&svm->linear, x, rows, decisions, err));
     } else {
         size_t row_sums = svm->expansion.groups * svm->expansion.outputs;
         TRY(expansion_sums(&svm->expansion, x, rows, scratch, err));
@@ -217,7 +218,7 @@ static bool explain_target(const Explainer *explainer, const Features *x, size_t
                            Explanation *out, Error *err G_GNUC_UNUSED)
 {
     const Svm *svm = explainer->estimator->state;
-    planes_add(explainer, 0, svm->target_unit, x, row, out);
+    linear_model_add_contributions(explainer, 0, svm->target_unit, x, row, out);
     out->base += svm->target_centre;
     return true;
 }
@@ -228,7 +229,7 @@ static bool explain_log_odds(const Explainer *explainer, const Features *x, size
 {
     const Svm *svm = explainer->estimator->state;
     double sign = explained_sign(explainer, out->label);
-    planes_add(explainer, 0, sign * svm->sigmoids[0], x, row, out);
+    linear_model_add_contributions(explainer, 0, sign * svm->sigmoids[0], x, row, out);
     out->base += sign * svm->sigmoids[1];
     return true;
 }
@@ -241,7 +242,8 @@ static bool explain_decisions(const Explainer *explainer, const Features *x, siz
     for (size_t i = 0; i < classes; i++)
         for (size_t j = i + 1; j < classes; j++, machine++)
             if (i == out->label || j == out->label)
-                planes_add(explainer, machine, j == out->label ? 1 : -1, x, row, out);
+                linear_model_add_contributions(explainer, machine, j == out->label ? 1 : -1, x, row,
+                                               out);
     return true;
 }
 
@@ -253,7 +255,7 @@ bool svm_explain(Explainer *explainer, Arena *arena, Error *err)
         return fail(err, ERR_INVALID, NULL,
                     "a kernel SVM mixes its columns, so it has no exact contributions to explain; "
                     "train with kernel=linear, or use random_forest");
-    TRY(planes_explainer(svm->planes, arena, explainer, err));
+    TRY(linear_model_explainer(svm->linear, arena, explainer, err));
     if (classes == 0) {
         explainer->quantity = QUANTITY_TARGET;
         explainer->explain_row = explain_target;

@@ -24,7 +24,7 @@ static const double TIE_BREAK = 1e-7;
 
 bool working_set_new(size_t variables, Arena *arena, WorkingSet *out, Error *err)
 {
-    size_t capacity = whole_panels(MIN(variables, MAX_WHOLE_PROBLEM));
+    size_t capacity = round_up_to_panels(MIN(variables, MAX_WHOLE_PROBLEM));
     *out = (WorkingSet){0};
     return ARENA_NEW(arena, out->members, capacity, err) &&
            ARENA_NEW(arena, out->values, capacity, err) &&
@@ -121,7 +121,7 @@ static void load(WorkingSet *set, const Dual *dual, const DualVariables *variabl
     smo_variables->count = chunks_of(set->count, SMO_MULTIPLE) * SMO_MULTIPLE;
     for (size_t i = 0; i < set->count; i++) {
         smo_variables->residuals[i] = variables->residuals[set->members[i]];
-        smo_variables->diagonal[i] = set->block[i * whole_panels(set->count) + i];
+        smo_variables->diagonal[i] = set->block[i * round_up_to_panels(set->count) + i];
         working_set_assign(set, dual, i, variables->coefficients[set->members[i]]);
     }
     for (size_t i = set->count; i < smo_variables->count; i++) {
@@ -144,7 +144,7 @@ static double smo_step(WorkingSet *set, const Dual *dual, size_t up, size_t down
         (smo_variables->residuals[down] + fall_offset(dual, set->members[down], down_value));
     double curvature = smo_variables->diagonal[up] + smo_variables->diagonal[down] - 2 * k_up_down;
     double max_step = MIN(up_limit - up_value, down_value - down_limit);
-    double step = CLAMP(slope / MAX(curvature, SMO_FLATTEST), 0, max_step);
+    double step = CLAMP(slope / MAX(curvature, SMO_MIN_CURVATURE), 0, max_step);
     double snapped_step = step * BOUND_SNAP_FACTOR;
     working_set_assign(set, dual, up,
                        snapped_step >= up_limit - up_value ? up_limit : up_value + step);
@@ -158,16 +158,16 @@ static double smo_step(WorkingSet *set, const Dual *dual, size_t up, size_t down
 static size_t run_smo(WorkingSet *set, const Dual *dual, double tolerance, size_t steps)
 {
     const SmoKernels *smo = smo_kernels();
-    size_t stride = whole_panels(set->count), done = 0;
-    size_t down = smo->advance(&set->smo_variables, 0, set->block, set->block);
+    size_t stride = round_up_to_panels(set->count), done = 0;
+    size_t down = smo->update_residuals(&set->smo_variables, 0, set->block, set->block);
     for (; done < steps && down < set->count; done++) {
         const double *lowered = set->block + down * stride;
         double gap;
-        size_t up = smo->partner(&set->smo_variables, down, lowered, &gap);
+        size_t up = smo->select_partner(&set->smo_variables, down, lowered, &gap);
         if (gap < tolerance || up >= set->count)
             break;
         double step = smo_step(set, dual, up, down, lowered[up]);
-        down = smo->advance(&set->smo_variables, step, set->block + up * stride, lowered);
+        down = smo->update_residuals(&set->smo_variables, step, set->block + up * stride, lowered);
     }
     return done;
 }

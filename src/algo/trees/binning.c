@@ -149,7 +149,7 @@ static bool bin_words(const Features *x, Arena *arena, BinnedFeature *binned, Er
 {
     uint8_t *storage;
     BinRange *ranges;
-    TRY(ARENA_NEW(arena, storage, size_times(x->layout->n_words, x->rows), err));
+    TRY(ARENA_NEW(arena, storage, saturating_mul(x->layout->n_words, x->rows), err));
     TRY(ARENA_NEW(arena, ranges, BYTE_BINS, err));
     for (size_t bin = 0; bin < BYTE_BINS; bin++)
         ranges[bin] = (BinRange){(double)bin, (double)bin};

@@ -2,7 +2,7 @@
  * overlap those waits, many walks (of several rows or several trees) take one step each in turn. */
 #include "predict.h"
 
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 #include "tree_features.h"
 
 enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 15, STACK_SLOTS = 256 };

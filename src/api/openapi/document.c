@@ -122,6 +122,6 @@ bool write_openapi(Writer *out, Error *err)
 
 bool get_openapi(HttpCall *call, Error *err)
 {
-    USE_RESERVE;
+    RESERVE_SCOPE;
     return write_openapi(&call->reply, err);
 }

@@ -103,8 +103,8 @@ enum { TILE_ROWS = 4, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_COLUMNS = TI
 
 /* Computes a tile of C that is `rows` high and `vecs` vectors wide, where each vector has
  * `lanes` columns. */
-SPECIALISED void product_tile(const Product *p, size_t row, size_t column, size_t rows, size_t vecs,
-                              size_t lanes)
+SPECIALISED void product_tile(const MatrixProduct *p, size_t row, size_t column, size_t rows,
+                              size_t vecs, size_t lanes)
 {
     const double *a = p->a + row * p->a_row_stride, *b = p->b + column;
     double *c = p->c + row * p->c_stride + column;
@@ -135,7 +135,7 @@ SPECIALISED void product_tile(const Product *p, size_t row, size_t column, size_
     }
 }
 
-SPECIALISED void product_strip(const Product *p, size_t column, size_t vecs, size_t lanes)
+SPECIALISED void product_strip(const MatrixProduct *p, size_t column, size_t vecs, size_t lanes)
 {
     size_t row = 0;
     for (; row + TILE_ROWS <= p->m; row += TILE_ROWS)
@@ -144,7 +144,7 @@ SPECIALISED void product_strip(const Product *p, size_t column, size_t vecs, siz
         product_tile(p, row, column, 1, vecs, lanes);
 }
 
-static void product(const Product *p)
+static void product(const MatrixProduct *p)
 {
     size_t column = 0;
     for (; column + TILE_COLUMNS <= p->n; column += TILE_COLUMNS)

@@ -12,9 +12,9 @@ enum {
     LINE_FLOATS = 16,
 };
 
-_Static_assert(ROUGH_SCORE_ULPS >= PANEL_VECTORS * FLOAT_LANES, "a score's low bits hold its lane");
+_Static_assert(FLOAT_SCORE_ULPS >= PANEL_VECTORS * FLOAT_LANES, "a score's low bits hold its lane");
 
-SPECIALISED Vec add_cost(Cost cost, Vec sum, Vec difference)
+SPECIALISED Vec add_cost(DistanceCost cost, Vec sum, Vec difference)
 {
     return cost == COST_SQUARE ? vec_fma(difference, difference, sum) : sum + vec_abs(difference);
 }
@@ -22,8 +22,8 @@ SPECIALISED Vec add_cost(Cost cost, Vec sum, Vec difference)
 /* The sparse columns in which the row has no entry cost the centre's whole sparse cost, minus
  * the part in the columns where it has one. That part is rounded as a plain loop would round the
  * whole, so a row that equals the centre costs exactly 0. */
-SPECIALISED void exact_tile(Cost cost, size_t vectors, const MixedRow *row,
-                            const ExactCentres *centres, size_t first, double *costs)
+SPECIALISED void exact_tile(DistanceCost cost, size_t vectors, const MixedRow *row,
+                            const DoubleCentres *centres, size_t first, double *costs)
 {
     Vec sums[EXACT_VECTORS] = {0}, covered[EXACT_VECTORS] = {0};
     for (size_t j = 0; j < row->n_numbers; j++) {
@@ -48,7 +48,7 @@ SPECIALISED void exact_tile(Cost cost, size_t vectors, const MixedRow *row,
     }
 }
 
-SPECIALISED void exact_range(Cost cost, const MixedRow *row, const ExactCentres *centres,
+SPECIALISED void exact_range(DistanceCost cost, const MixedRow *row, const DoubleCentres *centres,
                              size_t first, size_t end, double *costs)
 {
     const size_t tile = (size_t)EXACT_VECTORS * LANES;
@@ -58,8 +58,8 @@ SPECIALISED void exact_range(Cost cost, const MixedRow *row, const ExactCentres 
         exact_tile(cost, 1, row, centres, first, costs);
 }
 
-static void exact_costs(Cost cost, const MixedRow *row, const ExactCentres *centres, size_t first,
-                        size_t count, double *costs)
+static void exact_costs(DistanceCost cost, const MixedRow *row, const DoubleCentres *centres,
+                        size_t first, size_t count, double *costs)
 {
     if (cost == COST_SQUARE)
         exact_range(COST_SQUARE, row, centres, first - first % LANES, first + count, costs);
@@ -69,7 +69,8 @@ static void exact_costs(Cost cost, const MixedRow *row, const ExactCentres *cent
 
 /* Folds one row's scores against the panel of centres from `first` into its lowest so far. Each
  * score carries its lane in its low bits, so that a minimum is also an argmin. */
-SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first, Lowest *lowest)
+SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first,
+                             LowestScores *lowest)
 {
     static const int32_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     Ints lanes;
@@ -79,19 +80,20 @@ SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first,
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
         Ints tags = lanes + (int32_t)(v * FLOAT_LANES);
-        Floats tagged = (Floats)(((Ints)scores[v] & -ROUGH_SCORE_ULPS) | tags);
+        Floats tagged = (Floats)(((Ints)scores[v] & -FLOAT_SCORE_ULPS) | tags);
         next = v == 0 ? next : floats_min(next, floats_max(low, tagged));
         low = v == 0 ? tagged : floats_min(low, tagged);
     }
     Floats best = floats_reduce_min(low);
     Ints is_best = (Ints)low == (Ints)best;
     Floats second = floats_reduce_min((Floats)(((Ints)next & is_best) | ((Ints)low & ~is_best)));
-    uint32_t centre = (uint32_t)first + ((uint32_t)((Ints)best)[0] & (ROUGH_SCORE_ULPS - 1));
+    uint32_t centre = (uint32_t)first + ((uint32_t)((Ints)best)[0] & (FLOAT_SCORE_ULPS - 1));
 
     if (first == 0)
-        *lowest = (Lowest){best[0], second[0], centre};
+        *lowest = (LowestScores){best[0], second[0], centre};
     else if (best[0] < lowest->best)
-        *lowest = (Lowest){best[0], second[0] < lowest->best ? second[0] : lowest->best, centre};
+        *lowest =
+            (LowestScores){best[0], second[0] < lowest->best ? second[0] : lowest->best, centre};
     else if (best[0] < lowest->second)
         lowest->second = best[0];
 }
@@ -105,11 +107,11 @@ SPECIALISED void add_column(size_t vectors, float value, const float *weights, F
 }
 
 typedef struct {
-    RoughRows rows;
+    FloatRows rows;
     const uint32_t *listed;
     size_t count;
-    RoughCentres centres;
-    Lowest *out;
+    FloatCentres centres;
+    LowestScores *out;
     float *scores;
 } ScoreArgs;
 
@@ -126,7 +128,7 @@ static inline void prefetch_rows(const ScoreArgs *args, size_t from, size_t coun
 SPECIALISED void score_tile(size_t vectors, size_t height, const ScoreArgs *args, size_t at,
                             size_t first)
 {
-    const RoughRows *rows = &args->rows;
+    const FloatRows *rows = &args->rows;
     const float *weights = args->centres.weights + first, *numbers[MAX_TILE_ROWS];
     size_t stride = args->centres.stride;
     Floats scores[MAX_TILE_ROWS][PANEL_VECTORS];
@@ -175,8 +177,8 @@ SPECIALISED void score_panel(size_t vectors, const ScoreArgs *args, size_t first
     }
 }
 
-static void lowest(const RoughRows *rows, const uint32_t *listed, size_t count,
-                   const RoughCentres *centres, Lowest *out, float *scores)
+static void lowest(const FloatRows *rows, const uint32_t *listed, size_t count,
+                   const FloatCentres *centres, LowestScores *out, float *scores)
 {
     const ScoreArgs args = {*rows, listed, count, *centres, out, scores};
     size_t vectors = (centres->count + FLOAT_LANES - 1) / FLOAT_LANES, done = 0;

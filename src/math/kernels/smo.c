@@ -43,8 +43,8 @@ static inline size_t argmax_result(const LaneArgmax *chains)
     return (size_t)largest_lane(last);
 }
 
-static size_t advance(const SmoVariables *variables, double step, const double *raised,
-                      const double *lowered)
+static size_t update_residuals(const SmoVariables *variables, double step, const double *raised,
+                               const double *lowered)
 {
     SmoVariables v = *variables;
     LaneArgmax none = {.score = vec_splat(-INFINITY)}, chains[CHAINS] = {none, none};
@@ -62,7 +62,8 @@ static size_t advance(const SmoVariables *variables, double step, const double *
     return argmax_result(chains);
 }
 
-static size_t partner(const SmoVariables *variables, size_t down, const double *row, double *gap)
+static size_t select_partner(const SmoVariables *variables, size_t down, const double *row,
+                             double *gap)
 {
     SmoVariables v = *variables;
     double cost = v.residuals[down] + v.fall[down], own = v.diagonal[down];
@@ -76,8 +77,8 @@ static size_t partner(const SmoVariables *variables, size_t down, const double *
             Vec slope = vec_max(gain - cost, vec_splat(0));
             Vec curvature =
                 vec_fma(vec_splat(-2), vec_load(row + i), vec_load(v.diagonal + i) + own);
-            argmax_update(&chains[c], slope * slope / vec_max(curvature, vec_splat(SMO_FLATTEST)),
-                          start);
+            argmax_update(&chains[c],
+                          slope * slope / vec_max(curvature, vec_splat(SMO_MIN_CURVATURE)), start);
             max_gap = vec_max(slope, max_gap);
         }
     }
@@ -86,6 +87,6 @@ static size_t partner(const SmoVariables *variables, size_t down, const double *
 }
 
 const SmoKernels KERNELS(smo_kernels) = {
-    .advance = advance,
-    .partner = partner,
+    .update_residuals = update_residuals,
+    .select_partner = select_partner,
 };

@@ -81,7 +81,7 @@ bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Ar
                    const uint32_t **out, Error *err)
 {
     Column respelt;
-    if (cells->spelt_from) {
+    if (cells->source_values) {
         TRY(column_respell(cells, rows, part->levels.names, scratch, &respelt, err));
         cells = &respelt;
     }

@@ -2,7 +2,7 @@
  * is grossly wrong in one of these ways, the labels are assumed to be at fault. */
 #include "label_checks.h"
 
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 
 enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
 

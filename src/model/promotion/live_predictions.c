@@ -1,7 +1,7 @@
 #include "live_predictions.h"
 
-#include "fitd/algo/odds.h"
 #include "fitd/algo/sample.h"
+#include "fitd/algo/softmax.h"
 #include "fitd/table/derive.h"
 
 #include <float.h>

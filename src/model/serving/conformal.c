@@ -90,7 +90,7 @@ bool prediction_apply_coverage(const Model *model, Prediction *prediction, doubl
     size_t n_classes = model->classes.names.count, width = n_classes > 0 ? n_classes : 2;
     size_t outputs = model_estimator(model)->outputs;
     TRY(find_cutoff(model, coverage, &known, err));
-    TRY(ARENA_NEW(&prediction->arena, prediction->regions, size_times(prediction->rows, width),
+    TRY(ARENA_NEW(&prediction->arena, prediction->regions, saturating_mul(prediction->rows, width),
                   err));
 
     const NewGroups *groups = &model->new_groups;

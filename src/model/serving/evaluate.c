@@ -78,7 +78,7 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     Arena *arena = evaluation->arena;
     size_t rows = evaluation->predictions.rows;
     Column respelt;
-    if (target->spelt_from) {
+    if (target->source_values) {
         TRY(column_respell(target, rows, trained->names, arena, &respelt, err));
         target = &respelt;
     }

@@ -61,7 +61,7 @@ size_t model_explanation_cost(const Model *model, size_t rows)
     Error refusal;
     if (!model_algorithm(model)->explain(&explainer, &arena, &refusal))
         return 0;
-    size_t cost = size_times(rows, row_cost(&explainer));
+    size_t cost = saturating_mul(rows, row_cost(&explainer));
     return cost <= MAX_WORK ? cost : 0;
 }
 
@@ -83,10 +83,10 @@ static bool allocate_explanations(ExplanationBatch *batch, uint32_t label, Arena
 {
     const Features *x = &batch->x;
     size_t sources = x->layout->sources.count;
-    bool has_words = batch->explainer.weighs_words && x->layout->n_words > 0;
+    bool has_words = batch->explainer.explains_words && x->layout->n_words > 0;
     double *contributions, *words;
     TRY(ARENA_NEW(arena, batch->explanations, x->rows, err));
-    TRY(ARENA_NEW(arena, contributions, size_times(x->rows, sources), err));
+    TRY(ARENA_NEW(arena, contributions, saturating_mul(x->rows, sources), err));
     TRY(ARENA_NEW(arena, words, has_words ? x->words.starts[x->rows] : 0, err));
     for (size_t row = 0; row < x->rows; row++)
         batch->explanations[row] = (Explanation){

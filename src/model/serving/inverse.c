@@ -1,6 +1,6 @@
 #include "inverse.h"
 
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 #include "fitd/base/cancellation.h"
 #include "model/model_private.h"
 

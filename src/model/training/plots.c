@@ -8,7 +8,7 @@
 size_t plots_bytes(const Examples *examples)
 {
     enum { WORKING_BYTES = 128 << 10, POINT_BYTES = 256 }; /* as text, in three copies */
-    size_t points = MIN(examples->features->rows, PLOTTED_ROWS);
+    size_t points = MIN(examples->features->rows, MAX_PLOTTED_ROWS);
     return task_takes_rows(examples->task) ? WORKING_BYTES + points * POINT_BYTES : 0;
 }
 
@@ -38,7 +38,7 @@ static bool write_projections(const Pipeline *pipeline, const Problem *problem, 
     g_auto(Arena) arena = {0};
     size_t outputs = pipeline->estimator.outputs;
     Sample sample;
-    TRY(sample_evenly(problem->x.rows, PLOTTED_ROWS, &arena, &sample, err));
+    TRY(sample_evenly(problem->x.rows, MAX_PLOTTED_ROWS, &arena, &sample, err));
     write_array(out, "points");
     for (size_t done = 0; done < sample.count; done += BLOCK_ROWS) {
         g_auto(Prediction) block = {0};
@@ -84,7 +84,7 @@ static bool write_pairs(const LabelledPredictions *predictions, const char *scor
 {
     g_auto(Arena) arena = {0};
     Sample sample;
-    TRY(sample_evenly(predictions->rows, PLOTTED_ROWS, &arena, &sample, err));
+    TRY(sample_evenly(predictions->rows, MAX_PLOTTED_ROWS, &arena, &sample, err));
     write_string(out, "scored_on", scored_on);
     write_array(out, "predicted_against_actual");
     for (const uint32_t *row = sample.rows; row < sample.rows + sample.count; row++)

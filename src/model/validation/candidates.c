@@ -38,10 +38,10 @@ static bool plan_trial(const CandidatePlanner *planner, Trial *trial, Error *err
 
     size_t peak = trials_peak_bytes(trial, 1, examples, planner->splits);
     size_t bytes = peak + table_bytes(examples->features);
-    if (planner->is_auto ? bytes <= budget_share()
+    if (planner->is_auto ? bytes <= budget_unreserved()
                          : trials_may_fit(trial, 1, examples, planner->splits))
         return true;
-    g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_share());
+    g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_unreserved());
     return fail(err, ERR_MEMORY, NULL,
                 "%s on %zu rows of %zu features would need about %s, and jobs may use %s; train on "
                 "fewer rows or columns, choose a smaller model, or raise memory-limit",
@@ -69,7 +69,7 @@ static bool count_combinations(const cJSON *grid, size_t *out, Error *err)
     const cJSON *values;
     cJSON_ArrayForEach (values, grid) {
         valid &= cJSON_IsArray(values) && values->child;
-        combinations = size_times(combinations, tree_count(values));
+        combinations = saturating_mul(combinations, tree_count(values));
     }
     if (!valid)
         return fail(
@@ -126,7 +126,7 @@ static bool add_algorithm(CandidatePlanner *planner, const Algorithm *algorithm,
  * and run later, so such a cause must fail it rather than shorten its list of candidates. */
 static bool is_temporary(const Error *err)
 {
-    const Account *account = budget_account();
+    const MemoryAccount *account = budget_account();
     return err->kind == ERR_CANCELLED ||
            (err->kind == ERR_MEMORY && account && account->crowded_out);
 }

@@ -1,6 +1,6 @@
 #include "metrics.h"
 
-#include "fitd/algo/odds.h"
+#include "fitd/algo/softmax.h"
 
 #include <float.h>
 

@@ -27,7 +27,8 @@ static size_t largest_fit(const Trial *trials, size_t count)
 static size_t fits_at_once(size_t fits, size_t fit_bytes)
 {
     size_t lanes = MIN(parallel_lanes(), fits);
-    return lanes > 1 && fit_bytes > MIN(SMALL_FIT_BYTES, budget_share() / 4 / lanes) ? 1 : lanes;
+    return lanes > 1 && fit_bytes > MIN(SMALL_FIT_BYTES, budget_unreserved() / 4 / lanes) ? 1
+                                                                                          : lanes;
 }
 
 static size_t count_scored(const Examples *examples, const Splits *splits)
@@ -88,7 +89,7 @@ bool trials_may_fit(const Trial *trials, size_t count, const Examples *examples,
 {
     size_t min_bytes =
         peak_with(largest_fit(trials, count) / MAX_OVERESTIMATE, count, examples, splits);
-    return min_bytes + table_bytes(examples->table) <= budget_share();
+    return min_bytes + table_bytes(examples->table) <= budget_unreserved();
 }
 
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,

@@ -105,7 +105,7 @@ bool binary_size_matches(const Tensor *tensor)
 {
     size_t count = shape_count(tensor->shape), size = type_sizes[tensor->type];
     if (tensor->type != TENSOR_BYTES)
-        return size_times(count, size) == tensor->data.length;
+        return saturating_mul(count, size) == tensor->data.length;
     const char *at = tensor->data.bytes, *end = at + tensor->data.length;
     for (; count > 0 && (size_t)(end - at) >= size; count--) {
         size_t length = take_bits(&at, 4);

@@ -22,7 +22,7 @@ struct Tensor {
 
 static inline size_t shape_count(TensorShape found)
 {
-    return size_times(found.sizes[0], found.sizes[1]);
+    return saturating_mul(found.sizes[0], found.sizes[1]);
 }
 
 /* Passes over the rest of a JSON list of elements, or of lists of them that are equally long. */

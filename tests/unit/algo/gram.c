@@ -32,7 +32,7 @@ TEST_EACH(gram_matches_plain_loops_on_any_thread_count, G_N_ELEMENTS(shapes))
 {
     Error err;
     MixedFeatures data = shaped(_i);
-    Design design = {data.x, waves(data.x.rows), {.factor = 1}};
+    DesignMatrix design = {data.x, waves(data.x.rows), {.factor = 1}};
     size_t order = design_order(&design);
     double *gram = test_doubles(order * order), *alone = test_doubles(order * order);
     assert_ok(gram_of(&design, (Progress){0}, gram, &err));
@@ -57,8 +57,8 @@ TEST_EACH(products_match_plain_loops, G_N_ELEMENTS(shapes))
     size_t rows = data.x.rows, width = data.x.layout->width;
     double *weights = waves(COUNT * width), *factors = waves(COUNT * rows);
     double *scores = waves(COUNT * rows), *sums = waves(COUNT * width);
-    assert_ok(features_times(&data.x, weights, COUNT, scores, &err));
-    assert_ok(features_transposed_times(&data.x, factors, COUNT, sums, &err));
+    assert_ok(features_multiply(&data.x, weights, COUNT, scores, &err));
+    assert_ok(features_multiply_transposed(&data.x, factors, COUNT, sums, &err));
 
     for (size_t k = 0; k < COUNT; k++) {
         for (size_t i = 0; i < rows * width; i++) {

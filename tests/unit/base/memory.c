@@ -32,11 +32,11 @@ TEST(the_reserve_is_kept_for_those_allowed_it)
 {
     Error err;
     budget_set_limit(800);
-    assert_ok(budget_take(700, &err));
-    assert_fails(budget_take(1, &err), ERR_MEMORY, "budget");
+    assert_ok(budget_acquire(700, &err));
+    assert_fails(budget_acquire(1, &err), ERR_MEMORY, "budget");
     budget_allow_reserve(true);
-    assert_ok(budget_take(100, &err));
-    assert_fails(budget_take(1, &err), ERR_MEMORY, "budget");
+    assert_ok(budget_acquire(100, &err));
+    assert_fails(budget_acquire(1, &err), ERR_MEMORY, "budget");
 }
 
 static bool give_back_hundred(void *cached)
@@ -44,7 +44,7 @@ static bool give_back_hundred(void *cached)
     if (*(size_t *)cached == 0)
         return false;
     *(size_t *)cached -= 100;
-    budget_give(100);
+    budget_release(100);
     return true;
 }
 
@@ -54,7 +54,7 @@ TEST(a_cache_shrinks_before_a_refusal)
     Error err;
     budget_set_limit(800);
     budget_set_reclaimer(give_back_hundred, &cached);
-    assert_ok(budget_take(cached, &err) && budget_take(300, &err));
+    assert_ok(budget_acquire(cached, &err) && budget_acquire(300, &err));
     ck_assert_uint_eq(cached, 400);
 }
 
@@ -74,10 +74,10 @@ TEST_EACH(a_block_that_uses_the_reserve_restores_the_setting, 2)
     budget_set_limit(800);
     budget_allow_reserve(_i);
     {
-        USE_RESERVE;
-        assert_ok(budget_take(750, &err));
+        RESERVE_SCOPE;
+        assert_ok(budget_acquire(750, &err));
     }
-    ck_assert_int_eq(budget_take(1, &err), _i);
+    ck_assert_int_eq(budget_acquire(1, &err), _i);
 }
 
 static size_t resident_bytes(void)
@@ -108,8 +108,8 @@ TEST(large_blocks_that_glibc_put_in_its_heap_do_not_stay_resident)
     budget_set_limit(LIMIT);
     size_t idle = resident_bytes();
     void *small = fill_and_free(48 * MIB / SMALL, SMALL);
-    heap_tidy();
-    heap_tidy();
+    heap_trim_if_idle();
+    heap_trim_if_idle();
     void *large = fill_and_free(46, MIB), *huge = fill_and_free(0, 52 * MIB);
     if (!TEST_SANITIZED)
         ck_assert_uint_lt(resident_bytes(), idle + LIMIT + 8 * MIB);

@@ -96,7 +96,7 @@ TEST(a_pool_runs_every_task_before_it_ends)
 
 TEST(progress_nests_never_falls_and_carries_cancellation)
 {
-    Monitor monitor = {0};
+    ProgressMonitor monitor = {0};
     Progress second_half = progress_part((Progress){&monitor, 0, 1}, 0.5, 1);
     Error err;
     assert_ok(progress_step(second_half, 1, 2, &err) && progress_step(second_half, 0, 2, &err));

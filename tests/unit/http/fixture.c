@@ -145,20 +145,20 @@ static bool send_part(HttpCall *call, Error *err)
 }
 
 static const HttpRoute routes[] = {
-    {"GET", "/echo", echo, .in_place = true, .scope = HTTP_PREDICT},
-    {"POST", "/echo", echo, .in_place = true, .scope = HTTP_PREDICT},
-    {"PUT", "/echo/{a}/and/{b}", echo, .in_place = false},
-    {"GET", "/defer", defer, .in_place = true},
-    {"GET", "/wait/{seconds}", wait_for_release, .in_place = true},
-    {"GET", "/fail", fail_halfway, .in_place = false},
-    {"GET", "/text", send_text, .in_place = true, .scope = HTTP_READ},
-    {"DELETE", "/text", send_nothing, .in_place = true},
-    {"GET", "/traffic", send_traffic, .in_place = false},
-    {"GET", "/block", block, .in_place = true},
-    {"GET", "/work/{seconds}", begin_work, .in_place = true, .scope = HTTP_PREDICT},
-    {"PUT", "/work/{seconds}", begin_work, .in_place = true},
+    {"GET", "/echo", echo, .runs_inline = true, .scope = HTTP_PREDICT},
+    {"POST", "/echo", echo, .runs_inline = true, .scope = HTTP_PREDICT},
+    {"PUT", "/echo/{a}/and/{b}", echo, .runs_inline = false},
+    {"GET", "/defer", defer, .runs_inline = true},
+    {"GET", "/wait/{seconds}", wait_for_release, .runs_inline = true},
+    {"GET", "/fail", fail_halfway, .runs_inline = false},
+    {"GET", "/text", send_text, .runs_inline = true, .scope = HTTP_READ},
+    {"DELETE", "/text", send_nothing, .runs_inline = true},
+    {"GET", "/traffic", send_traffic, .runs_inline = false},
+    {"GET", "/block", block, .runs_inline = true},
+    {"GET", "/work/{seconds}", begin_work, .runs_inline = true, .scope = HTTP_PREDICT},
+    {"PUT", "/work/{seconds}", begin_work, .runs_inline = true},
     {"GET", "/allocate/{bytes}", allocate_twice, .estimate = estimate_nothing, .scope = HTTP_READ},
-    {"GET", "/stream/{ending}", send_part, .in_place = false},
+    {"GET", "/stream/{ending}", send_part, .runs_inline = false},
     {0},
 };
 

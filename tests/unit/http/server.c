@@ -76,7 +76,7 @@ TEST(parked_calls_hold_no_worker_and_end_on_a_wake)
     ck_assert_uint_eq(fixture->handler_runs, G_N_ELEMENTS(sockets));
 
     http_server_wake(fixture->server);
-    ck_assert(!wire_stirs(sockets[0], 20));
+    ck_assert(!wire_is_readable(sockets[0], 20));
     fixture->released = true;
     http_server_wake(fixture->server);
     for (size_t i = 0; i < G_N_ELEMENTS(sockets); i++)
@@ -190,7 +190,7 @@ TEST(neither_a_stalled_upload_nor_an_endless_stream_prevents_a_stop)
     int stalled = wire_connect(fixture->port);
     wire_send(stalled, "POST /echo HTTP/1.1\r\n" HOST "Content-Length: 8\r\n\r\nhalf");
     int socket = begin_stream(fixture, "never");
-    ck_assert(wire_stirs(socket, 60000));
+    ck_assert(wire_is_readable(socket, 60000));
     pthread_t stopper;
     pthread_create(&stopper, NULL, stop, fixture->server);
     ck_assert(!g_str_has_suffix(read_to_end(socket), LAST_CHUNK));

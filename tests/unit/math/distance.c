@@ -6,12 +6,12 @@ enum { NUMBERS = 7, WIDTH = 12, ENTRIES = 2, STRIDE = 160, ROWS = 21 };
 
 static const size_t centre_counts[] = {1, 2, 7, 16, 17, 33, 50, 64, 65, 100, 150};
 
-static double cost_of(Cost cost, double difference)
+static double cost_of(DistanceCost cost, double difference)
 {
     return cost == COST_SQUARE ? difference * difference : fabs(difference);
 }
 
-static void check_costs(Cost cost)
+static void check_costs(DistanceCost cost)
 {
     Rng rng = rng_stream(1, 0);
     double values[WIDTH * STRIDE], sparse_costs[STRIDE] = {0}, x[WIDTH] = {0};
@@ -25,7 +25,7 @@ static void check_costs(Cost cost)
     uint32_t columns[ENTRIES] = {8, 11};
     double entries[ENTRIES] = {x[8] = 1, x[11] = 3};
     MixedRow row = {x, NUMBERS, columns, entries, ENTRIES};
-    ExactCentres centres = {values, sparse_costs, STRIDE};
+    DoubleCentres centres = {values, sparse_costs, STRIDE};
 
     for (size_t n = 0; n < G_N_ELEMENTS(centre_counts); n++) {
         double together[STRIDE], alone[STRIDE];
@@ -47,12 +47,12 @@ TEST_EACH_ISA(costs_match_plain_loops_and_ignore_their_neighbours)
     check_costs(COST_ABSOLUTE);
 }
 
-static void check_lowest(const Lowest *lowest, const float *scores, size_t count)
+static void check_lowest(const LowestScores *lowest, const float *scores, size_t count)
 {
     float best = scores[lowest->centre], second = INFINITY;
     for (size_t c = 0; c < MAX(count, 2); c++)
         second = c == lowest->centre ? second : fminf(second, scores[c]);
-    float ulps = ROUGH_SCORE_ULPS * 0x1p-23f;
+    float ulps = FLOAT_SCORE_ULPS * 0x1p-23f;
     ck_assert_uint_lt(lowest->centre, count);
     ck_assert(lowest->best <= lowest->second);
     assert_near(lowest->best, best, ulps * fabsf(best));
@@ -75,15 +75,15 @@ TEST_EACH_ISA(lowest_scores_match_plain_loops)
         values[r] = (float)rng_normal(&rng);
         listed[r] = r * 5 % ROWS;
     }
-    RoughRows rows = {numbers, NUMBERS, starts, columns, values};
+    FloatRows rows = {numbers, NUMBERS, starts, columns, values};
 
     for (size_t n = 0; n < G_N_ELEMENTS(centre_counts); n++) {
         size_t count = centre_counts[n];
         for (size_t c = 0; c < STRIDE; c++)
             biases[c] = c < count ? (float)rng_normal(&rng) : 1e30f;
-        Lowest lowest[ROWS];
+        LowestScores lowest[ROWS];
         float scores[ROWS][STRIDE] = {0};
-        RoughCentres centres = {weights, biases, count, STRIDE};
+        FloatCentres centres = {weights, biases, count, STRIDE};
         distance_kernels()->lowest(&rows, listed, ROWS, &centres, lowest, scores[0]);
         for (size_t i = 0; i < ROWS; i++) {
             size_t r = listed[i];

@@ -61,7 +61,7 @@ TEST_EACH(both_solvers_find_a_known_spectrum, G_N_ELEMENTS(shapes))
 
     Eigenpairs pairs = room_for(shapes[_i].count, order);
     StoredMatrix stored = {matrix.entries, order};
-    assert_ok(eigen_lanczos((Operator){stored_matrix_apply, &stored}, 0, (Progress){0}, pairs,
+    assert_ok(eigen_lanczos((LinearOperator){stored_matrix_apply, &stored}, 0, (Progress){0}, pairs,
                             &converged, &err));
     ck_assert(converged);
     assert_eigenpairs(matrix, pairs, values);

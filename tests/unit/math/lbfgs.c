@@ -53,8 +53,9 @@ static size_t minimise(Lbfgs *search)
 {
     Error err;
     size_t steps = 0;
-    for (bool moved = true; moved && steps < 200 && lbfgs_aim(search) > 1e-24; steps += moved)
-        assert_ok(lbfgs_advance(search, &moved, &err));
+    for (bool moved = true; moved && steps < 200 && lbfgs_find_direction(search) > 1e-24;
+         steps += moved)
+        assert_ok(lbfgs_line_search(search, &moved, &err));
     return steps;
 }
 
@@ -118,10 +119,10 @@ TEST(takes_only_an_offer_that_is_better)
     Error err;
     g_auto(Arena) arena = {0};
     Lbfgs search = started((Objective){.size = 1, .evaluate = barrier}, (double[]){5}, 5, &arena);
-    assert_ok(lbfgs_offer(&search, (double[]){6}, &err));
-    assert_ok(lbfgs_offer(&search, (double[]){-1}, &err));
+    assert_ok(lbfgs_try_point(&search, (double[]){6}, &err));
+    assert_ok(lbfgs_try_point(&search, (double[]){-1}, &err));
     assert_near(search.point[0], 5, 0);
-    assert_ok(lbfgs_offer(&search, (double[]){1}, &err));
+    assert_ok(lbfgs_try_point(&search, (double[]){1}, &err));
     assert_near(search.value, 100, 0);
     assert_near(search.gradient[0], 99, 0);
 }

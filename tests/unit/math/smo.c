@@ -18,7 +18,7 @@ static size_t plain_partner(const SmoVariables *v, size_t down, const double *ro
     *gap = 0;
     for (size_t i = 0; i < v->count; i++) {
         double slope = fmax(v->residuals[i] + v->rise[i] - v->residuals[down] - v->fall[down], 0);
-        double curvature = fmax(v->diagonal[down] + v->diagonal[i] - 2 * row[i], SMO_FLATTEST);
+        double curvature = fmax(v->diagonal[down] + v->diagonal[i] - 2 * row[i], SMO_MIN_CURVATURE);
         *gap = fmax(*gap, slope);
         if (slope * slope / curvature >= best_score) {
             best_score = slope * slope / curvature;
@@ -44,9 +44,9 @@ TEST_EACH_ISA(the_scans_match_plain_loops)
             if (expected[i] + v.fall[i] <= expected[down] + v.fall[down])
                 down = i;
         }
-        ck_assert_uint_eq(smo_kernels()->advance(&v, 2, raised, lowered), down);
+        ck_assert_uint_eq(smo_kernels()->update_residuals(&v, 2, raised, lowered), down);
         ck_assert_mem_eq(v.residuals, expected, count * sizeof *expected);
-        ck_assert_uint_eq(smo_kernels()->partner(&v, down, raised, &gap),
+        ck_assert_uint_eq(smo_kernels()->select_partner(&v, down, raised, &gap),
                           plain_partner(&v, down, raised, &expected_gap));
         assert_near(gap, expected_gap, 0);
     }

@@ -4,18 +4,18 @@
 #include "support/fitting.h"
 
 /* Too much for a trial. */
-#define LARGE (budget_share() / 6)
+#define LARGE (budget_unreserved() / 6)
 
 /* The first run of a job of the model "crowded" is cut short at once, and that of a job of
  * "crowded late" as it is cancelled. Only a job of a model "busy..." uses the processor. */
 static bool run_until_cancelled(void *context G_GNUC_UNUSED, Job *job)
 {
-    if (g_str_equal(job->model, "crowded") && !job->alone)
+    if (g_str_equal(job->model, "crowded") && !job->runs_alone)
         return false;
     while (!job->monitor.cancelled)
         if (!g_str_has_prefix(job->model, "busy"))
             g_usleep(200);
-    return job->ended && (job->alone || !g_str_equal(job->model, "crowded late"));
+    return job->ended && (job->runs_alone || !g_str_equal(job->model, "crowded late"));
 }
 
 static Queue *started_queue(size_t threads)
@@ -79,8 +79,8 @@ TEST(a_models_jobs_run_in_order_and_others_overtake_them)
 TEST(a_job_waits_for_its_memory_and_no_large_one_overtakes_it)
 {
     Queue *queue = started_queue(3);
-    add(queue, 1, "a", budget_share() / 2);
-    add(queue, 2, "b", budget_share() * 2);
+    add(queue, 1, "a", budget_unreserved() / 2);
+    add(queue, 2, "b", budget_unreserved() * 2);
     add(queue, 3, "c", LARGE);
     ck_assert_str_eq(states(queue, 3), "rww");
     end(queue, 1);
@@ -127,7 +127,7 @@ TEST(a_small_job_passes_one_that_waits_for_memory_and_cannot_starve_it)
 {
     Queue *queue = started_queue(3);
     add(queue, 1, "a", LARGE);
-    add(queue, 2, "b", budget_share());
+    add(queue, 2, "b", budget_unreserved());
     add(queue, 3, "busy", 1);
     ck_assert_str_eq(states(queue, 3), "rwr");
     end(queue, 1);

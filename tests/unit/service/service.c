@@ -33,7 +33,7 @@ static bool try_submit(Service *service, const char *model, const char *csv, int
         csv ? "null" : "'d'");
     TRY(recipe_parse(test_json(request), &recipe, err));
     Upload upload = {.body = text_of(csv ? csv : "")};
-    Submission submission = {model, recipe, &(KeyClaim){0}, .upload = csv ? &upload : NULL};
+    Submission submission = {model, recipe, &(IdempotencyClaim){0}, .upload = csv ? &upload : NULL};
     return jobs_submit(service, &submission, id, err);
 }
 
@@ -182,12 +182,12 @@ TEST(a_job_that_is_crowded_out_twice_fails)
     g_autoptr(Service) service = opened(temporary_folder());
     int64_t id = submit(service, "m", line);
     budget_set_limit(64 << 20);
-    size_t rest = budget_share() - budget_used();
-    assert_ok(budget_take(rest, &err));
+    size_t rest = budget_unreserved() - budget_used();
+    assert_ok(budget_acquire(rest, &err));
     service_start(service, NULL, NULL);
     while (queue_length(service->queue) > 0)
         g_usleep(500);
-    budget_give(rest);
+    budget_release(rest);
     ck_assert_int_eq(outcome_of(service, id).failure, ERR_UNAVAILABLE);
     ck_assert_int_eq(generations_in(service), 0);
 }
@@ -208,9 +208,9 @@ TEST(the_least_recently_used_model_is_evicted_and_loads_again)
     }
 
     budget_set_limit(64 << 20);
-    size_t one_byte_too_many = budget_share() - budget_used() + 1;
-    assert_ok(budget_take(one_byte_too_many, &err));
-    budget_give(one_byte_too_many);
+    size_t one_byte_too_many = budget_unreserved() - budget_used() + 1;
+    assert_ok(budget_acquire(one_byte_too_many, &err));
+    budget_release(one_byte_too_many);
     ck_assert(!models_peek(service, &b, &loaded));
     ck_assert(models_peek(service, &a, &loaded));
     loaded_model_clear(&loaded);

@@ -74,7 +74,7 @@ static bool save_noise(const void *object, Sink sink, Error *err)
     return true;
 }
 
-static bool add_version(Run *run, const Step *step, KeyRecord key, Error *err)
+static bool add_version(Run *run, const Step *step, IdempotencyRecord key, Error *err)
 {
     JobSuccess success = {{.model = "m", .task = "t", .summary = "{}", .key = key},
                           .promoted = step->value < 100};
@@ -92,7 +92,7 @@ static bool take_step(Run *run, size_t index, Error *err)
 {
     const Step *step = &run->steps[index];
     g_autofree char *name = g_strdup_printf("step %zu", index);
-    KeyRecord key = {.key = name, .fingerprint = ""};
+    IdempotencyRecord key = {.key = name, .fingerprint = ""};
     Store *store = run->store;
     int64_t value = (int64_t)step->value, id;
     bool found;
@@ -116,7 +116,7 @@ static bool take_step(Run *run, size_t index, Error *err)
     case BEGIN_JOB:
         return store_begin_job(store, value, err);
     case SUCCEED_JOB:
-        return add_version(run, step, (KeyRecord){0}, err);
+        return add_version(run, step, (IdempotencyRecord){0}, err);
     case PRUNE_JOBS:
         return store_prune_jobs(store, 1, err);
     case IMPORT:

@@ -128,7 +128,7 @@ TEST(choosing_can_be_cancelled)
 {
     Error err;
     Model *model;
-    Progress progress = {&(Monitor){.cancelled = true}, 0, 1};
+    Progress progress = {&(ProgressMonitor){.cancelled = true}, 0, 1};
     assert_fails(try_fit(blobs(3, 60, 0.05), request("'max_clusters':5"), progress, &model, &err),
                  ERR_CANCELLED, "cancelled");
 }

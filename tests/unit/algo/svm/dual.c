@@ -65,7 +65,7 @@ static const double *fitted_values(const Fixture *f, DualSolution solution)
         Subset members = subset_chunk(rows, PANEL_POINTS, first / PANEL_POINTS);
         panel_fill(points, members, panel);
         similarity_kernels()->block(&f->space.kernel, points, rows, panel, block, PANEL_POINTS);
-        panel_wipe(points, members, panel);
+        panel_clear(points, members, panel);
         for (size_t m = 0; m < members.count; m++) {
             fitted[first + m] = solution.intercept;
             for (size_t v = 0; v < rows.count; v++)
@@ -138,7 +138,7 @@ TEST(the_cache_and_the_threads_change_no_bit)
     DualSolution expected = solved(f);
     for (size_t i = 0; i < G_N_ELEMENTS(cached_rows); i++) {
         test_use_threads(1 + i);
-        f->dual.cache_bytes = cached_rows[i] * whole_panels(ROWS) * sizeof(double);
+        f->dual.cache_bytes = cached_rows[i] * round_up_to_panels(ROWS) * sizeof(double);
         DualSolution solution = solved(f);
         ck_assert_mem_eq(solution.coefficients, expected.coefficients, ROWS * sizeof(double));
         ck_assert_mem_eq(solution.residuals, expected.residuals, ROWS * sizeof(double));

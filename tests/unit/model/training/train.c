@@ -102,7 +102,7 @@ TEST(a_problem_too_large_for_the_budget_is_refused_before_it_starts)
     for (size_t row = 0; row < ROWS; row++)
         x[row] = y[row] = (double)(row % 500);
     const Table *table = table_from_matrix(x, ROWS, 1, y);
-    Monitor monitor = {0};
+    ProgressMonitor monitor = {0};
     Model *model;
     Error err;
     budget_set_limit(32 << 20);
@@ -160,14 +160,14 @@ TEST(auto_drops_no_algorithm_because_other_work_holds_the_memory)
     /* Other work leaves more and more free, until there is enough to plan. */
     g_autoptr(Training) crowded = NULL;
     for (size_t free_bytes = STEP; !crowded; free_bytes += STEP) {
-        size_t held = budget_share() - budget_used() - free_bytes;
-        Account account = {0};
+        size_t held = budget_unreserved() - budget_used() - free_bytes;
+        MemoryAccount account = {0};
         Error err;
-        assert_ok(budget_take(held, &err));
+        assert_ok(budget_acquire(held, &err));
         budget_charge_to(&account);
         bool planned = try_plan(table, request, &crowded, &err);
         budget_charge_to(NULL);
-        budget_give(held);
+        budget_release(held);
         ck_assert(planned || (err.kind == ERR_MEMORY && account.crowded_out));
     }
     ck_assert_uint_eq(crowded->selection.candidates.count, alone->selection.candidates.count);

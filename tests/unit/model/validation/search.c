@@ -169,7 +169,7 @@ static const struct {
 
 TEST_EACH(an_unusable_search_is_refused_before_it_starts, G_N_ELEMENTS(refusals))
 {
-    Monitor monitor = {0};
+    ProgressMonitor monitor = {0};
     Model *model;
     Error err;
     ck_assert(!try_fit(circle(40), test_format("{'target':'y',%s}", refusals[_i].request),

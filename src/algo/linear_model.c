@@ -1,4 +1,4 @@
-#include "fitd/algo/planes.h"
+#include "fitd/algo/linear_model.h"
 
 bool sparse_means_store(const Features *x, Bundle *arrays, Error *err)
 {
@@ -21,8 +21,8 @@ bool sparse_means_load(const Estimator *estimator, const double **out, Error *er
                       err);
 }
 
-bool planes_store(const Features *x, const double *weights, size_t count, Bundle *arrays,
-                  Error *err)
+bool linear_model_store(const Features *x, const double *weights, size_t count, Bundle *arrays,
+                        Error *err)
 {
     const Layout *layout = x->layout;
     double *centres, *factors;
@@ -36,7 +36,7 @@ bool planes_store(const Features *x, const double *weights, size_t count, Bundle
            sparse_means_store(x, arrays, err);
 }
 
-bool planes_load(Estimator *estimator, size_t count, Planes *out, Error *err)
+bool linear_model_load(Estimator *estimator, size_t count, LinearModel *out, Error *err)
 {
     const Layout *layout = estimator->shape.layout;
     const Bundle *arrays = estimator->arrays;
@@ -48,14 +48,15 @@ bool planes_load(Estimator *estimator, size_t count, Planes *out, Error *err)
     for (size_t j = 0; j < layout->n_numbers; j++)
         scales[j] = (Affine){layout->scales[j].fill, centres[j], factors[j]};
 
-    Planes model = {.layout = layout, .count = count, .scales = scales};
-    TRY(BUNDLE_GET(arrays, "weights", model.weights, size_times(count, layout->width), err));
+    LinearModel model = {.layout = layout, .count = count, .scales = scales};
+    TRY(BUNDLE_GET(arrays, "weights", model.weights, saturating_mul(count, layout->width), err));
     TRY(sparse_means_load(estimator, &model.sparse_means, err));
     *out = model;
     return true;
 }
 
-bool planes_apply(const Planes *model, const Features *x, Rows rows, double *out, Error *err)
+bool linear_model_apply(const LinearModel *model, const Features *x, Rows rows, double *out,
+                        Error *err)
 {
     Features scaled = *x;
     scaled.scales = model->scales;
@@ -63,12 +64,13 @@ bool planes_apply(const Planes *model, const Features *x, Rows rows, double *out
                            err);
 }
 
-double planes_coefficient(const Planes *model, size_t output, size_t feature)
+double linear_model_coefficient(const LinearModel *model, size_t output, size_t feature)
 {
-    return model->weights[output * model->layout->width + feature] * planes_factor(model, feature);
+    return model->weights[output * model->layout->width + feature] *
+           linear_model_factor(model, feature);
 }
 
-double planes_intercept(const Planes *model, size_t output)
+double linear_model_intercept(const LinearModel *model, size_t output)
 {
     const double *weights = model->weights + output * model->layout->width;
     double intercept = model->intercepts[output];
@@ -77,25 +79,26 @@ double planes_intercept(const Planes *model, size_t output)
     return intercept;
 }
 
-void planes_write(const Planes *model, size_t output, double unit, Writer *out, const char *key)
+void linear_model_write(const LinearModel *model, size_t output, double unit, Writer *out,
+                        const char *key)
 {
     Names names = model->layout->names;
     write_object(out, key);
     for (size_t j = 0; j < names.count; j++)
-        write_number(out, names.items[j], planes_coefficient(model, output, j) * unit);
+        write_number(out, names.items[j], linear_model_coefficient(model, output, j) * unit);
     write_end(out);
 }
 
 /* An explainer's state: the model, and its outputs at the average training row. */
 typedef struct {
-    Planes model;
+    LinearModel model;
     double *bases;
     /* The mean contribution of each column's levels and words, at [output * sources + source]. */
     double *mean_contributions;
 } LinearExplainer;
 
-void planes_add(const Explainer *explainer, size_t output, double factor, const Features *x,
-                size_t row, Explanation *out)
+void linear_model_add_contributions(const Explainer *explainer, size_t output, double factor,
+                                    const Features *x, size_t row, Explanation *out)
 {
     const LinearExplainer *state = explainer->state;
     const Layout *layout = x->layout;
@@ -125,13 +128,14 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
 {
     const LinearExplainer *state = explainer->state;
     size_t output = state->model.count > 1 ? out->label : 0;
-    planes_add(explainer, output, explained_sign(explainer, out->label), x, row, out);
+    linear_model_add_contributions(explainer, output, explained_sign(explainer, out->label), x, row,
+                                   out);
     return true;
 }
 
 static void compute_base(LinearExplainer *state, size_t output)
 {
-    const Planes *model = &state->model;
+    const LinearModel *model = &state->model;
     const Layout *layout = model->layout;
     const double *weights = model->weights + output * layout->width;
     double *mean_contributions = state->mean_contributions + output * layout->sources.count,
@@ -146,18 +150,18 @@ static void compute_base(LinearExplainer *state, size_t output)
     state->bases[output] = model->intercepts[output] + sum;
 }
 
-bool planes_explainer(Planes model, Arena *arena, Explainer *explainer, Error *err)
+bool linear_model_explainer(LinearModel model, Arena *arena, Explainer *explainer, Error *err)
 {
     const Layout *layout = model.layout;
     LinearExplainer *state;
     TRY(ARENA_NEW(arena, state, 1, err) && ARENA_NEW(arena, state->bases, model.count, err));
-    TRY(ARENA_NEW(arena, state->mean_contributions, size_times(model.count, layout->sources.count),
-                  err));
+    TRY(ARENA_NEW(arena, state->mean_contributions,
+                  saturating_mul(model.count, layout->sources.count), err));
     state->model = model;
     for (size_t output = 0; output < model.count; output++)
         compute_base(state, output);
     explainer->state = state;
-    explainer->weighs_words = true;
+    explainer->explains_words = true;
     explainer->row_cost = explainer->estimator->row_cost;
     explainer->explain_row = explain_row;
     return true;
