@@ -85,7 +85,7 @@ static int print_skips(void *reason, void *count, void *unused G_GNUC_UNUSED)
 /* Returns whether the run as a whole passed. */
 static bool report(double seconds)
 {
-    int count = srunner_ntests_run(runner), failed = 0, skipped = 0;
+    int count = srunner_ntests_run(runner), failed = 0, skipped = 0, avoidable = 0;
     g_autofree TestResult **results = srunner_results(runner);
     g_auto(GStrv) sections = read_log_sections();
     int section_count = (int)g_strv_length(sections);
@@ -102,6 +102,7 @@ static bool report(double seconds)
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): GLib stores integers as pointers. */
             g_tree_insert(skips_by_reason, reason, GINT_TO_POINTER(earlier + 1));
             skipped++;
+            avoidable += !g_str_has_prefix(reason, PROCESSOR_LACKS);
             continue;
         }
         /* After a crash or a timeout, the position is that of the last assertion that held. */
@@ -115,7 +116,7 @@ static bool report(double seconds)
     printf("%s: %d passed, %d failed, %d skipped in %.0f s\n", program_invocation_short_name,
            count - failed - skipped, failed, skipped, seconds);
     g_tree_foreach(skips_by_reason, print_skips, NULL);
-    bool forbidden_skip = skipped > 0 && g_getenv("FAIL_ON_SKIP");
+    bool forbidden_skip = avoidable > 0 && g_getenv("FAIL_ON_SKIP");
     if (forbidden_skip)
         puts("FAIL_ON_SKIP is set, so a skip fails the run.");
     if (count == 0)

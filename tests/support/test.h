@@ -38,6 +38,9 @@ void test_tear_down(void);
  * and the run fails if FAIL_ON_SKIP is set. A test must never pass by returning early instead. */
 _Noreturn void test_skip(const char *reason);
 
+/* Starts the one reason that FAIL_ON_SKIP allows, since no set-up can add an instruction set. */
+#define PROCESSOR_LACKS "this processor lacks "
+
 /* A test that runs once for each `_i` below `count`. */
 #define TEST_EACH(name, count)                                                                     \
     static void name(int _i);                                                                      \
@@ -60,7 +63,7 @@ _Noreturn void test_skip(const char *reason);
     TEST_EACH(name, TEST_ISA_COUNT)                                                                \
     {                                                                                              \
         if (!isa_supported(_i))                                                                    \
-            test_skip(test_format("this processor lacks %s", isa_name(_i)));                       \
+            test_skip(test_format(PROCESSOR_LACKS "%s", isa_name(_i)));                            \
         isa_select(_i);                                                                            \
         name##_body();                                                                             \
     }                                                                                              \
