@@ -7,6 +7,7 @@
     X(svm)                                                                                         \
     X(decision_tree)                                                                               \
     X(random_forest)                                                                               \
+    X(gradient_boosting)                                                                           \
     X(naive_bayes)                                                                                 \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \

@@ -60,6 +60,7 @@ bool pipeline_encode(Pipeline *pipeline, const Recipe *recipe, const Examples *e
         .x = x,
         .classes = examples->labels,
         .targets = examples->targets,
+        .weights = examples->weights,
         .seed = (uint64_t)recipe->keys.seed,
         .warnings = warnings,
     };

@@ -52,11 +52,18 @@ typedef struct {
     Names classes; /* sorted, and at least two; none unless the task is classification */
 } ProblemShape;
 
-typedef struct {
+typedef struct Problem {
     ProblemShape shape;
     Features x;              /* at least one row and one column */
     const uint32_t *classes; /* y, for classification; in a fold, a class may have no rows */
     const double *targets;   /* y, for regression */
+    const double *weights;   /* of each row, all above 0; NULL if all are 1. See weights.h. */
+
+    /* For an algorithm that stops early, at most one of these is set. Validation gives it rows to
+     * stop by, of which only the features, y and the weights are set. The final fit is given the
+     * number of rounds that validation chose. */
+    const struct Problem *held_out;
+    size_t rounds;
 
     /* For clustering: the cluster that the live version gives each row, and how many clusters it
      * has. NULL if there is no live version. `plan` does not need them. */
@@ -88,6 +95,13 @@ typedef struct {
     ValueKind value_kind;
     size_t outputs;
     size_t row_cost; /* roughly, in multiply-adds; cheap requests skip the trip to a worker */
+
+    /* Set by `prepare` if the algorithm can stop early: its mean loss after each round, on any
+     * held-out rows or else on the training rows. Validation may lower `rounds`, and `predict` then
+     * uses only so many. */
+    size_t rounds;
+    const double *losses;
+    const char *loss_name;
 } Estimator;
 
 /* The buffers that `predict` fills. The first row that was asked for is at index 0. */
@@ -169,6 +183,10 @@ typedef struct {
 
     /* For INPUT_BASKETS: reads the table's layout from the parameters. */
     BasketOptions (*basket_options)(const void *params);
+
+    /* Whether, with these parameters, it improves round by round, and validation should choose the
+     * number of rounds. */
+    bool (*stops_early)(const void *params);
 
     /* Whether, with these parameters, a classifier gives scores instead of probabilities. */
     bool (*lacks_probabilities)(const void *params);

@@ -6,6 +6,7 @@
 /* The quantity that the base and the contributions add up to. */
 typedef enum {
     QUANTITY_TARGET,
+    QUANTITY_LOG_TARGET, /* the logarithm of the prediction */
     QUANTITY_PROBABILITY,
     QUANTITY_LOG_ODDS,     /* of one of two classes */
     QUANTITY_LOGIT,        /* the softmax of all the classes' logits gives their probabilities */

@@ -158,7 +158,8 @@ static bool pack_node(const Layout *layout, const StoredNode *node, uint32_t ind
     return true;
 }
 
-static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, PackedArrays out_arrays, Error *err)
+static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, PackedArrays out_arrays,
+                      uint32_t *out_depth, Error *err)
 {
     size_t index = cursor->at[STREAM_FEATURES], end = index + 1, level_end = end, depth = 0;
     for (; index < end; index++) {
@@ -175,15 +176,20 @@ static bool open_tree(Ensemble *ensemble, StreamCursor *cursor, PackedArrays out
         end += node.n_children;
         ensemble->leaves += node.n_children == 0;
     }
+    *out_depth = (uint32_t)depth;
     ensemble->depth = MAX(ensemble->depth, depth);
     return true;
 }
 
 static bool find_arrays(Ensemble *ensemble, const Bundle *arrays, Error *err)
 {
-    TRY(bundle_size(arrays, "trees", MAX_TREES, &ensemble->n_trees, err));
+    TRY(bundle_size(arrays, "trees", bundle_count(arrays, stream_formats[STREAM_FEATURES].name),
+                    &ensemble->n_trees, err));
     TRY(bundle_require(ensemble->n_trees > 0, "trees", err));
     TRY(bundle_size(arrays, "rows", UINT32_MAX, &ensemble->rows, err));
+    ensemble->weight_unit = 1;
+    if (bundle_count(arrays, "weight_unit") > 0)
+        TRY(bundle_number(arrays, "weight_unit", &ensemble->weight_unit, err));
     TRY(BUNDLE_GET(arrays, "importances", ensemble->importances, ensemble->layout->sources.count,
                    err));
     TRY(BUNDLE_GET(arrays, "class.weights", ensemble->class_weights, ensemble->n_classes, err));
@@ -206,20 +212,24 @@ bool ensemble_open(const ProblemShape *shape, const Bundle *arrays, Arena *arena
 
     size_t nodes = ensemble.lengths[STREAM_FEATURES];
     StreamCursor *starts;
+    uint32_t *depths;
     g_auto(Buffer) searches = {0};
     PackedArrays out_arrays = {.searches = &searches};
     TRY(ARENA_NEW(arena, starts, ensemble.n_trees + 1, err));
+    TRY(ARENA_NEW(arena, depths, ensemble.n_trees, err));
     TRY(ARENA_NEW(arena, out_arrays.packed, nodes, err));
     TRY(ARENA_NEW(arena, out_arrays.class_counts_at, ensemble.n_classes > 0 ? nodes : 0, err));
     for (size_t tree = 0; tree < ensemble.n_trees; tree++) {
         starts[tree + 1] = starts[tree];
-        TRY(open_tree(&ensemble, &starts[tree + 1], out_arrays, err));
+        TRY(open_tree(&ensemble, &starts[tree + 1], out_arrays, &depths[tree], err));
     }
     for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         TRY(require(starts[ensemble.n_trees].at[stream] == ensemble.lengths[stream], stream, err));
     ensemble.starts = starts;
     ensemble.packed = out_arrays.packed;
     ensemble.class_counts_at = out_arrays.class_counts_at;
+    ensemble.depths = depths;
+    ensemble.n_searches = searches.length / sizeof(LevelSearch);
     ensemble.searches = buffer_give_to(&searches, arena);
     *out = ensemble;
     return true;

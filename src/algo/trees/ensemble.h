@@ -29,7 +29,7 @@ typedef struct {
 extern const StreamFormat stream_formats[STREAM_COUNT];
 
 #define NO_FEATURE UINT32_MAX
-enum { MAX_TREES = 5000, MAX_STREAM_ITEMS = INT32_MAX };
+enum { MAX_STREAM_ITEMS = INT32_MAX };
 
 /* A list is stored as its length and then its (key, value) pairs, in ascending order of key. */
 typedef struct {
@@ -91,8 +91,9 @@ typedef struct {
 
 typedef struct {
     const Layout *layout;
-    size_t n_classes; /* 0 for regression */
-    size_t rows;      /* in training */
+    size_t n_classes;   /* 0 for regression */
+    size_t rows;        /* in training */
+    double weight_unit; /* what a stored weight or class count of 1 stands for */
     const double *class_weights, *importances;
     const void *streams[STREAM_COUNT];
     size_t lengths[STREAM_COUNT];
@@ -102,7 +103,9 @@ typedef struct {
     const PackedNode *packed;        /* by node */
     const uint32_t *class_counts_at; /* each node's offset in STREAM_CLASS_COUNTS */
     const LevelSearch *searches;
-    size_t leaves, depth; /* the leaves of all the trees, and the depth of the deepest */
+    size_t n_searches;
+    const uint32_t *depths; /* of each tree */
+    size_t leaves, depth;   /* the leaves of all the trees, and the depth of the deepest */
 } Ensemble;
 
 static inline uint32_t ensemble_root(const Ensemble *ensemble, size_t tree)

@@ -49,7 +49,7 @@ static bool put_name(TreePrinter printer, Text name)
 
 static bool put_feature(TreePrinter printer, const StoredNode *split)
 {
-    return put_name(printer, tree_feature_name(printer.view->shape->layout, split->feature));
+    return put_name(printer, tree_feature_name(printer.view->ensemble->layout, split->feature));
 }
 
 static bool put_levels(TreePrinter printer, Names levels)
@@ -66,8 +66,8 @@ static bool put_levels(TreePrinter printer, Names levels)
 /* The branch for missing values is shown only if the column had some in training. */
 static bool had_missing(const TreeView *view, size_t feature)
 {
-    const Layout *layout = view->shape->layout;
-    return feature < layout->n_numbers && layout->moments[feature].count < view->rows;
+    const Layout *layout = view->ensemble->layout;
+    return feature < layout->n_numbers && layout->moments[feature].count < view->ensemble->rows;
 }
 
 /* Prints the condition that leads from the parent to the node, without the feature's name. */
@@ -90,11 +90,12 @@ static bool put_prediction(TreePrinter printer, const StoredNode *node)
 {
     if (node->class_counts.count == 0)
         return put_number(printer, node->mean) &&
-               buffer_printf(printer.text, printer.err, " (weight %.9g)", node->weight);
+               buffer_printf(printer.text, printer.err, " (weight %.9g)",
+                             view_weight(printer.view, node));
     double probability;
     return put_name(printer, text_of(view_class(printer.view, node, &probability))) &&
            buffer_printf(printer.text, printer.err, " (%.4g%% of %.9g)", 100 * probability,
-                         node->weight);
+                         view_weight(printer.view, node));
 }
 
 /* Prints a leaf, or a split whose children lie below the view's depth. */

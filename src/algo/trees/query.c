@@ -15,7 +15,9 @@ static const Param query_params[] = {
     PARAM_CHOICE(TreeQuery, format, .initial = "json", .words = PARAM_WORDS("json", "text", "dot"),
                  .help = "json is a flat list of nodes, text is rules to read, and dot is a "
                          "drawing for Graphviz."),
-    PARAM_INT(TreeQuery, index, .initial = "0", .help = "Which tree of a forest, from 0."),
+    PARAM_INT(TreeQuery, index, .initial = "0",
+              .help = "Which tree, from 0. Boosting has a tree for each round or, with more than "
+                      "two classes, one for each class in turn."),
     PARAM_INT(TreeQuery, depth,
               .help = "The depth of the last nodes to show; the root's is 0. By default, all."),
 };
@@ -39,7 +41,7 @@ static void write_classes(const TreeView *view, const StoredNode *node, Writer *
 static void write_split(const TreeView *view, const ViewNode *node, Writer *out)
 {
     const StoredNode *split = &node->stored;
-    write_text(out, "feature", tree_feature_name(view->shape->layout, split->feature));
+    write_text(out, "feature", tree_feature_name(view->ensemble->layout, split->feature));
     if (split->routes.count == 0) {
         write_number(out, "threshold", split->threshold);
     } else {
@@ -60,7 +62,7 @@ static void write_node(const TreeView *view, size_t index, Writer *out)
     write_object(out, NULL);
     write_count(out, "id", index);
     write_count(out, "depth", node->depth);
-    write_number(out, "weight", node->stored.weight);
+    write_number(out, "weight", view_weight(view, &node->stored));
     if (node->stored.class_counts.count > 0)
         write_classes(view, &node->stored, out);
     else

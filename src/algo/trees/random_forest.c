@@ -19,7 +19,7 @@
 enum { FEATURES_AUTO, FEATURES_SQRT, FEATURES_LOG2 };
 
 static const Param param_rows[] = {
-    PARAM_INT(TreeParams, n_estimators, .initial = "100", .min = 1, .max = MAX_TREES,
+    PARAM_INT(TreeParams, n_estimators, .initial = "100", .min = 1, .max = 5000,
               .help = "The number of trees. More give steadier predictions."),
     PARAM_MIXED(TreeParams, max_features, .initial = "auto", .nullable = true, .above_min = true,
                 .words = PARAM_WORDS("auto", "sqrt", "log2"),

@@ -35,11 +35,12 @@ enum {
 };
 
 /* The quadrature rule and the players, which are the same for every row. */
-typedef struct {
+struct TreeShap {
+    const Ensemble *ensemble;
     size_t walks; /* how often each tree is walked to cover all the points */
     double *points, *weights;
     uint32_t *players; /* the table's column for each feature */
-} TreeShap;
+};
 
 /* A split on the path from the root. */
 typedef struct {
@@ -61,7 +62,7 @@ typedef struct {
 
     const double *t;
     double centre;       /* subtracted from the means, so that a large offset does not cancel */
-    double weight_scale; /* 1 / (root's weight * number of trees) */
+    double weight_scale; /* 1 / (root's weight * the sum's divisor) */
 } ShapTraversal;
 
 static bool is_leaf(const Ensemble *ensemble, uint32_t node)
@@ -186,14 +187,13 @@ static void walk_tree(const ShapTraversal *traversal, uint32_t root, const doubl
     }
 }
 
-static void explain_tree(ShapTraversal *traversal, uint32_t root)
+static void explain_tree(ShapTraversal *traversal, uint32_t root, double divisor)
 {
     const Ensemble *ensemble = traversal->ensemble;
     const TreeShap *shap = traversal->shap;
-    double trees = (double)ensemble->n_trees;
     traversal->centre = ensemble->n_classes == 0 ? mean_of(ensemble, root) : 0;
-    traversal->weight_scale = 1 / weight_of(ensemble, root) / trees;
-    traversal->out->base += traversal->centre / trees + mass_of(traversal, root);
+    traversal->weight_scale = 1 / weight_of(ensemble, root) / divisor;
+    traversal->out->base += traversal->centre / divisor + mass_of(traversal, root);
     for (size_t walk = 0; walk < shap->walks && !is_leaf(ensemble, root); walk++) {
         traversal->t = shap->points + walk * POINTS;
         walk_tree(traversal, root, shap->weights + walk * POINTS);
@@ -224,33 +224,31 @@ G_ALWAYS_INLINE static inline void prefetch_tree(const Ensemble *ensemble, size_
                        end[stream]);
 }
 
-static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
-                        Error *err)
+bool tree_shap_add(const TreeShap *shap, TreeSum sum, const Features *x, size_t row,
+                   Explanation *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Ensemble *ensemble = explainer->estimator->state;
+    const Ensemble *ensemble = shap->ensemble;
     size_t players = x->layout->sources.count;
     uint64_t *slots;
     TRY(ARENA_NEW(&arena, slots, first_slot(tree_feature_count(x->layout)), err));
     fill_row_slots(x, row, slots);
 
-    ShapTraversal traversal = {
-        .ensemble = ensemble, .shap = explainer->state, .slots = slots, .out = out};
+    ShapTraversal traversal = {.ensemble = ensemble, .shap = shap, .slots = slots, .out = out};
     TRY(ARENA_NEW(&arena, traversal.path, ensemble->depth, err));
     TRY(ARENA_NEW(&arena, traversal.ratios, players, err));
     for (size_t player = 0; player < players; player++)
         traversal.ratios[player] = 1;
-    for (size_t tree = 0; tree < ensemble->n_trees; tree++) {
+    for (size_t tree = sum.first; tree < ensemble->n_trees; tree += sum.step) {
         TRY(cancellation_check(err));
         prefetch_tree(ensemble, tree);
-        explain_tree(&traversal, ensemble_root(ensemble, tree));
+        explain_tree(&traversal, ensemble_root(ensemble, tree), sum.divisor);
     }
     return true;
 }
 
-bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err)
+bool tree_shap_prepare(const Ensemble *ensemble, Explainer *explainer, Arena *arena, Error *err)
 {
-    const Ensemble *ensemble = explainer->estimator->state;
     const Layout *layout = ensemble->layout;
     size_t features = tree_feature_count(layout);
     size_t max_path_players = MIN(ensemble->depth, layout->sources.count);
@@ -258,6 +256,7 @@ bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err)
     TRY(ARENA_NEW(arena, shap, 1, err) && ARENA_NEW(arena, shap->players, features, err));
     for (size_t feature = 0; feature < features; feature++)
         shap->players[feature] = layout->source_of[tree_feature_column(layout, feature)];
+    shap->ensemble = ensemble;
     shap->walks = chunks_of(chunks_of(max_path_players, 2), POINTS);
     TRY(ARENA_NEW(arena, shap->points, shap->walks * POINTS, err));
     TRY(ARENA_NEW(arena, shap->weights, shap->walks * POINTS, err));
@@ -266,8 +265,22 @@ bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err)
     size_t walk_cost =
         COST_OF_VISIT * ensemble->lengths[STREAM_FEATURES] + ensemble->lengths[STREAM_CLASS_COUNTS];
     explainer->state = shap;
-    explainer->quantity = ensemble->n_classes > 0 ? QUANTITY_PROBABILITY : QUANTITY_TARGET;
     explainer->row_cost = shap->walks * walk_cost + features;
-    explainer->explain_row = explain_row;
     return true;
+}
+
+static bool explain_mean(const Explainer *explainer, const Features *x, size_t row,
+                         Explanation *out, Error *err)
+{
+    const Ensemble *ensemble = explainer->estimator->state;
+    return tree_shap_add(explainer->state, (TreeSum){0, 1, (double)ensemble->n_trees}, x, row, out,
+                         err);
+}
+
+bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Ensemble *ensemble = explainer->estimator->state;
+    explainer->quantity = ensemble->n_classes > 0 ? QUANTITY_PROBABILITY : QUANTITY_TARGET;
+    explainer->explain_row = explain_mean;
+    return tree_shap_prepare(ensemble, explainer, arena, err);
 }

@@ -43,7 +43,7 @@ bool tree_view_new(const Estimator *estimator, size_t tree, size_t depth, Arena 
             TRY(name_levels(ensemble->layout, &node->stored, nodes + node->first_child, arena,
                             err));
     }
-    *out = (TreeView){&estimator->shape, ensemble->class_weights, ensemble->rows, nodes, count};
+    *out = (TreeView){&estimator->shape, ensemble, nodes, count};
     return true;
 }
 

@@ -11,8 +11,7 @@ typedef struct {
 
 typedef struct {
     const ProblemShape *shape;
-    const double *class_weights;
-    size_t rows; /* in training */
+    const Ensemble *ensemble;
     const ViewNode *nodes;
     size_t count;
 } TreeView;
@@ -33,11 +32,16 @@ static inline bool view_truncates(const TreeView *view, const ViewNode *node)
     return view_children(view, node) < node->stored.n_children;
 }
 
+static inline double view_weight(const TreeView *view, const StoredNode *node)
+{
+    return node->weight * view->ensemble->weight_unit;
+}
+
 /* The probability of the i-th class in a node's class_counts. */
 static inline double view_probability(const TreeView *view, const StoredNode *node, size_t i)
 {
-    return node->class_counts.items[i][1] * view->class_weights[node->class_counts.items[i][0]] /
-           node->weight;
+    return node->class_counts.items[i][1] *
+           view->ensemble->class_weights[node->class_counts.items[i][0]] / node->weight;
 }
 
 /* Returns the class that a node would predict, and sets its probability. */

@@ -79,6 +79,9 @@ bool examples_take(const Examples *all, const uint32_t *rows, size_t count, Exam
                    Error *err)
 {
     *out = (Examples){.task = all->task, .target = all->target, .classes = all->classes};
+    if (all->weights)
+        TRY(out->weights =
+                arena_gather(&out->arena, all->weights, sizeof(double), rows, count, err));
     return table_take(all->features, rows, count, &out->features, err) &&
            examples_gather_y(all, rows, count, &out->arena, &out->labels, &out->targets, err);
 }

@@ -12,6 +12,7 @@ typedef struct {
     Table *features;
     const uint32_t *labels; /* for classification */
     const double *targets;  /* for regression */
+    const double *weights;  /* of each row, all above 0; NULL if the request names none */
 
     /* The rest is unset in a copy from examples_take. */
     bool task_guessed;

@@ -13,9 +13,13 @@ enum { WORK_PER_CHUNK = 1 << 20, PRINTING_COST = 300 /* of a column's name and n
 enum { MAX_WORDS_SHOWN = 10 };
 
 static const char *const quantity_names[QUANTITY_COUNT] = {
-    [QUANTITY_TARGET] = "target",     [QUANTITY_PROBABILITY] = "probability",
-    [QUANTITY_LOG_ODDS] = "log_odds", [QUANTITY_LOGIT] = "logit",
-    [QUANTITY_SCORE] = "score",       [QUANTITY_SUMMED_SCORE] = "summed_score",
+    [QUANTITY_TARGET] = "target",
+    [QUANTITY_LOG_TARGET] = "log_target",
+    [QUANTITY_PROBABILITY] = "probability",
+    [QUANTITY_LOG_ODDS] = "log_odds",
+    [QUANTITY_LOGIT] = "logit",
+    [QUANTITY_SCORE] = "score",
+    [QUANTITY_SUMMED_SCORE] = "summed_score",
 };
 
 struct ExplanationBatch {

@@ -27,6 +27,8 @@ typedef struct {
     const uint32_t *splits; /* for each row, the split whose model predicted it */
     size_t n_splits;
     bool by_time;
+
+    const double *weights; /* of each row; NULL if all are 1 */
 } LabelledPredictions;
 
 /* The metrics that are one number. */

@@ -113,6 +113,9 @@ bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena
                                        .splits = split_of_row,
                                        .n_splits = splits->count,
                                        .by_time = splits->method == SPLIT_TIME};
+    if (examples->weights)
+        TRY(out->truth.weights =
+                arena_gather(arena, examples->weights, sizeof(double), out->rows, count, err));
     return examples_gather_y(examples, out->rows, count, arena, &out->truth.labels,
                              &out->truth.targets, err);
 }
@@ -126,18 +129,19 @@ static Rows scored_by(const ScoredRows *scored, size_t split)
 static void predict_baseline(const Examples *examples, const Splits *splits, size_t split,
                              Rows rows, LabelledPredictions *predictions)
 {
-    double values[MAX_CLASSES] = {0}, count = 0;
+    double values[MAX_CLASSES] = {0}, total = 0;
     for (size_t row = 0; row < examples->features->rows; row++) {
         if (splits->count > 0 && !split_trains(splits, split, row))
             continue;
-        count++;
+        double weight = examples->weights ? examples->weights[row] : 1;
+        total += weight;
         if (examples->labels)
-            values[examples->labels[row]]++;
+            values[examples->labels[row]] += weight;
         else /* a running mean, in a form that cannot overflow */
-            values[0] += examples->targets[row] / count - values[0] / count;
+            values[0] += examples->targets[row] / (total / weight) - values[0] / (total / weight);
     }
     for (size_t c = 0; c < examples->classes.names.count; c++)
-        values[c] /= count;
+        values[c] /= total;
     predictions_fill_baseline(predictions, rows, values);
 }
 
@@ -148,7 +152,7 @@ bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRow
         splits->count > 0
             ? scored->truth
             : (LabelledPredictions){examples->features->rows, &examples->classes, examples->labels,
-                                    examples->targets, .outputs = 0};
+                                    examples->targets, .weights = examples->weights};
     TRY(predictions_allocate(&predictions, widest_output(examples), arena, err));
 
     if (splits->count == 0)

@@ -1,0 +1,194 @@
+#include "model.h"
+
+#include "algo/trees/predict.h"
+#include "algo/trees/shapley.h"
+#include "algo/trees/tree_features.h"
+#include "fitd/algo/softmax.h"
+#include "settings.h"
+#include "target_encoding.h"
+
+#include <float.h>
+
+/* A walk from root to leaf is a chain of loads. So many walks step in turn, to overlap the waits.
+ */
+enum { WALKS = 8 };
+
+/* The slots of the rows that pass the trees together should stay in the L1 cache. */
+enum { BLOCK_SLOTS = 3072 };
+
+typedef struct {
+    Ensemble ensemble; /* first, so that the state also serves trees/query.h */
+    TargetEncoding encoding;
+    BoostingLoss loss;
+    const double *intercepts;
+    double learning_rate;
+} BoostedModel;
+
+bool boosting_prepare(Estimator *estimator, Error *err)
+{
+    const Bundle *arrays = estimator->arrays;
+    const ProblemShape *shape = &estimator->shape;
+    BoostedModel *model;
+    TRY(ARENA_NEW(&estimator->arena, model, 1, err));
+    model->loss = boosting_loss_of(shape);
+    TRY(target_encoding_open(shape, arrays, &estimator->arena, &model->encoding, err));
+    ProblemShape of_trees = {TASK_REGRESSION, .layout = model->encoding.layout};
+    TRY(ensemble_open(&of_trees, arrays, &estimator->arena, &model->ensemble, err));
+    TRY(BUNDLE_GET(arrays, "intercepts", model->intercepts, model->loss.outputs, err));
+    TRY(bundle_number(arrays, "learning_rate", &model->learning_rate, err));
+
+    const Ensemble *ensemble = &model->ensemble;
+    estimator->rounds = ensemble->n_trees / model->loss.outputs;
+    TRY(bundle_require(estimator->rounds * model->loss.outputs == ensemble->n_trees, "trees", err));
+    TRY(bundle_require(ensemble->n_searches == 0, stream_formats[STREAM_ROUTES].name, err));
+    TRY(BUNDLE_GET(arrays, "losses", estimator->losses, estimator->rounds, err));
+    estimator->loss_name = boosting_loss_names[model->loss.kind];
+    estimator->state = model;
+    estimator->value_kind = shape->classes.count > 0 ? VALUES_PROBABILITIES : VALUES_TARGET;
+    estimator->outputs = MAX(shape->classes.count, 1);
+    estimator->row_cost =
+        2 * ensemble->n_trees * (ensemble->depth / 2 + 1) + tree_feature_count(ensemble->layout);
+    return true;
+}
+
+bool boosting_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
+{
+    const BoostedModel *model = estimator->state;
+    write_string(out, "loss", estimator->loss_name);
+    write_count(out, "n_iter", estimator->rounds);
+    write_number(out, "learning_rate", model->learning_rate);
+    write_count(out, "trees", model->ensemble.n_trees);
+    ensemble_describe(&model->ensemble, out);
+    return true;
+}
+
+/* Steps each walk `depth` times. One that has reached a leaf stays there. */
+G_ALWAYS_INLINE static inline void walk(const PackedNode *nodes, const uint64_t *slots,
+                                        size_t slot_stride, size_t depth, uint32_t at[WALKS])
+{
+    for (size_t step = 0; step < depth; step++) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WALKS; i++)
+            at[i] = child_by_test(nodes[at[i]], slots + i * slot_stride);
+    }
+}
+
+/* Adds the trees to the scores of a multiple of WALKS rows, walking several rows at once. */
+static void add_trees_to_rows(const BoostedModel *model, size_t n_trees, const uint64_t *slots,
+                              size_t row_slots, size_t rows, double *scores, size_t stride)
+{
+    const Ensemble *ensemble = &model->ensemble;
+    for (size_t tree = 0, output = 0; rows > 0 && tree < n_trees; tree++) {
+        uint32_t root = ensemble_root(ensemble, tree);
+        for (size_t row = 0; row < rows; row += WALKS) {
+            uint32_t at[WALKS] = {root, root, root, root, root, root, root, root};
+            walk(ensemble->packed, slots + row * row_slots, row_slots, ensemble->depths[tree], at);
+#pragma GCC unroll 8
+            for (size_t i = 0; i < WALKS; i++)
+                scores[(row + i) * stride + output] += ensemble->packed[at[i]].mean;
+        }
+        output = output + 1 < model->loss.outputs ? output + 1 : 0;
+    }
+}
+
+/* The same for one row, walking several trees at once. The sums are in the same order. */
+static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const uint64_t *slots,
+                             double *scores)
+{
+    const Ensemble *ensemble = &model->ensemble;
+    for (size_t first = 0, output = 0; first < n_trees; first += WALKS) {
+        uint32_t at[WALKS], depth = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WALKS; i++) {
+            size_t tree = MIN(first + i, n_trees - 1);
+            at[i] = ensemble_root(ensemble, tree);
+            depth = MAX(depth, ensemble->depths[tree]);
+        }
+        walk(ensemble->packed, slots, 0, depth, at);
+        for (size_t i = 0; i < MIN(WALKS, n_trees - first); i++) {
+            scores[output] += ensemble->packed[at[i]].mean;
+            output = output + 1 < model->loss.outputs ? output + 1 : 0;
+        }
+    }
+}
+
+/* Turns a row's raw scores into its values, in place. */
+static void apply_link(const Estimator *estimator, size_t row, Outputs out)
+{
+    const BoostedModel *model = estimator->state;
+    double *values = out.values + row * estimator->outputs;
+    if (loss_has_log_link(model->loss.kind))
+        values[0] = fmin(exp(values[0]), DBL_MAX);
+    if (model->loss.kind != LOSS_LOG)
+        return;
+    if (model->loss.outputs == 1) {
+        values[1] = values[0];
+        values[0] = 0;
+    }
+    subtract_largest(values, estimator->outputs);
+    for (size_t k = 0; k < estimator->outputs; k++)
+        values[k] = exp(values[k]);
+    out.labels[row] = normalise_odds(values, estimator->outputs);
+}
+
+bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
+                      Error *err)
+{
+    const BoostedModel *model = estimator->state;
+    g_auto(Arena) arena = {0};
+    Features encoded;
+    if (model->encoding.count > 0) {
+        TRY(target_encoding_apply(&model->encoding, x, rows, &arena, &encoded, err));
+        x = &encoded;
+        rows.first = 0;
+    }
+    size_t n_trees = estimator->rounds * model->loss.outputs, stride = estimator->outputs;
+    size_t row_slots = first_slot(tree_feature_count(x->layout));
+    size_t block_rows = MAX(BLOCK_SLOTS / row_slots / WALKS, 2) * WALKS;
+    uint64_t few_slots[BLOCK_SLOTS], *slots = few_slots;
+    if (MIN(block_rows, rows.count) * row_slots > BLOCK_SLOTS)
+        TRY(ARENA_NEW(&arena, slots, MIN(block_rows, rows.count) * row_slots, err));
+
+    for (size_t done = 0; done < rows.count; done += block_rows) {
+        size_t count = MIN(block_rows, rows.count - done), together = count / WALKS * WALKS;
+        double *scores = out.values + done * stride;
+        for (size_t row = 0; row < count; row++) {
+            fill_row_slots(x, rows.first + done + row, slots + row * row_slots);
+            memcpy(scores + row * stride, model->intercepts, model->loss.outputs * sizeof *scores);
+        }
+        add_trees_to_rows(model, n_trees, slots, row_slots, together, scores, stride);
+        for (size_t row = together; row < count; row++)
+            add_trees_to_row(model, n_trees, slots + row * row_slots, scores + row * stride);
+    }
+    for (size_t row = 0; row < rows.count; row++)
+        apply_link(estimator, row, out);
+    return true;
+}
+
+static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
+                        Error *err)
+{
+    const BoostedModel *model = explainer->estimator->state;
+    g_auto(Arena) arena = {0};
+    Features encoded;
+    size_t output = model->loss.outputs > 1 ? out->label : 0;
+    double sign = explained_sign(explainer, out->label);
+    TRY(target_encoding_apply(&model->encoding, x, (Rows){row, 1}, &arena, &encoded, err));
+    out->base = sign * model->intercepts[output];
+    return tree_shap_add(explainer->state, (TreeSum){output, model->loss.outputs, sign}, &encoded,
+                         0, out, err);
+}
+
+bool boosting_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const BoostedModel *model = explainer->estimator->state;
+    LossKind kind = model->loss.kind;
+    TRY(tree_shap_prepare(&model->ensemble, explainer, arena, err));
+    explainer->row_cost /= model->loss.outputs;
+    explainer->explain_row = explain_row;
+    if (kind == LOSS_LOG)
+        explainer->quantity = model->loss.outputs > 1 ? QUANTITY_LOGIT : QUANTITY_LOG_ODDS;
+    else
+        explainer->quantity = loss_has_log_link(kind) ? QUANTITY_LOG_TARGET : QUANTITY_TARGET;
+    return true;
+}
