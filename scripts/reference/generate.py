@@ -1,7 +1,8 @@
 """Writes the tables and answers of tests/reference. `make reference` runs it.
 
 To cover a new algorithm, write a function that yields its cases, and add that to ALGORITHMS in
-supervised.py or unsupervised.py. To cover a new option, add a variant to such a function.
+supervised.py, unsupervised.py or anomalies.py. To cover a new option, add a variant to such a
+function.
 """
 
 import json
@@ -9,6 +10,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import anomalies
 import supervised
 import tables
 import unsupervised
@@ -25,7 +27,7 @@ def main(folder: Path) -> None:
     # With one case on each line, a diff shows which cases changed.
     cases = ",\n".join(
         json.dumps(case.as_json(), separators=(",", ":"), allow_nan=False)
-        for algorithm in supervised.ALGORITHMS + unsupervised.ALGORITHMS
+        for algorithm in supervised.ALGORITHMS + unsupervised.ALGORITHMS + anomalies.ALGORITHMS
         for case in algorithm()
     )
     (folder / "reference.json").write_text(f'{{"about":{about},"cases":[\n{cases}\n]}}\n')

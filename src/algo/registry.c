@@ -12,6 +12,7 @@
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
     X(kernel_pca)                                                                                  \
+    X(isolation_forest)                                                                            \
     X(association_rules)
 
 #define DECLARE(name) extern const Algorithm name##_algorithm;

@@ -3,7 +3,7 @@
 const char *const task_names[TASK_COUNT + 1] = {
     [TASK_CLASSIFICATION] = "classification", [TASK_REGRESSION] = "regression",
     [TASK_CLUSTERING] = "clustering",         [TASK_PROJECTION] = "projection",
-    [TASK_ASSOCIATION] = "association",
+    [TASK_ASSOCIATION] = "association",       [TASK_ANOMALY_DETECTION] = "anomaly_detection",
 };
 
 const TaskProperties task_properties[TASK_COUNT] = {
@@ -19,4 +19,5 @@ const TaskProperties task_properties[TASK_COUNT] = {
                          .matches_live_labels = true},
     [TASK_PROJECTION] = {.transforms = true},
     [TASK_ASSOCIATION] = {0},
+    [TASK_ANOMALY_DETECTION] = {.predicts = true, .labels_rows = true},
 };

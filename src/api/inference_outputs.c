@@ -1,12 +1,15 @@
 #include "inference_outputs.h"
 
-static const char *const output_names[OUTPUT_KINDS] = {"predict", "predict_proba", "transform"};
+static const char *const output_names[OUTPUT_KINDS] = {"predict", "predict_proba", "transform",
+                                                       "scores"};
 
 static bool has_output(const Model *model, OutputKind kind)
 {
     const Estimator *estimator = model_estimator(model);
     if (kind == OUTPUT_PROBABILITIES)
         return estimator->value_kind == VALUES_PROBABILITIES;
+    if (kind == OUTPUT_SCORES)
+        return estimator->value_kind == VALUES_ANOMALY_SCORE;
     return model_supports(model, kind == OUTPUT_PREDICT ? CALL_PREDICT : CALL_TRANSFORM);
 }
 
@@ -56,7 +59,7 @@ bool choose_outputs(const Model *model, const InferRequest *request, OutputTenso
 typedef struct {
     TensorType type;
     size_t width;
-    bool labels;           /* classes or clusters, and not the prediction's values */
+    bool labels;           /* classes, clusters or flags, and not the prediction's values */
     Names classes;         /* the labels' text, for the type BYTES */
     const double *numbers; /* the labels' numbers, for other types; NULL to use the index */
 } TensorFormat;
@@ -76,7 +79,7 @@ static TensorFormat format_of(const Model *model, OutputKind kind)
         return (TensorFormat){.type = TENSOR_FP64, .width = estimator->outputs};
     TensorFormat format = {TENSOR_INT64, 1, true, estimator->shape.classes,
                            model_class_numbers(model)};
-    if (model_has_boolean_classes(model))
+    if (model_has_boolean_classes(model) || estimator->value_kind == VALUES_ANOMALY_SCORE)
         format.type = TENSOR_BOOL;
     else if (format.classes.count > 0 && !format.numbers)
         format.type = TENSOR_BYTES;

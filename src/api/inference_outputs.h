@@ -1,11 +1,18 @@
 /* A model's output tensors under the Open Inference Protocol. They have the names that
- * scikit-learn's servers use. */
+ * scikit-learn's servers use, except for `scores`: scikit-learn's score_samples has the opposite
+ * sign. */
 #pragma once
 
 #include "fitd/model/predict.h"
 #include "fitd/table/tensor.h"
 
-typedef enum { OUTPUT_PREDICT, OUTPUT_PROBABILITIES, OUTPUT_TRANSFORM, OUTPUT_KINDS } OutputKind;
+typedef enum {
+    OUTPUT_PREDICT,
+    OUTPUT_PROBABILITIES,
+    OUTPUT_TRANSFORM,
+    OUTPUT_SCORES,
+    OUTPUT_KINDS
+} OutputKind;
 
 typedef struct {
     OutputKind kind;

@@ -31,6 +31,7 @@ TEST(a_moved_model_answers_with_the_same_bits_before_and_after_a_kill)
         {"kmeans&n_clusters=3", "POST", "/predict?dataset=d"},
         {"pca&n_components=2", "POST", "/transform?dataset=d"},
         {"kernel_pca&n_components=2", "POST", "/transform?dataset=d"},
+        {"isolation_forest", "POST", "/predict?dataset=d"},
         {"association_rules&features=y", "GET", "/itemsets"},
     };
     Daemon *from = daemon_start(NULL), *to = daemon_start(NULL);

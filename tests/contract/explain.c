@@ -64,7 +64,7 @@ TEST_EACH_SUBJECT(contributions_add_up_to_what_is_predicted, can_explain)
 
     for (size_t row = 0; row < ROWS; row++) {
         assert_adds_up(row_of(reply, row), shape->layout->sources);
-        if (shape->task == TASK_REGRESSION) {
+        if (shape->classes.count == 0) {
             assert_near(number_at(row_of(reply, row), "output"), predicted.values[row], 0);
             continue;
         }

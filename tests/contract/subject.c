@@ -66,6 +66,7 @@ const char *subject_request(Subject subject, const char *more)
         [TASK_REGRESSION] = "'target':'price','exclude':['kind']",
         [TASK_CLUSTERING] = "'exclude':['kind','price']",
         [TASK_PROJECTION] = "'exclude':['kind','price']",
+        [TASK_ANOMALY_DETECTION] = "'exclude':['kind','price']",
         [TASK_ASSOCIATION] = "'exclude':['width','height','noise','note','price']",
     };
     return test_format("{'algorithm':'%s','task':'%s',%s%s}", subject.algorithm->name,

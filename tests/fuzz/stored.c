@@ -194,6 +194,7 @@ static void make_seeds(GPtrArray *seeds)
         "algorithm=kmeans&features=x,y,kind&params={\"n_clusters\":2}",
         "algorithm=pca&features=x,y",
         "algorithm=kernel_pca&features=x,y",
+        "algorithm=isolation_forest&params={\"n_estimators\":2}",
     };
     g_autoptr(Table) table = sample_table(), purchases = sample_baskets();
     add_table(seeds, table);

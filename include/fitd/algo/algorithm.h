@@ -82,6 +82,7 @@ typedef enum {
     VALUES_SCORES,        /* of each class, or of the second of two */
     VALUES_DISTANCES,     /* to each centre */
     VALUES_PROJECTIONS,
+    VALUES_ANOMALY_SCORE, /* one, from 0 to 1; higher is stranger */
 } ValueKind;
 
 typedef struct {
@@ -106,7 +107,7 @@ typedef struct {
 
 /* The buffers that `predict` fills. The first row that was asked for is at index 0. */
 typedef struct {
-    uint32_t *labels; /* each row's class or cluster; NULL for other tasks */
+    uint32_t *labels; /* each row's class or cluster, or 1 for an anomaly; NULL for other tasks */
     double *values;   /* `outputs` for each row */
 } Outputs;
 

@@ -10,6 +10,7 @@ typedef enum {
     TASK_CLUSTERING,
     TASK_PROJECTION,
     TASK_ASSOCIATION,
+    TASK_ANOMALY_DETECTION,
     TASK_COUNT
 } Task;
 
@@ -18,7 +19,7 @@ typedef struct {
     bool has_classes; /* that target is a class */
     bool predicts;    /* it answers /predict */
     bool transforms;  /* it answers /transform */
-    bool labels_rows; /* each prediction has a label: a class or a cluster */
+    bool labels_rows; /* each prediction has a label: a class, a cluster, or 1 for an anomaly */
 
     /* Its labels are arbitrary numbers, so a new version is numbered to match the live one. */
     bool matches_live_labels;

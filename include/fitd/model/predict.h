@@ -53,8 +53,8 @@ typedef struct {
 bool prediction_apply_options(const Model *model, Prediction *prediction, PredictOptions options,
                               Error *err);
 
-/* Writes the members of a reply. For /predict they are `predictions`; `classes` with
- * `probabilities` or `scores`, or else `distances`; and any `intervals` or `sets`. For /transform
+/* Writes the members of a reply. For /predict they are `predictions`; any `classes`;
+ * `probabilities`, `scores` or `distances`; and any `intervals` or `sets`. For /transform
  * the member is `projections`. */
 bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
                       Error *err);

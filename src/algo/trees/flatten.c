@@ -152,13 +152,20 @@ static bool store_importances(const Layout *layout, FlatTree *flats, size_t coun
     return true;
 }
 
+bool flat_trees_store_nodes(const Problem *problem, FlatTree *flats, size_t count, Bundle *arrays,
+                            Error *err)
+{
+    TRY(bundle_put_size(arrays, "trees", count, err));
+    TRY(bundle_put_size(arrays, "rows", problem->x.rows, err));
+    TRY(store_importances(problem->shape.layout, flats, count, arrays, err));
+    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
+        TRY(store_stream(flats, count, stream, arrays, err));
+    return true;
+}
+
 bool flat_trees_store(const TrainingSet *data, FlatTree *flats, size_t count, Bundle *arrays,
                       Error *err)
 {
-    TRY(bundle_put_size(arrays, "trees", count, err));
-    TRY(bundle_put_size(arrays, "rows", data->problem->x.rows, err));
-    TRY(store_importances(data->problem->shape.layout, flats, count, arrays, err));
-    for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
-        TRY(store_stream(flats, count, stream, arrays, err));
+    TRY(flat_trees_store_nodes(data->problem, flats, count, arrays, err));
     return BUNDLE_COPY(arrays, "class.weights", data->settings.class_weights, data->n_classes, err);
 }

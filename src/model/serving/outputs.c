@@ -47,6 +47,13 @@ static OutputValue get_own_distance(const Model *model, const Prediction *predic
     return get_value(model, prediction, row, prediction->outputs.labels[row]);
 }
 
+static OutputValue get_flag(const Model *model G_GNUC_UNUSED, const Prediction *prediction,
+                            size_t row, size_t index G_GNUC_UNUSED)
+{
+    return (OutputValue){.text = prediction->outputs.labels[row] ? "true" : "false",
+                         .is_literal = true};
+}
+
 /* clang-format off */
 #define TARGET        {"predictions", "prediction", SPAN_ONE, get_value}
 #define INTERVAL      {"intervals", "interval_", SPAN_ENDS, get_end}
@@ -67,6 +74,11 @@ static const OutputField binary_score[2][4] = {{CLASS, SCORE}, {CLASS, SCORE, SE
 static const OutputField nearest_centre[] = {
     {"predictions", "prediction", SPAN_ONE, get_cluster},
     {"distances", "distance", SPAN_ONE, get_own_distance},
+    {0},
+};
+static const OutputField anomaly[] = {
+    {"predictions", "prediction", SPAN_ONE, get_flag},
+    SCORE,
     {0},
 };
 static const OutputField every_centre[] = {
@@ -90,6 +102,8 @@ const OutputField *outputs_of(const Model *model, ModelCall call, bool has_cover
         return call == CALL_PREDICT ? nearest_centre : every_centre;
     case VALUES_PROJECTIONS:
         return components;
+    case VALUES_ANOMALY_SCORE:
+        return anomaly;
     default:
         return target[has_coverage];
     }

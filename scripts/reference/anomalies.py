@@ -1,0 +1,33 @@
+"""Reference cases for anomaly detection."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.ensemble import IsolationForest
+
+import tables
+from case import Case, Json, TableCase
+from tables import NUMBERS
+
+TREES = 3000  # The two forests draw different trees, so only the means of many can agree.
+
+
+def isolation_forest() -> Iterator[Case]:
+    common = {"algorithm": "isolation_forest", "task": "anomaly_detection"}
+    variants: list[dict[str, Json]] = [
+        {},
+        {"max_samples": 64, "contamination": 0.1},
+        {"max_samples": 0.5, "max_features": 2, "contamination": 0.25},
+    ]
+    for params in variants:
+        case = TableCase(tables.mixed(), NUMBERS, n_estimators=TREES, **common, **params)
+        forest = IsolationForest(n_estimators=TREES, random_state=0, **params).fit(case.x)
+        flagged = np.mean(forest.predict(case.x) == -1)
+        case.expect("details.max_samples", forest.max_samples_)
+        case.expect("details.threshold", -forest.offset_, atol=0.01)
+        case.expect("metrics.training.anomaly_fraction", flagged, atol=0 if params else 0.02)
+        case.expect_reply("predict", "scores", -forest.score_samples(case.x_new), atol=0.01)
+        yield case
+
+
+ALGORITHMS = [isolation_forest]
