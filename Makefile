@@ -59,8 +59,8 @@ NODE_MODULES := tests/clients/node_modules/.package-lock.json
 SUITES := unit contract reference api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: all analyse bench clean coverage deb demo format fuzz install lint reference screenshot \
-	soak study suites test test-clients test-debian test-disk-faults test-install \
+.PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint reference \
+	screenshot soak study suites test test-clients test-debian test-disk-faults test-install \
 	test-public-tables test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
@@ -227,7 +227,15 @@ fuzz:
 bench:
 	@$(INSTALL_PACKAGES) build bench
 	@$(MAKE) $(JOBS) all
-	@scripts/bench.sh $(BUILD)/fitd $(WORKLOAD)
+	@scripts/bench.sh $(BUILD)/fitd speed $(WORKLOAD)
+
+# Compares errors on the tables in FOLDER. TABLES="titanic house" runs only those, and ALGORITHM
+# names another than auto.
+accuracy:
+	@$(if $(FOLDER),,$(error name the folder of tables, as in: make accuracy FOLDER=~/tables))
+	@$(INSTALL_PACKAGES) build
+	@$(MAKE) $(JOBS) all
+	@scripts/bench.sh $(BUILD)/fitd accuracy $(FOLDER) $(TABLES) $(ALGORITHM:%=--algorithm %)
 
 # STUDY="--only scores --tables 100" runs one study, on more tables.
 study:

@@ -68,6 +68,12 @@ train tree "$classes"', "algorithm": "decision_tree", "params": {"split": "multi
 train forest "$classes"', "algorithm": "random_forest", "params": {"n_estimators": 5}' "${supervised_calls[@]}"
 train forest-amounts "$amounts"', "algorithm": "random_forest",
     "params": {"n_estimators": 3, "max_depth": 4}' "${supervised_calls[@]}"
+train boosting "$classes"', "algorithm": "gradient_boosting", "params": {"max_iter": 8}' \
+    "${supervised_calls[@]}"
+train boosting-quantile "$amounts"', "algorithm": "gradient_boosting",
+    "params": {"loss": "quantile", "quantile": 0.9, "max_iter": 8}' "${supervised_calls[@]}"
+train isolation '"dataset": "tickets", "exclude": ["hours", "outcome"], "algorithm": "isolation_forest",
+    "params": {"n_estimators": 5, "contamination": 0.1}' predict explain
 train bayes "$classes"', "algorithm": "naive_bayes"' "${supervised_calls[@]}"
 train kmeans "$no_target"', "algorithm": "kmeans", "params": {"max_clusters": 4}' predict transform
 train pca "$no_target"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
@@ -81,7 +87,9 @@ rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
 train visits '"dataset": "visits", "target": "paid", "positive": false,
     "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3' explain
 record GET /v1/datasets/visits/rows
-record GET /v1/models/tree/tree
+for name in tree boosting isolation; do
+    record GET "/v1/models/$name/tree"
+done
 record POST /v1/models/pca/inverse_transform '[[0.5, -1]]'
 record GET /v1/models/rules/rules
 record POST /v1/models/rules/recommend '{"items": ["pasta"]}'
@@ -94,7 +102,7 @@ done
 call PUT /v1/models/tree/aliases/live '{"version": 1}' >/dev/null
 call PUT /v1/models/tree/aliases/stump '{"version": 2}' >/dev/null
 call DELETE /v1/models/tree@3
-for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,15}; do
+for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,18}; do
     record GET "/v1/$path"
 done
 

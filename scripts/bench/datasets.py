@@ -102,6 +102,15 @@ def kernel_pca() -> Table:
     return Table(round6(_correlated(np.random.default_rng(SEED + 9), 4_000, 20, 0.7)))
 
 
+def isolation() -> Table:
+    """Correlated rows, of which the 1% with y = 1 are half as widely spread again."""
+    rng = np.random.default_rng(SEED + 11)
+    x = _correlated(rng, 200_000 + HELD_OUT, 30, 0.7)
+    y = rng.random(len(x)) < 0.01
+    x[y] *= 1.5
+    return _split(x, y)
+
+
 def rules() -> list[list[int]]:
     """Baskets like the T10.I4.D100K of IBM's Quest generator: unions of incomplete patterns."""
     rng = np.random.default_rng(SEED + 10)
@@ -138,6 +147,7 @@ TABLES: dict[str, Callable[[], Table]] = {
     "kmeans": kmeans,
     "pca": pca,
     "kernel_pca": kernel_pca,
+    "isolation": isolation,
 }
 
 

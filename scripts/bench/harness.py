@@ -26,6 +26,12 @@ CORES = sorted(os.sched_getaffinity(0))[:2]
 PEER_ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
 
 
+def resident_megabytes(pid: int, measure: str) -> float:
+    """`measure` is VmRSS for the present size, or VmHWM for the peak."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{measure}:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
 @dataclass
 class Server:
     process: "subprocess.Popen[bytes]"
@@ -41,9 +47,7 @@ class Server:
         return self.call("POST", f"/v1/models/{name}/train?wait=600", request)["model"]
 
     def megabytes(self, measure: str) -> float:
-        """The resident memory: `measure` is VmRSS for the present size, or VmHWM for the peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(rf"{measure}:\s*(\d+)", status)[0]) * 1024 / 1e6
+        return resident_megabytes(self.process.pid, measure)
 
 
 def free_port() -> int:

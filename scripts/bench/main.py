@@ -3,14 +3,22 @@
 import argparse
 import os
 
+import boosting
 import fits
+import isolation
 import operation
 import serving
 from harness import CORES, DATA
 
+COMPARISONS = {
+    "boosting": boosting.compare,
+    "isolation": isolation.compare,
+    "serve": serving.compare,
+}
+
 
 def main() -> None:
-    known = [*fits.WORKLOADS, "serve", *operation.MEASUREMENTS]
+    known = [*fits.WORKLOADS, *COMPARISONS, *operation.MEASUREMENTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default, all")
     names = parser.parse_args().names or known
@@ -23,8 +31,9 @@ def main() -> None:
     DATA.mkdir(parents=True, exist_ok=True)
     if chosen := [name for name in names if name in fits.WORKLOADS]:
         fits.compare(chosen)
-    if "serve" in names:
-        serving.compare()
+    for name, compare in COMPARISONS.items():
+        if name in names:
+            compare()
     if chosen := [name for name in names if name in operation.MEASUREMENTS]:
         operation.report(chosen)
 

@@ -26,7 +26,11 @@ def isolation_forest() -> Iterator[Case]:
         case.expect("details.max_samples", forest.max_samples_)
         case.expect("details.threshold", -forest.offset_, atol=0.01)
         case.expect("metrics.training.anomaly_fraction", flagged, atol=0 if params else 0.02)
-        case.expect_reply("predict", "scores", -forest.score_samples(case.x_new), atol=0.01)
+        in_range = (case.x_new >= case.x.min(axis=0)) & (case.x_new <= case.x.max(axis=0))
+        for row, score in enumerate(-forest.score_samples(case.x_new)):
+            # Unlike scikit-learn, fitd scores a row higher for lying beyond the training range.
+            if in_range[row].all():
+                case.expect_reply("predict", f"scores.{row}", score, atol=0.01)
         yield case
 
 

@@ -5,6 +5,7 @@
 
 #include "algo/trees/flatten.h"
 #include "columns.h"
+#include "fitd/math/rng.h"
 
 typedef struct {
     const Problem *problem;

@@ -87,8 +87,8 @@ static size_t rows_to_score(const Problem *problem)
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
     /* A node is held in its tree's buffers, which have spare room, and then in the bundle and as a
-     * packed node. Since their depth is limited, trees have up to about a node for each row. */
-    enum { NODE_BYTES = 64, ROUTE_BYTES = 24, MAX_MEAN_ROUTES = 8, SCORE_BYTES = 48 };
+     * packed node. Since their depth is limited, trees have fewer nodes than rows. */
+    enum { NODE_BYTES = 40, ROUTE_BYTES = 24, MAX_MEAN_ROUTES = 8, SCORE_BYTES = 48 };
     const IsolationParams *params = problem->shape.params;
     const Features *x = &problem->x;
     const Layout *layout = x->layout;

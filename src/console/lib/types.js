@@ -34,7 +34,7 @@
  * @property {Values} [params]
  *
  * @typedef {RequestKeys & Values} Request
- * @typedef {"classification" | "regression" | "clustering" | "projection" | "association"} Task
+ * @typedef {"classification" | "regression" | "clustering" | "projection" | "association" | "anomaly_detection"} Task
  */
 
 /**
@@ -124,6 +124,8 @@
  * @property {number[][]} [components]
  * @property {number[]} [explained_variance_ratio]
  * @property {number[]} [eigenvalues]
+ * @property {number} [threshold]
+ * @property {number[]} [score_histogram]
  * @property {number} [baskets]
  * @property {number} [itemsets]
  * @property {number} [rules]

@@ -24,6 +24,12 @@ export const goals = [
     tasks: ["projection"],
   },
   {
+    name: "anomalies",
+    label: "Find anomalies",
+    about: "Rows that are unlike the rest",
+    tasks: ["anomaly_detection"],
+  },
+  {
     name: "rules",
     label: "Find rules",
     about: "Items that turn up together",

@@ -5,6 +5,7 @@ import { withRemedy } from "../lib/files.js";
 import { row } from "../lib/layout.js";
 import { go, path, refOf, trainingAddress } from "../lib/links.js";
 import { warningList } from "../lib/states.js";
+import { anomalyScoresCard } from "../pictures/anomalies.js";
 import { confusionCard, rocCard } from "../pictures/classification.js";
 import { centresCard, clusterMapCard, elbowCard, profilesCard } from "../pictures/clusters.js";
 import { loadingsCard, projectionCard, screeCard } from "../pictures/components.js";
@@ -46,6 +47,7 @@ const pictures = {
     driftCard(model),
   ],
   association: (model) => [rulesCard(model)],
+  anomaly_detection: (model) => [anomalyScoresCard(model), treeCard(model), driftCard(model)],
 };
 
 /**

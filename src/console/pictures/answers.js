@@ -15,6 +15,7 @@ import { clusterName } from "./clusters.js";
  * @property {Class[]} classes
  * @property {number[][]} [probabilities]
  * @property {Point[]} [intervals]
+ * @property {number[]} scores
  * @property {number[]} distances
  * @property {number[][]} projections
  * @property {Recommendation[]} recommendations
@@ -112,6 +113,13 @@ export function answerView({ task, target, details, metrics }, answer) {
           .slice(0, SHOWN)
           .map((value, index) => ({ label: `Component ${index + 1}`, value, text: signed(value) })),
       );
+    case "anomaly_detection": {
+      const [score, threshold] = [answer.scores[0], details.threshold].map((n) => n?.toFixed(3));
+      return [
+        headline("This row is", answer.predictions[0] ? "an anomaly" : "ordinary"),
+        h("p", {}, `It scores ${score}, and an anomaly scores above ${threshold}.`),
+      ];
+    }
     case "association":
       return recommendations(answer.recommendations);
   }
@@ -133,10 +141,10 @@ export function explanationView({ target }, { explains, explanations: [explanati
   const rest = shown.reduce((left, [, value]) => left - value, output - base);
   if (Object.keys(contributions).length > SHOWN) shown.push(["all others", rest]);
 
+  const subject =
+    "class" in explanation ? `${target} = ${explanation.class}` : (target ?? "the row");
   const quantity =
-    explains === "target"
-      ? target
-      : `the ${explains.replace("_", " ")} of ${target} = ${explanation.class}`;
+    explains === "target" ? target : `the ${explains.replace("_", " ")} of ${subject}`;
   return card(
     "Why",
     `How each column moves ${quantity} from its usual ${level(base)} to ${level(output)}.`,

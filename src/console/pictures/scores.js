@@ -13,6 +13,7 @@ export const metricsOf = {
   clustering: ["silhouette", "inertia"],
   projection: ["explained_variance_ratio"],
   association: [],
+  anomaly_detection: [],
 };
 
 /** @type {Record<string, string>} */
@@ -73,6 +74,11 @@ function verdict({ task, target, metrics, details, features }) {
         lead && [" The first two hold ", lead, " of the variation."],
       ];
     }
+    case "anomaly_detection":
+      return [
+        ["It flags ", strong(percent(scores.anomaly_fraction)), " of its training rows"],
+        ` as anomalies: those that score above ${details.threshold?.toFixed(3)}.`,
+      ];
     case "association":
       return [
         ["It found ", strong(count(details.rules ?? 0, "rule"))],

@@ -102,9 +102,10 @@ export function treeCard(model) {
   const draw = () => fill(diagram, view, { keep: true });
   depth.onchange = tree.onchange = draw;
   draw();
+  const subject = model.target ?? "a row's path length, which is short for an anomaly";
   return card(
     trees > 1 ? `One tree of ${count(trees)}` : "The tree",
-    `Follow the conditions from the left to see what it says of ${model.target}. A dotted line goes on.`,
+    `Follow the conditions from the left to see what it says of ${subject}. A dotted line goes on.`,
     h("div", { class: "filters" }, field("Depth", depth), trees > 1 && field("Tree", tree)),
     diagram,
   );

@@ -147,6 +147,25 @@ consoleTest("k-means", {}, async ({ page, daemon, visit }) => {
   );
 });
 
+consoleTest("an isolation forest", {}, async ({ page, visit }) => {
+  await startTraining(page, visit, "Find anomalies");
+  await page.getByLabel("contamination").fill("0.05");
+  await train(page, "customers-anomalies");
+  assert.match(await card(page, "Score").first().innerText(), /flags 5\.0% of its training rows/);
+  await assertDrawn(card(page, "Anomaly scores"));
+
+  await follow(page, "Try it");
+  await ask(page, "Predict");
+  const answer = card(page, "Answer");
+  assert.equal(await answer.locator("output").innerText(), "ordinary");
+  await page.getByLabel("data_gb").fill("5000");
+  await button(page, "Predict").click();
+  await answer.locator("output", { hasText: "an anomaly" }).waitFor();
+  const { scores } = await ask(page, "Predict");
+  assert.ok((await answer.innerText()).includes(`scores ${scores[0].toFixed(3)}`));
+  assert.match(await card(page, "Why").getByRole("listitem").first().innerText(), /^data_gb\s+\+/);
+});
+
 consoleTest("PCA", {}, async ({ page, visit }) => {
   await startTraining(page, visit, "Reduce the columns");
   await page.getByLabel("n_components").fill("3");

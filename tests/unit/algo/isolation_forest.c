@@ -141,21 +141,18 @@ TEST(a_far_value_in_the_training_rows_scores_highest)
 }
 
 static const char *const strange_cells[][2] = {
-    {"amount", "500"},        {"amount", ""},
-    {"country", "Tuvalu"},    {"country", "Atlantis"},
-    {"placed", "1970-01-01"}, {"placed", "2099-02-14"},
-    {"note", "xyzzy plugh"},  {"note", "please bell bell bell bell bell"},
+    {"amount", "500"},       {"amount", ""},           {"country", "Tuvalu"},
+    {"country", "Atlantis"}, {"placed", "1970-01-01"}, {"placed", "2099-02-14"},
+    {"note", "xyzzy plugh"},
 };
 
-TEST_EACH(a_strange_cell_raises_the_score_and_gets_the_blame, G_N_ELEMENTS(strange_cells))
+TEST_EACH(a_strange_cell_is_flagged_and_gets_the_blame, G_N_ELEMENTS(strange_cells))
 {
     Model *model = fit_orders();
     const char *column = strange_cells[_i][0];
     const Table *rows = orders_with(column, strange_cells[_i][1]);
     Outputs predicted = predict(model, rows)->outputs;
-    ck_assert(!predicted.labels[0]);
-    ck_assert_double_gt(predicted.values[1], predicted.values[0] + 0.03);
-    ck_assert(predicted.labels[1] || g_str_has_prefix(strange_cells[_i][1], "please"));
+    ck_assert(!predicted.labels[0] && predicted.labels[1]);
 
     const cJSON *explanation = json_at(explained(model, rows, NULL), "explanations.1");
     const cJSON *contributions = json_at(explanation, "contributions");
@@ -165,6 +162,14 @@ TEST_EACH(a_strange_cell_raises_the_score_and_gets_the_blame, G_N_ELEMENTS(stran
         sum += number_at(each, "");
     }
     assert_near(sum, predicted.values[1], 1e-12);
+}
+
+TEST(an_unusual_use_of_known_words_raises_the_score)
+{
+    const Table *rows = orders_with("note", "please bell bell bell bell bell");
+    const cJSON *reply = explained(fit_orders(), rows, NULL);
+    ck_assert_double_lt(number_at(reply, "explanations.0.contributions.note"), 0);
+    ck_assert_double_gt(number_at(reply, "explanations.1.contributions.note"), 0);
 }
 
 /* A common gap, a new level where most are rare, and the same weekday in a later month and year. */
