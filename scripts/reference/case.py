@@ -45,7 +45,8 @@ class Case:
 class TableCase(Case):
     """A case on a table, which it also encodes for scikit-learn as fitd does for itself.
 
-    `x` and `x_new` are the encoded training rows and new rows, and `y` is the target.
+    `x` and `x_new` are the encoded training rows and new rows, `y` is the target, and `weights`
+    are those of the rows, or None.
     """
 
     def __init__(self, table: Table, features: list[str], **query: Json) -> None:
@@ -55,6 +56,7 @@ class TableCase(Case):
         numbers = list(table.training[features].select_dtypes("number"))
         texts = [name for name in features if name == "note"]
         categories = [name for name in features if name not in numbers + texts]
+        self.weights = table.training[query["weight"]].to_numpy() if "weight" in query else None
         scaler = StandardScaler() if query.get("scale") else "passthrough"
         encoder = make_column_transformer(
             (make_pipeline(SimpleImputer(), scaler), numbers),
@@ -65,6 +67,11 @@ class TableCase(Case):
         self.features = features
         self.x = encoder.fit_transform(table.training)
         self.x_new = encoder.transform(table.new)
+        if self.weights is not None and query.get("scale"):
+            count = len(numbers)
+            scaler = StandardScaler().fit(self.x[:, :count], sample_weight=self.weights)
+            for x in self.x, self.x_new:
+                x[:, :count] = scaler.transform(x[:, :count])
         self.y = table.training[query["target"]].to_numpy() if "target" in query else np.empty(0)
 
     def expect_reply(self, call: str, path: str, value: Any, **tolerance: float) -> None:

@@ -14,12 +14,13 @@ import anomalies
 import supervised
 import tables
 import unsupervised
+import weighted
 
 
 def main(folder: Path) -> None:
     data = folder / "data"
-    for table in tables.mixed(), tables.blobs(), tables.collinear(), tables.polynomial():
-        table.write(data)
+    for table in tables.mixed, tables.weighted, tables.blobs, tables.collinear, tables.polynomial:
+        table().write(data)
     (data / "baskets.csv").write_text("".join(",".join(row) + "\n" for row in tables.baskets()))
 
     peers = f"scikit-learn {version('scikit-learn')} and mlxtend {version('mlxtend')}"
@@ -27,7 +28,8 @@ def main(folder: Path) -> None:
     # With one case on each line, a diff shows which cases changed.
     cases = ",\n".join(
         json.dumps(case.as_json(), separators=(",", ":"), allow_nan=False)
-        for algorithm in supervised.ALGORITHMS + unsupervised.ALGORITHMS + anomalies.ALGORITHMS
+        for module in (supervised, unsupervised, anomalies, weighted)
+        for algorithm in module.ALGORITHMS
         for case in algorithm()
     )
     (folder / "reference.json").write_text(f'{{"about":{about},"cases":[\n{cases}\n]}}\n')

@@ -34,21 +34,22 @@ def new_case(algorithm: str, target: str, features: list[str], **query: Json) ->
 
 def fit_and_expect(case: TableCase, estimator: Any, atol: float) -> Any:
     """Fits the estimator, and expects its predictions for new rows and its training metrics."""
-    estimator.fit(case.x, case.y)
+    weights = {} if case.weights is None else {"sample_weight": case.weights}
+    estimator.fit(case.x, case.y, **weights)
     predicted = estimator.predict(case.x)
     case.expect_reply("predict", "predictions", estimator.predict(case.x_new), atol=atol)
     if not is_classifier(estimator):
         scores = {
-            "r2": metrics.r2_score(case.y, predicted),
-            "mae": metrics.mean_absolute_error(case.y, predicted),
+            "r2": metrics.r2_score(case.y, predicted, **weights),
+            "mae": metrics.mean_absolute_error(case.y, predicted, **weights),
         }
     else:
         scores = {
-            "accuracy": metrics.accuracy_score(case.y, predicted),
-            "balanced_accuracy": metrics.balanced_accuracy_score(case.y, predicted),
+            "accuracy": metrics.accuracy_score(case.y, predicted, **weights),
+            "balanced_accuracy": metrics.balanced_accuracy_score(case.y, predicted, **weights),
         }
         if hasattr(estimator, "predict_proba"):
-            scores["log_loss"] = metrics.log_loss(case.y, estimator.predict_proba(case.x))
+            scores["log_loss"] = metrics.log_loss(case.y, estimator.predict_proba(case.x), **weights)
             probabilities = estimator.predict_proba(case.x_new)
             case.expect_reply("predict", "probabilities", probabilities, atol=atol)
     for name, score in scores.items():

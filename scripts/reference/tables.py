@@ -60,6 +60,18 @@ def mixed() -> Table:
     return split("mixed", rows)
 
 
+def weighted() -> Table:
+    """The rows of `mixed`, with the weights `whole` and `fractional`, which favour one class."""
+    rng = np.random.default_rng(5)
+    table = mixed()
+    favoured = table.training["binary"] == "yes"
+    rows = table.training.assign(
+        whole=rng.integers(1, 4, TRAINING_ROWS) + favoured,
+        fractional=(rng.lognormal(0, 0.7, TRAINING_ROWS) * (1 + favoured)).round(3),
+    )
+    return Table("weighted", rows, table.new)
+
+
 def blobs() -> Table:
     """Four separate clusters, in columns that differ in scale."""
     rng = np.random.default_rng(2)

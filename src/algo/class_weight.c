@@ -1,12 +1,17 @@
 #include "fitd/algo/class_weight.h"
 
+#include "fitd/algo/weights.h"
+
 static void balanced_weights(const Problem *problem, double *weights)
 {
     size_t n_classes = problem->shape.classes.count, present = 0;
     for (size_t row = 0; row < problem->x.rows; row++)
-        present += weights[problem->classes[row]]++ == 0;
+        weights[problem->classes[row]] += row_weight(problem, row);
     for (size_t c = 0; c < n_classes; c++)
-        weights[c] = weights[c] > 0 ? (double)problem->x.rows / ((double)present * weights[c]) : 1;
+        present += weights[c] > 0;
+    double total = problem_weight(problem);
+    for (size_t c = 0; c < n_classes; c++)
+        weights[c] = weights[c] > 0 ? total / ((double)present * weights[c]) : 1;
 }
 
 static bool check_weights(const Problem *problem, const double *weights, Error *err)

@@ -1,5 +1,6 @@
 #include "fitd/algo/dominance.h"
 
+#include "fitd/algo/weights.h"
 #include "fitd/base/remedy.h"
 
 static const double DOMINANT_FRACTION = 0.95;
@@ -14,14 +15,14 @@ static size_t highest_variance_number(const Layout *layout)
 }
 
 /* The total variance of the levels and words that do not come from the table's column `source`. */
-static bool sparse_variance(const Features *x, uint32_t source, double *out, Error *err)
+static bool sparse_variance(const Problem *problem, uint32_t source, double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Layout *layout = x->layout;
-    double *sums, *squares, rows = (double)x->rows;
+    const Layout *layout = problem->x.layout;
+    double *sums, *squares, rows = problem_weight(problem);
     TRY(ARENA_NEW(&arena, sums, layout->width, err));
     TRY(ARENA_NEW(&arena, squares, layout->width, err));
-    features_sparse_sums(x, sums, squares);
+    features_sparse_sums(&problem->x, problem->weights, sums, squares);
 
     *out = 0;
     for (size_t j = layout->n_numbers; j < layout->width; j++)
@@ -40,7 +41,7 @@ bool warn_of_dominant_column(const Problem *problem, Error *err)
     double unit = layout->moments[widest].deviation, sparse;
     if (unit == 0)
         return true;
-    TRY(sparse_variance(&problem->x, source, &sparse, err));
+    TRY(sparse_variance(problem, source, &sparse, err));
 
     /* Variances are computed relative to the largest, because they could overflow otherwise. */
     double others = sparse / unit / unit;

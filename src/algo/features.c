@@ -24,7 +24,8 @@ size_t features_list_sparse(const Features *x, size_t row, size_t offset, uint32
     return count;
 }
 
-void features_sparse_sums(const Features *x, double *sums, double *squares)
+void features_sparse_sums(const Features *x, const double *row_weights, double *sums,
+                          double *squares)
 {
     const Layout *layout = x->layout;
     for (size_t j = layout->n_numbers; j < layout->width; j++)
@@ -34,15 +35,18 @@ void features_sparse_sums(const Features *x, double *sums, double *squares)
     for (size_t row = 0; layout->n_categories > 0 && row < x->rows; row++)
         for (size_t c = 0; c < layout->n_categories; c++)
             if (x->codes[c][row] != NO_CODE)
-                sums[layout->level_starts[c] + x->codes[c][row]]++;
+                sums[layout->level_starts[c] + x->codes[c][row]] += weight_or_one(row_weights, row);
     for (size_t j = layout->n_numbers; j < layout_first_word(layout); j++)
         squares[j] = sums[j]; /* a level is 0 or 1 */
     if (layout->n_words == 0)
         return;
-    for (uint64_t e = x->words.starts[0]; e < x->words.starts[x->rows]; e++) {
-        size_t j = layout_first_word(layout) + x->words.columns[e];
-        sums[j] += x->words.values[e];
-        squares[j] += x->words.values[e] * x->words.values[e];
+    for (size_t row = 0; row < x->rows; row++) {
+        double weight = weight_or_one(row_weights, row);
+        for (uint64_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++) {
+            size_t j = layout_first_word(layout) + x->words.columns[e];
+            sums[j] += weight * x->words.values[e];
+            squares[j] += weight * x->words.values[e] * x->words.values[e];
+        }
     }
 }
 

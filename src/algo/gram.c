@@ -45,6 +45,16 @@ size_t gram_bytes(const Features *x)
                              lanes * (job.n_dense * job.stride + 2 * job.order));
 }
 
+void design_weigh_block(const DesignMatrix *design, Rows rows, double *block, size_t columns,
+                        size_t stride)
+{
+    for (size_t r = 0; design->row_weights && r < rows.count; r++) {
+        double root = sqrt(design->row_weights[rows.first + r]);
+        for (size_t j = 0; j < columns; j++)
+            block[j * stride + r] *= root;
+    }
+}
+
 static bool add_band(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                      Error *err G_GNUC_UNUSED)
 {
@@ -68,6 +78,7 @@ static bool add_dense(const GramJob *job, Rows rows, const GramScratch *scratch,
     if (design->target)
         dense_kernels()->affine(design->target + rows.first, rows.count, design->target_map,
                                 ones + job->stride);
+    design_weigh_block(design, rows, block, job->n_dense, job->stride);
 
     RankUpdate update = {.a = block,
                          .b = block,
@@ -87,6 +98,7 @@ static bool add_dense(const GramJob *job, Rows rows, const GramScratch *scratch,
 static void add_sparse(const GramJob *job, Rows rows, const GramScratch *scratch, double *sums)
 {
     const Features *x = &job->design->x;
+    const double *row_weights = job->design->row_weights;
     const RankKernels *kernels = rank_kernels();
     OuterRow row = {scratch->dense, job->n_dense, scratch->columns, scratch->values, 0};
     for (size_t r = 0; r < rows.count; r++) {
@@ -94,6 +106,8 @@ static void add_sparse(const GramJob *job, Rows rows, const GramScratch *scratch
             scratch->dense[j] = scratch->block[j * job->stride + r];
         row.count = features_list_sparse(x, rows.first + r, job->order - x->layout->width,
                                          scratch->columns, scratch->values);
+        for (size_t e = 0; row_weights && e < row.count; e++)
+            scratch->values[e] *= sqrt(row_weights[rows.first + r]);
         kernels->update_sparse(&row, sums, job->order);
     }
 }

@@ -115,14 +115,18 @@ bool subset_of_all(size_t count, Arena *arena, Subset *out, Error *err)
 
 /* The variance of all the entries of the uncentred matrix together, which is X.var() in
  * scikit-learn. It equals the mean of the columns' variances plus the variance of their means. */
-static bool overall_variance(const Layout *layout, const Points *points, double *out, Error *err)
+static bool overall_variance(const Layout *layout, const Points *points, const double *row_weights,
+                             double *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    double *means, within = 0, rows = (double)points->count;
+    double *means, within = 0, rows = total_weight(row_weights, points->count);
     TRY(ARENA_NEW(&arena, means, layout->width, err));
-    for (uint64_t e = 0; e < points->starts[points->count]; e++) {
-        means[points->columns[e]] += points->values[e];
-        within += points->values[e] * points->values[e];
+    for (size_t p = 0; p < points->count; p++) {
+        double weight = weight_or_one(row_weights, p);
+        for (uint64_t e = points->starts[p]; e < points->starts[p + 1]; e++) {
+            means[points->columns[e]] += weight * points->values[e];
+            within += weight * points->values[e] * points->values[e];
+        }
     }
     for (size_t j = layout->n_numbers; j < layout->width; j++) {
         within -= means[j] * means[j] / rows;
@@ -140,11 +144,11 @@ static bool overall_variance(const Layout *layout, const Points *points, double 
 }
 
 static bool resolve_gamma(NumberOrWord asked, const Layout *layout, const Points *points,
-                          double *out, Error *err)
+                          const double *row_weights, double *out, Error *err)
 {
     double variance = 1;
     if (asked.word == GAMMA_SCALE)
-        TRY(overall_variance(layout, points, &variance, err));
+        TRY(overall_variance(layout, points, row_weights, &variance, err));
     double automatic = 1 / ((double)layout->width * variance);
     *out = !isnan(asked.number) ? asked.number : isfinite(automatic) ? automatic : 1;
     return true;
@@ -158,8 +162,8 @@ static double kernel_bound(Kernel kernel, double norm)
     return kernel.kind == KERNEL_LINEAR ? norm : 1;
 }
 
-bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,
-                     Error *err)
+bool kernel_space_of(const Features *x, const double *row_weights, const KernelParams *params,
+                     Arena *arena, KernelSpace *out, Error *err)
 {
     const Affine *scales;
     Points points;
@@ -173,7 +177,7 @@ bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena
         largest_norm = MAX(largest_norm, points.norms[p]);
         mean_norm += points.norms[p] / (double)points.count;
     }
-    TRY(resolve_gamma(params->gamma, x->layout, &points, &gamma, err));
+    TRY(resolve_gamma(params->gamma, x->layout, &points, row_weights, &gamma, err));
 
     Kernel kernel = kernel_with_gamma(params, gamma);
     double bound = kernel_bound(kernel, largest_norm);

@@ -1,6 +1,6 @@
 #include "fitd/algo/linear_model.h"
 
-bool sparse_means_store(const Features *x, Bundle *arrays, Error *err)
+bool sparse_means_store(const Features *x, const double *row_weights, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Layout *layout = x->layout;
@@ -8,9 +8,10 @@ bool sparse_means_store(const Features *x, Bundle *arrays, Error *err)
     TRY(BUNDLE_ADD(arrays, "sparse_means", means, layout->width - layout->n_numbers, err));
     TRY(ARENA_NEW(&arena, sums, layout->width, err));
     TRY(ARENA_NEW(&arena, squares, layout->width, err));
-    features_sparse_sums(x, sums, squares);
+    features_sparse_sums(x, row_weights, sums, squares);
+    double total = total_weight(row_weights, x->rows);
     for (size_t j = layout->n_numbers; j < layout->width; j++)
-        *means++ = sums[j] / (double)x->rows;
+        *means++ = sums[j] / total;
     return true;
 }
 
@@ -21,8 +22,8 @@ bool sparse_means_load(const Estimator *estimator, const double **out, Error *er
                       err);
 }
 
-bool linear_model_store(const Features *x, const double *weights, size_t count, Bundle *arrays,
-                        Error *err)
+bool linear_model_store(const Features *x, const double *row_weights, const double *weights,
+                        size_t count, Bundle *arrays, Error *err)
 {
     const Layout *layout = x->layout;
     double *centres, *factors;
@@ -33,7 +34,7 @@ bool linear_model_store(const Features *x, const double *weights, size_t count, 
         factors[j] = x->scales[j].factor;
     }
     return BUNDLE_COPY(arrays, "weights", weights, count * layout->width, err) &&
-           sparse_means_store(x, arrays, err);
+           sparse_means_store(x, row_weights, arrays, err);
 }
 
 bool linear_model_load(Estimator *estimator, size_t count, LinearModel *out, Error *err)

@@ -14,6 +14,9 @@ bool subproblem_of(const Problem *problem, size_t rows, Arena *arena, Problem *o
     if (problem->targets)
         TRY(part.targets = arena_gather(arena, problem->targets, sizeof *part.targets, sample.rows,
                                         sample.count, err));
+    if (problem->weights)
+        TRY(part.weights = arena_gather(arena, problem->weights, sizeof *part.weights, sample.rows,
+                                        sample.count, err));
     *out = part;
     return true;
 }

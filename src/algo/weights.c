@@ -2,12 +2,7 @@
 
 double problem_weight(const Problem *problem)
 {
-    if (!problem->weights)
-        return (double)problem->x.rows;
-    double total = 0;
-    for (size_t row = 0; row < problem->x.rows; row++)
-        total += problem->weights[row];
-    return total;
+    return total_weight(problem->weights, problem->x.rows);
 }
 
 double problem_size(const Problem *problem)

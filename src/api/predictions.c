@@ -19,21 +19,45 @@ static bool check_keep(Names keep, Error *err)
     return true;
 }
 
+/* Sets the option `weight` to the column that an evaluation is weighted by, or to "" for none.
+ * `stored` is the table of a data set, or NULL if the rows are in the body. */
+static bool resolve_weight(ServingCall *serving, const Table *stored, Error *err)
+{
+    const char *trained = model_weight(serving->loaded.model);
+    bool present = false;
+    if (serving->options.weight)
+        return true;
+    if (trained && stored)
+        present = table_find(stored, trained, NULL, &(size_t){0}, &(Error){0});
+    else if (trained)
+        TRY(upload_has_column(&serving->upload, trained, &present, err));
+    serving->options.weight = present ? trained : "";
+    return true;
+}
+
 static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
-    TRY(model_check_call(serving->loaded.model, serving->model_call, err));
-    const Schema *schema = serving_schema(serving);
-    if (!serving->options.dataset)
-        return table_read_as(&serving->upload, schema, serving->options.keep, &serving->table,
-                             &serving->warnings, err);
-
-    if (text_trim(call->body).length > 0)
-        return fail(err, ERR_INVALID, "dataset",
-                    "the request both names a data set and sends a body; give only one");
+    const ServingOptions *options = &serving->options;
     g_auto(Dataset) dataset = {0};
-    TRY(refuse_read_options(call, err));
-    TRY(datasets_open(call->app, serving->options.dataset, &dataset, err));
-    return table_conform(dataset.table, schema, serving->options.keep, &serving->table, err);
+    g_autoptr(Schema) weighted = NULL;
+    TRY(model_check_call(serving->loaded.model, serving->model_call, err));
+    if (options->dataset) {
+        if (text_trim(call->body).length > 0)
+            return fail(err, ERR_INVALID, "dataset",
+                        "the request both names a data set and sends a body; give only one");
+        TRY(refuse_read_options(call, err));
+        TRY(datasets_open(call->app, options->dataset, &dataset, err));
+    }
+    if (serving->model_call == CALL_EVALUATE) {
+        TRY(resolve_weight(serving, dataset.table, err));
+        if (*options->weight)
+            TRY(schema_with_number(serving_schema(serving), options->weight, &weighted, err));
+    }
+    const Schema *schema = weighted ? weighted : serving_schema(serving);
+    if (options->dataset)
+        return table_conform(dataset.table, schema, options->keep, &serving->table, err);
+    return table_read_as(&serving->upload, schema, options->keep, &serving->table,
+                         &serving->warnings, err);
 }
 
 static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
@@ -58,8 +82,9 @@ static bool write_results(ServingCall *serving, Writer *out, Error *err)
         return model_write_explanations(model, serving->table, serving->options.class, out,
                                         &serving->warnings, err);
     if (serving->model_call == CALL_EVALUATE)
-        return model_write_evaluation(model, serving->table, serving->options.threshold, out,
-                                      &serving->warnings, err);
+        return model_write_evaluation(model, serving->table,
+                                      *serving->options.weight ? serving->options.weight : NULL,
+                                      serving->options.threshold, out, &serving->warnings, err);
 
     g_auto(Prediction) prediction = {0};
     TRY(serving_predict(serving, &prediction, err));

@@ -18,7 +18,14 @@ static const char *const dialects[] = {"standard", "input", NULL};
                        "least this.")
 
 static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION, DIALECT_OPTION};
-static const Param evaluate_rows[] = {DATASET_OPTION, THRESHOLD_OPTION};
+static const Param evaluate_rows[] = {
+    DATASET_OPTION,
+    THRESHOLD_OPTION,
+    PARAM_STRING(ServingOptions, weight,
+                 .help =
+                     "A column of row weights; by default the model's own, if the rows have it. "
+                     "Leave it empty to count every row once."),
+};
 static const Param predict_rows[] = {
     DATASET_OPTION,
     KEEP_OPTION,

@@ -10,7 +10,7 @@ typedef struct {
     const char *dataset;
     Names keep;
     double coverage, threshold;
-    const char *class;
+    const char *class, *weight;
     ReplyDialect dialect;
 } ServingOptions;
 

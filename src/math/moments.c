@@ -66,3 +66,53 @@ Moments moments_of(const double *values, size_t count)
     moments.deviation = scaled.deviation / unit;
     return moments;
 }
+
+double total_weight(const double *weights, size_t count)
+{
+    if (!weights)
+        return (double)count;
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += weights[i];
+    return total;
+}
+
+double present_weight(const double *values, const double *weights, size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += isnan(values[i]) ? 0 : weight_or_one(weights, i);
+    return total;
+}
+
+double effective_count(const double *weights, size_t count)
+{
+    if (!weights)
+        return (double)count;
+    double total = total_weight(weights, count);
+    return total * total / dense_kernels()->dot(weights, weights, count);
+}
+
+/* The corrected two-pass algorithm, on values that a power of two brings near 1. */
+Moments weighted_moments(const double *values, const double *weights, size_t count)
+{
+    Moments moments = moments_of(values, count);
+    if (!weights || moments.min == moments.max)
+        return moments;
+    int exponent = ilogb(fmax(fabs(moments.min), fabs(moments.max)));
+    double unit = ldexp(1, -CLAMP(exponent, -1000, 1000));
+    double total = present_weight(values, weights, count), mean = moments.mean * unit, variance = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        double sum = 0, squares = 0;
+        for (size_t i = 0; i < count; i++) {
+            double difference = isnan(values[i]) ? 0 : values[i] * unit - mean;
+            sum += weights[i] * difference;
+            squares += weights[i] * difference * difference;
+        }
+        mean += sum / total;
+        variance = (squares - sum * (sum / total)) / total;
+    }
+    moments.mean = CLAMP(mean / unit, moments.min, moments.max);
+    moments.deviation = sqrt(fmax(variance, 0)) / unit;
+    return moments;
+}

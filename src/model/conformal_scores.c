@@ -49,23 +49,31 @@ uint32_t tie_breaker_of(const Features *x, size_t row)
     return (uint32_t)(mix(hash, 0) >> 32);
 }
 
-/* The rank of the i-th score that is kept. A kept score stands for a run of ranks and is the worst
- * of them, so keeping fewer can only raise the coverage. */
-static size_t kept_rank(size_t i, size_t rows)
+/* Finds the ranks of the scores that are kept. A kept score stands for a run of ranks and is the
+ * worst of them, so keeping fewer can only raise the coverage. The runs have equal weight. */
+static void find_kept_ranks(const double *weights, const uint32_t *order, size_t rows,
+                            uint32_t *ranks)
 {
-    return chunks_of((i + 1) * rows, MIN(rows, MAX_SCORES)) - 1;
+    size_t count = MIN(rows, MAX_SCORES), end = 0;
+    double total = total_weight(weights, rows), reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        while (end < rows && reached * (double)count < (double)(i + 1) * total)
+            reached += weight_or_one(weights, order[end++]);
+        ranks[i] = (uint32_t)(end - 1);
+    }
 }
 
 /* Stores at most MAX_SCORES of the scores, in ascending order. `order` receives the indices that
- * sort them all. */
-static bool store_scores(const double *scores, size_t rows, uint32_t *order, const char *name,
-                         Bundle *record, Error *err)
+ * sort them all, and `ranks` the places in it of those that are kept. */
+static bool store_scores(const double *scores, const double *weights, size_t rows, uint32_t *order,
+                         uint32_t *ranks, const char *name, Bundle *record, Error *err)
 {
     size_t count = MIN(rows, MAX_SCORES);
     double *kept;
     TRY(sort_order(scores, rows, order, err) && BUNDLE_ADD(record, name, kept, count, err));
+    find_kept_ranks(weights, order, rows, ranks);
     for (size_t i = 0; i < count; i++)
-        kept[i] = scores[order[kept_rank(i, rows)]];
+        kept[i] = scores[order[ranks[i]]];
     return true;
 }
 
@@ -82,12 +90,14 @@ bool conformal_scores_store(const LabelledPredictions *held_out, ConformalSource
     g_auto(Arena) arena = {0};
     size_t rows = held_out->rows;
     double *scores;
-    uint32_t *order;
+    uint32_t *order, ranks[MAX_SCORES];
     TRY(ARENA_NEW(&arena, scores, rows, err) && ARENA_NEW(&arena, order, rows, err));
     for (size_t row = 0; row < rows; row++)
         scores[row] = true_value_score(held_out, row);
-    return store_scores(scores, rows, order, array_names[source].scores, record, err) &&
-           bundle_put_size(record, array_names[source].rows, rows, err);
+    size_t effective = (size_t)round(effective_count(held_out->weights, rows));
+    return store_scores(scores, held_out->weights, rows, order, ranks, array_names[source].scores,
+                        record, err) &&
+           bundle_put_size(record, array_names[source].rows, effective, err);
 }
 
 bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const Features *x,
@@ -97,8 +107,8 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
         return true;
     g_auto(Arena) arena = {0};
     size_t rows = 0;
-    double *scores;
-    uint32_t *row_of, *order, *tie_breakers, *kept;
+    double *scores, *weights = NULL;
+    uint32_t *row_of, *order, *tie_breakers, *kept, ranks[MAX_SCORES];
     TRY(ARENA_NEW(&arena, scores, predictions->rows, err) &&
         ARENA_NEW(&arena, row_of, predictions->rows, err));
     for (uint32_t row = 0; row < predictions->rows; row++)
@@ -107,7 +117,10 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
             scores[rows++] = true_value_score(predictions, row);
         }
     TRY(ARENA_NEW(&arena, order, rows, err));
-    TRY(store_scores(scores, rows, order, "conformal.fitted", record, err));
+    if (predictions->weights)
+        TRY(weights =
+                arena_gather(&arena, predictions->weights, sizeof *weights, row_of, rows, err));
+    TRY(store_scores(scores, weights, rows, order, ranks, "conformal.fitted", record, err));
 
     /* A row whose score ties with no other needs no tie breaker. */
     TRY(ARENA_NEW(&arena, tie_breakers, rows, err));
@@ -120,7 +133,7 @@ bool conformal_scores_store_fitted(const LabelledPredictions *predictions, const
     }
     TRY(BUNDLE_ADD(record, "conformal.lots", kept, MIN(rows, MAX_SCORES), err));
     for (size_t i = 0; i < MIN(rows, MAX_SCORES); i++)
-        kept[i] = tie_breakers[kept_rank(i, rows)];
+        kept[i] = tie_breakers[ranks[i]];
     return true;
 }
 
@@ -143,7 +156,7 @@ bool conformal_scores_load(const Bundle *record, ConformalSource source, Conform
         return true;
     TRY(load_scores(record, array_names[source].scores, count, &out->held_out, err));
     TRY(bundle_size(record, rows, UINT32_MAX, &out->rows, err));
-    TRY(bundle_require(count <= out->rows, rows, err));
+    TRY(bundle_require(out->rows > 0, rows, err));
     return source != CONFORMAL_VALIDATION || bundle_count(record, "conformal.fitted") == 0 ||
            (load_scores(record, "conformal.fitted", count, &out->fitted, err) &&
             BUNDLE_GET(record, "conformal.lots", out->tie_breakers, count, err));

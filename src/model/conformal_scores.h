@@ -9,10 +9,10 @@
 /* The scores of the true values of the validated rows. `rows` is 0 if the model was not
  * validated. */
 typedef struct {
-    size_t rows;
-    size_t count;           /* the length of each array: all the rows, or evenly spaced ranks */
-    const double *held_out; /* from the splits' models, in ascending order */
-    const double *fitted;   /* from the final model; NULL if the record has none */
+    size_t rows;  /* with weights, their effective count, which may be less than `count` */
+    size_t count; /* the length of each array: all the rows, or evenly spaced quantiles */
+    const double *held_out;       /* from the splits' models, in ascending order */
+    const double *fitted;         /* from the final model; NULL if the record has none */
     const uint32_t *tie_breakers; /* for `fitted`; ascending among equal scores */
 } ConformalScores;
 

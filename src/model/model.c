@@ -286,6 +286,7 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
 
     model_write_summary(model, out);
     params_write(&recipe->algorithm->params, recipe->params, out, "params");
+    write_string(out, "weight", recipe->keys.weight);
     write_bool(out, "scale", estimator->shape.layout->scaled);
     write_count(out, "seed", (uint64_t)recipe->keys.seed);
     write_raw(out, "request", model->request);

@@ -29,6 +29,7 @@ static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples
         .baskets = recipe_basket_options(recipe),
         .y = {examples->labels, examples->classes.names.count, examples->targets},
         .handles_missing = algorithm->handles_missing,
+        .weights = examples->weights,
     };
 }
 

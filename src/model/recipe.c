@@ -8,6 +8,9 @@ static const Param recipe_rows[] = {
         .help = "One that /v1/algorithms lists, or auto for the best that predicts the target."),
     PARAM_STRING(RecipeKeys, dataset, .help = "The stored data set to train on."),
     PARAM_STRING(RecipeKeys, target, .help = "The column to predict."),
+    PARAM_STRING(RecipeKeys, weight,
+                 .help = "A column of row weights. A row of weight 3 counts as three rows, and one "
+                         "of weight 0 is left out."),
     PARAM_NAMES(RecipeKeys, features,
                 .help =
                     "The columns to learn from; by default, all but the target and identifiers."),
@@ -184,6 +187,9 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
         return fail(err, ERR_INVALID, "task",
                     "%s does not do %s; leave task out, or choose an algorithm that does",
                     algorithm->name, task_names[keys->task]);
+    if (keys->weight && !algorithm_takes_weights(algorithm))
+        return fail(err, ERR_INVALID, "weight", "%s takes no row weights; leave weight out",
+                    algorithm->name);
     if (!keys->target && algorithm_is_supervised(algorithm))
         return fail(err, ERR_INVALID, "target", "%s needs a target: name the column to predict",
                     algorithm->name);
@@ -279,7 +285,8 @@ bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error
     const RecipeKeys *keys = &recipe->keys;
     BasketOptions baskets = recipe_basket_options(recipe);
     const char *of_baskets[] = {baskets.basket.column, baskets.item.column};
-    const char *others[] = {keys->target, recipe->validation.time, recipe->validation.group};
+    const char *others[] = {keys->target, keys->weight, recipe->validation.time,
+                            recipe->validation.group};
     ColumnUse use = {.except = keys->exclude, .target = keys->target};
 
     /* The columns of a long table of baskets hold names, so that item 1.10 is not item 1.1. */
@@ -287,7 +294,8 @@ bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error
     if (use.labels.count > 0)
         use.only = use.labels;
     else if (keys->features.count > 0)
-        TRY(join_names(keys->features, (Names){others, 3}, arena, &use.only, err));
+        TRY(join_names(keys->features, (Names){others, G_N_ELEMENTS(others)}, arena, &use.only,
+                       err));
     *out = use;
     return true;
 }

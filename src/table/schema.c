@@ -24,6 +24,27 @@ bool schema_of(const Table *table, Schema **out, Error *err)
     return headings_store(table, bundle, err) && schema_load(bundle, out, err);
 }
 
+bool schema_with_number(const Schema *schema, const char *name, Schema **out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t width = schema->names.count;
+    Notation notation = {0};
+    Column *columns;
+    TRY(ARENA_NEW(&arena, columns, width + 1, err));
+    for (size_t c = 0; c < width; c++) {
+        columns[c] = schema->headings->columns[c];
+        if (columns[c].type == COLUMN_NUMBER && notation.decimal == MARK_UNKNOWN)
+            notation.decimal = columns[c].notation->decimal;
+    }
+    columns[width] = (Column){.name = name, .type = COLUMN_NUMBER, .notation = &notation};
+    bool is_new = name_index_find(&schema->index, text_of(name)) == NO_CODE;
+    TRY(schema_of(&(Table){.width = width + is_new, .columns = columns}, out, err));
+    for (size_t c = 0; c < width; c++)
+        if (schema_is_indicator(schema, c))
+            schema_mark_indicator(*out, c);
+    return true;
+}
+
 bool schema_store(const Schema *schema, Bundle *bundle, Error *err)
 {
     return headings_store(schema->headings, bundle, err);

@@ -1,6 +1,8 @@
 /* The expected metrics are scikit-learn's, for the same models and rows. */
 #include "support/daemon.h"
 
+#include "fitd/base/params.h"
+
 #define ANIMALS "x,y\n1,ant\n2,ant\n4,ant\n3,bee\n5,bee\n6,bee\n7,bee\n6,cat\n8,cat\n9,cat"
 #define LABELLED "1,ant\n3,Ant\n5,ANT\n4,bee\n6,bee\n8,bee\n7.5,cat\n2,cat\n"
 
@@ -88,4 +90,49 @@ TEST(what_cannot_be_evaluated_says_why)
     assert_error(evaluate(daemon, "", "x,y\n", 422), "no row has a value");
     api_post(daemon, "/v1/models/k/train?wait=100&algorithm=kmeans&n_clusters=2", ANIMALS, 201);
     assert_error(api_post(daemon, "/v1/models/k/evaluate", ANIMALS, 422), "no target");
+}
+
+#define WEIGHTED "x,y,w\n1,ant,2\n5,ant,1\n4,bee,3\n8,bee,1\n7.5,cat,2\n2,cat,1\n3,dog,0\n"
+#define ONCE_EACH "x,y\n1,ant\n5,ant\n4,bee\n8,bee\n7.5,cat\n2,cat\n"
+#define COPIES ONCE_EACH "1,ant\n4,bee\n4,bee\n7.5,cat\n"
+
+static void assert_scores_as_copies(Daemon *daemon, const char *query, const char *body)
+{
+    const cJSON *copies = evaluate(daemon, "", COPIES, 200),
+                *reply = evaluate(daemon, query, body, 200);
+    ck_assert(cJSON_IsNull(json_at(copies, "weight")));
+    ck_assert_str_eq(string_at(reply, "weight"), "w");
+    assert_near(number_at(reply, "rows"), 6, 0);
+    for (const char *const *path =
+             PARAM_WORDS("metrics.accuracy", "metrics.f1_macro", "metrics.log_loss", "metrics.auc",
+                         "baseline.log_loss");
+         *path; path++)
+        assert_near(number_at(reply, *path), number_at(copies, *path), 1e-12);
+    ck_assert_str_eq(printed_at(reply, "metrics.confusion"),
+                     printed_at(copies, "metrics.confusion"));
+}
+
+TEST(rows_are_weighted_by_a_named_column)
+{
+    Daemon *daemon = start_with(ANIMALS, "algorithm=naive_bayes&target=y");
+    assert_scores_as_copies(daemon, "?weight=w", WEIGHTED);
+    assert_error(evaluate(daemon, "?weight=w", COPIES, 422), "\"w\" is absent");
+    assert_error(evaluate(daemon, "?weight=w", "x,y,w\n1,ant,1\n2,ant,-1\n", 422),
+                 "negative in row 2");
+    assert_near(
+        number_at(evaluate(daemon, "?weight=x", COPIES, 200), "metrics.per_class.ant.support"), 7,
+        0);
+}
+
+TEST(the_models_own_weight_is_used_where_the_rows_have_it)
+{
+    Daemon *daemon = start_with(WEIGHTED, "algorithm=naive_bayes&target=y&weight=w");
+    daemon_restart(daemon);
+    ck_assert_str_eq(string_at(api_get(daemon, "/v1/models/m", 200), "weight"), "w");
+    api_post(daemon, "/v1/models/m/predict", "{'x':1}", 200);
+    assert_scores_as_copies(daemon, "", WEIGHTED);
+    api_put(daemon, "/v1/datasets/rows", WEIGHTED, 201);
+    assert_scores_as_copies(daemon, "?dataset=rows", "");
+    assert_near(number_at(evaluate(daemon, "?weight=", WEIGHTED, 200), "rows"), 7, 0);
+    assert_error(evaluate(daemon, "", "[{'x':1,'y':'ant'},{'x':1,'y':'ant','w':2}]", 422), "\"w\"");
 }

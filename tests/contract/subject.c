@@ -36,7 +36,7 @@ bool subject_predicts(Subject subject)
     return subject.algorithm->predict != NULL;
 }
 
-const Table *sample_table(size_t rows, uint64_t seed)
+const char *sample_csv(size_t rows, uint64_t seed)
 {
     static const char *const kinds[] = {"low", "mid", "top"}, *const colours[] = {"red", "green",
                                                                                   "blue", ""};
@@ -56,7 +56,12 @@ const Table *sample_table(size_t rows, uint64_t seed)
             g_string_append_printf(csv, " %s", words[rng_below(&rng, G_N_ELEMENTS(words))]);
         g_string_append_printf(csv, ",%s,%.6f\n", kinds[kind], price);
     }
-    return table_from(csv->str);
+    return test_keep(g_strdup(csv->str), g_free);
+}
+
+const Table *sample_table(size_t rows, uint64_t seed)
+{
+    return table_from(sample_csv(rows, seed));
 }
 
 const char *subject_request(Subject subject, const char *more)

@@ -28,6 +28,7 @@ bool subject_predicts(Subject subject);
 
 /* Generated rows with every type of column and some gaps: width, height, noise, colour, sold and
  * note, then the targets `kind` and `price`, which follow from them. */
+const char *sample_csv(size_t rows, uint64_t seed);
 const Table *sample_table(size_t rows, uint64_t seed);
 
 /* A request for the subject on such a table. `more` holds further members, each after a comma. */

@@ -11,6 +11,7 @@
  *
  *  - The same data, parameters and seed give the same bits on any number of threads, and a row's
  *    prediction does not depend on its batch.
+ *  - A whole weight gives the model that so many copies of the row would.
  *  - Memory that grows with the data comes from an Arena or the bundle, within what was planned.
  *  - Extreme data gives a model or ERR_INVALID, and damaged arrays never cause a crash. */
 #pragma once
@@ -219,6 +220,12 @@ typedef struct {
 static inline bool algorithm_is_supervised(const Algorithm *algorithm)
 {
     return algorithm->tasks[TASK_CLASSIFICATION] || algorithm->tasks[TASK_REGRESSION];
+}
+
+/* Whether it must honour Problem.weights. The others are never given any. */
+static inline bool algorithm_takes_weights(const Algorithm *algorithm)
+{
+    return algorithm_is_supervised(algorithm) || algorithm->tasks[TASK_CLUSTERING];
 }
 
 size_t algorithm_count(void);

@@ -120,8 +120,9 @@ size_t features_list_sparse(const Features *x, size_t row, size_t offset, uint32
                             double *values);
 
 /* Fills in the sum over the rows, and the sum of squares, of each level and word. Both arrays have
- * `width` entries, and those of the numbers are left alone. */
-void features_sparse_sums(const Features *x, double *sums, double *squares);
+ * `width` entries, and those of the numbers are left alone. `row_weights` may be NULL. */
+void features_sparse_sums(const Features *x, const double *row_weights, double *sums,
+                          double *squares);
 
 /* Packs the numbers alone, column by column: out[column * stride + row]. */
 void features_pack_numbers(const Features *x, Rows rows, double *out, size_t stride);

@@ -11,6 +11,7 @@ typedef struct {
     Features x;
     const double *target;
     Affine target_map;
+    const double *row_weights; /* or NULL. Each row of Z is multiplied by the root of its weight */
 } DesignMatrix;
 
 /* The index of the column of ones, the index of the target's column, and the number of columns. */
@@ -28,6 +29,10 @@ static inline size_t design_order(const DesignMatrix *design)
 {
     return design->x.layout->width + (design->target ? 2 : 1);
 }
+
+/* Multiplies a block of rows, packed column by column, by the roots of their weights. */
+void design_weigh_block(const DesignMatrix *design, Rows rows, double *block, size_t columns,
+                        size_t stride);
 
 /* Fills the square `out` with Z'Z. */
 bool gram_of(const DesignMatrix *design, Progress progress, double *out, Error *err);

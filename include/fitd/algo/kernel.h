@@ -43,8 +43,8 @@ typedef struct {
     double bound, typical;
 } KernelSpace;
 
-bool kernel_space_of(const Features *x, const KernelParams *params, Arena *arena, KernelSpace *out,
-                     Error *err);
+bool kernel_space_of(const Features *x, const double *row_weights, const KernelParams *params,
+                     Arena *arena, KernelSpace *out, Error *err);
 
 static inline Kernel kernel_with_gamma(const KernelParams *params, double gamma)
 {

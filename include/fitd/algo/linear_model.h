@@ -23,12 +23,12 @@ typedef struct {
 
 /* These store and load the arrays "centres", "factors", "weights" and "sparse_means". The caller
  * handles the intercepts. */
-bool linear_model_store(const Features *x, const double *weights, size_t count, Bundle *arrays,
-                        Error *err);
+bool linear_model_store(const Features *x, const double *row_weights, const double *weights,
+                        size_t count, Bundle *arrays, Error *err);
 bool linear_model_load(Estimator *estimator, size_t count, LinearModel *out, Error *err);
 
 /* These store and load only "sparse_means", for a model whose scales follow from its layout. */
-bool sparse_means_store(const Features *x, Bundle *arrays, Error *err);
+bool sparse_means_store(const Features *x, const double *row_weights, Bundle *arrays, Error *err);
 bool sparse_means_load(const Estimator *estimator, const double **out, Error *err);
 
 /* Fills out[row * count + output]. A row's result has the same bits in any batch. */

@@ -5,7 +5,7 @@
 
 static inline double row_weight(const Problem *problem, size_t row)
 {
-    return problem->weights ? problem->weights[row] : 1;
+    return weight_or_one(problem->weights, row);
 }
 
 /* The sum of the rows' weights. */

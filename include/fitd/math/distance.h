@@ -69,8 +69,8 @@ typedef struct {
     void (*lowest)(const FloatRows *rows, const uint32_t *listed, size_t count,
                    const FloatCentres *centres, LowestScores *out, float *scores);
 
-    /* sums += sign * x, with what is lost to rounding added to `errors`. */
-    void (*accumulate)(double sign, const double *x, size_t count, double *sums, double *errors);
+    /* sums += factor * x, with what is lost to rounding added to `errors`. */
+    void (*accumulate)(double factor, const double *x, size_t count, double *sums, double *errors);
 } DistanceKernels;
 
 KERNEL_FAMILY(DistanceKernels, distance_kernels)

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const char *algorithm;
     const char *dataset;
-    const char *target;
+    const char *target, *weight;
     Names features, exclude;
     int task;             /* a Task, or PARAM_UNSET */
     const char *positive; /* a class */

@@ -39,3 +39,6 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
 
 /* The style of a CSV that table_read_as has read with this schema; {0} for any other form. */
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err);
+
+/* Whether table_read_as would find a column of this name. */
+bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err);

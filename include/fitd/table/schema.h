@@ -8,6 +8,11 @@ typedef struct Schema Schema;
 /* Makes a schema of all the table's columns, in order. The columns need only names and types, and
  * the table may be freed afterwards. */
 bool schema_of(const Table *table, Schema **out, Error *err);
+
+/* A copy of the schema that ends with a column of numbers of this name, unless it has that column
+ * already. */
+bool schema_with_number(const Schema *schema, const char *name, Schema **out, Error *err);
+
 void schema_free(Schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 

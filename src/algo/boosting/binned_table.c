@@ -113,14 +113,15 @@ static bool make_matrix(BinnedTable *table, Arena *arena, Error *err)
     return parallel_for(chunks_of(table->training_rows, CHUNK_ROWS), transpose_chunk, &job, err);
 }
 
-bool binned_table_new(const Features *x, const Features *held_out, size_t max_bins,
-                      Progress progress, Arena *arena, BinnedTable *out, Error *err)
+bool binned_table_new(const Features *x, const double *weights, const Features *held_out,
+                      size_t max_bins, Progress progress, Arena *arena, BinnedTable *out,
+                      Error *err)
 {
     g_auto(Arena) scratch = {0};
     size_t n_features = tree_feature_count(x->layout);
     const BinnedFeature *features;
     BinnedColumn *columns;
-    TRY(bin_features(x, max_bins, progress, &scratch, &features, err));
+    TRY(bin_features(x, weights, max_bins, progress, &scratch, &features, err));
     TRY(ARENA_NEW(arena, columns, n_features, err));
 
     BinnedTable table = {x->rows, x->rows + (held_out ? held_out->rows : 0), .columns = columns};

@@ -29,5 +29,6 @@ typedef struct {
 } BinnedTable;
 
 /* `held_out` may be NULL. Categories with over MAX_SPLIT_LEVELS levels are left out. */
-bool binned_table_new(const Features *x, const Features *held_out, size_t max_bins,
-                      Progress progress, Arena *arena, BinnedTable *out, Error *err);
+bool binned_table_new(const Features *x, const double *weights, const Features *held_out,
+                      size_t max_bins, Progress progress, Arena *arena, BinnedTable *out,
+                      Error *err);

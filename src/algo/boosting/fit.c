@@ -250,7 +250,8 @@ static bool bin_rows(const Booster *booster, Bundle *arrays, Arena *arena, Targe
     if (held_out)
         TRY(target_encoding_apply(encoding, &held_out->x, (Rows){0, held_out->x.rows}, arena,
                                   &held_out_x, err));
-    return binned_table_new(&x, held_out ? &held_out_x : NULL, booster->settings.max_bins,
+    return binned_table_new(&x, problem->weights, held_out ? &held_out_x : NULL,
+                            booster->settings.max_bins,
                             progress_part(problem->progress, 0, BINNING_END), arena, out, err);
 }
 

@@ -86,7 +86,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     KernelSpace space;
     Subset members;
     Spectrum spectrum;
-    TRY(kernel_space_of(&problem->x, &params->function, &arena, &space, err));
+    TRY(kernel_space_of(&problem->x, NULL, &params->function, &arena, &space, err));
     TRY(exact ? subset_of_all(problem->x.rows, &arena, &members, err)
               : nystrom_landmarks(problem, &arena, &members, err));
     TRY(spectrum_new(count, members.count, &arena, &spectrum, err));

@@ -3,7 +3,6 @@
 #include "median.h"
 
 #include "fitd/base/pool.h"
-#include "fitd/math/wide.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,6 +20,7 @@ bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, 
     for (size_t s = 0; s < scan->n_shards; s++) {
         ShardTotals *totals = &assignment->by_shard[s];
         TRY(ARENA_NEW(arena, totals->sizes, clusters, err));
+        TRY(ARENA_NEW(arena, totals->weights, clusters, err));
         TRY(ARENA_NEW(arena, totals->changed, clusters, err));
         TRY(uses_medians || (ARENA_NEW(arena, totals->sums, values, err) &&
                              ARENA_NEW(arena, totals->errors, values, err)));
@@ -30,11 +30,11 @@ bool assignment_init(Assignment *assignment, const Scan *scan, size_t clusters, 
                              ARENA_NEW(arena, assignment->values, rows, err));
 }
 
-static void add_row(double sign, const MixedRow *row, double *sums, double *errors)
+static void add_row(double weight, const MixedRow *row, double *sums, double *errors)
 {
-    distance_kernels()->accumulate(sign, row->numbers, row->n_numbers, sums, errors);
+    distance_kernels()->accumulate(weight, row->numbers, row->n_numbers, sums, errors);
     for (size_t e = 0; e < row->n_entries; e++) {
-        Wide sum = wide_sum(sums[row->columns[e]], sign * row->values[e]);
+        Wide sum = wide_sum(sums[row->columns[e]], weight * row->values[e]);
         sums[row->columns[e]] = sum.high;
         errors[row->columns[e]] += sum.low;
     }
@@ -46,19 +46,23 @@ void assignment_move(Assignment *assignment, const Shard *shard, size_t row, con
     const ShardTotals *totals = &assignment->by_shard[shard->index];
     size_t width = assignment->scan->space->width;
     uint32_t from = assignment->labels[row];
+    double weight = weight_or_one(assignment->scan->weights, row);
 
     assignment->labels[row] = cluster;
     totals->sizes[cluster]++;
+    totals->weights[cluster] = wide_add(totals->weights[cluster], (Wide){weight, 0});
     totals->changed[cluster] = true;
     if (totals->sums)
-        add_row(1, &point->row, totals->sums + cluster * width, totals->errors + cluster * width);
+        add_row(weight, &point->row, totals->sums + cluster * width,
+                totals->errors + cluster * width);
     if (from == NO_CLUSTER)
         return;
     /* This may wrap around, but the total over the shards is still right. */
     totals->sizes[from]--;
+    totals->weights[from] = wide_add(totals->weights[from], (Wide){-weight, 0});
     totals->changed[from] = true;
     if (totals->sums)
-        add_row(-1, &point->row, totals->sums + from * width, totals->errors + from * width);
+        add_row(-weight, &point->row, totals->sums + from * width, totals->errors + from * width);
 }
 
 size_t cluster_size(const Assignment *assignment, size_t cluster)
@@ -87,12 +91,14 @@ static void find_mean(const Assignment *assignment, size_t cluster, double *sums
     size_t width = assignment->scan->space->width;
     memcpy(sums, assignment->by_shard[0].sums + cluster * width, width * sizeof *sums);
     memcpy(errors, assignment->by_shard[0].errors + cluster * width, width * sizeof *errors);
+    Wide weight = assignment->by_shard[0].weights[cluster];
     for (size_t s = 1; s < assignment->scan->n_shards; s++) {
         const ShardTotals *totals = &assignment->by_shard[s];
+        weight = wide_add(weight, totals->weights[cluster]);
         distance_kernels()->accumulate(1, totals->sums + cluster * width, width, sums, errors);
         dense_kernels()->axpy(1, totals->errors + cluster * width, errors, width);
     }
-    double size = (double)cluster_size(assignment, cluster);
+    double size = weight.high;
     for (size_t j = 0; j < width; j++) {
         double mean = (sums[j] + errors[j]) / size;
         sums[j] = mean == 0 ? 0 : mean + (fma(-mean, size, sums[j]) + errors[j]) / size;

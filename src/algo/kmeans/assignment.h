@@ -5,13 +5,16 @@
 
 #include "scan.h"
 
+#include "fitd/math/wide.h"
+
 #define NO_CLUSTER UINT32_MAX
 
-/* One shard's part of the size and the column sums of each cluster. A row is added or subtracted
- * only when it changes cluster. The sums are compensated, so a huge row that leaves a cluster
- * leaves no rounding error behind. */
+/* One shard's part of the size, the weight and the weighted column sums of each cluster. A row is
+ * added or subtracted only when it changes cluster. The sums are compensated, so a huge row that
+ * leaves a cluster leaves no rounding error behind. */
 typedef struct {
     uint64_t *sizes;
+    Wide *weights;
     bool *changed;         /* whether rows came or went since the centres last moved */
     double *sums, *errors; /* `width` for each cluster; NULL for Manhattan */
 } ShardTotals;

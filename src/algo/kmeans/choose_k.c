@@ -35,7 +35,7 @@ static size_t sample_bytes(const Features *x)
 {
     size_t max_entries = max_row_entries(x, (Rows){0, x->rows});
     size_t entries = MIN(MAX_SEARCH_ROWS * max_entries, count_entries(x));
-    return MAX_SEARCH_ROWS * (x->layout->n_numbers + 2) * sizeof(double) +
+    return MAX_SEARCH_ROWS * (x->layout->n_numbers + 3) * sizeof(double) +
            entries * (sizeof(double) + sizeof(uint32_t));
 }
 
@@ -51,7 +51,7 @@ bool choose_k_plan(const KMeansSettings *settings, const Features *x, size_t *by
 typedef struct {
     KMeansSettings settings;
     const Problem *problem;
-    Features training_rows; /* the rows that candidates are fitted on */
+    Problem training; /* the rows that candidates are fitted on */
     SilhouetteSample silhouette_sample;
     Arena *arena;
 } KSearch;
@@ -60,7 +60,7 @@ typedef struct {
 static bool pick_training_rows(KSearch *search, size_t max_k, Error *err)
 {
     const Features *x = &search->problem->x;
-    search->training_rows = *x;
+    search->training = *search->problem;
     if (x->rows <= MAX_SEARCH_ROWS)
         return true;
     Sample rows;
@@ -70,9 +70,12 @@ static bool pick_training_rows(KSearch *search, size_t max_k, Error *err)
     TRY(sample_at_random(x->rows, MAX_SEARCH_ROWS, rng, search->arena, &rows, err));
     TRY(sample_features(x, rows, search->arena, &sample, err));
     TRY(count_distinct(&search->settings.space, &sample, max_k, &distinct, err));
-    if (distinct == max_k)
-        search->training_rows = sample;
-    return true;
+    if (distinct < max_k)
+        return true;
+    const double *weights = search->problem->weights;
+    search->training.x = sample;
+    return !weights || (search->training.weights = arena_gather(
+                            search->arena, weights, sizeof *weights, rows.rows, rows.count, err));
 }
 
 typedef struct {
@@ -89,7 +92,8 @@ static void cost_block(void *context, Rows block, Shard *shard)
     list_all_rows(&list, block);
     for (size_t i = 0; i < list.count; i++) {
         const Point *point = scan_next(&job->scan, shard, &list, i);
-        total += shard->costs[centres_nearest(job->centres, point, shard->costs)];
+        total += weight_or_one(job->scan.weights, list.rows[i]) *
+                 shard->costs[centres_nearest(job->centres, point, shard->costs)];
     }
     job->totals[shard->index] += total;
 }
@@ -99,7 +103,7 @@ static bool cost_of_all_rows(const Centres *centres, const Problem *problem, dou
 {
     g_auto(Arena) arena = {0};
     TotalCostJob job = {.centres = centres};
-    TRY(scan_init(&job.scan, centres->space, &problem->x, centres->count, problem->progress, &arena,
+    TRY(scan_init(&job.scan, centres->space, problem, centres->count, problem->progress, &arena,
                   err));
     TRY(scan_run(&job.scan, cost_block, &job, err));
     *out = 0;
@@ -114,8 +118,7 @@ static bool try_candidate(KSearch *search, size_t clusters, Progress progress, d
 {
     g_auto(Arena) arena = {0};
     KMeansSettings *settings = &search->settings;
-    Problem trial = *search->problem;
-    trial.x = search->training_rows;
+    Problem trial = search->training;
     trial.progress = progress;
     settings->clusters = clusters;
 

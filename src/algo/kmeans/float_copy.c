@@ -90,13 +90,14 @@ static void copy_block(void *context, Rows block, Shard *shard)
         const Point *point = scan_next(job->scan, shard, &list, i);
         const MixedRow *row = &point->row;
         dense->axpy(-1, job->float_copy->origin, row->numbers, row->n_numbers);
-        dense->axpy(1, row->numbers, sums, row->n_numbers);
+        double weight = weight_or_one(job->scan->weights, list.rows[i]);
+        dense->axpy(weight, row->numbers, sums, row->n_numbers);
         double square = dense->dot(row->numbers, row->numbers, row->n_numbers);
         for (size_t e = 0; e < row->n_entries; e++) {
-            sums[row->columns[e]] += row->values[e];
+            sums[row->columns[e]] += weight * row->values[e];
             square += row->values[e] * row->values[e];
         }
-        squares += square;
+        squares += weight * square;
         if (job->float_copy->squares)
             copy_point(job->float_copy, list.rows[i], point, square);
     }
@@ -106,7 +107,7 @@ static void copy_block(void *context, Rows block, Shard *shard)
 static double mean_variance(const FloatCopyJob *job)
 {
     const Scan *scan = job->scan;
-    double rows = (double)scan->x->rows, total = 0;
+    double rows = total_weight(scan->weights, scan->x->rows), total = 0;
     for (size_t s = 0; s < scan->n_shards; s++)
         total += job->squares[s] / rows;
     for (size_t j = 0; j < scan->space->width; j++) {

@@ -13,7 +13,7 @@
  *
  * The stored arrays are "centers", with one row for each cluster, in scaled units multiplied by
  * "magnifier"; "cost", which is the inertia in those units; "sizes", "iterations" and "converged";
- * and those that traits.h and choose_k.h list. */
+ * "cluster.weights", if the rows had weights; and those that traits.h and choose_k.h list. */
 #include "choose_k.h"
 #include "numbering.h"
 #include "plot.h"
@@ -21,8 +21,13 @@
 #include "silhouette.h"
 
 #include "fitd/algo/dominance.h"
+#include "fitd/algo/weights.h"
+#include "fitd/base/pool.h"
 
 enum { STACK_VALUES = 256 };
+
+/* Weighted medians and weighted random starts sort the rows. */
+enum { WEIGHTED_ROW_BYTES = 16 };
 
 static const Param param_rows[] = {
     PARAM_MIXED(KMeansParams, n_clusters, .initial = "8", .min = 1, .max = MAX_CLUSTERS,
@@ -99,7 +104,9 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
         TRY(require_distinct_rows(&settings, x, err));
     size_t scoring_bytes = silhouette_bytes(x, 1, settings.clusters);
     size_t plotting_bytes = plot_bytes(x, settings.clusters);
-    *bytes = choose_k_bytes + restarts_bytes(&settings, x) +
+    size_t sorting_bytes =
+        problem->weights ? MIN(settings.runs, parallel_lanes()) * x->rows * WEIGHTED_ROW_BYTES : 0;
+    *bytes = choose_k_bytes + sorting_bytes + restarts_bytes(&settings, x) +
              traits_bytes(x->layout, settings.clusters) + MAX(scoring_bytes, plotting_bytes);
     return true;
 }
@@ -135,7 +142,13 @@ static bool fit_clusters(const KMeansSettings *settings, const Problem *problem,
     if (problem->previous_clusters && settings->init != INIT_GIVEN)
         TRY(keep_previous_numbers(settings, problem, centres, &result, err));
     warn_of_result(settings, &result, problem->warnings);
-    ClusterMembership membership = {settings->clusters, result.labels, result.sizes};
+    double *weights;
+    TRY(ARENA_NEW(&arena, weights, settings->clusters, err));
+    for (size_t row = 0; row < problem->x.rows; row++)
+        weights[result.labels[row]] += row_weight(problem, row);
+    if (problem->weights)
+        TRY(BUNDLE_COPY(arrays, "cluster.weights", weights, settings->clusters, err));
+    ClusterMembership membership = {settings->clusters, result.labels, weights};
     return traits_find(problem, membership, arrays, err) &&
            bundle_put_number(arrays, "magnifier", settings->space.magnifier, err) &&
            bundle_put_number(arrays, "cost", result.cost, err) &&
@@ -169,12 +182,25 @@ typedef struct {
     MetricSpace space;
     Centres centres;
     const double *positions;
-    const uint64_t *sizes;
+    const uint64_t *sizes; /* the rows of each cluster */
+    const double *weights; /* their weight, which the document gives as the size */
     double cost;
     size_t iterations, converged;
     Traits traits;
     KCandidates candidates;
 } KMeans;
+
+static bool load_weights(Estimator *estimator, KMeans *model, size_t clusters, Error *err)
+{
+    if (bundle_count(estimator->arrays, "cluster.weights") > 0)
+        return BUNDLE_GET(estimator->arrays, "cluster.weights", model->weights, clusters, err);
+    double *weights;
+    TRY(ARENA_NEW(&estimator->arena, weights, clusters, err));
+    for (size_t c = 0; c < clusters; c++)
+        weights[c] = (double)model->sizes[c];
+    model->weights = weights;
+    return true;
+}
 
 static bool prepare(Estimator *estimator, Error *err)
 {
@@ -188,6 +214,7 @@ static bool prepare(Estimator *estimator, Error *err)
 
     TRY(bundle_require(clusters >= 1 && clusters <= MAX_CLUSTERS, "sizes", err));
     TRY(BUNDLE_GET(arrays, "sizes", model->sizes, clusters, err));
+    TRY(load_weights(estimator, model, clusters, err));
     TRY(BUNDLE_GET(arrays, "centers", model->positions, saturating_mul(clusters, layout->width),
                    err));
     TRY(bundle_number(arrays, "magnifier", &model->space.magnifier, err));
@@ -229,15 +256,13 @@ static bool describe(const Estimator *estimator, Writer *out, Error *err)
         write_end(out);
     }
     write_end(out);
-    write_array(out, "sizes");
-    for (size_t c = 0; c < model->centres.count; c++)
-        write_count(out, NULL, model->sizes[c]);
-    write_end(out);
+    write_numbers(out, "sizes", model->weights, model->centres.count);
     write_number(out, "inertia", space_inertia(&model->space, model->cost));
     write_count(out, "iterations", model->iterations);
     write_bool(out, "converged", model->converged);
     candidates_describe(&model->candidates, &model->space, out);
-    return profiles_describe(&model->traits, layout, model->sizes, model->centres.count, out, err);
+    return profiles_describe(&model->traits, layout, model->weights, model->centres.count, out,
+                             err);
 }
 
 static bool predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,

@@ -1,6 +1,6 @@
 /* Lloyd's algorithm (1982) finds a local optimum of
  *
- *     minimise  sum over rows x of  min over centres c of  cost(x, c).
+ *     minimise  sum over rows x of  weight(x) min over centres c of  cost(x, c).
  *
  * Each iteration assigns every row to its nearest centre, and then moves every centre to the mean
  * (or median) of its rows.
@@ -149,7 +149,7 @@ static void cost_block(void *context, Rows block, Shard *shard)
         size_t row = list.rows[i];
         const Point *point = scan_next(lloyd->scan, shard, &list, i);
         double cost = centres_cost(lloyd->centres, label_of(lloyd, row), point, shard->costs);
-        total += cost;
+        total += weight_or_one(lloyd->scan->weights, row) * cost;
         if (lloyd->costs)
             lloyd->costs[row] = point->is_zero ? 0 : cost;
     }

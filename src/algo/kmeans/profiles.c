@@ -155,12 +155,12 @@ static bool write_description(const Traits *traits, size_t first, size_t end, co
     return true;
 }
 
-bool profiles_describe(const Traits *traits, const Layout *layout, const uint64_t *sizes,
+bool profiles_describe(const Traits *traits, const Layout *layout, const double *sizes,
                        size_t clusters, Writer *out, Error *err)
 {
     double rows = 0;
     for (size_t c = 0; c < clusters; c++)
-        rows += (double)sizes[c];
+        rows += sizes[c];
 
     write_array(out, "profiles");
     for (size_t c = 0, first = 0, end = 0; c < clusters; c++, first = end) {
@@ -168,8 +168,8 @@ bool profiles_describe(const Traits *traits, const Layout *layout, const uint64_
             end++;
         write_object(out, NULL);
         write_count(out, "cluster", c);
-        write_count(out, "size", sizes[c]);
-        write_number(out, "share", (double)sizes[c] / rows);
+        write_number(out, "size", sizes[c]);
+        write_number(out, "share", sizes[c] / rows);
         if (first < end)
             TRY(write_description(traits, first, end, layout, out, err));
         else

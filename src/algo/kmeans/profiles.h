@@ -4,5 +4,5 @@
 #include "traits.h"
 
 /* Writes the JSON member "profiles". */
-bool profiles_describe(const Traits *traits, const Layout *layout, const uint64_t *sizes,
+bool profiles_describe(const Traits *traits, const Layout *layout, const double *sizes,
                        size_t clusters, Writer *out, Error *err);

@@ -79,7 +79,7 @@ static bool run_once(void *context, size_t run, size_t lane G_GNUC_UNUSED, Error
     Scan scan;
     Centres centres;
     KMeansResult result = {0};
-    TRY(scan_init(&scan, &settings->space, &problem->x, settings->clusters, progress, &arena, err));
+    TRY(scan_init(&scan, &settings->space, problem, settings->clusters, progress, &arena, err));
     TRY(centres_init(&centres, &settings->space, settings->clusters, &arena, err));
     TRY(ARENA_NEW(&arena, result.sizes, settings->clusters, err));
     TRY(!job->keeps_labels || ARENA_NEW(&arena, result.labels, problem->x.rows, err));
@@ -101,7 +101,7 @@ bool best_of_restarts(const KMeansSettings *settings, const Problem *problem, do
 
     Scan scan;
     double variance;
-    TRY(scan_init(&scan, &settings->space, &problem->x, 1, problem->progress, &arena, err));
+    TRY(scan_init(&scan, &settings->space, problem, 1, problem->progress, &arena, err));
     TRY(float_copy_init(&job.float_copy, &scan, &variance, &arena, err));
     job.stopping = (LloydStopping){settings->max_iterations, settings->tolerance * variance};
     TRY(parallel_for(settings->runs, run_once, &job, err));

@@ -23,10 +23,11 @@ size_t count_shards(const Features *x, size_t clusters)
     return shards;
 }
 
-bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t clusters,
+bool scan_init(Scan *scan, const MetricSpace *space, const Problem *problem, size_t clusters,
                Progress progress, Arena *arena, Error *err)
 {
-    *scan = (Scan){space, x, progress, count_shards(x, clusters), NULL};
+    const Features *x = &problem->x;
+    *scan = (Scan){space, x, problem->weights, progress, count_shards(x, clusters), NULL};
     TRY(ARENA_NEW(arena, scan->shards, scan->n_shards, err));
     for (size_t s = 0; s < scan->n_shards; s++) {
         Shard *shard = &scan->shards[s];

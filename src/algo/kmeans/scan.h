@@ -5,7 +5,7 @@
 
 #include "centres.h"
 
-#include "fitd/base/progress.h"
+#include "fitd/algo/algorithm.h"
 
 enum { BLOCK_ROWS = 256, MAX_SHARDS = 32, POINT_BATCH = 32 };
 
@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const MetricSpace *space;
     const Features *x;
+    const double *weights; /* of the rows; NULL if all are 1 */
     Progress progress;
     size_t n_shards;
     Shard *shards;
@@ -30,7 +31,7 @@ size_t count_entries(const Features *x);
  * beside the data. */
 size_t count_shards(const Features *x, size_t clusters);
 
-bool scan_init(Scan *scan, const MetricSpace *space, const Features *x, size_t clusters,
+bool scan_init(Scan *scan, const MetricSpace *space, const Problem *problem, size_t clusters,
                Progress progress, Arena *arena, Error *err);
 
 typedef void (*BlockVisitor)(void *context, Rows block, Shard *shard);

@@ -3,8 +3,11 @@
  *
  *     P(x) = D(x) / sum of D,   where D(x) is the cost from x to its nearest centre so far,
  *
- * and keeps the trial that lowers the sum of D most. That decrease is the trial's gain. */
+ * and keeps the trial that lowers the sum of D most. That decrease is the trial's gain. With row
+ * weights, D(x) is multiplied by the weight of x wherever it is summed. */
 #include "seeding.h"
+
+#include "fitd/math/sort.h"
 
 #include <string.h>
 
@@ -80,10 +83,11 @@ static void sum_trial_gains(void *context, Rows block, Shard *shard)
     double gains[MAX_TRIALS] = {0};
     for (size_t i = 0; i < block.count; i++) {
         const double *costs = trial_costs(seeding, &estimates, i, shard);
+        double half_weight = weight_or_one(seeding->scan->weights, block.first + i) / 2;
         unsigned improving = 0;
         for (size_t t = 0; costs && t < seeding->trials.count; t++) {
             double gain = seeding->costs[block.first + i] - costs[t];
-            gains[t] += (gain + fabs(gain)) / 2; /* its positive part, with no branch */
+            gains[t] += (gain + fabs(gain)) * half_weight; /* its positive part, with no branch */
             improving |= (unsigned)(gain > 0) << t;
         }
         seeding->improving_trials[block.first + i] = (uint16_t)improving;
@@ -115,7 +119,7 @@ static void apply_best_trial(void *context, Rows block, Shard *shard)
     }
     double total = 0;
     for (size_t row = block.first; row < block.first + block.count; row++)
-        total += seeding->costs[row];
+        total += weight_or_one(seeding->scan->weights, row) * seeding->costs[row];
     seeding->block_costs[block.first / BLOCK_ROWS] = total;
 }
 
@@ -144,8 +148,10 @@ static void draw_trials(KMeansPlusPlus *seeding, Rng *rng)
         double target = rng_uniform(rng) * total;
         Rows block =
             rows_chunk(rows, BLOCK_ROWS, weighted_index(seeding->block_costs, blocks, &target));
-        seeding->trial_rows[t] =
-            block.first + weighted_index(seeding->costs + block.first, block.count, &target);
+        double costs[BLOCK_ROWS];
+        for (size_t i = 0, row = block.first; i < block.count; i++, row++)
+            costs[i] = weight_or_one(seeding->scan->weights, row) * seeding->costs[row];
+        seeding->trial_rows[t] = block.first + weighted_index(costs, block.count, &target);
     }
 }
 
@@ -175,7 +181,31 @@ static bool choose_best_trial(KMeansPlusPlus *seeding, Error *err)
     return true;
 }
 
-/* Draws the first centre uniformly, and makes it every trial. Zero rows get a cost of 0, so they
+/* Draws a row other than a zero row. Without weights, all such rows are equally likely. */
+static size_t draw_row(const KMeansPlusPlus *seeding, Rng *rng)
+{
+    const Scan *scan = seeding->scan;
+    size_t rows = scan->x->rows, drawn = 0;
+    if (!scan->weights) {
+        do
+            drawn = rng_below(rng, rows);
+        while (float_row_is_zero(seeding->float_copy, drawn));
+        return drawn;
+    }
+    double total = 0;
+    for (size_t row = 0; row < rows; row++)
+        total += float_row_is_zero(seeding->float_copy, row) ? 0 : scan->weights[row];
+    double target = rng_uniform(rng) * total;
+    for (size_t row = 0; row < rows && target >= 0; row++) {
+        if (!float_row_is_zero(seeding->float_copy, row)) {
+            drawn = row;
+            target -= scan->weights[row];
+        }
+    }
+    return drawn;
+}
+
+/* Draws the first centre, and makes it every trial. Zero rows get a cost of 0, so they
  * are never drawn. */
 static void draw_first(KMeansPlusPlus *seeding, Rng *rng)
 {
@@ -185,10 +215,7 @@ static void draw_first(KMeansPlusPlus *seeding, Rng *rng)
         seeding->costs[row] = is_zero ? 0 : INFINITY;
         seeding->improving_trials[row] = !is_zero;
     }
-    size_t first;
-    do
-        first = rng_below(rng, scan->x->rows);
-    while (float_row_is_zero(seeding->float_copy, first));
+    size_t first = draw_row(seeding, rng);
     for (size_t t = 0; t < seeding->trials.count; t++)
         seeding->trial_rows[t] = first;
 }
@@ -219,15 +246,31 @@ bool seed_kmeans_plus_plus(const Scan *scan, const FloatCopy *float_copy, Rng *r
     return true;
 }
 
+/* Orders the rows as draws without replacement would, each in proportion to its weight (Efraimidis
+ * and Spirakis, 2006). */
+static bool shuffle_rows(const Scan *scan, Rng *rng, uint32_t *order, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t rows = scan->x->rows;
+    if (!scan->weights) {
+        for (size_t row = 0; row < rows; row++)
+            order[row] = (uint32_t)row;
+        rng_shuffle(rng, order, rows);
+        return true;
+    }
+    double *keys;
+    TRY(ARENA_NEW(&arena, keys, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        keys[row] = -log1p(-rng_uniform(rng)) / scan->weights[row];
+    return sort_order(keys, rows, order, err);
+}
+
 bool seed_at_random(const Scan *scan, Rng *rng, Centres *centres, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t rows = scan->x->rows;
     uint32_t *order;
-    TRY(ARENA_NEW(&arena, order, rows, err));
-    for (size_t row = 0; row < rows; row++)
-        order[row] = (uint32_t)row;
-    rng_shuffle(rng, order, rows);
+    TRY(ARENA_NEW(&arena, order, rows, err) && shuffle_rows(scan, rng, order, err));
     for (size_t i = 0, placed = 0; i < rows && placed < centres->count; i++) {
         const Point *point = scan_point(scan, scan->shards, order[i]);
         if (!point->is_zero)

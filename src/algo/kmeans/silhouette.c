@@ -3,9 +3,13 @@
  *     s = (b - a) / max(a, b),
  *
  * where a is the row's mean distance to the rest of its cluster, and b is the smallest of its mean
- * distances to the other clusters. A row that is alone in its cluster has s = 0. */
+ * distances to the other clusters. A row that is alone in its cluster has s = 0.
+ *
+ * The means are weighted. The rest of a row's cluster includes its weight above 1, as copies of it.
+ */
 #include "silhouette.h"
 
+#include "fitd/algo/weights.h"
 #include "fitd/base/pool.h"
 
 /* The random stream that draws the sample. The restarts use the streams from 0 up. */
@@ -32,6 +36,11 @@ bool silhouette_sample_init(SilhouetteSample *sample, const MetricSpace *space,
            ARENA_NEW(arena, sample->partitions, max_partitions, err);
 }
 
+static double sample_weight(const SilhouetteSample *sample, size_t i)
+{
+    return row_weight(sample->problem, sample->drawn.rows[i]);
+}
+
 bool silhouette_add(SilhouetteSample *sample, const Centres *centres, Arena *arena, Error *err)
 {
     SamplePartition partition = {.clusters = centres->count, .first = sample->n_clusters};
@@ -41,8 +50,10 @@ bool silhouette_add(SilhouetteSample *sample, const Centres *centres, Arena *are
     TRY(centres_label(centres, &sample->problem->x, sample->drawn, sample->problem->progress,
                       partition.labels, err));
     size_t occupied = 0;
-    for (size_t i = 0; i < sample->drawn.count; i++)
-        occupied += partition.sizes[partition.labels[i]]++ == 0;
+    for (size_t i = 0; i < sample->drawn.count; i++) {
+        occupied += partition.sizes[partition.labels[i]] == 0;
+        partition.sizes[partition.labels[i]] += sample_weight(sample, i);
+    }
     partition.defined = occupied >= 2 && occupied < sample->drawn.count;
     sample->partitions[sample->n_partitions++] = partition;
     sample->n_clusters += centres->count;
@@ -50,15 +61,16 @@ bool silhouette_add(SilhouetteSample *sample, const Centres *centres, Arena *are
 }
 
 /* sums[cluster * BATCH] is the row's total distance to that cluster. */
-static double silhouette_width(const SamplePartition *partition, uint32_t own, const double *sums)
+static double silhouette_width(const SamplePartition *partition, uint32_t own, double weight,
+                               const double *sums)
 {
-    const size_t *sizes = partition->sizes;
-    if (sizes[own] == 1)
+    const double *sizes = partition->sizes, rest = sizes[own] - fmin(weight, 1);
+    if (rest == 0)
         return 0;
-    double a = sums[(size_t)own * BATCH] / (double)(sizes[own] - 1), b = INFINITY;
+    double a = sums[(size_t)own * BATCH] / rest, b = INFINITY;
     for (size_t c = 0; c < partition->clusters; c++)
         if (c != own && sizes[c] > 0)
-            b = fmin(b, sums[c * BATCH] / (double)sizes[c]);
+            b = fmin(b, sums[c * BATCH] / sizes[c]);
     return a == b ? 0 : (b - a) / fmax(a, b);
 }
 
@@ -66,11 +78,12 @@ static double silhouette_width(const SamplePartition *partition, uint32_t own, c
 static void add_distances(const SilhouetteSample *sample, size_t i, const double *distances,
                           double *sums)
 {
+    double weight = sample_weight(sample, i);
     for (size_t p = 0; p < sample->n_partitions; p++) {
         const SamplePartition *partition = &sample->partitions[p];
         double *to_cluster = sums + (partition->first + partition->labels[i]) * BATCH;
         for (size_t b = 0; b < BATCH; b++)
-            to_cluster[b] += distances[b];
+            to_cluster[b] += weight * distances[b];
     }
 }
 
@@ -79,8 +92,9 @@ static void set_widths(const SilhouetteSample *sample, Rows batch, const double 
     for (size_t p = 0; p < sample->n_partitions; p++) {
         const SamplePartition *partition = &sample->partitions[p];
         for (size_t b = 0, i = batch.first; partition->defined && b < batch.count; b++, i++)
-            partition->widths[i] = silhouette_width(partition, partition->labels[i],
-                                                    sums + partition->first * BATCH + b);
+            partition->widths[i] =
+                silhouette_width(partition, partition->labels[i], sample_weight(sample, i),
+                                 sums + partition->first * BATCH + b);
     }
 }
 
@@ -124,10 +138,12 @@ bool silhouette_scores(SilhouetteSample *sample, double *silhouettes, Error *err
 {
     TRY(parallel_for(chunks_of(sample->drawn.count, BATCH), measure_batch, sample, err));
     for (size_t p = 0; p < sample->n_partitions; p++) {
-        double total = 0;
-        for (size_t i = 0; i < sample->drawn.count; i++)
-            total += sample->partitions[p].widths[i];
-        silhouettes[p] = sample->partitions[p].defined ? total / (double)sample->drawn.count : NAN;
+        double total = 0, weight = 0;
+        for (size_t i = 0; i < sample->drawn.count; i++) {
+            total += sample_weight(sample, i) * sample->partitions[p].widths[i];
+            weight += sample_weight(sample, i);
+        }
+        silhouettes[p] = sample->partitions[p].defined ? total / weight : NAN;
     }
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
     size_t clusters;
     size_t first; /* the number of clusters in the partitions before this one */
     uint32_t *labels;
-    size_t *sizes;
+    double *sizes;  /* the weight of each cluster */
     double *widths; /* the silhouette width of each row */
     bool defined;
 } SamplePartition;

@@ -6,6 +6,7 @@
  * In a cluster of n rows drawn at random, either has a standard error of about 1 / sqrt(n). */
 #include "traits.h"
 
+#include "fitd/algo/weights.h"
 #include "fitd/base/pool.h"
 
 enum { MAX_TRAITS = 5 };
@@ -23,17 +24,18 @@ typedef struct {
     const Problem *problem;
     ClusterMembership membership;
 
-    /* Both are indexed by [column * clusters + cluster]. `counts` is the number of members that
+    /* Both are indexed by [column * clusters + cluster]. `counts` is the weight of the members that
      * have a value, level or word in the column, and `means` is the mean of their values. */
-    uint32_t *counts;
-    double *means;
+    double *counts, *means;
 
+    double total;              /* the weight of all the rows */
+    double rows_per_weight;    /* how many rows a weight of 1 counts as, in judging chance */
     double *overall_fractions; /* the fraction of all rows that have each level and word */
 } ClusterStats;
 
 size_t traits_bytes(const Layout *layout, size_t clusters)
 {
-    return (clusters + 2) * layout->width * (sizeof(uint32_t) + sizeof(double)) +
+    return (clusters + 2) * layout->width * 2 * sizeof(double) +
            2 * clusters * MAX_TRAITS * sizeof(Trait);
 }
 
@@ -46,23 +48,23 @@ static bool average_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, E
     const ClusterMembership membership = stats->membership;
     const Moments moments = x->layout->moments[j];
     const double *values = x->numbers[j], pivot = CLAMP(0, moments.min, moments.max);
-    const double shrink = fmax(moments.max, -moments.min) > 0x1p900 ? 0x1p-64 : 1;
+    const double shrink = fmax(moments.max, -moments.min) > 0x1p900 ? 0x1p-96 : 1;
 
     g_auto(Arena) arena = {0};
-    double *sums;
-    uint32_t *missing;
+    double *sums, *missing;
     TRY(progress_check(stats->problem->progress, err));
     TRY(ARENA_NEW(&arena, sums, membership.clusters, err));
     TRY(ARENA_NEW(&arena, missing, membership.clusters, err));
     for (size_t row = 0; row < x->rows; row++) {
+        double weight = row_weight(stats->problem, row);
         if (G_UNLIKELY(isnan(values[row])))
-            missing[membership.labels[row]]++;
+            missing[membership.labels[row]] += weight;
         else
-            sums[membership.labels[row]] += (values[row] - pivot) * shrink;
+            sums[membership.labels[row]] += (values[row] - pivot) * shrink * weight;
     }
     for (size_t c = 0, at = j * membership.clusters; c < membership.clusters; c++, at++) {
-        stats->counts[at] = (uint32_t)membership.sizes[c] - missing[c];
-        double mean = pivot + sums[c] / MAX(stats->counts[at], 1) / shrink;
+        stats->counts[at] = membership.sizes[c] - missing[c];
+        double mean = pivot + (stats->counts[at] > 0 ? sums[c] / stats->counts[at] / shrink : 0);
         stats->means[at] = CLAMP(mean, moments.min, moments.max);
     }
     return true;
@@ -74,10 +76,10 @@ static bool count_levels(void *context, size_t category, size_t lane G_GNUC_UNUS
     const Features *x = &stats->problem->x;
     const uint32_t *codes = x->codes[category], *labels = stats->membership.labels;
     size_t clusters = stats->membership.clusters;
-    uint32_t *counts = stats->counts + x->layout->level_starts[category] * clusters;
+    double *counts = stats->counts + x->layout->level_starts[category] * clusters;
     for (size_t row = 0; row < x->rows; row++)
         if (codes[row] != NO_CODE)
-            counts[codes[row] * clusters + labels[row]]++;
+            counts[codes[row] * clusters + labels[row]] += row_weight(stats->problem, row);
     return progress_check(stats->problem->progress, err);
 }
 
@@ -85,10 +87,11 @@ static void count_words(const ClusterStats *stats)
 {
     const Features *x = &stats->problem->x;
     size_t clusters = stats->membership.clusters;
-    uint32_t *counts = stats->counts + layout_first_word(x->layout) * clusters;
+    double *counts = stats->counts + layout_first_word(x->layout) * clusters;
     for (size_t row = 0; x->layout->n_words > 0 && row < x->rows; row++)
         for (size_t e = x->words.starts[row]; e < x->words.starts[row + 1]; e++)
-            counts[x->words.columns[e] * clusters + stats->membership.labels[row]]++;
+            counts[x->words.columns[e] * clusters + stats->membership.labels[row]] +=
+                row_weight(stats->problem, row);
 }
 
 static bool gather_stats(ClusterStats *stats, Arena *arena, Error *err)
@@ -103,17 +106,18 @@ static bool gather_stats(ClusterStats *stats, Arena *arena, Error *err)
     TRY(parallel_for(layout->n_categories, count_levels, stats, err));
     count_words(stats);
     for (size_t j = layout->n_numbers; j < layout->width; j++) {
-        size_t count = 0;
+        double count = 0;
         for (size_t c = 0; c < clusters; c++)
             count += stats->counts[j * clusters + c];
-        stats->overall_fractions[j] = (double)count / (double)x->rows;
+        stats->overall_fractions[j] = count / stats->total;
     }
     return true;
 }
 
-static double effect_if_significant(double effect, double size)
+static double effect_if_significant(const ClusterStats *stats, double effect, double size)
 {
-    double threshold = CLAMP(MIN_STANDARD_ERRORS / sqrt(size), SMALL_EFFECT, LARGE_EFFECT);
+    double threshold = CLAMP(MIN_STANDARD_ERRORS / sqrt(size * stats->rows_per_weight),
+                             SMALL_EFFECT, LARGE_EFFECT);
     return isfinite(effect) && fabs(effect) >= threshold ? effect : 0;
 }
 
@@ -123,19 +127,20 @@ static Trait number_trait(const ClusterStats *stats, size_t cluster, uint32_t co
 {
     Moments all = stats->problem->x.layout->moments[column];
     size_t at = column * stats->membership.clusters + cluster;
-    double mean = stats->means[at], size = (double)stats->membership.sizes[cluster];
+    double mean = stats->means[at], size = stats->membership.sizes[cluster];
     double effect = (mean / 2 - all.mean / 2) / all.deviation * 2 * (stats->counts[at] / size);
-    return (Trait){column, mean, all.mean, effect_if_significant(effect, size)};
+    return (Trait){column, mean, all.mean, effect_if_significant(stats, effect, size)};
 }
 
 static Trait fraction_trait(const ClusterStats *stats, size_t cluster, uint32_t column)
 {
-    uint32_t count = stats->counts[column * stats->membership.clusters + cluster];
-    double size = (double)stats->membership.sizes[cluster];
+    double count = stats->counts[column * stats->membership.clusters + cluster];
+    double size = stats->membership.sizes[cluster];
     double fraction = count / size, overall = stats->overall_fractions[column];
     double effect = 2 * (asin(sqrt(fraction)) - asin(sqrt(overall)));
-    bool single_row = effect > 0 && count == 1 && size > 1;
-    return (Trait){column, fraction, overall, single_row ? 0 : effect_if_significant(effect, size)};
+    bool single_row = effect > 0 && count * stats->rows_per_weight <= 1 && size > count;
+    return (Trait){column, fraction, overall,
+                   single_row ? 0 : effect_if_significant(stats, effect, size)};
 }
 
 /* A category gives at most one trait: its most over-represented level or, if there is none, its
@@ -204,12 +209,15 @@ bool traits_find(const Problem *problem, ClusterMembership membership, Bundle *a
 {
     g_auto(Arena) arena = {0};
     ClusterStats stats = {.problem = problem, .membership = membership};
+    for (size_t c = 0; c < membership.clusters; c++)
+        stats.total += membership.sizes[c];
+    stats.rows_per_weight = problem_size(problem) / problem_weight(problem);
     Trait *slots;
     TRY(gather_stats(&stats, &arena, err));
     TRY(ARENA_NEW(&arena, slots, membership.clusters * MAX_TRAITS, err));
     for (size_t c = 0; c < membership.clusters; c++) {
         TRY(progress_check(problem->progress, err));
-        if (membership.sizes[c] > 0 && membership.sizes[c] < problem->x.rows)
+        if (membership.sizes[c] > 0 && membership.sizes[c] < stats.total)
             rank_traits(&stats, c, slots + c * MAX_TRAITS);
     }
     return store_traits(slots, membership.clusters * MAX_TRAITS, arrays, err);

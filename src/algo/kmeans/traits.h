@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     size_t clusters;
     const uint32_t *labels; /* of each row */
-    const uint64_t *sizes;
+    const double *sizes;    /* the weight of each cluster */
 } ClusterMembership;
 
 size_t traits_bytes(const Layout *layout, size_t clusters);

@@ -66,7 +66,7 @@ static bool direct_start(DirectSolver *direct, Arena *arena, Error *err)
     TRY(gram_of(&problem->design, progress_part(problem->progress, 0, 0.8), direct->gram, err));
 
     size_t ones = design_ones(&problem->design);
-    double root_rows = sqrt((double)problem->design.x.rows);
+    double root_rows = sqrt(problem->total_weight);
     for (size_t j = 0; j < unknowns; j++) {
         direct->omitted[j] =
             sum_of_squares(direct, j) == 0 || (j == ones && !problem->fit_intercept);
@@ -95,7 +95,8 @@ static void omit_reference_levels(DirectSolver *direct)
             commonest =
                 sum_of_squares(direct, j) > sum_of_squares(direct, commonest) ? j : commonest;
         }
-        if (rows < (double)x->rows)
+        /* Some row has no level, if more is lacking than the rounding of weights explains. */
+        if (rows < (1 - 1e-11) * direct->problem->total_weight)
             continue;
         if (ones_first == ones_end) {
             ones_first = starts[c];
@@ -180,8 +181,8 @@ static bool find_null_vector(DirectSolver *direct, size_t column, bool *dependen
     double norm = sqrt(sum_of_squares(direct, column));
     TRY(progress_check(direct->problem->progress, err));
 
-    /* Counts enter the Gram matrix without rounding, so a dependence among levels and words needs
-     * no check. */
+    /* Counts enter the Gram matrix without rounding, or with only that of their weights, so a
+     * dependence among levels and words needs no check. */
     bool only_sparse_columns = !copy_significant(direct, column, 1e-9 * norm, null);
     if (only_sparse_columns && direct->problem->sqrt_alpha == 0 && direct->max_vif < 1e6) {
         *dependent = true;
@@ -253,11 +254,12 @@ static void find_standard_errors(const DirectSolver *direct, double squares,
                                  double *standard_errors)
 {
     const LeastSquares *problem = direct->problem;
-    size_t rows = problem->design.x.rows, ones = design_ones(&problem->design);
-    if (problem->sqrt_alpha > 0 || rows <= direct->factor.rank)
+    size_t ones = design_ones(&problem->design);
+    double freedom = problem->size - (double)direct->factor.rank;
+    if (problem->sqrt_alpha > 0 || freedom <= 0)
         return;
 
-    double variance = squares / (double)(rows - direct->factor.rank);
+    double variance = squares / freedom;
     for (size_t j = 0; j < direct->unknowns; j++)
         direct->step[j] = intercept_per_weight(problem, j);
     double intercept_inverse = factor_solve(&direct->factor, direct->step);

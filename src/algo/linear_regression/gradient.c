@@ -63,7 +63,7 @@ static void add_block(const GradientJob *job, Rows rows, Wide *sums)
     const DesignMatrix *design = &job->problem->design;
     const Features *x = &design->x;
     const WideKernels *kernels = wide_kernels();
-    double high[BLOCK_ROWS], low[BLOCK_ROWS];
+    double high[BLOCK_ROWS], low[BLOCK_ROWS], unweighted[BLOCK_ROWS];
     WideVector residuals = {high, low, rows.count};
 
     for (size_t r = 0; r < rows.count; r++)
@@ -72,12 +72,17 @@ static void add_block(const GradientJob *job, Rows rows, Wide *sums)
         kernels->axpy(job->weights[j], x->numbers[j] + rows.first, x->scales[j], residuals);
     kernels->axpy(job->weights[design_target(design)], design->target + rows.first,
                   design->target_map, residuals);
+    memcpy(unweighted, high, rows.count * sizeof *high);
+    for (size_t r = 0; design->row_weights && r < rows.count; r++)
+        set_entry(residuals, r,
+                  wide_times(entry(residuals, r), design->row_weights[rows.first + r]));
 
     for (size_t r = 0; r < rows.count; r++)
         add_sparse_gradient(x, rows.first + r, entry(residuals, r), sums);
     for (size_t j = 0; j < x->layout->n_numbers; j++)
         add_to(&sums[j], kernels->dot(x->numbers[j] + rows.first, x->scales[j], residuals));
-    add_to(&sums[job->problem->unknowns], kernels->dot(high, (Affine){.factor = 1}, residuals));
+    add_to(&sums[job->problem->unknowns],
+           kernels->dot(unweighted, (Affine){.factor = 1}, residuals));
 }
 
 static bool sum_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)

@@ -4,6 +4,7 @@
  *     s = X'r - alpha M^2 v,   gamma = s'P s,   beta = gamma / previous gamma,
  *     p = P s + beta p,        v += p gamma / (|X p|^2 + alpha |M p|^2).
  *
+ * With row weights W, X'r is X'W r, and |X p|^2 is weighted too.
  * Centring r takes the place of an intercept. Started from zero, the iteration ends at the solution
  * with the least v'P^-1 v. */
 #include "least_squares.h"
@@ -22,12 +23,13 @@ typedef struct {
     size_t rows, width;
     double *weights, *descent, *direction, *preconditioner; /* v, s, p and P, by feature */
     double *residuals, *scores;                             /* r and X p, by row */
+    double *weighted; /* scratch by row, if the rows have weights */
     double ones_weight;
 } Cgls;
 
 size_t iterative_bytes(const Features *x)
 {
-    return sizeof(double) * (4 * x->layout->width + 2 * x->rows) + features_multiply_bytes(x, 1);
+    return sizeof(double) * (4 * x->layout->width + 3 * x->rows) + features_multiply_bytes(x, 1);
 }
 
 /* With more columns than rows, P = M^-2 picks the coefficients of least norm, as a penalty would.
@@ -60,18 +62,37 @@ static bool cgls_start(Cgls *state, Arena *arena, Error *err)
     TRY(ARENA_NEW(arena, state->preconditioner, width, err));
     TRY(ARENA_NEW(arena, state->residuals, rows, err));
     TRY(ARENA_NEW(arena, state->scores, rows, err));
+    TRY(!design->row_weights || ARENA_NEW(arena, state->weighted, rows, err));
     dense_kernels()->affine(design->target, rows, design->target_map, state->residuals);
     choose_preconditioner(state);
     return true;
+}
+
+/* Subtracts the weighted mean from a vector over the rows, and returns it. */
+static double centre_rows(const Cgls *state, double *values)
+{
+    double mean = weighted_moments(values, state->problem->design.row_weights, state->rows).mean;
+    for (size_t row = 0; row < state->rows; row++)
+        values[row] -= mean;
+    return mean;
+}
+
+/* Returns W values, which is valid until the next call. */
+static const double *weigh_rows(const Cgls *state, const double *values)
+{
+    const double *row_weights = state->problem->design.row_weights;
+    for (size_t row = 0; row_weights && row < state->rows; row++)
+        state->weighted[row] = row_weights[row] * values[row];
+    return row_weights ? state->weighted : values;
 }
 
 /* Computes the direction of steepest descent s, and gamma. */
 static bool find_descent(Cgls *state, double *gamma, Error *err)
 {
     if (state->problem->fit_intercept)
-        state->ones_weight += centre(state->residuals, state->rows);
-    TRY(features_multiply_transposed(&state->problem->design.x, state->residuals, 1, state->descent,
-                                     err));
+        state->ones_weight += centre_rows(state, state->residuals);
+    TRY(features_multiply_transposed(&state->problem->design.x, weigh_rows(state, state->residuals),
+                                     1, state->descent, err));
     *gamma = 0;
     for (size_t j = 0; j < state->width; j++) {
         double root = sqrt_penalty(state->problem, j);
@@ -93,8 +114,9 @@ static bool take_step(Cgls *state, double gamma, double beta, Error *err)
         penalty += term * term;
     }
     TRY(features_multiply(&state->problem->design.x, state->direction, 1, state->scores, err));
-    double mean = state->problem->fit_intercept ? centre(state->scores, state->rows) : 0;
-    double curvature = kernels->dot(state->scores, state->scores, state->rows) + penalty;
+    double mean = state->problem->fit_intercept ? centre_rows(state, state->scores) : 0;
+    double curvature =
+        kernels->dot(weigh_rows(state, state->scores), state->scores, state->rows) + penalty;
     double length = curvature > 0 ? gamma / curvature : 0;
     kernels->axpy(length, state->direction, state->weights, state->width);
     kernels->axpy(-length, state->scores, state->residuals, state->rows);
@@ -114,7 +136,8 @@ static bool cgls_iterate(Cgls *state, bool *converged, Error *err)
     double goal = TOLERANCE * norm_of(state->descent, state->width);
     for (size_t i = 0;; i++) {
         /* Steps that follow the rounding of X'r would wander off along the null space. */
-        double noise = 1e-14 * sqrt((double)state->rows) * norm_of(state->residuals, state->rows);
+        double noise = 1e-14 * sqrt((double)state->rows) *
+                       norm_of(weigh_rows(state, state->residuals), state->rows);
         *converged = norm_of(state->descent, state->width) <= goal + noise;
         if (*converged || i == MAX_ITERATIONS)
             return true;

@@ -4,7 +4,8 @@
  *
  *     |Z v|^2 + alpha |M v|^2,
  *
- * where the diagonal M turns weights into coefficients in the units that `scale` asks for. */
+ * where the diagonal M turns weights into coefficients in the units that `scale` asks for. With row
+ * weights, each row of Z is multiplied by the root of its weight. */
 #pragma once
 
 #include "fitd/algo/centring.h"
@@ -15,6 +16,7 @@
 
 typedef struct {
     DesignMatrix design;
+    double total_weight, size;        /* of the rows: problem_weight and problem_size */
     size_t unknowns;                  /* the features and the ones */
     bool fit_intercept;               /* otherwise the weight of the ones stays 0 */
     double sqrt_alpha;                /* the root is kept, because alpha M^2 could overflow */

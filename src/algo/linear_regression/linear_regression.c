@@ -8,6 +8,7 @@
 #include "least_squares.h"
 
 #include "fitd/algo/linear_model.h"
+#include "fitd/algo/weights.h"
 
 enum {
     MAX_DIRECT_WIDTH = 2048,
@@ -61,9 +62,9 @@ static bool make_least_squares(const Problem *problem, Arena *arena, LeastSquare
 {
     const LinearParams *params = problem->shape.params;
     const Layout *layout = problem->x.layout;
-    Moments target = moments_of(problem->targets, problem->x.rows);
+    Moments target = weighted_moments(problem->targets, problem->weights, problem->x.rows);
     Affine *maps;
-    double *coefficient_scales, sqrt_alpha = sqrt(params->alpha);
+    double *coefficient_scales, sqrt_alpha = sqrt(params->alpha), total = problem_weight(problem);
     TRY(require_centrable(target, "the target", err));
     TRY(ARENA_NEW(arena, maps, layout->n_numbers, err));
     TRY(ARENA_NEW(arena, coefficient_scales, layout->width + 1, err));
@@ -73,14 +74,17 @@ static bool make_least_squares(const Problem *problem, Arena *arena, LeastSquare
         if (scale == 0)
             continue;
         maps[j] = working_map(layout->moments[j], params->fit_intercept,
-                              sqrt_alpha / sqrt((double)problem->x.rows) / scale);
+                              sqrt_alpha / sqrt(total) / scale);
         coefficient_scales[j] = maps[j].factor / scale;
     }
     for (size_t j = layout->n_numbers; j < layout->width; j++)
         coefficient_scales[j] = 1;
 
     *out = (LeastSquares){
-        .design = {problem->x, problem->targets, working_map(target, params->fit_intercept, 0)},
+        .design = {problem->x, problem->targets, working_map(target, params->fit_intercept, 0),
+                   problem->weights},
+        .total_weight = total,
+        .size = problem_size(problem),
         .unknowns = layout->width + 1,
         .fit_intercept = params->fit_intercept,
         .sqrt_alpha = sqrt_alpha,
@@ -131,7 +135,7 @@ static bool store(const LeastSquares *least_squares, LeastSquaresSolution soluti
             scales[j].factor = 0;
     }
     x.scales = scales;
-    TRY(linear_model_store(&x, weights, 1, arrays, err));
+    TRY(linear_model_store(&x, least_squares->design.row_weights, weights, 1, arrays, err));
     TRY(bundle_put_number(arrays, "level",
                           target.shift + solution.weights[width].high / target.factor, err));
     TRY(bundle_put_number(arrays, "intercept", intercept_of(least_squares, solution.weights), err));

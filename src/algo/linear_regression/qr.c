@@ -62,6 +62,7 @@ static bool factor_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
         features_pack_columns(&problem->design.x, rows, block, BLOCK_ROWS);
         for (size_t r = 0; r < rows.count; r++)
             block[design_ones(&problem->design) * BLOCK_ROWS + r] = 1;
+        design_weigh_block(&problem->design, rows, block, order, BLOCK_ROWS);
         qr_update(job->triangles + index * order * order, order, block, rows.count, BLOCK_ROWS,
                   work);
     }

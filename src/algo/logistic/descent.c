@@ -42,11 +42,11 @@ static bool safe_rate(const LogisticLoss *loss, double *out, Error *err)
     for (size_t j = 0; j < x->layout->n_numbers; j++) {
         TRY(progress_check(loss->progress, err));
         for (size_t row = 0; row < x->rows; row++)
-            trace += loss->row_weights[loss->classes[row]] * pow(number_at(x, j, row), 2);
+            trace += loss_row_weight(loss, row) * pow(number_at(x, j, row), 2);
     }
     for (size_t row = 0; row < x->rows; row++)
         for (SparseCursor at = sparse_row(x, row); sparse_next(&at);)
-            trace += loss->row_weights[loss->classes[row]] * at.value * at.value;
+            trace += loss_row_weight(loss, row) * at.value * at.value;
     if (!isfinite(trace))
         return fail_overflow(err);
     double curvature = trace / (loss->outputs == 1 ? 4 : 2) + loss->penalties[0];
@@ -114,7 +114,7 @@ static bool update_from_batch(GradientDescent *state, Rows batch, Error *err)
             TRY(progress_check(loss->progress, err));
         score_row(state, rows[i], state->errors + i);
         state->labels[i] = loss->labels[loss->classes[rows[i]]];
-        state->row_weights[i] = loss->row_weights[loss->classes[rows[i]]];
+        state->row_weights[i] = loss_row_weight(loss, rows[i]);
     }
     logistic_kernels()->cross_entropy(state->errors, loss->outputs, state->batch_rows,
                                       state->labels, state->row_weights, batch.count);

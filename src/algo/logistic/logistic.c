@@ -154,7 +154,8 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     size_t classes = problem->shape.classes.count;
     const double *expanded;
     TRY(setup_expand_to_all_classes(&setup, classes, theta, &arena, &expanded, err));
-    return logistic_store(&setup.loss.x, outputs_for(classes), expanded, result, arrays, err);
+    return logistic_store(&setup.loss.x, problem->weights, outputs_for(classes), expanded, result,
+                          arrays, err);
 }
 
 const Algorithm logistic_regression_algorithm = {

@@ -121,7 +121,7 @@ static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock
     double sampling_weight = (double)loss->sample_every;
     for (size_t row = 0; row < rows; row++) {
         block->labels[row] = loss->labels[classes[row]];
-        block->row_weights[row] = loss->row_weights[classes[row]] * sampling_weight;
+        block->row_weights[row] = loss_row_weight(loss, block->rows.first + row) * sampling_weight;
     }
 
     double *scores = block->errors;

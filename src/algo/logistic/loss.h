@@ -28,10 +28,9 @@ typedef struct {
 typedef struct {
     Features x; /* its scales are the solver's coordinates */
     const uint32_t *classes;
-    /* Both are indexed by class: the label and the weight of one row of that class. The weights of
-     * all the rows sum to 1. */
-    const double *labels, *row_weights;
-    const double *penalties; /* of each column */
+    const double *labels, *class_weights; /* by class */
+    const double *sample_weights;         /* by row; NULL if all are 1 */
+    const double *penalties;              /* of each column */
     bool has_intercept;
     size_t outputs;      /* 1 for two classes */
     size_t sample_every; /* n estimates f from every n-th block of rows; 1 is exact */
@@ -46,6 +45,12 @@ typedef struct {
 } ChunkSums;
 
 typedef void (*BlockAdder)(const void *context, const LossBlock *block, double *sums);
+
+/* The weights of all the rows sum to 1. */
+static inline double loss_row_weight(const LogisticLoss *loss, size_t row)
+{
+    return loss->class_weights[loss->classes[row]] * weight_or_one(loss->sample_weights, row);
+}
 
 static inline size_t loss_n_weights(const LogisticLoss *loss)
 {

@@ -10,10 +10,10 @@ typedef struct {
     size_t iterations, converged;
 } LogisticModel;
 
-bool logistic_store(const Features *x, size_t outputs, const double *theta, SolverResult result,
-                    Bundle *arrays, Error *err)
+bool logistic_store(const Features *x, const double *row_weights, size_t outputs,
+                    const double *theta, SolverResult result, Bundle *arrays, Error *err)
 {
-    TRY(linear_model_store(x, theta, outputs, arrays, err));
+    TRY(linear_model_store(x, row_weights, theta, outputs, arrays, err));
     TRY(BUNDLE_COPY(arrays, "intercepts", theta + outputs * x->layout->width, outputs, err));
     TRY(bundle_put_size(arrays, "iterations", result.iterations, err));
     return bundle_put_size(arrays, "converged", result.status == STATUS_CONVERGED, err);

@@ -12,8 +12,8 @@ static inline size_t outputs_for(size_t classes)
 
 /* `theta` holds the weights of every output and then the intercepts, for features scaled by
  * `x->scales`. */
-bool logistic_store(const Features *x, size_t outputs, const double *theta, SolverResult result,
-                    Bundle *arrays, Error *err);
+bool logistic_store(const Features *x, const double *row_weights, size_t outputs,
+                    const double *theta, SolverResult result, Bundle *arrays, Error *err);
 
 bool logistic_prepare(Estimator *estimator, Error *err);
 double logistic_coefficient(const Estimator *estimator, size_t output, size_t feature);

@@ -3,6 +3,7 @@
 #include "model.h"
 
 #include "fitd/algo/class_weight.h"
+#include "fitd/algo/weights.h"
 
 static const double IMPOSSIBLE_SCORE = -1000; /* its exponential is 0 */
 static const double MAX_PENALTY = 1e300;
@@ -10,7 +11,7 @@ static const double MAX_PENALTY = 1e300;
 /* Sets the present classes, their labels and row weights, and the null model. It also sums the
  * weights of all the rows. */
 static bool set_class_weights(const Problem *problem, Arena *arena, LogisticSetup *setup,
-                              double *total_weight, Error *err)
+                              double *weight_sum, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
     size_t classes = problem->shape.classes.count;
@@ -22,7 +23,7 @@ static bool set_class_weights(const Problem *problem, Arena *arena, LogisticSetu
     TRY(ARENA_NEW(arena, row_weights, classes, err));
     TRY(ARENA_NEW(arena, setup->present, classes, err));
     for (size_t row = 0; row < problem->x.rows; row++)
-        rows[problem->classes[row]]++;
+        rows[problem->classes[row]] += row_weight(problem, row);
 
     double total = 0;
     for (size_t k = 0; k < classes; k++)
@@ -37,7 +38,8 @@ static bool set_class_weights(const Problem *problem, Arena *arena, LogisticSetu
 
     LogisticLoss *loss = &setup->loss;
     loss->labels = labels;
-    loss->row_weights = row_weights;
+    loss->class_weights = row_weights;
+    loss->sample_weights = problem->weights;
     loss->outputs = outputs_for(setup->n_present);
     TRY(ARENA_NEW(arena, setup->null_model, loss_n_params(loss), err));
     double *intercepts = setup->null_model + loss_n_weights(loss);
@@ -48,7 +50,7 @@ static bool set_class_weights(const Problem *problem, Arena *arena, LogisticSetu
         else
             intercepts[0] += i == 0 ? -log_prior : log_prior;
     }
-    *total_weight = total;
+    *weight_sum = total;
     return true;
 }
 
@@ -100,7 +102,7 @@ static void precondition_column(LocationScale stats, bool centred, Affine *map, 
     }
 }
 
-static bool choose_coordinates(const Problem *problem, double total_weight, Arena *arena,
+static bool choose_coordinates(const Problem *problem, double weight_sum, Arena *arena,
                                LogisticLoss *loss, Error *err)
 {
     const LogisticParams *params = problem->shape.params;
@@ -109,7 +111,7 @@ static bool choose_coordinates(const Problem *problem, double total_weight, Aren
     double *penalties;
     TRY(ARENA_NEW(arena, scales, layout->n_numbers, err));
     TRY(ARENA_NEW(arena, penalties, layout->width, err));
-    double penalty = isnan(params->C) ? 0 : fmin(1 / (params->C * total_weight), MAX_PENALTY);
+    double penalty = isnan(params->C) ? 0 : fmin(1 / (params->C * weight_sum), MAX_PENALTY);
     for (size_t j = 0; j < layout->width; j++)
         penalties[j] = penalty;
 
@@ -216,9 +218,9 @@ bool setup_new(const Problem *problem, Arena *arena, LogisticSetup *out, Error *
                                     .has_intercept = params->fit_intercept,
                                     .sample_every = 1,
                                     .progress = problem->progress}};
-    double total_weight;
-    TRY(set_class_weights(problem, arena, &setup, &total_weight, err));
-    TRY(choose_coordinates(problem, total_weight, arena, &setup.loss, err));
+    double weight_sum;
+    TRY(set_class_weights(problem, arena, &setup, &weight_sum, err));
+    TRY(choose_coordinates(problem, weight_sum, arena, &setup.loss, err));
     TRY(ARENA_NEW(arena, setup.init, loss_n_params(&setup.loss), err));
     if (params->init)
         TRY(convert_init(&problem->shape, arena, &setup, err));

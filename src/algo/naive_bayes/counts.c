@@ -85,7 +85,7 @@ static void count_multinomial(const CountJob *job, size_t j, Rows rows, double *
     const uint32_t *labels = job->problem->classes;
     for (size_t r = rows.first; r < rows.first + rows.count; r++)
         if (!isnan(values[r]))
-            counts[labels[r]] += values[r];
+            counts[labels[r]] += row_weight(job->problem, r) * values[r];
 }
 
 static void count_bernoulli(const CountJob *job, size_t j, Rows rows, double *counts)
@@ -94,7 +94,8 @@ static void count_bernoulli(const CountJob *job, size_t j, Rows rows, double *co
     const uint32_t *labels = job->problem->classes;
     for (size_t r = rows.first; r < rows.first + rows.count; r++)
         if (!isnan(values[r]))
-            counts[(values[r] > threshold) * job->classes + labels[r]]++;
+            counts[(values[r] > threshold) * job->classes + labels[r]] +=
+                row_weight(job->problem, r);
 }
 
 static void count_levels(const CountJob *job, size_t c, Rows rows, double *counts)
@@ -102,7 +103,7 @@ static void count_levels(const CountJob *job, size_t c, Rows rows, double *count
     const uint32_t *codes = job->problem->x.codes[c], *labels = job->problem->classes;
     for (size_t r = rows.first; r < rows.first + rows.count; r++)
         if (codes[r] != NO_CODE)
-            counts[codes[r] * job->classes + labels[r]]++;
+            counts[codes[r] * job->classes + labels[r]] += row_weight(job->problem, r);
 }
 
 /* Counts into a private array and then copies it, because neighbouring columns in the table
@@ -176,7 +177,7 @@ static bool fit_words(const CountJob *job, Error *err)
             TRY(progress_step(job->progress, r, problem->x.rows, err));
         double *counts = table + problem->classes[r];
         for (uint64_t e = words->starts[r]; e < words->starts[r + 1]; e++)
-            counts[words->columns[e] * job->classes] += words->values[e];
+            counts[words->columns[e] * job->classes] += row_weight(problem, r) * words->values[e];
     }
     for (size_t first = layout_first_word(layout), count; first < layout->width; first += count) {
         count = vocabulary_size(layout, first);

@@ -110,6 +110,24 @@ static void add_block(const GaussianJob *job, size_t j, size_t block, double *by
         add_values(&sums[k], by_class + start, ends[k] - start);
 }
 
+static void add_weighted_block(const GaussianJob *job, size_t j, size_t block, ClassSums *sums)
+{
+    const Problem *problem = job->problem;
+    Rows rows = rows_chunk(problem->x.rows, job->order.block_rows, block);
+    for (size_t row = rows.first; row < rows.first + rows.count; row++) {
+        ClassSums *of_class = &sums[problem->classes[row]];
+        double value = problem->x.numbers[j][row] * job->units[j], weight = problem->weights[row];
+        if (isnan(value))
+            continue;
+        /* This pivot follows the mean, as the first value may be an outlier of almost no weight. */
+        double step = of_class->count > 0 ? value - of_class->pivot : 0;
+        double fraction = weight / (of_class->count + weight);
+        of_class->pivot = of_class->count > 0 ? of_class->pivot + fraction * step : value;
+        of_class->squares += of_class->count * fraction * step * step;
+        of_class->count += weight;
+    }
+}
+
 /* A class with no value in the column takes the distribution of the whole column. */
 static void finish_column(const GaussianJob *job, size_t j, const ClassSums *sums)
 {
@@ -118,7 +136,10 @@ static void finish_column(const GaussianJob *job, size_t j, const ClassSums *sum
     size_t classes = problem->shape.classes.count;
     Moments whole = problem->shape.layout->moments[j];
     double filled = whole.deviation * job->units[j]; /* the layout fills in the mean */
-    double whole_variance = filled * filled * (double)problem->x.rows / (double)whole.count;
+    double present = 0;
+    for (size_t k = 0; k < classes; k++)
+        present += sums[k].count;
+    double whole_variance = filled * filled * problem_weight(problem) / present;
     for (size_t k = 0; k < classes; k++) {
         double variance = whole_variance;
         if (sums[k].count > 0) {
@@ -157,7 +178,10 @@ static bool fit_column(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error
     for (size_t block = 0; block < job->order.blocks; block++) {
         if (block % BLOCKS_PER_CHECK == 0)
             TRY(progress_step(job->progress, j, shape->layout->n_numbers, err));
-        add_block(job, j, block, by_class, sums);
+        if (job->problem->weights)
+            add_weighted_block(job, j, block, sums);
+        else
+            add_block(job, j, block, by_class, sums);
     }
     finish_column(job, j, sums);
     return true;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "fitd/algo/algorithm.h"
+#include "fitd/algo/weights.h"
 #include "fitd/math/gaussian.h"
 
 typedef enum { NUMBERS_GAUSSIAN, NUMBERS_MULTINOMIAL, NUMBERS_BERNOULLI } Distribution;

@@ -36,9 +36,10 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     double *priors;
     TRY(BUNDLE_ADD(arrays, "priors", priors, classes, err));
     for (size_t row = 0; row < problem->x.rows; row++)
-        priors[problem->classes[row]]++;
+        priors[problem->classes[row]] += row_weight(problem, row);
+    double total = problem_weight(problem);
     for (size_t k = 0; k < classes; k++)
-        priors[k] /= (double)problem->x.rows;
+        priors[k] /= total;
 
     if (params->distribution == NUMBERS_GAUSSIAN)
         TRY(gaussians_fit(problem, progress_part(problem->progress, 0, 0.5), arrays, err));

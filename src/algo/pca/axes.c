@@ -176,7 +176,7 @@ static void measure_columns(const CentredFeatures *data, double *squares, Axes *
             squares[j] += isnan(value) ? 0 : value * value;
         }
     }
-    features_sparse_sums(x, sums, squares);
+    features_sparse_sums(x, NULL, sums, squares);
     for (size_t j = 0; j < layout->width; j++) {
         axes->total += (squares[j] - sums[j] * sums[j] / rows) * data->column_scales[j] *
                        data->column_scales[j];

@@ -16,6 +16,7 @@ typedef struct {
     double epsilon, tolerance;
     size_t cache_bytes; /* affects only the speed */
     uint64_t seed;
+    const double *row_weights; /* by training row, or NULL; each multiplies its row's C */
 } Dual;
 
 typedef struct {

@@ -112,7 +112,7 @@ static bool split_classes(SvmTraining *training, Arena *arena, Error *err)
 static bool map_target(SvmTraining *training, Arena *arena, Bundle *arrays, Error *err)
 {
     const Problem *problem = training->problem;
-    Moments moments = moments_of(problem->targets, problem->x.rows);
+    Moments moments = weighted_moments(problem->targets, problem->weights, problem->x.rows);
     TRY(require_centrable(moments, "the target", err));
     bool scaled = problem->x.layout->scaled && moments.deviation >= DBL_MIN;
     double unit = scaled ? moments.deviation : 1;
@@ -175,7 +175,8 @@ static bool train_machine(void *context, size_t machine, size_t lane G_GNUC_UNUS
                  .epsilon = params->epsilon,
                  .tolerance = params->tol,
                  .cache_bytes = cache_bytes(problem),
-                 .seed = problem->seed};
+                 .seed = problem->seed,
+                 .row_weights = problem->weights};
     TRY(problem->shape.task == TASK_REGRESSION
             ? dual_for_regression(&dual, groups[0], problem->targets, training->target_map, &arena,
                                   err)
@@ -222,7 +223,7 @@ static bool store_support(const SvmTraining *training, Arena *arena, Bundle *arr
     }
     TRY(bundle_put_size(arrays, "n_support", count, err));
     if (svm_is_linear(training->params))
-        return sparse_means_store(&training->problem->x, arrays, err);
+        return sparse_means_store(&training->problem->x, training->problem->weights, arrays, err);
 
     double *coefficients;
     TRY(BUNDLE_ADD(arrays, "coefficients", coefficients, svm_other_classes(shape) * count, err));
@@ -252,7 +253,8 @@ bool svm_fit(const Problem *problem, Bundle *arrays, Error *err)
     g_auto(Arena) arena = {0};
     const ProblemShape *shape = &problem->shape;
     SvmTraining training = {.problem = problem, .params = shape->params};
-    TRY(kernel_space_of(&problem->x, &training.params->function, &arena, &training.space, err));
+    TRY(kernel_space_of(&problem->x, problem->weights, &training.params->function, &arena,
+                        &training.space, err));
     TRY(ARENA_NEW(&arena, training.groups, svm_groups(shape), err));
     TRY(shape->task == TASK_REGRESSION ? map_target(&training, &arena, arrays, err)
                                        : split_classes(&training, &arena, err));

@@ -2,12 +2,19 @@
 
 #include "fitd/math/rng.h"
 
+#include <float.h>
+
 enum { FOLDS = 5 };
 
 static bool allocate(Dual *dual, size_t count, Arena *arena, Error *err)
 {
     return ARENA_NEW(arena, dual->targets, count, err) &&
            ARENA_NEW(arena, dual->lower, count, err) && ARENA_NEW(arena, dual->upper, count, err);
+}
+
+static double bound_of(const Dual *dual, double C, uint32_t row)
+{
+    return fmin(C * weight_or_one(dual->row_weights, row), DBL_MAX);
 }
 
 bool dual_for_classes(Dual *dual, ClassRows first, ClassRows second, Arena *arena, Error *err)
@@ -18,12 +25,12 @@ bool dual_for_classes(Dual *dual, ClassRows first, ClassRows second, Arena *aren
     for (size_t v = 0; v < n_first; v++) {
         rows[v] = first.rows.items[v];
         dual->targets[v] = -1;
-        dual->lower[v] = -first.C;
+        dual->lower[v] = -bound_of(dual, first.C, rows[v]);
     }
     for (size_t v = n_first; v < count; v++) {
         rows[v] = second.rows.items[v - n_first];
         dual->targets[v] = 1;
-        dual->upper[v] = second.C;
+        dual->upper[v] = bound_of(dual, second.C, rows[v]);
     }
     dual->rows = (Subset){rows, count};
     dual->epsilon = 0;
@@ -36,8 +43,8 @@ bool dual_for_regression(Dual *dual, ClassRows all, const double *targets, Affin
     TRY(allocate(dual, all.rows.count, arena, err));
     for (size_t v = 0; v < all.rows.count; v++) {
         dual->targets[v] = affine_apply(target_map, targets[all.rows.items[v]]);
-        dual->lower[v] = -all.C;
-        dual->upper[v] = all.C;
+        dual->upper[v] = bound_of(dual, all.C, all.rows.items[v]);
+        dual->lower[v] = -dual->upper[v];
     }
     dual->rows = all.rows;
     return true;
@@ -96,11 +103,15 @@ bool platt_calibrate(const Dual *dual, DualSolution *solution, Progress progress
             TRY(predict_fold(dual, order, fold, part, decisions, &solution->converged, err));
         }
     }
-    *out = sigmoid_fit(decisions, dual->targets, count);
+    double *weights = NULL;
+    if (dual->row_weights)
+        TRY(weights = arena_gather(&arena, dual->row_weights, sizeof *weights, dual->rows.items,
+                                   count, err));
+    *out = sigmoid_fit(decisions, dual->targets, weights, count);
     return true;
 }
 
 size_t machine_bytes(size_t rows, size_t width)
 {
-    return dual_bytes(rows, width) + 13 * rows * sizeof(double);
+    return dual_bytes(rows, width) + 14 * rows * sizeof(double);
 }

@@ -1,5 +1,7 @@
 #include "probability.h"
 
+#include "fitd/math/moments.h"
+
 #include <glib.h>
 #include <math.h>
 #include <stdbool.h>
@@ -15,17 +17,24 @@ double sigmoid_at(Sigmoid sigmoid, double decision)
 }
 
 typedef struct {
-    const double *decisions, *signs;
+    const double *decisions, *signs, *weights;
     size_t count;
+    double scale;      /* of the weights, so that their mean is at least 1 */
     double targets[2]; /* the target probability for the rows of each class */
 } PlattProblem;
+
+static double platt_weight(const PlattProblem *data, size_t i)
+{
+    return data->scale * weight_or_one(data->weights, i);
+}
 
 static double cross_entropy(const PlattProblem *data, Sigmoid sigmoid)
 {
     double sum = 0;
     for (size_t i = 0; i < data->count; i++) {
         double z = sigmoid.slope * data->decisions[i] + sigmoid.offset;
-        sum += fmax(z, 0) + log1p(exp(-fabs(z))) - data->targets[data->signs[i] > 0] * z;
+        sum += platt_weight(data, i) *
+               (fmax(z, 0) + log1p(exp(-fabs(z))) - data->targets[data->signs[i] > 0] * z);
     }
     return sum;
 }
@@ -36,7 +45,8 @@ static Sigmoid newton_step(const PlattProblem *data, Sigmoid sigmoid)
     double by_slope = 0, by_offset = 0, squares = 0, cross = 0, weights = ridge;
     for (size_t i = 0; i < data->count; i++) {
         double decision = data->decisions[i], p = sigmoid_at(sigmoid, decision);
-        double error = data->targets[data->signs[i] > 0] - p, weight = p * (1 - p);
+        double error = platt_weight(data, i) * (data->targets[data->signs[i] > 0] - p);
+        double weight = platt_weight(data, i) * p * (1 - p);
         by_slope += error * decision;
         by_offset += error;
         squares += weight * decision * decision;
@@ -74,14 +84,16 @@ static bool line_search(const PlattProblem *data, Sigmoid *sigmoid, double *loss
  *
  * The target t is (N+ + 1) / (N+ + 2) for the N+ rows of the second class, and 1 / (N- + 2) for the
  * N- rows of the first. */
-Sigmoid sigmoid_fit(const double *decisions, const double *signs, size_t count)
+Sigmoid sigmoid_fit(const double *decisions, const double *signs, const double *weights,
+                    size_t count)
 {
-    double n_second = 0;
+    PlattProblem data = {decisions, signs, weights, count,
+                         .scale = fmax((double)count / total_weight(weights, count), 1)};
+    double n_first = 0, n_second = 0;
     for (size_t i = 0; i < count; i++)
-        n_second += signs[i] > 0;
-    double n_first = (double)count - n_second;
-    PlattProblem data = {
-        decisions, signs, count, {1 / (n_first + 2), (n_second + 1) / (n_second + 2)}};
+        *(signs[i] > 0 ? &n_second : &n_first) += platt_weight(&data, i);
+    data.targets[0] = 1 / (n_first + 2);
+    data.targets[1] = (n_second + 1) / (n_second + 2);
     Sigmoid prior = {0, log((n_second + 1) / (n_first + 1))}, sigmoid = prior;
     double loss = cross_entropy(&data, sigmoid);
     for (int step = 0; step < MAX_NEWTON_STEPS; step++)

@@ -8,8 +8,10 @@ typedef struct {
     double slope, offset;
 } Sigmoid;
 
-/* `signs` are positive for the second class. The slope is never negative. */
-Sigmoid sigmoid_fit(const double *decisions, const double *signs, size_t count);
+/* `signs` are positive for the second class, and `weights` may be NULL. The slope is never
+ * negative. */
+Sigmoid sigmoid_fit(const double *decisions, const double *signs, const double *weights,
+                    size_t count);
 double sigmoid_at(Sigmoid sigmoid, double decision);
 
 /* Combines the pairs' probabilities into one for each class. `second_probabilities` has that of the

@@ -8,6 +8,7 @@ enum { BYTE_BINS = 256 };
 
 typedef struct {
     const Features *x;
+    const double *weights;
     size_t max_bins;
     Progress progress;
     BinnedFeature *binned;
@@ -35,6 +36,7 @@ typedef struct {
     uint32_t *rows;
     double *values;
     size_t n_present, n_distinct;
+    const double *weights; /* by row of the table; NULL if all are 1 */
 } SortedColumn;
 
 static bool sort_column(const double *numbers, size_t rows, Arena *arena, SortedColumn *out,
@@ -59,19 +61,31 @@ static size_t end_of_run(const SortedColumn *sorted, size_t at)
     return at;
 }
 
+static double weight_between(const SortedColumn *sorted, size_t first, size_t end)
+{
+    double weight = sorted->weights ? 0 : (double)(end - first);
+    for (size_t i = first; sorted->weights && i < end; i++)
+        weight += sorted->weights[sorted->rows[i]];
+    return weight;
+}
+
 /* Finds where the bin that starts at `first` ends, and subtracts its runs of equal values from
- * `runs_left`. A bin takes an equal part of the remaining rows. It never divides a run, and
- * never adds a run that would fill a bin alone. */
+ * `runs_left` and its weight from `weight_left`. A bin takes an equal part of the remaining weight.
+ * It never divides a run, and never adds a run that would fill a bin alone. */
 static size_t end_of_bin(const SortedColumn *sorted, size_t first, size_t bins_left,
-                         size_t *runs_left)
+                         size_t *runs_left, double *weight_left)
 {
     size_t end = end_of_run(sorted, first);
+    double weight = weight_between(sorted, first, end);
     for (--*runs_left; *runs_left >= bins_left; --*runs_left) {
-        size_t next = end_of_run(sorted, end), rest = sorted->n_present - first;
-        if (MAX(end - first, next - end) * bins_left >= rest)
+        size_t next = end_of_run(sorted, end);
+        double run = weight_between(sorted, end, next);
+        if (bins_left > 1 && MAX(weight, run) * (double)bins_left >= *weight_left)
             break;
         end = next;
+        weight += run;
     }
+    *weight_left -= weight;
     return end;
 }
 
@@ -95,6 +109,8 @@ static bool bin_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error
     SortedColumn sorted;
     TRY(progress_step(job->progress, j, job->x->layout->n_numbers, err));
     TRY(sort_column(numbers, rows, &scratch, &sorted, err));
+    sorted.weights = job->weights;
+    double weight_left = weight_between(&sorted, 0, sorted.n_present);
 
     size_t value_bins = MIN(sorted.n_distinct, job->max_bins), runs_left = sorted.n_distinct;
     bool has_missing = sorted.n_present < rows, fits_byte = value_bins + has_missing <= BYTE_BINS;
@@ -106,7 +122,7 @@ static bool bin_number(void *context, size_t j, size_t lane G_GNUC_UNUSED, Error
     double coarse_bins_per_row =
         (COARSE_BINS - (1 << MAX_COARSE_SHIFT)) / (double)(sorted.n_present + 1);
     for (size_t first = 0, end; first < sorted.n_present; first = end, bin++) {
-        end = end_of_bin(&sorted, first, value_bins - bin, &runs_left);
+        end = end_of_bin(&sorted, first, value_bins - bin, &runs_left, &weight_left);
         set_bins(bytes, bins32, sorted.rows + first, end - first, bin,
                  (size_t)((double)first * coarse_bins_per_row));
         if (ranges)
@@ -169,11 +185,15 @@ static bool bin_words(const Features *x, Arena *arena, BinnedFeature *binned, Er
     return true;
 }
 
-bool bin_features(const Features *x, size_t max_bins, Progress progress, Arena *arena,
-                  const BinnedFeature **out, Error *err)
+bool bin_features(const Features *x, const double *weights, size_t max_bins, Progress progress,
+                  Arena *arena, const BinnedFeature **out, Error *err)
 {
     const Layout *layout = x->layout;
-    BinningJob job = {x, max_bins, progress, .storage_stride = storage_words(x->rows, max_bins),
+    BinningJob job = {x,
+                      weights,
+                      max_bins,
+                      progress,
+                      .storage_stride = storage_words(x->rows, max_bins),
                       .range_stride = max_ranges(x->rows, max_bins)};
     TRY(ARENA_NEW(arena, job.binned, tree_feature_count(layout), err));
     TRY(ARENA_NEW(arena, job.storage, layout->n_numbers * job.storage_stride, err));

@@ -34,9 +34,9 @@ static inline uint32_t bin_at(const BinnedFeature *binned, size_t row)
 }
 
 /* Makes a BinnedFeature for each feature. A number with more than `max_bins` distinct values
- * gets quantile bins, which hold about equally many rows. */
-bool bin_features(const Features *x, size_t max_bins, Progress progress, Arena *arena,
-                  const BinnedFeature **out, Error *err);
+ * gets quantile bins, which hold about equal weight. `weights` may be NULL, if all are 1. */
+bool bin_features(const Features *x, const double *weights, size_t max_bins, Progress progress,
+                  Arena *arena, const BinnedFeature **out, Error *err);
 
 /* Gives row i the bins that row from[i] had. */
 bool binned_features_reorder(const BinnedFeature *binned, size_t n_features, const uint32_t *from,

@@ -36,7 +36,7 @@ static void fill_histogram(CoarseHistogram *histogram, size_t n_classes, const N
     memset(histogram->cells, 0, histogram->n_bins * n_classes * sizeof *histogram->cells);
     for (const TreeSample *s = stats->samples, *end = s + stats->count; s < end; s++)
         histogram->cells[(coarse_bins[s->row] >> shift) * n_classes + s->label] +=
-            ONE_ROW + s->bootstrap_count;
+            ONE_ROW + s->copies;
 }
 
 /* Fills in each class's weight in the coarse bin, and returns their total. */
@@ -120,7 +120,8 @@ SearchScope coarse_histogram_screen(CoarseHistogram *histogram, const TrainingSe
     if (bounds.max_bound < cutoff)
         return SEARCH_NOTHING;
 
-    /* Merging bins changes the order of additions, which is exact only for integer weights. */
+    /* Merging bins changes the order of additions, which is exact only for integer weights. And
+     * best_attained counts distinct rows, which is right only without row weights. */
     if (has_missing || !data->integer_weights)
         return SEARCH_EVERYTHING;
     cutoff = MAX(cutoff, bounds.best_attained - SKIP_MARGIN * stats->weighted_impurity * scale);

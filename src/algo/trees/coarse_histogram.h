@@ -9,7 +9,7 @@
 enum { MAX_HISTOGRAM_CLASSES = 8 };
 
 /* A histogram cell packs two counts, so that one addition updates both: rows in the high half,
- * and the sum of their bootstrap counts in the low half. */
+ * and the sum of their copies in the low half. */
 #define ONE_ROW (UINT64_C(1) << 32)
 
 typedef struct {

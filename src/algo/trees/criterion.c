@@ -12,7 +12,7 @@ static inline bool is_valid_split(const TrainingSet *data, const NodeStats *stat
 {
     size_t min_samples_leaf = data->settings.min_samples_leaf;
     return last_on_left[0].bin != last_on_left[1].bin && left_rows >= min_samples_leaf &&
-           stats->count - left_rows >= min_samples_leaf;
+           stats->rows - left_rows >= min_samples_leaf;
 }
 
 /* For squared error and two-class Gini:

@@ -37,7 +37,7 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     double rows = (double)problem->x.rows;
     TreeSettings settings;
     TreeBytes tree;
-    TRY(tree_settings_of(problem, &arena, &settings, err));
+    TRY(tree_settings_of(problem, false, &arena, &settings, err));
     TRY(tree_bytes(problem, &settings, rows, 1, &tree, err));
 
     /* A buffer may have half as much capacity again as it uses, and subtrees are copied into the
@@ -57,7 +57,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
     TrainingSet data;
     FlatTree *flat;
     double *scores;
-    TRY(tree_settings_of(problem, &arena, &settings, err));
+    TRY(tree_settings_of(problem, false, &arena, &settings, err));
     TRY(training_set_new(problem, &settings, progress_part(problem->progress, 0, BINNING_PROGRESS),
                          &arena, &data, err));
     TRY(BUNDLE_ADD(arrays, "root.scores", scores, data.n_features, err));

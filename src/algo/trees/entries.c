@@ -31,22 +31,30 @@ double entry_sorter_bytes(size_t rows)
            (double)cells_for(rows) * (sizeof(uint64_t) + sizeof(double) / 2.0);
 }
 
+/* The shift that brings a cell's rows, as BinEntry.rows counts them, into its low half. */
+static unsigned rows_shift(const TrainingSet *data)
+{
+    return data->settings.row_copies ? 0 : 32;
+}
+
 /* The three loops that read a histogram write an entry for every cell, and keep it only if the
  * cell has rows. That is faster than an unpredictable branch. */
 
-static size_t histogram_targets(EntrySorter *sorter, const NodeStats *stats, BinnedFeature binned)
+static size_t histogram_targets(EntrySorter *sorter, const TrainingSet *data,
+                                const NodeStats *stats, BinnedFeature binned)
 {
     uint64_t *cells = sorter->cells;
     double *sums = sorter->sums, mean = stats->mean;
     for (const TreeSample *s = stats->samples, *end = s + stats->count; s < end; s++) {
         uint32_t bin = bin_at(&binned, s->row);
-        cells[bin] += ONE_ROW + s->bootstrap_count;
-        sums[bin] += s->bootstrap_count * (s->target - mean);
+        cells[bin] += ONE_ROW + s->copies;
+        sums[bin] += s->copies * (s->target - mean);
     }
     BinEntry *next = sorter->entries;
+    unsigned shift = rows_shift(data);
     for (uint32_t bin = 0; bin < binned.n_bins; bin++) {
         uint64_t cell = cells[bin];
-        *next = (BinEntry){bin, cell >> 32, (uint32_t)cell, .sum = sums[bin]};
+        *next = (BinEntry){bin, (uint32_t)(cell >> shift), (uint32_t)cell, .sum = sums[bin]};
         next += cell != 0;
     }
     memset(cells, 0, binned.n_bins * sizeof *cells);
@@ -54,12 +62,14 @@ static size_t histogram_targets(EntrySorter *sorter, const NodeStats *stats, Bin
     return (size_t)(next - sorter->entries);
 }
 
-static BinEntry *list_two_classes(const uint64_t *cells, uint32_t n_bins, const double *weights,
+static BinEntry *list_two_classes(const uint64_t *cells, uint32_t n_bins, const TrainingSet *data,
                                   BinEntry *next)
 {
+    const double *weights = data->settings.class_weights;
     double first_weight = weights[0], second_weight = weights[1];
+    unsigned shift = rows_shift(data);
     for (uint32_t bin = 0; bin < n_bins; bin++, cells += 2) {
-        uint32_t rows = (cells[0] + cells[1]) >> 32;
+        uint32_t rows = (uint32_t)((cells[0] + cells[1]) >> shift);
         double second = (uint32_t)cells[1] * second_weight;
         *next = (BinEntry){bin, rows, (uint32_t)cells[0] * first_weight + second, .sum = second};
         next += rows != 0;
@@ -70,12 +80,13 @@ static BinEntry *list_two_classes(const uint64_t *cells, uint32_t n_bins, const 
 static BinEntry *list_classes(const uint64_t *cells, uint32_t n_bins, const TrainingSet *data,
                               const NodeStats *stats, BinEntry *next)
 {
+    unsigned shift = rows_shift(data);
     for (uint32_t bin = 0; bin < n_bins; bin++, cells += data->n_classes) {
         for (size_t i = 0; i < stats->n_present; i++) {
             uint32_t label = stats->present[i];
             uint64_t cell = cells[label];
             double weight = (uint32_t)cell * data->settings.class_weights[label];
-            *next = (BinEntry){bin, cell >> 32, weight, .label = label};
+            *next = (BinEntry){bin, (uint32_t)(cell >> shift), weight, .label = label};
             next += cell != 0;
         }
     }
@@ -88,11 +99,10 @@ static size_t histogram_labels(EntrySorter *sorter, const TrainingSet *data, con
     uint64_t *cells = sorter->cells;
     size_t n_classes = data->n_classes;
     for (const TreeSample *s = stats->samples, *end = s + stats->count; s < end; s++)
-        cells[bin_at(&binned, s->row) * n_classes + s->label] += ONE_ROW + s->bootstrap_count;
-    BinEntry *end =
-        data->single_sum
-            ? list_two_classes(cells, binned.n_bins, data->settings.class_weights, sorter->entries)
-            : list_classes(cells, binned.n_bins, data, stats, sorter->entries);
+        cells[bin_at(&binned, s->row) * n_classes + s->label] += ONE_ROW + s->copies;
+    BinEntry *end = data->single_sum
+                        ? list_two_classes(cells, binned.n_bins, data, sorter->entries)
+                        : list_classes(cells, binned.n_bins, data, stats, sorter->entries);
     memset(cells, 0, binned.n_bins * n_classes * sizeof *cells);
     return (size_t)(end - sorter->entries);
 }
@@ -145,16 +155,18 @@ static void list_samples(const uint64_t *keys, size_t count, const TrainingSet *
         const TreeSample *sample = &samples[(uint32_t)keys[i]];
         uint32_t bin = keys[i] >> 32;
         if (!weights) {
-            double sum = sample->bootstrap_count * (sample->target - mean);
-            entries[i] = (BinEntry){bin, 1, sample->bootstrap_count, .sum = sum};
+            double sum = sample->copies * (sample->target - mean);
+            entries[i] = (BinEntry){bin, 1, sample->copies, .sum = sum};
         } else if (single_sum) {
-            double weight = sample->bootstrap_count * weights[sample->label];
+            double weight = sample->copies * weights[sample->label];
             entries[i] = (BinEntry){bin, 1, weight, .sum = weight * sample->label};
         } else {
-            double weight = sample->bootstrap_count * weights[sample->label];
+            double weight = sample->copies * weights[sample->label];
             entries[i] = (BinEntry){bin, 1, weight, .label = sample->label};
         }
     }
+    for (size_t i = 0; data->settings.row_copies && i < count; i++)
+        entries[i].rows = samples[(uint32_t)keys[i]].copies;
 }
 
 static bool histogram_is_faster(const TrainingSet *data, const NodeStats *stats,
@@ -167,7 +179,7 @@ BinEntries sorted_entries(EntrySorter *sorter, const TrainingSet *data, const No
                           const BinnedFeature *binned)
 {
     if (histogram_is_faster(data, stats, binned)) {
-        size_t count = data->n_classes == 0 ? histogram_targets(sorter, stats, *binned)
+        size_t count = data->n_classes == 0 ? histogram_targets(sorter, data, stats, *binned)
                                             : histogram_labels(sorter, data, stats, *binned);
         return (BinEntries){sorter->entries, count};
     }
@@ -186,9 +198,8 @@ static BinEntry *list_merged_bins(const CoarseHistogram *histogram, size_t first
     for (size_t coarse_bin = first; coarse_bin < end; coarse_bin++)
         for (size_t label = 0; label < data->n_classes; label++)
             cells[label] += histogram->cells[coarse_bin * data->n_classes + label];
-    BinEntry *next = data->single_sum
-                         ? list_two_classes(cells, 1, data->settings.class_weights, entries)
-                         : list_classes(cells, 1, data, stats, entries);
+    BinEntry *next = data->single_sum ? list_two_classes(cells, 1, data, entries)
+                                      : list_classes(cells, 1, data, stats, entries);
     for (BinEntry *entry = entries; entry < next; entry++)
         entry->bin = bin;
     return next;

@@ -8,7 +8,8 @@
 /* The totals of one or more samples in the same bin. Unless TrainingSet.single_sum is set, they
  * are also of the same class. */
 typedef struct {
-    uint32_t bin, rows;
+    uint32_t bin;
+    uint32_t rows; /* counted as in NodeStats.rows */
     double weight;
     union {
         double sum; /* with single_sum: the weighted sum of labels, or of targets less their mean */

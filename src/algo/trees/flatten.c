@@ -1,5 +1,7 @@
 #include "flatten.h"
 
+#include "fitd/algo/weights.h"
+
 #include "tree_features.h"
 
 #include <malloc.h>
@@ -49,7 +51,7 @@ static bool put_node(const TrainingSet *data, const Tree *tree, const TreeNode *
     if (data->n_classes > 0)
         TRY(put_list(&streams[STREAM_CLASS_COUNTS], tree_list(tree, node->class_counts_at), err));
     else
-        TRY(put_u32(&streams[STREAM_WEIGHTS], node->bootstrap_count, err) &&
+        TRY(put_u32(&streams[STREAM_WEIGHTS], node->copies, err) &&
             put_f64(&streams[STREAM_MEANS], ldexp(node->mean, -data->target_shift), err));
     if (node->n_children == 0)
         return put_u32(&streams[STREAM_FEATURES], NO_FEATURE, err);
@@ -167,5 +169,9 @@ bool flat_trees_store(const TrainingSet *data, FlatTree *flats, size_t count, Bu
                       Error *err)
 {
     TRY(flat_trees_store_nodes(data->problem, flats, count, arrays, err));
+    if (data->settings.row_copies)
+        TRY(bundle_put_number(arrays, "weight_unit",
+                              problem_weight(data->problem) / (double)data->settings.tree_copies,
+                              err));
     return BUNDLE_COPY(arrays, "class.weights", data->settings.class_weights, data->n_classes, err);
 }

@@ -53,7 +53,7 @@ bool grower_visit(Grower *grower, Tree *tree, size_t index, TreeSample *samples,
     NodeStats *stats = &grower->stats;
     TreeNode *node = &tree_nodes(tree)[index];
     node_stats_compute(stats, grower->data, samples + node->first, node->count);
-    node->bootstrap_count = stats->bootstrap_count;
+    node->copies = stats->copies;
     node->weighted_impurity = stats->weighted_impurity;
     node->mean = stats->mean;
     if (grower->data->n_classes > 0) {
@@ -64,7 +64,7 @@ bool grower_visit(Grower *grower, Tree *tree, size_t index, TreeSample *samples,
             *pairs++ = stats->class_counts[stats->present[i]];
         }
     }
-    *may_split = !stats->pure && node->count >= settings->min_samples_split &&
+    *may_split = !stats->pure && stats->rows >= settings->min_samples_split &&
                  node->depth < settings->max_depth;
     return true;
 }
@@ -92,6 +92,23 @@ static void place_children(TreeNode *parent, TreeNode *children)
         first += children[i].count;
         if (children[i].count >= children[parent->fallback].count)
             parent->fallback = i;
+    }
+}
+
+/* With row weights, the fallback is the child with the most copies. The samples must have been
+ * partitioned. */
+static void fall_back_by_copies(const Grower *grower, TreeNode *parent, const TreeNode *children)
+{
+    const TreeSample *sample = grower->stats.samples;
+    for (uint32_t i = 0, max_copies = 0;
+         grower->data->settings.row_copies && i < parent->n_children; i++) {
+        uint32_t copies = 0;
+        for (const TreeSample *end = sample + children[i].count; sample < end; sample++)
+            copies += sample->copies;
+        if (copies >= max_copies) {
+            max_copies = copies;
+            parent->fallback = i;
+        }
     }
 }
 
@@ -147,6 +164,7 @@ static bool apply_number_split(Grower *grower, Tree *tree, size_t index, const S
     children[0].count = partition_by_number(grower, *binned, split);
     children[1].count = node->count - children[0].count;
     place_children(node, children);
+    fall_back_by_copies(grower, node, children);
     if (split->has_missing)
         node->fallback = !split->missing_left;
     return true;
@@ -169,6 +187,8 @@ static bool apply_category_split(Grower *grower, Tree *tree, size_t index, const
                                  Error *err)
 {
     NodeLevels levels = split_levels(&grower->splitter, &grower->stats, split);
+    const BinnedFeature *binned = &grower->data->binned[split->feature];
+    bool weighted = grower->data->settings.row_copies;
     size_t branches = 0;
     for (size_t i = 0; i < levels.count; i++)
         branches = MAX(branches, levels.items[i].branch + (size_t)1);
@@ -179,10 +199,14 @@ static bool apply_category_split(Grower *grower, Tree *tree, size_t index, const
     for (const NodeLevel *level = levels.items; level < levels.items + levels.count; level++) {
         *pairs++ = level->bin;
         *pairs++ = grower->branch_of[level->bin] = level->branch;
-        children[level->branch].count += level->rows;
+        children[level->branch].count += weighted ? 0 : level->rows;
     }
+    /* With row weights, a level's rows are its copies, so the samples have yet to be counted. */
+    for (size_t i = 0; weighted && i < node->count; i++)
+        children[grower->branch_of[bin_at(binned, grower->stats.samples[i].row)]].count++;
     place_children(node, children);
-    partition_by_level(grower, grower->data->binned[split->feature], node, children);
+    partition_by_level(grower, *binned, node, children);
+    fall_back_by_copies(grower, node, children);
     return true;
 }
 

@@ -15,32 +15,32 @@ static void summarise_targets(NodeStats *stats)
 {
     const TreeSample *samples = stats->samples;
     double origin = samples[0].target, shift = 0, sum = 0, squares = 0;
-    uint32_t bootstrap_count = 0;
+    uint32_t copies = 0;
     bool pure = true;
     for (size_t i = 0; i < stats->count; i++) {
-        bootstrap_count += samples[i].bootstrap_count;
-        shift += samples[i].bootstrap_count * (samples[i].target - origin);
+        copies += samples[i].copies;
+        shift += samples[i].copies * (samples[i].target - origin);
         pure &= samples[i].target == origin;
     }
-    double mean = origin + shift / bootstrap_count;
+    double mean = origin + shift / copies;
     for (size_t i = 0; i < stats->count; i++) {
         double residual = samples[i].target - mean;
-        sum += samples[i].bootstrap_count * residual;
-        squares += samples[i].bootstrap_count * residual * residual;
+        sum += samples[i].copies * residual;
+        squares += samples[i].copies * residual * residual;
     }
-    stats->weight = stats->bootstrap_count = bootstrap_count;
+    stats->weight = stats->copies = copies;
     stats->pure = pure;
     stats->mean = mean;
     stats->sum = sum;
-    stats->weighted_impurity = squares - sum * sum / bootstrap_count;
+    stats->weighted_impurity = squares - sum * sum / copies;
 }
 
 static void count_two_classes(NodeStats *stats)
 {
     uint32_t all = 0, second = 0;
     for (size_t i = 0; i < stats->count; i++) {
-        all += stats->samples[i].bootstrap_count;
-        second += stats->samples[i].bootstrap_count * stats->samples[i].label;
+        all += stats->samples[i].copies;
+        second += stats->samples[i].copies * stats->samples[i].label;
     }
     stats->class_counts[0] = all - second;
     stats->class_counts[1] = second;
@@ -59,7 +59,7 @@ static void count_classes(NodeStats *stats)
         TreeSample sample = stats->samples[i];
         if (counts[sample.label] == 0)
             present[n_present++] = sample.label;
-        counts[sample.label] += sample.bootstrap_count;
+        counts[sample.label] += sample.copies;
     }
     set_kernels()->sort(present, n_present);
     stats->n_present = n_present;
@@ -72,10 +72,10 @@ static void summarise_labels(NodeStats *stats, const TrainingSet *data)
     else
         count_classes(stats);
     double terms = 0;
-    stats->weight = stats->bootstrap_count = 0;
+    stats->weight = stats->copies = 0;
     for (size_t i = 0; i < stats->n_present; i++) {
         double weight = node_class_weight(stats, data, stats->present[i]);
-        stats->bootstrap_count += stats->class_counts[stats->present[i]];
+        stats->copies += stats->class_counts[stats->present[i]];
         stats->weight += weight;
         terms += class_term(data, weight);
     }
@@ -94,4 +94,5 @@ void node_stats_compute(NodeStats *stats, const TrainingSet *data, TreeSample *s
         summarise_targets(stats);
     else
         summarise_labels(stats, data);
+    stats->rows = data->settings.row_copies ? stats->copies : count;
 }

@@ -32,7 +32,8 @@ static inline double impurity_from_terms(const TrainingSet *data, double weight,
 typedef struct {
     TreeSample *samples;
     size_t count;
-    uint32_t bootstrap_count; /* summed over the samples */
+    uint32_t copies; /* summed over the samples */
+    size_t rows; /* as min_samples_leaf counts them: the copies with row weights, or else `count` */
     double weight, weighted_impurity;
     bool pure;
 
@@ -41,7 +42,7 @@ typedef struct {
 
     uint32_t *present; /* the classes in the node, in ascending order */
     size_t n_present;
-    uint32_t *class_counts; /* the sum of bootstrap counts, by class */
+    uint32_t *class_counts; /* the sum of copies, by class */
 } NodeStats;
 
 /* Allocates the class arrays, which are reused from node to node. */

@@ -1,5 +1,6 @@
 #include "out_of_bag.h"
 
+#include "fitd/algo/weights.h"
 #include "fitd/base/pool.h"
 
 typedef struct {
@@ -31,12 +32,12 @@ static bool predict_block(void *context, size_t index, size_t lane G_GNUC_UNUSED
 
 static double accuracy(const Problem *problem, const double *predictions)
 {
-    size_t scored = 0, correct = 0;
+    double scored = 0, correct = 0;
     for (size_t row = 0; row < problem->x.rows; row++) {
-        scored += !isnan(predictions[row]);
-        correct += predictions[row] == problem->classes[row];
+        scored += row_weight(problem, row) * !isnan(predictions[row]);
+        correct += row_weight(problem, row) * (predictions[row] == problem->classes[row]);
     }
-    return scored > 0 ? (double)correct / (double)scored : NAN;
+    return scored > 0 ? correct / scored : NAN;
 }
 
 /* `scored` is scratch space for the targets. */
@@ -45,15 +46,15 @@ static double r_squared(const Problem *problem, const double *predictions, doubl
     size_t rows = problem->x.rows;
     for (size_t row = 0; row < rows; row++)
         scored[row] = isnan(predictions[row]) ? NAN : problem->targets[row];
-    Moments moments = moments_of(scored, rows);
+    Moments moments = weighted_moments(scored, problem->weights, rows);
     if (moments.deviation == 0)
         return NAN;
     double squares = 0;
     for (size_t row = 0; row < rows; row++) {
         double half_error = (scored[row] / 2 - predictions[row] / 2) / moments.deviation;
-        squares += isnan(half_error) ? 0 : 4 * half_error * half_error;
+        squares += isnan(half_error) ? 0 : 4 * row_weight(problem, row) * half_error * half_error;
     }
-    return 1 - squares / (double)moments.count;
+    return 1 - squares / present_weight(scored, problem->weights, rows);
 }
 
 bool out_of_bag_score(const Problem *problem, const Ensemble *ensemble, const InBagRows *bags,

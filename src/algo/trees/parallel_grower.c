@@ -65,7 +65,7 @@ static bool grow_top_node(GrowTreeJob *job, size_t index, double *scores, Error 
 }
 
 /* Grows the top until about `wanted` subtrees hang from it. Their roots are not yet visited, so
- * their bootstrap_count is 0. */
+ * their copies is 0. */
 static bool extend_top(GrowTreeJob *job, size_t wanted, Error *err)
 {
     size_t min_rows = MAX(MIN_TOP_ROWS, job->data->n_samples / wanted);
@@ -74,7 +74,7 @@ static bool extend_top(GrowTreeJob *job, size_t wanted, Error *err)
     for (size_t index = 1; index < tree_size(job->tree); index++) {
         const TreeNode *node = &tree_nodes(job->tree)[index];
         size_t size = tree_size(job->tree);
-        if (node->bootstrap_count > 0)
+        if (node->copies > 0)
             continue;
         TRY(progress_step(progress, size, size + SUBTREES, err));
         if (node->count >= min_rows || node->depth == job->data->settings.max_depth)
@@ -132,7 +132,7 @@ bool grow_in_parallel(TrainingSet *data, Progress progress, Tree *tree, double *
 
     TRY(ARENA_NEW(&arena, job.subtrees, job.n_subtrees, err));
     for (size_t index = 0, next = 0; next < job.n_subtrees; index++) {
-        if (tree_nodes(tree)[index].bootstrap_count == 0) {
+        if (tree_nodes(tree)[index].copies == 0) {
             job.subtrees[next].root = index;
             arena_adopt(&arena, &job.subtrees[next++].tree, (GDestroyNotify)tree_clear);
         }

@@ -6,7 +6,7 @@ static double root_weight(const TrainingSet *data, const Tree *tree)
 {
     const TreeNode *root = tree_nodes(tree);
     if (data->n_classes == 0)
-        return root->bootstrap_count;
+        return root->copies;
     return class_counts_weight(pairs_at(tree_list(tree, root->class_counts_at)),
                                data->settings.class_weights);
 }

@@ -60,7 +60,7 @@ static bool forest_settings(const Problem *problem, Arena *arena, TreeSettings *
 {
     const TreeParams *params = problem->shape.params;
     TreeSettings settings;
-    TRY(tree_settings_of(problem, arena, &settings, err));
+    TRY(tree_settings_of(problem, params->bootstrap, arena, &settings, err));
     TRY(resolve_max_features(&problem->shape, &settings.max_features, err));
     if (params->max_bins != PARAM_UNSET)
         settings.max_bins = (size_t)params->max_bins;
@@ -76,8 +76,8 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     TreeSettings settings;
     TreeBytes tree;
     TRY(forest_settings(problem, &arena, &settings, err));
-    TRY(tree_bytes(problem, &settings, params->bootstrap ? rows * (1 - 1 / M_E) : rows, trees,
-                   &tree, err));
+    double left_out = params->bootstrap ? exp(-(double)settings.tree_copies / rows) : 0;
+    TRY(tree_bytes(problem, &settings, rows * (1 - left_out), trees, &tree, err));
 
     /* A buffer may have half as much capacity again as it uses. Flat trees are freed one stream
      * at a time as they are stored, before any tree is prepared. */
@@ -87,6 +87,49 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
                    trees * (tree.stored + fmax(0.75 * tree.stored, tree.prepared) + rows / 8);
     *bytes = (size_t)fmin(total, (double)(SIZE_MAX / 2));
     return true;
+}
+
+/* Draws samples in proportion to their copies, by the guide table of Chen and Asau (1974). */
+typedef struct {
+    uint32_t *ends;  /* the running total of the samples' copies; NULL if each has one */
+    uint32_t *guide; /* for each of `count` equal ranges of copies, the first sample in it */
+    size_t count, copies, draws;
+} BootstrapSampler;
+
+static bool sampler_init(BootstrapSampler *sampler, const TrainingSet *data, Arena *arena,
+                         Error *err)
+{
+    size_t count = data->n_samples, copies = 0, all_copies = 0;
+    const uint32_t *row_copies = data->settings.row_copies;
+    *sampler = (BootstrapSampler){.count = count, .copies = count, .draws = count};
+    if (!row_copies)
+        return true;
+    TRY(ARENA_NEW(arena, sampler->ends, count, err) &&
+        ARENA_NEW(arena, sampler->guide, count, err));
+    for (size_t i = 0; i < count; i++)
+        sampler->ends[i] = (uint32_t)(copies += data->samples[i].copies);
+    for (uint32_t range = 0, i = 0; range < count; range++) {
+        while (sampler->ends[i] <= range * copies / count)
+            i++;
+        sampler->guide[range] = i;
+    }
+    /* A class of weight 0 has no samples, and its part of the draws is not made. */
+    for (size_t row = 0; row < data->problem->x.rows; row++)
+        all_copies += row_copies[row];
+    sampler->copies = copies;
+    sampler->draws = chunks_of(data->settings.tree_copies * copies, all_copies);
+    return true;
+}
+
+static size_t draw_sample(const BootstrapSampler *sampler, Rng *rng)
+{
+    size_t copy = rng_below(rng, sampler->copies);
+    if (!sampler->ends)
+        return copy;
+    size_t i = sampler->guide[copy * sampler->count / sampler->copies];
+    while (sampler->ends[i] <= copy)
+        i++;
+    return i;
 }
 
 /* What one thread keeps from tree to tree. */
@@ -101,6 +144,7 @@ typedef struct {
     const TrainingSet *data;
     size_t n_trees;
     InBagRows bags; /* bags.words is NULL without the bootstrap */
+    BootstrapSampler sampler;
     ForestLane *lanes;
     FlatTree *flats;
 } ForestJob;
@@ -114,18 +158,19 @@ static void lane_clear(void *object)
 
 /* Draws a bootstrap sample. Moves the samples that were drawn to the front, marks their rows in
  * `bag`, and returns how many distinct ones there are. */
-static size_t bootstrap(TreeSample *samples, size_t count, Rng *rng, uint64_t *bag)
+static size_t bootstrap(TreeSample *samples, BootstrapSampler sampler, Rng *rng, uint64_t *bag)
 {
+    size_t count = sampler.count;
     for (size_t i = 0; i < count; i++)
-        samples[i].bootstrap_count = 0;
-    for (size_t i = 0; i < count; i++)
-        samples[rng_below(rng, count)].bootstrap_count++;
+        samples[i].copies = 0;
+    for (size_t i = 0; i < sampler.draws; i++)
+        samples[draw_sample(&sampler, rng)].copies++;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         TreeSample sample = samples[i];
-        bag[sample.row / 64] |= (uint64_t)(sample.bootstrap_count > 0) << sample.row % 64;
+        bag[sample.row / 64] |= (uint64_t)(sample.copies > 0) << sample.row % 64;
         samples[kept] = sample;
-        kept += sample.bootstrap_count > 0;
+        kept += sample.copies > 0;
     }
     return kept;
 }
@@ -146,7 +191,7 @@ static bool grow_tree(void *context, size_t index, size_t lane_index, Error *err
     InBagRows bags = job->bags;
     memcpy(lane->samples, data->samples, count * sizeof(TreeSample));
     if (bags.words)
-        count = bootstrap(lane->samples, count, &rng, bags.words + index * bags.stride);
+        count = bootstrap(lane->samples, job->sampler, &rng, bags.words + index * bags.stride);
     return tree_start(&lane->tree, (TreeNode){.count = (uint32_t)count}, err) &&
            grower_grow(lane->grower, &lane->tree, lane->samples, &rng, err) &&
            tree_prune(data, &lane->tree, err) &&
@@ -163,6 +208,7 @@ static bool grow_forest(const Problem *problem, InBagRows bags, Bundle *arrays, 
     TRY(forest_settings(problem, &arena, &settings, err));
     TRY(training_set_new(problem, &settings, progress_part(problem->progress, 0, BINNING_END),
                          &arena, &data, err));
+    TRY(sampler_init(&job.sampler, &data, &arena, err));
     TRY(flat_trees_new(job.n_trees, &arena, &job.flats, err));
     TRY(ARENA_NEW(&arena, job.lanes, parallel_lanes(), err));
     for (size_t lane = 0; lane < parallel_lanes(); lane++)

@@ -54,6 +54,11 @@ typedef struct {
     double ccp_alpha;
     const double *class_weights; /* NULL for regression */
 
+    /* With row weights, a row stands for a whole number of copies, and the two limits above count
+     * copies. Without them, the limits count distinct rows. */
+    const uint32_t *row_copies; /* NULL without row weights */
+    size_t tree_copies;         /* how many copies a tree has; with a bootstrap, its draws */
+
     size_t max_bins;     /* SIZE_MAX gives every distinct value its own bin */
     size_t max_features; /* how many features a node draws; 0 tries all, in order of name */
 } TreeSettings;
@@ -66,4 +71,5 @@ static inline bool criterion_uses_entropy(Criterion criterion)
 }
 
 /* Resolves the settings of a single tree. A forest then sets max_bins and max_features. */
-bool tree_settings_of(const Problem *problem, Arena *arena, TreeSettings *out, Error *err);
+bool tree_settings_of(const Problem *problem, bool bootstrap, Arena *arena, TreeSettings *out,
+                      Error *err);

@@ -31,6 +31,11 @@ static bool index_features(TrainingSet *data, Arena *arena, Error *err)
     return true;
 }
 
+static uint32_t copies_of(const TrainingSet *data, size_t row)
+{
+    return data->settings.row_copies ? data->settings.row_copies[row] : 1;
+}
+
 static void make_regression_samples(TrainingSet *data, TreeSample *samples)
 {
     const Problem *problem = data->problem;
@@ -39,8 +44,8 @@ static void make_regression_samples(TrainingSet *data, TreeSample *samples)
         largest = MAX(largest, fabs(problem->targets[row]));
     data->target_shift = largest > 0 ? TARGET_EXPONENT - ilogb(largest) : 0;
     for (uint32_t row = 0; row < problem->x.rows; row++)
-        samples[data->n_samples++] =
-            (TreeSample){row, 1, .target = ldexp(problem->targets[row], data->target_shift)};
+        samples[data->n_samples++] = (TreeSample){
+            row, copies_of(data, row), .target = ldexp(problem->targets[row], data->target_shift)};
 }
 
 static void make_class_samples(TrainingSet *data, TreeSample *samples)
@@ -48,7 +53,8 @@ static void make_class_samples(TrainingSet *data, TreeSample *samples)
     const Problem *problem = data->problem;
     for (uint32_t row = 0; row < problem->x.rows; row++)
         if (data->settings.class_weights[problem->classes[row]] > 0)
-            samples[data->n_samples++] = (TreeSample){row, 1, .label = problem->classes[row]};
+            samples[data->n_samples++] =
+                (TreeSample){row, copies_of(data, row), .label = problem->classes[row]};
 }
 
 static bool all_weigh_one(const double *class_weights, size_t n_classes)
@@ -79,10 +85,12 @@ bool training_set_new(const Problem *problem, const TreeSettings *settings, Prog
         .n_classes = n_classes,
         .n_features = tree_feature_count(problem->shape.layout),
         .single_sum = n_classes == 0 || (n_classes == 2 && settings->criterion == CRITERION_GINI),
-        .integer_weights = all_weigh_one(settings->class_weights, n_classes),
+        .integer_weights =
+            !settings->row_copies && all_weigh_one(settings->class_weights, n_classes),
     };
     TreeSample *samples;
-    TRY(bin_features(&problem->x, settings->max_bins, progress, arena, &data.binned, err));
+    TRY(bin_features(&problem->x, problem->weights, settings->max_bins, progress, arena,
+                     &data.binned, err));
     TRY(index_features(&data, arena, err) && ARENA_NEW(arena, samples, problem->x.rows, err));
     if (n_classes == 0)
         make_regression_samples(&data, samples);
@@ -100,7 +108,7 @@ bool training_set_new(const Problem *problem, const TreeSettings *settings, Prog
 
 double training_set_bytes(const Problem *problem, const TreeSettings *settings)
 {
-    size_t row = sizeof(TreeSample) + sizeof(uint32_t) +
+    size_t row = sizeof(TreeSample) + (problem->weights ? 4 : 1) * sizeof(uint32_t) +
                  criterion_uses_entropy(settings->criterion) * sizeof(double);
     return binned_features_bytes(&problem->x, settings->max_bins) +
            (double)problem->x.rows * (double)row;

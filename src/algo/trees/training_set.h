@@ -4,11 +4,12 @@
 #include "binning.h"
 #include "settings.h"
 
-/* A training row as one tree sees it. Its sample weight is bootstrap_count times the weight of
- * its class, or bootstrap_count alone for regression. */
+/* A training row as one tree sees it. Its sample weight is copies times the weight of
+ * its class, or copies alone for regression. */
 typedef struct {
     uint32_t row;
-    uint32_t bootstrap_count; /* how often the bootstrap drew the row; 1 without a bootstrap */
+    uint32_t
+        copies; /* how often the bootstrap drew the row; without one, its weight as an integer */
     union {
         uint32_t label;
         double target; /* multiplied by 2^TrainingSet.target_shift */
@@ -32,7 +33,7 @@ typedef struct {
      * targets for regression, or the weight of the second class for two-class Gini. Otherwise a
      * weight is kept for each class. */
     bool single_sum;
-    bool integer_weights; /* every class weighs 1, so sample weights are integers */
+    bool integer_weights; /* every class and row weighs 1, so sample weights are small integers */
     const double *xlog2x; /* w log2(w) for each integer w, for entropy with integer weights */
 } TrainingSet;
 

@@ -7,7 +7,7 @@
 typedef struct {
     uint32_t first, count; /* its range in the array of samples */
     uint32_t depth;
-    uint32_t bootstrap_count; /* summed over its samples; 0 until the node is visited */
+    uint32_t copies;          /* summed over its samples; 0 until the node is visited */
     double weighted_impurity; /* its impurity times its weight */
     double mean;              /* of the targets, for regression */
     size_t class_counts_at;   /* where Tree.lists has its (class, count) pairs */

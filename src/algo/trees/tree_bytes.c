@@ -68,6 +68,12 @@ static double split_bytes(const Layout *layout)
     return bytes / (double)MAX(features, 1);
 }
 
+/* The copies that each of a tree's `rows` distinct rows stands for in min_samples_leaf. */
+static double copies_per_row(const TreeSettings *settings, double rows)
+{
+    return settings->row_copies ? (double)settings->tree_copies / rows : 1;
+}
+
 /* The size of a tree whose target is pure noise. */
 static bool upper_bound(const Problem *problem, const TreeSettings *settings, double rows,
                         TreeBytes *out, Error *err)
@@ -75,7 +81,9 @@ static bool upper_bound(const Problem *problem, const TreeSettings *settings, do
     const Layout *layout = problem->shape.layout;
     double leaf_fraction;
     TRY(leaves_per_row(problem, settings, &leaf_fraction, err));
-    double leaves = rows * fmin(leaf_fraction, 1 / (double)settings->min_samples_leaf) + 1;
+    double leaves = rows * fmin(leaf_fraction, copies_per_row(settings, rows) /
+                                                   (double)settings->min_samples_leaf) +
+                    1;
     if (!settings->multiway || layout->n_categories == 0)
         leaves = fmin(leaves, exp2((double)settings->max_depth));
 
@@ -91,7 +99,7 @@ static bool upper_bound(const Problem *problem, const TreeSettings *settings, do
     return true;
 }
 
-/* Grows a tree on a sample, and measures it before any pruning. */
+/* Grows a tree on an unweighted sample, and measures it before any pruning. */
 static bool measure(const Problem *problem, const TreeSettings *settings, size_t rows,
                     TreeBytes *out, Error *err)
 {
@@ -103,7 +111,13 @@ static bool measure(const Problem *problem, const TreeSettings *settings, size_t
     FlatTree *flat;
     Rng rng = rng_stream(problem->seed, 0);
     TRY(subproblem_of(problem, rows, &arena, &part, err));
-    TRY(training_set_new(&part, settings, (Progress){0}, &arena, &data, err));
+    TreeSettings unweighted = *settings;
+    double copies = copies_per_row(settings, (double)problem->x.rows);
+    unweighted.min_samples_leaf = (size_t)ceil((double)settings->min_samples_leaf / copies);
+    unweighted.min_samples_split = (size_t)ceil((double)settings->min_samples_split / copies);
+    unweighted.row_copies = NULL;
+    part.weights = NULL;
+    TRY(training_set_new(&part, &unweighted, (Progress){0}, &arena, &data, err));
     *out = (TreeBytes){0};
     if (data.n_samples == 0)
         return true;

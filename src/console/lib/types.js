@@ -29,6 +29,7 @@
  * @property {string} [algorithm]
  * @property {string} [dataset]
  * @property {string} [target]
+ * @property {string} [weight]
  * @property {string[]} [features]
  * @property {string[]} [exclude]
  * @property {Values} [params]

@@ -190,12 +190,12 @@ static void lowest(const FloatRows *rows, const uint32_t *listed, size_t count,
         score_panel(1, &args, done * FLOAT_LANES);
 }
 
-static void accumulate(double sign, const double *x, size_t count, double *sums, double *errors)
+static void accumulate(double factor, const double *x, size_t count, double *sums, double *errors)
 {
     for (size_t i = 0; i < count; i += LANES) {
         size_t lanes = lanes_left(i, count);
         WideVec sum =
-            vec_exact_sum(vec_load_first(sums + i, lanes), sign * vec_load_first(x + i, lanes));
+            vec_exact_sum(vec_load_first(sums + i, lanes), factor * vec_load_first(x + i, lanes));
         vec_store_first(sums + i, sum.high, lanes);
         vec_store_first(errors + i, vec_load_first(errors + i, lanes) + sum.low, lanes);
     }

@@ -21,8 +21,9 @@ typedef struct {
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;
-    TargetValues y;       /* without y, there are no missing indicators */
-    bool handles_missing; /* if so, numbers and dates need no missing indicators */
+    TargetValues y;        /* without y, there are no missing indicators */
+    bool handles_missing;  /* if so, numbers and dates need no missing indicators */
+    const double *weights; /* of the rows; NULL if all are 1 */
 } EncoderOptions;
 
 /* Fits an encoder, and encodes the table. The features point into the table, the encoder and

@@ -39,9 +39,10 @@ static bool missing_is_a_level(PartKind kind, EncoderOptions options)
 /* The level that a missing date takes in a calendar part, or NULL if no date is missing. The trend
  * imputes the mean, so the calendar parts come from the real date nearest to the mean. Any other
  * choice would be an impossible date, which a linear model could fit separately. */
-static const char *imputed_level(const Column *dates, const Column *cells, size_t rows)
+static const char *imputed_level(const Column *dates, const Column *cells, size_t rows,
+                                 const double *weights)
 {
-    Moments moments = moments_of(dates->numbers, rows);
+    Moments moments = weighted_moments(dates->numbers, weights, rows);
     if (moments.count == rows)
         return NULL;
     size_t nearest = 0;
@@ -119,6 +120,7 @@ static bool list_indicators(const Table *table, EncoderOptions options, const Bu
 typedef struct {
     const Column *cells;
     size_t rows;
+    const double *weights;
     double *means, *deviations, *minima, *maxima;
     uint64_t *counts;
 } MomentsJob;
@@ -127,20 +129,23 @@ static bool find_moments(void *context, size_t j, size_t lane G_GNUC_UNUSED,
                          Error *err G_GNUC_UNUSED)
 {
     MomentsJob *job = context;
-    Moments moments = moments_of(job->cells[j].numbers, job->rows);
+    Moments moments = weighted_moments(job->cells[j].numbers, job->weights, job->rows);
     job->counts[j] = moments.count;
     job->means[j] = moments.mean;
     job->minima[j] = moments.min;
     job->maxima[j] = moments.max;
 
     /* Missing values are imputed with the mean, so they add rows but no variance. */
-    job->deviations[j] = moments.deviation * sqrt((double)moments.count / (double)job->rows);
+    double present = job->weights ? present_weight(job->cells[j].numbers, job->weights, job->rows)
+                                  : (double)moments.count;
+    job->deviations[j] = moments.deviation * sqrt(present / total_weight(job->weights, job->rows));
     return true;
 }
 
-static bool fit_numbers(const Column *cells, size_t count, size_t rows, Bundle *arrays, Error *err)
+static bool fit_numbers(const Column *cells, size_t count, size_t rows, const double *weights,
+                        Bundle *arrays, Error *err)
 {
-    MomentsJob job = {.cells = cells, .rows = rows};
+    MomentsJob job = {.cells = cells, .rows = rows, .weights = weights};
     TRY(BUNDLE_ADD(arrays, "number.counts", job.counts, count, err));
     TRY(BUNDLE_ADD(arrays, "number.means", job.means, count, err));
     TRY(BUNDLE_ADD(arrays, "number.deviations", job.deviations, count, err));
@@ -162,7 +167,8 @@ static bool fit_terms(const Table *table, EncoderOptions options, const PartList
     PartKind kind = parts->kinds[p];
     const Column *cells = &parts->cells[p];
     if (kind == PART_WORDS)
-        return vocabulary_fit(cells, table->rows, options.sparse_words, arrays, p, warnings, err);
+        return vocabulary_fit(cells, table->rows, options.weights, options.sparse_words, arrays, p,
+                              warnings, err);
     if (block_of(kind) == BLOCK_NUMBERS || is_indicator(kind))
         return true;
     bool is_matrix = options.input == INPUT_MATRIX;
@@ -170,8 +176,10 @@ static bool fit_terms(const Table *table, EncoderOptions options, const PartList
     if (missing_is_a_level(kind, options))
         missing_level = "";
     else if (is_matrix)
-        missing_level = imputed_level(&table->columns[parts->sources[p]], cells, table->rows);
-    return levels_fit(cells, table->rows, is_matrix, missing_level, arrays, p, warnings, err);
+        missing_level =
+            imputed_level(&table->columns[parts->sources[p]], cells, table->rows, options.weights);
+    return levels_fit(cells, table->rows, options.weights, is_matrix, missing_level, arrays, p,
+                      warnings, err);
 }
 
 static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arrays,
@@ -185,7 +193,7 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
     TRY(ARENA_NEW(&scratch, parts.cells, capacity, err));
 
     TRY(list_block(table, BLOCK_NUMBERS, options, &scratch, &parts, err));
-    TRY(fit_numbers(parts.cells, parts.count, table->rows, arrays, err));
+    TRY(fit_numbers(parts.cells, parts.count, table->rows, options.weights, arrays, err));
     TRY(list_block(table, BLOCK_CATEGORIES, options, &scratch, &parts, err));
     if (is_supervised(options))
         TRY(list_indicators(table, options, arrays, &scratch, &parts, err));
@@ -205,7 +213,7 @@ static bool fit_baskets(const BasketList *baskets, Bundle *arrays, Warnings *war
     Text names = buffer_text(&baskets->names->strings);
     TRY(store_parts(&(PartList){.kinds = &kind, .sources = &source, .count = 1}, arrays, err));
     TRY(BUNDLE_COPY(arrays, part_array(0, "words").text, names.bytes, names.length, err));
-    return fit_numbers(NULL, 0, 0, arrays, err);
+    return fit_numbers(NULL, 0, 0, NULL, arrays, err);
 }
 
 bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Arena *scratch,

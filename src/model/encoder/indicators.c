@@ -1,7 +1,7 @@
 /* Missing indicators. Imputing the mean loses the information that a value was missing. So a column
  * gets an indicator feature, unless it has too few missing values to learn from, or another feature
  * already marks them. If there would be many indicators for the number of rows, only those that are
- * related to the target are kept. */
+ * related to the target are kept. Every count of rows here is by row_copies. */
 #include "private.h"
 
 #include "model/examples/roles.h"
@@ -19,22 +19,26 @@ enum {
 typedef struct {
     const Table *table;
     const TargetValues *y;
+    const double *copies; /* of each row; NULL if all are 1 */
+    size_t rows;          /* the sum of the copies */
     double *class_rows, *class_missing;
     const Column **markers; /* categories, and the columns that have an indicator */
     size_t n_markers;
 } IndicatorSearch;
 
 /* n r^2, where r is the correlation of being missing with the target. */
-static double target_chi_square(const Column *column, size_t rows, size_t missing,
-                                const double *targets)
+static double target_chi_square(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    Moments target = moments_of(targets, rows);
+    const double *targets = search->y->targets;
+    size_t rows = search->rows;
+    Moments target = weighted_moments(targets, search->copies, search->table->rows);
     if (!number_varies(target))
         return 0;
     double sum = 0;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < search->table->rows; row++)
         if (!column_is_present(column, row))
-            sum += (targets[row] - target.mean) / target.deviation;
+            sum += weight_or_one(search->copies, row) *
+                   ((targets[row] - target.mean) / target.deviation);
     return sum * sum * (double)rows / ((double)missing * (double)(rows - missing));
 }
 
@@ -53,10 +57,11 @@ static double binomial_log_likelihood(double k, double n)
  * for choosing among many classes. */
 static double class_chi_square(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    size_t rows = search->table->rows, n_classes = search->y->n_classes;
+    size_t rows = search->rows, n_classes = search->y->n_classes;
     memset(search->class_missing, 0, n_classes * sizeof *search->class_missing);
-    for (size_t row = 0; row < rows; row++)
-        search->class_missing[search->y->labels[row]] += !column_is_present(column, row);
+    for (size_t row = 0; row < search->table->rows; row++)
+        search->class_missing[search->y->labels[row]] +=
+            column_is_present(column, row) ? 0 : weight_or_one(search->copies, row);
     double best = 0;
     for (size_t k = 0; k < n_classes; k++) {
         double all = search->class_rows[k], class_missing = search->class_missing[k];
@@ -71,29 +76,30 @@ static double class_chi_square(const IndicatorSearch *search, const Column *colu
 static bool are_related(const IndicatorSearch *search, const Column *column, size_t missing)
 {
     const TargetValues *y = search->y;
-    double chi_square = y->labels
-                            ? class_chi_square(search, column, missing)
-                            : target_chi_square(column, search->table->rows, missing, y->targets);
+    double chi_square = y->labels ? class_chi_square(search, column, missing)
+                                  : target_chi_square(search, column, missing);
     return chi_square > SIGNIFICANT_CHI_SQUARE;
 }
 
 /* Whether the marker's levels, or its own missing values, show where the column is missing in all
  * but a few rows. Two such features would be collinear, and naive Bayes would count their evidence
  * twice. */
-static bool marks_missing(const Column *marker, const Column *column, size_t rows, size_t tolerance)
+static bool marks_missing(const IndicatorSearch *search, const Column *marker, const Column *column,
+                          size_t tolerance)
 {
     /* By level: missing cells, and present ones. */
-    uint32_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0};
-    size_t disagreeing = 0;
+    size_t counts[MAX_UNPOOLED_LEVELS + 1][2] = {0};
+    size_t rows = search->table->rows, disagreeing = 0;
     /* Missing values often come in one run. A strided order meets both kinds of cell early, so the
      * loop can stop early. */
     StridedOrder order = strided_order_of(rows);
     for (size_t visited = 0; visited < rows && disagreeing <= tolerance; visited++) {
         size_t row = strided_order_next(&order);
-        uint32_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
-                                                                 : column_is_present(marker, row)];
-        bool present = column_is_present(column, row);
-        disagreeing += count[present]++ < count[!present]; /* the smaller side grew */
+        size_t *count = counts[marker->type == COLUMN_CATEGORY ? slot_of(marker->codes[row])
+                                                               : column_is_present(marker, row)];
+        disagreeing -= MIN(count[0], count[1]);
+        count[column_is_present(column, row)] += row_copies(search->copies, row);
+        disagreeing += MIN(count[0], count[1]);
     }
     return disagreeing <= tolerance;
 }
@@ -105,10 +111,9 @@ static size_t rarer_side(size_t missing, size_t rows)
 
 static bool are_marked(const IndicatorSearch *search, const Column *column, size_t missing)
 {
-    size_t rows = search->table->rows;
-    size_t tolerance = MIN(rarer_side(missing, rows) / MIN_MISSING, MAX_DISAGREEING_ROWS);
+    size_t tolerance = MIN(rarer_side(missing, search->rows) / MIN_MISSING, MAX_DISAGREEING_ROWS);
     for (size_t m = 0; m < search->n_markers; m++)
-        if (marks_missing(search->markers[m], column, rows, tolerance))
+        if (marks_missing(search, search->markers[m], column, tolerance))
             return true;
     return false;
 }
@@ -121,10 +126,31 @@ static bool start_search(IndicatorSearch *search, Arena *arena, Error *err)
     TRY(ARENA_NEW(arena, search->class_missing, y->n_classes, err));
     TRY(ARENA_NEW(arena, search->markers, table->width, err));
     for (size_t row = 0; y->labels && row < table->rows; row++)
-        search->class_rows[y->labels[row]]++;
+        search->class_rows[y->labels[row]] += weight_or_one(search->copies, row);
     for (const Column *column = table->columns; column < table->columns + table->width; column++)
         if (column->type == COLUMN_CATEGORY && column->levels->count <= MAX_UNPOOLED_LEVELS)
             search->markers[search->n_markers++] = column;
+    return true;
+}
+
+/* Sets the search's copies and rows, and counts each column's missing cells again by copies. */
+static bool count_copies(IndicatorSearch *search, const double *weights, Arena *arena,
+                         const size_t **missing, Error *err)
+{
+    const Table *table = search->table;
+    double *copies;
+    size_t *counts;
+    TRY(ARENA_NEW(arena, copies, table->rows, err) && ARENA_NEW(arena, counts, table->width, err));
+    search->rows = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        copies[row] = row_copies(weights, row);
+        search->rows += row_copies(weights, row);
+    }
+    for (size_t c = 0; c < table->width; c++)
+        for (size_t row = 0; (*missing)[c] > 0 && row < table->rows; row++)
+            counts[c] += column_is_present(&table->columns[c], row) ? 0 : (size_t)copies[row];
+    search->copies = copies;
+    *missing = counts;
     return true;
 }
 
@@ -132,21 +158,23 @@ bool indicators_choose(const Table *table, const size_t *missing, const EncoderO
                        bool *chosen, Error *err)
 {
     g_auto(Arena) arena = {0};
-    IndicatorSearch search = {.table = table, .y = &options->y};
+    IndicatorSearch search = {.table = table, .y = &options->y, .rows = table->rows};
+    if (options->weights)
+        TRY(count_copies(&search, options->weights, &arena, &missing, err));
     TRY(start_search(&search, &arena, err));
     size_t n_eligible = 0;
     for (size_t c = 0; c < table->width; c++)
-        n_eligible += rarer_side(missing[c], table->rows) >= MIN_MISSING;
+        n_eligible += rarer_side(missing[c], search.rows) >= MIN_MISSING;
 
     /* Being missing may matter only given the other columns, which the test above cannot detect. A
      * model that takes a matrix weighs the columns together, so it gets every indicator if there
      * are enough rows. */
     bool takes_all =
-        options->input == INPUT_MATRIX && n_eligible * MIN_ROWS_PER_INDICATOR <= table->rows;
+        options->input == INPUT_MATRIX && n_eligible * MIN_ROWS_PER_INDICATOR <= search.rows;
 
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];
-        size_t rarer = rarer_side(missing[c], table->rows);
+        size_t rarer = rarer_side(missing[c], search.rows);
         bool wanted = (takes_all && rarer >= MIN_MISSING) ||
                       (rarer >= MIN_RELATED_MISSING && are_related(&search, column, missing[c]));
         chosen[c] = wanted && !are_marked(&search, column, missing[c]);

@@ -9,24 +9,29 @@ static Text slot_text(const Column *cells, size_t slot)
     return slot == 0 ? text_of("") : dictionary_text(cells->levels, (uint32_t)(slot - 1));
 }
 
-static bool count_slots(const Column *cells, size_t rows, Arena *arena, uint32_t **out, Error *err)
+static bool count_slots(const Column *cells, size_t rows, const double *weights, Arena *arena,
+                        uint32_t **out, Error *err)
 {
     uint32_t *counts;
     TRY(ARENA_NEW(arena, counts, cells->levels->count + (size_t)1, err));
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; !weights && row < rows; row++)
         counts[slot_of(cells->codes[row])]++;
+    for (size_t row = 0; weights && row < rows; row++)
+        add_copies(&counts[slot_of(cells->codes[row])], row_copies(weights, row));
     *out = counts;
     return true;
 }
 
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *missing_level,
-                Bundle *arrays, size_t part, Warnings *warnings, Error *err)
+bool levels_fit(const Column *cells, size_t rows, const double *weights, bool may_pool,
+                const char *missing_level, Bundle *arrays, size_t part, Warnings *warnings,
+                Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t slots = cells->levels->count + (size_t)1, count = 0;
     uint32_t *counts;
     Term *levels;
-    TRY(count_slots(cells, rows, &arena, &counts, err) && ARENA_NEW(&arena, levels, slots, err));
+    TRY(count_slots(cells, rows, weights, &arena, &counts, err) &&
+        ARENA_NEW(&arena, levels, slots, err));
     for (size_t slot = missing_level && !*missing_level ? 0 : 1; slot < slots; slot++)
         if (counts[slot] > 0)
             levels[count++] = (Term){slot_text(cells, slot).bytes, counts[slot]};
@@ -86,7 +91,8 @@ bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Ar
         cells = &respelt;
     }
     uint32_t *slots, *codes;
-    TRY(count_slots(cells, rows, scratch, &slots, err) && ARENA_NEW(scratch, codes, rows, err));
+    TRY(count_slots(cells, rows, NULL, scratch, &slots, err) &&
+        ARENA_NEW(scratch, codes, rows, err));
 
     /* Replace each slot's count by its code. */
     for (size_t slot = 0; slot <= cells->levels->count; slot++)

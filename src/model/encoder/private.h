@@ -44,6 +44,19 @@ static inline size_t slot_of(uint32_t code)
     return (uint32_t)(code + 1);
 }
 
+/* How many rows a row counts as, in the choice of levels, words and indicators. That is its weight
+ * as a whole number, so that counts add up alike in any order. */
+static inline uint32_t row_copies(const double *weights, size_t row)
+{
+    return weights ? (uint32_t)CLAMP(round(weights[row]), 1, UINT32_MAX) : 1;
+}
+
+/* A count that reaches UINT32_MAX stays there. */
+static inline void add_copies(uint32_t *count, uint32_t copies)
+{
+    *count = (uint32_t)MIN((uint64_t)*count + copies, UINT32_MAX);
+}
+
 /* The levels of a category that training saw. A missing cell is the level "", if it is one. */
 typedef struct {
     const LevelIndex *index;
@@ -101,8 +114,9 @@ const char *part_name(PartKind kind, const char *source, Arena *arena, Error *er
 
 /* `missing_level` is what a missing cell counts as: "" for a level of its own, one of the other
  * levels, or NULL for none. */
-bool levels_fit(const Column *cells, size_t rows, bool may_pool, const char *missing_level,
-                Bundle *arrays, size_t part, Warnings *warnings, Error *err);
+bool levels_fit(const Column *cells, size_t rows, const double *weights, bool may_pool,
+                const char *missing_level, Bundle *arrays, size_t part, Warnings *warnings,
+                Error *err);
 
 /* `values` receives the name of each of the part's columns. */
 bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels *out,
@@ -139,8 +153,8 @@ static inline size_t text_chunk_cells(const Column *cells)
     return 1 + CHUNK_BYTES / (1 + cells->levels->strings.length / MAX(cells->levels->count, 1));
 }
 
-bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
-                    Warnings *warnings, Error *err);
+bool vocabulary_fit(const Column *cells, size_t rows, const double *weights, bool sparse,
+                    Bundle *arrays, size_t part, Warnings *warnings, Error *err);
 
 /* Counts the words of every text column, row by row. */
 bool vocabulary_encode(const Encoder *encoder, const Table *table, Arena *scratch, Sparse *out,

@@ -69,7 +69,8 @@ static bool count_words(void *context, const Text *words, size_t count, Error *e
     TRY(counter_add_words(counter, words, count, codes, err));
     for (size_t i = 0; i < count; i++) {
         WordFrequency *frequency = frequency_of(counter, codes[i]);
-        frequency->rows += frequency->last_cell != counter->cell ? counter->cell_rows : 0;
+        add_copies(&frequency->rows,
+                   frequency->last_cell != counter->cell ? counter->cell_rows : 0);
         frequency->last_cell = counter->cell;
     }
     return true;
@@ -100,15 +101,15 @@ static bool counter_merge(WordCounter *whole, WordCounter *part, Error *err)
             words[i] = dictionary_text(&part->words, first + i);
         TRY(counter_add_words(whole, words, count, codes, err));
         for (uint32_t i = 0; i < count; i++)
-            frequency_of(whole, codes[i])->rows += frequency_of(part, first + i)->rows;
+            add_copies(&frequency_of(whole, codes[i])->rows, frequency_of(part, first + i)->rows);
     }
     counter_clear(part);
     return true;
 }
 
 /* Counts the rows that each word is in. A text that many rows share is read once. */
-static bool count_frequencies(const Column *column, size_t rows, Arena *arena,
-                              const WordCounter **out, Error *err)
+static bool count_frequencies(const Column *column, size_t rows, const double *weights,
+                              Arena *arena, const WordCounter **out, Error *err)
 {
     VocabularyJob job = {.cells = column->levels, .chunk_cells = text_chunk_cells(column)};
     size_t lanes = parallel_lanes();
@@ -118,7 +119,7 @@ static bool count_frequencies(const Column *column, size_t rows, Arena *arena,
         arena_adopt(arena, &job.counters[lane], counter_clear);
     for (size_t row = 0; row < rows; row++)
         if (column->codes[row] != NO_CODE)
-            job.cell_rows[column->codes[row]]++;
+            add_copies(&job.cell_rows[column->codes[row]], row_copies(weights, row));
 
     TRY(parallel_for(chunks_of(job.cells->count, job.chunk_cells), count_chunk, &job, err));
     for (size_t lane = 1; lane < lanes; lane++)
@@ -141,12 +142,12 @@ static uint32_t min_rows_among(const WordCounter *counter, size_t max_words)
     return rows;
 }
 
-bool vocabulary_fit(const Column *cells, size_t rows, bool sparse, Bundle *arrays, size_t part,
-                    Warnings *warnings, Error *err)
+bool vocabulary_fit(const Column *cells, size_t rows, const double *weights, bool sparse,
+                    Bundle *arrays, size_t part, Warnings *warnings, Error *err)
 {
     g_auto(Arena) arena = {0};
     const WordCounter *counter;
-    TRY(count_frequencies(cells, rows, &arena, &counter, err));
+    TRY(count_frequencies(cells, rows, weights, &arena, &counter, err));
     uint32_t count = counter->words.count;
     size_t max_words = sparse ? MAX_SPARSE_WORDS : MAX_DENSE_WORDS, candidates = 0;
     uint32_t min_rows = min_rows_among(counter, max_words);

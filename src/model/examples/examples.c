@@ -3,6 +3,7 @@
 #include "feature_choice.h"
 #include "fitd/table/target.h"
 #include "task_choice.h"
+#include "weight_column.h"
 
 bool rows_with_target(const Table *table, size_t target, Table **out, Warnings *warnings,
                       Error *err)
@@ -47,6 +48,14 @@ static bool read_target(ColumnRoles roles, Examples *out, Error *err)
 bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Examples *out,
                  Warnings *warnings, Error *err)
 {
+    if (recipe->keys.weight) {
+        size_t column;
+        Table *weighted;
+        TRY(table_find(table, recipe->keys.weight, "weight", &column, err));
+        TRY(rows_with_weight(table, column, &weighted, err));
+        arena_adopt(&out->arena, weighted, (GDestroyNotify)table_unref);
+        table = weighted;
+    }
     ColumnRoles roles;
     TRY(roles_assign(recipe, table, &out->arena, &roles, warnings, err));
     if (roles.target != NOT_FOUND) {
@@ -64,6 +73,8 @@ bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Exam
         out->table = complete;
         TRY(read_target(roles, out, err));
     }
+    if (roles.weight != NOT_FOUND)
+        TRY(weights_of(out->table, roles.weight, &out->arena, &out->weights, err));
     return features_choose(recipe, roles, out, warnings, err);
 }
 

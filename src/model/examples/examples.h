@@ -12,7 +12,7 @@ typedef struct {
     Table *features;
     const uint32_t *labels; /* for classification */
     const double *targets;  /* for regression */
-    const double *weights;  /* of each row, all above 0; NULL if the request names none */
+    const double *weights;  /* of each row, all above 0; NULL if all are 1 */
 
     /* The rest is unset in a copy from examples_take. */
     bool task_guessed;
@@ -23,7 +23,8 @@ typedef struct {
     Arena arena;
 } Examples;
 
-/* Picks the columns and the task, and drops the rows with no target. `out` starts as {0}. */
+/* Picks the columns and the task, and drops the rows with no target or a weight of 0. `out` starts
+ * as {0}. */
 bool examples_of(const Recipe *recipe, const Table *table, LiveTarget live, Examples *out,
                  Warnings *warnings, Error *err);
 

@@ -127,6 +127,8 @@ bool features_choose(const Recipe *recipe, ColumnRoles roles, Examples *examples
     TRY(baskets ? find_row_labels(recipe, table, kinds, err)
                 : identifiers_find(table, roles.target, examples->y, examples->labels != NULL,
                                    kinds, err));
+    if (roles.weight != NOT_FOUND) /* rows of equal weight are no group */
+        kinds[roles.weight] = KIND_PLAIN;
     TRY(drop_identifiers(table, kinds, &roles, warnings, err));
     for (size_t i = 0; i < roles.n_features; i++) {
         size_t c = roles.features[i];

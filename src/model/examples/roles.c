@@ -50,15 +50,20 @@ static void default_features(const Table *table, const bool *left_out, size_t *f
 }
 
 static bool named_features(const Table *table, Names names, const char *field, size_t target,
-                           const bool *left_out, size_t *features, size_t *count, Error *err)
+                           size_t weight, const bool *left_out, size_t *features, size_t *count,
+                           Error *err)
 {
     g_autofree bool *seen = g_new0(bool, table->width);
     for (size_t i = 0; i < names.count; i++) {
         size_t c;
         TRY(table_find(table, names.items[i], field, &c, err));
-        if (c == target || seen[c])
+        if (c == target || c == weight || seen[c])
             return fail(err, ERR_INVALID, field, "\"%s\" is %s; take it out of %s",
-                        table->columns[c].name, seen[c] ? "named twice" : "the target", field);
+                        table->columns[c].name,
+                        seen[c]       ? "named twice"
+                        : c == target ? "the target"
+                                      : "the weight",
+                        field);
         seen[c] = true;
         if (!left_out[c])
             features[(*count)++] = c;
@@ -85,7 +90,8 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Column
                     "%s needs a table with columns; for baskets, use association_rules",
                     recipe->algorithm->name);
 
-    size_t *features, count = 0, target = NOT_FOUND, time = NOT_FOUND, group = NOT_FOUND;
+    size_t *features, count = 0, target = NOT_FOUND, time = NOT_FOUND, group = NOT_FOUND,
+                      weight = NOT_FOUND;
     bool *left_out;
     TRY(ARENA_NEW(arena, features, table->width + 1, err));
     TRY(ARENA_NEW(arena, left_out, table->width, err));
@@ -96,6 +102,13 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Column
     if (keys->target) {
         TRY(table_find(table, keys->target, "target", &target, err));
         left_out[target] = true;
+    }
+    if (keys->weight) {
+        TRY(table_find(table, keys->weight, "weight", &weight, err));
+        if (weight == target)
+            return fail(err, ERR_INVALID, "weight",
+                        "the target cannot be the weight; name another column");
+        left_out[weight] = true;
     }
     if (recipe->validation.method == VALIDATE_TIME)
         TRY(find_time(table, recipe->validation.time, &time, err));
@@ -119,14 +132,14 @@ bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, Column
     if (!listed)
         default_features(table, left_out, features, &count, warnings);
     else if (count == 0)
-        TRY(named_features(table, keys->features, "features", target, left_out, features, &count,
-                           err));
+        TRY(named_features(table, keys->features, "features", target, weight, left_out, features,
+                           &count, err));
 
     if (target != NOT_FOUND && !algorithm_is_supervised(recipe->algorithm)) {
         warn(warnings, "unused_target", "%s has no target, so column \"%s\" was left out",
              recipe->algorithm->name, table->columns[target].name);
         target = NOT_FOUND;
     }
-    *out = (ColumnRoles){target, time, group, features, count, listed};
+    *out = (ColumnRoles){target, time, group, weight, features, count, listed};
     return true;
 }

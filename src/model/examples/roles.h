@@ -6,6 +6,7 @@
 typedef struct {
     size_t target;      /* NOT_FOUND if the task has none */
     size_t time, group; /* the columns that the request's validation names, or NOT_FOUND */
+    size_t weight;      /* or NOT_FOUND */
     size_t *features;
     size_t n_features;
     bool listed; /* the request named the features; else they still include any identifiers */

@@ -40,6 +40,8 @@ static void conclude(Comparison *result, Finding finding, Difference difference,
 static bool has_comparable_record(const PromotionTests *tests)
 {
     ValidationKind kind = tests->training->recorded.kind;
+    if (!tests->live.same_weights)
+        return false;
     if (tests->live_scores.kind == RECORDED_UNGROUPED)
         return kind == RECORDED_SHUFFLED && !tests->validation->splits.groups.of_row;
     return kind == tests->live_scores.kind && kind != RECORDED_NOTHING;
@@ -123,13 +125,19 @@ static bool pair_predictions(const PromotionTests *tests, bool whole_groups, Pai
                             count, arena, &out->candidate, &out->live, err);
 }
 
+static double effective_rows(const LabelledPredictions *predictions)
+{
+    return effective_count(predictions->weights, predictions->rows);
+}
+
 /* Tests the new rows alone against live's benchmark. A few rows can agree by luck, so their
  * standard error is at least the whole table's, scaled to their number. Rows that fail by bad luck
  * stay new, and so keep blocking later versions, which is why this test asks for more evidence. */
 static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *pair, Error *err)
 {
     Scores scores, errors;
-    double scale = sqrt((double)tests->validation->held_out.rows / (double)pair->candidate.rows);
+    double scale =
+        sqrt(effective_rows(&tests->validation->held_out) / effective_rows(&pair->candidate));
     TRY(scores_of(&pair->candidate, true, &scores, err));
     TRY(standard_errors(&pair->candidate, NULL, pair->groups, tests->progress, &errors, err));
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
@@ -147,11 +155,12 @@ static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *
 static void recalibrate(LabelledPredictions *predictions)
 {
     double *values = predictions->predicted.values, covariance = 0;
-    Moments x = moments_of(values, predictions->rows),
-            y = moments_of(predictions->targets, predictions->rows);
+    const double *weights = predictions->weights, total = predictions_weight(predictions);
+    Moments x = weighted_moments(values, weights, predictions->rows),
+            y = weighted_moments(predictions->targets, weights, predictions->rows);
     for (size_t row = 0; row < predictions->rows; row++)
-        covariance += (values[row] - x.mean) * (predictions->targets[row] - y.mean) /
-                      (double)predictions->rows;
+        covariance += weight_or_one(weights, row) * (values[row] - x.mean) *
+                      (predictions->targets[row] - y.mean) / total;
     double slope = fmax(covariance / (x.deviation * x.deviation), 0);
     for (size_t row = 0; row < predictions->rows; row++)
         values[row] = y.mean + slope * (values[row] - x.mean);

@@ -23,6 +23,7 @@ typedef struct {
     const Training *training;
     const Model *live;
     const RecordedScores *record;
+    bool same_weights;
     Comparison *result;
 } LabelCheck;
 
@@ -41,9 +42,11 @@ static void conclude(Comparison *result, Finding finding, double score, double r
 static double excess_standard_error(const LabelledPredictions *predictions,
                                     const LabelledPredictions *baseline, double usual, double mean)
 {
-    double observed = 0, by_chance = 0, rows = (double)predictions->rows;
+    double observed = 0, by_chance = 0;
     for (size_t row = 0; row < predictions->rows; row++) {
+        double squared_weight = pow(weight_or_one(predictions->weights, row), 2);
         observed +=
+            squared_weight *
             pow(squared_error(predictions, row) - usual * squared_error(baseline, row) - mean, 2);
         double expected = 0, square = 0;
         for (uint32_t c = 0; predictions->labels && c < predictions->outputs; c++) {
@@ -52,9 +55,9 @@ static double excess_standard_error(const LabelledPredictions *predictions,
             expected += baseline->predicted.values[c] * excess;
             square += baseline->predicted.values[c] * excess * excess;
         }
-        by_chance += square - expected * expected;
+        by_chance += squared_weight * (square - expected * expected);
     }
-    return sqrt(fmax(observed, by_chance)) / rows;
+    return sqrt(fmax(observed, by_chance)) / predictions_weight(predictions);
 }
 
 /* Checks whether live's errors are far larger than usual. The level of a time series may move
@@ -107,7 +110,7 @@ static bool sum_margins(const LabelledPredictions *predictions, Arena *arena, Ma
 
 /* Checks for two swapped classes. check_errors misses these in a weak model, or among many classes.
  * But any model prefers a to b more on the rows of a than on those of b, unless the two are
- * swapped. */
+ * swapped. That holds however the rows are weighted, so they are simply counted. */
 static bool check_swapped_classes(const LabelCheck *check, const LabelledPredictions *predictions,
                                   Error *err)
 {
@@ -115,7 +118,9 @@ static bool check_swapped_classes(const LabelCheck *check, const LabelledPredict
     size_t n_classes = predictions->outputs;
     ClassCounts class_counts[MAX_CLASSES];
     MarginSums *margins;
-    count_by_class(predictions, class_counts);
+    LabelledPredictions unweighted = *predictions;
+    unweighted.weights = NULL;
+    count_by_class(&unweighted, class_counts);
     TRY(sum_margins(predictions, &arena, &margins, err));
 
     /* The worst of m pairs is about sqrt(2 ln m) standard errors by chance alone. */
@@ -142,7 +147,8 @@ static bool check_swapped_classes(const LabelCheck *check, const LabelledPredict
 
 /* Checks whether nearly all the rows have the commonest class. If the other classes are rare,
  * losing most of them hardly changes the squared error. So their rows are tested as a Poisson
- * count, whose mean comes from live's prior or its probabilities. */
+ * count, whose mean comes from live's prior or its probabilities. Weights are scaled to sum to
+ * their effective count. */
 static void check_class_fractions(const LabelCheck *check, const LabelledPredictions *predictions)
 {
     const Model *live = check->live;
@@ -150,11 +156,14 @@ static void check_class_fractions(const LabelCheck *check, const LabelledPredict
     size_t label = classes_find(predictions->classes, live->classes.names.items[commonest]);
     if (label == NOT_FOUND)
         return;
-    double others = 0, predicted = 0,
-           expected = (1 - live->prior[commonest]) * (double)predictions->rows;
+    double rows = effective_count(predictions->weights, predictions->rows),
+           scale = rows / predictions_weight(predictions);
+    double others = 0, predicted = 0, expected = (1 - live->prior[commonest]) * rows;
     for (size_t row = 0; row < predictions->rows; row++) {
-        others += predictions->labels[row] != label;
-        predicted += 1 - predictions->predicted.values[row * predictions->outputs + label];
+        double weight = scale * weight_or_one(predictions->weights, row);
+        others += weight * (predictions->labels[row] != label);
+        predicted +=
+            weight * (1 - predictions->predicted.values[row * predictions->outputs + label]);
     }
     if (predictions->value_kind == VALUES_PROBABILITIES)
         expected = fmin(expected, predicted);
@@ -168,10 +177,13 @@ static bool check_rows(const LabelCheck *check, const LabelledPredictions *predi
 {
     if (predictions->rows < MIN_ROWS || check->result->finding != FOUND_NOTHING)
         return true;
-    TRY(check_errors(check, predictions, are_new && training_is_series(check->training), err));
+    /* Live's usual errors and its prior say nothing of rows that are weighted in another way. */
+    if (check->same_weights)
+        TRY(check_errors(check, predictions, are_new && training_is_series(check->training), err));
     if (predictions->labels && check->result->finding == FOUND_NOTHING)
         TRY(check_swapped_classes(check, predictions, err));
-    if (predictions->labels && are_new && check->result->finding == FOUND_NOTHING)
+    if (predictions->labels && are_new && check->same_weights &&
+        check->result->finding == FOUND_NOTHING)
         check_class_fractions(check, predictions);
     return true;
 }
@@ -179,7 +191,7 @@ static bool check_rows(const LabelCheck *check, const LabelledPredictions *predi
 bool labels_check(const Training *training, const Model *live, const RecordedScores *record,
                   const LiveEvaluation *evaluation, Comparison *out, Error *err)
 {
-    const LabelCheck check = {training, live, record, out};
+    const LabelCheck check = {training, live, record, evaluation->same_weights, out};
     return check_rows(&check, &evaluation->unseen.predictions, true, err) &&
            check_rows(&check, &evaluation->seen.predictions, false, err);
 }

@@ -67,6 +67,9 @@ static bool predict_rows(const LiveEvaluator *evaluator, const bool *seen, bool 
                                          .value_kind = estimator->value_kind};
     TRY(examples_gather_y(examples, out->rows, predictions->rows, evaluator->arena,
                           &predictions->labels, &predictions->targets, err));
+    if (examples->weights)
+        TRY(predictions->weights = arena_gather(evaluator->arena, examples->weights, sizeof(double),
+                                                out->rows, sample.count, err));
     TRY(predictions_allocate(predictions, outputs, evaluator->arena, err));
     for (size_t row = 0; row < predictions->rows; row++) {
         const double *values = prediction.outputs.values + row * estimator->outputs;
@@ -194,7 +197,8 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
 {
     const Examples *examples = &training->examples;
     g_autoptr(Table) table = NULL;
-    *out = (LiveEvaluation){0};
+    *out = (LiveEvaluation){
+        .same_weights = is_same_target(live->recipe->keys.weight, training->request->keys.weight)};
     if (!model_read_examples(live, examples, &table, err)) {
         TRY(note_unreadable(arena, out, err));
         if (!read_with_absent_columns(live, examples, &table, err))
@@ -203,6 +207,6 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
     LiveEvaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
     if (evaluate_table(training, record, &evaluator, out, err))
         return true;
-    *out = (LiveEvaluation){.unreadable = out->unreadable};
+    *out = (LiveEvaluation){.same_weights = out->same_weights, .unreadable = out->unreadable};
     return note_unreadable(arena, out, err);
 }

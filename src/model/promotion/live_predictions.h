@@ -16,6 +16,7 @@ typedef struct {
 
     bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
     bool same_rows;     /* it has exactly live's rows, with the same y */
+    bool same_weights;  /* both versions name the same column of weights, or neither names one */
     bool *in_new_group; /* for each row, whether live certainly saw no row of its group */
 
     /* Why live cannot read the table as it is, or NULL. If it only lacks a few columns, they are

@@ -66,6 +66,8 @@ static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error 
                     "less, or train on more rows",
                     ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), conformal->rows);
     size_t count = conformal->count, at = ((size_t)rank - 1) * count / conformal->rows;
+    if (count > conformal->rows) /* with weights, a rank spans several scores: take the worst */
+        at = ((size_t)rank * count - 1) / conformal->rows;
     *out = cutoff_at(conformal->held_out, NULL, count, at);
     if (conformal->fitted)
         *out = widest(*out, cutoff_at(conformal->fitted, conformal->tie_breakers, count, at));

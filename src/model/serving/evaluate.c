@@ -3,6 +3,7 @@
 #include "fitd/base/number.h"
 #include "fitd/table/target.h"
 #include "model/examples/roles.h"
+#include "model/examples/weight_column.h"
 #include "model/model_private.h"
 
 /* The model's classes, followed by the labels that training never saw. */
@@ -15,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const Model *model;
+    const char *weight; /* the name of the column of weights, or NULL */
     LabelledPredictions predictions;
     Classes classes;
     uint32_t *known_rows; /* the rows whose label is a class of the model */
@@ -25,6 +27,11 @@ typedef struct {
 const Schema *model_labelled_schema(const Model *model)
 {
     return model->labelled;
+}
+
+const char *model_weight(const Model *model)
+{
+    return model->recipe->keys.weight;
 }
 
 static bool add_label(EvaluationLabels *labels, Text name, Arena *arena, Error *err)
@@ -138,6 +145,7 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
     TRY(score_predictions(evaluation, baseline, &baseline_scores, err));
 
     write_count(out, "rows", evaluation->predictions.rows);
+    write_string(out, "weight", evaluation->weight);
     if (task_properties[task].has_classes)
         write_classes(out, "classes", &evaluation->classes);
     write_object(out, "metrics");
@@ -149,12 +157,17 @@ static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *e
     return true;
 }
 
-bool model_write_evaluation(const Model *model, const Table *sent, double threshold, Writer *out,
-                            Warnings *warnings, Error *err)
+bool model_write_evaluation(const Model *model, const Table *sent, const char *weight,
+                            double threshold, Writer *out, Warnings *warnings, Error *err)
 {
     size_t last = schema_names(model->labelled).count - 1;
-    g_autoptr(Table) labelled = NULL;
-    TRY(table_with_target(sent, last, model->classes.names, &labelled, warnings, err));
+    size_t weight_column = NOT_FOUND;
+    g_autoptr(Table) weighted = NULL, labelled = NULL;
+    if (weight && sent->rows > 0)
+        TRY(table_find(sent, weight, "weight", &weight_column, err) &&
+            rows_with_weight(sent, weight_column, &weighted, err));
+    TRY(table_with_target(weighted ? weighted : sent, last, model->classes.names, &labelled,
+                          warnings, err));
     if (column_count_present(&labelled->columns[last], labelled->rows, 1) == 0)
         return fail(err, ERR_INVALID, NULL,
                     "no row has a value for the target \"%s\"; send rows with their true answers, "
@@ -163,9 +176,9 @@ bool model_write_evaluation(const Model *model, const Table *sent, double thresh
     g_autoptr(Table) table = NULL;
     g_auto(Prediction) prediction = {0};
     TRY(rows_with_target(labelled, last, &table, warnings, err));
-    bool dropped = table->rows < labelled->rows;
+    bool dropped = table->rows < sent->rows;
     if (dropped) /* warnings must count rows as they were sent */
-        TRY(encoder_apply(model->pipeline.encoder, labelled, &prediction.arena, &(Features){0},
+        TRY(encoder_apply(model->pipeline.encoder, sent, &prediction.arena, &(Features){0},
                           warnings, err));
     TRY(model_predict(model, table, &prediction, dropped ? NULL : warnings, err));
     if (!isnan(threshold))
@@ -178,6 +191,11 @@ bool model_write_evaluation(const Model *model, const Table *sent, double thresh
                                                    .predicted = prediction.outputs,
                                                    .value_kind = estimator->value_kind,
                                                    .outputs = estimator->outputs};
+    if (weighted) {
+        evaluation.weight = table->columns[weight_column].name;
+        TRY(weights_of(table, weight_column, &prediction.arena, &evaluation.predictions.weights,
+                       err));
+    }
     if (task_properties[model_task(model)].has_classes)
         TRY(match_classes(&evaluation, &table->columns[last], warnings, err));
     else

@@ -17,7 +17,7 @@ static bool could_balance(const Recipe *request)
 static void warn_of_missed_classes(Training *training, const ClassCounts *class_counts)
 {
     Names classes = training->examples.classes.names;
-    double rows = (double)training->selection.validation.held_out.rows;
+    double rows = predictions_weight(&training->selection.validation.held_out);
     bool balance = could_balance(training->request);
     for (size_t c = 0; c < classes.count; c++) {
         ClassCounts counts = class_counts[c];
@@ -26,7 +26,7 @@ static void warn_of_missed_classes(Training *training, const ClassCounts *class_
             continue;
         Warning *warning = warn(
             &training->warnings, "rare_class_missed",
-            "class \"%s\" is rare (%.2g%% of rows), and validation found only %.0f of its %.0f; "
+            "class \"%s\" is rare (%.2g%% of rows), and validation found only %.9g of its %.9g; "
             "try %s%s",
             classes.items[c], 100 * counts.actual / rows, counts.correct, counts.actual,
             balance ? "class_weight=balanced, or " : "",

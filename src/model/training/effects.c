@@ -12,9 +12,10 @@ typedef struct {
 
 /* Finds each feature's standard deviation. The layout has those of the numbers, and those of levels
  * and words are estimated from a sample. */
-static bool find_deviations(const Features *x, double *deviations, Error *err)
+static bool find_deviations(const Problem *problem, double *deviations, Error *err)
 {
     g_auto(Arena) arena = {0};
+    const Features *x = &problem->x;
     const Layout *layout = x->layout;
     for (size_t j = 0; j < layout->n_numbers; j++)
         deviations[j] = layout->moments[j].deviation;
@@ -22,16 +23,17 @@ static bool find_deviations(const Features *x, double *deviations, Error *err)
         return true;
 
     Sample sample;
-    double *sums, *squares = deviations;
+    double *sums, *squares = deviations, rows = 0;
     TRY(sample_evenly(x->rows, SAMPLE_ROWS, &arena, &sample, err));
     TRY(ARENA_NEW(&arena, sums, layout->width, err));
     for (size_t i = 0; i < sample.count; i++) {
+        double weight = weight_or_one(problem->weights, sample.rows[i]);
+        rows += weight;
         for (SparseCursor at = sparse_row(x, sample.rows[i]); sparse_next(&at);) {
-            sums[at.column] += at.value;
-            squares[at.column] += at.value * at.value;
+            sums[at.column] += weight * at.value;
+            squares[at.column] += weight * at.value * at.value;
         }
     }
-    double rows = (double)sample.count;
     for (size_t j = layout->n_numbers; j < layout->width; j++)
         deviations[j] = sqrt(fmax(rows * squares[j] - sums[j] * sums[j], 0)) / rows;
     return true;
@@ -66,16 +68,16 @@ static void write_largest(const Model *model, size_t class, const double *deviat
     write_end(out);
 }
 
-bool effects_write(const Model *model, const Features *x, const uint32_t *classes, size_t n_classes,
-                   Writer *out, Error *err)
+bool effects_write(const Model *model, const Problem *problem, const uint32_t *classes,
+                   size_t n_classes, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Algorithm *algorithm = model_algorithm(model);
     if (!algorithm->coefficient || isnan(algorithm->coefficient(model_estimator(model), 0, 0)))
         return true;
     double *deviations;
-    TRY(ARENA_NEW(&arena, deviations, x->layout->width, err) &&
-        find_deviations(x, deviations, err));
+    TRY(ARENA_NEW(&arena, deviations, problem->x.layout->width, err) &&
+        find_deviations(problem, deviations, err));
 
     write_array(out, "effects");
     for (size_t i = 0; i < MAX(n_classes, 1); i++) {

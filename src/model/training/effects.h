@@ -6,5 +6,5 @@
 
 /* Writes the member `effects`, for the target or for each of the listed classes. It writes nothing
  * if the model has no coefficients. `x` is the training features. */
-bool effects_write(const Model *model, const Features *x, const uint32_t *classes, size_t n_classes,
-                   Writer *out, Error *err);
+bool effects_write(const Model *model, const Problem *problem, const uint32_t *classes,
+                   size_t n_classes, Writer *out, Error *err);

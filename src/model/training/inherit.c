@@ -23,16 +23,17 @@ bool model_read_examples(const Model *model, const Examples *examples, Table **o
 static size_t default_positive(const Examples *examples, const Model *live)
 {
     const Classes *classes = &examples->classes;
-    size_t found = NOT_FOUND, second_class_rows = 0, rows = examples->features->rows;
+    size_t found = NOT_FOUND, rows = examples->features->rows;
     if (live && live->classes.names.count == 2)
         found = classes_find(classes, live->classes.names.items[live->positive]);
     for (const char *const *word = PARAM_WORDS("1", "yes", "y", "true"); *word; word++)
         found = found == NOT_FOUND ? classes_find(classes, *word) : found;
     if (found != NOT_FOUND)
         return found;
+    double weights[2] = {0};
     for (size_t row = 0; row < rows; row++)
-        second_class_rows += examples->labels[row];
-    return 2 * second_class_rows <= rows;
+        weights[examples->labels[row]] += weight_or_one(examples->weights, row);
+    return weights[1] <= weights[0];
 }
 
 static bool choose_positive(Training *training, const Model *live, Error *err)

@@ -72,7 +72,7 @@ bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Err
     choose_classes(plots, model, problem);
     write_object(out, NULL);
     if (task_is_supervised(problem->shape.task))
-        TRY(effects_write(model, &problem->x, plots->classes, plots->n_classes, out, err));
+        TRY(effects_write(model, problem, plots->classes, plots->n_classes, out, err));
     else if (task_properties[problem->shape.task].transforms)
         TRY(write_projection(&model->pipeline, problem, out, err));
     write_end(out);

@@ -137,13 +137,16 @@ static bool record_prior(const Examples *examples, Bundle *record, Error *err)
 {
     size_t rows = examples->features->rows, n_classes = examples->classes.names.count;
     if (examples->targets)
-        return bundle_put_number(record, "prior", moments_of(examples->targets, rows).mean, err);
+        return bundle_put_number(record, "prior",
+                                 weighted_moments(examples->targets, examples->weights, rows).mean,
+                                 err);
     double *fractions;
     TRY(BUNDLE_ADD(record, "prior", fractions, n_classes, err));
     for (size_t row = 0; row < rows; row++)
-        fractions[examples->labels[row]]++;
+        fractions[examples->labels[row]] += weight_or_one(examples->weights, row);
+    double total = total_weight(examples->weights, rows);
     for (size_t c = 0; c < n_classes; c++)
-        fractions[c] /= (double)rows;
+        fractions[c] /= total;
     return true;
 }
 

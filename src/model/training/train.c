@@ -37,7 +37,8 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
                                            problem->targets,
                                            prediction.outputs,
                                            estimator->value_kind,
-                                           .outputs = estimator->outputs};
+                                           .outputs = estimator->outputs,
+                                           .weights = problem->weights};
         Scores scores;
         TRY(plots_add_scores(&training->plots, &predictions, "training", &scores, err));
         TRY(metrics_write(&predictions, scores, out, err));

@@ -14,24 +14,28 @@ static double variance_within_splits(const LabelledPredictions *predictions, dou
     for (size_t row = 0; row < predictions->rows; row++) { /* Welford's update */
         uint32_t split = predictions->splits[row];
         double value = predictions->targets[row] / unit, step = value - means[split];
+        double weight = weight_or_one(predictions->weights, row);
         freedom += counts[split] > 0;
-        means[split] += step / ++counts[split];
-        squares += step * (value - means[split]);
+        counts[split] += weight;
+        means[split] += weight * step / counts[split];
+        squares += weight * step * (value - means[split]);
     }
-    return squares / freedom * (double)(predictions->rows - 1) / (double)predictions->rows;
+    return squares / freedom * (double)(predictions->rows - 1) / predictions_weight(predictions);
 }
 
 static void score_regression(const LabelledPredictions *predictions, Scores *out)
 {
     /* Errors are summed in units of the targets' spread, so that squares cannot overflow. */
-    double deviation = moments_of(predictions->targets, predictions->rows).deviation;
+    double deviation =
+        weighted_moments(predictions->targets, predictions->weights, predictions->rows).deviation;
     double unit = deviation > 0 ? deviation : 1, absolute = 0, squares = 0;
     for (size_t row = 0; row < predictions->rows; row++) {
         double error = (predictions->predicted.values[row] - predictions->targets[row]) / unit;
-        absolute += fabs(error);
-        squares += error * error;
+        double weight = weight_or_one(predictions->weights, row);
+        absolute += weight * fabs(error);
+        squares += weight * error * error;
     }
-    double rows = (double)predictions->rows, variance = deviation > 0;
+    double rows = predictions_weight(predictions), variance = deviation > 0;
     if (predictions->by_time && predictions->n_splits > 1) {
         double within = variance_within_splits(predictions, unit);
         variance = within > 0 ? within : variance;
@@ -57,24 +61,26 @@ void count_by_class(const LabelledPredictions *predictions, ClassCounts *class_c
     memset(class_counts, 0, predictions->classes->names.count * sizeof *class_counts);
     for (size_t row = 0; row < predictions->rows; row++) {
         uint32_t actual = predictions->labels[row], predicted = predictions->predicted.labels[row];
-        class_counts[actual].actual++;
-        class_counts[predicted].predicted++;
-        class_counts[actual].correct += actual == predicted;
+        double weight = weight_or_one(predictions->weights, row);
+        class_counts[actual].actual += weight;
+        class_counts[predicted].predicted += weight;
+        class_counts[actual].correct += weight * (actual == predicted);
     }
 }
 
 static void score_labels(const LabelledPredictions *predictions, const ClassCounts *class_counts,
                          Scores *out)
 {
-    double correct = 0, recalls = 0, occurring = 0, f1s = 0, involved = 0;
+    double total = 0, correct = 0, recalls = 0, occurring = 0, f1s = 0, involved = 0;
     for (size_t c = 0; c < predictions->classes->names.count; c++) {
+        total += class_counts[c].actual;
         correct += class_counts[c].correct;
         recalls += ratio_or_zero(class_counts[c].correct, class_counts[c].actual);
         occurring += class_counts[c].actual > 0;
         f1s += f1_of(class_counts[c]);
         involved += class_counts[c].actual + class_counts[c].predicted > 0;
     }
-    out->of[METRIC_ACCURACY] = correct / (double)predictions->rows;
+    out->of[METRIC_ACCURACY] = correct / total;
     out->of[METRIC_BALANCED_ACCURACY] = recalls / occurring;
     out->of[METRIC_F1_MACRO] = f1s / involved;
 }
@@ -87,9 +93,10 @@ double log_loss(const LabelledPredictions *predictions, double for_zero)
     for (size_t row = 0; row < predictions->rows; row++) {
         double probability =
             predictions->predicted.values[row * predictions->outputs + predictions->labels[row]];
-        sum -= log(CLAMP(probability > 0 ? probability : for_zero, DBL_EPSILON, 1 - DBL_EPSILON));
+        sum -= weight_or_one(predictions->weights, row) *
+               log(CLAMP(probability > 0 ? probability : for_zero, DBL_EPSILON, 1 - DBL_EPSILON));
     }
-    return sum / (double)predictions->rows;
+    return sum / predictions_weight(predictions);
 }
 
 double brier_score(const LabelledPredictions *predictions, size_t row, uint32_t label)
@@ -115,8 +122,8 @@ double mean_squared_error(const LabelledPredictions *predictions)
 {
     double sum = 0;
     for (size_t row = 0; row < predictions->rows; row++)
-        sum += squared_error(predictions, row);
-    return sum / (double)predictions->rows;
+        sum += weight_or_one(predictions->weights, row) * squared_error(predictions, row);
+    return sum / predictions_weight(predictions);
 }
 
 static bool trace_class(const LabelledPredictions *predictions, uint32_t class, Roc *out,
@@ -129,9 +136,10 @@ static bool trace_class(const LabelledPredictions *predictions, uint32_t class, 
         scores[row] = class_output(predictions->predicted.values + row * predictions->outputs,
                                    predictions->outputs, class);
     if (predictions->n_splits > 1)
-        return roc_average(scores, predictions->labels, predictions->splits, predictions->rows,
-                           class, out, err);
-    return roc_trace(scores, predictions->labels, predictions->rows, class, out, err);
+        return roc_average(scores, predictions->labels, predictions->weights, predictions->splits,
+                           predictions->rows, class, out, err);
+    return roc_trace(scores, predictions->labels, predictions->weights, predictions->rows, class,
+                     out, err);
 }
 
 /* The macro average of each class's one-against-the-rest AUC. With two classes, the second one's is
@@ -164,7 +172,8 @@ static bool write_confusion(const LabelledPredictions *predictions, Writer *out,
     double *counts;
     TRY(ARENA_NEW(&arena, counts, n_classes * n_classes, err));
     for (size_t row = 0; row < predictions->rows; row++)
-        counts[predictions->labels[row] * n_classes + predictions->predicted.labels[row]]++;
+        counts[predictions->labels[row] * n_classes + predictions->predicted.labels[row]] +=
+            weight_or_one(predictions->weights, row);
     write_matrix(out, "confusion", counts, n_classes, n_classes);
     return true;
 }
@@ -249,6 +258,9 @@ bool predictions_take(const LabelledPredictions *predictions, const uint32_t *ro
     TRY(out->predicted.values =
             arena_gather(arena, predictions->predicted.values,
                          predictions->outputs * sizeof(double), rows, count, err));
+    if (predictions->weights)
+        TRY(out->weights =
+                arena_gather(arena, predictions->weights, sizeof(double), rows, count, err));
     if (predictions->splits)
         TRY(out->splits =
                 arena_gather(arena, predictions->splits, sizeof(uint32_t), rows, count, err));

@@ -31,6 +31,11 @@ typedef struct {
     const double *weights; /* of each row; NULL if all are 1 */
 } LabelledPredictions;
 
+static inline double predictions_weight(const LabelledPredictions *predictions)
+{
+    return total_weight(predictions->weights, predictions->rows);
+}
+
 /* The metrics that are one number. */
 typedef enum {
     METRIC_ACCURACY,
@@ -79,7 +84,8 @@ typedef struct {
 bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
                         Error *err);
 
-/* How many rows are of a class, how many were predicted to be, and how many are both. */
+/* The weight of the rows that are of a class, of those predicted to be, and of those that are both.
+ */
 typedef struct {
     double actual, predicted, correct;
 } ClassCounts;

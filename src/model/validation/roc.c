@@ -4,34 +4,42 @@
  * That bounds the count of segments at 2 / sqrt(MAX_RECTANGLE) + 1. */
 #include "roc.h"
 
+#include "fitd/math/moments.h"
 #include "fitd/math/sort.h"
 
 #define MAX_RECTANGLE 1e-4
 
-/* Counts of the rows whose scores reach a threshold. */
+/* The weights of the rows whose scores reach a threshold. */
 typedef struct {
     double negatives, positives;
 } Corner;
 
+static void add_row(Corner *corner, bool positive, double weight)
+{
+    corner->negatives += weight * !positive;
+    corner->positives += weight * positive;
+}
+
+/* The same weights, summed in another order, may round to a little more than `all`. */
 static void keep(Roc *roc, Corner corner, Corner all)
 {
-    roc->points[roc->count++] =
-        (RocPoint){corner.negatives / all.negatives, corner.positives / all.positives};
+    roc->points[roc->count++] = (RocPoint){fmin(corner.negatives / all.negatives, 1),
+                                           fmin(corner.positives / all.positives, 1)};
 }
 
-static Corner count_rows(const uint32_t *labels, size_t rows, uint32_t class)
+static Corner count_rows(const uint32_t *labels, const double *weights, size_t rows, uint32_t class)
 {
-    size_t positives = 0;
+    Corner all = {0};
     for (size_t row = 0; row < rows; row++)
-        positives += labels[row] == class;
-    return (Corner){(double)(rows - positives), (double)positives};
+        add_row(&all, labels[row] == class, weight_or_one(weights, row));
+    return all;
 }
 
-bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class, Roc *out,
-               Error *err)
+bool roc_trace(const double *scores, const uint32_t *labels, const double *weights, size_t rows,
+               uint32_t class, Roc *out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    const Corner all = count_rows(labels, rows, class);
+    const Corner all = count_rows(labels, weights, rows, class);
     double pairs = all.negatives * all.positives, wins = 0;
     if (pairs == 0) {
         *out = (Roc){.class = class, .auc = NAN};
@@ -44,10 +52,10 @@ bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32
     *out = (Roc){.class = class, .count = 1};
     for (size_t end = rows, start = rows; end > 0; end = start) {
         Corner next = last;
-        do
-            next.positives += labels[order[--start]] == class;
-        while (start > 0 && scores[order[start - 1]] == scores[order[end - 1]]);
-        next.negatives = (double)(rows - start) - next.positives;
+        do {
+            uint32_t row = order[--start];
+            add_row(&next, labels[row] == class, weight_or_one(weights, row));
+        } while (start > 0 && scores[order[start - 1]] == scores[order[end - 1]]);
         wins += (next.negatives - last.negatives) * (last.positives + next.positives) / 2;
 
         double rectangle = (next.negatives - kept.negatives) * (next.positives - kept.positives);
@@ -58,7 +66,7 @@ bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32
         last = next;
     }
     keep(out, all, all);
-    out->auc = wins / pairs;
+    out->auc = fmin(wins / pairs, 1);
     return true;
 }
 
@@ -76,14 +84,15 @@ static void add_curve(const Roc *curve, double weight, Roc *sum)
     sum->auc += weight * curve->auc;
 }
 
-bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *splits, size_t rows,
-                 uint32_t class, Roc *out, Error *err)
+bool roc_average(const double *scores, const uint32_t *labels, const double *weights,
+                 const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t starts[MAX_SPLITS + 1] = {0};
-    double *split_scores, all_pairs = 0;
+    double *split_scores, *split_weights = NULL, all_pairs = 0;
     uint32_t *split_labels;
     TRY(ARENA_NEW(&arena, split_scores, rows, err) && ARENA_NEW(&arena, split_labels, rows, err));
+    TRY(!weights || ARENA_NEW(&arena, split_weights, rows, err));
     for (size_t row = 0; row < rows; row++)
         starts[splits[row]]++;
     for (size_t split = 1; split <= MAX_SPLITS; split++)
@@ -92,6 +101,8 @@ bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *s
         size_t position = --starts[splits[row]];
         split_scores[position] = scores[row];
         split_labels[position] = labels[row];
+        if (weights)
+            split_weights[position] = weights[row];
     }
 
     *out = (Roc){.class = class, .count = MAX_ROC_POINTS};
@@ -99,15 +110,17 @@ bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *s
         out->points[i].fpr = (double)(i - 1) / (double)(out->count - 2);
     for (const size_t *start = starts; *start < rows; start++) {
         size_t count = start[1] - *start;
-        Corner all = count_rows(split_labels + *start, count, class);
+        const double *its_weights = weights ? split_weights + *start : NULL;
+        Corner all = count_rows(split_labels + *start, its_weights, count, class);
         Roc curve;
-        TRY(roc_trace(split_scores + *start, split_labels + *start, count, class, &curve, err));
+        TRY(roc_trace(split_scores + *start, split_labels + *start, its_weights, count, class,
+                      &curve, err));
         if (curve.count > 0)
             add_curve(&curve, all.negatives * all.positives, out);
         all_pairs += all.negatives * all.positives;
     }
     if (all_pairs == 0)
-        return roc_trace(scores, labels, rows, class, out, err);
+        return roc_trace(scores, labels, weights, rows, class, out, err);
     for (size_t i = 1; i < out->count; i++)
         out->points[i].tpr /= all_pairs;
     out->auc /= all_pairs;

@@ -19,11 +19,12 @@ typedef struct {
     RocPoint points[MAX_ROC_POINTS];
 } Roc;
 
-bool roc_trace(const double *scores, const uint32_t *labels, size_t rows, uint32_t class, Roc *out,
-               Error *err);
+/* `weights` may be NULL, if all are 1. */
+bool roc_trace(const double *scores, const uint32_t *labels, const double *weights, size_t rows,
+               uint32_t class, Roc *out, Error *err);
 
 /* The vertical average of each split's curve (Fawcett, 2006), weighted by its pairs of a positive
  * and a negative row. Its points are evenly spaced. If no split has such a pair, as where each has
  * one row, this is the curve of all the rows. */
-bool roc_average(const double *scores, const uint32_t *labels, const uint32_t *splits, size_t rows,
-                 uint32_t class, Roc *out, Error *err);
+bool roc_average(const double *scores, const uint32_t *labels, const double *weights,
+                 const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err);

@@ -1,6 +1,7 @@
 /* Standard errors come from the delete-a-group jackknife (Kott, 2001), which serves every metric
  * alike. The rows are divided into B blocks, and scored once without each. The variance of the
- * score is B - 1 times the variance of those B scores. */
+ * score is B - 1 times the variance of those B scores. A weighted row is one observation, and stays
+ * in one block. */
 #include "significance.h"
 
 /* A prime, so that no short period in the rows lines up with the blocks. */
@@ -37,7 +38,9 @@ static size_t stride_of(const LabelledPredictions *predictions)
         return stride;
     ClassCounts class_counts[MAX_CLASSES];
     double largest = 0, second = 0;
-    count_by_class(predictions, class_counts);
+    LabelledPredictions unweighted = *predictions;
+    unweighted.weights = NULL;
+    count_by_class(&unweighted, class_counts);
     for (size_t c = 0; c < predictions->classes->names.count; c++) {
         second = fmax(second, fmin(largest, class_counts[c].actual));
         largest = fmax(largest, class_counts[c].actual);

@@ -367,6 +367,21 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
     return body_read_as(&body, schema, keep, out, warnings, err);
 }
 
+bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err)
+{
+    g_auto(UploadBody) body = {0};
+    TableLayout layout;
+    NameIndex index;
+    Names names = {0};
+    TRY(body_open(&body, upload, err));
+    body.keeps_blank_rows = true;
+    TRY(layout_open(&body, &layout, err));
+    TRY(layout.kind == LAYOUT_BASKETS || find_names(&layout, &names, err));
+    TRY(name_index_init(&index, (Names){&name, 1}, &body.arena, err));
+    *out = names_any(names, &index);
+    return true;
+}
+
 bool table_read_appended(const Upload *upload, const Schema *schema, Table **out, Error *err)
 {
     g_auto(UploadBody) body = {0};

@@ -32,7 +32,7 @@ TEST_EACH(gram_matches_plain_loops_on_any_thread_count, G_N_ELEMENTS(shapes))
 {
     Error err;
     MixedFeatures data = shaped(_i);
-    DesignMatrix design = {data.x, waves(data.x.rows), {.factor = 1}};
+    DesignMatrix design = {data.x, waves(data.x.rows), {.factor = 1}, NULL};
     size_t order = design_order(&design);
     double *gram = test_doubles(order * order), *alone = test_doubles(order * order);
     assert_ok(gram_of(&design, (Progress){0}, gram, &err));

@@ -72,7 +72,7 @@ static LogisticLoss random_loss(size_t rows, size_t vocabulary, size_t n_classes
     LogisticLoss loss = {.x = x,
                          .classes = classes,
                          .labels = labels,
-                         .row_weights = row_weights,
+                         .class_weights = row_weights,
                          .penalties = penalties,
                          .has_intercept = true,
                          .outputs = n_classes > 2 ? n_classes : 1,

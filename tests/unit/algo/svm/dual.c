@@ -28,7 +28,7 @@ static Fixture *make_problem(size_t rows, KernelKind kind, bool regression)
     uint32_t *sorted;
     f->data = mixed_features(rows, 3, 1, 4);
     f->dual = (Dual){.space = &f->space, .epsilon = 0.2, .tolerance = 1e-4};
-    assert_ok(kernel_space_of(&f->data.x, &params, &f->arena, &f->space, &err));
+    assert_ok(kernel_space_of(&f->data.x, NULL, &params, &f->arena, &f->space, &err));
     assert_ok(ARENA_NEW(&f->arena, sorted, rows, &err));
 
     double *targets = test_doubles(rows);
@@ -168,11 +168,11 @@ TEST(the_sigmoid_recovers_the_curve_behind_the_labels)
         decisions[i] = rng_normal(&rng);
         signs[i] = rng_uniform(&rng) < 1 / (1 + exp(0.5 - 2 * decisions[i])) ? 1 : -1;
     }
-    Sigmoid sigmoid = sigmoid_fit(decisions, signs, COUNT);
+    Sigmoid sigmoid = sigmoid_fit(decisions, signs, NULL, COUNT);
     assert_near(sigmoid.slope, 2, 0.1);
     assert_near(sigmoid.offset, -0.5, 0.06);
 
-    sigmoid = sigmoid_fit((double[]){1, 1, -1}, (double[]){-1, -1, 1}, 3);
+    sigmoid = sigmoid_fit((double[]){1, 1, -1}, (double[]){-1, -1, 1}, NULL, 3);
     assert_near(sigmoid_at(sigmoid, 5), 0.4, 1e-15);
 }
 
