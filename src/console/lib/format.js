@@ -45,7 +45,9 @@ export function percent(share) {
  * @returns {string} such as "1,200 rows"
  */
 export function count(amount, noun) {
-  return whole.format(amount) + (noun ? ` ${noun}${amount === 1 ? "" : "s"}` : "");
+  // A weighted count may be a small fraction.
+  const digits = amount < 10 ? number(amount) : whole.format(amount);
+  return digits + (noun ? ` ${noun}${amount === 1 ? "" : "s"}` : "");
 }
 
 /**
