@@ -117,7 +117,7 @@ static bool sampler_init(BootstrapSampler *sampler, const TrainingSet *data, Are
     for (size_t row = 0; row < data->problem->x.rows; row++)
         all_copies += row_copies[row];
     sampler->copies = copies;
-    sampler->draws = chunks_of(data->settings.tree_copies * copies, all_copies);
+    sampler->draws = chunks_of(data->settings.tree_copies * copies, MAX(all_copies, 1));
     return true;
 }
 

@@ -187,3 +187,14 @@ TEST(coupling_recovers_probabilities_that_agree)
     for (size_t i = 0; i < 4; i++)
         assert_near(coupled[i], truth[i], 1e-14);
 }
+
+TEST(a_whole_weight_equals_copies_in_the_sigmoid)
+{
+    Sigmoid weighted =
+        sigmoid_fit((double[]){-1, 0.5, 0, 2}, (double[]){-1, -1, 1, 1}, (double[]){3, 1, 2, 1}, 4);
+    Sigmoid copies = sigmoid_fit((double[]){-1, -1, -1, 0.5, 0, 0, 2},
+                                 (double[]){-1, -1, -1, -1, 1, 1, 1}, NULL, 7);
+    ck_assert(copies.slope > 0);
+    assert_near(weighted.slope, copies.slope, 1e-9);
+    assert_near(weighted.offset, copies.offset, 1e-9);
+}

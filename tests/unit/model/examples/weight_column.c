@@ -118,3 +118,20 @@ TEST(rare_levels_are_pooled_by_weight)
 {
     assert_equals_copies(400, 1, true, LINEAR ",'features':['kind','x0'],'params':{'alpha':1}");
 }
+
+/* The columns differ by too little for a Cholesky factor. */
+TEST(a_qr_factorisation_is_weighted)
+{
+#define THRICE "2,2.0000003,1"
+#define OTHERS "1,1.0000001,3%s\n3,2.9999998,4%s\n4,4.0000001,2%s\n5,4.9999997,7%s\n"
+    const Table *weighted =
+        table_from(test_format("a,b,y,w\n" OTHERS THRICE ",3", ",1", ",1", ",1", ",1"));
+    const Table *copies =
+        table_from(test_format("a,b,y\n" OTHERS THRICE "\n" THRICE "\n" THRICE, "", "", "", ""));
+    const cJSON *actual = document_of(fit(weighted, "{" LINEAR ",'weight':'w'}"));
+    const cJSON *expected = document_of(fit(copies, "{" LINEAR "}"));
+    for (const char *const *path =
+             PARAM_WORDS("details.coefficients.b", "details.standard_errors.b");
+         *path; path++)
+        assert_near(number_at(actual, *path) / number_at(expected, *path), 1, 1e-6);
+}
