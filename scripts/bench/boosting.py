@@ -1,14 +1,16 @@
 """Gradient boosting: the fit against three libraries, and a batch against ONNX Runtime."""
 
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxmltools
 import onnxruntime
-import skl2onnx
+from onnxmltools.convert.common.data_types import FloatTensorType
 
 import datasets
 import peer_boosting
@@ -56,22 +58,16 @@ def fitd_rate(folder: Path, batch: datasets.Array) -> float:
 
 
 def onnx_rate(table: datasets.Table, batch: datasets.Array) -> float:
-    """scikit-learn's model of the same settings, which is converted on first use."""
-    converted, rows = DATA / "boosting.onnx", batch.astype(np.float32)
-    if not converted.exists():
-        model = peer_boosting.estimator("scikit-learn")
-        model.fit(table.x, np.asarray(table.y).astype(int))
-        graph = skl2onnx.to_onnx(model, rows[:1], options={"zipmap": False})
-        converted.write_bytes(graph.SerializeToString())
+    """Runs LightGBM's model of the same settings, on one thread."""
+    model = peer_boosting.estimator("LightGBM").fit(table.x, np.asarray(table.y).astype(int))
+    inputs = [("X", FloatTensorType([None, batch.shape[1]]))]
+    graph = onnxmltools.convert_lightgbm(model, initial_types=inputs, zipmap=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(str(converted), options)
-    calls = 100
-    return (
-        calls
-        * BATCH_ROWS
-        / sum(timed(lambda: session.run(None, {"X": rows})) for _ in range(calls))
-    )
+    session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
+    rows = {"X": batch.astype(np.float32)}
+    seconds = [timed(lambda: session.run(["probabilities"], rows)) for _ in range(100)]
+    return BATCH_ROWS / statistics.fmean(seconds)
 
 
 def compare() -> None:

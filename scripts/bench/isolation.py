@@ -35,7 +35,8 @@ def run_fitd(table: datasets.Table) -> tuple[list[float], float]:
         def score(name: str) -> Any:
             return server.call("POST", f"/v1/models/{name}/predict", held_out)["scores"]
 
-        seconds = [fit_seconds(server, "timed", request_for(c)) for c in ("auto", CONTAMINATION)]
+        requests = request_for("auto"), request_for(CONTAMINATION)
+        seconds = [fit_seconds(server, "timed", request) for request in requests]
         seconds.append(best_of_three(lambda: score("timed"))[0])
         aucs = []
         for seed in AUC_SEEDS:
@@ -63,7 +64,7 @@ def run_peer(table: datasets.Table) -> tuple[list[float], float]:
             ]
 
     # A second thread sometimes slows scikit-learn down, so it gets the better of the two times.
-    return list(map(min, seconds_on(1), seconds_on(len(CORES)))), fmean(aucs)
+    return [min(pair) for pair in zip(seconds_on(1), seconds_on(len(CORES)))], fmean(aucs)
 
 
 def compare() -> None:

@@ -7,6 +7,9 @@
 
 enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 15, STACK_SLOTS = 256 };
 
+/* Trees of at most SHALLOW_DEPTH are walked by LOCKSTEP_ROWS rows together. */
+enum { SHALLOW_DEPTH = 10, LOCKSTEP_ROWS = 8 };
+
 typedef struct {
     const uint64_t *slots; /* of its row */
     uint32_t node;
@@ -113,17 +116,46 @@ static inline bool is_in_bag(const InBagRows *bags, size_t tree, size_t row)
     return bags && bags->words[tree * bags->stride + row / 64] >> row % 64 & 1;
 }
 
+/* Adds up shallow regression trees for LOCKSTEP_ROWS rows. To step every walk to the tree's full
+ * depth is faster there than to drop those that have ended, as the walks stay in registers. */
+static void walk_in_lockstep(const WalkBatch *batch, size_t first_row, size_t row_slots)
+{
+    const Ensemble *ensemble = batch->ensemble;
+    const PackedNode *nodes = ensemble->packed;
+    const uint64_t *slots = batch->slots + first_row * row_slots;
+    for (size_t tree = 0; tree < ensemble->n_trees; tree++) {
+        uint32_t at[LOCKSTEP_ROWS];
+        for (size_t i = 0; i < LOCKSTEP_ROWS; i++)
+            at[i] = ensemble_root(ensemble, tree);
+        for (size_t step = 0; step < ensemble->depths[tree]; step++) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < LOCKSTEP_ROWS; i++)
+                at[i] = child_by_test(nodes[at[i]], slots + i * row_slots);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LOCKSTEP_ROWS; i++)
+            batch->sums[first_row + i] += nodes[at[i]].mean * batch->scale;
+    }
+}
+
 /* `votes` receives the number of trees that voted on each row. */
 static void walk_trees(WalkBatch *batch, Rows rows, size_t row_slots, const InBagRows *bags,
                        uint32_t *votes)
 {
-    memset(votes, 0, rows.count * sizeof *votes);
-    for (size_t tree = 0; tree < batch->ensemble->n_trees; tree++) {
+    const Ensemble *ensemble = batch->ensemble;
+    bool is_shallow = !bags && ensemble->n_classes == 0 && ensemble->n_searches == 0 &&
+                      ensemble->depth <= SHALLOW_DEPTH;
+    uint32_t done = 0;
+    for (; is_shallow && done + LOCKSTEP_ROWS <= rows.count; done += LOCKSTEP_ROWS)
+        walk_in_lockstep(batch, done, row_slots);
+    for (size_t row = 0; row < rows.count; row++)
+        votes[row] = row < done ? (uint32_t)ensemble->n_trees : 0;
+    for (size_t tree = 0; done < rows.count && tree < ensemble->n_trees; tree++) {
         if (batch->count + rows.count > WALKS)
             count_votes(batch);
-        uint32_t root = ensemble_root(batch->ensemble, tree);
+        uint32_t root = ensemble_root(ensemble, tree);
         size_t count = batch->count;
-        for (uint32_t row = 0; row < rows.count; row++) {
+        for (uint32_t row = done; row < rows.count; row++) {
             bool votes_on_row = !is_in_bag(bags, tree, rows.first + row);
             batch->walks[count] = (TreeWalk){batch->slots + row * row_slots, root, (uint32_t)count};
             batch->row_of[count] = row;
