@@ -59,6 +59,12 @@ Recipe *recipe_ref(const Recipe *recipe);
 void recipe_unref(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_unref)
 
+/* Whether validation is to choose its number of rounds. */
+static inline bool recipe_stops_early(const Recipe *recipe)
+{
+    return recipe->algorithm->stops_early && recipe->algorithm->stops_early(recipe->params);
+}
+
 /* Whether it compares several settings, by `search` or as `auto`. */
 static inline bool recipe_is_search(const Recipe *recipe)
 {

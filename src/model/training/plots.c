@@ -66,11 +66,24 @@ static bool write_projection(const Pipeline *pipeline, const Problem *problem, W
     return true;
 }
 
-bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Error *err)
+static void write_learning_curve(const Estimator *estimator, const Trial *validated, Writer *out)
+{
+    write_object(out, "learning_curve");
+    write_string(out, "loss", estimator->loss_name);
+    write_numbers(out, "training", estimator->losses, estimator->rounds);
+    if (validated->losses)
+        write_numbers(out, "validation", validated->losses, validated->n_losses);
+    write_end(out);
+}
+
+bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, const Trial *validated,
+                   Error *err)
 {
     Writer *out = &plots->of_fit;
     choose_classes(plots, model, problem);
     write_object(out, NULL);
+    if (model_estimator(model)->losses)
+        write_learning_curve(model_estimator(model), validated, out);
     if (task_is_supervised(problem->shape.task))
         TRY(effects_write(model, problem, plots->classes, plots->n_classes, out, err));
     else if (task_properties[problem->shape.task].transforms)

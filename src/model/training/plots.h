@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/pipeline.h"
-#include "model/validation/metrics.h"
+#include "model/validation/validate.h"
 
 enum { MAX_PLOTTED_CLASSES = 10 };
 
@@ -17,9 +17,10 @@ typedef struct {
 /* Estimates the plots' peak memory, apart from what the algorithm's `plot` uses. */
 size_t plots_bytes(const Examples *examples);
 
-/* Adds the `effects` or the `projection` of a model that was fitted to the problem. Call this
- * before plots_add_scores. */
-bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, Error *err);
+/* Adds the `effects`, `learning_curve` or `projection` of a model that was fitted to the problem.
+ * Call this before plots_add_scores. */
+bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, const Trial *validated,
+                   Error *err);
 
 /* Scores the predictions, and adds their `roc` or `predicted_against_actual` in place of any
  * earlier one. The AUC and the curve share one sort. `scored_on` names the rows, such as

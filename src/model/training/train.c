@@ -6,6 +6,9 @@
 /* The fraction of the final fit's progress that is given to scoring the training rows. */
 #define SCORING_FRACTION 0.1
 
+/* The final fit has more rows than a split, and so starts to overfit later. */
+#define MORE_ROUNDS 1.1
+
 static bool begin_model(Training *training, const Recipe *recipe, Error *err)
 {
     Examples *examples = &training->examples;
@@ -57,12 +60,13 @@ static bool fit_final(Training *training, Progress progress, Error *err)
 {
     Problem *problem = &training->encoded.problem;
     progress_stage(progress, "fitting");
-    TRY(begin_model(training, training->selection.best, err));
+    TRY(begin_model(training, training->selection.best.recipe, err));
     Model *model = training->model;
     model->pipeline = training->pipeline;
     training->pipeline = (Pipeline){0};
     TRY(pipeline_encode(&model->pipeline, model->recipe, &training->examples, &training->encoded,
                         &training->warnings, err));
+    problem->rounds = (size_t)round(MORE_ROUNDS * (double)training->selection.best.rounds);
     problem->previous_clusters = training->previous_clusters;
     problem->n_previous_clusters = training->n_previous_clusters;
 
@@ -74,7 +78,7 @@ static bool fit_final(Training *training, Progress progress, Error *err)
 
     progress_stage(progress, "scoring");
     problem->progress = progress_part(progress, 1 - SCORING_FRACTION, 1 - SCORING_FRACTION);
-    TRY(plots_add_fit(&training->plots, model, problem, err));
+    TRY(plots_add_fit(&training->plots, model, problem, &training->selection.best, err));
     problem->progress = progress_part(progress, 1 - SCORING_FRACTION, 1);
     TRY(score_training_rows(training, problem, err));
     encoded_problem_clear(&training->encoded);
@@ -99,7 +103,8 @@ static bool inherit(Training *training, LiveLoader loader, Progress progress, Er
 /* The fraction of the work that comes before the final fit. */
 static double validation_fraction(const Training *training)
 {
-    bool validates = training->hashes && training->request->validation.method != VALIDATE_NONE;
+    bool validates = training->hashes && (training->request->validation.method != VALIDATE_NONE ||
+                                          recipe_stops_early(training->request));
     return recipe_is_search(training->request) ? 0.9 : validates ? 0.8 : 0;
 }
 

@@ -55,7 +55,7 @@ static bool add_candidate(CandidatePlanner *planner, const Algorithm *algorithm,
     Recipe *recipe;
     TRY(recipe_vary(planner->request, algorithm, planner->examples->task, settings, &recipe, err));
     arena_adopt(planner->arena, recipe, (GDestroyNotify)recipe_unref);
-    Trial trial = {.recipe = recipe};
+    Trial trial = {.recipe = recipe, .work = 1};
     TRY(plan_trial(planner, &trial, err));
     planner->list.trials[planner->list.count] = trial;
     planner->list.settings[planner->list.count++] = settings;

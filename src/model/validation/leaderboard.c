@@ -70,7 +70,7 @@ static bool pick_best(const Candidates *candidates, MetricChoice metrics, Sample
         g_auto(Arena) arena = {0};
         LabelledPredictions predictions;
         double value;
-        if (trial->failure)
+        if (!trial_is_complete(trial))
             continue;
         TRY(predictions_take(&trial->held_out, sample.rows, sample.count, &arena, &predictions,
                              err));
@@ -127,9 +127,15 @@ static bool correct_winner(const Candidates *candidates, MetricChoice metrics, u
     return true;
 }
 
-static double loss_at(const Leaderboard *leaderboard, size_t candidate)
+/* A dropped candidate was scored on fewer rows, so it comes after all that ran to the end. */
+static bool ranks_above(const Candidates *candidates, const Leaderboard *leaderboard, size_t a,
+                        size_t b)
 {
-    return loss_of(leaderboard->metric, leaderboard->values[candidate]);
+    bool is_complete = trial_is_complete(&candidates->trials[a]);
+    if (is_complete != trial_is_complete(&candidates->trials[b]))
+        return is_complete;
+    return loss_of(leaderboard->metric, leaderboard->values[a]) <
+           loss_of(leaderboard->metric, leaderboard->values[b]);
 }
 
 bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
@@ -148,8 +154,7 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
             TRY(scores_of(&trial->held_out, true, &leaderboard.each[c], err) &&
                 ranked_value(&trial->held_out, metrics, &leaderboard.values[c], err));
         size_t rank = c;
-        for (; rank > 0 &&
-               loss_at(&leaderboard, c) < loss_at(&leaderboard, leaderboard.order[rank - 1]);
+        for (; rank > 0 && ranks_above(candidates, &leaderboard, c, leaderboard.order[rank - 1]);
              rank--)
             leaderboard.order[rank] = leaderboard.order[rank - 1];
         leaderboard.order[rank] = c;
@@ -157,8 +162,10 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
 
     const Trial *best = &candidates->trials[leaderboard.order[0]];
     leaderboard.winner = leaderboard.each[leaderboard.order[0]];
-    if (best->failure)
-        return fail(err, ERR_INVALID, NULL, "no setting could be validated: %s", best->failure);
+    for (size_t c = 0; !trial_is_complete(best) && c < candidates->count; c++)
+        if (candidates->trials[c].failure)
+            return fail(err, ERR_INVALID, NULL, "no setting could be validated: %s",
+                        candidates->trials[c].failure);
     if (isnan(leaderboard.winner.of[metric]))
         return fail(err, ERR_INVALID, "scoring",
                     "%s is undefined on the rows that were set aside, which are too few or all of "
@@ -183,6 +190,8 @@ void write_leaderboard(Writer *out, const Candidates *candidates, const Leaderbo
         write_object(out, "metrics");
         write_scores(out, metric_task(leaderboard->metric), leaderboard->each[c]);
         write_end(out);
+        if (trial->dropped)
+            write_bool(out, "dropped", true);
         if (trial->failure)
             write_string(out, "error", trial->failure);
         write_end(out);

@@ -3,6 +3,7 @@
 #include "contiguous.h"
 #include "model/examples/name_hints.h"
 #include "model/examples/roles.h"
+#include "trials.h"
 
 enum { MAX_TIME_COLUMNS = 3 };
 
@@ -25,10 +26,26 @@ static uint64_t seed_of(const Recipe *request)
     return (uint64_t)request->keys.seed;
 }
 
+static bool only_finds_rounds(const Recipe *request)
+{
+    return request->validation.method == VALIDATE_NONE && recipe_stops_early(request);
+}
+
+/* To find the rounds alone, a hold-out is enough unless the table is small. */
+static Validation validation_to_run(const Recipe *request, const Examples *examples)
+{
+    enum { MIN_HOLDOUT_ROWS = 2000 };
+    if (!only_finds_rounds(request))
+        return request->validation;
+    return examples->features->rows < MIN_HOLDOUT_ROWS
+               ? (Validation){VALIDATE_AUTO}
+               : (Validation){VALIDATE_HOLDOUT, .holdout = 0.2};
+}
+
 bool first_splits(const Recipe *request, const Examples *examples, const uint64_t *hashes,
                   Arena *arena, Splits *out, Warnings *warnings, Error *err)
 {
-    Validation asked = request->validation;
+    Validation asked = validation_to_run(request, examples);
     *out = (Splits){0};
     if (asked.method == VALIDATE_NONE)
         return true;
@@ -44,35 +61,43 @@ bool first_splits(const Recipe *request, const Examples *examples, const uint64_
     return splits_shuffle(examples, &groups, asked, seed_of(request), arena, out, warnings, err);
 }
 
-static size_t winner_of(const ModelSelection *selection)
-{
-    return selection->leaderboard.order ? selection->leaderboard.order[0] : 0;
-}
-
 /* Runs every candidate on the splits of an open validation, which takes the best one's results. */
 static bool run_candidates(const Selector *selector, CrossValidation *validation, Progress progress,
                            Error *err)
 {
     ModelSelection *selection = selector->selection;
     Candidates *candidates = &selection->candidates;
-    TRY(trials_run(candidates->trials, candidates->count, selector->examples, &validation->splits,
-                   &validation->scored, progress, selector->arena, err));
-    if (!recipe_is_search(selector->request))
-        return cross_validation_adopt(validation, candidates->trials, err);
+    bool searches = recipe_is_search(selector->request),
+         is_auto = selector->request->algorithm == &auto_algorithm;
+    TrialSetup setup = {selector->examples,
+                        &validation->splits,
+                        &validation->scored,
+                        selector->arena,
+                        is_auto ? &selection->metrics.ranking : NULL,
+                        searches ? "searching" : NULL};
+    for (size_t c = 0; c < candidates->count; c++)
+        candidates->trials[c].rounds = 0;
+    TRY(trials_run(candidates->trials, candidates->count, &setup, progress, err));
+    if (!searches) {
+        selection->best = candidates->trials[0];
+        return cross_validation_adopt(validation, &selection->best, err);
+    }
     TRY(leaderboard_of(candidates, selection->metrics, seed_of(selector->request), progress,
                        selector->arena, &selection->leaderboard, err));
-    validation->held_out = candidates->trials[winner_of(selection)].held_out;
+    selection->best = candidates->trials[selection->leaderboard.order[0]];
+    validation->held_out = selection->best.held_out;
     validation->scores = selection->leaderboard.winner;
     return true;
 }
 
+/* The winner keeps its number of rounds, since that is the model that will be trained. */
 static bool run_winner(const Selector *selector, Splits splits, Progress progress,
                        CrossValidation *out, Error *err)
 {
-    Trial trial = selector->selection->candidates.trials[winner_of(selector->selection)];
+    Trial trial = selector->selection->best;
+    TrialSetup setup = {selector->examples, &splits, &out->scored, .arena = selector->arena};
     TRY(cross_validation_open(selector->examples, splits, selector->arena, out, err));
-    return !is_validated(out) || (trials_run(&trial, 1, selector->examples, &splits, &out->scored,
-                                             progress, selector->arena, err) &&
+    return !is_validated(out) || (trials_run(&trial, 1, &setup, progress, err) &&
                                   cross_validation_adopt(out, &trial, err));
 }
 
@@ -100,24 +125,22 @@ static bool is_time_column(const Examples *examples, const Column *column, bool 
     return true;
 }
 
-/* Makes validation by time the reported one. A search is run again, because the setting that
- * interpolates best may not extrapolate best. */
+/* Makes validation by time the reported one. The setting and the rounds are chosen again, because
+ * what interpolates best may not extrapolate best. */
 static bool switch_to_time(const Selector *selector, CrossValidation by_time, Progress progress,
                            Error *err)
 {
     ModelSelection *selection = selector->selection;
+    Trial shuffled = selection->best;
     selection->stable_time = NULL;
     selection->validation = by_time;
-    if (!recipe_is_search(selector->request))
+    if (!recipe_is_search(selector->request) && shuffled.rounds == 0)
         return true;
-    g_auto(Arena) arena = {0};
-    size_t count = selection->candidates.count, shuffled_winner = winner_of(selection);
-    Trial *shuffled;
-    TRY(ARENA_NEW(&arena, shuffled, count, err));
-    memcpy(shuffled, selection->candidates.trials, count * sizeof *shuffled);
-    TRY(run_candidates(selector, &selection->validation, progress, err));
-    return winner_of(selection) == shuffled_winner ||
-           cross_validation_adopt(&selection->first, &shuffled[winner_of(selection)], err);
+    TRY(run_candidates(selector, &selection->validation, progress_part(progress, 0, 0.8), err));
+    bool is_same =
+        selection->best.recipe == shuffled.recipe && selection->best.rounds == shuffled.rounds;
+    return is_same || run_winner(selector, selection->first.splits, progress_part(progress, 0.8, 1),
+                                 &selection->first, err);
 }
 
 static bool try_time(const Selector *selector, Progress progress, Error *err)
@@ -206,9 +229,12 @@ static bool validate(const Selector *selector, Splits splits, Progress progress,
     TRY(run_candidates(selector, &selection->validation, progress_part(progress, 0, SHUFFLED_END),
                        err));
     selection->first = selection->validation;
-    if (is_validated(&selection->validation) && asked.method == VALIDATE_AUTO && !asked.group)
+    bool may_switch = asked.method == VALIDATE_AUTO || asked.method == VALIDATE_NONE;
+    if (is_validated(&selection->validation) && may_switch && !asked.group)
         TRY(try_time(selector, progress_part(progress, SHUFFLED_END, BY_TIME_END), err));
     warn_of_failures(selector);
+    if (only_finds_rounds(selector->request))
+        selection->first = selection->validation = (CrossValidation){0};
     if (!is_validated(&selection->validation))
         return true;
     if (!asked.group)
@@ -221,18 +247,20 @@ bool select_model(const Recipe *request, const Examples *examples, const uint64_
                   Progress progress, Arena *arena, ModelSelection *out, Warnings *warnings,
                   Error *err)
 {
+    if (only_finds_rounds(request))
+        warnings = NULL; /* they would speak of a validation that the model does not show */
     const Selector selector = {request, examples, hashes, progress, arena, warnings, out};
     bool searches = recipe_is_search(request);
     Splits splits;
+    out->best = out->candidates.trials[0];
     TRY(first_splits(request, examples, hashes, arena, &splits, warnings, err));
     if (splits.count > 0) {
         progress_stage(progress, searches ? "searching" : "validating");
         TRY(validate(&selector, splits, progress, err));
     }
-    out->best = out->candidates.trials[winner_of(out)].recipe;
     if (splits.count == 0 && searches)
         warn(warnings, "not_searched",
              "without validation no settings could be compared, so the first, of %s, was trained",
-             out->best->algorithm->name);
+             out->best.recipe->algorithm->name);
     return true;
 }

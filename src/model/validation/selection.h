@@ -2,11 +2,15 @@
  *
  * Unless the request says how to validate:
  *
- *  1. Every setting is scored on shuffled splits, which keep duplicates together, and rows with one ID.
+ *  1. Every setting is scored on shuffled splits, which keep duplicates together, and rows with one
+ * ID.
  *  2. If the table has dates, the best is scored by time too. Where that is clearly worse, the rows
  *     are a series: validation by time takes the place of the first, and picks the setting again.
  *  3. The best is scored on new groups: unseen values of a column such as store_id or, with no such
- *     column, stretches of neighbouring rows. */
+ *     column, stretches of neighbouring rows.
+ *
+ * With validation=none, an algorithm that stops early still goes through steps 1 and 2, to find its
+ * number of rounds. The scores are then not kept. */
 #pragma once
 
 #include "cross_validation.h"
@@ -17,7 +21,7 @@ typedef struct {
     MetricChoice metrics;
     Candidates candidates;
 
-    const Recipe *best;
+    Trial best;              /* the setting to train, with its rounds if it stops early */
     Leaderboard leaderboard; /* of a search that could be validated */
 
     CrossValidation validation;

@@ -1,4 +1,5 @@
-/* Scores recipes on rows that they were not trained on. */
+/* What validation works on: trials, the rows that they score, the baseline for those rows, and the
+ * memory that it will all take. trials.h runs it. */
 #pragma once
 
 #include "metrics.h"
@@ -8,11 +9,23 @@
 typedef struct {
     const Recipe *recipe;
     size_t fit_bytes; /* the estimated peak of one fit */
+    double work;      /* a rough measure of one fit's time, to divide progress by */
 
     /* Set by trials_run. */
     LabelledPredictions held_out; /* the scored rows of all splits, split after split */
     const char *failure;          /* why a fit failed, or NULL; if set, held_out is not valid */
+    bool dropped;                 /* after the first split, which is then all that held_out has */
+
+    /* If the algorithm stops early: the best number of rounds, and the held-out loss after each. */
+    size_t rounds;
+    const double *losses;
+    size_t n_losses;
 } Trial;
+
+static inline bool trial_is_complete(const Trial *trial)
+{
+    return !trial->failure && !trial->dropped;
+}
 
 /* The rows that the splits score, split after split. */
 typedef struct {
@@ -24,10 +37,19 @@ typedef struct {
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
                     Error *err);
 
-/* Runs every trial on every split, fitting the encoder afresh each time. The results go into the
- * arena. */
-bool trials_run(Trial *trials, size_t count, const Examples *examples, const Splits *splits,
-                const ScoredRows *scored, Progress progress, Arena *arena, Error *err);
+static inline Rows rows_scored_by(const ScoredRows *scored, size_t split)
+{
+    return (Rows){scored->starts[split], scored->starts[split + 1] - scored->starts[split]};
+}
+
+/* The outputs for each row: enough for any supervised estimator, and for the baseline. */
+static inline size_t widest_output(const Examples *examples)
+{
+    return MAX(examples->classes.names.count, 1);
+}
+
+/* How many fits of this size may run side by side. */
+size_t fits_at_once(size_t fits, size_t fit_bytes);
 
 /* The estimated peak bytes of trials_run and of the final fit, not counting the examples. */
 size_t trials_peak_bytes(const Trial *trials, size_t count, const Examples *examples,
