@@ -9,6 +9,7 @@
     X(random_forest)                                                                               \
     X(gradient_boosting)                                                                           \
     X(naive_bayes)                                                                                 \
+    X(blend)                                                                                       \
     X(kmeans)                                                                                      \
     X(pca)                                                                                         \
     X(kernel_pca)                                                                                  \
@@ -51,6 +52,17 @@ bool algorithm_find(const char *name, const Algorithm **out, Error *err)
         return fail(err, ERR_INVALID, "algorithm", "name an algorithm; %s", hint);
     return fail(err, ERR_INVALID, "algorithm", "there is no algorithm \"%.*s\"; %s",
                 TEXT_EXCERPT(text_of(name)), hint);
+}
+
+bool algorithm_bind_params(const Algorithm *algorithm, const ParamTree *given, Arena *arena,
+                           const void **out, Error *err)
+{
+    void *params = arena_alloc(arena, 1, algorithm->params.size, err);
+    TRY(params && params_bind(&algorithm->params, given, arena, params, err));
+    if (algorithm->resolve_defaults)
+        algorithm->resolve_defaults(params, given);
+    *out = params;
+    return true;
 }
 
 const Query *algorithm_query(const Algorithm *algorithm, const char *name)

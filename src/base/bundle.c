@@ -132,6 +132,18 @@ bool bundle_all_finite(const Bundle *bundle)
     return true;
 }
 
+void bundle_borrow_all(Bundle *bundle, const char *prefix, const Bundle *from,
+                       const char *from_prefix)
+{
+    for (size_t a = 0; a < from->arrays->len; a++) {
+        const Array *array = g_ptr_array_index(from->arrays, a);
+        if (!g_str_has_prefix(array->name, from_prefix))
+            continue;
+        g_autofree char *name = g_strconcat(prefix, array->name + strlen(from_prefix), NULL);
+        bundle_borrow(bundle, name, array->type, array->items, array->count);
+    }
+}
+
 size_t bundle_bytes(const Bundle *bundle)
 {
     size_t bytes = 0;

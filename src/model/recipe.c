@@ -37,6 +37,8 @@ static const Param recipe_rows[] = {
         .help =
             "The metric that decides a search and judges the model. By default a search goes by "
             "log_loss or r2, and the model is judged by auc or r2."),
+    PARAM_CHOICE(RecipeKeys, effort, .words = PARAM_WORDS("quick", "normal", "thorough"),
+                 .help = "How many settings auto tries. By default, normal."),
     PARAM_INT(RecipeKeys, seed, .initial = "0",
               .help = "Fixes the random choices: the same data and seed give the same model."),
     PARAM_CHOICE(RecipeKeys, promote, .initial = "auto",
@@ -161,14 +163,8 @@ static Recipe *recipe_new(void)
 
 static bool bind_params(Recipe *recipe, Error *err)
 {
-    const Algorithm *algorithm = recipe->algorithm;
-    const ParamTree *given = recipe->keys.params;
-    void *params = arena_alloc(&recipe->arena, 1, algorithm->params.size, err);
-    TRY(params && params_bind(&algorithm->params, given, &recipe->arena, params, err));
-    if (algorithm->resolve_defaults)
-        algorithm->resolve_defaults(params, given);
-    recipe->params = params;
-    return true;
+    return algorithm_bind_params(recipe->algorithm, recipe->keys.params, &recipe->arena,
+                                 &recipe->params, err);
 }
 
 bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
@@ -183,6 +179,8 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     TRY(bind_params(recipe, err));
 
     const Algorithm *algorithm = recipe->algorithm;
+    if (keys->effort != PARAM_UNSET && algorithm != &auto_algorithm)
+        return fail(err, ERR_INVALID, "effort", "effort is only for algorithm=auto; leave it out");
     if (keys->task != PARAM_UNSET && !algorithm->tasks[keys->task])
         return fail(err, ERR_INVALID, "task",
                     "%s does not do %s; leave task out, or choose an algorithm that does",
@@ -217,6 +215,7 @@ bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
     recipe->keys.task = (int)task;
     recipe->keys.params = params;
     recipe->keys.search = NULL;
+    recipe->keys.effort = PARAM_UNSET;
     TRY(bind_params(recipe, err));
     *out = g_steal_pointer(&recipe);
     return true;

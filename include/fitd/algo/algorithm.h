@@ -98,6 +98,10 @@ typedef struct {
     size_t outputs;
     size_t row_cost; /* roughly, in multiply-adds; cheap requests skip the trip to a worker */
 
+    /* If it can give a class a probability of exactly 0, as a vote can: what a blend adds to each
+     * probability before taking its logarithm. */
+    double min_probability;
+
     /* Set by `prepare` if the algorithm can stop early: its mean loss after each round, on any
      * held-out rows or else on the training rows. Validation may lower `rounds`, and `predict` then
      * uses only so many. */
@@ -133,15 +137,6 @@ typedef struct {
     bool (*answer)(const Estimator *estimator, const void *params, QueryReply *answer, Error *err);
 } Query;
 
-/* What `algorithm: "auto"` tries of a supervised algorithm. */
-typedef struct {
-    /* For each task, a JSON list of parameter objects, written with ' for ". If it is NULL, only
-     * the defaults are tried. Classifiers are compared by log loss, so each setting must give
-     * probabilities. */
-    const char *by_task[TASK_COUNT];
-    size_t max_rows; /* auto skips the algorithm on more rows than this; 0 for no limit */
-} AutoSettings;
-
 typedef struct {
     const char *name; /* as in the registry; it is stored, so it must never change */
     const char *help;
@@ -150,7 +145,6 @@ typedef struct {
     bool handles_missing; /* it learns from NaN itself, and needs no missing indicator */
     Scaling scaling;
     ParamTable params; /* none may have the name of a key of the training request */
-    AutoSettings auto_settings;
 
     /* Refuses an unsuitable problem before a job is accepted, and estimates the peak bytes of the
      * fit. The estimate includes the fitted arrays, but not the features. It should take no more
@@ -237,6 +231,10 @@ extern const Algorithm auto_algorithm;
 
 /* Finds "auto" too. An unknown name is an error that suggests the nearest. */
 bool algorithm_find(const char *name, const Algorithm **out, Error *err);
+
+/* Binds and completes its parameters, in the arena. `given` may be NULL. */
+bool algorithm_bind_params(const Algorithm *algorithm, const ParamTree *given, Arena *arena,
+                           const void **out, Error *err);
 
 /* Returns NULL if the algorithm has no query of that name. */
 const Query *algorithm_query(const Algorithm *algorithm, const char *name);

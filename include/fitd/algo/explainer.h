@@ -28,7 +28,8 @@ struct Explainer {
     const void *state;
     Quantity quantity;
     bool explains_words;
-    size_t row_cost; /* in the units of Estimator.row_cost */
+    bool is_estimated; /* the contributions add up, but are sampled */
+    size_t row_cost;   /* in the units of Estimator.row_cost */
 
     /* Explains a row that the estimator can predict. Any number of threads may call it at once. */
     bool (*explain_row)(const Explainer *explainer, const Features *x, size_t row, Explanation *out,

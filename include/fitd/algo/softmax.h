@@ -2,6 +2,7 @@
  * label. */
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,4 +35,13 @@ static inline uint32_t normalise_odds(double *odds, size_t count)
     for (size_t k = 0; k < count; k++)
         odds[k] /= total;
     return index_of_largest(odds, count);
+}
+
+/* Turns scores into probabilities in place, and returns the most probable class. */
+static inline uint32_t softmax(double *scores, size_t count)
+{
+    subtract_largest(scores, count);
+    for (size_t k = 0; k < count; k++)
+        scores[k] = exp(scores[k]);
+    return normalise_odds(scores, count);
 }

@@ -51,6 +51,10 @@ void bundle_borrow(Bundle *bundle, const char *name, ArrayType type, const void 
                    size_t count);
 Arena *bundle_arena(Bundle *bundle);
 
+/* Borrows each array of `from` whose name starts with `from_prefix`, with `prefix` in its place. */
+void bundle_borrow_all(Bundle *bundle, const char *prefix, const Bundle *from,
+                       const char *from_prefix);
+
 /* Points `pointer` at an array. ERR_DAMAGED unless it has just that type and count. */
 #define BUNDLE_GET(bundle, name, pointer, count, err)                                              \
     (((pointer) = bundle_get(bundle, name, ARRAY_TYPE(pointer), count, err)) != NULL)

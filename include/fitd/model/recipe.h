@@ -6,6 +6,7 @@
 #include "fitd/table/read.h"
 
 typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } PromotionMode;
+typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_THOROUGH } Effort;
 
 typedef struct {
     enum { VALIDATE_AUTO, VALIDATE_NONE, VALIDATE_FOLDS, VALIDATE_HOLDOUT, VALIDATE_TIME } method;
@@ -28,6 +29,7 @@ typedef struct {
     const ParamTree *validation;
     const ParamTree *search;
     int scoring; /* a ScoringMetric, or PARAM_UNSET */
+    int effort;  /* an Effort, or PARAM_UNSET */
     int64_t seed;
     PromotionMode promote;
 } RecipeKeys;

@@ -12,8 +12,11 @@
 
 #define BINNING_END 0.05 /* of the progress */
 
+/* The rounds times the learning rate at which a fit usually stops. */
+#define USUAL_STEPS 25.0
+
 /* A fall of less than this fraction of the first loss does not put off stopping. */
-#define MIN_IMPROVEMENT 2e-5
+#define MIN_IMPROVEMENT 1e-4
 
 /* Each array has the training rows, and then any held-out rows. */
 typedef struct {
@@ -216,12 +219,23 @@ static size_t patience(double learning_rate, size_t best_round)
     return (size_t)fmin(fmax(2 / learning_rate, 10), 200) + best_round / 10;
 }
 
+/* Nobody knows when a fit will stop early, so its progress slows as the usual point passes. */
+static bool report_progress(const Booster *booster, size_t rounds, Error *err)
+{
+    const BoostingSettings *settings = &booster->settings;
+    double done = (double)rounds / (double)settings->max_rounds,
+           usual = USUAL_STEPS / settings->learning_rate;
+    if (booster->problem->held_out)
+        done = fmax(done, (double)rounds / ((double)rounds + usual));
+    Progress progress = progress_part(booster->problem->progress, BINNING_END, 1);
+    return progress_step(progress_part(progress, 0, done), 1, 1, err);
+}
+
 static bool boost(Booster *booster, TreeLearner *learner, BoostedTreeWriter *writer, Arena *arena,
                   Bundle *arrays, Error *err)
 {
     const Problem *problem = booster->problem;
     const BoostingSettings *settings = &booster->settings;
-    Progress progress = progress_part(problem->progress, BINNING_END, 1);
     double *losses, first_loss;
     size_t rounds = 0, best = 0;
     TRY(ARENA_NEW(arena, losses, settings->max_rounds, err));
@@ -231,7 +245,7 @@ static bool boost(Booster *booster, TreeLearner *learner, BoostedTreeWriter *wri
                                        : settings->max_rounds;
         if (rounds > end)
             break;
-        TRY(progress_step(progress, rounds, settings->max_rounds, err));
+        TRY(report_progress(booster, rounds, err));
         TRY(run_round(booster, learner, writer, err) && evaluate(booster, &losses[rounds], err));
         if (losses[rounds] < losses[best] - MIN_IMPROVEMENT * first_loss)
             best = rounds;
@@ -278,7 +292,7 @@ bool boosting_fit(const Problem *problem, Bundle *arrays, Error *err)
 
 bool boosting_plan(const Problem *problem, size_t *bytes, Error *err)
 {
-    enum { ROW_BYTES = 46, OUTPUT_BYTES = 16, NODE_BYTES = 64, USUAL_ROUNDS_TIMES_RATE = 25 };
+    enum { ROW_BYTES = 46, OUTPUT_BYTES = 16, NODE_BYTES = 64 };
     const BoostingParams *params = problem->shape.params;
     const Layout *layout = problem->shape.layout;
     g_auto(Arena) arena = {0};
@@ -298,7 +312,7 @@ bool boosting_plan(const Problem *problem, size_t *bytes, Error *err)
     double rounds = (double)settings.max_rounds;
     if (params->early_stopping != EARLY_STOPPING_OFF)
         rounds = fmin(params->max_iter == PARAM_UNSET ? INFINITY : rounds,
-                      USUAL_ROUNDS_TIMES_RATE / settings.learning_rate);
+                      USUAL_STEPS / settings.learning_rate);
 
     double of_rows =
         rows * (ROW_BYTES + OUTPUT_BYTES * outputs + features + encoded * sizeof(double));

@@ -39,8 +39,9 @@ static const Param param_rows[] = {
               .help = "The fewest rows in a leaf. By default 20, or fewer in a small table."),
     PARAM_REAL(BoostingParams, l2_regularization, .initial = "1",
                .help = "Shrinks the leaves that have little evidence."),
-    PARAM_REAL(BoostingParams, max_features, .initial = "1", .above_min = true, .max = 1,
-               .help = "The fraction of the features that each split may choose from."),
+    PARAM_REAL(BoostingParams, max_features, .above_min = true, .max = 1,
+               .help = "The fraction of the features that each split may choose from. By default "
+                       "0.35 in a small table, rising to 1 at 100,000 rows."),
     PARAM_REAL(BoostingParams, subsample, .initial = "1", .above_min = true, .max = 1,
                .help = "The fraction of the rows that each tree is grown on."),
     PARAM_INT(BoostingParams, max_bins, .min = 2, .max = MAX_BINS - 1,

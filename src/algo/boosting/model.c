@@ -125,10 +125,7 @@ static void apply_link(const Estimator *estimator, size_t row, Outputs out)
         values[1] = values[0];
         values[0] = 0;
     }
-    subtract_largest(values, estimator->outputs);
-    for (size_t k = 0; k < estimator->outputs; k++)
-        values[k] = exp(values[k]);
-    out.labels[row] = normalise_odds(values, estimator->outputs);
+    out.labels[row] = softmax(values, estimator->outputs);
 }
 
 bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,

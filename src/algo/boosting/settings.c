@@ -111,7 +111,8 @@ bool boosting_settings_of(const Problem *problem, Arena *arena, BoostingSettings
                 .min_samples_leaf =
                     (double)given_or(params->min_samples_leaf, CLAMP(sqrt(rows) / 5, 1, 20)),
                 .l2 = params->l2_regularization,
-                .max_features = params->max_features,
+                .max_features = isnan(params->max_features) ? CLAMP(sqrt(rows / 1e5), 0.35, 1)
+                                                            : params->max_features,
                 .subsample = params->subsample,
                 .max_value =
                     loss.kind == LOSS_LOG || loss_has_log_link(loss.kind) ? MAX_LOG_STEP : INFINITY,

@@ -232,7 +232,6 @@ const Algorithm linear_regression_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(LinearParams, param_rows),
-    .auto_settings.by_task = {[TASK_REGRESSION] = "[{}, {'alpha':1}, {'alpha':100}]"},
     .keeps_words_sparse = always_sparse,
     .plan = plan,
     .fit = fit,

@@ -165,7 +165,6 @@ const Algorithm logistic_regression_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_ALWAYS,
     .params = PARAM_TABLE(LogisticParams, param_rows),
-    .auto_settings.by_task = {[TASK_CLASSIFICATION] = "[{}, {'C':0.1}, {'C':10}]"},
     .keeps_words_sparse = always_sparse,
     .plan = plan,
     .fit = fit,

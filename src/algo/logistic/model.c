@@ -83,7 +83,7 @@ static uint32_t sigmoid(double score, double *probabilities)
     return probabilities[1] > probabilities[0];
 }
 
-static uint32_t softmax(double *values, size_t count)
+static uint32_t softmax_rows(double *values, size_t count)
 {
     subtract_largest(values, count);
     for (size_t k = 0; k < count; k++)
@@ -117,6 +117,6 @@ bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, 
     /* The loop runs backwards because, with two classes, two probabilities overwrite each score. */
     for (size_t row = rows.count; row-- > 0;)
         out.labels[row] = outputs == 1 ? sigmoid(scores[row], out.values + 2 * row)
-                                       : softmax(scores + row * outputs, outputs);
+                                       : softmax_rows(scores + row * outputs, outputs);
     return true;
 }

@@ -32,10 +32,6 @@ const Algorithm svm_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_ALWAYS,
     .params = PARAM_TABLE(SvmParams, param_rows),
-    .auto_settings.by_task = {[TASK_CLASSIFICATION] =
-                                  "[{'probability':true}, {'probability':true,'C':10}]",
-                              [TASK_REGRESSION] = "[{}, {'C':0.3}, {'C':10}]"},
-    .auto_settings.max_rows = 50000,
     .keeps_words_sparse = svm_is_linear,
     .lacks_probabilities = lacks_probabilities,
     .plan = svm_plan,

@@ -116,10 +116,6 @@ const Algorithm decision_tree_algorithm = {
     .handles_missing = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
-    /* The leaves of an unpruned tree give only probabilities of 0 and 1. */
-    .auto_settings.by_task = {[TASK_CLASSIFICATION] = "[{'min_samples_leaf':5,'ccp_alpha':0.01},"
-                                                      " {'min_samples_leaf':20,'ccp_alpha':0.001}]",
-                              [TASK_REGRESSION] = "[{}, {'max_depth':6,'min_samples_leaf':5}]"},
     .plan = plan,
     .fit = fit,
     .prepare = prepare,

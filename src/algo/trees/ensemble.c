@@ -243,6 +243,7 @@ bool ensemble_prepare(Estimator *estimator, Error *err)
     TRY(ensemble_open(&estimator->shape, estimator->arrays, &estimator->arena, ensemble, err));
     estimator->state = ensemble;
     estimator->value_kind = ensemble->n_classes > 0 ? VALUES_PROBABILITIES : VALUES_TARGET;
+    estimator->min_probability = 1e-3;
     estimator->outputs = MAX(ensemble->n_classes, 1);
     estimator->row_cost = COST_OF_STEP * ensemble->n_trees * (ensemble->depth / 2 + 1) +
                           tree_feature_count(ensemble->layout) + ensemble->n_classes;

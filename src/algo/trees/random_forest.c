@@ -267,12 +267,6 @@ const Algorithm random_forest_algorithm = {
     .handles_missing = true,
     .scaling = SCALE_NEVER,
     .params = PARAM_TABLE(TreeParams, param_rows),
-    /* Where classes overlap, it takes larger leaves to keep a true class's probability from 0. */
-    .auto_settings
-        .by_task = {[TASK_CLASSIFICATION] =
-                        "[{}, {'max_features':0.4,'min_samples_leaf':8,'criterion':'entropy'}]",
-                    [TASK_REGRESSION] = "[{}, {'max_features':0.4,'min_samples_leaf':3}]"},
-    .auto_settings.max_rows = 2000000,
     .plan = plan,
     .fit = fit,
     .prepare = prepare,

@@ -9,6 +9,9 @@
 
 typedef struct Encoder Encoder;
 
+/* In a category with more levels than this, the rare levels are pooled into one column. */
+enum { MAX_UNPOOLED_LEVELS = 100 };
+
 /* The y of the training rows: labels or targets, or neither if the task has no target. */
 typedef struct {
     const uint32_t *labels;

@@ -35,9 +35,6 @@ static inline bool is_indicator(PartKind kind)
     return kind == PART_MISSING || kind == PART_PRESENCE;
 }
 
-/* In a category with more levels than this, the rare levels are pooled into one column. */
-enum { MAX_UNPOOLED_LEVELS = 100 };
-
 /* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */
 static inline size_t slot_of(uint32_t code)
 {

@@ -267,6 +267,8 @@ bool model_write_explanations(const Model *model, const Table *table, const char
     ExplanationBatch *batch;
     TRY(explanation_batch_open(model, table, class_name, &arena, &batch, warnings, err));
     write_string(out, "explains", explanation_batch_quantity(batch));
+    if (batch->explainer.is_estimated)
+        write_bool(out, "estimated", true);
     write_array(out, "explanations");
     for (size_t row = 0; row < table->rows; row++) {
         TRY(cancellation_check(err));

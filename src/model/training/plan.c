@@ -45,6 +45,7 @@ static bool plan_candidates(Training *training, Error *err)
     if (recipe->validation.required)
         TRY(metric_choice_adapt(&selection->metrics, &selection->candidates,
                                 examples->classes.names.count, err));
+    training->planned_splits = splits.count;
     return estimate_memory(training, &splits, err);
 }
 

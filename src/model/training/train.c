@@ -6,9 +6,6 @@
 /* The fraction of the final fit's progress that is given to scoring the training rows. */
 #define SCORING_FRACTION 0.1
 
-/* The final fit has more rows than a split, and so starts to overfit later. */
-#define MORE_ROUNDS 1.1
-
 static bool begin_model(Training *training, const Recipe *recipe, Error *err)
 {
     Examples *examples = &training->examples;
@@ -66,7 +63,7 @@ static bool fit_final(Training *training, Progress progress, Error *err)
     training->pipeline = (Pipeline){0};
     TRY(pipeline_encode(&model->pipeline, model->recipe, &training->examples, &training->encoded,
                         &training->warnings, err));
-    problem->rounds = (size_t)round(MORE_ROUNDS * (double)training->selection.best.rounds);
+    problem->rounds = final_rounds(&training->selection.best);
     problem->previous_clusters = training->previous_clusters;
     problem->n_previous_clusters = training->n_previous_clusters;
 
@@ -103,9 +100,11 @@ static bool inherit(Training *training, LiveLoader loader, Progress progress, Er
 /* The fraction of the work that comes before the final fit. */
 static double validation_fraction(const Training *training)
 {
-    bool validates = training->hashes && (training->request->validation.method != VALIDATE_NONE ||
-                                          recipe_stops_early(training->request));
-    return recipe_is_search(training->request) ? 0.9 : validates ? 0.8 : 0;
+    const Recipe *request = training->request;
+    bool validates = training->hashes &&
+                     (request->validation.method != VALIDATE_NONE || recipe_stops_early(request));
+    double fits = (double)training->planned_splits * (recipe_is_search(request) ? 2 : 1);
+    return validates ? fits / (fits + 1) : 0;
 }
 
 static bool train(Training *training, LiveLoader live, Progress progress, Error *err)

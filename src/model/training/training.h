@@ -14,6 +14,7 @@ struct Training {
     Pipeline pipeline; /* has only its encoder, which the model takes over */
     EncodedProblem encoded;
     size_t peak_bytes; /* not counting the table */
+    size_t planned_splits;
     double planning_seconds;
 
     int64_t started;

@@ -1,6 +1,7 @@
 #include "candidates.h"
 
 #include "fitd/base/budget.h"
+#include "portfolio.h"
 
 /* An allowance for the first blocks of arenas and buffers, and for the model's record. */
 enum { FIXED_BYTES = 256 << 10 };
@@ -50,11 +51,13 @@ static bool plan_trial(const CandidatePlanner *planner, Trial *trial, Error *err
 }
 
 static bool add_candidate(CandidatePlanner *planner, const Algorithm *algorithm,
-                          const cJSON *settings, Error *err)
+                          const cJSON *settings, bool scaled, Error *err)
 {
     Recipe *recipe;
     TRY(recipe_vary(planner->request, algorithm, planner->examples->task, settings, &recipe, err));
     arena_adopt(planner->arena, recipe, (GDestroyNotify)recipe_unref);
+    if (scaled && recipe->keys.scale == PARAM_UNSET)
+        recipe->keys.scale = true;
     Trial trial = {.recipe = recipe, .work = 1};
     TRY(plan_trial(planner, &trial, err));
     planner->list.trials[planner->list.count] = trial;
@@ -98,27 +101,35 @@ static bool add_grid(CandidatePlanner *planner, const cJSON *grid, Error *err)
                 cJSON_GetArrayItem(values, (int)(combination / stride % tree_count(values)));
             cJSON_AddItemToObject(settings, values->string, cJSON_Duplicate(value, true));
         }
-        TRY(add_candidate(planner, planner->request->algorithm, settings, err));
+        TRY(add_candidate(planner, planner->request->algorithm, settings, false, err));
     }
     return true;
 }
 
-static bool add_algorithm(CandidatePlanner *planner, const Algorithm *algorithm, Error *err)
+/* A blend's members share one encoding, which pools no levels and keeps few words. An algorithm
+ * that was validated on other features would not be the model that was scored. */
+static bool suits_blend(const Algorithm *algorithm, const Table *features)
 {
-    size_t rows = planner->examples->features->rows, max_rows = algorithm->auto_settings.max_rows;
-    if (max_rows > 0 && rows > max_rows)
-        return fail(err, ERR_TOO_LARGE, NULL,
-                    "it is slow above %zu rows, and there are %zu; name it as the algorithm to "
-                    "train it all the same",
-                    max_rows, rows);
+    for (const Column *column = features->columns; column < features->columns + features->width;
+         column++)
+        if (column->type == COLUMN_TEXT ||
+            (column->levels && column->levels->count >= MAX_UNPOOLED_LEVELS))
+            return algorithm->input == INPUT_COLUMNS;
+    return true;
+}
 
-    const char *tried = algorithm->auto_settings.by_task[planner->examples->task];
-    g_autofree char *json = g_strdup(tried ? tried : "[{}]");
-    cJSON *list;
-    TRY(document_parse(text_of(g_strdelimit(json, "'", '"')), &list, err));
-    for (const cJSON *settings = adopt_json(planner->arena, list)->child; settings;
-         settings = settings->next)
-        TRY(add_candidate(planner, algorithm, settings, err));
+static bool add_entry(CandidatePlanner *planner, const PortfolioEntry *entry, Error *err)
+{
+    const Examples *examples = planner->examples;
+    const Algorithm *algorithm;
+    cJSON *settings;
+    TRY(algorithm_find(entry->algorithm, &algorithm, err));
+    TRY(portfolio_settings(entry, examples->task, examples->features->width, &settings, err));
+    TRY(add_candidate(planner, algorithm, adopt_json(planner->arena, settings), entry->scaled,
+                      err));
+    Trial *trial = &planner->list.trials[planner->list.count - 1];
+    trial->work = entry->work;
+    trial->may_blend = !entry->never_blends && suits_blend(algorithm, examples->features);
     return true;
 }
 
@@ -132,15 +143,23 @@ static bool is_temporary(const Error *err)
 }
 
 /* If every algorithm is skipped, the error is the last one's. */
-static bool add_algorithms(CandidatePlanner *planner, Warnings *warnings, Error *err)
+static bool add_portfolio(CandidatePlanner *planner, Warnings *warnings, Error *err)
 {
-    for (size_t a = 0; a < algorithm_count(); a++) {
-        const Algorithm *algorithm = algorithm_at(a);
-        if (!algorithm->tasks[planner->examples->task] || add_algorithm(planner, algorithm, err))
+    const Table *features = planner->examples->features;
+    int given = planner->request->keys.effort;
+    Effort effort = given == PARAM_UNSET ? EFFORT_NORMAL : (Effort)given;
+    const char *skipped = NULL;
+    for (const PortfolioEntry *entry = portfolio; entry->algorithm; entry++) {
+        if (!portfolio_includes(entry, planner->examples->task, effort, features->rows,
+                                features->width) ||
+            add_entry(planner, entry, err))
             continue;
         if (is_temporary(err))
             return false;
-        warn(warnings, "skipped_algorithm", "auto skipped %s: %s", algorithm->name, err->message);
+        if (g_strcmp0(skipped, entry->algorithm) != 0)
+            warn(warnings, "skipped_algorithm", "auto skipped %s: %s", entry->algorithm,
+                 err->message);
+        skipped = entry->algorithm;
     }
     return planner->list.count > 0;
 }
@@ -154,7 +173,7 @@ bool candidates_list(const Recipe *recipe, const Examples *examples, const Split
     size_t capacity = recipe_is_search(recipe) ? MAX_CANDIDATES : 1;
     TRY(ARENA_NEW(arena, planner.list.trials, capacity, err));
     TRY(ARENA_NEW(arena, planner.list.settings, capacity, err));
-    TRY(planner.is_auto ? add_algorithms(&planner, warnings, err)
+    TRY(planner.is_auto ? add_portfolio(&planner, warnings, err)
                         : add_grid(&planner, recipe->keys.search, err));
     *out = planner.list;
     return true;

@@ -1,6 +1,8 @@
 #include "selection.h"
 
+#include "blending.h"
 #include "contiguous.h"
+#include "fitd/algo/blend.h"
 #include "model/examples/name_hints.h"
 #include "model/examples/roles.h"
 #include "trials.h"
@@ -8,8 +10,12 @@
 enum { MAX_TIME_COLUMNS = 3 };
 
 /* Where the stretches of progress for steps 1 and 2 end. */
-#define SHUFFLED_END 0.7
-#define BY_TIME_END 0.9
+#define SHUFFLED_END 0.9
+#define BY_TIME_END 0.96
+
+/* A blend is slower to serve and harder to read, so it must cut the best single model's loss by
+ * this fraction; and by three times as much if that model is linear. */
+#define MIN_BLEND_GAIN 0.004
 
 typedef struct {
     const Recipe *request;
@@ -61,6 +67,62 @@ bool first_splits(const Recipe *request, const Examples *examples, const uint64_
     return splits_shuffle(examples, &groups, asked, seed_of(request), arena, out, warnings, err);
 }
 
+static bool held_out_loss(const LabelledPredictions *held_out, ScoringMetric metric, double *out,
+                          Error *err)
+{
+    Scores scores;
+    TRY(scores_of(held_out, metric == METRIC_AUC, &scores, err));
+    *out = loss_of(metric, scores.of[metric]);
+    return true;
+}
+
+static bool blend_gains(const ModelSelection *selection, const BlendChoice *blend, bool *out,
+                        Error *err)
+{
+    const Candidates *candidates = &selection->candidates;
+    double blend_loss, loss;
+    TRY(held_out_loss(&blend->held_out, selection->metrics.ranking, &blend_loss, err));
+    *out = true;
+    for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
+         trial++) {
+        if (!trial_is_complete(trial))
+            continue;
+        const Algorithm *algorithm = trial->recipe->algorithm;
+        bool is_linear = algorithm->coefficient && !algorithm->lacks_probabilities;
+        TRY(held_out_loss(&trial->held_out, selection->metrics.ranking, &loss, err));
+        *out &= blend_loss < loss * (1 - MIN_BLEND_GAIN * (is_linear ? 3 : 1));
+    }
+    return true;
+}
+
+/* Adds a blend of the candidates as one more, if it beats them all. */
+static bool try_blend(const Selector *selector, Error *err)
+{
+    Candidates *candidates = &selector->selection->candidates;
+    BlendChoice blend;
+    bool gains = false;
+    TRY(blend_choose(candidates->trials, candidates->count, selector->progress, selector->arena,
+                     &blend, err));
+    if (blend.count > 0)
+        TRY(blend_gains(selector->selection, &blend, &gains, err));
+    if (!gains)
+        return true;
+
+    cJSON *settings;
+    Recipe *recipe;
+    TRY(blend_settings(candidates->trials, candidates->count, &blend, &settings, err));
+    arena_adopt(selector->arena, settings, (GDestroyNotify)cJSON_Delete);
+    TRY(recipe_vary(selector->request, &blend_algorithm, selector->examples->task, settings,
+                    &recipe, err));
+    arena_adopt(selector->arena, recipe, (GDestroyNotify)recipe_unref);
+    Trial trial = {recipe, .work = 1, .held_out = blend.held_out};
+    for (size_t t = 0; t < candidates->count; t++)
+        trial.fit_bytes += blend.weights[t] > 0 ? candidates->trials[t].fit_bytes : 0;
+    candidates->trials[candidates->count] = trial;
+    candidates->settings[candidates->count++] = settings;
+    return true;
+}
+
 /* Runs every candidate on the splits of an open validation, which takes the best one's results. */
 static bool run_candidates(const Selector *selector, CrossValidation *validation, Progress progress,
                            Error *err)
@@ -75,6 +137,8 @@ static bool run_candidates(const Selector *selector, CrossValidation *validation
                         selector->arena,
                         is_auto ? &selection->metrics.ranking : NULL,
                         searches ? "searching" : NULL};
+    if (is_auto && candidates->trials[candidates->count - 1].recipe->algorithm == &blend_algorithm)
+        candidates->count--; /* it was chosen on other splits */
     for (size_t c = 0; c < candidates->count; c++)
         candidates->trials[c].rounds = 0;
     TRY(trials_run(candidates->trials, candidates->count, &setup, progress, err));
@@ -82,6 +146,8 @@ static bool run_candidates(const Selector *selector, CrossValidation *validation
         selection->best = candidates->trials[0];
         return cross_validation_adopt(validation, &selection->best, err);
     }
+    if (is_auto)
+        TRY(try_blend(selector, err));
     TRY(leaderboard_of(candidates, selection->metrics, seed_of(selector->request), progress,
                        selector->arena, &selection->leaderboard, err));
     selection->best = candidates->trials[selection->leaderboard.order[0]];

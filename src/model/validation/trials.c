@@ -110,6 +110,7 @@ static bool predict_split(const TrialSetup *setup, TrialRun *run, size_t split, 
     if (split == 0) { /* they are the same in every split */
         all->value_kind = pipeline.estimator.value_kind;
         all->outputs = outputs;
+        run->trial->min_probability = pipeline.estimator.min_probability;
     }
     return true;
 }

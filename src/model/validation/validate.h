@@ -10,17 +10,25 @@ typedef struct {
     const Recipe *recipe;
     size_t fit_bytes; /* the estimated peak of one fit */
     double work;      /* a rough measure of one fit's time, to divide progress by */
+    bool may_blend;
 
     /* Set by trials_run. */
     LabelledPredictions held_out; /* the scored rows of all splits, split after split */
     const char *failure;          /* why a fit failed, or NULL; if set, held_out is not valid */
     bool dropped;                 /* after the first split, which is then all that held_out has */
+    double min_probability;       /* as in its estimators */
 
     /* If the algorithm stops early: the best number of rounds, and the held-out loss after each. */
     size_t rounds;
     const double *losses;
     size_t n_losses;
 } Trial;
+
+/* The final fit has more rows than a split, and so starts to overfit later. */
+static inline size_t final_rounds(const Trial *trial)
+{
+    return trial->rounds + trial->rounds / 10;
+}
 
 static inline bool trial_is_complete(const Trial *trial)
 {

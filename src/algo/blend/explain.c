@@ -1,0 +1,48 @@
+#include "explain.h"
+
+#include "fitd/algo/sampled_shapley.h"
+
+static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
+                        Error *err)
+{
+    const BlendMembers *members = explainer->estimator->state;
+    const Explainer *of_members = explainer->state;
+    size_t sources = x->layout->sources.count;
+    size_t words = x->layout->n_words > 0 ? x->words.starts[row + 1] - x->words.starts[row] : 0;
+    for (size_t m = 0; m < members->count; m++) {
+        g_auto(Arena) arena = {0};
+        Explanation own = {.label = out->label};
+        double weight = members->items[m].weight;
+        TRY(ARENA_NEW(&arena, own.contributions, sources, err) &&
+            ARENA_NEW(&arena, own.words, words, err));
+        TRY(of_members[m].explain_row(&of_members[m], x, row, &own, err));
+        out->base += weight * own.base;
+        for (size_t source = 0; source < sources; source++)
+            out->contributions[source] += weight * own.contributions[source];
+    }
+    return true;
+}
+
+bool blend_explain(Explainer *explainer, Arena *arena, Error *err)
+{
+    const Estimator *blend = explainer->estimator;
+    const BlendMembers *members = blend->state;
+    Explainer *of_members;
+    TRY(ARENA_NEW(arena, of_members, members->count, err));
+    explainer->state = of_members;
+    explainer->quantity = additive_quantity(&blend->shape);
+    explainer->explain_row = explain_row;
+    for (size_t m = 0; m < members->count; m++) {
+        const BlendMember *member = &members->items[m];
+        Explainer *own = &of_members[m];
+        *own = (Explainer){.estimator = &member->estimator};
+        bool has_own = member->algorithm->explain && member->algorithm->explain(own, arena, err);
+        if (!has_own || own->quantity != explainer->quantity) {
+            *own = (Explainer){.estimator = &member->estimator};
+            TRY(sampled_shapley_explainer(member->algorithm, blend->arrays, own, arena, err));
+        }
+        explainer->is_estimated |= own->is_estimated;
+        explainer->row_cost += own->row_cost;
+    }
+    return true;
+}
