@@ -83,14 +83,6 @@ static uint32_t sigmoid(double score, double *probabilities)
     return probabilities[1] > probabilities[0];
 }
 
-static uint32_t softmax_rows(double *values, size_t count)
-{
-    subtract_largest(values, count);
-    for (size_t k = 0; k < count; k++)
-        values[k] = exp(values[k]);
-    return normalise_odds(values, count);
-}
-
 /* A row's scores may overflow, so long as that leaves one class ahead. */
 static bool clamp_infinite_scores(double *scores, size_t count, Error *err)
 {
@@ -117,6 +109,6 @@ bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, 
     /* The loop runs backwards because, with two classes, two probabilities overwrite each score. */
     for (size_t row = rows.count; row-- > 0;)
         out.labels[row] = outputs == 1 ? sigmoid(scores[row], out.values + 2 * row)
-                                       : softmax_rows(scores + row * outputs, outputs);
+                                       : softmax(scores + row * outputs, outputs);
     return true;
 }
