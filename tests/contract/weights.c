@@ -54,6 +54,8 @@ static const char *const exact_params[][2] = {
     {"decision_tree", "'min_samples_leaf':7,'min_samples_split':0.05"},
     {"random_forest", "'n_estimators':5,'bootstrap':false,'min_samples_leaf':4,'max_bins':16"},
     {"gradient_boosting", "'max_iter':20,'early_stopping':false,'subsample':1,'max_bins':16"},
+    {"blend", "'members':[{'algorithm':'gradient_boosting','rounds':20},{'algorithm':'decision_"
+              "tree','params':{'max_depth':2}}]"},
     {"kmeans", "'n_clusters':4"},
     {"kmeans", "'n_clusters':4,'metric':'manhattan'"},
     {"kmeans", "'max_clusters':4,'metric':'cosine'"},

@@ -113,6 +113,14 @@ static bool make_matrix(BinnedTable *table, Arena *arena, Error *err)
     return parallel_for(chunks_of(table->training_rows, CHUNK_ROWS), transpose_chunk, &job, err);
 }
 
+static int compare_by_name(const void *left, const void *right, void *layout)
+{
+    const char *const *names = ((const Layout *)layout)->names.items;
+    const BinnedColumn *a = left, *b = right;
+    return strcmp(names[tree_feature_column(layout, a->index)],
+                  names[tree_feature_column(layout, b->index)]);
+}
+
 bool binned_table_new(const Features *x, const double *weights, const Features *held_out,
                       size_t max_bins, Progress progress, Arena *arena, BinnedTable *out,
                       Error *err)
@@ -131,6 +139,7 @@ bool binned_table_new(const Features *x, const double *weights, const Features *
                 make_column(&features[index], index, &table, held_out, arena,
                             &columns[table.n_columns++], err));
     arena_clear(&scratch);
+    qsort_r(columns, table.n_columns, sizeof *columns, compare_by_name, (void *)x->layout);
     TRY(make_matrix(&table, arena, err));
     *out = table;
     return true;

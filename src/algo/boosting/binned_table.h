@@ -20,8 +20,9 @@ typedef struct {
 typedef struct {
     size_t training_rows, rows;
 
-    /* Only the features that can be split. Each row's bins are kept twice: by column, to send rows
-     * down a split, and by row, to fill histograms. */
+    /* Only the features that can be split, in order of name, so that the table's own order decides
+     * no tie or draw. Each row's bins are kept twice: by column, to send rows down a split, and by
+     * row, to fill histograms. */
     size_t n_columns;
     const BinnedColumn *columns;
     BinMatrix matrix;

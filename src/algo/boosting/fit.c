@@ -52,7 +52,7 @@ static double target_unit_of(const Problem *problem, LossKind loss)
 {
     if (!problem->targets)
         return 1;
-    Moments moments = moments_of(problem->targets, problem->x.rows);
+    Moments moments = weighted_moments(problem->targets, problem->weights, problem->x.rows);
     double size = loss_has_log_link(loss) ? moments.mean : moments.deviation;
     return size > 0 && isfinite(size) ? ldexp(1, ilogb(size)) : 1;
 }

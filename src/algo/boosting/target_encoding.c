@@ -227,6 +227,8 @@ bool target_encoding_fit(const Problem *problem, const double *targets, const do
     TRY(ARENA_NEW(arena, folds, out->count > 0 ? rows : 0, err));
 
     Rng rng = rng_stream(problem->seed, UINT32_MAX);
+    for (size_t row = 0; out->count > 0 && row < rows; row++)
+        folds[row] = (uint8_t)rng_below(&rng, FOLDS);
     for (size_t j = 0; j < out->count; j++) {
         size_t c = out->columns[j].category, column = j % (1 + n_means);
         CategoryRows category = {rows, layout_levels(shape->layout, c), problem->x.codes[c], folds,
@@ -234,8 +236,6 @@ bool target_encoding_fit(const Problem *problem, const double *targets, const do
         double *values = (double *)x->numbers[shape->layout->n_numbers + j];
         TRY(progress_check(problem->progress, err));
         if (column == 0) {
-            for (size_t row = 0; row < rows; row++)
-                folds[row] = (uint8_t)rng_below(&rng, FOLDS);
             fit_frequencies(&category, values, by_level);
         } else {
             for (size_t row = 0; row < rows; row++)
