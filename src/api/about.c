@@ -1,5 +1,4 @@
 /* The routes that describe the daemon: its health, its readiness and its algorithms. */
-#include "fitd/model/recipe.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
 #include "request.h"
@@ -81,7 +80,7 @@ bool list_algorithms(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     size_t total = algorithm_count(), first = MIN((size_t)page.offset, total);
     size_t end = first + MIN((size_t)page.limit, total - first);
 

@@ -18,8 +18,10 @@ static const char *media_type_of(const char *name)
                                             : "text/html; charset=utf-8";
 }
 
-static bool send_file(HttpCall *call, const char *name, Error *err)
+bool get_console(HttpCall *call, Error *err)
 {
+    g_autofree char *path = g_strjoin("/", call->captures[0], call->captures[1], NULL);
+    const char *name = *path ? path : "index.html";
     const EmbeddedFile *file = console_files;
     while (file->name && !g_str_equal(file->name, name))
         file++;
@@ -38,15 +40,4 @@ static bool send_file(HttpCall *call, const char *name, Error *err)
         call->status = STATUS_NOT_MODIFIED;
     /* libmicrohttpd sends no body with a 304, and takes the Content-Length from this one. */
     return buffer_append(&call->reply.buffer, file->bytes, file->length, err);
-}
-
-bool get_console(HttpCall *call, Error *err)
-{
-    return send_file(call, "index.html", err);
-}
-
-bool get_console_file(HttpCall *call, Error *err)
-{
-    g_autofree char *name = g_strjoin("/", call->captures[0], call->captures[1], NULL);
-    return send_file(call, name, err);
 }

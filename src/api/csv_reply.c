@@ -1,7 +1,6 @@
 #include "csv_reply.h"
 
 #include "fitd/base/cancellation.h"
-#include "fitd/base/csv.h"
 #include "request.h"
 
 enum {

@@ -2,17 +2,15 @@
 #include "fitd/service/datasets.h"
 
 #include "csv_reply.h"
-#include "fitd/base/csv.h"
 #include "fitd/table/write.h"
 #include "handlers.h"
-#include "idempotency.h"
 #include "request.h"
 
 bool list_datasets(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     return datasets_write_list(call->app, page, &call->reply, err);
 }
 
@@ -69,7 +67,7 @@ bool get_dataset_rows(HttpCall *call, Error *err)
 {
     g_auto(Dataset) dataset = {0};
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     TRY(datasets_open(call->app, call->captures[0], &dataset, err));
     http_add_header(call, "Vary", "Accept");
     if (call->prefers_csv)
@@ -84,7 +82,7 @@ bool get_dataset_histograms(HttpCall *call, Error *err)
 {
     g_auto(Dataset) dataset = {0};
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     TRY(datasets_open(call->app, call->captures[0], &dataset, err));
     write_object(&call->reply, NULL);
     write_string(&call->reply, "name", call->captures[0]);

@@ -1,6 +1,6 @@
 #include "estimates.h"
 
-#include "fitd/service/sizes.h"
+#include "fitd/service/datasets.h"
 #include "request.h"
 
 #define SECONDS_PER_CELL 3e-8
@@ -59,25 +59,19 @@ double estimate_training(HttpCall *call)
     return seconds_to_read_dataset(call->app, dataset_member(request));
 }
 
-/* Under /v2 the version is a segment of its own. */
-static bool parse_ref(const HttpCall *call, ModelRef *out)
-{
-    g_autofree char *text = g_strjoin("@", call->captures[0], call->captures[1], NULL);
-    Error ignored;
-    return model_ref_parse(text, out, &ignored);
-}
-
 double estimate_model(HttpCall *call)
 {
     ModelRef ref;
-    return parse_ref(call, &ref) ? seconds_to_load_model(call->app, &ref) : 0;
+    Error ignored;
+    return path_model_ref(call, &ref, &ignored) ? seconds_to_load_model(call->app, &ref) : 0;
 }
 
 double estimate_whole_model(HttpCall *call)
 {
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    if (!parse_ref(call, &ref))
+    Error ignored;
+    if (!path_model_ref(call, &ref, &ignored))
         return 0;
     size_t bytes = models_peek(call->app, &ref, &loaded) ? model_bytes(loaded.model)
                                                          : stored_model_bytes(call->app, &ref);

@@ -11,7 +11,6 @@ bool list_algorithms(HttpCall *call, Error *err);
 
 /* console.c */
 bool get_console(HttpCall *call, Error *err);
-bool get_console_file(HttpCall *call, Error *err);
 
 /* openapi/document.c */
 bool get_openapi(HttpCall *call, Error *err);
@@ -65,12 +64,8 @@ bool get_model_metadata(HttpCall *call, Error *err);
 bool get_model_ready(HttpCall *call, Error *err);
 bool post_repository_index(HttpCall *call, Error *err);
 
-/* predictions.c */
-bool post_predict(HttpCall *call, Error *err);
-bool post_evaluate(HttpCall *call, Error *err);
-bool post_explain(HttpCall *call, Error *err);
-bool post_transform(HttpCall *call, Error *err);
-bool post_inverse_transform(HttpCall *call, Error *err);
+/* predictions.c: the path's last segment says what to do with the rows. */
+bool post_model_rows(HttpCall *call, Error *err);
 
 /* queries.c: the path's last segment names an algorithm's Query. */
 bool answer_model_query(HttpCall *call, Error *err);

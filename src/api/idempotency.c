@@ -1,4 +1,5 @@
-#include "idempotency.h"
+/* The header Idempotency-Key, and what makes two requests the same. */
+#include "request.h"
 
 #include <sys/mman.h>
 

@@ -1,19 +1,7 @@
 /* The Open Inference Protocol (KServe v2), with Triton's extension for binary tensors. */
-#include "fitd/base/number.h"
-#include "fitd/service/listing.h"
 #include "handlers.h"
 #include "inference_outputs.h"
 #include "serving.h"
-
-static bool parse_ref(const HttpCall *call, ModelRef *out, Error *err)
-{
-    const char *name = call->captures[0], *version = call->captures[1];
-    if (!version)
-        return model_ref_parse(name, out, err);
-    TRY(name_check(name, "model", err));
-    g_autofree char *ref = g_strconcat(name, "@", version, NULL);
-    return model_ref_parse(ref, out, err);
-}
 
 /* The protocol's versions are strings. */
 static void write_version(Writer *out, const char *key, int64_t version)
@@ -54,14 +42,6 @@ static void write_warnings_parameter(Writer *out, const Warnings *warnings)
     write_end(out);
 }
 
-static bool has_binary(const OutputTensors *outputs)
-{
-    for (size_t i = 0; i < outputs->count; i++)
-        if (outputs->items[i].binary)
-            return true;
-    return false;
-}
-
 static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
@@ -79,7 +59,7 @@ static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
         write_warnings_parameter(out, &serving->warnings);
     write_outputs(model, &prediction, &inference->outputs, out);
     write_end(out);
-    if (!has_binary(&inference->outputs))
+    if (!inference->outputs.has_binary)
         return true;
 
     size_t json_length = out->buffer.length;
@@ -93,7 +73,8 @@ static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
 bool post_infer(HttpCall *call, Error *err)
 {
     g_auto(ServingCall) serving = {.steps = {read_tensors, answer_in_tensors}};
-    TRY(parse_ref(call, &serving.ref, err) && serving_bind(call, &infer_params, &serving, err));
+    TRY(path_model_ref(call, &serving.ref, err) &&
+        serving_bind(call, &infer_params, &serving, err));
     return serve(call, &serving, err);
 }
 
@@ -131,8 +112,8 @@ bool get_server_ready(HttpCall *call, Error *err)
 
 static bool load_servable(HttpCall *call, ModelRef *ref, LoadedModel *loaded, Error *err)
 {
-    TRY(bind_no_params(call, err) && parse_ref(call, ref, err));
-    return models_load(call->app, ref, loaded, err) && require_outputs(loaded->model, err);
+    return bind_no_params(call, err) && load_model(call, ref, loaded, err) &&
+           require_outputs(loaded->model, err);
 }
 
 bool get_model_ready(HttpCall *call, Error *err)
@@ -170,7 +151,7 @@ bool get_model_metadata(HttpCall *call, Error *err)
     ModelRef ref;
     VersionList versions;
     TRY(load_servable(call, &ref, &loaded, err));
-    TRY(list_all_versions(call->app, ref.name, &call->arena, &versions, err));
+    TRY(models_list(call->app, ref.name, &call->arena, &versions, err));
     g_autofree char *platform = g_strconcat("fitd_", model_algorithm(loaded.model)->name, NULL);
 
     Writer *out = &call->reply;
@@ -212,7 +193,7 @@ bool post_repository_index(HttpCall *call, Error *err)
     IndexOptions options;
     VersionList models;
     TRY(bind_index_options(call, &options, err));
-    TRY(list_all_models(call->app, &call->arena, &models, err));
+    TRY(models_list(call->app, NULL, &call->arena, &models, err));
 
     Writer *out = &call->reply;
     write_array(out, NULL);

@@ -48,6 +48,8 @@ bool choose_outputs(const Model *model, const InferRequest *request, OutputTenso
     for (OutputKind kind = 0; request->output_count == 0 && kind < OUTPUT_KINDS; kind++)
         if (has_output(model, kind))
             chosen.items[chosen.count++] = (OutputTensor){kind, request->binary};
+    for (size_t i = 0; i < chosen.count; i++)
+        chosen.has_binary |= chosen.items[i].binary;
     *out = chosen;
     return true;
 }
@@ -116,13 +118,6 @@ void write_as_parameter(Writer *out, const char *key, const Writer *json)
     write_text(out, key, buffer_text(&json->buffer));
 }
 
-static void write_classes_parameter(const Model *model, Writer *out)
-{
-    g_auto(Writer) json = {0};
-    model_write_classes(model, &json, NULL);
-    write_as_parameter(out, "classes", &json);
-}
-
 /* If `prediction` is NULL, writes only the output's metadata, with -1 for the number of rows. */
 static void write_output(const Model *model, const Prediction *prediction, OutputTensor output,
                          Writer *out)
@@ -135,8 +130,11 @@ static void write_output(const Model *model, const Prediction *prediction, Outpu
     write_numbers(out, "shape", shape, G_N_ELEMENTS(shape));
     if (output.binary || output.kind == OUTPUT_PROBABILITIES) {
         write_object(out, "parameters");
-        if (output.kind == OUTPUT_PROBABILITIES)
-            write_classes_parameter(model, out);
+        if (output.kind == OUTPUT_PROBABILITIES) {
+            g_auto(Writer) classes = {0};
+            model_write_classes(model, &classes, NULL);
+            write_as_parameter(out, "classes", &classes);
+        }
         if (prediction && output.binary)
             write_count(out, "binary_data_size", binary_size(&format, prediction));
         write_end(out);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     OutputTensor items[OUTPUT_KINDS];
     size_t count;
+    bool has_binary;
 } OutputTensors;
 
 /* Fails for a model that takes no rows, and so has no output. */

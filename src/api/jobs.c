@@ -1,6 +1,4 @@
 /* The routes under /v1/jobs, and the option ?wait= that they share with training. */
-#include "jobs.h"
-
 #include "fitd/service/jobs.h"
 #include "handlers.h"
 #include "request.h"

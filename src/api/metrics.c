@@ -2,13 +2,11 @@
  * request. */
 #include "exposition.h"
 #include "fitd/base/log.h"
-#include "fitd/base/number.h"
 #include "fitd/model/drift.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
 #include "request.h"
 
-#include <math.h>
 #include <unistd.h>
 
 enum { MAX_VERSIONS_WITH_DRIFT = 100 };

@@ -8,7 +8,7 @@ bool list_models(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     return models_write_list(call->app, page, &call->reply, err);
 }
 
@@ -93,7 +93,7 @@ bool list_versions(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     Page page;
-    TRY(bind_page(call, &page, err));
+    TRY(bind_query(call, &page_params, &page, err));
     return models_write_versions(call->app, call->captures[0], page, &call->reply, err);
 }
 

@@ -4,7 +4,7 @@
 #include "fitd/service/datasets.h"
 #include "fitd/table/write.h"
 #include "handlers.h"
-#include "serving_csv.h"
+#include "serving.h"
 
 /* check_keep compares each pair of names, and a query can have thousands, so a long list goes to
  * a worker. */
@@ -77,43 +77,25 @@ static bool answer_in_json(HttpCall *call, ServingCall *serving, Error *err)
     return true;
 }
 
-static bool serve_table(HttpCall *call, ModelCall model_call, const ParamTable *params, Error *err)
+bool post_model_rows(HttpCall *call, Error *err)
 {
+    static const char *const names[] = {[CALL_PREDICT] = "predict",
+                                        [CALL_TRANSFORM] = "transform",
+                                        [CALL_INVERSE] = "inverse_transform",
+                                        [CALL_EXPLAIN] = "explain",
+                                        [CALL_EVALUATE] = "evaluate"};
+    ModelCall model_call = (ModelCall)names_find((Names){names, G_N_ELEMENTS(names)},
+                                                 strrchr(call->route->path, '/') + 1);
     bool csv = call->prefers_csv && model_call != CALL_EVALUATE;
     g_auto(ServingCall) serving = {.steps = {read_rows, csv ? answer_in_csv : answer_in_json},
                                    .model_call = model_call};
     const ServingOptions *options = &serving.options;
     TRY(model_ref_parse(call->captures[0], &serving.ref, err));
-    TRY(serving_bind(call, params, &serving, err));
+    TRY(serving_bind(call, call->route->params[0], &serving, err));
     if (call->prefers_csv && !csv)
         warn(&serving.warnings, "no_csv",
              "metrics are not a table, so the reply is JSON and not CSV");
     serving.needs_worker = csv || !counts_toward_drift(model_call) || options->dataset ||
                            keeps_all(options->keep) || options->keep.count > MAX_KEPT_INLINE;
     return serve(call, &serving, err);
-}
-
-bool post_predict(HttpCall *call, Error *err)
-{
-    return serve_table(call, CALL_PREDICT, &predict_params, err);
-}
-
-bool post_transform(HttpCall *call, Error *err)
-{
-    return serve_table(call, CALL_TRANSFORM, &transform_params, err);
-}
-
-bool post_inverse_transform(HttpCall *call, Error *err)
-{
-    return serve_table(call, CALL_INVERSE, &transform_params, err);
-}
-
-bool post_explain(HttpCall *call, Error *err)
-{
-    return serve_table(call, CALL_EXPLAIN, &explain_params, err);
-}
-
-bool post_evaluate(HttpCall *call, Error *err)
-{
-    return serve_table(call, CALL_EVALUATE, &evaluate_params, err);
 }

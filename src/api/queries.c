@@ -25,42 +25,15 @@ const Query *route_query(const HttpRoute *route)
 }
 
 /* A query that takes a body accepts its parameters there and in the URL alike. */
-static bool bind_params(HttpCall *call, const Query *query, void **out, Error *err)
-{
-    const cJSON *given = call->query;
-    void *params = arena_alloc(&call->arena, 1, query->params.size, err);
-    TRY(params);
-    if (query->takes_body) {
-        /* Binding the URL's parameters first refuses unknown ones, so few are left to merge. */
-        TRY(params_bind(&query->params, given, &call->arena, params, err));
-        cJSON *body;
-        TRY(parse_body(call, "the parameters as a JSON object", &body, err));
-        TRY(merge_members(body, call->query, err));
-        given = body;
-    }
-    TRY(params_bind(&query->params, given, &call->arena, params, err));
-    *out = params;
-    return true;
-}
-
-static bool answer_query(HttpCall *call, const Query *query, const ModelRef *ref,
-                         const LoadedModel *loaded, Error *err)
-{
-    void *params;
-    TRY(bind_params(call, query, &params, err));
-
-    QueryReply answer = {.json = &call->reply};
-    begin_serving_reply(call, ref, loaded);
-    bool answered = query->answer(model_estimator(loaded->model), params, &answer, err);
-    if (answer.media_type) {
-        writer_clear(&call->reply);
-        call->reply = (Writer){.buffer = answer.text};
-        call->media_type = answer.media_type;
-    } else {
-        buffer_clear(&answer.text);
-        write_end(&call->reply);
-    }
-    return answered;
+static bool bind_params(HttpCall *call, const Query *query, void *params, Error *err)
+{ /* Binding the URL's parameters first refuses unknown ones, so few are left to merge. */
+    TRY(bind_query(call, &query->params, params, err));
+    if (!query->takes_body)
+        return true;
+    cJSON *body;
+    TRY(parse_body(call, "the parameters as a JSON object", &body, err));
+    TRY(merge_members(body, call->query, err));
+    return params_bind(&query->params, body, &call->arena, params, err);
 }
 
 bool answer_model_query(HttpCall *call, Error *err)
@@ -77,5 +50,19 @@ bool answer_model_query(HttpCall *call, Error *err)
         return fail(err, ERR_INVALID, NULL,
                     "\"%s\" is a %s model, which has no /%s; train one with algorithm=%s", ref.name,
                     algorithm->name, name, first_algorithm_with(name)->name);
-    return answer_query(call, query, &ref, &loaded, err);
+
+    void *params = arena_alloc(&call->arena, 1, query->params.size, err);
+    TRY(params && bind_params(call, query, params, err));
+    QueryReply answer = {.json = &call->reply};
+    begin_serving_reply(call, &ref, &loaded);
+    bool answered = query->answer(model_estimator(loaded.model), params, &answer, err);
+    if (answer.media_type) {
+        writer_clear(&call->reply);
+        call->reply = (Writer){.buffer = answer.text};
+        call->media_type = answer.media_type;
+    } else {
+        buffer_clear(&answer.text);
+        write_end(&call->reply);
+    }
+    return answered;
 }

@@ -8,11 +8,6 @@ bool bind_query(HttpCall *call, const ParamTable *table, void *values, Error *er
 static const Param page_rows[] = {PARAM_PAGE(Page)};
 const ParamTable page_params = PARAM_TABLE(Page, page_rows);
 
-bool bind_page(HttpCall *call, Page *page, Error *err)
-{
-    return bind_query(call, &page_params, page, err);
-}
-
 bool bind_no_params(HttpCall *call, Error *err)
 {
     const cJSON *option = call->query ? call->query->child : NULL;
@@ -35,14 +30,14 @@ bool make_upload(HttpCall *call, const ParamTree *options, Upload *out, Error *e
     return true;
 }
 
-bool bind_upload(HttpCall *call, const ParamTable *own, void *values, Upload *out, Error *err)
+bool bind_upload(HttpCall *call, const ParamTable *params, void *values, Upload *out, Error *err)
 {
-    if (!own)
+    if (!params)
         return make_upload(call, call->query, out, err);
-    const ParamTable *tables[] = {own, &read_params};
+    const ParamTable *tables[] = {params, &read_params};
     ParamTree *parts[G_N_ELEMENTS(tables)];
     TRY(params_split(tables, G_N_ELEMENTS(tables), call->query, &call->arena, parts, err));
-    TRY(params_bind(own, parts[0], &call->arena, values, err));
+    TRY(params_bind(params, parts[0], &call->arena, values, err));
     return make_upload(call, parts[1], out, err);
 }
 
@@ -85,7 +80,7 @@ bool merge_members(cJSON *into, const cJSON *from, Error *err)
 
 bool load_model(const HttpCall *call, ModelRef *ref, LoadedModel *out, Error *err)
 {
-    return model_ref_parse(call->captures[0], ref, err) && models_load(call->app, ref, out, err);
+    return path_model_ref(call, ref, err) && models_load(call->app, ref, out, err);
 }
 
 void begin_serving_reply(HttpCall *call, const ModelRef *ref, const LoadedModel *loaded)
@@ -107,4 +102,14 @@ void write_brief_warning(Writer *out, const char *code, const char *message)
     write_string(out, "code", code);
     write_string(out, "message", message);
     write_end(out);
+}
+
+bool path_model_ref(const HttpCall *call, ModelRef *out, Error *err)
+{
+    const char *name = call->captures[0], *version = call->captures[1];
+    if (!version)
+        return model_ref_parse(name, out, err);
+    TRY(name_check(name, "model", err));
+    g_autofree char *ref = g_strconcat(name, "@", version, NULL);
+    return model_ref_parse(ref, out, err);
 }

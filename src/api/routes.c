@@ -2,12 +2,8 @@
 #include "fitd/api/api.h"
 
 #include "estimates.h"
-#include "fitd/model/recipe.h"
-#include "fitd/service/service.h"
 #include "handlers.h"
-#include "jobs.h"
-#include "request.h"
-#include "serving_options.h"
+#include "serving.h"
 
 /* A call that sends rows to a model. With ?dataset= the reply reveals stored rows, so that
  * parameter needs the read scope. */
@@ -18,19 +14,19 @@
 #define OPERATION(id, text) .operation = (id), .summary = (text)
 
 const HttpRoute api_routes[] = {
-    {"POST", "/v1/models/{ref}/predict", post_predict, SERVING,
+    {"POST", "/v1/models/{ref}/predict", post_model_rows, SERVING,
      .params = {&predict_params, &read_params},
      OPERATION("predict", "Predict for each row of a table.")},
-    {"POST", "/v1/models/{ref}/transform", post_transform, SERVING,
+    {"POST", "/v1/models/{ref}/transform", post_model_rows, SERVING,
      .params = {&transform_params, &read_params},
      OPERATION("transform", "Project each row of a table.")},
-    {"POST", "/v1/models/{ref}/inverse_transform", post_inverse_transform, SERVING,
+    {"POST", "/v1/models/{ref}/inverse_transform", post_model_rows, SERVING,
      .params = {&transform_params, &read_params},
      OPERATION("inverseTransform", "Map projections back to rows.")},
-    {"POST", "/v1/models/{ref}/explain", post_explain, SERVING,
+    {"POST", "/v1/models/{ref}/explain", post_model_rows, SERVING,
      .params = {&explain_params, &read_params},
      OPERATION("explain", "Say how much each column contributes to each row's prediction.")},
-    {"POST", "/v1/models/{ref}/evaluate", post_evaluate, SERVING,
+    {"POST", "/v1/models/{ref}/evaluate", post_model_rows, SERVING,
      .params = {&evaluate_params, &read_params},
      OPERATION("evaluate", "Score a model on a labelled table.")},
     {"GET", "/v1/models/{ref}/drift", get_drift, .estimate = estimate_model, .scope = HTTP_READ,
@@ -106,9 +102,8 @@ const HttpRoute api_routes[] = {
      OPERATION("getOpenApi", "Get this API's description, in OpenAPI 3.1.")},
     {"GET", "/", get_console, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getConsole", "Open the web console.")},
-    {"GET", "/console/{file}", get_console_file, .runs_inline = true, .scope = HTTP_PUBLIC},
-    {"GET", "/console/{folder}/{file}", get_console_file, .runs_inline = true,
-     .scope = HTTP_PUBLIC},
+    {"GET", "/console/{file}", get_console, .runs_inline = true, .scope = HTTP_PUBLIC},
+    {"GET", "/console/{folder}/{file}", get_console, .runs_inline = true, .scope = HTTP_PUBLIC},
 
     {"POST", "/v2/models/{name}/infer", post_infer, .runs_inline = true, .scope = HTTP_PREDICT,
      .params = {&infer_params, &read_params},

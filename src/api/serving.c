@@ -26,12 +26,12 @@ void serving_clear(ServingCall *serving)
     loaded_model_clear(&serving->loaded);
 }
 
-bool serving_bind(HttpCall *call, const ParamTable *own, ServingCall *serving, Error *err)
+bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving, Error *err)
 {
     serving->options = (ServingOptions){.coverage = NAN, .threshold = NAN};
     if (!call->query)
         return make_upload(call, NULL, &serving->upload, err);
-    return bind_upload(call, own, &serving->options, &serving->upload, err);
+    return bind_upload(call, params, &serving->options, &serving->upload, err);
 }
 
 static size_t answer_cost(const ServingCall *serving)
@@ -76,9 +76,10 @@ static bool read_on_worker(HttpCall *call, Error *err)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
         TRY(serving->steps.read(call, serving, err));
-    bool queues = http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
+    bool changes_tier =
+        http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
     /* Any number of calls may be queued, and their rows must not use up the budget. */
-    if (queues && budget_used() > budget_unreserved() / 4)
+    if (changes_tier && budget_used() > budget_unreserved() / 4)
         drop_rows(serving);
     return true;
 }

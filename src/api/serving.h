@@ -4,7 +4,25 @@
 
 #include "fitd/model/predict.h"
 #include "request.h"
-#include "serving_options.h"
+
+/* The query's options. Each call also takes the table reader's. */
+typedef enum { DIALECT_STANDARD, DIALECT_INPUT } ReplyDialect;
+
+typedef struct {
+    const char *dataset;
+    Names keep;
+    double coverage, threshold;
+    const char *class;
+    ReplyDialect dialect;
+} ServingOptions;
+
+extern const ParamTable predict_params, transform_params, explain_params, evaluate_params,
+    infer_params;
+
+static inline PredictOptions predict_options_of(const ServingOptions *options)
+{
+    return (PredictOptions){options->coverage, options->threshold};
+}
 
 typedef struct ServingCall ServingCall;
 
@@ -17,7 +35,7 @@ typedef struct {
 
 struct ServingCall {
     ServingSteps steps;
-    ModelCall model_call;
+    ModelCall model_call; /* predict, explain and so on */
     ModelRef ref;
     ServingOptions options;
     Upload upload;
@@ -25,7 +43,7 @@ struct ServingCall {
 
     LoadedModel loaded;
     Table *table;
-    Table *kept; /* the last columns of the table; NULL if the request keeps none */
+    Table *kept; /* the columns that ?keep= copies into the reply, or NULL */
     Warnings warnings;
     void *state; /* for the steps to use; in the call's arena */
 };
@@ -33,8 +51,8 @@ struct ServingCall {
 void serving_clear(ServingCall *serving);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServingCall, serving_clear)
 
-/* Parses the query: the parameters in `own`, and the table reader's options. */
-bool serving_bind(HttpCall *call, const ParamTable *own, ServingCall *serving, Error *err);
+/* Parses the query: the route's `params`, and the table reader's options. */
+bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving, Error *err);
 
 /* Runs the steps, or moves `serving` to a worker that will. */
 bool serve(HttpCall *call, ServingCall *serving, Error *err);
@@ -50,3 +68,7 @@ const Schema *serving_schema(const ServingCall *serving);
 
 /* Predicts or projects the table as the options say, and counts its rows towards drift. */
 bool serving_predict(ServingCall *serving, Prediction *out, Error *err);
+
+/* An `answer` step that writes CSV: the kept columns, and then the results. The reply outlasts the
+ * step, so `needs_worker` must be set. */
+bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err);

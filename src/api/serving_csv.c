@@ -1,7 +1,7 @@
-#include "serving_csv.h"
+/* A model's results as CSV. */
+#include "serving.h"
 
 #include "csv_reply.h"
-#include "fitd/base/csv.h"
 #include "fitd/model/drift.h"
 #include "fitd/model/prediction_csv.h"
 #include "fitd/table/write.h"
@@ -23,15 +23,6 @@ static void print_kept_names(const Table *kept, Names results, Writer *out)
         csv_write_text(out, text_of(name->str));
         g_hash_table_add(taken, g_string_free(name, FALSE));
     }
-}
-
-static void print_header(const Table *kept, Names results, Writer *out)
-{
-    if (kept)
-        print_kept_names(kept, results, out);
-    for (size_t c = 0; c < results.count; c++)
-        csv_write_text(out, text_of(results.items[c]));
-    csv_end_row(out);
 }
 
 static bool print_row(void *context, size_t row, Writer *out, Error *err)
@@ -66,7 +57,12 @@ bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err)
     TRY(open_prediction_csv(call, serving, &prediction_csv, err));
     csv_begin(&call->reply, style);
     serving->state = prediction_csv;
-    print_header(serving->kept, prediction_csv_columns(prediction_csv), &call->reply);
+    Names results = prediction_csv_columns(prediction_csv);
+    if (serving->kept)
+        print_kept_names(serving->kept, results, &call->reply);
+    for (size_t c = 0; c < results.count; c++)
+        csv_write_text(&call->reply, text_of(results.items[c]));
+    csv_end_row(&call->reply);
     TRY(add_warnings_header(call, &serving->warnings, err));
     if (counts_toward_drift(serving->model_call))
         model_observe(serving->loaded.model, serving->table);

@@ -1,4 +1,5 @@
-#include "serving_options.h"
+/* The query options of the calls that take rows. */
+#include "serving.h"
 
 static const char *const dialects[] = {"standard", "input", NULL};
 

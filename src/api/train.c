@@ -3,22 +3,14 @@
 #include "fitd/base/json.h"
 #include "fitd/service/jobs.h"
 #include "handlers.h"
-#include "idempotency.h"
-#include "jobs.h"
 #include "request.h"
 
+/* What a training call holds besides the request that recipe_parse takes. */
 typedef struct {
-    cJSON *request; /* as recipe_parse takes it */
     Upload upload;
     bool has_table;
     const ParamTree *wait;
 } TrainCall;
-
-static void train_call_clear(TrainCall *form)
-{
-    cJSON_Delete(form->request);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TrainCall, train_call_clear)
 
 static bool is_request_key(Text key)
 {
@@ -66,7 +58,8 @@ static bool nest_params(cJSON *request, const cJSON *flat, Error *err)
     return true;
 }
 
-static bool read_query_form(HttpCall *call, const char *algorithm_name, TrainCall *out, Error *err)
+static bool read_query_form(HttpCall *call, const char *algorithm_name, cJSON **request,
+                            TrainCall *out, Error *err)
 {
     if (is_json_request(call->body))
         return fail(err, ERR_INVALID, "algorithm",
@@ -80,10 +73,10 @@ static bool read_query_form(HttpCall *call, const char *algorithm_name, TrainCal
                                        &read_params};
     ParamTree *parts[PARTS];
     TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
-    out->request = cJSON_Duplicate(parts[RECIPE], true);
+    *request = cJSON_Duplicate(parts[RECIPE], true);
     out->wait = parts[WAIT];
     out->has_table = text_trim(call->body).length > 0;
-    TRY(nest_params(out->request, parts[PARAMS], err));
+    TRY(nest_params(*request, parts[PARAMS], err));
     return make_upload(call, parts[READING], &out->upload, err);
 }
 
@@ -132,15 +125,15 @@ static bool refuse_read_keys(const cJSON *request, Error *err)
     return true;
 }
 
-static bool read_json_form(HttpCall *call, TrainCall *out, Error *err)
+static bool read_json_form(HttpCall *call, cJSON **request, TrainCall *out, Error *err)
 {
     enum { WAIT, READING, PARTS };
     const ParamTable *tables[PARTS] = {&wait_params, &read_params};
     ParamTree *parts[PARTS];
     Text data;
     TRY(check_json_form(call, err));
-    TRY(document_parse_except(call->body, "data", &data, &out->request, err));
-    TRY(refuse_read_keys(out->request, err));
+    TRY(document_parse_except(call->body, "data", &data, request, err));
+    TRY(refuse_read_keys(*request, err));
     TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
     TRY(make_upload(call, parts[READING], &out->upload, err));
     out->upload.body = data;
@@ -160,15 +153,16 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     const char *model = call->captures[0];
     const char *algorithm =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
-    g_auto(TrainCall) form = {0};
+    TrainCall form = {0};
+    g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
     g_auto(IdempotencyClaim) claim = {0};
 
     TRY(name_check(model, "model", err));
-    TRY(algorithm ? read_query_form(call, algorithm, &form, err)
-                  : read_json_form(call, &form, err));
+    TRY(algorithm ? read_query_form(call, algorithm, &request, &form, err)
+                  : read_json_form(call, &request, &form, err));
     TRY(params_bind(&wait_params, form.wait, &call->arena, wait, err));
-    TRY(recipe_parse(form.request, &recipe, err));
+    TRY(recipe_parse(request, &recipe, err));
     if (recipe->keys.dataset && !form.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));

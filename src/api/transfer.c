@@ -1,8 +1,5 @@
 /* The routes that export a version as a file, and import one. */
-#include "fitd/service/transfer.h"
-
 #include "handlers.h"
-#include "idempotency.h"
 #include "request.h"
 
 bool get_export(HttpCall *call, Error *err)

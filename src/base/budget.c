@@ -5,14 +5,14 @@
 #include <stdint.h>
 
 enum {
-    RESERVE_PARTS = 8,
-    MAX_TURN_SECONDS = 2,
-    BACKGROUND_PARTS = 64, /* connections and small calls always hold about 1/64 of the budget */
+    RESERVE_DIVISOR = 8, /* the reserve is an eighth of the limit */
+    MAX_RETRY_WAIT_SECONDS = 2,
+    BACKGROUND_DIVISOR = 64, /* connections and small calls always hold about 1/64 of the budget */
 };
 
 static atomic_size_t limit = SIZE_MAX / 2, used;
 static _Thread_local bool reserve_allowed;
-static _Thread_local MemoryAccount *charged;
+static _Thread_local MemoryAccount *thread_account;
 static struct {
     bool (*reclaim)(void *cache);
     void *cache;
@@ -20,9 +20,9 @@ static struct {
 
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t ended;
+    pthread_cond_t freed;
     const MemoryAccount *_Atomic account; /* it has been refused, and has yet to free its memory */
-} turn = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+} last_refused = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER};
 
 void budget_set_limit(size_t bytes)
 {
@@ -36,7 +36,7 @@ size_t budget_limit(void)
 
 size_t budget_unreserved(void)
 {
-    return limit - limit / RESERVE_PARTS;
+    return limit - limit / RESERVE_DIVISOR;
 }
 
 size_t budget_used(void)
@@ -59,14 +59,14 @@ void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache)
 
 MemoryAccount *budget_charge_to(MemoryAccount *account)
 {
-    MemoryAccount *before = charged;
-    charged = account;
+    MemoryAccount *before = thread_account;
+    thread_account = account;
     return before;
 }
 
 MemoryAccount *budget_account(void)
 {
-    return charged;
+    return thread_account;
 }
 
 void budget_reclassify_error(const MemoryAccount *account, Error *err)
@@ -87,7 +87,7 @@ static void charge(MemoryAccount *account, size_t bytes)
 static bool would_fit_alone(const MemoryAccount *account, size_t bytes, size_t ceiling)
 {
     ptrdiff_t held = account->held;
-    size_t room = ceiling - ceiling / BACKGROUND_PARTS;
+    size_t room = ceiling - ceiling / BACKGROUND_DIVISOR;
     return bytes <= room && held <= (ptrdiff_t)(room - bytes);
 }
 
@@ -109,32 +109,34 @@ static bool try_take(size_t bytes, size_t ceiling)
     return false;
 }
 
-/* Either takes the bytes, or makes it the account's turn to be refused. The wait is bounded,
- * because the account whose turn it is may carry on, or may need a lock that this thread holds. */
-static bool take_in_turn(const MemoryAccount *account, size_t bytes, size_t ceiling)
+/* Waits for the account that was last refused to free its memory, and tries again. If that fails,
+ * this account becomes the last refused. The wait is bounded, because the other may carry on, or
+ * may need a lock that this thread holds. */
+static bool take_after_refused(const MemoryAccount *account, size_t bytes, size_t ceiling)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += MAX_TURN_SECONDS;
-    LOCK_SCOPE(&turn.lock);
+    deadline.tv_sec += MAX_RETRY_WAIT_SECONDS;
+    LOCK_SCOPE(&last_refused.lock);
     while (!try_take(bytes, ceiling)) {
-        if (!turn.account || turn.account == account ||
-            pthread_cond_clockwait(&turn.ended, &turn.lock, CLOCK_MONOTONIC, &deadline) != 0) {
-            turn.account = account;
+        if (!last_refused.account || last_refused.account == account ||
+            pthread_cond_clockwait(&last_refused.freed, &last_refused.lock, CLOCK_MONOTONIC,
+                                   &deadline) != 0) {
+            last_refused.account = account;
             return false;
         }
     }
     return true;
 }
 
-void budget_end_turn(const MemoryAccount *account)
+void budget_retry_waiters(const MemoryAccount *account)
 {
-    if (turn.account != account)
+    if (last_refused.account != account)
         return;
-    LOCK_SCOPE(&turn.lock);
-    if (turn.account == account)
-        turn.account = NULL;
-    pthread_cond_broadcast(&turn.ended);
+    LOCK_SCOPE(&last_refused.lock);
+    if (last_refused.account == account)
+        last_refused.account = NULL;
+    pthread_cond_broadcast(&last_refused.freed);
 }
 
 static bool take(size_t bytes, size_t ceiling)
@@ -143,19 +145,20 @@ static bool take(size_t bytes, size_t ceiling)
         if (try_take(bytes, ceiling))
             return true;
     } while (shrink_cache());
-    return charged && charged->takes_turns && take_in_turn(charged, bytes, ceiling);
+    return thread_account && thread_account->waits_before_refusal &&
+           take_after_refused(thread_account, bytes, ceiling);
 }
 
 bool budget_acquire(size_t bytes, Error *err)
 {
     size_t ceiling = reserve_allowed ? limit : budget_unreserved();
     if (bytes <= ceiling && take(bytes, ceiling)) {
-        if (charged)
-            charge(charged, bytes);
+        if (thread_account)
+            charge(thread_account, bytes);
         return true;
     }
-    if (charged)
-        charged->crowded_out = would_fit_alone(charged, bytes, ceiling);
+    if (thread_account)
+        thread_account->crowded_out = would_fit_alone(thread_account, bytes, ceiling);
     size_t taken = used;
     g_autofree char *needed = g_format_size(bytes);
     g_autofree char *left = g_format_size(ceiling - MIN(taken, ceiling));
@@ -168,6 +171,6 @@ bool budget_acquire(size_t bytes, Error *err)
 void budget_release(size_t bytes)
 {
     used -= bytes;
-    if (charged)
-        charged->held -= (ptrdiff_t)bytes;
+    if (thread_account)
+        thread_account->held -= (ptrdiff_t)bytes;
 }

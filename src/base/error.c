@@ -1,6 +1,5 @@
 #include "fitd/base/error.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const struct {

@@ -12,10 +12,7 @@ JsonScanner json_scanner(Text text)
 
 size_t json_line(const JsonScanner *scanner)
 {
-    size_t line = 1;
-    for (const char *at = scanner->start; at < scanner->at; at++)
-        line += *at == '\n';
-    return line;
+    return 1 + count_byte((Text){scanner->start, (size_t)(scanner->at - scanner->start)}, '\n');
 }
 
 static void report_expected(const JsonScanner *scanner, const char *what, Error *err)
@@ -31,13 +28,8 @@ static void report_expected(const JsonScanner *scanner, const char *what, Error 
                   scanner->at);
 }
 
-/* This is separate from report_expected so that compilers and analysers can see that it is
- * false. */
-static inline bool expected(const JsonScanner *scanner, const char *what, Error *err)
-{
-    report_expected(scanner, what, err);
-    return false;
-}
+/* A macro, like `fail`, so that compilers and analysers can see that it is false. */
+#define expected(scanner, what, err) (report_expected(scanner, what, err), false)
 
 /* Passes over white space, and returns the next byte without taking it. */
 static inline int peek(JsonScanner *scanner)

@@ -5,22 +5,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-static const struct {
-    const char *name, *priority; /* as in syslog(3) */
-} levels[LOG_LEVELS] = {
-    [LOG_ERROR] = {"error", "<3>"},
-    [LOG_WARNING] = {"warning", "<4>"},
-    [LOG_INFO] = {"info", "<6>"},
-    [LOG_DEBUG] = {"debug", "<7>"},
-};
+const char *const log_level_names[LOG_LEVELS] = {"error", "warning", "info", "debug"};
+static const char *const syslog_priorities[LOG_LEVELS] = {"<3>", "<4>", "<6>", "<7>"};
 
 static _Atomic LogLevel threshold = LOG_INFO;
 static _Atomic bool journal_form;
-
-const char *log_level_name(LogLevel level)
-{
-    return levels[level].name;
-}
 
 void log_set_level(LogLevel level)
 {
@@ -30,17 +19,6 @@ void log_set_level(LogLevel level)
 void log_use_journal_form(void)
 {
     journal_form = true;
-}
-
-static void append_heading(GString *line, LogLevel level)
-{
-    if (journal_form) {
-        g_string_append(line, levels[level].priority);
-    } else {
-        char now[TIMESTAMP_SIZE];
-        timestamp_format(time(NULL), now);
-        g_string_append_printf(line, "%s %s: ", now, levels[level].name);
-    }
 }
 
 /* GLib counts Unicode's own line breaks as printable. */
@@ -72,8 +50,12 @@ void log_event(LogLevel level, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_heading(line, level);
+    g_autoptr(GString) line = g_string_new(journal_form ? syslog_priorities[level] : "");
+    if (!journal_form) {
+        char now[TIMESTAMP_SIZE];
+        timestamp_format(time(NULL), now);
+        g_string_append_printf(line, "%s %s: ", now, log_level_names[level]);
+    }
     append_escaped(line, message);
     (void)fprintf(stderr, "%s\n", line->str);
 }

@@ -2,7 +2,6 @@
 #include "params_private.h"
 
 #include "fitd/base/document.h"
-#include "fitd/base/number.h"
 
 static const struct {
     const char *type;  /* for machines */

@@ -2,7 +2,6 @@
 #include "params_private.h"
 
 #include "fitd/base/document.h"
-#include "fitd/base/number.h"
 
 #define MAX_EXACT_INTEGER 0x1p53
 
@@ -165,51 +164,28 @@ static bool bind_names(const Param *param, const cJSON *given, Arena *arena, Nam
     return true;
 }
 
-static bool bind_string(const Param *param, const cJSON *given, Arena *arena, const char **out,
-                        Error *err)
-{
-    const char *spelling = spelling_of(given);
-    if (!spelling)
-        return refuse(param, given, err);
-    *out = arena_text(arena, text_of(spelling), err);
-    return *out != NULL;
-}
+#define VALUE_OF(Type, ...) &(Type){__VA_ARGS__}, sizeof(Type)
 
-static void set_null(ParamKind kind, void *member)
-{
-    switch (kind) {
-    case PARAM_KIND_INT:
-        *(int64_t *)member = PARAM_UNSET;
-        break;
-    case PARAM_KIND_REAL:
-        *(double *)member = NAN;
-        break;
-    case PARAM_KIND_BOOL:
-        *(bool *)member = false;
-        break;
-    case PARAM_KIND_CHOICE:
-        *(int *)member = PARAM_UNSET;
-        break;
-    case PARAM_KIND_MIXED:
-        *(NumberOrWord *)member = (NumberOrWord){.word = PARAM_UNSET, .number = NAN};
-        break;
-    case PARAM_KIND_STRING:
-        *(const char **)member = NULL;
-        break;
-    case PARAM_KIND_NAMES:
-        *(Names *)member = (Names){0};
-        break;
-    case PARAM_KIND_TREE:
-        *(const ParamTree **)member = NULL;
-        break;
-    }
-}
+/* What each kind of member holds for null. */
+static const struct {
+    const void *value;
+    size_t size;
+} nulls[] = {
+    [PARAM_KIND_INT] = {VALUE_OF(int64_t, PARAM_UNSET)},
+    [PARAM_KIND_REAL] = {VALUE_OF(double, NAN)},
+    [PARAM_KIND_BOOL] = {VALUE_OF(bool, false)},
+    [PARAM_KIND_CHOICE] = {VALUE_OF(int, PARAM_UNSET)},
+    [PARAM_KIND_MIXED] = {VALUE_OF(NumberOrWord, .word = PARAM_UNSET, .number = NAN)},
+    [PARAM_KIND_STRING] = {VALUE_OF(char *, NULL)},
+    [PARAM_KIND_NAMES] = {VALUE_OF(Names, NULL, 0)},
+    [PARAM_KIND_TREE] = {VALUE_OF(ParamTree *, NULL)},
+};
 
 bool param_bind(const Param *param, const cJSON *given, Arena *arena, void *values, Error *err)
 {
     void *member = (char *)values + param->offset;
     if (is_null(param, given)) {
-        set_null(param->kind, member);
+        memcpy(member, nulls[param->kind].value, nulls[param->kind].size);
         return param_is_nullable(param) || refuse(param, given, err);
     }
     const char *spelling = spelling_of(given);
@@ -226,7 +202,8 @@ bool param_bind(const Param *param, const cJSON *given, Arena *arena, void *valu
     case PARAM_KIND_MIXED:
         return read_mixed(param, spelling, member) || refuse(param, given, err);
     case PARAM_KIND_STRING:
-        return bind_string(param, given, arena, member, err);
+        return spelling ? (*(char **)member = arena_text(arena, text_of(spelling), err)) != NULL
+                        : refuse(param, given, err);
     case PARAM_KIND_NAMES:
         return bind_names(param, given, arena, member, err);
     case PARAM_KIND_TREE:

@@ -9,7 +9,6 @@
 #include "fitd/base/thread.h"
 
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -71,12 +70,11 @@ static void run_indices(Pool *pool, ParallelLoop *loop, size_t lane)
         if (cancellation_check(&error) && loop->body(loop->context, index, lane, &error))
             continue;
         loop->next = loop->count;
-        pthread_mutex_lock(&pool->lock);
+        LOCK_SCOPE(&pool->lock);
         if (index < loop->failed_index) {
             loop->failed_index = index;
             *loop->err = error;
         }
-        pthread_mutex_unlock(&pool->lock);
     }
     budget_charge_to(own);
 }
@@ -148,9 +146,6 @@ static void *work(void *argument)
 Pool *pool_new(const char *name, size_t threads, int niceness)
 {
     Pool *pool = g_malloc0(sizeof *pool + threads * sizeof(pthread_t));
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work_arrived, NULL);
-    pthread_cond_init(&pool->helper_left, NULL);
     pool->name = name;
     pool->niceness = niceness;
     pool->size = threads;
@@ -162,11 +157,10 @@ Pool *pool_new(const char *name, size_t threads, int niceness)
 void pool_submit(Pool *pool, void (*task)(void *context), void *context)
 {
     PoolTask *entry = g_memdup2(&(PoolTask){task, context}, sizeof *entry);
-    pthread_mutex_lock(&pool->lock);
+    LOCK_SCOPE(&pool->lock);
     g_queue_push_tail(&pool->tasks, entry);
     pool->arrivals++;
     pthread_cond_signal(&pool->work_arrived);
-    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_enter(Pool *pool)
@@ -192,9 +186,6 @@ void pool_free(Pool *pool)
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->size; i++)
         pthread_join(pool->threads[i], NULL);
-    pthread_cond_destroy(&pool->work_arrived);
-    pthread_cond_destroy(&pool->helper_left);
-    pthread_mutex_destroy(&pool->lock);
     g_free(pool);
 }
 
@@ -210,13 +201,12 @@ size_t parallel_lanes(void)
 
 static void publish_loop(Pool *pool, ParallelLoop *loop)
 {
-    pthread_mutex_lock(&pool->lock);
+    LOCK_SCOPE(&pool->lock);
     loop->older = pool->loops;
     pool->loops = loop;
     pool->arrivals++;
     for (size_t busy = pool->awake + pool->external; busy < pool->size; busy++)
         pthread_cond_signal(&pool->work_arrived);
-    pthread_mutex_unlock(&pool->lock);
 }
 
 static void withdraw_loop(Pool *pool, ParallelLoop *loop)
@@ -224,14 +214,13 @@ static void withdraw_loop(Pool *pool, ParallelLoop *loop)
     size_t helpers = loop->helpers;
     if (helpers > 0)
         spin_until_changed(&loop->helpers, helpers);
-    pthread_mutex_lock(&pool->lock);
+    LOCK_SCOPE(&pool->lock);
     ParallelLoop **link = &pool->loops;
     while (*link != loop)
         link = &(*link)->older;
     *link = loop->older;
     while (loop->helpers > 0)
         pthread_cond_wait(&pool->helper_left, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
 }
 
 bool parallel_for(size_t count, LoopBody body, void *context, Error *err)

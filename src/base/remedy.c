@@ -40,8 +40,7 @@ static void write_remedy(Writer *out, const Remedy *remedy)
     write_end(out);
 }
 
-/* Appends the remedies to `list`, which is a JSON list, or "" for none. */
-static void extend(char list[REMEDIES_SIZE], const Remedy *remedies, size_t count)
+void remedies_extend(char list[REMEDIES_SIZE], const Remedy *remedies, size_t count)
 {
     for (const Remedy *remedy = remedies; remedy < remedies + count; remedy++) {
         if (!remedy->label)
@@ -55,18 +54,13 @@ static void extend(char list[REMEDIES_SIZE], const Remedy *remedies, size_t coun
     }
 }
 
-void error_add_remedies(Error *err, const Remedy *remedies, size_t count)
-{
-    extend(err->remedies, remedies, count);
-}
-
 void warning_add_remedies(Warning *warning, const Remedy *remedies, size_t count)
 {
     if (!warning)
         return;
     char list[REMEDIES_SIZE];
     g_strlcpy(list, warning->remedies ? warning->remedies : "", sizeof list);
-    extend(list, remedies, count);
+    remedies_extend(list, remedies, count);
     g_free(warning->remedies);
     warning->remedies = *list ? g_strdup(list) : NULL;
 }

@@ -12,6 +12,15 @@ int text_excerpt_length(Text text)
     return cut ? (int)(cut - text.bytes) : 0;
 }
 
+size_t count_byte(Text text, char byte)
+{
+    const char *end = text.bytes + text.length;
+    size_t count = 0;
+    for (const char *at = text.bytes; (at = memchr(at, byte, (size_t)(end - at))); at++)
+        count++;
+    return count;
+}
+
 Text text_trim(Text text)
 {
     while (text.length > 0 && g_ascii_isspace(text.bytes[text.length - 1]))
@@ -57,6 +66,14 @@ char *text_fold(Text text)
     text = text_trim(text);
     g_autofree char *folded = g_utf8_casefold(text.bytes, (gssize)text.length);
     return text_normalize(text_of(folded), TEXT_NFC);
+}
+
+size_t names_find_text(Names names, Text name)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (text_equal(name, text_of(names.items[i])))
+            return i;
+    return NOT_FOUND;
 }
 
 size_t names_find(Names names, const char *name)

@@ -35,35 +35,11 @@ static bool read_file_name(const char *text, Arena *arena, void *value)
     return g_str_equal(text, "none") || read_path(text, arena, value);
 }
 
-static bool read_up_to(size_t max, const char *text, size_t *value)
-{
-    guint64 count;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, max, &count, NULL))
-        return false;
-    *value = count;
-    return true;
-}
-
-static bool read_threads(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    return read_up_to(MAX_THREADS, text, value);
-}
-
-static bool read_count(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    return read_up_to(MAX_COUNT, text, value);
-}
-
-static bool read_seconds(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
-{
-    return read_up_to(MAX_SECONDS, text, value);
-}
-
 /* 0 is refused, since it could as well mean none. */
-static bool read_count_or_all(const char *text, Arena *arena, void *value)
+static bool read_all(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
 {
     *(size_t *)value = 0;
-    return g_str_equal(text, "all") || read_count(text, arena, value);
+    return g_str_equal(text, "all");
 }
 
 static bool read_switch(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
@@ -111,13 +87,9 @@ static bool read_list(const char *text, Arena *arena, void *value)
 
 static bool read_log_level(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
 {
-    for (LogLevel level = 0; level < LOG_LEVELS; level++) {
-        if (g_str_equal(text, log_level_name(level))) {
-            *(LogLevel *)value = level;
-            return true;
-        }
-    }
-    return false;
+    size_t level = names_find((Names){log_level_names, LOG_LEVELS}, text);
+    *(LogLevel *)value = (LogLevel)level;
+    return level != NOT_FOUND;
 }
 
 static bool read_simd(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
@@ -133,18 +105,27 @@ static bool read_simd(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
     return false;
 }
 
-const SettingKind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", read_string};
-const SettingKind KIND_FOLDER = {"DIR", "a folder", read_path};
-const SettingKind KIND_FILE = {"FILE", "a file, or none", read_file_name};
-const SettingKind KIND_THREADS = {"N", "a whole number from 1 to 512", read_threads};
-const SettingKind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", read_count};
+bool setting_read(const SettingKind *kind, const char *text, Arena *arena, void *value)
+{
+    guint64 count;
+    if (kind->max == 0 || !g_ascii_string_to_unsigned(text, 10, 1, kind->max, &count, NULL))
+        return kind->read && kind->read(text, arena, value);
+    *(size_t *)value = count;
+    return true;
+}
+
+const SettingKind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", .read = read_string};
+const SettingKind KIND_FOLDER = {"DIR", "a folder", .read = read_path};
+const SettingKind KIND_FILE = {"FILE", "a file, or none", .read = read_file_name};
+const SettingKind KIND_THREADS = {"N", "a whole number from 1 to 512", .max = MAX_THREADS};
+const SettingKind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", .max = MAX_COUNT};
 const SettingKind KIND_SECONDS = {"SECONDS", "a whole number of seconds from 1 to 86400",
-                                  read_seconds};
-const SettingKind KIND_COUNT_OR_ALL = {"N", "all, or a whole number from 1 to 1000000000",
-                                       read_count_or_all};
-const SettingKind KIND_SWITCH = {"on|off", "on or off", read_switch};
-const SettingKind KIND_SIZE = {"SIZE", "a size such as 512M or 2G", read_size};
-const SettingKind KIND_LIST = {"A,B", "a list with commas", read_list};
-const SettingKind KIND_LEVEL = {"LEVEL", "error, warning, info or debug", read_log_level};
+                                  .max = MAX_SECONDS};
+const SettingKind KIND_COUNT_OR_ALL = {"N", "all, or a whole number from 1 to 1000000000", read_all,
+                                       MAX_COUNT};
+const SettingKind KIND_SWITCH = {"on|off", "on or off", .read = read_switch};
+const SettingKind KIND_SIZE = {"SIZE", "a size such as 512M or 2G", .read = read_size};
+const SettingKind KIND_LIST = {"A,B", "a list with commas", .read = read_list};
+const SettingKind KIND_LEVEL = {"LEVEL", "error, warning, info or debug", .read = read_log_level};
 const SettingKind KIND_SIMD = {"SET", "auto, portable, or avx2 or avx512 if the processor has it",
-                               read_simd};
+                               .read = read_simd};

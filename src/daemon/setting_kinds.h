@@ -7,12 +7,15 @@
  * 640, of which its own idle threads hold up to 63. */
 enum { MAX_THREADS = 512 };
 
-/* `read` parses the text into `value`, or returns false if the text is not valid. */
 typedef struct {
     const char *placeholder;
     const char *expected;
-    bool (*read)(const char *text, Arena *arena, void *value);
+    bool (*read)(const char *text, Arena *arena, void *value); /* may be NULL */
+    size_t max; /* if not 0, the kind also takes the whole numbers from 1 to this */
 } SettingKind;
+
+/* Parses the text into `value`, or returns false if the text is not valid. */
+bool setting_read(const SettingKind *kind, const char *text, Arena *arena, void *value);
 
 extern const SettingKind KIND_ADDRESS, KIND_FOLDER; /* const char * */
 extern const SettingKind KIND_FILE;                 /* const char *, NULL for "none" */

@@ -37,16 +37,6 @@ static char *default_memory_limit(void)
     return g_strdup_printf("%zuM", machine_memory() / 100 * DEFAULT_MEMORY_PERCENT >> 20);
 }
 
-static char *default_max_connections(void)
-{
-    return g_strdup_printf("%d", HTTP_DEFAULT_MAX_CONNECTIONS);
-}
-
-static char *default_client_timeout(void)
-{
-    return g_strdup_printf("%d", HTTP_DEFAULT_CLIENT_TIMEOUT);
-}
-
 typedef struct {
     const char *name;
     const SettingKind *kind;
@@ -70,9 +60,11 @@ static const SettingSpec table[] = {
     {"max-body", &KIND_SIZE, offsetof(DaemonSettings, max_body), .initial = "2G",
      .help = "Largest request body, after decompression"},
     {"max-connections", &KIND_COUNT, offsetof(DaemonSettings, max_connections),
-     .find_initial = default_max_connections, .help = "Connections that may be open at once"},
+     .initial = G_STRINGIFY(HTTP_DEFAULT_MAX_CONNECTIONS),
+     .help = "Connections that may be open at once"},
     {"client-timeout", &KIND_SECONDS, offsetof(DaemonSettings, client_timeout),
-     .find_initial = default_client_timeout, .help = "Time that a client may stall for"},
+     .initial = G_STRINGIFY(HTTP_DEFAULT_CLIENT_TIMEOUT),
+     .help = "Time that a client may stall for"},
     {"max-queued-jobs", &KIND_COUNT, offsetof(DaemonSettings, max_queued_jobs), .initial = "1024",
      .help = "Jobs that may wait or run at once"},
     {"keep-versions", &KIND_COUNT_OR_ALL, offsetof(DaemonSettings, keep_versions), .initial = "all",
@@ -137,7 +129,8 @@ static bool set(SettingsLoader *loader, const char *name, const char *text, cons
     if (loader->given[index])
         return true;
     loader->given[index] = true;
-    if (!setting->kind->read(text, loader->arena, (char *)&loader->settings + setting->offset))
+    if (!setting_read(setting->kind, text, loader->arena,
+                      (char *)&loader->settings + setting->offset))
         return fail(err, ERR_INVALID, name, "%s must be %s, not \"%s\"", source,
                     setting->kind->expected, text);
     return true;

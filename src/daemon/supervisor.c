@@ -13,15 +13,14 @@
  * fatal. */
 enum { PINGS_PER_WATCHDOG_PERIOD = 4 };
 
-static struct {
-    int reader, writer;
-} signal_pipe;
+enum { READ_END, WRITE_END };
+static int signal_pipe[2];
 
 static void on_signal(int signal)
 {
     int saved = errno;
     unsigned char event = signal == SIGHUP ? EVENT_RELOAD : EVENT_STOP;
-    G_GNUC_UNUSED ssize_t written = write(signal_pipe.writer, &event, sizeof event);
+    G_GNUC_UNUSED ssize_t written = write(signal_pipe[WRITE_END], &event, sizeof event);
     errno = saved;
 }
 
@@ -29,11 +28,8 @@ static void on_signal(int signal)
  * signal blocked. */
 bool supervisor_listen(Error *err)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail(err, ERR_UNAVAILABLE, NULL, "cannot open a pipe: %s", g_strerror(errno));
-    signal_pipe.reader = ends[0];
-    signal_pipe.writer = ends[1];
 
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
@@ -54,7 +50,7 @@ SupervisorEvent supervisor_next_event(void)
 {
     static int64_t next_ping, next_tick;
     unsigned char event;
-    while (read(signal_pipe.reader, &event, sizeof event) != sizeof event) {
+    while (read(signal_pipe[READ_END], &event, sizeof event) != sizeof event) {
         int64_t now = g_get_monotonic_time();
         if (next_ping == 0)
             next_ping = next_ping_after(now);
@@ -66,7 +62,7 @@ SupervisorEvent supervisor_next_event(void)
             next_tick = now + G_TIME_SPAN_SECOND;
             return EVENT_TICK;
         }
-        struct pollfd readable = {.fd = signal_pipe.reader, .events = POLLIN};
+        struct pollfd readable = {.fd = signal_pipe[READ_END], .events = POLLIN};
         poll(&readable, 1, (int)((MIN(next_ping, next_tick) - now) / G_TIME_SPAN_MILLISECOND) + 1);
     }
     return (SupervisorEvent)event;

@@ -3,7 +3,6 @@
  * at 127.0.0.1 (DNS rebinding). Such a page has no token, so tokens replace the Host rule. */
 #pragma once
 
-#include "fitd/base/text.h"
 #include "head.h"
 #include "tokens.h"
 

@@ -3,7 +3,6 @@
 #include "fitd/base/cancellation.h"
 #include "linger.h"
 #include "target.h"
-#include "unread.h"
 
 enum {
     MAX_INFLATED_INLINE = 32 << 10, /* about 100 microseconds of work */
@@ -91,17 +90,17 @@ void http_drop_body(HttpCall *call)
 
 TierKind call_tier(const Call *call)
 {
-    if (call->seconds == 0)
+    if (call->expected_seconds == 0)
         return TIER_CONTROL;
-    if (call->seconds <= MAX_SMALL_SECONDS)
+    if (call->expected_seconds <= MAX_SMALL_SECONDS)
         return call_is_change(call) ? TIER_SMALL_CHANGES : TIER_SMALL_READS;
-    return call->seconds <= MAX_MEDIUM_SECONDS ? TIER_MEDIUM : TIER_LARGE;
+    return call->expected_seconds <= MAX_MEDIUM_SECONDS ? TIER_MEDIUM : TIER_LARGE;
 }
 
 /* An estimate only ever rises, and any estimate takes the call out of the control tier. */
 static void expect_work(Call *call, double seconds)
 {
-    call->seconds = MAX(call->seconds, MAX(seconds, MIN_WORK_SECONDS));
+    call->expected_seconds = MAX(call->expected_seconds, MAX(seconds, MIN_WORK_SECONDS));
 }
 
 bool http_defer(HttpCall *call, double seconds, HttpHandler next)
@@ -129,7 +128,7 @@ bool http_wait(HttpCall *call, double seconds, HttpHandler next)
         return false;
     self->next = next;
     self->waiting = true;
-    self->seconds = 0;
+    self->expected_seconds = 0;
     return true;
 }
 
@@ -203,14 +202,6 @@ static bool answer_without_route(Call *call, const char *method, const Path *pat
                            TEXT_EXCERPT(text_of(method)), methods);
 }
 
-static bool refuse_over_limit(Call *call, Error *err)
-{
-    return fail(err, ERR_UNAVAILABLE, NULL,
-                "the server has all the %zu connections that it allows; try again, or raise the "
-                "max-connections or memory-limit setting",
-                (size_t)call->server->quota.in_use);
-}
-
 static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
 {
     http_defer(call, call->route->estimate(call), call->route->handler);
@@ -220,7 +211,11 @@ static bool estimate_work(HttpCall *call, Error *err G_GNUC_UNUSED)
 static bool admit(Call *call, const char *method, Error *err)
 {
     if (!call->client->within_limit)
-        return refuse_over_limit(call, err);
+        return fail(
+            err, ERR_UNAVAILABLE, NULL,
+            "the server has all the %zu connections that it allows; try again, or raise the "
+            "max-connections or memory-limit setting",
+            (size_t)call->server->quota.in_use);
     char *target = call->path;
     TRY(target_take_authority(&target, &call->head.host, err));
     TRY(access_check(&call->server->access, &call->head, err));
@@ -283,12 +278,6 @@ static bool inflate_body(Call *call, size_t limit, Error *err)
     return true;
 }
 
-static bool expose_body(Call *call, Error *err)
-{
-    call->http.body_is_mapped = call->body.spooled;
-    return body_text(&call->body, &call->http.body, err);
-}
-
 static void expect_body_work(Call *call)
 {
     double bytes = (double)call->body.length * (call->head.compressed ? EXPECTED_INFLATION : 1);
@@ -316,7 +305,8 @@ static bool run_handler(Call *call, HttpHandler handler, Error *err)
         call->next = handler;
         return true;
     }
-    TRY(expose_body(call, err));
+    call->http.body_is_mapped = call->body.spooled;
+    TRY(body_text(&call->body, &call->http.body, err));
     TRY(handler(&call->http, err));
     return !reply->failed || writer_finish(reply, err);
 }
@@ -364,11 +354,11 @@ void call_run_inline(Call *call, int64_t polled_at)
 void call_run_on_worker(Call *call)
 {
     cancellation_watch(&call->cancelled);
-    call->account.takes_turns = call_tier(call) != TIER_CONTROL;
+    call->account.waits_before_refusal = call_tier(call) != TIER_CONTROL;
     run_next(call);
-    call->account.takes_turns = false;
+    call->account.waits_before_refusal = false;
     cancellation_watch(NULL);
     if (!call->next && !call->next_part)
         release_inputs(call); /* freeing a large body would hold up the connection's thread */
-    budget_end_turn(&call->account);
+    budget_retry_waiters(&call->account);
 }

@@ -6,12 +6,9 @@
 #include "body.h"
 #include "clients.h"
 #include "fitd/base/budget.h"
-#include "fitd/http/http.h"
 #include "inbox.h"
 #include "tls.h"
 #include "traffic.h"
-
-#include <stdatomic.h>
 
 /* What all of a server's calls share. */
 typedef struct {
@@ -47,9 +44,8 @@ typedef struct {
     CallWatch watch;
     atomic_bool cancelled;
 
-    GList link;          /* in a tier's queue, in `return_inbox`, or among the parked calls */
-    Inbox *return_inbox; /* where a worker posts it afterwards */
-    struct Tier *tier;   /* to which it was last submitted */
+    GList link;        /* in a tier's queue, in the dispatcher's inbox, or among the parked calls */
+    struct Tier *tier; /* to which it was last submitted */
     GSequenceIter *by_size_iter; /* guarded by that tier's lock; NULL unless queued */
 
     char id[CALL_ID_DIGITS + 1];
@@ -58,11 +54,11 @@ typedef struct {
     cJSON *query;
     HttpBody body;
 
-    HttpHandler next;    /* NULL once the reply or the failure is ready */
-    double seconds;      /* of work that it expects; 0 for a control call */
-    bool waiting;        /* for a wake or the deadline, before `next` runs */
-    unsigned wakes_seen; /* the server's count of wakes when the latest handler began */
-    int64_t deadline;    /* of a wait or a refused body; 0 until needed */
+    HttpHandler next;        /* NULL once the reply or the failure is ready */
+    double expected_seconds; /* of work; 0 for a control call */
+    bool waiting;            /* for a wake or the deadline, before `next` runs */
+    unsigned wakes_seen;     /* the server's count of wakes when the latest handler began */
+    int64_t deadline;        /* of a wait or a refused body; 0 until needed */
 
     HttpHandler next_part; /* writes a stream's next part; NULL after the last */
     size_t sent;           /* bytes of the current part */
@@ -114,3 +110,11 @@ static inline bool call_is_change(const Call *call)
 {
     return call->http.route->scope == HTTP_ADMIN;
 }
+
+/* Replies that wait for their clients may hold a quarter of the budget. This counts the reply
+ * against that bound, or else moves it to an unlinked file. Call it when a handler has written the
+ * reply, or a part of a stream. A stream that moves to the file writes all its remaining parts at
+ * once, so that it soon frees its table. */
+bool unread_keep(Call *call, Error *err);
+
+void unread_release(Call *call);

@@ -25,8 +25,7 @@ typedef struct {
     int socket;
     bool within_limit; /* if not, it is kept only to be sent a 503 */
     bool uploading;    /* its request has begun, and its body has not ended */
-    bool probed;       /* it has been sent the urgent byte (see hangups.h) */
-    void *owner;       /* as given to hangups_watch */
+    bool probed;       /* it has been sent the urgent byte (see dispatcher.c) */
     int64_t deadline;  /* for its next bytes; NEVER while it waits for our reply */
 } Client;
 

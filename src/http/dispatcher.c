@@ -1,27 +1,13 @@
 #include "dispatcher.h"
 
-#include "hangups.h"
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
 
-#include <unistd.h>
+enum { STOP_GRACE_SECONDS = 1, KEEPALIVE_SECONDS = 10 };
 
-enum { STOP_GRACE_SECONDS = 1 };
-
-Dispatcher dispatcher_new(Workers *workers, int signal)
-{
-    return (Dispatcher){.workers = workers,
-                        .returned = inbox_new(signal),
-                        .hangups = hangups_open(),
-                        .deadline = NEVER};
-}
-
-void dispatcher_clear(Dispatcher *dispatcher)
-{
-    if (dispatcher->hangups >= 0)
-        close(dispatcher->hangups);
-    inbox_clear(&dispatcher->returned);
-}
-
-static void set_state(Dispatcher *dispatcher, Call *call, WatchState state)
+/* A call is WATCH_WORKING while it is queued, running or returned, unless it is a control call. */
+static void watch_for_hangup(Dispatcher *dispatcher, Call *call, WatchState state)
 {
     CallWatch *watch = &call->watch;
     if (state == watch->state)
@@ -30,11 +16,13 @@ static void set_state(Dispatcher *dispatcher, Call *call, WatchState state)
         g_queue_unlink(&dispatcher->working, &watch->link);
     if (state == WATCH_WORKING)
         g_queue_push_tail_link(&dispatcher->working, &watch->link);
-    /* Registering the socket again reports any hang-up that was ignored in the last state. */
+    /* Registering the socket again reports any hang-up that was ignored in the last state. If
+     * epoll refuses the socket, a hang-up goes unnoticed and the call runs to its end. */
     if (watch->state != WATCH_NONE)
-        hangups_forget(dispatcher->hangups, call->client);
+        epoll_ctl(dispatcher->hangups, EPOLL_CTL_DEL, call->client->socket, NULL);
     if (state != WATCH_NONE)
-        hangups_watch(dispatcher->hangups, call->client, call);
+        epoll_ctl(dispatcher->hangups, EPOLL_CTL_ADD, call->client->socket,
+                  &(struct epoll_event){.events = EPOLLRDHUP | EPOLLET, .data.ptr = call});
     watch->state = state;
 }
 
@@ -42,7 +30,7 @@ static void set_state(Dispatcher *dispatcher, Call *call, WatchState state)
 static void cancel(Dispatcher *dispatcher, Call *call)
 {
     if (!atomic_exchange(&call->cancelled, true) && workers_withdraw(call)) {
-        call->seconds = 0;
+        call->expected_seconds = 0;
         workers_submit(dispatcher->workers, call);
     }
 }
@@ -70,18 +58,18 @@ static bool must_wait(const Call *call)
 static void dispatch(Dispatcher *dispatcher, Call *call)
 {
     if (must_wait(call)) {
-        set_state(dispatcher, call, WATCH_PARKED);
+        watch_for_hangup(dispatcher, call, WATCH_PARKED);
         g_queue_push_tail_link(&dispatcher->parked, &call->link);
         dispatcher->deadline = MIN(dispatcher->deadline, call->deadline);
     } else if (call->next) {
         bool is_control = call_tier(call) == TIER_CONTROL;
-        set_state(dispatcher, call, is_control ? WATCH_NONE : WATCH_WORKING);
+        watch_for_hangup(dispatcher, call, is_control ? WATCH_NONE : WATCH_WORKING);
         if (!is_control && call->server->stopping)
             enforce_stop(dispatcher, call);
         call->waiting = false;
         workers_submit(dispatcher->workers, call);
     } else {
-        set_state(dispatcher, call, WATCH_NONE);
+        watch_for_hangup(dispatcher, call, WATCH_NONE);
         MHD_resume_connection(call->connection);
         dispatcher->suspended--;
     }
@@ -91,7 +79,6 @@ void dispatcher_suspend(Dispatcher *dispatcher, Call *call)
 {
     MHD_suspend_connection(call->connection);
     dispatcher->suspended++;
-    call->return_inbox = &dispatcher->returned;
     dispatch(dispatcher, call);
 }
 
@@ -114,10 +101,27 @@ void dispatcher_advance(Dispatcher *dispatcher)
             enforce_stop(dispatcher, link->data);
 }
 
+/* A client that has closed its socket and one that has only finished sending look the same until
+ * something is sent to them. So such a client is sent one byte of TCP urgent data. A closed socket
+ * answers with a reset, and an open one leaves the byte out of the stream that it reads. A second
+ * byte would push the first into the stream, so TCP keep-alives detect a later close. */
+static void probe(Client *client)
+{
+    if (client->probed)
+        return;
+    client->probed = true;
+    send(client->socket, "\n", 1, MSG_OOB | MSG_DONTWAIT | MSG_NOSIGNAL);
+    setsockopt(client->socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_SECONDS}, sizeof(int));
+    setsockopt(client->socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+}
+
 void dispatcher_handle_hangups(Dispatcher *dispatcher)
 {
-    for (Call *call; (call = hangups_next(dispatcher->hangups));) {
-        if (call->watch.state == WATCH_PARKED) {
+    for (struct epoll_event event; epoll_wait(dispatcher->hangups, &event, 1, 0) == 1;) {
+        Call *call = event.data.ptr;
+        if (!(event.events & (EPOLLERR | EPOLLHUP))) {
+            probe(call->client);
+        } else if (call->watch.state == WATCH_PARKED) {
             call->deadline = g_get_monotonic_time();
             g_queue_unlink(&dispatcher->parked, &call->link);
             dispatch(dispatcher, call);

@@ -33,17 +33,14 @@
 
 typedef struct Dispatcher {
     Workers *workers;
-    Inbox returned;
-    int hangups; /* from hangups_open; -1 if it could not be opened */
+    Inbox returned; /* workers post their finished calls here */
+
+    int hangups; /* an epoll set of the suspended sockets, or -1; the loop owns and polls it */
     size_t suspended;
     GQueue parked;
     GQueue working;   /* the calls that are not parked and may be cancelled */
     int64_t deadline; /* when a wait or a grace period next ends, or NEVER */
 } Dispatcher;
-
-/* Workers write to the eventfd `signal` when they return a call. */
-Dispatcher dispatcher_new(Workers *workers, int signal);
-void dispatcher_clear(Dispatcher *dispatcher);
 
 /* Suspends a call that has a `next` handler. Call it only from libmicrohttpd's request or
  * content callback. */

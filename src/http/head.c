@@ -1,9 +1,86 @@
 #include "head.h"
 
-#include "accept.h"
+#include "fitd/base/number.h"
 #include "fitd/base/text.h"
 
 #include <stdlib.h>
+
+enum { ANY_TYPE = 1, ANY_SUBTYPE, EXACT };
+
+/* The most specific of the media ranges that match a type (RFC 9110, section 12.5.1). */
+typedef struct {
+    int specificity; /* 0 if none matches */
+    int position;
+    double quality;
+} MediaRangeMatch;
+
+/* What the Accept headers have said so far. {0} stands for no header. */
+typedef struct {
+    MediaRangeMatch json, csv;
+    int ranges;
+} Accept;
+
+/* Takes the text up to the next comma or semicolon that is outside quotes. */
+static Text next_token(const char **cursor)
+{
+    const char *start = *cursor, *at = start;
+    for (bool quoted = false; *at && (quoted || (*at != ',' && *at != ';')); at++) {
+        if (quoted && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+    }
+    *cursor = at;
+    return text_trim((Text){start, (size_t)(at - start)});
+}
+
+/* Consumes a media range's parameters, and returns its quality (q), which is 1 by default. */
+static double next_quality(const char **cursor)
+{
+    double quality = 1, given;
+    while (**cursor == ';') {
+        ++*cursor;
+        Text parameter = next_token(cursor);
+        if (g_ascii_strncasecmp(parameter.bytes, "q=", 2) == 0 &&
+            number_parse(parameter.bytes + 2, parameter.length - 2, &given))
+            quality = CLAMP(given, 0, 1);
+    }
+    return quality;
+}
+
+static inline int specificity(Text range, const char *type, const char *family)
+{
+    return text_equal_any_case(range, type)     ? EXACT
+           : text_equal_any_case(range, family) ? ANY_SUBTYPE
+           : text_equal_any_case(range, "*/*")  ? ANY_TYPE
+                                                : 0;
+}
+
+static void accept_add(Accept *accept, const char *header)
+{
+    for (const char *at = header; *at; at += *at == ',') {
+        Text range = next_token(&at);
+        double quality = next_quality(&at);
+        int position = accept->ranges++;
+        int json = specificity(range, "application/json", "application/*");
+        int csv = specificity(range, "text/csv", "text/*");
+        if (json > accept->json.specificity)
+            accept->json = (MediaRangeMatch){json, position, quality};
+        if (csv > accept->csv.specificity)
+            accept->csv = (MediaRangeMatch){csv, position, quality};
+    }
+}
+
+/* The higher quality wins, then the more specific range, then the earlier one, and then JSON. */
+static bool accept_prefers_csv(const Accept *accept)
+{
+    MediaRangeMatch csv = accept->csv, json = accept->json;
+    if (csv.quality != json.quality || csv.quality == 0)
+        return csv.quality > json.quality;
+    if (csv.specificity != json.specificity)
+        return csv.specificity > json.specificity;
+    return csv.position < json.position;
+}
 
 typedef enum {
     HOST,
@@ -34,14 +111,9 @@ typedef struct {
 
 /* libmicrohttpd 1.0 has a new parser. We ask at run time, since both versions have the same
  * soname. */
-static bool has_old_parser(void)
-{
-    return g_str_has_prefix(MHD_get_version(), "0.");
-}
-
 int head_strictness(void)
 {
-    return has_old_parser() ? 0 : 1;
+    return g_str_has_prefix(MHD_get_version(), "0.") ? 0 : 1;
 }
 
 /* White space after a value is no part of it (RFC 9110, section 5.5), but the old parser keeps it.

@@ -19,8 +19,3 @@ GQueue inbox_take(Inbox *inbox)
     g_queue_init(&inbox->items);
     return taken;
 }
-
-void inbox_clear(Inbox *inbox)
-{
-    pthread_mutex_destroy(&inbox->lock);
-}

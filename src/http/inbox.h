@@ -11,15 +11,8 @@ typedef struct {
     GQueue items;
 } Inbox;
 
-static inline Inbox inbox_new(int signal)
-{
-    return (Inbox){.signal = signal, .lock = PTHREAD_MUTEX_INITIALIZER};
-}
-
 /* Safe from any thread. */
 void inbox_post(Inbox *inbox, GList *link);
 
 /* Takes all the items. Read the eventfd first, so that a later post signals again. */
 GQueue inbox_take(Inbox *inbox);
-
-void inbox_clear(Inbox *inbox);

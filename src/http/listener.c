@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -114,27 +113,21 @@ static bool inherit_socket(Listener *listener, const HttpConfig *config, SocketA
     return check_exposure(config, address, err);
 }
 
-static bool open_socket(Listener *listener, const HttpConfig *config, Error *err)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
+
+bool listener_open(const HttpConfig *config, Listener **out, Error *err)
 {
+    g_autoptr(Listener) listener = g_new(Listener, 1);
+    *listener = (Listener){.socket = -1, .stop_event = -1};
     SocketAddress address = {.v6 = {0}};
     TRY(config->inherited_socket ? inherit_socket(listener, config, &address, err)
                                  : bind_socket(listener, config, &address, err));
     listener->address = format_address(&address);
     listener->stop_event = eventfd(0, EFD_CLOEXEC);
-    return listener->stop_event >= 0 ||
-           fail(err, ERR_UNAVAILABLE, "listen", "cannot listen on %s: %s", listener->address,
-                g_strerror(errno));
-}
-
-bool listener_open(const HttpConfig *config, Listener **out, Error *err)
-{
-    Listener *listener = g_new(Listener, 1);
-    *listener = (Listener){.socket = -1, .stop_event = -1};
-    if (!open_socket(listener, config, err)) {
-        listener_free(listener);
-        return false;
-    }
-    *out = listener;
+    if (listener->stop_event < 0)
+        return fail(err, ERR_UNAVAILABLE, "listen", "cannot listen on %s: %s", listener->address,
+                    g_strerror(errno));
+    *out = g_steal_pointer(&listener);
     return true;
 }
 

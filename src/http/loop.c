@@ -1,7 +1,6 @@
 #include "loop.h"
 
 #include "dispatcher.h"
-#include "fitd/base/budget.h"
 #include "fitd/base/log.h"
 #include "fitd/base/thread.h"
 #include "linger.h"
@@ -9,6 +8,7 @@
 #include "target.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -287,12 +287,15 @@ bool loop_start(ServerState *server, Workers *workers, size_t number, EventLoop 
         .number = number,
         .responded = true,
         .signal = signal,
-        .new_sockets = inbox_new(signal),
+        .new_sockets.signal = signal,
         .clients = {.quota = &server->quota,
                     .timeout = (int64_t)server->config.client_timeout * G_TIME_SPAN_SECOND,
                     .next_sweep = NEVER},
         .next_id = (uint64_t)g_random_int() << 32 | g_random_int(),
-        .dispatcher = dispatcher_new(workers, signal),
+        .dispatcher = {workers,
+                       {.signal = signal},
+                       epoll_create1(EPOLL_CLOEXEC),
+                       .deadline = NEVER},
         .stop_deadline = NEVER,
     };
     loop->daemon = signal >= 0 && loop->dispatcher.hangups >= 0 ? start_daemon(loop) : NULL;
@@ -316,7 +319,7 @@ void loop_free(EventLoop *loop)
 {
     if (loop->signal >= 0)
         close(loop->signal);
-    dispatcher_clear(&loop->dispatcher);
-    inbox_clear(&loop->new_sockets);
+    if (loop->dispatcher.hangups >= 0)
+        close(loop->dispatcher.hangups);
     g_free(loop);
 }

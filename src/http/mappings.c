@@ -45,8 +45,6 @@ Mappings *mappings_new(void)
 {
     Mappings *mappings = g_new(Mappings, 1);
     *mappings = (Mappings){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
         .lengths = g_hash_table_new(NULL, NULL),
     };
     mappings->thread = thread_start(run, mappings);
@@ -62,8 +60,6 @@ void mappings_free(Mappings *mappings)
     pthread_join(mappings->thread, NULL);
 
     g_hash_table_unref(mappings->lengths);
-    pthread_cond_destroy(&mappings->changed);
-    pthread_mutex_destroy(&mappings->lock);
     g_free(mappings);
 }
 

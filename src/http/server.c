@@ -1,6 +1,5 @@
 /* Starts and stops the server's threads. One listener assigns connections round-robin to the
  * event loops, which share the workers. */
-#include "fitd/base/budget.h"
 #include "listener.h"
 #include "loop.h"
 
@@ -24,7 +23,6 @@ static size_t connection_limit(size_t wanted, size_t bytes_each)
     return MIN(possible, wanted ? wanted : HTTP_DEFAULT_MAX_CONNECTIONS);
 }
 
-/* Clear the state even after a failure. */
 static bool state_init(ServerState *state, const HttpConfig *config, Error *err)
 {
     state->config = *config;
@@ -36,14 +34,6 @@ static bool state_init(ServerState *state, const HttpConfig *config, Error *err)
     state->mappings = mappings_new();
     TRY(access_init(&state->access, config, err));
     return tls_init(&state->tls, config->tls_cert, config->tls_key, err);
-}
-
-static void state_clear(ServerState *state)
-{
-    tls_clear(&state->tls);
-    access_clear(&state->access);
-    traffic_free(state->traffic);
-    mappings_free(state->mappings);
 }
 
 static void assign_round_robin(void *context, int socket)
@@ -112,6 +102,9 @@ void http_server_free(HttpServer *server)
         loop_free(server->loops[i]);
     g_free(server->loops);
     g_clear_pointer(&server->listener, listener_free);
-    state_clear(&server->state);
+    tls_clear(&server->state.tls);
+    access_clear(&server->state.access);
+    traffic_free(server->state.traffic);
+    mappings_free(server->state.mappings);
     g_free(server);
 }

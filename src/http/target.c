@@ -186,11 +186,8 @@ bool query_read(struct MHD_Connection *connection, cJSON **out, Error *err)
 {
     g_autofree char *text = NULL;
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, rejoin_query, &text);
-    cJSON *query = text && text[strspn(text, SEPARATOR)] ? cJSON_CreateObject() : NULL;
-    if (!add_parameters(query, text, err)) {
-        cJSON_Delete(query);
-        return false;
-    }
-    *out = query;
+    g_autoptr(cJSON) query = text && text[strspn(text, SEPARATOR)] ? cJSON_CreateObject() : NULL;
+    TRY(add_parameters(query, text, err));
+    *out = g_steal_pointer(&query);
     return true;
 }

@@ -88,8 +88,9 @@ static const char *add_line(GArray *list, char *line)
     return NULL;
 }
 
-static bool read_list(const char *path, GArray **out, Error *err)
+bool tokens_reload(Tokens *tokens, Error *err)
 {
+    const char *path = tokens->path;
     g_autofree char *text = NULL;
     g_autoptr(GError) cause = NULL;
     size_t size;
@@ -112,35 +113,26 @@ static bool read_list(const char *path, GArray **out, Error *err)
         return fail(err, ERR_INVALID, "token-file",
                     "token-file %s has no tokens; add the line that `fitd token admin` prints",
                     path);
-    *out = g_steal_pointer(&list);
+    pthread_rwlock_wrlock(&tokens->lock);
+    g_clear_pointer(&tokens->list, g_array_unref);
+    tokens->list = g_steal_pointer(&list);
+    pthread_rwlock_unlock(&tokens->lock);
     return true;
 }
 
 bool tokens_open(const char *path, Tokens **out, Error *err)
 {
-    GArray *list;
-    TRY(read_list(path, &list, err));
-    *out = g_new(Tokens, 1);
-    **out = (Tokens){.path = path, .lock = PTHREAD_RWLOCK_INITIALIZER, .list = list};
+    g_autofree Tokens *tokens = g_new0(Tokens, 1);
+    tokens->path = path;
+    TRY(tokens_reload(tokens, err));
+    *out = g_steal_pointer(&tokens);
     return true;
 }
 
 void tokens_free(Tokens *tokens)
 {
     g_array_unref(tokens->list);
-    pthread_rwlock_destroy(&tokens->lock);
     g_free(tokens);
-}
-
-bool tokens_reload(Tokens *tokens, Error *err)
-{
-    GArray *list;
-    TRY(read_list(tokens->path, &list, err));
-    pthread_rwlock_wrlock(&tokens->lock);
-    g_array_unref(tokens->list);
-    tokens->list = list;
-    pthread_rwlock_unlock(&tokens->lock);
-    return true;
 }
 
 HttpScope tokens_find_scope(Tokens *tokens, const char *authorization)

@@ -1,15 +1,16 @@
-#include "unread.h"
+/* Bounds the memory that replies hold while they wait for their clients to read them. */
+#include "call.h"
 
 enum {
     MIN_COUNTED_BYTES = 16 << 10, /* a smaller reply fits in the socket's buffer */
-    BUDGET_PARTS = 4,
+    BUDGET_DIVISOR = 4,
 };
 
 static atomic_size_t total_unread_bytes;
 
 static bool try_count(Call *call, size_t bytes)
 {
-    for (size_t before = total_unread_bytes; before + bytes <= budget_limit() / BUDGET_PARTS;) {
+    for (size_t before = total_unread_bytes; before + bytes <= budget_limit() / BUDGET_DIVISOR;) {
         if (atomic_compare_exchange_weak(&total_unread_bytes, &before, before + bytes)) {
             call->unread_bytes = bytes;
             return true;

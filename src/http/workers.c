@@ -1,5 +1,6 @@
 #include "workers.h"
 
+#include "dispatcher.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 
@@ -35,7 +36,6 @@ Workers *workers_new(size_t threads)
         workers->tiers[kind] = (Tier){
             .kind = kind,
             .pool = pool_new(tier_kinds[kind].name, size, tier_kinds[kind].niceness),
-            .lock = PTHREAD_MUTEX_INITIALIZER,
             .by_size = g_sequence_new(NULL),
         };
     }
@@ -47,7 +47,6 @@ void workers_free(Workers *workers)
     for (Tier *tier = workers->tiers; tier < workers->tiers + TIERS; tier++) {
         pool_free(tier->pool);
         g_sequence_free(tier->by_size);
-        pthread_mutex_destroy(&tier->lock);
     }
     g_free(workers);
 }
@@ -79,13 +78,14 @@ static void run_task(void *context)
         return; /* a call was withdrawn, and left this task with nothing to do */
     while (call->next && !call->waiting && call_tier(call) == tier->kind)
         call_run_on_worker(call);
-    inbox_post(call->return_inbox, &call->link);
+    inbox_post(&call->dispatcher->returned, &call->link);
 }
 
 static int compare_sizes(const void *left, const void *right, void *context G_GNUC_UNUSED)
 {
     const Call *a = left, *b = right;
-    return (a->seconds > b->seconds) - (a->seconds < b->seconds);
+    return (a->expected_seconds > b->expected_seconds) -
+           (a->expected_seconds < b->expected_seconds);
 }
 
 void workers_submit(Workers *workers, Call *call)

@@ -14,7 +14,7 @@ Workers *workers_new(size_t threads);
 void workers_free(Workers *workers);
 
 /* Queues the call. A worker runs its handlers until it has its reply, waits or outgrows its
- * tier, and then posts it to its `return_inbox`. */
+ * tier, and then posts it to its dispatcher's inbox. */
 void workers_submit(Workers *workers, Call *call);
 
 /* Takes back a submitted call, unless a thread has begun on it. */

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 /* The record has no checksum of its own, so it is compared with the blob, which has. */
-static bool check_version(const VersionRecord *record, Source bytes, Error *err)
+static bool check_version(Source bytes, void *context, Error *err)
 {
+    const VersionRecord *record = context;
     g_autoptr(Model) model = NULL;
     g_auto(Writer) summary = {0};
     TRY(model_load(bytes, &model, err));
@@ -21,8 +22,9 @@ static bool check_version(const VersionRecord *record, Source bytes, Error *err)
            fail(err, ERR_DAMAGED, NULL, "its summary is damaged; export it and import it again");
 }
 
-static bool check_generation(const DatasetRecord *record, Source bytes, Error *err)
+static bool check_generation(Source bytes, void *context, Error *err)
 {
+    const DatasetRecord *record = context;
     g_autoptr(Table) table = NULL;
     g_auto(Warnings) warnings = {0};
     TRY(table_load(bytes, &table, err));

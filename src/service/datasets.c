@@ -1,7 +1,5 @@
 #include "fitd/service/datasets.h"
 
-#include "fitd/service/names.h"
-#include "fitd/table/append.h"
 #include "parts.h"
 
 static bool no_such_dataset(const char *name, Error *err)
@@ -132,7 +130,7 @@ bool datasets_write_list(Service *service, Page page, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing listing;
-    TRY(store_list_datasets(service->store, slice_of(page), &arena, &listing, err));
+    TRY(store_list_datasets(service->store, page, &arena, &listing, err));
     const DatasetRecord *records = listing.records;
 
     write_object(out, NULL);
@@ -149,4 +147,15 @@ bool datasets_write_list(Service *service, Page page, Writer *out, Error *err)
     write_count(out, "total", listing.total);
     write_end(out);
     return true;
+}
+
+size_t dataset_cells(Service *service, const char *name)
+{
+    g_auto(Arena) arena = {0};
+    const DatasetRecord *record;
+    Error ignored;
+    if (service->config.replica ||
+        !store_find_dataset(service->store, name, &arena, &record, &ignored) || !record)
+        return 0;
+    return saturating_mul((size_t)record->rows, (size_t)record->columns);
 }

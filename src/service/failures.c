@@ -21,16 +21,14 @@ struct Failures {
 Failures *failures_new(Store *store)
 {
     Failures *failures = g_new(Failures, 1);
-    *failures = (Failures){.store = store,
-                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .unstored = g_array_new(false, false, sizeof(UnstoredFailure))};
+    *failures =
+        (Failures){.store = store, .unstored = g_array_new(false, false, sizeof(UnstoredFailure))};
     return failures;
 }
 
 void failures_free(Failures *failures)
 {
     g_array_unref(failures->unstored);
-    pthread_mutex_destroy(&failures->lock);
     g_free(failures);
 }
 
@@ -59,20 +57,13 @@ void failures_add(Failures *failures, int64_t job, const Error *failure)
     g_array_append_vals(failures->unstored, &(UnstoredFailure){job, *failure}, 1);
 }
 
-static bool copy_unstored(Failures *failures, size_t index, UnstoredFailure *out)
-{
-    LOCK_SCOPE(&failures->lock);
-    if (index >= failures->unstored->len)
-        return false;
-    *out = g_array_index(failures->unstored, UnstoredFailure, index);
-    return true;
-}
-
+/* Only a holder of `changes` adds to the list, so it is read here without the lock. */
 void failures_retry(Failures *failures)
 {
-    UnstoredFailure unstored;
-    while (copy_unstored(failures, failures->stored, &unstored) &&
-           store_failure(failures->store, unstored.job, &unstored.failure))
+    const UnstoredFailure *all = (const void *)failures->unstored->data;
+    for (size_t i = failures->stored;
+         i < failures->unstored->len && store_failure(failures->store, all[i].job, &all[i].failure);
+         i++)
         failures->stored++;
 }
 

@@ -17,13 +17,11 @@ Generations *generations_new(Store *store)
     Generations *generations = g_new0(Generations, 1);
     generations->store = store;
     generations->holds = g_array_new(false, false, sizeof(int64_t));
-    pthread_mutex_init(&generations->lock, NULL);
     return generations;
 }
 
 void generations_free(Generations *generations)
 {
-    pthread_mutex_destroy(&generations->lock);
     g_array_unref(generations->holds);
     g_free(generations);
 }

@@ -10,13 +10,6 @@ static void hold(Service *service, const char *key)
     g_hash_table_add(service->held_keys, (char *)key);
 }
 
-static void release(Service *service, const char *key)
-{
-    LOCK_SCOPE(&service->keys_lock);
-    g_hash_table_remove(service->held_keys, key);
-    pthread_cond_broadcast(&service->key_released);
-}
-
 bool idempotency_claim(Service *service, const char *key, const char *fingerprint,
                        IdempotencyClaim *claim, Error *err)
 {
@@ -44,8 +37,11 @@ bool idempotency_claim(Service *service, const char *key, const char *fingerprin
 
 void idempotency_claim_clear(IdempotencyClaim *claim)
 {
-    if (claim->service)
-        release(claim->service, claim->key);
+    if (claim->service) {
+        LOCK_SCOPE(&claim->service->keys_lock);
+        g_hash_table_remove(claim->service->held_keys, claim->key);
+        pthread_cond_broadcast(&claim->service->key_released);
+    }
     arena_clear(&claim->arena);
     *claim = (IdempotencyClaim){0};
 }

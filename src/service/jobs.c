@@ -1,10 +1,159 @@
-/* Cancels jobs. runner.h describes a job's life. */
+/* Reports on jobs and cancels them. A report is the job's stored record, corrected by what the
+ * queue knows. runner.h describes a job's life. */
 #include "fitd/service/jobs.h"
 
-#include "retention.h"
 #include "runner.h"
 
-static bool cancel(Service *service, int64_t id, GSList **withdrawn, Error *err)
+typedef struct {
+    JobRecord record;
+    double progress;
+    const char *stage;
+} JobReport;
+
+static bool is_finished(const JobRecord *record)
+{
+    return record->state != JOB_QUEUED && record->state != JOB_RUNNING;
+}
+
+/* The record must be read before the queue is asked. A job is reported as unfinished for as long as
+ * the queue has it, because only after that is its model sure to be served. */
+static bool make_report(Service *service, const JobRecord *record, Arena *arena, JobReport *out,
+                        Error *err)
+{
+    JobReport report = {*record, record->state == JOB_SUCCEEDED, job_state_names[record->state]};
+    JobStatus status;
+    Error failure;
+    if (queue_status(service->queue, record->id, &status)) {
+        bool running = status.running && record->started;
+        report.record.state = running ? JOB_RUNNING : JOB_QUEUED;
+        report.record.started = running ? record->started : NULL;
+        report.progress = status.progress;
+        report.stage =
+            running && status.stage ? status.stage : job_state_names[report.record.state];
+    } else if (failures_find_unstored(service->failures, record->id, &failure)) {
+        report.record.state = JOB_FAILED;
+        report.stage = job_state_names[JOB_FAILED];
+        TRY(report.record.error = failure_json(&failure, arena, err));
+    } else if (record->state == JOB_RUNNING) {
+        report.progress = 1; /* it ended a moment after the record was read */
+    }
+    *out = report;
+    return true;
+}
+
+static bool find_report(Service *service, int64_t id, Arena *arena, JobReport *out, Error *err)
+{
+    const JobRecord *record;
+    TRY(store_find_job(service->store, id, arena, &record, err));
+    if (!record)
+        return fail(err, ERR_NOT_FOUND, NULL,
+                    "there is no job %" G_GINT64_FORMAT "; GET /v1/jobs lists them", id);
+    return make_report(service, record, arena, out, err);
+}
+
+bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    JobReport report;
+    TRY(find_report(service, id, &arena, &report, err));
+    JobOutcome outcome = {is_finished(&report.record), report.record.state == JOB_SUCCEEDED,
+                          ERR_INTERNAL};
+    if (outcome.finished && report.record.error) {
+        g_autoptr(cJSON) error = NULL;
+        TRY(document_parse(text_of(report.record.error), &error, err));
+        const char *code = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(error, "code"));
+        outcome.failure = error_kind(code ? code : "");
+    }
+    *out = outcome;
+    return true;
+}
+
+/* Writes the model's whole document if it is loaded, and otherwise the summary in the job's
+ * record. */
+static bool write_success(const JobRecord *record, const LoadedModel *loaded, Writer *out,
+                          Error *err)
+{
+    write_bool(out, "promoted", record->promoted);
+    write_string(out, "promotion", record->promotion);
+    if (loaded->model)
+        return loaded_model_write(loaded, record->model, out, "model", err);
+    write_object(out, "model");
+    write_string(out, "name", record->model);
+    write_count(out, "version", (uint64_t)record->version);
+    if (record->summary)
+        write_raw_members(out, text_of(record->summary));
+    else
+        write_bool(out, "deleted", true);
+    write_end(out);
+    return true;
+}
+
+static bool write_report(const JobReport *report, const LoadedModel *loaded, Writer *out,
+                         Error *err)
+{
+    const JobRecord *record = &report->record;
+    char id[24];
+    g_snprintf(id, sizeof id, "%" G_GINT64_FORMAT, record->id);
+
+    write_object(out, NULL);
+    write_string(out, "id", id);
+    write_string(out, "state", job_state_names[record->state]);
+    write_number(out, "progress", report->progress);
+    write_string(out, "stage", report->stage);
+    write_string(out, "model_name", record->model);
+    write_string(out, "created", record->created);
+    write_string(out, "started", record->started);
+    write_string(out, "finished", is_finished(record) ? record->finished : NULL);
+    if (is_finished(record) && record->error)
+        write_raw_members(out, text_of(record->error));
+    else
+        write_null(out, "error");
+    if (record->state == JOB_SUCCEEDED) {
+        TRY(write_success(record, loaded, out, err));
+    } else {
+        write_bool(out, "promoted", false);
+        write_null(out, "model");
+    }
+    write_end(out);
+    return true;
+}
+
+bool jobs_write(Service *service, int64_t id, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_auto(LoadedModel) loaded = {0};
+    JobReport report;
+    TRY(find_report(service, id, &arena, &report, err));
+    if (report.record.state == JOB_SUCCEEDED) {
+        /* A model that cannot be loaded does not hide its job, which shows the summary instead. */
+        ModelRef ref = model_ref_to_version(report.record.model, report.record.version);
+        Error ignored;
+        registry_load(service->registry, &ref, &loaded, &ignored);
+    }
+    return write_report(&report, &loaded, out, err);
+}
+
+bool jobs_write_list(Service *service, const char *model, Page page, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Listing listing;
+    TRY(store_list_jobs(service->store, model, page, &arena, &listing, err));
+    const JobRecord *records = listing.records;
+
+    write_object(out, NULL);
+    write_array(out, "jobs");
+    for (size_t i = 0; i < listing.count; i++) {
+        JobReport report;
+        TRY(make_report(service, &records[i], &arena, &report, err));
+        TRY(write_report(&report, &(LoadedModel){0}, out, err));
+    }
+    write_end(out);
+    write_count(out, "total", listing.total);
+    write_end(out);
+    return true;
+}
+
+bool jobs_cancel(Service *service, int64_t id, Error *err)
 {
     g_auto(Arena) arena = {0};
     LOCK_SCOPE(&service->changes);
@@ -21,15 +170,9 @@ static bool cancel(Service *service, int64_t id, GSList **withdrawn, Error *err)
     error_set(&reason, ERR_CANCELLED, NULL, 0, NULL, "the job was cancelled on request");
     const char *error = failure_json(&reason, &arena, err);
     TRY(error && store_abandon_job(service->store, id, JOB_CANCELLED, error, err));
-    *withdrawn = queue_withdraw(service->queue, id, NULL);
+    GSList *withdrawn = queue_withdraw(service->queue, id, NULL);
     retention_prune_jobs(service);
-    return true;
-}
-
-bool jobs_cancel(Service *service, int64_t id, Error *err)
-{
-    GSList *withdrawn = NULL;
-    TRY(cancel(service, id, &withdrawn, err));
+    UNLOCK_EARLY();
     runner_dismiss(service, withdrawn);
     return true;
 }

@@ -1,9 +1,8 @@
 #include "fitd/service/models.h"
 
-#include "retention.h"
 #include "runner.h"
 
-static const Slice no_versions = {0, 0};
+static const Page no_versions = {0, 0};
 
 static bool no_such_model(const char *name, Error *err)
 {
@@ -89,7 +88,7 @@ bool models_write_list(Service *service, Page page, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing models;
-    TRY(store_list_models(service->store, slice_of(page), &arena, &models, err));
+    TRY(store_list_models(service->store, page, &arena, &models, err));
     write_object(out, NULL);
     write_summaries(&models, out, "models");
     write_end(out);
@@ -101,8 +100,7 @@ bool models_write_versions(Service *service, const char *name, Page page, Writer
     g_auto(Arena) arena = {0};
     Listing versions, aliases;
     TRY(name_check(name, "model", err));
-    TRY(store_list_versions(service->store, name, slice_of(page), &arena, &versions, &aliases,
-                            err));
+    TRY(store_list_versions(service->store, name, page, &arena, &versions, &aliases, err));
     if (versions.total == 0)
         return no_such_model(name, err);
 
@@ -163,7 +161,7 @@ bool models_delete_alias(Service *service, const char *name, const char *alias, 
     return true;
 }
 
-static bool delete_version(Service *service, const char *name, int64_t version, Error *err)
+bool models_delete_version(Service *service, const char *name, int64_t version, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing versions, aliases;
@@ -179,18 +177,14 @@ static bool delete_version(Service *service, const char *name, int64_t version, 
                         records[i].alias, name, version);
     TRY(store_delete_version(service->store, name, version, err));
     registry_invalidate(service->registry, model_ref_to_version(name, version));
-    return true;
-}
-
-bool models_delete_version(Service *service, const char *name, int64_t version, Error *err)
-{
-    TRY(delete_version(service, name, version, err));
+    UNLOCK_EARLY();
     store_shrink_models(service->store);
     return true;
 }
 
-static bool delete_model(Service *service, const char *name, GSList **withdrawn, Error *err)
+bool models_delete(Service *service, const char *name, Error *err)
 {
+    TRY(name_check(name, "model", err));
     g_auto(Arena) arena = {0};
     Error reason;
     error_set(&reason, ERR_CANCELLED, NULL, 0, NULL,
@@ -203,17 +197,34 @@ static bool delete_model(Service *service, const char *name, GSList **withdrawn,
     if (!found)
         return no_such_model(name, err);
     registry_invalidate_model(service->registry, name);
-    *withdrawn = queue_withdraw(service->queue, 0, name);
+    GSList *withdrawn = queue_withdraw(service->queue, 0, name);
     retention_prune_jobs(service);
+    UNLOCK_EARLY();
+    runner_dismiss(service, withdrawn);
+    store_shrink_models(service->store);
     return true;
 }
 
-bool models_delete(Service *service, const char *name, Error *err)
+size_t stored_model_bytes(Service *service, const ModelRef *ref)
 {
-    GSList *withdrawn = NULL;
-    TRY(name_check(name, "model", err));
-    TRY(delete_model(service, name, &withdrawn, err));
-    runner_dismiss(service, withdrawn);
-    store_shrink_models(service->store);
+    int64_t bytes;
+    Error ignored;
+    return store_model_bytes(service->store, ref->name, ref->version, ref->alias, &bytes, &ignored)
+               ? (size_t)bytes
+               : 0;
+}
+
+bool models_list(Service *service, const char *name, Arena *arena, VersionList *out, Error *err)
+{
+    const Page whole = {INT64_MAX, 0};
+    Listing versions, aliases;
+    ListedVersion *items;
+    TRY(name ? store_list_versions(service->store, name, whole, arena, &versions, &aliases, err)
+             : store_list_models(service->store, whole, arena, &versions, err));
+    TRY(ARENA_NEW(arena, items, versions.count, err));
+    const VersionRecord *records = versions.records;
+    for (size_t i = 0; i < versions.count; i++)
+        items[i] = (ListedVersion){records[i].model, records[i].version, records[i].task};
+    *out = (VersionList){items, versions.count};
     return true;
 }

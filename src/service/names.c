@@ -1,6 +1,5 @@
 #include "fitd/service/names.h"
 
-#include "fitd/base/text.h"
 #include "fitd/store/models.h"
 
 static bool check_text(Text name, const char *kind, Error *err)

@@ -4,11 +4,8 @@
 #include "failures.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
-#include "fitd/service/idempotency.h"
-#include "fitd/store/idempotency.h"
 #include "generations.h"
 #include "queue.h"
-#include "registry.h"
 #include "replication.h"
 
 enum { DATASET_LOCKS = 64 };
@@ -49,7 +46,9 @@ static inline IdempotencyRecord key_record(const IdempotencyClaim *claim, const 
         .key = claim->key, .fingerprint = claim->fingerprint, .reply = reply};
 }
 
-static inline Slice slice_of(Page page)
-{
-    return (Slice){page.limit, page.offset};
-}
+/* These apply keep-versions and keep-jobs. The caller holds the `changes` lock. */
+void retention_prune_versions(Service *service, const char *model);
+void retention_prune_jobs(Service *service);
+
+/* Returns the space of what was pruned to the file system. The caller must not hold `changes`. */
+void retention_free_space(Service *service);

@@ -1,6 +1,5 @@
 #include "promotion.h"
 
-#include "fitd/model/train.h"
 bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, Error *err)
 {
     LiveVersion live = {0};

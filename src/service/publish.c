@@ -1,16 +1,6 @@
 #include "publish.h"
 
 #include "fitd/base/log.h"
-#include "fitd/store/jobs.h"
-#include "retention.h"
-
-typedef struct {
-    const char *name;
-    Model *model;
-    const PromotionRequest *request;
-    Job *job;                      /* NULL for an import */
-    const IdempotencyClaim *claim; /* NULL for a job */
-} NewVersion;
 
 static const char *decision_json(PromotionDecision decision, Arena *arena, Error *err)
 {
@@ -54,6 +44,8 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
         registry_invalidate(service->registry, model_ref_to_version(name, live.version->version));
     retention_prune_versions(service, name);
     if (job) {
+        log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, name,
+                  version);
         retention_prune_jobs(service);
         job->ended = true;
     }
@@ -66,8 +58,7 @@ static bool save_model(const void *model, Sink sink, Error *err)
     return model_save(model, sink, err);
 }
 
-static bool publish(Service *service, NewVersion incoming, Arena *arena, PublishedVersion *out,
-                    Error *err)
+bool publish(Service *service, NewVersion incoming, Arena *arena, PublishedVersion *out, Error *err)
 {
     const Model *model = incoming.model;
     g_auto(Writer) summary = {0};
@@ -88,27 +79,4 @@ static bool publish(Service *service, NewVersion incoming, Arena *arena, Publish
         return true;
     store_discard_model_blob(service->store, blob);
     return false;
-}
-
-bool publish_trained(Service *service, Job *job, Model *model, const PromotionRequest *request,
-                     Error *err)
-{
-    g_auto(Arena) arena = {0};
-    PublishedVersion published;
-    TRY(publish(service, (NewVersion){job->model, model, request, job, NULL}, &arena, &published,
-                err));
-    log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, job->model,
-              published.version);
-    return true;
-}
-
-bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
-                      const IdempotencyClaim *claim, Arena *arena, PublishedVersion *out,
-                      Error *err)
-{
-    PromotionRequest request = {.mode = mode};
-    TRY(publish(service, (NewVersion){name, model, &request, NULL, claim}, arena, out, err));
-    log_event(LOG_INFO, "imported %s@%" G_GINT64_FORMAT, name, out->version);
-    retention_free_space(service);
-    return true;
 }

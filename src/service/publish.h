@@ -4,9 +4,13 @@
 #include "parts.h"
 #include "promotion.h"
 
-/* Marks the job as succeeded in the same transaction that stores its version. */
-bool publish_trained(Service *service, Job *job, Model *model, const PromotionRequest *request,
-                     Error *err);
+typedef struct {
+    const char *name;
+    Model *model;
+    const PromotionRequest *request;
+    Job *job;                      /* NULL for an import; it succeeds in the same transaction */
+    const IdempotencyClaim *claim; /* NULL for a job */
+} NewVersion;
 
 typedef struct {
     int64_t version;
@@ -14,6 +18,5 @@ typedef struct {
 } PublishedVersion;
 
 /* `out->decision` belongs to the arena. */
-bool publish_imported(Service *service, const char *name, Model *model, PromotionMode mode,
-                      const IdempotencyClaim *claim, Arena *arena, PublishedVersion *out,
-                      Error *err);
+bool publish(Service *service, NewVersion incoming, Arena *arena, PublishedVersion *out,
+             Error *err);

@@ -1,7 +1,6 @@
 #include "queue.h"
 
 #include "fitd/base/budget.h"
-#include "fitd/base/dictionary.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 #include "fitd/base/thread.h"
@@ -13,7 +12,7 @@ enum {
     TRIAL_MILLISECONDS = 100,
     TRIAL_CHECK_MILLISECONDS = 10,
     MAX_TRIAL_MEMORY = 64 << 20,
-    TRIAL_BUDGET_PARTS = 8, /* a trial may use at most this fraction, 1/8, of the budget */
+    TRIAL_BUDGET_DIVISOR = 8, /* a trial may use at most this fraction, 1/8, of the budget */
 };
 
 typedef struct {
@@ -37,20 +36,20 @@ struct Queue {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    bool started, closing;
+    bool may_start_jobs, closing;
     GQueue jobs;
     size_t running, running_memory;
     TrialSlot trial;
 };
 
-static void job_drop_rows(Job *job)
+static void job_free_plan(Job *job)
 {
     g_clear_pointer(&job->training, training_free);
 }
 
 void job_free(Job *job)
 {
-    job_drop_rows(job);
+    job_free_plan(job);
     g_free(job->model);
     g_free(job->request);
     g_free(job);
@@ -93,8 +92,6 @@ Queue *queue_new(size_t threads, JobRunner run, void *context)
         .run = run,
         .context = context,
     };
-    pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->changed, NULL);
     queue->timer = thread_start(time_trials, queue);
     parallel_use(queue->helpers);
     return queue;
@@ -112,8 +109,6 @@ void queue_free(Queue *queue)
     pool_free(queue->runners);
     pool_free(queue->helpers);
     g_queue_clear_full(&queue->jobs, (GDestroyNotify)job_free);
-    pthread_cond_destroy(&queue->changed);
-    pthread_mutex_destroy(&queue->lock);
     g_free(queue);
 }
 
@@ -171,7 +166,7 @@ static bool take_slot(Queue *queue, Job *job)
 static bool may_have_trial(const Queue *queue, const Job *job)
 {
     return !job->had_trial && fits_beside_running(queue, job->memory) &&
-           job->memory <= MIN(MAX_TRIAL_MEMORY, budget_unreserved() / TRIAL_BUDGET_PARTS);
+           job->memory <= MIN(MAX_TRIAL_MEMORY, budget_unreserved() / TRIAL_BUDGET_DIVISOR);
 }
 
 static void start_jobs(Queue *queue)
@@ -180,7 +175,7 @@ static void start_jobs(Queue *queue)
     Job *smallest = NULL; /* of those that may have a trial; ties go to the newest */
     bool has_slots = true;
     queue->trial.contested = false;
-    for (GList *link = queue->jobs.head; link && queue->started; link = link->next) {
+    for (GList *link = queue->jobs.head; link && queue->may_start_jobs; link = link->next) {
         Job *job = link->data;
         if (!g_hash_table_add(models, job->model) || job->phase == PHASE_RUNNING)
             continue;
@@ -224,7 +219,7 @@ static void run_task(void *context)
     begin_timing(queue, job);
     pool_enter(queue->helpers);
     bool done = queue->run(queue->context, job);
-    job_drop_rows(job);
+    job_free_plan(job);
     pool_leave(queue->helpers);
 
     LOCK_SCOPE(&queue->lock);
@@ -244,14 +239,14 @@ static void run_task(void *context)
 void queue_start(Queue *queue)
 {
     LOCK_SCOPE(&queue->lock);
-    queue->started = true;
+    queue->may_start_jobs = true;
     start_jobs(queue);
 }
 
 void queue_stop(Queue *queue)
 {
     LOCK_SCOPE(&queue->lock);
-    queue->started = false;
+    queue->may_start_jobs = false;
     for (GList *link = queue->jobs.head; link; link = link->next) {
         Job *job = link->data;
         if (job->phase != PHASE_WAITING)
@@ -274,7 +269,7 @@ void queue_add(Queue *queue, Job *job)
     g_queue_push_tail(&queue->jobs, job);
     start_jobs(queue);
     if (job->phase == PHASE_WAITING)
-        job_drop_rows(job);
+        job_free_plan(job);
 }
 
 GSList *queue_withdraw(Queue *queue, int64_t id, const char *model)

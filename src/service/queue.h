@@ -37,9 +37,9 @@ typedef enum { PHASE_WAITING, PHASE_RUNNING, PHASE_ON_TRIAL } JobPhase;
 typedef struct {
     int64_t id;
     char *model;
-    char *request;
-    int64_t generation;
-    size_t memory;
+    char *request;      /* the recipe, as JSON */
+    int64_t generation; /* the id of its stored table; see generations.h */
+    size_t memory;      /* the estimate of its peak, in bytes */
 
     Training *training; /* NULL unless its plan, with its rows, is in memory */
 

@@ -1,6 +1,5 @@
 #include "registry.h"
 
-#include "fitd/base/dictionary.h"
 #include "fitd/base/locked.h"
 #include "fitd/store/models.h"
 #include "fitd/store/replication.h"
@@ -48,6 +47,9 @@ static void entry_free(void *pointer)
     g_free(entry);
 }
 
+/* A g_autoslist that is declared before LOCK_SCOPE frees its entries after the lock is released. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheEntry, entry_free)
+
 static void cached_model_free(void *pointer)
 {
     CachedModel *cached = pointer;
@@ -61,8 +63,6 @@ Registry *registry_new(Store *store)
     registry->store = store;
     registry->entries = g_hash_table_new_full(hash_ref, refs_equal, entry_free, NULL);
     registry->models = g_hash_table_new_full(NULL, NULL, NULL, cached_model_free);
-    pthread_mutex_init(&registry->lock, NULL);
-    pthread_cond_init(&registry->load_ended, NULL);
     return registry;
 }
 
@@ -70,8 +70,6 @@ void registry_free(Registry *registry)
 {
     g_hash_table_unref(registry->models);
     g_hash_table_unref(registry->entries);
-    pthread_cond_destroy(&registry->load_ended);
-    pthread_mutex_destroy(&registry->lock);
     g_free(registry);
 }
 
@@ -193,16 +191,6 @@ static bool read_version(Store *store, const ModelRef *ref, LoadedModel *out, Er
                 cause.kind == ERR_DAMAGED ? "; train it again, or use another version" : "");
 }
 
-static bool load_version(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
-{
-    CacheEntry *entry = begin_load(registry, ref, out);
-    if (!entry)
-        return true;
-    bool read = read_version(registry->store, ref, out, err);
-    end_load(registry, entry, *out);
-    return read;
-}
-
 /* Reads the alias and then its version. In between, the alias may have moved and its old version
  * been deleted, so it tries again until the alias stays the same. */
 static bool follow_alias(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
@@ -215,46 +203,41 @@ static bool follow_alias(Registry *registry, const ModelRef *ref, LoadedModel *o
         if (!alias || alias->version == version.version)
             break;
         version = model_ref_to_version(ref->name, alias->version);
-        TRY(load_version(registry, &version, out, err));
+        TRY(registry_load(registry, &version, out, err));
     }
     return true;
 }
 
 bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Error *err)
 {
-    if (ref->version != 0)
-        return load_version(registry, ref, out, err);
     CacheEntry *entry = begin_load(registry, ref, out);
     if (!entry)
         return true;
-    bool followed = follow_alias(registry, ref, out, err);
+    bool loaded = ref->version != 0 ? read_version(registry->store, ref, out, err)
+                                    : follow_alias(registry, ref, out, err);
     end_load(registry, entry, *out);
-    return followed;
+    return loaded;
 }
 
 void registry_invalidate(Registry *registry, ModelRef ref)
 {
-    GSList *removed = NULL;
-    pthread_mutex_lock(&registry->lock);
+    g_autoslist(CacheEntry) removed = NULL;
+    LOCK_SCOPE(&registry->lock);
     CacheEntry *entry = g_hash_table_lookup(registry->entries, &ref);
     if (entry)
         invalidate_entry(registry, entry, &removed);
-    pthread_mutex_unlock(&registry->lock);
-    g_slist_free_full(removed, entry_free);
 }
 
 void registry_invalidate_model(Registry *registry, const char *name)
 {
-    GSList *removed = NULL;
-    pthread_mutex_lock(&registry->lock);
+    g_autoslist(CacheEntry) removed = NULL;
+    LOCK_SCOPE(&registry->lock);
     g_autoptr(GList) entries = g_hash_table_get_keys(registry->entries);
     for (const GList *link = entries; link; link = link->next) {
         CacheEntry *entry = link->data;
         if (g_str_equal(entry->ref.name, name))
             invalidate_entry(registry, entry, &removed);
     }
-    pthread_mutex_unlock(&registry->lock);
-    g_slist_free_full(removed, entry_free);
 }
 
 /* Copies of the loaded entries. The copies hold no references to their models. */
@@ -313,15 +296,12 @@ GArray *registry_list_versions(Registry *registry)
 bool registry_evict(void *context)
 {
     Registry *registry = context;
-    GSList *removed = NULL;
-    pthread_mutex_lock(&registry->lock);
+    g_autoslist(CacheEntry) removed = NULL;
+    LOCK_SCOPE(&registry->lock);
     const CachedModel *oldest = g_queue_peek_tail(&registry->by_use);
     for (GSList *link = oldest ? oldest->entries : NULL, *next; link; link = next) {
         next = link->next;
         invalidate_entry(registry, link->data, &removed);
     }
-    pthread_mutex_unlock(&registry->lock);
-    bool evicted = removed != NULL;
-    g_slist_free_full(removed, entry_free);
-    return evicted;
+    return removed != NULL;
 }

@@ -5,9 +5,6 @@
 #include "fitd/base/pool.h"
 #include "fitd/store/replication.h"
 
-#include <math.h>
-#include <stdatomic.h>
-
 enum { HEARTBEAT_MICROSECONDS = G_USEC_PER_SEC, POLL_MICROSECONDS = G_USEC_PER_SEC / 4 };
 
 /* The pause after a check is a multiple of the time that it took, so that checking costs little. */
@@ -127,8 +124,6 @@ Replication *replication_start(Store *store, Registry *registry, bool replica)
 {
     Replication *replication = g_new(Replication, 1);
     *replication = (Replication){.store = store, .registry = registry, .replica = replica};
-    pthread_mutex_init(&replication->lock, NULL);
-    pthread_cond_init(&replication->stop_asked, NULL);
     if (replica)
         run_once(replication);
     replication->threads = pool_new("replication", replica ? 2 : 1, 0);
@@ -145,8 +140,6 @@ void replication_free(Replication *replication)
     pthread_cond_broadcast(&replication->stop_asked);
     pthread_mutex_unlock(&replication->lock);
     pool_free(replication->threads);
-    pthread_cond_destroy(&replication->stop_asked);
-    pthread_mutex_destroy(&replication->lock);
     g_free(replication);
 }
 

@@ -20,7 +20,6 @@
  *  - A replica never writes to its copy. */
 #pragma once
 
-#include "fitd/service/status.h"
 #include "registry.h"
 
 typedef struct Replication Replication;

@@ -1,7 +1,8 @@
-#include "retention.h"
+/* Applies the settings keep-versions and keep-jobs. A failure to delete is only logged, since the
+ * next pruning tries again. */
+#include "parts.h"
 
 #include "fitd/base/log.h"
-#include "fitd/store/jobs.h"
 
 static bool prune_versions(Service *service, const char *model, Error *err)
 {

@@ -5,7 +5,6 @@
 #include "fitd/base/log.h"
 #include "fitd/service/datasets.h"
 #include "publish.h"
-#include "retention.h"
 
 /* A job that crashes the daemon is given up after this many runs. */
 enum { MAX_ATTEMPTS = 3 };
@@ -173,7 +172,10 @@ bool runner_run(void *context, Job *job)
     /* Ending a job takes little memory. It may use the reserve, so that other jobs cannot make it
      * fail. */
     budget_allow_reserve(true);
-    if (!trained || !publish_trained(service, job, model, &request, &err))
+    g_auto(Arena) arena = {0};
+    PublishedVersion published;
+    if (!trained || !publish(service, (NewVersion){job->model, model, &request, job, NULL}, &arena,
+                             &published, &err))
         record_failure(service, job, &err);
     budget_allow_reserve(false);
 

@@ -32,7 +32,6 @@
  *  - Users see a job as unfinished until Job.ended is set, by when its model can serve. */
 #pragma once
 
-#include "fitd/store/jobs.h"
 #include "parts.h"
 
 /* Makes a Job for the queue, and holds the generation of its rows. */

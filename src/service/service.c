@@ -17,12 +17,7 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->queue = queue_new(config->threads, runner_run, service);
     service->cleaner = pool_new("cleaner", 1, 0);
     service->failures = failures_new(store);
-    pthread_mutex_init(&service->changes, NULL);
-    for (size_t i = 0; i < DATASET_LOCKS; i++)
-        pthread_mutex_init(&service->dataset_locks[i], NULL);
     service->held_keys = g_hash_table_new(g_str_hash, g_str_equal);
-    pthread_mutex_init(&service->keys_lock, NULL);
-    pthread_cond_init(&service->key_released, NULL);
     budget_set_reclaimer(registry_evict, service->registry);
 
     if (!config->replica) {
@@ -84,11 +79,35 @@ void service_free(Service *service)
     registry_free(service->registry);
     generations_free(service->generations);
     store_free(service->store);
-    pthread_mutex_destroy(&service->changes);
-    for (size_t i = 0; i < DATASET_LOCKS; i++)
-        pthread_mutex_destroy(&service->dataset_locks[i]);
     g_hash_table_unref(service->held_keys);
-    pthread_mutex_destroy(&service->keys_lock);
-    pthread_cond_destroy(&service->key_released);
     g_free(service);
+}
+
+bool status_of_replica(const Service *service, ReplicaStatus *out)
+{
+    if (service->config.replica)
+        *out = replication_status(service->replication);
+    return service->config.replica;
+}
+
+bool status_check_files(const Service *service, Error *err)
+{
+    return store_check_files(service->store, err);
+}
+
+bool status_count_jobs(Service *service, Arena *arena, const JobCount **out, Error *err)
+{
+    size_t stored[JOB_STATES];
+    JobCount *counts;
+    TRY(store_count_jobs(service->store, stored, err));
+    TRY(ARENA_NEW(arena, counts, JOB_STATES + 1, err));
+    for (JobState state = 0; state < JOB_STATES; state++)
+        counts[state] = (JobCount){job_state_names[state], stored[state]};
+    *out = counts;
+    return true;
+}
+
+GArray *status_loaded_versions(Service *service)
+{
+    return registry_list_versions(service->registry);
 }

@@ -1,6 +1,5 @@
 /* From a training request to a stored and queued job. */
 #include "fitd/service/jobs.h"
-#include "fitd/service/names.h"
 #include "promotion.h"
 #include "runner.h"
 

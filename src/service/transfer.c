@@ -1,6 +1,5 @@
 /* Exports a model as a file, and imports such a file as a new version. */
-#include "fitd/service/transfer.h"
-
+#include "fitd/base/log.h"
 #include "publish.h"
 
 static bool append(void *buffer, const void *bytes, size_t count, Error *err)
@@ -54,8 +53,12 @@ bool transfer_import(Service *service, const char *name, Text file, PromotionMod
     /* Reserve the reply's memory first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };
     TRY(buffer_reserve(&out->buffer, document.buffer.length + OTHER_MEMBERS, err));
-    if (!claim->is_repeat)
-        TRY(publish_imported(service, name, model, promote, claim, &arena, &published, err));
+    if (!claim->is_repeat) {
+        NewVersion incoming = {name, model, &(PromotionRequest){.mode = promote}, NULL, claim};
+        TRY(publish(service, incoming, &arena, &published, err));
+        log_event(LOG_INFO, "imported %s@%" G_GINT64_FORMAT, name, published.version);
+        retention_free_space(service);
+    }
     write_object(out, NULL);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)published.version);

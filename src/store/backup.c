@@ -1,9 +1,7 @@
 #include "fitd/store/backup.h"
 
-#include "files.h"
 #include "formats.h"
 #include "snapshot.h"
-#include "sql.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "fitd/store/check.h"
+#include "fitd/store/backup.h"
 
 #include "blob.h"
 #include "fitd/base/json.h"
@@ -44,19 +44,6 @@ static bool holds_objects(Checker *checker G_GNUC_UNUSED, sqlite3_stmt *row, Err
     return true;
 }
 
-typedef struct {
-    const BlobChecks *checks;
-    const VersionRecord *version; /* only one of these two is set */
-    const DatasetRecord *generation;
-} BlobCheck;
-
-static bool check_blob(Source bytes, void *context, Error *err)
-{
-    const BlobCheck *blob = context;
-    return blob->version ? blob->checks->version(blob->version, bytes, err)
-                         : blob->checks->generation(blob->generation, bytes, err);
-}
-
 static bool version_loads(Checker *checker, sqlite3_stmt *row, Error *err)
 {
     VersionRecord record = {
@@ -64,8 +51,8 @@ static bool version_loads(Checker *checker, sqlite3_stmt *row, Error *err)
         .target = (const char *)sqlite3_column_text(row, 3),
         .summary = text_at(row, 4),
     };
-    BlobCheck blob = {checker->blobs, .version = &record};
-    TRY(blob_read(&checker->tx, sqlite3_column_int64(row, 1), (Loader){check_blob, &blob}, err));
+    Loader check = {checker->blobs->version, &record};
+    TRY(blob_read(&checker->tx, sqlite3_column_int64(row, 1), check, err));
     checker->counts.versions++;
     return true;
 }
@@ -77,8 +64,8 @@ static bool generation_loads(Checker *checker, sqlite3_stmt *row, Error *err)
         .columns = sqlite3_column_int64(row, 3),
         .warnings = text_at(row, 4),
     };
-    BlobCheck blob = {checker->blobs, .generation = &record};
-    TRY(blob_read(&checker->tx, sqlite3_column_int64(row, 1), (Loader){check_blob, &blob}, err));
+    Loader check = {checker->blobs->generation, &record};
+    TRY(blob_read(&checker->tx, sqlite3_column_int64(row, 1), check, err));
     checker->counts.datasets += sqlite3_column_type(row, 5) != SQLITE_NULL;
     return true;
 }

@@ -10,7 +10,8 @@
 enum {
     LARGE_WAL_BYTES = 8 << 20,
     MAX_WAL_BYTES = 256 << 20,
-    AMPLE_DISK_BYTES = 4 * MAX_WAL_BYTES,
+    AMPLE_DISK_BYTES = 4 * MAX_WAL_BYTES, /* with less free, a large WAL counts as full */
+
 };
 
 /* In microseconds. */
@@ -19,8 +20,8 @@ enum {
     LARGE_WAL_DELAY = 50000,
     IDLE_DELAY = G_USEC_PER_SEC,
     MAX_COMMIT_AGE = 2 * G_USEC_PER_SEC,
-    MAX_IDLE_WAIT = G_USEC_PER_SEC / 2, /* for Litestream; a write that arrives waits too */
-    MAX_FULL_WAIT = 10 * G_USEC_PER_SEC,
+    MAX_BACKGROUND_WAIT = G_USEC_PER_SEC / 2, /* for Litestream; a write that arrives waits too */
+    MAX_FULL_WAL_WAIT = 10 * G_USEC_PER_SEC,  /* for a writer that finds the WAL full */
 };
 
 /* A background checkpoint waits for readers for this fraction of the oldest commit's age. So
@@ -45,7 +46,9 @@ struct Checkpointer {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    int64_t due, not_before;
+    int64_t due;        /* when to checkpoint next, or NEVER */
+    int64_t not_before; /* the end of the pause after a failed checkpoint */
+
     bool stopping;
 };
 
@@ -104,14 +107,14 @@ static bool checkpoint_through_litestream(Checkpointer *checkpointer, int64_t de
     Wal *wal = checkpointer->wal;
     uint64_t salt = wal_salt(wal);
     if (await_litestream_attempt(checkpointer, deadline)) {
-        wal_unpin(wal);
+        wal_set_pinned(wal, false);
         if (await_litestream_attempt(checkpointer, deadline) && wal_salt(wal) == salt) {
             /* A reset needs a moment with no reader, so hold new readers back. */
             LOCK_SCOPE(&checkpointer->reader_gate);
             while (wal_salt(wal) == salt && await_litestream_attempt(checkpointer, deadline))
                 continue;
         }
-        wal_pin(wal);
+        wal_set_pinned(wal, true);
     }
     set_litestream_request(checkpointer, false);
     return wal_salt(wal) != salt;
@@ -123,9 +126,9 @@ static int try_truncating(Checkpointer *checkpointer)
 {
     sqlite3 *writer = checkpointer->writer;
     sqlite3_busy_timeout(writer, 0);
-    wal_unpin(checkpointer->wal);
+    wal_set_pinned(checkpointer->wal, false);
     int code = sqlite3_wal_checkpoint_v2(writer, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    wal_pin(checkpointer->wal);
+    wal_set_pinned(checkpointer->wal, true);
     sqlite3_busy_timeout(writer, BUSY_TIMEOUT_MS);
     return code;
 }
@@ -163,7 +166,7 @@ static bool checkpoint(Checkpointer *checkpointer, int64_t reader_wait, int64_t 
 
     LOCK_SCOPE(&checkpointer->lock);
     checkpointer->due = emptied ? NEVER : end + IDLE_DELAY;
-    checkpointer->not_before = emptied ? 0 : end + 10 * MIN(end - start, MAX_IDLE_WAIT);
+    checkpointer->not_before = emptied ? 0 : end + 10 * MIN(end - start, MAX_BACKGROUND_WAIT);
     pthread_cond_signal(&checkpointer->changed);
     return emptied;
 }
@@ -192,7 +195,7 @@ static bool await_due(Checkpointer *checkpointer)
 static int64_t reader_wait_now(const Checkpointer *checkpointer)
 {
     int64_t age = g_get_monotonic_time() - checkpointer->oldest_commit;
-    return age < MAX_COMMIT_AGE ? 0 : MIN(age / READER_WAIT_DIVISOR, MAX_FULL_WAIT);
+    return age < MAX_COMMIT_AGE ? 0 : MIN(age / READER_WAIT_DIVISOR, MAX_FULL_WAL_WAIT);
 }
 
 static void run(void *context)
@@ -201,7 +204,7 @@ static void run(void *context)
     while (await_due(checkpointer)) {
         turn_take(checkpointer->turns);
         if (is_due(checkpointer)) /* a write that was ahead of us may have put it off */
-            checkpoint(checkpointer, reader_wait_now(checkpointer), MAX_IDLE_WAIT);
+            checkpoint(checkpointer, reader_wait_now(checkpointer), MAX_BACKGROUND_WAIT);
         turn_end(checkpointer->turns);
     }
 }
@@ -241,13 +244,10 @@ Checkpointer *checkpointer_new(sqlite3 *writer, Wal *wal, Turns *turns, int page
         .turns = turns,
         .page_size = page_size,
         .thread = pool_new("checkpoint", 1, 0),
-        .reader_gate = PTHREAD_MUTEX_INITIALIZER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
         .oldest_commit = wal_is_empty(wal) ? NEVER : g_get_monotonic_time(),
         .due = NEVER,
     };
-    wal_pin(wal);
+    wal_set_pinned(wal, true);
     sqlite3_wal_hook(writer, after_commit, checkpointer);
 
     /* A crash may have left our request to Litestream in force. It may also have left a WAL that
@@ -269,10 +269,7 @@ void checkpointer_free(Checkpointer *checkpointer)
     pool_free(checkpointer->thread);
 
     sqlite3_wal_hook(checkpointer->writer, NULL, NULL);
-    wal_unpin(checkpointer->wal);
-    pthread_cond_destroy(&checkpointer->changed);
-    pthread_mutex_destroy(&checkpointer->lock);
-    pthread_mutex_destroy(&checkpointer->reader_gate);
+    wal_set_pinned(checkpointer->wal, false);
     g_free(checkpointer);
 }
 
@@ -292,7 +289,7 @@ void checkpointer_make_room(Checkpointer *checkpointer)
     int64_t bytes = checkpointer->wal_bytes - checkpointer->bytes_at_failure;
     bool full = bytes >= MAX_WAL_BYTES ||
                 (bytes >= LARGE_WAL_BYTES && !disk_is_ample(database_path(checkpointer)));
-    if (full && !checkpoint(checkpointer, MAX_FULL_WAIT, MAX_FULL_WAIT))
+    if (full && !checkpoint(checkpointer, MAX_FULL_WAL_WAIT, MAX_FULL_WAL_WAIT))
         checkpointer->bytes_at_failure = checkpointer->wal_bytes;
 }
 

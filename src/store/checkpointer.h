@@ -39,9 +39,9 @@
 
 typedef struct Checkpointer Checkpointer;
 
+/* How soon a commit should be checkpointed. */
 typedef enum {
-    /* How soon a commit should be checkpointed. */
-    WRITE_DURABLE,
+    WRITE_DURABLE,     /* an ordinary commit, which syncs the WAL */
     WRITE_UNSYNCED,    /* more chunks follow, and a checkpoint would delay them */
     WRITE_SHORT_LIVED, /* soon to be deleted, so not worth copying in a hurry */
     WRITE_EXPENDABLE,  /* its loss would not matter, so it needs no checkpoint */

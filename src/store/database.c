@@ -1,7 +1,5 @@
 #include "database.h"
 
-#include "checkpointer.h"
-#include "files.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/log.h"
 
@@ -53,8 +51,6 @@ Database *database_open_replica(const char *folder, const DatabaseFormat *format
     *database = (Database){
         .path = g_build_filename(folder, format->file, NULL),
         .format = format,
-        .turns = TURNS_INITIALIZER,
-        .readers_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return database;
 }
@@ -103,8 +99,6 @@ void database_free(Database *database)
         sqlite3_close(g_queue_pop_head(&database->idle_readers));
     sqlite3_close(database->writer);
     wal_free(database->wal);
-    pthread_mutex_destroy(&database->readers_lock);
-    turns_clear(&database->turns);
     g_free(database->path);
     g_free(database);
 }
@@ -194,14 +188,9 @@ bool database_write_unsynced(Database *database, Transaction *tx, Error *err)
     return connection_run(tx->connection, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err);
 }
 
-void transaction_mark_short_lived(Transaction *tx)
+void transaction_set_kind(Transaction *tx, WriteKind kind)
 {
-    checkpointer_set_write_kind(tx->database->checkpointer, WRITE_SHORT_LIVED);
-}
-
-void transaction_mark_expendable(Transaction *tx)
-{
-    checkpointer_set_write_kind(tx->database->checkpointer, WRITE_EXPENDABLE);
+    checkpointer_set_write_kind(tx->database->checkpointer, kind);
 }
 
 bool transaction_commit(Transaction *tx, Error *err)

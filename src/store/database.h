@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "checkpointer.h"
 #include "folder.h"
 #include "migration.h"
 
@@ -52,11 +53,8 @@ bool database_write(Database *database, Transaction *tx, Error *err);
  * durable when a later database_write to the same file commits a change. */
 bool database_write_unsynced(Database *database, Transaction *tx, Error *err);
 
-/* Says that what was just written will soon be deleted, and is not worth copying out of the WAL. */
-void transaction_mark_short_lived(Transaction *tx);
-
-/* Says that what was just written may be lost, so that it calls for no checkpoint. */
-void transaction_mark_expendable(Transaction *tx);
+/* Says how soon what was just written needs a checkpoint, if that is later than usual. */
+void transaction_set_kind(Transaction *tx, WriteKind kind);
 
 /* Each ends the transaction and leaves it {0}. Clearing rolls back. A commit that reports a
  * failure may still have taken effect, in a file that was moved at that moment. */

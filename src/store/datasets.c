@@ -2,7 +2,6 @@
 
 #include "blob.h"
 #include "formats.h"
-#include "keys.h"
 
 /* `documents` are the warnings and the profile, where the caller needs them. */
 #define SELECT_DATASETS(documents)                                                                 \
@@ -50,7 +49,8 @@ static bool record_generation(Store *store, const DatasetRecord *record, int64_t
                         sql_text(record->name), sql_int(id)),
                     err));
     } else {
-        transaction_mark_short_lived(&tx); /* a job's own rows are deleted when it ends */
+        transaction_set_kind(&tx,
+                             WRITE_SHORT_LIVED); /* a job's own rows are deleted when it ends */
     }
     return transaction_commit(&tx, err);
 }
@@ -69,37 +69,29 @@ bool store_add_generation(Store *store, const DatasetRecord *record, Saver cells
     return true;
 }
 
-static bool find_dataset(Store *store, Sql sql, Arena *arena, const DatasetRecord **out, Error *err)
-{
-    const void *record;
-    TRY(sql_find(store->datasets, sql, dataset_record, arena, &record, err));
-    *out = record;
-    return true;
-}
-
 bool store_find_dataset(Store *store, const char *name, Arena *arena, const DatasetRecord **out,
                         Error *err)
 {
     Sql sql = SQL(SELECT_DATASETS("warnings, profile") "WHERE name = ?", sql_text(name));
-    return find_dataset(store, sql, arena, out, err);
+    return sql_find(store->datasets, sql, dataset_record, arena, out, err);
 }
 
 bool store_find_generation(Store *store, int64_t generation, Arena *arena,
                            const DatasetRecord **out, Error *err)
 {
     Sql sql = SQL(SELECT_DATASETS("warnings, '{}'") "WHERE id = ?", sql_int(generation));
-    return find_dataset(store, sql, arena, out, err);
+    return sql_find(store->datasets, sql, dataset_record, arena, out, err);
 }
 
-bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, Error *err)
+bool store_list_datasets(Store *store, Page page, Arena *arena, Listing *out, Error *err)
 {
     Sql sql =
         SQL(SELECT_DATASETS("'{}', '{}'") "WHERE name NOT NULL ORDER BY name LIMIT ? OFFSET ?",
-            sql_int(slice.limit), sql_int(slice.offset));
+            sql_int(page.limit), sql_int(page.offset));
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->datasets, &tx, err));
-    return sql_slice(&tx, sql, SQL("SELECT count(*) FROM datasets"), dataset_record, arena, out,
-                     err);
+    return sql_page(&tx, sql, SQL("SELECT count(*) FROM datasets"), dataset_record, arena, out,
+                    err);
 }
 
 static void read_id(SqlRow *row, void *record)

@@ -3,14 +3,12 @@
  * process ends. Every function is thread-safe. */
 #pragma once
 
-typedef struct DiskReserve DiskReserve;
-
-/* Returns NULL if the file system has no unlinked files. The other functions then do nothing. */
-DiskReserve *disk_reserve_new(const char *folder);
-void disk_reserve_free(DiskReserve *reserve);
+/* Returns the file, or -1 if the file system has no unlinked files. The other functions then do
+ * nothing. */
+int disk_reserve_open(const char *folder);
 
 /* Frees the reserved space if the disk is nearly full. */
-void disk_reserve_release(const DiskReserve *reserve);
+void disk_reserve_release(int file);
 
 /* Reserves the space again, but takes no more than half of what is available. */
-void disk_reserve_refill(const DiskReserve *reserve);
+void disk_reserve_refill(int file);

@@ -1,6 +1,5 @@
 #include "folder.h"
 
-#include "files.h"
 #include "formats.h"
 
 #include <errno.h>
@@ -10,6 +9,27 @@
 #include <unistd.h>
 
 #define MARKER_FILE "has-datasets"
+
+bool file_create_private(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return file >= 0 && close(file) == 0;
+}
+
+bool folder_is_empty(const char *path)
+{
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    return entries && !g_dir_read_name(entries);
+}
+
+bool folder_sync(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+    bool flushed = fsync(folder) == 0;
+    return close(folder) == 0 && flushed;
+}
 
 static bool has_bytes(const char *path, const char *suffix)
 {
@@ -127,12 +147,6 @@ static void plant_canary(OpenFile *file)
         remove_canary(file);
 }
 
-static bool canary_is_intact(const OpenFile *file)
-{
-    char byte;
-    return copy_byte(file, &byte, file->canary) && byte == CANARY;
-}
-
 OpenFiles *open_files_new(const char *folder)
 {
     static const char *const suffixes[FILE_KINDS] = {"", "-wal", "-shm"};
@@ -170,12 +184,13 @@ static bool is_same_file(const OpenFile *file)
     if (stat(file->path, &now) != 0 || now.st_dev != file->status.st_dev ||
         now.st_ino != file->status.st_ino)
         return false;
+    char first;
     if (file->kind != FILE_WAL)
-        return now.st_size > 0 && (!file->canary || canary_is_intact(file));
+        return now.st_size > 0 &&
+               (!file->canary || (copy_byte(file, &first, file->canary) && first == CANARY));
 
     /* A checkpoint may truncate a WAL. If another program has, SQLite goes on writing at its old
      * offset, which leaves zeros at the start. */
-    char first;
     return pread(file->descriptor, &first, 1, 0) != 1 || first == WAL_FIRST_BYTE;
 }
 

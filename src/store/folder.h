@@ -22,3 +22,15 @@ void open_files_free(OpenFiles *files);
 
 /* Fails if any of the files has been deleted, emptied, replaced or moved. `files` may be NULL. */
 bool open_files_check(const OpenFiles *files, Error *err);
+
+/* The few file operations that are made without SQLite. A failure leaves its cause in errno. */
+
+/* Makes an empty file that only its owner can read, where SQLite would let everyone. The file's WAL
+ * takes the same mode. Fails with EEXIST if there is one, without opening it. */
+bool file_create_private(const char *path);
+
+/* Returns false if the path is absent or is not a folder. */
+bool folder_is_empty(const char *path);
+
+/* Syncs the folder's entries to the disk. */
+bool folder_sync(const char *path);

@@ -1,8 +1,6 @@
 #include "fitd/store/jobs.h"
 
 #include "formats.h"
-#include "keys.h"
-#include "versions.h"
 
 const char *const job_state_names[JOB_STATES] = {
     [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running",     [JOB_SUCCEEDED] = "succeeded",
@@ -26,7 +24,7 @@ static JobState state_named(const char *name)
 static void read_job(SqlRow *row, void *record)
 {
     JobState state = state_named(row_text(row, 5));
-    bool has_version = !row_is_null(row, 15);
+    bool has_version = row_integer(row, 15) != 0; /* a blob's id is positive */
     bool has_error = state == JOB_FAILED || state == JOB_CANCELLED;
     *(JobRecord *)record = (JobRecord){
         .id = row_integer(row, 0),
@@ -152,22 +150,19 @@ bool store_prune_jobs(Store *store, size_t keep, Error *err)
 
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err)
 {
-    const void *record;
-    TRY(sql_find(store->models, SQL(SELECT_JOBS "WHERE id = ?", sql_int(id)), job_record, arena,
-                 &record, err));
-    *out = record;
-    return true;
+    return sql_find(store->models, SQL(SELECT_JOBS "WHERE id = ?", sql_int(id)), job_record, arena,
+                    out, err);
 }
 
-bool store_list_jobs(Store *store, const char *model, Slice slice, Arena *arena, Listing *out,
+bool store_list_jobs(Store *store, const char *model, Page page, Arena *arena, Listing *out,
                      Error *err)
 {
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
-    return sql_slice(
+    return sql_page(
         &tx,
         SQL(SELECT_JOBS "WHERE ?1 IS NULL OR model = ?1 ORDER BY id DESC LIMIT ?2 OFFSET ?3",
-            sql_text(model), sql_int(slice.limit), sql_int(slice.offset)),
+            sql_text(model), sql_int(page.limit), sql_int(page.offset)),
         SQL("SELECT count(*) FROM jobs WHERE ?1 IS NULL OR model = ?1", sql_text(model)),
         job_record, arena, out, err);
 }

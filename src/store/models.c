@@ -2,14 +2,17 @@
 
 #include "blob.h"
 #include "formats.h"
-#include "keys.h"
-#include "versions.h"
 
 #define SELECT_VERSIONS                                                                            \
     "SELECT model, version, task, target, summary, EXISTS (SELECT 1 FROM aliases AS a WHERE"       \
     "  (a.model, a.version, alias) = (versions.model, versions.version, '" LIVE_ALIAS "'))"        \
     " FROM versions "
 #define SELECT_ALIASES "SELECT alias, version, pinned FROM aliases "
+
+#define SET_ALIAS(model, record)                                                                   \
+    SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",                \
+        sql_text(model), sql_text((record).alias), sql_int((record).version),                      \
+        sql_int((record).pinned))
 
 static void read_version(SqlRow *row, void *record)
 {
@@ -45,15 +48,6 @@ void store_discard_model_blob(Store *store, int64_t blob)
     blob_discard(store->models, blob);
 }
 
-static bool alias_upsert(Transaction *tx, const char *model, AliasRecord alias, Error *err)
-{
-    return sql_run(tx,
-                   SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",
-                       sql_text(model), sql_text(alias.alias), sql_int(alias.version),
-                       sql_int(alias.pinned)),
-                   err);
-}
-
 bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, bool promoted,
                     int64_t *version, Error *err)
 {
@@ -69,8 +63,8 @@ bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, 
                     sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
                 err));
     TRY(key_insert(tx, &record->key, *version, err));
-    return !promoted ||
-           alias_upsert(tx, record->model, (AliasRecord){LIVE_ALIAS, *version, false}, err);
+    AliasRecord live = {LIVE_ALIAS, *version, false};
+    return !promoted || sql_run(tx, SET_ALIAS(record->model, live), err);
 }
 
 bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
@@ -117,57 +111,48 @@ bool store_find_version(Store *store, const char *model, int64_t version, Arena 
 {
     Sql sql =
         SQL(SELECT_VERSIONS "WHERE model = ? AND version = ?", sql_text(model), sql_int(version));
-    const void *record;
-    TRY(sql_find(store->models, sql, version_record, arena, &record, err));
-    *out = record;
-    return true;
+    return sql_find(store->models, sql, version_record, arena, out, err);
 }
 
 bool store_find_alias(Store *store, const char *model, const char *alias, Arena *arena,
                       const AliasRecord **out, Error *err)
 {
     Sql sql = SQL(SELECT_ALIASES "WHERE model = ? AND alias = ?", sql_text(model), sql_text(alias));
-    const void *record;
-    TRY(sql_find(store->models, sql, alias_record, arena, &record, err));
-    *out = record;
-    return true;
+    return sql_find(store->models, sql, alias_record, arena, out, err);
 }
 
-bool store_list_models(Store *store, Slice slice, Arena *arena, Listing *out, Error *err)
+bool store_list_models(Store *store, Page page, Arena *arena, Listing *out, Error *err)
 {
     Sql sql = SQL(SELECT_VERSIONS
                   "JOIN models ON model = name AND version = coalesce("
                   "  (SELECT version FROM aliases WHERE model = name AND alias = '" LIVE_ALIAS "'),"
                   "  (SELECT max(version) FROM versions WHERE model = name))"
                   " ORDER BY name LIMIT ? OFFSET ?",
-                  sql_int(slice.limit), sql_int(slice.offset));
+                  sql_int(page.limit), sql_int(page.offset));
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
-    return sql_slice(&tx, sql, SQL("SELECT count(DISTINCT model) FROM versions"), version_record,
-                     arena, out, err);
+    return sql_page(&tx, sql, SQL("SELECT count(DISTINCT model) FROM versions"), version_record,
+                    arena, out, err);
 }
 
-bool store_list_versions(Store *store, const char *model, Slice slice, Arena *arena,
+bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,
                          Listing *versions, Listing *aliases, Error *err)
 {
     SqlValue name = sql_text(model);
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
-    TRY(sql_slice(&tx,
-                  SQL(SELECT_VERSIONS "WHERE model = ? ORDER BY version LIMIT ? OFFSET ?", name,
-                      sql_int(slice.limit), sql_int(slice.offset)),
-                  SQL("SELECT count(*) FROM versions WHERE model = ?", name), version_record, arena,
-                  versions, err));
+    TRY(sql_page(&tx,
+                 SQL(SELECT_VERSIONS "WHERE model = ? ORDER BY version LIMIT ? OFFSET ?", name,
+                     sql_int(page.limit), sql_int(page.offset)),
+                 SQL("SELECT count(*) FROM versions WHERE model = ?", name), version_record, arena,
+                 versions, err));
     return sql_list(&tx, SQL(SELECT_ALIASES "WHERE model = ? ORDER BY alias", name), alias_record,
                     arena, aliases, err);
 }
 
 bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err)
 {
-    g_auto(Transaction) tx = {0};
-    TRY(database_write(store->models, &tx, err));
-    TRY(alias_upsert(&tx, model, alias, err));
-    return transaction_commit(&tx, err);
+    return sql_change(store->models, SET_ALIAS(model, alias), err);
 }
 
 bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err)

@@ -13,7 +13,7 @@ bool store_write_heartbeat(Store *store, Error *err)
                 SQL("REPLACE INTO heartbeat (id, unix_microseconds) VALUES (1, ?)",
                     sql_int(g_get_real_time())),
                 err));
-    transaction_mark_expendable(&tx);
+    transaction_set_kind(&tx, WRITE_EXPENDABLE);
     return transaction_commit(&tx, err);
 }
 

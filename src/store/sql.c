@@ -77,11 +77,6 @@ int64_t row_integer(SqlRow *row, int column)
     return sqlite3_column_int64(row->statement, column);
 }
 
-bool row_is_null(SqlRow *row, int column)
-{
-    return sqlite3_column_type(row->statement, column) == SQLITE_NULL;
-}
-
 const char *row_optional_text(SqlRow *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row->statement, column);
@@ -136,8 +131,8 @@ bool sql_list(Transaction *tx, Sql sql, RecordType type, Arena *arena, Listing *
     return true;
 }
 
-bool sql_slice(Transaction *tx, Sql sql, Sql count, RecordType type, Arena *arena, Listing *out,
-               Error *err)
+bool sql_page(Transaction *tx, Sql sql, Sql count, RecordType type, Arena *arena, Listing *out,
+              Error *err)
 {
     int64_t total;
     TRY(sql_integer(tx, count, &total, err));
@@ -146,13 +141,12 @@ bool sql_slice(Transaction *tx, Sql sql, Sql count, RecordType type, Arena *aren
     return true;
 }
 
-bool sql_find(Database *database, Sql sql, RecordType type, Arena *arena, const void **out,
-              Error *err)
+bool sql_find(Database *database, Sql sql, RecordType type, Arena *arena, void *out, Error *err)
 {
     g_auto(Transaction) tx = {0};
     Listing listing;
     TRY(database_read(database, &tx, err));
     TRY(sql_list(&tx, sql, type, arena, &listing, err));
-    *out = listing.records;
+    memcpy(out, &listing.records, sizeof listing.records);
     return true;
 }

@@ -48,7 +48,6 @@ bool sql_change(Database *database, Sql sql, Error *err);
 
 typedef struct SqlRow SqlRow;
 int64_t row_integer(SqlRow *row, int column);
-bool row_is_null(SqlRow *row, int column);
 
 /* Each copies a column's text into the arena; a failure to copy fails the whole query. Damage
  * can put NULL in any column, so row_text returns "" for it, and only row_optional_text returns
@@ -68,10 +67,10 @@ typedef struct {
 /* Makes a record of each row; the listing's total is their count. */
 bool sql_list(Transaction *tx, Sql sql, RecordType type, Arena *arena, Listing *out, Error *err);
 
-/* The same for a slice of a list, whose total is the result of `count`. */
-bool sql_slice(Transaction *tx, Sql sql, Sql count, RecordType type, Arena *arena, Listing *out,
-               Error *err);
-
-/* The record of the first row, or NULL, read in a transaction of its own. */
-bool sql_find(Database *database, Sql sql, RecordType type, Arena *arena, const void **out,
+/* The same for a page of a list, whose total is the result of `count`. */
+bool sql_page(Transaction *tx, Sql sql, Sql count, RecordType type, Arena *arena, Listing *out,
               Error *err);
+
+/* Reads the first row in a transaction of its own. `out` is the address of a pointer, which is set
+ * to the record or to NULL. */
+bool sql_find(Database *database, Sql sql, RecordType type, Arena *arena, void *out, Error *err);

@@ -1,7 +1,6 @@
 #include "fitd/store/store.h"
 
 #include "blob.h"
-#include "files.h"
 #include "fitd/store/replication.h"
 #include "formats.h"
 
@@ -25,6 +24,7 @@ static void secure_if_new(int folder, const char *path)
 
 static bool lock_folder(Store *store, const char *path, Error *err)
 {
+    store->folder = store->reserve = -1;
     if (g_mkdir_with_parents(path, 0700) == 0)
         store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (store->folder < 0)
@@ -42,7 +42,6 @@ static bool lock_folder(Store *store, const char *path, Error *err)
 bool store_open(const char *folder, Store **out, Error *err)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
-    store->folder = -1;
     TRY(lock_folder(store, folder, err));
     TRY(folder_check_complete(folder, err));
     TRY(database_open(folder, &models_format, &store->models, err));
@@ -56,7 +55,7 @@ bool store_open(const char *folder, Store **out, Error *err)
     store->files = open_files_new(folder);
     database_require_files(store->models, store->files);
     database_require_files(store->datasets, store->files);
-    store->reserve = disk_reserve_new(folder);
+    store->reserve = disk_reserve_open(folder);
     *out = g_steal_pointer(&store);
     return true;
 }
@@ -64,7 +63,6 @@ bool store_open(const char *folder, Store **out, Error *err)
 bool store_open_replica(const char *folder, Store **out, Error *err)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
-    store->folder = -1;
     TRY(lock_folder(store, folder, err));
     store->models = database_open_replica(folder, &models_format);
     *out = g_steal_pointer(&store);
@@ -80,7 +78,8 @@ void store_free(Store *store)
 {
     if (!store)
         return;
-    disk_reserve_free(store->reserve);
+    if (store->reserve >= 0)
+        close(store->reserve);
     database_free(store->datasets);
     database_free(store->models);
     open_files_free(store->files);

@@ -16,9 +16,3 @@ void turn_end(Turns *turns)
     turns->ended++;
     pthread_cond_broadcast(&turns->one_ended);
 }
-
-void turns_clear(Turns *turns)
-{
-    pthread_cond_destroy(&turns->one_ended);
-    pthread_mutex_destroy(&turns->lock);
-}

@@ -5,18 +5,12 @@
 #include <pthread.h>
 #include <stdint.h>
 
+/* {0} is a free lock. */
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t one_ended;
     uint64_t asked, ended;
 } Turns;
 
-#define TURNS_INITIALIZER                                                                          \
-    {                                                                                              \
-        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0                                  \
-    }
-
 void turn_take(Turns *turns);
 void turn_end(Turns *turns);
-
-void turns_clear(Turns *turns);

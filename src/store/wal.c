@@ -44,21 +44,12 @@ void wal_free(Wal *wal)
 /* The pin is a shared lock on one reader's byte. It is an open file description lock, so it also
  * binds this process's own connections. Others lock the byte exclusively only for a moment, so
  * the wait is short. */
-static void set_pin(Wal *wal, short type)
+void wal_set_pinned(Wal *wal, bool pinned)
 {
-    struct flock lock = {.l_type = type, .l_start = LAST_READ_LOCK, .l_len = 1};
+    struct flock lock = {
+        .l_type = pinned ? F_RDLCK : F_UNLCK, .l_start = LAST_READ_LOCK, .l_len = 1};
     while (fcntl(wal->index, F_OFD_SETLKW, &lock) != 0 && errno == EINTR)
         continue;
-}
-
-void wal_pin(Wal *wal)
-{
-    set_pin(wal, F_RDLCK);
-}
-
-void wal_unpin(Wal *wal)
-{
-    set_pin(wal, F_UNLCK);
 }
 
 static bool is_locked_elsewhere(const Wal *wal, off_t start, off_t length)

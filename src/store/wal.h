@@ -13,8 +13,7 @@ bool wal_open(sqlite3 *connection, Wal **out, Error *err);
 void wal_free(Wal *wal);
 
 /* While it is pinned, no connection in any process can reset or truncate the WAL: it only grows. */
-void wal_pin(Wal *wal);
-void wal_unpin(Wal *wal);
+void wal_set_pinned(Wal *wal, bool pinned);
 
 /* Whether another process has the database open, and whether one is reading it. */
 bool wal_is_open_elsewhere(const Wal *wal);

@@ -1,20 +1,15 @@
-/* New rows are read twice. A trial read, like that of an upload, finds their columns, checks for
+/* New rows are read twice. The first read, like that of an upload, finds their columns, checks for
  * title and total rows, and infers types for the columns that were empty so far. The rows are then
  * read with the table's schema and joined to the table. */
-#include "fitd/table/append.h"
-
-#include "fitd/table/limits.h"
 #include "schema_private.h"
 #include "table/infer/typing.h"
-#include "table/read/options.h"
-#include "table/read/read_as.h"
 #include "table/read/remedies.h"
 
 typedef struct {
     const Table *table;
     NameIndex index;
     Upload upload;
-    ColumnType *forced; /* the type that the request gives each column, or COLUMN_TYPES */
+    ColumnType *forced; /* the type that the request gives each column, or TYPE_NOT_GIVEN */
     TableBuilder *joined;
     Warnings *warnings;
     Arena *scratch;
@@ -31,7 +26,7 @@ static bool is_untyped(const Column *column, size_t rows)
 
 /* Marks only the untyped columns as used, by name and by position, so that the others cause no
  * error or warning. */
-static bool read_trial(const AppendContext *append, Table **out, Error *err)
+static bool read_inferring_types(const AppendContext *append, Table **out, Error *err)
 {
     const Table *table = append->table;
     const char **names;
@@ -51,11 +46,11 @@ static bool read_trial(const AppendContext *append, Table **out, Error *err)
                       err);
 }
 
-static bool is_unnamed(const Table *trial)
+static bool is_unnamed(const Table *inferred)
 {
-    for (size_t c = 0; c < trial->width; c++) {
+    for (size_t c = 0; c < inferred->width; c++) {
         g_autofree char *position = g_strdup_printf("x%zu", c);
-        if (trial->columns[c].blank_header || strcmp(trial->columns[c].name, position) != 0)
+        if (inferred->columns[c].blank_header || strcmp(inferred->columns[c].name, position) != 0)
             return false;
     }
     return true;
@@ -72,43 +67,44 @@ static bool refuse_unknown(const AppendContext *append, const char *name, Error 
                    TEXT_EXCERPT(text_of(name)), hint);
 }
 
-/* Sets matches[c] to the column of the trial read that corresponds to the table's column c. */
-static bool match_columns(const AppendContext *append, const Table *trial, const Column **matches,
-                          Error *err)
+/* Sets matches[c] to the column of the first read that corresponds to the table's column c. */
+static bool match_columns(const AppendContext *append, const Table *inferred,
+                          const Column **matches, Error *err)
 {
-    bool in_order = trial->width == append->table->width && is_unnamed(trial) &&
+    bool in_order = inferred->width == append->table->width && is_unnamed(inferred) &&
                     name_index_find(&append->index, text_of("x0")) == NO_CODE;
-    for (size_t s = 0; s < trial->width; s++) {
-        const char *name = trial->columns[s].name;
+    for (size_t s = 0; s < inferred->width; s++) {
+        const char *name = inferred->columns[s].name;
         uint32_t c = in_order ? (uint32_t)s : name_index_find(&append->index, text_of(name));
         if (c == NO_CODE)
             return refuse_unknown(append, name, err);
         if (matches[c])
             return refuse_duplicate(text_of(name), err);
-        matches[c] = &trial->columns[s];
+        matches[c] = &inferred->columns[s];
     }
     return true;
 }
 
 /* Refuses a long identifier that would be rounded if it joined a column of numbers. */
-static bool check_exact(const Column *trial_column, Error *err)
+static bool check_exact(const Column *inferred_column, Error *err)
 {
-    for (uint32_t code = 0; trial_column->levels && code < trial_column->levels->count; code++) {
-        Text cell = dictionary_text(trial_column->levels, code);
+    for (uint32_t code = 0; inferred_column->levels && code < inferred_column->levels->count;
+         code++) {
+        Text cell = dictionary_text(inferred_column->levels, code);
         SpellingFlags flags;
         if (numeral_read(cell, MARK_UNKNOWN, &(double){0}, &flags) &&
             (flags & (INEXACT | NOT_ONLY_DIGITS)) == INEXACT)
-            return fail_at(err, ERR_INVALID, 0, trial_column->name,
+            return fail_at(err, ERR_INVALID, 0, inferred_column->name,
                            "%.*s is too long to stay exact among the numbers of column \"%.*s\"; "
                            "upload the whole table again, or add types=%.*s:number to round it",
-                           TEXT_EXCERPT(cell), TEXT_EXCERPT(text_of(trial_column->name)),
-                           TEXT_EXCERPT(text_of(trial_column->name))) ||
-                   offer(err, AS_TYPE("Round it", trial_column->name, COLUMN_NUMBER));
+                           TEXT_EXCERPT(cell), TEXT_EXCERPT(text_of(inferred_column->name)),
+                           TEXT_EXCERPT(text_of(inferred_column->name))) ||
+                   offer(err, AS_TYPE("Round it", inferred_column->name, COLUMN_NUMBER));
     }
     return true;
 }
 
-static bool resolve_type(const AppendContext *append, size_t c, const Column *trial_column,
+static bool resolve_type(const AppendContext *append, size_t c, const Column *inferred_column,
                          Error *err)
 {
     Column *column = &append->joined->columns[c];
@@ -116,19 +112,19 @@ static bool resolve_type(const AppendContext *append, size_t c, const Column *tr
     TRY(ARENA_NEW(&append->joined->arena, notation, 1, err));
     *notation = *column->notation;
     if (is_untyped(column, append->table->rows)) {
-        column->type = trial_column->type;
-        *notation = *trial_column->notation;
+        column->type = inferred_column->type;
+        *notation = *inferred_column->notation;
         notation->missing = column->notation->missing;
         notation->declared = column->notation->declared && column->type == COLUMN_NUMBER;
-    } else if (append->forced[c] != COLUMN_TYPES && append->forced[c] != column->type) {
+    } else if (append->forced[c] != TYPE_NOT_GIVEN && append->forced[c] != column->type) {
         return fail(err, ERR_INVALID, "types",
                     "column \"%.*s\" already has the type %s; upload the whole table again to "
                     "change it",
                     TEXT_EXCERPT(text_of(column->name)), column_type_names[column->type]);
     } else if (column->type == COLUMN_NUMBER) {
-        TRY(check_exact(trial_column, err));
+        TRY(check_exact(inferred_column, err));
     }
-    notation->declared |= append->forced[c] != COLUMN_TYPES;
+    notation->declared |= append->forced[c] != TYPE_NOT_GIVEN;
     column->notation = notation;
     return true;
 }
@@ -136,18 +132,18 @@ static bool resolve_type(const AppendContext *append, size_t c, const Column *tr
 static bool resolve_types(const AppendContext *append, Error *err)
 {
     const Table *table = append->table;
-    g_autoptr(Table) trial = NULL;
+    g_autoptr(Table) inferred = NULL;
     const Column **matches;
     TRY(ARENA_NEW(append->scratch, matches, table->width, err));
     for (size_t c = 0; c < table->width; c++)
-        append->forced[c] = COLUMN_TYPES;
+        append->forced[c] = TYPE_NOT_GIVEN;
     TRY(options_types(append->upload.options, table, append->forced, err));
-    TRY(read_trial(append, &trial, err));
-    if (trial->columns[0].type == COLUMN_BASKET)
+    TRY(read_inferring_types(append, &inferred, err));
+    if (inferred->columns[0].type == COLUMN_BASKET)
         return fail(
             err, ERR_INVALID, NULL,
             "these are baskets, but the data set has columns; send rows with the same ones");
-    TRY(match_columns(append, trial, matches, err));
+    TRY(match_columns(append, inferred, matches, err));
 
     for (size_t c = 0; c < table->width; c++) {
         if (matches[c])
@@ -173,14 +169,15 @@ static bool is_indicator(const Column *column, size_t rows)
     return true;
 }
 
+/* A NULL array stands for zeros. */
 static void *join_arrays(Arena *arena, const void *first, size_t first_count, const void *second,
                          size_t second_count, size_t size, Error *err)
 {
     char *joined = arena_alloc(arena, first_count + second_count, size, err);
-    if (joined) {
+    if (joined && first)
         memcpy(joined, first, first_count * size);
+    if (joined && second)
         memcpy(joined + first_count * size, second, second_count * size);
-    }
     return joined;
 }
 
@@ -190,7 +187,7 @@ static bool merge_letter_cases(const AppendContext *append, size_t c, ColumnSink
 {
     const Dictionary *known = append->table->columns[c].levels;
     size_t rows = append->joined->table.rows;
-    if (append->forced[c] != COLUMN_TYPES || (known && known->count == joined->levels->count))
+    if (append->forced[c] != TYPE_NOT_GIVEN || (known && known->count == joined->levels->count))
         return true;
     bool apart = false;
     if (known)
@@ -199,22 +196,6 @@ static bool merge_letter_cases(const AppendContext *append, size_t c, ColumnSink
     uint32_t *counts;
     return apart || (count_levels(joined->cells, rows, joined->levels, &arena, &counts, err) &&
                      merge_cases(joined, rows, counts, append->warnings, err));
-}
-
-static bool join_offsets(const Table *first, const Table *second, size_t c, TableBuilder *joined,
-                         Error *err)
-{
-    const int32_t *old_part = first->columns[c].offsets, *new_part = second->columns[c].offsets;
-    int32_t *offsets;
-    if (!old_part && !new_part)
-        return true;
-    TRY(ARENA_NEW(&joined->arena, offsets, joined->table.rows, err));
-    if (old_part)
-        memcpy(offsets, old_part, first->rows * sizeof *offsets);
-    if (new_part)
-        memcpy(offsets + first->rows, new_part, second->rows * sizeof *offsets);
-    joined->columns[c].offsets = offsets;
-    return true;
 }
 
 static bool join_column(const AppendContext *append, const Table *second, size_t c, Error *err)
@@ -227,7 +208,11 @@ static bool join_column(const AppendContext *append, const Table *second, size_t
     if (holds_numbers(column->type)) {
         column->numbers = join_arrays(arena, old_part->numbers, first->rows, new_part->numbers,
                                       second->rows, sizeof(double), err);
-        TRY(column->numbers && join_offsets(first, second, c, joined, err));
+        TRY(column->numbers);
+        if (old_part->offsets || new_part->offsets)
+            TRY(column->offsets =
+                    join_arrays(arena, old_part->offsets, first->rows, new_part->offsets,
+                                second->rows, sizeof(int32_t), err));
         return column->type == COLUMN_DATE || column_type_is_declared(column) ||
                warn_of_sentinels(column, joined->table.rows, append->warnings, err);
     }
@@ -292,7 +277,7 @@ bool table_append(const Table *table, const Upload *upload, Table **out, Warning
         if (is_indicator(&table->columns[c], table->rows))
             schema_mark_indicator(schema, c);
     }
-    TRY(table_read_appended(&append.upload, schema, &added, err));
+    TRY(upload_read_as(&append.upload, schema, (Names){0}, false, &added, NULL, err));
     joined->table.rows = table->rows + added->rows;
     if (joined->table.rows > TABLE_MAX_ROWS)
         return refuse_many_rows(err);

@@ -33,16 +33,6 @@ void builder_free(TableBuilder *builder)
     table_unref(parent);
 }
 
-static void release(void *table)
-{
-    table_unref(table);
-}
-
-void builder_borrow(TableBuilder *builder, const Table *table)
-{
-    arena_adopt(&builder->arena, table_ref(table), release);
-}
-
 /* Long columns start on different cache lines of a page, or the cells of one row would all
  * contend for one set of the cache. */
 static size_t column_stride(const ColumnSink *sink, size_t rows)
@@ -53,25 +43,24 @@ static size_t column_stride(const ColumnSink *sink, size_t rows)
     return (chunks_of(bytes, CACHE_LINE) | 1) * CACHE_LINE;
 }
 
-bool builder_allocate_cells(TableBuilder *builder, ColumnSink *sinks, size_t count, size_t rows,
-                            Error *err)
+bool sinks_allocate_cells(Arena *arena, ColumnSink *sinks, size_t count, size_t rows, Error *err)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         bytes += column_stride(&sinks[i], rows);
     char *cells;
-    TRY(ARENA_NEW(&builder->arena, cells, bytes, err));
+    TRY(ARENA_NEW(arena, cells, bytes, err));
     for (ColumnSink *sink = sinks; sink < sinks + count; sink++) {
         sink->cells = cells;
         cells += column_stride(sink, rows);
         if (stores_codes(sink->rule->mode)) {
-            sink->levels = dictionary_new(&builder->arena, err);
+            sink->levels = dictionary_new(arena, err);
             TRY(sink->levels);
         }
         if (sink->rule->mode == CELLS_VERBATIM)
-            TRY(ARENA_NEW(&builder->arena, sink->literals, rows, err));
+            TRY(ARENA_NEW(arena, sink->literals, rows, err));
         if (sink->rule->mode == CELLS_AS_DATES && sink->rule->notation.local_time)
-            TRY(ARENA_NEW(&builder->arena, sink->offsets, rows, err));
+            TRY(ARENA_NEW(arena, sink->offsets, rows, err));
     }
     return true;
 }

@@ -23,12 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableBuilder, builder_free)
 /* Starts a table with the same rows and columns as another, and shares its cells. */
 bool builder_copy(const Table *table, TableBuilder **out, Error *err);
 
-/* Keeps one more table alive, so that the builder can share its memory. */
-void builder_borrow(TableBuilder *builder, const Table *table);
-
 /* Gives each sink room for `rows` cells, and a dictionary if it stores codes. */
-bool builder_allocate_cells(TableBuilder *builder, ColumnSink *sinks, size_t count, size_t rows,
-                            Error *err);
+bool sinks_allocate_cells(Arena *arena, ColumnSink *sinks, size_t count, size_t rows, Error *err);
 
 /* Points a column at the cells in a sink. */
 void column_from_sink(Column *column, const ColumnSink *sink);

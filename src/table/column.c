@@ -1,7 +1,5 @@
 #include "column.h"
 
-#include "table/cells/numeric_dates.h"
-
 bool column_type_is_declared(const Column *column)
 {
     return column->notation && column->notation->declared;

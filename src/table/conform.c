@@ -50,7 +50,7 @@ static bool conform_column(const Column *source, const CellRule *rule, TableBuil
         return true;
     }
     ColumnSink sink = {.rule = rule};
-    TRY(builder_allocate_cells(builder, &sink, 1, rows, err));
+    TRY(sinks_allocate_cells(&builder->arena, &sink, 1, rows, err));
     for (size_t r = 0; r < rows; r++)
         TRY(copy_cell(from, r, &sink, err));
     column_from_sink(to, &sink);
@@ -88,7 +88,7 @@ bool table_conform(const Table *table, const Schema *schema, Names keep, Table *
                                              : keep,
                            &builder, err));
     TRY(check_present(&builder->table, names, &index, &arena, err));
-    builder_borrow(builder, table);
+    arena_adopt(&builder->arena, table_ref(table), (GDestroyNotify)table_unref);
     builder->table.rows = table->rows;
     for (size_t c = 0; c < builder->table.width; c++) {
         Column *column = &builder->columns[c];

@@ -8,8 +8,10 @@ bool column_has_bare_numbers(const Column *column)
     return !notation->grouped && !notation->percent && !notation->currency;
 }
 
-static bool categorize(Column *column, size_t rows, Arena *arena, Error *err)
+bool column_categorize(Column *column, size_t rows, Arena *arena, Error *err)
 {
+    if (!holds_numbers(column->type))
+        return true;
     Dictionary *levels = dictionary_new(arena, err);
     Notation *notation;
     uint32_t *codes;
@@ -18,11 +20,13 @@ static bool categorize(Column *column, size_t rows, Arena *arena, Error *err)
         ValueText storage;
         double number = column->numbers[row] + 0.0; /* -0 is 0 */
         codes[row] = NO_CODE;
-        if (!isnan(number))
-            TRY(dictionary_add(levels, spell_value(COLUMN_NUMBER, number, &storage), &codes[row],
+        if (row > 0 && number == column->numbers[row - 1])
+            codes[row] = codes[row - 1];
+        else if (!isnan(number))
+            TRY(dictionary_add(levels, spell_value(column->type, number, &storage), &codes[row],
                                err));
     }
-    notation->missing = column->notation->missing;
+    notation->missing = column->notation ? column->notation->missing : NULL;
     *column = (Column){.name = column->name,
                        .type = COLUMN_CATEGORY,
                        .notation = notation,
@@ -39,11 +43,16 @@ bool table_select_categorized(const Table *table, const size_t *columns, size_t 
     builder->table.rows = table->rows;
     for (size_t c = 0; c < count; c++) {
         builder->columns[c] = table->columns[columns[c]];
-        if (as_category[columns[c]] && builder->columns[c].type == COLUMN_NUMBER)
-            TRY(categorize(&builder->columns[c], table->rows, &builder->arena, err));
+        if (as_category && as_category[columns[c]] && builder->columns[c].type == COLUMN_NUMBER)
+            TRY(column_categorize(&builder->columns[c], table->rows, &builder->arena, err));
     }
     *out = builder_finish(&builder);
     return true;
+}
+
+bool table_select(const Table *table, const size_t *columns, size_t count, Table **out, Error *err)
+{
+    return table_select_categorized(table, columns, count, NULL, out, err);
 }
 
 bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err)

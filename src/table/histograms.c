@@ -1,6 +1,5 @@
 /* Computes a histogram of each column, with bin edges that make readable axis labels. */
 #include "column.h"
-#include "fitd/base/number.h"
 #include "fitd/base/pool.h"
 
 #include <float.h>

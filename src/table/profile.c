@@ -3,7 +3,6 @@
 #include "fitd/base/pool.h"
 
 #include <float.h>
-#include <math.h>
 
 enum { DISTINCT_CAP = 10000 };
 
@@ -77,24 +76,20 @@ static void summarise_numbers(const double *numbers, size_t rows, ColumnStats *o
             min == max ? 0 : sqrt(fmax(sum_divided_by(sums, SQUARES, n - 1), 0)) / scale;
 }
 
-static bool summarise_levels(const Column *column, size_t rows, ColumnStats *out, Error *err)
-{
-    TRY(column_top_levels(column, rows, &out->top, err));
-    out->missing = column_code_count(column, rows) - out->top.present;
-    out->distinct = out->top.distinct;
-    return true;
-}
-
 static bool summarise(void *context, size_t c, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const ProfileJob *job = context;
     const Column *column = &job->table->columns[c];
     ColumnStats *stats = &job->column_stats[c];
     size_t rows = job->table->rows;
-    if (!holds_numbers(column->type))
-        return summarise_levels(column, rows, stats, err);
-    summarise_numbers(column->numbers, rows, stats);
-    return column_distinct(column, rows, DISTINCT_CAP, &stats->distinct, err);
+    if (holds_numbers(column->type)) {
+        summarise_numbers(column->numbers, rows, stats);
+        return column_distinct(column, rows, DISTINCT_CAP, &stats->distinct, err);
+    }
+    TRY(column_top_levels(column, rows, &stats->top, err));
+    stats->missing = column_code_count(column, rows) - stats->top.present;
+    stats->distinct = stats->top.distinct;
+    return true;
 }
 
 static void write_top(Writer *out, const Column *column, const ColumnStats *stats)

@@ -1,9 +1,11 @@
 #include "schema_private.h"
 
-static bool schema_finish(TableBuilder **builder, Schema **out, Error *err)
+bool schema_load(const Bundle *bundle, Schema **out, Error *err)
 {
-    Arena *arena = &(*builder)->arena;
-    const Table *headings = &(*builder)->table;
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(headings_load(bundle, &builder, err));
+    Arena *arena = &builder->arena;
+    const Table *headings = &builder->table;
     Schema *schema;
     TRY(ARENA_NEW(arena, schema, 1, err));
     TRY(table_names(headings, arena, &schema->names, err));
@@ -13,7 +15,7 @@ static bool schema_finish(TableBuilder **builder, Schema **out, Error *err)
         const Column *column = &headings->columns[c];
         schema->rules[c] = rule_for(column->name, column->type, *column->notation);
     }
-    schema->headings = builder_finish(builder);
+    schema->headings = builder_finish(&builder);
     *out = schema;
     return true;
 }
@@ -27,12 +29,6 @@ bool schema_of(const Table *table, Schema **out, Error *err)
 bool schema_store(const Schema *schema, Bundle *bundle, Error *err)
 {
     return headings_store(schema->headings, bundle, err);
-}
-
-bool schema_load(const Bundle *bundle, Schema **out, Error *err)
-{
-    g_autoptr(TableBuilder) builder = NULL;
-    return headings_load(bundle, &builder, err) && schema_finish(&builder, out, err);
 }
 
 void schema_free(Schema *schema)

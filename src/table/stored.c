@@ -5,65 +5,42 @@
 #include "fitd/table/limits.h"
 #include "schema_private.h"
 
-#include <math.h>
-
-enum {
-    TYPE,
-    BLANK_HEADER,
-    DECIMAL,
-    GROUPING,
-    PERCENTAGE,
-    CURRENCY,
-    ORDER,
-    BOOLEAN_CASE,
-    DECLARED,
-    BOOLEAN,
-    NUMERIC,
-    LOCAL_TIME,
-    ATTRIBUTES
-};
-
+/* The attributes that are members of Notation, each of which is one byte. */
 static const struct {
     const char *array;
+    size_t offset;
     uint8_t choices;
     bool optional; /* earlier releases did not store it, and it is then 0 */
-} attributes[ATTRIBUTES] = {
-    [TYPE] = {"schema.types", COLUMN_TYPES},
-    [BLANK_HEADER] = {"schema.blank_headers", 2},
-    [DECIMAL] = {"schema.decimal_marks", MARKS},
-    [GROUPING] = {"schema.grouped", 2},
-    [PERCENTAGE] = {"schema.percent", 2},
-    [ORDER] = {"schema.date_orders", ORDERS},
-    [BOOLEAN_CASE] = {"schema.truth_cases", LETTER_CASES},
-    [CURRENCY] = {"schema.currencies", CURRENCY_COUNT + 1},
-    [DECLARED] = {"schema.declared", 2, true},
-    [BOOLEAN] = {"schema.booleans", 2, true},
-    [NUMERIC] = {"schema.numeric_dates", NUMERIC_DATES, true},
-    [LOCAL_TIME] = {"schema.local_times", 2, true},
+} attributes[] = {
+    {"schema.decimal_marks", offsetof(Notation, decimal), MARKS, false},
+    {"schema.grouped", offsetof(Notation, grouped), 2, false},
+    {"schema.percent", offsetof(Notation, percent), 2, false},
+    {"schema.currencies", offsetof(Notation, currency), CURRENCY_COUNT + 1, false},
+    {"schema.date_orders", offsetof(Notation, order), ORDERS, false},
+    {"schema.truth_cases", offsetof(Notation, boolean_case), LETTER_CASES, false},
+    {"schema.declared", offsetof(Notation, declared), 2, true},
+    {"schema.booleans", offsetof(Notation, boolean), 2, true},
+    {"schema.numeric_dates", offsetof(Notation, numeric), NUMERIC_DATES, true},
+    {"schema.local_times", offsetof(Notation, local_time), 2, true},
 };
+enum { ATTRIBUTES = G_N_ELEMENTS(attributes) };
 
 bool headings_store(const Table *table, Bundle *bundle, Error *err)
 {
     static const Notation plain;
     g_auto(Arena) arena = {0};
     Names names, missing = {0};
-    uint8_t *values[ATTRIBUTES];
+    uint8_t *types, *blank_headers, *values[ATTRIBUTES];
+    TRY(BUNDLE_ADD(bundle, "schema.types", types, table->width, err));
+    TRY(BUNDLE_ADD(bundle, "schema.blank_headers", blank_headers, table->width, err));
     for (size_t f = 0; f < ATTRIBUTES; f++)
         TRY(BUNDLE_ADD(bundle, attributes[f].array, values[f], table->width, err));
     for (size_t c = 0; c < table->width; c++) {
         const Notation *notation = table->columns[c].notation ? table->columns[c].notation : &plain;
-        values[TYPE][c] = (uint8_t)table->columns[c].type;
-        values[BLANK_HEADER][c] = table->columns[c].blank_header;
-        values[DECIMAL][c] = notation->decimal;
-        values[GROUPING][c] = notation->grouped;
-        values[PERCENTAGE][c] = notation->percent;
-        values[CURRENCY][c] = notation->currency;
-        values[ORDER][c] = notation->order;
-        values[BOOLEAN_CASE][c] = notation->boolean_case;
-        values[DECLARED][c] = notation->declared;
-        values[BOOLEAN][c] = notation->boolean;
-        values[NUMERIC][c] = notation->numeric;
-        values[LOCAL_TIME][c] = notation->local_time;
+        types[c] = (uint8_t)table->columns[c].type;
+        blank_headers[c] = table->columns[c].blank_header;
+        for (size_t f = 0; f < ATTRIBUTES; f++)
+            values[f][c] = ((const uint8_t *)notation)[attributes[f].offset];
         if (notation->missing)
             missing = notation->missing->words;
     }
@@ -72,30 +49,24 @@ bool headings_store(const Table *table, Bundle *bundle, Error *err)
            names_store(missing, bundle, "schema.missing", err);
 }
 
-static bool attributes_load(const Bundle *bundle, size_t width, Arena *arena,
-                            const uint8_t *values[ATTRIBUTES], Error *err)
+/* Gets an array of one byte for each column, each of which must be below `choices`. */
+static bool choices_load(const Bundle *bundle, const char *array, size_t width, uint8_t choices,
+                         const uint8_t **out, Error *err)
 {
-    const uint8_t *zeros;
-    TRY(ARENA_NEW(arena, zeros, width, err));
-    for (size_t f = 0; f < ATTRIBUTES; f++) {
-        values[f] = zeros;
-        if (attributes[f].optional && bundle_count(bundle, attributes[f].array) == 0)
-            continue;
-        TRY(BUNDLE_GET(bundle, attributes[f].array, values[f], width, err));
-        for (size_t c = 0; c < width; c++)
-            TRY(bundle_require(values[f][c] < attributes[f].choices, attributes[f].array, err));
-    }
-    return bundle_require(width <= 1 || !memchr(values[TYPE], COLUMN_BASKET, width),
-                          attributes[TYPE].array, err);
+    TRY(BUNDLE_GET(bundle, array, *out, width, err));
+    for (size_t c = 0; c < width; c++)
+        TRY(bundle_require((*out)[c] < choices, array, err));
+    return true;
 }
 
 bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err)
 {
-    size_t width = bundle_count(bundle, attributes[TYPE].array);
-    const uint8_t *values[ATTRIBUTES];
-    TRY(bundle_require(width <= TABLE_MAX_COLUMNS, attributes[TYPE].array, err));
-    g_auto(Arena) scratch = {0};
-    TRY(attributes_load(bundle, width, &scratch, values, err));
+    size_t width = bundle_count(bundle, "schema.types");
+    const uint8_t *types, *blank_headers, *values;
+    TRY(bundle_require(width <= TABLE_MAX_COLUMNS, "schema.types", err));
+    TRY(choices_load(bundle, "schema.types", width, COLUMN_TYPES, &types, err));
+    TRY(choices_load(bundle, "schema.blank_headers", width, 2, &blank_headers, err));
+    TRY(bundle_require(width <= 1 || !memchr(types, COLUMN_BASKET, width), "schema.types", err));
 
     g_autoptr(TableBuilder) builder = NULL;
     TRY(builder_new(width, NULL, &builder, err));
@@ -110,21 +81,18 @@ bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err)
     TRY(bundle_require(words.count <= TABLE_MAX_MISSING_WORDS, "schema.missing", err));
     TRY(missing_new(words, arena, &missing, err));
     TRY(ARENA_NEW(arena, notations, width, err));
+    for (size_t f = 0; f < ATTRIBUTES; f++) {
+        if (attributes[f].optional && bundle_count(bundle, attributes[f].array) == 0)
+            continue;
+        TRY(choices_load(bundle, attributes[f].array, width, attributes[f].choices, &values, err));
+        for (size_t c = 0; c < width; c++)
+            ((uint8_t *)&notations[c])[attributes[f].offset] = values[c];
+    }
     for (size_t c = 0; c < width; c++) {
-        notations[c] = (Notation){.decimal = values[DECIMAL][c],
-                                  .order = values[ORDER][c],
-                                  .boolean_case = values[BOOLEAN_CASE][c],
-                                  .grouped = values[GROUPING][c],
-                                  .percent = values[PERCENTAGE][c],
-                                  .currency = values[CURRENCY][c],
-                                  .declared = values[DECLARED][c],
-                                  .boolean = values[BOOLEAN][c],
-                                  .numeric = values[NUMERIC][c],
-                                  .local_time = values[LOCAL_TIME][c],
-                                  .missing = missing};
+        notations[c].missing = missing;
         builder->columns[c] = (Column){.name = names.items[c],
-                                       .type = values[TYPE][c],
-                                       .blank_header = values[BLANK_HEADER][c],
+                                       .type = types[c],
+                                       .blank_header = blank_headers[c],
                                        .notation = &notations[c]};
     }
     *out = g_steal_pointer(&builder);
@@ -203,11 +171,6 @@ static bool codes_load(Column *column, size_t rows, const Bundle *bundle, Arena 
     return bundle_require(valid, "codes", err);
 }
 
-static void release(void *bundle)
-{
-    bundle_free(bundle);
-}
-
 bool table_load(Source source, Table **out, Error *err)
 {
     g_autoptr(Bundle) headings = NULL;
@@ -221,7 +184,7 @@ bool table_load(Source source, Table **out, Error *err)
          column++) {
         Bundle *cells;
         TRY(bundle_load(source, &cells, err));
-        arena_adopt(&builder->arena, cells, release);
+        arena_adopt(&builder->arena, cells, (GDestroyNotify)bundle_free);
         TRY(holds_numbers(column->type) ? numbers_load(column, rows, cells, err)
                                         : codes_load(column, rows, cells, &builder->arena, err));
     }

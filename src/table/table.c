@@ -27,8 +27,12 @@ bool table_names(const Table *table, Arena *arena, Names *out, Error *err)
     return true;
 }
 
-static size_t find_folded(const Table *table, const char *name)
+static size_t position_of(const Table *table, const char *name)
 {
+    for (size_t c = 0; c < table->width; c++)
+        if (strcmp(table->columns[c].name, name) == 0)
+            return c;
+
     if (!g_utf8_validate(name, -1, NULL))
         return NOT_FOUND;
     g_autofree char *wanted = text_fold(text_of(name));
@@ -40,20 +44,9 @@ static size_t find_folded(const Table *table, const char *name)
     return NOT_FOUND;
 }
 
-static size_t find_exact(const Table *table, const char *name)
-{
-    for (size_t c = 0; c < table->width; c++) {
-        if (strcmp(table->columns[c].name, name) == 0)
-            return c;
-    }
-    return NOT_FOUND;
-}
-
 bool table_find(const Table *table, const char *name, const char *field, size_t *index, Error *err)
 {
-    size_t found = find_exact(table, name);
-    if (found == NOT_FOUND)
-        found = find_folded(table, name);
+    size_t found = position_of(table, name);
     if (found != NOT_FOUND) {
         *index = found;
         return true;
@@ -65,17 +58,6 @@ bool table_find(const Table *table, const char *name, const char *field, size_t 
     error_set(err, ERR_UNKNOWN_COLUMN, field, 0, name, "there is no column \"%.*s\"; %s",
               TEXT_EXCERPT(text_of(name)), hint);
     return false;
-}
-
-bool table_select(const Table *table, const size_t *columns, size_t count, Table **out, Error *err)
-{
-    TableBuilder *builder;
-    TRY(builder_new(count, table, &builder, err));
-    builder->table.rows = table->rows;
-    for (size_t c = 0; c < count; c++)
-        builder->columns[c] = table->columns[columns[c]];
-    *out = builder_finish(&builder);
-    return true;
 }
 
 static bool take_baskets(Column *column, const uint32_t *rows, size_t count, Arena *arena,
@@ -95,24 +77,17 @@ static bool take_baskets(Column *column, const uint32_t *rows, size_t count, Are
     return true;
 }
 
+/* Replaces an array, unless it is NULL, with a copy of its listed rows. */
+#define TAKE(array)                                                                                \
+    (!(array) || ((array) = arena_gather(arena, array, sizeof *(array), rows, count, err)))
+
 static bool take_cells(Column *column, const uint32_t *rows, size_t count, Arena *arena, Error *err)
 {
     if (column->type == COLUMN_BASKET)
         return take_baskets(column, rows, count, arena, err);
-    if (column->offsets) {
-        column->offsets = arena_gather(arena, column->offsets, sizeof(int32_t), rows, count, err);
-        TRY(column->offsets);
-    }
-    if (holds_numbers(column->type)) {
-        column->numbers = arena_gather(arena, column->numbers, sizeof(double), rows, count, err);
-        return column->numbers != NULL;
-    }
-    if (column->literals) {
-        column->literals = arena_gather(arena, column->literals, sizeof(bool), rows, count, err);
-        TRY(column->literals);
-    }
-    column->codes = arena_gather(arena, column->codes, sizeof(uint32_t), rows, count, err);
-    return column->codes != NULL;
+    if (holds_numbers(column->type))
+        return TAKE(column->numbers) && TAKE(column->offsets);
+    return TAKE(column->codes) && TAKE(column->literals);
 }
 
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err)

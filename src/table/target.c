@@ -3,7 +3,6 @@
  */
 #include "fitd/table/target.h"
 
-#include "builder.h"
 #include "table/read/remedies.h"
 
 /* What the classes look like, not counting markers such as NA. */

@@ -4,7 +4,7 @@
 #include "tables.h"
 
 #include "connection.h"
-#include "fitd/table/append.h"
+#include "fitd/table/read.h"
 #include "fuzz.h"
 
 enum { LISTED_ROWS = 20 };

@@ -9,8 +9,6 @@
 #include "fitd/base/error.h"
 #include "fitd/base/text.h"
 
-#include <stdint.h>
-
 typedef struct {
     struct ArenaBlock *blocks;
     char *spare; /* the unused end of the newest block of small allocations */

@@ -36,14 +36,15 @@ void budget_set_reclaimer(bool (*reclaim)(void *cache), void *cache);
 /* The memory that one request or job holds. It shows whether the work would fit if it ran alone. */
 typedef struct {
     atomic_ptrdiff_t held, peak;
-    atomic_bool crowded_out; /* its latest refusal would not have happened without other work */
-    bool takes_turns;        /* at being refused; see budget_end_turn */
+    atomic_bool crowded_out;   /* its latest refusal would not have happened without other work */
+    bool waits_before_refusal; /* see budget_retry_waiters */
 } MemoryAccount;
 
 /* Work that is refused memory soon frees all that it holds, which may be enough for the rest. So
- * accounts with `takes_turns` are refused one at a time: the next waits until the last has called
- * this, and then tries again. Concurrent requests thus cannot all fail for each other's memory. */
-void budget_end_turn(const MemoryAccount *account);
+ * accounts with `waits_before_refusal` are refused one at a time: the next waits until the last has
+ * called this, and then tries again. Concurrent requests thus cannot all fail for each other's
+ * memory. */
+void budget_retry_waiters(const MemoryAccount *account);
 
 /* Charges the calling thread's allocations to the account, which may be NULL. Returns the previous
  * account. */

@@ -6,7 +6,7 @@
 
 typedef enum { LOG_ERROR, LOG_WARNING, LOG_INFO, LOG_DEBUG, LOG_LEVELS } LogLevel;
 
-const char *log_level_name(LogLevel level);
+extern const char *const log_level_names[LOG_LEVELS];
 
 /* Events less severe than this are dropped. It starts at LOG_INFO. */
 void log_set_level(LogLevel level);

@@ -36,12 +36,12 @@ static inline Remedy remedy_if(bool applies, Remedy remedy)
 }
 
 /* Each appends to the existing remedies, so add the likeliest first. A remedy that does not fit in
- * REMEDIES_SIZE is left out. `warning` may be NULL. */
-void error_add_remedies(Error *err, const Remedy *remedies, size_t count);
+ * REMEDIES_SIZE is left out. `list` is a JSON list or "", and `warning` may be NULL. */
+void remedies_extend(char list[REMEDIES_SIZE], const Remedy *remedies, size_t count);
 void warning_add_remedies(Warning *warning, const Remedy *remedies, size_t count);
 
 #define REMEDY_LIST(...) (Remedy[]){__VA_ARGS__}, sizeof((Remedy[]){__VA_ARGS__}) / sizeof(Remedy)
 
 /* `offer` adds remedies to an error and is false, like `fail`. `suggest` adds them to a warning. */
-#define offer(err, ...) (error_add_remedies(err, REMEDY_LIST(__VA_ARGS__)), false)
+#define offer(err, ...) (remedies_extend((err)->remedies, REMEDY_LIST(__VA_ARGS__)), false)
 #define suggest(warning, ...) warning_add_remedies(warning, REMEDY_LIST(__VA_ARGS__))

@@ -1,8 +1,9 @@
-/* Borrowed runs of UTF-8, and lists of names. */
+/* Borrowed runs of UTF-8, lists of names, and pages of lists. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     const char *const *items;
     size_t count;
 } Names;
+
+/* The part of a list that a request asks for. */
+typedef struct {
+    int64_t limit, offset;
+} Page;
 
 #define NOT_FOUND ((size_t)-1)
 
@@ -31,6 +37,13 @@ static inline bool text_equal(Text a, Text b)
     return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+static inline bool text_equal_any_case(Text text, const char *word)
+{
+    return text.length == strlen(word) && strncasecmp(text.bytes, word, text.length) == 0;
+}
+
+size_t count_byte(Text text, char byte);
+
 /* Drops ASCII white space from both ends. */
 Text text_trim(Text text);
 
@@ -47,7 +60,9 @@ char *text_normalize(Text text, TextForm form);
  * The text must be valid UTF-8. Free the result with g_free. */
 char *text_fold(Text text);
 
+/* Each gives the position of the name, or NOT_FOUND. */
 size_t names_find(Names names, const char *name);
+size_t names_find_text(Names names, Text name);
 
 /* Finds a name that starts with `part` and a comma, and so may have been split by mistake in a
  * comma-separated list. Returns NULL if there is none. */

@@ -109,10 +109,10 @@ bool http_is_stopping(const HttpCall *call);
 /* A line for the token file, with a new random token and no line end. Free it with g_free. */
 bool http_token_line(const char *scope, char **out, Error *err);
 
-enum { HTTP_DEFAULT_MAX_CONNECTIONS = 16384 };
+#define HTTP_DEFAULT_MAX_CONNECTIONS 16384
 
 /* Longer than proxies keep an idle connection, so that they close first. */
-enum { HTTP_DEFAULT_CLIENT_TIMEOUT = 75 };
+#define HTTP_DEFAULT_CLIENT_TIMEOUT 75
 
 typedef struct {
     const char *listen;   /* ADDRESS:PORT or [ADDRESS]:PORT; port 0 picks a free one */

@@ -34,3 +34,6 @@ bool datasets_write(Service *service, const char *name, Writer *out, Error *err)
 
 /* {datasets, total} */
 bool datasets_write_list(Service *service, Page page, Writer *out, Error *err);
+
+/* Counts the cells without loading them. It gives 0 if it cannot tell. */
+size_t dataset_cells(Service *service, const char *name);

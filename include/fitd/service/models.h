@@ -2,8 +2,9 @@
 #pragma once
 
 #include "fitd/model/model.h"
+#include "fitd/model/recipe.h"
+#include "fitd/service/idempotency.h"
 #include "fitd/service/names.h"
-#include "fitd/service/service.h"
 
 /* A reference to one version in memory. It stays usable until it is cleared, even if the version
  * is deleted or its alias moves. */
@@ -42,3 +43,30 @@ bool models_delete_version(Service *service, const char *name, int64_t version, 
 
 /* Also cancels the model's unfinished jobs, which would otherwise bring it back. */
 bool models_delete(Service *service, const char *name, Error *err);
+
+/* The stored size, rounded up to a whole chunk. It gives 0 if it cannot tell. */
+size_t stored_model_bytes(Service *service, const ModelRef *ref);
+
+typedef struct {
+    const char *name;
+    int64_t version;
+    const char *task;
+} ListedVersion;
+
+typedef struct {
+    const ListedVersion *items;
+    size_t count;
+} VersionList;
+
+/* Lists one model's versions, oldest first. If `name` is NULL, it lists each model's live version,
+ * or else its newest, sorted by name. */
+bool models_list(Service *service, const char *name, Arena *arena, VersionList *out, Error *err);
+
+/* A version as one file, to move it between servers. The file is the model's stored form. */
+bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err);
+
+/* Makes the file the next version of `name`, and writes its model document with `promoted` and
+ * `promotion`. ERR_INVALID unless the file is whole and sound. `promote` is not if_better.
+ * A repeat stores nothing, and writes what the first call did. */
+bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
+                     const IdempotencyClaim *claim, int64_t *version, Writer *out, Error *err);

@@ -3,15 +3,9 @@
 #pragma once
 
 #include "fitd/base/error.h"
-
-#include <stdint.h>
+#include "fitd/base/text.h"
 
 typedef struct Service Service;
-
-/* The part of a list to write. */
-typedef struct {
-    int64_t limit, offset;
-} Page;
 
 typedef struct {
     const char *data_dir; /* created if absent; only one service may use it */

@@ -3,7 +3,7 @@
  * moves the name. service/generations.h says when a generation is deleted. */
 #pragma once
 
-#include "fitd/store/idempotency.h"
+#include "fitd/store/store.h"
 
 typedef struct {
     const char *name; /* NULL for rows that came with a training request */
@@ -27,7 +27,7 @@ bool store_find_generation(Store *store, int64_t generation, Arena *arena,
                            const DatasetRecord **out, Error *err);
 
 /* Lists DatasetRecords, sorted by name. */
-bool store_list_datasets(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
+bool store_list_datasets(Store *store, Page page, Arena *arena, Listing *out, Error *err);
 
 /* Lists the id (an int64_t) of each generation that has no name. */
 bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err);

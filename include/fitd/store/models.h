@@ -1,7 +1,7 @@
 /* models.db: the versions of each model, and their aliases. */
 #pragma once
 
-#include "fitd/store/idempotency.h"
+#include "fitd/store/store.h"
 
 #define LIVE_ALIAS "live"
 
@@ -47,10 +47,10 @@ bool store_find_alias(Store *store, const char *model, const char *alias, Arena 
                       const AliasRecord **out, Error *err);
 
 /* Lists a VersionRecord for each model, sorted by name: its live version, or else its newest. */
-bool store_list_models(Store *store, Slice slice, Arena *arena, Listing *out, Error *err);
+bool store_list_models(Store *store, Page page, Arena *arena, Listing *out, Error *err);
 
 /* Lists the model's VersionRecords, oldest first, and all its AliasRecords, in one transaction. */
-bool store_list_versions(Store *store, const char *model, Slice slice, Arena *arena,
+bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,
                          Listing *versions, Listing *aliases, Error *err);
 
 /* The version must exist. */

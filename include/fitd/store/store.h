@@ -30,13 +30,21 @@ typedef struct {
     void *out;
 } Loader;
 
-/* The part of a list to return. */
-typedef struct {
-    int64_t limit, offset;
-} Slice;
-
 typedef struct {
     void *records;
     size_t count;
     size_t total; /* in the whole list */
 } Listing;
+
+/* Idempotency keys. A key is stored by the transaction that makes its request's change, in the
+ * same file, so either both are stored or neither is. */
+typedef struct {
+    const char *key;
+    const char *fingerprint; /* a hash of the request */
+    int64_t id;              /* the job's id, or the version's number, that the request made */
+    const char *reply;       /* a JSON object for answering a repeat, or NULL */
+} IdempotencyRecord;
+
+/* Sets `out` to NULL if the key is unknown or has expired. */
+bool store_find_key(Store *store, const char *key, Arena *arena, const IdempotencyRecord **out,
+                    Error *err);

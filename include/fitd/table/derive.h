@@ -6,8 +6,12 @@
 /* Whether the column's numbers had no unit and no thousands separator, as is true of codes. */
 bool column_has_bare_numbers(const Column *column);
 
+/* Makes numbers or dates a category, whose levels are their shortest spellings. It leaves any other
+ * column as it is. */
+bool column_categorize(Column *column, size_t rows, Arena *arena, Error *err);
+
 /* Like table_select, but number column c of the table becomes a category if as_category[c] is set.
- * Its levels are the numbers' shortest spellings. */
+ */
 bool table_select_categorized(const Table *table, const size_t *columns, size_t count,
                               const bool *as_category, Table **out, Error *err);
 

@@ -39,3 +39,9 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
 
 /* The style of a CSV that table_read_as has read with this schema; {0} for any other form. */
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err);
+
+/* Makes a table of this one's rows followed by the upload's, which must have exactly the same
+ * columns. The new rows are read with the table's types and notation, except that a number column
+ * with no value so far takes both from the new rows. */
+bool table_append(const Table *table, const Upload *upload, Table **out, Warnings *warnings,
+                  Error *err);

@@ -3,7 +3,6 @@
  *
  * spectrum.c finds the axes exactly, and nystrom.c from a sample of the rows. Either way they are
  * stored and served as a kernel expansion. */
-#include "nystrom.h"
 #include "spectrum.h"
 
 #include "fitd/algo/expansion.h"

@@ -3,7 +3,7 @@
  * basis in feature space. Every row is projected on it, and plain PCA of those projections rotates
  * the basis to suit all the rows. So the results are exactly centred and uncorrelated, and each
  * eigenvalue is a little below the true one. */
-#include "nystrom.h"
+#include "spectrum.h"
 
 #include "fitd/algo/expansion.h"
 #include "fitd/algo/sample.h"

@@ -9,7 +9,6 @@
 
 #include "fitd/algo/centring.h"
 #include "fitd/algo/dominance.h"
-#include "fitd/base/bundle.h"
 
 #include <float.h>
 
@@ -32,14 +31,9 @@ typedef struct {
     const double *weights, *intercepts; /* of the projection */
 } Pca;
 
-static bool asks_for_count(const PcaParams *params)
+static bool asks_for_count(const void *params)
 {
-    return params->n_components.number >= 1;
-}
-
-static bool keeps_words_sparse(const void *params)
-{
-    return asks_for_count(params);
+    return ((const PcaParams *)params)->n_components.number >= 1;
 }
 
 static size_t max_components(const Features *x)
@@ -237,7 +231,7 @@ const Algorithm pca_algorithm = {
     .input = INPUT_MATRIX,
     .scaling = SCALE_MIXED_TYPES,
     .params = PARAM_TABLE(PcaParams, param_rows),
-    .keeps_words_sparse = keeps_words_sparse,
+    .keeps_words_sparse = asks_for_count,
     .plan = plan,
     .fit = fit,
     .prepare = prepare,

@@ -6,7 +6,7 @@
 enum { MAX_CANDIDATES = 100000000 };
 
 typedef struct {
-    Buffer parents, ranks, counts;
+    Buffer *parents, *ranks, *counts;
 } ItemsetBuilder;
 
 typedef struct {
@@ -21,20 +21,12 @@ typedef struct {
     uint32_t *matches; /* scratch: the children of one node that a basket holds */
 } AprioriPass;
 
-static void itemset_builder_clear(ItemsetBuilder *tree)
-{
-    buffer_clear(&tree->parents);
-    buffer_clear(&tree->ranks);
-    buffer_clear(&tree->counts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ItemsetBuilder, itemset_builder_clear)
-
 static bool add_node(ItemsetBuilder *tree, uint32_t parent, uint32_t rank, uint32_t count,
                      Error *err)
 {
-    return buffer_append(&tree->parents, &parent, sizeof parent, err) &&
-           buffer_append(&tree->ranks, &rank, sizeof rank, err) &&
-           buffer_append(&tree->counts, &count, sizeof count, err);
+    return buffer_append(tree->parents, &parent, sizeof parent, err) &&
+           buffer_append(tree->ranks, &rank, sizeof rank, err) &&
+           buffer_append(tree->counts, &count, sizeof count, err);
 }
 
 static size_t later_siblings(const Itemsets *sets, size_t node)
@@ -93,8 +85,8 @@ static bool add_level(const Mining *mining, ItemsetBuilder *tree, NodeRange long
     g_auto(Arena) scratch = {0};
     AprioriPass pass = {.mining = mining,
                         .sets = {.nodes = longest.end,
-                                 .parents = (const uint32_t *)tree->parents.bytes,
-                                 .ranks = (const uint32_t *)tree->ranks.bytes},
+                                 .parents = (const uint32_t *)tree->parents->bytes,
+                                 .ranks = (const uint32_t *)tree->ranks->bytes},
                         .longest = longest};
     TRY(itemsets_link(&pass.sets, &scratch, err));
     TRY(count_candidates(&pass, &scratch, err));
@@ -102,10 +94,10 @@ static bool add_level(const Mining *mining, ItemsetBuilder *tree, NodeRange long
     /* Adding a node may move the tree's arrays, so their addresses are read again each time. */
     const uint32_t *count = pass.counters;
     for (uint32_t node = (uint32_t)longest.first; node < longest.end; node++) {
-        uint32_t parent = ((const uint32_t *)tree->parents.bytes)[node];
+        uint32_t parent = ((const uint32_t *)tree->parents->bytes)[node];
         for (size_t other = node + 1; other < pass.sets.children[parent + 1]; other++, count++)
             if (*count >= mining->baskets.min_count)
-                TRY(add_node(tree, node, ((const uint32_t *)tree->ranks.bytes)[other], *count,
+                TRY(add_node(tree, node, ((const uint32_t *)tree->ranks->bytes)[other], *count,
                              err));
     }
     return true;
@@ -113,7 +105,8 @@ static bool add_level(const Mining *mining, ItemsetBuilder *tree, NodeRange long
 
 bool mine_apriori(const Mining *mining, Arena *arena, Itemsets *out, Error *err)
 {
-    g_auto(ItemsetBuilder) tree = {0};
+    g_auto(Buffer) parents = {0}, ranks = {0}, counts = {0};
+    ItemsetBuilder tree = {&parents, &ranks, &counts};
     for (uint32_t rank = 0; rank <= mining->baskets.items; rank++)
         TRY(add_node(&tree, EMPTY_SET, rank, mining->baskets.counts[rank], err));
 
@@ -121,11 +114,11 @@ bool mine_apriori(const Mining *mining, Arena *arena, Itemsets *out, Error *err)
     for (size_t length = 1; length < mining->max_length && longest.first < longest.end; length++) {
         TRY(progress_step(mining->progress, length, MAX_ITEMSET_LENGTH + 1, err));
         TRY(add_level(mining, &tree, longest, err));
-        longest = (NodeRange){longest.end, tree.parents.length / sizeof(uint32_t)};
+        longest = (NodeRange){longest.end, parents.length / sizeof(uint32_t)};
     }
     *out = (Itemsets){.nodes = longest.end,
-                      .parents = buffer_give_to(&tree.parents, arena),
-                      .ranks = buffer_give_to(&tree.ranks, arena),
-                      .counts = buffer_give_to(&tree.counts, arena)};
+                      .parents = buffer_give_to(&parents, arena),
+                      .ranks = buffer_give_to(&ranks, arena),
+                      .counts = buffer_give_to(&counts, arena)};
     return true;
 }

@@ -10,7 +10,6 @@
  *     rule_model          opens the stored arrays for `queries` and `recommend`, which page their
  *                         answers with `top_k` */
 #include "mining.h"
-#include "queries.h"
 #include "rule_model.h"
 
 #include "fitd/base/budget.h"
@@ -76,10 +75,11 @@ static size_t limit_or_max(int64_t param)
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
     const Features *x = &problem->x;
-    if (too_many_entries(x))
+    size_t entries = x->words.starts[x->rows] + x->rows, lanes = parallel_lanes();
+    if (entries >= UINT32_MAX) /* an offset into RankedBaskets.entries has 32 bits */
+
         return fail(err, ERR_TOO_LARGE, NULL,
                     "the baskets hold more than 4 billion items in all; train on a sample of them");
-    size_t entries = x->words.starts[x->rows] + x->rows, lanes = parallel_lanes();
     size_t results = entries / 16;
     *bytes = (2 + 2 * lanes) * entries * sizeof(uint32_t) + (64 + 12 * lanes) * x->layout->n_words +
              MIN(results, limit_for_budget(MAX_ITEMSETS, ITEMSET_BYTES) / 4) * ITEMSET_BYTES +
@@ -140,7 +140,8 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
         warn_of_no_rules(params, &sets, problem->warnings);
     itemsets_store(&sets, arrays);
     rules_store(rules, arrays);
-    return thresholds_store(limits, arrays, err);
+    return bundle_put_number(arrays, "min_confidence", limits.min_confidence, err) &&
+           bundle_put_number(arrays, "min_lift", limits.min_lift, err);
 }
 
 static bool prepare(Estimator *estimator, Error *err)

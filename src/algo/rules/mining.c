@@ -7,11 +7,6 @@
 
 enum { CHUNK_BASKETS = 4096 };
 
-bool too_many_entries(const Features *x)
-{
-    return x->words.starts[x->rows] + x->rows >= UINT32_MAX;
-}
-
 /* Sets the items, columns and counts, and each column's rank, which stays 0 for a rare item. */
 static bool rank_items(const Features *x, Arena *arena, RankedBaskets *ranked, uint32_t *rank_of,
                        Error *err)

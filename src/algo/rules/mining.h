@@ -19,9 +19,6 @@ typedef struct {
     size_t length;
 } RankedBaskets;
 
-/* Whether the baskets are too large for an offset into `entries` to fit in 32 bits. */
-bool too_many_entries(const Features *x);
-
 bool rank_baskets(const Features *x, double min_support, Arena *arena, RankedBaskets *out,
                   Error *err);
 

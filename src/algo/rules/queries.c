@@ -1,6 +1,5 @@
-#include "queries.h"
+#include "rule_model.h"
 
-#include "recommend.h"
 #include "top_k.h"
 
 /* Selects the itemsets that contain all of some given items. */

@@ -1,7 +1,7 @@
 /* The cart's subsets are never enumerated. The search follows the prefix tree through the
  * itemsets that have at most one item from outside the cart, so it visits no node twice, however
  * large the cart is. */
-#include "recommend.h"
+#include "rule_model.h"
 
 #include "top_k.h"
 
@@ -77,7 +77,7 @@ static void write_page(const RuleModel *model, const AssociationRule *best, TopK
         RuleCounts n = rule_counts(&model->sets, rule);
         bool popular = rule.antecedent == EMPTY_SET, measured = !popular || !model->has_thresholds;
         write_object(out, NULL);
-        write_string(out, "item", item_name(model, rule.consequent));
+        write_string(out, "item", model->names.items[model->columns[rule.consequent - 1]]);
         write_bool(out, "popular", popular);
         write_number(out, "support", rule_support(n));
         write_number(out, "confidence", measured ? rule_confidence(n) : NAN);

@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-bool thresholds_store(RuleLimits limits, Bundle *arrays, Error *err)
-{
-    return bundle_put_number(arrays, "min_confidence", limits.min_confidence, err) &&
-           bundle_put_number(arrays, "min_lift", limits.min_lift, err);
-}
-
 static bool thresholds_load(const Bundle *arrays, RuleModel *model, Error *err)
 {
     model->has_thresholds = bundle_count(arrays, "min_confidence") > 0;
@@ -92,11 +86,6 @@ bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelecti
     set_kernels()->sort(ranks, selection.count);
     *out = selection;
     return true;
-}
-
-const char *item_name(const RuleModel *model, uint32_t rank)
-{
-    return model->names.items[model->columns[rank - 1]];
 }
 
 void write_items(const RuleModel *model, uint32_t node, Writer *out, const char *key)

@@ -1,7 +1,7 @@
 /* A fitted association model as its queries read it, and the lookup of items by name. */
 #pragma once
 
-#include "fitd/base/warnings.h"
+#include "fitd/algo/algorithm.h"
 #include "rules.h"
 
 typedef struct {
@@ -17,7 +17,6 @@ typedef struct {
     bool has_thresholds;
 } RuleModel;
 
-bool thresholds_store(RuleLimits limits, Bundle *arrays, Error *err);
 bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel *out, Error *err);
 
 /* The frequent items that a request names. */
@@ -32,7 +31,19 @@ typedef struct {
 bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelection *out,
                   Warnings *warnings, Error *err);
 
-const char *item_name(const RuleModel *model, uint32_t rank);
-
 /* The names of a node's items, in order. */
 void write_items(const RuleModel *model, uint32_t node, Writer *out, const char *key);
+
+/* /itemsets, /rules and /recommend, for an estimator whose state is a RuleModel. */
+extern const Query association_queries[];
+
+typedef struct {
+    double min_confidence, min_lift;
+    size_t max_items;
+} RecommendLimits;
+
+/* Writes the member `recommendations`. An item is ranked by its most confident rule whose
+ * antecedent is in the cart, among the rules that meet the limits and have a lift above 1. The
+ * most popular of the other items fill any places that remain. */
+bool write_recommendations(const RuleModel *model, const ItemSelection *cart,
+                           RecommendLimits limits, Writer *out, Error *err);

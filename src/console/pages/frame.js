@@ -6,7 +6,7 @@ import { count, moment, title } from "../lib/format.js";
 import { badge, pageHeading } from "../lib/layout.js";
 import { link, path, refOf, trainingAddress } from "../lib/links.js";
 
-/** @import { Content, Model, Versions } from "../lib/types.js" */
+/** @import { Content, Model, Summary, Versions } from "../lib/types.js" */
 
 /** How many items the pictures need of each member that may be too large for the document. */
 const ITEMS_DRAWN = {
@@ -17,6 +17,16 @@ const ITEMS_DRAWN = {
   likelihoods: 100,
   centers: 24,
   components: 6,
+};
+
+/**
+ * The table columns that the lists of models and of versions share.
+ * @type {Record<string, import("../lib/layout.js").TableColumn<Summary>>}
+ */
+export const summaryColumns = {
+  algorithm: { head: "Algorithm", cell: (m) => title(m.damaged ? "damaged" : m.algorithm) },
+  rows: { head: "Rows", cell: (m) => (m.damaged ? "–" : count(m.rows)), numeric: true },
+  trained: { head: "Trained", cell: (m) => (m.damaged ? "–" : moment(m.created)) },
 };
 
 /** @param {Model} model */

@@ -1,11 +1,12 @@
 // Every model, and the jobs that are still at work.
 
 import { get } from "../lib/api.js";
-import { count, moment, percent, title } from "../lib/format.js";
+import { percent } from "../lib/format.js";
 import { badge, card, paged, pageHeading, table } from "../lib/layout.js";
 import { link, path, refOf } from "../lib/links.js";
 import { emptyState } from "../lib/states.js";
 import { shortScore } from "../pictures/scores.js";
+import { summaryColumns } from "./frame.js";
 import { isUnfinished } from "./job.js";
 
 /** @import { Job, Page, Summary } from "../lib/types.js" */
@@ -38,23 +39,11 @@ function modelsCard() {
         ],
       },
       { head: "Version", cell: ({ version }) => version, numeric: true, minor: true },
-      {
-        head: "Algorithm",
-        cell: ({ algorithm, damaged }) => title(damaged ? "damaged" : algorithm),
-      },
+      summaryColumns.algorithm,
       { head: "Predicts", cell: ({ target }) => target ?? "–", minor: true },
       { head: "Score", cell: shortScore },
-      {
-        head: "Rows",
-        cell: ({ rows, damaged }) => (damaged ? "–" : count(rows)),
-        numeric: true,
-        minor: true,
-      },
-      {
-        head: "Trained",
-        cell: ({ created, damaged }) => (damaged ? "–" : moment(created)),
-        minor: true,
-      },
+      { ...summaryColumns.rows, minor: true },
+      { ...summaryColumns.trained, minor: true },
     ]);
     return [listed, total];
   });

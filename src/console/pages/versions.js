@@ -4,13 +4,12 @@ import { get, isNotFound, send } from "../lib/api.js";
 import { confirmDeletion } from "../lib/dialog.js";
 import { button, h, nodes } from "../lib/dom.js";
 import { download } from "../lib/files.js";
-import { count, moment, title } from "../lib/format.js";
 import { badge, card, paged, table } from "../lib/layout.js";
 import { go, link, path, refOf, remember } from "../lib/links.js";
 import { actionRow, attempt, emptyState, fill } from "../lib/states.js";
 import { comparison } from "../pictures/comparison.js";
 import { shortScore } from "../pictures/scores.js";
-import { openModel } from "./frame.js";
+import { openModel, summaryColumns } from "./frame.js";
 
 /** @import { Content, Model, Page, Summary, Versions } from "../lib/types.js" */
 
@@ -158,23 +157,10 @@ export async function versionsPage({ name: ref, query }) {
     const listed = table("Versions", versions, [
       { head: "Compare", cell: tick },
       { head: "Version", cell: label },
-      {
-        head: "Algorithm",
-        cell: ({ algorithm, damaged }) => title(damaged ? "damaged" : algorithm),
-        minor: true,
-      },
+      { ...summaryColumns.algorithm, minor: true },
       { head: "Score", cell: shortScore, minor: true },
-      {
-        head: "Rows",
-        cell: ({ rows, damaged }) => (damaged ? "–" : count(rows)),
-        numeric: true,
-        minor: true,
-      },
-      {
-        head: "Trained",
-        cell: ({ created, damaged }) => (damaged ? "–" : moment(created)),
-        minor: true,
-      },
+      { ...summaryColumns.rows, minor: true },
+      { ...summaryColumns.trained, minor: true },
       { head: "Actions", cell: (summary) => actionsFor(summary, aliases, outlet) },
     ]);
     return [listed, total];

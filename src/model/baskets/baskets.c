@@ -1,6 +1,5 @@
 #include "baskets.h"
 
-#include "cells.h"
 #include "fitd/base/pool.h"
 #include "fitd/math/sets.h"
 #include "long_table.h"
@@ -53,10 +52,10 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
 {
     size_t columns[2];
     TRY(long_table_columns(table, options, columns, err));
-    Cells ids, items;
+    Column ids = table->columns[columns[0]], items = table->columns[columns[1]];
     uint32_t *numbers; /* each id's basket number plus 1, or 0 if no row has had the id yet */
-    TRY(cells_of(&table->columns[columns[0]], table->rows, arena, &ids, err));
-    TRY(cells_of(&table->columns[columns[1]], table->rows, arena, &items, err));
+    TRY(column_categorize(&ids, table->rows, arena, err));
+    TRY(column_categorize(&items, table->rows, arena, err));
     TRY(ARENA_NEW(arena, numbers, ids.levels->count, err));
 
     BasketList baskets = {.names = items.levels};
@@ -94,9 +93,9 @@ static bool read_wide_column(const Column *column, size_t rows, CellMeaning cont
                              Dictionary *names, Buffer *purchases, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    Cells cells;
+    Column cells = *column;
     uint32_t *item_of;
-    TRY(cells_of(column, rows, &scratch, &cells, err));
+    TRY(column_categorize(&cells, rows, &scratch, err));
     TRY(ARENA_NEW(&scratch, item_of, cells.levels->count, err));
 
     if (contents == HOLDS_ATTRIBUTE && are_flags(cells.levels))

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "fitd/model/recipe.h"
-#include "fitd/table/table.h"
 
 typedef struct {
     size_t count;

@@ -1,40 +1,9 @@
-#include "cells.h"
+/* What a cell's text may mean in a table of baskets. */
+#include "wide_layout.h"
 
 #include "fitd/base/number.h"
-#include "fitd/table/date.h"
 
 #include <math.h>
-
-static bool add_number(Dictionary *levels, double value, ColumnType type, uint32_t *code,
-                       Error *err)
-{
-    char text[MAX((int)DATE_TEXT_SIZE, (int)NUMBER_TEXT_SIZE)];
-    value += 0.0; /* -0 + 0 is 0 */
-    size_t length = type == COLUMN_DATE ? date_format(value, text) : number_format(value, text);
-    return dictionary_add(levels, (Text){text, length}, code, err);
-}
-
-bool cells_of(const Column *column, size_t rows, Arena *arena, Cells *out, Error *err)
-{
-    if (column->type != COLUMN_NUMBER && column->type != COLUMN_DATE) {
-        *out = (Cells){column->codes, column->levels};
-        return true;
-    }
-    uint32_t *codes;
-    Dictionary *levels = dictionary_new(arena, err);
-    TRY(levels && ARENA_NEW(arena, codes, rows, err));
-    for (size_t r = 0; r < rows; r++) {
-        double value = column->numbers[r];
-        if (isnan(value))
-            codes[r] = NO_CODE;
-        else if (r > 0 && value == column->numbers[r - 1])
-            codes[r] = codes[r - 1];
-        else
-            TRY(add_number(levels, value, column->type, &codes[r], err));
-    }
-    *out = (Cells){codes, levels};
-    return true;
-}
 
 static bool is_among(Text text, const char *const *words)
 {

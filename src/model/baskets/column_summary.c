@@ -1,6 +1,5 @@
-#include "column_summary.h"
-
-#include "cells.h"
+/* What one column's name and cells suggest, in a table that has a row for each basket. */
+#include "wide_layout.h"
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
-#include "shared_values.h"
-
-#include "cells.h"
+/* How some columns share their values, measured on a sample of the rows. */
+#include "wide_layout.h"
 
 enum { MAX_SAMPLE_CELLS = 200000, MIN_SAMPLE_ROWS = 50 };
 
@@ -20,8 +19,8 @@ typedef struct {
 static bool sample_column(const Column *column, size_t index, CellSample *sample, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    Cells cells;
-    TRY(cells_of(column, sample->rows, &scratch, &cells, err));
+    Column cells = *column;
+    TRY(column_categorize(&cells, sample->rows, &scratch, err));
     for (size_t row = 0; row < sample->rows; row++) {
         uint32_t *code = &sample->codes[row * sample->width + index];
         *code = NO_CODE;

@@ -1,11 +1,13 @@
-/* Slots share one vocabulary, but so do a survey's answers. Two things tell them apart. A basket
+/* Finds item slots: columns such as item1, item2 and item3, whose cells name the items.
+ *
+ * Slots share one vocabulary, but so do a survey's answers. Two things tell them apart. A basket
  * lists an item once, while answers repeat at least as often as chance predicts. And baskets differ
  * in length, filling their slots from the left. Where the cells are not conclusive, the columns'
  * names decide.
  *
  * Columns whose names have the same stem are judged as one group. Of the remaining columns, those
  * with words make one more group, and those with numbers another. */
-#include "slots.h"
+#include "wide_layout.h"
 
 #include "fitd/math/sort.h"
 

@@ -1,7 +1,6 @@
 #include "wide_layout.h"
 
 #include "fitd/base/remedy.h"
-#include "slots.h"
 
 enum { MIN_SCALE_TOP = 4, MAX_USUAL_QUANTITY = 20 };
 

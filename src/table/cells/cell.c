@@ -1,7 +1,6 @@
 #include "cell.h"
 
 #include "fitd/table/limits.h"
-#include "numeric_dates.h"
 #include "short_numeral.h"
 
 #include <math.h>
@@ -91,7 +90,8 @@ static bool refuse_flags(const CellRule *rule, Text text, SpellingFlags flags, E
 
 static bool is_blank(const Notation *notation, Text text)
 {
-    return text.length == 0 || (notation->missing && missing_has_word(notation->missing, text));
+    return text.length == 0 ||
+           (notation->missing && names_find_text(notation->missing->words, text) != NOT_FOUND);
 }
 
 static double unless_missing(const Notation *notation, double value)

@@ -1,10 +1,15 @@
-/* Parses dates: 2024-01-31, 2024/01/31, 2024年1月31日, 31/01/2024, 1/31/24, 31.01.2024, 31 Jan 2024
- * and January 31st, 2024, each with an optional time and offset. A time with no offset is UTC. The
- * month 2024-01 stands for its first day. 20240131T0930 is a date too, but digits alone are left to
- * numeric_dates.c.
+/* Parses and formats dates. It reads 2024-01-31, 2024/01/31, 2024年1月31日, 31/01/2024,
+ * 1/31/24, 31.01.2024, 31 Jan 2024 and January 31st, 2024, each with an optional time and offset. A
+ * time with no offset is UTC. The month 2024-01 stands for its first day. 20240131T0930 is a date
+ * too, but digits alone are left to numeric_dates.c.
  *
  * Each take_ function removes what it has parsed from the start of the text. */
 #include "notation.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 
 enum {
     JULIAN_1970 = 719163, /* 1 January 1970, counting from 1 January of year 1 */
@@ -14,6 +19,8 @@ enum {
 typedef struct {
     unsigned year, month, day;
     SpellingFlags flags;
+    DateOrder order; /* what the caller says of 01/02/2024 */
+
 } CalendarDay;
 
 /* Takes a run of digits and returns its length, or 0 if it has more than four. */
@@ -132,7 +139,7 @@ static bool take_year_first(Text *text, CalendarDay *day)
            take_short_number(text, &day->day);
 }
 
-static bool take_year_last(Text *text, DateOrder order, CalendarDay *day)
+static bool take_year_last(Text *text, CalendarDay *day)
 {
     size_t length = text->length;
     unsigned first, second;
@@ -152,7 +159,7 @@ static bool take_year_last(Text *text, DateOrder order, CalendarDay *day)
         day->flags |= CERTAIN_MDY;
     else if (first != second)
         day->flags |= separator[0] == '.' ? DOTTED_DATE : MAYBE_DMY;
-    bool month_first = second > 12 || (first <= 12 && order == ORDER_MDY);
+    bool month_first = second > 12 || (first <= 12 && day->order == ORDER_MDY);
     day->month = month_first ? first : second;
     day->day = month_first ? second : first;
     return true;
@@ -182,21 +189,16 @@ static bool take_compact_day(Text *text, CalendarDay *day)
 
 static bool take_day(Text *text, DateOrder order, CalendarDay *day)
 {
+    static bool (*const forms[])(Text *, CalendarDay *) = {
+        take_year_first, take_year_last, take_year_month, take_compact_day, take_named_month};
     Text start = *text;
-    if (take_year_first(text, day))
-        return true;
-    *text = start;
-    if (take_year_last(text, order, day))
-        return true;
-    *text = start;
-    if (take_year_month(text, day))
-        return true;
-    *text = start;
-    if (take_compact_day(text, day))
-        return true;
-    *text = start;
-    day->flags = 0;
-    return take_named_month(text, day);
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        *text = start;
+        *day = (CalendarDay){.order = order};
+        if (forms[i](text, day))
+            return true;
+    }
+    return false;
 }
 
 static double take_fraction(Text *text)
@@ -311,4 +313,33 @@ bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, Spe
 bool date_in_range(double seconds)
 {
     return seconds >= FIRST_SECOND && seconds < LAST_SECOND + 1;
+}
+
+size_t date_format_local(double seconds, int32_t offset, char text[DATE_TEXT_SIZE])
+{
+    time_t whole = (time_t)floor(seconds);
+    long micros = MIN(lround((seconds - (double)whole) * 1e6), 999999);
+    struct tm t;
+    gmtime_r(&(time_t){whole + offset}, &t);
+    int length =
+        snprintf(text, DATE_TEXT_SIZE, "%04d-%02d-%02d", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday);
+    if (offset == 0 && fmod(seconds, SECONDS_PER_DAY) == 0)
+        return (size_t)length;
+    length += snprintf(text + length, (size_t)(DATE_TEXT_SIZE - length), "T%02d:%02d:%02d.%06ld",
+                       t.tm_hour, t.tm_min, t.tm_sec, micros);
+    while (text[length - 1] == '0')
+        length--;
+    length -= text[length - 1] == '.';
+    size_t room = (size_t)(DATE_TEXT_SIZE - length);
+    if (offset == 0)
+        length += snprintf(text + length, room, "Z");
+    else
+        length += snprintf(text + length, room, "%c%02d:%02d", offset < 0 ? '-' : '+',
+                           abs(offset) / 3600, abs(offset) / 60 % 60);
+    return (size_t)length;
+}
+
+size_t date_format(double seconds, char text[DATE_TEXT_SIZE])
+{
+    return date_format_local(seconds, 0, text);
 }

@@ -57,15 +57,6 @@ bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err
     return true;
 }
 
-bool missing_has_word(const MissingWords *missing, Text text)
-{
-    for (size_t i = 0; i < missing->words.count; i++) {
-        if (text_equal(text, text_of(missing->words.items[i])))
-            return true;
-    }
-    return false;
-}
-
 bool missing_has_number(const MissingWords *missing, double value)
 {
     for (size_t i = 0; i < missing->words.count; i++) {

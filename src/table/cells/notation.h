@@ -103,7 +103,6 @@ bool date_in_range(double seconds);
 
 /* Copies the words into the arena, without repeats. Gives NULL for no words. */
 bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err);
-bool missing_has_word(const MissingWords *missing, Text text);
 bool missing_has_number(const MissingWords *missing, double value);
 
 /* NA, #DIV/0! and the like are missing values among numbers and dates, but ordinary values
@@ -177,3 +176,16 @@ static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
 }
+
+/* The form in which the numbers are dates, or NUMERIC_NONE if that is in doubt. If they are
+ * `declared` to be dates, only the form is in question. */
+NumericDate numeric_date_guess(const char *name, const double *numbers, size_t rows, bool declared);
+
+/* Reads a number in its column's form, or else in any form that makes it a date of our own era. */
+bool numeric_date_read(double number, NumericDate form, double *seconds);
+
+/* The number that stands for a cell in its column's form, or NaN where it is missing. */
+double numeric_date_write(const Column *dates, size_t row);
+
+/* Such as "YYYYMMDD", or "milliseconds since 1970". */
+const char *numeric_date_name(NumericDate form);

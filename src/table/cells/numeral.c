@@ -2,7 +2,6 @@
  * plain form for number_parse. */
 #include "short_numeral.h"
 
-#include <math.h>
 #include <stdio.h>
 
 enum { MAX_NUMERAL_BYTES = 400 }; /* room for the largest double written out in full */

@@ -1,8 +1,11 @@
-/* Identifiers, amounts and barcodes are long numbers too, so a column is taken for dates only on
+/* Dates that are written as plain numbers: 20240131, or a count of seconds or their parts since
+ * 1970.
+ *
+ * Identifiers, amounts and barcodes are long numbers too, so a column is taken for dates only on
  * evidence. Few numbers pass for a calendar date such as 20240131, which makes a few of those
  * enough. Any number of the right size is a Unix time, so that needs a clock's round steps, or
  * support from the column's name. */
-#include "numeric_dates.h"
+#include "notation.h"
 
 #include <math.h>
 #include <time.h>

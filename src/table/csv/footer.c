@@ -3,59 +3,58 @@
 #include "csv_reader.h"
 #include "table/read/remedies.h"
 
-#include <math.h>
-
 enum { SEVERAL_ROWS = 5, SENTENCE_SPACES = 2, MAX_SUMMARIES = 6 };
 
 /* The signs that the last row is not a row of data. */
 typedef struct {
     size_t numbers, sums; /* its numbers, and how many of them equal their column's sum */
     size_t large_sums;    /* sums so much larger than their terms that chance is unlikely */
-    size_t filled;
-    size_t only_missing; /* empty cells in columns that have no other empty cell */
-    bool labelled;       /* it has a word such as "Total" that no other row has */
+    size_t filled;        /* cells that are not empty */
+    size_t new_missing;   /* empty cells in columns that have no other empty cell */
+    bool has_total_label; /* it has a word such as "Total" that no other row has */
 } TotalSigns;
 
-static bool is_blank_row(const Table *table, size_t row)
+static bool is_blank_from(const Table *table, size_t row, size_t first_column)
 {
-    for (size_t c = 0; c < table->width; c++)
+    for (size_t c = first_column; c < table->width; c++)
         if (!cell_is_missing(&table->columns[c], row))
             return false;
     return true;
 }
 
 /* Counts the columns whose only missing cell is the last, not counting blank rows. */
-static size_t count_only_missing(const Table *table)
+static size_t count_new_missing(const Table *table)
 {
-    size_t last = table->rows - 1, blanks = 0, only_missing = 0;
+    size_t last = table->rows - 1, blanks = 0, new_missing = 0;
     for (size_t r = 0; r < last; r++)
-        blanks += is_blank_row(table, r);
+        blanks += is_blank_from(table, r, 0);
     for (const Column *column = table->columns; column < table->columns + table->width; column++) {
         size_t missing = 0;
         if (!cell_is_missing(column, last))
             continue;
         for (size_t r = 0; r < last && missing <= blanks; r++)
             missing += cell_is_missing(column, r);
-        only_missing += missing == blanks;
+        new_missing += missing == blanks;
     }
-    return only_missing;
+    return new_missing;
 }
 
 static void compare_with_sum(const double *numbers, size_t last, TotalSigns *row)
 {
-    double sum = 0, size = 0, largest = 0;
+    double sum = 0, sum_of_magnitudes = 0, largest = 0;
     size_t terms = 0;
     for (size_t r = 0; r < last; r++) {
         if (isnan(numbers[r]))
             continue;
         sum += numbers[r];
-        size += fabs(numbers[r]);
+        sum_of_magnitudes += fabs(numbers[r]);
         largest = MAX(largest, fabs(numbers[r]));
         terms += numbers[r] != 0;
     }
     row->numbers += !isnan(numbers[last]);
     /* A spreadsheet adds the cells before it rounds them for display. */
-    bool adds_up = terms >= 2 && fabs(sum - numbers[last]) <= 1e-3 * fabs(sum) + 1e-12 * size;
+    bool adds_up =
+        terms >= 2 && fabs(sum - numbers[last]) <= 1e-3 * fabs(sum) + 1e-12 * sum_of_magnitudes;
     row->sums += adds_up;
     row->large_sums += adds_up && terms >= SEVERAL_ROWS && fabs(numbers[last]) > 2.5 * largest;
 }
@@ -69,13 +68,6 @@ static bool is_first_of_its_level(const Column *column, size_t row)
     return true;
 }
 
-static void check_label(const Column *column, size_t last, TotalSigns *row)
-{
-    uint32_t code = column->codes[last];
-    if (code != NO_CODE && is_total_label(dictionary_text(column->levels, code)))
-        row->labelled |= is_first_of_its_level(column, last);
-}
-
 /* With `check_all`, every number is compared with its column's sum, even in an ordinary row. */
 static TotalSigns last_row_signs(const Table *table, bool check_all)
 {
@@ -84,16 +76,17 @@ static TotalSigns last_row_signs(const Table *table, bool check_all)
     TotalSigns row = {0};
     for (const Column *column = table->columns; column < end; column++) {
         row.filled += !cell_is_missing(column, last);
-        if (!holds_numbers(column->type))
-            check_label(column, last, &row);
+        if (!holds_numbers(column->type) && column->codes[last] != NO_CODE &&
+            is_total_label(dictionary_text(column->levels, column->codes[last])))
+            row.has_total_label |= is_first_of_its_level(column, last);
     }
     if (row.filled < table->width)
-        row.only_missing = count_only_missing(table);
+        row.new_missing = count_new_missing(table);
     /* In a row with no label or empty cell, the first number that is not a large sum ends the
      * search. */
-    bool marked = check_all || row.labelled || row.filled < table->width;
+    bool compare_all = check_all || row.has_total_label || row.filled < table->width;
     for (const Column *column = table->columns; column < end; column++) {
-        if (holds_numbers(column->type) && (marked || row.large_sums == row.numbers))
+        if (holds_numbers(column->type) && (compare_all || row.large_sums == row.numbers))
             compare_with_sum(column->numbers, last, &row);
     }
     return row;
@@ -101,20 +94,16 @@ static TotalSigns last_row_signs(const Table *table, bool check_all)
 
 static bool is_total(TotalSigns row, size_t rows)
 {
-    if (row.labelled && (row.sums > 0 || row.only_missing > 0))
+    if (row.has_total_label && (row.sums > 0 || row.new_missing > 0))
         return true;
-    if (row.only_missing > 0 && row.sums > 0 && row.sums == row.filled && rows > SEVERAL_ROWS)
+    if (row.new_missing > 0 && row.sums > 0 && row.sums == row.filled && rows > SEVERAL_ROWS)
         return true;
     return row.large_sums >= 2 && row.large_sums == row.numbers;
 }
 
 static bool has_only_first_cell(const Table *table, size_t row)
 {
-    for (size_t c = 0; c < table->width; c++) {
-        if (cell_is_missing(&table->columns[c], row) == (c == 0))
-            return false;
-    }
-    return true;
+    return !cell_is_missing(&table->columns[0], row) && is_blank_from(table, row, 1);
 }
 
 static bool reads_as_note(Text text)
@@ -162,9 +151,9 @@ static size_t count_summaries(const Table *table)
     for (size_t count = 2; count <= MAX_SUMMARIES && count + 1 < table->rows; count++) {
         if (!starts_summaries(table, table->rows - count))
             continue;
-        Table upper = {table->rows - count + 1, table->width, table->columns};
-        TotalSigns row = last_row_signs(&upper, false);
-        if (row.labelled && row.sums > 0)
+        Table to_totals = {table->rows - count + 1, table->width, table->columns};
+        TotalSigns row = last_row_signs(&to_totals, false);
+        if (row.has_total_label && row.sums > 0)
             return count;
     }
     return 0;
@@ -177,15 +166,15 @@ static size_t count_notes(const Table *table)
     if (table->width < 2 || first->type != COLUMN_CATEGORY)
         return 0;
     size_t rows = table->rows;
-    bool remark = false;
+    bool found_note = false;
     for (;
          rows > 2 && table->rows - rows < MAX_FOOTER_LINES && has_only_first_cell(table, rows - 1);
          rows--)
-        remark |= reads_as_note(dictionary_text(first->levels, first->codes[rows - 1])) &&
-                  is_first_of_its_level(first, rows - 1);
-    for (size_t r = 0; remark && r < rows; r++)
-        remark = !has_only_first_cell(table, r);
-    return remark ? table->rows - rows : 0;
+        found_note |= reads_as_note(dictionary_text(first->levels, first->codes[rows - 1])) &&
+                      is_first_of_its_level(first, rows - 1);
+    for (size_t r = 0; found_note && r < rows; r++)
+        found_note = !has_only_first_cell(table, r);
+    return found_note ? table->rows - rows : 0;
 }
 
 static size_t last_line(const TableLayout *layout)
@@ -253,7 +242,7 @@ static void warn_of_subtotals(const TableLayout *layout, const Table *table, War
     if (above < 2 || above + 1 >= table->rows)
         return;
     TotalSigns row = last_row_signs(&(Table){above + 1, table->width, table->columns}, true);
-    if (row.sums * 2 > row.numbers || (row.labelled && is_total(row, above + 1)))
+    if (row.sums * 2 > row.numbers || (row.has_total_label && is_total(row, above + 1)))
         suggest(warn(warnings, "subtotals_kept",
                      "row %zu looks like a subtotal of the rows above it, and was kept; remove any "
                      "subtotals from the file, or a model will learn from them",
@@ -282,8 +271,9 @@ bool csv_check_footer(const TableLayout *layout, const Table *table, Warnings *w
     TRY(csv_check_totals(layout, table, err));
     warn_of_subtotals(layout, table, warnings);
     TotalSigns row = last_row_signs(table, false);
-    bool bare = row.filled == 1 && row.numbers == 0 && row.only_missing >= 2;
-    if (bare || row.labelled || (row.only_missing > 0 && row.sums == row.filled && row.sums > 1))
+    bool is_lone_label = row.filled == 1 && row.numbers == 0 && row.new_missing >= 2;
+    if (is_lone_label || row.has_total_label ||
+        (row.new_missing > 0 && row.sums == row.filled && row.sums > 1))
         suggest(
             warn(warnings, "footer_kept",
                  "the last row, by line %zu, may be a total or a note, and was kept; add "

@@ -3,8 +3,6 @@
 #include "csv_reader.h"
 #include "table/read/remedies.h"
 
-#include <math.h>
-
 enum {
     FIRST_YEAR = 1700,
     LAST_YEAR = 2200,

@@ -1,6 +1,5 @@
 /* Finds a CSV's delimiter, header and rows, from its first records. */
 #include "csv_reader.h"
-#include "sample.h"
 #include "table/read/remedies.h"
 
 /* The delimiter that splits most records into equally many cells. One that splits the first record

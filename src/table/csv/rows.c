@@ -7,7 +7,6 @@
  * one piece. */
 #include "csv_reader.h"
 #include "fitd/base/pool.h"
-#include "fitd/table/limits.h"
 #include "table/read/remedies.h"
 
 enum { MIN_CHUNK_BYTES = 1 << 19, MAX_CHUNKS = 32 };

@@ -1,6 +1,5 @@
-#include "sample.h"
-
-#include "table/cells/cell.h"
+/* Measures a CSV's first records, from which its layout is inferred. */
+#include "csv_reader.h"
 
 enum { MIN_SAMPLE = 3 }; /* records, however long they are */
 

@@ -2,7 +2,6 @@
  * header, cells separated by spaces, or baskets. It also finds the remedies for a refused
  * record. */
 #include "csv_reader.h"
-#include "sample.h"
 #include "table/read/remedies.h"
 
 enum { SENTENCE_WORDS = 4 };

@@ -3,8 +3,6 @@
  * split in place, without libcsv. */
 #include "splitter.h"
 
-#include "fitd/table/limits.h"
-#include "table/cells/cell.h"
 #include "table/read/remedies.h"
 
 enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };

@@ -26,7 +26,8 @@ void warn_of_serial_dates(const Column *column, size_t rows, Warnings *warnings)
             AS_TYPE("Keep as numbers", column->name, COLUMN_NUMBER));
 }
 
-void warn_of_markers(const Column *column, MissingMarkers missing_markers, Warnings *warnings)
+void warn_of_missing_markers(const Column *column, MissingMarkers missing_markers,
+                             Warnings *warnings)
 {
     for (uint32_t code = 0; missing_markers && code < column->levels->count; code++) {
         Text level = dictionary_text(column->levels, code);

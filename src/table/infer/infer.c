@@ -1,9 +1,9 @@
-/* Reads a table whose types are unknown. A sample of rows shows which columns hold words. One scan
- * then stores those columns as levels and the rest as numbers or dates, while counting the cells of
- * each type. A column is scanned again only if the counts show that its first reading was wrong. */
+/* Reads a table whose types are unknown. A sample of rows shows which columns hold words, that is,
+ * cells that are neither numbers nor dates. One scan then stores those columns as levels and the
+ * rest as numbers or dates, while counting the cells of each type. A column is scanned again only
+ * if the counts show that its first reading was wrong. */
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
-#include "table/read/baskets.h"
 #include "table/read/remedies.h"
 #include "typing.h"
 
@@ -15,10 +15,12 @@ typedef struct {
     Arena *scratch;
     Warnings *warnings;
     TableEvidence evidence;
-    RowScan scan; /* its sinks, and the arrays below, have an entry for each column */
+    RowScan scan; /* it has a sink, which stores the cells, for each column */
+
+    /* These have an entry for each column. */
     CellRule *rules;
     TypeCounts *column_counts;
-    ColumnType *declared; /* the type that the option `types` gives, or COLUMN_TYPES */
+    ColumnType *declared; /* the type that the option `types` gives, or TYPE_NOT_GIVEN */
     ColumnType *forced;   /* the declared type, or the one that the column's use requires */
     Notation *notations;
     uint32_t target; /* the column that the request predicts, or NO_CODE */
@@ -77,7 +79,7 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
                                   .mode = CELLS_INFER,
                                   .notation = in->evidence.given,
                                   .unused = use.only.count > 0};
-        in->forced[c] = in->declared[c] = COLUMN_TYPES;
+        in->forced[c] = in->declared[c] = TYPE_NOT_GIVEN;
     }
     if (layout->kind == LAYOUT_JSON_OBJECTS && index.folded->count < names.count)
         warn(in->warnings, "names_differ_in_case",
@@ -85,7 +87,7 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
     apply_use(in, &index, use);
     TRY(options_types(layout->body->options, &in->builder->table, in->declared, err));
     for (size_t c = 0; c < names.count; c++) {
-        if (in->declared[c] != COLUMN_TYPES)
+        if (in->declared[c] != TYPE_NOT_GIVEN)
             in->forced[c] = in->declared[c];
     }
     return true;
@@ -130,14 +132,13 @@ static size_t capacity(const TypeInference *in)
 
 static bool find_word_columns(TypeInference *in, Error *err)
 {
-    g_autoptr(TableBuilder) trial = NULL;
+    g_auto(Arena) cells = {0};
     RowScan scan = in->scan;
     scan.sample = SAMPLE_ROWS;
-    TRY(builder_new(0, NULL, &trial, err));
-    TRY(builder_allocate_cells(trial, scan.sinks, scan.count, MIN(capacity(in), SAMPLE_ROWS), err));
+    TRY(sinks_allocate_cells(&cells, scan.sinks, scan.count, MIN(capacity(in), SAMPLE_ROWS), err));
     TRY(layout_scan(in->layout, &scan, err));
     for (size_t c = 0; c < scan.count; c++) {
-        bool forced = in->forced[c] != COLUMN_TYPES;
+        bool forced = in->forced[c] != TYPE_NOT_GIVEN;
         if (forced ? !holds_numbers(in->forced[c]) : mostly_words(&in->column_counts[c]))
             in->rules[c].mode = CELLS_AS_LEVELS;
         in->column_counts[c] = (TypeCounts){0};
@@ -145,7 +146,7 @@ static bool find_word_columns(TypeInference *in, Error *err)
     return true;
 }
 
-static bool count_spellings(TypeInference *in, size_t c, Error *err)
+static bool count_level_types(TypeInference *in, size_t c, Error *err)
 {
     const ColumnSink *sink = &in->scan.sinks[c];
     g_auto(Arena) arena = {0};
@@ -159,12 +160,13 @@ static bool count_spellings(TypeInference *in, size_t c, Error *err)
 
 static bool scan_and_count(TypeInference *in, Error *err)
 {
-    TRY(builder_allocate_cells(in->builder, in->scan.sinks, in->scan.count, capacity(in), err));
+    TRY(sinks_allocate_cells(&in->builder->arena, in->scan.sinks, in->scan.count, capacity(in),
+                             err));
     TRY(layout_scan(in->layout, &in->scan, err));
     in->builder->table.rows = in->scan.rows;
     for (size_t c = 0; c < in->scan.count; c++) {
-        if (in->rules[c].mode == CELLS_AS_LEVELS && in->forced[c] == COLUMN_TYPES)
-            TRY(count_spellings(in, c, err));
+        if (in->rules[c].mode == CELLS_AS_LEVELS && in->forced[c] == TYPE_NOT_GIVEN)
+            TRY(count_level_types(in, c, err));
         count_months_as_dates(&in->column_counts[c]);
         if (mostly_numbers(&in->column_counts[c]))
             in->evidence.table_flags |=
@@ -180,7 +182,7 @@ static TypeDecision decide_column(const TypeInference *in, size_t c)
     const ColumnSink *sink = &in->scan.sinks[c];
     bool declared = in->forced[c] == COLUMN_DATE;
     TypeDecision decision;
-    if ((declared || (in->forced[c] == COLUMN_TYPES && c != in->target)) &&
+    if ((declared || (in->forced[c] == TYPE_NOT_GIVEN && c != in->target)) &&
         decide_numeric_dates(sink, in->scan.rows, declared, &in->evidence, in->warnings, &decision))
         return decision;
     return decide_type(sink->rule, sink->type_counts, in->forced[c], &in->evidence, in->warnings);
@@ -202,7 +204,7 @@ static bool apply_decision(TypeInference *in, size_t c, Error *err)
         rule->mode = CELLS_SKIP;
     } else if (had_codes) {
         dictionary_clear(sink->levels);
-        TRY(builder_allocate_cells(in->builder, sink, 1, capacity(in), err));
+        TRY(sinks_allocate_cells(&in->builder->arena, sink, 1, capacity(in), err));
     } else if (needs_codes) {
         sink->levels = dictionary_new(&in->builder->arena, err); /* the codes replace the numbers */
         TRY(sink->levels);
@@ -254,9 +256,9 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
 {
     Column *column = &in->builder->columns[c];
     column_from_sink(column, &in->scan.sinks[c]);
-    in->notations[c].declared = in->declared[c] != COLUMN_TYPES;
+    in->notations[c].declared = in->declared[c] != TYPE_NOT_GIVEN;
     in->notations[c].boolean = came_as_booleans(&in->scan.sinks[c]);
-    if (in->forced[c] != COLUMN_TYPES)
+    if (in->forced[c] != TYPE_NOT_GIVEN)
         return true;
     if (column->type == COLUMN_NUMBER && !in->rules[c].unused) {
         warn_of_serial_dates(column, in->scan.rows, in->warnings);
@@ -274,8 +276,8 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
     if (column->type == COLUMN_TEXT || in->rules[c].unused)
         return true;
     warn_of_units(column, in->warnings);
-    if (c != in->target) /* table_with_target deals with a target's markers */
-        warn_of_markers(column, in->evidence.missing_markers, in->warnings);
+    if (c != in->target) /* table_with_target deals with NA and the like in a target */
+        warn_of_missing_markers(column, in->evidence.missing_markers, in->warnings);
     return merge_cases(&in->scan.sinks[c], in->scan.rows, counts, in->warnings, err);
 }
 

@@ -8,20 +8,12 @@ enum { MAX_LEVELS = 100000, MIN_WORD_LETTERS = 3 };
 
 /* The levels of a column, grouped by their folded spelling. */
 typedef struct {
-    Dictionary folded;
+    Dictionary *folded;
     uint32_t *group;     /* the group of each level */
     uint32_t *commonest; /* the commonest level of each group */
     uint32_t example[2]; /* two levels of one group */
     bool words, codes;   /* what the levels that share a group look like */
-    Arena arena;
 } CaseGroups;
-
-static void cases_clear(CaseGroups *cases)
-{
-    dictionary_clear(&cases->folded);
-    arena_clear(&cases->arena);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseGroups, cases_clear)
 
 static void classify_spelling(Text level, CaseGroups *cases)
 {
@@ -37,15 +29,15 @@ static void classify_spelling(Text level, CaseGroups *cases)
     cases->words |= g_ascii_strcasecmp(level.bytes, "no") == 0;
 }
 
-static bool group_levels(const Dictionary *levels, const uint32_t *counts, CaseGroups *cases,
-                         Error *err)
+static bool group_levels(const Dictionary *levels, const uint32_t *counts, Arena *arena,
+                         CaseGroups *cases, Error *err)
 {
-    TRY(ARENA_NEW(&cases->arena, cases->group, levels->count, err));
-    TRY(ARENA_NEW(&cases->arena, cases->commonest, levels->count, err));
+    TRY(ARENA_NEW(arena, cases->group, levels->count, err));
+    TRY(ARENA_NEW(arena, cases->commonest, levels->count, err));
     for (uint32_t code = 0; code < levels->count; code++) {
-        uint32_t known = cases->folded.count;
+        uint32_t known = cases->folded->count;
         g_autofree char *key = text_fold(dictionary_text(levels, code));
-        TRY(dictionary_add(&cases->folded, text_of(key), &cases->group[code], err));
+        TRY(dictionary_add(cases->folded, text_of(key), &cases->group[code], err));
         uint32_t *commonest = &cases->commonest[cases->group[code]];
         if (cases->group[code] < known) {
             classify_spelling(dictionary_text(levels, code), cases);
@@ -62,7 +54,7 @@ static bool group_levels(const Dictionary *levels, const uint32_t *counts, CaseG
 static bool merge_groups(const CaseGroups *cases, ColumnSink *sink, size_t rows, Error *err)
 {
     g_auto(Dictionary) merged = {0};
-    for (uint32_t group = 0, code; group < cases->folded.count; group++)
+    for (uint32_t group = 0, code; group < cases->folded->count; group++)
         TRY(dictionary_add(&merged, dictionary_text(sink->levels, cases->commonest[group]), &code,
                            err));
     uint32_t *codes = sink->cells;
@@ -91,11 +83,12 @@ bool merge_cases(ColumnSink *sink, size_t rows, const uint32_t *counts, Warnings
     const Dictionary *levels = sink->levels;
     if (levels->count > MAX_LEVELS)
         return true;
-    g_auto(CaseGroups) cases = {0};
-    TRY(group_levels(levels, counts, &cases, err));
-    if (cases.folded.count == levels->count)
+    g_auto(Arena) arena = {0};
+    CaseGroups cases = {.folded = dictionary_new(&arena, err)};
+    TRY(cases.folded && group_levels(levels, counts, &arena, &cases, err));
+    if (cases.folded->count == levels->count)
         return true;
-    bool merge = cases.words && !cases.codes && cases.folded.count <= rows / 2;
+    bool merge = cases.words && !cases.codes && cases.folded->count <= rows / 2;
     Warning *warning =
         warn(warnings, "categories_differ_in_case",
              "column \"%.*s\" has values that differ only in letter case, such as \"%.*s\" and "

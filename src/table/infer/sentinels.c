@@ -1,7 +1,6 @@
 /* Many files write a missing number as -999, 9999 or -1. Such a sentinel is told from a value by
  * its spelling together with its distance from all the others. Only the user can be sure, so it is
  * named in a warning. */
-#include "table/column.h"
 #include "table/read/remedies.h"
 #include "typing.h"
 

@@ -1,9 +1,6 @@
 #include "typing.h"
 
-#include "table/cells/numeric_dates.h"
 #include "table/read/remedies.h"
-
-#include <math.h>
 
 bool mostly_numbers(const TypeCounts *type_counts)
 {
@@ -220,7 +217,7 @@ bool warn_of_mixture(const Column *column, const TypeCounts *type_counts, Warnin
 TypeDecision decide_type(const CellRule *guess, const TypeCounts *type_counts, ColumnType forced,
                          const TableEvidence *evidence, Warnings *warnings)
 {
-    ColumnType type = forced != COLUMN_TYPES ? forced : likely_type(guess, type_counts, warnings);
+    ColumnType type = forced != TYPE_NOT_GIVEN ? forced : likely_type(guess, type_counts, warnings);
     TypeDecision decision = {type, rule_for(guess->name, type, evidence->given), false};
     if (type == COLUMN_NUMBER || type == COLUMN_DATE) {
         TypeDecision typed = type == COLUMN_DATE

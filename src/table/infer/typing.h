@@ -4,6 +4,8 @@
 
 #include "table/cells/cell.h"
 
+#define TYPE_NOT_GIVEN COLUMN_TYPES
+
 /* What is known beyond the column itself. */
 typedef struct {
     Notation given;                 /* what the options say */
@@ -27,7 +29,7 @@ void count_months_as_dates(TypeCounts *type_counts);
 bool mostly_numbers(const TypeCounts *type_counts);
 bool mostly_words(const TypeCounts *type_counts);
 
-/* `guess` is the rule that the cells were counted under, and `forced` is COLUMN_TYPES unless the
+/* `guess` is the rule that the cells were counted under, and `forced` is TYPE_NOT_GIVEN unless the
  * request names a type. If some cells contradict the decision, its rule refuses them, so that the
  * next scan fails at the first one with its line. */
 TypeDecision decide_type(const CellRule *guess, const TypeCounts *type_counts, ColumnType forced,
@@ -51,7 +53,8 @@ bool warn_of_mixture(const Column *column, const TypeCounts *type_counts, Warnin
 void warn_of_serial_dates(const Column *column, size_t rows, Warnings *warnings);
 
 /* Warns of a level such as NA that marks missing values elsewhere in the table. */
-void warn_of_markers(const Column *column, MissingMarkers missing_markers, Warnings *warnings);
+void warn_of_missing_markers(const Column *column, MissingMarkers missing_markers,
+                             Warnings *warnings);
 
 /* Warns of categories that may be numbers with a unit. */
 void warn_of_units(const Column *column, Warnings *warnings);

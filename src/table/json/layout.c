@@ -33,11 +33,8 @@ static char peek(const JsonScanner *scanner)
 static const char *rows_key(Text key)
 {
     static const char *const keys[] = {"baskets", "rows", "data", "instances", "projections"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        if (text_equal(key, text_of(keys[i])))
-            return keys[i];
-    }
-    return NULL;
+    size_t found = names_find_text((Names){keys, G_N_ELEMENTS(keys)}, key);
+    return found == NOT_FOUND ? NULL : keys[found];
 }
 
 static bool is_columns_key(Text key)

@@ -1,5 +1,4 @@
-#include "baskets.h"
-
+/* Reads a body that lists the items of each basket. */
 #include "fitd/table/limits.h"
 #include "table/json/json_reader.h"
 
@@ -9,41 +8,34 @@ typedef struct {
     Dictionary *items;
     const MissingWords *missing;
     size_t rows;
-    Buffer codes;
-    Buffer starts;
-    Buffer last_rows; /* uint32_t for each item: the last basket that held it, from 1 */
+    Buffer *codes;
+    Buffer *starts;
+    Buffer *last_rows; /* uint32_t for each item: the last basket that held it, from 1 */
 } BasketBuilder;
-
-static void baskets_clear(BasketBuilder *baskets)
-{
-    buffer_clear(&baskets->codes);
-    buffer_clear(&baskets->starts);
-    buffer_clear(&baskets->last_rows);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BasketBuilder, baskets_clear)
 
 static bool add_item(BasketBuilder *baskets, Text text, Error *err)
 {
     text = trim_cell(text);
-    if (text.length == 0 || (baskets->missing && missing_has_word(baskets->missing, text)))
+    if (text.length == 0 ||
+        (baskets->missing && names_find_text(baskets->missing->words, text) != NOT_FOUND))
         return true;
     uint32_t code, never = 0, known = baskets->items->count, row = (uint32_t)baskets->rows + 1;
     TRY(level_add(baskets->items, text, column_name, &code, err));
     if (code == known)
-        TRY(buffer_append(&baskets->last_rows, &never, sizeof never, err));
-    uint32_t *last_row = (uint32_t *)baskets->last_rows.bytes + code;
+        TRY(buffer_append(baskets->last_rows, &never, sizeof never, err));
+    uint32_t *last_row = (uint32_t *)baskets->last_rows->bytes + code;
     if (*last_row == row)
         return true;
     *last_row = row;
-    return buffer_append(&baskets->codes, &code, sizeof code, err);
+    return buffer_append(baskets->codes, &code, sizeof code, err);
 }
 
 static bool end_basket(BasketBuilder *baskets, Error *err)
 {
-    uint64_t end = baskets->codes.length / sizeof(uint32_t);
+    uint64_t end = baskets->codes->length / sizeof(uint32_t);
     if (baskets->rows++ == TABLE_MAX_ROWS)
         return refuse_many_rows(err);
-    return buffer_append(&baskets->starts, &end, sizeof end, err);
+    return buffer_append(baskets->starts, &end, sizeof end, err);
 }
 
 static size_t count_lines_with(Text text, char byte)
@@ -71,11 +63,11 @@ static char find_separator(Text lines)
 
 static bool read_line(CsvSplitter *line, BasketBuilder *baskets, Error *err)
 {
-    size_t before = baskets->codes.length;
+    size_t before = baskets->codes->length;
     TRY(splitter_next(line, err));
     for (size_t i = 0; i < line->width; i++)
         TRY(add_item(baskets, splitter_cell(line, i), err));
-    return baskets->codes.length == before || end_basket(baskets, err);
+    return baskets->codes->length == before || end_basket(baskets, err);
 }
 
 static bool read_lines(const UploadBody *body, BasketBuilder *baskets, Error *err)
@@ -130,21 +122,22 @@ bool baskets_read(const TableLayout *layout, Table **out, Error *err)
     TRY(ARENA_NEW(arena, notation, 1, err));
     TRY(options_notation(layout->body->options, arena, notation, err));
 
-    g_auto(BasketBuilder) baskets = {.items = dictionary_new(arena, err),
-                                     .missing = notation->missing};
+    g_auto(Buffer) codes = {0}, starts = {0}, last_rows = {0};
+    BasketBuilder baskets = {
+        dictionary_new(arena, err), notation->missing, 0, &codes, &starts, &last_rows};
     uint64_t start = 0;
-    TRY(baskets.items && buffer_append(&baskets.starts, &start, sizeof start, err));
+    TRY(baskets.items && buffer_append(&starts, &start, sizeof start, err));
     TRY(layout->body->is_json ? read_lists(layout, &baskets, err)
                               : read_lines(layout->body, &baskets, err));
-    if (baskets.codes.length == 0)
+    if (codes.length == 0)
         return fail(err, ERR_INVALID, NULL, "no basket holds an item; send at least one");
     builder->table.rows = baskets.rows;
     builder->columns[0] = (Column){.name = column_name,
                                    .type = COLUMN_BASKET,
                                    .notation = notation,
-                                   .codes = buffer_give_to(&baskets.codes, arena),
+                                   .codes = buffer_give_to(&codes, arena),
                                    .levels = baskets.items,
-                                   .starts = buffer_give_to(&baskets.starts, arena)};
+                                   .starts = buffer_give_to(&starts, arena)};
     *out = builder_finish(&builder);
     return true;
 }

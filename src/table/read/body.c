@@ -1,8 +1,6 @@
 #include "body.h"
 
-#include "charset.h"
 #include "remedies.h"
-#include "table/csv/lines.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,15 +11,6 @@ void body_release(const UploadBody *body, Text part)
         return;
     size_t lead = (uintptr_t)part.bytes % (size_t)getpagesize();
     madvise((char *)part.bytes - lead, lead + part.length, MADV_DONTNEED);
-}
-
-size_t count_byte(Text text, char byte)
-{
-    const char *end = text.bytes + text.length;
-    size_t count = 0;
-    for (const char *at = text.bytes; (at = memchr(at, byte, (size_t)(end - at))); at++)
-        count++;
-    return count;
 }
 
 size_t body_count_byte(const UploadBody *body, char byte)
@@ -102,11 +91,6 @@ static bool check_preamble(Text text, Error *err)
     return true;
 }
 
-static bool is_type(Text type, const char *name)
-{
-    return type.length == strlen(name) && g_ascii_strncasecmp(type.bytes, name, type.length) == 0;
-}
-
 typedef enum { MEDIA_JSON, MEDIA_CSV, MEDIA_TSV, MEDIA_GENERIC } MediaKind;
 
 static bool media_of(const char *content_type, MediaKind *out, Error *err)
@@ -133,12 +117,12 @@ static bool media_of(const char *content_type, MediaKind *out, Error *err)
     };
     Text type = text_trim((Text){content_type, strcspn(content_type, ";")});
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        if (is_type(type, types[i].name)) {
+        if (text_equal_any_case(type, types[i].name)) {
             *out = types[i].media;
             return true;
         }
     }
-    if (is_type(type, "multipart/form-data"))
+    if (text_equal_any_case(type, "multipart/form-data"))
         return fail(err, ERR_MEDIA_TYPE, NULL,
                     "the body is a multipart form; send the file itself, as with curl "
                     "--data-binary @FILE in place of -F");

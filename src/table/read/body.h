@@ -14,7 +14,7 @@ typedef struct {
     Arena arena;           /* for whatever lasts as long as the reading */
 } UploadBody;
 
-/* `body` starts as {0}. */
+/* `body` starts zeroed, apart from `keeps_blank_rows`. */
 bool body_open(UploadBody *body, const Upload *upload, Error *err);
 
 static inline void body_clear(UploadBody *body)
@@ -43,10 +43,15 @@ static inline bool body_release_behind(const UploadBody *body, const char **mark
 
 /* LF, CR, CR LF and CR CR LF each end one line. */
 size_t count_line_ends(Text text);
-size_t count_byte(Text text, char byte);
 
 /* Like count_byte for the whole text, whose pages are released along the way. */
 size_t body_count_byte(const UploadBody *body, char byte);
 
 /* The line of a position in the text, from 1. */
 size_t body_line(const UploadBody *body, const char *at);
+
+/* Converts the text from the encoding that the option `charset` or else the Content-Type names. */
+bool charset_decode(UploadBody *body, const char *content_type, Error *err);
+
+/* Fails unless the text is valid UTF-8 with no NUL. */
+bool charset_check_utf8(UploadBody *body, Error *err);

@@ -1,5 +1,4 @@
-#include "charset.h"
-
+/* Turns a body's bytes into UTF-8 text. */
 #include "fitd/base/pool.h"
 #include "remedies.h"
 

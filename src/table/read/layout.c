@@ -3,7 +3,6 @@
 #include "fitd/table/limits.h"
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
-#include "table/tensor/rows.h"
 
 bool layout_open(UploadBody *body, TableLayout *out, Error *err)
 {

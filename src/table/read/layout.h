@@ -81,3 +81,18 @@ bool layout_names(const TableLayout *layout, Arena *arena, Names *out, Error *er
 
 bool refuse_duplicate(Text name, Error *err);
 bool refuse_many_rows(Error *err);
+
+/* layout_scan for tensors. */
+bool tensor_scan_rows(const TableLayout *layout, RowScan *scan, Error *err);
+
+/* Reads baskets from lines of text or from JSON lists. An item counts once in a basket. A line with
+ * no items is skipped, but an empty JSON list is an empty basket. */
+bool baskets_read(const TableLayout *layout, Table **out, Error *err);
+
+/* Like table_read_as, but can skip blank rows as an upload does. */
+bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
+                    Table **out, Warnings *warnings, Error *err);
+
+/* Like table_read_as, for an open layout that is not baskets. */
+bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep, Table **out,
+                    Warnings *warnings, Error *err);

@@ -1,9 +1,6 @@
 /* Reads a table whose types are known, in one scan. Columns named in `keep` need a second scan,
  * since a cell can be wanted both as a feature and as it was typed. If a cell is ambiguous, further
  * scans let the other rows decide how to read it. */
-#include "read_as.h"
-
-#include "baskets.h"
 #include "remedies.h"
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
@@ -175,8 +172,8 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
         scan.sinks[s] = (ColumnSink){.rule = &outputs.rules[s]};
     if (layout->kind != LAYOUT_JSON_OBJECTS)
         TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
-    TRY(builder_allocate_cells(builder, scan.sinks, count,
-                               layout_capacity(layout, outputs.optional ? 0 : count), err));
+    TRY(sinks_allocate_cells(&builder->arena, scan.sinks, count,
+                             layout_capacity(layout, outputs.optional ? 0 : count), err));
     if (!layout_scan(layout, &scan, err))
         return (outputs.adapted || err->kind != ERR_AMBIGUOUS) &&
                offer_cell_remedies(layout, &scan, 0, err);
@@ -244,9 +241,8 @@ static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, T
     }
     if (layout->kind != LAYOUT_JSON_OBJECTS)
         TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
-    g_autoptr(TableBuilder) trial = NULL;
-    TRY(builder_new(0, NULL, &trial, err));
-    TRY(builder_allocate_cells(trial, scan.sinks, count, layout_capacity(layout, count), err));
+    g_auto(Arena) cells = {0};
+    TRY(sinks_allocate_cells(&cells, scan.sinks, count, layout_capacity(layout, count), err));
     TRY(layout_scan(layout, &scan, err));
     *out = column_counts;
     return true;
@@ -346,11 +342,12 @@ bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep,
     return true;
 }
 
-static bool body_read_as(UploadBody *body, const Schema *schema, Names keep, Table **out,
-                         Warnings *warnings, Error *err)
+bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
+                    Table **out, Warnings *warnings, Error *err)
 {
+    g_auto(UploadBody) body = {.keeps_blank_rows = keeps_blank_rows};
     TableLayout layout;
-    TRY(layout_open(body, &layout, err));
+    TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (!schema_check_form(schema, layout.kind == LAYOUT_BASKETS, err))
         return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
     if (layout.kind == LAYOUT_BASKETS)
@@ -361,14 +358,5 @@ static bool body_read_as(UploadBody *body, const Schema *schema, Names keep, Tab
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err)
 {
-    g_auto(UploadBody) body = {0};
-    TRY(body_open(&body, upload, err));
-    body.keeps_blank_rows = true;
-    return body_read_as(&body, schema, keep, out, warnings, err);
-}
-
-bool table_read_appended(const Upload *upload, const Schema *schema, Table **out, Error *err)
-{
-    g_auto(UploadBody) body = {0};
-    return body_open(&body, upload, err) && body_read_as(&body, schema, (Names){0}, out, NULL, err);
+    return upload_read_as(upload, schema, keep, true, out, warnings, err);
 }

@@ -12,9 +12,8 @@
     remedy_if(!((table_flags)&CERTAIN_POINT), REMEDY("Decimal comma", word_option("decimal", ",")))
 #define DAY_FIRST(table_flags)                                                                     \
     remedy_if(!((table_flags)&CERTAIN_MDY), REMEDY("Day first", word_option("date_order", "dmy")))
-#define MONTH_FIRST(table_flags)                                                                   \
-    remedy_if(!((table_flags)&CERTAIN_DMY), REMEDY("Month first", word_option("date_order", "md"   \
-                                                                                            "y")))
+#define MONTH_FIRST(flags)                                                                         \
+    remedy_if(!((flags)&CERTAIN_DMY), REMEDY("Month first", word_option("date_order", "mdy")))
 
 #define FIRST_LINE_IS_ROW REMEDY("First line is a row", flag_option("header", false))
 #define FIRST_LINE_IS_HEADER REMEDY("First line is the header", flag_option("header", true))

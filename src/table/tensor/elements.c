@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <inttypes.h>
-#include <math.h>
 
 const char *const tensor_type_names[TENSOR_TYPES] = {
     "BOOL",  "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16",

@@ -3,8 +3,6 @@
 #include "elements.h"
 #include "fitd/table/limits.h"
 
-#include <math.h>
-
 #define NAMES_OF(array) ((Names){array, G_N_ELEMENTS(array)})
 
 enum { MAX_OUTPUTS = 16, DONE = -1 };
@@ -60,10 +58,8 @@ static bool next_member(InferParser *parser, MemberIterator *members, Error *err
         TRY(json_value(&parser->scanner, &members->value, err));
         if (members->value.type == JSON_NULL)
             continue;
-        index = 0;
-        while (index < members->keys.count && !text_equal(key, text_of(members->keys.items[index])))
-            index++;
-        if (index < members->keys.count)
+        index = names_find_text(members->keys, key);
+        if (index != NOT_FOUND)
             break;
         if (!members->ignores_others)
             return refuse_key(members, key, err);
@@ -153,12 +149,10 @@ static bool read_parameters(InferParser *parser, const MemberIterator *parent, N
 
 static bool read_datatype(const MemberIterator *members, TensorType *out, Error *err)
 {
-    for (TensorType type = 0; type < TENSOR_TYPES; type++) {
-        if (text_equal(members->value.text, text_of(tensor_type_names[type]))) {
-            *out = type;
-            return true;
-        }
-    }
+    size_t type = names_find_text(NAMES_OF(tensor_type_names), members->value.text);
+    *out = (TensorType)type;
+    if (type != NOT_FOUND)
+        return true;
     g_autofree char *known = names_join(NAMES_OF(tensor_type_names));
     return fail(err, ERR_MALFORMED, "datatype", "the datatype \"%.*s\" is not one of %s",
                 TEXT_EXCERPT(members->value.text), known);

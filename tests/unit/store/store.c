@@ -232,7 +232,7 @@ static int end_job_before_rows_are_read(sqlite3 *connection, char **message G_GN
     return SQLITE_OK;
 }
 
-static bool has_a_byte(const VersionRecord *record G_GNUC_UNUSED, Source bytes, Error *err)
+static bool has_a_byte(Source bytes, void *record G_GNUC_UNUSED, Error *err)
 {
     return check_pattern(bytes, &(Pattern){1, 1, false}, err);
 }

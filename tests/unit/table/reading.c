@@ -1,6 +1,6 @@
 #include "reading.h"
 
-#include "fitd/table/append.h"
+#include "fitd/table/read.h"
 #include "support/fitting.h"
 
 static void free_arena(void *arena)

@@ -1,4 +1,4 @@
-#include "fitd/table/append.h"
+#include "fitd/table/read.h"
 #include "unit/table/reading.h"
 
 /* `count` evenly spaced numbers, and then the extra ones. */

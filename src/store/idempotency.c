@@ -1,5 +1,4 @@
-#include "keys.h"
-
+/* Stores and finds idempotency keys. */
 #include "formats.h"
 
 enum { KEY_LIFETIME_SECONDS = 24 * 60 * 60 };
@@ -34,10 +33,6 @@ bool store_find_key(Store *store, const char *key, Arena *arena, const Idempoten
                   " WHERE key = ? AND expires > unixepoch()",
                   sql_text(key));
     RecordType type = {sizeof(IdempotencyRecord), read_key};
-    const void *record;
-    TRY(sql_find(store->models, sql, type, arena, &record, err));
-    if (!record)
-        TRY(sql_find(store->datasets, sql, type, arena, &record, err));
-    *out = record;
-    return true;
+    TRY(sql_find(store->models, sql, type, arena, out, err));
+    return *out || sql_find(store->datasets, sql, type, arena, out, err);
 }
