@@ -70,7 +70,7 @@ TEST(a_search_shows_progress_and_can_be_cancelled)
     do
         job = api_get(daemon, "/v1/jobs/1?wait=0.02", 200);
     while (number_at(job, "progress") == 0);
-    ck_assert_str_eq(string_at(job, "stage"), "searching");
+    assert_contains(string_at(job, "stage"), "searching: random_forest (");
     ck_assert_str_eq(string_at(api_post(daemon, "/v1/jobs/1/cancel", "", 200), "state"),
                      "cancelled");
     api_get(daemon, "/v1/models/m", 404);

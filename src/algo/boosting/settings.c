@@ -6,6 +6,8 @@
 /* In log odds or the logarithm of a mean. A pure leaf of a rare class would ask for far more. */
 #define MAX_LOG_STEP 20.0
 
+#define MAX_DEFAULT_TREES 8000.0
+
 BoostingLoss boosting_loss_of(const ProblemShape *shape)
 {
     const BoostingParams *params = shape->params;
@@ -89,15 +91,18 @@ bool boosting_settings_of(const Problem *problem, Arena *arena, BoostingSettings
     double rows = problem_size(problem);
     bool symmetric = params->grow_policy == GROW_SYMMETRIC;
 
-    /* A larger table can bear larger trees and longer steps, and needs them to finish in time. */
-    double rate = isnan(params->learning_rate) ? CLAMP(0.04 * pow(rows / 1e4, 0.25), 0.04, 0.15)
-                                               : params->learning_rate;
+    /* A larger table can bear larger trees and longer steps, and needs them to finish in time. So
+     * do many classes, since each has its own tree in every round. */
+    double affordable_rounds = fmax(MAX_DEFAULT_TREES / (double)loss.outputs, 50);
+    double usual_rate = fmax(0.04 * pow(rows / 1e4, 0.25), 40 / affordable_rounds);
+    double rate =
+        isnan(params->learning_rate) ? CLAMP(usual_rate, 0.04, 0.2) : params->learning_rate;
     size_t max_depth = given_or(params->max_depth, symmetric ? 6 : MAX_BOOSTED_LEAVES);
     double leaves = symmetric ? MAX_BOOSTED_LEAVES : CLAMP(sqrt(rows) / 4, 6, 127);
     size_t max_leaves = given_or(params->max_leaf_nodes, leaves);
     bool chooses_rounds = problem->held_out || problem->rounds > 0;
-    size_t max_rounds =
-        given_or(params->max_iter, fmin(ceil((chooses_rounds ? 100 : 10) / rate), 5000));
+    size_t max_rounds = given_or(params->max_iter,
+                                 fmin(ceil((chooses_rounds ? 100 : 10) / rate), affordable_rounds));
 
     *out = (BoostingSettings){
         .loss = loss,

@@ -135,13 +135,14 @@ static bool scores_of_trial(const Trial *trial, Arena *arena, double **out, Erro
     return true;
 }
 
-static bool predict_held_out(const BlendSearch *search, Arena *arena, LabelledPredictions *out,
-                             Error *err)
+static bool predict_held_out(const BlendSearch *search, bool cross_fitted, Arena *arena,
+                             LabelledPredictions *out, Error *err)
 {
     *out = *search->truth;
     TRY(predictions_allocate(out, out->outputs, arena, err));
     for (size_t row = 0; row < out->rows; row++) {
-        const double *weights = search->weights + part_of(out, row) * search->n_trials;
+        const double *weights =
+            search->weights + (cross_fitted ? part_of(out, row) : PARTS) * search->n_trials;
         double *values = out->predicted.values + row * out->outputs;
         for (size_t t = 0; t < search->n_trials; t++)
             for (size_t k = 0; weights[t] > 0 && k < out->outputs; k++)
@@ -180,7 +181,8 @@ bool blend_choose(const Trial *trials, size_t n_trials, Progress progress, Arena
     out->weights = search.weights + PARTS * n_trials;
     for (size_t t = 0; t < n_trials; t++)
         out->count += out->weights[t] > 0;
-    return predict_held_out(&search, arena, &out->held_out, err);
+    return predict_held_out(&search, false, arena, &out->fitted, err) &&
+           predict_held_out(&search, true, arena, &out->cross_fitted, err);
 }
 
 /* Each member's parameters are written in full, so that they mean the same under other defaults. */

@@ -9,9 +9,10 @@ typedef struct {
     size_t count;
     const double *weights; /* of each trial; 0 for one that is no member */
 
-    /* The blend's predictions. Those of each part of the rows use weights that were chosen on the
-     * other parts, so that their score is a fair one. */
-    LabelledPredictions held_out;
+    /* The blend's predictions for the held-out rows. The first use the weights above, which were
+     * chosen on those rows. In the second, each part of the rows has weights that were chosen on
+     * the other parts, so that their score is a fair one. */
+    LabelledPredictions fitted, cross_fitted;
 } BlendChoice;
 
 /* `count` is 0 if no trial can be blended. The results go into the arena. */

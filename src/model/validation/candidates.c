@@ -124,7 +124,7 @@ static bool add_entry(CandidatePlanner *planner, const PortfolioEntry *entry, Er
     const Algorithm *algorithm;
     cJSON *settings;
     TRY(algorithm_find(entry->algorithm, &algorithm, err));
-    TRY(portfolio_settings(entry, examples->task, examples->features->width, &settings, err));
+    TRY(portfolio_settings(entry, examples, &settings, err));
     TRY(add_candidate(planner, algorithm, adopt_json(planner->arena, settings), entry->scaled,
                       err));
     Trial *trial = &planner->list.trials[planner->list.count - 1];
@@ -145,14 +145,11 @@ static bool is_temporary(const Error *err)
 /* If every algorithm is skipped, the error is the last one's. */
 static bool add_portfolio(CandidatePlanner *planner, Warnings *warnings, Error *err)
 {
-    const Table *features = planner->examples->features;
     int given = planner->request->keys.effort;
     Effort effort = given == PARAM_UNSET ? EFFORT_NORMAL : (Effort)given;
     const char *skipped = NULL;
     for (const PortfolioEntry *entry = portfolio; entry->algorithm; entry++) {
-        if (!portfolio_includes(entry, planner->examples->task, effort, features->rows,
-                                features->width) ||
-            add_entry(planner, entry, err))
+        if (!portfolio_includes(entry, planner->examples, effort) || add_entry(planner, entry, err))
             continue;
         if (is_temporary(err))
             return false;

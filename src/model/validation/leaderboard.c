@@ -150,9 +150,11 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
         leaderboard.each[c] = scores_undefined();
         leaderboard.values[c] = NAN;
         const Trial *trial = &candidates->trials[c];
+        const LabelledPredictions *ranked =
+            trial->ranked.rows > 0 ? &trial->ranked : &trial->held_out;
         if (!trial->failure)
-            TRY(scores_of(&trial->held_out, true, &leaderboard.each[c], err) &&
-                ranked_value(&trial->held_out, metrics, &leaderboard.values[c], err));
+            TRY(scores_of(ranked, true, &leaderboard.each[c], err) &&
+                ranked_value(ranked, metrics, &leaderboard.values[c], err));
         size_t rank = c;
         for (; rank > 0 && ranks_above(candidates, &leaderboard, c, leaderboard.order[rank - 1]);
              rank--)
@@ -166,6 +168,8 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
         if (candidates->trials[c].failure)
             return fail(err, ERR_INVALID, NULL, "no setting could be validated: %s",
                         candidates->trials[c].failure);
+    if (best->ranked.rows > 0)
+        TRY(scores_of(&best->held_out, true, &leaderboard.winner, err));
     if (isnan(leaderboard.winner.of[metric]))
         return fail(err, ERR_INVALID, "scoring",
                     "%s is undefined on the rows that were set aside, which are too few or all of "

@@ -45,24 +45,27 @@ const PortfolioEntry portfolio[] = {
 };
 /* clang-format on */
 
-bool portfolio_includes(const PortfolioEntry *entry, Task task, Effort effort, size_t rows,
-                        size_t columns)
+bool portfolio_includes(const PortfolioEntry *entry, const Examples *examples, Effort effort)
 {
-    enum { USUAL_COLUMNS = 20, THOROUGH_FACTOR = 5 };
-    double size = (double)rows * fmax((double)columns / USUAL_COLUMNS, 1);
+    enum { USUAL_COLUMNS = 20, USUAL_CLASSES = 5, THOROUGH_FACTOR = 5 };
+    size_t n_classes = examples->classes.names.count;
+    double size = (double)examples->features->rows *
+                  fmax((double)examples->features->width / USUAL_COLUMNS, 1);
+    if (g_str_equal(entry->algorithm, "gradient_boosting"))
+        size *= fmax((double)n_classes / USUAL_CLASSES, 1);
     double max_size = entry->max_rows * (effort == EFFORT_THOROUGH ? THOROUGH_FACTOR : 1);
-    return entry->tasks[!task_properties[task].has_classes] && entry->effort <= effort &&
+    return entry->tasks[n_classes == 0] && entry->effort <= effort &&
            (max_size == 0 || size <= max_size);
 }
 
-bool portfolio_settings(const PortfolioEntry *entry, Task task, size_t columns, cJSON **out,
+bool portfolio_settings(const PortfolioEntry *entry, const Examples *examples, cJSON **out,
                         Error *err)
 {
     g_autofree char *json = g_strdelimit(g_strdup(entry->params), "'", '"');
     TRY(document_parse(text_of(json), out, err));
     if (entry->gamma != 0)
-        cJSON_AddNumberToObject(*out, "gamma", entry->gamma / (double)columns);
-    if (task_properties[task].has_classes && g_str_equal(entry->algorithm, "svm"))
+        cJSON_AddNumberToObject(*out, "gamma", entry->gamma / (double)examples->features->width);
+    if (examples->labels && g_str_equal(entry->algorithm, "svm"))
         cJSON_AddTrueToObject(*out, "probability"); /* classifiers are compared by log loss */
     return true;
 }

@@ -2,7 +2,7 @@
  * does well on all of them. */
 #pragma once
 
-#include "fitd/model/recipe.h"
+#include "model/examples/examples.h"
 
 typedef struct {
     const char *algorithm;
@@ -10,7 +10,8 @@ typedef struct {
     bool tasks[2];      /* classification, regression */
     Effort effort;      /* the least that tries it */
 
-    /* The largest table that it is tried on at normal effort, in rows of 20 columns; 0 for any. */
+    /* The largest table that it is tried on at normal effort, or 0 for any. Rows count for more
+     * beyond 20 columns and, for boosting, beyond 5 classes. */
     double max_rows;
 
     double work;  /* the time of a fit, relative to the others */
@@ -22,10 +23,9 @@ typedef struct {
 /* Ends with an entry that has no algorithm. The simpler models come first, and so win ties. */
 extern const PortfolioEntry portfolio[];
 
-/* Whether the entry is tried at this effort on so many rows and columns. */
-bool portfolio_includes(const PortfolioEntry *entry, Task task, Effort effort, size_t rows,
-                        size_t columns);
+/* Whether the entry is tried on these examples at this effort. */
+bool portfolio_includes(const PortfolioEntry *entry, const Examples *examples, Effort effort);
 
 /* Its parameters. The caller frees them. */
-bool portfolio_settings(const PortfolioEntry *entry, Task task, size_t columns, cJSON **out,
+bool portfolio_settings(const PortfolioEntry *entry, const Examples *examples, cJSON **out,
                         Error *err);

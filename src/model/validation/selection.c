@@ -13,9 +13,11 @@ enum { MAX_TIME_COLUMNS = 3 };
 #define SHUFFLED_END 0.9
 #define BY_TIME_END 0.96
 
-/* A blend is slower to serve and harder to read, so it must cut the best single model's loss by
- * this fraction; and by three times as much if that model is linear. */
-#define MIN_BLEND_GAIN 0.004
+/* A blend is slower to serve and harder to read, so it must cut the best single model's loss by a
+ * fraction: this much, and more for what its weights gain by chance on few rows. It must gain twice
+ * as much on a linear model. */
+#define MIN_BLEND_GAIN 0.003
+#define CHANCE_GAIN_TIMES_ROWS 6.0
 
 typedef struct {
     const Recipe *request;
@@ -80,8 +82,9 @@ static bool blend_gains(const ModelSelection *selection, const BlendChoice *blen
                         Error *err)
 {
     const Candidates *candidates = &selection->candidates;
-    double blend_loss, loss;
-    TRY(held_out_loss(&blend->held_out, selection->metrics.ranking, &blend_loss, err));
+    double blend_loss, loss,
+        min_gain = MIN_BLEND_GAIN + CHANCE_GAIN_TIMES_ROWS / (double)blend->fitted.rows;
+    TRY(held_out_loss(&blend->fitted, selection->metrics.ranking, &blend_loss, err));
     *out = true;
     for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
          trial++) {
@@ -90,7 +93,7 @@ static bool blend_gains(const ModelSelection *selection, const BlendChoice *blen
         const Algorithm *algorithm = trial->recipe->algorithm;
         bool is_linear = algorithm->coefficient && !algorithm->lacks_probabilities;
         TRY(held_out_loss(&trial->held_out, selection->metrics.ranking, &loss, err));
-        *out &= blend_loss < loss * (1 - MIN_BLEND_GAIN * (is_linear ? 3 : 1));
+        *out &= blend_loss < loss * (1 - min_gain * (is_linear ? 2 : 1));
     }
     return true;
 }
@@ -115,7 +118,7 @@ static bool try_blend(const Selector *selector, Error *err)
     TRY(recipe_vary(selector->request, &blend_algorithm, selector->examples->task, settings,
                     &recipe, err));
     arena_adopt(selector->arena, recipe, (GDestroyNotify)recipe_unref);
-    Trial trial = {recipe, .work = 1, .held_out = blend.held_out};
+    Trial trial = {recipe, .work = 1, .held_out = blend.cross_fitted, .ranked = blend.fitted};
     for (size_t t = 0; t < candidates->count; t++)
         trial.fit_bytes += blend.weights[t] > 0 ? candidates->trials[t].fit_bytes : 0;
     candidates->trials[candidates->count] = trial;

@@ -8,6 +8,9 @@
  * is only a little worse may still help a blend. */
 #define FAR_BEHIND 1.3
 
+/* With fewer rows in a split, its scores are mostly luck, and the fits are quick anyway. */
+enum { MIN_ROWS_TO_DROP = 150 };
+
 /* One recipe on one split. It is kept only until its predictions are final. */
 typedef struct {
     Pipeline pipeline;
@@ -273,7 +276,8 @@ static bool drop_weak_trials(const TrialJob *job, Error *err)
 static bool run_all_splits(TrialJob *job, Progress progress, Error *err)
 {
     size_t n_splits = job->setup->splits->count;
-    if (!job->setup->drop_by || n_splits == 1)
+    if (!job->setup->drop_by || n_splits == 1 ||
+        rows_scored_by(job->setup->scored, 0).count < MIN_ROWS_TO_DROP)
         return run_splits(job, (Rows){0, n_splits}, progress, err);
     double first = 1.5 / ((double)n_splits + 0.5); /* it has all the trials, and the others fewer */
     return run_splits(job, (Rows){0, 1}, progress_part(progress, 0, first), err) &&

@@ -18,6 +18,10 @@ typedef struct {
     bool dropped;                 /* after the first split, which is then all that held_out has */
     double min_probability;       /* as in its estimators */
 
+    /* If it has rows, these rank the trial in place of held_out. A blend is ranked with the weights
+     * that fit best, as the best of the single models is picked by its luckiest score. */
+    LabelledPredictions ranked;
+
     /* If the algorithm stops early: the best number of rounds, and the held-out loss after each. */
     size_t rounds;
     const double *losses;

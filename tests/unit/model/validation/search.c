@@ -82,8 +82,9 @@ TEST_EACH(auto_tries_every_algorithm_that_does_the_task, 2)
     const cJSON *document = document_of(reloaded(fit(table, request)));
     const char *leaderboard = printed_at(document, "leaderboard");
     for (size_t a = 0; a < algorithm_count(); a++)
-        ck_assert((strstr(leaderboard, algorithm_at(a)->name) != NULL) ==
-                  algorithm_at(a)->tasks[task]);
+        if (!g_str_equal(algorithm_at(a)->name, "blend")) /* which is listed only if it wins */
+            ck_assert((strstr(leaderboard, algorithm_at(a)->name) != NULL) ==
+                      algorithm_at(a)->tasks[task]);
     ck_assert_str_eq(string_at(document, "algorithm"),
                      string_at(document, "leaderboard.0.algorithm"));
     ck_assert_ptr_null(warning_in(document, "skipped_algorithm"));
@@ -122,8 +123,7 @@ TEST(auto_says_what_it_skipped_for_size)
     budget_set_limit(5 << 20);
     const cJSON *document =
         document_of(fit(table, "{'algorithm':'auto','target':'y','validation':{'holdout':0.2}}"));
-    assert_contains(printed_at(document, "warnings"),
-                    "auto skipped random_forest: random_forest on 3000 rows");
+    assert_contains(printed_at(document, "warnings"), "auto skipped svm: svm on 3000 rows");
     ck_assert_double_gt(number_at(document, "metrics.validation.accuracy"), 0.9);
 }
 
