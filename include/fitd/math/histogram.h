@@ -16,7 +16,7 @@ enum { SUM_GRADIENT, SUM_HESSIAN, SUM_WEIGHT };
 #define QUANTISED_TOTAL 0x1p30
 
 enum {
-    FEATURE_BLOCK = 8, /* features whose histograms are filled together, within the L1 cache */
+    FEATURE_BLOCK = 8, /* features whose bins are read as one word */
     MAX_BINS = 256,
 };
 

@@ -3,7 +3,7 @@
 
 #include "simd_floats.h"
 
-enum { SUMS_PER_VECTOR = sizeof(Ints) / sizeof(GradientSums) };
+enum { SUMS_PER_VECTOR = sizeof(Ints) / sizeof(GradientSums), MAX_BLOCKS = 4 };
 
 #if defined(KERNEL_ISA_avx512)
 #define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
@@ -23,48 +23,57 @@ static inline Ints ints_load(const GradientSums *from)
     return v;
 }
 
-/* Most rows of sparse data have bin 0 in a whole block, and those are summed apart. */
-SPECIALISED void accumulate_block(const BinMatrix *matrix, size_t first_feature,
-                                  const GradientSums *of_rows, const uint32_t *rows, size_t count,
-                                  bool prefetch, GradientSums *histogram)
+/* Adds rows to the histograms of so many blocks of features. In sparse data, most rows have bin 0
+ * in a whole block, and those are summed apart. */
+SPECIALISED void accumulate_blocks(const BinMatrix *matrix, size_t first_feature, size_t blocks,
+                                   const GradientSums *of_rows, const uint32_t *rows, size_t count,
+                                   GradientSums *histogram)
 {
-    enum { PREFETCH_ROWS = 24 };
+    enum { PREFETCH_ROWS = 16 };
     const uint8_t *bins = matrix->bins + first_feature;
     const size_t stride = matrix->stride;
-    GradientSums *features[FEATURE_BLOCK], all_zero = {0};
-    UNROLLED
-    for (size_t j = 0; j < FEATURE_BLOCK; j++)
+    GradientSums *features[MAX_BLOCKS * FEATURE_BLOCK], all_zero[MAX_BLOCKS] = {0};
+    for (size_t j = 0; j < blocks * FEATURE_BLOCK; j++)
         features[j] = histogram + matrix->offsets[first_feature + j];
     for (size_t i = 0; i < count; i++) {
-        if (prefetch && i + PREFETCH_ROWS < count) {
+        if (i + PREFETCH_ROWS < count) {
             __builtin_prefetch(bins + rows[i + PREFETCH_ROWS] * stride);
             __builtin_prefetch(of_rows + rows[i + PREFETCH_ROWS]);
         }
         GradientSums row = of_rows[rows[i]];
-        uint64_t packed;
-        memcpy(&packed, bins + rows[i] * stride, sizeof packed);
-        if (packed == 0) {
-            all_zero += row;
-            continue;
-        }
+        const uint8_t *row_bins = bins + rows[i] * stride;
         UNROLLED
-        for (size_t j = 0; j < FEATURE_BLOCK; j++)
-            features[j][packed >> 8 * j & 0xFF] += row;
+        for (size_t block = 0; block < blocks; block++) {
+            uint64_t packed;
+            memcpy(&packed, row_bins + block * FEATURE_BLOCK, sizeof packed);
+            if (packed == 0) {
+                all_zero[block] += row;
+                continue;
+            }
+            UNROLLED
+            for (size_t j = 0; j < FEATURE_BLOCK; j++)
+                features[block * FEATURE_BLOCK + j][packed >> 8 * j & 0xFF] += row;
+        }
     }
-    UNROLLED
-    for (size_t j = 0; j < FEATURE_BLOCK; j++)
-        features[j][0] += all_zero;
+    for (size_t j = 0; j < blocks * FEATURE_BLOCK; j++)
+        features[j][0] += all_zero[j / FEATURE_BLOCK];
 }
 
+/* A wide table takes several passes, so that the histograms of one pass stay in the cache. */
 static void accumulate(const BinMatrix *matrix, const GradientSums *of_rows, const uint32_t *rows,
                        size_t count, GradientSums *histogram)
 {
-    enum { CHUNK_ROWS = 4096 }; /* the first block brings them into the cache for the others */
-    for (size_t first = 0; first < count; first += CHUNK_ROWS) {
-        size_t some = count - first < CHUNK_ROWS ? count - first : CHUNK_ROWS;
-        accumulate_block(matrix, 0, of_rows, rows + first, some, true, histogram);
-        for (size_t feature = FEATURE_BLOCK; feature < matrix->stride; feature += FEATURE_BLOCK)
-            accumulate_block(matrix, feature, of_rows, rows + first, some, false, histogram);
+    for (size_t feature = 0; feature < matrix->stride;
+         feature += (size_t)MAX_BLOCKS * FEATURE_BLOCK) {
+        size_t blocks = (matrix->stride - feature) / FEATURE_BLOCK;
+        if (blocks >= MAX_BLOCKS)
+            accumulate_blocks(matrix, feature, MAX_BLOCKS, of_rows, rows, count, histogram);
+        else if (blocks == 3)
+            accumulate_blocks(matrix, feature, 3, of_rows, rows, count, histogram);
+        else if (blocks == 2)
+            accumulate_blocks(matrix, feature, 2, of_rows, rows, count, histogram);
+        else
+            accumulate_blocks(matrix, feature, 1, of_rows, rows, count, histogram);
     }
 }
 
