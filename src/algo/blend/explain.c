@@ -37,6 +37,8 @@ bool blend_explain(Explainer *explainer, Arena *arena, Error *err)
         Explainer *own = &of_members[m];
         *own = (Explainer){.estimator = &member->estimator};
         bool has_own = member->algorithm->explain && member->algorithm->explain(own, arena, err);
+        if (!has_own && member->algorithm->explain && err->kind != ERR_INVALID)
+            return false;
         if (!has_own || own->quantity != explainer->quantity) {
             *own = (Explainer){.estimator = &member->estimator};
             TRY(sampled_shapley_explainer(member->algorithm, blend->arrays, own, arena, err));

@@ -15,7 +15,9 @@
 /* The rounds times the learning rate at which a fit usually stops. */
 #define USUAL_STEPS 25.0
 
-/* A fall of less than this fraction of the first loss does not put off stopping. */
+/* A fall of less than this fraction of the first loss does not put off stopping. Outliers add any
+ * amount to a pinball loss that no round can remove, so there it is a fraction of the fall so far.
+ */
 #define MIN_IMPROVEMENT 1e-4
 
 /* Each array has the training rows, and then any held-out rows. */
@@ -247,7 +249,9 @@ static bool boost(Booster *booster, TreeLearner *learner, BoostedTreeWriter *wri
             break;
         TRY(report_progress(booster, rounds, err));
         TRY(run_round(booster, learner, writer, err) && evaluate(booster, &losses[rounds], err));
-        if (losses[rounds] < losses[best] - MIN_IMPROVEMENT * first_loss)
+        double scale =
+            loss_is_pinball(settings->loss.kind) ? fabs(first_loss - losses[best]) : first_loss;
+        if (losses[rounds] < losses[best] - MIN_IMPROVEMENT * scale)
             best = rounds;
         rounds++;
     }
@@ -298,7 +302,11 @@ bool boosting_plan(const Problem *problem, size_t *bytes, Error *err)
     g_auto(Arena) arena = {0};
     BoostingSettings settings;
     const double *unused;
-    TRY(boosting_settings_of(problem, &arena, &settings, err));
+    bool stops_early = params->early_stopping != EARLY_STOPPING_OFF;
+    Problem longest = *problem; /* validation may choose any number of rounds */
+    if (stops_early && problem->rounds == 0)
+        longest.rounds = SIZE_MAX;
+    TRY(boosting_settings_of(&longest, &arena, &settings, err));
     if (problem->classes)
         TRY(class_weights(problem, params->class_weight, &arena, &unused, err));
 
@@ -310,9 +318,8 @@ bool boosting_plan(const Problem *problem, size_t *bytes, Error *err)
     double bins = ((double)layout->n_numbers + encoded) * fmin((double)settings.max_bins, rows) +
                   8 * (double)(layout->n_categories + layout->n_words);
     double rounds = (double)settings.max_rounds;
-    if (params->early_stopping != EARLY_STOPPING_OFF)
-        rounds = fmin(params->max_iter == PARAM_UNSET ? INFINITY : rounds,
-                      USUAL_STEPS / settings.learning_rate);
+    if (stops_early)
+        rounds = fmin(rounds, USUAL_STEPS / settings.learning_rate);
 
     double of_rows =
         rows * (ROW_BYTES + OUTPUT_BYTES * outputs + features + encoded * sizeof(double));

@@ -121,9 +121,8 @@ static void route_bins(const TreeLearner *learner, BoostedNode *node, uint8_t go
 }
 
 /* Under a monotonic constraint, no leaf below one child may pass a leaf below the other. */
-static void bound_children(const TreeLearner *learner, BinSplit split, BoostedNode children[2])
+static void bound_children(double direction, BoostedNode children[2])
 {
-    double direction = learner->settings.monotonic[learner->table->columns[split.column].index];
     if (direction == 0)
         return;
     BoostedNode *lower = &children[direction < 0], *higher = &children[direction > 0];
@@ -143,7 +142,8 @@ static bool split_leaf(TreeLearner *learner, size_t place, Error *err)
     GradientSums left = left_child_sums(table, node->split, histogram_of(node));
     children[0] = make_node(learner, left, node);
     children[1] = make_node(learner, node->total - left, node);
-    bound_children(learner, node->split, children);
+    node->direction = learner->settings.monotonic[table->columns[node->split.column].index];
+    bound_children(node->direction, children);
     node->left_child = first_child;
     node->gain = node->split.gain * QUANTISED_TOTAL * learner->units.gradient *
                  (learner->units.gradient / learner->units.hessian);
@@ -260,4 +260,33 @@ bool tree_learner_grow(TreeLearner *learner, const GradientPair *pairs, BoostedT
     *out = (BoostedTree){learner->nodes, 2 * learner->n_leaves - 1, learner->leaf_of_row};
     return row_partition_label(learner->partition, learner->leaves, learner->n_leaves,
                                learner->leaf_of_row, err);
+}
+
+void boosted_tree_average(BoostedTree tree)
+{
+    for (size_t i = tree.count; i-- > 0;) {
+        BoostedNode *node = &tree.nodes[i];
+        const BoostedNode *left = &tree.nodes[node->left_child], *right = left + 1;
+        if (node->left_child > 0)
+            node->value =
+                (left->value * left->total[SUM_WEIGHT] + right->value * right->total[SUM_WEIGHT]) /
+                node->total[SUM_WEIGHT];
+    }
+}
+
+/* The bounds from growing are on the scale of the old values, so they are found again. */
+void boosted_tree_constrain(BoostedTree tree)
+{
+    boosted_tree_average(tree);
+    for (const BoostedNode *node = tree.nodes; node < tree.nodes + tree.count; node++) {
+        if (node->left_child == 0)
+            continue;
+        BoostedNode *children = &tree.nodes[node->left_child];
+        for (BoostedNode *child = children; child < children + 2; child++) {
+            child->min = node->min;
+            child->max = node->max;
+            child->value = CLAMP(child->value, node->min, node->max);
+        }
+        bound_children(node->direction, children);
+    }
 }

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t left_child; /* 0 for a leaf; the right child is the next node */
     BinSplit split;
     double gain;
+    double direction;        /* of its column's monotonic constraint: 1, -1 or 0 */
     uint64_t present_levels; /* of a category: those that the node's rows have */
     bool fallback_right;     /* the way for a missing number, and for any other level */
 
@@ -51,3 +52,9 @@ bool tree_learner_new(const BinnedTable *table, IntegerWeights weights, LearnerS
 /* `pairs` has each training row's gradient and Hessian, before the row's weight is applied. */
 bool tree_learner_grow(TreeLearner *learner, const GradientPair *pairs, BoostedTree *out,
                        Error *err);
+
+/* Gives each inner node the weighted mean of its leaves. */
+void boosted_tree_average(BoostedTree tree);
+
+/* Restores the monotonic constraints after the leaves were given new values. */
+void boosted_tree_constrain(BoostedTree tree);

@@ -121,6 +121,7 @@ bool boosting_loss_refit_leaves(BoostingLoss loss, LossRows rows, BoostedTree tr
         residuals[row] = rows.targets[row] - rows.scores[row];
     TRY(group_quantiles(residuals, rows, tree.leaf_of_row, tree.count, loss.quantile, values, err));
     for (size_t i = 0; i < tree.count; i++)
-        tree.nodes[i].value = CLAMP(values[i], tree.nodes[i].min, tree.nodes[i].max);
+        tree.nodes[i].value = values[i];
+    boosted_tree_constrain(tree);
     return true;
 }

@@ -31,6 +31,7 @@ bool boosting_prepare(Estimator *estimator, Error *err)
     BoostedModel *model;
     TRY(ARENA_NEW(&estimator->arena, model, 1, err));
     model->loss = boosting_loss_of(shape);
+    TRY(bundle_require(model->loss.kind != LOSS_LOG || shape->classes.count > 0, "losses", err));
     TRY(target_encoding_open(shape, arrays, &estimator->arena, &model->encoding, err));
     ProblemShape of_trees = {TASK_REGRESSION, .layout = model->encoding.layout};
     TRY(ensemble_open(&of_trees, arrays, &estimator->arena, &model->ensemble, err));

@@ -46,13 +46,7 @@ static bool put_split(BoostedTreeWriter *writer, const BoostedNode *node, Error 
 
 bool tree_writer_add(BoostedTreeWriter *writer, BoostedTree tree, double scale, Error *err)
 {
-    for (BoostedNode *node = tree.nodes + tree.count; node-- > tree.nodes;) {
-        const BoostedNode *left = &tree.nodes[node->left_child], *right = left + 1;
-        if (node->left_child > 0)
-            node->value =
-                (left->value * left->total[SUM_WEIGHT] + right->value * right->total[SUM_WEIGHT]) /
-                node->total[SUM_WEIGHT];
-    }
+    boosted_tree_average(tree);
     uint16_t queue[2 * MAX_BOOSTED_LEAVES];
     queue[0] = 0;
     for (size_t next = 0, end = 1; next < end; next++) {
