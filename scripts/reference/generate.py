@@ -1,8 +1,8 @@
 """Writes the tables and answers of tests/reference. `make reference` runs it.
 
 To cover a new algorithm, write a function that yields its cases, and add that to ALGORITHMS in
-supervised.py, unsupervised.py or anomalies.py. To cover a new option, add a variant to such a
-function.
+supervised.py, boosting.py, unsupervised.py or anomalies.py. To cover a new option, add a variant to
+such a function.
 """
 
 import json
@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import anomalies
+import boosting
 import supervised
 import tables
 import unsupervised
@@ -28,7 +29,7 @@ def main(folder: Path) -> None:
     # With one case on each line, a diff shows which cases changed.
     cases = ",\n".join(
         json.dumps(case.as_json(), separators=(",", ":"), allow_nan=False)
-        for module in (supervised, unsupervised, anomalies, weighted)
+        for module in (supervised, unsupervised, anomalies, weighted, boosting)
         for algorithm in module.ALGORITHMS
         for case in algorithm()
     )
