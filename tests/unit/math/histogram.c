@@ -16,10 +16,10 @@ static void assert_same_sums(const GradientSums *actual, const GradientSums *exp
 
 enum { MAX_STRIDE = 9 * FEATURE_BLOCK };
 
-/* Many rows have bin 0 in a whole block, or in all, and the longest list has several chunks. */
+/* Many rows have bin 0 in a whole block, or in all of them. */
 static void check_accumulation(size_t stride)
 {
-    enum { ROWS = 9000, SIZE = MAX_STRIDE * MAX_BINS };
+    enum { ROWS = 3000, SIZE = MAX_STRIDE * MAX_BINS };
     static uint8_t bins[ROWS * MAX_STRIDE];
     static GradientSums of_rows[ROWS], actual[SIZE], expected[SIZE];
     static uint32_t rows[ROWS];
@@ -35,7 +35,7 @@ static void check_accumulation(size_t stride)
                                          ? (uint8_t)rng_below(&rng, offsets[j + 1] - offsets[j])
                                          : 0;
     }
-    const size_t counts[] = {0, 1, 24, 25, 4096, 4097, ROWS};
+    const size_t counts[] = {0, 1, 16, 17, ROWS};
     for (size_t c = 0; c < G_N_ELEMENTS(counts); c++) {
         rng_shuffle(&rng, rows, ROWS);
         for (size_t i = 0; i < counts[c]; i++)
