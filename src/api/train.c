@@ -68,16 +68,16 @@ static bool read_query_form(HttpCall *call, const char *algorithm_name, cJSON **
     const Algorithm *algorithm;
     TRY(algorithm_find(algorithm_name, &algorithm, err));
 
-    enum { RECIPE, WAIT, PARAMS, READING, PARTS };
-    const ParamTable *tables[PARTS] = {&recipe_params, &wait_params, &algorithm->params,
-                                       &read_params};
-    ParamTree *parts[PARTS];
-    TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
-    *request = cJSON_Duplicate(parts[RECIPE], true);
-    out->wait = parts[WAIT];
+    enum { RECIPE, WAIT, PARAMS, READING, TABLES };
+    const ParamTable *tables[TABLES] = {&recipe_params, &wait_params, &algorithm->params,
+                                        &read_params};
+    ParamTree *given[TABLES];
+    TRY(params_split(tables, TABLES, call->query, &call->arena, given, err));
+    *request = cJSON_Duplicate(given[RECIPE], true);
+    out->wait = given[WAIT];
     out->has_table = text_trim(call->body).length > 0;
-    TRY(nest_params(*request, parts[PARAMS], err));
-    return make_upload(call, parts[READING], &out->upload, err);
+    TRY(nest_params(*request, given[PARAMS], err));
+    return make_upload(call, given[READING], &out->upload, err);
 }
 
 static bool belongs_to_request(const char *name)
@@ -127,19 +127,19 @@ static bool refuse_read_keys(const cJSON *request, Error *err)
 
 static bool read_json_form(HttpCall *call, cJSON **request, TrainCall *out, Error *err)
 {
-    enum { WAIT, READING, PARTS };
-    const ParamTable *tables[PARTS] = {&wait_params, &read_params};
-    ParamTree *parts[PARTS];
+    enum { WAIT, READING, TABLES };
+    const ParamTable *tables[TABLES] = {&wait_params, &read_params};
+    ParamTree *given[TABLES];
     Text data;
     TRY(check_json_form(call, err));
     TRY(document_parse_except(call->body, "data", &data, request, err));
     TRY(refuse_read_keys(*request, err));
-    TRY(params_split(tables, PARTS, call->query, &call->arena, parts, err));
-    TRY(make_upload(call, parts[READING], &out->upload, err));
+    TRY(params_split(tables, TABLES, call->query, &call->arena, given, err));
+    TRY(make_upload(call, given[READING], &out->upload, err));
     out->upload.body = data;
     out->upload.content_type = "application/json";
     out->has_table = data.bytes && !text_equal(text_trim(data), text_of("null"));
-    out->wait = parts[WAIT];
+    out->wait = given[WAIT];
     return true;
 }
 
@@ -150,23 +150,23 @@ static void drop_body(void *call)
 
 static bool submit(HttpCall *call, JobWait *wait, Error *err)
 {
-    const char *model = call->captures[0];
+    const char *model = call->captures[0]; /* the path's {name} */
     const char *algorithm =
         cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "algorithm"));
-    TrainCall form = {0};
+    TrainCall train = {0};
     g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
     g_auto(IdempotencyClaim) claim = {0};
 
     TRY(name_check(model, "model", err));
-    TRY(algorithm ? read_query_form(call, algorithm, &request, &form, err)
-                  : read_json_form(call, &request, &form, err));
-    TRY(params_bind(&wait_params, form.wait, &call->arena, wait, err));
+    TRY(algorithm ? read_query_form(call, algorithm, &request, &train, err)
+                  : read_json_form(call, &request, &train, err));
+    TRY(params_bind(&wait_params, train.wait, &call->arena, wait, err));
     TRY(recipe_parse(request, &recipe, err));
-    if (recipe->keys.dataset && !form.has_table)
+    if (recipe->keys.dataset && !train.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    Submission submission = {model,     recipe, &claim, form.has_table ? &form.upload : NULL,
+    Submission submission = {model,     recipe, &claim, train.has_table ? &train.upload : NULL,
                              drop_body, call};
     return jobs_submit(call->app, &submission, &wait->job, err);
 }

@@ -21,7 +21,7 @@ enum {
     MAX_SPARE_BYTES = 32 << 20,
     MAX_ALL_SPARE_BYTES = 64 << 20,
     MAX_EXCESS_BYTES = 4 << 20, /* may be kept even when the whole limit is in use */
-    MAX_SKIPPED_TRIMS = 10,
+    MAX_SKIPPED_TRIMS = 10,     /* heap_trim_if_idle trims once in this many calls, even if busy */
 };
 
 typedef struct {
@@ -39,7 +39,7 @@ static struct {
 /* The bytes given back to glibc since the latest trim. A thread that soon reuses what it freed,
  * as when serving predictions, never touches the shared count. */
 static atomic_size_t freed;
-static _Thread_local size_t freed_here;
+static _Thread_local size_t freed_by_thread;
 
 void heap_init(void)
 {
@@ -148,7 +148,7 @@ void heap_trim_if_idle(void)
 bool heap_charge(size_t bytes, Error *err)
 {
     TRY(budget_acquire(bytes, err));
-    freed_here -= MIN(freed_here, bytes);
+    freed_by_thread -= MIN(freed_by_thread, bytes);
     make_room();
     return true;
 }
@@ -156,10 +156,10 @@ bool heap_charge(size_t bytes, Error *err)
 void heap_refund(size_t bytes)
 {
     budget_release(bytes);
-    freed_here += bytes;
-    if (freed_here >= MIN_MAPPED_BYTES) {
-        freed += freed_here;
-        freed_here = 0;
+    freed_by_thread += bytes;
+    if (freed_by_thread >= MIN_MAPPED_BYTES) {
+        freed += freed_by_thread;
+        freed_by_thread = 0;
     }
 }
 

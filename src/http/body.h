@@ -8,12 +8,12 @@
 typedef struct {
     size_t limit;
     const char *spool_dir;
-    Mappings *mappings;
+    Mappings *mappings; /* maps all bodies' files, and limits their resident pages */
     size_t length;
     Buffer memory; /* once spooled, the bytes that are not yet in the file */
     bool spooled;
     int file;
-    const char *mapping;
+    const char *mapping; /* the file in memory, once body_text has been called */
 } HttpBody;
 
 static inline HttpBody body_new(size_t limit, const char *spool_dir, Mappings *mappings)

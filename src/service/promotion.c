@@ -70,10 +70,10 @@ static char *describe_finding(const Comparison *result)
             "only %.0f of %zu new rows are not of the commonest class, where about "
             "%.0f would be, so their labels are probably not yet known",
             result->score, result->rows, result->reference);
-    case FOUND_BELOW_RECORD:
+    case FOUND_BELOW_BENCHMARK:
         return g_strdup_printf("the new version scores clearly lower than live's record (%s)",
                                scores);
-    case FOUND_NEW_ROWS_BELOW_RECORD:
+    case FOUND_NEW_ROWS_BELOW_BENCHMARK:
         return g_strdup_printf("on %zu new rows the new version scores clearly lower than live's "
                                "record (%s), so their labels may be wrong",
                                result->rows, scores);

@@ -13,8 +13,8 @@ typedef struct {
     Database *database;
     Transaction tx;
     int64_t blob, position;
-    char *partial; /* the start of the next chunk */
-    size_t partial_length;
+    char *buffer; /* the start of the next chunk */
+    size_t n_buffered;
 } BlobWriter;
 
 static bool put_chunk(BlobWriter *writer, Text bytes, Error *err)
@@ -32,14 +32,14 @@ static bool write_bytes(void *context, const void *bytes, size_t count, Error *e
 {
     BlobWriter *writer = context;
     for (const char *next = bytes; count > 0;) {
-        size_t length = MIN(count, CHUNK_BYTES - writer->partial_length);
+        size_t length = MIN(count, CHUNK_BYTES - writer->n_buffered);
         if (length == CHUNK_BYTES) {
             TRY(put_chunk(writer, (Text){next, length}, err));
         } else {
-            memcpy(writer->partial + writer->partial_length, next, length);
-            writer->partial_length = (writer->partial_length + length) % CHUNK_BYTES;
-            if (writer->partial_length == 0)
-                TRY(put_chunk(writer, (Text){writer->partial, CHUNK_BYTES}, err));
+            memcpy(writer->buffer + writer->n_buffered, next, length);
+            writer->n_buffered = (writer->n_buffered + length) % CHUNK_BYTES;
+            if (writer->n_buffered == 0)
+                TRY(put_chunk(writer, (Text){writer->buffer, CHUNK_BYTES}, err));
         }
         next += length;
         count -= length;
@@ -50,8 +50,8 @@ static bool write_bytes(void *context, const void *bytes, size_t count, Error *e
 static bool write_all(BlobWriter *writer, Saver saver, Error *err)
 {
     TRY(saver.save(saver.object, (Sink){write_bytes, writer}, err));
-    if (writer->partial_length > 0)
-        TRY(put_chunk(writer, (Text){writer->partial, writer->partial_length}, err));
+    if (writer->n_buffered > 0)
+        TRY(put_chunk(writer, (Text){writer->buffer, writer->n_buffered}, err));
     return !writer->tx.database || transaction_commit(&writer->tx, err);
 }
 
@@ -59,9 +59,9 @@ bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err)
 {
     uint64_t random;
     sqlite3_randomness(sizeof random, &random);
-    g_autofree char *partial = g_malloc(CHUNK_BYTES);
+    g_autofree char *buffer = g_malloc(CHUNK_BYTES);
     BlobWriter writer = {
-        .database = database, .blob = (int64_t)(random >> 2) + 1, .partial = partial};
+        .database = database, .blob = (int64_t)(random >> 2) + 1, .buffer = buffer};
     if (!write_all(&writer, saver, err)) {
         transaction_clear(&writer.tx);
         blob_discard(database, writer.blob);

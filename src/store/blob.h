@@ -1,5 +1,5 @@
-/* Blobs: byte streams of any length, stored as rows of the table `chunks`, which both files
- * have. A blob holds one model or one table.
+/* Blobs: byte streams of any length, stored as rows of the table `chunks`, which models.db and
+ * datasets.db both have. A blob holds one model or one table.
  *
  * A blob is written in many small transactions, which bounds the WAL and lets other writers in
  * between. So a crash or an error can leave part of one behind, and a blob is in one of these
@@ -23,8 +23,8 @@
 
 enum { CHUNK_BYTES = 256 << 10 };
 
-/* The id is positive and random, so that a job in one file can never name the wrong rows in the
- * other, even if the two are restored from different backups. */
+/* Stores the bytes that `saver` writes. The id is positive and random, so that a job in one file
+ * can never name the wrong rows in the other, even if they are restored from different backups. */
 bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err);
 
 bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err);

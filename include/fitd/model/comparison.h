@@ -6,7 +6,7 @@
 typedef enum {
     FOUND_NOTHING, /* no evidence either way */
     FOUND_NO_WORSE,
-    FOUND_CONCEPT_DRIFT, /* it is below live's recorded score, but beats live on the new rows */
+    FOUND_CONCEPT_DRIFT, /* it is below live's benchmark, but beats live on the new rows */
     FOUND_LEAK_REMOVED,  /* live owes its score to a column that gave the target away */
 
     /* These block promotion only under if_better. */
@@ -20,8 +20,8 @@ typedef enum {
     FOUND_SWAPPED_CLASSES,
     /* `score` counts the new rows of other classes, and `reference` how many were expected. */
     FOUND_ONE_CLASS,
-    FOUND_BELOW_RECORD,
-    FOUND_NEW_ROWS_BELOW_RECORD,
+    FOUND_BELOW_BENCHMARK,
+    FOUND_NEW_ROWS_BELOW_BENCHMARK,
     FOUND_WORSE_ON_NEW_ROWS,
     FOUND_LIVE_UNAVAILABLE, /* `error` says why */
 } Finding;

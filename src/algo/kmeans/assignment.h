@@ -1,6 +1,6 @@
 /* The assignment of rows to clusters, and the update step of k-means, which moves each centre to
- * the mean, the median or the mean direction of its rows. Zero rows (see point.h) belong to no
- * cluster. */
+ * the mean, the median or the mean direction of its rows. Under the cosine metric, a row of all
+ * zeros (a zero row) has no direction, and belongs to no cluster. */
 #pragma once
 
 #include "scan.h"

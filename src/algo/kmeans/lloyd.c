@@ -21,8 +21,8 @@
 static const double ROUNDING_ALLOWANCE = 1e-7;
 
 typedef struct {
-    const Scan *scan;
-    const FloatCopy *float_copy;
+    const Scan *scan; /* the rows, cut into shards; one thread at a time works on a shard */
+    const FloatCopy *float_copy; /* the rows in single precision, for screening */
     Assignment assignment;
 
     Centres *centres;
@@ -58,8 +58,8 @@ static uint32_t measure_row(Lloyd *lloyd, Shard *shard, size_t row, const Point 
     return nearest;
 }
 
-/* Returns a margin from the single-precision scores. It is positive only if the centre with the
- * lowest score is certainly the nearest. */
+/* Returns a margin from the single-precision scores, which are costs less the row's squared length.
+ * It is positive only if the centre with the lowest score is certainly the nearest. */
 static double screened_margin(const FloatCopy *float_copy, size_t row, LowestScores lowest)
 {
     float best = float_copy->squares[row] + lowest.best,
@@ -133,7 +133,7 @@ static bool assign_rows(Lloyd *lloyd, Error *err)
     return scan_run(lloyd->scan, assign_block, lloyd, err);
 }
 
-/* A zero row is equally far from every centre, so it gets the first. */
+/* Under cosine, a row of all zeros is equally far from every centre, so it gets the first. */
 static uint32_t label_of(const Lloyd *lloyd, size_t row)
 {
     return lloyd->assignment.labels[row] == NO_CLUSTER ? 0 : lloyd->assignment.labels[row];

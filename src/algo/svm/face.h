@@ -1,4 +1,5 @@
-/* Conjugate gradients on the free variables of a working set, for when SMO is slow. */
+/* Conjugate gradients on the free variables of a working set, for when SMO is slow. With the
+ * others fixed, they move on one face of the box of bounds. */
 #pragma once
 
 #include "working_set.h"

@@ -16,7 +16,9 @@ enum { STEP_WORK = 100 };
  * rounding could leave a variable just short of it, and looking free. */
 #define BOUND_SNAP_FACTOR (1 + 1e-13)
 
-/* The state of every variable. `rise` and `fall` are the offsets of dual.h. */
+/* The state of every variable. `rise` and `fall` are offsets: the residual plus `rise` is the gain
+ * from raising a variable, and plus `fall` the cost of lowering it. The gap is the largest gain
+ * minus the smallest cost. */
 typedef struct {
     double *coefficients, *residuals, *rise, *fall;
 } DualVariables;
@@ -32,14 +34,15 @@ typedef struct {
     size_t count;
     uint32_t *members;
     double *values; /* the members' new coefficients */
-    double *block;  /* the members' kernel matrix */
+    double *block;  /* the members' kernel matrix, with rows padded by round_up_to_panels */
     SmoVariables smo_variables;
     bool *is_member; /* for each variable; all false between calls */
 } WorkingSet;
 
 bool working_set_new(size_t variables, Arena *arena, WorkingSet *out, Error *err);
 
-/* Chooses the next members from `active`, which must include all the present ones. */
+/* Chooses the next members from `active`, the variables that shrinking has kept. It must include
+ * all the present members. */
 void working_set_choose(WorkingSet *set, const DualVariables *variables, Subset active);
 
 /* Gives a member a new value, leaving the residuals to the caller. */

@@ -58,7 +58,7 @@ static bool put_node(const TrainingSet *data, const Tree *tree, const TreeNode *
     TRY(put_u32(&streams[STREAM_FEATURES], node->feature, err));
     TRY(put_u32(&streams[STREAM_FALLBACKS], node->fallback, err));
     if (data->binned[node->feature].is_category)
-        return put_list(&streams[STREAM_ROUTES], tree_list(tree, node->routes_at), err);
+        return put_list(&streams[STREAM_ROUTES], tree_list(tree, node->level_branches_at), err);
     return put_f64(&streams[STREAM_THRESHOLDS], node->threshold, err);
 }
 

@@ -21,27 +21,27 @@ bool growers_new(const TrainingSet *data, size_t count, Arena *arena, Grower **o
 
 double grower_bytes(const Problem *problem)
 {
-    size_t words = problem->shape.layout->width + 2 * problem->shape.classes.count;
+    size_t n_integers = problem->shape.layout->width + 2 * problem->shape.classes.count;
     return splitter_bytes(problem) + (double)problem->x.rows * sizeof(TreeSample) +
-           (double)words * sizeof(uint32_t);
+           (double)n_integers * sizeof(uint32_t);
 }
 
 bool tree_start(Tree *tree, TreeNode root, Error *err)
 {
-    tree->nodes.length = tree->lists.length = 0;
+    tree->nodes.length = tree->pair_lists.length = 0;
     return buffer_append(&tree->nodes, &root, sizeof root, err);
 }
 
-/* Appends a list and sets `at` to its offset. Returns its pairs for the caller to fill, or NULL
- * on failure. */
-static uint32_t *add_list(Tree *tree, size_t pairs, size_t *at, Error *err)
+/* Appends a list of (class, count) or (level, branch) pairs, and sets `at` to its offset. Returns
+ * the pairs for the caller to fill, or NULL on failure. */
+static uint32_t *add_pair_list(Tree *tree, size_t pairs, size_t *at, Error *err)
 {
     size_t bytes = (1 + 2 * pairs) * sizeof(uint32_t);
-    if (!buffer_reserve(&tree->lists, bytes, err))
+    if (!buffer_reserve(&tree->pair_lists, bytes, err))
         return NULL;
-    uint32_t *list = (uint32_t *)(tree->lists.bytes + tree->lists.length);
-    *at = tree->lists.length / sizeof *list;
-    tree->lists.length += bytes;
+    uint32_t *list = (uint32_t *)(tree->pair_lists.bytes + tree->pair_lists.length);
+    *at = tree->pair_lists.length / sizeof *list;
+    tree->pair_lists.length += bytes;
     list[0] = (uint32_t)pairs;
     return list + 1;
 }
@@ -57,7 +57,7 @@ bool grower_visit(Grower *grower, Tree *tree, size_t index, TreeSample *samples,
     node->weighted_impurity = stats->weighted_impurity;
     node->mean = stats->mean;
     if (grower->data->n_classes > 0) {
-        uint32_t *pairs = add_list(tree, stats->n_present, &node->class_counts_at, err);
+        uint32_t *pairs = add_pair_list(tree, stats->n_present, &node->class_counts_at, err);
         TRY(pairs);
         for (size_t i = 0; i < stats->n_present; i++) {
             *pairs++ = stats->present[i];
@@ -84,7 +84,7 @@ static TreeNode *add_children(Tree *tree, size_t index, size_t count, Error *err
 }
 
 /* Sets where each child's samples start, given their counts. The largest child becomes the
- * fallback. */
+ * fallback: the branch for a missing value or an unseen level. */
 static void place_children(TreeNode *parent, TreeNode *children)
 {
     for (uint32_t i = 0, first = parent->first; i < parent->n_children; i++) {
@@ -194,7 +194,7 @@ static bool apply_category_split(Grower *grower, Tree *tree, size_t index, const
         branches = MAX(branches, levels.items[i].branch + (size_t)1);
     TreeNode *children = add_children(tree, index, branches, err), *node = &tree_nodes(tree)[index];
     TRY(children);
-    uint32_t *pairs = add_list(tree, levels.count, &node->routes_at, err);
+    uint32_t *pairs = add_pair_list(tree, levels.count, &node->level_branches_at, err);
     TRY(pairs);
     for (const NodeLevel *level = levels.items; level < levels.items + levels.count; level++) {
         *pairs++ = level->bin;
@@ -272,7 +272,7 @@ bool grower_grow(Grower *grower, Tree *tree, TreeSample *samples, Rng *rng, Erro
     const TrainingSet *data = grower->data;
     Buffer *pending = &grower->pending;
     uint32_t index = 0;
-    memcpy(grower->order, data->by_name, data->n_features * sizeof *grower->order);
+    memcpy(grower->order, data->features_by_name, data->n_features * sizeof *grower->order);
     TRY(buffer_append(pending, &index, sizeof index, err));
     while (pending->length > 0) {
         pending->length -= sizeof index;

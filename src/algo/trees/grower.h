@@ -1,4 +1,5 @@
-/* Grows trees depth first, for a single tree and a forest alike. */
+/* Grows trees depth first, for a single tree and a forest alike. A sample is a training row, and
+ * its copies are how often it counts: its bootstrap draws, or else its weight as an integer. */
 #pragma once
 
 #include "fitd/math/rng.h"

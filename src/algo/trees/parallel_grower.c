@@ -35,8 +35,8 @@ static bool search_feature(void *context, size_t position, size_t lane, Error *e
     GrowTreeJob *job = context;
     TRY(progress_check(job->progress, err));
     const NodeStats *stats = &job->growers[0].stats;
-    Split split = split_find(&job->growers[lane].splitter, stats, job->data->by_name[position],
-                             job->score_to_beat);
+    Split split = split_find(&job->growers[lane].splitter, stats,
+                             job->data->features_by_name[position], job->score_to_beat);
     double score_to_beat = split.score - SKIP_MARGIN * stats->weighted_impurity;
     if (!job->needs_all_scores && score_to_beat > job->score_to_beat)
         job->score_to_beat = score_to_beat;
@@ -107,16 +107,18 @@ static bool grow_subtree(void *context, size_t index, size_t lane, Error *err)
 static bool attach_subtree(const TrainingSet *data, Tree *tree, Subtree *subtree, Error *err)
 {
     TreeNode *nodes = tree_nodes(&subtree->tree);
-    size_t count = tree_size(&subtree->tree), list_shift = tree->lists.length / sizeof(uint32_t);
+    size_t count = tree_size(&subtree->tree),
+           list_shift = tree->pair_lists.length / sizeof(uint32_t);
     for (TreeNode *node = nodes; node < nodes + count; node++) {
         node->first_child += (uint32_t)tree_size(tree) - 1;
         node->class_counts_at += list_shift;
         if (node->n_children > 0 && data->binned[node->feature].is_category)
-            node->routes_at += list_shift;
+            node->level_branches_at += list_shift;
     }
     tree_nodes(tree)[subtree->root] = nodes[0];
     TRY(buffer_append(&tree->nodes, nodes + 1, (count - 1) * sizeof *nodes, err));
-    TRY(buffer_append(&tree->lists, subtree->tree.lists.bytes, subtree->tree.lists.length, err));
+    TRY(buffer_append(&tree->pair_lists, subtree->tree.pair_lists.bytes,
+                      subtree->tree.pair_lists.length, err));
     tree_clear(&subtree->tree);
     return true;
 }

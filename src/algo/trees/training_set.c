@@ -25,7 +25,7 @@ static bool index_features(TrainingSet *data, Arena *arena, Error *err)
     for (uint32_t i = 0; i < data->n_features; i++)
         order[i] = i;
     qsort_r(order, data->n_features, sizeof *order, compare_names, (void *)layout);
-    data->by_name = order;
+    data->features_by_name = order;
     for (size_t c = 0; c < layout->n_categories; c++)
         data->max_levels = MAX(data->max_levels, layout_levels(layout, c));
     return true;

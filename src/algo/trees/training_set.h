@@ -21,8 +21,8 @@ typedef struct {
     TreeSettings settings;
     size_t n_classes; /* 0 for regression */
     size_t n_features, max_levels;
-    const BinnedFeature *binned; /* one for each feature */
-    const uint32_t *by_name; /* the features sorted by name, so that column order changes no tree */
+    const BinnedFeature *binned;      /* one for each feature */
+    const uint32_t *features_by_name; /* in order of name, so that column order changes no tree */
 
     TreeSample *samples; /* one for each row whose weight is above 0 */
     size_t n_samples;

@@ -10,20 +10,20 @@ typedef struct {
     uint32_t copies;          /* summed over its samples; 0 until the node is visited */
     double weighted_impurity; /* its impurity times its weight */
     double mean;              /* of the targets, for regression */
-    size_t class_counts_at;   /* where Tree.lists has its (class, count) pairs */
+    size_t class_counts_at;   /* where Tree.pair_lists has its (class, count) pairs */
 
     uint32_t first_child, n_children; /* none for a leaf */
     uint32_t feature;
     uint32_t fallback; /* the branch for a missing value or an unseen level */
     union {
-        double threshold; /* values up to this go to the first child */
-        size_t routes_at; /* for a category: where Tree.lists has its (level, branch) pairs */
+        double threshold;         /* values up to this go to the first child */
+        size_t level_branches_at; /* where Tree.pair_lists has a category's (level, branch) pairs */
     };
 } TreeNode;
 
 typedef struct {
     Buffer nodes;
-    Buffer lists; /* of uint32_t: each list is a count, and then as many pairs */
+    Buffer pair_lists; /* of uint32_t: each list is a count, and then as many pairs */
 } Tree;
 
 static inline TreeNode *tree_nodes(const Tree *tree)
@@ -38,12 +38,12 @@ static inline size_t tree_size(const Tree *tree)
 
 static inline const uint32_t *tree_list(const Tree *tree, size_t at)
 {
-    return (const uint32_t *)tree->lists.bytes + at;
+    return (const uint32_t *)tree->pair_lists.bytes + at;
 }
 
 static inline void tree_clear(Tree *tree)
 {
     buffer_clear(&tree->nodes);
-    buffer_clear(&tree->lists);
+    buffer_clear(&tree->pair_lists);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tree, tree_clear)

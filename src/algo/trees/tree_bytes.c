@@ -125,7 +125,7 @@ static bool measure(const Problem *problem, const TreeSettings *settings, size_t
     TRY(tree_start(&tree, (TreeNode){.count = (uint32_t)data.n_samples}, err));
     TRY(grower_grow(grower, &tree, data.samples, &rng, err) &&
         tree_flatten(&data, &tree, flat, err));
-    out->growing = (double)(tree.nodes.length + tree.lists.length);
+    out->growing = (double)(tree.nodes.length + tree.pair_lists.length);
     out->prepared = (double)tree_size(&tree) * (sizeof(PackedNode) + WORD);
     for (TreeStream stream = 0; stream < STREAM_COUNT; stream++)
         out->stored += (double)flat->streams[stream].length;

@@ -10,7 +10,7 @@ const char *part_name(PartKind kind, const char *source, Arena *arena, Error *er
 {
     static const char *const suffixes[PART_KINDS] = {
         [PART_TREND] = "days", [PART_WEEKDAY] = "weekday", [PART_MONTH] = "month",
-        [PART_HOUR] = "hour",  [PART_MISSING] = "missing", [PART_PRESENCE] = "missing"};
+        [PART_HOUR] = "hour",  [PART_MISSING] = "missing", [PART_MISSING_OR_PRESENT] = "missing"};
     return suffixes[kind] ? arena_printf(arena, err, "%s.%s", source, suffixes[kind]) : source;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 } TargetValues;
 
 typedef struct {
-    InputKind input;
+    InputKind input; /* what the algorithm takes: a one-hot matrix, columns of codes, or baskets */
     bool scaled;
     bool sparse_words;
     BasketOptions baskets;

@@ -6,7 +6,7 @@
 #include "model/examples/roles.h"
 
 typedef struct {
-    uint32_t *kinds, *sources;
+    uint32_t *kinds, *sources; /* each part's PartKind, and the table's column that it comes from */
     Column *cells;
     size_t count;
 } PartList;
@@ -76,8 +76,9 @@ static void add_part(PartList *parts, PartKind kind, size_t source)
     parts->sources[parts->count++] = (uint32_t)source;
 }
 
-static bool list_block(const Table *table, FeatureBlock block, EncoderOptions options,
-                       Arena *scratch, PartList *parts, Error *err)
+/* Adds the parts that belong in one block of the features: numbers, categories or words. */
+static bool list_block_parts(const Table *table, FeatureBlock block, EncoderOptions options,
+                             Arena *scratch, PartList *parts, Error *err)
 {
     for (size_t c = 0; c < table->width; c++) {
         const Column *source = &table->columns[c];
@@ -113,7 +114,8 @@ static bool list_indicators(const Table *table, EncoderOptions options, const Bu
     TRY(indicators_choose(table, missing, &options, chosen, err));
     for (size_t c = 0; c < table->width; c++)
         if (chosen[c])
-            add_part(parts, options.input == INPUT_MATRIX ? PART_MISSING : PART_PRESENCE, c);
+            add_part(parts, options.input == INPUT_MATRIX ? PART_MISSING : PART_MISSING_OR_PRESENT,
+                     c);
     return true;
 }
 
@@ -160,9 +162,8 @@ static bool store_parts(const PartList *parts, Bundle *arrays, Error *err)
            BUNDLE_COPY(arrays, "part.sources", parts->sources, parts->count, err);
 }
 
-/* Learns a part's levels or words, if it has any. */
-static bool fit_terms(const Table *table, EncoderOptions options, const PartList *parts, size_t p,
-                      Bundle *arrays, Warnings *warnings, Error *err)
+static bool fit_levels_or_words(const Table *table, EncoderOptions options, const PartList *parts,
+                                size_t p, Bundle *arrays, Warnings *warnings, Error *err)
 {
     PartKind kind = parts->kinds[p];
     const Column *cells = &parts->cells[p];
@@ -192,15 +193,15 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
         ARENA_NEW(&scratch, parts.sources, capacity, err));
     TRY(ARENA_NEW(&scratch, parts.cells, capacity, err));
 
-    TRY(list_block(table, BLOCK_NUMBERS, options, &scratch, &parts, err));
+    TRY(list_block_parts(table, BLOCK_NUMBERS, options, &scratch, &parts, err));
     TRY(fit_numbers(parts.cells, parts.count, table->rows, options.weights, arrays, err));
-    TRY(list_block(table, BLOCK_CATEGORIES, options, &scratch, &parts, err));
+    TRY(list_block_parts(table, BLOCK_CATEGORIES, options, &scratch, &parts, err));
     if (is_supervised(options))
         TRY(list_indicators(table, options, arrays, &scratch, &parts, err));
-    TRY(list_block(table, BLOCK_WORDS, options, &scratch, &parts, err));
+    TRY(list_block_parts(table, BLOCK_WORDS, options, &scratch, &parts, err));
 
     for (size_t p = 0; p < parts.count; p++)
-        TRY(fit_terms(table, options, &parts, p, arrays, warnings, err));
+        TRY(fit_levels_or_words(table, options, &parts, p, arrays, warnings, err));
     return store_parts(&parts, arrays, err);
 }
 

@@ -187,7 +187,7 @@ bool indicators_choose(const Table *table, const size_t *missing, const EncoderO
 bool indicator_encode(const EncoderPart *part, const Column *source, size_t rows, Arena *scratch,
                       const uint32_t **out, Error *err)
 {
-    uint32_t *codes, present = part->kind == PART_PRESENCE ? 1 : NO_CODE;
+    uint32_t *codes, present = part->kind == PART_MISSING_OR_PRESENT ? 1 : NO_CODE;
     TRY(ARENA_NEW(scratch, codes, rows, err));
     for (size_t row = 0; row < rows; row++)
         codes[row] = column_is_present(source, row) ? present : 0;

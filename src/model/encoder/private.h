@@ -15,8 +15,8 @@ typedef enum {
     PART_HOUR,
     PART_WORDS,
     PART_ITEMS,
-    PART_MISSING,  /* a missing indicator, whose one level marks the missing cells */
-    PART_PRESENCE, /* the same with a level for present cells too, which naive Bayes needs */
+    PART_MISSING,            /* a missing indicator, whose one level marks the missing cells */
+    PART_MISSING_OR_PRESENT, /* with a level for present cells too, as naive Bayes needs */
     PART_KINDS
 } PartKind;
 
@@ -32,7 +32,7 @@ static inline FeatureBlock block_of(PartKind kind)
 
 static inline bool is_indicator(PartKind kind)
 {
-    return kind == PART_MISSING || kind == PART_PRESENCE;
+    return kind == PART_MISSING || kind == PART_MISSING_OR_PRESENT;
 }
 
 /* A table's codes with missing moved from NO_CODE to 0, so that they can index an array. */

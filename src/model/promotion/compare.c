@@ -19,10 +19,10 @@ enum { MIN_ROWS = 20 };
 
 typedef struct {
     const Training *training;
-    const CrossValidation *validation;
+    const CrossValidation *validation; /* as first run, before any switch to splits by time */
     ScoringMetric metric;
-    RecordedScores live_scores;
-    LiveEvaluation live;
+    RecordedScores live_scores; /* stored when live was trained */
+    LiveEvaluation live;        /* live's predictions for the new table */
     Progress progress;
     Arena *arena;
     Comparison *result;
@@ -37,7 +37,8 @@ static void conclude(Comparison *result, Finding finding, Difference difference,
     result->rows = rows;
 }
 
-static bool has_comparable_record(const PromotionTests *tests)
+/* Whether both versions were validated on splits of one kind, and with the same weights. */
+static bool has_comparable_scores(const PromotionTests *tests)
 {
     ValidationKind kind = tests->training->recorded.kind;
     if (!tests->live.same_weights)
@@ -83,7 +84,7 @@ static void test_benchmark(const PromotionTests *tests)
     if (isnan(change.reference))
         return;
     if (is_below_benchmark(tests, own->benchmark.scores, own->benchmark.errors)) {
-        conclude(tests->result, FOUND_BELOW_RECORD, change, 0);
+        conclude(tests->result, FOUND_BELOW_BENCHMARK, change, 0);
         return;
     }
     change.reference = tests->live_scores.scores.of[metric];
@@ -98,6 +99,7 @@ typedef struct {
     const uint32_t *groups;
 } PairedPredictions;
 
+/* With `whole_groups`, it leaves out a row if live may have seen another of its group. */
 static bool pair_predictions(const PromotionTests *tests, bool whole_groups, PairedPredictions *out,
                              Error *err)
 {
@@ -145,7 +147,7 @@ static bool test_new_rows(const PromotionTests *tests, const PairedPredictions *
             NEW_ROWS_ERROR_FACTOR *
             fmax(errors.of[metric], scale * tests->training->recorded.benchmark.errors.of[metric]);
     if (is_below_benchmark(tests, scores, errors))
-        conclude(tests->result, FOUND_NEW_ROWS_BELOW_RECORD,
+        conclude(tests->result, FOUND_NEW_ROWS_BELOW_BENCHMARK,
                  against_benchmark(tests, tests->metric, scores, errors), pair->candidate.rows);
     return true;
 }
@@ -208,8 +210,8 @@ static bool test_against_live(const PromotionTests *tests, Error *err)
 static bool test_scores(const PromotionTests *tests, Error *err)
 {
     const Finding *finding = &tests->result->finding;
-    if (!has_comparable_record(tests))
-        return !tests->live.extends || test_against_live(tests, err);
+    if (!has_comparable_scores(tests))
+        return !tests->live.only_adds_rows || test_against_live(tests, err);
     PairedPredictions pair;
     TRY(pair_predictions(tests, false, &pair, err));
     test_benchmark(tests);
@@ -217,9 +219,9 @@ static bool test_scores(const PromotionTests *tests, Error *err)
         tests->training->selection.validation.splits.method != tests->validation->splits.method;
     if (pair.candidate.rows == 0)
         return true;
-    if (*finding != FOUND_BELOW_RECORD)
+    if (*finding != FOUND_BELOW_BENCHMARK)
         TRY(test_new_rows(tests, &pair, err));
-    return (*finding != FOUND_BELOW_RECORD && *finding != FOUND_NEW_ROWS_BELOW_RECORD) ||
+    return (*finding != FOUND_BELOW_BENCHMARK && *finding != FOUND_NEW_ROWS_BELOW_BENCHMARK) ||
            test_concept_drift(tests, &pair, err);
 }
 
@@ -238,7 +240,7 @@ static bool test_unvalidated(const PromotionTests *tests, Error *err)
         tests->result->finding = FOUND_NO_SCORE;
         return true;
     }
-    if (predictions->rows < MIN_ROWS || live->unreadable)
+    if (predictions->rows < MIN_ROWS || live->read_error)
         return true;
     TRY(scores_of(predictions, true, &scores, err));
     TRY(standard_errors(predictions, NULL, NULL, tests->progress, &errors, err));
@@ -254,7 +256,7 @@ static void keep_better_benchmark(const PromotionTests *tests, RecordedScores *o
 {
     const RecordedScores *live_scores = &tests->live_scores;
     ScoringMetric metric = tests->metric;
-    if (tests->result->finding == FOUND_NO_WORSE && tests->live.extends &&
+    if (tests->result->finding == FOUND_NO_WORSE && tests->live.only_adds_rows &&
         live_scores->kind == own->kind &&
         loss_of(metric, live_scores->benchmark.scores.of[metric]) <
             loss_of(metric, own->benchmark.scores.of[metric]))
@@ -301,7 +303,7 @@ bool training_compare(Training *training, const Model *live, Progress progress, 
     }
     TRY(is_validated(tests.validation) ? test_scores(&tests, err) : test_unvalidated(&tests, err));
     keep_better_benchmark(&tests, &training->recorded);
-    if (tests.live.unreadable && out->finding < FOUND_INCOMPARABLE)
-        *out = (Comparison){FOUND_INCOMPARABLE, .error = *tests.live.unreadable};
+    if (tests.live.read_error && out->finding < FOUND_INCOMPARABLE)
+        *out = (Comparison){FOUND_INCOMPARABLE, .error = *tests.live.read_error};
     return true;
 }

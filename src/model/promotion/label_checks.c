@@ -22,7 +22,7 @@ enum { MIN_ROWS = 20, MIN_CLASS_ROWS = 10 };
 typedef struct {
     const Training *training;
     const Model *live;
-    const RecordedScores *record;
+    const RecordedScores *live_scores;
     bool same_weights;
     Comparison *result;
 } LabelCheck;
@@ -72,12 +72,13 @@ static bool check_errors(const LabelCheck *check, const LabelledPredictions *pre
                               check->training->model->prior);
 
     double error = mean_squared_error(predictions), baseline_error = mean_squared_error(&baseline);
-    double usual = fmax(check->record->error_ratio, 1), excess = error - usual * baseline_error;
+    double usual = fmax(check->live_scores->error_ratio, 1),
+           excess = error - usual * baseline_error;
     bool far_wrong =
         !may_move && error > ERROR_RATIO_FACTOR * usual * baseline_error &&
         is_significant(excess, excess_standard_error(predictions, &baseline, usual, excess));
     bool rescaled = may_move && error > baseline_error &&
-                    error > RESCALED_ERROR_FACTOR * check->record->squared_error;
+                    error > RESCALED_ERROR_FACTOR * check->live_scores->squared_error;
     if (far_wrong || rescaled) {
         conclude(check->result, FOUND_CHANGED_LABELS, error, baseline_error, predictions->rows);
         check->result->metric = predictions->labels ? "Brier score" : "mean squared error";
@@ -188,10 +189,10 @@ static bool check_rows(const LabelCheck *check, const LabelledPredictions *predi
     return true;
 }
 
-bool labels_check(const Training *training, const Model *live, const RecordedScores *record,
+bool labels_check(const Training *training, const Model *live, const RecordedScores *live_scores,
                   const LiveEvaluation *evaluation, Comparison *out, Error *err)
 {
-    const LabelCheck check = {training, live, record, evaluation->same_weights, out};
+    const LabelCheck check = {training, live, live_scores, evaluation->same_weights, out};
     return check_rows(&check, &evaluation->unseen.predictions, true, err) &&
            check_rows(&check, &evaluation->seen.predictions, false, err);
 }

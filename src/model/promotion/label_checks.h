@@ -4,5 +4,5 @@
 #include "live_predictions.h"
 
 /* Sets the finding if they do not, and otherwise leaves `out` alone. */
-bool labels_check(const Training *training, const Model *live, const RecordedScores *record,
+bool labels_check(const Training *training, const Model *live, const RecordedScores *live_scores,
                   const LiveEvaluation *evaluation, Comparison *out, Error *err);

@@ -82,7 +82,7 @@ static bool predict_rows(const LiveEvaluator *evaluator, const bool *seen, bool 
 }
 
 static bool recognise_rows(const Training *training, const Table *table,
-                           const RecordedScores *record, bool *seen, LiveEvaluation *out,
+                           const RecordedScores *live_scores, bool *seen, LiveEvaluation *out,
                            Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -91,23 +91,24 @@ static bool recognise_rows(const Training *training, const Table *table,
     bool *group_seen;
     TRY(hash_rows(table, &arena, &hashes, err) && ARENA_NEW(&arena, group_seen, table->rows, err));
     for (size_t row = 0; row < table->rows; row++) {
-        seen[row] = bloom_filter_has(record->seen, hashes[row]);
+        seen[row] = bloom_filter_has(live_scores->seen, hashes[row]);
         group_seen[group_of(groups, row)] |= seen[row];
     }
     for (size_t row = 0; row < table->rows; row++)
         out->in_new_group[row] = !group_seen[group_of(groups, row)];
-    out->same_rows = checksum_rows(hashes, training->examples.y, table->rows) == record->checksum;
+    out->same_rows =
+        checksum_rows(hashes, training->examples.y, table->rows) == live_scores->checksum;
     return true;
 }
 
 /* An old version has no filter of its rows. If it was trained on this data set, assume that it saw
  * the first rows. */
 static void assume_seen_rows(const Training *training, const Model *live,
-                             const RecordedScores *record, bool *seen)
+                             const RecordedScores *live_scores, bool *seen)
 {
     const char *dataset = training->request->keys.dataset;
     if (dataset && g_strcmp0(dataset, live->recipe->keys.dataset) == 0)
-        memset(seen, true, MIN(record->rows, training->rows));
+        memset(seen, true, MIN(live_scores->rows, training->rows));
 }
 
 /* Whether the unseen rows are together at one end of the table, as in a window that slides. */
@@ -126,16 +127,17 @@ static bool are_at_one_end(const bool *seen, size_t rows, size_t added)
  * cells was updated, as tenure is for just the customers who stay, and such rows are a biased
  * sample. So the answer is no if many of live's rows are gone, except from a sliding window. It is
  * also no if most of the filter's matches are false positives. */
-static bool separates_rows(const RecordedScores *record, const bool *seen, size_t rows,
-                           bool *extends)
+static bool separates_rows(const RecordedScores *live_scores, const bool *seen, size_t rows,
+                           bool *only_adds_rows)
 {
-    double matches = 0, false_positive_rate = bloom_filter_false_positive_rate(record->seen);
+    double matches = 0, false_positive_rate = bloom_filter_false_positive_rate(live_scores->seen);
     for (size_t row = 0; row < rows; row++)
         matches += seen[row];
     double kept = fmax(matches - false_positive_rate * (double)rows, 0) / (1 - false_positive_rate);
-    double gone = (double)record->rows - kept, added = (double)rows - kept;
-    *extends = gone <= (1 - NEARLY_ALL) * fmin(added, (double)record->rows);
-    return kept > matches / 2 && (*extends || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
+    double gone = (double)live_scores->rows - kept, added = (double)rows - kept;
+    *only_adds_rows = gone <= (1 - NEARLY_ALL) * fmin(added, (double)live_scores->rows);
+    return kept > matches / 2 &&
+           (*only_adds_rows || are_at_one_end(seen, rows, (size_t)fmax(added, 0)));
 }
 
 /* Converts the examples to live's schema, with missing values for the few columns that they
@@ -158,7 +160,7 @@ static bool read_with_absent_columns(const Model *live, const Examples *examples
            table_conform(completed, model_schema(live), (Names){0}, out, err);
 }
 
-static bool evaluate_table(const Training *training, const RecordedScores *record,
+static bool evaluate_table(const Training *training, const RecordedScores *live_scores,
                            LiveEvaluator *evaluator, LiveEvaluation *out, Error *err)
 {
     const Table *table = evaluator->table;
@@ -166,11 +168,11 @@ static bool evaluate_table(const Training *training, const RecordedScores *recor
     bool *seen;
     TRY(ARENA_NEW(evaluator->arena, seen, table->rows, err));
     TRY(ARENA_NEW(evaluator->arena, out->in_new_group, table->rows, err));
-    if (record->seen.bytes > 0)
-        TRY(recognise_rows(training, table, record, seen, out, err));
+    if (live_scores->seen.bytes > 0)
+        TRY(recognise_rows(training, table, live_scores, seen, out, err));
     else
-        assume_seen_rows(training, evaluator->live, record, seen);
-    if (!separates_rows(record, seen, table->rows, &out->extends))
+        assume_seen_rows(training, evaluator->live, live_scores, seen);
+    if (!separates_rows(live_scores, seen, table->rows, &out->only_adds_rows))
         memset(seen, false, table->rows);
 
     for (size_t c = 0; c < classes.count; c++)
@@ -183,16 +185,16 @@ static bool note_unreadable(Arena *arena, LiveEvaluation *out, Error *err)
 {
     if (error_is_transient(err))
         return false;
-    if (out->unreadable)
+    if (out->read_error)
         return true;
     Error cause = *err, *kept;
     TRY(ARENA_NEW(arena, kept, 1, err));
     *kept = cause;
-    out->unreadable = kept;
+    out->read_error = kept;
     return true;
 }
 
-bool live_evaluate(const Training *training, const Model *live, const RecordedScores *record,
+bool live_evaluate(const Training *training, const Model *live, const RecordedScores *live_scores,
                    Progress progress, Arena *arena, LiveEvaluation *out, Error *err)
 {
     const Examples *examples = &training->examples;
@@ -205,8 +207,8 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
             return !error_is_transient(err);
     }
     LiveEvaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
-    if (evaluate_table(training, record, &evaluator, out, err))
+    if (evaluate_table(training, live_scores, &evaluator, out, err))
         return true;
-    *out = (LiveEvaluation){.same_weights = out->same_weights, .unreadable = out->unreadable};
+    *out = (LiveEvaluation){.same_weights = out->same_weights, .read_error = out->read_error};
     return note_unreadable(arena, out, err);
 }

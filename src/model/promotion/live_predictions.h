@@ -14,16 +14,16 @@ typedef struct {
      * apart, all the rows count as unseen. */
     LivePredictions seen, unseen;
 
-    bool extends;       /* the table has nearly all of live's rows, so the others are surely new */
-    bool same_rows;     /* it has exactly live's rows, with the same y */
-    bool same_weights;  /* both versions name the same column of weights, or neither names one */
-    bool *in_new_group; /* for each row, whether live certainly saw no row of its group */
+    bool only_adds_rows; /* the table has nearly all of live's rows, so the rest are surely new */
+    bool same_rows;      /* it has exactly live's rows, with the same y */
+    bool same_weights;   /* both versions name the same column of weights, or neither names one */
+    bool *in_new_group;  /* for each row, whether live certainly saw no row of its group */
 
     /* Why live cannot read the table as it is, or NULL. If it only lacks a few columns, they are
      * taken as empty and the rest is set all the same. */
-    const Error *unreadable;
+    const Error *read_error;
 } LiveEvaluation;
 
 /* Rows whose class live does not know are left out. */
-bool live_evaluate(const Training *training, const Model *live, const RecordedScores *record,
+bool live_evaluate(const Training *training, const Model *live, const RecordedScores *live_scores,
                    Progress progress, Arena *arena, LiveEvaluation *out, Error *err);

@@ -14,51 +14,51 @@ static ScoreName score_name(ScoringMetric metric)
     return name;
 }
 
-bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
+bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashes, Bundle *bundle,
                            Error *err)
 {
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
-        const double values[] = {record->scores.of[metric], record->benchmark.scores.of[metric],
-                                 record->benchmark.errors.of[metric]};
+        const double values[] = {recorded->scores.of[metric], recorded->benchmark.scores.of[metric],
+                                 recorded->benchmark.errors.of[metric]};
         if (isfinite(values[0] + values[1] + values[2]))
             TRY(BUNDLE_COPY(bundle, score_name(metric).text, values, 3, err));
     }
-    if (isfinite(record->squared_error))
-        TRY(bundle_put_number(bundle, "track.squared_error", record->squared_error, err));
-    if (isfinite(record->error_ratio))
-        TRY(bundle_put_number(bundle, "track.error_ratio", record->error_ratio, err));
-    return names_store(record->leaks, bundle, "track.leaks", err) &&
-           bundle_put_size(bundle, "track.kind", record->kind, err) &&
-           bundle_put_size(bundle, "track.rows", record->rows, err) &&
-           BUNDLE_COPY(bundle, "track.checksum", &record->checksum, 1, err) &&
-           bloom_filter_store(hashes, record->rows, bundle, "track.seen", err);
+    if (isfinite(recorded->squared_error))
+        TRY(bundle_put_number(bundle, "track.squared_error", recorded->squared_error, err));
+    if (isfinite(recorded->error_ratio))
+        TRY(bundle_put_number(bundle, "track.error_ratio", recorded->error_ratio, err));
+    return names_store(recorded->leaks, bundle, "track.leaks", err) &&
+           bundle_put_size(bundle, "track.kind", recorded->kind, err) &&
+           bundle_put_size(bundle, "track.rows", recorded->rows, err) &&
+           BUNDLE_COPY(bundle, "track.checksum", &recorded->checksum, 1, err) &&
+           bloom_filter_store(hashes, recorded->rows, bundle, "track.seen", err);
 }
 
-static bool load_arrays(const Bundle *bundle, Arena *arena, RecordedScores *record, Error *err)
+static bool load_arrays(const Bundle *bundle, Arena *arena, RecordedScores *recorded, Error *err)
 {
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         const double *values;
         if (bundle_count(bundle, score_name(metric).text) == 0)
             continue;
         TRY(BUNDLE_GET(bundle, score_name(metric).text, values, 3, err));
-        record->scores.of[metric] = values[0];
-        record->benchmark.scores.of[metric] = values[1];
-        record->benchmark.errors.of[metric] = values[2];
+        recorded->scores.of[metric] = values[0];
+        recorded->benchmark.scores.of[metric] = values[1];
+        recorded->benchmark.errors.of[metric] = values[2];
     }
     if (bundle_count(bundle, "track.squared_error") > 0)
-        TRY(bundle_number(bundle, "track.squared_error", &record->squared_error, err));
+        TRY(bundle_number(bundle, "track.squared_error", &recorded->squared_error, err));
     if (bundle_count(bundle, "track.error_ratio") > 0)
-        TRY(bundle_number(bundle, "track.error_ratio", &record->error_ratio, err));
+        TRY(bundle_number(bundle, "track.error_ratio", &recorded->error_ratio, err));
     size_t kind;
     const uint64_t *checksum;
     const Dictionary *unused;
-    TRY(names_load(bundle, "track.leaks", arena, &unused, &record->leaks, err));
+    TRY(names_load(bundle, "track.leaks", arena, &unused, &recorded->leaks, err));
     TRY(bundle_size(bundle, "track.kind", RECORDED_NOTHING, &kind, err));
-    TRY(bundle_size(bundle, "track.rows", UINT32_MAX, &record->rows, err));
+    TRY(bundle_size(bundle, "track.rows", UINT32_MAX, &recorded->rows, err));
     TRY(BUNDLE_GET(bundle, "track.checksum", checksum, 1, err));
-    record->kind = (ValidationKind)kind;
-    record->checksum = *checksum;
-    return bloom_filter_load(bundle, "track.seen", &record->seen, err);
+    recorded->kind = (ValidationKind)kind;
+    recorded->checksum = *checksum;
+    return bloom_filter_load(bundle, "track.seen", &recorded->seen, err);
 }
 
 static const cJSON *member(const cJSON *object, const char *key)
@@ -78,28 +78,29 @@ static double loss_in(const cJSON *scores, ScoringMetric metric)
 }
 
 /* Up to 0.2.0, a model kept its scores only as the JSON of its document. */
-static bool load_document(const Bundle *bundle, RecordedScores *record, Error *err)
+static bool load_document(const Bundle *bundle, RecordedScores *recorded, Error *err)
 {
     g_autoptr(cJSON) summary = NULL, report = NULL;
     TRY(parse_text(bundle, "summary", &summary, err) && parse_text(bundle, "report", &report, err));
     const cJSON *metrics = member(report, "metrics"), *scores = member(metrics, "validation");
     const char *method = cJSON_GetStringValue(member(scores, "method"));
-    record->kind = !method                       ? RECORDED_NOTHING
-                   : g_str_equal(method, "time") ? RECORDED_BY_TIME
-                                                 : RECORDED_UNGROUPED;
-    record->rows = (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
+    recorded->kind = !method                       ? RECORDED_NOTHING
+                     : g_str_equal(method, "time") ? RECORDED_BY_TIME
+                                                   : RECORDED_UNGROUPED;
+    recorded->rows =
+        (size_t)fmin(fmax(cJSON_GetNumberValue(member(summary, "rows")), 0), UINT32_MAX);
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
-        record->benchmark.scores.of[metric] =
+        recorded->benchmark.scores.of[metric] =
             cJSON_GetNumberValue(member(scores, metric_names[metric]));
 
-    record->scores = record->benchmark.scores;
-    record->squared_error = pow(record->benchmark.scores.of[METRIC_RMSE], 2);
+    recorded->scores = recorded->benchmark.scores;
+    recorded->squared_error = pow(recorded->benchmark.scores.of[METRIC_RMSE], 2);
     scores = method ? scores : member(metrics, "training");
     ScoringMetric metric = member(scores, "r2") ? METRIC_R2 : METRIC_ACCURACY;
     double ratio = loss_in(scores, metric) / loss_in(member(metrics, "baseline"), metric);
-    record->error_ratio = !method               ? OVERCONFIDENCE * fmax(ratio, 1)
-                          : metric == METRIC_R2 ? ratio
-                                                : OVERCONFIDENCE * ratio;
+    recorded->error_ratio = !method               ? OVERCONFIDENCE * fmax(ratio, 1)
+                            : metric == METRIC_R2 ? ratio
+                                                  : OVERCONFIDENCE * ratio;
     return true;
 }
 

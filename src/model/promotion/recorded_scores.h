@@ -40,7 +40,7 @@ typedef struct {
 
 /* `hashes` are the hashes of the rows' features. The filter is built from them, and the member
  * `seen` is ignored. */
-bool recorded_scores_store(const RecordedScores *record, const uint64_t *hashes, Bundle *bundle,
+bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashes, Bundle *bundle,
                            Error *err);
 
 /* For a model from a release that stored no such scores, they are read from its summary and

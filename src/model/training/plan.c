@@ -1,4 +1,4 @@
-/* The first step of training: all that can be decided before anything is fitted. */
+/* The first step of training: all that can be decided before an estimator is fitted. */
 #include "training.h"
 
 #include "fitd/base/clock.h"
@@ -40,6 +40,7 @@ static bool plan_candidates(Training *training, Error *err)
     ModelSelection *selection = &training->selection;
     Splits splits;
     TRY(first_splits(recipe, examples, NULL, &scratch, &splits, NULL, err));
+    /* This also fits the encoder, and encodes the rows. */
     TRY(candidates_list(recipe, examples, &splits, &training->pipeline, &training->encoded,
                         &training->arena, &selection->candidates, &training->warnings, err));
     if (recipe->validation.required)
@@ -63,7 +64,7 @@ bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings,
     training->fit_seconds = seconds_since(started); /* picking the rows is part of a fit */
     TRY(resolve_recipe(recipe, examples, err));
     TRY(metric_choice_of(recipe, examples, &training->selection.metrics, err));
-    TRY(training_inherit(training, NULL, (Progress){0}, err));
+    TRY(training_inherit(training, NULL, (Progress){0}, err)); /* only picks the positive class */
     TRY(plan_candidates(training, err));
     training->planning_seconds = seconds_since(started);
     *out = g_steal_pointer(&training);

@@ -1,4 +1,5 @@
-/* Finds a CSV's delimiter, header and rows, from its first records. */
+/* Finds a CSV's delimiter, header and rows, from its first records. `fail(...) || offer(...)`
+ * sets an error, adds remedies to it, and is false. */
 #include "csv_reader.h"
 #include "table/read/remedies.h"
 
@@ -12,7 +13,7 @@ static char find_delimiter(Text lines, bool quotes)
         if (!memchr(lines.bytes, *candidate, MIN(lines.length, SAMPLE_BYTES)))
             continue;
         if (*candidate == ',' && best_score == 0 && !memchr(lines.bytes, '|', line_length(lines)))
-            break;
+            break; /* the comma is the default and has no rival, so it needs no sample */
         CsvSample sample;
         sample_lines(lines, (CsvDialect){.delimiter = *candidate, .quotes = quotes}, false,
                      &sample);
@@ -52,7 +53,7 @@ static bool find_dialect(TableLayout *layout, Error *err)
 {
     const ReadOptions *options = layout->body->options;
     bool quotes = options->quotes != 0;
-    char delimiter, declared = take_sep_line(&layout->lines);
+    char delimiter, declared = take_sep_line(&layout->lines); /* Excel's "sep=;" */
     TRY(options_delimiter(options, &delimiter, err));
     if (!delimiter)
         delimiter = declared;
@@ -165,10 +166,10 @@ bool csv_open(TableLayout *layout, Error *err)
         return fail(err, ERR_INVALID, NULL,
                     "no line holds a cell; check the file, and skip_rows and skip_footer");
     layout->width = splitter.width;
-    layout->min_width = splitter_filled_width(&splitter);
+    layout->min_width = splitter_filled_width(&splitter); /* rows may omit the cells after these */
     Text from_first = {splitter.start, (size_t)(splitter.end - splitter.start)};
     layout->row_lines = body->keeps_blank_rows ? layout->lines : from_first;
-    layout->lines = from_first;
+    layout->lines = from_first; /* unlike `row_lines`, these keep the header */
     layout->double_spaced =
         is_double_spaced((Text){splitter.at, (size_t)(splitter.end - splitter.at)});
     if (has_header) {

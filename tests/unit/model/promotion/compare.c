@@ -106,7 +106,7 @@ TEST(a_bad_month_shows_in_a_long_history)
     const char *history = rows_of(scenarios[0], 8000, 1, GOOD);
     ck_assert_int_eq(found(trained(scenarios[0], history), LOGISTIC, history,
                            rows_of(scenarios[0], 100, 2, FLIPPED)),
-                     FOUND_NEW_ROWS_BELOW_RECORD);
+                     FOUND_NEW_ROWS_BELOW_BENCHMARK);
 }
 
 TEST_EACH(a_changed_world_is_followed, 2)
@@ -125,7 +125,7 @@ TEST(a_worse_setting_is_measured_against_live)
     const char *stump = "'algorithm':'decision_tree','params':{'max_depth':1}";
     const Model *live = trained(scenario, history);
     ck_assert_int_eq(found(live, LOGISTIC, history, ""), FOUND_NO_WORSE);
-    ck_assert_int_eq(found(live, stump, history, ""), FOUND_BELOW_RECORD);
+    ck_assert_int_eq(found(live, stump, history, ""), FOUND_BELOW_BENCHMARK);
     ck_assert_int_eq(
         found(live, "'algorithm':'decision_tree','params':{'max_depth':3}", history, ""),
         FOUND_SLIGHTLY_WORSE);
