@@ -14,6 +14,7 @@ enum { MAX_RESAMPLES = 400, MIN_RESAMPLES = 20, RESAMPLED_ROWS = 1000000 };
 
 typedef struct {
     const Candidates *candidates;
+    const CrossValidation *validation;
     const Leaderboard *leaderboard;
     MetricChoice metrics;
     uint64_t seed;
@@ -43,21 +44,29 @@ static bool ranked_value(const LabelledPredictions *predictions, MetricChoice me
     return true;
 }
 
-static bool draw_bootstrap(size_t rows, Rng rng, Arena *arena, Sample *drawn, Sample *out_of_bag,
-                           Error *err)
+/* Draws whole groups. Rows of one group on both sides would share their luck, and hide it. */
+static bool draw_bootstrap(const CrossValidation *validation, Rng rng, Arena *arena, Sample *drawn,
+                           Sample *out_of_bag, Error *err)
 {
-    bool *is_drawn;
-    *drawn = (Sample){.count = rows};
-    *out_of_bag = (Sample){0};
-    TRY(ARENA_NEW(arena, drawn->rows, rows, err) && ARENA_NEW(arena, out_of_bag->rows, rows, err));
-    TRY(ARENA_NEW(arena, is_drawn, rows, err));
-    for (size_t i = 0; i < rows; i++) {
-        drawn->rows[i] = (uint32_t)rng_below(&rng, rows);
-        is_drawn[drawn->rows[i]] = true;
-    }
-    for (uint32_t row = 0; row < rows; row++)
-        if (!is_drawn[row])
+    const uint32_t *groups = validation->groups;
+    size_t rows = validation->scored.truth.rows, total = 0;
+    size_t n_groups = groups ? validation->splits.groups.count : rows;
+    uint32_t *draws;
+    TRY(ARENA_NEW(arena, draws, n_groups, err));
+    for (size_t i = 0; i < n_groups; i++)
+        draws[rng_below(&rng, n_groups)]++;
+    for (size_t row = 0; row < rows; row++)
+        total += draws[groups ? groups[row] : row];
+
+    *drawn = *out_of_bag = (Sample){0};
+    TRY(ARENA_NEW(arena, drawn->rows, total, err) && ARENA_NEW(arena, out_of_bag->rows, rows, err));
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t times = draws[groups ? groups[row] : row];
+        if (times == 0)
             out_of_bag->rows[out_of_bag->count++] = row;
+        for (; times > 0; times--)
+            drawn->rows[drawn->count++] = row;
+    }
     return true;
 }
 
@@ -90,8 +99,8 @@ static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
     g_auto(Arena) arena = {0};
     Sample drawn, out_of_bag;
     TRY(progress_check(job->progress, err));
-    TRY(draw_bootstrap(winner->held_out.rows, rng_stream(job->seed, index), &arena, &drawn,
-                       &out_of_bag, err));
+    TRY(draw_bootstrap(job->validation, rng_stream(job->seed, index), &arena, &drawn, &out_of_bag,
+                       err));
     TRY(pick_best(job->candidates, job->metrics, drawn, &picked, err));
     if (picked == winner || out_of_bag.count == 0)
         return true;
@@ -107,13 +116,14 @@ static bool resample(void *context, size_t index, size_t lane G_GNUC_UNUSED, Err
 }
 
 /* The correction never improves a score. */
-static bool correct_winner(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
-                           Progress progress, Leaderboard *leaderboard, Error *err)
+static bool correct_winner(const Candidates *candidates, const CrossValidation *validation,
+                           MetricChoice metrics, uint64_t seed, Progress progress,
+                           Leaderboard *leaderboard, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t rows = candidates->trials[leaderboard->order[0]].held_out.rows;
     size_t resamples = CLAMP(RESAMPLED_ROWS / rows, MIN_RESAMPLES, MAX_RESAMPLES);
-    BootstrapJob job = {candidates, leaderboard, metrics, seed, progress, NULL};
+    BootstrapJob job = {candidates, validation, leaderboard, metrics, seed, progress, NULL};
     TRY(ARENA_NEW(&arena, job.differences, resamples, err));
     TRY(parallel_for(resamples, resample, &job, err));
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -138,8 +148,9 @@ static bool ranks_above(const Candidates *candidates, const Leaderboard *leaderb
            loss_of(leaderboard->metric, leaderboard->values[b]);
 }
 
-bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
-                    Progress progress, Arena *arena, Leaderboard *out, Error *err)
+bool leaderboard_of(const Candidates *candidates, const CrossValidation *validation,
+                    MetricChoice metrics, uint64_t seed, Progress progress, Arena *arena,
+                    Leaderboard *out, Error *err)
 {
     ScoringMetric metric = metrics.ranking;
     Leaderboard leaderboard = {.metric = metric};
@@ -175,7 +186,7 @@ bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t
                     "%s is undefined on the rows that were set aside, which are too few or all of "
                     "one class; choose another scoring or validation",
                     metric_names[metric]);
-    TRY(correct_winner(candidates, metrics, seed, progress, &leaderboard, err));
+    TRY(correct_winner(candidates, validation, metrics, seed, progress, &leaderboard, err));
     *out = leaderboard;
     return true;
 }

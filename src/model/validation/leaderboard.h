@@ -1,6 +1,7 @@
 /* Ranks the candidates that have run, and corrects the winner's score for selection bias. */
 #pragma once
 
+#include "cross_validation.h"
 #include "metric_choice.h"
 
 typedef struct {
@@ -12,8 +13,9 @@ typedef struct {
 } Leaderboard;
 
 /* Fails if every candidate failed, or if the metric is undefined for all. */
-bool leaderboard_of(const Candidates *candidates, MetricChoice metrics, uint64_t seed,
-                    Progress progress, Arena *arena, Leaderboard *out, Error *err);
+bool leaderboard_of(const Candidates *candidates, const CrossValidation *validation,
+                    MetricChoice metrics, uint64_t seed, Progress progress, Arena *arena,
+                    Leaderboard *out, Error *err);
 
 /* Writes the members `scoring` and `leaderboard`. */
 void write_leaderboard(Writer *out, const Candidates *candidates, const Leaderboard *leaderboard);

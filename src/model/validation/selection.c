@@ -82,8 +82,9 @@ static bool blend_gains(const ModelSelection *selection, const BlendChoice *blen
                         Error *err)
 {
     const Candidates *candidates = &selection->candidates;
-    double blend_loss, loss,
-        min_gain = MIN_BLEND_GAIN + CHANCE_GAIN_TIMES_ROWS / (double)blend->fitted.rows;
+    const Splits *splits = &selection->validation.splits;
+    double independent_rows = fmin((double)blend->fitted.rows, (double)splits->groups.count);
+    double blend_loss, loss, min_gain = MIN_BLEND_GAIN + CHANCE_GAIN_TIMES_ROWS / independent_rows;
     TRY(held_out_loss(&blend->fitted, selection->metrics.ranking, &blend_loss, err));
     *out = true;
     for (const Trial *trial = candidates->trials; trial < candidates->trials + candidates->count;
@@ -151,8 +152,8 @@ static bool run_candidates(const Selector *selector, CrossValidation *validation
     }
     if (is_auto)
         TRY(try_blend(selector, err));
-    TRY(leaderboard_of(candidates, selection->metrics, seed_of(selector->request), progress,
-                       selector->arena, &selection->leaderboard, err));
+    TRY(leaderboard_of(candidates, validation, selection->metrics, seed_of(selector->request),
+                       progress, selector->arena, &selection->leaderboard, err));
     selection->best = candidates->trials[selection->leaderboard.order[0]];
     validation->held_out = selection->best.held_out;
     validation->scores = selection->leaderboard.winner;

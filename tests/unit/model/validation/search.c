@@ -73,6 +73,25 @@ TEST(the_winner_of_a_search_on_noise_scores_about_a_half)
     ck_assert_double_gt(best, reported + 0.04);
 }
 
+static void repeated_noise_row(GString *csv, size_t row, Rng *rng)
+{
+    Rng of_row = rng_stream(rng->state[0], row / 6);
+    noise_row(csv, row / 6, &of_row);
+}
+
+TEST(the_correction_allows_for_rows_that_share_their_luck)
+{
+    enum { TABLES = 30 };
+    double reported = 0;
+    for (uint64_t seed = 0; seed < TABLES; seed++) {
+        const Table *table = table_from(generated_csv("a,b,y", 6 * 50, seed, repeated_noise_row));
+        const char *request = "{'algorithm':'decision_tree','target':'y','scoring':'auc','search':"
+                              "{'max_depth':[1,2,4,8],'min_samples_leaf':[1,18,36,60]}}";
+        reported += number_at(document_of(fit(table, request)), "metrics.validation.auc") / TABLES;
+    }
+    assert_near(reported, 0.5, 0.04);
+}
+
 TEST_EACH(auto_tries_every_algorithm_that_does_the_task, 2)
 {
     Task task = _i == 0 ? TASK_CLASSIFICATION : TASK_REGRESSION;
