@@ -187,7 +187,7 @@ static bool grow_best_first(TreeLearner *learner, Error *err)
         for (size_t i = 1; i < learner->n_leaves; i++)
             if (nodes[learner->leaves[i]].split.gain > nodes[learner->leaves[best]].split.gain)
                 best = i;
-        if (nodes[learner->leaves[best]].split.gain == 0)
+        if (!nodes[learner->leaves[best]].histogram) /* only a leaf with a split keeps one */
             break;
         TRY(split_leaf(learner, best, err));
         search_leaf(learner, &nodes[learner->leaves[best]]);

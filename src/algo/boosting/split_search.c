@@ -79,7 +79,7 @@ static size_t random_bin(const BinSplitSearch *search, const NodeHistogram *node
     double least = search->rules.min_weight, spare = node.total[SUM_WEIGHT] - 2 * least;
     int32_t wanted = (int32_t)(least + rng_uniform(search->rng) * fmax(spare, 0)), weight = 0;
     size_t bin = 0;
-    while ((weight += bins[bin][SUM_WEIGHT]) < wanted && bin + 1 < order.count)
+    while (bin < order.count && (weight += bins[bin][SUM_WEIGHT]) < wanted && bin + 1 < order.count)
         bin++;
     bool leaves_too_few = node.total[SUM_WEIGHT] - weight < search->rules.min_weight;
     return bin > 0 && leaves_too_few ? bin - 1 : bin;

@@ -217,7 +217,8 @@ static bool run_splits(TrialJob *job, Rows splits, Progress progress, Error *err
     job->splits = splits;
     job->progress = progress;
     job->n_running = 0;
-    job->total_work = job->started_work = 0;
+    job->total_work = 0;
+    job->started_work = 0;
     for (TrialRun *run = job->runs; run < job->runs + job->count; run++) {
         if (run->trial->dropped || any_failed(run, splits.first))
             continue;
