@@ -22,10 +22,11 @@ def isolation_forest() -> Iterator[Case]:
     for params in variants:
         case = TableCase(tables.mixed(), NUMBERS, n_estimators=TREES, **common, **params)
         forest = IsolationForest(n_estimators=TREES, random_state=0, **params).fit(case.x)
-        flagged = np.mean(forest.predict(case.x) == -1)
         case.expect("details.max_samples", forest.max_samples_)
-        case.expect("details.threshold", -forest.offset_, atol=0.01)
-        case.expect("metrics.training.anomaly_fraction", flagged, atol=0 if params else 0.02)
+        if "contamination" in params:  # fitd's auto is not scikit-learn's fixed threshold.
+            flagged = np.mean(forest.predict(case.x) == -1)
+            case.expect("details.threshold", -forest.offset_, atol=0.01)
+            case.expect("metrics.training.anomaly_fraction", flagged, atol=0)
         in_range = (case.x_new >= case.x.min(axis=0)) & (case.x_new <= case.x.max(axis=0))
         for row, score in enumerate(-forest.score_samples(case.x_new)):
             # Unlike scikit-learn, fitd scores a row higher for lying beyond the training range.

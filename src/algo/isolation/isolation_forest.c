@@ -13,10 +13,15 @@
 
 enum {
     AUTO_SAMPLES = 256,
-    SUMMARY_ROWS = 10000, /* scored for the histogram, unless the threshold needs every row */
+    SUMMARY_ROWS = 10000, /* the rows that are scored, unless a contamination is given */
 };
 
-#define AUTO_THRESHOLD 0.5
+/* No fixed threshold suits every table: ordinary rows score up to 0.55 in one, and 0.8 in another.
+ * So auto takes a quantile of the training scores. The lower limit spares a table that has no
+ * strange rows, and the upper one keeps a table with many from hiding the wildest. */
+#define AUTO_CONTAMINATION 0.01
+#define MIN_AUTO_THRESHOLD 0.6
+#define MAX_AUTO_THRESHOLD 0.8
 
 typedef struct {
     int64_t n_estimators;
@@ -32,8 +37,8 @@ static const Param param_rows[] = {
                     "The rows that each tree is grown on: a count, or a fraction. auto is 256."),
     PARAM_MIXED(IsolationParams, contamination, .initial = "auto", .above_min = true, .max = 0.5,
                 .words = PARAM_WORDS("auto"),
-                .help = "The fraction of the training rows to flag as anomalies. auto flags every "
-                        "row that scores above 0.5."),
+                .help = "The fraction of the training rows to flag as anomalies. auto is 0.01, "
+                        "with the threshold kept between the scores 0.6 and 0.8."),
     PARAM_MIXED(IsolationParams, max_features, .initial = "all", .above_min = true,
                 .words = PARAM_WORDS("all"),
                 .help = "The columns that each tree may cut: a count, a fraction, or all."),
@@ -193,9 +198,11 @@ static bool fit_threshold(const Problem *problem, Progress progress, Bundle *arr
     TRY(isolation_open(&problem->shape, arrays, &arena, &job.model, err));
     TRY(ARENA_NEW(&arena, job.scores, count, err));
     TRY(parallel_for(chunks_of(count, PREDICT_BLOCK_ROWS), score_block, &job, err));
-    double threshold = AUTO_THRESHOLD;
-    if (!isnan(params->contamination.number))
-        TRY(find_threshold(job.scores, count, params->contamination.number, &threshold, err));
+    bool is_auto = isnan(params->contamination.number);
+    double contamination = is_auto ? AUTO_CONTAMINATION : params->contamination.number, threshold;
+    TRY(find_threshold(job.scores, count, contamination, &threshold, err));
+    if (is_auto)
+        threshold = CLAMP(threshold, MIN_AUTO_THRESHOLD, MAX_AUTO_THRESHOLD);
     return store_summary(job.scores, count, threshold, arrays, err);
 }
 

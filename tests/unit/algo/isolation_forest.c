@@ -9,13 +9,18 @@ static Model *fit_with(const Table *table, const char *params)
     return fit(table, test_format("{'algorithm':'isolation_forest','params':{%s}}", params));
 }
 
+static double *random_cells(double (*draw)(Rng *), size_t count, uint64_t seed)
+{
+    double *x = test_doubles(count);
+    Rng rng = rng_stream(seed, 0);
+    for (size_t i = 0; i < count; i++)
+        x[i] = draw(&rng);
+    return x;
+}
+
 static const Table *normal_rows(size_t rows, size_t columns)
 {
-    double *x = test_doubles(rows * columns);
-    Rng rng = rng_stream(1, 0);
-    for (size_t i = 0; i < rows * columns; i++)
-        x[i] = rng_normal(&rng);
-    return table_from_matrix(x, rows, columns, NULL);
+    return table_from_matrix(random_cells(rng_normal, rows * columns, 1), rows, columns, NULL);
 }
 
 #define ORDERS_HEADER "amount,weight,tip,country,city,placed,note\n"
@@ -110,6 +115,65 @@ TEST(contamination_is_the_fraction_that_is_flagged)
     }
     ck_assert_uint_eq(flagged, ROWS / 100);
     assert_near(number_at(document_of(model), "metrics.training.anomaly_fraction"), 0.01, 0);
+}
+
+static double log_normal(Rng *rng)
+{
+    return exp(rng_normal(rng));
+}
+
+static size_t count_flagged(Model *model, const Table *table)
+{
+    Outputs predicted = predict(model, table)->outputs;
+    size_t flagged = 0;
+    for (size_t row = 0; row < table->rows; row++)
+        flagged += predicted.labels[row];
+    return flagged;
+}
+
+static const struct {
+    double (*draw)(Rng *);
+    size_t columns;
+    double max_flagged; /* the fraction of new rows */
+} clean_tables[] = {
+    {rng_uniform, 2, 0.015}, {rng_uniform, 30, 0},   {rng_normal, 1, 0.015},
+    {rng_normal, 30, 0.001}, {log_normal, 5, 0.015},
+};
+
+TEST_EACH(the_default_flags_few_rows_of_a_clean_table, G_N_ELEMENTS(clean_tables))
+{
+    enum { ROWS = 4000 };
+    size_t columns = clean_tables[_i].columns;
+    const Table *tables[2];
+    for (size_t seed = 0; seed < 2; seed++)
+        tables[seed] = table_from_matrix(random_cells(clean_tables[_i].draw, ROWS * columns, seed),
+                                         ROWS, columns, NULL);
+    Model *model = fit(tables[0], FOREST);
+    ck_assert_uint_le(count_flagged(model, tables[0]), ROWS / 100);
+    ck_assert_double_le((double)count_flagged(model, tables[1]) / ROWS,
+                        clean_tables[_i].max_flagged);
+}
+
+TEST(the_default_flags_planted_outliers)
+{
+    enum { ROWS = 2000, COLUMNS = 5, PLANTED = 10 };
+    double *x = random_cells(rng_normal, (size_t)ROWS * COLUMNS, 4);
+    for (size_t i = 0; i < (size_t)PLANTED * COLUMNS; i++)
+        x[i] += copysign(3, x[i]);
+    Model *model = fit(table_from_matrix(x, ROWS, COLUMNS, NULL), FOREST);
+    ck_assert_uint_eq(count_flagged(model, table_from_matrix(x, PLANTED, COLUMNS, NULL)), PLANTED);
+}
+
+TEST(the_default_flags_every_wild_row_though_they_exceed_one_in_a_hundred)
+{
+    enum { ROWS = 2000, COLUMNS = 30, WILD = 60 };
+    double *x = random_cells(rng_normal, (size_t)ROWS * COLUMNS, 5);
+    for (size_t row = 0; row < WILD; row++)
+        x[row * COLUMNS + row % COLUMNS] = 1000;
+    const Table *table = table_from_matrix(x, ROWS, COLUMNS, NULL);
+    Model *model = fit(table, FOREST);
+    ck_assert_uint_eq(count_flagged(model, table_from_matrix(x, WILD, COLUMNS, NULL)), WILD);
+    ck_assert_uint_eq(count_flagged(model, table), WILD);
 }
 
 TEST(one_far_value_among_many_columns_scores_higher_the_farther_it_is)
