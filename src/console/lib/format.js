@@ -1,6 +1,6 @@
 // Numbers, times and the API's names, as people read them.
 
-/** @import { Label } from "./types.js" */
+/** @import { Label, Values } from "./types.js" */
 
 export const ABSENT = "–";
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -137,4 +137,22 @@ export function metric(name, value) {
  */
 export function setting(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/**
+ * @param {Values} params
+ * @returns {string} such as "C=10, kernel=rbf"
+ */
+export function settings(params) {
+  return Object.entries(params)
+    .map(([name, value]) => `${name}=${typeof value === "number" ? number(value) : setting(value)}`)
+    .join(", ");
+}
+
+/**
+ * @param {string} stage of a job, such as "searching: svm (7 of 14)"
+ * @returns {string} with the algorithm's name as the rest of the console gives it
+ */
+export function stageTitle(stage) {
+  return title(stage.replace(/(?<=: )\w+/, title));
 }

@@ -30,6 +30,7 @@
  * @property {string} [dataset]
  * @property {string} [target]
  * @property {string} [weight]
+ * @property {string} [effort]
  * @property {string[]} [features]
  * @property {string[]} [exclude]
  * @property {Values} [params]
@@ -93,11 +94,19 @@
  * @property {string} [description] how it was validated, and why
  *
  * @typedef {Record<string, number | undefined> & MetricExtras} Metrics
- * @typedef {{ algorithm: string, params: Values, score: number | null }} Entrant
+ * @typedef {{ algorithm: string, params?: Values, weight?: number, rounds?: number }} BlendMember
+ *
+ * @typedef {object} Entrant
+ * @property {string} algorithm
+ * @property {Values} params
+ * @property {number | null} score
+ * @property {boolean} [dropped] after the first fold, whose score it has
+ * @property {string} [error]
  *
  * @typedef {object} Report
  * @property {Values} params
  * @property {Request} request
+ * @property {string | null} [weight] the column of row weights
  * @property {string[]} calls
  * @property {Feature[]} features
  * @property {Class[] | null} classes
@@ -117,6 +126,10 @@
  * @property {Record<string, number>} [importances]
  * @property {Record<string, Record<string, Record<string, number>>>} [likelihoods]
  * @property {number} [depth]
+ * @property {number} [trees]
+ * @property {number} [n_iter]
+ * @property {string} [loss]
+ * @property {BlendMember[]} [members]
  * @property {string[]} [columns]
  * @property {number} [n_clusters]
  * @property {number[][]} [centers]
@@ -145,6 +158,7 @@
  * @property {"validation" | "training"} [scored_on]
  * @property {{ class: Class, auc: number, points: Point[] }[]} [roc]
  * @property {Point[]} [predicted_against_actual]
+ * @property {{ loss: string, training: number[], validation?: number[] }} [learning_curve]
  * @property {Projection} [projection]
  * @property {{ class: Class | null, features: Effect[] }[]} [effects]
  * @property {Warning[]} warnings

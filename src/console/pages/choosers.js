@@ -6,7 +6,7 @@ import { title } from "../lib/format.js";
 import { folded } from "../lib/layout.js";
 
 /** @import { Algorithm, Catalogue, Profile, Request, Task, Values } from "../lib/types.js" */
-/** @typedef {{ name: string, label: string, about: string, tasks: Task[] }} Goal */
+/** @typedef {{ name: string, label: string, about: string, tasks: Task[], takesWeights?: boolean }} Goal */
 
 /** @type {Goal[]} */
 export const goals = [
@@ -15,8 +15,15 @@ export const goals = [
     label: "Predict a column",
     about: "A class or a number, from the other columns",
     tasks: ["classification", "regression"],
+    takesWeights: true,
   },
-  { name: "clusters", label: "Find groups", about: "Rows that are alike", tasks: ["clustering"] },
+  {
+    name: "clusters",
+    label: "Find groups",
+    about: "Rows that are alike",
+    tasks: ["clustering"],
+    takesWeights: true,
+  },
   {
     name: "components",
     label: "Reduce the columns",
@@ -40,7 +47,7 @@ export const goals = [
 /** @type {Algorithm} */
 const auto = {
   name: "auto",
-  help: "Tries each algorithm that suits the target, and keeps the one that does best on unseen rows.",
+  help: "Tries the algorithms that suit the target, and keeps the one, or the blend of several, that does best on unseen rows.",
   tasks: ["classification", "regression"],
   params: [],
 };
@@ -49,8 +56,20 @@ const auto = {
 /** @type {Record<string, Values>} */
 const firstParams = { kmeans: { n_clusters: "auto" }, pca: { n_components: 0.9 } };
 
+const DEFAULT_EFFORT = "normal";
+
 // The keys of a request that the form has controls of its own for.
-const OWN_KEYS = ["algorithm", "dataset", "data", "target", "features", "exclude", "params"];
+const OWN_KEYS = [
+  "algorithm",
+  "dataset",
+  "data",
+  "target",
+  "weight",
+  "features",
+  "exclude",
+  "params",
+  "effort",
+];
 const SUPERVISED_KEYS = ["task", "positive", "validation", "search", "scoring"];
 
 /**
@@ -75,11 +94,11 @@ export function goalChooser(chosen, choose) {
 /**
  * @param {Profile} profile
  * @param {Request} request
- * @returns {{ element: HTMLElement, read: (target?: string) => Values }} `read` gives `features` or
- *   `exclude`, and hides the target, which is no feature
+ * @returns {{ element: HTMLElement, read: (taken: (string | undefined)[]) => Values }} `read` gives
+ *   `features` or `exclude`, and hides the columns that are taken as the target and the weight
  */
-export function columnChooser({ columns }, { features, exclude = [], target }) {
-  const [listed, excluded] = [features && new Set([...features, target]), new Set(exclude)];
+export function columnChooser({ columns }, { features, exclude = [], target, weight }) {
+  const [listed, excluded] = [features && new Set([...features, target, weight]), new Set(exclude)];
   const boxes = columns.map(({ name }) => {
     const checked = !excluded.has(name) && (!listed || listed.has(name));
     return h("input", { type: "checkbox", value: name, checked });
@@ -93,10 +112,12 @@ export function columnChooser({ columns }, { features, exclude = [], target }) {
   );
   element.open = boxes.some((box) => !box.checked);
 
-  /** @param {string} [predicted] */
-  const read = (predicted) => {
-    boxes.forEach((box, index) => (labels[index].hidden = box.value === predicted));
-    const named = boxes.filter((box) => box.checked === strict.checked && box.value !== predicted);
+  /** @param {(string | undefined)[]} taken */
+  const read = (taken) => {
+    boxes.forEach((box, index) => (labels[index].hidden = taken.includes(box.value)));
+    const named = boxes.filter(
+      (box) => box.checked === strict.checked && !taken.includes(box.value),
+    );
     return { [strict.checked ? "features" : "exclude"]: named.map((box) => box.value) };
   };
   return { element, read };
@@ -120,6 +141,13 @@ export function algorithmChooser(catalogue, profile, { tasks }, request) {
   );
   chooser.name = "algorithm";
   const help = h("span");
+  const efforts = catalogue.request.find(({ name }) => name === "effort")?.choices ?? [];
+  const effort = select(
+    efforts.map((name) => [name, title(name)]),
+    request.effort ?? DEFAULT_EFFORT,
+  );
+  effort.name = "effort";
+  const effortField = field("Effort", effort, "More effort tries more settings, and takes longer.");
   const settings = h("div");
   const hidden = suited.includes(auto) ? OWN_KEYS : [...OWN_KEYS, ...SUPERVISED_KEYS];
   const rest = paramFields(
@@ -139,6 +167,7 @@ export function algorithmChooser(catalogue, profile, { tasks }, request) {
       columns,
     );
     help.textContent = algorithm.help;
+    effortField.hidden = algorithm !== auto;
     settings.replaceChildren(algorithm.params.length > 0 ? fields.element : "");
     settings.hidden = algorithm.params.length === 0;
     return fields;
@@ -148,10 +177,15 @@ export function algorithmChooser(catalogue, profile, { tasks }, request) {
     params = showSettings();
     rest.reset(["scale", "search"]); // what suited one algorithm may harm the next
   };
-  const picker = h("div", { class: "fields wide" }, field("Algorithm", chooser, help));
+  const picker = h("div", { class: "fields wide" }, field("Algorithm", chooser, help), effortField);
   return {
     element: h("div", { class: "stack" }, picker, settings, more),
-    read: () => ({ algorithm: chooser.value, params: params.read(), ...rest.read() }),
+    read: () => ({
+      algorithm: chooser.value,
+      effort: effortField.hidden || effort.value === DEFAULT_EFFORT ? undefined : effort.value,
+      params: params.read(),
+      ...rest.read(),
+    }),
     reset: rest.reset,
   };
 }

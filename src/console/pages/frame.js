@@ -72,6 +72,7 @@ export async function openModel(ref, tab) {
   const facts = [
     title(model.algorithm),
     count(model.rows, model.task === "association" ? "basket" : "row") + source,
+    ...(model.weight ? [`weighted by ${model.weight}`] : []),
     moment(model.created),
   ];
   const heading = pageHeading(

@@ -2,7 +2,7 @@
 
 import { call, get } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
-import { percent, title } from "../lib/format.js";
+import { percent, stageTitle } from "../lib/format.js";
 import { pageHeading } from "../lib/layout.js";
 import { link, path, refOf } from "../lib/links.js";
 import { attempt, emptyState, errorState } from "../lib/states.js";
@@ -64,7 +64,7 @@ export async function jobPage({ name: id, signal }) {
     while (isUnfinished(job)) {
       bar.value = job.progress;
       share.textContent = percent(job.progress);
-      const words = job.state === "queued" ? "Waiting for its turn" : title(job.stage);
+      const words = job.state === "queued" ? "Waiting for its turn" : stageTitle(job.stage);
       if (stage.textContent !== words) stage.textContent = words;
       job = await call("GET", route, { query: { wait: POLL_SECONDS }, signal });
     }

@@ -6,11 +6,13 @@ import { row } from "../lib/layout.js";
 import { go, path, refOf, trainingAddress } from "../lib/links.js";
 import { warningList } from "../lib/states.js";
 import { anomalyScoresCard } from "../pictures/anomalies.js";
+import { blendCard } from "../pictures/blend.js";
 import { confusionCard, rocCard } from "../pictures/classification.js";
 import { centresCard, clusterMapCard, elbowCard, profilesCard } from "../pictures/clusters.js";
 import { loadingsCard, projectionCard, screeCard } from "../pictures/components.js";
 import { driftCard } from "../pictures/drift.js";
 import { leaderboardCard } from "../pictures/leaderboard.js";
+import { learningCurveCard } from "../pictures/learning.js";
 import { predictedAgainstActualCard } from "../pictures/regression.js";
 import { rulesCard } from "../pictures/rules.js";
 import { scoreCard } from "../pictures/scores.js";
@@ -25,12 +27,14 @@ import { openModel } from "./frame.js";
 const pictures = {
   classification: (model, plots) => [
     row(confusionCard(model), rocCard(model, plots)),
-    row(weightsCard(model, plots), leaderboardCard(model)),
+    row(blendCard(model), weightsCard(model, plots), learningCurveCard(plots)),
+    leaderboardCard(model),
     treeCard(model),
     driftCard(model),
   ],
   regression: (model, plots) => [
-    row(predictedAgainstActualCard(model, plots), weightsCard(model, plots)),
+    row(predictedAgainstActualCard(model, plots), blendCard(model), weightsCard(model, plots)),
+    learningCurveCard(plots),
     leaderboardCard(model),
     treeCard(model),
     driftCard(model),

@@ -1,7 +1,7 @@
 // Every model, and the jobs that are still at work.
 
 import { get } from "../lib/api.js";
-import { percent } from "../lib/format.js";
+import { percent, stageTitle } from "../lib/format.js";
 import { badge, card, paged, pageHeading, table } from "../lib/layout.js";
 import { link, path, refOf } from "../lib/links.js";
 import { emptyState } from "../lib/states.js";
@@ -19,7 +19,7 @@ import { isUnfinished } from "./job.js";
 function jobsCard(jobs) {
   const listed = table("Jobs", jobs, [
     { head: "Model", cell: (job) => link(job.model_name, path`#/jobs/${job.id}`) },
-    { head: "Stage", cell: ({ stage }) => stage },
+    { head: "Stage", cell: ({ stage }) => stageTitle(stage) },
     { head: "Progress", cell: ({ progress }) => percent(progress), numeric: true },
   ]);
   return card("In training", null, listed);

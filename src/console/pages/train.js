@@ -68,6 +68,10 @@ function trainingForm(stock, request, givenName) {
   );
   Object.assign(target, { name: "target", required: true });
   const targetField = field("Column to predict", target);
+  const numbers = profile.columns.filter(({ type }) => type === "number");
+  const weight = select([["", "None"], ...numbers.map(({ name }) => name)], request.weight);
+  weight.name = "weight";
+  const weightField = field("Row weights", weight, "A row of weight 3 counts as three rows.");
   const name = nameChooser(stock, givenName);
   const columns = columnChooser(profile, request);
   const outlet = h("div");
@@ -78,11 +82,14 @@ function trainingForm(stock, request, givenName) {
   function read() {
     target.disabled = targetField.hidden = goal !== goals[0];
     const predicted = (!target.disabled && target.value) || undefined;
+    weightField.hidden = !goal.takesWeights;
+    const weightColumn = (goal.takesWeights && weight.value) || undefined;
     /** @type {Request} */
     const json = {
       dataset: dataset.value,
       target: predicted,
-      ...columns.read(predicted),
+      weight: weightColumn,
+      ...columns.read([predicted, weightColumn]),
       ...method.read(),
     };
     return { model: name.read(goal, predicted), json };
@@ -123,7 +130,7 @@ function trainingForm(stock, request, givenName) {
       "What to learn",
       null,
       goalChooser(goal, changeGoal),
-      h("div", { class: "fields wide" }, field("Data set", dataset), targetField),
+      h("div", { class: "fields wide" }, field("Data set", dataset), targetField, weightField),
       columns.element,
     ),
     card("How to learn it", null, method.element),

@@ -23,7 +23,7 @@ const COVERAGE = 0.9;
 const ROWS_FOR_COVERAGE = 9;
 const NO_REASONS =
   "This model's answer cannot be shared out among the columns. That of a linear model, " +
-  "a tree or a forest can.";
+  "a tree, a forest, boosting or a blend can.";
 
 /**
  * @param {Feature} feature

@@ -35,7 +35,7 @@ import { clusterName } from "./clusters.js";
  * @property {number} output
  * @property {Record<string, number>} contributions
  *
- * @typedef {{ explains: string, explanations: Explanation[] }} Explanations
+ * @typedef {{ explains: string, estimated?: boolean, explanations: Explanation[] }} Explanations
  */
 
 const SHOWN = 10;
@@ -130,7 +130,7 @@ export function answerView({ task, target, details, metrics }, answer) {
  * @param {Explanations} reply
  * @returns {HTMLElement}
  */
-export function explanationView({ target }, { explains, explanations: [explanation] }) {
+export function explanationView({ target }, { explains, estimated, explanations: [explanation] }) {
   const { base, output, contributions } = explanation;
   const shown = largest(contributions, SHOWN);
   const largestMove = Math.abs(shown[0][1]);
@@ -143,11 +143,16 @@ export function explanationView({ target }, { explains, explanations: [explanati
 
   const subject =
     "class" in explanation ? `${target} = ${explanation.class}` : (target ?? "the row");
-  const quantity =
-    explains === "target" ? target : `the ${explains.replace("_", " ")} of ${subject}`;
+  const scale = explains === "log_target" ? "logarithm" : explains.replace("_", " ");
+  const quantity = explains === "target" ? target : `the ${scale} of ${subject}`;
   return card(
     "Why",
-    `How each column moves ${quantity} from its usual ${level(base)} to ${level(output)}.`,
+    [
+      `How each column moves ${quantity} from its usual ${level(base)} to ${level(output)}.`,
+      explains === "log_target" &&
+        ` That takes ${target} from ${number(Math.exp(base))} to ${number(Math.exp(output))}.`,
+      estimated && " The parts are estimated by sampling, though their sum is exact.",
+    ],
     bars(shown.map(([label, value]) => ({ label, value, text: change(value) }))),
   );
 }

@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { count, metric, number, setting, title } from "../lib/format.js";
 import { table } from "../lib/layout.js";
+import { blendFormula } from "./blend.js";
 import { metricsOf } from "./scores.js";
 
 /** @import { Content, Model } from "../lib/types.js" */
@@ -25,7 +26,8 @@ function scoredOn({ metrics: { validation } }) {
 }
 
 /**
- * The best is marked only among scores that mean the same: of one target, validated alike.
+ * The best is marked only among scores that mean the same: of one target, weighted and validated
+ * alike.
  * @param {Model[]} models
  * @param {string} name
  * @returns {Line}
@@ -33,7 +35,7 @@ function scoredOn({ metrics: { validation } }) {
 function metricLine(models, name) {
   const values = models.map(({ metrics }) => (metrics.validation ?? metrics.training)[name]);
   const trials = models.map(
-    (model) => `${scoredOn(model)} ${model.task} ${model.dataset} ${model.target}`,
+    (model) => `${scoredOn(model)} ${model.task} ${model.dataset} ${model.target} ${model.weight}`,
   );
   const comparable = models[0].metrics.validation && new Set(trials).size === 1;
   const known = values.filter((value) => typeof value === "number");
@@ -53,6 +55,7 @@ function metricLine(models, name) {
  */
 function paramLines(models) {
   const names = new Set(models.flatMap(({ params }) => Object.keys(params)));
+  names.delete("members"); // the line for the algorithm names them
   return [...names].flatMap((name) => {
     const cells = models.map(({ params }) => (name in params ? setting(params[name]) : null));
     const differs = new Set(cells.filter((cell) => cell !== null)).size > 1;
@@ -69,9 +72,19 @@ export function comparison(models) {
   const line = (label, cell) => ({ label, cells: models.map(cell) });
   const metrics = new Set(models.flatMap(({ task }) => metricsOf[task]));
   const lines = [
-    line("Algorithm", ({ algorithm }) => title(algorithm)),
+    line("Algorithm", ({ algorithm, details: { members } }) =>
+      h(
+        "span",
+        { class: "prose" },
+        title(algorithm),
+        members && h("small", {}, blendFormula(members)),
+      ),
+    ),
     line("Predicts", ({ target }) => target ?? "–"),
     line("Data", ({ rows, dataset }) => count(rows, "row") + (dataset ? ` of ${dataset}` : "")),
+    ...(models.some(({ weight }) => weight)
+      ? [line("Weighted by", ({ weight }) => weight ?? "–")]
+      : []),
     line("Columns used", ({ features }) => count(features.length)),
     line("Scored on", scoredOn),
     ...[...metrics].map((name) => metricLine(models, name)),

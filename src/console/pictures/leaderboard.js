@@ -1,24 +1,28 @@
 // The candidates that a search or auto tried.
 
 import { h } from "../lib/dom.js";
-import { metric, setting, title } from "../lib/format.js";
+import { metric, sentence, settings, title } from "../lib/format.js";
 import { badge, card, paged, table } from "../lib/layout.js";
+import { blendFormula } from "./blend.js";
 
-/** @import { Content, Entrant, Model } from "../lib/types.js" */
+/** @import { BlendMember, Content, Entrant, Model } from "../lib/types.js" */
 
 /**
  * @param {Entrant} entrant
  * @param {boolean} won
  * @returns {Content}
  */
-function describe({ algorithm, params }, won) {
-  const settings = Object.entries(params).map(([name, value]) => `${name}=${setting(value)}`);
+function describe({ algorithm, params, dropped, error }, won) {
+  const members = /** @type {BlendMember[] | undefined} */ (params.members);
   return h(
     "span",
     { class: "prose" },
     h("span", { class: "spaced" }, title(algorithm)),
     won && badge("kept", "good"),
-    h("small", {}, settings.join(", ")),
+    dropped && badge("dropped early"),
+    error && badge("failed", "bad"),
+    h("small", {}, members ? blendFormula(members) : settings(params)),
+    error && h("small", {}, sentence(error)),
   );
 }
 
@@ -36,6 +40,10 @@ export function leaderboardCard({ leaderboard, scoring = "score" }) {
     ]),
     leaderboard.length,
   ]);
-  const note = "The best of many is partly lucky, so the model's own score is corrected for that.";
+  const note = [
+    "The best of many is partly lucky, so the model's own score is corrected for that.",
+    leaderboard.some(({ dropped }) => dropped) &&
+      " One that was dropped early was far behind on the first fold, and has that fold's score.",
+  ];
   return card("Leaderboard", note, list);
 }

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { field, select } from "../lib/fields.js";
-import { count, day, number, percent } from "../lib/format.js";
+import { count, day, number, percent, signed } from "../lib/format.js";
 import { card, scroller } from "../lib/layout.js";
 import { path, refOf } from "../lib/links.js";
 import { fill } from "../lib/states.js";
@@ -26,6 +26,28 @@ import { colour } from "./chart.js";
 const FIRST_DEPTH = 3;
 const GREATEST_DEPTH = 8;
 const LEVELS_NAMED = 4;
+
+/**
+ * @param {Model} model
+ * @returns {boolean} whether its trees' values are added up, and are not each a prediction
+ */
+function isBoosted({ algorithm }) {
+  return algorithm === "gradient_boosting";
+}
+
+/**
+ * @param {Model} model
+ * @returns {string} what a tree's values are
+ */
+function meaningOfValues(model) {
+  const { target, classes, details } = model;
+  if (!isBoosted(model))
+    return `says of ${target ?? "a row's path length, which is short for an anomaly"}`;
+  if (classes && classes.length > 2) return "adds to the logit of the class";
+  if (classes) return `adds to the log odds of ${target} = ${classes[1]}`;
+  const hasLogLink = details.loss === "poisson" || details.loss === "gamma";
+  return `adds to ${hasLogLink ? "the logarithm of " : ""}${target}`;
+}
 
 /**
  * @param {Model} model
@@ -61,7 +83,7 @@ function branchOf(model, nodes, node, label) {
   const { prediction, probabilities, weight, children, truncated } = node;
   const answer = probabilities
     ? `${prediction} (${percent(probabilities[prediction])})`
-    : number(Number(prediction));
+    : (isBoosted(model) ? signed : number)(Number(prediction));
   const box = h(
     "div",
     { class: truncated ? "node truncated" : "node" },
@@ -83,15 +105,22 @@ function branchOf(model, nodes, node, label) {
 export function treeCard(model) {
   const deepest = model.details.depth;
   if (deepest === undefined) return null;
-  const trees = Number(model.params.n_estimators ?? 1);
+  const trees = model.details.trees ?? Number(model.params.n_estimators ?? 1);
+  // A round of boosting grows one tree or, with more than two classes, one for each class.
+  const rounds = model.details.n_iter ?? trees;
+  const treesPerRound = trees / rounds;
   /** @param {number} length */
   const upTo = (length) => Array.from({ length }, (_, index) => String(index + 1));
   const depths = upTo(Math.min(Math.max(deepest, 1), GREATEST_DEPTH));
   const depth = select(depths, String(Math.min(deepest, FIRST_DEPTH)));
-  const tree = select(upTo(trees));
+  const round = select(upTo(rounds));
+  const treeClass = select(treesPerRound > 1 ? (model.classes ?? []).map(String) : [""]);
   const diagram = h("div");
   const view = async () => {
-    const query = { depth: depth.value, index: tree.selectedIndex };
+    const query = {
+      depth: depth.value,
+      index: round.selectedIndex * treesPerRound + treeClass.selectedIndex,
+    };
     /** @type {{ nodes: TreeNode[] }} */
     const { nodes } = await get(path`/v1/models/${refOf(model)}/tree`, query);
     return scroller(
@@ -100,13 +129,18 @@ export function treeCard(model) {
     );
   };
   const draw = () => fill(diagram, view, { keep: true });
-  depth.onchange = tree.onchange = draw;
+  depth.onchange = round.onchange = treeClass.onchange = draw;
   draw();
-  const subject = model.target ?? "a row's path length, which is short for an anomaly";
   return card(
     trees > 1 ? `One tree of ${count(trees)}` : "The tree",
-    `Follow the conditions from the left to see what it says of ${subject}. A dotted line goes on.`,
-    h("div", { class: "filters" }, field("Depth", depth), trees > 1 && field("Tree", tree)),
+    `Follow the conditions from the left to see what it ${meaningOfValues(model)}. A dotted line goes on.`,
+    h(
+      "div",
+      { class: "filters" },
+      field("Depth", depth),
+      rounds > 1 && field(isBoosted(model) ? "Round" : "Tree", round),
+      treesPerRound > 1 && field("Class", treeClass),
+    ),
     diagram,
   );
 }

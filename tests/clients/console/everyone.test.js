@@ -31,6 +31,22 @@ async function storeEverything(daemon) {
     logistic: { algorithm: "logistic_regression", target: "plan" },
     bayes: { algorithm: "naive_bayes", target: "是否流失" },
     linear: { algorithm: "linear_regression", target: MARKUP },
+    boosted: {
+      algorithm: "gradient_boosting",
+      target: "plan",
+      weight: MARKUP,
+      params: { max_iter: 5 },
+    },
+    blend: {
+      algorithm: "blend",
+      target: "是否流失",
+      params: {
+        members: [
+          { algorithm: "logistic_regression" },
+          { algorithm: "gradient_boosting", rounds: 5 },
+        ],
+      },
+    },
     kmeans: { algorithm: "kmeans", params: { max_clusters: 4 } },
     pca: { algorithm: "pca" },
     rules: { algorithm: "association_rules", dataset: "carts" },

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
-import { assertDrawn, button, card, cellsOf, heading } from "../support/browser.js";
-import { baskets, consoleTest, customers, follow, train, upload } from "./fixture.js";
+import { assertDrawn, button, card, cellsOf, heading, settled } from "../support/browser.js";
+import { baskets, consoleTest, customers, follow, store, train, upload } from "./fixture.js";
 
 async function startTraining(page, visit, goal) {
   await visit("/");
@@ -128,6 +128,135 @@ consoleTest("a tree, as a diagram", {}, async ({ page, daemon, visit }) => {
   await boxes.nth(nodes.length - 1).waitFor();
   assert.match(await card(page, "Importances").innerText(), /support_calls\s+\d/);
 });
+
+consoleTest("boosting, with row weights", {}, async ({ page, daemon, visit }) => {
+  await startTraining(page, visit, "Predict a column");
+  await page.getByLabel("Column to predict").selectOption("plan");
+  await page.getByLabel("Row weights").selectOption("months");
+  await page.getByLabel("Effort").selectOption("quick"); // which only auto may be sent
+  await page.getByLabel("Algorithm").selectOption("gradient_boosting");
+  assert.ok(await page.getByLabel("Effort").isHidden());
+  await page.getByLabel("max_iter").fill("20");
+  await train(page, "customers-plan");
+  const { details, classes, weight } = await daemon.call("GET", "/v1/models/customers-plan");
+  assert.equal(weight, "months");
+  await page.getByText("weighted by months").waitFor();
+  await assertDrawn(card(page, "Learning curve"));
+  assert.ok((await card(page, "Learning curve").innerText()).includes(`${details.n_iter} rounds`));
+  assert.ok(
+    (await card(page, "Importances").innerText()).includes(
+      percent(details.importances.monthly_bill),
+    ),
+  );
+
+  const trees = card(page, `One tree of ${details.trees}`);
+  await trees.getByLabel("Round").selectOption(String(details.n_iter));
+  await trees.getByLabel("Class").selectOption(classes.at(-1));
+  await settled(page);
+  const { nodes } = await daemon.call(
+    "GET",
+    `/v1/models/customers-plan/tree?index=${details.trees - 1}`,
+  );
+  const [, shown] = /→ (\S+)/.exec(await trees.locator(".node").nth(1).innerText());
+  assert.equal(Number(shown), Number(nodes[1].prediction.toPrecision(4)));
+
+  await follow(page, "Try it");
+  const { predictions } = await ask(page, "Predict");
+  assert.ok((await card(page, "Why").innerText()).includes(`logit of plan = ${predictions[0]}`));
+
+  await follow(page, "Train again");
+  assert.equal(await page.getByLabel("Row weights").inputValue(), "months");
+  await page.getByRole("radio", { name: "Reduce the columns" }).check();
+  assert.ok(await page.getByLabel("Row weights").isHidden());
+  await train(page, "customers-components");
+});
+
+consoleTest(
+  "boosting with a log link is explained in the target's units too",
+  {},
+  async ({ page, daemon, visit }) => {
+    await daemon.call("PUT", "/v1/datasets/customers", customers);
+    await store(daemon, "bill", {
+      dataset: "customers",
+      target: "monthly_bill",
+      algorithm: "gradient_boosting",
+      params: { loss: "gamma", max_iter: 20 },
+    });
+    await visit("/models/bill");
+    await page.getByText("adds to the logarithm of monthly_bill").waitFor();
+    await follow(page, "Try it");
+    const { predictions } = await ask(page, "Predict");
+    const [, shown] = /the logarithm of monthly_bill.* to ([\d.]+)\.$/m.exec(
+      await card(page, "Why").innerText(),
+    );
+    assert.equal(Number(shown), Number(predictions[0].toPrecision(4)));
+  },
+);
+
+// A wave, which a linear model misses, and steps, which a kernel blurs.
+function wavesAndSteps() {
+  const rows = Array.from({ length: 600 }, (_, row) => {
+    const [a, b, c] = [2, 3, 5].map((prime) => Number(((row * Math.sqrt(prime)) % 1).toFixed(3)));
+    return [a, b, c, (3 * Math.sin(5 * (a + b)) + 2 * (Math.floor(5 * c) % 2)).toFixed(3)];
+  });
+  return ["a,b,c,y", ...rows].join("\n");
+}
+
+consoleTest("auto, with an effort, makes a blend", {}, async ({ page, daemon, visit }) => {
+  await daemon.call("PUT", "/v1/datasets/waves", wavesAndSteps());
+  await visit("/train?target=y");
+  await page.getByLabel("Effort").selectOption("thorough");
+  await train(page, "waves-y");
+  const { details, leaderboard, request } = await daemon.call("GET", "/v1/models/waves-y");
+  assert.equal(request.effort, "thorough");
+  const weights = await card(page, "Members").locator(".bars .numeric").allInnerTexts();
+  assert.deepEqual(
+    weights.map(Number),
+    details.members.map(({ weight }) => Number(weight.toPrecision(4))).sort((a, b) => b - a),
+  );
+
+  const board = card(page, "Leaderboard");
+  const candidates = [];
+  while (candidates.length < leaderboard.length) {
+    candidates.push(...(await cellsOf(board)).map(([, candidate]) => candidate));
+    if (candidates.length < leaderboard.length) await button(board, "Next").click();
+  }
+  assert.match(candidates[0], /^Blend\s*kept\s+[\d.]+ × [\w ]+( \+ [\d.]+ × [\w ]+)+$/);
+  assert.ok(leaderboard.some(({ dropped }) => dropped));
+  assert.deepEqual(
+    candidates.map((text) => text.includes("dropped early")),
+    leaderboard.map(({ dropped }) => Boolean(dropped)),
+  );
+
+  await follow(page, "Train again");
+  assert.equal(await page.getByLabel("Effort").inputValue(), "thorough");
+});
+
+consoleTest(
+  "a blend says when its explanation is estimated",
+  {},
+  async ({ page, daemon, visit }) => {
+    await daemon.call("PUT", "/v1/datasets/customers", customers);
+    for (const [algorithm, isEstimated] of [
+      ["svm", true],
+      ["linear_regression", false],
+    ]) {
+      const members = [{ algorithm }, { algorithm: "gradient_boosting", rounds: 10 }];
+      await store(daemon, algorithm, {
+        dataset: "customers",
+        target: "monthly_bill",
+        algorithm: "blend",
+        params: { members },
+      });
+      await visit(`/models/${algorithm}/try`);
+      await page.getByLabel("plan").selectOption("family");
+      await ask(page, "Predict");
+      const why = card(page, "Why");
+      assert.match(await why.getByRole("listitem").first().innerText(), /^plan\s+\+/);
+      assert.equal((await why.innerText()).includes("estimated"), isEstimated);
+    }
+  },
+);
 
 consoleTest("k-means", {}, async ({ page, daemon, visit }) => {
   await startTraining(page, visit, "Find groups");
