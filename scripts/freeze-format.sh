@@ -75,6 +75,11 @@ train boosting-quantile "$amounts"', "algorithm": "gradient_boosting",
 train isolation '"dataset": "tickets", "exclude": ["hours", "outcome"], "algorithm": "isolation_forest",
     "params": {"n_estimators": 5, "contamination": 0.1}' predict explain
 train bayes "$classes"', "algorithm": "naive_bayes"' "${supervised_calls[@]}"
+train blend '"dataset": "tickets", "target": "outcome", "features": ["size", "age", "team"],
+    "algorithm": "blend", "params": {"members": [
+    {"algorithm": "svm", "params": {"probability": true}, "weight": 0.6},
+    {"algorithm": "gradient_boosting", "rounds": 3, "weight": 0.4}]}' "${supervised_calls[@]}"
+train weighted "$amounts"', "algorithm": "linear_regression", "weight": "age"' "${supervised_calls[@]}"
 train kmeans "$no_target"', "algorithm": "kmeans", "params": {"max_clusters": 4}' predict transform
 train pca "$no_target"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
 train kernel-pca "$no_target"', "algorithm": "kernel_pca"' transform
@@ -102,7 +107,7 @@ done
 call PUT /v1/models/tree/aliases/live '{"version": 1}' >/dev/null
 call PUT /v1/models/tree/aliases/stump '{"version": 2}' >/dev/null
 call DELETE /v1/models/tree@3
-for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,18}; do
+for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,20}; do
     record GET "/v1/$path"
 done
 
