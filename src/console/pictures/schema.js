@@ -17,10 +17,11 @@ export function prose(text = "") {
 }
 
 /**
- * @param {Schema} schema
+ * @param {Schema | true} schema where `true` allows any value
  * @returns {string} its type, in a few words
  */
 function typeOf(schema) {
+  if (schema === true) return "any";
   const forms = schema.anyOf ?? schema.oneOf;
   const values = "const" in schema ? [schema.const] : schema.enum;
   if (values) return values.map((value) => JSON.stringify(value)).join(" | ");

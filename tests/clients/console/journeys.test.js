@@ -195,7 +195,7 @@ consoleTest(
 
 // A wave, which a linear model misses, and steps, which a kernel blurs.
 function wavesAndSteps() {
-  const rows = Array.from({ length: 600 }, (_, row) => {
+  const rows = Array.from({ length: 1000 }, (_, row) => {
     const [a, b, c] = [2, 3, 5].map((prime) => Number(((row * Math.sqrt(prime)) % 1).toFixed(3)));
     return [a, b, c, (3 * Math.sin(5 * (a + b)) + 2 * (Math.floor(5 * c) % 2)).toFixed(3)];
   });

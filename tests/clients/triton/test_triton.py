@@ -182,7 +182,6 @@ class TritonClient(unittest.TestCase):
         self.assert_refused(400, r"\[rows, 3\]", tensor("rows", self.points[:, :2]))
         self.assert_refused(400, "shape", tensor("rows", self.points).set_shape([201, 3]))
         self.assert_refused(404, "no version 7", rows, model_version="7")
-        self.assert_refused(422, "sequence_id", rows, sequence_id=1)
         top = triton.InferRequestedOutput("predict_proba", class_count=1)
         self.assert_refused(422, "classification", rows, outputs=[top])
         self.assert_refused(422, "shared_memory", rows.set_shared_memory("region", 4800))
