@@ -92,6 +92,8 @@ size_t classes_find(const Classes *classes, const char *name)
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err)
 {
     TRY(names_store(classes->names, bundle, "classes", err));
+    if (classes->names.count == 2)
+        TRY(bundle_put_size(bundle, "positive", classes->positive, err));
     if (classes->booleans)
         TRY(bundle_put_size(bundle, "class_booleans", 1, err));
     return BUNDLE_COPY(bundle, "class_numbers", classes->numbers,
@@ -107,6 +109,10 @@ bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err)
     TRY(level_index_new(dictionary, arena, &classes.index, err));
     if (bundle_count(bundle, "class_numbers") > 0)
         TRY(BUNDLE_GET(bundle, "class_numbers", classes.numbers, classes.names.count, err));
+    size_t positive = 1; /* in a model from a release that stored none */
+    if (bundle_count(bundle, "positive") > 0)
+        TRY(bundle_size(bundle, "positive", 1, &positive, err));
+    classes.positive = (uint32_t)positive;
     classes.booleans = bundle_count(bundle, "class_booleans") > 0;
     TRY(bundle_require(!classes.booleans || (are_false_and_true(classes.names) && !classes.numbers),
                        "class_booleans", err));

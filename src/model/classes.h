@@ -11,6 +11,7 @@ typedef struct {
     Names names;
     const double *numbers; /* the classes' values, if they came from a number column; else NULL */
     bool booleans;         /* the first two came as JSON's false and true, and are written so */
+    uint32_t positive;     /* of two classes, the one that a threshold flags */
     const LevelIndex *index;
 } Classes;
 

@@ -4,16 +4,6 @@
 #include "fitd/base/json.h"
 #include "model/serving/feature_summary.h"
 
-/* In a model from a release that stored no positive class, it is the second class. */
-static bool load_positive(Model *model, Error *err)
-{
-    size_t positive = 1;
-    if (bundle_count(model->record, "positive") > 0)
-        TRY(bundle_size(model->record, "positive", 1, &positive, err));
-    model->positive = (uint32_t)positive;
-    return true;
-}
-
 bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
 {
     g_autoptr(Model) model = g_new0(Model, 1);
@@ -21,7 +11,6 @@ bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
     model->record = record;
     model->recipe = recipe_ref(recipe);
     TRY(classes_load(record, &model->arena, &model->classes, err));
-    TRY(load_positive(model, err));
 
     int task = model->recipe->keys.task;
     size_t n_classes = model->classes.names.count;
@@ -297,7 +286,7 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
     else
         write_null(out, "classes");
     if (model->classes.names.count == 2)
-        write_class(out, "positive", &model->classes, model->positive);
+        write_class(out, "positive", &model->classes, model->classes.positive);
     write_raw_members(out, model->report);
     return write_brief_details(model, out, err);
 }

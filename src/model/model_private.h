@@ -25,7 +25,6 @@ struct Model {
     Text plots;           /* a JSON object; unset if the record has none */
     ConformalScores conformal;
     NewGroups new_groups;
-    uint32_t positive;   /* of two classes, the one that a threshold flags */
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* each class's fraction of the training rows, or the mean of y */
 

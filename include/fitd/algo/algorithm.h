@@ -28,6 +28,7 @@
 typedef enum {
     INPUT_MATRIX,  /* for features_pack_rows and the like; rare levels are pooled */
     INPUT_COLUMNS, /* the algorithm reads codes and missing numbers itself */
+    INPUT_BOTH,    /* for members of either kind: a matrix's imputing, with no level pooled */
     INPUT_BASKETS, /* as sets of items, in the words block, numbered in order of name */
 } InputKind;
 

@@ -24,17 +24,37 @@ typedef struct {
 } Explanation;
 
 struct Explainer {
-    const Estimator *estimator; /* given to Algorithm.explain, which sets the rest */
+    /* Given to Algorithm.explain, which sets the rest. */
+    const Estimator *estimator;
+    const Features *background; /* rows like the training rows, for sampled contributions */
+
     const void *state;
     Quantity quantity;
     bool explains_words;
     bool is_estimated; /* the contributions add up, but are sampled */
     size_t row_cost;   /* in the units of Estimator.row_cost */
 
-    /* Explains a row that the estimator can predict. Any number of threads may call it at once. */
+    /* One of these is set. They explain rows that the estimator can predict, and any number of
+     * threads may call them at once. A row's explanation does not depend on its batch. */
     bool (*explain_row)(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
                         Error *err);
+    bool (*explain_rows)(const Explainer *explainer, const Features *x, Rows rows, Explanation *out,
+                         Error *err);
 };
+
+/* Callers should ask for this many rows at a time, since some explainers work on them together. */
+enum { EXPLAIN_BLOCK_ROWS = 64 };
+
+/* Explains from 1 to EXPLAIN_BLOCK_ROWS rows. The first row's explanation is at index 0. */
+static inline bool explainer_run(const Explainer *explainer, const Features *x, Rows rows,
+                                 Explanation *out, Error *err)
+{
+    if (explainer->explain_rows)
+        return explainer->explain_rows(explainer, x, rows, out, err);
+    for (size_t i = 0; i < rows.count; i++)
+        TRY(explainer->explain_row(explainer, x, rows.first + i, &out[i], err));
+    return true;
+}
 
 /* A binary model scores its second class. Returns -1 if the first class is being explained, and
  * 1 otherwise. */

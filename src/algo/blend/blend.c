@@ -17,39 +17,15 @@ static const Param param_rows[] = {
                 "random_forest with equal weights."),
 };
 
-/* In a blend's features a missing date has no month or weekday, but trees need a level for every
- * training row. Such rows are spread evenly over the levels, so that they teach nothing there. */
-static bool fill_missing_levels(Features *x, Arena *arena, Error *err)
-{
-    const uint32_t **codes;
-    TRY(ARENA_NEW(arena, codes, x->layout->n_categories, err));
-    for (size_t c = 0; c < x->layout->n_categories; c++) {
-        uint32_t *filled = NULL;
-        for (size_t row = 0, missing = 0; row < x->rows; row++) {
-            if (x->codes[c][row] != NO_CODE)
-                continue;
-            if (!filled) {
-                TRY(ARENA_NEW(arena, filled, x->rows, err));
-                memcpy(filled, x->codes[c], x->rows * sizeof *filled);
-            }
-            filled[row] = (uint32_t)(missing++ % layout_levels(x->layout, c));
-        }
-        codes[c] = filled ? filled : x->codes[c];
-    }
-    x->codes = codes;
-    return true;
-}
-
-static bool member_problem(const Problem *problem, const BlendMembers *members, size_t m,
-                           Arena *arena, Problem *out, Error *err)
+static Problem member_problem(const Problem *problem, const BlendMembers *members, size_t m)
 {
     const BlendMember *member = &members->items[m];
-    *out = *problem;
-    out->shape.params = member->params;
-    out->rounds = member->rounds;
-    out->progress = progress_part(problem->progress, (double)m / (double)members->count,
-                                  (double)(m + 1) / (double)members->count);
-    return !member->algorithm->handles_missing || fill_missing_levels(&out->x, arena, err);
+    Problem own = *problem;
+    own.shape.params = member->params;
+    own.rounds = member->rounds;
+    own.progress = progress_part(problem->progress, (double)m / (double)members->count,
+                                 (double)(m + 1) / (double)members->count);
+    return own;
 }
 
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
@@ -59,9 +35,8 @@ static bool plan(const Problem *problem, size_t *bytes, Error *err)
     TRY(blend_members_of(&problem->shape, &arena, &members, err));
     *bytes = 0;
     for (size_t m = 0; m < members.count; m++) {
-        Problem own;
+        Problem own = member_problem(problem, &members, m);
         size_t own_bytes;
-        TRY(member_problem(problem, &members, m, &arena, &own, err));
         TRY(members.items[m].algorithm->plan(&own, &own_bytes, err));
         *bytes += MIN(own_bytes, SIZE_MAX / MAX_BLEND_MEMBERS);
     }
@@ -78,9 +53,7 @@ typedef struct {
 static bool fit_member(void *context, size_t m, size_t lane G_GNUC_UNUSED, Error *err)
 {
     BlendFitJob *job = context;
-    g_auto(Arena) arena = {0};
-    Problem own;
-    TRY(member_problem(job->problem, &job->members, m, &arena, &own, err));
+    Problem own = member_problem(job->problem, &job->members, m);
     own.warnings = &job->warnings[m];
     return job->members.items[m].algorithm->fit(&own, job->arrays[m], err);
 }
@@ -198,7 +171,7 @@ const Algorithm blend_algorithm = {
     .name = "blend",
     .help = "A weighted sum of other models. auto makes one where that beats any single model.",
     .tasks = {[TASK_CLASSIFICATION] = true, [TASK_REGRESSION] = true},
-    .input = INPUT_COLUMNS,
+    .input = INPUT_BOTH,
     .scaling = SCALE_ALWAYS,
     .params = PARAM_TABLE(BlendParams, param_rows),
     .plan = plan,

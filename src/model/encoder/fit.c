@@ -172,15 +172,14 @@ static bool fit_levels_or_words(const Table *table, EncoderOptions options, cons
                               warnings, err);
     if (block_of(kind) == BLOCK_NUMBERS || is_indicator(kind))
         return true;
-    bool is_matrix = options.input == INPUT_MATRIX;
     const char *missing_level = NULL;
     if (missing_is_a_level(kind, options))
         missing_level = "";
-    else if (is_matrix)
+    else if (options.input != INPUT_COLUMNS)
         missing_level =
             imputed_level(&table->columns[parts->sources[p]], cells, table->rows, options.weights);
-    return levels_fit(cells, table->rows, options.weights, is_matrix, missing_level, arrays, p,
-                      warnings, err);
+    return levels_fit(cells, table->rows, options.weights, options.input == INPUT_MATRIX,
+                      missing_level, arrays, p, warnings, err);
 }
 
 static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arrays,

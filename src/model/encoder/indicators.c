@@ -170,7 +170,7 @@ bool indicators_choose(const Table *table, const size_t *missing, const EncoderO
      * model that takes a matrix weighs the columns together, so it gets every indicator if there
      * are enough rows. */
     bool takes_all =
-        options->input == INPUT_MATRIX && n_eligible * MIN_ROWS_PER_INDICATOR <= search.rows;
+        options->input != INPUT_COLUMNS && n_eligible * MIN_ROWS_PER_INDICATOR <= search.rows;
 
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];

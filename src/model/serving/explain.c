@@ -1,14 +1,14 @@
 #include "fitd/model/explain.h"
 
+#include "explainer.h"
 #include "explanation_batch.h"
-#include "fitd/algo/explainer.h"
 #include "fitd/base/cancellation.h"
 #include "fitd/base/pool.h"
 #include "model/model_private.h"
 
 /* Work is in multiply-adds. The most that a request may ask is about half a minute of one core. */
 #define MAX_WORK ((size_t)1e11)
-enum { WORK_PER_CHUNK = 1 << 20, PRINTING_COST = 300 /* of a column's name and number */ };
+enum { PRINTING_COST = 300 /* of a column's name and number */ };
 
 enum { MAX_WORDS_SHOWN = 10 };
 
@@ -36,7 +36,9 @@ static bool choose_class(const Model *model, const char *name, uint32_t *out, Er
 {
     const Classes *classes = &model->classes;
     if (!name) {
-        *out = classes->names.count > 2 ? NO_CODE : classes->names.count == 2 ? model->positive : 0;
+        *out = classes->names.count > 2    ? NO_CODE
+               : classes->names.count == 2 ? classes->positive
+                                           : 0;
         return true;
     }
     if (classes->names.count == 0)
@@ -61,9 +63,9 @@ static size_t row_cost(const Explainer *explainer)
 size_t model_explanation_cost(const Model *model, size_t rows)
 {
     g_auto(Arena) arena = {0};
-    Explainer explainer = {.estimator = model_estimator(model)};
+    Explainer explainer;
     Error refusal;
-    if (!model_algorithm(model)->explain(&explainer, &arena, &refusal))
+    if (!model_explainer(model, &arena, &explainer, &refusal))
         return 0;
     size_t cost = saturating_mul(rows, row_cost(&explainer));
     return cost <= MAX_WORK ? cost : 0;
@@ -114,9 +116,9 @@ static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED
     const ExplanationBatch *batch = context;
     const Features *x = &batch->x;
     Rows rows = rows_chunk(x->rows, batch->chunk_rows, index);
+    TRY(explainer_run(&batch->explainer, x, rows, batch->explanations + rows.first, err));
     for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-        Explanation *explanation = &batch->explanations[row];
-        TRY(batch->explainer.explain_row(&batch->explainer, x, row, explanation, err));
+        const Explanation *explanation = &batch->explanations[row];
         if (!isfinite(total_of(explanation, x->layout->sources.count)))
             return fail(err, ERR_INVALID, NULL,
                         "the contributions for row %zu overflow the range of numbers; correct its "
@@ -152,15 +154,15 @@ bool explanation_batch_open(const Model *model, const Table *table, const char *
     ExplanationBatch *batch;
     uint32_t label;
     TRY(ARENA_NEW(arena, batch, 1, err));
-    *batch = (ExplanationBatch){.model = model, .explainer.estimator = &pipeline->estimator};
+    *batch = (ExplanationBatch){.model = model};
     arena_adopt(arena, &batch->prediction, (GDestroyNotify)prediction_clear);
-    TRY(pipeline->algorithm->explain(&batch->explainer, arena, err));
+    TRY(model_explainer(model, arena, &batch->explainer, err));
     TRY(choose_class(model, class_name, &label, err));
     TRY(check_work(&batch->explainer, table->rows, err));
 
     TRY(encoder_apply(pipeline->encoder, table, arena, &batch->x, warnings, err));
     TRY(pipeline_predict(pipeline, &batch->x, (Progress){0}, &batch->prediction, err));
-    batch->chunk_rows = chunks_of(WORK_PER_CHUNK, MAX(batch->explainer.row_cost, 1));
+    batch->chunk_rows = EXPLAIN_BLOCK_ROWS;
     TRY(allocate_explanations(batch, label, arena, err));
     TRY(parallel_for(chunks_of(table->rows, batch->chunk_rows), explain_chunk, batch, err));
     *out = batch;

@@ -89,7 +89,7 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
         return fail(err, ERR_INVALID, "threshold", "threshold must be a probability, from 0 to 1");
 
     size_t outputs = estimator->outputs;
-    uint32_t positive = model->positive;
+    uint32_t positive = model->classes.positive;
     for (size_t row = 0; row < prediction->rows; row++) {
         double value = class_output(prediction->outputs.values + row * outputs, outputs, positive);
         prediction->outputs.labels[row] = value >= threshold ? positive : !positive;

@@ -25,7 +25,7 @@ static size_t default_positive(const Examples *examples, const Model *live)
     const Classes *classes = &examples->classes;
     size_t found = NOT_FOUND, rows = examples->features->rows;
     if (live && live->classes.names.count == 2)
-        found = classes_find(classes, live->classes.names.items[live->positive]);
+        found = classes_find(classes, live->classes.names.items[live->classes.positive]);
     for (const char *const *word = PARAM_WORDS("1", "yes", "y", "true"); *word; word++)
         found = found == NOT_FOUND ? classes_find(classes, *word) : found;
     if (found != NOT_FOUND)
@@ -51,7 +51,7 @@ static bool choose_positive(Training *training, const Model *live, Error *err)
         return fail(err, ERR_INVALID, "positive", "there is no class \"%.*s\"; choose among %s",
                     TEXT_EXCERPT(text_of(named)), known);
     }
-    training->positive = (uint32_t)found;
+    training->examples.classes.positive = (uint32_t)found;
     return true;
 }
 

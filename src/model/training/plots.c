@@ -16,7 +16,7 @@ static void choose_classes(Plots *plots, const Model *model, const Problem *prob
 {
     size_t n_classes = problem->shape.classes.count, rows[MAX_CLASSES] = {0};
     if (n_classes == 2) {
-        plots->classes[plots->n_classes++] = model->positive;
+        plots->classes[plots->n_classes++] = model->classes.positive;
         return;
     }
     for (size_t row = 0; n_classes > MAX_PLOTTED_CLASSES && row < problem->x.rows; row++)

@@ -14,8 +14,6 @@ static bool begin_model(Training *training, const Recipe *recipe, Error *err)
     recipe_write(recipe, &json, NULL);
     TRY(record_json(record, "recipe", &json, err) &&
         classes_store(&examples->classes, record, err));
-    if (examples->classes.names.count == 2)
-        TRY(bundle_put_size(record, "positive", training->positive, err));
     TRY(model_begin(g_steal_pointer(&record), recipe, &training->model, err));
     /* The estimator will borrow these, and outlives the examples. */
     examples->classes = training->model->classes;

@@ -25,7 +25,6 @@ struct Training {
     Arena arena;
 
     /* Inherited from the live version, if it has them. */
-    uint32_t positive;
     const uint32_t *previous_clusters;
     size_t n_previous_clusters;
 

@@ -37,11 +37,11 @@ static bool plan_trial(const CandidatePlanner *planner, Trial *trial, Error *err
     trial->fit_bytes = FIXED_BYTES + MIN(encoded->fit_bytes, SIZE_MAX / 8) +
                        pipeline_encoded_bytes(planner->pipeline, encoded);
 
-    size_t peak = trials_peak_bytes(trial, 1, examples, planner->splits);
-    size_t bytes = peak + table_bytes(examples->features);
-    if (planner->is_auto ? bytes <= budget_unreserved()
-                         : trials_may_fit(trial, 1, examples, planner->splits))
+    if ((planner->is_auto ? trials_surely_fit : trials_may_fit)(trial, 1, examples,
+                                                                planner->splits))
         return true;
+    size_t bytes =
+        trials_peak_bytes(trial, 1, examples, planner->splits) + table_bytes(examples->features);
     g_autofree char *needed = g_format_size(bytes), *allowed = g_format_size(budget_unreserved());
     return fail(err, ERR_MEMORY, NULL,
                 "%s on %zu rows of %zu features would need about %s, and jobs may use %s; train on "
@@ -114,7 +114,7 @@ static bool suits_blend(const Algorithm *algorithm, const Table *features)
          column++)
         if (column->type == COLUMN_TEXT ||
             (column->levels && column->levels->count >= MAX_UNPOOLED_LEVELS))
-            return algorithm->input == INPUT_COLUMNS;
+            return algorithm->input != INPUT_MATRIX;
     return true;
 }
 

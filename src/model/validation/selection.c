@@ -99,7 +99,7 @@ static bool blend_gains(const ModelSelection *selection, const BlendChoice *blen
     return true;
 }
 
-/* Adds a blend of the candidates as one more, if it beats them all. */
+/* Adds a blend of the candidates as one more, if it beats them all and fits in memory. */
 static bool try_blend(const Selector *selector, Error *err)
 {
     Candidates *candidates = &selector->selection->candidates;
@@ -122,9 +122,19 @@ static bool try_blend(const Selector *selector, Error *err)
     Trial trial = {recipe, .work = 1, .held_out = blend.cross_fitted, .ranked = blend.fitted};
     for (size_t t = 0; t < candidates->count; t++)
         trial.fit_bytes += blend.weights[t] > 0 ? candidates->trials[t].fit_bytes : 0;
+    if (!trials_surely_fit(&trial, 1, selector->examples, &selector->selection->validation.splits))
+        return true;
     candidates->trials[candidates->count] = trial;
     candidates->settings[candidates->count++] = settings;
     return true;
+}
+
+static bool any_complete(const Candidates *candidates)
+{
+    for (size_t c = 0; c < candidates->count; c++)
+        if (trial_is_complete(&candidates->trials[c]))
+            return true;
+    return false;
 }
 
 /* Runs every candidate on the splits of an open validation, which takes the best one's results. */
@@ -146,6 +156,11 @@ static bool run_candidates(const Selector *selector, CrossValidation *validation
     for (size_t c = 0; c < candidates->count; c++)
         candidates->trials[c].rounds = 0;
     TRY(trials_run(candidates->trials, candidates->count, &setup, progress, err));
+    if (is_auto && !any_complete(candidates)) { /* the leaders failed after the rest were dropped */
+        setup.drop_by = NULL;
+        TRY(trials_run(candidates->trials, candidates->count, &setup, progress_part(progress, 1, 1),
+                       err));
+    }
     if (!searches) {
         selection->best = candidates->trials[0];
         return cross_validation_adopt(validation, &selection->best, err);

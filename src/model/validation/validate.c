@@ -85,6 +85,13 @@ bool trials_may_fit(const Trial *trials, size_t count, const Examples *examples,
     return min_bytes + table_bytes(examples->table) <= budget_unreserved();
 }
 
+bool trials_surely_fit(const Trial *trials, size_t count, const Examples *examples,
+                       const Splits *splits)
+{
+    return trials_peak_bytes(trials, count, examples, splits) + table_bytes(examples->features) <=
+           budget_unreserved();
+}
+
 bool scored_rows_of(const Examples *examples, const Splits *splits, Arena *arena, ScoredRows *out,
                     Error *err)
 {

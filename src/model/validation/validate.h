@@ -72,6 +72,10 @@ size_t trials_peak_bytes(const Trial *trials, size_t count, const Examples *exam
 bool trials_may_fit(const Trial *trials, size_t count, const Examples *examples,
                     const Splits *splits);
 
+/* The same, with no such allowance. */
+bool trials_surely_fit(const Trial *trials, size_t count, const Examples *examples,
+                       const Splits *splits);
+
 /* The baseline's predictions for the scored rows: the class fractions or the mean of each split's
  * training rows. With no splits, it predicts all the rows from their own fractions or mean. */
 bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRows *scored,
