@@ -1,5 +1,6 @@
 #include "estimates.h"
 
+#include "fitd/model/basket_evaluation.h"
 #include "fitd/service/datasets.h"
 #include "request.h"
 
@@ -76,4 +77,40 @@ double estimate_whole_model(HttpCall *call)
     size_t bytes = models_peek(call->app, &ref, &loaded) ? model_bytes(loaded.model)
                                                          : stored_model_bytes(call->app, &ref);
     return (double)bytes * SECONDS_PER_MODEL_BYTE;
+}
+
+/* The `limit` of a call to /recommend. A long body is not parsed for it: its carts alone take the
+ * call out of the small queue. */
+static size_t recommendation_limit(const HttpCall *call)
+{
+    enum { MAX_PARSED_BYTES = 64 << 10, USUAL_LIMIT = 10 };
+    g_autoptr(cJSON) body = NULL;
+    const cJSON *given = cJSON_GetObjectItemCaseSensitive(call->query, "limit");
+    if (!given && call->body.length <= MAX_PARSED_BYTES &&
+        document_parse(call->body, &body, &(Error){0}))
+        given = cJSON_GetObjectItemCaseSensitive(body, "limit");
+    char digits[NUMBER_TEXT_SIZE];
+    const char *spelling = document_spelling(given, digits);
+    double limit;
+    return spelling && number_parse(spelling, strlen(spelling), &limit)
+               ? (size_t)CLAMP(limit, 0, UINT32_MAX)
+               : USUAL_LIMIT;
+}
+
+/* The carts are counted by their brackets, and their items by the commas. */
+double estimate_carts(HttpCall *call)
+{
+    size_t carts = 0, items = 1;
+    for (size_t i = 0; i < call->body.length; i++) {
+        carts += call->body.bytes[i] == '[';
+        items += call->body.bytes[i] == ',';
+    }
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    if (carts <= 1 || !path_model_ref(call, &ref, &(Error){0}) ||
+        !models_peek(call->app, &ref, &loaded) || !model_takes_baskets(loaded.model))
+        return (double)MAX(carts, 1) * estimate_whole_model(call);
+    return (double)carts *
+           seconds_to_compute(recommendation_cost(model_estimator(loaded.model), items / carts + 1,
+                                                  recommendation_limit(call)));
 }

@@ -12,6 +12,7 @@ double estimate_dataset(HttpCall *call);  /* the data set in its path */
 double estimate_training(HttpCall *call); /* any data set that it names */
 double estimate_model(HttpCall *call);    /* a little of the model in its path */
 double estimate_whole_model(HttpCall *call);
+double estimate_carts(HttpCall *call); /* the carts in its body, with the model in its path */
 
 /* `name` may be NULL. */
 double seconds_to_read_dataset(Service *service, const char *name);

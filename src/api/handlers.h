@@ -67,5 +67,8 @@ bool post_repository_index(HttpCall *call, Error *err);
 /* predictions.c: the path's last segment says what to do with the rows. */
 bool post_model_rows(HttpCall *call, Error *err);
 
+/* evaluation.c */
+bool post_evaluate(HttpCall *call, Error *err);
+
 /* queries.c: the path's last segment names an algorithm's Query. */
 bool answer_model_query(HttpCall *call, Error *err);

@@ -24,6 +24,14 @@ const Query *route_query(const HttpRoute *route)
                                                 : NULL;
 }
 
+/* A list of lists in `items` is another way to write `carts`. */
+static void rename_nested_items(cJSON *body)
+{
+    cJSON *items = cJSON_GetObjectItemCaseSensitive(body, "items");
+    if (cJSON_IsArray(items) && cJSON_IsArray(items->child) && !tree_has(body, "carts"))
+        cJSON_AddItemToObject(body, "carts", cJSON_DetachItemViaPointer(body, items));
+}
+
 /* A query that takes a body accepts its parameters there and in the URL alike. */
 static bool bind_params(HttpCall *call, const Query *query, void *params, Error *err)
 { /* Binding the URL's parameters first refuses unknown ones, so few are left to merge. */
@@ -33,6 +41,8 @@ static bool bind_params(HttpCall *call, const Query *query, void *params, Error 
     cJSON *body;
     TRY(parse_body(call, "the parameters as a JSON object", &body, err));
     TRY(merge_members(body, call->query, err));
+    if (params_find(&query->params, "carts"))
+        rename_nested_items(body);
     return params_bind(&query->params, body, &call->arena, params, err);
 }
 

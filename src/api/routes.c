@@ -2,6 +2,7 @@
 #include "fitd/api/api.h"
 
 #include "estimates.h"
+#include "fitd/model/basket_evaluation.h"
 #include "handlers.h"
 #include "serving.h"
 
@@ -26,9 +27,9 @@ const HttpRoute api_routes[] = {
     {"POST", "/v1/models/{ref}/explain", post_model_rows, SERVING,
      .params = {&explain_params, &read_params},
      OPERATION("explain", "Say how much each column contributes to each row's prediction.")},
-    {"POST", "/v1/models/{ref}/evaluate", post_model_rows, SERVING,
-     .params = {&evaluate_params, &read_params},
-     OPERATION("evaluate", "Score a model on a labelled table.")},
+    {"POST", "/v1/models/{ref}/evaluate", post_evaluate, SERVING,
+     .params = {&evaluate_params, &read_params, &basket_evaluation_params},
+     OPERATION("evaluate", "Score a model on a labelled table, or on held-out baskets.")},
     {"GET", "/v1/models/{ref}/drift", get_drift, .estimate = estimate_model, .scope = HTTP_READ,
      OPERATION("getDrift", "Compare recently served rows with the training rows.")},
     {"GET", "/v1/models/{ref}/plots", get_plots, .estimate = estimate_model, .scope = HTTP_READ,
@@ -95,8 +96,8 @@ const HttpRoute api_routes[] = {
      .scope = HTTP_PREDICT, OPERATION("listRules", "List a model's association rules.")},
     {"GET", "/v1/models/{ref}/itemsets", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_PREDICT, OPERATION("listItemsets", "List a model's frequent itemsets.")},
-    {"POST", "/v1/models/{ref}/recommend", answer_model_query, .estimate = estimate_whole_model,
-     .scope = HTTP_PREDICT, OPERATION("recommend", "Recommend items for a cart.")},
+    {"POST", "/v1/models/{ref}/recommend", answer_model_query, .estimate = estimate_carts,
+     .scope = HTTP_PREDICT, OPERATION("recommend", "Recommend items for a cart, or for many.")},
 
     {"GET", "/openapi.json", get_openapi, .scope = HTTP_PUBLIC,
      OPERATION("getOpenApi", "Get this API's description, in OpenAPI 3.1.")},

@@ -3,10 +3,16 @@
 
 #include "fitd/base/dictionary.h"
 #include "fitd/base/document.h"
+#include "fitd/base/tree_spelling.h"
 
 const char *tree_word(const cJSON *tree)
 {
     return cJSON_GetStringValue(tree);
+}
+
+const char *tree_spelling(const cJSON *tree, char storage[NUMBER_TEXT_SIZE])
+{
+    return document_spelling(tree, storage);
 }
 
 bool tree_is_list(const cJSON *tree)

@@ -91,6 +91,22 @@ TEST_EACH(a_released_model_warns_of_cells_unlike_its_training_rows, G_N_ELEMENTS
     assert_contains(warning_in(reply, "out_of_range"), "in row 2, \"size\"");
 }
 
+TEST_EACH(a_released_model_of_rules_gives_a_hit_rate, G_N_ELEMENTS(releases))
+{
+    static const char *const hidden[] = {"'item':'parmesan'", "'item':'pasta'", "'item':'pasta'"};
+    Daemon *daemon = start_on_a_copy(releases[_i]);
+    const cJSON *offers = api_post(daemon, "/v1/models/rules/recommend?limit=2",
+                                   "{'carts':[['pasta'],['parmesan'],[]]}", 200);
+    double hits = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(hidden); i++)
+        hits += !!strstr(printed_at(offers, test_format("recommendations.%zu", i)), hidden[i]);
+    ck_assert_double_gt(hits, 0);
+
+    const cJSON *reply = api_post(daemon, "/v1/models/rules/evaluate?limit=2",
+                                  "{'baskets':[['pasta','parmesan'],['pasta','unheard of']]}", 200);
+    assert_near(number_at(reply, "metrics.hit_rate"), hits / 4, 0);
+}
+
 TEST(the_newest_frozen_folder_has_every_algorithm)
 {
     const char *calls = read_frozen(releases[G_N_ELEMENTS(releases) - 1], "calls.ndjson", NULL);

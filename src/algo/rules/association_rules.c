@@ -7,11 +7,13 @@
  *     eclat, projection   find the frequent itemsets; `apriori` does so too, more slowly
  *     itemsets            holds them as a prefix tree
  *     rules               splits them into rules
- *     rule_model          opens the stored arrays for `queries` and `recommend`, which page their
- *                         answers with `top_k` */
+ *     rule_model          opens the stored arrays for `queries`, which page their answers with
+ *                         `top_k`
+ *     recommend           chooses the items to offer, for `carts` and `hit_rate` */
 #include "mining.h"
 #include "rule_model.h"
 
+#include "fitd/algo/recommendations.h"
 #include "fitd/base/budget.h"
 #include "fitd/base/pool.h"
 
@@ -46,8 +48,7 @@ static const Param param_rows[] = {
                          "baskets apart."),
     PARAM_STRING(RuleParams, item_column,
                  .help = "In a table with a row for each item bought, the column of the items."),
-    PARAM_CHOICE(RuleParams, layout, .initial = "auto",
-                 .words = PARAM_WORDS("auto", "quantities", "slots", "attributes"),
+    PARAM_CHOICE(RuleParams, layout, .initial = "auto", .words = BASKET_LAYOUT_WORDS,
                  .help = "In a table with a row for each basket, what the cells are: quantities of "
                          "the item that the column names; slots, which name the items; or "
                          "attributes, which give items such as size=big."),

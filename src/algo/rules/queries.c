@@ -1,6 +1,4 @@
-#include "rule_model.h"
-
-#include "top_k.h"
+#include "carts.h"
 
 /* Selects the itemsets that contain all of some given items. */
 typedef struct {
@@ -200,44 +198,12 @@ static bool answer_rules(const Estimator *estimator, const void *params, QueryRe
     return true;
 }
 
-typedef struct {
-    Names items;
-    double min_confidence, min_lift;
-    int64_t limit;
-} CartQuery;
-
 static const Param cart_params[] = {
-    PARAM_NAMES(CartQuery, items, .help = "What is in the cart. It is required, but may be empty."),
-    PARAM_REAL(CartQuery, min_confidence, .max = 1,
-               .help = "The least confidence of a rule to recommend by, in place of the model's."),
-    PARAM_REAL(CartQuery, min_lift,
-               .help = "The least lift of a rule to recommend by, in place of the model's. A lift "
-                       "of 1 or less never recommends."),
-    PARAM_INT(CartQuery, limit, .initial = "10", .help = "The most items to recommend."),
+    PARAM_NAMES(CartQuery, items, .help = "What is in the cart. It may be empty."),
+    PARAM_TREE(CartQuery, carts, .help = "A list of carts, in place of items."),
+    PARAM_NAMES(CartQuery, exclude, .help = "Items never to recommend."),
+    PARAM_RECOMMEND_LIMITS(CartQuery, 0),
 };
-
-static bool answer_recommend(const Estimator *estimator, const void *params, QueryReply *answer,
-                             Error *err)
-{
-    const RuleModel *model = estimator->state;
-    const CartQuery *query = params;
-    if (!query->items.items)
-        return fail(err, ERR_INVALID, "items",
-                    "the cart is missing; send it as {\"items\":[\"tea\",\"jam\"]}");
-    g_auto(Arena) scratch = {0};
-    g_auto(Warnings) warnings = {0};
-    ItemSelection cart;
-    RecommendLimits limits = {
-        .min_confidence =
-            isnan(query->min_confidence) ? model->min_confidence : query->min_confidence,
-        .min_lift = isnan(query->min_lift) ? model->min_lift : query->min_lift,
-        .max_items = (size_t)query->limit,
-    };
-    TRY(select_items(model, query->items, &scratch, &cart, &warnings, err));
-    TRY(write_recommendations(model, &cart, limits, answer->json, err));
-    write_warnings(answer->json, &warnings);
-    return true;
-}
 
 const Query association_queries[] = {
     {.name = "itemsets",

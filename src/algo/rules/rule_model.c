@@ -33,6 +33,12 @@ bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel 
         rank_of[column] = rank;
     }
     model.rank_of = rank_of;
+
+    TopK popular;
+    TRY(top_k_init(&popular, items, 0, items, arena, err));
+    for (uint32_t rank = 1; rank <= items; rank++)
+        top_k_push(&popular, rank, model.sets.counts[rank]);
+    model.by_popularity = top_k_page(&popular, &items);
     *out = model;
     return true;
 }
@@ -45,20 +51,24 @@ static int compare_to_name(const void *key, const void *entry)
     return order != 0 ? order : -(name[text->length] != '\0');
 }
 
-/* Returns the item's rank, or 0 with a warning if it is unknown or not frequent. The name is
- * trimmed, as a table's cells are. */
-static uint32_t find_rank(const RuleModel *model, const char *given, Warnings *warnings)
+size_t item_column(const RuleModel *model, Text name)
 {
     Names names = model->names;
-    Text name = text_trim(text_of(given));
     const char *const *found =
         bsearch(&name, names.items, names.count, sizeof *names.items, compare_to_name);
-    if (!found) {
+    return found ? (size_t)(found - names.items) : NOT_FOUND;
+}
+
+uint32_t item_rank(const RuleModel *model, const char *given, Warnings *warnings)
+{
+    Text name = text_trim(text_of(given));
+    size_t column = item_column(model, name);
+    if (column == NOT_FOUND) {
         warn(warnings, "unknown_item", "the item \"%.*s\" was in none of the training baskets",
              TEXT_EXCERPT(name));
         return 0;
     }
-    uint32_t rank = model->rank_of[found - names.items];
+    uint32_t rank = model->rank_of[column];
     if (rank == 0)
         warn(warnings, "rare_item",
              "the item \"%.*s\" is below min_support, so no itemset or rule has it",
@@ -75,7 +85,7 @@ bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelecti
     TRY(ARENA_NEW(arena, contains, itemsets_items(&model->sets) + 1, err));
     ItemSelection selection = {.ranks = ranks, .contains = contains, .complete = true};
     for (size_t i = 0; i < names.count; i++) {
-        uint32_t rank = find_rank(model, names.items[i], warnings);
+        uint32_t rank = item_rank(model, names.items[i], warnings);
         if (rank == 0) {
             selection.complete = false;
         } else if (!contains[rank]) {

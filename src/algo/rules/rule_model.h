@@ -3,13 +3,15 @@
 
 #include "fitd/algo/algorithm.h"
 #include "rules.h"
+#include "top_k.h"
 
 typedef struct {
     Itemsets sets;
     Rules rules;
-    Names names;             /* of all items, by column, and so in strcmp order */
-    const uint32_t *columns; /* of the item of rank r, at r - 1 */
-    const uint32_t *rank_of; /* of each column; 0 for an item that is not frequent */
+    Names names;                      /* of all items, by column, and so in strcmp order */
+    const uint32_t *columns;          /* of the item of rank r, at r - 1 */
+    const uint32_t *rank_of;          /* of each column; 0 for an item that is not frequent */
+    const ScoredIndex *by_popularity; /* the ranks, from the commonest item down */
 
     /* The thresholds of training. An older stored model lacks them: they are then 0, and
      * has_thresholds is false. */
@@ -18,6 +20,13 @@ typedef struct {
 } RuleModel;
 
 bool rule_model_load(const Bundle *arrays, Names names, Arena *arena, RuleModel *out, Error *err);
+
+/* NOT_FOUND if no training basket held the item. */
+size_t item_column(const RuleModel *model, Text name);
+
+/* Returns the item's rank, or 0 with a warning if it is unknown or not frequent. The name is
+ * trimmed, as a table's cells are. */
+uint32_t item_rank(const RuleModel *model, const char *given, Warnings *warnings);
 
 /* The frequent items that a request names. */
 typedef struct {
@@ -36,14 +45,3 @@ void write_items(const RuleModel *model, uint32_t node, Writer *out, const char 
 
 /* /itemsets, /rules and /recommend, for an estimator whose state is a RuleModel. */
 extern const Query association_queries[];
-
-typedef struct {
-    double min_confidence, min_lift;
-    size_t max_items;
-} RecommendLimits;
-
-/* Writes the member `recommendations`. An item is ranked by its most confident rule whose
- * antecedent is in the cart, among the rules that meet the limits and have a lift above 1. The
- * most popular of the other items fill any places that remain. */
-bool write_recommendations(const RuleModel *model, const ItemSelection *cart,
-                           RecommendLimits limits, Writer *out, Error *err);

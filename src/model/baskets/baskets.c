@@ -81,7 +81,7 @@ static bool read_long(const Table *table, BasketOptions options, Arena *arena, B
 /* The name of the item that a cell gives, or NULL if it gives none. Free it with g_free. */
 static char *item_name(const Column *column, CellMeaning contents, Text value)
 {
-    if (contents == HOLDS_ATTRIBUTE)
+    if (contents == HOLDS_ATTRIBUTE || contents == HOLDS_LEVEL)
         return g_strconcat(column->name, "=", value.bytes, NULL);
     if (contents == HOLDS_QUANTITY)
         return quantity_of(value) > 0 ? g_strdup(column->name) : NULL;
@@ -114,18 +114,16 @@ static bool read_wide_column(const Column *column, size_t rows, CellMeaning cont
     return true;
 }
 
-static bool read_wide(const Table *table, BasketLayout layout, Arena *arena, BasketList *out,
-                      Warnings *warnings, Error *err)
+static bool read_wide(WideTable table, Arena *arena, BasketList *out, Error *err)
 {
     g_auto(Buffer) purchases = {0};
-    const CellMeaning *contents;
     Dictionary *names = dictionary_new(arena, err);
-    TRY(names && contents_of_columns(table, layout, arena, &contents, warnings, err));
-    for (size_t c = 0; c < table->width; c++)
-        if (contents[c] != HOLDS_IDENTIFIER)
-            TRY(read_wide_column(&table->columns[c], table->rows, contents[c], names, &purchases,
-                                 err));
-    BasketList baskets = {.count = table->rows, .names = names};
+    TRY(names);
+    for (size_t c = 0; c < table.width; c++)
+        if (table.contents[c] != HOLDS_IDENTIFIER)
+            TRY(read_wide_column(&table.columns[c], table.rows, table.contents[c], names,
+                                 &purchases, err));
+    BasketList baskets = {.count = table.rows, .names = names};
     TRY(group_purchases(&purchases, arena, &baskets, err));
     *out = baskets;
     return true;
@@ -144,7 +142,9 @@ static bool read_baskets(const Table *table, BasketOptions options, Arena *arena
                             .names = column->levels};
         return true;
     }
-    return read_wide(table, options.layout, arena, out, warnings, err);
+    WideTable wide = {.rows = table->rows, .width = table->width, .columns = table->columns};
+    return contents_of_columns(table, options.layout, arena, &wide.contents, warnings, err) &&
+           read_wide(wide, arena, out, err);
 }
 
 typedef struct {
@@ -201,13 +201,10 @@ static bool renumber_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSE
     return true;
 }
 
-bool baskets_of(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
-                Warnings *warnings, Error *err)
+/* Numbers the items in order of name, and sorts each basket. */
+static bool sort_baskets(BasketList given, Arena *arena, BasketList *out, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    BasketList given;
-    TRY(read_baskets(table, options, &scratch, &given, warnings, err));
-
     uint32_t *new_codes, *items;
     uint64_t *starts;
     Dictionary *names = dictionary_new(arena, err);
@@ -222,6 +219,25 @@ bool baskets_of(const Table *table, BasketOptions options, Arena *arena, BasketL
     *out =
         (BasketList){given.count, {.starts = starts, .columns = items}, names, given.dropped_rows};
     return true;
+}
+
+bool baskets_of(const Table *table, BasketOptions options, Arena *arena, BasketList *out,
+                Warnings *warnings, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    BasketList given;
+    TRY(read_baskets(table, options, &scratch, &given, warnings, err));
+    if (given.dropped_rows > 0)
+        warn(warnings, "missing_basket", "%zu rows name no basket and were dropped",
+             given.dropped_rows);
+    return sort_baskets(given, arena, out, err);
+}
+
+bool baskets_of_wide(WideTable table, Arena *arena, BasketList *out, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    BasketList given;
+    return read_wide(table, &scratch, &given, err) && sort_baskets(given, arena, out, err);
 }
 
 bool baskets_mark_slots(const Recipe *recipe, const Table *table, bool *slots, Error *err)

@@ -7,7 +7,7 @@
  *     wide_layout.c      decides whether the rest are quantities, and warns of its guesses */
 #pragma once
 
-#include "fitd/algo/basket_layout.h"
+#include "baskets.h"
 #include "fitd/table/derive.h"
 
 typedef enum {
@@ -16,6 +16,7 @@ typedef enum {
     HOLDS_ITEM,       /* the item is "value": the column is a slot */
     HOLDS_ITEM_OR_0,  /* the same, where 0 fills an empty slot */
     HOLDS_IDENTIFIER, /* there is no item */
+    HOLDS_LEVEL,      /* the item is "column=value", even for a yes */
 } CellMeaning;
 
 static inline bool is_slot(CellMeaning contents)
@@ -23,9 +24,21 @@ static inline bool is_slot(CellMeaning contents)
     return contents == HOLDS_ITEM || contents == HOLDS_ITEM_OR_0;
 }
 
+/* Columns, and what the cells of each mean. */
+typedef struct {
+    size_t rows, width;
+    const Column *columns;
+    const CellMeaning *contents;
+} WideTable;
+
 /* Finds the meaning of each column. `warnings` may be NULL. */
 bool contents_of_columns(const Table *table, BasketLayout layout, Arena *arena,
                          const CellMeaning **out, Warnings *warnings, Error *err);
+
+/* baskets.c */
+
+/* Like baskets_of, for columns whose meanings are settled. */
+bool baskets_of_wide(WideTable table, Arena *arena, BasketList *out, Error *err);
 
 /* cells.c */
 

@@ -204,11 +204,8 @@ static bool fit_columns(const Table *table, EncoderOptions options, Bundle *arra
     return store_parts(&parts, arrays, err);
 }
 
-static bool fit_baskets(const BasketList *baskets, Bundle *arrays, Warnings *warnings, Error *err)
+static bool fit_baskets(const BasketList *baskets, Bundle *arrays, Error *err)
 {
-    if (baskets->dropped_rows > 0)
-        warn(warnings, "missing_basket", "%zu rows name no basket and were dropped",
-             baskets->dropped_rows);
     uint32_t kind = PART_ITEMS, source = 0;
     Text names = buffer_text(&baskets->names->strings);
     TRY(store_parts(&(PartList){.kinds = &kind, .sources = &source, .count = 1}, arrays, err));
@@ -229,7 +226,7 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
     BasketList baskets = {0};
     if (options.input == INPUT_BASKETS)
         TRY(baskets_of(table, options.baskets, scratch, &baskets, warnings, err) &&
-            fit_baskets(&baskets, arrays, warnings, err));
+            fit_baskets(&baskets, arrays, err));
     else
         TRY(fit_columns(table, options, arrays, warnings, err));
 

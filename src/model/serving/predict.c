@@ -34,6 +34,8 @@ static bool offers(const Model *model, ModelCall call)
     g_auto(Arena) arena = {0};
     Explainer explainer = {.estimator = model_estimator(model)};
     Error refusal;
+    if (call == CALL_EVALUATE && model_algorithm(model)->input == INPUT_BASKETS)
+        return true; /* by basket_evaluation.h */
     return model_supports(model, call) &&
            (call != CALL_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
 }
