@@ -78,20 +78,6 @@ static bool load_target(Model *model, Error *err)
     return bundle_require(target == COLUMN_NUMBER || has_labels, "schema.types", err);
 }
 
-static bool load_conformal_scores(Model *model, Error *err)
-{
-    NewGroups *groups = &model->new_groups;
-    const char *column;
-    TRY(conformal_scores_load(model->record, CONFORMAL_VALIDATION, &model->conformal, err));
-    TRY(conformal_scores_load(model->record, CONFORMAL_NEW_GROUPS, &groups->scores, err));
-    if (groups->scores.count == 0)
-        return true;
-    TRY(bundle_size(model->record, "new_groups.count", UINT32_MAX, &groups->count, err));
-    TRY(bundle_text(model->record, "new_groups.column", &column, err));
-    return bundle_require(encoder_find_category(model->pipeline.encoder, column, &groups->category),
-                          "new_groups.column", err);
-}
-
 static bool load_histograms(Model *model, Error *err)
 {
     const Schema *schema = model_schema(model);
@@ -114,7 +100,9 @@ bool model_complete(Model *model, Error *err)
     if (bundle_count(model->record, "plots") > 0)
         TRY(stored_object(model->record, "plots", &model->plots, err));
     if (task_is_supervised(model_task(model)))
-        TRY(load_target(model, err) && load_conformal_scores(model, err));
+        TRY(load_target(model, err) &&
+            conformal_load(model->record, model->pipeline.encoder, model->classes.names.count,
+                           &model->arena, &model->conformal, err));
     if (task_takes_rows(model_task(model)))
         TRY(load_histograms(model, err));
     return !model_algorithm(model)->inverse || make_projection_schema(model, err);

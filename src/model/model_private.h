@@ -1,16 +1,9 @@
 /* The members of a Model, which the files of this layer share. */
 #pragma once
 
-#include "conformal_scores.h"
+#include "model/conformal/conformal.h"
 #include "model/serving/drift_window.h"
 #include "pipeline.h"
-
-/* The conformal scores for rows whose group, such as a store, training never saw. */
-typedef struct {
-    size_t count;    /* of the groups that were scored; 0 if the model has no such feature */
-    size_t category; /* the group column's index in Features.codes */
-    ConformalScores scores;
-} NewGroups;
 
 /* A model is stored as three bundles: its record, its encoder and its estimator. */
 struct Model {
@@ -23,8 +16,7 @@ struct Model {
     Text summary, report; /* JSON objects, whose members go into the model's document */
     Text request;         /* a JSON object: the recipe, or the search that chose it */
     Text plots;           /* a JSON object; unset if the record has none */
-    ConformalScores conformal;
-    NewGroups new_groups;
+    Conformal conformal;
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* each class's fraction of the training rows, or the mean of y */
 

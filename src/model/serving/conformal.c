@@ -1,6 +1,7 @@
 /* Conformal prediction (Vovk, Gammerman and Shafer, 2005): intervals and label sets that contain
  * the true value in a chosen fraction of rows. Of n held-out scores, that of rank ceil((n + 1)
- * coverage) is the cutoff, and a row's region has every value of y that scores no worse.
+ * coverage) is the cutoff, and a row's region has every value of y that scores no worse. Each
+ * stratum has its own scores, and so its own cutoff.
  *
  * Those scores come from the splits' models. Where many rows share a prediction, as in a leaf or
  * with equal features, the final model's score for them can land just past that cutoff, and all
@@ -9,6 +10,10 @@
 
 /* All the scores that tie at the cutoff are included, if that adds no more coverage than this. */
 #define MAX_EXCESS_COVERAGE 0.01
+
+/* A class with too few rows for the coverage takes its worst score as the cutoff, if that falls
+ * short by no more than this. Otherwise the class is in every set. */
+#define MAX_SHORTFALL 0.05
 
 /* Keeps a product that should be whole, such as 100 * 0.55, from being rounded up past it. */
 #define ROUNDING_SLACK 1e-9
@@ -20,11 +25,13 @@ typedef struct {
     double below;             /* the next lower score; the same if there is none */
 } Cutoff;
 
-/* The cutoff at index `at` of the sorted scores. If `tie_breakers` is NULL, those of tied scores
- * are assumed to be evenly spread. */
-static Cutoff cutoff_at(const double *scores, const uint32_t *tie_breakers, size_t count, size_t at)
+/* The cutoff at index `at` of the sorted scores. If the list has no tie breakers, those of tied
+ * scores are assumed to be evenly spread. */
+static Cutoff cutoff_at(const ScoreList *list, size_t at)
 {
-    size_t first = at, end = at + 1;
+    const double *scores = list->scores;
+    const uint32_t *tie_breakers = list->tie_breakers;
+    size_t count = list->count, first = at, end = at + 1;
     while (first > 0 && scores[first - 1] == scores[at])
         first--;
     while (end < count && scores[end] == scores[at])
@@ -46,76 +53,156 @@ static Cutoff widest(Cutoff a, Cutoff b)
     return wider;
 }
 
-static bool find_cutoff(const Model *model, double coverage, Cutoff *out, Error *err)
+static size_t conformal_rank(size_t rows, double coverage)
 {
-    const ConformalScores *conformal = &model->conformal;
+    return (size_t)fmax(1, ceil((double)(rows + 1) * coverage - ROUNDING_SLACK));
+}
+
+static bool check_coverage(const Model *model, double coverage, Error *err)
+{
+    size_t rows = model->conformal.held_out.all.rows;
     if (!model_target(model))
         return fail(err, ERR_INVALID, "coverage",
                     "coverage applies only to a model with a target; leave it out");
     if (!(coverage > 0 && coverage < 1))
         return fail(err, ERR_INVALID, "coverage",
                     "coverage must be above 0 and below 1; for 90%%, send coverage=0.9");
-    if (conformal->rows == 0)
+    if (rows == 0)
         return fail(err, ERR_INVALID, "coverage",
                     "coverage is worked out from validation, and this version was not validated; "
                     "train it again with validation on, and with enough rows to set some aside");
-    double rank = fmax(1, ceil((double)(conformal->rows + 1) * coverage - ROUNDING_SLACK));
-    if (rank > (double)conformal->rows)
+    if (conformal_rank(rows, coverage) > rows)
         return fail(err, ERR_INVALID, "coverage",
                     "this coverage needs %.0f validated rows, and the version has %zu; ask for "
                     "less, or train on more rows",
-                    ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), conformal->rows);
-    size_t count = conformal->count, at = ((size_t)rank - 1) * count / conformal->rows;
-    if (count > conformal->rows) /* with weights, a rank spans several scores: take the worst */
-        at = ((size_t)rank * count - 1) / conformal->rows;
-    *out = cutoff_at(conformal->held_out, NULL, count, at);
-    if (conformal->fitted)
-        *out = widest(*out, cutoff_at(conformal->fitted, conformal->tie_breakers, count, at));
+                    ceil((coverage - ROUNDING_SLACK) / (1 - coverage)), rows);
     return true;
 }
 
-/* The cutoff for rows of a new group. The errors within a group are correlated, so n is the number
- * of groups and not of rows. */
-static Cutoff new_group_cutoff(const NewGroups *groups, double coverage, Cutoff known)
+/* Widens the cutoff to the list's own, or to its worst score if it has too few rows. */
+static Cutoff widen_to(Cutoff cutoff, const ScoreList *list, double coverage)
 {
-    size_t count = groups->scores.count;
-    double fraction = coverage * (double)(groups->count + 1) / (double)groups->count;
-    size_t rank = (size_t)ceil(fraction * (double)count - ROUNDING_SLACK);
-    return widest(known,
-                  cutoff_at(groups->scores.held_out, NULL, count, CLAMP(rank, 1, count) - 1));
+    size_t rows = list->rows, count = list->count, rank = conformal_rank(rows, coverage);
+    if (count == 0)
+        return cutoff;
+    /* With weights, a rank may span several scores: take the worst. */
+    size_t at = count > rows ? (rank * count - 1) / rows : (rank - 1) * count / rows;
+    return widest(cutoff, cutoff_at(list, MIN(at, count - 1)));
+}
+
+static const ScoreList *list_of(const ConformalScores *scores, size_t stratum)
+{
+    return scores->strata ? &scores->strata[stratum] : &scores->all;
+}
+
+static Cutoff stratum_cutoff(const Conformal *conformal, size_t stratum, double coverage)
+{
+    const ScoreList *held_out = list_of(&conformal->held_out, stratum);
+    size_t rows = held_out->rows;
+    Cutoff cutoff = {-INFINITY, 0, -INFINITY};
+    if (conformal_rank(rows, coverage) > rows) {
+        /* The worst of n scores covers n / (n + 1) of new rows. */
+        double reach = (double)rows / (double)(rows + 1);
+        if (conformal->strata.of_class && reach < coverage - MAX_SHORTFALL)
+            return (Cutoff){INFINITY, UINT32_MAX, INFINITY};
+        cutoff = widen_to(cutoff, &conformal->held_out.all, coverage);
+    }
+    cutoff = widen_to(cutoff, held_out, coverage);
+    return widen_to(cutoff, list_of(&conformal->fitted, stratum), coverage);
+}
+
+/* Widens the cutoff for rows of a new group. The errors within a group are correlated, so n is the
+ * number of groups and not of rows. */
+static Cutoff widen_to_groups(Cutoff cutoff, const ScoreList *list, size_t groups, double coverage)
+{
+    if (list->count == 0)
+        return cutoff;
+    double fraction = coverage * (double)(groups + 1) / (double)groups;
+    size_t rank = (size_t)ceil(fraction * (double)list->count - ROUNDING_SLACK);
+    return widest(cutoff, cutoff_at(list, CLAMP(rank, 1, list->count) - 1));
+}
+
+/* The cutoffs of each stratum, for rows of known groups and of new ones. */
+typedef struct {
+    Cutoff *known, *new_group;
+} Cutoffs;
+
+static bool find_cutoffs(const Conformal *conformal, double coverage, Arena *arena, Cutoffs *out,
+                         Error *err)
+{
+    const NewGroups *groups = &conformal->new_groups;
+    size_t count = MAX(conformal->strata.count, 1);
+    TRY(ARENA_NEW(arena, out->known, count, err) && ARENA_NEW(arena, out->new_group, count, err));
+    for (size_t s = 0; s < count; s++) {
+        out->known[s] = stratum_cutoff(conformal, s, coverage);
+        if (groups->count == 0)
+            continue;
+        /* A stratum may hold few of the groups, so the cutoff of all the rows applies too. */
+        Cutoff all = widen_to_groups(out->known[s], &groups->scores.all, groups->count, coverage);
+        out->new_group[s] =
+            widen_to_groups(all, list_of(&groups->scores, s), groups->count, coverage);
+    }
+    return true;
+}
+
+static bool includes_ties(const Cutoff *cutoff, const Features *x, size_t row)
+{
+    return cutoff->max_tie_breaker == UINT32_MAX ||
+           tie_breaker_of(x, row) <= cutoff->max_tie_breaker;
+}
+
+static void fill_interval(const Conformal *conformal, const Cutoff *cutoffs, double predicted,
+                          const Features *x, size_t row, double *ends)
+{
+    const Cutoff *cutoff = &cutoffs[stratum_of(&conformal->strata, 0, predicted)];
+    double score = includes_ties(cutoff, x, row) ? cutoff->score : cutoff->below;
+    double radius = score * spread_at(&conformal->spread, predicted, x, row);
+    double centre = floored(conformal, predicted);
+    ends[0] = floored(conformal, centre - radius);
+    ends[1] = centre + radius;
+}
+
+static void fill_set(const Model *model, const Cutoff *cutoffs, const double *values,
+                     const Features *x, size_t row, double *members)
+{
+    size_t n_classes = model->classes.names.count, outputs = model_estimator(model)->outputs;
+    size_t likeliest = 0;
+    for (size_t c = 1; c < n_classes; c++)
+        if (class_output(values, outputs, c) > class_output(values, outputs, likeliest))
+            likeliest = c;
+    for (size_t c = 0; c < n_classes; c++) {
+        const Cutoff *cutoff = &cutoffs[stratum_of(&model->conformal.strata, c, 0)];
+        double score = -class_output(values, outputs, c);
+        /* A tie breaker never removes the likeliest class, so an empty set always means that the
+         * model is unsure. */
+        members[c] = score < cutoff->score ||
+                     (score == cutoff->score && (c == likeliest || includes_ties(cutoff, x, row)));
+    }
 }
 
 bool prediction_apply_coverage(const Model *model, Prediction *prediction, double coverage,
                                Error *err)
 {
-    Cutoff known = {0};
+    const Conformal *conformal = &model->conformal;
     size_t n_classes = model->classes.names.count, width = n_classes > 0 ? n_classes : 2;
     size_t outputs = model_estimator(model)->outputs;
-    TRY(find_cutoff(model, coverage, &known, err));
+    Cutoffs cutoffs;
+    TRY(check_coverage(model, coverage, err) &&
+        find_cutoffs(conformal, coverage, &prediction->arena, &cutoffs, err));
     TRY(ARENA_NEW(&prediction->arena, prediction->regions, saturating_mul(prediction->rows, width),
                   err));
 
-    const NewGroups *groups = &model->new_groups;
-    const uint32_t *levels = groups->count > 0 ? prediction->x.codes[groups->category] : NULL;
-    Cutoff unknown = levels ? new_group_cutoff(groups, coverage, known) : known;
+    const Features *x = &prediction->x;
+    const NewGroups *groups = &conformal->new_groups;
     for (size_t row = 0; row < prediction->rows; row++) {
-        Cutoff cutoff = levels && levels[row] == NO_CODE ? unknown : known;
+        bool is_new = groups->count > 0 && x->codes[groups->category][row] == NO_CODE;
+        const Cutoff *of_row = is_new ? cutoffs.new_group : cutoffs.known;
         const double *values = prediction->outputs.values + row * outputs;
         double *region = prediction->regions + row * width;
-        bool includes_ties = cutoff.max_tie_breaker == UINT32_MAX ||
-                             tie_breaker_of(&prediction->x, row) <= cutoff.max_tie_breaker;
-        if (n_classes == 0) {
-            double radius = includes_ties ? cutoff.score : cutoff.below;
-            region[0] = values[0] - radius;
-            region[1] = values[0] + radius;
-        }
-        for (size_t c = 0; c < n_classes; c++) {
-            /* A tie breaker never removes the predicted class, so an empty set always means that
-             * the model is unsure. */
-            bool wins_tie = includes_ties || c == prediction->outputs.labels[row];
-            double score = -class_output(values, outputs, c);
-            region[c] = score < cutoff.score || (score == cutoff.score && wins_tie);
-        }
+        if (n_classes > 0)
+            fill_set(model, of_row, values, x, row, region);
+        else
+            fill_interval(conformal, of_row, values[0], x, row, region);
     }
     return true;
 }

@@ -159,40 +159,6 @@ static bool record_search(const Training *training, Error *err)
     return record_json(training->model->record, "search", &json, err);
 }
 
-static bool count_scored_groups(const CrossValidation *validation, size_t *out, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    const Groups *groups = &validation->splits.groups;
-    bool *scored;
-    TRY(ARENA_NEW(&arena, scored, groups->count, err));
-    *out = 0;
-    for (size_t i = 0; i < validation->held_out.rows; i++) {
-        uint32_t group = group_of(groups, validation->scored.rows[i]);
-        *out += !scored[group];
-        scored[group] = true;
-    }
-    return true;
-}
-
-/* Scores for new groups are stored only if the group column is a feature. Otherwise the model could
- * not see that a served row belongs to a new group. */
-static bool record_conformal_scores(const Training *training, Error *err)
-{
-    const CrossValidation *new_groups = &training->selection.new_groups;
-    const Groups *groups = &new_groups->splits.groups;
-    Bundle *record = training->model->record;
-    size_t category, count;
-    TRY(conformal_scores_store(&training->selection.validation.held_out, CONFORMAL_VALIDATION,
-                               record, err));
-    if (!is_validated(new_groups) || new_groups->splits.method != SPLIT_GROUP ||
-        !encoder_find_category(training->model->pipeline.encoder, groups->column, &category))
-        return true;
-    return count_scored_groups(new_groups, &count, err) &&
-           conformal_scores_store(&new_groups->held_out, CONFORMAL_NEW_GROUPS, record, err) &&
-           bundle_put_text(record, "new_groups.column", text_of(groups->column), err) &&
-           bundle_put_size(record, "new_groups.count", count, err);
-}
-
 static bool record_scores(Training *training, const LabelledPredictions *baseline,
                           Progress progress, Error *err)
 {
@@ -227,9 +193,7 @@ static bool record_target(Training *training, Progress progress, Scores *baselin
     const Examples *examples = &training->examples;
     const CrossValidation *validation = &training->selection.validation;
     LabelledPredictions predictions = validation->baseline;
-    if (is_validated(validation))
-        TRY(record_conformal_scores(training, err));
-    else
+    if (!is_validated(validation))
         TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &predictions, err));
     return baseline_scores_of(&predictions, baseline, err) &&
            record_labelled_schema(training, err) &&

@@ -40,8 +40,9 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
         Scores scores;
         TRY(plots_add_scores(&training->plots, &predictions, "training", &scores, err));
         TRY(metrics_write(&predictions, scores, out, err));
-        TRY(conformal_scores_store_fitted(
-            &predictions, &problem->x, &training->selection.validation.splits, model->record, err));
+        TRY(conformal_store(&training->selection.validation, &training->selection.new_groups,
+                            &predictions, model->pipeline.encoder, &problem->x, model->record,
+                            err));
         training->training_error = mean_squared_error(&predictions);
     } else if (model_algorithm(model)->score) {
         TRY(model_algorithm(model)->score(estimator, problem, out, &training->headline, err));
