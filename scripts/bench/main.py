@@ -4,6 +4,7 @@ import argparse
 import os
 
 import boosting
+import explain
 import fits
 import isolation
 import operation
@@ -12,6 +13,7 @@ from harness import CORES, DATA
 
 COMPARISONS = {
     "boosting": boosting.compare,
+    "explain": explain.compare,
     "isolation": isolation.compare,
     "serve": serving.compare,
 }

@@ -163,27 +163,30 @@ bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, 
     return true;
 }
 
-static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
-                        Error *err)
+static bool explain_rows(const Explainer *explainer, const Features *x, Rows rows, Explanation *out,
+                         Error *err)
 {
     const BoostedModel *model = explainer->estimator->state;
     g_auto(Arena) arena = {0};
     Features encoded;
-    size_t output = model->loss.outputs > 1 ? out->label : 0;
-    double sign = explained_sign(explainer, out->label);
-    TRY(target_encoding_apply(&model->encoding, x, (Rows){row, 1}, &arena, &encoded, err));
-    out->base = sign * model->intercepts[output];
-    return tree_shap_add(explainer->state, (TreeSum){output, model->loss.outputs, sign}, &encoded,
-                         0, out, err);
+    TRY(target_encoding_apply(&model->encoding, x, rows, &arena, &encoded, err));
+    TRY(tree_shap_explain(explainer, &encoded, (Rows){0, rows.count}, out, err));
+    for (Explanation *row = out; row < out + rows.count; row++) {
+        double sign = explained_sign(explainer, row->label);
+        row->base = sign * (model->intercepts[row->label % model->loss.outputs] + row->base);
+        for (size_t source = 0; source < x->layout->sources.count; source++)
+            row->contributions[source] = sign * row->contributions[source] + 0.0; /* never -0 */
+    }
+    return true;
 }
 
 bool boosting_explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const BoostedModel *model = explainer->estimator->state;
     LossKind kind = model->loss.kind;
-    TRY(tree_shap_prepare(&model->ensemble, explainer, arena, err));
-    explainer->row_cost /= model->loss.outputs;
-    explainer->explain_row = explain_row;
+    TRY(tree_shap_prepare(&model->ensemble, (TreeSum){model->loss.outputs, 1}, explainer, arena,
+                          err));
+    explainer->explain_rows = explain_rows;
     if (kind == LOSS_LOG)
         explainer->quantity = model->loss.outputs > 1 ? QUANTITY_LOGIT : QUANTITY_LOG_ODDS;
     else

@@ -97,16 +97,13 @@ bool isolation_predict(const Estimator *estimator, const Features *x, Rows rows,
  * share what survival takes from it. All are then multiplied by the slope of the score between the
  * base's length and the row's. The slope is negative, so what shortens the path raises the score.
  */
-static bool explain_row(const Explainer *explainer, const Features *x, size_t row, Explanation *out,
-                        Error *err)
+static bool convert_to_score(const IsolationModel *model, const Features *x, size_t row,
+                             Explanation *out, Error *err)
 {
-    const IsolationModel *model = explainer->estimator->state;
     size_t sources = x->layout->sources.count;
     g_auto(Arena) arena = {0};
     double *risks, total_risk = 0;
     TRY(ARENA_NEW(&arena, risks, sources, err));
-    TRY(tree_shap_add(explainer->state, (TreeSum){0, 1, (double)model->ensemble.n_trees}, x, row,
-                      out, err));
     double survival = extremes_survival(&model->extremes, x, row, risks), in_trees = out->base;
     for (size_t source = 0; source < sources; source++) {
         in_trees += out->contributions[source];
@@ -124,10 +121,20 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
     return true;
 }
 
+static bool explain_rows(const Explainer *explainer, const Features *x, Rows rows, Explanation *out,
+                         Error *err)
+{
+    TRY(tree_shap_explain(explainer, x, rows, out, err));
+    for (size_t i = 0; i < rows.count; i++)
+        TRY(convert_to_score(explainer->estimator->state, x, rows.first + i, &out[i], err));
+    return true;
+}
+
 bool isolation_explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const IsolationModel *model = explainer->estimator->state;
     explainer->quantity = QUANTITY_SCORE;
-    explainer->explain_row = explain_row;
-    return tree_shap_prepare(&model->ensemble, explainer, arena, err);
+    explainer->explain_rows = explain_rows;
+    return tree_shap_prepare(&model->ensemble, (TreeSum){1, (double)model->ensemble.n_trees},
+                             explainer, arena, err);
 }

@@ -6,18 +6,20 @@
 
 typedef struct TreeShap TreeShap;
 
-/* Sets the explainer's state to a TreeShap, and its cost to that of all the trees. */
-bool tree_shap_prepare(const Ensemble *ensemble, Explainer *explainer, Arena *arena, Error *err);
-
-/* An output that is the sum of every step-th tree, divided by `divisor`. */
+/* The trees belong to the outputs in turn. An output is the sum of its trees, divided by
+ * `divisor`. If there are several outputs, a row's label says which to explain. */
 typedef struct {
-    size_t first, step;
+    size_t outputs;
     double divisor;
 } TreeSum;
 
-/* Adds the base and the contributions of that output to the explanation. */
-bool tree_shap_add(const TreeShap *shap, TreeSum sum, const Features *x, size_t row,
-                   Explanation *out, Error *err);
+/* Sets the explainer's state to a TreeShap, and its cost. */
+bool tree_shap_prepare(const Ensemble *ensemble, TreeSum sum, Explainer *explainer, Arena *arena,
+                       Error *err);
+
+/* For Explainer.explain_rows, after tree_shap_prepare. */
+bool tree_shap_explain(const Explainer *explainer, const Features *x, Rows rows, Explanation *out,
+                       Error *err);
 
 /* For Algorithm.explain, where the estimator's state is an Ensemble. */
 bool ensemble_explain(Explainer *explainer, Arena *arena, Error *err);

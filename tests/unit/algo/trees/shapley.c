@@ -3,6 +3,7 @@
 #include "algo/trees/tree_features.h"
 #include "fitd/math/rng.h"
 #include "model/model_private.h"
+#include "model/serving/explainer.h"
 #include "support/fitting.h"
 #include "support/mixed_features.h"
 
@@ -166,7 +167,42 @@ TEST_EACH(contributions_are_shapley_values, G_N_ELEMENTS(settings))
     assert_shapley(model, noisy_table(15, 6, 99), class_name);
 }
 
-/* Each column singles out one row, so one path meets them all, and takes more than one walk. */
+/* With three classes each row's own is explained, so a block's rows have different labels. */
+TEST_EACH_ISA(a_row_is_explained_the_same_in_any_batch)
+{
+    enum { ROWS = EXPLAIN_BLOCK_ROWS, PLAYERS = 6 };
+    static const char *const algorithms[] = {"'random_forest','params':{'n_estimators':3}",
+                                             "'gradient_boosting','params':{'max_iter':3}"};
+    for (size_t a = 0; a < G_N_ELEMENTS(algorithms); a++) {
+        g_auto(Arena) arena = {0};
+        const Table *table = noisy_table(280, 4, 1);
+        Model *model = fit(table, test_format("{'algorithm':%s,'task':'classification',"
+                                              "'target':'y','validation':'none'}",
+                                              algorithms[a]));
+        g_autoptr(Table) conformed = NULL;
+        Explainer explainer;
+        Features x;
+        Error err;
+        assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
+        assert_ok(encoder_apply(model->pipeline.encoder, conformed, &arena, &x, NULL, &err));
+        assert_ok(model_explainer(model, &arena, &explainer, &err));
+        for (uint32_t labels = 1; labels <= 3; labels += 2) {
+            Explanation block[ROWS];
+            for (uint32_t i = 0; i < ROWS; i++)
+                block[i] = (Explanation){i % labels, .contributions = test_doubles(PLAYERS)};
+            assert_ok(explainer_run(&explainer, &x, (Rows){5, ROWS}, block, &err));
+            for (uint32_t i = 0; i < ROWS; i++) {
+                Explanation alone = {i % labels, .contributions = test_doubles(PLAYERS)};
+                assert_ok(explainer_run(&explainer, &x, (Rows){5 + i, 1}, &alone, &err));
+                assert_near(block[i].base, alone.base, 0);
+                for (size_t p = 0; p < PLAYERS; p++)
+                    assert_near(block[i].contributions[p], alone.contributions[p], 0);
+            }
+        }
+    }
+}
+
+/* Each column singles out one row, so one path meets them all, and needs over 8 points. */
 TEST(a_path_may_have_many_columns)
 {
     enum { COLUMNS = 17, ROWS = COLUMNS + 3 };
@@ -193,10 +229,16 @@ TEST(hundreds_of_columns_on_a_path_still_add_up)
                        "{'algorithm':'decision_tree','task':'regression','target':'y',"
                        "'validation':'none'}");
     assert_near(number_at(document_of(model), "details.depth"), (double)columns, 0);
+
+    /* These rows need several walks, and more memory than one walk may have. */
+    const size_t asked = 24, first = rows - asked;
     const cJSON *reply =
-        explained(model, table_from_matrix(x + columns * columns, 1, columns, NULL), NULL);
-    double sum = number_at(reply, "explanations.0.base");
-    for (size_t c = 0; c < columns; c++)
-        sum += number_at(reply, test_format("explanations.0.contributions.x%zu", c));
-    assert_near(sum, 0, 1e-13);
+        explained(model, table_from_matrix(x + first * columns, asked, columns, NULL), NULL);
+    for (size_t row = 0; row < asked; row++) {
+        const cJSON *explanation = json_at(reply, test_format("explanations.%zu", row)), *part;
+        double sum = number_at(explanation, "base");
+        cJSON_ArrayForEach (part, json_at(explanation, "contributions"))
+            sum += part->valuedouble;
+        assert_near(sum, y[first + row], 1e-13);
+    }
 }
