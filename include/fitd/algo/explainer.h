@@ -33,6 +33,7 @@ struct Explainer {
     bool explains_words;
     bool is_estimated; /* the contributions add up, but are sampled */
     size_t row_cost;   /* in the units of Estimator.row_cost */
+    size_t setup_cost; /* what a call costs besides, however few its rows */
 
     /* One of these is set. They explain rows that the estimator can predict, and any number of
      * threads may call them at once. A row's explanation does not depend on its batch. */

@@ -51,6 +51,7 @@ bool blend_explain(Explainer *explainer, Arena *arena, Error *err)
         }
         explainer->is_estimated |= own->is_estimated;
         explainer->row_cost += own->row_cost;
+        explainer->setup_cost += own->setup_cost;
     }
     return true;
 }

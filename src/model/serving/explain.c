@@ -68,7 +68,7 @@ size_t model_explanation_cost(const Model *model, size_t rows)
     if (!model_explainer(model, &arena, &explainer, &refusal))
         return 0;
     size_t cost = saturating_mul(rows, row_cost(&explainer));
-    return cost <= MAX_WORK ? cost : 0;
+    return cost <= MAX_WORK ? cost + explainer.setup_cost : 0;
 }
 
 static bool check_work(const Explainer *explainer, size_t rows, Error *err)
