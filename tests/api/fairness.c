@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-enum { CALLERS = 10, SLOW_ROWS = 6000 };
+enum { CALLERS = 10, SLOW_ROWS = 30000 };
 
 static const char *noise(size_t rows)
 {
