@@ -3,10 +3,7 @@
 #include "fitd/base/cancellation.h"
 #include "request.h"
 
-enum {
-    PART_BYTES = 256 << 10,
-    MAX_WARNINGS_BYTES = 3000, /* nginx allows 4096 for all of a reply's headers */
-};
+enum { MAX_WARNINGS_BYTES = 3000 /* nginx allows 4096 for all of a reply's headers */ };
 
 typedef struct {
     RowPrinter print;
@@ -19,7 +16,7 @@ static bool write_part(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     CsvStream *stream = call->state;
     Writer *out = &call->reply;
-    while (stream->row < stream->end && out->buffer.length < PART_BYTES && !out->failed) {
+    while (stream->row < stream->end && out->buffer.length < REPLY_PART_BYTES && !out->failed) {
         TRY(cancellation_check(err));
         TRY(stream->print(stream->source, stream->row++, out, err));
         csv_end_row(out);
@@ -37,7 +34,7 @@ bool reply_with_csv(HttpCall *call, RowPrinter print, void *source, size_t first
     TRY(ARENA_NEW(&call->arena, stream, 1, err));
     *stream = (CsvStream){print, source, first, end};
     call->state = stream;
-    call->media_type = "text/csv; charset=utf-8";
+    call->media_type = CSV_MEDIA_TYPE;
     http_defer(call, 0, write_part);
     return true;
 }

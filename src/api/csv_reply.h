@@ -4,6 +4,10 @@
 #include "fitd/base/warnings.h"
 #include "fitd/http/http.h"
 
+#define CSV_MEDIA_TYPE "text/csv; charset=utf-8"
+
+enum { REPLY_PART_BYTES = 256 << 10 /* of a streamed reply */ };
+
 /* Adds a row's cells to the open CSV row. It is called for each row in turn. */
 typedef bool (*RowPrinter)(void *source, size_t row, Writer *out, Error *err);
 

@@ -46,8 +46,9 @@ static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
     const InferState *inference = serving->state;
-    g_auto(Prediction) prediction = {0};
-    TRY(serving_predict(serving, &prediction, err));
+    Results *results;
+    TRY(serving_open_results(serving, &results, err));
+    const Prediction *prediction = results_prediction(results);
 
     Writer *out = &call->reply;
     write_object(out, NULL);
@@ -57,14 +58,14 @@ static bool answer_in_tensors(HttpCall *call, ServingCall *serving, Error *err)
         write_string(out, "id", inference->request.id);
     if (serving->warnings.count > 0)
         write_warnings_parameter(out, &serving->warnings);
-    write_outputs(model, &prediction, &inference->outputs, out);
+    write_outputs(model, prediction, &inference->outputs, out);
     write_end(out);
     if (!inference->outputs.has_binary)
         return true;
 
     size_t json_length = out->buffer.length;
     TRY(writer_finish(out, err));
-    TRY(append_binary_outputs(model, &prediction, &inference->outputs, &out->buffer, err));
+    TRY(append_binary_outputs(model, prediction, &inference->outputs, &out->buffer, err));
     add_count_header(call, JSON_LENGTH_HEADER, json_length);
     call->media_type = "application/octet-stream";
     return true;

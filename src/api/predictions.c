@@ -1,8 +1,6 @@
 /* The routes that take a table and return predictions, projections, explanations or metrics. */
 #include "fitd/model/evaluate.h"
-#include "fitd/model/explain.h"
 #include "fitd/service/datasets.h"
-#include "fitd/table/write.h"
 #include "handlers.h"
 #include "serving.h"
 
@@ -54,17 +52,21 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
             TRY(schema_with_number(serving_schema(serving), options->weight, &weighted, err));
     }
     const Schema *schema = weighted ? weighted : serving_schema(serving);
+    Upload upload = serving->upload;
+    upload.faults = serving->can_skip ? &serving->faults : NULL;
     if (options->dataset)
-        return table_conform(dataset.table, schema, options->keep, &serving->table, err);
-    return table_read_as(&serving->upload, schema, options->keep, &serving->table,
-                         &serving->warnings, err);
+        return table_conform_rows(dataset.table, schema, options->keep, upload.faults,
+                                  &serving->table, err);
+    if (!serving->faults.skips)
+        return table_read_as(&upload, schema, options->keep, &serving->table, &serving->warnings,
+                             err);
+    return table_read_as(&upload, schema, (Names){0}, &serving->table, &serving->warnings, err) &&
+           (options->keep.count == 0 || table_read_kept(&upload, schema, options->keep,
+                                                        serving->table->rows, &serving->kept, err));
 }
 
-static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
+static bool select_kept(HttpCall *call, ServingCall *serving, Error *err)
 {
-    TRY(check_keep(serving->options.keep, err) && read_table(call, serving, err));
-    if (serving->options.keep.count == 0)
-        return true;
     size_t first = schema_names(serving_schema(serving)).count;
     size_t count = serving->table->width - first, *columns;
     TRY(ARENA_NEW(&call->arena, columns, count, err));
@@ -73,32 +75,34 @@ static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
     return table_select(serving->table, columns, count, &serving->kept, err);
 }
 
-static bool write_results(ServingCall *serving, Writer *out, Error *err)
+static bool drop_bad_rows(ServingCall *serving, Error *err)
 {
-    const Model *model = serving->loaded.model;
-    if (serving->model_call == CALL_INVERSE)
-        return model_write_inverse(model, serving->table, out, err);
-    if (serving->model_call == CALL_EXPLAIN)
-        return model_write_explanations(model, serving->table, serving->options.class, out,
-                                        &serving->warnings, err);
-    if (serving->model_call == CALL_EVALUATE)
-        return model_write_evaluation(model, serving->table,
-                                      *serving->options.weight ? serving->options.weight : NULL,
-                                      serving->options.threshold, out, &serving->warnings, err);
-
-    g_auto(Prediction) prediction = {0};
-    TRY(serving_predict(serving, &prediction, err));
-    return prediction_write(model, serving->model_call, &prediction, out, err);
+    g_auto(Arena) arena = {0};
+    g_autoptr(Table) all = g_steal_pointer(&serving->table);
+    uint32_t *good;
+    return row_faults_list_good(&serving->faults, all->rows, &arena, &good, err) &&
+           table_take(all, good, all->rows - serving->faults.count, &serving->table, err);
 }
 
-static bool answer_in_json(HttpCall *call, ServingCall *serving, Error *err)
+static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
 {
+    const ServingOptions *options = &serving->options;
+    TRY(check_keep(options->keep, err) && read_table(call, serving, err));
+    if (options->keep.count > 0 && !serving->kept)
+        TRY(select_kept(call, serving, err));
+    return !options->dataset || serving->faults.count == 0 || drop_bad_rows(serving, err);
+}
+
+static bool answer_with_evaluation(HttpCall *call, ServingCall *serving, Error *err)
+{
+    const Model *model = serving->loaded.model;
+    Writer *out = &call->reply;
     begin_serving_reply(call, &serving->ref, &serving->loaded);
-    if (serving->kept)
-        table_write_kept(serving->kept, &call->reply, "kept");
-    TRY(write_results(serving, &call->reply, err));
-    write_warnings(&call->reply, &serving->warnings);
-    write_end(&call->reply);
+    TRY(model_write_evaluation(model, serving->table,
+                               *serving->options.weight ? serving->options.weight : NULL,
+                               serving->options.threshold, out, &serving->warnings, err));
+    write_warnings(out, &serving->warnings);
+    write_end(out);
     return true;
 }
 
@@ -111,16 +115,23 @@ bool post_model_rows(HttpCall *call, Error *err)
                                         [CALL_EVALUATE] = "evaluate"};
     ModelCall model_call = (ModelCall)names_find((Names){names, G_N_ELEMENTS(names)},
                                                  strrchr(call->route->path, '/') + 1);
-    bool csv = call->prefers_csv && model_call != CALL_EVALUATE;
-    g_auto(ServingCall) serving = {.steps = {read_rows, csv ? answer_in_csv : answer_in_json},
-                                   .model_call = model_call};
+    bool evaluates = model_call == CALL_EVALUATE, csv = call->prefers_csv && !evaluates;
+    g_auto(ServingCall) serving = {
+        .steps = {read_rows, evaluates ? answer_with_evaluation : answer_with_results},
+        .model_call = model_call,
+        .as_csv = csv,
+        .can_skip = !evaluates};
     const ServingOptions *options = &serving.options;
     TRY(model_ref_parse(call->captures[0], &serving.ref, err));
     TRY(serving_bind(call, call->route->params[0], &serving, err));
     if (call->prefers_csv && !csv)
         warn(&serving.warnings, "no_csv",
              "metrics are not a table, so the reply is JSON and not CSV");
-    serving.needs_worker = csv || !counts_toward_drift(model_call) || options->dataset ||
-                           keeps_all(options->keep) || options->keep.count > MAX_KEPT_INLINE;
+    serving.faults.skips = options->on_error == ON_ERROR_SKIP;
+    serving.streams =
+        csv || model_call == CALL_EXPLAIN || options->reasons > 0 || serving.faults.skips;
+    serving.needs_worker = serving.streams || evaluates || model_call == CALL_INVERSE ||
+                           options->dataset || keeps_all(options->keep) ||
+                           options->keep.count > MAX_KEPT_INLINE;
     return serve(call, &serving, err);
 }

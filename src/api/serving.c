@@ -1,26 +1,25 @@
 #include "serving.h"
 
 #include "estimates.h"
-#include "fitd/model/drift.h"
 #include "fitd/model/evaluate.h"
-#include "fitd/model/explain.h"
 
 /* Up to about 200 microseconds of work is done on the connection's thread, half to read and half
  * to compute and print. More would delay that thread's other connections. */
 enum {
     MAX_INLINE_BYTES = 16 << 10,
     MAX_INLINE_COST = 300000, /* in multiply-adds, as is Estimator.row_cost */
-    PRINTING_COST = 150,      /* of one number */
 };
 
 static void drop_rows(ServingCall *serving)
 {
     g_clear_pointer(&serving->table, table_unref);
     g_clear_pointer(&serving->kept, table_unref);
+    row_faults_clear(&serving->faults);
 }
 
 void serving_clear(ServingCall *serving)
 {
+    arena_clear(&serving->arena);
     drop_rows(serving);
     warnings_clear(&serving->warnings);
     loaded_model_clear(&serving->loaded);
@@ -34,16 +33,26 @@ bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving
     return bind_upload(call, params, &serving->options, &serving->upload, err);
 }
 
-static size_t answer_cost(const ServingCall *serving)
+static ResultsRequest request_of(const ServingCall *serving)
 {
-    const Model *model = serving->loaded.model;
-    const Estimator *estimator = model_estimator(model);
-    size_t rows = serving->table->rows;
-    if (serving->model_call == CALL_EXPLAIN)
-        return model_explanation_cost(model, rows);
-    size_t printed = serving->model_call == CALL_INVERSE ? estimator->shape.layout->width
-                                                         : estimator->outputs + 1;
-    return saturating_mul(rows, estimator->row_cost + printed * PRINTING_COST);
+    const ServingOptions *options = &serving->options;
+    return (ResultsRequest){.call = serving->model_call,
+                            .as_csv = serving->as_csv,
+                            .predict = {options->coverage, options->threshold},
+                            .class_name = options->class,
+                            .top = (size_t)MAX(options->top, 0),
+                            .reasons = (size_t)MAX(options->reasons, 0)};
+}
+
+static Batch batch_of(ServingCall *serving)
+{
+    return (Batch){serving->table, serving->kept, serving->can_skip ? &serving->faults : NULL};
+}
+
+static size_t answer_cost(ServingCall *serving)
+{
+    ResultsRequest request = request_of(serving);
+    return results_cost(serving->loaded.model, &request, batch_of(serving));
 }
 
 /* Reads rows that were dropped while the call was queued. Their warnings are already recorded. */
@@ -126,11 +135,9 @@ const Schema *serving_schema(const ServingCall *serving)
                                                : model_schema(model);
 }
 
-bool serving_predict(ServingCall *serving, Prediction *out, Error *err)
+bool serving_open_results(ServingCall *serving, Results **out, Error *err)
 {
-    const Model *model = serving->loaded.model;
-    TRY(model_predict(model, serving->table, out, &serving->warnings, err));
-    TRY(prediction_apply_options(model, out, predict_options_of(&serving->options), err));
-    model_observe(model, serving->table);
-    return true;
+    ResultsRequest request = request_of(serving);
+    return results_open(serving->loaded.model, &request, batch_of(serving), &serving->arena, out,
+                        &serving->warnings, err);
 }

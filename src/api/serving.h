@@ -2,11 +2,12 @@
  * and answer, on the connection's thread if that is quick and else on a worker. */
 #pragma once
 
-#include "fitd/model/predict.h"
+#include "fitd/model/results.h"
 #include "request.h"
 
 /* The query's options. Each call also takes the table reader's. */
 typedef enum { DIALECT_STANDARD, DIALECT_INPUT } ReplyDialect;
+typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP } OnError;
 
 typedef struct {
     const char *dataset;
@@ -14,15 +15,12 @@ typedef struct {
     double coverage, threshold;
     const char *class, *weight;
     ReplyDialect dialect;
+    int64_t top, reasons;
+    OnError on_error;
 } ServingOptions;
 
 extern const ParamTable predict_params, transform_params, explain_params, evaluate_params,
     infer_params;
-
-static inline PredictOptions predict_options_of(const ServingOptions *options)
-{
-    return (PredictOptions){options->coverage, options->threshold};
-}
 
 typedef struct ServingCall ServingCall;
 
@@ -39,11 +37,16 @@ struct ServingCall {
     ModelRef ref;
     ServingOptions options;
     Upload upload;
+    bool as_csv;
+    bool streams;      /* a long reply is sent in parts; this needs a worker */
     bool needs_worker; /* even if small; the struct then lasts as long as the call */
 
     LoadedModel loaded;
-    Table *table;
-    Table *kept; /* the columns that ?keep= copies into the reply, or NULL */
+    Table *table; /* the good rows */
+    Table *kept;  /* the columns that ?keep= copies into the reply, or NULL */
+    RowFaults faults;
+    bool can_skip; /* the route takes on_error */
+    Arena arena;   /* for the results */
     Warnings warnings;
     void *state; /* for the steps to use; in the call's arena */
 };
@@ -57,18 +60,12 @@ bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving
 /* Runs the steps, or moves `serving` to a worker that will. */
 bool serve(HttpCall *call, ServingCall *serving, Error *err);
 
-/* Whether the rows count as served traffic. Those sent to evaluate or explain a model do not. */
-static inline bool counts_toward_drift(ModelCall model_call)
-{
-    return model_call == CALL_PREDICT || model_call == CALL_TRANSFORM;
-}
-
 /* The columns that the call's table must have. */
 const Schema *serving_schema(const ServingCall *serving);
 
-/* Predicts or projects the table as the options say, and counts its rows towards drift. */
-bool serving_predict(ServingCall *serving, Prediction *out, Error *err);
+/* Every prediction that is served, in any protocol, begins here. The results last as long as
+ * `serving`. */
+bool serving_open_results(ServingCall *serving, Results **out, Error *err);
 
-/* An `answer` step that writes CSV: the kept columns, and then the results. The reply outlasts the
- * step, so `needs_worker` must be set. */
-bool answer_in_csv(HttpCall *call, ServingCall *serving, Error *err);
+/* An `answer` step that writes the kept columns and the results. */
+bool answer_with_results(HttpCall *call, ServingCall *serving, Error *err);

@@ -2,6 +2,7 @@
 #include "serving.h"
 
 static const char *const dialects[] = {"standard", "input", NULL};
+static const char *const error_policies[] = {"fail", "skip", NULL};
 
 #define DATASET_OPTION                                                                             \
     PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body.")
@@ -13,12 +14,17 @@ static const char *const dialects[] = {"standard", "input", NULL};
                  .help =                                                                           \
                      "How a CSV reply is written: with commas and decimal points (standard), or "  \
                      "with the delimiter and decimal mark of the CSV that was sent (input).")
+#define ON_ERROR_OPTION                                                                            \
+    PARAM_CHOICE(                                                                                  \
+        ServingOptions, on_error, .initial = "fail", .words = error_policies,                      \
+        .help = "Whether a bad row fails the call, or is skipped and gets a null and its cause.")
 #define THRESHOLD_OPTION                                                                           \
     PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,                                        \
                .help = "Predicts the positive class where its probability or score is at "         \
                        "least this.")
 
-static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION, DIALECT_OPTION};
+static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION, DIALECT_OPTION,
+                                       ON_ERROR_OPTION};
 static const Param evaluate_rows[] = {
     DATASET_OPTION,
     THRESHOLD_OPTION,
@@ -35,6 +41,15 @@ static const Param predict_rows[] = {
     PARAM_REAL(ServingOptions, coverage, .min = -INFINITY,
                .help = "Adds intervals or label sets that hold the truth in this share of rows, "
                        "such as 0.9."),
+    PARAM_INT(ServingOptions, top, .min = 1,
+              .help =
+                  "Answers only this many rows, the highest scored first, with their positions."),
+    PARAM_INT(ServingOptions, reasons, .min = 1,
+              .help = "Adds this many of each row's largest contributions, with the row's values."),
+    PARAM_STRING(ServingOptions, class,
+                 .help = "The class for top and reasons; by default the positive of two, or the "
+                         "predicted one of more."),
+    ON_ERROR_OPTION,
 };
 static const Param explain_rows[] = {
     DATASET_OPTION,
@@ -43,6 +58,7 @@ static const Param explain_rows[] = {
     PARAM_STRING(ServingOptions, class,
                  .help = "The class to explain; by default the positive of two, or the predicted "
                          "one of more."),
+    ON_ERROR_OPTION,
 };
 static const Param infer_rows[] = {THRESHOLD_OPTION};
 

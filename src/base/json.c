@@ -12,7 +12,17 @@ JsonScanner json_scanner(Text text)
 
 size_t json_line(const JsonScanner *scanner)
 {
-    return 1 + count_byte((Text){scanner->start, (size_t)(scanner->at - scanner->start)}, '\n');
+    return scanner->lines_before + 1 +
+           count_byte((Text){scanner->start, (size_t)(scanner->at - scanner->start)}, '\n');
+}
+
+void json_resume(JsonScanner *scanner, const char *at, unsigned depth)
+{
+    scanner->at = at;
+    scanner->lines_before = json_line(scanner) - 1;
+    scanner->start = at;
+    scanner->depth = depth;
+    scanner->just_opened = false;
 }
 
 static void report_expected(const JsonScanner *scanner, const char *what, Error *err)

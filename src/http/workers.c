@@ -76,8 +76,11 @@ static void run_task(void *context)
     Call *call = take_next(tier);
     if (!call)
         return; /* a call was withdrawn, and left this task with nothing to do */
-    while (call->next && !call->waiting && call_tier(call) == tier->kind)
+    while (call->next && !call->waiting && call_tier(call) == tier->kind) {
         call_run_on_worker(call);
+        if (call->spool.spooled)
+            break; /* a stream that is written to a file also queues again for each part */
+    }
     inbox_post(&call->dispatcher->returned, &call->link);
 }
 

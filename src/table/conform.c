@@ -31,7 +31,7 @@ static bool copy_cell(const Column *column, size_t row, ColumnSink *sink, Error 
 }
 
 static bool conform_column(const Column *source, const CellRule *rule, TableBuilder *builder,
-                           Column *to, Error *err)
+                           Column *to, RowFaults *faults, Error *err)
 {
     size_t rows = builder->table.rows;
     Column *from;
@@ -52,7 +52,8 @@ static bool conform_column(const Column *source, const CellRule *rule, TableBuil
     ColumnSink sink = {.rule = rule};
     TRY(sinks_allocate_cells(&builder->arena, &sink, 1, rows, err));
     for (size_t r = 0; r < rows; r++)
-        TRY(copy_cell(from, r, &sink, err));
+        TRY(copy_cell(from, r, &sink, err) ||
+            (row_faults_add(faults, r, err) && sink_put(&sink, r, text_of(""), err)));
     column_from_sink(to, &sink);
     if (holds_numbers(from->type) && !holds_numbers(to->type))
         to->source_values = from;
@@ -73,6 +74,12 @@ static bool check_present(const Table *wanted, Names names, const NameIndex *ind
 }
 
 bool table_conform(const Table *table, const Schema *schema, Names keep, Table **out, Error *err)
+{
+    return table_conform_rows(table, schema, keep, NULL, out, err);
+}
+
+bool table_conform_rows(const Table *table, const Schema *schema, Names keep, RowFaults *faults,
+                        Table **out, Error *err)
 {
     bool baskets = table->width == 1 && table->columns[0].type == COLUMN_BASKET;
     TRY(schema_check_form(schema, baskets, err));
@@ -95,7 +102,7 @@ bool table_conform(const Table *table, const Schema *schema, Names keep, Table *
         uint32_t source = name_index_find(&index, text_of(column->name));
         CellRule kept = {.name = column->name, .mode = CELLS_VERBATIM};
         const CellRule *rule = c < schema->names.count ? &schema->rules[c] : &kept;
-        TRY(conform_column(&table->columns[source], rule, builder, column, err));
+        TRY(conform_column(&table->columns[source], rule, builder, column, faults, err));
     }
     *out = builder_finish(&builder);
     return true;

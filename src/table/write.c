@@ -3,23 +3,23 @@
 #include "column.h"
 #include "fitd/base/csv.h"
 
-static void write_cell(Writer *out, const Column *column, size_t row)
+void column_write_cell(const Column *column, size_t row, Writer *out, const char *key)
 {
     if (column->type == COLUMN_NUMBER) {
-        write_number(out, NULL, column->numbers[row]);
+        write_number(out, key, column->numbers[row]);
     } else if (column->type == COLUMN_BASKET) {
-        write_array(out, NULL);
+        write_array(out, key);
         for (uint64_t i = column->starts[row]; i < column->starts[row + 1]; i++)
             write_text(out, NULL, dictionary_text(column->levels, column->codes[i]));
         write_end(out);
     } else if (cell_is_missing(column, row)) {
-        write_null(out, NULL);
+        write_null(out, key);
     } else if (column->type == COLUMN_DATE) {
-        write_text(out, NULL, spell_cell(column, row, &(ValueText){0}));
+        write_text(out, key, spell_cell(column, row, &(ValueText){0}));
     } else if (column_is_boolean(column)) {
-        write_raw(out, NULL, dictionary_text(column->levels, column->codes[row]));
+        write_raw(out, key, dictionary_text(column->levels, column->codes[row]));
     } else {
-        write_text(out, NULL, dictionary_text(column->levels, column->codes[row]));
+        write_text(out, key, dictionary_text(column->levels, column->codes[row]));
     }
 }
 
@@ -33,14 +33,14 @@ void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *o
     for (size_t r = offset; r < table->rows && r - offset < limit; r++) {
         write_array(out, NULL);
         for (size_t c = 0; c < table->width; c++)
-            write_cell(out, &table->columns[c], r);
+            column_write_cell(&table->columns[c], r, out, NULL);
         write_end(out);
     }
     write_end(out);
     write_count(out, "total", table->rows);
 }
 
-static void write_csv_cell(const Column *column, size_t row, Writer *out)
+void column_write_csv_cell(const Column *column, size_t row, Writer *out)
 {
     if (column->type == COLUMN_BASKET) {
         for (uint64_t i = column->starts[row]; i < column->starts[row + 1]; i++)
@@ -59,7 +59,7 @@ static void write_csv_cell(const Column *column, size_t row, Writer *out)
 void table_write_csv_cells(const Table *table, size_t row, Writer *out)
 {
     for (size_t c = 0; c < table->width; c++)
-        write_csv_cell(&table->columns[c], row, out);
+        column_write_csv_cell(&table->columns[c], row, out);
 }
 
 static void write_kept_cell(const Column *column, size_t row, Writer *out)

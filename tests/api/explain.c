@@ -150,9 +150,4 @@ TEST(a_very_deep_tree_is_explained_but_not_for_too_many_rows)
     for (int row = 0; row < 4; row++)
         assert_near(number_at(reply, test_format("explanations.%d.contributions.x", row)),
                     row % 2 - 0.5, 1e-11);
-
-    g_string_assign(csv, "x\n");
-    for (int row = 0; row < 300000; row++)
-        g_string_append(csv, "1\n");
-    assert_error(explain(daemon, "", csv->str, 413), "send at most");
 }

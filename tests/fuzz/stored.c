@@ -3,9 +3,9 @@
 #include "connection.h"
 #include "fitd/base/json.h"
 #include "fitd/model/drift.h"
-#include "fitd/model/explain.h"
 #include "fitd/model/plots.h"
 #include "fitd/model/predict.h"
+#include "fitd/model/results.h"
 #include "fitd/model/train.h"
 #include "fitd/table/read.h"
 #include "forge.h"
@@ -42,26 +42,19 @@ static void check_plots(const Model *model)
     check_reply(&out);
 }
 
-static void check_predictions(const Model *model, ModelCall call, const Table *table,
-                              PredictOptions options)
+static void check_results(const Model *model, ModelCall call, const Table *table,
+                          PredictOptions options)
 {
     Error err;
-    g_auto(Prediction) prediction = {0};
-    if (!accepted(model_predict(model, table, &prediction, NULL, &err) &&
-                  prediction_apply_options(model, &prediction, options, &err)))
-        return;
+    g_auto(Arena) arena = {0};
     g_auto(Writer) out = {0};
+    ResultsRequest request = {.call = call, .predict = options};
+    Results *results;
+    bool done;
     write_object(&out, NULL);
-    if (accepted(prediction_write(model, call, &prediction, &out, &err)))
-        check_reply(&out);
-}
-
-static void check_explanations(const Model *model, const Table *table)
-{
-    Error err;
-    g_auto(Writer) out = {0};
-    write_object(&out, NULL);
-    if (accepted(model_write_explanations(model, table, NULL, &out, NULL, &err)))
+    if (accepted(
+            results_open(model, &request, (Batch){.table = table}, &arena, &results, NULL, &err) &&
+            results_write(results, SIZE_MAX, &out, &done, &err)))
         check_reply(&out);
 }
 
@@ -85,11 +78,11 @@ static void check_serving(const Model *model)
     if (!model_supports(model, call) ||
         !accepted(table_read_as(&upload, model_schema(model), (Names){0}, &table, NULL, &err)))
         return;
-    check_predictions(model, call, table, (PredictOptions){NAN, NAN});
+    check_results(model, call, table, (PredictOptions){NAN, NAN});
     if (call == CALL_PREDICT)
-        check_predictions(model, call, table, (PredictOptions){.coverage = 0.5, .threshold = NAN});
+        check_results(model, call, table, (PredictOptions){.coverage = 0.5, .threshold = NAN});
     if (model_supports(model, CALL_EXPLAIN))
-        check_explanations(model, table);
+        check_results(model, CALL_EXPLAIN, table, (PredictOptions){NAN, NAN});
     check_drift(model, table);
 }
 

@@ -1,7 +1,7 @@
 #include "fitting.h"
 
-#include "fitd/model/explain.h"
 #include "fitd/model/plots.h"
+#include "fitd/model/results.h"
 #include "fitd/table/read.h"
 
 const Table *table_from(const char *body)
@@ -137,6 +137,18 @@ void assert_unpredictable(const Model *model, const char *rows, const char *word
     assert_fails(model_predict(model, conformed, &prediction, NULL, &err), ERR_INVALID, words);
 }
 
+void write_results(const Model *model, ModelCall call, const Table *table, const char *class_name,
+                   Writer *json)
+{
+    g_auto(Arena) arena = {0};
+    ResultsRequest request = {.call = call, .predict = {NAN, NAN}, .class_name = class_name};
+    Results *results;
+    Error err;
+    bool done;
+    assert_ok(results_open(model, &request, (Batch){.table = table}, &arena, &results, NULL, &err));
+    assert_ok(results_write(results, SIZE_MAX, json, &done, &err));
+}
+
 const cJSON *explained(const Model *model, const Table *table, const char *class_name)
 {
     g_autoptr(Table) conformed = NULL;
@@ -144,7 +156,7 @@ const cJSON *explained(const Model *model, const Table *table, const char *class
     Error err;
     write_object(&json, NULL);
     assert_ok(table_conform(table, model_schema(model), (Names){0}, &conformed, &err));
-    assert_ok(model_write_explanations(model, conformed, class_name, &json, NULL, &err));
+    write_results(model, CALL_EXPLAIN, conformed, class_name, &json);
     return finish_and_parse(&json);
 }
 

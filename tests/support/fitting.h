@@ -43,3 +43,7 @@ Source memory_source(Text bytes);
 /* The caller frees the training. */
 Training *plan_training(const Table *table, const char *request);
 bool try_plan(const Table *table, const char *request, Training **out, Error *err);
+
+/* Writes the members of a call's JSON reply, for a table that has the call's columns. */
+void write_results(const Model *model, ModelCall call, const Table *table, const char *class_name,
+                   Writer *json);

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *start, *at, *end;
+    size_t lines_before; /* those that end before `start` */
     unsigned depth;
     bool just_opened;
     Buffer key, string; /* used only where there are escapes */
@@ -57,6 +58,10 @@ size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t ro
 
 /* Passes over the rest of a value that json_value has just begun. */
 bool json_skip(JsonScanner *scanner, JsonType type, Error *err);
+
+/* Goes on after an error from `at`, the end of a value within `depth` brackets. The lines up to
+ * there are counted once, so that many errors do not take quadratic time. */
+void json_resume(JsonScanner *scanner, const char *at, unsigned depth);
 
 /* Whether only white space is left; json_finish fails unless so. */
 bool json_at_end(JsonScanner *scanner);

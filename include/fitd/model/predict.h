@@ -34,6 +34,10 @@ bool model_check_call(const Model *model, ModelCall call, Error *err);
 bool model_predict(const Model *model, const Table *table, Prediction *out, Warnings *warnings,
                    Error *err);
 
+/* Predicts some of the rows that the model's encoder gave, in place of what `out` held. */
+bool model_predict_rows(const Model *model, const Features *x, Rows rows, Prediction *out,
+                        Error *err);
+
 /* For two classes: relabels each row as positive if its probability or score reaches the threshold,
  * and as the other class if not. */
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
@@ -53,16 +57,6 @@ typedef struct {
 bool prediction_apply_options(const Model *model, Prediction *prediction, PredictOptions options,
                               Error *err);
 
-/* Writes the members of a reply. For /predict they are `predictions`; any `classes`;
- * `probabilities`, `scores` or `distances`; and any `intervals` or `sets`. For /transform
- * the member is `projections`. */
-bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
-                      Error *err);
-
-/* The schema of the projections that model_write_inverse takes: a number column for each
+/* The schema of the projections that CALL_INVERSE takes: a number column for each
  * component. */
 const Schema *model_projection_schema(const Model *model);
-
-/* Writes the members `columns` and `rows`: the projections mapped back to the features' own
- * units. */
-bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err);

@@ -15,6 +15,10 @@ typedef struct {
     const char *content_type;   /* the header as sent, or NULL */
     const ReadOptions *options; /* NULL for the defaults */
     Text mapping; /* the mapped file that holds the body, or empty; read pages are released */
+
+    /* For table_read_as, or NULL. It receives the error of each bad row. If those are skipped, the
+     * table holds only the good rows, and columns must be kept with table_read_kept. */
+    RowFaults *faults;
 } Upload;
 
 /* How a request uses the columns. An unused column cannot fail the request: if one of its cells
@@ -36,6 +40,11 @@ bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warn
  * missing values, unless only such rows follow it. This is the path of every prediction. */
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err);
+
+/* Reads the columns in `keep` for every row of an upload in which table_read_as found `good_rows`
+ * and skipped the rest. A cell of a bad row is missing unless it can be known. */
+bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, size_t good_rows,
+                     Table **out, Error *err);
 
 /* The style of a CSV that table_read_as has read with this schema; {0} for any other form. */
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err);

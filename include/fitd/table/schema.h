@@ -1,6 +1,7 @@
 /* The names, types and notations that a model expects of the rows it is sent. Immutable. */
 #pragma once
 
+#include "fitd/table/faults.h"
 #include "fitd/table/table.h"
 
 typedef struct Schema Schema;
@@ -37,6 +38,10 @@ static inline bool keeps_all(Names keep)
 
 /* Like table_read_as, for a table that is already in memory. */
 bool table_conform(const Table *table, const Schema *schema, Names keep, Table **out, Error *err);
+
+/* The same, but the error of a cell goes to `faults`. Bad rows keep their places in the table. */
+bool table_conform_rows(const Table *table, const Schema *schema, Names keep, RowFaults *faults,
+                        Table **out, Error *err);
 
 /* A data set keeps a number's value and not its spelling, so 1.10 has become 1.1, and NA a missing
  * value. For a column that table_conform converted to a category, this replaces each cell with the

@@ -1,14 +1,11 @@
-#include "fitd/model/explain.h"
+#include "explain.h"
 
-#include "explainer.h"
-#include "explanation_batch.h"
-#include "fitd/base/cancellation.h"
 #include "fitd/base/pool.h"
 #include "model/model_private.h"
 
-/* Work is in multiply-adds. The most that a request may ask is about half a minute of one core. */
-#define MAX_WORK ((size_t)1e11)
-enum { PRINTING_COST = 300 /* of a column's name and number */ };
+/* What one thread does for a block, in multiply-adds: about a twentieth of a second. */
+enum { LANE_WORK = 150000000 };
+enum { MAX_BLOCK_VALUES = 1 << 17 };
 
 enum { MAX_WORDS_SHOWN = 10 };
 
@@ -22,85 +19,87 @@ static const char *const quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_SUMMED_SCORE] = "summed_score",
 };
 
-struct ExplanationBatch {
-    const Model *model;
-    Explainer explainer;
-    Features x;
-    Prediction prediction;
-    Explanation *explanations;
-    size_t chunk_rows;
-};
-
-/* Finds the class to explain. NO_CODE means each row's predicted class. */
-static bool choose_class(const Model *model, const char *name, uint32_t *out, Error *err)
-{
-    const Classes *classes = &model->classes;
-    if (!name) {
-        *out = classes->names.count > 2    ? NO_CODE
-               : classes->names.count == 2 ? classes->positive
-                                           : 0;
-        return true;
-    }
-    if (classes->names.count == 0)
-        return fail(err, ERR_INVALID, "class", "class applies only to a classifier; leave it out");
-    size_t label = classes_find(classes, name);
-    if (label == NOT_FOUND) {
-        g_autofree char *known = names_join(classes->names);
-        return fail(err, ERR_INVALID, "class", "the model has no class \"%.*s\"; choose among %s",
-                    TEXT_EXCERPT(text_of(name)), known);
-    }
-    *out = (uint32_t)label;
-    return true;
-}
-
-static size_t row_cost(const Explainer *explainer)
-{
-    const Estimator *estimator = explainer->estimator;
-    return explainer->row_cost + estimator->row_cost +
-           PRINTING_COST * estimator->shape.layout->sources.count;
-}
-
-size_t model_explanation_cost(const Model *model, size_t rows)
+double explanation_cost(const Model *model, double rows)
 {
     g_auto(Arena) arena = {0};
     Explainer explainer;
     Error refusal;
     if (!model_explainer(model, &arena, &explainer, &refusal))
         return 0;
-    size_t cost = saturating_mul(rows, row_cost(&explainer));
-    return cost <= MAX_WORK ? cost + explainer.setup_cost : 0;
+    return (double)explainer.setup_cost + rows * (double)explainer.row_cost;
 }
 
-static bool check_work(const Explainer *explainer, size_t rows, Error *err)
+bool explanation_block_init(ExplanationBlock *block, const Model *model, uint32_t label,
+                            Arena *arena, Error *err)
 {
-    size_t max_rows = MAX_WORK / row_cost(explainer);
-    if (max_rows == 0)
-        return fail(err, ERR_INVALID, NULL,
-                    "the model is too large to explain even one row in reasonable time; train a "
-                    "smaller one");
-    return rows <= max_rows ||
-           fail(err, ERR_TOO_LARGE, NULL,
-                "explaining %zu rows with this model would take too long; send at most %zu at a "
-                "time",
-                rows, max_rows);
+    *block = (ExplanationBlock){.model = model, .label = label};
+    arena_adopt(arena, &block->prediction, (GDestroyNotify)prediction_clear);
+    return model_explainer(model, arena, &block->explainer, err);
 }
 
-static bool allocate_explanations(ExplanationBatch *batch, uint32_t label, Arena *arena, Error *err)
+static size_t rows_per_lane(const Explainer *explainer)
 {
-    const Features *x = &batch->x;
+    return chunks_of(LANE_WORK, MAX(explainer->row_cost, 1));
+}
+
+/* The rows that a thread explains between two checks for a hang-up. An explainer that works on rows
+ * together gets all that it asks for, unless it samples, which is slow for each row. */
+static size_t chunk_rows(const Explainer *explainer)
+{
+    return explainer->explain_rows && !explainer->is_estimated
+               ? EXPLAIN_BLOCK_ROWS
+               : MIN(rows_per_lane(explainer), EXPLAIN_BLOCK_ROWS);
+}
+
+static size_t block_rows(const Explainer *explainer)
+{
+    const Estimator *estimator = explainer->estimator;
+    size_t lanes = parallel_lanes(), chunk = chunk_rows(explainer);
+    size_t values = estimator->shape.layout->sources.count + estimator->outputs;
+    size_t rows = MIN(rows_per_lane(explainer), chunks_of(MAX_BLOCK_VALUES, values * lanes));
+    return lanes * chunks_of(rows, chunk) * chunk;
+}
+
+static bool allocate_explanations(ExplanationBlock *block, Error *err)
+{
+    Prediction *prediction = &block->prediction;
+    const Features *x = &prediction->x;
     size_t sources = x->layout->sources.count;
-    bool has_words = batch->explainer.explains_words && x->layout->n_words > 0;
+    bool has_words = block->explainer.explains_words && x->layout->n_words > 0;
     double *contributions, *words;
-    TRY(ARENA_NEW(arena, batch->explanations, x->rows, err));
-    TRY(ARENA_NEW(arena, contributions, saturating_mul(x->rows, sources), err));
-    TRY(ARENA_NEW(arena, words, has_words ? x->words.starts[x->rows] : 0, err));
+    TRY(ARENA_NEW(&prediction->arena, block->explanations, x->rows, err));
+    TRY(ARENA_NEW(&prediction->arena, contributions, x->rows * sources, err));
+    TRY(ARENA_NEW(&prediction->arena, words, has_words ? features_word_entries(x) : 0, err));
     for (size_t row = 0; row < x->rows; row++)
-        batch->explanations[row] = (Explanation){
-            .label = label == NO_CODE ? batch->prediction.outputs.labels[row] : label,
+        block->explanations[row] = (Explanation){
+            .label = block->label == NO_CODE ? prediction->outputs.labels[row] : block->label,
             .contributions = contributions + row * sources,
-            .words = has_words ? words + x->words.starts[row] : NULL,
+            .words = has_words ? words + (x->words.starts[row] - x->words.starts[0]) : NULL,
         };
     return true;
+}
+
+static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const ExplanationBlock *block = context;
+    const Features *x = &block->prediction.x;
+    Rows rows = rows_chunk(x->rows, chunk_rows(&block->explainer), index);
+    return explainer_run(&block->explainer, x, rows, block->explanations + rows.first, err);
+}
+
+bool explanation_block_fill(ExplanationBlock *block, const Features *x, size_t first, Error *err)
+{
+    const Explainer *explainer = &block->explainer;
+    block->rows = (Rows){first, MIN(block_rows(explainer), x->rows - first)};
+    TRY(model_predict_rows(block->model, x, block->rows, &block->prediction, err));
+    TRY(allocate_explanations(block, err));
+    return parallel_for(chunks_of(block->rows.count, chunk_rows(explainer)), explain_chunk, block,
+                        err);
+}
+
+static Names sources_of(const Model *model)
+{
+    return model_estimator(model)->shape.layout->sources;
 }
 
 static double total_of(const Explanation *explanation, size_t sources)
@@ -111,30 +110,19 @@ static double total_of(const Explanation *explanation, size_t sources)
     return explanation->base + sum;
 }
 
-static bool explain_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+bool explanation_overflows(const ExplanationBlock *block, size_t row)
 {
-    const ExplanationBatch *batch = context;
-    const Features *x = &batch->x;
-    Rows rows = rows_chunk(x->rows, batch->chunk_rows, index);
-    TRY(explainer_run(&batch->explainer, x, rows, batch->explanations + rows.first, err));
-    for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-        const Explanation *explanation = &batch->explanations[row];
-        if (!isfinite(total_of(explanation, x->layout->sources.count)))
-            return fail(err, ERR_INVALID, NULL,
-                        "the contributions for row %zu overflow the range of numbers; correct its "
-                        "extreme values, or rescale their columns",
-                        row + 1);
-    }
-    return true;
+    return !isfinite(total_of(explanation_at(block, row), sources_of(block->model).count));
 }
 
 /* The output that a row's contributions add up to. If /predict reports the same quantity, this is
  * exactly its value. */
-static double output_of(const ExplanationBatch *batch, size_t row)
+static double output_of(const ExplanationBlock *block, size_t row)
 {
-    const Explainer *explainer = &batch->explainer;
-    const Explanation *explanation = &batch->explanations[row];
-    const double *values = batch->prediction.outputs.values + row * explainer->estimator->outputs;
+    const Explainer *explainer = &block->explainer;
+    const Explanation *explanation = explanation_at(block, row);
+    const double *values = block->prediction.outputs.values +
+                           (row - block->rows.first) * explainer->estimator->outputs;
     switch (explainer->quantity) {
     case QUANTITY_TARGET:
         return values[0];
@@ -143,50 +131,22 @@ static double output_of(const ExplanationBatch *batch, size_t row)
     case QUANTITY_SCORE:
         return explained_sign(explainer, explanation->label) * values[0];
     default:
-        return total_of(explanation, batch->x.layout->sources.count);
+        return total_of(explanation, sources_of(block->model).count);
     }
 }
 
-bool explanation_batch_open(const Model *model, const Table *table, const char *class_name,
-                            Arena *arena, ExplanationBatch **out, Warnings *warnings, Error *err)
+const char *explanation_quantity(const ExplanationBlock *block)
 {
-    const Pipeline *pipeline = &model->pipeline;
-    ExplanationBatch *batch;
-    uint32_t label;
-    TRY(ARENA_NEW(arena, batch, 1, err));
-    *batch = (ExplanationBatch){.model = model};
-    arena_adopt(arena, &batch->prediction, (GDestroyNotify)prediction_clear);
-    TRY(model_explainer(model, arena, &batch->explainer, err));
-    TRY(choose_class(model, class_name, &label, err));
-    TRY(check_work(&batch->explainer, table->rows, err));
-
-    TRY(encoder_apply(pipeline->encoder, table, arena, &batch->x, warnings, err));
-    TRY(pipeline_predict(pipeline, &batch->x, (Progress){0}, &batch->prediction, err));
-    batch->chunk_rows = EXPLAIN_BLOCK_ROWS;
-    TRY(allocate_explanations(batch, label, arena, err));
-    TRY(parallel_for(chunks_of(table->rows, batch->chunk_rows), explain_chunk, batch, err));
-    *out = batch;
-    return true;
+    return quantity_names[block->explainer.quantity];
 }
 
-const char *explanation_batch_quantity(const ExplanationBatch *batch)
+bool explanation_name_columns(const Model *model, Arena *arena, Names *out, Error *err)
 {
-    return quantity_names[batch->explainer.quantity];
-}
-
-static bool has_class(const ExplanationBatch *batch)
-{
-    return batch->model->classes.names.count > 0;
-}
-
-bool explanation_batch_name_columns(const ExplanationBatch *batch, Arena *arena, Names *out,
-                                    Error *err)
-{
-    Names sources = batch->x.layout->sources;
+    Names sources = sources_of(model);
     const char **names;
     size_t count = 0;
     TRY(ARENA_NEW(arena, names, sources.count + 3, err));
-    if (has_class(batch))
+    if (model->classes.names.count > 0)
         names[count++] = "class";
     names[count++] = "base";
     for (size_t s = 0; s < sources.count; s++) {
@@ -198,18 +158,16 @@ bool explanation_batch_name_columns(const ExplanationBatch *batch, Arena *arena,
     return true;
 }
 
-OutputValue explanation_batch_get(const ExplanationBatch *batch, size_t row, size_t column)
+void explanation_write_csv(const ExplanationBlock *block, size_t row, Writer *out)
 {
-    const Explanation *explanation = &batch->explanations[row];
-    size_t base = has_class(batch);
-    if (column < base)
-        return class_value(batch->model, explanation->label);
-    if (column == base)
-        return (OutputValue){.number = explanation->base};
-    size_t source = column - base - 1;
-    return (OutputValue){.number = source < batch->x.layout->sources.count
-                                       ? explanation->contributions[source]
-                                       : output_of(batch, row)};
+    const Explanation *explanation = explanation_at(block, row);
+    size_t sources = sources_of(block->model).count;
+    if (block->model->classes.names.count > 0)
+        csv_write_value(out, class_value(block->model, explanation->label));
+    csv_write_number(out, explanation->base);
+    for (size_t s = 0; s < sources; s++)
+        csv_write_number(out, explanation->contributions[s]);
+    csv_write_number(out, output_of(block, row));
 }
 
 /* Writes the words of one text that move the output most, the strongest first. */
@@ -247,35 +205,17 @@ static void write_words(const Features *x, size_t row, const double *effects, Wr
     write_end(out);
 }
 
-static void write_explanation(const ExplanationBatch *batch, size_t row, Writer *out)
+void explanation_write_json(const ExplanationBlock *block, size_t row, Writer *out)
 {
-    const Explanation *explanation = &batch->explanations[row];
-    const Classes *classes = &batch->model->classes;
+    const Explanation *explanation = explanation_at(block, row);
+    const Classes *classes = &block->model->classes;
     write_object(out, NULL);
     if (classes->names.count > 0)
         write_class(out, "class", classes, explanation->label);
     write_number(out, "base", explanation->base);
-    write_named_numbers(out, "contributions", batch->x.layout->sources, explanation->contributions);
-    write_number(out, "output", output_of(batch, row));
+    write_named_numbers(out, "contributions", sources_of(block->model), explanation->contributions);
+    write_number(out, "output", output_of(block, row));
     if (explanation->words)
-        write_words(&batch->x, row, explanation->words, out);
+        write_words(&block->prediction.x, row - block->rows.first, explanation->words, out);
     write_end(out);
-}
-
-bool model_write_explanations(const Model *model, const Table *table, const char *class_name,
-                              Writer *out, Warnings *warnings, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    ExplanationBatch *batch;
-    TRY(explanation_batch_open(model, table, class_name, &arena, &batch, warnings, err));
-    write_string(out, "explains", explanation_batch_quantity(batch));
-    if (batch->explainer.is_estimated)
-        write_bool(out, "estimated", true);
-    write_array(out, "explanations");
-    for (size_t row = 0; row < table->rows; row++) {
-        TRY(cancellation_check(err));
-        write_explanation(batch, row, out);
-    }
-    write_end(out);
-    return true;
 }

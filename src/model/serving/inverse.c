@@ -1,7 +1,6 @@
 #include "inverse.h"
 
 #include "fitd/algo/softmax.h"
-#include "fitd/base/cancellation.h"
 #include "model/model_private.h"
 
 static const Layout *layout_of(const Inverter *inverter)
@@ -55,23 +54,4 @@ OutputValue inverter_get(const Inverter *inverter, size_t column)
     size_t first = layout->level_starts[c];
     size_t likeliest = index_of_largest(features + first, layout_levels(layout, c));
     return (OutputValue){.text = layout->values[first + likeliest]};
-}
-
-bool model_write_inverse(const Model *model, const Table *projections, Writer *out, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    Inverter inverter;
-    TRY(inverter_init(&inverter, model, &arena, err));
-    write_strings(out, "columns", inverter.columns);
-    write_array(out, "rows");
-    for (size_t row = 0; row < projections->rows; row++) {
-        TRY(cancellation_check(err));
-        inverter_map(&inverter, projections, row);
-        write_array(out, NULL);
-        for (size_t c = 0; c < inverter.columns.count; c++)
-            write_value(out, inverter_get(&inverter, c));
-        write_end(out);
-    }
-    write_end(out);
-    return true;
 }

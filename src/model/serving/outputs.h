@@ -1,6 +1,7 @@
 /* What a reply says of each row, declared once for JSON and CSV. */
 #pragma once
 
+#include "fitd/base/csv.h"
 #include "fitd/model/predict.h"
 
 /* Text, or if that is NULL a number. */
@@ -27,6 +28,8 @@ typedef struct {
     OutputValue (*get)(const Model *model, const Prediction *prediction, size_t row, size_t index);
 } OutputField;
 
+enum { MAX_OUTPUT_FIELDS = 3 };
+
 /* The fields of a reply to CALL_PREDICT or CALL_TRANSFORM. The list ends with a field whose
  * `member` is NULL. */
 const OutputField *outputs_of(const Model *model, ModelCall call, bool has_coverage);
@@ -50,6 +53,14 @@ static inline size_t output_width(const OutputField *output, const Estimator *es
 /* The CSV columns of a list of outputs. */
 bool outputs_name_columns(const OutputField *outputs, const Estimator *estimator, Arena *arena,
                           Names *out, Error *err);
+
+static inline void csv_write_value(Writer *out, OutputValue value)
+{
+    if (value.text)
+        csv_write_text(out, text_of(value.text));
+    else
+        csv_write_number(out, value.number);
+}
 
 static inline void write_value(Writer *out, OutputValue value)
 {

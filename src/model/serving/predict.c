@@ -1,7 +1,4 @@
-#include "fitd/algo/explainer.h"
-#include "fitd/base/cancellation.h"
 #include "model/model_private.h"
-#include "outputs.h"
 
 static const char *const call_names[] = {[CALL_PREDICT] = "predict",
                                          [CALL_TRANSFORM] = "transform",
@@ -27,25 +24,12 @@ bool model_supports(const Model *model, ModelCall call)
     return call == CALL_TRANSFORM ? task->transforms : task->predicts;
 }
 
-/* Whether to list the call. An algorithm may be able to explain only some of its models. For the
- * others /explain is not listed, and calling it gives the reason. */
-static bool offers(const Model *model, ModelCall call)
-{
-    g_auto(Arena) arena = {0};
-    Explainer explainer = {.estimator = model_estimator(model)};
-    Error refusal;
-    if (call == CALL_EVALUATE && model_algorithm(model)->input == INPUT_BASKETS)
-        return true; /* by basket_evaluation.h */
-    return model_supports(model, call) &&
-           (call != CALL_EXPLAIN || model_algorithm(model)->explain(&explainer, &arena, &refusal));
-}
-
 /* The array has a NULL after its last element. */
 static GPtrArray *list_calls(const Model *model)
 {
     GPtrArray *calls = g_ptr_array_new_null_terminated(1, NULL, true);
     for (ModelCall call = 0; call < G_N_ELEMENTS(call_names); call++)
-        if (offers(model, call))
+        if (model_supports(model, call))
             g_ptr_array_add(calls, (char *)call_names[call]);
     for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
         g_ptr_array_add(calls, (char *)query->name);
@@ -80,6 +64,37 @@ bool model_predict(const Model *model, const Table *table, Prediction *out, Warn
     return pipeline_predict(&model->pipeline, &out->x, (Progress){0}, out, err);
 }
 
+static bool slice_features(const Features *x, Rows rows, Arena *arena, Features *out, Error *err)
+{
+    const Layout *layout = x->layout;
+    const double **numbers;
+    const uint32_t **codes;
+    *out = *x;
+    if (rows.count == x->rows)
+        return true;
+    TRY(ARENA_NEW(arena, numbers, layout->n_numbers, err));
+    TRY(ARENA_NEW(arena, codes, layout->n_categories, err));
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        numbers[j] = x->numbers[j] + rows.first;
+    for (size_t c = 0; c < layout->n_categories; c++)
+        codes[c] = x->codes[c] + rows.first;
+    out->rows = rows.count;
+    out->numbers = numbers;
+    out->codes = codes;
+    if (layout->n_words > 0)
+        out->words.starts += rows.first;
+    return true;
+}
+
+bool model_predict_rows(const Model *model, const Features *x, Rows rows, Prediction *out,
+                        Error *err)
+{
+    prediction_clear(out);
+    *out = (Prediction){0};
+    TRY(slice_features(x, rows, &out->arena, &out->x, err));
+    return pipeline_predict(&model->pipeline, &out->x, (Progress){0}, out, err);
+}
+
 bool prediction_apply_threshold(const Model *model, Prediction *prediction, double threshold,
                                 Error *err)
 {
@@ -106,40 +121,4 @@ bool prediction_apply_options(const Model *model, Prediction *prediction, Predic
         TRY(prediction_apply_coverage(model, prediction, options.coverage, err));
     return isnan(options.threshold) ||
            prediction_apply_threshold(model, prediction, options.threshold, err);
-}
-
-static bool write_output(const Model *model, const Prediction *prediction,
-                         const OutputField *output, Writer *out, Error *err)
-{
-    bool listed = output->span != SPAN_ONE;
-    size_t width = output_width(output, &model->pipeline.estimator);
-    write_array(out, output->member);
-    for (size_t row = 0; row < prediction->rows; row++) {
-        TRY(cancellation_check(err));
-        if (listed)
-            write_array(out, NULL);
-        for (size_t i = 0; i < width; i++) {
-            OutputValue value = output->get(model, prediction, row, i);
-            if (output->span != SPAN_MEMBERS)
-                write_value(out, value);
-            else if (value.number != 0)
-                write_value(out, class_value(model, i));
-        }
-        if (listed)
-            write_end(out);
-    }
-    write_end(out);
-    return true;
-}
-
-bool prediction_write(const Model *model, ModelCall call, const Prediction *prediction, Writer *out,
-                      Error *err)
-{
-    const OutputField *output = outputs_of(model, call, prediction->regions != NULL);
-    TRY(write_output(model, prediction, output, out, err));
-    if (model->classes.names.count > 0)
-        write_classes(out, "classes", &model->classes);
-    while ((++output)->member)
-        TRY(write_output(model, prediction, output, out, err));
-    return true;
 }

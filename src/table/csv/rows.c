@@ -4,7 +4,7 @@
  * thread.
  *
  * If a cut falls inside a quoted cell, its chunk ends inside quotes. The text is then read again in
- * one piece. */
+ * one piece. So is a text whose bad rows are passed over, since they are numbered in order. */
 #include "csv_reader.h"
 #include "fitd/base/pool.h"
 #include "table/read/remedies.h"
@@ -135,11 +135,44 @@ static bool put_record(const TableLayout *layout, const CsvSplitter *record, Row
     return true;
 }
 
+/* Unlike refuse_ragged, this does not count the lines above, which would be slow for many rows. */
+static bool pass_ragged(const TableLayout *layout, const CsvSplitter *record, RowScan *scan,
+                        Error *err)
+{
+    if (scan->keeps_bad_rows) /* only the first cell is surely in its column */
+        TRY(sinks_put_row(scan->sinks, scan->sink_indices, scan->rows, splitter_cells(record), 1,
+                          err) ||
+            blames_input(err));
+    error_set(err, ERR_MALFORMED, NULL, 0, NULL,
+              "the line has %zu cell%s, but %s has %zu; give it a cell for every column, and quote "
+              "any cell that holds the delimiter",
+              record->width, record->width == 1 ? "" : "s",
+              layout->header.count > 0 ? "the header" : "the first row", layout->width);
+    return scan_pass_row(scan, err);
+}
+
+/* A misplaced quote spoils only its own line. If the record runs on to other lines, there is no
+ * telling which of those are rows. */
+static bool pass_unsplit(const TableLayout *layout, CsvSplitter *record, RowScan *scan, Error *err)
+{
+    const char *end = record->end;
+    const char *next =
+        record->start + line_length((Text){record->start, (size_t)(end - record->start)});
+    if (err->kind != ERR_MALFORMED || record->at > next || record->ended_in_quotes)
+        return false;
+    if (!scan_passes_bad_rows(scan))
+        return row_faults_advise(scan->faults, err);
+    splitter_clear(record);
+    *record = splitter_start((Text){next, (size_t)(end - next)}, layout->dialect);
+    return scan_pass_row(scan, err);
+}
+
 static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkScan *chunk,
                         Error *err)
 {
     RowScan *scan = &chunk->scan;
-    TRY(splitter_next(record, err));
+    if (!splitter_next(record, err))
+        return pass_unsplit(layout, record, scan, err);
     size_t filled = splitter_filled_width(record);
     if (layout->width == 1) {
         scan->blank_rows +=
@@ -156,14 +189,24 @@ static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkSca
         layout->body->options->quotes == PARAM_UNSET)
         TRY(check_swallowed_rows(layout, record, err));
     if (filled > layout->width || (filled > 0 && record->width < layout->min_width))
-        return refuse_ragged(layout, record, err);
+        return scan_passes_bad_rows(scan)
+                   ? pass_ragged(layout, record, scan, err)
+                   : refuse_ragged(layout, record, err) || row_faults_advise(scan->faults, err);
     if (scan->rows == chunk->max_rows)
         return fail(err, ERR_TOO_LARGE, NULL,
                     "there are more empty lines than the limit of %d; remove them, or give each "
                     "its separators",
                     MAX_EMPTY_LINES);
-    size_t row = chunk->first_row + scan->rows++;
-    return put_record(layout, record, scan, row, err) || advise_on_row(layout, record, row, err);
+    size_t row = chunk->first_row + scan->rows;
+    if (put_record(layout, record, scan, row, err)) {
+        scan->rows++;
+        return true;
+    }
+    if (!scan_blames_row(scan, err))
+        return false;
+    return scan_passes_bad_rows(scan)
+               ? scan_pass_row(scan, err)
+               : advise_on_row(layout, record, row, err) || row_faults_advise(scan->faults, err);
 }
 
 static bool read_chunk(const TableLayout *layout, ChunkScan *chunk, Error *err)
@@ -278,7 +321,7 @@ static bool read_in_chunks(ParallelScan *job, Error *err)
 
 bool csv_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
 {
-    if (scan->sample > 0 || layout->chunk_count <= 1) {
+    if (scan->sample > 0 || layout->chunk_count <= 1 || scan_passes_bad_rows(scan)) {
         TRY(read_whole(layout, scan, err));
     } else {
         ParallelScan job = {.layout = layout, .scan = scan};

@@ -14,8 +14,11 @@ static bool sample_flags(const TableLayout *layout, SpellingFlags *out, Error *e
     ColumnSink sink = {.rule = &guess, .cells = cells, .type_counts = &type_counts};
     uint32_t *sink_indices; /* all 0: the values are not needed, so all columns share one sink */
     TRY(ARENA_NEW(arena, sink_indices, layout->width, err));
-    RowScan scan = {
-        .sinks = &sink, .count = 1, .sink_indices = sink_indices, .sample = SAMPLE_ROWS};
+    RowScan scan = {.sinks = &sink,
+                    .count = 1,
+                    .sink_indices = sink_indices,
+                    .sample = SAMPLE_ROWS,
+                    .faults = layout->body->faults};
     TRY(layout_scan(layout, &scan, err));
     *out = type_counts.flags;
     return true;

@@ -16,6 +16,24 @@ bool json_collect_keys(TableLayout *layout, Error *err);
 bool json_rows_begin(const TableLayout *layout, JsonScanner *scanner, Error *err);
 bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err);
 
+/* The two halves of json_rows_next: moving to the start of a row, and opening it. */
+bool json_rows_advance(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err);
+bool json_row_open(const TableLayout *layout, JsonScanner *scanner, Error *err);
+
+/* recovery.c */
+
+/* The end of an array's item, by its brackets and quotes alone; NULL if those do not match. */
+const char *json_item_end(const char *at, const char *end);
+
+/* The bracket that opens most of the first items of an array that was just opened, or 0. */
+char json_usual_opening(const JsonScanner *scanner);
+
+/* Whether the row that was just read is followed on its line by nothing, or by another object. */
+bool json_row_ends_line(const JsonScanner *scanner);
+
+/* Moves past the bad row that starts at `row`. Returns false if its end cannot be found. */
+bool json_pass_row(const TableLayout *layout, JsonScanner *scanner, const char *row);
+
 /* rows.c */
 
 bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err);

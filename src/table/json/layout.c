@@ -69,6 +69,8 @@ static bool read_header(TableLayout *layout, JsonScanner *scanner, Error *err)
 static bool detect_rows(TableLayout *layout, const JsonScanner *scanner)
 {
     char first = peek(scanner);
+    if (skips_bad_rows(layout->body->faults) && first != ']')
+        first = json_usual_opening(scanner);
     layout->rows_in_array = first == '[' || first == '{' || first == ']';
     layout->kind = first == '[' ? LAYOUT_JSON_ARRAYS : LAYOUT_JSON_OBJECTS;
     return layout->rows_in_array;
@@ -90,6 +92,13 @@ static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, Error
             layout->member = member;
         if (layout->member && (layout->header.count > 0 || strcmp(layout->member, "baskets") == 0))
             return true;
+        if (member && layout->member && skips_bad_rows(layout->body->faults)) {
+            const char *end = json_item_end(value.text.bytes, scanner->end);
+            if (end) { /* the rows may hold what a strict scan would refuse */
+                json_resume(scanner, end, 1);
+                continue;
+            }
+        }
         TRY(value.type == JSON_ARRAY && names ? read_header(layout, scanner, err)
                                               : json_skip(scanner, value.type, err));
     }
@@ -130,9 +139,28 @@ static bool find_rows(TableLayout *layout, Error *err)
                         err);
 }
 
+/* Like find_rows, where the first of many lines may be a bad row and not the start of a table. */
+static bool find_rows_past_bad_line(TableLayout *layout, Error *err)
+{
+    Text text = layout->body->text;
+    const char *end = text.bytes + text.length;
+    bool found = find_rows(layout, err);
+    if (layout->member || !memmem(text.bytes, text.length, "\n{", 2) ||
+        (!found && !blames_input(err)))
+        return found;
+    if (layout->rows_in_array) {
+        const char *after = json_item_end(text.bytes, end);
+        if (!after || text_trim((Text){after, (size_t)(end - after)}).length == 0)
+            return found;
+    }
+    *layout = (TableLayout){.body = layout->body, .kind = LAYOUT_JSON_OBJECTS};
+    return true;
+}
+
 bool json_open(TableLayout *layout, Error *err)
 {
-    TRY(find_rows(layout, err));
+    bool skips = skips_bad_rows(layout->body->faults);
+    TRY(skips ? find_rows_past_bad_line(layout, err) : find_rows(layout, err));
     if (layout->body->options->format == FORMAT_BASKETS ||
         (layout->member && strcmp(layout->member, "baskets") == 0)) {
         layout->kind = LAYOUT_BASKETS;
@@ -143,8 +171,10 @@ bool json_open(TableLayout *layout, Error *err)
     if (!arrays)
         layout->header = (Names){0};
     layout->width = layout->header.count;
-    if (arrays && layout->width == 0)
-        TRY(measure_first_row(layout, err));
+    if (arrays && layout->width == 0 && !measure_first_row(layout, err)) {
+        TRY(skips && blames_input(err));
+        layout->width = 0;
+    }
     layout->min_width = layout->width;
     return layout->max_rows <= TABLE_MAX_ROWS || refuse_many_rows(err);
 }
@@ -178,15 +208,22 @@ bool json_rows_begin(const TableLayout *layout, JsonScanner *scanner, Error *err
             (!layout->member || skip_members(layout, scanner, true, err)));
 }
 
-bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err)
+bool json_rows_advance(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err)
 {
     if (layout->rows_in_array)
         TRY(json_next_item(scanner, more, err));
     else
-        *more = !json_at_end(scanner) && *scanner->at == '{';
-    if (!*more)
-        return (!layout->member || skip_members(layout, scanner, false, err)) &&
-               json_finish(scanner, err);
+        *more =
+            !json_at_end(scanner) && (*scanner->at == '{' || skips_bad_rows(layout->body->faults));
+    if (*more)
+        return true;
+    TRY(!layout->member || skip_members(layout, scanner, false, err));
+    return json_finish(scanner, err) ||
+           row_faults_advise(layout->rows_in_array ? NULL : layout->body->faults, err);
+}
+
+bool json_row_open(const TableLayout *layout, JsonScanner *scanner, Error *err)
+{
     JsonValue row;
     TRY(json_value(scanner, &row, err));
     if (row.type == (layout->kind == LAYOUT_JSON_OBJECTS ? JSON_OBJECT : JSON_ARRAY))
@@ -196,6 +233,12 @@ bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more,
                             ? "each basket must be a list of items, as in {\"baskets\":[[\"tea\"]]}"
                             : "the rows must be all objects or all arrays",
                         err);
+}
+
+bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err)
+{
+    return json_rows_advance(layout, scanner, more, err) &&
+           (!*more || json_row_open(layout, scanner, err));
 }
 
 static bool collect_object_keys(JsonScanner *scanner, Dictionary *keys, Error *err)
@@ -222,10 +265,16 @@ bool json_collect_keys(TableLayout *layout, Error *err)
     layout->max_rows = 0;
     const char *mark = scanner.at;
     for (bool more;; layout->max_rows++) {
-        TRY(json_rows_next(layout, &scanner, &more, err));
+        TRY(json_rows_advance(layout, &scanner, &more, err));
         if (!more)
             break;
-        TRY(collect_object_keys(&scanner, keys, err));
+        const char *row = scanner.at;
+        if (!json_row_open(layout, &scanner, err) || !collect_object_keys(&scanner, keys, err)) {
+            TRY(blames_input(err) && keys->count <= TABLE_MAX_COLUMNS &&
+                json_pass_row(layout, &scanner, row));
+            TRY(skips_bad_rows(layout->body->faults) ||
+                row_faults_advise(layout->body->faults, err));
+        }
         TRY(body_release_behind(layout->body, &mark, scanner.at, err));
     }
     const char **names;

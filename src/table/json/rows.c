@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     JsonScanner scanner;
     RowScan *scan;
+    uint32_t row;       /* the one being read, counted from 1 among all the rows, good or bad */
     KeySeen *keys_seen; /* one for each sink */
     double **plain;     /* see sinks_plain_cells */
     Dictionary inexact_names;
@@ -83,9 +84,9 @@ static bool read_array(JsonRowReader *reader, size_t width, Error *err)
     }
     return count == width ||
            fail(err, ERR_INVALID, NULL,
-                "row %zu has %zu value%s, not %zu; send one for each column, with null where it is "
+                "row %u has %zu value%s, not %zu; send one for each column, with null where it is "
                 "missing",
-                reader->scan->rows + 1, count, count == 1 ? "" : "s", width);
+                reader->row, count, count == 1 ? "" : "s", width);
 }
 
 static bool match_inexact_key(JsonRowReader *reader, Text key, uint32_t row, uint32_t *sink,
@@ -125,13 +126,15 @@ static bool refuse_absent_keys(JsonRowReader *reader, uint32_t row, Error *err)
     const RowScan *scan = reader->scan;
     const char **absent;
     size_t count = 0;
-    TRY(ARENA_NEW(&reader->arena, absent, scan->count, err));
+    g_auto(Arena) arena = {0};
+    TRY(ARENA_NEW(&arena, absent, scan->count, err));
     for (size_t s = 0; s < scan->count; s++) {
         if (reader->keys_seen[s].row != row)
             absent[count++] = scan->sinks[s].rule->name;
     }
     g_autofree char *place = g_strdup_printf(" (in row %u)", row);
-    return refuse_absent((Names){absent, count}, (Names){0}, row > 1 ? place : "", err);
+    return refuse_absent((Names){absent, count}, (Names){0},
+                         row > 1 && !scan_passes_bad_rows(scan) ? place : "", err);
 }
 
 static bool fill_absent(JsonRowReader *reader, uint32_t row, Error *err)
@@ -149,7 +152,7 @@ static bool fill_absent(JsonRowReader *reader, uint32_t row, Error *err)
 static bool read_object(JsonRowReader *reader, Error *err)
 {
     const NameIndex *index = reader->scan->index;
-    uint32_t row = (uint32_t)reader->scan->rows + 1, expected = 0;
+    uint32_t row = reader->row, expected = 0;
     size_t filled = 0;
     for (bool more;;) {
         Text key;
@@ -173,6 +176,31 @@ static bool read_object(JsonRowReader *reader, Error *err)
     return filled == reader->scan->count || fill_absent(reader, row, err);
 }
 
+static bool read_row(const TableLayout *layout, JsonRowReader *reader, Error *err)
+{
+    TRY(json_row_open(layout, &reader->scanner, err));
+    if (layout->kind != LAYOUT_JSON_OBJECTS) {
+        if (read_array(reader, layout->width, err))
+            return true;
+        scan_forget_shifted_cells(reader->scan);
+        return false;
+    }
+    TRY(read_object(reader, err));
+    return layout->rows_in_array || !scan_passes_bad_rows(reader->scan) ||
+           json_row_ends_line(&reader->scanner) || json_finish(&reader->scanner, err);
+}
+
+/* Takes the error of the row that starts at `row`. */
+static bool pass_row(const TableLayout *layout, JsonRowReader *reader, const char *row, Error *err)
+{
+    RowScan *scan = reader->scan;
+    if (!scan_passes_bad_rows(scan))
+        error_at_line(err, json_line(&reader->scanner));
+    TRY(scan_blames_row(scan, err) && json_pass_row(layout, &reader->scanner, row));
+    return scan_passes_bad_rows(scan) ? scan_pass_row(scan, err)
+                                      : row_faults_advise(scan->faults, err);
+}
+
 bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
 {
     KeySeen few[MAX_STACK_SINKS];
@@ -187,13 +215,16 @@ bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
                               &reader.plain, err));
     TRY(json_rows_begin(layout, &reader.scanner, err));
     const char *mark = reader.scanner.at;
-    for (bool more; scan->sample == 0 || scan->rows < scan->sample; scan->rows++) {
-        TRY(json_rows_next(layout, &reader.scanner, &more, err));
+    for (bool more; scan->sample == 0 || scan->rows < scan->sample;) {
+        TRY(json_rows_advance(layout, &reader.scanner, &more, err));
         if (!more)
             break;
-        if (!(layout->kind == LAYOUT_JSON_OBJECTS ? read_object(&reader, err)
-                                                  : read_array(&reader, layout->width, err)))
-            return error_at_line(err, json_line(&reader.scanner));
+        const char *row = reader.scanner.at;
+        reader.row++;
+        if (read_row(layout, &reader, err))
+            scan->rows++;
+        else
+            TRY(pass_row(layout, &reader, row, err));
         TRY(body_release_behind(layout->body, &mark, reader.scanner.at, err));
     }
     return true;

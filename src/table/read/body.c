@@ -134,6 +134,7 @@ static bool media_of(const char *content_type, MediaKind *out, Error *err)
 
 bool body_open(UploadBody *body, const Upload *upload, Error *err)
 {
+    body->faults = upload->faults;
     const char *content_type = upload->content_type ? upload->content_type : "";
     body->text = upload->body.length > 0 ? upload->body : (Text){"", 0};
     body->options = upload->options ? upload->options : &default_read_options;

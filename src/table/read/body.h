@@ -11,6 +11,7 @@ typedef struct {
     bool is_tsv;           /* its Content-Type says that tabs separate the cells */
     bool keeps_blank_rows; /* set for predictions, whose reply has a row for each row sent */
     Text mapping;          /* see Upload */
+    RowFaults *faults;     /* see Upload */
     Arena arena;           /* for whatever lasts as long as the reading */
 } UploadBody;
 

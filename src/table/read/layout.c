@@ -32,6 +32,23 @@ bool layout_scan(const TableLayout *layout, RowScan *scan, Error *err)
                                       : json_scan_rows(layout, scan, err);
 }
 
+bool scan_pass_row(RowScan *scan, Error *err)
+{
+    if (scan->keeps_bad_rows)
+        scan->rows++;
+    else
+        TRY(row_faults_add(scan->faults, scan->rows + scan->faults->count, err));
+    scan->last_blank_rows = 0;
+    return cancellation_check(err);
+}
+
+void scan_forget_shifted_cells(RowScan *scan)
+{
+    for (size_t s = 0; scan->keeps_bad_rows && s < scan->count; s++)
+        if (s != scan->sink_indices[0])
+            ((uint32_t *)scan->sinks[s].cells)[scan->rows] = NO_CODE;
+}
+
 bool refuse_duplicate(Text name, Error *err)
 {
     g_autofree char *column = g_strndup(name.bytes, name.length);

@@ -56,10 +56,33 @@ typedef struct {
     bool keys_required;           /* an object that lacks a sink's key is an error */
     size_t sample;                /* if not 0, no more rows than this are read */
 
+    /* What becomes of a bad row. With neither of the first two, it fails the scan. */
+    RowFaults *faults;       /* takes its error; a row that is skipped takes no room in the sinks */
+    bool keeps_bad_rows;     /* it keeps its place, with the cells that can be known */
+    bool ambiguity_is_final; /* an ambiguous cell is the fault of its row, and not of the table */
+
     size_t rows;            /* how many were read */
     size_t blank_rows;      /* how many of those were bare separators or empty lines */
     size_t last_blank_rows; /* blank rows at the end, which are in neither count */
 } RowScan;
+
+static inline bool scan_passes_bad_rows(const RowScan *scan)
+{
+    return scan->keeps_bad_rows || skips_bad_rows(scan->faults);
+}
+
+/* Whether an error in reading a row's cells is the fault of that row alone. */
+static inline bool scan_blames_row(const RowScan *scan, const Error *err)
+{
+    return blames_input(err) && (err->kind != ERR_AMBIGUOUS || scan->ambiguity_is_final);
+}
+
+/* Takes the error of the next row, in a scan that passes bad rows. */
+bool scan_pass_row(RowScan *scan, Error *err);
+
+/* In a row with the wrong number of cells, only the first is surely in its column. If the scan
+ * keeps bad rows, this empties the other cells of the next row. */
+void scan_forget_shifted_cells(RowScan *scan);
 
 bool layout_open(UploadBody *body, TableLayout *out, Error *err);
 

@@ -13,9 +13,10 @@ typedef struct {
     Column *columns;
     const CellRule *rules;
     const NameIndex *index;
-    bool positional; /* unnamed columns may stand for them, in order */
-    bool optional;   /* an object may lack their keys */
-    bool adapted;    /* the rules already use the rows' evidence, so ambiguity is final */
+    bool positional;  /* unnamed columns may stand for them, in order */
+    bool optional;    /* an object may lack their keys */
+    bool adapted;     /* the rules already use the rows' evidence, so ambiguity is final */
+    bool of_all_rows; /* kept columns, in which the rows that were skipped have their places */
 } OutputColumns;
 
 /* Maps each name to the sink that it matches exactly. A name with no exact match may match, in
@@ -164,16 +165,26 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
 {
     ColumnSink few[MAX_STACK_SINKS];
     size_t count = outputs.index->count;
-    RowScan scan = {
-        .sinks = few, .count = count, .index = outputs.index, .keys_required = !outputs.optional};
+    RowScan scan = {.sinks = few,
+                    .count = count,
+                    .index = outputs.index,
+                    .keys_required = !outputs.optional,
+                    .keeps_bad_rows = outputs.of_all_rows,
+                    .ambiguity_is_final = outputs.adapted};
+    if (layout->body->faults && !outputs.of_all_rows) {
+        scan.faults = layout->body->faults;
+        row_faults_clear(scan.faults);
+    }
     if (count > MAX_STACK_SINKS)
         TRY(ARENA_NEW(&layout->body->arena, scan.sinks, count, err));
     for (size_t s = 0; s < count; s++)
         scan.sinks[s] = (ColumnSink){.rule = &outputs.rules[s]};
     if (layout->kind != LAYOUT_JSON_OBJECTS)
         TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
-    TRY(sinks_allocate_cells(&builder->arena, scan.sinks, count,
-                             layout_capacity(layout, outputs.optional ? 0 : count), err));
+    size_t capacity = layout_capacity(layout, outputs.optional ? 0 : count);
+    TRY(sinks_allocate_cells(&builder->arena, scan.sinks, count, capacity, err));
+    for (size_t s = 0; s < count && outputs.of_all_rows; s++)
+        memset(scan.sinks[s].cells, 0xFF, capacity * sizeof(uint32_t)); /* NO_CODE */
     if (!layout_scan(layout, &scan, err))
         return (outputs.adapted || err->kind != ERR_AMBIGUOUS) &&
                offer_cell_remedies(layout, &scan, 0, err);
@@ -228,7 +239,11 @@ static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, T
 {
     Arena *arena = &layout->body->arena;
     size_t count = outputs.index->count;
-    RowScan scan = {.count = count, .index = outputs.index, .keys_required = true};
+    g_auto(RowFaults) faults = {.skips = skips_bad_rows(layout->body->faults)};
+    RowScan scan = {.count = count,
+                    .index = outputs.index,
+                    .keys_required = true,
+                    .faults = layout->body->faults ? &faults : NULL};
     CellRule *rules;
     TypeCounts *column_counts;
     TRY(ARENA_NEW(arena, scan.sinks, count, err));
@@ -309,6 +324,7 @@ static bool read_kept(const TableLayout *layout, Names keep, bool all, TableBuil
     Arena *arena = &layout->body->arena;
     NameIndex index;
     CellRule *rules;
+    bool skips = skips_bad_rows(layout->body->faults);
     TRY(name_index_init(&index, keep, arena, err));
     TRY(ARENA_NEW(arena, rules, keep.count, err));
     for (size_t k = 0; k < keep.count; k++) {
@@ -316,10 +332,11 @@ static bool read_kept(const TableLayout *layout, Names keep, bool all, TableBuil
             return all ? refuse_duplicate(index.names[k], err)
                        : fail(err, ERR_INVALID, "keep",
                               "keep names a column twice; name each once");
-        rules[k] = (CellRule){.name = keep.items[k], .mode = CELLS_VERBATIM, .unused = all};
+        rules[k] =
+            (CellRule){.name = keep.items[k], .mode = CELLS_VERBATIM, .unused = all || skips};
     }
     OutputColumns kept = {builder->columns + builder->table.width - keep.count, rules, &index,
-                          .optional = all};
+                          .optional = all || skips, .of_all_rows = skips};
     return read_outputs(layout, kept, builder, NULL, err);
 }
 
@@ -342,6 +359,19 @@ bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep,
     return true;
 }
 
+/* The first of unnamed JSON arrays sets their width, but it may be a bad row. If its width does not
+ * suit the schema, the schema's is expected. */
+static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
+{
+    OutputColumns features = {NULL, schema->rules, &schema->index, .positional = true};
+    const uint32_t *sink_indices;
+    if (!skips_bad_rows(layout->body->faults) || layout->kind != LAYOUT_JSON_ARRAYS ||
+        layout->header.count > 0 || find_sink_indices(layout, features, &sink_indices, err))
+        return true;
+    layout->width = layout->min_width = schema->names.count;
+    return blames_input(err);
+}
+
 bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
                     Table **out, Warnings *warnings, Error *err)
 {
@@ -352,7 +382,45 @@ bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool
         return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
-    return layout_read_as(&layout, schema, keep, out, warnings, err);
+    return correct_width(&layout, schema, err) &&
+           layout_read_as(&layout, schema, keep, out, warnings, err);
+}
+
+/* Where bad rows are skipped, an object may lack a key that is kept, but not all of them may. */
+static bool check_kept_keys(const TableLayout *layout, Names keep, Error *err)
+{
+    Names names;
+    NameIndex index;
+    TRY(find_names(layout, &names, err));
+    TRY(name_index_init(&index, names, &layout->body->arena, err));
+    for (size_t k = 0; k < keep.count; k++)
+        if (name_index_find(&index, text_of(keep.items[k])) == NO_CODE)
+            return refuse_absent((Names){&keep.items[k], 1}, names, "", err);
+    return true;
+}
+
+bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, size_t good_rows,
+                     Table **out, Error *err)
+{
+    g_auto(UploadBody) body = {.keeps_blank_rows = true};
+    g_autoptr(TableBuilder) builder = NULL;
+    TableLayout layout;
+    bool all = keeps_all(keep);
+    TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
+    TRY(correct_width(&layout, schema, err));
+    if (all)
+        TRY(find_names(&layout, &keep, err));
+    TRY(schema_start_table(schema, keep, &builder, err));
+    if (!all && layout.kind == LAYOUT_JSON_OBJECTS && good_rows > 0)
+        TRY(check_kept_keys(&layout, keep, err));
+    layout.max_rows += upload->faults->count;
+    TRY(read_kept(&layout, keep, all, builder, err));
+    if (all)
+        layout_drop_padding(&layout, builder, schema->names.count, NULL);
+    builder->table.columns += schema->names.count;
+    builder->table.width -= schema->names.count;
+    *out = builder_finish(&builder);
+    return true;
 }
 
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,

@@ -135,7 +135,7 @@ TEST(an_inverse_gives_back_numbers_categories_and_word_counts)
     g_auto(Writer) json = {0};
     Error err;
     write_object(&json, NULL);
-    assert_ok(model_write_inverse(model, first, &json, &err));
+    write_results(model, CALL_INVERSE, first, NULL, &json);
     write_end(&json);
     assert_ok(writer_finish(&json, &err));
     const cJSON *reply = test_json(json.buffer.bytes);
