@@ -92,9 +92,9 @@ static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, Error
             layout->member = member;
         if (layout->member && (layout->header.count > 0 || strcmp(layout->member, "baskets") == 0))
             return true;
-        if (member && layout->member && skips_bad_rows(layout->body->faults)) {
+        if (member && layout->member && layout->body->faults) {
             const char *end = json_item_end(value.text.bytes, scanner->end);
-            if (end) { /* the rows may hold what a strict scan would refuse */
+            if (end) { /* any fault in the rows is left for the scan that can name its row */
                 json_resume(scanner, end, 1);
                 continue;
             }
