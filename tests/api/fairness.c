@@ -2,6 +2,7 @@
 #include "support/training.h"
 #include "support/wire.h"
 
+#include <time.h>
 #include <unistd.h>
 
 enum { CALLERS = 10, SLOW_ROWS = 30000 };
@@ -36,6 +37,22 @@ static Daemon *start_busy(const char *accept, int callers[CALLERS])
     return daemon;
 }
 
+/* A call that had not begun its reply is refused, and a stream ends without its last chunk. */
+static void assert_given_up(int caller)
+{
+    g_autoptr(GString) reply = g_string_new(NULL);
+    char bytes[1 << 16];
+    for (ssize_t count; (count = read(caller, bytes, sizeof bytes)) > 0;)
+        g_string_append_len(reply, bytes, count);
+    if (g_str_has_prefix(reply->str, "HTTP/1.1 200")) {
+        assert_contains(reply->str, "chunked");
+        ck_assert(!g_str_has_suffix(reply->str, "\r\n0\r\n\r\n"));
+    } else {
+        assert_contains(reply->str, "HTTP/1.1 503");
+        assert_contains(reply->str, "stopping");
+    }
+}
+
 TEST(small_calls_and_a_stop_do_not_wait_for_long_calls)
 {
     int callers[CALLERS];
@@ -50,7 +67,7 @@ TEST(small_calls_and_a_stop_do_not_wait_for_long_calls)
     api_post(daemon, "/v1/models/m/train?wait=600", "{'algorithm':'pca','dataset':'d'}", 201);
     daemon_stop(daemon);
     for (size_t i = 0; i < CALLERS; i++)
-        assert_error(expect_status(wire_receive(callers[i]), 503), "stopping");
+        assert_given_up(callers[i]);
 }
 
 static void await_metric(Daemon *daemon, const char *line)
@@ -59,14 +76,39 @@ static void await_metric(Daemon *daemon, const char *line)
         g_usleep(2000);
 }
 
+static double processor_seconds(const Daemon *daemon)
+{
+    clockid_t clock;
+    struct timespec used;
+    ck_assert_int_eq(clock_getcpuclockid(daemon_pid(daemon), &clock), 0);
+    ck_assert_int_eq(clock_gettime(clock, &used), 0);
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
+/* Waits until the daemon is idle, and returns the processor time that it has used. */
+static double seconds_once_idle(const Daemon *daemon)
+{
+    for (;;) {
+        double before = processor_seconds(daemon);
+        g_usleep(100000);
+        if (processor_seconds(daemon) - before < 0.001)
+            return before;
+    }
+}
+
 TEST_EACH(work_stops_when_its_callers_hang_up, 2)
 {
+    enum { TIMED_ROWS = 300 };
     int callers[CALLERS];
     Daemon *daemon = start_busy(_i ? "text/csv" : "application/json", callers);
-    api_post(daemon, "/v1/models/forest/explain", "{'a':1,'b':2}", 200);
+    ck_assert(wire_is_readable(callers[0], 60000)); /* one stream has begun, and others wait */
+    double at_hang_up = processor_seconds(daemon);
     for (size_t i = 0; i < CALLERS; i++)
         dup2(STDIN_FILENO, callers[i]); /* closes the socket */
-    await_metric(daemon, test_format("/explain\",code=\"409\"} %d\n", CALLERS));
+    double at_idle = seconds_once_idle(daemon);
+    api_post(daemon, "/v1/models/forest/explain", noise(TIMED_ROWS), 200);
+    double per_row = (processor_seconds(daemon) - at_idle) / TIMED_ROWS;
+    ck_assert_double_lt(at_idle - at_hang_up, per_row * CALLERS * SLOW_ROWS / 10);
 }
 
 TEST(a_call_that_queues_while_memory_is_short_gives_the_same_reply)

@@ -119,7 +119,7 @@ TEST(a_model_offers_only_the_calls_that_it_answers)
     Model *linear = fit(table, "{'algorithm':'svm','target':'y','params':{'kernel':'linear'}}");
     Error err;
     assert_fails(model_check_call(kernel, CALL_TRANSFORM, &err), ERR_INVALID,
-                 "/predict, /evaluate");
+                 "/predict, /explain, /evaluate");
     assert_fails(model_check_call(linear, CALL_TRANSFORM, &err), ERR_INVALID, "/predict, /explain");
 }
 
