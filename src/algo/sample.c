@@ -68,3 +68,57 @@ bool sample_features(const Features *x, Sample sample, Arena *arena, Features *o
     *out = (Features){layout, count, numbers, x->scales, codes, words};
     return true;
 }
+
+static bool replace_words(const Features *x, size_t source, const Features *donors,
+                          const uint32_t *donor_rows, Arena *arena, Sparse *out, Error *err)
+{
+    const uint32_t *source_of = x->layout->source_of + layout_first_word(x->layout);
+    size_t capacity = features_word_entries(x), count = 0;
+    for (size_t row = 0; row < x->rows; row++)
+        capacity +=
+            donors->words.starts[donor_rows[row] + 1] - donors->words.starts[donor_rows[row]];
+    uint64_t *starts;
+    uint32_t *columns;
+    double *values;
+    TRY(ARENA_NEW(arena, starts, x->rows + 1, err));
+    TRY(ARENA_NEW(arena, columns, capacity, err) && ARENA_NEW(arena, values, capacity, err));
+    for (size_t row = 0; row < x->rows; starts[++row] = count) {
+        for (int side = -1; side <= 1;
+             side++) { /* the columns before, the source, and those after */
+            const Sparse *words = side == 0 ? &donors->words : &x->words;
+            size_t from = side == 0 ? donor_rows[row] : row;
+            for (size_t i = words->starts[from]; i < words->starts[from + 1]; i++) {
+                size_t own = source_of[words->columns[i]];
+                if ((own > source) - (own < source) != side)
+                    continue;
+                columns[count] = words->columns[i];
+                values[count++] = words->values[i];
+            }
+        }
+    }
+    *out = (Sparse){starts, columns, values};
+    return true;
+}
+
+bool features_replace_column(const Features *x, size_t source, const Features *donors,
+                             const uint32_t *donor_rows, Arena *arena, Features *out, Error *err)
+{
+    const Layout *layout = x->layout;
+    const double **numbers;
+    const uint32_t **codes;
+    TRY(ARENA_NEW(arena, numbers, layout->n_numbers, err));
+    TRY(ARENA_NEW(arena, codes, layout->n_categories, err));
+    for (size_t j = 0; j < layout->n_numbers; j++)
+        TRY(numbers[j] = layout->source_of[j] != source
+                             ? x->numbers[j]
+                             : arena_gather(arena, donors->numbers[j], sizeof(double), donor_rows,
+                                            x->rows, err));
+    for (size_t c = 0; c < layout->n_categories; c++)
+        TRY(codes[c] = layout->source_of[layout->level_starts[c]] != source
+                           ? x->codes[c]
+                           : arena_gather(arena, donors->codes[c], sizeof(uint32_t), donor_rows,
+                                          x->rows, err));
+    *out = (Features){layout, x->rows, numbers, x->scales, codes, x->words};
+    return layout->n_words == 0 ||
+           replace_words(x, source, donors, donor_rows, arena, &out->words, err);
+}

@@ -1,52 +1,18 @@
 #include "fitd/algo/sampled_shapley.h"
 
 #include "fitd/algo/blend.h"
-#include "fitd/algo/sample.h"
 #include "fitd/base/cancellation.h"
+#include "fitd/math/rng.h"
 
 /* Each background row is walked in one order and in its reverse, which cancels much of the noise.
  */
 enum { BACKGROUND_ROWS = 32, WALKS = 2 * BACKGROUND_ROWS };
 
 typedef struct {
-    const Algorithm *algorithm;
-    const double *numbers; /* by column and background row */
-    const uint32_t *missing, *codes;
-    uint32_t *orders; /* for each background row, the sources in a random order */
+    PredictFunction *predict;
+    const Features *background;
+    uint32_t *orders; /* for each pair of walks, the sources in a random order */
 } SampledShapley;
-
-bool shapley_background_store(const Features *x, Bundle *arrays, Error *err)
-{
-    const Layout *layout = x->layout;
-    g_auto(Arena) arena = {0};
-    double *numbers;
-    uint32_t *missing, *codes;
-    Sample sample;
-    TRY(BUNDLE_ADD(arrays, "background.numbers", numbers, layout->n_numbers * BACKGROUND_ROWS,
-                   err));
-    TRY(BUNDLE_ADD(arrays, "background.missing", missing, layout->n_numbers * BACKGROUND_ROWS,
-                   err));
-    TRY(BUNDLE_ADD(arrays, "background.codes", codes, layout->n_categories * BACKGROUND_ROWS, err));
-    TRY(sample_evenly(x->rows, BACKGROUND_ROWS, &arena, &sample, err));
-    for (size_t j = 0; j < layout->n_numbers + layout->n_categories; j++) {
-        bool is_number = j < layout->n_numbers;
-        size_t column = is_number ? j : layout->level_starts[j - layout->n_numbers];
-        uint32_t order[BACKGROUND_ROWS];
-        for (size_t b = 0; b < BACKGROUND_ROWS; b++)
-            order[b] = sample.rows[b % sample.count];
-        Rng rng = rng_stream(0, layout->source_of[column]); /* the parts of a date stay together */
-        rng_shuffle(&rng, order, BACKGROUND_ROWS);
-        for (size_t b = 0; b < BACKGROUND_ROWS; b++) {
-            if (is_number) {
-                *missing = isnan(x->numbers[j][order[b]]);
-                *numbers++ = *missing++ ? 0 : x->numbers[j][order[b]];
-            } else {
-                *codes++ = x->codes[j - layout->n_numbers][order[b]];
-            }
-        }
-    }
-    return true;
-}
 
 /* One row for each walk, as far as it has come. */
 typedef struct {
@@ -99,18 +65,16 @@ static void walks_advance(const SampledShapley *shapley, const Features *x, size
     const Layout *layout = x->layout;
     for (size_t walk = 0, words = 0; walk < WALKS; walk++) {
         const size_t *steps = walks->steps + walk * layout->sources.count;
-        for (size_t j = 0, at = walk / 2; j < layout->n_numbers; j++, at += BACKGROUND_ROWS) {
-            double background = shapley->missing[at] ? NAN : shapley->numbers[at];
-            walks->numbers[j][walk] =
-                steps[layout->source_of[j]] < taken ? x->numbers[j][row] : background;
-        }
-        for (size_t c = 0, at = walk / 2; c < layout->n_categories; c++, at += BACKGROUND_ROWS) {
-            uint32_t background =
-                shapley->codes[at] < layout_levels(layout, c) ? shapley->codes[at] : NO_CODE;
+        const Features *background = shapley->background;
+        size_t start = (2 * (walk / 2) + 1) * background->rows / WALKS;
+        for (size_t j = 0; j < layout->n_numbers; j++)
+            walks->numbers[j][walk] = steps[layout->source_of[j]] < taken
+                                          ? x->numbers[j][row]
+                                          : background->numbers[j][start];
+        for (size_t c = 0; c < layout->n_categories; c++)
             walks->codes[c][walk] = steps[layout->source_of[layout->level_starts[c]]] < taken
                                         ? x->codes[c][row]
-                                        : background;
-        }
+                                        : background->codes[c][start];
         for (size_t i = layout->n_words > 0 ? x->words.starts[row] : 0;
              layout->n_words > 0 && i < x->words.starts[row + 1]; i++) {
             walks->word_columns[words] = x->words.columns[i];
@@ -126,6 +90,8 @@ static double output_of(const Estimator *estimator, const double *values, uint32
 {
     if (estimator->value_kind == VALUES_TARGET)
         return values[0];
+    if (estimator->value_kind == VALUES_SCORES)
+        return estimator->outputs > 1 ? values[label] : label == 0 ? -values[0] : values[0];
     double own = blend_log_probability(values[label], estimator->min_probability);
     return estimator->outputs > 2
                ? own
@@ -148,7 +114,7 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
     for (size_t taken = 0; taken <= sources; taken++) {
         walks_advance(shapley, x, row, taken, &walks);
         TRY(cancellation_check(err) &&
-            shapley->algorithm->predict(estimator, &walks.x, (Rows){0, WALKS}, predicted, err));
+            shapley->predict(estimator, &walks.x, (Rows){0, WALKS}, predicted, err));
         for (size_t walk = 0; walk < WALKS; walk++) {
             double output =
                 output_of(estimator, predicted.values + walk * estimator->outputs, out->label);
@@ -162,8 +128,8 @@ static bool explain_row(const Explainer *explainer, const Features *x, size_t ro
     return true;
 }
 
-bool sampled_shapley_explainer(const Algorithm *algorithm, const Bundle *background,
-                               Explainer *explainer, Arena *arena, Error *err)
+bool sampled_shapley_explainer(PredictFunction *predict, Explainer *explainer, Arena *arena,
+                               Error *err)
 {
     const Estimator *estimator = explainer->estimator;
     const Layout *layout = estimator->shape.layout;
@@ -171,12 +137,6 @@ bool sampled_shapley_explainer(const Algorithm *algorithm, const Bundle *backgro
     SampledShapley *shapley;
     TRY(ARENA_NEW(arena, shapley, 1, err) &&
         ARENA_NEW(arena, shapley->orders, BACKGROUND_ROWS * sources, err));
-    TRY(BUNDLE_GET(background, "background.numbers", shapley->numbers,
-                   layout->n_numbers * BACKGROUND_ROWS, err));
-    TRY(BUNDLE_GET(background, "background.missing", shapley->missing,
-                   layout->n_numbers * BACKGROUND_ROWS, err));
-    TRY(BUNDLE_GET(background, "background.codes", shapley->codes,
-                   layout->n_categories * BACKGROUND_ROWS, err));
     Rng rng = rng_stream(0, 0);
     for (uint32_t *order = shapley->orders; order < shapley->orders + BACKGROUND_ROWS * sources;
          order += sources) {
@@ -184,9 +144,12 @@ bool sampled_shapley_explainer(const Algorithm *algorithm, const Bundle *backgro
             order[source] = source;
         rng_shuffle(&rng, order, sources);
     }
-    shapley->algorithm = algorithm;
+    shapley->predict = predict;
+    shapley->background = explainer->background;
     explainer->state = shapley;
-    explainer->quantity = additive_quantity(&estimator->shape);
+    explainer->quantity = estimator->value_kind == VALUES_SCORES
+                              ? QUANTITY_SCORE
+                              : additive_quantity(&estimator->shape);
     explainer->is_estimated = true;
     explainer->row_cost = saturating_mul(WALKS * (sources + 1), estimator->row_cost + sources);
     explainer->explain_row = explain_row;

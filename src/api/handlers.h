@@ -49,6 +49,10 @@ bool list_versions(HttpCall *call, Error *err);
 bool put_alias(HttpCall *call, Error *err);
 bool delete_alias(HttpCall *call, Error *err);
 
+/* inspection.c */
+extern const ParamTable importance_params, dependence_params;
+bool get_inspection(HttpCall *call, Error *err);
+
 /* transfer.c */
 extern const ParamTable import_params;
 bool get_export(HttpCall *call, Error *err);

@@ -52,13 +52,16 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
             TRY(schema_with_number(serving_schema(serving), options->weight, &weighted, err));
     }
     const Schema *schema = weighted ? weighted : serving_schema(serving);
+    Names keep = options->keep;
+    if (options->by && !schema_find(schema, options->by, NULL, &(size_t){0}, &(Error){0}))
+        keep = (Names){&options->by, 1};
     Upload upload = serving->upload;
     upload.faults = serving->can_skip ? &serving->faults : NULL;
     if (options->dataset)
-        return table_conform_rows(dataset.table, schema, options->keep, upload.faults,
+        return table_conform_rows(dataset.table, schema, keep, upload.faults,
                                   &serving->table, err);
     if (!serving->faults.skips)
-        return table_read_as(&upload, schema, options->keep, &serving->table, &serving->warnings,
+        return table_read_as(&upload, schema, keep, &serving->table, &serving->warnings,
                              err);
     return table_read_as(&upload, schema, (Names){0}, &serving->table, &serving->warnings, err) &&
            (options->keep.count == 0 || table_read_kept(&upload, schema, options->keep,
@@ -96,11 +99,11 @@ static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
 static bool answer_with_evaluation(HttpCall *call, ServingCall *serving, Error *err)
 {
     const Model *model = serving->loaded.model;
+    const ServingOptions *options = &serving->options;
+    EvaluationOptions evaluation = {*options->weight ? options->weight : NULL, options->by, options->threshold};
     Writer *out = &call->reply;
     begin_serving_reply(call, &serving->ref, &serving->loaded);
-    TRY(model_write_evaluation(model, serving->table,
-                               *serving->options.weight ? serving->options.weight : NULL,
-                               serving->options.threshold, out, &serving->warnings, err));
+    TRY(model_write_evaluation(model, serving->table, evaluation, out, &serving->warnings, err));
     write_warnings(out, &serving->warnings);
     write_end(out);
     return true;

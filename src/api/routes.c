@@ -34,6 +34,12 @@ const HttpRoute api_routes[] = {
      OPERATION("getDrift", "Compare recently served rows with the training rows.")},
     {"GET", "/v1/models/{ref}/plots", get_plots, .estimate = estimate_model, .scope = HTTP_READ,
      OPERATION("getPlots", "Get the numbers behind a model's pictures.")},
+    {"GET", "/v1/models/{ref}/importance", get_inspection, .estimate = estimate_model,
+     .scope = HTTP_READ, .params = {&importance_params},
+     OPERATION("getImportance", "Rank the columns that drive a model.")},
+    {"GET", "/v1/models/{ref}/dependence", get_inspection, .estimate = estimate_model,
+     .scope = HTTP_READ, .params = {&dependence_params},
+     OPERATION("getDependence", "Follow the average prediction along a column.")},
 
     {"GET", "/healthz", get_health, .runs_inline = true, .scope = HTTP_PUBLIC,
      OPERATION("getHealth", "Check that the daemon is up.")},

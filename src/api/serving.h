@@ -13,7 +13,7 @@ typedef struct {
     const char *dataset;
     Names keep;
     double coverage, threshold;
-    const char *class, *weight;
+    const char *class, *weight, *by;
     ReplyDialect dialect;
     int64_t top, reasons;
     OnError on_error;

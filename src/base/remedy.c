@@ -10,6 +10,9 @@ static void write_option(Writer *out, const RemedyOption *option, const RemedyOp
     case OPTION_COUNT:
         write_count(out, option->name, option->count);
         break;
+    case OPTION_NUMBER:
+        write_number(out, option->name, option->number);
+        break;
     case OPTION_WORD:
         write_string(out, option->name, option->word);
         break;

@@ -89,6 +89,26 @@ size_t classes_find(const Classes *classes, const char *name)
     return class == NO_CODE ? NOT_FOUND : class;
 }
 
+bool classes_choose(const Classes *classes, const char *name, uint32_t *out, Error *err)
+{
+    if (!name) {
+        *out = classes->names.count > 2    ? NO_CODE
+               : classes->names.count == 2 ? classes->positive
+                                           : 0;
+        return true;
+    }
+    if (classes->names.count == 0)
+        return fail(err, ERR_INVALID, "class", "class applies only to a classifier; leave it out");
+    size_t label = classes_find(classes, name);
+    if (label == NOT_FOUND) {
+        g_autofree char *known = names_join(classes->names);
+        return fail(err, ERR_INVALID, "class", "the model has no class \"%.*s\"; choose among %s",
+                    TEXT_EXCERPT(text_of(name)), known);
+    }
+    *out = (uint32_t)label;
+    return true;
+}
+
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err)
 {
     TRY(names_store(classes->names, bundle, "classes", err));

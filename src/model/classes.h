@@ -38,6 +38,10 @@ bool classes_of(const Column *target, size_t rows, Arena *arena, Classes *out,
 /* The class that a label stands for, matched as by level_index_find; NOT_FOUND if there is none. */
 size_t classes_find(const Classes *classes, const char *name);
 
+/* The class that a request's option `class` names. If `name` is NULL, it is the positive one of
+ * two, NO_CODE for more, and 0 for none. */
+bool classes_choose(const Classes *classes, const char *name, uint32_t *out, Error *err);
+
 bool classes_store(const Classes *classes, Bundle *bundle, Error *err);
 bool classes_load(const Bundle *bundle, Arena *arena, Classes *out, Error *err);
 

@@ -2,6 +2,7 @@
 
 #include "fitd/base/excerpt.h"
 #include "fitd/base/json.h"
+#include "model/inspection/background.h"
 #include "model/serving/feature_summary.h"
 
 bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
@@ -91,6 +92,22 @@ static bool load_histograms(Model *model, Error *err)
                              &model->window, err);
 }
 
+static bool load_inspection(Model *model, Error *err)
+{
+    const Layout *layout = encoder_layout(model->pipeline.encoder);
+    return importances_load(model->record, layout->sources.count, &model->importances, err) &&
+           background_load(model->record, layout, &model->arena, &model->background,
+                           &model->has_background, err);
+}
+
+bool model_load_decision(Model *model, Error *err)
+{
+    Pipeline *pipeline = &model->pipeline;
+    pipeline->decision = decision_of(model->recipe, &model->classes);
+    return calibration_load(model->record, &pipeline->estimator, &pipeline->decision.calibration,
+                            err);
+}
+
 bool model_complete(Model *model, Error *err)
 {
     TRY(stored_object(model->record, "summary", &model->summary, err));
@@ -100,7 +117,7 @@ bool model_complete(Model *model, Error *err)
     if (bundle_count(model->record, "plots") > 0)
         TRY(stored_object(model->record, "plots", &model->plots, err));
     if (task_is_supervised(model_task(model)))
-        TRY(load_target(model, err) &&
+        TRY(load_target(model, err) && load_inspection(model, err) &&
             conformal_load(model->record, model->pipeline.encoder, model->classes.names.count,
                            &model->arena, &model->conformal, err));
     if (task_takes_rows(model_task(model)))
@@ -139,7 +156,8 @@ bool model_load(Source source, Model **out, Error *err)
 
     ProblemShape shape = {recipe->keys.task, recipe->params, encoder_layout(pipeline->encoder),
                           model->classes.names};
-    TRY(pipeline_prepare(pipeline, shape, err) && model_complete(model, err));
+    TRY(pipeline_prepare(pipeline, shape, err) && model_load_decision(model, err) &&
+        model_complete(model, err));
     *out = g_steal_pointer(&model);
     return true;
 }
@@ -273,8 +291,12 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
         write_classes(out, "classes", &model->classes);
     else
         write_null(out, "classes");
-    if (model->classes.names.count == 2)
+    if (model->classes.names.count == 2) {
         write_class(out, "positive", &model->classes, model->classes.positive);
+        write_number(out, "threshold", recipe->threshold);
+    }
+    if (task_properties[model_task(model)].has_classes)
+        write_bool(out, "calibrated", model->pipeline.decision.calibration.n_classes > 0);
     write_raw_members(out, model->report);
     return write_brief_details(model, out, err);
 }

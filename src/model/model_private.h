@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/conformal/conformal.h"
+#include "model/inspection/permutation.h"
 #include "model/serving/drift_window.h"
 #include "pipeline.h"
 
@@ -19,6 +20,9 @@ struct Model {
     Conformal conformal;
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* each class's fraction of the training rows, or the mean of y */
+    Importances importances;
+    Features background;
+    bool has_background;
 
     /* These are NULL unless the model predicts or transforms rows. */
     const FeatureHistogram *histograms;
@@ -30,7 +34,8 @@ struct Model {
 };
 
 /* A model is built in three steps, whether it is trained or loaded. model_begin takes ownership of
- * the record, even on failure, and reads its classes. The caller then makes the pipeline.
- * model_complete reads the rest of the record. */
+ * the record, even on failure, and reads its classes. The caller then makes the pipeline,
+ * and has model_load_decision finish it. model_complete reads the rest of the record. */
 bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err);
+bool model_load_decision(Model *model, Error *err);
 bool model_complete(Model *model, Error *err);

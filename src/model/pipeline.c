@@ -93,6 +93,14 @@ bool pipeline_fit(Pipeline *pipeline, EncodedProblem *encoded, Progress progress
     return pipeline_prepare(pipeline, encoded->problem.shape, err);
 }
 
+bool pipeline_predict_block(const Pipeline *pipeline, const Features *x, Rows rows, Outputs out,
+                            Error *err)
+{
+    TRY(pipeline->algorithm->predict(&pipeline->estimator, x, rows, out, err));
+    decision_apply(&pipeline->decision, out, rows.count, pipeline->estimator.outputs);
+    return true;
+}
+
 typedef struct {
     const Pipeline *pipeline;
     const Features *x;
@@ -111,7 +119,7 @@ static bool predict_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED
         Rows rows = {chunk.first + done, MIN(PREDICT_BLOCK_ROWS, chunk.count - done)};
         Outputs out = {job->outputs.labels ? job->outputs.labels + rows.first : NULL,
                        job->outputs.values + rows.first * estimator->outputs};
-        TRY(job->pipeline->algorithm->predict(estimator, job->x, rows, out, err));
+        TRY(pipeline_predict_block(job->pipeline, job->x, rows, out, err));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fitd/model/predict.h"
+#include "model/decision/decision.h"
 #include "model/encoder/encoder.h"
 #include "model/examples/examples.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     Encoder *encoder;
     Bundle *arrays;
     Estimator estimator;
+    Decision decision;
 } Pipeline;
 
 /* Examples that are encoded for an algorithm, ready to be fitted. It starts as {0}. */
@@ -42,6 +44,10 @@ bool pipeline_fit(Pipeline *pipeline, EncodedProblem *encoded, Progress progress
 
 /* Prepares the estimator of a pipeline that has its encoder and arrays. */
 bool pipeline_prepare(Pipeline *pipeline, ProblemShape shape, Error *err);
+
+/* Like Algorithm.predict, followed by the pipeline's decision. */
+bool pipeline_predict_block(const Pipeline *pipeline, const Features *x, Rows rows, Outputs out,
+                            Error *err);
 
 /* The results go into the prediction's arena. */
 bool pipeline_predict(const Pipeline *pipeline, const Features *x, Progress progress,

@@ -21,6 +21,15 @@ static const Param recipe_rows[] = {
     PARAM_STRING(RecipeKeys, positive,
                  .help = "Of two classes, the one that a threshold flags. By default the live "
                          "version's, else a yes, true or 1, else the rarer."),
+    PARAM_REAL(RecipeKeys, threshold, .min = -INFINITY,
+               .help = "Predicts the positive class where its probability or score is at least "
+                       "this. It is stored with the model."),
+    PARAM_TREE(RecipeKeys, costs,
+               .help = "Sets the threshold that costs least, as in {\"false_positive\": 25, "
+                       "\"false_negative\": 95}."),
+    PARAM_CHOICE(RecipeKeys, calibrate, .words = PARAM_WORDS("false", "true"),
+                 .help = "Whether to correct the probabilities, so that they match how often each "
+                         "class occurs. With auto or costs, that is done where they are off."),
     PARAM_TREE(RecipeKeys, params, .help = "The algorithm's own parameters."),
     PARAM_CHOICE(RecipeKeys, scale, .words = PARAM_WORDS("false", "true"),
                  .help = "Whether to put number columns on one scale, so that large units do not "
@@ -96,6 +105,33 @@ static bool parse_validation(const ParamTree *given, Arena *arena, Validation *o
     return true;
 }
 
+static const Param cost_rows[] = {
+    PARAM_REAL(Costs, false_positive, .above_min = true, .max = 1e15,
+               .help = "The cost of flagging a row that is not of the positive class."),
+    PARAM_REAL(Costs, false_negative, .above_min = true, .max = 1e15,
+               .help = "The cost of missing a row of the positive class."),
+};
+
+const ParamTable cost_params = PARAM_TABLE(Costs, cost_rows);
+
+/* Flagging a row costs (1 - p) false_positive on average, and passing it p false_negative. The
+ * threshold is the probability p at which those are equal (Elkan, 2001). */
+static bool parse_threshold(Recipe *recipe, Error *err)
+{
+    Costs *costs = &recipe->costs;
+    recipe->threshold = recipe->keys.threshold;
+    if (!recipe->keys.costs)
+        return true;
+    if (!isnan(recipe->threshold))
+        return fail(err, ERR_INVALID, "costs", "costs set the threshold; give one or the other");
+    if (!tree_is_list(recipe->keys.costs))
+        TRY(params_bind(&cost_params, recipe->keys.costs, &recipe->arena, costs, err));
+    recipe->threshold = costs->false_positive / (costs->false_positive + costs->false_negative);
+    return !isnan(recipe->threshold) ||
+           fail(err, ERR_INVALID, "costs",
+                "give both costs, as in {\"false_positive\": 25, \"false_negative\": 95}");
+}
+
 /* Catches a common mistake: an algorithm's parameter that is beside `params` instead of inside
  * it. */
 static bool refuse_misplaced_params(const cJSON *request, Error *err)
@@ -115,7 +151,7 @@ static bool refuse_misplaced_params(const cJSON *request, Error *err)
     return true;
 }
 
-/* Searches and if_better decide by validation, which needs a target. */
+/* Searches, calibration and if_better decide by validation, which needs a target. */
 static bool require_validation(Recipe *recipe, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
@@ -123,6 +159,10 @@ static bool require_validation(Recipe *recipe, Error *err)
                          : recipe->algorithm == &auto_algorithm ? "algorithm=auto"
                          : keys->promote == PROMOTE_IF_BETTER   ? "promote=if_better"
                                                                 : NULL;
+    if (keys->calibrate == true && recipe->validation.method == VALIDATE_NONE)
+        return fail(err, ERR_INVALID, "validation",
+                    "calibrate learns from validation's predictions; leave out validation=none");
+    recipe->validation.required = keys->calibrate == true;
     if (!reason)
         return true;
     if (!algorithm_is_supervised(recipe->algorithm))
@@ -175,7 +215,7 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     TRY(params_bind(&recipe_params, request, &recipe->arena, keys, err));
     TRY(algorithm_find(keys->algorithm, &recipe->algorithm, err));
     TRY(parse_validation(keys->validation, &recipe->arena, &recipe->validation, err));
-    TRY(require_validation(recipe, err));
+    TRY(require_validation(recipe, err) && parse_threshold(recipe, err));
     TRY(bind_params(recipe, err));
 
     const Algorithm *algorithm = recipe->algorithm;
@@ -208,8 +248,16 @@ bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
         cJSON_DeleteItemFromObjectCaseSensitive(params, setting->string);
         cJSON_AddItemToObject(params, setting->string, cJSON_Duplicate(setting, true));
     }
+    bool needs_probabilities = request->keys.calibrate == true || request->keys.costs;
+    if (needs_probabilities && algorithm->lacks_probabilities &&
+        task_properties[task].has_classes) {
+        cJSON_DeleteItemFromObjectCaseSensitive(params, "probability");
+        cJSON_AddTrueToObject(params, "probability");
+    }
     recipe->algorithm = algorithm;
     recipe->validation = request->validation;
+    recipe->costs = request->costs;
+    recipe->threshold = request->threshold;
     recipe->keys = request->keys;
     recipe->keys.algorithm = algorithm->name;
     recipe->keys.task = (int)task;

@@ -47,6 +47,12 @@ bool schema_with_number(const Schema *schema, const char *name, Schema **out, Er
     return true;
 }
 
+bool schema_find(const Schema *schema, const char *name, const char *field, size_t *index,
+                 Error *err)
+{
+    return table_find(schema->headings, name, field, index, err);
+}
+
 bool schema_store(const Schema *schema, Bundle *bundle, Error *err)
 {
     return headings_store(schema->headings, bundle, err);

@@ -119,6 +119,11 @@ typedef struct {
 
 enum { PREDICT_BLOCK_ROWS = 256 };
 
+/* Predicts or projects from 1 to PREDICT_BLOCK_ROWS rows, which may have missing values and unseen
+ * levels. */
+typedef bool PredictFunction(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
+                             Error *err);
+
 typedef struct Explainer Explainer;
 
 /* A query's reply. The query writes members into the open JSON object, or else sets `media_type`
@@ -163,10 +168,7 @@ typedef struct {
     /* Writes the members of the model document's `details`. */
     bool (*describe)(const Estimator *estimator, Writer *out, Error *err);
 
-    /* Predicts or projects from 1 to PREDICT_BLOCK_ROWS rows, which may have missing values and
-     * unseen levels. */
-    bool (*predict)(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
-                    Error *err);
+    PredictFunction *predict;
 
     /* The rest may be NULL. */
 
@@ -185,10 +187,12 @@ typedef struct {
      * number of rounds. */
     bool (*stops_early)(const void *params);
 
-    /* Whether, with these parameters, a classifier gives scores instead of probabilities. */
+    /* Whether, with these parameters, a classifier gives scores instead of probabilities. If this
+     * is set, the parameter `probability` must turn them on. */
     bool (*lacks_probabilities)(const void *params);
 
-    /* Sets up an explainer (see explainer.h) in the arena, or says why this model has none. */
+    /* Sets up an explainer (see explainer.h) in the arena. A supervised algorithm must have this.
+     */
     bool (*explain)(Explainer *explainer, Arena *arena, Error *err);
 
     /* Maps `rows` projections back to rows of `width` features, in scaled units. */

@@ -10,7 +10,7 @@ typedef enum {
     QUANTITY_PROBABILITY,
     QUANTITY_LOG_ODDS,     /* of one of two classes */
     QUANTITY_LOGIT,        /* the softmax of all the classes' logits gives their probabilities */
-    QUANTITY_SCORE,        /* positive for the class, of two; or an anomaly score */
+    QUANTITY_SCORE,        /* the class's score, as /predict gives it; or an anomaly score */
     QUANTITY_SUMMED_SCORE, /* of the class against each of the others */
     QUANTITY_COUNT
 } Quantity;

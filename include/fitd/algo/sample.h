@@ -21,5 +21,10 @@ bool sample_evenly(size_t total, size_t max_rows, Arena *arena, Sample *out, Err
 bool sample_at_random(size_t total, size_t max_rows, Rng rng, Arena *arena, Sample *out,
                       Error *err);
 
+/* The features of `x`, except that those of one source column are the donors': row i takes them
+ * from row donor_rows[i]. The result points into `x` and the arena. */
+bool features_replace_column(const Features *x, size_t source, const Features *donors,
+                             const uint32_t *donor_rows, Arena *arena, Features *out, Error *err);
+
 /* A copy of the sample's features. */
 bool sample_features(const Features *x, Sample sample, Arena *arena, Features *out, Error *err);

@@ -1,6 +1,6 @@
 /* Estimates Shapley values from a model's predictions alone (Strumbelj and Kononenko, 2014).
  *
- * Start from one of a few training rows, the background, and give it the explained row's columns
+ * Start from a row of the explainer's background, and give it the explained row's columns
  * one at a time, in a random order. Each column is credited with the change that it makes. The
  * credits of every such walk sum to the row's output less the background's, so their mean adds up
  * exactly. The orders are seeded, and the same for every row. */
@@ -15,9 +15,7 @@ static inline Quantity additive_quantity(const ProblemShape *shape)
     return n_classes == 0 ? QUANTITY_TARGET : n_classes == 2 ? QUANTITY_LOG_ODDS : QUANTITY_LOGIT;
 }
 
-/* Stores the background. Each column is sampled on its own, so no training row is stored whole. */
-bool shapley_background_store(const Features *x, Bundle *arrays, Error *err);
-
-/* Completes an explainer whose estimator is set, for its additive_quantity. */
-bool sampled_shapley_explainer(const Algorithm *algorithm, const Bundle *background,
-                               Explainer *explainer, Arena *arena, Error *err);
+/* Completes an explainer whose estimator and background are set. It explains the estimator's
+ * scores if it has those, and otherwise its additive_quantity. */
+bool sampled_shapley_explainer(PredictFunction *predict, Explainer *explainer, Arena *arena,
+                               Error *err);

@@ -9,8 +9,9 @@
 
 typedef struct {
     const char *name;
-    enum { OPTION_FLAG, OPTION_COUNT, OPTION_WORD, OPTION_LIST, OPTION_ENTRY } kind;
+    enum { OPTION_FLAG, OPTION_COUNT, OPTION_NUMBER, OPTION_WORD, OPTION_LIST, OPTION_ENTRY } kind;
     size_t count;
+    double number;
     const char *key, *word;
     Names list;
 } RemedyOption;
@@ -25,6 +26,7 @@ typedef struct {
 #define REMEDY(label, ...) ((Remedy){label, {__VA_ARGS__}})
 #define flag_option(name, flag) {name, OPTION_FLAG, .count = (flag)}
 #define count_option(name, count_) {name, OPTION_COUNT, .count = (count_)}
+#define number_option(name, number_) {name, OPTION_NUMBER, .number = (number_)}
 #define word_option(name, word_) {name, OPTION_WORD, .word = (word_)}
 #define list_option(name, list_) {name, OPTION_LIST, .list = (list_)}
 #define entry_option(name, key_, word_) {name, OPTION_ENTRY, .key = (key_), .word = (word_)}

@@ -3,6 +3,5 @@
 
 #include "fitd/model/model.h"
 
-/* Writes `warnings`, and those of these members that apply to the model: `scored_on`, `roc`,
- * `predicted_against_actual`, `projection` and `effects`. */
+/* Writes `warnings`, and the plots that apply to the model. */
 void model_write_plots(const Model *model, Writer *out);

@@ -13,7 +13,7 @@ typedef struct {
     size_t folds;
     double holdout;
     const char *time, *group; /* column names; `group` may go with any method except time */
-    bool required;            /* a search or a promotion depends on the score */
+    bool required;            /* a search, a calibration or a promotion depends on it */
 } Validation;
 
 /* The keys of a request, as `recipe_params` binds them. */
@@ -24,6 +24,9 @@ typedef struct {
     Names features, exclude;
     int task;             /* a Task, or PARAM_UNSET */
     const char *positive; /* a class */
+    double threshold;
+    const ParamTree *costs;
+    int calibrate; /* false, true or PARAM_UNSET */
     const ParamTree *params;
     int scale; /* false, true or PARAM_UNSET */
     const ParamTree *validation;
@@ -36,8 +39,13 @@ typedef struct {
 
 extern const ParamTable recipe_params;
 
-/* The members of a `validation` that is an object. */
-extern const ParamTable validation_params;
+/* What each kind of mistake costs. */
+typedef struct {
+    double false_positive, false_negative;
+} Costs;
+
+/* The members of `costs`, and of a `validation` that is an object. */
+extern const ParamTable cost_params, validation_params;
 
 /* A parsed request. It is reference-counted, since a model keeps the one that it was trained by. */
 typedef struct {
@@ -45,6 +53,8 @@ typedef struct {
     const Algorithm *algorithm;
     const void *params; /* bound to the algorithm's table */
     Validation validation;
+    Costs costs;      /* if keys.costs is set */
+    double threshold; /* as given or as the costs imply; NaN for none */
     atomic_size_t references;
     Arena arena;
 } Recipe;
@@ -65,6 +75,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_unref)
 static inline bool recipe_stops_early(const Recipe *recipe)
 {
     return recipe->algorithm->stops_early && recipe->algorithm->stops_early(recipe->params);
+}
+
+/* Whether a classifier from it gives probabilities, and not just scores. */
+static inline bool recipe_gives_probabilities(const Recipe *recipe)
+{
+    const Algorithm *algorithm = recipe->algorithm;
+    return !algorithm->lacks_probabilities || !algorithm->lacks_probabilities(recipe->params);
 }
 
 /* Whether it compares several settings, by `search` or as `auto`. */

@@ -20,6 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 Names schema_names(const Schema *schema);
 ColumnType schema_type(const Schema *schema, size_t column);
 
+/* Finds a column as table_find does. */
+bool schema_find(const Schema *schema, const char *name, const char *field, size_t *index,
+                 Error *err);
+
 /* Marks a column as binary, so that 0/1, false/true and no/yes are all accepted in it. The mark is
  * not stored. Only the schema's owner may call this, before the schema is shared. */
 void schema_mark_indicator(Schema *schema, size_t column);

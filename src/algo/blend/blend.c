@@ -2,7 +2,6 @@
 #include "fitd/algo/blend.h"
 
 #include "explain.h"
-#include "fitd/algo/sampled_shapley.h"
 #include "fitd/algo/softmax.h"
 #include "fitd/base/pool.h"
 
@@ -84,7 +83,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
         bundle_borrow_all(arrays, prefix, job.arrays[m], "");
         warnings_extend(problem->warnings, &job.warnings[m]);
     }
-    return shapley_background_store(&problem->x, arrays, err);
+    return true;
 }
 
 static bool prepare_member(Estimator *blend, size_t m, BlendMember *member, Error *err)

@@ -41,13 +41,13 @@ bool blend_explain(Explainer *explainer, Arena *arena, Error *err)
     for (size_t m = 0; m < members->count; m++) {
         const BlendMember *member = &members->items[m];
         Explainer *own = &of_members[m];
-        *own = (Explainer){.estimator = &member->estimator};
-        bool has_own = member->algorithm->explain && member->algorithm->explain(own, arena, err);
-        if (!has_own && member->algorithm->explain && err->kind != ERR_INVALID)
-            return false;
-        if (!has_own || own->quantity != explainer->quantity) {
-            *own = (Explainer){.estimator = &member->estimator};
-            TRY(sampled_shapley_explainer(member->algorithm, blend->arrays, own, arena, err));
+        const Explainer given = {.estimator = &member->estimator,
+                                 .background = explainer->background};
+        *own = given;
+        TRY(member->algorithm->explain(own, arena, err));
+        if (own->quantity != explainer->quantity) {
+            *own = given;
+            TRY(sampled_shapley_explainer(member->algorithm->predict, own, arena, err));
         }
         explainer->is_estimated |= own->is_estimated;
         explainer->row_cost += own->row_cost;

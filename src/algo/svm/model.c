@@ -4,6 +4,7 @@
 
 #include "fitd/algo/expansion.h"
 #include "fitd/algo/linear_model.h"
+#include "fitd/algo/sampled_shapley.h"
 #include "fitd/algo/softmax.h"
 
 /* A block of rows holds at most BLOCK_DOUBLES decision values. Up to STACK_DOUBLES of working space
@@ -251,10 +252,8 @@ bool svm_explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const Svm *svm = explainer->estimator->state;
     size_t classes = explainer->estimator->shape.classes.count;
-    if (!svm->is_linear)
-        return fail(err, ERR_INVALID, NULL,
-                    "a kernel SVM mixes its columns, so it has no exact contributions to explain; "
-                    "train with kernel=linear, or use random_forest");
+    if (!svm->is_linear) /* a kernel mixes the columns, so there are no exact contributions */
+        return sampled_shapley_explainer(svm_predict, explainer, arena, err);
     TRY(linear_model_explainer(svm->linear, arena, explainer, err));
     if (classes == 0) {
         explainer->quantity = QUANTITY_TARGET;

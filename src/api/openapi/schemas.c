@@ -185,6 +185,7 @@ void write_generated_schemas(Writer *out)
 {
     write_enumerations(out);
     write_params_schema(out, "alias", &alias_params);
+    write_params_schema(out, "cost", &cost_params);
     write_params_schema(out, "index", &index_params);
     write_params_schema(out, "validation", &validation_params);
     write_object(out, "ReadOptions");

@@ -15,6 +15,7 @@ typedef struct {
     const Model *live;
     const Table *table;               /* as live reads it */
     size_t live_classes[MAX_CLASSES]; /* live's index of each new class, or NOT_FOUND */
+    Decision decision; /* the new version's threshold, so that both are asked the same */
     Progress progress;
     Arena *arena;
 } LiveEvaluator;
@@ -78,6 +79,8 @@ static bool predict_rows(const LiveEvaluator *evaluator, const bool *seen, bool 
         else
             predictions->predicted.values[row] = values[0];
     }
+    if (estimator->value_kind == VALUES_PROBABILITIES)
+        decision_apply(&evaluator->decision, predictions->predicted, predictions->rows, outputs);
     return true;
 }
 
@@ -206,7 +209,12 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
         if (!read_with_absent_columns(live, examples, &table, err))
             return !error_is_transient(err);
     }
-    LiveEvaluator evaluator = {examples, live, table, .progress = progress, .arena = arena};
+    LiveEvaluator evaluator = {examples,
+                               live,
+                               table,
+                               .decision = decision_of(training->request, &examples->classes),
+                               .progress = progress,
+                               .arena = arena};
     if (evaluate_table(training, live_scores, &evaluator, out, err))
         return true;
     *out = (LiveEvaluation){.same_weights = out->same_weights, .read_error = out->read_error};

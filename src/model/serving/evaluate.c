@@ -1,10 +1,13 @@
 #include "fitd/model/evaluate.h"
 
+#include "fitd/base/cancellation.h"
 #include "fitd/base/number.h"
 #include "fitd/table/target.h"
+#include "fitd/table/write.h"
 #include "model/examples/roles.h"
 #include "model/examples/weight_column.h"
 #include "model/model_private.h"
+#include "segments.h"
 
 /* The model's classes, followed by the labels that training never saw. */
 typedef struct {
@@ -19,8 +22,6 @@ typedef struct {
     const char *weight; /* the name of the column of weights, or NULL */
     LabelledPredictions predictions;
     Classes classes;
-    uint32_t *known_rows; /* the rows whose label is a class of the model */
-    size_t n_known;
     Arena *arena;
 } Evaluation;
 
@@ -93,7 +94,6 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     uint32_t *of_row;
     TRY(ARENA_NEW(arena, labels, 1, err) && ARENA_NEW(arena, of_row, rows, err));
     TRY(labels->unseen = dictionary_new(arena, err));
-    TRY(ARENA_NEW(arena, evaluation->known_rows, rows, err));
     for (size_t c = 0; c < trained->names.count; c++)
         TRY(add_label(labels, text_of(trained->names.items[c]), arena, err));
     TRY(read_labels(trained, target, rows, labels, arena, of_row, err));
@@ -102,69 +102,99 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     evaluation->classes = *trained;
     evaluation->classes.names = (Names){labels->names, labels->count};
     evaluation->classes.numbers = trained->numbers ? labels->numbers : NULL;
-    for (uint32_t row = 0; row < rows; row++)
-        if (of_row[row] < trained->names.count)
-            evaluation->known_rows[evaluation->n_known++] = row;
-    if (evaluation->n_known < rows)
+    size_t unseen = 0;
+    for (size_t row = 0; row < rows; row++)
+        unseen += of_row[row] >= trained->names.count;
+    if (unseen > 0)
         warn(warnings, "unseen_label",
              "%zu of %zu rows have a label that training never saw, such as \"%.*s\"; they count "
              "as misses, and are left out of log_loss and auc",
-             rows - evaluation->n_known, rows,
-             TEXT_EXCERPT(text_of(labels->names[trained->names.count])));
+             unseen, rows, TEXT_EXCERPT(text_of(labels->names[trained->names.count])));
     return true;
 }
 
 /* An unseen label has no probability or score, so its rows are judged by the predicted class. */
-static bool score_predictions(const Evaluation *evaluation, LabelledPredictions predictions,
-                              Scores *out, Error *err)
+static bool score_predictions(const Model *model, LabelledPredictions predictions, Scores *out,
+                              Error *err)
 {
-    if (predictions.targets || evaluation->n_known == predictions.rows)
+    size_t n_trained = model->classes.names.count, n_known = 0;
+    if (predictions.classes->names.count == n_trained)
         return scores_of(&predictions, true, out, err);
+    g_auto(Arena) arena = {0};
+    uint32_t *known_rows;
+    TRY(ARENA_NEW(&arena, known_rows, predictions.rows, err));
+    for (uint32_t row = 0; row < predictions.rows; row++)
+        if (predictions.labels[row] < n_trained)
+            known_rows[n_known++] = row;
+
     LabelledPredictions known;
     Scores of_known;
-    TRY(predictions_take(&predictions, evaluation->known_rows, evaluation->n_known,
-                         evaluation->arena, &known, err));
-    known.classes = &evaluation->model->classes;
-    predictions.value_kind = VALUES_SCORES; /* which have no log loss */
+    TRY(predictions_take(&predictions, known_rows, n_known, &arena, &known, err));
+    known.classes = &model->classes;
+    predictions.value_kind = VALUES_SCORES; /* so that no probability is looked up */
     TRY(scores_of(&known, true, &of_known, err) && scores_of(&predictions, false, out, err));
-    out->of[METRIC_LOG_LOSS] = of_known.of[METRIC_LOG_LOSS];
-    out->of[METRIC_AUC] = of_known.of[METRIC_AUC];
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_needs_sort(metric) || metric_needs_probabilities(metric))
+            out->of[metric] = of_known.of[metric];
     return true;
 }
 
-static bool write_evaluation(const Evaluation *evaluation, Writer *out, Error *err)
+/* Writes the members `rows`, `metrics` and `baseline`. */
+static bool write_scored_rows(const Model *model, const LabelledPredictions *predictions,
+                              Writer *out, Error *err)
 {
-    const Model *model = evaluation->model;
-    Task task = model_task(model);
-    LabelledPredictions baseline = evaluation->predictions;
+    g_auto(Arena) arena = {0};
+    LabelledPredictions baseline = *predictions;
     Scores scores, baseline_scores;
-    TRY(score_predictions(evaluation, evaluation->predictions, &scores, err));
-    TRY(predictions_allocate(&baseline, MAX(model->classes.names.count, 1), evaluation->arena,
-                             err));
+    TRY(score_predictions(model, *predictions, &scores, err));
+    TRY(predictions_allocate(&baseline, MAX(model->classes.names.count, 1), &arena, err));
     predictions_fill_baseline(&baseline, (Rows){0, baseline.rows}, model->prior);
-    TRY(score_predictions(evaluation, baseline, &baseline_scores, err));
+    TRY(score_predictions(model, baseline, &baseline_scores, err));
 
-    write_count(out, "rows", evaluation->predictions.rows);
-    write_string(out, "weight", evaluation->weight);
-    if (task_properties[task].has_classes)
-        write_classes(out, "classes", &evaluation->classes);
+    write_count(out, "rows", predictions->rows);
     write_object(out, "metrics");
-    TRY(metrics_write(&evaluation->predictions, scores, out, err));
+    TRY(metrics_write(predictions, scores, out, err));
+    write_cost(model->recipe, predictions, out);
     write_end(out);
     write_object(out, "baseline");
-    write_scores(out, task, baseline_scores);
+    write_scores(out, model_task(model), baseline_scores);
     write_end(out);
     return true;
 }
 
-bool model_write_evaluation(const Model *model, const Table *sent, const char *weight,
-                            double threshold, Writer *out, Warnings *warnings, Error *err)
+static bool write_groups(const Evaluation *evaluation, const Table *table, const char *by,
+                         Writer *out, Error *err)
+{
+    size_t column;
+    Segments segments;
+    TRY(table_find(table, by, "by", &column, err));
+    TRY(segments_of(&table->columns[column], table->rows, evaluation->arena, &segments, err));
+    write_string(out, "by", table->columns[column].name);
+    write_array(out, "groups");
+    for (const uint32_t *start = segments.starts; start < segments.starts + segments.count;
+         start++) {
+        g_auto(Arena) arena = {0};
+        LabelledPredictions own;
+        TRY(cancellation_check(err) &&
+            predictions_take(&evaluation->predictions, segments.rows + *start, start[1] - *start,
+                             &arena, &own, err));
+        write_object(out, NULL);
+        column_write_cell(&table->columns[column], segments.rows[*start], out, "value");
+        TRY(write_scored_rows(evaluation->model, &own, out, err));
+        write_end(out);
+    }
+    write_end(out);
+    return true;
+}
+
+bool model_write_evaluation(const Model *model, const Table *sent, EvaluationOptions options,
+                            Writer *out, Warnings *warnings, Error *err)
 {
     size_t last = schema_names(model->labelled).count - 1;
     size_t weight_column = NOT_FOUND;
     g_autoptr(Table) weighted = NULL, labelled = NULL;
-    if (weight && sent->rows > 0)
-        TRY(table_find(sent, weight, "weight", &weight_column, err) &&
+    if (options.weight && sent->rows > 0)
+        TRY(table_find(sent, options.weight, "weight", &weight_column, err) &&
             rows_with_weight(sent, weight_column, &weighted, err));
     TRY(table_with_target(weighted ? weighted : sent, last, model->classes.names, &labelled,
                           warnings, err));
@@ -181,8 +211,8 @@ bool model_write_evaluation(const Model *model, const Table *sent, const char *w
         TRY(encoder_apply(model->pipeline.encoder, sent, &prediction.arena, &(Features){0},
                           warnings, err));
     TRY(model_predict(model, table, &prediction, dropped ? NULL : warnings, err));
-    if (!isnan(threshold))
-        TRY(prediction_apply_threshold(model, &prediction, threshold, err));
+    if (!isnan(options.threshold))
+        TRY(prediction_apply_threshold(model, &prediction, options.threshold, err));
 
     const Estimator *estimator = model_estimator(model);
     Evaluation evaluation = {.model = model, .arena = &prediction.arena};
@@ -200,5 +230,10 @@ bool model_write_evaluation(const Model *model, const Table *sent, const char *w
         TRY(match_classes(&evaluation, &table->columns[last], warnings, err));
     else
         evaluation.predictions.targets = table->columns[last].numbers;
-    return write_evaluation(&evaluation, out, err);
+
+    write_string(out, "weight", evaluation.weight);
+    if (task_properties[model_task(model)].has_classes)
+        write_classes(out, "classes", &evaluation.classes);
+    TRY(write_scored_rows(model, &evaluation.predictions, out, err));
+    return !options.by || write_groups(&evaluation, table, options.by, out, err);
 }

@@ -3,7 +3,7 @@
 #include "fitd/table/date.h"
 #include "model/model_private.h"
 
-enum { MAX_LEVELS = 50, SECONDS_PER_DAY = 86400 };
+enum { MAX_LEVELS = 50 };
 
 static void write_number_field(const FeatureHistogram *histogram, Moments moments, Writer *out)
 {
@@ -14,9 +14,8 @@ static void write_number_field(const FeatureHistogram *histogram, Moments moment
 
 static void write_date_field(Moments days, Writer *out)
 {
-    enum { FIRST_DAY = -719162, LAST_DAY = 2932896 }; /* of the years 1 and 9999, from 1970 */
     char text[DATE_TEXT_SIZE];
-    date_format(fmin(fmax(floor(days.mean), FIRST_DAY), LAST_DAY) * SECONDS_PER_DAY, text);
+    date_format_days(floor(days.mean), text);
     write_string(out, "typical", text);
 }
 

@@ -99,18 +99,10 @@ bool prediction_apply_threshold(const Model *model, Prediction *prediction, doub
                                 Error *err)
 {
     const Estimator *estimator = model_estimator(model);
-    if (model->classes.names.count != 2)
-        return fail(err, ERR_INVALID, "threshold",
-                    "threshold applies only to a classifier with two classes; leave it out");
-    if (estimator->value_kind == VALUES_PROBABILITIES && (threshold < 0 || threshold > 1))
-        return fail(err, ERR_INVALID, "threshold", "threshold must be a probability, from 0 to 1");
-
-    size_t outputs = estimator->outputs;
-    uint32_t positive = model->classes.positive;
-    for (size_t row = 0; row < prediction->rows; row++) {
-        double value = class_output(prediction->outputs.values + row * outputs, outputs, positive);
-        prediction->outputs.labels[row] = value >= threshold ? positive : !positive;
-    }
+    Decision decision = {.has_threshold = true, threshold, model->classes.positive};
+    TRY(threshold_check(threshold, model->classes.names.count,
+                        estimator->value_kind == VALUES_PROBABILITIES, "threshold", err));
+    decision_apply(&decision, prediction->outputs, prediction->rows, estimator->outputs);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "diagnostics.h"
 
 #include "fitd/base/remedy.h"
+#include "model/decision/curves.h"
 
 /* A class is rare if it has less than this fraction of the average class's rows. */
 #define RARE_CLASS_FRACTION 0.6
@@ -14,8 +15,25 @@ static bool could_balance(const Recipe *request)
            g_strcmp0(tree_word(weights), "balanced") != 0;
 }
 
-static void warn_of_missed_classes(Training *training, const ClassCounts *class_counts)
+/* A threshold that would find more of a rare class; NaN if there is none to offer. */
+static bool find_better_threshold(const Training *training, double *out, Error *err)
 {
+    const Classes *classes = &training->examples.classes;
+    g_auto(Arena) arena = {0};
+    OperatingCurve curve;
+    *out = NAN;
+    if (classes->names.count != 2 || training->request->keys.costs)
+        return true;
+    TRY(operating_curve_of(&training->selection.validation.held_out, classes->positive, &arena,
+                           &curve, err));
+    *out = balanced_threshold(&curve);
+    return true;
+}
+
+static bool warn_of_missed_classes(Training *training, Error *err)
+{
+    ClassCounts class_counts[MAX_CLASSES];
+    count_by_class(&training->selection.validation.held_out, class_counts);
     Names classes = training->examples.classes.names;
     double rows = predictions_weight(&training->selection.validation.held_out);
     bool balance = could_balance(training->request);
@@ -30,11 +48,17 @@ static void warn_of_missed_classes(Training *training, const ClassCounts *class_
             "try %s%s",
             classes.items[c], 100 * counts.actual / rows, counts.correct, counts.actual,
             balance ? "class_weight=balanced, or " : "",
-            classes.count == 2 ? "another threshold when predicting" : "more rows of it");
+            classes.count == 2 ? "another threshold" : "more rows of it");
         if (balance)
             suggest(warning, REMEDY("Give rare classes more weight",
                                     entry_option("params", "class_weight", "balanced")));
+        double threshold;
+        TRY(find_better_threshold(training, &threshold, err));
+        if (!isnan(threshold))
+            suggest(warning, REMEDY("Move the threshold, to find more of the rare class",
+                                    number_option("threshold", threshold)));
     }
+    return true;
 }
 
 static void warn_of_scores(Training *training)
@@ -44,11 +68,6 @@ static void warn_of_scores(Training *training)
                           *new_groups = &selection->new_groups;
     const TaskProperties *task = &task_properties[training->examples.task];
     Difference gain = selection->over_baseline;
-    if (task->has_classes) {
-        ClassCounts class_counts[MAX_CLASSES];
-        count_by_class(&validation->held_out, class_counts);
-        warn_of_missed_classes(training, class_counts);
-    }
     if (!is_clearly_better(gain))
         warn(&training->warnings, "no_better_than_baseline",
              "the model is not clearly better than the baseline, which always predicts the %s: %s "
@@ -105,6 +124,7 @@ bool diagnose_training(Training *training, Error *err)
     Validation asked = training->request->validation;
     if (!asked.group && (asked.method == VALIDATE_FOLDS || asked.method == VALIDATE_HOLDOUT))
         warn_of_shuffled_dates(training);
+    TRY(!training->examples.labels || warn_of_missed_classes(training, err));
     warn_of_scores(training);
     return true;
 }

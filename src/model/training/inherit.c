@@ -2,6 +2,8 @@
  * replies mean the same to its callers. */
 #include "training.h"
 
+#include "fitd/base/remedy.h"
+
 bool is_same_target(const char *a, const char *b)
 {
     g_autofree char *a_key = a ? text_fold(text_of(a)) : NULL;
@@ -84,11 +86,25 @@ static bool assign_previous_clusters(Training *training, const Model *live, Prog
     return true;
 }
 
+/* A threshold is not inherited, since it belongs to the scale of one model's scores. */
+static void warn_of_lost_threshold(Training *training, const Model *live)
+{
+    double threshold = live->recipe->threshold;
+    if (!isnan(threshold) && isnan(training->request->threshold))
+        suggest(warn(&training->warnings, "threshold_dropped",
+                     "the live version has the threshold %.4g and this one has none, so it flags "
+                     "other rows; send threshold or costs to keep one",
+                     threshold),
+                REMEDY("Keep the live version's threshold", number_option("threshold", threshold)));
+}
+
 bool training_inherit(Training *training, const Model *live, Progress progress, Error *err)
 {
     if (live && !model_shares_target(live, &training->examples))
         live = NULL;
     if (live && task_properties[training->examples.task].matches_live_labels)
         TRY(assign_previous_clusters(training, live, progress, err));
+    if (live)
+        warn_of_lost_threshold(training, live);
     return choose_positive(training, live, err);
 }

@@ -30,6 +30,21 @@ static bool estimate_memory(Training *training, const Splits *splits, Error *err
                 needed);
 }
 
+static bool check_decision(const Training *training, Error *err)
+{
+    const Recipe *request = training->request;
+    size_t n_classes = training->examples.classes.names.count;
+    if (request->keys.calibrate == true && n_classes == 0)
+        return fail(err, ERR_INVALID, "calibrate",
+                    "calibrate applies only to a classifier; leave it out");
+    const Candidates *candidates = &training->selection.candidates;
+    for (size_t c = 0; !isnan(request->threshold) && c < candidates->count; c++)
+        TRY(threshold_check(request->threshold, n_classes,
+                            recipe_gives_probabilities(candidates->trials[c].recipe),
+                            request->keys.costs ? "costs" : "threshold", err));
+    return true;
+}
+
 /* The splits that are made here serve only to estimate memory. The real ones also keep duplicate
  * rows together, which takes longer. */
 static bool plan_candidates(Training *training, Error *err)
@@ -47,7 +62,7 @@ static bool plan_candidates(Training *training, Error *err)
         TRY(metric_choice_adapt(&selection->metrics, &selection->candidates,
                                 examples->classes.names.count, err));
     training->planned_splits = splits.count;
-    return estimate_memory(training, &splits, err);
+    return check_decision(training, err) && estimate_memory(training, &splits, err);
 }
 
 bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings, LiveTarget live,

@@ -3,12 +3,17 @@
 #include "effects.h"
 #include "fitd/algo/sample.h"
 #include "fitd/model/plots.h"
+#include "model/decision/curves.h"
 #include "training.h"
 
 size_t plots_bytes(const Examples *examples)
 {
     enum { WORKING_BYTES = 128 << 10, POINT_BYTES = 256 }; /* as text, in three copies */
     size_t points = MIN(examples->features->rows, MAX_PLOTTED_ROWS);
+    if (examples
+            ->labels) /* four curves of about a hundred points for each class, and the thresholds */
+        return WORKING_BYTES +
+               (MIN(examples->classes.names.count, MAX_PLOTTED_CLASSES) + 1) * 400 * POINT_BYTES;
     return task_takes_rows(examples->task) ? WORKING_BYTES + points * POINT_BYTES : 0;
 }
 
@@ -108,35 +113,80 @@ static bool write_pairs(const LabelledPredictions *predictions, const char *scor
     return true;
 }
 
-static void write_curve(const Roc *roc, const Classes *classes, Writer *out)
+static void write_roc(const Roc *roc, Writer *out)
 {
-    write_object(out, NULL);
-    write_class(out, "class", classes, roc->class);
     write_number(out, "auc", roc->auc);
     write_array(out, "points");
     for (const RocPoint *point = roc->points; point < roc->points + roc->count; point++)
         write_numbers(out, NULL, (double[]){point->fpr, point->tpr}, 2);
     write_end(out);
-    write_end(out);
 }
 
-static void write_curves(Curves curves, const Classes *classes, const char *scored_on, Writer *out)
+/* Each of these plots is a list, with an entry for each class. */
+enum { ROC, PRECISION_RECALL, CUMULATIVE_GAIN, CALIBRATION, CLASS_PLOTS };
+
+typedef struct {
+    Writer lists[CLASS_PLOTS];
+} ClassPlots;
+
+static void class_plots_clear(ClassPlots *plots)
 {
-    size_t n_curves = 0;
-    for (size_t i = 0; i < curves.count; i++)
-        n_curves += curves.items[i].count > 0;
-    if (n_curves == 0)
-        return;
-    write_string(out, "scored_on", scored_on);
-    write_array(out, "roc");
-    for (size_t i = 0; i < curves.count; i++)
-        if (curves.items[i].count > 0)
-            write_curve(&curves.items[i], classes, out);
-    write_end(out);
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
+        writer_clear(&plots->lists[plot]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPlots, class_plots_clear)
+
+static bool plot_class(const LabelledPredictions *predictions, const Roc *roc, const Recipe *recipe,
+                       Writer *lists, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    bool has_probabilities = predictions->value_kind == VALUES_PROBABILITIES;
+    OperatingCurve curve;
+    TRY(operating_curve_of(predictions, roc->class, &arena, &curve, err));
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
+        write_object(&lists[plot], NULL);
+        write_class(&lists[plot], "class", predictions->classes, roc->class);
+    }
+    write_roc(roc, &lists[ROC]);
+    write_number(&lists[PRECISION_RECALL], "average_precision", roc->average_precision);
+    write_precision_recall(&curve, &lists[PRECISION_RECALL]);
+    write_cumulative_gain(&curve, &lists[CUMULATIVE_GAIN]);
+    if (has_probabilities)
+        write_reliability(&curve, &lists[CALIBRATION]);
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
+        write_end(&lists[plot]);
+    if (predictions->classes->names.count == 2)
+        write_thresholds(&curve, has_probabilities, recipe, out);
+    return true;
 }
 
-bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const char *scored_on,
-                      Scores *out, Error *err)
+static bool write_curves(const LabelledPredictions *predictions, Curves curves,
+                         const Recipe *recipe, const char *scored_on, Writer *out, Error *err)
+{
+    static const char *const names[CLASS_PLOTS] = {"roc", "precision_recall", "cumulative_gain",
+                                                   "calibration"};
+    g_auto(ClassPlots) plots = {0};
+    size_t n_curves = 0;
+    for (const Roc *roc = curves.items; roc < curves.items + curves.count; roc++)
+        n_curves += roc->count > 0;
+    if (n_curves == 0)
+        return true;
+    write_string(out, "scored_on", scored_on);
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
+        write_array(&plots.lists[plot], NULL);
+    for (const Roc *roc = curves.items; roc < curves.items + curves.count; roc++)
+        TRY(roc->count == 0 || plot_class(predictions, roc, recipe, plots.lists, out, err));
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
+        write_end(&plots.lists[plot]);
+        TRY(writer_finish(&plots.lists[plot], err));
+        if (plot != CALIBRATION || predictions->value_kind == VALUES_PROBABILITIES)
+            write_raw(out, names[plot], buffer_text(&plots.lists[plot].buffer));
+    }
+    return true;
+}
+
+bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const Recipe *recipe,
+                      const char *scored_on, Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Curves curves = {.count = plots->n_classes};
@@ -146,12 +196,9 @@ bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, cons
     TRY(scores_with_curves(predictions, curves, out, err));
 
     Writer *json = &plots->of_scores;
-    writer_clear(json);
     write_object(json, NULL);
-    if (predictions->targets)
-        TRY(write_pairs(predictions, scored_on, json, err));
-    else
-        write_curves(curves, predictions->classes, scored_on, json);
+    TRY(predictions->targets ? write_pairs(predictions, scored_on, json, err)
+                             : write_curves(predictions, curves, recipe, scored_on, json, err));
     write_end(json);
     return writer_finish(json, err);
 }

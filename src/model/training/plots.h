@@ -22,11 +22,10 @@ size_t plots_bytes(const Examples *examples);
 bool plots_add_fit(Plots *plots, const Model *model, const Problem *problem, const Trial *validated,
                    Error *err);
 
-/* Scores the predictions, and adds their `roc` or `predicted_against_actual` in place of any
- * earlier one. The AUC and the curve share one sort. `scored_on` names the rows, such as
- * "validation". */
-bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const char *scored_on,
-                      Scores *out, Error *err);
+/* Scores the predictions, and adds their curves or `predicted_against_actual`. `scored_on` names
+ * the rows, such as "validation". */
+bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const Recipe *recipe,
+                      const char *scored_on, Scores *out, Error *err);
 
 bool plots_store(const Plots *plots, Bundle *record, Error *err);
 void plots_clear(Plots *plots);

@@ -48,8 +48,9 @@ static bool record_summary(const Training *training, Scores baseline, Error *err
     return record_json(model->record, "summary", &json, err);
 }
 
-static bool write_cross_validation(const CrossValidation *validation, Task task, const char *key,
-                                   const char *description, Writer *out, Error *err)
+static bool write_cross_validation(const CrossValidation *validation, const Training *training,
+                                   const char *key, const char *description, Writer *out,
+                                   Error *err)
 {
     const Splits *splits = &validation->splits;
     write_object(out, key);
@@ -61,7 +62,8 @@ static bool write_cross_validation(const CrossValidation *validation, Task task,
     write_string(out, "description", description);
     write_count(out, "folds", splits->count);
     write_count(out, "rows", validation->held_out.rows);
-    write_scores(out, task, validation->scores);
+    write_scores(out, training->examples.task, validation->scores);
+    write_cost(training->request, &validation->held_out, out);
     TRY(write_class_counts(out, &validation->held_out, err));
     write_end(out);
     return true;
@@ -70,18 +72,18 @@ static bool write_cross_validation(const CrossValidation *validation, Task task,
 static bool write_validation(const Training *training, Writer *out, Error *err)
 {
     const ModelSelection *selection = &training->selection;
-    Task task = training->examples.task;
     if (!is_validated(&selection->validation)) {
         write_null(out, "validation");
         return true;
     }
     g_autofree char *description = describe_validation(selection, training->request->validation);
-    TRY(write_cross_validation(&selection->validation, task, "validation", description, out, err));
+    TRY(write_cross_validation(&selection->validation, training, "validation", description, out,
+                               err));
     if (!is_validated(&selection->new_groups))
         return true;
     g_autofree char *new_description = describe_new_groups(selection);
-    return write_cross_validation(&selection->new_groups, task, "new_groups", new_description, out,
-                                  err);
+    return write_cross_validation(&selection->new_groups, training, "new_groups", new_description,
+                                  out, err);
 }
 
 static void write_baseline(Task task, Scores baseline, Writer *out)
@@ -193,7 +195,10 @@ static bool record_target(Training *training, Progress progress, Scores *baselin
     const Examples *examples = &training->examples;
     const CrossValidation *validation = &training->selection.validation;
     LabelledPredictions predictions = validation->baseline;
-    if (!is_validated(validation))
+    if (is_validated(validation))
+        TRY(
+            importances_store(&training->selection.permutations, training->model->record, err));
+    else
         TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &predictions, err));
     return baseline_scores_of(&predictions, baseline, err) &&
            record_labelled_schema(training, err) &&

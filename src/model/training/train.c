@@ -2,6 +2,7 @@
 #include "diagnostics.h"
 
 #include "fitd/base/clock.h"
+#include "model/inspection/background.h"
 
 /* The fraction of the final fit's progress that is given to scoring the training rows. */
 #define SCORING_FRACTION 0.1
@@ -38,8 +39,13 @@ static bool score_training_rows(Training *training, const Problem *problem, Erro
                                            .outputs = estimator->outputs,
                                            .weights = problem->weights};
         Scores scores;
-        TRY(plots_add_scores(&training->plots, &predictions, "training", &scores, err));
+        TRY(is_validated(&training->selection.validation)
+                ? scores_of(&predictions, true, &scores, err)
+                : plots_add_scores(&training->plots, &predictions, model->recipe, "training",
+                                   &scores, err));
         TRY(metrics_write(&predictions, scores, out, err));
+        write_cost(model->recipe, &predictions, out);
+        TRY(background_store(problem, model->record, err));
         TRY(conformal_store(&training->selection.validation, &training->selection.new_groups,
                             &predictions, model->pipeline.encoder, &problem->x, model->record,
                             err));
@@ -71,6 +77,8 @@ static bool fit_final(Training *training, Progress progress, Error *err)
                      progress_part(progress, 0, 1 - SCORING_FRACTION), err));
     training->fit_seconds += training->encoded.seconds + seconds_since(started);
     training->rows = problem->x.rows;
+    TRY(calibration_store(training->selection.calibration, model->record, err) &&
+        model_load_decision(model, err));
 
     progress_stage(progress, "scoring");
     problem->progress = progress_part(progress, 1 - SCORING_FRACTION, 1 - SCORING_FRACTION);
@@ -122,8 +130,8 @@ static bool train(Training *training, LiveLoader live, Progress progress, Error 
     TRY(fit_final(training, progress_part(progress, fraction, 1), err));
     Scores uncorrected;
     if (is_validated(validation))
-        TRY(plots_add_scores(&training->plots, &validation->held_out, "validation", &uncorrected,
-                             err));
+        TRY(plots_add_scores(&training->plots, &validation->held_out, training->request,
+                             "validation", &uncorrected, err));
     if (supervised)
         TRY(diagnose_training(training, err));
     return training_record(training, progress, err) && model_complete(training->model, err);

@@ -6,7 +6,7 @@
 #include "fitd/math/logistic.h"
 
 /* Few steps give coarse weights, which cannot fit much noise. Few members keep serving cheap. */
-enum { STEPS = 12, MAX_MEMBERS = 4, PARTS = 5 };
+enum { STEPS = 12, MAX_MEMBERS = 4, PARTS = CROSS_FITTING_PARTS };
 
 /* A classifier's weights are then all multiplied by one factor, as in temperature scaling (Guo et
  * al., 2017). A penalty on the factor's squared distance from 1 keeps a few rows from deciding it.
@@ -24,11 +24,6 @@ typedef struct {
     Progress progress;
     double *weights; /* by part and trial. The last part leaves no row out. */
 } BlendSearch;
-
-static size_t part_of(const LabelledPredictions *truth, size_t row)
-{
-    return truth->n_splits >= PARTS ? truth->splits[row] % PARTS : row * PARTS / truth->rows;
-}
 
 /* The summed loss of factor * (a + b). It overwrites `scratch`. */
 static double loss_of_sum(const BlendSearch *search, const double *a, const double *b,
@@ -54,7 +49,7 @@ static bool weights_without(const LabelledPredictions *truth, size_t part, Arena
     double mean = truth->weights ? moments_of(truth->weights, truth->rows).mean : 1;
     TRY(ARENA_NEW(arena, *out, truth->rows, err));
     for (size_t row = 0; row < truth->rows; row++)
-        if (part_of(truth, row) != part)
+        if (cross_fitting_part(truth, row) != part)
             (*out)[row] = truth->weights ? truth->weights[row] / mean : 1;
     return true;
 }
@@ -142,7 +137,8 @@ static bool predict_held_out(const BlendSearch *search, bool cross_fitted, Arena
     TRY(predictions_allocate(out, out->outputs, arena, err));
     for (size_t row = 0; row < out->rows; row++) {
         const double *weights =
-            search->weights + (cross_fitted ? part_of(out, row) : PARTS) * search->n_trials;
+            search->weights +
+            (cross_fitted ? cross_fitting_part(out, row) : PARTS) * search->n_trials;
         double *values = out->predicted.values + row * out->outputs;
         for (size_t t = 0; t < search->n_trials; t++)
             for (size_t k = 0; weights[t] > 0 && k < out->outputs; k++)

@@ -39,7 +39,7 @@ static bool ranked_value(const LabelledPredictions *predictions, MetricChoice me
         *out = log_loss(predictions, metrics.smooths_zeros ? 1 / (double)predictions->rows : 0);
         return true;
     }
-    TRY(scores_of(predictions, metrics.ranking == METRIC_AUC, &scores, err));
+    TRY(scores_of(predictions, metric_needs_sort(metrics.ranking), &scores, err));
     *out = scores.of[metrics.ranking];
     return true;
 }

@@ -2,12 +2,9 @@
 
 static bool any_gives_probabilities(const Candidates *candidates)
 {
-    for (size_t c = 0; c < candidates->count; c++) {
-        const Recipe *recipe = candidates->trials[c].recipe;
-        const Algorithm *algorithm = recipe->algorithm;
-        if (!algorithm->lacks_probabilities || !algorithm->lacks_probabilities(recipe->params))
+    for (size_t c = 0; c < candidates->count; c++)
+        if (recipe_gives_probabilities(candidates->trials[c].recipe))
             return true;
-    }
     return false;
 }
 
@@ -38,15 +35,14 @@ bool metric_choice_adapt(MetricChoice *metrics, const Candidates *candidates, si
     if (metrics->ranking == METRIC_LOG_LOSS && !any_gives_probabilities(candidates))
         metrics->ranking = metrics->comparison;
     ScoringMetric metric = metrics->ranking;
-    if (metric == METRIC_LOG_LOSS && !any_gives_probabilities(candidates))
+    if (metric_needs_probabilities(metric) && !any_gives_probabilities(candidates))
         return fail(err, ERR_INVALID, "scoring",
-                    "log_loss needs probabilities, which %s gives only with probability=true; set "
+                    "%s needs probabilities, which %s gives only with probability=true; set "
                     "that, or choose another scoring",
-                    candidates->trials->recipe->algorithm->name);
-    if (metric == METRIC_AUC && n_classes > MAX_DETAILED_CLASSES)
-        return fail(
-            err, ERR_INVALID, "scoring",
-            "auc is found for at most %d classes, and there are %zu; choose another scoring",
-            MAX_DETAILED_CLASSES, n_classes);
+                    metric_names[metric], candidates->trials->recipe->algorithm->name);
+    if (metric_needs_sort(metric) && n_classes > MAX_DETAILED_CLASSES)
+        return fail(err, ERR_INVALID, "scoring",
+                    "%s is found for at most %d classes, and there are %zu; choose another scoring",
+                    metric_names[metric], MAX_DETAILED_CLASSES, n_classes);
     return true;
 }

@@ -4,8 +4,11 @@
 
 #include <float.h>
 
-const char *const metric_names[METRIC_COUNT + 1] = {
-    "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "r2", "rmse", "mae"};
+const char *const metric_names[METRIC_COUNT + 1] = {"accuracy", "balanced_accuracy",
+                                                    "f1_macro", "log_loss",
+                                                    "auc",      "average_precision",
+                                                    "brier",    "r2",
+                                                    "rmse",     "mae"};
 
 /* The variance of the targets within their splits, pooled, in units of `unit` squared. */
 static double variance_within_splits(const LabelledPredictions *predictions, double unit)
@@ -104,9 +107,9 @@ double brier_score(const LabelledPredictions *predictions, size_t row, uint32_t 
     if (predictions->value_kind != VALUES_PROBABILITIES)
         return predictions->predicted.labels[row] == label ? 0 : 2;
     const double *probabilities = predictions->predicted.values + row * predictions->outputs;
-    double sum = 1 - 2 * probabilities[label];
+    double sum = 0;
     for (size_t c = 0; c < predictions->outputs; c++)
-        sum += probabilities[c] * probabilities[c];
+        sum += (probabilities[c] - (c == label)) * (probabilities[c] - (c == label));
     return sum;
 }
 
@@ -126,41 +129,48 @@ double mean_squared_error(const LabelledPredictions *predictions)
     return sum / predictions_weight(predictions);
 }
 
+bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
+                  double **out, Error *err)
+{
+    TRY(ARENA_NEW(arena, *out, predictions->rows, err));
+    for (size_t row = 0; row < predictions->rows; row++)
+        (*out)[row] = class_output(predictions->predicted.values + row * predictions->outputs,
+                                   predictions->outputs, class);
+    return true;
+}
+
 static bool trace_class(const LabelledPredictions *predictions, uint32_t class, Roc *out,
                         Error *err)
 {
     g_auto(Arena) arena = {0};
     double *scores;
-    TRY(ARENA_NEW(&arena, scores, predictions->rows, err));
-    for (size_t row = 0; row < predictions->rows; row++)
-        scores[row] = class_output(predictions->predicted.values + row * predictions->outputs,
-                                   predictions->outputs, class);
-    if (predictions->n_splits > 1)
-        return roc_average(scores, predictions->labels, predictions->weights, predictions->splits,
-                           predictions->rows, class, out, err);
-    return roc_trace(scores, predictions->labels, predictions->weights, predictions->rows, class,
-                     out, err);
+    return class_scores(predictions, class, &arena, &scores, err) &&
+           roc_trace(scores, predictions->labels, predictions->weights,
+                     predictions->n_splits > 1 ? predictions->splits : NULL, predictions->rows,
+                     class, out, err);
 }
 
-/* The macro average of each class's one-against-the-rest AUC. With two classes, the second one's is
- * enough. It also traces the given curves. */
-static bool find_auc(const LabelledPredictions *predictions, const ClassCounts *class_counts,
-                     Curves curves, double *out, Error *err)
+/* The AUC and the average precision of the positive class of two, or else the means of each class's
+ * against the rest. It also traces the given curves. */
+static bool score_ranking(const LabelledPredictions *predictions, const ClassCounts *class_counts,
+                          Curves curves, Scores *out, Error *err)
 {
     size_t n_classes = predictions->classes->names.count, traced = 0;
     bool averages = n_classes <= MAX_DETAILED_CLASSES;
-    double sum = 0, counted = 0;
+    double aucs = 0, precisions = 0, counted = 0;
     for (uint32_t c = 0; c < n_classes; c++) {
         bool wanted = traced < curves.count && curves.items[traced].class == c;
-        bool needed = n_classes == 2 ? c == 1 : averages;
+        bool needed = n_classes == 2 ? c == predictions->classes->positive : averages;
         Roc discarded, *roc = wanted ? &curves.items[traced++] : &discarded;
         if (class_counts[c].actual == 0 || !(needed || wanted))
             continue;
         TRY(trace_class(predictions, c, roc, err));
-        sum += needed ? roc->auc : 0;
+        aucs += needed ? roc->auc : 0;
+        precisions += needed ? roc->average_precision : 0;
         counted += needed;
     }
-    *out = sum / counted;
+    out->of[METRIC_AUC] = aucs / counted;
+    out->of[METRIC_AVERAGE_PRECISION] = precisions / counted;
     return true;
 }
 
@@ -194,6 +204,23 @@ static void write_per_class(const LabelledPredictions *predictions, const ClassC
     write_end(out);
 }
 
+static void write_rates(const LabelledPredictions *predictions, const ClassCounts *class_counts,
+                        Writer *out)
+{
+    double total = predictions_weight(predictions), wrong = 0;
+    for (size_t c = 0; c < predictions->classes->names.count; c++)
+        wrong += class_counts[c].actual - class_counts[c].correct;
+    write_number(out, "error_rate", wrong / total);
+    if (predictions->outputs > 2)
+        return;
+    ClassCounts positive = class_counts[predictions->classes->positive];
+    write_number(out, "selection_rate", positive.predicted / total);
+    write_number(out, "false_positive_rate",
+                 (positive.predicted - positive.correct) / (total - positive.actual));
+    write_number(out, "false_negative_rate",
+                 (positive.actual - positive.correct) / positive.actual);
+}
+
 Scores scores_undefined(void)
 {
     Scores scores;
@@ -202,7 +229,7 @@ Scores scores_undefined(void)
     return scores;
 }
 
-/* With no `curves`, it leaves out the AUC. */
+/* With no `curves`, it leaves out the metrics that need a sort. */
 static bool score(const LabelledPredictions *predictions, const Curves *curves, Scores *out,
                   Error *err)
 {
@@ -215,12 +242,15 @@ static bool score(const LabelledPredictions *predictions, const Curves *curves, 
     count_by_class(predictions, class_counts);
     score_labels(predictions, class_counts, out);
     out->of[METRIC_LOG_LOSS] = log_loss(predictions, 0);
-    return !curves || find_auc(predictions, class_counts, *curves, &out->of[METRIC_AUC], err);
+    if (predictions->value_kind == VALUES_PROBABILITIES)
+        out->of[METRIC_BRIER] = /* of two classes, only one is counted */
+            mean_squared_error(predictions) / (predictions->outputs == 2 ? 2 : 1);
+    return !curves || score_ranking(predictions, class_counts, *curves, out, err);
 }
 
-bool scores_of(const LabelledPredictions *predictions, bool with_auc, Scores *out, Error *err)
+bool scores_of(const LabelledPredictions *predictions, bool sorts, Scores *out, Error *err)
 {
-    return score(predictions, with_auc ? &(Curves){0} : NULL, out, err);
+    return score(predictions, sorts ? &(Curves){0} : NULL, out, err);
 }
 
 bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
@@ -297,10 +327,11 @@ bool write_class_counts(Writer *out, const LabelledPredictions *predictions, Err
 {
     if (predictions->targets)
         return true;
-    if (predictions->classes->names.count <= MAX_DETAILED_CLASSES)
-        TRY(write_confusion(predictions, out, err));
     ClassCounts class_counts[MAX_CLASSES];
     count_by_class(predictions, class_counts);
+    write_rates(predictions, class_counts, out);
+    if (predictions->classes->names.count <= MAX_DETAILED_CLASSES)
+        TRY(write_confusion(predictions, out, err));
     write_per_class(predictions, class_counts, out);
     return true;
 }

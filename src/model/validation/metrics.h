@@ -36,6 +36,20 @@ static inline double predictions_weight(const LabelledPredictions *predictions)
     return total_weight(predictions->weights, predictions->rows);
 }
 
+/* Whatever is fitted to held-out predictions is scored on each of these parts of them, after a fit
+ * to the other parts. */
+enum { CROSS_FITTING_PARTS = 5 };
+
+static inline size_t cross_fitting_part(const LabelledPredictions *held_out, size_t row)
+{
+    return (held_out->n_splits >= CROSS_FITTING_PARTS ? held_out->splits[row] : row) %
+           CROSS_FITTING_PARTS;
+}
+
+/* Each row's probability or score for one class. */
+bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
+                  double **out, Error *err);
+
 /* The metrics that are one number. */
 typedef enum {
     METRIC_ACCURACY,
@@ -43,6 +57,8 @@ typedef enum {
     METRIC_F1_MACRO,
     METRIC_LOG_LOSS,
     METRIC_AUC,
+    METRIC_AVERAGE_PRECISION,
+    METRIC_BRIER,
     METRIC_R2,
     METRIC_RMSE,
     METRIC_MAE,
@@ -56,11 +72,22 @@ static inline Task metric_task(ScoringMetric metric)
     return metric < METRIC_R2 ? TASK_CLASSIFICATION : TASK_REGRESSION;
 }
 
+static inline bool metric_needs_sort(ScoringMetric metric)
+{
+    return metric == METRIC_AUC || metric == METRIC_AVERAGE_PRECISION;
+}
+
+static inline bool metric_needs_probabilities(ScoringMetric metric)
+{
+    return metric == METRIC_LOG_LOSS || metric == METRIC_BRIER;
+}
+
 /* How far the value is from a perfect score, so that less is always better. An undefined value is
  * the worst. */
 static inline double loss_of(ScoringMetric metric, double value)
 {
-    bool is_loss = metric == METRIC_LOG_LOSS || metric == METRIC_RMSE || metric == METRIC_MAE;
+    bool is_loss = metric == METRIC_LOG_LOSS || metric == METRIC_BRIER || metric == METRIC_RMSE ||
+                   metric == METRIC_MAE;
     return isnan(value) ? INFINITY : is_loss ? value : 1 - value;
 }
 
@@ -71,15 +98,15 @@ typedef struct {
 
 Scores scores_undefined(void);
 
-/* The AUC needs a sort, so it is found only if asked for. */
-bool scores_of(const LabelledPredictions *predictions, bool with_auc, Scores *out, Error *err);
+/* The metrics that need a sort are found only if asked for. */
+bool scores_of(const LabelledPredictions *predictions, bool sorts, Scores *out, Error *err);
 
 typedef struct {
     Roc *items;
     size_t count;
 } Curves;
 
-/* Computes the scores with the AUC, and traces the curves from the same sorts. The caller sets each
+/* Computes all the scores, and traces the curves from the same sorts. The caller sets each
  * curve's class, in ascending order. */
 bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
                         Error *err);
@@ -123,7 +150,8 @@ bool predictions_pair(const LabelledPredictions *first, const uint32_t *in_first
                       Error *err);
 
 /* These write members into an open object. The first writes the task's metrics. The second writes
- * `confusion` and `per_class`, if there are classes. The third does both. */
+ * `confusion`, `per_class` and the rates of selection and error, if there are classes. The third
+ * does both. */
 void write_scores(Writer *out, Task task, Scores scores);
 bool write_class_counts(Writer *out, const LabelledPredictions *predictions, Error *err);
 bool metrics_write(const LabelledPredictions *predictions, Scores scores, Writer *out, Error *err);

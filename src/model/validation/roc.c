@@ -20,46 +20,40 @@ static void add_row(Corner *corner, bool positive, double weight)
     corner->positives += weight * positive;
 }
 
-/* The same weights, summed in another order, may round to a little more than `all`. */
 static void keep(Roc *roc, Corner corner, Corner all)
 {
-    roc->points[roc->count++] = (RocPoint){fmin(corner.negatives / all.negatives, 1),
-                                           fmin(corner.positives / all.positives, 1)};
+    roc->points[roc->count++] =
+        (RocPoint){corner.negatives / all.negatives, corner.positives / all.positives};
 }
 
-static Corner count_rows(const uint32_t *labels, const double *weights, size_t rows, uint32_t class)
-{
-    Corner all = {0};
-    for (size_t row = 0; row < rows; row++)
-        add_row(&all, labels[row] == class, weight_or_one(weights, row));
-    return all;
-}
+typedef struct {
+    const double *scores, *weights;
+    const uint32_t *labels;
+    uint32_t class;
+} RankedRows;
 
-bool roc_trace(const double *scores, const uint32_t *labels, const double *weights, size_t rows,
-               uint32_t class, Roc *out, Error *err)
+/* Traces the curve of some rows, listed by rising score. Returns the weight of their pairs. */
+static double sweep(RankedRows rows, const uint32_t *order, size_t count, Roc *out)
 {
-    g_auto(Arena) arena = {0};
-    const Corner all = count_rows(labels, weights, rows, class);
-    double pairs = all.negatives * all.positives, wins = 0;
-    if (pairs == 0) {
-        *out = (Roc){.class = class, .auc = NAN};
-        return true;
-    }
-    uint32_t *order;
-    TRY(ARENA_NEW(&arena, order, rows, err) && sort_order(scores, rows, order, err));
-
-    Corner kept = {0}, last = {0};
-    *out = (Roc){.class = class, .count = 1};
-    for (size_t end = rows, start = rows; end > 0; end = start) {
+    Corner all = {0}, kept = {0}, last = {0};
+    for (size_t i = count; i-- > 0;)
+        add_row(&all, rows.labels[order[i]] == rows.class, weight_or_one(rows.weights, order[i]));
+    double pairs = all.negatives * all.positives, wins = 0, precisions = 0;
+    *out = (Roc){.class = rows.class, .auc = NAN, .average_precision = NAN, .count = pairs > 0};
+    if (pairs == 0)
+        return 0;
+    for (size_t end = count, start = count; end > 0; end = start) {
         Corner next = last;
         do {
             uint32_t row = order[--start];
-            add_row(&next, labels[row] == class, weight_or_one(weights, row));
-        } while (start > 0 && scores[order[start - 1]] == scores[order[end - 1]]);
+            add_row(&next, rows.labels[row] == rows.class, weight_or_one(rows.weights, row));
+        } while (start > 0 && rows.scores[order[start - 1]] == rows.scores[order[end - 1]]);
         wins += (next.negatives - last.negatives) * (last.positives + next.positives) / 2;
+        precisions += (next.positives - last.positives) *
+                      (next.positives / (next.positives + next.negatives));
 
         double rectangle = (next.negatives - kept.negatives) * (next.positives - kept.positives);
-        if (end < rows && rectangle > MAX_RECTANGLE * pairs) {
+        if (end < count && rectangle > MAX_RECTANGLE * pairs) {
             kept = last;
             keep(out, kept, all);
         }
@@ -67,7 +61,8 @@ bool roc_trace(const double *scores, const uint32_t *labels, const double *weigh
     }
     keep(out, all, all);
     out->auc = fmin(wins / pairs, 1);
-    return true;
+    out->average_precision = fmin(precisions / all.positives, 1);
+    return pairs;
 }
 
 /* Adds the curve's weighted true positive rate to each point of `sum` except the first, at that
@@ -84,45 +79,49 @@ static void add_curve(const Roc *curve, double weight, Roc *sum)
     sum->auc += weight * curve->auc;
 }
 
-bool roc_average(const double *scores, const uint32_t *labels, const double *weights,
-                 const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err)
+/* Replaces the curve of all the rows by the average of the splits'. */
+static bool average_splits(RankedRows rows, const uint32_t *order, const uint32_t *splits,
+                           size_t count, Roc *roc, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t starts[MAX_SPLITS + 1] = {0};
-    double *split_scores, *split_weights = NULL, all_pairs = 0;
-    uint32_t *split_labels;
-    TRY(ARENA_NEW(&arena, split_scores, rows, err) && ARENA_NEW(&arena, split_labels, rows, err));
-    TRY(!weights || ARENA_NEW(&arena, split_weights, rows, err));
-    for (size_t row = 0; row < rows; row++)
+    uint32_t *by_split;
+    TRY(ARENA_NEW(&arena, by_split, count, err));
+    for (size_t row = 0; row < count; row++)
         starts[splits[row]]++;
     for (size_t split = 1; split <= MAX_SPLITS; split++)
         starts[split] += starts[split - 1];
-    for (size_t row = 0; row < rows; row++) {
-        size_t position = --starts[splits[row]];
-        split_scores[position] = scores[row];
-        split_labels[position] = labels[row];
-        if (weights)
-            split_weights[position] = weights[row];
-    }
+    for (size_t i = count; i-- > 0;)
+        by_split[--starts[splits[order[i]]]] = order[i];
 
-    *out = (Roc){.class = class, .count = MAX_ROC_POINTS};
-    for (size_t i = 1; i < out->count; i++)
-        out->points[i].fpr = (double)(i - 1) / (double)(out->count - 2);
-    for (const size_t *start = starts; *start < rows; start++) {
-        size_t count = start[1] - *start;
-        const double *its_weights = weights ? split_weights + *start : NULL;
-        Corner all = count_rows(split_labels + *start, its_weights, count, class);
+    Roc sum = {
+        .class = rows.class, .average_precision = roc->average_precision, .count = MAX_ROC_POINTS};
+    double all_pairs = 0;
+    for (size_t i = 1; i < sum.count; i++)
+        sum.points[i].fpr = (double)(i - 1) / (double)(sum.count - 2);
+    for (const size_t *start = starts; *start < count; start++) {
         Roc curve;
-        TRY(roc_trace(split_scores + *start, split_labels + *start, its_weights, count, class,
-                      &curve, err));
-        if (curve.count > 0)
-            add_curve(&curve, all.negatives * all.positives, out);
-        all_pairs += all.negatives * all.positives;
+        double pairs = sweep(rows, by_split + *start, start[1] - *start, &curve);
+        if (pairs > 0)
+            add_curve(&curve, pairs, &sum);
+        all_pairs += pairs;
     }
     if (all_pairs == 0)
-        return roc_trace(scores, labels, weights, rows, class, out, err);
-    for (size_t i = 1; i < out->count; i++)
-        out->points[i].tpr /= all_pairs;
-    out->auc /= all_pairs;
+        return true;
+    for (size_t i = 1; i < sum.count; i++)
+        sum.points[i].tpr /= all_pairs;
+    sum.auc /= all_pairs;
+    *roc = sum;
     return true;
+}
+
+bool roc_trace(const double *scores, const uint32_t *labels, const double *weights,
+               const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    RankedRows ranked = {scores, weights, labels, class};
+    uint32_t *order;
+    TRY(ARENA_NEW(&arena, order, rows, err) && sort_order(scores, rows, order, err));
+    sweep(ranked, order, rows, out);
+    return !splits || average_splits(ranked, order, splits, rows, out, err);
 }

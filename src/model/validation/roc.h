@@ -1,4 +1,4 @@
-/* The ROC curve of one class against the rest, and the area under it. */
+/* The ROC curve of one class against the rest, the area under it, and the average precision. */
 #pragma once
 
 #include "fitd/base/arena.h"
@@ -12,19 +12,19 @@ typedef struct {
 typedef struct {
     uint32_t class;
     double auc; /* the exact chance that a positive row outscores a negative one; ties count half */
+    double average_precision; /* the mean precision at the positive rows' own scores */
 
     /* Corners of the exact curve, from (0, 0) to (1, 1). Unless there are both positive and
-     * negative rows, there are no points and the AUC is NaN. */
+     * negative rows, there are no points and both figures are NaN. */
     size_t count;
     RocPoint points[MAX_ROC_POINTS];
 } Roc;
 
-/* `weights` may be NULL, if all are 1. */
-bool roc_trace(const double *scores, const uint32_t *labels, const double *weights, size_t rows,
-               uint32_t class, Roc *out, Error *err);
-
-/* The vertical average of each split's curve (Fawcett, 2006), weighted by its pairs of a positive
- * and a negative row. Its points are evenly spaced. If no split has such a pair, as where each has
- * one row, this is the curve of all the rows. */
-bool roc_average(const double *scores, const uint32_t *labels, const double *weights,
-                 const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err);
+/* `weights` may be NULL, if all are 1.
+ *
+ * With `splits`, the curve is the vertical average of each split's (Fawcett, 2006), weighted by its
+ * pairs of a positive and a negative row, and its points are evenly spaced. If no split has such a
+ * pair, as where each has one row, it is the curve of all the rows. The average precision is always
+ * of all the rows, since a split's few positives would overstate it. */
+bool roc_trace(const double *scores, const uint32_t *labels, const double *weights,
+               const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err);

@@ -3,15 +3,17 @@
 #include "blending.h"
 #include "contiguous.h"
 #include "fitd/algo/blend.h"
+#include "model/decision/choice.h"
 #include "model/examples/name_hints.h"
 #include "model/examples/roles.h"
 #include "trials.h"
 
 enum { MAX_TIME_COLUMNS = 3 };
 
-/* Where the stretches of progress for steps 1 and 2 end. */
-#define SHUFFLED_END 0.9
-#define BY_TIME_END 0.96
+/* Where the stretches of progress for steps 1 to 3 end. */
+#define SHUFFLED_END 0.86
+#define BY_TIME_END 0.92
+#define NEW_GROUPS_END 0.95
 
 /* A blend is slower to serve and harder to read, so it must cut the best single model's loss by a
  * fraction: this much, and more for what its weights gain by chance on few rows. It must gain twice
@@ -73,7 +75,7 @@ static bool held_out_loss(const LabelledPredictions *held_out, ScoringMetric met
                           Error *err)
 {
     Scores scores;
-    TRY(scores_of(held_out, metric == METRIC_AUC, &scores, err));
+    TRY(scores_of(held_out, metric_needs_sort(metric), &scores, err));
     *out = loss_of(metric, scores.of[metric]);
     return true;
 }
@@ -107,8 +109,13 @@ static bool try_blend(const Selector *selector, Error *err)
     bool gains = false;
     TRY(blend_choose(candidates->trials, candidates->count, selector->progress, selector->arena,
                      &blend, err));
-    if (blend.count > 0)
-        TRY(blend_gains(selector->selection, &blend, &gains, err));
+    if (blend.count == 0)
+        return true;
+    Decision decision = decision_of(selector->request, &selector->examples->classes);
+    decision_apply(&decision, blend.fitted.predicted, blend.fitted.rows, blend.fitted.outputs);
+    decision_apply(&decision, blend.cross_fitted.predicted, blend.fitted.rows,
+                   blend.fitted.outputs);
+    TRY(blend_gains(selector->selection, &blend, &gains, err));
     if (!gains)
         return true;
 
@@ -127,6 +134,33 @@ static bool try_blend(const Selector *selector, Error *err)
     candidates->trials[candidates->count] = trial;
     candidates->settings[candidates->count++] = settings;
     return true;
+}
+
+static bool measure_importances_in(const Selector *selector, TrialSetup *setup, Error *err)
+{
+    ModelSelection *selection = selector->selection;
+    setup->permutations = &selection->permutations;
+    return permutations_open(selector->examples, setup->splits->count,
+                             selection->metrics.comparison, seed_of(selector->request),
+                             selector->arena, &selection->permutations, err);
+}
+
+/* Importances need the splits' models, and a search does not keep them. So its winner is fitted
+ * again, on just enough splits and rows. */
+static bool refit_for_importances(const Selector *selector, Progress progress, Error *err)
+{
+    enum { MIN_HELD_OUT_ROWS = 500, MAX_TRAINING_ROWS = 100000 };
+    const CrossValidation *validation = &selector->selection->validation;
+    g_auto(Arena) arena = {0};
+    Splits splits = validation->splits;
+    Trial trial = selector->selection->best;
+    TrialSetup setup = {selector->examples, &splits, &validation->scored, &arena,
+                        .max_training_rows = MAX_TRAINING_ROWS};
+    splits.count = MIN(splits.count, MAX_PERMUTED_SPLITS);
+    while (!splits.periods && validation->scored.starts[splits.count - 1] >= MIN_HELD_OUT_ROWS)
+        splits.count--;
+    return measure_importances_in(selector, &setup, err) &&
+           trials_run(&trial, 1, &setup, progress, err);
 }
 
 static bool any_complete(const Candidates *candidates)
@@ -150,11 +184,13 @@ static bool run_candidates(const Selector *selector, CrossValidation *validation
                         &validation->scored,
                         selector->arena,
                         is_auto ? &selection->metrics.ranking : NULL,
-                        searches ? "searching" : NULL};
+                        .stage = searches ? "searching" : NULL};
     if (is_auto && candidates->trials[candidates->count - 1].recipe->algorithm == &blend_algorithm)
         candidates->count--; /* it was chosen on other splits */
     for (size_t c = 0; c < candidates->count; c++)
         candidates->trials[c].rounds = 0;
+    if (!searches && !only_finds_rounds(selector->request))
+        TRY(measure_importances_in(selector, &setup, err));
     TRY(trials_run(candidates->trials, candidates->count, &setup, progress, err));
     if (is_auto && !any_complete(candidates)) { /* the leaders failed after the rest were dropped */
         setup.drop_by = NULL;
@@ -219,6 +255,7 @@ static bool switch_to_time(const Selector *selector, CrossValidation by_time, Pr
     Trial shuffled = selection->best;
     selection->stable_time = NULL;
     selection->validation = by_time;
+    selection->permutations = (Permutations){0};
     if (!recipe_is_search(selector->request) && shuffled.rounds == 0)
         return true;
     TRY(run_candidates(selector, &selection->validation, progress_part(progress, 0, 0.8), err));
@@ -323,7 +360,10 @@ static bool validate(const Selector *selector, Splits splits, Progress progress,
     if (!is_validated(&selection->validation))
         return true;
     if (!asked.group)
-        TRY(try_new_groups(selector, progress_part(progress, BY_TIME_END, 1), err));
+        TRY(try_new_groups(selector, progress_part(progress, BY_TIME_END, NEW_GROUPS_END), err));
+    if (selection->permutations.n_splits == 0)
+        TRY(refit_for_importances(selector, progress_part(progress, NEW_GROUPS_END, 1), err));
+    TRY(choose_calibration(selector->request, progress, selector->arena, selection, err));
     return gain_over_baseline(&selection->validation, selection->metrics.comparison, progress,
                               &selection->over_baseline, err);
 }
@@ -343,6 +383,9 @@ bool select_model(const Recipe *request, const Examples *examples, const uint64_
         progress_stage(progress, searches ? "searching" : "validating");
         TRY(validate(&selector, splits, progress, err));
     }
+    if (request->keys.calibrate == true && out->calibration.n_classes == 0)
+        warn(warnings, "not_validated",
+             "without validation the probabilities could not be calibrated");
     if (splits.count == 0 && searches)
         warn(warnings, "not_searched",
              "without validation no settings could be compared, so the first, of %s, was trained",

@@ -8,6 +8,7 @@
  *     are a series: validation by time takes the place of the first, and picks the setting again.
  *  3. The best is scored on new groups: unseen values of a column such as store_id or, with no such
  *     column, stretches of neighbouring rows.
+ *  4. Its probabilities may be calibrated, and its columns' importances are measured.
  *
  * With validation=none, an algorithm that stops early still goes through steps 1 and 2, to find its
  * number of rounds. The scores are then not kept. */
@@ -15,6 +16,7 @@
 
 #include "cross_validation.h"
 #include "leaderboard.h"
+#include "model/inspection/permutation.h"
 
 typedef struct {
     /* Set by planning. */
@@ -34,6 +36,9 @@ typedef struct {
 
     CrossValidation new_groups;
     bool worse_on_new_groups;
+
+    Calibration calibration;
+    Permutations permutations;
 } ModelSelection;
 
 /* Makes the splits of step 1, or those that the request names. `hashes` are the hashes of the rows'

@@ -1,6 +1,8 @@
 #include "trials.h"
 
 #include "candidates.h"
+#include "fitd/algo/sample.h"
+#include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 #include "significance.h"
 
@@ -38,6 +40,8 @@ typedef struct {
     Rows splits;
     TrialRun **running;
     size_t n_running;
+    const TrialRun *latest; /* the last of them to have started */
+    pthread_mutex_t lock;
 
     /* Progress is the work that has been started, which grows evenly in any order. */
     double total_work;
@@ -60,6 +64,12 @@ static bool take_training_rows(const TrialSetup *setup, size_t split, Examples *
     for (size_t row = 0; row < total; row++)
         if (split_trains(setup->splits, split, row))
             rows[count++] = (uint32_t)row;
+    if (setup->max_training_rows > 0) {
+        Sample sample;
+        TRY(sample_evenly(count, setup->max_training_rows, &arena, &sample, err));
+        TRY(rows = arena_gather(&arena, rows, sizeof *rows, sample.rows, sample.count, err));
+        count = sample.count;
+    }
     return examples_take(setup->examples, rows, count, out, err);
 }
 
@@ -99,6 +109,7 @@ static bool predict_split(const TrialSetup *setup, TrialRun *run, size_t split, 
     Pipeline pipeline = fit->pipeline;
     if (run->chooses_rounds)
         pipeline.estimator.rounds = MIN(pipeline.estimator.rounds, run->trial->rounds);
+    pipeline.decision = decision_of(run->trial->recipe, &setup->examples->classes);
     g_auto(Prediction) prediction = {0};
     TRY(pipeline_predict(&pipeline, &fit->held_out.x, progress, &prediction, err));
 
@@ -115,7 +126,12 @@ static bool predict_split(const TrialSetup *setup, TrialRun *run, size_t split, 
         all->outputs = outputs;
         run->trial->min_probability = pipeline.estimator.min_probability;
     }
-    return true;
+    const Problem *own = &fit->held_out;
+    LabelledPredictions predictions = {
+        range.count,        &setup->examples->classes,     own->classes, own->targets,
+        prediction.outputs, pipeline.estimator.value_kind, outputs,      .weights = own->weights};
+    return !setup->permutations || permutations_measure(setup->permutations, split, &pipeline,
+                                                        &own->x, &predictions, progress, err);
 }
 
 /* Averages the held-out losses of the first splits. A split that stopped sooner than others keeps
@@ -179,15 +195,23 @@ static bool predict_with_best_rounds(const TrialJob *job, TrialRun *run, Progres
     return true;
 }
 
+/* Two fits may start at once, and the stage must end up naming the later. */
+static void name_stage(TrialJob *job, const TrialRun *run)
+{
+    /* A stage must outlive the job. There are few enough of these to keep for ever. */
+    g_autofree char *stage =
+        g_strdup_printf("%s: %s (%td of %zu)", job->setup->stage,
+                        run->trial->recipe->algorithm->name, run - job->runs + 1, job->count);
+    LOCKED(&job->lock);
+    job->latest = MAX(job->latest, run);
+    if (job->latest == run)
+        progress_stage(job->progress, g_intern_string(stage));
+}
+
 static Progress start_fit(TrialJob *job, const TrialRun *run)
 {
-    if (job->setup->stage) {
-        /* A stage must outlive the job. There are few enough of these to keep for ever. */
-        g_autofree char *stage =
-            g_strdup_printf("%s: %s (%td of %zu)", job->setup->stage,
-                            run->trial->recipe->algorithm->name, run - job->runs + 1, job->count);
-        progress_stage(job->progress, g_intern_string(stage));
-    }
+    if (job->setup->stage)
+        name_stage(job, run);
     double before = job->started_work;
     while (!atomic_compare_exchange_weak(&job->started_work, &before, before + run->trial->work))
         continue;
@@ -217,6 +241,7 @@ static bool run_splits(TrialJob *job, Rows splits, Progress progress, Error *err
     job->splits = splits;
     job->progress = progress;
     job->n_running = 0;
+    job->latest = job->runs;
     job->total_work = 0;
     job->started_work = 0;
     for (TrialRun *run = job->runs; run < job->runs + job->count; run++) {
@@ -253,7 +278,7 @@ static bool drop_weak_trials(const TrialJob *job, Error *err)
         LabelledPredictions predictions = first_split_of(setup, job->runs[t].trial);
         Scores scores = scores_undefined();
         TRY(any_failed(&job->runs[t], 1) ||
-            scores_of(&predictions, metric == METRIC_AUC, &scores, err));
+            scores_of(&predictions, metric_needs_sort(metric), &scores, err));
         losses[t] = loss_of(metric, scores.of[metric]);
         best = losses[t] < losses[best] ? t : best;
     }
@@ -290,7 +315,7 @@ bool trials_run(Trial *trials, size_t count, const TrialSetup *setup, Progress p
 {
     g_auto(Arena) arena = {0};
     size_t n_splits = setup->splits->count;
-    TrialJob job = {setup, .count = count};
+    TrialJob job = {setup, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(ARENA_NEW(&arena, job.runs, count, err) && ARENA_NEW(&arena, job.running, count, err));
     for (size_t t = 0; t < count; t++) {
         Trial *trial = job.runs[t].trial = &trials[t];

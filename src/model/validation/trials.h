@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "model/inspection/permutation.h"
 #include "validate.h"
 
 typedef struct {
@@ -19,6 +20,9 @@ typedef struct {
     const ScoringMetric *drop_by;
 
     const char *stage; /* if set, progress reports it with the name of the running trial */
+
+    const Permutations *permutations; /* if set, the one trial's fits are measured for these */
+    size_t max_training_rows;         /* of a split; 0 for no limit */
 } TrialSetup;
 
 /* The encoder is fitted afresh for each fit. A trial whose `rounds` is set runs just so many. */

@@ -161,7 +161,18 @@ bool baseline_of(const Examples *examples, const Splits *splits, const ScoredRow
 bool baseline_scores_of(const LabelledPredictions *baseline, Scores *out, Error *err)
 {
     TRY(scores_of(baseline, false, out, err));
-    if (baseline->labels)
-        out->of[METRIC_AUC] = 0.5; /* it gives every row of a split the same score */
+    if (!baseline->labels)
+        return true;
+    /* It gives every row of a split the same score, so its precision is the class's fraction. */
+    ClassCounts counts[MAX_CLASSES];
+    const Classes *classes = baseline->classes;
+    double occurring = 0;
+    count_by_class(baseline, counts);
+    for (size_t c = 0; c < classes->names.count; c++)
+        occurring += counts[c].actual > 0;
+    out->of[METRIC_AUC] = 0.5;
+    out->of[METRIC_AVERAGE_PRECISION] =
+        classes->names.count == 2 ? counts[classes->positive].actual / predictions_weight(baseline)
+                                  : 1 / occurring;
     return true;
 }

@@ -343,3 +343,9 @@ size_t date_format(double seconds, char text[DATE_TEXT_SIZE])
 {
     return date_format_local(seconds, 0, text);
 }
+
+size_t date_format_days(double days, char text[DATE_TEXT_SIZE])
+{
+    enum { FIRST_DAY = -719162, LAST_DAY = 2932896 }; /* of the years 1 and 9999 */
+    return date_format(round(fmin(fmax(days, FIRST_DAY), LAST_DAY) * 86400), text);
+}

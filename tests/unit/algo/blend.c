@@ -130,14 +130,13 @@ TEST(sampled_contributions_are_near_the_exact_ones)
         targets[i / NUMBERS] += (double)(1 + i % NUMBERS) * features.dense[i];
     const Algorithm *linear;
     g_auto(Arena) arena = {0};
-    g_autoptr(Bundle) background = bundle_new();
     Error err;
     assert_ok(algorithm_find("linear_regression", &linear, &err));
-    Explainer exact = {.estimator = fit_features(linear, "{}", features.x, targets)},
+    Explainer exact = {.estimator = fit_features(linear, "{}", features.x, targets),
+                       .background = &features.x},
               sampled = exact;
     assert_ok(linear->explain(&exact, &arena, &err));
-    assert_ok(shapley_background_store(&features.x, background, &err));
-    assert_ok(sampled_shapley_explainer(linear, background, &sampled, &arena, &err));
+    assert_ok(sampled_shapley_explainer(linear->predict, &sampled, &arena, &err));
     for (size_t row = 0; row < ROWS; row++) {
         double wanted[NUMBERS] = {0}, found[NUMBERS] = {0};
         assert_ok(exact.explain_row(&exact, &features.x, row,

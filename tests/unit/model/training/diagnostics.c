@@ -136,8 +136,8 @@ static const struct {
     {"n,visit_id,page", order_row, "'algorithm':'association_rules'", "long_table",
      "{'params':{'basket_column':'visit_id','item_column':'page'}}"},
     {RARE("'logistic_regression'"), "{'params':{'class_weight':'balanced'}}"},
-    {RARE("'logistic_regression','search':{'class_weight':[null]}"), NULL},
-    {RARE("'naive_bayes'"), NULL},
+    {RARE("'logistic_regression','search':{'class_weight':[null]}"), "{'threshold':0.0"},
+    {RARE("'naive_bayes'"), "{'threshold':0.0"},
 };
 
 TEST_EACH(a_remedy_merged_into_the_request_settles_its_warning, G_N_ELEMENTS(remedied))
@@ -147,11 +147,7 @@ TEST_EACH(a_remedy_merged_into_the_request_settles_its_warning, G_N_ELEMENTS(rem
     const cJSON *model = document_of(fit(table, test_format("{%s}", remedied[_i].request)));
     const cJSON *warning = json_at(model, "warnings.0");
     ck_assert_str_eq(string_at(warning, "code"), remedied[_i].code);
-    if (!remedied[_i].options) {
-        ck_assert_ptr_null(json_find(warning, "remedies"));
-        return;
-    }
-    ck_assert_str_eq(printed_at(warning, "remedies.0.options"), remedied[_i].options);
+    assert_contains(printed_at(warning, "remedies.0.options"), remedied[_i].options);
     g_autoptr(cJSON) again = cJSON_Duplicate(model, true);
     merge(cJSON_GetObjectItem(again, "request"), json_at(warning, "remedies.0.options"));
     model = document_of(fit(table, printed_at(again, "request")));

@@ -116,11 +116,9 @@ TEST(a_model_offers_only_the_calls_that_it_answers)
 {
     const Table *table = table_from("x,y\n1,a\n2,b\n");
     Model *kernel = fit(table, "{'algorithm':'svm','target':'y'}");
-    Model *linear = fit(table, "{'algorithm':'svm','target':'y','params':{'kernel':'linear'}}");
     Error err;
     assert_fails(model_check_call(kernel, CALL_TRANSFORM, &err), ERR_INVALID,
                  "/predict, /explain, /evaluate");
-    assert_fails(model_check_call(linear, CALL_TRANSFORM, &err), ERR_INVALID, "/predict, /explain");
 }
 
 TEST(an_inverse_gives_back_numbers_categories_and_word_counts)

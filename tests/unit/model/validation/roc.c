@@ -26,7 +26,7 @@ static const TracedCurve *traced(size_t rows, uint64_t seed)
         curve->scores[row] = seed % 2 ? round(2 * score) : score;
     }
     Error err;
-    assert_ok(roc_trace(curve->scores, curve->labels, NULL, rows, 1, &curve->roc, &err));
+    assert_ok(roc_trace(curve->scores, curve->labels, NULL, NULL, rows, 1, &curve->roc, &err));
     return curve;
 }
 
@@ -97,7 +97,7 @@ TEST_EACH(no_curve_has_too_many_points, 5)
     }
     Roc roc;
     Error err;
-    assert_ok(roc_trace(scores, labels, NULL, rows, 1, &roc, &err));
+    assert_ok(roc_trace(scores, labels, NULL, NULL, rows, 1, &roc, &err));
     ck_assert_uint_le(roc.count, MAX_ROC_POINTS);
     assert_near(area_under(&roc), 0.5, 1e-14);
 }
@@ -106,7 +106,7 @@ TEST(rows_of_one_class_have_no_curve)
 {
     Roc roc;
     Error err;
-    assert_ok(roc_trace((double[]){1, 2}, (uint32_t[]){1, 1}, NULL, 2, 1, &roc, &err));
+    assert_ok(roc_trace((double[]){1, 2}, (uint32_t[]){1, 1}, NULL, NULL, 2, 1, &roc, &err));
     ck_assert(roc.count == 0 && isnan(roc.auc));
 }
 
@@ -118,11 +118,11 @@ TEST(an_average_compares_only_rows_of_one_split)
     const uint32_t labels[] = {0, 0, 1, 0, 1, 1, 0}, splits[] = {0, 0, 0, 1, 1, 1, 1};
     Roc roc;
     Error err;
-    assert_ok(roc_average(scores, labels, NULL, splits, G_N_ELEMENTS(scores), 1, &roc, &err));
+    assert_ok(roc_trace(scores, labels, NULL, splits, G_N_ELEMENTS(scores), 1, &roc, &err));
     assert_near(roc.auc, (2 + 2.5) / 6, 1e-15);
     assert_near(area_under(&roc), roc.auc, 0.005);
 
     const uint32_t alone[] = {0, 1, 2, 3, 4, 5, 6};
-    assert_ok(roc_average(scores, labels, NULL, alone, G_N_ELEMENTS(scores), 1, &roc, &err));
+    assert_ok(roc_trace(scores, labels, NULL, alone, G_N_ELEMENTS(scores), 1, &roc, &err));
     assert_near(roc.auc, 8.5 / 12, 1e-15);
 }

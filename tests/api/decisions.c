@@ -1,0 +1,181 @@
+/* A threshold or costs that are stored with a model, and the calls that say what drives it. */
+#include "support/daemon.h"
+#include "support/samples.h"
+
+enum { ROWS = 600 };
+
+static void rare_leaver(GString *csv, size_t row, Rng *rng)
+{
+    static const char *const regions[] = {"north", "South", "south", ""};
+    bool leaves = rng_uniform(rng) < 0.1;
+    g_string_append_printf(csv, "%.3f,%s,%s,%s", leaves + rng_normal(rng), row % 3 ? "a" : "b",
+                           regions[row % 4], leaves ? "yes" : "no");
+}
+
+static Daemon *daemon_with_data(void)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d", generated_csv("x,plan,region,y", ROWS, 1, rare_leaver), 201);
+    return daemon;
+}
+
+static const cJSON *train(Daemon *daemon, const char *keys, int status)
+{
+    return api_post(
+        daemon, "/v1/models/m/train?wait=60",
+        test_format("{'dataset':'d','target':'y','features':['x','plan'],'promote':true,%s}", keys),
+        status);
+}
+
+#define LOGISTIC "'algorithm':'logistic_regression'"
+
+static void assert_flags_from(const cJSON *reply, double threshold)
+{
+    for (size_t row = 0; row < ROWS; row++)
+        ck_assert_int_eq(*string_at(reply, test_format("predictions.%zu", row)) == 'y',
+                         number_at(reply, test_format("probabilities.%zu.1", row)) >= threshold);
+}
+
+TEST(a_stored_threshold_serves_every_caller)
+{
+    Daemon *daemon = daemon_with_data();
+    const cJSON *plain = train(daemon, LOGISTIC, 201),
+                *job = train(daemon, LOGISTIC ",'threshold':0.1", 201);
+    ck_assert(cJSON_IsNull(json_at(plain, "model.threshold")));
+    ck_assert(number_at(plain, "model.metrics.validation.per_class.yes.recall") < 0.2);
+    ck_assert(number_at(job, "model.metrics.validation.per_class.yes.recall") > 0.6);
+    daemon_restart(daemon);
+    assert_near(number_at(api_get(daemon, "/v1/models/m", 200), "threshold"), 0.1, 0);
+    assert_flags_from(api_post(daemon, "/v1/models/m/predict?dataset=d", NULL, 200), 0.1);
+    assert_flags_from(api_post(daemon, "/v1/models/m/predict?dataset=d&threshold=0.3", NULL, 200),
+                      0.3);
+    ck_assert_str_eq(printed_at(api_post(daemon, "/v1/models/m/evaluate?dataset=d", NULL, 200),
+                                "metrics.confusion"),
+                     printed_at(job, "model.metrics.training.confusion"));
+
+    const char *tensors = "{'inputs':[{'name':'x','datatype':'FP64','shape':[1],'data':[1.2]},"
+                          "{'name':'plan','datatype':'BYTES','shape':[1],'data':['a']}]}";
+    ck_assert_str_eq(
+        string_at(api_post(daemon, "/v2/models/m/infer", tensors, 200), "outputs.0.data.0"), "yes");
+    ck_assert_str_eq(string_at(api_post(daemon, "/v2/models/m/versions/1/infer", tensors, 200),
+                               "outputs.0.data.0"),
+                     "no");
+
+    const cJSON *forgetful = json_at(train(daemon, LOGISTIC, 201), "model");
+    assert_contains(warning_in(forgetful, "threshold_dropped"), "0.1");
+}
+
+TEST_EACH(costs_set_the_threshold, 3)
+{
+    static const char *const algorithms[] = {LOGISTIC, "'algorithm':'svm'",
+                                             "'algorithm':'auto','effort':'quick'"};
+    Daemon *daemon = daemon_with_data();
+    const cJSON *model = json_at(
+        train(daemon,
+              test_format("%s,'costs':{'false_positive':10,'false_negative':90}", algorithms[_i]),
+              201),
+        "model");
+    assert_near(number_at(model, "threshold"), 0.1, 1e-15);
+    assert_near(number_at(model, "metrics.validation.cost"),
+                (10 * number_at(model, "metrics.validation.confusion.0.1") +
+                 90 * number_at(model, "metrics.validation.confusion.1.0")) /
+                    ROWS,
+                1e-12);
+    assert_flags_from(api_post(daemon, "/v1/models/m/predict?dataset=d", NULL, 200), 0.1);
+    api_post(daemon, "/v1/models/again/train?wait=60", printed_at(model, "request"), 201);
+}
+
+TEST(a_missed_rare_class_offers_a_threshold_that_finds_it)
+{
+    Daemon *daemon = daemon_with_data();
+    const cJSON *model = json_at(train(daemon, LOGISTIC, 201), "model");
+    ck_assert_str_eq(string_at(model, "warnings.1.code"), "rare_class_missed");
+    double threshold = number_at(model, "warnings.1.remedies.1.options.threshold");
+    model =
+        json_at(train(daemon, test_format(LOGISTIC ",'threshold':%g", threshold), 201), "model");
+    ck_assert_ptr_null(warning_in(model, "rare_class_missed"));
+    ck_assert(number_at(model, "metrics.validation.balanced_accuracy") > 0.65);
+}
+
+TEST(a_decision_that_cannot_apply_is_refused)
+{
+    static const char *const refusals[][2] = {
+        {LOGISTIC ",'threshold':1.5", "from 0 to 1"},
+        {LOGISTIC ",'costs':{'false_positive':1}", "both costs"},
+        {LOGISTIC ",'costs':[1,2]", "both costs"},
+        {LOGISTIC ",'costs':{'false_positive':0,'false_negative':1}", "false_positive"},
+        {LOGISTIC ",'threshold':0.2,'costs':{'false_positive':1,'false_negative':1}",
+         "one or the other"},
+        {LOGISTIC ",'calibrate':true,'validation':'none'", "validation=none"},
+        {"'algorithm':'svm','scoring':'brier','search':{'C':[1,2]}", "brier needs probabilities"},
+    };
+    Daemon *daemon = daemon_with_data();
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+        assert_error(train(daemon, refusals[i][0], 422), refusals[i][1]);
+    const char *regression = "/v1/models/m/train?dataset=d&algorithm=linear_regression&target=x";
+    assert_error(api_post(daemon, test_format("%s&threshold=0.5", regression), NULL, 422),
+                 "two classes");
+    assert_error(api_post(daemon, test_format("%s&calibrate=true", regression), NULL, 422),
+                 "only to a classifier");
+}
+
+TEST_EACH(a_segment_scores_as_its_rows_do_alone, 2)
+{
+    Daemon *daemon = daemon_with_data();
+    const char *csv = generated_csv("x,plan,region,y", ROWS, 1, rare_leaver);
+    train(daemon, LOGISTIC ",'threshold':0.1", 201);
+    const cJSON *reply = api_post(daemon,
+                                  _i ? "/v1/models/m/evaluate?by=Region&dataset=d"
+                                     : "/v1/models/m/evaluate?by=Region",
+                                  _i ? NULL : csv, 200);
+    ck_assert_uint_eq(length_at(reply, "groups"), 3);
+    ck_assert_str_eq(string_at(reply, "groups.0.value"), "north");
+    assert_near(number_at(reply, "groups.1.rows"), 300, 0);
+    ck_assert(cJSON_IsNull(json_at(reply, "groups.2.value")));
+
+    g_auto(GStrv) lines = g_strsplit(csv, "\n", -1);
+    g_autoptr(GString) north = g_string_new(lines[0]);
+    for (char **line = lines; *line; line++)
+        if (strstr(*line, "north"))
+            g_string_append_printf(north, "\n%s", *line);
+    const cJSON *alone =
+        json_at(api_post(daemon, "/v1/models/m/evaluate", north->str, 200), "metrics");
+    ck_assert(cJSON_Compare(json_at(reply, "groups.0.metrics"), alone, true));
+    double negatives = number_at(alone, "per_class.no.support"),
+           wrongly_flagged = number_at(alone, "confusion.0.1");
+    assert_near(number_at(alone, "selection_rate"),
+                (wrongly_flagged + number_at(alone, "confusion.1.1")) / 150, 1e-15);
+    assert_near(number_at(alone, "false_positive_rate"), wrongly_flagged / negatives, 1e-15);
+    assert_near(number_at(alone, "false_negative_rate"),
+                1 - number_at(alone, "per_class.yes.recall"), 1e-15);
+    assert_near(number_at(alone, "error_rate"), 1 - number_at(alone, "accuracy"), 1e-15);
+
+    ck_assert_str_eq(
+        string_at(api_post(daemon, "/v1/models/m/evaluate?by=plan", csv, 200), "groups.1.value"),
+        "b");
+    assert_error(api_post(daemon, "/v1/models/m/evaluate?by=regoin", csv, 422), "regoin");
+    assert_error(api_post(daemon, "/v1/models/m/evaluate?by=x",
+                          generated_csv("x,plan,region,y", 2000, 1, rare_leaver), 422),
+                 "over 1000 values");
+}
+
+TEST(importance_and_dependence_say_why_they_cannot_answer)
+{
+    Daemon *daemon = daemon_with_data();
+    train(daemon, LOGISTIC, 201);
+    const cJSON *page = api_get(daemon, "/v1/models/m/importance?limit=1&class=no", 200);
+    ck_assert_uint_eq(length_at(page, "features"), 1);
+    ck_assert_str_eq(string_at(page, "features.0.direction"), "down");
+    ck_assert_str_eq(
+        string_at(api_get(daemon, "/v1/models/m/dependence?feature=PLAN", 200), "points.0.value"),
+        "a");
+    assert_error(api_get(daemon, "/v1/models/m/dependence", 422), "?feature=x");
+    assert_error(api_get(daemon, "/v1/models/m/dependence?feature=plam", 422), "\"plan\"");
+    assert_error(api_get(daemon, "/v1/models/m/dependence?feature=x&class=maybe", 422), "no class");
+
+    train(daemon, LOGISTIC ",'validation':'none'", 201);
+    assert_error(api_get(daemon, "/v1/models/m/importance", 422), "held-out rows");
+    api_get(daemon, "/v1/models/m/dependence?feature=x", 200);
+    api_post(daemon, "/v1/models/p/train?dataset=d&algorithm=pca&wait=60", NULL, 201);
+    assert_error(api_get(daemon, "/v1/models/p/importance", 422), "no target");
+}
