@@ -79,6 +79,9 @@ train blend '"dataset": "tickets", "target": "outcome", "features": ["size", "ag
     "algorithm": "blend", "params": {"members": [
     {"algorithm": "svm", "params": {"probability": true}, "weight": 0.6},
     {"algorithm": "gradient_boosting", "rounds": 3, "weight": 0.4}]}' "${supervised_calls[@]}"
+train decided "$classes"', "algorithm": "naive_bayes", "calibrate": true' "${supervised_calls[@]}"
+record GET /v1/models/decided/importance
+record GET '/v1/models/decided/dependence?feature=opened'
 train weighted "$amounts"', "algorithm": "linear_regression", "weight": "age"' "${supervised_calls[@]}"
 train kmeans "$no_target"', "algorithm": "kmeans", "params": {"max_clusters": 4}' predict transform
 train pca "$no_target"', "algorithm": "pca", "params": {"n_components": 2, "whiten": true}' transform
@@ -91,6 +94,8 @@ rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
        {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
 train visits '"dataset": "visits", "target": "paid", "positive": false,
     "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3' explain
+train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
+    "costs": {"false_positive": 1, "false_negative": 4}' predict explain
 record GET /v1/datasets/visits/rows
 for name in tree boosting isolation; do
     record GET "/v1/models/$name/tree"

@@ -3,7 +3,6 @@
 
 #include "fitd/base/dictionary.h"
 #include "fitd/base/document.h"
-#include "fitd/base/tree_spelling.h"
 
 const char *tree_word(const cJSON *tree)
 {

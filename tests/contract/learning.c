@@ -61,9 +61,11 @@ TEST_EACH_SUBJECT(it_finds_the_structure_of_the_sample, NULL)
     } else if (subject.task == TASK_ANOMALY_DETECTION) {
         const Table *rows = table_from("width,height,noise,colour,sold,note\n"
                                        "3,5,0,green,2024-03-05,fine old new used boxed plain\n"
-                                       "8,0,2,red,2024-03-05,fine old new used boxed plain\n");
+                                       "8,0,2,red,2024-03-05,fine old new used boxed plain\n"
+                                       "80,0,2,red,2024-03-05,fine old new used boxed plain\n");
         Outputs predicted = predict(model, rows)->outputs;
-        ck_assert(!predicted.labels[0] && predicted.labels[1]);
+        ck_assert(predicted.values[0] < 0.5 && predicted.values[1] > 0.5);
+        ck_assert(!predicted.labels[0] && predicted.labels[2]);
     } else {
         const Prediction *prediction = predict(model, sample_table(ROWS, 2));
         size_t outputs = model_estimator(model)->outputs;

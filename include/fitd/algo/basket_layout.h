@@ -3,3 +3,5 @@
 #pragma once
 
 typedef enum { LAYOUT_AUTO, LAYOUT_QUANTITIES, LAYOUT_SLOTS, LAYOUT_ATTRIBUTES } BasketLayout;
+
+#define BASKET_LAYOUT_WORDS PARAM_WORDS("auto", "quantities", "slots", "attributes")

@@ -4,9 +4,6 @@
 #include "fitd/algo/algorithm.h"
 #include "fitd/base/dictionary.h"
 
-/* In the order of BasketLayout. */
-#define BASKET_LAYOUT_WORDS PARAM_WORDS("auto", "quantities", "slots", "attributes")
-
 /* Which rules may recommend, and how many items. A threshold of NaN stands for the model's own. */
 typedef struct {
     double min_confidence, min_lift;

@@ -9,6 +9,7 @@
  * Any value may arrive as a string, as it does from a query: "3", "true", "a,b" or "[[1,2]]". */
 #pragma once
 
+#include "fitd/base/number.h"
 #include "fitd/base/writer.h"
 
 #include <math.h>
@@ -102,6 +103,9 @@ void param_write_schema(const Param *param, ParamPlace place, Writer *out);
 
 /* NULL unless the tree is a single word. */
 const char *tree_word(const ParamTree *tree);
+
+/* A string, number or boolean as it was typed, or else NULL. It may point into `storage`. */
+const char *tree_spelling(const ParamTree *tree, char storage[NUMBER_TEXT_SIZE]);
 
 bool tree_is_list(const ParamTree *tree);
 

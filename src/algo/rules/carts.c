@@ -2,7 +2,6 @@
 #include "carts.h"
 
 #include "fitd/base/cancellation.h"
-#include "fitd/base/tree_spelling.h"
 #include "fitd/math/sets.h"
 
 /* Of all the carts together. A reply with this many is about 250 MB. */

@@ -108,7 +108,7 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     if (unseen > 0)
         warn(warnings, "unseen_label",
              "%zu of %zu rows have a label that training never saw, such as \"%.*s\"; they count "
-             "as misses, and are left out of log_loss and auc",
+             "as misses, and are left out of log_loss, auc and the like",
              unseen, rows, TEXT_EXCERPT(text_of(labels->names[trained->names.count])));
     return true;
 }

@@ -29,28 +29,6 @@ static bool check_request(const Model *model, const ResultsRequest *request, Err
     return true;
 }
 
-/* Finds the class to rank by and to explain. NO_CODE means each row's predicted class. */
-static bool choose_class(const Model *model, const char *name, uint32_t *out, Error *err)
-{
-    const Classes *classes = &model->classes;
-    if (!name) {
-        *out = classes->names.count > 2    ? NO_CODE
-               : classes->names.count == 2 ? classes->positive
-                                           : 0;
-        return true;
-    }
-    if (classes->names.count == 0)
-        return fail(err, ERR_INVALID, "class", "class applies only to a classifier; leave it out");
-    size_t label = classes_find(classes, name);
-    if (label == NOT_FOUND) {
-        g_autofree char *known = names_join(classes->names);
-        return fail(err, ERR_INVALID, "class", "the model has no class \"%.*s\"; choose among %s",
-                    TEXT_EXCERPT(text_of(name)), known);
-    }
-    *out = (uint32_t)label;
-    return true;
-}
-
 static size_t bounded_block_rows(const Model *model)
 {
     return PREDICT_BLOCK_ROWS *
@@ -234,7 +212,7 @@ static bool open_predictions(Results *results, Warnings *warnings, Error *err)
     bool explains = request->call == CALL_EXPLAIN;
     uint32_t label = 0;
     TRY(check_request(model, request, err) &&
-        choose_class(model, request->class_name, &label, err));
+        classes_choose(&model->classes, request->class_name, &label, err));
     TRY(encoder_apply(model->pipeline.encoder, good, results->arena, &results->x, warnings, err));
     if (!explains)
         results->outputs = outputs_of(model, request->call, !isnan(request->predict.coverage));

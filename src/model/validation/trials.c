@@ -202,7 +202,7 @@ static void name_stage(TrialJob *job, const TrialRun *run)
     g_autofree char *stage =
         g_strdup_printf("%s: %s (%td of %zu)", job->setup->stage,
                         run->trial->recipe->algorithm->name, run - job->runs + 1, job->count);
-    LOCKED(&job->lock);
+    LOCK_SCOPE(&job->lock);
     job->latest = MAX(job->latest, run);
     if (job->latest == run)
         progress_stage(job->progress, g_intern_string(stage));
@@ -315,7 +315,7 @@ bool trials_run(Trial *trials, size_t count, const TrialSetup *setup, Progress p
 {
     g_auto(Arena) arena = {0};
     size_t n_splits = setup->splits->count;
-    TrialJob job = {setup, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TrialJob job = {setup, .count = count};
     TRY(ARENA_NEW(&arena, job.runs, count, err) && ARENA_NEW(&arena, job.running, count, err));
     for (size_t t = 0; t < count; t++) {
         Trial *trial = job.runs[t].trial = &trials[t];
