@@ -49,7 +49,9 @@ def fit_and_expect(case: TableCase, estimator: Any, atol: float) -> Any:
             "balanced_accuracy": metrics.balanced_accuracy_score(case.y, predicted, **weights),
         }
         if hasattr(estimator, "predict_proba"):
-            scores["log_loss"] = metrics.log_loss(case.y, estimator.predict_proba(case.x), **weights)
+            scores["log_loss"] = metrics.log_loss(
+                case.y, estimator.predict_proba(case.x), **weights
+            )
             probabilities = estimator.predict_proba(case.x_new)
             case.expect_reply("predict", "probabilities", probabilities, atol=atol)
     for name, score in scores.items():

@@ -58,11 +58,9 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
     Upload upload = serving->upload;
     upload.faults = serving->can_skip ? &serving->faults : NULL;
     if (options->dataset)
-        return table_conform_rows(dataset.table, schema, keep, upload.faults,
-                                  &serving->table, err);
+        return table_conform_rows(dataset.table, schema, keep, upload.faults, &serving->table, err);
     if (!serving->faults.skips)
-        return table_read_as(&upload, schema, keep, &serving->table, &serving->warnings,
-                             err);
+        return table_read_as(&upload, schema, keep, &serving->table, &serving->warnings, err);
     return table_read_as(&upload, schema, (Names){0}, &serving->table, &serving->warnings, err) &&
            (options->keep.count == 0 || table_read_kept(&upload, schema, options->keep,
                                                         serving->table->rows, &serving->kept, err));
@@ -100,7 +98,8 @@ static bool answer_with_evaluation(HttpCall *call, ServingCall *serving, Error *
 {
     const Model *model = serving->loaded.model;
     const ServingOptions *options = &serving->options;
-    EvaluationOptions evaluation = {*options->weight ? options->weight : NULL, options->by, options->threshold};
+    EvaluationOptions evaluation = {*options->weight ? options->weight : NULL, options->by,
+                                    options->threshold};
     Writer *out = &call->reply;
     begin_serving_reply(call, &serving->ref, &serving->loaded);
     TRY(model_write_evaluation(model, serving->table, evaluation, out, &serving->warnings, err));

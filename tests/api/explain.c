@@ -124,8 +124,10 @@ TEST(models_without_exact_contributions_say_so)
     const cJSON *reply = explain(daemon, "", visitor, 200);
     double score = number_at(api_post(daemon, "/v1/models/m/predict", visitor, 200), "scores.0");
     ck_assert(cJSON_IsTrue(json_at(reply, "estimated")));
-    assert_near(number_at(reply, "explanations.0.base") + number_at(reply, "explanations.0.contributions.age") +
-                    number_at(reply, "explanations.0.contributions.port"), score, 1e-12);
+    assert_near(number_at(reply, "explanations.0.base") +
+                    number_at(reply, "explanations.0.contributions.age") +
+                    number_at(reply, "explanations.0.contributions.port"),
+                score, 1e-12);
     api_post(daemon, "/v1/models/k/train?algorithm=kmeans&n_clusters=2&wait=60", "x\n1\n2\n8\n9\n",
              201);
     assert_error(api_post(daemon, "/v1/models/k/explain", "x\n1\n", 422), "kmeans has no /explain");

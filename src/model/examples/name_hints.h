@@ -12,10 +12,10 @@ typedef enum {
     HINT_QUANTITY,   /* units_sold, n_visits, age */
     HINT_CLASS,      /* label, species */
     HINT_TIME,       /* t, day, period: an index of time, if the rows are in its order */
-    HINT_CALENDAR, /* date, day: time in any row order, if it has over 53 values */
-    HINT_BIRTH,    /* birth_date, built: a date that is not the time of its row */
-    HINT_BASKET,   /* order, invoice_no */
-    HINT_ITEM,     /* product, sku */
+    HINT_CALENDAR,   /* date, day: time in any row order, if it has over 53 values */
+    HINT_BIRTH,      /* birth_date, built: a date that is not the time of its row */
+    HINT_BASKET,     /* order, invoice_no */
+    HINT_ITEM,       /* product, sku */
     HINTS
 } NameHint;
 

@@ -158,8 +158,8 @@ bool permutations_measure(const Permutations *permutations, size_t split, const 
 {
     if (split >= permutations->n_splits || x->rows < 2)
         return true;
-    size_t allowed = permutations->table_rows +
-                     FREE_WORK / (pipeline->estimator.row_cost + SCORING_COST);
+    size_t allowed =
+        permutations->table_rows + FREE_WORK / (pipeline->estimator.row_cost + SCORING_COST);
     size_t columns = MIN(MAX(allowed / MIN_PREDICTIONS, MIN_COLUMNS), permutations->width);
     size_t predictions =
         CLAMP(allowed / columns, MIN_PREDICTIONS, MAX_PREDICTIONS) / permutations->n_splits;

@@ -129,7 +129,9 @@ static double output_of(const ExplanationBlock *block, size_t row)
     case QUANTITY_PROBABILITY:
         return values[explanation->label];
     case QUANTITY_SCORE:
-        return explainer->estimator->shape.classes.count > 0 ? class_output(values, explainer->estimator->outputs, explanation->label) : values[0];
+        return explainer->estimator->shape.classes.count > 0
+                   ? class_output(values, explainer->estimator->outputs, explanation->label)
+                   : values[0];
     default:
         return total_of(explanation, sources_of(block->model).count);
     }

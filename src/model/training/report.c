@@ -196,8 +196,7 @@ static bool record_target(Training *training, Progress progress, Scores *baselin
     const CrossValidation *validation = &training->selection.validation;
     LabelledPredictions predictions = validation->baseline;
     if (is_validated(validation))
-        TRY(
-            importances_store(&training->selection.permutations, training->model->record, err));
+        TRY(importances_store(&training->selection.permutations, training->model->record, err));
     else
         TRY(baseline_of(examples, &(Splits){0}, NULL, &arena, &predictions, err));
     return baseline_scores_of(&predictions, baseline, err) &&
