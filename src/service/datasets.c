@@ -25,6 +25,13 @@ bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
     return true;
 }
 
+bool datasets_select(Service *service, const char *name, DatasetQuery query, Dataset *out,
+                     Error *err)
+{
+    return query.where ? fail(err, ERR_INVALID, "where", "rows cannot be selected yet")
+                       : datasets_open(service, name, out, err);
+}
+
 void dataset_clear(Dataset *dataset)
 {
     g_clear_pointer(&dataset->table, table_unref);

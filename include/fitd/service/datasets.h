@@ -4,10 +4,13 @@
 #include "fitd/service/idempotency.h"
 #include "fitd/table/read.h"
 
+typedef struct Where Where;
+
 /* A table and the warnings from reading it. {0} is empty. */
 typedef struct {
     Table *table;
     Warnings warnings;
+    Names not_features; /* see DatasetRoles; the table owns them */
 
     /* datasets_open sets these. The stored rows are not deleted until the Dataset is cleared. */
     Service *service;
@@ -18,6 +21,67 @@ typedef struct {
 bool datasets_open(Service *service, const char *name, Dataset *out, Error *err);
 void dataset_clear(Dataset *dataset);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dataset, dataset_clear)
+
+/* Which part of a data set to read. {0} is all of it. */
+typedef struct {
+    const Where *where; /* or NULL */
+
+    /* If there are any, only these are loaded, in the data set's order. Names match as in
+     * table_find, and unknown ones are ignored. `where` may name others. */
+    Names columns;
+} DatasetQuery;
+
+/* Like datasets_open, for part of a data set. The table may have no rows. */
+bool datasets_select(Service *service, const char *name, DatasetQuery query, Dataset *out,
+                     Error *err);
+
+/* Calls `visit` on the selected rows in order, a few MB at a time. Every table has the same columns
+ * and types, but its own levels. The rows are those of one moment. */
+bool datasets_scan(Service *service, const char *name, DatasetQuery query,
+                   bool (*visit)(void *context, const Table *rows, Error *err), void *context,
+                   Error *err);
+
+/* What datasets_add sets on a data set. */
+typedef struct {
+    Names index;        /* the columns by which datasets_rewrite finds rows; values may repeat */
+    Names not_features; /* added to the columns that training uses only if `features` names them */
+} DatasetRoles;
+
+/* Adds rows in one commit, creating the data set if need be; the name may be NAME@log. A new column
+ * is missing in the earlier rows, and an absent one in the new rows. A column whose types disagree
+ * becomes a category, unless one side has no value. `reply` is stored with the claim, and both may
+ * be NULL. The caller deals with a claim that is a repeat. */
+bool datasets_add(Service *service, const char *name, const Table *rows, DatasetRoles roles,
+                  const IdempotencyClaim *claim, const char *reply, Error *err);
+
+typedef struct {
+    /* The rows to look for: those that match `where`, or else those whose values in the index are
+     * those of a row of `keys`. That table has the index's columns, and may have others. Values are
+     * compared by their shortest spelling, so 12 matches "12", and a missing one matches nothing.
+     */
+    const Where *where;
+    const Table *keys;
+
+    /* Called in order for each segment that has such a row. matches[r] is NO_CODE unless row r is
+     * one; it is then the last row of `keys` with its values, or 0 with `where`. To change the
+     * segment, set `replacement`, whose columns are treated as in datasets_add. See table_update.
+     */
+    bool (*rewrite)(void *context, const Table *segment, const uint32_t *matches,
+                    Table **replacement, Error *err);
+
+    /* If not NULL, called before the commit. It gives the reply that is stored with the claim. */
+    bool (*finish)(void *context, const char **reply, Error *err);
+    void *context;
+    const IdempotencyClaim *claim; /* or NULL; the caller deals with a repeat */
+} DatasetRewrite;
+
+/* Changes rows in place, all in one commit. */
+bool datasets_rewrite(Service *service, const char *name, const DatasetRewrite *rewrite,
+                      Error *err);
+
+/* Deletes the rows that match, and erases them from the files. `left` is how many remain. */
+bool datasets_delete_rows(Service *service, const char *name, const Where *where, size_t *deleted,
+                          size_t *left, Error *err);
 
 /* Stores the table under the name, and writes what datasets_write would. */
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
