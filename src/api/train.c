@@ -167,7 +167,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
     Submission submission = {model,     recipe, &claim, train.has_table ? &train.upload : NULL,
-                             drop_body, call};
+                             drop_body, call,   NULL};
     return jobs_submit(call->app, &submission, &wait->job, err);
 }
 

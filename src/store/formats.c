@@ -91,6 +91,8 @@ static const char *const models_migrations[] = {
     "  UPDATE jobs SET finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM jobs)"
     "  WHERE id = new.id;"
     "END;",
+
+    "ALTER TABLE jobs ADD COLUMN caller TEXT;",
 };
 
 static const char *const datasets_migrations[] = {

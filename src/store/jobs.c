@@ -9,7 +9,7 @@ const char *const job_state_names[JOB_STATES] = {
 
 #define SELECT_JOBS                                                                                \
     "SELECT id, model, request, generation, memory, state, attempts, version, summary, promoted,"  \
-    " promotion, error, jobs.created, started, finished, blob"                                     \
+    " promotion, error, jobs.created, started, finished, blob, caller"                             \
     " FROM jobs LEFT JOIN versions USING (model, version) "
 
 #define DAMAGED_ERROR                                                                              \
@@ -29,6 +29,7 @@ static void read_job(SqlRow *row, void *record)
     *(JobRecord *)record = (JobRecord){
         .id = row_integer(row, 0),
         .model = row_text(row, 1),
+        .caller = row_optional_text(row, 16),
         .request = row_text(row, 2),
         .generation = row_integer(row, 3),
         .memory = row_integer(row, 4),
@@ -53,10 +54,11 @@ bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *er
     int64_t added;
     TRY(database_write(store->models, &tx, err));
     TRY(sql_integer(&tx,
-                    SQL("INSERT INTO jobs (model, request, generation, memory, state, created)"
-                        " VALUES (?, ?, ?, ?, 'queued', " SQL_NOW ") RETURNING id",
-                        sql_text(record->model), sql_text(record->request),
-                        sql_int(record->generation), sql_int(record->memory)),
+                    SQL("INSERT INTO jobs (model, caller, request, generation, memory, state,"
+                        " created) VALUES (?, ?, ?, ?, ?, 'queued', " SQL_NOW ") RETURNING id",
+                        sql_text(record->model), sql_text(record->caller),
+                        sql_text(record->request), sql_int(record->generation),
+                        sql_int(record->memory)),
                     &added, err));
     TRY(key_insert(&tx, &record->key, added, err));
     TRY(transaction_commit(&tx, err));

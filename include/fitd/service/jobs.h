@@ -16,6 +16,8 @@ typedef struct {
     /* If set, it is called once the upload has been read, so that its bytes can be let go. */
     void (*release_upload)(void *context);
     void *context;
+
+    const char *caller; /* NULL without tokens */
 } Submission;
 
 /* Gets the rows, plans the training, stores both and queues the job. If the claim is a repeat, it

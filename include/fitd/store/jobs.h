@@ -19,6 +19,7 @@ extern const char *const job_state_names[JOB_STATES];
 typedef struct {
     int64_t id;
     const char *model;
+    const char *caller;  /* who submitted it; NULL without tokens */
     const char *request; /* a JSON object */
     int64_t generation;  /* of its rows, in datasets.db */
     int64_t memory;      /* the bytes that it should need */
@@ -36,7 +37,7 @@ typedef struct {
     IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } JobRecord;
 
-/* Queues a job with the record's model, request, generation, memory and key. */
+/* Queues a job with the record's model, caller, request, generation, memory and key. */
 bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
 
 /* The first marks a queued job as running, and counts an attempt. The second undoes both. */
