@@ -142,10 +142,11 @@ static bool print_line(const char *line, Error *err)
     return true;
 }
 
-static bool print_token(const char *scope, Error *err)
+static bool print_token(const DaemonSettings *settings, Error *err)
 {
     g_autofree char *line = NULL;
-    TRY(http_token_line(scope, &line, err));
+    TRY(http_token_line(settings->operand, settings->token_name, settings->token_patterns, &line,
+                        err));
     return print_line(line, err);
 }
 
@@ -164,7 +165,7 @@ static bool run(const DaemonSettings *settings, Error *err)
     case COMMAND_VERSION:
         return print_line("fitd " FITD_VERSION, err);
     case COMMAND_TOKEN:
-        return print_token(settings->operand, err);
+        return print_token(settings, err);
     case COMMAND_BACKUP:
         return prepare_to_compute(settings, err) &&
                backup_create(settings->data_dir, settings->operand, err);

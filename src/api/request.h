@@ -40,6 +40,10 @@ bool merge_members(cJSON *into, const cJSON *from, Error *err);
 /* Parses the path's {ref} or, under /v2, its {name} and {version}. */
 bool path_model_ref(const HttpCall *call, ModelRef *out, Error *err);
 
+/* Refuses a data set that the caller's token does not cover. api_admit has checked those in the
+ * path and the query, so this is for one that a body names. `name` may be NULL. */
+bool require_dataset(const HttpCall *call, const char *name, const char *field, Error *err);
+
 /* Loads the version that the path names. */
 bool load_model(const HttpCall *call, ModelRef *ref, LoadedModel *out, Error *err);
 

@@ -52,28 +52,30 @@ const HttpRoute api_routes[] = {
 
     {"GET", "/v1/datasets", list_datasets, .scope = HTTP_READ, .params = {&page_params},
      OPERATION("listDatasets", "List the data sets.")},
-    {"PUT", "/v1/datasets/{name}", put_dataset, .estimate = estimate_dataset,
+    {"PUT", "/v1/datasets/{name}", put_dataset, .estimate = estimate_dataset, .scope = HTTP_TRAIN,
      .params = {&read_params}, OPERATION("putDataset", "Upload or replace a data set.")},
     {"GET", "/v1/datasets/{name}", get_dataset, .scope = HTTP_READ,
      OPERATION("getDataset", "Describe a data set's columns.")},
     {"DELETE", "/v1/datasets/{name}", delete_dataset, .estimate = estimate_dataset,
-     OPERATION("deleteDataset", "Delete a data set.")},
+     .scope = HTTP_TRAIN, OPERATION("deleteDataset", "Delete a data set.")},
     {"GET", "/v1/datasets/{name}/rows", get_dataset_rows, .estimate = estimate_dataset,
      .scope = HTTP_READ, .params = {&page_params}, OPERATION("getRows", "Read a data set's rows.")},
     {"GET", "/v1/datasets/{name}/histograms", get_dataset_histograms, .estimate = estimate_dataset,
      .scope = HTTP_READ, .params = {&page_params},
      OPERATION("getHistograms", "See how each column's values are spread.")},
     {"POST", "/v1/datasets/{name}/rows", post_dataset_rows, .estimate = estimate_dataset,
-     .params = {&read_params}, OPERATION("appendRows", "Append rows to a data set.")},
+     .scope = HTTP_TRAIN, .params = {&read_params},
+     OPERATION("appendRows", "Append rows to a data set.")},
 
     {"POST", "/v1/models/{name}/train", post_train, .estimate = estimate_training,
-     .params = {&wait_params, &recipe_params, &read_params},
+     .scope = HTTP_TRAIN, .params = {&wait_params, &recipe_params, &read_params},
      OPERATION("train", "Train a new version of a model.")},
     {"GET", "/v1/jobs", list_jobs, .scope = HTTP_READ, .params = {&job_list_params},
      OPERATION("listJobs", "List the training jobs, newest first.")},
     {"GET", "/v1/jobs/{id}", get_job, .scope = HTTP_READ, .params = {&wait_params},
      OPERATION("getJob", "Look at a job, or wait for it to end.")},
-    {"POST", "/v1/jobs/{id}/cancel", cancel_job, OPERATION("cancelJob", "Cancel a job.")},
+    {"POST", "/v1/jobs/{id}/cancel", cancel_job, .scope = HTTP_TRAIN,
+     OPERATION("cancelJob", "Cancel a job.")},
 
     {"GET", "/v1/models", list_models, .scope = HTTP_READ, .params = {&page_params},
      OPERATION("listModels", "List the models.")},
@@ -83,17 +85,17 @@ const HttpRoute api_routes[] = {
      .params = {&details_params},
      OPERATION("getDetails", "Read a large member of a model's details, a page at a time.")},
     {"DELETE", "/v1/models/{ref}", delete_model, .estimate = estimate_whole_model,
-     OPERATION("deleteModel", "Delete a model, or one version.")},
+     .scope = HTTP_TRAIN, OPERATION("deleteModel", "Delete a model, or one version.")},
     {"GET", "/v1/models/{name}/versions", list_versions, .scope = HTTP_READ,
      .params = {&page_params}, OPERATION("listVersions", "List a model's versions and aliases.")},
-    {"PUT", "/v1/models/{name}/aliases/{alias}", put_alias,
+    {"PUT", "/v1/models/{name}/aliases/{alias}", put_alias, .scope = HTTP_TRAIN,
      OPERATION("putAlias", "Point an alias at a version.")},
-    {"DELETE", "/v1/models/{name}/aliases/{alias}", delete_alias,
+    {"DELETE", "/v1/models/{name}/aliases/{alias}", delete_alias, .scope = HTTP_TRAIN,
      OPERATION("deleteAlias", "Remove an alias, or let live follow new versions again.")},
     {"GET", "/v1/models/{ref}/export", get_export, .estimate = estimate_whole_model,
      .scope = HTTP_READ, OPERATION("exportModel", "Download a version as one file.")},
     {"POST", "/v1/models/{name}/import", post_import, .estimate = estimate_body,
-     .params = {&import_params},
+     .scope = HTTP_TRAIN, .params = {&import_params},
      OPERATION("importModel", "Add an exported file as a new version.")},
 
     {"GET", "/v1/models/{ref}/tree", answer_model_query, .estimate = estimate_whole_model,
@@ -138,16 +140,3 @@ const HttpRoute api_routes[] = {
      OPERATION("getServerReady", "Check that the daemon is ready for requests.")},
     {0},
 };
-
-bool route_needs_primary(const HttpRoute *route)
-{
-    if (route->scope != HTTP_READ)
-        return route->scope == HTTP_ADMIN;
-    return g_str_has_prefix(route->path, "/v1/datasets") ||
-           g_str_has_prefix(route->path, "/v1/jobs");
-}
-
-bool api_admit(void *service, const HttpRoute *route, Error *err)
-{
-    return !route_needs_primary(route) || service_require_primary(service, err);
-}

@@ -163,6 +163,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
                   : read_json_form(call, &request, &train, err));
     TRY(params_bind(&wait_params, train.wait, &call->arena, wait, err));
     TRY(recipe_parse(request, &recipe, err));
+    TRY(require_dataset(call, recipe->keys.dataset, "dataset", err));
     if (recipe->keys.dataset && !train.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));

@@ -153,13 +153,38 @@ static void print_unconverted(const char *text)
     (void)fputs(text, stdout);
 }
 
+/* GLib would keep the last of two values, and a token would silently lack the first. */
+static gboolean note_token_flag(const char *flag, const char *text, void *context, GError **error)
+{
+    SettingsLoader *loader = context;
+    DaemonSettings *settings = &loader->settings;
+    const char **option = g_str_equal(flag, "--name")     ? &settings->token_name
+                          : g_str_equal(flag, "--models") ? &settings->token_patterns.models
+                                                          : &settings->token_patterns.datasets;
+    if (*option) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "%s is given twice", flag);
+        return false;
+    }
+    *option = keep_string(loader->arena, g_strdup(text));
+    return true;
+}
+
+#define TOKEN_FLAG(name, placeholder, help)                                                        \
+    {                                                                                              \
+        name, .flags = G_OPTION_FLAG_FILENAME, .arg = G_OPTION_ARG_CALLBACK,                       \
+              .arg_data = note_token_flag, .description = (help), .arg_description = (placeholder) \
+    }
+
 static GOptionContext *describe_flags(SettingsLoader *loader, char **config)
 {
     /* Values are taken as file names, which GLib leaves as they are whatever the locale. */
-    GOptionEntry entries[SETTING_COUNT + 3] = {
+    GOptionEntry entries[SETTING_COUNT + 6] = {
         [SETTING_COUNT] = {"config", .arg = G_OPTION_ARG_FILENAME, .arg_data = config,
                            .description = "File of NAME = VALUE lines", .arg_description = "FILE"},
         {"version", .arg_data = &loader->show_version, .description = "Print the version"},
+        TOKEN_FLAG("name", "NAME", "With token: the caller's name, for logs and history"),
+        TOKEN_FLAG("models", "GLOBS", "With token: the models that it may see"),
+        TOKEN_FLAG("datasets", "GLOBS", "With token: the data sets that it may see"),
     };
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *initial = loader->initials[i];
@@ -176,7 +201,7 @@ static GOptionContext *describe_flags(SettingsLoader *loader, char **config)
     g_option_context_set_summary(
         context, "Trains and serves machine-learning models over HTTP.\n\n"
                  "Commands:\n"
-                 "  token SCOPE   Print a new line for the token file: predict, read or admin\n"
+                 "  token SCOPE   Print a line for the token file: predict, read, train or admin\n"
                  "  backup DIR    Copy the data folder to DIR, even while a daemon uses it\n"
                  "  check DIR     Look for damage in a data folder or a backup, changing nothing");
     g_option_context_set_description(
@@ -224,6 +249,11 @@ static bool read_flags(SettingsLoader *loader, char **arguments, Error *err)
         loader->config_path = keep_string(loader->arena, config);
     if (rest[0] && rest[1])
         TRY(read_command(loader, rest + 1, err));
+    const DaemonSettings *settings = &loader->settings;
+    if (settings->command != COMMAND_TOKEN &&
+        (settings->token_name || !patterns_allow_all(settings->token_patterns)))
+        return fail(err, ERR_MALFORMED, NULL,
+                    "--name, --models and --datasets belong to the command: fitd token SCOPE");
     if (loader->show_version)
         loader->settings.command = COMMAND_VERSION;
 
@@ -324,7 +354,10 @@ bool settings_load(char **arguments, char **environment, Arena *arena, DaemonSet
     TRY(read_flags(&loader, arguments, err));
     Command command = loader.settings.command;
     if (command == COMMAND_VERSION || command == COMMAND_TOKEN) {
-        *out = (DaemonSettings){.command = command, .operand = loader.settings.operand};
+        *out = (DaemonSettings){.command = command,
+                                .operand = loader.settings.operand,
+                                .token_name = loader.settings.token_name,
+                                .token_patterns = loader.settings.token_patterns};
         return true;
     }
     TRY(read_variables(&loader, environment, err));

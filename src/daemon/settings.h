@@ -4,6 +4,7 @@
 
 #include "fitd/base/arena.h"
 #include "fitd/base/log.h"
+#include "fitd/base/patterns.h"
 #include "fitd/math/isa.h"
 
 typedef enum {
@@ -16,7 +17,9 @@ typedef enum {
 
 typedef struct {
     Command command;
-    const char *operand; /* the command's SCOPE or DIR */
+    const char *operand;    /* the command's SCOPE or DIR */
+    const char *token_name; /* with the patterns, for COMMAND_TOKEN; each may be NULL */
+    NamePatterns token_patterns;
 
     const char *listen;
     const char *data_dir;
@@ -32,6 +35,6 @@ typedef struct {
 } DaemonSettings;
 
 /* The strings go into the arena. --help prints the settings and exits. For a command that needs no
- * settings, only `command` and `operand` are set. */
+ * settings, only the command and its arguments are set. */
 bool settings_load(char **arguments, char **environment, Arena *arena, DaemonSettings *out,
                    Error *err);

@@ -123,7 +123,8 @@ bool access_check(const AccessRules *access, const RequestHead *head, Error *err
     return true;
 }
 
-HttpScope access_scope(const AccessRules *access, const RequestHead *head)
+Grant access_grant(const AccessRules *access, const RequestHead *head)
 {
-    return access->tokens ? tokens_find_scope(access->tokens, head->authorization) : HTTP_ADMIN;
+    return access->tokens ? tokens_find(access->tokens, head->authorization)
+                          : (Grant){.scope = HTTP_ADMIN};
 }

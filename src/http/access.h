@@ -20,8 +20,8 @@ void access_clear(AccessRules *access);
 /* Applies the Host and Origin rules. */
 bool access_check(const AccessRules *access, const RequestHead *head, Error *err);
 
-/* The widest scope that is open to the caller. */
-HttpScope access_scope(const AccessRules *access, const RequestHead *head);
+/* What is open to the caller. */
+Grant access_grant(const AccessRules *access, const RequestHead *head);
 
 /* Whether cors-origins lets pages of this origin read our replies. `origin` may be NULL. */
 bool access_allows_origin(const AccessRules *access, const char *origin);

@@ -24,7 +24,10 @@ Call *call_new(const ServerState *server, struct MHD_Connection *connection, con
     size_t url_size = strlen(url) + 1;
     Call *call = g_malloc(sizeof *call + url_size);
     *call = (Call){
-        .http = {.app = server->config.app, .status = MHD_HTTP_OK},
+        .http = {.app = server->config.app,
+                 .request_id = call->id,
+                 .scope = HTTP_PUBLIC,
+                 .status = MHD_HTTP_OK},
         .server = server,
         .connection = connection,
         .link = {.data = call},
@@ -148,8 +151,9 @@ bool http_is_stopping(const HttpCall *call)
 }
 
 /* The challenges are those of RFC 6750, section 3. */
-static bool require_scope(Call *call, HttpScope granted, HttpScope needed, Error *err)
+static bool require_scope(Call *call, HttpScope needed, Error *err)
 {
+    HttpScope granted = call->http.scope;
     if (granted <= needed)
         return true;
     if (granted != HTTP_PUBLIC) {
@@ -183,15 +187,14 @@ static bool answer_preflight(Call *call)
     return true;
 }
 
-static bool answer_without_route(Call *call, const char *method, const Path *path,
-                                 HttpScope granted, Error *err)
+static bool answer_without_route(Call *call, const char *method, const Path *path, Error *err)
 {
     bool options = g_str_equal(method, MHD_HTTP_METHOD_OPTIONS);
     call->http.status = MHD_HTTP_NO_CONTENT;
     if (options && answer_preflight(call))
         return true;
     if (!options)
-        TRY(require_scope(call, granted, HTTP_PREDICT, err));
+        TRY(require_scope(call, HTTP_PREDICT, err));
     g_autofree char *methods = route_methods(call->server->config.routes, path);
     if (!methods) {
         g_autofree char *hint = route_hint(call->server->config.routes, path);
@@ -227,18 +230,21 @@ static bool admit(Call *call, const char *method, Error *err)
     TRY(path_split(target, &path, err));
     const HttpRoute *route =
         route_find(call->server->config.routes, method, &path, call->http.captures);
-    HttpScope granted = access_scope(&call->server->access, &call->head);
+    Grant grant = access_grant(&call->server->access, &call->head);
+    call->http.caller = grant.name;
+    call->http.scope = grant.scope;
+    call->http.patterns = grant.patterns;
     if (!route)
-        return answer_without_route(call, method, &path, granted, err);
+        return answer_without_route(call, method, &path, err);
     call->http.route = route;
-    TRY(require_scope(call, granted, route->scope, err));
-    if (call->server->config.admit)
-        TRY(call->server->config.admit(call->http.app, route, err));
+    TRY(require_scope(call, route->scope, err));
     TRY(query_read(call->connection, &call->query, err));
     if (route->read_parameter && cJSON_HasObjectItem(call->query, route->read_parameter))
-        TRY(require_scope(call, granted, HTTP_READ, err));
-    TRY(body_check_length(&call->body, call->head.length, err));
+        TRY(require_scope(call, HTTP_READ, err));
     call->http.query = call->query;
+    if (call->server->config.admit)
+        TRY(call->server->config.admit(&call->http, err));
+    TRY(body_check_length(&call->body, call->head.length, err));
     call->http.prefers_csv = call->head.prefers_csv;
     call->next = route->estimate ? estimate_work : route->handler;
     return true;
@@ -248,6 +254,8 @@ bool call_begin(Call *call, const char *method, const char *version)
 {
     Error err;
     bool understood = head_read(call->connection, version, &call->head, &err);
+    if (call->head.request_id)
+        call->http.request_id = call->head.request_id;
     if (!understood || !admit(call, method, &err))
         record_failure(call, &err);
     bool has_body = call->head.chunked || call->head.length > 0;

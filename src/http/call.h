@@ -48,7 +48,7 @@ typedef struct {
     struct Tier *tier; /* to which it was last submitted */
     GSequenceIter *by_size_iter; /* guarded by that tier's lock; NULL unless queued */
 
-    char id[CALL_ID_DIGITS + 1];
+    char id[CALL_ID_DIGITS + 1]; /* the request's id, unless the caller gives one */
     int64_t began;
     RequestHead head;
     cJSON *query;
@@ -108,7 +108,7 @@ TierKind call_tier(const Call *call);
 
 static inline bool call_is_change(const Call *call)
 {
-    return call->http.route->scope == HTTP_ADMIN;
+    return call->http.route->scope <= HTTP_TRAIN;
 }
 
 /* Replies that wait for their clients may hold a quarter of the budget. This counts the reply

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { ANY_TYPE = 1, ANY_SUBTYPE, EXACT };
+enum { MAX_REQUEST_ID_LENGTH = 128 };
 
 /* The most specific of the media ranges that match a type (RFC 9110, section 12.5.1). */
 typedef struct {
@@ -104,7 +105,7 @@ static const Text field_names[FIELDS] = {
 
 typedef struct {
     const char *values[FIELDS];
-    const char *repeated;
+    const char *repeated, *request_id;
     bool malformed, padded_transfer;
     Accept accept;
 } HeaderValues;
@@ -128,6 +129,15 @@ static bool trim_value(const char *value, size_t length)
     return kept < length;
 }
 
+/* An id goes into logs and CSV files, where it must not pose as another field or as a formula. */
+static bool is_sane_id(const char *id)
+{
+    size_t length = 0;
+    while (g_ascii_isalnum(id[length]) || (length > 0 && id[length] && strchr("._:-", id[length])))
+        length++;
+    return length > 0 && length <= MAX_REQUEST_ID_LENGTH && !id[length];
+}
+
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
                                    const char *name, size_t name_length, const char *value,
                                    size_t value_length)
@@ -143,6 +153,9 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind G_GNUC
     bool padded = trim_value(value, value_length);
     if (name_length == strlen("Accept") && g_ascii_strcasecmp(name, "Accept") == 0)
         accept_add(&fields->accept, value);
+    if (name_length == strlen("X-Request-Id") && g_ascii_strcasecmp(name, "X-Request-Id") == 0 &&
+        !fields->request_id && is_sane_id(value))
+        fields->request_id = value;
     for (HeaderField field = 0; field < FIELDS; field++) {
         if (name_length != field_names[field].length ||
             g_ascii_strcasecmp(name, field_names[field].bytes) != 0)
@@ -197,6 +210,7 @@ bool head_read(struct MHD_Connection *connection, const char *version, RequestHe
     *head = (RequestHead){.host = fields.values[HOST],
                           .origin = fields.values[ORIGIN],
                           .authorization = fields.values[AUTHORIZATION],
+                          .request_id = fields.request_id,
                           .prefers_csv = accept_prefers_csv(&fields.accept)};
 
     if (fields.malformed)

@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *host, *origin, *authorization; /* NULL where absent */
+    const char *request_id;                    /* NULL unless it is sane */
     size_t length;                             /* of the body, where it is declared */
     bool chunked, compressed, prefers_csv;
 } RequestHead;

@@ -6,8 +6,9 @@
 
 enum { STREAM_BLOCK_BYTES = 32 << 10 };
 
-static void write_failure(HttpCall *call, const char *id, const Error *failure)
+static void write_failure(HttpCall *call, const Error *failure)
 {
+    const char *id = call->request_id;
     call->status = error_status(failure->kind);
     call->media_type = NULL;
     writer_clear(&call->reply);
@@ -24,7 +25,7 @@ static Text finish_body(Call *call)
 {
     HttpCall *http = &call->http;
     if (call->failure)
-        write_failure(http, call->id, call->failure);
+        write_failure(http, call->failure);
     if (!http->reply.failed)
         return buffer_text(&http->reply.buffer);
 
@@ -53,7 +54,7 @@ ssize_t reply_read_part(Call *call, char *bytes, size_t room)
 {
     Buffer *part = &call->http.reply.buffer;
     if (call->failure) {
-        log_event(LOG_WARNING, "request %s: cut its reply short: %s", call->id,
+        log_event(LOG_WARNING, "request %s: cut its reply short: %s", call->http.request_id,
                   call->failure->message);
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
@@ -98,7 +99,7 @@ enum MHD_Result reply_send(Call *call, MHD_ContentReaderCallback read_stream)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                                 media_type ? media_type : "application/json");
     MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
-    MHD_add_response_header(response, "X-Request-Id", call->id);
+    MHD_add_response_header(response, "X-Request-Id", call->http.request_id);
     if (call->http.status == MHD_HTTP_SERVICE_UNAVAILABLE)
         MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     add_cors_headers(call, response);
@@ -122,6 +123,7 @@ void reply_log(const Call *call, const char *method, const char *url, int64_t mi
     char host[NI_MAXHOST] = "?";
     getnameinfo(peer, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     /* The caller's text comes last, where it cannot pose as another field. */
-    log_event(LOG_INFO, "request %s: %s %u %.3f ms %.16s %.256s", call->id, host, call->http.status,
+    log_event(LOG_INFO, "request %s: %s %s %u %.3f ms %.16s %.256s", call->http.request_id, host,
+              call->http.caller ? call->http.caller : "-", call->http.status,
               (double)microseconds / G_TIME_SPAN_MILLISECOND, method, url);
 }

@@ -116,7 +116,7 @@ TEST(the_access_log_has_ids_but_no_tokens_or_control_characters)
 
     const char *log = daemon_log(daemon);
     const char *start_of_line =
-        test_format("request %s: 127.0.0.1 200 ", reply_header(listed, "X-Request-Id"));
+        test_format("request %s: 127.0.0.1 read 200 ", reply_header(listed, "X-Request-Id"));
     assert_contains(log, start_of_line);
     assert_contains(log, " ms GET /v1/models\n");
     assert_contains(log, " ms GET /a\\u001b[2J%0Ab\n");

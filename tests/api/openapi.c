@@ -196,13 +196,14 @@ TEST(operations_need_the_scope_and_the_primary_as_described)
         if (!operation)
             continue;
         const char *scope = string_at(operation, "x-scope");
-        bool is_public = g_str_equal(scope, "public"), is_admin = g_str_equal(scope, "admin");
+        bool is_public = g_str_equal(scope, "public"),
+             is_change = g_str_equal(scope, "admin") || g_str_equal(scope, "train");
         ck_assert_str_eq(printed_at(operation, "security"),
                          is_public ? "[]" : test_format("[{'token':['%s']}]", scope));
         ck_assert_int_eq(call_route(guarded, route, "", NULL)->status != 401, is_public);
-        if (is_admin || g_str_equal(scope, "read")) {
+        if (is_change || g_str_equal(scope, "read")) {
             const char *narrower = test_format("Authorization: Bearer %s-0123456789abcdef",
-                                               is_admin ? "read" : "predict");
+                                               is_change ? "read" : "predict");
             expect_status(call_route(guarded, route, "", narrower), 403);
         }
         if (cJSON_IsFalse(json_at(operation, "x-on-replicas"))) {

@@ -19,4 +19,4 @@ extern const HttpRoute api_routes[];
 bool route_needs_primary(const HttpRoute *route);
 
 /* For HttpConfig.admit. */
-bool api_admit(void *service, const HttpRoute *route, Error *err);
+bool api_admit(const HttpCall *call, Error *err);

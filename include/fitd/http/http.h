@@ -4,11 +4,16 @@
 
 #include "fitd/base/document.h"
 #include "fitd/base/params.h"
+#include "fitd/base/patterns.h"
 
 typedef struct HttpServer HttpServer;
 typedef struct HttpRoute HttpRoute;
 
 enum { HTTP_MAX_CAPTURES = 2 };
+
+/* The permission that a call needs, strictest first. A token grants its own scope and those
+ * after it. */
+typedef enum { HTTP_ADMIN, HTTP_TRAIN, HTTP_READ, HTTP_PREDICT, HTTP_PUBLIC } HttpScope;
 
 typedef struct {
     /* The request. */
@@ -19,6 +24,14 @@ typedef struct {
     Text body;          /* whole and decompressed; a large one is mapped from an unlinked file */
     bool body_is_mapped;
     bool prefers_csv; /* to JSON, by its Accept headers */
+    /* The caller's X-Request-Id if that is sane, or else a new one. It lasts as long as the call.
+     */
+    const char *request_id;
+
+    /* What the caller's token grants. These strings last as long as the process. */
+    const char *caller; /* the token's name; NULL without a token */
+    HttpScope scope;
+    NamePatterns patterns;
 
     /* The reply. */
     unsigned status;        /* starts as 200 */
@@ -33,10 +46,6 @@ typedef struct {
 /* On failure the reply so far is dropped and the error form is sent, with any added headers. */
 typedef bool (*HttpHandler)(HttpCall *call, Error *err);
 
-/* The permission that a call needs, strictest first. A token grants its own scope and those
- * after it. */
-typedef enum { HTTP_ADMIN, HTTP_READ, HTTP_PREDICT, HTTP_PUBLIC } HttpScope;
-
 enum { HTTP_MAX_PARAM_TABLES = 3 };
 
 struct HttpRoute {
@@ -49,7 +58,8 @@ struct HttpRoute {
      * Control calls have workers of their own, which long work cannot hold up, so they must be
      * short. */
     double (*estimate)(HttpCall *call);
-    HttpScope scope; /* HTTP_ADMIN marks a change, which goes on even if its caller hangs up */
+    /* HTTP_ADMIN and HTTP_TRAIN mark a change, which goes on even if its caller hangs up. */
+    HttpScope scope;
     const char *read_parameter; /* a query parameter that needs HTTP_READ, if the route has one */
 
     /* For the API's description, which leaves out a route with no `operation`. */
@@ -106,8 +116,10 @@ size_t http_connections(const HttpCall *call);
 /* Whether http_server_stop has begun. */
 bool http_is_stopping(const HttpCall *call);
 
-/* A line for the token file, with a new random token and no line end. Free it with g_free. */
-bool http_token_line(const char *scope, char **out, Error *err);
+/* A line for the token file, with a new random token and no line end. Free it with g_free. The
+ * name and the patterns may be NULL. */
+bool http_token_line(const char *scope, const char *name, NamePatterns patterns, char **out,
+                     Error *err);
 
 #define HTTP_DEFAULT_MAX_CONNECTIONS 16384
 
@@ -129,8 +141,9 @@ typedef struct {
     Names cors_origins, allowed_hosts;
     const HttpRoute *routes; /* up to one with no method */
     void *app;
-    /* May refuse a call before its body is read. It must not block, and may be NULL. */
-    bool (*admit)(void *app, const HttpRoute *route, Error *err);
+    /* May refuse a call, by its path, query and token, before its body is read. It must not block,
+     * and may be NULL. */
+    bool (*admit)(const HttpCall *call, Error *err);
 } HttpConfig;
 
 /* The strings and routes must outlive the server. */

@@ -60,6 +60,7 @@ static void write_parameters(Writer *out, const HttpRoute *route, const cJSON *h
 static void write_security(Writer *out, const HttpRoute *route)
 {
     static const char *const scopes[] = {[HTTP_ADMIN] = "admin",
+                                         [HTTP_TRAIN] = "train",
                                          [HTTP_READ] = "read",
                                          [HTTP_PREDICT] = "predict",
                                          [HTTP_PUBLIC] = "public"};
@@ -93,7 +94,7 @@ static bool may_fail_with(const HttpRoute *route, bool has_body, ErrorKind kind)
     case ERR_MEDIA_TYPE:
         return has_body;
     case ERR_DISK_FULL:
-        return has_body || route->scope == HTTP_ADMIN;
+        return has_body || route->scope <= HTTP_TRAIN;
     default: /* The other kinds share a status with one above, or are listed by hand. */
         return false;
     }

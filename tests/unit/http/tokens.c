@@ -152,9 +152,10 @@ TEST(new_tokens_differ_and_work)
 {
     g_autofree char *first = NULL, *second = NULL;
     Error err;
-    assert_fails(http_token_line("root", &first, &err), ERR_INVALID, "admin, read or predict");
-    assert_ok(http_token_line("read", &first, &err));
-    assert_ok(http_token_line("read", &second, &err));
+    assert_fails(http_token_line("root", NULL, (NamePatterns){0}, &first, &err), ERR_INVALID,
+                 "admin, train, read or predict");
+    assert_ok(http_token_line("read", NULL, (NamePatterns){0}, &first, &err));
+    assert_ok(http_token_line("read", NULL, (NamePatterns){0}, &second, &err));
     ck_assert_str_ne(first, second);
     ck_assert(g_regex_match_simple("^read fitd_[0-9a-f]{64}$", first, 0, 0));
     const char *header = test_format(BEARER("%s"), first + strlen("read "));
