@@ -310,6 +310,21 @@ bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, Spe
     return true;
 }
 
+unsigned date_days_named(Text text, double seconds)
+{
+    CalendarDay day;
+    Text rest = text;
+    if (take_day(&rest, ORDER_UNKNOWN, &day))
+        return rest.length > 0          ? 0
+               : day.flags & MONTH_ONLY ? g_date_get_days_in_month(day.month, (GDateYear)day.year)
+                                        : 1;
+    unsigned pairs[4];
+    double midnight;
+    return take_pairs(&text, 4, pairs) && text.length == 0 &&
+           date_midnight(pairs[0] * 100 + pairs[1], pairs[2], pairs[3], &midnight) &&
+           midnight == seconds;
+}
+
 bool date_in_range(double seconds)
 {
     return seconds >= FIRST_SECOND && seconds < LAST_SECOND + 1;

@@ -93,6 +93,10 @@ bool numeral_read(Text text, DecimalMark decimal, double *value, SpellingFlags *
  * `order` settles 01/02/2024; if it is unknown, the day is taken to come first. */
 bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, SpellingFlags *flags);
 
+/* How many whole days a text names that was read as `seconds`: 1 for 2024-01-31 or 20240131, 31 for
+ * 2024-01, and 0 if it has a time. */
+unsigned date_days_named(Text text, double seconds);
+
 /* The start of a day in UTC, if the calendar has that day. */
 bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds);
 
