@@ -84,7 +84,7 @@ typedef struct {
 static size_t place_knots(const OneVsRest *rows, const uint32_t *order, CalibrationCurve *curve)
 {
     const LabelledPredictions *held_out = rows->held_out;
-    double segments = floor(cbrt(fmin(rows->counts[0], rows->counts[1])));
+    double segments = floor(cbrt(fmin(rows->counts[0], rows->counts[1]) / 4));
     double reached = 0, step = 2 / CLAMP(segments, 1, MAX_KNOTS - 1), next = step;
     size_t count = 1;
     curve->knots[0] = rows->scores[order[0]];

@@ -1,3 +1,4 @@
+#include "fitd/model/basket_evaluation.h"
 #include "model/model_private.h"
 
 static const char *const call_names[] = {[CALL_PREDICT] = "predict",
@@ -29,7 +30,7 @@ static GPtrArray *list_calls(const Model *model)
 {
     GPtrArray *calls = g_ptr_array_new_null_terminated(1, NULL, true);
     for (ModelCall call = 0; call < G_N_ELEMENTS(call_names); call++)
-        if (model_supports(model, call))
+        if (model_supports(model, call) || (call == CALL_EVALUATE && model_takes_baskets(model)))
             g_ptr_array_add(calls, (char *)call_names[call]);
     for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
         g_ptr_array_add(calls, (char *)query->name);

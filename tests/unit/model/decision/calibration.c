@@ -107,7 +107,7 @@ TEST_EACH(contributions_add_up_to_the_calibrated_probability, 2 * G_N_ELEMENTS(c
     }
 }
 
-/* Fewer than eight rows of a class give two knots. The expected values are those of
+/* So few rows give two knots. The expected values are those of
  * scikit-learn's sigmoid calibration, on the same log odds. */
 TEST(two_knots_are_platt_scaling)
 {
