@@ -11,7 +11,7 @@ bool list_datasets(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     Page page;
     TRY(bind_query(call, &page_params, &page, err));
-    return datasets_write_list(call->app, page, &call->reply, err);
+    return datasets_write_list(call->app, call->patterns, page, &call->reply, err);
 }
 
 bool put_dataset(HttpCall *call, Error *err)

@@ -57,7 +57,11 @@ double estimate_training(HttpCall *call)
     if (cJSON_HasObjectItem(call->query, "algorithm") || call->body.length > MAX_REQUEST_BYTES ||
         !document_parse_except(call->body, "data", &data, &request, &ignored))
         return seconds_to_read_dataset(call->app, dataset_member(call->query));
-    return seconds_to_read_dataset(call->app, dataset_member(request));
+    /* Not even the queue that a call waits in may depend on a data set that it cannot see. */
+    const char *dataset = dataset_member(request);
+    return require_dataset(call, dataset, NULL, &ignored)
+               ? seconds_to_read_dataset(call->app, dataset)
+               : 0;
 }
 
 double estimate_model(HttpCall *call)

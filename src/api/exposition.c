@@ -22,9 +22,23 @@ static void append_label(GString *line, const char *name, const char *value)
     g_string_append_c(line, '"');
 }
 
+static bool is_visible(NamePatterns patterns, const char *const *labels)
+{
+    bool has_name = false;
+    for (size_t i = 0; labels && labels[i]; i += 2) {
+        bool is_model = g_str_equal(labels[i], "model");
+        if (!is_model && !g_str_equal(labels[i], "dataset"))
+            continue;
+        if (!(is_model ? patterns_allow_model : patterns_allow_dataset)(patterns, labels[i + 1]))
+            return false;
+        has_name = true;
+    }
+    return has_name || patterns_allow_all(patterns);
+}
+
 void expose_sample(Exposition *out, const char *suffix, const char *const *labels, double value)
 {
-    if (!isfinite(value))
+    if (!isfinite(value) || !is_visible(out->patterns, labels))
         return;
     g_autoptr(GString) braces = g_string_new(NULL);
     for (size_t i = 0; labels && labels[i]; i += 2) {

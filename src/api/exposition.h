@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fitd/base/buffer.h"
+#include "fitd/base/patterns.h"
 
 #define EXPOSITION_MEDIA_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -11,6 +12,9 @@ typedef struct {
     Error *err;
     bool failed;
     const char *family;
+    /* Unless these allow every name, a sample is written only if its `model` or `dataset` label is
+     * inside them. Any other sample counts the work of all callers. */
+    NamePatterns patterns;
 } Exposition;
 
 /* Label names and values, alternating. */

@@ -75,5 +75,5 @@ bool claim_idempotency_key(const HttpCall *call, IdempotencyClaim *claim, Error 
     hash_string(hash, type ? type : "");
     hash_query(hash, call->query);
     hash_body(hash, call);
-    return idempotency_claim(call->app, key, g_checksum_get_string(hash), claim, err);
+    return idempotency_claim(call->app, call->caller, key, g_checksum_get_string(hash), claim, err);
 }

@@ -152,7 +152,7 @@ bool get_model_metadata(HttpCall *call, Error *err)
     ModelRef ref;
     VersionList versions;
     TRY(load_servable(call, &ref, &loaded, err));
-    TRY(models_list(call->app, ref.name, &call->arena, &versions, err));
+    TRY(models_list(call->app, ref.name, call->patterns, &call->arena, &versions, err));
     g_autofree char *platform = g_strconcat("fitd_", model_algorithm(loaded.model)->name, NULL);
 
     Writer *out = &call->reply;
@@ -194,7 +194,7 @@ bool post_repository_index(HttpCall *call, Error *err)
     IndexOptions options;
     VersionList models;
     TRY(bind_index_options(call, &options, err));
-    TRY(models_list(call->app, NULL, &call->arena, &models, err));
+    TRY(models_list(call->app, NULL, call->patterns, &call->arena, &models, err));
 
     Writer *out = &call->reply;
     write_array(out, NULL);

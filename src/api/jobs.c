@@ -9,11 +9,14 @@ static const Param wait_rows[] = {
 };
 const ParamTable wait_params = PARAM_TABLE(JobWait, wait_rows);
 
-static bool parse_job_id(const char *text, int64_t *out, Error *err)
+/* The path's {id}, if the caller may see that job. */
+static bool path_job_id(const HttpCall *call, int64_t *out, Error *err)
 {
-    return g_ascii_string_to_signed(text, 10, 1, INT64_MAX, out, NULL) ||
-           fail(err, ERR_NOT_FOUND, NULL, "there is no job \"%.*s\"; GET /v1/jobs lists them",
-                TEXT_EXCERPT(text_of(text)));
+    const char *text = call->captures[0];
+    if (!g_ascii_string_to_signed(text, 10, 1, INT64_MAX, out, NULL))
+        return fail(err, ERR_NOT_FOUND, NULL, "there is no job \"%.*s\"; GET /v1/jobs lists them",
+                    TEXT_EXCERPT(text_of(text)));
+    return jobs_require_visible(call->app, *out, call->patterns, err);
 }
 
 static bool await_job(HttpCall *call, Error *err)
@@ -28,7 +31,7 @@ static bool await_job(HttpCall *call, Error *err)
     /* A submission that waited takes its status from the job. */
     if (call->status == STATUS_ACCEPTED && wait->wait > 0 && outcome.finished)
         call->status = outcome.succeeded ? STATUS_CREATED : error_status(outcome.failure);
-    return jobs_write(call->app, wait->job, &call->reply, err);
+    return jobs_write(call->app, wait->job, call->patterns, &call->reply, err);
 }
 
 bool answer_submission(HttpCall *call, JobWait *wait, Error *err)
@@ -46,7 +49,7 @@ bool get_job(HttpCall *call, Error *err)
     JobWait *wait;
     TRY(ARENA_NEW(&call->arena, wait, 1, err));
     TRY(bind_query(call, &wait_params, wait, err));
-    TRY(parse_job_id(call->captures[0], &wait->job, err));
+    TRY(path_job_id(call, &wait->job, err));
     call->state = wait;
     return await_job(call, err);
 }
@@ -56,9 +59,9 @@ bool cancel_job(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     int64_t id;
     TRY(bind_no_params(call, err));
-    TRY(parse_job_id(call->captures[0], &id, err));
+    TRY(path_job_id(call, &id, err));
     TRY(jobs_cancel(call->app, id, err));
-    return jobs_write(call->app, id, &call->reply, err);
+    return jobs_write(call->app, id, call->patterns, &call->reply, err);
 }
 
 typedef struct {
@@ -77,6 +80,6 @@ bool list_jobs(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     JobFilter filter;
     TRY(bind_query(call, &job_list_params, &filter, err));
-    return jobs_write_list(call->app, filter.model, (Page){filter.limit, filter.offset},
-                           &call->reply, err);
+    return jobs_write_list(call->app, filter.model, call->patterns,
+                           (Page){filter.limit, filter.offset}, &call->reply, err);
 }

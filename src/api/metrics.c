@@ -142,7 +142,8 @@ static void expose_drift(Exposition *out, const GArray *versions)
     size_t count = 0;
     for (size_t i = 0; i < versions->len && count < MAX_VERSIONS_WITH_DRIFT; i++) {
         const ServedModel *served = &g_array_index(versions, ServedModel, i);
-        if (model_tracks_drift(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
+        if (patterns_allow_model(out->patterns, served->ref.name) &&
+            model_tracks_drift(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
             summaries[count++] = summarise_drift(served);
     }
     for (size_t figure = 0; figure < DRIFT_FIGURES; figure++) {
@@ -159,6 +160,7 @@ bool get_metrics(HttpCall *call, Error *err)
     Exposition out = {.text = &call->reply.buffer, .err = err};
     expose_family(&out, "fitd_build_info", "gauge", "The release of fitd.");
     expose_sample(&out, "", LABELS("version", FITD_VERSION), 1);
+    out.patterns = call->patterns; /* every reader may know the release */
     expose_traffic(&out, call);
 
     ReplicaStatus replica;

@@ -9,7 +9,7 @@ bool list_models(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     Page page;
     TRY(bind_query(call, &page_params, &page, err));
-    return models_write_list(call->app, page, &call->reply, err);
+    return models_write_list(call->app, call->patterns, page, &call->reply, err);
 }
 
 bool get_model(HttpCall *call, Error *err)
@@ -18,7 +18,14 @@ bool get_model(HttpCall *call, Error *err)
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
-    return loaded_model_write(&loaded, ref.name, &call->reply, NULL, err);
+    if (call->scope <= HTTP_READ)
+        return loaded_model_write(&loaded, ref.name, call->patterns, &call->reply, NULL, err);
+    write_object(&call->reply, NULL);
+    write_string(&call->reply, "name", ref.name);
+    write_count(&call->reply, "version", (uint64_t)loaded.version);
+    TRY(model_write_form(loaded.model, &call->reply, err));
+    write_end(&call->reply);
+    return true;
 }
 
 typedef struct {
@@ -94,7 +101,8 @@ bool list_versions(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     Page page;
     TRY(bind_query(call, &page_params, &page, err));
-    return models_write_versions(call->app, call->captures[0], page, &call->reply, err);
+    return models_write_versions(call->app, call->captures[0], call->patterns, page, &call->reply,
+                                 err);
 }
 
 typedef struct {

@@ -167,8 +167,8 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     if (recipe->keys.dataset && !train.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    Submission submission = {model,     recipe, &claim, train.has_table ? &train.upload : NULL,
-                             drop_body, call,   NULL};
+    Submission submission = {model,     recipe, &claim,      train.has_table ? &train.upload : NULL,
+                             drop_body, call,   call->caller};
     return jobs_submit(call->app, &submission, &wait->job, err);
 }
 

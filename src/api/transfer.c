@@ -7,6 +7,11 @@ bool get_export(HttpCall *call, Error *err)
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
+    const char *dataset = model_dataset(loaded.model);
+    if (dataset && !patterns_allow_dataset(call->patterns, dataset))
+        return fail(err, ERR_FORBIDDEN, NULL,
+                    "the file would hold the name and some rows of a data set that your token does "
+                    "not cover; export it with a token that covers the version's data set too");
     TRY(transfer_export(&loaded, &call->reply.buffer, err));
 
     g_autofree char *disposition = g_strdup_printf(

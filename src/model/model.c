@@ -201,6 +201,11 @@ const char *model_target(const Model *model)
     return task_is_supervised(model_task(model)) ? model->recipe->keys.target : NULL;
 }
 
+const char *model_dataset(const Model *model)
+{
+    return model->recipe->keys.dataset;
+}
+
 const Schema *model_schema(const Model *model)
 {
     return encoder_schema(model->pipeline.encoder);
@@ -274,6 +279,29 @@ bool model_write_details(const Model *model, const char *path, size_t offset, si
     return excerpt_write_page((JsonProducer){write_details, model}, path, offset, limit, out, err);
 }
 
+/* What the model takes and gives. */
+static bool write_interface(const Model *model, bool with_ranges, Writer *out, Error *err)
+{
+    model_write_calls(model, out, "calls");
+    TRY(feature_summary_write(model, with_ranges, out, err));
+    if (task_properties[model_task(model)].has_classes)
+        write_classes(out, "classes", &model->classes);
+    else
+        write_null(out, "classes");
+    if (model->classes.names.count == 2) {
+        write_class(out, "positive", &model->classes, model->classes.positive);
+        write_number(out, "threshold", model->recipe->threshold);
+    }
+    return true;
+}
+
+bool model_write_form(const Model *model, Writer *out, Error *err)
+{
+    write_string(out, "task", task_names[model_task(model)]);
+    write_string(out, "target", model_target(model));
+    return write_interface(model, false, out, err);
+}
+
 bool model_write_document(const Model *model, Writer *out, Error *err)
 {
     const Recipe *recipe = model->recipe;
@@ -285,16 +313,7 @@ bool model_write_document(const Model *model, Writer *out, Error *err)
     write_bool(out, "scale", estimator->shape.layout->scaled);
     write_count(out, "seed", (uint64_t)recipe->keys.seed);
     write_raw(out, "request", model->request);
-    model_write_calls(model, out, "calls");
-    TRY(feature_summary_write(model, out, err));
-    if (task_properties[model_task(model)].has_classes)
-        write_classes(out, "classes", &model->classes);
-    else
-        write_null(out, "classes");
-    if (model->classes.names.count == 2) {
-        write_class(out, "positive", &model->classes, model->classes.positive);
-        write_number(out, "threshold", recipe->threshold);
-    }
+    TRY(write_interface(model, true, out, err));
     if (task_properties[model_task(model)].has_classes)
         write_bool(out, "calibrated", model->pipeline.decision.calibration.n_classes > 0);
     write_raw_members(out, model->report);

@@ -133,11 +133,12 @@ bool datasets_write(Service *service, const char *name, Writer *out, Error *err)
     return true;
 }
 
-bool datasets_write_list(Service *service, Page page, Writer *out, Error *err)
+bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Writer *out,
+                         Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing listing;
-    TRY(store_list_datasets(service->store, page, &arena, &listing, err));
+    TRY(store_list_datasets(service->store, patterns, page, &arena, &listing, err));
     const DatasetRecord *records = listing.records;
 
     write_object(out, NULL);

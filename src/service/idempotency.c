@@ -10,10 +10,12 @@ static void hold(Service *service, const char *key)
     g_hash_table_add(service->held_keys, (char *)key);
 }
 
-bool idempotency_claim(Service *service, const char *key, const char *fingerprint,
-                       IdempotencyClaim *claim, Error *err)
+bool idempotency_claim(Service *service, const char *caller, const char *key,
+                       const char *fingerprint, IdempotencyClaim *claim, Error *err)
 {
-    TRY(claim->key = arena_text(&claim->arena, text_of(key), err));
+    /* Neither a name nor a key has a line break, so no two callers' keys can be equal. */
+    TRY(claim->key = caller ? arena_printf(&claim->arena, err, "%s\n%s", caller, key)
+                            : arena_text(&claim->arena, text_of(key), err));
     TRY(claim->fingerprint = arena_text(&claim->arena, text_of(fingerprint), err));
     hold(service, claim->key);
     claim->service = service;
@@ -21,7 +23,7 @@ bool idempotency_claim(Service *service, const char *key, const char *fingerprin
     const IdempotencyRecord *first;
     TRY(store_check_files(service->store,
                           err)); /* a repeat also promises that the change is stored */
-    TRY(store_find_key(service->store, key, &claim->arena, &first, err));
+    TRY(store_find_key(service->store, claim->key, &claim->arena, &first, err));
     if (!first)
         return true;
     if (!g_str_equal(first->fingerprint, fingerprint))

@@ -2,6 +2,7 @@
  * queue knows. runner.h describes a job's life. */
 #include "fitd/service/jobs.h"
 
+#include "redaction.h"
 #include "runner.h"
 
 typedef struct {
@@ -41,14 +42,27 @@ static bool make_report(Service *service, const JobRecord *record, Arena *arena,
     return true;
 }
 
+static bool no_such_job(int64_t id, Error *err)
+{
+    return fail(err, ERR_NOT_FOUND, NULL,
+                "there is no job %" G_GINT64_FORMAT "; GET /v1/jobs lists them", id);
+}
+
+bool jobs_require_visible(Service *service, int64_t id, NamePatterns patterns, Error *err)
+{
+    if (!patterns.models)
+        return true;
+    g_auto(Arena) arena = {0};
+    const JobRecord *record;
+    TRY(store_find_job(service->store, id, &arena, &record, err));
+    return (record && patterns_allow_model(patterns, record->model)) || no_such_job(id, err);
+}
+
 static bool find_report(Service *service, int64_t id, Arena *arena, JobReport *out, Error *err)
 {
     const JobRecord *record;
     TRY(store_find_job(service->store, id, arena, &record, err));
-    if (!record)
-        return fail(err, ERR_NOT_FOUND, NULL,
-                    "there is no job %" G_GINT64_FORMAT "; GET /v1/jobs lists them", id);
-    return make_report(service, record, arena, out, err);
+    return record ? make_report(service, record, arena, out, err) : no_such_job(id, err);
 }
 
 bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err)
@@ -70,26 +84,26 @@ bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err)
 
 /* Writes the model's whole document if it is loaded, and otherwise the summary in the job's
  * record. */
-static bool write_success(const JobRecord *record, const LoadedModel *loaded, Writer *out,
-                          Error *err)
+static bool write_success(const JobRecord *record, const LoadedModel *loaded, NamePatterns patterns,
+                          Writer *out, Error *err)
 {
     write_bool(out, "promoted", record->promoted);
     write_string(out, "promotion", record->promotion);
     if (loaded->model)
-        return loaded_model_write(loaded, record->model, out, "model", err);
+        return loaded_model_write(loaded, record->model, patterns, out, "model", err);
     write_object(out, "model");
     write_string(out, "name", record->model);
     write_count(out, "version", (uint64_t)record->version);
     if (record->summary)
-        write_raw_members(out, text_of(record->summary));
+        TRY(write_redacted_members(out, text_of(record->summary), patterns, err));
     else
         write_bool(out, "deleted", true);
     write_end(out);
     return true;
 }
 
-static bool write_report(const JobReport *report, const LoadedModel *loaded, Writer *out,
-                         Error *err)
+static bool write_report(const JobReport *report, const LoadedModel *loaded, NamePatterns patterns,
+                         Writer *out, Error *err)
 {
     const JobRecord *record = &report->record;
     char id[24];
@@ -109,7 +123,7 @@ static bool write_report(const JobReport *report, const LoadedModel *loaded, Wri
     else
         write_null(out, "error");
     if (record->state == JOB_SUCCEEDED) {
-        TRY(write_success(record, loaded, out, err));
+        TRY(write_success(record, loaded, patterns, out, err));
     } else {
         write_bool(out, "promoted", false);
         write_null(out, "model");
@@ -118,7 +132,7 @@ static bool write_report(const JobReport *report, const LoadedModel *loaded, Wri
     return true;
 }
 
-bool jobs_write(Service *service, int64_t id, Writer *out, Error *err)
+bool jobs_write(Service *service, int64_t id, NamePatterns patterns, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     g_auto(LoadedModel) loaded = {0};
@@ -130,14 +144,15 @@ bool jobs_write(Service *service, int64_t id, Writer *out, Error *err)
         Error ignored;
         registry_load(service->registry, &ref, &loaded, &ignored);
     }
-    return write_report(&report, &loaded, out, err);
+    return write_report(&report, &loaded, patterns, out, err);
 }
 
-bool jobs_write_list(Service *service, const char *model, Page page, Writer *out, Error *err)
+bool jobs_write_list(Service *service, const char *model, NamePatterns patterns, Page page,
+                     Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing listing;
-    TRY(store_list_jobs(service->store, model, page, &arena, &listing, err));
+    TRY(store_list_jobs(service->store, model, patterns, page, &arena, &listing, err));
     const JobRecord *records = listing.records;
 
     write_object(out, NULL);
@@ -145,7 +160,7 @@ bool jobs_write_list(Service *service, const char *model, Page page, Writer *out
     for (size_t i = 0; i < listing.count; i++) {
         JobReport report;
         TRY(make_report(service, &records[i], &arena, &report, err));
-        TRY(write_report(&report, &(LoadedModel){0}, out, err));
+        TRY(write_report(&report, &(LoadedModel){0}, patterns, out, err));
     }
     write_end(out);
     write_count(out, "total", listing.total);

@@ -1,5 +1,6 @@
 #include "fitd/service/models.h"
 
+#include "redaction.h"
 #include "runner.h"
 
 static const Page no_versions = {0, 0};
@@ -57,18 +58,32 @@ bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error 
     return true;
 }
 
-bool loaded_model_write(const LoadedModel *loaded, const char *name, Writer *out, const char *key,
-                        Error *err)
+static bool write_redacted_document(const Model *model, NamePatterns patterns, Writer *out,
+                                    Error *err)
+{
+    if (patterns_allow_all(patterns))
+        return model_write_document(model, out, err);
+    g_auto(Writer) whole = {0};
+    write_object(&whole, NULL);
+    TRY(model_write_document(model, &whole, err));
+    write_end(&whole);
+    TRY(writer_finish(&whole, err));
+    return write_redacted_members(out, buffer_text(&whole.buffer), patterns, err);
+}
+
+bool loaded_model_write(const LoadedModel *loaded, const char *name, NamePatterns patterns,
+                        Writer *out, const char *key, Error *err)
 {
     write_object(out, key);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)loaded->version);
-    TRY(model_write_document(loaded->model, out, err));
+    TRY(write_redacted_document(loaded->model, patterns, out, err));
     write_end(out);
     return true;
 }
 
-static void write_summaries(const Listing *versions, Writer *out, const char *key)
+static bool write_summaries(const Listing *versions, NamePatterns patterns, Writer *out,
+                            const char *key, Error *err)
 {
     const VersionRecord *records = versions->records;
     write_array(out, key);
@@ -77,25 +92,27 @@ static void write_summaries(const Listing *versions, Writer *out, const char *ke
         write_string(out, "name", records[i].model);
         write_count(out, "version", (uint64_t)records[i].version);
         write_bool(out, "live", records[i].live);
-        write_raw_members(out, text_of(records[i].summary));
+        TRY(write_redacted_members(out, text_of(records[i].summary), patterns, err));
         write_end(out);
     }
     write_end(out);
     write_count(out, "total", versions->total);
+    return true;
 }
 
-bool models_write_list(Service *service, Page page, Writer *out, Error *err)
+bool models_write_list(Service *service, NamePatterns patterns, Page page, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing models;
-    TRY(store_list_models(service->store, page, &arena, &models, err));
+    TRY(store_list_models(service->store, patterns, page, &arena, &models, err));
     write_object(out, NULL);
-    write_summaries(&models, out, "models");
+    TRY(write_summaries(&models, patterns, out, "models", err));
     write_end(out);
     return true;
 }
 
-bool models_write_versions(Service *service, const char *name, Page page, Writer *out, Error *err)
+bool models_write_versions(Service *service, const char *name, NamePatterns patterns, Page page,
+                           Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing versions, aliases;
@@ -108,7 +125,7 @@ bool models_write_versions(Service *service, const char *name, Page page, Writer
     bool live_pinned = false;
     write_object(out, NULL);
     write_string(out, "name", name);
-    write_summaries(&versions, out, "versions");
+    TRY(write_summaries(&versions, patterns, out, "versions", err));
     write_object(out, "aliases");
     for (size_t i = 0; i < aliases.count; i++) {
         write_count(out, records[i].alias, (uint64_t)records[i].version);
@@ -214,13 +231,14 @@ size_t stored_model_bytes(Service *service, const ModelRef *ref)
                : 0;
 }
 
-bool models_list(Service *service, const char *name, Arena *arena, VersionList *out, Error *err)
+bool models_list(Service *service, const char *name, NamePatterns patterns, Arena *arena,
+                 VersionList *out, Error *err)
 {
     const Page whole = {INT64_MAX, 0};
     Listing versions, aliases;
     ListedVersion *items;
     TRY(name ? store_list_versions(service->store, name, whole, arena, &versions, &aliases, err)
-             : store_list_models(service->store, whole, arena, &versions, err));
+             : store_list_models(service->store, patterns, whole, arena, &versions, err));
     TRY(ARENA_NEW(arena, items, versions.count, err));
     const VersionRecord *records = versions.records;
     for (size_t i = 0; i < versions.count; i++)

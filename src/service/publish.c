@@ -44,8 +44,7 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
         registry_invalidate(service->registry, model_ref_to_version(name, live.version->version));
     retention_prune_versions(service, name);
     if (job) {
-        log_event(LOG_INFO, "job %" G_GINT64_FORMAT " made %s@%" G_GINT64_FORMAT, job->id, name,
-                  version);
+        log_event(LOG_INFO, JOB_FORMAT " made %s@%" G_GINT64_FORMAT, JOB_ARGS(job), name, version);
         retention_prune_jobs(service);
         job->ended = true;
     }

@@ -26,6 +26,12 @@ typedef struct {
     int64_t began;
 } TrialSlot;
 
+/* One caller's use of the slots. */
+typedef struct CallerUsage {
+    size_t running;
+    uint64_t last_run, last_trial; /* the queue's count of starts at the time; 0 for never */
+} CallerUsage;
+
 struct Queue {
     Pool *runners; /* a thread for each slot */
     Pool *helpers; /* work on the cores that the runners leave idle */
@@ -38,6 +44,8 @@ struct Queue {
     pthread_cond_t changed;
     bool may_start_jobs, closing;
     GQueue jobs;
+    GHashTable *usages; /* a CallerUsage for each caller's name */
+    uint64_t starts;
     size_t running, running_memory;
     TrialSlot trial;
 };
@@ -51,6 +59,7 @@ void job_free(Job *job)
 {
     job_free_plan(job);
     g_free(job->model);
+    g_free(job->caller);
     g_free(job->request);
     g_free(job);
 }
@@ -91,6 +100,7 @@ Queue *queue_new(size_t threads, JobRunner run, void *context)
         .threads = threads,
         .run = run,
         .context = context,
+        .usages = g_hash_table_new_full(string_hash, g_str_equal, g_free, g_free),
     };
     queue->timer = thread_start(time_trials, queue);
     parallel_use(queue->helpers);
@@ -109,15 +119,28 @@ void queue_free(Queue *queue)
     pool_free(queue->runners);
     pool_free(queue->helpers);
     g_queue_clear_full(&queue->jobs, (GDestroyNotify)job_free);
+    g_hash_table_unref(queue->usages);
     g_free(queue);
 }
 
 /* The caller of each function from here to put_back holds the queue's lock. */
+static CallerUsage *usage_of(Queue *queue, const char *caller)
+{
+    const char *name = caller ? caller : "";
+    CallerUsage *usage = g_hash_table_lookup(queue->usages, name);
+    if (!usage) {
+        usage = g_new0(CallerUsage, 1);
+        g_hash_table_insert(queue->usages, g_strdup(name), usage);
+    }
+    return usage;
+}
+
 static void set_phase(Queue *queue, Job *job, JobPhase phase)
 {
     if (job->phase == PHASE_ON_TRIAL)
         queue->trial = (TrialSlot){0};
     if (job->phase == PHASE_RUNNING) {
+        job->usage->running--;
         queue->running--;
         queue->running_memory -= job->memory;
     }
@@ -125,8 +148,11 @@ static void set_phase(Queue *queue, Job *job, JobPhase phase)
     if (phase == PHASE_ON_TRIAL) {
         queue->trial.job = job;
         job->had_trial = true;
+        job->usage->last_trial = ++queue->starts;
     }
     if (phase == PHASE_RUNNING) {
+        job->usage->running++;
+        job->usage->last_run = ++queue->starts;
         queue->running++;
         queue->running_memory += job->memory;
     }
@@ -169,25 +195,59 @@ static bool may_have_trial(const Queue *queue, const Job *job)
            job->memory <= MIN(MAX_TRIAL_MEMORY, budget_unreserved() / TRIAL_BUDGET_DIVISOR);
 }
 
-static void start_jobs(Queue *queue)
+/* The jobs that lack a regular slot and wait for no other job, in order of arrival. */
+static GPtrArray *ready_jobs(const Queue *queue)
 {
     g_autoptr(GHashTable) models = g_hash_table_new(string_hash, g_str_equal);
-    Job *smallest = NULL; /* of those that may have a trial; ties go to the newest */
-    bool has_slots = true;
-    queue->trial.contested = false;
+    GPtrArray *ready = g_ptr_array_new();
     for (GList *link = queue->jobs.head; link && queue->may_start_jobs; link = link->next) {
         Job *job = link->data;
-        if (!g_hash_table_add(models, job->model) || job->phase == PHASE_RUNNING)
-            continue;
-        has_slots = has_slots && take_slot(queue, job);
-        if (!has_slots && may_have_trial(queue, job) &&
-            (!smallest || job->memory <= smallest->memory))
-            smallest = job;
+        if (g_hash_table_add(models, job->model) && job->phase != PHASE_RUNNING)
+            g_ptr_array_add(ready, job);
     }
-    if (smallest && queue->trial.job)
+    return ready;
+}
+
+/* The job whose turn it is for a regular slot, or NULL. */
+static Job *next_to_run(const GPtrArray *ready)
+{
+    Job *next = NULL;
+    for (size_t i = 0; i < ready->len; i++) {
+        Job *job = ready->pdata[i];
+        const CallerUsage *usage = job->usage;
+        if (!next || usage->running < next->usage->running ||
+            (usage->running == next->usage->running && usage->last_run < next->usage->last_run))
+            next = job;
+    }
+    return next;
+}
+
+/* The smallest job of the caller whose turn it is for a trial, or NULL. Ties go to the newest. */
+static Job *next_to_try(const Queue *queue, const GPtrArray *ready)
+{
+    Job *next = NULL;
+    for (size_t i = 0; i < ready->len; i++) {
+        Job *job = ready->pdata[i];
+        uint64_t last = job->usage->last_trial;
+        if (may_have_trial(queue, job) &&
+            (!next || last < next->usage->last_trial ||
+             (last == next->usage->last_trial && job->memory <= next->memory)))
+            next = job;
+    }
+    return next;
+}
+
+static void start_jobs(Queue *queue)
+{
+    g_autoptr(GPtrArray) ready = ready_jobs(queue);
+    queue->trial.contested = false;
+    for (Job *job; (job = next_to_run(ready)) && take_slot(queue, job);)
+        g_ptr_array_remove(ready, job);
+    Job *next = next_to_try(queue, ready);
+    if (next && queue->trial.job)
         queue->trial.contested = true;
-    else if (smallest)
-        start(queue, smallest, PHASE_ON_TRIAL);
+    else if (next)
+        start(queue, next, PHASE_ON_TRIAL);
     pthread_cond_broadcast(&queue->changed);
 }
 
@@ -256,16 +316,20 @@ void queue_stop(Queue *queue)
         pthread_cond_wait(&queue->changed, &queue->lock);
 }
 
-size_t queue_length(Queue *queue)
+size_t queue_length(Queue *queue, const char *caller)
 {
     LOCK_SCOPE(&queue->lock);
-    return queue->jobs.length;
+    size_t count = 0;
+    for (const GList *link = queue->jobs.head; link; link = link->next)
+        count += g_strcmp0(((const Job *)link->data)->caller, caller) == 0;
+    return count;
 }
 
 void queue_add(Queue *queue, Job *job)
 {
     LOCK_SCOPE(&queue->lock);
     job->queue = queue;
+    job->usage = usage_of(queue, job->caller);
     g_queue_push_tail(&queue->jobs, job);
     start_jobs(queue);
     if (job->phase == PHASE_WAITING)

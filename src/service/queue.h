@@ -17,14 +17,19 @@
  * But if it has used TRIAL_MILLISECONDS of processor time and another job needs its slot or its
  * memory, it is interrupted, and later starts again from the beginning.
  *
+ * Callers share the slots. A free slot goes to the caller who holds the fewest, and among those to
+ * the one who was last given a slot the longest ago. Callers also take turns at the extra slot.
+ *
  * A job that runs out of memory only because of other work also goes back to waiting, and then
  * runs with no other job. queue_withdraw ends a job in any phase.
  *
  * Invariants:
  *  - The list of jobs is in order of arrival, and a job keeps its place until it ends.
  *  - Of each model's jobs, only the first is ever started.
- *  - Regular slots are given in order of arrival, passing over only the jobs that wait for their
- *    model. So later jobs delay one that waits for memory by at most one trial.
+ *  - A caller's jobs get regular slots in order of arrival, passing over only those that wait for
+ *    their model.
+ *  - While the job whose turn it is waits for memory, no other gets a regular slot. So smaller jobs
+ *    cannot starve it.
  *  - The started jobs' estimates of memory fit in the budget together, unless only one is
  *    started.
  *  - A started job is freed only by the thread that runs it. */
@@ -37,6 +42,7 @@ typedef enum { PHASE_WAITING, PHASE_RUNNING, PHASE_ON_TRIAL } JobPhase;
 typedef struct {
     int64_t id;
     char *model;
+    char *caller;       /* NULL without tokens */
     char *request;      /* the recipe, as JSON */
     int64_t generation; /* the id of its stored table; see generations.h */
     size_t memory;      /* the estimate of its peak, in bytes */
@@ -48,12 +54,17 @@ typedef struct {
 
     /* Only the queue changes these. */
     struct Queue *queue;
+    struct CallerUsage *usage;
     JobPhase phase;
     bool had_trial;
     bool runs_alone; /* other work left it too little memory, so it now runs with no other job */
 } Job;
 
 void job_free(Job *job);
+
+/* How the log names a job: "job 7", or with tokens "job 7 of growth". */
+#define JOB_FORMAT "job %" G_GINT64_FORMAT "%s%s"
+#define JOB_ARGS(job) (job)->id, (job)->caller ? " of " : "", (job)->caller ? (job)->caller : ""
 
 typedef struct Queue Queue;
 
@@ -71,7 +82,8 @@ void queue_free(Queue *queue);
 void queue_start(Queue *queue);
 void queue_stop(Queue *queue);
 
-size_t queue_length(Queue *queue);
+/* The number of this caller's jobs. */
+size_t queue_length(Queue *queue, const char *caller);
 
 /* Takes ownership of the job. If the job cannot start at once its plan is released, so that
  * waiting costs no memory. */

@@ -14,6 +14,7 @@ Job *runner_new_job(Service *service, const JobRecord *record)
     Job *job = g_new0(Job, 1);
     job->id = record->id;
     job->model = g_strdup(record->model);
+    job->caller = g_strdup(record->caller);
     job->request = g_strdup(record->request);
     job->generation = record->generation;
     job->memory = (size_t)record->memory;
@@ -131,11 +132,10 @@ static void record_failure(Service *service, Job *job, const Error *failure)
         return;
     if (failure->kind == ERR_CANCELLED) {
         if (!store_requeue_job(service->store, job->id, &err))
-            log_event(LOG_WARNING, "cannot requeue job %" G_GINT64_FORMAT ": %s", job->id,
-                      err.message);
+            log_event(LOG_WARNING, "cannot requeue " JOB_FORMAT ": %s", JOB_ARGS(job), err.message);
         return;
     }
-    log_event(LOG_WARNING, "job %" G_GINT64_FORMAT " failed: %s", job->id, failure->message);
+    log_event(LOG_WARNING, JOB_FORMAT " failed: %s", JOB_ARGS(job), failure->message);
     failures_add(service->failures, job->id, failure);
     retention_prune_jobs(service);
     job->ended = true;

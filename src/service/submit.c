@@ -3,12 +3,14 @@
 #include "promotion.h"
 #include "runner.h"
 
-static bool check_queue_room(Service *service, Error *err)
+/* Each caller has room of its own, so that none can fill the queue for the others. */
+static bool check_queue_room(Service *service, const char *caller, Error *err)
 {
     size_t limit = service->config.max_queued_jobs;
-    return limit == 0 || queue_length(service->queue) < limit ||
+    return limit == 0 || queue_length(service->queue, caller) < limit ||
            fail(err, ERR_QUEUE_FULL, NULL,
-                "%zu jobs are unfinished already; wait for some to end, cancel them, or raise the "
+                "%zu of your jobs are unfinished already; wait for some to end, cancel them, or "
+                "raise the "
                 "max-queued-jobs setting",
                 limit);
 }
@@ -53,7 +55,7 @@ static bool plan(Service *service, const Submission *submission, const Dataset *
 static bool enqueue(Service *service, JobRecord *record, Training **training, Error *err)
 {
     LOCK_SCOPE(&service->changes);
-    TRY(check_queue_room(service, err));
+    TRY(check_queue_room(service, record->caller, err));
     TRY(store_add_job(service->store, record, &record->id, err));
     Job *job = runner_new_job(service, record);
     job->training = g_steal_pointer(training);
@@ -71,7 +73,8 @@ bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Er
     g_autoptr(Training) training = NULL;
     g_auto(Writer) request = {0};
     TRY(name_check(submission->model, "model", err));
-    TRY(check_queue_room(service, err)); /* before the cost of reading the table */
+    TRY(check_queue_room(service, submission->caller,
+                         err)); /* before the cost of reading the table */
     TRY(get_rows(service, submission, &rows, err));
     TRY(plan(service, submission, &rows, &training, err));
     recipe_write(submission->recipe, &request, NULL);

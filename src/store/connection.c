@@ -1,6 +1,41 @@
 #include "connection.h"
 
+#include "fitd/base/patterns.h"
+
 #include <errno.h>
+
+/* SQLite also gives NULL when it is out of memory, and that must not allow every name. */
+static const char *text_argument(sqlite3_value *value)
+{
+    bool is_null = sqlite3_value_type(value) == SQLITE_NULL;
+    const char *text = (const char *)sqlite3_value_text(value);
+    return text || is_null ? text : "";
+}
+
+/* The SQL function allows_model(models, name). */
+static void allows_model(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values)
+{
+    const char *name = text_argument(values[1]);
+    sqlite3_result_int(context,
+                       patterns_match(text_argument(values[0]), text_of(name ? name : "")));
+}
+
+/* The SQL function allows_dataset(models, datasets, name). */
+static void allows_dataset(sqlite3_context *context, int count G_GNUC_UNUSED,
+                           sqlite3_value **values)
+{
+    NamePatterns patterns = {text_argument(values[0]), text_argument(values[1])};
+    const char *name = text_argument(values[2]);
+    sqlite3_result_int(context, patterns_allow_dataset(patterns, name ? name : ""));
+}
+
+static bool add_function(sqlite3 *connection, const char *name, int count,
+                         void (*function)(sqlite3_context *, int, sqlite3_value **), Error *err)
+{
+    return sqlite3_create_function(connection, name, count, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                   NULL, function, NULL, NULL) == SQLITE_OK ||
+           connection_failure(connection, err);
+}
 
 bool connection_open(const char *path, int access, sqlite3 **out, Error *err)
 {
@@ -11,6 +46,8 @@ bool connection_open(const char *path, int access, sqlite3 **out, Error *err)
                     cause ? g_strerror(cause) : sqlite3_errmsg(connection));
     }
     sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS);
+    TRY(add_function(connection, "allows_model", 2, allows_model, err));
+    TRY(add_function(connection, "allows_dataset", 3, allows_dataset, err));
     *out = g_steal_pointer(&connection);
     return true;
 }

@@ -83,15 +83,19 @@ bool store_find_generation(Store *store, int64_t generation, Arena *arena,
     return sql_find(store->datasets, sql, dataset_record, arena, out, err);
 }
 
-bool store_list_datasets(Store *store, Page page, Arena *arena, Listing *out, Error *err)
+bool store_list_datasets(Store *store, NamePatterns patterns, Page page, Arena *arena, Listing *out,
+                         Error *err)
 {
-    Sql sql =
-        SQL(SELECT_DATASETS("'{}', '{}'") "WHERE name NOT NULL ORDER BY name LIMIT ? OFFSET ?",
-            sql_int(page.limit), sql_int(page.offset));
+    SqlValue models = sql_text(patterns.models), datasets = sql_text(patterns.datasets);
+    Sql sql = SQL(SELECT_DATASETS("'{}', '{}'") "WHERE name NOT NULL AND allows_dataset(?, ?, name)"
+                                                " ORDER BY name LIMIT ? OFFSET ?",
+                  models, datasets, sql_int(page.limit), sql_int(page.offset));
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->datasets, &tx, err));
-    return sql_page(&tx, sql, SQL("SELECT count(*) FROM datasets"), dataset_record, arena, out,
-                    err);
+    return sql_page(
+        &tx, sql,
+        SQL("SELECT count(*) FROM datasets WHERE allows_dataset(?, ?, name)", models, datasets),
+        dataset_record, arena, out, err);
 }
 
 static void read_id(SqlRow *row, void *record)

@@ -12,6 +12,8 @@ const char *const job_state_names[JOB_STATES] = {
     " promotion, error, jobs.created, started, finished, blob, caller"                             \
     " FROM jobs LEFT JOIN versions USING (model, version) "
 
+#define WHERE_LISTED "WHERE (?1 IS NULL OR model = ?1) AND allows_model(?2, model)"
+
 #define DAMAGED_ERROR                                                                              \
     "{\"error\":\"the record of how this job ended is damaged\",\"code\":\"damaged\"}"
 
@@ -156,15 +158,15 @@ bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **ou
                     out, err);
 }
 
-bool store_list_jobs(Store *store, const char *model, Page page, Arena *arena, Listing *out,
-                     Error *err)
+bool store_list_jobs(Store *store, const char *model, NamePatterns patterns, Page page,
+                     Arena *arena, Listing *out, Error *err)
 {
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
     return sql_page(
         &tx,
-        SQL(SELECT_JOBS "WHERE ?1 IS NULL OR model = ?1 ORDER BY id DESC LIMIT ?2 OFFSET ?3",
-            sql_text(model), sql_int(page.limit), sql_int(page.offset)),
-        SQL("SELECT count(*) FROM jobs WHERE ?1 IS NULL OR model = ?1", sql_text(model)),
+        SQL(SELECT_JOBS WHERE_LISTED " ORDER BY id DESC LIMIT ?3 OFFSET ?4", sql_text(model),
+            sql_text(patterns.models), sql_int(page.limit), sql_int(page.offset)),
+        SQL("SELECT count(*) FROM jobs " WHERE_LISTED, sql_text(model), sql_text(patterns.models)),
         job_record, arena, out, err);
 }

@@ -121,18 +121,21 @@ bool store_find_alias(Store *store, const char *model, const char *alias, Arena 
     return sql_find(store->models, sql, alias_record, arena, out, err);
 }
 
-bool store_list_models(Store *store, Page page, Arena *arena, Listing *out, Error *err)
+bool store_list_models(Store *store, NamePatterns patterns, Page page, Arena *arena, Listing *out,
+                       Error *err)
 {
     Sql sql = SQL(SELECT_VERSIONS
                   "JOIN models ON model = name AND version = coalesce("
                   "  (SELECT version FROM aliases WHERE model = name AND alias = '" LIVE_ALIAS "'),"
                   "  (SELECT max(version) FROM versions WHERE model = name))"
-                  " ORDER BY name LIMIT ? OFFSET ?",
-                  sql_int(page.limit), sql_int(page.offset));
+                  " WHERE allows_model(?, name) ORDER BY name LIMIT ? OFFSET ?",
+                  sql_text(patterns.models), sql_int(page.limit), sql_int(page.offset));
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->models, &tx, err));
-    return sql_page(&tx, sql, SQL("SELECT count(DISTINCT model) FROM versions"), version_record,
-                    arena, out, err);
+    return sql_page(&tx, sql,
+                    SQL("SELECT count(DISTINCT model) FROM versions WHERE allows_model(?, model)",
+                        sql_text(patterns.models)),
+                    version_record, arena, out, err);
 }
 
 bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,

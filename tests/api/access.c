@@ -6,18 +6,20 @@
 #define SECRET "-0123456789abcdef"
 
 /* From the narrowest up, so that a token opens the ranks up to its own. */
-typedef enum { NOBODY, PREDICT, READ, ADMIN, RANKS } Rank;
+typedef enum { NOBODY, PREDICT, READ, TRAIN, ADMIN, RANKS } Rank;
 
 static const char *const headers[RANKS] = {
     [PREDICT] = "Authorization: Bearer p" SECRET,
     [READ] = "Authorization: Bearer r" SECRET,
+    [TRAIN] = "Authorization: Bearer t" SECRET,
     [ADMIN] = "Authorization: Bearer a" SECRET,
 };
 
 static const char *token_file(void)
 {
     const char *path = test_format("%s/tokens", temporary_folder());
-    const char *lines = "predict p" SECRET "\nread r" SECRET "\nadmin a" SECRET "\n";
+    const char *lines =
+        "predict p" SECRET "\nread r" SECRET "\ntrain t" SECRET "\nadmin a" SECRET "\n";
     ck_assert(g_file_set_contents(path, lines, -1, NULL));
     return path;
 }
@@ -43,9 +45,11 @@ static Rank rank_needed(const char *method, const char *path)
     if (g_strv_contains(open, path) || g_str_has_prefix(path, "/console/") ||
         g_str_has_prefix(path, "/v2/health/"))
         return NOBODY;
-    if (g_strv_contains(serving, strrchr(path, '/')))
+    bool describes_model = g_str_equal(method, "GET") &&
+                           g_regex_match_simple("^/v./models/\\w+(/versions/\\w+)?$", path, 0, 0);
+    if (describes_model || g_strv_contains(serving, strrchr(path, '/')))
         return PREDICT;
-    return g_str_equal(method, "GET") || g_str_equal(path, "/v2/repository/index") ? READ : ADMIN;
+    return g_str_equal(method, "GET") || g_str_equal(path, "/v2/repository/index") ? READ : TRAIN;
 }
 
 static const char *path_to(const HttpRoute *route)

@@ -183,7 +183,7 @@ TEST(each_call_needs_its_scope)
     } calls[] = {
         {"GET", "/v2/health/live", 200, 200},       {"GET", "/v2/health/ready", 200, 200},
         {"POST", "/v2/models/m/infer", 401, 404},   {"GET", "/v2/models/m/ready", 401, 404},
-        {"GET", "/v2/models/m", 401, 403},          {"GET", "/v2", 401, 403},
+        {"GET", "/v2/models/m", 401, 404},          {"GET", "/v2", 401, 403},
         {"POST", "/v2/repository/index", 401, 403},
     };
     const char *tokens = temporary_file("predict a-token-that-may-only-predict\n");

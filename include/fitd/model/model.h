@@ -46,6 +46,12 @@ size_t model_bytes(const Model *model);
 void model_write_summary(const Model *model, Writer *out);
 bool model_write_document(const Model *model, Writer *out, Error *err);
 
+/* Writes only the members of the document that a form needs to ask for a prediction and show it. */
+bool model_write_form(const Model *model, Writer *out, Error *err);
+
+/* The data set that it was trained on, or NULL if the table came with the request. */
+const char *model_dataset(const Model *model);
+
 /* Writes a page of a list or object in the document's `details`, as excerpt_write_page gives it. */
 bool model_write_details(const Model *model, const char *path, size_t offset, size_t limit,
                          Writer *out, Error *err);

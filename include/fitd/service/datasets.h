@@ -97,7 +97,8 @@ bool datasets_delete(Service *service, const char *name, Error *err);
 bool datasets_write(Service *service, const char *name, Writer *out, Error *err);
 
 /* {datasets, total} */
-bool datasets_write_list(Service *service, Page page, Writer *out, Error *err);
+bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Writer *out,
+                         Error *err);
 
 /* Counts the cells without loading them. It gives 0 if it cannot tell. */
 size_t dataset_cells(Service *service, const char *name);

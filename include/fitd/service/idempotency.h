@@ -19,8 +19,8 @@ typedef struct {
 
 /* Claims the key, first waiting for any other call that holds it. Fails with ERR_INVALID if the
  * key was used for a request with another fingerprint. `claim` must be {0}; clear it whether or
- * not this succeeds. */
-bool idempotency_claim(Service *service, const char *key, const char *fingerprint,
-                       IdempotencyClaim *claim, Error *err);
+ * not this succeeds. Each caller has keys of its own; `caller` is NULL without tokens. */
+bool idempotency_claim(Service *service, const char *caller, const char *key,
+                       const char *fingerprint, IdempotencyClaim *claim, Error *err);
 void idempotency_claim_clear(IdempotencyClaim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(IdempotencyClaim, idempotency_claim_clear)

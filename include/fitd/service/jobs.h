@@ -24,6 +24,9 @@ typedef struct {
  * only gives the id of the first job. */
 bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Error *err);
 
+/* Fails for a job whose model is outside the patterns, just as for one that does not exist. */
+bool jobs_require_visible(Service *service, int64_t id, NamePatterns patterns, Error *err);
+
 /* The job is cancelled when this returns, though its thread may take a moment to notice.
  * ERR_CONFLICT if it has succeeded or failed. */
 bool jobs_cancel(Service *service, int64_t id, Error *err);
@@ -37,7 +40,9 @@ bool jobs_outcome(Service *service, int64_t id, JobOutcome *out, Error *err);
 
 /* The job's document. It holds the model's on success, and the members of the error form after
  * a failure or a cancellation. */
-bool jobs_write(Service *service, int64_t id, Writer *out, Error *err);
+bool jobs_write(Service *service, int64_t id, NamePatterns patterns, Writer *out, Error *err);
 
-/* {jobs, total}, newest first, with summaries of the models. `model` may be NULL for all. */
-bool jobs_write_list(Service *service, const char *model, Page page, Writer *out, Error *err);
+/* {jobs, total}, newest first, with summaries of the models. `model` may be NULL for all that the
+ * patterns allow. */
+bool jobs_write_list(Service *service, const char *model, NamePatterns patterns, Page page,
+                     Writer *out, Error *err);

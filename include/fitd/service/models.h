@@ -22,15 +22,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoadedModel, loaded_model_clear)
 bool models_peek(Service *service, const ModelRef *ref, LoadedModel *out);
 bool models_load(Service *service, const ModelRef *ref, LoadedModel *out, Error *err);
 
-/* Writes the model's JSON document. */
-bool loaded_model_write(const LoadedModel *loaded, const char *name, Writer *out, const char *key,
-                        Error *err);
+/* Writes the model's JSON document. Here and in lists, a data set outside the patterns is null. */
+bool loaded_model_write(const LoadedModel *loaded, const char *name, NamePatterns patterns,
+                        Writer *out, const char *key, Error *err);
 
 /* {models, total} */
-bool models_write_list(Service *service, Page page, Writer *out, Error *err);
+bool models_write_list(Service *service, NamePatterns patterns, Page page, Writer *out, Error *err);
 
 /* {name, versions, total, aliases, live_pinned} */
-bool models_write_versions(Service *service, const char *name, Page page, Writer *out, Error *err);
+bool models_write_versions(Service *service, const char *name, NamePatterns patterns, Page page,
+                           Writer *out, Error *err);
 
 /* Setting `live` pins it, so that it stops following new versions. Deleting `live` only unpins it.
  */
@@ -59,8 +60,9 @@ typedef struct {
 } VersionList;
 
 /* Lists one model's versions, oldest first. If `name` is NULL, it lists each model's live version,
- * or else its newest, sorted by name. */
-bool models_list(Service *service, const char *name, Arena *arena, VersionList *out, Error *err);
+ * or else its newest, sorted by name, leaving out the models that the patterns do not allow. */
+bool models_list(Service *service, const char *name, NamePatterns patterns, Arena *arena,
+                 VersionList *out, Error *err);
 
 /* A version as one file, to move it between servers. The file is the model's stored form. */
 bool transfer_export(const LoadedModel *loaded, Buffer *file, Error *err);

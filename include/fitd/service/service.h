@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fitd/base/error.h"
+#include "fitd/base/patterns.h"
 #include "fitd/base/text.h"
 
 typedef struct Service Service;

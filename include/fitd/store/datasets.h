@@ -26,8 +26,9 @@ bool store_find_dataset(Store *store, const char *name, Arena *arena, const Data
 bool store_find_generation(Store *store, int64_t generation, Arena *arena,
                            const DatasetRecord **out, Error *err);
 
-/* Lists DatasetRecords, sorted by name. */
-bool store_list_datasets(Store *store, Page page, Arena *arena, Listing *out, Error *err);
+/* Lists the DatasetRecords that the patterns allow, sorted by name. */
+bool store_list_datasets(Store *store, NamePatterns patterns, Page page, Arena *arena, Listing *out,
+                         Error *err);
 
 /* Lists the id (an int64_t) of each generation that has no name. */
 bool store_list_unnamed(Store *store, Arena *arena, Listing *out, Error *err);

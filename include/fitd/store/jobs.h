@@ -72,6 +72,7 @@ bool store_prune_jobs(Store *store, size_t keep, Error *err);
 /* Sets `out` to NULL if there is no such job. */
 bool store_find_job(Store *store, int64_t id, Arena *arena, const JobRecord **out, Error *err);
 
-/* Lists one model's JobRecords, newest first, or those of all models if `model` is NULL. */
-bool store_list_jobs(Store *store, const char *model, Page page, Arena *arena, Listing *out,
-                     Error *err);
+/* Lists one model's JobRecords, newest first, or those of all models if `model` is NULL. Models
+ * outside the patterns are left out. */
+bool store_list_jobs(Store *store, const char *model, NamePatterns patterns, Page page,
+                     Arena *arena, Listing *out, Error *err);

@@ -46,8 +46,10 @@ bool store_find_version(Store *store, const char *model, int64_t version, Arena 
 bool store_find_alias(Store *store, const char *model, const char *alias, Arena *arena,
                       const AliasRecord **out, Error *err);
 
-/* Lists a VersionRecord for each model, sorted by name: its live version, or else its newest. */
-bool store_list_models(Store *store, Page page, Arena *arena, Listing *out, Error *err);
+/* Lists a VersionRecord for each model that the patterns allow, sorted by name: its live version,
+ * or else its newest. */
+bool store_list_models(Store *store, NamePatterns patterns, Page page, Arena *arena, Listing *out,
+                       Error *err);
 
 /* Lists the model's VersionRecords, oldest first, and all its AliasRecords, in one transaction. */
 bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,

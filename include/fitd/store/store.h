@@ -6,6 +6,7 @@
 #pragma once
 
 #include "fitd/base/bundle.h"
+#include "fitd/base/patterns.h"
 
 typedef struct Store Store;
 

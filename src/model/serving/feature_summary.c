@@ -5,9 +5,12 @@
 
 enum { MAX_LEVELS = 50 };
 
-static void write_number_field(const FeatureHistogram *histogram, Moments moments, Writer *out)
+static void write_number_field(const FeatureHistogram *histogram, Moments moments, bool with_range,
+                               Writer *out)
 {
     write_number(out, "typical", histogram_typical_number(histogram, moments.min, moments.max));
+    if (!with_range)
+        return;
     write_number(out, "min", moments.min);
     write_number(out, "max", moments.max);
 }
@@ -50,18 +53,18 @@ static void write_category_field(const FeatureHistogram *histogram, const Dictio
 
 /* `moments` are of a number, or of a date in days. They and `levels` may be NULL. */
 static void write_field(ColumnType type, const FeatureHistogram *histogram, const Moments *moments,
-                        const Dictionary *levels, Writer *out)
+                        const Dictionary *levels, bool with_range, Writer *out)
 {
     bool has_values = moments && moments->count > 0;
     if (type == COLUMN_NUMBER && has_values)
-        write_number_field(histogram, *moments, out);
+        write_number_field(histogram, *moments, with_range, out);
     else if (type == COLUMN_DATE && has_values)
         write_date_field(*moments, out);
     else if (levels)
         write_category_field(histogram, levels, out);
 }
 
-bool feature_summary_write(const Model *model, Writer *out, Error *err)
+bool feature_summary_write(const Model *model, bool with_ranges, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const Layout *layout = encoder_layout(model->pipeline.encoder);
@@ -79,7 +82,7 @@ bool feature_summary_write(const Model *model, Writer *out, Error *err)
         write_string(out, "name", layout->sources.items[c]);
         write_string(out, "type", column_type_names[type]);
         if (model->histograms)
-            write_field(type, &model->histograms[c], moments[c], levels[c], out);
+            write_field(type, &model->histograms[c], moments[c], levels[c], with_ranges, out);
         write_end(out);
     }
     write_end(out);

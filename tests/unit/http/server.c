@@ -207,6 +207,25 @@ TEST(each_reply_has_its_own_id_which_an_error_repeats)
     ck_assert_str_ne(string_at(failure->json, "request_id"), first);
 }
 
+static const char *id_given_for(Fixture *fixture, const char *id)
+{
+    const Reply *reply = exchange(fixture, "GET /fail", test_format("x-request-id: %s\r\n", id));
+    ck_assert_str_eq(string_at(reply->json, "request_id"), reply_header(reply, "X-Request-Id"));
+    return reply_header(reply, "X-Request-Id");
+}
+
+TEST(the_callers_own_id_is_used_if_it_is_sane)
+{
+    Fixture *fixture = fixture_start((HttpConfig){0});
+    const char *sane[] = {"7", "web.1:0b9e-4C_x", test_format("%0128d", 1)};
+    const char *others[] = {"",   "a b", "a,b",       "a\"b",
+                            "-1", "=1",  "caf\u00e9", test_format("%0129d", 1)};
+    for (size_t i = 0; i < G_N_ELEMENTS(sane); i++)
+        ck_assert_str_eq(id_given_for(fixture, sane[i]), sane[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        ck_assert(g_regex_match_simple("^[0-9a-f]{16}$", id_given_for(fixture, others[i]), 0, 0));
+}
+
 TEST(a_stuck_thread_fails_the_liveness_check)
 {
     Fixture *fixture = fixture_start((HttpConfig){.threads = 2});

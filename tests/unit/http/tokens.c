@@ -1,3 +1,4 @@
+#include "http/tokens.h"
 #include "fixture.h"
 
 #include <netinet/in.h>
@@ -82,6 +83,14 @@ static const struct {
     {"admin " SECRET " " OTHER, "more than"},
     {"admin \u201c" SECRET "\u201d", "not ASCII"},
     {"admin " SECRET "\nread " SECRET, "another scope"},
+    {"read " SECRET " models=a\nread " SECRET, "or patterns"},
+    {"read models=a", "no token"},
+    {"read " SECRET " model=a", "models="},
+    {"read " SECRET " models=a models=b", "twice"},
+    {"read " SECRET " models=", "wildcards"},
+    {"read " SECRET " models='a*'", "wildcards"},
+    {"read " SECRET " datasets=a,", "wildcards"},
+    {"read " SECRET " name=-", "a name"},
 };
 
 TEST_EACH(a_bad_file_stops_start_up_unquoted, G_N_ELEMENTS(bad_files))
@@ -146,6 +155,40 @@ TEST(calls_go_on_during_reloads)
         expect_status(exchange(fixture, "GET /echo", BEARER(SECRET)), 200);
     fixture->released = true;
     pthread_join(reloader, NULL);
+}
+
+static Grant grant_in(Tokens *tokens, const char *secret)
+{
+    return tokens_find(tokens, test_format("Bearer %s", secret));
+}
+
+TEST(a_grant_outlives_the_reload_that_revokes_it)
+{
+    const char *path = temporary_file("train " SECRET " name=growth models=g-* # the team");
+    Tokens *tokens;
+    Error err;
+    assert_ok(tokens_open(path, &tokens, &err));
+    Grant grant = grant_in(tokens, SECRET);
+    save(path, "admin " OTHER);
+    assert_ok(tokens_reload(tokens, &err));
+    ck_assert_int_eq(grant_in(tokens, SECRET).scope, HTTP_PUBLIC);
+    tokens_free(tokens);
+    ck_assert_str_eq(grant.name, "growth");
+    ck_assert_str_eq(grant.patterns.models, "g-*");
+    ck_assert_str_eq(grant.patterns.datasets, "");
+}
+
+TEST(an_unnamed_token_is_named_by_its_hash_unless_it_is_short)
+{
+    const char *secret = test_format("%032d", 0);
+    Tokens *tokens;
+    Error err;
+    assert_ok(tokens_open(temporary_file(test_format("read %s\nread %s", secret, secret + 1)),
+                          &tokens, &err));
+    ck_assert_str_eq(grant_in(tokens, secret).name, "read-84e0c0ea"); /* from sha256sum */
+    ck_assert_str_eq(grant_in(tokens, secret + 1).name, "read");
+    ck_assert(patterns_allow_all(grant_in(tokens, secret).patterns));
+    tokens_free(tokens);
 }
 
 TEST(new_tokens_differ_and_work)

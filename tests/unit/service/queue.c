@@ -27,15 +27,21 @@ static Queue *started_queue(size_t threads)
 }
 
 /* The job stays valid until it is ended. */
-static Job *add(Queue *queue, int64_t id, const char *model, size_t memory)
+static Job *add_as(Queue *queue, const char *caller, int64_t id, const char *model, size_t memory)
 {
     Job *job = g_new0(Job, 1);
     job->id = id;
     job->model = g_strdup(model);
+    job->caller = g_strdup(caller);
     job->memory = memory;
     job->training = plan_training(table_from("x\n1\n2\n"), "{'algorithm':'pca'}");
     queue_add(queue, job);
     return job;
+}
+
+static Job *add(Queue *queue, int64_t id, const char *model, size_t memory)
+{
+    return add_as(queue, NULL, id, model, memory);
 }
 
 /* A letter for each of the jobs from 1: running, waiting or ended. */
@@ -55,12 +61,17 @@ static void await_states(Queue *queue, const char *expected)
         g_usleep(200);
 }
 
+static void end_as(Queue *queue, const char *caller, int64_t id)
+{
+    size_t length = queue_length(queue, caller);
+    g_slist_free_full(queue_withdraw(queue, id, NULL), (GDestroyNotify)job_free);
+    while (queue_length(queue, caller) == length)
+        g_usleep(200);
+}
+
 static void end(Queue *queue, int64_t id)
 {
-    size_t length = queue_length(queue);
-    g_slist_free_full(queue_withdraw(queue, id, NULL), (GDestroyNotify)job_free);
-    while (queue_length(queue) == length)
-        g_usleep(200);
+    end_as(queue, NULL, id);
 }
 
 TEST(a_models_jobs_run_in_order_and_others_overtake_them)
@@ -161,4 +172,68 @@ TEST(only_a_job_that_starts_at_once_keeps_its_table)
     Queue *queue = started_queue(1);
     ck_assert_ptr_nonnull(add(queue, 1, "a", 0)->training);
     ck_assert_ptr_null(add(queue, 2, "b", LARGE)->training);
+}
+
+TEST(a_hundred_jobs_delay_another_callers_by_one_job)
+{
+    Queue *queue = started_queue(1);
+    for (int id = 4; id < 104; id++)
+        add_as(queue, "ann", id, test_format("m%d", id), LARGE);
+    add_as(queue, "bob", 1, "a", LARGE);
+    add_as(queue, "bob", 2, "b", LARGE);
+    add_as(queue, "cy", 3, "c", LARGE);
+    ck_assert_uint_eq(queue_length(queue, "ann"), 100);
+    ck_assert_uint_eq(queue_length(queue, "bob"), 2);
+    ck_assert_str_eq(states(queue, 6), "wwwrww");
+    end_as(queue, "ann", 4);
+    ck_assert_str_eq(states(queue, 6), "rww-ww");
+    end_as(queue, "bob", 1);
+    ck_assert_str_eq(states(queue, 6), "-wr-ww");
+    end_as(queue, "cy", 3);
+    ck_assert_str_eq(states(queue, 6), "-w--rw");
+    end_as(queue, "ann", 5);
+    ck_assert_str_eq(states(queue, 6), "-r---w");
+}
+
+TEST(long_jobs_do_not_win_a_caller_every_slot)
+{
+    Queue *queue = started_queue(2);
+    add_as(queue, "ann", 1, "a", LARGE);
+    add_as(queue, "bob", 2, "b", LARGE);
+    add_as(queue, "ann", 3, "c", LARGE);
+    add_as(queue, "bob", 4, "d", LARGE);
+    end_as(queue, "bob", 2);
+    ck_assert_str_eq(states(queue, 4), "r-wr");
+}
+
+TEST(a_models_jobs_run_in_order_whoever_sent_them)
+{
+    Queue *queue = started_queue(2);
+    add_as(queue, "ann", 1, "m", LARGE);
+    add_as(queue, "ann", 2, "m", LARGE);
+    add_as(queue, "bob", 3, "m", LARGE);
+    end_as(queue, "ann", 1);
+    ck_assert_str_eq(states(queue, 3), "-rw");
+}
+
+TEST(callers_take_turns_at_trials)
+{
+    Queue *queue = started_queue(1);
+    add_as(queue, "ann", 1, "a", LARGE);
+    add_as(queue, "ann", 2, "b", 1);
+    add_as(queue, "bob", 3, "c", 2);
+    add_as(queue, "ann", 4, "d", 1);
+    end_as(queue, "ann", 2);
+    ck_assert_str_eq(states(queue, 4), "r-rw");
+}
+
+TEST(another_callers_jobs_cannot_starve_one_that_waits_for_memory)
+{
+    Queue *queue = started_queue(2);
+    add_as(queue, "ann", 1, "a", LARGE);
+    add_as(queue, "bob", 2, "b", budget_unreserved());
+    add_as(queue, "ann", 3, "c", LARGE);
+    ck_assert_str_eq(states(queue, 3), "rww");
+    end_as(queue, "ann", 1);
+    ck_assert_str_eq(states(queue, 3), "-rw");
 }

@@ -50,7 +50,7 @@ static JobOutcome outcome_of(Service *service, int64_t id)
 {
     Error err;
     JobOutcome outcome;
-    while (queue_length(service->queue) > 0)
+    while (queue_length(service->queue, NULL) > 0)
         g_usleep(500);
     assert_ok(jobs_outcome(service, id, &outcome, &err));
     ck_assert(outcome.finished);
@@ -119,6 +119,22 @@ TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
     assert_ok(try_submit(service, "m", line, &id, &err));
 }
 
+TEST(one_callers_jobs_do_not_fill_the_queue_for_another)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    g_autoptr(Recipe) recipe = NULL;
+    int64_t id;
+    put_line(service);
+    assert_ok(recipe_parse(test_json("{'algorithm':'pca','dataset':'d'}"), &recipe, &err));
+    Submission submission = {"m", recipe, &(IdempotencyClaim){0}, .caller = "ann"};
+    for (size_t i = 0; i < MAX_QUEUED_JOBS; i++)
+        assert_ok(jobs_submit(service, &submission, &id, &err));
+    assert_fails(jobs_submit(service, &submission, &id, &err), ERR_QUEUE_FULL, "your jobs");
+    submission.caller = "bob";
+    assert_ok(jobs_submit(service, &submission, &id, &err));
+}
+
 static void refuse_job_updates(Service *service, const char *condition)
 {
     on_writer(service->store->models,
@@ -169,7 +185,8 @@ TEST(a_job_is_not_running_until_it_has_a_start_time)
     service_start(service, NULL, NULL);
 
     g_auto(Writer) reply = {0};
-    assert_ok(jobs_write(service, id, &reply, &err) && writer_finish(&reply, &err));
+    assert_ok(jobs_write(service, id, (NamePatterns){0}, &reply, &err) &&
+              writer_finish(&reply, &err));
     const cJSON *job = test_json(reply.buffer.bytes);
     transaction_clear(&in_its_way);
     ck_assert_str_eq(string_at(job, "state"), "queued");
@@ -185,7 +202,7 @@ TEST(a_job_that_is_crowded_out_twice_fails)
     size_t rest = budget_unreserved() - budget_used();
     assert_ok(budget_acquire(rest, &err));
     service_start(service, NULL, NULL);
-    while (queue_length(service->queue) > 0)
+    while (queue_length(service->queue, NULL) > 0)
         g_usleep(500);
     budget_release(rest);
     ck_assert_int_eq(outcome_of(service, id).failure, ERR_UNAVAILABLE);
