@@ -20,8 +20,13 @@ enum {
 #define PATTERNS_SYNTAX "^[\\w.*?-]+(,[\\w.*?-]+)*\\z"
 #define PATTERNS_RULE "names with * or ? as wildcards, joined by commas"
 
+/* A token's characters, padded with zeros, to be compared a word at a time. */
 typedef struct {
-    char secret[MAX_TOKEN_LENGTH + 1]; /* padded with zeros */
+    uint64_t words[MAX_TOKEN_LENGTH / sizeof(uint64_t) + 1];
+} Secret;
+
+typedef struct {
+    Secret secret;
     Grant grant;
 } Token;
 
@@ -51,17 +56,25 @@ static HttpScope scope_named(const char *name)
     return scope;
 }
 
+static Secret secret_of(const char *text, size_t length)
+{
+    Secret secret = {0};
+    memcpy(secret.words, text, length);
+    return secret;
+}
+
 /* Compares in constant time: every token is compared in full, so the time depends on the
  * candidate's length and not on how much of it is right. The terminator is compared too, so a
  * prefix of a token does not match. */
-static const Grant *grant_of(const GArray *list, const char *candidate, size_t length)
+static const Grant *grant_of(const GArray *list, const char *text, size_t length)
 {
+    const Secret candidate = secret_of(text, length);
     const Grant *grant = &no_grant;
     for (size_t i = 0; i < list->len; i++) {
         const Token *token = &g_array_index(list, Token, i);
-        unsigned char difference = (unsigned char)token->secret[length];
-        for (size_t at = 0; at < length; at++)
-            difference |= (unsigned char)(token->secret[at] ^ candidate[at]);
+        uint64_t difference = 0;
+        for (size_t at = 0; at <= length / sizeof(uint64_t); at++)
+            difference |= token->secret.words[at] ^ candidate.words[at];
         grant = difference ? grant : &token->grant;
     }
     return grant;
@@ -158,9 +171,10 @@ static const char *add_line(GArray *list, char *line)
     const char *fault = read_options(rest, &token.grant);
     if (fault)
         return fault;
-    size_t length = g_strlcpy(token.secret, secret, sizeof token.secret);
+    size_t length = strlen(secret);
     if (length > MAX_TOKEN_LENGTH || !is_visible_ascii(secret))
         return "has a token that is not ASCII, or is longer than 255 characters";
+    token.secret = secret_of(secret, length);
     apply_defaults(&token.grant, secret);
     const Grant *earlier = grant_of(list, secret, length);
     if (earlier->scope != HTTP_PUBLIC && !grants_equal(earlier, &token.grant))

@@ -25,7 +25,8 @@ export async function trainAndPredict(baseUrl: string) {
   const { data: model } = await fitd.GET("/v1/models/{ref}", {
     params: { path: { ref: "churn" } },
   });
-  if (model?.algorithm !== "logistic_regression") throw new Error("it is some other model");
+  if (!model || !("algorithm" in model)) throw new Error("it is only what a form needs");
+  if (model.algorithm !== "logistic_regression") throw new Error("it is some other model");
   // @ts-expect-error: only k-means has centres
   void model.details.centers;
 
