@@ -111,8 +111,9 @@ for depth in 1 2; do
 done
 call PUT /v1/models/tree/aliases/live '{"version": 1}' >/dev/null
 call PUT /v1/models/tree/aliases/stump '{"version": 2}' >/dev/null
-call DELETE /v1/models/tree@3
-for path in models models/tree/versions datasets datasets/{tickets,baskets}{,/rows} jobs/{2,20}; do
+call PUT /v1/models/tree@2/tags '{"commit": "9f2c"}' >/dev/null
+call DELETE '/v1/models/tree@3?reason=unused'
+for path in models models/tree/{versions,history} datasets datasets/{tickets,baskets}{,/rows} jobs/{2,20}; do
     record GET "/v1/$path"
 done
 

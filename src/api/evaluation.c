@@ -105,11 +105,11 @@ bool post_evaluate(HttpCall *call, Error *err)
 {
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    ParamTree *parts[HTTP_MAX_PARAM_TABLES];
+    enum { TABLES = 3 }; /* as the route lists them */
+    ParamTree *parts[TABLES];
     TRY(path_model_ref(call, &ref, err));
     /* An option that no kind of model takes is refused before any model is loaded. */
-    TRY(params_split(call->route->params, HTTP_MAX_PARAM_TABLES, call->query, &call->arena, parts,
-                     err));
+    TRY(params_split(call->route->params, TABLES, call->query, &call->arena, parts, err));
     if (models_peek(call->app, &ref, &loaded) && !model_takes_baskets(loaded.model))
         return post_model_rows(call, err);
     http_defer(call, 0, begin_on_worker);

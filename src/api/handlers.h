@@ -46,6 +46,8 @@ bool get_plots(HttpCall *call, Error *err);
 bool get_drift(HttpCall *call, Error *err);
 bool delete_model(HttpCall *call, Error *err);
 bool list_versions(HttpCall *call, Error *err);
+bool get_history(HttpCall *call, Error *err);
+bool put_tags(HttpCall *call, Error *err);
 bool put_alias(HttpCall *call, Error *err);
 bool delete_alias(HttpCall *call, Error *err);
 

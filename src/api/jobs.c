@@ -60,7 +60,7 @@ bool cancel_job(HttpCall *call, Error *err)
     int64_t id;
     TRY(bind_no_params(call, err));
     TRY(path_job_id(call, &id, err));
-    TRY(jobs_cancel(call->app, id, err));
+    TRY(jobs_cancel(call->app, id, call->caller, err));
     return jobs_write(call->app, id, call->patterns, &call->reply, err);
 }
 

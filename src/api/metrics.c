@@ -70,6 +70,25 @@ static void expose_jobs(Exposition *out, HttpCall *call)
         expose_sample(out, "", LABELS("state", jobs->state), (double)jobs->count);
 }
 
+/* These are states read from the history, and not counts. So an alert sees a model's first failure,
+ * and goes on through a restart. */
+static void expose_outcomes(Exposition *out, HttpCall *call)
+{
+    const ModelOutcome *outcomes;
+    Error err;
+    if (!status_list_outcomes(call->app, &call->arena, &outcomes, &err)) {
+        log_event(LOG_WARNING, "the metrics lack failures and refusals: %s", err.message);
+        return;
+    }
+    expose_family(out, "fitd_model_training_failed", "gauge", "Whether the latest job failed.");
+    for (const ModelOutcome *outcome = outcomes; outcome->model; outcome++)
+        expose_sample(out, "", LABELS("model", outcome->model), outcome->failed);
+    expose_family(out, "fitd_model_promotion_refused", "gauge",
+                  "Whether a version was refused since live was last set.");
+    for (const ModelOutcome *outcome = outcomes; outcome->model; outcome++)
+        expose_sample(out, "", LABELS("model", outcome->model), outcome->refused);
+}
+
 static void expose_replica(Exposition *out, const ReplicaStatus *replica)
 {
     expose_gauge(out, "fitd_replica_copy_readable", "Whether the copy of models.db can be read.",
@@ -164,10 +183,12 @@ bool get_metrics(HttpCall *call, Error *err)
     expose_traffic(&out, call);
 
     ReplicaStatus replica;
-    if (status_of_replica(call->app, &replica))
+    if (status_of_replica(call->app, &replica)) {
         expose_replica(&out, &replica);
-    else
+    } else {
         expose_jobs(&out, call);
+        expose_outcomes(&out, call);
+    }
 
     g_autoptr(GArray) versions = status_loaded_versions(call->app);
     expose_memory(&out, versions);

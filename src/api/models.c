@@ -1,4 +1,5 @@
-/* The routes that list, describe and delete models, and that set their aliases. */
+/* The routes that list, describe and delete models, and that set their aliases and tags. */
+#include "annotations.h"
 #include "fitd/model/drift.h"
 #include "fitd/model/plots.h"
 #include "handlers.h"
@@ -19,7 +20,8 @@ bool get_model(HttpCall *call, Error *err)
     ModelRef ref;
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     if (call->scope <= HTTP_READ)
-        return loaded_model_write(&loaded, ref.name, call->patterns, &call->reply, NULL, err);
+        return models_write_document(call->app, &loaded, ref.name, call->patterns, &call->reply,
+                                     err);
     write_object(&call->reply, NULL);
     write_string(&call->reply, "name", ref.name);
     write_count(&call->reply, "version", (uint64_t)loaded.version);
@@ -83,13 +85,14 @@ bool delete_model(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     ModelRef ref;
-    TRY(bind_no_params(call, err));
+    Attribution by;
+    TRY(bind_reason(call, &by, err));
     TRY(model_ref_parse(call->captures[0], &ref, err));
     call->status = STATUS_NO_CONTENT;
     if (ref.version != 0)
-        return models_delete_version(call->app, ref.name, ref.version, err);
+        return models_delete_version(call->app, ref.name, ref.version, by, err);
     if (!strchr(call->captures[0], '@'))
-        return models_delete(call->app, ref.name, err);
+        return models_delete(call->app, ref.name, by, err);
     return fail(err, ERR_INVALID, NULL,
                 "a version is deleted by its number; to remove the alias, "
                 "DELETE /v1/models/%s/aliases/%s",
@@ -105,12 +108,42 @@ bool list_versions(HttpCall *call, Error *err)
                                  err);
 }
 
+bool get_history(HttpCall *call, Error *err)
+{
+    RESERVE_SCOPE;
+    Page page;
+    TRY(bind_query(call, &page_params, &page, err));
+    return models_write_history(call->app, call->captures[0], page, &call->reply, err);
+}
+
+bool put_tags(HttpCall *call, Error *err)
+{
+    RESERVE_SCOPE;
+    g_autoptr(cJSON) body = NULL;
+    ModelRef ref;
+    Attribution by;
+    const char *tags;
+    TRY(bind_reason(call, &by, err) && path_model_ref(call, &ref, err));
+    if (text_trim(call->body).length == 0)
+        return fail(err, ERR_MALFORMED, NULL,
+                    "the body is empty; send {\"commit\": \"9f2c\"}, or {} for no tags");
+    TRY(document_parse(call->body, &body, err));
+
+    /* A tag's value is never a list or an object, so {"tags": {...}} can mean only one thing. */
+    const cJSON *inner = cJSON_GetObjectItemCaseSensitive(body, "tags");
+    bool is_wrapped = (cJSON_IsObject(inner) || cJSON_IsArray(inner)) && tree_count(body) == 1;
+    TRY(parse_tags(is_wrapped ? inner : body, &call->arena, &tags, err));
+    return models_set_tags(call->app, &ref, tags, by, &call->reply, err);
+}
+
 typedef struct {
     int64_t version;
+    const char *reason;
 } AliasRequest;
 
 static const Param alias_rows[] = {
     PARAM_INT(AliasRequest, version, .min = 1, .help = "The version that the alias is to name."),
+    PARAM_REASON(AliasRequest),
 };
 const ParamTable alias_params = PARAM_TABLE(AliasRequest, alias_rows);
 
@@ -121,9 +154,11 @@ bool put_alias(HttpCall *call, Error *err)
     const char *example = "{\"version\": 1}";
     cJSON *body;
     AliasRequest request;
-    TRY(bind_no_params(call, err));
-    TRY(parse_body(call, example, &body, err));
+    Attribution by;
+    TRY(bind_reason(call, &by, err));
+    TRY(parse_body(call, example, &body, err) && merge_members(body, call->query, err));
     TRY(params_bind(&alias_params, body, &call->arena, &request, err));
+    TRY(attribute(call, request.reason, &by, err));
     if (request.version == PARAM_UNSET)
         return fail(err, ERR_INVALID, "version", "the body names no version; send %s", example);
 
@@ -134,14 +169,15 @@ bool put_alias(HttpCall *call, Error *err)
     write_count(&call->reply, "version", (uint64_t)request.version);
     write_end(&call->reply);
     TRY(writer_finish(&call->reply, err));
-    return models_set_alias(call->app, name, alias, request.version, err);
+    return models_set_alias(call->app, name, alias, request.version, by, err);
 }
 
 bool delete_alias(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
-    TRY(bind_no_params(call, err));
-    TRY(models_delete_alias(call->app, call->captures[0], call->captures[1], err));
+    Attribution by;
+    TRY(bind_reason(call, &by, err));
+    TRY(models_delete_alias(call->app, call->captures[0], call->captures[1], by, err));
     call->status = STATUS_NO_CONTENT;
     return true;
 }

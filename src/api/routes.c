@@ -1,6 +1,7 @@
 /* The route table: each call's method, path, handler, scope and query parameters. */
 #include "fitd/api/api.h"
 
+#include "annotations.h"
 #include "estimates.h"
 #include "fitd/model/basket_evaluation.h"
 #include "handlers.h"
@@ -68,7 +69,7 @@ const HttpRoute api_routes[] = {
      OPERATION("appendRows", "Append rows to a data set.")},
 
     {"POST", "/v1/models/{name}/train", post_train, .estimate = estimate_training,
-     .scope = HTTP_TRAIN, .params = {&wait_params, &recipe_params, &read_params},
+     .scope = HTTP_TRAIN, .params = {&wait_params, &recipe_params, &read_params, &tags_params},
      OPERATION("train", "Train a new version of a model.")},
     {"GET", "/v1/jobs", list_jobs, .scope = HTTP_READ, .params = {&job_list_params},
      OPERATION("listJobs", "List the training jobs, newest first.")},
@@ -85,12 +86,18 @@ const HttpRoute api_routes[] = {
      .params = {&details_params},
      OPERATION("getDetails", "Read a large member of a model's details, a page at a time.")},
     {"DELETE", "/v1/models/{ref}", delete_model, .estimate = estimate_whole_model,
-     .scope = HTTP_TRAIN, OPERATION("deleteModel", "Delete a model, or one version.")},
+     .scope = HTTP_TRAIN, .params = {&reason_params},
+     OPERATION("deleteModel", "Delete a model, or one version.")},
     {"GET", "/v1/models/{name}/versions", list_versions, .scope = HTTP_READ,
      .params = {&page_params}, OPERATION("listVersions", "List a model's versions and aliases.")},
+    {"GET", "/v1/models/{name}/history", get_history, .scope = HTTP_READ, .params = {&page_params},
+     OPERATION("getHistory", "List what has happened to a model, newest first.")},
+    {"PUT", "/v1/models/{ref}/tags", put_tags, .scope = HTTP_TRAIN, .params = {&reason_params},
+     OPERATION("putTags", "Replace a version's tags.")},
     {"PUT", "/v1/models/{name}/aliases/{alias}", put_alias, .scope = HTTP_TRAIN,
-     OPERATION("putAlias", "Point an alias at a version.")},
+     .params = {&reason_params}, OPERATION("putAlias", "Point an alias at a version.")},
     {"DELETE", "/v1/models/{name}/aliases/{alias}", delete_alias, .scope = HTTP_TRAIN,
+     .params = {&reason_params},
      OPERATION("deleteAlias", "Remove an alias, or let live follow new versions again.")},
     {"GET", "/v1/models/{ref}/export", get_export, .estimate = estimate_whole_model,
      .scope = HTTP_READ, OPERATION("exportModel", "Download a version as one file.")},

@@ -1,5 +1,6 @@
 /* Training has two forms. With `algorithm` in the query, the query is the request and the body is
  * the table. Otherwise the body is the request, in JSON, and holds the table or names it. */
+#include "annotations.h"
 #include "fitd/base/json.h"
 #include "fitd/service/jobs.h"
 #include "handlers.h"
@@ -10,6 +11,7 @@ typedef struct {
     Upload upload;
     bool has_table;
     const ParamTree *wait;
+    const char *tags; /* kept out of the recipe, since they can change and a model cannot */
 } TrainCall;
 
 static bool is_request_key(Text key)
@@ -68,14 +70,15 @@ static bool read_query_form(HttpCall *call, const char *algorithm_name, cJSON **
     const Algorithm *algorithm;
     TRY(algorithm_find(algorithm_name, &algorithm, err));
 
-    enum { RECIPE, WAIT, PARAMS, READING, TABLES };
+    enum { RECIPE, WAIT, PARAMS, READING, TAGS, TABLES };
     const ParamTable *tables[TABLES] = {&recipe_params, &wait_params, &algorithm->params,
-                                        &read_params};
+                                        &read_params, &tags_params};
     ParamTree *given[TABLES];
     TRY(params_split(tables, TABLES, call->query, &call->arena, given, err));
     *request = cJSON_Duplicate(given[RECIPE], true);
     out->wait = given[WAIT];
     out->has_table = text_trim(call->body).length > 0;
+    TRY(parse_tags(tree_first(given[TAGS]), &call->arena, &out->tags, err));
     TRY(nest_params(*request, given[PARAMS], err));
     return make_upload(call, given[READING], &out->upload, err);
 }
@@ -85,7 +88,7 @@ static bool belongs_to_request(const char *name)
     for (size_t i = 0; i < algorithm_count(); i++)
         if (params_find(&algorithm_at(i)->params, name))
             return true;
-    return params_find(&recipe_params, name) != NULL;
+    return params_find(&recipe_params, name) || params_find(&tags_params, name);
 }
 
 /* A request that mixes the two forms gets a message that says so, instead of a JSON syntax
@@ -134,6 +137,8 @@ static bool read_json_form(HttpCall *call, cJSON **request, TrainCall *out, Erro
     TRY(check_json_form(call, err));
     TRY(document_parse_except(call->body, "data", &data, request, err));
     TRY(refuse_read_keys(*request, err));
+    g_autoptr(cJSON) tags = cJSON_DetachItemFromObjectCaseSensitive(*request, "tags");
+    TRY(parse_tags(tags, &call->arena, &out->tags, err));
     TRY(params_split(tables, TABLES, call->query, &call->arena, given, err));
     TRY(make_upload(call, given[READING], &out->upload, err));
     out->upload.body = data;
@@ -167,8 +172,16 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
     if (recipe->keys.dataset && !train.has_table)
         TRY(refuse_read_options(call, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    Submission submission = {model,     recipe, &claim,      train.has_table ? &train.upload : NULL,
-                             drop_body, call,   call->caller};
+    Submission submission = {
+        .model = model,
+        .recipe = recipe,
+        .claim = &claim,
+        .upload = train.has_table ? &train.upload : NULL,
+        .release_upload = drop_body,
+        .context = call,
+        .caller = call->caller,
+        .tags = train.tags,
+    };
     return jobs_submit(call->app, &submission, &wait->job, err);
 }
 

@@ -1,4 +1,5 @@
 /* The routes that export a version as a file, and import one. */
+#include "annotations.h"
 #include "handlers.h"
 #include "request.h"
 
@@ -23,12 +24,14 @@ bool get_export(HttpCall *call, Error *err)
 
 typedef struct {
     PromotionMode promote;
+    const char *tags;
 } ImportOptions;
 
 static const Param import_rows[] = {
     PARAM_CHOICE(ImportOptions, promote, .initial = "auto",
                  .words = PARAM_WORDS("false", "true", "auto"),
                  .help = "Whether the new version goes live, as in training."),
+    PARAM_TAGS(ImportOptions),
 };
 const ParamTable import_params = PARAM_TABLE(ImportOptions, import_rows);
 
@@ -39,9 +42,11 @@ bool post_import(HttpCall *call, Error *err)
     ImportOptions options;
     int64_t version;
     TRY(bind_query(call, &import_params, &options, err));
+    Import import = {name, call->body, options.promote, .caller = call->caller, .claim = &claim};
+    TRY(parse_tags(cJSON_GetObjectItemCaseSensitive(call->query, "tags"), &call->arena,
+                   &import.tags, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    TRY(transfer_import(call->app, name, call->body, options.promote, &claim, &version,
-                        &call->reply, err));
+    TRY(transfer_import(call->app, &import, &version, &call->reply, err));
 
     g_autofree char *location = g_strdup_printf("/v1/models/%s@%" G_GINT64_FORMAT, name, version);
     http_add_header(call, "Location", location);

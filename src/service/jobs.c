@@ -90,14 +90,17 @@ static bool write_success(const JobRecord *record, const LoadedModel *loaded, Na
     write_bool(out, "promoted", record->promoted);
     write_string(out, "promotion", record->promotion);
     if (loaded->model)
-        return loaded_model_write(loaded, record->model, patterns, out, "model", err);
+        return loaded_model_write(loaded, record->model, record->version_tags, patterns, out,
+                                  "model", err);
     write_object(out, "model");
     write_string(out, "name", record->model);
     write_count(out, "version", (uint64_t)record->version);
-    if (record->summary)
+    if (record->summary) {
+        write_raw(out, "tags", text_of(record->version_tags));
         TRY(write_redacted_members(out, text_of(record->summary), patterns, err));
-    else
+    } else {
         write_bool(out, "deleted", true);
+    }
     write_end(out);
     return true;
 }
@@ -168,7 +171,7 @@ bool jobs_write_list(Service *service, const char *model, NamePatterns patterns,
     return true;
 }
 
-bool jobs_cancel(Service *service, int64_t id, Error *err)
+bool jobs_cancel(Service *service, int64_t id, const char *caller, Error *err)
 {
     g_auto(Arena) arena = {0};
     LOCK_SCOPE(&service->changes);
@@ -182,7 +185,8 @@ bool jobs_cancel(Service *service, int64_t id, Error *err)
                     id, outcome.succeeded ? "succeeded" : "failed");
 
     Error reason;
-    error_set(&reason, ERR_CANCELLED, NULL, 0, NULL, "the job was cancelled on request");
+    error_set(&reason, ERR_CANCELLED, NULL, 0, NULL, "the job was cancelled %s%s",
+              caller ? "by " : "on request", caller ? caller : "");
     const char *error = failure_json(&reason, &arena, err);
     TRY(error && store_abandon_job(service->store, id, JOB_CANCELLED, error, err));
     GSList *withdrawn = queue_withdraw(service->queue, id, NULL);

@@ -5,7 +5,7 @@
 
 static const Page no_versions = {0, 0};
 
-static bool no_such_model(const char *name, Error *err)
+bool no_such_model(const char *name, Error *err)
 {
     return fail(err, ERR_NOT_FOUND, NULL,
                 "there is no model \"%s\"; train it with POST /v1/models/%s/train, or wait for its "
@@ -71,15 +71,26 @@ static bool write_redacted_document(const Model *model, NamePatterns patterns, W
     return write_redacted_members(out, buffer_text(&whole.buffer), patterns, err);
 }
 
-bool loaded_model_write(const LoadedModel *loaded, const char *name, NamePatterns patterns,
-                        Writer *out, const char *key, Error *err)
+bool loaded_model_write(const LoadedModel *loaded, const char *name, const char *tags,
+                        NamePatterns patterns, Writer *out, const char *key, Error *err)
 {
     write_object(out, key);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)loaded->version);
+    write_raw(out, "tags", text_of(tags));
     TRY(write_redacted_document(loaded->model, patterns, out, err));
     write_end(out);
     return true;
+}
+
+bool models_write_document(Service *service, const LoadedModel *loaded, const char *name,
+                           NamePatterns patterns, Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const char *tags = UNKNOWN_TAGS;
+    Error ignored; /* a model in memory is described even while its file cannot be read */
+    store_find_tags(service->store, name, loaded->version, &arena, &tags, &ignored);
+    return loaded_model_write(loaded, name, tags, patterns, out, NULL, err);
 }
 
 static bool write_summaries(const Listing *versions, NamePatterns patterns, Writer *out,
@@ -92,6 +103,7 @@ static bool write_summaries(const Listing *versions, NamePatterns patterns, Writ
         write_string(out, "name", records[i].model);
         write_count(out, "version", (uint64_t)records[i].version);
         write_bool(out, "live", records[i].live);
+        write_raw(out, "tags", text_of(records[i].tags));
         TRY(write_redacted_members(out, text_of(records[i].summary), patterns, err));
         write_end(out);
     }
@@ -147,18 +159,44 @@ static bool require_version(Service *service, const char *name, int64_t version,
     return record || not_found(service, &ref, err);
 }
 
+bool models_set_tags(Service *service, const ModelRef *ref, const char *tags, Attribution by,
+                     Writer *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    int64_t version = ref->version;
+    LOCK_SCOPE(&service->changes);
+    if (version == 0) {
+        const AliasRecord *alias;
+        TRY(store_find_alias(service->store, ref->name, ref->alias, &arena, &alias, err));
+        if (!alias)
+            return not_found(service, ref, err);
+        version = alias->version;
+    }
+    TRY(require_version(service, ref->name, version, err));
+
+    /* The reply comes first, so that nothing can fail once the tags are stored. */
+    write_object(out, NULL);
+    write_string(out, "name", ref->name);
+    write_count(out, "version", (uint64_t)version);
+    write_raw(out, "tags", text_of(tags));
+    write_end(out);
+    TRY(writer_finish(out, err));
+    return store_set_tags(service->store, ref->name, version, tags, by, err);
+}
+
 bool models_set_alias(Service *service, const char *name, const char *alias, int64_t version,
-                      Error *err)
+                      Attribution by, Error *err)
 {
     TRY(alias_check(alias, err));
     LOCK_SCOPE(&service->changes);
     TRY(require_version(service, name, version, err));
-    TRY(store_set_alias(service->store, name, (AliasRecord){alias, version, true}, err));
+    TRY(store_set_alias(service->store, name, (AliasRecord){alias, version, true}, by, err));
     registry_invalidate(service->registry, model_ref_to_alias(name, alias));
     return true;
 }
 
-bool models_delete_alias(Service *service, const char *name, const char *alias, Error *err)
+bool models_delete_alias(Service *service, const char *name, const char *alias, Attribution by,
+                         Error *err)
 {
     TRY(name_check(name, "model", err));
     TRY(alias_check(alias, err));
@@ -172,13 +210,14 @@ bool models_delete_alias(Service *service, const char *name, const char *alias, 
         return not_found(service, &ref, err);
     if (g_str_equal(alias, LIVE_ALIAS))
         return store_set_alias(service->store, name, (AliasRecord){alias, record->version, false},
-                               err);
-    TRY(store_delete_alias(service->store, name, alias, err));
+                               by, err);
+    TRY(store_delete_alias(service->store, name, alias, by, err));
     registry_invalidate(service->registry, ref);
     return true;
 }
 
-bool models_delete_version(Service *service, const char *name, int64_t version, Error *err)
+bool models_delete_version(Service *service, const char *name, int64_t version, Attribution by,
+                           Error *err)
 {
     g_auto(Arena) arena = {0};
     Listing versions, aliases;
@@ -192,14 +231,14 @@ bool models_delete_version(Service *service, const char *name, int64_t version, 
                         "the alias \"%s\" holds %s@%" G_GINT64_FORMAT
                         "; move the alias first, or delete the whole model",
                         records[i].alias, name, version);
-    TRY(store_delete_version(service->store, name, version, err));
+    TRY(store_delete_version(service->store, name, version, by, err));
     registry_invalidate(service->registry, model_ref_to_version(name, version));
     UNLOCK_EARLY();
     store_shrink_models(service->store);
     return true;
 }
 
-bool models_delete(Service *service, const char *name, Error *err)
+bool models_delete(Service *service, const char *name, Attribution by, Error *err)
 {
     TRY(name_check(name, "model", err));
     g_auto(Arena) arena = {0};
@@ -210,7 +249,7 @@ bool models_delete(Service *service, const char *name, Error *err)
     bool found;
 
     LOCK_SCOPE(&service->changes);
-    TRY(error && store_delete_model(service->store, name, error, &found, err));
+    TRY(error && store_delete_model(service->store, name, error, by, &found, err));
     if (!found)
         return no_such_model(name, err);
     registry_invalidate_model(service->registry, name);

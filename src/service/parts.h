@@ -46,6 +46,9 @@ static inline IdempotencyRecord key_record(const IdempotencyClaim *claim, const 
         .key = claim->key, .fingerprint = claim->fingerprint, .reply = reply};
 }
 
+/* Fails with ERR_NOT_FOUND. */
+bool no_such_model(const char *name, Error *err);
+
 /* These apply keep-versions and keep-jobs. The caller holds the `changes` lock. */
 void retention_prune_versions(Service *service, const char *model);
 void retention_prune_jobs(Service *service);

@@ -26,14 +26,22 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
     failures_retry(service->failures);
     TRY(live_find(service->store, name, arena, &live, err));
     TRY(promotion_decide(incoming.request, live, record, arena, &decision, err));
-    JobSuccess success = {*record, blob, decision.promoted, decision.reason};
+    AddedVersion added = {
+        .version = *record,
+        .blob = blob,
+        .promoted = decision.promoted,
+        .refused = !decision.promoted && incoming.request->mode != PROMOTE_NEVER,
+        .promotion = decision.reason,
+    };
     const char *json = decision_json(decision, arena, err);
     TRY(json);
-    if (incoming.claim)
-        success.version.key = key_record(incoming.claim, json);
-    TRY(job ? store_succeed_job(service->store, job->id, &success, &version, err)
-            : store_add_version(service->store, &success.version, blob, decision.promoted, &version,
-                                err));
+    if (incoming.import) {
+        added.version.key = key_record(incoming.import->claim, json);
+        added.version.tags = incoming.import->tags;
+        added.caller = incoming.import->caller;
+    }
+    TRY(job ? store_succeed_job(service->store, job->id, &added, &version, err)
+            : store_add_version(service->store, &added, &version, err));
 
     registry_add(service->registry, name, version, incoming.model);
     if (decision.promoted)

@@ -8,8 +8,8 @@ typedef struct {
     const char *name;
     Model *model;
     const PromotionRequest *request;
-    Job *job;                      /* NULL for an import; it succeeds in the same transaction */
-    const IdempotencyClaim *claim; /* NULL for a job */
+    Job *job;             /* NULL for an import; it succeeds in the same transaction */
+    const Import *import; /* NULL for a job */
 } NewVersion;
 
 typedef struct {

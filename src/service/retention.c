@@ -11,9 +11,12 @@ static bool prune_versions(Service *service, const char *model, Error *err)
     TRY(store_list_surplus_versions(service->store, model, service->config.keep_versions, &arena,
                                     &surplus, err));
     const VersionRecord *records = surplus.records;
+    g_autofree char *reason =
+        g_strdup_printf("the setting keep-versions is %zu", service->config.keep_versions);
     for (size_t i = 0; i < surplus.count; i++) {
         int64_t version = records[i].version;
-        TRY(store_delete_version(service->store, model, version, err));
+        TRY(store_delete_version(service->store, model, version, (Attribution){.reason = reason},
+                                 err));
         registry_invalidate(service->registry, model_ref_to_version(model, version));
         log_event(LOG_INFO, "keep-versions deleted %s@%" G_GINT64_FORMAT, model, version);
     }

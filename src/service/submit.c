@@ -90,6 +90,7 @@ bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Er
     JobRecord record = {
         .model = submission->model,
         .caller = submission->caller,
+        .tags = submission->tags,
         .request = request.buffer.bytes,
         .generation = rows.generation,
         .memory = (int64_t)training_peak_bytes(training),

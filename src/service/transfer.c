@@ -40,21 +40,25 @@ static bool report_bad_file(Error *err)
                 (int)strcspn(err->message, ";"), err->message);
 }
 
-bool transfer_import(Service *service, const char *name, Text file, PromotionMode promote,
-                     const IdempotencyClaim *claim, int64_t *version, Writer *out, Error *err)
+bool transfer_import(Service *service, const Import *import, int64_t *version, Writer *out,
+                     Error *err)
 {
+    const char *name = import->name;
+    const IdempotencyClaim *claim = import->claim;
     g_autoptr(Model) model = NULL;
     g_auto(Writer) document = {0};
     g_auto(Arena) arena = {0};
     PublishedVersion published = {claim->id, claim->reply};
     TRY(name_check(name, "model", err));
-    TRY(read_file(file, &model, &document, err) || report_bad_file(err));
+    TRY(read_file(import->file, &model, &document, err) || report_bad_file(err));
 
     /* Reserve the reply's memory first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };
-    TRY(buffer_reserve(&out->buffer, document.buffer.length + OTHER_MEMBERS, err));
+    TRY(buffer_reserve(&out->buffer, document.buffer.length + strlen(import->tags) + OTHER_MEMBERS,
+                       err));
     if (!claim->is_repeat) {
-        NewVersion incoming = {name, model, &(PromotionRequest){.mode = promote}, NULL, claim};
+        NewVersion incoming = {name, model, &(PromotionRequest){.mode = import->promote}, NULL,
+                               import};
         TRY(publish(service, incoming, &arena, &published, err));
         log_event(LOG_INFO, "imported %s@%" G_GINT64_FORMAT, name, published.version);
         retention_free_space(service);
@@ -62,6 +66,7 @@ bool transfer_import(Service *service, const char *name, Text file, PromotionMod
     write_object(out, NULL);
     write_string(out, "name", name);
     write_count(out, "version", (uint64_t)published.version);
+    write_raw(out, "tags", text_of(import->tags));
     write_raw_members(out, text_of(published.decision));
     write_raw_members(out, buffer_text(&document.buffer));
     write_end(out);

@@ -93,6 +93,14 @@ static const RowCheck checks[] = {
      "SELECT 'job ' || id, 'its state is unknown' FROM jobs NOT INDEXED"
      " WHERE state NOT IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')",
      is_a_fault},
+    {&models_format, 3,
+     "SELECT model || '@' || version, tags FROM versions"
+     " UNION ALL SELECT 'job ' || id, tags FROM jobs",
+     holds_objects},
+    {&models_format, 3,
+     "SELECT 'the history of ' || model, 'it lacks some events' FROM history"
+     " GROUP BY model HAVING count(*) != max(number) - min(number) + 1",
+     is_a_fault},
     {&datasets_format, 1,
      "SELECT " GENERATION_NAME ", id, row_count, column_count, warnings, name" FROM_GENERATIONS,
      generation_loads},

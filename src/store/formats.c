@@ -92,7 +92,55 @@ static const char *const models_migrations[] = {
     "  WHERE id = new.id;"
     "END;",
 
-    "ALTER TABLE jobs ADD COLUMN caller TEXT;",
+    "ALTER TABLE jobs ADD COLUMN caller TEXT;"
+    "ALTER TABLE jobs ADD COLUMN tags TEXT NOT NULL DEFAULT '{}';"
+    "ALTER TABLE versions ADD COLUMN tags TEXT NOT NULL DEFAULT '{}';"
+
+    /* An event outlives all that it names, so it has no foreign keys. */
+    "CREATE TABLE history ("
+    "  model TEXT NOT NULL,"
+    "  number INTEGER NOT NULL,"
+    "  time TEXT NOT NULL,"
+    "  event TEXT NOT NULL,"
+    "  version INTEGER,"
+    "  caller TEXT,"
+    "  reason TEXT,"
+    "  job INTEGER,"
+    "  alias TEXT,"
+    "  previous_version INTEGER,"
+    "  UNIQUE (model, number)"
+    ") STRICT;"
+    "CREATE INDEX history_by_event ON history (event, model, number);"
+    "CREATE TRIGGER bound_history AFTER INSERT ON history BEGIN"
+    "  DELETE FROM history WHERE model = new.model AND number <= new.number - 10000;"
+    "END;"
+
+    /* The events that the stored jobs, versions and aliases imply. Where the time of one is not
+     * known, it gets that of the migration. */
+    "WITH made AS (SELECT * FROM jobs WHERE state = 'succeeded'),"
+    " undated (time, reason) AS (SELECT " SQL_NOW ", 'this happened before the history began'),"
+    " events (model, time, step, event, version, reason, job, alias) AS ("
+    "  SELECT model, finished, 0, 'trained', version,"
+    "   iif(promotion LIKE '%promote=false', promotion, NULL), id, NULL"
+    "   FROM made"
+    "  UNION ALL SELECT model, finished, 1, iif(promoted, 'promoted', 'refused'), version,"
+    "   promotion, id, iif(promoted, 'live', NULL)"
+    "   FROM made WHERE promotion NOT LIKE '%promote=false'"
+    "  UNION ALL SELECT model, finished, 0, state, NULL,"
+    "   iif(json_valid(error), error ->> 'error', NULL), id, NULL"
+    "   FROM jobs WHERE state IN ('failed', 'cancelled')"
+    "  UNION ALL SELECT model, created, 0, 'added', version,"
+    "   'it was imported, or its job was deleted, before the history began', NULL, NULL"
+    "   FROM versions WHERE (model, version) NOT IN (SELECT model, version FROM made)"
+    "  UNION ALL SELECT model, time, 2, iif(alias = 'live', 'pinned', 'alias_set'), version,"
+    "   reason, NULL, alias FROM aliases, undated WHERE pinned"
+    "  UNION ALL SELECT model, time, 3, 'deleted', version, reason, NULL, NULL FROM made, undated"
+    "   WHERE (model, version) NOT IN (SELECT model, version FROM versions))"
+    " INSERT INTO history (model, number, time, event, version, reason, job, alias)"
+    " SELECT model, row_number() OVER (PARTITION BY model"
+    "   ORDER BY step >= 2, time, job, version, step) AS number,"
+    "  time, event, version, reason, job, alias"
+    " FROM events WHERE model NOT NULL AND time NOT NULL ORDER BY model, number;",
 };
 
 static const char *const datasets_migrations[] = {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "disk_reserve.h"
-#include "fitd/store/models.h"
+#include "fitd/store/jobs.h"
 #include "sql.h"
 
 extern const DatabaseFormat models_format, datasets_format;
@@ -22,6 +22,19 @@ bool key_insert(Transaction *tx, const IdempotencyRecord *record, int64_t id, Er
 /* Stands in for a summary, so that one damaged row does not hide the rest of a list. */
 #define DAMAGED_SUMMARY "{\"damaged\":true}"
 
-/* Gives the record's model its next version, which holds the blob. */
-bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, bool promoted,
-                    int64_t *version, Error *err);
+/* Gives a model its next version, with the events that this makes. `job` is 0 for an import. */
+bool version_insert(Transaction *tx, const AddedVersion *added, int64_t job, int64_t *version,
+                    Error *err);
+
+/* Adds an event to a model's history. Call it in the transaction that makes the change. */
+bool event_insert(Transaction *tx, const EventRecord *event, Error *err);
+
+/* False only for a replica's copy of an older release's file. */
+bool has_history_and_tags(Transaction *tx, bool *out, Error *err);
+
+/* Sets the tags of each of the listing's VersionRecords. */
+bool tags_read(Transaction *tx, Listing *versions, Arena *arena, Error *err);
+
+/* Ends the unfinished jobs that meet a condition on ?3, and records that in the history. */
+bool jobs_abandon(Transaction *tx, const char *condition, SqlValue value, JobState state,
+                  const char *error, Error *err);

@@ -9,7 +9,8 @@ const char *const job_state_names[JOB_STATES] = {
 
 #define SELECT_JOBS                                                                                \
     "SELECT id, model, request, generation, memory, state, attempts, version, summary, promoted,"  \
-    " promotion, error, jobs.created, started, finished, blob, caller"                             \
+    " promotion, error, jobs.created, started, finished, blob, caller,"                            \
+    " jobs.tags, versions.tags"                                                                    \
     " FROM jobs LEFT JOIN versions USING (model, version) "
 
 #define WHERE_LISTED "WHERE (?1 IS NULL OR model = ?1) AND allows_model(?2, model)"
@@ -32,6 +33,7 @@ static void read_job(SqlRow *row, void *record)
         .id = row_integer(row, 0),
         .model = row_text(row, 1),
         .caller = row_optional_text(row, 16),
+        .tags = row_object(row, 17, NO_TAGS),
         .request = row_text(row, 2),
         .generation = row_integer(row, 3),
         .memory = row_integer(row, 4),
@@ -39,6 +41,7 @@ static void read_job(SqlRow *row, void *record)
         .attempts = row_integer(row, 6),
         .version = row_integer(row, 7),
         .summary = has_version ? row_object(row, 8, DAMAGED_SUMMARY) : NULL,
+        .version_tags = has_version ? row_object(row, 18, UNKNOWN_TAGS) : NO_TAGS,
         .promoted = row_integer(row, 9),
         .promotion = row_optional_text(row, 10),
         .error = has_error ? row_object(row, 11, DAMAGED_ERROR) : NULL,
@@ -56,11 +59,12 @@ bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *er
     int64_t added;
     TRY(database_write(store->models, &tx, err));
     TRY(sql_integer(&tx,
-                    SQL("INSERT INTO jobs (model, caller, request, generation, memory, state,"
-                        " created) VALUES (?, ?, ?, ?, ?, 'queued', " SQL_NOW ") RETURNING id",
+                    SQL("INSERT INTO jobs (model, caller, tags, request, generation, memory,"
+                        " state, created) VALUES (?, ?, ?, ?, ?, ?, 'queued', " SQL_NOW ")"
+                        " RETURNING id",
                         sql_text(record->model), sql_text(record->caller),
-                        sql_text(record->request), sql_int(record->generation),
-                        sql_int(record->memory)),
+                        sql_text(record->tags ? record->tags : NO_TAGS), sql_text(record->request),
+                        sql_int(record->generation), sql_int(record->memory)),
                     &added, err));
     TRY(key_insert(&tx, &record->key, added, err));
     TRY(transaction_commit(&tx, err));
@@ -84,29 +88,63 @@ bool store_requeue_job(Store *store, int64_t id, Error *err)
     return sql_change(store->models, sql, err);
 }
 
-bool store_abandon_job(Store *store, int64_t id, JobState state, const char *error, Error *err)
+bool jobs_abandon(Transaction *tx, const char *condition, SqlValue value, JobState state,
+                  const char *error, Error *err)
 {
-    Sql sql = SQL("UPDATE jobs SET state = ?, error = ?, finished = " SQL_NOW
-                  " WHERE id = ? AND finished IS NULL",
-                  sql_text(job_state_names[state]), sql_text(error), sql_int(id));
-    return sql_change(store->models, sql, err);
+    const char *name = job_state_names[state];
+    g_autofree char *update =
+        g_strconcat("UPDATE jobs SET state = ?1, error = ?2, finished = " SQL_NOW
+                    " WHERE finished IS NULL AND ",
+                    condition, " RETURNING id, model, caller, error ->> 'error'", NULL);
+    g_autoptr(sqlite3_stmt) ended = NULL;
+    TRY(sql_prepare(tx, SQL(update, sql_text(name), sql_text(error), value), &ended, err));
+    for (bool has_row; sql_step(ended, &has_row, err);) {
+        if (!has_row)
+            return true;
+        EventRecord event = {
+            .model = (const char *)sqlite3_column_text(ended, 1),
+            .event = name,
+            .by.caller = (const char *)sqlite3_column_text(ended, 2),
+            .by.reason = (const char *)sqlite3_column_text(ended, 3),
+            .job = sqlite3_column_int64(ended, 0),
+        };
+        TRY(event_insert(tx, &event, err));
+    }
+    return false;
 }
 
-bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int64_t *version,
-                       Error *err)
+bool store_abandon_job(Store *store, int64_t id, JobState state, const char *error, Error *err)
 {
     g_auto(Transaction) tx = {0};
+    TRY(database_write(store->models, &tx, err));
+    TRY(jobs_abandon(&tx, "id = ?3", sql_int(id), state, error, err));
+    return transaction_commit(&tx, err);
+}
+
+bool store_succeed_job(Store *store, int64_t id, const AddedVersion *added, int64_t *version,
+                       Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_auto(Transaction) tx = {0};
+    Listing running;
     int64_t number;
     TRY(database_write(store->models, &tx, err));
-    TRY(version_insert(&tx, &success->version, success->blob, success->promoted, &number, err));
+    TRY(sql_list(&tx, SQL(SELECT_JOBS "WHERE id = ? AND state = 'running'", sql_int(id)),
+                 job_record, &arena, &running, err));
+    if (running.count == 0)
+        return fail(err, ERR_CANCELLED, NULL, "the job is no longer running");
+
+    const JobRecord *job = running.records;
+    AddedVersion trained = *added;
+    trained.caller = job->caller;
+    trained.version.tags = job->tags;
+    TRY(version_insert(&tx, &trained, id, &number, err));
     TRY(sql_run(&tx,
                 SQL("UPDATE jobs SET state = 'succeeded', version = ?, promoted = ?, promotion = ?,"
-                    " finished = " SQL_NOW " WHERE id = ? AND state = 'running'",
-                    sql_int(number), sql_int(success->promoted), sql_text(success->promotion),
+                    " finished = " SQL_NOW " WHERE id = ?",
+                    sql_int(number), sql_int(added->promoted), sql_text(added->promotion),
                     sql_int(id)),
                 err));
-    if (sqlite3_changes(tx.connection) == 0)
-        return fail(err, ERR_CANCELLED, NULL, "the job is no longer running");
     TRY(transaction_commit(&tx, err));
     *version = number;
     return true;
@@ -117,11 +155,7 @@ bool store_recover_jobs(Store *store, int64_t attempts, const char *error, Arena
 {
     g_auto(Transaction) tx = {0};
     TRY(database_write(store->models, &tx, err));
-    TRY(sql_run(&tx,
-                SQL("UPDATE jobs SET state = 'failed', error = ?, finished = " SQL_NOW
-                    " WHERE finished IS NULL AND attempts >= ?",
-                    sql_text(error), sql_int(attempts)),
-                err));
+    TRY(jobs_abandon(&tx, "attempts >= ?3", sql_int(attempts), JOB_FAILED, error, err));
     TRY(sql_run(&tx,
                 SQL("UPDATE jobs SET state = 'queued', started = NULL"
                     " WHERE finished IS NULL AND state = 'running'"),

@@ -9,11 +9,6 @@
     " FROM versions "
 #define SELECT_ALIASES "SELECT alias, version, pinned FROM aliases "
 
-#define SET_ALIAS(model, record)                                                                   \
-    SQL("REPLACE INTO aliases (model, alias, version, pinned) VALUES (?, ?, ?, ?)",                \
-        sql_text(model), sql_text((record).alias), sql_int((record).version),                      \
-        sql_int((record).pinned))
-
 static void read_version(SqlRow *row, void *record)
 {
     *(VersionRecord *)record = (VersionRecord){
@@ -48,32 +43,74 @@ void store_discard_model_blob(Store *store, int64_t blob)
     blob_discard(store->models, blob);
 }
 
-bool version_insert(Transaction *tx, const VersionRecord *record, int64_t blob, bool promoted,
-                    int64_t *version, Error *err)
+static const char *name_of_move(AliasRecord alias, int64_t previous_version)
 {
+    if (!g_str_equal(alias.alias, LIVE_ALIAS))
+        return "alias_set";
+    if (alias.version == previous_version)
+        return alias.pinned ? "pinned" : "unpinned";
+    return alias.version > previous_version ? "promoted" : "rolled_back";
+}
+
+static bool alias_set(Transaction *tx, const char *model, AliasRecord alias, Attribution by,
+                      int64_t job, Error *err)
+{
+    int64_t previous;
+    TRY(sql_integer(tx,
+                    SQL("SELECT version FROM aliases WHERE model = ? AND alias = ?",
+                        sql_text(model), sql_text(alias.alias)),
+                    &previous, err));
+    TRY(sql_run(tx,
+                SQL("INSERT INTO aliases (model, alias, version, pinned) VALUES (?1, ?2, ?3, ?4)"
+                    " ON CONFLICT DO UPDATE SET version = ?3, pinned = ?4"
+                    " WHERE (version, pinned) != (?3, ?4)",
+                    sql_text(model), sql_text(alias.alias), sql_int(alias.version),
+                    sql_int(alias.pinned)),
+                err));
+    EventRecord event = {model,       name_of_move(alias, previous), alias.version, by, job,
+                         alias.alias, .previous_version = previous};
+    return sqlite3_changes(tx->connection) == 0 || event_insert(tx, &event, err);
+}
+
+bool version_insert(Transaction *tx, const AddedVersion *added, int64_t job, int64_t *version,
+                    Error *err)
+{
+    const VersionRecord *record = &added->version;
     TRY(sql_integer(tx,
                     SQL("INSERT INTO models (name, last_version) VALUES (?, 1) ON CONFLICT"
                         " DO UPDATE SET last_version = last_version + 1 RETURNING last_version",
                         sql_text(record->model)),
                     version, err));
     TRY(sql_run(tx,
-                SQL("INSERT INTO versions (model, version, blob, task, target, summary, created)"
-                    " VALUES (?, ?, ?, ?, ?, ?, " SQL_NOW ")",
-                    sql_text(record->model), sql_int(*version), sql_int(blob),
-                    sql_text(record->task), sql_text(record->target), sql_text(record->summary)),
+                SQL("INSERT INTO versions (model, version, blob, task, target, summary, tags,"
+                    " created) VALUES (?, ?, ?, ?, ?, ?, ?, " SQL_NOW ")",
+                    sql_text(record->model), sql_int(*version), sql_int(added->blob),
+                    sql_text(record->task), sql_text(record->target), sql_text(record->summary),
+                    sql_text(record->tags ? record->tags : NO_TAGS)),
                 err));
     TRY(key_insert(tx, &record->key, *version, err));
-    AliasRecord live = {LIVE_ALIAS, *version, false};
-    return !promoted || sql_run(tx, SET_ALIAS(record->model, live), err);
+
+    /* The reason goes with the promotion or the refusal, if there is one. */
+    Attribution decided = {added->caller, added->promotion};
+    EventRecord event = {record->model, job ? "trained" : "imported", *version, decided,
+                         .job = job};
+    if (!added->promoted && !added->refused)
+        return event_insert(tx, &event, err);
+    event.by.reason = NULL;
+    TRY(event_insert(tx, &event, err));
+    if (added->promoted)
+        return alias_set(tx, record->model, (AliasRecord){LIVE_ALIAS, *version, false}, decided,
+                         job, err);
+    return event_insert(tx, &(EventRecord){record->model, "refused", *version, decided, .job = job},
+                        err);
 }
 
-bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
-                       int64_t *version, Error *err)
+bool store_add_version(Store *store, const AddedVersion *added, int64_t *version, Error *err)
 {
     g_auto(Transaction) tx = {0};
     int64_t number;
     TRY(database_write(store->models, &tx, err));
-    TRY(version_insert(&tx, record, blob, promoted, &number, err));
+    TRY(version_insert(&tx, added, 0, &number, err));
     TRY(transaction_commit(&tx, err));
     *version = number;
     return true;
@@ -135,7 +172,8 @@ bool store_list_models(Store *store, NamePatterns patterns, Page page, Arena *ar
     return sql_page(&tx, sql,
                     SQL("SELECT count(DISTINCT model) FROM versions WHERE allows_model(?, model)",
                         sql_text(patterns.models)),
-                    version_record, arena, out, err);
+                    version_record, arena, out, err) &&
+           tags_read(&tx, out, arena, err);
 }
 
 bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,
@@ -149,24 +187,35 @@ bool store_list_versions(Store *store, const char *model, Page page, Arena *aren
                      sql_int(page.limit), sql_int(page.offset)),
                  SQL("SELECT count(*) FROM versions WHERE model = ?", name), version_record, arena,
                  versions, err));
+    TRY(tags_read(&tx, versions, arena, err));
     return sql_list(&tx, SQL(SELECT_ALIASES "WHERE model = ? ORDER BY alias", name), alias_record,
                     arena, aliases, err);
 }
 
-bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err)
+bool store_set_alias(Store *store, const char *model, AliasRecord alias, Attribution by, Error *err)
 {
-    return sql_change(store->models, SET_ALIAS(model, alias), err);
+    g_auto(Transaction) tx = {0};
+    TRY(database_write(store->models, &tx, err));
+    TRY(alias_set(&tx, model, alias, by, 0, err));
+    return transaction_commit(&tx, err);
 }
 
-bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err)
+bool store_delete_alias(Store *store, const char *model, const char *alias, Attribution by,
+                        Error *err)
 {
-    return sql_change(
-        store->models,
-        SQL("DELETE FROM aliases WHERE model = ? AND alias = ?", sql_text(model), sql_text(alias)),
-        err);
+    g_auto(Transaction) tx = {0};
+    EventRecord event = {model, "alias_deleted", .by = by, .alias = alias};
+    TRY(database_write(store->models, &tx, err));
+    TRY(sql_integer(&tx,
+                    SQL("DELETE FROM aliases WHERE model = ? AND alias = ? RETURNING version",
+                        sql_text(model), sql_text(alias)),
+                    &event.previous_version, err));
+    TRY(event_insert(&tx, &event, err));
+    return transaction_commit(&tx, err);
 }
 
-bool store_delete_version(Store *store, const char *model, int64_t version, Error *err)
+bool store_delete_version(Store *store, const char *model, int64_t version, Attribution by,
+                          Error *err)
 {
     g_auto(Transaction) tx = {0};
     int64_t blob;
@@ -177,6 +226,7 @@ bool store_delete_version(Store *store, const char *model, int64_t version, Erro
                         sql_text(model), sql_int(version)),
                     &blob, err));
     TRY(blob_delete(&tx, blob, err));
+    TRY(event_insert(&tx, &(EventRecord){model, "deleted", version, .by = by}, err));
     return transaction_commit(&tx, err);
 }
 
@@ -194,14 +244,11 @@ bool store_list_surplus_versions(Store *store, const char *model, size_t keep, A
     return sql_list(&tx, sql, version_record, arena, out, err);
 }
 
-bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
-                        Error *err)
+bool store_delete_model(Store *store, const char *model, const char *job_error, Attribution by,
+                        bool *found, Error *err)
 {
     SqlValue name = sql_text(model);
     const Sql steps[] = {
-        SQL("UPDATE jobs SET state = 'cancelled', error = ?, finished = " SQL_NOW
-            " WHERE model = ? AND finished IS NULL",
-            sql_text(job_error), name),
         SQL("DELETE FROM chunks WHERE blob IN (SELECT blob FROM versions WHERE model = ?)", name),
         SQL("DELETE FROM aliases WHERE model = ?", name),
         SQL("DELETE FROM versions WHERE model = ?", name),
@@ -216,8 +263,10 @@ bool store_delete_model(Store *store, const char *model, const char *job_error, 
                     &exists, err));
     if (exists) {
         disk_reserve_release(store->reserve);
+        TRY(jobs_abandon(&tx, "model = ?3", name, JOB_CANCELLED, job_error, err));
         for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
             TRY(sql_run(&tx, steps[i], err));
+        TRY(event_insert(&tx, &(EventRecord){model, "model_deleted", .by = by}, err));
         TRY(transaction_commit(&tx, err));
     }
     *found = exists;

@@ -68,6 +68,20 @@ TEST(a_replica_waits_for_its_copy)
         !g_file_test(test_format("%s/datasets.db", daemon_folder(replica)), G_FILE_TEST_EXISTS));
 }
 
+TEST(a_replica_gives_the_history_and_tags_that_its_copy_has)
+{
+    Daemon *primary = daemon_start(NULL);
+    train_line(primary, "m", 1, "&tags=a:b");
+    Daemon *replica = start_replica_of(primary);
+    ck_assert_str_eq(printed_at(api_get(replica, "/v1/models/m/history", 200), ""),
+                     printed_at(api_get(primary, "/v1/models/m/history", 200), ""));
+    ck_assert_str_eq(printed_at(api_get(replica, "/v1/models/m", 200), "tags"), "{'a':'b'}");
+
+    run_sql(replica, "BEGIN; DROP TABLE history; ALTER TABLE versions DROP COLUMN tags; COMMIT");
+    assert_error(api_get(replica, "/v1/models/m/history", 503), "upgrade the primary");
+    ck_assert_str_eq(printed_at(api_get(replica, "/v1/models", 200), "models.0.tags"), "{}");
+}
+
 TEST(a_replica_follows_versions_aliases_and_deletes)
 {
     Daemon *primary = daemon_start(NULL);

@@ -15,7 +15,7 @@ static const char *read_frozen(const char *release, const char *file, size_t *le
     return test_keep(bytes, g_free);
 }
 
-static Daemon *start_on_a_copy(const char *release)
+static Daemon *stopped_on_a_copy(const char *release)
 {
     static const char *const files[] = {"models.db", "datasets.db"};
     Daemon *daemon = daemon_start(NULL);
@@ -27,6 +27,12 @@ static Daemon *start_on_a_copy(const char *release)
         g_remove(test_format("%s-wal", path));
         ck_assert(g_file_set_contents(path, bytes, (gssize)length, NULL));
     }
+    return daemon;
+}
+
+static Daemon *start_on_a_copy(const char *release)
+{
+    Daemon *daemon = stopped_on_a_copy(release);
     daemon_restart(daemon);
     return daemon;
 }
@@ -79,6 +85,43 @@ TEST_EACH(a_released_data_folder_gives_the_same_replies, G_N_ELEMENTS(releases))
     }
     daemon_stop(daemon);
     assert_intact(daemon);
+}
+
+/* The release trained three versions, rolled back to the first, and deleted the third. */
+TEST(a_history_is_rebuilt_from_a_released_folders_jobs_and_versions)
+{
+    static const struct {
+        const char *event;
+        int version;
+    } expected[] = {{"deleted", 3},  {"alias_set", 2}, {"pinned", 1},
+                    {"promoted", 3}, {"trained", 3},   {"promoted", 2},
+                    {"trained", 2},  {"promoted", 1},  {"trained", 1}};
+    const cJSON *history = api_get(start_on_a_copy("0.2.0"), "/v1/models/tree/history", 200);
+    ck_assert_uint_eq(length_at(history, "events"), G_N_ELEMENTS(expected));
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
+        const cJSON *event = json_at(history, test_format("events.%zu", i));
+        ck_assert_str_eq(string_at(event, "event"), expected[i].event);
+        assert_near(number_at(event, "version"), expected[i].version, 0);
+    }
+    ck_assert_str_eq(string_at(history, "events.7.reason"), "the model had no live version");
+}
+
+static const struct {
+    const char *change, *newest;
+} older_jobs[] = {
+    {"DELETE FROM jobs WHERE model = 'linear'", "added"},
+    {"UPDATE jobs SET promoted = 0, promotion = 'worse' WHERE model = 'linear'", "refused"},
+    {"UPDATE jobs SET promoted = 0, promotion = 'the request had promote=false'", "trained"},
+    {"UPDATE jobs SET state = 'failed', error = 'not JSON' WHERE model = 'linear'", "failed"},
+};
+
+TEST_EACH(a_rebuilt_history_has_each_kind_of_outcome, G_N_ELEMENTS(older_jobs))
+{
+    Daemon *daemon = stopped_on_a_copy("0.2.0");
+    query_database(daemon, "models.db", older_jobs[_i].change);
+    daemon_restart(daemon);
+    ck_assert_str_eq(string_at(api_get(daemon, "/v1/models/linear/history", 200), "events.0.event"),
+                     older_jobs[_i].newest);
 }
 
 /* In training, `size` had gaps and `age` had none. */

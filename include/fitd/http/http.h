@@ -46,7 +46,7 @@ typedef struct {
 /* On failure the reply so far is dropped and the error form is sent, with any added headers. */
 typedef bool (*HttpHandler)(HttpCall *call, Error *err);
 
-enum { HTTP_MAX_PARAM_TABLES = 3 };
+enum { HTTP_MAX_PARAM_TABLES = 4 };
 
 struct HttpRoute {
     const char *method;

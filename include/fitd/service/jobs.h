@@ -18,6 +18,7 @@ typedef struct {
     void *context;
 
     const char *caller; /* NULL without tokens */
+    const char *tags;   /* a JSON object for the new version, or NULL */
 } Submission;
 
 /* Gets the rows, plans the training, stores both and queues the job. If the claim is a repeat, it
@@ -29,7 +30,7 @@ bool jobs_require_visible(Service *service, int64_t id, NamePatterns patterns, E
 
 /* The job is cancelled when this returns, though its thread may take a moment to notice.
  * ERR_CONFLICT if it has succeeded or failed. */
-bool jobs_cancel(Service *service, int64_t id, Error *err);
+bool jobs_cancel(Service *service, int64_t id, const char *caller, Error *err);
 
 typedef struct {
     bool finished, succeeded;

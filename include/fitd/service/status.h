@@ -25,6 +25,15 @@ typedef struct {
 bool status_count_jobs(Service *service, Arena *arena, const JobCount **out, Error *err);
 
 typedef struct {
+    const char *model;
+    bool failed, refused; /* as in OutcomeRecord */
+} ModelOutcome;
+
+/* How each model's latest training and promotion ended, on a primary. The array ends with an entry
+ * whose model is NULL. */
+bool status_list_outcomes(Service *service, Arena *arena, const ModelOutcome **out, Error *err);
+
+typedef struct {
     ModelRef ref;
     LoadedModel loaded;
 } ServedModel;

@@ -20,6 +20,7 @@ typedef struct {
     int64_t id;
     const char *model;
     const char *caller;  /* who submitted it; NULL without tokens */
+    const char *tags;    /* for its version; NULL stores none */
     const char *request; /* a JSON object */
     int64_t generation;  /* of its rows, in datasets.db */
     int64_t memory;      /* the bytes that it should need */
@@ -28,7 +29,8 @@ typedef struct {
 
     /* These are set once the job has succeeded. */
     int64_t version;
-    const char *summary; /* the version's, or NULL if that has been deleted */
+    const char *summary;      /* the version's, or NULL if that has been deleted */
+    const char *version_tags; /* as they are now */
     bool promoted;
     const char *promotion; /* why it was promoted or not */
 
@@ -37,7 +39,7 @@ typedef struct {
     IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } JobRecord;
 
-/* Queues a job with the record's model, caller, request, generation, memory and key. */
+/* Queues a job with the record's model, caller, tags, request, generation, memory and key. */
 bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
 
 /* The first marks a queued job as running, and counts an attempt. The second undoes both. */
@@ -47,15 +49,9 @@ bool store_requeue_job(Store *store, int64_t id, Error *err);
 /* Ends an unfinished job as JOB_FAILED or JOB_CANCELLED. */
 bool store_abandon_job(Store *store, int64_t id, JobState state, const char *error, Error *err);
 
-typedef struct {
-    VersionRecord version; /* its number is ignored */
-    int64_t blob;
-    bool promoted;
-    const char *promotion;
-} JobSuccess;
-
-/* Ends a running job and gives its model the next version; a promoted one becomes `live`. */
-bool store_succeed_job(Store *store, int64_t id, const JobSuccess *success, int64_t *version,
+/* Ends a running job and gives its model the next version; a promoted one becomes `live`. The
+ * version's caller and tags are the job's, and not those of `added`. */
+bool store_succeed_job(Store *store, int64_t id, const AddedVersion *added, int64_t *version,
                        Error *err);
 
 /* Queues again the jobs that a crash left running. A job that has already had `attempts`

@@ -1,9 +1,13 @@
 /* models.db: the versions of each model, and their aliases. */
 #pragma once
 
-#include "fitd/store/store.h"
+#include "fitd/store/history.h"
 
 #define LIVE_ALIAS "live"
+
+/* A version's tags are a JSON object, or else the second of these if they cannot be read. */
+#define NO_TAGS "{}"
+#define UNKNOWN_TAGS "null"
 
 typedef struct {
     const char *model;
@@ -11,6 +15,7 @@ typedef struct {
     const char *task;
     const char *target;    /* may be NULL */
     const char *summary;   /* a JSON object; read as {"damaged":true} if it is not */
+    const char *tags;      /* NULL stores none; of the reads, only the two lists set it */
     bool live;             /* set in records that are read, and ignored in those that are stored */
     IdempotencyRecord key; /* stored with it, if it has a key; never read back */
 } VersionRecord;
@@ -26,9 +31,17 @@ typedef struct {
 bool store_add_model_blob(Store *store, Saver model, int64_t *blob, Error *err);
 void store_discard_model_blob(Store *store, int64_t blob);
 
-/* Gives the record's model its next version; a promoted one becomes `live`. */
-bool store_add_version(Store *store, const VersionRecord *record, int64_t blob, bool promoted,
-                       int64_t *version, Error *err);
+typedef struct {
+    VersionRecord version; /* its number is ignored */
+    int64_t blob;
+    bool promoted;
+    bool refused;          /* it was not promoted, though its request allowed that */
+    const char *promotion; /* why it was promoted or not */
+    const char *caller;
+} AddedVersion;
+
+/* Gives a model an imported version as its next; a promoted one becomes `live`. */
+bool store_add_version(Store *store, const AddedVersion *added, int64_t *version, Error *err);
 
 /* Loads a version, and sets `blob` to its blob's id. If there is no such version, it loads
  * nothing and sets `blob` to 0. */
@@ -55,21 +68,32 @@ bool store_list_models(Store *store, NamePatterns patterns, Page page, Arena *ar
 bool store_list_versions(Store *store, const char *model, Page page, Arena *arena,
                          Listing *versions, Listing *aliases, Error *err);
 
-/* The version must exist. */
-bool store_set_alias(Store *store, const char *model, AliasRecord alias, Error *err);
-bool store_delete_alias(Store *store, const char *model, const char *alias, Error *err);
+/* Gives NO_TAGS if there is no such version. */
+bool store_find_tags(Store *store, const char *model, int64_t version, Arena *arena,
+                     const char **out, Error *err);
+
+/* The version must exist. A call that changes nothing adds no event to the history. */
+bool store_set_tags(Store *store, const char *model, int64_t version, const char *tags,
+                    Attribution by, Error *err);
+bool store_set_alias(Store *store, const char *model, AliasRecord alias, Attribution by,
+                     Error *err);
+
+/* The alias must exist. */
+bool store_delete_alias(Store *store, const char *model, const char *alias, Attribution by,
+                        Error *err);
 
 /* No alias may point at the version. */
-bool store_delete_version(Store *store, const char *model, int64_t version, Error *err);
+bool store_delete_version(Store *store, const char *model, int64_t version, Attribution by,
+                          Error *err);
 
 /* Lists the VersionRecords that are older than the model's newest `keep` and have no alias. */
 bool store_list_surplus_versions(Store *store, const char *model, size_t keep, Arena *arena,
                                  Listing *out, Error *err);
 
 /* Deletes every version and alias, and cancels the model's unfinished jobs with `job_error`.
- * `found` is false if there was none of these. The version numbers stay used. */
-bool store_delete_model(Store *store, const char *model, const char *job_error, bool *found,
-                        Error *err);
+ * `found` is false if there was none of these. The version numbers and the history stay. */
+bool store_delete_model(Store *store, const char *model, const char *job_error, Attribution by,
+                        bool *found, Error *err);
 
 /* Returns free pages to the file system, and refills the disk space that is reserved for
  * deleting on a full disk. Call it after deleting, which may have used that reserve. */

@@ -115,7 +115,7 @@ TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
 
     assert_fails(try_submit(service, "m", line, &id, &err), ERR_QUEUE_FULL, "unfinished");
     ck_assert_int_eq(generations_in(service), 1);
-    assert_ok(jobs_cancel(service, id, &err));
+    assert_ok(jobs_cancel(service, id, NULL, &err));
     assert_ok(try_submit(service, "m", line, &id, &err));
 }
 

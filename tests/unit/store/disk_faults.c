@@ -25,6 +25,7 @@ typedef enum {
     PRUNE_JOBS,
     IMPORT,
     SET_ALIAS,
+    SET_TAGS,
     DELETE_VERSION,
     DELETE_MODEL,
     IDLE, /* long enough for a checkpoint in the background to begin */
@@ -41,7 +42,7 @@ static const Step script[] = {
     {IMPORT, 300},       {SET_ALIAS, 1},   {PUT_DATASET, 1100}, {DROP_ROWS, 0}, {IMPORT, 1},
     {DELETE_VERSION, 2}, {ADD_JOB, 0},     {OPEN, 0},           {BEGIN_JOB, 2}, {PUT_DATASET, 40},
     {DROP_ROWS, 0},      {SUCCEED_JOB, 2}, {PRUNE_JOBS, 0},     {ADD_JOB, 0},   {DELETE_MODEL, 0},
-    {DELETE_DATASET, 0}, {IMPORT, 9},      {OPEN, 0},
+    {DELETE_DATASET, 0}, {IMPORT, 9},      {SET_TAGS, 5},       {OPEN, 0},
 };
 
 /* Blobs of several transactions, and WALs large enough to be checkpointed as they grow. */
@@ -76,12 +77,11 @@ static bool save_noise(const void *object, Sink sink, Error *err)
 
 static bool add_version(Run *run, const Step *step, IdempotencyRecord key, Error *err)
 {
-    JobSuccess success = {{.model = "m", .task = "t", .summary = "{}", .key = key},
-                          .promoted = step->value < 100};
+    AddedVersion success = {{.model = "m", .task = "t", .summary = "{}", .key = key},
+                            .promoted = step->value < 100};
     int64_t version;
     TRY(store_add_model_blob(run->store, (Saver){save_noise, step}, &success.blob, err));
-    if (step->action == IMPORT ? store_add_version(run->store, &success.version, success.blob,
-                                                   success.promoted, &version, err)
+    if (step->action == IMPORT ? store_add_version(run->store, &success, &version, err)
                                : store_succeed_job(run->store, run->job, &success, &version, err))
         return true;
     store_discard_model_blob(run->store, success.blob);
@@ -122,13 +122,16 @@ static bool take_step(Run *run, size_t index, Error *err)
     case IMPORT:
         return add_version(run, step, key, err);
     case SET_ALIAS:
-        return store_set_alias(store, "m", (AliasRecord){"old", value, true}, err);
+        return store_set_alias(store, "m", (AliasRecord){"old", value, true}, (Attribution){0},
+                               err);
+    case SET_TAGS:
+        return store_set_tags(store, "m", value, "{\"a\":\"b\"}", (Attribution){0}, err);
     case DELETE_VERSION:
-        TRY(store_delete_version(store, "m", value, err));
+        TRY(store_delete_version(store, "m", value, (Attribution){0}, err));
         store_shrink_models(store);
         return true;
     case DELETE_MODEL:
-        return store_delete_model(store, "m", "{}", &found, err);
+        return store_delete_model(store, "m", "{}", (Attribution){0}, &found, err);
     default:
         g_usleep(G_USEC_PER_SEC / 5);
         return true;
@@ -171,6 +174,8 @@ static char *state_of(Store *store)
         "SELECT 'model', * FROM models",
         "SELECT version, bytes FROM versions LEFT JOIN chunks USING (blob) ORDER BY 1, position",
         "SELECT 'alias', * FROM aliases",
+        "SELECT 'event', number, event, version, job FROM history ORDER BY number",
+        "SELECT 'tags', version, tags FROM versions ORDER BY version",
         "SELECT 'job', id, state, attempts, version, finish_order FROM jobs ORDER BY id",
         "SELECT key, id FROM idempotency_keys ORDER BY key",
         NULL};

@@ -155,7 +155,8 @@ static int64_t running_job(Store *store)
 
 static bool succeed(Store *store, int64_t job, int64_t *version, Error *err)
 {
-    JobSuccess success = {{.model = "m", .task = "regression", .summary = "{}"}, .promoted = true};
+    AddedVersion success = {{.model = "m", .task = "regression", .summary = "{}"},
+                            .promoted = true};
     TRY(store_add_model_blob(store, (Saver){save_pattern, &patterns[0]}, &success.blob, err));
     return store_succeed_job(store, job, &success, version, err);
 }
@@ -167,7 +168,7 @@ TEST(version_numbers_outlive_the_model)
     int64_t version;
     bool found;
     assert_ok(succeed(store, running_job(store), &version, &err));
-    assert_ok(store_delete_model(store, "m", "{}", &found, &err));
+    assert_ok(store_delete_model(store, "m", "{}", (Attribution){0}, &found, &err));
     ck_assert(found);
     ck_assert_int_eq(on_writer(store->models, "SELECT count(*) FROM chunks"), 0);
     assert_ok(succeed(store, running_job(store), &version, &err));
