@@ -15,6 +15,7 @@ case $prefix in
 esac
 readonly program=$prefix/bin/fitd
 readonly units=$prefix/lib/systemd/system
+readonly unit_files=(fitd.{service,socket} fitd-retrain@.{service,timer})
 readonly manual=$prefix/share/man/man8/fitd.8
 readonly documents=$prefix/share/doc/fitd
 
@@ -41,10 +42,12 @@ systemd_runs_these_units() {
 
 install_all() {
     install -D -m 755 "$1" "$destdir$program"
-    install_text systemd/fitd.service "$units/fitd.service"
-    install_text systemd/fitd.socket "$units/fitd.socket"
+    install -m 755 scripts/retrain.sh "$destdir$program-retrain"
     install_text docs/fitd.8 "$manual"
     local file
+    for file in "${unit_files[@]}"; do
+        install_text "systemd/$file" "$units/$file"
+    done
     for file in README.md docs/*.md conf/* systemd/*; do
         install_text "$file" "$documents/$file"
     done
@@ -77,8 +80,14 @@ install_all() {
 uninstall_all() {
     if systemd_runs_these_units; then
         systemctl disable --now fitd.socket fitd.service
+        systemctl stop 'fitd-retrain@*'
+        systemctl disable fitd-retrain@.timer
     fi
-    rm -f "$destdir$program" "$destdir$units"/fitd.{service,socket} "$destdir$manual"
+    local file
+    for file in "${unit_files[@]}"; do
+        rm -f "$destdir$units/$file"
+    done
+    rm -f "$destdir$program"{,-retrain} "$destdir$manual"
     rm -rf "${destdir}${documents:?}"
     echo "Removed $destdir$program. The data, and the settings and tokens in $destdir$config, remain."
 }

@@ -45,10 +45,12 @@ expect "make install says where the token is" prints "in $tokens" make_in instal
 expect "only the owner can read the token" prints '^600$' stat -c %a "$tokens"
 does_its_job "$prefix/bin/fitd" "$prefix/etc/fitd/fitd.conf"
 
-units=("$prefix"/lib/systemd/system/fitd.{service,socket})
+units=("$prefix"/lib/systemd/system/{fitd.{service,socket},fitd-retrain@.{service,timer}})
 expect "the unit runs the installed program" grep -q "^ExecStart=$prefix/bin/fitd " "${units[0]}"
 expect "the units are valid" systemd-analyze verify --man=no --recursive-errors=no "${units[@]}"
 expect "the service's exposure is at most 1.5" is_confined "${units[0]}"
+expect "so is that of retraining" is_confined "${units[2]}"
+tests/install/retrain.sh "$prefix"
 expect "the man page has no faults" \
     test -z "$(groff -man -ww -z "$prefix/share/man/man8/fitd.8" 2>&1)"
 
@@ -70,4 +72,6 @@ expect "the package needs the thread-safe OpenBLAS and the libraries that it lin
     prints 'libmicrohttpd12.*libopenblas0-pthread' dpkg-deb --field "$package" Depends
 expect "its settings are a conffile" grep -qx /etc/fitd/fitd.conf "$unpacked/DEBIAN/conffiles"
 expect "it has no token" test ! -e "$unpacked/etc/fitd/tokens"
+expect "it has the retraining timer and its command" test -x "$unpacked/usr/bin/fitd-retrain" \
+    -a -f "$unpacked/usr/lib/systemd/system/fitd-retrain@.timer"
 does_its_job "$unpacked/usr/bin/fitd" "$unpacked/etc/fitd/fitd.conf"

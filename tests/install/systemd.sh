@@ -88,6 +88,16 @@ expect "it predicts" predicts
 expect "the journal has its lines, with priorities and no timestamps" \
     eventually logged info '^fitd [0-9.]+ listening on'
 
+inside sh -ec 'umask 077; mkdir /etc/fitd/retrain; cp /etc/fitd/tokens /etc/fitd/retrain/a-b.token'
+inside dd status=none of=/etc/fitd/retrain/a-b.json <<<'{"algorithm": "pca", "data": [[1], [2]]}'
+expect "the retraining service trains" inside systemctl start fitd-retrain@a-b
+expect "its version is live" prints '"event":"promoted"' call /v1/models/a-b/history
+call /v1/models/a-b/aliases/live --request PUT --data '{"version": 1}' >/dev/null
+inside systemctl start fitd-retrain@a-b 2>/dev/null || true
+expect "it fails when a version is refused" prints '^3$' \
+    inside systemctl show --property ExecMainStatus --value fitd-retrain@a-b
+expect "its timer starts" inside systemctl --quiet enable --now fitd-retrain@a-b.timer
+
 inside systemctl restart fitd
 expect "it predicts after a restart" predicts
 inside systemctl kill --signal KILL fitd
@@ -137,4 +147,4 @@ expect "the manual's drop-in serves TLS" predicts
 inside dpkg --purge fitd >/dev/null
 expect "a purge stops it" answers 000
 expect "it removes the tokens and keeps the models" \
-    inside test ! -e /etc/fitd/tokens -a -s /var/lib/fitd/models.db
+    inside test ! -e /etc/fitd/tokens -a ! -e /etc/fitd/retrain/a-b.token -a -s /var/lib/fitd/models.db
