@@ -2,7 +2,7 @@
  * request. */
 #include "exposition.h"
 #include "fitd/base/log.h"
-#include "fitd/model/drift.h"
+#include "fitd/service/drift.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
 #include "request.h"
@@ -122,7 +122,14 @@ static void expose_memory(Exposition *out, const GArray *versions)
 }
 
 /* A model may have thousands of columns, so drift is summarised for each model, not each column. */
-enum { DRIFT_ROWS, DRIFT_MAX_PSI, DRIFT_COLUMNS, DRIFT_FIGURES };
+enum {
+    DRIFT_ROWS,
+    DRIFT_MAX_PSI,
+    DRIFT_COLUMNS,
+    PREDICTION_PSI,
+    PREDICTION_DRIFTED,
+    DRIFT_FIGURES
+};
 
 static const struct {
     const char *name, *help;
@@ -131,45 +138,42 @@ static const struct {
     [DRIFT_MAX_PSI] = {"fitd_drift_max_psi", "The largest population stability index of a column."},
     [DRIFT_COLUMNS] = {"fitd_drifted_features",
                        "Columns that have drifted from the training data."},
+    [PREDICTION_PSI] = {"fitd_drift_prediction_psi",
+                        "The population stability index of the predictions."},
+    [PREDICTION_DRIFTED] = {"fitd_drifted_prediction", "Whether the predictions have drifted."},
 };
 
-typedef struct {
-    const char *name;
-    char version[NUMBER_TEXT_SIZE];
-    double figures[DRIFT_FIGURES];
-} DriftSummary;
-
-static DriftSummary summarise_drift(const ServedModel *served)
+static void expose_drift_figure(Exposition *out, const VersionDrift *drift, size_t figure)
 {
-    const Model *model = served->loaded.model;
-    DriftSummary summary = {
-        .name = served->ref.name,
-        .figures = {[DRIFT_ROWS] = (double)model_recent_rows(model), [DRIFT_MAX_PSI] = NAN},
+    const DriftSummary *summary = &drift->summary;
+    const double figures[DRIFT_FIGURES] = {
+        [DRIFT_ROWS] = (double)summary->rows,
+        [DRIFT_MAX_PSI] = summary->max_psi,
+        [DRIFT_COLUMNS] = (double)summary->drifted_features,
+        [PREDICTION_PSI] = summary->prediction_psi,
+        [PREDICTION_DRIFTED] = summary->prediction_drifted,
     };
-    number_format((double)served->loaded.version, summary.version);
-    for (size_t column = 0; column < schema_names(model_schema(model)).count; column++) {
-        Drift drift = model_drift(model, column);
-        summary.figures[DRIFT_MAX_PSI] = fmax(summary.figures[DRIFT_MAX_PSI], drift.psi);
-        summary.figures[DRIFT_COLUMNS] += drift.drifted;
-    }
-    return summary;
+    char version[NUMBER_TEXT_SIZE];
+    number_format((double)drift->version, version);
+    expose_sample(out, "", LABELS("model", drift->model, "version", version), figures[figure]);
 }
 
-static void expose_drift(Exposition *out, const GArray *versions)
+static void expose_drift(Exposition *out, HttpCall *call)
 {
-    DriftSummary summaries[MAX_VERSIONS_WITH_DRIFT];
-    size_t count = 0;
-    for (size_t i = 0; i < versions->len && count < MAX_VERSIONS_WITH_DRIFT; i++) {
-        const ServedModel *served = &g_array_index(versions, ServedModel, i);
-        if (patterns_allow_model(out->patterns, served->ref.name) &&
-            model_tracks_drift(served->loaded.model) && model_recent_rows(served->loaded.model) > 0)
-            summaries[count++] = summarise_drift(served);
+    VersionDrift *versions;
+    size_t count, shown = 0;
+    Error err;
+    if (!drift_list_versions(call->app, &call->arena, &versions, &count, &err)) {
+        log_event(LOG_WARNING, "the metrics lack drift: %s", err.message);
+        return;
     }
+    for (size_t i = 0; i < count && shown < MAX_VERSIONS_WITH_DRIFT; i++)
+        if (patterns_allow_model(out->patterns, versions[i].model))
+            versions[shown++] = versions[i];
     for (size_t figure = 0; figure < DRIFT_FIGURES; figure++) {
         expose_family(out, drift_families[figure].name, "gauge", drift_families[figure].help);
-        for (const DriftSummary *summary = summaries; summary < summaries + count; summary++)
-            expose_sample(out, "", LABELS("model", summary->name, "version", summary->version),
-                          summary->figures[figure]);
+        for (size_t i = 0; i < shown; i++)
+            expose_drift_figure(out, &versions[i], figure);
     }
 }
 
@@ -192,7 +196,7 @@ bool get_metrics(HttpCall *call, Error *err)
 
     g_autoptr(GArray) versions = status_loaded_versions(call->app);
     expose_memory(&out, versions);
-    expose_drift(&out, versions);
+    expose_drift(&out, call);
     call->media_type = EXPOSITION_MEDIA_TYPE;
     return !out.failed;
 }

@@ -1,6 +1,5 @@
 /* The routes that list, describe and delete models, and that set their aliases and tags. */
 #include "annotations.h"
-#include "fitd/model/drift.h"
 #include "fitd/model/plots.h"
 #include "handlers.h"
 #include "request.h"
@@ -65,18 +64,6 @@ bool get_plots(HttpCall *call, Error *err)
     TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
     begin_serving_reply(call, &ref, &loaded);
     model_write_plots(loaded.model, &call->reply);
-    write_end(&call->reply);
-    return true;
-}
-
-bool get_drift(HttpCall *call, Error *err)
-{
-    RESERVE_SCOPE;
-    g_auto(LoadedModel) loaded = {0};
-    ModelRef ref;
-    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
-    begin_serving_reply(call, &ref, &loaded);
-    TRY(model_write_drift(loaded.model, &call->reply, err));
     write_end(&call->reply);
     return true;
 }

@@ -85,7 +85,7 @@ static bool drop_bad_rows(ServingCall *serving, Error *err)
            table_take(all, good, all->rows - serving->faults.count, &serving->table, err);
 }
 
-static bool read_rows(HttpCall *call, ServingCall *serving, Error *err)
+bool read_serving_rows(HttpCall *call, ServingCall *serving, Error *err)
 {
     const ServingOptions *options = &serving->options;
     TRY(check_keep(options->keep, err) && read_table(call, serving, err));
@@ -119,7 +119,7 @@ bool post_model_rows(HttpCall *call, Error *err)
                                                  strrchr(call->route->path, '/') + 1);
     bool evaluates = model_call == CALL_EVALUATE, csv = call->prefers_csv && !evaluates;
     g_auto(ServingCall) serving = {
-        .steps = {read_rows, evaluates ? answer_with_evaluation : answer_with_results},
+        .steps = {read_serving_rows, evaluates ? answer_with_evaluation : answer_with_results},
         .model_call = model_call,
         .as_csv = csv,
         .can_skip = !evaluates};

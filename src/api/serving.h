@@ -20,7 +20,7 @@ typedef struct {
 } ServingOptions;
 
 extern const ParamTable predict_params, transform_params, explain_params, evaluate_params,
-    infer_params;
+    infer_params, drift_params;
 
 typedef struct ServingCall ServingCall;
 
@@ -66,6 +66,9 @@ const Schema *serving_schema(const ServingCall *serving);
 /* Every prediction that is served, in any protocol, begins here. The results last as long as
  * `serving`. */
 bool serving_open_results(ServingCall *serving, Results **out, Error *err);
+
+/* A `read` step that takes the rows from the body, or from the data set that the options name. */
+bool read_serving_rows(HttpCall *call, ServingCall *serving, Error *err);
 
 /* An `answer` step that writes the kept columns and the results. */
 bool answer_with_results(HttpCall *call, ServingCall *serving, Error *err);

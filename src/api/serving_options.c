@@ -62,6 +62,7 @@ static const Param explain_rows[] = {
                          "one of more."),
     ON_ERROR_OPTION,
 };
+static const Param drift_rows[] = {DATASET_OPTION};
 static const Param infer_rows[] = {THRESHOLD_OPTION};
 
 const ParamTable predict_params = PARAM_TABLE(ServingOptions, predict_rows);
@@ -69,3 +70,4 @@ const ParamTable transform_params = PARAM_TABLE(ServingOptions, transform_rows);
 const ParamTable explain_params = PARAM_TABLE(ServingOptions, explain_rows);
 const ParamTable evaluate_params = PARAM_TABLE(ServingOptions, evaluate_rows);
 const ParamTable infer_params = PARAM_TABLE(ServingOptions, infer_rows);
+const ParamTable drift_params = PARAM_TABLE(ServingOptions, drift_rows);

@@ -7,9 +7,7 @@
 #include <float.h>
 
 enum {
-    EDGES = VALUE_BINS - 1,
     OTHER_BIN = VALUE_BINS - 1, /* for rare and unseen levels */
-    SAMPLE_ROWS = 10000,
     QUANTILES = 10,
     MIN_BIN_ROWS = 10,
 };
@@ -75,11 +73,21 @@ static void place_edges(const double *sorted, size_t count, double *edges)
     edges[placed] = nextafter(max + margin, INFINITY);
 }
 
+bool histogram_place_edges(const double *values, size_t count, double edges[EDGES], Error *err)
+{
+    g_auto(Arena) arena = {0};
+    uint32_t *order;
+    TRY(ARENA_NEW(&arena, order, count, err) && sort_order(values, count, order, err));
+    const double *sorted = arena_gather(&arena, values, sizeof *values, order, count, err);
+    TRY(sorted);
+    place_edges(sorted, count, edges);
+    return true;
+}
+
 static bool fit_edges(const Column *column, Sample sample, double *edges, Error *err)
 {
     g_auto(Arena) arena = {0};
     double *values;
-    uint32_t *order;
     size_t count = 0;
     TRY(ARENA_NEW(&arena, values, sample.count, err));
     for (size_t i = 0; i < sample.count; i++) {
@@ -89,13 +97,7 @@ static bool fit_edges(const Column *column, Sample sample, double *edges, Error 
         else if (column->type == COLUMN_TEXT && column->codes[row] != NO_CODE)
             values[count++] = (double)dictionary_text(column->levels, column->codes[row]).length;
     }
-    if (count == 0)
-        return true;
-    TRY(ARENA_NEW(&arena, order, count, err) && sort_order(values, count, order, err));
-    const double *sorted = arena_gather(&arena, values, sizeof *values, order, count, err);
-    TRY(sorted);
-    place_edges(sorted, count, edges);
-    return true;
+    return count == 0 || histogram_place_edges(values, count, edges, err);
 }
 
 static const char *levels_name(size_t column, Arena *arena, Error *err)
@@ -151,7 +153,7 @@ static bool fit_column(const Column *column, size_t index, Sample sample, Bundle
 bool histograms_store(const Table *features, Bundle *record, Error *err)
 {
     g_auto(Arena) arena = {0};
-    Sample sample = {.count = MIN(features->rows, SAMPLE_ROWS)};
+    Sample sample = {.count = MIN(features->rows, HISTOGRAM_ROWS)};
     StridedOrder order = strided_order_of(features->rows);
     TRY(ARENA_NEW(&arena, sample.rows, sample.count, err));
     for (size_t i = 0; i < sample.count; i++)

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-enum { VALUE_BINS = 16, MISSING_BIN = VALUE_BINS, BINS };
+enum { VALUE_BINS = 16, EDGES = VALUE_BINS - 1, MISSING_BIN = VALUE_BINS, BINS };
+enum { HISTOGRAM_ROWS = 10000 }; /* more training rows than this are sampled */
 
 typedef struct {
     /* For numbers, and for the lengths of texts: where each bin after the first begins. */
@@ -21,6 +22,10 @@ typedef struct {
 } FeatureHistogram;
 
 bool histograms_store(const Table *features, Bundle *record, Error *err);
+
+/* Sets the first edges, for bins of about equal counts between one for the values below these and
+ * one for those above. There must be a value, and none may be NaN. */
+bool histogram_place_edges(const double *values, size_t count, double edges[EDGES], Error *err);
 
 /* Loads a histogram for each of the encoder's columns. They point into the encoder, the record and
  * the arena. */

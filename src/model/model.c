@@ -3,6 +3,7 @@
 #include "fitd/base/excerpt.h"
 #include "fitd/base/json.h"
 #include "model/inspection/background.h"
+#include "model/prediction_histogram.h"
 #include "model/serving/feature_summary.h"
 
 bool model_begin(Bundle *record, const Recipe *recipe, Model **out, Error *err)
@@ -88,8 +89,10 @@ static bool load_histograms(Model *model, Error *err)
     for (size_t j = 0; j < layout->n_numbers; j++)
         if (model->histograms[layout->source_of[j]].counts[MISSING_BIN] > 0)
             encoder_allow_missing(model->pipeline.encoder, j);
-    return drift_window_open(model->histograms, schema_names(schema).count, &model->arena,
-                             &model->window, err);
+    return prediction_histogram_load(model, err) &&
+           drift_counter_new(model->histograms, schema_names(schema).count,
+                             model->predictions.counts ? &model->predictions : NULL, &model->drift,
+                             err);
 }
 
 static bool load_inspection(Model *model, Error *err)
@@ -174,6 +177,7 @@ void model_unref(Model *model)
         return;
     g_clear_pointer(&model->projections, schema_free);
     g_clear_pointer(&model->labelled, schema_free);
+    drift_counter_unref(model->drift);
     pipeline_clear(&model->pipeline);
     arena_clear(&model->arena);
     recipe_unref(model->recipe);
@@ -241,7 +245,8 @@ size_t model_bytes(const Model *model)
     const Pipeline *pipeline = &model->pipeline;
     return bundle_bytes(model->record) + arena_bytes(&model->arena) +
            encoder_bytes(pipeline->encoder) + bundle_bytes(pipeline->arrays) +
-           arena_bytes(&pipeline->estimator.arena);
+           arena_bytes(&pipeline->estimator.arena) +
+           (model->drift ? arena_bytes(&model->drift->arena) : 0);
 }
 
 void model_write_summary(const Model *model, Writer *out)

@@ -3,7 +3,7 @@
 
 #include "model/conformal/conformal.h"
 #include "model/inspection/permutation.h"
-#include "model/serving/drift_window.h"
+#include "model/serving/drift_counter.h"
 #include "pipeline.h"
 
 /* A model is stored as three bundles: its record, its encoder and its estimator. */
@@ -26,7 +26,9 @@ struct Model {
 
     /* These are NULL unless the model predicts or transforms rows. */
     const FeatureHistogram *histograms;
-    DriftWindow *window;
+    DriftCounter *drift;
+
+    FeatureHistogram predictions; /* its counts are NULL if the record has none */
 
     Pipeline pipeline;
     Schema *projections; /* NULL unless the algorithm has an inverse */

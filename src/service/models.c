@@ -234,6 +234,7 @@ bool models_delete_version(Service *service, const char *name, int64_t version, 
     TRY(store_delete_version(service->store, name, version, by, err));
     registry_invalidate(service->registry, model_ref_to_version(name, version));
     UNLOCK_EARLY();
+    drift_keeper_sweep(service->drift, name);
     store_shrink_models(service->store);
     return true;
 }
@@ -257,6 +258,7 @@ bool models_delete(Service *service, const char *name, Attribution by, Error *er
     retention_prune_jobs(service);
     UNLOCK_EARLY();
     runner_dismiss(service, withdrawn);
+    drift_keeper_sweep(service->drift, name);
     store_shrink_models(service->store);
     return true;
 }

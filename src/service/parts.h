@@ -1,6 +1,7 @@
 /* The members of a Service, which the files of this folder share. */
 #pragma once
 
+#include "drift_keeper.h"
 #include "failures.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
@@ -15,6 +16,7 @@ struct Service {
     Store *store;
     Generations *generations;
     Registry *registry;
+    DriftKeeper *drift;
     Queue *queue;
     Pool *cleaner; /* deletes the rows of jobs that have ended */
     Failures *failures;

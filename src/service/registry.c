@@ -20,6 +20,7 @@ typedef struct {
 /* The lock is never held while reading the store, drawing on the budget or freeing a model. */
 struct Registry {
     Store *store;
+    DriftKeeper *drift;
     pthread_mutex_t lock;
     pthread_cond_t load_ended;
     GHashTable *entries; /* a set of CacheEntries, each of which begins with its key */
@@ -57,10 +58,11 @@ static void cached_model_free(void *pointer)
     g_free(cached);
 }
 
-Registry *registry_new(Store *store)
+Registry *registry_new(Store *store, DriftKeeper *drift)
 {
     Registry *registry = g_new0(Registry, 1);
     registry->store = store;
+    registry->drift = drift;
     registry->entries = g_hash_table_new_full(hash_ref, refs_equal, entry_free, NULL);
     registry->models = g_hash_table_new_full(NULL, NULL, NULL, cached_model_free);
     return registry;
@@ -141,6 +143,7 @@ bool registry_peek(Registry *registry, const ModelRef *ref, LoadedModel *out)
 void registry_add(Registry *registry, const char *name, int64_t version, Model *model)
 {
     ModelRef ref = model_ref_to_version(name, version);
+    drift_keeper_watch(registry->drift, &ref, model);
     LOCK_SCOPE(&registry->lock);
     if (!g_hash_table_contains(registry->entries, &ref))
         fill_entry(registry, add_entry(registry, ref),
@@ -215,6 +218,8 @@ bool registry_load(Registry *registry, const ModelRef *ref, LoadedModel *out, Er
         return true;
     bool loaded = ref->version != 0 ? read_version(registry->store, ref, out, err)
                                     : follow_alias(registry, ref, out, err);
+    if (ref->version != 0 && out->model)
+        drift_keeper_watch(registry->drift, ref, out->model);
     end_load(registry, entry, *out);
     return loaded;
 }

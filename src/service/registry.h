@@ -22,12 +22,14 @@
  *    nothing. */
 #pragma once
 
+#include "drift_keeper.h"
 #include "fitd/service/status.h"
 #include "fitd/store/store.h"
 
 typedef struct Registry Registry;
 
-Registry *registry_new(Store *store);
+/* Each model that enters the registry is given to `drift` to watch. */
+Registry *registry_new(Store *store, DriftKeeper *drift);
 void registry_free(Registry *registry);
 
 /* Returns false unless the entry is loaded. */

@@ -1,9 +1,9 @@
 #include "replication.h"
 
-#include "fitd/base/locked.h"
 #include "fitd/base/log.h"
 #include "fitd/base/pool.h"
 #include "fitd/store/replication.h"
+#include "stop_signal.h"
 
 enum { HEARTBEAT_MICROSECONDS = G_USEC_PER_SEC, POLL_MICROSECONDS = G_USEC_PER_SEC / 4 };
 
@@ -18,9 +18,7 @@ struct Replication {
     bool replica;
 
     Pool *threads;
-    pthread_mutex_t lock;
-    pthread_cond_t stop_asked;
-    atomic_bool stopping;
+    StopSignal stop;
 
     atomic_bool has_succeeded, failing;
     atomic_bool read_failed; /* a read has failed since the last check began */
@@ -60,14 +58,8 @@ static void run_once(Replication *replication)
 /* Sleeps for one period. Returns false if the thread must stop. */
 static bool sleep_one_period(Replication *replication)
 {
-    int64_t due = g_get_monotonic_time() +
-                  (replication->replica ? POLL_MICROSECONDS : HEARTBEAT_MICROSECONDS);
-    const struct timespec deadline = {due / G_USEC_PER_SEC, due % G_USEC_PER_SEC * 1000};
-    LOCK_SCOPE(&replication->lock);
-    while (!replication->stopping && g_get_monotonic_time() < due)
-        pthread_cond_clockwait(&replication->stop_asked, &replication->lock, CLOCK_MONOTONIC,
-                               &deadline);
-    return !replication->stopping;
+    return stop_signal_sleep(&replication->stop,
+                             replication->replica ? POLL_MICROSECONDS : HEARTBEAT_MICROSECONDS);
 }
 
 static void run(void *replication)
@@ -81,7 +73,7 @@ static bool check_versions(Replication *replication, Error *err)
     int64_t blob = 0;
     do
         TRY(store_check_next_version(replication->store, &blob, err));
-    while (blob != 0 && !replication->stopping);
+    while (blob != 0 && !replication->stop.raised);
     return true;
 }
 
@@ -92,7 +84,7 @@ static void check_copy(Replication *replication)
     CopyDamage found = !store_check_replica(replication->store, &err) ? DAMAGE_IN_TABLES
                        : !check_versions(replication, &err)           ? DAMAGE_IN_MODEL
                                                                       : DAMAGE_NONE;
-    if ((found && err.kind != ERR_DAMAGED) || replication->stopping)
+    if ((found && err.kind != ERR_DAMAGED) || replication->stop.raised)
         return;
     CopyDamage before = atomic_exchange(&replication->damage, found);
     if (found && !before)
@@ -135,10 +127,7 @@ Replication *replication_start(Store *store, Registry *registry, bool replica)
 
 void replication_free(Replication *replication)
 {
-    pthread_mutex_lock(&replication->lock);
-    replication->stopping = true;
-    pthread_cond_broadcast(&replication->stop_asked);
-    pthread_mutex_unlock(&replication->lock);
+    stop_signal_raise(&replication->stop);
     pool_free(replication->threads);
     g_free(replication);
 }

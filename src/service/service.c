@@ -13,7 +13,8 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->config = *config;
     service->store = store;
     service->generations = generations_new(store);
-    service->registry = registry_new(store);
+    service->drift = drift_keeper_new(store);
+    service->registry = registry_new(store, service->drift);
     service->queue = queue_new(config->threads, runner_run, service);
     service->cleaner = pool_new("cleaner", 1, 0);
     service->failures = failures_new(store);
@@ -77,6 +78,7 @@ void service_free(Service *service)
     failures_free(service->failures);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);
+    drift_keeper_free(service->drift);
     generations_free(service->generations);
     store_free(service->store);
     g_hash_table_unref(service->held_keys);

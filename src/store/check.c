@@ -70,6 +70,13 @@ static bool generation_loads(Checker *checker, sqlite3_stmt *row, Error *err)
     return true;
 }
 
+static bool holds_bundle(Checker *checker G_GNUC_UNUSED, sqlite3_stmt *row, Error *err)
+{
+    Text rest = {sqlite3_column_blob(row, 1), 0};
+    rest.length = (size_t)sqlite3_column_bytes(row, 1);
+    return bundle_verify(source_from(&rest), err);
+}
+
 #define FROM_GENERATIONS " FROM generations LEFT JOIN datasets ON generation = id"
 #define GENERATION_NAME "coalesce('the data set ' || name, 'the rows of a job')"
 
@@ -106,6 +113,8 @@ static const RowCheck checks[] = {
      generation_loads},
     {&datasets_format, 1, "SELECT " GENERATION_NAME ", profile, warnings" FROM_GENERATIONS,
      holds_objects},
+    {&datasets_format, 3, "SELECT 'the drift of ' || model || '@' || version, counts FROM drift",
+     holds_bundle},
 };
 
 static void report(Checker *checker, const char *subject, const Error *fault)

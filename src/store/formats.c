@@ -21,6 +21,24 @@
     ") STRICT;"                                                                                    \
     "CREATE INDEX keys_by_expiry ON idempotency_keys (expires);"
 
+/* Day 0 holds a version's latest rows, and the verdict on them as a few figures. Any other day,
+ * from 1970 in UTC, holds that day's rows. `served` is a Unix time. */
+#define CREATE_DRIFT                                                                               \
+    "CREATE TABLE drift ("                                                                         \
+    "  model TEXT NOT NULL,"                                                                       \
+    "  version INTEGER NOT NULL,"                                                                  \
+    "  day INTEGER NOT NULL,"                                                                      \
+    "  served INTEGER NOT NULL,"                                                                   \
+    "  row_count INTEGER NOT NULL,"                                                                \
+    "  drifted_features INTEGER NOT NULL,"                                                         \
+    "  max_psi REAL,"                                                                              \
+    "  prediction_psi REAL,"                                                                       \
+    "  prediction_drifted INTEGER NOT NULL,"                                                       \
+    "  counts BLOB NOT NULL,"                                                                      \
+    "  UNIQUE (model, version, day)"                                                               \
+    ") STRICT;"                                                                                    \
+    "CREATE INDEX drift_by_day ON drift (day);"
+
 static const char *const models_migrations[] = {
     CREATE_CHUNKS
 
@@ -162,6 +180,23 @@ static const char *const datasets_migrations[] = {
     ") STRICT, WITHOUT ROWID;",
 
     CREATE_IDEMPOTENCY_KEYS,
+
+    CREATE_DRIFT,
+};
+
+static const char *const replica_migrations[] = {
+    CREATE_DRIFT
+
+    /* Requests that wait to be posted to the primary, in order of id. `created` is a Unix time. */
+    "CREATE TABLE spool ("
+    "  id INTEGER PRIMARY KEY,"
+    "  created INTEGER NOT NULL,"
+    "  row_count INTEGER NOT NULL,"
+    "  key TEXT NOT NULL,"
+    "  path TEXT NOT NULL,"
+    "  media_type TEXT NOT NULL,"
+    "  body BLOB NOT NULL"
+    ") STRICT;",
 };
 
 /* Small pages keep the many small commits cheap to replicate. */
@@ -182,4 +217,12 @@ const DatabaseFormat datasets_format = {
     .migrations = datasets_migrations,
     .migration_count = G_N_ELEMENTS(datasets_migrations),
     .referenced_blobs = "SELECT id FROM generations",
+};
+
+const DatabaseFormat replica_format = {
+    .file = "replica.db",
+    .application_id = 0x66697452, /* "fitR" */
+    .page_size = 8192,
+    .migrations = replica_migrations,
+    .migration_count = G_N_ELEMENTS(replica_migrations),
 };

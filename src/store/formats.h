@@ -6,13 +6,14 @@
 #include "fitd/store/jobs.h"
 #include "sql.h"
 
-extern const DatabaseFormat models_format, datasets_format;
+extern const DatabaseFormat models_format, datasets_format, replica_format;
 
 struct Store {
     int folder; /* held open for its lock */
     Database *models, *datasets;
-    OpenFiles *files; /* NULL on a replica */
-    int reserve;      /* see disk_reserve.h */
+    Database *replica; /* what a replica keeps for itself, in place of `datasets` */
+    OpenFiles *files;  /* NULL on a replica */
+    int reserve;       /* see disk_reserve.h */
 };
 
 /* Stores an idempotency record with `id` in place of its own. Does nothing if the record has no

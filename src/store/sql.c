@@ -2,6 +2,8 @@
 
 #include "fitd/base/json.h"
 
+#include <math.h>
+
 struct SqlRow {
     sqlite3_stmt *statement;
     Arena *arena;
@@ -15,6 +17,8 @@ static int bind_value(sqlite3_stmt *statement, int index, SqlValue value)
     switch (value.type) {
     case SQLITE_INTEGER:
         return sqlite3_bind_int64(statement, index, value.integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, index, value.real);
     case SQLITE_TEXT:
         return sqlite3_bind_text64(statement, index, bytes.bytes, bytes.length, SQLITE_STATIC,
                                    SQLITE_UTF8);
@@ -70,6 +74,23 @@ bool sql_change(Database *database, Sql sql, Error *err)
     TRY(database_write(database, &tx, err));
     TRY(sql_run(&tx, sql, err));
     return transaction_commit(&tx, err);
+}
+
+double row_real(SqlRow *row, int column)
+{
+    return sqlite3_column_type(row->statement, column) == SQLITE_NULL
+               ? NAN
+               : sqlite3_column_double(row->statement, column);
+}
+
+Text row_blob(SqlRow *row, int column)
+{
+    const char *bytes = sqlite3_column_blob(row->statement, column);
+    Text blob = {bytes ? bytes : "",
+                 bytes ? (size_t)sqlite3_column_bytes(row->statement, column) : 0};
+    blob.bytes = arena_text(row->arena, blob, row->err);
+    row->failed |= !blob.bytes;
+    return blob;
 }
 
 int64_t row_integer(SqlRow *row, int column)

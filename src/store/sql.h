@@ -5,8 +5,9 @@
 #include "fitd/store/store.h"
 
 typedef struct {
-    int type; /* SQLITE_INTEGER, SQLITE_TEXT, SQLITE_BLOB or SQLITE_NULL */
+    int type; /* SQLITE_INTEGER, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB or SQLITE_NULL */
     int64_t integer;
+    double real;
     Text bytes;
 } SqlValue;
 
@@ -21,6 +22,12 @@ typedef struct {
 static inline SqlValue sql_int(int64_t integer)
 {
     return (SqlValue){.type = SQLITE_INTEGER, .integer = integer};
+}
+
+/* NaN binds SQL's NULL. */
+static inline SqlValue sql_real(double real)
+{
+    return (SqlValue){.type = SQLITE_FLOAT, .real = real};
 }
 
 /* A NULL pointer binds SQL's NULL. */
@@ -48,6 +55,8 @@ bool sql_change(Database *database, Sql sql, Error *err);
 
 typedef struct SqlRow SqlRow;
 int64_t row_integer(SqlRow *row, int column);
+double row_real(SqlRow *row, int column); /* NaN for NULL */
+Text row_blob(SqlRow *row, int column);   /* a copy in the arena */
 
 /* Each copies a column's text into the arena; a failure to copy fails the whole query. Damage
  * can put NULL in any column, so row_text returns "" for it, and only row_optional_text returns

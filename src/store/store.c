@@ -64,6 +64,7 @@ bool store_open_replica(const char *folder, Store **out, Error *err)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     TRY(lock_folder(store, folder, err));
+    TRY(database_open(folder, &replica_format, &store->replica, err));
     store->models = database_open_replica(folder, &models_format);
     *out = g_steal_pointer(&store);
     return true;
@@ -80,6 +81,7 @@ void store_free(Store *store)
         return;
     if (store->reserve >= 0)
         close(store->reserve);
+    database_free(store->replica);
     database_free(store->datasets);
     database_free(store->models);
     open_files_free(store->files);

@@ -62,11 +62,14 @@ static void check_drift(const Model *model, const Table *table)
 {
     Error err;
     g_auto(Writer) out = {0};
+    g_auto(DriftCounts) counts = {0};
     for (size_t rows = 0; rows < DRIFT_MIN_ROWS; rows += table->rows)
-        model_observe(model, table);
+        model_observe(model, table, NULL);
+    if (!accepted(drift_counter_take(model_drift_counter(model), &counts, &(int64_t){0}, &err)))
+        return;
     write_object(&out, NULL);
-    if (accepted(model_write_drift(model, &out, &err)))
-        check_reply(&out);
+    model_write_drift(model, &counts, &out);
+    check_reply(&out);
 }
 
 static void check_serving(const Model *model)

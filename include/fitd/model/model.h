@@ -1,5 +1,5 @@
 /* A trained model: an encoder, an estimator and the report of its training. It is
- * reference-counted, and immutable except for the counts in drift.h. It knows neither its name nor
+ * reference-counted, and immutable except for the counter in drift.h. It knows neither its name nor
  * its version. */
 #pragma once
 

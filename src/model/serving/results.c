@@ -223,7 +223,7 @@ static bool open_predictions(Results *results, Warnings *warnings, Error *err)
     if (needs_explanations(request))
         TRY(open_explanations(results, label, err));
     if (!explains)
-        model_observe(model, good);
+        model_observe(model, good, good == results->table ? &results->prediction : NULL);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #include "training.h"
 
 #include "fitd/base/clock.h"
-#include "model/histograms.h"
+#include "model/prediction_histogram.h"
 #include "model/validation/description.h"
 
 bool record_json(Bundle *record, const char *name, Writer *json, Error *err)
@@ -208,12 +208,16 @@ static bool record_target(Training *training, Progress progress, Scores *baselin
 bool training_record(Training *training, Progress progress, Error *err)
 {
     const Examples *examples = &training->examples;
+    const CrossValidation *validation = &training->selection.validation;
     Bundle *record = training->model->record;
     Scores baseline = scores_undefined();
     if (task_is_supervised(examples->task))
         TRY(record_target(training, progress, &baseline, err));
     if (task_takes_rows(examples->task))
-        TRY(histograms_store(examples->features, record, err));
+        TRY(histograms_store(examples->features, record, err) &&
+            prediction_histogram_store(training->model, examples->features,
+                                       is_validated(validation) ? &validation->held_out : NULL,
+                                       err));
     if (recipe_is_search(training->request))
         TRY(record_search(training, err));
     TRY(plots_store(&training->plots, record, err));
