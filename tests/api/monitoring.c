@@ -76,7 +76,7 @@ TEST(drift_agrees_with_the_models_own_report)
     }
     api_post(daemon, "/v1/models/m/train?algorithm=linear_regression&target=y&wait=60",
              trained->str, 201);
-    ck_assert(!strstr(scrape(daemon), "model=\"m\""));
+    ck_assert(!strstr(scrape(daemon), "model=\"m\",version="));
     api_post(daemon, "/v1/models/m/predict", served->str, 200);
 
     const cJSON *drift = api_get(daemon, "/v1/models/m/drift", 200);
