@@ -179,3 +179,58 @@ TEST(importance_and_dependence_say_why_they_cannot_answer)
     api_post(daemon, "/v1/models/p/train?dataset=d&algorithm=pca&wait=60", NULL, 201);
     assert_error(api_get(daemon, "/v1/models/p/importance", 422), "no target");
 }
+
+static void three_of_a_kind(GString *csv, size_t row G_GNUC_UNUSED, Rng *rng)
+{
+    bool leaves = rng_uniform(rng) < 0.1;
+    double x = leaves + rng_normal(rng);
+    g_string_append_printf(csv, "%.3f,%.3f,%.3f,%s", x, x + 0.1 * rng_normal(rng),
+                           x + 0.1 * rng_normal(rng), leaves ? "yes" : "no");
+}
+
+/* Naive Bayes counts the one column three times. That flags more rows, and so wins the search. */
+TEST(auto_does_not_calibrate_away_the_scoring)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *csv = generated_csv("a,b,c,y", 1000, 1, three_of_a_kind);
+    const char *path =
+        "/v1/models/m/train?wait=60&target=y&algorithm=auto&effort=quick&scoring=balanced_accuracy";
+    const cJSON *model = json_at(api_post(daemon, path, csv, 201), "model");
+    const cJSON *forced = api_post(daemon, test_format("%s&calibrate=true", path), csv, 201);
+    ck_assert_str_eq(string_at(model, "algorithm"), "naive_bayes");
+    ck_assert(cJSON_IsFalse(json_at(model, "calibrated")));
+    ck_assert(number_at(model, "score.value") > number_at(forced, "model.score.value") + 0.05);
+}
+
+#define TREE "'algorithm':'decision_tree'"
+
+TEST_EACH(calibration_keeps_the_ranking_and_the_sets, 2)
+{
+    Daemon *daemon = daemon_with_data();
+    const char *keys =
+        _i ? TREE ",'params':{'max_depth':3}" : LOGISTIC ",'validation':{'holdout':0.5}";
+    const cJSON *jobs[2], *replies[2];
+    for (int calibrates = 0; calibrates < 2; calibrates++) {
+        jobs[calibrates] = train(
+            daemon, test_format("%s,'calibrate':%s", keys, calibrates ? "true" : "false"), 201);
+        replies[calibrates] =
+            api_post(daemon, "/v1/models/m/predict?dataset=d&coverage=0.8", NULL, 200);
+    }
+    for (const char *const *metric = (const char *[]){"auc", "average_precision", NULL}; *metric;
+         metric++) {
+        const char *path = test_format("model.metrics.validation.%s", *metric);
+        assert_near(number_at(jobs[1], path), number_at(jobs[0], path), 1e-12);
+    }
+    ck_assert(cJSON_Compare(json_at(replies[0], "sets"), json_at(replies[1], "sets"), true));
+}
+
+TEST(a_calibrated_search_reports_the_log_loss_of_fresh_rows)
+{
+    Daemon *daemon = daemon_with_data();
+    const cJSON *job = train(
+        daemon, TREE ",'calibrate':true,'scoring':'auc','search':{'max_depth':[2,3,4,6,9]}", 201);
+    const cJSON *fresh = api_post(daemon, "/v1/models/m/evaluate",
+                                  generated_csv("x,plan,region,y", 3000, 2, rare_leaver), 200);
+    assert_near(number_at(job, "model.metrics.validation.log_loss"),
+                number_at(fresh, "metrics.log_loss"), 0.06);
+}

@@ -17,24 +17,48 @@ typedef struct {
     double *means; /* by point and output */
 } DependenceJob;
 
-/* Takes every distinct value if there are few, and otherwise evenly spaced quantiles. */
-static bool choose_numbers(DependenceJob *job, const double *numbers, size_t max_count,
-                           Arena *arena, Dependence *out, Error *err)
+/* A column that is nearly always the same, such as a rare flag, may not vary in the background. Its
+ * one value then gives way to the least and the greatest in training. */
+static bool use_extremes(DependenceJob *job, size_t number, Arena *arena, Dependence *out,
+                         Error *err)
 {
+    Moments moments = job->donors.layout->moments[number];
+    uint32_t rows[] = {job->donor_rows[0], job->donor_rows[0], job->donor_rows[out->count - 1]};
+    Features donors;
+    out->count++;
+    TRY(sample_features(&job->donors, (Sample){rows, out->count}, arena, &donors, err));
+    double *numbers = (double *)donors.numbers[number];
+    numbers[0] = moments.min;
+    numbers[1] = moments.max;
+    job->donors = donors;
+    for (uint32_t i = 0; i < out->count; i++) {
+        job->donor_rows[i] = i;
+        out->numbers[i] = numbers[i];
+    }
+    return true;
+}
+
+/* Takes evenly spaced quantiles of the distinct values, or all if there are few. Quantiles of the
+ * rows would all be 0 in a column that is mostly 0. */
+static bool choose_numbers(DependenceJob *job, size_t number, size_t max_count, Arena *arena,
+                           Dependence *out, Error *err)
+{
+    const Layout *layout = job->donors.layout;
+    const double *numbers = job->donors.numbers[number];
     size_t rows = job->donors.rows, present = moments_of(numbers, rows).count, distinct = 0;
     uint32_t *order;
     TRY(ARENA_NEW(arena, order, rows, err) && sort_order(numbers, rows, order, err));
     for (size_t i = 0; i < present; i++)
-        distinct += i == 0 || numbers[order[i]] != numbers[order[i - 1]];
-    size_t steps = distinct <= max_count ? present : max_count;
+        if (distinct == 0 || numbers[order[i]] != numbers[order[distinct - 1]])
+            order[distinct++] = order[i];
+    size_t steps = MIN(distinct, max_count);
     for (size_t step = 0; step < steps + (present < rows); step++) {
-        uint32_t row = order[step < steps ? (2 * step + 1) * present / (2 * steps) : present];
-        if (out->count > 0 && numbers[row] == out->numbers[out->count - 1])
-            continue;
+        uint32_t row = order[step < steps ? (2 * step + 1) * distinct / (2 * steps) : present];
         job->donor_rows[out->count] = row;
         out->numbers[out->count++] = numbers[row];
     }
-    return true;
+    return distinct != 1 || layout->is_date[number] || layout->moments[number].deviation == 0 ||
+           use_extremes(job, number, arena, out, err);
 }
 
 /* Takes the commonest levels first. */
@@ -72,7 +96,7 @@ static bool choose_values(DependenceJob *job, size_t max_numbers, Arena *arena, 
     size_t category;
     for (size_t j = 0; j < layout->n_numbers; j++)
         if (layout->source_of[j] == job->column)
-            return choose_numbers(job, job->donors.numbers[j], max_numbers, arena, out, err);
+            return choose_numbers(job, j, max_numbers, arena, out, err);
     const char *name = layout->sources.items[job->column];
     return !encoder_find_category(job->model->pipeline.encoder, name, &category) ||
            choose_levels(job, category, arena, out, err);

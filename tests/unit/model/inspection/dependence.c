@@ -99,3 +99,26 @@ TEST(levels_come_commonest_first_and_a_missing_value_last)
     ck_assert_uint_eq(numbers.count, 4);
     ck_assert(numbers.numbers[2] == 2 && isnan(numbers.numbers[3]));
 }
+
+static void mostly_zero(GString *csv, size_t row, Rng *rng)
+{
+    size_t flag = row == 7, amount = rng_uniform(rng) < 0.04 ? row : 0;
+    g_string_append_printf(csv, "%zu,%s,%zu,%zu", flag, row % 5 ? test_format("%zu", flag) : "",
+                           amount, 20 * flag + amount);
+}
+
+TEST(a_column_that_is_nearly_always_zero_still_has_a_curve)
+{
+    Model *model =
+        reloaded(fit(table_from(generated_csv("flag,gaps,amount,y", 5000, 1, mostly_zero)),
+                     "{'algorithm':'linear_regression','target':'y'}"));
+    ck_assert(moments_of(model->background.numbers[0], model->background.rows).max == 0);
+    Dependence flag = curve_of(model, 0, 0), gaps = curve_of(model, 1, 0), amount;
+    ck_assert_uint_eq(flag.count, 2);
+    assert_near(flag.means[1] - flag.means[0],
+                number_at(document_of(model), "details.coefficients.flag"), 1e-9);
+    ck_assert(gaps.count == 3 && gaps.numbers[1] == 1 && isnan(gaps.numbers[2]));
+    Error err;
+    assert_ok(dependence_of(model, 2, 0, (DependenceGrid){4, SIZE_MAX}, &amount, &err));
+    ck_assert_uint_eq(amount.count, 4);
+}
