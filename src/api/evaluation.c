@@ -2,9 +2,9 @@
  * is found first. Any other model takes the path of all calls with rows. */
 #include "estimates.h"
 #include "fitd/model/basket_evaluation.h"
-#include "fitd/service/datasets.h"
+#include "fitd/table/where.h"
 #include "handlers.h"
-#include "request.h"
+#include "serving.h"
 
 /* For the estimate, which comes before the baskets are read. */
 enum { TYPICAL_ITEM_BYTES = 6, TYPICAL_CART_SIZE = 6 };
@@ -13,11 +13,13 @@ typedef struct {
     ModelRef ref;
     LoadedModel loaded;
     const char *dataset;
+    const ParamTree *where;
     BasketEvaluation options;
     Upload upload;
 } EvaluationCall;
 
-static const Param source_rows[] = {PARAM_STRING(EvaluationCall, dataset, .help = "A data set.")};
+static const Param source_rows[] = {PARAM_STRING(EvaluationCall, dataset, .help = "A data set."),
+                                    PARAM_WHERE(EvaluationCall)};
 static const ParamTable source_params = PARAM_TABLE(EvaluationCall, source_rows);
 
 static bool bind_options(HttpCall *call, EvaluationCall *evaluation, Error *err)
@@ -33,14 +35,10 @@ static bool bind_options(HttpCall *call, EvaluationCall *evaluation, Error *err)
 static bool get_rows(HttpCall *call, const EvaluationCall *evaluation, Dataset *rows,
                      Warnings *warnings, Error *err)
 {
-    if (!evaluation->dataset)
-        return model_read_baskets(evaluation->loaded.model, &evaluation->options,
-                                  &evaluation->upload, &rows->table, warnings, err);
-    if (text_trim(call->body).length > 0)
-        return fail(err, ERR_INVALID, "dataset",
-                    "the request both names a data set and sends baskets; give only one");
-    return refuse_read_options(call, err) &&
-           datasets_open(call->app, evaluation->dataset, rows, err);
+    TRY(open_named_rows(call, evaluation->dataset, evaluation->where, rows, err));
+    return evaluation->dataset ||
+           model_read_baskets(evaluation->loaded.model, &evaluation->options, &evaluation->upload,
+                              &rows->table, warnings, err);
 }
 
 static bool answer_hit_rate(HttpCall *call, Error *err)

@@ -1,6 +1,6 @@
 /* The routes that take a table and return predictions, projections, explanations or metrics. */
 #include "fitd/model/evaluate.h"
-#include "fitd/service/datasets.h"
+#include "fitd/table/where.h"
 #include "handlers.h"
 #include "serving.h"
 
@@ -33,19 +33,29 @@ static bool resolve_weight(ServingCall *serving, const Table *stored, Error *err
     return true;
 }
 
+bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *given, Dataset *out,
+                     Error *err)
+{
+    if (!dataset)
+        return !given || fail(err, ERR_INVALID, "where",
+                              "where selects among a data set's rows; name one with dataset, or "
+                              "send only the rows that you want");
+    if (text_trim(call->body).length > 0)
+        return fail(err, ERR_INVALID, "dataset",
+                    "the request both names a data set and sends a body; give only one");
+    const Where *where;
+    TRY(refuse_read_options(call, err) && where_parse(given, &call->arena, &where, err));
+    TRY(datasets_select(call->app, dataset, (DatasetQuery){where}, out, err));
+    return where_check_selected(where, out->table->rows, err);
+}
+
 static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
     const ServingOptions *options = &serving->options;
     g_auto(Dataset) dataset = {0};
     g_autoptr(Schema) weighted = NULL;
     TRY(model_check_call(serving->loaded.model, serving->model_call, err));
-    if (options->dataset) {
-        if (text_trim(call->body).length > 0)
-            return fail(err, ERR_INVALID, "dataset",
-                        "the request both names a data set and sends a body; give only one");
-        TRY(refuse_read_options(call, err));
-        TRY(datasets_open(call->app, options->dataset, &dataset, err));
-    }
+    TRY(open_named_rows(call, options->dataset, options->where, &dataset, err));
     if (serving->model_call == CALL_EVALUATE) {
         TRY(resolve_weight(serving, dataset.table, err));
         if (*options->weight)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fitd/model/results.h"
+#include "fitd/service/datasets.h"
 #include "request.h"
 
 /* The query's options. Each call also takes the table reader's. */
@@ -11,6 +12,7 @@ typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP } OnError;
 
 typedef struct {
     const char *dataset;
+    const ParamTree *where;
     Names keep;
     double coverage, threshold;
     const char *class, *weight, *by;
@@ -59,6 +61,10 @@ bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving
 
 /* Runs the steps, or moves `serving` to a worker that will. */
 bool serve(HttpCall *call, ServingCall *serving, Error *err);
+
+/* Loads the rows that ?dataset= and ?where= name. Without a data set, `out` stays empty. */
+bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *where, Dataset *out,
+                     Error *err);
 
 /* The columns that the call's table must have. */
 const Schema *serving_schema(const ServingCall *serving);

@@ -1,11 +1,13 @@
 /* The query options of the calls that take rows. */
+#include "fitd/table/where.h"
 #include "serving.h"
 
 static const char *const dialects[] = {"standard", "input", NULL};
 static const char *const error_policies[] = {"fail", "skip", NULL};
 
-#define DATASET_OPTION                                                                             \
-    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body.")
+#define DATASET_OPTIONS                                                                            \
+    PARAM_STRING(ServingOptions, dataset, .help = "A stored data set to use in place of a body."), \
+        PARAM_WHERE(ServingOptions)
 #define KEEP_OPTION                                                                                \
     PARAM_NAMES(ServingOptions, keep,                                                              \
                 .help = "Columns to carry through to the reply as typed, or * for all.")
@@ -23,10 +25,10 @@ static const char *const error_policies[] = {"fail", "skip", NULL};
                .help = "Predicts the positive class where its probability or score is at "         \
                        "least this.")
 
-static const Param transform_rows[] = {DATASET_OPTION, KEEP_OPTION, DIALECT_OPTION,
+static const Param transform_rows[] = {DATASET_OPTIONS, KEEP_OPTION, DIALECT_OPTION,
                                        ON_ERROR_OPTION};
 static const Param evaluate_rows[] = {
-    DATASET_OPTION,
+    DATASET_OPTIONS,
     THRESHOLD_OPTION,
     PARAM_STRING(ServingOptions, weight,
                  .help =
@@ -36,7 +38,7 @@ static const Param evaluate_rows[] = {
                  .help = "A column by whose values the rows are also scored in groups."),
 };
 static const Param predict_rows[] = {
-    DATASET_OPTION,
+    DATASET_OPTIONS,
     KEEP_OPTION,
     DIALECT_OPTION,
     THRESHOLD_OPTION,
@@ -54,7 +56,7 @@ static const Param predict_rows[] = {
     ON_ERROR_OPTION,
 };
 static const Param explain_rows[] = {
-    DATASET_OPTION,
+    DATASET_OPTIONS,
     KEEP_OPTION,
     DIALECT_OPTION,
     PARAM_STRING(ServingOptions, class,

@@ -7,6 +7,7 @@ static const Param recipe_rows[] = {
         RecipeKeys, algorithm,
         .help = "One that /v1/algorithms lists, or auto for the best that predicts the target."),
     PARAM_STRING(RecipeKeys, dataset, .help = "The stored data set to train on."),
+    PARAM_WHERE(RecipeKeys),
     PARAM_STRING(RecipeKeys, target, .help = "The column to predict."),
     PARAM_STRING(RecipeKeys, weight,
                  .help = "A column of row weights. A row of weight 3 counts as three rows, and one "
@@ -214,6 +215,7 @@ bool recipe_parse(const cJSON *request, Recipe **out, Error *err)
     TRY(refuse_misplaced_params(request, err));
     TRY(params_bind(&recipe_params, request, &recipe->arena, keys, err));
     TRY(algorithm_find(keys->algorithm, &recipe->algorithm, err));
+    TRY(where_parse(keys->where, &recipe->arena, &recipe->where, err));
     TRY(parse_validation(keys->validation, &recipe->arena, &recipe->validation, err));
     TRY(require_validation(recipe, err) && parse_threshold(recipe, err));
     TRY(bind_params(recipe, err));
@@ -255,6 +257,7 @@ bool recipe_vary(const Recipe *request, const Algorithm *algorithm, Task task,
         cJSON_AddTrueToObject(params, "probability");
     }
     recipe->algorithm = algorithm;
+    recipe->where = request->where;
     recipe->validation = request->validation;
     recipe->costs = request->costs;
     recipe->threshold = request->threshold;
@@ -327,6 +330,25 @@ static bool join_names(Names first, Names second, Arena *arena, Names *out, Erro
     return true;
 }
 
+static bool names_without(Names all, Names removed, Arena *arena, Names *out, Error *err)
+{
+    g_auto(Dictionary) folded = {0};
+    for (size_t i = 0; i < removed.count; i++) {
+        g_autofree char *key = text_fold(text_of(removed.items[i]));
+        TRY(dictionary_add(&folded, text_of(key), &(uint32_t){0}, err));
+    }
+    const char **names;
+    size_t count = 0;
+    TRY(ARENA_NEW(arena, names, all.count, err));
+    for (size_t i = 0; i < all.count; i++) {
+        g_autofree char *key = text_fold(text_of(all.items[i]));
+        if (dictionary_find(&folded, text_of(key)) == NO_CODE)
+            names[count++] = all.items[i];
+    }
+    *out = (Names){names, count};
+    return true;
+}
+
 bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error *err)
 {
     const RecipeKeys *keys = &recipe->keys;
@@ -334,7 +356,7 @@ bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error
     const char *of_baskets[] = {baskets.basket.column, baskets.item.column};
     const char *others[] = {keys->target, keys->weight, recipe->validation.time,
                             recipe->validation.group};
-    ColumnUse use = {.except = keys->exclude, .target = keys->target};
+    ColumnUse use = {.target = keys->target};
 
     /* The columns of a long table of baskets hold names, so that item 1.10 is not item 1.1. */
     TRY(join_names((Names){0}, (Names){of_baskets, 2}, arena, &use.labels, err));
@@ -343,6 +365,12 @@ bool recipe_column_use(const Recipe *recipe, Arena *arena, ColumnUse *out, Error
     else if (keys->features.count > 0)
         TRY(join_names(keys->features, (Names){others, G_N_ELEMENTS(others)}, arena, &use.only,
                        err));
+
+    /* A fault must not turn a column of `where` into a category, which is compared otherwise. */
+    Names selecting = where_columns(recipe->where);
+    if (use.only.count > 0)
+        TRY(join_names(use.only, selecting, arena, &use.only, err));
+    TRY(names_without(keys->exclude, selecting, arena, &use.except, err));
     *out = use;
     return true;
 }

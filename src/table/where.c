@@ -2,10 +2,9 @@
  * since the same text may be a number in one column, and a date or a level in another. */
 #include "fitd/table/where.h"
 
-#include "column.h"
+#include "builder.h"
 #include "fitd/base/cancellation.h"
 #include "fitd/base/document.h"
-#include "table/cells/cell.h"
 
 #define spelling_of(node) document_spelling(node, (char[NUMBER_TEXT_SIZE]){0})
 
@@ -395,6 +394,25 @@ bool where_match(const Where *where, const Table *table, Arena *arena, const boo
     return true;
 }
 
+/* Leaves the levels that these rows would have if they had been read alone. */
+static bool drop_unused_levels(Column *column, size_t rows, Arena *arena, Error *err)
+{
+    g_auto(Arena) scratch = {0};
+    Dictionary *used = dictionary_new(arena, err);
+    uint32_t *recoded, *codes = (uint32_t *)column->codes; /* the caller's own copy */
+    TRY(used && ARENA_NEW(&scratch, recoded, column->levels->count, err));
+    memset(recoded, 0xFF, column->levels->count * sizeof *recoded); /* NO_CODE */
+    for (uint32_t *code = codes; code < codes + column_code_count(column, rows); code++) {
+        if (*code == NO_CODE)
+            continue;
+        if (recoded[*code] == NO_CODE)
+            TRY(dictionary_add(used, dictionary_text(column->levels, *code), &recoded[*code], err));
+        *code = recoded[*code];
+    }
+    column->levels = used;
+    return true;
+}
+
 bool table_where(const Table *table, const Where *where, Table **out, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -407,10 +425,17 @@ bool table_where(const Table *table, const Where *where, Table **out, Error *err
     }
     uint32_t *rows;
     TRY(ARENA_NEW(&arena, rows, count, err));
-    for (size_t r = 0, taken = 0; taken < count; r++)
+    for (size_t r = 0, next = 0; next < count; r++)
         if (matches[r])
-            rows[taken++] = (uint32_t)r;
-    return table_take(table, rows, count, out, err);
+            rows[next++] = (uint32_t)r;
+    g_autoptr(Table) taken = NULL;
+    TRY(table_take(table, rows, count, &taken, err));
+    TableBuilder *builder = (TableBuilder *)taken;
+    for (Column *column = builder->columns; column < builder->columns + taken->width; column++)
+        if (column->levels)
+            TRY(drop_unused_levels(column, count, &builder->arena, err));
+    *out = g_steal_pointer(&taken);
+    return true;
 }
 
 bool where_check_selected(const Where *where, size_t rows, Error *err)

@@ -70,6 +70,28 @@ static void check_plan(Recipe *recipe)
         require(recipe->algorithm->tasks[recipe->keys.task]);
 }
 
+/* A row is selected by its own cells alone, and the range of those cells never rules it out. */
+static void check_where(const cJSON *given)
+{
+    Error err;
+    g_auto(Arena) arena = {0};
+    g_autoptr(Table) table = sample_table(), selected = NULL;
+    const Where *where;
+    const bool *matches, *again;
+    size_t count, recount;
+    if (!accepted(where_parse(given, &arena, &where, &err) &&
+                  where_match(where, table, &arena, &matches, &count, &err) &&
+                  table_where(table, where, &selected, &err) &&
+                  where_match(where, selected, &arena, &again, &recount, &err)))
+        return;
+    require(selected->rows == count && recount == count);
+    const bool *first = memchr(matches, true, table->rows);
+    for (size_t c = 0; first && c < table->width; c++) {
+        double cell = table->columns[c].numbers ? table->columns[c].numbers[first - matches] : NAN;
+        require(where_may_match(where, table, c, (ColumnRange){cell, cell, isnan(cell)}));
+    }
+}
+
 /* What is stored with a model must mean the same when it is loaded. */
 static void check_recipe(const cJSON *request)
 {
@@ -138,6 +160,7 @@ static void check_document(Text text)
     Text member;
     require_ok(document_parse_except(text, "data", &member, &rest, &err));
     require(!member.bytes == !cJSON_GetObjectItemCaseSensitive(document, "data"));
+    check_where(cJSON_GetObjectItemCaseSensitive(document, "where"));
     if (cJSON_IsObject(rest))
         check_recipe(rest);
 }

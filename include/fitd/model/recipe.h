@@ -4,6 +4,7 @@
 #include "fitd/algo/algorithm.h"
 #include "fitd/base/document.h"
 #include "fitd/table/read.h"
+#include "fitd/table/where.h"
 
 typedef enum { PROMOTE_NEVER, PROMOTE_ALWAYS, PROMOTE_AUTO, PROMOTE_IF_BETTER } PromotionMode;
 typedef enum { EFFORT_QUICK, EFFORT_NORMAL, EFFORT_THOROUGH } Effort;
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     const char *algorithm;
     const char *dataset;
+    const ParamTree *where;
     const char *target, *weight;
     Names features, exclude;
     int task;             /* a Task, or PARAM_UNSET */
@@ -52,6 +54,7 @@ typedef struct {
     RecipeKeys keys;
     const Algorithm *algorithm;
     const void *params; /* bound to the algorithm's table */
+    const Where *where;
     Validation validation;
     Costs costs;      /* if keys.costs is set */
     double threshold; /* as given or as the costs imply; NaN for none */

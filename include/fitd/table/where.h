@@ -32,7 +32,7 @@ Names where_columns(const Where *where);
 bool where_match(const Where *where, const Table *table, Arena *arena, const bool **matches,
                  size_t *count, Error *err);
 
-/* The selected rows, in order. There may be none. */
+/* The selected rows, in order, with only their own levels. There may be none. */
 bool table_where(const Table *table, const Where *where, Table **out, Error *err);
 
 /* Fails if a `where` has selected no rows, for the calls that need some. */

@@ -110,7 +110,7 @@ static void assume_seen_rows(const Training *training, const Model *live,
                              const RecordedScores *live_scores, bool *seen)
 {
     const char *dataset = training->request->keys.dataset;
-    if (dataset && g_strcmp0(dataset, live->recipe->keys.dataset) == 0)
+    if (dataset && !training->request->where && g_strcmp0(dataset, live->recipe->keys.dataset) == 0)
         memset(seen, true, MIN(live_scores->rows, training->rows));
 }
 

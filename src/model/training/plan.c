@@ -70,12 +70,13 @@ bool training_plan(Recipe *recipe, const Table *table, const Warnings *warnings,
 {
     int64_t started = g_get_monotonic_time();
     g_autoptr(Training) training = g_new(Training, 1);
-    *training =
-        (Training){.request = recipe_ref(recipe), .table = table_ref(table), .headline = NAN};
+    *training = (Training){.request = recipe_ref(recipe), .headline = NAN};
+    TRY(table_where(table, recipe->where, &training->table, err));
+    TRY(where_check_selected(recipe->where, training->table->rows, err));
     warnings_extend(&training->warnings, warnings);
 
     Examples *examples = &training->examples;
-    TRY(examples_of(recipe, table, live, examples, &training->warnings, err));
+    TRY(examples_of(recipe, training->table, live, examples, &training->warnings, err));
     training->fit_seconds = seconds_since(started); /* picking the rows is part of a fit */
     TRY(resolve_recipe(recipe, examples, err));
     TRY(metric_choice_of(recipe, examples, &training->selection.metrics, err));
