@@ -45,7 +45,7 @@ bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *given
                     "the request both names a data set and sends a body; give only one");
     const Where *where;
     TRY(refuse_read_options(call, err) && where_parse(given, &call->arena, &where, err));
-    TRY(datasets_select(call->app, dataset, (DatasetQuery){where}, out, err));
+    TRY(datasets_select(call->app, dataset, (DatasetQuery){.where = where}, out, err));
     return where_check_selected(where, out->table->rows, err);
 }
 

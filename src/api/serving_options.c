@@ -64,7 +64,7 @@ static const Param explain_rows[] = {
                          "one of more."),
     ON_ERROR_OPTION,
 };
-static const Param drift_rows[] = {DATASET_OPTION};
+static const Param drift_rows[] = {DATASET_OPTIONS};
 static const Param infer_rows[] = {THRESHOLD_OPTION};
 
 const ParamTable predict_params = PARAM_TABLE(ServingOptions, predict_rows);

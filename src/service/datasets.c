@@ -1,5 +1,6 @@
 #include "fitd/service/datasets.h"
 
+#include "fitd/table/where.h"
 #include "parts.h"
 
 static bool no_such_dataset(const char *name, Error *err)
@@ -28,8 +29,9 @@ bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
 bool datasets_select(Service *service, const char *name, DatasetQuery query, Dataset *out,
                      Error *err)
 {
-    return query.where ? fail(err, ERR_INVALID, "where", "rows cannot be selected yet")
-                       : datasets_open(service, name, out, err);
+    TRY(datasets_open(service, name, out, err));
+    g_autoptr(Table) all = g_steal_pointer(&out->table);
+    return table_where(all, query.where, &out->table, err);
 }
 
 void dataset_clear(Dataset *dataset)

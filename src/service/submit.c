@@ -22,8 +22,8 @@ static bool get_rows(Service *service, const Submission *submission, Dataset *ro
         return fail(err, ERR_INVALID, "dataset",
                     "the request both names a data set and sends a table; give only one");
     if (dataset)
-        return datasets_select(service, dataset, (DatasetQuery){submission->recipe->where}, rows,
-                               err);
+        return datasets_select(service, dataset, (DatasetQuery){.where = submission->recipe->where},
+                               rows, err);
     if (!submission->upload)
         return fail(err, ERR_INVALID, "dataset",
                     "there are no rows to train on; name a stored dataset, or send a table as "

@@ -48,9 +48,10 @@ TEST(a_job_selects_the_same_rows_after_a_restart)
     api_post(daemon, "/v1/datasets/shops/rows", "region,day,x,y\nnorth,2027-05-01,1,900\n", 200);
     daemon_kill(daemon);
     daemon_restart(daemon);
+    for (size_t i = 0; i < 2; i++)
+        api_post(daemon, test_format("%s/cancel", blockers[i]), NULL, 200);
     for (size_t i = 0; i < 2; i++) {
-        api_send(daemon, "DELETE", blockers[i]);
-        const char *job = test_format("/v1/jobs/%.0f", number_at(accepted[i], "id"));
+        const char *job = test_format("/v1/jobs/%s", string_at(accepted[i], "id"));
         assert_near(number_at(await_state(daemon, job, "succeeded"), "model.rows"), 30, 0);
         ck_assert_int_eq(slope_of(daemon, i ? "b" : "a"), 2);
     }
@@ -77,7 +78,7 @@ TEST(serving_calls_take_the_selected_rows)
 
     reply = api_post(daemon, "/v1/models/m/explain?dataset=shops&where={\"day\":\"2027-03\"}", NULL,
                      200);
-    ck_assert_uint_eq(length_at(reply, "contributions"), 20);
+    ck_assert_uint_eq(length_at(reply, "explanations"), 20);
 
     /* The south's x are 1, 3 ... 59, and each is missed by 3 x. */
     reply = api_post(daemon, "/v1/models/m/evaluate?dataset=shops&where={\"region\":\"south\"}",

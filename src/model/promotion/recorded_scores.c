@@ -7,10 +7,10 @@ typedef struct {
     char text[48];
 } ScoreName;
 
-static ScoreName score_name(ScoringMetric metric)
+static ScoreName score_name(const char *prefix, ScoringMetric metric)
 {
     ScoreName name;
-    g_snprintf(name.text, sizeof name.text, "track.%s", metric_names[metric]);
+    g_snprintf(name.text, sizeof name.text, "%s.%s", prefix, metric_names[metric]);
     return name;
 }
 
@@ -21,7 +21,10 @@ bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashe
         const double values[] = {recorded->scores.of[metric], recorded->benchmark.scores.of[metric],
                                  recorded->benchmark.errors.of[metric]};
         if (isfinite(values[0] + values[1] + values[2]))
-            TRY(BUNDLE_COPY(bundle, score_name(metric).text, values, 3, err));
+            TRY(BUNDLE_COPY(bundle, score_name("track", metric).text, values, 3, err));
+        if (isfinite(recorded->reported.of[metric]))
+            TRY(bundle_put_number(bundle, score_name("track.reported", metric).text,
+                                  recorded->reported.of[metric], err));
     }
     if (isfinite(recorded->squared_error))
         TRY(bundle_put_number(bundle, "track.squared_error", recorded->squared_error, err));
@@ -38,9 +41,12 @@ static bool load_arrays(const Bundle *bundle, Arena *arena, RecordedScores *reco
 {
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         const double *values;
-        if (bundle_count(bundle, score_name(metric).text) == 0)
+        ScoreName reported = score_name("track.reported", metric);
+        if (bundle_count(bundle, reported.text) > 0)
+            TRY(bundle_number(bundle, reported.text, &recorded->reported.of[metric], err));
+        if (bundle_count(bundle, score_name("track", metric).text) == 0)
             continue;
-        TRY(BUNDLE_GET(bundle, score_name(metric).text, values, 3, err));
+        TRY(BUNDLE_GET(bundle, score_name("track", metric).text, values, 3, err));
         recorded->scores.of[metric] = values[0];
         recorded->benchmark.scores.of[metric] = values[1];
         recorded->benchmark.errors.of[metric] = values[2];
@@ -93,7 +99,7 @@ static bool load_document(const Bundle *bundle, RecordedScores *recorded, Error 
         recorded->benchmark.scores.of[metric] =
             cJSON_GetNumberValue(member(scores, metric_names[metric]));
 
-    recorded->scores = recorded->benchmark.scores;
+    recorded->scores = recorded->reported = recorded->benchmark.scores;
     recorded->squared_error = pow(recorded->benchmark.scores.of[METRIC_RMSE], 2);
     scores = method ? scores : member(metrics, "training");
     ScoringMetric metric = member(scores, "r2") ? METRIC_R2 : METRIC_ACCURACY;
@@ -107,6 +113,7 @@ static bool load_document(const Bundle *bundle, RecordedScores *recorded, Error 
 bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err)
 {
     *out = (RecordedScores){.scores = scores_undefined(),
+                            .reported = scores_undefined(),
                             .benchmark = {scores_undefined(), scores_undefined()},
                             .squared_error = NAN,
                             .error_ratio = NAN};

@@ -21,6 +21,9 @@ typedef struct {
     ValidationKind kind;
     Scores scores;
 
+    /* The validation in the model's document, which may be by time, or of calibrated outputs. */
+    Scores reported;
+
     /* What a later version is measured against. It is this version's scores, or those of an earlier
      * version if they were better and this table only added rows to that one's. */
     struct {

@@ -176,6 +176,7 @@ static bool record_scores(Training *training, const LabelledPredictions *baselin
                 : asked.method == VALIDATE_TIME ? RECORDED_BY_TIME
                                                 : RECORDED_SHUFFLED,
         .benchmark = {is_validated(first) ? first->scores : scores_undefined(), scores_undefined()},
+        .reported = is_validated(validation) ? validation->scores : scores_undefined(),
         .squared_error = error,
         .error_ratio = is_validated(validation)
                            ? error / baseline_error
