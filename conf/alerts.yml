@@ -11,6 +11,14 @@ groups:
         annotations:
           summary: "{{ $value }} columns of {{ $labels.model }}@{{ $labels.version }} have drifted"
 
+      - alert: FitdPredictionDrift
+        expr: max by (job, model, version) (fitd_drifted_prediction and fitd_drift_rows >= 500) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The predictions of {{ $labels.model }}@{{ $labels.version }} have drifted"
+
       # Higher scores are better, and some are negative. A tenth of an r2 near 0 is only noise.
       - alert: FitdAccuracyFalling
         expr: |

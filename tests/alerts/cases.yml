@@ -15,8 +15,17 @@ tests:
       - { series: 'fitd_drift_rows{model="few"}', values: 499x70 }
       - { series: 'fitd_drifted_features{model="brief"}', values: 3x30 0x40 }
       - { series: 'fitd_drift_rows{model="brief"}', values: 900x70 }
+      - { series: 'fitd_drifted_prediction{model="shifted", version="2", instance="b"}', values: 1x70 }
+      - { series: 'fitd_drifted_prediction{model="few"}', values: 1x70 }
+      - { series: 'fitd_drifted_prediction{model="brief"}', values: 1x30 0x40 }
     alert_rule_test:
       - { alertname: FitdDrift, eval_time: 25m }
+      - { alertname: FitdPredictionDrift, eval_time: 25m }
+      - alertname: FitdPredictionDrift
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: { severity: warning, model: shifted, version: "2" }
+            exp_annotations: { summary: The predictions of shifted@2 have drifted }
       - alertname: FitdDrift
         eval_time: 65m
         exp_alerts:
