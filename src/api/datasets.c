@@ -2,9 +2,33 @@
 #include "fitd/service/datasets.h"
 
 #include "csv_reply.h"
+#include "fitd/table/where.h"
 #include "fitd/table/write.h"
 #include "handlers.h"
 #include "request.h"
+
+typedef struct {
+    Names key;
+} UploadQuery;
+
+static const Param upload_rows[] = {
+    PARAM_NAMES(UploadQuery, key,
+                .help = "The columns that identify a row, so that a posted row updates the one "
+                        "with its key. By default the data set keeps its key, and an empty list "
+                        "removes it."),
+};
+const ParamTable upload_params = PARAM_TABLE(UploadQuery, upload_rows);
+
+typedef struct {
+    int64_t limit, offset;
+    const ParamTree *where;
+} RowsQuery;
+
+static const Param rows_rows[] = {PARAM_PAGE(RowsQuery), PARAM_WHERE(RowsQuery)};
+const ParamTable rows_params = PARAM_TABLE(RowsQuery, rows_rows);
+
+static const Param deletion_rows[] = {PARAM_WHERE(RowsQuery)};
+const ParamTable deletion_params = PARAM_TABLE(RowsQuery, deletion_rows);
 
 bool list_datasets(HttpCall *call, Error *err)
 {
@@ -18,13 +42,14 @@ bool put_dataset(HttpCall *call, Error *err)
 {
     const char *name = call->captures[0];
     g_auto(Dataset) dataset = {0};
+    UploadQuery query;
     Upload upload;
     bool replaced;
     TRY(name_check(name, "data set", err));
-    TRY(bind_upload(call, NULL, NULL, &upload, err));
+    TRY(bind_upload(call, &upload_params, &query, &upload, err));
     TRY(table_read(&upload, (ColumnUse){0}, &dataset.table, &dataset.warnings, err));
     http_drop_body(call);
-    TRY(datasets_put(call->app, name, &dataset, &replaced, &call->reply, err));
+    TRY(datasets_put(call->app, name, &dataset, query.key, &replaced, &call->reply, err));
     if (!replaced) {
         g_autofree char *location = g_strconcat("/v1/datasets/", name, NULL);
         http_add_header(call, "Location", location);
@@ -37,45 +62,77 @@ bool get_dataset(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     TRY(bind_no_params(call, err));
-    return datasets_write(call->app, call->captures[0], &call->reply, err);
-}
-
-static bool print_row(void *table, size_t row, Writer *out, Error *err G_GNUC_UNUSED)
-{
-    table_write_csv_cells(table, row, out);
+    write_object(&call->reply, NULL);
+    TRY(datasets_write_members(call->app, call->captures[0], &call->reply, err));
+    write_end(&call->reply);
     return true;
 }
 
-/* Nothing in a CSV file shows that it is only one page, so by default it holds every row. */
-static bool reply_with_csv_rows(HttpCall *call, const Table *table, Page page, Error *err)
+static bool print_row(void *cursor, size_t row, Writer *out, Error *err)
 {
-    size_t first = MIN((size_t)page.offset, table->rows), count = table->rows - first;
-    if (cJSON_HasObjectItem(call->query, "limit"))
-        count = MIN(count, (size_t)page.limit);
-    if (table->columns[0].type != COLUMN_BASKET) {
-        for (size_t c = 0; c < table->width; c++)
-            csv_write_text(&call->reply, text_of(table->columns[c].name));
+    const Table *table;
+    size_t offset;
+    TRY(cursor_seek(cursor, row, &table, &offset, err));
+    table_write_csv_cells(table, offset, out);
+    return true;
+}
+
+static bool reply_with_csv_rows(HttpCall *call, DatasetCursor *cursor, size_t first, size_t end,
+                                Error *err)
+{
+    g_autoptr(Table) headings = NULL;
+    TRY(cursor_load(cursor, first, first, &headings, err));
+    if (headings->columns[0].type != COLUMN_BASKET) {
+        for (size_t c = 0; c < headings->width; c++)
+            csv_write_text(&call->reply, text_of(headings->columns[c].name));
         csv_end_row(&call->reply);
     }
-    Table *held = table_ref(table);
-    arena_adopt(&call->arena, held, (GDestroyNotify)table_unref);
-    add_count_header(call, "Fitd-Total", table->rows);
-    return reply_with_csv(call, print_row, held, first, first + count, err);
+    add_count_header(call, "Fitd-Total", cursor_total(cursor));
+    return reply_with_csv(call, print_row, cursor, first, end, err);
 }
 
 bool get_dataset_rows(HttpCall *call, Error *err)
 {
-    g_auto(Dataset) dataset = {0};
-    Page page;
-    TRY(bind_query(call, &page_params, &page, err));
-    TRY(datasets_open(call->app, call->captures[0], &dataset, err));
+    RowsQuery query;
+    const Where *where;
+    g_autoptr(DatasetCursor) cursor = NULL;
+    TRY(bind_query(call, &rows_params, &query, err));
+    TRY(where_parse(query.where, &call->arena, &where, err));
+    TRY(datasets_open_cursor(call->app, call->captures[0], where, &cursor, err));
     http_add_header(call, "Vary", "Accept");
-    if (call->prefers_csv)
-        return reply_with_csv_rows(call, dataset.table, page, err);
+
+    /* Nothing in a CSV file shows that it is only one page, so by default it holds every row. */
+    size_t total = cursor_total(cursor), first = MIN((size_t)query.offset, total);
+    bool has_limit = !call->prefers_csv || cJSON_HasObjectItem(call->query, "limit");
+    size_t end = has_limit ? first + MIN((size_t)query.limit, total - first) : total;
+    if (call->prefers_csv) {
+        arena_adopt(&call->arena, cursor, (GDestroyNotify)cursor_free);
+        return reply_with_csv_rows(call, g_steal_pointer(&cursor), first, end, err);
+    }
+    g_autoptr(Table) page = NULL;
+    TRY(cursor_load(cursor, first, end, &page, err));
     write_object(&call->reply, NULL);
-    table_write_rows(dataset.table, (size_t)page.offset, (size_t)page.limit, &call->reply);
+    table_write_rows(page, total, &call->reply);
     write_end(&call->reply);
     return true;
+}
+
+/* In the body, `where` stays out of the logs of proxies. */
+bool delete_dataset_rows(HttpCall *call, Error *err)
+{
+    RowsQuery query;
+    const Where *where;
+    TRY(bind_query(call, &deletion_params, &query, err));
+    if (text_trim(call->body).length > 0) {
+        cJSON *body;
+        if (query.where)
+            return fail(err, ERR_INVALID, "where",
+                        "where is in both the query and the body; give it once");
+        TRY(parse_body(call, "{\"where\":{\"customer\":42}}", &body, err));
+        TRY(params_bind(&deletion_params, body, &call->arena, &query, err));
+    }
+    TRY(where_parse(query.where, &call->arena, &where, err));
+    return datasets_erase_rows(call->app, call->captures[0], where, &call->reply, err);
 }
 
 bool get_dataset_histograms(HttpCall *call, Error *err)

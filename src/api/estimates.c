@@ -5,6 +5,7 @@
 #include "request.h"
 
 #define SECONDS_PER_CELL 3e-8
+#define SECONDS_PER_SEGMENT 3e-3
 #define SECONDS_PER_MULTIPLY_ADD 3e-10
 #define SECONDS_PER_MODEL_BYTE 2e-9
 
@@ -40,6 +41,26 @@ double estimate_dataset(HttpCall *call)
 {
     RESERVE_SCOPE;
     return seconds_to_read_dataset(call->app, call->captures[0]);
+}
+
+/* A short page loads a segment or two. */
+double estimate_page(HttpCall *call)
+{
+    enum { SHORT_PAGE = 1000 };
+    const char *limit =
+        cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(call->query, "limit"));
+    bool is_short = limit ? g_ascii_strtod(limit, NULL) <= SHORT_PAGE : !call->prefers_csv;
+    double whole = estimate_dataset(call);
+    return is_short && !cJSON_HasObjectItem(call->query, "where") ? MIN(whole, SECONDS_PER_SEGMENT)
+                                                                  : whole;
+}
+
+/* Each row may update another segment. */
+double estimate_append(HttpCall *call)
+{
+    enum { SHORT_ROW_BYTES = 200 };
+    double segments = 1 + (double)call->body.length / SHORT_ROW_BYTES;
+    return fmin(estimate_dataset(call), segments * SECONDS_PER_SEGMENT);
 }
 
 static const char *dataset_member(const cJSON *object)

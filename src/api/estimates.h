@@ -9,6 +9,8 @@
 /* For HttpRoute.estimate. Each is for a call that works on: */
 double estimate_body(HttpCall *call);     /* its body alone */
 double estimate_dataset(HttpCall *call);  /* the data set in its path */
+double estimate_page(HttpCall *call);     /* a page of that data set's rows */
+double estimate_append(HttpCall *call);   /* adding its body to that data set */
 double estimate_training(HttpCall *call); /* any data set that it names */
 double estimate_model(HttpCall *call);    /* a little of the model in its path */
 double estimate_whole_model(HttpCall *call);

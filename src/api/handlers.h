@@ -25,6 +25,8 @@ bool get_dataset(HttpCall *call, Error *err);
 bool get_dataset_rows(HttpCall *call, Error *err);
 bool get_dataset_histograms(HttpCall *call, Error *err);
 bool post_dataset_rows(HttpCall *call, Error *err);
+bool delete_dataset_rows(HttpCall *call, Error *err);
+extern const ParamTable upload_params, rows_params, deletion_params;
 bool delete_dataset(HttpCall *call, Error *err);
 
 /* train.c */

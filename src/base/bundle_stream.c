@@ -43,7 +43,17 @@ static bool consume(void *context, void *bytes, size_t count, Error *err)
 
 Source source_from(Text *rest)
 {
-    return (Source){consume, rest, rest->length};
+    return (Source){.read = consume, .context = rest, .length = rest->length};
+}
+
+static bool append(void *buffer, const void *bytes, size_t count, Error *err)
+{
+    return buffer_append(buffer, bytes, count, err);
+}
+
+Sink buffer_sink(Buffer *buffer)
+{
+    return (Sink){append, buffer};
 }
 
 /* Works in pieces, so that the bytes are still in the cache when they are written after the CRC. */
@@ -121,6 +131,10 @@ static bool load_array(BundleStream *stream, Bundle *bundle, Error *err)
         return damaged(err);
     TRY(get(stream, name, entry.name_length, err) && check_crc(stream, err));
     size_t bytes = saturating_mul(entry.count, array_item_size(entry.type));
+    if (!bundle && stream->source.skip) {
+        stream->source.skip(stream->source.context, bytes);
+        return stream->source.read(stream->source.context, &stream->crc, sizeof stream->crc, err);
+    }
     if (!bundle)
         return skip(stream, bytes, err) && check_crc(stream, err);
     bool overlong = stream->source.length > 0 && bytes > stream->source.length;

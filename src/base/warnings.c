@@ -61,6 +61,15 @@ void write_warnings(Writer *out, const Warnings *warnings)
     write_end(out);
 }
 
+const char *warnings_json(const Warnings *warnings, Arena *arena, Error *err)
+{
+    g_auto(Writer) json = {0};
+    write_object(&json, NULL);
+    write_warnings(&json, warnings);
+    write_end(&json);
+    return writer_finish(&json, err) ? arena_text(arena, buffer_text(&json.buffer), err) : NULL;
+}
+
 bool warnings_read(Warnings *warnings, Text object, Error *err)
 {
     g_autoptr(cJSON) document = NULL;

@@ -2,6 +2,7 @@
 
 #include "fitd/model/model.h"
 #include "fitd/store/backup.h"
+#include "segment_parts.h"
 
 #include <stdlib.h>
 
@@ -22,18 +23,30 @@ static bool check_version(Source bytes, void *context, Error *err)
            fail(err, ERR_DAMAGED, NULL, "its summary is damaged; export it and import it again");
 }
 
-static bool check_generation(Source bytes, void *context, Error *err)
+static bool check_record(const DatasetRecord *record, size_t rows, size_t width, Error *err)
 {
-    const DatasetRecord *record = context;
-    g_autoptr(Table) table = NULL;
     g_auto(Warnings) warnings = {0};
-    TRY(table_load(bytes, &table, err));
     TRY(warnings_read(&warnings, text_of(record->warnings), err));
-    return ((size_t)record->rows == table->rows && (size_t)record->columns == table->width) ||
+    return ((size_t)record->rows == rows && (size_t)record->columns == width) ||
            fail(err, ERR_DAMAGED, NULL, "its listed size is damaged");
 }
 
-static const BlobChecks blob_checks = {check_version, check_generation};
+static bool check_generation(Source bytes, void *record, Error *err)
+{
+    g_autoptr(Table) table = NULL;
+    return table_load(bytes, &table, err) && check_record(record, table->rows, table->width, err);
+}
+
+static bool check_summary(const DatasetRecord *record, Error *err)
+{
+    g_auto(Profile) profile = {0};
+    Text summary = record->summary;
+    return profile_load(source_from(&summary), &profile, err) &&
+           check_record(record, profile.rows, profile.headings->width, err);
+}
+
+static const BlobChecks blob_checks = {check_version, check_generation, check_summary,
+                                       segment_check};
 
 bool backup_check(const char *folder, size_t *versions, size_t *datasets, Error *err)
 {

@@ -1,137 +1,183 @@
+/* Reads data sets. dataset_changes.c changes them. */
 #include "fitd/service/datasets.h"
 
+#include "fitd/table/join.h"
 #include "fitd/table/where.h"
 #include "parts.h"
 
-static bool no_such_dataset(const char *name, Error *err)
+static bool load(Dataset *dataset, DatasetQuery query, Dataset *out, Error *err)
 {
-    return fail(err, ERR_NOT_FOUND, NULL,
-                "there is no data set \"%s\"; upload it with PUT /v1/datasets/%s", name, name);
-}
-
-bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
-{
-    Dataset dataset = {.service = service};
-    TRY(service_require_primary(service, err));
-    TRY(name_check(name, "data set", err));
-    TRY(generations_hold_named(service->generations, name, &dataset.generation, err));
-    if (dataset.generation == 0)
-        return no_such_dataset(name, err);
-    if (!generations_load(service->generations, dataset.generation, &dataset.table,
-                          &dataset.warnings, err)) {
-        dataset_clear(&dataset);
-        return false;
-    }
-    *out = dataset;
+    TRY(view_load(dataset->view, query, &dataset->table, err));
+    warnings_extend(&dataset->warnings, &dataset->view->warnings);
+    dataset->not_features = dataset->view->profile.not_features;
+    *out = *dataset;
+    *dataset = (Dataset){0};
     return true;
 }
 
 bool datasets_select(Service *service, const char *name, DatasetQuery query, Dataset *out,
                      Error *err)
 {
-    TRY(datasets_open(service, name, out, err));
-    g_autoptr(Table) all = g_steal_pointer(&out->table);
-    return table_where(all, query.where, &out->table, err);
+    g_auto(Dataset) dataset = {.service = service, .view = g_new0(DatasetView, 1)};
+    return view_open(service, name, dataset.view, err) && load(&dataset, query, out, err);
+}
+
+bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
+{
+    return datasets_select(service, name, (DatasetQuery){0}, out, err);
+}
+
+bool dataset_load_for_job(Service *service, int64_t generation, DatasetQuery query, Dataset *out,
+                          Error *err)
+{
+    g_auto(Dataset) dataset = {.service = service, .view = g_new0(DatasetView, 1)};
+    return view_open_generation(service, generation, dataset.view, err) &&
+           load(&dataset, query, out, err);
+}
+
+bool dataset_store_for_job(Service *service, Dataset *dataset, Error *err)
+{
+    const DatasetView *view = dataset->view;
+    dataset->service = service;
+    if (!view)
+        return generations_add(service->generations, dataset->table, &dataset->warnings,
+                               &dataset->generation, err);
+    int64_t generation = view->generation, previous;
+    if (!view->whole) {
+        g_auto(Arena) arena = {0};
+        DatasetRecord record = {0};
+        ListEdit list = {.added = (SegmentRecord *)view->segments->data,
+                         .n_added = view->segments->len};
+        TRY(view_describe(view, &arena, &record, err));
+        TRY(store_list_generation(service->store, &record, list, &generation, &previous, err));
+    }
+    generations_hold(service->generations, generation);
+    dataset->generation = generation;
+    return true;
 }
 
 void dataset_clear(Dataset *dataset)
 {
     g_clear_pointer(&dataset->table, table_unref);
     warnings_clear(&dataset->warnings);
+    if (dataset->view)
+        view_clear(dataset->view);
+    g_free(dataset->view);
     if (dataset->generation != 0)
         generations_release(dataset->service->generations, dataset->generation);
     *dataset = (Dataset){0};
 }
 
-static pthread_mutex_t *lock_of(Service *service, const char *name)
+typedef struct {
+    bool (*visit)(void *context, const Table *rows, Error *err);
+    void *context;
+} RowVisitor;
+
+static bool visit_rows(void *context, size_t i G_GNUC_UNUSED, const Table *rows, Error *err)
 {
-    return &service->dataset_locks[g_str_hash(name) % DATASET_LOCKS];
+    const RowVisitor *visitor = context;
+    return visitor->visit(visitor->context, rows, err);
 }
 
-/* Stores the table under the name, and writes the reply. The caller holds the name's lock. */
-static bool store_and_describe(Service *service, const char *name, const Dataset *dataset,
-                               const IdempotencyClaim *claim, bool *replaced, Writer *out,
-                               Error *err)
+bool datasets_scan(Service *service, const char *name, DatasetQuery query,
+                   bool (*visit)(void *context, const Table *rows, Error *err), void *context,
+                   Error *err)
 {
-    g_auto(Writer) profile = {0};
-    write_object(&profile, NULL);
-    TRY(table_write_profile(dataset->table, &profile, err));
-    write_end(&profile);
-    TRY(writer_finish(&profile, err));
+    g_auto(DatasetView) view = {0};
+    return view_open(service, name, &view, err) &&
+           view_scan(&view, query, visit_rows, &(RowVisitor){visit, context}, err);
+}
 
-    /* The reply comes first, so that nothing can fail once the change is made. */
-    write_object(out, NULL);
-    write_string(out, "name", name);
-    write_raw_members(out, buffer_text(&profile.buffer));
-    write_warnings(out, &dataset->warnings);
-    write_end(out);
-    TRY(writer_finish(out, err));
+struct DatasetCursor {
+    DatasetView view;
+    const Where *where;
+    size_t *counts; /* of the selected rows in each segment */
+    size_t total;
+    size_t segment, first_row; /* the segment that it has reached, and that one's first row */
+    Table *rows;               /* that segment's selected rows, or NULL */
+};
 
-    DatasetRecord record = {
-        .name = name,
-        .profile = profile.buffer.bytes,
-        .key = key_record(claim, out->buffer.bytes),
-    };
-    int64_t generation;
-    TRY(generations_add(service->generations, record, dataset->table, &dataset->warnings,
-                        &generation, replaced, err));
-    generations_release(service->generations, generation);
+static bool count_selected(void *counts, size_t i, const Table *rows, Error *err G_GNUC_UNUSED)
+{
+    ((size_t *)counts)[i] = rows->rows;
     return true;
 }
 
-bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
-                  Writer *out, Error *err)
+bool datasets_open_cursor(Service *service, const char *name, const Where *where,
+                          DatasetCursor **out, Error *err)
 {
-    TRY(name_check(name, "data set", err));
-    LOCK_SCOPE(lock_of(service, name));
-    return store_and_describe(service, name, dataset, &(IdempotencyClaim){0}, replaced, out, err);
-}
-
-static bool read_extended(Service *service, const char *name, const Upload *upload,
-                          Dataset *extended, Error *err)
-{
-    g_auto(Dataset) current = {0};
-    TRY(datasets_open(service, name, &current, err));
-    warnings_extend(&extended->warnings, &current.warnings);
-    return table_append(current.table, upload, &extended->table, &extended->warnings, err);
-}
-
-bool datasets_append(Service *service, const char *name, const Upload *upload,
-                     const IdempotencyClaim *claim, Writer *out, Error *err)
-{
-    if (claim->is_repeat) {
-        write_raw(out, NULL, text_of(claim->reply));
-        return true;
+    g_autoptr(DatasetCursor) cursor = g_new0(DatasetCursor, 1);
+    DatasetView *view = &cursor->view;
+    TRY(view_open(service, name, view, err));
+    cursor->where = where;
+    cursor->counts = g_new0(size_t, view->segments->len);
+    if (where)
+        TRY(view_scan(view, (DatasetQuery){where, where_columns(where)}, count_selected,
+                      cursor->counts, err));
+    for (size_t i = 0; i < view->segments->len; i++) {
+        if (!where)
+            cursor->counts[i] = (size_t)view_segment(view, i).rows;
+        cursor->total += cursor->counts[i];
     }
-    g_auto(Dataset) extended = {0};
-    bool replaced;
-    LOCK_SCOPE(lock_of(service, name));
-    TRY(read_extended(service, name, upload, &extended, err));
-    return store_and_describe(service, name, &extended, claim, &replaced, out, err);
+    *out = g_steal_pointer(&cursor);
+    return true;
 }
 
-bool datasets_delete(Service *service, const char *name, Error *err)
+void cursor_free(DatasetCursor *cursor)
 {
-    bool found;
-    TRY(name_check(name, "data set", err));
-    LOCK_SCOPE(lock_of(service, name));
-    TRY(generations_remove_name(service->generations, name, &found, err));
-    return found || no_such_dataset(name, err);
+    table_unref(cursor->rows);
+    g_free(cursor->counts);
+    view_clear(&cursor->view);
+    g_free(cursor);
 }
 
-bool datasets_write(Service *service, const char *name, Writer *out, Error *err)
+size_t cursor_total(const DatasetCursor *cursor)
+{
+    return cursor->total;
+}
+
+bool cursor_seek(DatasetCursor *cursor, size_t row, const Table **table, size_t *offset, Error *err)
+{
+    while (row - cursor->first_row >= cursor->counts[cursor->segment]) {
+        cursor->first_row += cursor->counts[cursor->segment++];
+        g_clear_pointer(&cursor->rows, table_unref);
+    }
+    if (!cursor->rows) {
+        g_autoptr(Table) segment = NULL;
+        TRY(view_load_segment(&cursor->view, cursor->segment, &segment, err));
+        TRY(table_where(segment, cursor->where, &cursor->rows, err));
+    }
+    *table = cursor->rows;
+    *offset = row - cursor->first_row;
+    return true;
+}
+
+bool cursor_load(DatasetCursor *cursor, size_t first, size_t end, Table **out, Error *err)
+{
+    g_autoptr(Table) headings = NULL;
+    g_autoptr(TableJoin) join = NULL;
+    TRY(profile_printed_headings(&cursor->view.profile, &headings, err));
+    TRY(table_join_new(headings, end - first, &join, err));
+    for (size_t row = first, offset, count; row < end; row += count) {
+        const Table *part;
+        TRY(cursor_seek(cursor, row, &part, &offset, err));
+        count = MIN(part->rows - offset, end - row);
+        TRY(table_join_add(join, part, offset, count, err));
+    }
+    return table_join_finish(join, out, err);
+}
+
+bool datasets_write_members(Service *service, const char *name, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const DatasetRecord *record;
-    TRY(name_check(name, "data set", err));
+    TRY(readable_name_check(name, err));
     TRY(store_find_dataset(service->store, name, &arena, &record, err));
     if (!record)
         return no_such_dataset(name, err);
-    write_object(out, NULL);
     write_string(out, "name", name);
     write_raw_members(out, text_of(record->profile));
     write_raw_members(out, text_of(record->warnings));
-    write_end(out);
     return true;
 }
 

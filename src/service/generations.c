@@ -5,6 +5,7 @@
 
 struct Generations {
     Store *store;
+    Segments *segments;
 
     /* A name is looked up and its hold is taken under this lock. So a generation that is seen
      * under the lock to have no name and no hold can never be held again. */
@@ -12,10 +13,11 @@ struct Generations {
     GArray *holds; /* an int64_t for each hold; the queue's bound keeps them few */
 };
 
-Generations *generations_new(Store *store)
+Generations *generations_new(Store *store, Segments *segments)
 {
     Generations *generations = g_new0(Generations, 1);
     generations->store = store;
+    generations->segments = segments;
     generations->holds = g_array_new(false, false, sizeof(int64_t));
     return generations;
 }
@@ -43,8 +45,7 @@ static bool is_unused(Generations *generations, int64_t id)
            store_generation_is_named(generations->store, id, &named, &err) && !named;
 }
 
-/* Returns whether the generation was deleted. */
-static bool drop_if_unused(Generations *generations, int64_t id)
+bool generations_drop_if_unused(Generations *generations, int64_t id)
 {
     Error err;
     if (!is_unused(generations, id))
@@ -75,8 +76,10 @@ void generations_release(Generations *generations, int64_t id)
     pthread_mutex_lock(&generations->lock);
     g_array_remove_index_fast(generations->holds, (guint)find_hold(generations, id));
     pthread_mutex_unlock(&generations->lock);
-    if (drop_if_unused(generations, id))
+    if (generations_drop_if_unused(generations, id)) {
+        segments_sweep(generations->segments);
         store_shrink_datasets(generations->store);
+    }
 }
 
 static bool save_table(const void *table, Sink sink, Error *err)
@@ -84,57 +87,25 @@ static bool save_table(const void *table, Sink sink, Error *err)
     return table_save(table, sink, err);
 }
 
-static bool load_table(Source source, void *out, Error *err)
+bool generations_add(Generations *generations, const Table *table, const Warnings *warnings,
+                     int64_t *id, Error *err)
 {
-    return table_load(source, out, err);
-}
-
-bool generations_add(Generations *generations, DatasetRecord record, const Table *table,
-                     const Warnings *warnings, int64_t *id, bool *replaced, Error *err)
-{
-    g_auto(Writer) warnings_json = {0};
-    write_object(&warnings_json, NULL);
-    write_warnings(&warnings_json, warnings);
-    write_end(&warnings_json);
-    TRY(writer_finish(&warnings_json, err));
-
-    record.rows = (int64_t)table->rows;
-    record.columns = (int64_t)table->width;
-    record.warnings = warnings_json.buffer.bytes;
+    g_auto(Arena) arena = {0};
+    DatasetRecord record = {.rows = (int64_t)table->rows, .columns = (int64_t)table->width};
     int64_t previous;
+    TRY(record.warnings = warnings_json(warnings, &arena, err));
     TRY(store_add_generation(generations->store, &record, (Saver){save_table, table}, id, &previous,
                              err));
     generations_hold(generations, *id);
-
-    /* The file is not shrunk, since that would copy the new rows into the old ones' pages. The
-     * next upload will reuse those pages. */
-    if (previous != 0)
-        drop_if_unused(generations, previous);
-    *replaced = previous != 0;
     return true;
-}
-
-bool generations_load(Generations *generations, int64_t id, Table **table, Warnings *warnings,
-                      Error *err)
-{
-    g_auto(Arena) arena = {0};
-    const DatasetRecord *record;
-    TRY(store_find_generation(generations->store, id, &arena, &record, err));
-    if (!record)
-        return fail(err, ERR_CONFLICT, NULL,
-                    "the rows are no longer in datasets.db; upload them and train again");
-    TRY(warnings_read(warnings, text_of(record->warnings), err));
-    return store_load_generation(generations->store, id, (Loader){load_table, table}, err);
 }
 
 bool generations_remove_name(Generations *generations, const char *name, bool *found, Error *err)
 {
     int64_t previous;
     TRY(store_remove_dataset_name(generations->store, name, &previous, err));
-    if (previous != 0) {
-        drop_if_unused(generations, previous);
-        store_shrink_datasets(generations->store);
-    }
+    if (previous != 0)
+        generations_drop_if_unused(generations, previous);
     *found = previous != 0;
     return true;
 }
@@ -146,6 +117,7 @@ bool generations_sweep(Generations *generations, Error *err)
     TRY(store_list_unnamed(generations->store, &arena, &unnamed, err));
     const int64_t *ids = unnamed.records;
     for (size_t i = 0; i < unnamed.count; i++)
-        drop_if_unused(generations, ids[i]);
+        generations_drop_if_unused(generations, ids[i]);
+    segments_sweep(generations->segments);
     return true;
 }

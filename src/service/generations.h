@@ -1,11 +1,11 @@
-/* Decides when a stored table is deleted. A generation is one stored table, which never changes.
- * Two things keep it alive: a data set's name, which is stored, and holds, which are counted in
- * memory. A job holds its rows from its acceptance to its end, and a call holds them while it
- * reads them.
+/* Decides when a stored table, a generation, is deleted. Two things keep it alive: a data set's
+ * name, which is stored, and holds, which are counted in memory. A job holds its rows from its
+ * acceptance to its end, and a call holds them while it opens them. The segments that a generation
+ * lists may outlive it: see segments.h.
  *
  *     upload ---------> named --- replaced or deleted ---+
  *                                                        v
- *     rows sent with a training request ------------> unnamed --- no holds ---> deleted
+ *     the rows of a job ----------------------------> unnamed --- no holds ---> deleted
  *
  * Invariants:
  *  - A generation is deleted only when it has no name and no hold.
@@ -17,25 +17,25 @@
 
 #include "fitd/store/datasets.h"
 #include "fitd/table/table.h"
+#include "segments.h"
 
 typedef struct Generations Generations;
 
-Generations *generations_new(Store *store);
+Generations *generations_new(Store *store, Segments *segments);
 void generations_free(Generations *generations);
 
-/* Stores a table and holds it. Of the record, only the name, profile and key are read; with a name
- * the table becomes that data set. */
-bool generations_add(Generations *generations, DatasetRecord record, const Table *table,
-                     const Warnings *warnings, int64_t *id, bool *replaced, Error *err);
+/* Stores a table as one blob with no name, and holds it. */
+bool generations_add(Generations *generations, const Table *table, const Warnings *warnings,
+                     int64_t *id, Error *err);
 
 /* Holds the generation that has the name; `id` is 0 if none has. */
 bool generations_hold_named(Generations *generations, const char *name, int64_t *id, Error *err);
 void generations_hold(Generations *generations, int64_t id);
 void generations_release(Generations *generations, int64_t id);
 
-/* The caller must hold the generation. */
-bool generations_load(Generations *generations, int64_t id, Table **table, Warnings *warnings,
-                      Error *err);
+/* Deletes a generation unless it has a name or a hold, and returns whether it did. Its segments are
+ * left for a sweep. */
+bool generations_drop_if_unused(Generations *generations, int64_t id);
 
 /* Deletes a data set's name, and also its generation unless that is held. */
 bool generations_remove_name(Generations *generations, const char *name, bool *found, Error *err);

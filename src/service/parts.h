@@ -6,6 +6,7 @@
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 #include "generations.h"
+#include "merger.h"
 #include "queue.h"
 #include "replication.h"
 
@@ -14,11 +15,13 @@ enum { DATASET_LOCKS = 64 };
 struct Service {
     ServiceConfig config;
     Store *store;
+    Segments *segments;
     Generations *generations;
+    Merger *merger;
     Registry *registry;
     DriftKeeper *drift;
     Queue *queue;
-    Pool *cleaner; /* deletes the rows of jobs that have ended */
+    Pool *cleaner; /* merges segments, and erases rows that are no longer used */
     Failures *failures;
     Replication *replication;
 
@@ -26,8 +29,8 @@ struct Service {
      * the queue agree with the store. It is taken before their locks. Readers never take it. */
     pthread_mutex_t changes;
 
-    /* A change to a data set holds the lock that its name hashes to. An append holds it from
-     * reading the old rows to storing the new ones, so that no change in between is lost. */
+    /* A change to a data set holds the lock that its name hashes to. It holds it from
+     * opening the old rows to its commit, so that no change in between is lost. */
     pthread_mutex_t dataset_locks[DATASET_LOCKS];
 
     /* The idempotency keys of the calls in progress. A key is held before any lock above. */
@@ -38,6 +41,11 @@ struct Service {
     void (*job_ended)(void *context);
     void *job_ended_context;
 };
+
+static inline pthread_mutex_t *dataset_lock(Service *service, const char *name)
+{
+    return &service->dataset_locks[g_str_hash(name) % DATASET_LOCKS];
+}
 
 /* Calls `job_ended`, if the service is running and has that hook. */
 void service_announce_job_end(Service *service);

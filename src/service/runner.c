@@ -99,7 +99,8 @@ static bool plan_again(Service *service, Job *job, Error *err)
     g_auto(Dataset) rows = {0};
     TRY(document_parse(text_of(job->request), &request, err) &&
         recipe_parse(request, &recipe, err));
-    TRY(generations_load(service->generations, job->generation, &rows.table, &rows.warnings, err));
+    DatasetQuery query = {.where = recipe->keys.dataset ? recipe->where : NULL};
+    TRY(dataset_load_for_job(service, job->generation, query, &rows, err));
     return training_plan(recipe, rows.table, &rows.warnings, (LiveTarget){0}, &job->training, err);
 }
 

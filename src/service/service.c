@@ -12,11 +12,13 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     g_autoptr(Service) service = g_new0(Service, 1);
     service->config = *config;
     service->store = store;
-    service->generations = generations_new(store);
+    service->cleaner = pool_new("cleaner", 1, 0);
+    service->segments = segments_new(store, service->cleaner);
+    service->generations = generations_new(store, service->segments);
+    service->merger = merger_new(service);
     service->drift = drift_keeper_new(store);
     service->registry = registry_new(store, service->drift);
     service->queue = queue_new(config->threads, runner_run, service);
-    service->cleaner = pool_new("cleaner", 1, 0);
     service->failures = failures_new(store);
     service->held_keys = g_hash_table_new(g_str_hash, g_str_equal);
     budget_set_reclaimer(registry_evict, service->registry);
@@ -24,7 +26,9 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     if (!config->replica) {
         /* Recover first, so that unfinished jobs hold their rows during the sweep. */
         TRY(runner_recover(service, err));
+        TRY(segments_start(service->segments, err));
         TRY(generations_sweep(service->generations, err));
+        TRY(merger_convert_blobs(service->merger, err));
     }
     service->replication = replication_start(store, service->registry, config->replica);
     *out = g_steal_pointer(&service);
@@ -73,13 +77,16 @@ void service_free(Service *service)
         return;
     service_stop(service);
     g_clear_pointer(&service->replication, replication_free);
+    merger_stop(service->merger);
     queue_free(service->queue);
     pool_free(service->cleaner);
     failures_free(service->failures);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);
     drift_keeper_free(service->drift);
+    merger_free(service->merger);
     generations_free(service->generations);
+    segments_free(service->segments);
     store_free(service->store);
     g_hash_table_unref(service->held_keys);
     g_free(service);

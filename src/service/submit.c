@@ -82,12 +82,7 @@ bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Er
     TRY(writer_finish(&request, err));
 
     /* The rows are on disk before the job that names them. */
-    bool replaced;
-    if (rows.generation == 0) {
-        rows.service = service;
-        TRY(generations_add(service->generations, (DatasetRecord){0}, rows.table, &rows.warnings,
-                            &rows.generation, &replaced, err));
-    }
+    TRY(dataset_store_for_job(service, &rows, err));
     JobRecord record = {
         .model = submission->model,
         .caller = submission->caller,

@@ -7,8 +7,6 @@
  * in progress. */
 enum { CHUNKS_PER_TRANSACTION = 8 };
 
-#define DELETE_BLOB "DELETE FROM chunks WHERE blob = ?"
-
 typedef struct {
     Database *database;
     Transaction tx;
@@ -55,13 +53,17 @@ static bool write_all(BlobWriter *writer, Saver saver, Error *err)
     return !writer->tx.database || transaction_commit(&writer->tx, err);
 }
 
-bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err)
+int64_t blob_new_id(void)
 {
     uint64_t random;
     sqlite3_randomness(sizeof random, &random);
+    return (int64_t)(random >> 2) + 1;
+}
+
+bool blob_write(Database *database, Saver saver, int64_t *blob, Error *err)
+{
     g_autofree char *buffer = g_malloc(CHUNK_BYTES);
-    BlobWriter writer = {
-        .database = database, .blob = (int64_t)(random >> 2) + 1, .buffer = buffer};
+    BlobWriter writer = {.database = database, .blob = blob_new_id(), .buffer = buffer};
     if (!write_all(&writer, saver, err)) {
         transaction_clear(&writer.tx);
         blob_discard(database, writer.blob);
@@ -110,25 +112,39 @@ bool blob_read(Transaction *tx, int64_t blob, Loader loader, Error *err)
 
 bool blob_delete(Transaction *tx, int64_t blob, Error *err)
 {
-    return sql_run(tx, SQL(DELETE_BLOB, sql_int(blob)), err);
+    return sql_run(tx, SQL("DELETE FROM chunks WHERE blob = ?", sql_int(blob)), err);
+}
+
+/* Deletes the chunks that a query lists, a few at a time, since erasing them fills the WAL. */
+static bool delete_chunks(Database *database, const char *condition, int64_t blob, Error *err)
+{
+    /* The query reads the index alone, and none of the chunks. */
+    g_autofree char *query = g_strdup_printf(
+        "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE %s blob NOT IN (%s)"
+        " LIMIT %d) RETURNING 1",
+        condition, database_format(database)->referenced_blobs,
+        database_format(database)->erases ? CHUNKS_PER_TRANSACTION : -1);
+    for (int64_t found = 1; found;)
+        TRY(sql_delete_unused(database, SQL(query, sql_int(blob)), &found, err));
+    return true;
+}
+
+bool blob_drop(Database *database, int64_t blob)
+{
+    Error err;
+    if (delete_chunks(database, "blob = ? AND", blob, &err))
+        return true;
+    log_event(LOG_WARNING, "unused bytes stay until the next start: %s", err.message);
+    return false;
 }
 
 void blob_discard(Database *database, int64_t blob)
 {
-    Error err;
-    g_autofree char *query = g_strdup_printf(DELETE_BLOB " AND ?1 NOT IN (%s)",
-                                             database_format(database)->referenced_blobs);
-    if (sql_change(database, SQL(query, sql_int(blob)), &err))
+    if (blob_drop(database, blob))
         database_shrink(database);
-    else
-        log_event(LOG_WARNING, "unused bytes stay until the next start: %s", err.message);
 }
 
 bool blob_sweep(Database *database, Error *err)
 {
-    /* The inner query reads the index alone, and none of the chunks. */
-    g_autofree char *query = g_strdup_printf(
-        "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE blob NOT IN (%s))",
-        database_format(database)->referenced_blobs);
-    return sql_change(database, SQL(query), err);
+    return delete_chunks(database, "", 0, err);
 }

@@ -4,6 +4,7 @@
 #include "fitd/base/json.h"
 #include "fitd/base/log.h"
 #include "formats.h"
+#include "segments.h"
 #include "snapshot.h"
 
 typedef struct {
@@ -57,15 +58,57 @@ static bool version_loads(Checker *checker, sqlite3_stmt *row, Error *err)
     return true;
 }
 
+typedef struct {
+    const BlobChecks *blobs;
+    SegmentPart part;
+    size_t rows;
+} PartCheck;
+
+static bool check_part(Source bytes, void *context, Error *err)
+{
+    const PartCheck *check = context;
+    return check->blobs->segment(bytes, check->part, check->rows, err);
+}
+
+static bool segments_load(Checker *checker, const DatasetRecord *record, Error *err)
+{
+    g_autoptr(sqlite3_stmt) list = NULL;
+    int64_t rows = 0;
+    TRY(sql_prepare(&checker->tx,
+                    SQL("SELECT segment, row_count FROM segment_lists WHERE generation = ?",
+                        sql_int(record->generation)),
+                    &list, err));
+    for (bool has_row; sql_step(list, &has_row, err);) {
+        if (!has_row)
+            return rows == record->rows ||
+                   fail(err, ERR_DAMAGED, NULL, "its list of segments is damaged");
+        PartCheck check = {checker->blobs, 0, (size_t)sqlite3_column_int64(list, 1)};
+        rows += (int64_t)check.rows;
+        for (; check.part < SEGMENT_PARTS; check.part++)
+            TRY(segment_read(&checker->tx, sqlite3_column_int64(list, 0), check.part,
+                             (Loader){check_part, &check}, err));
+    }
+    return false;
+}
+
+/* The summary is the last column, unless the file is from before generations had one. */
 static bool generation_loads(Checker *checker, sqlite3_stmt *row, Error *err)
 {
     DatasetRecord record = {
+        .generation = sqlite3_column_int64(row, 1),
         .rows = sqlite3_column_int64(row, 2),
         .columns = sqlite3_column_int64(row, 3),
         .warnings = text_at(row, 4),
     };
-    Loader check = {checker->blobs->generation, &record};
-    TRY(blob_read(&checker->tx, sqlite3_column_int64(row, 1), check, err));
+    int last = sqlite3_column_count(row) - 1;
+    if (sqlite3_column_type(row, last) == SQLITE_BLOB) {
+        record.summary.bytes = sqlite3_column_blob(row, last);
+        record.summary.length = (size_t)sqlite3_column_bytes(row, last);
+        TRY(checker->blobs->summary(&record, err) && segments_load(checker, &record, err));
+    } else {
+        Loader check = {checker->blobs->generation, &record};
+        TRY(blob_read(&checker->tx, record.generation, check, err));
+    }
     checker->counts.datasets += sqlite3_column_type(row, 5) != SQLITE_NULL;
     return true;
 }
@@ -109,7 +152,8 @@ static const RowCheck checks[] = {
      " GROUP BY model HAVING count(*) != max(number) - min(number) + 1",
      is_a_fault},
     {&datasets_format, 1,
-     "SELECT " GENERATION_NAME ", id, row_count, column_count, warnings, name" FROM_GENERATIONS,
+     "SELECT " GENERATION_NAME
+     ", id, row_count, column_count, warnings, name, generations.*" FROM_GENERATIONS,
      generation_loads},
     {&datasets_format, 1, "SELECT " GENERATION_NAME ", profile, warnings" FROM_GENERATIONS,
      holds_objects},

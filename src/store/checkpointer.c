@@ -302,3 +302,8 @@ void checkpointer_try_now(Checkpointer *checkpointer)
 {
     checkpoint(checkpointer, 0, 0);
 }
+
+bool checkpointer_wait_for_one(Checkpointer *checkpointer)
+{
+    return checkpoint(checkpointer, MAX_FULL_WAL_WAIT, MAX_FULL_WAL_WAIT);
+}

@@ -66,3 +66,6 @@ void checkpointer_set_write_kind(Checkpointer *checkpointer, WriteKind kind);
 /* Checkpoints now if no reader or Litestream is in the way, and otherwise schedules a
  * checkpoint. */
 void checkpointer_try_now(Checkpointer *checkpointer);
+
+/* The same, but it first waits for reads in progress. Returns whether the WAL was emptied. */
+bool checkpointer_wait_for_one(Checkpointer *checkpointer);

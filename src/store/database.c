@@ -1,5 +1,6 @@
 #include "database.h"
 
+#include "disk_reserve.h"
 #include "fitd/base/locked.h"
 #include "fitd/base/log.h"
 
@@ -11,6 +12,7 @@ struct Database {
     char *path;
     const DatabaseFormat *format;
     const OpenFiles *files;
+    int reserve;
     Turns turns; /* for using the writer; on a replica, for reading */
 
     /* These are NULL on a replica. */
@@ -30,15 +32,23 @@ static bool configure(sqlite3 *writer, const DatabaseFormat *format, bool blank,
         TRY(connection_run(writer, layout, err));
     }
     /* With secure_delete, which Debian turns on, deleting needs as much room as it frees. */
+    TRY(connection_run(
+        writer, format->erases ? "PRAGMA secure_delete = ON" : "PRAGMA secure_delete = OFF", err));
     return connection_run(writer,
                           "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
-                          "PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-                          "PRAGMA synchronous = FULL",
+                          "PRAGMA temp_store = MEMORY; PRAGMA synchronous = FULL",
                           err);
 }
 
+static bool shrink(Database *database, int64_t min_pages, Error *err);
+
 static bool migrate(Database *database, size_t applied, Error *err)
 {
+    /* Earlier releases left what they deleted in the free pages. */
+    Error kept;
+    if (applied > 0 && database->format->erases && !shrink(database, 1, &kept))
+        log_event(LOG_WARNING, "%s keeps deleted rows in its unused space: %s", database->path,
+                  kept.message);
     g_auto(Transaction) tx = {0};
     TRY(database_write(database, &tx, err));
     TRY(migrations_run(tx.connection, database->format, applied, err));
@@ -51,6 +61,7 @@ Database *database_open_replica(const char *folder, const DatabaseFormat *format
     *database = (Database){
         .path = g_build_filename(folder, format->file, NULL),
         .format = format,
+        .reserve = -1,
     };
     return database;
 }
@@ -83,6 +94,17 @@ bool database_open(const char *folder, const DatabaseFormat *format, Database **
 void database_require_files(Database *database, const OpenFiles *files)
 {
     database->files = files;
+}
+
+void database_use_reserve(Database *database, int reserve)
+{
+    database->reserve = reserve;
+}
+
+void database_make_room(Database *database)
+{
+    disk_reserve_release(database->reserve);
+    database_empty_wal(database);
 }
 
 const DatabaseFormat *database_format(const Database *database)
@@ -229,7 +251,7 @@ bool database_is_open_elsewhere(Database *database)
     return wal_is_open_elsewhere(database->wal);
 }
 
-static bool shrink(Database *database, Error *err)
+static bool shrink(Database *database, int64_t min_pages, Error *err)
 {
     g_autofree char *step = g_strdup_printf("PRAGMA incremental_vacuum(%d)", SHRINK_STEP_PAGES);
     g_auto(Transaction) tx = {0};
@@ -238,8 +260,7 @@ static bool shrink(Database *database, Error *err)
     TRY(connection_integer(tx.connection, "PRAGMA freelist_count", &free_pages, err));
     transaction_clear(&tx);
 
-    /* A few free pages are soon used again, and are not worth a checkpoint. */
-    if (free_pages < SHRINK_STEP_PAGES / 8)
+    if (free_pages < min_pages)
         return true;
     for (; free_pages > 0; free_pages -= SHRINK_STEP_PAGES) {
         TRY(database_write(database, &tx, err));
@@ -254,7 +275,15 @@ static bool shrink(Database *database, Error *err)
 
 void database_shrink(Database *database)
 {
+    /* A few free pages are soon used again, and are not worth a checkpoint. */
     Error err;
-    if (!shrink(database, &err))
+    if (!shrink(database, SHRINK_STEP_PAGES / 8, &err))
         log_event(LOG_WARNING, "%s keeps its unused space: %s", database->path, err.message);
+}
+
+bool database_empty_wal(Database *database)
+{
+    g_auto(Transaction) tx = {0};
+    take_turn(database, &tx);
+    return checkpointer_wait_for_one(database->checkpointer);
 }

@@ -25,6 +25,12 @@ Database *database_open_replica(const char *folder, const DatabaseFormat *format
  * must outlive the database. */
 void database_require_files(Database *database, const OpenFiles *files);
 
+/* Gives the database the disk reserve (disk_reserve.h), for database_make_room. */
+void database_use_reserve(Database *database, int reserve);
+
+/* Finds room for a deletion that the full disk has refused. */
+void database_make_room(Database *database);
+
 /* Runs SQLite's integrity check on a replica's copy. Fails with ERR_DAMAGED, or with another
  * kind if it could not check. */
 bool database_check_replica(Database *database, Error *err);
@@ -39,6 +45,10 @@ bool database_is_open_elsewhere(Database *database);
 
 /* Returns free pages to the file system, a few at a time so that other writers get their turns. */
 void database_shrink(Database *database);
+
+/* Checkpoints, so that the WAL keeps no earlier copy of any page. Returns false if a long read or a
+ * full disk is in the way; a later checkpoint then does it. */
+bool database_empty_wal(Database *database);
 
 typedef struct {
     Database *database;

@@ -182,6 +182,47 @@ static const char *const datasets_migrations[] = {
     CREATE_IDEMPOTENCY_KEYS,
 
     CREATE_DRIFT,
+
+    /* A generation with a `summary` has its rows in segments, and no blob. formats.h says what the
+     * padding is for. */
+    "CREATE TABLE padded_generations ("
+    "  id INTEGER PRIMARY KEY,"
+    "  row_count INTEGER NOT NULL,"
+    "  column_count INTEGER NOT NULL,"
+    "  created TEXT NOT NULL,"
+    "  revision INTEGER NOT NULL,"
+    "  padding BLOB NOT NULL,"
+    "  warnings TEXT NOT NULL,"
+    "  profile TEXT,"
+    "  summary BLOB"
+    ") STRICT;"
+    "INSERT INTO padded_generations SELECT id, row_count, column_count, created, 0, " PADDING ","
+    "  warnings, profile, NULL FROM generations;"
+    "CREATE TEMP TABLE names AS SELECT * FROM datasets;"
+    "DELETE FROM datasets;"
+    "DROP TABLE generations;"
+    "ALTER TABLE padded_generations RENAME TO generations;"
+    "INSERT INTO datasets SELECT * FROM names;"
+    "DROP TABLE names;"
+
+    "CREATE TABLE segments ("
+    "  id INTEGER PRIMARY KEY,"
+    "  dataset TEXT NOT NULL,"
+    "  padding BLOB NOT NULL,"
+    "  moments BLOB NOT NULL,"
+    "  hashes BLOB NOT NULL,"
+    "  cells BLOB NOT NULL"
+    ") STRICT;"
+    "CREATE INDEX segments_by_dataset ON segments (dataset);"
+
+    "CREATE TABLE segment_lists ("
+    "  generation INTEGER NOT NULL REFERENCES generations ON DELETE CASCADE,"
+    "  position INTEGER NOT NULL,"
+    "  segment INTEGER NOT NULL,"
+    "  row_count INTEGER NOT NULL,"
+    "  bytes INTEGER NOT NULL,"
+    "  PRIMARY KEY (generation, position)"
+    ") STRICT, WITHOUT ROWID;",
 };
 
 static const char *const replica_migrations[] = {
@@ -214,6 +255,7 @@ const DatabaseFormat datasets_format = {
     .file = "datasets.db",
     .application_id = 0x66697444, /* "fitD" */
     .page_size = 32768,
+    .erases = true,
     .migrations = datasets_migrations,
     .migration_count = G_N_ELEMENTS(datasets_migrations),
     .referenced_blobs = "SELECT id FROM generations",

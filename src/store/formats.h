@@ -8,6 +8,12 @@
 
 extern const DatabaseFormat models_format, datasets_format, replica_format;
 
+/* When SQLite rearranges a page of a table, it may leave copies of the page's rows in its unused
+ * part, which secure_delete never clears. So in datasets.db a page of zeros precedes whatever must
+ * be erasable. That pushes it into overflow pages, which are not rearranged, and are zeroed when
+ * freed. */
+#define PADDING "zeroblob(32768)"
+
 struct Store {
     int folder; /* held open for its lock */
     Database *models, *datasets;

@@ -14,6 +14,7 @@ typedef struct {
     size_t min_migrations_to_read; /* the fewest that a replica needs of its copy */
 
     const char *referenced_blobs; /* a query for the ids of the blobs that are in use */
+    bool erases;                  /* what is deleted is overwritten with zeros */
 } DatabaseFormat;
 
 /* The number of migrations that the file has had, which is 0 for a blank one. Fails for another

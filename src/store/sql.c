@@ -76,6 +76,23 @@ bool sql_change(Database *database, Sql sql, Error *err)
     return transaction_commit(&tx, err);
 }
 
+static bool try_deleting(Database *database, Sql sql, int64_t *out, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    TRY(database_write_unsynced(database, &tx, err));
+    transaction_set_kind(&tx, WRITE_SHORT_LIVED);
+    return sql_integer(&tx, sql, out, err) && transaction_commit(&tx, err);
+}
+
+bool sql_delete_unused(Database *database, Sql sql, int64_t *out, Error *err)
+{
+    if (try_deleting(database, sql, out, err))
+        return true;
+    TRY(err->kind == ERR_DISK_FULL);
+    database_make_room(database);
+    return try_deleting(database, sql, out, err);
+}
+
 double row_real(SqlRow *row, int column)
 {
     return sqlite3_column_type(row->statement, column) == SQLITE_NULL

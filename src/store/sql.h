@@ -53,6 +53,11 @@ bool sql_integer(Transaction *tx, Sql sql, int64_t *out, Error *err);
 /* Runs one statement in a write transaction of its own. */
 bool sql_change(Database *database, Sql sql, Error *err);
 
+/* The same for a deletion of what nothing refers to, which the next start repeats if a crash undoes
+ * it. Erasing takes room in the WAL, so on a full disk this draws on the reserve. `out` is as for
+ * sql_integer. */
+bool sql_delete_unused(Database *database, Sql sql, int64_t *out, Error *err);
+
 typedef struct SqlRow SqlRow;
 int64_t row_integer(SqlRow *row, int column);
 double row_real(SqlRow *row, int column); /* NaN for NULL */

@@ -56,6 +56,7 @@ bool store_open(const char *folder, Store **out, Error *err)
     database_require_files(store->models, store->files);
     database_require_files(store->datasets, store->files);
     store->reserve = disk_reserve_open(folder);
+    database_use_reserve(store->datasets, store->reserve);
     *out = g_steal_pointer(&store);
     return true;
 }

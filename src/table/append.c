@@ -1,27 +1,28 @@
 /* New rows are read twice. The first read, like that of an upload, finds their columns, checks for
  * title and total rows, and infers types for the columns that were empty so far. The rows are then
- * read with the table's schema and joined to the table. */
+ * read with the table's schema. The table's own rows are not needed, only its profile. */
 #include "schema_private.h"
+#include "summary.h"
 #include "table/infer/typing.h"
 #include "table/read/remedies.h"
 
 typedef struct {
-    const Table *table;
+    const Profile *profile;
+    const Table *table; /* the profile's headings */
     NameIndex index;
     Upload upload;
     ColumnType *forced; /* the type that the request gives each column, or TYPE_NOT_GIVEN */
-    TableBuilder *joined;
+    Column *columns;    /* the table's, with the types and notations that the rows are read with */
+    bool *carried;      /* whether the rows have each column, or must have it */
     Warnings *warnings;
     Arena *scratch;
 } AppendContext;
 
 /* A column with no values was stored as numbers, but its real type is still unknown. */
-static bool is_untyped(const Column *column, size_t rows)
+static bool is_untyped(const AppendContext *append, size_t c)
 {
-    size_t row = 0;
-    while (column->type == COLUMN_NUMBER && row < rows && isnan(column->numbers[row]))
-        row++;
-    return row == rows;
+    return append->table->columns[c].type == COLUMN_NUMBER &&
+           !append->profile->columns[c].has_had_values;
 }
 
 /* Marks only the untyped columns as used, by name and by position, so that the others cause no
@@ -34,7 +35,7 @@ static bool read_inferring_types(const AppendContext *append, Table **out, Error
     TRY(ARENA_NEW(append->scratch, names, 1 + 2 * table->width, err));
     names[count++] = ""; /* matches no column; an empty list would mean all columns */
     for (size_t c = 0; c < table->width; c++) {
-        if (!is_untyped(&table->columns[c], table->rows))
+        if (!is_untyped(append, c))
             continue;
         const char *position = arena_printf(append->scratch, err, "x%zu", c);
         TRY(position);
@@ -107,11 +108,11 @@ static bool check_exact(const Column *inferred_column, Error *err)
 static bool resolve_type(const AppendContext *append, size_t c, const Column *inferred_column,
                          Error *err)
 {
-    Column *column = &append->joined->columns[c];
+    Column *column = &append->columns[c];
     Notation *notation;
-    TRY(ARENA_NEW(&append->joined->arena, notation, 1, err));
+    TRY(ARENA_NEW(append->scratch, notation, 1, err));
     *notation = *column->notation;
-    if (is_untyped(column, append->table->rows)) {
+    if (is_untyped(append, c)) {
         column->type = inferred_column->type;
         *notation = *inferred_column->notation;
         notation->missing = column->notation->missing;
@@ -146,6 +147,7 @@ static bool resolve_types(const AppendContext *append, Error *err)
     TRY(match_columns(append, inferred, matches, err));
 
     for (size_t c = 0; c < table->width; c++) {
+        append->carried[c] |= matches[c] != NULL;
         if (matches[c])
             TRY(resolve_type(append, c, matches[c], err));
     }
@@ -153,136 +155,112 @@ static bool resolve_types(const AppendContext *append, Error *err)
 }
 
 /* Whether the column holds only 0 and 1, or only true and false. */
-static bool is_indicator(const Column *column, size_t rows)
+static bool is_indicator(ColumnType type, const ColumnSummary *summary)
 {
-    if (column->type == COLUMN_NUMBER) {
-        for (size_t r = 0; r < rows; r++)
-            if (column->numbers[r] != 0 && column->numbers[r] != 1 && !isnan(column->numbers[r]))
-                return false;
-        return !is_untyped(column, rows);
-    }
-    if (column->type != COLUMN_CATEGORY || column->levels->count == 0)
+    double min = summary->moments.min, max = summary->moments.max;
+    if (type == COLUMN_NUMBER)
+        return summary->distinct <= 2 && (min == 0 || min == 1) && (max == 0 || max == 1);
+    if (type != COLUMN_CATEGORY || summary->levels.count == 0 || summary->lacks_levels)
         return false;
-    for (uint32_t code = 0; code < column->levels->count; code++)
-        if (boolean_case_of(dictionary_text(column->levels, code)) == CASE_AS_TYPED)
+    for (uint32_t code = 0; code < summary->levels.count; code++)
+        if (boolean_case_of(dictionary_text(&summary->levels, code)) == CASE_AS_TYPED)
             return false;
     return true;
 }
 
-/* A NULL array stands for zeros. */
-static void *join_arrays(Arena *arena, const void *first, size_t first_count, const void *second,
-                         size_t second_count, size_t size, Error *err)
+/* Merges "Oslo" and "oslo" as an upload would, unless the table already has such levels apart. The
+ * table's own spelling stays, since its rows are not written again. */
+static bool merge_letter_cases(const AppendContext *append, size_t c, TableBuilder *rows,
+                               Column *column, Error *err)
 {
-    char *joined = arena_alloc(arena, first_count + second_count, size, err);
-    if (joined && first)
-        memcpy(joined, first, first_count * size);
-    if (joined && second)
-        memcpy(joined + first_count * size, second, second_count * size);
-    return joined;
-}
-
-/* Merges "Oslo" and "oslo" as an upload would, unless the table already has such levels apart. */
-static bool merge_letter_cases(const AppendContext *append, size_t c, ColumnSink *joined,
-                               Error *err)
-{
-    const Dictionary *known = append->table->columns[c].levels;
-    size_t rows = append->joined->table.rows;
-    if (append->forced[c] != TYPE_NOT_GIVEN || (known && known->count == joined->levels->count))
+    const Dictionary *known = &append->profile->columns[c].levels;
+    size_t count = rows->table.rows;
+    Dictionary *levels = dictionary_new(&rows->arena, err);
+    uint32_t *codes, *counts;
+    TRY(levels && ARENA_NEW(&rows->arena, codes, count, err));
+    TRY(levels_merge(levels, &(Column){.name = column->name, .levels = known}, 0, NULL, err));
+    TRY(levels_merge(levels, column, count, codes, err));
+    bool apart = levels->count == known->count;
+    TRY(apart || has_case_variants(known, &apart, err));
+    if (apart)
         return true;
-    bool apart = false;
-    if (known)
-        TRY(has_case_variants(known, &apart, err));
-    g_auto(Arena) arena = {0};
-    uint32_t *counts;
-    return apart || (count_levels(joined->cells, rows, joined->levels, &arena, &counts, err) &&
-                     merge_cases(joined, rows, counts, append->warnings, err));
-}
-
-static bool join_column(const AppendContext *append, const Table *second, size_t c, Error *err)
-{
-    const Table *first = append->table;
-    TableBuilder *joined = append->joined;
-    const Column *old_part = &first->columns[c], *new_part = &second->columns[c];
-    Column *column = &joined->columns[c];
-    Arena *arena = &joined->arena;
-    if (holds_numbers(column->type)) {
-        column->numbers = join_arrays(arena, old_part->numbers, first->rows, new_part->numbers,
-                                      second->rows, sizeof(double), err);
-        TRY(column->numbers);
-        if (old_part->offsets || new_part->offsets)
-            TRY(column->offsets =
-                    join_arrays(arena, old_part->offsets, first->rows, new_part->offsets,
-                                second->rows, sizeof(int32_t), err));
-        return column->type == COLUMN_DATE || column_type_is_declared(column) ||
-               warn_of_sentinels(column, joined->table.rows, append->warnings, err);
-    }
-    size_t old = column_code_count(old_part, first->rows),
-           added = column_code_count(new_part, second->rows);
-    Dictionary *levels = dictionary_new(arena, err);
-    uint32_t *codes;
-    TRY(levels && ARENA_NEW(arena, codes, old + added, err));
-    if (old_part->type == COLUMN_NUMBER) /* it was untyped */
-        memset(codes, 0xFF, old * sizeof *codes);
-    else
-        TRY(levels_merge(levels, old_part, old, codes, err));
-    TRY(levels_merge(levels, new_part, added, codes + old, err));
-    column->numbers = NULL;
+    TRY(count_levels(codes, count, levels, append->scratch, &counts, err));
+    memset(counts, 0xFF, known->count * sizeof *counts);
     column->codes = codes;
     column->levels = levels;
     ColumnSink sink = {.rule = &(CellRule){.name = column->name}, .cells = codes, .levels = levels};
-    if (column->type == COLUMN_CATEGORY)
-        return merge_letter_cases(append, c, &sink, err);
-    if (column->type == COLUMN_TEXT)
-        return true;
+    return merge_cases(&sink, count, append->profile->rows + count, counts, append->warnings, err);
+}
 
-    uint64_t *starts = join_arrays(arena, old_part->starts, first->rows, new_part->starts,
-                                   second->rows + 1, sizeof *starts, err);
-    TRY(starts);
-    for (size_t r = first->rows; r <= joined->table.rows; r++)
-        starts[r] += old;
-    column->starts = starts;
+/* Looks at a column of the new rows beside column c of the table. */
+static bool review_column(const AppendContext *append, size_t c, TableBuilder *rows, Column *column,
+                          Error *err)
+{
+    const ColumnSummary *summary = &append->profile->columns[c];
+    if (column->type == COLUMN_CATEGORY && append->forced[c] == TYPE_NOT_GIVEN)
+        return merge_letter_cases(append, c, rows, column, err);
+    EarlierNumbers earlier = {(size_t)summary->moments.present, (size_t)MAX(summary->distinct, 0),
+                              summary->moments.min, summary->moments.max};
+    return column->type != COLUMN_NUMBER || column_type_is_declared(column) ||
+           warn_of_sentinels(column, rows->table.rows, earlier, append->warnings, err);
+}
+
+static bool read_carried(const AppendContext *append, Table **out, Error *err)
+{
+    size_t *positions, width = 0;
+    Column *columns;
+    TRY(ARENA_NEW(append->scratch, positions, append->table->width, err));
+    TRY(ARENA_NEW(append->scratch, columns, append->table->width, err));
+    for (size_t c = 0; c < append->table->width; c++) {
+        positions[width] = c;
+        columns[width] = append->columns[c];
+        width += append->carried[c];
+    }
+    g_autoptr(Schema) schema = NULL;
+    g_autoptr(Table) read = NULL;
+    g_autoptr(TableBuilder) rows = NULL;
+    TRY(schema_of(&(Table){.width = width, .columns = columns}, &schema, err));
+    schema->allows_absent = append->profile->index_is_key;
+    for (size_t i = 0; i < width; i++)
+        if (is_indicator(columns[i].type, &append->profile->columns[positions[i]]))
+            schema_mark_indicator(schema, i);
+    TRY(upload_read_as(&append->upload, schema, (Names){0}, false, &read, NULL, err));
+    TRY(builder_copy(read, &rows, err));
+    for (size_t i = 0; i < width; i++)
+        TRY(review_column(append, positions[i], rows, &rows->columns[i], err));
+    *out = builder_finish(&rows);
     return true;
 }
 
-bool table_append(const Table *table, const Upload *upload, Table **out, Warnings *warnings,
-                  Error *err)
+bool profile_read_rows(const Profile *profile, const Upload *upload, Table **out,
+                       Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    g_autoptr(TableBuilder) joined = NULL;
-    TRY(builder_copy(table, &joined, err));
-
+    const Table *table = profile->headings;
     ReadOptions options = upload->options ? *upload->options : default_read_options;
     const MissingWords *missing = table->columns[0].notation->missing;
     if (missing && !options.missing.items) {
         options.missing = missing->words;
         options.missing_is_stored = true;
     }
-    AppendContext append = {.table = table,
+    AppendContext append = {.profile = profile,
+                            .table = table,
                             .upload = *upload,
-                            .joined = joined,
                             .warnings = warnings,
                             .scratch = &scratch};
     append.upload.options = &options;
     Names names;
     TRY(table_names(table, &scratch, &names, err));
     TRY(ARENA_NEW(&scratch, append.forced, table->width, err));
+    TRY(ARENA_NEW(&scratch, append.columns, table->width, err));
+    TRY(ARENA_NEW(&scratch, append.carried, table->width, err));
     TRY(name_index_init(&append.index, names, &scratch, err));
+    for (size_t c = 0; c < table->width; c++) {
+        append.columns[c] = table->columns[c];
+        append.carried[c] =
+            !profile->index_is_key || names_find(profile->index, names.items[c]) != NOT_FOUND;
+    }
     if (table->columns[0].type != COLUMN_BASKET)
         TRY(resolve_types(&append, err));
-
-    g_autoptr(Schema) schema = NULL;
-    g_autoptr(Table) added = NULL;
-    TRY(schema_of(&joined->table, &schema, err));
-    for (size_t c = 0; c < table->width; c++) {
-        if (is_indicator(&table->columns[c], table->rows))
-            schema_mark_indicator(schema, c);
-    }
-    TRY(upload_read_as(&append.upload, schema, (Names){0}, false, &added, NULL, err));
-    joined->table.rows = table->rows + added->rows;
-    if (joined->table.rows > TABLE_MAX_ROWS)
-        return refuse_many_rows(err);
-    for (size_t c = 0; c < table->width; c++)
-        TRY(join_column(&append, added, c, err));
-    *out = builder_finish(&joined);
-    return true;
+    return read_carried(&append, out, err);
 }

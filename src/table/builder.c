@@ -67,6 +67,7 @@ bool sinks_allocate_cells(Arena *arena, ColumnSink *sinks, size_t count, size_t 
 
 void column_from_sink(Column *column, const ColumnSink *sink)
 {
+    column->absent = sink->absent;
     if (holds_numbers(column->type)) {
         column->numbers = sink->cells;
         column->offsets = sink->flags & HAS_UTC_OFFSET ? sink->offsets : NULL;

@@ -31,6 +31,32 @@ bool column_restore_numbers(Column *column, size_t rows, Arena *arena, Error *er
     return true;
 }
 
+uint64_t stable_hash(Text text, uint64_t seed)
+{
+    uint64_t hash = stable_mix(seed ^ text.length);
+    for (size_t at = 0; at < text.length; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, text.bytes + at, MIN(sizeof word, text.length - at));
+        hash = stable_mix(hash ^ word);
+    }
+    return hash;
+}
+
+size_t rank_levels(const uint32_t *counts, uint32_t levels, uint32_t *ranked, size_t most)
+{
+    size_t listed = 0;
+    for (uint32_t code = 0; code < levels; code++) {
+        if (counts[code] == 0 || (listed == most && counts[code] <= counts[ranked[most - 1]]))
+            continue;
+        listed = MIN(listed + 1, most);
+        size_t rank = listed - 1;
+        for (; rank > 0 && counts[code] > counts[ranked[rank - 1]]; rank--)
+            ranked[rank] = ranked[rank - 1];
+        ranked[rank] = code;
+    }
+    return listed;
+}
+
 bool count_levels(const uint32_t *codes, size_t count, const Dictionary *levels, Arena *arena,
                   uint32_t **out, Error *err)
 {
@@ -96,12 +122,12 @@ bool column_top_levels(const Column *column, size_t rows, TopLevels *out, Error 
     for (uint32_t code = 0; code < column->levels->count; code++) {
         top.present += counts[code];
         top.distinct += counts[code] > 0;
-        for (size_t rank = TOP_LEVELS; rank-- > 0 && counts[code] > top.ranked[rank].count;) {
-            if (rank + 1 < TOP_LEVELS)
-                top.ranked[rank + 1] = top.ranked[rank];
-            top.ranked[rank].code = code;
-            top.ranked[rank].count = counts[code];
-        }
+    }
+    uint32_t ranked[TOP_LEVELS];
+    size_t listed = rank_levels(counts, column->levels->count, ranked, TOP_LEVELS);
+    for (size_t rank = 0; rank < listed; rank++) {
+        top.ranked[rank].code = ranked[rank];
+        top.ranked[rank].count = counts[ranked[rank]];
     }
     *out = top;
     return true;

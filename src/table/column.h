@@ -23,9 +23,34 @@ static inline size_t column_code_count(const Column *column, size_t rows)
     return column->type == COLUMN_BASKET ? column->starts[rows] : rows;
 }
 
+static inline bool column_has_values(const Column *column, size_t rows)
+{
+    size_t row = 0;
+    while (row < rows && column->type != COLUMN_BASKET && cell_is_missing(column, row))
+        row++;
+    return row < rows;
+}
+
+/* Replaces the column's cells with a copy of the listed rows. It is in table.c. */
+bool column_take(Column *column, const uint32_t *rows, size_t count, Arena *arena, Error *err);
+
+/* Hashes that are stored, and so must not change. The mix is that of SplitMix64. */
+static inline uint64_t stable_mix(uint64_t word)
+{
+    word += 0x9E3779B97F4A7C15;
+    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9;
+    word = (word ^ word >> 27) * 0x94D049BB133111EB;
+    return word ^ word >> 31;
+}
+
+uint64_t stable_hash(Text text, uint64_t seed);
+
 /* Counts how often each level occurs. */
 bool count_levels(const uint32_t *codes, size_t count, const Dictionary *levels, Arena *arena,
                   uint32_t **out, Error *err);
+
+/* Lists up to `most` of the levels that occur, commonest first. Returns how many. */
+size_t rank_levels(const uint32_t *counts, uint32_t levels, uint32_t *ranked, size_t most);
 
 enum { TOP_LEVELS = 10 };
 

@@ -10,6 +10,7 @@ struct Schema {
     Names names;
     NameIndex index;
     CellRule *rules;
+    bool allows_absent; /* a JSON object may lack members, which the columns then mark as absent */
 };
 
 /* Starts a table of the schema's columns followed by those in `keep`, with no cells yet. */

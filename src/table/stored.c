@@ -115,6 +115,20 @@ static bool column_save(const Column *column, size_t rows, Sink sink, Error *err
     return bundle_save(bundle, sink, err);
 }
 
+size_t table_stored_bytes(const Table *table)
+{
+    size_t bytes = 0;
+    for (const Column *column = table->columns; column < table->columns + table->width; column++) {
+        if (holds_numbers(column->type))
+            bytes += table->rows * (sizeof(double) + (column->offsets ? sizeof(int32_t) : 0));
+        else
+            bytes += column_code_count(column, table->rows) * sizeof(uint32_t) +
+                     column->levels->strings.length +
+                     (column->starts ? table->rows * sizeof(uint64_t) : 0);
+    }
+    return bytes;
+}
+
 bool table_save(const Table *table, Sink sink, Error *err)
 {
     g_autoptr(Bundle) bundle = bundle_new();
@@ -171,7 +185,7 @@ static bool codes_load(Column *column, size_t rows, const Bundle *bundle, Arena 
     return bundle_require(valid, "codes", err);
 }
 
-bool table_load(Source source, Table **out, Error *err)
+bool table_load_columns(Source source, const bool *wanted, size_t width, Table **out, Error *err)
 {
     g_autoptr(Bundle) headings = NULL;
     g_autoptr(TableBuilder) builder = NULL;
@@ -180,14 +194,26 @@ bool table_load(Source source, Table **out, Error *err)
     TRY(headings_load(headings, &builder, err));
     TRY(bundle_size(headings, "rows", TABLE_MAX_ROWS, &rows, err));
     builder->table.rows = rows;
-    for (Column *column = builder->columns; column < builder->columns + builder->table.width;
-         column++) {
+    size_t loaded = 0;
+    for (size_t c = 0; c < builder->table.width; c++) {
+        if (wanted && (c >= width || !wanted[c])) {
+            TRY(bundle_verify(source, err));
+            continue;
+        }
+        Column *column = &builder->columns[loaded++];
+        *column = builder->columns[c];
         Bundle *cells;
         TRY(bundle_load(source, &cells, err));
         arena_adopt(&builder->arena, cells, (GDestroyNotify)bundle_free);
         TRY(holds_numbers(column->type) ? numbers_load(column, rows, cells, err)
                                         : codes_load(column, rows, cells, &builder->arena, err));
     }
+    builder->table.width = loaded;
     *out = builder_finish(&builder);
     return true;
+}
+
+bool table_load(Source source, Table **out, Error *err)
+{
+    return table_load_columns(source, NULL, 0, out, err);
 }

@@ -81,10 +81,11 @@ static bool take_baskets(Column *column, const uint32_t *rows, size_t count, Are
 #define TAKE(array)                                                                                \
     (!(array) || ((array) = arena_gather(arena, array, sizeof *(array), rows, count, err)))
 
-static bool take_cells(Column *column, const uint32_t *rows, size_t count, Arena *arena, Error *err)
+bool column_take(Column *column, const uint32_t *rows, size_t count, Arena *arena, Error *err)
 {
     if (column->type == COLUMN_BASKET)
         return take_baskets(column, rows, count, arena, err);
+    TRY(TAKE(column->absent));
     if (holds_numbers(column->type))
         return TAKE(column->numbers) && TAKE(column->offsets);
     return TAKE(column->codes) && TAKE(column->literals);
@@ -96,7 +97,7 @@ bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **
     TRY(builder_copy(table, &builder, err));
     builder->table.rows = count;
     for (size_t c = 0; c < table->width; c++)
-        TRY(take_cells(&builder->columns[c], rows, count, &builder->arena, err));
+        TRY(column_take(&builder->columns[c], rows, count, &builder->arena, err));
     *out = builder_finish(&builder);
     return true;
 }

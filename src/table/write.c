@@ -23,21 +23,21 @@ void column_write_cell(const Column *column, size_t row, Writer *out, const char
     }
 }
 
-void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *out)
+void table_write_rows(const Table *page, size_t total, Writer *out)
 {
     write_array(out, "columns");
-    for (size_t c = 0; c < table->width; c++)
-        write_string(out, NULL, table->columns[c].name);
+    for (size_t c = 0; c < page->width; c++)
+        write_string(out, NULL, page->columns[c].name);
     write_end(out);
     write_array(out, "rows");
-    for (size_t r = offset; r < table->rows && r - offset < limit; r++) {
+    for (size_t r = 0; r < page->rows; r++) {
         write_array(out, NULL);
-        for (size_t c = 0; c < table->width; c++)
-            column_write_cell(&table->columns[c], r, out, NULL);
+        for (size_t c = 0; c < page->width; c++)
+            column_write_cell(&page->columns[c], r, out, NULL);
         write_end(out);
     }
     write_end(out);
-    write_count(out, "total", table->rows);
+    write_count(out, "total", total);
 }
 
 void column_write_csv_cell(const Column *column, size_t row, Writer *out)

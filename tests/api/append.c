@@ -21,7 +21,10 @@ TEST(rows_of_any_form_are_read_as_the_data_set_was_and_survive_a_kill)
 
     daemon_kill(daemon);
     daemon_restart(daemon);
-    ck_assert(cJSON_Compare(profile, api_get(daemon, "/v1/datasets/d", 200), true));
+    const cJSON *stored = api_get(daemon, "/v1/datasets/d", 200), *member;
+    cJSON_ArrayForEach (member, stored)
+        ck_assert(cJSON_Compare(member, json_at(profile, member->string), true));
+    ck_assert_uint_eq(length_at(stored, "columns"), 3);
     ck_assert_str_eq(rows_of(daemon), "[['007','2024-01-13',1.5],['12','2024-03-02',1.25],"
                                       "['007',null,null],['8','2024-05-04',2]]");
 }

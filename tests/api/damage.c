@@ -103,8 +103,15 @@ static const struct {
     {"models.db", "UPDATE jobs SET " CUT("error"), "job 3", "/v1/jobs/3", "\"code\":\"damaged\""},
     {"models.db", "UPDATE jobs SET state = 'succeedee'" FIRST, "job 1", "/v1/jobs",
      "\"code\":\"damaged\""},
-    {"datasets.db", "UPDATE chunks SET " CUT("bytes"), "the data set d", "/v1/datasets/d/rows",
+    {"datasets.db", "UPDATE segments SET " CUT("cells"), "the data set d", "/v1/datasets/d/rows",
      "\"damaged\""},
+    {"datasets.db", "DELETE FROM segments", "the data set d", "/v1/datasets/d/rows", "\"damaged\""},
+    {"datasets.db", "DELETE FROM segment_lists", "list of segments", "/v1/datasets/d/rows",
+     "\"damaged\""},
+    {"datasets.db", "UPDATE segments SET hashes = x'0000000001000000'", "hashes",
+     "/v1/datasets/d/rows", "total"},
+    {"datasets.db", "UPDATE generations SET " CUT("summary"), "the data set d",
+     "/v1/datasets/d/rows", "\"damaged\""},
     {"datasets.db", "UPDATE generations SET profile = '{ }'", "its profile", "/v1/datasets/d",
      "\"damaged\""},
     {"datasets.db", "UPDATE generations SET " CUT("warnings"), "its warnings", "/v1/datasets/d",
@@ -152,7 +159,11 @@ TEST_EACH(a_damaged_page_is_found_and_both_files_are_still_copied, 2)
 TEST(what_is_too_large_to_load_is_not_called_damaged)
 {
     Daemon *daemon = daemon_start(NULL);
-    api_put(daemon, "/v1/datasets/d", repeated_text("a,b\n", "1.5,2.5\n", 2200000), 201);
+    api_post(daemon,
+             "/v1/models/m/train?algorithm=logistic_regression&target=b&validation=none"
+             "&solver=gd&learning_rate=1e-12&tol=0&max_iter=10000000",
+             repeated_text("a,b\n", "1.5,0\n2.5,1\n", 1100000), 202);
+    daemon_stop(daemon);
     const char *backup = test_format("%s/copy", temporary_folder()), *output;
     const char *commands[] = {
         test_format("backup %s --data-dir %s", backup, daemon_folder(daemon)),
@@ -160,7 +171,7 @@ TEST(what_is_too_large_to_load_is_not_called_damaged)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         ck_assert_int_eq(daemon_run(test_format("%s --memory-limit 32M", commands[i]), &output), 1);
-        assert_contains(output, "the data set d: not checked");
+        assert_contains(output, "the rows of a job: not checked");
         ck_assert_msg(!strstr(output, "damaged") && !strstr(output, "faults"), "%s", output);
     }
     ck_assert_int_eq(daemon_run(commands[1], &output), 0);

@@ -4,7 +4,8 @@
 #include "tables.h"
 
 #include "connection.h"
-#include "fitd/table/read.h"
+#include "fitd/table/join.h"
+#include "fitd/table/profile.h"
 #include "fuzz.h"
 
 enum { LISTED_ROWS = 20 };
@@ -61,21 +62,31 @@ static void check_same_cells(const Table *table, const Table *copy, CellTest sam
     }
 }
 
-static void check_profile(const Table *table)
+static void make_profile(const Table *table, Profile *profile)
 {
     Error err;
+    g_autoptr(Table) aligned = NULL;
+    require_ok(profile_admit(profile, table, &aligned, &err));
+    require_ok(profile_recount(profile, aligned, &err));
+}
+
+static void check_profile(const Table *table)
+{
+    g_auto(Profile) profile = {0};
     g_auto(Writer) out = {0};
+    make_profile(table, &profile);
     write_object(&out, NULL);
-    require_ok(table_write_profile(table, &out, &err));
+    profile_write(&profile, &out);
     write_end(&out);
     cJSON_Delete(parse_written(&out));
 }
 
 static void check_listed_rows(const Table *table)
 {
+    Table first_rows = {MIN(table->rows, LISTED_ROWS), table->width, table->columns};
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    table_write_rows(table, 0, LISTED_ROWS, &out);
+    table_write_rows(&first_rows, table->rows, &out);
     write_end(&out);
     g_autoptr(cJSON) page = parse_written(&out);
 
@@ -182,12 +193,17 @@ static void read_later_rows(const Upload *upload, const Table *first, const Sche
 {
     Error err;
     g_auto(Warnings) warnings = {0};
-    g_autoptr(Table) later = NULL, both = NULL;
+    g_autoptr(Table) later = NULL, added = NULL, aligned = NULL, copy = NULL;
+    g_auto(Profile) profile = {0};
     if (accepted(table_read_as(upload, schema, (Names){0}, &later, &warnings, &err)))
         check_table(later);
-    if (accepted(table_append(first, upload, &both, &warnings, &err))) {
-        require(both->rows >= first->rows && both->width == first->width);
-        check_table(both);
+    make_profile(first, &profile);
+    if (accepted(profile_read_rows(&profile, upload, &added, &warnings, &err))) {
+        require_ok(profile_admit(&profile, added, &aligned, &err));
+        require_ok(profile_add(&profile, aligned, &err));
+        require_ok(table_slice(aligned, 0, aligned->rows, &copy, &err));
+        require(copy->width == first->width);
+        check_table(copy);
     }
 }
 

@@ -2,7 +2,7 @@
  * loading, checksumming and freeing are written once. docs/storage.md has the byte layout. */
 #pragma once
 
-#include "fitd/base/arena.h"
+#include "fitd/base/buffer.h"
 
 /* These values are written to disk, so they must not change. */
 typedef enum { ARRAY_BYTES = 1, ARRAY_U32 = 2, ARRAY_U64 = 3, ARRAY_F64 = 4 } ArrayType;
@@ -19,10 +19,14 @@ typedef struct {
     bool (*read)(void *context, void *bytes, size_t count, Error *err);
     void *context;
     size_t length; /* 0 if unknown. An array that claims to be longer is refused unallocated */
+    void (*skip)(void *context, size_t count); /* or NULL */
 } Source;
 
 /* A source that reads from memory, and advances `rest` as it does. */
 Source source_from(Text *rest);
+
+/* A sink that appends to the buffer. */
+Sink buffer_sink(Buffer *buffer);
 
 Bundle *bundle_new(void);
 void bundle_free(Bundle *bundle);
@@ -87,5 +91,6 @@ size_t bundle_bytes(const Bundle *bundle);
 bool bundle_save(const Bundle *bundle, Sink sink, Error *err);
 bool bundle_load(Source source, Bundle **out, Error *err);
 
-/* Reads past a bundle and tests its checksums, without allocating. */
+/* Reads past a bundle and tests its checksums, without allocating. If the source can skip, the
+ * arrays' items are not read or tested. */
 bool bundle_verify(Source source, Error *err);

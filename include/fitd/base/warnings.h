@@ -24,6 +24,9 @@ void warnings_extend(Warnings *warnings, const Warnings *more);
 /* Writes the member "warnings": [{code, message, remedies}]. Empty remedies are left out. */
 void write_warnings(Writer *out, const Warnings *warnings);
 
+/* A JSON object with that member alone, in the arena; NULL on failure. */
+const char *warnings_json(const Warnings *warnings, Arena *arena, Error *err);
+
 /* Adds the warnings of a JSON object that write_warnings wrote into. */
 bool warnings_read(Warnings *warnings, Text object, Error *err);
 

@@ -1,20 +1,22 @@
-/* Named tables. Replacing or deleting one does not disturb those who are using it. */
+/* Named tables. Changing or deleting one does not disturb those who are using it. */
 #pragma once
 
 #include "fitd/service/idempotency.h"
 #include "fitd/table/read.h"
 
 typedef struct Where Where;
+typedef struct DatasetView DatasetView;
 
 /* A table and the warnings from reading it. {0} is empty. */
 typedef struct {
     Table *table;
     Warnings warnings;
-    Names not_features; /* see DatasetRoles; the table owns them */
+    Names not_features; /* see DatasetRoles */
 
-    /* datasets_open sets these. The stored rows are not deleted until the Dataset is cleared. */
+    /* The stored rows that these stand for are not deleted until the Dataset is cleared. */
     Service *service;
-    int64_t generation;
+    DatasetView *view;  /* of the rows that were loaded, if they were */
+    int64_t generation; /* set by dataset_store_for_job */
 } Dataset;
 
 /* Loads a data set into `out`, which must be {0}. */
@@ -41,6 +43,30 @@ bool datasets_scan(Service *service, const char *name, DatasetQuery query,
                    bool (*visit)(void *context, const Table *rows, Error *err), void *context,
                    Error *err);
 
+/* Stores the rows as a generation that later changes do not affect. If they came from a data set,
+ * that is all of the data set as it was, and its segments are shared. */
+bool dataset_store_for_job(Service *service, Dataset *dataset, Error *err);
+
+/* The caller must hold the generation. */
+bool dataset_load_for_job(Service *service, int64_t generation, DatasetQuery query, Dataset *out,
+                          Error *err);
+
+/* The rows that a `where` selects, as they were at one moment. It loads a segment at a time. */
+typedef struct DatasetCursor DatasetCursor;
+bool datasets_open_cursor(Service *service, const char *name, const Where *where,
+                          DatasetCursor **out, Error *err);
+void cursor_free(DatasetCursor *cursor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DatasetCursor, cursor_free)
+size_t cursor_total(const DatasetCursor *cursor);
+
+/* Finds a row, which must be below the total, as row `offset` of a table that lasts until the next
+ * call. Rows must be asked for in order. */
+bool cursor_seek(DatasetCursor *cursor, size_t row, const Table **table, size_t *offset,
+                 Error *err);
+
+/* Loads the rows from `first` up to `end` as one table. */
+bool cursor_load(DatasetCursor *cursor, size_t first, size_t end, Table **out, Error *err);
+
 /* What datasets_add sets on a data set. */
 typedef struct {
     Names index;        /* the columns by which datasets_rewrite finds rows; values may repeat */
@@ -64,7 +90,8 @@ typedef struct {
 
     /* Called in order for each segment that has such a row. matches[r] is NO_CODE unless row r is
      * one; it is then the last row of `keys` with its values, or 0 with `where`. To change the
-     * segment, set `replacement`, whose columns are treated as in datasets_add. See table_update.
+     * segment, set `replacement`, which has no more rows. Its columns are treated as in
+     * datasets_add. See table_update.
      */
     bool (*rewrite)(void *context, const Table *segment, const uint32_t *matches,
                     Table **replacement, Error *err);
@@ -83,18 +110,24 @@ bool datasets_rewrite(Service *service, const char *name, const DatasetRewrite *
 bool datasets_delete_rows(Service *service, const char *name, const Where *where, size_t *deleted,
                           size_t *left, Error *err);
 
-/* Stores the table under the name, and writes what datasets_write would. */
-bool datasets_put(Service *service, const char *name, const Dataset *dataset, bool *replaced,
-                  Writer *out, Error *err);
+/* The same, and writes {deleted, rows, warnings}. A warning says if the erasure is not complete. */
+bool datasets_erase_rows(Service *service, const char *name, const Where *where, Writer *out,
+                         Error *err);
 
-/* Adds all of the upload's rows or none, and writes what datasets_write would. If the claim is a
- * repeat, it adds nothing and writes the first call's reply. */
+/* Stores the table under the name, and writes the profile. If `key` has NULL items, the data set
+ * keeps the key that it had. */
+bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
+                  bool *replaced, Writer *out, Error *err);
+
+/* Adds all of the upload's rows or none, and writes the profile with `added` and `updated`. A row
+ * with a known key updates the columns that it carries. If the claim is a repeat, it changes
+ * nothing and writes the first call's reply. */
 bool datasets_append(Service *service, const char *name, const Upload *upload,
                      const IdempotencyClaim *claim, Writer *out, Error *err);
 bool datasets_delete(Service *service, const char *name, Error *err);
 
-/* {name, rows, columns, warnings} */
-bool datasets_write(Service *service, const char *name, Writer *out, Error *err);
+/* Writes the members of the profile: name, rows, key, columns and warnings. */
+bool datasets_write_members(Service *service, const char *name, Writer *out, Error *err);
 
 /* {datasets, total} */
 bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Writer *out,

@@ -9,6 +9,8 @@
 typedef struct {
     bool (*version)(Source bytes, void *version_record, Error *err);
     bool (*generation)(Source bytes, void *dataset_record, Error *err);
+    bool (*summary)(const DatasetRecord *record, Error *err);
+    bool (*segment)(Source bytes, SegmentPart part, size_t rows, Error *err);
 } BlobChecks;
 
 typedef struct {

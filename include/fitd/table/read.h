@@ -51,9 +51,3 @@ bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out,
 
 /* Whether table_read_as would find a column of this name. */
 bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err);
-
-/* Makes a table of this one's rows followed by the upload's, which must have exactly the same
- * columns. The new rows are read with the table's types and notation, except that a number column
- * with no value so far takes both from the new rows. */
-bool table_append(const Table *table, const Upload *upload, Table **out, Warnings *warnings,
-                  Error *err);

@@ -41,6 +41,10 @@ typedef struct Column {
      * in `keep` has these flags, and even there they may be NULL. */
     const bool *literals;
 
+    /* Whether each row was a JSON object without this member. Only rows that were read for a table
+     * with a key have these flags, and even there they may be NULL. */
+    const bool *absent;
+
     /* The number or date column that table_conform made these levels from, or NULL. */
     const struct Column *source_values;
 
@@ -87,14 +91,17 @@ bool column_distinct(const Column *column, size_t rows, size_t cap, size_t *out,
 /* Estimates the memory that the cells occupy. */
 size_t table_bytes(const Table *table);
 
+/* The bytes that table_save writes for the cells and levels. */
+size_t table_stored_bytes(const Table *table);
+
 bool table_save(const Table *table, Sink sink, Error *err);
 bool table_load(Source source, Table **out, Error *err);
 
-/* Writes the members `rows` and `columns`: [{name, type, missing, distinct, ...}]. */
-bool table_write_profile(const Table *table, Writer *out, Error *err);
+/* Loads only the columns that are `wanted`, among the first `width`. */
+bool table_load_columns(Source source, const bool *wanted, size_t width, Table **out, Error *err);
 
-/* Writes the members `columns`, `rows` and `total`, for one page of the rows. */
-void table_write_rows(const Table *table, size_t offset, size_t limit, Writer *out);
+/* Writes the members `columns`, `rows` and `total`, for one page of `total` rows. */
+void table_write_rows(const Table *page, size_t total, Writer *out);
 
 /* Writes the members `total` and `histograms`, for one page of the columns. */
 bool table_write_histograms(const Table *table, size_t offset, size_t limit, Writer *out,

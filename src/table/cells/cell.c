@@ -152,8 +152,8 @@ static bool put_value(ColumnSink *sink, size_t row, Text text, Error *err)
     return !(flags & rule->refused) || refuse_flags(rule, text, flags & rule->refused, err);
 }
 
-static bool level_add_verbatim(Dictionary *levels, Text text, const char *column, uint32_t *code,
-                               Error *err)
+bool level_add_verbatim(Dictionary *levels, Text text, const char *column, uint32_t *code,
+                        Error *err)
 {
     if (text.length > TABLE_MAX_CELL_BYTES)
         return refuse_long_cell(err);

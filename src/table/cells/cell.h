@@ -39,6 +39,7 @@ typedef struct {
     void *cells; /* doubles, or codes into `levels` */
     Dictionary *levels;
     bool *literals;          /* for CELLS_VERBATIM; see Column */
+    bool *absent;            /* or NULL; see Column */
     int32_t *offsets;        /* for CELLS_AS_DATES, or NULL to read them all as UTC; see Column */
     TypeCounts *type_counts; /* for CELLS_INFER */
     SpellingFlags flags;     /* of the cells read as numbers or dates */
@@ -76,6 +77,10 @@ bool sink_put_number(ColumnSink *sink, size_t row, Text spelling, double value, 
 
 /* Finds or adds the level for a trimmed category or item, after composing its accents. */
 bool level_add(Dictionary *levels, Text text, const char *column, uint32_t *code, Error *err);
+
+/* The same for a level that is already in its final form. */
+bool level_add_verbatim(Dictionary *levels, Text text, const char *column, uint32_t *code,
+                        Error *err);
 
 /* Adds a column's levels to `levels`, and translates `count` of its codes into codes of `levels`.
  * `codes` may be the column's own array. */

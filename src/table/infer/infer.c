@@ -262,7 +262,7 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
         return true;
     if (column->type == COLUMN_NUMBER && !in->rules[c].unused) {
         warn_of_serial_dates(column, in->scan.rows, in->warnings);
-        return warn_of_sentinels(column, in->scan.rows, in->warnings, err);
+        return warn_of_sentinels(column, in->scan.rows, (EarlierNumbers){0}, in->warnings, err);
     }
     if (column->type != COLUMN_CATEGORY)
         return true;
@@ -278,7 +278,7 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
     warn_of_units(column, in->warnings);
     if (c != in->target) /* table_with_target deals with NA and the like in a target */
         warn_of_missing_markers(column, in->evidence.missing_markers, in->warnings);
-    return merge_cases(&in->scan.sinks[c], in->scan.rows, counts, in->warnings, err);
+    return merge_cases(&in->scan.sinks[c], in->scan.rows, in->scan.rows, counts, in->warnings, err);
 }
 
 static bool refuse_empty(const char *what, Error *err)

@@ -77,8 +77,8 @@ bool has_case_variants(const Dictionary *levels, bool *out, Error *err)
     return true;
 }
 
-bool merge_cases(ColumnSink *sink, size_t rows, const uint32_t *counts, Warnings *warnings,
-                 Error *err)
+bool merge_cases(ColumnSink *sink, size_t rows, size_t all_rows, const uint32_t *counts,
+                 Warnings *warnings, Error *err)
 {
     const Dictionary *levels = sink->levels;
     if (levels->count > MAX_LEVELS)
@@ -88,7 +88,7 @@ bool merge_cases(ColumnSink *sink, size_t rows, const uint32_t *counts, Warnings
     TRY(cases.folded && group_levels(levels, counts, &arena, &cases, err));
     if (cases.folded->count == levels->count)
         return true;
-    bool merge = cases.words && !cases.codes && cases.folded->count <= rows / 2;
+    bool merge = cases.words && !cases.codes && cases.folded->count <= all_rows / 2;
     Warning *warning =
         warn(warnings, "categories_differ_in_case",
              "column \"%.*s\" has values that differ only in letter case, such as \"%.*s\" and "

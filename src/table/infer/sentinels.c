@@ -36,6 +36,7 @@ typedef struct {
     double low, high;
     double candidates[MAX_CANDIDATES];
     size_t count;
+    size_t earlier_cells; /* in the range, but not among these rows */
 } TrimmedRange;
 
 static void extend(TrimmedRange *trimmed, double value)
@@ -52,9 +53,11 @@ static void extend(TrimmedRange *trimmed, double value)
     }
 }
 
-static TrimmedRange trimmed_range_of(const double *numbers, size_t rows)
+static TrimmedRange trimmed_range_of(const double *numbers, size_t rows, EarlierNumbers earlier)
 {
-    TrimmedRange trimmed = {.low = INFINITY, .high = -INFINITY};
+    TrimmedRange trimmed = {.low = earlier.count > 0 ? earlier.min : INFINITY,
+                            .high = earlier.count > 0 ? earlier.max : -INFINITY,
+                            .earlier_cells = earlier.count};
     for (size_t r = 0; r < rows; r++) {
         if (G_UNLIKELY(numbers[r] < trimmed.low || numbers[r] > trimmed.high))
             extend(&trimmed, numbers[r]);
@@ -71,7 +74,7 @@ typedef struct {
 static SentinelCounts count_cells(const double *numbers, size_t rows, const TrimmedRange *trimmed,
                                   double candidate)
 {
-    SentinelCounts counts = {0};
+    SentinelCounts counts = {.others = trimmed->earlier_cells};
     for (size_t r = 0; r < rows; r++) {
         counts.repeats += numbers[r] == candidate;
         if (numbers[r] >= trimmed->low && numbers[r] <= trimmed->high) {
@@ -108,9 +111,10 @@ static bool is_far_from_rest(const Column *column, size_t rows, const TrimmedRan
     return gap > 10 && (range >= 1000 || gap > 5 * range / (double)counts.others);
 }
 
-bool warn_of_sentinels(const Column *column, size_t rows, Warnings *warnings, Error *err)
+bool warn_of_sentinels(const Column *column, size_t rows, EarlierNumbers earlier,
+                       Warnings *warnings, Error *err)
 {
-    TrimmedRange trimmed = trimmed_range_of(column->numbers, rows);
+    TrimmedRange trimmed = trimmed_range_of(column->numbers, rows, earlier);
     g_auto(Dictionary) found = {0};
     for (size_t i = 0; i < trimmed.count; i++) {
         double candidate = trimmed.candidates[i];
@@ -119,7 +123,7 @@ bool warn_of_sentinels(const Column *column, size_t rows, Warnings *warnings, Er
             continue;
         if (candidate == -1)
             TRY(column_distinct(column, rows, MIN_SCALE_STEPS, &steps, err));
-        if (steps == MIN_SCALE_STEPS || trimmed.low > 10)
+        if (MAX(steps, earlier.distinct + 1) >= MIN_SCALE_STEPS || trimmed.low > 10)
             TRY(dictionary_add(&found, spell_value(COLUMN_NUMBER, candidate, &(ValueText){0}),
                                &(uint32_t){0}, err));
     }

@@ -61,8 +61,15 @@ void warn_of_units(const Column *column, Warnings *warnings);
 
 /* sentinels.c */
 
+/* What the column held before these rows were appended. {0} is nothing. */
+typedef struct {
+    size_t count, distinct;
+    double min, max;
+} EarlierNumbers;
+
 /* Warns of a number such as -999 that lies far from the others, and may mark a missing value. */
-bool warn_of_sentinels(const Column *column, size_t rows, Warnings *warnings, Error *err);
+bool warn_of_sentinels(const Column *column, size_t rows, EarlierNumbers earlier,
+                       Warnings *warnings, Error *err);
 
 /* prose.c */
 
@@ -75,6 +82,6 @@ bool is_prose(const Dictionary *levels, const uint32_t *counts);
 bool has_case_variants(const Dictionary *levels, bool *out, Error *err);
 
 /* Makes one level of words that differ only in letter case, and warns of any that stay apart.
- * `counts` has the rows of each level. */
-bool merge_cases(ColumnSink *sink, size_t rows, const uint32_t *counts, Warnings *warnings,
-                 Error *err);
+ * `counts` has the rows of each level. The sink has `rows` of the column's `all_rows`. */
+bool merge_cases(ColumnSink *sink, size_t rows, size_t all_rows, const uint32_t *counts,
+                 Warnings *warnings, Error *err);

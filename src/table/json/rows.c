@@ -143,8 +143,11 @@ static bool fill_absent(JsonRowReader *reader, uint32_t row, Error *err)
     if (scan->keys_required)
         return refuse_absent_keys(reader, row, err);
     for (size_t s = 0; s < scan->count; s++) {
-        if (reader->keys_seen[s].row != row)
-            TRY(sink_put(&scan->sinks[s], scan->rows, text_of(""), err));
+        if (reader->keys_seen[s].row == row)
+            continue;
+        if (scan->sinks[s].absent)
+            scan->sinks[s].absent[scan->rows] = true;
+        TRY(sink_put(&scan->sinks[s], scan->rows, text_of(""), err));
     }
     return true;
 }

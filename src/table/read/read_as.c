@@ -183,6 +183,10 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
         TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
     size_t capacity = layout_capacity(layout, outputs.optional ? 0 : count);
     TRY(sinks_allocate_cells(&builder->arena, scan.sinks, count, capacity, err));
+    bool marks_absent =
+        outputs.positional && outputs.optional && layout->kind == LAYOUT_JSON_OBJECTS;
+    for (size_t s = 0; s < count && marks_absent; s++)
+        TRY(ARENA_NEW(&builder->arena, scan.sinks[s].absent, capacity, err));
     for (size_t s = 0; s < count && outputs.of_all_rows; s++)
         memset(scan.sinks[s].cells, 0xFF, capacity * sizeof(uint32_t)); /* NO_CODE */
     if (!layout_scan(layout, &scan, err))
@@ -242,7 +246,7 @@ static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, T
     g_auto(RowFaults) faults = {.skips = skips_bad_rows(layout->body->faults)};
     RowScan scan = {.count = count,
                     .index = outputs.index,
-                    .keys_required = true,
+                    .keys_required = !outputs.optional,
                     .faults = layout->body->faults ? &faults : NULL};
     CellRule *rules;
     TypeCounts *column_counts;
@@ -257,7 +261,8 @@ static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, T
     if (layout->kind != LAYOUT_JSON_OBJECTS)
         TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
     g_auto(Arena) cells = {0};
-    TRY(sinks_allocate_cells(&cells, scan.sinks, count, layout_capacity(layout, count), err));
+    TRY(sinks_allocate_cells(&cells, scan.sinks, count,
+                             layout_capacity(layout, outputs.optional ? 0 : count), err));
     TRY(layout_scan(layout, &scan, err));
     *out = column_counts;
     return true;
@@ -348,7 +353,8 @@ bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep,
     if (all)
         TRY(find_names(layout, &keep, err));
     TRY(schema_start_table(schema, keep, &builder, err));
-    OutputColumns features = {builder->columns, NULL, &schema->index, .positional = true};
+    OutputColumns features = {builder->columns, NULL, &schema->index, .positional = true,
+                              .optional = schema->allows_absent};
     TRY(find_rules(schema, layout->body, &features.rules, err));
     TRY(read_features(layout, features, builder, warnings, err));
     if (keep.count > 0)

@@ -63,7 +63,7 @@ static void put_line(Service *service)
     g_auto(Dataset) rows = {.table = table_ref(table_from(line))};
     g_auto(Writer) reply = {0};
     bool replaced;
-    assert_ok(datasets_put(service, "d", &rows, &replaced, &reply, &err));
+    assert_ok(datasets_put(service, "d", &rows, (Names){0}, &replaced, &reply, &err));
 }
 
 static int64_t generations_in(Service *service)
@@ -114,7 +114,7 @@ TEST(a_full_queue_refuses_jobs_until_one_is_cancelled)
         assert_ok(try_submit(service, "m", NULL, &id, &err));
 
     assert_fails(try_submit(service, "m", line, &id, &err), ERR_QUEUE_FULL, "unfinished");
-    ck_assert_int_eq(generations_in(service), 1);
+    ck_assert_int_eq(generations_in(service), 1 + MAX_QUEUED_JOBS);
     assert_ok(jobs_cancel(service, id, NULL, &err));
     assert_ok(try_submit(service, "m", line, &id, &err));
 }

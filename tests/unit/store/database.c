@@ -16,7 +16,7 @@ static const char *const steps[] = {
 static bool open_at(const char *folder, size_t version, Database **out, Error *err)
 {
     DatabaseFormat *format = test_keep(g_new(DatabaseFormat, 1), g_free);
-    *format = (DatabaseFormat){"notes.db", 7, 4096, steps, version, version, NULL};
+    *format = (DatabaseFormat){"notes.db", 7, 4096, steps, version, version, NULL, false};
     return database_open(folder, format, out, err);
 }
 
@@ -74,7 +74,7 @@ TEST(newer_and_foreign_files_are_refused_untouched)
     database_free(opened_at(folder, 3));
     GBytes *before = contents_of(folder);
 
-    DatabaseFormat foreign = {"notes.db", 8, 4096, steps, 3, 3, NULL};
+    DatabaseFormat foreign = {"notes.db", 8, 4096, steps, 3, 3, NULL, false};
     assert_fails(open_at(folder, 2, &database, &err), ERR_CONFLICT, "newer fitd");
     assert_fails(database_open(folder, &foreign, &database, &err), ERR_CONFLICT, "is not fitd's");
     ck_assert(g_bytes_equal(before, contents_of(folder)));

@@ -19,6 +19,8 @@ typedef enum {
     PUT_DATASET,
     DELETE_DATASET,
     DROP_ROWS, /* those that last lost their name */
+    ADD_SEGMENT,
+    MERGE_SEGMENTS, /* the first two, which are then erased */
     ADD_JOB,
     BEGIN_JOB,
     SUCCEED_JOB,
@@ -38,11 +40,34 @@ typedef struct {
 
 /* The larger deletions shrink their files, which ends in a checkpoint and a new WAL. */
 static const Step script[] = {
-    {OPEN, 0},           {PUT_DATASET, 1}, {ADD_JOB, 0},        {BEGIN_JOB, 1}, {SUCCEED_JOB, 20},
-    {IMPORT, 300},       {SET_ALIAS, 1},   {PUT_DATASET, 1100}, {DROP_ROWS, 0}, {IMPORT, 1},
-    {DELETE_VERSION, 2}, {ADD_JOB, 0},     {OPEN, 0},           {BEGIN_JOB, 2}, {PUT_DATASET, 40},
-    {DROP_ROWS, 0},      {SUCCEED_JOB, 2}, {PRUNE_JOBS, 0},     {ADD_JOB, 0},   {DELETE_MODEL, 0},
-    {DELETE_DATASET, 0}, {IMPORT, 9},      {SET_TAGS, 5},       {OPEN, 0},
+    {OPEN, 0},
+    {PUT_DATASET, 1},
+    {ADD_JOB, 0},
+    {BEGIN_JOB, 1},
+    {SUCCEED_JOB, 20},
+    {IMPORT, 300},
+    {SET_ALIAS, 1},
+    {PUT_DATASET, 1100},
+    {DROP_ROWS, 0},
+    {IMPORT, 1},
+    {DELETE_VERSION, 2},
+    {ADD_JOB, 0},
+    {OPEN, 0},
+    {BEGIN_JOB, 2},
+    {PUT_DATASET, 40},
+    {DROP_ROWS, 0},
+    {SUCCEED_JOB, 2},
+    {PRUNE_JOBS, 0},
+    {ADD_JOB, 0},
+    {DELETE_MODEL, 0},
+    {DELETE_DATASET, 0},
+    {IMPORT, 9},
+    {ADD_SEGMENT, 1},
+    {ADD_SEGMENT, 70},
+    {MERGE_SEGMENTS, 71},
+    {ADD_SEGMENT, 2},
+    {SET_TAGS, 5},
+    {OPEN, 0},
 };
 
 /* Blobs of several transactions, and WALs large enough to be checkpointed as they grow. */
@@ -88,6 +113,33 @@ static bool add_version(Run *run, const Step *step, IdempotencyRecord key, Error
     return false;
 }
 
+/* A step that is tried again writes its segment under a new id, as the service does. */
+static bool change_list(Store *store, const Step *step, IdempotencyRecord key, Error *err)
+{
+    g_auto(Buffer) cells = {0};
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(SegmentRecord));
+    DatasetRecord record = {
+        .name = "grown", .profile = "{}", .warnings = "{}", .summary = text_of("s"), .key = key};
+    SegmentRecord added = {.rows = 1};
+    int64_t unused;
+    TRY(store_named_generation(store, record.name, &record.generation, err));
+    TRY(store_list_segments(store, record.generation, list, &unused, err));
+    TRY(store_last_segment_id(store, &added.id, err) && save_noise(step, buffer_sink(&cells), err));
+    const Text parts[SEGMENT_PARTS] = {text_of("m"), text_of("h"), buffer_text(&cells)};
+    TRY(store_add_segment(store, ++added.id, record.name, parts, err));
+    const SegmentRecord *old = (const SegmentRecord *)list->data;
+    if (step->action == ADD_SEGMENT) {
+        added.position = list->len;
+        return store_list_generation(store, &record, (ListEdit){NULL, &added, 0, 1}, &unused,
+                                     &unused, err);
+    }
+    TRY(store_rearrange_dataset(store, record.name, (ListEdit){old, &added, 2, 1}, err));
+    for (size_t i = 0; i < 2; i++)
+        store_drop_segment(store, old[i].id, &(Error){0});
+    store_erase_copies(store, record.name, &(bool){0}, &(Error){0});
+    return true;
+}
+
 static bool take_step(Run *run, size_t index, Error *err)
 {
     const Step *step = &run->steps[index];
@@ -110,6 +162,9 @@ static bool take_step(Run *run, size_t index, Error *err)
         TRY(store_drop_generation(store, run->unnamed, err));
         store_shrink_datasets(store);
         return true;
+    case ADD_SEGMENT:
+    case MERGE_SEGMENTS:
+        return change_list(store, step, key, err);
     case ADD_JOB:
         return store_add_job(store, &(JobRecord){.model = "m", .request = "{}", .key = key},
                              &run->job, err);
@@ -183,6 +238,8 @@ static char *state_of(Store *store)
         "PRAGMA integrity_check",
         "SELECT 'rows', name, bytes FROM generations LEFT JOIN datasets ON generation = id"
         " LEFT JOIN chunks ON blob = id ORDER BY name, position",
+        "SELECT 'segment', position, cells FROM segment_lists LEFT JOIN segments ON segment = id"
+        " ORDER BY position",
         "SELECT key FROM idempotency_keys ORDER BY key", NULL};
     ck_assert_ptr_nonnull(store);
     GString *state = g_string_new("");

@@ -1,5 +1,8 @@
 #include "reading.h"
 
+#include "fitd/table/join.h"
+#include "fitd/table/profile.h"
+
 #include "fitd/table/read.h"
 #include "support/fitting.h"
 
@@ -80,13 +83,37 @@ bool try_read_as(const Schema *schema, const char *body, const char *options, co
     return true;
 }
 
-const Table *must_append(const Table *table, const char *body, const char *options)
+static void profile_table(const Table *table, Profile *profile)
+{
+    Error err;
+    g_autoptr(Table) aligned = NULL;
+    assert_ok(profile_admit(profile, table, &aligned, &err));
+    assert_ok(profile_recount(profile, aligned, &err));
+}
+
+const Table *must_append_warning(const Table *table, const char *body, const char *options,
+                                 Warnings *warnings)
 {
     Error err;
     Upload upload = upload_of(body, options);
+    g_auto(Profile) profile = {0};
+    g_autoptr(Table) read = NULL, first = NULL, second = NULL;
+    g_autoptr(TableJoin) join = NULL;
     Table *joined = NULL;
-    assert_ok(table_append(table, &upload, &joined, NULL, &err));
+    profile_table(table, &profile);
+    assert_ok(profile_read_rows(&profile, &upload, &read, warnings, &err));
+    assert_ok(profile_admit(&profile, read, &second, &err));
+    assert_ok(table_align(table, profile.headings, &first, &err));
+    assert_ok(table_join_new(profile.headings, 0, &join, &err));
+    assert_ok(table_join_add(join, first, 0, first->rows, &err));
+    assert_ok(table_join_add(join, second, 0, second->rows, &err));
+    assert_ok(table_join_finish(join, &joined, &err));
     return keep_table(joined);
+}
+
+const Table *must_append(const Table *table, const char *body, const char *options)
+{
+    return must_append_warning(table, body, options, NULL);
 }
 
 const Table *saved_and_loaded(const Table *table)
@@ -112,10 +139,11 @@ const cJSON *finish_object(Writer *out)
 
 const cJSON *profile_of(const Table *table)
 {
-    Error err;
+    g_auto(Profile) profile = {0};
     g_auto(Writer) out = {0};
+    profile_table(table, &profile);
     write_object(&out, NULL);
-    assert_ok(table_write_profile(table, &out, &err));
+    profile_write(&profile, &out);
     return finish_object(&out);
 }
 
@@ -123,7 +151,7 @@ const char *rows_text(const Table *table)
 {
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    table_write_rows(table, 0, SIZE_MAX, &out);
+    table_write_rows(table, table->rows, &out);
     return printed_at(finish_object(&out), "rows");
 }
 

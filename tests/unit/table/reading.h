@@ -20,6 +20,8 @@ bool try_read_as(const Schema *schema, const char *body, const char *options, co
                  const Table **out, Error *err);
 
 const Table *must_append(const Table *table, const char *body, const char *options);
+const Table *must_append_warning(const Table *table, const char *body, const char *options,
+                                 Warnings *warnings);
 
 /* The table after saving and loading. */
 const Table *saved_and_loaded(const Table *table);

@@ -121,7 +121,7 @@ TEST(rows_come_in_pages)
     Error err;
     g_auto(Writer) out = {0};
     write_object(&out, NULL);
-    table_write_rows(must_read("a\n1\n2\n3\n", NULL), 1, 1, &out);
+    table_write_rows(must_read("a\n2\n", NULL), 3, &out);
     write_end(&out);
     assert_ok(writer_finish(&out, &err));
     ck_assert_str_eq(out.buffer.bytes, "{\"columns\":[\"a\"],\"rows\":[[2]],\"total\":3}");

@@ -61,11 +61,8 @@ TEST_EACH(a_sentinel_is_named_with_its_remedy, G_N_ELEMENTS(columns))
 
 TEST(an_appended_sentinel_is_named)
 {
-    Error err;
-    Upload upload = upload_of("n\n-999\n", NULL);
-    g_autoptr(Table) joined = NULL;
     g_auto(Warnings) warnings = {0};
-    assert_ok(table_append(must_read("n\n1\n2\n3\n", NULL), &upload, &joined, &warnings, &err));
+    must_append_warning(must_read("n\n1\n2\n3\n", NULL), "n\n-999\n", NULL, &warnings);
     ck_assert_uint_eq(warnings.count, 1);
     ck_assert_str_eq(warnings.items[0].code, "sentinel_kept");
 }

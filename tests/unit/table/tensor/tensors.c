@@ -51,7 +51,7 @@ static bool read_case(Case given, const char **out, Error *err)
 
     g_auto(Writer) json = {0};
     write_object(&json, NULL);
-    table_write_rows(table, 0, table->rows, &json);
+    table_write_rows(table, table->rows, &json);
     write_end(&json);
     TRY(writer_finish(&json, err));
     *out = printed_at(test_json(json.buffer.bytes), "rows");
