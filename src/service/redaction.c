@@ -10,10 +10,11 @@ static bool is_hidden_dataset(const char *key, JsonValue value, NamePatterns pat
     return !patterns_allow_dataset(patterns, name);
 }
 
-/* Copies the members of the object that the scanner has just opened. */
+/* Copies the members of the object that the scanner has just opened. A request's `where` follows
+ * its `dataset`, and holds values from it. */
 static bool copy_members(JsonScanner *scanner, NamePatterns patterns, Writer *out, Error *err)
 {
-    for (bool more;;) {
+    for (bool more, hidden = false;;) {
         Text text;
         TRY(json_next_member(scanner, &more, &text, err));
         if (!more)
@@ -22,7 +23,9 @@ static bool copy_members(JsonScanner *scanner, NamePatterns patterns, Writer *ou
         const char *start = scanner->at;
         JsonValue value;
         TRY(json_value(scanner, &value, err));
-        if (is_hidden_dataset(key, value, patterns)) {
+        if (is_hidden_dataset(key, value, patterns) || (hidden && g_str_equal(key, "where"))) {
+            hidden = true;
+            TRY(json_skip(scanner, value.type, err));
             write_null(out, key);
         } else if (value.type == JSON_OBJECT && g_str_equal(key, "request")) {
             write_object(out, key);

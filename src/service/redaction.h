@@ -6,5 +6,5 @@
 #include "fitd/base/writer.h"
 
 /* As write_raw_members, but a `dataset` outside the patterns becomes null, both in the object and
- * in its `request`. */
+ * in its `request`, and so does the `where` that selected rows from it. */
 bool write_redacted_members(Writer *out, Text object, NamePatterns patterns, Error *err);

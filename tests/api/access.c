@@ -47,7 +47,8 @@ static Rank rank_needed(const char *method, const char *path)
         return NOBODY;
     bool describes_model = g_str_equal(method, "GET") &&
                            g_regex_match_simple("^/v./models/\\w+(/versions/\\w+)?$", path, 0, 0);
-    if (describes_model || g_strv_contains(serving, strrchr(path, '/')))
+    bool judges_drift = g_str_equal(method, "POST") && g_str_has_suffix(path, "/drift");
+    if (describes_model || judges_drift || g_strv_contains(serving, strrchr(path, '/')))
         return PREDICT;
     return g_str_equal(method, "GET") || g_str_equal(path, "/v2/repository/index") ? READ : TRAIN;
 }

@@ -185,6 +185,18 @@ TEST(a_document_loses_only_the_name_of_a_data_set_outside_the_patterns)
     expect_status(send_as(daemon, "read", "GET", "/v1/models/ours-2/export", NULL), 200);
 }
 
+TEST(a_selection_from_a_hidden_data_set_is_hidden_with_it)
+{
+    Daemon *daemon = start("");
+    expect_status(send_as(daemon, "root", "PUT", "/v1/datasets/a-theirs", ROWS), 201);
+    const char *request =
+        "{\"algorithm\":\"pca\",\"where\":{\"kind\":[\"a\"]},\"dataset\":\"a-theirs\"}";
+    expect_status(send_as(daemon, "root", "POST", "/v1/models/ours-1/train?wait=30", request), 201);
+    const char *path = "/v1/models/ours-1";
+    ck_assert_str_eq(printed_at(get_as(daemon, "root", path), "request.where"), "{'kind':['a']}");
+    ck_assert_str_eq(printed_at(get_as(daemon, "read", path), "request.where"), "null");
+}
+
 TEST(a_training_body_cannot_name_a_data_set_outside_the_patterns)
 {
     Daemon *daemon = start_with_two_teams();
