@@ -104,6 +104,14 @@ record POST /v1/models/pca/inverse_transform '[[0.5, -1]]'
 record GET /v1/models/rules/rules
 record POST /v1/models/rules/recommend '{"items": ["pasta"]}'
 
+# A prediction log, with an outcome that has matched and one that waits.
+call PUT /v1/models/visits/log '{"key": ["visit"]}' >/dev/null
+call POST /v1/models/visits/predict "$(jq -c '.[0].visit = 7 | .[1].visit = "007"' <<<"$rows")" >/dev/null
+call POST /v1/models/visits/outcomes '[{"visit": 7, "paid": true}, {"visit": 8, "paid": false}]' >/dev/null
+for path in models/visits/log datasets/visits@{log,outcomes}/rows; do
+    record GET "/v1/$path"
+done
+
 # A rollback, an alias, and a version whose number must never be used again.
 for depth in 1 2; do
     call POST '/v1/models/tree/train?wait=60' \

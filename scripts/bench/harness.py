@@ -101,11 +101,27 @@ class Load:
     p99_milliseconds: float
 
 
-def load(url: str, body: Any, connections: int, seconds: int = 3) -> Load:
-    """Posts the body over and over with wrk."""
+# The numbers all have nine digits, so that the rest of the request is formatted only once.
+NUMBERING = """
+local count, before, after = 100000000
+request = function()
+  if not before then
+    after = "," .. wrk.body:sub(2)
+    before = wrk.format(nil, nil, nil, member .. count .. after):sub(1, -#after - 10)
+  end
+  count = count + 1
+  return before .. count .. after
+end
+"""
+
+
+def load(url: str, body: Any, connections: int, seconds: int = 3, numbered: str = "") -> Load:
+    """Posts the body over and over with wrk. `numbered` names a member that counts the posts."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
         script.write('wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\n')
         script.write(f"wrk.body = [=[{json.dumps(body, separators=(',', ':'))}]=]\n")
+        if numbered:
+            script.write(f'local member = \'{{"{numbered}":\'\n{NUMBERING}')
         script.write('done = function(_, latency) print("p99", latency:percentile(99)) end\n')
         script.flush()
         wrk = [

@@ -8,6 +8,7 @@ import explain
 import fits
 import isolation
 import operation
+import prediction_log
 import serving
 from harness import CORES, DATA
 
@@ -16,6 +17,7 @@ COMPARISONS = {
     "explain": explain.compare,
     "isolation": isolation.compare,
     "serve": serving.compare,
+    "log": prediction_log.compare,
 }
 
 

@@ -109,3 +109,15 @@ bool bind_reason(HttpCall *call, Attribution *out, Error *err)
     Annotations given;
     return bind_query(call, &reason_params, &given, err) && attribute(call, given.reason, out, err);
 }
+
+bool bind_query_with_reason(HttpCall *call, const ParamTable *table, void *values, Attribution *out,
+                            Error *err)
+{
+    const ParamTable *tables[] = {table, &reason_params};
+    ParamTree *parts[G_N_ELEMENTS(tables)];
+    Annotations given;
+    TRY(params_split(tables, G_N_ELEMENTS(tables), call->query, &call->arena, parts, err));
+    return params_bind(table, parts[0], &call->arena, values, err) &&
+           params_bind(&reason_params, parts[1], &call->arena, &given, err) &&
+           attribute(call, given.reason, out, err);
+}

@@ -23,3 +23,5 @@ bool attribute(const HttpCall *call, const char *reason, Attribution *out, Error
 
 /* The same, for a call whose query is reason_params. */
 bool bind_reason(HttpCall *call, Attribution *out, Error *err);
+bool bind_query_with_reason(HttpCall *call, const ParamTable *table, void *values, Attribution *out,
+                            Error *err);

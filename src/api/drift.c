@@ -91,5 +91,6 @@ bool post_drift(HttpCall *call, Error *err)
     g_auto(ServingCall) serving = {.steps = {read_table, answer_with_drift}, .needs_worker = true};
     TRY(model_ref_parse(call->captures[0], &serving.ref, err));
     TRY(serving_bind(call, &drift_params, &serving, err));
+    serving.options.record = false;
     return serve(call, &serving, err);
 }

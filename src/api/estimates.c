@@ -2,6 +2,7 @@
 
 #include "fitd/model/basket_evaluation.h"
 #include "fitd/service/datasets.h"
+#include "fitd/service/prediction_log.h"
 #include "request.h"
 
 #define SECONDS_PER_CELL 3e-8
@@ -102,6 +103,13 @@ double estimate_whole_model(HttpCall *call)
     size_t bytes = models_peek(call->app, &ref, &loaded) ? model_bytes(loaded.model)
                                                          : stored_model_bytes(call->app, &ref);
     return (double)bytes * SECONDS_PER_MODEL_BYTE;
+}
+
+double estimate_log(HttpCall *call)
+{
+    RESERVE_SCOPE;
+    g_autofree char *dataset = g_strconcat(call->captures[0], LOG_SUFFIX, NULL);
+    return estimate_model(call) + seconds_to_read_dataset(call->app, dataset);
 }
 
 /* The `limit` of a call to /recommend. A long body is not parsed for it: its carts alone take the

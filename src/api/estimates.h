@@ -14,6 +14,7 @@ double estimate_append(HttpCall *call);   /* adding its body to that data set */
 double estimate_training(HttpCall *call); /* any data set that it names */
 double estimate_model(HttpCall *call);    /* a little of the model in its path */
 double estimate_whole_model(HttpCall *call);
+double estimate_log(HttpCall *call);   /* that model, and all of its prediction log */
 double estimate_carts(HttpCall *call); /* the carts in its body, with the model in its path */
 
 /* `name` may be NULL. */

@@ -55,6 +55,16 @@ bool put_tags(HttpCall *call, Error *err);
 bool put_alias(HttpCall *call, Error *err);
 bool delete_alias(HttpCall *call, Error *err);
 
+/* log.c: the path says whether a POST brings outcomes or rows. */
+typedef struct {
+    bool erase;
+} EraseRequest;
+extern const ParamTable erase_params;
+bool put_log(HttpCall *call, Error *err);
+bool get_log(HttpCall *call, Error *err);
+bool delete_log(HttpCall *call, Error *err);
+bool post_to_log(HttpCall *call, Error *err);
+
 /* inspection.c */
 extern const ParamTable importance_params, dependence_params;
 bool get_inspection(HttpCall *call, Error *err);

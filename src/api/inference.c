@@ -26,8 +26,13 @@ static bool read_tensors(HttpCall *call, ServingCall *serving, Error *err)
                             &inference->request, err));
     TRY(choose_outputs(model, &inference->request, &inference->outputs, err));
     TRY(model_known_levels(model, &call->arena, &known, err));
-    return table_read_tensors(&serving->upload, &inference->request, model_schema(model), known,
-                              &serving->table, err);
+    TRY(table_read_tensors(&serving->upload, &inference->request, model_schema(model), known,
+                           &serving->table, err));
+    const Schema *keys = log_recorder_extra_keys(&serving->log);
+    if (keys) /* if this fails, the rows are logged without them */
+        table_read_optional_tensors(&serving->upload, &inference->request, model_schema(model),
+                                    keys, &serving->log.extra_keys, &(Error){0});
+    return true;
 }
 
 static void write_warnings_parameter(Writer *out, const Warnings *warnings)

@@ -3,6 +3,7 @@
 #include "exposition.h"
 #include "fitd/base/log.h"
 #include "fitd/service/drift.h"
+#include "fitd/service/prediction_log.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
 #include "request.h"
@@ -177,6 +178,22 @@ static void expose_drift(Exposition *out, HttpCall *call)
     }
 }
 
+static void expose_logs(Exposition *out, Service *service)
+{
+    g_autoptr(GArray) logs = prediction_log_counts(service);
+    for (int dropped = 0; dropped <= 1; dropped++) {
+        expose_family(out, dropped ? "fitd_log_dropped_rows_total" : "fitd_log_rows_total",
+                      "counter",
+                      dropped ? "Served rows that the prediction log could not keep."
+                              : "Rows added to the prediction log, or delivered to the primary's.");
+        for (size_t i = 0; i < logs->len; i++) {
+            const LogCounts *counts = &g_array_index(logs, LogCounts, i);
+            expose_sample(out, "", LABELS("model", counts->model),
+                          (double)(dropped ? counts->dropped : counts->kept));
+        }
+    }
+}
+
 bool get_metrics(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
@@ -197,6 +214,7 @@ bool get_metrics(HttpCall *call, Error *err)
     g_autoptr(GArray) versions = status_loaded_versions(call->app);
     expose_memory(&out, versions);
     expose_drift(&out, call);
+    expose_logs(&out, call->app);
     call->media_type = EXPOSITION_MEDIA_TYPE;
     return !out.failed;
 }

@@ -73,13 +73,19 @@ bool delete_model(HttpCall *call, Error *err)
     RESERVE_SCOPE;
     ModelRef ref;
     Attribution by;
-    TRY(bind_reason(call, &by, err));
+    EraseRequest request;
+    TRY(bind_query_with_reason(call, &erase_params, &request, &by, err));
     TRY(model_ref_parse(call->captures[0], &ref, err));
     call->status = STATUS_NO_CONTENT;
+    if (ref.version != 0 && request.erase)
+        return fail(err, ERR_INVALID, "erase",
+                    "deleting a version leaves the log as it is; erase the version's rows with "
+                    "DELETE /v1/datasets/%s@log/rows and a where",
+                    ref.name);
     if (ref.version != 0)
         return models_delete_version(call->app, ref.name, ref.version, by, err);
     if (!strchr(call->captures[0], '@'))
-        return models_delete(call->app, ref.name, by, err);
+        return models_delete(call->app, ref.name, request.erase, by, err);
     return fail(err, ERR_INVALID, NULL,
                 "a version is deleted by its number; to remove the alias, "
                 "DELETE /v1/models/%s/aliases/%s",

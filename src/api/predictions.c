@@ -49,6 +49,19 @@ bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *given
     return where_check_selected(where, out->table->rows, err);
 }
 
+/* Reads the log's key columns that are not features. If this fails, the rows are logged without
+ * them. `stored` is the table of a data set, or NULL if the rows are in the body. */
+static void read_log_keys(ServingCall *serving, const Upload *upload, const Table *stored)
+{
+    const Schema *keys = log_recorder_extra_keys(&serving->log);
+    Error ignored;
+    if (keys && stored)
+        table_conform_optional(stored, keys, &serving->log.extra_keys, &ignored);
+    else if (keys)
+        table_read_optional(upload, serving_schema(serving), keys, &serving->log.extra_keys,
+                            &ignored);
+}
+
 static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
     const ServingOptions *options = &serving->options;
@@ -67,13 +80,14 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
         keep = (Names){&options->by, 1};
     Upload upload = serving->upload;
     upload.faults = serving->can_skip ? &serving->faults : NULL;
-    if (options->dataset)
-        return table_conform_rows(dataset.table, schema, keep, upload.faults, &serving->table, err);
-    if (!serving->faults.skips)
-        return table_read_as(&upload, schema, keep, &serving->table, &serving->warnings, err);
-    return table_read_as(&upload, schema, (Names){0}, &serving->table, &serving->warnings, err) &&
-           (options->keep.count == 0 || table_read_kept(&upload, schema, options->keep,
-                                                        serving->table->rows, &serving->kept, err));
+    bool keeps_apart = serving->faults.skips && !options->dataset;
+    TRY(options->dataset
+            ? table_conform_rows(dataset.table, schema, keep, upload.faults, &serving->table, err)
+            : table_read_as(&upload, schema, keeps_apart ? (Names){0} : keep, &serving->table,
+                            &serving->warnings, err));
+    read_log_keys(serving, &upload, dataset.table);
+    return !keeps_apart || keep.count == 0 ||
+           table_read_kept(&upload, schema, keep, serving->table->rows, &serving->kept, err);
 }
 
 static bool select_kept(HttpCall *call, ServingCall *serving, Error *err)

@@ -2,6 +2,7 @@
 
 #include "estimates.h"
 #include "fitd/model/evaluate.h"
+#include "fitd/service/prediction_log.h"
 
 /* Up to about 200 microseconds of work is done on the connection's thread, half to read and half
  * to compute and print. More would delay that thread's other connections. */
@@ -14,6 +15,7 @@ static void drop_rows(ServingCall *serving)
 {
     g_clear_pointer(&serving->table, table_unref);
     g_clear_pointer(&serving->kept, table_unref);
+    g_clear_pointer(&serving->log.extra_keys, table_unref);
     row_faults_clear(&serving->faults);
 }
 
@@ -21,16 +23,31 @@ void serving_clear(ServingCall *serving)
 {
     arena_clear(&serving->arena);
     drop_rows(serving);
+    log_recorder_clear(&serving->log);
     warnings_clear(&serving->warnings);
     loaded_model_clear(&serving->loaded);
 }
 
 bool serving_bind(HttpCall *call, const ParamTable *params, ServingCall *serving, Error *err)
 {
-    serving->options = (ServingOptions){.coverage = NAN, .threshold = NAN};
+    serving->options = (ServingOptions){.coverage = NAN, .threshold = NAN, .record = true};
     if (!call->query)
         return make_upload(call, NULL, &serving->upload, err);
     return bind_upload(call, params, &serving->options, &serving->upload, err);
+}
+
+static bool reads_own_log(const ServingCall *serving)
+{
+    const char *dataset = serving->options.dataset, *model = serving->ref.name;
+    return dataset && g_str_has_prefix(dataset, model) &&
+           g_str_equal(dataset + strlen(model), LOG_SUFFIX);
+}
+
+/* Whether the rows count as traffic, for drift and the log. Those of the log were counted once. */
+static bool is_recorded(const ServingCall *serving)
+{
+    return (serving->model_call == CALL_PREDICT || serving->model_call == CALL_TRANSFORM) &&
+           serving->options.record && !reads_own_log(serving);
 }
 
 static ResultsRequest request_of(const ServingCall *serving)
@@ -41,7 +58,8 @@ static ResultsRequest request_of(const ServingCall *serving)
                             .predict = {options->coverage, options->threshold},
                             .class_name = options->class,
                             .top = (size_t)MAX(options->top, 0),
-                            .reasons = (size_t)MAX(options->reasons, 0)};
+                            .reasons = (size_t)MAX(options->reasons, 0),
+                            .is_trial = !is_recorded(serving)};
 }
 
 static Batch batch_of(ServingCall *serving)
@@ -55,12 +73,22 @@ static size_t answer_cost(ServingCall *serving)
     return results_cost(serving->loaded.model, &request, batch_of(serving));
 }
 
+static bool run_read_step(HttpCall *call, ServingCall *serving, Error *err)
+{
+    LoggedCall logged = {serving->loaded.model, serving->model_call,
+                         !isnan(serving->options.coverage)};
+    if (!serving->log.log && is_recorded(serving))
+        log_recorder_open(call->app, serving->ref.name, serving->loaded.version, logged,
+                          call->caller, call->request_id, &serving->log);
+    return serving->steps.read(call, serving, err);
+}
+
 /* Reads rows that were dropped while the call was queued. Their warnings are already recorded. */
 static bool read_again(HttpCall *call, ServingCall *serving, Error *err)
 {
     Warnings first = serving->warnings;
     serving->warnings = (Warnings){0};
-    bool read = serving->steps.read(call, serving, err);
+    bool read = run_read_step(call, serving, err);
     warnings_clear(&serving->warnings);
     serving->warnings = first;
     return read;
@@ -84,7 +112,7 @@ static bool read_on_worker(HttpCall *call, Error *err)
     if (!serving->loaded.model)
         TRY(models_load(call->app, &serving->ref, &serving->loaded, err));
     if (!serving->table)
-        TRY(serving->steps.read(call, serving, err));
+        TRY(run_read_step(call, serving, err));
     bool changes_tier =
         http_defer(call, seconds_to_compute(answer_cost(serving)), answer_on_worker);
     /* Any number of calls may be queued, and their rows must not use up the budget. */
@@ -121,7 +149,7 @@ bool serve(HttpCall *call, ServingCall *serving, Error *err)
     if (serving->needs_worker || call->body.length > MAX_INLINE_BYTES ||
         !models_peek(call->app, &serving->ref, &serving->loaded))
         return hand_to_worker(call, serving, err);
-    TRY(serving->steps.read(call, serving, err));
+    TRY(run_read_step(call, serving, err));
     return answer_cost(serving) <= MAX_INLINE_COST ? serving->steps.answer(call, serving, err)
                                                    : hand_to_worker(call, serving, err);
 }
@@ -138,6 +166,10 @@ const Schema *serving_schema(const ServingCall *serving)
 bool serving_open_results(ServingCall *serving, Results **out, Error *err)
 {
     ResultsRequest request = request_of(serving);
-    return results_open(serving->loaded.model, &request, batch_of(serving), &serving->arena, out,
-                        &serving->warnings, err);
+    request.observer =
+        log_recorder_begin(&serving->log, serving->table, &serving->faults, &serving->warnings);
+    TRY(results_open(serving->loaded.model, &request, batch_of(serving), &serving->arena, out,
+                     &serving->warnings, err));
+    log_recorder_submit(&serving->log);
+    return true;
 }

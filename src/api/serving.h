@@ -4,6 +4,7 @@
 
 #include "fitd/model/results.h"
 #include "fitd/service/datasets.h"
+#include "fitd/service/log_recorder.h"
 #include "request.h"
 
 /* The query's options. Each call also takes the table reader's. */
@@ -19,10 +20,11 @@ typedef struct {
     ReplyDialect dialect;
     int64_t top, reasons;
     OnError on_error;
+    bool record;
 } ServingOptions;
 
-extern const ParamTable predict_params, transform_params, explain_params, evaluate_params,
-    infer_params, drift_params;
+extern const ParamTable predict_params, transform_params, inverse_params, explain_params,
+    evaluate_params, infer_params, drift_params;
 
 typedef struct ServingCall ServingCall;
 
@@ -47,8 +49,9 @@ struct ServingCall {
     Table *table; /* the good rows */
     Table *kept;  /* the columns that ?keep= copies into the reply, or NULL */
     RowFaults faults;
-    bool can_skip; /* the route takes on_error */
-    Arena arena;   /* for the results */
+    bool can_skip;   /* the route takes on_error */
+    Arena arena;     /* for the results */
+    LogRecorder log; /* a `read` step reads the keys that it asks for */
     Warnings warnings;
     void *state; /* for the steps to use; in the call's arena */
 };

@@ -24,9 +24,13 @@ static const char *const error_policies[] = {"fail", "skip", NULL};
     PARAM_REAL(ServingOptions, threshold, .min = -INFINITY,                                        \
                .help = "Predicts the positive class where its probability or score is at "         \
                        "least this.")
+#define RECORD_OPTION                                                                              \
+    PARAM_BOOL(ServingOptions, record, .initial = "true",                                          \
+               .help = "Whether the rows count towards drift and go in the prediction log.")
 
+static const Param inverse_rows[] = {DATASET_OPTIONS, KEEP_OPTION, DIALECT_OPTION, ON_ERROR_OPTION};
 static const Param transform_rows[] = {DATASET_OPTIONS, KEEP_OPTION, DIALECT_OPTION,
-                                       ON_ERROR_OPTION};
+                                       ON_ERROR_OPTION, RECORD_OPTION};
 static const Param evaluate_rows[] = {
     DATASET_OPTIONS,
     THRESHOLD_OPTION,
@@ -54,6 +58,7 @@ static const Param predict_rows[] = {
                  .help = "The class for top and reasons; by default the positive of two, or the "
                          "predicted one of more."),
     ON_ERROR_OPTION,
+    RECORD_OPTION,
 };
 static const Param explain_rows[] = {
     DATASET_OPTIONS,
@@ -65,10 +70,11 @@ static const Param explain_rows[] = {
     ON_ERROR_OPTION,
 };
 static const Param drift_rows[] = {DATASET_OPTIONS};
-static const Param infer_rows[] = {THRESHOLD_OPTION};
+static const Param infer_rows[] = {THRESHOLD_OPTION, RECORD_OPTION};
 
 const ParamTable predict_params = PARAM_TABLE(ServingOptions, predict_rows);
 const ParamTable transform_params = PARAM_TABLE(ServingOptions, transform_rows);
+const ParamTable inverse_params = PARAM_TABLE(ServingOptions, inverse_rows);
 const ParamTable explain_params = PARAM_TABLE(ServingOptions, explain_rows);
 const ParamTable evaluate_params = PARAM_TABLE(ServingOptions, evaluate_rows);
 const ParamTable infer_params = PARAM_TABLE(ServingOptions, infer_rows);

@@ -15,6 +15,7 @@ static bool write_part(HttpCall *call, ServingCall *serving, Error *err)
     bool done;
     TRY(results_write(serving->state, serving->streams ? REPLY_PART_BYTES : SIZE_MAX, &call->reply,
                       &done, err));
+    log_recorder_submit(&serving->log);
     if (!done) {
         http_stream(call, write_next_part);
     } else if (!serving->as_csv) {

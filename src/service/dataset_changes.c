@@ -273,6 +273,7 @@ static bool remove_rows(Service *service, const char *name, const Where *where, 
         return fail(err, ERR_INVALID, "where",
                     "where must name the rows to delete, such as {\"customer\":42}; to delete them "
                     "all, delete the data set");
+    TRY(logs_before_erasing(service->logs, name, where, err));
     LOCK_SCOPE(dataset_lock(service, name));
     g_auto(Change) change = {0};
     TRY(change_begin(service, name, &change, err));
@@ -316,7 +317,7 @@ bool datasets_erase_rows(Service *service, const char *name, const Where *where,
 bool datasets_delete(Service *service, const char *name, Error *err)
 {
     bool found;
-    TRY(readable_name_check(name, err));
+    TRY(readable_name_check(name, err) && logs_before_erasing(service->logs, name, NULL, err));
     LOCK_SCOPE(dataset_lock(service, name));
     TRY(generations_remove_name(service->generations, name, &found, err));
     UNLOCK_EARLY();

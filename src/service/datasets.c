@@ -1,13 +1,23 @@
 /* Reads data sets. dataset_changes.c changes them. */
 #include "fitd/service/datasets.h"
 
+#include "fitd/table/derive.h"
 #include "fitd/table/join.h"
 #include "fitd/table/where.h"
 #include "parts.h"
 
+/* Opens a view for a reader, who must see the rows that a prediction log has yet to commit. */
+static bool open_to_read(Service *service, const char *name, DatasetView *out, Error *err)
+{
+    logs_before_reading(service->logs, name);
+    return view_open(service, name, out, err);
+}
+
 static bool load(Dataset *dataset, DatasetQuery query, Dataset *out, Error *err)
 {
-    TRY(view_load(dataset->view, query, &dataset->table, err));
+    g_autoptr(Table) rows = NULL;
+    TRY(view_load(dataset->view, query, &rows, err));
+    TRY(table_mark_not_features(rows, dataset->view->profile.not_features, &dataset->table, err));
     warnings_extend(&dataset->warnings, &dataset->view->warnings);
     dataset->not_features = dataset->view->profile.not_features;
     *out = *dataset;
@@ -19,7 +29,7 @@ bool datasets_select(Service *service, const char *name, DatasetQuery query, Dat
                      Error *err)
 {
     g_auto(Dataset) dataset = {.service = service, .view = g_new0(DatasetView, 1)};
-    return view_open(service, name, dataset.view, err) && load(&dataset, query, out, err);
+    return open_to_read(service, name, dataset.view, err) && load(&dataset, query, out, err);
 }
 
 bool datasets_open(Service *service, const char *name, Dataset *out, Error *err)
@@ -84,7 +94,7 @@ bool datasets_scan(Service *service, const char *name, DatasetQuery query,
                    Error *err)
 {
     g_auto(DatasetView) view = {0};
-    return view_open(service, name, &view, err) &&
+    return open_to_read(service, name, &view, err) &&
            view_scan(&view, query, visit_rows, &(RowVisitor){visit, context}, err);
 }
 
@@ -108,7 +118,7 @@ bool datasets_open_cursor(Service *service, const char *name, const Where *where
 {
     g_autoptr(DatasetCursor) cursor = g_new0(DatasetCursor, 1);
     DatasetView *view = &cursor->view;
-    TRY(view_open(service, name, view, err));
+    TRY(open_to_read(service, name, view, err));
     cursor->where = where;
     cursor->counts = g_new0(size_t, view->segments->len);
     if (where)
@@ -172,6 +182,7 @@ bool datasets_write_members(Service *service, const char *name, Writer *out, Err
     g_auto(Arena) arena = {0};
     const DatasetRecord *record;
     TRY(readable_name_check(name, err));
+    logs_before_reading(service->logs, name);
     TRY(store_find_dataset(service->store, name, &arena, &record, err));
     if (!record)
         return no_such_dataset(name, err);
@@ -202,6 +213,24 @@ bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Wri
     write_end(out);
     write_count(out, "total", listing.total);
     write_end(out);
+    return true;
+}
+
+bool datasets_count_rows(Service *service, const char *name, size_t *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    const DatasetRecord *record;
+    logs_before_reading(service->logs, name);
+    TRY(store_find_dataset(service->store, name, &arena, &record, err));
+    *out = record ? (size_t)record->rows : 0;
+    return true;
+}
+
+bool datasets_headings(Service *service, const char *name, Table **out, Error *err)
+{
+    g_auto(DatasetView) view = {0};
+    TRY(view_open(service, name, &view, err));
+    *out = table_ref(view.profile.headings);
     return true;
 }
 

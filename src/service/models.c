@@ -239,9 +239,8 @@ bool models_delete_version(Service *service, const char *name, int64_t version, 
     return true;
 }
 
-bool models_delete(Service *service, const char *name, Attribution by, Error *err)
+static bool delete_versions(Service *service, const char *name, Attribution by, Error *err)
 {
-    TRY(name_check(name, "model", err));
     g_auto(Arena) arena = {0};
     Error reason;
     error_set(&reason, ERR_CANCELLED, NULL, 0, NULL,
@@ -261,6 +260,16 @@ bool models_delete(Service *service, const char *name, Attribution by, Error *er
     drift_keeper_sweep(service->drift, name);
     store_shrink_models(service->store);
     return true;
+}
+
+bool models_delete(Service *service, const char *name, bool erases_log, Attribution by, Error *err)
+{
+    TRY(name_check(name, "model", err));
+    ModelLog *log = logs_find(service->logs, name);
+    if (!log)
+        return delete_versions(service, name, by, err);
+    LOCK_SCOPE(&log->writing);
+    return log_remove_with_model(log, erases_log, err) && delete_versions(service, name, by, err);
 }
 
 size_t stored_model_bytes(Service *service, const ModelRef *ref)

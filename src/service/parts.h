@@ -6,6 +6,7 @@
 #include "fitd/base/locked.h"
 #include "fitd/base/pool.h"
 #include "generations.h"
+#include "logs.h"
 #include "merger.h"
 #include "queue.h"
 #include "replication.h"
@@ -24,6 +25,7 @@ struct Service {
     Pool *cleaner; /* merges segments, and erases rows that are no longer used */
     Failures *failures;
     Replication *replication;
+    Logs *logs;
 
     /* Held while models or jobs change, from the checks, through the commit, until the registry and
      * the queue agree with the store. It is taken before their locks. Readers never take it. */

@@ -23,6 +23,7 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->held_keys = g_hash_table_new(g_str_hash, g_str_equal);
     budget_set_reclaimer(registry_evict, service->registry);
 
+    TRY(logs_open(service, &service->logs, err));
     if (!config->replica) {
         /* Recover first, so that unfinished jobs hold their rows during the sweep. */
         TRY(runner_recover(service, err));
@@ -61,11 +62,13 @@ void service_start(Service *service, void (*job_ended)(void *context), void *con
 {
     set_hook(service, job_ended, context);
     queue_start(service->queue);
+    logs_start(service->logs);
 }
 
 void service_stop(Service *service)
 {
     queue_stop(service->queue);
+    logs_stop(service->logs);
     set_hook(service, NULL, NULL);
     LOCK_SCOPE(&service->changes);
     failures_retry(service->failures);
@@ -80,6 +83,7 @@ void service_free(Service *service)
     merger_stop(service->merger);
     queue_free(service->queue);
     pool_free(service->cleaner);
+    g_clear_pointer(&service->logs, logs_free);
     failures_free(service->failures);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);

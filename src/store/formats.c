@@ -159,6 +159,12 @@ static const char *const models_migrations[] = {
     "   ORDER BY step >= 2, time, job, version, step) AS number,"
     "  time, event, version, reason, job, alias"
     " FROM events WHERE model NOT NULL AND time NOT NULL ORDER BY model, number;",
+
+    /* `setting` is a JSON object. The log's rows are a data set. */
+    "CREATE TABLE logs ("
+    "  model TEXT PRIMARY KEY,"
+    "  setting TEXT NOT NULL"
+    ") STRICT, WITHOUT ROWID;",
 };
 
 static const char *const datasets_migrations[] = {

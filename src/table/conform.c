@@ -107,3 +107,25 @@ bool table_conform_rows(const Table *table, const Schema *schema, Names keep, Ro
     *out = builder_finish(&builder);
     return true;
 }
+
+bool table_conform_optional(const Table *table, const Schema *optional, Table **out, Error *err)
+{
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(schema_start_table(optional, (Names){0}, &builder, err));
+    arena_adopt(&builder->arena, table_ref(table), (GDestroyNotify)table_unref);
+    builder->table.rows = table->rows;
+    for (size_t c = 0; c < builder->table.width; c++) {
+        Column *column = &builder->columns[c];
+        ColumnSink absent = {.rule = &optional->rules[c]};
+        size_t source;
+        if (table_find(table, column->name, NULL, &source, &(Error){0})) {
+            TRY(conform_column(&table->columns[source], absent.rule, builder, column, NULL, err));
+            continue;
+        }
+        TRY(sinks_allocate_cells(&builder->arena, &absent, 1, table->rows, err));
+        memset(absent.cells, 0xFF, table->rows * sizeof(uint32_t)); /* NO_CODE */
+        column_from_sink(column, &absent);
+    }
+    *out = builder_finish(&builder);
+    return true;
+}

@@ -72,3 +72,13 @@ bool table_add_empty_columns(const Table *table, Names names, Table **out, Error
     *out = builder_finish(&builder);
     return true;
 }
+
+bool table_mark_not_features(const Table *table, Names names, Table **out, Error *err)
+{
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_copy(table, &builder, err));
+    for (Column *column = builder->columns; column < builder->columns + table->width; column++)
+        column->not_feature = names_find(names, column->name) != NOT_FOUND;
+    *out = builder_finish(&builder);
+    return true;
+}

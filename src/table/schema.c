@@ -47,6 +47,19 @@ bool schema_with_number(const Schema *schema, const char *name, Schema **out, Er
     return true;
 }
 
+bool schema_of_optional(Names names, Schema **out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    Column *columns;
+    TRY(ARENA_NEW(&arena, columns, names.count, err));
+    for (size_t c = 0; c < names.count; c++)
+        columns[c] = (Column){.name = names.items[c], .type = COLUMN_CATEGORY};
+    TRY(schema_of(&(Table){.width = names.count, .columns = columns}, out, err));
+    for (CellRule *rule = (*out)->rules; rule < (*out)->rules + names.count; rule++)
+        *rule = (CellRule){.name = rule->name, .mode = CELLS_VERBATIM, .unused = true};
+    return true;
+}
+
 bool schema_find(const Schema *schema, const char *name, const char *field, size_t *index,
                  Error *err)
 {
@@ -62,6 +75,11 @@ void schema_free(Schema *schema)
 {
     if (schema)
         table_unref(schema->headings);
+}
+
+const Table *schema_headings(const Schema *schema)
+{
+    return schema->headings;
 }
 
 Names schema_names(const Schema *schema)
@@ -82,6 +100,11 @@ void schema_mark_indicator(Schema *schema, size_t column)
 bool schema_is_indicator(const Schema *schema, size_t column)
 {
     return schema->rules[column].notation.indicator;
+}
+
+void schema_ignore_missing_words(Schema *schema, size_t column)
+{
+    schema->rules[column].notation.missing = NULL;
 }
 
 bool schema_start_table(const Schema *schema, Names keep, TableBuilder **out, Error *err)

@@ -106,3 +106,28 @@ TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
     train_line(daemon, "m", 3, "");
     ck_assert_int_eq(slope_of(daemon, "m"), 3);
 }
+
+TEST(on_a_full_disk_the_log_holds_its_rows_and_serving_goes_on)
+{
+    Daemon *daemon = start_on_small_disk();
+    train_line(daemon, "m", 2, "");
+    api_put(daemon, "/v1/models/m/log", "{'key':['x']}", 200);
+    ck_assert_int_eq(slope_of(daemon, "m"), 2);
+    ck_assert(number_at(api_get(daemon, "/v1/models/m/log", 200), "rows") == 1);
+    fill_disk(daemon);
+
+    api_post(daemon, "/v1/models/m/predict", repeated_text("x\n", "1\n", 20000), 200);
+    ck_assert(number_at(api_get(daemon, "/v1/models/m/log", 200), "rows") == 1);
+    api_post(daemon, "/v1/models/m/outcomes", "x,y\n1,2\n", 507);
+    ck_assert_int_eq(slope_of(daemon, "m"), 2);
+    ck_assert_int_eq(unlink(test_format("%s/filler", disk_of(daemon))), 0);
+    ck_assert(number_at(api_get(daemon, "/v1/models/m/log", 200), "rows") == 20002);
+
+    /* Rows that cannot be stored before an erasure must not be stored after it. */
+    fill_disk(daemon);
+    api_post(daemon, "/v1/models/m/predict", repeated_text("x\n", "1\n", 30000), 200);
+    api_delete(daemon, "/v1/datasets/m@log", 204);
+    ck_assert(number_at(api_get(daemon, "/v1/models/m/log", 200), "rows") == 0);
+    assert_contains(api_send(daemon, "GET", "/metrics")->text,
+                    "fitd_log_dropped_rows_total{model=\"m\"} 30000\n");
+}

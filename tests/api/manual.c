@@ -24,11 +24,17 @@ TEST_EACH(a_page_shows_what_the_daemon_replies, G_N_ELEMENTS(pages))
     assert_shows_every_reply(daemon_start(NULL), pages[_i]);
 }
 
-TEST(the_api_page_has_a_working_example_of_every_call)
+static const char *metrics_after(const char *page)
 {
     Daemon *daemon = daemon_start(NULL);
-    assert_shows_every_reply(daemon, "docs/api.md");
-    const char *metrics = api_send(daemon, "GET", "/metrics")->text;
+    assert_shows_every_reply(daemon, page);
+    return api_send(daemon, "GET", "/metrics")->text;
+}
+
+TEST(the_api_and_log_pages_have_a_working_example_of_every_call)
+{
+    const char *metrics =
+        test_format("%s%s", metrics_after("docs/api.md"), metrics_after("docs/log.md"));
     for (const HttpRoute *route = api_routes; route->method; route++) {
         const char *success =
             test_format("{method=\"%s\",route=\"%s\",code=\"2", route->method, route->path);

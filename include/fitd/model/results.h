@@ -7,6 +7,21 @@
 
 typedef struct Results Results;
 
+/* A block of rows that have been predicted or projected. */
+typedef struct {
+    const Table *table;
+    Rows rows;                    /* of the table */
+    const Prediction *prediction; /* of those rows alone */
+    const uint32_t *positions;    /* of each row of the table in the input; NULL if the same */
+    const RowFaults *faults;      /* by position, or NULL. A bad row is not served */
+} ServedRows;
+
+/* Is shown each row once, as it is computed. With `top`, that is every row that is scored. */
+typedef struct {
+    void (*observe)(void *context, const ServedRows *served); /* may be NULL */
+    void *context;
+} RowObserver;
+
 typedef struct {
     ModelCall call; /* any but CALL_EVALUATE; the model must support it */
     bool as_csv;
@@ -17,6 +32,9 @@ typedef struct {
     const char *class_name;
     size_t top;     /* answer only this many rows, the highest scored first; 0 for all, in order */
     size_t reasons; /* add this many of each row's largest contributions */
+
+    bool is_trial; /* its rows are not counted towards drift */
+    RowObserver observer;
 } ResultsRequest;
 
 typedef struct {

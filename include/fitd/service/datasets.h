@@ -133,5 +133,9 @@ bool datasets_write_members(Service *service, const char *name, Writer *out, Err
 bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Writer *out,
                          Error *err);
 
+/* Each loads no rows. The count is 0 if there is no such data set. */
+bool datasets_count_rows(Service *service, const char *name, size_t *out, Error *err);
+bool datasets_headings(Service *service, const char *name, Table **out, Error *err);
+
 /* Counts the cells without loading them. It gives 0 if it cannot tell. */
 size_t dataset_cells(Service *service, const char *name);

@@ -56,8 +56,9 @@ bool models_delete_alias(Service *service, const char *name, const char *alias, 
 bool models_delete_version(Service *service, const char *name, int64_t version, Attribution by,
                            Error *err);
 
-/* Also cancels the model's unfinished jobs, which would otherwise bring it back. */
-bool models_delete(Service *service, const char *name, Attribution by, Error *err);
+/* Also cancels the model's unfinished jobs, which would otherwise bring it back. Fails with
+ * ERR_CONFLICT if its log holds rows, unless `erases_log`. */
+bool models_delete(Service *service, const char *name, bool erases_log, Attribution by, Error *err);
 
 /* The stored size, rounded up to a whole chunk. It gives 0 if it cannot tell. */
 size_t stored_model_bytes(Service *service, const ModelRef *ref);

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "fitd/model/log_columns.h"
-#include "fitd/service/service.h"
+#include "fitd/service/idempotency.h"
+#include "fitd/table/read.h"
 
 #define LOG_SUFFIX "@log"
 
@@ -29,3 +30,30 @@ typedef bool (*LogDelivery)(void *context, const LogBatch *batch, Error *err);
  * `deliver` runs on the writer's thread and may block. It runs for the last time in
  * service_stop. */
 void prediction_log_deliver_with(Service *service, LogDelivery deliver, void *context);
+
+/* Turns the log on, or changes its setting, and writes what prediction_log_write would. Only `key`
+ * and `keep_days` are used. The key cannot change while the log holds rows. */
+bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Writer *out,
+                           Error *err);
+
+/* Stops logging. Unless they are erased, the rows stay, take outcomes and expire as before. */
+bool prediction_log_disable(Service *service, const char *model, bool erase, Error *err);
+
+/* {name, enabled, key, keep_days, dataset}, and on a primary {rows, waiting_outcomes}. */
+bool prediction_log_write(Service *service, const char *model, Writer *out, Error *err);
+
+/* Each takes all of the upload's rows or none, and writes its reply. A repeat changes nothing, and
+ * writes the first call's reply. Outcomes are the key's columns and the target; rows have the
+ * log's own columns. */
+bool prediction_log_add_outcomes(Service *service, const char *model, const Upload *upload,
+                                 const IdempotencyClaim *claim, Writer *out, Error *err);
+bool prediction_log_add_rows(Service *service, const char *model, const Upload *upload,
+                             const IdempotencyClaim *claim, Writer *out, Error *err);
+
+typedef struct {
+    const char *model; /* lasts as long as the service */
+    uint64_t kept, dropped;
+} LogCounts;
+
+/* The LogCounts since the start, of each model whose log has been on. */
+GArray *prediction_log_counts(Service *service);

@@ -18,3 +18,6 @@ bool table_select_categorized(const Table *table, const size_t *columns, size_t 
 /* Makes a table with extra columns of these names, in which every cell is missing. The names must
  * outlive the new table. */
 bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err);
+
+/* Sets `not_feature` in the columns of these exact names. */
+bool table_mark_not_features(const Table *table, Names names, Table **out, Error *err);

@@ -46,8 +46,16 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
 bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, size_t good_rows,
                      Table **out, Error *err);
 
+/* Like table_read_kept, for the columns of a schema_of_optional, whether or not rows were skipped.
+ * A column that the upload lacks is missing in every row. */
+bool table_read_optional(const Upload *upload, const Schema *schema, const Schema *optional,
+                         Table **out, Error *err);
+
 /* The style of a CSV that table_read_as has read with this schema; {0} for any other form. */
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err);
+
+/* The names of the columns that table_read_as would find. They live in the arena. */
+bool upload_column_names(const Upload *upload, Arena *arena, Names *out, Error *err);
 
 /* Whether table_read_as would find a column of this name. */
 bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err);

@@ -14,9 +14,16 @@ bool schema_of(const Table *table, Schema **out, Error *err);
  * already. */
 bool schema_with_number(const Schema *schema, const char *name, Schema **out, Error *err);
 
+/* A schema for the functions that read optional columns. Like those in `keep`, these are read as
+ * categories spelt as they were typed. Unlike those, they may be absent, and no cell of theirs is
+ * an error. */
+bool schema_of_optional(Names names, Schema **out, Error *err);
+
 void schema_free(Schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 
+/* The columns, as a table of no rows. A reference to it keeps the schema alive. */
+const Table *schema_headings(const Schema *schema);
 Names schema_names(const Schema *schema);
 ColumnType schema_type(const Schema *schema, size_t column);
 
@@ -28,6 +35,9 @@ bool schema_find(const Schema *schema, const char *name, const char *field, size
  * not stored. Only the schema's owner may call this, before the schema is shared. */
 void schema_mark_indicator(Schema *schema, size_t column);
 bool schema_is_indicator(const Schema *schema, size_t column);
+
+/* Has one column disregard the table's own words for a missing value. The same rules apply. */
+void schema_ignore_missing_words(Schema *schema, size_t column);
 
 /* The arrays' names begin with "schema.". Loading verifies all that it reads, and keeps no pointer
  * into the bundle. */
@@ -46,6 +56,9 @@ bool table_conform(const Table *table, const Schema *schema, Names keep, Table *
 /* The same, but the error of a cell goes to `faults`. Bad rows keep their places in the table. */
 bool table_conform_rows(const Table *table, const Schema *schema, Names keep, RowFaults *faults,
                         Table **out, Error *err);
+
+/* Like table_read_optional, for a table that is already in memory. */
+bool table_conform_optional(const Table *table, const Schema *optional, Table **out, Error *err);
 
 /* A data set keeps a number's value and not its spelling, so 1.10 has become 1.1, and NA a missing
  * value. For a column that table_conform converted to a category, this replaces each cell with the

@@ -4,6 +4,8 @@
 #include "fitd/base/dictionary.h"
 #include "fitd/base/warnings.h"
 
+#include <math.h>
+
 /* These values are written to disk, so they must not change. */
 typedef enum {
     COLUMN_NUMBER,
@@ -24,6 +26,7 @@ typedef struct Column {
     const char *name;
     ColumnType type;
     bool blank_header; /* its cell in the header was empty, as above R's row names */
+    bool not_feature;  /* training uses it as one only if `features` names it */
     const Notation *notation;
 
     /* Numbers, or dates as seconds since 1970 UTC: finite, or NaN where missing. */
@@ -71,6 +74,14 @@ bool table_select(const Table *table, const size_t *columns, size_t count, Table
 
 /* A copy of some of the rows, in the given order. Codes and levels stay as they are. */
 bool table_take(const Table *table, const uint32_t *rows, size_t count, Table **out, Error *err);
+
+/* Whether a cell is not missing. */
+static inline bool column_is_present(const Column *column, size_t row)
+{
+    if (column->type == COLUMN_NUMBER || column->type == COLUMN_DATE)
+        return !isnan(column->numbers[row]);
+    return column->type == COLUMN_BASKET || column->codes[row] != NO_CODE;
+}
 
 /* A date's local time, as seconds since 1970 on its own clock. */
 static inline double column_local_time(const Column *dates, size_t row)

@@ -55,3 +55,8 @@ bool infer_request_parse(Text body, const char *json_length, Arena *arena, Infer
  * spelling. */
 bool table_read_tensors(const Upload *upload, const InferRequest *request, const Schema *schema,
                         const Dictionary *const *known, Table **out, Error *err);
+
+/* Like table_read_optional, for a request that table_read_tensors has read. */
+bool table_read_optional_tensors(const Upload *upload, const InferRequest *request,
+                                 const Schema *schema, const Schema *optional, Table **out,
+                                 Error *err);

@@ -2,6 +2,7 @@
  * NaiveBayesParams, NaiveBayesRequest and NaiveBayesModel, and needs a NaiveBayesDetails in
  * algorithms.json. */
 #include "api/handlers.h"
+#include "fitd/model/log_columns.h"
 #include "fitd/model/recipe.h"
 #include "fitd/table/read.h"
 #include "fitd/table/tensor.h"
@@ -187,6 +188,7 @@ void write_generated_schemas(Writer *out)
     write_params_schema(out, "alias", &alias_params);
     write_params_schema(out, "cost", &cost_params);
     write_params_schema(out, "index", &index_params);
+    write_params_schema(out, "log", &log_params);
     write_params_schema(out, "validation", &validation_params);
     write_object(out, "ReadOptions");
     write_param_properties(&read_params, NULL, out);

@@ -177,11 +177,12 @@ export async function tryPage({ name }) {
   const question = isCart ? await cartQuestion(model) : rowQuestion(model);
   const base = path`/v1/models/${refOf(model)}`;
 
+  // A row made up here is no real traffic, so it stays out of drift and the prediction log.
   async function answer() {
     const json = question.read();
     /** @type {[Answer, Explanations | null]} */
     const [reply, reasons] = await Promise.all([
-      call("POST", `${base}/${verb}`, { json, query }),
+      call("POST", `${base}/${verb}`, { json, query: isCart ? query : { ...query, record: false } }),
       explains ? call("POST", `${base}/explain`, { json }) : null,
     ]);
     // A program should follow the live version, where that is the one being tried.

@@ -20,13 +20,6 @@ bool column_is_whole(const Column *column, size_t rows)
     return true;
 }
 
-bool column_is_present(const Column *column, size_t row)
-{
-    if (column->type == COLUMN_NUMBER || column->type == COLUMN_DATE)
-        return !isnan(column->numbers[row]);
-    return column->type == COLUMN_BASKET || column->codes[row] != NO_CODE;
-}
-
 size_t column_count_present(const Column *column, size_t rows, size_t cap)
 {
     size_t present = 0;
@@ -40,7 +33,7 @@ static void default_features(const Table *table, const bool *left_out, size_t *f
 {
     for (size_t c = 0; c < table->width; c++) {
         const Column *column = &table->columns[c];
-        if (left_out[c])
+        if (left_out[c] || column->not_feature)
             continue;
         if (column_count_present(column, table->rows, 1) == 0)
             warn(warnings, "empty_column", "column \"%s\" is empty and was left out", column->name);

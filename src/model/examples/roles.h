@@ -15,8 +15,7 @@ typedef struct {
 bool roles_assign(const Recipe *recipe, const Table *table, Arena *arena, ColumnRoles *out,
                   Warnings *warnings, Error *err);
 
-/* Whether a cell is not missing, and how many are, counted up to `cap`. */
-bool column_is_present(const Column *column, size_t row);
+/* How many cells are not missing, counted up to `cap`. */
 size_t column_count_present(const Column *column, size_t rows, size_t cap);
 
 /* Whether a column of numbers has no fractions. */

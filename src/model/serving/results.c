@@ -49,6 +49,21 @@ static bool predict_rows(Results *results, Rows rows, Error *err)
     return true;
 }
 
+static bool apply_options(Results *results, Error *err)
+{
+    return prediction_apply_options(results->model, &results->prediction, results->request.predict,
+                                    err);
+}
+
+static void show_to_observer(const Results *results)
+{
+    RowObserver observer = results->request.observer;
+    ServedRows served = {results->table, results->predicted, &results->prediction,
+                         results->positions, results->faults};
+    if (observer.observe)
+        observer.observe(observer.context, &served);
+}
+
 bool results_predict_from(Results *results, size_t row, Error *err)
 {
     Rows rows = {row, MIN(block_rows(results), results->x.rows - row)};
@@ -56,8 +71,10 @@ bool results_predict_from(Results *results, size_t row, Error *err)
         rows.count > 0 && results->predicted.first == row && results->predicted.count == rows.count;
     if (!is_ready && !predict_rows(results, rows, err))
         return row_faults_advise(results->faults, err);
-    return prediction_apply_options(results->model, &results->prediction, results->request.predict,
-                                    err);
+    TRY(apply_options(results, err));
+    if (results->request.top == 0)
+        show_to_observer(results);
+    return true;
 }
 
 bool results_explain_from(Results *results, size_t row, Error *err)
@@ -114,6 +131,10 @@ static bool screen_rows(Screening *screening, Rows rows, Error *err)
     if (predict_rows(results, rows, err)) {
         for (size_t i = 0; i < rows.count; i++)
             TRY(screen_row(screening, rows.first + i, err));
+        if (results->request.top > 0 && results->request.observer.observe) {
+            TRY(apply_options(results, err));
+            show_to_observer(results);
+        }
         return true;
     }
     if (rows.count == 1 || !skips_bad_rows(results->faults) || !blames_input(err))
@@ -222,7 +243,7 @@ static bool open_predictions(Results *results, Warnings *warnings, Error *err)
         TRY(results_predict_from(results, 0, err));
     if (needs_explanations(request))
         TRY(open_explanations(results, label, err));
-    if (!explains)
+    if (!explains && !request->is_trial)
         model_observe(model, good, good == results->table ? &results->prediction : NULL);
     return true;
 }

@@ -113,7 +113,7 @@ static bool find_sink(JsonRowReader *reader, Text key, uint32_t row, uint32_t *s
 {
     *sink = name_index_exact(reader->scan->index, key);
     *exact = *sink != NO_CODE;
-    if (*exact)
+    if (*exact || reader->scan->exact_keys)
         return true;
     TRY(match_inexact_key(reader, key, row, sink, err));
     if (*sink != NO_CODE && reader->keys_seen[*sink].row == row && reader->keys_seen[*sink].exact)

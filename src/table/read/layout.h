@@ -54,6 +54,7 @@ typedef struct {
     const uint32_t *sink_indices; /* the sink for each position in a row, or NO_CODE */
     const NameIndex *index;       /* finds the sink for each key in an object */
     bool keys_required;           /* an object that lacks a sink's key is an error */
+    bool exact_keys;              /* a key in another letter case finds no sink */
     size_t sample;                /* if not 0, no more rows than this are read */
 
     /* What becomes of a bad row. With neither of the first two, it fails the scan. */
@@ -119,3 +120,7 @@ bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool
 /* Like table_read_as, for an open layout that is not baskets. */
 bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep, Table **out,
                     Warnings *warnings, Error *err);
+
+/* Like table_read_optional, for such a layout. */
+bool layout_read_optional(const TableLayout *layout, const Schema *optional, Table **out,
+                          Error *err);

@@ -13,10 +13,12 @@ typedef struct {
     Column *columns;
     const CellRule *rules;
     const NameIndex *index;
-    bool positional;  /* unnamed columns may stand for them, in order */
-    bool optional;    /* an object may lack their keys */
-    bool adapted;     /* the rules already use the rows' evidence, so ambiguity is final */
-    bool of_all_rows; /* kept columns, in which the rows that were skipped have their places */
+    bool positional;    /* unnamed columns may stand for them, in order */
+    bool optional;      /* an object may lack their keys */
+    bool may_be_absent; /* so may the whole table; this needs `of_all_rows` */
+    bool exact_keys;    /* see RowScan */
+    bool adapted;       /* the rules already use the rows' evidence, so ambiguity is final */
+    bool of_all_rows;   /* kept columns, in which the rows that were skipped have their places */
 } OutputColumns;
 
 /* Maps each name to the sink that it matches exactly. A name with no exact match may match, in
@@ -112,7 +114,7 @@ static bool find_sink_indices(const TableLayout *layout, OutputColumns outputs,
             if (sources[s] == NO_CODE)
                 absent[lacking++] = outputs.rules[s].name;
         }
-        if (lacking == 0)
+        if (lacking == 0 || outputs.may_be_absent)
             return true;
         if (!in_order)
             return refuse_unmatched(layout, outputs, (Names){absent, lacking}, names, err);
@@ -169,6 +171,7 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
                     .count = count,
                     .index = outputs.index,
                     .keys_required = !outputs.optional,
+                    .exact_keys = outputs.exact_keys,
                     .keeps_bad_rows = outputs.of_all_rows,
                     .ambiguity_is_final = outputs.adapted};
     if (layout->body->faults && !outputs.of_all_rows) {
@@ -435,17 +438,68 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
     return upload_read_as(upload, schema, keep, true, out, warnings, err);
 }
 
-bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err)
+static bool has_missing_cell(const Table *table)
+{
+    for (size_t c = 0; c < table->width; c++)
+        for (size_t r = 0; r < table->rows; r++)
+            if (cell_is_missing(&table->columns[c], r))
+                return true;
+    return false;
+}
+
+bool layout_read_optional(const TableLayout *layout, const Schema *optional, Table **out,
+                          Error *err)
+{
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(schema_start_table(optional, (Names){0}, &builder, err));
+    OutputColumns outputs = {builder->columns, optional->rules,       &optional->index,
+                             .optional = true, .may_be_absent = true, .of_all_rows = true};
+    /* Folding the case of an object's other keys is slow, and seldom needed. */
+    outputs.exact_keys = layout->kind == LAYOUT_JSON_OBJECTS;
+    TRY(read_outputs(layout, outputs, builder, NULL, err));
+    if (outputs.exact_keys && has_missing_cell(&builder->table)) {
+        outputs.exact_keys = false;
+        TRY(read_outputs(layout, outputs, builder, NULL, err));
+    }
+    *out = builder_finish(&builder);
+    return true;
+}
+
+bool table_read_optional(const Upload *upload, const Schema *schema, const Schema *optional,
+                         Table **out, Error *err)
+{
+    g_auto(UploadBody) body = {.keeps_blank_rows = true};
+    TableLayout layout;
+    TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
+    TRY(correct_width(&layout, schema, err));
+    layout.max_rows += upload->faults ? upload->faults->count : 0;
+    return layout_read_optional(&layout, optional, out, err);
+}
+
+bool upload_column_names(const Upload *upload, Arena *arena, Names *out, Error *err)
 {
     g_auto(UploadBody) body = {0};
     TableLayout layout;
-    NameIndex index;
     Names names = {0};
+    const char **copies;
     TRY(body_open(&body, upload, err));
     body.keeps_blank_rows = true;
     TRY(layout_open(&body, &layout, err));
     TRY(layout.kind == LAYOUT_BASKETS || find_names(&layout, &names, err));
-    TRY(name_index_init(&index, (Names){&name, 1}, &body.arena, err));
+    TRY(ARENA_NEW(arena, copies, names.count, err));
+    for (size_t c = 0; c < names.count; c++)
+        TRY(copies[c] = arena_text(arena, text_of(names.items[c]), err));
+    *out = (Names){copies, names.count};
+    return true;
+}
+
+bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    NameIndex index;
+    Names names;
+    TRY(upload_column_names(upload, &arena, &names, err));
+    TRY(name_index_init(&index, (Names){&name, 1}, &arena, err));
     *out = names_any(names, &index);
     return true;
 }

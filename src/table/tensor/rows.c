@@ -9,7 +9,7 @@
 struct TensorRows {
     const Tensor *inputs;
     size_t count;
-    const Dictionary *const *known; /* the model's levels for each sink, or NULL */
+    const Dictionary *const *known; /* the model's levels or NULL for each sink; or NULL */
 };
 
 static bool is_column(const Tensor *tensor)
@@ -58,8 +58,10 @@ static bool lay_out_columns(TableLayout *layout, const Tensor *tensors, size_t c
     return true;
 }
 
-bool table_read_tensors(const Upload *upload, const InferRequest *request, const Schema *schema,
-                        const Dictionary *const *known, Table **out, Error *err)
+/* Reads the schema's columns, or else those of `optional` if it is not NULL. */
+static bool read_columns(const Upload *upload, const InferRequest *request, const Schema *schema,
+                         const Dictionary *const *known, const Schema *optional, Table **out,
+                         Error *err)
 {
     g_auto(UploadBody) body = {.text = upload->body,
                                .options = upload->options ? upload->options : &default_read_options,
@@ -71,7 +73,21 @@ bool table_read_tensors(const Upload *upload, const InferRequest *request, const
     if (layout.max_rows > TABLE_MAX_ROWS)
         return refuse_many_rows(err);
     layout.min_width = layout.width;
-    return layout_read_as(&layout, schema, (Names){0}, out, NULL, err);
+    return optional ? layout_read_optional(&layout, optional, out, err)
+                    : layout_read_as(&layout, schema, (Names){0}, out, NULL, err);
+}
+
+bool table_read_tensors(const Upload *upload, const InferRequest *request, const Schema *schema,
+                        const Dictionary *const *known, Table **out, Error *err)
+{
+    return read_columns(upload, request, schema, known, NULL, out, err);
+}
+
+bool table_read_optional_tensors(const Upload *upload, const InferRequest *request,
+                                 const Schema *schema, const Schema *optional, Table **out,
+                                 Error *err)
+{
+    return read_columns(upload, request, schema, NULL, optional, out, err);
 }
 
 /* The decimal with the fewest digits that rounds to `value` in this type. */
@@ -166,8 +182,8 @@ static bool fill_from(const TableLayout *layout, const Tensor *tensor, const uin
             uint32_t sink = sink_indices[c];
             JsonValue element;
             TRY(elements_next(&elements, &element, err));
-            if (sink != NO_CODE &&
-                !put_element(&sinks[sink], row, element, tensor->type, known[sink], err)) {
+            if (sink != NO_CODE && !put_element(&sinks[sink], row, element, tensor->type,
+                                                known ? known[sink] : NULL, err)) {
                 error_reword(err, "row %zu: %s", row + 1, err->message);
                 return false;
             }
