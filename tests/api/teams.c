@@ -261,6 +261,29 @@ TEST(a_predict_token_reads_what_a_form_needs)
     assert_contains(printed_at(get_as(daemon, "predict", "/v2/models/ours-1"), "inputs"), "kind");
 }
 
+TEST(a_log_goes_with_its_model)
+{
+    static const char *const models[] = {"/v1/models/a-theirs", "/v1/models/ours-1"};
+    Daemon *daemon = start_with_two_teams();
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        expect_status(send_as(daemon, "root", "PUT", test_format("%s/log", models[i]), "{}"), 200);
+        expect_status(send_as(daemon, i ? "train" : "root", "POST",
+                              test_format("%s/predict", models[i]), ROWS),
+                      200);
+        get_as(daemon, "root", test_format("%s/log", models[i]));
+    }
+    const char *rows = "/v1/datasets/ours-1@log/rows";
+    assert_contains(printed_at(get_as(daemon, "modeller", rows), "rows"), "'growth','1'");
+    expect_status(send_as(daemon, "loader", "GET", rows, NULL), 403);
+    expect_status(send_as(daemon, "predict", "GET", rows, NULL), 403);
+    expect_status(
+        send_as(daemon, "predict", "POST", "/v1/models/ours-1/evaluate?dataset=ours-1@log", NULL),
+        403);
+    ck_assert_str_eq(printed_at(get_as(daemon, "modeller", "/v1/datasets"), "total"), "1");
+    ck_assert_str_eq(printed_at(get_as(daemon, "loader", "/v1/datasets"), "total"), "2");
+    call_every_route(daemon, HTTP_TRAIN, false);
+}
+
 static const char *submit_with_key(Daemon *daemon, const char *who, const char *model)
 {
     const Reply *reply =
