@@ -87,6 +87,10 @@ bool post_repository_index(HttpCall *call, Error *err);
 /* predictions.c: the path's last segment says what to do with the rows. */
 bool post_model_rows(HttpCall *call, Error *err);
 
+/* performance.c */
+extern const ParamTable performance_params;
+bool get_performance(HttpCall *call, Error *err);
+
 /* evaluation.c */
 bool post_evaluate(HttpCall *call, Error *err);
 

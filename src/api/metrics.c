@@ -3,6 +3,7 @@
 #include "exposition.h"
 #include "fitd/base/log.h"
 #include "fitd/service/drift.h"
+#include "fitd/service/performance.h"
 #include "fitd/service/prediction_log.h"
 #include "fitd/service/status.h"
 #include "handlers.h"
@@ -194,6 +195,27 @@ static void expose_logs(Exposition *out, Service *service)
     }
 }
 
+static bool expose_scores(Exposition *out, HttpCall *call, Error *err)
+{
+    const RecentScore *scores, *at;
+    TRY(recent_scores_list(call->app, &call->arena, &scores, err));
+    expose_family(out, "fitd_model_recent_labelled_rows", "gauge",
+                  "Recently served rows that have an outcome.");
+    for (at = scores; at->model; at++)
+        expose_sample(out, "", LABELS("model", at->model), (double)at->score.labelled);
+    expose_family(out, "fitd_model_recent_score", "gauge",
+                  "The score on those rows. Higher is better.");
+    for (at = scores; at->model; at++)
+        expose_sample(out, "", LABELS("model", at->model, "metric", at->score.metric),
+                      at->score.real);
+    expose_family(out, "fitd_model_validation_score", "gauge",
+                  "The validation score of the version that served the latest of them.");
+    for (at = scores; at->model; at++)
+        expose_sample(out, "", LABELS("model", at->model, "metric", at->score.metric),
+                      at->score.validation);
+    return true;
+}
+
 bool get_metrics(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
@@ -215,6 +237,7 @@ bool get_metrics(HttpCall *call, Error *err)
     expose_memory(&out, versions);
     expose_drift(&out, call);
     expose_logs(&out, call->app);
+    TRY(status_of_replica(call->app, &replica) || expose_scores(&out, call, err));
     call->media_type = EXPOSITION_MEDIA_TYPE;
     return !out.failed;
 }

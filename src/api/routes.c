@@ -124,6 +124,9 @@ const HttpRoute api_routes[] = {
     {"POST", "/v1/models/{name}/outcomes", post_to_log, .estimate = estimate_log,
      .scope = HTTP_TRAIN, .params = {&read_params},
      OPERATION("addOutcomes", "Give logged rows their true answers.")},
+    {"GET", "/v1/models/{name}/performance", get_performance, .estimate = estimate_log,
+     .scope = HTTP_READ, .params = {&performance_params},
+     OPERATION("getPerformance", "Score the logged predictions against their outcomes.")},
 
     {"GET", "/v1/models/{ref}/tree", answer_model_query, .estimate = estimate_whole_model,
      .scope = HTTP_READ, OPERATION("getTree", "Read a decision tree, or one tree of a forest.")},

@@ -217,6 +217,7 @@ static bool set_setting(ModelLog *log, const LogSetting *values, Error *err)
     }
     TRY(store_set_log(log->logs->service->store, (LogRecord){log->model, json.buffer.bytes}, err));
     replace_setting(log, g_steal_pointer(&setting));
+    recent_scores_expire(log->logs->service);
     return true;
 }
 

@@ -283,7 +283,9 @@ bool prediction_log_add_outcomes(Service *service, const char *model, const Uplo
     TRY(log_read_outcomes(&log->setting->values, loaded.model, upload, next_outcome_time(log),
                           &outcomes, &warnings, err));
     TRY(log_create_if_absent(log, loaded.model, err));
-    return match_outcomes(log, outcomes, claim, out, &warnings, err);
+    TRY(match_outcomes(log, outcomes, claim, out, &warnings, err));
+    recent_scores_expire(service);
+    return true;
 }
 
 /* Rows from elsewhere, as they take the outcomes that were waiting for them. */
@@ -341,6 +343,16 @@ static bool find_waiting(Arrival *arrival, Arena *arena, Error *err)
            rewrite_if_present(log, log->outcomes, &rewrite, err);
 }
 
+static bool has_any_value(const Table *rows, const char *name)
+{
+    size_t c;
+    bool has_column = table_find(rows, name, NULL, &c, &(Error){0});
+    for (size_t r = 0; has_column && r < rows->rows; r++)
+        if (has_value(&rows->columns[c], r))
+            return true;
+    return false;
+}
+
 static bool store_arrived(ModelLog *log, const UploadedRows *uploaded,
                           const IdempotencyClaim *claim, const Warnings *warnings, Writer *out,
                           Error *err)
@@ -360,6 +372,8 @@ static bool store_arrived(ModelLog *log, const UploadedRows *uploaded,
     TRY(writer_finish(out, err));
     TRY(log_store_rows(log, labelled, uploaded->not_features, claim, out->buffer.bytes, err));
     log->kept += rows->rows;
+    if (uploaded->target && has_any_value(labelled, uploaded->target))
+        recent_scores_expire(log->logs->service);
 
     /* The rows are stored, so the call has succeeded. An outcome that stays will expire. */
     if (arrival.taken > 0)

@@ -8,6 +8,7 @@
 #include "generations.h"
 #include "logs.h"
 #include "merger.h"
+#include "performance.h"
 #include "queue.h"
 #include "replication.h"
 
@@ -26,6 +27,7 @@ struct Service {
     Failures *failures;
     Replication *replication;
     Logs *logs;
+    RecentScores *recent_scores;
 
     /* Held while models or jobs change, from the checks, through the commit, until the registry and
      * the queue agree with the store. It is taken before their locks. Readers never take it. */

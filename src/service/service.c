@@ -20,6 +20,7 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->registry = registry_new(store, service->drift);
     service->queue = queue_new(config->threads, runner_run, service);
     service->failures = failures_new(store);
+    service->recent_scores = recent_scores_new();
     service->held_keys = g_hash_table_new(g_str_hash, g_str_equal);
     budget_set_reclaimer(registry_evict, service->registry);
 
@@ -78,12 +79,14 @@ void service_free(Service *service)
 {
     if (!service)
         return;
+    recent_scores_stop(service->recent_scores);
     service_stop(service);
     g_clear_pointer(&service->replication, replication_free);
     merger_stop(service->merger);
     queue_free(service->queue);
     pool_free(service->cleaner);
     g_clear_pointer(&service->logs, logs_free);
+    recent_scores_free(service->recent_scores);
     failures_free(service->failures);
     budget_set_reclaimer(NULL, NULL);
     registry_free(service->registry);

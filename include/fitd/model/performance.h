@@ -6,7 +6,6 @@
 
 typedef struct {
     const LogSetting *setting;
-    Names own; /* the columns that the log itself wrote, which include every version's outputs */
 
     /* It names the target, and gives the task, the order of the classes and the positive one. */
     const Model *model;

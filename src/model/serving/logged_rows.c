@@ -34,9 +34,12 @@ static const char *output_of(const char *name)
     return name;
 }
 
-bool is_logged_output(const char *name)
+bool is_logged_output(const LogSetting *setting, const Column *column)
 {
-    name = output_of(name);
+    if (!column->not_feature || column->type == COLUMN_DATE ||
+        names_find(setting->key, column->name) != NOT_FOUND)
+        return false;
+    const char *name = output_of(column->name);
     return g_str_equal(name, "prediction") || g_str_equal(name, "score") ||
            g_str_has_prefix(name, rating_prefixes[RATED_BY_SCORE]) ||
            g_str_has_prefix(name, rating_prefixes[RATED_BY_PROBABILITY]);
@@ -63,8 +66,7 @@ static GPtrArray *list_outputs(const LogReading *reading, const Table *log)
 {
     GPtrArray *outputs = g_ptr_array_new();
     for (const Column *column = log->columns; column < log->columns + log->width; column++)
-        if (is_logged_output(column->name) && column->type != COLUMN_DATE &&
-            names_find(reading->own, column->name) != NOT_FOUND)
+        if (is_logged_output(reading->setting, column))
             g_ptr_array_add(outputs, (gpointer)column);
     g_ptr_array_sort(outputs, compare_name_lengths);
     return outputs;

@@ -10,8 +10,8 @@
 
 typedef struct LoggedRows LoggedRows;
 
-/* Whether a column of the log's own holds a prediction, a probability or a score. */
-bool is_logged_output(const char *name);
+/* Whether a column holds a prediction, a probability or a score, and is no input. */
+bool is_logged_output(const LogSetting *setting, const Column *column);
 
 /* NULL unless the log has a column of exactly this name. */
 const Column *logged_column(const Table *log, const char *name);

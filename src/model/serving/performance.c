@@ -61,7 +61,7 @@ bool performance_columns(const LogReading *reading, const Table *header, Names b
 {
     const char **names, *target = model_target(reading->model);
     size_t count = 0;
-    TRY(check_by(by, err) && ARENA_NEW(arena, names, 2 + by.count + reading->own.count, err));
+    TRY(check_by(by, err) && ARENA_NEW(arena, names, 2 + by.count + header->width, err));
     names[count++] = reading->setting->columns.items[LOG_VERSION];
     for (size_t i = 0, c; i < by.count; i++) {
         TRY(table_find(header, column_for(reading->setting, by.items[i]), "by", &c, err));
@@ -69,9 +69,9 @@ bool performance_columns(const LogReading *reading, const Table *header, Names b
     }
     if (target)
         names[count++] = target;
-    for (size_t i = 0; target && i < reading->own.count; i++)
-        if (is_logged_output(reading->own.items[i]))
-            names[count++] = reading->own.items[i];
+    for (size_t c = 0; target && c < header->width; c++)
+        if (is_logged_output(reading->setting, &header->columns[c]))
+            names[count++] = header->columns[c].name;
     *out = (Names){names, count};
     return true;
 }
