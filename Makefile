@@ -10,8 +10,8 @@ CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 MAKEFLAGS += --no-print-directory
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := glib-2.0 libcjson libmicrohttpd libsystemd sqlite3 zlib
-TEST_LIBRARIES := check libcurl
+LIBRARIES := glib-2.0 libcjson libcurl libmicrohttpd libsystemd sqlite3 zlib
+TEST_LIBRARIES := check
 system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 
 # Not every system has openblas.pc. Fedora has none, keeps the headers in a folder of their own, and

@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: "The copy on {{ $labels.instance }} is unreadable or damaged"
 
+      - alert: FitdReplicaSpoolStuck
+        expr: fitd_spool_age_seconds > 600
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot send what it has served to the primary"
+
       # `increase` misses the rows that a new series starts with, so the second line finds those.
       - alert: FitdLogDroppingRows
         expr: |

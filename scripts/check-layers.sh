@@ -8,7 +8,7 @@ declare -rA may_use=(
     [daemon]="api http service math libsystemd"
     [api]="http service model table cJSON"
     [http]="libmicrohttpd zlib cJSON"
-    [service]="store model table"
+    [service]="store model table libcurl"
     [store]="SQLite"
     [model]="algo table math cJSON"
     [algo]="math"
@@ -37,6 +37,7 @@ find_owner() {
     microhttpd.h) layer=libmicrohttpd ;;
     sqlite3*.h) layer=SQLite ;;
     systemd/*) layer=libsystemd ;;
+    curl/*) layer=libcurl ;;
     csv.h) layer=libcsv ;;
     zlib.h) layer=zlib ;;
     cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;

@@ -120,6 +120,9 @@ done
 call PUT /v1/models/tree/aliases/live '{"version": 1}' >/dev/null
 call PUT /v1/models/tree/aliases/stump '{"version": 2}' >/dev/null
 call PUT /v1/models/tree@2/tags '{"commit": "9f2c"}' >/dev/null
+call POST '/v1/models/tree@2/predict?dataset=tickets' >/dev/null
+record GET /v1/models/tree@2/drift '' '{rows, features, prediction}'
+sleep 2 # until those counts are saved
 call DELETE '/v1/models/tree@3?reason=unused'
 for path in models models/tree/{versions,history} datasets datasets/{tickets,baskets}{,/rows} jobs/{2,20}; do
     record GET "/v1/$path"

@@ -6,8 +6,8 @@ set -euo pipefail
 declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev libjs-chart.js
              liblapacke-dev libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev libsystemd-dev
-             zlib1g-dev"
-    [test]="check curl jq libcurl4-openssl-dev openssl"
+             libcurl4-openssl-dev zlib1g-dev"
+    [test]="check curl jq openssl"
     [clients]="chromium curl"
     [node]="nodejs npm"
     [replicas]="curl nginx prometheus sqlite3"

@@ -128,6 +128,10 @@ start_fitd() {
     address_of[$1]=$(grep -oP -m 1 'listening on http://\K\S+' "$folder/$1.log")
 }
 
+start_replica() {
+    start_fitd "$1" --replica --primary-url "http://${address_of[primary]}"
+}
+
 # run_unit UNIT SERVER: runs the unit's ExecStartPre and then its ExecStart, on that fitd's folder.
 run_unit() {
     export STATE_DIRECTORY=$folder/$2 MODELS_URL=file://$folder/storage
@@ -253,6 +257,16 @@ check_metrics() {
     call "$1" /metrics --fail | promtool check metrics || die "promtool refuses the metrics of $1"
 }
 
+# logged_rows_are COUNT
+logged_rows_are() {
+    [[ $(call nginx '/v1/datasets/logged@log/rows?limit=1') =~ \"total\":$1[,}] ]]
+}
+
+# predict_logged SERVER COUNT
+predict_logged() {
+    { echo x && seq "$2"; } | expect '"predictions"' "$1" /v1/models/logged/predict --data-binary @-
+}
+
 command -v litestream >/dev/null ||
     "$(dirname "$0")/conda-install.sh" "$(dirname "$fitd")/litestream" litestream=0.5.10
 
@@ -260,7 +274,7 @@ echo "Replicas wait for their copies."
 start_fitd primary
 start_litestream
 for replica in replica1 replica2; do
-    start_fitd $replica --replica
+    start_replica $replica
     expect '"unavailable"' $replica /readyz
     start_follower $replica
     eventually reply_has '"ready"' $replica /readyz
@@ -281,6 +295,16 @@ expect '"version":1' nginx /v1/models/line/aliases/live --request PUT --data '{"
 within $REPLICATION_SECONDS serves 1 replica1 replica2
 expect '"read_only"' replica1 /v1/models/line --request DELETE
 
+echo "The replicas serve rows, which must reach the primary's log and drift."
+seq 20 | awk 'BEGIN { print "x,y" } { print $1 "," 2 * $1 }' |
+    expect '"succeeded"' nginx \
+        '/v1/models/logged/train?algorithm=linear_regression&target=y&wait=60' --data-binary @-
+expect '"enabled":true' nginx /v1/models/logged/log --request PUT --data '{"key":["x"]}'
+for replica in replica1 replica2; do
+    eventually reply_has 'fitd_log_rows_total{model="logged"}' $replica /metrics
+    predict_logged $replica 60
+done
+
 echo "A large model comes and goes, through checkpoints and vacuuming."
 train_forest large 8000
 eventually reply_has '"predictions"' replica1 /v1/models/large/predict --data '{"x":1,"z":1}'
@@ -288,6 +312,9 @@ metric_is replica1 fitd_loaded_models_bytes "> 2e7" || die "the large model is t
 call nginx /v1/models/large --fail --request DELETE
 eventually replicas_lack large
 eventually has_shrunk replica1
+
+eventually logged_rows_are 120
+eventually reply_has '"rows":120,' nginx /v1/models/logged/drift
 
 echo "A follower restarts."
 crash replica2-litestream
@@ -328,7 +355,7 @@ for signal in TERM KILL; do
     eventually wal_has_changed_from "$(wal_salt)"
     crash primary-litestream $signal
     crash replica2 $signal
-    start_fitd replica2 --replica
+    start_replica replica2
     start_litestream
     crash nginx $signal
     start_nginx
@@ -349,9 +376,14 @@ eventually serves 2 replica1
 
 echo "Predictions go on when a replica is killed, and when the primary is."
 predict_throughout 2 crash replica1
-start_fitd replica1 --replica
+start_replica replica1
 check_metrics primary
 predict_throughout 2 crash primary
+predict_logged replica1 30
+predict_logged replica2 50
+crash replica2 TERM
+start_replica replica2
+metric_is replica2 fitd_spool_bytes "> 0" || die "the restarted replica has an empty spool"
 eventually metric_is replica1 fitd_replica_lag_seconds "> 3"
 expect '"ready"' replica1 /readyz
 is_healthy nginx || die "health checks through nginx fail without the primary"
@@ -365,6 +397,13 @@ train_line 3
 expect '"version":3' nginx /v1/models/line/aliases/live --request PUT --data '{"version":3}'
 eventually serves 3 replica1 replica2
 check_copies
+
+echo "What they served meanwhile reaches the log and drift, once."
+for replica in replica1 replica2; do
+    eventually metric_is $replica fitd_spool_bytes "== 0"
+done
+logged_rows_are 200 || die "the log does not have the 200 rows that were served"
+expect '"rows":200,' nginx /v1/models/logged/drift
 
 echo "A replica takes over as the primary."
 for process in primary primary-litestream replica1 replica1-litestream; do

@@ -44,6 +44,9 @@ static bool open_service(const DaemonSettings *settings, Service **out, Error *e
         .max_queued_jobs = settings->max_queued_jobs,
         .keep_versions = settings->keep_versions,
         .keep_jobs = settings->keep_jobs,
+        .primary_url = settings->primary_url,
+        .primary_token_file = settings->primary_token_file,
+        .spool_limit = settings->spool_limit,
     };
     return service_open(&config, out, err);
 }

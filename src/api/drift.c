@@ -94,3 +94,30 @@ bool post_drift(HttpCall *call, Error *err)
     serving.options.record = false;
     return serve(call, &serving, err);
 }
+
+typedef struct {
+    const char *day;
+} CountsRequest;
+
+static const Param counts_rows[] = {
+    PARAM_STRING(CountsRequest, day,
+                 .help = "The day on which the rows were served, in UTC; by default today."),
+};
+const ParamTable drift_counts_params = PARAM_TABLE(CountsRequest, counts_rows);
+
+bool post_drift_counts(HttpCall *call, Error *err)
+{
+    RESERVE_SCOPE;
+    g_auto(IdempotencyClaim) claim = {0};
+    g_auto(LoadedModel) loaded = {0};
+    ModelRef ref;
+    CountsRequest request;
+    int64_t day = drift_today();
+    TRY(bind_query(call, &drift_counts_params, &request, err) &&
+        parse_day(request.day, "day", &day, err));
+    TRY(claim_idempotency_key(call, &claim, err));
+    TRY(load_model(call, &ref, &loaded, err) && model_check_drift(loaded.model, err));
+    TRY(drift_add_counts(call->app, ref.name, &loaded, day, call->body, &claim, err));
+    call->status = STATUS_NO_CONTENT;
+    return true;
+}

@@ -91,7 +91,7 @@ static void expose_outcomes(Exposition *out, HttpCall *call)
         expose_sample(out, "", LABELS("model", outcome->model), outcome->refused);
 }
 
-static void expose_replica(Exposition *out, const ReplicaStatus *replica)
+static void expose_replica(Exposition *out, const ReplicaStatus *replica, SpoolStatus spool)
 {
     expose_gauge(out, "fitd_replica_copy_readable", "Whether the copy of models.db can be read.",
                  replica->copy_is_readable);
@@ -99,6 +99,12 @@ static void expose_replica(Exposition *out, const ReplicaStatus *replica)
                  replica->copy_is_damaged);
     expose_gauge(out, "fitd_replica_lag_seconds", "Age of the primary's heartbeat in the copy.",
                  replica->lag_seconds);
+    expose_gauge(out, "fitd_spool_bytes", "What waits to be sent to the primary.", spool.bytes);
+    expose_gauge(out, "fitd_spool_age_seconds", "How long its oldest batch has waited.",
+                 spool.age_seconds);
+    expose_family(out, "fitd_spool_refused_total", "counter",
+                  "Batches that the primary refused for good.");
+    expose_sample(out, "", NULL, spool.refused);
 }
 
 static double resident_bytes(void)
@@ -186,7 +192,7 @@ static void expose_logs(Exposition *out, Service *service)
         expose_family(out, dropped ? "fitd_log_dropped_rows_total" : "fitd_log_rows_total",
                       "counter",
                       dropped ? "Served rows that the prediction log could not keep."
-                              : "Rows added to the prediction log, or delivered to the primary's.");
+                              : "Rows added to the prediction log, or to a replica's spool.");
         for (size_t i = 0; i < logs->len; i++) {
             const LogCounts *counts = &g_array_index(logs, LogCounts, i);
             expose_sample(out, "", LABELS("model", counts->model),
@@ -227,7 +233,7 @@ bool get_metrics(HttpCall *call, Error *err)
 
     ReplicaStatus replica;
     if (status_of_replica(call->app, &replica)) {
-        expose_replica(&out, &replica);
+        expose_replica(&out, &replica, status_of_spool(call->app));
     } else {
         expose_jobs(&out, call);
         expose_outcomes(&out, call);

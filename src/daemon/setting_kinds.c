@@ -35,6 +35,18 @@ static bool read_file_name(const char *text, Arena *arena, void *value)
     return g_str_equal(text, "none") || read_path(text, arena, value);
 }
 
+/* A path may follow the host, for a proxy. A password is refused, since settings are not secret. */
+static bool read_url(const char *text, Arena *arena, void *value)
+{
+    *(const char **)value = NULL;
+    g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
+    if (!url)
+        return g_str_equal(text, "none");
+    const char *scheme = g_uri_get_scheme(url), *host = g_uri_get_host(url);
+    return (g_str_equal(scheme, "http") || g_str_equal(scheme, "https")) && host && *host &&
+           !g_uri_get_userinfo(url) && !strpbrk(text, "?# ") && read_string(text, arena, value);
+}
+
 /* 0 is refused, since it could as well mean none. */
 static bool read_all(const char *text, Arena *arena G_GNUC_UNUSED, void *value)
 {
@@ -117,6 +129,8 @@ bool setting_read(const SettingKind *kind, const char *text, Arena *arena, void 
 const SettingKind KIND_ADDRESS = {"ADDRESS:PORT", "an address and a port", .read = read_string};
 const SettingKind KIND_FOLDER = {"DIR", "a folder", .read = read_path};
 const SettingKind KIND_FILE = {"FILE", "a file, or none", .read = read_file_name};
+const SettingKind KIND_URL = {"URL", "http://HOST:PORT, https://HOST:PORT or none",
+                              .read = read_url};
 const SettingKind KIND_THREADS = {"N", "a whole number from 1 to 512", .max = MAX_THREADS};
 const SettingKind KIND_COUNT = {"N", "a whole number from 1 to 1000000000", .max = MAX_COUNT};
 const SettingKind KIND_SECONDS = {"SECONDS", "a whole number of seconds from 1 to 86400",

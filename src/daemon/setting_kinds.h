@@ -18,7 +18,7 @@ typedef struct {
 bool setting_read(const SettingKind *kind, const char *text, Arena *arena, void *value);
 
 extern const SettingKind KIND_ADDRESS, KIND_FOLDER; /* const char * */
-extern const SettingKind KIND_FILE;                 /* const char *, NULL for "none" */
+extern const SettingKind KIND_FILE, KIND_URL;       /* const char *, NULL for "none" */
 extern const SettingKind KIND_THREADS, KIND_COUNT, KIND_SECONDS, KIND_SIZE; /* size_t */
 extern const SettingKind KIND_COUNT_OR_ALL; /* size_t, 0 for "all" */
 extern const SettingKind KIND_SWITCH;       /* bool */

@@ -27,7 +27,9 @@ typedef struct {
     size_t memory_limit, max_body;
     size_t max_connections, client_timeout;
     size_t max_queued_jobs, keep_versions, keep_jobs;
-    const char *token_file, *tls_cert, *tls_key; /* NULL for none */
+    const char *token_file, *tls_cert, *tls_key;  /* NULL for none */
+    const char *primary_url, *primary_token_file; /* NULL for none */
+    size_t spool_limit;
     Names cors_origins, allowed_hosts;
     LogLevel log_level;
     Isa simd;

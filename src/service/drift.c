@@ -45,6 +45,32 @@ bool drift_write(Service *service, const char *name, const LoadedModel *loaded,
     return true;
 }
 
+bool drift_add_counts(Service *service, const char *name, const LoadedModel *loaded, int64_t day,
+                      Text stored, const IdempotencyClaim *claim, Error *err)
+{
+    g_auto(DriftCounts) counts = {0};
+    DriftCounter *counter = model_drift_counter(loaded->model);
+    ModelRef version = model_ref_to_version(name, loaded->version);
+    if (claim->is_repeat)
+        return true;
+    /* The sender's clock may be a little ahead. */
+    if (day <= drift_today() - DRIFT_KEPT_DAYS || day > drift_today() + 1)
+        return fail(err, ERR_INVALID, "day",
+                    "day must be one of the last %d days; check the sender's clock",
+                    DRIFT_KEPT_DAYS);
+    bool is_sound = drift_counts_load(source_from(&stored), &counts, err);
+    TRY(is_sound || err->kind == ERR_DAMAGED);
+    if (!is_sound || stored.length > 0 || !drift_counts_fit(&counts, counter))
+        return fail(err, ERR_INVALID, NULL,
+                    "the body is not a replica's drift counts for this version; to judge a table, "
+                    "POST it to /drift");
+
+    /* The key comes first, since it is better to lose a second's counts than to add them twice. */
+    IdempotencyRecord key = key_record(claim, NULL);
+    return store_add_drift_key(service->store, &key, err) &&
+           drift_keeper_add(service->drift, &version, counter, day, &counts, err);
+}
+
 /* A version that was replaced because it had drifted must not keep an alert firing. */
 static bool is_in_use(Service *service, const DriftRecord *record, bool *out, Error *err)
 {

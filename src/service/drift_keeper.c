@@ -22,8 +22,15 @@ typedef struct {
     Arena arena;
 } Unsaved;
 
+typedef struct {
+    ModelRef version;
+    int64_t day;
+    Buffer counts;
+} Unsent;
+
 struct DriftKeeper {
     Store *store;
+    Forwarder *forwarder;
     Pool *thread;
     StopSignal stop;
 
@@ -31,6 +38,7 @@ struct DriftKeeper {
     pthread_mutex_t write_lock; /* held while saving or sweeping */
     pthread_mutex_t lock;
     GHashTable *unsaved; /* a set of Unsaved */
+    GSList *unsent;      /* for the forwarder, the newest first */
     pthread_mutex_t counted_lock;
     GSList *counted; /* the Watches whose counters have counts, each with a reference to it */
 };
@@ -59,6 +67,14 @@ static void unsaved_unref(void *unsaved)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unsaved, unsaved_unref)
+
+static void unsent_free(Unsent *unsent)
+{
+    buffer_clear(&unsent->counts);
+    g_free(unsent);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unsent, unsent_free)
 
 static void queue_counter(Watch *watch)
 {
@@ -134,7 +150,21 @@ static bool add_to_record(const Watch *to, int64_t day, const DriftCounts *added
 
 static bool add_counts(const Watch *to, int64_t day, const DriftCounts *added, Error *err)
 {
-    return add_to_record(to, DRIFT_LATEST, added, err) && add_to_record(to, day, added, err);
+    TRY(add_to_record(to, DRIFT_LATEST, added, err) && add_to_record(to, day, added, err));
+    if (!to->keeper->forwarder)
+        return true;
+    g_autoptr(Unsent) unsent = g_new(Unsent, 1);
+    *unsent = (Unsent){.version = to->version, .day = day};
+    TRY(drift_counts_save(added, &unsent->counts, err));
+    to->keeper->unsent = g_slist_prepend(to->keeper->unsent, g_steal_pointer(&unsent));
+    return true;
+}
+
+bool drift_keeper_add(DriftKeeper *keeper, const ModelRef *version, DriftCounter *counter,
+                      int64_t day, const DriftCounts *counts, Error *err)
+{
+    LOCK_SCOPE(&keeper->lock);
+    return add_counts(&(Watch){keeper, counter, *version}, day, counts, err);
 }
 
 /* The caller holds `lock`. */
@@ -216,8 +246,14 @@ static bool save(DriftKeeper *keeper, Error *err)
     g_autofree DriftRecord *records = g_new(DriftRecord, count);
     for (size_t i = 0; i < count; i++)
         records[i] = ((Unsaved *)g_rc_box_acquire(held[i]))->record;
+    g_autoslist(Unsent) unsent = g_slist_reverse(g_steal_pointer(&keeper->unsent));
     pthread_mutex_unlock(&keeper->lock);
 
+    for (const GSList *link = unsent; link; link = link->next) {
+        const Unsent *sent = link->data;
+        forwarder_add_drift(keeper->forwarder, &sent->version, sent->day,
+                            buffer_text(&sent->counts));
+    }
     bool saved = count == 0 || store_put_drift(keeper->store, records, count, err);
 
     LOCK_SCOPE(&keeper->lock);
@@ -272,10 +308,11 @@ static void run(void *context)
     }
 }
 
-DriftKeeper *drift_keeper_new(Store *store)
+DriftKeeper *drift_keeper_new(Store *store, Forwarder *forwarder)
 {
     DriftKeeper *keeper = g_new0(DriftKeeper, 1);
     keeper->store = store;
+    keeper->forwarder = forwarder;
     keeper->unsaved = g_hash_table_new_full(hash_record, records_equal, unsaved_unref, NULL);
     keeper->thread = pool_new("drift", 1, 0);
     pool_submit(keeper->thread, run, keeper);

@@ -15,16 +15,22 @@
 #include "fitd/model/drift.h"
 #include "fitd/service/names.h"
 #include "fitd/store/drift.h"
+#include "forwarder.h"
 
 typedef struct DriftKeeper DriftKeeper;
 
-DriftKeeper *drift_keeper_new(Store *store);
+/* On a replica, all new counts also go to the forwarder. On a primary it is NULL. */
+DriftKeeper *drift_keeper_new(Store *store, Forwarder *forwarder);
 
 /* Saves what is unsaved. The watched models must serve no more. */
 void drift_keeper_free(DriftKeeper *keeper);
 
 /* Keeps what the model counts, as that of this version. Call it before the model serves. */
 void drift_keeper_watch(DriftKeeper *keeper, const ModelRef *version, const Model *model);
+
+/* Adds counts that were made elsewhere, which must fit the version's counter. */
+bool drift_keeper_add(DriftKeeper *keeper, const ModelRef *version, DriftCounter *counter,
+                      int64_t day, const DriftCounts *counts, Error *err);
 
 /* Deletes the counts of the model's versions that no longer exist. The thread does this for all
  * models each minute, so a failure is only logged. */

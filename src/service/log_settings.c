@@ -354,6 +354,12 @@ bool log_remove_with_model(ModelLog *log, bool erase, Error *err)
     return remove_log(log, err);
 }
 
+void prediction_log_count_dropped(Service *service, const char *model, size_t rows)
+{
+    if (rows > 0)
+        find_or_add(service->logs, model)->dropped += rows;
+}
+
 GArray *prediction_log_counts(Service *service)
 {
     g_autoptr(GPtrArray) all = logs_list(service->logs);

@@ -122,9 +122,10 @@ static bool commit_batch(ModelLog *log, Error *err)
                                  : log_store_rows(log, batch.rows, not_features, NULL, NULL, err);
     if (!is_kept && may_pass(err))
         return false;
-    if (!is_kept)
+    if (!is_kept && !log->is_dropping) /* a run of failures is logged only at its start */
         log_event(LOG_ERROR, "%zu rows were dropped from the log of %s: %s", batch.rows->rows,
                   log->model, err->message);
+    log->is_dropping = !is_kept;
     end_batch(log, is_kept);
     return true;
 }

@@ -84,7 +84,7 @@ typedef struct ModelLog {
 
     /* Under `writing`, which is recursive. */
     pthread_mutex_t writing;
-    bool is_flushing, is_held_up;
+    bool is_flushing, is_held_up, is_dropping;
     GQueue backlog;
     struct {
         LogChunk *origin; /* its layout and epoch; NULL if there is no batch */

@@ -22,6 +22,7 @@ struct Service {
     Merger *merger;
     Registry *registry;
     DriftKeeper *drift;
+    Forwarder *forwarder; /* NULL on a primary */
     Queue *queue;
     Pool *cleaner; /* merges segments, and erases rows that are no longer used */
     Failures *failures;

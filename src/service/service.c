@@ -16,7 +16,8 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     service->segments = segments_new(store, service->cleaner);
     service->generations = generations_new(store, service->segments);
     service->merger = merger_new(service);
-    service->drift = drift_keeper_new(store);
+    service->forwarder = config->replica ? forwarder_new(service) : NULL;
+    service->drift = drift_keeper_new(store, service->forwarder);
     service->registry = registry_new(store, service->drift);
     service->queue = queue_new(config->threads, runner_run, service);
     service->failures = failures_new(store);
@@ -25,7 +26,9 @@ bool service_open(const ServiceConfig *config, Service **out, Error *err)
     budget_set_reclaimer(registry_evict, service->registry);
 
     TRY(logs_open(service, &service->logs, err));
-    if (!config->replica) {
+    if (config->replica) {
+        TRY(forwarder_open(service->forwarder, err));
+    } else {
         /* Recover first, so that unfinished jobs hold their rows during the sweep. */
         TRY(runner_recover(service, err));
         TRY(segments_start(service->segments, err));
@@ -63,6 +66,8 @@ void service_start(Service *service, void (*job_ended)(void *context), void *con
 {
     set_hook(service, job_ended, context);
     queue_start(service->queue);
+    if (service->forwarder)
+        forwarder_start(service->forwarder);
     logs_start(service->logs);
 }
 
@@ -70,6 +75,8 @@ void service_stop(Service *service)
 {
     queue_stop(service->queue);
     logs_stop(service->logs);
+    if (service->forwarder)
+        forwarder_stop(service->forwarder);
     set_hook(service, NULL, NULL);
     LOCK_SCOPE(&service->changes);
     failures_retry(service->failures);
@@ -92,6 +99,7 @@ void service_free(Service *service)
     registry_free(service->registry);
     drift_keeper_free(service->drift);
     merger_free(service->merger);
+    g_clear_pointer(&service->forwarder, forwarder_free);
     generations_free(service->generations);
     segments_free(service->segments);
     store_free(service->store);

@@ -43,6 +43,13 @@ bool store_put_drift(Store *store, const DriftRecord *records, size_t count, Err
     return transaction_commit(&tx, err);
 }
 
+bool store_add_drift_key(Store *store, const IdempotencyRecord *record, Error *err)
+{
+    g_auto(Transaction) tx = {0};
+    return database_write_unsynced(store->datasets, &tx, err) && key_insert(&tx, record, 0, err) &&
+           transaction_commit(&tx, err);
+}
+
 static bool list(Store *store, Sql sql, Arena *arena, Listing *out, Error *err)
 {
     g_auto(Transaction) tx = {0};

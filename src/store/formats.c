@@ -240,6 +240,7 @@ static const char *const replica_migrations[] = {
     "  created INTEGER NOT NULL,"
     "  row_count INTEGER NOT NULL,"
     "  key TEXT NOT NULL,"
+    "  model TEXT NOT NULL,"
     "  path TEXT NOT NULL,"
     "  media_type TEXT NOT NULL,"
     "  body BLOB NOT NULL"

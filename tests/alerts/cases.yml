@@ -108,6 +108,18 @@ tests:
           - exp_labels: { severity: critical, instance: torn }
             exp_annotations: { summary: The copy on torn is unreadable or damaged }
 
+  - name: a spool's oldest batch has waited long
+    interval: 1m
+    input_series:
+      - { series: 'fitd_spool_age_seconds{instance="stuck"}', values: 0+60x11 }
+      - { series: 'fitd_spool_age_seconds{instance="busy"}', values: 2x11 }
+    alert_rule_test:
+      - alertname: FitdReplicaSpoolStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: stuck }
+            exp_annotations: { summary: stuck cannot send what it has served to the primary }
+
   - name: rows were dropped lately, also by a series that is new
     interval: 1m
     input_series:

@@ -1,4 +1,5 @@
 /* Replicas, with SQLite's own copies in the place of Litestream's. */
+#include "support/folder.h"
 #include "support/training.h"
 #include "support/wire.h"
 
@@ -38,12 +39,17 @@ static void replicate(const Daemon *primary, const Daemon *replica)
     ck_assert_int_eq(g_rename(copy, models_file(replica)), 0);
 }
 
-static Daemon *start_replica_of(const Daemon *primary)
+static Daemon *start_replica_with(const Daemon *primary, const char *flags)
 {
-    Daemon *replica = daemon_start("--replica");
+    Daemon *replica = daemon_start(test_format("--replica %s", flags));
     replicate(primary, replica);
     AWAIT(api_send(replica, "GET", "/readyz")->status == 200);
     return replica;
+}
+
+static Daemon *start_replica_of(const Daemon *primary)
+{
+    return start_replica_with(primary, "");
 }
 
 static const cJSON *readiness(Daemon *daemon, const char *member)
@@ -252,4 +258,142 @@ TEST(the_primary_beats_while_another_program_reads_its_changes)
         replicate(primary, replica);
     }
     assert_near(readiness(replica, "lag_seconds")->valuedouble, 0, 600);
+}
+
+#define SECRET "-0123456789abcdef"
+#define AS_ROOT .headers = {"Authorization: Bearer root" SECRET}
+
+static bool has_metric(Daemon *daemon, const char *sample)
+{
+    return strstr(api_send(daemon, "GET", "/metrics")->text, test_format("\n%s\n", sample));
+}
+
+/* Its models a and b have their logs on. The token `narrow` covers only b. */
+static Daemon *start_logging_primary(void)
+{
+    const char *tokens = temporary_file("admin root" SECRET "\ntrain wide" SECRET
+                                        "\ntrain narrow" SECRET " models=b\n");
+    Daemon *primary = daemon_start(test_format("--token-file %s", tokens));
+    for (const char *name = "ab"; *name; name++) {
+        const char *path = test_format("/v1/models/%c", *name);
+        expect_status(
+            api_send(primary, "POST",
+                     test_format("%s/train?algorithm=linear_regression&target=y&wait=60", path),
+                     .body = "x,y\n1,2.5\n2,4.5\n3,6.5\n4,8.5\n", AS_ROOT),
+            201);
+        expect_status(api_send(primary, "PUT", test_format("%s/log", path), .body = "{}", AS_ROOT),
+                      200);
+    }
+    return primary;
+}
+
+static Daemon *start_logging_replica(const Daemon *primary, const char *flags)
+{
+    Daemon *replica = start_replica_with(primary, flags);
+    AWAIT(has_metric(replica, "fitd_log_rows_total{model=\"b\"} 0"));
+    return replica;
+}
+
+static Daemon *start_sending_replica(const Daemon *primary, const char *token_file,
+                                     const char *flags)
+{
+    return start_logging_replica(
+        primary, test_format("--primary-url http://127.0.0.1:%u/ --primary-token-file %s %s",
+                             daemon_port(primary), token_file, flags));
+}
+
+static double number_on(Daemon *primary, const char *path, const char *member)
+{
+    return number_at(expect_status(api_send(primary, "GET", path, AS_ROOT), 200), member);
+}
+
+TEST(served_rows_wait_in_the_spool_and_reach_the_primary_once_and_in_order)
+{
+    Daemon *primary = start_logging_primary();
+    const char *token = temporary_file("wrong" SECRET "\n");
+    Daemon *replica = start_sending_replica(primary, token, "");
+    api_post(replica, "/v1/models/a/predict", "x\n7654321\n8\n", 200);
+    daemon_restart(replica);
+    api_post(replica, "/v1/models/a/predict", "x\n9\n", 200);
+    AWAIT(strstr(daemon_log(replica), "answered 401"));
+    ck_assert(!has_metric(replica, "fitd_spool_bytes 0"));
+    daemon_stop(replica);
+
+    /* Each batch is there twice, as if the reply to it had been lost. */
+    query_database(replica, "replica.db",
+                   "INSERT INTO spool (created, row_count, key, model, path, media_type, body)"
+                   " SELECT created, row_count, key, model, path, media_type, body FROM spool");
+    ck_assert(g_file_set_contents(token, "train wide" SECRET " name=replica\n", -1, NULL));
+    setenv("http_proxy", "unusable://", true);
+    setenv("no_proxy", "", true);
+    unsetenv("NO_PROXY");
+    daemon_restart(replica);
+    unsetenv("http_proxy");
+    AWAIT(has_metric(replica, "fitd_spool_bytes 0"));
+    ck_assert(has_metric(replica, "fitd_spool_age_seconds 0") &&
+              has_metric(replica, "fitd_spool_refused_total 0"));
+
+    const char *rows = "/v1/datasets/a@log/rows";
+    assert_near(number_on(primary, rows, "total"), 3, 0);
+    assert_near(number_on(primary, rows, "rows.0.5"), 7654321, 0);
+    assert_near(number_on(primary, rows, "rows.2.5"), 9, 0);
+    assert_near(number_on(primary, rows, "rows.2.6"), 18.5, 1e-9);
+    assert_near(number_on(primary, "/v1/models/a/drift", "rows"), 3, 0);
+    assert_near(number_at(api_get(replica, "/v1/models/a/drift", 200), "rows"), 3, 0);
+
+    daemon_stop(replica);
+    Text file = file_text(test_format("%s/replica.db", daemon_folder(replica)));
+    ck_assert(!memmem(file.bytes, file.length, "7654321", 7));
+}
+
+TEST_EACH(one_models_trouble_does_not_hold_up_anothers_rows, 2)
+{
+    bool is_for_good = _i;
+    Daemon *primary = start_logging_primary();
+    Daemon *replica = start_sending_replica(
+        primary, temporary_file(is_for_good ? "wide" SECRET : "narrow" SECRET), "");
+    expect_status(api_send(primary, "DELETE", "/v1/models/a/log", AS_ROOT), 204);
+    api_post(replica, "/v1/models/a/predict", "x\n1\n2\n", 200);
+    api_post(replica, "/v1/models/b/predict", "x\n3\n", 200);
+    daemon_restart(replica);
+    AWAIT(number_on(primary, "/v1/models/b/drift", "rows") == 1);
+    assert_near(number_on(primary, "/v1/datasets/b@log/rows", "total"), 1, 0);
+    AWAIT(strstr(daemon_log(replica), is_for_good ? "which is dropped" : "answered 403"));
+    AWAIT(has_metric(replica, "fitd_spool_bytes 0") == is_for_good);
+    ck_assert(has_metric(replica, is_for_good ? "fitd_log_dropped_rows_total{model=\"a\"} 2"
+                                              : "fitd_log_dropped_rows_total{model=\"a\"} 0"));
+}
+
+TEST_EACH(rows_that_cannot_be_spooled_are_counted_as_dropped, 2)
+{
+    Daemon *primary = start_logging_primary();
+    Daemon *replica =
+        _i ? start_sending_replica(primary, temporary_file("wide" SECRET), "--spool-limit 50")
+           : start_logging_replica(primary, "");
+    api_post(replica, "/v1/models/a/predict", "x\n1\n2\n", 200);
+    AWAIT(has_metric(replica, "fitd_log_dropped_rows_total{model=\"a\"} 2"));
+    assert_contains(daemon_log(replica), _i ? "the spool is full" : "no primary-url");
+}
+
+TEST(counts_must_be_a_replicas_and_of_a_recent_day)
+{
+    Daemon *primary = daemon_start(NULL);
+    train_line(primary, "m", 1, "");
+    assert_error(api_post(primary, "/v1/models/m/drift/counts", "x\n1\n", 422), "not a replica's");
+    assert_error(api_post(primary, "/v1/models/m/drift/counts?day=1970-01-01", "", 422),
+                 "last 400 days");
+}
+
+TEST(a_bad_address_or_token_file_is_refused_at_the_start)
+{
+    const char *output,
+        *start = test_format("--replica --listen 127.0.0.1:0 --data-dir %s --primary-url",
+                             temporary_folder());
+    ck_assert_int_ne(daemon_run(test_format("%s primary:8642", start), &output), 0);
+    assert_contains(output, "must be http://HOST:PORT");
+    ck_assert_int_ne(daemon_run(test_format("%s http://127.0.0.1:1 --primary-token-file %s/absent",
+                                            start, temporary_folder()),
+                                &output),
+                     0);
+    assert_contains(output, "cannot read primary-token-file");
 }

@@ -20,6 +20,10 @@ typedef struct {
 bool drift_write(Service *service, const char *name, const LoadedModel *loaded,
                  const DriftPeriod *period, Writer *out, uint64_t *rows, Error *err);
 
+/* Adds counts that a replica made on a day, given in their stored form. A repeat adds nothing. */
+bool drift_add_counts(Service *service, const char *name, const LoadedModel *loaded, int64_t day,
+                      Text stored, const IdempotencyClaim *claim, Error *err);
+
 typedef struct {
     const char *model;
     int64_t version;

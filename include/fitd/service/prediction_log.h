@@ -31,6 +31,9 @@ typedef bool (*LogDelivery)(void *context, const LogBatch *batch, Error *err);
  * service_stop. */
 void prediction_log_deliver_with(Service *service, LogDelivery deliver, void *context);
 
+/* Counts rows that `deliver` took, and that were lost afterwards. */
+void prediction_log_count_dropped(Service *service, const char *model, size_t rows);
+
 /* Turns the log on, or changes its setting, and writes what prediction_log_write would. Only `key`
  * and `keep_days` are used. The key cannot change while the log holds rows. */
 bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Writer *out,

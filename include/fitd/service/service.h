@@ -16,6 +16,10 @@ typedef struct {
     size_t max_queued_jobs; /* counting those that run; 0 for no limit */
     size_t keep_versions;   /* per model, besides older ones with an alias; 0 for all */
     size_t keep_jobs;       /* the finished jobs to keep; 0 for all */
+
+    /* For a replica: where it sends its logged rows and drift counts. Each may be NULL. */
+    const char *primary_url, *primary_token_file;
+    size_t spool_limit; /* in bytes, on what waits to be sent */
 } ServiceConfig;
 
 /* Set the memory limit first. The service makes the lower-priority compute pool, gives it to

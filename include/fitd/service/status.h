@@ -13,6 +13,15 @@ typedef struct {
 /* Returns false on a primary. It never blocks. */
 bool status_of_replica(const Service *service, ReplicaStatus *out);
 
+/* What a replica has yet to send to its primary. */
+typedef struct {
+    double bytes;
+    double age_seconds; /* of the oldest batch; 0 for none, and NaN if the spool cannot be read */
+    double refused;     /* the batches that were dropped on the primary's word, since the start */
+} SpoolStatus;
+
+SpoolStatus status_of_spool(const Service *service);
+
 /* Fails if a primary's files have been deleted, replaced or moved. It waits for no lock. */
 bool status_check_files(const Service *service, Error *err);
 

@@ -25,6 +25,9 @@ typedef struct {
  * survive a power cut that comes before the next checkpoint. */
 bool store_put_drift(Store *store, const DriftRecord *records, size_t count, Error *err);
 
+/* Stores the idempotency key of a request that adds counts, if it has one, in the same way. */
+bool store_add_drift_key(Store *store, const IdempotencyRecord *record, Error *err);
+
 /* One version's records from one day to another, both included, in order. */
 bool store_list_drift(Store *store, const char *model, int64_t version, int64_t first, int64_t last,
                       Arena *arena, Listing *out, Error *err);
