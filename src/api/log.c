@@ -1,4 +1,5 @@
 /* The routes of a model's prediction log and its outcomes. */
+#include "annotations.h"
 #include "fitd/service/prediction_log.h"
 #include "handlers.h"
 #include "request.h"
@@ -13,11 +14,12 @@ bool put_log(HttpCall *call, Error *err)
 {
     cJSON *body = NULL;
     LogSetting setting = {0};
-    TRY(bind_no_params(call, err));
+    Attribution by;
+    TRY(bind_reason(call, &by, err));
     if (text_trim(call->body).length > 0)
         TRY(parse_body(call, "{\"key\": [\"customer\"], \"keep_days\": 90}", &body, err));
     TRY(params_bind(&log_params, body, &call->arena, &setting, err));
-    return prediction_log_enable(call->app, call->captures[0], setting, &call->reply, err);
+    return prediction_log_enable(call->app, call->captures[0], setting, by, &call->reply, err);
 }
 
 bool get_log(HttpCall *call, Error *err)
@@ -31,9 +33,10 @@ bool delete_log(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     EraseRequest request;
-    TRY(bind_query(call, &erase_params, &request, err));
+    Attribution by;
+    TRY(bind_query_with_reason(call, &erase_params, &request, &by, err));
     call->status = STATUS_NO_CONTENT;
-    return prediction_log_disable(call->app, call->captures[0], request.erase, err);
+    return prediction_log_disable(call->app, call->captures[0], request.erase, by, err);
 }
 
 bool post_to_log(HttpCall *call, Error *err)

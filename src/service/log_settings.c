@@ -207,7 +207,7 @@ bool log_load_model(Service *service, const char *model, LoadedModel *out, Error
 }
 
 /* Stores and caches a setting, or its absence. The caller holds `writing`. */
-static bool set_setting(ModelLog *log, const LogSetting *values, Error *err)
+static bool set_setting(ModelLog *log, const LogSetting *values, Attribution by, Error *err)
 {
     g_auto(Writer) json = {0};
     g_autoptr(CachedSetting) setting = NULL;
@@ -215,7 +215,8 @@ static bool set_setting(ModelLog *log, const LogSetting *values, Error *err)
         log_setting_write(values, &json);
         TRY(writer_finish(&json, err) && cached_setting_new(json.buffer.bytes, &setting, err));
     }
-    TRY(store_set_log(log->logs->service->store, (LogRecord){log->model, json.buffer.bytes}, err));
+    TRY(store_set_log(log->logs->service->store, (LogRecord){log->model, json.buffer.bytes}, by,
+                      err));
     replace_setting(log, g_steal_pointer(&setting));
     recent_scores_expire(log->logs->service);
     return true;
@@ -292,8 +293,8 @@ bool log_create_if_absent(ModelLog *log, const Model *model, Error *err)
            log_store_rows(log, empty, log_layout_not_features(layout), NULL, NULL, err);
 }
 
-bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Writer *out,
-                           Error *err)
+bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Attribution by,
+                           Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     g_auto(LoadedModel) loaded = {0};
@@ -314,16 +315,17 @@ bool prediction_log_enable(Service *service, const char *model, LogSetting wante
     }
     TRY(write_setting(model, &wanted, &size, out, err));
     TRY(!is_empty || has_columns(log, &wanted) || erase_all(log, err));
-    return set_setting(log, &wanted, err) && log_create_if_absent(log, loaded.model, err);
+    return set_setting(log, &wanted, by, err) && log_create_if_absent(log, loaded.model, err);
 }
 
 /* The rows go first, so that none is ever left without the setting that makes it expire. */
-static bool remove_log(ModelLog *log, Error *err)
+static bool remove_log(ModelLog *log, Attribution by, Error *err)
 {
-    return erase_all(log, err) && (!log->setting || set_setting(log, NULL, err));
+    return erase_all(log, err) && (!log->setting || set_setting(log, NULL, by, err));
 }
 
-bool prediction_log_disable(Service *service, const char *model, bool erase, Error *err)
+bool prediction_log_disable(Service *service, const char *model, bool erase, Attribution by,
+                            Error *err)
 {
     g_auto(Arena) arena = {0};
     ModelLog *log = logs_find(service->logs, model);
@@ -332,16 +334,16 @@ bool prediction_log_disable(Service *service, const char *model, bool erase, Err
         return true;
     LOCK_SCOPE(&log->writing);
     if (erase)
-        return remove_log(log, err);
+        return remove_log(log, by, err);
     if (!log->setting)
         return true;
     LogSetting setting = log->setting->values;
     setting.enabled = false;
     TRY(log_flush(log, err) || err->kind == ERR_DISK_FULL);
-    return set_setting(log, &setting, err);
+    return set_setting(log, &setting, by, err);
 }
 
-bool log_remove_with_model(ModelLog *log, bool erase, Error *err)
+bool log_remove_with_model(ModelLog *log, bool erase, Attribution by, Error *err)
 {
     LogSize size;
     TRY(measure(log, &size, err));
@@ -351,7 +353,7 @@ bool log_remove_with_model(ModelLog *log, bool erase, Error *err)
                     "erase=true to delete them too, once you have any copy that you need from "
                     "GET /v1/datasets/%s/rows",
                     size.rows + size.outcomes, log->dataset);
-    return remove_log(log, err);
+    return remove_log(log, by, err);
 }
 
 void prediction_log_count_dropped(Service *service, const char *model, size_t rows)

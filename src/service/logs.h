@@ -138,7 +138,7 @@ bool log_create_if_absent(ModelLog *log, const Model *model, Error *err);
 
 /* For deleting a model. Fails with ERR_CONFLICT if the log holds rows and they are not to be
  * erased; otherwise removes the log and its setting. The caller holds `writing`. */
-bool log_remove_with_model(ModelLog *log, bool erase, Error *err);
+bool log_remove_with_model(ModelLog *log, bool erase, Attribution by, Error *err);
 
 /* log_writer.c */
 void logs_start(Logs *logs);

@@ -269,7 +269,8 @@ bool models_delete(Service *service, const char *name, bool erases_log, Attribut
     if (!log)
         return delete_versions(service, name, by, err);
     LOCK_SCOPE(&log->writing);
-    return log_remove_with_model(log, erases_log, err) && delete_versions(service, name, by, err);
+    return log_remove_with_model(log, erases_log, by, err) &&
+           delete_versions(service, name, by, err);
 }
 
 size_t stored_model_bytes(Service *service, const ModelRef *ref)

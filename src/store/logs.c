@@ -19,12 +19,30 @@ bool store_list_logs(Store *store, Arena *arena, Listing *out, Error *err)
                                   (RecordType){sizeof(LogRecord), read_log}, arena, out, err);
 }
 
-bool store_set_log(Store *store, LogRecord record, Error *err)
+static bool is_enabled(Transaction *tx, SqlValue model, int64_t *out, Error *err)
+{
+    return sql_integer(tx,
+                       SQL("SELECT iif(json_valid(setting), setting ->> 'enabled', 0) FROM logs"
+                           " WHERE model = ?",
+                           model),
+                       out, err);
+}
+
+bool store_set_log(Store *store, LogRecord record, Attribution by, Error *err)
 {
     SqlValue model = sql_text(record.model);
-    return sql_change(store->models,
-                      record.setting ? SQL("REPLACE INTO logs (model, setting) VALUES (?, ?)",
-                                           model, sql_text(record.setting))
-                                     : SQL("DELETE FROM logs WHERE model = ?", model),
-                      err);
+    Sql change = record.setting ? SQL("INSERT INTO logs (model, setting) VALUES (?1, ?2)"
+                                      " ON CONFLICT DO UPDATE SET setting = ?2 WHERE setting != ?2",
+                                      model, sql_text(record.setting))
+                                : SQL("DELETE FROM logs WHERE model = ?", model);
+    g_auto(Transaction) tx = {0};
+    int64_t was_on, is_on;
+    TRY(database_write(store->models, &tx, err));
+    TRY(is_enabled(&tx, model, &was_on, err) && sql_run(&tx, change, err));
+    bool changed = sqlite3_changes(tx.connection) > 0;
+    TRY(is_enabled(&tx, model, &is_on, err));
+    EventRecord event = {record.model, is_on ? "log_enabled" : "log_disabled", .by = by};
+    if (changed && (was_on || is_on))
+        TRY(event_insert(&tx, &event, err));
+    return transaction_commit(&tx, err);
 }

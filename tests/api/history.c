@@ -88,6 +88,24 @@ TEST(a_call_that_changes_nothing_adds_no_event)
     ck_assert_str_eq(story(history, "alias"), "- 'live' 'live' 'old' - 'old'");
 }
 
+TEST(turning_the_log_on_and_off_is_recorded)
+{
+    Daemon *daemon = daemon_start(NULL);
+    train_line(daemon, "m", 1, "&promote=true");
+    for (int repeat = 0; repeat < 2; repeat++)
+        api_put(daemon, "/v1/models/m/log?reason=audit", "{'keep_days':30}", 200);
+    api_put(daemon, "/v1/models/m/log", "{'keep_days':7}", 200);
+    for (int repeat = 0; repeat < 2; repeat++)
+        api_delete(daemon, "/v1/models/m/log?reason=done", 204);
+    api_put(daemon, "/v1/models/m/log", "{}", 200);
+    api_delete(daemon, "/v1/models/m?erase=true&reason=retired", 204);
+    const cJSON *history = api_get(daemon, "/v1/models/m/history?limit=7", 200);
+    ck_assert_str_eq(story(history, "event"),
+                     "'promoted' 'log_enabled' 'log_enabled' 'log_disabled' 'log_enabled' "
+                     "'log_disabled' 'model_deleted'");
+    assert_contains(story(history, "reason"), "'audit' null 'done' null 'retired' 'retired'");
+}
+
 TEST(jobs_that_make_no_version_are_recorded)
 {
     Daemon *daemon = daemon_start(NULL);

@@ -2,6 +2,7 @@
  * data set NAME@log. Whatever reads or erases that data set first commits what is buffered. */
 #pragma once
 
+#include "fitd/base/attribution.h"
 #include "fitd/model/log_columns.h"
 #include "fitd/service/idempotency.h"
 #include "fitd/table/read.h"
@@ -36,11 +37,12 @@ void prediction_log_count_dropped(Service *service, const char *model, size_t ro
 
 /* Turns the log on, or changes its setting, and writes what prediction_log_write would. Only `key`
  * and `keep_days` are used. The key cannot change while the log holds rows. */
-bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Writer *out,
-                           Error *err);
+bool prediction_log_enable(Service *service, const char *model, LogSetting wanted, Attribution by,
+                           Writer *out, Error *err);
 
 /* Stops logging. Unless they are erased, the rows stay, take outcomes and expire as before. */
-bool prediction_log_disable(Service *service, const char *model, bool erase, Error *err);
+bool prediction_log_disable(Service *service, const char *model, bool erase, Attribution by,
+                            Error *err);
 
 /* {name, enabled, key, keep_days, dataset}, and on a primary {rows, waiting_outcomes}. */
 bool prediction_log_write(Service *service, const char *model, Writer *out, Error *err);
