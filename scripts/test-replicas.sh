@@ -267,6 +267,17 @@ predict_logged() {
     { echo x && seq "$2"; } | expect '"predictions"' "$1" /v1/models/logged/predict --data-binary @-
 }
 
+# A rule that names a metric which no daemon has would never fire.
+check_alert_rules() {
+    promtool check rules --lint-fatal conf/alerts.yml >/dev/null || die "promtool refuses the rules"
+    promtool test rules tests/alerts/cases.yml >/dev/null || die "the rules fail their cases"
+    local -r exported=$(call primary /metrics && call replica1 /metrics)
+    local metric
+    grep -o 'fitd_[a-z_]*' conf/alerts.yml | while read -r metric; do
+        [[ $exported == *"# TYPE $metric "* ]] || die "the rules name $metric, which no daemon has"
+    done
+}
+
 command -v litestream >/dev/null ||
     "$(dirname "$0")/conda-install.sh" "$(dirname "$fitd")/litestream" litestream=0.5.10
 
@@ -304,6 +315,9 @@ for replica in replica1 replica2; do
     eventually reply_has 'fitd_log_rows_total{model="logged"}' $replica /metrics
     predict_logged $replica 60
 done
+
+echo "The alert rules pass their cases, and name only metrics that exist."
+check_alert_rules
 
 echo "A large model comes and goes, through checkpoints and vacuuming."
 train_forest large 8000
