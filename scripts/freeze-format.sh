@@ -97,6 +97,14 @@ train visits '"dataset": "visits", "target": "paid", "positive": false,
 train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
     "costs": {"false_positive": 1, "false_negative": 4}' predict explain
 record GET /v1/datasets/visits/rows
+
+# A key, and several segments, of which the first is older than the type of a column.
+call PUT '/v1/datasets/keyed?key=id' $'id,size,label\n1,2.5,\n2,4,\n3,8,' >/dev/null
+call POST /v1/datasets/keyed/rows '[{"id": 4, "size": 1}, {"id": 5, "size": 3}]' >/dev/null
+call POST /v1/datasets/keyed/rows '[{"id": 4, "label": "yes"}, {"id": 6, "label": "no"}]' >/dev/null
+call DELETE /v1/datasets/keyed/rows '{"where": {"id": 5}}' >/dev/null
+record GET /v1/datasets/keyed
+record GET /v1/datasets/keyed/rows
 for name in tree boosting isolation; do
     record GET "/v1/models/$name/tree"
 done

@@ -68,9 +68,11 @@ static void free_spare(SpareBlock spare)
 
 static void *resize(void *block, size_t old_bytes, size_t bytes)
 {
+    if (old_bytes < MIN_MAPPED_BYTES)
+        return realloc(block, bytes);
     uintptr_t address = (uintptr_t)block;
     void *resized = realloc(block, bytes);
-    if (resized && old_bytes >= MIN_MAPPED_BYTES)
+    if (resized)
         freed += (uintptr_t)resized == address ? old_bytes - MIN(old_bytes, bytes) : old_bytes;
     return resized;
 }
@@ -179,7 +181,7 @@ static void *refuse(size_t bytes, Error *err)
     return NULL;
 }
 
-static void *map_zeroed(size_t bytes)
+static void *map(size_t bytes, bool zeroed)
 {
     SpareBlock spare = take_spare(bytes);
     make_room();
@@ -194,7 +196,7 @@ static void *map_zeroed(size_t bytes)
     size_t lead = (uintptr_t)block % PAGE;
     if (bytes >= HUGE_PAGE)
         madvise(block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
-    return spare.block ? memset(block, 0, bytes) : block;
+    return spare.block && zeroed ? memset(block, 0, bytes) : block;
 }
 
 void *heap_zeroed(size_t bytes, Error *err)
@@ -202,7 +204,7 @@ void *heap_zeroed(size_t bytes, Error *err)
     bool mapped = bytes >= MIN_MAPPED_BYTES;
     if (!(mapped ? budget_acquire(cost_of(bytes), err) : heap_charge(bytes, err)))
         return NULL;
-    void *block = mapped ? map_zeroed(bytes) : calloc(1, bytes);
+    void *block = mapped ? map(bytes, true) : calloc(1, bytes);
     return block ? block : refuse(cost_of(bytes), err);
 }
 
@@ -211,7 +213,8 @@ void *heap_grow(void *block, size_t old_bytes, size_t bytes, Error *err)
     size_t more = cost_of(bytes) - cost_of(old_bytes);
     if (!heap_charge(more, err))
         return NULL;
-    void *grown = resize(block, old_bytes, bytes);
+    bool is_new_mapping = old_bytes == 0 && bytes >= MIN_MAPPED_BYTES;
+    void *grown = is_new_mapping ? map(bytes, false) : resize(block, old_bytes, bytes);
     return grown ? grown : refuse(more, err);
 }
 

@@ -202,8 +202,10 @@ bool change_finish(Change *change, Error *err)
     if (change->is_counted)
         return true;
 
-    /* A data set that would fit in one segment is cheap to count exactly. */
-    if (bytes <= segment_max_bytes(profile->headings->width)) {
+    /* A data set that would fit in one segment is cheap to count exactly. A tiny one is always
+     * counted again, so that its profile has the very bits that one upload would give. */
+    size_t max_bytes = segment_max_bytes(profile->headings->width);
+    if (bytes <= (profile_is_exact(profile) ? max_bytes / 32 : max_bytes)) {
         g_autoptr(Table) all = NULL;
         return view_load(view, (DatasetQuery){0}, &all, err) && profile_recount(profile, all, err);
     }

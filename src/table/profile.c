@@ -118,6 +118,14 @@ void profile_reset_counts(Profile *profile)
         summary_reset(&profile->columns[c]);
 }
 
+bool profile_is_exact(const Profile *profile)
+{
+    for (size_t c = 0; c < width_of(profile); c++)
+        if (profile->columns[c].is_estimated || profile->columns[c].is_stale)
+            return false;
+    return true;
+}
+
 bool profile_is_stale(const Profile *profile)
 {
     for (size_t c = 0; c < width_of(profile); c++)

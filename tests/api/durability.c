@@ -1,6 +1,9 @@
 #include "support/folder.h"
 #include "support/training.h"
 
+#include <pthread.h>
+#include <signal.h>
+
 static const char *mixed_table(size_t rows)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -92,6 +95,69 @@ TEST(kills_during_writes_leave_each_accepted_job_exactly_one_version)
     ck_assert_str_eq(query_database(daemon, "models.db", "SELECT count(DISTINCT blob) FROM chunks"),
                      test_format("%d", versions));
     ck_assert_str_eq(query_database(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
+}
+
+/* Step n adds row n and stamps row 0 with n. Every 25th step then deletes row n - 1. */
+typedef struct {
+    Daemon *daemon;
+    int done; /* the last step that was acknowledged in full */
+} Writing;
+
+static void *write_until_killed(void *context)
+{
+    Writing *writing = context;
+    for (int n = writing->done + 1;; writing->done = n++) {
+        g_autofree char *rows = g_strdup_printf("id,note\n%d,note-%d.\n0,step-%d\n", n, n, n);
+        g_autofree char *where = g_strdup_printf("{\"where\":{\"id\":%d}}", n - 1);
+        const char *path = "/v1/datasets/d/rows";
+        if (api_send(writing->daemon, "POST", path, .body = rows, .may_fail = true)->status !=
+                200 ||
+            (n % 25 == 0 &&
+             api_send(writing->daemon, "DELETE", path, .body = where, .may_fail = true)->status !=
+                 200))
+            return NULL;
+    }
+}
+
+static void assert_steps_are_whole(Daemon *daemon, int done)
+{
+    const cJSON *page = api_get(daemon, "/v1/datasets/d/rows?limit=100000", 200);
+    int stamp = (int)strtol(string_at(page, "rows.0.1") + strlen("step-"), NULL, 10);
+    ck_assert(stamp == done || stamp == done + 1);
+    const cJSON *row = json_at(page, "rows")->child->next;
+    for (int n = 1; n <= stamp; n++) {
+        bool is_there = row && number_at(row, "0") == n;
+        if (n != done) /* whose deletion may have been in progress */
+            ck_assert_int_eq(is_there, (n + 1) % 25 != 0 || n > done);
+        row = is_there ? row->next : row;
+    }
+    ck_assert_ptr_null(row);
+    assert_near(number_at(api_get(daemon, "/v1/datasets/d", 200), "rows"),
+                (double)length_at(page, "rows"), 0);
+}
+
+TEST(kills_during_appends_merges_and_deletions_lose_and_repeat_no_row)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    Writing writing = {daemon_start(NULL), 0};
+    api_put(writing.daemon, "/v1/datasets/d?key=id", "id,note\n0,step-0\n", 201);
+    for (int round = 0; round < 6 || writing.done < 26; round++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, write_until_killed, &writing);
+        g_usleep((gulong)g_rand_int_range(random, 20000, 100000));
+        kill(daemon_pid(writing.daemon), SIGKILL);
+        pthread_join(thread, NULL);
+        daemon_kill(writing.daemon);
+        daemon_restart(writing.daemon);
+        assert_steps_are_whole(writing.daemon, writing.done);
+    }
+    daemon_stop(writing.daemon);
+    assert_intact(writing.daemon);
+    ck_assert(folder_has_text(writing.daemon, "note-23.") &&
+              !folder_has_text(writing.daemon, "note-24."));
+    const char *output;
+    ck_assert_int_eq(daemon_run(test_format("check %s", daemon_folder(writing.daemon)), &output),
+                     0);
 }
 
 TEST(a_damaged_model_fails_alone_and_can_be_replaced)

@@ -87,6 +87,9 @@ TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
     train_line(daemon, "m", 2, "");
     api_put(daemon, "/v1/datasets/d", "x\n1\n2\n4\n", 201);
     const Reply *file = api_send(daemon, "GET", "/v1/models/m/export");
+
+    /* This empties the WAL, or a checkpoint might later free enough room for an upload. */
+    api_delete(daemon, "/v1/datasets/d/rows?where={\"x\":0}", 200);
     fill_disk(daemon);
 
     api_put(daemon, "/v1/datasets/d", table_of_megabytes(1), 507);
@@ -130,4 +133,13 @@ TEST(on_a_full_disk_the_log_holds_its_rows_and_serving_goes_on)
     ck_assert(number_at(api_get(daemon, "/v1/models/m/log", 200), "rows") == 0);
     assert_contains(api_send(daemon, "GET", "/metrics")->text,
                     "fitd_log_dropped_rows_total{model=\"m\"} 30000\n");
+}
+
+TEST(rows_can_be_erased_from_a_full_disk)
+{
+    Daemon *daemon = start_on_small_disk();
+    api_put(daemon, "/v1/datasets/d", repeated_text("x\n2\n", "1\n", 100000), 201);
+    fill_disk(daemon);
+    ck_assert_str_eq(printed_at(api_delete(daemon, "/v1/datasets/d/rows?where={\"x\":2}", 200), ""),
+                     "{'deleted':1,'rows':100000,'warnings':[]}");
 }

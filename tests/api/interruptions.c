@@ -162,8 +162,11 @@ static void assert_no_stray_chunks(Daemon *daemon)
     const char *blobs = "SELECT count(DISTINCT blob) FROM chunks";
     ck_assert_str_eq(query_database(daemon, "models.db", blobs),
                      query_database(daemon, "models.db", "SELECT count(*) FROM versions"));
-    ck_assert_str_eq(query_database(daemon, "datasets.db", blobs),
-                     query_database(daemon, "datasets.db", "SELECT count(*) FROM datasets"));
+    ck_assert_str_eq(query_database(daemon, "datasets.db", blobs), "0");
+    ck_assert_str_eq(query_database(daemon, "datasets.db", "SELECT count(*) FROM segments"),
+                     query_database(daemon, "datasets.db",
+                                    "SELECT count(*) FROM segment_lists"
+                                    " JOIN datasets USING (generation)"));
 }
 
 static bool all_have_changed(const Client *clients)

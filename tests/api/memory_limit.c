@@ -186,14 +186,15 @@ TEST(connections_draw_on_the_budget_and_leave_most_of_it)
 
 TEST_EACH(unread_replies_wait_on_disk, 2)
 {
-    enum { CLIENTS = 4, ROWS = 400000, LIMIT = 48 << 20 };
+    enum { ROWS = 400000, LIMIT = 48 << 20 };
+    int clients = _i ? 12 : 4; /* a stream holds only one segment, so it takes more of them */
     Daemon *daemon = daemon_start("--memory-limit 48M");
     api_put(daemon, "/v1/datasets/d", repeated_text("a,b\n", "1000000.125,2000000.25\n", ROWS),
             201);
     const char *path = "/v1/datasets/d/rows?limit=400000";
     const char *accept = _i ? "Accept: text/csv" : "Accept: application/json";
     int socket = -1;
-    for (int i = 0; i < CLIENTS; i++) {
+    for (int i = 0; i < clients; i++) {
         socket = wire_connect(daemon_port(daemon));
         wire_send(socket,
                   test_format("GET %s HTTP/1.1\r\nHost: localhost\r\n%s\r\n\r\n", path, accept));
@@ -212,14 +213,16 @@ TEST(a_passing_shortage_is_to_be_retried)
     Daemon *daemon = daemon_start("--memory-limit 32M");
     api_put(daemon, "/v1/datasets/small",
             repeated_text("a,b\n", "1000000.123456789,2000000.123456789\n", 400000), 201);
-    const char *large = repeated_text("a,b\n", "1,2\n", 1450000);
+    api_post(daemon, "/v1/models/m/train?algorithm=pca&n_components=2&wait=60",
+             "a,b\n1,2\n2,5\n4,3\n", 201);
+    const char *large = repeated_text("a,b\n", "1,2\n", 1350000);
     api_put(daemon, "/v1/datasets/large", large, 201);
 
     int reader = wire_connect(daemon_port(daemon));
-    wire_send(reader, "GET /v1/datasets/small/rows?limit=400000 HTTP/1.1\r\nHost: localhost\r\n"
-                      "Accept: text/csv\r\n\r\n");
+    wire_send(reader, "POST /v1/models/m/transform?dataset=small HTTP/1.1\r\nHost: localhost\r\n"
+                      "Content-Length: 0\r\nAccept: text/csv\r\n\r\n");
     ck_assert(wire_is_readable(reader, 60000));
-    const char *path = "/v1/datasets/large/rows?limit=1";
+    const char *path = "/v1/datasets/large/histograms";
     const Reply *refusal = api_send(daemon, "GET", path);
     assert_error(expect_status(refusal, 503), "other work");
     ck_assert_str_eq(reply_header(refusal, "Retry-After"), "1");

@@ -124,6 +124,21 @@ TEST_EACH(a_rebuilt_history_has_each_kind_of_outcome, G_N_ELEMENTS(older_jobs))
                      older_jobs[_i].newest);
 }
 
+TEST_EACH(a_released_data_set_is_cut_into_segments_and_can_change, 2)
+{
+    Daemon *daemon = start_on_a_copy(releases[_i]);
+    const char *path = "/v1/datasets/tickets/rows";
+    const Reply *before = api_send(daemon, "GET", path, .headers = {"Accept: text/csv"});
+    const char *where = "{\"where\":{\"size\":-5}}";
+    expect_status(api_send(daemon, "DELETE", path, .body = where), 200);
+    ck_assert_str_eq(api_send(daemon, "GET", path, .headers = {"Accept: text/csv"})->text,
+                     before->text);
+    double rows = number_at(api_get(daemon, path, 200), "total");
+    assert_near(number_at(api_post(daemon, path, before->text, 200), "rows"), 2 * rows, 0);
+    daemon_stop(daemon);
+    assert_intact(daemon);
+}
+
 /* In training, `size` had gaps and `age` had none. */
 TEST_EACH(a_released_model_warns_of_cells_unlike_its_training_rows, G_N_ELEMENTS(releases))
 {

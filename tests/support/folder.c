@@ -23,3 +23,16 @@ void assert_intact(Daemon *daemon)
         ck_assert_str_eq(query_database(daemon, files[i], "PRAGMA foreign_key_check"), "");
     }
 }
+
+bool folder_has_text(Daemon *daemon, const char *text)
+{
+    g_autoptr(GDir) entries = g_dir_open(daemon_folder(daemon), 0, NULL);
+    for (const char *name; (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(daemon_folder(daemon), name, NULL), *bytes = NULL;
+        size_t length;
+        ck_assert(g_file_get_contents(path, &bytes, &length, NULL));
+        if (memmem(bytes, length, text, strlen(text)))
+            return true;
+    }
+    return false;
+}

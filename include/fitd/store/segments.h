@@ -29,7 +29,8 @@ bool store_list_segments(Store *store, int64_t generation, GArray *out, int64_t 
                          Error *err);
 bool store_list_unlisted_segments(Store *store, GArray *out, Error *err);
 
-/* Counts the segments up to `last_id` that were written for a data set and are no longer in it. */
+/* Counts the segments up to `last_id` that were written for a data set and are no longer in it.
+ * A blob that an earlier release stored for any data set counts too, once it has lost its name. */
 bool store_count_former_segments(Store *store, const char *dataset, int64_t last_id, int64_t *out,
                                  Error *err);
 

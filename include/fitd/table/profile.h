@@ -45,6 +45,8 @@ bool profile_add(Profile *profile, const Table *rows, Error *err);
 bool profile_remove(Profile *profile, const Table *rows, Error *err);
 void profile_reset_counts(Profile *profile);
 
+bool profile_is_exact(const Profile *profile);
+
 /* Whether the counts no longer describe the rows, so that they must all be added again. */
 bool profile_is_stale(const Profile *profile);
 

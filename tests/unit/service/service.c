@@ -3,6 +3,8 @@
 #include "fitd/service/jobs.h"
 #include "fitd/service/models.h"
 #include "fitd/store/jobs.h"
+#include "fitd/table/join.h"
+#include "fitd/table/where.h"
 #include "service/parts.h"
 #include "store/formats.h"
 #include "support/daemon.h"
@@ -90,6 +92,83 @@ TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
     service_start(service, NULL, NULL);
     ck_assert(outcome_of(service, id).succeeded);
     ck_assert_int_eq(generations_in(service), 0);
+}
+
+static void add_rows(Service *service, const char *csv, const char *index)
+{
+    Error err;
+    DatasetRoles roles = {{&index, 1}, {&index, 1}};
+    assert_ok(datasets_add(service, "m@log", table_from(csv), roles, NULL, NULL, &err));
+}
+
+static const char *rows_in_log(Service *service, DatasetQuery query)
+{
+    Error err;
+    g_auto(Dataset) rows = {0};
+    g_auto(Writer) out = {0};
+    assert_ok(datasets_select(service, "m@log", query, &rows, &err));
+    write_object(&out, NULL);
+    table_write_rows(rows.table, rows.not_features.count, &out);
+    write_end(&out);
+    assert_ok(writer_finish(&out, &err));
+    return g_strdelimit(test_keep(g_strdup(out.buffer.bytes), g_free), "\"", '\'');
+}
+
+static bool take_changes(void *changes, const Table *segment, const uint32_t *matches,
+                         Table **replacement, Error *err)
+{
+    return table_update(segment, changes, matches, replacement, err);
+}
+
+TEST(added_rows_may_bring_other_columns_types_and_indexes)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    add_rows(service, "id,size,empty\n1,1.5,\n2,2,\n", "size");
+    add_rows(service, "id,size,more\n1,large,7\n", "id");
+    add_rows(service, "id,empty\nx,2024-01-31\n", "id");
+    const Table *changes = table_from("id,label\n1,no\n9,no\n1,yes\n");
+    DatasetRewrite rewrite = {.keys = changes, .rewrite = take_changes, .context = (void *)changes};
+    assert_ok(datasets_rewrite(service, "m@log", &rewrite, &err));
+    ck_assert_str_eq(rows_in_log(service, (DatasetQuery){0}),
+                     "{'columns':['id','size','empty','more','label'],'rows':["
+                     "['1','1.5',null,null,'yes'],['2','2',null,null,null],"
+                     "['1','large',null,7,'yes'],['x',null,'2024-01-31',null,null]],'total':2}");
+
+    g_auto(Arena) arena = {0};
+    DatasetQuery query = {.columns = {(const char *[]){"Label", "size", "unknown"}, 3}};
+    assert_ok(where_parse_text(text_of("{\"more\":null}"), &arena, &query.where, &err));
+    ck_assert_str_eq(
+        rows_in_log(service, query),
+        "{'columns':['size','label'],'rows':[['1.5','yes'],['2',null],[null,null]],'total':2}");
+}
+
+TEST(a_reader_keeps_its_moment_while_small_segments_are_merged_and_deleted)
+{
+    Error err;
+    g_autoptr(Service) service = opened(temporary_folder());
+    g_autoptr(DatasetCursor) cursor = NULL;
+    g_autoptr(Table) early = NULL;
+    for (int n = 0; n < 60; n++) {
+        add_rows(service, test_format("id\n%d\n", n), "id");
+        if (n == 4)
+            assert_ok(datasets_open_cursor(service, "m@log", NULL, &cursor, &err));
+    }
+    while (on_writer(service->store->datasets, "SELECT count(*) FROM segments") > 5 + 14)
+        g_usleep(1000);
+    g_auto(Dataset) all = {0};
+    assert_ok(datasets_open(service, "m@log", &all, &err));
+    ck_assert_uint_eq(all.table->rows, 60);
+    for (size_t r = 0; r < 60; r++)
+        ck_assert_double_eq(all.table->columns[0].numbers[r], (double)r);
+    dataset_clear(&all);
+
+    assert_ok(datasets_delete(service, "m@log", &err));
+    assert_ok(cursor_load(cursor, 0, cursor_total(cursor), &early, &err));
+    ck_assert(early->rows == 5 && early->columns[0].numbers[4] == 4);
+    g_clear_pointer(&cursor, cursor_free);
+    while (on_writer(service->store->datasets, "SELECT count(*) FROM segments") > 0)
+        g_usleep(1000);
 }
 
 TEST(rows_whose_job_was_never_stored_are_swept)
