@@ -19,6 +19,36 @@ bool tree_is_list(const cJSON *tree)
     return cJSON_IsArray(tree);
 }
 
+bool tree_is_object(const cJSON *tree)
+{
+    return cJSON_IsObject(tree);
+}
+
+bool tree_is_bool(const cJSON *tree)
+{
+    return cJSON_IsBool(tree);
+}
+
+double tree_number(const cJSON *tree)
+{
+    return document_number(tree);
+}
+
+const char *tree_key(const cJSON *member)
+{
+    return member->string;
+}
+
+bool tree_parse(Text json, const char *field, Arena *arena, const cJSON **out, Error *err)
+{
+    cJSON *tree;
+    if (!document_parse(json, &tree, err))
+        return fail(err, err->kind, field, "in %s, %s", field, err->message);
+    arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
+    *out = tree;
+    return true;
+}
+
 bool tree_has(const cJSON *tree, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(tree, key) != NULL;

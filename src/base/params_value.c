@@ -90,11 +90,9 @@ static bool holds_json(const cJSON *given)
 static bool own_tree(const Param *param, const cJSON *given, Arena *arena, const cJSON **out,
                      Error *err)
 {
-    cJSON *tree;
-    if (!holds_json(given))
-        tree = cJSON_Duplicate(given, true);
-    else if (!document_parse(text_of(given->valuestring), &tree, err))
-        return fail(err, err->kind, param->name, "in %s, %s", param->name, err->message);
+    if (holds_json(given))
+        return tree_parse(text_of(given->valuestring), param->name, arena, out, err);
+    cJSON *tree = cJSON_Duplicate(given, true);
     arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
     *out = tree;
     return true;

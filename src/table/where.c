@@ -4,9 +4,8 @@
 
 #include "builder.h"
 #include "fitd/base/cancellation.h"
-#include "fitd/base/document.h"
 
-#define spelling_of(node) document_spelling(node, (char[NUMBER_TEXT_SIZE]){0})
+#define spelling_of(node) tree_spelling(node, (char[NUMBER_TEXT_SIZE]){0})
 
 #define refuse(err, column, format, ...)                                                           \
     (error_set(err, ERR_INVALID, "where", 0, column, "in where, column \"%.*s\" " format,          \
@@ -15,9 +14,9 @@
 
 /* Either some values or a range. */
 typedef struct {
-    const cJSON *first; /* the other values follow it */
+    const ParamTree *first; /* the other values follow it */
     size_t count;
-    const cJSON *min, *max; /* each may be NULL */
+    const ParamTree *min, *max; /* each may be NULL */
 } Condition;
 
 struct Where {
@@ -25,47 +24,64 @@ struct Where {
     const Condition *conditions;
 };
 
+static bool is_number(const ParamTree *given)
+{
+    return !isnan(tree_number(given));
+}
+
+static bool is_nested(const ParamTree *given)
+{
+    return tree_is_list(given) || tree_is_object(given);
+}
+
+/* A value as the text of a cell, which is empty for null. */
+static Text cell_of(const ParamTree *given, char storage[NUMBER_TEXT_SIZE])
+{
+    const char *spelling = tree_spelling(given, storage);
+    return text_of(spelling ? spelling : "");
+}
+
 static bool is_range(const Condition *condition)
 {
     return condition->min || condition->max;
 }
 
-static bool parse_range(const cJSON *range, Condition *out, Error *err)
+static bool parse_range(const ParamTree *range, Condition *out, Error *err)
 {
-    for (const cJSON *bound = range->child; bound; bound = bound->next) {
-        bool is_min = strcmp(bound->string, "min") == 0;
-        if (!is_min && strcmp(bound->string, "max") != 0)
-            return refuse(err, range->string, "has the bound \"%.*s\"; use min or max",
-                          TEXT_EXCERPT(text_of(bound->string)));
-        if (cJSON_IsString(bound) || document_is_number(bound))
+    for (const ParamTree *bound = tree_first(range); bound; bound = tree_next(bound)) {
+        bool is_min = strcmp(tree_key(bound), "min") == 0;
+        if (!is_min && strcmp(tree_key(bound), "max") != 0)
+            return refuse(err, tree_key(range), "has the bound \"%.*s\"; use min or max",
+                          TEXT_EXCERPT(text_of(tree_key(bound))));
+        if (tree_word(bound) || is_number(bound))
             *(is_min ? &out->min : &out->max) = bound;
-        else if (!cJSON_IsNull(bound))
-            return refuse(err, range->string, "needs a number or a string as its %s",
-                          bound->string);
+        else if (is_nested(bound) || tree_is_bool(bound))
+            return refuse(err, tree_key(range), "needs a number or a string as its %s",
+                          tree_key(bound));
     }
-    return is_range(out) || refuse(err, range->string, "has no bound; give min, max or both");
+    return is_range(out) || refuse(err, tree_key(range), "has no bound; give min, max or both");
 }
 
-static bool parse_condition(const cJSON *given, Condition *out, Error *err)
+static bool parse_condition(const ParamTree *given, Condition *out, Error *err)
 {
-    if (cJSON_IsObject(given))
+    if (tree_is_object(given))
         return parse_range(given, out, err);
-    for (const cJSON *item = given->child; item; item = item->next)
-        if (cJSON_IsArray(item) || cJSON_IsObject(item))
-            return refuse(err, given->string,
+    for (const ParamTree *item = tree_first(given); item; item = tree_next(item))
+        if (is_nested(item))
+            return refuse(err, tree_key(given),
                           "has a list or an object in its list; list only single values");
-    *out = cJSON_IsArray(given) ? (Condition){.first = given->child, .count = tree_count(given)}
-                                : (Condition){.first = given, .count = 1};
+    *out = tree_is_list(given) ? (Condition){.first = tree_first(given), .count = tree_count(given)}
+                               : (Condition){.first = given, .count = 1};
     return true;
 }
 
 bool where_parse(const ParamTree *tree, Arena *arena, const Where **out, Error *err)
 {
-    if (tree && !cJSON_IsObject(tree))
+    if (tree && !tree_is_object(tree))
         return fail(err, ERR_INVALID, "where",
                     "where must be a JSON object, such as {\"plan\": \"basic\", \"age\": "
                     "{\"min\": 18}}");
-    if (!tree || !tree->child) {
+    if (!tree || !tree_first(tree)) {
         *out = NULL;
         return true;
     }
@@ -75,8 +91,8 @@ bool where_parse(const ParamTree *tree, Arena *arena, const Where **out, Error *
     size_t count = 0;
     TRY(ARENA_NEW(arena, where, 1, err) && ARENA_NEW(arena, columns, tree_count(tree), err) &&
         ARENA_NEW(arena, conditions, tree_count(tree), err));
-    for (const cJSON *given = tree->child; given; given = given->next) {
-        columns[count] = given->string;
+    for (const ParamTree *given = tree_first(tree); given; given = tree_next(given)) {
+        columns[count] = tree_key(given);
         TRY(parse_condition(given, &conditions[count++], err));
     }
     *where = (Where){{columns, count}, conditions};
@@ -86,11 +102,8 @@ bool where_parse(const ParamTree *tree, Arena *arena, const Where **out, Error *
 
 bool where_parse_text(Text json, Arena *arena, const Where **out, Error *err)
 {
-    cJSON *tree;
-    if (!document_parse(json, &tree, err))
-        return fail(err, err->kind, "where", "in where, %s", err->message);
-    arena_adopt(arena, tree, (GDestroyNotify)cJSON_Delete);
-    return where_parse(tree, arena, out, err);
+    const ParamTree *tree;
+    return tree_parse(json, "where", arena, &tree, err) && where_parse(tree, arena, out, err);
 }
 
 Names where_columns(const Where *where)
@@ -146,15 +159,15 @@ static void number_test_clear(NumberTest *test)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NumberTest, number_test_clear)
 
-static bool read_span(const CellRule *rule, const cJSON *given, Span *out, Error *err)
+static bool read_span(const CellRule *rule, const ParamTree *given, Span *out, Error *err)
 {
     char storage[NUMBER_TEXT_SIZE];
-    Text text = text_of(cJSON_IsNull(given) ? "" : document_spelling(given, storage));
+    Text text = cell_of(given, storage);
     double value;
     ColumnSink sink = {.rule = rule, .cells = &value};
     bool dates = rule->mode == CELLS_AS_DATES;
-    if (document_is_number(given) ? !sink_put_number(&sink, 0, text, document_number(given), err)
-                                  : !sink_put(&sink, 0, text, err))
+    if (is_number(given) ? !sink_put_number(&sink, 0, text, tree_number(given), err)
+                         : !sink_put(&sink, 0, text, err))
         return refuse(err, rule->name, "holds %s, and \"%.*s\" is not clearly one; write it as %s",
                       dates ? "dates" : "numbers", TEXT_EXCERPT(text),
                       dates ? "2024-01-31 or 2024-01-31T09:30:00Z" : "a JSON number");
@@ -164,13 +177,13 @@ static bool read_span(const CellRule *rule, const cJSON *given, Span *out, Error
     return true;
 }
 
-static bool read_bound(CellRule rule, const cJSON *given, Span *out, Error *err)
+static bool read_bound(CellRule rule, const ParamTree *given, Span *out, Error *err)
 {
     rule.notation.missing = NULL;
     TRY(!given || read_span(&rule, given, out, err));
     return !isnan(out->first) ||
            refuse(err, rule.name, "has a missing value as its %s; leave that bound out",
-                  given->string);
+                  tree_key(given));
 }
 
 static bool refuse_backwards(const char *column, Error *err)
@@ -191,8 +204,8 @@ static bool number_test_read(const Condition *condition, const Column *column, N
     if (test->min.first > test->max.last + (test->min.days != test->max.days) * SECONDS_PER_DAY)
         return refuse_backwards(column->name, err);
 
-    const cJSON *given = condition->first;
-    for (size_t i = 0; i < condition->count; i++, given = given->next) {
+    const ParamTree *given = condition->first;
+    for (size_t i = 0; i < condition->count; i++, given = tree_next(given)) {
         Span span;
         TRY(read_span(&rule, given, &span, err));
         if (isnan(span.first))
@@ -325,17 +338,17 @@ static bool choose_levels(const Condition *condition, const Column *column, bool
     bool truths[2] = {false, false};
     uint32_t code;
     ColumnSink sink = {.rule = &rule, .cells = &code, .levels = &spellings};
-    const cJSON *given = condition->first;
-    for (size_t i = 0; i < condition->count; i++, given = given->next) {
+    const ParamTree *given = condition->first;
+    for (size_t i = 0; i < condition->count; i++, given = tree_next(given)) {
         char storage[NUMBER_TEXT_SIZE];
-        Text text = text_of(cJSON_IsNull(given) ? "" : document_spelling(given, storage));
+        Text text = cell_of(given, storage);
         TRY(sink_put(&sink, 0, text, err));
         *missing |= code == NO_CODE;
         TRY(code == NO_CODE || dictionary_add(&spellings, text, &code, err));
-        if (document_is_number(given))
-            TRY(set_add(&numbers, document_number(given), err));
-        if (cJSON_IsBool(given))
-            truths[cJSON_IsTrue(given)] = true;
+        if (is_number(given))
+            TRY(set_add(&numbers, tree_number(given), err));
+        if (tree_is_bool(given))
+            truths[text_equal(text, text_of("true"))] = true;
     }
     for (uint32_t s = 0; s < spellings.count; s++)
         if ((code = dictionary_find(levels, dictionary_text(&spellings, s))) != NO_CODE)

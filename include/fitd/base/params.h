@@ -108,6 +108,17 @@ const char *tree_word(const ParamTree *tree);
 const char *tree_spelling(const ParamTree *tree, char storage[NUMBER_TEXT_SIZE]);
 
 bool tree_is_list(const ParamTree *tree);
+bool tree_is_object(const ParamTree *tree);
+bool tree_is_bool(const ParamTree *tree);
+
+/* NaN unless the tree came as a JSON number. */
+double tree_number(const ParamTree *tree);
+
+/* The name of an object's member. */
+const char *tree_key(const ParamTree *member);
+
+/* Parses JSON into a tree that the arena owns. Errors blame the parameter `field`. */
+bool tree_parse(Text json, const char *field, Arena *arena, const ParamTree **out, Error *err);
 
 /* Whether an object, which may be NULL, has the key. */
 bool tree_has(const ParamTree *tree, const char *key);
