@@ -49,11 +49,12 @@ bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *given
     return where_check_selected(where, out->table->rows, err);
 }
 
-/* Reads the log's key columns that are not features. If this fails, the rows are logged without
- * them. `stored` is the table of a data set, or NULL if the rows are in the body. */
+/* Reads the log's key columns that are not features, unless they came with the rows. If this fails,
+ * the rows are logged without them. `stored` is the table of a data set, or NULL if the rows are in
+ * the body. */
 static void read_log_keys(ServingCall *serving, const Upload *upload, const Table *stored)
 {
-    const Schema *keys = log_recorder_extra_keys(&serving->log);
+    const Schema *keys = serving->log.extra_keys ? NULL : upload->optional;
     Error ignored;
     if (keys && stored)
         table_conform_optional(stored, keys, &serving->log.extra_keys, &ignored);
@@ -80,6 +81,8 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
         keep = (Names){&options->by, 1};
     Upload upload = serving->upload;
     upload.faults = serving->can_skip ? &serving->faults : NULL;
+    upload.optional = log_recorder_extra_keys(&serving->log);
+    upload.optional_table = &serving->log.extra_keys;
     bool keeps_apart = serving->faults.skips && !options->dataset;
     TRY(options->dataset
             ? table_conform_rows(dataset.table, schema, keep, upload.faults, &serving->table, err)

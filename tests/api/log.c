@@ -147,6 +147,11 @@ static const struct {
     {MODEL "/predict?on_error=skip&top=1",
      "[{\"a\":[],\"b\":0},{\"id\":2,\"a\":0,\"b\":0},{\"ID\":3,\"a\":1,\"b\":0}]", NULL, "'2' '3'",
      "1 2"},
+    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"id\":[2]}]", NULL,
+     "'1' '[2]'", "0 1"},
+    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"Id\":2}]", NULL, "'1' '2'",
+     "0 1"},
+    {MODEL "/predict?keep=id", "{\"id\":1,\"a\":0,\"b\":0}", NULL, "'1'", "0"},
     {MODEL "/predict?dataset=d", NULL, NULL, "'1' '2' '3'", "0 1 2"},
     {"/v2/models/m/infer",
      "{\"inputs\":[{\"name\":\"a\",\"shape\":[2],\"datatype\":\"FP64\",\"data\":[0,1]},"
@@ -220,6 +225,21 @@ TEST_EACH(a_large_batch_is_logged_whole_and_in_order, 3)
     }
     ck_assert(counted(daemon, "fitd_log_rows_total") == ROWS);
     ck_assert(counted(daemon, "fitd_log_dropped_rows_total") == 0);
+}
+
+TEST(a_batch_that_outgrows_the_memory_is_served_and_each_row_is_counted)
+{
+    enum { ROWS = 500000 };
+    Daemon *daemon = start_logging("--memory-limit 32M", "{}");
+    const Reply *reply = api_send(daemon, "POST", MODEL "/predict?top=1",
+                                  .body = repeated_text("a,b\n", "1,1\n", ROWS));
+    ck_assert_uint_eq(length_at(expect_status(reply, 200), "predictions"), 1);
+    double kept = log_size(daemon, "rows"),
+           dropped = counted(daemon, "fitd_log_dropped_rows_total");
+    ck_assert(kept > 0 && dropped > 0 && kept + dropped == ROWS);
+    ck_assert(counted(daemon, "fitd_log_rows_total") == kept);
+    score(daemon, "1");
+    ck_assert(log_size(daemon, "rows") == kept + 1);
 }
 
 enum { CALLERS = 4, CALLS = 25 };

@@ -19,6 +19,11 @@ typedef struct {
     /* For table_read_as, or NULL. It receives the error of each bad row. If those are skipped, the
      * table holds only the good rows, and columns must be kept with table_read_kept. */
     RowFaults *faults;
+
+    /* For table_read_as, or NULL. Where it can read this schema_of_optional in the same scan, it
+     * sets `*optional_table` as table_read_optional would. */
+    const Schema *optional;
+    Table **optional_table;
 } Upload;
 
 /* How a request uses the columns. An unused column cannot fail the request: if one of its cells

@@ -52,10 +52,9 @@ static bool put_nested(JsonRowReader *reader, ColumnSink *sink, JsonType type, E
                    TEXT_EXCERPT(text_of(rule->name)));
 }
 
-/* Reads the next value into the sink with this index, or skips the value for NO_CODE. */
-static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
+/* Reads the next value into the sink, or skips the value if that is NULL. */
+static inline bool put_next_in(JsonRowReader *reader, ColumnSink *sink, Error *err)
 {
-    ColumnSink *sink = index == NO_CODE ? NULL : &reader->scan->sinks[index];
     JsonValue value;
     TRY(json_value(&reader->scanner, &value, err));
     if (value.type == JSON_ARRAY || value.type == JSON_OBJECT)
@@ -69,6 +68,12 @@ static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
         sink->literals[reader->scan->rows] = value.type != JSON_STRING;
     return sink_put(sink, reader->scan->rows, value.type == JSON_NULL ? text_of("") : value.text,
                     err);
+}
+
+/* The same, by the sink's index or NO_CODE. */
+static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
+{
+    return put_next_in(reader, index == NO_CODE ? NULL : &reader->scan->sinks[index], err);
 }
 
 static bool read_array(JsonRowReader *reader, size_t width, Error *err)
@@ -113,7 +118,7 @@ static bool find_sink(JsonRowReader *reader, Text key, uint32_t row, uint32_t *s
 {
     *sink = name_index_exact(reader->scan->index, key);
     *exact = *sink != NO_CODE;
-    if (*exact || reader->scan->exact_keys)
+    if (*exact)
         return true;
     TRY(match_inexact_key(reader, key, row, sink, err));
     if (*sink != NO_CODE && reader->keys_seen[*sink].row == row && reader->keys_seen[*sink].exact)
@@ -152,7 +157,14 @@ static bool fill_absent(JsonRowReader *reader, uint32_t row, Error *err)
     return true;
 }
 
-static bool read_object(JsonRowReader *reader, Error *err)
+static ColumnSink *find_optional_sink(const TableLayout *layout, Text key)
+{
+    uint32_t sink =
+        layout->optional_sinks ? name_index_exact(layout->optional_index, key) : NO_CODE;
+    return sink == NO_CODE ? NULL : &layout->optional_sinks[sink];
+}
+
+static bool read_object(const TableLayout *layout, JsonRowReader *reader, Error *err)
 {
     const NameIndex *index = reader->scan->index;
     uint32_t row = reader->row, expected = 0;
@@ -164,8 +176,14 @@ static bool read_object(JsonRowReader *reader, Error *err)
             break;
         uint32_t sink = expected;
         bool exact = true;
-        if (sink == index->count || !text_equal(key, index->names[sink]))
+        if (sink == index->count || !text_equal(key, index->names[sink])) {
+            ColumnSink *optional = find_optional_sink(layout, key);
+            if (optional) {
+                TRY(put_next_in(reader, optional, err));
+                continue;
+            }
             TRY(find_sink(reader, key, row, &sink, &exact, err));
+        }
         if (sink != NO_CODE) {
             KeySeen *seen = &reader->keys_seen[sink];
             if (seen->row == row && seen->exact == exact)
@@ -188,7 +206,7 @@ static bool read_row(const TableLayout *layout, JsonRowReader *reader, Error *er
         scan_forget_shifted_cells(reader->scan);
         return false;
     }
-    TRY(read_object(reader, err));
+    TRY(read_object(layout, reader, err));
     return layout->rows_in_array || !scan_passes_bad_rows(reader->scan) ||
            json_row_ends_line(&reader->scanner) || json_finish(&reader->scanner, err);
 }

@@ -45,6 +45,10 @@ typedef struct {
     const char *member; /* that array's key in the outer object, or NULL */
 
     const TensorRows *tensors;
+
+    /* More sinks, or NULL, which the keys of JSON objects fill only by their exact names. */
+    ColumnSink *optional_sinks;
+    const NameIndex *optional_index;
 } TableLayout;
 
 /* One scan over the rows: where the cells go, and then how many rows were read. */
@@ -54,7 +58,6 @@ typedef struct {
     const uint32_t *sink_indices; /* the sink for each position in a row, or NO_CODE */
     const NameIndex *index;       /* finds the sink for each key in an object */
     bool keys_required;           /* an object that lacks a sink's key is an error */
-    bool exact_keys;              /* a key in another letter case finds no sink */
     size_t sample;                /* if not 0, no more rows than this are read */
 
     /* What becomes of a bad row. With neither of the first two, it fails the scan. */

@@ -8,6 +8,9 @@
 
 enum { MAX_STACK_SINKS = 64 };
 
+/* In a body this small, an optional cell cannot be too long, and so cannot fail the scan. */
+enum { MAX_SHARED_SCAN_BYTES = 64 << 10 };
+
 /* Some columns of the result, and how to find and read each. */
 typedef struct {
     Column *columns;
@@ -16,7 +19,6 @@ typedef struct {
     bool positional;    /* unnamed columns may stand for them, in order */
     bool optional;      /* an object may lack their keys */
     bool may_be_absent; /* so may the whole table; this needs `of_all_rows` */
-    bool exact_keys;    /* see RowScan */
     bool adapted;       /* the rules already use the rows' evidence, so ambiguity is final */
     bool of_all_rows;   /* kept columns, in which the rows that were skipped have their places */
 } OutputColumns;
@@ -171,7 +173,6 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
                     .count = count,
                     .index = outputs.index,
                     .keys_required = !outputs.optional,
-                    .exact_keys = outputs.exact_keys,
                     .keeps_bad_rows = outputs.of_all_rows,
                     .ambiguity_is_final = outputs.adapted};
     if (layout->body->faults && !outputs.of_all_rows) {
@@ -381,6 +382,42 @@ static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
     return blames_input(err);
 }
 
+static bool has_missing_cell(const Table *table)
+{
+    for (size_t c = 0; c < table->width; c++)
+        for (size_t r = 0; r < table->rows; r++)
+            if (cell_is_missing(&table->columns[c], r))
+                return true;
+    return false;
+}
+
+/* Also reads the upload's optional columns. A cell that is missing may be under a name in another
+ * letter case, so they are then left to table_read_optional. */
+static bool read_with_optional(TableLayout *layout, const Upload *upload, const Schema *schema,
+                               Table **out, Warnings *warnings, Error *err)
+{
+    const Schema *optional = upload->optional;
+    size_t count = optional->names.count;
+    g_autoptr(TableBuilder) builder = NULL;
+    ColumnSink *sinks;
+    TRY(schema_start_table(optional, (Names){0}, &builder, err));
+    TRY(ARENA_NEW(&builder->arena, sinks, count, err));
+    for (size_t s = 0; s < count; s++)
+        sinks[s].rule = &optional->rules[s];
+    TRY(sinks_allocate_cells(&builder->arena, sinks, count, layout->max_rows, err));
+    for (size_t s = 0; s < count; s++)
+        memset(sinks[s].cells, 0xFF, layout->max_rows * sizeof(uint32_t)); /* NO_CODE */
+    layout->optional_sinks = sinks;
+    layout->optional_index = &optional->index;
+    TRY(layout_read_as(layout, schema, (Names){0}, out, warnings, err));
+    for (size_t s = 0; s < count; s++)
+        column_from_sink(&builder->columns[s], &sinks[s]);
+    builder->table.rows = (*out)->rows;
+    if (!has_missing_cell(&builder->table))
+        *upload->optional_table = builder_finish(&builder);
+    return true;
+}
+
 bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
                     Table **out, Warnings *warnings, Error *err)
 {
@@ -391,6 +428,9 @@ bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool
         return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
+    if (upload->optional && layout.kind == LAYOUT_JSON_OBJECTS && keep.count == 0 &&
+        !skips_bad_rows(body.faults) && body.text.length <= MAX_SHARED_SCAN_BYTES)
+        return read_with_optional(&layout, upload, schema, out, warnings, err);
     return correct_width(&layout, schema, err) &&
            layout_read_as(&layout, schema, keep, out, warnings, err);
 }
@@ -438,15 +478,6 @@ bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table
     return upload_read_as(upload, schema, keep, true, out, warnings, err);
 }
 
-static bool has_missing_cell(const Table *table)
-{
-    for (size_t c = 0; c < table->width; c++)
-        for (size_t r = 0; r < table->rows; r++)
-            if (cell_is_missing(&table->columns[c], r))
-                return true;
-    return false;
-}
-
 bool layout_read_optional(const TableLayout *layout, const Schema *optional, Table **out,
                           Error *err)
 {
@@ -454,13 +485,7 @@ bool layout_read_optional(const TableLayout *layout, const Schema *optional, Tab
     TRY(schema_start_table(optional, (Names){0}, &builder, err));
     OutputColumns outputs = {builder->columns, optional->rules,       &optional->index,
                              .optional = true, .may_be_absent = true, .of_all_rows = true};
-    /* Folding the case of an object's other keys is slow, and seldom needed. */
-    outputs.exact_keys = layout->kind == LAYOUT_JSON_OBJECTS;
     TRY(read_outputs(layout, outputs, builder, NULL, err));
-    if (outputs.exact_keys && has_missing_cell(&builder->table)) {
-        outputs.exact_keys = false;
-        TRY(read_outputs(layout, outputs, builder, NULL, err));
-    }
     *out = builder_finish(&builder);
     return true;
 }
