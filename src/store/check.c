@@ -151,6 +151,7 @@ static const RowCheck checks[] = {
      "SELECT 'the history of ' || model, 'it lacks some events' FROM history"
      " GROUP BY model HAVING count(*) != max(number) - min(number) + 1",
      is_a_fault},
+    {&models_format, 4, "SELECT 'the log of ' || model, setting FROM logs", holds_objects},
     {&datasets_format, 1,
      "SELECT " GENERATION_NAME
      ", id, row_count, column_count, warnings, name, generations.*" FROM_GENERATIONS,

@@ -6,6 +6,7 @@
 #include "fitd/base/log.h"
 #include "fitd/store/datasets.h"
 #include "fitd/store/jobs.h"
+#include "fitd/store/logs.h"
 #include "store/formats.h"
 #include "store/sql.h"
 #include "support/files.h"
@@ -28,6 +29,7 @@ typedef enum {
     IMPORT,
     SET_ALIAS,
     SET_TAGS,
+    SET_LOG,
     DELETE_VERSION,
     DELETE_MODEL,
     IDLE, /* long enough for a checkpoint in the background to begin */
@@ -67,6 +69,7 @@ static const Step script[] = {
     {MERGE_SEGMENTS, 71},
     {ADD_SEGMENT, 2},
     {SET_TAGS, 5},
+    {SET_LOG, 0},
     {OPEN, 0},
 };
 
@@ -181,6 +184,8 @@ static bool take_step(Run *run, size_t index, Error *err)
                                err);
     case SET_TAGS:
         return store_set_tags(store, "m", value, "{\"a\":\"b\"}", (Attribution){0}, err);
+    case SET_LOG:
+        return store_set_log(store, (LogRecord){"m", "{\"enabled\":true}"}, (Attribution){0}, err);
     case DELETE_VERSION:
         TRY(store_delete_version(store, "m", value, (Attribution){0}, err));
         store_shrink_models(store);
@@ -231,6 +236,7 @@ static char *state_of(Store *store)
         "SELECT 'alias', * FROM aliases",
         "SELECT 'event', number, event, version, job FROM history ORDER BY number",
         "SELECT 'tags', version, tags FROM versions ORDER BY version",
+        "SELECT 'log', * FROM logs",
         "SELECT 'job', id, state, attempts, version, finish_order FROM jobs ORDER BY id",
         "SELECT key, id FROM idempotency_keys ORDER BY key",
         NULL};
