@@ -267,7 +267,7 @@ static double level_number(Text level)
 static double compare_to_bound(Text level, const char *bound, double bound_number)
 {
     if (isnan(bound_number))
-        return strcmp(level.bytes, bound);
+        return (double)strcmp(level.bytes, bound);
     double value;
     return number_parse(level.bytes, level.length, &value) ? value - bound_number : NAN;
 }

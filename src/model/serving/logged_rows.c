@@ -345,7 +345,8 @@ static bool name_classes(const LoggedRows *logged, const GroupClasses *group, Ar
     const Classes *all = &logged->classes;
     size_t n_trained = logged->model->classes.names.count;
     Classes *own = &out->classes;
-    out->has_model_classes = group->given == n_trained && group->of_log[n_trained - 1] < n_trained;
+    out->has_model_classes =
+        n_trained > 0 && group->given == n_trained && group->of_log[n_trained - 1] < n_trained;
     own->positive = choose_positive(logged, group);
     own->booleans = all->booleans && group->count >= 2 && group->of_log[1] == 1;
     own->names.count = group->count;
@@ -427,7 +428,7 @@ bool logged_rows_gather(const LoggedRows *logged, const uint32_t *rows, size_t c
     *out = (LoggedGroup){.baseline.label = NO_CODE};
     if (!logged->predicted)
         return gather_regression(logged, rows, count, arena, out, err);
-    GroupClasses group;
+    GroupClasses group = {0};
     uint32_t *labelled;
     size_t n_labelled = 0;
     list_classes(logged, rows, count, &group);
