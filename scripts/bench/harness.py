@@ -121,7 +121,7 @@ def load(url: str, body: Any, connections: int, seconds: int = 3, numbered: str 
         script.write('wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\n')
         script.write(f"wrk.body = [=[{json.dumps(body, separators=(',', ':'))}]=]\n")
         if numbered:
-            script.write(f'local member = \'{{"{numbered}":\'\n{NUMBERING}')
+            script.write(f"local member = '{{\"{numbered}\":'\n{NUMBERING}")
         script.write('done = function(_, latency) print("p99", latency:percentile(99)) end\n')
         script.flush()
         wrk = [

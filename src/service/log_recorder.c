@@ -26,7 +26,6 @@ static void make_layout(LogRecorder *recorder, LoggedCall call)
     LOG_BUDGET_SCOPE;
     ModelLog *log = recorder->log;
     g_auto(Arena) arena = {0};
-    g_autoptr(LogLayout) evicted = NULL;
     LogSetting setting;
     Error ignored;
     if (!log_copy_setting(log, log->model, &arena, &setting, &ignored) ||
@@ -36,7 +35,7 @@ static void make_layout(LogRecorder *recorder, LoggedCall call)
     if (log->epoch != recorder->epoch)
         return;
     LogLayout **slot = &log->layouts[log->next_layout++ % CACHED_LAYOUTS];
-    evicted = *slot;
+    g_clear_pointer(slot, log_layout_unref);
     *slot = log_layout_ref(recorder->layout);
 }
 

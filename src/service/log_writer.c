@@ -53,13 +53,13 @@ static bool sort_by_time(Table **rows, Error *err)
 /* Makes the batch from the backlog's first chunk, and from later ones with the same columns. */
 static bool make_batch(ModelLog *log, Error *err)
 {
-    LogChunk *first = g_queue_peek_head(&log->backlog);
+    LogChunk *first = log->backlog.head->data;
     g_autoptr(GPtrArray) chunks = g_ptr_array_new();
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Text));
     g_autoptr(Table) table = NULL;
     size_t bytes = 0, rows = 0,
            max_bytes = MIN(MAX_BATCH_BYTES, budget_limit() / IN_RESERVE_DIVISOR);
-    for (GList *link = &first->link; link && bytes < max_bytes; link = link->next) {
+    for (GList *link = log->backlog.head; link && bytes < max_bytes; link = link->next) {
         LogChunk *chunk = link->data;
         if (chunk->layout != first->layout || chunk->epoch != first->epoch)
             continue;

@@ -103,6 +103,8 @@ static const struct {
     {"models.db", "UPDATE jobs SET " CUT("error"), "job 3", "/v1/jobs/3", "\"code\":\"damaged\""},
     {"models.db", "UPDATE jobs SET state = 'succeedee'" FIRST, "job 1", "/v1/jobs",
      "\"code\":\"damaged\""},
+    {"models.db", "INSERT INTO logs VALUES ('m', '{\"enabled\":tr')", "the log of m",
+     "/v1/models/m/log", "\"enabled\":false"},
     {"datasets.db", "UPDATE segments SET " CUT("cells"), "the data set d", "/v1/datasets/d/rows",
      "\"damaged\""},
     {"datasets.db", "DELETE FROM segments", "the data set d", "/v1/datasets/d/rows", "\"damaged\""},
