@@ -56,7 +56,8 @@ OPENAPI_FILES := $(sort $(wildcard src/api/openapi/*.json))
 OBJECTS := $(call objects_of,$(SOURCES)) $(BUILD)/console_files.o $(BUILD)/openapi_files.o \
 	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
 NODE_MODULES := tests/clients/node_modules/.package-lock.json
-SUITES := unit contract reference api fuzz
+# The longest comes first, so that the others run beside it.
+SUITES := api unit contract reference fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
 .PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint reference \

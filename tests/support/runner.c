@@ -31,12 +31,25 @@ static const char *suite_name(const char *file)
     return g_intern_string(name);
 }
 
+/* EXCLUDE_SUITES is a list of glob patterns, between spaces. */
+static bool is_excluded(const char *suite)
+{
+    const char *list = g_getenv("EXCLUDE_SUITES");
+    g_auto(GStrv) patterns = g_strsplit_set(list ? list : "", " \n", -1);
+    for (char **pattern = patterns; *pattern; pattern++)
+        if (g_pattern_match_simple(*pattern, suite))
+            return true;
+    return false;
+}
+
 void test_register(const TTest *test, int repeats)
 {
     static const char *suite_file;
     static Suite *suite;
     if (!runner)
         runner = srunner_create(NULL);
+    if (is_excluded(suite_name(test->file)))
+        return;
     if (g_strcmp0(test->file, suite_file) != 0) {
         suite = suite_create(suite_name(test->file));
         suite_file = test->file;
