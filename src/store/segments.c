@@ -116,14 +116,15 @@ bool store_count_former_segments(Store *store, const char *dataset, int64_t last
 {
     g_auto(Transaction) tx = {0};
     TRY(database_read(store->datasets, &tx, err));
-    return sql_integer(&tx,
-                       SQL("SELECT (SELECT count(*)" FROM_SEGMENTS " WHERE dataset = ?1 AND id <= ?2"
-    " AND id NOT IN (SELECT segment FROM segment_lists"
-    " JOIN datasets USING (generation) WHERE name = ?1))"
-    " + (SELECT count(*) FROM generations WHERE id NOT IN (SELECT generation FROM datasets)"
-    " AND typeof(summary) = 'null' AND typeof(profile) = 'text')",
-sql_text(dataset), sql_int(last_id)),
-                       out, err);
+    return sql_integer(
+        &tx,
+        SQL("SELECT (SELECT count(*)" FROM_SEGMENTS " WHERE dataset = ?1 AND id <= ?2"
+            " AND id NOT IN (SELECT segment FROM segment_lists"
+            " JOIN datasets USING (generation) WHERE name = ?1))"
+            " + (SELECT count(*) FROM generations WHERE id NOT IN (SELECT generation FROM datasets)"
+            " AND typeof(summary) = 'null' AND typeof(profile) = 'text')",
+            sql_text(dataset), sql_int(last_id)),
+        out, err);
 }
 
 bool store_last_segment_id(Store *store, int64_t *out, Error *err)

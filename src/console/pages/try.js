@@ -182,7 +182,10 @@ export async function tryPage({ name }) {
     const json = question.read();
     /** @type {[Answer, Explanations | null]} */
     const [reply, reasons] = await Promise.all([
-      call("POST", `${base}/${verb}`, { json, query: isCart ? query : { ...query, record: false } }),
+      call("POST", `${base}/${verb}`, {
+        json,
+        query: isCart ? query : { ...query, record: false },
+      }),
       explains ? call("POST", `${base}/explain`, { json }) : null,
     ]);
     // A program should follow the live version, where that is the one being tried.
