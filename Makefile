@@ -61,7 +61,7 @@ suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1)
 
 .PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint reference \
 	screenshot soak study suites test test-clients test-debian test-disk-faults test-install \
-	test-public-tables test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
+	test-peers test-public-tables test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -156,6 +156,16 @@ test-triton: all
 	@scripts/conda-install.sh $(BUILD)/triton python=3.12 tritonclient=2.46.0 geventhttpclient \
 		python-rapidjson
 	@FITD=$(BUILD)/fitd $(BUILD)/triton/bin/python -B -m unittest discover tests/clients/triton
+
+# Exchanges tables and models with other libraries. PEER=onnx runs only test_onnx.py.
+PEERS ?= $(BUILD)/peers
+test-peers:
+	@$(INSTALL_PACKAGES) build
+	@$(MAKE) $(JOBS) all
+	@scripts/conda-install.sh $(PEERS) python=3.12 'onnxruntime=*=*cpu*' onnx 'lightgbm=*=cpu*' \
+		'py-xgboost=*=cpu*' pandas pyarrow openpyxl
+	@FITD=$(BUILD)/fitd $(PEERS)/bin/python -B -m unittest discover tests/clients/peers \
+		--pattern 'test_$(PEER)*.py'
 
 screenshot: $(NODE_MODULES)
 	@$(INSTALL_PACKAGES) build clients
@@ -270,7 +280,7 @@ analyse: $(NODE_MODULES)
 
 format: $(NODE_MODULES)
 	clang-format -i $$(find src include tests scripts -name '*.[ch]' -o -name '*.cc')
-	black --quiet --line-length 100 scripts tests/clients/triton
+	black --quiet --line-length 100 scripts tests/clients/triton tests/clients/peers
 	tests/clients/node_modules/.bin/prettier --log-level warn --write src/console src/api/openapi \
 		tests/clients
 

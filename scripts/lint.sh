@@ -79,8 +79,9 @@ check_tidy() {
 
 check clang-format check_format
 check shellcheck shellcheck scripts/*.sh scripts/debian/p* tests/install/*.sh .ci/run
-check black black --check --quiet --line-length 100 scripts tests/clients/triton
-check flake8 flake8 --max-line-length 100 --extend-ignore E203 scripts tests/clients/triton
+readonly python_folders=(scripts tests/clients/triton tests/clients/peers)
+check black black --check --quiet --line-length 100 "${python_folders[@]}"
+check flake8 flake8 --max-line-length 100 --extend-ignore E203 "${python_folders[@]}"
 check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench \
     scripts/reference scripts/soak.py
 readonly node_tools=tests/clients/node_modules/.bin
