@@ -10,7 +10,7 @@ CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 MAKEFLAGS += --no-print-directory
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := glib-2.0 libcjson libmicrohttpd libsystemd sqlite3 zlib
+LIBRARIES := expat glib-2.0 libcjson libmicrohttpd libsystemd libzip sqlite3 zlib
 TEST_LIBRARIES := check libcurl
 system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 
@@ -264,7 +264,8 @@ soak:
 	@$(MAKE) $(JOBS) all
 	@scripts/soak.py $(BUILD)/fitd --seconds $(SOAK_SECONDS)
 
-FUZZER_SOURCES := $(filter-out tests/fuzz/replay.c,$(call sources_in,tests/fuzz))
+FUZZER_SOURCES := $(filter-out tests/fuzz/replay.c,$(call sources_in,tests/fuzz)) \
+	tests/support/workbook.c
 $(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a
 	@$(CC) $(COMMON) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 

@@ -12,7 +12,7 @@ declare -rA may_use=(
     [store]="SQLite"
     [model]="algo table math cJSON"
     [algo]="math"
-    [table]="libcsv"
+    [table]="libcsv libzip Expat"
     [math]="OpenBLAS intrinsics"
     [base]="cJSON zlib"
 )
@@ -38,6 +38,8 @@ find_owner() {
     sqlite3*.h) layer=SQLite ;;
     systemd/*) layer=libsystemd ;;
     csv.h) layer=libcsv ;;
+    zip.h) layer=libzip ;;
+    expat.h) layer=Expat ;;
     zlib.h) layer=zlib ;;
     cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;
     *intrin.h | arm_neon.h) layer=intrinsics ;;

@@ -6,7 +6,7 @@ set -euo pipefail
 declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev libjs-chart.js
              liblapacke-dev libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev libsystemd-dev
-             zlib1g-dev"
+             libexpat1-dev libzip-dev zlib1g-dev"
     [test]="check curl jq libcurl4-openssl-dev openssl"
     [clients]="chromium curl"
     [node]="nodejs npm"
@@ -51,6 +51,7 @@ name_if_absent() {
     libc6-dev) links stdio.h || echo "the C library" ;;
     libcjson-dev) has_module libcjson || echo cJSON ;;
     libcsv-dev) links csv.h -lcsv || echo libcsv ;;
+    libexpat1-dev) has_module expat || echo Expat ;;
     libglib2.0-dev) has_module glib-2.0 || echo GLib ;;
     libjs-chart.js) [[ -f ${CHART_JS:-} ]] || echo "Chart.js 3 (set CHART_JS to its chart.min.js)" ;;
     liblapacke-dev) links lapacke.h || echo LAPACKE ;;
@@ -61,6 +62,7 @@ name_if_absent() {
         ;;
     libsqlite3-dev) has_module sqlite3 || echo SQLite ;;
     libsystemd-dev) has_module libsystemd || echo libsystemd ;;
+    libzip-dev) has_module libzip || echo libzip ;;
     zlib1g-dev) has_module zlib || echo zlib ;;
     check) has_module check || echo Check ;;
     libcurl4-openssl-dev) has_module libcurl || echo libcurl ;;

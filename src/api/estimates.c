@@ -8,6 +8,7 @@
 #define SECONDS_PER_SEGMENT 3e-3
 #define SECONDS_PER_MULTIPLY_ADD 3e-10
 #define SECONDS_PER_MODEL_BYTE 2e-9
+#define SECONDS_PER_WORKBOOK_BYTE 1e-7
 
 /* One load serves many calls, so only a fraction of its time is counted. That keeps the first
  * small prediction among the small calls, unless its model takes over a tenth of a second to
@@ -32,9 +33,10 @@ double seconds_to_compute(size_t multiply_adds)
     return (double)multiply_adds * SECONDS_PER_MULTIPLY_ADD;
 }
 
-double estimate_body(HttpCall *call G_GNUC_UNUSED)
+/* The time to read any other body is counted already. */
+double estimate_body(HttpCall *call)
 {
-    return 0;
+    return is_workbook(call->body) ? (double)call->body.length * SECONDS_PER_WORKBOOK_BYTE : 0;
 }
 
 double estimate_dataset(HttpCall *call)
@@ -60,7 +62,7 @@ double estimate_append(HttpCall *call)
 {
     enum { SHORT_ROW_BYTES = 200 };
     double segments = 1 + (double)call->body.length / SHORT_ROW_BYTES;
-    return fmin(estimate_dataset(call), segments * SECONDS_PER_SEGMENT);
+    return estimate_body(call) + fmin(estimate_dataset(call), segments * SECONDS_PER_SEGMENT);
 }
 
 static const char *dataset_member(const cJSON *object)
@@ -77,7 +79,8 @@ double estimate_training(HttpCall *call)
     Error ignored;
     if (cJSON_HasObjectItem(call->query, "algorithm") || call->body.length > MAX_REQUEST_BYTES ||
         !document_parse_except(call->body, "data", &data, &request, &ignored))
-        return seconds_to_read_dataset(call->app, dataset_member(call->query));
+        return estimate_body(call) +
+               seconds_to_read_dataset(call->app, dataset_member(call->query));
     /* Not even the queue that a call waits in may depend on a data set that it cannot see. */
     const char *dataset = dataset_member(request);
     return require_dataset(call, dataset, NULL, &ignored)

@@ -98,7 +98,7 @@ static bool begin_on_worker(HttpCall *call, Error *err G_GNUC_UNUSED)
     RESERVE_SCOPE;
     const ServingCall *serving = call->state;
     http_defer(call,
-               seconds_to_load_model(call->app, &serving->ref) +
+               estimate_body(call) + seconds_to_load_model(call->app, &serving->ref) +
                    seconds_to_read_dataset(call->app, serving->options.dataset),
                read_on_worker);
     return true;
@@ -118,7 +118,7 @@ static bool hand_to_worker(HttpCall *call, ServingCall *serving, Error *err)
 
 bool serve(HttpCall *call, ServingCall *serving, Error *err)
 {
-    if (serving->needs_worker || call->body.length > MAX_INLINE_BYTES ||
+    if (serving->needs_worker || call->body.length > MAX_INLINE_BYTES || is_workbook(call->body) ||
         !models_peek(call->app, &serving->ref, &serving->loaded))
         return hand_to_worker(call, serving, err);
     TRY(serving->steps.read(call, serving, err));

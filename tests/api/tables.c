@@ -185,7 +185,7 @@ static const struct {
     int status;
     const char *words;
 } refusals[] = {
-    {"PK\x03\x04\x14", NULL, 415, "xlsx"},
+    {"PK\x03\x04\x14", NULL, 400, "xlsx"},
     {"--x\r\n\r\na\n1\n--x--", "Content-Type: multipart/form-data; boundary=x", 415,
      "--data-binary"},
     {"a,b1,23,4", NULL, 422, "--data-binary"},

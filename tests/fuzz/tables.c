@@ -207,14 +207,12 @@ static void read_later_rows(const Upload *upload, const Table *first, const Sche
     }
 }
 
-static void read_table(Text input, const char *content_type)
+void check_reading(Text options, Upload upload, Text later_body)
 {
     Error err;
     g_auto(Arena) arena = {0};
     g_auto(Warnings) warnings = {0};
     g_autoptr(Table) table = NULL;
-    Text options = take_until(&input, '\n');
-    Upload upload = {.body = take_until(&input, '\f'), .content_type = content_type};
     upload.options = params_from(options, &read_params, &arena, &err);
     if (!upload.options) {
         check_refusal(&err);
@@ -228,9 +226,16 @@ static void read_table(Text input, const char *content_type)
     g_autoptr(Schema) schema = NULL;
     require_ok(schema_of(table, &schema, &err));
     check_second_reading(&upload, table, schema);
-    upload.body = input;
-    if (input.length > 0)
+    upload.body = later_body;
+    if (later_body.length > 0)
         read_later_rows(&upload, table, schema);
+}
+
+static void read_table(Text input, const char *content_type)
+{
+    Text options = take_until(&input, '\n');
+    Upload upload = {.body = take_until(&input, '\f'), .content_type = content_type};
+    check_reading(options, upload, input);
 }
 
 static void read_delimited(Text input)

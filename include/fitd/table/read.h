@@ -1,4 +1,4 @@
-/* The one reader, from the bytes of a request to a table: CSV, JSON, NDJSON and baskets. */
+/* The one reader, from the bytes of a request to a table: CSV, JSON, NDJSON, xlsx and baskets. */
 #pragma once
 
 #include "fitd/base/csv.h"
@@ -30,6 +30,10 @@ typedef struct {
     Names labels;       /* categories whatever they look like, unless `types` says otherwise */
     const char *target; /* or NULL. Its numbers are never guessed to be dates */
 } ColumnUse;
+
+/* Whether a body starts as a workbook does. One takes far longer to read than its size
+ * suggests. */
+bool is_workbook(Text body);
 
 /* Infers each column's type. The table has at least one row. */
 bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warnings, Error *err);

@@ -73,7 +73,7 @@ export async function datasetsPage() {
   return [
     pageHeading("Data", "Upload a table, see what is in it, and train a model on it."),
     dropZone(
-      "Drop a CSV file here",
+      "Drop a CSV or Excel file here",
       "Or TSV, JSON, or shopping baskets one to a line. It may be gzipped.",
       (file) => upload(outlet, file),
     ),

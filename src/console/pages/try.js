@@ -166,7 +166,7 @@ function fileCard(model, verb) {
       ];
     });
   const note = "It needs the model's columns. You get it back with the results added.";
-  return card("Score a file", null, dropZone("Drop a CSV file here", note, score), outlet);
+  return card("Score a file", null, dropZone("Drop a CSV or Excel file here", note, score), outlet);
 }
 
 /** @type {Page} */

@@ -11,6 +11,11 @@ bool csv_open(TableLayout *layout, Error *err);
 
 bool csv_scan_rows(const TableLayout *layout, RowScan *scan, Error *err);
 
+/* A word among numbers may mean that its row holds units or a note. Adds that advice to the error,
+ * and returns false. */
+bool csv_advise_on_row(const TableLayout *layout, const CsvSplitter *record, size_t row,
+                       Error *err);
+
 /* Cuts the rows into chunks, and sets `max_rows`. */
 bool csv_cut_into_chunks(TableLayout *layout, Error *err);
 

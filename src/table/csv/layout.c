@@ -2,6 +2,7 @@
  * sets an error, adds remedies to it, and is false. */
 #include "csv_reader.h"
 #include "table/read/remedies.h"
+#include "table/workbook/sheet.h"
 
 /* The delimiter that splits most records into equally many cells. One that splits the first record
  * into as many is preferred, and commas lose ties, since they also come in numbers and prose. */
@@ -155,7 +156,8 @@ bool csv_open(TableLayout *layout, Error *err)
                offer(err, FIRST_LINE_IS_ROW);
     layout->kind = LAYOUT_CSV;
     layout->lines = unskipped_lines(body);
-    TRY(find_dialect(layout, err));
+    layout->dialect.sheet = body->sheet;
+    TRY(body->sheet || find_dialect(layout, err));
 
     g_auto(CsvSplitter) splitter = splitter_start(layout->lines, layout->dialect);
     if (!next_filled(layout, &splitter, err)) {
@@ -174,10 +176,10 @@ bool csv_open(TableLayout *layout, Error *err)
         is_double_spaced((Text){splitter.at, (size_t)(splitter.end - splitter.at)});
     if (has_header) {
         TRY(store_header(layout, &splitter, err));
-        TRY(layout->width > 1 || check_full_width_marks(layout, &splitter, err));
+        TRY(layout->width > 1 || body->sheet || check_full_width_marks(layout, &splitter, err));
         for (int64_t i = 0; i < body->options->skip_after_header && !splitter_done(&splitter); i++)
             TRY(next_filled(layout, &splitter, err));
         layout->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};
     }
-    return csv_cut_into_chunks(layout, err);
+    return body->sheet ? sheet_count_rows(layout, err) : csv_cut_into_chunks(layout, err);
 }

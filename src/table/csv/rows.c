@@ -110,10 +110,7 @@ static bool check_swallowed_rows(const TableLayout *layout, const CsvSplitter *r
            offer(err, QUOTES_ARE_TEXT, REMEDY("Quotes enclose cells", flag_option("quotes", true)));
 }
 
-/* A word among numbers may mean that its row holds units or a note. Adds that advice to the error,
- * and returns false. */
-static bool advise_on_row(const TableLayout *layout, const CsvSplitter *record, size_t row,
-                          Error *err)
+bool csv_advise_on_row(const TableLayout *layout, const CsvSplitter *record, size_t row, Error *err)
 {
     if (err->kind != ERR_INVALID)
         return false;
@@ -204,9 +201,9 @@ static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkSca
     }
     if (!scan_blames_row(scan, err))
         return false;
-    return scan_passes_bad_rows(scan)
-               ? scan_pass_row(scan, err)
-               : advise_on_row(layout, record, row, err) || row_faults_advise(scan->faults, err);
+    return scan_passes_bad_rows(scan) ? scan_pass_row(scan, err)
+                                      : csv_advise_on_row(layout, record, row, err) ||
+                                            row_faults_advise(scan->faults, err);
 }
 
 static bool read_chunk(const TableLayout *layout, ChunkScan *chunk, Error *err)

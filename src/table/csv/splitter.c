@@ -4,6 +4,7 @@
 #include "splitter.h"
 
 #include "table/read/remedies.h"
+#include "table/workbook/sheet.h"
 
 enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
@@ -210,6 +211,8 @@ static void drop_empty_cells(CsvSplitter *splitter)
 
 bool splitter_next(CsvSplitter *splitter, Error *err)
 {
+    if (splitter->dialect.sheet)
+        return sheet_split_row(splitter, err);
     TRY(split_record(splitter, err));
     if (splitter->dialect.aligned)
         drop_empty_cells(splitter);

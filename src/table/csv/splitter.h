@@ -8,7 +8,8 @@
 typedef struct {
     char delimiter;
     bool quotes;
-    bool aligned; /* spaces pad the columns, so a run of them is one delimiter */
+    bool aligned;       /* spaces pad the columns, so a run of them is one delimiter */
+    const Sheet *sheet; /* if not NULL, the text is its outline */
 } CsvDialect;
 
 typedef struct {

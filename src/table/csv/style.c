@@ -50,6 +50,10 @@ bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out,
     TableLayout layout;
     Notation given;
     SpellingFlags flags;
+    if (is_workbook(upload->body)) { /* the reply is likely to be opened in Excel */
+        *out = (CsvStyle){.byte_order_mark = true};
+        return true;
+    }
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (layout.kind != LAYOUT_CSV) {
         *out = (CsvStyle){0};

@@ -5,6 +5,7 @@
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
 #include "table/read/remedies.h"
+#include "table/workbook/sheet.h"
 #include "typing.h"
 
 enum { SAMPLE_ROWS = 64 };
@@ -308,11 +309,11 @@ static bool infer(TypeInference *in, ColumnUse use, Error *err)
     return in->builder->table.width > 0 || refuse_empty("columns", err);
 }
 
-bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warnings, Error *err)
+static bool read_body(UploadBody *body, ColumnUse use, Table **out, Warnings *warnings, Error *err)
 {
-    g_auto(UploadBody) body = {0};
     TableLayout layout;
-    TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
+    TRY(layout_open(body, &layout, err));
+    sheet_warn(&layout, warnings);
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
     if (layout.kind == LAYOUT_CSV)
@@ -326,7 +327,7 @@ bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warn
     TRY(builder_new(layout.width, NULL, &builder, err));
     TypeInference inference = {.layout = &layout,
                                .builder = builder,
-                               .scratch = &body.arena,
+                               .scratch = &body->arena,
                                .warnings = warnings,
                                .evidence.delimiter = layout.dialect.delimiter};
     TRY(infer(&inference, use, err));
@@ -335,4 +336,11 @@ bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warn
             csv_check_footer(&layout, &builder->table, warnings, err));
     *out = builder_finish(&builder);
     return true;
+}
+
+bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warnings, Error *err)
+{
+    g_auto(UploadBody) body = {0};
+    TRY(body_open(&body, upload, err));
+    return read_body(&body, use, out, warnings, err) || error_in_sheet(err, body.sheet);
 }

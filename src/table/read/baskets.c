@@ -73,7 +73,7 @@ static bool read_line(CsvSplitter *line, BasketBuilder *baskets, Error *err)
 static bool read_lines(const UploadBody *body, BasketBuilder *baskets, Error *err)
 {
     Text lines = unskipped_lines(body);
-    CsvDialect dialect = {.quotes = body->options->quotes != 0};
+    CsvDialect dialect = {.quotes = body->options->quotes != 0, .sheet = body->sheet};
     TRY(options_delimiter(body->options, &dialect.delimiter, err));
     char declared = take_sep_line(&lines);
     if (!dialect.delimiter)

@@ -1,6 +1,7 @@
 #include "body.h"
 
 #include "remedies.h"
+#include "table/workbook/sheet.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,8 +47,6 @@ static bool check_signature(Text bytes, Error *err)
     static const struct {
         const char *signature, *advice;
     } files[] = {
-        {"PK\x03\x04", "an xlsx workbook or a zip archive; save the sheet as CSV and send that"},
-        {"\xD0\xCF\x11\xE0", "an xls workbook; save the sheet as CSV and send that"},
         {"PAR1\x15", "a Parquet file; write it as CSV and send that"},
         {"\x1F\x8B", "compressed; send the header Content-Encoding: gzip"},
     };
@@ -141,7 +140,11 @@ bool body_open(UploadBody *body, const Upload *upload, Error *err)
     body->mapping = upload->mapping;
     int format = body->options->format;
     MediaKind media = MEDIA_GENERIC;
+    if (is_workbook(body->text))
+        return workbook_open(body, err);
     TRY(check_signature(body->text, err));
+    if (body->options->sheet)
+        return fail(err, ERR_INVALID, "sheet", "the body is not an xlsx workbook; leave out sheet");
     if (!media_of(content_type, &media, err)) {
         if (strcasestr(content_type, "multipart/"))
             return false;

@@ -4,9 +4,12 @@
 #include "fitd/base/cancellation.h"
 #include "options.h"
 
+typedef struct Sheet Sheet;
+
 typedef struct {
     Text text; /* with no byte order mark; valid UTF-8 with no NUL */
     const ReadOptions *options;
+    const Sheet *sheet; /* if the body is a workbook; see workbook/sheet.h */
     bool is_json;
     bool is_tsv;           /* its Content-Type says that tabs separate the cells */
     bool keeps_blank_rows; /* set for predictions, whose reply has a row for each row sent */

@@ -3,6 +3,7 @@
 #include "fitd/table/limits.h"
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
+#include "table/workbook/sheet.h"
 
 bool layout_open(UploadBody *body, TableLayout *out, Error *err)
 {
@@ -10,7 +11,7 @@ bool layout_open(UploadBody *body, TableLayout *out, Error *err)
     if (body->is_json)
         return json_open(out, err);
     if (body->options->format != FORMAT_BASKETS)
-        return csv_open(out, err);
+        return csv_open(out, err) || error_in_sheet(err, body->sheet);
     out->kind = LAYOUT_BASKETS;
     return true;
 }
@@ -26,6 +27,8 @@ size_t layout_capacity(const TableLayout *layout, size_t sinks)
 bool layout_scan(const TableLayout *layout, RowScan *scan, Error *err)
 {
     scan->rows = scan->blank_rows = scan->last_blank_rows = 0;
+    if (layout->body->sheet)
+        return sheet_scan_rows(layout, scan, err);
     if (layout->kind == LAYOUT_TENSORS)
         return tensor_scan_rows(layout, scan, err);
     return layout->kind == LAYOUT_CSV ? csv_scan_rows(layout, scan, err)

@@ -7,7 +7,7 @@
 #include "table/name_index.h"
 
 typedef enum {
-    LAYOUT_CSV,
+    LAYOUT_CSV, /* or a sheet, which is laid out as a CSV is */
     LAYOUT_JSON_ARRAYS,
     LAYOUT_JSON_OBJECTS,
     LAYOUT_TENSORS,

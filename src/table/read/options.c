@@ -4,6 +4,9 @@ static const Param rows[] = {
     PARAM_CHOICE(ReadOptions, format, .words = PARAM_WORDS("csv", "json", "ndjson", "baskets"),
                  .help = "The kind of file, if it is not recognised. Baskets are lists of items, "
                          "one list to a line, with no header."),
+    PARAM_STRING(ReadOptions, sheet,
+                 .help = "The name of the sheet to read in a workbook. By default it is the first "
+                         "visible one that holds a table."),
     PARAM_STRING(
         ReadOptions, charset,
         .help =

@@ -9,6 +9,7 @@ typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_NDJSON, FORMAT_BASKETS } ReadForm
 /* Choices and counts are PARAM_UNSET unless the request gave them. */
 struct ReadOptions {
     int format;
+    const char *sheet;
     const char *charset;
     const char *delimiter;
     int quotes, header; /* 0 or 1 */

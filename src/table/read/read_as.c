@@ -5,6 +5,7 @@
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
 #include "table/schema_private.h"
+#include "table/workbook/sheet.h"
 
 enum { MAX_STACK_SINKS = 64 };
 
@@ -386,10 +387,12 @@ bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (!schema_check_form(schema, layout.kind == LAYOUT_BASKETS, err))
         return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
+    sheet_warn(&layout, warnings);
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
     return correct_width(&layout, schema, err) &&
-           layout_read_as(&layout, schema, keep, out, warnings, err);
+           (layout_read_as(&layout, schema, keep, out, warnings, err) ||
+            error_in_sheet(err, body.sheet));
 }
 
 /* Where bad rows are skipped, an object may lack a key that is kept, but not all of them may. */
@@ -420,7 +423,7 @@ bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, siz
     if (!all && layout.kind == LAYOUT_JSON_OBJECTS && good_rows > 0)
         TRY(check_kept_keys(&layout, keep, err));
     layout.max_rows += upload->faults->count;
-    TRY(read_kept(&layout, keep, all, builder, err));
+    TRY(read_kept(&layout, keep, all, builder, err) || error_in_sheet(err, body.sheet));
     if (all)
         layout_drop_padding(&layout, builder, schema->names.count, NULL);
     builder->table.columns += schema->names.count;

@@ -18,7 +18,7 @@ consoleTest("a dropped file never replaces a data set", {}, async ({ page, daemo
     },
     [...gzipSync("a,b\n1,x\n2,y\n")],
   );
-  await page.getByText("Drop a CSV file here").dispatchEvent("drop", { dataTransfer });
+  await page.getByText("Drop a CSV or Excel file here").dispatchEvent("drop", { dataTransfer });
   await heading(page, "Cafe-sales-2").waitFor();
   assert.deepEqual(await cellsOf(card(page, "Rows")), [
     ["1", "x"],

@@ -181,7 +181,7 @@ static const struct {
     {"a,b\n1,x\n2,Z\xFCrich\n", NULL, ERR_INVALID, 3, "", "charset=latin1"},
     {"[{\"a\":\"\xFC\"}]", NULL, ERR_INVALID, 1, "", "charset=latin1"},
     {"a\n1\n", "{'charset':'klingon'}", ERR_INVALID, 0, "", "unknown"},
-    {"PK\x03\x04", NULL, ERR_MEDIA_TYPE, 0, "", "xlsx"},
+    {"PK\x03\x04", NULL, ERR_MALFORMED, 0, "", "xlsx"},
     {"a,b,a\n1,2,3\n", NULL, ERR_INVALID, 1, "a", "duplicate"},
     {"Sales\n\na,b\n1,2\n", NULL, ERR_AMBIGUOUS, 3, "", "skip_rows=2"},
     {"Sales\r\r\na,b\r\r\n1,2\r\r\n", NULL, ERR_AMBIGUOUS, 2, "", "skip_rows=1"},
