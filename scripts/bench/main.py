@@ -9,6 +9,7 @@ import fits
 import isolation
 import operation
 import serving
+import workbook
 from harness import CORES, DATA
 
 COMPARISONS = {
@@ -16,6 +17,7 @@ COMPARISONS = {
     "explain": explain.compare,
     "isolation": isolation.compare,
     "serve": serving.compare,
+    "workbook": workbook.compare,
 }
 
 
