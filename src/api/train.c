@@ -29,18 +29,22 @@ static bool is_json_request(Text body)
     g_auto(JsonScanner) scanner = json_scanner(body);
     JsonValue value;
     Error ignored;
-    bool has_request_key = false, more;
+    bool has_request_key = false, has_setting = false, more;
     if (!json_value(&scanner, &value, &ignored) || value.type != JSON_OBJECT)
         return false;
     for (Text key; json_next_member(&scanner, &more, &key, &ignored);) {
         if (!more)
             return has_request_key && json_at_end(&scanner);
-        /* This key means a table, so stop before scanning all of it. */
-        if (!has_request_key &&
-            (text_equal(key, text_of("rows")) || text_equal(key, text_of("baskets"))))
+        bool is_request = is_request_key(key), is_data = text_equal(key, text_of("data"));
+        if (!json_value(&scanner, &value, &ignored))
             return false;
-        has_request_key |= is_request_key(key);
-        if (!json_value(&scanner, &value, &ignored) || !json_skip(&scanner, value.type, &ignored))
+        /* A list or object under any other key is rows or a column. A column of a pandas frame is
+         * an object, and may have the name of a request's key. */
+        if (!is_request && !has_setting && (value.type == JSON_ARRAY || value.type == JSON_OBJECT))
+            return false;
+        has_request_key |= is_request;
+        has_setting |= is_request && !is_data && value.type != JSON_OBJECT;
+        if (!json_skip(&scanner, value.type, &ignored))
             return false;
     }
     return false;

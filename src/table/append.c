@@ -240,7 +240,7 @@ bool profile_read_rows(const Profile *profile, const Upload *upload, Table **out
     ReadOptions options = upload->options ? *upload->options : default_read_options;
     const MissingWords *missing = table->columns[0].notation->missing;
     if (missing && !options.missing.items) {
-        options.missing = missing->words;
+        options.missing = missing->given;
         options.missing_is_stored = true;
     }
     AppendContext append = {.profile = profile,

@@ -1,18 +1,26 @@
 #include "fitd/table/faults.h"
 
+#include "fitd/base/remedy.h"
 #include "fitd/table/limits.h"
 
 /* A cause quotes its cell or line, and may be a hundred times the size of its row. Once the causes
  * take this much, new ones are made brief, so that many rows share each. */
 enum { MAX_DETAILED_BYTES = 2 << 20 };
 
+static const char advice[] = "; to answer the other rows, add on_error=skip";
+
 bool row_faults_advise(const RowFaults *faults, Error *err)
 {
-    static const char advice[] = "; to answer the other rows, add on_error=skip";
     if (faults && !faults->skips && blames_input(err))
         error_reword(err, "%.*s%s", (int)(sizeof err->message - sizeof advice), err->message,
                      advice);
     return false;
+}
+
+bool row_faults_offer_skipping(Error *err)
+{
+    return offer(err, remedy_if(g_str_has_suffix(err->message, advice),
+                                REMEDY("Answer the other rows", word_option("on_error", "skip"))));
 }
 
 static bool add_cause(Dictionary *causes, uint32_t *code, Error *err)
@@ -33,7 +41,7 @@ static bool add_cause(Dictionary *causes, uint32_t *code, Error *err)
 bool row_faults_add(RowFaults *faults, size_t row, Error *err)
 {
     if (!skips_bad_rows(faults) || !blames_input(err))
-        return row_faults_advise(faults, err);
+        return row_faults_advise(faults, err) || row_faults_offer_skipping(err);
     if (row >= TABLE_MAX_ROWS)
         return fail(err, ERR_TOO_LARGE, NULL, "the batch has more than the limit of %d rows",
                     TABLE_MAX_ROWS);

@@ -30,9 +30,10 @@ bool headings_store(const Table *table, Bundle *bundle, Error *err)
     static const Notation plain;
     g_auto(Arena) arena = {0};
     Names names, missing = {0};
-    uint8_t *types, *blank_headers, *values[ATTRIBUTES];
+    uint8_t *types, *blank_headers, *own_words, *values[ATTRIBUTES];
     TRY(BUNDLE_ADD(bundle, "schema.types", types, table->width, err));
     TRY(BUNDLE_ADD(bundle, "schema.blank_headers", blank_headers, table->width, err));
+    TRY(BUNDLE_ADD(bundle, "schema.own_missing", own_words, table->width, err));
     for (size_t f = 0; f < ATTRIBUTES; f++)
         TRY(BUNDLE_ADD(bundle, attributes[f].array, values[f], table->width, err));
     for (size_t c = 0; c < table->width; c++) {
@@ -42,7 +43,8 @@ bool headings_store(const Table *table, Bundle *bundle, Error *err)
         for (size_t f = 0; f < ATTRIBUTES; f++)
             values[f][c] = ((const uint8_t *)notation)[attributes[f].offset];
         if (notation->missing)
-            missing = notation->missing->words;
+            missing = notation->missing->given;
+        own_words[c] = notation->missing && notation->missing->words.count > missing.count;
     }
     TRY(table_names(table, &arena, &names, err));
     return names_store(names, bundle, "schema.names", err) &&
@@ -56,6 +58,27 @@ static bool choices_load(const Bundle *bundle, const char *array, size_t width, 
     TRY(BUNDLE_GET(bundle, array, *out, width, err));
     for (size_t c = 0; c < width; c++)
         TRY(bundle_require((*out)[c] < choices, array, err));
+    return true;
+}
+
+/* Gives their own words to the columns that had any. Earlier releases had none, whatever their
+ * words look like. */
+static bool own_words_load(const Bundle *bundle, Names names, Arena *arena, Notation *notations,
+                           Error *err)
+{
+    const uint8_t *has_own;
+    if (bundle_count(bundle, "schema.own_missing") == 0)
+        return true;
+    TRY(choices_load(bundle, "schema.own_missing", names.count, 2, &has_own, err));
+    if (!memchr(has_own, 1, names.count))
+        return true;
+    NameIndex index;
+    const MissingWords **lists;
+    TRY(name_index_init(&index, names, arena, err));
+    TRY(missing_by_column(notations[0].missing, &index, arena, &lists, err));
+    for (size_t c = 0; c < names.count; c++)
+        if (has_own[c])
+            notations[c].missing = lists[c];
     return true;
 }
 
@@ -95,6 +118,7 @@ bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err)
                                        .blank_header = blank_headers[c],
                                        .notation = &notations[c]};
     }
+    TRY(own_words_load(bundle, names, arena, notations, err));
     *out = g_steal_pointer(&builder);
     return true;
 }

@@ -13,7 +13,7 @@ static const struct {
     {"PUT", "/v1/datasets/d", "x,y\n1,2\n3,4,5\n", 400, "line 3"},
     {"PUT", "/v1/datasets/d", "[{\"x\":1},", 400, "JSON"},
     {"PUT", "/v1/datasets/d?delimeter=;", ROWS, 422, "delimiter"},
-    {"PUT", "/v1/datasets/d", "x,y\n1,[]\n2,3\n4,5\n", 422, "missing=[\"[]\"] if"},
+    {"PUT", "/v1/datasets/d", "x,y\n1,[]\n2,3\n4,5\n", 422, "missing=y:[] if"},
     {"PUT", "/v1/datasets/-d", ROWS, 422, "not a valid data set name"},
     {"GET", "/v1/datasets?limit=-1", NULL, 422, "limit"},
     {"GET", "/v1/datasets?limt=1", NULL, 422, "limit"},

@@ -23,23 +23,31 @@ static Awkward uploads[] = {
     {"```csv\na,b\n1,x\n2,y```\n", "malformed", "{'skip_rows':1,'skip_footer':0}"},
     {"```json\n[[1]]\n```\n", "malformed", ""},
     {"// sales\na,b\n" FIVE, "malformed", "{'skip_rows':1}"},
-    {"a,b\nkg,2\n" FIVE, "invalid", "{'missing':['kg']}{'types':{'a':'category'}}"},
+    {"a,b\nkg,2\n" FIVE, "invalid", "{'missing':['a:kg']}{'types':{'a':'category'}}"},
     {"a,b\nmass,x\nkg,\n" FIVE, "invalid",
-     "{'skip_after_header':2}{'missing':['kg']}{'types':{'a':'category'}}",
+     "{'skip_after_header':2}{'missing':['a:kg']}{'types':{'a':'category'}}",
      "{'skip_after_header':1}"},
     {"a,b\n" FIVE FIVE "176,286\n", "ambiguous", "{'skip_footer':1}{'skip_footer':0}"},
     {"k,b\nx,2\ny,5\nz,9\nTotal,16\nend\n", "ambiguous", "{'skip_footer':2}", "{'skip_footer':1}"},
     {"k,b\nx,2\ny,5\nz,9\nTotal,1\n", "footer_kept", "{'skip_footer':0}{'skip_footer':1}"},
     {"a,b\n" FIVE "\nSource: us\n\nPrinted today\n", "malformed", "{'skip_footer':2}"},
-    {"a,b\n" FIVE "7\n" FIVE, "malformed", ""},
+    {"a,b\n" FIVE "7\n" FIVE, "malformed", "{'short_lines':'fill'}"},
     {"a,b\n" FIVE "Source: us, them, 2024\n", "malformed", "{'skip_footer':1}"},
     {"name,town\nann,Oslo\nbob,Bonn\nann,Bonn\ncy,Paris, Texas\n", "malformed",
      "{'format':'baskets'}"},
     {"a,b\n" FIVE "Subtotal\n4,7\n", "malformed", ""},
-    {"a,b\n" FIVE "Total,143\n4,7\n", "invalid", "{'missing':['Total']}{'types':{'a':'category'}}"},
+    {"a,b\n" FIVE "Total,143\n4,7\n", "invalid",
+     "{'missing':['a:Total']}{'types':{'a':'category'}}"},
     {"a,b\n" FIVE "Total\nMean,28.6\n,\n", "malformed", "{'skip_footer':2}"},
     {"a,b\n" FIVE "Part two\n\"x\" y,1\n4,7\n", "malformed", ""},
-    {"a,b,c\n1,2,3\n4,5,6\n7,8,9\n1,2,3\n4,5\n6,7\n", "malformed", ""},
+    {"a,b,c\n1,2,3\n4,5,6\n7,8,9\n1,2,3\n4,5\n6,7\n", "malformed", "{'short_lines':'fill'}"},
+    {"a,b,c\n1,2,3\n4,5,6\n7,8", "malformed", "{'skip_footer':1}{'short_lines':'fill'}"},
+    {"a,b,c\n1,2,3\n4,5\n6,7\n8\n", "short_lines_filled", "{'short_lines':'fill'}"},
+    {"id,q,r\n,Response,Response\n1,a,b\n2,b,b\n", "ambiguous",
+     "{'skip_after_header':1}{'skip_after_header':0}"},
+    {"a,a\n" FIVE, "invalid", "{'header':false,'skip_rows':1}"},
+    {"{\"a\":{\"p\":1},\"b\":{\"p\":2}}", "index_dropped",
+     "{'orient':'columns'}{'orient':'index'}"},
     {"tea,jam\nmilk\ntea,milk,eggs\n", "malformed", "{'format':'baskets'}"},
     {"1,2,3\n4\n2,5\n1,3,4,5\n2\n", "malformed", "{'format':'baskets'}"},
     {"tea\nmilk,jam\ntea,milk,eggs\njam\ntea,jam\n", "ambiguous", "{'format':'baskets'}"},
@@ -48,10 +56,10 @@ static Awkward uploads[] = {
      "{'delimiter':'space'}{'format':'baskets'}{'delimiter':'tab'}"},
     {"name age\nann 31\nbob 4\n", "one_column_assumed",
      "{'header':true}{'header':false}{'delimiter':'space'}{'format':'baskets'}"},
-    {"a,b\nNA,1\nx,NA\n", "gap_marker_kept", "{'missing':['NA']}{'types':{'a':'category'}}"},
+    {"a,b\nNA,1\nx,NA\n", "gap_marker_kept", "{'missing':['a:NA']}{'types':{'a':'category'}}"},
     {"a\n20240105\n20240201\n20240309\n", "numbers_as_dates",
      "{'types':{'a':'date'}}{'types':{'a':'number'}}"},
-    {"a\n3\n-999\n5\n8\n", "sentinel_kept", "{'missing':['-999']}{'types':{'a':'number'}}"},
+    {"a\n3\n-999\n5\n8\n", "sentinel_kept", "{'missing':['a:-999']}{'types':{'a':'number'}}"},
     {"a\n2024-01\n", "months_kept", "{'types':{'a':'category'}}{'types':{'a':'date'}}"},
     {"a\n2024-01-05\n2024-02\n2024-03-09\n", "months_as_dates", "{'types':{'a':'category'}}"},
     {"k,b\nx,2\ny,5\nSubtotal,7\nz,1\nz,2\nz,4\nz,1\nz,2\nz,4\n", "subtotals_kept",
@@ -61,11 +69,11 @@ static Awkward uploads[] = {
     {"a,b\n\"x\" y,1\ny,2\n", "malformed", "{'quotes':false}"},
     {"a\tb\n1\t\"x\n2\ty\"\n3\tz\n", "ambiguous", "{'quotes':false}{'quotes':true}"},
     {"a,b\n" FIVE FIVE "-,1\n\"n,a\",?\n", "invalid",
-     "{'missing':['-','n,a']}{'types':{'a':'category'}}"},
+     "{'missing':['a:-','a:n,a']}{'types':{'a':'category'}}"},
     {"[{\"a\":1},{\"a\":2},{\"a\":\"x\"},{\"a\":\"y\"}]", "invalid",
-     "{'missing':['x']}{'types':{'a':'category'}}", "{'missing':['y']}"},
+     "{'missing':['a:x']}{'types':{'a':'category'}}", "{'missing':['y']}"},
     {"a\n1\n2\n3\nNA\n-\nnone\n-\n", "mixed_column",
-     "{'types':{'a':'category'}}{'missing':['-','none']}"},
+     "{'types':{'a':'category'}}{'missing':['a:-','a:none']}"},
     {"\"" HOSTILE "\",b\n007,1\n012,2\n", "codes_kept",
      "{'types':{'" HOSTILE "':'category'}}{'types':{'" HOSTILE "':'number'}}",
      "{'types':{'b':'text'}}"},
@@ -92,9 +100,9 @@ static Awkward uploads[] = {
 static Awkward predictions[] = {
     {"1,2024-01-01\n2,2024-01-02\n", "unknown_column", "{'header':false}"},
     {"x,when\n1,2024-01-01\n", "unknown_column", ""},
-    {"x,day\n-,\ngone,tbd\n", "invalid", "{'missing':['-','tbd','gone']}"},
-    {"x,day\n\"1,234\",\n", "ambiguous", "{'decimal':'.'}{'decimal':','}"},
-    {"x,day\n1,01/31/2024\n", "ambiguous", "{'date_order':'mdy'}"},
+    {"x,day\n-,\ngone,tbd\n", "invalid", "{'missing':['x:-','day:tbd','gone']}{'on_error':'skip'}"},
+    {"x,day\n\"1,234\",\n", "ambiguous", "{'decimal':'.'}{'decimal':','}{'on_error':'skip'}"},
+    {"x,day\n1,01/31/2024\n", "ambiguous", "{'date_order':'mdy'}{'on_error':'skip'}"},
 };
 
 static void merge(cJSON *sent, const cJSON *options)
@@ -172,6 +180,10 @@ TEST(a_remedy_settles_an_unknown_media_type)
     request.headers[0] = "Content-Type: application/x-export";
     follow_remedies(daemon, request,
                     (Awkward){"a\n1\n", "unsupported_media_type", "{'format':'csv'}"});
+    request.headers[0] = "Content-Type: text/csv";
+    follow_remedies(daemon, request, (Awkward){"[{\"a\":1}]", "ambiguous", "{'format':'json'}"});
+    request.headers[0] = "Content-Type: application/json";
+    follow_remedies(daemon, request, (Awkward){"a\n1\n", "malformed", "{'format':'csv'}"});
 }
 
 TEST(remedies_cover_a_file_that_is_read_in_parts)
@@ -182,14 +194,14 @@ TEST(remedies_cover_a_file_that_is_read_in_parts)
     g_string_append(csv, "tbd,1\n");
     follow_remedies(
         daemon_start(NULL), upload,
-        (Awkward){csv->str, "invalid", "{'missing':['-','tbd']}{'types':{'a':'category'}}"});
+        (Awkward){csv->str, "invalid", "{'missing':['a:-','a:tbd']}{'types':{'a':'category'}}"});
 }
 
 TEST(one_remedy_has_the_stray_words_of_every_column)
 {
     const cJSON *refusal =
         api_put(daemon_start(NULL), "/v1/datasets/d", "a,b\n-,1\n1,tbd\n" FIVE, 422);
-    ck_assert_str_eq(printed_at(refusal, "remedies.0.options"), "{'missing':['-','tbd']}");
+    ck_assert_str_eq(printed_at(refusal, "remedies.0.options"), "{'missing':['a:-','b:tbd']}");
 }
 
 TEST(remedies_suit_rows_that_are_served_or_appended)
@@ -203,7 +215,9 @@ TEST(remedies_suit_rows_that_are_served_or_appended)
     Request append = {.method = "POST", .path = "/v1/datasets/d/rows"};
     follow_remedies(daemon, append,
                     (Awkward){"x,day\n9007199254740993,\n", "invalid", "{'types':{'x':'number'}}"});
-    follow_remedies(daemon, append, predictions[2]);
+    follow_remedies(
+        daemon, append,
+        (Awkward){predictions[2][BODY], "invalid", "{'missing':['x:-','day:tbd','gone']}"});
 }
 
 TEST(stored_warnings_keep_their_remedies)

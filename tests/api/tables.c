@@ -222,7 +222,7 @@ TEST(a_stray_word_after_a_million_rows_is_named)
         g_string_append(csv, "12.5\n");
     g_string_append(csv, "oops\n1\n");
     const cJSON *refusal = api_put(daemon, "/v1/datasets/d", csv->str, 422);
-    assert_error(refusal, "missing=oops");
+    assert_error(refusal, "missing=n:oops");
     assert_near(number_at(refusal, "line"), 1000002, 0);
 }
 
@@ -290,9 +290,12 @@ TEST(a_column_keeps_its_currency)
 static const struct {
     const char *charset, *cell, *offered;
 } encodings[] = {
-    {"windows-1252", "café", COMMON_CHARSETS},  {"utf-16", "café", COMMON_CHARSETS},
-    {"gbk", "北京", COMMON_CHARSETS},           {"cp932", "東京", COMMON_CHARSETS},
-    {"utf-16le", "café", "utf-16le utf-16be "}, {"utf-16be", "café", "utf-16le utf-16be "},
+    {"windows-1252", "café", COMMON_CHARSETS},
+    {"utf-16", "café", "utf-16 windows-1252 gbk cp932 "},
+    {"gbk", "北京", COMMON_CHARSETS},
+    {"cp932", "東京", COMMON_CHARSETS},
+    {"utf-16le", "café", "utf-16le utf-16be "},
+    {"utf-16be", "café", "utf-16be utf-16le "},
 };
 
 TEST_EACH(a_file_that_is_not_utf8_is_offered_a_fixed_list_of_charsets, G_N_ELEMENTS(encodings))
@@ -311,4 +314,31 @@ TEST_EACH(a_file_that_is_not_utf8_is_offered_a_fixed_list_of_charsets, G_N_ELEME
     request.path = test_format("/v1/datasets/d?charset=%s", charset);
     expect_status(api_request(daemon, &request), 201);
     ck_assert_str_eq(string_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows.0.0"), cell);
+}
+
+/* The columns are named as keys of a training request are. */
+static const char *const frames[] = {
+    "{\"data\":{\"0\":1,\"1\":2,\"2\":4},\"target\":{\"0\":3,\"1\":5,\"2\":9},\"y\":{\"0\":2,\"1\":"
+    "4,\"2\":8}}",
+    "{\"columns\":[\"data\",\"y\"],\"index\":[0,1,2],\"data\":[[1,2],[2,4],[4,8]]}",
+    "{\"dataframe_split\":{\"columns\":[\"data\",\"y\"],\"data\":[[1,2],[2,4],[4,8]]},\"params\":{}"
+    "}",
+    "{\"instances\":[{\"data\":1,\"y\":2},{\"data\":2,\"y\":4},{\"data\":4,\"y\":8}]}",
+};
+
+TEST(a_frame_from_pandas_or_mlflow_is_trained_on_and_served)
+{
+    Daemon *daemon = daemon_start(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(frames); i++) {
+        api_post(
+            daemon,
+            test_format(
+                "/v1/models/m%zu/"
+                "train?algorithm=linear_regression&target=y&features=data&validation=none&wait=30",
+                i),
+            frames[i], 201);
+        const cJSON *reply =
+            api_post(daemon, test_format("/v1/models/m%zu/predict", i), frames[i], 200);
+        assert_near(number_at(reply, "predictions.2"), 8, 1e-9);
+    }
 }

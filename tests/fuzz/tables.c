@@ -4,6 +4,7 @@
 #include "tables.h"
 
 #include "connection.h"
+#include "fitd/base/json.h"
 #include "fitd/table/join.h"
 #include "fitd/table/profile.h"
 #include "fuzz.h"
@@ -164,6 +165,31 @@ static Table *without_empty_rows(const Table *table, size_t width)
     return filled;
 }
 
+/* Some short lines are filled in training, but a model is not to answer them. */
+static bool has_short_line(const Error *err)
+{
+    return err->kind == ERR_MALFORMED && (strstr(err->message, "a cell for every column") ||
+                                          strstr(err->message, "a full-width comma"));
+}
+
+/* To a model, an object with all of its features is one row, whatever table it also holds. */
+static bool is_row_around_table(Text body, const Schema *schema)
+{
+    g_auto(JsonScanner) scanner = json_scanner(body);
+    Error err;
+    JsonValue value;
+    Text key;
+    size_t cells = 0, containers = 0;
+    bool more = json_value(&scanner, &value, &err) && value.type == JSON_OBJECT;
+    while (more && json_next_member(&scanner, &more, &key, &err) && more &&
+           json_value(&scanner, &value, &err) && json_skip(&scanner, value.type, &err)) {
+        g_autofree char *name = g_strndup(key.bytes, key.length);
+        containers += value.type >= JSON_ARRAY;
+        cells += value.type < JSON_ARRAY && schema_find(schema, name, NULL, &(size_t){0}, &err);
+    }
+    return containers > 0 && cells >= schema_names(schema).count;
+}
+
 /* A model must see the rows that it was trained on as the same rows, with any blank ones between.
  */
 static void check_second_reading(const Upload *upload, const Table *table, const Schema *schema)
@@ -172,8 +198,11 @@ static void check_second_reading(const Upload *upload, const Table *table, const
     bool baskets = table->columns[0].type == COLUMN_BASKET;
     Names keep = baskets ? (Names){0} : schema_names(schema);
     g_autoptr(Table) again = NULL;
+    if (is_row_around_table(upload->body, schema))
+        return;
     if (!table_read_as(upload, schema, keep, &again, NULL, &err)) {
-        require_ok(lacks_key(&err) || err.kind == ERR_TOO_LARGE); /* too many empty lines */
+        require_ok(lacks_key(&err) || has_short_line(&err) ||
+                   err.kind == ERR_TOO_LARGE); /* too many empty lines */
         return;
     }
     g_autoptr(Table) trained = without_empty_rows(table, table->width);

@@ -29,6 +29,10 @@ bool row_faults_add(RowFaults *faults, size_t row, Error *err);
 /* Adds to the error of one row that it could be skipped, unless `faults` is NULL. Returns false. */
 bool row_faults_advise(const RowFaults *faults, Error *err);
 
+/* Adds the remedy to an error that has that advice. It is a step of its own because remedies that
+ * would save the row come first. Returns false. */
+bool row_faults_offer_skipping(Error *err);
+
 /* NULL for a good row, or if `faults` is NULL. Valid until the next row is added. */
 const char *row_faults_cause(const RowFaults *faults, size_t row);
 

@@ -55,12 +55,13 @@ static bool refuse_word(const CellRule *rule, Text text, Error *err)
                            "is not %s; if it labels a last row of totals, add skip_footer=1",
                            wanted);
     /* In a query, these would be taken for a list. */
-    bool needs_json = memchr(text.bytes, '[', text.length) || memchr(text.bytes, ',', text.length);
-    return refuse_cell(err, ERR_INVALID, rule, text,
-                       "is not %s; correct it, or add missing=%s%.*s%s if it stands for a missing "
-                       "value, or train with types=%.*s:category",
-                       wanted, needs_json ? "[\"" : "", TEXT_EXCERPT(text), needs_json ? "\"]" : "",
-                       TEXT_EXCERPT(text_of(rule->name)));
+    bool needs_json = strpbrk(rule->name, "[,") || memchr(text.bytes, ',', text.length);
+    return refuse_cell(
+        err, ERR_INVALID, rule, text,
+        "is not %s; correct it, or add missing=%s%.*s:%.*s%s if it stands for a missing "
+        "value, or train with types=%.*s:category",
+        wanted, needs_json ? "[\"" : "", TEXT_EXCERPT(text_of(rule->name)), TEXT_EXCERPT(text),
+        needs_json ? "\"]" : "", TEXT_EXCERPT(text_of(rule->name)));
 }
 
 static bool refuse_flags(const CellRule *rule, Text text, SpellingFlags flags, Error *err)

@@ -1,10 +1,5 @@
 #include "notation.h"
 
-#include "fitd/base/number.h"
-#include "fitd/table/limits.h"
-
-#include <math.h>
-
 static const char *const booleans[LETTER_CASES][2] = {
     [CASE_LOWER] = {"false", "true"},
     [CASE_TITLE] = {"False", "True"},
@@ -26,44 +21,6 @@ static size_t find_among(Text text, const char *const *words, size_t count)
 bool is_among(Text text, const char *const *words, size_t count)
 {
     return find_among(text, words, count) < count;
-}
-
-bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err)
-{
-    if (words.count == 0) {
-        *out = NULL;
-        return true;
-    }
-    if (words.count > TABLE_MAX_MISSING_WORDS)
-        return fail(err, ERR_TOO_LARGE, "missing", "missing lists %zu words; the limit is %d",
-                    words.count, TABLE_MAX_MISSING_WORDS);
-    MissingWords *missing;
-    const char **copies;
-    double *numbers;
-    TRY(ARENA_NEW(arena, missing, 1, err));
-    TRY(ARENA_NEW(arena, copies, words.count, err));
-    TRY(ARENA_NEW(arena, numbers, words.count, err));
-    size_t count = 0;
-    for (size_t i = 0; i < words.count; i++) {
-        Text word = trim_cell(text_of(words.items[i]));
-        copies[count] = arena_text(arena, word, err);
-        TRY(copies[count]);
-        if (!number_parse(word.bytes, word.length, &numbers[count]))
-            numbers[count] = NAN;
-        count += names_find((Names){copies, count}, copies[count]) == NOT_FOUND;
-    }
-    *missing = (MissingWords){{copies, count}, numbers};
-    *out = missing;
-    return true;
-}
-
-bool missing_has_number(const MissingWords *missing, double value)
-{
-    for (size_t i = 0; i < missing->words.count; i++) {
-        if (missing->numbers[i] == value)
-            return true;
-    }
-    return false;
 }
 
 MissingMarkers missing_marker(Text text)

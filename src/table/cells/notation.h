@@ -3,6 +3,7 @@
 
 #include "fitd/table/date.h"
 #include "fitd/table/table.h"
+#include "table/name_index.h"
 
 /* What a cell's spelling shows. A column's notation is decided from the union of its cells'
  * flags. */
@@ -66,7 +67,9 @@ static inline DecimalMark certain_mark(SpellingFlags flags)
 
 /* The user's own words for a missing value. */
 typedef struct {
-    Names words;
+    Names given; /* the option `missing`, which is the same for a whole table */
+    Names
+        words; /* those, and then the WORD of each COLUMN:WORD among them that names this column */
     const double *numbers; /* each word's value or NaN, so that -200 also matches -200.0 */
 } MissingWords;
 
@@ -82,7 +85,7 @@ struct Notation {
     bool declared;    /* the option `types` named the column's type */
     bool boolean;     /* its cells came as JSON's true and false, and none as a string */
     bool indicator;   /* the column is binary, so 0/1 and false/true are interchangeable */
-    const MissingWords *missing; /* NULL if there are none; one list serves a whole table */
+    const MissingWords *missing; /* NULL if there are none */
 };
 
 /* Reads a number as spreadsheets show them: -1.5e3, 1 234,5, $1,200, (45), 45-, 12%.
@@ -107,6 +110,11 @@ bool date_in_range(double seconds);
 
 /* Copies the words into the arena, without repeats. Gives NULL for no words. */
 bool missing_new(Names words, Arena *arena, const MissingWords **out, Error *err);
+
+/* Makes an array with the words of each column. `shared` is from missing_new, and may be NULL. */
+bool missing_by_column(const MissingWords *shared, const NameIndex *columns, Arena *arena,
+                       const MissingWords ***out, Error *err);
+
 bool missing_has_number(const MissingWords *missing, double value);
 
 /* NA, #DIV/0! and the like are missing values among numbers and dates, but ordinary values

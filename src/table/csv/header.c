@@ -8,6 +8,7 @@ enum {
     LAST_YEAR = 2200,
     LONG_SERIES = 8, /* this many rising names, such as wavelengths, are unlikely to be chance */
     SENTENCE_SPACES = 3,
+    MAX_SUBHEADERS = 3,
 };
 
 /* What the header cells above the number and date columns look like. */
@@ -91,7 +92,75 @@ static bool may_be_names(NumericHeader series, TextHeader words)
            (series.evenly_spaced && series.values >= 3 && words.labels > 0);
 }
 
-bool csv_check_header(const TableLayout *layout, const Table *table, Warnings *warnings, Error *err)
+/* Whether no row but this one has its level, or has a gap if it has one. */
+static bool is_unique_cell(const Column *column, size_t rows, size_t row)
+{
+    for (size_t r = row + 1; r < rows; r++)
+        if (holds_numbers(column->type) ? isnan(column->numbers[r])
+                                        : column->codes[r] == column->codes[row])
+            return false;
+    return true;
+}
+
+/* The signs that a row continues the header, as ",Response,Response" does in a survey. A word is
+ * foreign if it does not come again in its column. */
+typedef struct {
+    size_t words, foreign;
+    size_t among_few; /* foreign words in columns whose other cells keep to a few levels */
+    bool repeats;     /* the first foreign word is foreign in another column too */
+    bool lone_gap;    /* it lacks a number or date that every row below it has, such as an id */
+} SubheaderSigns;
+
+static bool is_subheader(const Table *table, size_t row)
+{
+    const Column *end = table->columns + table->width;
+    for (const Column *column = table->columns; column < end; column++)
+        if (holds_numbers(column->type) && !cell_is_missing(column, row))
+            return false;
+    SubheaderSigns signs = {0};
+    Text first = {0};
+    for (const Column *column = table->columns; column < end; column++) {
+        if (holds_numbers(column->type)) {
+            signs.lone_gap |= is_unique_cell(column, table->rows, row);
+        } else if (column->codes[row] != NO_CODE) {
+            signs.words++;
+            if (!is_unique_cell(column, table->rows, row))
+                continue;
+            Text word = dictionary_text(column->levels, column->codes[row]);
+            signs.repeats |= signs.foreign > 0 && text_equal(word, first);
+            first = signs.foreign++ == 0 ? word : first;
+            size_t levels = column->levels->count;
+            signs.among_few += levels > 2 && 2 * levels <= table->rows;
+        }
+    }
+    if (signs.repeats && (signs.lone_gap || signs.among_few >= 2))
+        return true;
+    return signs.foreign == signs.words && signs.among_few >= (signs.lone_gap ? 1 : 3);
+}
+
+static bool check_subheaders(const TableLayout *layout, const Table *table, Error *err)
+{
+    const ReadOptions *options = layout->body->options;
+    if (options->header == 0 || options->skip_after_header != PARAM_UNSET)
+        return true;
+    size_t count = 0;
+    while (count < MAX_SUBHEADERS && count + 2 < table->rows && is_subheader(table, count))
+        count++;
+    if (count == 0)
+        return true;
+    size_t line = body_line(layout->body, layout->row_lines.bytes);
+    return fail_at(err, ERR_AMBIGUOUS, line, NULL,
+                   "line %zu looks like more of the header, as its words do not come again below "
+                   "it; add skip_after_header=%zu to pass over that, or skip_after_header=0 if it "
+                   "is a row",
+                   line, count) ||
+           offer(err,
+                 REMEDY("Skip the rest of the header", count_option("skip_after_header", count)),
+                 REMEDY("Keep every row", count_option("skip_after_header", 0)));
+}
+
+static bool check_first_line(const TableLayout *layout, const Table *table, Warnings *warnings,
+                             Error *err)
 {
     if (layout->body->options->header != PARAM_UNSET)
         return true;
@@ -115,4 +184,9 @@ bool csv_check_header(const TableLayout *layout, const Table *table, Warnings *w
                  line),
             FIRST_LINE_IS_HEADER, FIRST_LINE_IS_ROW);
     return true;
+}
+
+bool csv_check_header(const TableLayout *layout, const Table *table, Warnings *warnings, Error *err)
+{
+    return check_first_line(layout, table, warnings, err) && check_subheaders(layout, table, err);
 }

@@ -24,8 +24,12 @@ static char find_delimiter(Text lines, bool quotes)
         bool most_agree = sample.agreeing * 2 > sample.count;
         if (first == 1 && (*candidate == '|' || !most_agree))
             continue;
-        size_t score =
-            sample.agreeing + (most_agree && first == sample.usual_width ? SAMPLE_RECORDS / 2 : 0);
+        size_t fitting = 0; /* lines may leave off their last cells */
+        for (size_t i = 0; i < sample.count; i++)
+            fitting += sample.shapes[i].width > 1 && sample.shapes[i].width <= first;
+        size_t score = first >= sample.usual_width && fitting * 2 > sample.count
+                           ? fitting + SAMPLE_RECORDS / 2
+                           : sample.agreeing;
         if (score > best_score) {
             best = *candidate;
             best_score = score;
@@ -166,7 +170,10 @@ bool csv_open(TableLayout *layout, Error *err)
     }
     if (splitter.width == 0)
         return fail(err, ERR_INVALID, NULL,
-                    "no line holds a cell; check the file, and skip_rows and skip_footer");
+                    "no line holds a cell; check the file, and skip_rows and skip_footer") ||
+               offer(err, remedy_if(body->options->skip_rows > 0 || body->options->skip_footer > 0,
+                                    REMEDY("Skip no lines", count_option("skip_rows", 0),
+                                           count_option("skip_footer", 0))));
     layout->width = splitter.width;
     layout->min_width = splitter_filled_width(&splitter); /* rows may omit the cells after these */
     Text from_first = {splitter.start, (size_t)(splitter.end - splitter.start)};
@@ -181,5 +188,7 @@ bool csv_open(TableLayout *layout, Error *err)
             TRY(next_filled(layout, &splitter, err));
         layout->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};
     }
-    return body->sheet ? sheet_count_rows(layout, err) : csv_cut_into_chunks(layout, err);
+    if (body->sheet)
+        return sheet_count_rows(layout, err);
+    return csv_start_short_lines(layout, err) && csv_cut_into_chunks(layout, err);
 }

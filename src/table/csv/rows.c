@@ -15,6 +15,9 @@ enum { MIN_CHUNK_BYTES = 1 << 19, MAX_CHUNKS = 32 };
  * limited. */
 enum { MAX_EMPTY_LINES = 1000 };
 
+/* For the same reason, short lines are filled out to no more than this many cells for each byte. */
+enum { MAX_CELLS_PER_BYTE = 64 };
+
 typedef struct {
     Text lines;
     size_t first_row, max_rows;
@@ -37,10 +40,31 @@ static bool bound_rows(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     const TableLayout *layout = context;
     CsvChunk *bounds = &layout->chunks[index];
     size_t unended = index + 1 == layout->chunk_count;
-    size_t lines = count_line_ends(bounds->lines) + unended;
+    bounds->line_count = count_line_ends(bounds->lines) + unended;
     size_t empty = layout->body->keeps_blank_rows ? MAX_EMPTY_LINES : 0;
-    bounds->max_rows = MIN(lines, (bounds->lines.length + unended) / layout->min_width + empty);
+    bounds->max_rows =
+        MIN(bounds->line_count, (bounds->lines.length + unended) / layout->min_width + empty);
     body_release(layout->body, bounds->lines);
+    return true;
+}
+
+/* Raises that bound where the rows are short lines, which can have fewer bytes than cells. */
+static bool allow_for_short_lines(TableLayout *layout, Error *err)
+{
+    size_t lines = 0, rows = 0;
+    for (size_t i = 0; i < layout->chunk_count; i++) {
+        lines += layout->chunks[i].line_count;
+        rows += layout->chunks[i].max_rows;
+    }
+    if (rows == lines || !csv_has_short_rows(layout))
+        return true;
+    if (lines > layout->row_lines.length * MAX_CELLS_PER_BYTE / layout->min_width + MAX_EMPTY_LINES)
+        return fail(err, ERR_TOO_LARGE, NULL,
+                    "filling the short lines would make more than the limit of %d cells for each "
+                    "byte; give each line its separators",
+                    MAX_CELLS_PER_BYTE);
+    for (size_t i = 0; i < layout->chunk_count; i++)
+        layout->chunks[i].max_rows = layout->chunks[i].line_count;
     return true;
 }
 
@@ -57,6 +81,7 @@ bool csv_cut_into_chunks(TableLayout *layout, Error *err)
         rest = (Text){rest.bytes + length, rest.length - length};
     }
     TRY(parallel_for(layout->chunk_count, bound_rows, layout, err));
+    TRY(allow_for_short_lines(layout, err));
     for (size_t i = 0; i < layout->chunk_count; i++)
         layout->max_rows += layout->chunks[i].max_rows;
     return layout->max_rows <= TABLE_MAX_ROWS || refuse_many_rows(err);
@@ -65,27 +90,16 @@ bool csv_cut_into_chunks(TableLayout *layout, Error *err)
 static bool refuse_ragged(const TableLayout *layout, const CsvSplitter *record, Error *err)
 {
     size_t line = body_line(layout->body, record->start);
-    g_autofree char *advice = NULL;
-    if (record->width < layout->width &&
-        memmem(record->start, (size_t)(record->at - record->start), "，", strlen("，")))
-        advice = g_strdup("if a full-width comma (，) stands between cells, make it an ASCII one");
-    else if (record->width < layout->width && splitter_done(record))
-        advice = g_strdup("fill it out, or add skip_footer=1 if it is a footer");
-    else if (record->width < layout->width)
-        advice = g_strdup("give each line a cell for every column, empty if need be, or pass over "
-                          "a footer with skip_footer");
-    else if (line <= MAX_TITLE_LINES)
-        advice =
-            g_strdup_printf("quote any cell that holds the delimiter, or name another in the "
-                            "option delimiter; or if this line is the header, add skip_rows=%zu",
-                            line - 1);
-    else
-        advice = g_strdup("quote any cell that holds the delimiter");
-    return fail_at(err, ERR_MALFORMED, line, NULL, "line %zu has %zu cell%s, but %s has %zu; %s%s",
+    const char *advice =
+        "quote any cell that holds the delimiter, or name another in the option delimiter";
+    if (record->width < layout->width)
+        advice = memmem(record->start, (size_t)(record->at - record->start), "，", strlen("，"))
+                     ? "if a full-width comma (，) stands between cells, make it an ASCII one"
+                     : "give it a cell for every column";
+    return fail_at(err, ERR_MALFORMED, line, NULL, "line %zu has %zu cell%s, but %s has %zu; %s",
                    line, record->width, record->width == 1 ? "" : "s",
-                   layout->header.count > 0 ? "the header" : "the first row", layout->width, advice,
-                   line <= MAX_TITLE_LINES ? " (for a basket on each line, add format=baskets)"
-                                           : "") ||
+                   layout->header.count > 0 ? "the header" : "the first row", layout->width,
+                   advice) ||
            csv_offer_layouts(layout, record, err);
 }
 
@@ -115,8 +129,10 @@ bool csv_advise_on_row(const TableLayout *layout, const CsvSplitter *record, siz
     if (err->kind != ERR_INVALID)
         return false;
     if (row == 0)
-        error_reword(err, "%s (to pass over a row of units, add skip_after_header=1)",
-                     err->message);
+        error_reword(err, "%s (to pass over a row of units, add skip_after_header=%zu)",
+                     err->message,
+                     (size_t)MAX(layout->body->options->skip_after_header, 0) +
+                         MAX(csv_count_unit_rows(layout), 1));
     else if (splitter_filled_width(record) == 1 && layout->width > 1)
         error_reword(err, "%s; for a note under the table, add skip_footer", err->message);
     return csv_offer_layouts(layout, record, err);
@@ -142,9 +158,12 @@ static bool pass_ragged(const TableLayout *layout, const CsvSplitter *record, Ro
             blames_input(err));
     error_set(err, ERR_MALFORMED, NULL, 0, NULL,
               "the line has %zu cell%s, but %s has %zu; give it a cell for every column, and quote "
-              "any cell that holds the delimiter",
+              "any cell that holds the delimiter%s",
               record->width, record->width == 1 ? "" : "s",
-              layout->header.count > 0 ? "the header" : "the first row", layout->width);
+              layout->header.count > 0 ? "the header" : "the first row", layout->width,
+              record->width < layout->width
+                  ? ", or add short_lines=fill if its last cells are empty"
+                  : "");
     return scan_pass_row(scan, err);
 }
 
@@ -185,7 +204,8 @@ static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkSca
     if (layout->dialect.delimiter == '\t' && layout->width > 1 &&
         layout->body->options->quotes == PARAM_UNSET)
         TRY(check_swallowed_rows(layout, record, err));
-    if (filled > layout->width || (filled > 0 && record->width < layout->min_width))
+    if (filled > layout->width ||
+        (filled > 0 && record->width < layout->min_width && !csv_fills_short_line(layout, record)))
         return scan_passes_bad_rows(scan)
                    ? pass_ragged(layout, record, scan, err)
                    : refuse_ragged(layout, record, err) || row_faults_advise(scan->faults, err);

@@ -44,3 +44,11 @@ void sample_lines(Text lines, CsvDialect dialect, bool count_words, CsvSample *s
         }
     }
 }
+
+bool csv_cell_is_word(const CsvSplitter *record, size_t index)
+{
+    TypeCounts type_counts = {0};
+    if (index < record->width)
+        classify_cell(&type_counts, trim_cell(splitter_cell(record, index)), &(Notation){0}, 1);
+    return type_counts.words > 0;
+}

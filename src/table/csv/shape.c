@@ -4,16 +4,20 @@
 #include "csv_reader.h"
 #include "table/read/remedies.h"
 
-enum { SENTENCE_WORDS = 4 };
+enum { SENTENCE_WORDS = 4, MAX_UNIT_ROWS = 4 };
 
-/* Whether a record is the real header. `max_filled` is the most cells that any record above it
- * fills. */
-static bool is_header(const CsvSample *sample, size_t index, size_t max_filled)
+/* Whether a record is the real header. `max_filled` and `max_width` are the most cells that any
+ * record above it fills and has. */
+static bool is_header(const CsvSample *sample, size_t index, size_t max_filled, size_t max_width)
 {
     const RecordShape *first = sample->shapes, *shape = first + index, *next = shape + 1;
-    if (shape->width != sample->usual_width || shape->filled + 1 < shape->width ||
-        shape->words == 0)
+    bool above_short_lines = shape->width > sample->usual_width && max_filled < sample->usual_width;
+    if ((shape->width != sample->usual_width && !above_short_lines) ||
+        shape->filled + 1 < shape->width || shape->words == 0)
         return false;
+    /* Names may be numbers, such as years, if what lies above is clearly no part of the table. */
+    if (shape->filled > 2 * max_width || (shape->filled > max_width && shape->after_blank_line))
+        return true;
     bool fuller = shape->filled > max_filled;
     if (fuller && first->filled == 1 && (first->width == 1 || shape->filled > 2))
         return true;
@@ -33,7 +37,7 @@ static bool may_be_baskets(const CsvSample *sample)
     return values == 0 || (changes > 2 && changes * 2 >= sample->count);
 }
 
-bool csv_may_be_baskets(const TableLayout *layout)
+static bool lines_may_be_baskets(const TableLayout *layout)
 {
     CsvSample sample;
     sample_lines(layout->lines, layout->dialect, true, &sample);
@@ -79,12 +83,13 @@ static bool check_title(const TableLayout *layout, Error *err)
         return true;
     CsvSample sample;
     sample_lines(layout->lines, layout->dialect, true, &sample);
-    size_t max_filled = 0;
+    size_t max_filled = 0, max_width = 0;
     for (size_t i = 0; i + 1 < sample.count; i++) {
         const RecordShape *shape = &sample.shapes[i];
-        if (i > 0 && is_header(&sample, i, max_filled))
+        if (i > 0 && is_header(&sample, i, max_filled, max_width))
             return refuse_title(layout, &sample, i, err);
         max_filled = MAX(max_filled, shape->filled);
+        max_width = MAX(max_width, shape->width);
     }
     return true;
 }
@@ -195,6 +200,38 @@ static size_t footer_from(const TableLayout *layout, const CsvSplitter *record, 
     return holds_no_rows(layout, rest, below) ? lines : 0;
 }
 
+/* Whether the first record has a word where the second has a number or a date. */
+static bool has_word_above_value(const TableLayout *layout, const char *upper, const char *lower)
+{
+    const char *end = layout->lines.bytes + layout->lines.length;
+    g_auto(CsvSplitter) above =
+        splitter_start((Text){upper, (size_t)(end - upper)}, layout->dialect);
+    g_auto(CsvSplitter) below =
+        splitter_start((Text){lower, (size_t)(end - lower)}, layout->dialect);
+    Error ignored;
+    TRY(splitter_next(&above, &ignored) && splitter_next(&below, &ignored));
+    for (size_t c = 0; c < below.width; c++)
+        if (csv_cell_is_word(&above, c) && !csv_cell_is_word(&below, c) &&
+            trim_cell(splitter_cell(&below, c)).length > 0)
+            return true;
+    return false;
+}
+
+size_t csv_count_unit_rows(const TableLayout *layout)
+{
+    CsvSample rows;
+    sample_lines(layout->row_lines, layout->dialect, true, &rows);
+    size_t first = 0, count = 0; /* `first` is the first row with a number or a date */
+    while (first < rows.count && rows.shapes[first].values == 0)
+        first++;
+    if (layout->header.count == 0 || first == rows.count)
+        return 0;
+    while (count < MIN(first, MAX_UNIT_ROWS) &&
+           has_word_above_value(layout, rows.shapes[count].start, rows.shapes[first].start))
+        count++;
+    return count;
+}
+
 bool csv_offer_layouts(const TableLayout *layout, const CsvSplitter *record, Error *err)
 {
     const ReadOptions *options = layout->body->options;
@@ -206,19 +243,61 @@ bool csv_offer_layouts(const TableLayout *layout, const CsvSplitter *record, Err
         return false;
     size_t line = body_line(layout->body, record->start);
     bool ragged = err->kind == ERR_MALFORMED, wide = ragged && record->width > layout->width;
-    bool words = below.shapes[0].values == 0, baskets = ragged && csv_may_be_baskets(layout);
-    bool header = wide && words && line <= MAX_TITLE_LINES && can_be_header(&below, 0);
-    bool units = !wide && words && layout->header.count > 0 && below.count > 1 &&
-                 record->start == layout->row_lines.bytes && below.shapes[1].values > 0;
+    bool is_short = ragged && !wide, baskets = ragged && lines_may_be_baskets(layout);
+    bool names = below.shapes[0].values == 0 ||
+                 (below.shapes[0].words > 0 && record->width > 2 * layout->min_width);
+    bool header = wide && names && line <= MAX_TITLE_LINES && can_be_header(&below, 0);
+    size_t units =
+        !wide && record->start == layout->row_lines.bytes ? csv_count_unit_rows(layout) : 0;
     size_t footer = footer_from(layout, record, rest, &below);
-    size_t skip_after_header = (size_t)MAX(options->skip_after_header, 0) + 1;
+    bool cut_off = is_short && footer == 0 && record->start != layout->row_lines.bytes &&
+                   csv_ends_abruptly(layout, record);
+    size_t skip_after_header = (size_t)MAX(options->skip_after_header, 0) + units;
     size_t skip_footer = (size_t)MAX(options->skip_footer, 0) + footer;
+    bool may_fill = is_short && units + footer == 0 &&
+                    !has_word_above_value(layout, record->start, layout->row_lines.bytes);
+    for (size_t i = 0; baskets && i < below.count; i++)
+        may_fill &= below.shapes[i].filled <= layout->width;
+    if (header)
+        error_reword(err, "%s; if this line is the header, add skip_rows=%zu", err->message,
+                     line - 1);
+    if (may_fill)
+        error_reword(err, "%s; if its last cells are empty, add short_lines=fill", err->message);
+    if (ragged && (footer > 0 || cut_off))
+        error_reword(err, "%s; if it %s, add skip_footer=%zu", err->message,
+                     cut_off ? "was cut off" : "starts a footer", cut_off ? 1 : skip_footer);
+    if (baskets)
+        error_reword(err, "%s (for a basket on each line, add format=baskets)", err->message);
     return offer(
-        err, remedy_if(baskets, AS_BASKETS),
-        remedy_if(header, REMEDY("Skip the title", count_option("skip_rows", line - 1))),
-        remedy_if(units, REMEDY("Skip the row of units",
-                                count_option("skip_after_header", skip_after_header))),
+        err, remedy_if(header, REMEDY("Skip the title", count_option("skip_rows", line - 1))),
+        remedy_if(baskets, AS_BASKETS),
+        remedy_if(units > 0, REMEDY("Skip the row of units",
+                                    count_option("skip_after_header", skip_after_header))),
         remedy_if(footer > 0, REMEDY("Skip the footer", count_option("skip_footer", skip_footer))),
+        remedy_if(cut_off,
+                  REMEDY("Skip the line that was cut off", count_option("skip_footer", 1))),
+        remedy_if(may_fill, FILL_SHORT_LINES),
         remedy_if(wide && !header && layout->width == 1 && layout->dialect.delimiter != '\t',
                   AS_ONE_COLUMN));
+}
+
+bool csv_offer_no_header(const TableLayout *layout, Error *err)
+{
+    CsvSample sample;
+    sample_lines(layout->lines, layout->dialect, true, &sample);
+    bool names = sample.count > 1 && sample.shapes[0].values == 0 && sample.shapes[1].values > 0;
+    size_t above = body_line(layout->body, layout->row_lines.bytes) - 1;
+    return offer(err,
+                 names ? REMEDY("Number the columns", flag_option("header", false),
+                                count_option("skip_rows", above))
+                       : FIRST_LINE_IS_ROW,
+                 remedy_if(may_be_baskets(&sample), AS_BASKETS));
+}
+
+bool csv_offer_header_as_row(const TableLayout *layout, Error *err)
+{
+    CsvSample sample;
+    sample_lines(layout->lines, layout->dialect, true, &sample);
+    return offer(err,
+                 remedy_if(sample.count == 1 && sample.shapes[0].values > 0, FIRST_LINE_IS_ROW));
 }

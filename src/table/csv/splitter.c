@@ -58,7 +58,7 @@ static bool feed(CsvSplitter *splitter, size_t length, Error *err)
         csv_set_opts(parser, STRICT);
     }
     if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE_BYTES)
-        return refuse_long_cell(err);
+        return refuse_long_cell(err) || offer(err, remedy_if(parser->quoted, QUOTES_ARE_TEXT));
     return !splitter->failed;
 }
 

@@ -46,7 +46,7 @@ static bool has_decimal_comma(SpellingFlags flags, char delimiter, const Schema 
 
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err)
 {
-    g_auto(UploadBody) body = {0};
+    g_auto(UploadBody) body = {.wanted = &schema->index};
     TableLayout layout;
     Notation given;
     SpellingFlags flags;

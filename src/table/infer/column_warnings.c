@@ -33,11 +33,14 @@ void warn_of_missing_markers(const Column *column, MissingMarkers missing_marker
         Text level = dictionary_text(column->levels, code);
         if (!(missing_marker(level) & missing_markers))
             continue;
+        g_autofree char *entry = g_strconcat(column->name, ":", level.bytes, NULL);
         suggest(warn(warnings, "gap_marker_kept",
                      "\"%s\" was kept as a value in column \"%.*s\", though among the table's "
-                     "numbers or dates it marks a gap; add missing=%s if it does so here too",
-                     level.bytes, TEXT_EXCERPT(text_of(column->name)), level.bytes),
-                REMEDY("Treat it as missing", list_option("missing", ((Names){&level.bytes, 1}))),
+                     "numbers or dates it marks a gap; add missing=%.*s:%s if it does so here too",
+                     level.bytes, TEXT_EXCERPT(text_of(column->name)),
+                     TEXT_EXCERPT(text_of(column->name)), level.bytes),
+                REMEDY("Treat it as missing",
+                       list_option("missing", ((Names){(const char *[]){entry}, 1}))),
                 AS_TYPE("Keep it as a value", column->name, COLUMN_CATEGORY));
     }
 }

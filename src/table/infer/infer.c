@@ -36,7 +36,7 @@ static bool refuse_repeated_name(const TableLayout *layout, const char *name, Er
                    "line %zu has the duplicate column name \"%.*s\"; rename one of the two, or add "
                    "header=false if the line is a row, or skip_rows if the header lies below",
                    line, TEXT_EXCERPT(text_of(name))) ||
-           offer(err, FIRST_LINE_IS_ROW, remedy_if(csv_may_be_baskets(layout), AS_BASKETS));
+           csv_offer_no_header(layout, err);
 }
 
 static uint32_t find_column(const NameIndex *index, const char *name)
@@ -69,6 +69,8 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
     NameIndex index;
     TRY(layout_names(layout, &in->builder->arena, &names, err));
     TRY(name_index_init(&index, names, in->scratch, err));
+    const MissingWords **missing;
+    TRY(missing_by_column(in->evidence.given.missing, &index, &in->builder->arena, &missing, err));
     for (size_t c = 0; c < names.count; c++) {
         const char *name = names.items[c];
         if (name_index_exact(&index, text_of(name)) != c)
@@ -80,6 +82,7 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
                                   .mode = CELLS_INFER,
                                   .notation = in->evidence.given,
                                   .unused = use.only.count > 0};
+        in->rules[c].notation.missing = missing[c];
         in->forced[c] = in->declared[c] = TYPE_NOT_GIVEN;
     }
     if (layout->kind == LAYOUT_JSON_OBJECTS && index.folded->count < names.count)
@@ -154,7 +157,7 @@ static bool count_level_types(TypeInference *in, size_t c, Error *err)
     uint32_t *counts;
     TRY(count_levels(sink->cells, in->scan.rows, sink->levels, &arena, &counts, err));
     for (uint32_t code = 0; code < sink->levels->count; code++)
-        classify_cell(sink->type_counts, dictionary_text(sink->levels, code), &in->evidence.given,
+        classify_cell(sink->type_counts, dictionary_text(sink->levels, code), &sink->rule->notation,
                       counts[code]);
     return true;
 }
@@ -182,11 +185,13 @@ static TypeDecision decide_column(const TypeInference *in, size_t c)
 {
     const ColumnSink *sink = &in->scan.sinks[c];
     bool declared = in->forced[c] == COLUMN_DATE;
+    TableEvidence evidence = in->evidence;
+    evidence.given.missing = sink->rule->notation.missing;
     TypeDecision decision;
     if ((declared || (in->forced[c] == TYPE_NOT_GIVEN && c != in->target)) &&
-        decide_numeric_dates(sink, in->scan.rows, declared, &in->evidence, in->warnings, &decision))
+        decide_numeric_dates(sink, in->scan.rows, declared, &evidence, in->warnings, &decision))
         return decision;
-    return decide_type(sink->rule, sink->type_counts, in->forced[c], &in->evidence, in->warnings);
+    return decide_type(sink->rule, sink->type_counts, in->forced[c], &evidence, in->warnings);
 }
 
 /* Sets the column's type, and its rule for the next scan. The rule is CELLS_SKIP if the stored
@@ -292,7 +297,8 @@ static bool infer(TypeInference *in, ColumnUse use, Error *err)
     size_t width = in->layout->width;
     TRY(prepare(in, use, err) && find_word_columns(in, err) && scan_and_count(in, err));
     if (in->scan.rows == 0)
-        return refuse_empty("rows", err);
+        return refuse_empty("rows", err) ||
+               (in->layout->kind == LAYOUT_CSV && csv_offer_header_as_row(in->layout, err));
     for (size_t c = 0; c < width; c++)
         TRY(apply_decision(in, c, err));
     TRY(read_again(in, err));
@@ -331,6 +337,7 @@ static bool read_body(UploadBody *body, ColumnUse use, Table **out, Warnings *wa
                                .warnings = warnings,
                                .evidence.delimiter = layout.dialect.delimiter};
     TRY(infer(&inference, use, err));
+    layout_warn(&layout, warnings);
     if (layout.kind == LAYOUT_CSV)
         TRY(csv_check_header(&layout, &builder->table, warnings, err) &&
             csv_check_footer(&layout, &builder->table, warnings, err));

@@ -115,7 +115,7 @@ bool warn_of_sentinels(const Column *column, size_t rows, EarlierNumbers earlier
                        Warnings *warnings, Error *err)
 {
     TrimmedRange trimmed = trimmed_range_of(column->numbers, rows, earlier);
-    g_auto(Dictionary) found = {0};
+    g_auto(StrayWords) found = {0};
     for (size_t i = 0; i < trimmed.count; i++) {
         double candidate = trimmed.candidates[i];
         size_t steps = MIN_SCALE_STEPS;
@@ -124,20 +124,23 @@ bool warn_of_sentinels(const Column *column, size_t rows, EarlierNumbers earlier
         if (candidate == -1)
             TRY(column_distinct(column, rows, MIN_SCALE_STEPS, &steps, err));
         if (MAX(steps, earlier.distinct + 1) >= MIN_SCALE_STEPS || trimmed.low > 10)
-            TRY(dictionary_add(&found, spell_value(COLUMN_NUMBER, candidate, &(ValueText){0}),
-                               &(uint32_t){0}, err));
+            TRY(strays_add(&found, column->name,
+                           spell_value(COLUMN_NUMBER, candidate, &(ValueText){0}), err));
     }
-    if (found.count == 0)
+    if (found.words.count == 0)
         return true;
-    const char *storage[TABLE_MAX_MISSING_WORDS];
     g_autoptr(GString) list = g_string_new(NULL);
-    for (uint32_t i = 0; i < found.count; i++)
-        g_string_append_printf(list, "%s%s", i > 0 ? "," : "", dictionary_text(&found, i).bytes);
+    for (uint32_t i = 0; i < found.words.count; i++)
+        g_string_append_printf(list, "%s%s", i > 0 ? "," : "",
+                               dictionary_text(&found.words, i).bytes);
     suggest(warn(warnings, "sentinel_kept",
                  "column \"%.*s\" holds %s, which stands apart from all its other numbers; if that "
-                 "marks a missing value, send the table with missing=%s",
-                 TEXT_EXCERPT(text_of(column->name)), list->str, list->str),
-            strays_as_missing(&found, column->notation->missing, storage),
+                 "marks a missing value, send the table with missing=%.*s:%s, or for every column "
+                 "missing=%s",
+                 TEXT_EXCERPT(text_of(column->name)), list->str,
+                 TEXT_EXCERPT(text_of(column->name)), dictionary_text(&found.words, 0).bytes,
+                 list->str),
+            strays_as_missing(&found, column->notation->missing),
             AS_TYPE("Keep it as a number", column->name, COLUMN_NUMBER));
     return true;
 }

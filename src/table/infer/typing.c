@@ -195,14 +195,14 @@ bool warn_of_mixture(const Column *column, const TypeCounts *type_counts, Warnin
     TypeMixture mix = mixture_of(type_counts);
     if (!is_mixed(type_counts) || mix.values * 3 < mix.strays)
         return true;
-    g_auto(Dictionary) strays = {0};
-    const char *storage[TABLE_MAX_MISSING_WORDS];
-    for (uint32_t code = 0; code < column->levels->count && strays.count <= MAX_STRAYS; code++) {
+    g_auto(StrayWords) strays = {0};
+    for (uint32_t code = 0; code < column->levels->count && strays.words.count <= MAX_STRAYS;
+         code++) {
         Text level = dictionary_text(column->levels, code);
         TypeCounts one = {0};
         classify_cell(&one, level, column->notation, 1);
         if (one.words + (mix.dates ? one.numbers : one.dates) > 0)
-            TRY(dictionary_add(&strays, level, &(uint32_t){0}, err));
+            TRY(strays_add(&strays, column->name, level, err));
     }
     suggest(warn(warnings, "mixed_column",
                  "column \"%.*s\" has %zu %s and %zu other values, so it was read as a category; "
@@ -210,7 +210,7 @@ bool warn_of_mixture(const Column *column, const TypeCounts *type_counts, Warnin
                  TEXT_EXCERPT(text_of(column->name)), mix.values, mix.dates ? "dates" : "numbers",
                  mix.strays),
             AS_TYPE("Keep as a category", column->name, COLUMN_CATEGORY),
-            strays_as_missing(&strays, NULL, storage));
+            strays_as_missing(&strays, NULL));
     return true;
 }
 

@@ -20,6 +20,24 @@ bool json_rows_next(const TableLayout *layout, JsonScanner *scanner, bool *more,
 bool json_rows_advance(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err);
 bool json_row_open(const TableLayout *layout, JsonScanner *scanner, Error *err);
 
+bool json_skip_value(JsonScanner *scanner, Error *err);
+
+/* frames.c */
+
+/* Sets the layout, if the body is an object of columns or of labelled rows. */
+bool json_open_frame(TableLayout *layout, bool *found, Error *err);
+
+/* Warns of row labels that hold information, or that may be the columns' names. */
+void json_warn_of_labels(const TableLayout *layout, Warnings *warnings);
+
+/* Moves to a position between two cells of a column, or before its first. */
+static inline void json_enter_column(JsonScanner *scanner, const char *at, bool first)
+{
+    scanner->at = at;
+    scanner->depth = 2;
+    scanner->just_opened = first;
+}
+
 /* recovery.c */
 
 /* The end of an array's item, by its brackets and quotes alone; NULL if those do not match. */

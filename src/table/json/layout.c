@@ -1,7 +1,9 @@
 /* Finds the rows of a JSON table: one object, objects one after another, an array of objects or of
- * arrays, or such an array in an outer object, perhaps beside "columns". */
+ * arrays, or such an array in an outer object, perhaps beside "columns". MLflow puts
+ * that object in another. frames.c has the remaining forms. */
 #include "fitd/table/limits.h"
 #include "json_reader.h"
+#include "table/read/remedies.h"
 
 static bool refuse_shape(const JsonScanner *scanner, const char *message, Error *err)
 {
@@ -9,13 +11,7 @@ static bool refuse_shape(const JsonScanner *scanner, const char *message, Error 
     return error_at_line(err, json_line(scanner));
 }
 
-static bool refuse_many_columns(Error *err)
-{
-    return fail(err, ERR_TOO_LARGE, NULL, "the table has more than the limit of %d columns",
-                TABLE_MAX_COLUMNS);
-}
-
-static bool skip_value(JsonScanner *scanner, Error *err)
+bool json_skip_value(JsonScanner *scanner, Error *err)
 {
     JsonValue value;
     return json_value(scanner, &value, err) && json_skip(scanner, value.type, err);
@@ -28,11 +24,12 @@ static char peek(const JsonScanner *scanner)
     return rest.length > 0 ? rest.bytes[0] : '\0';
 }
 
-/* "data" is what pandas calls the rows, "instances" what other model servers do, and
- * "projections" what /transform does. */
+/* "data" is what pandas calls the rows, "instances" and "dataframe_records" what other model
+ * servers do, and "projections" what /transform does. */
 static const char *rows_key(Text key)
 {
-    static const char *const keys[] = {"baskets", "rows", "data", "instances", "projections"};
+    static const char *const keys[] = {"baskets",           "rows",       "data", "instances",
+                                       "dataframe_records", "projections"};
     size_t found = names_find_text((Names){keys, G_N_ELEMENTS(keys)}, key);
     return found == NOT_FOUND ? NULL : keys[found];
 }
@@ -76,9 +73,35 @@ static bool detect_rows(TableLayout *layout, const JsonScanner *scanner)
     return layout->rows_in_array;
 }
 
-/* Looks in an opened object for the rows and their names, going no further than it must. */
-static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, Error *err)
+static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, size_t *cells,
+                                Error *err);
+
+/* Looks in the rest of MLflow's "dataframe_split", which was just opened. */
+static bool search_inner_object(TableLayout *layout, JsonScanner *scanner, Error *err)
 {
+    const char *start = scanner->at - 1;
+    const char *end = layout->body->faults ? json_item_end(start, scanner->end) : NULL;
+    if (end)
+        json_resume(scanner, end, 1);
+    else
+        TRY(json_skip(scanner, JSON_OBJECT, err));
+    g_auto(JsonScanner) inner = json_scanner(layout->body->text);
+    JsonValue value;
+    layout->inner = (Text){start, (size_t)(scanner->at - start)};
+    inner.at = start;
+    TRY(json_value(&inner, &value, err) && search_outer_object(layout, &inner, &(size_t){0}, err));
+    if (!layout->member)
+        layout->inner = (Text){0};
+    return true;
+}
+
+/* Looks in an opened object for the rows and their names, going no further than it must. `cells`
+ * counts the other members that are cells of the columns that a schema wants. */
+static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, size_t *cells,
+                                Error *err)
+{
+    const NameIndex *wanted = layout->body->wanted;
+    bool is_inner = layout->inner.length > 0;
     for (bool more;;) {
         Text key;
         JsonValue value;
@@ -88,9 +111,16 @@ static bool search_outer_object(TableLayout *layout, JsonScanner *scanner, Error
         const char *member = layout->member ? NULL : rows_key(key);
         bool names = is_columns_key(key) && layout->header.count == 0;
         TRY(json_value(scanner, &value, err));
+        if (value.type == JSON_OBJECT && !layout->member && !is_inner &&
+            text_equal(key, text_of("dataframe_split"))) {
+            TRY(search_inner_object(layout, scanner, err));
+            continue;
+        }
+        *cells += value.type < JSON_ARRAY && wanted && name_index_find(wanted, key) != NO_CODE;
         if (value.type == JSON_ARRAY && member && detect_rows(layout, scanner))
             layout->member = member;
-        if (layout->member && (layout->header.count > 0 || strcmp(layout->member, "baskets") == 0))
+        if (layout->member && (is_inner || layout->inner.length == 0) &&
+            (layout->header.count > 0 || strcmp(layout->member, "baskets") == 0))
             return true;
         if (member && layout->member && layout->body->faults) {
             const char *end = json_item_end(value.text.bytes, scanner->end);
@@ -115,8 +145,23 @@ static bool measure_first_row(TableLayout *layout, Error *err)
             return true;
         if (layout->width++ == TABLE_MAX_COLUMNS)
             return refuse_many_columns(err);
-        TRY(skip_value(&scanner, err));
+        TRY(json_skip_value(&scanner, err));
     }
+}
+
+/* A list under a key such as "data" is only a cell if the object is itself a row: if it has every
+ * wanted column, or if another object follows it. */
+static bool find_rows_in_object(TableLayout *layout, JsonScanner *scanner, Error *err)
+{
+    const NameIndex *wanted = layout->body->wanted;
+    size_t cells = 0;
+    TRY(search_outer_object(layout, scanner, &cells, err));
+    bool ended = scanner->depth == 0;
+    if ((wanted && cells > 0 && cells >= wanted->count) || (ended && peek(scanner) == '{'))
+        *layout = (TableLayout){.body = layout->body, .kind = LAYOUT_JSON_OBJECTS};
+    else if (layout->inner.length > 0)
+        return json_finish(scanner, err);
+    return true;
 }
 
 static bool find_rows(TableLayout *layout, Error *err)
@@ -129,7 +174,7 @@ static bool find_rows(TableLayout *layout, Error *err)
     JsonValue value;
     TRY(json_value(&scanner, &value, err));
     if (value.type == JSON_OBJECT)
-        return search_outer_object(layout, &scanner, err);
+        return find_rows_in_object(layout, &scanner, err);
     if (value.type == JSON_ARRAY && detect_rows(layout, &scanner))
         return true;
     TRY(json_skip(&scanner, value.type, err));
@@ -157,15 +202,30 @@ static bool find_rows_past_bad_line(TableLayout *layout, Error *err)
     return true;
 }
 
+/* A CSV is taken for JSON if its Content-Type says so, or its first name is like "[mm]". */
+static bool may_be_csv(const UploadBody *body)
+{
+    Text text = text_trim(body->text), line = text_trim((Text){text.bytes, line_length(text)});
+    if (body->options->format != PARAM_UNSET || line.length == text.length)
+        return false;
+    return line.bytes[0] == '[' ? line.length > 1 && g_ascii_isalpha(line.bytes[1])
+                                : line.bytes[0] != '{';
+}
+
 bool json_open(TableLayout *layout, Error *err)
 {
-    bool skips = skips_bad_rows(layout->body->faults);
-    TRY(skips ? find_rows_past_bad_line(layout, err) : find_rows(layout, err));
+    bool skips = skips_bad_rows(layout->body->faults), is_frame = false;
+    if (!(skips ? find_rows_past_bad_line(layout, err) : find_rows(layout, err)))
+        return offer(err, remedy_if(may_be_csv(layout->body), AS_CSV));
     if (layout->body->options->format == FORMAT_BASKETS ||
         (layout->member && strcmp(layout->member, "baskets") == 0)) {
         layout->kind = LAYOUT_BASKETS;
         return true;
     }
+    if (!layout->rows_in_array && layout->header.count == 0)
+        TRY(json_open_frame(layout, &is_frame, err));
+    if (is_frame)
+        return true;
     bool arrays = layout->kind == LAYOUT_JSON_ARRAYS;
     layout->max_rows = body_count_byte(layout->body, arrays ? '[' : '{');
     if (!arrays)
@@ -203,6 +263,10 @@ static bool skip_members(const TableLayout *layout, JsonScanner *scanner, bool b
 bool json_rows_begin(const TableLayout *layout, JsonScanner *scanner, Error *err)
 {
     JsonValue outer;
+    if (layout->inner.length > 0) {
+        scanner->at = layout->inner.bytes;
+        scanner->end = layout->inner.bytes + layout->inner.length;
+    }
     return !layout->rows_in_array ||
            (json_value(scanner, &outer, err) &&
             (!layout->member || skip_members(layout, scanner, true, err)));
@@ -210,7 +274,9 @@ bool json_rows_begin(const TableLayout *layout, JsonScanner *scanner, Error *err
 
 bool json_rows_advance(const TableLayout *layout, JsonScanner *scanner, bool *more, Error *err)
 {
-    if (layout->rows_in_array)
+    if (layout->labelled)
+        TRY(json_next_member(scanner, more, &(Text){0}, err));
+    else if (layout->rows_in_array)
         TRY(json_next_item(scanner, more, err));
     else
         *more =
@@ -252,7 +318,7 @@ static bool collect_object_keys(JsonScanner *scanner, Dictionary *keys, Error *e
         TRY(dictionary_add(keys, key, &code, err));
         if (keys->count > TABLE_MAX_COLUMNS)
             return refuse_many_columns(err);
-        TRY(skip_value(scanner, err));
+        TRY(json_skip_value(scanner, err));
     }
 }
 

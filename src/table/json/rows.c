@@ -1,5 +1,6 @@
 /* Scans the rows of a JSON table. */
 #include "json_reader.h"
+#include "table/read/remedies.h"
 
 enum { MAX_STACK_SINKS = 128 };
 
@@ -19,6 +20,8 @@ typedef struct {
 typedef struct {
     JsonScanner scanner;
     RowScan *scan;
+    bool from_pandas;        /* the layout is one that only pandas writes */
+    const char **next_cells; /* for a table of columns, the position in each */
     uint32_t row;       /* the one being read, counted from 1 among all the rows, good or bad */
     KeySeen *keys_seen; /* one for each sink */
     double **plain;     /* see sinks_plain_cells */
@@ -52,6 +55,33 @@ static bool put_nested(JsonRowReader *reader, ColumnSink *sink, JsonType type, E
                    TEXT_EXCERPT(text_of(rule->name)));
 }
 
+/* pandas writes a date as milliseconds since 1970. Before 1990 that is too small a number to be
+ * known by its size, so it takes a whole number of days or a layout of pandas' as evidence. */
+static bool is_early_pandas_date(const JsonRowReader *reader, const Notation *notation,
+                                 double number)
+{
+    const double year_1900 = -2208988800e3, year_1990 = 631152000e3, may_1970 = 1e10;
+    if (notation->numeric != NUMERIC_NONE || number < year_1900 || number >= year_1990 ||
+        (notation->missing && missing_has_number(notation->missing, number)))
+        return false;
+    bool whole_days = fmod(number, SECONDS_PER_DAY * 1e3) == 0;
+    if (number == 0 || numeric_date_read(number, NUMERIC_NONE, &(double){0}))
+        return whole_days && reader->from_pandas;
+    return whole_days || (reader->from_pandas && fabs(number) >= may_1970);
+}
+
+static bool put_date_number(JsonRowReader *reader, ColumnSink *sink, const JsonValue *value,
+                            Error *err)
+{
+    size_t row = reader->scan->rows;
+    if (!is_early_pandas_date(reader, &sink->rule->notation, value->number))
+        return sink_put_number(sink, row, value->text, value->number, err);
+    ((double *)sink->cells)[row] = value->number / 1e3;
+    if (sink->offsets)
+        sink->offsets[row] = 0;
+    return true;
+}
+
 /* Reads the next value into the sink with this index, or skips the value for NO_CODE. */
 static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
 {
@@ -62,6 +92,8 @@ static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
         return put_nested(reader, sink, value.type, err);
     if (!sink)
         return true;
+    if (value.type == JSON_NUMBER && sink->rule->mode == CELLS_AS_DATES)
+        return put_date_number(reader, sink, &value, err);
     if (value.type == JSON_NUMBER)
         return sink_put_number(sink, reader->scan->rows, value.text, value.number, err);
     sink->json_types |= 1U << value.type;
@@ -179,6 +211,14 @@ static bool read_object(JsonRowReader *reader, Error *err)
     return filled == reader->scan->count || fill_absent(reader, row, err);
 }
 
+/* Unnamed lists that differ in their lengths, and open with words, may be lists of items. */
+static bool may_be_baskets(const TableLayout *layout, const RowScan *scan, const Error *err)
+{
+    return err->kind == ERR_INVALID && !*err->column && layout->header.count == 0 &&
+           !layout->body->wanted && scan->count > 0 &&
+           scan->sinks[0].json_types == 1U << JSON_STRING;
+}
+
 static bool read_row(const TableLayout *layout, JsonRowReader *reader, Error *err)
 {
     TRY(json_row_open(layout, &reader->scanner, err));
@@ -186,7 +226,7 @@ static bool read_row(const TableLayout *layout, JsonRowReader *reader, Error *er
         if (read_array(reader, layout->width, err))
             return true;
         scan_forget_shifted_cells(reader->scan);
-        return false;
+        return offer(err, remedy_if(may_be_baskets(layout, reader->scan, err), AS_BASKETS));
     }
     TRY(read_object(reader, err));
     return layout->rows_in_array || !scan_passes_bad_rows(reader->scan) ||
@@ -204,11 +244,59 @@ static bool pass_row(const TableLayout *layout, JsonRowReader *reader, const cha
                                       : row_faults_advise(scan->faults, err);
 }
 
+/* Reads the next cell of each column. After a bad cell, the other columns must still move on. */
+static bool read_across(const TableLayout *layout, JsonRowReader *reader, Error *err)
+{
+    JsonScanner *scanner = &reader->scanner;
+    RowScan *scan = reader->scan;
+    bool good = true, more;
+    for (size_t c = 0; c < layout->width; c++) {
+        json_enter_column(scanner, reader->next_cells[c], reader->row == 1);
+        TRY(layout->labelled ? json_next_member(scanner, &more, &(Text){0}, err)
+                             : json_next_item(scanner, &more, err));
+        if (!put_next(reader, good ? scan->sink_indices[c] : NO_CODE, err)) {
+            if (!scan_passes_bad_rows(scan))
+                return error_at_line(err, json_line(scanner)) ||
+                       row_faults_advise(scan_blames_row(scan, err) ? scan->faults : NULL, err);
+            TRY(scan_blames_row(scan, err));
+            good = false;
+        }
+        reader->next_cells[c] = scanner->at;
+    }
+    scan->rows += good;
+    return good || scan_pass_row(scan, err);
+}
+
+static bool scan_columns(const TableLayout *layout, JsonRowReader *reader, Error *err)
+{
+    enum { CELLS_BETWEEN_RELEASES = 1 << 18 };
+    const RowScan *scan = reader->scan;
+    size_t step = CELLS_BETWEEN_RELEASES / layout->width + 1;
+    TRY(ARENA_NEW(&reader->arena, reader->next_cells, layout->width, err));
+    memcpy(reader->next_cells, layout->column_starts, layout->width * sizeof *reader->next_cells);
+    while (reader->row < layout->column_length &&
+           (scan->sample == 0 || scan->rows < scan->sample)) {
+        reader->row++;
+        TRY(read_across(layout, reader, err));
+        if (reader->row % step == 0) {
+            body_release(layout->body, layout->body->text);
+            TRY(cancellation_check(err));
+        }
+    }
+    return true;
+}
+
 bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
 {
     KeySeen few[MAX_STACK_SINKS];
     g_auto(JsonRowReader) reader = {
-        .scanner = json_scanner(layout->body->text), .scan = scan, .keys_seen = few};
+        .scanner = json_scanner(layout->body->text),
+        .scan = scan,
+        .keys_seen = few,
+        .from_pandas = layout->labelled ||
+                       (layout->header.count > 0 && g_strcmp0(layout->member, "data") == 0)};
+    if (layout->column_starts)
+        return scan_columns(layout, &reader, err);
     if (scan->count <= MAX_STACK_SINKS)
         memset(few, 0, scan->count * sizeof *few);
     else

@@ -41,26 +41,19 @@ size_t body_line(const UploadBody *body, const char *at)
     return 1 + count_line_ends((Text){body->text.bytes, (size_t)(at - body->text.bytes)});
 }
 
-/* Recognises by their first bytes the files that people send in place of a table. */
-static bool check_signature(Text bytes, Error *err)
-{
-    static const struct {
-        const char *signature, *advice;
-    } files[] = {
-        {"PAR1\x15", "a Parquet file; write it as CSV and send that"},
-        {"\x1F\x8B", "compressed; send the header Content-Encoding: gzip"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        if (starts_with(bytes, files[i].signature))
-            return fail(err, ERR_MEDIA_TYPE, NULL, "the body is %s", files[i].advice);
-    }
-    return true;
-}
-
 static bool looks_like_json(Text text)
 {
     text = text_trim(text);
     return starts_with(text, "{") || starts_with(text, "[");
+}
+
+/* Whether the text opens as {" or [{" does, which no header would. */
+static bool opens_with_key(Text text)
+{
+    text = text_trim(text);
+    take_prefix(&text, "[");
+    text = text_trim(text);
+    return take_prefix(&text, "{") && starts_with(text_trim(text), "\"");
 }
 
 /* Skipping lines works only for a CSV, so the remedy is withheld if JSON follows the first line. */
@@ -149,9 +142,7 @@ bool body_open(UploadBody *body, const Upload *upload, Error *err)
         if (strcasestr(content_type, "multipart/"))
             return false;
         if (format == PARAM_UNSET)
-            return offer(err, looks_like_json(body->text)
-                                  ? REMEDY("Read as JSON", word_option("format", "json"))
-                                  : REMEDY("Read as CSV", word_option("format", "csv")));
+            return offer(err, looks_like_json(body->text) ? AS_JSON : AS_CSV);
     }
     TRY(charset_decode(body, content_type, err));
     body->text = text_without_bom(body->text);
@@ -162,11 +153,19 @@ bool body_open(UploadBody *body, const Upload *upload, Error *err)
                     "--data-binary @FILE)");
     if (body->options->skip_rows == PARAM_UNSET)
         TRY(check_preamble(body->text, err));
+    if (format == PARAM_UNSET && media == MEDIA_CSV && opens_with_key(body->text))
+        return fail(err, ERR_AMBIGUOUS, NULL,
+                    "the Content-Type says CSV, but the body looks like JSON; add format=json, or "
+                    "format=csv") ||
+               offer(err, AS_JSON);
     body->is_tsv = media == MEDIA_TSV;
     if (format == PARAM_UNSET || format == FORMAT_BASKETS)
         body->is_json =
             media == MEDIA_JSON || (media == MEDIA_GENERIC && looks_like_json(body->text));
     else
         body->is_json = format != FORMAT_CSV;
+    if (!body->is_json && format == PARAM_UNSET && !body->options->delimiter &&
+        body->options->skip_rows == PARAM_UNSET)
+        TRY(check_text_format(body->text, err));
     return charset_check_utf8(body, err);
 }

@@ -3,6 +3,7 @@
 
 #include "fitd/base/cancellation.h"
 #include "options.h"
+#include "table/name_index.h"
 
 typedef struct Sheet Sheet;
 
@@ -11,14 +12,15 @@ typedef struct {
     const ReadOptions *options;
     const Sheet *sheet; /* if the body is a workbook; see workbook/sheet.h */
     bool is_json;
-    bool is_tsv;           /* its Content-Type says that tabs separate the cells */
-    bool keeps_blank_rows; /* set for predictions, whose reply has a row for each row sent */
-    Text mapping;          /* see Upload */
-    RowFaults *faults;     /* see Upload */
-    Arena arena;           /* for whatever lasts as long as the reading */
+    bool is_tsv;             /* its Content-Type says that tabs separate the cells */
+    bool keeps_blank_rows;   /* set for predictions, whose reply has a row for each row sent */
+    Text mapping;            /* see Upload */
+    RowFaults *faults;       /* see Upload */
+    const NameIndex *wanted; /* the columns that a schema asks for, or NULL */
+    Arena arena;             /* for whatever lasts as long as the reading */
 } UploadBody;
 
-/* `body` starts zeroed, apart from `keeps_blank_rows`. */
+/* `body` starts zeroed, apart from `keeps_blank_rows` and `wanted`. */
 bool body_open(UploadBody *body, const Upload *upload, Error *err);
 
 static inline void body_clear(UploadBody *body)
@@ -59,3 +61,9 @@ bool charset_decode(UploadBody *body, const char *content_type, Error *err);
 
 /* Fails unless the text is valid UTF-8 with no NUL. */
 bool charset_check_utf8(UploadBody *body, Error *err);
+
+/* Fails for a file of a known kind that is not a table, judging by its first bytes. */
+bool check_signature(Text bytes, Error *err);
+
+/* The same for the formats of text that have no signature. */
+bool check_text_format(Text text, Error *err);

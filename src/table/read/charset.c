@@ -8,16 +8,19 @@ enum { CONVERSION_STEP = 1 << 16, CHUNK_BYTES = 1 << 20 };
 
 #define AS_CHARSET(label, name) REMEDY(label, word_option("charset", name))
 
-/* Only the user knows the encoding, so the remedies are always the same common ones. */
-static bool refuse_undecodable(size_t line, const char *charset, Error *err)
+/* Only the user knows the encoding, so the remedies are always the same common ones. UTF-16 comes
+ * first if the text opens with its byte order mark. */
+static bool refuse_undecodable(Text text, size_t line, const char *charset, Error *err)
 {
+    bool marked = starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    Remedy western = AS_CHARSET("Western European", "windows-1252");
+    Remedy wide = AS_CHARSET("UTF-16", "utf-16");
     return fail_at(err, ERR_INVALID, line, NULL,
                    "line %zu is not %.40s text; save the file as UTF-8, or name its encoding, as "
                    "with charset=latin1, charset=gbk or charset=utf-16",
                    line, charset) ||
-           offer(err, AS_CHARSET("Western European", "windows-1252"),
-                 AS_CHARSET("UTF-16", "utf-16"), AS_CHARSET("Chinese (GBK)", "gbk"),
-                 AS_CHARSET("Japanese (Shift JIS)", "cp932"));
+           offer(err, marked ? wide : western, marked ? western : wide,
+                 AS_CHARSET("Chinese (GBK)", "gbk"), AS_CHARSET("Japanese (Shift JIS)", "cp932"));
 }
 
 /* Converts in steps, and not with g_convert, so that the output is charged to the budget. The last
@@ -36,7 +39,8 @@ static bool convert_with(GIConv converter, const char *charset, UploadBody *body
                      errno != E2BIG;
         text.length += CONVERSION_STEP - room;
         if (stuck)
-            return refuse_undecodable(1 + count_line_ends(buffer_text(&text)), charset, err);
+            return refuse_undecodable(body->text, 1 + count_line_ends(buffer_text(&text)), charset,
+                                      err);
     }
     body_release(body, body->text);
     body->text.length = text.length;
@@ -99,13 +103,15 @@ static bool check_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
     }
     size_t line = body_line(body, bad);
     if (*bad != '\0')
-        return refuse_undecodable(line, "UTF-8", err);
+        return refuse_undecodable(body->text, line, "UTF-8", err);
+    bool high_byte_first = (bad - body->text.bytes) % 2 == 0;
+    Remedy little = AS_CHARSET("UTF-16, little-endian", "utf-16le");
+    Remedy big = AS_CHARSET("UTF-16, big-endian", "utf-16be");
     return fail_at(err, ERR_INVALID, line, NULL,
                    "line %zu holds a NUL byte; remove it, or if the file is UTF-16, add "
                    "charset=utf-16",
                    line) ||
-           offer(err, AS_CHARSET("UTF-16, little-endian", "utf-16le"),
-                 AS_CHARSET("UTF-16, big-endian", "utf-16be"));
+           offer(err, high_byte_first ? big : little, high_byte_first ? little : big);
 }
 
 bool charset_check_utf8(UploadBody *body, Error *err)

@@ -66,6 +66,19 @@ bool refuse_many_rows(Error *err)
                 TABLE_MAX_ROWS);
 }
 
+bool refuse_many_columns(Error *err)
+{
+    return fail(err, ERR_TOO_LARGE, NULL, "the table has more than the limit of %d columns",
+                TABLE_MAX_COLUMNS);
+}
+
+void layout_warn(const TableLayout *layout, Warnings *warnings)
+{
+    csv_warn_of_short_lines(layout, warnings);
+    if (!layout->body->wanted) /* a schema's names leave no doubt */
+        json_warn_of_labels(layout, warnings);
+}
+
 static Text header_cell(const TableLayout *layout, size_t column)
 {
     return trim_cell(text_of(layout->header.count > 0 ? layout->header.items[column] : ""));

@@ -14,6 +14,7 @@ typedef enum {
     LAYOUT_BASKETS
 } LayoutKind;
 
+typedef struct ShortLines ShortLines;
 typedef struct TensorRows TensorRows;
 
 /* The most lines of a CSV that can be taken for a title or a footer. */
@@ -22,7 +23,7 @@ enum { MAX_TITLE_LINES = 20, MAX_FOOTER_LINES = 20 };
 /* Whole lines of a CSV, for one thread to read. */
 typedef struct {
     Text lines;
-    size_t max_rows;
+    size_t line_count, max_rows;
 } CsvChunk;
 
 typedef struct {
@@ -40,9 +41,15 @@ typedef struct {
     Text row_lines;          /* the text from its first row on */
     CsvChunk *chunks;        /* `row_lines`, cut up for reading in parallel */
     size_t chunk_count;
+    ShortLines *short_lines; /* what the scans have found of lines with too few cells */
 
-    bool rows_in_array; /* JSON rows are in an array, and not one after another */
-    const char *member; /* that array's key in the outer object, or NULL */
+    bool rows_in_array;  /* JSON rows are in an array, and not one after another */
+    const char *member;  /* that array's key in the outer object, or NULL */
+    Text inner;          /* if not empty, the outer object is this part of the body */
+    bool labelled;       /* each row or cell has a key, from the index of a pandas frame */
+    bool has_own_labels; /* those keys are more than the rows' numbers */
+    const char *const *column_starts; /* if each column is a JSON container, the inside of each */
+    size_t column_length;
 
     const TensorRows *tensors;
 } TableLayout;
@@ -99,11 +106,15 @@ void layout_drop_padding(const TableLayout *layout, TableBuilder *builder, size_
 
 bool layout_scan(const TableLayout *layout, RowScan *scan, Error *err);
 
+/* Warns of what the scans so far have assumed about the layout. */
+void layout_warn(const TableLayout *layout, Warnings *warnings);
+
 /* The column names: trimmed, and x0, x1... where the header has none. */
 bool layout_names(const TableLayout *layout, Arena *arena, Names *out, Error *err);
 
 bool refuse_duplicate(Text name, Error *err);
 bool refuse_many_rows(Error *err);
+bool refuse_many_columns(Error *err);
 
 /* layout_scan for tensors. */
 bool tensor_scan_rows(const TableLayout *layout, RowScan *scan, Error *err);

@@ -27,13 +27,20 @@ static const Param rows[] = {
     PARAM_INT(ReadOptions, skip_footer,
               .help = "Lines to pass over at the end, such as a totals row. Blank ones do not "
                       "count."),
+    PARAM_CHOICE(ReadOptions, short_lines, .words = PARAM_WORDS("refuse", "fill"),
+                 .help = "Whether a line with too few cells is refused, or filled out with missing "
+                         "values. By default it is filled if the file shows that habit."),
+    PARAM_CHOICE(ReadOptions, orient, .words = PARAM_WORDS("columns", "index"),
+                 .help = "In a JSON object of objects, whether the outer keys name the columns or "
+                         "the rows (index), as in pandas. By default the keys show which."),
     PARAM_CHOICE(ReadOptions, decimal, .words = PARAM_WORDS(".", ",", "point", "comma"),
                  .help = "The decimal mark: a point as in 1.5, or a comma as in 1,5. The other "
                          "mark then separates thousands."),
     PARAM_CHOICE(ReadOptions, date_order, .words = PARAM_WORDS("dmy", "mdy"),
                  .help = "Whether 01/02/2024 has the day first (dmy) or the month first (mdy)."),
     PARAM_NAMES(ReadOptions, missing,
-                .help = "Cells that stand for a missing value in any column, such as -200,NONE."),
+                .help = "Cells that stand for a missing value: -200,NONE in any column, or "
+                        "age:unknown in one."),
     PARAM_NAMES(ReadOptions, types, .pairs = true,
                 .help = "Makes columns a number, category, text or date, whatever they look like: "
                         "zip:category,notes:text."),
@@ -48,6 +55,8 @@ const ReadOptions default_read_options = {
     .skip_rows = PARAM_UNSET,
     .skip_after_header = PARAM_UNSET,
     .skip_footer = PARAM_UNSET,
+    .short_lines = PARAM_UNSET,
+    .orient = PARAM_UNSET,
     .decimal = PARAM_UNSET,
     .date_order = PARAM_UNSET,
 };

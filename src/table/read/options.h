@@ -5,6 +5,8 @@
 #include "table/cells/notation.h"
 
 typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_NDJSON, FORMAT_BASKETS } ReadFormat;
+enum { SHORT_LINES_REFUSE, SHORT_LINES_FILL };
+enum { ORIENT_COLUMNS, ORIENT_INDEX };
 
 /* Choices and counts are PARAM_UNSET unless the request gave them. */
 struct ReadOptions {
@@ -14,6 +16,7 @@ struct ReadOptions {
     const char *delimiter;
     int quotes, header; /* 0 or 1 */
     int64_t skip_rows, skip_after_header, skip_footer;
+    int short_lines, orient;
     int decimal;
     int date_order;
     Names missing;

@@ -217,8 +217,10 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
         !options->missing.items)
         return true;
     Notation given;
+    const MissingWords **missing;
     CellRule *rules;
     TRY(options_notation(options, &body->arena, &given, err));
+    TRY(missing_by_column(given.missing, &schema->index, &body->arena, &missing, err));
     TRY(ARENA_NEW(&body->arena, rules, schema->names.count, err));
     for (size_t c = 0; c < schema->names.count; c++) {
         Notation notation = schema->rules[c].notation;
@@ -228,8 +230,8 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
         }
         if (given.order != ORDER_UNKNOWN)
             notation.order = given.order;
-        if (options->missing.items)
-            notation.missing = given.missing;
+        if (options->missing.items && !options->missing_is_stored)
+            notation.missing = missing[c];
         rules[c] = rule_for(schema->names.items[c], schema_type(schema, c), notation);
         if (given.decimal != MARK_UNKNOWN)
             rules[c].refused |= given.decimal == MARK_COMMA ? CERTAIN_POINT : CERTAIN_COMMA;
@@ -311,6 +313,7 @@ static bool read_features(const TableLayout *layout, OutputColumns features, Tab
         TRY(adapt_rules(layout, &features, err) &&
             read_outputs(layout, features, builder, warnings, err));
     }
+    layout_warn(layout, warnings);
     Table read = {builder->table.rows, features.index->count, features.columns};
     return layout->kind != LAYOUT_CSV || csv_check_totals(layout, &read, err);
 }
@@ -373,7 +376,8 @@ static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
     OutputColumns features = {NULL, schema->rules, &schema->index, .positional = true};
     const uint32_t *sink_indices;
     if (!skips_bad_rows(layout->body->faults) || layout->kind != LAYOUT_JSON_ARRAYS ||
-        layout->header.count > 0 || find_sink_indices(layout, features, &sink_indices, err))
+        layout->header.count > 0 || layout->column_starts ||
+        find_sink_indices(layout, features, &sink_indices, err))
         return true;
     layout->width = layout->min_width = schema->names.count;
     return blames_input(err);
@@ -382,11 +386,14 @@ static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
 bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
                     Table **out, Warnings *warnings, Error *err)
 {
-    g_auto(UploadBody) body = {.keeps_blank_rows = keeps_blank_rows};
+    g_auto(UploadBody) body = {.keeps_blank_rows = keeps_blank_rows, .wanted = &schema->index};
     TableLayout layout;
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (!schema_check_form(schema, layout.kind == LAYOUT_BASKETS, err))
-        return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
+        return offer(err, remedy_if(layout.kind == LAYOUT_CSV ||
+                                        (layout.kind == LAYOUT_JSON_ARRAYS &&
+                                         layout.header.count == 0 && !layout.column_starts),
+                                    AS_BASKETS));
     sheet_warn(&layout, warnings);
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
@@ -411,7 +418,7 @@ static bool check_kept_keys(const TableLayout *layout, Names keep, Error *err)
 bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, size_t good_rows,
                      Table **out, Error *err)
 {
-    g_auto(UploadBody) body = {.keeps_blank_rows = true};
+    g_auto(UploadBody) body = {.keeps_blank_rows = true, .wanted = &schema->index};
     g_autoptr(TableBuilder) builder = NULL;
     TableLayout layout;
     bool all = keeps_all(keep);
@@ -435,7 +442,8 @@ bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, siz
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err)
 {
-    return upload_read_as(upload, schema, keep, true, out, warnings, err);
+    return upload_read_as(upload, schema, keep, true, out, warnings, err) ||
+           row_faults_offer_skipping(err);
 }
 
 bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err)

@@ -2,16 +2,41 @@
  * after a refusal the rows are scanned once more, leniently, to see what else they hold. */
 #include "remedies.h"
 
-Remedy strays_as_missing(const Dictionary *words, const MissingWords *stored,
-                         const char *storage[TABLE_MAX_MISSING_WORDS])
+enum { MAX_ENTRY_BYTES = REMEDIES_SIZE / 2 };
+
+bool strays_add(StrayWords *strays, const char *column, Text word, Error *err)
 {
-    Names list = {storage, words->count + (stored ? stored->words.count : 0)};
-    if (words->count == 0 || words->count > MAX_STRAYS || list.count > TABLE_MAX_MISSING_WORDS)
+    if (strays->words.count > MAX_STRAYS)
+        return true;
+    TRY(dictionary_add(&strays->words, word, &(uint32_t){0}, err));
+    if (strays->entries.strings.length > MAX_ENTRY_BYTES)
+        return true;
+    g_autofree char *entry = g_strdup_printf("%s:%.*s", column, (int)word.length, word.bytes);
+    return dictionary_add(&strays->entries, text_of(entry), &(uint32_t){0}, err);
+}
+
+void strays_clear(StrayWords *strays)
+{
+    dictionary_clear(&strays->words);
+    dictionary_clear(&strays->entries);
+}
+
+Remedy strays_as_missing(StrayWords *strays, const MissingWords *stored)
+{
+    Names kept = stored ? stored->given : (Names){0};
+    bool named = strays->entries.strings.length <= MAX_ENTRY_BYTES &&
+                 strays->entries.count + kept.count <= TABLE_MAX_MISSING_WORDS;
+    const Dictionary *added = named ? &strays->entries : &strays->words;
+    Names list = {strays->list, added->count + kept.count};
+    size_t words = strays->words.count;
+    if (words == 0 || words > MAX_STRAYS || list.count > TABLE_MAX_MISSING_WORDS)
         return (Remedy){0};
     for (uint32_t i = 0; i < list.count; i++)
-        storage[i] = i < words->count ? dictionary_text(words, i).bytes
-                                      : stored->words.items[i - words->count];
-    return REMEDY(words->count == 1 ? "Treat it as missing" : "Treat the words as missing",
+        strays->list[i] =
+            i < added->count ? dictionary_text(added, i).bytes : kept.items[i - added->count];
+    return REMEDY(!named       ? "Treat as missing in every column"
+                  : words == 1 ? "Treat it as missing"
+                               : "Treat the words as missing",
                   list_option("missing", list));
 }
 
@@ -33,9 +58,8 @@ const ColumnSink *scan_failed_sink(const RowScan *scan, const Error *err)
 }
 
 /* Scans only the number and date columns, on one thread, as far as it can. Returns new sinks that
- * hold the columns' flags, or NULL if memory ran out. */
-static const ColumnSink *reread(const TableLayout *layout, RowScan scan, SpellingFlags allowed,
-                                Dictionary *strays)
+ * hold the columns' flags and stray words, or NULL if memory ran out. */
+static const ColumnSink *reread(const TableLayout *layout, RowScan scan, SpellingFlags allowed)
 {
     Error ignored;
     ColumnSink *sinks;
@@ -48,7 +72,11 @@ static const ColumnSink *reread(const TableLayout *layout, RowScan scan, Spellin
         rules[s].refused &= ~allowed;
         if (!reads_values(&rules[s]))
             rules[s].mode = CELLS_SKIP;
-        sinks[s] = (ColumnSink){.rule = &rules[s], .cells = scan.sinks[s].cells, .strays = strays};
+        sinks[s] = (ColumnSink){.rule = &rules[s],
+                                .cells = scan.sinks[s].cells,
+                                .strays = dictionary_new(&layout->body->arena, &ignored)};
+        if (!sinks[s].strays)
+            return NULL;
     }
     scan.sinks = sinks;
     scan.sample = SIZE_MAX;
@@ -59,8 +87,7 @@ static const ColumnSink *reread(const TableLayout *layout, RowScan scan, Spellin
 static bool offer_notation(const TableLayout *layout, const RowScan *scan, const ColumnSink *failed,
                            SpellingFlags table_flags, Error *err)
 {
-    g_auto(Dictionary) strays = {0};
-    const ColumnSink *sinks = reread(layout, *scan, ~(SpellingFlags)0, &strays);
+    const ColumnSink *sinks = reread(layout, *scan, ~(SpellingFlags)0);
     if (!sinks)
         return false;
     for (size_t s = 0; s < scan->count; s++)
@@ -73,16 +100,19 @@ static bool offer_notation(const TableLayout *layout, const RowScan *scan, const
 static bool offer_missing(const TableLayout *layout, const RowScan *scan, const ColumnSink *failed,
                           Error *err)
 {
-    g_auto(Dictionary) strays = {0};
-    const char *storage[TABLE_MAX_MISSING_WORDS];
-    if (!reread(layout, *scan, NOTATION_FLAGS, &strays))
-        return false;
+    g_auto(StrayWords) strays = {0};
+    Error ignored;
+    const ColumnSink *sinks = reread(layout, *scan, NOTATION_FLAGS);
+    TRY(sinks);
+    for (const ColumnSink *sink = sinks; sink < sinks + scan->count; sink++)
+        for (uint32_t code = 0; code < sink->strays->count; code++)
+            TRY(strays_add(&strays, sink->rule->name, dictionary_text(sink->strays, code),
+                           &ignored));
 
     /* A request's words replace those of a model or a data set, so they must include them. */
     const ReadOptions *options = layout->body->options;
     bool sent = options->missing.items && !options->missing_is_stored;
-    return offer(err,
-                 strays_as_missing(&strays, sent ? NULL : failed->rule->notation.missing, storage));
+    return offer(err, strays_as_missing(&strays, sent ? NULL : failed->rule->notation.missing));
 }
 
 bool offer_cell_remedies(const TableLayout *layout, const RowScan *scan, SpellingFlags table_flags,

@@ -162,6 +162,12 @@ TEST_EACH(cells_are_read_as_they_were_meant, G_N_ELEMENTS(readings))
     ck_assert_str_eq(warning_codes(body, options), readings[_i].warnings);
 }
 
+#define BANK                                                                                       \
+    "\"Source\",\"WDI\",\n\n\"Updated\",\"2024-06-28\",\n\nName,Code,1960,1961,1962,\nAruba,ABW,"  \
+    "5,,7,\nChad,TCD,1,2,4,\nPeru,PER,3,1,1,\n"
+#define ANSWERS "31,Yes,No,Dog\n32,No,No,\n35,Yes,Yes,Dog\n"
+#define YES_NO "Yes,No,No\nNo,Yes,Yes\n"
+
 static const struct {
     const char *body, *options;
     ErrorKind kind;
@@ -172,7 +178,7 @@ static const struct {
     {"a,b\n", NULL, ERR_INVALID, 0, "", "no rows"},
     {"[]", NULL, ERR_INVALID, 0, "", "no rows"},
     {"a,b1,23,4", NULL, ERR_INVALID, 1, "", "--data-binary"},
-    {"a,b\n\"x\ny\",2\n3\n4,5\n", NULL, ERR_MALFORMED, 4, "", "has 1 cell, but the header has 2"},
+    {"a,b\n2,\"x\ny\"\n3\n4,z\n", NULL, ERR_MALFORMED, 4, "", "has 1 cell, but the header has 2"},
     {"tea,jam\noat\ntea\n", NULL, ERR_MALFORMED, 2, "", "format=baskets"},
     {"a,b\r1,2\r3,4,5\r", NULL, ERR_MALFORMED, 3, "", "has 3 cells"},
     {"a,b\n1,2\nSource: us\n", NULL, ERR_MALFORMED, 3, "", "skip_footer=1"},
@@ -214,7 +220,19 @@ static const struct {
     {"k,n,m\na,1,1\nb,2,1\nTotal,3,2\nCount:,2,2\nDraft,,\n", NULL, ERR_AMBIGUOUS, 6, "",
      "skip_footer=3"},
     {"k,n\na,1\nb,2\nc,6\nTotal,9\nAverage,3\n", NULL, ERR_AMBIGUOUS, 6, "", "skip_footer=2"},
-    {"n\n1\n2\noops\n4\n", NULL, ERR_INVALID, 4, "n", "missing=oops"},
+    {"n\n1\n2\noops\n4\n", NULL, ERR_INVALID, 4, "n", "missing=n:oops"},
+    {BANK, NULL, ERR_AMBIGUOUS, 5, "", "skip_rows=4"},
+    {BANK, "{'skip_rows':0}", ERR_MALFORMED, 5, "", "skip_rows=4"},
+    {"id,Smoke?,Pets?,\n,Response,Response,Dog\n" ANSWERS, NULL, ERR_AMBIGUOUS, 2, "",
+     "skip_after_header=1"},
+    {"Q1,Q2,Q3\nSmoke?,Pets?,Cars?\n{1},{2},{3}\n" YES_NO YES_NO YES_NO YES_NO, NULL, ERR_AMBIGUOUS,
+     2, "", "skip_after_header=2"},
+    {"id,Q1,Q2,Q3\nId,Smoke?,Pets?,Dog?\n{0},{1},{2},{3}\n" ANSWERS ANSWERS, NULL, ERR_INVALID, 2,
+     "id", "skip_after_header=2"},
+    {"1,2\n", NULL, ERR_INVALID, 0, "", "no rows"},
+    {"[mm],b\n1,2\n", NULL, ERR_MALFORMED, 1, "", "malformed"},
+    {"[[\"tea\",\"jam\"],[\"tea\"]]", NULL, ERR_INVALID, 1, "", "not 2"},
+    {"a\n1\n", "{'skip_rows':5}", ERR_INVALID, 0, "", "no line holds a cell"},
     {"n\n1\ninf\n-inf\n", NULL, ERR_INVALID, 3, "n", "finite"},
     {"n\n1\n2\n1e999\n", NULL, ERR_INVALID, 4, "n", "finite"},
     {"a;b\n7;1\n1.200;2\n", NULL, ERR_AMBIGUOUS, 3, "a", "decimal=,"},
@@ -247,6 +265,55 @@ TEST_EACH(a_refusal_names_the_place_and_the_remedy, G_N_ELEMENTS(refusals))
                  refusals[_i].words);
     ck_assert_uint_eq(err.line, refusals[_i].line);
     ck_assert_str_eq(err.column, refusals[_i].column);
+}
+
+static const char *with_remedy(const char *sent, const cJSON *remedy)
+{
+    cJSON *options = test_keep(cJSON_Duplicate(test_json(sent ? sent : "{}"), true),
+                               (GDestroyNotify)cJSON_Delete);
+    const cJSON *option;
+    cJSON_ArrayForEach (option, json_at(remedy, "options")) {
+        cJSON_DeleteItemFromObjectCaseSensitive(options, option->string);
+        cJSON_AddItemToObject(options, option->string, cJSON_Duplicate(option, true));
+    }
+    return test_keep(cJSON_PrintUnformatted(options), cJSON_free);
+}
+
+/* One of a range of options that makes the body readable, or NULL. */
+static const char *settling_option(const char *body, const char *sent)
+{
+    static const char *const tries[] = {
+        "'format':'csv'",     "'format':'json'",       "'charset':'latin1'",   "'quotes':false",
+        "'quotes':true",      "'header':true",         "'short_lines':'fill'", "'skip_rows':0",
+        "'skip_footer':0",    "'skip_after_header':0", "'decimal':'.'",        "'decimal':','",
+        "'date_order':'dmy'", "'date_order':'mdy'",    "'orient':'index'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(tries); i++) {
+        const char *options =
+            with_remedy(sent, test_json(test_format("{'options':{%s}}", tries[i])));
+        Error err;
+        const Table *table;
+        if (try_read(body, options, &table, &err))
+            return tries[i];
+    }
+    return NULL;
+}
+
+TEST_EACH(the_first_remedy_of_a_refusal_loads_the_file, G_N_ELEMENTS(refusals))
+{
+    Error err;
+    const Table *table;
+    const char *body = refusals[_i].body, *options = refusals[_i].options;
+    ck_assert(!try_read(body, options, &table, &err));
+    if (*err.remedies) {
+        options = with_remedy(options, json_at(test_json(err.remedies), "0"));
+        ck_assert_msg(try_read(body, options, &table, &err), "%s with %s: %s", body, options,
+                      err.message);
+        return;
+    }
+    /* As CSV, broken JSON would load as nonsense. A faulty option needs no remedy. */
+    const char *settles = strchr("[{", *body) || *err.field ? NULL : settling_option(body, options);
+    ck_assert_msg(!settles && !strchr(err.message, '='), "%s has no remedy, but %s: %s", body,
+                  settles, err.message);
 }
 
 TEST(the_content_type_gives_the_form_and_the_charset)
