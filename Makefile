@@ -7,10 +7,11 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+ONNX_PROTO ?= /usr/include/onnx/onnx.proto
 MAKEFLAGS += --no-print-directory
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-LIBRARIES := expat glib-2.0 libcjson libmicrohttpd libsystemd libzip sqlite3 zlib
+LIBRARIES := expat glib-2.0 libcjson libmicrohttpd libprotobuf-c libsystemd libzip sqlite3 zlib
 TEST_LIBRARIES := check libcurl
 system_includes = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null || :))
 
@@ -25,13 +26,13 @@ BLAS_LIBS := -llapacke $(if $(call has_library,openblasp),-lopenblasp, \
 	$(shell pkg-config --libs openblas 2>/dev/null || echo -lopenblas))
 endif
 # The script needs the compilers and their flags to find which libraries are missing.
-INSTALL_PACKAGES = CC='$(CC)' CXX='$(CXX)' CHART_JS='$(CHART_JS)' \
+INSTALL_PACKAGES = CC='$(CC)' CXX='$(CXX)' CHART_JS='$(CHART_JS)' ONNX_PROTO='$(ONNX_PROTO)' \
 	PROBE_FLAGS='$(CPPFLAGS) $(BLAS_CFLAGS) $(LDFLAGS)' BLAS_LIBS='$(BLAS_LIBS)' \
 	scripts/install-packages.sh
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 $(WERROR)
 INCLUDES := -Iinclude -Isrc -D_GNU_SOURCE -DFITD_VERSION='"$(VERSION)"' \
-	$(call system_includes,$(LIBRARIES)) $(BLAS_CFLAGS)
+	$(call system_includes,$(LIBRARIES)) $(BLAS_CFLAGS) -isystem $(BUILD)/onnx
 # Contraction would let the compiler choose where to round, and results would vary by build.
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -54,7 +55,7 @@ CONSOLE_FILES := $(sort $(shell find src/console -type f ! -name '.*')) \
 	$(patsubst %,$(BUILD)/samples/%.csv,baskets customers messages)
 OPENAPI_FILES := $(sort $(wildcard src/api/openapi/*.json))
 OBJECTS := $(call objects_of,$(SOURCES)) $(BUILD)/console_files.o $(BUILD)/openapi_files.o \
-	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
+	$(BUILD)/onnx/onnx.pb-c.o $(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
 NODE_MODULES := tests/clients/node_modules/.package-lock.json
 SUITES := unit contract reference api fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
@@ -76,7 +77,8 @@ $(BUILD)/libfitd.a: $(OBJECTS)
 
 # Names what is missing, before the compiler fails on it less clearly.
 $(BUILD)/.checked:
-	@{ pkg-config --exists $(LIBRARIES) && $(CXX) $(CPPFLAGS) $(BLAS_CFLAGS) -E -x c++ \
+	@{ pkg-config --exists $(LIBRARIES) && command -v protoc-c && \
+		$(CXX) $(CPPFLAGS) $(BLAS_CFLAGS) -E -x c++ \
 		-include csv.h -include openblas_config.h -include lapacke.h /dev/null; } \
 		>/dev/null 2>&1 || $(INSTALL_PACKAGES) --check build
 	@mkdir -p $(@D) && touch $@
@@ -106,6 +108,19 @@ $(BUILD)/openapi_files.c: $(OPENAPI_FILES) scripts/embed.sh | $(BUILD)/.checked
 
 $(BUILD)/%_files.o: $(BUILD)/%_files.c src/api/embedded.h
 	@$(CC) $(C_FLAGS) -c -o $@ $<
+
+$(ONNX_PROTO):
+	@$(INSTALL_PACKAGES) --check build
+	@echo "Set ONNX_PROTO to the onnx.proto of ONNX." && false
+
+$(BUILD)/%/onnx.pb-c.c $(BUILD)/%/onnx.pb-c.h: $(ONNX_PROTO) | $(BUILD)/.checked
+	@mkdir -p $(@D) && echo "  PROTOC $<"
+	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(BUILD)/onnx/onnx.pb-c.o: $(BUILD)/onnx/onnx.pb-c.c
+	@$(CC) $(C_FLAGS) -c -o $@ $<
+
+$(BUILD)/src/algo/onnx/graph.o analyse: $(BUILD)/onnx/onnx.pb-c.h
 
 define kernel_rule
 $$(BUILD)/%.$(1).o: %.c | $$(BUILD)/.checked

@@ -11,7 +11,7 @@ declare -rA may_use=(
     [service]="store model table"
     [store]="SQLite"
     [model]="algo table math cJSON"
-    [algo]="math"
+    [algo]="math protobuf-c"
     [table]="libcsv libzip Expat"
     [math]="OpenBLAS intrinsics"
     [base]="cJSON zlib"
@@ -40,6 +40,7 @@ find_owner() {
     csv.h) layer=libcsv ;;
     zip.h) layer=libzip ;;
     expat.h) layer=Expat ;;
+    *.pb-c.h | protobuf-c/*) layer=protobuf-c ;;
     zlib.h) layer=zlib ;;
     cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;
     *intrin.h | arm_neon.h) layer=intrinsics ;;

@@ -5,8 +5,8 @@ set -euo pipefail
 
 declare -rA packages_of=(
     [build]="gcc g++ libc6-dev pkg-config libcjson-dev libcsv-dev libglib2.0-dev libjs-chart.js
-             liblapacke-dev libmicrohttpd-dev libopenblas-pthread-dev libsqlite3-dev libsystemd-dev
-             libexpat1-dev libzip-dev zlib1g-dev"
+             liblapacke-dev libmicrohttpd-dev libonnx-dev libopenblas-pthread-dev libprotobuf-c-dev
+             libsqlite3-dev libsystemd-dev libexpat1-dev libzip-dev protobuf-c-compiler zlib1g-dev"
     [test]="check curl jq libcurl4-openssl-dev openssl"
     [clients]="chromium curl"
     [node]="nodejs npm"
@@ -56,13 +56,16 @@ name_if_absent() {
     libjs-chart.js) [[ -f ${CHART_JS:-} ]] || echo "Chart.js 3 (set CHART_JS to its chart.min.js)" ;;
     liblapacke-dev) links lapacke.h || echo LAPACKE ;;
     libmicrohttpd-dev) has_module libmicrohttpd || echo libmicrohttpd ;;
+    libonnx-dev) [[ -f ${ONNX_PROTO:-} ]] || echo "ONNX (set ONNX_PROTO to its onnx.proto)" ;;
     libopenblas-pthread-dev)
         links openblas_config.h "${BLAS_LIBS:--lopenblas}" ||
             echo "OpenBLAS for threads, with LAPACKE (or set BLAS_CFLAGS and BLAS_LIBS)"
         ;;
+    libprotobuf-c-dev) has_module libprotobuf-c || echo protobuf-c ;;
     libsqlite3-dev) has_module sqlite3 || echo SQLite ;;
     libsystemd-dev) has_module libsystemd || echo libsystemd ;;
     libzip-dev) has_module libzip || echo libzip ;;
+    protobuf-c-compiler) command -v protoc-c >&2 || echo "protobuf-c's compiler, protoc-c" ;;
     zlib1g-dev) has_module zlib || echo zlib ;;
     check) has_module check || echo Check ;;
     libcurl4-openssl-dev) has_module libcurl || echo libcurl ;;

@@ -148,3 +148,56 @@ bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows ro
                       rows_chunk(expansion->vectors, BLOCK_VECTORS, v), sums);
     return true;
 }
+
+/* K(x, z) from x.z, for `count` vectors z with these squared norms. */
+static OnnxValue onnx_kernel(Kernel kernel, OnnxGraph *g, OnnxValue points, OnnxValue products,
+                             const double *norms, size_t count)
+{
+    if (kernel.kind == KERNEL_LINEAR)
+        return products;
+    if (kernel.kind == KERNEL_RBF) {
+        OnnxValue both =
+            ONNX(g, "Add", onnx_squared_norm(g, points), ONNX_DOUBLES(g, norms, count));
+        OnnxValue squares = ONNX(g, "Sub", both, ONNX(g, "Add", products, products));
+        squares = ONNX(g, "Max", squares, onnx_number(g, 0));
+        return ONNX(g, "Exp", ONNX(g, "Mul", squares, onnx_number(g, -kernel.gamma)));
+    }
+    OnnxValue inner = onnx_line(g, products, kernel.gamma, kernel.coef0);
+    return kernel.kind == KERNEL_POLY ? ONNX(g, "Pow", inner, onnx_number(g, kernel.degree))
+                                      : ONNX(g, "Tanh", inner);
+}
+
+/* A group that has no vectors is given one whose coefficients are 0. */
+static OnnxValue onnx_group_sums(const KernelExpansion *expansion, size_t group, OnnxGraph *g,
+                                 OnnxValue points, size_t width)
+{
+    size_t first = expansion->group_starts[group], end = expansion->group_starts[group + 1];
+    size_t count = MAX(end - first, 1), outputs = expansion->outputs;
+    double *vectors, *norms, *coefficients;
+    if (!ONNX_NEW(g, vectors, count * width) || !ONNX_NEW(g, norms, count) ||
+        !ONNX_NEW(g, coefficients, outputs * count))
+        return NULL;
+    for (size_t v = first; v < end; v++) {
+        const double *stored =
+            expansion->panels + v / PANEL_POINTS * panel_doubles(width) + v % PANEL_POINTS;
+        for (size_t j = 0; j < width; j++)
+            vectors[(v - first) * width + j] = stored[j * PANEL_POINTS];
+        norms[v - first] = stored[width * PANEL_POINTS];
+        for (size_t o = 0; o < outputs; o++)
+            coefficients[o * count + v - first] =
+                expansion->coefficients[o * expansion->vectors + v];
+    }
+    OnnxValue products = onnx_dot(g, points, vectors, count, width);
+    OnnxValue values = onnx_kernel(expansion->kernel, g, points, products, norms, count);
+    return onnx_dot(g, values, coefficients, outputs, count);
+}
+
+OnnxValue expansion_onnx(const KernelExpansion *expansion, OnnxGraph *g, const OnnxFeatures *x)
+{
+    OnnxValue points = onnx_pack_rows(g, x, expansion->scales), *sums;
+    if (!ONNX_NEW(g, sums, expansion->groups))
+        return NULL;
+    for (size_t group = 0; group < expansion->groups; group++)
+        sums[group] = onnx_group_sums(expansion, group, g, points, x->layout->width);
+    return onnx_node(g, "Concat", "axis", 1, sums, expansion->groups);
+}

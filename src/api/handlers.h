@@ -60,6 +60,7 @@ extern const ParamTable importance_params, dependence_params;
 bool get_inspection(HttpCall *call, Error *err);
 
 /* transfer.c */
+extern const ParamTable export_params;
 extern const ParamTable import_params;
 bool get_export(HttpCall *call, Error *err);
 bool post_import(HttpCall *call, Error *err);

@@ -1,18 +1,5 @@
 #include "inference_outputs.h"
 
-static const char *const output_names[OUTPUT_KINDS] = {"predict", "predict_proba", "transform",
-                                                       "scores"};
-
-static bool has_output(const Model *model, OutputKind kind)
-{
-    const Estimator *estimator = model_estimator(model);
-    if (kind == OUTPUT_PROBABILITIES)
-        return estimator->value_kind == VALUES_PROBABILITIES;
-    if (kind == OUTPUT_SCORES)
-        return estimator->value_kind == VALUES_ANOMALY_SCORE;
-    return model_supports(model, kind == OUTPUT_PREDICT ? CALL_PREDICT : CALL_TRANSFORM);
-}
-
 bool require_outputs(const Model *model, Error *err)
 {
     return model_supports(model, CALL_TRANSFORM) || model_check_call(model, CALL_PREDICT, err);
@@ -23,7 +10,7 @@ static bool refuse_output(const Model *model, const char *name, Error *err)
     const char *offered[OUTPUT_KINDS];
     size_t count = 0;
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++)
-        if (has_output(model, kind))
+        if (model_has_output(model, kind))
             offered[count++] = output_names[kind];
     g_autofree char *list = names_join((Names){offered, count});
     bool needs_probability = model_estimator(model)->value_kind == VALUES_SCORES &&
@@ -41,7 +28,7 @@ bool choose_outputs(const Model *model, const InferRequest *request, OutputTenso
     for (size_t i = 0; i < request->output_count; i++) {
         const char *name = request->outputs[i].name;
         size_t kind = names_find((Names){output_names, OUTPUT_KINDS}, name);
-        if (kind == NOT_FOUND || !has_output(model, kind))
+        if (kind == NOT_FOUND || !model_has_output(model, kind))
             return refuse_output(model, name, err);
         if (named[kind])
             return fail(err, ERR_INVALID, "outputs", "\"%s\" is asked for twice; ask once", name);
@@ -49,45 +36,12 @@ bool choose_outputs(const Model *model, const InferRequest *request, OutputTenso
         chosen.items[chosen.count++] = (OutputTensor){kind, request->outputs[i].binary};
     }
     for (OutputKind kind = 0; request->output_count == 0 && kind < OUTPUT_KINDS; kind++)
-        if (has_output(model, kind))
+        if (model_has_output(model, kind))
             chosen.items[chosen.count++] = (OutputTensor){kind, request->binary};
     for (size_t i = 0; i < chosen.count; i++)
         chosen.has_binary |= chosen.items[i].binary;
     *out = chosen;
     return true;
-}
-
-/* An output's type and width, and where its elements are in a prediction. */
-typedef struct {
-    TensorType type;
-    size_t width;
-    bool labels;           /* classes, clusters or flags, and not the prediction's values */
-    Names classes;         /* the labels' text, for the type BYTES */
-    const double *numbers; /* the labels' numbers, for other types; NULL to use the index */
-} TensorFormat;
-
-static bool are_whole(const double *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (numbers[i] != trunc(numbers[i]) || fabs(numbers[i]) > 0x1p53)
-            return false;
-    return true;
-}
-
-static TensorFormat format_of(const Model *model, OutputKind kind)
-{
-    const Estimator *estimator = model_estimator(model);
-    if (kind != OUTPUT_PREDICT || estimator->value_kind == VALUES_TARGET)
-        return (TensorFormat){.type = TENSOR_FP64, .width = estimator->outputs};
-    TensorFormat format = {TENSOR_INT64, 1, true, estimator->shape.classes,
-                           model_class_numbers(model)};
-    if (model_has_boolean_classes(model) || estimator->value_kind == VALUES_ANOMALY_SCORE)
-        format.type = TENSOR_BOOL;
-    else if (format.classes.count > 0 && !format.numbers)
-        format.type = TENSOR_BYTES;
-    else if (!are_whole(format.numbers, format.classes.count))
-        format.type = TENSOR_FP64;
-    return format;
 }
 
 static double number_at(const TensorFormat *format, const Prediction *prediction, size_t index)
@@ -125,7 +79,7 @@ void write_as_parameter(Writer *out, const char *key, const Writer *json)
 static void write_output(const Model *model, const Prediction *prediction, OutputTensor output,
                          Writer *out)
 {
-    TensorFormat format = format_of(model, output.kind);
+    TensorFormat format = model_output_format(model, output.kind);
     write_object(out, NULL);
     write_string(out, "name", output_names[output.kind]);
     write_string(out, "datatype", tensor_type_names[format.type]);
@@ -161,7 +115,7 @@ void describe_outputs(const Model *model, Writer *out)
 {
     write_array(out, "outputs");
     for (OutputKind kind = 0; kind < OUTPUT_KINDS; kind++)
-        if (has_output(model, kind))
+        if (model_has_output(model, kind))
             write_output(model, NULL, (OutputTensor){.kind = kind}, out);
     write_end(out);
 }
@@ -202,7 +156,7 @@ bool append_binary_outputs(const Model *model, const Prediction *prediction,
     for (size_t i = 0; i < outputs->count; i++) {
         if (!outputs->items[i].binary)
             continue;
-        TensorFormat format = format_of(model, outputs->items[i].kind);
+        TensorFormat format = model_output_format(model, outputs->items[i].kind);
         TRY(buffer_reserve(out, binary_size(&format, prediction), err));
         for (size_t index = 0; index < prediction->rows * format.width; index++)
             TRY(append_element(&format, prediction, index, out, err));

@@ -1,18 +1,7 @@
-/* A model's output tensors under the Open Inference Protocol. They have the names that
- * scikit-learn's servers use, except for `scores`: scikit-learn's score_samples has the opposite
- * sign. */
+/* Chooses and writes a model's output tensors under the Open Inference Protocol. */
 #pragma once
 
-#include "fitd/model/predict.h"
-#include "fitd/table/tensor.h"
-
-typedef enum {
-    OUTPUT_PREDICT,
-    OUTPUT_PROBABILITIES,
-    OUTPUT_TRANSFORM,
-    OUTPUT_SCORES,
-    OUTPUT_KINDS
-} OutputKind;
+#include "fitd/model/output_tensors.h"
 
 typedef struct {
     OutputKind kind;

@@ -3,20 +3,38 @@
 #include "handlers.h"
 #include "request.h"
 
+typedef enum { EXPORT_FITD, EXPORT_ONNX } ExportFormat;
+
+/* Each is also the file's extension. */
+static const char *const export_formats[] = {"fitd", "onnx", NULL};
+
+typedef struct {
+    ExportFormat format;
+} ExportOptions;
+
+static const Param export_rows[] = {
+    PARAM_CHOICE(ExportOptions, format, .initial = "fitd", .words = export_formats,
+                 .help = "fitd is for import on another server, and onnx for any ONNX runtime."),
+};
+const ParamTable export_params = PARAM_TABLE(ExportOptions, export_rows);
+
 bool get_export(HttpCall *call, Error *err)
 {
     g_auto(LoadedModel) loaded = {0};
     ModelRef ref;
-    TRY(bind_no_params(call, err) && load_model(call, &ref, &loaded, err));
+    ExportOptions options;
+    TRY(bind_query(call, &export_params, &options, err) && load_model(call, &ref, &loaded, err));
     const char *dataset = model_dataset(loaded.model);
     if (dataset && !patterns_allow_dataset(call->patterns, dataset))
         return fail(err, ERR_FORBIDDEN, NULL,
                     "the file would hold the name and some rows of a data set that your token does "
                     "not cover; export it with a token that covers the version's data set too");
-    TRY(transfer_export(&loaded, &call->reply.buffer, err));
+    TRY(options.format == EXPORT_ONNX ? model_write_onnx(loaded.model, &call->reply.buffer, err)
+                                      : transfer_export(&loaded, &call->reply.buffer, err));
 
-    g_autofree char *disposition = g_strdup_printf(
-        "attachment; filename=\"%s-%" G_GINT64_FORMAT ".fitd\"", ref.name, loaded.version);
+    g_autofree char *disposition =
+        g_strdup_printf("attachment; filename=\"%s-%" G_GINT64_FORMAT ".%s\"", ref.name,
+                        loaded.version, export_formats[options.format]);
     http_add_header(call, "Content-Disposition", disposition);
     call->media_type = "application/octet-stream";
     return true;

@@ -17,7 +17,7 @@ static void assert_shows_every_reply(Daemon *daemon, const char *path)
 static const char *const pages[] = {"README.md",          "docs/tutorial.md",  "docs/choosing.md",
                                     "docs/validation.md", "docs/promotion.md", "docs/recipes.md",
                                     "docs/inference.md",  "docs/reading.md",   "docs/data.md",
-                                    "docs/warnings.md"};
+                                    "docs/warnings.md",   "docs/exchange.md"};
 
 TEST_EACH(a_page_shows_what_the_daemon_replies, G_N_ELEMENTS(pages))
 {

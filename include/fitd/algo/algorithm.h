@@ -18,6 +18,7 @@
 
 #include "fitd/algo/basket_layout.h"
 #include "fitd/algo/features.h"
+#include "fitd/algo/onnx.h"
 #include "fitd/algo/task.h"
 #include "fitd/base/bundle.h"
 #include "fitd/base/params.h"
@@ -194,6 +195,10 @@ typedef struct {
     /* Sets up an explainer (see explainer.h) in the arena. A supervised algorithm must have this.
      */
     bool (*explain)(Explainer *explainer, Arena *arena, Error *err);
+
+    /* Adds the nodes that do what `predict` does to an ONNX graph, which keeps any failure. A
+     * supervised algorithm must have this, as a blend calls it. */
+    OnnxOutputs (*onnx)(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x);
 
     /* Maps `rows` projections back to rows of `width` features, in scaled units. */
     void (*inverse)(const Estimator *estimator, const double *projections, size_t rows,

@@ -35,3 +35,6 @@ bool expansion_open(const ProblemShape *shape, const Bundle *arrays, size_t grou
  * batch. */
 bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows rows, double *sums,
                     Error *err);
+
+/* The same sums in an ONNX graph: [N, groups * outputs]. */
+OnnxValue expansion_onnx(const KernelExpansion *expansion, OnnxGraph *g, const OnnxFeatures *x);

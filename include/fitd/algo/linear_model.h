@@ -35,6 +35,12 @@ bool sparse_means_load(const Estimator *estimator, const double **out, Error *er
 bool linear_model_apply(const LinearModel *model, const Features *x, Rows rows, double *out,
                         Error *err);
 
+static inline OnnxValue linear_model_onnx(const LinearModel *model, OnnxGraph *g,
+                                          const OnnxFeatures *x)
+{
+    return onnx_linear(g, x, model->scales, model->weights, model->intercepts, model->count);
+}
+
 /* The factor that turns a feature's weight into a coefficient in its column's own units. */
 static inline double linear_model_factor(const LinearModel *model, size_t feature)
 {

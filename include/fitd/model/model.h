@@ -59,3 +59,6 @@ bool model_write_details(const Model *model, const char *path, size_t offset, si
 /* Loading verifies the checksums, and that the parts agree with one another. */
 bool model_save(const Model *model, Sink sink, Error *err);
 bool model_load(Source source, Model **out, Error *err);
+
+/* Appends an ONNX file that predicts as the model does, or fails if there can be none. */
+bool model_write_onnx(const Model *model, Buffer *file, Error *err);

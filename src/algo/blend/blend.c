@@ -166,6 +166,29 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return true;
 }
 
+/* Like blend_log_probability. ONNX Runtime would drop an Add of DBL_MIN, which is 0 as a float. */
+static OnnxValue onnx_log_probability(OnnxGraph *g, OnnxValue probabilities, double min_probability)
+{
+    return ONNX(g, "Log",
+                ONNX(g, "Sum", probabilities, onnx_number(g, fmax(min_probability, DBL_MIN))));
+}
+
+static OnnxOutputs onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const BlendMembers *members = estimator->state;
+    size_t classes = estimator->shape.classes.count;
+    OnnxValue terms[MAX_BLEND_MEMBERS];
+    for (size_t m = 0; m < members->count; m++) {
+        const BlendMember *member = &members->items[m];
+        OnnxValue values = member->algorithm->onnx(&member->estimator, g, x).values;
+        if (classes > 0)
+            values = onnx_log_probability(g, values, member->estimator.min_probability);
+        terms[m] = ONNX(g, "Mul", values, onnx_number(g, member->weight));
+    }
+    OnnxValue sum = onnx_node(g, "Sum", NULL, 0, terms, members->count);
+    return (OnnxOutputs){.values = classes > 0 ? onnx_softmax(g, sum, classes) : sum};
+}
+
 const Algorithm blend_algorithm = {
     .name = "blend",
     .help = "A weighted sum of other models. auto makes one where that beats any single model.",
@@ -178,5 +201,6 @@ const Algorithm blend_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = predict,
+    .onnx = onnx,
     .explain = blend_explain,
 };

@@ -80,6 +80,7 @@ const Algorithm gradient_boosting_algorithm = {
     .prepare = boosting_prepare,
     .describe = boosting_describe,
     .predict = boosting_predict,
+    .onnx = boosting_onnx,
     .stops_early = stops_early,
     .explain = boosting_explain,
     .queries = tree_queries,

@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include "algo/trees/onnx.h"
 #include "algo/trees/predict.h"
 #include "algo/trees/shapley.h"
 #include "algo/trees/tree_features.h"
@@ -161,6 +162,19 @@ bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, 
     for (size_t row = 0; row < rows.count; row++)
         apply_link(estimator, row, out);
     return true;
+}
+
+OnnxOutputs boosting_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const BoostedModel *model = estimator->state;
+    size_t outputs = model->loss.outputs;
+    OnnxFeatures encoded = target_encoding_onnx(&model->encoding, g, x);
+    OnnxValue scores = ONNX(g, "Add", ensemble_onnx_sum(&model->ensemble, g, &encoded, outputs),
+                            ONNX_DOUBLES(g, model->intercepts, outputs));
+    if (loss_has_log_link(model->loss.kind))
+        scores = ONNX(g, "Min", ONNX(g, "Exp", scores), onnx_number(g, DBL_MAX));
+    return (OnnxOutputs){.values = model->loss.kind == LOSS_LOG ? onnx_softmax(g, scores, outputs)
+                                                                : scores};
 }
 
 static bool explain_rows(const Explainer *explainer, const Features *x, Rows rows, Explanation *out,

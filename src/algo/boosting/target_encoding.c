@@ -140,6 +140,18 @@ bool target_encoding_apply(const TargetEncoding *encoding, const Features *x, Ro
     return true;
 }
 
+OnnxFeatures target_encoding_onnx(const TargetEncoding *encoding, OnnxGraph *g,
+                                  const OnnxFeatures *x)
+{
+    OnnxValue numbers = x->numbers;
+    for (size_t j = 0; j < encoding->count; j++) {
+        EncodedCategory column = encoding->columns[j];
+        numbers =
+            onnx_append(g, numbers, onnx_by_level(g, x, column.category, column.by_level, 1, 0));
+    }
+    return (OnnxFeatures){encoding->layout, numbers, x->codes};
+}
+
 /* The training rows of one category. */
 typedef struct {
     size_t rows, n_levels;

@@ -38,3 +38,7 @@ bool target_encoding_open(const ProblemShape *shape, const Bundle *arrays, Arena
 /* The features of a range of rows, with the new numbers. The first of them is row 0 of `out`. */
 bool target_encoding_apply(const TargetEncoding *encoding, const Features *x, Rows rows,
                            Arena *arena, Features *out, Error *err);
+
+/* The same in an ONNX graph. */
+OnnxFeatures target_encoding_onnx(const TargetEncoding *encoding, OnnxGraph *g,
+                                  const OnnxFeatures *x);

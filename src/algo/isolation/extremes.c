@@ -223,3 +223,36 @@ double extremes_survival(const Extremes *extremes, const Features *x, size_t row
     }
     return survival;
 }
+
+static OnnxValue onnx_number_survivals(const Extremes *extremes, OnnxGraph *g,
+                                       const OnnxFeatures *x)
+{
+    size_t count = x->layout->n_numbers;
+    double *of_missing;
+    if (!ONNX_NEW(g, of_missing, count))
+        return NULL;
+    for (size_t j = 0; j < count; j++)
+        of_missing[j] = extremes->missing_survivals[x->layout->source_of[j]];
+    OnnxValue one = onnx_number(g, 1);
+    OnnxValue excess =
+        ONNX(g, "Max", ONNX(g, "Sub", ONNX_DOUBLES(g, extremes->lows, count), x->numbers),
+             ONNX(g, "Sub", x->numbers, ONNX_DOUBLES(g, extremes->highs, count)));
+    OnnxValue in_widths = ONNX(g, "Div", excess, ONNX_DOUBLES(g, extremes->widths, count));
+    OnnxValue of_present = ONNX(g, "Where", ONNX(g, "Greater", excess, onnx_number(g, 0)),
+                                ONNX(g, "Reciprocal", ONNX(g, "Add", one, in_widths)), one);
+    return ONNX(g, "Where", ONNX(g, "IsNaN", x->numbers), ONNX_DOUBLES(g, of_missing, count),
+                of_present);
+}
+
+OnnxValue extremes_onnx(const Extremes *extremes, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const Layout *layout = x->layout;
+    OnnxValue survivals = layout->n_numbers > 0 ? onnx_number_survivals(extremes, g, x) : NULL;
+    for (size_t c = 0; c < layout->n_categories; c++) {
+        const double *of_levels =
+            extremes->level_survivals + layout->level_starts[c] - layout->n_numbers;
+        survivals = onnx_append(
+            g, survivals, onnx_by_level(g, x, c, of_levels, 1, extremes->unseen_survivals[c]));
+    }
+    return onnx_reduce(g, "ReduceProd", survivals, 1);
+}

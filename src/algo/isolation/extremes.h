@@ -36,3 +36,6 @@ bool extremes_open(const Layout *layout, const Bundle *arrays, Arena *arena, Ext
 /* Returns the product of the survivals of a row's cells. Unless `risks` is NULL, each cell also
  * adds 1 - survival to its column's entry there. */
 double extremes_survival(const Extremes *extremes, const Features *x, size_t row, double *risks);
+
+/* The same product in an ONNX graph: [N, 1]. */
+OnnxValue extremes_onnx(const Extremes *extremes, OnnxGraph *g, const OnnxFeatures *x);

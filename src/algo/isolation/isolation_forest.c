@@ -229,6 +229,7 @@ const Algorithm isolation_forest_algorithm = {
     .prepare = isolation_prepare,
     .describe = isolation_describe,
     .predict = isolation_predict,
+    .onnx = isolation_onnx,
     .explain = isolation_explain,
     .score = isolation_write_metrics,
     .queries = tree_queries,

@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include "algo/trees/onnx.h"
 #include "algo/trees/predict.h"
 #include "algo/trees/shapley.h"
 #include "algo/trees/tree_features.h"
@@ -91,6 +92,19 @@ bool isolation_predict(const Estimator *estimator, const Features *x, Rows rows,
     for (size_t i = 0; i < rows.count; i++)
         out.labels[i] = is_anomaly(out.values[i], model->threshold);
     return true;
+}
+
+OnnxOutputs isolation_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const IsolationModel *model = estimator->state;
+    OnnxValue one = onnx_number(g, 1);
+    OnnxValue later_cuts = ONNX(g, "Sub", ensemble_onnx_vote(&model->ensemble, g, x), one);
+    OnnxValue lengths =
+        ONNX(g, "Add", one, ONNX(g, "Mul", extremes_onnx(&model->extremes, g, x), later_cuts));
+    OnnxValue scores =
+        ONNX(g, "Exp", ONNX(g, "Mul", lengths, onnx_number(g, -M_LN2 / model->average_length)));
+    OnnxValue flags = ONNX(g, "Greater", scores, onnx_number(g, model->threshold + ANOMALY_MARGIN));
+    return (OnnxOutputs){scores, onnx_cast(g, flags, ONNX_INT64)};
 }
 
 /* TreeSHAP divides the trees' path length among the columns, and the columns with extreme cells

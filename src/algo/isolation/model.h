@@ -23,9 +23,11 @@ typedef struct {
 } IsolationModel;
 
 /* Rows that are all alike score 0.5 but for rounding, which must not flag them. */
+#define ANOMALY_MARGIN 1e-12
+
 static inline bool is_anomaly(double score, double threshold)
 {
-    return score > threshold + 1e-12;
+    return score > threshold + ANOMALY_MARGIN;
 }
 
 /* Opens as much of the model as isolation_score needs. */
@@ -41,6 +43,7 @@ bool isolation_prepare(Estimator *estimator, Error *err);
 bool isolation_describe(const Estimator *estimator, Writer *out, Error *err);
 bool isolation_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                        Error *err);
+OnnxOutputs isolation_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x);
 bool isolation_explain(Explainer *explainer, Arena *arena, Error *err);
 bool isolation_write_metrics(const Estimator *estimator, const Problem *problem, Writer *out,
                              double *headline, Error *err);

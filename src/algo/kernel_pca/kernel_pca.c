@@ -144,6 +144,14 @@ static bool project(const Estimator *estimator, const Features *x, Rows rows, Ou
     return true;
 }
 
+static OnnxOutputs onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const KernelPca *model = estimator->state;
+    OnnxValue intercepts = ONNX_DOUBLES(g, model->intercepts, estimator->outputs);
+    return (OnnxOutputs){.values =
+                             ONNX(g, "Add", expansion_onnx(&model->expansion, g, x), intercepts)};
+}
+
 const Algorithm kernel_pca_algorithm = {
     .name = "kernel_pca",
     .help = "Projects rows onto the curved directions along which they vary most, as a kernel "
@@ -157,4 +165,5 @@ const Algorithm kernel_pca_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = project,
+    .onnx = onnx,
 };

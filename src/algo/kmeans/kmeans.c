@@ -291,6 +291,37 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return true;
 }
 
+/* The cost from each point to each centre: [N, clusters]. */
+static OnnxValue onnx_costs(const KMeans *model, OnnxGraph *g, OnnxValue points)
+{
+    OnnxValue centres = ONNX_DOUBLES(g, model->positions, model->centres.count, model->space.width);
+    OnnxValue gaps = ONNX(g, "Sub", onnx_unsqueeze(g, points, 1), centres);
+    OnnxValue terms =
+        model->space.metric == METRIC_MANHATTAN ? ONNX(g, "Abs", gaps) : ONNX(g, "Mul", gaps, gaps);
+    return ONNX(g, "Flatten", onnx_reduce(g, "ReduceSum", terms, 2));
+}
+
+static OnnxValue onnx_distances(const KMeans *model, OnnxGraph *g, OnnxValue points)
+{
+    if (model->space.metric == METRIC_COSINE) {
+        OnnxValue lengths = ONNX(g, "Sqrt", onnx_squared_norm(g, points));
+        OnnxValue costs = onnx_costs(model, g, ONNX(g, "Div", points, lengths));
+        return ONNX(g, "Where", ONNX(g, "Equal", lengths, onnx_number(g, 0)), onnx_number(g, 1),
+                    ONNX(g, "Div", costs, onnx_number(g, 2)));
+    }
+    OnnxValue magnifier = onnx_number(g, model->space.magnifier);
+    OnnxValue costs = onnx_costs(model, g, ONNX(g, "Mul", points, magnifier));
+    return ONNX(g, "Div", model->space.metric == METRIC_EUCLIDEAN ? ONNX(g, "Sqrt", costs) : costs,
+                magnifier);
+}
+
+static OnnxOutputs onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    OnnxValue distances =
+        onnx_distances(estimator->state, g, onnx_pack_rows(g, x, x->layout->scales));
+    return (OnnxOutputs){distances, ONNX_WITH(g, "ArgMin", "axis", 1, distances)};
+}
+
 static bool score(const Estimator *estimator, const Problem *problem, Writer *out,
                   double *silhouette, Error *err)
 {
@@ -321,6 +352,7 @@ const Algorithm kmeans_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = predict,
+    .onnx = onnx,
     .score = score,
     .headline = "silhouette",
     .plot = plot,

@@ -218,6 +218,12 @@ static bool predict(const Estimator *estimator, const Features *x, Rows rows, Ou
     return linear_model_apply(&linear->function, x, rows, out.values, err);
 }
 
+static OnnxOutputs onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const LinearRegression *linear = estimator->state;
+    return (OnnxOutputs){.values = linear_model_onnx(&linear->function, g, x)};
+}
+
 static bool explain(Explainer *explainer, Arena *arena, Error *err)
 {
     const LinearRegression *linear = explainer->estimator->state;
@@ -238,6 +244,7 @@ const Algorithm linear_regression_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = predict,
+    .onnx = onnx,
     .explain = explain,
     .coefficient = coefficient,
 };

@@ -171,6 +171,7 @@ const Algorithm logistic_regression_algorithm = {
     .prepare = logistic_prepare,
     .describe = logistic_describe,
     .predict = logistic_predict,
+    .onnx = logistic_onnx,
     .explain = logistic_explain,
     .coefficient = logistic_coefficient,
 };

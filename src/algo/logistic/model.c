@@ -112,3 +112,9 @@ bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, 
                                        : softmax(scores + row * outputs, outputs);
     return true;
 }
+
+OnnxOutputs logistic_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const LinearModel *linear = &((const LogisticModel *)estimator->state)->linear;
+    return (OnnxOutputs){.values = onnx_softmax(g, linear_model_onnx(linear, g, x), linear->count)};
+}

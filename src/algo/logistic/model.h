@@ -21,3 +21,4 @@ bool logistic_describe(const Estimator *estimator, Writer *out, Error *err);
 bool logistic_explain(Explainer *explainer, Arena *arena, Error *err);
 bool logistic_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out,
                       Error *err);
+OnnxOutputs logistic_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x);

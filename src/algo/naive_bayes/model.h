@@ -79,3 +79,6 @@ bool counts_fit(const Problem *problem, Progress progress, Bundle *arrays, Error
 
 /* describe.c */
 bool bayes_describe(const Estimator *estimator, Writer *out, Error *err);
+
+/* onnx.c */
+OnnxOutputs bayes_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x);

@@ -257,5 +257,6 @@ const Algorithm naive_bayes_algorithm = {
     .prepare = prepare,
     .describe = bayes_describe,
     .predict = predict,
+    .onnx = bayes_onnx,
     .explain = explain,
 };

@@ -184,6 +184,13 @@ static bool project(const Estimator *estimator, const Features *x, Rows rows, Ou
                            out.values, err);
 }
 
+static OnnxOutputs onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const Pca *pca = estimator->state;
+    return (OnnxOutputs){.values = onnx_linear(g, x, pca->centred, pca->weights, pca->intercepts,
+                                               estimator->outputs)};
+}
+
 static void inverse(const Estimator *estimator, const double *projections, size_t rows,
                     double *features)
 {
@@ -237,6 +244,7 @@ const Algorithm pca_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = project,
+    .onnx = onnx,
     .inverse = inverse,
     .score = score,
     .headline = "explained_variance_ratio",

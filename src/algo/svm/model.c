@@ -1,4 +1,5 @@
 /* Serving, describing and explaining a fitted SVM. */
+#include "onnx.h"
 #include "probability.h"
 #include "svm.h"
 
@@ -213,6 +214,54 @@ bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outpu
         }
     }
     return true;
+}
+
+/* Like decision_function: [N, machines]. */
+static OnnxValue onnx_decisions(const Svm *svm, OnnxGraph *g, const OnnxFeatures *x)
+{
+    if (svm->is_linear)
+        return linear_model_onnx(&svm->linear, g, x);
+    size_t groups = svm->expansion.groups, others = svm->expansion.outputs;
+    OnnxValue sums = expansion_onnx(&svm->expansion, g, x);
+    int64_t *terms;
+    if (groups > 1 && ONNX_NEW(g, terms, 2 * svm->machines)) {
+        for (size_t i = 0, count = 0; i < groups; i++) {
+            for (size_t j = i + 1; j < groups; j++) {
+                terms[count++] = (int64_t)(i * others + other_class_index(i, j));
+                terms[count++] = (int64_t)(j * others + other_class_index(j, i));
+            }
+        }
+        OnnxValue pairs = ONNX_WITH(g, "Gather", "axis", 1, sums,
+                                    ONNX_CONSTANT(g, ONNX_INT64, terms, svm->machines, 2));
+        sums = ONNX(g, "Flatten", onnx_reduce(g, "ReduceSum", pairs, 2));
+    }
+    return ONNX(g, "Add", sums, ONNX_DOUBLES(g, svm->intercepts, svm->machines));
+}
+
+static OnnxValue onnx_probabilities(const Svm *svm, OnnxGraph *g, OnnxValue decisions,
+                                    size_t classes)
+{
+    OnnxValue sigmoids = ONNX(g, "Transpose", ONNX_DOUBLES(g, svm->sigmoids, svm->machines, 2));
+    OnnxValue sloped = ONNX(g, "Mul", decisions, onnx_pick(g, sigmoids, 0, 0));
+    OnnxValue second = onnx_sigmoid(g, ONNX(g, "Add", sloped, onnx_pick(g, sigmoids, 0, 1)));
+    return classes > 2 ? svm_onnx_couple(g, second, classes)
+                       : onnx_append(g, onnx_line(g, second, -1, 1), second);
+}
+
+OnnxOutputs svm_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x)
+{
+    const Svm *svm = estimator->state;
+    size_t classes = estimator->shape.classes.count;
+    OnnxValue decisions = onnx_decisions(svm, g, x);
+    if (classes == 0)
+        return (OnnxOutputs){.values =
+                                 onnx_line(g, decisions, svm->target_unit, svm->target_centre)};
+    if (svm->sigmoids)
+        return (OnnxOutputs){.values = onnx_probabilities(svm, g, decisions, classes)};
+    if (classes > 2)
+        return (OnnxOutputs){.values = svm_onnx_vote(g, decisions, classes)};
+    return (OnnxOutputs){
+        decisions, onnx_cast(g, ONNX(g, "Greater", decisions, onnx_number(g, 0)), ONNX_INT64)};
 }
 
 static bool explain_target(const Explainer *explainer, const Features *x, size_t row,

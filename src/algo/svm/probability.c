@@ -8,9 +8,6 @@
 
 enum { MAX_NEWTON_STEPS = 100, MAX_HALVINGS = 40 };
 
-/* No pair is taken as certain, which keeps the coupling's equations well posed. */
-static const double MIN_PROBABILITY = 1e-7;
-
 double sigmoid_at(Sigmoid sigmoid, double decision)
 {
     return 1 / (1 + exp(-(sigmoid.slope * decision + sigmoid.offset)));
@@ -135,7 +132,8 @@ void couple_pairs(const double *second_probabilities, size_t classes, double *sc
         scratch[i * classes + i] = probabilities[i] = 1;
     for (size_t i = 0; i < classes; i++) {
         for (size_t j = i + 1; j < classes; j++, second_probabilities++) {
-            double second = CLAMP(*second_probabilities, MIN_PROBABILITY, 1 - MIN_PROBABILITY);
+            double second =
+                CLAMP(*second_probabilities, MIN_PAIR_PROBABILITY, 1 - MIN_PAIR_PROBABILITY);
             double first = 1 - second;
             scratch[i * classes + i] += second * second;
             scratch[j * classes + j] += first * first;

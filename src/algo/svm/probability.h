@@ -14,6 +14,9 @@ Sigmoid sigmoid_fit(const double *decisions, const double *signs, const double *
                     size_t count);
 double sigmoid_at(Sigmoid sigmoid, double decision);
 
+/* No pair is taken as certain, which keeps the coupling's equations well posed. */
+#define MIN_PAIR_PROBABILITY 1e-7
+
 /* Combines the pairs' probabilities into one for each class. `second_probabilities` has that of the
  * second class of each pair, in the order (0, 1), (0, 2)... `scratch` has room for classes^2
  * doubles. */

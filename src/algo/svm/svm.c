@@ -39,6 +39,7 @@ const Algorithm svm_algorithm = {
     .prepare = svm_prepare,
     .describe = svm_describe,
     .predict = svm_predict,
+    .onnx = svm_onnx,
     .explain = svm_explain,
     .coefficient = svm_coefficient,
 };

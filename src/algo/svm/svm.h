@@ -51,3 +51,4 @@ double svm_coefficient(const Estimator *estimator, size_t output, size_t feature
 bool svm_describe(const Estimator *estimator, Writer *out, Error *err);
 bool svm_explain(Explainer *explainer, Arena *arena, Error *err);
 bool svm_predict(const Estimator *estimator, const Features *x, Rows rows, Outputs out, Error *err);
+OnnxOutputs svm_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFeatures *x);

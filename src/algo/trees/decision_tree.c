@@ -16,6 +16,7 @@
 #include "fitd/base/pool.h"
 #include "flatten.h"
 #include "grower.h"
+#include "onnx.h"
 #include "parallel_grower.h"
 #include "predict.h"
 #include "prune.h"
@@ -121,6 +122,7 @@ const Algorithm decision_tree_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = ensemble_predict,
+    .onnx = ensemble_onnx,
     .explain = ensemble_explain,
     .queries = tree_queries,
 };

@@ -5,6 +5,7 @@
 #include "fitd/math/fraction.h"
 #include "flatten.h"
 #include "grower.h"
+#include "onnx.h"
 #include "out_of_bag.h"
 #include "prune.h"
 #include "query.h"
@@ -272,6 +273,7 @@ const Algorithm random_forest_algorithm = {
     .prepare = prepare,
     .describe = describe,
     .predict = ensemble_predict,
+    .onnx = ensemble_onnx,
     .explain = ensemble_explain,
     .queries = tree_queries,
 };

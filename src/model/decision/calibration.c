@@ -229,6 +229,61 @@ uint32_t calibration_apply(Calibration calibration, double *probabilities)
     return normalise_odds(probabilities, n_classes);
 }
 
+/* Like class_score, for every class. */
+static OnnxValue onnx_class_scores(OnnxGraph *g, OnnxValue probabilities)
+{
+    OnnxValue tiny = onnx_number(g, DBL_MIN);
+    OnnxValue is_likely = ONNX(g, "Greater", probabilities, onnx_number(g, 0.5));
+    OnnxValue unlikely = ONNX(g, "Where", is_likely, onnx_number(g, 0), probabilities);
+    OnnxValue others = ONNX(g, "Where", is_likely, onnx_reduce(g, "ReduceSum", unlikely, 1),
+                            onnx_line(g, probabilities, -1, 1));
+    OnnxValue log_odds = ONNX(g, "Sub", ONNX(g, "Log", ONNX(g, "Max", probabilities, tiny)),
+                              ONNX(g, "Log", ONNX(g, "Max", others, tiny)));
+    OnnxValue linear = onnx_clip(g, log_odds, -LINEAR_RANGE, LINEAR_RANGE);
+    OnnxValue excess = ONNX(g, "Abs", ONNX(g, "Sub", log_odds, linear));
+    OnnxValue compressed = ONNX(g, "Log", ONNX(g, "Add", excess, onnx_number(g, 1)));
+    return ONNX(g, "Add", linear, ONNX(g, "Mul", ONNX(g, "Sign", log_odds), compressed));
+}
+
+/* Like curve_at, with a curve for each column of the scores. Each segment adds its rise, times the
+ * fraction of it that lies below the score. */
+static OnnxValue onnx_curves(const CalibrationCurve *curves, size_t count, OnnxGraph *g,
+                             OnnxValue scores)
+{
+    enum { SEGMENTS = MAX_KNOTS - 1 };
+    double *firsts, *knots, *widths, *rises;
+    if (!ONNX_NEW(g, firsts, count) || !ONNX_NEW(g, knots, count * SEGMENTS) ||
+        !ONNX_NEW(g, widths, count * SEGMENTS) || !ONNX_NEW(g, rises, count * SEGMENTS))
+        return NULL;
+    for (size_t c = 0, at = 0; c < count; c++) {
+        firsts[c] = curves[c].values[0];
+        for (size_t k = 0; k < SEGMENTS; k++, at++) {
+            double width = curves[c].knots[k + 1] - curves[c].knots[k];
+            knots[at] = curves[c].knots[k];
+            widths[at] = width > 0 ? width : INFINITY;
+            rises[at] = curves[c].values[k + 1] - curves[c].values[k];
+        }
+    }
+    OnnxValue past =
+        ONNX(g, "Sub", onnx_unsqueeze(g, scores, 2), ONNX_DOUBLES(g, knots, count, SEGMENTS));
+    OnnxValue fractions =
+        onnx_clip(g, ONNX(g, "Div", past, ONNX_DOUBLES(g, widths, count, SEGMENTS)), 0, 1);
+    OnnxValue risen = ONNX(g, "Mul", fractions, ONNX_DOUBLES(g, rises, count, SEGMENTS));
+    return ONNX(g, "Sum", ONNX_DOUBLES(g, firsts, count),
+                ONNX(g, "Flatten", onnx_reduce(g, "ReduceSum", risen, 2)),
+                ONNX(g, "Mul", scores, onnx_number(g, MIN_SLOPE)));
+}
+
+OnnxValue calibration_onnx(Calibration calibration, OnnxGraph *g, OnnxValue probabilities)
+{
+    OnnxValue scores = onnx_class_scores(g, probabilities);
+    if (calibration.n_classes > 2)
+        return onnx_normalise(
+            g, onnx_sigmoid(g, onnx_curves(calibration.curves, calibration.n_classes, g, scores)));
+    OnnxValue log_odds = onnx_curves(calibration.curves, 1, g, onnx_pick(g, scores, 1, 1));
+    return onnx_sigmoid(g, onnx_append(g, ONNX(g, "Neg", log_odds), log_odds));
+}
+
 double calibrated_log_odds(Calibration calibration, uint32_t class, double log_odds)
 {
     double sign = class == 1 ? 1 : -1;

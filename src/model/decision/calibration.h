@@ -28,6 +28,9 @@ bool calibration_fit(const LabelledPredictions *held_out, Progress progress, Are
 /* Corrects one row's probabilities in place, and returns the most probable class. */
 uint32_t calibration_apply(Calibration calibration, double *probabilities);
 
+/* Corrects the probabilities in an ONNX graph. */
+OnnxValue calibration_onnx(Calibration calibration, OnnxGraph *g, OnnxValue probabilities);
+
 /* For two classes: the corrected log odds of a class, from the model's own. */
 double calibrated_log_odds(Calibration calibration, uint32_t class, double log_odds);
 

@@ -19,6 +19,24 @@ void decision_apply(const Decision *decision, Outputs predicted, size_t rows, si
     }
 }
 
+OnnxOutputs decision_onnx(const Decision *decision, OnnxGraph *g, OnnxOutputs predicted,
+                          size_t outputs)
+{
+    OnnxValue values = predicted.values;
+    if (decision->calibration.n_classes > 0)
+        values = calibration_onnx(decision->calibration, g, values);
+    if (!decision->has_threshold)
+        return (OnnxOutputs){values, predicted.labels ? predicted.labels
+                                                      : ONNX_WITH(g, "ArgMax", "axis", 1, values)};
+    uint32_t positive = decision->positive;
+    OnnxValue of_positive = outputs > 1 ? onnx_pick(g, values, 1, positive)
+                            : positive  ? values
+                                        : ONNX(g, "Neg", values);
+    OnnxValue is_second = ONNX(g, positive ? "GreaterOrEqual" : "Less", of_positive,
+                               onnx_number(g, decision->threshold));
+    return (OnnxOutputs){values, onnx_cast(g, is_second, ONNX_INT64)};
+}
+
 bool threshold_check(double threshold, size_t n_classes, bool has_probabilities, const char *field,
                      Error *err)
 {

@@ -19,6 +19,10 @@ Decision decision_of(const Recipe *recipe, const Classes *classes);
 /* Applies it in place, to rows of `outputs` values. */
 void decision_apply(const Decision *decision, Outputs predicted, size_t rows, size_t outputs);
 
+/* The same in an ONNX graph. It always sets the labels. */
+OnnxOutputs decision_onnx(const Decision *decision, OnnxGraph *g, OnnxOutputs predicted,
+                          size_t outputs);
+
 /* Fails unless the threshold suits a model with these classes and outputs. `field` is blamed. */
 bool threshold_check(double threshold, size_t n_classes, bool has_probabilities, const char *field,
                      Error *err);

@@ -39,6 +39,10 @@ bool encoder_fit(const Table *table, EncoderOptions options, Encoder **out, Aren
 bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, Features *x,
                    Warnings *warnings, Error *err);
 
+/* Declares the schema's columns as a graph's inputs, and encodes them there. It fails, with the
+ * graph's error, unless they are all numbers and categories. */
+bool encoder_onnx(const Encoder *encoder, OnnxGraph *g, OnnxFeatures *out);
+
 /* Records that one of the layout's numbers had missing values in training, which encoders from
  * older releases do not store. */
 void encoder_allow_missing(Encoder *encoder, size_t number);

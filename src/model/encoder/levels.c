@@ -104,6 +104,17 @@ bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Ar
     return true;
 }
 
+OnnxValue levels_onnx(const EncoderPart *part, OnnxGraph *g, OnnxValue cells)
+{
+    Names names = part->levels.names;
+    int64_t *codes;
+    if (!ONNX_NEW(g, codes, names.count))
+        return NULL;
+    for (size_t level = 0; level < names.count; level++)
+        codes[level] = code_of(&part->levels, text_of(names.items[level]));
+    return onnx_encode_strings(g, cells, names, codes, (int64_t)part->width);
+}
+
 bool encoder_find_category(const Encoder *encoder, const char *column, size_t *category)
 {
     const EncoderPart *categories = encoder->parts + encoder->layout.n_numbers;

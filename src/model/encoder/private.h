@@ -120,6 +120,7 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels
                  Names *values, Error *err);
 bool levels_encode(const EncoderPart *part, const Column *cells, size_t rows, Arena *scratch,
                    const uint32_t **out, Error *err);
+OnnxValue levels_onnx(const EncoderPart *part, OnnxGraph *g, OnnxValue cells);
 
 /* Marks the columns that get a missing indicator. `missing` counts each column's missing cells, and
  * is 0 for a column that is not to be considered. */

@@ -64,6 +64,15 @@ static void write_field(ColumnType type, const FeatureHistogram *histogram, cons
         write_category_field(histogram, levels, out);
 }
 
+/* An algorithm that reads the columns itself imputes nothing and scales nothing. */
+static void write_scaling(const Model *model, Affine map, Writer *out)
+{
+    bool is_used = model_algorithm(model)->input != INPUT_COLUMNS;
+    write_number(out, "imputed", is_used ? map.fill : NAN);
+    write_number(out, "center", is_used ? map.shift : 0);
+    write_number(out, "scale", !is_used ? 1 : map.factor > 0 ? 1 / map.factor : 0);
+}
+
 bool feature_summary_write(const Model *model, bool with_ranges, Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -83,6 +92,8 @@ bool feature_summary_write(const Model *model, bool with_ranges, Writer *out, Er
         write_string(out, "type", column_type_names[type]);
         if (model->histograms)
             write_field(type, &model->histograms[c], moments[c], levels[c], with_ranges, out);
+        if (with_ranges && moments[c])
+            write_scaling(model, layout->scales[moments[c] - layout->moments], out);
         write_end(out);
     }
     write_end(out);
