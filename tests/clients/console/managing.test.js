@@ -1,6 +1,7 @@
 // Uploads that need care, jobs, versions and tokens.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { button, card, cellsOf, heading, settled } from "../support/browser.js";
 import { chooseFile, consoleTest, customers, follow, store, train, upload } from "./fixture.js";
@@ -32,6 +33,19 @@ consoleTest("a dropped file never replaces a data set", {}, async ({ page, daemo
     stored.map((row) => row.slice(0, 2)),
     [["Cafe-sales", "1"]],
   );
+});
+
+consoleTest("a workbook's other sheet is read by a click", {}, async ({ page, visit }) => {
+  await visit("/");
+  await upload(page, "months.xlsx", readFileSync(new URL("months.xlsx", import.meta.url)));
+  await heading(page, "months").waitFor();
+  assert.deepEqual(await cellsOf(card(page, "Rows")), [
+    ["1", "x"],
+    ["2", "y"],
+  ]);
+  await button(page, 'Read sheet "April"').click();
+  await card(page, "Rows").getByText("z", { exact: true }).waitFor();
+  assert.deepEqual(await cellsOf(card(page, "Rows")), [["3", "z"]]);
 });
 
 consoleTest(

@@ -291,7 +291,8 @@ TEST(reading_keeps_to_the_budget_and_can_be_cancelled)
     assert_fails(try_upload(upload, &err), ERR_MEMORY, "memory");
     budget_set_limit(limit);
     ck_assert_uint_eq(budget_used(), used);
-    cancellation_watch(&(atomic_bool){true});
+    atomic_bool cancelled = true;
+    cancellation_watch(&cancelled);
     bool read = try_upload(upload, &err);
     cancellation_watch(NULL);
     ck_assert(!read && err.kind == ERR_CANCELLED);
