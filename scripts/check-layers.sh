@@ -11,8 +11,8 @@ declare -rA may_use=(
     [service]="store model table libcurl"
     [store]="SQLite"
     [model]="algo table math cJSON"
-    [algo]="math"
-    [table]="libcsv"
+    [algo]="math protobuf-c"
+    [table]="libcsv libzip Expat"
     [math]="OpenBLAS intrinsics"
     [base]="cJSON zlib"
 )
@@ -39,6 +39,9 @@ find_owner() {
     systemd/*) layer=libsystemd ;;
     curl/*) layer=libcurl ;;
     csv.h) layer=libcsv ;;
+    zip.h) layer=libzip ;;
+    expat.h) layer=Expat ;;
+    *.pb-c.h | protobuf-c/*) layer=protobuf-c ;;
     zlib.h) layer=zlib ;;
     cblas.h | lapack*.h | openblas*.h) layer=OpenBLAS ;;
     *intrin.h | arm_neon.h) layer=intrinsics ;;

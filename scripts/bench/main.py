@@ -10,6 +10,7 @@ import isolation
 import operation
 import prediction_log
 import serving
+import workbook
 from harness import CORES, DATA
 
 COMPARISONS = {
@@ -18,6 +19,7 @@ COMPARISONS = {
     "isolation": isolation.compare,
     "serve": serving.compare,
     "log": prediction_log.compare,
+    "workbook": workbook.compare,
 }
 
 

@@ -2,6 +2,7 @@
  * sets an error, adds remedies to it, and is false. */
 #include "csv_reader.h"
 #include "table/read/remedies.h"
+#include "table/workbook/sheet.h"
 
 /* The delimiter that splits most records into equally many cells. One that splits the first record
  * into as many is preferred, and commas lose ties, since they also come in numbers and prose. */
@@ -23,8 +24,12 @@ static char find_delimiter(Text lines, bool quotes)
         bool most_agree = sample.agreeing * 2 > sample.count;
         if (first == 1 && (*candidate == '|' || !most_agree))
             continue;
-        size_t score =
-            sample.agreeing + (most_agree && first == sample.usual_width ? SAMPLE_RECORDS / 2 : 0);
+        size_t fitting = 0; /* lines may leave off their last cells */
+        for (size_t i = 0; i < sample.count; i++)
+            fitting += sample.shapes[i].width > 1 && sample.shapes[i].width <= first;
+        size_t score = first >= sample.usual_width && fitting * 2 > sample.count
+                           ? fitting + SAMPLE_RECORDS / 2
+                           : sample.agreeing;
         if (score > best_score) {
             best = *candidate;
             best_score = score;
@@ -155,7 +160,8 @@ bool csv_open(TableLayout *layout, Error *err)
                offer(err, FIRST_LINE_IS_ROW);
     layout->kind = LAYOUT_CSV;
     layout->lines = unskipped_lines(body);
-    TRY(find_dialect(layout, err));
+    layout->dialect.sheet = body->sheet;
+    TRY(body->sheet || find_dialect(layout, err));
 
     g_auto(CsvSplitter) splitter = splitter_start(layout->lines, layout->dialect);
     if (!next_filled(layout, &splitter, err)) {
@@ -164,7 +170,10 @@ bool csv_open(TableLayout *layout, Error *err)
     }
     if (splitter.width == 0)
         return fail(err, ERR_INVALID, NULL,
-                    "no line holds a cell; check the file, and skip_rows and skip_footer");
+                    "no line holds a cell; check the file, and skip_rows and skip_footer") ||
+               offer(err, remedy_if(body->options->skip_rows > 0 || body->options->skip_footer > 0,
+                                    REMEDY("Skip no lines", count_option("skip_rows", 0),
+                                           count_option("skip_footer", 0))));
     layout->width = splitter.width;
     layout->min_width = splitter_filled_width(&splitter); /* rows may omit the cells after these */
     Text from_first = {splitter.start, (size_t)(splitter.end - splitter.start)};
@@ -174,10 +183,12 @@ bool csv_open(TableLayout *layout, Error *err)
         is_double_spaced((Text){splitter.at, (size_t)(splitter.end - splitter.at)});
     if (has_header) {
         TRY(store_header(layout, &splitter, err));
-        TRY(layout->width > 1 || check_full_width_marks(layout, &splitter, err));
+        TRY(layout->width > 1 || body->sheet || check_full_width_marks(layout, &splitter, err));
         for (int64_t i = 0; i < body->options->skip_after_header && !splitter_done(&splitter); i++)
             TRY(next_filled(layout, &splitter, err));
         layout->row_lines = (Text){splitter.at, (size_t)(splitter.end - splitter.at)};
     }
-    return csv_cut_into_chunks(layout, err);
+    if (body->sheet)
+        return sheet_count_rows(layout, err);
+    return csv_start_short_lines(layout, err) && csv_cut_into_chunks(layout, err);
 }

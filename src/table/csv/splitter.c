@@ -4,6 +4,7 @@
 #include "splitter.h"
 
 #include "table/read/remedies.h"
+#include "table/workbook/sheet.h"
 
 enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
@@ -57,7 +58,7 @@ static bool feed(CsvSplitter *splitter, size_t length, Error *err)
         csv_set_opts(parser, STRICT);
     }
     if (csv_get_buffer_size(parser) > TABLE_MAX_CELL_BYTES + 2 * SLICE_BYTES)
-        return refuse_long_cell(err);
+        return refuse_long_cell(err) || offer(err, remedy_if(parser->quoted, QUOTES_ARE_TEXT));
     return !splitter->failed;
 }
 
@@ -210,6 +211,8 @@ static void drop_empty_cells(CsvSplitter *splitter)
 
 bool splitter_next(CsvSplitter *splitter, Error *err)
 {
+    if (splitter->dialect.sheet)
+        return sheet_split_row(splitter, err);
     TRY(split_record(splitter, err));
     if (splitter->dialect.aligned)
         drop_empty_cells(splitter);

@@ -46,10 +46,14 @@ static bool has_decimal_comma(SpellingFlags flags, char delimiter, const Schema 
 
 bool upload_csv_style(const Upload *upload, const Schema *schema, CsvStyle *out, Error *err)
 {
-    g_auto(UploadBody) body = {0};
+    g_auto(UploadBody) body = {.wanted = &schema->index};
     TableLayout layout;
     Notation given;
     SpellingFlags flags;
+    if (is_workbook(upload->body)) { /* the reply is likely to be opened in Excel */
+        *out = (CsvStyle){.byte_order_mark = true};
+        return true;
+    }
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (layout.kind != LAYOUT_CSV) {
         *out = (CsvStyle){0};

@@ -5,6 +5,7 @@
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
 #include "table/schema_private.h"
+#include "table/workbook/sheet.h"
 
 enum { MAX_STACK_SINKS = 64 };
 
@@ -220,8 +221,10 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
         !options->missing.items)
         return true;
     Notation given;
+    const MissingWords **missing;
     CellRule *rules;
     TRY(options_notation(options, &body->arena, &given, err));
+    TRY(missing_by_column(given.missing, &schema->index, &body->arena, &missing, err));
     TRY(ARENA_NEW(&body->arena, rules, schema->names.count, err));
     for (size_t c = 0; c < schema->names.count; c++) {
         Notation notation = schema->rules[c].notation;
@@ -231,8 +234,8 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
         }
         if (given.order != ORDER_UNKNOWN)
             notation.order = given.order;
-        if (options->missing.items)
-            notation.missing = given.missing;
+        if (options->missing.items && !options->missing_is_stored)
+            notation.missing = missing[c];
         rules[c] = rule_for(schema->names.items[c], schema_type(schema, c), notation);
         if (given.decimal != MARK_UNKNOWN)
             rules[c].refused |= given.decimal == MARK_COMMA ? CERTAIN_POINT : CERTAIN_COMMA;
@@ -314,6 +317,7 @@ static bool read_features(const TableLayout *layout, OutputColumns features, Tab
         TRY(adapt_rules(layout, &features, err) &&
             read_outputs(layout, features, builder, warnings, err));
     }
+    layout_warn(layout, warnings);
     Table read = {builder->table.rows, features.index->count, features.columns};
     return layout->kind != LAYOUT_CSV || csv_check_totals(layout, &read, err);
 }
@@ -376,7 +380,8 @@ static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
     OutputColumns features = {NULL, schema->rules, &schema->index, .positional = true};
     const uint32_t *sink_indices;
     if (!skips_bad_rows(layout->body->faults) || layout->kind != LAYOUT_JSON_ARRAYS ||
-        layout->header.count > 0 || find_sink_indices(layout, features, &sink_indices, err))
+        layout->header.count > 0 || layout->column_starts ||
+        find_sink_indices(layout, features, &sink_indices, err))
         return true;
     layout->width = layout->min_width = schema->names.count;
     return blames_input(err);
@@ -421,18 +426,23 @@ static bool read_with_optional(TableLayout *layout, const Upload *upload, const 
 bool upload_read_as(const Upload *upload, const Schema *schema, Names keep, bool keeps_blank_rows,
                     Table **out, Warnings *warnings, Error *err)
 {
-    g_auto(UploadBody) body = {.keeps_blank_rows = keeps_blank_rows};
+    g_auto(UploadBody) body = {.keeps_blank_rows = keeps_blank_rows, .wanted = &schema->index};
     TableLayout layout;
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     if (!schema_check_form(schema, layout.kind == LAYOUT_BASKETS, err))
-        return offer(err, remedy_if(layout.kind == LAYOUT_CSV, AS_BASKETS));
+        return offer(err, remedy_if(layout.kind == LAYOUT_CSV ||
+                                        (layout.kind == LAYOUT_JSON_ARRAYS &&
+                                         layout.header.count == 0 && !layout.column_starts),
+                                    AS_BASKETS));
+    sheet_warn(&layout, warnings);
     if (layout.kind == LAYOUT_BASKETS)
         return baskets_read(&layout, out, err);
     if (upload->optional && layout.kind == LAYOUT_JSON_OBJECTS && keep.count == 0 &&
         !skips_bad_rows(body.faults) && body.text.length <= MAX_SHARED_SCAN_BYTES)
         return read_with_optional(&layout, upload, schema, out, warnings, err);
     return correct_width(&layout, schema, err) &&
-           layout_read_as(&layout, schema, keep, out, warnings, err);
+           (layout_read_as(&layout, schema, keep, out, warnings, err) ||
+            error_in_sheet(err, body.sheet));
 }
 
 /* Where bad rows are skipped, an object may lack a key that is kept, but not all of them may. */
@@ -451,7 +461,7 @@ static bool check_kept_keys(const TableLayout *layout, Names keep, Error *err)
 bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, size_t good_rows,
                      Table **out, Error *err)
 {
-    g_auto(UploadBody) body = {.keeps_blank_rows = true};
+    g_auto(UploadBody) body = {.keeps_blank_rows = true, .wanted = &schema->index};
     g_autoptr(TableBuilder) builder = NULL;
     TableLayout layout;
     bool all = keeps_all(keep);
@@ -463,7 +473,7 @@ bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, siz
     if (!all && layout.kind == LAYOUT_JSON_OBJECTS && good_rows > 0)
         TRY(check_kept_keys(&layout, keep, err));
     layout.max_rows += upload->faults->count;
-    TRY(read_kept(&layout, keep, all, builder, err));
+    TRY(read_kept(&layout, keep, all, builder, err) || error_in_sheet(err, body.sheet));
     if (all)
         layout_drop_padding(&layout, builder, schema->names.count, NULL);
     builder->table.columns += schema->names.count;
@@ -475,7 +485,8 @@ bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, siz
 bool table_read_as(const Upload *upload, const Schema *schema, Names keep, Table **out,
                    Warnings *warnings, Error *err)
 {
-    return upload_read_as(upload, schema, keep, true, out, warnings, err);
+    return upload_read_as(upload, schema, keep, true, out, warnings, err) ||
+           row_faults_offer_skipping(err);
 }
 
 bool layout_read_optional(const TableLayout *layout, const Schema *optional, Table **out,
