@@ -1,11 +1,13 @@
 // Shows the page that the address names.
 
+import { address } from "./lib/address.js";
 import { isNotFound } from "./lib/api.js";
 import { h } from "./lib/dom.js";
 import { sentence } from "./lib/format.js";
 import { link } from "./lib/links.js";
 import { emptyState, fill } from "./lib/states.js";
 import { watchToken, forgetToken } from "./lib/token.js";
+import { beginVisit } from "./lib/visit.js";
 import { datasetPage } from "./pages/dataset.js";
 import { datasetsPage } from "./pages/datasets.js";
 import { jobPage } from "./pages/job.js";
@@ -44,27 +46,26 @@ function missingPage(reason, section) {
 }
 
 const main = /** @type {HTMLElement} */ (document.getElementById("page"));
-let visit = new AbortController();
 
-async function show() {
-  visit.abort();
-  visit = new AbortController();
-  const { signal } = visit;
-  const [path, query] = location.hash.slice(1).split(/\?(.*)/);
+/** @returns {Promise<Content>} */
+async function visitPage() {
+  const signal = beginVisit();
+  const { path, query } = address();
   const route = routes.find((candidate) => candidate.path.test(path));
   for (const item of document.querySelectorAll(".top nav a")) {
     item.ariaCurrent = item.getAttribute("href") === `#/${route?.section}` ? "page" : null;
   }
-
-  await fill(main, async () => {
-    if (!route) return missingPage("the console has no page at this address", "data");
-    const name = decodeURIComponent(route.path.exec(path)?.[1] ?? "");
-    return route.page({ name, query: new URLSearchParams(query), signal }).catch((error) => {
-      if (!isNotFound(error)) throw error;
-      return missingPage(error.message.split(";")[0], route.section); // less the advice for curl
-    });
+  if (!route) return missingPage("the console has no page at this address", "data");
+  const name = decodeURIComponent(route.path.exec(path)?.[1] ?? "");
+  return route.page({ name, query, signal }).catch((error) => {
+    if (!isNotFound(error)) throw error;
+    return missingPage(error.message.split(";")[0], route.section); // less the advice for curl
   });
-  if (signal.aborted) return;
+}
+
+async function show() {
+  await fill(main, visitPage);
+  if (main.ariaBusy) return; // a later visit has begun
   const heading = main.querySelector("h1");
   document.title = heading ? `${heading.textContent} · fitd` : "fitd";
   // The keyboard and screen readers carry on from the top of the new page.
@@ -88,4 +89,5 @@ for (const type of ["dragover", "drop"]) {
   });
 }
 addEventListener("hashchange", show);
+addEventListener("refresh", () => fill(main, visitPage, { keep: true }));
 show();

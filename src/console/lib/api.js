@@ -25,6 +25,13 @@ export class ApiError extends Error {
   }
 }
 
+/** No answer came from the daemon, so the same call may succeed later. */
+export class Unreachable extends Error {
+  constructor() {
+    super("The server did not answer. Check that fitd is running, then try again.");
+  }
+}
+
 /**
  * @param {unknown} error
  * @returns {error is ApiError}
@@ -60,8 +67,7 @@ function exchange(method, route, { query, json, file, accept, signal, onProgress
     if (file && /\.gz$/i.test(file.name)) request.setRequestHeader("Content-Encoding", "gzip");
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onload = () => resolve(request);
-    request.onerror = () =>
-      reject(new Error("The server did not answer. Check that fitd is running, then try again."));
+    request.onerror = () => reject(new Unreachable());
     request.onabort = () => reject(signal?.reason);
     signal?.addEventListener("abort", () => request.abort());
     // A slice has no media type. The browser's guess is no use: Windows calls a CSV a workbook.
@@ -71,10 +77,11 @@ function exchange(method, route, { query, json, file, accept, signal, onProgress
 
 /**
  * @param {XMLHttpRequest} request
- * @returns {Promise<ApiError>}
+ * @returns {Promise<Error>}
  */
 async function refusalOf(request) {
   const isOurs = request.getResponseHeader("Content-Type") === "application/json";
+  if (!isOurs && [502, 503, 504].includes(request.status)) return new Unreachable();
   return new ApiError(
     isOurs
       ? JSON.parse(await request.response.text())

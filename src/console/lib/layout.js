@@ -1,5 +1,6 @@
 // The furniture of a page: headings, cards, figures, tables and paging.
 
+import { recall, remember } from "./address.js";
 import { button, h, nodes, uniqueId } from "./dom.js";
 import { count } from "./format.js";
 import { fill } from "./states.js";
@@ -140,32 +141,41 @@ export function table(label, items, columns) {
  * @param {number} limit
  * @param {(part: { offset: number, limit: number }) => Promise<[Content, number]>} view gives the
  *   part and the length of the whole list
- * @param {HTMLElement} [element] an earlier list, to replace from its start
+ * @param {{ key?: string, element?: HTMLElement }} [options] `key` keeps the place in the address
+ *   under that name. `element` is an earlier list, to replace.
  * @returns {HTMLElement}
  */
-export function paged(limit, view, element = h("div", { class: "stack" })) {
+export function paged(limit, view, { key, element = h("div", { class: "stack" }) } = {}) {
   /** @param {number} offset */
   function turnTo(offset) {
     const part = async () => {
-      const [content, total] = await view({ offset, limit });
+      let [content, total] = await view({ offset, limit });
+      if (offset > 0 && offset >= total) {
+        offset = 0; // the list has shrunk
+        [content, total] = await view({ offset, limit });
+      }
       /** @type {(label: string, to: number) => HTMLElement} */
       const turner = (label, to) => {
-        const possible = to >= 0 && to < total;
+        const possible = to !== offset && to < total;
         const attributes = { "data-key": label, "aria-disabled": String(!possible) };
-        return button(label, () => possible && turnTo(to), attributes);
+        const turn = () => {
+          if (key) remember({ [key]: to || null });
+          turnTo(to);
+        };
+        return button(label, () => possible && turn(), attributes);
       };
       const range = `${count(offset + 1)}–${count(Math.min(offset + limit, total))}`;
       const pager = h(
         "div",
         { class: "actions end" },
         h("span", { class: "muted" }, `${range} of ${count(total)}`),
-        turner("Previous", offset - limit),
+        turner("Previous", Math.max(offset - limit, 0)),
         turner("Next", offset + limit),
       );
       return nodes(content, total > limit && pager);
     };
     fill(element, part, { keep: true });
   }
-  turnTo(0);
+  turnTo(Math.max(Math.trunc(Number(key && recall(key))) || 0, 0));
   return element;
 }

@@ -61,8 +61,3 @@ export function go(address) {
   if (address === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = address;
 }
-
-/** @param {Values} values put in the address without a new visit, so that a reload keeps them */
-export function remember(values) {
-  history.replaceState(null, "", location.hash.split("?")[0] + queryString(values));
-}

@@ -1,9 +1,13 @@
 // The loading, empty and error states, which every page and panel shares.
 
+import { Unreachable } from "./api.js";
 import { button, h, nodes } from "./dom.js";
 import { sentence } from "./format.js";
+import { pause } from "./visit.js";
 
 /** @import { Content, Remedy, Warning } from "./types.js" */
+
+export const RETRY_SECONDS = 2;
 
 /**
  * @param {string} message
@@ -59,7 +63,8 @@ const latestFill = new WeakMap();
 
 /**
  * Fills an element with what a view makes, showing meanwhile that it is loading, and afterwards any
- * error. Of several fills of one element, the last to start wins.
+ * error. Of several fills of one element, the last to start wins. If the daemon does not answer, the
+ * view is tried again until it does.
  * @param {HTMLElement} element
  * @param {() => Promise<Content>} view
  * @param {{ keep?: boolean }} [options] `keep` dims the old content instead of removing it
@@ -81,6 +86,12 @@ export async function fill(element, view, { keep = false } = {}) {
       error,
       button("Try again", () => fill(element, view)),
     );
+    if (error instanceof Unreachable) {
+      pause(RETRY_SECONDS).then(() => {
+        const isShown = element.isConnected && latestFill.get(element) === turn;
+        if (isShown) fill(element, view, { keep: true });
+      });
+    }
   }
   if (latestFill.get(element) !== turn) return;
 

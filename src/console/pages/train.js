@@ -1,10 +1,11 @@
 // Train: a form built from /v1/algorithms. The address holds the request, so Back restores it.
 
+import { rewrite } from "../lib/address.js";
 import { ApiError, call, get, namesOf } from "../lib/api.js";
 import { form, h } from "../lib/dom.js";
 import { field, pointAt, select, typedValue } from "../lib/fields.js";
 import { card, pageHeading } from "../lib/layout.js";
-import { go, link, path, remember, trainingAddress } from "../lib/links.js";
+import { go, link, path, trainingAddress } from "../lib/links.js";
 import { actionRow, attempt, emptyState } from "../lib/states.js";
 import { asName } from "../lib/uploads.js";
 import { algorithmChooser, columnChooser, goalChooser, goals } from "./choosers.js";
@@ -142,7 +143,7 @@ function trainingForm(stock, request, givenName) {
     const { json } = read();
     // The form for another data set has other columns.
     if (event.target === dataset) go(trainingAddress(json, name.input.value));
-    else remember({ name: name.input.value, ...json });
+    else rewrite(trainingAddress(json, name.input.value));
   };
   return element;
 }

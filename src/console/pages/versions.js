@@ -1,11 +1,12 @@
 // A model's versions: compare, promote, roll back, export and delete.
 
+import { remember } from "../lib/address.js";
 import { get, isNotFound, send } from "../lib/api.js";
 import { confirmDeletion } from "../lib/dialog.js";
 import { button, h, nodes } from "../lib/dom.js";
 import { download } from "../lib/files.js";
 import { badge, card, paged, table } from "../lib/layout.js";
-import { go, link, path, refOf, remember } from "../lib/links.js";
+import { go, link, path, refOf } from "../lib/links.js";
 import { actionRow, attempt, emptyState, fill } from "../lib/states.js";
 import { comparison } from "../pictures/comparison.js";
 import { shortScore } from "../pictures/scores.js";

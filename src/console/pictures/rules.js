@@ -137,7 +137,7 @@ function explorer(model, items) {
         const { rules, total } = await fetchRules(part);
         return [total > 0 ? ruleTable(rules) : emptyState(none), total];
       },
-      list,
+      { element: list },
     );
   }
   refresh(sort);

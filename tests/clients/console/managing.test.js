@@ -263,7 +263,6 @@ consoleTest(
     await page.getByRole("status").getByText("Loading").waitFor();
     await (await held).abort();
     assert.match(await page.getByRole("alert").innerText(), /did not answer/);
-    await button(page, "Try again").click();
-    await heading(page, "Data").waitFor();
+    await heading(page, "Data").waitFor(); // it tries again by itself
   },
 );
