@@ -41,6 +41,21 @@ TEST_EACH(the_textbook_baskets_give_their_rules_after_a_restart, 2)
     ck_assert_uint_eq(length_at(page, "itemsets"), 2);
 }
 
+TEST(every_item_is_listed_even_if_it_is_rare)
+{
+    Daemon *daemon = daemon_start(NULL);
+    train(daemon, "min_support=0.5",
+          "{'baskets':[['tea','jam'],['tea','saffron'],['tea','jam'],['oat']]}", 201);
+    ck_assert_str_eq(printed_at(api_get(daemon, "/v1/models/shop/items", 200), "items"),
+                     "[{'item':'jam','support':0.5},{'item':'oat','support':null},"
+                     "{'item':'saffron','support':null},{'item':'tea','support':0.75}]");
+    const cJSON *page = api_get(daemon, "/v1/models/shop/items?offset=1&limit=1", 200);
+    assert_near(number_at(page, "total"), 4, 0);
+    ck_assert_str_eq(printed_at(page, "items"), "[{'item':'oat','support':null}]");
+    ck_assert_uint_eq(length_at(api_get(daemon, "/v1/models/shop/items?offset=9", 200), "items"),
+                      0);
+}
+
 TEST(a_cart_gets_linked_items_and_then_popular_ones)
 {
     Daemon *daemon = daemon_start(NULL);

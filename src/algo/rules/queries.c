@@ -30,6 +30,39 @@ static bool passes(ItemFilter filter, size_t node)
 }
 
 typedef struct {
+    int64_t limit, offset;
+} ItemQuery;
+
+static const Param item_params[] = {PARAM_PAGE(ItemQuery)};
+
+static double support_of(const Itemsets *sets, size_t node)
+{
+    return (double)sets->counts[node] / sets->counts[EMPTY_SET];
+}
+
+static bool answer_items(const Estimator *estimator, const void *params, QueryReply *answer,
+                         Error *err G_GNUC_UNUSED)
+{
+    const RuleModel *model = estimator->state;
+    const ItemQuery *query = params;
+    size_t first = MIN((size_t)query->offset, model->names.count);
+    size_t end = first + MIN((size_t)query->limit, model->names.count - first);
+    Writer *out = answer->json;
+    write_count(out, "total", model->names.count);
+    write_array(out, "items");
+    for (size_t column = first; column < end; column++) {
+        uint32_t rank = model->rank_of[column];
+        write_object(out, NULL);
+        write_string(out, "item", model->names.items[column]);
+        write_number(out, "support", rank == 0 ? NAN : support_of(&model->sets, rank));
+        write_end(out);
+    }
+    write_end(out);
+    write_warnings(out, &(Warnings){0});
+    return true;
+}
+
+typedef struct {
     Names items;
     double min_support;
     int64_t min_len, max_len;
@@ -46,11 +79,6 @@ static const Param itemset_params[] = {
               .help = "Only the itemsets with at most this many items."),
     PARAM_PAGE(ItemsetQuery),
 };
-
-static double support_of(const Itemsets *sets, size_t node)
-{
-    return (double)sets->counts[node] / sets->counts[EMPTY_SET];
-}
 
 static void push_itemsets(const Itemsets *sets, const ItemsetQuery *query, ItemFilter filter,
                           TopK *top)
@@ -206,6 +234,10 @@ static const Param cart_params[] = {
 };
 
 const Query association_queries[] = {
+    {.name = "items",
+     .help = "Every item of the training baskets, by name. A rare one has a null support.",
+     .params = PARAM_TABLE(ItemQuery, item_params),
+     .answer = answer_items},
     {.name = "itemsets",
      .help = "The frequent itemsets, from the commonest down.",
      .params = PARAM_TABLE(ItemsetQuery, itemset_params),

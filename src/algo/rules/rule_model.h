@@ -43,5 +43,5 @@ bool select_items(const RuleModel *model, Names names, Arena *arena, ItemSelecti
 /* The names of a node's items, in order. */
 void write_items(const RuleModel *model, uint32_t node, Writer *out, const char *key);
 
-/* /itemsets, /rules and /recommend, for an estimator whose state is a RuleModel. */
+/* /items, /itemsets, /rules and /recommend, for an estimator whose state is a RuleModel. */
 extern const Query association_queries[];
