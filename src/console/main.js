@@ -13,6 +13,7 @@ import { datasetsPage } from "./pages/datasets.js";
 import { jobPage } from "./pages/job.js";
 import { modelPage } from "./pages/model.js";
 import { modelsPage } from "./pages/models.js";
+import { monitorPage } from "./pages/monitor.js";
 import { callPage, referencePage } from "./pages/reference.js";
 import { trainPage } from "./pages/train.js";
 import { tryPage } from "./pages/try.js";
@@ -29,6 +30,7 @@ const routes = [
   { path: /^\/models$/, section: "models", page: modelsPage },
   { path: /^\/models\/([^/]+)$/, section: "models", page: modelPage },
   { path: /^\/models\/([^/]+)\/try$/, section: "models", page: tryPage },
+  { path: /^\/models\/([^/]+)\/monitor$/, section: "models", page: monitorPage },
   { path: /^\/models\/([^/]+)\/versions$/, section: "models", page: versionsPage },
   { path: /^\/api$/, section: "api", page: referencePage },
   { path: /^\/api\/([^/]+)$/, section: "api", page: callPage },

@@ -3,6 +3,7 @@
 /** @import { Label, Values } from "./types.js" */
 
 export const ABSENT = "–";
+export const TIME_OF_DAY = "hours since midnight"; // the unit that the API gives such a column
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /**

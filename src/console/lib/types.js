@@ -79,6 +79,8 @@
  * @typedef {object} Feature
  * @property {string} name
  * @property {ColumnType} type
+ * @property {string} [unit]
+ * @property {string} [separator] between tags
  * @property {Label} [typical]
  * @property {Label} [min]
  * @property {Label} [max]
@@ -110,6 +112,8 @@
  * @property {string[]} calls
  * @property {Feature[]} features
  * @property {Class[] | null} classes
+ * @property {Class} [positive] of two classes
+ * @property {number | null} [threshold]
  * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics
  * @property {Details} details
  * @property {Record<string, string>} [paged_details]

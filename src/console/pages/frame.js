@@ -1,4 +1,4 @@
-// What a model's three pages share: the model itself, its heading and its tabs.
+// What a model's pages share: the model itself, its heading and its tabs.
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -50,7 +50,7 @@ async function fillDetails(model) {
 
 /**
  * @param {string} ref
- * @param {"Overview" | "Try it" | "Versions"} tab
+ * @param {"Overview" | "Try it" | "Monitor" | "Versions"} tab
  * @returns {Promise<{ model: Model, isLive: boolean, frame: Content }>}
  */
 export async function openModel(ref, tab) {
@@ -65,6 +65,7 @@ export async function openModel(ref, tab) {
   const tabs = Object.entries({
     Overview: home,
     "Try it": `${home}/try`,
+    Monitor: `${home}/monitor`,
     Versions: `${home}/versions`,
   }).map(([label, href]) => h("a", { href, "aria-current": label === tab && "page" }, label));
 

@@ -1,87 +1,25 @@
 // Try it: ask a model about one row, or about a whole file.
 
-import { call, send, urlOf } from "../lib/api.js";
+import { recall, remember } from "../lib/address.js";
+import { call, get, urlOf } from "../lib/api.js";
 import { button, form, h, nodes } from "../lib/dom.js";
-import { field, select, suggestions } from "../lib/fields.js";
-import { download, dropZone, sendTable } from "../lib/files.js";
-import { measure, span } from "../lib/format.js";
-import { card, folded } from "../lib/layout.js";
+import { card } from "../lib/layout.js";
 import { path, refOf } from "../lib/links.js";
 import { actionRow, emptyState, fill, warningList } from "../lib/states.js";
 import { token } from "../lib/token.js";
-import { answerView, explanationView } from "../pictures/answers.js";
-import { frequentItems } from "../pictures/rules.js";
+import { refresh } from "../lib/visit.js";
+import { answerView } from "../pictures/answers.js";
+import { reasonsCard } from "../pictures/reasons.js";
 import { openModel } from "./frame.js";
+import { cartQuestion, rowQuestion } from "./questions.js";
+import { scoringCard } from "./scoring.js";
 
-/** @import { Content, Feature, Model, Page, Values } from "../lib/types.js" */
-/** @import { Answer, Explanations } from "../pictures/answers.js" */
-/** @typedef {{ element: Content, read: () => unknown }} Question */
+/** @import { Model, Page, Plots, Values, Versions } from "../lib/types.js" */
+/** @import { Answer } from "../pictures/answers.js" */
+/** @import { Explanations } from "../pictures/reasons.js" */
 
-const FIELDS_IN_VIEW = 24;
-const LEVELS_IN_A_MENU = 20;
 const COVERAGE = 0.9;
 const ROWS_FOR_COVERAGE = 9;
-const NO_REASONS =
-  "This model's answer cannot be shared out among the columns. That of a linear model, " +
-  "a tree, a forest, boosting or a blend can.";
-
-/**
- * @param {Feature} feature
- * @returns {{ element: Content, read: () => string | number | null }}
- */
-function featureField({ name, type, levels, typical = levels?.[0] ?? "", min, max }) {
-  const value = type === "date" ? measure(typical) : String(typical);
-  const input = h("input", { value, placeholder: type === "date" ? "YYYY-MM-DD" : "missing" });
-  if (type === "number") Object.assign(input, { type: "number", step: "any" });
-  const control =
-    type === "text"
-      ? h("textarea", { rows: 3, placeholder: "missing" })
-      : levels && levels.length <= LEVELS_IN_A_MENU
-        ? select([...levels, ["", "(missing)"]], value)
-        : input;
-  const range = min !== undefined && max !== undefined && span(min, max);
-  return {
-    element: [
-      field(name, control, range),
-      control === input && levels && suggestions(input, levels),
-    ],
-    read: () => (control.value === "" ? null : type === "number" ? +control.value : control.value),
-  };
-}
-
-/**
- * @param {Model} model
- * @returns {Question}
- */
-function rowQuestion(model) {
-  // Text takes a whole line, so it comes after the small fields.
-  const features = [...model.features].sort(
-    (a, b) => Number(a.type === "text") - Number(b.type === "text"),
-  );
-  const fields = features.map(featureField);
-  /** @type {(from: number, to?: number) => HTMLElement} */
-  const grid = (from, to) =>
-    h("div", { class: "fields narrow" }, ...fields.slice(from, to).map(({ element }) => element));
-  const more = fields.length - FIELDS_IN_VIEW;
-  return {
-    element: [grid(0, FIELDS_IN_VIEW), more > 0 && folded(`${more} more`, grid(FIELDS_IN_VIEW))],
-    read: () => [Object.fromEntries(features.map(({ name }, at) => [name, fields[at].read()]))],
-  };
-}
-
-/**
- * @param {Model} model
- * @returns {Promise<Question>}
- */
-async function cartQuestion(model) {
-  const items = await frequentItems(model);
-  const boxes = items.map((value) => h("input", { type: "checkbox", value }));
-  const labels = boxes.map((box) => h("label", {}, box, box.value));
-  return {
-    element: h("div", { class: "checks" }, labels),
-    read: () => ({ items: boxes.filter((box) => box.checked).map((box) => box.value) }),
-  };
-}
 
 /**
  * @param {string} text
@@ -93,21 +31,27 @@ function shellWord(text) {
 
 /**
  * @param {string} url
- * @param {unknown} json
+ * @param {HTMLFormElement} asking whose every edit the command follows at once
+ * @param {() => unknown} read gives the body
  * @returns {HTMLElement}
  */
-function curlCard(url, json) {
-  const command = [
-    `curl ${shellWord(url)}`,
-    ...(token() ? ['-H "Authorization: Bearer $TOKEN"'] : []),
-    `-d ${shellWord(JSON.stringify(json))}`,
-  ].join(" \\\n  ");
-  const code = h("pre", { tabindex: 0 }, command);
+function curlCard(url, asking, read) {
+  const code = h("pre", { tabindex: 0 });
   const outcome = h("span", { class: "muted", role: "status" });
+  const write = () => {
+    outcome.textContent = "";
+    code.textContent = [
+      `curl ${shellWord(url)}`,
+      ...(token() ? ['-H "Authorization: Bearer $TOKEN"'] : []),
+      `-d ${shellWord(JSON.stringify(read()))}`,
+    ].join(" \\\n  ");
+  };
+  write();
+  asking.addEventListener("input", write);
   const copy = async () => {
     getSelection()?.selectAllChildren(code);
     // Browsers keep the clipboard from a page that came over plain HTTP, unless from localhost.
-    if (isSecureContext) await navigator.clipboard.writeText(command);
+    if (isSecureContext) await navigator.clipboard.writeText(code.textContent ?? "");
     outcome.textContent = isSecureContext ? "Copied" : "Selected: now copy it";
   };
   const note = "The same question, from a terminal or your own program.";
@@ -135,51 +79,30 @@ function useOf({ task, calls, metrics }) {
   };
 }
 
-/**
- * @param {Model} model
- * @param {string} verb
- * @returns {HTMLElement}
- */
-function fileCard(model, verb) {
-  const outlet = h("div", { class: "stack" });
-  /** @param {File} file */
-  const score = (file) =>
-    sendTable(outlet, file, {}, async (transfer) => {
-      const request = await send("POST", path`/v1/models/${refOf(model)}/${verb}`, {
-        ...transfer,
-        query: { ...transfer.query, keep: "*", dialect: "input" },
-        accept: "text/csv",
-      });
-      const name = `${file.name.replace(/(\.\w+)?(\.gz)?$/i, "")}-scored.csv`;
-      // Without a byte order mark, Excel would not read the file as UTF-8. Decoding drops any other.
-      const scored = new Blob(["\ufeff", await request.response.text()]);
-      const save = () => download(scored, name);
-      save();
-      return [
-        h(
-          "div",
-          { class: "notice good", role: "status" },
-          h("p", {}, `Saved as ${name}.`),
-          actionRow(button("Download again", save)),
-        ),
-        warningList(JSON.parse(request.getResponseHeader("Fitd-Warnings") ?? "[]")),
-      ];
-    });
-  const note = "It needs the model's columns. You get it back with the results added.";
-  return card("Score a file", null, dropZone("Drop a CSV or Excel file here", note, score), outlet);
-}
-
 /** @type {Page} */
-export async function tryPage({ name }) {
-  const { model, isLive, frame } = await openModel(name, "Try it");
+export async function tryPage({ name: ref, signal }) {
+  const { model, isLive, frame } = await openModel(ref, "Try it");
   const { verb, label, query, explains } = useOf(model);
   const isCart = model.task === "association";
-  const question = isCart ? await cartQuestion(model) : rowQuestion(model);
   const base = path`/v1/models/${refOf(model)}`;
+  const question = isCart ? await cartQuestion(model) : rowQuestion(model);
+  const body = () => (isCart ? question.read() : [question.read()]);
+  /** @type {Plots | null} */
+  const plots = model.task === "projection" ? await get(`${base}/plots`) : null;
+
+  /** @returns {Promise<boolean>} whether the page was wrong about being live, and is redrawn */
+  async function catchUp() {
+    /** @type {Versions} */
+    const { aliases } = await get(path`/v1/models/${model.name}/versions`, { limit: 0 });
+    const isStale = (aliases.live === model.version) !== isLive;
+    if (isStale && !signal.aborted) refresh();
+    return isStale;
+  }
 
   // A row made up here is no real traffic, so it stays out of drift and the prediction log.
   async function answer() {
-    const json = question.read();
+    const [row, json] = [question.read(), body()];
+    if (await catchUp()) return null;
     /** @type {[Answer, Explanations | null]} */
     const [reply, reasons] = await Promise.all([
       call("POST", `${base}/${verb}`, {
@@ -188,13 +111,10 @@ export async function tryPage({ name }) {
       }),
       explains ? call("POST", `${base}/explain`, { json }) : null,
     ]);
-    // A program should follow the live version, where that is the one being tried.
-    const url = urlOf(path`/v1/models/${isLive ? model.name : refOf(model)}/${verb}`, query);
+    const source = `From version ${model.version}, which is ${isLive ? "live" : "not live"}.`;
     return [
-      card("Answer", null, answerView(model, reply), warningList(reply.warnings)),
-      reasons && explanationView(model, reasons),
-      !reasons && model.target !== null && card("Why", NO_REASONS),
-      curlCard(url, json),
+      card("Answer", source, answerView(model, reply, plots), warningList(reply.warnings)),
+      reasons && reasonsCard(model, row, reasons),
     ];
   }
 
@@ -203,22 +123,28 @@ export async function tryPage({ name }) {
     { class: "stack", "aria-live": "polite" },
     emptyState(`${isCart ? "Tick some items" : "Change any of the values"}, then press ${label}.`),
   );
-  let hasAsked = false;
   const ask = async () => {
-    hasAsked = true;
+    remember({ asked: true });
     await fill(result, answer, { keep: true });
     result.firstElementChild?.scrollIntoView({ block: "nearest" });
   };
   const asking = form(ask, question.element, actionRow(h("button", { class: "primary" }, label)));
   // An answer that is showing keeps up with the form.
-  asking.onchange = () => {
-    if (hasAsked && asking.checkValidity()) fill(result, answer, { keep: true });
+  const keepUp = () => {
+    if (recall("asked") && asking.checkValidity()) fill(result, answer, { keep: true });
   };
-  const asker = card(
-    isCart ? "A cart" : "One row",
-    isCart ? "What is in it so far?" : "It starts from typical values. An empty one is missing.",
-    asking,
-  );
-  const sides = h("div", { class: "row top-aligned" }, asker, result);
-  return nodes(frame, sides, !isCart && fileCard(model, verb));
+  asking.onchange = keepUp;
+  keepUp();
+
+  const asker = isCart
+    ? card("A cart", "What is in it so far?", asking)
+    : card(
+        "One row",
+        "It starts from typical values, and an empty one is missing. Trials are not recorded.",
+        asking,
+      );
+  // A program should follow the live version, where that is the one being tried.
+  const url = urlOf(path`/v1/models/${isLive ? model.name : refOf(model)}/${verb}`, query);
+  const sides = h("div", { class: "trial" }, asker, result, curlCard(url, asking, body));
+  return nodes(frame, sides, !isCart && scoringCard(ref, verb, catchUp));
 }

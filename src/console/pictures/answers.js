@@ -1,13 +1,15 @@
-// A model's answer about one row or cart, and its reasons.
+// A model's answer about one row or cart.
 
 import { h } from "../lib/dom.js";
 import { ABSENT, number, percent, sentence, signed } from "../lib/format.js";
-import { card, chips, table } from "../lib/layout.js";
+import { chips, table } from "../lib/layout.js";
 import { emptyState } from "../lib/states.js";
-import { bars, largest } from "./bars.js";
+import { colour, dots, plane } from "./chart.js";
 import { clusterName } from "./clusters.js";
+import { axesOf } from "./components.js";
+import { foldedBars } from "./folded.js";
 
-/** @import { Class, Content, Model, Point, Warning } from "../lib/types.js" */
+/** @import { Class, Content, Model, Plots, Point, Projection, Warning } from "../lib/types.js" */
 
 /**
  * @typedef {object} Answer
@@ -28,14 +30,6 @@ import { clusterName } from "./clusters.js";
  * @property {number | null} confidence
  * @property {number | null} lift
  * @property {string[]} because
- *
- * @typedef {object} Explanation
- * @property {Class} [class]
- * @property {number} base
- * @property {number} output
- * @property {Record<string, number>} contributions
- *
- * @typedef {{ explains: string, estimated?: boolean, explanations: Explanation[] }} Explanations
  */
 
 const SHOWN = 10;
@@ -61,7 +55,25 @@ function chances({ classes, probabilities, predictions }) {
     text: percent(probabilities[0][index]),
     tone: label === predictions[0] ? undefined : /** @type {const} */ ("faint"),
   }));
-  return bars(items.sort((a, b) => b.value - a.value).slice(0, SHOWN), 1);
+  items.sort((a, b) => b.value - a.value);
+  return foldedBars(items, SHOWN, "other answer", 1);
+}
+
+/**
+ * @param {Projection} projection of the training rows
+ * @param {number[]} components of one row
+ * @returns {HTMLElement}
+ */
+function amongOthers(projection, [x, y = 0]) {
+  const mark = { backgroundColor: colour(3), pointRadius: 8, pointHoverRadius: 9, order: -1 };
+  return plane(
+    "This row among the training rows, on the first two components",
+    [
+      dots("Training rows", projection.points, colour(9)),
+      { ...dots("This row", [[x, y]], colour(3)), ...mark },
+    ],
+    axesOf(projection),
+  );
 }
 
 /**
@@ -85,12 +97,19 @@ function recommendations(items) {
 /**
  * @param {Model} model
  * @param {Answer} answer
+ * @param {Plots | null} plots of a projection
  * @returns {Content}
  */
-export function answerView({ task, target, details, metrics }, answer) {
+export function answerView({ task, target, details, metrics, positive, threshold }, answer, plots) {
   switch (task) {
     case "classification":
-      return [headline(target, String(answer.predictions[0])), chances(answer)];
+      return [
+        headline(target, String(answer.predictions[0])),
+        chances(answer),
+        answer.probabilities &&
+          typeof threshold === "number" &&
+          h("p", {}, `It answers ${positive} from a chance of ${percent(threshold)} up.`),
+      ];
     case "regression": {
       const { mae } = metrics.validation ?? metrics.training;
       const range = answer.intervals?.[0].map((end) => number(end, mae)).join(" and ");
@@ -107,52 +126,26 @@ export function answerView({ task, target, details, metrics }, answer) {
         description && h("p", {}, sentence(description)),
       ];
     }
-    case "projection":
-      return bars(
-        answer.projections[0]
-          .slice(0, SHOWN)
-          .map((value, index) => ({ label: `Component ${index + 1}`, value, text: signed(value) })),
-      );
+    case "projection": {
+      const [components] = answer.projections;
+      const items = components.map((value, index) => ({
+        label: `Component ${index + 1}`,
+        value,
+        text: signed(value),
+      }));
+      return [
+        plots?.projection && amongOthers(plots.projection, components),
+        foldedBars(items, SHOWN, "further component"),
+      ];
+    }
     case "anomaly_detection": {
-      const [score, threshold] = [answer.scores[0], details.threshold].map((n) => n?.toFixed(3));
+      const [score, limit] = [answer.scores[0], details.threshold].map((n) => n?.toFixed(3));
       return [
         headline("This row is", answer.predictions[0] ? "an anomaly" : "ordinary"),
-        h("p", {}, `It scores ${score}, and an anomaly scores above ${threshold}.`),
+        h("p", {}, `It scores ${score}, and an anomaly scores above ${limit}.`),
       ];
     }
     case "association":
       return recommendations(answer.recommendations);
   }
-}
-
-/**
- * @param {Model} model
- * @param {Explanations} reply
- * @returns {HTMLElement}
- */
-export function explanationView({ target }, { explains, estimated, explanations: [explanation] }) {
-  const { base, output, contributions } = explanation;
-  const shown = largest(contributions, SHOWN);
-  const largestMove = Math.abs(shown[0][1]);
-  const isShare = explains === "probability";
-  const [level, change] = isShare
-    ? [percent, (/** @type {number} */ value) => (value > 0 ? "+" : "") + percent(value)]
-    : [(/** @type {number} */ value) => number(value, largestMove), signed];
-  const rest = shown.reduce((left, [, value]) => left - value, output - base);
-  if (Object.keys(contributions).length > SHOWN) shown.push(["all others", rest]);
-
-  const subject =
-    "class" in explanation ? `${target} = ${explanation.class}` : (target ?? "the row");
-  const scale = explains === "log_target" ? "logarithm" : explains.replace("_", " ");
-  const quantity = explains === "target" ? target : `the ${scale} of ${subject}`;
-  return card(
-    "Why",
-    [
-      `How each column moves ${quantity} from its usual ${level(base)} to ${level(output)}.`,
-      explains === "log_target" &&
-        ` That takes ${target} from ${number(Math.exp(base))} to ${number(Math.exp(output))}.`,
-      estimated && " The parts are estimated by sampling, though their sum is exact.",
-    ],
-    bars(shown.map(([label, value]) => ({ label, value, text: change(value) }))),
-  );
 }

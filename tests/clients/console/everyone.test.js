@@ -61,6 +61,7 @@ async function storeEverything(daemon) {
     ...[
       "/models/tree/try",
       "/models/rules/try",
+      "/models/tree/monitor",
       "/models/logistic/versions",
       "/api",
       "/api/predict",
@@ -85,8 +86,8 @@ for (const [screen, context] of Object.entries({
       for (const address of await storeEverything(daemon)) {
         await visit(address);
         if (address.endsWith("/try")) {
-          await page.locator("form button").click();
-          await card(page, "With curl").waitFor();
+          await page.locator("form button.primary").click();
+          await card(page, "Answer").waitFor();
         }
         await page.locator("details").evaluateAll((all) => all.forEach((one) => (one.open = true)));
         const found = {

@@ -16,6 +16,8 @@ async function startTraining(page, visit, goal) {
 // Presses the button, and gives the reply to the curl command that the page then shows.
 async function ask(page, label) {
   await button(page, label).click();
+  await card(page, "Answer").waitFor();
+  await settled(page);
   const command = await card(page, "With curl").locator("pre").textContent();
   return JSON.parse(execSync(command, { stdio: "pipe", env: { PATH: process.env.PATH } }));
 }
@@ -61,8 +63,9 @@ consoleTest("a classifier, from the sample", {}, async ({ page, daemon, visit })
   await card(page, "Answer").locator("output", { hasText: "no" }).waitFor();
 
   const saved = page.waitForEvent("download");
+  await page.getByLabel("These are real cases").check();
   await upload(page, "new.csv", customers);
-  assert.equal((await saved).suggestedFilename(), "new-scored.csv");
+  assert.equal((await saved).suggestedFilename(), "new-scored-customers-churned-v1.csv");
   const lines = (await readFile(await (await saved).path(), "utf8")).trim().split("\n");
   const given = customers.split("\n");
   assert.equal(lines[0], `${given[0]},prediction,probability_no,probability_yes`);
@@ -109,7 +112,10 @@ consoleTest("a regression", {}, async ({ page, visit }) => {
   assert.ok(
     (await answer.innerText()).includes(`between ${Number(intervals[0][0].toPrecision(4))} and`),
   );
-  assert.match(await card(page, "Why").getByRole("listitem").first().innerText(), /^data_gb\s+\+/);
+  assert.match(
+    await card(page, "Why").getByRole("listitem").first().innerText(),
+    /^data_gb = \d+ raises/,
+  );
 });
 
 consoleTest("a tree, as a diagram", {}, async ({ page, daemon, visit }) => {
@@ -162,7 +168,7 @@ consoleTest("boosting, with row weights", {}, async ({ page, daemon, visit }) =>
 
   await follow(page, "Try it");
   const { predictions } = await ask(page, "Predict");
-  assert.ok((await card(page, "Why").innerText()).includes(`logit of plan = ${predictions[0]}`));
+  assert.ok((await card(page, "Why").innerText()).includes(`that plan is ${predictions[0]}`));
 
   await follow(page, "Train again");
   assert.equal(await page.getByLabel("Row weights").inputValue(), "months");
@@ -186,7 +192,7 @@ consoleTest(
     await page.getByText("adds to the logarithm of monthly_bill").waitFor();
     await follow(page, "Try it");
     const { predictions } = await ask(page, "Predict");
-    const [, shown] = /the logarithm of monthly_bill.* to ([\d.]+)\.$/m.exec(
+    const [, shown] = /move monthly_bill, from the usual [\d.]+ to (\d+\.?\d*)\./.exec(
       await card(page, "Why").innerText(),
     );
     assert.equal(Number(shown), Number(predictions[0].toPrecision(4)));
@@ -252,7 +258,7 @@ consoleTest(
       await page.getByLabel("plan").selectOption("family");
       await ask(page, "Predict");
       const why = card(page, "Why");
-      assert.match(await why.getByRole("listitem").first().innerText(), /^plan\s+\+/);
+      assert.match(await why.getByRole("listitem").first().innerText(), /^plan = family raises/);
       assert.equal((await why.innerText()).includes("estimated"), isEstimated);
     }
   },
@@ -292,7 +298,10 @@ consoleTest("an isolation forest", {}, async ({ page, visit }) => {
   await answer.locator("output", { hasText: "an anomaly" }).waitFor();
   const { scores } = await ask(page, "Predict");
   assert.ok((await answer.innerText()).includes(`scores ${scores[0].toFixed(3)}`));
-  assert.match(await card(page, "Why").getByRole("listitem").first().innerText(), /^data_gb\s+\+/);
+  assert.match(
+    await card(page, "Why").getByRole("listitem").first().innerText(),
+    /^data_gb = \d+ raises/,
+  );
 });
 
 consoleTest("PCA", {}, async ({ page, visit }) => {
