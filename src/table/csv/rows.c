@@ -142,9 +142,11 @@ static bool put_record(const TableLayout *layout, const CsvSplitter *record, Row
                        size_t row, Error *err)
 {
     size_t given = MIN(record->width, layout->width);
-    TRY(sinks_put_row(scan->sinks, scan->sink_indices, row, splitter_cells(record), given, err));
+    bool padded = record->in_place && record->start - layout->body->text.bytes >= CELL_PADDING;
+    TRY(sinks_put_row(scan->sinks, scan->sink_indices, row, splitter_cells(record), given, padded,
+                      err));
     for (size_t c = given; c < layout->width; c++)
-        TRY(sinks_put_row(scan->sinks, &scan->sink_indices[c], row, &(Text){"", 0}, 1, err));
+        TRY(sinks_put_row(scan->sinks, &scan->sink_indices[c], row, &(Text){"", 0}, 1, false, err));
     return true;
 }
 
@@ -154,7 +156,7 @@ static bool pass_ragged(const TableLayout *layout, const CsvSplitter *record, Ro
 {
     if (scan->keeps_bad_rows) /* only the first cell is surely in its column */
         TRY(sinks_put_row(scan->sinks, scan->sink_indices, scan->rows, splitter_cells(record), 1,
-                          err) ||
+                          false, err) ||
             blames_input(err));
     error_set(err, ERR_MALFORMED, NULL, 0, NULL,
               "the line has %zu cell%s, but %s has %zu; give it a cell for every column, and quote "

@@ -6,6 +6,10 @@
 #include "table/read/remedies.h"
 #include "table/workbook/sheet.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
 /* The text holds no NUL, so making NUL the quote character turns quoting off. */
@@ -103,26 +107,41 @@ static bool split_quoted(CsvSplitter *splitter, Error *err)
     return true;
 }
 
-/* Bit i says whether byte i of the word is the given one. */
-static uint64_t word_matches(uint64_t word, unsigned char byte)
+/* Bit i of the result says whether byte i of the WORD bytes is the given one. */
+#ifdef __SSE2__
+enum { WORD = sizeof(__m128i) };
+
+static uint64_t word_matches(const char *at, unsigned char byte)
+{
+    __m128i word = _mm_loadu_si128((const __m128i *)at);
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(word, _mm_set1_epi8((char)byte)));
+}
+#else
+enum { WORD = sizeof(uint64_t) };
+
+static uint64_t word_matches(const char *at, unsigned char byte)
 {
     const uint64_t ones = 0x0101010101010101, low = 0x7F * ones;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
     word = GUINT64_FROM_LE(word) ^ byte * ones;
     uint64_t zeros = ~(((word & low) + low) | word | low);
     return zeros * 0x0002040810204081 >> 56;
 }
+#endif
 
 /* Like word_matches, for the first `count` bytes, up to BLOCK. Bytes up to `limit` may be read. */
 static uint64_t block_matches(const char *at, size_t count, const char *limit, unsigned char byte)
 {
-    uint64_t matches = 0, word;
-    size_t i = 0;
-    for (; i < count && limit - (at + i) >= (ptrdiff_t)sizeof word; i += sizeof word) {
-        memcpy(&word, at + i, sizeof word);
-        matches |= word_matches(word, byte) << i;
+    uint64_t matches = 0;
+    if (limit - at >= BLOCK) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BLOCK; i += WORD)
+            matches |= word_matches(at + i, byte) << i;
+    } else {
+        for (size_t i = 0; i < count; i++)
+            matches |= (uint64_t)((unsigned char)at[i] == byte) << i;
     }
-    for (; i < count; i++)
-        matches |= (uint64_t)((unsigned char)at[i] == byte) << i;
     return count < BLOCK ? matches & (((uint64_t)1 << count) - 1) : matches;
 }
 
@@ -188,6 +207,7 @@ static bool split_record(CsvSplitter *splitter, Error *err)
     bool simple = line.length < TABLE_MAX_CELL_BYTES;
     if (simple)
         TRY(split_in_place(splitter, line, &simple, err));
+    splitter->in_place = simple;
     if (!simple) {
         splitter->width = splitter->cells.length = 0;
         return split_quoted(splitter, err);

@@ -16,6 +16,7 @@ typedef struct {
     const char *start; /* of the current record */
     const char *at, *end;
     size_t width;         /* the record's cells; a blank line has none */
+    bool in_place;        /* the record's cells lie within the text */
     bool ended_in_quotes; /* the text ended inside quotes */
 
     CsvDialect dialect;

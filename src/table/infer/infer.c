@@ -2,6 +2,7 @@
  * cells that are neither numbers nor dates. One scan then stores those columns as levels and the
  * rest as numbers or dates, while counting the cells of each type. A column is scanned again only
  * if the counts show that its first reading was wrong. */
+#include "fitd/base/pool.h"
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
 #include "table/read/remedies.h"
@@ -24,6 +25,7 @@ typedef struct {
     ColumnType *declared; /* the type that the option `types` gives, or TYPE_NOT_GIVEN */
     ColumnType *forced;   /* the declared type, or the one that the column's use requires */
     Notation *notations;
+    bool *may_have_sentinels;
     uint32_t target; /* the column that the request predicts, or NO_CODE */
 } TypeInference;
 
@@ -108,6 +110,7 @@ static bool prepare(TypeInference *in, ColumnUse use, Error *err)
     TRY(ARENA_NEW(in->scratch, in->column_counts, width, err));
     TRY(ARENA_NEW(in->scratch, in->declared, width, err));
     TRY(ARENA_NEW(in->scratch, in->forced, width, err));
+    TRY(ARENA_NEW(in->scratch, in->may_have_sentinels, width, err));
     TRY(ARENA_NEW(in->scratch, in->scan.sinks, width, err));
     TRY(ARENA_NEW(in->scratch, sink_indices, width, err));
     for (size_t c = 0; c < width; c++) {
@@ -258,6 +261,16 @@ static bool came_as_booleans(const ColumnSink *sink)
            !(sink->json_types & 1U << JSON_STRING);
 }
 
+/* This is a pass over every number, so it is done in parallel, apart from the warnings. */
+static bool screen_for_sentinels(void *context, size_t c, size_t lane G_GNUC_UNUSED,
+                                 Error *err G_GNUC_UNUSED)
+{
+    TypeInference *in = context;
+    in->may_have_sentinels[c] = in->builder->columns[c].type == COLUMN_NUMBER &&
+                                may_have_sentinels(in->scan.sinks[c].cells, in->scan.rows);
+    return true;
+}
+
 static bool finish_column(TypeInference *in, size_t c, Error *err)
 {
     Column *column = &in->builder->columns[c];
@@ -268,7 +281,8 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
         return true;
     if (column->type == COLUMN_NUMBER && !in->rules[c].unused) {
         warn_of_serial_dates(column, in->scan.rows, in->warnings);
-        return warn_of_sentinels(column, in->scan.rows, (EarlierNumbers){0}, in->warnings, err);
+        return !in->may_have_sentinels[c] ||
+               warn_of_sentinels(column, in->scan.rows, (EarlierNumbers){0}, in->warnings, err);
     }
     if (column->type != COLUMN_CATEGORY)
         return true;
@@ -305,6 +319,7 @@ static bool infer(TypeInference *in, ColumnUse use, Error *err)
     for (size_t c = 0; c < width; c++)
         unify_boolean_case(in, c);
     TRY(read_again(in, err));
+    TRY(parallel_for(width, screen_for_sentinels, in, err));
     for (size_t c = 0; c < width; c++)
         TRY(finish_column(in, c, err));
     layout_drop_padding(in->layout, in->builder, 0, in->warnings);

@@ -65,6 +65,11 @@ static TrimmedRange trimmed_range_of(const double *numbers, size_t rows, Earlier
     return trimmed;
 }
 
+bool may_have_sentinels(const double *numbers, size_t rows)
+{
+    return trimmed_range_of(numbers, rows, (EarlierNumbers){0}).count > 0;
+}
+
 /* How many cells hold a candidate sentinel, and how many lie within the range. */
 typedef struct {
     size_t repeats, others;

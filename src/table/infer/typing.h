@@ -67,6 +67,9 @@ typedef struct {
     double min, max;
 } EarlierNumbers;
 
+/* Whether warn_of_sentinels may have anything to say of a column with no earlier numbers. */
+bool may_have_sentinels(const double *numbers, size_t rows);
+
 /* Warns of a number such as -999 that lies far from the others, and may mark a missing value. */
 bool warn_of_sentinels(const Column *column, size_t rows, EarlierNumbers earlier,
                        Warnings *warnings, Error *err);
