@@ -1,6 +1,7 @@
 #include "histograms.h"
 
 #include "fitd/algo/sample.h"
+#include "fitd/base/pool.h"
 #include "fitd/math/sort.h"
 #include "model/encoder/terms.h"
 
@@ -133,20 +134,29 @@ static bool open_levels(const Bundle *record, size_t column, Arena *arena, Featu
     return bundle_require(levels.count <= OTHER_BIN, name, err);
 }
 
-static bool fit_column(const Column *column, size_t index, Sample sample, Bundle *record,
-                       double *edges, uint32_t *counts, Error *err)
+typedef struct {
+    const Table *features;
+    Sample sample;
+    const Bundle *record; /* has the categories' levels already */
+    double *edges;
+    uint32_t *counts;
+} HistogramJob;
+
+static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
+    const HistogramJob *job = context;
+    const Column *column = &job->features->columns[index];
+    double *edges = job->edges + index * EDGES;
+    uint32_t counts[BINS] = {0}; /* a local copy avoids false sharing */
     g_auto(Arena) arena = {0};
     FeatureHistogram histogram = {.edges = edges};
     for (size_t e = 0; e < EDGES; e++)
         edges[e] = INFINITY;
-    if (column->type == COLUMN_CATEGORY)
-        TRY(fit_levels(column, index, sample, record, err) &&
-            open_levels(record, index, &arena, &histogram, err));
-    else
-        TRY(fit_edges(column, sample, edges, err));
-    for (size_t i = 0; i < sample.count; i++)
-        counts[histogram_bin(&histogram, column, sample.rows[i])]++;
+    TRY(column->type == COLUMN_CATEGORY ? open_levels(job->record, index, &arena, &histogram, err)
+                                        : fit_edges(column, job->sample, edges, err));
+    for (size_t i = 0; i < job->sample.count; i++)
+        counts[histogram_bin(&histogram, column, job->sample.rows[i])]++;
+    memcpy(job->counts + index * BINS, counts, sizeof counts);
     return true;
 }
 
@@ -159,14 +169,13 @@ bool histograms_store(const Table *features, Bundle *record, Error *err)
     for (size_t i = 0; i < sample.count; i++)
         sample.rows[i] = strided_order_next(&order);
 
-    double *edges;
-    uint32_t *counts;
-    TRY(BUNDLE_ADD(record, "histograms.edges", edges, features->width * EDGES, err));
-    TRY(BUNDLE_ADD(record, "histograms.counts", counts, features->width * BINS, err));
+    HistogramJob job = {.features = features, .sample = sample, .record = record};
+    TRY(BUNDLE_ADD(record, "histograms.edges", job.edges, features->width * EDGES, err));
+    TRY(BUNDLE_ADD(record, "histograms.counts", job.counts, features->width * BINS, err));
     for (size_t c = 0; c < features->width; c++)
-        TRY(fit_column(&features->columns[c], c, sample, record, edges + c * EDGES,
-                       counts + c * BINS, err));
-    return true;
+        if (features->columns[c].type == COLUMN_CATEGORY)
+            TRY(fit_levels(&features->columns[c], c, sample, record, err));
+    return parallel_for(features->width, fit_column, &job, err);
 }
 
 bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,

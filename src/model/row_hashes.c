@@ -26,21 +26,29 @@ static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, 
     return true;
 }
 
+/* Round numbers differ only in their high bits, which multiplication does not carry downwards. */
+static uint64_t hash_cell(uint64_t hash, uint64_t cell)
+{
+    return hash_combine(hash, cell ^ cell >> 32);
+}
+
 static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                        Error *err G_GNUC_UNUSED)
 {
     const HashJob *job = context;
     Rows rows = rows_chunk(job->table->rows, CHUNK_ROWS, index);
+    uint64_t *hashes = job->of_rows + rows.first;
     for (size_t c = 0; c < job->table->width; c++) {
-        const Column *column = &job->table->columns[c];
         const uint64_t *of_levels = job->of_levels[c];
-        for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-            uint64_t cell = !of_levels                      ? sort_key(column->numbers[row])
-                            : column->codes[row] == NO_CODE ? UINT64_MAX
-                                                            : of_levels[column->codes[row]];
-            /* Round numbers differ only in their high bits, which multiplication does not carry
-             * downwards. */
-            job->of_rows[row] = hash_combine(job->of_rows[row], cell ^ cell >> 32);
+        if (of_levels) {
+            const uint32_t *codes = job->table->columns[c].codes + rows.first;
+            for (size_t i = 0; i < rows.count; i++)
+                hashes[i] =
+                    hash_cell(hashes[i], codes[i] == NO_CODE ? UINT64_MAX : of_levels[codes[i]]);
+        } else {
+            const double *numbers = job->table->columns[c].numbers + rows.first;
+            for (size_t i = 0; i < rows.count; i++)
+                hashes[i] = hash_cell(hashes[i], sort_key(numbers[i]));
         }
     }
     return true;

@@ -21,8 +21,9 @@ bool operating_curve_of(const LabelledPredictions *predictions, uint32_t class, 
     for (size_t i = rows; i-- > 0;) {
         uint32_t row = order[i];
         point.threshold = scores[row];
-        *(predictions->labels[row] == class ? &point.true_positives : &point.false_positives) +=
-            weight_or_one(predictions->weights, row);
+        double weight = weight_or_one(predictions->weights, row);
+        point.true_positives += weight * indicator(predictions->labels[row] == class);
+        point.false_positives += weight * indicator(predictions->labels[row] != class);
         if (i == 0 || scores[order[i - 1]] != scores[row])
             points[count++] = point;
     }

@@ -126,37 +126,48 @@ static void write_roc(const Roc *roc, Writer *out)
 enum { ROC, PRECISION_RECALL, CUMULATIVE_GAIN, CALIBRATION, CLASS_PLOTS };
 
 typedef struct {
-    Writer lists[CLASS_PLOTS];
+    const LabelledPredictions *predictions;
+    const Recipe *recipe;
+    size_t count;
+    const Roc *rocs[MAX_PLOTTED_CLASSES];
+    Writer entries[MAX_PLOTTED_CLASSES][CLASS_PLOTS];
+    Writer *out; /* only a single class writes to it */
 } ClassPlots;
 
 static void class_plots_clear(ClassPlots *plots)
 {
-    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
-        writer_clear(&plots->lists[plot]);
+    for (size_t i = 0; i < plots->count; i++)
+        for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
+            writer_clear(&plots->entries[i][plot]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPlots, class_plots_clear)
 
-static bool plot_class(const LabelledPredictions *predictions, const Roc *roc, const Recipe *recipe,
-                       Writer *lists, Writer *out, Error *err)
+static bool plot_class(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
+    ClassPlots *plots = context;
+    const LabelledPredictions *predictions = plots->predictions;
+    const Roc *roc = plots->rocs[index];
+    Writer *entries = plots->entries[index];
     g_auto(Arena) arena = {0};
     bool has_probabilities = predictions->value_kind == VALUES_PROBABILITIES;
     OperatingCurve curve;
     TRY(operating_curve_of(predictions, roc->class, &arena, &curve, err));
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
-        write_object(&lists[plot], NULL);
-        write_class(&lists[plot], "class", predictions->classes, roc->class);
+        write_object(&entries[plot], NULL);
+        write_class(&entries[plot], "class", predictions->classes, roc->class);
     }
-    write_roc(roc, &lists[ROC]);
-    write_number(&lists[PRECISION_RECALL], "average_precision", roc->average_precision);
-    write_precision_recall(&curve, &lists[PRECISION_RECALL]);
-    write_cumulative_gain(&curve, &lists[CUMULATIVE_GAIN]);
+    write_roc(roc, &entries[ROC]);
+    write_number(&entries[PRECISION_RECALL], "average_precision", roc->average_precision);
+    write_precision_recall(&curve, &entries[PRECISION_RECALL]);
+    write_cumulative_gain(&curve, &entries[CUMULATIVE_GAIN]);
     if (has_probabilities)
-        write_reliability(&curve, &lists[CALIBRATION]);
-    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
-        write_end(&lists[plot]);
+        write_reliability(&curve, &entries[CALIBRATION]);
+    for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
+        write_end(&entries[plot]);
+        TRY(writer_finish(&entries[plot], err));
+    }
     if (predictions->classes->names.count == 2)
-        write_thresholds(&curve, has_probabilities, recipe, out);
+        write_thresholds(&curve, has_probabilities, plots->recipe, plots->out);
     return true;
 }
 
@@ -165,22 +176,21 @@ static bool write_curves(const LabelledPredictions *predictions, Curves curves,
 {
     static const char *const names[CLASS_PLOTS] = {"roc", "precision_recall", "cumulative_gain",
                                                    "calibration"};
-    g_auto(ClassPlots) plots = {0};
-    size_t n_curves = 0;
+    g_auto(ClassPlots) plots = {.predictions = predictions, .recipe = recipe, .out = out};
     for (const Roc *roc = curves.items; roc < curves.items + curves.count; roc++)
-        n_curves += roc->count > 0;
-    if (n_curves == 0)
+        if (roc->count > 0)
+            plots.rocs[plots.count++] = roc;
+    if (plots.count == 0)
         return true;
     write_string(out, "scored_on", scored_on);
-    for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
-        write_array(&plots.lists[plot], NULL);
-    for (const Roc *roc = curves.items; roc < curves.items + curves.count; roc++)
-        TRY(roc->count == 0 || plot_class(predictions, roc, recipe, plots.lists, out, err));
+    TRY(for_each_ranking(predictions, plots.count, plot_class, &plots, err));
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
-        write_end(&plots.lists[plot]);
-        TRY(writer_finish(&plots.lists[plot], err));
-        if (plot != CALIBRATION || predictions->value_kind == VALUES_PROBABILITIES)
-            write_raw(out, names[plot], buffer_text(&plots.lists[plot].buffer));
+        if (plot == CALIBRATION && predictions->value_kind != VALUES_PROBABILITIES)
+            continue;
+        write_array(out, names[plot]);
+        for (size_t i = 0; i < plots.count; i++)
+            write_raw(out, NULL, buffer_text(&plots.entries[i][plot].buffer));
+        write_end(out);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "metrics.h"
 
 #include "fitd/algo/softmax.h"
+#include "fitd/base/budget.h"
 
 #include <float.h>
 
@@ -67,7 +68,7 @@ void count_by_class(const LabelledPredictions *predictions, ClassCounts *class_c
         double weight = weight_or_one(predictions->weights, row);
         class_counts[actual].actual += weight;
         class_counts[predicted].predicted += weight;
-        class_counts[actual].correct += weight * (actual == predicted);
+        class_counts[actual].correct += weight * indicator(actual == predicted);
     }
 }
 
@@ -108,8 +109,10 @@ double brier_score(const LabelledPredictions *predictions, size_t row, uint32_t 
         return predictions->predicted.labels[row] == label ? 0 : 2;
     const double *probabilities = predictions->predicted.values + row * predictions->outputs;
     double sum = 0;
-    for (size_t c = 0; c < predictions->outputs; c++)
-        sum += (probabilities[c] - (c == label)) * (probabilities[c] - (c == label));
+    for (size_t c = 0; c < predictions->outputs; c++) {
+        double error = probabilities[c] - indicator(c == label);
+        sum += error * error;
+    }
     return sum;
 }
 
@@ -139,15 +142,45 @@ bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena 
     return true;
 }
 
-static bool trace_class(const LabelledPredictions *predictions, uint32_t class, Roc *out,
-                        Error *err)
+bool for_each_ranking(const LabelledPredictions *predictions, size_t count, LoopBody body,
+                      void *context, Error *err)
 {
+    enum { RANKING_BYTES = 64 }; /* for each row: its score, sort keys and point on a curve */
+    size_t bytes = MIN(count, parallel_lanes()) * predictions->rows * RANKING_BYTES;
+    if (budget_used() + bytes <= budget_unreserved() / 2)
+        return parallel_for(count, body, context, err);
+    for (size_t index = 0; index < count; index++)
+        TRY(body(context, index, 0, err));
+    return true;
+}
+
+typedef struct {
+    uint32_t class;
+    bool averaged; /* its figures count towards the scores */
+    Roc *wanted;   /* where its curve goes, or NULL */
+    double auc, average_precision;
+} ClassRanking;
+
+typedef struct {
+    const LabelledPredictions *predictions;
+    ClassRanking *classes;
+} RankingJob;
+
+static bool trace_class(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+{
+    const RankingJob *job = context;
+    const LabelledPredictions *predictions = job->predictions;
+    ClassRanking *ranking = &job->classes[index];
     g_auto(Arena) arena = {0};
     double *scores;
-    return class_scores(predictions, class, &arena, &scores, err) &&
-           roc_trace(scores, predictions->labels, predictions->weights,
-                     predictions->n_splits > 1 ? predictions->splits : NULL, predictions->rows,
-                     class, out, err);
+    Roc discarded, *roc = ranking->wanted ? ranking->wanted : &discarded;
+    TRY(class_scores(predictions, ranking->class, &arena, &scores, err));
+    TRY(roc_trace(scores, predictions->labels, predictions->weights,
+                  predictions->n_splits > 1 ? predictions->splits : NULL, predictions->rows,
+                  ranking->class, roc, err));
+    ranking->auc = roc->auc;
+    ranking->average_precision = roc->average_precision;
+    return true;
 }
 
 /* The AUC and the average precision of the positive class of two, or else the means of each class's
@@ -155,19 +188,28 @@ static bool trace_class(const LabelledPredictions *predictions, uint32_t class, 
 static bool score_ranking(const LabelledPredictions *predictions, const ClassCounts *class_counts,
                           Curves curves, Scores *out, Error *err)
 {
-    size_t n_classes = predictions->classes->names.count, traced = 0;
+    g_auto(Arena) arena = {0};
+    size_t n_classes = predictions->classes->names.count, traced = 0, count = 0;
     bool averages = n_classes <= MAX_DETAILED_CLASSES;
-    double aucs = 0, precisions = 0, counted = 0;
+    RankingJob job = {.predictions = predictions};
+    TRY(ARENA_NEW(&arena, job.classes, n_classes, err));
     for (uint32_t c = 0; c < n_classes; c++) {
         bool wanted = traced < curves.count && curves.items[traced].class == c;
-        bool needed = n_classes == 2 ? c == predictions->classes->positive : averages;
-        Roc discarded, *roc = wanted ? &curves.items[traced++] : &discarded;
-        if (class_counts[c].actual == 0 || !(needed || wanted))
-            continue;
-        TRY(trace_class(predictions, c, roc, err));
-        aucs += needed ? roc->auc : 0;
-        precisions += needed ? roc->average_precision : 0;
-        counted += needed;
+        ClassRanking ranking = {
+            .class = c,
+            .averaged = n_classes == 2 ? c == predictions->classes->positive : averages,
+            .wanted = wanted ? &curves.items[traced++] : NULL,
+        };
+        if (class_counts[c].actual != 0 && (ranking.averaged || wanted))
+            job.classes[count++] = ranking;
+    }
+    TRY(for_each_ranking(predictions, count, trace_class, &job, err));
+
+    double aucs = 0, precisions = 0, counted = 0;
+    for (const ClassRanking *ranking = job.classes; ranking < job.classes + count; ranking++) {
+        aucs += ranking->averaged ? ranking->auc : 0;
+        precisions += ranking->averaged ? ranking->average_precision : 0;
+        counted += ranking->averaged;
     }
     out->of[METRIC_AUC] = aucs / counted;
     out->of[METRIC_AVERAGE_PRECISION] = precisions / counted;

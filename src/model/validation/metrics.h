@@ -7,6 +7,7 @@
 #pragma once
 
 #include "fitd/algo/algorithm.h"
+#include "fitd/base/pool.h"
 #include "model/classes.h"
 #include "roc.h"
 
@@ -49,6 +50,11 @@ static inline size_t cross_fitting_part(const LabelledPredictions *held_out, siz
 /* Each row's probability or score for one class. */
 bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
                   double **out, Error *err);
+
+/* A parallel_for whose body ranks the rows for one class. Planning allows memory for one ranking,
+ * so they run side by side only while the budget has plenty of room. */
+bool for_each_ranking(const LabelledPredictions *predictions, size_t count, LoopBody body,
+                      void *context, Error *err);
 
 /* The metrics that are one number. */
 typedef enum {

@@ -16,8 +16,8 @@ typedef struct {
 
 static void add_row(Corner *corner, bool positive, double weight)
 {
-    corner->negatives += weight * !positive;
-    corner->positives += weight * positive;
+    corner->negatives += weight * indicator(!positive);
+    corner->positives += weight * indicator(positive);
 }
 
 static void keep(Roc *roc, Corner corner, Corner all)

@@ -5,6 +5,13 @@
 
 enum { MAX_ROC_POINTS = 202, MAX_SPLITS = 1000 };
 
+/* 1 or 0. A cast would be compiled to a branch, which a row's class makes unpredictable. */
+static inline double indicator(bool condition)
+{
+    static const double values[] = {0, 1};
+    return values[condition];
+}
+
 typedef struct {
     double fpr, tpr; /* the false and true positive rates */
 } RocPoint;
