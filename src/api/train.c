@@ -185,6 +185,7 @@ static bool submit(HttpCall *call, JobWait *wait, Error *err)
         .context = call,
         .caller = call->caller,
         .tags = train.tags,
+        .wait = wait->wait,
     };
     return jobs_submit(call->app, &submission, &wait->job, err);
 }

@@ -33,6 +33,7 @@ struct Service {
     /* Held while models or jobs change, from the checks, through the commit, until the registry and
      * the queue agree with the store. It is taken before their locks. Readers never take it. */
     pthread_mutex_t changes;
+    pthread_cond_t job_changed; /* a job has ended, or its rows have been stored */
 
     /* A change to a data set holds the lock that its name hashes to. It holds it from
      * opening the old rows to its commit, so that no change in between is lost. */

@@ -55,13 +55,23 @@ static void job_free_plan(Job *job)
     g_clear_pointer(&job->training, training_free);
 }
 
-void job_free(Job *job)
+Job *job_new(void)
 {
+    return g_atomic_rc_box_new0(Job);
+}
+
+static void job_clear(void *context)
+{
+    Job *job = context;
     job_free_plan(job);
     g_free(job->model);
     g_free(job->caller);
     g_free(job->request);
-    g_free(job);
+}
+
+void job_unref(Job *job)
+{
+    g_atomic_rc_box_release_full(job, job_clear);
 }
 
 static int64_t milliseconds_on(clockid_t clock)
@@ -118,7 +128,7 @@ void queue_free(Queue *queue)
     parallel_use(NULL);
     pool_free(queue->runners);
     pool_free(queue->helpers);
-    g_queue_clear_full(&queue->jobs, (GDestroyNotify)job_free);
+    g_queue_clear_full(&queue->jobs, (GDestroyNotify)job_unref);
     g_hash_table_unref(queue->usages);
     g_free(queue);
 }
@@ -286,7 +296,7 @@ static void run_task(void *context)
     if (done) {
         set_phase(queue, job, PHASE_WAITING);
         g_queue_remove(&queue->jobs, job);
-        job_free(job);
+        job_unref(job);
     } else if (job->ended) { /* it was withdrawn just now; run it again only to clean up */
         job->runs_alone = true;
         pool_submit(queue->runners, run_task, job);

@@ -32,7 +32,7 @@
  *    cannot starve it.
  *  - The started jobs' estimates of memory fit in the budget together, unless only one is
  *    started.
- *  - A started job is freed only by the thread that runs it. */
+ *  - A started job is removed only by the thread that runs it. */
 #pragma once
 
 #include "fitd/model/train.h"
@@ -44,7 +44,7 @@ typedef struct {
     char *model;
     char *caller;       /* NULL without tokens */
     char *request;      /* the recipe, as JSON */
-    int64_t generation; /* the id of its stored table; see generations.h */
+    int64_t generation; /* the id of its stored table, or 0 until it has one; see runner.h */
     size_t memory;      /* the estimate of its peak, in bytes */
 
     Training *training; /* NULL unless its plan, with its rows, is in memory */
@@ -60,7 +60,13 @@ typedef struct {
     bool runs_alone; /* other work left it too little memory, so it now runs with no other job */
 } Job;
 
-void job_free(Job *job);
+Job *job_new(void);
+static inline Job *job_ref(Job *job)
+{
+    return g_atomic_rc_box_acquire(job);
+}
+void job_unref(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_unref)
 
 /* How the log names a job: "job 7", or with tokens "job 7 of growth". */
 #define JOB_FORMAT "job %" G_GINT64_FORMAT "%s%s"

@@ -11,15 +11,47 @@ enum { MAX_ATTEMPTS = 3 };
 
 Job *runner_new_job(Service *service, const JobRecord *record)
 {
-    Job *job = g_new0(Job, 1);
+    Job *job = job_new();
     job->id = record->id;
     job->model = g_strdup(record->model);
     job->caller = g_strdup(record->caller);
     job->request = g_strdup(record->request);
     job->generation = record->generation;
     job->memory = (size_t)record->memory;
-    generations_hold(service->generations, job->generation);
+    if (job->generation != 0)
+        generations_hold(service->generations, job->generation);
     return job;
+}
+
+bool runner_give_rows(Service *service, Job *job, int64_t generation, Error *err)
+{
+    LOCK_SCOPE(&service->changes);
+    if (job->ended)
+        return true;
+    TRY(store_set_job_generation(service->store, job->id, generation, err));
+    generations_hold(service->generations, generation);
+    job->generation = generation;
+    pthread_cond_broadcast(&service->job_changed);
+    return true;
+}
+
+/* The caller holds `changes`. */
+static void store_failure(Service *service, const Job *job, const Error *failure)
+{
+    log_event(LOG_WARNING, JOB_FORMAT " failed: %s", JOB_ARGS(job), failure->message);
+    failures_add(service->failures, job->id, failure);
+    retention_prune_jobs(service);
+}
+
+void runner_fail(Service *service, const Job *job, const Error *failure)
+{
+    LOCK_SCOPE(&service->changes);
+    if (job->ended)
+        return;
+    store_failure(service, job, failure);
+    GSList *withdrawn = queue_withdraw(service->queue, job->id, NULL);
+    UNLOCK_EARLY();
+    runner_dismiss(service, withdrawn);
 }
 
 bool runner_recover(Service *service, Error *err)
@@ -36,8 +68,16 @@ bool runner_recover(Service *service, Error *err)
     Listing unfinished;
     TRY(store_recover_jobs(service->store, MAX_ATTEMPTS, error, &arena, &unfinished, err));
     const JobRecord *records = unfinished.records;
-    for (size_t i = 0; i < unfinished.count; i++)
-        queue_add(service->queue, runner_new_job(service, &records[i]));
+    Error lacks_rows;
+    error_set(&lacks_rows, ERR_UNAVAILABLE, NULL, 0, NULL,
+              "the daemon died before it had stored this job's table or answered its call; send "
+              "the call again");
+    for (size_t i = 0; i < unfinished.count; i++) {
+        g_autoptr(Job) job = runner_new_job(service, &records[i]);
+        queue_add(service->queue, job_ref(job));
+        if (job->generation == 0)
+            runner_fail(service, job, &lacks_rows);
+    }
     if (unfinished.count > 0)
         log_event(LOG_INFO, "unfinished jobs to resume: %zu", unfinished.count);
     return true;
@@ -51,7 +91,8 @@ typedef struct {
 static void release_generation(void *context)
 {
     g_autofree GenerationRelease *task = context;
-    generations_release(task->service->generations, task->generation);
+    if (task->generation != 0)
+        generations_release(task->service->generations, task->generation);
     retention_free_space(task->service);
 }
 
@@ -69,7 +110,7 @@ void runner_dismiss(Service *service, GSList *withdrawn)
     for (GSList *link = withdrawn; link; link = link->next) {
         Job *job = link->data;
         release_later(service, job);
-        job_free(job);
+        job_unref(job);
     }
     g_slist_free(withdrawn);
 }
@@ -91,12 +132,22 @@ static bool load_live(void *context, Model **out, Error *err)
     return loaded;
 }
 
+/* The call that submitted the job may still be storing its rows. */
+static bool await_rows(Service *service, const Job *job, Error *err)
+{
+    LOCK_SCOPE(&service->changes);
+    while (job->generation == 0 && !job->ended)
+        pthread_cond_wait(&service->job_changed, &service->changes);
+    return cancellation_check(err);
+}
+
 /* A job that had to wait, or was left by the last run, starts from what is stored. */
 static bool plan_again(Service *service, Job *job, Error *err)
 {
     g_autoptr(cJSON) request = NULL;
     g_autoptr(Recipe) recipe = NULL;
     g_auto(Dataset) rows = {0};
+    TRY(await_rows(service, job, err));
     TRY(document_parse(text_of(job->request), &request, err) &&
         recipe_parse(request, &recipe, err));
     DatasetQuery query = {.where = recipe->keys.dataset ? recipe->where : NULL};
@@ -136,9 +187,7 @@ static void record_failure(Service *service, Job *job, const Error *failure)
             log_event(LOG_WARNING, "cannot requeue " JOB_FORMAT ": %s", JOB_ARGS(job), err.message);
         return;
     }
-    log_event(LOG_WARNING, JOB_FORMAT " failed: %s", JOB_ARGS(job), failure->message);
-    failures_add(service->failures, job->id, failure);
-    retention_prune_jobs(service);
+    store_failure(service, job, failure);
     job->ended = true;
 }
 

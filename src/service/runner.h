@@ -24,11 +24,16 @@
  *     cancelled   The job is cancelled, or its model is deleted. The store is changed first, and
  *                 then queue_withdraw stops the job.
  *
+ * While its caller waits, a job may start before its rows are stored. Its generation is then 0, and
+ * submit.c does not return until the job has ended or has been given its rows. If the daemon dies
+ * first, the job was never acknowledged, and runner_recover fails it.
+ *
  * Invariants:
  *
  *  - A job ends once: its outcome is stored and Job.ended is set under the service's `changes`
  *    lock, and the store refuses a second outcome.
  *  - A job holds the generation of its rows until it has ended and its thread has stopped.
+ *  - Job.generation changes only from 0, under `changes`, and before the job has ended.
  *  - Users see a job as unfinished until Job.ended is set, by when its model can serve. */
 #pragma once
 
@@ -36,6 +41,11 @@
 
 /* Makes a Job for the queue, and holds the generation of its rows. */
 Job *runner_new_job(Service *service, const JobRecord *record);
+
+/* Records the stored rows of a job that started without them, and holds them. Like runner_fail, it
+ * does nothing if the job has ended. The caller of each must not hold `changes`. */
+bool runner_give_rows(Service *service, Job *job, int64_t generation, Error *err);
+void runner_fail(Service *service, const Job *job, const Error *failure);
 
 /* Queues the jobs that the last run left unfinished. */
 bool runner_recover(Service *service, Error *err);

@@ -58,6 +58,7 @@ static void set_hook(Service *service, void (*job_ended)(void *context), void *c
 void service_announce_job_end(Service *service)
 {
     LOCK_SCOPE(&service->changes);
+    pthread_cond_broadcast(&service->job_changed);
     if (service->job_ended)
         service->job_ended(service->job_ended_context);
 }

@@ -67,8 +67,9 @@ static bool a_job_lacks_its_rows(const Backup *backup)
     g_autoptr(sqlite3_stmt) jobs = NULL;
     Error ignored; /* files that cannot be queried are copied as they are */
     if (!models.connection || !datasets.connection ||
-        !sql_prepare(&models, SQL("SELECT generation FROM jobs WHERE finished IS NULL"), &jobs,
-                     &ignored))
+        !sql_prepare(&models,
+                     SQL("SELECT generation FROM jobs WHERE finished IS NULL AND generation != 0"),
+                     &jobs, &ignored))
         return false;
     while (sqlite3_step(jobs) == SQLITE_ROW) {
         SqlValue generation = sql_int(sqlite3_column_int64(jobs, 0));

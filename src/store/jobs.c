@@ -72,6 +72,12 @@ bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *er
     return true;
 }
 
+bool store_set_job_generation(Store *store, int64_t id, int64_t generation, Error *err)
+{
+    Sql sql = SQL("UPDATE jobs SET generation = ? WHERE id = ?", sql_int(generation), sql_int(id));
+    return sql_change(store->models, sql, err);
+}
+
 bool store_begin_job(Store *store, int64_t id, Error *err)
 {
     Sql sql = SQL("UPDATE jobs SET state = 'running', attempts = attempts + 1, started = " SQL_NOW

@@ -196,3 +196,34 @@ TEST(a_folder_in_use_or_from_a_newer_release_is_refused)
     ck_assert_int_ne(daemon_run(flags, &output), 0);
     assert_contains(output, "newer fitd");
 }
+
+/* With 1, the job waits behind another, and so must load the rows when its turn comes. */
+TEST_EACH(a_job_that_outlasts_its_wait_has_stored_its_rows, 2)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *blocker = _i ? submit_endless(daemon, "m") : NULL;
+    const Reply *reply = train_endless_table(daemon, 2, 0.01);
+    expect_status(reply, 202);
+    daemon_kill(daemon);
+    daemon_restart(daemon);
+    if (blocker)
+        api_post(daemon, test_format("%s/cancel", blocker), NULL, 200);
+    const char *job = reply_header(reply, "Location");
+    while (!g_str_equal(string_at(await_state(daemon, job, "running"), "stage"), "fitting"))
+        continue;
+    api_post(daemon, test_format("%s/cancel", job), NULL, 200);
+    daemon_stop(daemon);
+    ck_assert_str_eq(query_database(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
+}
+
+TEST(a_job_that_dies_before_its_rows_are_stored_fails_and_holds_up_no_other)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *lost = submit_endless(daemon, "m"), *next = submit_line(daemon, "m", 6);
+    daemon_kill(daemon);
+    query_database(daemon, "models.db", "UPDATE jobs SET generation = 0 WHERE id = 1");
+    daemon_restart(daemon);
+    assert_error(await_state(daemon, lost, "failed"), "send the call again");
+    await_state(daemon, next, "succeeded");
+    ck_assert_int_eq(slope_of(daemon, "m"), 6);
+}

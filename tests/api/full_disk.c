@@ -110,6 +110,20 @@ TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
     ck_assert_int_eq(slope_of(daemon, "m"), 3);
 }
 
+TEST(a_job_whose_rows_cannot_be_stored_while_it_runs_fails)
+{
+    Daemon *daemon = start_on_small_disk();
+    fill_disk(daemon);
+    const char *filler = test_format("%s/filler", disk_of(daemon));
+    struct stat status;
+    ck_assert(stat(filler, &status) == 0 && truncate(filler, status.st_size - (2 << 20)) == 0);
+    const cJSON *job = expect_status(train_endless_table(daemon, 3, 60), 507);
+    ck_assert_str_eq(string_at(job, "state"), "failed");
+    ck_assert_int_eq(unlink(filler), 0);
+    train_line(daemon, "m", 3, "");
+    ck_assert_int_eq(slope_of(daemon, "m"), 3);
+}
+
 TEST(on_a_full_disk_the_log_holds_its_rows_and_serving_goes_on)
 {
     Daemon *daemon = start_on_small_disk();

@@ -34,14 +34,24 @@ const char *submit_line(Daemon *daemon, const char *model, int slope)
     return location_of(send_line(daemon, model, slope, ""));
 }
 
-const char *submit_endless(Daemon *daemon, const char *model)
+static const Reply *send_endless(Daemon *daemon, const char *model, size_t rows, double wait)
 {
     const char *path =
         test_format("/v1/models/%s/train?algorithm=logistic_regression&target=y&validation=none"
-                    "&solver=gd&learning_rate=1e-12&tol=0&max_iter=10000000",
-                    model);
-    const char *csv = repeated_text("x,y\n", "1,a\n2,b\n3,a\n4,b\n", 2000);
-    return location_of(api_send(daemon, "POST", path, .body = csv));
+                    "&solver=gd&learning_rate=1e-12&tol=0&max_iter=10000000&wait=%g",
+                    model, wait);
+    const char *csv = repeated_text("x,y\n", "1,a\n2,b\n3,a\n4,b\n", rows / 4);
+    return api_send(daemon, "POST", path, .body = csv);
+}
+
+const char *submit_endless(Daemon *daemon, const char *model)
+{
+    return location_of(send_endless(daemon, model, 8000, 0));
+}
+
+const Reply *train_endless_table(Daemon *daemon, size_t megabytes, double wait)
+{
+    return send_endless(daemon, "m", (megabytes << 20) / (sizeof(double) + sizeof(uint32_t)), wait);
 }
 
 const cJSON *await_state(Daemon *daemon, const char *job, const char *state)

@@ -14,5 +14,8 @@ int slope_of(Daemon *daemon, const char *ref);
 const char *submit_line(Daemon *daemon, const char *model, int slope);
 const char *submit_endless(Daemon *daemon, const char *model);
 
+/* Sends an endless job of the model "m", with a table of this size in memory, and waits for it. */
+const Reply *train_endless_table(Daemon *daemon, size_t megabytes, double wait);
+
 /* Polls until the job is in this state, and returns it. Any other final state fails the test. */
 const cJSON *await_state(Daemon *daemon, const char *job, const char *state);

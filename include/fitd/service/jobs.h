@@ -19,10 +19,11 @@ typedef struct {
 
     const char *caller; /* NULL without tokens */
     const char *tags;   /* a JSON object for the new version, or NULL */
+    double wait;        /* the seconds for which the caller will wait for the job to end */
 } Submission;
 
 /* Gets the rows, plans the training, stores both and queues the job. If the claim is a repeat, it
- * only gives the id of the first job. */
+ * only gives the id of the first job. On return, the job has ended or will survive a crash. */
 bool jobs_submit(Service *service, const Submission *submission, int64_t *id, Error *err);
 
 /* Fails for a job whose model is outside the patterns, just as for one that does not exist. */

@@ -22,7 +22,7 @@ typedef struct {
     const char *caller;  /* who submitted it; NULL without tokens */
     const char *tags;    /* for its version; NULL stores none */
     const char *request; /* a JSON object */
-    int64_t generation;  /* of its rows, in datasets.db */
+    int64_t generation;  /* of its rows, in datasets.db; 0 if they are not stored */
     int64_t memory;      /* the bytes that it should need */
     JobState state;
     int64_t attempts;
@@ -41,6 +41,7 @@ typedef struct {
 
 /* Queues a job with the record's model, caller, tags, request, generation, memory and key. */
 bool store_add_job(Store *store, const JobRecord *record, int64_t *id, Error *err);
+bool store_set_job_generation(Store *store, int64_t id, int64_t generation, Error *err);
 
 /* The first marks a queued job as running, and counts an attempt. The second undoes both. */
 bool store_begin_job(Store *store, int64_t id, Error *err);

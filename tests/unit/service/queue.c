@@ -29,7 +29,7 @@ static Queue *started_queue(size_t threads)
 /* The job stays valid until it is ended. */
 static Job *add_as(Queue *queue, const char *caller, int64_t id, const char *model, size_t memory)
 {
-    Job *job = g_new0(Job, 1);
+    Job *job = job_new();
     job->id = id;
     job->model = g_strdup(model);
     job->caller = g_strdup(caller);
@@ -64,7 +64,7 @@ static void await_states(Queue *queue, const char *expected)
 static void end_as(Queue *queue, const char *caller, int64_t id)
 {
     size_t length = queue_length(queue, caller);
-    g_slist_free_full(queue_withdraw(queue, id, NULL), (GDestroyNotify)job_free);
+    g_slist_free_full(queue_withdraw(queue, id, NULL), (GDestroyNotify)job_unref);
     while (queue_length(queue, caller) == length)
         g_usleep(200);
 }
