@@ -67,15 +67,18 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
 {
     const ServingOptions *options = &serving->options;
     g_auto(Dataset) dataset = {0};
-    g_autoptr(Schema) weighted = NULL;
+    g_autoptr(Schema) renamed = NULL, weighted = NULL;
     TRY(model_check_call(serving->loaded.model, serving->model_call, err));
     TRY(open_named_rows(call, options->dataset, options->where, &dataset, err));
+    const Schema *schema = serving_schema(serving);
     if (serving->model_call == CALL_EVALUATE) {
-        TRY(resolve_weight(serving, dataset.table, err));
+        TRY(resolve_weight(serving, dataset.table, err) &&
+            schema_for_target(serving, dataset.table, &renamed, err));
+        schema = renamed ? renamed : schema;
         if (*options->weight)
-            TRY(schema_with_number(serving_schema(serving), options->weight, &weighted, err));
+            TRY(schema_with_number(schema, options->weight, &weighted, err));
+        schema = weighted ? weighted : schema;
     }
-    const Schema *schema = weighted ? weighted : serving_schema(serving);
     Names keep = options->keep;
     if (options->by && !schema_find(schema, options->by, NULL, &(size_t){0}, &(Error){0}))
         keep = (Names){&options->by, 1};

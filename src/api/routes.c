@@ -113,8 +113,8 @@ const HttpRoute api_routes[] = {
      .scope = HTTP_READ, .params = {&export_params},
      OPERATION("exportModel", "Download a version as one file.")},
     {"POST", "/v1/models/{name}/import", post_import, .estimate = estimate_body,
-     .scope = HTTP_TRAIN, .params = {&import_params},
-     OPERATION("importModel", "Add an exported file as a new version.")},
+     .scope = HTTP_TRAIN, .params = {&import_params, &model_import_params},
+     OPERATION("importModel", "Add an exported, LightGBM or XGBoost model as a new version.")},
 
     {"PUT", "/v1/models/{name}/log", put_log, .estimate = estimate_log, .scope = HTTP_TRAIN,
      .params = {&reason_params},

@@ -16,7 +16,7 @@ typedef struct {
     const ParamTree *where;
     Names keep;
     double coverage, threshold;
-    const char *class, *weight, *by;
+    const char *class, *weight, *by, *target;
     ReplyDialect dialect;
     int64_t top, reasons;
     OnError on_error;
@@ -71,6 +71,10 @@ bool open_named_rows(HttpCall *call, const char *dataset, const ParamTree *where
 
 /* The columns that the call's table must have. */
 const Schema *serving_schema(const ServingCall *serving);
+
+/* Sets `out` to the labelled schema under another target's name, if the call needs that. `stored`
+ * is the table of a data set, or NULL if the rows are in the body. */
+bool schema_for_target(const ServingCall *serving, const Table *stored, Schema **out, Error *err);
 
 /* Every prediction that is served, in any protocol, begins here. The results last as long as
  * `serving`. */

@@ -38,6 +38,8 @@ static const Param evaluate_rows[] = {
                  .help =
                      "A column of row weights; by default the model's own, if the rows have it. "
                      "Leave it empty to count every row once."),
+    PARAM_STRING(ServingOptions, target,
+                 .help = "The column of true answers; by default the model's target."),
     PARAM_STRING(ServingOptions, by,
                  .help = "A column by whose values the rows are also scored in groups."),
 };

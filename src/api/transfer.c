@@ -43,24 +43,34 @@ bool get_export(HttpCall *call, Error *err)
 typedef struct {
     PromotionMode promote;
     const char *tags;
-} ImportOptions;
+} VersionOptions;
 
 static const Param import_rows[] = {
-    PARAM_CHOICE(ImportOptions, promote, .initial = "auto",
+    PARAM_CHOICE(VersionOptions, promote, .initial = "auto",
                  .words = PARAM_WORDS("false", "true", "auto"),
                  .help = "Whether the new version goes live, as in training."),
-    PARAM_TAGS(ImportOptions),
+    PARAM_TAGS(VersionOptions),
 };
-const ParamTable import_params = PARAM_TABLE(ImportOptions, import_rows);
+const ParamTable import_params = PARAM_TABLE(VersionOptions, import_rows);
 
 bool post_import(HttpCall *call, Error *err)
 {
     const char *name = call->captures[0];
     g_auto(IdempotencyClaim) claim = {0};
-    ImportOptions options;
+    VersionOptions options;
     int64_t version;
-    TRY(bind_query(call, &import_params, &options, err));
-    Import import = {name, call->body, options.promote, .caller = call->caller, .claim = &claim};
+    ImportOptions reading;
+    ParamTree *parts[2];
+    TRY(params_split(call->route->params, G_N_ELEMENTS(parts), call->query, &call->arena, parts,
+                     err));
+    TRY(params_bind(&import_params, parts[0], &call->arena, &options, err) &&
+        params_bind(&model_import_params, parts[1], &call->arena, &reading, err));
+    Import import = {name,
+                     call->body,
+                     options.promote,
+                     .caller = call->caller,
+                     .claim = &claim,
+                     .options = &reading};
     TRY(parse_tags(cJSON_GetObjectItemCaseSensitive(call->query, "tags"), &call->arena,
                    &import.tags, err));
     TRY(claim_idempotency_key(call, &claim, err));

@@ -85,6 +85,8 @@ static bool load_histograms(Model *model, Error *err)
     const Schema *schema = model_schema(model);
     TRY(histograms_load(model->record, model->pipeline.encoder, &model->arena, &model->histograms,
                         err));
+    if (model_is_imported(model))
+        return true;
     const Layout *layout = encoder_layout(model->pipeline.encoder);
     for (size_t j = 0; j < layout->n_numbers; j++)
         if (model->histograms[layout->source_of[j]].counts[MISSING_BIN] > 0)
@@ -115,6 +117,8 @@ bool model_complete(Model *model, Error *err)
 {
     TRY(stored_object(model->record, "summary", &model->summary, err));
     TRY(stored_object(model->record, "report", &model->report, err));
+    if (bundle_count(model->record, "imported_from") > 0)
+        TRY(bundle_text(model->record, "imported_from", &model->library, err));
     const char *request = bundle_count(model->record, "search") > 0 ? "search" : "recipe";
     TRY(stored_object(model->record, request, &model->request, err));
     if (bundle_count(model->record, "plots") > 0)
@@ -208,6 +212,19 @@ const char *model_target(const Model *model)
 const char *model_dataset(const Model *model)
 {
     return model->recipe->keys.dataset;
+}
+
+bool model_is_imported(const Model *model)
+{
+    return model->library != NULL;
+}
+
+bool model_check_trained(const Model *model, const char *what, Error *err)
+{
+    return !model->library || fail(err, ERR_INVALID, NULL,
+                                   "%s needs the training rows, and this version was imported from "
+                                   "%s without them; train a version in fitd",
+                                   what, model->library);
 }
 
 const Schema *model_schema(const Model *model)

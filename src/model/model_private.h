@@ -17,6 +17,7 @@ struct Model {
     Text summary, report; /* JSON objects, whose members go into the model's document */
     Text request;         /* a JSON object: the recipe, or the search that chose it */
     Text plots;           /* a JSON object; unset if the record has none */
+    const char *library;  /* the one that fitted it, or NULL */
     Conformal conformal;
     Schema *labelled;    /* the features and the target; NULL if there is no target */
     const double *prior; /* each class's fraction of the training rows, or the mean of y */
@@ -24,7 +25,8 @@ struct Model {
     Features background;
     bool has_background;
 
-    /* These are NULL unless the model predicts or transforms rows. */
+    /* These are NULL unless the model predicts or transforms rows. An imported one has no counter.
+     */
     const FeatureHistogram *histograms;
     DriftCounter *drift;
 

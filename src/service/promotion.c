@@ -1,5 +1,7 @@
 #include "promotion.h"
 
+#include "fitd/model/import.h"
+
 bool live_find(Store *store, const char *model, Arena *arena, LiveVersion *out, Error *err)
 {
     LiveVersion live = {0};
@@ -119,7 +121,8 @@ static PromotionDecision decide(const PromotionRequest *request, LiveVersion liv
         return (PromotionDecision){
             false, "live was set by hand; set it again, or DELETE the alias to have "
                    "it follow new versions"};
-    if (!is_same_target(live.version->target, candidate->target))
+    if (!is_same_target(live.version->target, candidate->target) &&
+        !is_same_target(live.version->target, UNNAMED_TARGET))
         return (PromotionDecision){false,
                                    "the live version has another target; set the alias live to "
                                    "serve this one"};

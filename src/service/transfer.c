@@ -40,6 +40,16 @@ static bool report_bad_file(Error *err)
                 (int)strcspn(err->message, ";"), err->message);
 }
 
+static bool read_import(const Import *import, Model **out, Writer *document, Error *err)
+{
+    g_auto(Buffer) converted = {0};
+    TRY(import_check(import->file, import->options, err));
+    if (import->options->format == IMPORT_FITD)
+        return read_file(import->file, out, document, err) || report_bad_file(err);
+    return import_convert(import->file, import->options, &converted, err) &&
+           read_file(buffer_text(&converted), out, document, err);
+}
+
 bool transfer_import(Service *service, const Import *import, int64_t *version, Writer *out,
                      Error *err)
 {
@@ -50,7 +60,7 @@ bool transfer_import(Service *service, const Import *import, int64_t *version, W
     g_auto(Arena) arena = {0};
     PublishedVersion published = {claim->id, claim->reply};
     TRY(name_check(name, "model", err));
-    TRY(read_file(import->file, &model, &document, err) || report_bad_file(err));
+    TRY(read_import(import, &model, &document, err));
 
     /* Reserve the reply's memory first, so that nothing can fail once the version is stored. */
     enum { OTHER_MEMBERS = 1024 };

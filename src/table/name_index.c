@@ -10,6 +10,12 @@ static bool add_name(Dictionary *dictionary, uint32_t *columns, Text name, size_
     return true;
 }
 
+/* Some tools, LightGBM among them, turn the spaces in a name into underscores. */
+static char *fold_name(Text name)
+{
+    return g_strdelimit(text_fold(name), " ", '_');
+}
+
 bool name_index_init(NameIndex *index, Names names, Arena *arena, Error *err)
 {
     *index = (NameIndex){.count = names.count,
@@ -21,7 +27,7 @@ bool name_index_init(NameIndex *index, Names names, Arena *arena, Error *err)
     TRY(ARENA_NEW(arena, index->folded_columns, names.count, err));
     for (size_t c = 0; c < names.count; c++) {
         index->names[c] = text_of(names.items[c]);
-        g_autofree char *folded = text_fold(index->names[c]);
+        g_autofree char *folded = fold_name(index->names[c]);
         TRY(add_name(index->exact, index->exact_columns, index->names[c], c, err));
         TRY(add_name(index->folded, index->folded_columns, text_of(folded), c, err));
     }
@@ -36,7 +42,7 @@ uint32_t name_index_exact(const NameIndex *index, Text name)
 
 uint32_t name_index_folded(const NameIndex *index, Text name)
 {
-    g_autofree char *folded = text_fold(name);
+    g_autofree char *folded = fold_name(name);
     uint32_t code = dictionary_find(index->folded, text_of(folded));
     return code == NO_CODE ? NO_CODE : index->folded_columns[code];
 }

@@ -1,4 +1,5 @@
-/* Finds columns by name: as spelt, or else ignoring letter case, outer spaces and accents' form. */
+/* Finds columns by name: as spelt, or else ignoring letter case, outer spaces, accents' form, and
+ * whether words are parted by spaces or underscores. */
 #pragma once
 
 #include "fitd/base/dictionary.h"

@@ -26,6 +26,17 @@ bool schema_of(const Table *table, Schema **out, Error *err)
     return headings_store(table, bundle, err) && schema_load(bundle, out, err);
 }
 
+/* Makes a schema of columns that begin as `schema`'s do, and keeps its marks. */
+static bool schema_derive(const Schema *schema, const Column *columns, size_t width, Schema **out,
+                          Error *err)
+{
+    TRY(schema_of(&(Table){.width = width, .columns = columns}, out, err));
+    for (size_t c = 0; c < schema->names.count; c++)
+        if (schema_is_indicator(schema, c))
+            schema_mark_indicator(*out, c);
+    return true;
+}
+
 bool schema_with_number(const Schema *schema, const char *name, Schema **out, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -39,12 +50,23 @@ bool schema_with_number(const Schema *schema, const char *name, Schema **out, Er
             notation.decimal = columns[c].notation->decimal;
     }
     columns[width] = (Column){.name = name, .type = COLUMN_NUMBER, .notation = &notation};
-    bool is_new = name_index_find(&schema->index, text_of(name)) == NO_CODE;
-    TRY(schema_of(&(Table){.width = width + is_new, .columns = columns}, out, err));
-    for (size_t c = 0; c < width; c++)
-        if (schema_is_indicator(schema, c))
-            schema_mark_indicator(*out, c);
-    return true;
+    return schema_derive(schema, columns, width + !schema_has(schema, name), out, err);
+}
+
+bool schema_rename_last(const Schema *schema, const char *name, Schema **out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t width = schema->names.count;
+    Column *columns;
+    TRY(ARENA_NEW(&arena, columns, width, err));
+    memcpy(columns, schema->headings->columns, width * sizeof *columns);
+    columns[width - 1].name = name;
+    return schema_derive(schema, columns, width, out, err);
+}
+
+bool schema_has(const Schema *schema, const char *name)
+{
+    return name_index_find(&schema->index, text_of(name)) != NO_CODE;
 }
 
 bool schema_of_optional(Names names, Schema **out, Error *err)

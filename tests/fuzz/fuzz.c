@@ -7,9 +7,9 @@
 
 enum { BUDGET_BYTES = 128 << 20 };
 
-const FuzzTarget *const fuzz_targets[FUZZ_TARGETS] = {&delimited_target, &json_target,
-                                                      &request_target,   &stored_target,
-                                                      &tensors_target,   &workbook_target};
+const FuzzTarget *const fuzz_targets[FUZZ_TARGETS] = {
+    &delimited_target, &json_target,     &request_target,  &stored_target,
+    &tensors_target,   &workbook_target, &lightgbm_target, &xgboost_target};
 
 void fuzz_run(const FuzzTarget *target, Text input)
 {

@@ -20,9 +20,9 @@ typedef struct {
 } FuzzTarget;
 
 extern const FuzzTarget delimited_target, json_target, request_target, stored_target,
-    tensors_target, workbook_target;
+    tensors_target, workbook_target, lightgbm_target, xgboost_target;
 
-enum { FUZZ_TARGETS = 6 };
+enum { FUZZ_TARGETS = 8 };
 extern const FuzzTarget *const fuzz_targets[FUZZ_TARGETS];
 
 /* Runs the target under a small memory budget, all of which it must give back. */

@@ -10,6 +10,7 @@
 #include "fitd/table/read.h"
 #include "forge.h"
 #include "fuzz.h"
+#include "models.h"
 #include "samples.h"
 #include "tables.h"
 
@@ -72,11 +73,11 @@ static void check_drift(const Model *model, const Table *table)
     check_reply(&out);
 }
 
-static void check_serving(const Model *model)
+static void check_serving(const Model *model, const char *rows)
 {
     Error err;
     ModelCall call = model_supports(model, CALL_PREDICT) ? CALL_PREDICT : CALL_TRANSFORM;
-    Upload upload = {.body = text_of(sample_csv)};
+    Upload upload = {.body = text_of(rows)};
     g_autoptr(Table) table = NULL;
     if (!model_supports(model, call) ||
         !accepted(table_read_as(&upload, model_schema(model), (Names){0}, &table, NULL, &err)))
@@ -86,7 +87,8 @@ static void check_serving(const Model *model)
         check_results(model, call, table, (PredictOptions){.coverage = 0.5, .threshold = NAN});
     if (model_supports(model, CALL_EXPLAIN))
         check_results(model, CALL_EXPLAIN, table, (PredictOptions){NAN, NAN});
-    check_drift(model, table);
+    if (model_drift_counter(model))
+        check_drift(model, table);
 }
 
 static void check_answer(const Model *model, const Query *query)
@@ -104,11 +106,11 @@ static void check_answer(const Model *model, const Query *query)
     buffer_clear(&answer.text);
 }
 
-static void check_model(const Model *model)
+void check_model(const Model *model, const char *rows)
 {
     check_document(model);
     check_plots(model);
-    check_serving(model);
+    check_serving(model, rows);
     for (const Query *query = model_algorithm(model)->queries; query && query->name; query++)
         check_answer(model, query);
 }
@@ -135,7 +137,7 @@ static void load(Text input)
 
     g_autoptr(Model) model = NULL;
     if (model_load(source_from(&(Text){(char *)bytes, input.length}), &model, &err))
-        check_model(model);
+        check_model(model, sample_csv);
     else
         check_load_failure(&err);
 }

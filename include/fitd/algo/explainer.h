@@ -6,7 +6,8 @@
 /* The quantity that the base and the contributions add up to. */
 typedef enum {
     QUANTITY_TARGET,
-    QUANTITY_LOG_TARGET, /* the logarithm of the prediction */
+    QUANTITY_LOG_TARGET,  /* the logarithm of the prediction */
+    QUANTITY_SQRT_TARGET, /* its square root, with its sign */
     QUANTITY_PROBABILITY,
     QUANTITY_LOG_ODDS,     /* of one of two classes */
     QUANTITY_LOGIT,        /* the softmax of all the classes' logits gives their probabilities */

@@ -23,6 +23,10 @@ typedef struct {
     bool scaled;
     const bool *is_date; /* for each number: whether it counts days since 1970 */
 
+    /* For each number: the encoder makes it missing if it is no further than this from 0, unless
+     * this is 0. NULL unless another library fitted the model. */
+    const double *missing_within;
+
     /* Category c has the columns from level_starts[c] up to level_starts[c + 1]. The last entry,
      * level_starts[n_categories], is where the words start. */
     const uint32_t *level_starts;

@@ -52,6 +52,12 @@ bool model_write_form(const Model *model, Writer *out, Error *err);
 /* The data set that it was trained on, or NULL if the table came with the request. */
 const char *model_dataset(const Model *model);
 
+/* Whether another library fitted it. It then knows nothing of its training rows. */
+bool model_is_imported(const Model *model);
+
+/* Fails if it is imported, and says that `what` needs the training rows. */
+bool model_check_trained(const Model *model, const char *what, Error *err);
+
 /* Writes a page of a list or object in the document's `details`, as excerpt_write_page gives it. */
 bool model_write_details(const Model *model, const char *path, size_t offset, size_t limit,
                          Writer *out, Error *err);

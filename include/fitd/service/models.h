@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fitd/base/attribution.h"
+#include "fitd/model/import.h"
 #include "fitd/model/model.h"
 #include "fitd/model/recipe.h"
 #include "fitd/service/idempotency.h"
@@ -89,6 +90,7 @@ typedef struct {
     const char *tags;      /* a JSON object */
     const char *caller;
     const IdempotencyClaim *claim;
+    const ImportOptions *options;
 } Import;
 
 /* Makes the file the next version of `name`, and writes its model document with `promoted` and

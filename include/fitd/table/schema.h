@@ -19,6 +19,9 @@ bool schema_with_number(const Schema *schema, const char *name, Schema **out, Er
  * an error. */
 bool schema_of_optional(Names names, Schema **out, Error *err);
 
+/* A copy of the schema whose last column has this name, which no other may have. */
+bool schema_rename_last(const Schema *schema, const char *name, Schema **out, Error *err);
+
 void schema_free(Schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
 
@@ -30,6 +33,9 @@ ColumnType schema_type(const Schema *schema, size_t column);
 /* Finds a column as table_find does. */
 bool schema_find(const Schema *schema, const char *name, const char *field, size_t *index,
                  Error *err);
+
+/* Whether a column of this name would be read as one of the schema's. */
+bool schema_has(const Schema *schema, const char *name);
 
 /* Marks a column as binary, so that 0/1, false/true and no/yes are all accepted in it. The mark is
  * not stored. Only the schema's owner may call this, before the schema is shared. */

@@ -22,7 +22,8 @@ typedef struct {
     TargetEncoding encoding;
     BoostingLoss loss;
     const double *intercepts;
-    double learning_rate;
+    double learning_rate; /* NaN if another library fitted the trees */
+    bool predicts_square;
 } BoostedModel;
 
 bool boosting_prepare(Estimator *estimator, Error *err)
@@ -33,18 +34,24 @@ bool boosting_prepare(Estimator *estimator, Error *err)
     TRY(ARENA_NEW(&estimator->arena, model, 1, err));
     model->loss = boosting_loss_of(shape);
     TRY(bundle_require(model->loss.kind != LOSS_LOG || shape->classes.count > 0, "losses", err));
-    TRY(target_encoding_open(shape, arrays, &estimator->arena, &model->encoding, err));
+    bool is_foreign = bundle_count(arrays, "objective") > 0; /* see foreign_trees.h */
+    model->encoding.layout = shape->layout;
+    TRY(is_foreign ||
+        target_encoding_open(shape, arrays, &estimator->arena, &model->encoding, err));
     ProblemShape of_trees = {TASK_REGRESSION, .layout = model->encoding.layout};
     TRY(ensemble_open(&of_trees, arrays, &estimator->arena, &model->ensemble, err));
     TRY(BUNDLE_GET(arrays, "intercepts", model->intercepts, model->loss.outputs, err));
-    TRY(bundle_number(arrays, "learning_rate", &model->learning_rate, err));
+    model->predicts_square = bundle_count(arrays, "predicts_square") > 0 &&
+                             model->loss.kind != LOSS_LOG && !loss_has_log_link(model->loss.kind);
 
     const Ensemble *ensemble = &model->ensemble;
     estimator->rounds = ensemble->n_trees / model->loss.outputs;
     TRY(bundle_require(estimator->rounds * model->loss.outputs == ensemble->n_trees, "trees", err));
-    TRY(bundle_require(ensemble->n_searches == 0, stream_formats[STREAM_ROUTES].name, err));
-    TRY(BUNDLE_GET(arrays, "losses", estimator->losses, estimator->rounds, err));
     estimator->loss_name = boosting_loss_names[model->loss.kind];
+    model->learning_rate = NAN;
+    TRY(is_foreign ? bundle_text(arrays, "objective", &estimator->loss_name, err)
+                   : bundle_number(arrays, "learning_rate", &model->learning_rate, err) &&
+                         BUNDLE_GET(arrays, "losses", estimator->losses, estimator->rounds, err));
     estimator->state = model;
     estimator->value_kind = shape->classes.count > 0 ? VALUES_PROBABILITIES : VALUES_TARGET;
     estimator->outputs = MAX(shape->classes.count, 1);
@@ -114,6 +121,25 @@ static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const ui
     }
 }
 
+/* For imported trees that split a category with too many levels for a mask. */
+static void add_trees_with_searches(const BoostedModel *model, size_t n_trees,
+                                    const uint64_t *slots, size_t row_slots, size_t rows,
+                                    double *scores, size_t stride)
+{
+    const Ensemble *ensemble = &model->ensemble;
+    for (size_t tree = 0; tree < n_trees; tree++) {
+        for (size_t row = 0; row < rows; row++) {
+            const uint64_t *own = slots + row * row_slots;
+            PackedNode node = ensemble->packed[ensemble_root(ensemble, tree)];
+            while (node.test != TEST_OF_LEAF)
+                node = ensemble->packed[node.test == TEST_OF_SEARCH
+                                            ? child_by_search(&ensemble->searches[node.search], own)
+                                            : child_by_test(node, own)];
+            scores[row * stride + tree % model->loss.outputs] += node.mean;
+        }
+    }
+}
+
 /* Turns a row's raw scores into its values, in place. */
 static void apply_link(const Estimator *estimator, size_t row, Outputs out)
 {
@@ -121,6 +147,8 @@ static void apply_link(const Estimator *estimator, size_t row, Outputs out)
     double *values = out.values + row * estimator->outputs;
     if (loss_has_log_link(model->loss.kind))
         values[0] = fmin(exp(values[0]), DBL_MAX);
+    if (model->predicts_square)
+        values[0] *= fabs(values[0]);
     if (model->loss.kind != LOSS_LOG)
         return;
     if (model->loss.outputs == 1) {
@@ -154,6 +182,10 @@ bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, 
         for (size_t row = 0; row < count; row++) {
             fill_row_slots(x, rows.first + done + row, slots + row * row_slots);
             memcpy(scores + row * stride, model->intercepts, model->loss.outputs * sizeof *scores);
+        }
+        if (model->ensemble.n_searches > 0) {
+            add_trees_with_searches(model, n_trees, slots, row_slots, count, scores, stride);
+            continue;
         }
         add_trees_to_rows(model, n_trees, slots, row_slots, together, scores, stride);
         for (size_t row = together; row < count; row++)
@@ -203,6 +235,8 @@ bool boosting_explain(Explainer *explainer, Arena *arena, Error *err)
     explainer->explain_rows = explain_rows;
     if (kind == LOSS_LOG)
         explainer->quantity = model->loss.outputs > 1 ? QUANTITY_LOGIT : QUANTITY_LOG_ODDS;
+    else if (model->predicts_square)
+        explainer->quantity = QUANTITY_SQRT_TARGET;
     else
         explainer->quantity = loss_has_log_link(kind) ? QUANTITY_LOG_TARGET : QUANTITY_TARGET;
     return true;

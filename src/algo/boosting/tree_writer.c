@@ -66,27 +66,33 @@ bool tree_writer_add(BoostedTreeWriter *writer, BoostedTree tree, double scale, 
     return true;
 }
 
-bool tree_writer_finish(BoostedTreeWriter *writer, Bundle *arrays, Error *err)
+bool boosted_streams_store(Buffer streams[STREAM_COUNT], double *importances, size_t n_sources,
+                           Bundle *arrays, Error *err)
 {
-    size_t n_sources = writer->layout->sources.count;
     double total = 0;
     for (size_t source = 0; source < n_sources; source++)
-        total += writer->importances[source];
+        total += importances[source];
     for (size_t source = 0; total > 0 && source < n_sources; source++)
-        writer->importances[source] /= total;
+        importances[source] /= total;
 
     for (TreeStream stream = 0; stream < STREAM_COUNT; stream++) {
         StreamFormat format = stream_formats[stream];
-        Text bytes = buffer_text(&writer->streams[stream]);
+        Text bytes = buffer_text(&streams[stream]);
         size_t count =
             bytes.length / (format.type == ARRAY_F64 ? sizeof(double) : sizeof(uint32_t));
         if (count > MAX_STREAM_ITEMS)
             return fail(err, ERR_TOO_LARGE, NULL,
                         "the trees are too large to store; lower max_iter or max_leaf_nodes");
         TRY(bundle_copy(arrays, format.name, format.type, bytes.bytes, count, err));
-        buffer_clear(&writer->streams[stream]);
+        buffer_clear(&streams[stream]);
     }
-    return bundle_put_size(arrays, "trees", writer->n_trees, err) &&
-           bundle_put_size(arrays, "rows", writer->table->training_rows, err) &&
-           bundle_add(arrays, "class.weights", ARRAY_F64, 0, err);
+    return bundle_add(arrays, "class.weights", ARRAY_F64, 0, err);
+}
+
+bool tree_writer_finish(BoostedTreeWriter *writer, Bundle *arrays, Error *err)
+{
+    return boosted_streams_store(writer->streams, writer->importances,
+                                 writer->layout->sources.count, arrays, err) &&
+           bundle_put_size(arrays, "trees", writer->n_trees, err) &&
+           bundle_put_size(arrays, "rows", writer->table->training_rows, err);
 }

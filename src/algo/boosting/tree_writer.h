@@ -24,3 +24,7 @@ bool tree_writer_init(BoostedTreeWriter *writer, const BinnedTable *table, const
 bool tree_writer_add(BoostedTreeWriter *writer, BoostedTree tree, double scale, Error *err);
 
 bool tree_writer_finish(BoostedTreeWriter *writer, Bundle *arrays, Error *err);
+
+/* Moves the streams into the bundle, and scales the importances to add up to 1. */
+bool boosted_streams_store(Buffer streams[STREAM_COUNT], double *importances, size_t n_sources,
+                           Bundle *arrays, Error *err);

@@ -92,7 +92,7 @@ typedef struct {
 typedef struct {
     const Layout *layout;
     size_t n_classes;   /* 0 for regression */
-    size_t rows;        /* in training */
+    size_t rows;        /* in training; 0 if another library fitted the trees */
     double weight_unit; /* what a stored weight or class count of 1 stands for */
     const double *class_weights, *importances;
     const void *streams[STREAM_COUNT];

@@ -63,11 +63,12 @@ static bool put_levels(TreePrinter printer, Names levels)
     return levels.count == 1 || put(printer, "}");
 }
 
-/* The branch for missing values is shown only if the column had some in training. */
+/* The branch for missing values is shown only if the column had some in training, or may have. */
 static bool had_missing(const TreeView *view, size_t feature)
 {
     const Layout *layout = view->ensemble->layout;
-    return feature < layout->n_numbers && layout->moments[feature].count < view->ensemble->rows;
+    size_t rows = view->ensemble->rows;
+    return feature < layout->n_numbers && (rows == 0 || layout->moments[feature].count < rows);
 }
 
 /* Prints the condition that leads from the parent to the node, without the feature's name. */
@@ -77,8 +78,10 @@ static bool put_condition(TreePrinter printer, size_t index)
     const ViewNode *parent = &printer.view->nodes[node->parent];
     const StoredNode *split = &parent->stored;
     size_t branch = index - parent->first_child;
-    if (split->routes.count > 0)
-        return put_levels(printer, node->levels);
+    if (split->routes.count > 0) /* an imported split need not list the fallback's levels */
+        return put_levels(printer, node->levels) &&
+               (branch != split->fallback || printer.view->ensemble->rows > 0 ||
+                put(printer, " or any other"));
     if (split->threshold == DBL_MAX)
         return put(printer, branch == 0 ? "is present" : "is missing");
     TRY(put(printer, branch == 0 ? "<= " : "> ") && put_number(printer, split->threshold));

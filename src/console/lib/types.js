@@ -70,7 +70,8 @@
  * @property {Task} task
  * @property {string | null} target
  * @property {string | null} dataset
- * @property {number} rows
+ * @property {number | null} rows
+ * @property {string} [imported_from] the library that trained it
  * @property {string} created
  * @property {boolean} [live] in the list of models
  * @property {boolean} [damaged] if so, it has only its name and version

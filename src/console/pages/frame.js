@@ -25,7 +25,7 @@ const ITEMS_DRAWN = {
  */
 export const summaryColumns = {
   algorithm: { head: "Algorithm", cell: (m) => title(m.damaged ? "damaged" : m.algorithm) },
-  rows: { head: "Rows", cell: (m) => (m.damaged ? "–" : count(m.rows)), numeric: true },
+  rows: { head: "Rows", cell: (m) => (m.rows ? count(m.rows) : "–"), numeric: true },
   trained: { head: "Trained", cell: (m) => (m.damaged ? "–" : moment(m.created)) },
 };
 
@@ -71,7 +71,9 @@ export async function openModel(ref, tab) {
   const source = model.dataset ? ` of ${model.dataset}` : "";
   const facts = [
     title(model.algorithm),
-    count(model.rows, model.task === "association" ? "basket" : "row") + source,
+    model.rows === null
+      ? `imported from ${model.imported_from}`
+      : count(model.rows, model.task === "association" ? "basket" : "row") + source,
     ...(model.weight ? [`weighted by ${model.weight}`] : []),
     moment(model.created),
   ];

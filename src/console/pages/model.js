@@ -4,7 +4,7 @@ import { get } from "../lib/api.js";
 import { withRemedy } from "../lib/files.js";
 import { row } from "../lib/layout.js";
 import { go, path, refOf, trainingAddress } from "../lib/links.js";
-import { warningList } from "../lib/states.js";
+import { emptyState, warningList } from "../lib/states.js";
 import { anomalyScoresCard } from "../pictures/anomalies.js";
 import { blendCard } from "../pictures/blend.js";
 import { confusionCard, rocCard } from "../pictures/classification.js";
@@ -72,6 +72,10 @@ function warningsOf({ name, dataset, request, warnings }, catalogue) {
 /** @type {Page} */
 export async function modelPage({ name }) {
   const { model, frame } = await openModel(name, "Overview");
+  if (model.imported_from) {
+    const note = "It came without its training rows, so it has no scores or drift. Call /evaluate.";
+    return [frame, emptyState(note), warningList(model.warnings), treeCard(model)];
+  }
   /** @type {[Plots, Catalogue]} */
   const [plots, catalogue] = await Promise.all([
     get(path`/v1/models/${refOf(model)}/plots`),

@@ -143,7 +143,9 @@ export function explanationView({ target }, { explains, estimated, explanations:
 
   const subject =
     "class" in explanation ? `${target} = ${explanation.class}` : (target ?? "the row");
-  const scale = explains === "log_target" ? "logarithm" : explains.replace("_", " ");
+  /** @type {Record<string, string>} */
+  const scales = { log_target: "logarithm", sqrt_target: "square root" };
+  const scale = scales[explains] ?? explains.replace("_", " ");
   const quantity = explains === "target" ? target : `the ${scale} of ${subject}`;
   return card(
     "Why",

@@ -15,7 +15,8 @@ const LOWER_IS_BETTER = ["log_loss", "rmse", "mae", "inertia"];
  * @param {Model} model
  * @returns {string}
  */
-function scoredOn({ metrics: { validation } }) {
+function scoredOn({ metrics: { validation }, imported_from: library }) {
+  if (library) return "no rows";
   if (!validation) return "training rows";
   const { method, folds } = validation;
   return method === "folds"

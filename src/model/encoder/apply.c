@@ -14,6 +14,17 @@ static bool encode_number(const EncoderPart *part, const Table *table, Arena *sc
     return true;
 }
 
+static bool blank_zeros(double within, size_t rows, Arena *scratch, const double **numbers,
+                        Error *err)
+{
+    double *blanked;
+    TRY(ARENA_NEW(scratch, blanked, rows, err));
+    for (size_t row = 0; row < rows; row++)
+        blanked[row] = fabs((*numbers)[row]) <= within ? NAN : (*numbers)[row];
+    *numbers = blanked;
+    return true;
+}
+
 static bool encode_category(const Encoder *encoder, const EncoderPart *part, const Table *table,
                             Arena *scratch, const uint32_t **out, Warnings *warnings, Error *err)
 {
@@ -39,6 +50,9 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
 
     for (size_t j = 0; j < layout->n_numbers; j++)
         TRY(encode_number(&encoder->parts[j], table, scratch, &numbers[j], err));
+    for (size_t j = 0; layout->missing_within && j < layout->n_numbers; j++)
+        if (layout->missing_within[j] > 0)
+            TRY(blank_zeros(layout->missing_within[j], table->rows, scratch, &numbers[j], err));
     for (size_t c = 0; c < layout->n_categories; c++)
         TRY(encode_category(encoder, &encoder->parts[layout->n_numbers + c], table, scratch,
                             &codes[c], warnings, err));

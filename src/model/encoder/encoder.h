@@ -68,6 +68,21 @@ bool encoder_known_levels(const Encoder *encoder, Arena *arena, const Dictionary
 size_t encoder_bytes(const Encoder *encoder);
 bool encoder_save(const Encoder *encoder, Sink sink, Error *err);
 
+/* A column of a model that another library fitted. */
+typedef struct {
+    const char *name;
+    Names levels;   /* of a category, which end with "" for a missing cell; none for a number */
+    bool has_codes; /* its levels are whole numbers, and any other such number is valid too */
+    double missing_within; /* a number that is no further than this from 0 is missing; or 0 */
+} DeclaredColumn;
+
+/* The column of a table with no rows. */
+Column declared_heading(const DeclaredColumn *column);
+
+/* Saves an encoder whose features are the numbers and then the categories. It knows no ranges, so
+ * it finds no number unusual. */
+bool encoder_save_declared(const DeclaredColumn *columns, size_t count, Sink sink, Error *err);
+
 /* Fails unless the stored encoder gives this kind of input. */
 bool encoder_load(Source source, InputKind input, Encoder **out, Error *err);
 

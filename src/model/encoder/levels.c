@@ -61,6 +61,7 @@ bool levels_open(const Bundle *arrays, size_t part, Arena *arena, CategoryLevels
     TRY(bundle_require(seen.count > 0, name.text, err));
     TRY(level_index_new(spellings, arena, &out->index, err));
     TRY(bundle_size(arrays, part_array(part, "kept").text, seen.count, &out->kept, err));
+    out->are_codes = bundle_count(arrays, part_array(part, "codes").text) > 0;
     out->fill = NOT_FOUND;
     name = part_array(part, "fill");
     if (bundle_count(arrays, name.text) > 0)

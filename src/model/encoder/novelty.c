@@ -128,12 +128,21 @@ static bool is_cycle_unfinished(const Encoder *encoder, const EncoderPart *part)
     return false;
 }
 
+static bool is_whole_number(const Column *cells, size_t row)
+{
+    double number;
+    Text cell = cells->codes[row] == NO_CODE ? text_of("")
+                                             : dictionary_text(cells->levels, cells->codes[row]);
+    return number_parse(cell.bytes, cell.length, &number) && number == floor(number);
+}
+
 void check_levels(const Encoder *encoder, const EncoderPart *part, const Column *cells, size_t rows,
                   const uint32_t *codes, Warnings *warnings)
 {
     RowList unseen = {0}, missing = {0};
     for (size_t row = 0; row < rows; row++)
-        if (G_UNLIKELY(codes[row] == NO_CODE))
+        if (G_UNLIKELY(codes[row] == NO_CODE) &&
+            !(part->levels.are_codes && is_whole_number(cells, row)))
             list_row(cells->codes[row] == NO_CODE ? &missing : &unseen, row);
 
     bool of_date = part->kind != PART_CATEGORY; /* check_numbers warns of missing dates */

@@ -42,6 +42,9 @@ static bool open_numbers(Encoder *encoder, Error *err)
     TRY(BUNDLE_GET(encoder->arrays, "number.deviations", deviations, count, err));
     TRY(BUNDLE_GET(encoder->arrays, "number.minima", minima, count, err));
     TRY(BUNDLE_GET(encoder->arrays, "number.maxima", maxima, count, err));
+    bool is_declared = bundle_count(encoder->arrays, "number.missing_within") > 0;
+    TRY(!is_declared ||
+        BUNDLE_GET(encoder->arrays, "number.missing_within", layout->missing_within, count, err));
 
     Moments *moments;
     Affine *scales;
@@ -53,7 +56,8 @@ static bool open_numbers(Encoder *encoder, Error *err)
         moments[j] = (Moments){counts[j], means[j], deviations[j], minima[j], maxima[j]};
         scales[j] = scaled ? standardising_map(moments[j]) : (Affine){means[j], 0, 1};
         is_date[j] = encoder->parts[j].kind == PART_TREND;
-        if (!is_date[j] && counts[j] > 0 && (minima[j] == 0 || minima[j] == 1) &&
+        /* A declared number's range is 0 to 0. It may have been a column of booleans. */
+        if (!is_date[j] && (counts[j] > 0 || is_declared) && (minima[j] == 0 || minima[j] == 1) &&
             (maxima[j] == 0 || maxima[j] == 1))
             schema_mark_indicator(encoder->schema, encoder->parts[j].source);
     }

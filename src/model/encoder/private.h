@@ -58,8 +58,9 @@ static inline void add_copies(uint32_t *count, uint32_t copies)
 typedef struct {
     const LevelIndex *index;
     Names names;
-    size_t kept; /* this many have their own columns, and the rest share one more */
-    size_t fill; /* the level that a missing cell takes in place of "", or NOT_FOUND */
+    size_t kept;    /* this many have their own columns, and the rest share one more */
+    size_t fill;    /* the level that a missing cell takes in place of "", or NOT_FOUND */
+    bool are_codes; /* see DeclaredColumn */
 } CategoryLevels;
 
 typedef struct {

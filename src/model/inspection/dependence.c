@@ -165,6 +165,7 @@ bool inspection_begin(const Model *model, const char *call, const char *class_na
         return fail(err, ERR_INVALID, NULL,
                     "a model of %s has no target, so it has no /%s; GET the model for its details",
                     model_algorithm(model)->name, call);
+    TRY(model_check_trained(model, call, err));
     if (!model->has_background)
         return fail(err, ERR_INVALID, NULL,
                     "this version was trained by a release that kept nothing for /%s; train it "

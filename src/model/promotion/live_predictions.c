@@ -177,6 +177,7 @@ static bool evaluate_table(const Training *training, const RecordedScores *live_
         assume_seen_rows(training, evaluator->live, live_scores, seen);
     if (!separates_rows(live_scores, seen, table->rows, &out->only_adds_rows))
         memset(seen, false, table->rows);
+    out->only_adds_rows &= !model_is_imported(evaluator->live); /* it may have seen them all */
 
     for (size_t c = 0; c < classes.count; c++)
         evaluator->live_classes[c] = classes_find(&evaluator->live->classes, classes.items[c]);
@@ -202,8 +203,10 @@ bool live_evaluate(const Training *training, const Model *live, const RecordedSc
 {
     const Examples *examples = &training->examples;
     g_autoptr(Table) table = NULL;
+    /* Nothing is known of how an imported version weighted its rows. */
     *out = (LiveEvaluation){
-        .same_weights = is_same_target(live->recipe->keys.weight, training->request->keys.weight)};
+        .same_weights = !model_is_imported(live) &&
+                        is_same_target(live->recipe->keys.weight, training->request->keys.weight)};
     if (!model_read_examples(live, examples, &table, err)) {
         TRY(note_unreadable(arena, out, err));
         if (!read_with_absent_columns(live, examples, &table, err))

@@ -67,6 +67,7 @@ static bool check_coverage(const Model *model, double coverage, Error *err)
     if (!(coverage > 0 && coverage < 1))
         return fail(err, ERR_INVALID, "coverage",
                     "coverage must be above 0 and below 1; for 90%%, send coverage=0.9");
+    TRY(model_check_trained(model, "coverage", err));
     if (rows == 0)
         return fail(err, ERR_INVALID, "coverage",
                     "coverage is worked out from validation, and this version was not validated; "

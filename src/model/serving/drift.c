@@ -14,6 +14,7 @@ typedef struct {
 
 bool model_check_drift(const Model *model, Error *err)
 {
+    TRY(model_check_trained(model, "drift", err));
     return model->drift ||
            fail(err, ERR_INVALID, NULL,
                 "a model of %s is sent no rows to predict or transform, so it has no /drift",

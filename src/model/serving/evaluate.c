@@ -14,6 +14,7 @@ typedef struct {
     const char *weight; /* the name of the column of weights, or NULL */
     LabelledPredictions predictions;
     Classes classes;
+    const double *prior; /* of the baseline */
     Arena *arena;
 } Evaluation;
 
@@ -57,13 +58,29 @@ static bool match_classes(Evaluation *evaluation, const Column *target, Warnings
     return true;
 }
 
+/* An imported model has no prior, so its baseline is that of the rows themselves. */
+static bool take_prior_from_rows(Evaluation *evaluation, Error *err)
+{
+    const LabelledPredictions *rows = &evaluation->predictions;
+    double *prior, total = predictions_weight(rows);
+    TRY(ARENA_NEW(evaluation->arena, prior, MAX(evaluation->classes.names.count, 1), err));
+    if (rows->targets)
+        *prior = weighted_moments(rows->targets, rows->weights, rows->rows).mean;
+    for (size_t row = 0; rows->labels && row < rows->rows; row++)
+        prior[rows->labels[row]] += weight_or_one(rows->weights, row) / total;
+    evaluation->prior = prior;
+    return true;
+}
+
 /* Writes the members `rows`, `metrics` and `baseline`. */
-static bool write_scored_rows(const Model *model, const LabelledPredictions *predictions,
+static bool write_scored_rows(const Evaluation *evaluation, const LabelledPredictions *predictions,
                               Writer *out, Error *err)
 {
+    const Model *model = evaluation->model;
     LabelledRows scored = {*predictions, .n_classes = model->classes.names.count};
     write_count(out, "rows", predictions->rows);
-    return labelled_rows_write(&scored, (Baseline){model->prior, NO_CODE}, model->recipe, out, err);
+    return labelled_rows_write(&scored, (Baseline){evaluation->prior, NO_CODE}, model->recipe, out,
+                               err);
 }
 
 static bool write_groups(const Evaluation *evaluation, const Table *table, const char *by,
@@ -83,7 +100,7 @@ static bool write_groups(const Evaluation *evaluation, const Table *table, const
                              &arena, &own, err));
         write_object(out, NULL);
         column_write_cell(&table->columns[column], groups.rows[*start], out, "value");
-        TRY(write_scored_rows(evaluation->model, &own, out, err));
+        TRY(write_scored_rows(evaluation, &own, out, err));
         write_end(out);
     }
     write_end(out);
@@ -118,7 +135,7 @@ bool model_write_evaluation(const Model *model, const Table *sent, EvaluationOpt
         TRY(prediction_apply_threshold(model, &prediction, options.threshold, err));
 
     const Estimator *estimator = model_estimator(model);
-    Evaluation evaluation = {.model = model, .arena = &prediction.arena};
+    Evaluation evaluation = {.model = model, .prior = model->prior, .arena = &prediction.arena};
     evaluation.predictions = (LabelledPredictions){.rows = table->rows,
                                                    .classes = &evaluation.classes,
                                                    .predicted = prediction.outputs,
@@ -133,10 +150,11 @@ bool model_write_evaluation(const Model *model, const Table *sent, EvaluationOpt
         TRY(match_classes(&evaluation, &table->columns[last], warnings, err));
     else
         evaluation.predictions.targets = table->columns[last].numbers;
+    TRY(!model_is_imported(model) || take_prior_from_rows(&evaluation, err));
 
     write_string(out, "weight", evaluation.weight);
     if (task_properties[model_task(model)].has_classes)
         write_classes(out, "classes", &evaluation.classes);
-    TRY(write_scored_rows(model, &evaluation.predictions, out, err));
+    TRY(write_scored_rows(&evaluation, &evaluation.predictions, out, err));
     return !options.by || write_groups(&evaluation, table, options.by, out, err);
 }

@@ -12,6 +12,7 @@ enum { MAX_WORDS_SHOWN = 10 };
 static const char *const quantity_names[QUANTITY_COUNT] = {
     [QUANTITY_TARGET] = "target",
     [QUANTITY_LOG_TARGET] = "log_target",
+    [QUANTITY_SQRT_TARGET] = "sqrt_target",
     [QUANTITY_PROBABILITY] = "probability",
     [QUANTITY_LOG_ODDS] = "log_odds",
     [QUANTITY_LOGIT] = "logit",

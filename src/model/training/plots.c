@@ -222,7 +222,10 @@ void plots_clear(Plots *plots)
 void model_write_plots(const Model *model, Writer *out)
 {
     g_auto(Warnings) warnings = {0};
-    if (!model->plots.bytes && task_takes_rows(model_task(model)))
+    Error why;
+    if (!model_check_trained(model, "plotting", &why))
+        warn(&warnings, "no_plots", "%s", why.message);
+    else if (!model->plots.bytes && task_takes_rows(model_task(model)))
         warn(
             &warnings, "no_plots",
             "this version was trained by a release that kept no plots; train it again to get them");
