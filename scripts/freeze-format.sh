@@ -112,6 +112,17 @@ record POST /v1/models/pca/inverse_transform '[[0.5, -1]]'
 record GET /v1/models/rules/rules
 record POST /v1/models/rules/recommend '{"items": ["pasta"]}'
 
+# Models of other libraries, with named levels, with codes, and with zeros that are missing.
+import() {
+    call POST "/v1/models/$1/import?format=${2%/*}&target=y$3" "@${0%/*}/../tests/fuzz/inputs/$2" >/dev/null
+    record GET "/v1/models/$1"
+    record POST "/v1/models/$1/predict" "$4"
+    record POST "/v1/models/$1/explain" "$4"
+}
+import from-lightgbm lightgbm/multiclass '&classes=low,mid,high' $'plan,net age\nplus,1\nnew,'
+import zeros lightgbm/zeros '' $'plan,net age\nmax,0\n,-2'
+import from-xgboost xgboost/old-spelling '' $'f0,f1\n70,0\n5,'
+
 # A prediction log, with an outcome that has matched and one that waits.
 call PUT /v1/models/visits/log '{"key": ["visit"]}' >/dev/null
 call POST /v1/models/visits/predict "$(jq -c '.[0].visit = 7 | .[1].visit = "007"' <<<"$rows")" >/dev/null

@@ -25,8 +25,7 @@ struct Model {
     Features background;
     bool has_background;
 
-    /* These are NULL unless the model predicts or transforms rows. An imported one has no counter.
-     */
+    /* NULL unless the model predicts or transforms rows. An imported model has no counter. */
     const FeatureHistogram *histograms;
     DriftCounter *drift;
 

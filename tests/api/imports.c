@@ -1,5 +1,4 @@
-/* Models from LightGBM and XGBoost. scripts/reference/imported.py made the files and the answers.
- */
+/* Models from LightGBM and XGBoost. scripts/reference/imported.py makes the files and answers. */
 #include "support/daemon.h"
 
 enum { ASKED = 30 };

@@ -205,6 +205,8 @@ OnnxOutputs boosting_onnx(const Estimator *estimator, OnnxGraph *g, const OnnxFe
                             ONNX_DOUBLES(g, model->intercepts, outputs));
     if (loss_has_log_link(model->loss.kind))
         scores = ONNX(g, "Min", ONNX(g, "Exp", scores), onnx_number(g, DBL_MAX));
+    if (model->predicts_square)
+        scores = ONNX(g, "Mul", scores, ONNX(g, "Abs", scores));
     return (OnnxOutputs){.values = model->loss.kind == LOSS_LOG ? onnx_softmax(g, scores, outputs)
                                                                 : scores};
 }

@@ -40,6 +40,12 @@ static OnnxValue indicator_codes(OnnxGraph *g, OnnxValue numbers)
     return onnx_cast(g, ONNX(g, "Not", ONNX(g, "IsNaN", numbers)), ONNX_INT64);
 }
 
+static OnnxValue blank_zeros(OnnxGraph *g, OnnxValue numbers, double within)
+{
+    OnnxValue is_zero = ONNX(g, "LessOrEqual", ONNX(g, "Abs", numbers), onnx_number(g, within));
+    return ONNX(g, "Where", is_zero, onnx_number(g, NAN), numbers);
+}
+
 bool encoder_onnx(const Encoder *encoder, OnnxGraph *g, OnnxFeatures *out)
 {
     const Layout *layout = &encoder->layout;
@@ -57,6 +63,9 @@ bool encoder_onnx(const Encoder *encoder, OnnxGraph *g, OnnxFeatures *out)
                    : is_indicator(part->kind) ? indicator_codes(g, cells)
                                               : levels_onnx(part, g, cells);
     }
+    for (size_t j = 0; layout->missing_within && j < layout->n_numbers; j++)
+        if (layout->missing_within[j] > 0)
+            parts[j] = blank_zeros(g, parts[j], layout->missing_within[j]);
     *out = (OnnxFeatures){layout, .codes = parts + layout->n_numbers};
     if (layout->n_numbers > 0)
         out->numbers = onnx_node(g, "Concat", "axis", 1, parts, layout->n_numbers);

@@ -128,8 +128,7 @@ static bool take_non_finite(JsonScanner *scanner, double *out)
     return false;
 }
 
-/* Reads the rest of a list. If `numbers` is NULL, it keeps nothing and the items may be anything.
- */
+/* Reads the rest of a list. With no `numbers`, it keeps nothing and the items may be anything. */
 static bool read_numbers(JsonScanner *scanner, Buffer *numbers, Error *err)
 {
     for (bool more;;) {

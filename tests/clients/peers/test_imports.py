@@ -3,7 +3,6 @@
 import json
 import pickle
 import tempfile
-import unittest
 import urllib.parse
 from pathlib import Path
 
@@ -12,7 +11,8 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from fitd import DaemonTest, Refusal
+from fitd import Refusal
+from test_onnx import OnnxTest
 
 ROWS = 600
 ROUNDS = 8
@@ -73,7 +73,11 @@ def hard_rows(thresholds):
         values = [0.0, -0.0, 1e-36, -1e-36, 1e9]
         for edge in np.clip(edges, -1e30, 1e30):
             below = np.nextafter(np.float32(edge), np.float32(-np.inf))
-            for value in (edge, float(np.float32(edge)), (float(below) + float(np.float32(edge))) / 2):
+            for value in (
+                edge,
+                float(np.float32(edge)),
+                (float(below) + float(np.float32(edge))) / 2,
+            ):
                 values += [value, np.nextafter(value, -np.inf), np.nextafter(value, np.inf)]
         table[name] = np.where(rng.random(ROWS) < 0.7, rng.choice(values, ROWS), table[name])
     for name in table.columns.drop("flag"):
@@ -83,7 +87,9 @@ def hard_rows(thresholds):
 
 def split_points(nodes, feature, threshold):
     return {
-        name: nodes.loc[nodes[feature].isin([name, name.replace(" ", "_")]), threshold].astype(float)
+        name: nodes.loc[nodes[feature].isin([name, name.replace(" ", "_")]), threshold].astype(
+            float
+        )
         for name in ["unit price", "count", "whole"]
     }
 
@@ -109,7 +115,7 @@ def file_of(model):
     return bytes(model.save_raw("json"))
 
 
-class ImportTest(DaemonTest):
+class ImportTest(OnnxTest):
     def load(self, model, file=None, **options):
         library = "lightgbm" if isinstance(model, lightgbm.Booster) else "xgboost"
         query = urllib.parse.urlencode({"format": library, "promote": "true"} | options)
@@ -125,13 +131,31 @@ class ImportTest(DaemonTest):
         np.testing.assert_allclose(answers, expected, rtol=0, atol=1e-5)
         self.assertEqual({warning["code"] for warning in reply["warnings"]}, set(warnings))
 
+        exported = self.assert_agrees("m", self.as_inputs(rows))
+        answers = exported.get("predict_proba", exported["predict"])
+        answers = answers[:, -1] if expected.ndim == 1 else answers
+        np.testing.assert_allclose(answers, expected, rtol=0, atol=1e-5)
+
+    def as_inputs(self, rows):
+        """The rows as the ONNX file takes them, which is with each level as a string."""
+
+        def spelt(cell):
+            return "" if pd.isna(cell) else cell if isinstance(cell, str) else f"{cell:g}"
+
+        features = self.call("/v1/models/m")["features"]
+        rows = rows.set_axis([feature["name"] for feature in features], axis=1)
+        categories = [feature["name"] for feature in features if feature["type"] == "category"]
+        return rows.assign(**{name: [spelt(cell) for cell in rows[name]] for name in categories})
+
     def assert_explains(self, rows, expected):
         """`expected` has each class's contributions and base; the last class is compared."""
         expected = expected[:40].reshape(40, -1, len(rows.columns) + 1)
         call = "explain?class=2" if expected.shape[1] == 3 else "explain"
         explanations = self.ask(call, rows[:40])["explanations"]
         names = [feature["name"] for feature in self.call("/v1/models/m")["features"]]
-        answers = [[e["contributions"].get(n, 0) for n in names] + [e["base"]] for e in explanations]
+        answers = [
+            [e["contributions"].get(n, 0) for n in names] + [e["base"]] for e in explanations
+        ]
         np.testing.assert_allclose(answers, expected[:, -1], rtol=0, atol=1e-5)
 
     def assert_refused(self, words, model, file=None, **options):
@@ -213,7 +237,9 @@ class LightGBM(ImportTest):
             expected = model.predict(TABLE)
             expected = np.c_[1 - expected, expected] if expected.ndim == 1 else expected
             self.assert_predicts(TABLE, expected[:, np.argsort(classes)])
-            accuracy = self.ask("evaluate", TABLE.assign(y=np.take(classes, y)))["metrics"]["accuracy"]
+            accuracy = self.ask("evaluate", TABLE.assign(y=np.take(classes, y)))["metrics"][
+                "accuracy"
+            ]
             self.assertAlmostEqual(accuracy, np.mean(expected.argmax(axis=1) == y))
 
     def test_refusals(self):
@@ -311,7 +337,3 @@ class XGBoost(ImportTest):
         self.assert_refused("several targets", train_xgboost(pair))
         vector = train_xgboost(pair, CODES, multi_strategy="multi_output_tree")
         self.assert_refused("several outputs", vector)
-
-
-if __name__ == "__main__":
-    unittest.main()
