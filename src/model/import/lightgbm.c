@@ -261,6 +261,18 @@ static bool read_tree(Reader *reader, Text block, Error *err)
     return buffer_append(&model->trees, &tree, sizeof tree, err);
 }
 
+/* A feature that was too uniform to split has the info "none", whatever its type. The parameters
+ * list the categorical ones, as in "0,3]", and those are given just the missing code. */
+static void mark_unused_categories(Reader *reader, Text indices)
+{
+    for (indices = take_up_to(&indices, ']'); indices.length > 0;) {
+        double j = number_of(take_up_to(&indices, ','));
+        if (is_index(j, (double)reader->model->n_features - 1) &&
+            text_equal(reader->infos[(size_t)j], text_of("none")))
+            reader->infos[(size_t)j] = text_of("-1");
+    }
+}
+
 bool lightgbm_read(Text file, const ImportOptions *options, LibraryModel *out, Error *err)
 {
     Reader reader = {.model = out};
@@ -270,6 +282,7 @@ bool lightgbm_read(Text file, const ImportOptions *options, LibraryModel *out, E
     TRY(require_sound(take_prefix(&file, "end of trees"), "last tree", err));
     Text alpha = line_after(file, "[alpha: ");
     out->quantile = number_of(take_up_to(&alpha, ']'));
+    mark_unused_categories(&reader, line_after(file, "[categorical_feature: "));
     return lightgbm_name_levels(out, line_after(file, "pandas_categorical:"), reader.infos, options,
                                 err);
 }

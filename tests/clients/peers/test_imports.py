@@ -5,6 +5,7 @@ import pickle
 import tempfile
 import urllib.parse
 from pathlib import Path
+from warnings import catch_warnings
 
 import lightgbm
 import numpy as np
@@ -210,6 +211,14 @@ class LightGBM(ImportTest):
             self.load(model)
             self.assert_predicts(rows, model.predict(rows))
 
+    def test_categories_among_features_that_cannot_be_split(self):
+        rare = pd.Categorical(np.where(np.arange(ROWS) == 0, "gravel", "paved"))
+        table = TABLE.assign(street=rare, pool=0.0, roof=TABLE["colour"], flat=1.0)
+        model = train_lightgbm(NUMBER, table)
+        self.assertRegex(file_of(model), b"feature_infos=.* none none none [-0-9:]+ none\n")
+        self.load(model)
+        self.assert_predicts(table, model.predict(table))
+
     def test_levels_that_may_be_of_either_column(self):
         table = pd.DataFrame({"a": CODES["floor"], "floor": TABLE["floor"].cat.as_ordered()})
         model = train_lightgbm(NUMBER, table.assign(a=CODES["town"] % 3))
@@ -330,8 +339,9 @@ class XGBoost(ImportTest):
         dump = "[" + ",".join(model.get_dump(dump_format="json")) + "]"
         self.assert_refused("dump_model", model, dump.encode())
         self.assert_refused("list of trees", model, model.save_config().encode())
-        linear = xgboost.train(dict(booster="gblinear", nthread=1), matrix(CODES, NUMBER), 1)
-        self.assert_refused("gblinear", linear)
+        with catch_warnings(action="ignore"):  # gblinear is deprecated
+            linear = xgboost.train(dict(booster="gblinear", nthread=1), matrix(CODES, NUMBER), 1)
+            self.assert_refused("gblinear", linear)
         self.assert_refused("rank:ndcg", train_xgboost(THREE, objective="rank:ndcg"))
         pair = np.c_[NUMBER, POSITIVE]
         self.assert_refused("several targets", train_xgboost(pair))
