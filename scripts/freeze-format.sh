@@ -93,7 +93,7 @@ call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
 rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
        {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
 train visits '"dataset": "visits", "target": "paid", "positive": false,
-    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3' explain
+    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3&record=false' explain
 train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
     "costs": {"false_positive": 1, "false_negative": 4}' predict explain
 record GET /v1/datasets/visits/rows
