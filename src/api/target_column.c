@@ -15,14 +15,16 @@ static bool find_target(const ServingCall *serving, const Table *table, const ch
             g_strcmp0(column->name, options->weight) == 0 ||
             g_strcmp0(column->name, options->by) == 0)
             continue;
-        *out = column->name;
-        if (text_equal_any_case(text_of(column->name), "target"))
+        if (text_equal_any_case(text_of(column->name), "target")) {
+            *out = column->name;
             return true;
+        }
         g_ptr_array_add(spare, (char *)column->name);
     }
     if (spare->len == 0)
         return fail(err, ERR_UNKNOWN_COLUMN, "target",
                     "the rows have only the model's features; add a column of their true answers");
+    *out = spare->pdata[spare->len - 1];
     g_autofree char *names = names_join((Names){(const char **)spare->pdata, spare->len});
     return spare->len == 1 ||
            fail(err, ERR_AMBIGUOUS, "target",

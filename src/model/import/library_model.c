@@ -12,7 +12,8 @@ void library_model_clear(LibraryModel *model)
     arena_clear(&model->arena);
 }
 
-bool objective_find(const Objective *known, Text name, const Objective **out, Error *err)
+bool objective_find(const LibraryObjective *known, Text name, const LibraryObjective **out,
+                    Error *err)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (; known->name; known++) {

@@ -18,7 +18,7 @@ typedef struct {
     const char *name; /* in its library */
     const char *loss; /* the nearest of gradient_boosting's, which must have the same link */
     bool has_many_outputs;
-} Objective;
+} LibraryObjective;
 
 typedef struct {
     const char *name;
@@ -28,7 +28,7 @@ typedef struct {
 } LibraryFeature;
 
 typedef struct {
-    const Objective *objective;
+    const LibraryObjective *objective;
     double quantile; /* NaN if the file gives none */
     bool predicts_square;
     size_t outputs;
@@ -76,7 +76,8 @@ static inline bool is_index(double number, double max)
 }
 
 /* `known` ends with an objective that has no name. */
-bool objective_find(const Objective *known, Text name, const Objective **out, Error *err);
+bool objective_find(const LibraryObjective *known, Text name, const LibraryObjective **out,
+                    Error *err);
 
 /* Allocates the features and the intercepts, once the objective is known. */
 bool library_model_allocate(LibraryModel *model, double features, double outputs, Error *err);

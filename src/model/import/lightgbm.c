@@ -13,7 +13,7 @@
 enum { CATEGORICAL = 1, DEFAULT_LEFT = 2, MISSING_SHIFT = 2 };
 enum { MISSING_NONE, MISSING_ZERO, MISSING_NAN };
 
-static const Objective objectives[] = {
+static const LibraryObjective objectives[] = {
     {"binary", .loss = "log_loss"},
     {"cross_entropy", .loss = "log_loss"},
     {"multiclass", .loss = "log_loss", .has_many_outputs = true},
@@ -34,7 +34,7 @@ typedef struct {
     Text *infos;
     double sigmoid;      /* the factor of the raw score */
     uint8_t *zero_rules; /* for each feature: bit 1 if a split takes 0 as missing, bit 0 if not */
-} Reader;
+} LightgbmReader;
 
 static Text take_line(Text *text)
 {
@@ -101,7 +101,7 @@ static bool read_list(Text block, const char *key, size_t count, Arena *arena, c
 }
 
 /* Such as "binary sigmoid:1" or "regression sqrt". */
-static bool read_objective(Reader *reader, Text line, Error *err)
+static bool read_objective(LightgbmReader *reader, Text line, Error *err)
 {
     LibraryModel *model = reader->model;
     TRY(objective_find(objectives, line.length > 0 ? take_up_to(&line, ' ') : text_of("custom"),
@@ -116,7 +116,7 @@ static bool read_objective(Reader *reader, Text line, Error *err)
     return require_sound(reader->sigmoid > 0, "objective", err);
 }
 
-static bool read_header(Reader *reader, Text header, Error *err)
+static bool read_header(LightgbmReader *reader, Text header, Error *err)
 {
     LibraryModel *model = reader->model;
     Text names = line_after(header, "feature_names="), infos = line_after(header, "feature_infos=");
@@ -141,8 +141,8 @@ static bool read_header(Reader *reader, Text header, Error *err)
     return true;
 }
 
-static bool set_threshold(Reader *reader, double threshold, unsigned type, ForeignNode *node,
-                          Error *err)
+static bool set_threshold(LightgbmReader *reader, double threshold, unsigned type,
+                          ForeignNode *node, Error *err)
 {
     unsigned missing = type >> MISSING_SHIFT;
     node->kind = NODE_THRESHOLD;
@@ -207,7 +207,7 @@ static bool set_categories(LibraryModel *model, const Bitsets *bitsets, double i
 }
 
 /* The splits come first among the nodes. In the file, a child of -1 - i is the leaf i. */
-static bool read_splits(Reader *reader, Text block, size_t count, Arena *arena, Error *err)
+static bool read_splits(LightgbmReader *reader, Text block, size_t count, Arena *arena, Error *err)
 {
     LibraryModel *model = reader->model;
     const double *features, *gains, *thresholds, *types, *children[2];
@@ -239,7 +239,7 @@ static bool read_splits(Reader *reader, Text block, size_t count, Arena *arena, 
     return true;
 }
 
-static bool read_tree(Reader *reader, Text block, Error *err)
+static bool read_tree(LightgbmReader *reader, Text block, Error *err)
 {
     g_auto(Arena) arena = {0};
     LibraryModel *model = reader->model;
@@ -263,7 +263,7 @@ static bool read_tree(Reader *reader, Text block, Error *err)
 
 /* A feature that was too uniform to split has the info "none", whatever its type. The parameters
  * list the categorical ones, as in "0,3]", and those are given just the missing code. */
-static void mark_unused_categories(Reader *reader, Text indices)
+static void mark_unused_categories(LightgbmReader *reader, Text indices)
 {
     for (indices = take_up_to(&indices, ']'); indices.length > 0;) {
         double j = number_of(take_up_to(&indices, ','));
@@ -275,7 +275,7 @@ static void mark_unused_categories(Reader *reader, Text indices)
 
 bool lightgbm_read(Text file, const ImportOptions *options, LibraryModel *out, Error *err)
 {
-    Reader reader = {.model = out};
+    LightgbmReader reader = {.model = out};
     TRY(read_header(&reader, take_block(&file), err));
     while (take_prefix(&file, "Tree="))
         TRY(cancellation_check(err) && read_tree(&reader, take_block(&file), err));

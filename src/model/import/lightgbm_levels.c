@@ -45,11 +45,12 @@ typedef struct {
     const Names *lists;
     const FeatureInfo *infos;
     size_t n_lists, n_features;
-} Matching;
+} LevelMatching;
 
 /* Gives each list the first feature that is left and suits it, going forwards or backwards. Every
  * other matching lies between those two, so if they agree there is no other. */
-static bool match_greedily(const Matching *matching, Fit least, bool backwards, size_t *features)
+static bool match_greedily(const LevelMatching *matching, Fit least, bool backwards,
+                           size_t *features)
 {
     size_t done = 0;
     for (size_t step = 0; step < matching->n_features && done < matching->n_lists; step++) {
@@ -95,7 +96,7 @@ bool lightgbm_name_levels(LibraryModel *model, Text lists, const Text *infos,
     for (size_t j = 0; j < model->n_features; j++)
         parsed[j] = parse_info(infos[j]);
 
-    Matching matching = {ITEMS(Names, read), parsed, count, model->n_features};
+    LevelMatching matching = {ITEMS(Names, read), parsed, count, model->n_features};
     Fit least = FIT_CATEGORICAL;
     while (least > FIT_NONE && !match_greedily(&matching, least, false, first))
         least--;

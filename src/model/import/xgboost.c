@@ -8,7 +8,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-static const Objective objectives[] = {
+static const LibraryObjective objectives[] = {
     {"binary:logistic", .loss = "log_loss"},
     {"reg:logistic", .loss = "log_loss"},
     {"multi:softprob", .loss = "log_loss", .has_many_outputs = true},
@@ -57,9 +57,9 @@ typedef struct {
     Buffer levels;      /* the Names of each feature's levels */
     Buffer values;      /* one feature's levels, as terminated numerals */
     bool has_trees;
-} Reader;
+} XgboostReader;
 
-static void reader_clear(Reader *reader)
+static void reader_clear(XgboostReader *reader)
 {
     json_scanner_clear(&reader->scanner);
     for (size_t i = 0; i < LISTS; i++)
@@ -69,21 +69,22 @@ static void reader_clear(Reader *reader)
     buffer_clear(&reader->levels);
     buffer_clear(&reader->values);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(XgboostReader, reader_clear)
 
-static size_t length_of(const Reader *reader, size_t list)
+static size_t length_of(const XgboostReader *reader, size_t list)
 {
     return COUNT(double, reader->lists[list]);
 }
 
-static double item_of(const Reader *reader, size_t list, size_t index)
+static double item_of(const XgboostReader *reader, size_t list, size_t index)
 {
     return index < length_of(reader, list) ? ITEMS(double, reader->lists[list])[index] : NAN;
 }
 
 /* A setting is a number, or from release 3.1 may be a list such as "[5E-1,2E-1]". This reads its
  * first `count` numbers, repeating a lone one, and returns how many it has. */
-static size_t read_setting(const Reader *reader, size_t setting, double *numbers, size_t count)
+static size_t read_setting(const XgboostReader *reader, size_t setting, double *numbers,
+                           size_t count)
 {
     Text text = buffer_text(&reader->settings[setting]);
     size_t found = 0;
@@ -101,7 +102,7 @@ static size_t read_setting(const Reader *reader, size_t setting, double *numbers
     return found;
 }
 
-static double setting_or(const Reader *reader, size_t setting, double otherwise)
+static double setting_or(const XgboostReader *reader, size_t setting, double otherwise)
 {
     read_setting(reader, setting, &otherwise, 1);
     return otherwise;
@@ -157,7 +158,7 @@ static double threshold_of(double condition)
 }
 
 /* The codes in a node's set go right. */
-static bool add_sets(const Reader *reader, ForeignNode *nodes, size_t count, Error *err)
+static bool add_sets(const XgboostReader *reader, ForeignNode *nodes, size_t count, Error *err)
 {
     Buffer *sets = &reader->model->sets;
     double unused = (double)length_of(reader, SET_CODES);
@@ -188,13 +189,13 @@ static bool add_sets(const Reader *reader, ForeignNode *nodes, size_t count, Err
 }
 
 /* Pruning leaves nodes that nothing leads to, so a bad index is refused only once it is reached. */
-static uint32_t index_of(const Reader *reader, size_t list, size_t node)
+static uint32_t index_of(const XgboostReader *reader, size_t list, size_t node)
 {
     double index = item_of(reader, list, node);
     return is_index(index, UINT32_MAX) ? (uint32_t)index : UINT32_MAX;
 }
 
-static bool add_tree(Reader *reader, Error *err)
+static bool add_tree(XgboostReader *reader, Error *err)
 {
     LibraryModel *model = reader->model;
     ForeignTree tree = {COUNT(ForeignNode, model->nodes), length_of(reader, LEFT), .scale = 1};
@@ -223,7 +224,7 @@ static bool add_tree(Reader *reader, Error *err)
 }
 
 /* Keeps the numerals as they are spelt, since a level may have more digits than a double. */
-static bool read_values(Reader *reader, Error *err)
+static bool read_values(XgboostReader *reader, Error *err)
 {
     for (bool more;;) {
         JsonValue item;
@@ -238,7 +239,7 @@ static bool read_values(Reader *reader, Error *err)
 }
 
 /* A feature's levels are its values or, if it has offsets, the strings whose bytes they are. */
-static bool add_levels(Reader *reader, Error *err)
+static bool add_levels(XgboostReader *reader, Error *err)
 {
     Arena *arena = &reader->model->arena;
     Text values = buffer_text(&reader->values);
@@ -263,10 +264,11 @@ static bool add_levels(Reader *reader, Error *err)
     return buffer_append(&reader->levels, &(Names){names, count}, sizeof(Names), err);
 }
 
-static bool read_members(Reader *reader, size_t owner, Error *err);
+static bool read_members(XgboostReader *reader, size_t owner, Error *err);
 
 /* Reads the rest of a list of objects, and calls `finish` after each. */
-static bool read_objects(Reader *reader, bool (*finish)(Reader *, Error *), Error *err)
+static bool read_objects(XgboostReader *reader, bool (*finish)(XgboostReader *, Error *),
+                         Error *err)
 {
     for (bool more;;) {
         JsonValue item;
@@ -279,7 +281,7 @@ static bool read_objects(Reader *reader, bool (*finish)(Reader *, Error *), Erro
     }
 }
 
-static bool read_list(Reader *reader, Text key, Error *err)
+static bool read_list(XgboostReader *reader, Text key, Error *err)
 {
     JsonScanner *scanner = &reader->scanner;
     if (text_equal(key, text_of("trees"))) {
@@ -299,7 +301,7 @@ static bool read_list(Reader *reader, Text key, Error *err)
 }
 
 /* `owner` is the setting that the object's "name" gives. The scanner limits the recursion. */
-static bool read_members(Reader *reader, size_t owner, Error *err)
+static bool read_members(XgboostReader *reader, size_t owner, Error *err)
 {
     for (bool more;;) {
         Text key;
@@ -324,7 +326,7 @@ static bool read_members(Reader *reader, size_t owner, Error *err)
 }
 
 /* The base score is on the scale of the prediction, except with many classes. */
-static bool set_intercepts(const Reader *reader, Error *err)
+static bool set_intercepts(const XgboostReader *reader, Error *err)
 {
     LibraryModel *model = reader->model;
     const char *loss = model->objective->loss;
@@ -338,7 +340,7 @@ static bool set_intercepts(const Reader *reader, Error *err)
     return true;
 }
 
-static bool set_features(const Reader *reader, Error *err)
+static bool set_features(const XgboostReader *reader, Error *err)
 {
     LibraryModel *model = reader->model;
     size_t count = model->n_features, n_levels = COUNT(Names, reader->levels);
@@ -354,7 +356,7 @@ static bool set_features(const Reader *reader, Error *err)
     return true;
 }
 
-static bool set_rounds(const Reader *reader, Error *err)
+static bool set_rounds(const XgboostReader *reader, Error *err)
 {
     LibraryModel *model = reader->model;
     ForeignTree *trees = ITEMS(ForeignTree, model->trees);
@@ -377,7 +379,7 @@ static bool set_rounds(const Reader *reader, Error *err)
 bool xgboost_read(Text file, const ImportOptions *options G_GNUC_UNUSED, LibraryModel *out,
                   Error *err)
 {
-    g_auto(Reader) reader = {.model = out, .scanner = json_scanner(file)};
+    g_auto(XgboostReader) reader = {.model = out, .scanner = json_scanner(file)};
     JsonValue root;
     TRY(require_sound(json_value(&reader.scanner, &root, err) && root.type == JSON_OBJECT, "JSON",
                       err));

@@ -22,6 +22,9 @@ class Recipes(DaemonTest):
         self.enterContext(mock.patch.dict(os.environ, no_proxy="*", OMP_NUM_THREADS="1"))
         Path("customers.csv").write_bytes(self.send("/console/customers.csv"))
         pd.read_csv("customers.csv").to_parquet("customers.parquet")
+        pd.read_csv("customers.csv")[:50].to_excel(
+            "customers.xlsx", sheet_name="March", index=False
+        )
         names = {}
         for block in blocks:
             exec(block.replace("localhost:8642", self.address), names)
@@ -29,6 +32,7 @@ class Recipes(DaemonTest):
         customers, scored, x = names["customers"], names["scored"], names["x"]
         self.assertEqual(len(scored), len(customers))
         self.assertGreater((scored["prediction"] == scored["churned"]).mean(), 0.8)
+        pd.testing.assert_frame_equal(names["march"], scored[names["march"].columns][:50])
         for model, name in [("light", "from-lightgbm"), ("extreme", "from-xgboost")]:
             served = names["predict"](name, customers)["probability_yes"]
             np.testing.assert_allclose(served, names[model].predict_proba(x)[:, 1], atol=1e-5)
