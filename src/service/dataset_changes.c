@@ -7,6 +7,15 @@
 #include "parts.h"
 #include "segment_parts.h"
 
+static bool writable_name_check(const char *name, Error *err)
+{
+    if (g_str_has_suffix(name, LOG_SUFFIX) || g_str_has_suffix(name, OUTCOMES_SUFFIX))
+        return fail(err, ERR_INVALID, NULL,
+                    "a model's log takes no rows by this call; post labels to "
+                    "/v1/models/NAME/outcomes, or served rows to /v1/models/NAME/log/rows");
+    return name_check(name, "data set", err);
+}
+
 /* Opens a reply with the profile. It is written before the commit, so that nothing can fail once
  * the change is made. */
 static void begin_reply(const Change *change, Writer *out)
@@ -67,7 +76,7 @@ static bool keep_key(Change *change, const Table *table, Error *err)
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
                   bool *replaced, Writer *out, Error *err)
 {
-    TRY(name_check(name, "data set", err));
+    TRY(writable_name_check(name, err));
     LOCK_SCOPE(dataset_lock(service, name));
     g_auto(Change) change = {0};
     change_begin_new(service, name, &change);
@@ -226,7 +235,7 @@ static bool repeat_reply(Service *service, const char *name, const char *reply, 
 bool datasets_append(Service *service, const char *name, const Upload *upload,
                      const IdempotencyClaim *claim, Writer *out, Error *err)
 {
-    TRY(name_check(name, "data set", err));
+    TRY(writable_name_check(name, err));
     if (claim->is_repeat)
         return repeat_reply(service, name, claim->reply, out, err);
     LOCK_SCOPE(dataset_lock(service, name));

@@ -14,19 +14,12 @@ typedef struct {
     const Column *time, *target, *outcome_time;
 } OutcomeColumns;
 
-static const Column *find_column(const Table *table, const char *name)
-{
-    for (size_t c = 0; c < table->width; c++)
-        if (g_str_equal(table->columns[c].name, name))
-            return &table->columns[c];
-    return NULL;
-}
-
 static OutcomeColumns outcome_columns(const ModelLog *log, const Table *table, const char *target)
 {
     const char *const *names = log->setting->values.columns.items;
-    return (OutcomeColumns){find_column(table, names[LOG_TIME]), find_column(table, target),
-                            find_column(table, names[LOG_OUTCOME_TIME])};
+    return (OutcomeColumns){table_find_exact(table, names[LOG_TIME]),
+                            table_find_exact(table, target),
+                            table_find_exact(table, names[LOG_OUTCOME_TIME])};
 }
 
 static bool has_value(const Column *column, size_t row)

@@ -15,6 +15,9 @@ const char *const job_state_names[JOB_STATES] = {
 
 #define WHERE_LISTED "WHERE (?1 IS NULL OR model = ?1) AND allows_model(?2, model)"
 
+/* Only a run needs the request, whose `where` may name people who are later erased. */
+#define SET_FINISHED "request = '{}', finished = " SQL_NOW
+
 #define DAMAGED_ERROR                                                                              \
     "{\"error\":\"the record of how this job ended is damaged\",\"code\":\"damaged\"}"
 
@@ -92,10 +95,9 @@ bool jobs_abandon(Transaction *tx, const char *condition, SqlValue value, JobSta
                   const char *error, Error *err)
 {
     const char *name = job_state_names[state];
-    g_autofree char *update =
-        g_strconcat("UPDATE jobs SET state = ?1, error = ?2, finished = " SQL_NOW
-                    " WHERE finished IS NULL AND ",
-                    condition, " RETURNING id, model, caller, error ->> 'error'", NULL);
+    g_autofree char *update = g_strconcat(
+        "UPDATE jobs SET state = ?1, error = ?2, " SET_FINISHED " WHERE finished IS NULL AND ",
+        condition, " RETURNING id, model, caller, error ->> 'error'", NULL);
     g_autoptr(sqlite3_stmt) ended = NULL;
     TRY(sql_prepare(tx, SQL(update, sql_text(name), sql_text(error), value), &ended, err));
     for (bool has_row; sql_step(ended, &has_row, err);) {
@@ -141,7 +143,7 @@ bool store_succeed_job(Store *store, int64_t id, const AddedVersion *added, int6
     TRY(version_insert(&tx, &trained, id, &number, err));
     TRY(sql_run(&tx,
                 SQL("UPDATE jobs SET state = 'succeeded', version = ?, promoted = ?, promotion = ?,"
-                    " finished = " SQL_NOW " WHERE id = ?",
+                    " " SET_FINISHED " WHERE id = ?",
                     sql_int(number), sql_int(added->promoted), sql_text(added->promotion),
                     sql_int(id)),
                 err));

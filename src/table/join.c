@@ -176,6 +176,7 @@ static void widen_column(Column *column, Notation *notation, bool has_values, co
         column->type = COLUMN_CATEGORY;
         *notation = (Notation){.missing = notation->missing};
     }
+    notation->numerals |= given.numerals;
     notation->local_time |= column->type == COLUMN_DATE && added->offsets;
 }
 

@@ -4,6 +4,8 @@
 
 enum { NO_KEY = 0 }; /* the hash of a row in which part of the key is missing */
 
+const Notation key_notation = {.declared = true, .numerals = true};
+
 /* A table's key columns, and the hash of each row. */
 typedef struct {
     const Column **columns;
@@ -27,7 +29,7 @@ static Text key_cell(const Column *column, size_t row, ValueText *storage)
                : dictionary_text(column->levels, column->codes[row]);
 }
 
-static const Column *column_named(const Table *table, const char *name)
+const Column *table_find_exact(const Table *table, const char *name)
 {
     for (size_t c = 0; c < table->width; c++)
         if (strcmp(table->columns[c].name, name) == 0)
@@ -49,7 +51,7 @@ static bool hash_rows(const Table *table, Names key, Arena *arena, HashedRows *o
     TRY(ARENA_NEW(arena, rows.columns, key.count, err));
     TRY(ARENA_NEW(arena, rows.hashes, table->rows, err));
     for (size_t k = 0; k < key.count; k++) {
-        const Column *column = rows.columns[k] = column_named(table, key.items[k]);
+        const Column *column = rows.columns[k] = table_find_exact(table, key.items[k]);
         for (size_t r = 0; r < table->rows; r++) {
             ValueText storage;
             bool lacks =

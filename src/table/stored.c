@@ -22,6 +22,7 @@ static const struct {
     {"schema.booleans", offsetof(Notation, boolean), 2, true},
     {"schema.numeric_dates", offsetof(Notation, numeric), NUMERIC_DATES, true},
     {"schema.local_times", offsetof(Notation, local_time), 2, true},
+    {"schema.numerals", offsetof(Notation, numerals), 2, true},
 };
 enum { ATTRIBUTES = G_N_ELEMENTS(attributes) };
 

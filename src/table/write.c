@@ -3,6 +3,18 @@
 #include "column.h"
 #include "fitd/base/csv.h"
 
+/* Whether a category's cell is written in JSON without quotes. */
+static bool is_literal(const Column *column, size_t row)
+{
+    if (!column->notation || !column->notation->numerals)
+        return column_is_boolean(column);
+    Text cell = dictionary_text(column->levels, column->codes[row]);
+    char digits[NUMBER_TEXT_SIZE];
+    double value;
+    return number_parse(cell.bytes, cell.length, &value) && fabs(value) < 0x1p53 &&
+           text_equal(cell, (Text){digits, number_format(value, digits)});
+}
+
 void column_write_cell(const Column *column, size_t row, Writer *out, const char *key)
 {
     if (column->type == COLUMN_NUMBER) {
@@ -16,7 +28,7 @@ void column_write_cell(const Column *column, size_t row, Writer *out, const char
         write_null(out, key);
     } else if (column->type == COLUMN_DATE) {
         write_text(out, key, spell_cell(column, row, &(ValueText){0}));
-    } else if (column_is_boolean(column)) {
+    } else if (is_literal(column, row)) {
         write_raw(out, key, dictionary_text(column->levels, column->codes[row]));
     } else {
         write_text(out, key, dictionary_text(column->levels, column->codes[row]));
@@ -66,7 +78,7 @@ static void write_kept_cell(const Column *column, size_t row, Writer *out)
 {
     if (column->codes[row] == NO_CODE)
         write_null(out, NULL);
-    else if (column->literals ? column->literals[row] : column_is_boolean(column))
+    else if (column->literals ? column->literals[row] : is_literal(column, row))
         write_raw(out, NULL, dictionary_text(column->levels, column->codes[row]));
     else
         write_text(out, NULL, dictionary_text(column->levels, column->codes[row]));

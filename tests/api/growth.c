@@ -125,6 +125,28 @@ TEST(erased_rows_leave_no_byte_in_the_folder)
     ck_assert(!folder_has_text(daemon, "Ann"));
 }
 
+TEST(a_job_that_has_ended_does_not_keep_its_where)
+{
+    const char *train = "/v1/models/m/train?wait=60";
+    static const char request[] =
+        "{'dataset':'d','target':'y','features':['x'],'validation':'none',"
+        "'algorithm':'logistic_regression','where':{'name':'Zebedee'},%s}";
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d",
+            repeated_text("x,y,name\n", "1,a,Zebedee\n2,b,Zebedee\n3,a,Zebedee\n4,b,Ann\n", 20),
+            201);
+    api_post(daemon, train, test_format(request, "'params':{}"), 201);
+    api_post(daemon, "/v1/models/m/train",
+             test_format(request, "'params':{'solver':'gd','learning_rate':1e-9,"
+                                  "'max_iter':10000000}"),
+             202);
+    api_delete(daemon, "/v1/models/m", 204);
+    daemon_stop(daemon);
+    ck_assert_str_eq(query_database(daemon, "models.db",
+                                    "SELECT group_concat(state || ' ' || request) FROM jobs"),
+                     "succeeded {},cancelled {}");
+}
+
 TEST(a_job_keeps_deleted_rows_until_it_ends)
 {
     Daemon *daemon = daemon_start(NULL);

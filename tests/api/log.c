@@ -1,7 +1,6 @@
 #include "support/daemon.h"
+#include "support/folder.h"
 #include "support/samples.h"
-
-#include <glob.h>
 
 #define MODEL "/v1/models/m"
 #define LOG "/v1/datasets/m@log"
@@ -66,21 +65,6 @@ static double counted(Daemon *daemon, const char *family)
         g_usleep(20000);                                                                           \
     }
 
-static bool files_hold(Daemon *daemon, const char *word)
-{
-    glob_t found;
-    bool holds = false;
-    ck_assert_int_eq(glob(test_format("%s/*.db*", daemon_folder(daemon)), 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        g_autofree char *bytes = NULL;
-        size_t length;
-        holds |= g_file_get_contents(found.gl_pathv[i], &bytes, &length, NULL) &&
-                 memmem(bytes, length, word, strlen(word));
-    }
-    globfree(&found);
-    return holds;
-}
-
 static void score(Daemon *daemon, const char *id)
 {
     api_post(daemon, MODEL "/predict", test_format("{" ROW ",'id':%s}", id), 200);
@@ -140,24 +124,24 @@ TEST(a_logged_row_holds_what_was_asked_and_answered)
 static const struct {
     const char *path, *body, *accept, *ids, *positions;
 } calls[] = {
-    {MODEL "/predict", BATCH, "Accept: text/csv", "'1' '2' '3'", "0 1 2"},
-    {MODEL "/predict?top=1&keep=id", BATCH, NULL, "'1' '2' '3'", "0 1 2"},
-    {MODEL "/predict?reasons=1", BATCH, NULL, "'1' '2' '3'", "0 1 2"},
-    {MODEL "/predict?on_error=skip", "id,a,b\n1,0,0\n2,oops,0\n3,0,0\n", NULL, "'1' '3'", "0 2"},
+    {MODEL "/predict", BATCH, "Accept: text/csv", "1 2 3", "0 1 2"},
+    {MODEL "/predict?top=1&keep=id", BATCH, NULL, "1 2 3", "0 1 2"},
+    {MODEL "/predict?reasons=1", BATCH, NULL, "1 2 3", "0 1 2"},
+    {MODEL "/predict?on_error=skip", "id,a,b\n1,0,0\n2,oops,0\n3,0,0\n", NULL, "1 3", "0 2"},
     {MODEL "/predict?on_error=skip&top=1",
-     "[{\"a\":[],\"b\":0},{\"id\":2,\"a\":0,\"b\":0},{\"ID\":3,\"a\":1,\"b\":0}]", NULL, "'2' '3'",
+     "[{\"a\":[],\"b\":0},{\"id\":2,\"a\":0,\"b\":0},{\"ID\":3,\"a\":1,\"b\":0}]", NULL, "2 3",
      "1 2"},
-    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"id\":[2]}]", NULL,
-     "'1' '[2]'", "0 1"},
-    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"Id\":2}]", NULL, "'1' '2'",
+    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"id\":[2]}]", NULL, "1 '[2]'",
      "0 1"},
-    {MODEL "/predict?keep=id", "{\"id\":1,\"a\":0,\"b\":0}", NULL, "'1'", "0"},
-    {MODEL "/predict?dataset=d", NULL, NULL, "'1' '2' '3'", "0 1 2"},
+    {MODEL "/predict", "[{\"a\":0,\"id\":1,\"b\":0},{\"a\":0,\"b\":0,\"Id\":2}]", NULL, "1 2",
+     "0 1"},
+    {MODEL "/predict?keep=id", "{\"id\":1,\"a\":0,\"b\":0}", NULL, "1", "0"},
+    {MODEL "/predict?dataset=d", NULL, NULL, "1 2 3", "0 1 2"},
     {"/v2/models/m/infer",
      "{\"inputs\":[{\"name\":\"a\",\"shape\":[2],\"datatype\":\"FP64\",\"data\":[0,1]},"
      "{\"name\":\"id\",\"shape\":[2],\"datatype\":\"FP32\",\"data\":[7.0,8]},"
      "{\"name\":\"b\",\"shape\":[2],\"datatype\":\"FP64\",\"data\":[0,1]}]}",
-     NULL, "'7' '8'", "0 1"},
+     NULL, "7 8", "0 1"},
     {MODEL "/predict?record=false", BATCH, NULL, "", ""},
     {"/v2/models/m/infer?record=false",
      "{\"inputs\":[{\"name\":\"x\",\"shape\":[1,2],\"datatype\":\"FP64\",\"data\":[0,1]}]}", NULL,
@@ -186,7 +170,7 @@ TEST(a_refused_call_and_a_scoring_of_the_log_add_nothing)
     api_post(daemon, MODEL "/predict?threshold=7", BATCH, 422);
     ck_assert_uint_eq(
         length_at(api_post(daemon, MODEL "/predict?dataset=m@log", NULL, 200), "predictions"), 1);
-    ck_assert_str_eq(logged(daemon, "id"), "'1'");
+    ck_assert_str_eq(logged(daemon, "id"), "1");
 }
 
 TEST(the_log_has_the_threshold_s_label_also_for_rows_outside_the_top)
@@ -277,8 +261,23 @@ TEST(a_row_without_its_key_is_served_and_logged_with_a_warning)
     ck_assert_ptr_null(
         warning_in(api_post(daemon, MODEL "/predict", "{" ROW ",'id':5,'month':'2026-01'}", 200),
                    "log_key_missing"));
-    ck_assert_str_eq(logged(daemon, "id"), "'1' '2' null '4' '5'");
+    ck_assert_str_eq(logged(daemon, "id"), "1 2 null 4 5");
     ck_assert_str_eq(logged(daemon, "month"), "null null null null '2026-01'");
+}
+
+TEST(keys_that_differ_in_letter_case_are_erased_apart)
+{
+    Daemon *daemon = start_with_key();
+    api_post(daemon, MODEL "/predict", "id,a,b\nBob,0,0\nbob,0,0\nBOB,0,0\n", 200);
+    api_delete(daemon, LOG "/rows?where=%7B%22id%22:%22bob%22%7D", 200);
+    ck_assert_str_eq(logged(daemon, "id"), "'Bob' 'BOB'");
+}
+
+TEST(labels_that_are_posted_to_the_log_are_sent_to_outcomes)
+{
+    Daemon *daemon = start_with_key();
+    assert_error(api_post(daemon, LOG "/rows", "id,y\n1,in\n", 422), "/outcomes");
+    assert_error(api_put(daemon, LOG, "id,y\n1,in\n", 422), "/outcomes");
 }
 
 TEST(a_key_has_one_spelling_and_keeps_its_leading_zeros)
@@ -290,7 +289,7 @@ TEST(a_key_has_one_spelling_and_keeps_its_leading_zeros)
     for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
         score(daemon, ids[i]);
     ck_assert_str_eq(logged(daemon, "id"),
-                     "'7' '7' '7' '7' '007' '12345000' '12E3' '1.10' '12345678901234567891'");
+                     "7 7 7 7 '007' 12345000 '12E3' '1.10' '12345678901234567891'");
     ck_assert_str_eq(post_outcomes(daemon, "id,y\n7.0,in\n12345678901234567890,in\n1.1,in\n"),
                      "1 matched, 2 not");
     ck_assert_str_eq(post_outcomes(daemon, "[{'id':'007','y':'OUT'},{'id':12345000,'y':'in'}]"),
@@ -480,7 +479,7 @@ TEST(rows_are_committed_unasked_and_at_a_clean_stop)
     daemon_restart(daemon);
     score(daemon, "2");
     daemon_restart(daemon);
-    ck_assert_str_eq(logged(daemon, "id"), "'1' '2'");
+    ck_assert_str_eq(logged(daemon, "id"), "1 2");
 }
 
 TEST(an_erasure_reaches_buffered_rows_and_waiting_outcomes)
@@ -490,10 +489,11 @@ TEST(an_erasure_reaches_buffered_rows_and_waiting_outcomes)
     score(daemon, "'bob-the-leaver'");
     api_send(daemon, "POST", MODEL "/outcomes", "id,y\nbob-the-leaver,in\ncat-the-leaver,in\n",
              .headers = {"Idempotency-Key: k"});
-    ck_assert(files_hold(daemon, "bob-the-leaver") && files_hold(daemon, "cat-the-leaver"));
+    ck_assert(folder_has_text(daemon, "bob-the-leaver") &&
+              folder_has_text(daemon, "cat-the-leaver"));
     score(daemon, "'bob-the-leaver'");
     api_delete(daemon, LOG "/rows?where={\"id\":[\"bob-the-leaver\",\"cat-the-leaver\"]}", 200);
-    ck_assert(!files_hold(daemon, "the-leaver"));
+    ck_assert(!folder_has_text(daemon, "the-leaver"));
     ck_assert_str_eq(logged(daemon, "id"), "'ann-the-stayer'");
 }
 
@@ -502,11 +502,11 @@ TEST(old_rows_expire_and_leave_the_files)
     Daemon *daemon = start_with_key();
     api_post(daemon, MODEL "/log/rows", "time,version,id\n2020-01-01,1,served-long-ago\n", 200);
     score(daemon, "1");
-    ck_assert(files_hold(daemon, "served-long-ago"));
+    ck_assert(folder_has_text(daemon, "served-long-ago"));
     api_put(daemon, MODEL "/log", "{'key':['id'],'keep_days':30}", 200);
     api_delete(daemon, MODEL "/log", 204);
-    assert_soon(log_size(daemon, "rows") == 1 && !files_hold(daemon, "served-long-ago"));
-    ck_assert_str_eq(logged(daemon, "id"), "'1'");
+    assert_soon(log_size(daemon, "rows") == 1 && !folder_has_text(daemon, "served-long-ago"));
+    ck_assert_str_eq(logged(daemon, "id"), "1");
 }
 
 TEST(rows_are_lost_only_when_erasing_is_asked_for)
@@ -520,7 +520,7 @@ TEST(rows_are_lost_only_when_erasing_is_asked_for)
                  "turned off");
     ck_assert_str_eq(post_outcomes(daemon, "id,y\n1,in\n2,in\n"), "1 matched, 1 not");
     assert_error(api_delete(daemon, MODEL, 409), "erase=true");
-    ck_assert_str_eq(logged(daemon, "id"), "'1'");
+    ck_assert_str_eq(logged(daemon, "id"), "1");
 
     api_delete(daemon, MODEL "/log?erase=true", 204);
     ck_assert(number_at(api_get(daemon, "/v1/datasets", 200), "total") == 0);

@@ -342,8 +342,7 @@ TEST(served_rows_wait_in_the_spool_and_reach_the_primary_once_and_in_order)
     assert_near(number_at(api_get(replica, "/v1/models/a/drift", 200), "rows"), 3, 0);
 
     daemon_stop(replica);
-    Text file = file_text(test_format("%s/replica.db", daemon_folder(replica)));
-    ck_assert(!memmem(file.bytes, file.length, "7654321", 7));
+    ck_assert(!folder_has_text(replica, "7654321"));
 }
 
 TEST_EACH(one_models_trouble_does_not_hold_up_anothers_rows, 2)

@@ -2,8 +2,7 @@
  * record of what was served and what came true, and /performance and /history must agree with it.
  */
 #include "support/daemon.h"
-
-#include <glob.h>
+#include "support/folder.h"
 
 enum { MONTHS = 12, CUSTOMERS = 400, FORGOTTEN = 7 };
 
@@ -139,24 +138,10 @@ static bool calls_drifted(const Year *year, int month)
     return cJSON_IsTrue(json_at(reply, "features.1.drifted"));
 }
 
-static bool files_hold(const Year *year, const char *word)
-{
-    glob_t found;
-    bool holds = false;
-    ck_assert_int_eq(glob(test_format("%s/*.db*", daemon_folder(year->daemon)), 0, NULL, &found),
-                     0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        Text file = file_text(found.gl_pathv[i]);
-        holds |= memmem(file.bytes, file.length, word, strlen(word)) != NULL;
-    }
-    globfree(&found);
-    return holds;
-}
-
 static void erase(Year *year)
 {
     const char *where = test_format("rows?where={\"customer\":\"%s\"}", name_of(FORGOTTEN));
-    ck_assert(files_hold(year, name_of(FORGOTTEN)));
+    ck_assert(folder_has_text(year->daemon, name_of(FORGOTTEN)));
     assert_near(
         number_at(api_delete(year->daemon, test_format("/v1/datasets/accounts/%s", where), 200),
                   "deleted"),
@@ -165,7 +150,7 @@ static void erase(Year *year)
         number_at(api_delete(year->daemon, test_format("/v1/datasets/leavers@log/%s", where), 200),
                   "deleted"),
         ERASED, 0);
-    ck_assert(!files_hold(year, name_of(FORGOTTEN)));
+    ck_assert(!folder_has_text(year->daemon, name_of(FORGOTTEN)));
     year->erased = true;
 }
 
@@ -268,5 +253,5 @@ TEST(performance_and_history_tell_the_story_of_a_year)
     daemon_restart(year.daemon);
     assert_true_performance(&year);
     assert_true_history(&year);
-    ck_assert(!files_hold(&year, name_of(FORGOTTEN)));
+    ck_assert(!folder_has_text(year.daemon, name_of(FORGOTTEN)));
 }

@@ -4,6 +4,13 @@
 
 #include "fitd/table/table.h"
 
+/* For a category of keys that are kept as they were typed. Letter case tells them apart, and JSON
+ * gives one as a number if that has the same spelling. */
+extern const Notation key_notation;
+
+/* The column of exactly this name, or NULL. */
+const Column *table_find_exact(const Table *table, const char *name);
+
 /* The keys of one table's rows. It borrows the table and the names. */
 typedef struct KeySet KeySet;
 

@@ -1,5 +1,6 @@
 #include "fitd/model/log_rows.h"
 
+#include "fitd/table/keys.h"
 #include "fitd/table/packed.h"
 #include "log_names.h"
 #include "model/model_private.h"
@@ -94,7 +95,8 @@ static bool add_keys(LogLayout *layout, Headings *headings, Names key, Error *er
         if (table_find(layout->features, key.items[k], NULL, &feature, &(Error){0}))
             layout->has_key_feature = layout->is_key[feature] = true;
         else
-            TRY(add_non_feature(headings, key.items[k], (Column){.type = COLUMN_CATEGORY}, err));
+            TRY(add_non_feature(headings, key.items[k],
+                                (Column){.type = COLUMN_CATEGORY, .notation = &key_notation}, err));
     }
     Names extra = {headings->not_features + first, headings->not_feature_count - first};
     return extra.count == 0 || schema_of_optional(extra, &layout->extra_keys, err);

@@ -84,6 +84,7 @@ struct Notation {
     uint8_t currency; /* which bit of CURRENCIES the column had, from 1; 0 for none */
     bool declared;    /* the option `types` named the column's type */
     bool boolean;     /* its cells came as JSON's true and false, and none as a string */
+    bool numerals;    /* a category whose cells are JSON numbers if they are spelt as such */
     bool indicator;   /* the column is binary, so 0/1 and false/true are interchangeable */
     const MissingWords *missing; /* NULL if there are none */
 };
