@@ -137,13 +137,13 @@ static bool fit_column(const Column *column, size_t index, Sample sample, Bundle
                        double *edges, uint32_t *counts, Error *err)
 {
     g_auto(Arena) arena = {0};
-    FeatureHistogram histogram = {.edges = edges};
+    FeatureHistogram histogram = {.edges = edges, .separator = column_tag_separator(column)};
     for (size_t e = 0; e < EDGES; e++)
         edges[e] = INFINITY;
     if (column->type == COLUMN_CATEGORY)
         TRY(fit_levels(column, index, sample, record, err) &&
             open_levels(record, index, &arena, &histogram, err));
-    else
+    else if (!histogram.separator)
         TRY(fit_edges(column, sample, edges, err));
     for (size_t i = 0; i < sample.count; i++)
         counts[histogram_bin(&histogram, column, sample.rows[i])]++;
@@ -181,9 +181,11 @@ bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
     TRY(BUNDLE_GET(record, "histograms.counts", counts, width * BINS, err));
     TRY(ARENA_NEW(arena, histograms, width, err));
     for (size_t c = 0; c < width; c++) {
-        histograms[c] = (FeatureHistogram){.edges = edges + c * EDGES,
-                                           .seen = encoder_levels(encoder, c),
-                                           .counts = counts + c * BINS};
+        histograms[c] = (FeatureHistogram){
+            .edges = edges + c * EDGES,
+            .seen = encoder_levels(encoder, c),
+            .separator = column_tag_separator(&schema_headings(schema)->columns[c]),
+            .counts = counts + c * BINS};
         TRY(bundle_require(schema_type(schema, c) != COLUMN_BASKET, "schema.types", err));
         if (schema_type(schema, c) == COLUMN_CATEGORY)
             TRY(open_levels(record, c, arena, &histograms[c], err));

@@ -2,6 +2,7 @@
  * typical values. */
 #pragma once
 
+#include "fitd/table/tags.h"
 #include "model/encoder/encoder.h"
 
 #include <math.h>
@@ -17,6 +18,9 @@ typedef struct {
      * training saw. */
     const Dictionary *common;
     const LevelIndex *seen;
+
+    /* For tags, which are hashed to the bins. A row counts in the bin of one of its tags. */
+    char separator;
 
     const uint32_t *counts;
 } FeatureHistogram;
@@ -61,6 +65,8 @@ static inline size_t histogram_bin(const FeatureHistogram *histogram, const Colu
     if (column->codes[row] == NO_CODE)
         return MISSING_BIN;
     Text cell = dictionary_text(column->levels, column->codes[row]);
+    if (histogram->separator)
+        return tags_sample_hash(cell, histogram->separator) % VALUE_BINS;
     return column->type == COLUMN_TEXT ? histogram_number_bin(histogram, (double)cell.length)
                                        : histogram_level_bin(histogram, cell);
 }

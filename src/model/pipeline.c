@@ -15,7 +15,8 @@ static bool wants_scaling(const Recipe *recipe, const Table *features)
     for (size_t c = 1; c < features->width; c++)
         if (features->columns[c].type != features->columns[0].type)
             return true;
-    return features->columns[0].type == COLUMN_DATE; /* a date gives both days and categories */
+    /* Each of these gives both a number and categories. */
+    return features->columns[0].type == COLUMN_DATE || column_is_time_of_day(&features->columns[0]);
 }
 
 static EncoderOptions encoding_of(const Recipe *recipe, const Examples *examples)

@@ -117,7 +117,8 @@ static bool resolve_type(const AppendContext *append, size_t c, const Column *in
         *notation = *inferred_column->notation;
         notation->missing = column->notation->missing;
         notation->declared = column->notation->declared && column->type == COLUMN_NUMBER;
-    } else if (append->forced[c] != TYPE_NOT_GIVEN && append->forced[c] != column->type) {
+    } else if (append->forced[c] != TYPE_NOT_GIVEN && append->forced[c] != column->type &&
+               !(append->forced[c] == TYPE_TAGS && notation->separator)) {
         return fail(err, ERR_INVALID, "types",
                     "column \"%.*s\" already has the type %s; upload the whole table again to "
                     "change it",

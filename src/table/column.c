@@ -1,8 +1,31 @@
 #include "column.h"
 
+#include "fitd/table/tags.h"
+
 bool column_type_is_declared(const Column *column)
 {
     return column->notation && column->notation->declared;
+}
+
+bool column_is_time_of_day(const Column *column)
+{
+    return column->type == COLUMN_NUMBER && column->notation && column->notation->time_of_day;
+}
+
+const char *column_unit(const Column *column)
+{
+    if (column->type != COLUMN_NUMBER || !column->notation || !has_unit(column->notation))
+        return NULL;
+    return column->notation->time_of_day ? "hours since midnight" : column->notation->unit;
+}
+
+void column_write_notation(const Column *column, Writer *out)
+{
+    char separator = column_tag_separator(column);
+    if (column_unit(column))
+        write_string(out, "unit", column_unit(column));
+    if (separator)
+        write_text(out, "separator", (Text){&separator, 1});
 }
 
 bool column_is_boolean(const Column *column)

@@ -64,7 +64,7 @@ typedef struct {
 bool column_top_levels(const Column *column, size_t rows, TopLevels *out, Error *err);
 
 typedef struct {
-    char bytes[MAX((int)DATE_TEXT_SIZE, (int)NUMBER_TEXT_SIZE)];
+    char bytes[MAX((int)DATE_TEXT_SIZE, (int)NUMBER_TEXT_SIZE + UNIT_SIZE)];
 } ValueText;
 
 /* The shortest text for a number or a date, which must not be missing. */
@@ -74,9 +74,17 @@ static inline Text spell_value(ColumnType type, double value, ValueText *storage
     return (Text){storage->bytes, length};
 }
 
-/* Like spell_value, but a date is written in its own time zone. */
+/* A tensor may put any number in a column of times, and such a cell is written as that number. */
+static inline bool cell_is_time_of_day(const Column *column, size_t row)
+{
+    return column_is_time_of_day(column) && is_time_of_day(column->numbers[row]);
+}
+
+/* Like spell_value, but a date is written in its own time zone, and a time of day as 13:53. */
 static inline Text spell_cell(const Column *column, size_t row, ValueText *storage)
 {
+    if (cell_is_time_of_day(column, row))
+        return (Text){storage->bytes, time_of_day_format(column->numbers[row], storage->bytes)};
     if (!column->offsets)
         return spell_value(column->type, column->numbers[row], storage);
     return (Text){storage->bytes,

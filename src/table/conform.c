@@ -26,8 +26,26 @@ static bool copy_cell(const Column *column, size_t row, ColumnSink *sink, Error 
     /* A model's levels are matched to dates by their instant, so those are spelt in UTC. */
     Text spelling = sink->rule->mode == CELLS_AS_LEVELS ? spell_value(column->type, value, &storage)
                                                         : spell_cell(column, row, &storage);
-    return column->type == COLUMN_DATE ? sink_put(sink, row, spelling, err)
-                                       : sink_put_number(sink, row, spelling, value, err);
+    bool is_string = column->type == COLUMN_DATE ||
+                     (sink->rule->mode == CELLS_VERBATIM && cell_is_time_of_day(column, row));
+    return is_string ? sink_put(sink, row, spelling, err)
+                     : sink_put_number(sink, row, spelling, value, err);
+}
+
+/* As in a request's cells, numbers must be bare or have the unit that is expected. */
+static bool check_unit(const Column *from, const Column *to, Error *err)
+{
+    const char *given = column_unit(from), *wanted = column_unit(to);
+    if (from->type != COLUMN_NUMBER || to->type != COLUMN_NUMBER || (!given && !wanted))
+        return true;
+    if (!given && from->notation && (from->notation->percent || from->notation->currency))
+        given = from->notation->percent ? "percent" : "a currency";
+    if (!given || (wanted && units_agree(given, wanted)))
+        return true;
+    return fail_at(err, ERR_INVALID, 0, to->name,
+                   "column \"%.*s\" is in %s, but the model expects %s; convert it, and upload the "
+                   "data set again",
+                   TEXT_EXCERPT(text_of(to->name)), given, wanted ? wanted : "no such unit");
 }
 
 static bool conform_column(const Column *source, const CellRule *rule, TableBuilder *builder,
@@ -36,6 +54,7 @@ static bool conform_column(const Column *source, const CellRule *rule, TableBuil
     size_t rows = builder->table.rows;
     Column *from;
     TRY(ARENA_NEW(&builder->arena, from, 1, err));
+    TRY(check_unit(source, to, err));
     *from = *source;
     if (to->type != COLUMN_DATE)
         TRY(column_restore_numbers(from, rows, &builder->arena, err));

@@ -5,7 +5,19 @@
 bool column_has_bare_numbers(const Column *column)
 {
     const Notation *notation = column->notation;
-    return !notation->grouped && !notation->percent && !notation->currency;
+    return !notation->grouped && !notation->percent && !notation->currency && !has_unit(notation);
+}
+
+/* A level keeps its unit, so that it says what the cell said. */
+static Text spell_level(const Column *column, size_t row, ValueText *storage)
+{
+    if (column_is_time_of_day(column))
+        return spell_cell(column, row, storage);
+    Text text = spell_value(column->type, column->numbers[row] + 0.0 /* -0 is 0 */, storage);
+    if (column_unit(column))
+        text.length += (size_t)g_snprintf(storage->bytes + text.length, UNIT_SIZE + 1, " %s",
+                                          column_unit(column));
+    return text;
 }
 
 bool column_categorize(Column *column, size_t rows, Arena *arena, Error *err)
@@ -18,13 +30,12 @@ bool column_categorize(Column *column, size_t rows, Arena *arena, Error *err)
     TRY(levels && ARENA_NEW(arena, notation, 1, err) && ARENA_NEW(arena, codes, rows, err));
     for (size_t row = 0; row < rows; row++) {
         ValueText storage;
-        double number = column->numbers[row] + 0.0; /* -0 is 0 */
+        double number = column->numbers[row];
         codes[row] = NO_CODE;
         if (row > 0 && number == column->numbers[row - 1])
             codes[row] = codes[row - 1];
         else if (!isnan(number))
-            TRY(dictionary_add(levels, spell_value(column->type, number, &storage), &codes[row],
-                               err));
+            TRY(dictionary_add(levels, spell_level(column, row, &storage), &codes[row], err));
     }
     notation->missing = column->notation ? column->notation->missing : NULL;
     *column = (Column){.name = column->name,

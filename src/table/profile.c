@@ -244,6 +244,7 @@ static void write_summary(Writer *out, const Profile *profile, size_t c)
     write_object(out, NULL);
     write_string(out, "name", column->name);
     write_string(out, "type", column_type_names[column->type]);
+    column_write_notation(column, out);
     write_count(out, "missing", profile->rows - (size_t)moments->present);
     write_distinct(out, profile, c);
     if (column->type == COLUMN_NUMBER) {

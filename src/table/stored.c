@@ -3,6 +3,7 @@
  * "rows", and then one bundle for each column. That holds "numbers", with "offsets" for local
  * times; or "codes" and "levels", with "starts" for baskets. */
 #include "fitd/table/limits.h"
+#include "fitd/table/tags.h"
 #include "schema_private.h"
 
 /* The attributes that are members of Notation, each of which is one byte. */
@@ -23,8 +24,39 @@ static const struct {
     {"schema.numeric_dates", offsetof(Notation, numeric), NUMERIC_DATES, true},
     {"schema.local_times", offsetof(Notation, local_time), 2, true},
     {"schema.numerals", offsetof(Notation, numerals), 2, true},
+    {"schema.times_of_day", offsetof(Notation, time_of_day), 2, true},
+    {"schema.last_years", offsetof(Notation, last_year), MAX_LAST_YEAR - YEAR_BASE + 1, true},
+    {"schema.tag_separators", offsetof(Notation, separator), '|' + 1, true},
 };
 enum { ATTRIBUTES = G_N_ELEMENTS(attributes) };
+
+/* Few tables have units, so the others have no such array. */
+static bool units_store(const Table *table, Bundle *bundle, Error *err)
+{
+    char *units = NULL;
+    for (size_t c = 0; c < table->width; c++) {
+        const Notation *notation = table->columns[c].notation;
+        if (!notation || !notation->unit[0])
+            continue;
+        TRY(units || BUNDLE_ADD(bundle, "schema.units", units, table->width * UNIT_SIZE, err));
+        memcpy(units + c * UNIT_SIZE, notation->unit, UNIT_SIZE);
+    }
+    return true;
+}
+
+static bool units_load(const Bundle *bundle, size_t width, Notation *notations, Error *err)
+{
+    const char *units;
+    if (bundle_count(bundle, "schema.units") == 0)
+        return true;
+    TRY(BUNDLE_GET(bundle, "schema.units", units, width * UNIT_SIZE, err));
+    for (size_t c = 0; c < width; c++, units += UNIT_SIZE) {
+        TRY(bundle_require(!units[UNIT_SIZE - 1] && g_utf8_validate(units, -1, NULL),
+                           "schema.units", err));
+        memcpy(notations[c].unit, units, UNIT_SIZE);
+    }
+    return true;
+}
 
 bool headings_store(const Table *table, Bundle *bundle, Error *err)
 {
@@ -47,6 +79,7 @@ bool headings_store(const Table *table, Bundle *bundle, Error *err)
             missing = notation->missing->given;
         own_words[c] = notation->missing && notation->missing->words.count > missing.count;
     }
+    TRY(units_store(table, bundle, err));
     TRY(table_names(table, &arena, &names, err));
     return names_store(names, bundle, "schema.names", err) &&
            names_store(missing, bundle, "schema.missing", err);
@@ -112,7 +145,10 @@ bool headings_load(const Bundle *bundle, TableBuilder **out, Error *err)
         for (size_t c = 0; c < width; c++)
             ((uint8_t *)&notations[c])[attributes[f].offset] = values[c];
     }
+    TRY(units_load(bundle, width, notations, err));
     for (size_t c = 0; c < width; c++) {
+        TRY(bundle_require(strchr(TAG_SEPARATORS, notations[c].separator) != NULL,
+                           "schema.tag_separators", err));
         notations[c].missing = missing;
         builder->columns[c] = (Column){.name = names.items[c],
                                        .type = types[c],

@@ -17,7 +17,7 @@ static bool is_literal(const Column *column, size_t row)
 
 void column_write_cell(const Column *column, size_t row, Writer *out, const char *key)
 {
-    if (column->type == COLUMN_NUMBER) {
+    if (column->type == COLUMN_NUMBER && !cell_is_time_of_day(column, row)) {
         write_number(out, key, column->numbers[row]);
     } else if (column->type == COLUMN_BASKET) {
         write_array(out, key);
@@ -26,7 +26,7 @@ void column_write_cell(const Column *column, size_t row, Writer *out, const char
         write_end(out);
     } else if (cell_is_missing(column, row)) {
         write_null(out, key);
-    } else if (column->type == COLUMN_DATE) {
+    } else if (holds_numbers(column->type)) {
         write_text(out, key, spell_cell(column, row, &(ValueText){0}));
     } else if (is_literal(column, row)) {
         write_raw(out, key, dictionary_text(column->levels, column->codes[row]));
@@ -59,9 +59,9 @@ void column_write_csv_cell(const Column *column, size_t row, Writer *out)
             csv_write_text(out, dictionary_text(column->levels, column->codes[i]));
     } else if (cell_is_missing(column, row)) {
         csv_write_text(out, text_of(""));
-    } else if (column->type == COLUMN_NUMBER) {
+    } else if (column->type == COLUMN_NUMBER && !cell_is_time_of_day(column, row)) {
         csv_write_number(out, column->numbers[row]);
-    } else if (column->type == COLUMN_DATE) {
+    } else if (holds_numbers(column->type)) {
         csv_write_text(out, spell_cell(column, row, &(ValueText){0}));
     } else {
         csv_write_text(out, dictionary_text(column->levels, column->codes[row]));

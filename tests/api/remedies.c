@@ -90,9 +90,14 @@ static Awkward uploads[] = {
     {"a,b\n01/02/2024,31/01/2024\n", "ambiguous", "{'date_order':'dmy'}{'types':{'a':'category'}}"},
     {"a\n31/01/2024\n01/31/2024\n", "ambiguous", "{'types':{'a':'category'}}"},
     {"a\n01.02.2024\n", "date_order_assumed", "{'date_order':'dmy'}{'date_order':'mdy'}"},
-    {"a\n31/01/24\n", "short_years", "{'types':{'a':'category'}}"},
+    {"born\n31/01/24\n", "short_years", "{'two_digit_year_max':2099}{'types':{'born':'category'}}"},
+    {"a\n1 kg\n2 kg\nnil\n", "units_in_cells", "{'types':{'a':'category'}}{'missing':['a:nil']}"},
+    {"a\n1 kg\n2 kg\n", "unit_dropped", "{'types':{'a':'number'}}{'types':{'a':'category'}}"},
+    {"a\n9:30\n13:53\n", "times_of_day", "{'types':{'a':'number'}}{'types':{'a':'category'}}"},
+    {"n,a\n1,x|y\n2,y|z\n", "tags_split",
+     "{'types':{'a':'tags'}}{'types':{'a':'category'}}{'types':{'a':'text'}}"},
     {"date\n45000\n", "serial_dates", "{'types':{'date':'number'}}"},
-    {"a\n1 kg\n2 kg\n3 kg\n", "units_in_cells", "{'types':{'a':'category'}}"},
+    {"a\n1 kg\n2 kg\n3 lb\n", "units_in_cells", "{'types':{'a':'category'}}"},
     {"a\nOslo\noslo\nOslo\nOslo\n", "categories_differ_in_case", "{'types':{'a':'category'}}"},
 };
 

@@ -192,7 +192,7 @@ static void check_prose(Text text)
     Error err;
     g_auto(Buffer) scratch = {0};
     if (g_utf8_validate_len(text.bytes, text.length, NULL))
-        require_ok(words_visit(text, &scratch, check_words, NULL, &err));
+        require_ok(words_visit(text, 0, &scratch, check_words, NULL, &err));
 }
 
 static void read_request(Text input)

@@ -92,6 +92,16 @@ static inline double column_local_time(const Column *dates, size_t row)
 /* Whether the read option `types` named the column's type. */
 bool column_type_is_declared(const Column *column);
 
+/* Whether the column's numbers are times of day, in hours since midnight. */
+bool column_is_time_of_day(const Column *column);
+
+/* The word that the column's numbers were written with, such as kg; "hours since midnight" for
+ * times of day; and otherwise NULL. */
+const char *column_unit(const Column *column);
+
+/* Writes the member `unit` or `separator`, if the column has one. */
+void column_write_notation(const Column *column, Writer *out);
+
 /* Whether the column came as JSON's true and false, and has gained no other value. Its levels are
  * then spelt "true" and "false". */
 bool column_is_boolean(const Column *column);

@@ -2,6 +2,7 @@
 
 #include "fitd/base/pool.h"
 #include "fitd/math/sets.h"
+#include "fitd/table/tags.h"
 #include "long_table.h"
 #include "wide_layout.h"
 
@@ -89,9 +90,30 @@ static char *item_name(const Column *column, CellMeaning contents, Text value)
     return is_padding || is_placeholder(value) ? NULL : g_strdup(value.bytes);
 }
 
+/* Each tag gives an item. */
+static bool read_tags(const Column *column, size_t rows, CellMeaning contents, Dictionary *names,
+                      Buffer *purchases, Error *err)
+{
+    char separator = column_tag_separator(column);
+    for (uint32_t r = 0; r < rows; r++) {
+        uint32_t level = column->codes[r];
+        Text list = level == NO_CODE ? text_of("") : dictionary_text(column->levels, level);
+        for (Text tag; tags_take(&list, separator, &tag);) {
+            g_autofree char *value = g_strndup(tag.bytes, tag.length);
+            g_autofree char *name = item_name(column, contents, text_of(value));
+            BasketItem purchase = {r, NO_CODE};
+            TRY(!name || (dictionary_add(names, text_of(name), &purchase.item, err) &&
+                          buffer_append(purchases, &purchase, sizeof purchase, err)));
+        }
+    }
+    return true;
+}
+
 static bool read_wide_column(const Column *column, size_t rows, CellMeaning contents,
                              Dictionary *names, Buffer *purchases, Error *err)
 {
+    if (column_tag_separator(column))
+        return read_tags(column, rows, contents, names, purchases, err);
     g_auto(Arena) scratch = {0};
     Column cells = *column;
     uint32_t *item_of;

@@ -77,7 +77,9 @@ static bool count_cells(const Column *column, size_t rows, ColumnSummary *summar
         else if (column->levels)
             count_cell(summary, quantities[column->codes[row]]);
         else
-            count_cell(summary, column->type == COLUMN_DATE ? NAN : column->numbers[row]);
+            count_cell(summary, column->type == COLUMN_DATE || column_unit(column)
+                                    ? NAN
+                                    : column->numbers[row]);
     }
     return true;
 }

@@ -62,5 +62,11 @@ bool encoder_apply(const Encoder *encoder, const Table *table, Arena *scratch, F
     *x = (Features){layout, table->rows, numbers, layout->scales, codes, words};
     if (warnings)
         check_numbers(encoder, table, x, warnings);
+    for (size_t p = layout->n_numbers + layout->n_categories; warnings && p < encoder->n_parts;
+         p++) {
+        const EncoderPart *part = &encoder->parts[p];
+        if (part->separator)
+            TRY(check_tags(part, &table->columns[part->source], table->rows, warnings, err));
+    }
     return true;
 }

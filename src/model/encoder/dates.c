@@ -1,5 +1,6 @@
 /* A date becomes a trend, and categories for its weekday, month and hour. The trend follows the
- * instant, and the categories follow the local clock, as people's habits do. */
+ * instant, and the categories follow the local clock, as people's habits do. A time of day
+ * stays a number, and gains the category for its hour. */
 #include "private.h"
 
 #include <time.h>
@@ -49,20 +50,28 @@ static uint32_t calendar_code(PartKind kind, double seconds)
                                            : parts.tm_hour);
 }
 
+/* 24:00 is the next day's midnight. */
+static uint32_t hour_code(double hours)
+{
+    return hours >= 0 && hours <= 24 ? (uint32_t)hours % 24 : NO_CODE;
+}
+
 bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch, Column *out,
                 Error *err)
 {
     *out = *source;
-    if (source->type != COLUMN_DATE)
-        return true;
     if (kind == PART_TREND)
         return derive_trend(source->numbers, rows, scratch, out, err);
+    if (!is_calendar(kind))
+        return true;
 
     Dictionary *levels = dictionary_new(scratch, err);
     uint32_t *codes;
     TRY(levels && calendar_levels(kind, levels, err) && ARENA_NEW(scratch, codes, rows, err));
     for (size_t row = 0; row < rows; row++)
-        codes[row] = calendar_code(kind, column_local_time(source, row));
+        codes[row] = source->type == COLUMN_DATE
+                         ? calendar_code(kind, column_local_time(source, row))
+                         : hour_code(source->numbers[row]);
     *out =
         (Column){.name = source->name, .type = COLUMN_CATEGORY, .codes = codes, .levels = levels};
     return true;

@@ -17,11 +17,13 @@ static const ColumnType source_types[] = {
     [PART_WORDS] = COLUMN_TEXT,
 };
 
-bool part_suits(PartKind kind, ColumnType source)
+bool part_suits(PartKind kind, const Column *source)
 {
     if (is_indicator(kind))
-        return source == COLUMN_NUMBER || source == COLUMN_DATE || source == COLUMN_TEXT;
-    return kind == PART_ITEMS || source_types[kind] == source;
+        return source->type == COLUMN_NUMBER || source->type == COLUMN_DATE ||
+               source->type == COLUMN_TEXT;
+    return kind == PART_ITEMS || source_types[kind] == source->type ||
+           (kind == PART_HOUR && column_is_time_of_day(source));
 }
 
 static bool is_supervised(EncoderOptions options)
@@ -83,12 +85,11 @@ static bool list_block_parts(const Table *table, FeatureBlock block, EncoderOpti
     for (size_t c = 0; c < table->width; c++) {
         const Column *source = &table->columns[c];
         for (PartKind kind = 0; kind < PART_ITEMS; kind++) {
-            if (block_of(kind) != block || !part_suits(kind, source->type))
+            if (block_of(kind) != block || !part_suits(kind, source))
                 continue;
             Column *cells = &parts->cells[parts->count];
             TRY(part_cells(kind, source, table->rows, scratch, cells, err));
-            if (source->type != COLUMN_DATE || kind == PART_TREND ||
-                varies(cells, table->rows, missing_is_a_level(kind, options)))
+            if (!is_calendar(kind) || varies(cells, table->rows, missing_is_a_level(kind, options)))
                 add_part(parts, kind, c);
         }
     }

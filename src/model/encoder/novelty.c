@@ -1,6 +1,7 @@
 /* Warns of served cells that are unlike any in training: a number or date far outside the range, an
- * unseen category, or a missing value in a column that had none. */
+ * unseen category or tag, or a missing value in a column that had none. */
 #include "private.h"
+#include "words.h"
 
 #include "fitd/table/date.h"
 
@@ -117,13 +118,14 @@ void check_numbers(const Encoder *encoder, const Table *table, const Features *x
 }
 
 /* Whether training spans less than one cycle of a calendar part: a year for months, a week for
- * weekdays, or a day for hours. A new level is then to be expected. */
+ * weekdays, or a day for hours. A new level is then to be expected. Times of day have only one
+ * cycle, so there it never is. */
 static bool is_cycle_unfinished(const Encoder *encoder, const EncoderPart *part)
 {
     double cycle = part->kind == PART_MONTH ? 365 : part->kind == PART_WEEKDAY ? 7 : 1;
     const Moments *days = encoder->layout.moments;
     for (size_t j = 0; j < encoder->layout.n_numbers; j++)
-        if (encoder->parts[j].source == part->source)
+        if (encoder->parts[j].source == part->source && encoder->parts[j].kind == PART_TREND)
             return days[j].max - days[j].min < cycle;
     return false;
 }
@@ -156,4 +158,46 @@ void check_levels(const Encoder *encoder, const EncoderPart *part, const Column 
          "unknown",
          named, part->name,
          TEXT_EXCERPT(dictionary_text(cells->levels, cells->codes[unseen.first[0]])));
+}
+
+typedef struct {
+    const Dictionary *known;
+    bool has_unseen; /* the cell being read */
+    char *example;
+} TagCheck;
+
+static bool find_unseen_tag(void *context, const Text *tags, size_t count, Error *err G_GNUC_UNUSED)
+{
+    TagCheck *check = context;
+    for (size_t i = 0; i < count && !check->has_unseen; i++) {
+        check->has_unseen = dictionary_find(check->known, tags[i]) == NO_CODE;
+        if (check->has_unseen && !check->example)
+            check->example = g_strndup(tags[i].bytes, tags[i].length);
+    }
+    return true;
+}
+
+bool check_tags(const EncoderPart *part, const Column *cells, size_t rows, Warnings *warnings,
+                Error *err)
+{
+    g_auto(Buffer) folded = {0};
+    TagCheck check = {.known = part->words};
+    RowList unseen = {0};
+    bool visited = true;
+    for (size_t row = 0; row < rows && visited; row++) {
+        check.has_unseen = false;
+        if (cells->codes[row] != NO_CODE)
+            visited = words_visit(dictionary_text(cells->levels, cells->codes[row]),
+                                  part->separator, &folded, find_unseen_tag, &check, err);
+        if (check.has_unseen)
+            list_row(&unseen, row);
+    }
+    g_autofree char *example = check.example;
+    if (!example)
+        return visited;
+    g_autofree char *named = name_rows(&unseen);
+    warn(warnings, "unseen_category",
+         "in %s, \"%s\" has a tag that the model never learnt, such as \"%.*s\"; it is ignored",
+         named, part->name, TEXT_EXCERPT(text_of(example)));
+    return visited;
 }

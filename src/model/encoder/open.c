@@ -1,6 +1,8 @@
 /* Builds an encoder and its layout from stored arrays, trusting none of them. */
 #include "private.h"
 
+#include "fitd/table/tags.h"
+
 ArrayName part_array(size_t part, const char *what)
 {
     ArrayName name;
@@ -99,6 +101,7 @@ static bool open_part(Encoder *encoder, size_t index, EncoderPart *part, Names *
 /* `values` receives, for each part, the levels or words of its columns. */
 static bool open_parts(Encoder *encoder, Names *values, Error *err)
 {
+    const Column *columns = schema_headings(encoder->schema)->columns;
     const uint32_t *kinds, *sources;
     EncoderPart *parts;
     TRY(BUNDLE_GET(encoder->arrays, "part.kinds", kinds, encoder->n_parts, err));
@@ -107,10 +110,12 @@ static bool open_parts(Encoder *encoder, Names *values, Error *err)
     TRY(ARENA_NEW(&encoder->arena, encoder->levels_of_source, encoder->layout.sources.count, err));
     for (size_t p = 0; p < encoder->n_parts; p++) {
         TRY(bundle_require(kinds[p] < PART_KINDS && sources[p] < encoder->layout.sources.count &&
-                               part_suits(kinds[p], schema_type(encoder->schema, sources[p])) &&
+                               part_suits(kinds[p], &columns[sources[p]]) &&
                                (p == 0 || block_of(kinds[p - 1]) <= block_of(kinds[p])),
                            "part.kinds", err));
-        parts[p] = (EncoderPart){.kind = kinds[p], .source = sources[p]};
+        parts[p] = (EncoderPart){.kind = kinds[p],
+                                 .source = sources[p],
+                                 .separator = column_tag_separator(&columns[sources[p]])};
         TRY(open_part(encoder, p, &parts[p], &values[p], err));
     }
     encoder->parts = parts;

@@ -30,6 +30,11 @@ static inline FeatureBlock block_of(PartKind kind)
                                                       : BLOCK_CATEGORIES;
 }
 
+static inline bool is_calendar(PartKind kind)
+{
+    return kind == PART_WEEKDAY || kind == PART_MONTH || kind == PART_HOUR;
+}
+
 static inline bool is_indicator(PartKind kind)
 {
     return kind == PART_MISSING || kind == PART_MISSING_OR_PRESENT;
@@ -70,6 +75,7 @@ typedef struct {
     size_t first, width; /* its columns in the layout */
     CategoryLevels levels;
     const Dictionary *words;
+    char separator; /* if the words are tags, what stands between them; otherwise 0 */
 } EncoderPart;
 
 /* What a number or date may be without a warning. */
@@ -89,8 +95,8 @@ struct Encoder {
     Arena arena;
 };
 
-/* Whether a column of that type can yield the part. */
-bool part_suits(PartKind kind, ColumnType source);
+/* Whether the column can yield the part. */
+bool part_suits(PartKind kind, const Column *source);
 
 /* The name of a part's own array: "part.3.levels". */
 typedef struct {
@@ -103,7 +109,7 @@ ArrayName part_array(size_t part, const char *what);
 bool encoder_open(Bundle *arrays, Encoder **out, Error *err);
 
 /* The cells of a part, as a column of numbers, categories or text: the source column itself, or
- * what is derived from a date. */
+ * what is derived from a date or a time of day. */
 bool part_cells(PartKind kind, const Column *source, size_t rows, Arena *scratch, Column *out,
                 Error *err);
 
@@ -144,6 +150,9 @@ void check_numbers(const Encoder *encoder, const Table *table, const Features *x
                    Warnings *warnings);
 void check_levels(const Encoder *encoder, const EncoderPart *part, const Column *cells, size_t rows,
                   const uint32_t *codes, Warnings *warnings);
+
+bool check_tags(const EncoderPart *part, const Column *cells, size_t rows, Warnings *warnings,
+                Error *err);
 
 /* How many cells of a text column are worth handing to another thread. */
 static inline size_t text_chunk_cells(const Column *cells)

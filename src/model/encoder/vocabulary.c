@@ -6,6 +6,7 @@
 #include "words.h"
 
 #include "fitd/base/pool.h"
+#include "fitd/table/tags.h"
 
 /* The largest vocabulary of a text column, for an algorithm that keeps words sparse and for one
  * that does not. A dense column is costly, so if not all the words fit, a word must also occur in
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     const Dictionary *cells;
+    char separator;
     uint32_t *cell_rows;
     size_t chunk_cells;
     WordCounter *counters;
@@ -85,8 +87,8 @@ static bool count_chunk(void *context, size_t index, size_t lane, Error *err)
          counter->cell++) {
         counter->cell_rows = job->cell_rows[counter->cell];
         if (counter->cell_rows > 0)
-            TRY(words_visit(dictionary_text(job->cells, counter->cell), &counter->folded,
-                            count_words, counter, err));
+            TRY(words_visit(dictionary_text(job->cells, counter->cell), job->separator,
+                            &counter->folded, count_words, counter, err));
     }
     return true;
 }
@@ -111,7 +113,9 @@ static bool counter_merge(WordCounter *whole, WordCounter *part, Error *err)
 static bool count_frequencies(const Column *column, size_t rows, const double *weights,
                               Arena *arena, const WordCounter **out, Error *err)
 {
-    VocabularyJob job = {.cells = column->levels, .chunk_cells = text_chunk_cells(column)};
+    VocabularyJob job = {.cells = column->levels,
+                         .separator = column_tag_separator(column),
+                         .chunk_cells = text_chunk_cells(column)};
     size_t lanes = parallel_lanes();
     TRY(ARENA_NEW(arena, job.cell_rows, job.cells->count, err));
     TRY(ARENA_NEW(arena, job.counters, lanes, err));
@@ -162,7 +166,7 @@ bool vocabulary_fit(const Column *cells, size_t rows, const double *weights, boo
                                          frequency_of(counter, code)->rows};
     size_t kept = terms_keep_commonest(terms, candidates, max_words, 1);
     if (kept < count)
-        warn(warnings, "rare_words", "only the commonest %zu of the %u words of \"%s\" are used",
-             kept, count, cells->name);
+        warn(warnings, "rare_words", "only the commonest %zu of the %u %s of \"%s\" are used", kept,
+             count, column_tag_separator(cells) ? "tags" : "words", cells->name);
     return terms_store(terms, kept, arrays, part_array(part, "words").text, err);
 }

@@ -61,6 +61,18 @@ static void sort_columns(uint32_t *columns, size_t count, size_t n_words)
         columns[i] >>= POSITION_BITS;
 }
 
+/* A tag counts once, however often its cell repeats it. The cell's tags begin at byte `start`. */
+static void drop_repeats(Buffer *list, size_t start, size_t n_words)
+{
+    uint32_t *columns = (uint32_t *)(list->bytes + start);
+    size_t count = (list->length - start) / sizeof *columns, kept = 1;
+    sort_columns(columns, count, n_words);
+    for (size_t i = 1; i < count; i++)
+        if (columns[i] != columns[kept - 1])
+            columns[kept++] = columns[i];
+    list->length = start + kept * sizeof *columns;
+}
+
 /* Appends the row's words to the list, and stores its number of distinct words in starts[row +
  * 1]. */
 static bool list_row(const WordCountJob *job, size_t row, Buffer *list, Buffer *folded, Error *err)
@@ -71,9 +83,12 @@ static bool list_row(const WordCountJob *job, size_t row, Buffer *list, Buffer *
         const EncoderPart *part = &encoder->parts[p];
         const Column *cells = &job->table->columns[part->source];
         WordLookup lookup = {part->words, (uint32_t)(part->first - first_word), list};
+        size_t start = list->length;
         if (cells->codes[row] != NO_CODE)
-            TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), folded, list_words,
-                            &lookup, err));
+            TRY(words_visit(dictionary_text(cells->levels, cells->codes[row]), part->separator,
+                            folded, list_words, &lookup, err));
+        if (part->separator && list->length > start)
+            drop_repeats(list, start, encoder->layout.n_words);
     }
     size_t count = (list->length - before) / sizeof(uint32_t), distinct = 0;
     TRY(buffer_append(list, &(uint32_t){END_OF_ROW}, sizeof(uint32_t), err));

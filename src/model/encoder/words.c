@@ -1,5 +1,7 @@
 #include "words.h"
 
+#include "fitd/table/tags.h"
+
 /* Words are cut to this many bytes. Longer ones are addresses or encoded data. */
 enum { MAX_WORD_BYTES = 64 };
 
@@ -164,21 +166,36 @@ static inline const char *run_end(const char *start, Glyph glyph)
     return end;
 }
 
-bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err)
+static inline bool add_words(WordBatch *batch, const char *folded, Error *err)
+{
+    for (const char *start = folded, *end; *start; start = end) {
+        Glyph glyph = glyph_at(start);
+        end = run_end(start, glyph);
+        if (glyph == GLYPH_UNSPACED) {
+            TRY(add_pairs(batch, start, end, err));
+        } else if (glyph != GLYPH_SEPARATOR) {
+            const char *cut =
+                end - start > MAX_WORD_BYTES ? g_utf8_prev_char(start + MAX_WORD_BYTES + 1) : end;
+            TRY(add_word(batch, start, cut, err));
+        }
+    }
+    return true;
+}
+
+static bool add_tags(WordBatch *batch, Text list, char separator, Error *err)
+{
+    for (Text tag; tags_take(&list, separator, &tag);)
+        TRY(add_word(batch, tag.bytes, tag.bytes + tag.length, err));
+    return true;
+}
+
+bool words_visit(Text text, char separator, Buffer *scratch, WordVisitor visit, void *context,
+                 Error *err)
 {
     Text words[WORD_BATCH];
     WordBatch batch = {visit, context, words, 0};
     TRY(fold(text, scratch, err));
-    for (const char *start = scratch->bytes, *end; *start; start = end) {
-        Glyph glyph = glyph_at(start);
-        end = run_end(start, glyph);
-        if (glyph == GLYPH_UNSPACED) {
-            TRY(add_pairs(&batch, start, end, err));
-        } else if (glyph != GLYPH_SEPARATOR) {
-            const char *cut =
-                end - start > MAX_WORD_BYTES ? g_utf8_prev_char(start + MAX_WORD_BYTES + 1) : end;
-            TRY(add_word(&batch, start, cut, err));
-        }
-    }
+    TRY(separator ? add_tags(&batch, text_of(scratch->bytes), separator, err)
+                  : add_words(&batch, scratch->bytes, err));
     return batch.count == 0 || visit(context, words, batch.count, err);
 }

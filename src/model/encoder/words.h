@@ -10,5 +10,7 @@ enum { WORD_BATCH = 64 };
  * valid only during the call. */
 typedef bool (*WordVisitor)(void *context, const Text *words, size_t count, Error *err);
 
-/* The text must be valid UTF-8. `scratch` is overwritten, and can serve many calls. */
-bool words_visit(Text text, Buffer *scratch, WordVisitor visit, void *context, Error *err);
+/* The text must be valid UTF-8. Unless `separator` is 0, the words are the tags that it separates.
+ * `scratch` is overwritten, and can serve many calls. */
+bool words_visit(Text text, char separator, Buffer *scratch, WordVisitor visit, void *context,
+                 Error *err);

@@ -1,6 +1,7 @@
 #include "identifiers.h"
 
 #include "codes.h"
+#include "fitd/table/tags.h"
 #include "name_hints.h"
 #include "roles.h"
 
@@ -14,6 +15,8 @@ enum {
 
 static bool could_be_name(const Column *column, size_t rows)
 {
+    if (column_unit(column) || column_tag_separator(column))
+        return false;
     return column->type == COLUMN_CATEGORY || column->type == COLUMN_TEXT ||
            (column->type == COLUMN_NUMBER && column_is_whole(column, rows));
 }

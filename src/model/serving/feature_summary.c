@@ -90,6 +90,7 @@ bool feature_summary_write(const Model *model, bool with_ranges, Writer *out, Er
         write_object(out, NULL);
         write_string(out, "name", layout->sources.items[c]);
         write_string(out, "type", column_type_names[type]);
+        column_write_notation(&schema_headings(model_schema(model))->columns[c], out);
         if (model->histograms)
             write_field(type, &model->histograms[c], moments[c], levels[c], with_ranges, out);
         if (with_ranges && moments[c])

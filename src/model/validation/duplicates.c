@@ -10,6 +10,7 @@
 
 #include "fitd/base/number.h"
 #include "fitd/math/sort.h"
+#include "fitd/table/tags.h"
 #include "model/examples/roles.h"
 #include "model/row_hashes.h"
 #include "significance.h"
@@ -24,12 +25,18 @@ enum { PRECISE_LENGTH = 6 };
 #define MIN_AGREEING 0.95
 #define NEGLIGIBLE 1e-6
 
+static bool is_prose(const Column *column)
+{
+    return column->type == COLUMN_TEXT && !column_tag_separator(column);
+}
+
 static bool is_precise(const Column *column, size_t row)
 {
     char text[NUMBER_TEXT_SIZE];
     if (column->levels)
-        return column->type == COLUMN_TEXT;
-    return column->type == COLUMN_NUMBER && !isnan(column->numbers[row]) &&
+        return is_prose(column);
+    return column->type == COLUMN_NUMBER && !column_is_time_of_day(column) &&
+           !isnan(column->numbers[row]) &&
            number_format(column->numbers[row], text) >= PRECISE_LENGTH;
 }
 
@@ -142,8 +149,7 @@ static bool is_in_subset(const Column *column, size_t rows, ColumnSubset subset)
 {
     if (subset == SUBSET_WITHOUT_BOOKKEEPING)
         return !could_be_bookkeeping(column, rows);
-    return column->type == COLUMN_TEXT ||
-           (column->type == COLUMN_NUMBER && !column_is_whole(column, rows));
+    return is_prose(column) || (column->type == COLUMN_NUMBER && !column_is_whole(column, rows));
 }
 
 bool duplicates_find(const Table *features, ColumnSubset subset, const uint64_t *hashes,

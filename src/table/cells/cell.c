@@ -38,6 +38,8 @@ CellRule rule_for(const char *name, ColumnType type, Notation notation)
         if (notation.currency)
             rule.refused |=
                 CURRENCIES & ~((SpellingFlags)FIRST_CURRENCY << (notation.currency - 1));
+        if (has_unit(&notation))
+            rule.refused |= CURRENCIES | OTHER_UNIT;
     } else if (type == COLUMN_DATE) {
         rule.mode = CELLS_AS_DATES;
         rule.refused = notation.order == ORDER_UNKNOWN ? MAYBE_DMY
@@ -49,7 +51,9 @@ CellRule rule_for(const char *name, ColumnType type, Notation notation)
 
 static bool refuse_word(const CellRule *rule, Text text, Error *err)
 {
-    const char *wanted = rule->mode == CELLS_AS_DATES ? "a date" : "a finite number";
+    const char *wanted = rule->mode == CELLS_AS_DATES ? "a date"
+                         : rule->notation.time_of_day ? "a time of day"
+                                                      : "a finite number";
     if (is_total_label(text))
         return refuse_cell(err, ERR_INVALID, rule, text,
                            "is not %s; if it labels a last row of totals, add skip_footer=1",
@@ -66,6 +70,12 @@ static bool refuse_word(const CellRule *rule, Text text, Error *err)
 
 static bool refuse_flags(const CellRule *rule, Text text, SpellingFlags flags, Error *err)
 {
+    if (rule->notation.time_of_day && flags & ~NOTATION_FLAGS)
+        return refuse_cell(err, ERR_INVALID, rule, text,
+                           "is not a time of day; write it as 13:30, or as hours from 0 to 24");
+    if (rule->notation.unit[0] && flags & ~NOTATION_FLAGS)
+        return refuse_cell(err, ERR_INVALID, rule, text,
+                           "is not in the column's unit; convert it to %s", rule->notation.unit);
     if (flags & (MAYBE_POINT | MAYBE_COMMA))
         return refuse_cell(err, ERR_AMBIGUOUS, rule, text,
                            "could have a decimal mark or a thousands separator; name the decimal "
@@ -107,12 +117,34 @@ static bool put_stray(ColumnSink *sink, Text text, Error *err)
     return dictionary_add(sink->strays, text, &(uint32_t){0}, err);
 }
 
+/* Reads a cell that is not a bare numeral, in a column that has a unit. */
+static bool unit_cell_read(const Notation *notation, Text text, double *value, SpellingFlags *flags)
+{
+    char unit[UNIT_SIZE];
+    if (notation->time_of_day) {
+        TRY(time_of_day_read(text, value));
+        *flags = HAS_UNIT;
+        return true;
+    }
+    TRY(notation->unit[0] && quantity_read(text, notation->decimal, value, unit, flags));
+    *flags |= units_agree(unit, notation->unit) ? HAS_UNIT : OTHER_UNIT;
+    return true;
+}
+
+/* Among times of day, a bare number is in hours. So 1353 must be in some other unit. */
+static SpellingFlags range_flags(const Notation *notation, double value)
+{
+    return notation->time_of_day && !isnan(value) && !is_time_of_day(value) ? OTHER_UNIT : 0;
+}
+
 static bool number_cell_read(const Notation *notation, Text text, double *value,
                              SpellingFlags *flags)
 {
     bool truth;
-    if (numeral_read(text, notation->decimal, value, flags)) {
+    if (numeral_read(text, notation->decimal, value, flags) ||
+        unit_cell_read(notation, text, value, flags)) {
         *value = unless_missing(notation, *value);
+        *flags |= range_flags(notation, *value);
         return true;
     }
     if (!notation->indicator || !boolean_read(text, &truth))
@@ -124,7 +156,7 @@ static bool number_cell_read(const Notation *notation, Text text, double *value,
 static bool date_cell_read(const Notation *notation, Text text, double *seconds, int32_t *offset,
                            SpellingFlags *flags)
 {
-    if (date_read(text, notation->order, seconds, offset, flags))
+    if (date_read(text, notation, seconds, offset, flags))
         return true;
     SpellingFlags spelling;
     if (!number_cell_read(notation, text, seconds, &spelling) || (spelling & AMOUNT_FLAGS))
@@ -243,7 +275,12 @@ double classify_cell(TypeCounts *type_counts, Text text, const Notation *notatio
         type_counts->flags |= flags;
         return unless_missing(notation, value);
     }
-    if (date_read(text, notation->order, &value, &(int32_t){0}, &flags)) {
+    if (unit_cell_read(notation, text, &value, &flags)) {
+        *(flags & HAS_UNIT ? &type_counts->numbers : &type_counts->words) += cells;
+        type_counts->flags |= flags;
+        return flags & HAS_UNIT ? unless_missing(notation, value) : NAN;
+    }
+    if (date_read(text, notation, &value, &(int32_t){0}, &flags)) {
         size_t months = flags & MONTH_ONLY ? cells : 0;
         type_counts->dates += cells - months;
         type_counts->words += months;
@@ -348,8 +385,11 @@ bool sink_put_number(ColumnSink *sink, size_t row, Text spelling, double value, 
         return put_numeric_date(sink, row, spelling, value, err);
     else if (rule->mode != CELLS_AS_NUMBERS)
         return sink_put(sink, row, spelling, err);
-    ((double *)sink->cells)[row] = unless_missing(&rule->notation, value);
-    return !(rule->refused & UNITLESS) || value == 0 || refuse_flags(rule, spelling, UNITLESS, err);
+    double kept = unless_missing(&rule->notation, value);
+    ((double *)sink->cells)[row] = kept;
+    SpellingFlags refused =
+        rule->refused & ((value != 0 ? UNITLESS : 0) | range_flags(&rule->notation, kept));
+    return !refused || refuse_flags(rule, spelling, refused, err);
 }
 
 bool sinks_plain_cells(const ColumnSink *sinks, const uint32_t *sink_indices, size_t count,
@@ -360,7 +400,7 @@ bool sinks_plain_cells(const ColumnSink *sinks, const uint32_t *sink_indices, si
     for (size_t c = 0; c < count; c++) {
         const ColumnSink *sink = sink_indices[c] == NO_CODE ? NULL : &sinks[sink_indices[c]];
         if (sink && sink->rule->mode == CELLS_AS_NUMBERS && !sink->rule->notation.missing &&
-            !(sink->rule->refused & UNITLESS))
+            !sink->rule->notation.time_of_day && !(sink->rule->refused & UNITLESS))
             plain[c] = sink->cells;
     }
     *out = plain;

@@ -1,7 +1,7 @@
 /* Parses and formats dates. It reads 2024-01-31, 2024/01/31, 2024年1月31日, 31/01/2024,
  * 1/31/24, 31.01.2024, 31 Jan 2024 and January 31st, 2024, each with an optional time and offset. A
  * time with no offset is UTC. The month 2024-01 stands for its first day. 20240131T0930 is a date
- * too, but digits alone are left to numeric_dates.c.
+ * too, but digits alone are left to numeric_dates.c. It also reads and writes times of day.
  *
  * Each take_ function removes what it has parsed from the start of the text. */
 #include "notation.h"
@@ -11,16 +11,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum {
-    JULIAN_1970 = 719163, /* 1 January 1970, counting from 1 January of year 1 */
-    CENTURY_PIVOT = 69,   /* as in POSIX: 68 is 2068, and 69 is 1969 */
-};
+enum { JULIAN_1970 = 719163 }; /* 1 January 1970, counting from 1 January of year 1 */
+
+#define MICROSECONDS_PER_HOUR 3.6e9
 
 typedef struct {
     unsigned year, month, day;
     SpellingFlags flags;
-    DateOrder order; /* what the caller says of 01/02/2024 */
-
+    const Notation *notation; /* what the caller says of 01/02/24 */
 } CalendarDay;
 
 /* Takes a run of digits and returns its length, or 0 if it has more than four. */
@@ -71,7 +69,8 @@ static bool take_year(Text *text, CalendarDay *day)
 {
     size_t digits = take_digits(text, &day->year);
     if (digits == 2) {
-        day->year += day->year < CENTURY_PIVOT ? 2000 : 1900;
+        unsigned last = last_year_of(day->notation);
+        day->year = last - (last - day->year) % 100;
         day->flags |= SHORT_YEAR;
     }
     return digits == 2 || digits == 4;
@@ -159,7 +158,7 @@ static bool take_year_last(Text *text, CalendarDay *day)
         day->flags |= CERTAIN_MDY;
     else if (first != second)
         day->flags |= separator[0] == '.' ? DOTTED_DATE : MAYBE_DMY;
-    bool month_first = second > 12 || (first <= 12 && day->order == ORDER_MDY);
+    bool month_first = second > 12 || (first <= 12 && day->notation->order == ORDER_MDY);
     day->month = month_first ? first : second;
     day->day = month_first ? second : first;
     return true;
@@ -187,14 +186,14 @@ static bool take_compact_day(Text *text, CalendarDay *day)
     return true;
 }
 
-static bool take_day(Text *text, DateOrder order, CalendarDay *day)
+static bool take_day(Text *text, const Notation *notation, CalendarDay *day)
 {
     static bool (*const forms[])(Text *, CalendarDay *) = {
         take_year_first, take_year_last, take_year_month, take_compact_day, take_named_month};
     Text start = *text;
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         *text = start;
-        *day = (CalendarDay){.order = order};
+        *day = (CalendarDay){.notation = notation};
         if (forms[i](text, day))
             return true;
     }
@@ -255,6 +254,20 @@ static bool take_clock(Text *text, unsigned clock[CLOCK_PARTS], double *fraction
     return true;
 }
 
+/* Takes any AM or PM, and makes the hour one of 24. */
+static bool take_half_of_day(Text *text, unsigned *hour)
+{
+    skip_any(text, " ");
+    take_prefix(text, "\u202F");
+    char half = take_any(text, "AaPp");
+    if (!half)
+        return true;
+    if (!take_any(text, "Mm") || *hour > 12)
+        return false;
+    *hour = *hour % 12 + (g_ascii_tolower(half) == 'p' ? 12 : 0);
+    return true;
+}
+
 /* Takes a time and its zone, as seconds from midnight UTC. */
 static bool take_time(Text *text, double *seconds, int32_t *offset)
 {
@@ -263,21 +276,51 @@ static bool take_time(Text *text, double *seconds, int32_t *offset)
     if (!take_any(text, "T ,"))
         return false;
     skip_any(text, " ");
-    if (!take_clock(text, clock, &fraction))
+    if (!take_clock(text, clock, &fraction) || !take_half_of_day(text, &clock[HOUR]))
         return false;
-    skip_any(text, " ");
-    take_prefix(text, "\u202F");
-    char half = take_any(text, "AaPp");
-    if (half) {
-        if (!take_any(text, "Mm") || clock[HOUR] > 12)
-            return false;
-        clock[HOUR] = clock[HOUR] % 12 + (g_ascii_tolower(half) == 'p' ? 12 : 0);
-    }
     if (clock[HOUR] >= 24 || clock[MINUTE] >= 60 || clock[SECOND] > 60 ||
         !take_offset(text, offset))
         return false;
     *seconds = clock[HOUR] * 3600 + clock[MINUTE] * 60 + clock[SECOND] + fraction - *offset;
     return true;
+}
+
+bool time_of_day_read(Text text, double *hours)
+{
+    unsigned clock[CLOCK_PARTS] = {0};
+    double fraction = 0;
+    Text rest = text;
+    if (!take_short_number(&rest, &clock[HOUR]) || rest.length == 0)
+        return false;
+    if (starts_with(rest, ":")) {
+        rest = text;
+        TRY(take_clock(&rest, clock, &fraction));
+    }
+    rest = trim_cell(rest);
+    if (take_suffix(&rest, ".m.") || take_suffix(&rest, ".M."))
+        rest = text_of(text_equal_any_case(rest, "a")   ? "am"
+                       : text_equal_any_case(rest, "p") ? "pm"
+                                                        : "?");
+    if (!take_half_of_day(&rest, &clock[HOUR]) || rest.length > 0 || clock[MINUTE] >= 60 ||
+        clock[SECOND] >= 60)
+        return false;
+    /* Whole microseconds, so that time_of_day_format loses nothing. */
+    double seconds = clock[HOUR] * 3600 + clock[MINUTE] * 60 + clock[SECOND];
+    *hours = (seconds * 1e6 + round(fraction * 1e6)) / MICROSECONDS_PER_HOUR;
+    return is_time_of_day(*hours);
+}
+
+size_t time_of_day_format(double hours, char text[DATE_TEXT_SIZE])
+{
+    long long micros = llround(hours * MICROSECONDS_PER_HOUR);
+    int seconds = (int)(micros / 1000000);
+    size_t length = (size_t)snprintf(text, DATE_TEXT_SIZE, "%02d:%02d:%02d.%06lld", seconds / 3600,
+                                     seconds / 60 % 60, seconds % 60, micros % 1000000);
+    if (micros % 1000000 == 0)
+        return strlen(seconds % 60 == 0 ? "13:53" : "13:53:20");
+    while (text[length - 1] == '0')
+        length--;
+    return length;
 }
 
 bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds)
@@ -290,12 +333,13 @@ bool date_midnight(unsigned year, unsigned month, unsigned day, double *seconds)
     return true;
 }
 
-bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, SpellingFlags *flags)
+bool date_read(Text text, const Notation *notation, double *seconds, int32_t *offset,
+               SpellingFlags *flags)
 {
     CalendarDay day = {0};
     double midnight, time = 0;
     int32_t ahead = 0;
-    if (text.length < strlen("1/2/24") || !take_day(&text, order, &day))
+    if (text.length < strlen("1/2/24") || !take_day(&text, notation, &day))
         return false;
     if (text.length != 0 && (!take_time(&text, &time, &ahead) || text.length != 0))
         return false;
@@ -314,7 +358,7 @@ unsigned date_days_named(Text text, double seconds)
 {
     CalendarDay day;
     Text rest = text;
-    if (take_day(&rest, ORDER_UNKNOWN, &day))
+    if (take_day(&rest, &(Notation){0}, &day))
         return rest.length > 0          ? 0
                : day.flags & MONTH_ONLY ? g_date_get_days_in_month(day.month, (GDateYear)day.year)
                                         : 1;

@@ -17,7 +17,7 @@ enum {
     ZERO_PADDED = 1 << 5,     /* 007 */
     INEXACT = 1 << 6,         /* a whole number that a double would round */
     NOT_ONLY_DIGITS = 1 << 7, /* has a sign, mark or unit, so it is not an identifier */
-    UNITLESS = 1 << 8,        /* not zero, and has no currency or percent sign */
+    UNITLESS = 1 << 8,        /* not zero, and has no unit, currency or percent sign */
 
     CERTAIN_DMY = 1 << 9,
     CERTAIN_MDY = 1 << 10,
@@ -36,6 +36,11 @@ enum {
     FIRST_CURRENCY = 1 << 18, /* each currency has a bit */
     CURRENCY_COUNT = 8,
     CURRENCIES = ((1 << CURRENCY_COUNT) - 1) * FIRST_CURRENCY,
+
+    HAS_UNIT = 1 << 26,      /* has its column's unit, or is a time of day */
+    OTHER_UNIT = 1 << 27,    /* 5 lb, in a column of kg */
+    UNIT_FIRST = 1 << 28,    /* CHF 5 */
+    UNIT_ATTACHED = 1 << 29, /* 5kg */
 
     AMOUNT_FLAGS =
         HAS_THOUSANDS | PERCENT | CURRENCIES, /* an amount may have these, but never a date */
@@ -73,6 +78,12 @@ typedef struct {
     const double *numbers; /* each word's value or NaN, so that -200 also matches -200.0 */
 } MissingWords;
 
+enum { UNIT_SIZE = 16 };
+
+/* Two-digit years are read as the hundred years up to a last one, which is stored as its distance
+ * from 1900. What 0.2.0 and earlier stored has 0, and ends in 2068 as in POSIX. */
+enum { YEAR_BASE = 1900, POSIX_LAST_YEAR = 2068, MIN_LAST_YEAR = 1950, MAX_LAST_YEAR = 2150 };
+
 struct Notation {
     uint8_t decimal;      /* DecimalMark */
     uint8_t order;        /* DateOrder */
@@ -81,11 +92,15 @@ struct Notation {
     bool local_time;      /* times keep their UTC offsets; false in what 0.2.0 and earlier stored */
     bool grouped;         /* the mark that is not the decimal one separates thousands */
     bool percent;
-    uint8_t currency; /* which bit of CURRENCIES the column had, from 1; 0 for none */
-    bool declared;    /* the option `types` named the column's type */
-    bool boolean;     /* its cells came as JSON's true and false, and none as a string */
-    bool numerals;    /* a category whose cells are JSON numbers if they are spelt as such */
-    bool indicator;   /* the column is binary, so 0/1 and false/true are interchangeable */
+    uint8_t currency;     /* which bit of CURRENCIES the column had, from 1; 0 for none */
+    char unit[UNIT_SIZE]; /* such as kg or CHF, or empty; padded with zeros */
+    bool time_of_day;     /* its numbers are hours since midnight, and were written as 13:53 */
+    uint8_t last_year;    /* of its two-digit years, counted from YEAR_BASE */
+    char separator;       /* between the tags of a text column, or 0 if it holds prose */
+    bool declared;        /* the option `types` named the column's type */
+    bool boolean;         /* its cells came as JSON's true and false, and none as a string */
+    bool numerals;        /* a category whose cells are JSON numbers if they are spelt as such */
+    bool indicator;       /* the column is binary, so 0/1 and false/true are interchangeable */
     const MissingWords *missing; /* NULL if there are none */
 };
 
@@ -93,9 +108,39 @@ struct Notation {
  * `decimal` settles 1.234 and 1,234; if it is unknown, they are read as fractions. */
 bool numeral_read(Text text, DecimalMark decimal, double *value, SpellingFlags *flags);
 
+/* Reads a numeral that has a word before or after it, as in 83.3 kg and CHF 83.3. `unit` receives
+ * that word, whatever it is. */
+bool quantity_read(Text text, DecimalMark decimal, double *value, char unit[UNIT_SIZE],
+                   SpellingFlags *flags);
+
+/* Whether two units are the same, or differ only as month and months do. */
+bool units_agree(const char *one, const char *another);
+
+static inline bool has_unit(const Notation *notation)
+{
+    return notation->unit[0] || notation->time_of_day;
+}
+
+/* Reads 13:53, 13:53:20.5, 1:53 PM or 2pm as hours since midnight, from 0 to 24. */
+bool time_of_day_read(Text text, double *hours);
+
+static inline bool is_time_of_day(double hours)
+{
+    return hours >= 0 && hours <= 24;
+}
+
+/* Writes 13:53, with seconds and their fraction if there are any. Returns the length. */
+size_t time_of_day_format(double hours, char text[DATE_TEXT_SIZE]);
+
+static inline unsigned last_year_of(const Notation *notation)
+{
+    return notation->last_year ? YEAR_BASE + notation->last_year : POSIX_LAST_YEAR;
+}
+
 /* Reads a date, with or without a time, as seconds since 1970 UTC and its clock's offset from that.
- * `order` settles 01/02/2024; if it is unknown, the day is taken to come first. */
-bool date_read(Text text, DateOrder order, double *seconds, int32_t *offset, SpellingFlags *flags);
+ * The notation's order settles 01/02/2024; if it is unknown, the day is taken to come first. */
+bool date_read(Text text, const Notation *notation, double *seconds, int32_t *offset,
+               SpellingFlags *flags);
 
 /* How many whole days a text names that was read as `seconds`: 1 for 2024-01-31 or 20240131, 31 for
  * 2024-01, and 0 if it has a time. */

@@ -154,3 +154,74 @@ bool numeral_read(Text text, DecimalMark decimal, double *value, SpellingFlags *
     return text.length > 0 && (short_numeral_read(text, decimal, value, flags) ||
                                read_formatted(text, decimal, value, flags));
 }
+
+static bool may_start_unit(char c)
+{
+    return g_ascii_isalpha(c) || (unsigned char)c >= 0x80;
+}
+
+/* The length of the digits, marks and exponent that the text opens with. */
+static size_t magnitude_length(Text text)
+{
+    const char *at = text.bytes, *end = at + text.length;
+    while (at < end && (is_digit(*at) || strchr(".,' ", *at)))
+        at++;
+    if (end - at > 1 && g_ascii_tolower(*at) == 'e') {
+        const char *exponent = at + 1 + (at[1] == '-' || at[1] == '+');
+        size_t digits = count_digits(exponent, end);
+        at = digits > 0 ? exponent + digits : at;
+    }
+    return (size_t)(at - text.bytes);
+}
+
+/* Removes the word from the start of the text, or else from after its number. */
+static Text take_unit_word(Text *text, SpellingFlags *flags)
+{
+    bool first = text->length > 0 && may_start_unit(text->bytes[0]);
+    size_t cut = first ? 0 : magnitude_length(*text);
+    while (first && cut < text->length && !strchr("0123456789+-(", text->bytes[cut]))
+        cut++;
+    Text head = {text->bytes, cut}, tail = {text->bytes + cut, text->length - cut};
+    *flags |= (first ? UNIT_FIRST : 0) | (take_suffix(&head, " ") ? 0 : UNIT_ATTACHED);
+    *text = text_trim(first ? tail : head);
+    return text_trim(first ? head : tail);
+}
+
+bool quantity_read(Text text, DecimalMark decimal, double *value, char unit[UNIT_SIZE],
+                   SpellingFlags *flags)
+{
+    char ascii[ASCII_SIZE];
+    Text rest = {ascii, 0};
+    if (!to_ascii(text, ascii, &rest.length))
+        return false;
+    /* CHF 12.- is a round price, and not a negative one. */
+    (void)(take_suffix(&rest, ".-") || take_suffix(&rest, ",-"));
+    int sign = take_sign(&rest);
+    SpellingFlags found = 0;
+    Text word = take_unit_word(&rest, &found);
+    if (sign == 0)
+        sign = take_sign(&rest);
+    double magnitude;
+    if (word.length == 0 || word.length >= UNIT_SIZE || !may_start_unit(word.bytes[0]) ||
+        !read_magnitude(rest, decimal, &magnitude, &found))
+        return false;
+    memset(unit, 0, UNIT_SIZE);
+    memcpy(unit, word.bytes, word.length);
+    *value = sign < 0 ? -magnitude : magnitude;
+    *flags = found | digit_flags(rest, magnitude);
+    return true;
+}
+
+/* The stem must have two letters, since ms is no plural of m. */
+static Text singular_of(const char *unit)
+{
+    Text text = text_of(unit);
+    if (text.length > 2)
+        take_suffix(&text, "s");
+    return text;
+}
+
+bool units_agree(const char *one, const char *another)
+{
+    return text_equal(singular_of(one), singular_of(another));
+}

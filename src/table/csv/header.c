@@ -36,7 +36,9 @@ static NumericHeader numeric_header_of(const Table *table)
         if (!holds_numbers(column->type) || column->blank_header)
             continue;
         TypeCounts type_counts = {0};
-        double value = classify_cell(&type_counts, text_of(column->name), &(Notation){0}, 1);
+        Notation notation = {.time_of_day = column->notation->time_of_day};
+        memcpy(notation.unit, column->notation->unit, UNIT_SIZE);
+        double value = classify_cell(&type_counts, text_of(column->name), &notation, 1);
         if (type_counts.markers)
             continue;
         bool numeric = column->type == COLUMN_NUMBER || column->notation->numeric;

@@ -44,33 +44,3 @@ void warn_of_missing_markers(const Column *column, MissingMarkers missing_marker
                 AS_TYPE("Keep it as a value", column->name, COLUMN_CATEGORY));
     }
 }
-
-/* What follows the number that the text opens with; empty if it opens with none. */
-static Text unit_of(Text text)
-{
-    size_t length = strspn(text.bytes, "0123456789.,-");
-    double value;
-    SpellingFlags flags;
-    if (!numeral_read((Text){text.bytes, length}, MARK_UNKNOWN, &value, &flags))
-        length = text.length;
-    return text_trim((Text){text.bytes + length, text.length - length});
-}
-
-void warn_of_units(const Column *column, Warnings *warnings)
-{
-    const Dictionary *levels = column->levels;
-    if (levels->count <= 2)
-        return;
-    Text first = dictionary_text(levels, 0), unit = unit_of(first);
-    for (uint32_t code = 1; code < levels->count; code++) {
-        Text level = dictionary_text(levels, code);
-        if (!text_equal(unit, unit_of(level)) && !missing_marker(level))
-            return;
-    }
-    if (unit.length > 0)
-        suggest(warn(warnings, "units_in_cells",
-                     "column \"%.*s\" was read as a category, since each number has a unit, as in "
-                     "\"%.*s\"; move the unit to the header to have numbers",
-                     TEXT_EXCERPT(text_of(column->name)), TEXT_EXCERPT(first)),
-                AS_TYPE("Keep as a category", column->name, COLUMN_CATEGORY));
-}

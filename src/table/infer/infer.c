@@ -1,7 +1,8 @@
 /* Reads a table whose types are unknown. A sample of rows shows which columns hold words, that is,
  * cells that are neither numbers nor dates. One scan then stores those columns as levels and the
  * rest as numbers or dates, while counting the cells of each type. A column is scanned again only
- * if the counts show that its first reading was wrong. */
+ * if the counts show that its first reading was wrong, or its words prove to be numbers with a
+ * unit. */
 #include "table/csv/csv_reader.h"
 #include "table/json/json_reader.h"
 #include "table/read/remedies.h"
@@ -84,6 +85,8 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
                                   .unused = use.only.count > 0};
         in->rules[c].notation.missing = missing[c];
         in->forced[c] = in->declared[c] = TYPE_NOT_GIVEN;
+        if (!in->evidence.last_year_given)
+            in->rules[c].notation.last_year = default_last_year(name, in->evidence.year);
     }
     if (layout->kind == LAYOUT_JSON_OBJECTS && index.folded->count < names.count)
         warn(in->warnings, "names_differ_in_case",
@@ -92,7 +95,7 @@ static bool name_columns(TypeInference *in, ColumnUse use, Error *err)
     TRY(options_types(layout->body->options, &in->builder->table, in->declared, err));
     for (size_t c = 0; c < names.count; c++) {
         if (in->declared[c] != TYPE_NOT_GIVEN)
-            in->forced[c] = in->declared[c];
+            in->forced[c] = in->declared[c] == TYPE_TAGS ? COLUMN_TEXT : in->declared[c];
     }
     return true;
 }
@@ -103,6 +106,9 @@ static bool prepare(TypeInference *in, ColumnUse use, Error *err)
     Arena *arena = &in->builder->arena;
     uint32_t *sink_indices;
     TRY(options_notation(in->layout->body->options, arena, &in->evidence.given, err));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    in->evidence.year = (unsigned)g_date_time_get_year(now);
+    in->evidence.last_year_given = in->evidence.given.last_year != 0;
     TRY(ARENA_NEW(arena, in->notations, width, err));
     TRY(ARENA_NEW(in->scratch, in->rules, width, err));
     TRY(ARENA_NEW(in->scratch, in->column_counts, width, err));
@@ -150,15 +156,15 @@ static bool find_word_columns(TypeInference *in, Error *err)
     return true;
 }
 
-static bool count_level_types(TypeInference *in, size_t c, Error *err)
+static bool count_level_types(const TypeInference *in, size_t c, const Notation *notation,
+                              TypeCounts *out, Error *err)
 {
     const ColumnSink *sink = &in->scan.sinks[c];
     g_auto(Arena) arena = {0};
     uint32_t *counts;
     TRY(count_levels(sink->cells, in->scan.rows, sink->levels, &arena, &counts, err));
     for (uint32_t code = 0; code < sink->levels->count; code++)
-        classify_cell(sink->type_counts, dictionary_text(sink->levels, code), &sink->rule->notation,
-                      counts[code]);
+        classify_cell(out, dictionary_text(sink->levels, code), notation, counts[code]);
     return true;
 }
 
@@ -170,7 +176,7 @@ static bool scan_and_count(TypeInference *in, Error *err)
     in->builder->table.rows = in->scan.rows;
     for (size_t c = 0; c < in->scan.count; c++) {
         if (in->rules[c].mode == CELLS_AS_LEVELS && in->forced[c] == TYPE_NOT_GIVEN)
-            TRY(count_level_types(in, c, err));
+            TRY(count_level_types(in, c, &in->rules[c].notation, &in->column_counts[c], err));
         count_months_as_dates(&in->column_counts[c]);
         if (mostly_numbers(&in->column_counts[c]))
             in->evidence.table_flags |=
@@ -186,12 +192,16 @@ static TypeDecision decide_column(const TypeInference *in, size_t c)
     const ColumnSink *sink = &in->scan.sinks[c];
     bool declared = in->forced[c] == COLUMN_DATE;
     TableEvidence evidence = in->evidence;
-    evidence.given.missing = sink->rule->notation.missing;
+    evidence.given = sink->rule->notation;
     TypeDecision decision;
     if ((declared || (in->forced[c] == TYPE_NOT_GIVEN && c != in->target)) &&
         decide_numeric_dates(sink, in->scan.rows, declared, &evidence, in->warnings, &decision))
         return decision;
-    return decide_type(sink->rule, sink->type_counts, in->forced[c], &evidence, in->warnings);
+    /* Words that must be numbers are first read as levels, which find_units looks at. */
+    bool may_have_unit = in->forced[c] == COLUMN_NUMBER && sink->rule->mode == CELLS_INFER &&
+                         mostly_words(sink->type_counts);
+    return decide_type(sink->rule, sink->type_counts,
+                       may_have_unit ? COLUMN_CATEGORY : in->forced[c], &evidence, in->warnings);
 }
 
 /* Sets the column's type, and its rule for the next scan. The rule is CELLS_SKIP if the stored
@@ -234,6 +244,33 @@ static void unify_boolean_case(TypeInference *in, size_t c)
         dictionary_clear(sink->levels);
 }
 
+/* If a column's levels are numbers with a unit, or were declared to be numbers, arranges for them
+ * to be read again as such. */
+static bool find_units(TypeInference *in, size_t c, Error *err)
+{
+    const Column *column = &in->builder->columns[c];
+    const Dictionary *levels = in->scan.sinks[c].levels;
+    CellRule *rule = &in->rules[c];
+    bool declared = in->forced[c] == COLUMN_NUMBER;
+    if (column->type != COLUMN_CATEGORY || (in->forced[c] != TYPE_NOT_GIVEN && !declared))
+        return true;
+    Notation notation = rule->notation;
+    TypeCounts counts = {0};
+    notation.declared = declared;
+    if (find_unit(levels, declared, &notation))
+        TRY(count_level_types(in, c, &notation, &counts, err));
+    else if (declared)
+        counts = in->column_counts[c];
+    else
+        return true;
+    if (!declared && !has_unit_throughout(&notation, &counts))
+        return rule->unused || warn_of_odd_cells(column->name, levels, &notation, &counts, in->warnings, err);
+    in->column_counts[c] = counts;
+    rule->notation = notation;
+    rule->mode = CELLS_AS_LEVELS;
+    return apply_decision(in, c, err);
+}
+
 static bool offer_remedies(TypeInference *in, Error *err)
 {
     const ColumnSink *failed = scan_failed_sink(&in->scan, err);
@@ -264,6 +301,10 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
     column_from_sink(column, &in->scan.sinks[c]);
     in->notations[c].declared = in->declared[c] != TYPE_NOT_GIVEN;
     in->notations[c].boolean = came_as_booleans(&in->scan.sinks[c]);
+    if (column->type != COLUMN_DATE)
+        in->notations[c].last_year = 0;
+    if (in->declared[c] == TYPE_TAGS)
+        return find_tag_separator(column->levels, true, &in->notations[c].separator, err);
     if (in->forced[c] != TYPE_NOT_GIVEN)
         return true;
     if (column->type == COLUMN_NUMBER && !in->rules[c].unused) {
@@ -272,6 +313,14 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
     }
     if (column->type != COLUMN_CATEGORY)
         return true;
+    if (c != in->target)
+        TRY(find_tag_separator(column->levels, false, &in->notations[c].separator, err));
+    if (in->notations[c].separator) {
+        column->type = COLUMN_TEXT;
+        if (!in->rules[c].unused)
+            warn_of_tags(column, in->warnings);
+        return true;
+    }
     if (!in->rules[c].unused)
         TRY(warn_of_mixture(column, &in->column_counts[c], in->warnings, err));
     g_auto(Arena) arena = {0};
@@ -281,7 +330,6 @@ static bool finish_column(TypeInference *in, size_t c, Error *err)
         column->type = COLUMN_TEXT;
     if (column->type == COLUMN_TEXT || in->rules[c].unused)
         return true;
-    warn_of_units(column, in->warnings);
     if (c != in->target) /* table_with_target deals with NA and the like in a target */
         warn_of_missing_markers(column, in->evidence.missing_markers, in->warnings);
     return merge_cases(&in->scan.sinks[c], in->scan.rows, in->scan.rows, counts, in->warnings, err);
@@ -302,8 +350,12 @@ static bool infer(TypeInference *in, ColumnUse use, Error *err)
     for (size_t c = 0; c < width; c++)
         TRY(apply_decision(in, c, err));
     TRY(read_again(in, err));
-    for (size_t c = 0; c < width; c++)
-        unify_boolean_case(in, c);
+    for (size_t c = 0; c < width; c++) {
+        in->rules[c].mode = CELLS_SKIP;
+        TRY(find_units(in, c, err));
+        if (in->rules[c].mode == CELLS_SKIP)
+            unify_boolean_case(in, c);
+    }
     TRY(read_again(in, err));
     for (size_t c = 0; c < width; c++)
         TRY(finish_column(in, c, err));

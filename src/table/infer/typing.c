@@ -75,9 +75,33 @@ static TypeDecision decide_dates(const char *name, SpellingFlags flags,
                           order_stands && !(flags & HAS_UTC_OFFSET)};
 }
 
+/* Whether the name has the word, other than at the end of a longer one in small letters. */
+static bool name_has(const char *name, const char *word)
+{
+    const char *at = strcasestr(name, word);
+    return at && (at == name || !g_ascii_islower(at[-1]) || g_ascii_isupper(*at));
+}
+
+/* Due dates lie some years ahead, but dates of birth never do. */
+uint8_t default_last_year(const char *name, unsigned year)
+{
+    enum { YEARS_AHEAD = 20 };
+    static const char *const births[] = {
+        "birth",     "ofbirth",    "born",       "dob",     "bday", "geburt", "geboorte",
+        "naissance", "nacimiento", "nascimento", "nascita", "出生", "生日",   "生年"};
+    bool is_birth = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(births); i++)
+        is_birth |= name_has(name, births[i]);
+    is_birth = is_birth && !name_has(name, "due") && !name_has(name, "expected") &&
+               !name_has(name, "next");
+    year += is_birth ? 0 : YEARS_AHEAD;
+    return (uint8_t)(CLAMP(year, MIN_LAST_YEAR, MAX_LAST_YEAR) - YEAR_BASE);
+}
+
 static void warn_of_date_notation(const char *name, SpellingFlags flags,
                                   const TableEvidence *evidence, Warnings *warnings)
 {
+    unsigned last_year = last_year_of(&evidence->given);
     if (evidence->given.order == ORDER_UNKNOWN && !(flags & (CERTAIN_DMY | CERTAIN_MDY)) &&
         flags & DOTTED_DATE)
         suggest(warn(warnings, "date_order_assumed",
@@ -90,11 +114,15 @@ static void warn_of_date_notation(const char *name, SpellingFlags flags,
                  "column \"%.*s\" was read as dates, with a month such as 2024-01 as its first day",
                  TEXT_EXCERPT(text_of(name))),
             AS_TYPE("Read as a category", name, COLUMN_CATEGORY));
-    if (flags & SHORT_YEAR)
+    if (flags & SHORT_YEAR && !evidence->last_year_given)
         suggest(warn(warnings, "short_years",
-                     "column \"%.*s\" was read as dates that end in a two-digit year, from 1969 to "
-                     "2068",
-                     TEXT_EXCERPT(text_of(name))),
+                     "column \"%.*s\" was read as dates that end in a two-digit year, from %u to "
+                     "%u; two_digit_year_max=YEAR gives another last year",
+                     TEXT_EXCERPT(text_of(name)), last_year - 99, last_year),
+                remedy_if(last_year > evidence->year,
+                          REMEDY("None is after this year",
+                                 count_option("two_digit_year_max", evidence->year))),
+                REMEDY("All are from 2000 on", count_option("two_digit_year_max", 2099)),
                 AS_TYPE("Read as a category", name, COLUMN_CATEGORY));
 }
 
@@ -107,6 +135,15 @@ static void warn_of_number_notation(const CellRule *rule, SpellingFlags flags,
         suggest(warn(warnings, "unit_sign_dropped", "column \"%.*s\" was read without its %s",
                      TEXT_EXCERPT(name),
                      flags & PERCENT ? "percent signs, so 12% is 12" : "currency signs"),
+                AS_TYPE("Read as a category", rule->name, COLUMN_CATEGORY));
+    if (has_unit(&rule->notation) && !rule->notation.declared)
+        suggest(warn(warnings, rule->notation.time_of_day ? "times_of_day" : "unit_dropped",
+                     "column \"%.*s\" was read as %s%s; add types=%.*s:category if it holds labels",
+                     TEXT_EXCERPT(name),
+                     rule->notation.time_of_day ? "times of day, in hours since midnight"
+                                                : "numbers in ",
+                     rule->notation.unit, TEXT_EXCERPT(name)),
+                AS_TYPE("Keep as numbers", rule->name, COLUMN_NUMBER),
                 AS_TYPE("Read as a category", rule->name, COLUMN_CATEGORY));
     if (evidence->given.decimal != MARK_UNKNOWN)
         return;

@@ -11,6 +11,8 @@ typedef struct {
     Notation given;                 /* what the options say */
     SpellingFlags table_flags;      /* the decimal marks and date orders that any column proves */
     MissingMarkers missing_markers; /* the markers found among the table's numbers and dates */
+    unsigned year;                  /* the current one */
+    bool last_year_given;           /* the request has two_digit_year_max */
     char delimiter;                 /* 0 for JSON */
 } TableEvidence;
 
@@ -25,6 +27,9 @@ typedef struct {
 /* Counts months such as 2024-01 as dates, if they are few and the column holds only dates besides.
  */
 void count_months_as_dates(TypeCounts *type_counts);
+
+/* The value of Notation.last_year for a column of this name, if no option gives one. */
+uint8_t default_last_year(const char *name, unsigned year);
 
 bool mostly_numbers(const TypeCounts *type_counts);
 bool mostly_words(const TypeCounts *type_counts);
@@ -56,8 +61,22 @@ void warn_of_serial_dates(const Column *column, size_t rows, Warnings *warnings)
 void warn_of_missing_markers(const Column *column, MissingMarkers missing_markers,
                              Warnings *warnings);
 
-/* Warns of categories that may be numbers with a unit. */
-void warn_of_units(const Column *column, Warnings *warnings);
+/* units.c */
+
+/* Adds to the notation the unit that the first levels suggest, if any. If the column is `declared`
+ * to hold numbers, any word will do. */
+bool find_unit(const Dictionary *levels, bool declared, Notation *notation);
+
+/* For these two, the cells were counted under that notation. */
+bool has_unit_throughout(const Notation *notation, const TypeCounts *type_counts);
+bool warn_of_odd_cells(const char *column, const Dictionary *levels, const Notation *notation,
+                      const TypeCounts *type_counts, Warnings *warnings, Error *err);
+
+/* tags.c */
+
+/* Gives the separator if the levels are lists of tags, or are `declared` to be, and otherwise 0. */
+bool find_tag_separator(const Dictionary *levels, bool declared, char *out, Error *err);
+void warn_of_tags(const Column *column, Warnings *warnings);
 
 /* sentinels.c */
 

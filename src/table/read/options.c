@@ -38,12 +38,15 @@ static const Param rows[] = {
                          "mark then separates thousands."),
     PARAM_CHOICE(ReadOptions, date_order, .words = PARAM_WORDS("dmy", "mdy"),
                  .help = "Whether 01/02/2024 has the day first (dmy) or the month first (mdy)."),
+    PARAM_INT(ReadOptions, two_digit_year_max, .min = MIN_LAST_YEAR, .max = MAX_LAST_YEAR,
+              .help = "The last year that two digits may stand for. By default it is 20 years from "
+                      "now, or this year in a column that is named for births."),
     PARAM_NAMES(ReadOptions, missing,
                 .help = "Cells that stand for a missing value: -200,NONE in any column, or "
                         "age:unknown in one."),
     PARAM_NAMES(ReadOptions, types, .pairs = true,
-                .help = "Makes columns a number, category, text or date, whatever they look like: "
-                        "zip:category,notes:text."),
+                .help = "Makes columns a number, category, text, date or tags, whatever they look "
+                        "like: zip:category,notes:text."),
 };
 
 const ParamTable read_params = PARAM_TABLE(ReadOptions, rows);
@@ -59,6 +62,7 @@ const ReadOptions default_read_options = {
     .orient = PARAM_UNSET,
     .decimal = PARAM_UNSET,
     .date_order = PARAM_UNSET,
+    .two_digit_year_max = PARAM_UNSET,
 };
 
 bool options_delimiter(const ReadOptions *options, char *out, Error *err)
@@ -90,6 +94,8 @@ bool options_notation(const ReadOptions *options, Arena *arena, Notation *out, E
     }
     if (options->date_order != PARAM_UNSET)
         notation.order = options->date_order ? ORDER_MDY : ORDER_DMY;
+    if (options->two_digit_year_max != PARAM_UNSET)
+        notation.last_year = (uint8_t)(options->two_digit_year_max - YEAR_BASE);
     for (size_t i = 0; i < options->missing.count; i++) {
         if (!g_utf8_validate(options->missing.items[i], -1, NULL))
             return fail(err, ERR_INVALID, "missing", "a word in missing is not UTF-8");
@@ -105,10 +111,12 @@ bool options_types(const ReadOptions *options, const Table *table, ColumnType *t
     for (size_t i = 0; i < options->types.count; i++) {
         const char *entry = options->types.items[i], *colon = strrchr(entry, ':');
         size_t column, type = colon ? names_find(choices, colon + 1) : NOT_FOUND;
+        if (colon && g_str_equal(colon + 1, "tags"))
+            type = TYPE_TAGS;
         if (type == NOT_FOUND)
             return fail(err, ERR_INVALID, "types",
-                        "\"%.*s\" is not COLUMN:TYPE, with a type of number, category, text or "
-                        "date; if a name holds a comma, write types as a JSON object",
+                        "\"%.*s\" is not COLUMN:TYPE, with a type of number, category, text, "
+                        "date or tags; if a name holds a comma, write types as a JSON object",
                         TEXT_EXCERPT(text_of(entry)));
         g_autofree char *name = g_strndup(entry, (size_t)(colon - entry));
         TRY(table_find(table, name, "types", &column, err));

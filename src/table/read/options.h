@@ -19,6 +19,7 @@ struct ReadOptions {
     int short_lines, orient;
     int decimal;
     int date_order;
+    int64_t two_digit_year_max;
     Names missing;
     Names types;
     bool missing_is_stored; /* the words are a data set's, as the request has none */
@@ -31,6 +32,9 @@ bool options_delimiter(const ReadOptions *options, char *out, Error *err);
 
 /* What the options say about notation; the rest is unknown. */
 bool options_notation(const ReadOptions *options, Arena *arena, Notation *out, Error *err);
+
+/* What `types=` gives for a text column that holds tags. */
+#define TYPE_TAGS ((ColumnType)(COLUMN_TYPES + 1))
 
 /* Sets types[c] for each of the table's columns that `types=` names. */
 bool options_types(const ReadOptions *options, const Table *table, ColumnType *types, Error *err);

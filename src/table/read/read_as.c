@@ -218,7 +218,7 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
     const ReadOptions *options = body->options;
     *out = schema->rules;
     if (options->decimal == PARAM_UNSET && options->date_order == PARAM_UNSET &&
-        !options->missing.items)
+        options->two_digit_year_max == PARAM_UNSET && !options->missing.items)
         return true;
     Notation given;
     const MissingWords **missing;
@@ -234,6 +234,8 @@ static bool find_rules(const Schema *schema, UploadBody *body, const CellRule **
         }
         if (given.order != ORDER_UNKNOWN)
             notation.order = given.order;
+        if (given.last_year)
+            notation.last_year = given.last_year;
         if (options->missing.items && !options->missing_is_stored)
             notation.missing = missing[c];
         rules[c] = rule_for(schema->names.items[c], schema_type(schema, c), notation);

@@ -188,7 +188,7 @@ static bool read_iso_date(CellParser *in, Text value, Error *err)
     const NumberFormat *format = format_of_cell(in);
     double seconds;
     if (!memchr(value.bytes, '-', value.length) ||
-        !date_read(value, ORDER_UNKNOWN, &seconds, &(int32_t){0}, &(SpellingFlags){0}))
+        !date_read(value, &(Notation){0}, &seconds, &(int32_t){0}, &(SpellingFlags){0}))
         return read_text(in, CELL_TEXT, err);
     bool is_clock = format->shows == SHOWS_TIME || format->shows == SHOWS_DURATION;
     return format_apply(in->book, is_clock ? format : &date, serial_of_date(in->book, seconds),

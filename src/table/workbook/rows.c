@@ -182,7 +182,7 @@ static bool needs_spelling(const CellRule *rule, double number)
 {
     if (rule->mode == CELLS_INFER)
         return fabs(number) >= 0x1p53;
-    return rule->mode != CELLS_AS_NUMBERS || rule->refused & UNITLESS;
+    return rule->mode != CELLS_AS_NUMBERS || rule->refused & UNITLESS || rule->notation.time_of_day;
 }
 
 /* `cell` is NULL if it is empty. */

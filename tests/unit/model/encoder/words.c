@@ -15,7 +15,7 @@ static const char *words_of(const char *text)
     g_autoptr(GString) words = g_string_new(NULL);
     g_auto(Buffer) scratch = {0};
     Error err;
-    assert_ok(words_visit(text_of(text), &scratch, append_words, words, &err));
+    assert_ok(words_visit(text_of(text), 0, &scratch, append_words, words, &err));
     return test_format("%s", words->str);
 }
 

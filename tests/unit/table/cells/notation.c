@@ -95,7 +95,7 @@ TEST_EACH(dates_come_back_as_iso_8601, G_N_ELEMENTS(dates))
 {
     double seconds;
     SpellingFlags flags;
-    bool read = date_read(text_of(dates[_i].text), ORDER_UNKNOWN, &seconds, &(int32_t){0}, &flags);
+    bool read = date_read(text_of(dates[_i].text), &(Notation){0}, &seconds, &(int32_t){0}, &flags);
     ck_assert_int_eq(read, dates[_i].iso != NULL);
     char text[DATE_TEXT_SIZE];
     if (read) {
