@@ -264,7 +264,8 @@ static bool find_units(TypeInference *in, size_t c, Error *err)
     else
         return true;
     if (!declared && !has_unit_throughout(&notation, &counts))
-        return rule->unused || warn_of_odd_cells(column->name, levels, &notation, &counts, in->warnings, err);
+        return rule->unused ||
+               warn_of_odd_cells(column->name, levels, &notation, &counts, in->warnings, err);
     in->column_counts[c] = counts;
     rule->notation = notation;
     rule->mode = CELLS_AS_LEVELS;

@@ -70,7 +70,7 @@ bool find_unit(const Dictionary *levels, bool declared, Notation *notation);
 /* For these two, the cells were counted under that notation. */
 bool has_unit_throughout(const Notation *notation, const TypeCounts *type_counts);
 bool warn_of_odd_cells(const char *column, const Dictionary *levels, const Notation *notation,
-                      const TypeCounts *type_counts, Warnings *warnings, Error *err);
+                       const TypeCounts *type_counts, Warnings *warnings, Error *err);
 
 /* tags.c */
 

@@ -94,12 +94,13 @@ bool warn_of_odd_cells(const char *column, const Dictionary *levels, const Notat
     }
     if (strays.words.count > 0)
         suggest(warn(warnings, "units_in_cells",
-                 "column \"%.*s\" was read as a category, since it has %s%s but also \"%.*s\"; "
-                 "write all its cells alike, or list any that stand for a missing value in the "
-                 "option missing",
-                 TEXT_EXCERPT(text_of(column)), notation->time_of_day ? "times of day" : "numbers in ",
-                 notation->unit, TEXT_EXCERPT(dictionary_text(&strays.words, 0))),
-            AS_TYPE("Keep as a category", column, COLUMN_CATEGORY),
-            remedy_if(!has_digits, strays_as_missing(&strays, NULL)));
+                     "column \"%.*s\" was read as a category, since it has %s%s but also \"%.*s\"; "
+                     "write all its cells alike, or list any that stand for a missing value in the "
+                     "option missing",
+                     TEXT_EXCERPT(text_of(column)),
+                     notation->time_of_day ? "times of day" : "numbers in ", notation->unit,
+                     TEXT_EXCERPT(dictionary_text(&strays.words, 0))),
+                AS_TYPE("Keep as a category", column, COLUMN_CATEGORY),
+                remedy_if(!has_digits, strays_as_missing(&strays, NULL)));
     return true;
 }
