@@ -98,6 +98,19 @@ train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", 
     "costs": {"false_positive": 1, "false_negative": 4}' predict explain
 record GET /v1/datasets/visits/rows
 
+# Units, times of day, tags and two-digit years.
+people=$(awk 'BEGIN {
+    print "weight,woke,likes,born,score"
+    for (i = 0; i < 40; i++)
+        printf "%.1f kg,%02d:%02d,%s|%s,%d/03/%d,%.2f\n", 60 + i * 7 % 31, 5 + i % 4, i * 11 % 60,
+            i % 2 ? "tea" : "coffee", i % 3 ? "golf" : i % 5 ? "chess" : "sailing", 13 + i % 15,
+            40 + i, sin(i) + i % 2
+}')
+call PUT /v1/datasets/people "$people" >/dev/null
+rows=$'weight,woke,likes,born\n70.5 kg,06:30,chess|tea,14/03/55\n81,,golf|unheard of,20/03/01'
+train people '"dataset": "people", "target": "score", "algorithm": "linear_regression"' predict explain
+record GET /v1/datasets/people/rows
+
 # A key, and several segments, of which the first is older than the type of a column.
 call PUT '/v1/datasets/keyed?key=id' $'id,size,label\n1,2.5,\n2,4,\n3,8,' >/dev/null
 call POST /v1/datasets/keyed/rows '[{"id": 4, "size": 1}, {"id": 5, "size": 3}]' >/dev/null
