@@ -70,11 +70,13 @@ check_no_skips() {
     (($? == 1))
 }
 
+# With its default of 225,000 nodes for each function, the analyser would take half of CI's time.
 check_tidy() {
     local -a files
     read -ra files <<<"${FILES:-src tests scripts}"
     find "${files[@]}" -name '*.c' -print0 |
-        xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -fno-caret-diagnostics "$@"
+        xargs -0 -P "$(nproc)" -I{} clang-tidy --quiet {} -- -fno-caret-diagnostics \
+            -Xclang -analyzer-config -Xclang max-nodes=30000 "$@"
 }
 
 check clang-format check_format

@@ -263,9 +263,14 @@ static bool find_units(TypeInference *in, size_t c, Error *err)
         counts = in->column_counts[c];
     else
         return true;
-    if (!declared && !has_unit_throughout(&notation, &counts))
-        return rule->unused ||
-               warn_of_odd_cells(column->name, levels, &notation, &counts, in->warnings, err);
+    if (!declared && !has_unit_throughout(&notation, &counts)) {
+        /* One warning is enough: mixed_column if most values lack the unit, or units_in_cells. */
+        TypeCounts *plain = &in->column_counts[c];
+        if (rule->unused || 2 * plain->numbers + plain->dates > counts.numbers)
+            return true;
+        *plain = (TypeCounts){0};
+        return warn_of_odd_cells(column->name, levels, &notation, &counts, in->warnings, err);
+    }
     in->column_counts[c] = counts;
     rule->notation = notation;
     rule->mode = CELLS_AS_LEVELS;

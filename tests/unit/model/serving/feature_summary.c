@@ -52,7 +52,8 @@ TEST_EACH(a_value_that_fills_the_middle_is_typical, G_N_ELEMENTS(columns))
 TEST(a_category_lists_its_levels_and_a_date_has_its_mean_day)
 {
     const char *rows = "Cork,2024-02-27\nsligo,2024-03-02\nsligo,2024-02-29\n,\n";
-    const cJSON *features = features_of(table_from(repeated_text("port,sold\nAthy,\n", rows, 6)));
+    const char *start = "port,sold\nsligo,\nAthy,\n";
+    const cJSON *features = features_of(table_from(repeated_text(start, rows, 6)));
     ck_assert_str_eq(
         printed_at(features, ""),
         "[{'name':'port','type':'category','typical':'sligo','levels':['sligo','Cork','Athy']},"
