@@ -93,10 +93,23 @@ call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
 rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
        {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
 train visits '"dataset": "visits", "target": "paid", "positive": false,
-    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3' explain
+    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3&record=false' explain
 train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
     "costs": {"false_positive": 1, "false_negative": 4}' predict explain
 record GET /v1/datasets/visits/rows
+
+# Units, times of day, tags and two-digit years.
+people=$(awk 'BEGIN {
+    print "weight,woke,likes,born,score"
+    for (i = 0; i < 40; i++)
+        printf "%.1f kg,%02d:%02d,%s|%s,%d/03/%d,%.2f\n", 60 + i * 7 % 31, 5 + i % 4, i * 11 % 60,
+            i % 2 ? "tea" : "coffee", i % 3 ? "golf" : i % 5 ? "chess" : "sailing", 13 + i % 15,
+            40 + i, sin(i) + i % 2
+}')
+call PUT /v1/datasets/people "$people" >/dev/null
+rows=$'weight,woke,likes,born\n70.5 kg,06:30,chess|tea,14/03/55\n81,,golf|unheard of,20/03/01'
+train people '"dataset": "people", "target": "score", "algorithm": "linear_regression"' predict explain
+record GET /v1/datasets/people/rows
 
 # A key, and several segments, of which the first is older than the type of a column.
 call PUT '/v1/datasets/keyed?key=id' $'id,size,label\n1,2.5,\n2,4,\n3,8,' >/dev/null
@@ -111,6 +124,17 @@ done
 record POST /v1/models/pca/inverse_transform '[[0.5, -1]]'
 record GET /v1/models/rules/rules
 record POST /v1/models/rules/recommend '{"items": ["pasta"]}'
+
+# Models of other libraries, with named levels, with codes, and with zeros that are missing.
+import() {
+    call POST "/v1/models/$1/import?format=${2%/*}&target=y$3" "@${0%/*}/../tests/fuzz/inputs/$2" >/dev/null
+    record GET "/v1/models/$1"
+    record POST "/v1/models/$1/predict" "$4"
+    record POST "/v1/models/$1/explain" "$4"
+}
+import from-lightgbm lightgbm/multiclass '&classes=low,mid,high' $'plan,net age\nplus,1\nnew,'
+import zeros lightgbm/zeros '' $'plan,net age\nmax,0\n,-2'
+import from-xgboost xgboost/old-spelling '' $'f0,f1\n70,0\n5,'
 
 # A prediction log, with an outcome that has matched and one that waits.
 call PUT /v1/models/visits/log '{"key": ["visit"]}' >/dev/null

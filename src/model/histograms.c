@@ -149,11 +149,13 @@ static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, E
     double *edges = job->edges + index * EDGES;
     uint32_t counts[BINS] = {0}; /* a local copy avoids false sharing */
     g_auto(Arena) arena = {0};
-    FeatureHistogram histogram = {.edges = edges};
+    FeatureHistogram histogram = {.edges = edges, .separator = column_tag_separator(column)};
     for (size_t e = 0; e < EDGES; e++)
         edges[e] = INFINITY;
-    TRY(column->type == COLUMN_CATEGORY ? open_levels(job->record, index, &arena, &histogram, err)
-                                        : fit_edges(column, job->sample, edges, err));
+    if (column->type == COLUMN_CATEGORY)
+        TRY(open_levels(job->record, index, &arena, &histogram, err));
+    else if (!histogram.separator)
+        TRY(fit_edges(column, job->sample, edges, err));
     for (size_t i = 0; i < job->sample.count; i++)
         counts[histogram_bin(&histogram, column, job->sample.rows[i])]++;
     memcpy(job->counts + index * BINS, counts, sizeof counts);
@@ -190,9 +192,11 @@ bool histograms_load(const Bundle *record, const Encoder *encoder, Arena *arena,
     TRY(BUNDLE_GET(record, "histograms.counts", counts, width * BINS, err));
     TRY(ARENA_NEW(arena, histograms, width, err));
     for (size_t c = 0; c < width; c++) {
-        histograms[c] = (FeatureHistogram){.edges = edges + c * EDGES,
-                                           .seen = encoder_levels(encoder, c),
-                                           .counts = counts + c * BINS};
+        histograms[c] = (FeatureHistogram){
+            .edges = edges + c * EDGES,
+            .seen = encoder_levels(encoder, c),
+            .separator = column_tag_separator(&schema_headings(schema)->columns[c]),
+            .counts = counts + c * BINS};
         TRY(bundle_require(schema_type(schema, c) != COLUMN_BASKET, "schema.types", err));
         if (schema_type(schema, c) == COLUMN_CATEGORY)
             TRY(open_levels(record, c, arena, &histograms[c], err));

@@ -1,6 +1,8 @@
 /* Builds an encoder and its layout from stored arrays, trusting none of them. */
 #include "private.h"
 
+#include "fitd/table/tags.h"
+
 ArrayName part_array(size_t part, const char *what)
 {
     ArrayName name;
@@ -42,6 +44,9 @@ static bool open_numbers(Encoder *encoder, Error *err)
     TRY(BUNDLE_GET(encoder->arrays, "number.deviations", deviations, count, err));
     TRY(BUNDLE_GET(encoder->arrays, "number.minima", minima, count, err));
     TRY(BUNDLE_GET(encoder->arrays, "number.maxima", maxima, count, err));
+    bool is_declared = bundle_count(encoder->arrays, "number.missing_within") > 0;
+    TRY(!is_declared ||
+        BUNDLE_GET(encoder->arrays, "number.missing_within", layout->missing_within, count, err));
 
     Moments *moments;
     Affine *scales;
@@ -53,7 +58,8 @@ static bool open_numbers(Encoder *encoder, Error *err)
         moments[j] = (Moments){counts[j], means[j], deviations[j], minima[j], maxima[j]};
         scales[j] = scaled ? standardising_map(moments[j]) : (Affine){means[j], 0, 1};
         is_date[j] = encoder->parts[j].kind == PART_TREND;
-        if (!is_date[j] && counts[j] > 0 && (minima[j] == 0 || minima[j] == 1) &&
+        /* A declared number's range is 0 to 0. It may have been a column of booleans. */
+        if (!is_date[j] && (counts[j] > 0 || is_declared) && (minima[j] == 0 || minima[j] == 1) &&
             (maxima[j] == 0 || maxima[j] == 1))
             schema_mark_indicator(encoder->schema, encoder->parts[j].source);
     }
@@ -95,6 +101,7 @@ static bool open_part(Encoder *encoder, size_t index, EncoderPart *part, Names *
 /* `values` receives, for each part, the levels or words of its columns. */
 static bool open_parts(Encoder *encoder, Names *values, Error *err)
 {
+    const Column *columns = schema_headings(encoder->schema)->columns;
     const uint32_t *kinds, *sources;
     EncoderPart *parts;
     TRY(BUNDLE_GET(encoder->arrays, "part.kinds", kinds, encoder->n_parts, err));
@@ -103,10 +110,12 @@ static bool open_parts(Encoder *encoder, Names *values, Error *err)
     TRY(ARENA_NEW(&encoder->arena, encoder->levels_of_source, encoder->layout.sources.count, err));
     for (size_t p = 0; p < encoder->n_parts; p++) {
         TRY(bundle_require(kinds[p] < PART_KINDS && sources[p] < encoder->layout.sources.count &&
-                               part_suits(kinds[p], schema_type(encoder->schema, sources[p])) &&
+                               part_suits(kinds[p], &columns[sources[p]]) &&
                                (p == 0 || block_of(kinds[p - 1]) <= block_of(kinds[p])),
                            "part.kinds", err));
-        parts[p] = (EncoderPart){.kind = kinds[p], .source = sources[p]};
+        parts[p] = (EncoderPart){.kind = kinds[p],
+                                 .source = sources[p],
+                                 .separator = column_tag_separator(&columns[sources[p]])};
         TRY(open_part(encoder, p, &parts[p], &values[p], err));
     }
     encoder->parts = parts;
