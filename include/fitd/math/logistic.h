@@ -5,12 +5,20 @@
 #include "fitd/math/isa.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* `count` columns of a block, `stride` apart. */
 typedef struct {
     const double *values;
     size_t count, stride;
 } BlockColumns;
+
+/* The entries of one sparse row. */
+typedef struct {
+    const uint32_t *columns;
+    const double *values;
+    size_t count;
+} SparseEntries;
 
 typedef struct {
     /* Returns the sum over rows of weight * -log P(label). It replaces each score, scores[output
@@ -25,6 +33,10 @@ typedef struct {
 
     /* out[i * out_stride + j] += the dot product of a's column i and b's column j. */
     void (*dots)(BlockColumns a, BlockColumns b, size_t rows, double *out, size_t out_stride);
+
+    /* For a matrix with rows of `length`: out = x' matrix, and matrix += x factors'. */
+    void (*gather)(SparseEntries x, const double *matrix, size_t length, double *out);
+    void (*scatter)(SparseEntries x, const double *factors, size_t length, double *matrix);
 } LogisticKernels;
 
 KERNEL_FAMILY(LogisticKernels, logistic_kernels)

@@ -54,26 +54,26 @@ static bool safe_rate(const LogisticLoss *loss, double *out, Error *err)
     return true;
 }
 
-/* Returns the row's scaled numbers. It borrows the first lane's scratch space, which is free while
+/* Returns the first lane's scratch space, with the row's scaled numbers in it. That is free while
  * the loss is not being evaluated. */
-static const double *gather_numbers(const LogisticLoss *loss, size_t row)
+static const LossBlock *load_row(const LogisticLoss *loss, size_t row)
 {
-    double *numbers = loss->lanes[0].row_numbers;
     for (size_t j = 0; j < loss->x.layout->n_numbers; j++)
-        numbers[j] = number_at(&loss->x, j, row);
-    return numbers;
+        loss->lanes->row_numbers[j] = number_at(&loss->x, j, row);
+    return loss->lanes;
 }
 
 static void score_row(const GradientDescent *state, size_t row, double *scores)
 {
     const LogisticLoss *loss = state->loss;
-    const Layout *layout = loss->x.layout;
-    const double *numbers = gather_numbers(loss, row);
-    for (size_t k = 0; k < loss->outputs; k++) {
-        const double *weights = state->theta + k * layout->width;
-        double sum = dense_kernels()->dot(weights, numbers, layout->n_numbers);
-        for (SparseCursor at = sparse_row(&loss->x, row); sparse_next(&at);)
-            sum += weights[at.column] * at.value;
+    const LossBlock *scratch = load_row(loss, row);
+    size_t outputs = loss->outputs;
+    logistic_kernels()->gather(block_list_entries(loss, scratch, row), state->theta, outputs,
+                               scratch->row_outputs);
+    for (size_t k = 0; k < outputs; k++) {
+        double sum = scratch->row_outputs[k];
+        for (size_t j = 0; j < loss->x.layout->n_numbers; j++)
+            sum += state->theta[j * outputs + k] * scratch->row_numbers[j];
         scores[k * state->batch_rows] =
             state->weight_scale * sum + state->theta[loss_n_weights(loss) + k];
     }
@@ -83,18 +83,19 @@ static void update_from_row(const GradientDescent *state, size_t row, const doub
                             double rate)
 {
     const LogisticLoss *loss = state->loss;
-    const Layout *layout = loss->x.layout;
-    const double *numbers = gather_numbers(loss, row);
-    for (size_t k = 0; k < loss->outputs; k++) {
-        double *weights = state->theta + k * layout->width;
+    const LossBlock *scratch = load_row(loss, row);
+    size_t outputs = loss->outputs;
+    for (size_t k = 0; k < outputs; k++) {
         double step = -rate * errors[k * state->batch_rows],
                unscaled_step = step / state->weight_scale;
-        dense_kernels()->axpy(unscaled_step, numbers, weights, layout->n_numbers);
-        for (SparseCursor at = sparse_row(&loss->x, row); sparse_next(&at);)
-            weights[at.column] += unscaled_step * at.value;
+        scratch->row_outputs[k] = unscaled_step;
+        for (size_t j = 0; j < loss->x.layout->n_numbers; j++)
+            state->theta[j * outputs + k] += unscaled_step * scratch->row_numbers[j];
         if (loss->has_intercept)
             state->theta[loss_n_weights(loss) + k] += step;
     }
+    logistic_kernels()->scatter(block_list_entries(loss, scratch, row), scratch->row_outputs,
+                                outputs, state->theta);
 }
 
 static void apply_weight_scale(GradientDescent *state)

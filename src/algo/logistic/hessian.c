@@ -72,7 +72,7 @@ double hessian_work(const LogisticLoss *loss, HessianForm form)
 static ChunkSums sums_for(const LogisticLoss *loss, HessianForm form)
 {
     HessianSystems systems = systems_of(loss, form);
-    size_t size = form == HESSIAN_DIAGONAL ? loss_n_params(loss)
+    size_t size = form == HESSIAN_DIAGONAL ? 2 * loss_n_params(loss)
                                            : systems.count * systems.panels * panel_size(loss);
     return sums_plan(size, summing_work(loss, form));
 }
@@ -109,22 +109,27 @@ static void weight_by_curvature(const LogisticLoss *loss, const LossBlock *block
                           block->weighted_numbers + j * stride);
 }
 
+/* The sums are X'h and then (X X)'h, where X X is squared entry by entry. Both have the form of
+ * theta. The block's errors are replaced by h. */
 static void add_diagonal(const void *context, const LossBlock *block, double *sums)
 {
     const LogisticLoss *loss = context;
-    const Layout *layout = loss->x.layout;
-    size_t rows = block->rows.count, stride = block->stride;
-    for (size_t k = 0; k < loss->outputs; k++) {
-        double *diagonal = sums + k * layout->width;
-        weight_by_curvature(loss, block, k, k);
-        for (size_t j = 0; j < layout->n_numbers; j++)
-            diagonal[j] += dense_kernels()->dot(block->weighted_numbers + j * stride,
-                                                block->numbers + j * stride, rows);
-        for (size_t row = 0; row < rows; row++) {
-            for (SparseCursor at = sparse_row(&loss->x, block->rows.first + row); sparse_next(&at);)
-                diagonal[at.column] += block->factors[row] * at.value * at.value;
-            sums[loss_n_weights(loss) + k] += block->factors[row];
-        }
+    const LogisticKernels *kernels = logistic_kernels();
+    size_t rows = block->rows.count, stride = block->stride, outputs = loss->outputs;
+    size_t numbers = loss->x.layout->n_numbers;
+    double *h = block->errors, *squares = sums + loss_n_params(loss);
+    for (double *column = h; column < h + outputs * stride; column += stride)
+        for (size_t row = 0; row < rows; row++)
+            column[row] = block->row_weights[row] * fabs(column[row]) * (1 - fabs(column[row]));
+    block_add_transposed(loss, block, h, outputs, sums);
+
+    kernels->multiply(block->numbers, block->numbers, numbers * stride, block->numbers);
+    kernels->dots((BlockColumns){block->numbers, numbers, stride},
+                  (BlockColumns){h, outputs, stride}, rows, squares, outputs);
+    for (size_t row = 0; row < rows; row++) {
+        SparseEntries entries = block_list_entries(loss, block, block->rows.first + row);
+        kernels->multiply(entries.values, entries.values, entries.count, block->row_values);
+        kernels->scatter(entries, block_row(block, h, outputs, row), outputs, squares);
     }
 }
 
@@ -163,8 +168,7 @@ static void add_panel(const LogisticLoss *loss, const LossBlock *block, double *
     });
     if (width > numbers)
         add_sparse_terms(&loss->x, block, panel);
-    double *last_row = panel + width * width;
-    block_add_transposed(loss, block, block->factors, 1, last_row, last_row + width);
+    block_add_transposed(loss, block, block->factors, 1, panel + width * width);
 }
 
 static void add_panels(const void *context, const LossBlock *block, double *sums)
@@ -226,20 +230,48 @@ static bool factor_system(void *context, size_t index, size_t lane G_GNUC_UNUSED
     return fail_overflow(err);
 }
 
-/* Rare words occur together in the same few rows, so their small curvatures would give steps that
+/* Words are never negative, so together they act much like the intercept, which a diagonal cannot
+ * show. So the diagonal is that of the columns centred on their means, weighted by h. The means are
+ * left in the sums.
+ *
+ * Rare words occur together in the same few rows, so their small curvatures would give steps that
  * are far too long in combination. Shrinking the diagonal towards its mean takes fewer iterations
  * than using it as it is. */
 static void invert_diagonal(const Hessian *hessian)
 {
     const LogisticLoss *loss = hessian->loss;
-    size_t width = loss->x.layout->width;
-    const double *diagonal = hessian->sums.values, diagonal_weight = 0.1;
-    double mean = dense_kernels()->pivot_sums(diagonal, loss_n_params(loss), 0).sum /
-                  (double)loss_n_params(loss);
-    for (size_t i = 0; i < loss_n_params(loss); i++) {
-        double penalty = i < loss_n_weights(loss) ? loss->penalties[i % width] : 0;
-        hessian->factors[i] = 1 / (diagonal_weight * diagonal[i] + mean + penalty + MIN_CURVATURE);
+    const double diagonal_weight = 0.4;
+    size_t outputs = loss->outputs, weights = loss_n_weights(loss);
+    double *means = hessian->sums.values, *diagonal = means + loss_n_params(loss), mean = 0;
+    const double *totals = means + weights;
+    for (size_t i = 0; i < weights; i++) {
+        double sum = means[i];
+        means[i] = sum / (totals[i % outputs] + MIN_CURVATURE);
+        diagonal[i] = fmax(diagonal[i] - sum * means[i], 0);
+        mean += diagonal[i] / (double)weights;
     }
+    for (size_t i = 0; i < weights; i++)
+        hessian->factors[i] = 1 / (diagonal_weight * diagonal[i] + mean +
+                                   loss->penalties[i / outputs] + MIN_CURVATURE);
+    for (size_t k = 0; k < outputs; k++)
+        hessian->factors[weights + k] = 1 / (diagonal_weight * totals[k] + mean + MIN_CURVATURE);
+}
+
+static void solve_diagonal(const Hessian *hessian, double *vector)
+{
+    const LogisticLoss *loss = hessian->loss;
+    size_t outputs = loss->outputs, weights = loss_n_weights(loss);
+    const double *means = hessian->sums.values, *factors = hessian->factors;
+    double *intercepts = vector + weights, *shifts = hessian->vector;
+    memset(shifts, 0, outputs * sizeof *shifts);
+    for (size_t i = 0; i < weights;) {
+        for (size_t k = 0; k < outputs; k++, i++) {
+            vector[i] = factors[i] * (vector[i] - means[i] * intercepts[k]);
+            shifts[k] += means[i] * vector[i];
+        }
+    }
+    for (size_t k = 0; k < outputs; k++)
+        intercepts[k] = factors[weights + k] * intercepts[k] - shifts[k];
 }
 
 static bool switch_form(Hessian *hessian, HessianForm form, Error *err)
@@ -267,16 +299,15 @@ bool hessian_update(Hessian *hessian, HessianForm form, const double *theta, Err
     return parallel_for(systems_of(loss, form).count, factor_system, hessian, err);
 }
 
-/* The systems have each output's intercept right after its weights. */
+/* The systems have each output's weights together, and its intercept right after them. */
 static void solve_systems(const Hessian *hessian, double *vector)
 {
     const LogisticLoss *loss = hessian->loss;
-    size_t width = loss->x.layout->width;
-    double *intercepts = vector + loss_n_weights(loss), *unknowns = hessian->vector;
-    for (size_t k = 0; k < loss->outputs; k++) {
-        memcpy(unknowns + k * (width + 1), vector + k * width, width * sizeof *vector);
-        unknowns[k * (width + 1) + width] = intercepts[k];
-    }
+    size_t width = loss->x.layout->width, outputs = loss->outputs;
+    double *unknowns = hessian->vector;
+    for (size_t j = 0; j <= width; j++)
+        for (size_t k = 0; k < outputs; k++)
+            unknowns[k * (width + 1) + j] = vector[j * outputs + k];
 
     HessianSystems systems = systems_of(loss, hessian->form);
     int order = (int)systems.order;
@@ -289,10 +320,9 @@ static void solve_systems(const Hessian *hessian, double *vector)
                     1);
     }
 
-    for (size_t k = 0; k < loss->outputs; k++) {
-        memcpy(vector + k * width, unknowns + k * (width + 1), width * sizeof *vector);
-        intercepts[k] = unknowns[k * (width + 1) + width];
-    }
+    for (size_t j = 0; j <= width; j++)
+        for (size_t k = 0; k < outputs; k++)
+            vector[j * outputs + k] = unknowns[k * (width + 1) + j];
 }
 
 void hessian_solve(const Hessian *hessian, double *vector)
@@ -300,7 +330,7 @@ void hessian_solve(const Hessian *hessian, double *vector)
     const LogisticLoss *loss = hessian->loss;
     loss_centre_classes(loss, vector);
     if (hessian->form == HESSIAN_DIAGONAL)
-        logistic_kernels()->multiply(hessian->factors, vector, loss_n_params(loss), vector);
+        solve_diagonal(hessian, vector);
     else
         solve_systems(hessian, vector);
     loss_centre_classes(loss, vector);

@@ -45,7 +45,7 @@ static DescentOptions descent_of(const Problem *problem)
 
 static bool plan(const Problem *problem, size_t *bytes, Error *err)
 {
-    enum { THETA_COPIES = 5 }; /* the null model, init twice, the expanded and the stored */
+    enum { THETA_COPIES = 7 }; /* the null model, and three forms each of init and the solution */
     const LogisticParams *params = problem->shape.params;
     g_auto(Arena) arena = {0};
     LogisticSetup setup;

@@ -73,6 +73,7 @@ bool loss_allocate_lanes(LogisticLoss *loss, Arena *arena, Error *err)
         TRY(ARENA_NEW(arena, block->numbers, numbers, err));
         TRY(ARENA_NEW(arena, block->weighted_numbers, numbers, err));
         TRY(ARENA_NEW(arena, block->row_numbers, layout->n_numbers, err));
+        TRY(ARENA_NEW(arena, block->row_outputs, loss->outputs, err));
         TRY(ARENA_NEW(arena, block->row_values, layout->width, err));
         TRY(ARENA_NEW(arena, block->row_columns, layout->width, err));
         TRY(ARENA_NEW(arena, block->errors, saturating_mul(loss->outputs, stride), err));
@@ -83,7 +84,7 @@ bool loss_allocate_lanes(LogisticLoss *loss, Arena *arena, Error *err)
 double loss_lanes_bytes(const LogisticLoss *loss)
 {
     size_t columns = 3 + 2 * loss->x.layout->n_numbers + loss->outputs;
-    size_t values = columns * block_stride(loss) + 3 * loss->x.layout->width;
+    size_t values = columns * block_stride(loss) + 3 * loss->x.layout->width + loss->outputs;
     return (double)(parallel_lanes() * values * sizeof(double));
 }
 
@@ -113,6 +114,21 @@ bool sums_allocate(ChunkSums *sums, Arena *arena, Error *err)
     return ARENA_NEW(arena, sums->values, saturating_mul(sums->size, sums->chunks), err);
 }
 
+/* A single output has no vector of weights to read, and is faster column by column. */
+static void add_sparse_scores(const LogisticLoss *loss, const double *theta, const LossBlock *block)
+{
+    if (loss->outputs == 1 || loss->x.layout->width == loss->x.layout->n_numbers) {
+        features_sparse_product(&loss->x, block->rows, theta, 1, block->errors, 0);
+        return;
+    }
+    for (size_t row = 0; row < block->rows.count; row++) {
+        logistic_kernels()->gather(block_list_entries(loss, block, block->rows.first + row), theta,
+                                   loss->outputs, block->row_outputs);
+        for (size_t k = 0; k < loss->outputs; k++)
+            block->errors[k * block->stride + row] += block->row_outputs[k];
+    }
+}
+
 static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock *block)
 {
     const Layout *layout = loss->x.layout;
@@ -136,14 +152,14 @@ static void find_errors(const LogisticLoss *loss, const double *theta, LossBlock
         .n = rows,
         .k = layout->n_numbers,
         .a = theta,
-        .a_row_stride = layout->width,
-        .a_column_stride = 1,
+        .a_row_stride = 1,
+        .a_column_stride = loss->outputs,
         .b = block->numbers,
         .b_stride = block->stride,
         .c = scores,
         .c_stride = block->stride,
     });
-    features_sparse_product(&loss->x, block->rows, theta, loss->outputs, scores, block->stride);
+    add_sparse_scores(loss, theta, block);
     block->loss = logistic_kernels()->cross_entropy(scores, loss->outputs, block->stride,
                                                     block->labels, block->row_weights, rows);
 }
@@ -176,17 +192,29 @@ bool loss_sum_blocks(const LogisticLoss *loss, const double *theta, BlockAdder a
     return true;
 }
 
+const double *block_row(const LossBlock *block, const double *columns, size_t count, size_t row)
+{
+    for (size_t k = 0; k < count; k++)
+        block->row_outputs[k] = columns[k * block->stride + row];
+    return block->row_outputs;
+}
+
 void block_add_transposed(const LogisticLoss *loss, const LossBlock *block, const double *factors,
-                          size_t count, double *sums, double *totals)
+                          size_t count, double *sums)
 {
     const Layout *layout = loss->x.layout;
+    const LogisticKernels *kernels = logistic_kernels();
     size_t rows = block->rows.count, stride = block->stride;
-    logistic_kernels()->dots((BlockColumns){factors, count, stride},
-                             (BlockColumns){block->numbers, layout->n_numbers, stride}, rows, sums,
-                             layout->width);
-    features_sparse_transposed(&loss->x, block->rows, factors, stride, count, sums);
+    kernels->dots((BlockColumns){block->numbers, layout->n_numbers, stride},
+                  (BlockColumns){factors, count, stride}, rows, sums, count);
+    if (count == 1)
+        features_sparse_transposed(&loss->x, block->rows, factors, stride, 1, sums);
+    for (size_t row = 0; count > 1 && layout->width > layout->n_numbers && row < rows; row++)
+        kernels->scatter(block_list_entries(loss, block, block->rows.first + row),
+                         block_row(block, factors, count, row), count, sums);
     for (size_t k = 0; k < count && loss->has_intercept; k++)
-        totals[k] += dense_kernels()->pivot_sums(factors + k * stride, rows, 0).sum;
+        sums[layout->width * count + k] +=
+            dense_kernels()->pivot_sums(factors + k * stride, rows, 0).sum;
 }
 
 static void add_gradient(const void *context, const LossBlock *block, double *sums)
@@ -196,8 +224,7 @@ static void add_gradient(const void *context, const LossBlock *block, double *su
         double *errors = block->errors + k * block->stride;
         logistic_kernels()->multiply(errors, block->row_weights, block->rows.count, errors);
     }
-    block_add_transposed(loss, block, block->errors, loss->outputs, sums,
-                         sums + loss_n_weights(loss));
+    block_add_transposed(loss, block, block->errors, loss->outputs, sums);
     sums[loss_n_params(loss)] += block->loss;
 }
 
@@ -205,34 +232,35 @@ bool loss_evaluate(const LogisticLoss *loss, const ChunkSums *sums, const double
                    double *value, double *gradient, Error *err)
 {
     TRY(loss_sum_blocks(loss, theta, add_gradient, loss, sums, err));
-    size_t width = loss->x.layout->width, weights = loss_n_weights(loss);
-    for (size_t first = 0; first < weights; first += width)
-        logistic_kernels()->multiply(loss->penalties, theta + first, width, gradient + first);
+    size_t weights = loss_n_weights(loss);
+    for (size_t j = 0, i = 0; j < loss->x.layout->width; j++)
+        for (size_t k = 0; k < loss->outputs; k++, i++)
+            gradient[i] = loss->penalties[j] * theta[i];
     memset(gradient + weights, 0, loss->outputs * sizeof *gradient);
     *value = sums->values[loss_n_params(loss)] + dense_kernels()->dot(gradient, theta, weights) / 2;
     dense_kernels()->axpy(1, sums->values, gradient, loss_n_params(loss));
     return true;
 }
 
-static void centre_columns(double *matrix, size_t rows, size_t columns)
+void loss_centre_classes(const LogisticLoss *loss, double *theta)
 {
-    enum { RUN = 256 };
-    for (size_t first = 0; first < columns; first += RUN) {
-        size_t count = MIN(RUN, columns - first);
-        double totals[RUN] = {0};
-        for (size_t row = 0; row < rows; row++)
-            dense_kernels()->axpy(1, matrix + row * columns + first, totals, count);
-        for (size_t row = 0; row < rows; row++)
-            dense_kernels()->axpy(-1 / (double)rows, totals, matrix + row * columns + first, count);
+    size_t outputs = loss->outputs;
+    for (size_t j = 0; outputs > 1 && j <= loss->x.layout->width; j++, theta += outputs) {
+        double total = 0;
+        for (size_t k = 0; k < outputs; k++)
+            total += theta[k];
+        for (size_t k = 0; k < outputs; k++)
+            theta[k] -= total / (double)outputs;
     }
 }
 
-void loss_centre_classes(const LogisticLoss *loss, double *theta)
+void loss_by_output(const LogisticLoss *loss, const double *theta, double *out)
 {
-    if (loss->outputs == 1)
-        return;
-    centre_columns(theta, loss->outputs, loss->x.layout->width);
-    centre_columns(theta + loss_n_weights(loss), loss->outputs, 1);
+    size_t width = loss->x.layout->width, outputs = loss->outputs;
+    for (size_t j = 0; j < width; j++)
+        for (size_t k = 0; k < outputs; k++)
+            out[k * width + j] = theta[j * outputs + k];
+    memcpy(out + width * outputs, theta + width * outputs, outputs * sizeof *out);
 }
 
 double largest_magnitude(const double *values, size_t count)

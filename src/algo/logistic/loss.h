@@ -4,10 +4,12 @@
  *     f(W, b) = sum over rows of row weight * -log P(class | W x + b)
  *               + sum over k and j of penalties[j] W[k][j]^2 / 2
  *
- * The parameter vector `theta` holds the `outputs` rows of W, each `width` long, followed by b. */
+ * The parameter vector `theta` holds W column by column, followed by b. So a word's weights for all
+ * the outputs lie together, and are read as vectors. */
 #pragma once
 
 #include "fitd/algo/algorithm.h"
+#include "fitd/math/logistic.h"
 
 /* One block of rows, packed column by column, with scratch space. Each lane has its own. */
 typedef struct {
@@ -20,8 +22,9 @@ typedef struct {
     double *weighted_numbers;     /* a scratch column for each number */
     double loss;
 
-    /* Room for one row: its numbers, and the columns and values of its levels and words. */
-    double *row_numbers, *row_values;
+    /* Room for one row: its numbers, a value for each output, and the columns and values of its
+     * levels and words. */
+    double *row_numbers, *row_outputs, *row_values;
     uint32_t *row_columns;
 } LossBlock;
 
@@ -62,6 +65,14 @@ static inline size_t loss_n_params(const LogisticLoss *loss)
     return saturating_mul(loss->outputs, loss->x.layout->width + 1);
 }
 
+/* Lists a row's levels and words in the block's scratch space. */
+static inline SparseEntries block_list_entries(const LogisticLoss *loss, const LossBlock *block,
+                                               size_t row)
+{
+    size_t count = features_list_sparse(&loss->x, row, 0, block->row_columns, block->row_values);
+    return (SparseEntries){block->row_columns, block->row_values, count};
+}
+
 /* Returns the mean number of levels and words in a row. */
 double loss_sparse_entries(const LogisticLoss *loss);
 
@@ -84,10 +95,16 @@ bool sums_allocate(ChunkSums *sums, Arena *arena, Error *err);
 bool loss_sum_blocks(const LogisticLoss *loss, const double *theta, BlockAdder add,
                      const void *context, const ChunkSums *sums, Error *err);
 
-/* For `count` columns of factors, adds X'factors to rows of `width` sums and, if the model has an
- * intercept, the factors' own totals to `totals`. */
+/* Adds X'factors to `sums`, which has the form of theta for `count` outputs. X ends in a column of
+ * ones if the model has an intercept. */
 void block_add_transposed(const LogisticLoss *loss, const LossBlock *block, const double *factors,
-                          size_t count, double *sums, double *totals);
+                          size_t count, double *sums);
+
+/* Copies a row's values from `count` columns to the block's `row_outputs`, and returns that. */
+const double *block_row(const LossBlock *block, const double *columns, size_t count, size_t row);
+
+/* Copies theta to the form that is stored: W row by row, followed by b. */
+void loss_by_output(const LogisticLoss *loss, const double *theta, double *out);
 
 bool loss_evaluate(const LogisticLoss *loss, const ChunkSums *sums, const double *theta,
                    double *value, double *gradient, Error *err);

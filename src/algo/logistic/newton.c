@@ -69,7 +69,7 @@ static size_t history_length(const LogisticLoss *loss)
 
 double newton_bytes(const LogisticLoss *loss)
 {
-    double vectors = (double)lbfgs_vectors(history_length(loss)) + 1;
+    double vectors = (double)lbfgs_vectors(history_length(loss)) + 3;
     return vectors * (double)loss_n_params(loss) * sizeof(double) +
            sums_bytes(gradient_sums_plan(loss)) + hessian_bytes(loss);
 }
@@ -221,15 +221,19 @@ static bool moves_a_score(const LogisticLoss *loss, const double *theta, const d
     const double min_change = 0.25, min_relative_change = 1e-3;
     size_t weights = loss_n_weights(loss), outputs = loss->outputs;
     g_auto(Arena) arena = {0};
-    double *scores, *changes;
+    double *scores, *changes, *model, *change;
+    TRY(ARENA_NEW(&arena, model, loss_n_params(loss), err));
+    TRY(ARENA_NEW(&arena, change, loss_n_params(loss), err));
+    loss_by_output(loss, theta, model);
+    loss_by_output(loss, step, change);
     TRY(ARENA_NEW(&arena, scores, saturating_mul(ROWS, outputs), err));
     TRY(ARENA_NEW(&arena, changes, saturating_mul(ROWS, outputs), err));
     bool moves = false;
     for (size_t chunk = 0; chunk < chunks_of(loss->x.rows, ROWS) && !moves; chunk++) {
         Rows rows = rows_chunk(loss->x.rows, ROWS, chunk);
         TRY(progress_check(loss->progress, err));
-        TRY(features_linear(&loss->x, rows, theta, theta + weights, outputs, scores, err));
-        TRY(features_linear(&loss->x, rows, step, step + weights, outputs, changes, err));
+        TRY(features_linear(&loss->x, rows, model, model + weights, outputs, scores, err));
+        TRY(features_linear(&loss->x, rows, change, change + weights, outputs, changes, err));
         for (size_t i = 0; i < rows.count * outputs; i++)
             moves |= fabs(changes[i]) > fmax(min_change, min_relative_change * fabs(scores[i]));
     }

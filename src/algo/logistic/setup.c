@@ -184,7 +184,8 @@ static bool convert_init(const ProblemShape *shape, Arena *arena, LogisticSetup 
 {
     const LogisticLoss *loss = &setup->loss;
     size_t width = shape->layout->width, outputs = outputs_for(shape->classes.count);
-    double *given, *theta = setup->init;
+    double *given, *theta;
+    TRY(ARENA_NEW(arena, theta, loss_n_params(loss), err));
     TRY(read_init(shape, arena, &given, err));
     if (outputs == loss->outputs) {
         memcpy(theta, given, loss_n_params(loss) * sizeof *theta);
@@ -203,6 +204,9 @@ static bool convert_init(const ProblemShape *shape, Arena *arena, LogisticSetup 
             theta[loss_n_weights(loss) + k] += weights[j] * map.shift;
             weights[j] = map.factor == 0 ? 0 : weights[j] / map.factor;
         }
+        for (size_t j = 0; j < width; j++)
+            setup->init[j * loss->outputs + k] = weights[j];
+        setup->init[loss_n_weights(loss) + k] = theta[loss_n_weights(loss) + k];
     }
     if (!isfinite(largest_magnitude(theta, loss_n_params(loss))))
         return fail(err, ERR_INVALID, "init",
@@ -228,9 +232,12 @@ bool setup_new(const Problem *problem, Arena *arena, LogisticSetup *out, Error *
     return true;
 }
 
-bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *theta,
+bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *solution,
                                  Arena *arena, const double **out, Error *err)
 {
+    double *theta;
+    TRY(ARENA_NEW(arena, theta, loss_n_params(&setup->loss), err));
+    loss_by_output(&setup->loss, solution, theta);
     if (setup->n_present == classes) {
         *out = theta;
         return true;

@@ -31,6 +31,6 @@ typedef struct {
 bool setup_new(const Problem *problem, Arena *arena, LogisticSetup *out, Error *err);
 
 /* Expands a solution over the present classes to one over all the classes, in which the absent ones
- * have a probability of 0. */
-bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *theta,
+ * have a probability of 0. The result is in the form that is stored. */
+bool setup_expand_to_all_classes(const LogisticSetup *setup, size_t classes, const double *solution,
                                  Arena *arena, const double **out, Error *err);

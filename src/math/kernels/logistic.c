@@ -3,6 +3,8 @@
 
 #include "simd.h"
 
+#include <stdbool.h>
+
 /* For x >= 0. With 1 + x = 2^n m and m within a factor of sqrt 2 of 1, the logarithm is
  * n ln 2 + 2 atanh s, where s = (m - 1) / (m + 1), plus what rounding took from 1 + x. */
 static inline Vec vec_log1p(Vec x)
@@ -160,8 +162,62 @@ static void dots(BlockColumns a, BlockColumns b, size_t rows, double *out, size_
         strip(column_range(a, i, 1), b, rows, out + i * out_stride, out_stride);
 }
 
+/* A panel is as many columns of a matrix as stay in registers while a row's entries pass. */
+enum { PANEL_VECTORS = 4, PANEL_COLUMNS = PANEL_VECTORS * LANES };
+
+/* The panel is `vectors` wide, and only its last vector has fewer than LANES `lanes`. A gather goes
+ * from the matrix to a row, and a scatter from a row to the matrix. */
+SPECIALISED void sparse_panel(bool scatters, size_t vectors, size_t lanes, SparseEntries x,
+                              const double *from, size_t length, double *to)
+{
+    Vec row[PANEL_VECTORS] = {0};
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        if (scatters)
+            row[v] = vec_load_some(from + v * LANES, v + 1 < vectors ? LANES : lanes);
+    for (size_t e = 0; e < x.count; e++) {
+        Vec value = vec_splat(x.values[e]);
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            size_t at = x.columns[e] * length + v * LANES, some = v + 1 < vectors ? LANES : lanes;
+            if (scatters)
+                vec_store_some(to + at, vec_fma(value, row[v], vec_load_some(to + at, some)), some);
+            else
+                row[v] = vec_fma(value, vec_load_some(from + at, some), row[v]);
+        }
+    }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        if (!scatters)
+            vec_store_some(to + v * LANES, row[v], v + 1 < vectors ? LANES : lanes);
+}
+
+SPECIALISED void sparse_panels(bool scatters, SparseEntries x, const double *from, size_t length,
+                               double *to)
+{
+    size_t left = length;
+    for (; left >= PANEL_COLUMNS; left -= PANEL_COLUMNS, from += PANEL_COLUMNS, to += PANEL_COLUMNS)
+        sparse_panel(scatters, PANEL_VECTORS, LANES, x, from, length, to);
+    UNROLLED
+    for (size_t vectors = 1; vectors <= PANEL_VECTORS; vectors++)
+        if ((left + LANES - 1) / LANES == vectors)
+            sparse_panel(scatters, vectors, left - (vectors - 1) * LANES, x, from, length, to);
+}
+
+static void gather(SparseEntries x, const double *matrix, size_t length, double *out)
+{
+    sparse_panels(false, x, matrix, length, out);
+}
+
+static void scatter(SparseEntries x, const double *factors, size_t length, double *matrix)
+{
+    sparse_panels(true, x, factors, length, matrix);
+}
+
 const LogisticKernels KERNELS(logistic_kernels) = {
     .cross_entropy = cross_entropy,
     .multiply = multiply,
     .dots = dots,
+    .gather = gather,
+    .scatter = scatter,
 };

@@ -105,3 +105,25 @@ TEST_EACH_ISA(dots_match_plain_loops)
         }
     }
 }
+
+TEST_EACH_ISA(a_sparse_row_gathers_and_scatters_every_length)
+{
+    enum { MAX_LENGTH = 70, SIZE = 4 * MAX_LENGTH };
+    SparseEntries x = {(uint32_t[]){0, 2}, (double[]){3, -0.5}, 2};
+    Rng rng = rng_stream(4, 0);
+    for (size_t length = 1; length < MAX_LENGTH; length++) {
+        double before[SIZE], matrix[SIZE], row[MAX_LENGTH] = {0};
+        fill(&rng, 1, before, SIZE);
+        memcpy(matrix, before, sizeof matrix);
+        logistic_kernels()->gather(x, matrix, length, row);
+        logistic_kernels()->scatter(x, row, length, matrix);
+        assert_near(row[length], 0, 0);
+        for (size_t k = 0; k < length; k++) {
+            assert_near(row[k], 3 * before[k] - before[2 * length + k] / 2, 1e-13);
+            for (size_t j = 0; j < 4; j++) {
+                double value = j == 0 ? 3 : j == 2 ? -0.5 : 0;
+                assert_near(matrix[j * length + k], before[j * length + k] + value * row[k], 1e-13);
+            }
+        }
+    }
+}

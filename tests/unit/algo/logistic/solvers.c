@@ -149,7 +149,7 @@ TEST_EACH(the_full_hessian_undoes_the_slope_of_the_gradient, MAX_CLASSES - 1)
         assert_near(solved[i], direction[i], 1e-6);
 }
 
-TEST(the_diagonal_is_the_curvature_along_each_axis)
+TEST(the_diagonal_is_the_curvature_along_each_centred_column)
 {
     Error err;
     g_auto(Arena) arena = {0};
@@ -157,12 +157,14 @@ TEST(the_diagonal_is_the_curvature_along_each_axis)
     const double *theta = random_theta(&loss, 1);
     g_auto(Hessian) hessian = {.loss = &loss};
     assert_ok(hessian_update(&hessian, HESSIAN_DIAGONAL, theta, &err));
-    for (size_t i = 0; i < loss_n_params(&loss); i++) {
-        double *axis = test_doubles(loss_n_params(&loss));
+    size_t size = loss_n_params(&loss);
+    for (size_t i = 0; i < loss_n_weights(&loss); i++) {
+        double *axis = test_doubles(size);
         axis[i] = 1;
-        double penalty = i < loss_n_weights(&loss) ? loss.penalties[i] : 0;
-        assert_near(hessian.sums.values[i] + penalty, differences(&loss, theta, axis).gradient[i],
-                    1e-8);
+        axis[size - 1] = -hessian.sums.values[i]; /* the column's mean */
+        const double *slopes = differences(&loss, theta, axis).gradient;
+        assert_near(slopes[size - 1], 0, 1e-8);
+        assert_near(hessian.sums.values[size + i] + loss.penalties[i], slopes[i], 1e-8);
     }
 }
 
