@@ -3,11 +3,15 @@
  * such a problem is first solved in a smaller box (lower and upper bounds), and then the box and
  * the solution are scaled up together. If the work or the precision runs out on the way, the result
  * is the optimum for a smaller C, which is a far better model than an unfinished solution for this
- * one. */
+ * one.
+ *
+ * For a linear kernel on many rows that is too slow, so the interior-point method is tried first.
+ */
 #include "dual.h"
 
 #include "decompose.h"
 #include "descent.h"
+#include "interior.h"
 #include "working_set.h"
 
 #include "fitd/base/pool.h"
@@ -84,6 +88,14 @@ bool dual_solve(const Dual *dual, Progress progress, Arena *arena, DualSolution 
     DualSolution best, next;
     TRY(solution_new(count, arena, &best, err) && solution_new(count, arena, &next, err));
     TRY(ARENA_NEW(arena, stage.lower, count, err) && ARENA_NEW(arena, stage.upper, count, err));
+
+    if (dual_is_linear(dual) && growths > 0 && count > MAX_WHOLE_PROBLEM &&
+        interior_point_suits(count, dual->space->points.width))
+        TRY(interior_point(dual, progress, arena, &best, err));
+    if (best.converged) {
+        *out = best;
+        return true;
+    }
 
     shrink_box(dual, growths_left, &stage);
     if (dual_is_linear(dual) && count > MAX_WHOLE_PROBLEM)

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     double *coefficients, *residuals;
+    double *weights; /* X'b for a linear kernel, if the solver has it more exactly than that sum */
     double intercept;
     double gap; /* the KKT violation: the largest gain minus the smallest cost */
     bool converged;

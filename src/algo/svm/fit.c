@@ -1,7 +1,9 @@
 /* Trains the machines in parallel, and gathers them into the arrays that svm.h lists. */
+#include "interior.h"
 #include "machine.h"
 #include "matrix.h"
 #include "svm.h"
+#include "working_set.h"
 
 #include "fitd/algo/centring.h"
 #include "fitd/algo/class_weight.h"
@@ -75,6 +77,8 @@ bool svm_plan(const Problem *problem, size_t *bytes, Error *err)
            model = 3.0 * sizeof(double) * machines;
     if (svm_is_linear(shape->params)) {
         model += (double)machines * (double)width * sizeof(double);
+        if (x->rows > MAX_WHOLE_PROBLEM && interior_point_suits(x->rows, width))
+            per_machine += (double)interior_point_bytes(x->rows, width);
     } else {
         per_machine += (double)cache_bytes(problem);
         model += coefficients + (double)expansion_bytes(x, x->rows);
@@ -154,12 +158,16 @@ static bool record_machine(SvmTraining *training, size_t machine, ClassPair pair
     training->unconverged += !solution->converged;
     if (!training->weights)
         return true;
+    double *weights = training->weights + machine * points->width;
+    if (solution->weights) {
+        memcpy(weights, solution->weights, points->width * sizeof *weights);
+        return true;
+    }
 
     g_auto(Arena) arena = {0};
     CoefficientDeltas from_zero = {.amounts = solution->coefficients};
     TRY(subset_of_all(dual->rows.count, &arena, &from_zero.variables, err));
-    weights_of_deltas(dual, from_zero, solution->ill_conditioned,
-                      training->weights + machine * points->width);
+    weights_of_deltas(dual, from_zero, solution->ill_conditioned, weights);
     return true;
 }
 

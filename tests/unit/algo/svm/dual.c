@@ -1,5 +1,6 @@
 /* The solver against the conditions for the optimum, with the kernel worked out afresh. */
 #include "algo/svm/decompose.h"
+#include "algo/svm/interior.h"
 #include "algo/svm/machine.h"
 #include "fitd/math/rng.h"
 #include "support/mixed_features.h"
@@ -110,6 +111,26 @@ TEST_EACH(an_ill_conditioned_problem_converges, 2)
         f->dual.upper[v] *= 1e7;
     }
     assert_optimal(f);
+}
+
+/* Every third variable is held out. */
+TEST_EACH(the_interior_point_is_the_optimum_that_decomposition_finds, 2)
+{
+    enum { ROWS = 300 };
+    Fixture *f = make_problem(ROWS, KERNEL_LINEAR, _i);
+    f->dual.tolerance = 1e-6;
+    for (size_t v = 0; v < ROWS; v += 3)
+        f->dual.lower[v] = f->dual.upper[v] = 0;
+    DualSolution expected = solved(f);
+    DualSolution solution = {.coefficients = test_doubles(ROWS), .residuals = test_doubles(ROWS)};
+    Error err;
+    assert_ok(interior_point(&f->dual, (Progress){0}, &f->arena, &solution, &err));
+    ck_assert(solution.converged);
+    for (size_t v = 0; v < ROWS; v++) {
+        assert_near(solution.residuals[v] - solution.intercept,
+                    expected.residuals[v] - expected.intercept, 1e-4);
+        assert_near(solution.coefficients[v], expected.coefficients[v], 1e-2);
+    }
 }
 
 /* Returns the work that is left. */

@@ -189,3 +189,25 @@ TEST(what_cannot_work_is_refused_with_a_reason)
         try_fit(table, request("", ",'task':'classification'"), (Progress){0}, &model, &err),
         ERR_MEMORY, "would need about");
 }
+
+/* Beside such units the penalty is nothing, so the best margin does not depend on them. */
+TEST(many_unscaled_rows_converge_to_the_same_boundary_in_any_units)
+{
+    enum { ROWS = 1500 };
+    const Table *sample = overlapping(ROWS, 2, 1);
+    double *x = test_doubles(2 * (size_t)ROWS), slopes[2];
+    for (size_t i = 0; i < 2; i++) {
+        double unit = i ? 1e12 : 1e3;
+        for (size_t row = 0; row < ROWS; row++) {
+            x[2 * row] = unit * sample->columns[0].numbers[row];
+            x[2 * row + 1] = sample->columns[1].numbers[row];
+        }
+        const cJSON *document =
+            document_of(fit(table_from_matrix(x, ROWS, 2, sample->columns[2].numbers),
+                            request("'kernel':'linear'", ",'scale':false")));
+        ck_assert(cJSON_IsTrue(json_at(document, "details.converged")));
+        slopes[i] = unit * number_at(document, "details.coefficients.x0");
+    }
+    ck_assert_double_gt(fabs(slopes[0]), 0.01);
+    assert_near(slopes[1], slopes[0], 1e-4);
+}
