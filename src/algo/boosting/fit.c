@@ -324,7 +324,8 @@ bool boosting_plan(const Problem *problem, size_t *bytes, Error *err)
     double of_rows =
         rows * (ROW_BYTES + OUTPUT_BYTES * outputs + features + encoded * sizeof(double));
     double binning = binned_features_bytes(&problem->x, settings.max_bins);
-    double growing = rows * features + leaves * bins * sizeof(GradientSums);
+    double sums = settings.learner.sums_on_demand ? 2 * rows + bins : leaves * bins;
+    double growing = rows * features + sums * sizeof(GradientSums);
     double trees = rounds * outputs * 2 * leaves * NODE_BYTES;
     *bytes = (size_t)fmin(of_rows + fmax(binning, growing + trees), 0x1p60);
     return true;

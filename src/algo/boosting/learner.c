@@ -20,6 +20,7 @@ struct TreeLearner {
     /* Histograms that no node holds. The last one freed is likeliest to be in the cache. */
     GradientSums **spare;
     size_t n_spare;
+    NodeRowList listed; /* scratch, for summing on demand */
 
     /* The tree that is growing. */
     GradientUnits units;
@@ -58,6 +59,9 @@ bool tree_learner_new(const BinnedTable *table, IntegerWeights weights, LearnerS
     TRY(ARENA_NEW(arena, learner->leaves, settings.max_leaves, err));
     TRY(ARENA_NEW(arena, learner->level, settings.max_leaves, err));
     TRY(ARENA_NEW(arena, learner->leaf_of_row, table->rows, err));
+    size_t listed = settings.sums_on_demand ? table->training_rows : 0;
+    TRY(ARENA_NEW(arena, learner->listed.rows, listed, err));
+    TRY(ARENA_NEW(arena, learner->listed.values, listed, err));
     *out = learner;
     return true;
 }
@@ -78,7 +82,18 @@ static void release_histogram(TreeLearner *learner, BoostedNode *node)
 
 static NodeHistogram histogram_of(const BoostedNode *node)
 {
-    return (NodeHistogram){node->histogram, node->total};
+    return (NodeHistogram){node->histogram, node->total, false};
+}
+
+static const NodeRowList *list_rows(TreeLearner *learner, size_t node)
+{
+    NodeRowList *list = &learner->listed;
+    GradientSums total = {0};
+    list->count = row_partition_list(learner->partition, node, list->rows);
+    for (size_t i = 0; i < list->count; i++)
+        total += list->values[i] = learner->quantiser.of_rows[list->rows[i]];
+    list->total = total;
+    return list;
 }
 
 static BoostedNode make_node(const TreeLearner *learner, GradientSums total,
@@ -98,10 +113,11 @@ static bool may_split(const TreeLearner *learner, const BoostedNode *node)
 }
 
 /* Values that the node's rows lack go the way of most of its rows. */
-static void route_bins(const TreeLearner *learner, BoostedNode *node, uint8_t goes_right[MAX_BINS])
+static void route_bins(const TreeLearner *learner, BoostedNode *node, NodeHistogram histogram,
+                       uint8_t goes_right[MAX_BINS])
 {
     const BinnedColumn *column = &learner->table->columns[node->split.column];
-    const GradientSums *bins = node->histogram + learner->table->matrix.offsets[node->split.column];
+    const GradientSums *bins = bins_of(learner->table, histogram, node->split.column);
     const BoostedNode *children = &learner->nodes[node->left_child];
     node->fallback_right = children[1].total[SUM_WEIGHT] > children[0].total[SUM_WEIGHT];
     if (column->has_missing && bins[column->n_bins][SUM_WEIGHT] > 0)
@@ -139,7 +155,12 @@ static bool split_leaf(TreeLearner *learner, size_t place, Error *err)
     BoostedNode *node = &learner->nodes[learner->leaves[place]];
     uint32_t first_child = 2 * (uint32_t)learner->n_leaves - 1;
     BoostedNode *children = &learner->nodes[first_child];
-    GradientSums left = left_child_sums(table, node->split, histogram_of(node));
+    GradientSums room[MAX_BINS];
+    NodeHistogram histogram =
+        node->histogram ? histogram_of(node)
+                        : sum_one_column(&table->columns[node->split.column],
+                                         list_rows(learner, learner->leaves[place]), room);
+    GradientSums left = left_child_sums(table, node->split, histogram);
     children[0] = make_node(learner, left, node);
     children[1] = make_node(learner, node->total - left, node);
     node->direction = learner->settings.monotonic[table->columns[node->split.column].index];
@@ -151,10 +172,10 @@ static bool split_leaf(TreeLearner *learner, size_t place, Error *err)
     bool lighter = children[1].total[SUM_WEIGHT] < left[SUM_WEIGHT];
     RowSplit split = {learner->leaves[place], first_child, table->columns[node->split.column].bins,
                       .summed_child = first_child + lighter};
-    route_bins(learner, node, split.goes_right);
+    route_bins(learner, node, histogram, split.goes_right);
     learner->leaves[place] = first_child;
     learner->leaves[learner->n_leaves++] = first_child + 1;
-    if (may_split(learner, &children[!lighter]))
+    if (node->histogram && may_split(learner, &children[!lighter]))
         TRY(take_histogram(learner, &split.histogram, err));
     TRY(row_partition_split(learner->partition, &split, err));
     if (split.histogram) {
@@ -168,30 +189,35 @@ static bool split_leaf(TreeLearner *learner, size_t place, Error *err)
     return true;
 }
 
-static void search_leaf(TreeLearner *learner, BoostedNode *node)
+static bool search_leaf(TreeLearner *learner, size_t index, Error *err)
 {
+    BoostedNode *node = &learner->nodes[index];
+    if (learner->settings.sums_on_demand && may_split(learner, node))
+        return find_best_split_of_rows(&learner->search, list_rows(learner, index), &node->split,
+                                       err);
     if (!node->histogram)
-        return;
+        return true;
     NodeHistogram histogram = histogram_of(node);
     node->split = find_best_split(&learner->search, &histogram, 1);
     if (node->split.gain == 0)
         release_histogram(learner, node);
+    return true;
 }
 
 static bool grow_best_first(TreeLearner *learner, Error *err)
 {
     BoostedNode *nodes = learner->nodes;
-    search_leaf(learner, nodes);
+    TRY(search_leaf(learner, 0, err));
     while (learner->n_leaves < learner->settings.max_leaves) {
         size_t best = 0;
         for (size_t i = 1; i < learner->n_leaves; i++)
             if (nodes[learner->leaves[i]].split.gain > nodes[learner->leaves[best]].split.gain)
                 best = i;
-        if (!nodes[learner->leaves[best]].histogram) /* only a leaf with a split keeps one */
+        if (nodes[learner->leaves[best]].split.gain == 0)
             break;
         TRY(split_leaf(learner, best, err));
-        search_leaf(learner, &nodes[learner->leaves[best]]);
-        search_leaf(learner, &nodes[learner->leaves[learner->n_leaves - 1]]);
+        TRY(search_leaf(learner, learner->leaves[best], err));
+        TRY(search_leaf(learner, learner->leaves[learner->n_leaves - 1], err));
     }
     return true;
 }
@@ -225,7 +251,7 @@ static bool grow_symmetric(TreeLearner *learner, Error *err)
 static bool start_tree(TreeLearner *learner, const GradientPair *pairs, Error *err)
 {
     const BinnedTable *table = learner->table;
-    GradientSums *histogram, total = {0};
+    GradientSums *histogram = NULL;
     TRY(quantise_gradients(&learner->quantiser, pairs, rng_next(&learner->rng), &learner->units,
                            err));
     double total_hessian = learner->units.hessian * QUANTISED_TOTAL;
@@ -234,9 +260,10 @@ static bool start_tree(TreeLearner *learner, const GradientPair *pairs, Error *e
     rules->min_hessian =
         (int32_t)fmin(ceil(MIN_CHILD_HESSIAN / learner->units.hessian), QUANTISED_TOTAL);
 
-    TRY(take_histogram(learner, &histogram, err));
+    TRY(learner->settings.sums_on_demand || take_histogram(learner, &histogram, err));
     TRY(row_partition_reset(learner->partition, learner->quantiser.of_rows, histogram, err));
-    for (size_t bin = 0; bin < table->matrix.offsets[1]; bin++)
+    GradientSums total = histogram ? (GradientSums){0} : list_rows(learner, 0)->total;
+    for (size_t bin = 0; histogram && bin < table->matrix.offsets[1]; bin++)
         total += histogram[bin];
     double bound = learner->settings.max_value;
     BoostedNode *root = learner->nodes;

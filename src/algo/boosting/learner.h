@@ -18,6 +18,10 @@ typedef struct {
     /* Each level of the tree takes one split, in all its nodes. Otherwise the leaf with the best
      * split is split next. */
     bool symmetric;
+
+    /* No histograms are kept, and each search sums the columns that it draws. The trees are the
+     * same. It goes with neither `symmetric` nor `extra_trees`. */
+    bool sums_on_demand;
 } LearnerSettings;
 
 typedef struct {

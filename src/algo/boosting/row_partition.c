@@ -159,6 +159,17 @@ bool row_partition_split(RowPartition *partition, const RowSplit *split, Error *
         err);
 }
 
+size_t row_partition_list(const RowPartition *partition, size_t node, uint32_t *rows)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < partition->n_shards; s++) {
+        RowRange range = partition->shards[s].nodes[node].sampled;
+        memcpy(rows + count, partition->shards[s].rows + range.first, range.count * sizeof *rows);
+        count += range.count;
+    }
+    return count;
+}
+
 typedef struct {
     const RowPartition *partition;
     const uint32_t *leaves;

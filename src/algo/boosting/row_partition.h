@@ -12,8 +12,9 @@ typedef struct RowPartition RowPartition;
 bool row_partition_new(const BinnedTable *table, size_t max_nodes, Arena *arena, RowPartition **out,
                        Error *err);
 
-/* Puts all the rows in node 0, and fills its histogram. A training row whose weight in `of_rows` is
- * 0 is out of the sample: it follows the splits, as held-out rows do, but is in no histogram. */
+/* Puts all the rows in node 0, and fills its histogram if that is not NULL. A training row whose
+ * weight in `of_rows` is 0 is out of the sample: it follows the splits, as held-out rows do, but is
+ * in no histogram. */
 bool row_partition_reset(RowPartition *partition, const GradientSums *of_rows,
                          GradientSums *histogram, Error *err);
 
@@ -28,6 +29,9 @@ typedef struct {
 } RowSplit;
 
 bool row_partition_split(RowPartition *partition, const RowSplit *split, Error *err);
+
+/* Lists the node's sampled rows, and returns their count. */
+size_t row_partition_list(const RowPartition *partition, size_t node, uint32_t *rows);
 
 /* Sets the node of each row, given the list of leaves. */
 bool row_partition_label(const RowPartition *partition, const uint32_t *leaves, size_t count,

@@ -83,6 +83,16 @@ static size_t given_or(int64_t param, double otherwise)
     return param == PARAM_UNSET ? (size_t)otherwise : (size_t)param;
 }
 
+/* Keeping histograms lets a child's be found by subtraction, but they must then cover every column.
+ * That loses if few columns are drawn, and the rows are too few to outweigh the bins. Words are
+ * mostly 0, which only whole histograms can skip. */
+static bool pays_to_sum_on_demand(const Features *x, const LearnerSettings *learner)
+{
+    enum { MAX_ROWS = 8192, MIN_COLUMNS = 32 };
+    return !learner->symmetric && !learner->extra_trees && learner->max_features <= 0.4 &&
+           x->rows < MAX_ROWS && x->layout->n_numbers >= MIN_COLUMNS && x->layout->n_words == 0;
+}
+
 bool boosting_settings_of(const Problem *problem, Arena *arena, BoostingSettings *out, Error *err)
 {
     const BoostingParams *params = problem->shape.params;
@@ -125,5 +135,6 @@ bool boosting_settings_of(const Problem *problem, Arena *arena, BoostingSettings
                 .symmetric = symmetric,
             },
     };
+    out->learner.sums_on_demand = pays_to_sum_on_demand(&problem->x, &out->learner);
     return resolve_monotonic(&problem->shape, arena, &out->learner.monotonic, err);
 }

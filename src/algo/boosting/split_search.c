@@ -1,5 +1,6 @@
 #include "split_search.h"
 
+#include "fitd/base/pool.h"
 #include "target_encoding.h"
 
 /* A level is ordered as if it had so many more rows with no gradient, so that rare levels gather in
@@ -11,11 +12,6 @@ typedef struct {
     size_t column, count;
     const uint8_t *levels; /* of a category; NULL for a number, whose bins are in order */
 } BinOrder;
-
-static const GradientSums *bins_of(const BinnedTable *table, NodeHistogram node, size_t column)
-{
-    return node.histogram + table->matrix.offsets[column];
-}
 
 static SplitRules rules_of(const BinSplitSearch *search, size_t column)
 {
@@ -139,20 +135,95 @@ static void try_column(const BinSplitSearch *search, const NodeHistogram *nodes,
         try_thresholds(search, nodes, count, order, tried, true, best);
 }
 
-BinSplit find_best_split(const BinSplitSearch *search, const NodeHistogram *nodes, size_t count)
+/* Draws the i-th column of a search into `columns[i]`. */
+static uint32_t draw_column(const BinSplitSearch *search, size_t i)
 {
     size_t n_columns = search->table->n_columns;
-    uint32_t *columns = search->columns;
+    size_t drawn = search->max_features < n_columns ? i + rng_below(search->rng, n_columns - i) : i;
+    uint32_t column = search->columns[drawn];
+    search->columns[drawn] = search->columns[i];
+    return search->columns[i] = column;
+}
+
+BinSplit find_best_split(const BinSplitSearch *search, const NodeHistogram *nodes, size_t count)
+{
     BinSplit best = {0};
-    for (size_t i = 0; i < search->max_features; i++) {
-        size_t drawn =
-            search->max_features < n_columns ? i + rng_below(search->rng, n_columns - i) : i;
-        uint32_t column = columns[drawn];
-        columns[drawn] = columns[i];
-        columns[i] = column;
-        try_column(search, nodes, count, column, &best);
-    }
+    for (size_t i = 0; i < search->max_features; i++)
+        try_column(search, nodes, count, draw_column(search, i), &best);
     return best;
+}
+
+NodeHistogram sum_one_column(const BinnedColumn *column, const NodeRowList *node,
+                             GradientSums *room)
+{
+    memset(room, 0, (column->n_bins + column->has_missing) * sizeof *room);
+    for (size_t i = 0; i < node->count; i++)
+        room[column->bins[node->rows[i]]] += node->values[i];
+    return (NodeHistogram){room, node->total, true};
+}
+
+/* Columns are summed a group at a time, so that an addition need not wait for the one before. */
+enum { GROUP_COLUMNS = 4, MIN_PART_COLUMNS = 128, MAX_PARTS = 16, CACHE_LINE = 64 };
+
+typedef struct {
+    const BinSplitSearch *search;
+    const NodeRowList *node;
+    Parts parts; /* of the drawn columns */
+    BinSplit best[MAX_PARTS];
+} ColumnSearchJob;
+
+/* A group that is short repeats its last column. */
+static void try_group(const ColumnSearchJob *job, Rows group, BinSplit *best)
+{
+    const BinSplitSearch *search = job->search;
+    const NodeRowList node = *job->node;
+    const uint32_t *drawn = search->columns + group.first;
+    GradientSums sums[GROUP_COLUMNS][MAX_BINS + 4]; /* padded into different cache sets */
+    const uint8_t *bins[GROUP_COLUMNS];
+    for (size_t j = 0; j < GROUP_COLUMNS; j++) {
+        const BinnedColumn *column = &search->table->columns[drawn[MIN(j, group.count - 1)]];
+        bins[j] = column->bins;
+        memset(sums[j], 0, (column->n_bins + column->has_missing) * sizeof *sums[j]);
+    }
+    for (size_t i = 0; i < node.count; i++) {
+        size_t row = node.rows[i];
+        GradientSums value = node.values[i];
+#pragma GCC unroll 4
+        for (size_t j = 0; j < GROUP_COLUMNS; j++)
+            sums[j][bins[j][row]] += value;
+    }
+    for (size_t j = 0; j < group.count; j++) {
+        size_t ahead = MIN(group.first + GROUP_COLUMNS + j, search->max_features - 1);
+        for (size_t row = 0; row < search->table->training_rows; row += CACHE_LINE)
+            __builtin_prefetch(search->table->columns[search->columns[ahead]].bins + row);
+        try_column(search, &(NodeHistogram){sums[j], node.total, true}, 1, drawn[j], best);
+    }
+}
+
+static bool try_part(void *context, size_t index, size_t lane G_GNUC_UNUSED,
+                     Error *err G_GNUC_UNUSED)
+{
+    ColumnSearchJob *job = context;
+    Rows part = part_rows(job->parts, index);
+    for (size_t group = 0; group < chunks_of(part.count, GROUP_COLUMNS); group++)
+        try_group(job, rows_within(part, GROUP_COLUMNS, group), &job->best[index]);
+    return true;
+}
+
+bool find_best_split_of_rows(const BinSplitSearch *search, const NodeRowList *node, BinSplit *out,
+                             Error *err)
+{
+    size_t columns = search->max_features;
+    ColumnSearchJob job = {search, node,
+                           .parts = {columns, CLAMP(columns / MIN_PART_COLUMNS, 1, MAX_PARTS)}};
+    for (size_t i = 0; i < columns; i++)
+        draw_column(search, i);
+    TRY(parallel_for(job.parts.count, try_part, &job, err));
+    *out = job.best[0];
+    for (size_t part = 1; part < job.parts.count; part++)
+        if (job.best[part].gain > out->gain)
+            *out = job.best[part];
+    return true;
 }
 
 GradientSums left_child_sums(const BinnedTable *table, BinSplit split, NodeHistogram node)

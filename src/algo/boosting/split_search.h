@@ -19,7 +19,21 @@ typedef struct {
 typedef struct {
     const GradientSums *histogram;
     GradientSums total;
+    bool is_one_column; /* it has only the bins of the column in question */
 } NodeHistogram;
+
+static inline const GradientSums *bins_of(const BinnedTable *table, NodeHistogram node,
+                                          size_t column)
+{
+    return node.histogram + (node.is_one_column ? 0 : table->matrix.offsets[column]);
+}
+
+/* A node's sampled rows, and the values of each. */
+typedef struct {
+    uint32_t *rows;
+    GradientSums *values, total;
+    size_t count;
+} NodeRowList;
 
 typedef struct {
     const BinnedTable *table;
@@ -33,6 +47,15 @@ typedef struct {
 } BinSplitSearch;
 
 BinSplit find_best_split(const BinSplitSearch *search, const NodeHistogram *nodes, size_t count);
+
+/* Finds the same split from the node's rows, by summing only the columns that it draws. It does not
+ * support `extra_trees`. */
+bool find_best_split_of_rows(const BinSplitSearch *search, const NodeRowList *node, BinSplit *out,
+                             Error *err);
+
+/* `room` holds MAX_BINS. */
+NodeHistogram sum_one_column(const BinnedColumn *column, const NodeRowList *node,
+                             GradientSums *room);
 
 static inline bool bin_goes_right(const BinnedColumn *column, BinSplit split, size_t bin)
 {

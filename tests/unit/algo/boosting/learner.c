@@ -1,5 +1,7 @@
 /* The shape of the trees, and what they learn from each type of column. */
+#include "algo/boosting/learner.h"
 #include "fixtures.h"
+#include "support/mixed_features.h"
 
 static const char *const policies[] = {"best_first", "symmetric"};
 
@@ -211,4 +213,38 @@ TEST(a_table_with_nothing_to_split_predicts_its_mean)
     Model *model = fit_rounds(table, 3, ",'min_samples_leaf':2,'subsample':0.01");
     assert_near(number_at(document_of(model), "details.depth"), 0, 0);
     assert_near(predicted_values(model, table)[0], 2, 0.2);
+}
+
+TEST_EACH(summing_on_demand_grows_the_same_trees, 2)
+{
+    enum { ROWS = 200, TREES = 3 };
+    g_auto(Arena) arena = {0};
+    MixedFeatures data = mixed_features(ROWS, _i ? 700 : 9, 2, 0);
+    Problem problem = {.shape.layout = data.x.layout, .x = data.x};
+    LearnerSettings settings = {
+        12, 5, 4, 1, 0.4, 0.8, INFINITY, .monotonic = test_doubles(data.x.layout->width)};
+    BinnedTable table;
+    IntegerWeights weights;
+    TreeLearner *kept, *on_demand;
+    Error err;
+    test_use_threads(3);
+    assert_ok(binned_table_new(&data.x, NULL, NULL, 30, (Progress){0}, &arena, &table, &err));
+    assert_ok(integer_weights_of(&problem, &arena, &weights, &err));
+    assert_ok(tree_learner_new(&table, weights, settings, 1, &arena, &kept, &err));
+    settings.sums_on_demand = true;
+    assert_ok(tree_learner_new(&table, weights, settings, 1, &arena, &on_demand, &err));
+
+    Rng rng = rng_stream(2, 0);
+    for (size_t tree = 0; tree < TREES; tree++) {
+        GradientPair pairs[ROWS];
+        for (size_t row = 0; row < ROWS; row++)
+            pairs[row] = (GradientPair){(float)rng_normal(&rng), 1};
+        BoostedTree expected, grown;
+        assert_ok(tree_learner_grow(kept, pairs, &expected, &err));
+        assert_ok(tree_learner_grow(on_demand, pairs, &grown, &err));
+        ck_assert(grown.count == expected.count && grown.count > 5);
+        ck_assert_mem_eq(grown.leaf_of_row, expected.leaf_of_row, ROWS * sizeof(uint16_t));
+        for (size_t node = 0; node < grown.count; node++)
+            assert_near(grown.nodes[node].value, expected.nodes[node].value, 0);
+    }
 }
