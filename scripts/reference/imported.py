@@ -6,6 +6,7 @@ The models also seed the fuzz targets. Run it from the repository's root, with t
 
 import json
 from pathlib import Path
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -25,20 +26,23 @@ def main() -> None:
     two, three, amount = signal > 1, np.digitize(signal, [0, 3]), np.exp(signal / 4)
 
     expected = {}
+    cases: list[tuple[str, Any, dict[str, Any]]]
     small = {"verbose": -1, "num_leaves": 4, "min_data_per_group": 5, "learning_rate": 0.5}
-    for name, y, params in [
+    cases = [
         ("binary", two, {"objective": "binary"}),
         ("multiclass", three, {"objective": "multiclass", "num_class": 3}),
         ("zeros", amount, {"zero_as_missing": True, "reg_sqrt": True}),
-    ]:
+    ]
+    for name, y, params in cases:
         light = lightgbm.train(small | params, lightgbm.Dataset(table, y), 2)
         light.save_model(f"tests/fuzz/inputs/lightgbm/{name}")
         expected[f"lightgbm/{name}"] = np.ravel(light.predict(table[:ASKED])).tolist()
-    for name, y, params in [
+    cases = [
         ("binary", two, {"objective": "binary:logistic", "rate_drop": 1}),
         ("multiclass", three, {"objective": "multi:softprob", "num_class": 3}),
         ("tweedie", amount, {"objective": "reg:tweedie"}),
-    ]:
+    ]
+    for name, y, params in cases:
         data = xgboost.DMatrix(table, y, enable_categorical=True)
         extreme = xgboost.train({"max_depth": 2, **params}, data, 2)
         Path(f"tests/fuzz/inputs/xgboost/{name}").write_bytes(extreme.save_raw("json"))
