@@ -1,6 +1,7 @@
 """Reference cases with row weights, whole and fractional, against scikit-learn's sample_weight."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from sklearn import metrics
@@ -69,10 +70,11 @@ def svm() -> Iterator[Case]:
 def trees() -> Iterator[Case]:
     """A leaf's size is its weight. Fractional weights are rounded to 1 part in 2^24 of the sum."""
     one_tree = {"n_estimators": 2, "bootstrap": False, "max_features": None, "max_bins": None}
+    settings: dict[str, Mapping[str, object]] = {"decision_tree": {}, "random_forest": one_tree}
     kinds = {"multiclass": DecisionTreeClassifier, "amount": DecisionTreeRegressor}
     for weight, atol in ("whole", 1e-9), ("fractional", 1e-4):
         for target, kind in kinds.items():
-            for algorithm, params in ("decision_tree", {}), ("random_forest", one_tree):
+            for algorithm, params in settings.items():
                 query = {"weight": weight, "min_samples_leaf": 0.08, **params}
                 case = new_case(algorithm, target, NUMBERS, **query)
                 fit_and_expect(case, kind(min_weight_fraction_leaf=0.08, random_state=0), atol)
@@ -81,12 +83,13 @@ def trees() -> Iterator[Case]:
 
 def naive_bayes() -> Iterator[Case]:
     for weight in WEIGHTS:
-        for features, params, estimator in [
+        kinds: list[tuple[list[str], dict[str, Any], Any]] = [
             (NUMBERS, {"var_smoothing": 1e-30}, GaussianNB(var_smoothing=0)),
             (COUNTS, {"distribution": "multinomial"}, MultinomialNB()),
             (COUNTS, {"distribution": "bernoulli"}, BernoulliNB()),
             (["note"], {}, MultinomialNB()),
-        ]:
+        ]
+        for features, params, estimator in kinds:
             case = new_case("naive_bayes", "multiclass", features, weight=weight, **params)
             fit_and_expect(case, estimator, 1e-9)
             yield case

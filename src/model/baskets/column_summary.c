@@ -24,7 +24,7 @@ static const char *const name_patterns[] = {
                        "type|group|segment|status|price|total)$",
 };
 
-static bool read_names(const Table *table, ColumnSummary *summaries, Error *err)
+static bool read_names(const Table *table, BasketColumn *summaries, Error *err)
 {
     for (NameKind kind = NAME_ITEM; kind < G_N_ELEMENTS(name_patterns); kind++) {
         g_autoptr(GRegex) pattern = g_regex_new(name_patterns[kind], 0, 0, NULL);
@@ -50,7 +50,7 @@ static bool read_names(const Table *table, ColumnSummary *summaries, Error *err)
     return true;
 }
 
-static void count_cell(ColumnSummary *summary, double quantity)
+static void count_cell(BasketColumn *summary, double quantity)
 {
     summary->words += isnan(quantity);
     summary->zeros += quantity == 0;
@@ -61,7 +61,7 @@ static void count_cell(ColumnSummary *summary, double quantity)
     summary->is_flag &= quantity == 0 || quantity == 1;
 }
 
-static bool count_cells(const Column *column, size_t rows, ColumnSummary *summary, Error *err)
+static bool count_cells(const Column *column, size_t rows, BasketColumn *summary, Error *err)
 {
     g_auto(Arena) scratch = {0};
     size_t levels = column->levels ? column->levels->count : 0;
@@ -92,7 +92,7 @@ static bool is_rising(const double *numbers, size_t rows)
     return true;
 }
 
-static bool find_identifier(const Column *column, size_t rows, ColumnSummary *summary, Error *err)
+static bool find_identifier(const Column *column, size_t rows, BasketColumn *summary, Error *err)
 {
     size_t distinct;
     if (summary->missing > 0 || summary->zeros > 1 || !summary->is_whole)
@@ -106,9 +106,9 @@ static bool find_identifier(const Column *column, size_t rows, ColumnSummary *su
     return true;
 }
 
-bool summarise_columns(const Table *table, Arena *arena, const ColumnSummary **out, Error *err)
+bool summarise_columns(const Table *table, Arena *arena, const BasketColumn **out, Error *err)
 {
-    ColumnSummary *summaries;
+    BasketColumn *summaries;
     TRY(ARENA_NEW(arena, summaries, table->width, err));
     TRY(read_names(table, summaries, err));
     for (size_t c = 0; c < table->width; c++)

@@ -47,11 +47,11 @@ typedef struct {
     bool few_repeats, repeats_conclusive;
 } SlotEvidence;
 
-static SlotEvidence evidence_of(const ColumnGroup *group, const ColumnSummary *columns,
+static SlotEvidence evidence_of(const ColumnGroup *group, const BasketColumn *columns,
                                 size_t candidates)
 {
     const SharedValues *v = &group->values;
-    const ColumnSummary *last = &columns[group->columns[group->count - 1]];
+    const BasketColumn *last = &columns[group->columns[group->count - 1]];
     SlotEvidence e = {.series = last->in_series,
                       .named_items = last->in_series && last->name == NAME_ITEM,
                       .named_questions = last->name == NAME_QUESTION,
@@ -104,14 +104,14 @@ static bool numbers_are_items(SlotEvidence e)
 
 /* Whether a column stays in its group. A real slot may share few values: the first of sorted
  * baskets, or the last, which few baskets reach. */
-static bool belongs(const ColumnSummary *column, bool is_shared)
+static bool belongs(const BasketColumn *column, bool is_shared)
 {
     return is_shared || (column->in_series && (column->name == NAME_ITEM || column->missing > 0 ||
                                                (column->words > 0 && !column->is_unique)));
 }
 
 /* Drops the columns that do not belong, and measures the rest. */
-static bool measure_group(const Table *table, const ColumnSummary *columns, ColumnGroup *group,
+static bool measure_group(const Table *table, const BasketColumn *columns, ColumnGroup *group,
                           Arena *arena, Error *err)
 {
     for (size_t measured = 0; group->count > 1 && group->count != measured;) {
@@ -143,7 +143,7 @@ static void judge_group(const ColumnGroup *group, SlotEvidence e, CellMeaning *c
 }
 
 /* A number for the column's group, or NaN if it cannot be a slot. */
-static double group_key(const Column *column, const ColumnSummary *summary)
+static double group_key(const Column *column, const BasketColumn *summary)
 {
     if (column->type == COLUMN_DATE || summary->is_identifier || summary->name == NAME_BASKET ||
         (column->type == COLUMN_NUMBER && (!summary->is_whole || summary->negatives > 0)))
@@ -153,7 +153,7 @@ static double group_key(const Column *column, const ColumnSummary *summary)
     return summary->is_flag ? NAN : summary->words > 0 ? -1 : -2;
 }
 
-bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
+bool find_slots(const Table *table, const BasketColumn *columns, CellMeaning *contents,
                 SlotDoubts *doubts, Error *err)
 {
     g_auto(Arena) scratch = {0};

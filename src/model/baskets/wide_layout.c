@@ -19,7 +19,7 @@ static const Remedy as_slots = {"The cells are items", {entry_option("params", "
 static const Remedy as_attributes = {"Keep column=value",
                                      {entry_option("params", "layout", "attributes")}};
 
-static bool may_be_quantity(const ColumnSummary *column, size_t rows)
+static bool may_be_quantity(const BasketColumn *column, size_t rows)
 {
     double filled = (double)(rows - column->missing - column->zeros);
     return column->words == 0 && (double)column->negatives <= MAX_NEGATIVE_FRACTION * filled &&
@@ -40,7 +40,7 @@ typedef struct {
     bool has_zeros, has_fractions, maxima_differ;
 } ColumnCounts;
 
-static void add_numbers(ColumnCounts *counts, const char *name, const ColumnSummary *column,
+static void add_numbers(ColumnCounts *counts, const char *name, const BasketColumn *column,
                         size_t rows)
 {
     double absence = (double)(column->missing + column->zeros) / (double)rows;
@@ -57,7 +57,7 @@ static void add_numbers(ColumnCounts *counts, const char *name, const ColumnSumm
     counts->largest = MAX(counts->largest, column->largest);
 }
 
-static ColumnCounts count_columns(const Table *table, const ColumnSummary *columns,
+static ColumnCounts count_columns(const Table *table, const BasketColumn *columns,
                                   const CellMeaning *contents)
 {
     ColumnCounts counts = {0};
@@ -132,7 +132,7 @@ static void warn_of_slots(const Table *table, SlotDoubts doubts, Warnings *warni
                 as_slots);
 }
 
-static bool guess_contents(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
+static bool guess_contents(const Table *table, const BasketColumn *columns, CellMeaning *contents,
                            Warnings *warnings, Error *err)
 {
     SlotDoubts doubts;
@@ -149,7 +149,7 @@ static bool guess_contents(const Table *table, const ColumnSummary *columns, Cel
     return true;
 }
 
-static CellMeaning stated_contents(const Column *column, const ColumnSummary *summary,
+static CellMeaning stated_contents(const Column *column, const BasketColumn *summary,
                                    BasketLayout layout)
 {
     if (summary->is_identifier || summary->name == NAME_BASKET || column->type == COLUMN_DATE)
@@ -160,8 +160,8 @@ static CellMeaning stated_contents(const Column *column, const ColumnSummary *su
 }
 
 /* In a table of attributes alone, the columns are left as the request chose them. */
-static void drop_identifiers(const Table *table, const ColumnSummary *columns,
-                             CellMeaning *contents, Warnings *warnings)
+static void drop_identifiers(const Table *table, const BasketColumn *columns, CellMeaning *contents,
+                             Warnings *warnings)
 {
     bool only_attributes = true;
     for (size_t c = 0; c < table->width; c++)
@@ -179,7 +179,7 @@ bool contents_of_columns(const Table *table, BasketLayout layout, Arena *arena,
                          const CellMeaning **out, Warnings *warnings, Error *err)
 {
     g_auto(Arena) scratch = {0};
-    const ColumnSummary *columns;
+    const BasketColumn *columns;
     CellMeaning *contents;
     TRY(ARENA_NEW(arena, contents, table->width, err));
     if (layout != LAYOUT_ATTRIBUTES) {

@@ -76,10 +76,10 @@ typedef struct {
 
     bool is_unique;     /* no cell is missing, and no two are the same */
     bool is_identifier; /* it is unique, and seems to be there to tell the rows apart */
-} ColumnSummary;
+} BasketColumn;
 
 /* Makes a summary of each column. Dates count as words. */
-bool summarise_columns(const Table *table, Arena *arena, const ColumnSummary **out, Error *err);
+bool summarise_columns(const Table *table, Arena *arena, const BasketColumn **out, Error *err);
 
 /* shared_values.c */
 
@@ -116,5 +116,5 @@ typedef struct {
 } SlotDoubts;
 
 /* Sets `contents` for the columns that are slots, and leaves the other entries alone. */
-bool find_slots(const Table *table, const ColumnSummary *columns, CellMeaning *contents,
+bool find_slots(const Table *table, const BasketColumn *columns, CellMeaning *contents,
                 SlotDoubts *doubts, Error *err);
