@@ -57,6 +57,13 @@ function wordingOf({ target }, explains, { class: label, base, output, contribut
         level: (value) => number(Math.exp(value)),
         change: (part) => `${hundredths(Math.expm1(part))}%`,
       };
+    case "sqrt_target":
+      // The square root keeps its sign. One factor turns the parts into the target's own unit.
+      return {
+        ...amount,
+        level: (value) => number(value * Math.abs(value)),
+        change: (part) => signed(part * (Math.abs(output) + Math.abs(base))),
+      };
     case "probability":
       return { ...chance, level: percent, change: (part) => `${hundredths(part)} points` };
     case "log_odds": {
