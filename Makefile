@@ -63,8 +63,9 @@ SUITES := api unit contract reference fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
 .PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint reference \
-	screenshot soak study suites test test-clients test-debian test-disk-faults test-install \
-	test-peers test-public-tables test-replicas test-systemd test-triton uninstall $(SUITES:%=test-%)
+	screenshot soak study suites test test-clients test-debian test-disk-faults test-firefox \
+	test-install test-peers test-public-tables test-replicas test-systemd test-triton uninstall \
+	$(SUITES:%=test-%)
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/fitd
@@ -168,6 +169,13 @@ test-clients: $(NODE_MODULES)
 	@$(MAKE) $(JOBS) all
 	@FITD=$(BUILD)/fitd node --test --test-reporter=spec tests/clients/*/*.test.js
 	@$(MAKE) test-triton
+
+# Runs the console's tests in Firefox.
+test-firefox: $(NODE_MODULES)
+	@$(INSTALL_PACKAGES) build firefox
+	@$(MAKE) $(JOBS) all
+	@FITD=$(BUILD)/fitd FIREFOX=$$(command -v firefox-esr) \
+		node --test --test-reporter=spec tests/clients/console/*.test.js
 
 test-triton: all
 	@scripts/conda-install.sh $(BUILD)/triton python=3.12 tritonclient=2.46.0 geventhttpclient \

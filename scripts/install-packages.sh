@@ -9,7 +9,8 @@ declare -rA packages_of=(
              libsqlite3-dev libsystemd-dev libexpat1-dev libzip-dev protobuf-c-compiler
              libcurl4-openssl-dev zlib1g-dev"
     [test]="check curl jq openssl"
-    [clients]="chromium curl"
+    [clients]="chromium curl openssl"
+    [firefox]="curl firefox-esr openssl"
     [node]="nodejs npm"
     [replicas]="curl nginx prometheus sqlite3"
     [deb]="dpkg-dev"

@@ -3,13 +3,14 @@
 import { address } from "./lib/address.js";
 import { isNotFound } from "./lib/api.js";
 import { h } from "./lib/dom.js";
-import { sentence } from "./lib/format.js";
 import { link } from "./lib/links.js";
+import { plain } from "./lib/messages.js";
 import { emptyState, fill } from "./lib/states.js";
 import { watchToken, forgetToken } from "./lib/token.js";
 import { beginVisit } from "./lib/visit.js";
 import { datasetPage } from "./pages/dataset.js";
 import { datasetsPage } from "./pages/datasets.js";
+import { importPage } from "./pages/import.js";
 import { jobPage } from "./pages/job.js";
 import { modelPage } from "./pages/model.js";
 import { modelsPage } from "./pages/models.js";
@@ -27,6 +28,7 @@ const routes = [
   { path: /^\/data\/([^/]+)$/, section: "data", page: datasetPage },
   { path: /^\/train$/, section: "train", page: trainPage },
   { path: /^\/jobs\/([^/]+)$/, section: "train", page: jobPage },
+  { path: /^\/import$/, section: "models", page: importPage },
   { path: /^\/models$/, section: "models", page: modelsPage },
   { path: /^\/models\/([^/]+)$/, section: "models", page: modelPage },
   { path: /^\/models\/([^/]+)\/try$/, section: "models", page: tryPage },
@@ -44,7 +46,7 @@ const routes = [
 function missingPage(reason, section) {
   const way =
     section === "data" ? link("See the data", "#/data") : link("See the models", "#/models");
-  return [h("h1", {}, "Not found"), emptyState(sentence(reason), way)];
+  return [h("h1", {}, "Not found"), emptyState(plain(reason), way)];
 }
 
 const main = /** @type {HTMLElement} */ (document.getElementById("page"));
@@ -61,7 +63,7 @@ async function visitPage() {
   const name = decodeURIComponent(route.path.exec(path)?.[1] ?? "");
   return route.page({ name, query, signal }).catch((error) => {
     if (!isNotFound(error)) throw error;
-    return missingPage(error.message.split(";")[0], route.section); // less the advice for curl
+    return missingPage(error.message, route.section);
   });
 }
 

@@ -53,15 +53,16 @@ export function urlOf(route, query = {}) {
  * @param {string} method
  * @param {string} route
  * @param {Options} options
+ * @param {string | null} bearer
  * @returns {Promise<XMLHttpRequest>}
  */
-function exchange(method, route, { query, json, file, accept, signal, onProgress }) {
+function exchange(method, route, { query, json, file, accept, signal, onProgress }, bearer) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
     request.open(method, urlOf(route, query));
     request.responseType = "blob";
-    if (token()) request.setRequestHeader("Authorization", `Bearer ${token()}`);
+    if (bearer) request.setRequestHeader("Authorization", `Bearer ${bearer}`);
     if (accept) request.setRequestHeader("Accept", accept);
     if (json) request.setRequestHeader("Content-Type", "application/json");
     if (file && /\.gz$/i.test(file.name)) request.setRequestHeader("Content-Encoding", "gzip");
@@ -90,6 +91,15 @@ async function refusalOf(request) {
 }
 
 /**
+ * Every page reads a list, so a token that cannot is of no use here.
+ * @type {import("./token.js").Check}
+ */
+async function checkToken(candidate) {
+  const request = await exchange("GET", "/v1/models", { query: { limit: 0 } }, candidate);
+  return request.status < 400 ? null : (await refusalOf(request)).message;
+}
+
+/**
  * Asks for a token, and tries again, for as long as the daemon wants a better one.
  * @param {string} method
  * @param {string} route
@@ -99,12 +109,13 @@ async function refusalOf(request) {
 export async function send(method, route, options = {}) {
   for (;;) {
     const sent = token();
-    const request = await exchange(method, route, options);
+    const request = await exchange(method, route, options, sent);
     if (request.status < 400) return request;
     const refusal = await refusalOf(request);
     const wantsToken = request.status === 401 || (request.status === 403 && sent !== null);
     if (!wantsToken) throw refusal;
-    if (token() === sent && !(await askForToken(sent ? refusal.message : null))) throw refusal;
+    if (token() !== sent) continue;
+    if (!(await askForToken(sent ? refusal.message : null, checkToken))) throw refusal;
   }
 }
 
@@ -128,6 +139,16 @@ export async function call(method, route, options) {
  */
 export function get(route, query) {
   return call("GET", route, { query });
+}
+
+/**
+ * For a part that a page can do without, such as the jobs, of which a replica has none.
+ * @param {unknown} error
+ * @returns {null} if the daemon refused the call. Any other error is thrown again.
+ */
+export function ifRefused(error) {
+  if (error instanceof ApiError) return null;
+  throw error;
 }
 
 /**

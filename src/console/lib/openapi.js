@@ -30,6 +30,7 @@ import { get } from "./api.js";
  *
  * @typedef {object} Parameter
  * @property {string} name
+ * @property {"path" | "query" | "header"} in
  * @property {boolean} [required]
  * @property {string} [description]
  * @property {Schema} [schema]

@@ -1,8 +1,8 @@
 // The loading, empty and error states, which every page and panel shares.
 
-import { Unreachable } from "./api.js";
+import { ApiError, Unreachable } from "./api.js";
 import { button, h, nodes } from "./dom.js";
-import { sentence } from "./format.js";
+import { plain } from "./messages.js";
 import { pause } from "./visit.js";
 
 /** @import { Content, Remedy, Warning } from "./types.js" */
@@ -28,15 +28,16 @@ export function actionRow(...actions) {
 
 /**
  * @param {unknown} error
- * @param {Content[]} actions
+ * @param {Content[]} actions if there are any, they stand in for the advice of the error's remedies
  * @returns {HTMLElement}
  */
 export function errorState(error, ...actions) {
   const message = error instanceof Error ? error.message : String(error);
+  const remedies = error instanceof ApiError && nodes(actions).length > 0 ? error.remedies : [];
   return h(
     "div",
     { class: "notice bad", role: "alert" },
-    h("p", {}, sentence(message)),
+    h("p", {}, plain(message, remedies)),
     actionRow(...actions),
   );
 }
@@ -51,7 +52,7 @@ export function warningList(warnings, follow) {
     h(
       "li",
       {},
-      h("p", {}, sentence(message)),
+      h("p", {}, plain(message, follow && remedies)),
       follow && actionRow(remedies.map((remedy) => button(remedy.label, () => follow(remedy)))),
     ),
   );

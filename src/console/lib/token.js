@@ -3,7 +3,9 @@
 import { ask } from "./dialog.js";
 import { h } from "./dom.js";
 import { field } from "./fields.js";
-import { sentence } from "./format.js";
+import { plain } from "./messages.js";
+
+/** @typedef {(candidate: string) => Promise<string | null>} Check gives why a token is refused */
 
 const KEY = "fitd-token";
 
@@ -30,35 +32,57 @@ export function forgetToken() {
 }
 
 /**
+ * @param {string} pasted a token, a line of a token file, or an Authorization header
+ * @returns {string} the token, which in the last two follows the scope or the word Bearer
+ */
+function tokenIn(pasted) {
+  const words = pasted
+    .replace(/^\s*Authorization:/i, "")
+    .trim()
+    .split(/\s+/);
+  return words[1] ?? words[0];
+}
+
+/**
+ * Asks until the daemon accepts a token. Only then does it replace the one that is held.
  * @param {string | null} refusal why the last token would not do
+ * @param {Check} check
  * @returns {Promise<boolean>}
  */
-async function prompt(refusal) {
-  const input = h("input", {
-    type: "password",
-    required: true,
-    pattern: " *[!-~]+ *",
-    title: "The token alone, without its scope",
-    autocomplete: "off",
-    autofocus: true,
-  });
-  const given = await ask("This server needs a token", { label: "Continue" }, [
-    refusal && h("p", { class: "notice bad" }, sentence(refusal)),
-    field("Token", input, "From the server's token file. It is kept until this tab closes."),
-  ]);
-  if (given) {
-    sessionStorage.setItem(KEY, input.value.trim());
-    notify(true);
+async function prompt(refusal, check) {
+  for (;;) {
+    const input = h("input", {
+      type: "password",
+      required: true,
+      autocomplete: "off",
+      autofocus: true,
+    });
+    const help =
+      "A line of the server's token file, or its token. It is kept until this tab closes.";
+    const given = await ask("This server needs a token", { label: "Continue" }, [
+      refusal && h("p", { class: "notice bad" }, plain(refusal)),
+      field("Token", input, help),
+    ]);
+    if (!given) return false;
+    const candidate = tokenIn(input.value);
+    refusal = /^[!-~]+$/.test(candidate)
+      ? await check(candidate)
+      : "a token has only ASCII letters, digits and punctuation";
+    if (refusal === null) {
+      sessionStorage.setItem(KEY, candidate);
+      notify(true);
+      return true;
+    }
   }
-  return given;
 }
 
 /**
  * Calls that are refused together share one dialog.
  * @param {string | null} refusal
- * @returns {Promise<boolean>} whether a token was given
+ * @param {Check} check
+ * @returns {Promise<boolean>} whether a token was accepted
  */
-export function askForToken(refusal) {
-  question ??= prompt(refusal).finally(() => (question = null));
+export function askForToken(refusal, check) {
+  question ??= prompt(refusal, check).finally(() => (question = null));
   return question;
 }

@@ -180,6 +180,7 @@
  * @property {boolean} promoted
  * @property {string} [promotion] why it went live, or did not
  * @property {string | null} error
+ * @property {string | null} finished
  *
  * @typedef {object} Versions
  * @property {Summary[]} versions

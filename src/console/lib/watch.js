@@ -29,7 +29,7 @@ export function watch(state, read, changed, { seconds = 5, until } = {}) {
     while (!until?.(state)) {
       await pause(outlet.hidden ? seconds : RETRY_SECONDS);
       if (signal.aborted) return;
-      if (!outlet.isConnected) continue;
+      if (!outlet.isConnected) continue; // the page is still being made
       try {
         const next = await read();
         if (signal.aborted) return;

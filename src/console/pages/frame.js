@@ -1,12 +1,29 @@
 // What a model's pages share: the model itself, its heading and its tabs.
 
-import { get } from "../lib/api.js";
+import { address } from "../lib/address.js";
+import { get, ifRefused } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, title } from "../lib/format.js";
 import { badge, pageHeading } from "../lib/layout.js";
 import { link, path, refOf, trainingAddress } from "../lib/links.js";
+import { plain } from "../lib/messages.js";
+import { actionRow } from "../lib/states.js";
+import { refresh } from "../lib/visit.js";
+import { watch } from "../lib/watch.js";
 
 /** @import { Content, Model, Summary, Versions } from "../lib/types.js" */
+
+/**
+ * @typedef {object} Change an event of a model's history
+ * @property {string} time
+ * @property {string} event
+ * @property {number | null} version
+ * @property {string | null} reason
+ * @property {string} [alias]
+ * @property {number | null} [previous_version]
+ */
+
+const EVENTS_READ = 1000;
 
 /** How many items the pictures need of each member that may be too large for the document. */
 const ITEMS_DRAWN = {
@@ -49,19 +66,70 @@ async function fillDetails(model) {
 }
 
 /**
+ * @param {Model} model which is not live
+ * @returns {Promise<string>} why, or nothing if the history does not say
+ */
+async function whyNotLive({ name, version }) {
+  /** @type {{ events: Change[] } | null} */
+  const history = await get(path`/v1/models/${name}/history`, { limit: EVENTS_READ }).catch(
+    ifRefused,
+  );
+  for (const change of history?.events ?? []) {
+    const { event, reason, time } = change;
+    if (change.alias === "live" && change.previous_version === version) {
+      return event === "rolled_back"
+        ? `The model was rolled back to version ${change.version} on ${moment(time)}.` +
+            (reason ? ` The reason given was “${reason}”.` : "")
+        : `Version ${change.version} took its place on ${moment(time)}.`;
+    }
+    if (change.version !== version) continue;
+    if (event === "refused") return plain(reason?.replace(/^live stays at .*?, as /, "") ?? "");
+    if (event === "trained" || event === "imported")
+      return "It was stored without being made live.";
+  }
+  return "";
+}
+
+/**
+ * @param {Model} model which is not live
+ * @param {number | undefined} live
+ * @param {string} page what follows the model in this tab's address
+ * @returns {Promise<HTMLElement>}
+ */
+async function notLiveNotice(model, live, page) {
+  const standing = live
+    ? `Version ${model.version} is not live: calls to ${model.name} are answered by version ${live}.`
+    : `Version ${model.version} is not live, and ${model.name} has no live version.`;
+  return h(
+    "div",
+    { class: "notice", role: "status" },
+    h("p", {}, h("strong", {}, standing), " ", await whyNotLive(model)),
+    live && actionRow(link("Open the live version", path`#/models/${model.name}` + page, "button")),
+  );
+}
+
+/**
+ * The page is drawn again when an alias moves. An address with a bare name or an alias then shows
+ * another version, and one with a number says whether its version is still live.
  * @param {string} ref
  * @param {"Overview" | "Try it" | "Monitor" | "Versions"} tab
  * @returns {Promise<{ model: Model, isLive: boolean, frame: Content }>}
  */
 export async function openModel(ref, tab) {
-  /** @type {[Model, Versions]} */
-  const [model, { aliases }] = await Promise.all([
-    get(path`/v1/models/${ref}`),
-    get(path`/v1/models/${ref.split("@")[0]}/versions`, { limit: 0 }),
-  ]);
+  /** @returns {Promise<Partial<Versions> & Pick<Versions, "aliases">>} */
+  async function readAliases() {
+    /** @type {Versions} */
+    const reply = await get(path`/v1/models/${ref.split("@")[0]}/versions`, { limit: 0 });
+    return tab === "Versions" ? reply : { aliases: reply.aliases };
+  }
+  // The aliases are read first, so that a move between the two calls is noticed later.
+  const state = await readAliases();
+  const { aliases } = state;
+  /** @type {Model} */
+  const model = await get(path`/v1/models/${ref}`);
   await fillDetails(model);
   const isLive = aliases.live === model.version;
-  const home = path`#/models/${refOf(model)}`;
+  const home = path`#/models/${ref}`;
   const tabs = Object.entries({
     Overview: home,
     "Try it": `${home}/try`,
@@ -87,9 +155,15 @@ export async function openModel(ref, tab) {
     ],
     model.dataset && link("Train again", trainingAddress(model.request, model.name), "button"),
   );
+  const page = address().path.replace(/^\/models\/[^/]+/, "");
   return {
     model,
     isLive,
-    frame: [heading, h("nav", { class: "tabs", "aria-label": "Model" }, tabs)],
+    frame: [
+      heading,
+      watch(state, readAliases, refresh),
+      !isLive && (await notLiveNotice(model, aliases.live, page)),
+      h("nav", { class: "tabs", "aria-label": "Model" }, tabs),
+    ],
   };
 }

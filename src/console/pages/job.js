@@ -5,11 +5,23 @@ import { button, h } from "../lib/dom.js";
 import { percent, stageTitle } from "../lib/format.js";
 import { pageHeading } from "../lib/layout.js";
 import { link, path, refOf } from "../lib/links.js";
+import { plain } from "../lib/messages.js";
 import { attempt, emptyState, errorState } from "../lib/states.js";
+import { watch } from "../lib/watch.js";
 
 /** @import { Job, Page } from "../lib/types.js" */
 
+// The daemon holds each call for this long, or until the job ends.
 const POLL_SECONDS = 0.3;
+
+/** @type {Record<Job["state"], string>} */
+const notes = {
+  queued: "It will start, and go on, even if you leave this page.",
+  running: "Training goes on if you leave this page.",
+  succeeded: "Training has finished.",
+  failed: "Training failed, and no version was stored.",
+  cancelled: "No version was stored.",
+};
 
 /**
  * @param {Job} job
@@ -17,6 +29,14 @@ const POLL_SECONDS = 0.3;
  */
 export function isUnfinished({ state }) {
   return state === "queued" || state === "running";
+}
+
+/**
+ * @param {Job} job which is unfinished
+ * @returns {string}
+ */
+export function stageOf({ state, stage }) {
+  return state === "queued" ? "Waiting for its turn" : stageTitle(stage);
 }
 
 /**
@@ -29,10 +49,8 @@ function ending(job) {
   if (job.state === "cancelled") return emptyState("Training was cancelled.", back);
   if (job.model) {
     const see = link("See the new version", path`#/models/${refOf(job.model)}`, "button primary");
-    return emptyState(
-      `Version ${job.model.version} was stored, but is not live: ${job.promotion}.`,
-      see,
-    );
+    const reason = job.promotion ? plain(job.promotion) : "";
+    return emptyState(`Version ${job.model.version} was stored, but is not live. ${reason}`, see);
   }
   return emptyState("This job's model has since been deleted.", link("See the models", "#/models"));
 }
@@ -41,7 +59,7 @@ function ending(job) {
 export async function jobPage({ name: id, signal }) {
   const route = path`/v1/jobs/${id}`;
   /** @type {Job} */
-  let job = await get(route);
+  const first = await get(route);
   const stage = h("span", { role: "status" });
   const share = h("span", { class: "muted" });
   const bar = h("progress", { "aria-label": "Training" });
@@ -59,23 +77,25 @@ export async function jobPage({ name: id, signal }) {
       outlet,
     ),
   );
+  const note = h("span");
 
-  async function follow() {
-    while (isUnfinished(job)) {
+  /** @param {Job} job */
+  function show(job) {
+    note.textContent = notes[job.state];
+    if (isUnfinished(job)) {
       bar.value = job.progress;
       share.textContent = percent(job.progress);
-      const words = job.state === "queued" ? "Waiting for its turn" : stageTitle(job.stage);
-      if (stage.textContent !== words) stage.textContent = words;
-      job = await call("GET", route, { query: { wait: POLL_SECONDS }, signal });
+      if (stage.textContent !== stageOf(job)) stage.textContent = stageOf(job);
+    } else if (job.model && job.promoted) {
+      if (!signal.aborted) location.replace(path`#/models/${refOf(job.model)}`);
+    } else {
+      body.replaceChildren(ending(job));
     }
-    if (signal.aborted) return;
-    if (job.model && job.promoted) location.replace(path`#/models/${refOf(job.model)}`);
-    else body.replaceChildren(ending(job));
   }
-  follow().catch((error) => {
-    const reload = button("Look again", () => location.reload());
-    body.replaceChildren(errorState(error, reload));
+  show(first);
+  const connection = watch(first, () => get(route, { wait: POLL_SECONDS }), show, {
+    seconds: 0.1,
+    until: (job) => !isUnfinished(job),
   });
-  const note = "Training goes on if you leave this page.";
-  return [pageHeading(`Training ${job.model_name}`, note), body];
+  return [pageHeading(`Training ${first.model_name}`, note), connection, body];
 }

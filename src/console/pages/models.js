@@ -1,40 +1,70 @@
-// Every model, and the jobs that are still at work.
+// Every model, and the jobs that are still at work or have failed.
 
-import { get } from "../lib/api.js";
-import { percent, stageTitle } from "../lib/format.js";
+import { get, ifRefused } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { moment, percent } from "../lib/format.js";
 import { badge, card, paged, pageHeading, table } from "../lib/layout.js";
 import { link, path, refOf } from "../lib/links.js";
-import { emptyState } from "../lib/states.js";
+import { plain } from "../lib/messages.js";
+import { emptyState, fill } from "../lib/states.js";
+import { refresh } from "../lib/visit.js";
+import { watch } from "../lib/watch.js";
 import { shortScore } from "../pictures/scores.js";
 import { summaryColumns } from "./frame.js";
-import { isUnfinished } from "./job.js";
+import { isUnfinished, stageOf } from "./job.js";
 
-/** @import { Job, Page, Summary } from "../lib/types.js" */
+/** @import { Content, Job, Page, Summary } from "../lib/types.js" */
 /** @typedef {{ models: Summary[], total: number }} Listing */
 
+const MODELS_AT_ONCE = 25;
+const JOBS_READ = 200;
+const POLL_SECONDS = 2;
+
 /**
- * @param {Job[]} jobs
+ * @param {Job} job
  * @returns {HTMLElement}
  */
-function jobsCard(jobs) {
-  const listed = table("Jobs", jobs, [
-    { head: "Model", cell: (job) => link(job.model_name, path`#/jobs/${job.id}`) },
-    { head: "Stage", cell: ({ stage }) => stageTitle(stage) },
+function jobLink({ id, model_name: name }) {
+  return link(name, path`#/jobs/${id}`);
+}
+
+/**
+ * A failure stays in view until its model is trained again.
+ * @param {Job[]} jobs newest first
+ * @returns {Content}
+ */
+function jobCards(jobs) {
+  const unfinished = jobs.filter(isUnfinished);
+  const failed = jobs.filter(
+    (job) => job.state === "failed" && job === jobs.find((it) => it.model_name === job.model_name),
+  );
+  const progress = table("Jobs", unfinished, [
+    { head: "Model", cell: jobLink },
+    { head: "Stage", cell: stageOf },
     { head: "Progress", cell: ({ progress }) => percent(progress), numeric: true },
   ]);
-  return card("In training", null, listed);
+  const failures = table("Failed jobs", failed, [
+    { head: "Model", cell: jobLink },
+    { head: "Why", cell: ({ error }) => h("span", { class: "prose" }, plain(error ?? "")) },
+    { head: "When", cell: ({ finished }) => finished && moment(finished), minor: true },
+  ]);
+  return [
+    unfinished.length > 0 && card("In training", null, progress),
+    failed.length > 0 && card("Failed", "The last training of each stored nothing.", failures),
+  ];
 }
 
 /** @returns {HTMLElement} */
 function modelsCard() {
-  const list = paged(25, async (part) => {
+  /** @type {(part: { offset: number, limit: number }) => Promise<[Content, number]>} */
+  const view = async (part) => {
     /** @type {Listing} */
     const { models, total } = await get("/v1/models", part);
     const listed = table("Models", models, [
       {
         head: "Name",
         cell: (model) => [
-          link(model.name, path`#/models/${refOf(model)}`, "spaced"),
+          link(model.name, path`#/models/${model.live ? model.name : refOf(model)}`, "spaced"),
           !model.live && badge("not live"),
         ],
       },
@@ -46,27 +76,44 @@ function modelsCard() {
       { ...summaryColumns.trained, minor: true },
     ]);
     return [listed, total];
-  });
+  };
+  const list = paged(MODELS_AT_ONCE, view, { key: "from" });
   return card("Trained models", "Each one's live version, or else its newest.", list);
+}
+
+/** @returns {Promise<{ jobs: Job[], listing: Listing }>} */
+async function readState() {
+  // The jobs are read first, so that one that has just succeeded has its model in the list.
+  const reply = await get("/v1/jobs", { limit: JOBS_READ }).catch(ifRefused);
+  const listing = await get("/v1/models", { limit: MODELS_AT_ONCE });
+  return { jobs: reply?.jobs ?? [], listing };
 }
 
 /** @type {Page} */
 export async function modelsPage() {
-  /** @type {[Listing, { jobs: Job[] }]} */
-  const [{ total }, { jobs }] = await Promise.all([
-    get("/v1/models", { limit: 0 }),
-    // A replica has models and no jobs.
-    get("/v1/jobs").catch(() => ({ jobs: [] })),
-  ]);
-  const unfinished = jobs.filter(isUnfinished);
-  const train = link("Train a model", "#/train", "button primary");
+  const first = await readState();
+  const { total } = first.listing;
+  const jobs = h("div", { class: "stack" }, jobCards(first.jobs));
+  /** @param {typeof first} state whose models, on any page of the list, change when this does */
+  const summary = ({ jobs, listing }) =>
+    JSON.stringify([listing, jobs.filter(({ promoted }) => promoted).map(({ id }) => id)]);
+  /** @param {typeof first} next */
+  const changed = (next) =>
+    summary(next) === summary(first)
+      ? fill(jobs, async () => jobCards(next.jobs), { keep: true })
+      : refresh();
+  const actions = [
+    link("Import a model", "#/import", "button"),
+    link("Train a model", "#/train", "button primary"),
+  ];
   return [
     pageHeading(
       "Models",
-      "A model is served from the moment that it is trained.",
-      total > 0 && train,
+      "Calls to a model are answered by its live version.",
+      total > 0 && actions,
     ),
-    unfinished.length > 0 && jobsCard(unfinished),
-    total > 0 ? modelsCard() : emptyState("No model has been trained yet.", train),
+    watch(first, readState, changed, { seconds: POLL_SECONDS }),
+    jobs,
+    total > 0 ? modelsCard() : emptyState("No model has been trained yet.", actions),
   ];
 }

@@ -1,7 +1,10 @@
 // The API, from its OpenAPI document: a list of the calls, and a page for each.
 
+import { kept } from "../lib/address.js";
 import { urlOf } from "../lib/api.js";
+import { curlCard } from "../lib/curl.js";
 import { h } from "../lib/dom.js";
+import { field } from "../lib/fields.js";
 import { badge, card, folded, pageHeading } from "../lib/layout.js";
 import { link, path } from "../lib/links.js";
 import { readReference } from "../lib/openapi.js";
@@ -10,6 +13,22 @@ import { memberList, prose, schemaView } from "../pictures/schema.js";
 
 /** @import { Call, Message } from "../lib/openapi.js" */
 /** @import { Content, Page } from "../lib/types.js" */
+
+/**
+ * Values for the parameters that a command cannot do without. They go with the document's examples.
+ * @type {Record<string, string>}
+ */
+const examples = {
+  ref: "churn",
+  name: "churn",
+  version: "1",
+  alias: "live",
+  id: "1",
+  feature: "tenure",
+  path: "/coefficients",
+};
+const BINARY = "application/octet-stream";
+const MODEL_FILE = "model.fitd";
 
 /**
  * @param {Call} call
@@ -75,6 +94,54 @@ function messageView({ content = {}, headers = {} }) {
   return [forms, named.length > 0 && memberList(named)];
 }
 
+/**
+ * @param {Call} call
+ * @returns {HTMLElement} its first example as a command, with a field for each name in it
+ */
+function commandCard({
+  method,
+  path: template,
+  parameters = [],
+  requestBody,
+  responses,
+  security,
+}) {
+  const needed = parameters.filter(
+    (parameter) => parameter.in === "path" || ["feature", "path"].includes(parameter.name),
+  );
+  const inputs = needed.map(({ name }) => {
+    const value = template.startsWith("/v1/datasets") ? "customers" : examples[name];
+    return kept(name, h("input", { name, value, autocomplete: "off" }));
+  });
+  const fields = h(
+    "div",
+    { class: "filters" },
+    inputs.map((input) => field(h("code", {}, input.name), input)),
+  );
+  const [type, { example } = {}] = Object.entries(requestBody?.content ?? {})[0] ?? [];
+  const isFile = Object.keys(responses[200]?.content ?? {})[0] === BINARY;
+  const withToken = Boolean(security?.[0]?.token);
+  const note = withToken
+    ? "Set TOKEN to your token first. A server with no tokens ignores that header."
+    : "This call needs no token.";
+
+  const read = () => {
+    const values = Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
+    const route = template.replace(/\{(\w+)\}/g, (_, name) => path`${values[name]}`);
+    const query = needed.filter((it) => it.in === "query").map(({ name }) => [name, values[name]]);
+    return {
+      method,
+      url: urlOf(route, Object.fromEntries(query)),
+      withToken,
+      type,
+      body: typeof example === "string" ? example : JSON.stringify(example),
+      upload: type === BINARY ? (route.endsWith("/import") ? MODEL_FILE : "body.bin") : undefined,
+      output: isFile ? MODEL_FILE : undefined,
+    };
+  };
+  return curlCard(note, fields, read, fields);
+}
+
 /** @type {Page} */
 export async function callPage({ name }) {
   const call = (await readReference()).calls.find(({ operationId }) => operationId === name);
@@ -99,6 +166,7 @@ export async function callPage({ name }) {
       back,
     ),
     description && h("p", {}, prose(description)),
+    commandCard(call),
     requestBody && card("Body", prose(requestBody.description), messageView(requestBody)),
     replies
       .filter(([status]) => Number(status) < 400)

@@ -1,13 +1,15 @@
 // A model's versions: compare, promote, roll back, export and delete.
 
-import { remember } from "../lib/address.js";
-import { get, isNotFound, send } from "../lib/api.js";
-import { confirmDeletion } from "../lib/dialog.js";
+import { address, remember, rewrite } from "../lib/address.js";
+import { ApiError, get, ifRefused, isNotFound, send } from "../lib/api.js";
+import { ask, confirmDeletion } from "../lib/dialog.js";
 import { button, h, nodes } from "../lib/dom.js";
 import { download } from "../lib/files.js";
+import { title } from "../lib/format.js";
 import { badge, card, paged, table } from "../lib/layout.js";
-import { go, link, path, refOf } from "../lib/links.js";
+import { go, link, path, queryString, refOf } from "../lib/links.js";
 import { actionRow, attempt, emptyState, fill } from "../lib/states.js";
+import { refresh } from "../lib/visit.js";
 import { comparison } from "../pictures/comparison.js";
 import { shortScore } from "../pictures/scores.js";
 import { openModel, summaryColumns } from "./frame.js";
@@ -31,6 +33,37 @@ async function newestVersions(name, { offset, limit }) {
 
 /**
  * @param {Summary} version
+ * @returns {string} what its answers are
+ */
+function answersOf({ task, target }) {
+  const kind = title(task).toLowerCase();
+  return target === null ? `is a model for ${kind}` : `predicts ${target} (${kind})`;
+}
+
+/**
+ * Asks first if callers would get another kind of answer.
+ * @param {Summary} version
+ * @returns {Promise<boolean>} whether to make it live
+ */
+async function confirmPromotion(version) {
+  /** @type {Summary | null} null if there is none, or it is damaged */
+  const live = await get(path`/v1/models/${version.name}`).catch(ifRefused);
+  if (!live || version.damaged || answersOf(live) === answersOf(version)) return true;
+  const consequence =
+    `Version ${version.version} ${answersOf(version)}, but the live version ${answersOf(live)}. ` +
+    `Every program that calls ${version.name} will get the other kind of answer at once.`;
+  const action = { label: "Make it live", destroys: true };
+  return ask(`Make version ${version.version} live?`, action, h("p", {}, consequence));
+}
+
+/** @param {string} name of the model whose list to draw again, under its live version's heading */
+function showLive(name) {
+  rewrite(path`#/models/${name}/versions` + queryString(Object.fromEntries(address().query)));
+  refresh();
+}
+
+/**
+ * @param {Summary} version
  * @param {Versions["aliases"]} aliases
  * @param {HTMLElement} outlet
  * @returns {Content}
@@ -39,24 +72,29 @@ function actionsFor(version, aliases, outlet) {
   const { name, version: number } = version;
   const route = path`/v1/models/${refOf(version)}`;
   const promote = async () => {
+    if (!(await confirmPromotion(version))) return;
     await send("PUT", path`/v1/models/${name}/aliases/live`, { json: { version: number } });
-    go(path`#/models/${refOf(version)}/versions`);
+    showLive(name);
   };
-  const save = async () => {
-    download((await send("GET", `${route}/export`)).response, `${name}-${number}.fitd`);
+  /** @param {"fitd" | "onnx"} format */
+  const save = (format) => async () => {
+    const { response } = await send("GET", `${route}/export`, { query: { format } });
+    download(response, `${name}-${number}.${format}`);
   };
   const remove = async () => {
     const consequence = `Calls to ${refOf(version)} will fail.`;
     if (!(await confirmDeletion(`version ${number}`, consequence))) return;
     await send("DELETE", route);
-    go(aliases.live ? path`#/models/${name}/versions` : "#/models");
+    if (aliases.live) showLive(name);
+    else go("#/models");
   };
   /** @type {(label: string, change: () => Promise<void>) => HTMLElement} */
   const action = (label, change) =>
     button(label, () => attempt(outlet, change), { "aria-label": `${label}: version ${number}` });
   return actionRow(
     aliases.live !== number && action(number < aliases.live ? "Roll back" : "Promote", promote),
-    action("Export", save),
+    action("Export", save("fitd")),
+    version.task !== "association" && action("Export as ONNX", save("onnx")),
     !Object.values(aliases).includes(number) && action("Delete", remove),
   );
 }
@@ -90,7 +128,7 @@ async function comparisonOf(name, chosen) {
 function pinNotice(name, isPinned, outlet) {
   const release = async () => {
     await send("DELETE", path`/v1/models/${name}/aliases/live`);
-    go(location.hash);
+    refresh();
   };
   return (
     isPinned &&
@@ -115,7 +153,15 @@ function deletionCard(name) {
   const outlet = h("div");
   const remove = async () => {
     if (!(await confirmDeletion(name, "Every version goes, and calls to it will fail."))) return;
-    await send("DELETE", path`/v1/models/${name}`);
+    const route = path`/v1/models/${name}`;
+    try {
+      await send("DELETE", route);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.field === "erase")) throw error;
+      const consequence = `${name} has a log of predictions and outcomes, which goes with it.`;
+      if (!(await confirmDeletion("its log too", consequence))) return;
+      await send("DELETE", route, { query: { erase: true } });
+    }
     go("#/models");
   };
   const action = button("Delete the model", () => attempt(outlet, remove), { class: "danger" });
@@ -127,7 +173,7 @@ export async function versionsPage({ name: ref, query }) {
   const { model, frame } = await openModel(ref, "Versions");
   const { name } = model;
   const newest = await newestVersions(name, { offset: 0, limit: 2 });
-  const asked = query.get("compare")?.split(",").map(Number);
+  const asked = query.get("compare")?.split(",").map(Number).filter(Number.isInteger);
   const chosen = new Set(asked ?? newest.versions.map(({ version }) => version));
   const outlet = h("div");
   const compared = h("div");
@@ -140,13 +186,14 @@ export async function versionsPage({ name: ref, query }) {
     const box = h("input", { type: "checkbox", checked: chosen.has(version), "aria-label": label });
     box.onchange = () => {
       if (!chosen.delete(version)) chosen.add(version);
-      remember({ compare: [...chosen].join(",") });
+      remember({ compare: [...chosen].join(",") || "none" });
       compare();
     };
     return box;
   }
 
-  const list = paged(10, async (part) => {
+  /** @type {(part: { offset: number, limit: number }) => Promise<[Content, number]>} */
+  const view = async (part) => {
     const { versions, aliases, total } = await newestVersions(name, part);
     /** @param {Summary} summary */
     const label = (summary) => [
@@ -159,13 +206,14 @@ export async function versionsPage({ name: ref, query }) {
       { head: "Compare", cell: tick },
       { head: "Version", cell: label },
       { ...summaryColumns.algorithm, minor: true },
+      { head: "Predicts", cell: ({ target }) => target ?? "–", minor: true },
       { head: "Score", cell: shortScore, minor: true },
-      { ...summaryColumns.rows, minor: true },
       { ...summaryColumns.trained, minor: true },
       { head: "Actions", cell: (summary) => actionsFor(summary, aliases, outlet) },
     ]);
     return [listed, total];
-  });
+  };
+  const list = paged(10, view, { key: "from" });
   const note = `Calls to ${name} are answered by the live version. A change takes effect at once.`;
   return nodes(
     frame,

@@ -27,18 +27,56 @@ function scoredOn({ metrics: { validation }, imported_from: library }) {
 }
 
 /**
- * The best is marked only among scores that mean the same: of one target, weighted and validated
- * alike.
+ * A document does not list its rows, so this compares what depends on them: the baseline's loss,
+ * which changes with the labels and their split, and the summaries of the columns that both use.
+ * @param {Model} a
+ * @param {Model} b
+ * @returns {boolean}
+ */
+function scoredAlike(a, b) {
+  /** @param {Model} model */
+  const trial = ({ rows, weight, metrics: { validation, baseline } }) => [
+    [rows, weight, validation?.method, validation?.rows, validation?.folds],
+    [baseline?.log_loss, baseline?.rmse],
+    Object.entries(validation?.per_class ?? {}).map(([label, { support }]) => [label, support]),
+  ];
+  /** @type {(model: Model, other: Model) => unknown} */
+  const summaries = (model, other) => {
+    const types = new Map(other.features.map(({ name, type }) => [name, type]));
+    return model.features
+      .filter(({ name, type }) => types.get(name) === type)
+      .map(({ name, min, max, typical }) => JSON.stringify([name, min, max, typical]))
+      .sort();
+  };
+  return (
+    JSON.stringify([trial(a), summaries(a, b)]) === JSON.stringify([trial(b), summaries(b, a)])
+  );
+}
+
+/**
+ * @param {Model[]} models
+ * @returns {string | null} why their scores do not mean the same, if they do not
+ */
+function whyIncomparable(models) {
+  const [first] = models;
+  if (models.some(({ task, target }) => task !== first.task || target !== first.target)) {
+    return "they answer different questions";
+  }
+  if (models.some(({ metrics }) => !metrics.validation)) {
+    return "not all were scored on rows that they had not seen";
+  }
+  const alike = models.every((a) => models.every((b) => scoredAlike(a, b)));
+  return alike ? null : "they were scored on different rows";
+}
+
+/**
  * @param {Model[]} models
  * @param {string} name
+ * @param {boolean} comparable if so, the best is marked
  * @returns {Line}
  */
-function metricLine(models, name) {
-  const values = models.map(({ metrics }) => (metrics.validation ?? metrics.training)[name]);
-  const trials = models.map(
-    (model) => `${scoredOn(model)} ${model.task} ${model.dataset} ${model.target} ${model.weight}`,
-  );
-  const comparable = models[0].metrics.validation && new Set(trials).size === 1;
+function metricLine(models, name, comparable) {
+  const values = models.map(({ metrics }) => (metrics.validation ?? metrics.training)?.[name]);
   const known = values.filter((value) => typeof value === "number");
   const best = LOWER_IS_BETTER.includes(name) ? Math.min(...known) : Math.max(...known);
   const hasWinner = comparable && known.some((value) => value !== best);
@@ -66,9 +104,10 @@ function paramLines(models) {
 
 /**
  * @param {Model[]} models
- * @returns {HTMLElement}
+ * @returns {Content}
  */
 export function comparison(models) {
+  const obstacle = whyIncomparable(models);
   /** @type {(label: string, cell: (model: Model) => Content) => Line} */
   const line = (label, cell) => ({ label, cells: models.map(cell) });
   const metrics = new Set(models.flatMap(({ task }) => metricsOf[task]));
@@ -82,18 +121,20 @@ export function comparison(models) {
       ),
     ),
     line("Predicts", ({ target }) => target ?? "–"),
-    line("Data", ({ rows, dataset }) => count(rows, "row") + (dataset ? ` of ${dataset}` : "")),
+    line("Data", ({ rows, dataset }) =>
+      rows ? count(rows, "row") + (dataset ? ` of ${dataset}` : "") : "imported",
+    ),
     ...(models.some(({ weight }) => weight)
       ? [line("Weighted by", ({ weight }) => weight ?? "–")]
       : []),
     line("Columns used", ({ features }) => count(features.length)),
     line("Scored on", scoredOn),
-    ...[...metrics].map((name) => metricLine(models, name)),
+    ...[...metrics].map((name) => metricLine(models, name, !obstacle)),
     ...paramLines(models),
     line("Time to fit", ({ timing }) => `${number(timing.fit_seconds)} s`),
     line("Warnings", ({ warnings }) => count(warnings.length)),
   ];
-  return table("Comparison", lines, [
+  const listed = table("Comparison", lines, [
     { head: h("span", { class: "unseen" }, "Measure"), cell: ({ label }) => label },
     ...models.map(({ version }, index) => ({
       head: `Version ${version}`,
@@ -101,4 +142,8 @@ export function comparison(models) {
       numeric: true,
     })),
   ]);
+  const note = obstacle
+    ? `No version is marked as the best, because ${obstacle}.`
+    : "They were scored on the same rows. The best of each score is in bold.";
+  return [metrics.size > 0 && h("p", { class: "muted" }, note), listed];
 }

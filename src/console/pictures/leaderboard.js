@@ -1,8 +1,9 @@
 // The candidates that a search or auto tried.
 
 import { h } from "../lib/dom.js";
-import { metric, sentence, settings, title } from "../lib/format.js";
+import { metric, settings, title } from "../lib/format.js";
 import { badge, card, paged, table } from "../lib/layout.js";
+import { plain } from "../lib/messages.js";
 import { blendFormula } from "./blend.js";
 
 /** @import { BlendMember, Content, Entrant, Model } from "../lib/types.js" */
@@ -22,7 +23,7 @@ function describe({ algorithm, params, dropped, error }, won) {
     dropped && badge("dropped early"),
     error && badge("failed", "bad"),
     h("small", {}, members ? blendFormula(members) : settings(params)),
-    error && h("small", {}, sentence(error)),
+    error && h("small", {}, plain(error)),
   );
 }
 

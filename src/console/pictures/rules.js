@@ -1,8 +1,9 @@
 // Association rules: a plot and a table, which the daemon filters, sorts and pages.
 
+import { kept, remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
-import { field, select } from "../lib/fields.js";
+import { field, select, suggestions } from "../lib/fields.js";
 import { count, number, percent, title } from "../lib/format.js";
 import { card, chips, paged, table } from "../lib/layout.js";
 import { path, refOf } from "../lib/links.js";
@@ -15,7 +16,8 @@ import { colour, dots, percentTicks, plane, titled } from "./chart.js";
 /** @typedef {{ rules: Rule[], total: number }} Rules */
 
 const RULES_PLOTTED = 600;
-const ITEMS_OFFERED = 500;
+const ITEMS_OFFERED = 100000;
+const MATCHES_OFFERED = 12;
 const LIFT_BANDS = 4;
 
 /** @type {[Measure, (value: number) => string][]} */
@@ -74,31 +76,111 @@ function plot(rules) {
 }
 
 /**
+ * @param {number} value
+ * @returns {number} without the rounding error of a step between shares and percentages
+ */
+function tidy(value) {
+  return Number(value.toPrecision(12));
+}
+
+/**
+ * A search among the items. It settles on an item that has the typed name, or alone contains it.
+ * @param {string} name in the address
+ * @param {string} label
+ * @param {string[]} items
+ * @returns {{ element: Content, read: () => { item?: string, unsettled?: Content } }}
+ */
+function itemFilter(name, label, items) {
+  const attributes = { type: "search", placeholder: "any item", autocomplete: "off" };
+  const input = kept(name, h("input", attributes));
+  /** @param {string} item */
+  const choose = (item) => {
+    input.value = item;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    input.focus();
+  };
+  const read = () => {
+    const typed = input.value.trim();
+    if (!typed) return {};
+    const matches = items.includes(input.value)
+      ? [input.value]
+      : items.filter((item) => item.toLowerCase().includes(typed.toLowerCase()));
+    if (matches.length === 1) return { item: matches[0] };
+    const offers = matches
+      .slice(0, MATCHES_OFFERED)
+      .map((item) => button(item, () => choose(item)));
+    const message =
+      matches.length > 0
+        ? `${count(matches.length, "item")} match “${typed}”. Choose one, or type more.`
+        : `None of the ${count(items.length, "item")} common enough to have rules matches “${typed}”.`;
+    return { unsettled: emptyState(message, offers) };
+  };
+  return { element: [field(label, input), suggestions(input, items)], read };
+}
+
+/**
+ * A least value of a measure. It starts from training's own, below which the model has no rules.
+ * @param {Model} model
+ * @param {"support" | "confidence" | "lift"} measure
+ * @returns {{ element: Content, read: () => [string, number] }}
+ */
+function leastFilter({ params }, measure) {
+  const name = `min_${measure}`;
+  const [scale, unit] = measure === "lift" ? [1, ""] : [100, "%"];
+  const applied = tidy(Number(params[name] ?? 0) * scale);
+  const attributes = { type: "number", min: applied, step: "any", value: applied };
+  const input = kept(name, h("input", attributes));
+  const help = applied > 0 && `Training kept none below ${applied}${unit}.`;
+  const read = () => {
+    const least = tidy(Math.max(Number(input.value), 0) / scale);
+    return /** @type {[string, number]} */ ([name, unit ? Math.min(least, 1) : least]);
+  };
+  return { element: field(`Least ${measure}${unit && ", %"}`, input, help), read };
+}
+
+/**
  * @param {Model} model
  * @param {string[]} items
  * @returns {HTMLElement}
  */
 function explorer(model, items) {
   const route = path`/v1/models/${refOf(model)}/rules`;
-  const alphabetical = [...items].sort((a, b) => a.localeCompare(b));
-  const [antecedent, consequent] = [0, 1].map(() => select([["", "anything"], ...alphabetical]));
-  const confidence = h("input", { type: "number", min: 0, max: 100, step: "any", placeholder: 0 });
-  const lift = h("input", { type: "number", min: 0, step: "any", placeholder: 0 });
+  const sides = [
+    itemFilter("antecedent", "If the basket has", items),
+    itemFilter("consequent", "It also has", items),
+  ];
+  const floors = [
+    leastFilter(model, "support"),
+    leastFilter(model, "confidence"),
+    leastFilter(model, "lift"),
+  ];
+  const sort = kept(
+    "sort",
+    select(
+      measures.map(([name]) => [name, title(name)]),
+      "lift",
+    ),
+  );
   const picture = h("div", { class: "stack" });
   const list = h("div", { class: "stack" });
-  /** @type {Measure} */
-  let sort = "lift";
 
   /** @type {(part: { offset?: number, limit: number }) => Promise<Rules>} */
-  const fetchRules = (part) =>
-    get(route, {
-      antecedent: antecedent.value && [antecedent.value],
-      consequent: consequent.value && [consequent.value],
-      min_confidence: Number(confidence.value) / 100,
-      min_lift: lift.value,
-      sort,
+  const fetchRules = (part) => {
+    const [antecedent, consequent] = sides.map((side) => side.read().item);
+    return get(route, {
+      antecedent: antecedent && [antecedent],
+      consequent: consequent && [consequent],
+      ...Object.fromEntries(floors.map((floor) => floor.read())),
+      sort: sort.value,
       ...part,
     });
+  };
+
+  /** @param {Measure} measure */
+  function sortBy(measure) {
+    sort.value = measure;
+    sort.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 
   /** @type {(rules: Rule[]) => HTMLElement} */
   const ruleTable = (rules) =>
@@ -106,51 +188,49 @@ function explorer(model, items) {
       { head: "If the basket has", cell: (rule) => chips(rule.antecedent) },
       { head: "It also has", cell: (rule) => chips(rule.consequent) },
       ...measures.map(([measure, format]) => ({
-        head: button(title(measure), () => refresh(measure), {
+        head: button(title(measure), () => sortBy(measure), {
           class: "sorter",
           "data-key": measure,
         }),
         cell: (/** @type {Rule} */ rule) => format(rule[measure]),
         numeric: true,
-        minor: measure === "count",
-        sorted: measure === sort,
+        minor: measure !== sort.value,
+        sorted: measure === sort.value,
       })),
     ]);
 
   async function plotView() {
     const { rules, total } = await fetchRules({ limit: RULES_PLOTTED });
-    const note = `The plot shows the top ${count(rules.length)} of ${count(total)} by ${sort}.`;
+    const note = `The plot shows the top ${count(rules.length)} of ${count(total)} by ${sort.value}.`;
     return [
       rules.length > 0 && plot(rules),
       total > rules.length && h("p", { class: "muted" }, note),
     ];
   }
 
-  /** @param {Measure} measure */
-  function refresh(measure) {
-    sort = measure;
-    fill(picture, plotView, { keep: true });
-    const none = "No rule matches these filters.";
-    paged(
-      15,
-      async (part) => {
-        const { rules, total } = await fetchRules(part);
-        return [total > 0 ? ruleTable(rules) : emptyState(none), total];
-      },
-      { element: list },
-    );
+  function draw() {
+    const unsettled = sides.map((side) => side.read().unsettled).find(Boolean);
+    fill(picture, async () => !unsettled && plotView(), { keep: true });
+    /** @type {(part: { offset: number, limit: number }) => Promise<[Content, number]>} */
+    const view = async (part) => {
+      if (unsettled) return [unsettled, 0];
+      const { rules, total } = await fetchRules(part);
+      return [total > 0 ? ruleTable(rules) : emptyState("No rule matches these filters."), total];
+    };
+    paged(15, view, { key: "rules_from", element: list });
   }
-  refresh(sort);
+  draw();
 
   const filters = h(
     "div",
     { class: "filters" },
-    field("If the basket has", antecedent),
-    field("It also has", consequent),
-    field("Least confidence, %", confidence),
-    field("Least lift", lift),
+    [...sides, ...floors].map(({ element }) => element),
+    field("Sort by", sort),
   );
-  filters.onchange = () => refresh(sort);
+  filters.oninput = () => {
+    remember({ rules_from: null });
+    draw();
+  };
   return h("div", { class: "stack" }, filters, picture, list);
 }
 

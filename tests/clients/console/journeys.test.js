@@ -346,7 +346,7 @@ consoleTest(
     assert.deepEqual(await shown(5), await counts("sort=support"));
     await button(rules, "Next").click();
     assert.deepEqual(await shown(5), await counts("sort=support&offset=15"));
-    await page.getByLabel("If the basket has").selectOption("soy sauce");
+    await page.getByLabel("If the basket has").fill("soy sauce");
     assert.ok((await shown(0)).every((items) => items.includes("soy sauce")));
     await page.getByLabel("Least lift").fill("1000");
     await page.keyboard.press("Enter");

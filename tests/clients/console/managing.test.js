@@ -203,7 +203,7 @@ consoleTest("a version that is held back says why", {}, async ({ page, daemon, v
   await button(page, "Train").click();
   await page.getByText(/Version 2 was stored, but is not live.*changed their meaning/).waitFor();
   await follow(page, "See the new version");
-  await page.getByText("not live", { exact: true }).waitFor();
+  await page.getByText(/answered by version 1\. .*changed their meaning/).waitFor();
 });
 
 const [reader, admin] = ["r-0123456789abcdef", "a-0123456789abcdef"];

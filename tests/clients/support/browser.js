@@ -1,10 +1,14 @@
-// Drives the system's Chromium, or the one that $CHROMIUM names.
+// Drives the system's Chromium, or the one that $CHROMIUM names, or else the Firefox that $FIREFOX names.
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export function startBrowser() {
+  // This channel speaks WebDriver BiDi, and so needs no patched build.
+  if (process.env.FIREFOX) {
+    return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
+  }
   const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

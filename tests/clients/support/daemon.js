@@ -15,7 +15,7 @@ export function sample(name) {
   return readFileSync(join(dirname(program), "samples", `${name}.csv`), "utf8").trimEnd();
 }
 
-// `tokens` is the text of a token file.
+// `tokens` is the text of a token file, whose admin token `call` sends.
 export async function startDaemon({ flags = [], tokens } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "fitd-clients-"));
   const args = ["--listen", "127.0.0.1:0", "--data-dir", join(folder, "data"), ...flags];
@@ -37,12 +37,14 @@ export async function startDaemon({ flags = [], tokens } = {}) {
     exited.then(() => reject(new Error(`fitd did not start:\n${log.join("\n")}`)), reject);
   });
 
+  const admin = /^admin (\S+)/m.exec(tokens ?? "")?.[1];
+  const headers = admin ? { Authorization: `Bearer ${admin}` } : {};
   return {
     url,
     // A string is sent as it is, and any other body as JSON.
     async call(method, path, body) {
       const text = typeof body === "object" ? JSON.stringify(body) : body;
-      const reply = await fetch(url + path, { method, body: text && Buffer.from(text) });
+      const reply = await fetch(url + path, { method, headers, body: text && Buffer.from(text) });
       if (!reply.ok) throw new Error(`${method} ${path}: ${await reply.text()}`);
       return reply.status === 204 ? null : reply.json();
     },
