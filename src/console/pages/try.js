@@ -2,7 +2,8 @@
 
 import { recall, remember } from "../lib/address.js";
 import { call, get, urlOf } from "../lib/api.js";
-import { button, form, h, nodes } from "../lib/dom.js";
+import { curlCard } from "../lib/curl.js";
+import { form, h, nodes } from "../lib/dom.js";
 import { card } from "../lib/layout.js";
 import { path, refOf } from "../lib/links.js";
 import { actionRow, emptyState, fill, warningList } from "../lib/states.js";
@@ -20,43 +21,6 @@ import { scoringCard } from "./scoring.js";
 
 const COVERAGE = 0.9;
 const ROWS_FOR_COVERAGE = 9;
-
-/**
- * @param {string} text
- * @returns {string} one word of a shell command, whatever it holds
- */
-function shellWord(text) {
-  return `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-/**
- * @param {string} url
- * @param {HTMLFormElement} asking whose every edit the command follows at once
- * @param {() => unknown} read gives the body
- * @returns {HTMLElement}
- */
-function curlCard(url, asking, read) {
-  const code = h("pre", { tabindex: 0 });
-  const outcome = h("span", { class: "muted", role: "status" });
-  const write = () => {
-    outcome.textContent = "";
-    code.textContent = [
-      `curl ${shellWord(url)}`,
-      ...(token() ? ['-H "Authorization: Bearer $TOKEN"'] : []),
-      `-d ${shellWord(JSON.stringify(read()))}`,
-    ].join(" \\\n  ");
-  };
-  write();
-  asking.addEventListener("input", write);
-  const copy = async () => {
-    getSelection()?.selectAllChildren(code);
-    // Browsers keep the clipboard from a page that came over plain HTTP, unless from localhost.
-    if (isSecureContext) await navigator.clipboard.writeText(code.textContent ?? "");
-    outcome.textContent = isSecureContext ? "Copied" : "Selected: now copy it";
-  };
-  const note = "The same question, from a terminal or your own program.";
-  return card("With curl", note, code, actionRow(button("Copy", copy), outcome));
-}
 
 /**
  * @param {Model} model
@@ -145,6 +109,12 @@ export async function tryPage({ name: ref, signal }) {
       );
   // A program should follow the live version, where that is the one being tried.
   const url = urlOf(path`/v1/models/${isLive ? model.name : refOf(model)}/${verb}`, query);
-  const sides = h("div", { class: "trial" }, asker, result, curlCard(url, asking, body));
+  const command = curlCard("The same question, from a terminal or your own program.", asking, () => ({
+    method: "POST",
+    url,
+    withToken: token() !== null,
+    body: JSON.stringify(body()),
+  }));
+  const sides = h("div", { class: "trial" }, asker, result, command);
   return nodes(frame, sides, !isCart && scoringCard(ref, verb, catchUp));
 }

@@ -32,7 +32,7 @@ const measures = [
  * @param {Model} model
  * @returns {Promise<string[]>} from the commonest down
  */
-export async function frequentItems(model) {
+async function frequentItems(model) {
   const query = { max_len: 1, limit: ITEMS_OFFERED };
   /** @type {{ itemsets: { items: string[] }[] }} */
   const { itemsets } = await get(path`/v1/models/${refOf(model)}/itemsets`, query);

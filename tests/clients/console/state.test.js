@@ -88,7 +88,7 @@ consoleTest("a page follows a rollback made elsewhere", {}, async ({ page, daemo
 
 consoleTest(
   "only versions scored on the same rows have a winner, and another target asks first",
-  {},
+  { refusals: ["409"] },
   async ({ page, daemon, visit }) => {
     const live = async () => (await daemon.call("GET", "/v1/models/churn")).version;
     await daemon.call("PUT", "/v1/datasets/customers", customers);
