@@ -109,12 +109,16 @@ export async function tryPage({ name: ref, signal }) {
       );
   // A program should follow the live version, where that is the one being tried.
   const url = urlOf(path`/v1/models/${isLive ? model.name : refOf(model)}/${verb}`, query);
-  const command = curlCard("The same question, from a terminal or your own program.", asking, () => ({
-    method: "POST",
-    url,
-    withToken: token() !== null,
-    body: JSON.stringify(body()),
-  }));
+  const command = curlCard(
+    "The same question, from a terminal or your own program.",
+    asking,
+    () => ({
+      method: "POST",
+      url,
+      withToken: token() !== null,
+      body: JSON.stringify(body()),
+    }),
+  );
   const sides = h("div", { class: "trial" }, asker, result, command);
   return nodes(frame, sides, !isCart && scoringCard(ref, verb, catchUp));
 }

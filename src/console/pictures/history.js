@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { moment, sentence, title } from "../lib/format.js";
 import { card, paged, table } from "../lib/layout.js";
 import { path } from "../lib/links.js";
+import { plain } from "../lib/messages.js";
 
 /**
  * @typedef {object} HistoryEvent
@@ -13,6 +14,7 @@ import { path } from "../lib/links.js";
  * @property {number | null} version
  * @property {string | null} caller
  * @property {string | null} reason
+ * @property {string | null} job
  * @property {string} [alias]
  * @property {number | null} [previous_version]
  */
@@ -49,6 +51,15 @@ function describe({ event, version, alias, previous_version: previous }) {
 }
 
 /**
+ * @param {HistoryEvent} happened
+ * @param {string} reason the daemon's, or else a caller's own words, which stay as they are
+ * @returns {string}
+ */
+function reasonOf({ job, event }, reason) {
+  return job || event === "refused" ? plain(reason) : sentence(reason);
+}
+
+/**
  * @param {string} name of the model
  * @returns {HTMLElement}
  */
@@ -60,7 +71,7 @@ export function historyCard(name) {
       { class: "prose" },
       describe(happened),
       happened.caller && ` (by ${happened.caller})`,
-      happened.reason && h("small", {}, sentence(happened.reason)),
+      happened.reason && h("small", {}, reasonOf(happened, happened.reason)),
     );
   const list = paged(
     EVENTS_ON_A_PAGE,

@@ -219,7 +219,10 @@ consoleTest("a token is asked for when one is wanted", guarded, async ({ page, d
   await page.getByRole("dialog").locator(".notice").waitFor();
   await give(reader);
   await button(page, "Use customers").click();
-  await page.getByRole("dialog").getByText(/train scope/).waitFor();
+  await page
+    .getByRole("dialog")
+    .getByText(/train scope/)
+    .waitFor();
   await give(admin);
   await follow(page, "Predict this: plan");
   await page.getByLabel("Algorithm").selectOption("naive_bayes");

@@ -43,7 +43,7 @@ async function answered(page, label = "Predict") {
 
 async function rowOf(page) {
   const command = await card(page, "With curl").locator("pre").textContent();
-  return JSON.parse(/-d '(.*)'$/.exec(command)[1]);
+  return JSON.parse(/--data-binary '(.*)'$/.exec(command)[1]);
 }
 
 servingTest("Try it follows a rollback that was made elsewhere", async ({ page, visit }) => {
