@@ -12,7 +12,7 @@ declare -rA may_use=(
     [store]="SQLite"
     [model]="algo table math cJSON"
     [algo]="math protobuf-c"
-    [table]="libcsv libzip Expat"
+    [table]="math libcsv libzip Expat"
     [math]="OpenBLAS intrinsics"
     [base]="cJSON zlib"
 )

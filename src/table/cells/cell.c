@@ -328,40 +328,27 @@ bool sink_put(ColumnSink *sink, size_t row, Text text, Error *err)
 
 /* A fast path for the commonest cell, a short number. If it returns false, the sink is
  * unchanged. */
-G_ALWAYS_INLINE static inline bool put_short_numeral(ColumnSink *sink, size_t row, Text text,
-                                                     bool padded)
+static bool put_short_numeral(ColumnSink *sink, size_t row, Text text)
 {
-    enum { PREFETCHED_BYTES = 128 };
     const CellRule *rule = sink->rule;
     double value;
     SpellingFlags flags;
     if (rule->mode != CELLS_INFER || rule->notation.missing || text.length == 0 ||
-        !(padded ? padded_numeral_read(text, rule->notation.decimal, &value, &flags)
-                 : short_numeral_read(text, rule->notation.decimal, &value, &flags)))
+        !short_numeral_read(text, rule->notation.decimal, &value, &flags))
         return false;
     sink->type_counts->numbers++;
     sink->type_counts->flags |= flags;
-    double *cell = (double *)sink->cells + row;
-    *cell = value;
-    /* A table has more columns than the processor can follow by itself. */
-    __builtin_prefetch((const char *)cell + PREFETCHED_BYTES, 1);
+    ((double *)sink->cells)[row] = value;
     return true;
 }
 
-G_NO_INLINE static bool put_unpadded(ColumnSink *sink, size_t row, Text text, Error *err)
-{
-    return put_short_numeral(sink, row, text, false) || sink_put(sink, row, text, err);
-}
-
 bool sinks_put_row(ColumnSink *sinks, const uint32_t *sink_indices, size_t row, const Text *cells,
-                   size_t count, bool padded, Error *err)
+                   size_t count, Error *err)
 {
     for (size_t c = 0; c < count; c++) {
-        if (sink_indices[c] == NO_CODE)
-            continue;
-        ColumnSink *sink = &sinks[sink_indices[c]];
-        if (!padded || !put_short_numeral(sink, row, cells[c], true))
-            TRY(put_unpadded(sink, row, cells[c], err));
+        if (sink_indices[c] != NO_CODE &&
+            !put_short_numeral(&sinks[sink_indices[c]], row, cells[c]))
+            TRY(sink_put(&sinks[sink_indices[c]], row, cells[c], err));
     }
     return true;
 }

@@ -63,12 +63,9 @@ CellRule rule_for(const char *name, ColumnType type, Notation notation);
 /* Stores one cell. An error names the column, and the caller adds the line with error_at_line. */
 bool sink_put(ColumnSink *sink, size_t row, Text text, Error *err);
 
-enum { CELL_PADDING = 16 };
-
-/* Stores a row's cells. `sink_indices` has the sink for each cell, or NO_CODE to skip it. `padded`
- * says that the CELL_PADDING bytes before each cell may be read, which speeds up numbers. */
+/* Stores a row's cells. `sink_indices` has the sink for each cell, or NO_CODE to skip it. */
 bool sinks_put_row(ColumnSink *sinks, const uint32_t *sink_indices, size_t row, const Text *cells,
-                   size_t count, bool padded, Error *err);
+                   size_t count, Error *err);
 
 /* Prepares a fast path for predictions. For each position in a row, gives the sink's array if a
  * number can be stored there with no checks, or else NULL. The list ends with one more NULL. */

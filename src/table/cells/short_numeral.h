@@ -5,10 +5,6 @@
 #include "fitd/base/number.h"
 #include "notation.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 enum { EXACT_DIGITS = 15 }; /* any whole number this long is a double */
 
 static const double exact_powers[EXACT_DIGITS + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -97,65 +93,3 @@ G_ALWAYS_INLINE static inline bool short_numeral_read(Text text, DecimalMark dec
     *flags = found | (*value != 0 ? UNITLESS : 0);
     return true;
 }
-
-#ifdef __SSE2__
-/* A vector whose last `count` bytes have all their bits set. */
-static inline __m128i last_bytes(size_t count)
-{
-    static const uint64_t masks[] = {0, 0, UINT64_MAX, UINT64_MAX};
-    return _mm_loadu_si128((const __m128i *)((const char *)masks + count));
-}
-
-/* The number whose digits are the vector's bytes. Neighbours are joined into 2, 4 and 8 digits. */
-static inline int64_t join_digits(__m128i digits)
-{
-    __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
-    __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-    __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
-    uint32_t halves[2];
-    memcpy(halves, &eights, sizeof halves);
-    return (int64_t)halves[0] * 100000000 + halves[1];
-}
-
-/* Like short_numeral_read, for a text that follows at least CELL_PADDING readable bytes. It takes
- * up to 15 digits and points, with no branch on how many there are. */
-G_ALWAYS_INLINE static inline bool padded_numeral_read(Text text, DecimalMark decimal,
-                                                       double *value, SpellingFlags *flags)
-{
-    static const double signs[] = {1, -1};
-    bool negative = text.bytes[0] == '-';
-    const char *whole = text.bytes + negative;
-    size_t length = text.length - negative, fraction_digits = 0;
-    if (length == 0 || length > EXACT_DIGITS)
-        return false;
-    __m128i digits = _mm_loadu_si128((const __m128i *)(whole + length - sizeof digits));
-    digits = _mm_and_si128(_mm_xor_si128(digits, _mm_set1_epi8('0')), last_bytes(length));
-    unsigned points = (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(digits, _mm_set1_epi8('.' ^ '0')));
-    SpellingFlags found = NOT_ONLY_DIGITS | CERTAIN_POINT;
-    if (points == 0) {
-        found =
-            (negative ? NOT_ONLY_DIGITS : 0) | (length > 1 && whole[0] == '0' ? ZERO_PADDED : 0);
-    } else {
-        fraction_digits = sizeof digits - 1 - (size_t)__builtin_ctz(points);
-        size_t whole_digits = length - 1 - fraction_digits;
-        if (whole_digits == 0 || fraction_digits == 0)
-            return false;
-        if (fraction_digits == 3)
-            found = NOT_ONLY_DIGITS | single_mark_flags(whole, whole_digits, fraction_digits);
-        if (fraction_digits == 3 && means_thousands(found, decimal))
-            return false;
-        /* The whole digits move up by one place, over the point. */
-        __m128i fraction = last_bytes(fraction_digits);
-        digits = _mm_or_si128(_mm_and_si128(fraction, digits),
-                              _mm_andnot_si128(fraction, _mm_slli_si128(digits, 1)));
-    }
-    if (_mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(0x80 - 10))) != 0)
-        return false;
-    int64_t number = join_digits(digits);
-    *value = signs[negative] * (double)number / exact_powers[fraction_digits];
-    *flags = found | (number != 0 ? UNITLESS : 0);
-    return true;
-}
-#else
-#define padded_numeral_read short_numeral_read
-#endif

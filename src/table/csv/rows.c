@@ -7,6 +7,7 @@
  * one piece. So is a text whose bad rows are passed over, since they are numbered in order. */
 #include "csv_reader.h"
 #include "fitd/base/pool.h"
+#include "row_block.h"
 #include "table/read/remedies.h"
 
 enum { MIN_CHUNK_BYTES = 1 << 19, MAX_CHUNKS = 32 };
@@ -138,25 +139,13 @@ bool csv_advise_on_row(const TableLayout *layout, const CsvSplitter *record, siz
     return csv_offer_layouts(layout, record, err);
 }
 
-static bool put_record(const TableLayout *layout, const CsvSplitter *record, RowScan *scan,
-                       size_t row, Error *err)
-{
-    size_t given = MIN(record->width, layout->width);
-    bool padded = record->in_place && record->start - layout->body->text.bytes >= CELL_PADDING;
-    TRY(sinks_put_row(scan->sinks, scan->sink_indices, row, splitter_cells(record), given, padded,
-                      err));
-    for (size_t c = given; c < layout->width; c++)
-        TRY(sinks_put_row(scan->sinks, &scan->sink_indices[c], row, &(Text){"", 0}, 1, false, err));
-    return true;
-}
-
 /* Unlike refuse_ragged, this does not count the lines above, which would be slow for many rows. */
 static bool pass_ragged(const TableLayout *layout, const CsvSplitter *record, RowScan *scan,
                         Error *err)
 {
     if (scan->keeps_bad_rows) /* only the first cell is surely in its column */
         TRY(sinks_put_row(scan->sinks, scan->sink_indices, scan->rows, splitter_cells(record), 1,
-                          false, err) ||
+                          err) ||
             blames_input(err));
     error_set(err, ERR_MALFORMED, NULL, 0, NULL,
               "the line has %zu cell%s, but %s has %zu; give it a cell for every column, and quote "
@@ -186,7 +175,7 @@ static bool pass_unsplit(const TableLayout *layout, CsvSplitter *record, RowScan
 }
 
 static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkScan *chunk,
-                        Error *err)
+                        RowBlock *block, Error *err)
 {
     RowScan *scan = &chunk->scan;
     if (!splitter_next(record, err))
@@ -217,7 +206,7 @@ static bool read_record(const TableLayout *layout, CsvSplitter *record, ChunkSca
                     "its separators",
                     MAX_EMPTY_LINES);
     size_t row = chunk->first_row + scan->rows;
-    if (put_record(layout, record, scan, row, err)) {
+    if (row_block_put(block, record, row, err)) {
         scan->rows++;
         return true;
     }
@@ -233,13 +222,16 @@ static bool read_chunk(const TableLayout *layout, ChunkScan *chunk, Error *err)
     g_auto(CsvSplitter) record = splitter_start(chunk->lines, layout->dialect);
     size_t limit = chunk->scan.sample > 0 ? chunk->scan.sample : SIZE_MAX;
     const char *mark = record.at;
+    g_auto(RowBlock) block = {0};
+    TRY(row_block_start(&block, layout, &chunk->scan, chunk->max_rows, err));
     while (!splitter_done(&record) && chunk->scan.rows < limit) {
-        if (!read_record(layout, &record, chunk, err)) {
+        if (!read_record(layout, &record, chunk, &block, err)) {
             chunk->ended_in_quotes = record.ended_in_quotes;
             return error_at_line(err, body_line(layout->body, record.start));
         }
         TRY(body_release_behind(layout->body, &mark, record.at, err));
     }
+    TRY(row_block_flush(&block, err));
     body_release(layout->body, (Text){mark, (size_t)(record.at - mark)});
     return true;
 }

@@ -3,14 +3,11 @@
  * split in place, without libcsv. */
 #include "splitter.h"
 
+#include "fitd/math/delimited.h"
 #include "table/read/remedies.h"
 #include "table/workbook/sheet.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-enum { BLOCK = 64, STRICT = CSV_STRICT | CSV_STRICT_FINI };
+enum { STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
 /* The text holds no NUL, so making NUL the quote character turns quoting off. */
 static char quote_of(CsvDialect dialect)
@@ -107,67 +104,22 @@ static bool split_quoted(CsvSplitter *splitter, Error *err)
     return true;
 }
 
-/* Bit i of the result says whether byte i of the WORD bytes is the given one. */
-#ifdef __SSE2__
-enum { WORD = sizeof(__m128i) };
-
-static uint64_t word_matches(const char *at, unsigned char byte)
-{
-    __m128i word = _mm_loadu_si128((const __m128i *)at);
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(word, _mm_set1_epi8((char)byte)));
-}
-#else
-enum { WORD = sizeof(uint64_t) };
-
-static uint64_t word_matches(const char *at, unsigned char byte)
-{
-    const uint64_t ones = 0x0101010101010101, low = 0x7F * ones;
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = GUINT64_FROM_LE(word) ^ byte * ones;
-    uint64_t zeros = ~(((word & low) + low) | word | low);
-    return zeros * 0x0002040810204081 >> 56;
-}
-#endif
-
-/* Like word_matches, for the first `count` bytes, up to BLOCK. Bytes up to `limit` may be read. */
-static uint64_t block_matches(const char *at, size_t count, const char *limit, unsigned char byte)
-{
-    uint64_t matches = 0;
-    if (limit - at >= BLOCK) {
-#pragma GCC unroll 8
-        for (size_t i = 0; i < BLOCK; i += WORD)
-            matches |= word_matches(at + i, byte) << i;
-    } else {
-        for (size_t i = 0; i < count; i++)
-            matches |= (uint64_t)((unsigned char)at[i] == byte) << i;
-    }
-    return count < BLOCK ? matches & (((uint64_t)1 << count) - 1) : matches;
-}
-
-/* Adds the cells of a stretch with no quotes. Cells are short and vary in length, so a search for
- * each delimiter would cost a call and a misprediction; they are found a block at a time. */
+/* Adds the cells of a stretch with no quotes. Any byte may end a cell, so it goes by slices. */
 static bool add_bare_cells(CsvSplitter *splitter, const char *start, const char *end, Error *err)
 {
-    size_t length = (size_t)(end - start), done = 0;
     const char *cell = start;
     do {
-        TRY(buffer_reserve(&splitter->cells, (BLOCK + 1) * sizeof(Text), err));
+        Text slice = {start, MIN((size_t)(end - start), SLICE_BYTES)};
+        TRY(buffer_reserve(&splitter->cells, (slice.length + SPLIT_SPARE_CELLS) * sizeof(Text),
+                           err));
         Text *cells = (Text *)splitter->cells.bytes;
-        size_t count = MIN(length - done, BLOCK), width = splitter->width;
-        uint64_t cuts = block_matches(start + done, count, splitter->end,
-                                      (unsigned char)splitter->dialect.delimiter);
-        for (; cuts != 0; cuts &= cuts - 1) {
-            const char *cut = start + done + __builtin_ctzll(cuts);
-            cells[width++] = (Text){cell, (size_t)(cut - cell)};
-            cell = cut + 1;
-        }
-        done += count;
-        if (done == length)
-            cells[width++] = (Text){cell, (size_t)(end - cell)};
-        splitter->width = width;
-        splitter->cells.length = width * sizeof(Text);
-    } while (done < length);
+        splitter->width += delimited_kernels()->split(
+            slice, splitter->end, splitter->dialect.delimiter, &cell, cells + splitter->width);
+        start += slice.length;
+        if (start == end)
+            cells[splitter->width++] = (Text){cell, (size_t)(end - cell)};
+        splitter->cells.length = splitter->width * sizeof(Text);
+    } while (start < end);
     return true;
 }
 

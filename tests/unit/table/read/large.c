@@ -53,6 +53,33 @@ TEST_EACH(blank_rows_keep_their_places_across_chunks, 2)
     ck_assert_uint_eq(in_place, 2 * FILLED);
 }
 
+/* The one odd cell lies among rows that are converted together, or last, where none are. */
+TEST(a_cell_has_the_same_effect_in_a_block_of_rows_as_alone)
+{
+    static const char *const cells[] = {"007", "-7",  "1.234",   "0.5",       "1e3",   "",
+                                        "NA",  "one", "1234567", "123456789", "\"8\"", "1,5"};
+    const char *usual[] = {"1;a\n", "1.500;a\n"};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cells); i++) {
+        const char *odd = test_format("%s;a\n", cells[i / 2]), *results[2];
+        for (size_t last = 0; last < 2; last++) {
+            size_t row = last ? 99 : 70;
+            g_autoptr(GString) csv = g_string_new("x;kind\n");
+            for (size_t r = 0; r < 100; r++)
+                g_string_append(csv, r == row ? odd : usual[i % 2]);
+            const Table *table;
+            Error err;
+            if (!try_read(csv->str, NULL, &table, &err)) {
+                results[last] = error_code(err.kind);
+                continue;
+            }
+            const Column *x = table->columns;
+            results[last] = test_format("%d %g %s", x->type, x->levels ? 0 : x->numbers[row],
+                                        warning_codes(csv->str, NULL));
+        }
+        ck_assert_str_eq(results[0], results[1]);
+    }
+}
+
 TEST(offsets_stay_with_their_rows_across_chunks)
 {
     test_use_threads(3);

@@ -1,0 +1,159 @@
+/* The kernels of fitd/math/delimited.h. */
+#include "fitd/math/delimited.h"
+
+#include "simd.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { BLOCK = 64 };
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The first byte is the lowest. */
+static uint64_t load_word(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+/* Bit i says whether byte i of the block is the given one. */
+static uint64_t block_matches(const char *at, char byte)
+{
+#if defined(KERNEL_ISA_avx512)
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(at), _mm512_set1_epi8(byte));
+#elif defined(KERNEL_ISA_avx2)
+    __m256i low = _mm256_loadu_si256((const __m256i *)at), wanted = _mm256_set1_epi8(byte);
+    __m256i high = _mm256_loadu_si256((const __m256i *)at + 1);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) |
+           (uint64_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
+#else
+    uint64_t matches = 0, low = EACH_BYTE(0x7F);
+    for (size_t i = 0; i < BLOCK; i += sizeof matches) {
+        uint64_t word = load_word(at + i) ^ EACH_BYTE((unsigned char)byte);
+        uint64_t zeros = ~(((word & low) + low) | word | low);
+        matches |= zeros * 0x0002040810204081 >> 56 << i;
+    }
+    return matches;
+#endif
+}
+
+/* Cells vary in length, so a loop over a block's delimiters would be mispredicted at its end.
+ * Instead cells are written several at a time, and any surplus is overwritten (Langdale and Lemire,
+ * 2019). */
+static size_t split(Text slice, const char *limit, char delimiter, const char **start, Text *cells)
+{
+    const char *cell = *start;
+    size_t count = 0;
+    for (size_t done = 0; done < slice.length; done += BLOCK) {
+        const char *block = slice.bytes + done;
+        size_t length = MIN(slice.length - done, BLOCK);
+        uint64_t cuts = 0;
+        if (limit - block >= BLOCK)
+            cuts = block_matches(block, delimiter) & UINT64_MAX >> (BLOCK - length);
+        else
+            for (size_t i = 0; i < length; i++)
+                cuts |= (uint64_t)(block[i] == delimiter) << i;
+        if (cuts == 0)
+            continue;
+        const char *next = block + (BLOCK - __builtin_clzll(cuts));
+        Text *out = cells + count;
+        count += (size_t)__builtin_popcountll(cuts);
+        for (uint64_t last = UINT64_C(1) << (length - 1); cuts != 0;) {
+            UNROLLED
+            for (size_t i = 0; i < SPLIT_SPARE_CELLS; i++, cuts &= cuts - 1) {
+                const char *cut = block + __builtin_ctzll(cuts | last);
+                *out++ = (Text){cell, (size_t)(cut - cell)};
+                cell = cut + 1;
+            }
+        }
+        cell = next;
+    }
+    *start = cell;
+    return count;
+}
+
+/* Each lane of a Words holds eight bytes of one cell. */
+typedef uint64_t Words __attribute__((vector_size(sizeof(Vec))));
+typedef uint32_t U32Vec __attribute__((vector_size(sizeof(Vec))));
+typedef uint16_t U16Vec __attribute__((vector_size(sizeof(Vec))));
+typedef uint8_t U8Vec __attribute__((vector_size(sizeof(Vec))));
+
+/* The number that has each byte as a digit. Neighbours are joined into 2, 4 and 8 digits. */
+SPECIALISED Vec join_digits(Words digits)
+{
+    U32Vec twos = (U32Vec)((U16Vec)digits * (10 << 8 | 1) >> 8);
+    U32Vec fours = twos * (100 << 16 | 1) >> 16;
+    Words eights = ((Words)(fours * 10000) & UINT32_MAX) + ((Words)fours >> 32);
+    return (Vec)(eights | (Words)vec_splat(0x1p52)) - 0x1p52;
+}
+
+/* `head` and `tail` are the cells' first 16 bytes. The point is removed and the digits are filled
+ * out with zeros to 15, which gives the number times a power of ten. Both are exact, so their
+ * quotient rounds correctly (Clinger, 1990). */
+SPECIALISED Vec convert(Words head, Words tail, Words length, Words *count, Words *traits)
+{
+    const Words all = ~(Words){0};
+    Words valid = (Words)(length < DECIMAL_PADDING), negative = (Words)((head & 0xFF) == '-');
+    head = head >> (negative & 8) | (negative & tail << 56);
+    tail >>= negative & 8;
+    Words bits = (length + negative) * 8, is_long = (Words)(bits >= 64);
+    Words last = ~(all << (bits & 63)), in_head = is_long | last;
+    head = (head ^ EACH_BYTE('0')) & in_head;
+    tail = (tail ^ EACH_BYTE('0')) & is_long & last;
+
+    /* These are masks of bytes. A whole number has its point just after it. */
+    Words points = (Words)((U8Vec)head == ('.' ^ '0')), ends = points | ~in_head;
+    Words whole = (ends - 1) & ~ends, to_point = whole << 8 | 0xFF, fraction = in_head & ~to_point;
+    Words has_point = (Words)(points != 0), leading_zero = (Words)((head & 0xFF) == 0);
+    head = (head & whole) << 8 | (head & fraction);
+
+    Words non_digits = (head | (head + EACH_BYTE(0x76)) | tail | (tail + EACH_BYTE(0x76)));
+    valid &= (Words)(((non_digits & EACH_BYTE(0x80)) == 0) & (ends != 0) & (whole != 0));
+    valid &= ~has_point | (Words)(fraction != 0);
+    Words ambiguous = (Words)((whole >> 24 == 0) & (in_head == (whole << 32 | UINT32_MAX)));
+    ambiguous &= has_point & ~leading_zero;
+    Words zero_padded = ~has_point & leading_zero & (Words)(whole != 0xFF);
+    *count -= valid;
+    *traits |=
+        valid & ((negative & DECIMALS_NEGATIVE) | (zero_padded & DECIMALS_ZERO_PADDED) |
+                 ((Words)((head | tail) != 0) & DECIMALS_NONZERO) |
+                 (ambiguous & DECIMALS_AMBIGUOUS) | (has_point & ~ambiguous & DECIMALS_FRACTION));
+
+    Vec power = join_digits(whole + 1) * 1e8;
+    Vec size = (join_digits(head) * 1e8 + join_digits(tail)) / power;
+    return vec_select((Mask)valid, (Vec)((Words)size | negative << 63), vec_splat(NAN));
+}
+
+static DecimalsRead read_decimals(const Text *cells, size_t stride, size_t count, double *values)
+{
+    enum { VECTORS = MAX_DECIMALS / LANES };
+    union {
+        uint64_t lanes[MAX_DECIMALS];
+        Words vectors[VECTORS];
+    } heads, tails, lengths;
+    for (size_t i = count; i % LANES != 0; i++)
+        heads.lanes[i] = tails.lanes[i] = lengths.lanes[i] = 0;
+    for (size_t i = 0; i < count; i++) {
+        Text cell = cells[i * stride];
+        heads.lanes[i] = load_word(cell.bytes);
+        tails.lanes[i] = load_word(cell.bytes + sizeof(uint64_t));
+        lengths.lanes[i] = cell.length;
+    }
+    Words counts = {0}, traits = {0};
+    for (size_t v = 0; v * LANES < count; v++) {
+        Vec numbers =
+            convert(heads.vectors[v], tails.vectors[v], lengths.vectors[v], &counts, &traits);
+        vec_store_first(values + v * LANES, numbers, lanes_left(v * LANES, count));
+    }
+    DecimalsRead read = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        read.count += counts[lane];
+        read.traits |= (unsigned)traits[lane];
+    }
+    return read;
+}
+
+const DelimitedKernels KERNELS(delimited_kernels) = {.split = split,
+                                                     .read_decimals = read_decimals};

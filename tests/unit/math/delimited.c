@@ -1,0 +1,93 @@
+#include "fitd/math/delimited.h"
+#include "support/test.h"
+
+static char any_of(GRand *random, const char *choices)
+{
+    return choices[g_rand_int_range(random, 0, (int)strlen(choices))];
+}
+
+TEST_EACH_ISA(splits_slices_of_every_length)
+{
+    enum { LONGEST = 200 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    size_t wrong = 0;
+    for (size_t length = 0; length <= LONGEST; length++) {
+        char text[LONGEST];
+        for (size_t i = 0; i < LONGEST; i++)
+            text[i] = any_of(random, length % 3 ? ",abc-\xAC" : ",,,,,,,a");
+        Text cells[LONGEST + SPLIT_SPARE_CELLS];
+        const char *rest = text, *cell = text;
+        size_t count =
+            delimited_kernels()->split((Text){text, length}, text + LONGEST, ',', &rest, cells);
+        size_t expected = 0;
+        for (const char *cut; (cut = memchr(cell, ',', (size_t)(text + length - cell)));
+             cell = cut + 1, expected++)
+            wrong += cells[expected].bytes != cell || cell + cells[expected].length != cut;
+        wrong += count != expected || rest != cell;
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+
+enum { MAX_LENGTH = 18 };
+
+static void make_cell(GRand *random, char *cell)
+{
+    int length = g_rand_int_range(random, 0, g_rand_boolean(random) ? 9 : MAX_LENGTH + 1);
+    for (int at = 0; at < MAX_LENGTH; at++)
+        cell[at] = any_of(random, at < length ? "000123456789" : "9.-");
+    for (int marks = g_rand_int_range(random, 0, 3); length > 0 && marks > 0; marks--)
+        cell[g_rand_int_range(random, 0, MIN(length, 9))] = any_of(random, "........-/:e\xB0");
+    if (g_rand_int_range(random, 0, 3) == 0)
+        cell[0] = '-';
+    cell[MAX_LENGTH] = (char)length;
+}
+
+/* Returns NaN for a cell that the kernel must refuse. */
+static double read_slowly(Text cell, DecimalsRead *read)
+{
+    g_autofree char *text = g_strndup(cell.bytes, cell.length);
+    const char *digits = text + (*text == '-');
+    size_t whole = strspn(digits, "0123456789");
+    size_t fraction = digits[whole] == '.' ? strspn(digits + whole + 1, "0123456789") : 0;
+    if (cell.length > 15 || whole == 0 || whole > (fraction > 0 ? 6 : 7) ||
+        strlen(digits) != whole + (fraction > 0) + fraction)
+        return NAN;
+    double value = g_ascii_strtod(text, NULL);
+    read->count++;
+    read->traits |= (digits > text ? DECIMALS_NEGATIVE : 0) | (value != 0 ? DECIMALS_NONZERO : 0);
+    if (fraction == 0)
+        read->traits |= whole > 1 && *digits == '0' ? DECIMALS_ZERO_PADDED : 0;
+    else if (fraction == 3 && whole <= 3 && *digits != '0')
+        read->traits |= DECIMALS_AMBIGUOUS;
+    else
+        read->traits |= DECIMALS_FRACTION;
+    return value;
+}
+
+TEST_EACH_ISA(reads_decimals_as_strtod_does)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    size_t wrong = 0, taken = 0;
+    for (size_t round = 0; round < 6000; round++) {
+        size_t count = round % 8 ? 1 : round / 8 % MAX_DECIMALS + 1;
+        char bytes[MAX_DECIMALS][MAX_LENGTH + 1];
+        Text cells[MAX_DECIMALS][2];
+        double values[MAX_DECIMALS + 1] = {0};
+        for (size_t i = 0; i < count; i++) {
+            make_cell(random, bytes[i]);
+            cells[i][0] = (Text){bytes[i], (size_t)bytes[i][MAX_LENGTH]};
+        }
+        DecimalsRead read = delimited_kernels()->read_decimals(cells[0], 2, count, values);
+        DecimalsRead expected = {0};
+        for (size_t i = 0; i < count; i++) {
+            double value = read_slowly(cells[i][0], &expected);
+            wrong += isnan(value) ? !isnan(values[i])
+                                  : value != values[i] || !signbit(value) != !signbit(values[i]);
+        }
+        wrong += read.count != expected.count || read.traits != expected.traits;
+        wrong += values[count] != 0;
+        taken += read.count;
+    }
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert_uint_gt(taken, 3000);
+}
