@@ -63,5 +63,8 @@ export function curlCard(note, source, read, content) {
     if (isSecureContext) await navigator.clipboard.writeText(code.textContent ?? "");
     outcome.textContent = isSecureContext ? "Copied" : "Selected: now copy it";
   };
-  return card("With curl", note, content, code, actionRow(button("Copy", copy), outcome));
+  const copier = button("Copy", copy);
+  // The press ends an edit, whose new answer may move the button away before it is released.
+  copier.onmousedown = copy;
+  return card("With curl", note, content, code, actionRow(copier, outcome));
 }

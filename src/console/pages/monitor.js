@@ -111,11 +111,10 @@ function logCard(log, state) {
 /**
  * @param {Model} model
  * @param {Log} log
- * @param {AbortSignal} signal of the visit
  * @returns {HTMLElement}
  */
-function outcomesCard({ name, target }, { key, rows }, signal) {
-  const note = `Once you know the true ${target} of logged rows, give it here.`;
+function outcomesCard({ name, target }, { key, rows }) {
+  const note = `Once you know what “${target}” really was for logged rows, give it here.`;
   if (!rows) return card("Outcomes", note, emptyState("The log has no rows to give outcomes to."));
 
   const outlet = lastingOutlet(`outcomes ${name}`);
@@ -125,7 +124,7 @@ function outcomesCard({ name, target }, { key, rows }, signal) {
       /** @type {{ matched: number, unmatched: number, warnings: Warning[] }} */
       const reply = await call("POST", path`/v1/models/${name}/outcomes`, transfer);
       const { matched, unmatched, warnings } = reply;
-      if (!signal.aborted) refresh();
+      if (outlet.isConnected) refresh();
       return [
         h(
           "p",
@@ -142,7 +141,7 @@ function outcomesCard({ name, target }, { key, rows }, signal) {
 }
 
 /** @type {Page} */
-export async function monitorPage({ name: ref, signal }) {
+export async function monitorPage({ name: ref }) {
   const { model, frame } = await openModel(ref, "Monitor");
   if (model.task === "association") {
     const reason = "Recommendations are not logged, so there is no accuracy or drift to show.";
@@ -166,7 +165,7 @@ export async function monitorPage({ name: ref, signal }) {
     frame,
     watch(log, read, follow),
     hasOutcomes && performanceCard(model, log),
-    row(logCard(log, state), hasOutcomes && outcomesCard(model, log, signal)),
+    row(logCard(log, state), hasOutcomes && outcomesCard(model, log)),
     driftOverTimeCard(model),
     historyCard(model.name),
   ];

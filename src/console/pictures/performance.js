@@ -75,7 +75,7 @@ function verdict({ task, version, score, metrics: { validation } }, scores) {
       note: [
         validation &&
           h("span", { class: "baseline" }, `When trained ${metric(name, validation[name])}`),
-        `Best fixed guess ${metric(name, baseline?.[name])}`,
+        `Baseline ${metric(name, baseline?.[name])}`,
       ],
     }));
   return [

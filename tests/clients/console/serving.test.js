@@ -107,6 +107,7 @@ servingTest("trials are not traffic, and a file has its own drift", async ({ pag
 
 servingTest("an edit is copied at once, and outlasts Back and reload", async ({ page, visit }) => {
   await store(daemon, "typed", churn);
+  await page.setViewportSize({ width: 375, height: 800 }); // where Copy is under the answer
   await visit("/models/typed/try");
   await page.evaluate(() => {
     navigator.clipboard.writeText = async (text) => (window.copied = text);
@@ -149,6 +150,28 @@ servingTest("reasons are in the row's own values, and add up", async ({ page, vi
   const parts = [...why.matchAll(/(\S+) points/g)].map(([, part]) => Number(part));
   const rounding = 0.05 * (parts.length + 2);
   assert.ok(Math.abs(parts.reduce((sum, part) => sum + part) - (to - from)) <= rounding);
+});
+
+servingTest("times of day, units and tags have their own fields", async ({ page, visit }) => {
+  const tags = ["red|large", "large|sale", "sale|red", "red", "large|red|sale"];
+  const parcels = csv("start,load,labels,cost", 120, (at) => {
+    const [hour, load, labels] = [6 + (at % 12), 1 + ((at * 7) % 41), tags[at % 5]];
+    return [`${hour}:30`, `${load} kg`, labels, 3 * hour + load + 20.5 * labels.includes("sale")];
+  });
+  const query = "target=cost&algorithm=linear_regression&wait=60";
+  await daemon.call("POST", `/v1/models/parcels/train?${query}`, parcels);
+  await visit("/models/parcels/try");
+  assert.match(await card(page, "One row").innerText(), /06:30 to 17:30[^]*Put \| between tags/);
+  await page.getByLabel("start").fill("16:30");
+  await page.getByLabel("load (kg)").fill("40");
+  await page.getByLabel("labels").fill("sale|red");
+  await answered(page);
+  const cost = Number(await card(page, "Answer").locator("output").innerText());
+  assert.ok(Math.abs(cost - (3 * 16 + 40 + 20.5)) < 0.5, String(cost));
+  const why = await card(page, "Why").innerText();
+  for (const fact of ["start = 16:30", "load = 40 kg", "labels = sale|red"]) {
+    assert.ok(why.includes(`${fact} raises cost`), why);
+  }
 });
 
 servingTest("the cart offers every item, and is kept", async ({ page, visit }) => {
