@@ -10,7 +10,7 @@ import { lastingOutlet } from "../lib/outlets.js";
 import { actionRow, panel, warningList } from "../lib/states.js";
 import { driftView } from "../pictures/drift.js";
 
-/** @import { Values } from "../lib/types.js" */
+/** @import { Model, Values } from "../lib/types.js" */
 
 /**
  * @param {string} ref of the version that scored the file
@@ -25,13 +25,13 @@ function fileDrift(ref, { file, query }) {
 }
 
 /**
+ * @param {Model} model
  * @param {string} ref as the address has it, so that a bare name means whichever version is live
  * @param {string} verb
  * @param {() => Promise<unknown>} catchUp redraws the page if the live version has changed
  * @returns {HTMLElement}
  */
-export function scoringCard(ref, verb, catchUp) {
-  const name = ref.split("@")[0];
+export function scoringCard({ name, imported_from: library }, ref, verb, catchUp) {
   const outlet = lastingOutlet(`scoring ${ref}`);
   const record = kept("record", h("input", { type: "checkbox" }));
   /** @param {File} file */
@@ -58,7 +58,7 @@ export function scoringCard(ref, verb, catchUp) {
           actionRow(button("Download again", save)),
         ),
         warningList(JSON.parse(request.getResponseHeader("Fitd-Warnings") ?? "[]")),
-        fileDrift(refOf({ name, version }), transfer),
+        !library && fileDrift(refOf({ name, version }), transfer),
       ];
     });
   const note = "It needs the model's columns. You get it back with the results added.";

@@ -104,7 +104,10 @@ export async function tryPage({ name: ref, signal }) {
     ? card("A cart", "What is in it so far?", asking)
     : card(
         "One row",
-        "It starts from typical values, and an empty one is missing. Trials are not recorded.",
+        [
+          !model.imported_from && "It starts from typical values. ",
+          "An empty field is missing. Trials are not recorded.",
+        ],
         asking,
       );
   // A program should follow the live version, where that is the one being tried.
@@ -120,5 +123,5 @@ export async function tryPage({ name: ref, signal }) {
     }),
   );
   const sides = h("div", { class: "trial" }, asker, result, command);
-  return nodes(frame, sides, !isCart && scoringCard(ref, verb, catchUp));
+  return nodes(frame, sides, !isCart && scoringCard(model, ref, verb, catchUp));
 }

@@ -87,7 +87,9 @@ function recommendations(items) {
     {
       head: "Because of",
       cell: ({ popular, support, because }) =>
-        popular ? h("span", { class: "prose muted" }, `popular: in ${percent(support)} of baskets`) : chips(because),
+        popular
+          ? h("span", { class: "prose muted" }, `popular: in ${percent(support)} of baskets`)
+          : chips(because),
     },
     { head: "Confidence", cell: ({ confidence }) => percent(confidence), numeric: true },
     { head: "Lift", cell: ({ lift }) => lift?.toFixed(2) ?? ABSENT, numeric: true },

@@ -141,6 +141,10 @@ export function driftCard(model) {
  * @returns {HTMLElement} the drift of a chosen period, and of each of its days
  */
 export function driftOverTimeCard(model) {
+  if (model.imported_from) {
+    const reason = "This version was imported, so there are no training rows to compare with.";
+    return card("Drift", QUESTION, emptyState(reason));
+  }
   const period = kept(
     "days",
     select([

@@ -174,6 +174,26 @@ servingTest("times of day, units and tags have their own fields", async ({ page,
   }
 });
 
+servingTest("an imported model can be tried and monitored", async ({ page, visit }) => {
+  const file = await readFile("tests/fuzz/inputs/xgboost/tweedie", "utf8");
+  await daemon.call("POST", "/v1/models/brought/import?format=xgboost&target=claims", file);
+  await visit("/models/brought/try");
+  await answered(page);
+  const [row] = await rowOf(page);
+  const { predictions } = await daemon.call("POST", "/v1/models/brought/predict", row);
+  const shown = await card(page, "Answer").locator("output").innerText();
+  assert.equal(Number(shown), Number(predictions[0].toPrecision(4)));
+  await upload(
+    page,
+    "new.csv",
+    csv(Object.keys(row), 2, () => Object.values(row)),
+  );
+  await page.getByText("Scored by version 1").waitFor();
+  await settled(page);
+  await follow(page, "Monitor");
+  await card(page, "Drift").getByText("no training rows to compare with").waitFor();
+});
+
 servingTest("the cart offers every item, and is kept", async ({ page, visit }) => {
   const baskets = Array.from({ length: 400 }, (_, at) => [
     ...(at % 2 ? ["tea", "milk"] : ["jam", "bread"]),
