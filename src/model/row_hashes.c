@@ -2,7 +2,6 @@
 
 #include "fitd/algo/rows.h"
 #include "fitd/base/pool.h"
-#include "fitd/math/sort.h"
 
 enum { CHUNK_ROWS = 4096 };
 
@@ -26,12 +25,6 @@ static bool hash_levels(const Dictionary *levels, Arena *arena, uint64_t **out, 
     return true;
 }
 
-/* Round numbers differ only in their high bits, which multiplication does not carry downwards. */
-static uint64_t hash_cell(uint64_t hash, uint64_t cell)
-{
-    return hash_combine(hash, cell ^ cell >> 32);
-}
-
 static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                        Error *err G_GNUC_UNUSED)
 {
@@ -47,8 +40,7 @@ static bool hash_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED,
                     hash_cell(hashes[i], codes[i] == NO_CODE ? UINT64_MAX : of_levels[codes[i]]);
         } else {
             const double *numbers = job->table->columns[c].numbers + rows.first;
-            for (size_t i = 0; i < rows.count; i++)
-                hashes[i] = hash_cell(hashes[i], sort_key(numbers[i]));
+            hash_kernels()->add_numbers(hashes, numbers, rows.count);
         }
     }
     return true;

@@ -1,17 +1,12 @@
 /* Recognises rows by their values, within a table and from one training to the next. */
 #pragma once
 
+#include "fitd/math/hashing.h"
 #include "fitd/table/table.h"
 
 /* Hashes each row from its cells' values, not their codes. Models store filters and checksums of
  * these hashes, so the function must never change. */
 bool hash_rows(const Table *table, Arena *arena, uint64_t **out, Error *err);
-
-static inline uint64_t hash_combine(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9E3779B97F4A7C15;
-    return hash ^ hash >> 29;
-}
 
 /* A Bloom filter with one hash function. Its false positive rate is at most 6% up to 130,000 rows,
  * and 39% from a million rows. No row can be read back from it. */
