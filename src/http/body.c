@@ -102,6 +102,43 @@ bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err)
     return true;
 }
 
+/* Writing a large body to a file and mapping it costs nearly as much as parsing it. So one that is
+ * a small part of a mostly free budget gets a block of its declared size. Returns whether it has
+ * one. */
+static bool hold_whole(HttpBody *body, size_t declared)
+{
+    enum { MAX_SIZE_DIVISOR = 16, MAX_USE_DIVISOR = 4 }; /* of the budget */
+    if (body->length > MAX_IN_MEMORY_BYTES)
+        return true;
+    Buffer whole = {0};
+    Error ignored;
+    if (declared > budget_unreserved() / MAX_SIZE_DIVISOR ||
+        budget_used() + declared > budget_unreserved() / MAX_USE_DIVISOR ||
+        !buffer_reserve(&whole, declared, &ignored))
+        return false;
+    whole.length = body->length;
+    memcpy(whole.bytes, buffer_text(&body->memory).bytes, whole.length);
+    buffer_clear(&body->memory);
+    body->memory = whole;
+    return true;
+}
+
+bool body_receive(HttpBody *body, Text piece, size_t declared, Error *err)
+{
+    size_t length = body->length + piece.length;
+    if (body->spooled || length <= MAX_IN_MEMORY_BYTES || length > declared ||
+        !hold_whole(body, declared))
+        return body_append(body, piece.bytes, piece.length, err);
+    TRY(buffer_append(&body->memory, piece.bytes, piece.length, err));
+    body->length = length;
+    return true;
+}
+
+bool body_is_large(const HttpBody *body)
+{
+    return body->spooled || body->length > MAX_IN_MEMORY_BYTES;
+}
+
 bool body_spool(HttpBody *body, Text text, Error *err)
 {
     TRY(body->spooled || spool_begin(body, err));

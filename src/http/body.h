@@ -25,6 +25,13 @@ static inline HttpBody body_new(size_t limit, const char *spool_dir, Mappings *m
 bool body_check_length(const HttpBody *body, size_t length, Error *err);
 bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err);
 
+/* Like body_append, for a request whose headers declare a length within the limit, or else 0. It
+ * keeps even a large body in memory, if there is plenty. */
+bool body_receive(HttpBody *body, Text piece, size_t declared, Error *err);
+
+/* Whether it is in a file, or would be but for plenty of memory. */
+bool body_is_large(const HttpBody *body);
+
 /* Appends straight to the file. */
 bool body_spool(HttpBody *body, Text text, Error *err);
 

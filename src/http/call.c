@@ -269,7 +269,7 @@ bool call_receive(Call *call, const char *bytes, size_t count)
         return g_get_monotonic_time() < call->deadline;
     Error err;
     MemoryAccount *outer = budget_charge_to(&call->account);
-    bool kept = body_append(&call->body, bytes, count, &err);
+    bool kept = body_receive(&call->body, (Text){bytes, count}, call->head.length, &err);
     budget_charge_to(outer);
     if (!kept) {
         record_failure(call, &err);
@@ -343,7 +343,7 @@ void call_run_inline(Call *call, int64_t polled_at)
     if (!call->next)
         return;
     expect_body_work(call);
-    if (!call->http.route->runs_inline || call->body.spooled)
+    if (!call->http.route->runs_inline || body_is_large(&call->body))
         return;
     if (call->body.length > MAX_BUSY_INLINE_BODY &&
         g_get_monotonic_time() - polled_at > BUSY_MICROSECONDS) {

@@ -79,12 +79,18 @@ TEST(a_body_past_the_memory_budget_goes_to_the_disk)
     assert_arrived(post(fixture_start((HttpConfig){0}), "", body), body, "worker");
 }
 
-TEST(a_full_disk_fails_only_the_large_body)
+/* Only with the second limit is the large body a small enough part of the memory. */
+TEST_EACH(a_full_disk_fails_only_a_body_that_cannot_stay_in_memory, 2)
 {
+    budget_set_limit(_i ? 128 * MIB : 64 * MIB);
     Fixture *fixture = fixture_start((HttpConfig){0});
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, MIB});
-    assert_error(expect_status(post(fixture, "", sample(5 * MIB)), 507), "no room");
+    Text large = sample(5 * MIB);
+    if (_i)
+        assert_arrived(post(fixture, "", large), large, "worker");
+    else
+        assert_error(expect_status(post(fixture, "", large), 507), "no room");
     expect_status(post(fixture, "", sample(KIB)), 200);
 }
 
