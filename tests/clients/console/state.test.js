@@ -207,5 +207,16 @@ consoleTest(
     await button(page, "Import").click();
     await page.getByText(/Version 2 is not live.*without being made live/).waitFor();
     assert.equal((await daemon.call("GET", "/v1/models/churn")).version, 1);
+
+    for (const library of ["lightgbm", "xgboost"]) {
+      await visit("/import");
+      await importFile(page, `${library}.txt`, readFileSync(`tests/fuzz/inputs/${library}/binary`));
+      await page.getByLabel("Column that it predicts").fill("left");
+      await page.getByLabel("Classes").fill("no,yes");
+      await button(page, "Import").click();
+      await heading(page, library).waitFor();
+      const { imported_from, target, classes } = await daemon.call("GET", `/v1/models/${library}`);
+      assert.deepEqual([imported_from, target, classes], [library, "left", ["no", "yes"]]);
+    }
   },
 );
