@@ -7,12 +7,15 @@ import { sentence } from "./format.js";
 
 const QUOTED = /"[^"]*"/g;
 const PLACEHOLDER = /\uE000(\d+)\uE001/g;
-const OF_HTTP = /\bcurl\b|\b(?:GET|PUT|POST|DELETE)\b|\/v1\b|Authorization|Content-[A-Z]|\?\w+=/;
+const OF_HTTP = /\bcurl\b|\b(?:GET|PUT|POST|DELETE)\b| \/[a-z]|Authorization|Content-[A-Z]|\?\w+=/;
 const OPTION = /\b(?!column=value)([a-z][a-z_]*)=/g;
 const SETTING = /\b(?:add|set|send) (?=[a-z_]+=)/;
 
 /** @type {[RegExp, string][]} */
 const phrases = [
+  [/ as the body\b/, " itself"],
+  [/\bleave out (?=[a-z_]+=)/, "do not set "],
+  [/(?<=has no )\//, ""],
   [/\bthe body\b/g, "the file"],
   [/set the alias live(?: or train with promote=true)?/, "promote it"],
   [/^live was set by hand;.*/, "the live version was chosen by hand"],

@@ -54,7 +54,7 @@ export async function importPage() {
   const name = kept("name", h("input", { name: "name", autocomplete: "off" }));
   const effect = h("span");
   const replaces = h("input", { type: "checkbox" });
-  const replacing = h("label", {}, replaces, " Make it the live version");
+  const replacing = h("label", {}, replaces, " Let it replace the live version");
   const foreign = h(
     "div",
     { class: "stack" },

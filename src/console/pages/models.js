@@ -50,7 +50,8 @@ function jobCards(jobs) {
   ]);
   return [
     unfinished.length > 0 && card("In training", null, progress),
-    failed.length > 0 && card("Failed", "The last training of each stored nothing.", failures),
+    failed.length > 0 &&
+      card("Failed", "Each stays here until its model is trained again.", failures),
   ];
 }
 

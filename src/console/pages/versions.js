@@ -94,7 +94,7 @@ function actionsFor(version, aliases, outlet) {
   return actionRow(
     aliases.live !== number && action(number < aliases.live ? "Roll back" : "Promote", promote),
     action("Export", save("fitd")),
-    version.task !== "association" && action("Export as ONNX", save("onnx")),
+    version.task !== "association" && action("ONNX", save("onnx")),
     !Object.values(aliases).includes(number) && action("Delete", remove),
   );
 }
@@ -202,11 +202,19 @@ export async function versionsPage({ name: ref, query }) {
         .filter((alias) => aliases[alias] === summary.version)
         .map((alias) => badge(alias, alias === "live" ? "good" : "accent")),
     ];
+    const hasOneTarget = versions.every(({ target }) => target === versions[0].target);
+    /** @type {(summary: Summary, index: number) => Content} */
+    const method = (summary, index) =>
+      h(
+        "span",
+        { class: "prose" },
+        summaryColumns.algorithm.cell(summary, index),
+        !hasOneTarget && summary.target && h("small", {}, `predicts ${summary.target}`),
+      );
     const listed = table("Versions", versions, [
       { head: "Compare", cell: tick },
       { head: "Version", cell: label },
-      { ...summaryColumns.algorithm, minor: true },
-      { head: "Predicts", cell: ({ target }) => target ?? "–", minor: true },
+      { head: "Algorithm", cell: method, minor: true },
       { head: "Score", cell: shortScore, minor: true },
       { ...summaryColumns.trained, minor: true },
       { head: "Actions", cell: (summary) => actionsFor(summary, aliases, outlet) },
@@ -214,7 +222,9 @@ export async function versionsPage({ name: ref, query }) {
     return [listed, total];
   };
   const list = paged(10, view, { key: "from" });
-  const note = `Calls to ${name} are answered by the live version. A change takes effect at once.`;
+  const note =
+    `Calls to ${name} are answered by the live version. A change takes effect at once. ` +
+    "Export saves a file for another fitd, and ONNX one for other programs.";
   return nodes(
     frame,
     card("Versions", note, pinNotice(name, newest.live_pinned, outlet), list, outlet),

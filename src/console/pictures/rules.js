@@ -130,12 +130,15 @@ function leastFilter({ params }, measure) {
   const applied = tidy(Number(params[name] ?? 0) * scale);
   const attributes = { type: "number", min: applied, step: "any", value: applied };
   const input = kept(name, h("input", attributes));
-  const help = applied > 0 && `Training kept none below ${applied}${unit}.`;
+  const help = [
+    unit && "In percent. ",
+    applied > 0 && `Training kept none below ${applied}${unit}.`,
+  ];
   const read = () => {
     const least = tidy(Math.max(Number(input.value), 0) / scale);
     return /** @type {[string, number]} */ ([name, unit ? Math.min(least, 1) : least]);
   };
-  return { element: field(`Least ${measure}${unit && ", %"}`, input, help), read };
+  return { element: field(`Least ${measure}`, input, help), read };
 }
 
 /**

@@ -13,6 +13,10 @@ test("advice about HTTP is left out, and the rest of it is kept", () => {
       "The file is empty. Send a file that holds a table.",
     ],
     [
+      "the target is empty; send rows with their true answers, or call /predict",
+      "The target is empty. Send rows with their true answers.",
+    ],
+    [
       "live was set by hand; set it again, or DELETE the alias to have it follow new versions",
       "The live version was chosen by hand.",
     ],

@@ -188,10 +188,7 @@ consoleTest(
     await store(daemon, "churn", churn);
     await visit("/models/churn/versions");
     const onnx = await fetch(`${daemon.url}/v1/models/churn/export?format=onnx`);
-    assert.deepEqual(await save("Export as ONNX"), [
-      "churn-1.onnx",
-      Buffer.from(await onnx.arrayBuffer()),
-    ]);
+    assert.deepEqual(await save("ONNX"), ["churn-1.onnx", Buffer.from(await onnx.arrayBuffer())]);
     const exported = await save("Export");
 
     await follow(page, "Models");
