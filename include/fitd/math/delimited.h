@@ -7,7 +7,7 @@
 enum {
     SPLIT_SPARE_CELLS = 8, /* may be overwritten after those that are found */
     DECIMAL_PADDING = 16,  /* the bytes that are read from the start of a cell, however short */
-    MAX_DECIMALS = 32,     /* in one call */
+    DECIMALS_AT_ONCE = 32,
 };
 
 /* What is true of at least one of the numbers. */
@@ -29,10 +29,13 @@ typedef struct {
      * begins at `*start`, which is moved past the last. Bytes up to `limit` may be read. */
     size_t (*split)(Text slice, const char *limit, char delimiter, const char **start, Text *cells);
 
-    /* Converts every `stride`th cell, with correct rounding. It takes an optional minus sign, and
-     * then either 1 to 7 digits, or 1 to 6 digits with a point and a fraction, in at most 15 bytes
-     * altogether. Any other cell gives NaN, and is not counted. */
-    DecimalsRead (*read_decimals)(const Text *cells, size_t stride, size_t count, double *values);
+    /* Converts DECIMALS_AT_ONCE cells that lie `stride` apart, with correct rounding. It takes an
+     * optional minus sign, and then either 1 to 7 digits, or 1 to 6 digits with a point and a
+     * fraction, in at most 15 bytes altogether. Any other cell gives NaN, and is not counted. */
+    DecimalsRead (*read_decimals)(const Text *cells, size_t stride, double *values);
+
+    /* Whether the vectors are wide enough for read_decimals to be worth calling. */
+    bool beats_plain_loop;
 } DelimitedKernels;
 
 KERNEL_FAMILY(DelimitedKernels, delimited_kernels)

@@ -126,26 +126,19 @@ SPECIALISED Vec convert(Words head, Words tail, Words length, Words *count, Word
     return vec_select((Mask)valid, (Vec)((Words)size | negative << 63), vec_splat(NAN));
 }
 
-static DecimalsRead read_decimals(const Text *cells, size_t stride, size_t count, double *values)
+static DecimalsRead read_decimals(const Text *cells, size_t stride, double *values)
 {
-    enum { VECTORS = MAX_DECIMALS / LANES };
-    union {
-        uint64_t lanes[MAX_DECIMALS];
-        Words vectors[VECTORS];
-    } heads, tails, lengths;
-    for (size_t i = count; i % LANES != 0; i++)
-        heads.lanes[i] = tails.lanes[i] = lengths.lanes[i] = 0;
-    for (size_t i = 0; i < count; i++) {
-        Text cell = cells[i * stride];
-        heads.lanes[i] = load_word(cell.bytes);
-        tails.lanes[i] = load_word(cell.bytes + sizeof(uint64_t));
-        lengths.lanes[i] = cell.length;
-    }
     Words counts = {0}, traits = {0};
-    for (size_t v = 0; v * LANES < count; v++) {
-        Vec numbers =
-            convert(heads.vectors[v], tails.vectors[v], lengths.vectors[v], &counts, &traits);
-        vec_store_first(values + v * LANES, numbers, lanes_left(v * LANES, count));
+    for (size_t first = 0; first < DECIMALS_AT_ONCE; first += LANES) {
+        Words head = {0}, tail = {0}, length = {0};
+        UNROLLED
+        for (size_t lane = 0; lane < LANES; lane++) {
+            Text cell = cells[(first + lane) * stride];
+            head[lane] = load_word(cell.bytes);
+            tail[lane] = load_word(cell.bytes + sizeof(uint64_t));
+            length[lane] = cell.length;
+        }
+        vec_store(values + first, convert(head, tail, length, &counts, &traits));
     }
     DecimalsRead read = {0};
     for (int lane = 0; lane < LANES; lane++) {
@@ -155,5 +148,5 @@ static DecimalsRead read_decimals(const Text *cells, size_t stride, size_t count
     return read;
 }
 
-const DelimitedKernels KERNELS(delimited_kernels) = {.split = split,
-                                                     .read_decimals = read_decimals};
+const DelimitedKernels KERNELS(delimited_kernels) = {
+    .split = split, .read_decimals = read_decimals, .beats_plain_loop = LANES > 2};

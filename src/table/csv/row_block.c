@@ -18,7 +18,8 @@ bool row_block_start(RowBlock *block, const TableLayout *layout, RowScan *scan, 
 {
     block->layout = layout;
     block->scan = scan;
-    if (max_rows < MAX_DECIMALS || layout->width > MAX_BLOCK_WIDTH || scan_passes_bad_rows(scan))
+    if (max_rows < DECIMALS_AT_ONCE || layout->width > MAX_BLOCK_WIDTH ||
+        scan_passes_bad_rows(scan) || !delimited_kernels()->beats_plain_loop)
         return true;
     TRY(ARENA_NEW(&block->arena, block->other_sinks, layout->width, err));
     for (size_t c = 0; c < layout->width; c++) {
@@ -28,7 +29,7 @@ bool row_block_start(RowBlock *block, const TableLayout *layout, RowScan *scan, 
         block->waiting_columns += waits;
     }
     return block->waiting_columns == 0 ||
-           ARENA_NEW(&block->arena, block->cells, MAX_DECIMALS * layout->width, err);
+           ARENA_NEW(&block->arena, block->cells, DECIMALS_AT_ONCE * layout->width, err);
 }
 
 static SpellingFlags flags_of(unsigned traits)
@@ -46,12 +47,14 @@ static bool flush_column(const RowBlock *block, size_t c, Error *err)
     ColumnSink *sink = &block->scan->sinks[*index];
     size_t width = block->layout->width;
     double *values = (double *)sink->cells + block->first_row;
-    DecimalsRead read =
-        delimited_kernels()->read_decimals(block->cells + c, width, block->rows, values);
+    bool is_full = block->rows == DECIMALS_AT_ONCE;
+    DecimalsRead read = is_full
+                            ? delimited_kernels()->read_decimals(block->cells + c, width, values)
+                            : (DecimalsRead){0};
     sink->type_counts->numbers += read.count;
     sink->type_counts->flags |= flags_of(read.traits);
     for (size_t r = 0; read.count < block->rows && r < block->rows; r++)
-        if (isnan(values[r]))
+        if (!is_full || isnan(values[r]))
             TRY(sinks_put_row(block->scan->sinks, index, block->first_row + r,
                               &block->cells[r * width + c], 1, err));
     return true;
@@ -88,5 +91,5 @@ bool row_block_put(RowBlock *block, const CsvSplitter *record, size_t row, Error
     if (block->rows == 0)
         block->first_row = row;
     memcpy(block->cells + block->rows++ * width, splitter_cells(record), width * sizeof(Text));
-    return block->rows < MAX_DECIMALS || row_block_flush(block, err);
+    return block->rows < DECIMALS_AT_ONCE || row_block_flush(block, err);
 }

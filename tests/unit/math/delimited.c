@@ -64,28 +64,28 @@ static double read_slowly(Text cell, DecimalsRead *read)
     return value;
 }
 
+/* Most rounds have one cell that is not empty, so that the traits are its own. */
 TEST_EACH_ISA(reads_decimals_as_strtod_does)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     size_t wrong = 0, taken = 0;
-    for (size_t round = 0; round < 6000; round++) {
-        size_t count = round % 8 ? 1 : round / 8 % MAX_DECIMALS + 1;
-        char bytes[MAX_DECIMALS][MAX_LENGTH + 1];
-        Text cells[MAX_DECIMALS][2];
-        double values[MAX_DECIMALS + 1] = {0};
-        for (size_t i = 0; i < count; i++) {
-            make_cell(random, bytes[i]);
+    for (size_t round = 0; round < 4000; round++) {
+        char bytes[DECIMALS_AT_ONCE][MAX_LENGTH + 1] = {0};
+        Text cells[DECIMALS_AT_ONCE][2];
+        double values[DECIMALS_AT_ONCE];
+        for (size_t i = 0; i < DECIMALS_AT_ONCE; i++) {
+            if (round % 15 == 0 || i == round % DECIMALS_AT_ONCE)
+                make_cell(random, bytes[i]);
             cells[i][0] = (Text){bytes[i], (size_t)bytes[i][MAX_LENGTH]};
         }
-        DecimalsRead read = delimited_kernels()->read_decimals(cells[0], 2, count, values);
+        DecimalsRead read = delimited_kernels()->read_decimals(cells[0], 2, values);
         DecimalsRead expected = {0};
-        for (size_t i = 0; i < count; i++) {
-            double value = read_slowly(cells[i][0], &expected);
+        for (size_t i = 0; i < DECIMALS_AT_ONCE; i++) {
+            double value = cells[i][0].length > 0 ? read_slowly(cells[i][0], &expected) : NAN;
             wrong += isnan(value) ? !isnan(values[i])
                                   : value != values[i] || !signbit(value) != !signbit(values[i]);
         }
         wrong += read.count != expected.count || read.traits != expected.traits;
-        wrong += values[count] != 0;
         taken += read.count;
     }
     ck_assert_uint_eq(wrong, 0);
