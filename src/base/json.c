@@ -217,6 +217,72 @@ __attribute__((always_inline)) static inline const char *take_number(const char 
     return at;
 }
 
+/* take_plain_number may read this many bytes. */
+enum { PLAIN_NUMBER_REACH = 32 };
+
+static inline uint64_t word_at(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Sets the top bit of the first ASCII byte that is outside - . / and the digits. */
+static inline uint64_t bytes_past_number(uint64_t word)
+{
+    return ~((word + EACH_BYTE(0x80 - '-')) ^ (word + EACH_BYTE(0x7f - '9'))) & EACH_BYTE(0x80);
+}
+
+/* Like take_number, but gives up on a number with an exponent, over 14 bytes or over eight
+ * decimals. It finds the end first. The next number's start then waits for little else, and the
+ * processor works on several numbers at once. */
+__attribute__((always_inline)) static inline const char *take_plain_number(const char *start,
+                                                                           double *out)
+{
+    static const double divisors[2][9] = {{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8},
+                                          {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8}};
+    uint64_t low = bytes_past_number(word_at(start));
+    uint64_t high = bytes_past_number(word_at(start + 8)) | UINT64_C(1) << 63;
+    uint64_t is_long = -(uint64_t)(low == 0);
+    size_t length = (size_t)__builtin_ctzll(low | (high & is_long)) / 8 + (8 & is_long);
+    const char *after = start + length;
+
+    size_t negative = *start == '-';
+    const char *first = start + negative, *point = first + 1;
+    uint64_t digits = (uint64_t)(*first - '0');
+    if (G_UNLIKELY(digits > 9 || length == 15 || (*after | 0x20) == 'e'))
+        return NULL;
+    for (; (unsigned)(*point - '0') <= 9 && digits > 0; point++)
+        digits = digits * 10 + (uint64_t)(*point - '0');
+    size_t decimals = 0;
+    if (point != after) {
+        decimals = (size_t)(after - point) - 1;
+        if (G_UNLIKELY(*point != '.' || decimals - 1 >= 8))
+            return NULL;
+        uint64_t bytes = (word_at(point + 1) ^ EACH_BYTE('0')) << (64 - 8 * decimals);
+        if (G_UNLIKELY((bytes | (bytes + EACH_BYTE(0x76))) & EACH_BYTE(0x80)))
+            return NULL;
+        digits = digits * powers_of_ten[decimals] + join_digits(bytes);
+    }
+    *out = (double)(int64_t)digits / divisors[negative][decimals];
+    return after;
+}
+
+G_NO_INLINE static const char *take_any_number(const char *start, const char *end, double *out)
+{
+    return take_number(start, end, out);
+}
+
+/* Parses the number that is at `start`, or after one space there. Two bytes must be left. */
+__attribute__((always_inline)) static inline const char *
+take_spaced_number(const char *start, const char *end, double *out)
+{
+    const char *after = NULL;
+    if (G_LIKELY(end - start > PLAIN_NUMBER_REACH))
+        after = *start == ' ' ? take_plain_number(start + 1, out) : take_plain_number(start, out);
+    return G_LIKELY(after) ? after : take_any_number(start + (*start == ' '), end, out);
+}
+
 static bool read_number(JsonScanner *scanner, JsonValue *out, Error *err)
 {
     const char *after = take_number(scanner->at, scanner->end, &out->number);
@@ -235,8 +301,7 @@ size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t ro
     for (bool is_first = scanner->just_opened; columns[count] && end - at > 2; is_first = false) {
         if (!is_first && *at != ',')
             break;
-        const char *start = at + !is_first;
-        const char *after = take_number(start + (*start == ' '), end, &columns[count][row]);
+        const char *after = take_spaced_number(at + !is_first, end, &columns[count][row]);
         if (!after)
             break;
         at = after;
@@ -245,6 +310,29 @@ size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t ro
     scanner->at = at;
     scanner->just_opened &= count == 0;
     return count;
+}
+
+bool json_take_number_member(JsonScanner *scanner, Text key, double *out)
+{
+    const char *at = scanner->at, *end = scanner->end;
+    if ((size_t)(end - at) < key.length + strlen(", \"\":0}") ||
+        (!scanner->just_opened && *at++ != ','))
+        return false;
+    if (*at != '"' && (*at++ != ' ' || *at != '"'))
+        return false;
+    at++;
+    for (size_t i = 0; i < key.length; i++) {
+        unsigned char c = (unsigned char)at[i];
+        if (c != (unsigned char)key.bytes[i] || c < ' ' || c >= 0x80 || c == '"' || c == '\\')
+            return false;
+    }
+    at += key.length;
+    const char *after = at[0] == '"' && at[1] == ':' ? take_spaced_number(at + 2, end, out) : NULL;
+    if (!after)
+        return false;
+    scanner->at = after;
+    scanner->just_opened = false;
+    return true;
 }
 
 static bool read_word(JsonScanner *scanner, const char *word, JsonType type, JsonValue *out,

@@ -6,14 +6,18 @@
 
 enum { TYPICAL_NUMBER_BYTES = 20 };
 
-/* Reserves `count` bytes and returns where they go, or NULL once the writer has failed. */
-static char *room(Writer *out, size_t count)
+G_NO_INLINE static bool grow(Writer *out, size_t count)
 {
     Error refusal;
-    if (out->failed || !buffer_reserve(&out->buffer, count, &refusal)) {
-        out->failed = true;
+    out->failed = !buffer_grow(&out->buffer, count, &refusal);
+    return !out->failed;
+}
+
+/* Reserves `count` bytes and returns where they go, or NULL once the writer has failed. */
+static inline char *room(Writer *out, size_t count)
+{
+    if (out->failed || (count >= out->buffer.capacity - out->buffer.length && !grow(out, count)))
         return NULL;
-    }
     return out->buffer.bytes + out->buffer.length;
 }
 
@@ -26,7 +30,7 @@ static void put(Writer *out, const char *bytes, size_t count)
     }
 }
 
-static void put_char(Writer *out, char c)
+static inline void put_char(Writer *out, char c)
 {
     char *at = room(out, 1);
     if (at) {
@@ -76,7 +80,7 @@ static void put_quoted(Writer *out, Text text)
 }
 
 /* Returns whether the value is wanted. */
-static bool begin_value(Writer *out, const char *key, ValueForm form, size_t bytes)
+static inline bool begin_value(Writer *out, const char *key, ValueForm form, size_t bytes)
 {
     if (out->filter && !out->filter->value(out->filter, key, form, bytes))
         return false;

@@ -15,6 +15,7 @@ enum {
     SPOOL_STEP = 256 << 10,    /* large writes cost less for each byte */
     INFLATE_STEP = 64 << 10,   /* bytes in and out of zlib at a time */
     MAX_EXPANSION_RATIO = 100, /* real tables compress by far less */
+    MAX_RESERVE_RATIO = 32,    /* of the room that is reserved to the bytes that have come */
     GZIP_OR_ZLIB = 32,         /* added to zlib's window bits */
 };
 
@@ -89,10 +90,22 @@ static bool fits_in_memory(size_t length)
     return length <= MAX_SMALL_BODY || (length <= MAX_IN_MEMORY_BYTES && budget_has_room(length));
 }
 
+/* Growing step by step would copy a batch of rows several times, and fault in new pages. A client
+ * must send a part of what it declares before the rest is reserved. */
+static void reserve_declared(HttpBody *body, size_t length)
+{
+    Error ignored; /* the body may still fit, or else be spooled */
+    if (length < body->declared && body->declared / MAX_RESERVE_RATIO <= length &&
+        body->declared >= body->memory.capacity && fits_in_memory(body->declared))
+        buffer_reserve(&body->memory, body->declared - body->length, &ignored);
+}
+
 bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err)
 {
     size_t length = body->length + count;
     TRY(body_check_length(body, length, err));
+    if (!body->spooled)
+        reserve_declared(body, length);
     if (!body->spooled &&
         !(fits_in_memory(length) && buffer_append(&body->memory, bytes, count, err)))
         TRY(spool_begin(body, err));

@@ -10,7 +10,8 @@ typedef struct {
     const char *spool_dir;
     Mappings *mappings; /* maps all bodies' files, and limits their resident pages */
     size_t length;
-    Buffer memory; /* once spooled, the bytes that are not yet in the file */
+    size_t declared; /* the length that the headers give, or 0 */
+    Buffer memory;   /* once spooled, the bytes that are not yet in the file */
     bool spooled;
     int file;
     const char *mapping; /* the file in memory, once body_text has been called */

@@ -245,6 +245,7 @@ static bool admit(Call *call, const char *method, Error *err)
     if (call->server->config.admit)
         TRY(call->server->config.admit(&call->http, err));
     TRY(body_check_length(&call->body, call->head.length, err));
+    call->body.declared = call->head.length;
     call->http.prefers_csv = call->head.prefers_csv;
     call->next = route->estimate ? estimate_work : route->handler;
     return true;

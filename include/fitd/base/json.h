@@ -56,6 +56,10 @@ bool json_next_member(JsonScanner *scanner, bool *more, Text *key, Error *err);
  * that item unread. */
 size_t json_take_numbers(JsonScanner *scanner, double *const *columns, size_t row);
 
+/* A fast path for objects of numbers. Reads the next member if it is a number under this key, and
+ * is written plainly. Otherwise it returns false, and leaves the member unread. */
+bool json_take_number_member(JsonScanner *scanner, Text key, double *out);
+
 /* Passes over the rest of a value that json_value has just begun. */
 bool json_skip(JsonScanner *scanner, JsonType type, Error *err);
 

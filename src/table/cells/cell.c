@@ -399,8 +399,7 @@ bool sinks_plain_cells(const ColumnSink *sinks, const uint32_t *sink_indices, si
     TRY(ARENA_NEW(arena, plain, count + 1, err));
     for (size_t c = 0; c < count; c++) {
         const ColumnSink *sink = sink_indices[c] == NO_CODE ? NULL : &sinks[sink_indices[c]];
-        if (sink && sink->rule->mode == CELLS_AS_NUMBERS && !sink->rule->notation.missing &&
-            !sink->rule->notation.time_of_day && !(sink->rule->refused & UNITLESS))
+        if (sink && sink_is_plain(sink))
             plain[c] = sink->cells;
     }
     *out = plain;

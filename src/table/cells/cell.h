@@ -67,6 +67,13 @@ bool sink_put(ColumnSink *sink, size_t row, Text text, Error *err);
 bool sinks_put_row(ColumnSink *sinks, const uint32_t *sink_indices, size_t row, const Text *cells,
                    size_t count, Error *err);
 
+/* Whether a number can be stored in the sink's array with no checks. */
+static inline bool sink_is_plain(const ColumnSink *sink)
+{
+    return sink->rule->mode == CELLS_AS_NUMBERS && !sink->rule->notation.missing &&
+           !sink->rule->notation.time_of_day && !(sink->rule->refused & UNITLESS);
+}
+
 /* Prepares a fast path for predictions. For each position in a row, gives the sink's array if a
  * number can be stored there with no checks, or else NULL. The list ends with one more NULL. */
 bool sinks_plain_cells(const ColumnSink *sinks, const uint32_t *sink_indices, size_t count,

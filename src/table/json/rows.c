@@ -196,12 +196,28 @@ static ColumnSink *find_optional_sink(const TableLayout *layout, Text key)
     return sink == NO_CODE ? NULL : &layout->optional_sinks[sink];
 }
 
+/* Reads the members that are plain numbers for the next sinks in order, and returns how many. */
+static uint32_t take_expected_numbers(JsonRowReader *reader, uint32_t first)
+{
+    const RowScan *scan = reader->scan;
+    uint32_t s = first;
+    while (s < scan->index->count && sink_is_plain(&scan->sinks[s]) &&
+           reader->keys_seen[s].row != reader->row &&
+           json_take_number_member(&reader->scanner, scan->index->names[s],
+                                   (double *)scan->sinks[s].cells + scan->rows))
+        reader->keys_seen[s++] = (KeySeen){reader->row, true};
+    return s - first;
+}
+
 static bool read_object(const TableLayout *layout, JsonRowReader *reader, Error *err)
 {
     const NameIndex *index = reader->scan->index;
     uint32_t row = reader->row, expected = 0;
     size_t filled = 0;
     for (bool more;;) {
+        uint32_t taken = take_expected_numbers(reader, expected);
+        expected += taken;
+        filled += taken;
         Text key;
         TRY(json_next_member(&reader->scanner, &more, &key, err));
         if (!more)

@@ -152,6 +152,67 @@ TEST(a_run_of_numbers_stops_before_anything_else)
     assert_fails(json_value(&scanner, &value, &err), ERR_MALFORMED, "01");
 }
 
+/* Every text of up to five of these pieces. The fast paths must take a prefix just as the scanner
+ * does, or leave it. */
+TEST(the_fast_paths_read_numbers_as_the_scanner_does)
+{
+    static const char *const pieces[] = {"", "-", "0", "7", ".", "e", "/", "9870123", " ", "\xb0"};
+    for (size_t code = 0; code < 100000; code += 3) {
+        char text[128], *end = stpcpy(text, "{\"k\":");
+        const char *number = end;
+        for (size_t rest = code; rest > 0; rest /= 10)
+            end = stpcpy(end, pieces[rest % 10]);
+        end = stpcpy(end, ",\"padding\":\"so that words may be read\"}");
+        Error err;
+        JsonValue value;
+        double fast = NAN;
+        g_auto(JsonScanner) plain = json_scanner(text_of(number));
+        bool is_number = json_value(&plain, &value, &err) && value.type == JSON_NUMBER;
+        g_auto(JsonScanner) scanner = json_scanner((Text){text, (size_t)(end - text)});
+        bool taken = json_value(&scanner, &(JsonValue){0}, &err) &&
+                     json_take_number_member(&scanner, text_of("k"), &fast);
+        if (taken ? !is_number || scanner.at != plain.at || fast != value.number ||
+                        !signbit(fast) != !signbit(value.number)
+                  : scanner.at != text + 1 || (is_number && !g_str_has_prefix(number, "  ")))
+            ck_abort_msg("%s was read as %g", text, fast);
+    }
+}
+
+TEST(a_member_is_taken_only_under_its_own_key)
+{
+    g_auto(JsonScanner) scanner =
+        json_scanner(text_of("{\"ab\":1, \"c\": -2.5,\"d\\n\":3,\"e\":4}"));
+    double number = 0;
+    Error err;
+    assert_ok(json_value(&scanner, &(JsonValue){0}, &err));
+    ck_assert(!json_take_number_member(&scanner, text_of("a"), &number));
+    ck_assert(json_take_number_member(&scanner, text_of("ab"), &number) && number == 1);
+    ck_assert(json_take_number_member(&scanner, text_of("c"), &number) && number == -2.5);
+    ck_assert(!json_take_number_member(&scanner, text_of("d\\n"), &number));
+}
+
+/* printf rounds exactly, so the first precision that reads back gives the shortest, nearest text.
+ */
+TEST(fractions_have_their_shortest_spelling)
+{
+    Rng rng = rng_stream(2, 0);
+    for (int round = 0; round < 10000; round++) {
+        int bits = round % 2 ? 52 : 1 + round % 51;
+        double value = ldexp(1 + ldexp((double)(rng_next(&rng) >> (64 - bits) | 1), -bits),
+                             (int)rng_below(&rng, 61) - 9);
+        if (round % 5 == 0)
+            value = (double)(1 + rng_below(&rng, 100000)) / -1000;
+        char text[NUMBER_TEXT_SIZE], expected[64];
+        number_format(value, text);
+        int places = strchr(text, '.') ? (int)strlen(strchr(text, '.') + 1) : 0;
+        g_snprintf(expected, sizeof expected, "%.*f", MAX(places - 1, 0), value);
+        bool is_shortest = places == 0 || strtod(expected, NULL) != value;
+        g_snprintf(expected, sizeof expected, "%.*f", places, value);
+        if (!is_shortest || strcmp(text, expected) != 0 || strtod(text, NULL) != value)
+            ck_abort_msg("%a was spelt %s", value, text);
+    }
+}
+
 TEST(numbers_are_spelt_plainly)
 {
     g_auto(Writer) out = {0};
