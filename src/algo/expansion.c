@@ -3,6 +3,9 @@
 /* The kernel's values are made a block at a time, which stays in the first-level cache. */
 enum { BLOCK_ROWS = 8, BLOCK_VECTORS = 8 * PANEL_POINTS };
 
+/* The most partial sums that one row keeps, to read the vectors in either direction. */
+enum { MAX_PARTIAL_SUMS = 1024 };
+
 /* The cost of evaluating the kernel function on a dot product, in multiply-adds. */
 enum { FUNCTION_COST = 20 };
 
@@ -133,6 +136,29 @@ static void add_block(const KernelExpansion *expansion, const Points *points, Su
         add_terms(expansion, run, values + r * BLOCK_VECTORS, sums + rows.items[r] * row_sums);
 }
 
+/* One row does little with each vector, so its time goes in fetching them. If they overflow the
+ * cache, the last ones that the previous row read are still there. So a thread reads them forwards
+ * and backwards in turn. The blocks' sums are added in the usual order, which gives the same bits.
+ */
+static void add_blocks_to_row(const KernelExpansion *expansion, const Points *points, Subset row,
+                              double *sums)
+{
+    static _Thread_local bool backwards;
+    size_t blocks = chunks_of(expansion->vectors, BLOCK_VECTORS);
+    size_t row_sums = expansion->groups * expansion->outputs;
+    double partial[MAX_PARTIAL_SUMS];
+    memset(partial, 0, blocks * row_sums * sizeof *partial);
+    backwards = !backwards;
+    for (size_t i = 0; i < blocks; i++) {
+        size_t v = backwards ? blocks - 1 - i : i;
+        add_block(expansion, points, row, rows_chunk(expansion->vectors, BLOCK_VECTORS, v),
+                  partial + v * row_sums);
+    }
+    for (size_t v = 0; v < blocks; v++)
+        for (size_t s = 0; s < row_sums; s++)
+            sums[s] += partial[v * row_sums + s];
+}
+
 bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows rows, double *sums,
                     Error *err)
 {
@@ -141,8 +167,14 @@ bool expansion_sums(const KernelExpansion *expansion, const Features *x, Rows ro
     Subset all;
     TRY(points_of(x, expansion->scales, rows, &arena, &points, err));
     TRY(subset_of_all(rows.count, &arena, &all, err));
-    memset(sums, 0, rows.count * expansion->groups * expansion->outputs * sizeof *sums);
-    for (size_t v = 0; v < chunks_of(expansion->vectors, BLOCK_VECTORS); v++)
+    size_t blocks = chunks_of(expansion->vectors, BLOCK_VECTORS);
+    size_t row_sums = expansion->groups * expansion->outputs;
+    memset(sums, 0, rows.count * row_sums * sizeof *sums);
+    if (rows.count == 1 && blocks * row_sums <= MAX_PARTIAL_SUMS) {
+        add_blocks_to_row(expansion, &points, all, sums);
+        return true;
+    }
+    for (size_t v = 0; v < blocks; v++)
         for (size_t r = 0; r < chunks_of(rows.count, BLOCK_ROWS); r++)
             add_block(expansion, &points, subset_chunk(all, BLOCK_ROWS, r),
                       rows_chunk(expansion->vectors, BLOCK_VECTORS, v), sums);

@@ -9,6 +9,8 @@
 enum {
     MAX_INLINE_BYTES = 16 << 10,
     MAX_INLINE_COST = 300000, /* in multiply-adds, as is Estimator.row_cost */
+    /* A row that costs this much is one of a kernel method, whose multiply-adds are vectorised. */
+    MAX_INLINE_ROW_COST = 1000000,
 };
 
 static void drop_rows(ServingCall *serving)
@@ -150,8 +152,9 @@ bool serve(HttpCall *call, ServingCall *serving, Error *err)
         !models_peek(call->app, &serving->ref, &serving->loaded))
         return hand_to_worker(call, serving, err);
     TRY(run_read_step(call, serving, err));
-    return answer_cost(serving) <= MAX_INLINE_COST ? serving->steps.answer(call, serving, err)
-                                                   : hand_to_worker(call, serving, err);
+    size_t most = serving->table->rows == 1 ? MAX_INLINE_ROW_COST : MAX_INLINE_COST;
+    return answer_cost(serving) <= most ? serving->steps.answer(call, serving, err)
+                                        : hand_to_worker(call, serving, err);
 }
 
 const Schema *serving_schema(const ServingCall *serving)

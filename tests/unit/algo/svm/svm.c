@@ -2,6 +2,7 @@
 #include "fitd/math/rng.h"
 #include "support/fitting.h"
 #include "support/mixed_features.h"
+#include "support/samples.h"
 
 static const char *request(const char *params, const char *more)
 {
@@ -80,6 +81,21 @@ TEST_EACH(a_class_of_no_weight_is_never_predicted, 2)
     for (size_t row = 0; row < table->rows; row++)
         counts[labels[row]]++;
     ck_assert(counts[0] >= 30 && counts[1] == 0 && counts[2] >= 30);
+}
+
+/* Single rows read the blocks of support vectors forwards and backwards in turn. */
+TEST(a_row_has_the_bits_of_a_batch_in_either_direction)
+{
+    Model *model = fit(table_from(generated_csv("a,b,y", 900, 1, noise_row)), request("", ""));
+    ck_assert_double_gt(number_at(document_of(model), "details.n_support"), 768);
+    const Table *table = table_from(generated_csv("a,b,y", 20, 2, noise_row));
+    const double *batch = predict(model, table)->outputs.values;
+    for (uint32_t row = 0; row < table->rows; row++) {
+        g_autoptr(Table) one = NULL;
+        Error err;
+        assert_ok(table_take(table, &row, 1, &one, &err));
+        assert_near(predict(model, one)->outputs.values[0], batch[row], 0);
+    }
 }
 
 TEST(many_classes_are_told_apart)
