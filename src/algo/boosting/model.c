@@ -2,6 +2,7 @@
 
 #include "algo/trees/onnx.h"
 #include "algo/trees/predict.h"
+#include "algo/trees/quick_ensemble.h"
 #include "algo/trees/shapley.h"
 #include "algo/trees/tree_features.h"
 #include "fitd/algo/softmax.h"
@@ -17,8 +18,13 @@ enum { WALKS = 8 };
 /* The slots of the rows that pass the trees together should stay in the L1 cache. */
 enum { BLOCK_SLOTS = 3072 };
 
+/* QuickScorer takes a whole block's time for any part of one, so fewer rows than this are walked.
+ */
+enum { MIN_QUICK_ROWS = 8 };
+
 typedef struct {
     Ensemble ensemble; /* first, so that the state also serves trees/query.h */
+    QuickEnsemble quick;
     TargetEncoding encoding;
     BoostingLoss loss;
     const double *intercepts;
@@ -57,7 +63,7 @@ bool boosting_prepare(Estimator *estimator, Error *err)
     estimator->outputs = MAX(shape->classes.count, 1);
     estimator->row_cost =
         2 * ensemble->n_trees * (ensemble->depth / 2 + 1) + tree_feature_count(ensemble->layout);
-    return true;
+    return quick_ensemble_open(ensemble, &estimator->arena, &model->quick, err);
 }
 
 bool boosting_describe(const Estimator *estimator, Writer *out, Error *err G_GNUC_UNUSED)
@@ -105,39 +111,39 @@ static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const ui
                              double *scores)
 {
     const Ensemble *ensemble = &model->ensemble;
-    for (size_t first = 0, output = 0; first < n_trees; first += WALKS) {
-        uint32_t at[WALKS], depth = 0;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < WALKS; i++) {
-            size_t tree = MIN(first + i, n_trees - 1);
-            at[i] = ensemble_root(ensemble, tree);
-            depth = MAX(depth, ensemble->depths[tree]);
-        }
-        walk(ensemble->packed, slots, 0, depth, at);
-        for (size_t i = 0; i < MIN(WALKS, n_trees - first); i++) {
-            scores[output] += ensemble->packed[at[i]].mean;
+    for (size_t first = 0, output = 0; first < n_trees; first += ROW_WALKS) {
+        uint32_t leaves[ROW_WALKS];
+        size_t count = MIN(ROW_WALKS, n_trees - first);
+        find_row_leaves(ensemble, first, count, slots, leaves);
+        for (size_t i = 0; i < count; i++) {
+            scores[output] += ensemble->packed[leaves[i]].mean;
             output = output + 1 < model->loss.outputs ? output + 1 : 0;
         }
     }
 }
 
-/* For imported trees that split a category with too many levels for a mask. */
-static void add_trees_with_searches(const BoostedModel *model, size_t n_trees,
-                                    const uint64_t *slots, size_t row_slots, size_t rows,
-                                    double *scores, size_t stride)
+static bool add_trees_by_walking(const BoostedModel *model, size_t n_trees, const Features *x,
+                                 Rows rows, double *scores, size_t stride, Error *err)
 {
-    const Ensemble *ensemble = &model->ensemble;
-    for (size_t tree = 0; tree < n_trees; tree++) {
-        for (size_t row = 0; row < rows; row++) {
-            const uint64_t *own = slots + row * row_slots;
-            PackedNode node = ensemble->packed[ensemble_root(ensemble, tree)];
-            while (node.test != TEST_OF_LEAF)
-                node = ensemble->packed[node.test == TEST_OF_SEARCH
-                                            ? child_by_search(&ensemble->searches[node.search], own)
-                                            : child_by_test(node, own)];
-            scores[row * stride + tree % model->loss.outputs] += node.mean;
-        }
+    g_auto(Arena) arena = {0};
+    size_t row_slots = first_slot(tree_feature_count(x->layout));
+    size_t block_rows = MAX(BLOCK_SLOTS / row_slots / WALKS, 2) * WALKS;
+    uint64_t few_slots[BLOCK_SLOTS], *slots = few_slots;
+    if (MIN(block_rows, rows.count) * row_slots > BLOCK_SLOTS)
+        TRY(ARENA_NEW(&arena, slots, MIN(block_rows, rows.count) * row_slots, err));
+
+    for (size_t done = 0; done < rows.count; done += block_rows) {
+        size_t count = MIN(block_rows, rows.count - done);
+        /* Only a row's own walks can search, as imported trees do for a category of many levels. */
+        size_t together = model->ensemble.n_searches > 0 ? 0 : count / WALKS * WALKS;
+        double *block = scores + done * stride;
+        for (size_t row = 0; row < count; row++)
+            fill_row_slots(x, rows.first + done + row, slots + row * row_slots);
+        add_trees_to_rows(model, n_trees, slots, row_slots, together, block, stride);
+        for (size_t row = together; row < count; row++)
+            add_trees_to_row(model, n_trees, slots + row * row_slots, block + row * stride);
     }
+    return true;
 }
 
 /* Turns a row's raw scores into its values, in place. */
@@ -169,28 +175,12 @@ bool boosting_predict(const Estimator *estimator, const Features *x, Rows rows, 
         x = &encoded;
         rows.first = 0;
     }
-    size_t n_trees = estimator->rounds * model->loss.outputs, stride = estimator->outputs;
-    size_t row_slots = first_slot(tree_feature_count(x->layout));
-    size_t block_rows = MAX(BLOCK_SLOTS / row_slots / WALKS, 2) * WALKS;
-    uint64_t few_slots[BLOCK_SLOTS], *slots = few_slots;
-    if (MIN(block_rows, rows.count) * row_slots > BLOCK_SLOTS)
-        TRY(ARENA_NEW(&arena, slots, MIN(block_rows, rows.count) * row_slots, err));
-
-    for (size_t done = 0; done < rows.count; done += block_rows) {
-        size_t count = MIN(block_rows, rows.count - done), together = count / WALKS * WALKS;
-        double *scores = out.values + done * stride;
-        for (size_t row = 0; row < count; row++) {
-            fill_row_slots(x, rows.first + done + row, slots + row * row_slots);
-            memcpy(scores + row * stride, model->intercepts, model->loss.outputs * sizeof *scores);
-        }
-        if (model->ensemble.n_searches > 0) {
-            add_trees_with_searches(model, n_trees, slots, row_slots, count, scores, stride);
-            continue;
-        }
-        add_trees_to_rows(model, n_trees, slots, row_slots, together, scores, stride);
-        for (size_t row = together; row < count; row++)
-            add_trees_to_row(model, n_trees, slots + row * row_slots, scores + row * stride);
-    }
+    size_t rounds = estimator->rounds, outputs = model->loss.outputs, stride = estimator->outputs;
+    for (size_t row = 0; row < rows.count; row++)
+        memcpy(out.values + row * stride, model->intercepts, outputs * sizeof *out.values);
+    TRY(model->quick.trees && rows.count >= MIN_QUICK_ROWS
+            ? quick_ensemble_add(&model->quick, rounds, outputs, x, rows, out.values, stride, err)
+            : add_trees_by_walking(model, rounds * outputs, x, rows, out.values, stride, err));
     for (size_t row = 0; row < rows.count; row++)
         apply_link(estimator, row, out);
     return true;

@@ -81,6 +81,19 @@ static void walk_to_leaves(WalkBatch *batch)
     }
 }
 
+void find_row_leaves(const Ensemble *ensemble, size_t first_tree, size_t count,
+                     const uint64_t *slots, uint32_t *leaves)
+{
+    G_STATIC_ASSERT((size_t)ROW_WALKS <= WALKS);
+    WalkBatch batch; /* too large to zero */
+    batch.ensemble = ensemble;
+    batch.count = count;
+    for (uint32_t i = 0; i < count; i++)
+        batch.walks[i] = (TreeWalk){slots, ensemble_root(ensemble, first_tree + i), i};
+    walk_to_leaves(&batch);
+    memcpy(leaves, batch.leaf_of, count * sizeof *leaves);
+}
+
 static void add_class_probabilities(const Ensemble *ensemble, uint32_t leaf, double *sums)
 {
     PairList class_counts = ensemble_class_counts(ensemble, leaf);

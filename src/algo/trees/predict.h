@@ -26,6 +26,12 @@ static inline uint32_t child_by_search(const LevelSearch *search, const uint64_t
            (routes.items[low][0] == level ? routes.items[low][1] : search->fallback);
 }
 
+enum { ROW_WALKS = 256 };
+
+/* Finds one row's leaf in each of at most ROW_WALKS trees, from `first_tree` on. */
+void find_row_leaves(const Ensemble *ensemble, size_t first_tree, size_t count,
+                     const uint64_t *slots, uint32_t *leaves);
+
 /* For each tree, a bitset of the rows in its bootstrap sample. */
 typedef struct {
     uint64_t *words;

@@ -43,6 +43,36 @@ TEST_EACH(a_row_has_the_same_bits_alone_and_in_a_batch, G_N_ELEMENTS(variants))
     }
 }
 
+static void gappy_row(GString *csv, size_t row, Rng *rng)
+{
+    size_t kind = rng_below(rng, 6);
+    if (row % 7 > 0)
+        g_string_append_printf(csv, "%.1f", rng_normal(rng));
+    g_string_append_printf(csv, ",%.1f,k%zu,c%zu", rng_normal(rng), kind,
+                           rng_below(rng, 2) ? rng_below(rng, 3) : kind % 2 + (row % 7 == 0));
+}
+
+/* Without words, a batch goes through QuickScorer if no tree has over 64 leaves. One row never
+ * does. */
+TEST_EACH_ISA(quickscorer_reaches_the_leaves_that_walks_do)
+{
+    const Table *table = generated_table("a,b,kind,y", 77, 2, gappy_row);
+    for (size_t leaves = 64; leaves <= 65; leaves++) {
+        Model *model =
+            fit_rounds(generated_table("a,b,kind,y", 900, 1, gappy_row), 3,
+                       test_format(",'max_leaf_nodes':%zu,'min_samples_leaf':2", leaves));
+        assert_near(number_at(document_of(model), "details.leaves"), 9 * (double)leaves, 0);
+        const double *batch = predicted_values(model, table);
+        for (uint32_t row = 0; row < table->rows; row++) {
+            g_autoptr(Table) one = NULL;
+            Error err;
+            assert_ok(table_take(table, &row, 1, &one, &err));
+            ck_assert_mem_eq(predicted_values(model, one), batch + 3 * (size_t)row,
+                             3 * sizeof *batch);
+        }
+    }
+}
+
 /* The fit follows its rows through bins, and prediction through the stored thresholds. */
 TEST_EACH(the_last_training_loss_is_that_of_the_served_model, 3)
 {
