@@ -1,4 +1,5 @@
 /* Scans the rows of a JSON table. */
+#include "fitd/math/decimals.h"
 #include "json_reader.h"
 #include "table/read/remedies.h"
 
@@ -25,6 +26,8 @@ typedef struct {
     uint32_t row;       /* the one being read, counted from 1 among all the rows, good or bad */
     KeySeen *keys_seen; /* one for each sink */
     double **plain;     /* see sinks_plain_cells */
+    size_t plain_width; /* how many of those come before the first NULL */
+    size_t short_run;   /* how many short numbers the latest row opened with */
     Dictionary inexact_names;
     Buffer inexact_keys; /* an InexactKey for each, so that a key is case-folded only once */
     Arena arena;
@@ -108,9 +111,28 @@ static inline bool put_next(JsonRowReader *reader, uint32_t index, Error *err)
     return put_next_in(reader, index == NO_CODE ? NULL : &reader->scan->sinks[index], err);
 }
 
+/* Reads the short numbers at the start of an array that was just opened. The kernel converts all
+ * that it is asked for, so it is asked for few after a row in which it found few. */
+static size_t take_short_numbers(JsonRowReader *reader)
+{
+    enum { MIN_RUN = 8 };
+    JsonScanner *scanner = &reader->scanner;
+    const char *at = scanner->at - 1;
+    if (reader->plain_width < MIN_RUN || at - scanner->start < DECIMALS_LEAD)
+        return 0;
+    size_t most = MIN(reader->plain_width, 2 * reader->short_run + MIN_RUN);
+    reader->short_run =
+        decimal_kernels()->read(&at, scanner->end, reader->plain, most, reader->scan->rows);
+    if (reader->short_run > 0) {
+        scanner->at = at;
+        scanner->just_opened = false;
+    }
+    return reader->short_run;
+}
+
 static bool read_array(JsonRowReader *reader, size_t width, Error *err)
 {
-    size_t count = 0;
+    size_t count = take_short_numbers(reader);
     for (bool more;; count++) {
         if (count < width)
             count += json_take_numbers(&reader->scanner, reader->plain + count, reader->scan->rows);
@@ -338,6 +360,8 @@ bool json_scan_rows(const TableLayout *layout, RowScan *scan, Error *err)
     if (layout->kind == LAYOUT_JSON_ARRAYS)
         TRY(sinks_plain_cells(scan->sinks, scan->sink_indices, layout->width, &reader.arena,
                               &reader.plain, err));
+    while (reader.plain && reader.plain[reader.plain_width])
+        reader.plain_width++;
     TRY(json_rows_begin(layout, &reader.scanner, err));
     const char *mark = reader.scanner.at;
     for (bool more; scan->sample == 0 || scan->rows < scan->sample;) {
