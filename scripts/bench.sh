@@ -13,7 +13,7 @@ readonly scripts
 
 "$scripts/../conda-install.sh" "$BENCH_DIR/stock" python=3.11 scikit-learn=1.9 onnxruntime skl2onnx \
     fastapi uvicorn uvloop httptools orjson pandas polars pyfim lightgbm py-xgboost \
-    'libxgboost=*=cpu*' catboost onnxmltools openpyxl
+    'libxgboost=*=cpu*' catboost onnxmltools openpyxl treelite
 if [[ $benchmark == accuracy ]]; then
     exec "$BENCH_DIR/stock/bin/python" "$scripts/accuracy.py" "$@"
 fi

@@ -1,6 +1,6 @@
 """Serves one model from FastAPI on uvloop, with orjson and raw bodies.
 
-Usage: peer_serve.py FILE PORT, where FILE is a pickled scikit-learn model or an ONNX one.
+Usage: peer_serve.py FILE PORT, where FILE is a pickled estimator, or an ONNX or Treelite model.
 """
 
 import pickle
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 import orjson
+import treelite
 import uvicorn
 from fastapi import FastAPI, Request, Response
 
@@ -23,6 +24,17 @@ def onnx_predictor(path: Path) -> Predictor:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(path), options)
     return lambda rows: session.run(None, {"X": np.array(rows, dtype=np.float32)})
+
+
+def treelite_predictor(path: Path) -> Predictor:
+    model = treelite.Model.deserialize(path)
+
+    def predict(rows: list[list[float]]) -> tuple[Any, Any]:
+        probabilities = treelite.gtil.predict(model, np.array(rows), nthread=1)
+        probabilities = probabilities.reshape(len(rows), -1)
+        return probabilities[:, -1] > 0.5, probabilities
+
+    return predict
 
 
 def sklearn_predictor(path: Path) -> Predictor:
@@ -39,7 +51,8 @@ def sklearn_predictor(path: Path) -> Predictor:
 
 
 def serve(path: Path, port: int) -> None:
-    predictor = onnx_predictor(path) if path.suffix == ".onnx" else sklearn_predictor(path)
+    loaders = {".onnx": onnx_predictor, ".treelite": treelite_predictor}
+    predictor = loaders.get(path.suffix, sklearn_predictor)(path)
 
     async def predict(request: Request) -> Response:
         body = orjson.loads(await request.body())
