@@ -151,12 +151,12 @@ consoleTest(
 
 consoleTest(
   "the policy stops markup and scripts that are not ours",
-  { refusals: ["Trusted", "Content Security Policy"] },
+  { refusals: ["Trusted", "Content Security Policy", "Content-Security-Policy"] },
   async ({ page, visit }) => {
     await visit("/");
     await assert.rejects(
       page.evaluate((markup) => document.write(markup), MARKUP),
-      /TrustedHTML/,
+      /TrustedHTML|Sink type mismatch/,
     );
     const blocked = await page.evaluate(
       () =>

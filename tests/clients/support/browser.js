@@ -2,13 +2,11 @@
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
+import { startFirefox } from "./firefox.js";
 
 export function startBrowser() {
-  // This channel speaks WebDriver BiDi, and so needs no patched build.
-  if (process.env.FIREFOX) {
-    return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
-  }
+  if (process.env.FIREFOX) return startFirefox(process.env.FIREFOX);
   const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
