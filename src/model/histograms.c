@@ -140,11 +140,11 @@ typedef struct {
     const Bundle *record; /* has the categories' levels already */
     double *edges;
     uint32_t *counts;
-} HistogramJob;
+} FeatureHistogramJob;
 
 static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
-    const HistogramJob *job = context;
+    const FeatureHistogramJob *job = context;
     const Column *column = &job->features->columns[index];
     double *edges = job->edges + index * EDGES;
     uint32_t counts[BINS] = {0}; /* a local copy avoids false sharing */
@@ -171,7 +171,7 @@ bool histograms_store(const Table *features, Bundle *record, Error *err)
     for (size_t i = 0; i < sample.count; i++)
         sample.rows[i] = strided_order_next(&order);
 
-    HistogramJob job = {.features = features, .sample = sample, .record = record};
+    FeatureHistogramJob job = {.features = features, .sample = sample, .record = record};
     TRY(BUNDLE_ADD(record, "histograms.edges", job.edges, features->width * EDGES, err));
     TRY(BUNDLE_ADD(record, "histograms.counts", job.counts, features->width * BINS, err));
     for (size_t c = 0; c < features->width; c++)

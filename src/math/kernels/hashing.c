@@ -4,15 +4,15 @@
 #include "fitd/math/sort.h"
 #include "simd.h"
 
-typedef uint64_t U64Vec __attribute__((vector_size(sizeof(Vec))));
+typedef uint64_t HashVec __attribute__((vector_size(sizeof(Vec))));
 
 static void add_numbers(uint64_t *hashes, const double *numbers, size_t count)
 {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         Vec number = vec_load(numbers + i) + 0.0; /* -0 becomes 0 */
-        U64Vec bits = (U64Vec)number, hash;
-        U64Vec key = (bits ^ (-(bits >> 63) | UINT64_C(1) << 63)) | ~(U64Vec)(number <= INFINITY);
+        HashVec bits = (HashVec)number, hash;
+        HashVec key = (bits ^ (-(bits >> 63) | UINT64_C(1) << 63)) | ~(HashVec)(number <= INFINITY);
         memcpy(&hash, hashes + i, sizeof hash);
         hash = (hash ^ key ^ key >> 32) * HASH_MULTIPLIER;
         hash ^= hash >> HASH_SHIFT;

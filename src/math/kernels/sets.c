@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-typedef uint32_t U32Vec __attribute__((vector_size(sizeof(Vec))));
-enum { MEMBER_LANES = sizeof(U32Vec) / sizeof(uint32_t), SHORT_LIST = 128 };
+typedef uint32_t MemberVec __attribute__((vector_size(sizeof(Vec))));
+enum { MEMBER_LANES = sizeof(MemberVec) / sizeof(uint32_t), SHORT_LIST = 128 };
 
 /* A member's sorted position is the number of smaller members, which can be counted without
  * branching. */
@@ -18,13 +18,13 @@ static void sort(uint32_t *members, size_t count)
         return;
     }
     uint32_t given[SHORT_LIST + MEMBER_LANES];
-    memset(given + count, 0, sizeof(U32Vec));
+    memset(given + count, 0, sizeof(MemberVec));
     memcpy(given, members, count * sizeof *members);
     for (size_t first = 0; first < count; first += MEMBER_LANES) {
-        U32Vec block, places = {0};
+        MemberVec block, places = {0};
         memcpy(&block, given + first, sizeof block);
         for (size_t i = 0; i < count; i++)
-            places -= (U32Vec)(block > given[i]);
+            places -= (MemberVec)(block > given[i]);
         for (size_t lane = 0; lane < MEMBER_LANES && first + lane < count; lane++)
             members[places[lane]] = given[first + lane];
     }

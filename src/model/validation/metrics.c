@@ -118,7 +118,7 @@ double brier_score(const LabelledPredictions *predictions, size_t row, uint32_t 
 
 double squared_error(const LabelledPredictions *predictions, size_t row)
 {
-    if (predictions->labels)
+    if (!predictions->targets)
         return brier_score(predictions, row, predictions->labels[row]);
     double error = predictions->predicted.values[row] - predictions->targets[row];
     return error * error;
