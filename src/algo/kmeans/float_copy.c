@@ -12,10 +12,18 @@ enum { ORIGIN_SAMPLE_ROWS = 31 };
 static const double MAX_CENTRE_SQUARE = 1e30;
 static const float PADDING_SCORE = 1e35f;
 
+/* Only a table of numbers is copied exactly, and only if the copy is modest. */
+static size_t by_row_bytes(const Features *x)
+{
+    enum { MAX_BYTES = 128 << 20, MIN_COLUMNS = 8 };
+    size_t width = x->layout->width, bytes = x->rows * width * sizeof(double);
+    return width == x->layout->n_numbers && width >= MIN_COLUMNS && bytes <= MAX_BYTES ? bytes : 0;
+}
+
 size_t float_copy_bytes(const Features *x)
 {
     size_t row = (x->layout->n_numbers + 1) * sizeof(float) + sizeof(uint64_t);
-    return x->rows * row + count_entries(x) * (sizeof(uint32_t) + sizeof(float));
+    return x->rows * row + count_entries(x) * (sizeof(uint32_t) + sizeof(float)) + by_row_bytes(x);
 }
 
 /* The origin is the median of a few rows, which is near most of the data whatever the outliers. */
@@ -47,6 +55,8 @@ static bool allocate_rows(FloatCopy *float_copy, const Features *x, Arena *arena
     rows->n_numbers = x->layout->n_numbers;
     TRY(ARENA_NEW(arena, rows->numbers, saturating_mul(x->rows, rows->n_numbers), err));
     TRY(ARENA_NEW(arena, float_copy->squares, x->rows, err));
+    if (by_row_bytes(x) > 0 && float_copy->space->metric != METRIC_COSINE)
+        TRY(ARENA_NEW(arena, float_copy->by_row, x->rows * rows->n_numbers, err));
     if (x->layout->width == rows->n_numbers)
         return true;
 
@@ -89,6 +99,9 @@ static void copy_block(void *context, Rows block, Shard *shard)
     for (size_t i = 0; i < list.count; i++) {
         const Point *point = scan_next(job->scan, shard, &list, i);
         const MixedRow *row = &point->row;
+        if (job->float_copy->by_row)
+            memcpy(job->float_copy->by_row + list.rows[i] * row->n_numbers, row->numbers,
+                   row->n_numbers * sizeof(double));
         dense->axpy(-1, job->float_copy->origin, row->numbers, row->n_numbers);
         double weight = weight_or_one(job->scan->weights, list.rows[i]);
         dense->axpy(weight, row->numbers, sums, row->n_numbers);

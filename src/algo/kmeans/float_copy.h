@@ -15,6 +15,10 @@ typedef struct {
     FloatRows rows;
     float *squares; /* each row's squared length in the copy; NaN for a zero row */
     float roundoff; /* the relative error of a score */
+
+    /* The exact points too, or NULL. In the table, a row that changes cluster costs a cache miss
+     * for each column. */
+    double *by_row;
 } FloatCopy;
 
 size_t float_copy_bytes(const Features *x);

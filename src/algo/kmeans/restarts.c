@@ -80,6 +80,7 @@ static bool run_once(void *context, size_t run, size_t lane G_GNUC_UNUSED, Error
     Centres centres;
     KMeansResult result = {0};
     TRY(scan_init(&scan, &settings->space, problem, settings->clusters, progress, &arena, err));
+    scan.by_row = job->float_copy.by_row;
     TRY(centres_init(&centres, &settings->space, settings->clusters, &arena, err));
     TRY(ARENA_NEW(&arena, result.sizes, settings->clusters, err));
     TRY(!job->keeps_labels || ARENA_NEW(&arena, result.labels, problem->x.rows, err));

@@ -27,7 +27,7 @@ bool scan_init(Scan *scan, const MetricSpace *space, const Problem *problem, siz
                Progress progress, Arena *arena, Error *err)
 {
     const Features *x = &problem->x;
-    *scan = (Scan){space, x, problem->weights, progress, count_shards(x, clusters), NULL};
+    *scan = (Scan){space, x, problem->weights, progress, .n_shards = count_shards(x, clusters)};
     TRY(ARENA_NEW(arena, scan->shards, scan->n_shards, err));
     for (size_t s = 0; s < scan->n_shards; s++) {
         Shard *shard = &scan->shards[s];
@@ -75,8 +75,23 @@ static void prefetch_batch(const Features *x, const BlockRowList *list, size_t f
     }
 }
 
+static const Point *next_by_row(const Scan *scan, Point *point, const BlockRowList *list, size_t i)
+{
+    enum { LOOKAHEAD = 8 };
+    size_t width = scan->space->n_numbers;
+    for (size_t ahead = i == 0 ? 0 : i + LOOKAHEAD; ahead <= i + LOOKAHEAD && ahead < list->count;
+         ahead++)
+        for (size_t j = 0; j < width; j += CACHE_LINE_DOUBLES)
+            __builtin_prefetch(scan->by_row + list->rows[ahead] * width + j);
+    memcpy(point->row.numbers, scan->by_row + list->rows[i] * width, width * sizeof(double));
+    point->row.n_numbers = width;
+    return point;
+}
+
 const Point *scan_next(const Scan *scan, Shard *shard, const BlockRowList *list, size_t i)
 {
+    if (scan->by_row)
+        return next_by_row(scan, shard->points, list, i);
     if (i == 0)
         prefetch_batch(scan->x, list, 0);
     if (i % POINT_BATCH == 0) {

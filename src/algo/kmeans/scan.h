@@ -22,6 +22,7 @@ typedef struct {
     Progress progress;
     size_t n_shards;
     Shard *shards;
+    const double *by_row; /* the points' numbers, if there is such a copy to read them from */
 } Scan;
 
 /* Returns an upper bound on the number of sparse entries in all the rows. */

@@ -4,15 +4,17 @@
 #include "simd_floats.h"
 
 #include <float.h>
+#include <glib.h>
 
 enum {
     EXACT_VECTORS = 4,
     PANEL_VECTORS = VEC_REGISTERS / 8, /* of the centres that are scored at once */
     MAX_TILE_ROWS = 8,
+    BATCH_ROWS = 48,                                /* a whole number of tiles, and of vectors */
+    GROUP_VECTORS = FLOAT_SCORE_ULPS / FLOAT_LANES, /* of the centres that a tag tells apart */
     LINE_FLOATS = 16,
+    PREFETCH_LEAD = 24, /* in rows */
 };
-
-_Static_assert(FLOAT_SCORE_ULPS >= PANEL_VECTORS * FLOAT_LANES, "a score's low bits hold its lane");
 
 SPECIALISED Vec add_cost(DistanceCost cost, Vec sum, Vec difference)
 {
@@ -67,35 +69,50 @@ static void exact_costs(DistanceCost cost, const MixedRow *row, const DoubleCent
         exact_range(COST_ABSOLUTE, row, centres, first - first % LANES, first + count, costs);
 }
 
-/* Folds one row's scores against the panel of centres from `first` into its lowest so far. Each
- * score carries its lane in its low bits, so that a minimum is also an argmin. */
-SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first,
-                             LowestScores *lowest)
+/* The lowest and the next lowest score, lane by lane. */
+typedef struct {
+    Floats low, next;
+} LowestPair;
+
+/* Folds in one row's scores against the centres from `first`. Each score is tagged, in its low
+ * bits, with its centre's place in the group, so that a minimum is also an argmin. */
+SPECIALISED void keep_lowest(size_t vectors, const Floats *scores, size_t first, LowestPair *lowest)
 {
     static const int32_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     Ints lanes;
     memcpy(&lanes, counting, sizeof lanes);
-
-    Floats low = floats_splat(FLT_MAX), next = low;
+    LowestPair pair = *lowest;
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
-        Ints tags = lanes + (int32_t)(v * FLOAT_LANES);
+        Ints tags = lanes + (int32_t)(first % FLOAT_SCORE_ULPS + v * FLOAT_LANES);
         Floats tagged = (Floats)(((Ints)scores[v] & -FLOAT_SCORE_ULPS) | tags);
-        next = v == 0 ? next : floats_min(next, floats_max(low, tagged));
-        low = v == 0 ? tagged : floats_min(low, tagged);
+        pair.next = floats_min(pair.next, floats_max(pair.low, tagged));
+        pair.low = floats_min(pair.low, tagged);
     }
-    Floats best = floats_reduce_min(low);
-    Ints is_best = (Ints)low == (Ints)best;
-    Floats second = floats_reduce_min((Floats)(((Ints)next & is_best) | ((Ints)low & ~is_best)));
-    uint32_t centre = (uint32_t)first + ((uint32_t)((Ints)best)[0] & (FLOAT_SCORE_ULPS - 1));
+    *lowest = pair;
+}
 
-    if (first == 0)
-        *lowest = (LowestScores){best[0], second[0], centre};
-    else if (best[0] < lowest->best)
-        *lowest =
-            (LowestScores){best[0], second[0] < lowest->best ? second[0] : lowest->best, centre};
-    else if (best[0] < lowest->second)
-        lowest->second = best[0];
+/* Merges neighbouring lanes: those of a, then those of b. */
+static inline LowestPair merge_lanes(LowestPair a, LowestPair b)
+{
+    Floats even = __builtin_shufflevector(a.low, b.low, EVEN_LANES);
+    Floats odd = __builtin_shufflevector(a.low, b.low, ODD_LANES);
+    Floats next = floats_min(__builtin_shufflevector(a.next, b.next, EVEN_LANES),
+                             __builtin_shufflevector(a.next, b.next, ODD_LANES));
+    return (LowestPair){floats_min(even, odd), floats_min(next, floats_max(even, odd))};
+}
+
+/* Lane i of the result is the lowest of pairs[i], which it overwrites. */
+static inline LowestPair lowest_of_each(LowestPair *pairs)
+{
+    UNROLLED
+    for (int halving = 1; halving <= __builtin_ctz(FLOAT_LANES); halving++) {
+        size_t count = (size_t)FLOAT_LANES >> halving;
+        UNROLLED
+        for (size_t i = 0; i < count; i++)
+            pairs[i] = merge_lanes(pairs[2 * i], pairs[2 * i + 1]);
+    }
+    return pairs[0];
 }
 
 SPECIALISED void add_column(size_t vectors, float value, const float *weights, Floats *scores)
@@ -111,7 +128,6 @@ typedef struct {
     const uint32_t *listed;
     size_t count;
     FloatCentres centres;
-    LowestScores *out;
     float *scores;
 } ScoreArgs;
 
@@ -126,7 +142,7 @@ static inline void prefetch_rows(const ScoreArgs *args, size_t from, size_t coun
 
 /* Scores `height` rows from listed[at]. Past the end of the list it repeats the last row. */
 SPECIALISED void score_tile(size_t vectors, size_t height, const ScoreArgs *args, size_t at,
-                            size_t first)
+                            size_t first, LowestPair *pairs)
 {
     const FloatRows *rows = &args->rows;
     const float *weights = args->centres.weights + first, *numbers[MAX_TILE_ROWS];
@@ -152,42 +168,84 @@ SPECIALISED void score_tile(size_t vectors, size_t height, const ScoreArgs *args
     }
     UNROLLED
     for (size_t r = 0; r < height; r++) {
-        if (at + r >= args->count)
-            break;
-        keep_lowest(vectors, scores[r], first, &args->out[at + r]);
+        keep_lowest(vectors, scores[r], first, &pairs[r]);
         UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             Floats kept = scores[r][v];
-            if (args->scores)
+            if (args->scores && at + r < args->count)
                 memcpy(args->scores + (at + r) * stride + first + v * FLOAT_LANES, &kept,
                        sizeof kept);
         }
     }
 }
 
-SPECIALISED void score_panel(size_t vectors, const ScoreArgs *args, size_t first)
+SPECIALISED void score_panel(size_t vectors, const ScoreArgs *args, size_t at, size_t first,
+                             LowestPair *pairs)
 {
-    const size_t height = vectors == 1 ? MAX_TILE_ROWS : MAX_TILE_ROWS / 2, lead = 16;
-    if (first == 0)
-        prefetch_rows(args, 0, lead);
-    for (size_t at = 0; at < args->count; at += height) {
+    const size_t height = vectors == 1 ? MAX_TILE_ROWS : 6;
+    for (size_t r = 0; r < BATCH_ROWS && at + r < args->count; r += height) {
         if (first == 0)
-            prefetch_rows(args, at + lead, height);
-        score_tile(vectors, height, args, at, first);
+            prefetch_rows(args, at + r + PREFETCH_LEAD, height);
+        score_tile(vectors, height, args, at + r, first, pairs + r);
     }
+}
+
+/* Scores the batch of rows from listed[at] against the group of centres from `first`. */
+static void score_group(const ScoreArgs *args, size_t at, size_t first, LowestPair *pairs)
+{
+    size_t vectors =
+        MIN((args->centres.count - first + FLOAT_LANES - 1) / FLOAT_LANES, GROUP_VECTORS);
+    size_t done = 0;
+    for (size_t r = 0; r < BATCH_ROWS; r++)
+        pairs[r].low = pairs[r].next = floats_splat(FLT_MAX);
+    for (; done + PANEL_VECTORS <= vectors; done += PANEL_VECTORS)
+        score_panel(PANEL_VECTORS, args, at, first + done * FLOAT_LANES, pairs);
+    for (; PANEL_VECTORS > 2 && done + 2 <= vectors; done += 2)
+        score_panel(2, args, at, first + done * FLOAT_LANES, pairs);
+    if (done < vectors)
+        score_panel(1, args, at, first + done * FLOAT_LANES, pairs);
+}
+
+/* The lowest scores of FLOAT_LANES rows, among the groups so far. */
+typedef struct {
+    LowestPair scores;
+    Ints centres;
+} LowestLanes;
+
+static inline void merge_group(LowestPair group, size_t first, LowestLanes *lowest)
+{
+    LowestPair old = lowest->scores;
+    Ints wins = group.low < old.low;
+    Ints centres = ((Ints)group.low & (FLOAT_SCORE_ULPS - 1)) + (int32_t)first;
+    lowest->centres = (centres & wins) | (lowest->centres & ~wins);
+    lowest->scores.low = floats_min(group.low, old.low);
+    lowest->scores.next =
+        floats_min(floats_min(group.next, old.next), floats_max(group.low, old.low));
 }
 
 static void lowest(const FloatRows *rows, const uint32_t *listed, size_t count,
                    const FloatCentres *centres, LowestScores *out, float *scores)
 {
-    const ScoreArgs args = {*rows, listed, count, *centres, out, scores};
-    size_t vectors = (centres->count + FLOAT_LANES - 1) / FLOAT_LANES, done = 0;
-    for (; done + PANEL_VECTORS <= vectors; done += PANEL_VECTORS)
-        score_panel(PANEL_VECTORS, &args, done * FLOAT_LANES);
-    for (; done + 2 <= vectors; done += 2)
-        score_panel(2, &args, done * FLOAT_LANES);
-    if (done < vectors)
-        score_panel(1, &args, done * FLOAT_LANES);
+    const ScoreArgs args = {*rows, listed, count, *centres, scores};
+    prefetch_rows(&args, 0, PREFETCH_LEAD);
+    for (size_t at = 0; at < count; at += BATCH_ROWS) {
+        size_t batch = MIN(count - at, BATCH_ROWS);
+        LowestPair pairs[BATCH_ROWS];
+        LowestLanes lanes[BATCH_ROWS / FLOAT_LANES];
+        for (size_t v = 0; v < G_N_ELEMENTS(lanes); v++)
+            lanes[v] = (LowestLanes){.scores = {floats_splat(FLT_MAX), floats_splat(FLT_MAX)}};
+        for (size_t first = 0; first < centres->count; first += FLOAT_SCORE_ULPS) {
+            score_group(&args, at, first, pairs);
+            for (size_t r = 0; r < batch; r += FLOAT_LANES)
+                merge_group(lowest_of_each(pairs + r), first, &lanes[r / FLOAT_LANES]);
+        }
+        for (size_t r = 0; r < batch; r++) {
+            const LowestLanes *from = &lanes[r / FLOAT_LANES];
+            size_t lane = r % FLOAT_LANES;
+            out[at + r] = (LowestScores){from->scores.low[lane], from->scores.next[lane],
+                                         (uint32_t)from->centres[lane]};
+        }
+    }
 }
 
 static void accumulate(double factor, const double *x, size_t count, double *sums, double *errors)

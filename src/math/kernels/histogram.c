@@ -5,17 +5,6 @@
 
 enum { SUMS_PER_VECTOR = sizeof(Ints) / sizeof(GradientSums), MAX_BLOCKS = 4 };
 
-#if defined(KERNEL_ISA_avx512)
-#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
-#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
-#elif defined(KERNEL_ISA_avx2)
-#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
-#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
-#else
-#define EVEN_LANES 0, 2, 4, 6
-#define ODD_LANES 1, 3, 5, 7
-#endif
-
 static inline Ints ints_load(const GradientSums *from)
 {
     Ints v;

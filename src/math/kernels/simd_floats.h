@@ -8,6 +8,18 @@ enum { FLOAT_LANES = 2 * LANES };
 typedef float Floats __attribute__((vector_size(sizeof(Vec))));
 typedef int32_t Ints __attribute__((vector_size(sizeof(Vec))));
 
+/* For __builtin_shufflevector, on two vectors. */
+#if defined(KERNEL_ISA_avx512)
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
+#elif defined(KERNEL_ISA_avx2)
+#define EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
+#define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
+#else
+#define EVEN_LANES 0, 2, 4, 6
+#define ODD_LANES 1, 3, 5, 7
+#endif
+
 /* For each set: floats_fma is a b + c, and floats_reduce_min puts the least lane in every lane. */
 #if defined(KERNEL_ISA_avx512)
 
