@@ -2,7 +2,7 @@
 
 #include "support/test.h"
 
-enum { NUMBERS = 7, WIDTH = 12, ENTRIES = 2, STRIDE = 160, ROWS = 21 };
+enum { NUMBERS = 7, WIDTH = 12, ENTRIES = 2, STRIDE = 160, ROWS = 101 };
 
 static const size_t centre_counts[] = {1, 2, 7, 16, 17, 33, 50, 64, 65, 100, 150};
 

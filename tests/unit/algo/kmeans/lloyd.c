@@ -10,6 +10,7 @@ enum { LEVELS = 5, ITERATIONS = 8 };
 typedef struct {
     size_t rows, numbers, words, clusters;
     double offset, separation; /* of all the numbers, and between two halves of the rows */
+    bool has_no_category;
 } Case;
 
 static const Case cases[] = {
@@ -18,6 +19,7 @@ static const Case cases[] = {
     {.rows = 500, .numbers = 2, .clusters = 8, .separation = 3000}, /* too close to screen */
     {.rows = 500, .numbers = 4, .clusters = 4, .offset = 1000},
     {.rows = 60, .numbers = 0, .words = 3000, .clusters = 3},
+    {.rows = 600, .numbers = 11, .clusters = 6, .has_no_category = true}, /* copied row by row */
 };
 
 typedef struct {
@@ -54,7 +56,7 @@ static void make_category(const Case *test, Rng *rng, Data *data)
 {
     const uint32_t **columns = keep(1, sizeof *columns);
     uint32_t *codes = keep(test->rows, sizeof *codes), *starts = keep(2, sizeof *starts);
-    for (size_t row = 0; row < test->rows; row++) {
+    for (size_t row = 0; !test->has_no_category && row < test->rows; row++) {
         codes[row] = (uint32_t)rng_below(rng, LEVELS);
         data->matrix[row * data->layout.width + test->numbers + codes[row]] = 1;
     }
@@ -87,8 +89,9 @@ static Data *make_data(const Case *test)
 {
     Rng rng = rng_stream(6, 0);
     Data *data = keep(1, sizeof *data);
-    data->layout =
-        (Layout){test->numbers, 1, test->words, .width = test->numbers + LEVELS + test->words};
+    size_t categories = !test->has_no_category;
+    data->layout = (Layout){test->numbers, categories, test->words,
+                            .width = test->numbers + categories * LEVELS + test->words};
     data->x = (Features){.layout = &data->layout, .rows = test->rows};
     data->matrix = keep(test->rows * data->layout.width, sizeof(double));
     make_numbers(test, &rng, data);
