@@ -20,5 +20,6 @@ fi
 "$scripts/../conda-install.sh" "$BENCH_DIR/intel" scikit-learn-intelex=2025.11 scikit-learn=1.7 \
     'libblas=*=*mkl'
 "$scripts/../conda-install.sh" "$BENCH_DIR/shap" shap
+"$scripts/../conda-install.sh" "$BENCH_DIR/faiss" faiss-cpu 'libfaiss=*=*openblas*'
 cc -O2 -o "$BENCH_DIR/null_server" "$scripts/null_server.c" -lmicrohttpd
 exec "$BENCH_DIR/stock/bin/python" "$scripts/main.py" "$@"

@@ -16,8 +16,16 @@ from harness import CACHE, CORES, DATA, PEER_ENVIRONMENT, SCRIPTS, Server
 from harness import data_folder, fitd, pinned, print_table
 
 RUNS = 5
-ENVIRONMENTS = {"scikit-learn": "stock", "Eclat": "stock", "oneDAL": "intel", "MKL": "intel"}
+ENVIRONMENTS = {
+    "scikit-learn": "stock",
+    "Eclat": "stock",
+    "oneDAL": "intel",
+    "MKL": "intel",
+    "faiss": "faiss",
+}
 USUAL_PEERS = ("scikit-learn", "oneDAL")
+# faiss has only single precision, whose rounding sends the iterations down a different path.
+PEER_TOLERANCES = {"faiss": 5e-4}
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ WORKLOADS = {
     "forest": Workload("random_forest", "accuracy", 1e-2),
     "naive_bayes": Workload("naive_bayes", "accuracy", 1e-4, peers=("scikit-learn",)),
     "kmeans": Workload(
-        "kmeans", "inertia", 1e-6, {"max_iter": 30, "tol": 0}, (*USUAL_PEERS, "MKL")
+        "kmeans", "inertia", 1e-6, {"max_iter": 30, "tol": 0}, (*USUAL_PEERS, "MKL", "faiss")
     ),
     "pca": Workload("pca", "variance", 1e-6, {"n_components": 10}, (*USUAL_PEERS, "MKL")),
     "kernel_pca": Workload(
@@ -198,7 +206,8 @@ def compare(names: list[str]) -> None:
         workload, ours = WORKLOADS[name], run_fitd(name)
         peers = {peer: run_peer(name, peer) for peer in workload.peers}
         for peer, (_, quality) in peers.items():
-            if abs(quality - ours.quality) > workload.tolerance * abs(quality):
+            tolerance = PEER_TOLERANCES.get(peer, workload.tolerance)
+            if abs(quality - ours.quality) > tolerance * abs(quality):
                 raise SystemExit(
                     f"{name}: {workload.measure} is {ours.quality}, but {peer} has {quality}"
                 )

@@ -4,6 +4,7 @@ import argparse
 import os
 
 import boosting
+import everyday
 import explain
 import fits
 import isolation
@@ -15,6 +16,7 @@ from harness import CORES, DATA
 
 COMPARISONS = {
     "boosting": boosting.compare,
+    "everyday": everyday.compare,
     "explain": explain.compare,
     "isolation": isolation.compare,
     "serve": serving.compare,

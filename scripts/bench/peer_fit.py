@@ -68,6 +68,15 @@ def best_of_three(work: Callable[[], Any]) -> tuple[float, Any]:
     return min(times), result
 
 
+def faiss_inertia(x: datasets.Array) -> float:
+    kmeans = importlib.import_module("faiss").Kmeans(
+        x.shape[1], 64, niter=30, max_points_per_centroid=len(x)
+    )
+    floats = x.astype(np.float32)
+    kmeans.train(floats, init_centroids=floats[:64])
+    return float(kmeans.index.search(floats, 1)[0].sum(dtype=np.float64))
+
+
 def measure(name: str, peer: str) -> tuple[float, float]:
     if name == "rules":
         eclat, baskets = importlib.import_module("fim").eclat, datasets.rules()
@@ -75,6 +84,8 @@ def measure(name: str, peer: str) -> tuple[float, float]:
         seconds, rules = best_of_three(lambda: eclat(baskets, target="r", **limits))
         return seconds, len(rules)
     table = datasets.TABLES[name]()
+    if peer == "faiss":
+        return best_of_three(lambda: faiss_inertia(table.x))
     model = estimator(name, peer, table)
     seconds, fitted = best_of_three(lambda: model.fit(table.x, table.y))
     return seconds, quality(name, fitted, table)
