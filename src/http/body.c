@@ -90,59 +90,45 @@ static bool fits_in_memory(size_t length)
     return length <= MAX_SMALL_BODY || (length <= MAX_IN_MEMORY_BYTES && budget_has_room(length));
 }
 
+/* Writing a large body to a file and mapping it costs nearly as much as parsing it. So it stays in
+ * memory if it is a small part of a budget that is mostly free. */
+static bool has_plenty_for(size_t length)
+{
+    enum { MAX_SIZE_DIVISOR = 16, MAX_USE_DIVISOR = 4 };
+    return length <= budget_unreserved() / MAX_SIZE_DIVISOR &&
+           budget_used() + length <= budget_unreserved() / MAX_USE_DIVISOR;
+}
+
 /* Growing step by step would copy a batch of rows several times, and fault in new pages. A client
- * must send a part of what it declares before the rest is reserved. */
+ * must send a part of what it declares before the rest is reserved. The block is a new one, since
+ * only those get huge pages. */
 static void reserve_declared(HttpBody *body, size_t length)
 {
+    size_t declared = body->declared;
+    Buffer whole = {0};
     Error ignored; /* the body may still fit, or else be spooled */
-    if (length < body->declared && body->declared / MAX_RESERVE_RATIO <= length &&
-        body->declared >= body->memory.capacity && fits_in_memory(body->declared))
-        buffer_reserve(&body->memory, body->declared - body->length, &ignored);
+    if (length >= declared || length < MIN(declared / MAX_RESERVE_RATIO, MAX_IN_MEMORY_BYTES) ||
+        !(fits_in_memory(declared) || has_plenty_for(declared)) ||
+        !buffer_reserve(&whole, declared, &ignored))
+        return;
+    whole.length = body->length;
+    memcpy(whole.bytes, buffer_text(&body->memory).bytes, whole.length);
+    buffer_clear(&body->memory);
+    body->memory = whole;
+    body->reserved = true;
 }
 
 bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err)
 {
     size_t length = body->length + count;
     TRY(body_check_length(body, length, err));
-    if (!body->spooled)
+    if (!body->spooled && !body->reserved)
         reserve_declared(body, length);
-    if (!body->spooled &&
-        !(fits_in_memory(length) && buffer_append(&body->memory, bytes, count, err)))
+    if (!body->spooled && !((body->reserved || fits_in_memory(length)) &&
+                            buffer_append(&body->memory, bytes, count, err)))
         TRY(spool_begin(body, err));
     if (body->spooled)
         TRY(spool_append(body, (Text){bytes, count}, err));
-    body->length = length;
-    return true;
-}
-
-/* Writing a large body to a file and mapping it costs nearly as much as parsing it. So one that is
- * a small part of a mostly free budget gets a block of its declared size. Returns whether it has
- * one. */
-static bool hold_whole(HttpBody *body, size_t declared)
-{
-    enum { MAX_SIZE_DIVISOR = 16, MAX_USE_DIVISOR = 4 }; /* of the budget */
-    if (body->length > MAX_IN_MEMORY_BYTES)
-        return true;
-    Buffer whole = {0};
-    Error ignored;
-    if (declared > budget_unreserved() / MAX_SIZE_DIVISOR ||
-        budget_used() + declared > budget_unreserved() / MAX_USE_DIVISOR ||
-        !buffer_reserve(&whole, declared, &ignored))
-        return false;
-    whole.length = body->length;
-    memcpy(whole.bytes, buffer_text(&body->memory).bytes, whole.length);
-    buffer_clear(&body->memory);
-    body->memory = whole;
-    return true;
-}
-
-bool body_receive(HttpBody *body, Text piece, size_t declared, Error *err)
-{
-    size_t length = body->length + piece.length;
-    if (body->spooled || length <= MAX_IN_MEMORY_BYTES || length > declared ||
-        !hold_whole(body, declared))
-        return body_append(body, piece.bytes, piece.length, err);
-    TRY(buffer_append(&body->memory, piece.bytes, piece.length, err));
     body->length = length;
     return true;
 }

@@ -12,6 +12,7 @@ typedef struct {
     size_t length;
     size_t declared; /* the length that the headers give, or 0 */
     Buffer memory;   /* once spooled, the bytes that are not yet in the file */
+    bool reserved;   /* `memory` has room for the declared length */
     bool spooled;
     int file;
     const char *mapping; /* the file in memory, once body_text has been called */
@@ -25,10 +26,6 @@ static inline HttpBody body_new(size_t limit, const char *spool_dir, Mappings *m
 /* Refuses a declared length that is past the limit, before any of it is read. */
 bool body_check_length(const HttpBody *body, size_t length, Error *err);
 bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err);
-
-/* Like body_append, for a request whose headers declare a length within the limit, or else 0. It
- * keeps even a large body in memory, if there is plenty. */
-bool body_receive(HttpBody *body, Text piece, size_t declared, Error *err);
 
 /* Whether it is in a file, or would be but for plenty of memory. */
 bool body_is_large(const HttpBody *body);

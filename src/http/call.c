@@ -270,7 +270,7 @@ bool call_receive(Call *call, const char *bytes, size_t count)
         return g_get_monotonic_time() < call->deadline;
     Error err;
     MemoryAccount *outer = budget_charge_to(&call->account);
-    bool kept = body_receive(&call->body, (Text){bytes, count}, call->head.length, &err);
+    bool kept = body_append(&call->body, bytes, count, &err);
     budget_charge_to(outer);
     if (!kept) {
         record_failure(call, &err);

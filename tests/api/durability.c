@@ -216,6 +216,27 @@ TEST_EACH(a_job_that_outlasts_its_wait_has_stored_its_rows, 2)
     ck_assert_str_eq(query_database(daemon, "datasets.db", "SELECT count(*) FROM chunks"), "0");
 }
 
+static void *stop_once_a_job_exists(void *daemon)
+{
+    while (api_send(daemon, "GET", "/v1/jobs/1")->status != 200)
+        g_usleep(1000);
+    kill(daemon_pid(daemon), SIGTERM);
+    return NULL;
+}
+
+TEST(a_stop_during_a_wait_keeps_the_job_and_its_rows)
+{
+    Daemon *daemon = daemon_start(NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, stop_once_a_job_exists, daemon);
+    expect_status(train_endless_table(daemon, 4, 60), 202);
+    pthread_join(thread, NULL);
+    daemon_restart(daemon);
+    while (
+        !g_str_equal(string_at(await_state(daemon, "/v1/jobs/1", "running"), "stage"), "fitting"))
+        continue;
+}
+
 TEST(a_job_that_dies_before_its_rows_are_stored_fails_and_holds_up_no_other)
 {
     Daemon *daemon = daemon_start(NULL);
