@@ -15,17 +15,20 @@ import { memberList, prose, schemaView } from "../pictures/schema.js";
 /** @import { Content, Page } from "../lib/types.js" */
 
 /**
- * Values for the parameters that a command cannot do without. They go with the document's examples.
+ * Values for the parameters in a path. They go with the document's examples.
  * @type {Record<string, string>}
  */
-const examples = {
-  ref: "churn",
-  name: "churn",
-  version: "1",
-  alias: "live",
-  id: "1",
-  feature: "tenure",
-  path: "/coefficients",
+const pathExamples = { ref: "churn", name: "churn", version: "1", alias: "live", id: "1" };
+
+/**
+ * The query of each call that does nothing without one.
+ * @type {Record<string, Record<string, string>>}
+ */
+const queryExamples = {
+  copyModel: { threshold: "0.3" },
+  getDependence: { feature: "tenure" },
+  getDetails: { path: "/coefficients" },
+  patchDataset: { types: "plan:category" },
 };
 const BINARY = "application/octet-stream";
 const MODEL_FILE = "model.fitd";
@@ -98,21 +101,15 @@ function messageView({ content = {}, headers = {} }) {
  * @param {Call} call
  * @returns {HTMLElement} its first example as a command, with a field for each name in it
  */
-function commandCard({
-  method,
-  path: template,
-  parameters = [],
-  requestBody,
-  responses,
-  security,
-}) {
-  const needed = parameters.filter(
-    (parameter) => parameter.in === "path" || ["feature", "path"].includes(parameter.name),
+function commandCard(call) {
+  const { method, path: template, parameters = [], requestBody, responses, security } = call;
+  const examples = { ...pathExamples };
+  if (template.startsWith("/v1/datasets")) examples.name = "customers";
+  const asked = queryExamples[call.operationId] ?? {};
+  const needed = parameters.filter((it) => it.in === "path" || it.name in asked);
+  const inputs = needed.map(({ name }) =>
+    kept(name, h("input", { name, value: asked[name] ?? examples[name], autocomplete: "off" })),
   );
-  const inputs = needed.map(({ name }) => {
-    const value = template.startsWith("/v1/datasets") ? "customers" : examples[name];
-    return kept(name, h("input", { name, value, autocomplete: "off" }));
-  });
   const fields = h(
     "div",
     { class: "filters" },
