@@ -1,4 +1,5 @@
 #include "support/daemon.h"
+#include "support/samples.h"
 
 /* Returns the model's details. */
 static const cJSON *train(Daemon *daemon, const char *options, const char *csv)
@@ -53,4 +54,24 @@ TEST(collinear_columns_whiten_to_zero_and_not_to_noise)
         train(daemon, "&whiten=true", "c,k\n0,273.15\n10,283.15\n20,293.15\n35,308.15\n");
     assert_near(number_at(details, "explained_variance.1"), 0, 0);
     assert_near(number_at(transform(daemon, "{'c':15,'k':290}"), "projections.0.1"), 0, 0);
+}
+
+static void four_columns(GString *csv, size_t row, Rng *rng)
+{
+    double a = rng_normal(rng), b = rng_normal(rng), c = rng_normal(rng);
+    g_string_append_printf(csv, "%.3f,%.3f,%.3f,%zu", 3 * a, a + b, c, row % 3);
+}
+
+TEST_EACH(the_plots_give_the_variance_of_the_dropped_components, 2)
+{
+    Daemon *daemon = daemon_start(NULL);
+    const char *csv = generated_csv("a,b,c,d", 100, 1, four_columns);
+    const cJSON *whole = train(daemon, "", csv);
+    train(daemon, _i ? "&n_components=1" : "&n_components=0.5", csv);
+    const cJSON *dropped =
+        json_at(api_get(daemon, "/v1/models/m@2/plots", 200), "projection.dropped_variance_ratio");
+    ck_assert_int_eq(cJSON_GetArraySize(dropped), 3);
+    for (int k = 0; k < 3; k++)
+        assert_near(number_at(dropped, test_format("%d", k)),
+                    number_at(whole, test_format("explained_variance_ratio.%d", k + 1)), 1e-12);
 }

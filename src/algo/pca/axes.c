@@ -53,12 +53,18 @@ static PcaMethod method_for(const Features *x, size_t count)
     return width <= MAX(x->rows, SMALL_WIDTH) ? PCA_COVARIANCE : PCA_ROW_GRAM;
 }
 
+static bool extends_scree(size_t count, size_t width)
+{
+    return count < MIN(width, SCREE_AXES) && width <= SMALL_WIDTH;
+}
+
 bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
 {
     size_t rows = x->rows, width = x->layout->width, doubles = (count + 8) * width;
     switch (method_for(x, count)) {
     case PCA_COVARIANCE:
         doubles += (width + 1) * (width + 1);
+        doubles += extends_scree(count, width) ? (width + SCREE_AXES) * width : 0;
         *bytes = gram_bytes(x);
         *bytes = MAX(*bytes, eigen_bytes(width));
         break;
@@ -141,6 +147,20 @@ static bool solve_stored(double *matrix, const CentredFeatures *data, Eigenpairs
     return eigen_semidefinite(matrix, out, err);
 }
 
+/* It solves a copy, so that the axes are the same as without it. */
+static bool extend_scree(const double *scatter, size_t rows, Axes *axes, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    size_t width = axes->pairs.order;
+    Eigenpairs leading = {MIN(MIN(rows, width), SCREE_AXES), width, axes->scree, NULL};
+    double *copy;
+    TRY(ARENA_NEW(&arena, copy, width * width, err));
+    TRY(ARENA_NEW(&arena, leading.vectors, leading.count * width, err));
+    memcpy(copy, scatter, width * width * sizeof *copy);
+    axes->n_scree = leading.count;
+    return eigen_symmetric(copy, leading, err);
+}
+
 static bool find_by_covariance(const CentredFeatures *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -160,6 +180,8 @@ static bool find_by_covariance(const CentredFeatures *data, Axes *axes, Error *e
         axes->total += gram[i * width + i];
         axes->offsets[i] = sums[i] / rows;
     }
+    if (extends_scree(axes->pairs.count, width))
+        TRY(extend_scree(gram, data->x.rows, axes, err));
     return solve_stored(gram, data, axes->pairs, err);
 }
 
@@ -315,6 +337,8 @@ bool axes_find(const Problem *problem, size_t count, Arena *arena, Axes *out, Er
                                  : find_matrix_free(&data, &axes, err));
     for (size_t j = 0; j < data.x.layout->n_numbers; j++)
         axes.offsets[j] *= data.column_scales[j] * axes.unit;
+    for (; axes.n_scree < MIN(count, SCREE_AXES); axes.n_scree++)
+        axes.scree[axes.n_scree] = axes.pairs.values[axes.n_scree];
     *out = axes;
     return true;
 }

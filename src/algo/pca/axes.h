@@ -4,6 +4,9 @@
 #include "fitd/algo/algorithm.h"
 #include "fitd/math/eigen.h"
 
+/* The most components that a scree plot shows. */
+enum { SCREE_AXES = 30 };
+
 typedef struct {
     Eigenpairs pairs; /* the eigenvalues are sums of squares, measured in `unit` */
     double total;     /* the sum of all the eigenvalues, including those not found */
@@ -12,6 +15,10 @@ typedef struct {
     /* For a level or word, this is its mean. For a number, it is the rounding error of the mean
      * that the layout stores. */
     double *offsets;
+
+    /* The leading eigenvalues. Where that is cheap, they go on past those of `pairs`. */
+    double scree[SCREE_AXES];
+    size_t n_scree;
 } Axes;
 
 /* Refuses a count of axes that no method can find in reasonable time. */

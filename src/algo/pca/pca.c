@@ -82,6 +82,22 @@ static size_t count_for_variance(const Axes *axes, double fraction)
     return count;
 }
 
+static double variance_ratio(const Axes *axes, double squares)
+{
+    return axes->total > 0 ? CLAMP(squares / axes->total, 0, 1) : 0;
+}
+
+static bool store_dropped(const Axes *axes, size_t kept, Bundle *arrays, Error *err)
+{
+    double *ratios;
+    if (kept >= axes->n_scree)
+        return true;
+    TRY(BUNDLE_ADD(arrays, "dropped_ratios", ratios, axes->n_scree - kept, err));
+    for (size_t k = kept; k < axes->n_scree; k++)
+        ratios[k - kept] = variance_ratio(axes, axes->scree[k]);
+    return true;
+}
+
 static bool fit(const Problem *problem, Bundle *arrays, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -101,7 +117,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
         double squares = axes.pairs.values[k];
         orient_axis(axes.pairs.vectors + k * width, width);
         deviations[k] = sqrt(squares / degrees_of_freedom) * axes.unit;
-        ratios[k] = axes.total > 0 ? fmin(squares / axes.total, 1) : 0;
+        ratios[k] = variance_ratio(&axes, squares);
         n_zero_variance += deviations[k] < DBL_MIN;
     }
     if (params->whiten && n_zero_variance > 0)
@@ -111,6 +127,7 @@ static bool fit(const Problem *problem, Bundle *arrays, Error *err)
              n_zero_variance, count);
     TRY(BUNDLE_COPY(arrays, "components", axes.pairs.vectors, count * width, err));
     TRY(BUNDLE_COPY(arrays, "offsets", axes.offsets, width, err));
+    TRY(store_dropped(&axes, count, arrays, err));
     return bundle_all_finite(arrays) ||
            fail(err, ERR_INVALID, "scale",
                 "the spread of the features is too large to represent; set scale to true");
@@ -223,11 +240,17 @@ static bool score(const Estimator *estimator, const Problem *problem G_GNUC_UNUS
 }
 
 static bool plot(const Estimator *estimator, const Problem *problem G_GNUC_UNUSED, Writer *out,
-                 Error *err G_GNUC_UNUSED)
+                 Error *err)
 {
     const Pca *pca = estimator->state;
+    const double *dropped;
+    size_t n_dropped = bundle_count(estimator->arrays, "dropped_ratios");
     double ratios[] = {pca->ratios[0], estimator->outputs > 1 ? pca->ratios[1] : 0};
     write_numbers(out, "explained_variance_ratio", ratios, G_N_ELEMENTS(ratios));
+    if (n_dropped == 0)
+        return true;
+    TRY(BUNDLE_GET(estimator->arrays, "dropped_ratios", dropped, n_dropped, err));
+    write_numbers(out, "dropped_variance_ratio", dropped, n_dropped);
     return true;
 }
 
