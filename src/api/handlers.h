@@ -72,9 +72,10 @@ bool get_inspection(HttpCall *call, Error *err);
 
 /* transfer.c */
 extern const ParamTable export_params;
-extern const ParamTable import_params;
+extern const ParamTable import_params, copy_params;
 bool get_export(HttpCall *call, Error *err);
 bool post_import(HttpCall *call, Error *err);
+bool post_copy(HttpCall *call, Error *err);
 
 /* inference.c */
 extern const ParamTable index_params;

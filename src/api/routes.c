@@ -115,6 +115,9 @@ const HttpRoute api_routes[] = {
     {"POST", "/v1/models/{name}/import", post_import, .estimate = estimate_body,
      .scope = HTTP_TRAIN, .params = {&import_params, &model_import_params},
      OPERATION("importModel", "Add an exported, LightGBM or XGBoost model as a new version.")},
+    {"POST", "/v1/models/{ref}/copy", post_copy, .estimate = estimate_whole_model,
+     .scope = HTTP_TRAIN, .params = {&copy_params},
+     OPERATION("copyModel", "Add a version that differs from this one only in its threshold.")},
 
     {"PUT", "/v1/models/{name}/log", put_log, .estimate = estimate_log, .scope = HTTP_TRAIN,
      .params = {&reason_params},

@@ -140,7 +140,8 @@ void bundle_borrow_all(Bundle *bundle, const char *prefix, const Bundle *from,
         if (!g_str_has_prefix(array->name, from_prefix))
             continue;
         g_autofree char *name = g_strconcat(prefix, array->name + strlen(from_prefix), NULL);
-        bundle_borrow(bundle, name, array->type, array->items, array->count);
+        if (!g_hash_table_contains(bundle->by_name, name))
+            bundle_borrow(bundle, name, array->type, array->items, array->count);
     }
 }
 

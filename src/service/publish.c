@@ -39,6 +39,7 @@ static bool commit(Service *service, NewVersion incoming, const VersionRecord *r
         added.version.key = key_record(incoming.import->claim, json);
         added.version.tags = incoming.import->tags;
         added.caller = incoming.import->caller;
+        added.origin = incoming.import->origin;
     }
     TRY(job ? store_succeed_job(service->store, job->id, &added, &version, err)
             : store_add_version(service->store, &added, &version, err));

@@ -70,7 +70,8 @@ bool transfer_import(Service *service, const Import *import, int64_t *version, W
         NewVersion incoming = {name, model, &(PromotionRequest){.mode = import->promote}, NULL,
                                import};
         TRY(publish(service, incoming, &arena, &published, err));
-        log_event(LOG_INFO, "imported %s@%" G_GINT64_FORMAT, name, published.version);
+        log_event(LOG_INFO, "%s %s@%" G_GINT64_FORMAT,
+                  import->origin ? "made the copy" : "imported", name, published.version);
         retention_free_space(service);
     }
     write_object(out, NULL);

@@ -92,12 +92,14 @@ bool version_insert(Transaction *tx, const AddedVersion *added, int64_t job, int
 
     /* The reason goes with the promotion or the refusal, if there is one. */
     Attribution decided = {added->caller, added->promotion};
-    EventRecord event = {record->model, job ? "trained" : "imported", *version, decided,
-                         .job = job};
-    if (!added->promoted && !added->refused)
-        return event_insert(tx, &event, err);
-    event.by.reason = NULL;
+    const char *kind = job ? "trained" : added->origin ? "copied" : "imported";
+    bool is_decided = added->promoted || added->refused;
+    EventRecord event = {record->model, kind, *version, decided, .job = job};
+    if (is_decided || added->origin)
+        event.by.reason = added->origin;
     TRY(event_insert(tx, &event, err));
+    if (!is_decided)
+        return true;
     if (added->promoted)
         return alias_set(tx, record->model, (AliasRecord){LIVE_ALIAS, *version, false}, decided,
                          job, err);

@@ -234,3 +234,80 @@ TEST(a_calibrated_search_reports_the_log_loss_of_fresh_rows)
     assert_near(number_at(job, "model.metrics.validation.log_loss"),
                 number_at(fresh, "metrics.log_loss"), 0.06);
 }
+
+#define COPY "/v1/models/m@1/copy?threshold="
+
+/* Training with the threshold gives the same fit, and counts the same held-out rows afresh. */
+TEST_EACH(a_copy_is_the_model_that_its_threshold_would_have_trained, 4)
+{
+    static const char *const requests[] = {
+        "algorithm=logistic_regression&scoring=f1_macro", "algorithm=svm&positive=no",
+        "algorithm=naive_bayes&validation=none", "algorithm=naive_bayes&calibrate=true"};
+    Daemon *daemon = daemon_start(NULL);
+    const char *csv = generated_csv("x,plan,region,y", ROWS, 1, rare_leaver);
+    const char *path = test_format("/v1/models/m/train?wait=60&target=y&%s", requests[_i]);
+    api_post(daemon, path, csv, 201);
+    const cJSON *plots = api_get(daemon, "/v1/models/m/plots", 200);
+    const char *threshold = test_format(
+        "%.17g", number_at(plots, _i == 1 ? "thresholds.50.threshold" : "thresholds.88.threshold"));
+    const cJSON *copy = api_post(daemon, test_format(COPY "%s", threshold), NULL, 201);
+    ck_assert(cJSON_IsTrue(json_at(copy, "promoted")));
+    const cJSON *trained = json_at(
+        api_post(daemon, test_format("%s&threshold=%s&promote=false", path, threshold), csv, 201),
+        "model");
+
+    const char *same[] = {_i == 2 ? "metrics.training" : "metrics.validation", "metrics.baseline",
+                          "threshold", "request.threshold", "details"};
+    for (size_t i = 0; i < G_N_ELEMENTS(same); i++)
+        ck_assert_str_eq(printed_at(copy, same[i]), printed_at(trained, same[i]));
+    if (_i != 2) {
+        ck_assert_str_eq(printed_at(copy, "score"), printed_at(trained, "score"));
+        ck_assert_ptr_null(cJSON_GetObjectItem(json_at(copy, "metrics.training"), "accuracy"));
+    }
+    daemon_restart(daemon);
+    const char *predicted[3];
+    for (int version = 0; version < 3; version++)
+        predicted[version] = printed_at(
+            api_post(daemon, test_format("/v1/models/m@%d/predict", version + 1), csv, 200),
+            "predictions");
+    ck_assert(!g_str_equal(predicted[1], predicted[0]));
+    ck_assert(g_str_equal(predicted[1], predicted[2]));
+
+    /* The copy's record does not hold back the next training with its threshold. */
+    const cJSON *next = api_post(daemon, test_format("%s&threshold=%s", path, threshold), csv, 201);
+    ck_assert_msg(cJSON_IsTrue(json_at(next, "promoted")), "%s", string_at(next, "promotion"));
+}
+
+TEST(a_copy_drops_the_costs_and_is_in_the_history)
+{
+    Daemon *daemon = daemon_with_data();
+    train(daemon, LOGISTIC ",'search':{'C':[1,2]},'costs':{'false_positive':9,'false_negative':1}",
+          201);
+    warning_in(api_get(daemon, "/v1/models/m", 200), "rare_class_missed");
+    const cJSON *copy = api_post(daemon, COPY "0.1&promote=false&tags=a:b", NULL, 201);
+    ck_assert(cJSON_IsNull(json_at(copy, "request.costs")));
+    assert_near(number_at(copy, "request.threshold"), 0.1, 0);
+    ck_assert_str_eq(string_at(copy, "tags.a"), "b");
+    ck_assert_ptr_null(strstr(printed_at(copy, "metrics"), "cost"));
+    ck_assert_ptr_null(strstr(printed_at(copy, "warnings"), "rare_class_missed"));
+    ck_assert_ptr_null(
+        strstr(printed_at(api_get(daemon, "/v1/models/m@2/plots", 200), "thresholds"), "cost"));
+    assert_near(number_at(api_get(daemon, "/v1/models/m", 200), "version"), 1, 0);
+    const cJSON *history = api_get(daemon, "/v1/models/m/history", 200);
+    ck_assert_str_eq(string_at(history, "events.0.event"), "copied");
+    ck_assert_str_eq(string_at(history, "events.0.reason"), "version 1 with the threshold 0.1");
+}
+
+TEST(a_copy_needs_a_threshold_that_was_scored)
+{
+    Daemon *daemon = daemon_with_data();
+    train(daemon, LOGISTIC, 201);
+    assert_contains(string_at(api_post(daemon, COPY "0.208", NULL, 422), "error"), "is 0.21");
+    assert_contains(string_at(api_post(daemon, "/v1/models/m/copy", NULL, 422), "error"), "give");
+    api_post(daemon, "/v1/models/m@2/copy?threshold=0.2", NULL, 404);
+    api_post(daemon, "/v1/models/r/train?wait=60&dataset=d&target=x&algorithm=linear_regression",
+             NULL, 201);
+    assert_contains(
+        string_at(api_post(daemon, "/v1/models/r/copy?threshold=0.2", NULL, 422), "error"),
+        "two classes");
+}

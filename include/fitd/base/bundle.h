@@ -55,7 +55,8 @@ void bundle_borrow(Bundle *bundle, const char *name, ArrayType type, const void 
                    size_t count);
 Arena *bundle_arena(Bundle *bundle);
 
-/* Borrows each array of `from` whose name starts with `from_prefix`, with `prefix` in its place. */
+/* Borrows each array of `from` whose name starts with `from_prefix`, with `prefix` in its place.
+ * An array that the bundle already has is kept. */
 void bundle_borrow_all(Bundle *bundle, const char *prefix, const Bundle *from,
                        const char *from_prefix);
 

@@ -66,5 +66,9 @@ bool model_write_details(const Model *model, const char *path, size_t offset, si
 bool model_save(const Model *model, Sink sink, Error *err);
 bool model_load(Source source, Model **out, Error *err);
 
+/* Saves a copy that has another threshold, and the scores that go with it. The threshold must be
+ * one of those in the model's plots. */
+bool model_save_with_threshold(const Model *model, double threshold, Sink sink, Error *err);
+
 /* Appends an ONNX file that predicts as the model does, or fails if there can be none. */
 bool model_write_onnx(const Model *model, Buffer *file, Error *err);

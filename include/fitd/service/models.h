@@ -91,6 +91,7 @@ typedef struct {
     const char *caller;
     const IdempotencyClaim *claim;
     const ImportOptions *options;
+    const char *origin; /* of a copy: what it was made from, for the history */
 } Import;
 
 /* Makes the file the next version of `name`, and writes its model document with `promoted` and

@@ -38,6 +38,7 @@ typedef struct {
     bool refused;          /* it was not promoted, though its request allowed that */
     const char *promotion; /* why it was promoted or not */
     const char *caller;
+    const char *origin; /* of a copy: what it was made from */
 } AddedVersion;
 
 /* Gives a model an imported version as its next; a promoted one becomes `live`. */

@@ -14,8 +14,7 @@ static ScoreName score_name(const char *prefix, ScoringMetric metric)
     return name;
 }
 
-bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashes, Bundle *bundle,
-                           Error *err)
+static bool store_scores(const RecordedScores *recorded, Bundle *bundle, Error *err)
 {
     for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
         const double values[] = {recorded->scores.of[metric], recorded->benchmark.scores.of[metric],
@@ -30,7 +29,14 @@ bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashe
         TRY(bundle_put_number(bundle, "track.squared_error", recorded->squared_error, err));
     if (isfinite(recorded->error_ratio))
         TRY(bundle_put_number(bundle, "track.error_ratio", recorded->error_ratio, err));
-    return names_store(recorded->leaks, bundle, "track.leaks", err) &&
+    return true;
+}
+
+bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashes, Bundle *bundle,
+                           Error *err)
+{
+    return store_scores(recorded, bundle, err) &&
+           names_store(recorded->leaks, bundle, "track.leaks", err) &&
            bundle_put_size(bundle, "track.kind", recorded->kind, err) &&
            bundle_put_size(bundle, "track.rows", recorded->rows, err) &&
            BUNDLE_COPY(bundle, "track.checksum", &recorded->checksum, 1, err) &&
@@ -119,6 +125,23 @@ bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *ou
                             .error_ratio = NAN};
     return bundle_count(bundle, "track.kind") > 0 ? load_arrays(bundle, arena, out, err)
                                                   : load_document(bundle, out, err);
+}
+
+bool recorded_scores_move(const Bundle *from, Scores change, double error_ratio, Bundle *to,
+                          Error *err)
+{
+    g_auto(Arena) arena = {0};
+    RecordedScores recorded;
+    TRY(recorded_scores_load(from, &arena, &recorded, err));
+    for (ScoringMetric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (isnan(change.of[metric]))
+            continue;
+        recorded.scores.of[metric] += change.of[metric];
+        recorded.benchmark.scores.of[metric] += change.of[metric];
+        recorded.reported.of[metric] += change.of[metric];
+    }
+    recorded.error_ratio = fmax(recorded.error_ratio, error_ratio);
+    return store_scores(&recorded, to, err);
 }
 
 uint64_t checksum_rows(const uint64_t *hashes, const double *y, size_t rows)

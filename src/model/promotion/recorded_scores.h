@@ -50,4 +50,9 @@ bool recorded_scores_store(const RecordedScores *recorded, const uint64_t *hashe
  * report. */
 bool recorded_scores_load(const Bundle *bundle, Arena *arena, RecordedScores *out, Error *err);
 
+/* Stores in `to` the arrays of `from` that another threshold changes. `change` is added to the
+ * scores, and the error ratio is raised to `error_ratio`. A NaN changes nothing. */
+bool recorded_scores_move(const Bundle *from, Scores change, double error_ratio, Bundle *to,
+                          Error *err);
+
 uint64_t checksum_rows(const uint64_t *hashes, const double *y, size_t rows);
