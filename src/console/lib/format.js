@@ -122,13 +122,21 @@ export function title(name) {
 
 /**
  * @param {string} name
+ * @returns {string} a metric's title, for the middle of a sentence
+ */
+export function metricName(name) {
+  return title(name).replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
+}
+
+/**
+ * @param {string} name
  * @param {number | null | undefined} value
  * @returns {string}
  */
 export function metric(name, value) {
   if (/accuracy|ratio/.test(name)) return percent(value);
   return typeof value === "number" && Math.abs(value) < 10 && !/rmse|mae|inertia/.test(name)
-    ? value.toFixed(3)
+    ? value.toFixed(3).replace("-0.000", "0.000")
     : number(value);
 }
 

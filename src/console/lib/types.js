@@ -94,6 +94,9 @@
  * @property {Record<string, ClassScore>} [per_class]
  * @property {number} [rows]
  * @property {string} [method] of validation
+ * @property {number} [folds]
+ * @property {string} [time] the column that ordered the rows
+ * @property {string} [group] the column whose values were kept whole
  * @property {string} [description] how it was validated, and why
  *
  * @typedef {Record<string, number | undefined> & MetricExtras} Metrics
@@ -115,6 +118,7 @@
  * @property {Class[] | null} classes
  * @property {Class} [positive] of two classes
  * @property {number | null} [threshold]
+ * @property {boolean} [calibrated]
  * @property {{ training: Metrics, validation: Metrics | null, new_groups?: Metrics, baseline: Metrics | null }} metrics
  * @property {Details} details
  * @property {Record<string, string>} [paged_details]
@@ -154,14 +158,22 @@
  * @typedef {object} Projection
  * @property {Point[]} points
  * @property {number[]} [explained_variance_ratio]
+ * @property {number[]} [dropped_variance_ratio]
  * @property {number[]} [clusters]
  * @property {Point[]} [centers]
  *
  * @typedef {{ feature: string, coefficient: number, effect: number }} Effect
  *
+ * @typedef {{ false_positives: number, false_negatives: number }} Mistakes
+ * @typedef {Mistakes & { threshold: number, selection_rate: number, recall: number, true_positives: number }} OperatingPoint
+ * @typedef {{ class: Class, points: Point[] }} ClassCurve
+ *
  * @typedef {object} Plots
  * @property {"validation" | "training"} [scored_on]
  * @property {{ class: Class, auc: number, points: Point[] }[]} [roc]
+ * @property {ClassCurve[]} [cumulative_gain]
+ * @property {ClassCurve[]} [calibration]
+ * @property {OperatingPoint[]} [thresholds]
  * @property {Point[]} [predicted_against_actual]
  * @property {{ loss: string, training: number[], validation?: number[] }} [learning_curve]
  * @property {Projection} [projection]

@@ -19,6 +19,7 @@ import { watch } from "../lib/watch.js";
  * @property {string} event
  * @property {number | null} version
  * @property {string | null} reason
+ * @property {string} [job]
  * @property {string} [alias]
  * @property {number | null} [previous_version]
  */
@@ -33,7 +34,6 @@ const ITEMS_DRAWN = {
   explained_variance_ratio: Infinity,
   likelihoods: 100,
   centers: 24,
-  components: 6,
 };
 
 /**
@@ -84,7 +84,7 @@ async function whyNotLive({ name, version }) {
     }
     if (change.version !== version) continue;
     if (event === "refused") return plain(reason?.replace(/^live stays at .*?, as /, "") ?? "");
-    if (event === "trained" || event === "imported")
+    if (["trained", "imported", "copied"].includes(event))
       return "It was stored without being made live.";
   }
   return "";

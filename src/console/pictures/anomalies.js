@@ -1,10 +1,25 @@
-// How an isolation forest's training rows score, on each side of its threshold.
+// What an isolation forest finds: how its training rows score, and which rows are the strangest.
 
-import { percent } from "../lib/format.js";
-import { card } from "../lib/layout.js";
+import { call } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, measure, percent } from "../lib/format.js";
+import { badge, card, chips, table } from "../lib/layout.js";
+import { path, refOf } from "../lib/links.js";
 import { chart, colour, titled } from "./chart.js";
+import { fromDataset } from "./source.js";
 
-/** @import { Content, Model } from "../lib/types.js" */
+/** @import { Content, Label, Model, Profile } from "../lib/types.js" */
+
+/**
+ * @typedef {object} TopRows
+ * @property {number[]} positions
+ * @property {number[]} scores
+ * @property {boolean[]} predictions
+ * @property {{ feature: string, value: Label | null, contribution: number }[][]} reasons
+ */
+
+const ROWS_LISTED = 10;
+const REASONS_GIVEN = 3;
 
 /**
  * @param {Model} model
@@ -37,6 +52,50 @@ export function anomalyScoresCard({ details: { score_histogram: fractions = [], 
       },
     },
   }));
-  const note = `Higher is stranger. The colour changes at the threshold, ${threshold.toFixed(3)}.`;
+  const note = `How the training rows score. Higher is stranger, and those above ${threshold.toFixed(3)} are anomalies, in orange.`;
   return card("Anomaly scores", note, picture);
+}
+
+/**
+ * @param {Model} model
+ * @param {Profile} dataset
+ * @returns {Promise<Content>}
+ */
+async function strangestView(model, { name }) {
+  /** @type {TopRows} */
+  const top = await call("POST", path`/v1/models/${refOf(model)}/predict`, {
+    query: { dataset: name, top: ROWS_LISTED, reasons: REASONS_GIVEN, record: false },
+  });
+  /** @param {number} rank */
+  const oddities = (rank) =>
+    top.reasons[rank]
+      .filter(({ contribution }) => contribution > 0)
+      .map(({ feature, value }) =>
+        value === null ? `no ${feature}` : `${feature} = ${measure(value)}`,
+      );
+  return table("Strangest rows", top.positions, [
+    { head: "Row", cell: (position) => h("span", { class: "unbroken" }, count(position + 1)) },
+    {
+      head: "Score",
+      cell: (_, rank) => [
+        h("span", { class: "spaced" }, top.scores[rank].toFixed(3)),
+        " ",
+        top.predictions[rank] && badge("anomaly", "bad"),
+      ],
+      sorted: true,
+    },
+    { head: "What is unusual", cell: (_, rank) => chips(oddities(rank)) },
+  ]);
+}
+
+/**
+ * @param {Model} model
+ * @returns {HTMLElement}
+ */
+export function strangestCard(model) {
+  return card(
+    "Strangest rows",
+    `The ${ROWS_LISTED} rows of a data set that score highest, and the values that make them stand out.`,
+    fromDataset(model, { key: "strangest", view: (dataset) => strangestView(model, dataset) }),
+  );
 }

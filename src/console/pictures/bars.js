@@ -5,6 +5,19 @@ import { h } from "../lib/dom.js";
 /** @import { Content } from "../lib/types.js" */
 
 /**
+ * @param {number} start
+ * @param {number} length both as shares of the whole width
+ * @param {string} [tone]
+ * @returns {HTMLElement} one bar
+ */
+export function track(start, length, tone = "") {
+  const bar = h("span", { class: `bar ${tone}` });
+  bar.style.marginInlineStart = `${100 * start}%`;
+  bar.style.width = `${100 * length}%`;
+  return h("span", { class: "track" }, bar);
+}
+
+/**
  * Bars grow from a common zero, to the left for a negative value.
  * @param {{ label: Content, value: number, text: Content, tone?: "faint" | "bad" }[]} items
  * @param {number} [full] a value that would fill the width; by default, the largest
@@ -14,18 +27,19 @@ export function bars(items, full = 0) {
   const values = items.map(({ value }) => value);
   const low = Math.min(0, ...values);
   const span = Math.max(full, ...values) - low || 1;
-  const rows = items.map(({ label, value, text, tone }) => {
-    const bar = h("span", { class: `bar ${tone ?? (value < 0 ? "negative" : "")}` });
-    bar.style.marginInlineStart = `${(100 * (Math.min(value, 0) - low)) / span}%`;
-    bar.style.width = `${(100 * Math.abs(value)) / span}%`;
-    return h(
+  const rows = items.map(({ label, value, text, tone }) =>
+    h(
       "li",
       {},
-      h("span", { class: "label", title: typeof label === "string" && label }, label),
-      h("span", { class: "track" }, bar),
+      h("span", { class: "label" }, label),
+      track(
+        (Math.min(value, 0) - low) / span,
+        Math.abs(value) / span,
+        tone ?? (value < 0 ? "negative" : ""),
+      ),
       h("span", { class: "numeric" }, text),
-    );
-  });
+    ),
+  );
   return h("ul", { class: "bars" }, rows);
 }
 

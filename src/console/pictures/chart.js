@@ -22,7 +22,7 @@ const palette = [
   "#e8453c",
   "#7d8799",
 ];
-const NEUTRAL = "#8b93a3";
+export const NEUTRAL = "#8b93a3";
 
 /**
  * @param {number} index

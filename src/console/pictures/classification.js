@@ -1,4 +1,4 @@
-// Where a classifier goes wrong: the confusion matrix and the ROC curve.
+// Where a classifier goes wrong: the confusion matrix, and the curves of ROC, gain and calibration.
 
 import { h } from "../lib/dom.js";
 import { count, metric, percent } from "../lib/format.js";
@@ -6,9 +6,10 @@ import { card, paged, scroller, table } from "../lib/layout.js";
 import { heat } from "./bars.js";
 import { colour, curve, diagonal, percentTicks, plane, titled } from "./chart.js";
 
-/** @import { Class, ClassScore, Content, Model, Plots } from "../lib/types.js" */
+/** @import { Class, ClassCurve, ClassScore, Content, Model, Plots } from "../lib/types.js" */
 
 const CLASSES_IN_A_MATRIX = 16;
+const QUOTED_SHARE = 0.2;
 
 /**
  * @param {Class[]} classes
@@ -91,23 +92,84 @@ export function confusionCard({ classes, metrics }) {
 }
 
 /**
+ * Draws a curve for each class, between two shares.
+ * @param {Model} model
+ * @param {(ClassCurve & { auc?: number })[]} curves
+ * @param {{ name: string, note: string, x: string, y: string, reference: string, dotted?: boolean }} words
+ * @returns {HTMLElement}
+ */
+function curvesCard({ target, classes }, curves, { name, note, x, y, reference, dotted }) {
+  const lines = curves.map(({ class: label, auc, points }, index) => {
+    const among = auc === undefined ? String(label) : `${label} (AUC ${metric("auc", auc)})`;
+    const line = curve(curves.length > 1 ? among : `${target} = ${label}`, points, colour(index));
+    return { ...line, pointRadius: dotted ? 3 : 0, clip: 6 };
+  });
+  const share = { min: 0, max: 1, ticks: { ...percentTicks, stepSize: 0.2, maxRotation: 0 } };
+  const sets = [...lines, diagonal(reference, 0, 1)];
+  const picture = plane(
+    name,
+    sets,
+    { x: { ...share, ...titled(x) }, y: { ...share, ...titled(y) } },
+    (line, index) => {
+      const point = curves[line]?.points[index] ?? [index, index];
+      return `${sets[line].label}: ${point.map(percent).join(", ")}`;
+    },
+  );
+  const total = classes?.length ?? 0;
+  const cut =
+    total > 2 && curves.length < total && ` It shows ${curves.length} of ${total} classes.`;
+  return card(name, [note, cut], picture);
+}
+
+/**
  * @param {Model} model
  * @param {Plots} plots
  * @returns {Content}
  */
-export function rocCard({ target, classes }, { roc }) {
+export function rocCard(model, { roc }) {
   if (!roc) return null;
-  const curves = roc.map(({ class: name, auc, points }, index) => {
-    const label = roc.length > 1 ? `${name} (AUC ${metric("auc", auc)})` : `${target} = ${name}`;
-    return curve(label, points, colour(index));
+  return curvesCard(model, roc, {
+    name: "ROC curve",
+    note: "The trade as the threshold moves. Nearer the top left is better.",
+    x: "Others flagged",
+    y: "Cases found",
+    reference: "Chance",
   });
-  const share = { min: 0, max: 1, ticks: { ...percentTicks, stepSize: 0.2 } };
-  const picture = plane("ROC curve", [...curves, diagonal("Chance", 0, 1)], {
-    x: { ...share, ...titled("False alarms") },
-    y: { ...share, ...titled("Cases found") },
+}
+
+/**
+ * @param {Model} model
+ * @param {Plots} plots
+ * @returns {Content}
+ */
+export function gainCard(model, { cumulative_gain: gains }) {
+  if (!gains) return null;
+  const [{ points }] = gains;
+  const [taken, found] = points.find(([share]) => share >= QUOTED_SHARE) ?? [1, 1];
+  const example = ` The top ${percent(taken)} hold ${percent(found)} of them.`;
+  return curvesCard(model, gains, {
+    name: "Gain curve",
+    note: `How many cases you find by taking the likeliest rows first.${gains.length === 1 ? example : ""}`,
+    x: "Rows taken",
+    y: "Cases found",
+    reference: "At random",
   });
-  const total = classes?.length ?? 0;
-  const cut = total > 2 && roc.length < total ? ` It shows ${roc.length} of ${total} classes.` : "";
-  const note = `The trade as the threshold moves. Nearer the top left is better.${cut}`;
-  return card("ROC curve", note, picture);
+}
+
+/**
+ * @param {Model} model
+ * @param {Plots} plots
+ * @returns {Content}
+ */
+export function calibrationCard(model, { calibration }) {
+  if (!calibration) return null;
+  const corrected = model.calibrated ? " Training corrected them." : "";
+  return curvesCard(model, calibration, {
+    name: "Calibration",
+    note: `Whether its chances come true. Below the line they are too high, and above it too low.${corrected}`,
+    x: "Chance that it gave",
+    y: "How often it happened",
+    reference: "Exact",
+    dotted: true,
+  });
 }

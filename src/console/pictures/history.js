@@ -31,6 +31,7 @@ function describe({ event, version, alias, previous_version: previous }) {
   const sentences = {
     trained: `Version ${version} was trained`,
     imported: `Version ${version} was imported`,
+    copied: `Version ${version} was saved as a copy`,
     added: `Version ${version} was added`,
     failed: "A training failed",
     cancelled: "A training was cancelled",

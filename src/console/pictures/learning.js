@@ -37,5 +37,9 @@ export function learningCurveCard({ learning_curve: losses }) {
   const reading = validation
     ? "Once the held-out loss stops falling, more rounds do not help."
     : "The loss is on its own training rows, which flatters it.";
-  return card("Learning curve", `It has ${count(training.length, "round")}. ${reading}`, picture);
+  return card(
+    "Learning curve",
+    `It was built in ${count(training.length, "round")}, each adding trees that correct the mistakes so far. The loss measures those mistakes. ${reading}`,
+    picture,
+  );
 }

@@ -1,10 +1,10 @@
-// How good a model is: in a sentence, and in figures beside the baseline's.
+// How good a model is and how that was checked: in words, and in figures beside the baseline's.
 
 import { h } from "../lib/dom.js";
-import { count, metric, number, percent, title } from "../lib/format.js";
-import { figures } from "../lib/layout.js";
+import { count, metric, metricName, number, percent, title } from "../lib/format.js";
+import { figures, folded } from "../lib/layout.js";
 
-/** @import { Content, Model, Summary, Task } from "../lib/types.js" */
+/** @import { Content, Metrics, Model, Summary, Task } from "../lib/types.js" */
 
 /** @type {Record<Task, string[]>} */
 export const metricsOf = {
@@ -23,6 +23,8 @@ const meanings = {
   f1_macro: "1 is perfect",
   auc: "1 ranks perfectly",
   log_loss: "Lower is better",
+  average_precision: "1 is perfect",
+  brier: "Lower is better",
   r2: "1 is perfect",
   mae: "The average miss",
   rmse: "Large misses count more",
@@ -37,41 +39,111 @@ const meanings = {
  */
 export function shortScore({ score }) {
   if (!score) return "–";
-  const name = title(score.metric).replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
+  const name = metricName(score.metric);
   return [metric(score.metric, score.value), h("span", { class: "muted" }, ` ${name}`)];
+}
+
+/**
+ * @param {Model} model with a target
+ * @returns {string} the metric of the lists, or its default if the model was not validated
+ */
+export function headlineOf({ score, classes }) {
+  return score?.metric ?? (!classes ? "r2" : classes.length === 2 ? "auc" : "balanced_accuracy");
+}
+
+/**
+ * @param {Content} words
+ * @returns {HTMLElement}
+ */
+function strong(words) {
+  return h("strong", {}, words);
+}
+
+/**
+ * @param {Model} model
+ * @param {string} name of a metric
+ * @param {Metrics} scores
+ * @returns {string} what its value comes to
+ */
+function gloss({ target, positive, metrics }, name, scores) {
+  const value = scores[name] ?? 0;
+  const hundredths = Math.floor(100 * value);
+  if (name === "auc") {
+    const kind = positive === undefined ? "of a class" : `with ${target} = ${positive}`;
+    return `Given one row ${kind} and one other, it picks the right one ${count(hundredths, "time")} in 100.`;
+  }
+  if (name === "balanced_accuracy")
+    return `On average it recognises ${hundredths} in 100 rows of each class.`;
+  if (scores.accuracy !== undefined)
+    return `It gets ${Math.floor(100 * scores.accuracy)} in 100 rows right.`;
+  return `On average it is off by ${number(scores.mae)}, and always guessing the mean is off by ${number(metrics.baseline?.mae)}.`;
+}
+
+/**
+ * @param {Model} model
+ * @returns {string}
+ */
+function howChecked({ metrics: { validation, new_groups: newGroups }, score }) {
+  if (!validation)
+    return "That is on its own training rows, which flatters it. It was not checked on others.";
+  const { rows = 0, folds = 1, time, group } = validation;
+  const method = time
+    ? `, each later by ${time} than those that it learnt from`
+    : folds > 1
+      ? `, by training it ${folds} times with a different part held back`
+      : "";
+  const together = group ? ` All the rows of one ${group} were held back together.` : "";
+  const unknown = newGroups?.group ? `a new ${newGroups.group}` : "new groups of rows";
+  const onNew = newGroups && score ? newGroups[score.metric] : undefined;
+  const warning =
+    score && onNew !== undefined ? ` For ${unknown}, expect ${metric(score.metric, onNew)}.` : "";
+  return `That was checked on ${count(rows, "row")} that it had not seen${method}.${together}${warning}`;
 }
 
 /**
  * @param {Model} model
  * @returns {Content}
  */
-function verdict({ task, target, metrics, details, features }) {
+function verdict(model) {
+  const { task, target, metrics, details, features } = model;
   const scores = metrics.validation ?? metrics.training;
-  const rows = metrics.validation
-    ? "rows that it had not seen"
-    : "its own training rows, which flatters it";
-  /** @param {Content} words */
-  const strong = (words) => h("strong", {}, words);
   switch (task) {
     case "classification":
+    case "regression": {
+      const name = headlineOf(model);
       return [
-        ["It predicts ", strong(target), " correctly for ", strong(percent(scores.accuracy))],
-        ` of ${rows}. Always guessing the commonest class gets ${percent(metrics.baseline?.accuracy)}.`,
+        ["In predicting ", strong(target), ", its "],
+        strong(`${metricName(name)} is ${metric(name, scores[name])}`),
+        name !== "r2" && `, where guessing gets ${metric(name, metrics.baseline?.[name])}`,
+        name === "r2" && ", where 1 is perfect",
+        `. ${gloss(model, name, scores)}`,
       ];
-    case "regression":
-      return [
-        ["It predicts ", strong(target), " with an average miss of ", strong(number(scores.mae))],
-        ` on ${rows}. Always guessing the mean misses by ${number(metrics.baseline?.mae)}.`,
-      ];
+    }
     case "clustering":
-      return ["It sorts the rows into ", strong(count(details.n_clusters ?? 0, "cluster")), "."];
+      return [
+        ["It sorts the rows into ", strong(count(details.n_clusters ?? 0, "cluster"))],
+        typeof scores.silhouette === "number" && [
+          [", with a ", strong(`silhouette of ${metric("silhouette", scores.silhouette)}`)],
+          scores.silhouette > 0.5
+            ? ": they are well separated"
+            : scores.silhouette > 0.25
+              ? ": they overlap somewhat"
+              : ": they overlap a great deal",
+        ],
+        ".",
+      ];
     case "projection": {
       const shares = details.explained_variance_ratio;
       const kept = strong(count((shares ?? details.eigenvalues ?? []).length, "component"));
-      const lead = shares && shares.length > 2 && strong(percent(shares[0] + shares[1]));
       return [
-        [`It describes ${count(features.length, "column")} by `, kept, "."],
-        lead && [" The first two hold ", lead, " of the variation."],
+        [`It describes ${count(features.length, "column")} by `, kept],
+        shares && [
+          ", with ",
+          strong(percent(scores.explained_variance_ratio)),
+          " of the variation",
+        ],
+        shares && shares.length > 2 && `. The first two hold ${percent(shares[0] + shares[1])}`,
+        ".",
       ];
     }
     case "anomaly_detection":
@@ -90,19 +162,24 @@ function verdict({ task, target, metrics, details, features }) {
 
 /**
  * @param {Model} model
+ * @param {Content} standing why it is live, if it is
  * @returns {HTMLElement}
  */
-export function scoreCard(model) {
+export function scoreCard(model, standing) {
   const { training, validation, new_groups: newGroups, baseline } = model.metrics;
   const scores = validation ?? training;
-  const tiles = metricsOf[model.task]
+  const names = new Set([
+    ...(model.target === null ? [] : [headlineOf(model)]),
+    ...metricsOf[model.task],
+  ]);
+  const tiles = [...names]
     .filter((name) => typeof scores[name] === "number")
     .map((name) => ({
       label: title(name),
       value: metric(name, scores[name]),
       note: [
         baseline && h("span", { class: "baseline" }, `Baseline ${metric(name, baseline[name])}`),
-        newGroups &&
+        newGroups?.[name] !== undefined &&
           h("span", { class: "baseline" }, `New groups ${metric(name, newGroups[name])}`),
         meanings[name],
       ],
@@ -111,7 +188,10 @@ export function scoreCard(model) {
     "section",
     { class: "card", "aria-label": "Score" },
     h("p", { class: "verdict" }, verdict(model)),
-    validation?.description && h("p", { class: "muted" }, validation.description),
+    (model.target !== null || standing) &&
+      h("p", {}, model.target !== null && `${howChecked(model)} `, standing),
     tiles.length > 0 && figures(tiles),
+    validation?.description &&
+      folded("Why it was checked that way", h("p", {}, validation.description)),
   );
 }

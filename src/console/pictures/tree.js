@@ -37,14 +37,22 @@ function isBoosted({ algorithm }) {
 
 /**
  * @param {Model} model
+ * @returns {boolean} whether some rows count for more than others, so that a weight is no count
+ */
+function isWeighted({ weight, params }) {
+  return Boolean(weight || params.class_weight);
+}
+
+/**
+ * @param {Model} model
  * @returns {string} what a tree's values are
  */
 function meaningOfValues(model) {
   const { target, classes, details } = model;
   if (!isBoosted(model))
     return `says of ${target ?? "a row's path length, which is short for an anomaly"}`;
-  if (classes && classes.length > 2) return "adds to the logit of the class";
-  if (classes) return `adds to the log odds of ${target} = ${classes[1]}`;
+  if (classes && classes.length > 2) return "adds to the score of the class";
+  if (classes) return `adds to the score of ${target} = ${classes[1]}`;
   const hasLogLink = details.loss === "poisson" || details.loss === "gamma";
   return `adds to ${hasLogLink ? "the logarithm of " : ""}${target}`;
 }
@@ -84,11 +92,14 @@ function branchOf(model, nodes, node, label) {
   const answer = probabilities
     ? `${prediction} (${percent(probabilities[prediction])})`
     : (isBoosted(model) ? signed : number)(Number(prediction));
+  const size = isWeighted(model)
+    ? `${percent(weight / nodes[0].weight)} of the weight`
+    : count(weight, "row");
   const box = h(
     "div",
     { class: truncated ? "node truncated" : "node" },
     h("strong", {}, label),
-    h("span", {}, `→ ${answer}`, h("small", {}, ` · ${count(weight, "row")}`)),
+    h("span", {}, `→ ${answer}`, h("small", {}, ` · ${size}`)),
   );
   const classIndex = model.classes?.findIndex((name) => String(name) === prediction) ?? 0;
   box.style.setProperty("--tint", colour(Math.max(classIndex, 0)));
@@ -133,7 +144,11 @@ export function treeCard(model) {
   draw();
   return card(
     trees > 1 ? `One tree of ${count(trees)}` : "The tree",
-    `Follow the conditions from the left to see what it ${meaningOfValues(model)}. A dotted line goes on.`,
+    [
+      `Follow the conditions from “All rows” to see what it ${meaningOfValues(model)}. A dotted line goes on.`,
+      isWeighted(model) &&
+        " Some rows count for more than others, so its percentages are by weight.",
+    ],
     h(
       "div",
       { class: "filters" },

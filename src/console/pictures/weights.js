@@ -1,4 +1,4 @@
-// What a supervised model pays attention to: coefficients, importances or likelihoods.
+// The numbers inside a linear model or naive Bayes: coefficients or likelihoods.
 
 import { h } from "../lib/dom.js";
 import { field, select } from "../lib/fields.js";
@@ -36,31 +36,17 @@ function coefficientsCard({ target }, effects) {
       : first.class === null
         ? `raises ${target}`
         : `favours ${target} = ${first.class}`;
-  const note = `Blue ${direction}. A bar is the effect of a typical change, and its number the coefficient.`;
+  const note = `Blue ${direction}. A bar is the effect of a typical change in the feature, which is its standard deviation. The largest ${Math.min(first.features.length, SHOWN)} are shown.`;
   const view = (/** @type {number} */ index) =>
     bars(
       effects[index].features.slice(0, SHOWN).map(({ feature, coefficient, effect }) => ({
-        label: feature,
+        label: [feature, " ", h("small", {}, `${signed(coefficient)} per unit`)],
         value: effect,
-        text: signed(coefficient),
+        text: signed(effect),
       })),
     );
   const classes = effects.map((entry) => String(entry.class));
   return card("Coefficients", note, chosenFrom("Class", classes, view));
-}
-
-/**
- * @param {Record<string, number>} importances
- * @returns {HTMLElement}
- */
-function importancesCard(importances) {
-  const items = largest(importances, SHOWN).map(([label, value]) => ({
-    label,
-    value,
-    text: percent(value),
-  }));
-  const note = "Each column's share of what the splits gain. It flatters columns with many values.";
-  return card("Importances", note, bars(items));
 }
 
 /**
@@ -111,8 +97,7 @@ function likelihoodsCard({ features }, likelihoods) {
  * @returns {Content}
  */
 export function weightsCard(model, { effects }) {
-  const { importances, likelihoods } = model.details;
+  const { likelihoods } = model.details;
   if (effects?.length) return coefficientsCard(model, effects);
-  if (importances) return importancesCard(importances);
   return likelihoods && Object.keys(likelihoods).length > 0 && likelihoodsCard(model, likelihoods);
 }

@@ -98,7 +98,7 @@ consoleTest("a regression", {}, async ({ page, visit }) => {
   await assertDrawn(card(page, "Predicted against actual"));
   // The sample charges 0.4 for each gigabyte.
   const coefficients = await card(page, "Coefficients").innerText();
-  assert.ok(Math.abs(/data_gb\s+\+([\d.]+)/.exec(coefficients)[1] - 0.4) < 0.02);
+  assert.ok(Math.abs(/data_gb\s+\+([\d.]+) per unit/.exec(coefficients)[1] - 0.4) < 0.02);
   assert.doesNotMatch(coefficients, /churned/);
 
   await follow(page, "Try it");
@@ -132,7 +132,7 @@ consoleTest("a tree, as a diagram", {}, async ({ page, daemon, visit }) => {
   );
   await page.getByLabel("Depth").selectOption("4");
   await boxes.nth(nodes.length - 1).waitFor();
-  assert.match(await card(page, "Importances").innerText(), /support_calls\s+\d/);
+  assert.match(await card(page, "What matters").innerText(), /support_calls\s+Higher values raise/);
 });
 
 consoleTest("boosting, with row weights", {}, async ({ page, daemon, visit }) => {
@@ -149,11 +149,7 @@ consoleTest("boosting, with row weights", {}, async ({ page, daemon, visit }) =>
   await page.getByText("weighted by months").waitFor();
   await assertDrawn(card(page, "Learning curve"));
   assert.ok((await card(page, "Learning curve").innerText()).includes(`${details.n_iter} rounds`));
-  assert.ok(
-    (await card(page, "Importances").innerText()).includes(
-      percent(details.importances.monthly_bill),
-    ),
-  );
+  assert.match(await card(page, "What matters").innerText(), /monthly_bill\s+Higher values/);
 
   const trees = card(page, `One tree of ${details.trees}`);
   await trees.getByLabel("Round").selectOption(String(details.n_iter));
