@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import numpy as np
 import onnxmltools
@@ -74,6 +74,8 @@ def as_onnx(model: Any) -> bytes:
     if hasattr(model, "booster_"):
         inputs = [("X", FloatTensorType([None, model.n_features_in_]))]
         graph = onnxmltools.convert_lightgbm(model, initial_types=inputs, zipmap=False)
+        # The converter declares one label, and ONNX Runtime would warn of every batch.
+        graph.graph.output[0].type.tensor_type.shape.dim[0].dim_param = "rows"
     else:
         row = np.zeros((1, model.n_features_in_), np.float32)
         graph = skl2onnx.to_onnx(model, row, options={"zipmap": False})
@@ -147,7 +149,7 @@ def check_health(client: socket.socket) -> None:
 @contextmanager
 def idle_connections(server: Server) -> Iterator[None]:
     """Each makes one call before the block, and one after it to show that it was still open."""
-    address = ("127.0.0.1", urlsplit(server.url).port)
+    address = ("127.0.0.1", int(server.url.rpartition(":")[2]))
     with ExitStack() as stack:
         clients = []
         for _ in range(IDLE_CONNECTIONS):
@@ -169,7 +171,7 @@ def compare_with_null_server(folder: Path) -> None:
         url = f"{server.url}/v1/models/logistic/predict"
         loads = [(null_server.url, CONNECTIONS), (url, CONNECTIONS), (url, MANY_CONNECTIONS)]
         turns = [[load(to, row, count, 1).rate for to, count in loads] for _ in range(TURNS)]
-        upper_bound, ours, with_many = map(max, zip(*turns))
+        upper_bound, ours, with_many = (max(turn[side] for turn in turns) for side in range(3))
         with idle_connections(server):
             p99 = load(url, row, CONNECTIONS, 2).p99_milliseconds
     print_table(
