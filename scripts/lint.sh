@@ -84,8 +84,9 @@ check shellcheck shellcheck scripts/*.sh scripts/debian/p* tests/install/*.sh .c
 readonly python_folders=(scripts tests/clients/triton tests/clients/peers)
 check black black --check --quiet --line-length 100 "${python_folders[@]}"
 check flake8 flake8 --max-line-length 100 --extend-ignore E203 "${python_folders[@]}"
-check mypy mypy --strict --ignore-missing-imports --cache-dir build/mypy scripts/bench \
-    scripts/reference scripts/soak.py
+readonly mypy=(mypy --strict --ignore-missing-imports --cache-dir build/mypy)
+check "mypy bench" "${mypy[@]}" scripts/bench scripts/soak.py
+check "mypy reference" "${mypy[@]}" scripts/reference
 readonly node_tools=tests/clients/node_modules/.bin
 check prettier $node_tools/prettier --log-level warn --check src/console src/api/openapi \
     tests/clients
