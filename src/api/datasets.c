@@ -45,7 +45,7 @@ bool put_dataset(HttpCall *call, Error *err)
     UploadQuery query;
     Upload upload;
     bool replaced;
-    TRY(name_check(name, "data set", err));
+    TRY(datasets_check_writable(name, err));
     TRY(bind_upload(call, &upload_params, &query, &upload, err));
     TRY(table_read(&upload, (ColumnUse){0}, &dataset.table, &dataset.warnings, err));
     http_drop_body(call);

@@ -7,7 +7,7 @@
 #include "parts.h"
 #include "segment_parts.h"
 
-static bool writable_name_check(const char *name, Error *err)
+bool datasets_check_writable(const char *name, Error *err)
 {
     if (g_str_has_suffix(name, LOG_SUFFIX) || g_str_has_suffix(name, OUTCOMES_SUFFIX))
         return fail(err, ERR_INVALID, NULL,
@@ -76,7 +76,7 @@ static bool keep_key(Change *change, const Table *table, Error *err)
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
                   bool *replaced, Writer *out, Error *err)
 {
-    TRY(writable_name_check(name, err));
+    TRY(datasets_check_writable(name, err));
     LOCK_SCOPE(dataset_lock(service, name));
     g_auto(Change) change = {0};
     change_begin_new(service, name, &change);
@@ -235,7 +235,7 @@ static bool repeat_reply(Service *service, const char *name, const char *reply, 
 bool datasets_append(Service *service, const char *name, const Upload *upload,
                      const IdempotencyClaim *claim, Writer *out, Error *err)
 {
-    TRY(writable_name_check(name, err));
+    TRY(datasets_check_writable(name, err));
     if (claim->is_repeat)
         return repeat_reply(service, name, claim->reply, out, err);
     LOCK_SCOPE(dataset_lock(service, name));

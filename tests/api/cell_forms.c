@@ -109,6 +109,6 @@ TEST(each_tag_is_an_item_of_association_rules)
     api_put(daemon, "/v1/datasets/d", "pack,labels\n5 kg,a|b\n5 kg,c|a\n1 kg,b|c\n5 kg,a\n", 201);
     train(daemon, "association_rules");
     const cJSON *reply =
-        api_post(daemon, "/v1/models/m/recommend", "{'baskets':[['labels=a']]}", 200);
+        api_post(daemon, "/v1/models/m/recommend", "{'carts':[['labels=a']]}", 200);
     ck_assert_str_eq(string_at(reply, "recommendations.0.0.item"), "pack=5 kg");
 }

@@ -200,7 +200,7 @@ TEST_EACH(a_large_batch_is_logged_whole_and_in_order, 3)
     for (size_t row = 0; row < ROWS; row += 4999) {
         const cJSON *page = api_get(daemon, test_format(LOG "/rows?limit=1&offset=%zu", row), 200);
         ck_assert(number_at(page, "total") == ROWS && number_at(page, "rows.0.4") == (double)row);
-        ck_assert_str_eq(string_at(page, "rows.0.5"), test_format("%zu", row));
+        ck_assert(number_at(page, "rows.0.5") == (double)row);
         const cJSON *alone = api_post(
             daemon, MODEL "/predict?record=false",
             test_format("[[%s,%s]]", printed_at(page, "rows.0.6"), printed_at(page, "rows.0.7")),
@@ -362,7 +362,7 @@ TEST(an_early_outcome_waits_for_a_row_that_was_served_before_it)
 {
     Daemon *daemon = start_with_key();
     const cJSON *reply = api_post(daemon, MODEL "/outcomes", "id,y\n1,out\n2,out\n3,out\n", 200);
-    assert_contains(warning_in(reply, "outcomes_unmatched"), "{\"id\":\"1\"}");
+    assert_contains(warning_in(reply, "outcomes_unmatched"), "{\"id\":1}");
     ck_assert_str_eq(post_outcomes(daemon, "id,y\n1,in\n"), "0 matched, 1 not");
     ck_assert(log_size(daemon, "waiting_outcomes") == 3);
     daemon_restart(daemon);

@@ -26,7 +26,9 @@ TEST(the_sample_file_documents_every_setting_and_is_valid)
     for (const char *flag = help; (flag = strstr(flag + 1, "\n  --")) != NULL;) {
         const char *name = flag + strlen("\n  --");
         name = test_format("%.*s", (int)strcspn(name, "= "), name);
-        if (g_str_equal(name, "config") || g_str_equal(name, "version"))
+        /* These flags are not settings. The last three belong to `fitd token`. */
+        const char *const others[] = {"config", "version", "name", "models", "datasets", NULL};
+        if (g_strv_contains(others, name))
             continue;
         const char *line = test_format("#%s = ", name);
         bool names_a_file = g_str_has_prefix(flag, test_format("\n  --%s=FILE", name));

@@ -114,6 +114,9 @@ bool datasets_delete_rows(Service *service, const char *name, const Where *where
 bool datasets_erase_rows(Service *service, const char *name, const Where *where, Writer *out,
                          Error *err);
 
+/* Refuses an invalid name, or that of a model's log. */
+bool datasets_check_writable(const char *name, Error *err);
+
 /* Stores the table under the name, and writes the profile. If `key` has NULL items, the data set
  * keeps the key that it had. */
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,

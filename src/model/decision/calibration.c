@@ -155,7 +155,7 @@ static double newton_step(NewtonSystem system, size_t count, double *values)
  * of the least mean of such a run that includes it. */
 static void make_rising(double *values, const double *weights, size_t count)
 {
-    double rising[MAX_KNOTS];
+    double rising[MAX_KNOTS] = {0};
     for (size_t k = 0; k < count; k++) {
         rising[k] = -INFINITY;
         for (size_t first = 0; first <= k; first++) {

@@ -192,6 +192,7 @@ bool log_read_outcomes(const LogSetting *setting, const Model *model, const Uplo
 
     TRY(read_columns(&reading, upload, &read, warnings, err));
     const Column *target = column_named(read, target_among(headings)->name);
+    g_assert(target);
     TRY(respell(&reading, read, target, &outcomes, warnings, err));
     if (outcomes->rows == 0)
         return fail(err, ERR_INVALID, NULL,

@@ -137,12 +137,15 @@ static void warn_of_number_notation(const CellRule *rule, SpellingFlags flags,
                      flags & PERCENT ? "percent signs, so 12% is 12" : "currency signs"),
                 AS_TYPE("Read as a category", rule->name, COLUMN_CATEGORY));
     if (has_unit(&rule->notation) && !rule->notation.declared)
-        suggest(warn(warnings, rule->notation.time_of_day ? "times_of_day" : "unit_dropped",
-                     "column \"%.*s\" was read as %s%s; add types=%.*s:category if it holds labels",
-                     TEXT_EXCERPT(name),
-                     rule->notation.time_of_day ? "times of day, in hours since midnight"
-                                                : "numbers in ",
-                     rule->notation.unit, TEXT_EXCERPT(name)),
+        suggest(rule->notation.time_of_day
+                    ? warn(warnings, "times_of_day",
+                           "column \"%.*s\" was read as times of day, in hours since midnight; add "
+                           "types=%.*s:category if it holds labels",
+                           TEXT_EXCERPT(name), TEXT_EXCERPT(name))
+                    : warn(warnings, "unit_dropped",
+                           "column \"%.*s\" was read as numbers in %s; add types=%.*s:category if "
+                           "it holds labels",
+                           TEXT_EXCERPT(name), rule->notation.unit, TEXT_EXCERPT(name)),
                 AS_TYPE("Keep as numbers", rule->name, COLUMN_NUMBER),
                 AS_TYPE("Read as a category", rule->name, COLUMN_CATEGORY));
     if (evidence->given.decimal != MARK_UNKNOWN)

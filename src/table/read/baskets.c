@@ -23,6 +23,7 @@ static bool add_item(BasketBuilder *baskets, Text text, Error *err)
     TRY(level_add(baskets->items, text, column_name, &code, err));
     if (code == known)
         TRY(buffer_append(baskets->last_rows, &never, sizeof never, err));
+    g_assert(baskets->last_rows->bytes);
     uint32_t *last_row = (uint32_t *)baskets->last_rows->bytes + code;
     if (*last_row == row)
         return true;

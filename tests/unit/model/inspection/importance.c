@@ -28,8 +28,8 @@ static const char *const classifiers[] = {
     "'svm'",
     "'decision_tree','search':{'max_depth':[2,4]}",
     "'gradient_boosting'",
-    "'blend','params':{'members':[{'algorithm':'logistic_regression'},{'algorithm':'naive_bayes'}]"
-    "}",
+    ("'blend','params':{'members':[{'algorithm':'logistic_regression'},"
+     "{'algorithm':'naive_bayes'}]}"),
     "'auto','effort':'quick'",
 };
 
