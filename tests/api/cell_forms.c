@@ -97,9 +97,9 @@ TEST(drift_sees_one_tag_replace_another_of_its_length)
     for (int changed = 0; changed < 2; changed++) {
         api_post(daemon, "/v1/models/m/predict",
                  parcels(changed ? 2000 : 300, 2, changed ? "small" : "LARGE"), 200);
-        const cJSON *feature = json_at(api_get(daemon, "/v1/models/m/drift", 200), "features.0");
+        const cJSON *feature = json_at(api_get(daemon, "/v1/models/m/drift", 200), "features.2");
+        ck_assert_str_eq(string_at(feature, "name"), "labels");
         ck_assert_int_eq(cJSON_IsTrue(json_at(feature, "drifted")), changed);
-        ck_assert(!changed || g_str_equal(string_at(feature, "name"), "labels"));
     }
 }
 
