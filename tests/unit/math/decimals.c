@@ -25,7 +25,7 @@ TEST_EACH_ISA(short_numbers_are_those_of_strtod)
     Rng rng = rng_stream(1, 0);
     for (size_t count = 1; count <= ITEMS; count++) {
         g_autoptr(GString) items = g_string_new("");
-        double expected[ITEMS], values[ITEMS];
+        double expected[ITEMS] = {0}, values[ITEMS] = {0};
         for (size_t i = 0; i < count; i++) {
             size_t start = items->len;
             g_string_append_printf(items, "%s%.*f%s", count % 2 ? " " : "", (int)rng_below(&rng, 9),
