@@ -5,6 +5,8 @@
 #include "json_reader.h"
 #include "table/read/remedies.h"
 
+enum { OPENING_BYTES = 64 };
+
 static bool refuse_shape(const JsonScanner *scanner, const char *message, Error *err)
 {
     error_set(err, ERR_INVALID, NULL, 0, NULL, "%s", message);
@@ -168,7 +170,9 @@ static bool find_rows(TableLayout *layout, Error *err)
 {
     Text text = layout->body->text;
     layout->kind = LAYOUT_JSON_OBJECTS;
-    if (text.bytes[0] == '{' && body_count_byte(layout->body, '[') == 0)
+    /* A list of rows usually opens early, which saves a pass over the body. */
+    if (text.bytes[0] == '{' && !memchr(text.bytes, '[', MIN(text.length, OPENING_BYTES)) &&
+        body_count_byte(layout->body, '[') == 0)
         return true;
     g_auto(JsonScanner) scanner = json_scanner(text);
     JsonValue value;

@@ -85,16 +85,19 @@ static const char *chunk_start(Text text, size_t index)
     return text.bytes + at;
 }
 
-/* Passes over ASCII a word at a time, since most tables hold nothing else. */
+/* Passes over ASCII four words at a time, since most tables hold nothing else. */
 static bool check_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const UploadBody *body = context;
     const uint64_t ones = 0x0101010101010101;
     const char *start = chunk_start(body->text, index), *at = start, *bad;
     const char *end = chunk_start(body->text, index + 1);
-    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        if ((word | (word - ones)) & ones << 7)
+    typedef uint64_t WordPair __attribute__((vector_size(2 * sizeof(uint64_t))));
+    for (WordPair a, b; end - at >= (ptrdiff_t)(2 * sizeof a); at += 2 * sizeof a) {
+        memcpy(&a, at, sizeof a);
+        memcpy(&b, at + sizeof a, sizeof b);
+        WordPair high = (a | (a - ones) | b | (b - ones)) & ones << 7;
+        if (high[0] | high[1])
             break;
     }
     if (g_utf8_validate_len(at, (size_t)(end - at), &bad)) {
