@@ -5,8 +5,8 @@
  * is the optimum for a smaller C, which is a far better model than an unfinished solution for this
  * one.
  *
- * For a linear kernel on many rows that is too slow, so the interior-point method is tried first.
- */
+ * For a linear kernel on many rows that is too slow. So if the box will have to grow, the
+ * interior-point method is tried first. */
 #include "dual.h"
 
 #include "decompose.h"
@@ -89,17 +89,17 @@ bool dual_solve(const Dual *dual, Progress progress, Arena *arena, DualSolution 
     TRY(solution_new(count, arena, &best, err) && solution_new(count, arena, &next, err));
     TRY(ARENA_NEW(arena, stage.lower, count, err) && ARENA_NEW(arena, stage.upper, count, err));
 
-    if (dual_is_linear(dual) && growths > 0 && count > MAX_WHOLE_PROBLEM &&
-        interior_point_suits(count, dual->space->points.width))
-        TRY(interior_point(dual, progress, arena, &best, err));
+    shrink_box(dual, growths_left, &stage);
+    if (dual_is_linear(dual) && count > MAX_WHOLE_PROBLEM) {
+        TRY(coordinate_descent(&stage, progress, best.coefficients, err));
+        if (growths > 0 && touches_box(&stage, best.coefficients) &&
+            interior_point_suits(count, dual->space->points.width))
+            TRY(interior_point(dual, progress, arena, &best, err));
+    }
     if (best.converged) {
         *out = best;
         return true;
     }
-
-    shrink_box(dual, growths_left, &stage);
-    if (dual_is_linear(dual) && count > MAX_WHOLE_PROBLEM)
-        TRY(coordinate_descent(&stage, progress, best.coefficients, err));
     TRY(decompose(&stage, progress_part(progress, 0, stage_fraction), &work_left, &best, err));
     double usable = fmax(dual->tolerance, USABLE_GAP);
     while (best.gap < usable && growths_left > 0 && touches_box(&stage, best.coefficients)) {

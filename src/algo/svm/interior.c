@@ -49,6 +49,7 @@ typedef struct {
     Progress progress;
     CoefficientPart *parts;
     size_t n_parts, order;
+    double goal, objective;
     double *theta, *step;
     double *imbalance, *magnitudes; /* sum of sign a x - E theta, and the sum of its terms' sizes */
     double *matrix, *factor;
@@ -86,8 +87,9 @@ static void add_magnitudes(const InteriorPoint *solver, size_t point, double a)
     solver->magnitudes[points->width] += a;
 }
 
-/* Sets the margins and the imbalance. Returns the duality gap as a fraction of the objective. An
- * imbalance that rounding explains does not count. */
+/* Sets the margins, the imbalance and the objective. Returns the duality gap as a fraction of the
+ * objective. An imbalance that rounding explains does not count. Nor does a negligible margin,
+ * which a huge bound would magnify. */
 static double measure(InteriorPoint *solver)
 {
     const Dual *dual = solver->dual;
@@ -100,8 +102,9 @@ static double measure(InteriorPoint *solver)
     for (CoefficientPart *part = solver->parts; part < solver->parts + solver->n_parts; part++) {
         double decision = decision_of(solver, part->point, solver->theta);
         part->margin = part->sign * (decision - dual->targets[part->variable]) + dual->epsilon;
-        objective += (part->now.a + part->now.room) * MAX(-part->margin, 0);
-        gap += MAX(part->now.a * part->margin, -part->now.room * part->margin);
+        double margin = fabs(part->margin) < solver->goal ? 0 : part->margin;
+        objective += (part->now.a + part->now.room) * MAX(-margin, 0);
+        gap += MAX(part->now.a * margin, -part->now.room * margin);
         add_point(solver, part->point, part->sign * part->now.a, solver->imbalance);
         add_magnitudes(solver, part->point, part->now.a);
     }
@@ -110,6 +113,7 @@ static double measure(InteriorPoint *solver)
             fmax(fabs(solver->imbalance[j]) - 64 * DBL_EPSILON * solver->magnitudes[j], 0);
         gap += excess * (j < width ? excess / 2 : 1 + fabs(solver->theta[j]));
     }
+    solver->objective = objective;
     return isfinite(objective) ? gap / objective : NAN;
 }
 
@@ -280,12 +284,16 @@ bool interior_point(const Dual *dual, Progress progress, Arena *arena, DualSolut
     g_auto(Arena) scratch = {0};
     const Points *points = &dual->space->points;
     InteriorPoint solver = {dual, points, progress, .order = points->width + 1};
-    double goal = fmin(fmax(GAP_FACTOR * dual->tolerance * dual->tolerance, MIN_GAP), MAX_GAP);
+    solver.goal = fmin(fmax(GAP_FACTOR * dual->tolerance * dual->tolerance, MIN_GAP), MAX_GAP);
     TRY(start(&solver, &scratch, err));
     for (size_t steps = 0; steps < MAX_STEPS; steps++) {
         double gap = measure(&solver);
-        if (gap <= goal)
+        if (gap <= solver.goal)
             return collect(&solver, arena, solution, err);
+        /* What is left of the gap once mu is this small is rounding error, and will not go. */
+        if (mu_after(&solver, 0) * (double)solver.n_parts <
+            DBL_EPSILON * solver.goal * solver.objective)
+            break;
         bool factored = false;
         TRY(progress_step(progress, steps, steps + USUAL_STEPS, err));
         TRY(!isfinite(gap) || factor_matrix(&solver, &factored, err));
