@@ -30,6 +30,19 @@ const ParamTable rows_params = PARAM_TABLE(RowsQuery, rows_rows);
 static const Param deletion_rows[] = {PARAM_WHERE(RowsQuery)};
 const ParamTable deletion_params = PARAM_TABLE(RowsQuery, deletion_rows);
 
+static Conditional conditions_of(const HttpCall *call)
+{
+    return (Conditional){.if_match = http_header(call, "If-Match"),
+                         .if_none_match = http_header(call, "If-None-Match")};
+}
+
+static bool reply_with_tag(HttpCall *call, const Conditional *conditional)
+{
+    if (*conditional->tag)
+        http_add_header(call, "ETag", conditional->tag);
+    return true;
+}
+
 bool list_datasets(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
@@ -44,28 +57,42 @@ bool put_dataset(HttpCall *call, Error *err)
     g_auto(Dataset) dataset = {0};
     UploadQuery query;
     Upload upload;
+    Conditional conditional = conditions_of(call);
     bool replaced;
     TRY(datasets_check_writable(name, err));
     TRY(bind_upload(call, &upload_params, &query, &upload, err));
     TRY(table_read(&upload, (ColumnUse){0}, &dataset.table, &dataset.warnings, err));
     http_drop_body(call);
-    TRY(datasets_put(call->app, name, &dataset, query.key, &replaced, &call->reply, err));
+    TRY(datasets_put(call->app, name, &dataset, query.key, &conditional, &replaced, &call->reply,
+                     err));
     if (!replaced) {
         g_autofree char *location = g_strconcat("/v1/datasets/", name, NULL);
         http_add_header(call, "Location", location);
         call->status = STATUS_CREATED;
     }
-    return true;
+    return reply_with_tag(call, &conditional);
+}
+
+bool patch_dataset(HttpCall *call, Error *err)
+{
+    Conditional conditional = conditions_of(call);
+    ReadOptions *options = arena_alloc(&call->arena, 1, cell_params.size, err);
+    TRY(options && bind_query(call, &cell_params, options, err));
+    TRY(datasets_reread(call->app, call->captures[0], options, &conditional, &call->reply, err));
+    return reply_with_tag(call, &conditional);
 }
 
 bool get_dataset(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
+    Conditional conditional = conditions_of(call);
     TRY(bind_no_params(call, err));
     write_object(&call->reply, NULL);
-    TRY(datasets_write_members(call->app, call->captures[0], &call->reply, err));
+    TRY(datasets_write_members(call->app, call->captures[0], &conditional, &call->reply, err));
     write_end(&call->reply);
-    return true;
+    if (conditional.if_none_match && header_has_tag(conditional.if_none_match, conditional.tag))
+        call->status = STATUS_NOT_MODIFIED;
+    return reply_with_tag(call, &conditional);
 }
 
 static bool print_row(void *cursor, size_t row, Writer *out, Error *err)
@@ -132,7 +159,9 @@ bool delete_dataset_rows(HttpCall *call, Error *err)
         TRY(params_bind(&deletion_params, body, &call->arena, &query, err));
     }
     TRY(where_parse(query.where, &call->arena, &where, err));
-    return datasets_erase_rows(call->app, call->captures[0], where, &call->reply, err);
+    Conditional conditional = conditions_of(call);
+    TRY(datasets_erase_rows(call->app, call->captures[0], where, &conditional, &call->reply, err));
+    return reply_with_tag(call, &conditional);
 }
 
 bool get_dataset_histograms(HttpCall *call, Error *err)
@@ -155,14 +184,18 @@ bool post_dataset_rows(HttpCall *call, Error *err)
     Upload upload;
     TRY(bind_upload(call, NULL, NULL, &upload, err));
     TRY(claim_idempotency_key(call, &claim, err));
-    return datasets_append(call->app, call->captures[0], &upload, &claim, &call->reply, err);
+    Conditional conditional = conditions_of(call);
+    TRY(datasets_append(call->app, call->captures[0], &upload, &claim, &conditional, &call->reply,
+                        err));
+    return reply_with_tag(call, &conditional);
 }
 
 bool delete_dataset(HttpCall *call, Error *err)
 {
     RESERVE_SCOPE;
     TRY(bind_no_params(call, err));
-    TRY(datasets_delete(call->app, call->captures[0], err));
+    Conditional conditional = conditions_of(call);
+    TRY(datasets_delete(call->app, call->captures[0], &conditional, err));
     call->status = STATUS_NO_CONTENT;
     return true;
 }

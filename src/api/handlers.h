@@ -21,6 +21,7 @@ bool get_metrics(HttpCall *call, Error *err);
 /* datasets.c */
 bool list_datasets(HttpCall *call, Error *err);
 bool put_dataset(HttpCall *call, Error *err);
+bool patch_dataset(HttpCall *call, Error *err);
 bool get_dataset(HttpCall *call, Error *err);
 bool get_dataset_rows(HttpCall *call, Error *err);
 bool get_dataset_histograms(HttpCall *call, Error *err);

@@ -13,6 +13,7 @@ static const struct {
     [ERR_METHOD] = {"method_not_allowed", 405},
     [ERR_CONFLICT] = {"conflict", 409},
     [ERR_READ_ONLY] = {"read_only", 409},
+    [ERR_PRECONDITION] = {"precondition_failed", 412},
     [ERR_TOO_LARGE] = {"too_large", 413},
     [ERR_MEMORY] = {"memory_limit", 413},
     [ERR_MEDIA_TYPE] = {"unsupported_media_type", 415},

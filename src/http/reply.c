@@ -44,7 +44,7 @@ static void add_cors_headers(const Call *call, struct MHD_Response *response)
         MHD_add_response_header(response, "Access-Control-Allow-Origin", call->head.origin);
         MHD_add_response_header(
             response, "Access-Control-Expose-Headers",
-            "Location, Allow, Retry-After, WWW-Authenticate, X-Request-Id, Fitd-Model, "
+            "Location, ETag, Allow, Retry-After, WWW-Authenticate, X-Request-Id, Fitd-Model, "
             "Fitd-Version, Fitd-Warnings, Fitd-Total, Fitd-Explains, Fitd-Estimated, "
             "Inference-Header-Content-Length");
     }

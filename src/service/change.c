@@ -2,6 +2,7 @@
 
 #include "fitd/table/join.h"
 #include "parts.h"
+#include "preconditions.h"
 #include "segment_parts.h"
 
 static void begin(Change *change, const char *name)
@@ -241,6 +242,7 @@ bool change_commit(Change *change, const IdempotencyClaim *claim, const char *re
     int64_t generation, previous;
     TRY(store_list_generation(view->service->store, &record, edit, &generation, &previous, err));
     change->is_committed = true;
+    set_entity_tag(change->conditional, generation, view->generation ? view->revision + 1 : 0);
     view->has_unlisted = previous != 0 || edit.n_removed > 0;
 
     /* The file is not shrunk, since that would copy the new rows into the old ones' pages. The

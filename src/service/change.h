@@ -12,7 +12,8 @@
 typedef struct {
     DatasetView view; /* its profile follows the change, and its list does at change_finish */
     const char *name;
-    const char *created; /* NULL for now */
+    const char *created;      /* NULL for now */
+    Conditional *conditional; /* or NULL; the commit sets its tag */
     GArray *removed, *added;
     int64_t next_position;
     bool is_counted; /* the profile was made from all of the rows */

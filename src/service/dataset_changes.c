@@ -5,6 +5,7 @@
 #include "fitd/table/keys.h"
 #include "fitd/table/where.h"
 #include "parts.h"
+#include "preconditions.h"
 #include "segment_parts.h"
 
 bool datasets_check_writable(const char *name, Error *err)
@@ -73,12 +74,11 @@ static bool keep_key(Change *change, const Table *table, Error *err)
     return false;
 }
 
-bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
-                  bool *replaced, Writer *out, Error *err)
+/* The caller holds the data set's lock. */
+static bool store_table(Service *service, const char *name, const Dataset *dataset, Names key,
+                        Conditional *conditional, bool *replaced, Writer *out, Error *err)
 {
-    TRY(datasets_check_writable(name, err));
-    LOCK_SCOPE(dataset_lock(service, name));
-    g_auto(Change) change = {0};
+    g_auto(Change) change = {.conditional = conditional};
     change_begin_new(service, name, &change);
     TRY(key.items ? set_key(&change.view.profile, dataset->table, key, err)
                   : keep_key(&change, dataset->table, err));
@@ -87,6 +87,28 @@ bool datasets_put(Service *service, const char *name, const Dataset *dataset, Na
     begin_reply(&change, out);
     write_end(out);
     return writer_finish(out, err) && change_commit(&change, NULL, NULL, replaced, err);
+}
+
+bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
+                  Conditional *conditional, bool *replaced, Writer *out, Error *err)
+{
+    TRY(datasets_check_writable(name, err));
+    LOCK_SCOPE(dataset_lock(service, name));
+    TRY(check_preconditions(service, name, conditional, err));
+    return store_table(service, name, dataset, key, conditional, replaced, out, err);
+}
+
+bool datasets_reread(Service *service, const char *name, const ReadOptions *options,
+                     Conditional *conditional, Writer *out, Error *err)
+{
+    TRY(datasets_check_writable(name, err));
+    LOCK_SCOPE(dataset_lock(service, name));
+    g_auto(Dataset) old = {0}, read = {0};
+    TRY(check_preconditions(service, name, conditional, err));
+    TRY(datasets_open(service, name, &old, err));
+    TRY(table_reread(old.table, &old.warnings, options, &read.table, &read.warnings, err));
+    dataset_clear(&old); /* so that the commit can drop its segments */
+    return store_table(service, name, &read, (Names){0}, conditional, NULL, out, err);
 }
 
 bool datasets_add(Service *service, const char *name, const Table *rows, DatasetRoles roles,
@@ -226,21 +248,24 @@ static bool repeat_reply(Service *service, const char *name, const char *reply, 
                          Error *err)
 {
     write_object(out, NULL);
-    TRY(g_str_has_prefix(reply, "{\"name\"") || datasets_write_members(service, name, out, err));
+    TRY(g_str_has_prefix(reply, "{\"name\"") ||
+        datasets_write_members(service, name, NULL, out, err));
     write_raw_members(out, text_of(reply));
     write_end(out);
     return true;
 }
 
 bool datasets_append(Service *service, const char *name, const Upload *upload,
-                     const IdempotencyClaim *claim, Writer *out, Error *err)
+                     const IdempotencyClaim *claim, Conditional *conditional, Writer *out,
+                     Error *err)
 {
     TRY(datasets_check_writable(name, err));
     if (claim->is_repeat)
         return repeat_reply(service, name, claim->reply, out, err);
     LOCK_SCOPE(dataset_lock(service, name));
-    g_auto(Change) change = {0};
+    g_auto(Change) change = {.conditional = conditional};
     g_autoptr(Table) rows = NULL, added = NULL;
+    TRY(check_preconditions(service, name, conditional, err));
     TRY(change_begin(service, name, &change, err));
     TRY(profile_read_rows(&change.view.profile, upload, &rows, &change.view.warnings, err));
     TRY(update_known_rows(&change, rows, &added, err));
@@ -275,17 +300,30 @@ static bool drop_matches(void *store, const Table *segment, const uint32_t *matc
     return take_unmatched(segment, matches, replacement, err);
 }
 
-static bool remove_rows(Service *service, const char *name, const Where *where, size_t *deleted,
-                        size_t *left, Error *err)
+/* Erasing from a log also erases its waiting outcomes, which a refused request must not do. */
+static bool prepare_to_erase(Service *service, const char *name, const Where *where,
+                             Conditional *conditional, Error *err)
+{
+    if (conditional && conditional->if_match)
+        logs_before_reading(service->logs, name);
+    return check_preconditions(service, name, conditional, err) &&
+           logs_before_erasing(service->logs, name, where, err);
+}
+
+static bool remove_rows(Service *service, const char *name, const Where *where,
+                        Conditional *conditional, size_t *deleted, size_t *left, Error *err)
 {
     if (!where)
         return fail(err, ERR_INVALID, "where",
                     "where must name the rows to delete, such as {\"customer\":42}; to delete them "
                     "all, delete the data set");
-    TRY(logs_before_erasing(service->logs, name, where, err));
+    TRY(prepare_to_erase(service, name, where, conditional, err));
     LOCK_SCOPE(dataset_lock(service, name));
-    g_auto(Change) change = {0};
+    g_auto(Change) change = {.conditional = conditional};
+    TRY(check_preconditions(service, name, conditional, err));
     TRY(change_begin(service, name, &change, err));
+    set_entity_tag(conditional, change.view.generation,
+                   change.view.revision); /* if no row matches */
     size_t before = change.view.profile.rows;
     DatasetRewrite rewrite = {.where = where, .rewrite = drop_matches, .context = service->store};
     TRY(rewrite_rows(&change, &rewrite, err));
@@ -299,18 +337,18 @@ static bool remove_rows(Service *service, const char *name, const Where *where, 
 bool datasets_delete_rows(Service *service, const char *name, const Where *where, size_t *deleted,
                           size_t *left, Error *err)
 {
-    TRY(remove_rows(service, name, where, deleted, left, err));
+    TRY(remove_rows(service, name, where, NULL, deleted, left, err));
     if (*deleted > 0)
         erase(service, name);
     return true;
 }
 
-bool datasets_erase_rows(Service *service, const char *name, const Where *where, Writer *out,
-                         Error *err)
+bool datasets_erase_rows(Service *service, const char *name, const Where *where,
+                         Conditional *conditional, Writer *out, Error *err)
 {
     size_t deleted, left;
     g_auto(Warnings) warnings = {0};
-    TRY(remove_rows(service, name, where, &deleted, &left, err));
+    TRY(remove_rows(service, name, where, conditional, &deleted, &left, err));
     if (!erase(service, name))
         warn(&warnings, "erasure_pending",
              "a job, a call or a backup in progress may still have the deleted rows, which leave "
@@ -323,11 +361,12 @@ bool datasets_erase_rows(Service *service, const char *name, const Where *where,
     return true;
 }
 
-bool datasets_delete(Service *service, const char *name, Error *err)
+bool datasets_delete(Service *service, const char *name, Conditional *conditional, Error *err)
 {
     bool found;
-    TRY(readable_name_check(name, err) && logs_before_erasing(service->logs, name, NULL, err));
+    TRY(readable_name_check(name, err) && prepare_to_erase(service, name, NULL, conditional, err));
     LOCK_SCOPE(dataset_lock(service, name));
+    TRY(check_preconditions(service, name, conditional, err));
     TRY(generations_remove_name(service->generations, name, &found, err));
     UNLOCK_EARLY();
     if (!found)

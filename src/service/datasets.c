@@ -5,6 +5,7 @@
 #include "fitd/table/join.h"
 #include "fitd/table/where.h"
 #include "parts.h"
+#include "preconditions.h"
 
 /* Opens a view for a reader, who must see the rows that a prediction log has yet to commit. */
 static bool open_to_read(Service *service, const char *name, DatasetView *out, Error *err)
@@ -177,7 +178,8 @@ bool cursor_load(DatasetCursor *cursor, size_t first, size_t end, Table **out, E
     return table_join_finish(join, out, err);
 }
 
-bool datasets_write_members(Service *service, const char *name, Writer *out, Error *err)
+bool datasets_write_members(Service *service, const char *name, Conditional *conditional,
+                            Writer *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     const DatasetRecord *record;
@@ -186,6 +188,8 @@ bool datasets_write_members(Service *service, const char *name, Writer *out, Err
     TRY(store_find_dataset(service->store, name, &arena, &record, err));
     if (!record)
         return no_such_dataset(name, err);
+    set_entity_tag(conditional, record->generation, record->revision);
+    TRY(!conditional || check_if_match(conditional, name, err));
     write_string(out, "name", name);
     write_raw_members(out, text_of(record->profile));
     write_raw_members(out, text_of(record->warnings));

@@ -236,7 +236,8 @@ static bool measure(ModelLog *log, LogSize *out, Error *err)
 
 static bool erase_all(ModelLog *log, Error *err)
 {
-    return datasets_delete(log->logs->service, log->dataset, err) || err->kind == ERR_NOT_FOUND;
+    return datasets_delete(log->logs->service, log->dataset, NULL, err) ||
+           err->kind == ERR_NOT_FOUND;
 }
 
 /* `size` is NULL on a replica. */

@@ -185,7 +185,7 @@ static bool erase_if_present(Service *service, const char *dataset, const Where 
 {
     size_t deleted, left;
     return (where ? datasets_delete_rows(service, dataset, where, &deleted, &left, err)
-                  : datasets_delete(service, dataset, err)) ||
+                  : datasets_delete(service, dataset, NULL, err)) ||
            err->kind == ERR_NOT_FOUND || err->kind == ERR_UNKNOWN_COLUMN;
 }
 

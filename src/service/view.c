@@ -66,6 +66,7 @@ bool view_open_generation(Service *service, int64_t generation, DatasetView *out
     if (!record)
         return fail(err, ERR_CONFLICT, NULL,
                     "the rows are no longer in datasets.db; upload them and train again");
+    out->revision = revision;
     TRY(warnings_read(&out->warnings, text_of(record->warnings), err));
     if (record->summary.length == 0)
         return open_blob(out, record, err);

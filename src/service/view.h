@@ -9,7 +9,7 @@
 /* {0} is closed. */
 struct DatasetView {
     Service *service;
-    int64_t generation;
+    int64_t generation, revision;
     Profile profile;
     Warnings warnings;
     GArray *segments; /* SegmentRecords, in order */

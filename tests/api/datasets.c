@@ -92,3 +92,65 @@ TEST(a_queued_job_trains_on_the_rows_it_was_given)
     await_state(daemon, test_format("/v1/jobs/%s", string_at(job, "id")), "succeeded");
     ck_assert_int_eq(slope_of(daemon, "m"), 4);
 }
+
+static const cJSON *patch(Daemon *daemon, const char *query, int status)
+{
+    return expect_status(api_send(daemon, "PATCH", test_format("/v1/datasets/d?%s", query)),
+                         status);
+}
+
+static const char *rows_of(Daemon *daemon)
+{
+    return printed_at(api_get(daemon, "/v1/datasets/d/rows", 200), "rows");
+}
+
+static const char *const rereadings[] = {
+    "types=floor:category",
+    "types=zip:number,floor:text",
+    "types=month:date",
+    "types=day:number",
+    "missing=rent:ask",
+    "missing=2,ask",
+    "types=rent:number&missing=ask",
+};
+
+TEST_EACH(reading_stored_columns_again_gives_what_an_upload_would, G_N_ELEMENTS(rereadings))
+{
+    const char *csv = "floor,zip,month,day,rent\n1,0150,2011-12,20240131,700\n"
+                      "2,0151,2010-11,20240201,ask\n,0150,2009-10,20240202,900\n"
+                      "3,0152,2008-09,20240203,ask\n";
+    Daemon *daemon = daemon_start(NULL);
+    const cJSON *before = api_put(daemon, "/v1/datasets/d", csv, 201);
+    const cJSON *patched = patch(daemon, rereadings[_i], 200);
+    const char *rows = rows_of(daemon);
+    const cJSON *put = api_put(daemon, test_format("/v1/datasets/d?%s", rereadings[_i]), csv, 200);
+    ck_assert_str_ne(printed_at(patched, "columns"), printed_at(before, "columns"));
+    ck_assert_str_eq(printed_at(patched, "columns"), printed_at(put, "columns"));
+    ck_assert_uint_eq(length_at(patched, "warnings"), length_at(put, "warnings"));
+    ck_assert_str_eq(rows, rows_of(daemon));
+}
+
+TEST(a_data_set_that_is_read_again_keeps_its_key_notation_and_missing_words)
+{
+    Daemon *daemon = daemon_start(NULL);
+    api_put(daemon, "/v1/datasets/d?key=id&missing=none", "id;x\n1;1,5\n2;-9\n3;none\n", 201);
+    patch(daemon, "missing=x:-9", 200);
+    daemon_restart(daemon);
+    api_post(daemon, "/v1/datasets/d/rows", "id;x\n1;1,234\n4;none\n5;-9\n", 200);
+    ck_assert_str_eq(rows_of(daemon), "[[1,1.234],[2,null],[3,null],[4,null],[5,null]]");
+}
+
+TEST(a_refused_change_of_type_changes_nothing)
+{
+    Daemon *daemon = daemon_start(NULL);
+    patch(daemon, "types=x:number", 404);
+    api_put(daemon, "/v1/datasets/d", "x,y\n1,1\nask,2\n", 201);
+    ck_assert_str_eq(printed_at(patch(daemon, "types=x:number", 422), "remedies.0.options"),
+                     "{'missing':['x:ask']}");
+    assert_error(patch(daemon, "types=z:number", 422), "\"z\"");
+    assert_error(patch(daemon, "header=false", 422), "header");
+    assert_error(patch(daemon, "decimal=comma", 422), "nothing would change");
+    ck_assert_str_eq(rows_of(daemon), "[['1',1],['ask',2]]");
+    api_put(daemon, "/v1/datasets/d?format=baskets", "tea,jam\ntea\n", 200);
+    assert_error(patch(daemon, "missing=jam", 422), "baskets");
+}

@@ -13,9 +13,10 @@ typedef enum {
     ERR_NOT_FOUND,
     ERR_METHOD,
     ERR_CONFLICT,
-    ERR_READ_ONLY, /* asks of a replica what only the primary does */
-    ERR_TOO_LARGE, /* past a stated limit */
-    ERR_MEMORY,    /* past the memory budget */
+    ERR_READ_ONLY,    /* asks of a replica what only the primary does */
+    ERR_PRECONDITION, /* fails the request's If-Match or If-None-Match */
+    ERR_TOO_LARGE,    /* past a stated limit */
+    ERR_MEMORY,       /* past the memory budget */
     ERR_MEDIA_TYPE,
     ERR_INVALID,   /* well formed, but unusable */
     ERR_AMBIGUOUS, /* has two readings; the message names the option that settles it */

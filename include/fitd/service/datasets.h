@@ -106,13 +106,23 @@ typedef struct {
 bool datasets_rewrite(Service *service, const char *name, const DatasetRewrite *rewrite,
                       Error *err);
 
+/* A request's conditions, and the data set's entity tag once the call has succeeded. A change that
+ * takes one checks it under the lock that it commits under. NULL stands for no conditions. */
+typedef struct {
+    const char *if_match, *if_none_match; /* the headers, or NULL */
+    char tag[40];                         /* in quotes; empty if there is none to report */
+} Conditional;
+
+/* Whether an If-Match or If-None-Match header covers the tag. */
+bool header_has_tag(const char *header, const char *tag);
+
 /* Deletes the rows that match, and erases them from the files. `left` is how many remain. */
 bool datasets_delete_rows(Service *service, const char *name, const Where *where, size_t *deleted,
                           size_t *left, Error *err);
 
 /* The same, and writes {deleted, rows, warnings}. A warning says if the erasure is not complete. */
-bool datasets_erase_rows(Service *service, const char *name, const Where *where, Writer *out,
-                         Error *err);
+bool datasets_erase_rows(Service *service, const char *name, const Where *where,
+                         Conditional *conditional, Writer *out, Error *err);
 
 /* Refuses an invalid name, or that of a model's log. */
 bool datasets_check_writable(const char *name, Error *err);
@@ -120,17 +130,24 @@ bool datasets_check_writable(const char *name, Error *err);
 /* Stores the table under the name, and writes the profile. If `key` has NULL items, the data set
  * keeps the key that it had. */
 bool datasets_put(Service *service, const char *name, const Dataset *dataset, Names key,
-                  bool *replaced, Writer *out, Error *err);
+                  Conditional *conditional, bool *replaced, Writer *out, Error *err);
+
+/* Replaces the rows with those of table_reread, and writes the profile. */
+bool datasets_reread(Service *service, const char *name, const ReadOptions *options,
+                     Conditional *conditional, Writer *out, Error *err);
 
 /* Adds all of the upload's rows or none, and writes the profile with `added` and `updated`. A row
  * with a known key updates the columns that it carries. If the claim is a repeat, it changes
  * nothing and writes the first call's reply. */
 bool datasets_append(Service *service, const char *name, const Upload *upload,
-                     const IdempotencyClaim *claim, Writer *out, Error *err);
-bool datasets_delete(Service *service, const char *name, Error *err);
+                     const IdempotencyClaim *claim, Conditional *conditional, Writer *out,
+                     Error *err);
+bool datasets_delete(Service *service, const char *name, Conditional *conditional, Error *err);
 
-/* Writes the members of the profile: name, rows, key, columns and warnings. */
-bool datasets_write_members(Service *service, const char *name, Writer *out, Error *err);
+/* Writes the members of the profile: name, rows, key, columns and warnings. Of the conditions, it
+ * checks only If-Match. */
+bool datasets_write_members(Service *service, const char *name, Conditional *conditional,
+                            Writer *out, Error *err);
 
 /* {datasets, total} */
 bool datasets_write_list(Service *service, NamePatterns patterns, Page page, Writer *out,

@@ -10,6 +10,9 @@
 typedef struct ReadOptions ReadOptions;
 extern const ParamTable read_params;
 
+/* Those of them that concern cells, and not the file's layout. They fill a ReadOptions too. */
+extern const ParamTable cell_params;
+
 typedef struct {
     Text body;
     const char *content_type;   /* the header as sent, or NULL */
@@ -42,6 +45,11 @@ bool is_workbook(Text body);
 
 /* Infers each column's type. The table has at least one row. */
 bool table_read(const Upload *upload, ColumnUse use, Table **out, Warnings *warnings, Error *err);
+
+/* Reads again, from their stored values, the columns that `types` names or that hold a word of
+ * `missing`. `warnings` receives the earlier ones about other columns, and then the new ones. */
+bool table_reread(const Table *table, const Warnings *earlier, const ReadOptions *options,
+                  Table **out, Warnings *warnings, Error *err);
 
 /* Reads cells as the schema's types, into the schema's columns in its order, followed by the
  * columns in `keep` (see keeps_all) as categories spelt as they were typed. Other columns are

@@ -2,8 +2,6 @@
 #include "fitd/base/remedy.h"
 #include "sheet.h"
 
-enum { OFFERED_SHEETS = 4 };
-
 static bool needs_sheet(const Error *err)
 {
     return blames_input(err) && !g_str_has_prefix(err->message, "sheet \"");
@@ -21,7 +19,7 @@ bool error_at_cell(Error *err, const Sheet *sheet, uint32_t row, uint32_t column
 
 static void add_sheet_remedies(char remedies[REMEDIES_SIZE], Warning *warning, Names sheets)
 {
-    for (size_t i = 0; i < MIN(sheets.count, OFFERED_SHEETS); i++) {
+    for (size_t i = 0; i < sheets.count; i++) {
         g_autofree char *label =
             g_strdup_printf("Read sheet \"%.*s\"", TEXT_EXCERPT(text_of(sheets.items[i])));
         Remedy remedy = REMEDY(label, word_option("sheet", sheets.items[i]));

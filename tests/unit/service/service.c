@@ -65,7 +65,7 @@ static void put_line(Service *service)
     g_auto(Dataset) rows = {.table = table_ref(table_from(line))};
     g_auto(Writer) reply = {0};
     bool replaced;
-    assert_ok(datasets_put(service, "d", &rows, (Names){0}, &replaced, &reply, &err));
+    assert_ok(datasets_put(service, "d", &rows, (Names){0}, NULL, &replaced, &reply, &err));
 }
 
 static int64_t generations_in(Service *service)
@@ -84,7 +84,7 @@ TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
     put_line(service);
     put_line(service);
     ck_assert_int_eq(generations_in(service), 2);
-    assert_ok(datasets_delete(service, "d", &err));
+    assert_ok(datasets_delete(service, "d", NULL, &err));
     ck_assert_int_eq(generations_in(service), 1);
 
     service_free(service);
@@ -163,7 +163,7 @@ TEST(a_reader_keeps_its_moment_while_small_segments_are_merged_and_deleted)
         ck_assert_double_eq(all.table->columns[0].numbers[r], (double)r);
     dataset_clear(&all);
 
-    assert_ok(datasets_delete(service, "m@log", &err));
+    assert_ok(datasets_delete(service, "m@log", NULL, &err));
     assert_ok(cursor_load(cursor, 0, cursor_total(cursor), &early, &err));
     ck_assert(early->rows == 5 && early->columns[0].numbers[4] == 4);
     g_clear_pointer(&cursor, cursor_free);
