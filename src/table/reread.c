@@ -69,12 +69,13 @@ static bool choose_columns(Rereading *in, Error *err)
             if (!column->notation->missing || !holds_missing_word(column, table->rows))
                 continue;
             if (column->notation->declared)
-                in->types[c] = column->type;
+                in->types[c] = column->notation->separator ? TYPE_TAGS : column->type;
         }
         in->chosen[in->n_chosen++] = c;
         if (in->types[c] != TYPE_NOT_GIVEN)
-            TRY(entries[n_entries++] = arena_printf(in->scratch, err, "%s:%s", column->name,
-                                                    column_type_names[in->types[c]]));
+            TRY(entries[n_entries++] = arena_printf(
+                    in->scratch, err, "%s:%s", column->name,
+                    in->types[c] == TYPE_TAGS ? "tags" : column_type_names[in->types[c]]));
     }
     in->options.types = (Names){entries, n_entries};
     return true;
@@ -111,6 +112,7 @@ static bool replace_column(TableBuilder *table, Column *column, Column read, Err
     Notation *notation;
     TRY(ARENA_NEW(&table->arena, notation, 1, err));
     *notation = read.type == column->type ? *column->notation : *read.notation;
+    notation->separator = read.notation->separator;
     notation->declared = read.notation->declared;
     notation->missing = column->notation->missing;
     read.name = column->name;
@@ -160,6 +162,7 @@ bool table_reread(const Table *table, const Warnings *earlier, const ReadOptions
     Rereading in = {.table = copy, .options = default_read_options, .scratch = &scratch};
     in.options.decimal = options->decimal;
     in.options.date_order = options->date_order;
+    in.options.two_digit_year_max = options->two_digit_year_max;
     in.options.missing = options->missing;
     in.options.types = options->types;
     TRY(add_missing_words(&in, err) && choose_columns(&in, err));

@@ -112,6 +112,7 @@ static const char *const rereadings[] = {
     "missing=rent:ask",
     "missing=2,ask",
     "types=rent:number&missing=ask",
+    "types=month:tags",
 };
 
 TEST_EACH(reading_stored_columns_again_gives_what_an_upload_would, G_N_ELEMENTS(rereadings))

@@ -11,6 +11,7 @@ import { askForToken, token } from "./token.js";
  * @property {unknown} [json]
  * @property {File} [file]
  * @property {string} [accept]
+ * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  * @property {(share: number) => void} [onProgress] of the upload
  */
@@ -56,13 +57,15 @@ export function urlOf(route, query = {}) {
  * @param {string | null} bearer
  * @returns {Promise<XMLHttpRequest>}
  */
-function exchange(method, route, { query, json, file, accept, signal, onProgress }, bearer) {
+function exchange(method, route, options, bearer) {
+  const { query, json, file, accept, headers = {}, signal, onProgress } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
     request.open(method, urlOf(route, query));
     request.responseType = "blob";
     if (bearer) request.setRequestHeader("Authorization", `Bearer ${bearer}`);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     if (accept) request.setRequestHeader("Accept", accept);
     if (json) request.setRequestHeader("Content-Type", "application/json");
     if (file && /\.gz$/i.test(file.name)) request.setRequestHeader("Content-Encoding", "gzip");

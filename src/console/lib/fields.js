@@ -37,6 +37,20 @@ export function select(choices, chosen) {
 }
 
 /**
+ * @param {string} value
+ * @returns {HTMLInputElement} for the name of a model or a data set
+ */
+export function nameInput(value) {
+  return h("input", {
+    name: "name",
+    value,
+    pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}",
+    title: "Up to 64 of the letters A to Z, digits, dots, dashes and underscores",
+    autocomplete: "off",
+  });
+}
+
+/**
  * @param {HTMLInputElement} input
  * @param {string[]} words offered as it is typed in
  * @returns {HTMLDataListElement} to be put on the page

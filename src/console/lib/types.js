@@ -50,6 +50,8 @@
  * @property {Label | null} [min]
  * @property {Label | null} [max]
  * @property {number | null} [mean]
+ * @property {string} [unit]
+ * @property {string} [separator] between tags
  *
  * @typedef {{ name: string, rows: number, columns: Column[], warnings: Warning[] }} Profile
  * @typedef {{ name: string, rows: number, column_count: number, created: string }} DatasetSummary

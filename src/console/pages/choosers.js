@@ -6,7 +6,7 @@ import { title } from "../lib/format.js";
 import { folded } from "../lib/layout.js";
 
 /** @import { Algorithm, Catalogue, Profile, Request, Task, Values } from "../lib/types.js" */
-/** @typedef {{ name: string, label: string, about: string, tasks: Task[], takesWeights?: boolean }} Goal */
+/** @typedef {{ name: string, label: string, about: string, tasks: Task[], takesWeights?: boolean, scales?: boolean }} Goal */
 
 /** @type {Goal[]} */
 export const goals = [
@@ -23,12 +23,14 @@ export const goals = [
     about: "Rows that are alike",
     tasks: ["clustering"],
     takesWeights: true,
+    scales: true,
   },
   {
     name: "components",
     label: "Reduce the columns",
     about: "A few axes that keep most of the variation",
     tasks: ["projection"],
+    scales: true,
   },
   {
     name: "anomalies",
@@ -69,6 +71,7 @@ const OWN_KEYS = [
   "exclude",
   "params",
   "effort",
+  "promote",
 ];
 const SUPERVISED_KEYS = ["task", "positive", "validation", "search", "scoring"];
 
@@ -124,6 +127,25 @@ export function columnChooser({ columns }, { features, exclude = [], target, wei
 }
 
 /**
+ * Unscaled, the column with the largest unit decides the groups or axes alone. So the form scales,
+ * unless it is repeating a request that did not.
+ * @param {Request} request
+ * @returns {HTMLSelectElement}
+ */
+function scaleChooser({ scale, params }) {
+  const chooser = select(
+    [
+      ["true", "Yes"],
+      ["false", "No, they share one unit"],
+      ["", "As the method prefers"],
+    ],
+    String(scale ?? (params ? "" : true)),
+  );
+  chooser.name = "scale";
+  return chooser;
+}
+
+/**
  * The algorithms that suit a goal, the chosen one's parameters, and the rest of the request.
  * @param {Catalogue} catalogue
  * @param {Profile} profile
@@ -131,7 +153,7 @@ export function columnChooser({ columns }, { features, exclude = [], target, wei
  * @param {Request} request
  * @returns {{ element: HTMLElement, read: () => Values, reset: (keys: string[]) => void }}
  */
-export function algorithmChooser(catalogue, profile, { tasks }, request) {
+export function algorithmChooser(catalogue, profile, { tasks, scales }, request) {
   const suited = [auto, ...catalogue.algorithms].filter((algorithm) =>
     algorithm.tasks.some((task) => tasks.includes(task)),
   );
@@ -149,12 +171,23 @@ export function algorithmChooser(catalogue, profile, { tasks }, request) {
   effort.name = "effort";
   const effortField = field("Effort", effort, "More effort tries more settings, and takes longer.");
   const settings = h("div");
-  const hidden = suited.includes(auto) ? OWN_KEYS : [...OWN_KEYS, ...SUPERVISED_KEYS];
+  const own = chooser.value === request.algorithm ? request : {};
+  const scale = scaleChooser(own);
+  const scaleField = field(
+    "Scale the columns",
+    scale,
+    "So that a column in large units does not outweigh the rest.",
+  );
+  const hidden = [
+    ...OWN_KEYS,
+    ...(suited.includes(auto) ? [] : SUPERVISED_KEYS),
+    ...(scales ? ["scale"] : []),
+  ];
   const rest = paramFields(
     catalogue.request.filter(({ name }) => !hidden.includes(name)),
-    chooser.value === request.algorithm ? request : {},
+    own,
   );
-  const more = folded("Validation, search and promotion", rest.element);
+  const more = folded("More settings", rest.element);
   more.open = Object.keys(rest.read()).length > 0;
 
   function showSettings() {
@@ -177,13 +210,20 @@ export function algorithmChooser(catalogue, profile, { tasks }, request) {
     params = showSettings();
     rest.reset(["scale", "search"]); // what suited one algorithm may harm the next
   };
-  const picker = h("div", { class: "fields wide" }, field("Algorithm", chooser, help), effortField);
+  const picker = h(
+    "div",
+    { class: "fields wide" },
+    field("Algorithm", chooser, help),
+    effortField,
+    scales && scaleField,
+  );
   return {
     element: h("div", { class: "stack" }, picker, settings, more),
     read: () => ({
       algorithm: chooser.value,
       effort: effortField.hidden || effort.value === DEFAULT_EFFORT ? undefined : effort.value,
       params: params.read(),
+      scale: scales && scale.value ? scale.value === "true" : undefined,
       ...rest.read(),
     }),
     reset: rest.reset,

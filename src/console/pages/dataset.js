@@ -1,29 +1,41 @@
-// One data set: its warnings, its columns and its first rows.
+// One data set: its warnings, its columns and its rows.
 
+import { kept } from "../lib/address.js";
 import { get, send } from "../lib/api.js";
-import { confirmDeletion } from "../lib/dialog.js";
+import { ask, confirmDeletion } from "../lib/dialog.js";
 import { button, h } from "../lib/dom.js";
-import { readingOptions, withRemedy } from "../lib/files.js";
+import { field, select } from "../lib/fields.js";
+import { chooseFile, download, readingOptions, sendTable, withRemedy } from "../lib/files.js";
 import { count, measure, number, percent, span } from "../lib/format.js";
 import { badge, card, paged, pageHeading, table } from "../lib/layout.js";
 import { go, link, path, trainingAddress } from "../lib/links.js";
 import { attempt, emptyState, warningList } from "../lib/states.js";
-import { optionsOf, readAgain } from "../lib/uploads.js";
+import { isStale, sourceOf, tagOf } from "../lib/uploads.js";
+import { refresh } from "../lib/visit.js";
 import { histogram } from "../pictures/histogram.js";
+import { readAgain, remedyNeedsFile, staleNotice } from "./rereading.js";
 
-/** @import { Column, Content, Histogram, Label, Page, Profile } from "../lib/types.js" */
+/** @import { Column, Content, Histogram, Label, Page, Profile, Values } from "../lib/types.js" */
+/** @import { Shown } from "./rereading.js" */
 
 const COLUMNS_AT_ONCE = 24;
 const PREVIEWED_COLUMNS = 60;
+const TYPES = ["number", "category", "text", "tags", "date"];
+
+// Without it, Excel takes UTF-8 for a local encoding.
+const BYTE_ORDER_MARK = "\uFEFF";
+
+/** @type {{ tag: string, words: string } | undefined} what the latest added rows did */
+let addition;
 
 /**
  * @param {Column} column
  * @returns {string}
  */
-function spread({ type, min, max, mean, distinct }) {
+function spread({ type, min, max, mean, distinct, unit }) {
   if (type === "date" && distinct > 0) return span(min, max);
   if (type === "number" && distinct > 0) {
-    return `${span(min, max)}, mean ${number(mean, Number(max) - Number(min))}`;
+    return `${span(min, max)}${unit ? ` ${unit}` : ""}, mean ${number(mean, Number(max) - Number(min))}`;
   }
   return count(distinct, type === "basket" ? "distinct item" : "distinct value");
 }
@@ -32,9 +44,10 @@ function spread({ type, min, max, mean, distinct }) {
  * @param {Profile} profile
  * @param {Column} column
  * @param {Histogram} bins
+ * @param {HTMLElement} typeControl
  * @returns {HTMLElement}
  */
-function columnCard(profile, column, bins) {
+function columnCard(profile, column, bins, typeControl) {
   const { name, type, missing, distinct } = column;
   const predict = link("Predict this", trainingAddress({ dataset: profile.name, target: name }));
   predict.ariaLabel = `Predict this: ${name}`;
@@ -44,7 +57,7 @@ function columnCard(profile, column, bins) {
   return h(
     "li",
     { class: "card column" },
-    h("div", { class: "line" }, h("h3", {}, name), badge(type)),
+    h("div", { class: "line" }, h("h3", {}, name), typeControl),
     h("p", { class: "muted" }, spread(column)),
     histogram(column, bins),
     h(
@@ -59,17 +72,58 @@ function columnCard(profile, column, bins) {
 }
 
 /**
- * @param {Profile} profile
+ * @param {Shown} shown
+ * @param {Column} column
+ * @param {() => Values} readOptions
  * @returns {HTMLElement}
  */
-function columnCards(profile) {
-  return paged(COLUMNS_AT_ONCE, async (part) => {
-    /** @type {{ histograms: Histogram[], total: number }} */
-    const { histograms, total } = await get(path`/v1/datasets/${profile.name}/histograms`, part);
-    const cards = histograms.map((bins, index) =>
-      columnCard(profile, profile.columns[part.offset + index], bins),
+function typeChooser(shown, column, readOptions) {
+  const { name } = column;
+  const type = column.separator ? "tags" : column.type;
+  if (type === "basket" || isLog(shown.profile)) return badge(type);
+  const chooser = select(TYPES, type);
+  chooser.ariaLabel = `Type of ${name}`;
+  chooser.dataset.key = `type of ${name}`;
+  /** @param {string} next */
+  const isAgreed = async (next) => {
+    const dropsSpelling = /category|text|tags/.test(type) && /number|date/.test(next);
+    if (!dropsSpelling || sourceOf(shown.profile.name, shown.tag)) return true;
+    const loss = "Its cells will keep their values and lose their spelling, such as leading zeros.";
+    return ask(`Read ${name} as ${next}s?`, { label: "Change the type" }, h("p", {}, loss));
+  };
+  chooser.onchange = async () => {
+    const types = { [name]: chooser.value };
+    if (await isAgreed(chooser.value)) await readAgain(shown, withRemedy(readOptions(), { types }));
+    chooser.value = type; // until the page is drawn again
+  };
+  return chooser;
+}
+
+/**
+ * @param {Shown} shown
+ * @param {() => Values} readOptions
+ * @returns {Promise<HTMLElement>} once it is filled, so that drawing it again does not move the page
+ */
+function columnCards(shown, readOptions) {
+  const { profile } = shown;
+  return new Promise((resolve) => {
+    const element = paged(
+      COLUMNS_AT_ONCE,
+      async (part) => {
+        /** @type {{ histograms: Histogram[] }} */
+        const { histograms } = await get(
+          path`/v1/datasets/${profile.name}/histograms`,
+          part,
+        ).finally(() => setTimeout(resolve, 0, element));
+        const cards = profile.columns
+          .slice(part.offset, part.offset + histograms.length)
+          .map((column, index) =>
+            columnCard(profile, column, histograms[index], typeChooser(shown, column, readOptions)),
+          );
+        return [h("ul", { class: "columns" }, cards), profile.columns.length];
+      },
+      { key: "column" },
     );
-    return [h("ul", { class: "columns" }, cards), total];
   });
 }
 
@@ -90,53 +144,164 @@ function cellOf(value, { type }) {
  * @returns {HTMLElement}
  */
 function preview({ name, columns }) {
-  const shown = columns.slice(0, PREVIEWED_COLUMNS);
-  const pages = paged(10, async (part) => {
+  /** @type {[string, string][]} */
+  const ranges = [];
+  for (let first = 0; first < columns.length; first += PREVIEWED_COLUMNS) {
+    const last = Math.min(first + PREVIEWED_COLUMNS, columns.length) - 1;
+    ranges.push([
+      String(first),
+      `${first + 1}–${last + 1}: ${columns[first].name} to ${columns[last].name}`,
+    ]);
+  }
+  const range = kept("from", select(ranges));
+  /** @type {Parameters<typeof paged>[1]} */
+  const view = async (part) => {
+    const first = Number(range.value);
     /** @type {{ rows: (Label | string[] | null)[][], total: number }} */
     const { rows, total } = await get(path`/v1/datasets/${name}/rows`, part);
     const listed = table(
       "Rows",
       rows,
-      shown.map((column, index) => ({
+      columns.slice(first, first + PREVIEWED_COLUMNS).map((column, index) => ({
         head: column.name,
-        cell: (cells) => cellOf(cells[index], column),
+        cell: (cells) => cellOf(cells[first + index], column),
         numeric: column.type === "number",
       })),
     );
     return [total > 0 ? listed : emptyState("This data set has no rows."), total];
+  };
+  const element = paged(10, view, { key: "row" });
+  range.onchange = () => paged(10, view, { key: "row", element });
+  const chooser = ranges.length > 1 && h("div", { class: "fields" }, field("Columns shown", range));
+  return card("Rows", null, chooser, element);
+}
+
+/**
+ * @param {Profile} profile
+ * @returns {boolean} whether it is a model's prediction log, which only that model writes to
+ */
+function isLog({ name }) {
+  return name.includes("@");
+}
+
+/**
+ * @param {Shown} shown
+ * @returns {Promise<void>}
+ */
+async function addRows({ profile, outlet }) {
+  const file = await chooseFile();
+  if (!file) return;
+  const isBaskets = profile.columns[0].type === "basket" && !/\.json(\.gz)?$/i.test(file.name);
+  await sendTable(outlet, file, isBaskets ? { format: "baskets" } : {}, async (transfer) => {
+    const reply = await send("POST", path`/v1/datasets/${profile.name}/rows`, transfer);
+    /** @type {{ added: number, updated: number }} */
+    const { added, updated } = JSON.parse(await reply.response.text());
+    const updates = updated > 0 ? `, and updated ${count(updated)}` : "";
+    addition = {
+      tag: tagOf(reply),
+      words: `${transfer.file.name} added ${count(added, "row")}${updates}.`,
+    };
+    if (outlet.isConnected) refresh();
+    return null;
   });
-  return card("Rows", shown.length < columns.length && `The first ${shown.length} columns.`, pages);
+}
+
+/**
+ * @param {Shown} shown
+ * @returns {Content}
+ */
+function actions(shown) {
+  const { profile, tag, outlet } = shown;
+  const { name } = profile;
+  const save = async () => {
+    const { response } = await send("GET", path`/v1/datasets/${name}/rows`, { accept: "text/csv" });
+    download(new Blob([BYTE_ORDER_MARK, response], { type: "text/csv" }), `${name}.csv`);
+  };
+  const remove = async () => {
+    if (!(await confirmDeletion(name, "Models that were trained on it keep working."))) return;
+    try {
+      // A log changes with every prediction.
+      await send("DELETE", path`/v1/datasets/${name}`, {
+        headers: isLog(profile) ? {} : { "If-Match": tag },
+      });
+      go("#/data");
+    } catch (error) {
+      if (!isStale(error)) throw error;
+      outlet.replaceChildren(staleNotice(error));
+    }
+  };
+  return [
+    !isLog(profile) && button("Add rows", () => addRows(shown)),
+    button("Download", () => attempt(outlet, save)),
+    button("Delete", () => attempt(outlet, remove)),
+    link("Train a model", trainingAddress({ dataset: name }), "button primary"),
+  ];
+}
+
+/**
+ * @param {Shown} shown
+ * @param {() => Values} readOptions
+ * @returns {Content} the warnings with their remedies, and the choice of a workbook's sheet
+ */
+function doubts(shown, readOptions) {
+  const { profile, tag } = shown;
+  const source = sourceOf(profile.name, tag);
+  const sheets = source?.sheets ?? [];
+  const sheet = select(sheets, String(source?.options.sheet ?? ""));
+  const present = sheet.value;
+  sheet.dataset.key = "sheet";
+  sheet.onchange = async () => {
+    await readAgain(shown, { sheet: sheet.value }); // the other options were about another table
+    sheet.value = present;
+  };
+  const warnings = profile.warnings.filter(({ code }) => !source || code !== "sheet_assumed");
+  const needingFile = warnings.flatMap((warning) =>
+    (warning.remedies ?? []).filter(
+      (remedy) => !source && remedyNeedsFile(profile, warning, remedy),
+    ),
+  );
+  const labels = [...new Set(needingFile.map(({ label }) => label))].join("; ");
+  return [
+    sheets.length > 1 &&
+      h(
+        "div",
+        { class: "fields" },
+        field("Sheet", sheet, "The data set holds one sheet of the workbook."),
+      ),
+    warningList(warnings, (remedy) =>
+      readAgain(shown, withRemedy(readOptions(), remedy.options), needingFile.includes(remedy)),
+    ),
+    labels !== "" &&
+      h(
+        "p",
+        { class: "muted" },
+        `These ask for the file, and store it as a new data set: ${labels}.`,
+      ),
+  ];
 }
 
 /** @type {Page} */
 export async function datasetPage({ name }) {
+  const reply = await send("GET", path`/v1/datasets/${name}`);
   /** @type {Profile} */
-  const profile = await get(path`/v1/datasets/${name}`);
-  const outlet = h("div", { class: "stack" });
-  const options = optionsOf(name);
-  const remove = async () => {
-    if (!(await confirmDeletion(name, "Models that were trained on it keep working."))) return;
-    await send("DELETE", path`/v1/datasets/${name}`);
-    go("#/data");
-  };
-  const hasRemedies = profile.warnings.some(({ remedies }) => remedies);
+  const profile = JSON.parse(await reply.response.text());
+  const shown = { profile, tag: tagOf(reply), outlet: h("div", { class: "stack following" }) };
+  const options = readingOptions(sourceOf(name, shown.tag)?.options ?? {}, (next) =>
+    readAgain(shown, next),
+  );
+  const rows = preview(profile);
   return [
     pageHeading(
       name,
       `${count(profile.rows, "row")} · ${count(profile.columns.length, "column")}`,
-      button("Delete", () => attempt(outlet, remove)),
-      link("Train a model", trainingAddress({ dataset: name }), "button primary"),
+      actions(shown),
     ),
-    warningList(profile.warnings, (remedy) =>
-      readAgain(outlet, name, withRemedy(options ?? {}, remedy.options)),
-    ),
-    hasRemedies &&
-      !options &&
-      h("p", { class: "muted" }, "These buttons ask for the file, and store it as a new data set."),
-    outlet,
+    addition?.tag === shown.tag && h("p", { class: "notice good", role: "status" }, addition.words),
+    doubts(shown, options.read),
+    shown.outlet,
     h("h2", { class: "unseen" }, "Columns"),
-    columnCards(profile),
-    preview(profile),
-    readingOptions(options ?? {}, (next) => readAgain(outlet, name, next)),
+    await columnCards(shown, options.read),
+    rows,
+    !isLog(profile) && options.element,
   ];
 }

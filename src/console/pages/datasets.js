@@ -1,12 +1,14 @@
 // Data: the way in. Upload a table, take a sample, or open a stored data set.
 
+import { kept } from "../lib/address.js";
 import { get, send } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
+import { field, nameInput } from "../lib/fields.js";
 import { dropZone } from "../lib/files.js";
 import { count, moment } from "../lib/format.js";
 import { card, paged, pageHeading, table } from "../lib/layout.js";
 import { link, path } from "../lib/links.js";
-import { attempt } from "../lib/states.js";
+import { attempt, fill } from "../lib/states.js";
 import { upload } from "../lib/uploads.js";
 
 /** @import { DatasetSummary, Page, Values } from "../lib/types.js" */
@@ -34,7 +36,7 @@ function sampleCard(outlet, isFirstVisit) {
   /** @type {(name: string, options: Values) => Promise<void>} */
   const use = async (name, options) => {
     const { response } = await send("GET", `/console/${name}.csv`);
-    await upload(outlet, new File([response], `${name}.csv`), options);
+    await upload(outlet, [new File([response], `${name}.csv`)], { options });
   };
   const trouble = h("div");
   const offers = samples.map(({ name, about, options = {} }) =>
@@ -51,17 +53,21 @@ function sampleCard(outlet, isFirstVisit) {
 
 /** @returns {HTMLElement} */
 function storedCard() {
-  const list = paged(20, async (part) => {
-    /** @type {Listing} */
-    const { datasets, total } = await get("/v1/datasets", part);
-    const listed = table("Data sets", datasets, [
-      { head: "Name", cell: ({ name }) => link(name, path`#/data/${name}`) },
-      { head: "Rows", cell: ({ rows }) => count(rows), numeric: true },
-      { head: "Columns", cell: (dataset) => count(dataset.column_count), numeric: true },
-      { head: "Uploaded", cell: ({ created }) => moment(created), minor: true },
-    ]);
-    return [listed, total];
-  });
+  const list = paged(
+    20,
+    async (part) => {
+      /** @type {Listing} */
+      const { datasets, total } = await get("/v1/datasets", part);
+      const listed = table("Data sets", datasets, [
+        { head: "Name", cell: ({ name }) => link(name, path`#/data/${name}`) },
+        { head: "Rows", cell: ({ rows }) => count(rows), numeric: true },
+        { head: "Columns", cell: (dataset) => count(dataset.column_count), numeric: true },
+        { head: "Uploaded", cell: ({ created }) => moment(created), minor: true },
+      ]);
+      return [listed, total];
+    },
+    { key: "offset" },
+  );
   return card("Stored data sets", null, list);
 }
 
@@ -70,15 +76,22 @@ export async function datasetsPage() {
   /** @type {Listing} */
   const { total } = await get("/v1/datasets", { limit: 0 });
   const outlet = h("div", { class: "stack" });
+  const stored = h("div", { class: "stack" }, total > 0 && storedCard());
+  const onStored = () => fill(stored, async () => storedCard(), { keep: true });
+  const name = kept("name", nameInput(""));
+  name.placeholder = "that of the file";
+  const zone = dropZone(
+    "Drop a CSV or Excel file here",
+    "Or several. They may be TSV, JSON, or shopping baskets one to a line, and may be gzipped.",
+    (_, index, files) =>
+      index === 0 && name.reportValidity() && upload(outlet, files, { name: name.value, onStored }),
+  );
+  zone.append(field("Name of the data set", name));
   return [
     pageHeading("Data", "Upload a table, see what is in it, and train a model on it."),
-    dropZone(
-      "Drop a CSV or Excel file here",
-      "Or TSV, JSON, or shopping baskets one to a line. It may be gzipped.",
-      (file) => upload(outlet, file),
-    ),
+    zone,
     outlet,
-    total > 0 && storedCard(),
+    stored,
     sampleCard(outlet, total === 0),
   ];
 }

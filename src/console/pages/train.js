@@ -4,11 +4,12 @@ import { rewrite } from "../lib/address.js";
 import { ApiError, call, get, namesOf } from "../lib/api.js";
 import { form, h } from "../lib/dom.js";
 import { field, pointAt, select, typedValue } from "../lib/fields.js";
+import { remedyButtons, withRemedy } from "../lib/files.js";
 import { card, pageHeading } from "../lib/layout.js";
 import { go, link, path, trainingAddress } from "../lib/links.js";
-import { actionRow, attempt, emptyState } from "../lib/states.js";
-import { asName } from "../lib/uploads.js";
+import { actionRow, attempt, emptyState, errorState } from "../lib/states.js";
 import { algorithmChooser, columnChooser, goalChooser, goals } from "./choosers.js";
+import { destinationChooser } from "./destination.js";
 
 /** @import { Catalogue, Job, Page, Profile, Request } from "../lib/types.js" */
 /** @import { Goal } from "./choosers.js" */
@@ -23,34 +24,6 @@ function firstGoal({ catalogue, profile }, request) {
   const named = catalogue.algorithms.find(({ name }) => name === request.algorithm);
   const task = profile.columns[0]?.type === "basket" ? "association" : named?.tasks[0];
   return goals.find(({ tasks }) => task && tasks.includes(task)) ?? goals[0];
-}
-
-/**
- * @param {Stock} stock
- * @param {string} given
- * @returns {{ element: HTMLElement, input: HTMLInputElement, read: (goal: Goal, target?: string) => string }}
- */
-function nameChooser({ profile, models }, given) {
-  const input = h("input", {
-    name: "name",
-    value: given,
-    pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}",
-    title: "Up to 64 letters, digits, dots, dashes and underscores",
-  });
-  const help = h("span");
-  /** @type {(goal: Goal, target?: string) => string} */
-  const read = (goal, target) => {
-    // A name cannot hold Chinese, say, and two targets must not come to share one.
-    const position = profile.columns.findIndex(({ name }) => name === target) + 1;
-    const subject = !target ? goal.name : /^[\w .-]+$/.test(target) ? target : `column${position}`;
-    input.placeholder = `${profile.name.slice(0, 32)}-${asName(subject).slice(0, 31)}`;
-    const name = input.value || input.placeholder;
-    help.textContent = models.includes(name)
-      ? `This adds a version to ${name}, and keeps the old ones.`
-      : "This is a new model.";
-    return name;
-  };
-  return { element: field("Model name", input, help), input, read };
 }
 
 /**
@@ -73,36 +46,34 @@ function trainingForm(stock, request, givenName) {
   const weight = select([["", "None"], ...numbers.map(({ name }) => name)], request.weight);
   weight.name = "weight";
   const weightField = field("Row weights", weight, "A row of weight 3 counts as three rows.");
-  const name = nameChooser(stock, givenName);
+  const destination = destinationChooser(profile, stock.models, givenName, request);
   const columns = columnChooser(profile, request);
   const outlet = h("div");
   let goal = firstGoal(stock, request);
   let method = algorithmChooser(catalogue, profile, goal, request);
 
-  /** Reads the form, and brings what depends on its choices up to date. */
+  /**
+   * Reads the form, and brings what depends on its choices up to date.
+   * @returns {Request}
+   */
   function read() {
     target.disabled = targetField.hidden = goal !== goals[0];
     const predicted = (!target.disabled && target.value) || undefined;
     weightField.hidden = !goal.takesWeights;
     const weightColumn = (goal.takesWeights && weight.value) || undefined;
-    /** @type {Request} */
-    const json = {
+    return {
       dataset: dataset.value,
       target: predicted,
       weight: weightColumn,
       ...columns.read([predicted, weightColumn]),
       ...method.read(),
+      ...destination.read(goal, predicted),
     };
-    return { model: name.read(goal, predicted), json };
   }
   read();
 
-  // Another question is another model, and what was settled for the old one does not carry over.
-  function changeQuestion() {
-    method.reset(["task", "positive", "scoring"]);
-    if (name.input.value === givenName) name.input.value = "";
-  }
-  target.onchange = changeQuestion;
+  // What was settled for one target does not carry over to another.
+  target.onchange = () => method.reset(["task", "positive", "scoring"]);
 
   /** @param {Goal} chosen */
   function changeGoal(chosen) {
@@ -110,23 +81,35 @@ function trainingForm(stock, request, givenName) {
     goal = chosen;
     method = algorithmChooser(catalogue, profile, goal, request);
     old.replaceWith(method.element);
-    changeQuestion();
   }
 
-  async function train() {
-    const { model, json } = read();
+  /** @param {Request} json */
+  async function train(json) {
+    const model = await destination.name();
     try {
       /** @type {Job} */
       const job = await call("POST", path`/v1/models/${model}/train`, { json });
       go(path`#/jobs/${job.id}`);
     } catch (error) {
-      if (error instanceof ApiError) pointAt(element, error.field);
-      throw error;
+      if (!(error instanceof ApiError)) throw error;
+      pointAt(element, error.field);
+      // Options for reading a file cannot be sent with a stored data set.
+      const keys = catalogue.request.map(({ name }) => name);
+      error.remedies = error.remedies.filter(({ options }) =>
+        Object.keys(options).every((name) => keys.includes(name)),
+      );
+      const remedies = remedyButtons(error, ({ options }) => {
+        const next = withRemedy(json, options);
+        rewrite(trainingAddress(next, destination.input.value));
+        attempt(outlet, () => train(next));
+      });
+      outlet.replaceChildren(errorState(error, remedies));
+      outlet.scrollIntoView({ block: "nearest" });
     }
   }
 
   const element = form(
-    () => attempt(outlet, train),
+    () => attempt(outlet, () => train(read())),
     card(
       "What to learn",
       null,
@@ -135,16 +118,18 @@ function trainingForm(stock, request, givenName) {
       columns.element,
     ),
     card("How to learn it", null, method.element),
-    card("Where to keep it", null, h("div", { class: "fields wide" }, name.element)),
+    card("Where to keep it", null, destination.element),
     outlet,
     actionRow(h("button", { class: "primary large" }, "Train")),
   );
   element.onchange = (event) => {
-    const { json } = read();
+    const address = trainingAddress(read(), destination.input.value);
     // The form for another data set has other columns.
-    if (event.target === dataset) go(trainingAddress(json, name.input.value));
-    else rewrite(trainingAddress(json, name.input.value));
+    if (event.target === dataset) go(address);
+    else rewrite(address);
   };
+  element.oninput = () => outlet.replaceChildren(); // a refusal was of the form as it stood
+  destination.input.oninput = () => rewrite(trainingAddress(read(), destination.input.value));
   return element;
 }
 

@@ -51,7 +51,7 @@ static const Param rows[] = {
 
 const ParamTable read_params = PARAM_TABLE(ReadOptions, rows);
 
-enum { CELL_OPTIONS = 4 }; /* the last rows, from `decimal` on */
+enum { CELL_OPTIONS = 5 }; /* the last rows, from `decimal` on */
 const ParamTable cell_params = {rows + G_N_ELEMENTS(rows) - CELL_OPTIONS, CELL_OPTIONS,
                                 sizeof(ReadOptions)};
 

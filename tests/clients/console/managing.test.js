@@ -43,9 +43,11 @@ consoleTest("a workbook's other sheet is read by a click", {}, async ({ page, vi
     ["1", "x"],
     ["2", "y"],
   ]);
-  await button(page, 'Read sheet "April"').click();
+  await page.getByLabel("Sheet", { exact: true }).selectOption("April");
   await card(page, "Rows").getByText("z", { exact: true }).waitFor();
   assert.deepEqual(await cellsOf(card(page, "Rows")), [["3", "z"]]);
+  await page.getByLabel("Sheet", { exact: true }).selectOption({ index: 0 });
+  await card(page, "Rows").getByText("y", { exact: true }).waitFor();
 });
 
 consoleTest(
@@ -75,12 +77,13 @@ consoleTest(
     assert.equal(await amountType("sales"), "number");
     assert.equal((await cellsOf(card(page, "Rows")))[1][0], "2024-02-02");
 
-    // Without the file in hand, the stored rows are left alone.
-    await daemon.call("PUT", "/v1/datasets/old", file.replaceAll("/02/", "/13/"));
+    // Only the file has the spelling, and the stored rows are left alone.
+    const prices = "item,price\na,$1.50\nb,$2\n";
+    await daemon.call("PUT", "/v1/datasets/old", prices);
     await visit("/data/old");
-    await chooseFile(page, asMissing, "old.csv", file.replaceAll("/02/", "/13/"));
+    await chooseFile(page, button(page, "Read as a category"), "old.csv", prices);
     await heading(page, "old-2").waitFor();
-    assert.deepEqual([await amountType("old"), await amountType("old-2")], ["category", "number"]);
+    assert.deepEqual([await amountType("old"), await amountType("old-2")], ["number", "category"]);
   },
 );
 
@@ -169,7 +172,7 @@ consoleTest(
 );
 
 consoleTest(
-  "another target is another model, whatever its name",
+  "another target is warned of, and gets a name of its own",
   {},
   async ({ page, daemon, visit }) => {
     await daemon.call("PUT", "/v1/datasets/customers", customers.replace("monthly_bill", "账单"));
@@ -177,6 +180,10 @@ consoleTest(
     await visit("/models/churn");
     await follow(page, "Train again");
     await page.getByLabel("Column to predict").selectOption("账单");
+    await page
+      .getByText("will not go live, because version 1 is live and predicts churned")
+      .waitFor();
+    await page.getByLabel("Model name").clear();
     await train(page, "customers-column7");
     assert.equal((await daemon.call("GET", "/v1/models/customers-column7")).task, "regression");
   },
