@@ -38,7 +38,7 @@ consoleTest(
     await visit("/");
     await upload(page, "sales.csv", sales);
     await heading(page, "sales").waitFor();
-    await page.getByText("Reading options").click();
+    await page.getByText("Reading options", { exact: true }).click();
     await page.getByLabel("types", { exact: true }).fill("floor:category");
     await redrawn(page, () => button(page, "Keep as a category").click());
     assert.deepEqual(await typesOf(daemon, "sales"), ["category", "category"]);
@@ -46,7 +46,7 @@ consoleTest(
     await follow(page, "Data");
     await upload(page, "sales.csv", sales);
     await heading(page, "sales-2").waitFor();
-    await page.getByText("Reading options").click();
+    await page.getByText("Reading options", { exact: true }).click();
     await page.getByLabel("missing", { exact: true }).fill("floor:2");
     await daemon.call("POST", "/v1/datasets/sales-2/rows", "floor,amount\n1,99\n");
     await button(page, "Treat it as missing").click();
