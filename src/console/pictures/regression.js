@@ -20,7 +20,7 @@ export function predictedAgainstActualCard({ target }, plots) {
     "Predicted against actual values",
     [dots("Rows", points, colour(0)), ideal],
     {
-      x: titled(`Actual ${target}`),
+      x: { ...titled(`Actual ${target}`), ticks: { maxRotation: 0, autoSkipPadding: 12 } },
       y: titled("Predicted"),
     },
   );

@@ -130,7 +130,7 @@ export function thresholdCard(model, { thresholds, calibration, scored_on: score
   const own = model.threshold ?? usual;
   const start = leastOf(points.map(({ threshold }) => Math.abs(threshold - own)));
   const slider = kept(
-    "threshold",
+    "slider",
     h("input", { type: "range", max: points.length - 1, value: start }),
   );
   const chosen = () => points[slider.valueAsNumber];

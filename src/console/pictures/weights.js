@@ -40,7 +40,11 @@ function coefficientsCard({ target }, effects) {
   const view = (/** @type {number} */ index) =>
     bars(
       effects[index].features.slice(0, SHOWN).map(({ feature, coefficient, effect }) => ({
-        label: [feature, " ", h("small", {}, `${signed(coefficient)} per unit`)],
+        label: [
+          feature.replace("=", " = "),
+          " ",
+          h("small", {}, `${signed(coefficient)} per unit`),
+        ],
         value: effect,
         text: signed(effect),
       })),
