@@ -23,6 +23,7 @@ function servingTest(name, body) {
   test(name, async () => {
     const { page, faults } = await openPage(browser, [daemon.url]);
     const visit = async (address) => {
+      await page.goto("about:blank");
       await page.goto(`${daemon.url}/#${address}`);
       await settled(page);
     };

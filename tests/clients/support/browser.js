@@ -14,6 +14,12 @@ export function startBrowser() {
 // `faults` gathers console errors, exceptions, script dialogs and requests to any other origin.
 export async function openPage(browser, origins, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 900 }, ...options });
+  if (process.env.FIREFOX) {
+    // A driven Firefox cancels each file dialog, sometimes before the test has given it a file.
+    await context.addInitScript(() => {
+      Object.defineProperty(window.HTMLInputElement.prototype, "oncancel", { set() {} });
+    });
+  }
   const page = await context.newPage();
   const faults = [];
   page.on("console", (message) => {
