@@ -7,7 +7,7 @@ import { button, h } from "../lib/dom.js";
 import { field, select } from "../lib/fields.js";
 import { chooseFile, download, readingOptions, sendTable, withRemedy } from "../lib/files.js";
 import { count, measure, number, percent, span } from "../lib/format.js";
-import { badge, card, paged, pageHeading, table } from "../lib/layout.js";
+import { badge, card, folded, paged, pageHeading, table } from "../lib/layout.js";
 import { go, link, path, trainingAddress } from "../lib/links.js";
 import { attempt, emptyState, warningList } from "../lib/states.js";
 import { isStale, sourceOf, tagOf } from "../lib/uploads.js";
@@ -15,11 +15,12 @@ import { refresh } from "../lib/visit.js";
 import { histogram } from "../pictures/histogram.js";
 import { readAgain, remedyNeedsFile, staleNotice } from "./rereading.js";
 
-/** @import { Column, Content, Histogram, Label, Page, Profile, Values } from "../lib/types.js" */
+/** @import { Column, Content, Histogram, Label, Page, Profile, Remedy, Values, Warning } from "../lib/types.js" */
 /** @import { Shown } from "./rereading.js" */
 
 const COLUMNS_AT_ONCE = 24;
 const PREVIEWED_COLUMNS = 60;
+const ALIKE_WARNINGS_SHOWN = 3;
 const TYPES = ["number", "category", "text", "tags", "date"];
 
 // Without it, Excel takes UTF-8 for a local encoding.
@@ -239,6 +240,25 @@ function actions(shown) {
 }
 
 /**
+ * @param {Warning[]} alike which have one code
+ * @returns {Warning} one that stands for them all, with each remedy that they share
+ */
+function summaryOf(alike) {
+  const [first] = alike;
+  const remedies = (first.remedies ?? []).flatMap(({ label }) => {
+    const each = alike.flatMap(({ remedies = [] }) =>
+      remedies.filter((one) => one.label === label),
+    );
+    const options = each.map((one) => one.options).reduce(withRemedy, {});
+    return each.length === alike.length
+      ? { label: `${label}, in all ${each.length}`, options }
+      : [];
+  });
+  const message = `${first.message}; there are ${alike.length - 1} more warnings like this`;
+  return { code: first.code, message, remedies };
+}
+
+/**
  * @param {Shown} shown
  * @param {() => Values} readOptions
  * @returns {Content} the warnings with their remedies, and the choice of a workbook's sheet
@@ -255,11 +275,21 @@ function doubts(shown, readOptions) {
     sheet.value = present;
   };
   const warnings = profile.warnings.filter(({ code }) => !source || code !== "sheet_assumed");
-  const needingFile = warnings.flatMap((warning) =>
+  const groups = [...new Set(warnings.map(({ code }) => code))].map((code) =>
+    warnings.filter((warning) => warning.code === code),
+  );
+  const repeated = groups.filter(({ length }) => length > ALIKE_WARNINGS_SHOWN).flat();
+  const listed = groups.flatMap((alike) =>
+    repeated.includes(alike[0]) ? summaryOf(alike) : alike,
+  );
+  const needingFile = [...listed, ...repeated].flatMap((warning) =>
     (warning.remedies ?? []).filter(
       (remedy) => !source && remedyNeedsFile(profile, warning, remedy),
     ),
   );
+  /** @param {Remedy} remedy */
+  const follow = (remedy) =>
+    readAgain(shown, withRemedy(readOptions(), remedy.options), needingFile.includes(remedy));
   const labels = [...new Set(needingFile.map(({ label }) => label))].join("; ");
   return [
     sheets.length > 1 &&
@@ -268,9 +298,8 @@ function doubts(shown, readOptions) {
         { class: "fields" },
         field("Sheet", sheet, "The data set holds one sheet of the workbook."),
       ),
-    warningList(warnings, (remedy) =>
-      readAgain(shown, withRemedy(readOptions(), remedy.options), needingFile.includes(remedy)),
-    ),
+    warningList(listed, follow),
+    repeated.length > 0 && folded("Settle them one by one", warningList(repeated, follow)),
     labels !== "" &&
       h(
         "p",

@@ -138,6 +138,12 @@ consoleTest(
       `\uFEFF${sales.replaceAll("none", "")}一,5\n`,
     );
 
+    const unsure = sales.replace("floor,amount", "a,b,c,d").replace(/^\d,(.*)/gm, "$1,$1,$1,$1");
+    await daemon.call("PUT", "/v1/datasets/unsure", unsure);
+    await visit("/data/unsure");
+    await redrawn(page, () => button(page, "Treat it as missing, in all 4").click());
+    assert.deepEqual(await typesOf(daemon, "unsure"), Array(4).fill("number"));
+
     const wide = Object.fromEntries(Array.from({ length: 62 }, (_, at) => [`c${at}`, at]));
     await daemon.call("PUT", "/v1/datasets/wide", [wide]);
     await visit("/data/wide");
