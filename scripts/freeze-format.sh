@@ -88,16 +88,6 @@ train pca "$no_target"', "algorithm": "pca", "params": {"n_components": 2, "whit
 train kernel-pca "$no_target"', "algorithm": "kernel_pca"' transform
 train rules '"dataset": "baskets", "algorithm": "association_rules", "params": {"min_support": 0.08}'
 
-# Groups, a code, a rarer positive class, informative gaps, times with an offset and a boolean target.
-call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
-rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
-       {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
-train visits '"dataset": "visits", "target": "paid", "positive": false,
-    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3&record=false' explain
-train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
-    "costs": {"false_positive": 1, "false_negative": 4}' predict explain
-record GET /v1/datasets/visits/rows
-
 # Units, times of day, tags and two-digit years.
 people=$(awk 'BEGIN {
     print "weight,woke,likes,born,score"
@@ -110,6 +100,16 @@ call PUT /v1/datasets/people "$people" >/dev/null
 rows=$'weight,woke,likes,born\n70.5 kg,06:30,chess|tea,14/03/55\n81,,golf|unheard of,20/03/01'
 train people '"dataset": "people", "target": "score", "algorithm": "linear_regression"' predict explain
 record GET /v1/datasets/people/rows
+
+# Groups, a code, a rarer positive class, informative gaps, times with an offset and a boolean target.
+call PUT /v1/datasets/visits "$(sample visits)" >/dev/null
+rows='[{"store_id": 3, "at": "2024-03-05T09:00-04:00", "income": null},
+       {"store_id": 99, "at": "2024-03-06T15:00Z", "income": 40}]'
+train visits '"dataset": "visits", "target": "paid", "positive": false,
+    "algorithm": "logistic_regression"' 'predict?coverage=0.8&threshold=0.3&record=false' explain
+train costs '"dataset": "visits", "target": "paid", "algorithm": "naive_bayes", "calibrate": true,
+    "costs": {"false_positive": 1, "false_negative": 4}' predict explain
+record GET /v1/datasets/visits/rows
 
 # A key, and several segments, of which the first is older than the type of a column.
 call PUT '/v1/datasets/keyed?key=id' $'id,size,label\n1,2.5,\n2,4,\n3,8,' >/dev/null

@@ -91,7 +91,8 @@ TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
     service = opened(folder);
     service_start(service, NULL, NULL);
     ck_assert(outcome_of(service, id).succeeded);
-    ck_assert_int_eq(generations_in(service), 0);
+    while (generations_in(service) > 0) /* a background thread deletes them */
+        g_usleep(500);
 }
 
 static void add_rows(Service *service, const char *csv, const char *index)

@@ -55,9 +55,10 @@ TEST(a_category_lists_its_levels_and_a_date_has_its_mean_day)
     const char *start = "port,sold\nsligo,\nAthy,\n";
     const cJSON *features = features_of(table_from(repeated_text(start, rows, 6)));
     ck_assert_str_eq(
-        printed_at(features, ""),
-        "[{'name':'port','type':'category','typical':'sligo','levels':['sligo','Cork','Athy']},"
-        "{'name':'sold','type':'date','typical':'2024-02-29'}]");
+        printed_at(features, "0"),
+        "{'name':'port','type':'category','typical':'sligo','levels':['sligo','Cork','Athy']}");
+    ck_assert_str_eq(string_at(features, "1.typical"), "2024-02-29");
+    ck_assert_double_eq(number_at(features, "1.imputed"), 19782); /* that day, counted from 1970 */
 }
 
 static void shop_row(GString *csv, size_t row, Rng *rng G_GNUC_UNUSED)
