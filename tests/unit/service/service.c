@@ -73,6 +73,13 @@ static int64_t generations_in(Service *service)
     return on_writer(service->store->datasets, "SELECT count(*) FROM generations");
 }
 
+/* A background thread deletes a finished job's rows. If they stay, the test times out. */
+static void await_no_generations(Service *service)
+{
+    while (generations_in(service) > 0)
+        g_usleep(500);
+}
+
 TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
 {
     Error err;
@@ -91,8 +98,7 @@ TEST(a_job_keeps_its_rows_through_a_delete_and_a_restart_and_no_longer)
     service = opened(folder);
     service_start(service, NULL, NULL);
     ck_assert(outcome_of(service, id).succeeded);
-    while (generations_in(service) > 0) /* a background thread deletes them */
-        g_usleep(500);
+    await_no_generations(service);
 }
 
 static void add_rows(Service *service, const char *csv, const char *index)
@@ -286,7 +292,7 @@ TEST(a_job_that_is_crowded_out_twice_fails)
         g_usleep(500);
     budget_release(rest);
     ck_assert_int_eq(outcome_of(service, id).failure, ERR_UNAVAILABLE);
-    ck_assert_int_eq(generations_in(service), 0);
+    await_no_generations(service);
 }
 
 TEST(the_least_recently_used_model_is_evicted_and_loads_again)
