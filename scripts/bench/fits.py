@@ -232,6 +232,7 @@ def compare(names: list[str]) -> None:
                 name,
                 f"{ours.file_to_answer_seconds:.2f}",
                 f"{peer_file_to_answer_seconds:.2f}",
+                f"**{peer_file_to_answer_seconds / ours.file_to_answer_seconds:.1f}**",
                 f"{ours.seconds / ours.tenth_of_rows_seconds:.1f}",
                 f"{ours.data_megabytes:.1f}",
                 f"{ours.peak_megabytes:.0f}",
@@ -254,9 +255,10 @@ def compare(names: list[str]) -> None:
     )
     print_table(
         [
-            "fit",
-            "file to answer, s",
+            "file to answer",
+            "fitd, s",
             "polars and peer, s",
+            "ratio",
             "time for 10× rows",
             "data, MB",
             "peak, MB",
