@@ -62,8 +62,8 @@ NODE_MODULES := tests/clients/node_modules/.package-lock.json
 SUITES := api unit contract reference fuzz
 suite_sources = $(filter-out tests/fuzz/libfuzzer.c,$(call sources_in,tests/$(1) tests/support))
 
-.PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint reference \
-	screenshot soak study suites test test-clients test-debian test-disk-faults test-firefox \
+.PHONY: accuracy all analyse bench clean coverage deb demo format fuzz install lint programs \
+	reference screenshot soak study suites test test-clients test-debian test-disk-faults test-firefox \
 	test-install test-peers test-public-tables test-replicas test-systemd test-triton uninstall \
 	$(SUITES:%=test-%)
 .DELETE_ON_ERROR:
@@ -145,6 +145,7 @@ endef
 $(foreach suite,$(SUITES),$(eval $(call suite_rule,$(suite))))
 test-api test-reference: $(BUILD)/fitd
 suites: $(SUITES:%=test-%)
+programs: all $(SUITES:%=$(BUILD)/test-%)
 
 # A second make reads the flags of the libraries that were just installed.
 test:
@@ -296,8 +297,7 @@ $(BUILD)/fuzzer: $(call objects_of,$(FUZZER_SOURCES)) $(BUILD)/libfitd.a
 
 lint:
 	@$(INSTALL_PACKAGES) build test lint
-	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror all $(SUITES:%=$(BUILD)/lint/test-%) \
-		$(BUILD)/lint/tests/fuzz/libfuzzer.o
+	@$(MAKE) $(JOBS) BUILD=$(BUILD)/lint WERROR=-Werror programs $(BUILD)/lint/tests/fuzz/libfuzzer.o
 	@$(MAKE) analyse
 
 # Lint without the build. FILES="src/http src/main.c" narrows what clang-tidy reads.

@@ -170,6 +170,8 @@ consoleTest("boosting, with row weights", {}, async ({ page, daemon, visit }) =>
   assert.equal(await page.getByLabel("Row weights").inputValue(), "months");
   await page.getByRole("radio", { name: "Reduce the columns" }).check();
   assert.ok(await page.getByLabel("Row weights").isHidden());
+  assert.equal(await page.getByLabel("Model name").inputValue(), "customers-plan");
+  await page.getByLabel("Model name").fill("customers-components");
   await train(page, "customers-components");
 });
 
