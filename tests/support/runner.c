@@ -31,13 +31,14 @@ static const char *suite_name(const char *file)
     return g_intern_string(name);
 }
 
-/* EXCLUDE_SUITES is a list of glob patterns, between spaces. */
-static bool is_excluded(const char *suite)
+/* Whether one of the glob patterns in the variable matches the test's name or its suite's. */
+static bool is_listed(const TTest *test, const char *variable, const char *otherwise)
 {
-    const char *list = g_getenv("EXCLUDE_SUITES");
-    g_auto(GStrv) patterns = g_strsplit_set(list ? list : "", " \n", -1);
+    const char *list = g_getenv(variable);
+    g_auto(GStrv) patterns = g_strsplit_set(list ? list : otherwise, " \n", -1);
     for (char **pattern = patterns; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, suite))
+        if (g_pattern_match_simple(*pattern, suite_name(test->file)) ||
+            g_pattern_match_simple(*pattern, test->name))
             return true;
     return false;
 }
@@ -48,7 +49,7 @@ void test_register(const TTest *test, int repeats)
     static Suite *suite;
     if (!runner)
         runner = srunner_create(NULL);
-    if (is_excluded(suite_name(test->file)))
+    if (!is_listed(test, "INCLUDE_TESTS", "*") || is_listed(test, "EXCLUDE_TESTS", ""))
         return;
     if (g_strcmp0(test->file, suite_file) != 0) {
         suite = suite_create(suite_name(test->file));

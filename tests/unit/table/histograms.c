@@ -13,7 +13,10 @@ static const cJSON *histogram_of(const Table *table)
 
 static const cJSON *summary_of(const double *values, size_t count)
 {
-    return json_at(profile_of(&(Table){count, 1, &(Column){"x", .numbers = values}}), "columns.0");
+    g_autoptr(GString) csv = g_string_new("x\n");
+    for (size_t row = 0; row < count; row++)
+        g_string_append_printf(csv, "%.17g\n", values[row]);
+    return json_at(profile_of(must_read(csv->str, "{'types':'x:number'}")), "columns.0");
 }
 
 static const char *const examples[][3] = {
