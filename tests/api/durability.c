@@ -144,7 +144,8 @@ TEST(kills_during_appends_merges_and_deletions_lose_and_repeat_no_row)
     for (int round = 0; round < 6 || writing.done < 26; round++) {
         pthread_t thread;
         pthread_create(&thread, NULL, write_until_killed, &writing);
-        g_usleep((gulong)g_rand_int_range(random, 20000, 100000));
+        /* The pauses lengthen, or a slow machine would never finish a deletion. */
+        g_usleep((gulong)g_rand_int_range(random, 20000, 100000) * (1 + round / 6));
         kill(daemon_pid(writing.daemon), SIGKILL);
         pthread_join(thread, NULL);
         daemon_kill(writing.daemon);
