@@ -138,6 +138,7 @@ TEST(the_stage_names_the_running_candidate)
     void *stage;
     Model *model;
     Error err;
+    test_use_threads(1); /* or the second candidate may start before the first has progressed */
     ck_assert_int_eq(pthread_create(&watcher, NULL, cancel_at_boosting, &monitor), 0);
     assert_fails(try_fit(table, "{'algorithm':'auto','target':'y','effort':'quick'}",
                          (Progress){&monitor, 0, 1}, &model, &err),
