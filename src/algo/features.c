@@ -156,6 +156,15 @@ void features_sparse_transposed(const Features *x, Rows rows, const double *fact
     }
 }
 
+/* The processor cannot follow so many columns at once by itself. */
+static void prefetch_numbers(const Features *x, size_t first, size_t count, Rows rows)
+{
+    enum { LINE_DOUBLES = 8 };
+    for (size_t j = first; j < first + count; j++)
+        for (size_t r = 0; r < rows.count; r += LINE_DOUBLES)
+            __builtin_prefetch(x->numbers[j] + rows.first + r);
+}
+
 /* Fills scores[o * rows.count + row], for at most PACKED_ROWS rows. */
 static void score_block(const Features *x, Rows rows, const double *weights, size_t outputs,
                         double *scores)
@@ -166,6 +175,8 @@ static void score_block(const Features *x, Rows rows, const double *weights, siz
     for (size_t first = 0; first < n_numbers; first += step) {
         size_t count = MIN(step, n_numbers - first);
         pack_some_numbers(x, first, count, rows, packed, rows.count);
+        if (rows.first + 2 * rows.count <= x->rows)
+            prefetch_numbers(x, first, count, (Rows){rows.first + rows.count, rows.count});
         dense_kernels()->product(&(MatrixProduct){.m = outputs,
                                                   .n = rows.count,
                                                   .k = count,

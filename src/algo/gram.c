@@ -8,7 +8,7 @@
 #include "fitd/math/rank_k.h"
 
 enum {
-    BLOCK_DOUBLES = 28 << 10, /* two blocks fit a second-level cache */
+    BLOCK_DOUBLES = 14 << 10, /* two blocks and the sums fit a second-level cache */
     BAND_COLUMNS = 256,       /* a block with more columns is divided among threads */
 };
 
@@ -31,7 +31,7 @@ typedef struct {
 static GramJob plan_job(const Features *x, size_t order)
 {
     GramJob job = {.order = order, .n_dense = order - x->layout->width + x->layout->n_numbers};
-    job.block_rows = CLAMP(BLOCK_DOUBLES / job.n_dense / 64 * 64, 256, 1024);
+    job.block_rows = RANK_K_DEPTH * CLAMP(BLOCK_DOUBLES / RANK_K_DEPTH / job.n_dense, 1, 8);
     job.stride = rank_k_stride(MIN(job.block_rows, x->rows));
     job.parts = row_parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
     return job;

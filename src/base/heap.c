@@ -1,6 +1,9 @@
 /* Left alone, glibc keeps freed blocks of up to 32 MB in each thread's heap, where no other thread
  * can use them. So we have large blocks mapped, and keep the spare ones, for all threads. We also
- * count what goes back to glibc, which it may be keeping. */
+ * count what goes back to glibc, which it may be keeping.
+ *
+ * Of still larger blocks only the latest is kept, for the next large body. It is never cleared for
+ * reuse, since the owner of such a zeroed block may touch little of it. */
 #include "fitd/base/heap.h"
 
 #include "fitd/base/budget.h"
@@ -20,6 +23,7 @@ enum {
     MAX_SPARES = 128,
     MAX_SPARE_BYTES = 32 << 20,
     MAX_ALL_SPARE_BYTES = 64 << 20,
+    LARGEST_SPARE_DIVISOR = 16, /* of the limit */
     MAX_EXCESS_BYTES = 4 << 20, /* may be kept even when the whole limit is in use */
     MAX_SKIPPED_TRIMS = 10,     /* heap_trim_if_idle trims once in this many calls, even if busy */
 };
@@ -33,6 +37,7 @@ static struct {
     pthread_mutex_t lock;
     SpareBlock items[MAX_SPARES]; /* the oldest first */
     size_t count;
+    SpareBlock largest; /* one of over MAX_SPARE_BYTES, or none */
     atomic_size_t bytes;
 } spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -77,11 +82,24 @@ static void *resize(void *block, size_t old_bytes, size_t bytes)
     return resized;
 }
 
+static SpareBlock exchange_largest(SpareBlock spare)
+{
+    ASAN_POISON_MEMORY_REGION(spare.block, spare.bytes);
+    LOCK_SCOPE(&spares.lock);
+    SpareBlock before = spares.largest;
+    spares.largest = spare;
+    spares.bytes += spare.bytes - before.bytes;
+    ASAN_UNPOISON_MEMORY_REGION(before.block, before.bytes);
+    return before;
+}
+
 static bool free_oldest_spare(void)
 {
     pthread_mutex_lock(&spares.lock);
     SpareBlock oldest = spares.count > 0 ? remove_spare(0) : (SpareBlock){0};
     pthread_mutex_unlock(&spares.lock);
+    if (!oldest.block)
+        oldest = exchange_largest((SpareBlock){0});
     free_spare(oldest);
     return oldest.bytes > 0;
 }
@@ -93,9 +111,10 @@ static void keep_spare(SpareBlock spare)
     SpareBlock oldest = spares.count == MAX_SPARES ? remove_spare(0) : (SpareBlock){0};
     spares.items[spares.count++] = spare;
     spares.bytes += spare.bytes;
+    size_t most = MAX_ALL_SPARE_BYTES + spares.largest.bytes;
     pthread_mutex_unlock(&spares.lock);
     free_spare(oldest);
-    while (spares.bytes > MAX_ALL_SPARE_BYTES)
+    while (spares.bytes > most)
         free_oldest_spare();
 }
 
@@ -139,7 +158,7 @@ void heap_trim_if_idle(void)
     static size_t kept_before, skipped_trims;
     size_t kept = spares.bytes + freed;
     if (kept == kept_before || ++skipped_trims == MAX_SKIPPED_TRIMS) {
-        for (size_t i = 0; i < MAX_SPARES && free_oldest_spare(); i++)
+        for (size_t i = 0; i <= MAX_SPARES && free_oldest_spare(); i++)
             continue;
         trim();
         skipped_trims = 0;
@@ -183,7 +202,12 @@ static void *refuse(size_t bytes, Error *err)
 
 static void *map(size_t bytes, bool zeroed)
 {
-    SpareBlock spare = take_spare(bytes);
+    bool is_largest = bytes > MAX_SPARE_BYTES;
+    SpareBlock spare = is_largest ? exchange_largest((SpareBlock){0}) : take_spare(bytes);
+    if (is_largest && zeroed) {
+        free_spare(spare);
+        spare = (SpareBlock){0};
+    }
     make_room();
     char *block = spare.block ? resize(spare.block, spare.bytes, bytes) : calloc(1, bytes);
     if (!block) {
@@ -230,6 +254,9 @@ void heap_free(void *block, size_t bytes)
         return;
     if (bytes >= MIN_MAPPED_BYTES && bytes <= MAX_SPARE_BYTES) {
         keep_spare((SpareBlock){block, bytes});
+        budget_release(cost_of(bytes));
+    } else if (bytes > MAX_SPARE_BYTES && bytes <= budget_limit() / LARGEST_SPARE_DIVISOR) {
+        free_spare(exchange_largest((SpareBlock){block, bytes}));
         budget_release(cost_of(bytes));
     } else {
         free(block);

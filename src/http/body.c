@@ -116,6 +116,7 @@ static void reserve_declared(HttpBody *body, size_t length)
     buffer_clear(&body->memory);
     body->memory = whole;
     body->reserved = true;
+    body->prefault = prefault_start(whole.bytes, declared);
 }
 
 bool body_append(HttpBody *body, const char *bytes, size_t count, Error *err)
@@ -237,6 +238,7 @@ void body_clear(HttpBody *body)
         mappings_remove(body->mappings, (Text){body->mapping, body->length});
     if (body->spooled)
         close(body->file);
+    g_clear_pointer(&body->prefault, prefault_stop);
     buffer_clear(&body->memory);
     *body = body_new(body->limit, body->spool_dir, body->mappings);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fitd/base/buffer.h"
+#include "fitd/base/prefault.h"
 #include "mappings.h"
 
 typedef struct {
@@ -10,9 +11,10 @@ typedef struct {
     const char *spool_dir;
     Mappings *mappings; /* maps all bodies' files, and limits their resident pages */
     size_t length;
-    size_t declared; /* the length that the headers give, or 0 */
-    Buffer memory;   /* once spooled, the bytes that are not yet in the file */
-    bool reserved;   /* `memory` has room for the declared length */
+    size_t declared;    /* the length that the headers give, or 0 */
+    Buffer memory;      /* once spooled, the bytes that are not yet in the file */
+    bool reserved;      /* `memory` has room for the declared length */
+    Prefault *prefault; /* of that room; may be NULL */
     bool spooled;
     int file;
     const char *mapping; /* the file in memory, once body_text has been called */

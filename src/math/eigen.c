@@ -84,6 +84,20 @@ bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err)
     return true;
 }
 
+bool eigenvalues_of(const double *matrix, size_t order, size_t count, double *out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    lapack_int n = (lapack_int)order;
+    double *copy, *values;
+    TRY(ARENA_NEW(&arena, copy, order * order, err) && ARENA_NEW(&arena, values, order, err));
+    memcpy(copy, matrix, order * order * sizeof *copy);
+    TRY(lapack_check(LAPACKE_dsyev(LAPACK_COL_MAJOR, 'N', 'U', n, copy, n, values),
+                     "an eigenvalue solver", err));
+    for (size_t k = 0; k < count; k++)
+        out[k] = values[order - 1 - k];
+    return true;
+}
+
 static bool is_graded(const double *matrix, size_t order)
 {
     double min = INFINITY, max = 0;

@@ -85,14 +85,13 @@ bool histogram_place_edges(const double *values, size_t count, double edges[EDGE
     return true;
 }
 
-static bool fit_edges(const Column *column, Sample sample, double *edges, Error *err)
+static bool fit_edges(const Column *column, size_t rows, double *edges, Error *err)
 {
     g_auto(Arena) arena = {0};
     double *values;
     size_t count = 0;
-    TRY(ARENA_NEW(&arena, values, sample.count, err));
-    for (size_t i = 0; i < sample.count; i++) {
-        uint32_t row = sample.rows[i];
+    TRY(ARENA_NEW(&arena, values, rows, err));
+    for (size_t row = 0; row < rows; row++) {
         if (column->type == COLUMN_NUMBER && !isnan(column->numbers[row]))
             values[count++] = column->numbers[row];
         else if (column->type == COLUMN_TEXT && column->codes[row] != NO_CODE)
@@ -145,7 +144,10 @@ typedef struct {
 static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const FeatureHistogramJob *job = context;
-    const Column *column = &job->features->columns[index];
+    g_autoptr(Table) whole = NULL, sampled = NULL;
+    TRY(table_select(job->features, &index, 1, &whole, err));
+    TRY(table_take(whole, job->sample.rows, job->sample.count, &sampled, err));
+    const Column *column = sampled->columns;
     double *edges = job->edges + index * EDGES;
     uint32_t counts[BINS] = {0}; /* a local copy avoids false sharing */
     g_auto(Arena) arena = {0};
@@ -155,9 +157,9 @@ static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, E
     if (column->type == COLUMN_CATEGORY)
         TRY(open_levels(job->record, index, &arena, &histogram, err));
     else if (!histogram.separator)
-        TRY(fit_edges(column, job->sample, edges, err));
+        TRY(fit_edges(column, job->sample.count, edges, err));
     for (size_t i = 0; i < job->sample.count; i++)
-        counts[histogram_bin(&histogram, column, job->sample.rows[i])]++;
+        counts[histogram_bin(&histogram, column, i)]++;
     memcpy(job->counts + index * BINS, counts, sizeof counts);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "builder.h"
 
+#include "fitd/base/prefault.h"
+
 enum { CACHE_LINE = 64, PAGE = 4096 };
 
 bool builder_new(size_t width, const Table *parent, TableBuilder **out, Error *err)
@@ -49,7 +51,7 @@ bool sinks_allocate_cells(Arena *arena, ColumnSink *sinks, size_t count, size_t 
     for (size_t i = 0; i < count; i++)
         bytes += column_stride(&sinks[i], rows);
     char *cells;
-    TRY(ARENA_NEW(arena, cells, bytes, err));
+    TRY(ARENA_NEW(arena, cells, bytes, err) && prefault_in_parallel(cells, bytes, err));
     for (ColumnSink *sink = sinks; sink < sinks + count; sink++) {
         sink->cells = cells;
         cells += column_stride(sink, rows);

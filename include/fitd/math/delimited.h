@@ -1,4 +1,5 @@
-/* Vector kernels for delimited text: finding its cells, and converting the plainest numbers. */
+/* Vector kernels for delimited text: finding its lines and cells, and converting the plainest
+ * numbers. */
 #pragma once
 
 #include "fitd/base/text.h"
@@ -25,6 +26,13 @@ typedef struct {
 } DecimalsRead;
 
 typedef struct {
+    /* The length of a start of the text that is all ASCII with no NUL. It stops at most 63 bytes
+     * short of the longest. */
+    size_t (*ascii_length)(Text text);
+
+    /* LF, CR, CR LF and CR CR LF each end one line. */
+    size_t (*count_line_ends)(Text text);
+
     /* Lists the cells that end at a delimiter within `slice`, and returns their number. The first
      * begins at `*start`, which is moved past the last. Bytes up to `limit` may be read. */
     size_t (*split)(Text slice, const char *limit, char delimiter, const char **start, Text *cells);

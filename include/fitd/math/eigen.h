@@ -16,6 +16,9 @@ typedef struct {
  * Errors are about 1e-16 of the largest eigenvalue. */
 bool eigen_symmetric(double *matrix, Eigenpairs out, Error *err);
 
+/* Finds only the `count` largest eigenvalues, which is quicker, and leaves the matrix as it was. */
+bool eigenvalues_of(const double *matrix, size_t order, size_t count, double *out, Error *err);
+
 /* Solves a positive semidefinite matrix in the same way, and sets eigenvalues that are only
  * rounding error to 0. Small eigenvalues stay accurate even if the diagonal spans many orders of
  * magnitude. */
@@ -26,7 +29,7 @@ bool eigen_semidefinite(double *matrix, Eigenpairs out, Error *err);
  * the largest. */
 bool eigen_of_rows(double *rows, size_t count, size_t stride, Eigenpairs out, Error *err);
 
-/* The peak memory of any of the three solvers above, for a matrix with this order or this many
+/* The peak memory of any of the solvers above, for a matrix with this order or this many
  * rows. */
 size_t eigen_bytes(size_t order);
 

@@ -6,9 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { RANK_K_DEPTH = 128 };
+
 /* c[i * c_stride + j] += a_i . b_j, for first <= i < last and j <= i, where the vector a_i is the
  * `length` doubles at a + i * stride. With b = a this is A'A; with b = W A it is A'W A.
- * It is fastest on a length of 256 or more, and a stride from rank_k_stride. */
+ * It is fastest on a multiple of RANK_K_DEPTH, and a stride from rank_k_stride. */
 typedef struct {
     const double *a, *b;
     size_t length, stride;

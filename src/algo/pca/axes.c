@@ -64,7 +64,7 @@ bool axes_plan(const Features *x, size_t count, size_t *bytes, Error *err)
     switch (method_for(x, count)) {
     case PCA_COVARIANCE:
         doubles += (width + 1) * (width + 1);
-        doubles += extends_scree(count, width) ? (width + SCREE_AXES) * width : 0;
+        doubles += extends_scree(count, width) ? (width + 1) * width : 0;
         *bytes = gram_bytes(x);
         *bytes = MAX(*bytes, eigen_bytes(width));
         break;
@@ -147,20 +147,6 @@ static bool solve_stored(double *matrix, const CentredFeatures *data, Eigenpairs
     return eigen_semidefinite(matrix, out, err);
 }
 
-/* It solves a copy, so that the axes are the same as without it. */
-static bool extend_scree(const double *scatter, size_t rows, Axes *axes, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    size_t width = axes->pairs.order;
-    Eigenpairs leading = {MIN(MIN(rows, width), SCREE_AXES), width, axes->scree, NULL};
-    double *copy;
-    TRY(ARENA_NEW(&arena, copy, width * width, err));
-    TRY(ARENA_NEW(&arena, leading.vectors, leading.count * width, err));
-    memcpy(copy, scatter, width * width * sizeof *copy);
-    axes->n_scree = leading.count;
-    return eigen_symmetric(copy, leading, err);
-}
-
 static bool find_by_covariance(const CentredFeatures *data, Axes *axes, Error *err)
 {
     g_auto(Arena) arena = {0};
@@ -180,8 +166,10 @@ static bool find_by_covariance(const CentredFeatures *data, Axes *axes, Error *e
         axes->total += gram[i * width + i];
         axes->offsets[i] = sums[i] / rows;
     }
-    if (extends_scree(axes->pairs.count, width))
-        TRY(extend_scree(gram, data->x.rows, axes, err));
+    if (extends_scree(axes->pairs.count, width)) {
+        axes->n_scree = MIN(MIN(data->x.rows, width), SCREE_AXES);
+        TRY(eigenvalues_of(gram, width, axes->n_scree, axes->scree, err));
+    }
     return solve_stored(gram, data, axes->pairs, err);
 }
 

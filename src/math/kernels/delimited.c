@@ -5,6 +5,37 @@
 
 #include <math.h>
 
+static size_t ascii_length(Text text)
+{
+    size_t done = 0;
+    for (; text.length - done >= BLOCK; done += BLOCK) {
+        __builtin_prefetch(text.bytes + done + TEXT_AHEAD);
+        if (!block_is_ascii(text.bytes + done))
+            break;
+    }
+    return done;
+}
+
+static size_t count_line_ends(Text text)
+{
+    const char *at = text.bytes, *end = at + text.length;
+    size_t count = 0;
+    for (; end - at >= BLOCK + 2; at += BLOCK) {
+        __builtin_prefetch(at + TEXT_AHEAD);
+        uint64_t returns = block_matches(at, '\r');
+        if (returns)
+            returns &= ~(block_matches(at + 1, '\n') |
+                         (block_matches(at + 1, '\r') & block_matches(at + 2, '\n')));
+        count += (size_t)__builtin_popcountll(block_matches(at, '\n') | returns);
+    }
+    for (; at < end; at++) {
+        bool runs_on =
+            (end - at > 1 && at[1] == '\n') || (end - at > 2 && at[1] == '\r' && at[2] == '\n');
+        count += *at == '\n' || (*at == '\r' && !runs_on);
+    }
+    return count;
+}
+
 /* Cells vary in length, so a loop over a block's delimiters would be mispredicted at its end.
  * Instead cells are written several at a time, and any surplus is overwritten (Langdale and Lemire,
  * 2019). */
@@ -16,6 +47,7 @@ static size_t split(Text slice, const char *limit, char delimiter, const char **
         const char *block = slice.bytes + done;
         size_t length = MIN(slice.length - done, BLOCK);
         uint64_t cuts = 0;
+        __builtin_prefetch(block + TEXT_AHEAD);
         if (limit - block >= BLOCK)
             cuts = block_matches(block, delimiter) & UINT64_MAX >> (BLOCK - length);
         else
@@ -81,6 +113,7 @@ static DecimalsRead read_decimals(const Text *cells, size_t stride, double *valu
 {
     Words counts = {0}, traits = {0};
     for (size_t first = 0; first < DECIMALS_AT_ONCE; first += LANES) {
+        __builtin_prefetch(values + DECIMALS_AT_ONCE + first, 1);
         Words head = {0}, tail = {0}, length = {0};
         UNROLLED
         for (size_t lane = 0; lane < LANES; lane++) {
@@ -99,5 +132,8 @@ static DecimalsRead read_decimals(const Text *cells, size_t stride, double *valu
     return read;
 }
 
-const DelimitedKernels KERNELS(delimited_kernels) = {
-    .split = split, .read_decimals = read_decimals, .beats_plain_loop = LANES > 2};
+const DelimitedKernels KERNELS(delimited_kernels) = {.ascii_length = ascii_length,
+                                                     .count_line_ends = count_line_ends,
+                                                     .split = split,
+                                                     .read_decimals = read_decimals,
+                                                     .beats_plain_loop = LANES > 2};

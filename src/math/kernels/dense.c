@@ -70,6 +70,8 @@ static PivotSums pivot_sums(const double *x, size_t count, double pivot)
     LaneSums even = {.min = vec_splat(INFINITY), .max = vec_splat(-INFINITY)}, odd = even;
     size_t i = 0;
     for (; i + 2 * (size_t)LANES <= count; i += 2 * (size_t)LANES) {
+        __builtin_prefetch(x + i + STREAM_AHEAD);
+        __builtin_prefetch(x + i + STREAM_AHEAD + LANES);
         add_to_sums(&even, vec_load(x + i), pivot);
         add_to_sums(&odd, vec_load(x + i + LANES), pivot);
     }

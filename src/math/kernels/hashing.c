@@ -10,6 +10,7 @@ static void add_numbers(uint64_t *hashes, const double *numbers, size_t count)
 {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
+        __builtin_prefetch(numbers + i + STREAM_AHEAD);
         Vec number = vec_load(numbers + i) + 0.0; /* -0 becomes 0 */
         HashVec bits = (HashVec)number, hash;
         HashVec key = (bits ^ (-(bits >> 63) | UINT64_C(1) << 63)) | ~(HashVec)(number <= INFINITY);

@@ -28,6 +28,9 @@ enum { LANES = 4, VEC_REGISTERS = 16 };
 enum { LANES = 2, VEC_REGISTERS = 16 };
 #endif
 
+/* How many doubles ahead to prefetch. A loop with much arithmetic has too few loads in flight. */
+enum { STREAM_AHEAD = 384 };
+
 typedef double Vec __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(sizeof(Vec))));
 
@@ -169,6 +172,18 @@ SPECIALISED void vec_store_some(double *to, Vec v, size_t count)
     else
         vec_store_first(to, v, count);
 }
+
+/* Every other lane of a, and then of b. */
+#if defined(KERNEL_ISA_avx512)
+#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14)
+#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15)
+#elif defined(KERNEL_ISA_avx2)
+#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6)
+#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7)
+#else
+#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2)
+#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3)
+#endif
 
 static inline Vec vec_abs(Vec v)
 {

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-enum { BLOCK = 64 };
+enum { BLOCK = 64, TEXT_AHEAD = STREAM_AHEAD * sizeof(double) };
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
@@ -43,6 +43,26 @@ typedef uint64_t Words __attribute__((vector_size(sizeof(Vec))));
 typedef uint32_t U32Vec __attribute__((vector_size(sizeof(Vec))));
 typedef uint16_t U16Vec __attribute__((vector_size(sizeof(Vec))));
 typedef uint8_t U8Vec __attribute__((vector_size(sizeof(Vec))));
+
+/* Whether every byte of the block is from 1 to 127. */
+static inline bool block_is_ascii(const char *at)
+{
+#if defined(KERNEL_ISA_avx512)
+    return _mm512_cmple_epi8_mask(_mm512_loadu_si512(at), _mm512_setzero_si512()) == 0;
+#else
+    Words high = {0}, words;
+    UNROLLED
+    for (size_t i = 0; i < BLOCK; i += sizeof words) {
+        memcpy(&words, at + i, sizeof words);
+        high |= words | (words - EACH_BYTE(1));
+    }
+    uint64_t any = 0;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        any |= high[lane];
+    return (any & EACH_BYTE(0x80)) == 0;
+#endif
+}
 
 /* The number that has each byte as a digit. Neighbours are joined into 2, 4 and 8 digits. */
 SPECIALISED Vec join_digits(Words digits)

@@ -1,35 +1,9 @@
 #include "curves.h"
 
-#include "fitd/math/sort.h"
-
 enum { RELIABILITY_BINS = 10 };
 
 /* A point is drawn when the recall and the fraction of rows flagged have together grown by this. */
 #define POINT_SPACING 0.02
-
-bool operating_curve_of(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
-                        OperatingCurve *out, Error *err)
-{
-    g_auto(Arena) scratch = {0};
-    size_t rows = predictions->rows, count = 0;
-    double *scores;
-    uint32_t *order;
-    OperatingPoint *points, point = {0};
-    TRY(class_scores(predictions, class, &scratch, &scores, err));
-    TRY(ARENA_NEW(&scratch, order, rows, err) && sort_order(scores, rows, order, err));
-    TRY(ARENA_NEW(arena, points, rows, err));
-    for (size_t i = rows; i-- > 0;) {
-        uint32_t row = order[i];
-        point.threshold = scores[row];
-        double weight = weight_or_one(predictions->weights, row);
-        point.true_positives += weight * indicator(predictions->labels[row] == class);
-        point.false_positives += weight * indicator(predictions->labels[row] != class);
-        if (i == 0 || scores[order[i - 1]] != scores[row])
-            points[count++] = point;
-    }
-    *out = (OperatingCurve){class, count, points, point.true_positives, point.false_positives};
-    return true;
-}
 
 static double flagged(OperatingPoint point)
 {
@@ -66,16 +40,24 @@ static OperatingPoint point_at(const OperatingCurve *curve, double threshold)
     return point;
 }
 
-/* The index of the next point to draw after this one, or the count. */
+static double progress_along(const OperatingCurve *curve, size_t index)
+{
+    return recall(curve, curve->points[index]) + selection_rate(curve, curve->points[index]);
+}
+
+/* The index of the next point to draw after this one, or the count. The last is always drawn. */
 static size_t next_drawn(const OperatingCurve *curve, size_t index)
 {
-    const OperatingPoint *points = curve->points;
-    double from = recall(curve, points[index]) + selection_rate(curve, points[index]);
-    while (++index + 1 < curve->count &&
-           recall(curve, points[index]) + selection_rate(curve, points[index]) <
-               from + POINT_SPACING)
-        continue;
-    return index;
+    double wanted = progress_along(curve, index) + POINT_SPACING;
+    size_t next = index + 1;
+    for (size_t end = curve->count - 1; next < end;) {
+        size_t middle = next + (end - next) / 2;
+        if (progress_along(curve, middle) < wanted)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    return next;
 }
 
 double balanced_threshold(const OperatingCurve *curve)
@@ -125,7 +107,7 @@ void write_reliability(const OperatingCurve *curve, Writer *out)
     for (size_t i = 0; i < curve->count; above = curve->points[i++]) {
         OperatingPoint point = curve->points[i];
         double middle = (selection_rate(curve, above) + selection_rate(curve, point)) / 2;
-        size_t bin = (size_t)fmin((1 - middle) * RELIABILITY_BINS, RELIABILITY_BINS - 1);
+        size_t bin = (size_t)MIN((1 - middle) * RELIABILITY_BINS, RELIABILITY_BINS - 1);
         weights[bin] += flagged(point) - flagged(above);
         predicted[bin] += (flagged(point) - flagged(above)) * point.threshold;
         observed[bin] += point.true_positives - above.true_positives;

@@ -4,22 +4,6 @@
 #include "fitd/model/recipe.h"
 #include "model/validation/metrics.h"
 
-/* The weights of the rows whose scores reach a threshold. */
-typedef struct {
-    double threshold;
-    double true_positives, false_positives;
-} OperatingPoint;
-
-typedef struct {
-    uint32_t class;
-    size_t count;
-    const OperatingPoint *points; /* one for each distinct score, from the highest down */
-    double positives, negatives;
-} OperatingCurve;
-
-bool operating_curve_of(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
-                        OperatingCurve *out, Error *err);
-
 /* A threshold of two digits at which the balanced accuracy is about the best. It is NaN if none
  * beats chance. */
 double balanced_threshold(const OperatingCurve *curve);

@@ -128,87 +128,78 @@ enum { ROC, PRECISION_RECALL, CUMULATIVE_GAIN, CALIBRATION, CLASS_PLOTS };
 typedef struct {
     const LabelledPredictions *predictions;
     const Recipe *recipe;
-    size_t count;
-    const Roc *rocs[MAX_PLOTTED_CLASSES];
-    Writer entries[MAX_PLOTTED_CLASSES][CLASS_PLOTS];
-    Writer *out; /* only a single class writes to it */
+    Writer entries[MAX_PLOTTED_CLASSES][CLASS_PLOTS]; /* empty for a class with no curves */
+    Writer *out;                                      /* only a single class writes to it */
 } ClassPlots;
 
 static void class_plots_clear(ClassPlots *plots)
 {
-    for (size_t i = 0; i < plots->count; i++)
+    for (size_t i = 0; i < MAX_PLOTTED_CLASSES; i++)
         for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
             writer_clear(&plots->entries[i][plot]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPlots, class_plots_clear)
 
-static bool plot_class(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
+static bool plot_class(void *context, size_t index, const OperatingCurve *curve, const Roc *roc,
+                       Error *err)
 {
     ClassPlots *plots = context;
     const LabelledPredictions *predictions = plots->predictions;
-    const Roc *roc = plots->rocs[index];
     Writer *entries = plots->entries[index];
-    g_auto(Arena) arena = {0};
     bool has_probabilities = predictions->value_kind == VALUES_PROBABILITIES;
-    OperatingCurve curve;
-    TRY(operating_curve_of(predictions, roc->class, &arena, &curve, err));
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
         write_object(&entries[plot], NULL);
         write_class(&entries[plot], "class", predictions->classes, roc->class);
     }
     write_roc(roc, &entries[ROC]);
     write_number(&entries[PRECISION_RECALL], "average_precision", roc->average_precision);
-    write_precision_recall(&curve, &entries[PRECISION_RECALL]);
-    write_cumulative_gain(&curve, &entries[CUMULATIVE_GAIN]);
+    write_precision_recall(curve, &entries[PRECISION_RECALL]);
+    write_cumulative_gain(curve, &entries[CUMULATIVE_GAIN]);
     if (has_probabilities)
-        write_reliability(&curve, &entries[CALIBRATION]);
+        write_reliability(curve, &entries[CALIBRATION]);
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
         write_end(&entries[plot]);
         TRY(writer_finish(&entries[plot], err));
     }
     if (predictions->classes->names.count == 2)
-        write_thresholds(&curve, has_probabilities, plots->recipe, plots->out);
+        write_thresholds(curve, has_probabilities, plots->recipe, plots->out);
     return true;
 }
 
-static bool write_curves(const LabelledPredictions *predictions, Curves curves,
-                         const Recipe *recipe, const char *scored_on, Writer *out, Error *err)
+static void write_curves(const ClassPlots *plots, const char *scored_on, Writer *out)
 {
     static const char *const names[CLASS_PLOTS] = {"roc", "precision_recall", "cumulative_gain",
                                                    "calibration"};
-    g_auto(ClassPlots) plots = {.predictions = predictions, .recipe = recipe, .out = out};
-    for (const Roc *roc = curves.items; roc < curves.items + curves.count; roc++)
-        if (roc->count > 0)
-            plots.rocs[plots.count++] = roc;
-    if (plots.count == 0)
-        return true;
+    const Writer *drawn[MAX_PLOTTED_CLASSES];
+    size_t count = 0;
+    for (size_t i = 0; i < MAX_PLOTTED_CLASSES; i++)
+        if (plots->entries[i][ROC].buffer.length > 0)
+            drawn[count++] = plots->entries[i];
+    if (count == 0)
+        return;
     write_string(out, "scored_on", scored_on);
-    TRY(for_each_ranking(predictions, plots.count, plot_class, &plots, err));
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
-        if (plot == CALIBRATION && predictions->value_kind != VALUES_PROBABILITIES)
+        if (plot == CALIBRATION && plots->predictions->value_kind != VALUES_PROBABILITIES)
             continue;
         write_array(out, names[plot]);
-        for (size_t i = 0; i < plots.count; i++)
-            write_raw(out, NULL, buffer_text(&plots.entries[i][plot].buffer));
+        for (size_t i = 0; i < count; i++)
+            write_raw(out, NULL, buffer_text(&drawn[i][plot].buffer));
         write_end(out);
     }
-    return true;
 }
 
 bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, const Recipe *recipe,
                       const char *scored_on, Scores *out, Error *err)
 {
-    g_auto(Arena) arena = {0};
-    Curves curves = {.count = plots->n_classes};
-    TRY(ARENA_NEW(&arena, curves.items, curves.count, err));
-    for (size_t i = 0; i < curves.count; i++)
-        curves.items[i].class = plots->classes[i];
-    TRY(scores_with_curves(predictions, curves, out, err));
-
     Writer *json = &plots->of_scores;
+    g_auto(ClassPlots) of_classes = {.predictions = predictions, .recipe = recipe, .out = json};
+    CurvePlotter plotter = {plots->classes, plots->n_classes, plot_class, &of_classes};
     write_object(json, NULL);
-    TRY(predictions->targets ? write_pairs(predictions, scored_on, json, err)
-                             : write_curves(predictions, curves, recipe, scored_on, json, err));
+    TRY(scores_with_curves(predictions, plotter, out, err));
+    if (predictions->targets)
+        TRY(write_pairs(predictions, scored_on, json, err));
+    else
+        write_curves(&of_classes, scored_on, json);
     write_end(json);
     return writer_finish(json, err);
 }

@@ -132,78 +132,82 @@ double mean_squared_error(const LabelledPredictions *predictions)
     return sum / predictions_weight(predictions);
 }
 
-bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
-                  double **out, Error *err)
+bool rank_for_class(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
+                    OperatingCurve *operating, Roc *roc, Error *err)
 {
-    TRY(ARENA_NEW(arena, *out, predictions->rows, err));
+    g_auto(Arena) scratch = {0};
+    double *scores;
+    TRY(ARENA_NEW(&scratch, scores, predictions->rows, err));
     for (size_t row = 0; row < predictions->rows; row++)
-        (*out)[row] = class_output(predictions->predicted.values + row * predictions->outputs,
+        scores[row] = class_output(predictions->predicted.values + row * predictions->outputs,
                                    predictions->outputs, class);
-    return true;
-}
-
-bool for_each_ranking(const LabelledPredictions *predictions, size_t count, LoopBody body,
-                      void *context, Error *err)
-{
-    enum { RANKING_BYTES = 64 }; /* for each row: its score, sort keys and point on a curve */
-    size_t bytes = MIN(count, parallel_lanes()) * predictions->rows * RANKING_BYTES;
-    if (budget_used() + bytes <= budget_unreserved() / 2)
-        return parallel_for(count, body, context, err);
-    for (size_t index = 0; index < count; index++)
-        TRY(body(context, index, 0, err));
-    return true;
+    const uint32_t *splits = predictions->n_splits > 1 ? predictions->splits : NULL;
+    RankedRows rows = {predictions->rows,    scores, predictions->labels, class,
+                       predictions->weights, splits};
+    return roc_trace(rows, arena, operating, roc, err);
 }
 
 typedef struct {
     uint32_t class;
-    bool averaged; /* its figures count towards the scores */
-    Roc *wanted;   /* where its curve goes, or NULL */
+    bool averaged;  /* its figures count towards the scores */
+    size_t plotted; /* its index among the plotter's classes, or NOT_FOUND */
     double auc, average_precision;
 } ClassRanking;
 
 typedef struct {
     const LabelledPredictions *predictions;
+    CurvePlotter plotter;
     ClassRanking *classes;
 } RankingJob;
 
 static bool trace_class(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const RankingJob *job = context;
-    const LabelledPredictions *predictions = job->predictions;
     ClassRanking *ranking = &job->classes[index];
     g_auto(Arena) arena = {0};
-    double *scores;
-    Roc discarded, *roc = ranking->wanted ? ranking->wanted : &discarded;
-    TRY(class_scores(predictions, ranking->class, &arena, &scores, err));
-    TRY(roc_trace(scores, predictions->labels, predictions->weights,
-                  predictions->n_splits > 1 ? predictions->splits : NULL, predictions->rows,
-                  ranking->class, roc, err));
-    ranking->auc = roc->auc;
-    ranking->average_precision = roc->average_precision;
+    OperatingCurve operating;
+    Roc roc;
+    TRY(rank_for_class(job->predictions, ranking->class, &arena, &operating, &roc, err));
+    ranking->auc = roc.auc;
+    ranking->average_precision = roc.average_precision;
+    return ranking->plotted == NOT_FOUND || roc.count == 0 ||
+           job->plotter.plot(job->plotter.context, ranking->plotted, &operating, &roc, err);
+}
+
+/* Planning allows memory for one ranking, so they run side by side only while the budget has plenty
+ * of room. */
+static bool trace_classes(RankingJob *job, size_t count, Error *err)
+{
+    enum { RANKING_BYTES = 64 }; /* for each row: its score, sort keys and point on a curve */
+    size_t bytes = MIN(count, parallel_lanes()) * job->predictions->rows * RANKING_BYTES;
+    if (budget_used() + bytes <= budget_unreserved() / 2)
+        return parallel_for(count, trace_class, job, err);
+    for (size_t index = 0; index < count; index++)
+        TRY(trace_class(job, index, 0, err));
     return true;
 }
 
 /* The AUC and the average precision of the positive class of two, or else the means of each class's
- * against the rest. It also traces the given curves. */
+ * against the rest. */
 static bool score_ranking(const LabelledPredictions *predictions, const ClassCounts *class_counts,
-                          Curves curves, Scores *out, Error *err)
+                          CurvePlotter plotter, Scores *out, Error *err)
 {
     g_auto(Arena) arena = {0};
     size_t n_classes = predictions->classes->names.count, traced = 0, count = 0;
     bool averages = n_classes <= MAX_DETAILED_CLASSES;
-    RankingJob job = {.predictions = predictions};
+    RankingJob job = {.predictions = predictions, .plotter = plotter};
     TRY(ARENA_NEW(&arena, job.classes, n_classes, err));
     for (uint32_t c = 0; c < n_classes; c++) {
-        bool wanted = traced < curves.count && curves.items[traced].class == c;
+        bool wanted = traced < plotter.count && plotter.classes[traced] == c;
         ClassRanking ranking = {
             .class = c,
             .averaged = n_classes == 2 ? c == predictions->classes->positive : averages,
-            .wanted = wanted ? &curves.items[traced++] : NULL,
+            .plotted = wanted ? traced++ : NOT_FOUND,
         };
         if (class_counts[c].actual != 0 && (ranking.averaged || wanted))
             job.classes[count++] = ranking;
     }
-    TRY(for_each_ranking(predictions, count, trace_class, &job, err));
+    TRY(trace_classes(&job, count, err));
 
     double aucs = 0, precisions = 0, counted = 0;
     for (const ClassRanking *ranking = job.classes; ranking < job.classes + count; ranking++) {
@@ -272,7 +276,7 @@ Scores scores_undefined(void)
 }
 
 /* With no `curves`, it leaves out the metrics that need a sort. */
-static bool score(const LabelledPredictions *predictions, const Curves *curves, Scores *out,
+static bool score(const LabelledPredictions *predictions, const CurvePlotter *plotter, Scores *out,
                   Error *err)
 {
     *out = scores_undefined();
@@ -287,18 +291,18 @@ static bool score(const LabelledPredictions *predictions, const Curves *curves, 
     if (predictions->value_kind == VALUES_PROBABILITIES)
         out->of[METRIC_BRIER] = /* of two classes, only one is counted */
             mean_squared_error(predictions) / (predictions->outputs == 2 ? 2 : 1);
-    return !curves || score_ranking(predictions, class_counts, *curves, out, err);
+    return !plotter || score_ranking(predictions, class_counts, *plotter, out, err);
 }
 
 bool scores_of(const LabelledPredictions *predictions, bool sorts, Scores *out, Error *err)
 {
-    return score(predictions, sorts ? &(Curves){0} : NULL, out, err);
+    return score(predictions, sorts ? &(CurvePlotter){0} : NULL, out, err);
 }
 
-bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
+bool scores_with_curves(const LabelledPredictions *predictions, CurvePlotter plotter, Scores *out,
                         Error *err)
 {
-    return score(predictions, &curves, out, err);
+    return score(predictions, &plotter, out, err);
 }
 
 void predictions_fill_baseline(LabelledPredictions *predictions, Rows rows, const double *prior)

@@ -47,14 +47,9 @@ static inline size_t cross_fitting_part(const LabelledPredictions *held_out, siz
            CROSS_FITTING_PARTS;
 }
 
-/* Each row's probability or score for one class. */
-bool class_scores(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
-                  double **out, Error *err);
-
-/* A parallel_for whose body ranks the rows for one class. Planning allows memory for one ranking,
- * so they run side by side only while the budget has plenty of room. */
-bool for_each_ranking(const LabelledPredictions *predictions, size_t count, LoopBody body,
-                      void *context, Error *err);
+/* roc_trace, by each row's probability or score for the class. */
+bool rank_for_class(const LabelledPredictions *predictions, uint32_t class, Arena *arena,
+                    OperatingCurve *operating, Roc *roc, Error *err);
 
 /* The metrics that are one number. */
 typedef enum {
@@ -108,13 +103,16 @@ Scores scores_undefined(void);
 bool scores_of(const LabelledPredictions *predictions, bool sorts, Scores *out, Error *err);
 
 typedef struct {
-    Roc *items;
+    const uint32_t *classes; /* in ascending order */
     size_t count;
-} Curves;
+    /* Gets the curves of classes[index], if it has any. Calls may come from several threads. */
+    bool (*plot)(void *context, size_t index, const OperatingCurve *operating, const Roc *roc,
+                 Error *err);
+    void *context;
+} CurvePlotter;
 
-/* Computes all the scores, and traces the curves from the same sorts. The caller sets each
- * curve's class, in ascending order. */
-bool scores_with_curves(const LabelledPredictions *predictions, Curves curves, Scores *out,
+/* Computes all the scores, and has the curves plotted from the same sorts. */
+bool scores_with_curves(const LabelledPredictions *predictions, CurvePlotter plotter, Scores *out,
                         Error *err);
 
 /* The weight of the rows that are of a class, of those predicted to be, and of those that are both.

@@ -9,59 +9,56 @@
 
 #define MAX_RECTANGLE 1e-4
 
-/* The weights of the rows whose scores reach a threshold. */
-typedef struct {
-    double negatives, positives;
-} Corner;
+enum { PREFETCH_ROWS = 16 };
 
-static void add_row(Corner *corner, bool positive, double weight)
+/* `order` lists some rows by rising score, and `points` has room for as many. */
+static OperatingCurve sweep(RankedRows rows, const uint32_t *order, size_t count,
+                            OperatingPoint *points)
 {
-    corner->negatives += weight * indicator(!positive);
-    corner->positives += weight * indicator(positive);
+    OperatingPoint point = {0};
+    size_t found = 0;
+    for (size_t i = count; i-- > 0;) {
+        uint32_t row = order[i], ahead = order[i - MIN(i, PREFETCH_ROWS)];
+        __builtin_prefetch(&rows.scores[ahead]);
+        __builtin_prefetch(&rows.labels[ahead]);
+        double weight = weight_or_one(rows.weights, row);
+        found += found == 0 || rows.scores[row] != point.threshold;
+        point.threshold = rows.scores[row];
+        point.true_positives += weight * indicator(rows.labels[row] == rows.class);
+        point.false_positives += weight * indicator(rows.labels[row] != rows.class);
+        points[found - 1] = point;
+    }
+    return (OperatingCurve){rows.class, found, points, point.true_positives, point.false_positives};
 }
 
-static void keep(Roc *roc, Corner corner, Corner all)
+static void keep(Roc *roc, OperatingPoint point, const OperatingCurve *curve)
 {
-    roc->points[roc->count++] =
-        (RocPoint){corner.negatives / all.negatives, corner.positives / all.positives};
+    roc->points[roc->count++] = (RocPoint){point.false_positives / curve->negatives,
+                                           point.true_positives / curve->positives};
 }
 
-typedef struct {
-    const double *scores, *weights;
-    const uint32_t *labels;
-    uint32_t class;
-} RankedRows;
-
-/* Traces the curve of some rows, listed by rising score. Returns the weight of their pairs. */
-static double sweep(RankedRows rows, const uint32_t *order, size_t count, Roc *out)
+/* Returns the weight of the pairs of a positive and a negative row. */
+static double roc_of(const OperatingCurve *curve, Roc *out)
 {
-    Corner all = {0}, kept = {0}, last = {0};
-    for (size_t i = count; i-- > 0;)
-        add_row(&all, rows.labels[order[i]] == rows.class, weight_or_one(rows.weights, order[i]));
-    double pairs = all.negatives * all.positives, wins = 0, precisions = 0;
-    *out = (Roc){.class = rows.class, .auc = NAN, .average_precision = NAN, .count = pairs > 0};
+    double pairs = curve->negatives * curve->positives, wins = 0, precisions = 0;
+    *out = (Roc){.class = curve->class, .auc = NAN, .average_precision = NAN, .count = pairs > 0};
     if (pairs == 0)
         return 0;
-    for (size_t end = count, start = count; end > 0; end = start) {
-        Corner next = last;
-        do {
-            uint32_t row = order[--start];
-            add_row(&next, rows.labels[row] == rows.class, weight_or_one(rows.weights, row));
-        } while (start > 0 && rows.scores[order[start - 1]] == rows.scores[order[end - 1]]);
-        wins += (next.negatives - last.negatives) * (last.positives + next.positives) / 2;
-        precisions += (next.positives - last.positives) *
-                      (next.positives / (next.positives + next.negatives));
+    OperatingPoint kept = {0}, last = {0};
+    for (size_t i = 0; i < curve->count; last = curve->points[i++]) {
+        double hits = curve->points[i].true_positives, alarms = curve->points[i].false_positives;
+        wins += (alarms - last.false_positives) * (last.true_positives + hits) / 2;
+        precisions += (hits - last.true_positives) * (hits / (hits + alarms));
 
-        double rectangle = (next.negatives - kept.negatives) * (next.positives - kept.positives);
-        if (end < count && rectangle > MAX_RECTANGLE * pairs) {
+        double rectangle = (alarms - kept.false_positives) * (hits - kept.true_positives);
+        if (i > 0 && rectangle > MAX_RECTANGLE * pairs) {
             kept = last;
-            keep(out, kept, all);
+            keep(out, kept, curve);
         }
-        last = next;
     }
-    keep(out, all, all);
+    keep(out, last, curve);
     out->auc = fmin(wins / pairs, 1);
-    out->average_precision = fmin(precisions / all.positives, 1);
+    out->average_precision = fmin(precisions / curve->positives, 1);
     return pairs;
 }
 
@@ -80,19 +77,21 @@ static void add_curve(const Roc *curve, double weight, Roc *sum)
 }
 
 /* Replaces the curve of all the rows by the average of the splits'. */
-static bool average_splits(RankedRows rows, const uint32_t *order, const uint32_t *splits,
-                           size_t count, Roc *roc, Error *err)
+static bool average_splits(RankedRows rows, const uint32_t *order, Roc *roc, Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t starts[MAX_SPLITS + 1] = {0};
+    size_t starts[MAX_SPLITS + 1] = {0}, count = rows.count, largest = 0;
     uint32_t *by_split;
-    TRY(ARENA_NEW(&arena, by_split, count, err));
-    for (size_t row = 0; row < count; row++)
-        starts[splits[row]]++;
+    OperatingPoint *points;
+    for (size_t row = 0; row < count; row++) {
+        size_t size = ++starts[rows.splits[row]];
+        largest = MAX(largest, size);
+    }
+    TRY(ARENA_NEW(&arena, by_split, count, err) && ARENA_NEW(&arena, points, largest, err));
     for (size_t split = 1; split <= MAX_SPLITS; split++)
         starts[split] += starts[split - 1];
     for (size_t i = count; i-- > 0;)
-        by_split[--starts[splits[order[i]]]] = order[i];
+        by_split[--starts[rows.splits[order[i]]]] = order[i];
 
     Roc sum = {
         .class = rows.class, .average_precision = roc->average_precision, .count = MAX_ROC_POINTS};
@@ -100,8 +99,9 @@ static bool average_splits(RankedRows rows, const uint32_t *order, const uint32_
     for (size_t i = 1; i < sum.count; i++)
         sum.points[i].fpr = (double)(i - 1) / (double)(sum.count - 2);
     for (const size_t *start = starts; *start < count; start++) {
+        OperatingCurve of_split = sweep(rows, by_split + *start, start[1] - *start, points);
         Roc curve;
-        double pairs = sweep(rows, by_split + *start, start[1] - *start, &curve);
+        double pairs = roc_of(&of_split, &curve);
         if (pairs > 0)
             add_curve(&curve, pairs, &sum);
         all_pairs += pairs;
@@ -115,13 +115,15 @@ static bool average_splits(RankedRows rows, const uint32_t *order, const uint32_
     return true;
 }
 
-bool roc_trace(const double *scores, const uint32_t *labels, const double *weights,
-               const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err)
+bool roc_trace(RankedRows rows, Arena *arena, OperatingCurve *operating, Roc *roc, Error *err)
 {
-    g_auto(Arena) arena = {0};
-    RankedRows ranked = {scores, weights, labels, class};
+    g_auto(Arena) scratch = {0};
     uint32_t *order;
-    TRY(ARENA_NEW(&arena, order, rows, err) && sort_order(scores, rows, order, err));
-    sweep(ranked, order, rows, out);
-    return !splits || average_splits(ranked, order, splits, rows, out, err);
+    OperatingPoint *points;
+    TRY(ARENA_NEW(&scratch, order, rows.count, err));
+    TRY(sort_order(rows.scores, rows.count, order, err));
+    TRY(ARENA_NEW(arena, points, rows.count, err));
+    *operating = sweep(rows, order, rows.count, points);
+    roc_of(operating, roc);
+    return !rows.splits || average_splits(rows, order, roc, err);
 }

@@ -12,6 +12,19 @@ static inline double indicator(bool condition)
     return values[condition];
 }
 
+/* The weights of the rows whose scores reach a threshold. */
+typedef struct {
+    double threshold;
+    double true_positives, false_positives;
+} OperatingPoint;
+
+typedef struct {
+    uint32_t class;
+    size_t count;
+    const OperatingPoint *points; /* one for each distinct score, from the highest down */
+    double positives, negatives;
+} OperatingCurve;
+
 typedef struct {
     double fpr, tpr; /* the false and true positive rates */
 } RocPoint;
@@ -27,11 +40,20 @@ typedef struct {
     RocPoint points[MAX_ROC_POINTS];
 } Roc;
 
-/* `weights` may be NULL, if all are 1.
+typedef struct {
+    size_t count;
+    const double *scores;
+    const uint32_t *labels;
+    uint32_t class;
+    const double *weights;  /* NULL if all are 1 */
+    const uint32_t *splits; /* or NULL */
+} RankedRows;
+
+/* Sorts the rows once for both curves. The operating curve is of all the rows, and its points are
+ * in the arena.
  *
- * With `splits`, the curve is the vertical average of each split's (Fawcett, 2006), weighted by its
- * pairs of a positive and a negative row, and its points are evenly spaced. If no split has such a
- * pair, as where each has one row, it is the curve of all the rows. The average precision is always
- * of all the rows, since a split's few positives would overstate it. */
-bool roc_trace(const double *scores, const uint32_t *labels, const double *weights,
-               const uint32_t *splits, size_t rows, uint32_t class, Roc *out, Error *err);
+ * With `splits`, the ROC curve is the vertical average of each split's (Fawcett, 2006), weighted by
+ * its pairs of a positive and a negative row, and its points are evenly spaced. If no split has
+ * such a pair, as where each has one row, it is the curve of all the rows. The average precision is
+ * always of all the rows, since a split's few positives would overstate it. */
+bool roc_trace(RankedRows rows, Arena *arena, OperatingCurve *operating, Roc *roc, Error *err);

@@ -7,6 +7,7 @@
  * one piece. So is a text whose bad rows are passed over, since they are numbered in order. */
 #include "csv_reader.h"
 #include "fitd/base/pool.h"
+#include "fitd/math/delimited.h"
 #include "row_block.h"
 #include "table/read/remedies.h"
 
@@ -41,7 +42,7 @@ static bool bound_rows(void *context, size_t index, size_t lane G_GNUC_UNUSED,
     const TableLayout *layout = context;
     CsvChunk *bounds = &layout->chunks[index];
     size_t unended = index + 1 == layout->chunk_count;
-    bounds->line_count = count_line_ends(bounds->lines) + unended;
+    bounds->line_count = delimited_kernels()->count_line_ends(bounds->lines) + unended;
     size_t empty = layout->body->keeps_blank_rows ? MAX_EMPTY_LINES : 0;
     bounds->max_rows =
         MIN(bounds->line_count, (bounds->lines.length + unended) / layout->min_width + empty);

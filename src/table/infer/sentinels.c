@@ -1,10 +1,12 @@
 /* Many files write a missing number as -999, 9999 or -1. Such a sentinel is told from a value by
  * its spelling together with its distance from all the others. Only the user can be sure, so it is
  * named in a warning. */
+#include "fitd/math/dense.h"
 #include "table/read/remedies.h"
 #include "typing.h"
 
 enum {
+    BLOCK_ROWS = 2048, /* most blocks lie within the range so far, which vectors can show */
     MAX_CANDIDATES = 8,
     MIN_LARGE_SENTINEL = 77,
     MIN_OTHERS = 3,
@@ -58,9 +60,14 @@ static TrimmedRange trimmed_range_of(const double *numbers, size_t rows, Earlier
     TrimmedRange trimmed = {.low = earlier.count > 0 ? earlier.min : INFINITY,
                             .high = earlier.count > 0 ? earlier.max : -INFINITY,
                             .earlier_cells = earlier.count};
-    for (size_t r = 0; r < rows; r++) {
-        if (G_UNLIKELY(numbers[r] < trimmed.low || numbers[r] > trimmed.high))
-            extend(&trimmed, numbers[r]);
+    for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
+        size_t end = MIN(first + BLOCK_ROWS, rows);
+        PivotSums block = dense_kernels()->pivot_sums(numbers + first, end - first, 0);
+        if (block.min >= trimmed.low && block.max <= trimmed.high)
+            continue;
+        for (size_t r = first; r < end; r++)
+            if (G_UNLIKELY(numbers[r] < trimmed.low || numbers[r] > trimmed.high))
+                extend(&trimmed, numbers[r]);
     }
     return trimmed;
 }

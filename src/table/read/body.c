@@ -1,5 +1,6 @@
 #include "body.h"
 
+#include "fitd/math/delimited.h"
 #include "remedies.h"
 #include "table/workbook/sheet.h"
 
@@ -25,20 +26,10 @@ size_t body_count_byte(const UploadBody *body, char byte)
     return count;
 }
 
-size_t count_line_ends(Text text)
-{
-    const char *end = text.bytes + text.length;
-    size_t count = count_byte(text, '\n');
-    for (const char *at = text.bytes; (at = memchr(at, '\r', (size_t)(end - at))); at++) {
-        Text rest = {at, (size_t)(end - at)};
-        count += !starts_with(rest, "\r\n") && !starts_with(rest, "\r\r\n");
-    }
-    return count;
-}
-
 size_t body_line(const UploadBody *body, const char *at)
 {
-    return 1 + count_line_ends((Text){body->text.bytes, (size_t)(at - body->text.bytes)});
+    return 1 + delimited_kernels()->count_line_ends(
+                   (Text){body->text.bytes, (size_t)(at - body->text.bytes)});
 }
 
 static bool looks_like_json(Text text)

@@ -47,9 +47,6 @@ static inline bool body_release_behind(const UploadBody *body, const char **mark
     return cancellation_check(err);
 }
 
-/* LF, CR, CR LF and CR CR LF each end one line. */
-size_t count_line_ends(Text text);
-
 /* Like count_byte for the whole text, whose pages are released along the way. */
 size_t body_count_byte(const UploadBody *body, char byte);
 

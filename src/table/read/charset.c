@@ -1,5 +1,6 @@
 /* Turns a body's bytes into UTF-8 text. */
 #include "fitd/base/pool.h"
+#include "fitd/math/delimited.h"
 #include "remedies.h"
 
 #include <errno.h>
@@ -39,8 +40,9 @@ static bool convert_with(GIConv converter, const char *charset, UploadBody *body
                      errno != E2BIG;
         text.length += CONVERSION_STEP - room;
         if (stuck)
-            return refuse_undecodable(body->text, 1 + count_line_ends(buffer_text(&text)), charset,
-                                      err);
+            return refuse_undecodable(body->text,
+                                      1 + delimited_kernels()->count_line_ends(buffer_text(&text)),
+                                      charset, err);
     }
     body_release(body, body->text);
     body->text.length = text.length;
@@ -85,21 +87,14 @@ static const char *chunk_start(Text text, size_t index)
     return text.bytes + at;
 }
 
-/* Passes over ASCII four words at a time, since most tables hold nothing else. */
+/* Passes over ASCII in vectors, since most tables hold nothing else. */
 static bool check_chunk(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const UploadBody *body = context;
-    const uint64_t ones = 0x0101010101010101;
-    const char *start = chunk_start(body->text, index), *at = start, *bad;
-    const char *end = chunk_start(body->text, index + 1);
-    typedef uint64_t WordPair __attribute__((vector_size(2 * sizeof(uint64_t))));
-    for (WordPair a, b; end - at >= (ptrdiff_t)(2 * sizeof a); at += 2 * sizeof a) {
-        memcpy(&a, at, sizeof a);
-        memcpy(&b, at + sizeof a, sizeof b);
-        WordPair high = (a | (a - ones) | b | (b - ones)) & ones << 7;
-        if (high[0] | high[1])
-            break;
-    }
+    const char *start = chunk_start(body->text, index), *end = chunk_start(body->text, index + 1),
+               *bad;
+    const char *at =
+        start + delimited_kernels()->ascii_length((Text){start, (size_t)(end - start)});
     if (g_utf8_validate_len(at, (size_t)(end - at), &bad)) {
         body_release(body, (Text){start, (size_t)(end - start)});
         return true;

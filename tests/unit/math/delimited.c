@@ -28,6 +28,32 @@ TEST_EACH_ISA(splits_slices_of_every_length)
     ck_assert_uint_eq(wrong, 0);
 }
 
+TEST_EACH_ISA(counts_each_kind_of_line_end_once)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(GRegex) line_end = g_regex_new("\\r\\r\\n|\\r\\n|\\r|\\n", 0, 0, NULL);
+    for (size_t length = 1; length <= 300; length++) {
+        g_autofree char *text = g_malloc0(length + 1);
+        for (size_t i = 0; i < length; i++)
+            text[i] = any_of(random, length % 2 ? "\r\r\na" : "\naaaaaaa");
+        g_auto(GStrv) lines = g_regex_split(line_end, text, 0);
+        ck_assert_uint_eq(delimited_kernels()->count_line_ends(text_of(text)),
+                          g_strv_length(lines) - 1);
+    }
+}
+
+TEST_EACH_ISA(ascii_ends_before_a_nul_or_a_high_byte)
+{
+    char text[200];
+    for (size_t i = 0; i < 3 * sizeof text; i++) {
+        size_t bad = i / 3;
+        memset(text, i % 2 ? 1 : 127, sizeof text);
+        text[bad] = "\0\x80\xFF"[i % 3];
+        size_t length = delimited_kernels()->ascii_length((Text){text, sizeof text});
+        ck_assert(length <= bad && length + 63 >= bad);
+    }
+}
+
 enum { MAX_LENGTH = 18 };
 
 static void make_cell(GRand *random, char *cell)

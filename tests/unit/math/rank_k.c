@@ -15,7 +15,8 @@ TEST_EACH_ISA(update_adds_just_the_band_of_the_triangle)
 {
     Rng rng = rng_stream(1, 0);
     for (size_t order = 1; order < 150; order += 1 + order / 4) {
-        size_t length = 1 + rng_below(&rng, 40), first = rng_below(&rng, order) / 2;
+        size_t length = 1 + rng_below(&rng, order % 2 ? 40 : 3 * RANK_K_DEPTH),
+               first = rng_below(&rng, order) / 2;
         double *a = whole_numbers(order * length, &rng), *b = whole_numbers(order * length, &rng);
         double *c = test_doubles(order * order);
         RankUpdate update = {a, b, length, length, first, order, c, order, (const double *[]){a, b},

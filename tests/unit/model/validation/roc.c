@@ -12,6 +12,16 @@ typedef struct {
     Roc roc;
 } TracedCurve;
 
+static Roc roc_of(size_t rows, const double *scores, const uint32_t *labels, const uint32_t *splits)
+{
+    g_auto(Arena) arena = {0};
+    Roc roc;
+    Error err;
+    assert_ok(roc_trace((RankedRows){rows, scores, labels, 1, NULL, splits}, &arena,
+                        &(OperatingCurve){0}, &roc, &err));
+    return roc;
+}
+
 /* Odd seeds give scores that tie. */
 static const TracedCurve *traced(size_t rows, uint64_t seed)
 {
@@ -25,8 +35,7 @@ static const TracedCurve *traced(size_t rows, uint64_t seed)
         double score = lead * curve->labels[row] + rng_normal(&rng);
         curve->scores[row] = seed % 2 ? round(2 * score) : score;
     }
-    Error err;
-    assert_ok(roc_trace(curve->scores, curve->labels, NULL, NULL, rows, 1, &curve->roc, &err));
+    curve->roc = roc_of(rows, curve->scores, curve->labels, NULL);
     return curve;
 }
 
@@ -95,18 +104,14 @@ TEST_EACH(no_curve_has_too_many_points, 5)
         scores[row] = (double)(row - row % 4);
         labels[row] = row % 2;
     }
-    Roc roc;
-    Error err;
-    assert_ok(roc_trace(scores, labels, NULL, NULL, rows, 1, &roc, &err));
+    Roc roc = roc_of(rows, scores, labels, NULL);
     ck_assert_uint_le(roc.count, MAX_ROC_POINTS);
     assert_near(area_under(&roc), 0.5, 1e-14);
 }
 
 TEST(rows_of_one_class_have_no_curve)
 {
-    Roc roc;
-    Error err;
-    assert_ok(roc_trace((double[]){1, 2}, (uint32_t[]){1, 1}, NULL, NULL, 2, 1, &roc, &err));
+    Roc roc = roc_of(2, (double[]){1, 2}, (uint32_t[]){1, 1}, NULL);
     ck_assert(roc.count == 0 && isnan(roc.auc));
 }
 
@@ -116,13 +121,11 @@ TEST(an_average_compares_only_rows_of_one_split)
      */
     const double scores[] = {1, 2, 3, 20, 10, 20, 5};
     const uint32_t labels[] = {0, 0, 1, 0, 1, 1, 0}, splits[] = {0, 0, 0, 1, 1, 1, 1};
-    Roc roc;
-    Error err;
-    assert_ok(roc_trace(scores, labels, NULL, splits, G_N_ELEMENTS(scores), 1, &roc, &err));
+    Roc roc = roc_of(G_N_ELEMENTS(scores), scores, labels, splits);
     assert_near(roc.auc, (2 + 2.5) / 6, 1e-15);
     assert_near(area_under(&roc), roc.auc, 0.005);
 
     const uint32_t alone[] = {0, 1, 2, 3, 4, 5, 6};
-    assert_ok(roc_trace(scores, labels, NULL, alone, G_N_ELEMENTS(scores), 1, &roc, &err));
+    roc = roc_of(G_N_ELEMENTS(scores), scores, labels, alone);
     assert_near(roc.auc, 8.5 / 12, 1e-15);
 }
