@@ -4,7 +4,7 @@
 
 #include <sanitizer/asan_interface.h>
 
-enum { CACHE_LINE = 64, SMALL_ALLOCATION = 2048, SHARED_BLOCK = 8192 };
+enum { CACHE_LINE = 64, SMALL_ALLOCATION = 4096, SHARED_BLOCK = 8192 };
 
 /* The header of a block of memory, or a record of an adopted object. */
 typedef struct ArenaBlock {

@@ -7,11 +7,6 @@
 
 enum { MIN_BYTES_PER_SECOND = 500, OVER_LIMIT_SECONDS = 5, SWEEP_SECONDS = 1 };
 
-static int64_t seconds_from_now(int64_t seconds)
-{
-    return g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
-}
-
 bool clients_have_room(const Clients *clients)
 {
     return clients->over_limit < MAX_CLIENTS_OVER_LIMIT ||
@@ -39,9 +34,10 @@ Client *clients_add(Clients *clients, int socket)
         .link.data = client, .socket = socket, .within_limit = take_from_quota(clients->quota)};
     clients->over_limit += !client->within_limit;
     g_queue_push_tail_link(&clients->all, &client->link);
-    clients_reset_deadline(clients, client);
+    int64_t now = g_get_monotonic_time();
+    clients_reset_deadline(clients, client, now);
     if (clients->next_sweep == NEVER)
-        clients->next_sweep = seconds_from_now(SWEEP_SECONDS);
+        clients->next_sweep = now + SWEEP_SECONDS * G_TIME_SPAN_SECOND;
     return client;
 }
 
@@ -57,16 +53,16 @@ void clients_remove(Clients *clients, Client *client)
     g_free(client);
 }
 
-void clients_reset_deadline(const Clients *clients, Client *client)
+void clients_reset_deadline(const Clients *clients, Client *client, int64_t now)
 {
-    client->deadline = client->within_limit ? g_get_monotonic_time() + clients->timeout
-                                            : seconds_from_now(OVER_LIMIT_SECONDS);
+    client->deadline =
+        now + (client->within_limit ? clients->timeout : OVER_LIMIT_SECONDS * G_TIME_SPAN_SECOND);
 }
 
-void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes)
+void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes, int64_t now)
 {
     int64_t extension = (int64_t)bytes * G_TIME_SPAN_SECOND / MIN_BYTES_PER_SECOND;
-    int64_t latest = g_get_monotonic_time() + clients->timeout;
+    int64_t latest = now + clients->timeout;
     client->deadline = MIN(client->deadline, latest - extension) + extension;
 }
 
@@ -90,5 +86,5 @@ void clients_sweep(Clients *clients)
         else if (client->uploading)
             repeat_hang_up(client->socket);
     }
-    clients->next_sweep = clients->all.head ? seconds_from_now(SWEEP_SECONDS) : NEVER;
+    clients->next_sweep = clients->all.head ? now + SWEEP_SECONDS * G_TIME_SPAN_SECOND : NEVER;
 }

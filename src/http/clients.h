@@ -46,11 +46,11 @@ Client *clients_add(Clients *clients, int socket);
 void clients_remove(Clients *clients, Client *client);
 
 /* Gives the client the full timeout to send a request's headers, or the start of its body. */
-void clients_reset_deadline(const Clients *clients, Client *client);
+void clients_reset_deadline(const Clients *clients, Client *client, int64_t now);
 
 /* Moves the deadline later in proportion to the bytes of body received, but never further ahead
  * than the full timeout. This enforces a minimum upload rate. */
-void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes);
+void clients_extend_deadline(const Clients *clients, Client *client, size_t bytes, int64_t now);
 
 /* Once `next_sweep` has come, shuts down the sockets of clients that are past their deadline or
  * have abandoned an upload. libmicrohttpd then closes them. */

@@ -103,7 +103,7 @@ static Call *open_call(EventLoop *loop, struct MHD_Connection *connection, const
     call->dispatcher = &loop->dispatcher;
     call->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    clients_reset_deadline(&loop->clients, call->client);
+    clients_reset_deadline(&loop->clients, call->client, call->began);
     call->client->uploading = true;
     loop->calls++;
     loop->idle_iterations = 0;
@@ -127,7 +127,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return answer(loop, call, method, url);
     }
     if (*piece_size > 0) {
-        clients_extend_deadline(&loop->clients, call->client, *piece_size);
+        clients_extend_deadline(&loop->clients, call->client, *piece_size, loop->polled_at);
         bool wanted = call_receive(call, piece, *piece_size);
         *piece_size = 0;
         return wanted ? MHD_YES : MHD_NO;
@@ -154,7 +154,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection G_GN
     EventLoop *loop = context;
     Call *call = g_steal_pointer(state);
     if (call) {
-        clients_reset_deadline(&loop->clients, call->client);
+        clients_reset_deadline(&loop->clients, call->client, loop->polled_at);
         call_free(call);
         loop->calls--;
     }

@@ -37,7 +37,7 @@ void builder_free(TableBuilder *builder)
 
 /* Long columns start on different cache lines of a page, or the cells of one row would all
  * contend for one set of the cache. */
-static size_t column_stride(const ColumnSink *sink, size_t rows)
+static inline size_t column_stride(const ColumnSink *sink, size_t rows)
 {
     size_t bytes = rows * cell_size(sink->rule->mode);
     if (bytes < PAGE)

@@ -8,31 +8,51 @@
 /* One column's cells so far. The buffers stand for the arrays of a Column. */
 typedef struct {
     Buffer cells, offsets, starts;
+    double *numbers; /* in place of `cells`, if the count of rows is known */
     Dictionary *levels;
 } GrowingColumn;
 
 struct TableJoin {
     TableBuilder *builder;
     GrowingColumn *columns;
-    size_t width;
+    size_t width, max_rows;
     Arena arena;
 };
 
-bool table_join_new(const Table *headings, size_t expected_rows, TableJoin **out, Error *err)
+/* The numbers share one block, as those of a table that was read do. It gets huge pages, even if
+ * each column is too short for one. */
+static bool allocate_numbers(TableJoin *join, Error *err)
+{
+    static const CellRule rule = {.mode = CELLS_AS_NUMBERS};
+    ColumnSink *sinks;
+    size_t count = 0;
+    TRY(ARENA_NEW(&join->arena, sinks, join->width, err));
+    for (size_t c = 0; c < join->width; c++)
+        if (holds_numbers(join->builder->columns[c].type))
+            sinks[count++].rule = &rule;
+    TRY(sinks_allocate_cells(&join->builder->arena, sinks, count, join->max_rows, err));
+    for (size_t c = 0; c < join->width; c++)
+        if (holds_numbers(join->builder->columns[c].type))
+            join->columns[c].numbers = sinks++->cells;
+    return true;
+}
+
+bool table_join_new(const Table *headings, size_t rows, TableJoin **out, Error *err)
 {
     g_autoptr(TableJoin) join = g_new0(TableJoin, 1);
     g_autoptr(Bundle) stored = bundle_new();
     TRY(headings_store(headings, stored, err) && headings_load(stored, &join->builder, err));
     TRY(ARENA_NEW(&join->arena, join->columns, headings->width, err));
     join->width = headings->width;
+    join->max_rows = rows > 0 ? rows : TABLE_MAX_ROWS;
+    TRY(rows == 0 || allocate_numbers(join, err));
     for (size_t c = 0; c < join->width; c++) {
         GrowingColumn *column = &join->columns[c];
         ColumnType type = headings->columns[c].type;
-        size_t size = holds_numbers(type) ? sizeof(double) : sizeof(uint32_t);
-        if (expected_rows > 0)
-            TRY(buffer_reserve(&column->cells, expected_rows * size, err));
-        if (!holds_numbers(type))
-            TRY(column->levels = dictionary_new(&join->builder->arena, err));
+        if (holds_numbers(type))
+            continue;
+        TRY(rows == 0 || buffer_reserve(&column->cells, rows * sizeof(uint32_t), err));
+        TRY(column->levels = dictionary_new(&join->builder->arena, err));
         if (type == COLUMN_BASKET)
             TRY(buffer_append(&column->starts, &(uint64_t){0}, sizeof(uint64_t), err));
     }
@@ -60,14 +80,16 @@ static bool pad_with_zeros(Buffer *buffer, size_t length, Error *err)
     return true;
 }
 
-static bool add_numbers(GrowingColumn *to, const Column *from, size_t first, size_t count,
-                        Error *err)
+static bool add_numbers(GrowingColumn *to, size_t rows, const Column *from, size_t first,
+                        size_t count, Error *err)
 {
-    size_t rows = to->cells.length / sizeof(double);
     if (from->offsets)
         TRY(pad_with_zeros(&to->offsets, rows * sizeof(int32_t), err) &&
             buffer_append(&to->offsets, from->offsets + first, count * sizeof(int32_t), err));
-    return buffer_append(&to->cells, from->numbers + first, count * sizeof(double), err);
+    if (!to->numbers)
+        return buffer_append(&to->cells, from->numbers + first, count * sizeof(double), err);
+    memcpy(to->numbers + rows, from->numbers + first, count * sizeof(double));
+    return true;
 }
 
 static bool add_codes(GrowingColumn *to, const Column *from, size_t first, size_t count, Error *err)
@@ -106,14 +128,17 @@ static bool add_baskets(GrowingColumn *to, const Column *from, size_t first, siz
 
 bool table_join_add(TableJoin *join, const Table *part, size_t first, size_t count, Error *err)
 {
-    if (join->builder->table.rows + count > TABLE_MAX_ROWS)
+    size_t rows = join->builder->table.rows;
+    if (rows + count > TABLE_MAX_ROWS)
         return refuse_many_rows(err);
+    if (rows + count > join->max_rows)
+        return fail(err, ERR_DAMAGED, NULL, "the stored count of rows is damaged");
     for (size_t c = 0; c < join->width && count > 0; c++) {
         const Column *from = &part->columns[c];
-        TRY((holds_numbers(from->type) ? add_numbers
-             : from->type == COLUMN_BASKET
-                 ? add_baskets
-                 : add_codes)(&join->columns[c], from, first, count, err));
+        GrowingColumn *to = &join->columns[c];
+        TRY(holds_numbers(from->type)     ? add_numbers(to, rows, from, first, count, err)
+            : from->type == COLUMN_BASKET ? add_baskets(to, from, first, count, err)
+                                          : add_codes(to, from, first, count, err));
     }
     join->builder->table.rows += count;
     return true;
@@ -131,7 +156,7 @@ bool table_join_finish(TableJoin *join, Table **out, Error *err)
         if (grown->levels)
             column->codes = cells;
         else
-            column->numbers = cells;
+            column->numbers = grown->numbers ? grown->numbers : cells;
         column->levels = grown->levels;
         if (grown->starts.bytes)
             column->starts = buffer_give_to(&grown->starts, &builder->arena);

@@ -48,12 +48,13 @@ typedef struct {
             return false;                                                                          \
     } while (0)
 
-/* `field` and `column` may be NULL. */
-void error_set(Error *err, ErrorKind kind, const char *field, size_t line, const char *column,
-               const char *format, ...) G_GNUC_PRINTF(6, 7);
+/* `field` and `column` may be NULL. Being cold moves the paths that fail out of the others' way. */
+__attribute__((cold)) void error_set(Error *err, ErrorKind kind, const char *field, size_t line,
+                                     const char *column, const char *format, ...)
+    G_GNUC_PRINTF(6, 7);
 
 /* Replaces the message alone, which may be among the arguments. */
-void error_reword(Error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
+__attribute__((cold)) void error_reword(Error *err, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Macros, so that compilers and analysers can see that the result is false. */
 #define fail(err, kind, field, ...) (error_set(err, kind, field, 0, NULL, __VA_ARGS__), false)

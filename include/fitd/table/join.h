@@ -7,8 +7,9 @@
  * levels are only those of its rows, in order of appearance. */
 typedef struct TableJoin TableJoin;
 
-/* Takes the columns' names, types and notations from `headings`, and makes room for some rows. */
-bool table_join_new(const Table *headings, size_t expected_rows, TableJoin **out, Error *err);
+/* Takes the columns' names, types and notations from `headings`. `rows` is the most that will be
+ * added, or 0 if that is not known. */
+bool table_join_new(const Table *headings, size_t rows, TableJoin **out, Error *err);
 
 /* The part must have the same columns and types as the headings. */
 bool table_join_add(TableJoin *join, const Table *part, size_t first, size_t count, Error *err);

@@ -16,7 +16,7 @@
 enum { WALKS = 8 };
 
 /* The slots of the rows that pass the trees together should stay in the L1 cache. */
-enum { BLOCK_SLOTS = 3072 };
+enum { BLOCK_SLOTS = 2048 };
 
 /* QuickScorer takes a whole block's time for any part of one, so fewer rows than this are walked.
  */
@@ -78,7 +78,7 @@ bool boosting_describe(const Estimator *estimator, Writer *out, Error *err G_GNU
 }
 
 /* Steps each walk `depth` times. One that has reached a leaf stays there. */
-G_ALWAYS_INLINE static inline void walk(const PackedNode *nodes, const uint64_t *slots,
+G_ALWAYS_INLINE static inline void walk(const PackedNode *nodes, const RowSlot *slots,
                                         size_t slot_stride, size_t depth, uint32_t at[WALKS])
 {
     for (size_t step = 0; step < depth; step++) {
@@ -89,7 +89,7 @@ G_ALWAYS_INLINE static inline void walk(const PackedNode *nodes, const uint64_t 
 }
 
 /* Adds the trees to the scores of a multiple of WALKS rows, walking several rows at once. */
-static void add_trees_to_rows(const BoostedModel *model, size_t n_trees, const uint64_t *slots,
+static void add_trees_to_rows(const BoostedModel *model, size_t n_trees, const RowSlot *slots,
                               size_t row_slots, size_t rows, double *scores, size_t stride)
 {
     const Ensemble *ensemble = &model->ensemble;
@@ -107,17 +107,20 @@ static void add_trees_to_rows(const BoostedModel *model, size_t n_trees, const u
 }
 
 /* The same for one row, walking several trees at once. The sums are in the same order. */
-static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const uint64_t *slots,
+static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const RowSlot *slots,
                              double *scores)
 {
     const Ensemble *ensemble = &model->ensemble;
-    for (size_t first = 0, output = 0; first < n_trees; first += ROW_WALKS) {
+    size_t outputs = model->loss.outputs;
+    for (size_t first = 0; first < n_trees; first += ROW_WALKS) {
         uint32_t leaves[ROW_WALKS];
         size_t count = MIN(ROW_WALKS, n_trees - first);
         find_row_leaves(ensemble, first, count, slots, leaves);
-        for (size_t i = 0; i < count; i++) {
-            scores[output] += ensemble->packed[leaves[i]].mean;
-            output = output + 1 < model->loss.outputs ? output + 1 : 0;
+        for (size_t start = 0; start < MIN(count, outputs); start++) {
+            double *score = &scores[(first + start) % outputs], sum = *score;
+            for (size_t i = start; i < count; i += outputs)
+                sum += ensemble->packed[leaves[i]].mean;
+            *score = sum;
         }
     }
 }
@@ -126,9 +129,9 @@ static bool add_trees_by_walking(const BoostedModel *model, size_t n_trees, cons
                                  Rows rows, double *scores, size_t stride, Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t row_slots = first_slot(tree_feature_count(x->layout));
+    size_t row_slots = slots_per_row(x->layout);
     size_t block_rows = MAX(BLOCK_SLOTS / row_slots / WALKS, 2) * WALKS;
-    uint64_t few_slots[BLOCK_SLOTS], *slots = few_slots;
+    RowSlot few_slots[BLOCK_SLOTS], *slots = few_slots;
     if (MIN(block_rows, rows.count) * row_slots > BLOCK_SLOTS)
         TRY(ARENA_NEW(&arena, slots, MIN(block_rows, rows.count) * row_slots, err));
 

@@ -75,7 +75,7 @@ bool rank_baskets(const Features *x, double min_support, Arena *arena, RankedBas
                             .length = x->words.starts[x->rows] + x->rows};
     uint32_t *rank_of, *entries;
     TRY(ARENA_NEW(arena, rank_of, x->layout->n_words, err));
-    TRY(ARENA_NEW(arena, entries, ranked.length, err));
+    TRY(ARENA_NEW(arena, entries, ranked.length + LIST_PADDING, err));
     TRY(rank_items(x, arena, &ranked, rank_of, err));
     RecodeJob job = {x, rank_of, entries};
     TRY(parallel_for(chunks_of(x->rows, CHUNK_BASKETS), recode_chunk, &job, err));

@@ -7,8 +7,6 @@
  * shorten the later ones. */
 enum { MASK_SPARSITY = 24, FIRST_MASK_SPARSITY = 3 };
 
-enum { PREFETCH_DISTANCE = 8 };
-
 /* Points at room for `count` values, whose contents are unspecified. */
 #define RESERVE_ARRAY(buffer, pointer, count, err)                                                 \
     (buffer_reserve(buffer, saturating_mul(count, sizeof *(pointer)), err) &&                      \
@@ -27,8 +25,8 @@ bool projector_init(Projector *projector, const RankedBaskets *baskets, Arena *a
     projector->min_count = baskets->min_count;
     return ARENA_NEW(arena, projector->item_counts, baskets->items + 1, err) &&
            ARENA_NEW(arena, projector->renumbered, baskets->items + 1, err) &&
-           ARENA_NEW(arena, projector->frequent, baskets->items, err) &&
-           ARENA_NEW(arena, projector->tails, baskets->length, err);
+           ARENA_NEW(arena, projector->frequent, baskets->items + 1, err) &&
+           ARENA_NEW(arena, projector->tails, baskets->length + LIST_PADDING, err);
 }
 
 static bool index_by_masks(Projection *projection, ItemExtension *extensions, size_t baskets,
@@ -56,24 +54,28 @@ static bool index_by_masks(Projection *projection, ItemExtension *extensions, si
 static bool index_by_occurrences(Projection *projection, ItemExtension *extensions,
                                  ProjectionBuffers *buffers, Error *err)
 {
-    uint32_t total = 0, *occurrences;
-    for (size_t e = 0; e < projection->count; e++) {
+    uint32_t total = 0, *occurrences, count = (uint32_t)projection->count;
+    for (size_t e = 0; e < count; e++) {
         extensions[e].first = extensions[e].end = total;
         total += extensions[e].count;
     }
-    TRY(RESERVE_ARRAY(&buffers->occurrences, occurrences, total, err));
+    extensions[count].end = total;
+    TRY(RESERVE_ARRAY(&buffers->occurrences, occurrences, (size_t)total + 1, err));
 
-    /* The last item of a basket has nothing after it to count. */
+    /* The last item of a basket has nothing after it to count. To save a branch it is written all
+     * the same, but not kept, and so is BASKET_END, which has the spare extension. */
     const uint32_t *entries = projection->entries;
-    for (uint32_t i = 1; i < projection->length; i++)
-        if (entries[i - 1] != BASKET_END && entries[i] != BASKET_END)
-            occurrences[extensions[entries[i - 1] - 1].end++] = i;
+    for (size_t i = 1, length = projection->length; i < length; i++) {
+        uint32_t *end = &extensions[MIN(entries[i - 1] - 1, count)].end, at = *end;
+        *end = at + ((entries[i - 1] != BASKET_END) & (entries[i] != BASKET_END));
+        occurrences[at] = (uint32_t)i;
+    }
     projection->occurrences = occurrences;
     return true;
 }
 
 /* Indexes the entries by masks or by occurrences. `baskets` is an upper bound on the baskets
- * that are not empty. */
+ * that are not empty. `extensions` has room for a spare one. */
 static bool index_entries(Projection *projection, ItemExtension *extensions, size_t baskets,
                           size_t sparsity, ProjectionBuffers *buffers, Error *err)
 {
@@ -89,7 +91,7 @@ bool project_all(const RankedBaskets *baskets, ProjectionBuffers *buffers, Proje
                  Error *err)
 {
     ItemExtension *extensions;
-    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, baskets->items, err));
+    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, baskets->items + 1, err));
     for (uint32_t rank = 1; rank <= baskets->items; rank++)
         extensions[rank - 1] = (ItemExtension){.rank = rank, .count = baskets->counts[rank]};
     Projection all = {.extensions = extensions,
@@ -108,22 +110,17 @@ bool project_all(const RankedBaskets *baskets, ProjectionBuffers *buffers, Proje
 static size_t gather_tails(const Projector *projector, const Projection *parent,
                            const ItemExtension *item, size_t *found)
 {
-    const uint32_t *entries = parent->entries, *occurrences = parent->occurrences;
-    uint32_t *item_counts = projector->item_counts, *tail = projector->tails,
-             *frequent = projector->frequent;
-    size_t min_count = projector->min_count;
-    for (size_t p = item->first, end = item->end; p < end; p++) {
-        __builtin_prefetch(entries + occurrences[MIN(p + PREFETCH_DISTANCE, end - 1)]);
-        const uint32_t *entry = entries + occurrences[p];
-        for (uint32_t number; (number = *entry++) != BASKET_END;) {
-            *tail++ = number;
-            if (G_UNLIKELY(++item_counts[number] == min_count))
-                *frequent++ = number;
-        }
-        *tail++ = BASKET_END;
+    uint32_t *item_counts = projector->item_counts, *tails = projector->tails,
+             *frequent = projector->frequent, min_count = (uint32_t)projector->min_count;
+    size_t length = set_kernels()->concatenate(parent->entries, parent->occurrences + item->first,
+                                               item->end - item->first, tails);
+    item_counts[BASKET_END] = min_count; /* so that it is never listed */
+    for (size_t i = 0; i < length; i++) {
+        uint32_t number = *frequent = tails[i];
+        frequent += ++item_counts[number] == min_count;
     }
     *found = (size_t)(frequent - projector->frequent);
-    return (size_t)(tail - projector->tails);
+    return length;
 }
 
 static void clear_item_counts(const Projector *projector, size_t items, size_t length)
@@ -160,7 +157,7 @@ static bool project_lists(const Projector *projector, const Projection *parent, 
     set_kernels()->sort(projector->frequent, found);
 
     ItemExtension *extensions;
-    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, found, err));
+    TRY(RESERVE_ARRAY(&buffers->extensions, extensions, found + 1, err));
     for (size_t e = 0; e < found; e++) {
         uint32_t number = projector->frequent[e];
         extensions[e] = (ItemExtension){.rank = parent->extensions[number - 1].rank,
@@ -172,7 +169,7 @@ static bool project_lists(const Projector *projector, const Projection *parent, 
     if (further && found > 1) {
         uint32_t *entries;
         child.length = filter_tails(projector, found, length);
-        TRY(RESERVE_ARRAY(&buffers->entries, entries, child.length, err));
+        TRY(RESERVE_ARRAY(&buffers->entries, entries, child.length + LIST_PADDING, err));
         child.entries = memcpy(entries, projector->tails, child.length * sizeof *entries);
         TRY(index_entries(&child, extensions, item->end - item->first, MASK_SPARSITY, buffers,
                           err));

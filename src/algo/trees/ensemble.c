@@ -111,10 +111,10 @@ bool ensemble_read(const Ensemble *ensemble, StreamCursor *cursor, StoredNode *o
     return true;
 }
 
-/* Sets the bit of each level that goes to the second child. Unlisted levels follow the fallback. */
-static uint64_t right_level_mask(const StoredNode *node)
+/* Sets the bit of each level that goes to the first child. Unlisted levels follow the fallback. */
+static uint64_t left_level_mask(const StoredNode *node)
 {
-    uint64_t mask = node->fallback ? UINT64_MAX : 0;
+    uint64_t mask = node->fallback ? 0 : UINT64_MAX;
     for (size_t i = 0; i < node->routes.count; i++)
         mask ^= (uint64_t)(node->routes.items[i][1] != node->fallback) << node->routes.items[i][0];
     return mask;
@@ -129,7 +129,7 @@ typedef struct {
 
 static PackedNode packed_leaf(const StoredNode *node, uint32_t index)
 {
-    PackedNode packed = {.mean = node->mean, .first_child = index, .test = TEST_OF_LEAF};
+    PackedNode packed = {.mean = node->mean, .first_child = index, .slot = SLOT_OF_LEAF};
     if (node->class_counts.count > 0)
         packed.label = node->class_counts.count == 1 ? node->class_counts.items[0][0] : NO_CODE;
     return packed;
@@ -139,20 +139,20 @@ static bool pack_node(const Layout *layout, const StoredNode *node, uint32_t ind
                       uint32_t first_child, PackedArrays out_arrays, Error *err)
 {
     PackedNode *packed = &out_arrays.packed[index];
-    uint32_t slot = (uint32_t)first_slot(node->feature);
+    uint32_t slot = (uint32_t)first_slot(layout, node->feature);
     if (node->n_children == 0) {
         *packed = packed_leaf(node, index);
     } else if (node->routes.count == 0) {
-        *packed = (PackedNode){
-            {number_key(node->threshold)}, first_child, 2 * (slot + node->fallback) + 1};
+        slot += node->feature < layout->n_numbers ? node->fallback : 0;
+        *packed = (PackedNode){{number_key(node->threshold)}, first_child, slot};
     } else if (node->n_children == 2 &&
                layout_levels(layout, node->feature - layout->n_numbers) <= MASK_LEVELS) {
-        *packed = (PackedNode){{right_level_mask(node)}, first_child, 2 * slot};
+        *packed = (PackedNode){{left_level_mask(node)}, first_child, slot};
     } else {
         LevelSearch search = {node->routes, slot + 1, first_child, node->n_children,
                               node->fallback};
         *packed = (PackedNode){
-            {.search = out_arrays.searches->length / sizeof search}, index, TEST_OF_SEARCH};
+            {.search = out_arrays.searches->length / sizeof search}, index, SLOT_OF_SEARCH};
         TRY(buffer_append(out_arrays.searches, &search, sizeof search, err));
     }
     return true;

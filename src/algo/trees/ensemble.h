@@ -50,33 +50,43 @@ static inline double class_counts_weight(PairList class_counts, const double *cl
     return weight;
 }
 
-/* For prediction, a row is encoded as an array of 64-bit slots. Slot 0 holds zero, and each
- * feature has two more:
- * - A number has its number_key in both. A missing value is the smallest key in the first slot
- * and the largest in the second, so a split sends missing values left or right by which slot it
- * reads.
- * - A category has the bit 1 << level in the first, for mask tests, and the level in the second. */
-enum { MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
+/* For prediction, a row is encoded as an array of slots. Every split then makes the same test of
+ * one slot, and sends the row right if (operand & mask) < value.
+ * - A number's slots have a full mask, and its number_key as the value. A missing value is the
+ *   least key in the first slot and the greatest in the second, so a split sends missing values
+ *   left or right by which slot it reads. A word is never missing, and has only one.
+ * - A category's first slot has the bit 1 << level as its mask, and the value 1. The second has the
+ *   level as its value, for a LevelSearch.
+ * - The two slots before the features' are zero, and send nothing right. */
+typedef struct {
+    uint64_t mask, value;
+} RowSlot;
 
-static inline size_t first_slot(size_t feature)
+enum { MASK_LEVELS = 63 /* the last bit is for an unseen level */ };
+enum { SLOT_OF_LEAF, SLOT_OF_SEARCH, FEATURE_SLOTS };
+
+static inline size_t first_slot(const Layout *layout, size_t feature)
 {
-    return 1 + 2 * feature;
+    return FEATURE_SLOTS + feature + MIN(feature, layout->n_numbers + layout->n_categories);
 }
 
-/* A node in the form that prediction reads. A leaf, or a split that needs a LevelSearch, tests
- * slot 0 and is its own first child, so that further steps stay on it. */
+static inline size_t slots_per_row(const Layout *layout)
+{
+    return first_slot(layout, layout->n_numbers + layout->n_categories + layout->n_words);
+}
+
+/* A node in the form that prediction reads. A leaf, or a split that needs a LevelSearch, is its own
+ * first child, so that further steps stay on it. */
 typedef struct {
     union {
-        uint64_t operand; /* the threshold's key, or a mask of the levels that go right */
+        uint64_t operand; /* the threshold's key, or a mask of the levels that go left */
         uint32_t search;  /* an index into Ensemble.searches */
         double mean;      /* of a leaf */
         uint32_t label;   /* of a leaf; NO_CODE if it has several classes */
     };
     uint32_t first_child;
-    uint32_t test; /* 2 * slot, plus 1 for a comparison or 0 for a mask test */
+    uint32_t slot;
 } PackedNode;
-
-enum { TEST_OF_LEAF = 0, TEST_OF_SEARCH = 1 };
 
 /* A split of a category with too many levels or branches for a mask. */
 typedef struct {

@@ -135,7 +135,7 @@ static bool fill_tables(const Ensemble *ensemble, Arena *arena, WalkTables *out,
     size_t capacity = nodes + ensemble->lengths[STREAM_ROUTES], rows = classes;
     for (size_t node = 0; classes > 0 && node < nodes; node++)
         rows +=
-            ensemble->packed[node].test == TEST_OF_LEAF && ensemble->packed[node].label == NO_CODE;
+            ensemble->packed[node].slot == SLOT_OF_LEAF && ensemble->packed[node].label == NO_CODE;
     if (capacity > INT32_MAX)
         return fail(err, ERR_INVALID, "format", "the trees are too large for ONNX; train fewer");
 

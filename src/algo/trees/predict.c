@@ -5,20 +5,20 @@
 #include "fitd/algo/softmax.h"
 #include "tree_features.h"
 
-enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 15, STACK_SLOTS = 256 };
+enum { WALKS = PREDICT_BLOCK_ROWS, STEPS_PER_ROUND = 4, MAX_SLOTS = 1 << 14, STACK_SLOTS = 256 };
 
 /* Trees of at most SHALLOW_DEPTH are walked by LOCKSTEP_ROWS rows together. */
 enum { SHALLOW_DEPTH = 10, LOCKSTEP_ROWS = 8 };
 
 typedef struct {
-    const uint64_t *slots; /* of its row */
+    const RowSlot *slots; /* of its row */
     uint32_t node;
     uint32_t index; /* among the walks that began together */
 } TreeWalk;
 
 typedef struct {
     const Ensemble *ensemble;
-    const uint64_t *slots;
+    const RowSlot *slots;
     double *sums; /* by row and output */
     double scale; /* a power of two, small enough that a sum of means cannot overflow */
 
@@ -27,27 +27,26 @@ typedef struct {
     uint32_t row_of[WALKS], leaf_of[WALKS];
 } WalkBatch;
 
-static void fill_word_slots(const Features *x, size_t row, uint64_t *slots)
+static void fill_word_slots(const Features *x, size_t row, RowSlot *slots)
 {
-    for (size_t i = 0; i < 2 * x->layout->n_words; i++)
-        slots[i] = number_key(0);
-    for (size_t i = x->words.starts[row]; i < x->words.starts[row + 1]; i++) {
-        uint64_t *pair = slots + 2 * x->words.columns[i];
-        pair[0] = pair[1] = number_key(x->words.values[i]);
-    }
+    for (size_t i = 0, count = x->layout->n_words; i < count; i++)
+        slots[i] = (RowSlot){UINT64_MAX, number_key(0)};
+    for (size_t i = x->words.starts[row]; i < x->words.starts[row + 1]; i++)
+        slots[x->words.columns[i]].value = number_key(x->words.values[i]);
 }
 
-void fill_row_slots(const Features *x, size_t row, uint64_t *slots)
+void fill_row_slots(const Features *x, size_t row, RowSlot *slots)
 {
-    *slots++ = 0;
+    slots[SLOT_OF_LEAF] = slots[SLOT_OF_SEARCH] = (RowSlot){0};
+    slots += FEATURE_SLOTS;
     for (size_t j = 0, count = x->layout->n_numbers; j < count; j++) {
         double number = x->numbers[j][row];
-        *slots++ = isnan(number) ? 0 : number_key(number);
-        *slots++ = sort_key(number);
+        *slots++ = (RowSlot){UINT64_MAX, isnan(number) ? 0 : number_key(number)};
+        *slots++ = (RowSlot){UINT64_MAX, sort_key(number)};
     }
     for (size_t c = 0; c < x->layout->n_categories; c++) {
-        *slots++ = UINT64_C(1) << MIN(x->codes[c][row], MASK_LEVELS);
-        *slots++ = x->codes[c][row];
+        *slots++ = (RowSlot){UINT64_C(1) << MIN(x->codes[c][row], MASK_LEVELS), 1};
+        *slots++ = (RowSlot){.value = x->codes[c][row]};
     }
     if (x->layout->n_words > 0)
         fill_word_slots(x, row, slots);
@@ -55,34 +54,38 @@ void fill_row_slots(const Features *x, size_t row, uint64_t *slots)
 
 static void step_each(const PackedNode *nodes, TreeWalk *walks, size_t count)
 {
+#pragma GCC unroll 4
     for (TreeWalk *walk = walks; walk < walks + count; walk++) {
         walk->node = child_by_test(nodes[walk->node], walk->slots);
         __builtin_prefetch(&nodes[walk->node]);
     }
 }
 
-/* After each round, the walks that have reached a leaf drop out. */
+/* In the last step of each round, the walks that have reached a leaf drop out. */
 static void walk_to_leaves(WalkBatch *batch)
 {
     const Ensemble *ensemble = batch->ensemble;
+    const PackedNode *nodes = ensemble->packed;
     for (size_t active = batch->count, kept; active > 0; active = kept) {
-        for (size_t i = 0; i < STEPS_PER_ROUND; i++)
-            step_each(ensemble->packed, batch->walks, active);
+        for (size_t i = 1; i < STEPS_PER_ROUND; i++)
+            step_each(nodes, batch->walks, active);
         kept = 0;
-        for (size_t i = 0; i < active; i++) {
-            TreeWalk walk = batch->walks[i];
-            const PackedNode *node = &ensemble->packed[walk.node];
-            if (G_UNLIKELY(node->test == TEST_OF_SEARCH))
-                walk.node = child_by_search(&ensemble->searches[node->search], walk.slots);
-            batch->leaf_of[walk.index] = walk.node;
-            batch->walks[kept] = walk;
-            kept += node->test != TEST_OF_LEAF;
+        for (const TreeWalk *walk = batch->walks; walk < batch->walks + active; walk++) {
+            PackedNode node = nodes[walk->node];
+            uint32_t next = G_UNLIKELY(node.slot == SLOT_OF_SEARCH)
+                                ? child_by_search(&ensemble->searches[node.search], walk->slots)
+                                : child_by_test(node, walk->slots);
+            __builtin_prefetch(&nodes[next]);
+            batch->leaf_of[walk->index] = next;
+            batch->walks[kept] = *walk;
+            batch->walks[kept].node = next;
+            kept += node.slot != SLOT_OF_LEAF;
         }
     }
 }
 
 void find_row_leaves(const Ensemble *ensemble, size_t first_tree, size_t count,
-                     const uint64_t *slots, uint32_t *leaves)
+                     const RowSlot *slots, uint32_t *leaves)
 {
     G_STATIC_ASSERT((size_t)ROW_WALKS <= WALKS);
     WalkBatch batch; /* too large to zero */
@@ -135,7 +138,7 @@ static void walk_in_lockstep(const WalkBatch *batch, size_t first_row, size_t ro
 {
     const Ensemble *ensemble = batch->ensemble;
     const PackedNode *nodes = ensemble->packed;
-    const uint64_t *slots = batch->slots + first_row * row_slots;
+    const RowSlot *slots = batch->slots + first_row * row_slots;
     for (size_t tree = 0; tree < ensemble->n_trees; tree++) {
         uint32_t at[LOCKSTEP_ROWS];
         for (size_t i = 0; i < LOCKSTEP_ROWS; i++)
@@ -192,10 +195,10 @@ bool ensemble_vote(const Ensemble *ensemble, const Features *x, Rows rows, const
                    Outputs out, Error *err)
 {
     size_t outputs = MAX(ensemble->n_classes, 1);
-    size_t row_slots = first_slot(tree_feature_count(x->layout));
+    size_t row_slots = slots_per_row(x->layout);
     size_t rows_per_batch = MAX(MIN(MAX_SLOTS / row_slots, rows.count), 1);
     g_auto(Arena) arena = {0};
-    uint64_t few_slots[STACK_SLOTS], *slots = few_slots;
+    RowSlot few_slots[STACK_SLOTS], *slots = few_slots;
     if (rows_per_batch * row_slots > STACK_SLOTS)
         TRY(ARENA_NEW(&arena, slots, rows_per_batch * row_slots, err));
 

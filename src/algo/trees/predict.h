@@ -4,22 +4,19 @@
 #include "ensemble.h"
 
 /* Fills the slots that ensemble.h describes. */
-void fill_row_slots(const Features *x, size_t row, uint64_t *slots);
+void fill_row_slots(const Features *x, size_t row, RowSlot *slots);
 
-/* Returns the child that a row goes to. One branchless formula covers both tests: value >
- * operand for a number, and (value & operand) > 0 for a category. */
-static inline uint32_t child_by_test(PackedNode packed, const uint64_t *slots)
+static inline uint32_t child_by_test(PackedNode packed, const RowSlot *slots)
 {
-    uint64_t value = slots[packed.test / 2], compares = -(uint64_t)(packed.test % 2);
-    return packed.first_child +
-           ((value & (packed.operand | compares)) > (packed.operand & compares));
+    const RowSlot *slot = &slots[packed.slot];
+    return packed.first_child + ((packed.operand & slot->mask) < slot->value);
 }
 
 /* Returns the child that a row goes to, by binary search for its level. */
-static inline uint32_t child_by_search(const LevelSearch *search, const uint64_t *slots)
+static inline uint32_t child_by_search(const LevelSearch *search, const RowSlot *slots)
 {
     PairList routes = search->routes;
-    size_t level = slots[search->slot], low = 0;
+    size_t level = slots[search->slot].value, low = 0;
     for (size_t count = routes.count; count > 1; count -= count / 2)
         low += routes.items[low + count / 2][0] <= level ? count / 2 : 0;
     return search->first_child +
@@ -30,7 +27,7 @@ enum { ROW_WALKS = 256 };
 
 /* Finds one row's leaf in each of at most ROW_WALKS trees, from `first_tree` on. */
 void find_row_leaves(const Ensemble *ensemble, size_t first_tree, size_t count,
-                     const uint64_t *slots, uint32_t *leaves);
+                     const RowSlot *slots, uint32_t *leaves);
 
 /* For each tree, a bitset of the rows in its bootstrap sample. */
 typedef struct {

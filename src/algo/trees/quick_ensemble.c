@@ -1,7 +1,5 @@
 #include "quick_ensemble.h"
 
-#include "tree_features.h"
-
 enum { MAX_NODES = 2 * QUICK_LEAVES - 1 };
 
 typedef struct {
@@ -12,9 +10,10 @@ typedef struct {
     double *next_leaf;
 } QuickBuilder;
 
-static bool is_comparison(const PackedNode *node)
+/* There are no words, so each feature has two slots. */
+static size_t feature_of_slot(size_t slot)
 {
-    return node->test % 2;
+    return (slot - FEATURE_SLOTS) / 2;
 }
 
 /* A missing number that goes right is given as infinity, which must be above every threshold. */
@@ -47,7 +46,7 @@ static uint64_t number_leaves(QuickBuilder *builder, const QuickTree *tree, uint
                               uint32_t node, uint64_t *left_leaves)
 {
     const PackedNode *packed = &builder->ensemble->packed[node];
-    if (packed->test == TEST_OF_LEAF) {
+    if (packed->slot == SLOT_OF_LEAF) {
         *builder->next_leaf = packed->mean;
         return UINT64_C(1) << (builder->next_leaf++ - tree->leaves);
     }
@@ -69,15 +68,15 @@ static QuickTree build_tree(QuickBuilder *builder, size_t index)
     size_t splits = (end - root) / 2;
     for (uint32_t node = root; node < end; node++) {
         const PackedNode *packed = &ensemble->packed[node];
-        if (packed->test == TEST_OF_LEAF)
+        if (packed->slot == SLOT_OF_LEAF)
             continue;
-        QuickSplit split = {{.bits = packed->operand},
+        bool compares = feature_of_slot(packed->slot) < ensemble->layout->n_numbers;
+        QuickSplit split = {{.bits = ~packed->operand},
                             left_leaves[node - root],
-                            column_for(builder, packed->test / 2)};
-        if (is_comparison(packed))
+                            column_for(builder, packed->slot)};
+        if (compares)
             split.operand.number = thresholds[first_threshold + tree.comparisons];
-        builder->next_split[is_comparison(packed) ? tree.comparisons++ : splits - ++tree.masks] =
-            split;
+        builder->next_split[compares ? tree.comparisons++ : splits - ++tree.masks] = split;
     }
     builder->next_split += splits;
     return tree;
@@ -90,7 +89,7 @@ bool quick_ensemble_open(const Ensemble *ensemble, Arena *arena, QuickEnsemble *
         return true;
     }
     g_auto(Arena) scratch = {0};
-    size_t row_slots = first_slot(tree_feature_count(ensemble->layout));
+    size_t row_slots = slots_per_row(ensemble->layout);
     QuickBuilder builder = {.ensemble = ensemble};
     QuickTree *trees;
     TRY(ARENA_NEW(arena, trees, ensemble->n_trees, err));
@@ -107,7 +106,7 @@ bool quick_ensemble_open(const Ensemble *ensemble, Arena *arena, QuickEnsemble *
 /* As in ensemble.h, a number's second slot sends missing values right. NaN is above nothing. */
 static void fill_column(const Features *x, Rows rows, size_t slot, QuickValue *cells)
 {
-    size_t feature = (slot - 1) / 2, n_numbers = x->layout->n_numbers;
+    size_t feature = feature_of_slot(slot), n_numbers = x->layout->n_numbers;
     if (feature >= n_numbers) {
         const uint32_t *codes = x->codes[feature - n_numbers] + rows.first;
         for (size_t row = 0; row < rows.count; row++)
@@ -115,7 +114,7 @@ static void fill_column(const Features *x, Rows rows, size_t slot, QuickValue *c
         return;
     }
     memcpy(cells, x->numbers[feature] + rows.first, rows.count * sizeof *cells);
-    for (size_t row = 0; slot != first_slot(feature) && row < rows.count; row++)
+    for (size_t row = 0; slot != first_slot(x->layout, feature) && row < rows.count; row++)
         cells[row].number = isnan(cells[row].number) ? INFINITY : cells[row].number;
 }
 

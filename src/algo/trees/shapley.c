@@ -69,7 +69,7 @@ typedef struct {
     const TreeShap *shap;
     ShapGrid grid;
     uint32_t label;
-    uint64_t *slots; /* by row */
+    RowSlot *slots; /* by row */
     size_t row_slots;
     PathEntry *path;
     ShapRatio *ratios; /* by player */
@@ -82,7 +82,7 @@ typedef struct {
 
 static bool is_leaf(const Ensemble *ensemble, uint32_t node)
 {
-    return ensemble->packed[node].test == TEST_OF_LEAF;
+    return ensemble->packed[node].slot == SLOT_OF_LEAF;
 }
 
 /* A node's weight, and the part of it that has the label. Most nodes have one class or two. The
@@ -134,7 +134,7 @@ static void weigh_tree(ShapTraversal *traversal, size_t tree)
 static const LevelSearch *search_of(const Ensemble *ensemble, uint32_t node)
 {
     const PackedNode *packed = &ensemble->packed[node];
-    return packed->test == TEST_OF_SEARCH ? &ensemble->searches[packed->search] : NULL;
+    return packed->slot == SLOT_OF_SEARCH ? &ensemble->searches[packed->search] : NULL;
 }
 
 /* Initialises a path entry for the split `node`. The caller has set its product. */
@@ -157,7 +157,7 @@ static inline uint64_t rows_going_to(const ShapTraversal *traversal, uint32_t no
     PackedNode packed = traversal->ensemble->packed[node];
     uint64_t rows = 0;
     for (size_t row = traversal->grid.rows; row-- > 0;) {
-        const uint64_t *slots = traversal->slots + row * traversal->row_slots;
+        const RowSlot *slots = traversal->slots + row * traversal->row_slots;
         uint32_t taken = search ? child_by_search(search, slots) : child_by_test(packed, slots);
         rows = 2 * rows + (taken == child);
     }
@@ -264,7 +264,7 @@ static bool explain_together(const TreeShap *shap, const Features *x, size_t fir
                                .shap = shap,
                                .grid = {.rows = count, .points = shap->points},
                                .label = out[listed[0]].label,
-                               .row_slots = first_slot(tree_feature_count(x->layout))};
+                               .row_slots = slots_per_row(x->layout)};
     TRY(allocate_traversal(&traversal, players, &arena, err));
     for (size_t i = 0; i < count; i++)
         fill_row_slots(x, first + listed[i], traversal.slots + i * traversal.row_slots);
@@ -288,8 +288,8 @@ bool tree_shap_explain(const Explainer *explainer, const Features *x, Rows rows,
 {
     const TreeShap *shap = explainer->state;
     size_t grids = 2 * shap->ensemble->depth + x->layout->sources.count;
-    size_t row_bytes = grids * shap->points * sizeof(double) +
-                       first_slot(tree_feature_count(x->layout)) * sizeof(uint64_t);
+    size_t row_bytes =
+        grids * shap->points * sizeof(double) + slots_per_row(x->layout) * sizeof(RowSlot);
     size_t max_rows = MAX(MAX_WALK_BYTES / row_bytes, 1);
     bool is_done[EXPLAIN_BLOCK_ROWS] = {0};
     for (size_t next = 0; next < rows.count; next++) {

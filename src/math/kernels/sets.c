@@ -4,6 +4,7 @@
 #include "fitd/math/sort.h"
 #include "simd.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 typedef uint32_t MemberVec __attribute__((vector_size(sizeof(Vec))));
@@ -28,6 +29,44 @@ static void sort(uint32_t *members, size_t count)
         for (size_t lane = 0; lane < MEMBER_LANES && first + lane < count; lane++)
             members[places[lane]] = given[first + lane];
     }
+}
+
+/* Copies LIST_PADDING members, and returns a bit for each that is 0. */
+static inline unsigned copy_run(const uint32_t *from, uint32_t *to)
+{
+    memcpy(to, from, LIST_PADDING * sizeof *to);
+#if defined(KERNEL_ISA_avx512)
+    return _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(from), _mm512_setzero_si512());
+#elif defined(KERNEL_ISA_avx2)
+    MemberVec halves[2];
+    memcpy(halves, from, sizeof halves);
+    return (unsigned)(_mm256_movemask_ps((__m256)(halves[0] == 0)) |
+                      _mm256_movemask_ps((__m256)(halves[1] == 0)) << MEMBER_LANES);
+#else
+    for (unsigned i = 0; i < LIST_PADDING; i++)
+        if (from[i] == 0)
+            return 1U << i;
+    return 0;
+#endif
+}
+
+/* Most lists are short, so a loop over their members would be mispredicted at each end. */
+static size_t concatenate(const uint32_t *lists, const uint32_t *starts, size_t count,
+                          uint32_t *out)
+{
+    enum { LISTS_AHEAD = 16 };
+    uint32_t *to = out;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *ahead = lists + starts[MIN(i + LISTS_AHEAD, count - 1)];
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + LIST_PADDING - 1);
+        unsigned zeros;
+        for (const uint32_t *from = lists + starts[i]; !(zeros = copy_run(from, to));
+             from += LIST_PADDING)
+            to += LIST_PADDING;
+        to += __builtin_ctz(zeros) + 1;
+    }
+    return (size_t)(to - out);
 }
 
 #if defined(KERNEL_ISA_avx512)
@@ -63,4 +102,5 @@ static size_t intersect(const uint64_t *a, const uint64_t *b, size_t words, uint
 
 #endif
 
-const SetKernels KERNELS(set_kernels) = {.sort = sort, .intersect = intersect};
+const SetKernels KERNELS(set_kernels) = {
+    .sort = sort, .concatenate = concatenate, .intersect = intersect};

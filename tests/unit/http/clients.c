@@ -96,8 +96,8 @@ TEST(a_burst_earns_no_more_than_the_timeout)
 {
     const Clients clients = {.timeout = G_TIME_SPAN_MINUTE};
     Client client = {.deadline = 0};
-    clients_extend_deadline(&clients, &client, 500);
+    clients_extend_deadline(&clients, &client, 500, 0);
     ck_assert_int_eq(client.deadline, G_TIME_SPAN_SECOND);
-    clients_extend_deadline(&clients, &client, (size_t)1 << 40);
-    ck_assert_int_le(client.deadline, g_get_monotonic_time() + clients.timeout);
+    clients_extend_deadline(&clients, &client, (size_t)1 << 40, 7);
+    ck_assert_int_eq(client.deadline, 7 + clients.timeout);
 }

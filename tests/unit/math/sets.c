@@ -16,6 +16,20 @@ TEST_EACH_ISA(sorts_lists_of_every_length)
     }
 }
 
+TEST_EACH_ISA(concatenates_lists_of_every_length)
+{
+    enum { LISTS = 50, TOTAL = LISTS * (LISTS + 1) / 2 };
+    uint32_t lists[TOTAL + LIST_PADDING] = {0}, starts[LISTS], out[TOTAL + LIST_PADDING];
+    for (uint32_t length = 0, at = 0; length < LISTS; length++, at++) {
+        starts[LISTS - 1 - length] = at;
+        for (uint32_t i = 0; i < length; i++)
+            lists[at++] = (i + 1) << 16;
+    }
+    ck_assert_uint_eq(set_kernels()->concatenate(lists, starts, LISTS, out), TOTAL);
+    for (size_t i = 0, at = 0; i < LISTS; at += LISTS - i++)
+        ck_assert_mem_eq(out + at, lists + starts[i], (LISTS - i) * sizeof *out);
+}
+
 TEST_EACH_ISA(intersects_masks_of_every_length)
 {
     enum { LONGEST = 35 };
