@@ -98,15 +98,10 @@ void features_pack_columns(const Features *x, Rows rows, double *out, size_t str
 void features_pack_rows(const Features *x, Rows rows, double *out, size_t stride)
 {
     size_t n_numbers = x->layout->n_numbers, n_sparse = x->layout->width - n_numbers;
-    for (size_t first = 0; first < rows.count; first += PACKED_ROWS) {
-        size_t end = MIN(first + PACKED_ROWS, rows.count);
-        for (size_t j = 0; j < n_numbers; j++) {
-            const double *column = x->numbers[j] + rows.first;
-            Affine scale = x->scales[j];
-            for (size_t r = first; r < end; r++)
-                out[r * stride + j] = affine_apply(scale, column[r]);
-        }
-    }
+    for (size_t done = 0; done < rows.count; done += PACKED_ROWS)
+        dense_kernels()->pack_rows(
+            &(ColumnPacking){x->numbers, x->scales, n_numbers, rows.first + done,
+                             MIN(PACKED_ROWS, rows.count - done), out + done * stride, stride});
     for (size_t r = 0; n_sparse > 0 && r < rows.count; r++)
         memset(out + r * stride + n_numbers, 0, n_sparse * sizeof *out);
     scatter(x, rows, out, stride, 1);

@@ -30,10 +30,6 @@ static inline size_t design_order(const DesignMatrix *design)
     return design->x.layout->width + (design->target ? 2 : 1);
 }
 
-/* Multiplies a block of rows, packed column by column, by the roots of their weights. */
-void design_weigh_block(const DesignMatrix *design, Rows rows, double *block, size_t columns,
-                        size_t stride);
-
 /* Fills the square `out` with Z'Z. */
 bool gram_of(const DesignMatrix *design, Progress progress, double *out, Error *err);
 

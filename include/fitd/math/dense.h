@@ -17,6 +17,15 @@ static inline double affine_apply(Affine map, double x)
     return ((isnan(x) ? map.fill : x) - map.shift) * map.factor;
 }
 
+/* out[r * stride + j] = maps[j] of columns[j][first_row + r], for j < count and r < rows. */
+typedef struct {
+    const double *const *columns;
+    const Affine *maps;
+    size_t count, first_row, rows;
+    double *out;
+    size_t stride;
+} ColumnPacking;
+
 /* Sums of (x - pivot) and of its square, over the values that are not NaN. */
 typedef struct {
     double count, sum, squares;
@@ -41,6 +50,7 @@ typedef struct {
     void (*axpy)(double a, const double *x, double *y, size_t count);
 
     void (*affine)(const double *x, size_t count, Affine map, double *out);
+    void (*pack_rows)(const ColumnPacking *packing);
     PivotSums (*pivot_sums)(const double *x, size_t count, double pivot);
 
     /* In place, within 2 ulp; results below about 1e-307 are 0. */

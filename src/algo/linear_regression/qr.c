@@ -45,6 +45,16 @@ static void qr_update(double *triangle, size_t order, double *block, size_t rows
                         (lapack_int)stride, work, panel, work + order * PANEL_COLUMNS);
 }
 
+/* Multiplies each row of a block by the root of its weight. */
+static void weigh_block(const double *weights, Rows rows, size_t columns, double *block)
+{
+    for (size_t r = 0; weights && r < rows.count; r++) {
+        double root = sqrt(weights[rows.first + r]);
+        for (size_t j = 0; j < columns; j++)
+            block[j * BLOCK_ROWS + r] *= root;
+    }
+}
+
 static bool factor_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const QrJob *job = context;
@@ -62,7 +72,7 @@ static bool factor_part(void *context, size_t index, size_t lane G_GNUC_UNUSED, 
         features_pack_columns(&problem->design.x, rows, block, BLOCK_ROWS);
         for (size_t r = 0; r < rows.count; r++)
             block[design_ones(&problem->design) * BLOCK_ROWS + r] = 1;
-        design_weigh_block(&problem->design, rows, block, order, BLOCK_ROWS);
+        weigh_block(problem->design.row_weights, rows, order, block);
         qr_update(job->triangles + index * order * order, order, block, rows.count, BLOCK_ROWS,
                   work);
     }

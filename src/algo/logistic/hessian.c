@@ -9,6 +9,7 @@
 #include "fitd/base/pool.h"
 #include "fitd/math/blas.h"
 #include "fitd/math/logistic.h"
+#include "fitd/math/outer_products.h"
 #include "fitd/math/rank_k.h"
 
 /* Factoring cannot be cancelled, and takes about a tenth of a second at this size. */
@@ -139,7 +140,7 @@ static void add_sparse_terms(const Features *x, const LossBlock *block, double *
                        .n_dense = x->layout->n_numbers,
                        .columns = block->row_columns,
                        .values = block->row_values};
-    const RankKernels *kernels = rank_kernels();
+    const OuterKernels *kernels = outer_kernels();
     for (size_t row = 0; row < block->rows.count; row++) {
         double root = sqrt(block->factors[row]);
         for (size_t j = 0; j < scaled.n_dense; j++)
@@ -149,7 +150,7 @@ static void add_sparse_terms(const Features *x, const LossBlock *block, double *
             block->row_columns[scaled.count] = (uint32_t)at.column;
             block->row_values[scaled.count++] = root * at.value;
         }
-        kernels->update_sparse(&scaled, panel, x->layout->width);
+        kernels->add_sparse(&scaled, panel, x->layout->width);
     }
 }
 

@@ -16,7 +16,7 @@
 #include "interior.h"
 
 #include "fitd/math/blas.h"
-#include "fitd/math/rank_k.h"
+#include "fitd/math/outer_products.h"
 
 #include <float.h>
 
@@ -132,7 +132,7 @@ static void add_outer_product(const InteriorPoint *solver, size_t point, double 
     for (size_t e = 0; e < entries; e++)
         values[e] = root * points->values[first + e];
     OuterRow row = {solver->row, points->dense, points->columns + first, values, entries};
-    rank_kernels()->update_sparse(&row, solver->matrix, order);
+    outer_kernels()->add_sparse(&row, solver->matrix, order);
     add_point(solver, point, d, solver->matrix + (order - 1) * order);
 }
 

@@ -50,6 +50,55 @@ static void affine(const double *x, size_t count, Affine map, double *out)
 }
 
 typedef struct {
+    Vec fill, shift, factor;
+} LaneMaps;
+
+SPECIALISED void pack_square(const double *const *columns, LaneMaps maps, size_t row, size_t rows,
+                             size_t lanes, double *out, size_t stride)
+{
+    Vec square[LANES];
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++)
+        square[i] = vec_load_some(columns[i] + row, rows);
+    vec_transpose(square);
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++) {
+        Vec filled = vec_select(vec_present(square[i]), square[i], maps.fill);
+        if (i < rows)
+            vec_store_some(out + (row + i) * stride, (filled - maps.shift) * maps.factor, lanes);
+    }
+}
+
+SPECIALISED void pack_columns(const ColumnPacking *p, size_t first, size_t lanes)
+{
+    const double *columns[LANES];
+    LaneMaps maps;
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++) {
+        size_t j = first + (i < lanes ? i : 0);
+        columns[i] = p->columns[j] + p->first_row;
+        maps.fill[i] = p->maps[j].fill;
+        maps.shift[i] = p->maps[j].shift;
+        maps.factor[i] = p->maps[j].factor;
+    }
+    size_t row = 0, rows = p->rows, stride = p->stride;
+    double *out = p->out + first;
+    for (; row + LANES <= rows; row += LANES)
+        pack_square(columns, maps, row, LANES, lanes, out, stride);
+    if (row < rows)
+        pack_square(columns, maps, row, rows % LANES, lanes, out, stride);
+}
+
+static void pack_rows(const ColumnPacking *p)
+{
+    size_t first = 0;
+    for (; first + LANES <= p->count; first += LANES)
+        pack_columns(p, first, LANES);
+    if (first < p->count)
+        pack_columns(p, first, p->count % LANES);
+}
+
+typedef struct {
     Mask count; /* negated, as a true comparison is -1 */
     Vec sum, squares, min, max;
 } LaneSums;
@@ -159,6 +208,7 @@ const DenseKernels KERNELS(dense_kernels) = {
     .dot = dot,
     .axpy = axpy,
     .affine = affine,
+    .pack_rows = pack_rows,
     .pivot_sums = pivot_sums,
     .exp = exponentiate,
     .product = product,

@@ -1,6 +1,4 @@
-/* A few vectors of B are transposed into a panel that stays in the first-level cache. A tile of C
- * is then a sum of outer products, held in registers, and needs no sums across lanes (Goto and van
- * de Geijn, 2008). */
+/* A tile of dot products is summed lane by lane in registers, so columns need no transposing. */
 #include "fitd/math/rank_k.h"
 
 #include "simd.h"
@@ -8,168 +6,94 @@
 #include <glib.h>
 
 enum {
-    TILE_ROWS = VEC_REGISTERS / 4,
-    EDGE_ROWS = 2, /* of the tiles that finish a panel */
-    TILE_VECS = 3,
-    PANEL_COLUMNS = TILE_VECS * LANES,
-    LINE_DOUBLES = 8,
+    TILE_I = 4,
+    TILE_J = VEC_REGISTERS == 32 ? 6 : 3,
+    TILE = TILE_I * TILE_J,
+    BAND = 64, /* vectors of A that stay in the second-level cache while B streams past */
 };
 
-typedef struct {
-    const RankUpdate *update;
-    size_t left;                      /* its first column of C */
-    size_t from, depth;               /* the part of each vector that it holds */
-    size_t fetched, fetches_per_tile; /* counts of the upcoming runs */
-    Vec values[RANK_K_DEPTH][TILE_VECS];
-} Panel;
+/* The sums of neighbouring lanes: those of a, then those of b. */
+static inline Vec add_pairs(Vec a, Vec b)
+{
+#if defined(KERNEL_ISA_avx512)
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
+           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+#elif defined(KERNEL_ISA_avx2)
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+#else
+    return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
+#endif
+}
 
-/* Parting even lanes from odd ones, log2(LANES) times over, transposes a square. */
-SPECIALISED void transpose(Vec *square)
+/* Lane i of the result is the sum of vectors[i], which it overwrites. */
+SPECIALISED Vec sum_each(Vec *vectors)
 {
     UNROLLED
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
-        Vec parted[LANES];
+    for (int halving = 1; halving <= __builtin_ctz(LANES); halving++) {
+        size_t count = (size_t)LANES >> halving;
         UNROLLED
-        for (size_t i = 0; i < LANES / 2; i++) {
-            parted[i] = vec_even_lanes(square[2 * i], square[2 * i + 1]);
-            parted[i + LANES / 2] = vec_odd_lanes(square[2 * i], square[2 * i + 1]);
-        }
+        for (size_t i = 0; i < count; i++)
+            vectors[i] = add_pairs(vectors[2 * i], vectors[2 * i + 1]);
+    }
+    return vectors[0];
+}
+
+SPECIALISED void multiply_step(const double *const *a, const double *const *b, size_t at,
+                               size_t count, Vec *sums)
+{
+    Vec right[TILE_J];
+    UNROLLED
+    for (size_t j = 0; j < TILE_J; j++)
+        right[j] = vec_load_some(b[j] + at, count);
+    UNROLLED
+    for (size_t i = 0; i < TILE_I; i++) {
+        Vec left = vec_load_some(a[i] + at, count);
         UNROLLED
-        for (size_t i = 0; i < LANES; i++)
-            square[i] = parted[i];
+        for (size_t j = 0; j < TILE_J; j++)
+            sums[i * TILE_J + j] = vec_fma(left, right[j], sums[i * TILE_J + j]);
     }
 }
 
-SPECIALISED void pack_square(Panel *panel, const double *const *b, size_t v, size_t k, size_t count)
+/* A tile that overhangs the edge repeats the last vector, and drops those products. */
+static void update_tile(const RankUpdate *update, size_t top, size_t left)
 {
-    Vec square[LANES];
+    const double *a[TILE_I], *b[TILE_J];
     UNROLLED
-    for (size_t i = 0; i < LANES; i++)
-        square[i] = vec_load_some(b[i] + k, count);
-    transpose(square);
+    for (size_t i = 0; i < TILE_I; i++)
+        a[i] = update->a + MIN(top + i, update->last - 1) * update->stride;
     UNROLLED
-    for (size_t i = 0; i < LANES; i++)
-        panel->values[k + i][v] = square[i];
-}
+    for (size_t j = 0; j < TILE_J; j++)
+        b[j] = update->b + MIN(left + j, update->last - 1) * update->stride;
 
-/* Whatever overhangs the edge of C repeats the last vector, and those products are dropped. */
-static inline const double *vector_at(const Panel *panel, const double *vectors, size_t index)
-{
-    return vectors + MIN(index, panel->update->last - 1) * panel->update->stride + panel->from;
-}
+    Vec sums[TILE] = {0};
+    size_t at = 0;
+    for (; at + LANES <= update->length; at += LANES)
+        multiply_step(a, b, at, LANES, sums);
+    if (at < update->length)
+        multiply_step(a, b, at, update->length % LANES, sums);
 
-static void pack(Panel *panel)
-{
-    for (size_t v = 0; v < TILE_VECS && panel->left + v * LANES < panel->update->last; v++) {
-        const double *b[LANES];
-        UNROLLED
-        for (size_t i = 0; i < LANES; i++)
-            b[i] = vector_at(panel, panel->update->b, panel->left + v * LANES + i);
-        size_t k = 0, depth = panel->depth;
-        for (; k + LANES <= depth; k += LANES)
-            pack_square(panel, b, v, k, LANES);
-        if (k < depth)
-            pack_square(panel, b, v, k, depth % LANES);
-    }
-}
-
-SPECIALISED void add_outer_product(const double *const *a, size_t k, const Vec *b, size_t rows,
-                                   size_t vecs, Vec sums[][TILE_VECS])
-{
+    double totals[TILE + LANES] = {0};
     UNROLLED
-    for (size_t i = 0; i < rows; i++) {
-        UNROLLED
-        for (size_t v = 0; v < vecs; v++)
-            sums[i][v] = vec_fma(vec_splat(a[i][k]), b[v], sums[i][v]);
-    }
-}
+    for (size_t t = 0; t < TILE; t += LANES)
+        vec_store(totals + t, sum_each(sums + t));
 
-SPECIALISED void add_tile(Panel *panel, size_t top, size_t rows, size_t vecs)
-{
-    const RankUpdate *update = panel->update;
-    const double *a[TILE_ROWS];
-    Vec sums[TILE_ROWS][TILE_VECS];
-    UNROLLED
-    for (size_t i = 0; i < rows; i++) {
-        a[i] = vector_at(panel, update->a, top + i);
-        UNROLLED
-        for (size_t v = 0; v < vecs; v++)
-            sums[i][v] = vec_splat(0);
+    for (size_t i = MAX(top, left); i < MIN(top + TILE_I, update->last); i++) {
+        double *c = update->c + i * update->c_stride + left;
+        const double *row = totals + (i - top) * TILE_J;
+        for (size_t j = 0; j < MIN(TILE_J, i + 1 - left); j++)
+            c[j] += row[j];
     }
-
-    size_t first_run = panel->fetched, k = 0;
-    panel->fetched = MIN(first_run + panel->fetches_per_tile, update->n_upcoming);
-    for (; k + LINE_DOUBLES <= panel->depth; k += LINE_DOUBLES) {
-        for (size_t run = first_run; run < panel->fetched; run++)
-            __builtin_prefetch(update->upcoming[run] + panel->from + k, 0, 2);
-#pragma GCC unroll 2
-        for (size_t step = k; step < k + LINE_DOUBLES; step++)
-            add_outer_product(a, step, panel->values[step], rows, vecs, sums);
-    }
-    for (; k < panel->depth; k++)
-        add_outer_product(a, k, panel->values[k], rows, vecs, sums);
-
-    UNROLLED
-    for (size_t i = 0; i < rows; i++) {
-        double *c = update->c + MIN(top + i, update->last - 1) * update->c_stride + panel->left;
-        size_t width = top + i < update->last ? top + i + 1 - panel->left : 0;
-        UNROLLED
-        for (size_t v = 0; v < vecs; v++) {
-            size_t at = v * LANES;
-            if (at + LANES <= width)
-                vec_store(c + at, vec_load(c + at) + sums[i][v]);
-            else if (at < width)
-                vec_store_first(c + at, vec_load_first(c + at, width - at) + sums[i][v],
-                                width - at);
-        }
-    }
-}
-
-/* Near the diagonal, a tile is narrower than the panel. */
-SPECIALISED void add_rows(Panel *panel, size_t top, size_t rows)
-{
-    size_t width = MIN(top + rows, panel->update->last) - panel->left;
-    if (width <= LANES)
-        add_tile(panel, top, rows, 1);
-    else if (width <= 2 * (size_t)LANES)
-        add_tile(panel, top, rows, 2);
-    else
-        add_tile(panel, top, rows, TILE_VECS);
 }
 
 static void update(const RankUpdate *update)
 {
-    Panel panel; /* too large to zero */
-    size_t tiles = update->last * update->last / 2 / ((size_t)TILE_ROWS * PANEL_COLUMNS);
-    panel.update = update;
-    panel.fetches_per_tile = update->n_upcoming / (tiles + update->last / TILE_ROWS / 2 + 1) + 1;
-    for (panel.from = 0; panel.from < update->length; panel.from += RANK_K_DEPTH) {
-        panel.depth = MIN(RANK_K_DEPTH, update->length - panel.from);
-        panel.fetched = 0;
-        for (panel.left = 0; panel.left < update->last; panel.left += PANEL_COLUMNS) {
-            pack(&panel);
-            size_t top = MAX(update->first, panel.left);
-            for (; top + TILE_ROWS <= update->last; top += TILE_ROWS)
-                add_rows(&panel, top, TILE_ROWS);
-            for (; top < update->last; top += EDGE_ROWS)
-                add_rows(&panel, top, EDGE_ROWS);
-        }
+    for (size_t band = update->first; band < update->last; band += BAND) {
+        size_t end = MIN(band + BAND, update->last);
+        for (size_t left = 0; left < end; left += TILE_J)
+            for (size_t top = band; top < end; top += TILE_I)
+                if (left < top + TILE_I)
+                    update_tile(update, top, left);
     }
 }
 
-static void update_sparse(const OuterRow *row, double *c, size_t c_stride)
-{
-    for (size_t e = 0; e < row->count; e++) {
-        double value = row->values[e], *sums = c + row->columns[e] * c_stride;
-        size_t j = 0;
-        for (; j + LANES <= row->n_dense; j += LANES)
-            vec_store(sums + j,
-                      vec_fma(vec_splat(value), vec_load(row->dense + j), vec_load(sums + j)));
-        for (; j < row->n_dense; j++)
-            sums[j] += value * row->dense[j];
-        for (size_t other = 0; other <= e; other++)
-            sums[row->columns[other]] += value * row->values[other];
-    }
-}
-
-const RankKernels KERNELS(rank_kernels) = {.update = update, .update_sparse = update_sparse};
+const RankKernels KERNELS(rank_kernels) = {.update = update};

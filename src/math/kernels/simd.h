@@ -31,6 +31,8 @@ enum { LANES = 2, VEC_REGISTERS = 16 };
 /* How many doubles ahead to prefetch. A loop with much arithmetic has too few loads in flight. */
 enum { STREAM_AHEAD = 384 };
 
+enum { LINE_DOUBLES = 8 }; /* in a cache line */
+
 typedef double Vec __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(sizeof(Vec))));
 
@@ -173,17 +175,44 @@ SPECIALISED void vec_store_some(double *to, Vec v, size_t count)
         vec_store_first(to, v, count);
 }
 
-/* Every other lane of a, and then of b. */
+/* Transposes LANES vectors. Neighbours first exchange lanes within each pair, and then whole pairs
+ * move, since those shuffles are the cheapest. */
+SPECIALISED void vec_transpose(Vec *square)
+{
 #if defined(KERNEL_ISA_avx512)
-#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14)
-#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15)
+    Vec pairs[LANES], fours[LANES];
+    UNROLLED
+    for (int i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm512_unpacklo_pd(square[i], square[i + 1]);
+        pairs[i + 1] = _mm512_unpackhi_pd(square[i], square[i + 1]);
+    }
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        int from = i / 2 * 4 + i % 2;
+        fours[i] = _mm512_shuffle_f64x2(pairs[from], pairs[from + 2], 0x88);
+        fours[i + 4] = _mm512_shuffle_f64x2(pairs[from], pairs[from + 2], 0xDD);
+    }
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        int from = i / 2 * 4 + i % 2;
+        square[i] = _mm512_shuffle_f64x2(fours[from], fours[from + 2], 0x88);
+        square[i + 4] = _mm512_shuffle_f64x2(fours[from], fours[from + 2], 0xDD);
+    }
 #elif defined(KERNEL_ISA_avx2)
-#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6)
-#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7)
+    Vec pairs[LANES] = {
+        _mm256_unpacklo_pd(square[0], square[1]), _mm256_unpackhi_pd(square[0], square[1]),
+        _mm256_unpacklo_pd(square[2], square[3]), _mm256_unpackhi_pd(square[2], square[3])};
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        square[i] = _mm256_permute2f128_pd(pairs[i], pairs[i + 2], 0x20);
+        square[i + 2] = _mm256_permute2f128_pd(pairs[i], pairs[i + 2], 0x31);
+    }
 #else
-#define vec_even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2)
-#define vec_odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3)
+    Vec first = {square[0][0], square[1][0]};
+    square[1] = (Vec){square[0][1], square[1][1]};
+    square[0] = first;
 #endif
+}
 
 static inline Vec vec_abs(Vec v)
 {

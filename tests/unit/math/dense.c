@@ -73,3 +73,32 @@ TEST_EACH_ISA(each_entry_of_a_product_stands_alone)
         }
     }
 }
+
+TEST_EACH_ISA(packed_rows_are_the_mapped_columns)
+{
+    enum { MOST = 19, FIRST = 2, STRIDE = MOST + 1 };
+    double cells[MOST][FIRST + MOST];
+    const double *columns[MOST];
+    Affine maps[MOST];
+    Rng rng = rng_stream(9, 0);
+    for (size_t j = 0; j < MOST; j++) {
+        columns[j] = cells[j];
+        maps[j] = (Affine){rng_normal(&rng), rng_normal(&rng), rng_normal(&rng)};
+        for (size_t r = 0; r < FIRST + MOST; r++)
+            cells[j][r] = rng_below(&rng, 5) ? rng_normal(&rng) : NAN;
+    }
+    size_t wrong = 0;
+    for (size_t count = 0; count <= MOST; count++) {
+        for (size_t rows = 0; rows < MOST; rows++) {
+            double out[MOST][STRIDE] = {0};
+            dense_kernels()->pack_rows(
+                &(ColumnPacking){columns, maps, count, FIRST, rows, (double *)out, STRIDE});
+            for (size_t r = 0; r < MOST; r++)
+                for (size_t j = 0; j < STRIDE; j++)
+                    wrong +=
+                        out[r][j] !=
+                        (r < rows && j < count ? affine_apply(maps[j], cells[j][FIRST + r]) : 0);
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+}

@@ -15,12 +15,10 @@ TEST_EACH_ISA(update_adds_just_the_band_of_the_triangle)
 {
     Rng rng = rng_stream(1, 0);
     for (size_t order = 1; order < 150; order += 1 + order / 4) {
-        size_t length = 1 + rng_below(&rng, order % 2 ? 40 : 3 * RANK_K_DEPTH),
-               first = rng_below(&rng, order) / 2;
+        size_t length = 1 + rng_below(&rng, 40), first = rng_below(&rng, order) / 2;
         double *a = whole_numbers(order * length, &rng), *b = whole_numbers(order * length, &rng);
         double *c = test_doubles(order * order);
-        RankUpdate update = {a, b, length, length, first, order, c, order, (const double *[]){a, b},
-                             2};
+        RankUpdate update = {a, b, length, length, first, order, c, order};
         rank_kernels()->update(&update);
         rank_kernels()->update(&update);
         for (size_t i = 0; i < order; i++) {
@@ -32,16 +30,4 @@ TEST_EACH_ISA(update_adds_just_the_band_of_the_triangle)
             }
         }
     }
-}
-
-TEST_EACH_ISA(sparse_update_is_an_outer_product)
-{
-    enum { DENSE = 11, ORDER = 16 };
-    double full[ORDER] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 2, 0, 0, -3};
-    double c[ORDER * ORDER] = {0};
-    OuterRow row = {full, DENSE, (uint32_t[]){12, 15}, (double[]){2, -3}, 2};
-    rank_kernels()->update_sparse(&row, c, ORDER);
-    for (size_t i = 0; i < ORDER; i++)
-        for (size_t j = 0; j < ORDER; j++)
-            assert_near(c[i * ORDER + j], i >= DENSE && j <= i ? full[i] * full[j] : 0, 0);
 }
