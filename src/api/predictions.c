@@ -1,5 +1,6 @@
 /* The routes that take a table and return predictions, projections, explanations or metrics. */
 #include "fitd/model/evaluate.h"
+#include "fitd/model/log_columns.h"
 #include "fitd/table/where.h"
 #include "handlers.h"
 #include "serving.h"
@@ -70,10 +71,13 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
     g_autoptr(Schema) renamed = NULL, weighted = NULL;
     TRY(model_check_call(serving->loaded.model, serving->model_call, err));
     TRY(open_named_rows(call, options->dataset, options->where, &dataset, err));
+    g_autoptr(Table) stored = NULL;
+    if (dataset.table)
+        TRY(log_restore_inputs(dataset.table, serving->loaded.model, &stored, err));
     const Schema *schema = serving_schema(serving);
     if (serving->model_call == CALL_EVALUATE) {
-        TRY(resolve_weight(serving, dataset.table, err) &&
-            schema_for_target(serving, dataset.table, &renamed, err));
+        TRY(resolve_weight(serving, stored, err) &&
+            schema_for_target(serving, stored, &renamed, err));
         schema = renamed ? renamed : schema;
         if (*options->weight)
             TRY(schema_with_number(schema, options->weight, &weighted, err));
@@ -88,10 +92,10 @@ static bool read_table(HttpCall *call, ServingCall *serving, Error *err)
     upload.optional_table = &serving->log.extra_keys;
     bool keeps_apart = serving->faults.skips && !options->dataset;
     TRY(options->dataset
-            ? table_conform_rows(dataset.table, schema, keep, upload.faults, &serving->table, err)
+            ? table_conform_rows(stored, schema, keep, upload.faults, &serving->table, err)
             : table_read_as(&upload, schema, keeps_apart ? (Names){0} : keep, &serving->table,
                             &serving->warnings, err));
-    read_log_keys(serving, &upload, dataset.table);
+    read_log_keys(serving, &upload, stored);
     return !keeps_apart || keep.count == 0 ||
            table_read_kept(&upload, schema, keep, serving->table->rows, &serving->kept, err);
 }

@@ -141,17 +141,25 @@ typedef struct {
     uint32_t *counts;
 } FeatureHistogramJob;
 
+/* The sample is spread over the whole column, so it is fetched once for both passes. */
+static bool keep_sample(Column *column, Sample sample, Arena *arena, Error *err)
+{
+    if (column->type == COLUMN_NUMBER || column->type == COLUMN_DATE)
+        return (column->numbers = arena_gather(arena, column->numbers, sizeof(double), sample.rows,
+                                               sample.count, err)) != NULL;
+    return (column->codes = arena_gather(arena, column->codes, sizeof(uint32_t), sample.rows,
+                                         sample.count, err)) != NULL;
+}
+
 static bool fit_column(void *context, size_t index, size_t lane G_GNUC_UNUSED, Error *err)
 {
     const FeatureHistogramJob *job = context;
-    g_autoptr(Table) whole = NULL, sampled = NULL;
-    TRY(table_select(job->features, &index, 1, &whole, err));
-    TRY(table_take(whole, job->sample.rows, job->sample.count, &sampled, err));
-    const Column *column = sampled->columns;
+    Column sampled = job->features->columns[index], *column = &sampled;
     double *edges = job->edges + index * EDGES;
     uint32_t counts[BINS] = {0}; /* a local copy avoids false sharing */
     g_auto(Arena) arena = {0};
     FeatureHistogram histogram = {.edges = edges, .separator = column_tag_separator(column)};
+    TRY(keep_sample(column, job->sample, &arena, err));
     for (size_t e = 0; e < EDGES; e++)
         edges[e] = INFINITY;
     if (column->type == COLUMN_CATEGORY)

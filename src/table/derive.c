@@ -84,6 +84,16 @@ bool table_add_empty_columns(const Table *table, Names names, Table **out, Error
     return true;
 }
 
+bool table_rename(const Table *table, const char *const *names, Table **out, Error *err)
+{
+    g_autoptr(TableBuilder) builder = NULL;
+    TRY(builder_copy(table, &builder, err));
+    for (size_t c = 0; c < table->width; c++)
+        TRY(builder->columns[c].name = arena_text(&builder->arena, text_of(names[c]), err));
+    *out = builder_finish(&builder);
+    return true;
+}
+
 bool table_mark_not_features(const Table *table, Names names, Table **out, Error *err)
 {
     g_autoptr(TableBuilder) builder = NULL;

@@ -1,81 +1,4 @@
-#include "support/daemon.h"
-#include "support/folder.h"
-#include "support/samples.h"
-
-#define MODEL "/v1/models/m"
-#define LOG "/v1/datasets/m@log"
-#define ROW "'a':0.1,'b':0.2"
-
-static void train(Daemon *daemon, const char *header, const char *query)
-{
-    api_post(daemon, test_format(MODEL "/train?wait=100&validation=none&promote=true&%s", query),
-             generated_csv(header, 200, 1, circle_row), 201);
-}
-
-static Daemon *start_logging(const char *flags, const char *setting)
-{
-    Daemon *daemon = daemon_start(flags);
-    train(daemon, "a,b,y", "algorithm=naive_bayes&target=y");
-    api_put(daemon, MODEL "/log", setting, 200);
-    return daemon;
-}
-
-static Daemon *start_with_key(void)
-{
-    return start_logging(NULL, "{'key':['id']}");
-}
-
-static size_t column_in(const cJSON *page, const char *name)
-{
-    for (size_t c = 0; c < length_at(page, "columns"); c++)
-        if (g_str_equal(string_at(page, test_format("columns.%zu", c)), name))
-            return c;
-    ck_abort_msg("%s lacks %s", printed_at(page, "columns"), name);
-}
-
-/* A column's cells, as JSON, with a space between them. */
-static const char *logged(Daemon *daemon, const char *name)
-{
-    const cJSON *page = api_get(daemon, LOG "/rows?limit=1000", 200);
-    size_t column = column_in(page, name);
-    const char *cells = "";
-    for (size_t r = 0; r < length_at(page, "rows"); r++)
-        cells = test_format("%s%s%s", cells, r > 0 ? " " : "",
-                            printed_at(page, test_format("rows.%zu.%zu", r, column)));
-    return cells;
-}
-
-static double log_size(Daemon *daemon, const char *member)
-{
-    return number_at(api_get(daemon, MODEL "/log", 200), member);
-}
-
-static double counted(Daemon *daemon, const char *family)
-{
-    const char *sample = test_format("\n%s{model=\"m\"} ", family);
-    const char *found = strstr(api_send(daemon, "GET", "/metrics")->text, sample);
-    ck_assert_msg(found, "there is no sample of %s", family);
-    return g_ascii_strtod(found + strlen(sample), NULL);
-}
-
-/* These look at the metrics and the files, which unlike a read of the log commit nothing. */
-#define assert_soon(condition)                                                                     \
-    for (int waited = 0; !(condition); waited++) {                                                 \
-        ck_assert_msg(waited < 1000, "%s never came to hold", #condition);                         \
-        g_usleep(20000);                                                                           \
-    }
-
-static void score(Daemon *daemon, const char *id)
-{
-    api_post(daemon, MODEL "/predict", test_format("{" ROW ",'id':%s}", id), 200);
-}
-
-static const char *post_outcomes(Daemon *daemon, const char *table)
-{
-    const cJSON *reply = api_post(daemon, MODEL "/outcomes", table, 200);
-    return test_format("%g matched, %g not", number_at(reply, "matched"),
-                       number_at(reply, "unmatched"));
-}
+#include "log_calls.h"
 
 TEST(the_log_is_off_until_it_is_turned_on)
 {
@@ -273,13 +196,6 @@ TEST(keys_that_differ_in_letter_case_are_erased_apart)
     ck_assert_str_eq(logged(daemon, "id"), "'Bob' 'BOB'");
 }
 
-TEST(labels_that_are_posted_to_the_log_are_sent_to_outcomes)
-{
-    Daemon *daemon = start_with_key();
-    assert_error(api_post(daemon, LOG "/rows", "id,y\n1,in\n", 422), "/outcomes");
-    assert_error(api_put(daemon, LOG, "id,y\n1,in\n", 422), "/outcomes");
-}
-
 TEST(a_key_has_one_spelling_and_keeps_its_leading_zeros)
 {
     Daemon *daemon = start_with_key();
@@ -318,122 +234,6 @@ TEST(without_a_key_the_request_id_and_the_position_identify_a_row)
     ck_assert_str_eq(logged(daemon, "y"), "null 'out' null 'in'");
 }
 
-TEST(each_scoring_keeps_its_own_outcome_and_only_the_last_is_corrected)
-{
-    Daemon *daemon = start_with_key();
-    score(daemon, "1");
-    score(daemon, "1");
-    score(daemon, "2");
-    post_outcomes(daemon, "id,y\n1,in\n2,in\n");
-    score(daemon, "1");
-    post_outcomes(daemon, "id,y\n1,out\n");
-    ck_assert_str_eq(logged(daemon, "y"), "'in' 'in' 'in' 'out'");
-
-    const char *times = logged(daemon, "outcome_time");
-    ck_assert_str_eq(post_outcomes(daemon, "id,y\n1,out\n2,in\n"), "2 matched, 0 not");
-    ck_assert_str_eq(logged(daemon, "outcome_time"), times);
-
-    const cJSON *reply =
-        api_post(daemon, MODEL "/outcomes", "id,y\n1,in\n1,edge\n2,out\n2,\n", 200);
-    assert_contains(warning_in(reply, "unseen_label"), "edge");
-    assert_contains(warning_in(reply, "outcomes_missing"), "(1)");
-    ck_assert_str_eq(logged(daemon, "y"), "'in' 'in' 'out' 'edge'");
-    assert_error(api_post(daemon, MODEL "/outcomes", "id,y\n1,\n", 422), "no row has a value");
-    assert_error(api_post(daemon, MODEL "/outcomes", "who,y\n1,in\n", 422), "\"id\"");
-}
-
-TEST(a_repeated_upload_changes_nothing)
-{
-    Daemon *daemon = start_with_key();
-    score(daemon, "1");
-    Request outcomes = {"POST", MODEL "/outcomes", "id,y\n1,in\n",
-                        .headers = {"Idempotency-Key: a"}};
-    Request rows = {"POST", MODEL "/log/rows", "time,version,id\n2026-01-01,1,1\n",
-                    .headers = {"Idempotency-Key: b"}};
-    const char *first = api_request(daemon, &outcomes)->text;
-    expect_status(api_request(daemon, &rows), 200);
-    daemon_restart(daemon);
-    ck_assert(number_at(expect_status(api_request(daemon, &rows), 200), "rows") == 1);
-    ck_assert_str_eq(api_request(daemon, &outcomes)->text, first);
-    ck_assert_str_eq(logged(daemon, "y"), "'in' null");
-}
-
-TEST(an_early_outcome_waits_for_a_row_that_was_served_before_it)
-{
-    Daemon *daemon = start_with_key();
-    const cJSON *reply = api_post(daemon, MODEL "/outcomes", "id,y\n1,out\n2,out\n3,out\n", 200);
-    assert_contains(warning_in(reply, "outcomes_unmatched"), "{\"id\":1}");
-    ck_assert_str_eq(post_outcomes(daemon, "id,y\n1,in\n"), "0 matched, 1 not");
-    ck_assert(log_size(daemon, "waiting_outcomes") == 3);
-    daemon_restart(daemon);
-
-    score(daemon, "1");
-    ck_assert(log_size(daemon, "rows") == 1);
-    reply = api_post(daemon, MODEL "/log/rows",
-                     "time,version,id,y\n2020-01-01,1,1.0,\n2020-01-02,1,1,\n2999-01-01,1,2,\n"
-                     "2020-01-01,1,3,IN\n",
-                     200);
-    ck_assert(number_at(reply, "matched") == 2);
-    ck_assert_str_eq(logged(daemon, "y"), "null 'in' 'in' null 'in'");
-    ck_assert(log_size(daemon, "waiting_outcomes") == 2);
-}
-
-TEST_EACH(the_log_s_own_rows_can_be_added_to_it, 2)
-{
-    Daemon *daemon = start_with_key();
-    api_post(daemon, MODEL "/predict", "id,a,b\n007,0.123,\n8,1e-7,2\n", 200);
-    post_outcomes(daemon, "id,y\n8,in\n");
-    const char *before = api_send(daemon, "GET", LOG "/rows")->text;
-    const Reply *copy =
-        api_send(daemon, "GET", LOG "/rows", .headers = {_i ? "Accept: text/csv" : NULL});
-    api_delete(daemon, LOG, 204);
-    expect_status(api_send(daemon, "POST", MODEL "/log/rows", .body = copy->text), 200);
-    ck_assert_str_eq(api_send(daemon, "GET", LOG "/rows")->text, before);
-}
-
-static const char *const bad_rows[][2] = {
-    {"time,version,id,email\n2026-01-01,1,1,x\n", "\"email\""},
-    {"version,id\n1,1\n", "\"time\""},
-    {"time,version,id\n,1,1\n", "row 1 has no \"time\""},
-    {"time,version,id\n2026-01-01,1.5,1\n", "whole number"},
-    {"time,version,a\n2026-01-01,1,1\n", "\"id\""},
-    {"time,version,id,a\n2026-01-01,1,1,big\n", "big"},
-};
-
-TEST(rows_from_elsewhere_are_checked)
-{
-    Daemon *daemon = start_with_key();
-    for (size_t i = 0; i < G_N_ELEMENTS(bad_rows); i++)
-        assert_error(api_post(daemon, MODEL "/log/rows", bad_rows[i][0], 422), bad_rows[i][1]);
-    ck_assert(log_size(daemon, "rows") == 0);
-}
-
-static void labelled_row(GString *csv, size_t row, Rng *rng)
-{
-    g_string_append_printf(csv, "%zu,", row);
-    circle_row(csv, row, rng);
-}
-
-TEST(a_challenger_is_judged_and_trained_on_the_rows_that_have_outcomes)
-{
-    Daemon *daemon = start_with_key();
-    const char *traffic = generated_csv("id,a,b,y", 150, 3, labelled_row);
-    const char *known = generated_csv("id,a,b,y", 100, 3, labelled_row);
-    api_post(daemon, MODEL "/predict", traffic, 200);
-    post_outcomes(daemon, known);
-    const cJSON *job = api_post(
-        daemon, MODEL "/train?wait=100&algorithm=decision_tree&target=y&dataset=m@log", NULL, 201);
-    ck_assert(number_at(job, "model.rows") == 100 && length_at(job, "model.features") == 2);
-    ck_assert_str_eq(string_at(job, "model.features.0.name"), "a");
-    for (int version = 1; version <= 2; version++) {
-        const char *path = test_format(MODEL "@%d/evaluate", version);
-        ck_assert_str_eq(
-            printed_at(api_post(daemon, test_format("%s?dataset=m@log", path), NULL, 200),
-                       "metrics"),
-            printed_at(api_post(daemon, path, known, 200), "metrics"));
-    }
-}
-
 TEST(inputs_keep_their_names_and_later_versions_add_columns)
 {
     Daemon *daemon = daemon_start(NULL);
@@ -447,6 +247,19 @@ TEST(inputs_keep_their_names_and_later_versions_add_columns)
     ck_assert_str_eq(logged(daemon, "version"), "1 2");
     ck_assert_str_eq(logged(daemon, "input_version"), "null 0.125");
     assert_contains(logged(daemon, "log_prediction"), "' null");
+}
+
+TEST(a_later_version_reads_its_own_input_and_not_the_log_s_column_of_that_name)
+{
+    Daemon *daemon = start_with_key();
+    score(daemon, "1");
+    train(daemon, "position,b,y", "algorithm=naive_bayes&target=y");
+    assert_error(api_post(daemon, MODEL "/predict?dataset=m@log", NULL, 422),
+                 "\"position\" is absent");
+    const cJSON *served =
+        api_post(daemon, MODEL "/predict", "{'position':0.9,'b':0.2,'id':2}", 200);
+    const cJSON *again = api_post(daemon, MODEL "/predict?dataset=m@log", NULL, 200);
+    ck_assert_str_eq(printed_at(again, "probabilities.1"), printed_at(served, "probabilities.0"));
 }
 
 static const struct {

@@ -45,3 +45,8 @@ Names log_index(const LogSetting *setting);
  * `model` is NULL for a version that has been deleted. Returns NULL on failure. */
 const char *log_output_name(const LogSetting *setting, const Model *model, const char *output,
                             Arena *arena, Error *err);
+
+/* Names a log's columns as the model knows them. An input that had to be logged with the prefix
+ * "input_" gets its name back, and a column of the log's own does not stand in for an input that
+ * was never logged. Any other table stays as it is. */
+bool log_restore_inputs(const Table *rows, const Model *model, Table **out, Error *err);

@@ -19,5 +19,8 @@ bool table_select_categorized(const Table *table, const size_t *columns, size_t 
  * outlive the new table. */
 bool table_add_empty_columns(const Table *table, Names names, Table **out, Error *err);
 
+/* Gives the columns these names, which the new table copies. */
+bool table_rename(const Table *table, const char *const *names, Table **out, Error *err);
+
 /* Sets `not_feature` in the columns of these exact names. */
 bool table_mark_not_features(const Table *table, Names names, Table **out, Error *err);

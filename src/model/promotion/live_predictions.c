@@ -2,6 +2,7 @@
 
 #include "fitd/algo/sample.h"
 #include "fitd/algo/softmax.h"
+#include "fitd/model/log_columns.h"
 #include "fitd/table/derive.h"
 
 #include <float.h>
@@ -149,17 +150,18 @@ static bool read_with_absent_columns(const Model *live, const Examples *examples
                                      Error *err)
 {
     g_auto(Arena) arena = {0};
-    g_autoptr(Table) completed = NULL;
+    g_autoptr(Table) rows = NULL, completed = NULL;
     Names wanted = schema_names(model_schema(live));
     const char **absent;
     size_t count = 0, index;
+    TRY(log_restore_inputs(examples->table, live, &rows, err));
     TRY(ARENA_NEW(&arena, absent, wanted.count, err));
     for (size_t c = 0; c < wanted.count && count <= MAX_ABSENT; c++)
-        if (!table_find(examples->table, wanted.items[c], NULL, &index, err))
+        if (!table_find(rows, wanted.items[c], NULL, &index, err))
             absent[count++] = wanted.items[c];
     if (count > MAX_ABSENT || 2 * count > wanted.count)
         return fail(err, ERR_INVALID, NULL, "the table lacks too many of live's columns");
-    return table_add_empty_columns(examples->table, (Names){absent, count}, &completed, err) &&
+    return table_add_empty_columns(rows, (Names){absent, count}, &completed, err) &&
            table_conform(completed, model_schema(live), (Names){0}, out, err);
 }
 

@@ -3,7 +3,9 @@
 #include "fitd/base/document.h"
 #include "fitd/model/evaluate.h"
 #include "fitd/model/predict.h"
+#include "fitd/table/derive.h"
 #include "fitd/table/limits.h"
+#include "model/model_private.h"
 
 enum { MAX_KEY_COLUMNS = 8, MAX_KEEP_DAYS = 36500 };
 
@@ -145,4 +147,44 @@ bool log_setting_complete(LogSetting *setting, const Model *model, Arena *arena,
         TRY(columns[c] = name_avoiding(&inputs, OWN_PREFIX, own_names[c], arena, err));
     setting->columns = (Names){columns, LOG_COLUMNS};
     return true;
+}
+
+/* Only a log has columns that are not features. */
+static bool is_own_column(const Table *rows, size_t column)
+{
+    return rows->columns[column].not_feature &&
+           (column <= LOG_POSITION ||
+            g_str_has_suffix(rows->columns[column].name, own_names[LOG_OUTCOME_TIME]));
+}
+
+bool log_restore_inputs(const Table *rows, const Model *model, Table **out, Error *err)
+{
+    g_auto(Arena) arena = {0};
+    g_auto(Dictionary) inputs = {0}, all = {0};
+    if (rows->width == 0 || !is_own_column(rows, LOG_TIME)) {
+        *out = table_ref(rows);
+        return true;
+    }
+    /* A model that was trained on a log may have been asked to use the log's own columns. */
+    const char *dataset = model->recipe->keys.dataset, **names;
+    bool may_use_own = dataset && strchr(dataset, '@');
+    TRY(ARENA_NEW(&arena, names, rows->width, err));
+    for (size_t c = 0; c < rows->width; c++)
+        names[c] = rows->columns[c].name;
+    TRY(names_taken_add(&inputs, schema_names(log_inputs(model)), err));
+    TRY(names_taken_add(&all, (Names){names, rows->width}, err));
+
+    for (size_t own = 0, logged; own < rows->width; own++) {
+        const char *name = rows->columns[own].name;
+        if (!is_own_column(rows, own) || !name_is_taken(&inputs, name))
+            continue;
+        const char *prefixed = name_avoiding(&inputs, INPUT_PREFIX, name, &arena, err);
+        TRY(prefixed);
+        if (table_find(rows, prefixed, NULL, &logged, &(Error){0}))
+            names[logged] = name;
+        else if (may_use_own)
+            continue;
+        TRY(names[own] = name_avoiding(&all, OWN_PREFIX, name, &arena, err));
+    }
+    return table_rename(rows, names, out, err);
 }

@@ -5,6 +5,7 @@
 #include "fitd/model/log_columns.h"
 
 #define OWN_PREFIX "log_"
+#define INPUT_PREFIX "input_"
 
 bool names_taken_add(Dictionary *taken, Names names, Error *err);
 bool name_is_taken(const Dictionary *taken, const char *name);

@@ -76,7 +76,7 @@ static bool add_own(Headings *headings, const LogSetting *setting, LogColumn col
 static const char *name_input(const Headings *headings, const char *name, Error *err)
 {
     return name_is_taken(&headings->own, name)
-               ? name_avoiding(&headings->inputs, "input_", name, headings->arena, err)
+               ? name_avoiding(&headings->inputs, INPUT_PREFIX, name, headings->arena, err)
                : name;
 }
 

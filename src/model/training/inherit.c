@@ -3,6 +3,7 @@
 #include "training.h"
 
 #include "fitd/base/remedy.h"
+#include "fitd/model/log_columns.h"
 
 bool is_same_target(const char *a, const char *b)
 {
@@ -19,7 +20,9 @@ bool model_shares_target(const Model *model, const Examples *examples)
 
 bool model_read_examples(const Model *model, const Examples *examples, Table **out, Error *err)
 {
-    return table_conform(examples->table, model_schema(model), (Names){0}, out, err);
+    g_autoptr(Table) rows = NULL;
+    return log_restore_inputs(examples->table, model, &rows, err) &&
+           table_conform(rows, model_schema(model), (Names){0}, out, err);
 }
 
 static size_t default_positive(const Examples *examples, const Model *live)

@@ -1,9 +1,9 @@
 /* Reads a table whose types are known, in one scan. Columns named in `keep` need a second scan,
  * since a cell can be wanted both as a feature and as it was typed. If a cell is ambiguous, further
  * scans let the other rows decide how to read it. */
+#include "matching.h"
 #include "remedies.h"
 #include "table/csv/csv_reader.h"
-#include "table/json/json_reader.h"
 #include "table/schema_private.h"
 #include "table/workbook/sheet.h"
 
@@ -11,120 +11,6 @@ enum { MAX_STACK_SINKS = 64 };
 
 /* In a body this small, an optional cell cannot be too long, and so cannot fail the scan. */
 enum { MAX_SHARED_SCAN_BYTES = 64 << 10 };
-
-/* Some columns of the result, and how to find and read each. */
-typedef struct {
-    Column *columns;
-    const CellRule *rules;
-    const NameIndex *index;
-    bool positional;    /* unnamed columns may stand for them, in order */
-    bool optional;      /* an object may lack their keys */
-    bool may_be_absent; /* so may the whole table; this needs `of_all_rows` */
-    bool adapted;       /* the rules already use the rows' evidence, so ambiguity is final */
-    bool of_all_rows;   /* kept columns, in which the rows that were skipped have their places */
-} OutputColumns;
-
-/* Maps each name to the sink that it matches exactly. A name with no exact match may match, in
- * another letter case, a sink that is still free. `sources` receives the position that fills each
- * sink. */
-static bool map_names(Names names, const NameIndex *index, uint32_t *sink_indices,
-                      uint32_t *sources, Error *err)
-{
-    memset(sources, 0xFF, index->count * sizeof *sources);
-    for (size_t c = 0; c < names.count; c++) {
-        Text name = text_of(names.items[c]);
-        sink_indices[c] = name_index_exact(index, name);
-        if (sink_indices[c] == NO_CODE)
-            continue;
-        if (sources[sink_indices[c]] != NO_CODE)
-            return refuse_duplicate(name, err);
-        sources[sink_indices[c]] = (uint32_t)c;
-    }
-    for (size_t c = 0; c < names.count; c++) {
-        Text name = text_of(names.items[c]);
-        uint32_t sink = sink_indices[c] == NO_CODE ? name_index_folded(index, name) : NO_CODE;
-        if (sink == NO_CODE)
-            continue;
-        if (sources[sink] == NO_CODE) {
-            sink_indices[c] = sink;
-            sources[sink] = (uint32_t)c;
-        } else if (!text_equal(text_of(names.items[sources[sink]]), index->names[sink])) {
-            return refuse_duplicate(name, err);
-        }
-    }
-    return true;
-}
-
-static void map_in_order(size_t width, size_t count, uint32_t *sink_indices)
-{
-    for (size_t c = 0; c < width; c++)
-        sink_indices[c] = c < count ? (uint32_t)c : NO_CODE;
-}
-
-static bool names_any(Names names, const NameIndex *index)
-{
-    for (size_t c = 0; c < names.count; c++) {
-        if (name_index_find(index, text_of(names.items[c])) != NO_CODE)
-            return true;
-    }
-    return false;
-}
-
-static bool refuse_unmatched(const TableLayout *layout, OutputColumns outputs, Names absent,
-                             Names names, Error *err)
-{
-    size_t count = outputs.index->count;
-    if (layout->header.count > 0 || !outputs.positional) {
-        if (layout->kind == LAYOUT_CSV)
-            TRY(csv_check_shape(layout, NULL, err));
-        bool may_be_row = layout->kind == LAYOUT_CSV && layout->header.count > 0;
-        return refuse_absent(absent, names,
-                             may_be_row ? ", or add header=false if the first line is a row" : "",
-                             err) ||
-               offer(err, remedy_if(may_be_row && outputs.positional && layout->width == count &&
-                                        !names_any(names, outputs.index),
-                                    FIRST_LINE_IS_ROW));
-    }
-    return fail_at(err, ERR_INVALID, 0,
-                   layout->width < count ? outputs.rules[layout->width].name : NULL,
-                   "a row has %zu unnamed values, but %zu are expected, from \"%.*s\" to \"%.*s\" "
-                   "in the order of the features; send just those, or name the columns",
-                   layout->width, count, TEXT_EXCERPT(outputs.index->names[0]),
-                   TEXT_EXCERPT(outputs.index->names[count - 1]));
-}
-
-/* Unnamed columns stand for the output columns in order. They also match the names x0, x1..., so
- * that a file with no header can be sent just as it was for training. */
-static bool find_sink_indices(const TableLayout *layout, OutputColumns outputs,
-                              const uint32_t **out, Error *err)
-{
-    Arena *arena = &layout->body->arena;
-    size_t count = outputs.index->count;
-    uint32_t *sink_indices, *sources;
-    TRY(ARENA_NEW(arena, sink_indices, layout->width + count, err));
-    sources = sink_indices + layout->width;
-    *out = sink_indices;
-    bool in_order = outputs.positional && layout->header.count == 0 && layout->min_width <= count &&
-                    count <= layout->width;
-    if (!in_order || layout->kind == LAYOUT_CSV) {
-        Names names;
-        TRY(layout_names(layout, arena, &names, err));
-        TRY(map_names(names, outputs.index, sink_indices, sources, err));
-        const char **absent;
-        size_t lacking = 0;
-        TRY(ARENA_NEW(arena, absent, count, err));
-        for (size_t s = 0; s < count; s++) {
-            if (sources[s] == NO_CODE)
-                absent[lacking++] = outputs.rules[s].name;
-        }
-        if (lacking == 0 || outputs.may_be_absent)
-            return true;
-        if (!in_order)
-            return refuse_unmatched(layout, outputs, (Names){absent, lacking}, names, err);
-    }
-    map_in_order(layout->width, count, sink_indices);
-    return true;
-}
 
 /* Whether the rows suggest a decimal mark other than the model's. Where no cell shows one, the
  * delimiter hints at it: commas go with a decimal point, and semicolons with a decimal comma. */
@@ -185,7 +71,7 @@ static bool read_outputs(const TableLayout *layout, OutputColumns outputs, Table
     for (size_t s = 0; s < count; s++)
         scan.sinks[s] = (ColumnSink){.rule = &outputs.rules[s]};
     if (layout->kind != LAYOUT_JSON_OBJECTS)
-        TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
+        TRY(layout_match_columns(layout, outputs, &scan.sink_indices, err));
     size_t capacity = layout_capacity(layout, outputs.optional ? 0 : count);
     TRY(sinks_allocate_cells(&builder->arena, scan.sinks, count, capacity, err));
     bool marks_absent =
@@ -268,7 +154,7 @@ static bool count_cell_types(const TableLayout *layout, OutputColumns outputs, T
         scan.sinks[s] = (ColumnSink){.rule = &rules[s], .type_counts = &column_counts[s]};
     }
     if (layout->kind != LAYOUT_JSON_OBJECTS)
-        TRY(find_sink_indices(layout, outputs, &scan.sink_indices, err));
+        TRY(layout_match_columns(layout, outputs, &scan.sink_indices, err));
     g_auto(Arena) cells = {0};
     TRY(sinks_allocate_cells(&cells, scan.sinks, count,
                              layout_capacity(layout, outputs.optional ? 0 : count), err));
@@ -324,15 +210,6 @@ static bool read_features(const TableLayout *layout, OutputColumns features, Tab
     return layout->kind != LAYOUT_CSV || csv_check_totals(layout, &read, err);
 }
 
-/* Finds the names of all the columns in the input. */
-static bool find_names(const TableLayout *layout, Names *out, Error *err)
-{
-    TableLayout with_keys = *layout;
-    if (layout->kind == LAYOUT_JSON_OBJECTS)
-        TRY(json_collect_keys(&with_keys, err));
-    return layout_names(&with_keys, &layout->body->arena, out, err);
-}
-
 static bool read_kept(const TableLayout *layout, Names keep, bool all, TableBuilder *builder,
                       Error *err)
 {
@@ -361,7 +238,7 @@ bool layout_read_as(const TableLayout *layout, const Schema *schema, Names keep,
     g_autoptr(TableBuilder) builder = NULL;
     bool all = keeps_all(keep);
     if (all)
-        TRY(find_names(layout, &keep, err));
+        TRY(layout_find_names(layout, &keep, err));
     TRY(schema_start_table(schema, keep, &builder, err));
     OutputColumns features = {builder->columns, NULL, &schema->index, .positional = true,
                               .optional = schema->allows_absent};
@@ -383,7 +260,7 @@ static bool correct_width(TableLayout *layout, const Schema *schema, Error *err)
     const uint32_t *sink_indices;
     if (!skips_bad_rows(layout->body->faults) || layout->kind != LAYOUT_JSON_ARRAYS ||
         layout->header.count > 0 || layout->column_starts ||
-        find_sink_indices(layout, features, &sink_indices, err))
+        layout_match_columns(layout, features, &sink_indices, err))
         return true;
     layout->width = layout->min_width = schema->names.count;
     return blames_input(err);
@@ -452,7 +329,7 @@ static bool check_kept_keys(const TableLayout *layout, Names keep, Error *err)
 {
     Names names;
     NameIndex index;
-    TRY(find_names(layout, &names, err));
+    TRY(layout_find_names(layout, &names, err));
     TRY(name_index_init(&index, names, &layout->body->arena, err));
     for (size_t k = 0; k < keep.count; k++)
         if (name_index_find(&index, text_of(keep.items[k])) == NO_CODE)
@@ -470,7 +347,7 @@ bool table_read_kept(const Upload *upload, const Schema *schema, Names keep, siz
     TRY(body_open(&body, upload, err) && layout_open(&body, &layout, err));
     TRY(correct_width(&layout, schema, err));
     if (all)
-        TRY(find_names(&layout, &keep, err));
+        TRY(layout_find_names(&layout, &keep, err));
     TRY(schema_start_table(schema, keep, &builder, err));
     if (!all && layout.kind == LAYOUT_JSON_OBJECTS && good_rows > 0)
         TRY(check_kept_keys(&layout, keep, err));
@@ -512,32 +389,4 @@ bool table_read_optional(const Upload *upload, const Schema *schema, const Schem
     TRY(correct_width(&layout, schema, err));
     layout.max_rows += upload->faults ? upload->faults->count : 0;
     return layout_read_optional(&layout, optional, out, err);
-}
-
-bool upload_column_names(const Upload *upload, Arena *arena, Names *out, Error *err)
-{
-    g_auto(UploadBody) body = {0};
-    TableLayout layout;
-    Names names = {0};
-    const char **copies;
-    TRY(body_open(&body, upload, err));
-    body.keeps_blank_rows = true;
-    TRY(layout_open(&body, &layout, err));
-    TRY(layout.kind == LAYOUT_BASKETS || find_names(&layout, &names, err));
-    TRY(ARENA_NEW(arena, copies, names.count, err));
-    for (size_t c = 0; c < names.count; c++)
-        TRY(copies[c] = arena_text(arena, text_of(names.items[c]), err));
-    *out = (Names){copies, names.count};
-    return true;
-}
-
-bool upload_has_column(const Upload *upload, const char *name, bool *out, Error *err)
-{
-    g_auto(Arena) arena = {0};
-    NameIndex index;
-    Names names;
-    TRY(upload_column_names(upload, &arena, &names, err));
-    TRY(name_index_init(&index, (Names){&name, 1}, &arena, err));
-    *out = names_any(names, &index);
-    return true;
 }
