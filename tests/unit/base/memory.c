@@ -1,5 +1,6 @@
 #include "fitd/base/budget.h"
 #include "fitd/base/heap.h"
+#include "fitd/base/prefault.h"
 #include "fitd/base/writer.h"
 #include "support/test.h"
 
@@ -116,4 +117,47 @@ TEST(large_blocks_that_glibc_put_in_its_heap_do_not_stay_resident)
     heap_free(small, SMALL);
     heap_free(large, MIB);
     heap_free(huge, 52 * MIB);
+}
+
+enum { LARGE = 40 << 20 };
+
+TEST(a_large_spare_serves_a_buffer_but_never_a_zeroed_block)
+{
+    Error err;
+    char *first = heap_grow(NULL, 0, LARGE, &err);
+    first[LARGE / 2] = 7;
+    heap_free(first, LARGE);
+    char *again = heap_grow(NULL, 0, LARGE, &err);
+    ck_assert_int_eq(again[LARGE / 2], 7);
+    heap_free(again, LARGE);
+    char *zeroed = heap_zeroed(LARGE, &err);
+    ck_assert_int_eq(zeroed[LARGE / 2], 0);
+    heap_free(zeroed, LARGE);
+}
+
+TEST(a_large_spare_goes_back_to_the_system_when_work_ends)
+{
+    Error err;
+    heap_init();
+    size_t idle = resident_bytes(), used = budget_used();
+    heap_free(memset(heap_grow(NULL, 0, LARGE, &err), 1, LARGE), LARGE);
+    ck_assert_uint_eq(budget_used(), used);
+    heap_trim_if_idle();
+    heap_trim_if_idle();
+    if (!TEST_SANITIZED)
+        ck_assert_uint_lt(resident_bytes(), idle + LARGE / 4);
+}
+
+TEST(prefaulting_leaves_the_bytes_as_they_are)
+{
+    Error err;
+    char *block = heap_zeroed(LARGE, &err);
+    Prefault *prefault = prefault_start(block, LARGE);
+    ck_assert_ptr_nonnull(prefault);
+    memset(block, 'x', LARGE / 2);
+    prefault_stop(prefault);
+    assert_ok(prefault_in_parallel(block, LARGE, &err));
+    ck_assert_uint_eq(strspn(block, "x"), LARGE / 2);
+    ck_assert_ptr_null(prefault_start(block, LARGE / 4));
+    heap_free(block, LARGE);
 }

@@ -166,25 +166,28 @@ TEST_EACH(a_tolerance_below_rounding_gives_the_optimum_and_says_that_it_fell_sho
         assert_near(actual[row], expected[row], 1e-5);
 }
 
+/* The coefficient of x0, in its own units, from an unscaled fit in which it is multiplied by
+ * `unit`.
+ */
+static double slope_with_unit(size_t rows, double unit)
+{
+    const Table *sample = overlapping(rows, 2, 1);
+    double *x = test_doubles(2 * rows);
+    for (size_t row = 0; row < rows; row++) {
+        x[2 * row] = unit * sample->columns[0].numbers[row];
+        x[2 * row + 1] = sample->columns[1].numbers[row];
+    }
+    const cJSON *document =
+        document_of(fit(table_from_matrix(x, rows, 2, sample->columns[2].numbers),
+                        request("'kernel':'linear'", ",'scale':false")));
+    ck_assert(cJSON_IsTrue(json_at(document, "details.converged")));
+    return unit * number_at(document, "details.coefficients.x0");
+}
+
 /* Either way the penalty on x0 is next to nothing, so the optimum is the same. */
 TEST(an_unscaled_column_of_huge_numbers_still_converges)
 {
-    enum { ROWS = 1000 };
-    const Table *sample = overlapping(ROWS, 2, 1);
-    double *x = test_doubles(2 * (size_t)ROWS), slopes[2];
-    for (size_t i = 0; i < 2; i++) {
-        double unit = i ? 5e5 : 100;
-        for (size_t row = 0; row < ROWS; row++) {
-            x[2 * row] = unit * sample->columns[0].numbers[row];
-            x[2 * row + 1] = sample->columns[1].numbers[row];
-        }
-        const cJSON *document =
-            document_of(fit(table_from_matrix(x, ROWS, 2, sample->columns[2].numbers),
-                            request("'kernel':'linear'", ",'scale':false")));
-        ck_assert(cJSON_IsTrue(json_at(document, "details.converged")));
-        slopes[i] = unit * number_at(document, "details.coefficients.x0");
-    }
-    assert_near(slopes[1], slopes[0], 0.01);
+    assert_near(slope_with_unit(1000, 5e5), slope_with_unit(1000, 100), 0.01);
 }
 
 TEST(what_cannot_work_is_refused_with_a_reason)
@@ -209,21 +212,7 @@ TEST(what_cannot_work_is_refused_with_a_reason)
 /* Beside such units the penalty is nothing, so the best margin does not depend on them. */
 TEST(many_unscaled_rows_converge_to_the_same_boundary_in_any_units)
 {
-    enum { ROWS = 1500 };
-    const Table *sample = overlapping(ROWS, 2, 1);
-    double *x = test_doubles(2 * (size_t)ROWS), slopes[2];
-    for (size_t i = 0; i < 2; i++) {
-        double unit = i ? 1e12 : 1e3;
-        for (size_t row = 0; row < ROWS; row++) {
-            x[2 * row] = unit * sample->columns[0].numbers[row];
-            x[2 * row + 1] = sample->columns[1].numbers[row];
-        }
-        const cJSON *document =
-            document_of(fit(table_from_matrix(x, ROWS, 2, sample->columns[2].numbers),
-                            request("'kernel':'linear'", ",'scale':false")));
-        ck_assert(cJSON_IsTrue(json_at(document, "details.converged")));
-        slopes[i] = unit * number_at(document, "details.coefficients.x0");
-    }
-    ck_assert_double_gt(fabs(slopes[0]), 0.01);
-    assert_near(slopes[1], slopes[0], 1e-4);
+    double slope = slope_with_unit(1500, 1e3);
+    ck_assert_double_gt(fabs(slope), 0.01);
+    assert_near(slope_with_unit(1500, 1e12), slope, 1e-4);
 }
