@@ -41,6 +41,7 @@ typedef struct {
     size_t b_stride;
     double *c;
     size_t c_stride;
+    const double *upcoming; /* optional: k n doubles to fetch for the next call */
 } MatrixProduct;
 
 typedef struct {

@@ -150,7 +150,7 @@ static void exponentiate(double *x, size_t count)
 }
 
 /* A tile of C that fits in the registers, with room left for a row of B. */
-enum { TILE_ROWS = 4, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_COLUMNS = TILE_VECS * LANES };
+enum { TILE_ROWS = 6, TILE_VECS = VEC_REGISTERS == 32 ? 4 : 2, TILE_COLUMNS = TILE_VECS * LANES };
 
 /* Computes a tile of C that is `rows` high and `vecs` vectors wide, where each vector has
  * `lanes` columns. */
@@ -158,6 +158,7 @@ SPECIALISED void product_tile(const MatrixProduct *p, size_t row, size_t column,
                               size_t vecs, size_t lanes)
 {
     const double *a = p->a + row * p->a_row_stride, *b = p->b + column;
+    const double *upcoming = p->upcoming ? p->upcoming + column * p->k : p->b;
     double *c = p->c + row * p->c_stride + column;
     Vec sums[TILE_ROWS][TILE_VECS], b_row[TILE_VECS];
     UNROLLED
@@ -168,8 +169,11 @@ SPECIALISED void product_tile(const MatrixProduct *p, size_t row, size_t column,
     }
     for (size_t k = 0; k < p->k; k++, a += p->a_column_stride, b += p->b_stride) {
         UNROLLED
-        for (size_t v = 0; v < vecs; v++)
+        for (size_t v = 0; v < vecs; v++) {
+            if (v * LANES % LINE_DOUBLES == 0)
+                __builtin_prefetch(upcoming + (k * vecs + v) * LANES);
             b_row[v] = vec_load_some(b + v * LANES, lanes);
+        }
         UNROLLED
         for (size_t i = 0; i < rows; i++) {
             UNROLLED
@@ -191,8 +195,11 @@ SPECIALISED void product_strip(const MatrixProduct *p, size_t column, size_t vec
     size_t row = 0;
     for (; row + TILE_ROWS <= p->m; row += TILE_ROWS)
         product_tile(p, row, column, TILE_ROWS, vecs, lanes);
-    for (; row < p->m; row++)
-        product_tile(p, row, column, 1, vecs, lanes);
+    /* The rest make one tile, since a single row has too few sums to keep the units busy. */
+    UNROLLED
+    for (size_t rows = 1; rows < TILE_ROWS; rows++)
+        if (row + rows == p->m)
+            product_tile(p, row, column, rows, vecs, lanes);
 }
 
 static void product(const MatrixProduct *p)

@@ -41,16 +41,17 @@ static inline Vec vec_splat(double value)
     return value - (Vec){0}; /* subtracting zero keeps the sign of -0 and compiles to nothing */
 }
 
+/* With memcpy, GCC would hold the value as integers, and then spill sums that fit in registers. */
+typedef Vec UnalignedVec __attribute__((aligned(sizeof(double)), may_alias));
+
 static inline Vec vec_load(const double *from)
 {
-    Vec v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const UnalignedVec *)from;
 }
 
 static inline void vec_store(double *to, Vec v)
 {
-    memcpy(to, &v, sizeof v);
+    *(UnalignedVec *)to = v;
 }
 
 static inline Vec vec_select(Mask mask, Vec if_set, Vec if_clear)
