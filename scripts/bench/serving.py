@@ -103,17 +103,23 @@ def peer_models(name: str) -> list[Path]:
     return [pickled, graph, trees]
 
 
-def rates(server: Server, path: str, row: Any, batch: Any) -> tuple[float, float]:
-    """Batches get longer, since a slow server answers only a few in a second."""
-    server.call("POST", path, row)
-    single = load(server.url + path, row, CONNECTIONS, 1).rate
-    return single, BATCH_ROWS * load(server.url + path, batch, BATCH_CONNECTIONS, 2).rate
+def best_rates(urls: list[str], body: Any, connections: int, seconds: int) -> list[float]:
+    """The servers take turns, and each keeps its best, since a machine's speed varies over time."""
+    turns = [[load(url, body, connections, seconds).rate for url in urls] for _ in range(TURNS)]
+    return [max(rates) for rates in zip(*turns)]
 
 
-def peer_rates(model: Path, row: Any, batch: Any) -> tuple[float, float]:
-    command = [CACHE / "stock/bin/python", SCRIPTS / "peer_serve.py", model, "{port}"]
-    with running(command, CORES[:1], PEER_ENVIRONMENT) as server:
-        return rates(server, "/predict", row, batch)
+@contextmanager
+def servers_of(name: str, folder: Path, row: Any) -> Iterator[list[str]]:
+    """Starts fitd and then each peer on one core, and gives their URLs once they have answered."""
+    with ExitStack() as stack:
+        servers = [(stack.enter_context(fitd(folder, cores=CORES[:1])), f"/v1/models/{name}")]
+        for model in peer_models(name):
+            command = [CACHE / "stock/bin/python", SCRIPTS / "peer_serve.py", model, "{port}"]
+            servers.append((stack.enter_context(running(command, CORES[:1], PEER_ENVIRONMENT)), ""))
+        for server, path in servers:
+            server.call("POST", f"{path}/predict", row)
+        yield [f"{server.url}{path}/predict" for server, path in servers]
 
 
 def compare() -> None:
@@ -124,10 +130,11 @@ def compare() -> None:
                 train(server, name)
         for name in MODELS:
             row, batch = bodies_for(name)
-            with fitd(folder, cores=CORES[:1]) as server:
-                results = [rates(server, f"/v1/models/{name}/predict", row, batch)]
-            results += [peer_rates(model, row, batch) for model in peer_models(name)]
-            for size, (ours, *peers) in zip(("1 row", f"{BATCH_ROWS:,} rows"), zip(*results)):
+            with servers_of(name, folder, row) as urls:
+                singles = best_rates(urls, row, CONNECTIONS, 1)
+                # Batches get longer, since a slow server answers only a few in a second.
+                batches = [BATCH_ROWS * r for r in best_rates(urls, batch, BATCH_CONNECTIONS, 2)]
+            for size, (ours, *peers) in (("1 row", singles), (f"{BATCH_ROWS:,} rows", batches)):
                 table.append(
                     [
                         f"{name}, {size}",
@@ -161,7 +168,6 @@ def idle_connections(server: Server) -> Iterator[None]:
 
 
 def compare_with_null_server(folder: Path) -> None:
-    """The loads take turns, and each keeps its best, since a machine's speed varies over time."""
     row, _ = bodies_for("logistic")
     _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))

@@ -34,8 +34,9 @@ typedef struct {
 static GramJob plan_job(const Features *x, size_t order)
 {
     GramJob job = {.order = order, .n_dense = order - x->layout->width + x->layout->n_numbers};
-    job.stride = rank_k_stride(job.n_dense);
+    job.stride = rank_k_stride(job.n_dense); /* whole cache lines, as the kernel needs */
     job.block_rows = CLAMP(BLOCK_DOUBLES / job.stride / 64 * 64, 128, 1024);
+    job.block_rows = MIN(job.block_rows, MAX(x->rows, 1));
     job.parts = row_parts_of(x->rows, MAX(4096, 48 * order), order * order * sizeof(double));
     return job;
 }
@@ -44,8 +45,8 @@ size_t gram_bytes(const Features *x)
 {
     GramJob job = plan_job(x, x->layout->width + 2);
     size_t lanes = MIN(parallel_lanes(), job.parts.count);
-    return sizeof(double) * (job.parts.count * job.order * job.order +
-                             lanes * (job.block_rows * job.stride + 4 * job.order));
+    return sizeof(double) * (job.parts.count * job.order * job.order + job.block_rows +
+                             3 * job.order + lanes * (job.block_rows * job.stride + 4 * job.order));
 }
 
 static bool add_band(void *context, size_t index, size_t lane G_GNUC_UNUSED,

@@ -2,8 +2,8 @@
  * can use them. So we have large blocks mapped, and keep the spare ones, for all threads. We also
  * count what goes back to glibc, which it may be keeping.
  *
- * Of still larger blocks only the latest is kept, for the next large body. It is never cleared for
- * reuse, since the owner of such a zeroed block may touch little of it. */
+ * Of still larger blocks only the latest is kept, for the next large buffer. A request for zeroed
+ * memory frees it instead, since its owner may touch little of it. */
 #include "fitd/base/heap.h"
 
 #include "fitd/base/budget.h"
@@ -108,14 +108,16 @@ static void keep_spare(SpareBlock spare)
 {
     ASAN_POISON_MEMORY_REGION(spare.block, spare.bytes);
     pthread_mutex_lock(&spares.lock);
-    SpareBlock oldest = spares.count == MAX_SPARES ? remove_spare(0) : (SpareBlock){0};
+    while (spares.count == MAX_SPARES ||
+           spares.bytes - spares.largest.bytes + spare.bytes > MAX_ALL_SPARE_BYTES) {
+        SpareBlock oldest = remove_spare(0);
+        pthread_mutex_unlock(&spares.lock);
+        free_spare(oldest);
+        pthread_mutex_lock(&spares.lock);
+    }
     spares.items[spares.count++] = spare;
     spares.bytes += spare.bytes;
-    size_t most = MAX_ALL_SPARE_BYTES + spares.largest.bytes;
     pthread_mutex_unlock(&spares.lock);
-    free_spare(oldest);
-    while (spares.bytes > most)
-        free_oldest_spare();
 }
 
 /* Removes the spare block that is nearest in size, if there is one within a factor of two. */

@@ -19,8 +19,7 @@ struct TableJoin {
     Arena arena;
 };
 
-/* The numbers share one block, as those of a table that was read do. It gets huge pages, even if
- * each column is too short for one. */
+/* The numbers share one block, which gets huge pages even if each column is short. */
 static bool allocate_numbers(TableJoin *join, Error *err)
 {
     static const CellRule rule = {.mode = CELLS_AS_NUMBERS};

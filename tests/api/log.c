@@ -262,6 +262,19 @@ TEST(a_later_version_reads_its_own_input_and_not_the_log_s_column_of_that_name)
     ck_assert_str_eq(printed_at(again, "probabilities.1"), printed_at(served, "probabilities.0"));
 }
 
+TEST_EACH(a_target_is_never_taken_for_the_time_of_its_outcome, 2)
+{
+    const char *target = _i ? "outcome_time" : "case_outcome_time";
+    Daemon *daemon = daemon_start(NULL);
+    train(daemon, test_format("a,b,%s", target),
+          test_format("algorithm=naive_bayes&target=%s", target));
+    api_put(daemon, MODEL "/log", "{'key':['id']}", 200);
+    score(daemon, "1");
+    post_outcomes(daemon, test_format("id,%s\n1,in\n", target));
+    assert_near(number_at(api_post(daemon, MODEL "/evaluate?dataset=m@log", NULL, 200), "rows"), 1,
+                0);
+}
+
 static const struct {
     const char *query, *call, *member, *column;
 } kinds[] = {

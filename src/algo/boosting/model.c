@@ -16,7 +16,7 @@
 enum { WALKS = 8 };
 
 /* The slots of the rows that pass the trees together should stay in the L1 cache. */
-enum { BLOCK_SLOTS = 2048 };
+enum { BLOCK_SLOTS = 1536 };
 
 /* QuickScorer takes a whole block's time for any part of one, so fewer rows than this are walked.
  */

@@ -118,18 +118,18 @@ static bool multiply_strip(void *context, size_t index, size_t lane, Error *err)
     const double *strip = centred_strip(matrix, index, lane);
     Rows columns = rows_chunk(order, PANEL_POINTS, index);
     for (size_t first = 0; first < order; first += BATCH)
-        dense_kernels()->product(
-            &(MatrixProduct){.m = matrix->count,
-                             .n = columns.count,
-                             .k = MIN(BATCH, order - first),
-                             .a = matrix->vectors + first,
-                             .a_row_stride = order,
-                             .a_column_stride = 1,
-                             .b = strip + first * PANEL_POINTS,
-                             .b_stride = PANEL_POINTS,
-                             .c = matrix->products + columns.first,
-                             .c_stride = order,
-                             .upcoming = strip + (first + BATCH) * PANEL_POINTS});
+        dense_kernels()->product(&(MatrixProduct){
+            .m = matrix->count,
+            .n = columns.count,
+            .k = MIN(BATCH, order - first),
+            .a = matrix->vectors + first,
+            .a_row_stride = order,
+            .a_column_stride = 1,
+            .b = strip + first * PANEL_POINTS,
+            .b_stride = PANEL_POINTS,
+            .c = matrix->products + columns.first,
+            .c_stride = order,
+            .upcoming = strip + MIN(first + BATCH, order - MIN(order, BATCH)) * PANEL_POINTS});
     return progress_check(matrix->progress, err);
 }
 

@@ -62,8 +62,9 @@ static bool index_by_occurrences(Projection *projection, ItemExtension *extensio
     extensions[count].end = total;
     TRY(RESERVE_ARRAY(&buffers->occurrences, occurrences, (size_t)total + 1, err));
 
-    /* The last item of a basket has nothing after it to count. To save a branch it is written all
-     * the same, but not kept, and so is BASKET_END, which has the spare extension. */
+    /* The last item of a basket has nothing after it to count. To save a branch its occurrence is
+     * written but not kept; its count leaves room for that. BASKET_END less one wraps round, and so
+     * goes to the spare extension. */
     const uint32_t *entries = projection->entries;
     for (size_t i = 1, length = projection->length; i < length; i++) {
         uint32_t *end = &extensions[MIN(entries[i - 1] - 1, count)].end, at = *end;

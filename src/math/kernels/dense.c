@@ -158,7 +158,6 @@ SPECIALISED void product_tile(const MatrixProduct *p, size_t row, size_t column,
                               size_t vecs, size_t lanes)
 {
     const double *a = p->a + row * p->a_row_stride, *b = p->b + column;
-    const double *upcoming = p->upcoming ? p->upcoming + column * p->k : p->b;
     double *c = p->c + row * p->c_stride + column;
     Vec sums[TILE_ROWS][TILE_VECS], b_row[TILE_VECS];
     UNROLLED
@@ -170,8 +169,8 @@ SPECIALISED void product_tile(const MatrixProduct *p, size_t row, size_t column,
     for (size_t k = 0; k < p->k; k++, a += p->a_column_stride, b += p->b_stride) {
         UNROLLED
         for (size_t v = 0; v < vecs; v++) {
-            if (v * LANES % LINE_DOUBLES == 0)
-                __builtin_prefetch(upcoming + (k * vecs + v) * LANES);
+            if (p->upcoming && v * LANES % LINE_DOUBLES == 0)
+                __builtin_prefetch(p->upcoming + column * p->k + (k * vecs + v) * LANES);
             b_row[v] = vec_load_some(b + v * LANES, lanes);
         }
         UNROLLED

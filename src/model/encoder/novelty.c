@@ -5,7 +5,7 @@
 
 #include "fitd/table/date.h"
 
-enum { MAX_LISTED_ROWS = 5 };
+enum { MAX_LISTED_ROWS = 5, MIN_VECTOR_ROWS = 64 };
 
 /* The margins are multiples of the training range. */
 #define MIN_MARGIN 3.0
@@ -96,12 +96,24 @@ static void warn_of_far_values(const Column *source, Moments trained, const RowL
     }
 }
 
+/* Vectors can show that a long column has nothing to warn of. */
+static bool is_surely_within(ValidRange range, const double *values, size_t rows)
+{
+    if (rows < MIN_VECTOR_ROWS)
+        return false;
+    PivotSums sums = dense_kernels()->pivot_sums(values, rows, 0);
+    return sums.min >= range.low && sums.max <= range.high &&
+           (range.allows_missing || sums.count == (double)rows);
+}
+
 void check_numbers(const Encoder *encoder, const Table *table, const Features *x,
                    Warnings *warnings)
 {
     for (size_t j = 0; j < encoder->layout.n_numbers; j++) {
         ValidRange range = encoder->valid_ranges[j];
         const double *values = x->numbers[j];
+        if (is_surely_within(range, values, x->rows))
+            continue;
         RowList far, missing;
         far.count = missing.count = 0;
         for (size_t row = 0; row < x->rows; row++)

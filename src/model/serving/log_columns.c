@@ -149,40 +149,63 @@ bool log_setting_complete(LogSetting *setting, const Model *model, Arena *arena,
     return true;
 }
 
-/* Only a log has columns that are not features. */
+/* The log's own columns come first, apart from outcome_time. That has the prefix as often as inputs
+ * made it give way, so it is the one whose name is not taken with the prefix once more. */
 static bool is_own_column(const Table *rows, size_t column)
 {
-    return rows->columns[column].not_feature &&
-           (column <= LOG_POSITION ||
-            g_str_has_suffix(rows->columns[column].name, own_names[LOG_OUTCOME_TIME]));
+    const char *name = rows->columns[column].name, *stem = name;
+    if (!rows->columns[column].not_feature || column <= LOG_POSITION)
+        return rows->columns[column].not_feature;
+    while (g_str_has_prefix(stem, OWN_PREFIX))
+        stem += strlen(OWN_PREFIX);
+    g_autofree char *longer = g_strconcat(OWN_PREFIX, name, NULL);
+    return g_str_equal(stem, own_names[LOG_OUTCOME_TIME]) &&
+           !table_find(rows, longer, NULL, &(size_t){0}, &(Error){0});
+}
+
+/* Training on a log takes one of its own columns only if `features` names it. */
+static bool was_trained_on_own_column(const Model *model, const char *name)
+{
+    const char *dataset = model_dataset(model);
+    return dataset && strchr(dataset, '@') &&
+           names_find(model->recipe->keys.features, name) != NOT_FOUND;
+}
+
+/* The names that an input avoided when it was logged: those of the inputs, and of the key. A key
+ * that is no feature comes straight after the log's own columns. */
+static bool add_avoided_names(const Table *rows, const Model *model, Dictionary *avoided,
+                              Error *err)
+{
+    for (size_t c = LOG_POSITION + 1; c < rows->width && rows->columns[c].not_feature; c++)
+        TRY(names_taken_add(avoided, (Names){&rows->columns[c].name, 1}, err));
+    return names_taken_add(avoided, schema_names(log_inputs(model)), err);
 }
 
 bool log_restore_inputs(const Table *rows, const Model *model, Table **out, Error *err)
 {
     g_auto(Arena) arena = {0};
-    g_auto(Dictionary) inputs = {0}, all = {0};
+    g_auto(Dictionary) avoided = {0}, all = {0};
     if (rows->width == 0 || !is_own_column(rows, LOG_TIME)) {
         *out = table_ref(rows);
         return true;
     }
-    /* A model that was trained on a log may have been asked to use the log's own columns. */
-    const char *dataset = model->recipe->keys.dataset, **names;
-    bool may_use_own = dataset && strchr(dataset, '@');
+    const char **names;
     TRY(ARENA_NEW(&arena, names, rows->width, err));
     for (size_t c = 0; c < rows->width; c++)
         names[c] = rows->columns[c].name;
-    TRY(names_taken_add(&inputs, schema_names(log_inputs(model)), err));
+    TRY(add_avoided_names(rows, model, &avoided, err));
     TRY(names_taken_add(&all, (Names){names, rows->width}, err));
 
-    for (size_t own = 0, logged; own < rows->width; own++) {
+    for (size_t own = 0; own < rows->width; own++) {
         const char *name = rows->columns[own].name;
-        if (!is_own_column(rows, own) || !name_is_taken(&inputs, name))
+        if (!is_own_column(rows, own) || !schema_has(log_inputs(model), name))
             continue;
-        const char *prefixed = name_avoiding(&inputs, INPUT_PREFIX, name, &arena, err);
+        const char *prefixed = name_avoiding(&avoided, INPUT_PREFIX, name, &arena, err);
+        size_t logged;
         TRY(prefixed);
         if (table_find(rows, prefixed, NULL, &logged, &(Error){0}))
             names[logged] = name;
-        else if (may_use_own)
+        else if (was_trained_on_own_column(model, name))
             continue;
         TRY(names[own] = name_avoiding(&all, OWN_PREFIX, name, &arena, err));
     }

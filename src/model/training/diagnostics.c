@@ -24,8 +24,9 @@ static bool find_better_threshold(const Training *training, double *out, Error *
     *out = NAN;
     if (classes->names.count != 2 || training->request->keys.costs)
         return true;
-    TRY(rank_for_class(&training->selection.validation.held_out, classes->positive, &arena, &curve,
-                       &(Roc){0}, err));
+    LabelledPredictions pooled = training->selection.validation.held_out;
+    pooled.n_splits = 1;
+    TRY(rank_for_class(&pooled, classes->positive, &arena, &curve, &(Roc){0}, err));
     *out = balanced_threshold(&curve);
     return true;
 }

@@ -129,7 +129,7 @@ typedef struct {
     const LabelledPredictions *predictions;
     const Recipe *recipe;
     Writer entries[MAX_PLOTTED_CLASSES][CLASS_PLOTS]; /* empty for a class with no curves */
-    Writer *out;                                      /* only a single class writes to it */
+    Writer thresholds; /* an object; only for the single plotted class of two */
 } ClassPlots;
 
 static void class_plots_clear(ClassPlots *plots)
@@ -137,6 +137,7 @@ static void class_plots_clear(ClassPlots *plots)
     for (size_t i = 0; i < MAX_PLOTTED_CLASSES; i++)
         for (size_t plot = 0; plot < CLASS_PLOTS; plot++)
             writer_clear(&plots->entries[i][plot]);
+    writer_clear(&plots->thresholds);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClassPlots, class_plots_clear)
 
@@ -161,9 +162,12 @@ static bool plot_class(void *context, size_t index, const OperatingCurve *curve,
         write_end(&entries[plot]);
         TRY(writer_finish(&entries[plot], err));
     }
-    if (predictions->classes->names.count == 2)
-        write_thresholds(curve, has_probabilities, plots->recipe, plots->out);
-    return true;
+    if (predictions->classes->names.count != 2)
+        return true;
+    write_object(&plots->thresholds, NULL);
+    write_thresholds(curve, has_probabilities, plots->recipe, &plots->thresholds);
+    write_end(&plots->thresholds);
+    return writer_finish(&plots->thresholds, err);
 }
 
 static void write_curves(const ClassPlots *plots, const char *scored_on, Writer *out)
@@ -178,6 +182,7 @@ static void write_curves(const ClassPlots *plots, const char *scored_on, Writer 
     if (count == 0)
         return;
     write_string(out, "scored_on", scored_on);
+    write_raw_members(out, buffer_text(&plots->thresholds.buffer));
     for (size_t plot = 0; plot < CLASS_PLOTS; plot++) {
         if (plot == CALIBRATION && plots->predictions->value_kind != VALUES_PROBABILITIES)
             continue;
@@ -192,7 +197,7 @@ bool plots_add_scores(Plots *plots, const LabelledPredictions *predictions, cons
                       const char *scored_on, Scores *out, Error *err)
 {
     Writer *json = &plots->of_scores;
-    g_auto(ClassPlots) of_classes = {.predictions = predictions, .recipe = recipe, .out = json};
+    g_auto(ClassPlots) of_classes = {.predictions = predictions, .recipe = recipe};
     CurvePlotter plotter = {plots->classes, plots->n_classes, plot_class, &of_classes};
     write_object(json, NULL);
     TRY(scores_with_curves(predictions, plotter, out, err));

@@ -275,7 +275,7 @@ Scores scores_undefined(void)
     return scores;
 }
 
-/* With no `curves`, it leaves out the metrics that need a sort. */
+/* With no `plotter`, it leaves out the metrics that need a sort. */
 static bool score(const LabelledPredictions *predictions, const CurvePlotter *plotter, Scores *out,
                   Error *err)
 {

@@ -76,25 +76,22 @@ static void add_curve(const Roc *curve, double weight, Roc *sum)
     sum->auc += weight * curve->auc;
 }
 
-/* Replaces the curve of all the rows by the average of the splits'. */
-static bool average_splits(RankedRows rows, const uint32_t *order, Roc *roc, Error *err)
+/* Leaves `out` with no points if no split has a curve. `points` is scratch. */
+static bool average_splits(RankedRows rows, const uint32_t *order, OperatingPoint *points, Roc *out,
+                           Error *err)
 {
     g_auto(Arena) arena = {0};
-    size_t starts[MAX_SPLITS + 1] = {0}, count = rows.count, largest = 0;
+    size_t starts[MAX_SPLITS + 1] = {0}, count = rows.count;
     uint32_t *by_split;
-    OperatingPoint *points;
-    for (size_t row = 0; row < count; row++) {
-        size_t size = ++starts[rows.splits[row]];
-        largest = MAX(largest, size);
-    }
-    TRY(ARENA_NEW(&arena, by_split, count, err) && ARENA_NEW(&arena, points, largest, err));
+    TRY(ARENA_NEW(&arena, by_split, count, err));
+    for (size_t row = 0; row < count; row++)
+        starts[rows.splits[row]]++;
     for (size_t split = 1; split <= MAX_SPLITS; split++)
         starts[split] += starts[split - 1];
     for (size_t i = count; i-- > 0;)
         by_split[--starts[rows.splits[order[i]]]] = order[i];
 
-    Roc sum = {
-        .class = rows.class, .average_precision = roc->average_precision, .count = MAX_ROC_POINTS};
+    Roc sum = {.class = rows.class, .count = MAX_ROC_POINTS};
     double all_pairs = 0;
     for (size_t i = 1; i < sum.count; i++)
         sum.points[i].fpr = (double)(i - 1) / (double)(sum.count - 2);
@@ -111,7 +108,7 @@ static bool average_splits(RankedRows rows, const uint32_t *order, Roc *roc, Err
     for (size_t i = 1; i < sum.count; i++)
         sum.points[i].tpr /= all_pairs;
     sum.auc /= all_pairs;
-    *roc = sum;
+    *out = sum;
     return true;
 }
 
@@ -123,7 +120,12 @@ bool roc_trace(RankedRows rows, Arena *arena, OperatingCurve *operating, Roc *ro
     TRY(ARENA_NEW(&scratch, order, rows.count, err));
     TRY(sort_order(rows.scores, rows.count, order, err));
     TRY(ARENA_NEW(arena, points, rows.count, err));
+    Roc averaged = {0};
+    TRY(!rows.splits || average_splits(rows, order, points, &averaged, err));
     *operating = sweep(rows, order, rows.count, points);
     roc_of(operating, roc);
-    return !rows.splits || average_splits(rows, order, roc, err);
+    averaged.average_precision = roc->average_precision;
+    if (averaged.count > 0)
+        *roc = averaged;
+    return true;
 }

@@ -46,7 +46,7 @@ static double training_fraction(const Examples *examples, const Splits *splits)
  * the table, or the final fit with its predictions for every row. */
 static size_t peak_with(size_t fit, size_t count, const Examples *examples, const Splits *splits)
 {
-    enum { BYTES_PER_ROW = 40 }; /* its hash, group, folds and sort order */
+    enum { BYTES_PER_ROW = 48 }; /* its hash, group, folds and ranking */
     size_t rows = examples->features->rows, table = table_bytes(examples->features);
     if (!task_is_supervised(examples->task))
         return fit;
