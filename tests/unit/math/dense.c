@@ -61,11 +61,11 @@ TEST_EACH_ISA(each_entry_of_a_product_stands_alone)
         size_t m = 1 + rng_below(&rng, 10), n = 1 + rng_below(&rng, 75), k = rng_below(&rng, 20);
         double *a = normals(&rng, m * k), *b = normals(&rng, k * n + n);
         double *c = test_doubles(m * n);
-        dense_kernels()->product(&(MatrixProduct){m, n, k, a, k, 1, b, n, c, n});
+        dense_kernels()->product(&(MatrixProduct){m, n, k, a, k, 1, b, n, c, n, b});
         for (size_t i = 0; i < m * n; i++) {
             double alone = 0, plain = 0;
             dense_kernels()->product(
-                &(MatrixProduct){1, 1, k, a + i / n * k, k, 1, b + i % n, n, &alone, 1});
+                &(MatrixProduct){1, 1, k, a + i / n * k, k, 1, b + i % n, n, &alone, 1, NULL});
             for (size_t j = 0; j < k; j++)
                 plain += a[i / n * k + j] * b[j * n + i % n];
             assert_near(c[i], alone, 0);
