@@ -51,6 +51,20 @@ static void fill_disk(const Daemon *daemon)
     close(file);
 }
 
+/* Otherwise a checkpoint might free some room after the disk has been filled. */
+static void wait_for_empty_wal(const Daemon *daemon, const char *database)
+{
+    const char *wal = test_format("%s/%s-wal", disk_of(daemon), database);
+    for (int waited = 0;; waited++) {
+        struct stat status;
+        ck_assert_int_eq(stat(wal, &status), 0);
+        if (status.st_size == 0)
+            return;
+        ck_assert_msg(waited < 1000, "%s was never emptied", wal);
+        g_usleep(20000);
+    }
+}
+
 static const char *table_of_megabytes(size_t megabytes)
 {
     return repeated_text("x\n", "1\n", (megabytes << 20) / sizeof(double));
@@ -88,8 +102,8 @@ TEST_EACH(deleting_works_on_a_disk_that_something_else_has_filled, 3)
     api_put(daemon, "/v1/datasets/d", "x\n1\n2\n4\n", 201);
     const Reply *file = api_send(daemon, "GET", "/v1/models/m/export");
 
-    /* This empties the WAL, or a checkpoint might later free enough room for an upload. */
-    api_delete(daemon, "/v1/datasets/d/rows?where={\"x\":0}", 200);
+    wait_for_empty_wal(daemon, "models.db");
+    wait_for_empty_wal(daemon, "datasets.db");
     fill_disk(daemon);
 
     api_put(daemon, "/v1/datasets/d", table_of_megabytes(1), 507);
