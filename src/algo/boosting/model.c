@@ -116,7 +116,7 @@ static void add_trees_to_row(const BoostedModel *model, size_t n_trees, const Ro
         uint32_t leaves[ROW_WALKS];
         size_t count = MIN(ROW_WALKS, n_trees - first);
         find_row_leaves(ensemble, first, count, slots, leaves);
-        for (size_t start = 0; start < MIN(count, outputs); start++) {
+        for (size_t start = 0; start < count && start < outputs; start++) {
             double *score = &scores[(first + start) % outputs], sum = *score;
             for (size_t i = start; i < count; i += outputs)
                 sum += ensemble->packed[leaves[i]].mean;
